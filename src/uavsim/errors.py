@@ -1,0 +1,31 @@
+"""The failures that callers tell apart. Each message is fit to show to a user as it is."""
+
+
+class UavsimError(Exception):
+    """Root of every error that uavsim raises on purpose."""
+
+
+class InputError(UavsimError, ValueError):
+    """A request, file or parameter is wrong. Nothing was changed.
+
+    `key` and `agent_index` say which setting is at fault, so that a file can point at its line.
+    """
+
+    def __init__(self, message: str, key: str = "", agent_index: int | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+        self.agent_index = agent_index
+
+
+class NoSceneError(UavsimError):
+    """The request needs a scene, and nothing has been reset yet."""
+
+
+class UnavailableError(UavsimError):
+    """Something outside this process is missing, busy or silent: a port, a node, a controller."""
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A user's value for an error message: on one line, and short."""
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "…"

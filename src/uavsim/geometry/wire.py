@@ -1,0 +1,32 @@
+"""The one place that knows the axes of the HTTP contract and of scenario files.
+
+Those are left-handed: (x, y, z) is (east, up, north), and yaw runs clockwise from north.
+"""
+
+import math
+
+from uavsim.geometry.pose import Pose, Quaternion, Vector, wrap_angle
+
+
+def vector_to_wire(world: Vector) -> Vector:
+    return world[0], world[2], world[1]
+
+
+def vector_from_wire(wire: Vector) -> Vector:
+    return wire[0], wire[2], wire[1]
+
+
+def spin_to_wire(world_radps: Vector) -> Vector:
+    """An angular velocity. Changing hands reverses every sense of rotation."""
+    return 0.0 - world_radps[0], 0.0 - world_radps[2], 0.0 - world_radps[1]
+
+
+def yaw_from_wire(yaw_deg: float) -> float:
+    return wrap_angle(math.radians(90.0 - yaw_deg))
+
+
+def rotation_to_wire(pose: Pose) -> Quaternion:
+    """The attitude of a body whose own axes are x right, y up, z forward."""
+    # Relative to facing north, forward is the wire's z and left is its -x.
+    turn = pose._replace(yaw_rad=wrap_angle(pose.yaw_rad - math.pi / 2)).quaternion()
+    return Quaternion(turn.y + 0.0, 0.0 - turn.z, 0.0 - turn.x, turn.w)

@@ -1,0 +1,17 @@
+"""Where uavsim finds its shipped files and keeps its cache."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def config_dir() -> Path:
+    """The shipped `config/`: inside the package in a wheel, beside `src/` in a checkout."""
+    packaged = _PACKAGE / "config"
+    return packaged if packaged.is_dir() else _PACKAGE.parents[1] / "config"
+
+
+def cache_dir() -> Path:
+    """Compiled kernels. Safe to delete."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uavsim"

@@ -1,0 +1,1 @@
+"""The simulator: worlds, vehicles, tracks, sensors and the renderer. It reads no clock."""

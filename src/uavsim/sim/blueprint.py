@@ -1,0 +1,222 @@
+"""A checked scene, from which worlds are built for any seed."""
+
+from collections import ChainMap
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar, cast
+
+from uavsim.errors import InputError, quoted
+from uavsim.sim.camera import Camera, CameraParams, choose_cameras
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
+from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
+from uavsim.sim.layout import Layout, Route
+from uavsim.sim.params import Params
+from uavsim.sim.placement import Placer
+from uavsim.sim.randomness import Stream
+from uavsim.sim.settings import INERT_KEYS, DriverParams, Flags, RouteParams, SpawnParams
+from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
+
+Group = TypeVar("Group", bound=Params)
+
+MOST_AGENTS = 1024
+LONGEST_ID = 64
+
+TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams)
+VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams)
+
+
+class UnknownKey(NamedTuple):
+    key: str
+    agent_index: int | None
+    known: frozenset[str]  # what would have been understood in its place
+
+
+def keys_of(groups: Iterable[type[Params]]) -> frozenset[str]:
+    return INERT_KEYS.union(*(group.known_keys() for group in groups))
+
+
+def every_group(catalog: Catalog) -> tuple[type[Params], ...]:
+    plugins = (*catalog.vehicles.values(), *catalog.tracks.values())
+    return (Flags, *TRACK_GROUPS, *VEHICLE_GROUPS, *(plugin.params for plugin in plugins))
+
+
+class Blueprint:
+    """Reads every setting of a `SceneConfig`. `overrides` win over all of them, for every agent."""
+
+    def __init__(
+        self, config: SceneConfig, catalog: Catalog, overrides: Settings = NO_SETTINGS
+    ) -> None:
+        self.flags = Flags.parse({**config.flags, **overrides})
+        self.track: TrackDescriptor = catalog.track(config.track_id)
+        listed = config.agents or (() if self.flags.allow_empty else (AgentConfig("ego"),))
+        if len(listed) > MOST_AGENTS:
+            raise InputError(
+                f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
+            )
+        self.primary = _primary_index(listed)
+        self._track_params = self.track.params.parse({**config.track_params, **overrides})
+        usual = catalog.vehicle(config.vehicle_id)
+        vehicles = [
+            catalog.vehicle(agent.vehicle_id, index) if agent.vehicle_id.strip() else usual
+            for index, agent in enumerate(listed)
+        ]
+        # The scene's settings are read once, and again only for an agent that changes them.
+        reader = _Reader(overrides)
+        wishes = [
+            reader.read(CameraParams, config.vehicle_params, agent.vehicle_params, index)
+            for index, agent in enumerate(listed)
+        ]
+        parts = zip(
+            _agent_ids(listed), listed, vehicles, wishes, choose_cameras(wishes), strict=True
+        )
+        self.agents = [
+            self._agent(
+                reader, config, index, name, agent, vehicle, camera if wish.enabled else None
+            )
+            for index, (name, agent, vehicle, wish, camera) in enumerate(parts)
+        ]
+        self.unknown_keys = self._unknown_keys(config, listed, vehicles)
+
+    def _agent(
+        self,
+        reader: "_Reader",
+        config: SceneConfig,
+        index: int,
+        agent_id: str,
+        agent: AgentConfig,
+        vehicle: VehicleDescriptor,
+        camera: Camera | None,
+    ) -> Agent:
+        on_track = (config.track_params, agent.track_params, index)
+        on_vehicle = (config.vehicle_params, agent.vehicle_params, index)
+        return Agent(
+            agent_id=agent_id,
+            index=index,
+            vehicle=vehicle,
+            params=reader.read(vehicle.params, *on_vehicle),
+            param_texts=reader.texts(config.vehicle_params, agent.vehicle_params),
+            camera=camera,
+            driver=reader.read(DriverParams, *on_vehicle),
+            track_params=reader.read(self.track.params, *on_track),
+            route=reader.read(RouteParams, *on_track),
+            spawn=reader.read(SpawnParams, *on_track),
+            has_own_place="spawn.position" in agent.track_params
+            or "route.waypoints" in agent.track_params,
+        )
+
+    def _unknown_keys(
+        self,
+        config: SceneConfig,
+        listed: tuple[AgentConfig, ...],
+        vehicles: list[VehicleDescriptor],
+    ) -> list[UnknownKey]:
+        for_track = keys_of((*TRACK_GROUPS, self.track.params))
+        for_vehicle = {v.id: keys_of((*VEHICLE_GROUPS, v.params)) for v in set(vehicles)}
+        places: list[tuple[Settings, int | None, frozenset[str]]] = [
+            (config.flags, None, keys_of([Flags])),
+            (config.track_params, None, for_track),
+            (config.vehicle_params, None, keys_of(VEHICLE_GROUPS).union(*for_vehicle.values())),
+        ]
+        for index, (agent, vehicle) in enumerate(zip(listed, vehicles, strict=True)):
+            places.append((agent.track_params, index, for_track))
+            places.append((agent.vehicle_params, index, for_vehicle[vehicle.id]))
+        return [
+            UnknownKey(key, index, known)
+            for settings, index, known in places
+            for key in settings
+            if key not in known
+        ]
+
+    @property
+    def separate_worlds(self) -> bool:
+        """Agents that neither see nor touch each other each get a world of their own."""
+        return bool(self.agents) and not (self.flags.peers_visible or self.flags.peers_collide)
+
+    def build(self, seed: int) -> list[WorldSpec]:
+        """The worlds of one episode. Their vehicles, end to end, are in the order of `agents`."""
+        groups = [[agent] for agent in self.agents] if self.separate_worlds else [self.agents]
+        layouts: dict[Params, Layout] = {}
+        worlds = []
+        for group in groups:
+            leader = None if not group else group[0 if self.separate_worlds else self.primary]
+            params = leader.track_params if leader else self._track_params
+            if params not in layouts:
+                track = self.track.track(params, self.flags.randomisation)
+                layouts[params] = track.reset_track(seed)
+            layout = layouts[params]
+            vehicles = self._place(group, leader, layout, seed) if leader else ()
+            worlds.append(WorldSpec(seed, layout, vehicles, self.flags))
+        return worlds
+
+    def _place(
+        self, group: list[Agent], leader: Agent, layout: Layout, seed: int
+    ) -> tuple[VehicleSpec, ...]:
+        placer = Placer(layout, len(group), self.flags.peers_collide)
+        placed = {}
+        # Those with a place of their own go first, so that no follower takes it.
+        for agent in sorted(group, key=lambda a: (a is not leader, not a.has_own_place)):
+            own = agent.route
+            route = Route(
+                own.waypoints_m or layout.route.waypoints_m,
+                own.reach_m or layout.route.reach_m,
+                layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
+            )
+            on_route = own.waypoints_m or self.track.starts_on_route
+            start = route.start(layout.spawn) if on_route else layout.spawn
+            follows = agent is not leader and not agent.has_own_place
+            try:
+                pose = placer.place(
+                    start,
+                    agent.spawn,
+                    agent.vehicle.body,
+                    follows,
+                    Stream(seed, agent.agent_id, "spawn"),
+                )
+            except InputError as error:
+                key = (
+                    "route.waypoints"
+                    if own.waypoints_m and not agent.spawn.position_m
+                    else error.key
+                )
+                raise InputError(f"Agent {agent.agent_id!r} {error}", key, agent.index) from None
+            placed[agent.index] = VehicleSpec(agent, pose, route)
+        return tuple(placed[agent.index] for agent in group)
+
+
+class _Reader:
+    def __init__(self, overrides: Settings) -> None:
+        self._overrides = overrides
+        self._shared: dict[type[Params], Params] = {}
+
+    def texts(self, scene: Settings, own: Settings) -> Settings:
+        return ChainMap(self._overrides, own, scene)  # type: ignore[arg-type]
+
+    def read(self, group: type[Group], scene: Settings, own: Settings, index: int) -> Group:
+        if group not in self._shared:
+            self._shared[group] = group.parse({**scene, **self._overrides})
+        shared = cast(Group, self._shared[group])
+        changed = (group.known_keys() & own.keys()) - self._overrides.keys()
+        if not changed:
+            return shared
+        mine = group.parse({key: own[key] for key in changed}, index)
+        names = (
+            name for name, field in group.model_fields.items() if (field.alias or name) in changed
+        )
+        return shared.model_copy(update={name: getattr(mine, name) for name in names})
+
+
+def _primary_index(agents: tuple[AgentConfig, ...]) -> int:
+    return next((index for index, agent in enumerate(agents) if agent.primary), 0)
+
+
+def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:
+    ids: dict[str, None] = {}
+    for index, agent in enumerate(agents):
+        agent_id = agent.agent_id.strip() or f"agent-{index + 1}"
+        if agent_id in ids:
+            raise InputError(f"Duplicate agent id: {quoted(agent_id)}.", "agentId", index)
+        if len(agent_id) > LONGEST_ID or not agent_id.isprintable():
+            problem = f"should be at most {LONGEST_ID} printable characters"
+            raise InputError(f"Agent id {quoted(agent_id)} {problem}.", "agentId", index)
+        ids[agent_id] = None
+    return list(ids)

@@ -1,0 +1,145 @@
+"""How vehicles and tracks describe themselves. Built-in ones do it exactly as plugins do."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from uavsim.sim.layout import Layout
+from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
+from uavsim.sim.params import Params
+from uavsim.sim.randomness import Randomisation
+from uavsim.sim.surfaces import Colour, Mesh
+
+if TYPE_CHECKING:
+    from uavsim.sim.model import VehicleModel
+
+TrackParams = TypeVar("TrackParams", bound=Params)
+
+CAMERA = SensorDescriptor(
+    "camera.front.rgb", "sensor.camera.rgb", "pixel", (96, 96, 3), 15, "RGB24"
+)
+ULTRASONIC = SensorDescriptor("ultrasonic.front", "sensor.range", "m", (1,), 10)
+LINE_TRACKER = SensorDescriptor("line_tracker.front", "sensor.line_tracker", "norm", (5,), 30)
+RANGE_KEY = "sensor.ultrasonic.front.m"
+LINE_KEYS = tuple(f"sensor.line_tracker.s{number}_norm" for number in range(1, 6))
+
+_CONTROLS = (
+    ActuatorDescriptor("control.throttle_norm", "control.throttle"),
+    ActuatorDescriptor("control.steer_norm", "control.steer"),
+    ActuatorDescriptor("control.brake_norm", "control.brake", min=0.0),
+)
+
+
+class ContractVersion(NamedTuple):
+    major: int = 1
+    minor: int = 0
+    patch: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}.{self.patch}"
+
+
+class BodyShape(NamedTuple):
+    """The box that collides. A vehicle's position is the middle of its underside."""
+
+    length_m: float
+    width_m: float
+    height_m: float
+    flies: bool = False
+
+
+class CameraMount(NamedTuple):
+    ahead_m: float
+    up_m: float
+    pitch_down_deg: float
+    vertical_fov_deg: float
+
+
+class RangeMount(NamedTuple):
+    """An ultrasonic sensor. Distances count from `ahead_m`; no echo reads `max_m`."""
+
+    ahead_m: float
+    up_m: float
+    max_m: float
+
+
+class LineMount(NamedTuple):
+    """Five line sensors in a row. Each fades from 1 on a centre line to 0 at `fade_m` from it."""
+
+    ahead_m: float
+    half_span_m: float
+    fade_m: float
+
+
+class Agility(NamedTuple):
+    """What a driver may count on."""
+
+    top_speed_mps: float
+    top_yaw_rate_radps: float
+    turning_radius_m: float = 0.0  # 0 for a vehicle that turns on the spot
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PluginDescriptor:
+    id: str
+    display_name: str
+    description: str = ""
+    version: ContractVersion = field(default_factory=ContractVersion)
+    params: type[Params] = Params
+
+    def entry(self) -> PluginEntry:
+        schema = json.dumps(self.params.model_json_schema(), ensure_ascii=False)
+        return PluginEntry(self.id, self.display_name, self.description, str(self.version), schema)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class VehicleDescriptor(PluginDescriptor):
+    device_type: str
+    model: "type[VehicleModel]"
+    body: BodyShape
+    agility: Agility
+    camera: CameraMount | None = None
+    ultrasonic: RangeMount | None = None
+    line_tracker: LineMount | None = None
+    sensors: tuple[SensorDescriptor, ...] = ()  # besides the three above
+    channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake
+    rgb: Colour = (0.85, 0.45, 0.10)
+    shape: Callable[[Mesh, Colour], None] | None = None  # draws it; by default it is its box
+
+    def entry(self) -> PluginEntry:
+        fitted = (
+            (self.camera, CAMERA),
+            (self.ultrasonic, ULTRASONIC),
+            (self.line_tracker, LINE_TRACKER),
+        )
+        keys = (RANGE_KEY,) * bool(self.ultrasonic) + LINE_KEYS * bool(self.line_tracker)
+        return (
+            super()
+            .entry()
+            ._replace(
+                device_type=self.device_type,
+                sensors=(*(sensor for mount, sensor in fitted if mount), *self.sensors),
+                actuators=(*_CONTROLS, *self.channels),
+                telemetry_keys=(*self.model.telemetry_keys, *keys),
+            )
+        )
+
+
+class TrackBase(ABC, Generic[TrackParams]):
+    """Builds a track from its settings."""
+
+    def __init__(self, params: TrackParams, randomisation: Randomisation) -> None:
+        self.params = params
+        self.randomisation = randomisation
+
+    @abstractmethod
+    def reset_track(self, seed: int) -> Layout:
+        """The track for an episode. The same seed must give the same layout."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TrackDescriptor(PluginDescriptor):
+    track: type[TrackBase]  # type: ignore[type-arg]
+    starts_on_route: bool = False  # on the first waypoint of the track's own route

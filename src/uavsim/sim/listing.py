@@ -1,0 +1,39 @@
+"""The catalog as plain data, for clients that hold no plugin code."""
+
+from typing import NamedTuple
+
+
+class SensorDescriptor(NamedTuple):
+    id: str
+    sensor_type: str
+    unit: str
+    shape: tuple[int, ...]
+    rate_hz: float
+    format: str = "float32"
+
+
+class ActuatorDescriptor(NamedTuple):
+    id: str
+    actuator_type: str
+    min: float = -1.0
+    max: float = 1.0
+    unit: str = "norm"
+
+
+class PluginEntry(NamedTuple):
+    """A vehicle or a track. The last four fields are a vehicle's."""
+
+    id: str
+    display_name: str
+    description: str
+    version: str
+    parameters_schema: str  # JSON Schema
+    device_type: str = ""
+    sensors: tuple[SensorDescriptor, ...] = ()
+    actuators: tuple[ActuatorDescriptor, ...] = ()
+    telemetry_keys: tuple[str, ...] = ()
+
+
+class Listing(NamedTuple):
+    vehicles: tuple[PluginEntry, ...]
+    tracks: tuple[PluginEntry, ...]

@@ -1,0 +1,96 @@
+"""The base of vehicle models, which advance all their vehicles at once."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from uavsim.errors import InputError, quoted
+from uavsim.sim.command import Command
+from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.params import Params
+from uavsim.sim.randomness import Randomisation, Stream
+from uavsim.sim.records import Array, Record, record
+
+_FASTEST = 1e3  # m/s or rad/s: beyond any vehicle, and far from overflow
+
+
+class Setup(NamedTuple):
+    """All that a vehicle is told at a reset."""
+
+    seed: int
+    agent_id: str
+    params: Params
+    param_texts: Mapping[str, str]
+    randomisation: Randomisation
+    peers_visible: bool
+
+    def stream(self, purpose: str) -> Stream:
+        return Stream(self.seed, self.agent_id, purpose)
+
+
+class VehicleModel(ABC):
+    """Dynamics for a batch of vehicles of one kind, in Numba or NumPy.
+
+    The world owns poses, collisions and sensors. Vehicle `slot` of the batch is the world's body
+    `members[slot]`, and keeps what it needs in `state[slot]` and `params[slot]`.
+    """
+
+    state_type: ClassVar[np.dtype[np.void]] = record("unused")
+    param_type: ClassVar[np.dtype[np.void]] = record("unused")
+    telemetry_keys: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
+        self.descriptor = descriptor
+        self.members = members
+        self.state = np.zeros(len(members), self.state_type)
+        self.params = np.zeros(len(members), self.param_type)
+        self.extension_keys = frozenset(channel.id for channel in descriptor.channels)
+        self.channel_count = len(descriptor.channels)
+
+    @abstractmethod
+    def reset(self, slot: int, setup: Setup, body: Record) -> None:
+        """Start an episode. `state[slot]` is zero, and `body` stands still at its spawn."""
+
+    @abstractmethod
+    def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
+        """Run one tick: set the velocity and wanted move of each member that is `moving`.
+
+        All three arrays go by body. `uavsim.sim.drive` turns a twist into those fields.
+        """
+
+    def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
+        return {}
+
+    def own_frame(self, slot: int) -> Array | None:
+        """A picture to use in place of the world's camera."""
+        return None
+
+    def encode(self, command: Command) -> list[float]:
+        """A command as a row of numbers, each within its range."""
+        row = [
+            clamped("throttle", command.throttle, -1.0, 1.0),
+            clamped("steer", command.steer, -1.0, 1.0),
+            clamped("brake", command.brake, 0.0, 1.0),
+        ]
+        if command.twist is None:
+            row += [math.nan] * 4
+        else:
+            row += [clamped("twist", part, -_FASTEST, _FASTEST) for part in command.twist]
+        for channel in self.descriptor.channels:
+            value = command.extensions.get(channel.id)
+            given = value is not None
+            row.append(clamped(channel.id, value, channel.min, channel.max) if given else math.nan)
+        return row
+
+
+def clamped(name: str, value: object, low: float, high: float) -> float:
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{name}: should be a finite number, not {quoted(value)}", name)
+    return min(max(number, low), high) + 0.0  # adding zero turns -0.0 into 0.0

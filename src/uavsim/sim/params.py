@@ -1,0 +1,107 @@
+"""Settings that travel as text under dotted keys, each declared once with its type and bounds."""
+
+import functools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema
+from pydantic_core import ErrorDetails
+
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Vector
+from uavsim.geometry.wire import vector_from_wire
+
+FARTHEST_M = 100_000.0
+MOST_POINTS = 4096
+DEFAULT_HEIGHT_M = 0.2  # of a point given as x,z
+
+
+class Params(BaseModel):
+    """Base of every group of settings. A field's alias is its key."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, str_strip_whitespace=True, defer_build=True
+    )
+
+    @classmethod
+    @functools.cache
+    def known_keys(cls) -> frozenset[str]:
+        return frozenset(field.alias or name for name, field in cls.model_fields.items())
+
+    @classmethod
+    def parse(cls, values: Mapping[str, str], agent_index: int | None = None) -> Self:
+        """Read this group's keys from `values`. A blank value means the default."""
+        own = {key: values[key].strip() for key in cls.known_keys() & values.keys()}
+        try:
+            return cls.model_validate({key: value for key, value in own.items() if value})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = str(problem["loc"][0]) if problem["loc"] else ""
+            message = f"{key}: {explain(problem)}" if key else explain(problem)
+            raise InputError(message, key, agent_index) from None
+
+
+def dotted(path: Sequence[str | int]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(
+        "."
+    )
+
+
+def explain(problem: ErrorDetails) -> str:
+    """One of pydantic's findings, in a few plain words."""
+    if problem["type"] == "value_error":
+        return str(problem["ctx"]["error"])
+    if problem["type"] == "missing":
+        return "is required"
+    if problem["type"] == "string_pattern_mismatch":
+        return "should not hold a NUL character"
+    wanted = (
+        "should be a mapping of keys to values"
+        if problem["type"] == "model_type"
+        else problem["msg"]
+    )
+    return f"{wanted.removeprefix('Input ')}, not {quoted(problem['input'])}"
+
+
+def any_case(*choices: str) -> BeforeValidator:
+    """Lets a choice be written in any letter case."""
+    spelled = {choice.lower(): choice for choice in choices}
+    return BeforeValidator(lambda text: spelled.get(str(text).lower(), text))
+
+
+def split_items(text: str) -> list[str]:
+    items = [item.strip() for item in re.split(r"[;|\n]", text) if item.strip()]
+    if len(items) > MOST_POINTS:
+        raise ValueError(f"has {len(items)} items; the limit is {MOST_POINTS}")
+    return items
+
+
+def parse_numbers(text: str, form: str, *counts: int) -> list[float]:
+    """Comma-separated numbers, as many as one of `counts`. `form` describes them in an error."""
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        numbers = []
+    if len(numbers) not in counts:
+        raise ValueError(f"{quoted(text)} should be {form}")
+    if not all(math.isfinite(number) and abs(number) <= FARTHEST_M for number in numbers):
+        raise ValueError(f"{quoted(text)} should hold finite numbers within ±{FARTHEST_M:.0f}")
+    return numbers
+
+
+def _point(text: str) -> Vector:
+    x, *y, z = parse_numbers(text, "x,z or x,y,z", 2, 3)
+    return vector_from_wire((x, y[0] if y else DEFAULT_HEIGHT_M, z))
+
+
+def _points(text: str) -> list[Vector]:
+    return [_point(item) for item in split_items(text)]
+
+
+AS_TEXT: Any = WithJsonSchema({"type": "string"})
+
+# Written in wire axes; held in the world frame.
+WirePoint = Annotated[Vector, BeforeValidator(_point), AS_TEXT]
+WirePoints = Annotated[tuple[Vector, ...], BeforeValidator(_points), AS_TEXT]

@@ -1,0 +1,143 @@
+"""Where vehicles start: never inside a wall or another vehicle, nor beyond a wall by accident."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from uavsim.errors import InputError
+from uavsim.geometry.pose import Pose, wrap_angle
+from uavsim.geometry.wire import yaw_from_wire
+from uavsim.sim.descriptors import BodyShape
+from uavsim.sim.jit import kernel
+from uavsim.sim.layout import Layout
+from uavsim.sim.prisms import Prism, overlap, ray_share
+from uavsim.sim.randomness import Stream
+from uavsim.sim.records import OBSTACLE, Array
+from uavsim.sim.settings import SpawnParams
+
+_JITTER_DRAWS = 20
+_SPACING = 1.3  # body sizes between the centres of neighbours
+
+
+@kernel
+def _touches(trial: Array, others: Array) -> bool:
+    own = trial[0]
+    mover = Prism(
+        own.x_m, own.y_m, own.cos_yaw, own.sin_yaw,
+        own.half_length_m, own.half_width_m, own.bottom_m, own.top_m,
+    )  # fmt: skip
+    for number in range(len(others)):
+        if overlap(mover, others[number])[0] > 0.0:
+            return True
+    return False
+
+
+@kernel
+def _hidden(trial: Array, from_x_m: float, from_y_m: float, boxes: Array) -> bool:
+    own = trial[0]
+    start_m = (from_x_m, from_y_m, own.bottom_m + 0.01)
+    ray_m = (own.x_m - from_x_m, own.y_m - from_y_m, 0.0)
+    for number in range(len(boxes)):
+        if ray_share(start_m, ray_m, boxes[number]) <= 1.0:
+            return True
+    return False
+
+
+class Placer:
+    """Places the vehicles of one world, one after another."""
+
+    def __init__(self, layout: Layout, count: int, peers_collide: bool) -> None:
+        self._layout = layout
+        self._peers_collide = peers_collide
+        self._placed = np.zeros(count, OBSTACLE)
+        self._count = 0
+        self._followers = 0
+        self._leader: Pose | None = None
+        self._roadside: dict[BodyShape, Iterator[Pose]] = {}
+
+    def place(
+        self, start: Pose, spawn: SpawnParams, body: BodyShape, follows: bool, stream: Stream
+    ) -> Pose:
+        """The first vehicle is the leader. One that `follows` lines up behind it."""
+        pose = start if spawn.position_m is None else Pose(*spawn.position_m, start.yaw_rad)
+        if follows and self._leader is not None:
+            pose = self._leader._replace(z_m=pose.z_m)
+        if spawn.yaw_deg is not None:
+            pose = pose._replace(yaw_rad=yaw_from_wire(spawn.yaw_deg))
+        pose = pose._replace(z_m=max(pose.z_m, 0.0) if body.flies else 0.0)
+        self._leader = self._leader or pose
+        if follows:
+            pose = self._in_formation(pose, body)
+        elif _touches(self._trial(pose, body), self._layout.boxes):
+            raise InputError("would start inside a wall or an obstacle.", "spawn.position")
+        elif self._peers_collide and self._meets_peer(pose, body):
+            raise InputError("would start inside another vehicle.", "spawn.position")
+        pose = self._jittered(pose, spawn, body, stream)
+        self._trial(pose, body)
+        self._count += 1
+        return pose
+
+    def _trial(self, pose: Pose, body: BodyShape) -> Array:
+        """Pencil a vehicle into the next free record."""
+        self._placed[self._count] = (
+            pose.x_m, pose.y_m, math.cos(pose.yaw_rad), math.sin(pose.yaw_rad),
+            body.length_m / 2, body.width_m / 2, pose.z_m, pose.z_m + body.height_m, -1,
+        )  # fmt: skip
+        return self._placed[self._count :]
+
+    def _meets_peer(self, pose: Pose, body: BodyShape) -> bool:
+        return self._count > 0 and _touches(self._trial(pose, body), self._placed[: self._count])
+
+    def _suits(self, pose: Pose, body: BodyShape, seen_from: Pose) -> bool:
+        trial, boxes = self._trial(pose, body), self._layout.boxes
+        return not (
+            _touches(trial, boxes)
+            or _hidden(trial, seen_from.x_m, seen_from.y_m, boxes)
+            or self._meets_peer(pose, body)
+        )
+
+    def _in_formation(self, leader: Pose, body: BodyShape) -> Pose:
+        """Odd followers go left and back, even ones right and back; failing that, on the road."""
+        self._followers += 1
+        rank, side = (self._followers + 1) // 2, 1 if self._followers % 2 else -1
+        back_m, aside_m = max(1.2, _SPACING * body.length_m), max(0.7, _SPACING * body.width_m)
+        pose = leader.shifted(-rank * back_m, side * rank * aside_m)
+        if self._suits(pose, body, leader):
+            return pose
+        if body not in self._roadside:
+            self._roadside[body] = self._along_the_road(leader.z_m, body)
+        found = next(self._roadside[body], None)
+        if found is None and self._peers_collide:
+            raise InputError(
+                "finds no room on the track. Give it a spawn.position, or set agents.isolated.",
+                "agents",
+            )
+        return found or leader
+
+    def _along_the_road(self, z_m: float, body: BodyShape) -> Iterator[Pose]:
+        """Free places beside the centre lines, then on them."""
+        aside_m, stride_m = _SPACING * body.width_m, _SPACING * body.length_m
+        for offsets_m in ((aside_m, -aside_m), (0.0,)):
+            for x0, y0, x1, y1 in self._layout.centre_lines_m.tolist():
+                start = Pose(x0, y0, z_m, math.atan2(y1 - y0, x1 - x0))
+                for number in range(math.ceil(math.hypot(x1 - x0, y1 - y0) / stride_m)):
+                    middle = start.shifted(number * stride_m, 0.0)
+                    for offset_m in offsets_m:
+                        if self._suits(pose := middle.shifted(0.0, offset_m), body, middle):
+                            yield pose
+
+    def _jittered(self, pose: Pose, spawn: SpawnParams, body: BodyShape, stream: Stream) -> Pose:
+        if not (spawn.jitter_m or spawn.yaw_jitter_deg):
+            return pose
+        for _ in range(_JITTER_DRAWS):
+            shaken = pose._replace(
+                x_m=pose.x_m + stream.within(spawn.jitter_m),
+                y_m=pose.y_m + stream.within(spawn.jitter_m),
+                yaw_rad=wrap_angle(
+                    pose.yaw_rad + math.radians(stream.within(spawn.yaw_jitter_deg))
+                ),
+            )
+            if self._suits(shaken, body, pose):
+                return shaken
+        return pose

@@ -1,0 +1,1 @@
+"""The camera: a z-buffered pinhole rasteriser on the CPU."""

@@ -1,0 +1,135 @@
+"""The kernel that draws frames: colour, and with it depth and labels."""
+
+import numpy as np
+
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.noise import uniform
+from uavsim.sim.records import Array, Record
+from uavsim.sim.render.lanes import LANES, load, store
+from uavsim.sim.render.project import (
+    FIRST_FACE,
+    SKY,
+    Lens,
+    add_backdrop,
+    add_box,
+    add_mesh_face,
+    add_vehicle,
+    aim,
+)
+from uavsim.sim.render.raster import BAND_ROWS, resolve_band, shade_row
+from uavsim.sim.threads import claim
+
+_WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+_RAIN_STREAKS = 260
+_RAIN_PURPOSE = 1
+
+
+@device
+def _add_layout(
+    lens: Lens, look: Record, layout: Record, boxes: Array, faces: Array, tick: int, facets: Array
+) -> int:
+    add_backdrop(lens, look, facets)
+    sky = facets[SKY].rgb
+    sky[0], sky[1], sky[2] = look.sky_red, look.sky_green, look.sky_blue
+    count = FIRST_FACE
+    for number in range(layout.box_count):
+        count = add_box(lens, look, boxes[number], facets, count)
+    for number in range(layout.face_count):
+        face = faces[number]
+        if face.cycle_ticks == 0 or (tick - face.on_tick) % face.cycle_ticks < face.on_ticks:
+            count += add_mesh_face(lens, look, face, (0.0, 0.0, 0.0), _WORLD_AXES, facets[count])
+    return count
+
+
+@device
+def _copy_bytes(source: Array, target: Array, start: int, count: int) -> None:
+    whole = count - count % LANES
+    for place in range(0, whole, LANES):
+        store(target, start + place, load(source, place))
+    for place in range(whole, count):
+        target.flat[start + place] = source[place]
+
+
+@device
+def _add_rain(key: int, tick: int, rain: float, rgb: Array, top: int, bottom: int) -> None:
+    """Lighten slanting streaks in the rows `top` to `bottom`."""
+    height, width = rgb.shape[0], rgb.shape[1]
+    for streak in range(int(rain * _RAIN_STREAKS * width / 1280) + 1):
+        length = int(height * (0.03 + 0.06 * uniform(key, _RAIN_PURPOSE, tick, 3 * streak))) + 1
+        first_y = (
+            int(uniform(key, _RAIN_PURPOSE, tick, 3 * streak + 1) * (height + length)) - length
+        )
+        first_x = uniform(key, _RAIN_PURPOSE, tick, 3 * streak + 2) * width
+        for y in range(max(first_y, top), min(first_y + length, bottom)):
+            x = int(first_x + 0.15 * (y - first_y)) % width
+            for channel in range(3):
+                rgb[y, x, channel] = (2 * rgb[y, x, channel] + 215) // 3
+
+
+@kernel
+def draw_frames(
+    viewers: Array,
+    mounts: Array,
+    world_of: Array,
+    worlds: Array,
+    bodies: Array,
+    layouts: Array,
+    looks: Array,
+    boxes: Array,
+    faces: Array,
+    meshes: Array,
+    mesh_faces: Array,
+    atlas: Array,
+    rgb: Array,
+    depth_m: Array,
+    labels: Array,
+    strips: int,
+    facets: Array,
+    nearness: Array,
+    owners: Array,
+    spans: Array,
+    pixels: Array,
+    jobs: Array,
+) -> None:
+    """Draw what each of `viewers` sees, in `strips` jobs a frame. An empty output is skipped."""
+    height, width = rgb.shape[1], rgb.shape[2]
+    stride = len(nearness) // BAND_ROWS
+    strip_rows = -(-height // (strips * BAND_ROWS)) * BAND_ROWS
+    projected, count = -1, 0
+    while True:
+        frame, strip = divmod(claim(jobs), strips)
+        if frame >= len(viewers):
+            return
+        viewer = viewers[frame]
+        world = worlds[world_of[viewer]]
+        layout, look = world.layout, looks[world.layout]
+        if frame != projected:
+            projected = frame
+            lens = aim(bodies[viewer], mounts[viewer], width, height)
+            count = _add_layout(
+                lens, look, layouts[layout], boxes[layout], faces[layout], world.tick, facets
+            )
+            for index in range(world.first_body, world.first_body + world.body_count):
+                if not mounts[viewer].onboard if index == viewer else world.peers_visible != 0:
+                    body, mesh = bodies[index], meshes[index]
+                    count = add_vehicle(lens, look, body, mesh, mesh_faces, facets, count)
+        first_row, end_row = strip * strip_rows, min((strip + 1) * strip_rows, height)
+        for top in range(first_row, end_row, BAND_ROWS):
+            rows = min(BAND_ROWS, height - top)
+            resolve_band(facets, count, top, width, nearness, owners, spans)
+            if len(rgb):
+                for row in range(rows):
+                    y, first_byte = top + row, 3 * width * row
+                    shade_row(
+                        facets, look, atlas, y, width, owners, row * stride, pixels, first_byte
+                    )
+                _copy_bytes(pixels, rgb, 3 * width * (frame * height + top), 3 * width * rows)
+            for row in range(rows if len(depth_m) else 0):
+                for x in range(width):
+                    depth_m[frame, top + row, x] = np.float32(1.0) / nearness[row * stride + x]
+            for row in range(rows if len(labels) else 0):
+                for x in range(width):
+                    labels[frame, top + row, x] = facets[owners[row * stride + x]].label
+        if look.rain > 0.0 and len(rgb):
+            key = bodies[viewer].noise_key
+            _add_rain(key, world.tick, look.rain, rgb[frame], first_row, end_row)

@@ -1,0 +1,91 @@
+"""Frames for a batch of cameras: buffers, threads and the shapes of the vehicles."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.sim.records import FACE, Array
+from uavsim.sim.render.draw import draw_frames
+from uavsim.sim.render.lanes import LANES
+from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
+from uavsim.sim.render.raster import BAND_ROWS, band_stride
+from uavsim.sim.render.textures import atlas
+from uavsim.sim.state import State
+from uavsim.sim.threads import share
+
+_PIXELS_A_THREAD = 60_000  # below this, waking a thread costs more than it saves
+_PIXELS_A_STRIP = 40_000
+
+
+class Pictures(NamedTuple):
+    """Views by camera, row and column. What was not asked for has no cameras."""
+
+    rgb: Array  # uint8, three channels
+    depth_m: Array  # float32, along the optical axis; infinite for the sky
+    labels: Array  # uint8 values of `Label`
+
+
+class Renderer:
+    def __init__(self, state: State, shapes: Sequence[Array]) -> None:
+        """`shapes` holds each body's faces. Bodies of one kind pass the same array."""
+        self._state = state
+        distinct = {id(shape): shape for shape in shapes}
+        meshes, first = {}, 0
+        for key, shape in distinct.items():
+            radius_m = np.linalg.norm(shape["corners_m"], axis=-1).max()
+            meshes[key] = (radius_m, first, len(shape))
+            first += len(shape)
+        self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
+        self._mesh_faces = np.concatenate([np.zeros(0, FACE), *distinct.values()])
+        in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
+        self._most_vehicle_faces = int(in_world.max())
+        self._buffers: dict[tuple[int, int], tuple[Array, ...]] = {}
+
+    def draw(
+        self,
+        viewers: Array,
+        mounts: Array,
+        width: int,
+        height: int,
+        *,
+        colour: bool = True,
+        depth: bool = False,
+        labels: bool = False,
+    ) -> Pictures:
+        """What the bodies `viewers` see. `mounts` has one camera mount for every body."""
+        state, count = self._state, len(viewers)
+        pictures = Pictures(
+            np.empty((count * colour, height, width, 3), np.uint8),
+            np.empty((count * depth, height, width), np.float32),
+            np.empty((count * labels, height, width), np.uint8),
+        )
+        threads = min(state.threads, count * width * height // _PIXELS_A_THREAD)
+        strips = 1 if threads <= 1 else max(1, width * height // _PIXELS_A_STRIP)
+
+        def task(thread: int, jobs: Array) -> None:
+            facets, nearness, owners, spans, pixels = self._scratch(thread, width)
+            draw_frames(
+                viewers, mounts, state.world_of, state.worlds, state.bodies,
+                state.layouts, state.looks, state.boxes, state.faces,
+                self._meshes, self._mesh_faces, atlas(), *pictures, strips,
+                facets, nearness, owners, spans, pixels, jobs,
+            )  # fmt: skip
+
+        share(threads, task)
+        return pictures
+
+    def _scratch(self, thread: int, width: int) -> tuple[Array, ...]:
+        boxes, faces = self._state.boxes.shape[1], self._state.faces.shape[1]
+        most_facets = FIRST_FACE + 3 * boxes + faces + self._most_vehicle_faces + 1
+        buffers = self._buffers.get((thread, width))
+        if buffers is None or len(buffers[0]) < most_facets:
+            entries = BAND_ROWS * band_stride(width)
+            buffers = self._buffers[thread, width] = (
+                np.zeros(most_facets, FACET),
+                np.zeros(entries, np.float32),
+                np.zeros(entries, np.int32),
+                np.zeros(2 * LANES, np.int32),
+                np.zeros(3 * entries, np.uint8),
+            )
+        return buffers

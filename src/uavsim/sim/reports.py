@@ -1,0 +1,89 @@
+"""What the simulator says about a vehicle."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from uavsim.geometry.pose import Pose, Vector
+from uavsim.sim.command import Values
+from uavsim.sim.records import BODY, Record
+
+
+def _fields(first: str, last: str) -> slice:
+    names = BODY.names or ()
+    return slice(names.index(first), names.index(last) + 1)
+
+
+# Reading a whole record is several times quicker than reading its fields by name.
+_POSE = _fields("x_m", "roll_rad")
+_VELOCITY = _fields("east_mps", "up_mps")
+_SPIN = _fields("spin_x_radps", "spin_z_radps")
+
+
+class VehicleState(NamedTuple):
+    tick: int  # of the episode, in the vehicle's own world
+    pose: Pose
+    velocity_mps: Vector  # in the world frame
+    spin_radps: Vector  # in the body frame
+    telemetry: Values
+
+    @classmethod
+    def of(cls, body: Record, tick: int, telemetry: Values) -> "VehicleState":
+        fields = body.item()
+        return cls(tick, Pose(*fields[_POSE]), fields[_VELOCITY], fields[_SPIN], telemetry)
+
+    @property
+    def speed_mps(self) -> float:
+        """Over the ground."""
+        return math.hypot(self.velocity_mps[0], self.velocity_mps[1])
+
+
+class Frame(NamedTuple):
+    """A camera's picture, top row first."""
+
+    number: int  # rises for as long as the runtime runs
+    tick: int
+    width: int
+    height: int
+    format: str
+    data: bytes
+
+
+def pose_of(body: Record) -> Pose:
+    return Pose(*body.item()[_POSE])
+
+
+class AgentReport(NamedTuple):
+    agent_id: str
+    vehicle_id: str
+    state: VehicleState
+    reward_m: float = 0.0
+    done: bool = False
+    frame: Frame | None = None
+
+
+class StepReport(NamedTuple):
+    """The answer to a reset or a step. `info` and `model_frame` are the active agent's."""
+
+    agents: tuple[AgentReport, ...]
+    active: int
+    info: Values
+    model_frame: Frame | None = None
+
+
+class Status(NamedTuple):
+    vehicle_count: int  # in the catalog
+    track_count: int
+    playing: bool
+    emergency_stop: bool
+    episode: int = 0  # 0 before the first reset
+    tick: int = 0
+    track_id: str = ""
+    primary: int = 0
+    agent_ids: tuple[str, ...] = ()
+    vehicle_ids: tuple[str, ...] = ()
+
+
+def list_keys(keys: Iterable[str]) -> str:
+    """The text of `info`'s `unknown_keys`."""
+    return ", ".join(dict.fromkeys(keys))

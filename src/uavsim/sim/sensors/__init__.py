@@ -1,0 +1,1 @@
+"""Sensors other than the camera. Reading one changes nothing."""

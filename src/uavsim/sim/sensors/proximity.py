@@ -1,0 +1,84 @@
+"""The ultrasonic ray and the row of line sensors."""
+
+import math
+
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.nearby import gather_boxes, gather_peers
+from uavsim.sim.prisms import ray_share
+from uavsim.sim.records import Array, record
+from uavsim.sim.vectors import clamp
+
+RANGE_MOUNT = record("ahead_m up_m max_m")
+LINE_MOUNT = record("ahead_m half_span_m fade_m")
+LINE_SENSORS = 5
+LEAST_RANGE_M = 0.02  # clients take 0 to mean "unknown"
+
+
+@kernel
+def read_ranges(
+    readers: Array,
+    mounts: Array,
+    world_of: Array,
+    worlds: Array,
+    bodies: Array,
+    layouts: Array,
+    boxes: Array,
+    grids: Array,
+    near: Array,
+    ranges_m: Array,
+) -> None:
+    """Cast from the middle of the body: a sensor ahead of the nose must not see through a wall."""
+    for number in range(len(readers)):
+        own = readers[number]
+        body, mount, world = bodies[own], mounts[own], worlds[world_of[own]]
+        length_m, heading_rad = mount.ahead_m + mount.max_m, body.yaw_rad + body.range_pan_rad
+        start_m = (body.x_m, body.y_m, body.z_m + mount.up_m)
+        ray_m = (length_m * math.cos(heading_rad), length_m * math.sin(heading_rad), 0.0)
+        end_x_m, end_y_m = body.x_m + ray_m[0], body.y_m + ray_m[1]
+        area = (
+            min(body.x_m, end_x_m),
+            min(body.y_m, end_y_m),
+            max(body.x_m, end_x_m),
+            max(body.y_m, end_y_m),
+        )
+        layout = world.layout
+        count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
+        if world.peers_visible:
+            count = gather_peers(world, bodies, own, area, 0.0, near, count)
+        share = math.inf
+        for other in range(count):
+            share = min(share, ray_share(start_m, ray_m, near[other]))
+        ranges_m[number] = clamp(share * length_m - mount.ahead_m, LEAST_RANGE_M, mount.max_m)
+
+
+@device
+def _squared_distance(x_m: float, y_m: float, line_m: Array) -> float:
+    east_m, north_m = line_m[2] - line_m[0], line_m[3] - line_m[1]
+    x_m, y_m = x_m - line_m[0], y_m - line_m[1]
+    share = clamp((x_m * east_m + y_m * north_m) / max(east_m**2 + north_m**2, 1e-18), 0.0, 1.0)
+    return float((x_m - share * east_m) ** 2 + (y_m - share * north_m) ** 2)
+
+
+@kernel
+def read_lines(
+    readers: Array,
+    mounts: Array,
+    world_of: Array,
+    worlds: Array,
+    bodies: Array,
+    layouts: Array,
+    centre_lines_m: Array,
+    readings: Array,
+) -> None:
+    """Five readings for each reader, from left to right."""
+    for number in range(len(readers)):
+        own = readers[number]
+        body, mount, layout = bodies[own], mounts[own], worlds[world_of[own]].layout
+        for sensor in range(LINE_SENSORS):
+            left_m = mount.half_span_m * (1.0 - 2.0 * sensor / (LINE_SENSORS - 1))
+            x_m = body.x_m + body.cos_yaw * mount.ahead_m - body.sin_yaw * left_m
+            y_m = body.y_m + body.sin_yaw * mount.ahead_m + body.cos_yaw * left_m
+            nearest = math.inf
+            for line in range(layouts[layout].line_count):
+                nearest = min(nearest, _squared_distance(x_m, y_m, centre_lines_m[layout, line]))
+            readings[number, sensor] = max(0.0, 1.0 - math.sqrt(nearest) / mount.fade_m)

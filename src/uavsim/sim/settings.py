@@ -1,0 +1,138 @@
+"""The flags and parameters that hold for every track and vehicle."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from uavsim.sim.params import Params, WirePoint, WirePoints, any_case
+from uavsim.sim.randomness import LEVELS, Randomisation
+
+LONGEST_STEP_S = 30.0
+
+# Existing clients send these. They are accepted anywhere and change nothing.
+INERT_KEYS = frozenset({
+    "camera.aniso", "camera.hdr", "camera.msaa", "camera.pan_norm", "camera.tilt_norm",
+    "corridor.width_m", "goal.radius_m", "obstacle.count", "obstacle_density",
+    "render.quality_profile", "runtime.headless",
+})  # fmt: skip
+
+Level = Annotated[Literal["off", "mild", "heavy"], any_case(*LEVELS)]
+
+
+class Flags(Params):
+    isolated: bool = Field(
+        False, alias="agents.isolated", description="The default of the next two, reversed."
+    )
+    see_each_other: bool | None = Field(
+        None,
+        alias="agents.see_each_other",
+        description="Whether cameras and range sensors notice other agents.",
+    )
+    collisions_enabled: bool | None = Field(
+        None, alias="agents.collisions_enabled", description="Whether agents block each other."
+    )
+    allow_empty: bool = Field(
+        False,
+        alias="agents.allow_empty",
+        description="With no agents listed, make none instead of `ego`.",
+    )
+    step_s: float | None = Field(
+        None,
+        alias="sim.step_s",
+        gt=0,
+        le=LONGEST_STEP_S,
+        description="The length of a step, in place of 0.03 s × `timeScale`.",
+    )
+    duration_s: float | None = Field(
+        None,
+        alias="sim.duration_s",
+        gt=0,
+        le=1e7,
+        description="When a playing world pauses, and when `rusim run` ends.",
+    )
+    end_on_collision: bool = Field(
+        False,
+        alias="sim.end_on_collision",
+        description="Report `done` from an agent's first collision on.",
+    )
+    level: Level | None = Field(
+        None,
+        alias="randomisation.level",
+        description="Sets the next four at once. Unset, looks are `mild` and the rest `off`.",
+    )
+    looks: Level | None = Field(
+        None, alias="randomisation.looks", description="Colours, textures and light."
+    )
+    motors: Level | None = Field(
+        None, alias="randomisation.motors", description="Motor gains, mass and damping."
+    )
+    camera: Level | None = Field(
+        None, alias="randomisation.camera", description="The camera's mount."
+    )
+    latency: Level | None = Field(
+        None, alias="randomisation.latency", description="The delay of commands."
+    )
+
+    @property
+    def peers_visible(self) -> bool:
+        return not self.isolated if self.see_each_other is None else self.see_each_other
+
+    @property
+    def peers_collide(self) -> bool:
+        return not self.isolated if self.collisions_enabled is None else self.collisions_enabled
+
+    @property
+    def randomisation(self) -> Randomisation:
+        others = (self.motors, self.camera, self.latency)
+        return Randomisation(
+            LEVELS[self.looks or self.level or "mild"],
+            *(LEVELS[level or self.level or "off"] for level in others),
+        )
+
+
+class RouteParams(Params):
+    waypoints_m: WirePoints = Field(
+        (),
+        alias="route.waypoints",
+        description="`x,z` or `x,y,z`, split by `;`, `|` or new lines. Replaces the track's route.",
+    )
+    reach_m: float | None = Field(
+        None,
+        alias="route.reach_distance_m",
+        gt=0,
+        le=1000,
+        description="How near counts as reaching a waypoint. Each track has its own default.",
+    )
+    loops: bool | None = Field(
+        None, alias="route.loop", description="Start again after the last waypoint; never `done`."
+    )
+
+
+class SpawnParams(Params):
+    position_m: WirePoint | None = Field(
+        None, alias="spawn.position", description="`x,z` or `x,y,z`. Only aircraft use y."
+    )
+    yaw_deg: float | None = Field(
+        None, alias="spawn.yaw_deg", ge=-3600, le=3600, description="Clockwise from +z."
+    )
+    jitter_m: float = Field(
+        0.0, alias="spawn.jitter_m", ge=0, le=1000, description="Uniform ± on x and z, seeded."
+    )
+    yaw_jitter_deg: float = Field(
+        0.0, alias="spawn.yaw_jitter_deg", ge=0, le=360, description="Uniform ±, seeded."
+    )
+
+
+class DriverParams(Params):
+    profile: Annotated[
+        Literal["none", "waypoint_follower"], any_case("none", "waypoint_follower")
+    ] = Field(
+        "none", alias="controller.profile", description="A built-in driver for the agent's route."
+    )
+    speed_mps: float | None = Field(
+        None,
+        alias="controller.speed_mps",
+        gt=0,
+        le=100,
+        description="Its cruising speed. By default 60% of the top speed, and at most 8 m/s.",
+    )

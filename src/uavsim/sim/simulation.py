@@ -1,0 +1,183 @@
+"""A batch of worlds and their vehicles. Every front end runs on this one class."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from uavsim.sim.camera import Mount, misaligned, mount_for
+from uavsim.sim.command import STOP, Command
+from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.motion import delay_commands, move_worlds, settle_world
+from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
+from uavsim.sim.render.project import MOUNT
+from uavsim.sim.render.renderer import Renderer
+from uavsim.sim.reports import VehicleState
+from uavsim.sim.sensors.suite import Sensors
+from uavsim.sim.shapes import vehicle_faces
+from uavsim.sim.specs import VehicleSpec, WorldSpec
+from uavsim.sim.state import State
+from uavsim.sim.threads import share
+
+MOST_LATENCY_TICKS = 8
+_WORLDS_A_THREAD = 512
+
+_BLANK_BODY = dict.fromkeys(BODY.names or (), 0)
+
+
+class Simulation:
+    """Bodies are numbered in the order of the worlds and their vehicles.
+
+    Worlds do not affect each other, and the number of threads affects nothing but speed.
+    """
+
+    def __init__(self, worlds: Sequence[WorldSpec], threads: int = 1) -> None:
+        self.specs = list(worlds)
+        layouts = {id(spec.layout): spec.layout for spec in worlds}
+        layout_index = {key: index for index, key in enumerate(layouts)}
+        self.state = state = State([len(spec.vehicles) for spec in worlds], len(layouts), threads)
+        state.worlds["layout"] = [layout_index[id(spec.layout)] for spec in worlds]
+        self._layouts_are_shared = len(layouts) < len(worlds)
+        self.agents = [vehicle.agent for spec in worlds for vehicle in spec.vehicles]
+        self.everyone = np.arange(len(self.agents))
+        self._all_worlds = np.arange(len(worlds))
+        self._all_moving = np.ones(len(self.agents), np.bool_)
+
+        self.models: list[VehicleModel] = []
+        self._slots: dict[int, tuple[VehicleModel, int]] = {}
+        for vehicle in dict.fromkeys(agent.vehicle for agent in self.agents):
+            members = [index for index, agent in enumerate(self.agents) if agent.vehicle is vehicle]
+            self.models.append(model := vehicle.model(vehicle, np.array(members)))
+            self._slots.update({index: (model, slot) for slot, index in enumerate(members)})
+
+        columns = FIRST_CHANNEL + max((model.channel_count for model in self.models), default=0)
+        self.commands = np.full((len(self.agents), columns), math.nan)
+        self._applied = self.commands.copy()
+        self._queue = np.full((len(self.agents), MOST_LATENCY_TICKS + 1, columns), math.nan)
+        self.mounts = np.zeros(len(self.agents), MOUNT)
+        self.sensors = Sensors(state, self.agents)
+        self.renderer = Renderer(state, [vehicle_faces(agent.vehicle) for agent in self.agents])
+        for index, layout in enumerate(layouts.values()):
+            state.load_layout(index, layout)
+        for index in range(len(worlds)):
+            self._start(index)
+
+    def reset_world(self, index: int, spec: WorldSpec) -> None:
+        """Start a new episode in one world, with the same agents."""
+        if self._layouts_are_shared:
+            raise ValueError("worlds that share a layout cannot be reset one by one")
+        self.specs[index] = spec
+        self.state.load_layout(index, spec.layout)
+        self._start(index)
+
+    def _start(self, index: int) -> None:
+        spec, world = self.specs[index], self.state.worlds[index]
+        world["tick"] = 0
+        world["peers_collide"] = spec.flags.peers_collide
+        world["peers_visible"] = spec.flags.peers_visible
+        radii_m = [
+            self._spawn(body, vehicle, spec)
+            for body, vehicle in enumerate(spec.vehicles, int(world["first_body"]))
+        ]
+        world["largest_radius_m"] = max(radii_m, default=1.0)
+        settle_world(self.state.worlds, index, self.state.bodies)
+
+    def _spawn(self, index: int, spec: VehicleSpec, world: WorldSpec) -> float:
+        agent, start, route = spec
+        shape, flags = agent.vehicle.body, world.flags
+        varied = flags.randomisation
+        setup = Setup(
+            world.seed, agent.agent_id, agent.params, agent.param_texts, varied, flags.peers_visible
+        )
+        stream = setup.stream("body")
+        radius_m = math.hypot(shape.length_m, shape.width_m) / 2
+        fields = _BLANK_BODY | {
+            **start._asdict(),
+            "cos_yaw": math.cos(start.yaw_rad),
+            "sin_yaw": math.sin(start.yaw_rad),
+            "half_length_m": shape.length_m / 2,
+            "half_width_m": shape.width_m / 2,
+            "height_m": shape.height_m,
+            "radius_m": radius_m,
+            "flies": shape.flies,
+            "contact_tick": NEVER,
+            "noise_key": stream.below(2**53),
+            "latency_ticks": stream.below(int(varied.latency * MOST_LATENCY_TICKS) + 1),
+            "reach_m": route.reach_m,
+            "waypoint_count": len(route.waypoints_m),
+            "loops": route.loops,
+        }
+        self.state.bodies[index] = tuple(fields.values())
+        self.state.load_route(index, route.waypoints_m)
+        camera = agent.camera
+        mount = mount_for(
+            agent.vehicle, *((camera.mode, camera.vertical_fov_deg) if camera else ("driver", None))
+        )
+        self.mounts[index] = misaligned(mount, varied.camera * mount.onboard, stream)
+        model, slot = self._slots[index]
+        model.state[slot] = 0
+        model.reset(slot, setup, self.state.bodies[index])
+        self.halt(index)
+        return radius_m
+
+    def model_of(self, index: int) -> VehicleModel:
+        return self._slots[index][0]
+
+    def mount_of(self, index: int) -> Mount:
+        return Mount(*self.mounts[index].item())
+
+    def own_frame(self, index: int) -> Array | None:
+        model, slot = self._slots[index]
+        return model.own_frame(slot)
+
+    def encode(self, index: int, command: Command) -> list[float]:
+        """A command as a row of `commands`, where it holds until it is replaced."""
+        row = self.model_of(index).encode(command)
+        return row + [math.nan] * (self.commands.shape[1] - len(row))
+
+    def halt(self, index: int) -> None:
+        """Stop a vehicle from the next tick on, ahead of any delayed commands."""
+        self.commands[index] = self._applied[index] = self._queue[index] = self.encode(index, STOP)
+
+    def advance(self, ticks: int, worlds: Sequence[int] | None = None) -> None:
+        """Run the given worlds, each named once, or all of them."""
+        state, chosen, moving = self.state, self._all_worlds, self._all_moving
+        if worlds is not None and len(worlds) < len(chosen):
+            chosen, running = np.array(worlds), np.zeros(len(chosen), np.bool_)
+            running[chosen] = True
+            moving = running[state.world_of]
+        threads = min(state.threads, len(chosen) // _WORLDS_A_THREAD)
+
+        def move(thread: int, jobs: Array) -> None:
+            move_worlds(
+                chosen, state.worlds, state.bodies, state.routes_m,
+                state.layouts, state.boxes, state.grids, state.near(thread), jobs,
+            )  # fmt: skip
+
+        for _ in range(ticks):
+            delay_commands(
+                chosen, state.worlds, state.bodies, self.commands, self._queue, self._applied
+            )
+            for model in self.models:
+                model.advance(state.bodies, self._applied, moving)
+            share(threads, move)
+
+    def states(self, readers: Array) -> list[VehicleState]:
+        state, states = self.state, []
+        ticks = state.worlds["tick"][state.world_of[readers]].tolist()
+        for index, tick, sensed in zip(
+            readers.tolist(), ticks, self.sensors.telemetry(readers), strict=True
+        ):
+            model, slot = self._slots[index]
+            body = state.bodies[index]
+            telemetry = model.telemetry(slot, body, self._applied[index]) | sensed
+            states.append(VehicleState.of(body, tick, telemetry))
+        return states
+
+    def state_hash(self) -> str:
+        """A digest of where everything is, how it moves and what it has done so far."""
+        digest = hashlib.sha256(self.state.worlds.data)
+        for array in (self.state.bodies, self.mounts, *(model.state for model in self.models)):
+            digest.update(array.data)
+        return digest.hexdigest()[:32]

@@ -1,0 +1,42 @@
+"""Checked settings, and the worlds built from them: what a `Simulation` is loaded with."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from uavsim.geometry.pose import Pose
+from uavsim.sim.camera import Camera
+from uavsim.sim.config import Settings
+from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.layout import Layout, Route
+from uavsim.sim.params import Params
+from uavsim.sim.settings import DriverParams, Flags, RouteParams, SpawnParams
+
+
+@dataclass(frozen=True, eq=False)
+class Agent:
+    """All about an agent that does not depend on the seed."""
+
+    agent_id: str
+    index: int
+    vehicle: VehicleDescriptor
+    params: Params
+    param_texts: Settings
+    camera: Camera | None
+    driver: DriverParams
+    track_params: Params
+    route: RouteParams
+    spawn: SpawnParams
+    has_own_place: bool
+
+
+class VehicleSpec(NamedTuple):
+    agent: Agent
+    start: Pose
+    route: Route
+
+
+class WorldSpec(NamedTuple):
+    seed: int
+    layout: Layout
+    vehicles: tuple[VehicleSpec, ...]
+    flags: Flags

@@ -1,0 +1,58 @@
+"""Every array of a batch of worlds that is not a vehicle model's own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from uavsim.sim.layout import Layout
+from uavsim.sim.nearby import build_grid
+from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, WORLD, Array, widened
+
+
+class State:
+    """Bodies are numbered world by world. Tables with a row for each layout or body are padded."""
+
+    def __init__(self, body_counts: Sequence[int], layout_count: int, threads: int) -> None:
+        self.threads = threads
+        self.worlds: Array = np.zeros(len(body_counts), WORLD)
+        self.worlds["body_count"] = body_counts
+        self.worlds["first_body"] = np.cumsum(body_counts) - body_counts
+        self.world_of = np.repeat(np.arange(len(body_counts)), body_counts)
+        self.bodies: Array = np.zeros(len(self.world_of), BODY)
+        self.routes_m: Array = np.zeros((len(self.bodies), 1, 3))
+        self.layouts: Array = np.zeros(layout_count, LAYOUT)
+        self.looks: Array = np.zeros(layout_count, LOOK)
+        self.boxes: Array = np.zeros((layout_count, 1), BOX)
+        self.faces: Array = np.zeros((layout_count, 1), FACE)
+        self.grids: Array = np.zeros((layout_count, 1), np.int32)
+        self.centre_lines_m: Array = np.zeros((layout_count, 1, 4))
+        self._most_peers = max(body_counts)
+        self._near: dict[int, Array] = {}
+
+    def load_layout(self, index: int, layout: Layout) -> None:
+        grid = build_grid(self.layouts, index, layout.boxes)
+        self.grids = _with_row(self.grids, index, grid)
+        self.boxes = _with_row(self.boxes, index, layout.boxes)
+        self.faces = _with_row(self.faces, index, layout.faces)
+        self.centre_lines_m = _with_row(self.centre_lines_m, index, layout.centre_lines_m)
+        self.looks[index] = layout.look.row()
+        counts = self.layouts[index]
+        counts["box_count"], counts["face_count"] = len(layout.boxes), len(layout.faces)
+        counts["line_count"] = len(layout.centre_lines_m)
+
+    def load_route(self, body: int, waypoints_m: Sequence[Sequence[float]]) -> None:
+        self.routes_m = _with_row(self.routes_m, body, np.array(waypoints_m).reshape(-1, 3))
+
+    def near(self, thread: int) -> Array:
+        """A thread's scratch list of obstacles, long enough for everything in a world."""
+        most = self.boxes.shape[1] + self._most_peers
+        near = self._near.get(thread)
+        if near is None or len(near) < most:
+            near = self._near[thread] = np.zeros(most, OBSTACLE)
+        return near
+
+
+def _with_row(table: Array, index: int, entries: Array) -> Array:
+    table = widened(table, len(entries))
+    table[index, : len(entries)] = entries
+    return table
