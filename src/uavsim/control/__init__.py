@@ -1,0 +1,1 @@
+"""Controllers: they are handed a state and return a velocity."""

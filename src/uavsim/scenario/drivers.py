@@ -1,0 +1,177 @@
+"""Everything that may drive a scene's vehicles: arbiters, and controllers on the schedule."""
+
+import functools
+import logging
+import math
+from collections.abc import Generator, Mapping, Sequence
+
+import numpy as np
+
+from uavsim.errors import InputError, quoted
+from uavsim.scenario.arbiter import LAPSE_S, Arbiter, Rank, Source
+from uavsim.scenario.built_in import RouteDriver
+from uavsim.scenario.controller import (
+    ControlInput,
+    ControllerFactory,
+    ControllerHost,
+    ControlOutput,
+)
+from uavsim.scenario.observer import Observer
+from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
+from uavsim.sim.config import ControllerConfig
+from uavsim.sim.records import TICK_S
+from uavsim.sim.simulation import Simulation
+
+_log = logging.getLogger(__name__)
+_LEAST_PATIENCE_S = 0.25
+
+# Inputs for controllers in other processes, by controller name.
+Questions = dict[str, list[ControlInput]]
+
+
+class Drivers:
+    def __init__(
+        self,
+        simulation: Simulation,
+        observer: Observer,
+        episode: int,
+        primary: int,
+        configs: Sequence[ControllerConfig],
+        factories: Mapping[str, ControllerFactory],
+    ) -> None:
+        self._simulation, self._observer, self._episode = simulation, observer, episode
+        self.index_of = {agent.agent_id: agent.index for agent in simulation.agents}
+        self.arbiters = [Arbiter[Row]() for _ in simulation.agents]
+        self._lapsing: set[int] = set()
+        if len(configs) > MOST_CONTROLLERS:
+            raise InputError(
+                f"The scene has {len(configs)} controllers; the limit is {MOST_CONTROLLERS}."
+            )
+        slots = [self._declared(config, primary, factories) for config in configs]
+        for vehicle in observer.vehicles:
+            if (name := vehicle.agent.driver.profile) != "none":
+                host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
+                slots.append(
+                    self._slot(ControllerConfig(name), Rank.BUILT_IN, vehicle.agent.index, host)
+                )
+        self.schedule = Schedule(slots)
+        self.outside = [slot for slot in self.schedule.slots if slot.host is None]
+        observer.check_frames([slot.agent for slot in slots if slot.camera])
+
+    def _slot(
+        self, config: ControllerConfig, rank: Rank, agent: int, host: ControllerHost | None
+    ) -> Slot:
+        return make_slot(config, rank, agent, int(self._simulation.state.world_of[agent]), host)
+
+    def _declared(
+        self, config: ControllerConfig, primary: int, factories: Mapping[str, ControllerFactory]
+    ) -> Slot:
+        agent = self.index_of.get(config.agent_id) if config.agent_id else primary
+        if agent is None or not self.index_of:
+            problem = f"Controller {quoted(config.name)}: unknown agent {quoted(config.agent_id)}."
+            raise InputError(problem, f"controllers.{config.name}")
+        factory = factories.get(config.name)
+        host = ControllerHost(config.name, factory) if factory else None
+        return self._slot(config, Rank.OUTSIDE_CONTROLLER, agent, host)
+
+    def offer(
+        self, agent: int, source: Source, row: Row | None, lapses_at_s: float = math.inf
+    ) -> None:
+        self.arbiters[agent].offer(source, row, lapses_at_s)
+        if lapses_at_s < math.inf:
+            self._lapsing.add(agent)
+        self._apply(agent)
+
+    def _apply(self, agent: int) -> None:
+        _, row = self.arbiters[agent].choice()
+        if row is None:
+            self._simulation.halt(agent)
+        else:
+            self._simulation.commands[agent] = row
+
+    def latch(self, emergency_stop: bool) -> None:
+        for agent, arbiter in enumerate(self.arbiters):
+            arbiter.latch(emergency_stop)
+            self._apply(agent)
+        for slot in self.schedule.slots if emergency_stop else ():
+            slot.pending.clear()
+
+    def expire(self, now_s: float) -> None:
+        for agent in self._lapsing:
+            self.arbiters[agent].expire(now_s)
+            self._apply(agent)
+
+    def drop_silent(self, now_s: float) -> None:
+        """In real time nobody waits for a controller, so one that stops answering loses its say."""
+        for slot in self.outside:
+            if slot.is_awaited:
+                slot.silent_since_s = min(slot.silent_since_s, now_s)
+                # Its last answer was a period older than the question that it missed.
+                patience_s = max(LAPSE_S - slot.period_ticks * TICK_S, _LEAST_PATIENCE_S)
+                if now_s - slot.silent_since_s >= patience_s:
+                    slot.pending.clear()
+                    self.offer(slot.agent, slot.source, None)
+
+    def answer(self, output: ControlOutput) -> None:
+        agent = self.index_of.get(output.agent_id, -1)
+        slot = self.schedule.by_name.get((output.controller, agent))
+        if slot is None or output.episode != self._episode:
+            return
+        row = None
+        if output.command is not None and not self.arbiters[agent].emergency_stop:
+            try:
+                row = self._simulation.encode(agent, output.command)
+            except InputError as error:
+                _log.error(
+                    "controller %s gave %s no usable command: %s",
+                    output.controller,
+                    output.agent_id,
+                    error,
+                )
+        slot.accept(output.tick, row)
+
+    def advance(self, ticks: int, worlds: Sequence[int]) -> Generator[Questions, None, None]:
+        """Run `worlds`. It yields where outside controllers are due: wait for them, or do not."""
+        schedule, world_ticks = self.schedule, self._simulation.state.worlds["tick"]
+        while ticks > 0:
+            stride = ticks
+            if schedule.slots:
+                now = {world: int(world_ticks[world]) for world in worlds}
+                for stage in schedule.due(now):
+                    if questions := self._ask(stage):
+                        yield questions
+                for slot, row in schedule.matured(now):
+                    self.offer(slot.agent, slot.source, row)
+                stride = schedule.quiet_ticks(now, ticks)
+            self._simulation.advance(stride, worlds)
+            ticks -= stride
+
+    def _ask(self, stage: list[Slot]) -> Questions:
+        simulation, observer = self._simulation, self._observer
+        states = simulation.states(np.array([slot.agent for slot in stage]))
+        frames = observer.frames([slot.agent for slot in stage if slot.camera])
+        questions: Questions = {}
+        for slot, state in zip(stage, states, strict=True):
+            inputs = ControlInput(
+                self._episode,
+                simulation.agents[slot.agent].agent_id,
+                state,
+                int(simulation.state.bodies["waypoint"][slot.agent]),
+                observer.target_m(slot.agent),
+                frames.get(slot.agent) if slot.camera else None,
+            )
+            slot.asked_tick = state.tick
+            if slot.host:
+                self.answer(slot.host.answer(inputs))
+            else:
+                questions.setdefault(slot.source.name, []).append(inputs)
+        return questions
+
+    def unanswered(self, questions: Questions) -> Questions:
+        by_name, still = self.schedule.by_name, {}
+        for name, asked in questions.items():
+            if owed := [
+                one for one in asked if by_name[name, self.index_of[one.agent_id]].is_awaited
+            ]:
+                still[name] = owed
+        return still

@@ -1,0 +1,96 @@
+"""Loading a scenario file, with errors that give the file, the line and the key."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from uavsim.errors import InputError
+from uavsim.scenario.document import Node
+from uavsim.scenario.includes import find_scenario, read_with_includes
+from uavsim.scenario.overrides import closest
+from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.schema import ScenarioFile, Section
+from uavsim.scenario.translate import Origins, Translator, Where
+from uavsim.sim.blueprint import every_group, keys_of
+from uavsim.sim.config import SEED_LIMIT, SceneConfig
+from uavsim.sim.params import dotted, explain
+from uavsim.sim.reports import StepReport
+
+_MOST_UNKNOWN_KEYS = 1000
+
+
+@dataclass
+class Scenario:
+    file: Path
+    config: SceneConfig
+    origins: Origins = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def locate(self, error: InputError) -> InputError:
+        places = ((error.agent_index, error.key), (None, error.key), (error.agent_index, "agent"))
+        node = next((self.origins[place] for place in places if place in self.origins), None)
+        return node.error(str(error)) if node else InputError(f"{self.file}: {error}")
+
+    def note_unknown(
+        self, node: Node, name: str, key: str, known: Iterable[str], hint: str = ""
+    ) -> None:
+        """A slip of the pen is an error. Anything else may be another tool's key."""
+        if len(self.warnings) >= _MOST_UNKNOWN_KEYS:
+            raise node.error(f"{name}: this file has over {_MOST_UNKNOWN_KEYS} unknown keys")
+        if near := closest(key, known):
+            raise node.error(f"{name}: unknown key. Did you mean {near!r}?")
+        self.warnings.append(f"{node.file}:{node.line}: {name}: unknown key, ignored{hint}")
+
+    def start(self, runtime: Runtime) -> StepReport:
+        """Reset `runtime` to this scenario."""
+        try:
+            unknown_keys = runtime.check(self.config).unknown_keys
+        except InputError as error:
+            raise self.locate(error) from None
+        elsewhere = keys_of(every_group(runtime.catalog))
+        for key, agent_index, known in unknown_keys:
+            node = self.origins[agent_index, key]
+            if key in elsewhere:
+                self.note_unknown(
+                    node, key, key, (), " (it is for another section, track or vehicle)"
+                )
+            else:
+                self.note_unknown(node, key, key, known)
+        try:
+            return runtime.reset(self.config)
+        except InputError as error:
+            raise self.locate(error) from None
+
+
+def load_scenario(name: str, seed: int | None = None) -> Scenario:
+    """Read a path or a shipped name. `seed` replaces the file's."""
+    scenario = Scenario(find_scenario(name), SceneConfig())
+    for root in read_with_includes(scenario.file):
+        try:
+            file = ScenarioFile.model_validate(root.plain())
+        except ValidationError as error:
+            problem = error.errors()[0]
+            message = f"{dotted(problem['loc'])}: {explain(problem)}"
+            raise root.at(problem["loc"]).error(message) from None
+        for where, section in _sections(file, ()):
+            known = [declared.alias or "" for declared in type(section).model_fields.values()]
+            for key in section.model_extra or ():
+                scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
+        scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
+    if seed is not None:
+        if not -SEED_LIMIT <= seed < SEED_LIMIT:
+            raise InputError("seed: should fit in a signed 64-bit integer")
+        scenario.config = scenario.config._replace(seed=seed)
+    return scenario
+
+
+def _sections(value: object, where: Where) -> Iterator[tuple[Where, Section]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _sections(item, (*where, index))
+    elif isinstance(value, Section):
+        yield where, value
+        for name, declared in type(value).model_fields.items():
+            yield from _sections(getattr(value, name), (*where, declared.alias or name))

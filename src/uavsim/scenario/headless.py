@@ -1,0 +1,54 @@
+"""Running a scenario to its end as fast as the machine allows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from uavsim.scenario.runtime import finish
+from uavsim.scenario.scene import Scene, whole_ticks
+from uavsim.sim.records import TICKS_PER_S
+
+USUAL_LIMIT_S = 300.0
+
+
+def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share: None) -> None:
+    """Run for `sim.duration_s`; without it, in steps until every agent with a route is done."""
+    last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
+    stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
+    bodies = scene.simulation.state.bodies
+    can_finish = (bodies["waypoint_count"] > 0) & (bodies["loops"] == 0)
+    while scene.tick < last_tick:
+        finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
+        on_progress(scene.tick / last_tick)
+        if scene.last_tick is None:
+            done = scene.observer.done()
+            if done[can_finish].all() if can_finish.any() else done.all():
+                return
+
+
+def metrics(scene: Scene) -> dict[str, Any]:
+    """What happened. The top level is the primary agent's, apart from the total of collisions."""
+    bodies = scene.simulation.state.bodies
+    agents = [
+        {
+            "agent_id": agent.agent_id,
+            "vehicle_id": agent.vehicle.id,
+            "completed": bool(completed),
+            "collisions": int(body["collisions"]),
+            "distance_m": round(float(body["distance_m"]), 6),
+            "progress_m": round(float(body["progress_m"]), 6),
+        }
+        for agent, body, completed in zip(
+            scene.agents, bodies, scene.observer.completed(), strict=True
+        )
+    ]
+    primary = agents[scene.primary] if agents else {}
+    return {
+        "seed": scene.config.seed,
+        "track_id": scene.blueprint.track.id,
+        "ticks": scene.tick,
+        "sim_time_s": scene.tick / TICKS_PER_S,
+        **{key: primary.get(key) for key in ("completed", "distance_m", "progress_m")},
+        "collisions": int(bodies["collisions"].sum()),
+        "agents": agents,
+        "state_hash": scene.simulation.state_hash(),
+    }

@@ -1,0 +1,144 @@
+"""Reading a running scene: frames, route progress and the reports that clients get."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from uavsim.errors import InputError
+from uavsim.geometry.pose import Vector
+from uavsim.sim.camera import Camera, mount_for, pack
+from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.reports import AgentReport, Frame
+from uavsim.sim.simulation import Simulation
+
+MOST_PIXELS_A_REPLY = 64 * 2**20
+
+
+class Observer:
+    def __init__(self, simulation: Simulation, frame_numbers: Iterator[int]) -> None:
+        self._simulation = simulation
+        self._bodies = simulation.state.bodies
+        self._frame_numbers = frame_numbers
+        self._flags = simulation.specs[0].flags
+        self.vehicles = [vehicle for spec in simulation.specs for vehicle in spec.vehicles]
+        # What each agent was last told, so that rewards add up and no collision goes unreported.
+        self.told_progress_m = np.zeros(len(self.vehicles))
+        self.told_tick = np.zeros(len(self.vehicles), np.int64)
+
+    def tick_of(self, index: int) -> int:
+        state = self._simulation.state
+        return int(state.worlds["tick"][state.world_of[index]])
+
+    def target_m(self, index: int) -> Vector | None:
+        waypoints_m, passed = (
+            self.vehicles[index].route.waypoints_m,
+            self._bodies["waypoint"][index],
+        )
+        return waypoints_m[passed] if passed < len(waypoints_m) else None
+
+    def completed(self) -> Array:
+        count = self._bodies["waypoint_count"]
+        return np.asarray((self._bodies["waypoint"] == count) & (count > 0))
+
+    def done(self) -> Array:
+        if self._flags.end_on_collision:
+            return np.asarray(self.completed() | (self._bodies["collisions"] > 0))
+        return self.completed()
+
+    def check_frames(self, indices: Sequence[int]) -> None:
+        cameras = (self.vehicles[index].agent.camera for index in indices)
+        pixels = sum(camera.width * camera.height for camera in cameras if camera)
+        if pixels > MOST_PIXELS_A_REPLY:
+            raise InputError(
+                f"These frames have {pixels} pixels; a reply holds {MOST_PIXELS_A_REPLY}."
+            )
+
+    def pictures(self, indices: Sequence[int], mode: str = "") -> dict[int, Array]:
+        """RGB arrays of those agents that have a camera, from its own point of view or `mode`."""
+        simulation, pictures = self._simulation, {}
+        mounts = simulation.mounts.copy() if mode else simulation.mounts
+        by_size = defaultdict(list)
+        for index in indices:
+            agent = self.vehicles[index].agent
+            if agent.camera is None:
+                continue
+            if (own := simulation.own_frame(index)) is not None:
+                pictures[index] = np.ascontiguousarray(own, np.uint8)
+            elif agent.vehicle.camera:
+                by_size[agent.camera.width, agent.camera.height].append(index)
+                if mode and mode != agent.camera.mode:
+                    mounts[index] = mount_for(agent.vehicle, mode, agent.camera.vertical_fov_deg)
+        for (width, height), viewers in by_size.items():
+            drawn = simulation.renderer.draw(np.array(viewers), mounts, width, height)
+            pictures.update(zip(viewers, drawn.rgb, strict=True))
+        return pictures
+
+    def frames(self, indices: Sequence[int], mode: str = "") -> dict[int, Frame]:
+        frames = {}
+        for index, rgb in self.pictures(indices, mode).items():
+            camera = self.vehicles[index].agent.camera
+            assert isinstance(camera, Camera)
+            number, (height, width, _) = next(self._frame_numbers), rgb.shape
+            frames[index] = Frame(
+                number, self.tick_of(index), width, height, camera.format, pack(rgb, camera)
+            )
+        return frames
+
+    def agents(self, addressed: Sequence[int], settle: bool) -> tuple[AgentReport, ...]:
+        """Every agent; the `addressed` ones with frames and, if `settle`, the reward owed them."""
+        frames, rewards_m = self.frames(addressed), {}
+        for index in addressed if settle else ():
+            progress_m = self._bodies["progress_m"][index]
+            rewards_m[index] = float(progress_m - self.told_progress_m[index])
+            self.told_progress_m[index], self.told_tick[index] = progress_m, self.tick_of(index)
+        states = self._simulation.states(self._simulation.everyone)
+        rows = zip(self._simulation.agents, states, self.done().tolist(), strict=True)
+        return tuple(
+            AgentReport(
+                agent.agent_id,
+                agent.vehicle.id,
+                state,
+                rewards_m.get(index, 0.0),
+                done,
+                frames.get(index),
+            )
+            for index, (agent, state, done) in enumerate(rows)
+        )
+
+    def info(self, index: int) -> dict[str, float | str]:
+        """About one agent. Call it before `agents` settles with that agent."""
+        (agent, _, route), body, tick = (
+            self.vehicles[index],
+            self._bodies[index],
+            self.tick_of(index),
+        )
+        info: dict[str, float | str] = {
+            "agent.id": agent.agent_id,
+            "agent.vehicle_id": agent.vehicle.id,
+            "sim.tick": tick,
+            "sim.time_s": tick / TICKS_PER_S,
+            "collision.active": truth(body["contact_tick"] > self.told_tick[index]),
+            "collision.count": int(body["collisions"]),
+        }
+        if route.waypoints_m:
+            passed, target_m = int(body["waypoint"]), self.target_m(index)
+            at_m = (body["x_m"], body["y_m"], body["z_m"])
+            axes = 3 if agent.vehicle.body.flies else 2
+            info |= {
+                "route.total_waypoints": len(route.waypoints_m),
+                "route.current_index": passed,
+                "route.remaining_waypoints": len(route.waypoints_m) - passed,
+                "route.reach_distance_m": route.reach_m,
+                "route.loop": truth(route.loops),
+                "route.completed": truth(target_m is None),
+                "route.distance_to_target_m": math.dist(at_m[:axes], target_m[:axes])
+                if target_m
+                else 0.0,
+            }
+        return info
+
+
+def truth(value: object) -> str:
+    return "true" if value else "false"

@@ -1,0 +1,34 @@
+"""`KEY=VALUE` settings that win over every reset."""
+
+import difflib
+from collections.abc import Iterable
+
+from uavsim.errors import InputError, quoted
+from uavsim.sim.blueprint import every_group, keys_of
+from uavsim.sim.catalog import Catalog
+
+_CLOSE = 0.8
+
+
+def closest(key: str, known: Iterable[str]) -> str | None:
+    """The known key that `key` is probably a slip for."""
+    spelled = {name.lower(): name for name in sorted(known)}
+    matches = difflib.get_close_matches(key.lower()[:100], spelled, 1, _CLOSE)
+    return spelled[matches[0]] if matches else None
+
+
+def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str]:
+    """Check overrides at start-up: a bad one would otherwise fail every reset to come."""
+    groups, overrides = every_group(catalog), {}
+    known = keys_of(groups)
+    for argument in arguments:
+        key, equals, value = (part.strip() for part in argument.partition("="))
+        if not equals:
+            raise InputError(f"override {quoted(argument)} should be KEY=VALUE")
+        if key not in known:
+            hint = f" Did you mean {near!r}?" if (near := closest(key, known)) else ""
+            raise InputError(f"no flag or parameter is called {quoted(key)}.{hint}")
+        overrides[key] = value
+    for group in groups:
+        group.parse(overrides)
+    return overrides

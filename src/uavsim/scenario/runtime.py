@@ -1,0 +1,164 @@
+"""The simulator as its front ends see it: reset, step, play, pause and the emergency stop.
+
+It reads no clock: callers pass the steady time in. Whatever runs the world is a generator that
+yields the questions for outside controllers, so the caller decides whether to wait for them.
+"""
+
+import itertools
+from collections.abc import Generator, Mapping, Sequence
+from typing import TypeVar
+
+from uavsim.errors import InputError, NoSceneError
+from uavsim.geometry.pose import Twist
+from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, STEP
+from uavsim.scenario.controller import ControllerFactory
+from uavsim.scenario.drivers import Questions
+from uavsim.scenario.scene import Scene
+from uavsim.sim.blueprint import Blueprint
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.command import Command, Order
+from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import Status, StepReport
+
+Result = TypeVar("Result")
+
+PLAY_PERIOD_S = 0.01
+_LONGEST_BACKLOG_S = 0.1  # a machine that falls further behind runs slow instead of leaping
+_VEHICLE_TICKS_A_SLICE = 1000  # keeps the runtime responsive at any timeScale
+
+
+class Runtime:
+    def __init__(
+        self,
+        catalog: Catalog | None = None,
+        overrides: Settings = NO_SETTINGS,
+        controllers: Mapping[str, ControllerFactory] | None = None,
+        *,
+        in_graph: bool = False,
+    ) -> None:
+        """Only `in_graph` may a scene have controllers that are not among `controllers`."""
+        self.catalog = catalog or Catalog()
+        self.scene: Scene | None = None
+        self.playing = False
+        self.emergency_stop = False
+        self._overrides = overrides
+        self._controllers = controllers or {}
+        self._in_graph = in_graph
+        self._frame_numbers = itertools.count(1)
+        self._earlier_ticks = 0
+        self._played_until_s = 0.0
+        self._owed_ticks = 0.0
+
+    @property
+    def clock_ticks(self) -> int:
+        """Simulation time over all episodes. It never runs backwards."""
+        return self._earlier_ticks + (self.scene.tick if self.scene else 0)
+
+    def require_scene(self) -> Scene:
+        if self.scene is None:
+            raise NoSceneError("Active vehicle is not initialized. Send a reset first.")
+        return self.scene
+
+    def check(self, config: SceneConfig) -> Blueprint:
+        return Blueprint(config, self.catalog, self._overrides)
+
+    def reset(self, config: SceneConfig) -> StepReport:
+        """Replace the scene, paused. If anything fails, the old one goes on as it was."""
+        blueprint = self.check(config)
+        episode = self.scene.episode + 1 if self.scene else 1
+        scene = Scene(config, blueprint, episode, self._controllers, self._frame_numbers)
+        if scene.drivers.outside and not self._in_graph:
+            name = scene.drivers.outside[0].source.name
+            cure = f"Load it with --controller {name}=FILE.py:CLASS."
+            raise InputError(
+                f"Controller {name!r} is not in this process. {cure}", f"controllers.{name}"
+            )
+        if self.emergency_stop:
+            scene.drivers.latch(True)
+        report = scene.report(unknown=[unknown.key for unknown in blueprint.unknown_keys])
+        # One tick between episodes, so that no two poses of a vehicle share a time stamp.
+        self._earlier_ticks = self.clock_ticks + (self.scene is not None)
+        self.scene, self.playing = scene, False
+        return report
+
+    def step(self, orders: Sequence[Order], now_s: float) -> Generator[Questions, None, StepReport]:
+        scene = self.require_scene()
+        run = scene.step(orders)
+        self.playing = False
+        scene.drivers.expire(now_s)
+        return run
+
+    def observe(self, agent_id: str = "") -> StepReport:
+        """Look without touching: no command, no time, no reward."""
+        scene = self.require_scene()
+        index = scene.find(agent_id)
+        return scene.report([index] if scene.agents else [])
+
+    def play(self, now_s: float) -> None:
+        scene = self.require_scene()
+        if self.playing:
+            return
+        # A step's command holds from step to step, but nobody renews it in real time.
+        for agent in scene.agents:
+            scene.drivers.offer(agent.index, STEP, None)
+        self.playing, self._played_until_s, self._owed_ticks = True, now_s, 0.0
+
+    def pause(self) -> None:
+        self.playing = False
+
+    def latch(self, emergency_stop: bool) -> None:
+        self.emergency_stop = emergency_stop
+        if self.scene:
+            self.scene.drivers.latch(emergency_stop)
+
+    def drive(self, agent_id: str, twist: Twist, now_s: float) -> None:
+        """A person's or an outside node's velocity. It lapses unless it is renewed."""
+        scene = self.require_scene()
+        index = scene.find(agent_id)
+        row = scene.simulation.encode(index, Command(twist=twist))
+        scene.drivers.offer(index, CMD_VEL, row, now_s + LAPSE_S)
+
+    def catch_up(self, now_s: float) -> Generator[Questions, None, None]:
+        """Run a playing world up to the steady time `now_s`. Call it every `PLAY_PERIOD_S`."""
+        if not (self.playing and (scene := self.scene)):
+            return
+        elapsed_s = min(now_s - self._played_until_s, _LONGEST_BACKLOG_S)
+        self._played_until_s = now_s
+        owed, self._owed_ticks = divmod(
+            self._owed_ticks + elapsed_s * scene.time_scale * TICKS_PER_S, 1
+        )
+        ticks = min(int(owed), max(10, _VEHICLE_TICKS_A_SLICE // max(1, len(scene.agents))))
+        ends = scene.last_tick is not None and scene.tick < scene.last_tick <= scene.tick + ticks
+        if ends and scene.last_tick:
+            ticks = scene.last_tick - scene.tick
+        scene.drivers.expire(now_s)
+        yield from scene.drivers.advance(ticks, scene.all_worlds)
+        if ends:
+            self.playing = False
+
+    def status(self) -> Status:
+        catalog = self.catalog
+        status = Status(
+            len(catalog.vehicles), len(catalog.tracks), self.playing, self.emergency_stop
+        )
+        if not (scene := self.scene):
+            return status
+        return status._replace(
+            episode=scene.episode,
+            tick=scene.tick,
+            track_id=scene.blueprint.track.id,
+            primary=scene.primary,
+            agent_ids=tuple(agent.agent_id for agent in scene.agents),
+            vehicle_ids=tuple(agent.vehicle.id for agent in scene.agents),
+        )
+
+
+def finish(run: Generator[Questions, None, Result]) -> Result:
+    """Run to the end in one process, where every controller answers on the spot."""
+    try:
+        next(run)
+    except StopIteration as end:
+        result: Result = end.value
+        return result
+    raise AssertionError("only the graph has outside controllers")

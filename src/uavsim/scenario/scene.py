@@ -1,0 +1,147 @@
+"""One episode: a simulation, its drivers, and the meaning of a step."""
+
+import math
+from collections.abc import Generator, Iterator, Mapping, Sequence
+
+from uavsim.errors import InputError, quoted
+from uavsim.scenario.arbiter import STEP
+from uavsim.scenario.controller import ControllerFactory
+from uavsim.scenario.drivers import Drivers, Questions
+from uavsim.scenario.observer import Observer
+from uavsim.scenario.schedule import Row
+from uavsim.sim.blueprint import Blueprint
+from uavsim.sim.camera import MODES
+from uavsim.sim.command import Command, Order
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import StepReport, list_keys
+from uavsim.sim.settings import INERT_KEYS
+from uavsim.sim.simulation import Simulation
+from uavsim.sim.threads import usable_cores
+
+STEP_S = 0.03
+FASTEST_TIME_SCALE = 1000.0
+_MOST_THREADS = 4
+_MODEL_VIEW_KEY = "camera.model_capture_mode"
+
+
+def whole_ticks(seconds: float) -> int:
+    return max(1, math.floor(seconds * TICKS_PER_S + 0.5 + 1e-9))
+
+
+class Scene:
+    def __init__(
+        self,
+        config: SceneConfig,
+        blueprint: Blueprint,
+        episode: int,
+        controllers: Mapping[str, ControllerFactory],
+        frame_numbers: Iterator[int],
+    ) -> None:
+        if not config.time_scale <= FASTEST_TIME_SCALE:
+            raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
+        self.config, self.blueprint, self.episode = config, blueprint, episode
+        self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
+        flags = blueprint.flags
+        self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)
+        self.last_tick = whole_ticks(flags.duration_s) if flags.duration_s else None
+        self.primary = blueprint.primary
+        self.agents = blueprint.agents
+        self.simulation = Simulation(
+            blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS)
+        )
+        self.all_worlds = range(len(self.simulation.specs))
+        self.primary_world = self.primary if blueprint.separate_worlds else 0
+        self.observer = Observer(self.simulation, frame_numbers)
+        self.drivers = Drivers(
+            self.simulation, self.observer, episode, self.primary, config.controllers, controllers
+        )
+
+    @property
+    def tick(self) -> int:
+        """The primary agent's."""
+        return int(self.simulation.state.worlds["tick"][self.primary_world])
+
+    def find(self, agent_id: str, vehicle_id: str = "") -> int:
+        if agent_id := agent_id.strip():
+            if agent_id not in self.drivers.index_of:
+                raise InputError(f"Unknown agent id: {quoted(agent_id)}.")
+            return self.drivers.index_of[agent_id]
+        if vehicle_id := vehicle_id.strip():
+            matches = [agent.index for agent in self.agents if agent.vehicle.id == vehicle_id]
+            if not matches:
+                raise InputError(
+                    f"Unknown vehicle id: {quoted(vehicle_id)}. No agent of this scene has it."
+                )
+            if len(matches) > 1:
+                raise InputError(
+                    f"{len(matches)} agents have vehicle id {vehicle_id!r}; use targetAgentId."
+                )
+            return matches[0]
+        return self.primary
+
+    def step(self, orders: Sequence[Order]) -> Generator[Questions, None, StepReport]:
+        """Check `orders` now. The generator then applies them, runs their worlds and reports."""
+        rows: dict[int, Row | None] = {}
+        unknown: list[str] = []
+        for command, agent_id, vehicle_id in orders:
+            index = self.find(agent_id, vehicle_id)
+            if index in rows:
+                raise InputError(f"Agent {self.agents[index].agent_id!r} is commanded twice.")
+            if self.agents:
+                rows[index] = self._encode(index, command)
+                known = self.simulation.model_of(index).extension_keys
+                unknown += (
+                    k
+                    for k in command.extensions
+                    if not (k in known or k in INERT_KEYS or k == _MODEL_VIEW_KEY)
+                )
+        mode = (
+            str(orders[0].command.extensions.get(_MODEL_VIEW_KEY, "")).strip().lower()
+            if orders
+            else ""
+        )
+        if mode and mode not in MODES:
+            raise InputError(
+                f"{_MODEL_VIEW_KEY}: should be one of {', '.join(MODES)}, not {quoted(mode)}"
+            )
+        self.observer.check_frames(list(rows))
+        return self._run(rows, unknown, mode)
+
+    def _encode(self, index: int, command: Command) -> Row | None:
+        """An idle command leaves an agent to its controller, if it has one."""
+        row = self.simulation.encode(index, command)
+        if index in self.drivers.schedule.driven_agents and all(v == 0 for v in row[:3]):
+            return None if all(math.isnan(value) for value in row[3:]) else row
+        return row
+
+    def _run(
+        self, rows: dict[int, Row | None], unknown: list[str], mode: str
+    ) -> Generator[Questions, None, StepReport]:
+        for index, row in rows.items():
+            self.drivers.offer(index, STEP, row)
+        worlds = list(rows) if len(self.all_worlds) > 1 and rows else self.all_worlds
+        yield from self.drivers.advance(self.step_ticks, worlds)
+        return self.report(list(rows), unknown, mode, settle=True)
+
+    def report(
+        self,
+        addressed: Sequence[int] = (),
+        unknown: Sequence[str] = (),
+        mode: str = "",
+        settle: bool = False,
+    ) -> StepReport:
+        """The scene as it stands. The first of `addressed`, or the primary, is the active agent."""
+        info: dict[str, float | str] = {}
+        active = addressed[0] if addressed else self.primary
+        if self.agents:
+            addressed = addressed or [active]
+            info = self.observer.info(active)
+            info["control.source"] = self.drivers.arbiters[active].choice()[0]
+        info["agents.active_count"] = len(self.agents)
+        info["state_hash"] = self.simulation.state_hash()
+        if unknown:
+            info["unknown_keys"] = list_keys(unknown)
+        agents = self.observer.agents(addressed, settle)
+        model_frame = self.observer.frames(addressed[:1], mode).get(active) if mode else None
+        return StepReport(agents, active, info, model_frame)

@@ -1,0 +1,153 @@
+"""From one checked scenario file to what a reset takes."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from uavsim.scenario.document import Node
+from uavsim.scenario.schema import AgentSection, AgentsSection, ScenarioFile
+from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
+
+Value = TypeVar("Value")
+Where = tuple[str | int, ...]
+# Where each setting was written, by agent index (None for the whole scene) and key.
+Origins = dict[tuple[int | None, str], Node]
+
+
+class Translator:
+    def __init__(self, root: Node, origins: Origins) -> None:
+        self._root, self._origins = root, origins
+
+    def applied(self, file: ScenarioFile, base: SceneConfig) -> SceneConfig:
+        """`base` with what `file` says. Settings merge by key, and a list replaces a list."""
+        route, agents, runtime = file.route, file.agents, file.runtime
+        waypoints = None if route.waypoints is None else ";".join(route.waypoints)
+        reach = "route.reach_distance_m"
+        track_params = {
+            **base.track_params,
+            **self._settings(None, "route", "params"),
+            **self._settings(None, "world", "params"),
+            **self._one(None, "route.waypoints", waypoints, "route", "waypoints"),
+            **self._one(None, "route.loop", route.loop, "route", "loop"),
+            **self._one(
+                None, reach, route.reach_distance_m_spelled_out, "route", "reach_distance_m"
+            ),
+            **self._one(None, reach, route.reach_distance_m, "route", "reachDistanceM"),
+        }
+        vehicle_params = {
+            **base.vehicle_params,
+            **self._settings(None, "vehicle", "params"),
+            **self._settings(None, "sensors"),
+        }
+        flags = {
+            **base.flags,
+            **self._settings(None, "flags"),
+            **self._one(None, "agents.isolated", agents.isolated, "agents", "isolated"),
+            **self._one(
+                None, "agents.see_each_other", agents.see_each_other, "agents", "seeEachOther"
+            ),
+            **self._one(
+                None,
+                "agents.collisions_enabled",
+                agents.collisions_enabled,
+                "agents",
+                "collisionsEnabled",
+            ),
+        }
+        seed = self._field("seed", base.seed, file.seed, "seed")
+        time_scale = self._field("timeScale", base.time_scale, file.time_scale, "timeScale")
+        return SceneConfig(
+            seed=self._field("seed", seed, runtime.seed, "runtime", "seed"),
+            time_scale=self._field(
+                "timeScale", time_scale, runtime.time_scale, "runtime", "timeScale"
+            ),
+            track_id=self._field("trackId", base.track_id, file.world.track_id, "world", "trackId"),
+            vehicle_id=self._field(
+                "vehicleId", base.vehicle_id, file.vehicle.vehicle_id, "vehicle", "vehicleId"
+            ),
+            track_params=track_params,
+            vehicle_params=vehicle_params,
+            flags=flags,
+            agents=self._field("agents", base.agents, self._agents(agents), "agents"),
+            controllers=self._field(
+                "controllers", base.controllers, self._controllers(file), "controllers"
+            ),
+        )
+
+    def _agents(self, agents: AgentsSection) -> tuple[AgentConfig, ...] | None:
+        if agents.vehicles is None and agents.count is None:
+            return None
+        for replaced in [place for place in self._origins if place[0] is not None]:
+            del self._origins[replaced]
+        if agents.vehicles:
+            return tuple(self._agent(index, agent) for index, agent in enumerate(agents.vehicles))
+        return (AgentConfig("ego"), *[AgentConfig()] * (agents.count - 1)) if agents.count else ()
+
+    def _agent(self, index: int, agent: AgentSection) -> AgentConfig:
+        where: Where = ("agents", "vehicles", index)
+        self._origins[index, "agent"] = self._root.at(where)
+        for key in ("agentId", "vehicleId"):
+            self._origins[index, key] = self._root.at((*where, key))
+        spawn = agent.spawn_pose
+        track_params = (
+            self._settings(index, *where, "trackParams")
+            | self._one(index, "spawn.position", spawn.position, *where, "spawnPose", "position")
+            | self._one(index, "spawn.yaw_deg", spawn.yaw_deg, *where, "spawnPose", "yawDeg")
+        )
+        params = self._settings(index, *where, "params")
+        return AgentConfig(agent.agent_id, agent.vehicle_id, agent.primary, track_params, params)
+
+    def _controllers(self, file: ScenarioFile) -> tuple[ControllerConfig, ...] | None:
+        if file.controllers is None:
+            return None
+        for index, controller in enumerate(file.controllers):
+            self._origins[None, f"controllers.{controller.name}"] = self._root.at(
+                ("controllers", index)
+            )
+        return tuple(
+            ControllerConfig(c.name, c.agent_id, c.period_s, c.delay_s, c.stage, c.camera)
+            for c in file.controllers
+        )
+
+    def _field(self, key: str, base: Value, value: Value | None, *where: str) -> Value:
+        if value is None:
+            return base
+        self._origins[None, key] = self._root.at(where)
+        return value
+
+    def _one(
+        self, agent_index: int | None, key: str, value: object, *where: str | int
+    ) -> dict[str, str]:
+        if value is None:
+            return {}
+        self._origins[agent_index, key] = self._root.at(where)
+        return {key: str(value)}
+
+    def _settings(self, agent_index: int | None, *where: str | int) -> dict[str, str]:
+        section, settings = self._root.at(where), {}
+        if section is self._root.at(where[:-1]):
+            return {}
+        for key, node in _flattened(section, ""):
+            if key in settings:
+                raise node.error(f"{key}: is given twice")
+            settings[key] = _text(node, key)
+            self._origins[agent_index, key] = node
+        return settings
+
+
+def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:
+    """Nested mappings spell dotted keys: `maze: {seed: 3}` is `maze.seed`."""
+    for key, child in node.value.items() if isinstance(node.value, dict) else ():
+        if isinstance(child.value, dict):
+            yield from _flattened(child, f"{prefix}{key}.")
+        elif child.value is not None:
+            yield prefix + key, child
+
+
+def _text(node: Node, key: str) -> str:
+    """A list is joined by commas, and a list of lists or of joined items by semicolons."""
+    if isinstance(node.value, str):
+        return node.value
+    if not isinstance(node.value, list):
+        raise node.error(f"{key}: should be a value or a list of values")
+    items = [_text(item, key) for item in node.value]
+    return (";" if any("," in item for item in items) else ",").join(items)
