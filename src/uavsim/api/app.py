@@ -1,0 +1,132 @@
+"""The routes of the runtime API."""
+
+from typing import Any
+
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+from pydantic.json_schema import models_json_schema
+
+from uavsim.api.bodies import add_error_handlers, read_body, reply
+from uavsim.api.guard import Guard
+from uavsim.api.link import RuntimeLink
+from uavsim.contract import CONTRACT_VERSION, replies
+from uavsim.contract.catalog import contract
+from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
+from uavsim.contract.results import health, step_result
+
+_SCHEMAS = "#/components/schemas/{model}"
+_RESET_EXAMPLE = {
+    "seed": 42,
+    "selectedTrackId": "track.cardboard_corridor.v1",
+    "selectedVehicleId": "vehicle.ks0223.v1",
+    "trackParams": [{"key": "obstacle_density", "value": "0.3"}],
+}
+
+
+def _route(
+    returns: type, takes: type[Body] | None = None, example: object = None
+) -> dict[str, Any]:
+    """A route's part of the OpenAPI pages. The handlers parse and serialise for themselves."""
+    failure = {"model": replies.Error, "description": "A message that names the cause."}
+    options: dict[str, Any] = {
+        "response_model": returns,
+        "responses": {"4XX": failure, "5XX": failure},
+    }
+    if takes:
+        media = {"schema": {"$ref": _SCHEMAS.format(model=takes.__name__)}, "example": example}
+        options["openapi_extra"] = {
+            "requestBody": {"required": True, "content": {"application/json": media}}
+        }
+    return options
+
+
+def _complete_openapi(app: FastAPI, needs_token: bool) -> None:
+    usual = app.openapi
+
+    def completed() -> dict[str, Any]:
+        document = usual()
+        _, bodies = models_json_schema(
+            [(SimulationConfig, "validation"), (ControlCommand, "validation")],
+            ref_template=_SCHEMAS,
+        )
+        document["components"]["schemas"].update(bodies["$defs"])
+        if needs_token:
+            document["components"]["securitySchemes"] = {
+                "token": {"type": "http", "scheme": "bearer"}
+            }
+            document["security"] = [{"token": []}]
+        return document
+
+    app.openapi = completed  # type: ignore[method-assign]
+
+
+def create_app(link: RuntimeLink, token: str = "") -> Guard:
+    app: FastAPI = FastAPIOffline(
+        title="uavsim runtime API",
+        summary="Reset a scene, step it, and read what its vehicles sense.",
+        version=CONTRACT_VERSION,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
+    add_error_handlers(app)
+    _complete_openapi(app, bool(token))
+
+    @app.post(
+        "/step", **_route(replies.StepResult, ControlCommand, {"throttle": 0.6, "steer": -0.2})
+    )
+    async def step(request: Request) -> Response:
+        """Apply a command, advance by one step, and leave the world paused."""
+        body = ControlCommand.read(await read_body(request))
+        return reply(step_result(await link.step(body.to_core()), body.unknown_fields()))
+
+    @app.post("/reset", **_route(replies.StepResult, SimulationConfig, _RESET_EXAMPLE))
+    async def reset(request: Request) -> Response:
+        """Build a new scene, paused. A reset that fails changes nothing."""
+        body = SimulationConfig.read(await read_body(request))
+        return reply(step_result(await link.reset(body.to_core()), body.unknown_fields()))
+
+    @app.get("/state", **_route(replies.StepResult))
+    async def state(agent_id: str = Query("", alias="agentId")) -> Response:
+        """Look at the scene without changing it."""
+        return reply(step_result(await link.observe(agent_id)))
+
+    @app.get("/health", name="health", **_route(replies.SimulatorHealthStatus))
+    async def status() -> Response:
+        """What is running."""
+        return reply(health(await link.status()))
+
+    @app.get("/contract", name="contract", **_route(replies.SimulatorContractDescriptor))
+    async def catalog() -> Response:
+        """The vehicles and tracks that a reset can name."""
+        return reply(contract(await link.listing()))
+
+    @app.post("/play", **_route(replies.SimulatorHealthStatus))
+    async def play() -> Response:
+        """Run in real time, times `timeScale`."""
+        await link.set_playing(True)
+        return await status()
+
+    @app.post("/pause", **_route(replies.SimulatorHealthStatus))
+    async def pause() -> Response:
+        """Hold the world still."""
+        await link.set_playing(False)
+        return await status()
+
+    @app.post("/emergency-stop", **_route(replies.SimulatorHealthStatus))
+    async def emergency_stop() -> Response:
+        """Stop every vehicle until the stop is cleared. A reset does not clear it."""
+        await link.set_emergency_stop(True)
+        return await status()
+
+    @app.post("/emergency-stop/clear", **_route(replies.SimulatorHealthStatus))
+    async def clear_emergency_stop() -> Response:
+        """Let vehicles move again, on fresh commands only."""
+        await link.set_emergency_stop(False)
+        return await status()
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("/docs")
+
+    return Guard(app, token)

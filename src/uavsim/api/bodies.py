@@ -1,0 +1,55 @@
+"""Reading request bodies, and writing replies and errors, as JSON."""
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
+
+LARGEST_BODY_BYTES = 2**20
+
+_STATUS_OF = {InputError: 400, NoSceneError: 409, UnavailableError: 503}
+_ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}
+
+
+def reply(content: object, status: int = 200) -> Response:
+    return Response(orjson.dumps(content), status, media_type="application/json")
+
+
+async def read_body(request: Request) -> bytes:
+    """Whatever its content type claims: `curl -d` calls JSON a form."""
+    too_large = HTTPException(413, "The request body is larger than the limit of 1 MiB.")
+    if int(request.headers.get("content-length", 0)) > LARGEST_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > LARGEST_BODY_BYTES:
+                raise too_large
+    except ClientDisconnect:
+        raise InputError("The request body was cut short.") from None
+    return bytes(body)
+
+
+def add_error_handlers(app: FastAPI) -> None:
+    """Every failure is `{"error": …}`."""
+
+    @app.exception_handler(UavsimError)
+    async def ours(_request: Request, error: UavsimError) -> Response:
+        return reply({"error": str(error)}, _STATUS_OF.get(type(error), 500))
+
+    @app.exception_handler(HTTPException)
+    async def routing(_request: Request, error: HTTPException) -> Response:
+        response = reply(
+            {"error": _ROUTING_ERRORS.get(error.status_code, error.detail)}, error.status_code
+        )
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def unforeseen(_request: Request, error: Exception) -> Response:
+        response = reply({"error": f"{type(error).__name__}: {error}"}, 500)
+        response.headers["connection"] = "close"  # the server logs it and drops the connection
+        return response

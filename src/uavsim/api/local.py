@@ -1,0 +1,55 @@
+"""A runtime in the server's own process. All runs on the event loop, so nothing needs a lock."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+
+from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime, finish
+from uavsim.sim.command import Order
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.listing import Listing
+from uavsim.sim.reports import Status, StepReport
+
+_log = logging.getLogger(__name__)
+
+
+class LocalLink:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._player: asyncio.Task[None] | None = None
+
+    async def status(self) -> Status:
+        return self._runtime.status()
+
+    async def listing(self) -> Listing:
+        return self._runtime.catalog.listing()
+
+    async def reset(self, config: SceneConfig) -> StepReport:
+        return self._runtime.reset(config)
+
+    async def step(self, orders: Sequence[Order]) -> StepReport:
+        return finish(self._runtime.step(orders, time.monotonic()))
+
+    async def observe(self, agent_id: str) -> StepReport:
+        return self._runtime.observe(agent_id)
+
+    async def set_playing(self, playing: bool) -> None:
+        if not playing:
+            self._runtime.pause()
+            return
+        self._runtime.play(time.monotonic())
+        if self._player is None or self._player.done():
+            self._player = asyncio.create_task(self._play())
+
+    async def set_emergency_stop(self, engaged: bool) -> None:
+        self._runtime.latch(engaged)
+
+    async def _play(self) -> None:
+        while self._runtime.playing:
+            try:
+                finish(self._runtime.catch_up(time.monotonic()))
+            except Exception:
+                _log.exception("a plugin or controller failed, so the world is paused")
+                self._runtime.pause()
+            await asyncio.sleep(PLAY_PERIOD_S)

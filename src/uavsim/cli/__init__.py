@@ -1,0 +1,1 @@
+"""The `rusim` command. Heavy modules are imported inside the commands, so that help is quick."""

@@ -1,0 +1,3 @@
+from uavsim.cli.main import main
+
+main()

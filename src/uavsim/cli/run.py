@@ -1,0 +1,48 @@
+"""`rusim run`."""
+
+import json
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from uavsim.cli.options import Controllers, Overrides, Seed, make_runtime
+
+
+def run(
+    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A file or a shipped name.")],
+    seed: Seed = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    overrides: Overrides = None,
+    controllers: Controllers = None,
+) -> None:
+    """Run a scenario headless, as fast as possible, and print its metrics and state_hash.
+
+    Example: rusim run maze-demo --seed 7 --json
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from uavsim.scenario.headless import metrics, run_to_end
+
+    scene = make_runtime(overrides, controllers, scenario, seed).require_scene()
+    if not scene.drivers.schedule.slots:
+        print(
+            "warning: nothing drives; try --set controller.profile=waypoint_follower",
+            file=sys.stderr,
+        )
+    started_s = time.perf_counter()
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("running", total=1.0)
+        run_to_end(scene, lambda share: bar.update(task, completed=share))
+    elapsed_s = time.perf_counter() - started_s
+    results = {"scenario": scenario, **metrics(scene)}
+    if as_json:
+        print(json.dumps(results, indent=2))
+        return
+    for key, value in results.items():
+        print(f"{key:<12}{len(value) if key == 'agents' else value}")
+    print(f"{'wall_time_s':<12}{elapsed_s:.3f}")

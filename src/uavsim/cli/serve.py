@@ -1,0 +1,34 @@
+"""`rusim serve`."""
+
+from typing import Annotated
+
+import typer
+
+from uavsim.cli.options import Controllers, Overrides, Seed, make_runtime
+
+
+def serve(
+    scenario: Annotated[
+        str | None,
+        typer.Option(help="A file or a shipped name to start playing. Else it starts empty."),
+    ] = None,
+    seed: Seed = None,
+    host: Annotated[
+        str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")] = 8000,
+    overrides: Overrides = None,
+    controllers: Controllers = None,
+) -> None:
+    """Serve the runtime API from one process, without ROS 2.
+
+    Example: rusim serve --scenario corridor --set camera.width=128
+    """
+    from uavsim.api.local import LocalLink
+    from uavsim.api.server import Listener
+    from uavsim.scenario.warm_up import warm_up
+
+    listener = Listener(host, port)
+    link = LocalLink(make_runtime(overrides, controllers, scenario, seed))
+    warm_up()
+    listener.serve(link, lambda: link.set_playing(scenario is not None))

@@ -1,0 +1,144 @@
+"""The shapes of the runtime API's replies. They feed the OpenAPI pages and the type checker."""
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+
+class KeyValue(TypedDict):
+    key: str
+    value: str
+
+
+class Vector3f(TypedDict):
+    """x is east, y is up and z is north."""
+
+    x: float
+    y: float
+    z: float
+
+
+class Quaternionf(Vector3f):
+    w: float
+
+
+class Posef(TypedDict):
+    position: Vector3f
+    rotation: Quaternionf
+
+
+class VehicleState(TypedDict):
+    """`timestamp` is milliseconds of the episode, and `timeBase` is `sim_ms`."""
+
+    pose: Posef
+    linearVelocity: Vector3f
+    angularVelocity: Vector3f
+    speed: float
+    timestamp: int
+    timeBase: str
+    telemetry: list[KeyValue]
+
+
+class CameraFrame(TypedDict):
+    """Top row first. An absent frame has an empty `dataBase64`."""
+
+    frameId: str
+    width: int
+    height: int
+    format: str
+    encoding: str
+    timestamp: int
+    timeBase: str
+    bytesLength: int
+    dataRef: str
+    dataBase64: str
+
+
+class AgentStepResult(TypedDict):
+    """Only an addressed agent has pixels and a reward."""
+
+    agentId: str
+    vehicleId: str
+    state: VehicleState
+    reward: float
+    done: bool
+    frame: CameraFrame
+
+
+class StepResult(TypedDict):
+    """`reward` is metres of progress along the route, and `done` is its completion."""
+
+    activeAgentId: str
+    activeVehicleId: str
+    state: VehicleState
+    reward: float
+    done: bool
+    info: list[KeyValue]
+    frame: CameraFrame
+    modelFrame: CameraFrame
+    agents: list[AgentStepResult]
+
+
+class SimulatorHealthStatus(TypedDict):
+    status: str
+    pluginRegistrySource: str
+    availableVehicles: int
+    availableTracks: int
+    activeAgentId: str
+    activeVehicleId: str
+    activeTrackId: str
+    activeVehicleCount: int
+    activeAgentIds: list[str]
+    activeVehicleIds: list[str]
+    playing: bool
+    emergencyStop: bool
+    episode: int
+    tick: int
+
+
+class SensorDescriptor(TypedDict):
+    id: str
+    sensorType: str
+    format: str
+    unit: str
+    shape: list[int]
+    rateHz: float
+
+
+class ActuatorDescriptor(TypedDict):
+    id: str
+    actuatorType: str
+    unit: str
+    min: float
+    max: float
+
+
+class PluginDescriptor(TypedDict):
+    displayName: str
+    description: str
+    version: str
+    parametersSchemaJson: str
+
+
+class DeviceContractDescriptor(PluginDescriptor):
+    deviceId: str
+    deviceType: str
+    sensors: list[SensorDescriptor]
+    actuators: list[ActuatorDescriptor]
+    observationSchemaJson: str
+    actionSchemaJson: str
+
+
+class TrackContractDescriptor(PluginDescriptor):
+    trackId: str
+
+
+class SimulatorContractDescriptor(TypedDict):
+    simulatorId: str
+    simulatorName: str
+    contractVersion: str
+    transportInfo: list[KeyValue]
+    availableVehicles: list[DeviceContractDescriptor]
+    availableTracks: list[TrackContractDescriptor]
+
+
+class Error(TypedDict):
+    error: str

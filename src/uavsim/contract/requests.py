@@ -1,0 +1,146 @@
+"""The bodies of `/reset` and `/step`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from uavsim.errors import InputError
+from uavsim.sim.command import DISCRETE_ACTIONS, Command, Order
+from uavsim.sim.config import SEED_LIMIT, AgentConfig, ControllerConfig, SceneConfig
+from uavsim.sim.params import dotted, explain
+
+
+def _as_text(value: Any) -> Any:
+    """Values are text on the wire, but people write `0.3` and `true`."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+def _as_whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+# A NUL would end the text early on its way through ROS.
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Whole = Annotated[int, BeforeValidator(_as_whole)]
+Action = Literal["DirStop", "DirForward", "DirBack", "DirLeft", "DirRight", ""]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="allow", allow_inf_nan=False, strict=True
+    )
+
+    @classmethod
+    def read(cls, data: bytes) -> Self:
+        data = data.removeprefix(b"\xef\xbb\xbf")
+        if not data.strip():
+            raise InputError("The request body is empty; send a JSON object.")
+        try:
+            return cls.model_validate_json(data)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        if problem["type"] == "json_invalid":
+            raise InputError(f"The request body is broken JSON: {problem['ctx']['error']}.")
+        raise InputError(f"{dotted(problem['loc']) or 'The request body'}: {explain(problem)}")
+
+
+class ConfigKeyValue(Body):
+    key: Text | None = None
+    value: Annotated[Text | None, BeforeValidator(_as_text)] = None
+
+
+def _settings(pairs: list[ConfigKeyValue] | None) -> dict[str, str]:
+    return {pair.key.strip(): pair.value or "" for pair in pairs or () if pair.key}
+
+
+class SimulationAgentConfig(Body):
+    agent_id: Text | None = Field(None, description="Blank is `agent-<n>`, counted from 1.")
+    vehicle_id: Text | None = Field(None, description="Blank is `selectedVehicleId`.")
+    is_primary: bool = Field(False, description="By default the first agent is the primary one.")
+    track_params: list[ConfigKeyValue] | None = Field(None, description="Its spawn and route.")
+    vehicle_params: list[ConfigKeyValue] | None = None
+    flags: list[ConfigKeyValue] | None = Field(None, description="Accepted; no effect.")
+
+
+class SimulationControllerConfig(Body):
+    name: Text
+    agent_id: Text | None = Field(None, description="Blank is the primary agent.")
+    period_s: float = 0.05
+    delay_s: float = 0.0
+    stage: Whole = Field(0, ge=0, le=100)
+    camera: bool = False
+
+
+class SimulationConfig(Body):
+    seed: Whole = Field(0, ge=-SEED_LIMIT, lt=SEED_LIMIT)
+    time_scale: float = Field(1.0, description="A step lasts 0.03 s times this. 0 or less is 1.")
+    selected_track_id: Text | None = Field(None, description="Blank is the catalog's first.")
+    selected_vehicle_id: Text | None = Field(None, description="Blank is the catalog's first.")
+    track_params: list[ConfigKeyValue] | None = None
+    vehicle_params: list[ConfigKeyValue] | None = None
+    flags: list[ConfigKeyValue] | None = None
+    agents: list[SimulationAgentConfig] | None = Field(None, description="None is one, `ego`.")
+    controllers: list[SimulationControllerConfig] | None = None
+
+    def to_core(self) -> SceneConfig:
+        agents = (
+            AgentConfig(
+                agent.agent_id or "",
+                agent.vehicle_id or "",
+                agent.is_primary,
+                _settings(agent.track_params),
+                _settings(agent.vehicle_params),
+            )
+            for agent in self.agents or ()
+        )
+        controllers = (
+            ControllerConfig(c.name, c.agent_id or "", c.period_s, c.delay_s, c.stage, c.camera)
+            for c in self.controllers or ()
+        )
+        return SceneConfig(
+            self.seed,
+            self.time_scale,
+            self.selected_track_id or "",
+            self.selected_vehicle_id or "",
+            _settings(self.track_params),
+            _settings(self.vehicle_params),
+            _settings(self.flags),
+            tuple(agents),
+            tuple(controllers),
+        )
+
+    def unknown_fields(self) -> list[str]:
+        parts: list[Body] = [self, *(self.agents or ()), *(self.controllers or ())]
+        return [name for part in parts for name in part.model_extra or ()]
+
+
+class AgentCommand(Body):
+    throttle: float = Field(0.0, description="-1 (back) to 1; clamped.")
+    steer: float = Field(0.0, description="-1 (left) to 1 (right); clamped.")
+    brake: float = Field(0.0, description="0 to 1; clamped.")
+    discrete_action: Action | None = Field(None, description="Replaces throttle and steer.")
+    target_agent_id: Text | None = None
+    target_vehicle_id: Text | None = Field(None, description="Used without `targetAgentId`.")
+    timestamp: float | None = Field(None, description="Accepted; no effect.")
+    time_base: Text | None = Field(None, description="Accepted; no effect.")
+    extensions: list[ConfigKeyValue] | None = Field(None, description="The vehicle's own channels.")
+
+    def to_order(self) -> Order:
+        command = Command(self.throttle, self.steer, self.brake, None, _settings(self.extensions))
+        if self.discrete_action:
+            throttle, steer = DISCRETE_ACTIONS[self.discrete_action]
+            command = command._replace(throttle=throttle, steer=steer)
+        return Order(command, self.target_agent_id or "", self.target_vehicle_id or "")
+
+
+class ControlCommand(AgentCommand):
+    commands: list[AgentCommand] | None = Field(
+        None, description="Drives many agents in one step, in place of the fields above."
+    )
+
+    def to_core(self) -> list[Order]:
+        return [command.to_order() for command in self.commands or [self]]
+
+    def unknown_fields(self) -> list[str]:
+        return [name for part in (self, *(self.commands or ())) for name in part.model_extra or ()]

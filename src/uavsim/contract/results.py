@@ -1,0 +1,113 @@
+"""From the simulator's reports to the replies of `/reset`, `/step` and `/health`."""
+
+import base64
+from collections.abc import Sequence
+
+from uavsim.contract import replies
+from uavsim.geometry.pose import Pose, Vector
+from uavsim.geometry.wire import rotation_to_wire, spin_to_wire, vector_to_wire
+from uavsim.sim.command import Values
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import AgentReport, Frame, Status, StepReport, VehicleState, list_keys
+
+_TIME_BASE = "sim_ms"
+_MS_A_TICK = 1000 // TICKS_PER_S
+_NO_FRAME = Frame(0, 0, 0, 0, "", b"")
+_NOBODY = AgentReport("", "", VehicleState(0, Pose(), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), {}))
+
+
+def _text(value: float | str) -> str:
+    if isinstance(value, str):
+        return value
+    text = f"{value:.3f}".rstrip("0").rstrip(".")
+    return "0" if text == "-0" else text
+
+
+def _pairs(values: Values) -> list[replies.KeyValue]:
+    return [{"key": key, "value": _text(value)} for key, value in values.items()]
+
+
+def _vector(wire: Vector) -> replies.Vector3f:
+    return {"x": wire[0], "y": wire[1], "z": wire[2]}
+
+
+def _state(state: VehicleState) -> replies.VehicleState:
+    pose = state.pose
+    x, y, z, w = rotation_to_wire(pose)
+    return {
+        "pose": {
+            "position": _vector(vector_to_wire(pose[:3])),
+            "rotation": {"x": x, "y": y, "z": z, "w": w},
+        },
+        "linearVelocity": _vector(vector_to_wire(state.velocity_mps)),
+        "angularVelocity": _vector(spin_to_wire(pose.to_parent(state.spin_radps))),
+        "speed": state.speed_mps,
+        "timestamp": state.tick * _MS_A_TICK,
+        "timeBase": _TIME_BASE,
+        "telemetry": _pairs(state.telemetry),
+    }
+
+
+def _frame(frame: Frame | None) -> replies.CameraFrame:
+    number, tick, width, height, pixel_format, data = frame or _NO_FRAME
+    return {
+        "frameId": f"{number:012d}" if number else "",  # padded, so it rises as text too
+        "width": width,
+        "height": height,
+        "format": pixel_format,
+        "encoding": "base64",
+        "timestamp": tick * _MS_A_TICK,
+        "timeBase": _TIME_BASE,
+        "bytesLength": len(data),
+        "dataRef": "",
+        "dataBase64": base64.b64encode(data).decode(),
+    }
+
+
+def _agent(agent: AgentReport) -> replies.AgentStepResult:
+    return {
+        "agentId": agent.agent_id,
+        "vehicleId": agent.vehicle_id,
+        "state": _state(agent.state),
+        "reward": agent.reward_m,
+        "done": agent.done,
+        "frame": _frame(agent.frame),
+    }
+
+
+def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> replies.StepResult:
+    agents = [_agent(agent) for agent in report.agents]
+    active, info = agents[report.active] if agents else _agent(_NOBODY), report.info
+    if unknown_fields:
+        listed = [str(info["unknown_keys"])] if "unknown_keys" in info else []
+        info = {**info, "unknown_keys": list_keys([*listed, *unknown_fields])}
+    return {
+        "activeAgentId": active["agentId"],
+        "activeVehicleId": active["vehicleId"],
+        "state": active["state"],
+        "reward": active["reward"],
+        "done": active["done"],
+        "info": _pairs(info),
+        "frame": active["frame"],
+        "modelFrame": _frame(report.model_frame),
+        "agents": agents,
+    }
+
+
+def health(status: Status) -> replies.SimulatorHealthStatus:
+    return {
+        "status": "ok",
+        "pluginRegistrySource": "BuiltIn",
+        "availableVehicles": status.vehicle_count,
+        "availableTracks": status.track_count,
+        "activeAgentId": status.agent_ids[status.primary] if status.agent_ids else "",
+        "activeVehicleId": status.vehicle_ids[status.primary] if status.vehicle_ids else "",
+        "activeTrackId": status.track_id,
+        "activeVehicleCount": len(status.agent_ids),
+        "activeAgentIds": list(status.agent_ids),
+        "activeVehicleIds": list(status.vehicle_ids),
+        "playing": status.playing,
+        "emergencyStop": status.emergency_stop,
+        "episode": status.episode,
+        "tick": status.tick,
+    }
