@@ -1,0 +1,92 @@
+# make run          set up and start the system; ARGS go to `ros2 launch` or `rusim serve`
+# make test         set up, lint and test; ARGS go to pytest
+# make acceptance   the seeded checks, over many seeds
+# make docs         the generated pages and pictures
+# make deps         only .venv, for a colcon workspace of your own
+# ROS=none ignores ROS 2; ROS=/some/prefix picks an installation.
+
+SHELL := bash
+.SHELLFLAGS := -ec
+.ONESHELL:
+.SILENT:
+.PHONY: run test lint acceptance deps build docs clean
+
+# A sourced ROS 2 comes first, then Jazzy, then any other under /opt/ros.
+sourced := $(wildcard $(addsuffix /bin/ros2,$(subst :, ,$(AMENT_PREFIX_PATH))))
+installed := $(wildcard /opt/ros/jazzy/bin/ros2 /opt/ros/*/bin/ros2)
+ROS ?= $(or $(patsubst %/bin/ros2,%,$(firstword $(sourced) $(installed))),none)
+
+ifeq ($(ROS),none)
+PYTHON ?= python3
+enter := unset PYTHONPATH AMENT_PREFIX_PATH
+else
+# rclpy loads only in the Python that it was built for.
+PYTHON ?= $(shell sed -n '1s/^#! *//p' "$(ROS)/bin/ros2")
+venv_options := --system-site-packages
+source_ros := $(if $(filter $(ROS)/bin/ros2,$(sourced)),:,source "$(ROS)/setup.bash")
+enter := $(source_ros); source install/local_setup.bash
+endif
+
+run: build
+	$(enter)
+ifeq ($(ROS),none)
+	echo "ROS 2 was not found, so uavsim runs as one process (rusim serve)."
+	exec .venv/bin/rusim serve --scenario corridor $(ARGS)
+else
+	exec ros2 launch uavsim sim.launch.py $(ARGS)
+endif
+
+test: build lint
+	$(enter)
+	.venv/bin/python -m pytest $(ARGS)
+
+acceptance: build
+	$(enter)
+	.venv/bin/python -m pytest --seeds 50 -m seeded $(ARGS)
+
+lint: deps
+	unset PYTHONPATH
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports --no-logo
+
+build: deps
+ifneq ($(ROS),none)
+	$(source_ros)
+	need() { command -v "$$1" >/dev/null || { echo "error: $$1 is missing. Run: sudo apt install $$2" >&2; exit 1; }; }
+	need colcon python3-colcon-common-extensions
+	need cmake cmake
+	need c++ build-essential
+	colcon build --base-paths msg src
+endif
+
+deps:
+	fail() { echo "error: $$*" >&2; exit 1; }
+	[ "$(ROS)" = none ] || [ -x "$(ROS)/bin/ros2" ] || fail "$(ROS) holds no ROS 2. Give ROS=/opt/ros/jazzy or ROS=none."
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+	  fail "uavsim needs Python 3.11 or newer, and $(PYTHON) is not." \
+	    "Use ROS 2 Jazzy, or run: make ROS=none PYTHON=/path/to/python3.12"
+	# Compiled ROS 2 packages expect the numpy that they were built with, so that one stays.
+	numpy=$$([ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy; print(numpy.__version__)') ||
+	  fail "ROS 2's Python has no numpy. Run: sudo apt install python3-numpy"
+	base="$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))') $(venv_options) $$PWD"
+	wanted="$$numpy $$(cat pyproject.toml constraints.txt | cksum)"
+	if [ "$$(cat .venv/base 2>/dev/null)" != "$$base" ]; then
+	  $(PYTHON) -c 'import ensurepip' 2>/dev/null || fail "Python has no venv. Run: sudo apt install python3-venv"
+	  $(PYTHON) -m venv --clear $(venv_options) .venv
+	  echo "$$base" > .venv/base
+	fi
+	if [ "$$(cat .venv/installed 2>/dev/null)" != "$$wanted" ]; then
+	  echo "Installing Python packages into .venv"
+	  sed "$${numpy:+s/^numpy==.*/numpy==$$numpy/}" constraints.txt > .venv/constraints.txt
+	  env -u PYTHONPATH .venv/bin/python -m pip install --quiet --no-warn-conflicts \
+	    --constraint .venv/constraints.txt --editable '.[test]'
+	  echo "$$wanted" > .venv/installed
+	fi
+
+docs: deps
+	for script in docs/make_*.py; do .venv/bin/python "$$script"; done
+
+clean:
+	rm -rf .venv build install log

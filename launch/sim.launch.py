@@ -1,0 +1,95 @@
+"""The simulator and its HTTP API as a ROS 2 graph."""
+
+from launch import LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
+from launch.substitutions import EnvironmentVariable, LaunchConfiguration, PathJoinSubstitution
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.substitutions import FindPackageShare
+
+SWITCH = ["true", "false", "True", "False"]
+
+ARGUMENTS = [
+    DeclareLaunchArgument(
+        "scenario",
+        default_value="corridor",
+        description="A scenario file or a shipped name. It starts playing. `none` starts empty.",
+    ),
+    DeclareLaunchArgument("seed", default_value="", description="Replaces the scenario's seed."),
+    DeclareLaunchArgument(
+        "lockstep",
+        default_value="false",
+        choices=SWITCH,
+        description="While playing, wait for every controller's answer, so that a run repeats.",
+    ),
+    DeclareLaunchArgument(
+        "set",
+        default_value="",
+        description="KEY=VALUE pairs, split by spaces, that override every reset.",
+    ),
+    DeclareLaunchArgument(
+        "discovery",
+        default_value="localhost",
+        choices=["localhost", "subnet"],
+        description="Who can find the nodes. With subnet, anyone on the network can drive.",
+    ),
+    DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="Open rviz2."),
+    DeclareLaunchArgument(
+        "api_port",
+        default_value=EnvironmentVariable("UAVSIM_API_PORT", default_value="8000"),
+        description="The runtime API's port. 0 picks a free one.",
+    ),
+    DeclareLaunchArgument(
+        "api_host",
+        default_value=EnvironmentVariable("UAVSIM_API_HOST", default_value="127.0.0.1"),
+        description="Where the API listens. Any but loopback needs UAVSIM_API_TOKEN.",
+    ),
+]
+
+
+def stop_all(event, context):
+    """Half a simulator is of no use, and a failure should fail the launch."""
+    if context.is_shutdown:
+        return None
+    if event.returncode:
+        raise RuntimeError(f"{event.process_name} failed; its message is above")
+    return Shutdown(reason=f"{event.process_name} ended")
+
+
+def nodes(context):
+    def text(name):
+        return LaunchConfiguration(name).perform(context)
+
+    def verbatim(name):
+        return ParameterValue(LaunchConfiguration(name), value_type=str)
+
+    if not text("api_port").isdecimal():
+        raise RuntimeError(f"api_port should be a number, not {text('api_port')!r}")
+    parameters = {
+        "sim_runtime": {
+            **{name: verbatim(name) for name in ("scenario", "seed", "set")},
+            "lockstep": text("lockstep").lower() == "true",
+        },
+        "http_bridge": {"host": verbatim("api_host"), "port": int(text("api_port"))},
+    }
+    actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
+    alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
+    actions += [
+        Node(executable=name, parameters=[own], **alike) for name, own in parameters.items()
+    ]
+    if text("rviz").lower() == "true":
+        layout = PathJoinSubstitution([FindPackageShare("uavsim"), "config", "rviz", "sim.rviz"])
+        rviz = {"arguments": ["-d", layout], "parameters": [{"use_sim_time": True}]}
+        actions.append(Node(package="rviz2", executable="rviz2", **rviz))
+    return actions
+
+
+def generate_launch_description():
+    # The group keeps the discovery range from leaking into a launch file that includes this one.
+    return LaunchDescription([*ARGUMENTS, GroupAction([OpaqueFunction(function=nodes)])])

@@ -1,0 +1,2 @@
+# One tick's questions to one controller. An unanswered one may be repeated.
+ControlInput[] inputs

@@ -1,0 +1,1 @@
+ControlOutput[] outputs

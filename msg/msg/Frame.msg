@@ -1,0 +1,7 @@
+# A camera's picture, top row first.
+int64 number  # rises for as long as the runtime runs
+int64 tick
+int64 width
+int64 height
+string format # RGB24, RGBA32 or JPEG
+uint8[] data

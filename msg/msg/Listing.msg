@@ -1,0 +1,2 @@
+PluginEntry[] vehicles
+PluginEntry[] tracks

@@ -1,0 +1,4 @@
+# The running scene. Latched, and sent again when any of it but the tick changes.
+Status status
+SceneConfig config
+string[] agent_names # each agent's name in topics and frames

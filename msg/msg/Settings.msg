@@ -1,0 +1,3 @@
+# Flags or parameters. values[i] belongs to keys[i].
+string[] keys
+string[] values

@@ -1,0 +1,10 @@
+int64 vehicle_count # in the catalog
+int64 track_count
+bool playing
+bool emergency_stop
+int64 episode       # 0 before the first reset
+int64 tick          # the primary agent's
+string track_id
+int64 primary
+string[] agent_ids
+string[] vehicle_ids

@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(uavsim NONE)
+
+# The Python package is not copied into the install space. `make deps` links it into .venv, and
+# the executables run that interpreter, so there is only ever one copy to import.
+get_filename_component(checkout "${CMAKE_CURRENT_SOURCE_DIR}" REALPATH)
+get_filename_component(checkout "${checkout}" DIRECTORY)
+set(venv_python "${checkout}/.venv/bin/python")
+if(NOT EXISTS "${checkout}/.venv/bin/rusim")
+  message(FATAL_ERROR "uavsim's Python packages are missing. Run: make -C '${checkout}' deps")
+endif()
+get_filename_component(Python3_EXECUTABLE "${venv_python}" REALPATH CACHE)
+
+find_package(ament_cmake REQUIRED)
+
+function(install_executable name command destination prelude)
+  configure_file(cmake/executable.sh.in "${CMAKE_CURRENT_BINARY_DIR}/${name}" @ONLY)
+  install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/${name}" DESTINATION "${destination}")
+endfunction()
+
+# A SIGINT while Python itself starts would print a traceback; the node takes the signal back.
+foreach(node controller http_bridge sim_runtime)
+  install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "trap '' INT")
+endforeach()
+install_executable(rusim uavsim.cli bin "")
+
+install(DIRECTORY "${checkout}/config" "${checkout}/launch" DESTINATION share/${PROJECT_NAME}
+  PATTERN __pycache__ EXCLUDE)
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(graph "${checkout}/test/graph"
+    PYTHON_EXECUTABLE "${venv_python}" WORKING_DIRECTORY "${checkout}" TIMEOUT 900)
+endif()
+
+ament_package()

@@ -1,0 +1,1 @@
+"""The ROS 2 front end: thin nodes around the subsystems."""

@@ -1,0 +1,17 @@
+"""`python -m uavsim.nodes NODE`, which is what the installed executables run."""
+
+import importlib
+import os
+import signal
+import sys
+
+from uavsim.errors import UavsimError
+
+# Until the node takes the signals over there is nothing to clean up, and imports take a while.
+for number in (signal.SIGINT, signal.SIGTERM):
+    signal.signal(number, lambda *_: os._exit(0))
+
+try:
+    importlib.import_module(f"uavsim.nodes.{sys.argv.pop(1)}").main()
+except UavsimError as error:
+    sys.exit(f"error: {error}")

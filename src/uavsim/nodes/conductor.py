@@ -1,0 +1,138 @@
+"""Running the schedule across the graph: questions go out, and in lockstep the world waits."""
+
+import math
+import time
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.node import Node
+from uavsim_msgs import msg
+
+from uavsim.errors import InputError, UnavailableError
+from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH, control_inputs_topic
+from uavsim.scenario.controller import ControlOutput
+from uavsim.scenario.drivers import Drivers, Questions
+
+_REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
+_COMPLAIN_S = 5.0
+
+Run = Generator[Questions, None, Any]
+
+
+@dataclass
+class _Job:
+    run: Run
+    drivers: Drivers
+    waits: bool
+    patience_s: float
+    on_end: Callable[[Any, Exception | None], None]
+    questions: Questions = field(default_factory=dict)
+    asked_at_s: float = 0.0
+    sent_at_s: float = 0.0
+
+
+class Conductor:
+    """Runs one of the runtime's generators at a time, without ever blocking the executor."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._job: _Job | None = None
+        self._drivers: Drivers | None = None
+        self._publishers: dict[str, Any] = {}
+        node.create_subscription(
+            msg.ControlOutputs, CONTROL_OUTPUTS_TOPIC, self._on_outputs, CONTROL_QUEUE_DEPTH
+        )
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def follow(self, drivers: Drivers) -> None:
+        """Switch to a new scene's controllers."""
+        self.abandon()
+        self._drivers = drivers
+        names = {slot.source.name for slot in drivers.outside}
+        for name in self._publishers.keys() - names:
+            self._node.destroy_publisher(self._publishers.pop(name))
+        for name in names - self._publishers.keys():
+            topic = control_inputs_topic(name)
+            self._publishers[name] = self._node.create_publisher(
+                msg.ControlInputs, topic, CONTROL_QUEUE_DEPTH
+            )
+
+    def start(
+        self,
+        run: Run,
+        on_end: Callable[[Any, Exception | None], None],
+        *,
+        waits: bool,
+        patience_s: float = math.inf,
+    ) -> None:
+        """`on_end` gets the generator's result, or the error that ended it."""
+        assert self._drivers is not None
+        self._job = _Job(run, self._drivers, waits, patience_s, on_end)
+        self._resume(self._job)
+
+    def abandon(self) -> None:
+        """Stop waiting. The world stays on its tick, whose open questions are asked again later."""
+        self._job = None
+
+    def watch(self, now_s: float) -> None:
+        """Repeat open questions, and give up when patience ends."""
+        job = self._job
+        if job is None or now_s - job.sent_at_s < _REPEAT_S:
+            return
+        waited_s, names = now_s - job.asked_at_s, ", ".join(job.questions)
+        if waited_s > job.patience_s:
+            problem = (
+                f"Controller {names} gave no answer in {job.patience_s:g} s. Is its node running?"
+            )
+            self._end(job, None, UnavailableError(problem))
+            return
+        if waited_s > _COMPLAIN_S / 2:
+            complaint = f"lockstep is waiting for controller {names}"
+            self._node.get_logger().warning(complaint, throttle_duration_sec=_COMPLAIN_S)
+        self._send(job)
+
+    def _resume(self, job: _Job) -> None:
+        while not (job.waits and job.questions):
+            try:
+                job.questions = next(job.run)
+            except StopIteration as end:
+                self._end(job, end.value, None)
+                return
+            except Exception as error:
+                self._end(job, None, error)
+                return
+            self._send(job)
+            job.asked_at_s = job.sent_at_s
+
+    def _end(self, job: _Job, result: Any, error: Exception | None) -> None:
+        self._job = None
+        job.on_end(result, error)
+
+    def _send(self, job: _Job) -> None:
+        for name, asked in job.questions.items():
+            inputs = [to_message(one, msg.ControlInput) for one in asked]
+            self._publishers[name].publish(msg.ControlInputs(inputs=inputs))
+        job.sent_at_s = time.monotonic()
+
+    def _on_outputs(self, message: Any) -> None:
+        if self._drivers is None:
+            return
+        for output in message.outputs:
+            try:
+                answer = from_message(output, ControlOutput)
+            except InputError as error:
+                self._node.get_logger().error(
+                    f"controller {output.controller}: {error}", throttle_duration_sec=1.0
+                )
+                answer = ControlOutput(
+                    output.controller, output.episode, output.agent_id, output.tick, None
+                )
+            self._drivers.answer(answer)
+        if job := self._job:
+            job.questions = job.drivers.unanswered(job.questions)
+            self._resume(job)

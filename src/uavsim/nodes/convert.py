@@ -1,0 +1,126 @@
+"""Between core types and `uavsim_msgs`, field by field and without loss.
+
+A named tuple matches the message that has its fields. `X | None` is an array of at most one.
+"""
+
+import array
+import functools
+import math
+import re
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from uavsim_msgs import msg
+
+from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
+from uavsim.geometry.pose import Vector
+from uavsim.sim.command import Values
+from uavsim.sim.config import Settings
+
+Core = TypeVar("Core")
+
+_ERROR_KINDS: dict[type[Exception], int] = {
+    InputError: msg.Error.INPUT,
+    NoSceneError: msg.Error.NO_SCENE,
+    UnavailableError: msg.Error.UNAVAILABLE,
+}
+
+
+class _Codec(NamedTuple):
+    pack: Callable[[Any], Any]
+    unpack: Callable[[Any], Any]
+
+
+def to_message(value: object, message_type: type) -> Any:
+    return _record(type(value), message_type).pack(value)  # type: ignore[arg-type]
+
+
+def from_message(message: object, core_type: type[Core]) -> Core:
+    value: Core = _record(core_type, type(message)).unpack(message)  # type: ignore[arg-type]
+    return value
+
+
+def error_to_message(error: Exception) -> Any:
+    text = str(error) if isinstance(error, UavsimError) else f"{type(error).__name__}: {error}"
+    return msg.Error(kind=_ERROR_KINDS.get(type(error), msg.Error.INTERNAL), message=text)
+
+
+def raise_if_error(error: Any) -> None:
+    if error.kind != msg.Error.NONE:
+        kinds = {kind: exception for exception, kind in _ERROR_KINDS.items()}
+        raise kinds.get(error.kind, UavsimError)(error.message)
+
+
+def _pack_values(values: Values) -> Any:
+    numbers = [math.nan if isinstance(value, str) else value for value in values.values()]
+    texts = [str(value) for value in values.values() if isinstance(value, str) or value != value]
+    return msg.Values(keys=list(values), numbers=array.array("d", numbers), texts=texts)
+
+
+def _unpack_values(message: Any) -> Values:
+    texts = iter(message.texts)
+    numbers = (next(texts, number) if number != number else number for number in message.numbers)
+    return _paired(message.keys, list(numbers))
+
+
+def _paired(keys: list[str], values: list[Any]) -> dict[str, Any]:
+    if len(keys) != len(values):
+        raise InputError(f"a message has {len(keys)} keys but {len(values)} values")
+    return dict(zip(keys, values, strict=True))
+
+
+def _unpack_vector(numbers: Any) -> Vector:
+    x, y, z = numbers.tolist()
+    return x, y, z
+
+
+_PLAIN: dict[object, _Codec] = {
+    **{kind: _Codec(kind, kind) for kind in (bool, int, float, str)},
+    bytes: _Codec(functools.partial(array.array, "B"), bytes),
+    Vector: _Codec(lambda vector: [float(part) for part in vector], _unpack_vector),
+    Values: _Codec(_pack_values, _unpack_values),
+    Settings: _Codec(
+        lambda settings: msg.Settings(keys=list(settings), values=list(settings.values())),
+        lambda message: _paired(message.keys, message.values),
+    ),
+}
+
+
+def _field(hint: Any, ros_type: str) -> _Codec:
+    if hint in _PLAIN:
+        return _PLAIN[hint]
+    origin = typing.get_origin(hint)
+    if origin is None:
+        name = re.findall(r"uavsim_msgs/(\w+)", ros_type)[0]
+        return _record(hint, getattr(msg, name))
+    inner = typing.get_args(hint)[0]
+    pack, unpack = _field(inner, ros_type)
+    if origin not in (typing.Union, types.UnionType):
+        return _Codec(
+            lambda items: [pack(item) for item in items], lambda items: tuple(map(unpack, items))
+        )
+    if inner == Vector:
+        return _Codec(lambda v: pack(v) if v else [], lambda v: unpack(v) if len(v) == 3 else None)
+    return _Codec(
+        lambda one: [] if one is None else [pack(one)], lambda one: unpack(one[0]) if one else None
+    )
+
+
+@functools.cache
+def _record(core_type: Any, message_type: Any) -> _Codec:
+    hints, ros_types = typing.get_type_hints(core_type), message_type.get_fields_and_field_types()
+    if list(hints) != list(ros_types):
+        raise UavsimError(f"uavsim_msgs/{message_type.__name__} is out of date; build it again")
+    codecs = [(name, *_field(hint, ros_types[name])) for name, hint in hints.items()]
+
+    def pack(value: Any) -> Any:
+        return message_type(
+            **{name: to(part) for (name, to, _), part in zip(codecs, value, strict=True)}
+        )
+
+    def unpack(message: Any) -> Any:
+        return core_type._make([back(getattr(message, name)) for name, _, back in codecs])
+
+    return _Codec(pack, unpack)

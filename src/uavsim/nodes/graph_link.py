@@ -1,0 +1,85 @@
+"""The runtime of the graph, reached through its services from an asyncio loop."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+from uavsim_msgs import msg, srv
+
+from uavsim.errors import NoSceneError, UnavailableError
+from uavsim.nodes.convert import from_message, raise_if_error, to_message
+from uavsim.sim.command import Order
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.listing import Listing
+from uavsim.sim.reports import Status, StepReport
+
+Result = TypeVar("Result")
+
+_SERVICES = {
+    "reset": srv.Reset,
+    "step": srv.Step,
+    "observe": srv.Observe,
+    "get_status": srv.GetStatus,
+    "get_listing": srv.GetListing,
+    **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
+}
+_ALIVE_CHECK_S = 0.5
+_LONGEST_CALL_S = 120.0
+
+
+class GraphLink:
+    """Another thread must spin the node."""
+
+    def __init__(self, node: Node) -> None:
+        self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
+
+    async def wait_for_runtime(self) -> None:
+        """However long it takes: a first start compiles the kernels."""
+        while not all(client.service_is_ready() for client in self._clients.values()):
+            await asyncio.sleep(0.02)
+
+    async def status(self) -> Status:
+        return await self._ask("get_status", Status)
+
+    async def listing(self) -> Listing:
+        return await self._ask("get_listing", Listing)
+
+    async def reset(self, config: SceneConfig) -> StepReport:
+        return await self._ask("reset", StepReport, config=to_message(config, msg.SceneConfig))
+
+    async def step(self, orders: Sequence[Order]) -> StepReport:
+        return await self._ask(
+            "step", StepReport, orders=[to_message(order, msg.Order) for order in orders]
+        )
+
+    async def observe(self, agent_id: str) -> StepReport:
+        return await self._ask("observe", StepReport, agent_id=agent_id)
+
+    async def set_playing(self, playing: bool) -> None:
+        response = await self._call("play" if playing else "pause")
+        if not response.success:
+            raise NoSceneError(response.message)
+
+    async def set_emergency_stop(self, engaged: bool) -> None:
+        await self._call("emergency_stop" if engaged else "clear_emergency_stop")
+
+    async def _ask(self, service: str, result_type: type[Result], **fields: object) -> Result:
+        response = await self._call(service, **fields)
+        raise_if_error(response.error)
+        return from_message(response.result, result_type)
+
+    async def _call(self, service: str, **fields: object) -> Any:
+        client, loop = self._clients[service], asyncio.get_running_loop()
+        if not client.service_is_ready():
+            raise UnavailableError("The node sim_runtime is not running.")
+        answered = loop.create_future()
+        call = client.call_async(client.srv_type.Request(**fields))
+        call.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set_result, None))
+        deadline_s = loop.time() + _LONGEST_CALL_S
+        while not (await asyncio.wait([answered], timeout=_ALIVE_CHECK_S))[0]:
+            if not client.service_is_ready() or loop.time() > deadline_s:
+                client.remove_pending_request(call)
+                raise UnavailableError("The node sim_runtime stopped answering.")
+        return call.result()

@@ -1,0 +1,29 @@
+"""A topic that costs nothing while nobody listens."""
+
+from typing import Any
+
+from rclpy.node import Node
+
+from uavsim.sim.records import TICKS_PER_S
+
+
+class Outlet:
+    """Reliable, so that reliable and best-effort subscribers can both read it."""
+
+    def __init__(self, node: Node, message_type: type, topic: str, qos: Any = 10) -> None:
+        self._node = node
+        self._publisher = node.create_publisher(message_type, topic, qos)
+        self.publish = self._publisher.publish
+        self._listeners = 0
+        self._period: tuple[int, int] | None = None
+
+    def is_due(self, episode: int, tick: int, rate_hz: float) -> bool:
+        """Once in each period of simulation time, and for each newcomer, even in a paused world."""
+        before, self._listeners = self._listeners, self._publisher.get_subscription_count()
+        if not self._listeners:
+            return False
+        last, self._period = self._period, (episode, int(tick * rate_hz / TICKS_PER_S))
+        return self._period != last or self._listeners > before
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._publisher)

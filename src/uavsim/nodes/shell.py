@@ -1,0 +1,80 @@
+"""What every node does alike: start, read parameters, spin, and stop on a signal."""
+
+import contextlib
+import logging
+import signal
+import threading
+from collections.abc import Iterator
+from typing import TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from uavsim.errors import InputError, quoted
+
+Value = TypeVar("Value", str, int, bool)
+
+NAMESPACE = "uavsim"
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_SIGNAL_CHECK_S = 0.2
+
+
+class _ToRosout(logging.Handler):
+    def __init__(self, node: Node) -> None:
+        super().__init__(logging.WARNING)
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._logger.error(self.format(record), throttle_duration_sec=1.0)
+
+
+@contextlib.contextmanager
+def running_node(name: str) -> Iterator[Node]:
+    # rclpy's own handlers would shut the context down under a running callback.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node = Node(name, namespace=NAMESPACE)
+    logging.getLogger("uavsim").addHandler(_ToRosout(node))
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+def parameter(node: Node, name: str, default: Value, description: str) -> Value:
+    """Declare a parameter that is read once, at start-up. A number will do for text."""
+    descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+    value = node.declare_parameter(name, default, descriptor).value
+    if isinstance(default, str) and type(value) is int:
+        value = str(value)
+    if type(value) is not type(default):
+        raise InputError(
+            f"parameter {name}: should be {type(default).__name__}, not {quoted(value)}"
+        )
+    result: Value = value
+    return result
+
+
+def spin(node: Node, stop: threading.Event) -> None:
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stop.is_set():
+        executor.spin_once(_SIGNAL_CHECK_S)
+
+
+def spin_until_signal(node: Node) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    spin(node, stop)
+    ignore_signals()
+
+
+def ignore_signals() -> None:
+    """A terminal and `ros2 launch` both send one, and the second must not spoil the clean exit."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

@@ -1,0 +1,81 @@
+"""The scene as other tools see it: the clock, TF, markers and each agent's topics."""
+
+from collections.abc import Callable
+
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from tf2_msgs.msg import TFMessage
+from uavsim_msgs import msg
+from visualization_msgs.msg import MarkerArray
+
+from uavsim.geometry.pose import Twist
+from uavsim.nodes.agent_topics import AgentTopics
+from uavsim.nodes.convert import to_message
+from uavsim.nodes.markers import scene_markers
+from uavsim.nodes.names import ros_names
+from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.standard import stamp_of
+from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.scene import Scene
+from uavsim.sim.records import TICKS_PER_S
+
+MOST_AGENTS_WITH_TOPICS = 64  # DDS discovery slows with the square of the number of topics
+
+
+class Views:
+    def __init__(
+        self, node: Node, runtime: Runtime, on_twist: Callable[[str, Twist], None]
+    ) -> None:
+        self._node, self._runtime, self._on_twist = node, runtime, on_twist
+        self._clock = Outlet(node, Clock, "/clock")
+        self._tf = Outlet(node, TFMessage, "/tf", 100)
+        self._markers = Outlet(node, MarkerArray, "markers", LATCHED)
+        self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
+        self._announced: tuple[int, bool, bool] | None = None
+        self._names: list[str] = []
+        self._agents: dict[str, AgentTopics] = {}
+
+    def follow(self, scene: Scene) -> None:
+        self._names = ros_names([agent.agent_id for agent in scene.agents])
+        shown = dict(zip(self._names[:MOST_AGENTS_WITH_TOPICS], scene.agents, strict=False))
+        if len(shown) < len(scene.agents):
+            self._node.get_logger().warning(
+                f"only the first {len(shown)} agents get topics", once=True
+            )
+        for name in self._agents.keys() - shown.keys():
+            self._agents.pop(name).close()
+        for name, agent in shown.items():
+            if name not in self._agents:
+                self._agents[name] = AgentTopics(self._node, name, self._on_twist)
+            self._agents[name].follow(scene, agent)
+
+    def publish_clock(self) -> None:
+        ticks = self._runtime.clock_ticks
+        if self._clock.is_due(0, ticks, TICKS_PER_S):
+            self._clock.publish(Clock(clock=stamp_of(ticks)))
+
+    def publish(self) -> None:
+        """Send whatever is due for the scene as it stands."""
+        runtime = self._runtime
+        if not (scene := runtime.scene):
+            return
+        if self._announced != (now := (scene.episode, runtime.playing, runtime.emergency_stop)):
+            self._announced = now
+            status, config = (
+                to_message(runtime.status(), msg.Status),
+                to_message(scene.config, msg.SceneConfig),
+            )
+            self._scene.publish(msg.Scene(status=status, config=config, agent_names=self._names))
+        clock_ticks = runtime.clock_ticks
+        # Sensors are stamped on any tick, so TF goes out on each one, and ahead of them.
+        if self._tf.is_due(scene.episode, scene.tick, TICKS_PER_S):
+            stamp = stamp_of(clock_ticks)
+            transforms = [
+                link for agent in self._agents.values() for link in agent.transforms(stamp)
+            ]
+            self._tf.publish(TFMessage(transforms=transforms))
+        if self._markers.is_due(scene.episode, 0, 0):
+            self._markers.publish(scene_markers(scene, self._names[:MOST_AGENTS_WITH_TOPICS]))
+        for agent in self._agents.values():
+            agent.publish(clock_ticks)
