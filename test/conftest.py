@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# Keep the tests' DDS on loopback, without multicast, and away from any robot on domain 0.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(10 + os.getpid() % 60)
+os.environ["CYCLONEDDS_URI"] = (
+    "<General><Interfaces><NetworkInterface address='127.0.0.1' multicast='false'/></Interfaces>"
+    "<AllowMulticast>false</AllowMulticast></General>"
+)
+for name in ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN"):
+    os.environ.pop(name, None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, default=1, help="how many seeds each seeded check runs")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "seeded: takes the `seed` fixture; `make acceptance` runs many"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "seed" in metafunc.fixturenames:
+        seeds = range(1, metafunc.config.getoption("seeds") + 1)
+        metafunc.parametrize(
+            "seed", [pytest.param(seed, marks=pytest.mark.seeded) for seed in seeds]
+        )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled_kernels():
+    """Compile here, once, so that no child process has to within its time limit."""
+    from uavsim.scenario.warm_up import warm_up
+
+    warm_up()

@@ -1,0 +1,48 @@
+"""A real ROS 2 node that tests look at the graph through."""
+
+import collections
+import threading
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from std_srvs.srv import Trigger
+
+from support.processes import wait_for
+
+
+class Probe:
+    def __enter__(self):
+        self._context, self._stop = rclpy.Context(), threading.Event()
+        rclpy.init(context=self._context)
+        self.node = rclpy.create_node("probe", context=self._context)
+        self._thread = threading.Thread(target=self._spin)
+        self._thread.start()
+        return self
+
+    def _spin(self):
+        executor = SingleThreadedExecutor(context=self._context)
+        executor.add_node(self.node)
+        while not self._stop.is_set():
+            executor.spin_once(0.05)
+
+    def __exit__(self, *_exception):
+        self._stop.set()
+        self._thread.join()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+    def listen(self, message_type, topic, qos=100):
+        """The topic's messages so far, once the first has come."""
+        heard = collections.deque(maxlen=10_000)
+        self.node.create_subscription(
+            message_type, topic, lambda message: heard.append(message), qos
+        )
+        wait_for(lambda: heard, topic)
+        return heard
+
+    def call(self, name, request=None, service_type=Trigger):
+        client = self.node.create_client(service_type, name)
+        assert client.wait_for_service(60)
+        future = client.call_async(request or service_type.Request())
+        wait_for(future.done, name)
+        return future.result()
