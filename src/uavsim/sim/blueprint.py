@@ -13,6 +13,7 @@ from uavsim.sim.layout import Layout, Route
 from uavsim.sim.params import Params
 from uavsim.sim.placement import Placer
 from uavsim.sim.randomness import Stream
+from uavsim.sim.sensors.params import SENSOR_GROUPS, SensorKit
 from uavsim.sim.settings import INERT_KEYS, DriverParams, Flags, RouteParams, SpawnParams
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 
@@ -22,7 +23,7 @@ MOST_AGENTS = 1024
 LONGEST_ID = 64
 
 TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams)
-VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams)
+VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams, *SENSOR_GROUPS)
 
 
 class UnknownKey(NamedTuple):
@@ -96,6 +97,7 @@ class Blueprint:
             params=reader.read(vehicle.params, *on_vehicle),
             param_texts=reader.texts(config.vehicle_params, agent.vehicle_params),
             camera=camera,
+            sensors=SensorKit._make(reader.read(group, *on_vehicle) for group in SENSOR_GROUPS),
             driver=reader.read(DriverParams, *on_vehicle),
             track_params=reader.read(self.track.params, *on_track),
             route=reader.read(RouteParams, *on_track),

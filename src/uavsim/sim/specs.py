@@ -9,6 +9,7 @@ from uavsim.sim.config import Settings
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.layout import Layout, Route
 from uavsim.sim.params import Params
+from uavsim.sim.sensors.params import SensorKit
 from uavsim.sim.settings import DriverParams, Flags, RouteParams, SpawnParams
 
 
@@ -22,6 +23,7 @@ class Agent:
     params: Params
     param_texts: Settings
     camera: Camera | None
+    sensors: SensorKit
     driver: DriverParams
     track_params: Params
     route: RouteParams
