@@ -3,4 +3,4 @@ string agent_id
 VehicleState state    # its tick is the one to answer for
 int64 waypoint        # how many of the route's waypoints are passed
 float64[<=3] target_m # the next one, in the map frame; empty without a route or after its end
-Frame[<=1] frame      # if the scenario gives this controller the camera
+Percepts percepts     # pictures only if the scenario gives this controller the camera

@@ -3,5 +3,5 @@ int64 number  # rises for as long as the runtime runs
 int64 tick
 int64 width
 int64 height
-string format # RGB24, RGBA32 or JPEG
+string format # RGB24, RGBA32, JPEG, DEPTH32F or LABEL8
 uint8[] data

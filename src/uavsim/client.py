@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import numpy.typing as npt
+import orjson
 import requests
 import simplejpeg
 
@@ -51,6 +52,12 @@ class SimClient:
     def state(self, agent_id: str = "") -> Json:
         return self._call("GET", "/state", params={"agentId": agent_id})
 
+    def snapshot(self) -> bytes:
+        return self._send("GET", "/snapshot").content
+
+    def restore(self, snapshot: bytes) -> Json:
+        return self._call("POST", "/restore", data=snapshot)
+
     def play(self) -> Json:
         return self._call("POST", "/play")
 
@@ -73,6 +80,10 @@ class SimClient:
         self.close()
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
+        result: Json = orjson.loads(self._send(method, path, **options).content)
+        return result
+
+    def _send(self, method: str, path: str, **options: Any) -> requests.Response:
         response = self._session.request(
             method, self.base_url + path, timeout=self.timeout_s, **options
         )
@@ -84,8 +95,7 @@ class SimClient:
             raise requests.HTTPError(
                 f"{response.status_code} from {path}: {reason}", response=response
             )
-        result: Json = response.json()
-        return result
+        return response
 
 
 def as_dict(pairs: list[Json]) -> dict[str, str]:
@@ -94,10 +104,14 @@ def as_dict(pairs: list[Json]) -> dict[str, str]:
 
 
 def decode_frame(frame: Mapping[str, Any]) -> npt.NDArray[Any]:
-    """A frame as an array by row, column and channel, whatever its format."""
+    """A frame as an array by row, column and, for colour, channel."""
     data = base64.b64decode(frame["dataBase64"])
     if not data:
         raise ValueError("this frame has no pixels: its agent was not addressed or has no camera")
     if frame["format"] == "JPEG":
         return np.asarray(simplejpeg.decode_jpeg(data))
+    if single_channel := {"DEPTH32F": "<f4", "LABEL8": "u1"}.get(frame["format"]):
+        return np.frombuffer(bytearray(data), single_channel).reshape(
+            frame["height"], frame["width"]
+        )
     return np.frombuffer(bytearray(data), np.uint8).reshape(frame["height"], frame["width"], -1)

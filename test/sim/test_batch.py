@@ -26,7 +26,9 @@ def drive(simulation, seeds):
                 index, Command(stream.random(), stream.uniform(-1, 1))
             )
         simulation.advance(30)
-    pixels = simulation.renderer.draw(simulation.everyone, simulation.mounts, 48, 48).rgb
+    pixels = simulation.cameras.renderer.draw(
+        simulation.everyone, simulation.cameras.mounts, 48, 48
+    ).rgb
     parts = (simulation.state.bodies, simulation.sensors.ranges_m(simulation.everyone), pixels)
     return [[part[index].tobytes() for part in parts] for index in simulation.everyone]
 

@@ -12,8 +12,8 @@ from uavsim.sim.surfaces import Label
 
 def draw(runtime, width=96, height=96):
     simulation = runtime.scene.simulation
-    pictures = simulation.renderer.draw(
-        np.array([0]), simulation.mounts, width, height, depth=True, labels=True
+    pictures = simulation.cameras.renderer.draw(
+        np.array([0]), simulation.cameras.mounts, width, height, depth=True, labels=True
     )
     return [picture[0] for picture in pictures]
 
@@ -21,7 +21,7 @@ def draw(runtime, width=96, height=96):
 def traced_depth_m(runtime, width, height):
     """A plain ray tracer that shares no code with the rasteriser."""
     body, simulation = body_of(runtime), runtime.scene.simulation
-    mount = simulation.mount_of(0)
+    mount = simulation.cameras.mount_of(0)
     heading = euler2mat(0, 0, body["yaw_rad"])
     eye = heading @ mount[:3] + (body["x_m"], body["y_m"], 0)
     focal = height / 2 / math.tan(mount.vertical_fov_rad / 2)

@@ -18,7 +18,7 @@ class JitteryPilot(Pilot):
         time.sleep(0.3 if random.random() < 0.01 else random.uniform(0, 0.008))
         if (command := super().control(inputs)) is None:
             return None
-        nudge = (sum(inputs.frame.data[::7]) + self.calls) % 100 / 1000
+        nudge = (sum(inputs.percepts.frame.data[::7]) + self.calls) % 100 / 1000
         return command._replace(
             twist=command.twist._replace(yaw_rate_radps=command.twist.yaw_rate_radps + nudge)
         )

@@ -52,7 +52,7 @@ def state_of(report):
 
 
 def pixels_of(report):
-    frame = report.agents[report.active].frame
+    frame = report.agents[report.active].percepts.frame
     return np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, -1)
 
 

@@ -16,6 +16,13 @@ from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.contract.results import health, step_result
 
 _SCHEMAS = "#/components/schemas/{model}"
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": replies.Error, "description": "A message that names the cause."}
+    for status in ("4XX", "5XX")
+}
+_BYTES_TYPE = "application/octet-stream"
+_BYTES = {"content": {_BYTES_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
+_LARGEST_SNAPSHOT_MIB = 16
 _RESET_EXAMPLE = {
     "seed": 42,
     "selectedTrackId": "track.cardboard_corridor.v1",
@@ -28,10 +35,9 @@ def _route(
     returns: type, takes: type[Body] | None = None, example: object = None
 ) -> dict[str, Any]:
     """A route's part of the OpenAPI pages. The handlers parse and serialise for themselves."""
-    failure = {"model": replies.Error, "description": "A message that names the cause."}
     options: dict[str, Any] = {
         "response_model": returns,
-        "responses": {"4XX": failure, "5XX": failure},
+        "responses": _FAILURES,
     }
     if takes:
         media = {"schema": {"$ref": _SCHEMAS.format(model=takes.__name__)}, "example": example}
@@ -90,6 +96,18 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     async def state(agent_id: str = Query("", alias="agentId")) -> Response:
         """Look at the scene without changing it."""
         return reply(step_result(await link.observe(agent_id)))
+
+    @app.get("/snapshot", response_class=Response, responses={200: _BYTES, **_FAILURES})
+    async def snapshot() -> Response:
+        """The whole scene as bytes for `/restore`."""
+        return Response(await link.snapshot(), media_type=_BYTES_TYPE)
+
+    @app.post("/restore", **_route(replies.StepResult), openapi_extra={"requestBody": _BYTES})
+    async def restore(request: Request) -> Response:
+        """Go back to a snapshot, paused. The run goes on exactly as it did."""
+        return reply(
+            step_result(await link.restore(await read_body(request, _LARGEST_SNAPSHOT_MIB)))
+        )
 
     @app.get("/health", name="health", **_route(replies.SimulatorHealthStatus))
     async def status() -> Response:

@@ -34,6 +34,12 @@ class LocalLink:
     async def observe(self, agent_id: str) -> StepReport:
         return self._runtime.observe(agent_id)
 
+    async def snapshot(self) -> bytes:
+        return self._runtime.snapshot()
+
+    async def restore(self, snapshot: bytes) -> StepReport:
+        return self._runtime.restore(snapshot)
+
     async def set_playing(self, playing: bool) -> None:
         if not playing:
             self._runtime.pause()

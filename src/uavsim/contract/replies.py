@@ -1,5 +1,7 @@
 """The shapes of the runtime API's replies. They feed the OpenAPI pages and the type checker."""
 
+from collections.abc import Sequence
+
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 
@@ -52,7 +54,25 @@ class CameraFrame(TypedDict):
     dataBase64: str
 
 
-class AgentStepResult(TypedDict):
+class LidarScan(TypedDict):
+    """From right to left; angles are positive to the left. No return reads `rangeMaxM`."""
+
+    timestamp: int
+    angleMinRad: float
+    angleIncrementRad: float
+    rangeMaxM: float
+    rangesM: Sequence[float]
+
+
+class FittedSensors(TypedDict, total=False):
+    """Present for an addressed agent that has the sensor."""
+
+    depthFrame: CameraFrame
+    segmentationFrame: CameraFrame
+    scan: LidarScan
+
+
+class AgentStepResult(FittedSensors):
     """Only an addressed agent has pixels and a reward."""
 
     agentId: str
@@ -63,7 +83,7 @@ class AgentStepResult(TypedDict):
     frame: CameraFrame
 
 
-class StepResult(TypedDict):
+class StepResult(FittedSensors):
     """`reward` is metres of progress along the route, and `done` is its completion."""
 
     activeAgentId: str

@@ -8,23 +8,34 @@ from uavsim.geometry.pose import Pose, Vector
 from uavsim.geometry.wire import rotation_to_wire, spin_to_wire, vector_to_wire
 from uavsim.sim.command import Values
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.sim.reports import AgentReport, Frame, Status, StepReport, VehicleState, list_keys
+from uavsim.sim.reports import (
+    AgentReport,
+    Frame,
+    Percepts,
+    Status,
+    StepReport,
+    VehicleState,
+    list_keys,
+)
 
 _TIME_BASE = "sim_ms"
 _MS_A_TICK = 1000 // TICKS_PER_S
+_FINE_KEYS = ("sensor.gnss.", "sensor.imu.", "sensor.odometry.")  # 0.001° would be 111 m
 _NO_FRAME = Frame(0, 0, 0, 0, "", b"")
 _NOBODY = AgentReport("", "", VehicleState(0, Pose(), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), {}))
 
 
-def _text(value: float | str) -> str:
+def _text(key: str, value: float | str) -> str:
     if isinstance(value, str):
         return value
-    text = f"{value:.3f}".rstrip("0").rstrip(".")
+    text = (
+        (f"{value:.9f}" if key.startswith(_FINE_KEYS) else f"{value:.3f}").rstrip("0").rstrip(".")
+    )
     return "0" if text == "-0" else text
 
 
 def _pairs(values: Values) -> list[replies.KeyValue]:
-    return [{"key": key, "value": _text(value)} for key, value in values.items()]
+    return [{"key": key, "value": _text(key, value)} for key, value in values.items()]
 
 
 def _vector(wire: Vector) -> replies.Vector3f:
@@ -64,14 +75,33 @@ def _frame(frame: Frame | None) -> replies.CameraFrame:
     }
 
 
+def _fitted(percepts: Percepts) -> replies.FittedSensors:
+    fitted: replies.FittedSensors = {}
+    if percepts.depth:
+        fitted["depthFrame"] = _frame(percepts.depth)
+    if percepts.segmentation:
+        fitted["segmentationFrame"] = _frame(percepts.segmentation)
+    if scan := percepts.scan:
+        fitted["scan"] = {
+            "timestamp": scan.tick * _MS_A_TICK,
+            "angleMinRad": scan.first_angle_rad,
+            "angleIncrementRad": scan.step_rad,
+            "rangeMaxM": scan.max_m,
+            "rangesM": scan.ranges_m,
+        }
+    return fitted
+
+
 def _agent(agent: AgentReport) -> replies.AgentStepResult:
+    percepts = agent.percepts or Percepts()
     return {
         "agentId": agent.agent_id,
         "vehicleId": agent.vehicle_id,
         "state": _state(agent.state),
         "reward": agent.reward_m,
         "done": agent.done,
-        "frame": _frame(agent.frame),
+        "frame": _frame(percepts.frame),
+        **_fitted(percepts),
     }
 
 
@@ -81,7 +111,7 @@ def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> repli
     if unknown_fields:
         listed = [str(info["unknown_keys"])] if "unknown_keys" in info else []
         info = {**info, "unknown_keys": list_keys([*listed, *unknown_fields])}
-    return {
+    result: replies.StepResult = {
         "activeAgentId": active["agentId"],
         "activeVehicleId": active["vehicleId"],
         "state": active["state"],
@@ -92,6 +122,9 @@ def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> repli
         "modelFrame": _frame(report.model_frame),
         "agents": agents,
     }
+    for name in replies.FittedSensors.__optional_keys__ & active.keys():
+        result[name] = active[name]  # type: ignore[literal-required]
+    return result
 
 
 def health(status: Status) -> replies.SimulatorHealthStatus:

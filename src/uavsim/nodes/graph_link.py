@@ -13,7 +13,7 @@ from uavsim.nodes.convert import from_message, raise_if_error, to_message
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
-from uavsim.sim.reports import Status, StepReport
+from uavsim.sim.reports import Snapshot, Status, StepReport
 
 Result = TypeVar("Result")
 
@@ -21,6 +21,8 @@ _SERVICES = {
     "reset": srv.Reset,
     "step": srv.Step,
     "observe": srv.Observe,
+    "snapshot": srv.TakeSnapshot,
+    "restore": srv.Restore,
     "get_status": srv.GetStatus,
     "get_listing": srv.GetListing,
     **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
@@ -56,6 +58,14 @@ class GraphLink:
 
     async def observe(self, agent_id: str) -> StepReport:
         return await self._ask("observe", StepReport, agent_id=agent_id)
+
+    async def snapshot(self) -> bytes:
+        return (await self._ask("snapshot", Snapshot)).data
+
+    async def restore(self, snapshot: bytes) -> StepReport:
+        return await self._ask(
+            "restore", StepReport, snapshot=to_message(Snapshot(snapshot), msg.Snapshot)
+        )
 
     async def set_playing(self, playing: bool) -> None:
         response = await self._call("play" if playing else "pause")

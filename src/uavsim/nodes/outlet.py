@@ -4,7 +4,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.sensors.holding import sample_number
 
 
 class Outlet:
@@ -22,7 +22,7 @@ class Outlet:
         before, self._listeners = self._listeners, self._publisher.get_subscription_count()
         if not self._listeners:
             return False
-        last, self._period = self._period, (episode, int(tick * rate_hz / TICKS_PER_S))
+        last, self._period = self._period, (episode, sample_number(tick, rate_hz))
         return self._period != last or self._listeners > before
 
     def close(self) -> None:

@@ -27,7 +27,7 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
-from uavsim.sim.reports import Status, StepReport
+from uavsim.sim.reports import Snapshot, Status, StepReport
 
 STEP_PATIENCE_S = 5.0
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
@@ -49,6 +49,8 @@ class SimRuntime:
         in_turn = MutuallyExclusiveCallbackGroup()
         self._serve(srv.Reset, "reset", self._reset, in_turn)
         self._serve(srv.Step, "step", self._step, in_turn)
+        self._serve(srv.TakeSnapshot, "snapshot", self._snapshot, in_turn)
+        self._serve(srv.Restore, "restore", self._restore, in_turn)
         self._serve(srv.Observe, "observe", self._observe)
         self._serve(srv.GetListing, "get_listing", self._listing)
         self._serve(srv.GetStatus, "get_status", self._status)
@@ -101,6 +103,14 @@ class SimRuntime:
 
     async def _reset(self, request: Any) -> StepReport:
         report = self._runtime.reset(from_message(request.config, SceneConfig))
+        self._follow_scene()
+        return report
+
+    async def _snapshot(self, _request: Any) -> Snapshot:
+        return Snapshot(self._runtime.snapshot())
+
+    async def _restore(self, request: Any) -> StepReport:
+        report = self._runtime.restore(from_message(request.snapshot, Snapshot).data)
         self._follow_scene()
         return report
 

@@ -7,14 +7,15 @@ from typing import Any
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import CameraInfo, Image, Range
+from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.camera import Mount, focal_length_px
 from uavsim.sim.descriptors import RangeMount
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.reports import VehicleState
+from uavsim.sim.reports import Scan, VehicleState
+from uavsim.sim.sensors.params import ImuParams
 from uavsim.sim.sensors.proximity import LEAST_RANGE_M
 
 MAP_FRAME = "map"
@@ -27,7 +28,7 @@ def stamp_of(ticks: int) -> Time:
     return Time(sec=seconds, nanosec=rest * (10**9 // TICKS_PER_S))
 
 
-def _xyz(kind: type, vector: Vector) -> Any:
+def _xyz(kind: type, vector: Vector | Array) -> Any:
     return kind(x=float(vector[0]), y=float(vector[1]), z=float(vector[2]))
 
 
@@ -35,7 +36,7 @@ def point(position_m: Vector) -> geometry.Point:
     return _xyz(geometry.Point, position_m)
 
 
-def vector3(vector: Vector) -> geometry.Vector3:
+def vector3(vector: Vector | Array) -> geometry.Vector3:
     return _xyz(geometry.Vector3, vector)
 
 
@@ -74,6 +75,45 @@ def ultrasonic(header: Header, mount: RangeMount, range_m: float) -> Range:
         max_range=float(mount.max_m),
         range=range_m,
     )
+
+
+def laser_scan(header: Header, scan: Scan, rate_hz: float) -> LaserScan:
+    """All beams are taken at one instant. No return is +Inf, as REP 117 has it."""
+    return LaserScan(
+        header=header,
+        angle_min=scan.first_angle_rad,
+        angle_max=scan.first_angle_rad + scan.step_rad * (len(scan.ranges_m) - 1),
+        angle_increment=scan.step_rad,
+        scan_time=1 / rate_hz,
+        range_max=scan.max_m,
+        ranges=array.array("f", (one if one < scan.max_m else math.inf for one in scan.ranges_m)),
+    )
+
+
+def imu(header: Header, reading: Array, params: ImuParams) -> Imu:
+    message = Imu(
+        header=header,
+        linear_acceleration=vector3(reading[:3]),
+        angular_velocity=vector3(reading[3:]),
+    )
+    message.orientation_covariance[0] = -1.0  # it gives no orientation
+    message.linear_acceleration_covariance[::4] = params.accel_noise_mps2**2
+    message.angular_velocity_covariance[::4] = params.gyro_noise_radps**2
+    return message
+
+
+def fix(header: Header, reading: Array, noise_m: float) -> NavSatFix:
+    latitude_deg, longitude_deg, altitude_m = reading.tolist()
+    message = NavSatFix(
+        header=header, latitude=latitude_deg, longitude=longitude_deg, altitude=altitude_m
+    )
+    message.status.status, message.status.service = (
+        NavSatStatus.STATUS_FIX,
+        NavSatStatus.SERVICE_GPS,
+    )
+    message.position_covariance[::4] = (noise_m**2, noise_m**2, (2 * noise_m) ** 2)
+    message.position_covariance_type = NavSatFix.COVARIANCE_TYPE_DIAGONAL_KNOWN
+    return message
 
 
 def image(header: Header, pixels: Array, encoding: str) -> Image:

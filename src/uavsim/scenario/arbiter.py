@@ -54,6 +54,9 @@ class Arbiter(Generic[Payload]):
         if emergency_stop:
             self._inputs.clear()
 
+    def inputs(self) -> dict[Source, Payload]:
+        return {source: payload for source, (payload, _) in self._inputs.items()}
+
     def choice(self) -> tuple[str, Payload | None]:
         """The name of the source that drives and its input. None means stop."""
         if not self._inputs:

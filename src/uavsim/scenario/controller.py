@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Command
-from uavsim.sim.reports import Frame, VehicleState
+from uavsim.sim.reports import Percepts, VehicleState
 
 
 class ControlInput(NamedTuple):
@@ -18,7 +18,7 @@ class ControlInput(NamedTuple):
     state: VehicleState  # its tick is the one to answer for
     waypoint: int  # how many of the route's waypoints are passed
     target_m: Vector | None  # the next one; None without a route or after its end
-    frame: Frame | None  # if the scenario gives this controller the camera
+    percepts: Percepts  # pictures only if the scenario gives this controller the camera
 
 
 class ControlOutput(NamedTuple):

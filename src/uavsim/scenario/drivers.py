@@ -3,9 +3,7 @@
 import functools
 import logging
 import math
-from collections.abc import Generator, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Collection, Generator, Mapping, Sequence
 
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.arbiter import LAPSE_S, Arbiter, Rank, Source
@@ -20,6 +18,7 @@ from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
 from uavsim.sim.config import ControllerConfig
 from uavsim.sim.records import TICK_S
+from uavsim.sim.reports import Percepts
 from uavsim.sim.simulation import Simulation
 
 _log = logging.getLogger(__name__)
@@ -35,28 +34,29 @@ class Drivers:
         simulation: Simulation,
         observer: Observer,
         episode: int,
+        members: range,
         primary: int,
         configs: Sequence[ControllerConfig],
         factories: Mapping[str, ControllerFactory],
+        leave_alone: Collection[int] = (),
     ) -> None:
+        """`members` are the bodies of one scene. Those to `leave_alone` get no driver at all."""
         self._simulation, self._observer, self._episode = simulation, observer, episode
-        self.index_of = {agent.agent_id: agent.index for agent in simulation.agents}
-        self.arbiters = [Arbiter[Row]() for _ in simulation.agents]
+        self.index_of = {simulation.agents[index].agent_id: index for index in members}
+        self.arbiters = {index: Arbiter[Row]() for index in members if index not in leave_alone}
         self._lapsing: set[int] = set()
         if len(configs) > MOST_CONTROLLERS:
             raise InputError(
                 f"The scene has {len(configs)} controllers; the limit is {MOST_CONTROLLERS}."
             )
         slots = [self._declared(config, primary, factories) for config in configs]
-        for vehicle in observer.vehicles:
+        for index in members:
+            vehicle = simulation.vehicles[index]
             if (name := vehicle.agent.driver.profile) != "none":
                 host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
-                slots.append(
-                    self._slot(ControllerConfig(name), Rank.BUILT_IN, vehicle.agent.index, host)
-                )
-        self.schedule = Schedule(slots)
+                slots.append(self._slot(ControllerConfig(name), Rank.BUILT_IN, index, host))
+        self.schedule = Schedule(slot for slot in slots if slot.agent not in leave_alone)
         self.outside = [slot for slot in self.schedule.slots if slot.host is None]
-        observer.check_frames([slot.agent for slot in slots if slot.camera])
 
     def _slot(
         self, config: ControllerConfig, rank: Rank, agent: int, host: ControllerHost | None
@@ -89,10 +89,14 @@ class Drivers:
         else:
             self._simulation.commands[agent] = row
 
-    def latch(self, emergency_stop: bool) -> None:
-        for agent, arbiter in enumerate(self.arbiters):
-            arbiter.latch(emergency_stop)
+    def apply_choices(self) -> None:
+        for agent in self.arbiters:
             self._apply(agent)
+
+    def latch(self, emergency_stop: bool) -> None:
+        for arbiter in self.arbiters.values():
+            arbiter.latch(emergency_stop)
+        self.apply_choices()
         for slot in self.schedule.slots if emergency_stop else ():
             slot.pending.clear()
 
@@ -132,33 +136,39 @@ class Drivers:
 
     def advance(self, ticks: int, worlds: Sequence[int]) -> Generator[Questions, None, None]:
         """Run `worlds`. It yields where outside controllers are due: wait for them, or do not."""
-        schedule, world_ticks = self.schedule, self._simulation.state.worlds["tick"]
         while ticks > 0:
-            stride = ticks
-            if schedule.slots:
-                now = {world: int(world_ticks[world]) for world in worlds}
-                for stage in schedule.due(now):
-                    if questions := self._ask(stage):
-                        yield questions
-                for slot, row in schedule.matured(now):
-                    self.offer(slot.agent, slot.source, row)
-                stride = schedule.quiet_ticks(now, ticks)
+            stride = (yield from self.prepare(worlds, ticks)) if self.schedule.slots else ticks
             self._simulation.advance(stride, worlds)
             ticks -= stride
 
+    def prepare(self, worlds: Sequence[int], most_ticks: int) -> Generator[Questions, None, int]:
+        """Do this tick's control, and return how far the worlds may run before more is due."""
+        world_ticks = self._simulation.state.worlds["tick"]
+        now = {world: int(world_ticks[world]) for world in worlds}
+        for stage in self.schedule.due(now):
+            if questions := self._ask(stage):
+                yield questions
+        for slot, row in self.schedule.matured(now):
+            self.offer(slot.agent, slot.source, row)
+        return self.schedule.quiet_ticks(now, most_ticks)
+
     def _ask(self, stage: list[Slot]) -> Questions:
         simulation, observer = self._simulation, self._observer
-        states = simulation.states(np.array([slot.agent for slot in stage]))
-        frames = observer.frames([slot.agent for slot in stage if slot.camera])
+        agents = list(dict.fromkeys(slot.agent for slot in stage))
+        states = dict(zip(agents, simulation.states(agents), strict=True))
         questions: Questions = {}
-        for slot, state in zip(stage, states, strict=True):
+        for slot in stage:
+            state = states[slot.agent]
+            senses = slot.source.rank > Rank.BUILT_IN
             inputs = ControlInput(
                 self._episode,
                 simulation.agents[slot.agent].agent_id,
                 state,
                 int(simulation.state.bodies["waypoint"][slot.agent]),
                 observer.target_m(slot.agent),
-                frames.get(slot.agent) if slot.camera else None,
+                observer.perception.percepts([slot.agent], slot.camera)[slot.agent]
+                if senses
+                else Percepts(),
             )
             slot.asked_tick = state.tick
             if slot.host:

@@ -1,35 +1,27 @@
-"""Reading a running scene: frames, route progress and the reports that clients get."""
+"""Reading a running scene: route progress and the reports that clients get."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from uavsim.errors import InputError
 from uavsim.geometry.pose import Vector
-from uavsim.sim.camera import Camera, mount_for, pack
+from uavsim.scenario.perception import Perception
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.reports import AgentReport, Frame
+from uavsim.sim.reports import AgentReport
 from uavsim.sim.simulation import Simulation
-
-MOST_PIXELS_A_REPLY = 64 * 2**20
 
 
 class Observer:
     def __init__(self, simulation: Simulation, frame_numbers: Iterator[int]) -> None:
         self._simulation = simulation
         self._bodies = simulation.state.bodies
-        self._frame_numbers = frame_numbers
+        self.perception = Perception(simulation, frame_numbers)
         self._flags = simulation.specs[0].flags
-        self.vehicles = [vehicle for spec in simulation.specs for vehicle in spec.vehicles]
+        self.vehicles = simulation.vehicles
         # What each agent was last told, so that rewards add up and no collision goes unreported.
         self.told_progress_m = np.zeros(len(self.vehicles))
         self.told_tick = np.zeros(len(self.vehicles), np.int64)
-
-    def tick_of(self, index: int) -> int:
-        state = self._simulation.state
-        return int(state.worlds["tick"][state.world_of[index]])
 
     def target_m(self, index: int) -> Vector | None:
         waypoints_m, passed = (
@@ -47,53 +39,17 @@ class Observer:
             return np.asarray(self.completed() | (self._bodies["collisions"] > 0))
         return self.completed()
 
-    def check_frames(self, indices: Sequence[int]) -> None:
-        cameras = (self.vehicles[index].agent.camera for index in indices)
-        pixels = sum(camera.width * camera.height for camera in cameras if camera)
-        if pixels > MOST_PIXELS_A_REPLY:
-            raise InputError(
-                f"These frames have {pixels} pixels; a reply holds {MOST_PIXELS_A_REPLY}."
-            )
-
-    def pictures(self, indices: Sequence[int], mode: str = "") -> dict[int, Array]:
-        """RGB arrays of those agents that have a camera, from its own point of view or `mode`."""
-        simulation, pictures = self._simulation, {}
-        mounts = simulation.mounts.copy() if mode else simulation.mounts
-        by_size = defaultdict(list)
-        for index in indices:
-            agent = self.vehicles[index].agent
-            if agent.camera is None:
-                continue
-            if (own := simulation.own_frame(index)) is not None:
-                pictures[index] = np.ascontiguousarray(own, np.uint8)
-            elif agent.vehicle.camera:
-                by_size[agent.camera.width, agent.camera.height].append(index)
-                if mode and mode != agent.camera.mode:
-                    mounts[index] = mount_for(agent.vehicle, mode, agent.camera.vertical_fov_deg)
-        for (width, height), viewers in by_size.items():
-            drawn = simulation.renderer.draw(np.array(viewers), mounts, width, height)
-            pictures.update(zip(viewers, drawn.rgb, strict=True))
-        return pictures
-
-    def frames(self, indices: Sequence[int], mode: str = "") -> dict[int, Frame]:
-        frames = {}
-        for index, rgb in self.pictures(indices, mode).items():
-            camera = self.vehicles[index].agent.camera
-            assert isinstance(camera, Camera)
-            number, (height, width, _) = next(self._frame_numbers), rgb.shape
-            frames[index] = Frame(
-                number, self.tick_of(index), width, height, camera.format, pack(rgb, camera)
-            )
-        return frames
-
     def agents(self, addressed: Sequence[int], settle: bool) -> tuple[AgentReport, ...]:
-        """Every agent; the `addressed` ones with frames and, if `settle`, the reward owed them."""
-        frames, rewards_m = self.frames(addressed), {}
+        """Every agent; the `addressed` with percepts and, if `settle`, the reward owed them."""
+        percepts, rewards_m = self.perception.percepts(addressed), {}
         for index in addressed if settle else ():
             progress_m = self._bodies["progress_m"][index]
             rewards_m[index] = float(progress_m - self.told_progress_m[index])
-            self.told_progress_m[index], self.told_tick[index] = progress_m, self.tick_of(index)
-        states = self._simulation.states(self._simulation.everyone)
+            self.told_progress_m[index], self.told_tick[index] = (
+                progress_m,
+                self._simulation.tick_of(index),
+            )
+        states = self._simulation.states(range(len(self.vehicles)))
         rows = zip(self._simulation.agents, states, self.done().tolist(), strict=True)
         return tuple(
             AgentReport(
@@ -102,7 +58,7 @@ class Observer:
                 state,
                 rewards_m.get(index, 0.0),
                 done,
-                frames.get(index),
+                percepts.get(index),
             )
             for index, (agent, state, done) in enumerate(rows)
         )
@@ -112,7 +68,7 @@ class Observer:
         (agent, _, route), body, tick = (
             self.vehicles[index],
             self._bodies[index],
-            self.tick_of(index),
+            self._simulation.tick_of(index),
         )
         info: dict[str, float | str] = {
             "agent.id": agent.agent_id,

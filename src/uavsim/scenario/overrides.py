@@ -7,14 +7,19 @@ from uavsim.errors import InputError, quoted
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.catalog import Catalog
 
-_CLOSE = 0.8
+_CLOSE, _CLOSE_PART = 0.8, 0.65
 
 
 def closest(key: str, known: Iterable[str]) -> str | None:
     """The known key that `key` is probably a slip for."""
-    spelled = {name.lower(): name for name in sorted(known)}
-    matches = difflib.get_close_matches(key.lower()[:100], spelled, 1, _CLOSE)
-    return spelled[matches[0]] if matches else None
+    key, spelled = key.lower()[:100], {name.lower(): name for name in sorted(known)}
+    for match in difflib.get_close_matches(key, spelled, 3, _CLOSE):
+        # A long shared ending must not make `telemetry.enabled` a slip for `odometry.enabled`.
+        parts = zip(key.split("."), match.split("."), strict=False)
+        unlike = any(difflib.SequenceMatcher(None, *pair).ratio() < _CLOSE_PART for pair in parts)
+        if key.count(".") != match.count(".") or not unlike:
+            return spelled[match]
+    return None
 
 
 def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str]:

@@ -14,6 +14,7 @@ from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, STEP
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.scene import Scene
+from uavsim.scenario.snapshots import load_scene, save_scene
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
@@ -65,20 +66,34 @@ class Runtime:
 
     def reset(self, config: SceneConfig) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""
-        blueprint = self.check(config)
+        return self._adopt(self._build(config, self._overrides))
+
+    def snapshot(self) -> bytes:
+        return save_scene(self.require_scene())
+
+    def restore(self, snapshot: bytes) -> StepReport:
+        """Like a reset, but to where a snapshot was taken, with the overrides that it had."""
+        return self._adopt(load_scene(snapshot, self._build))
+
+    def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
         episode = self.scene.episode + 1 if self.scene else 1
-        scene = Scene(config, blueprint, episode, self._controllers, self._frame_numbers)
+        scene = Scene(
+            config, self.catalog, overrides, episode, self._controllers, self._frame_numbers
+        )
         if scene.drivers.outside and not self._in_graph:
             name = scene.drivers.outside[0].source.name
             cure = f"Load it with --controller {name}=FILE.py:CLASS."
             raise InputError(
                 f"Controller {name!r} is not in this process. {cure}", f"controllers.{name}"
             )
+        return scene
+
+    def _adopt(self, scene: Scene) -> StepReport:
         if self.emergency_stop:
             scene.drivers.latch(True)
-        report = scene.report(unknown=[unknown.key for unknown in blueprint.unknown_keys])
+        report = scene.report(unknown=[unknown.key for unknown in scene.blueprint.unknown_keys])
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
-        self._earlier_ticks = self.clock_ticks + (self.scene is not None)
+        self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
         self.scene, self.playing = scene, False
         return report
 

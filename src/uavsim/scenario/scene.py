@@ -11,8 +11,9 @@ from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import Row
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.camera import MODES
+from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import StepReport, list_keys
 from uavsim.sim.settings import INERT_KEYS
@@ -33,14 +34,16 @@ class Scene:
     def __init__(
         self,
         config: SceneConfig,
-        blueprint: Blueprint,
+        catalog: Catalog,
+        overrides: Settings,
         episode: int,
         controllers: Mapping[str, ControllerFactory],
         frame_numbers: Iterator[int],
     ) -> None:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        self.config, self.blueprint, self.episode = config, blueprint, episode
+        self.config, self.overrides, self.episode = config, overrides, episode
+        self.blueprint = blueprint = Blueprint(config, catalog, overrides)
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
         flags = blueprint.flags
         self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)
@@ -48,13 +51,22 @@ class Scene:
         self.primary = blueprint.primary
         self.agents = blueprint.agents
         self.simulation = Simulation(
-            blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS)
+            blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS), share_layouts=True
         )
         self.all_worlds = range(len(self.simulation.specs))
         self.primary_world = self.primary if blueprint.separate_worlds else 0
         self.observer = Observer(self.simulation, frame_numbers)
         self.drivers = Drivers(
-            self.simulation, self.observer, episode, self.primary, config.controllers, controllers
+            self.simulation,
+            self.observer,
+            episode,
+            range(len(self.agents)),
+            self.primary,
+            config.controllers,
+            controllers,
+        )
+        self.observer.perception.check_size(
+            [slot.agent for slot in self.drivers.schedule.slots if slot.camera]
         )
 
     @property
@@ -105,7 +117,7 @@ class Scene:
             raise InputError(
                 f"{_MODEL_VIEW_KEY}: should be one of {', '.join(MODES)}, not {quoted(mode)}"
             )
-        self.observer.check_frames(list(rows))
+        self.observer.perception.check_size(list(rows))
         return self._run(rows, unknown, mode)
 
     def _encode(self, index: int, command: Command) -> Row | None:
@@ -143,5 +155,7 @@ class Scene:
         if unknown:
             info["unknown_keys"] = list_keys(unknown)
         agents = self.observer.agents(addressed, settle)
-        model_frame = self.observer.frames(addressed[:1], mode).get(active) if mode else None
+        model_frame = (
+            self.observer.perception.frames(addressed[:1], mode).get(active) if mode else None
+        )
         return StepReport(agents, active, info, model_frame)

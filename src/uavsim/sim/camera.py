@@ -63,6 +63,9 @@ class CameraParams(Params):
         le=160,
         description="Vertical; the vehicle's by default.",
     )
+    noise: float = Field(
+        0.0, alias="camera.noise", ge=0, le=128, description="Standard deviation, in levels of 255."
+    )
 
 
 class Camera(NamedTuple):
@@ -72,6 +75,7 @@ class Camera(NamedTuple):
     jpeg_quality: int
     mode: str
     vertical_fov_deg: float | None
+    noise: float
 
 
 class Mount(NamedTuple):
@@ -104,6 +108,7 @@ def choose_cameras(wishes: list[CameraParams]) -> list[Camera]:
                 wish.jpeg_quality or quality,
                 wish.mode,
                 wish.vertical_fov_deg,
+                wish.noise,
             )
         )
     return cameras

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -67,6 +67,13 @@ class VehicleModel(ABC):
     def own_frame(self, slot: int) -> Array | None:
         """A picture to use in place of the world's camera."""
         return None
+
+    def save_objects(self) -> Any:
+        """For a snapshot: whatever state is not in `state`, as JSON."""
+        return None
+
+    def load_objects(self, saved: Any) -> None:  # noqa: B027
+        pass
 
     def encode(self, command: Command) -> list[float]:
         """A command as a row of numbers, each within its range."""

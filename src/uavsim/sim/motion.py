@@ -13,6 +13,7 @@ from uavsim.sim.vectors import add, dot, scale, subtract, wrap
 WALL_FRICTION = 0.4  # a vehicle within 22° of head-on sticks; any flatter and it slides
 _SKIN_M = 1e-6  # the gap left at a contact, so that rounding never puts a body inside
 _TURN_STRIDE_M = 0.005  # how far a corner may swing between two overlap tests
+_MOST_STRIDES = 2000.0
 _SLIDES = 3
 _PUSHES = 4
 _QUIET_TICKS = 10  # contact that resumes sooner than this is still the same collision
@@ -78,7 +79,7 @@ def _turn(
     body = bodies[own]
     if count == 0 or body.move_yaw_rad == 0.0:
         return at_m, body.move_yaw_rad, False
-    strides = int(abs(body.move_yaw_rad) * body.radius_m / _TURN_STRIDE_M) + 1
+    strides = int(min(_MOST_STRIDES, abs(body.move_yaw_rad) * body.radius_m / _TURN_STRIDE_M)) + 1
     turned_rad, blocked = 0.0, False
     for stride in range(1, strides + 1):
         next_rad = body.move_yaw_rad * (stride / strides)

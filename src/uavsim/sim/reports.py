@@ -53,13 +53,32 @@ def pose_of(body: Record) -> Pose:
     return Pose(*body.item()[_POSE])
 
 
+class Scan(NamedTuple):
+    """A lidar's sweep from right to left. A beam with no return reads `max_m`."""
+
+    tick: int
+    first_angle_rad: float
+    step_rad: float
+    max_m: float
+    ranges_m: tuple[float, ...]
+
+
+class Percepts(NamedTuple):
+    """The bulky readings, of those sensors that are fitted."""
+
+    frame: Frame | None = None
+    depth: Frame | None = None  # DEPTH32F: little-endian float32 metres along the optical axis
+    segmentation: Frame | None = None  # LABEL8: one byte of `Label` a pixel
+    scan: Scan | None = None
+
+
 class AgentReport(NamedTuple):
     agent_id: str
     vehicle_id: str
     state: VehicleState
     reward_m: float = 0.0
     done: bool = False
-    frame: Frame | None = None
+    percepts: Percepts | None = None
 
 
 class StepReport(NamedTuple):
@@ -69,6 +88,10 @@ class StepReport(NamedTuple):
     active: int
     info: Values
     model_frame: Frame | None = None
+
+
+class Snapshot(NamedTuple):
+    data: bytes
 
 
 class Status(NamedTuple):

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.sim.camera import Mount, misaligned, mount_for
+from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
-from uavsim.sim.render.project import MOUNT
-from uavsim.sim.render.renderer import Renderer
 from uavsim.sim.reports import VehicleState
+from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.suite import Sensors
-from uavsim.sim.shapes import vehicle_faces
+from uavsim.sim.sensors.telemetry import sensed_telemetry
 from uavsim.sim.specs import VehicleSpec, WorldSpec
 from uavsim.sim.state import State
 from uavsim.sim.threads import share
@@ -32,14 +31,19 @@ class Simulation:
     Worlds do not affect each other, and the number of threads affects nothing but speed.
     """
 
-    def __init__(self, worlds: Sequence[WorldSpec], threads: int = 1) -> None:
+    def __init__(
+        self, worlds: Sequence[WorldSpec], threads: int = 1, *, share_layouts: bool = False
+    ) -> None:
+        """`share_layouts` stores each distinct layout once, but rules out `reset_world`."""
         self.specs = list(worlds)
-        layouts = {id(spec.layout): spec.layout for spec in worlds}
+        keys = [id(spec.layout) if share_layouts else index for index, spec in enumerate(worlds)]
+        layouts = {key: spec.layout for key, spec in zip(keys, worlds, strict=True)}
         layout_index = {key: index for index, key in enumerate(layouts)}
         self.state = state = State([len(spec.vehicles) for spec in worlds], len(layouts), threads)
-        state.worlds["layout"] = [layout_index[id(spec.layout)] for spec in worlds]
+        state.worlds["layout"] = [layout_index[key] for key in keys]
         self._layouts_are_shared = len(layouts) < len(worlds)
-        self.agents = [vehicle.agent for spec in worlds for vehicle in spec.vehicles]
+        self.vehicles = [vehicle for spec in worlds for vehicle in spec.vehicles]
+        self.agents = [vehicle.agent for vehicle in self.vehicles]
         self.everyone = np.arange(len(self.agents))
         self._all_worlds = np.arange(len(worlds))
         self._all_moving = np.ones(len(self.agents), np.bool_)
@@ -53,11 +57,12 @@ class Simulation:
 
         columns = FIRST_CHANNEL + max((model.channel_count for model in self.models), default=0)
         self.commands = np.full((len(self.agents), columns), math.nan)
-        self._applied = self.commands.copy()
-        self._queue = np.full((len(self.agents), MOST_LATENCY_TICKS + 1, columns), math.nan)
-        self.mounts = np.zeros(len(self.agents), MOUNT)
+        self._has_latency = any(spec.flags.randomisation.latency for spec in worlds)
+        self._applied = self.commands.copy() if self._has_latency else self.commands
+        depth = MOST_LATENCY_TICKS + 1 if self._has_latency else 0
+        self._queue = np.full((len(self.agents), depth, columns), math.nan)
         self.sensors = Sensors(state, self.agents)
-        self.renderer = Renderer(state, [vehicle_faces(agent.vehicle) for agent in self.agents])
+        self.cameras = Cameras(state, self.agents, self.sensors)
         for index, layout in enumerate(layouts.values()):
             state.load_layout(index, layout)
         for index in range(len(worlds)):
@@ -76,12 +81,15 @@ class Simulation:
         world["tick"] = 0
         world["peers_collide"] = spec.flags.peers_collide
         world["peers_visible"] = spec.flags.peers_visible
+        first = int(world["first_body"])
+        bodies = slice(first, first + len(spec.vehicles))
+        self.vehicles[bodies] = spec.vehicles
         radii_m = [
-            self._spawn(body, vehicle, spec)
-            for body, vehicle in enumerate(spec.vehicles, int(world["first_body"]))
+            self._spawn(body, vehicle, spec) for body, vehicle in enumerate(spec.vehicles, first)
         ]
         world["largest_radius_m"] = max(radii_m, default=1.0)
         settle_world(self.state.worlds, index, self.state.bodies)
+        self.sensors.start(index, bodies)
 
     def _spawn(self, index: int, spec: VehicleSpec, world: WorldSpec) -> float:
         agent, start, route = spec
@@ -114,7 +122,7 @@ class Simulation:
         mount = mount_for(
             agent.vehicle, *((camera.mode, camera.vertical_fov_deg) if camera else ("driver", None))
         )
-        self.mounts[index] = misaligned(mount, varied.camera * mount.onboard, stream)
+        self.cameras.mounts[index] = misaligned(mount, varied.camera * mount.onboard, stream)
         model, slot = self._slots[index]
         model.state[slot] = 0
         model.reset(slot, setup, self.state.bodies[index])
@@ -124,8 +132,9 @@ class Simulation:
     def model_of(self, index: int) -> VehicleModel:
         return self._slots[index][0]
 
-    def mount_of(self, index: int) -> Mount:
-        return Mount(*self.mounts[index].item())
+    def tick_of(self, index: int) -> int:
+        """The episode's tick in a body's own world."""
+        return int(self.state.worlds["tick"][self.state.world_of[index]])
 
     def own_frame(self, index: int) -> Array | None:
         model, slot = self._slots[index]
@@ -155,29 +164,40 @@ class Simulation:
                 state.layouts, state.boxes, state.grids, state.near(thread), jobs,
             )  # fmt: skip
 
+        commands, sensing = self._applied, self.sensors.works_each_tick
         for _ in range(ticks):
-            delay_commands(
-                chosen, state.worlds, state.bodies, self.commands, self._queue, self._applied
-            )
+            if self._has_latency:
+                delay_commands(
+                    chosen, state.worlds, state.bodies, self.commands, self._queue, commands
+                )
+            if sensing:
+                self.sensors.before_tick(chosen)
             for model in self.models:
-                model.advance(state.bodies, self._applied, moving)
+                model.advance(state.bodies, commands, moving)
             share(threads, move)
+            if sensing:
+                self.sensors.after_tick(chosen)
 
-    def states(self, readers: Array) -> list[VehicleState]:
+    def states(self, readers: Sequence[int]) -> list[VehicleState]:
         state, states = self.state, []
-        ticks = state.worlds["tick"][state.world_of[readers]].tolist()
-        for index, tick, sensed in zip(
-            readers.tolist(), ticks, self.sensors.telemetry(readers), strict=True
-        ):
+        for index, sensed in sensed_telemetry(self.sensors, self.agents, list(readers)).items():
             model, slot = self._slots[index]
             body = state.bodies[index]
             telemetry = model.telemetry(slot, body, self._applied[index]) | sensed
-            states.append(VehicleState.of(body, tick, telemetry))
+            states.append(VehicleState.of(body, self.tick_of(index), telemetry))
         return states
+
+    def arrays(self) -> dict[str, Array]:
+        """Everything that changes during an episode, by name. These are the live arrays."""
+        arrays = {"commands": self.commands, "applied": self._applied, "queue": self._queue}
+        arrays |= self.sensors.now._asdict()
+        for rate_hz, held in self.sensors.held.items():
+            arrays |= {f"{name}@{rate_hz:g}": array for name, array in held._asdict().items()}
+        return arrays | {model.descriptor.id: model.state for model in self.models}
 
     def state_hash(self) -> str:
         """A digest of where everything is, how it moves and what it has done so far."""
         digest = hashlib.sha256(self.state.worlds.data)
-        for array in (self.state.bodies, self.mounts, *(model.state for model in self.models)):
+        for array in (self.state.bodies, *(model.state for model in self.models)):
             digest.update(array.data)
         return digest.hexdigest()[:32]

@@ -4,15 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command, Values
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.drive import drive_members
 from uavsim.sim.model import Setup, VehicleModel, clamped
+from uavsim.sim.plain_data import from_plain, to_plain
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, Array, Record
 from uavsim.sim.reports import pose_of
 
@@ -53,6 +55,22 @@ class VehicleBase(ABC):
         """A height × width × 3 `uint8` picture, or None to use the descriptor's camera, if any."""
         return None
 
+    def save_state(self) -> Any:
+        """For a snapshot, as JSON. Override it and `load_state` for unusual attributes."""
+        saved = {}
+        for name, value in vars(self).items():
+            try:
+                saved[name] = to_plain(value)
+            except TypeError as error:
+                owner = type(self).__name__
+                raise InputError(
+                    f"A snapshot cannot hold {owner}.{name}, a {error}; override save_state."
+                ) from None
+        return saved
+
+    def load_state(self, saved: Any) -> None:
+        vars(self).update({name: from_plain(value) for name, value in saved.items()})
+
     @classmethod
     def as_model(cls) -> type[VehicleModel]:
         return type(
@@ -75,7 +93,7 @@ class PlainModel(VehicleModel):
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         vehicle = self.vehicles[slot] = self.vehicle_type()
         vehicle.pose = pose_of(body)
-        vehicle.apply_vehicle_config(setup.param_texts)
+        vehicle.apply_vehicle_config(dict(setup.param_texts))
         vehicle.set_peer_visibility(setup.peers_visible)
         vehicle.reset_vehicle(setup.stream("vehicle").below(2**31))
 
@@ -95,6 +113,13 @@ class PlainModel(VehicleModel):
 
     def own_frame(self, slot: int) -> Array | None:
         return self.vehicles[slot].try_read_camera_frame()
+
+    def save_objects(self) -> Any:
+        return [self.vehicles[slot].save_state() for slot in range(len(self.members))]
+
+    def load_objects(self, saved: Any) -> None:
+        for slot in range(len(self.members)):
+            self.vehicles[slot].load_state(saved[slot])
 
     def _decode(self, row: list[float]) -> Command:
         twist = None if math.isnan(row[FORWARD_MPS]) else Twist(*row[FORWARD_MPS:FIRST_CHANNEL])

@@ -11,6 +11,7 @@ from uavsim.sim.render.lanes import LANES
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
 from uavsim.sim.render.raster import BAND_ROWS, band_stride
 from uavsim.sim.render.textures import atlas
+from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.state import State
 from uavsim.sim.threads import share
 
@@ -48,13 +49,14 @@ class Renderer:
         mounts: Array,
         width: int,
         height: int,
+        moment: Moment | None = None,
         *,
         colour: bool = True,
         depth: bool = False,
         labels: bool = False,
     ) -> Pictures:
         """What the bodies `viewers` see. `mounts` has one camera mount for every body."""
-        state, count = self._state, len(viewers)
+        state, count, when = self._state, len(viewers), moment or self._state
         pictures = Pictures(
             np.empty((count * colour, height, width, 3), np.uint8),
             np.empty((count * depth, height, width), np.float32),
@@ -66,7 +68,7 @@ class Renderer:
         def task(thread: int, jobs: Array) -> None:
             facets, nearness, owners, spans, pixels = self._scratch(thread, width)
             draw_frames(
-                viewers, mounts, state.world_of, state.worlds, state.bodies,
+                viewers, mounts, state.world_of, when.worlds, when.bodies,
                 state.layouts, state.looks, state.boxes, state.faces,
                 self._meshes, self._mesh_faces, atlas(), *pictures, strips,
                 facets, nearness, owners, spans, pixels, jobs,

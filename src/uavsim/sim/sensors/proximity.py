@@ -4,8 +4,10 @@ import math
 
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.nearby import gather_boxes, gather_peers
+from uavsim.sim.noise import normal
 from uavsim.sim.prisms import ray_share
 from uavsim.sim.records import Array, record
+from uavsim.sim.sensors.purposes import ULTRASONIC
 from uavsim.sim.vectors import clamp
 
 RANGE_MOUNT = record("ahead_m up_m max_m")
@@ -18,6 +20,7 @@ LEAST_RANGE_M = 0.02  # clients take 0 to mean "unknown"
 def read_ranges(
     readers: Array,
     mounts: Array,
+    noise_m: float,
     world_of: Array,
     worlds: Array,
     bodies: Array,
@@ -48,7 +51,10 @@ def read_ranges(
         share = math.inf
         for other in range(count):
             share = min(share, ray_share(start_m, ray_m, near[other]))
-        ranges_m[number] = clamp(share * length_m - mount.ahead_m, LEAST_RANGE_M, mount.max_m)
+        range_m = share * length_m - mount.ahead_m
+        if noise_m > 0.0:
+            range_m += noise_m * normal(body.noise_key, ULTRASONIC, world.tick, 0)
+        ranges_m[number] = clamp(range_m, LEAST_RANGE_M, mount.max_m)
 
 
 @device

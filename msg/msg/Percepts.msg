@@ -1,0 +1,5 @@
+# The bulky readings, of those sensors that are fitted.
+Frame[<=1] frame
+Frame[<=1] depth
+Frame[<=1] segmentation
+Scan[<=1] scan

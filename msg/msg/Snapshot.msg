@@ -1,0 +1,2 @@
+# A whole scene: gzipped JSON that only uavsim needs to read.
+uint8[] data

@@ -1,0 +1,32 @@
+"""Gymnasium and PettingZoo environments. Importing this registers the `uavsim/…` ids."""
+
+import gymnasium
+
+_TASKS: dict[str, dict[str, object]] = {
+    "Corridor-v0": {
+        "scenario": "learn-corridor",
+        "observations": ("image", "ultrasonic"),
+        "image_size": 84,
+    },
+    "Maze-v0": {
+        "scenario": "learn-maze",
+        "observations": ("image", "ultrasonic"),
+        "image_size": 84,
+    },
+    "MazeLidar-v0": {"scenario": "learn-maze-lidar", "observations": ("lidar",)},
+    "Hover-v0": {
+        "scenario": "learn-hover",
+        "observations": ("goal", "motion"),
+        "actions": "twist",
+        "reward": "hover",
+    },
+    "Scenario-v0": {},
+}
+
+for _name, _options in _TASKS.items():
+    gymnasium.register(
+        f"uavsim/{_name}",
+        entry_point="uavsim.envs.single:SimEnv",
+        vector_entry_point="uavsim.envs.vector:SimVectorEnv",
+        kwargs=_options,
+    )

@@ -1,0 +1,167 @@
+"""Many copies of one scenario in one simulation: what every kind of environment runs on."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.envs.outcomes import REWARDS, judge
+from uavsim.errors import InputError, quoted
+from uavsim.scenario.controller import ControllerFactory
+from uavsim.scenario.drivers import Drivers
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.headless import USUAL_LIMIT_S
+from uavsim.scenario.observer import Observer
+from uavsim.scenario.overrides import parse_overrides
+from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.scene import whole_ticks
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
+from uavsim.sim.records import Array
+from uavsim.sim.simulation import Simulation
+
+MOST_BODIES = 2**18
+_VIEW_SIZE = (640, 360)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The keyword arguments of every environment. `docs/learning.md` describes them."""
+
+    scenario: str | PathLike[str] = "learn-corridor"
+    settings: Mapping[str, object] = field(default_factory=dict)
+    image_size: int | tuple[int, int] | None = None
+    randomisation: str | None = None
+    observations: Sequence[str] | None = None
+    actions: str = "discrete"
+    reward: str = "progress"
+    collision_penalty: float = 0.0
+    plugins: Sequence[VehicleDescriptor | TrackDescriptor] = ()
+    controllers: Mapping[str, ControllerFactory] = field(default_factory=dict)
+    threads: int = 1
+
+    def overrides(self) -> list[str]:
+        settings = dict(self.settings)
+        if self.randomisation is not None:
+            settings["randomisation.level"] = self.randomisation
+        if self.image_size is not None:
+            settings["camera.height"], settings["camera.width"] = np.broadcast_to(
+                self.image_size, 2
+            )
+        return [f"{key}={value}" for key, value in settings.items()]
+
+
+class Outcome(NamedTuple):
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    success: Array
+    collisions: Array
+
+
+class Batch:
+    """Scene `n` owns a run of worlds and a run of bodies. Its learners are driven from outside."""
+
+    def __init__(self, task: Task, count: int, *, every_agent: bool = False) -> None:
+        """The learner is the primary agent or, with `every_agent`, each that has no controller."""
+        self.task = task
+        if task.reward not in REWARDS:
+            raise InputError(
+                f"reward: should be one of {', '.join(REWARDS)}, not {quoted(task.reward)}"
+            )
+        catalog = Catalog(task.plugins)
+        scenario = load_scenario(str(task.scenario))
+        runtime = Runtime(
+            catalog, parse_overrides(task.overrides(), catalog), task.controllers, in_graph=True
+        )
+        scenario.start(runtime)
+        self.warnings = scenario.warnings
+        scene = runtime.require_scene()
+        self.config, self.blueprint = scene.config, scene.blueprint
+        self.step_ticks, self.last_tick = (
+            scene.step_ticks,
+            scene.last_tick or whole_ticks(USUAL_LIMIT_S),
+        )
+        self._size, self._world_count = len(scene.agents), len(scene.all_worlds)
+
+        driven = scene.drivers.schedule.driven_agents
+        own = [
+            a.index
+            for a in scene.agents
+            if (a.index not in driven if every_agent else a.index == scene.primary)
+        ]
+        if not own:
+            raise InputError(f"{scenario.file}: has no agent left to learn")
+        if not 0 < count * self._size <= MOST_BODIES:
+            raise InputError(f"a batch holds 1 to {MOST_BODIES} vehicles, not {count * self._size}")
+        if task.reward == "hover" and not all(
+            scene.simulation.vehicles[i].route.waypoints_m for i in own
+        ):
+            raise InputError("reward: hover needs a waypoint to hover at")
+        for slot in scene.drivers.outside:
+            if slot.agent not in own:
+                raise InputError(
+                    f"controllers: the scenario needs a class for {slot.source.name!r}"
+                )
+        self._own, self._scripted = own, bool(driven - set(own))
+        self.learners = (np.arange(count)[:, None] * self._size + own).ravel()
+
+        self.seeds = [self.config.seed] * count
+        self.simulation = Simulation(scene.simulation.specs * count, task.threads)
+        self.observer = Observer(self.simulation, itertools.count(1))
+        self.drivers = {number: self._drivers(number) for number in range(count) if self._scripted}
+
+    def worlds_of(self, number: int) -> range:
+        return range(number * self._world_count, (number + 1) * self._world_count)
+
+    def _drivers(self, number: int) -> Drivers:
+        first = number * self._size
+        return Drivers(
+            self.simulation, self.observer, 0, range(first, first + self._size),
+            first + self.blueprint.primary, self.config.controllers, self.task.controllers,
+            leave_alone={first + index for index in self._own},
+        )  # fmt: skip
+
+    def reset(self, numbers: Iterable[int], seeds: Iterable[int]) -> None:
+        for number, seed in zip(numbers, seeds, strict=True):
+            self.seeds[number] = seed
+            for world, spec in zip(self.worlds_of(number), self.blueprint.build(seed), strict=True):
+                self.simulation.reset_world(world, spec)
+            self.observer.told_progress_m[number * self._size : (number + 1) * self._size] = 0.0
+            if self._scripted:
+                self.drivers[number] = self._drivers(number)
+
+    def advance(self) -> None:
+        ticks = self.step_ticks
+        while ticks > 0:
+            stride = ticks
+            for number, drivers in self.drivers.items():
+                stride = finish(drivers.prepare(self.worlds_of(number), stride))
+            self.simulation.advance(stride)
+            ticks -= stride
+
+    def outcome(self) -> Outcome:
+        """Of the step just made, for every learner. Progress is paid once."""
+        state, count = self.simulation.state, len(self.learners)
+        rewards, flags, collisions = (
+            np.empty(count),
+            np.empty((3, count), np.bool_),
+            np.empty(count, np.int64),
+        )
+        judge(
+            self.learners, state.world_of, state.worlds, state.bodies, state.routes_m,
+            self.task.reward == "hover", self.blueprint.flags.end_on_collision,
+            float(self.task.collision_penalty), self.step_ticks, self.last_tick,
+            self.observer.told_progress_m, rewards, flags, collisions,
+        )  # fmt: skip
+        return Outcome(rewards, flags[0], flags[1], flags[2], collisions)
+
+    def views(self, learners: Array) -> Array:
+        """Pictures for people, from behind each learner."""
+        cameras = self.simulation.cameras
+        return cameras.renderer.draw(
+            learners, cameras.mounts_in("chase", learners), *_VIEW_SIZE
+        ).rgb

@@ -1,0 +1,83 @@
+"""One Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import EzPickle
+
+from uavsim.envs.actions import Actions
+from uavsim.envs.common import episode_seed, open_batch, steps_per_s
+from uavsim.envs.observations import Observations
+from uavsim.envs.snapshots import restore_batch, save_batch
+from uavsim.sim.records import Array
+
+Observation = dict[str, Array]
+
+
+class SimEnv(gymnasium.Env[Observation, Any], EzPickle):
+    """The primary agent of a scenario. Its other agents are left to their controllers.
+
+    Actions, by `actions`:
+
+    | `discrete`   | 0 stop, 1 forward, 2 back, 3 left, 4 right              |
+    | `continuous` | throttle and steer (positive right), each from -1 to 1 |
+    | `twist`      | forward, left, up and yaw rate, as shares of the top   |
+
+    The observation is a dictionary of the parts named in `observations`. The reward is metres of
+    progress along the route or, with `reward="hover"`, exp(-metres from the waypoint). An episode
+    starts as a reset with the same seed does. It terminates when the route is done, when a hovering
+    vehicle is 5 m off, or at a collision under `sim.end_on_collision`; it is truncated after
+    `sim.duration_s`. `docs/learning.md` has every argument and bound.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        EzPickle.__init__(self, render_mode, **options)
+        self.render_mode = render_mode
+        self.batch = batch = open_batch(options, 1, render_mode)
+        self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
+        learner = int(batch.learners[0])
+        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].vehicle)
+        self._observations = Observations(batch.task.observations, batch.simulation, learner)
+        self.action_space, self.observation_space = self._actions.space, self._observations.space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.batch.reset([0], [episode_seed(seed, self.np_random)])
+        return self._observe(), {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        batch = self.batch
+        self._actions.apply(np.asarray(action)[None], batch.learners, batch.simulation.commands)
+        batch.advance()
+        reward, terminated, truncated, success, collisions = (
+            part.item() for part in batch.outcome()
+        )
+        return (
+            self._observe(),
+            reward,
+            terminated,
+            truncated,
+            {"is_success": success, "collisions": collisions},
+        )
+
+    def render(self) -> Any:
+        return self.batch.views(self.batch.learners)[0] if self.render_mode else None
+
+    def snapshot(self) -> bytes:
+        """All that the rest of this episode, and the seeds of the next ones, depend on."""
+        return save_batch(self.batch, [self.np_random], [])
+
+    def restore(self, snapshot: bytes) -> Observation:
+        """Go on from a snapshot of an environment that was made with the same arguments."""
+        restore_batch(self.batch, [self.np_random], snapshot)
+        return self._observe()
+
+    def _observe(self) -> Observation:
+        return {
+            name: part[0] for name, part in self._observations.read(self.batch.learners).items()
+        }

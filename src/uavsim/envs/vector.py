@@ -1,0 +1,103 @@
+"""The native batch, which `gymnasium.make_vec` returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from uavsim.envs.actions import Actions
+from uavsim.envs.common import episode_seed, open_batch, steps_per_s
+from uavsim.envs.observations import Observations
+from uavsim.envs.snapshots import restore_batch, save_batch
+from uavsim.errors import InputError
+from uavsim.sim.records import Array
+from uavsim.sim.threads import usable_cores
+
+Observation = dict[str, Array]
+
+
+class SimVectorEnv(VectorEnv[Observation, Any, Array]):
+    """Many `SimEnv`s in one simulation, with the same results as each of them alone.
+
+    An environment whose episode ended is reset by the next step, which ignores its action.
+    """
+
+    metadata: dict[str, Any] = {  # noqa: RUF012
+        "render_modes": ["rgb_array"],
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.batch = batch = open_batch(
+            {"threads": usable_cores(), **options}, num_envs, render_mode
+        )
+        if max_episode_steps is not None:
+            batch.last_tick = min(batch.last_tick, max_episode_steps * batch.step_ticks)
+        self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
+        learner = int(batch.learners[0])
+        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].vehicle)
+        self._observations = Observations(batch.task.observations, batch.simulation, learner)
+        self.single_action_space = self._actions.space
+        self.single_observation_space = self._observations.space
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
+        self._ended: list[int] = []
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, dict[str, Any]]:
+        """One seed `s` stands for `s`, `s + 1`, … `options["reset_mask"]` resets only some."""
+        if seed is None or isinstance(seed, int | np.integer):
+            seed = [None if seed is None else int(seed) + number for number in range(self.num_envs)]
+        mask = (options or {}).get("reset_mask", [True] * self.num_envs)
+        if not len(seed) == len(mask) == self.num_envs:
+            raise InputError(f"seeds and reset_mask should have {self.num_envs} entries")
+        numbers = np.flatnonzero(mask).tolist()
+        for number in numbers:
+            if seed[number] is not None:
+                self._generators[number] = seeding.np_random(seed[number])[0]
+        self.batch.reset(numbers, [episode_seed(seed[n], self._generators[n]) for n in numbers])
+        self._ended = [number for number in self._ended if not mask[number]]
+        return self._observations.read(self.batch.learners), {}
+
+    def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        batch = self.batch
+        self._actions.apply(actions, batch.learners, batch.simulation.commands)
+        batch.advance()
+        stepped = np.ones(self.num_envs, np.bool_)
+        if ended := self._ended:
+            batch.reset(ended, [episode_seed(None, self._generators[number]) for number in ended])
+            stepped[ended] = False
+        rewards, terminated, truncated, success, collisions = batch.outcome()
+        self._ended = (terminated | truncated).nonzero()[0].tolist()
+        info = {
+            "is_success": success & stepped,
+            "_is_success": stepped,
+            "collisions": collisions,
+            "_collisions": stepped.copy(),
+        }
+        return self._observations.read(batch.learners), rewards, terminated, truncated, info
+
+    def render(self) -> Any:
+        return tuple(self.batch.views(self.batch.learners)) if self.render_mode else None
+
+    def snapshot(self) -> bytes:
+        return save_batch(self.batch, self._generators, self._ended)
+
+    def restore(self, snapshot: bytes) -> Observation:
+        self._ended = restore_batch(self.batch, self._generators, snapshot)
+        return self._observations.read(self.batch.learners)

@@ -1,0 +1,102 @@
+"""The bulky readings of chosen agents, packed for a reply: frames and scans."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from uavsim.errors import InputError
+from uavsim.sim.camera import pack
+from uavsim.sim.records import Array
+from uavsim.sim.reports import Frame, Percepts, Scan
+from uavsim.sim.sensors.lidar import beam_angles
+from uavsim.sim.simulation import Simulation
+
+MOST_PIXELS_A_REPLY = 64 * 2**20
+
+
+class Perception:
+    def __init__(self, simulation: Simulation, frame_numbers: Iterator[int]) -> None:
+        self._simulation = simulation
+        self._frame_numbers = frame_numbers
+
+    def check_size(self, indices: Sequence[int]) -> None:
+        pixels, has = 0, self._simulation.sensors.has
+        for index in indices:
+            if camera := self._simulation.agents[index].camera:
+                kinds = 1 + has("depth", index) + has("segmentation", index)
+                pixels += kinds * camera.width * camera.height
+        if pixels > MOST_PIXELS_A_REPLY:
+            raise InputError(
+                f"These frames have {pixels} pixels; a reply holds {MOST_PIXELS_A_REPLY}."
+            )
+
+    def pictures(self, indices: Sequence[int], mode: str = "") -> dict[int, Array]:
+        """RGB arrays of those agents that have a camera, from its own point of view or `mode`."""
+        simulation, pictures = self._simulation, {}
+        alike = defaultdict(list)
+        for index in indices:
+            agent = simulation.agents[index]
+            if agent.camera is None:
+                continue
+            if (own := simulation.own_frame(index)) is not None:
+                pictures[index] = np.ascontiguousarray(own, np.uint8)
+            elif agent.vehicle.camera:
+                alike[agent.camera].append(index)
+        for viewers in alike.values():
+            pictures.update(
+                zip(viewers, simulation.cameras.colours(np.array(viewers), mode), strict=True)
+            )
+        return pictures
+
+    def frames(self, indices: Sequence[int], mode: str = "") -> dict[int, Frame]:
+        frames = {}
+        for index, rgb in self.pictures(indices, mode).items():
+            camera = self._simulation.cameras.camera_of(index)
+            frames[index] = self._frame(
+                self._simulation.tick_of(index), rgb, camera.format, pack(rgb, camera)
+            )
+        return frames
+
+    def percepts(self, indices: Sequence[int], with_camera: bool = True) -> dict[int, Percepts]:
+        frames = self.frames(indices) if with_camera else {}
+        return {
+            index: Percepts(
+                frames.get(index),
+                self._depth(index) if with_camera else None,
+                self._segmentation(index) if with_camera else None,
+                self.scan(index),
+            )
+            for index in indices
+        }
+
+    def scan(self, index: int) -> Scan | None:
+        sensors, params = self._simulation.sensors, self._simulation.agents[index].sensors.lidar
+        if not sensors.has("lidar", index):
+            return None
+        ranges_m = tuple(sensors.scans_m(np.array([index]))[0].tolist())
+        max_m = float(np.float32(params.max_m))  # exactly what a beam with no return holds
+        return Scan(
+            sensors.sample_tick(params.rate_hz, index), *beam_angles(params), max_m, ranges_m
+        )
+
+    def _depth(self, index: int) -> Frame | None:
+        simulation, agent = self._simulation, self._simulation.agents[index]
+        if not (agent.camera and simulation.sensors.has("depth", index)):
+            return None
+        depths_m = simulation.cameras.depths_m(np.array([index]))[0]
+        tick = simulation.sensors.sample_tick(agent.sensors.depth.rate_hz, index)
+        return self._frame(tick, depths_m, "DEPTH32F", depths_m.tobytes())
+
+    def _segmentation(self, index: int) -> Frame | None:
+        simulation, agent = self._simulation, self._simulation.agents[index]
+        if not (agent.camera and simulation.sensors.has("segmentation", index)):
+            return None
+        labels = simulation.cameras.labels(np.array([index]))[0]
+        tick = simulation.sensors.sample_tick(agent.sensors.segmentation.rate_hz, index)
+        return self._frame(tick, labels, "LABEL8", labels.tobytes())
+
+    def _frame(self, tick: int, pixels: Array, pixel_format: str, data: bytes) -> Frame:
+        return Frame(
+            next(self._frame_numbers), tick, pixels.shape[1], pixels.shape[0], pixel_format, data
+        )

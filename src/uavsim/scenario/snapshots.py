@@ -1,0 +1,88 @@
+"""A scene as bytes, from which any process goes on exactly as this one would."""
+
+import math
+from collections.abc import Callable
+
+from pydantic import TypeAdapter
+
+from uavsim.scenario.arbiter import CMD_VEL, STEP
+from uavsim.scenario.drivers import Drivers
+from uavsim.scenario.observer import Observer
+from uavsim.scenario.scene import Scene
+from uavsim.scenario.schedule import Row
+from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.records import Array
+from uavsim.sim.snapshot import (
+    Json,
+    load_arrays,
+    load_simulation,
+    pack,
+    save_arrays,
+    save_simulation,
+    unpacked,
+)
+
+_KIND = "scene"
+
+
+def named(config: object) -> object:
+    """Named tuples as mappings, so that a field added later takes its default."""
+    if hasattr(config, "_asdict"):
+        return {name: named(value) for name, value in config._asdict().items()}
+    if isinstance(config, tuple):
+        return [named(item) for item in config]
+    return dict(config) if hasattr(config, "keys") else config  # type: ignore[call-overload]
+
+
+def told_arrays(observer: Observer) -> dict[str, Array]:
+    return {"told_progress_m": observer.told_progress_m, "told_tick": observer.told_tick}
+
+
+def save_drivers(drivers: Drivers) -> Json:
+    """`cmd_vel` belongs to real time, and is left out."""
+    inputs = [
+        [agent, source.rank, source.name, row]
+        for agent, arbiter in drivers.arbiters.items()
+        for source, row in arbiter.inputs().items()
+        if source != CMD_VEL
+    ]
+    slots = [[slot.answered_tick, list(slot.pending)] for slot in drivers.schedule.slots]
+    return {"inputs": inputs, "slots": slots}
+
+
+def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
+    def checked(row: Row) -> Row:
+        if len(row) != columns or any(map(math.isinf, row)) or any(map(math.isnan, row[:3])):
+            raise ValueError("a command is malformed")
+        return row
+
+    for slot, (tick, pending) in zip(drivers.schedule.slots, saved["slots"], strict=True):
+        slot.asked_tick = slot.answered_tick = int(tick)
+        slot.pending.extend(
+            (int(due), None if row is None else checked(row)) for due, row in pending
+        )
+    for agent, rank, name, row in saved["inputs"]:
+        source = STEP if rank == STEP.rank else drivers.schedule.by_name[name, agent].source
+        drivers.arbiters[agent].offer(source, checked(row))
+    drivers.apply_choices()
+
+
+def save_scene(scene: Scene) -> bytes:
+    content = {
+        "config": named(scene.config),
+        "overrides": dict(scene.overrides),
+        "simulation": save_simulation(scene.simulation),
+        "told": save_arrays(told_arrays(scene.observer)),
+        "drivers": save_drivers(scene.drivers),
+    }
+    return pack(_KIND, content)
+
+
+def load_scene(data: bytes, build: Callable[[SceneConfig, Settings], Scene]) -> Scene:
+    with unpacked(_KIND, data) as saved:
+        config = TypeAdapter(SceneConfig).validate_python(saved["config"])
+        scene = build(config, TypeAdapter(dict[str, str]).validate_python(saved["overrides"]))
+        load_simulation(scene.simulation, saved["simulation"])
+        load_arrays(told_arrays(scene.observer), saved["told"])
+        load_drivers(scene.drivers, saved["drivers"], scene.simulation.commands.shape[1])
+    return scene

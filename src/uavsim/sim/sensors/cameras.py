@@ -1,0 +1,76 @@
+"""The cameras of a batch of vehicles: colour, depth and segmentation, each with its noise."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from uavsim.sim.camera import Camera, Mount, mount_for
+from uavsim.sim.records import Array
+from uavsim.sim.render.project import MOUNT
+from uavsim.sim.render.renderer import Renderer
+from uavsim.sim.sensors.grain import add_colour_grain, add_depth_grain, add_label_grain
+from uavsim.sim.sensors.holding import Moment
+from uavsim.sim.sensors.suite import Sensors
+from uavsim.sim.shapes import vehicle_faces
+from uavsim.sim.specs import Agent
+from uavsim.sim.state import State
+
+
+class Cameras:
+    """A picture takes bodies that have the same camera and sensor settings."""
+
+    def __init__(self, state: State, agents: list[Agent], sensors: Sensors) -> None:
+        self._state, self._agents, self._sensors = state, agents, sensors
+        self.mounts: Array = np.zeros(len(agents), MOUNT)
+        self.renderer = Renderer(state, [vehicle_faces(agent.vehicle) for agent in agents])
+
+    def mount_of(self, index: int) -> Mount:
+        return Mount(*self.mounts[index].item())
+
+    def camera_of(self, index: int) -> Camera:
+        camera = self._agents[index].camera
+        assert camera is not None
+        return camera
+
+    def mounts_in(self, mode: str, viewers: Array) -> Array:
+        """The mounts with `viewers` switched to another camera mode."""
+        mounts = self.mounts.copy()
+        for agent, index in ((self._agents[index], index) for index in viewers.tolist()):
+            if not (agent.camera and agent.camera.mode == mode):
+                mounts[index] = mount_for(agent.vehicle, mode, None)
+        return mounts
+
+    def colours(self, viewers: Array, mode: str = "") -> Array:
+        camera = self.camera_of(viewers[0])
+        mounts = self.mounts_in(mode, viewers) if mode else self.mounts
+        rgb = self.renderer.draw(viewers, mounts, camera.width, camera.height).rgb
+        return self._grainy(rgb, add_colour_grain, camera.noise, viewers, self._sensors.now)
+
+    def depths_m(self, viewers: Array) -> Array:
+        camera, params = self.camera_of(viewers[0]), self._agents[viewers[0]].sensors.depth
+        moment = self._sensors.moment(params.rate_hz)
+        drawn = self.renderer.draw(
+            viewers, self.mounts, *camera[:2], moment, colour=False, depth=True
+        )
+        return self._grainy(drawn.depth_m, add_depth_grain, params.noise, viewers, moment)
+
+    def labels(self, viewers: Array) -> Array:
+        camera, params = self.camera_of(viewers[0]), self._agents[viewers[0]].sensors.segmentation
+        moment = self._sensors.moment(params.rate_hz)
+        drawn = self.renderer.draw(
+            viewers, self.mounts, *camera[:2], moment, colour=False, labels=True
+        )
+        return self._grainy(drawn.labels, add_label_grain, params.noise, viewers, moment)
+
+    def _grainy(
+        self,
+        pictures: Array,
+        add: Callable[[Array, float, int, int], None],
+        amount: float,
+        viewers: Array,
+        moment: Moment,
+    ) -> Array:
+        for picture, index in zip(pictures, viewers, strict=True) if amount else ():
+            tick = moment.worlds["tick"][self._state.world_of[index]]
+            add(picture.reshape(-1), amount, moment.bodies["noise_key"][index], tick)
+        return pictures

@@ -1,0 +1,93 @@
+"""What a vehicle feels of its own motion: the IMU, wheel odometry and GNSS."""
+
+import math
+
+from uavsim.sim.jit import kernel
+from uavsim.sim.noise import normal
+from uavsim.sim.records import TICK_S, Array, record
+from uavsim.sim.sensors.purposes import GNSS, IMU, IMU_BIAS, ODOMETRY, ODOMETRY_SCALE
+from uavsim.sim.vectors import axes_of, to_local, wrap
+
+GRAVITY_MPS2 = 9.81
+
+# What these sensors keep from tick to tick. Odometry counts from the spawn, x ahead.
+SENSED = record("""
+    ahead_m left_m yaw_rad forward_mps yaw_rate_radps
+    last_east_mps last_north_mps last_up_mps
+""")
+ODOMETRY_ERRORS = record("scale_error noise")
+
+
+@kernel
+def sense_tick(
+    chosen: Array, worlds: Array, bodies: Array, errors: Array, sensed: Array, start: bool
+) -> None:
+    """At the `start` of a tick, note velocities. At its end, add the move that the wheels made."""
+    for number in range(len(chosen)):
+        world = worlds[chosen[number]]
+        for index in range(world.first_body, world.first_body + world.body_count):
+            body, own, error = bodies[index], sensed[index], errors[index]
+            if start:
+                own.last_east_mps, own.last_north_mps = body.east_mps, body.north_mps
+                own.last_up_mps = body.up_mps
+                continue
+            # The wanted move, not the one made: wheels that slip against a wall still count.
+            chord_rad = body.yaw_rad - body.spin_z_radps * TICK_S + body.move_yaw_rad / 2
+            ahead_m = math.cos(chord_rad) * body.move_x_m + math.sin(chord_rad) * body.move_y_m
+            turn_rad, key = body.move_yaw_rad, body.noise_key
+            if error.scale_error > 0.0:
+                ahead_m *= 1.0 + error.scale_error * normal(key, ODOMETRY_SCALE, 0, 0)
+                turn_rad *= 1.0 + error.scale_error * normal(key, ODOMETRY_SCALE, 0, 1)
+            if error.noise > 0.0:
+                effort = math.sqrt(abs(ahead_m) + abs(turn_rad))
+                turn_rad += error.noise * effort * normal(key, ODOMETRY, world.tick, 0)
+                ahead_m += (
+                    error.noise * math.sqrt(abs(ahead_m)) * normal(key, ODOMETRY, world.tick, 1)
+                )
+            own.ahead_m += ahead_m * math.cos(own.yaw_rad + turn_rad / 2)
+            own.left_m += ahead_m * math.sin(own.yaw_rad + turn_rad / 2)
+            own.yaw_rad = wrap(own.yaw_rad + turn_rad)
+            own.forward_mps, own.yaw_rate_radps = ahead_m / TICK_S, turn_rad / TICK_S
+
+
+@kernel
+def read_imus(
+    readers: Array,
+    spreads: tuple[float, float, float, float],
+    world_of: Array,
+    worlds: Array,
+    bodies: Array,
+    sensed: Array,
+    readings: Array,
+) -> None:
+    """Specific force, then spin, in the body frame. `spreads` are their noises, then biases."""
+    for number in range(len(readers)):
+        index = readers[number]
+        body, own, tick = bodies[index], sensed[index], worlds[world_of[index]].tick
+        force_mps2 = to_local(
+            axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad),
+            (
+                (body.east_mps - own.last_east_mps) / TICK_S,
+                (body.north_mps - own.last_north_mps) / TICK_S,
+                (body.up_mps - own.last_up_mps) / TICK_S + GRAVITY_MPS2,
+            ),
+        )
+        spin_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
+        for axis in range(6):
+            readings[number, axis] = (
+                (force_mps2[axis] if axis < 3 else spin_radps[axis - 3])
+                + spreads[axis // 3] * normal(body.noise_key, IMU, tick, axis)
+                + spreads[2 + axis // 3] * normal(body.noise_key, IMU_BIAS, 0, axis)
+            )
+
+
+@kernel
+def read_fixes(
+    readers: Array, noise_m: float, world_of: Array, worlds: Array, bodies: Array, fixes_m: Array
+) -> None:
+    """East, north and up as the receiver believes them."""
+    for number in range(len(readers)):
+        body, tick = bodies[readers[number]], worlds[world_of[readers[number]]].tick
+        fixes_m[number, 0] = body.x_m + noise_m * normal(body.noise_key, GNSS, tick, 0)
+        fixes_m[number, 1] = body.y_m + noise_m * normal(body.noise_key, GNSS, tick, 1)
+        fixes_m[number, 2] = body.z_m + 2 * noise_m * normal(body.noise_key, GNSS, tick, 2)

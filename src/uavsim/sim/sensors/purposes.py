@@ -1,0 +1,5 @@
+"""What a sensor's random draw is for. Each has a stream of its own."""
+
+ULTRASONIC, LIDAR, IMU, IMU_BIAS, ODOMETRY, ODOMETRY_SCALE, GNSS, COLOUR, DEPTH, LABELS = range(
+    100, 110
+)

@@ -1,0 +1,128 @@
+"""The changing state of a simulation as plain data, and the container that snapshots travel in.
+
+A snapshot is gzipped JSON. Arrays are stored field by field under their names, so a later version
+can add fields and still read it. All that does not change is built again from the seed.
+"""
+
+import base64
+import contextlib
+import gzip
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from uavsim.errors import InputError
+from uavsim.sim.motion import settle_world
+from uavsim.sim.records import Array
+from uavsim.sim.simulation import Simulation
+
+VERSION = 1
+LARGEST_BYTES = 256 * 2**20  # unpacked
+
+Json = dict[str, Any]
+
+# Kernels trust these as indices and sizes, so they come from the rebuilt scene, never from a file.
+_FIXED_FIELDS = frozenset({
+    "layout", "first_body", "body_count", "largest_radius_m", "half_length_m", "half_width_m",
+    "height_m", "radius_m", "latency_ticks", "waypoint_count",
+    "cell_x", "cell_y", "bucket_first", "bucket_next",
+})  # fmt: skip
+_LARGEST_NUMBER = 1e12
+
+
+def pack(kind: str, content: Json) -> bytes:
+    document = {"format": f"uavsim.{kind}", "version": VERSION, **content}
+    return gzip.compress(json.dumps(document).encode(), compresslevel=1, mtime=0)
+
+
+@contextlib.contextmanager
+def unpacked(kind: str, data: bytes) -> Iterator[Json]:
+    """A snapshot's content. Whatever in it turns out to be malformed becomes an `InputError`."""
+    try:
+        stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
+        text = stream.decompress(data, LARGEST_BYTES)
+        if not stream.eof:
+            raise InputError(
+                f"The snapshot is cut short, or larger than {LARGEST_BYTES // 2**20} MiB."
+            )
+        document = json.loads(text)
+        if document["format"] != f"uavsim.{kind}":
+            raise InputError(f"This is not a snapshot of a uavsim {kind}.")
+        if document["version"] > VERSION:
+            raise InputError("The snapshot was made by a newer uavsim.")
+        yield document
+    except InputError:
+        raise
+    except (
+        zlib.error,
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        raise InputError(
+            f"The snapshot is damaged: {type(error).__name__}: {error}"[:200]
+        ) from None
+
+
+def _columns(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    columns: dict[str, Array] = {}
+    for name, array in arrays.items():
+        if array.dtype.names:
+            fixed = _FIXED_FIELDS if name.startswith(("worlds", "bodies")) else ()
+            columns |= {
+                f"{name}/{field}": array[field] for field in array.dtype.names if field not in fixed
+            }
+        else:
+            columns[name] = array
+    return columns
+
+
+def save_arrays(arrays: Mapping[str, Array]) -> Json:
+    return {
+        name: base64.b64encode(column.tobytes()).decode()
+        for name, column in _columns(arrays).items()
+    }
+
+
+def load_arrays(arrays: Mapping[str, Array], saved: Json) -> None:
+    columns = _columns(arrays)
+    for name, text in saved.items():
+        column = columns[name]
+        values = np.frombuffer(base64.b64decode(text, validate=True), column.dtype).reshape(
+            column.shape
+        )
+        may_be_blank = "/" not in name or not name.startswith(("worlds", "bodies", "sensed"))
+        if (
+            values.dtype.kind == "f"
+            and not ((abs(values) < _LARGEST_NUMBER) | (np.isnan(values) & may_be_blank)).all()
+        ):
+            raise ValueError(f"{name} holds a number out of range")
+        column[...] = values
+
+
+def save_simulation(simulation: Simulation) -> Json:
+    objects = {model.descriptor.id: model.save_objects() for model in simulation.models}
+    return {"arrays": save_arrays(simulation.arrays()), "objects": objects}
+
+
+def load_simulation(simulation: Simulation, saved: Json) -> None:
+    """Into a simulation that was just built from the same settings and seeds."""
+    load_arrays(simulation.arrays(), saved["arrays"])
+    for model in simulation.models:
+        model.load_objects(saved["objects"][model.descriptor.id])
+    for worlds, bodies, _ in (simulation.sensors.now, *simulation.sensors.held.values()):
+        passed, ticks = bodies["waypoint"], worlds["tick"]
+        if (
+            (passed < 0).any()
+            or (passed > bodies["waypoint_count"]).any()
+            or not ((ticks >= 0) & (ticks < 2**40)).all()
+        ):
+            raise ValueError("a waypoint or a tick is out of range")
+        for index in range(len(worlds)):
+            settle_world(worlds, index, bodies)
