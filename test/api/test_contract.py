@@ -15,6 +15,7 @@ from PIL import Image
 from support.processes import ROOT, serve, wait_for
 from support.wire import SPEC_RESET, episode_digest, pairs
 from uavsim.client import SimClient, as_dict, decode_frame
+from uavsim.sim.surfaces import Label
 
 TWO = {**SPEC_RESET, "agents": [{"agentId": "ego"}, {"agentId": "agent_2"}]}
 
@@ -289,3 +290,63 @@ def test_the_example_drives_the_corridor(client, tmp_path):
     )
     assert client.state()["done"]
     assert len(list(tmp_path.glob("*.png"))) == client.health()["tick"] // 3 + 1
+
+
+SENSORS = pairs(
+    {
+        "lidar.noise_m": 0.01,
+        "depth.noise": 0.01,
+        "segmentation.enabled": 1,
+        "gnss.noise_m": 1,
+        "imu.enabled": 1,
+    }
+)
+
+
+def test_fitted_sensors_are_in_the_reply(client):
+    assert "scan" not in client.reset(SPEC_RESET)
+    result = client.reset({**SPEC_RESET, "vehicleParams": SENSORS})
+    assert result["scan"] == result["agents"][0]["scan"]
+    assert result["scan"]["rangesM"][180] == pytest.approx(1.14, abs=0.05)
+    assert decode_frame(result["depthFrame"])[40, 48] == pytest.approx(1.01, abs=0.05)
+    assert decode_frame(result["segmentationFrame"])[40, 48] == Label.WALL
+    assert 0 < abs(float(as_dict(result["state"]["telemetry"])["sensor.gnss.latitude_deg"])) < 1e-4
+
+
+def test_a_snapshot_goes_on_exactly_in_another_process(client):
+    def future(client):
+        results = [client.step({"throttle": 1, "steer": 0.3}) for _ in range(10)]
+        return [(r["state"], r["info"], r["scan"], r["depthFrame"]["dataBase64"]) for r in results]
+
+    client.reset({**TWO, "vehicleParams": SENSORS})
+    future(client)
+    snapshot, expected = client.snapshot(), future(client)
+    with serve() as process, SimClient(process.url()) as other:
+        for each in (other, client):
+            assert each.restore(snapshot)["state"]["timestamp"] == 300
+            assert future(each) == expected
+    with pytest.raises(requests.HTTPError, match=r"400.*snapshot"):
+        client.restore(snapshot[:100])
+
+
+@pytest.mark.parametrize("isolated", [True, False])
+def test_a_thousand_and_twenty_four_agents_in_one_step(client, isolated):
+    agents = [
+        {"trackParams": pairs({"spawn.position": f"{20 + n % 32},{20 + n // 32}"})}
+        for n in range(1024)
+    ]
+    small = pairs({"camera.width": 16, "camera.height": 16})
+    client.reset(
+        {
+            **SPEC_RESET,
+            "agents": agents,
+            "vehicleParams": small,
+            "flags": pairs({"agents.isolated": isolated}),
+        }
+    )
+    result = client.step(
+        {"commands": [{"targetAgentId": f"agent-{n + 1}", "throttle": 1} for n in range(1024)]}
+    )
+    assert {
+        (agent["state"]["speed"], agent["frame"]["bytesLength"]) for agent in result["agents"]
+    } == {(0.12, 768)}

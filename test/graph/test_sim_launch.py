@@ -19,13 +19,13 @@ from launch.actions import IncludeLaunchDescription
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, Range
+from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, Range
 from tf2_msgs.msg import TFMessage
 from transforms3d.quaternions import quat2mat
 from uavsim_msgs import msg, srv
 
 from support.probe import Probe
-from support.wire import SPEC_RESET
+from support.wire import SPEC_RESET, pairs
 from uavsim.client import SimClient, decode_frame
 from uavsim.nodes.shell import LATCHED
 
@@ -132,6 +132,36 @@ class TestRunningGraph(unittest.TestCase):
         x, y, depth = info.k.reshape(3, 3) @ (np.linalg.inv(to_map) @ (0.05, 0.29, 0.25, 1))[:3]
         column = decode_frame(result["frame"])[:, round(x / depth)]
         assert np.argmax(column[:, 0] > column[:, 2]) == math.ceil(y / depth)
+
+    def test_fitted_sensors_have_topics_and_frames(self):
+        kinds = ("lidar", "imu", "odometry", "gnss", "depth", "segmentation")
+        result = self.client.reset(
+            {**SPEC_RESET, "vehicleParams": pairs({f"{kind}.enabled": 1 for kind in kinds})}
+        )
+        topics = {
+            "scan": LaserScan,
+            "imu": Imu,
+            "wheel_odom": Odometry,
+            "gnss/fix": NavSatFix,
+            "camera/depth/image_raw": Image,
+            "camera/segmentation/image_raw": Image,
+        }
+        heard = [
+            self.probe.listen(kind, f"/uavsim/ego/{topic}")[-1] for topic, kind in topics.items()
+        ]
+        scan, imu, wheels, fix, depth, labels = heard
+        assert list(scan.ranges) == result["scan"]["rangesM"]
+        assert round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1 == len(
+            scan.ranges
+        )
+        assert (imu.linear_acceleration.z, wheels.pose.pose.position.y) == (9.81, 0)
+        assert fix.latitude == pytest.approx(-0.85 / 110_574, rel=1e-4)
+        assert bytes(depth.data) == decode_frame(result["depthFrame"]).tobytes()
+        assert bytes(labels.data) == decode_frame(result["segmentationFrame"]).tobytes()
+        frames = {
+            link.child_frame_id for link in self.probe.listen(TFMessage, "/tf")[-1].transforms
+        }
+        assert {message.header.frame_id for message in heard} <= frames
 
     def test_the_clock_rises_through_resets(self):
         clock = self.probe.listen(Clock, "/clock")

@@ -5,10 +5,8 @@ import numpy as np
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.noise import uniform
 from uavsim.sim.records import Array, Record
-from uavsim.sim.render.lanes import LANES, load, store
 from uavsim.sim.render.project import (
     FIRST_FACE,
-    SKY,
     Lens,
     add_backdrop,
     add_box,
@@ -16,7 +14,8 @@ from uavsim.sim.render.project import (
     add_vehicle,
     aim,
 )
-from uavsim.sim.render.raster import BAND_ROWS, resolve_band, shade_row
+from uavsim.sim.render.raster import BAND_ROWS, resolve_band
+from uavsim.sim.render.shade import Plan, is_blended, paint, plan_row
 from uavsim.sim.threads import claim
 
 _WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
@@ -29,8 +28,6 @@ def _add_layout(
     lens: Lens, look: Record, layout: Record, boxes: Array, faces: Array, tick: int, facets: Array
 ) -> int:
     add_backdrop(lens, look, facets)
-    sky = facets[SKY].rgb
-    sky[0], sky[1], sky[2] = look.sky_red, look.sky_green, look.sky_blue
     count = FIRST_FACE
     for number in range(layout.box_count):
         count = add_box(lens, look, boxes[number], facets, count)
@@ -39,15 +36,6 @@ def _add_layout(
         if face.cycle_ticks == 0 or (tick - face.on_tick) % face.cycle_ticks < face.on_ticks:
             count += add_mesh_face(lens, look, face, (0.0, 0.0, 0.0), _WORLD_AXES, facets[count])
     return count
-
-
-@device
-def _copy_bytes(source: Array, target: Array, start: int, count: int) -> None:
-    whole = count - count % LANES
-    for place in range(0, whole, LANES):
-        store(target, start + place, load(source, place))
-    for place in range(whole, count):
-        target.flat[start + place] = source[place]
 
 
 @device
@@ -88,7 +76,7 @@ def draw_frames(
     nearness: Array,
     owners: Array,
     spans: Array,
-    pixels: Array,
+    plan: Plan,
     jobs: Array,
 ) -> None:
     """Draw what each of `viewers` sees, in `strips` jobs a frame. An empty output is skipped."""
@@ -113,17 +101,25 @@ def draw_frames(
                 if not mounts[viewer].onboard if index == viewer else world.peers_visible != 0:
                     body, mesh = bodies[index], meshes[index]
                     count = add_vehicle(lens, look, body, mesh, mesh_faces, facets, count)
+        blended = is_blended(look)
         first_row, end_row = strip * strip_rows, min((strip + 1) * strip_rows, height)
         for top in range(first_row, end_row, BAND_ROWS):
             rows = min(BAND_ROWS, height - top)
             resolve_band(facets, count, top, width, nearness, owners, spans)
             if len(rgb):
                 for row in range(rows):
-                    y, first_byte = top + row, 3 * width * row
-                    shade_row(
-                        facets, look, atlas, y, width, owners, row * stride, pixels, first_byte
+                    plan_row(
+                        facets,
+                        look,
+                        blended,
+                        top + row,
+                        width,
+                        owners,
+                        row * stride,
+                        plan,
+                        row * width,
                     )
-                _copy_bytes(pixels, rgb, 3 * width * (frame * height + top), 3 * width * rows)
+                paint(plan, rows * width, look, atlas, rgb, width * (frame * height + top))
             for row in range(rows if len(depth_m) else 0):
                 for x in range(width):
                     depth_m[frame, top + row, x] = np.float32(1.0) / nearness[row * stride + x]

@@ -151,7 +151,8 @@ def store(_typing: Any, array: Any, index: Any, values: Any) -> Any:
         place = _address(context, builder, signature, arguments, arguments[2].type)
         builder.store(arguments[2], place, align=1)
 
-    return (types.void(array, index, values), generate) if values == Lanes(array.dtype) else None
+    fits = values.dtype.bitwidth == array.dtype.bitwidth
+    return (types.void(array, index, values), generate) if fits else None
 
 
 @intrinsic
@@ -170,22 +171,6 @@ def store_rgb(_typing: Any, array: Any, index: Any, red: Any, green: Any, blue: 
         builder.store(pixels, place, align=1)
 
     return types.void(array, index, red, green, blue), generate
-
-
-@intrinsic
-def gather_bytes(_typing: Any, array: Any, start: Any, offsets: Any) -> Any:
-    """`array[start + offset]` for each lane's offset, widened to 16 bits."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base = _address(context, builder, signature, arguments, _I8)
-        found = ir.Constant(ir.VectorType(_I8, LANES), None)
-        for lane in range(LANES):
-            offset = builder.zext(builder.extract_element(arguments[2], _I32(lane)), _I64)
-            byte = builder.load(builder.gep(base, [offset]))
-            found = builder.insert_element(found, byte, _I32(lane))
-        return builder.zext(found, context.get_value_type(signature.return_type))
-
-    return Lanes(types.uint16)(array, start, offsets), generate
 
 
 @intrinsic
@@ -220,20 +205,28 @@ def truncate(_typing: Any, reals: Any) -> Any:
 
 
 @intrinsic
-def narrow(_typing: Any, integers: Any) -> Any:
-    """32-bit integers to 16 bits."""
-
+def to_bytes(_typing: Any, integers: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.trunc(arguments[0], context.get_value_type(signature.return_type))
 
-    return Lanes(types.uint16)(integers), generate
+    return Lanes(types.uint8)(integers), generate
 
 
 @intrinsic
-def float_bits(_typing: Any, reals: Any) -> Any:
-    """The bits of floats as integers: nearly (log2(x) + 127) * 2**23."""
+def widen(_typing: Any, small: Any) -> Any:
+    """Bytes to 16 bits."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+        return builder.zext(arguments[0], context.get_value_type(signature.return_type))
 
-    return Lanes(types.int32)(reals), generate
+    return Lanes(types.uint16)(small), generate
+
+
+@intrinsic
+def float_bits(_typing: Any, real: Any) -> Any:
+    """The bits of one float32 as an integer: nearly (log2(x) + 127) * 2**23."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], _I32)
+
+    return types.int32(types.float32), generate

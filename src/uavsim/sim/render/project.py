@@ -43,7 +43,8 @@ STAND_IN_FACES = 5
 # from the greatest of its `left` lines (slope, offset) to the least of its `right` lines.
 FACET = np.dtype(
     [
-        *((name, "<f4", (3,)) for name in ("nearness", "u", "v", "rgb")),
+        *((name, "<f4", (3,)) for name in ("nearness", "u", "v")),
+        ("tint", "u1", (4,)),
         *((name, "<f4", (4, 2)) for name in ("left", "right")),
         *((name, "<i4") for name in ("top", "bottom", "texture", "detail", "label", "glows")),
     ]
@@ -114,6 +115,17 @@ def _put(triple: Array, values: Vector) -> None:
 
 
 @device
+def byte_of(share: float) -> int:
+    return int(clamp(share, 0.0, 1.0) * 255.0 + 0.5)
+
+
+@device
+def _set_tint(facet: Record, rgb: Vector) -> None:
+    for channel in range(3):
+        facet.tint[channel] = byte_of(rgb[channel])
+
+
+@device
 def _set_surface(
     facet: Record, origin: Vector, side: Vector, rise: Vector, tiles: Tiles, paint: Paint
 ) -> None:
@@ -122,7 +134,7 @@ def _set_surface(
     per_volume = 1.0 / dot(normal, origin)
     nearness = scale(normal, per_volume)
     _put(facet.nearness, nearness)
-    _put(facet.rgb, paint.rgb)
+    _set_tint(facet, paint.rgb)
     facet.texture, facet.label, facet.glows = paint.texture, paint.label, paint.glows
     if paint.texture:
         planes = (
@@ -212,6 +224,7 @@ def add_backdrop(lens: Lens, look: Record, facets: Array) -> None:
     per_x, per_y = -left[2] / lens.focal_px, -up[2] / lens.focal_px
     centre = forward[2] - per_x * (lens.width - 1) / 2 - per_y * (lens.height - 1) / 2
     _put(facets[SKY].nearness, (per_x, per_y, centre))
+    _set_tint(facets[SKY], (look.sky_red, look.sky_green, look.sky_blue))
     facets[SKY].label = Label.SKY.value
     per_m = 1.0 / look.ground_tile_m
     tiles = (

@@ -1,7 +1,7 @@
 """Frames for a batch of cameras: buffers, threads and the shapes of the vehicles."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from uavsim.sim.render.draw import draw_frames
 from uavsim.sim.render.lanes import LANES
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
 from uavsim.sim.render.raster import BAND_ROWS, band_stride
+from uavsim.sim.render.shade import make_plan
 from uavsim.sim.render.textures import atlas
 from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.state import State
@@ -41,7 +42,7 @@ class Renderer:
         self._mesh_faces = np.concatenate([np.zeros(0, FACE), *distinct.values()])
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
         self._most_vehicle_faces = int(in_world.max())
-        self._buffers: dict[tuple[int, int], tuple[Array, ...]] = {}
+        self._buffers: dict[tuple[int, int], tuple[Any, ...]] = {}
 
     def draw(
         self,
@@ -66,18 +67,18 @@ class Renderer:
         strips = 1 if threads <= 1 else max(1, width * height // _PIXELS_A_STRIP)
 
         def task(thread: int, jobs: Array) -> None:
-            facets, nearness, owners, spans, pixels = self._scratch(thread, width)
+            facets, nearness, owners, spans, plan = self._scratch(thread, width)
             draw_frames(
                 viewers, mounts, state.world_of, when.worlds, when.bodies,
                 state.layouts, state.looks, state.boxes, state.faces,
                 self._meshes, self._mesh_faces, atlas(), *pictures, strips,
-                facets, nearness, owners, spans, pixels, jobs,
+                facets, nearness, owners, spans, plan, jobs,
             )  # fmt: skip
 
         share(threads, task)
         return pictures
 
-    def _scratch(self, thread: int, width: int) -> tuple[Array, ...]:
+    def _scratch(self, thread: int, width: int) -> tuple[Any, ...]:
         boxes, faces = self._state.boxes.shape[1], self._state.faces.shape[1]
         most_facets = FIRST_FACE + 3 * boxes + faces + self._most_vehicle_faces + 1
         buffers = self._buffers.get((thread, width))
@@ -88,6 +89,6 @@ class Renderer:
                 np.zeros(entries, np.float32),
                 np.zeros(entries, np.int32),
                 np.zeros(2 * LANES, np.int32),
-                np.zeros(3 * entries, np.uint8),
+                make_plan(entries),
             )
         return buffers

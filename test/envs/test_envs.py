@@ -1,0 +1,224 @@
+import functools
+import pickle
+import subprocess
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+
+import uavsim.envs
+from support.scenes import pixels_of
+from uavsim.envs.parallel import SimParallelEnv
+from uavsim.errors import InputError
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.runtime import Runtime
+
+IDS = [name for name in gymnasium.registry if name.startswith(f"{uavsim.__name__}/")]
+SHORT = {"sim.duration_s": 0.6}
+TRAFFIC = """
+include: learn-maze
+sensors:
+  lidar: {beams: 12}
+  depth: {noise: 0.01}
+  segmentation: {enabled: yes}
+  imu: {enabled: yes}
+  odometry: {noise: 0.1}
+agents:
+  vehicles:
+    - agentId: npc
+      params: {controller.profile: waypoint_follower}
+      trackParams: {route.waypoints: "30,0;30,9"}
+    - {agentId: ego, primary: true}
+    - {agentId: friend}
+"""
+GO_ON = """
+import pickle, sys, uavsim.envs
+make, snapshot = pickle.load(sys.stdin.buffer)
+env = make().unwrapped
+env.restore(snapshot)
+env.action_space.seed(0)
+steps = [env.step(env.action_space.sample()) for _ in range(15)]
+pickle.dump((steps, env.reset()), sys.stdout.buffer)
+"""
+
+
+@pytest.fixture
+def traffic(tmp_path):
+    (tmp_path / "traffic.yaml").write_text(TRAFFIC)
+    return tmp_path / "traffic.yaml"
+
+
+def rollout(env, steps, seed=0):
+    env.action_space.seed(seed)
+    return [env.step(env.action_space.sample()) for _ in range(steps)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", IDS)
+def test_gymnasiums_checker_passes(name):
+    check_env(gymnasium.make(name).unwrapped)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("actions", ["discrete", "continuous", "twist"])
+def test_any_scenario_with_all_its_sensors(traffic, actions):
+    env = gymnasium.make(
+        "uavsim/Scenario-v0", scenario=traffic, actions=actions, image_size=(20, 30)
+    ).unwrapped
+    check_env(env)
+    assert set(env.observation_space) == {
+        "image",
+        "ultrasonic",
+        "line",
+        "lidar",
+        "depth",
+        "segmentation",
+        "imu",
+        "odometry",
+    }
+    env.reset(seed=1)
+    rollout(env, 10)
+    distances_m = env.batch.simulation.state.bodies["distance_m"]
+    assert (distances_m[0] > 0.1, distances_m[2]) == (True, 0)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("name", [*IDS, "traffic"])
+def test_the_native_batch_equals_gymnasiums_own_vector_through_autoresets(
+    name, threads, traffic, seed
+):
+    options = {"settings": SHORT, "randomisation": "heavy", "image_size": 128}
+    if name == "traffic":
+        name, options["scenario"] = "uavsim/Scenario-v0", traffic
+    native = gymnasium.make_vec(name, 8, threads=threads, **options)
+    separate = gymnasium.make_vec(name, 8, vectorization_mode="sync", **options)
+    assert type(native).__name__ == "SimVectorEnv"
+    assert data_equivalence(native.reset(seed=seed), separate.reset(seed=seed), exact=True)
+    ends = 0
+    for _ in range(25):
+        actions = native.action_space.sample()
+        ours, theirs = native.step(actions), separate.step(actions)
+        assert data_equivalence(ours[:4], theirs[:4], exact=True)
+        assert all(np.array_equal(ours[4][key], value) for key, value in theirs[4].items())
+        assert ours[0] in native.observation_space
+        ends += (ours[2] | ours[3]).sum()
+    assert ends >= 8
+
+
+def test_a_seed_names_the_same_scene_as_over_http():
+    observation, _ = gymnasium.make("uavsim/Maze-v0", image_size=96).reset(seed=5)
+    report = load_scenario("learn-maze", 5).start(Runtime())
+    assert np.array_equal(observation["image"], pixels_of(report))
+    assert observation["ultrasonic"][0] == pytest.approx(
+        report.agents[0].state.telemetry["sensor.ultrasonic.front.m"] / 5
+    )
+
+
+def test_a_driver_that_sees_the_goal_succeeds_and_is_paid_the_route(seed):
+    env = gymnasium.make("uavsim/Maze-v0", observations=["goal"])
+    (observation, _), total, terminated = env.reset(seed=seed), 0.0, False
+    while not terminated:
+        bearing = np.arctan2(observation["goal"][1], observation["goal"][0])
+        observation, reward, terminated, truncated, info = env.step(
+            1 if abs(bearing) < 0.25 else 3 if bearing > 0 else 4
+        )
+        total += reward
+        assert not truncated
+    assert info["is_success"]
+    assert 2.5 < total < 4.3
+
+
+def test_a_collision_can_cost_and_end():
+    env = gymnasium.make(
+        "uavsim/Corridor-v0", collision_penalty=1, settings={"sim.end_on_collision": True}
+    )
+    env.reset(seed=0)
+    while not (result := env.step(2))[2]:
+        assert result[1] > -0.1
+    assert (result[1] <= -1, result[4]) == (True, {"is_success": False, "collisions": 1})
+
+
+def test_step_limit_and_reset_mask():
+    env = gymnasium.make_vec("uavsim/MazeLidar-v0", 2, max_episode_steps=3)
+    env.reset(seed=0)
+    env.step([0, 0])
+    env.reset(options={"reset_mask": np.array([True, False])})
+    assert [env.step([0, 0])[3].tolist() for _ in range(3)] == [
+        [False, False],
+        [False, True],
+        [True, False],
+    ]
+
+
+@pytest.mark.parametrize("vector", [False, True])
+def test_a_snapshot_goes_on_exactly_in_another_process(vector, traffic):
+    options = {"scenario": traffic, "image_size": 16, "randomisation": "heavy", "settings": SHORT}
+    make = functools.partial(gymnasium.make_vec, num_envs=3) if vector else gymnasium.make
+    make = functools.partial(make, "uavsim/Scenario-v0", **options)
+    env = make().unwrapped
+    env.reset(seed=3)
+    rollout(env, 10)
+    job = pickle.dumps((make, env.snapshot()))
+    output = subprocess.check_output([sys.executable, "-c", GO_ON], input=job)
+    assert data_equivalence(pickle.loads(output), (rollout(env, 15), env.reset()), exact=True)
+    with pytest.raises(InputError, match="other arguments"):
+        gymnasium.make("uavsim/Maze-v0").unwrapped.restore(env.snapshot())
+
+
+def test_it_survives_pickling_and_forking_after_threads_have_run():
+    threaded = gymnasium.make_vec("uavsim/Maze-v0", 32, threads=2)
+    expected = threaded.reset(seed=0)[0]["image"]
+    copy = pickle.loads(pickle.dumps(gymnasium.make("uavsim/Maze-v0").unwrapped))
+    assert np.array_equal(copy.reset(seed=0)[0]["image"], expected[0])
+    forked = gymnasium.make_vec(
+        "uavsim/Maze-v0", 2, vectorization_mode="async", image_size=400, threads=2
+    )
+    assert forked.reset(seed=0)[0]["image"].any()
+    forked.close()
+
+
+@pytest.mark.parametrize(
+    ("options", "action", "cause"),
+    [
+        ({}, 5, "0 to 4"),
+        ({}, -1, "0 to 4"),
+        ({}, 1.5, "0 to 4"),
+        ({"actions": "continuous"}, [np.nan, 0], "finite"),
+        ({"actions": "continuous"}, [0, 0, 0], "shape"),
+        ({"actions": "joystick"}, 0, "actions: should be one of"),
+        ({"observations": ["lidar"]}, 0, "observations: should be a list out of .*image"),
+        ({"randomisation": "wild"}, 0, "'off', 'mild' or 'heavy'"),
+        ({"settings": {"maze.sed": 1}}, 0, "Did you mean 'maze.seed'"),
+        ({"scenario": "gone.yaml"}, 0, "no such file"),
+    ],
+)
+def test_bad_arguments_and_actions_name_their_cause(options, action, cause):
+    def use():
+        env = gymnasium.make("uavsim/Maze-v0", **options).unwrapped
+        env.reset()
+        env.step(action)
+
+    with pytest.raises(InputError, match=cause):
+        use()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("isolated", [False, True])
+def test_pettingzoos_checkers_pass(traffic, isolated):
+    def make():
+        return SimParallelEnv(
+            scenario=traffic,
+            image_size=16,
+            settings={
+                "sim.duration_s": 3,
+                "sim.end_on_collision": True,
+                "agents.isolated": isolated,
+            },
+        )
+
+    assert make().possible_agents == ["ego", "friend"]
+    parallel_api_test(make(), num_cycles=200)
+    parallel_seed_test(make)
