@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from support.scenes import CORRIDOR, start, state_of, step, track_of
+from support.scenes import CORRIDOR, KS0223, start, state_of, step, track_of
 from uavsim.geometry.pose import Twist
 from uavsim.sim.command import Command
 
@@ -10,7 +10,7 @@ TOP_MPS = 0.73
 
 
 def on_open_ground(step_s, **flags):
-    return start(track_of(), flags={"sim.step_s": str(step_s), **flags})
+    return start(track_of(), vehicle_id=KS0223, flags={"sim.step_s": str(step_s), **flags})
 
 
 def pwm(left, right):
@@ -87,6 +87,11 @@ def test_telemetry_at_rest_and_flat_out():
             "power.battery.voltage_v": 8.4,
             "power.battery.current_a": 1 / 8.4,
             "power.motor.estimated_w": 1,
+            "camera.pan_deg": 0,
+            "camera.tilt_deg": 0,
+            "ultrasonic.scan_servo_angle_deg": 90,
+            "led.pattern": "clear",
+            "led.frame_hex": "00" * 16,
         }
     )
     telemetry = state_of(step(runtime, Command(7.0), times=10)).telemetry
@@ -100,7 +105,9 @@ def test_telemetry_at_rest_and_flat_out():
 
 
 def test_line_sensors_run_from_left_to_right():
-    telemetry = state_of(step(start(track_params={"spawn.position": "0.08,-0.85"}))).telemetry
+    telemetry = state_of(
+        step(start(CORRIDOR, track_params={"spawn.position": "0.08,-0.85"}))
+    ).telemetry
     assert (
         telemetry["sensor.line_tracker.s1_norm"],
         telemetry["sensor.line_tracker.s5_norm"],
@@ -109,7 +116,9 @@ def test_line_sensors_run_from_left_to_right():
 
 def test_ultrasonic_never_sees_through_the_wall_that_it_touches():
     assert (
-        state_of(step(start(), Command(1.0), times=100)).telemetry["sensor.ultrasonic.front.m"]
+        state_of(step(start(CORRIDOR), Command(1.0), times=100)).telemetry[
+            "sensor.ultrasonic.front.m"
+        ]
         == 0.02
     )
 

@@ -7,7 +7,7 @@ from pydantic import Field, create_model
 
 from uavsim.sim.drive import drive
 from uavsim.sim.jit import device, kernel
-from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
+from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.params import Params
 from uavsim.sim.records import (
@@ -23,6 +23,14 @@ from uavsim.sim.records import (
     record,
 )
 from uavsim.sim.vectors import approach, clamp
+from uavsim.sim.vehicles.figures import (
+    DAMPING_SPREAD,
+    GAIN_SPREAD,
+    MASS_SPREAD,
+    POWERTRAIN,
+    SPEEDOMETER,
+    motor_factors,
+)
 
 # A descriptor lists these channels first.
 PWM_CHANNELS = (
@@ -31,10 +39,8 @@ PWM_CHANNELS = (
 )
 _LEFT_PWM, _RIGHT_PWM = FIRST_CHANNEL, FIRST_CHANNEL + 1
 
-DRIVE_SENSORS = (
-    SensorDescriptor("speedometer", "sensor.speedometer", "m/s", (1,), 20),
-    SensorDescriptor("powertrain.estimate", "sensor.powertrain", "mixed", (3,), 20),
-)
+DRIVE_SENSORS = (SPEEDOMETER, POWERTRAIN)
+DRIVE_STATE = "left_duty right_duty speed_mps yaw_rate_radps"  # a subclass's state starts so
 
 _IDLE_W, _FULL_LOAD_W = 1.0, 21.5
 _IDLE_V, _FULL_LOAD_V = 8.4, 7.4
@@ -114,7 +120,7 @@ def _advance(
 class DifferentialDrive(VehicleModel):
     """Speed and yaw rate ramp linearly to what the wheels ask. Against a wall the wheels slip."""
 
-    state_type = record("left_duty right_duty speed_mps yaw_rate_radps")
+    state_type = record(DRIVE_STATE)
     param_type = record("""
         top_speed_mps top_yaw_rate_radps accel_mps2 coast_mps2 brake_mps2 yaw_accel_radps2
         left_gain right_gain
@@ -129,11 +135,10 @@ class DifferentialDrive(VehicleModel):
     )
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
-        figures, strength = setup.params, setup.randomisation.motors
+        figures = setup.params
         assert isinstance(figures, DriveParams)
-        stream = setup.stream("motors")
-        left_gain, right_gain, mass, damping = (
-            1 + strength * stream.within(spread) for spread in (0.1, 0.1, 0.2, 0.2)
+        left_gain, right_gain, mass, damping = motor_factors(
+            setup, GAIN_SPREAD, GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD
         )
         self.params[slot] = (
             figures.top_speed_mps,

@@ -1,7 +1,8 @@
-"""The Keyestudio KS0223, a small four-wheeled robot with a camera."""
+"""The Keyestudio KS0223, a small four-wheeled robot with three servos and an LED matrix."""
 
 import math
 
+from uavsim.sim.command import Command
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -10,40 +11,108 @@ from uavsim.sim.descriptors import (
     RangeMount,
     VehicleDescriptor,
 )
-from uavsim.sim.surfaces import Colour, Material, Mesh
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.listing import ActuatorDescriptor
+from uavsim.sim.records import FIRST_CHANNEL, TICK_S, Array, Record, record
+from uavsim.sim.vectors import approach
 from uavsim.sim.vehicles.differential import (
     DRIVE_SENSORS,
+    DRIVE_STATE,
     PWM_CHANNELS,
     DifferentialDrive,
+    advance_drive,
     drive_params,
+)
+from uavsim.sim.vehicles.led_matrix import FRAME_KEY, PATTERN_KEY, WORDS, asked_words, shown
+from uavsim.sim.vehicles.looks.robot import draw_robot
+
+_SERVO_CHANNELS = (
+    ActuatorDescriptor("camera.pan_norm", "camera.servo"),
+    ActuatorDescriptor("camera.tilt_norm", "camera.servo"),
+    ActuatorDescriptor("ultrasonic.servo_angle_deg", "range.servo", 0.0, 180.0, "deg"),
+)
+_PAN, _TILT, _SCAN, _LED = (FIRST_CHANNEL + len(PWM_CHANNELS) + number for number in range(4))
+
+_FULL_PAN_RAD, _FULL_TILT_RAD = math.radians(90.0), math.radians(45.0)
+_SCAN_AHEAD_DEG = 90.0
+_SERVO_STRIDE_RAD = math.radians(300.0) * TICK_S  # a hobby servo under load
+
+_OWN_KEYS = (
+    "camera.pan_deg",
+    "camera.tilt_deg",
+    "ultrasonic.scan_servo_angle_deg",
+    PATTERN_KEY,
+    FRAME_KEY,
 )
 
 
-def _shape(mesh: Mesh, rgb: Colour) -> None:
-    black, steel = Material((0.11, 0.11, 0.12)), Material((0.78, 0.80, 0.82))
-    for ahead_m in (-0.062, 0.062):
-        for left_m in (-0.063, 0.063):
-            mesh.cylinder((ahead_m, left_m, 0.032), 1, 0.032, 0.022, black, sides=12)
-            mesh.cylinder(
-                (ahead_m, left_m, 0.032), 1, 0.019, 0.024, Material((0.96, 0.78, 0.12)), 8
-            )
-    mesh.box((0.0, 0.0, 0.034), (0.22, 0.098, 0.032), Material((0.2, 0.2, 0.22)))
-    mesh.box((0.0, 0.0, 0.069), (0.24, 0.13, 0.005), Material(rgb))
-    mesh.box((-0.035, 0.0, 0.079), (0.085, 0.056, 0.015), Material((0.10, 0.48, 0.24)))
-    mesh.box((-0.068, 0.0, 0.090), (0.02, 0.05, 0.014), steel)
-    mesh.box((0.075, 0.0, 0.086), (0.024, 0.016, 0.03), black)
-    mesh.box((0.085, 0.0, 0.106), (0.02, 0.034, 0.028), black)
-    mesh.cylinder((0.099, 0.0, 0.106), 0, 0.008, 0.01, Material((0.25, 0.35, 0.6)), 8)
-    for left_m in (-0.014, 0.014):
-        mesh.cylinder((0.117, left_m, 0.08), 0, 0.008, 0.014, steel, 8)
+@device
+def _turn_servos(body: Record, state: Record, command: Array) -> None:
+    """Commands count to the right and up; the body counts to the left and down."""
+    if not math.isnan(command[_PAN]):
+        state.pan_target_rad = 0.0 - command[_PAN] * _FULL_PAN_RAD
+    if not math.isnan(command[_TILT]):
+        state.tilt_target_rad = 0.0 - command[_TILT] * _FULL_TILT_RAD
+    if not math.isnan(command[_SCAN]):
+        state.scan_target_rad = math.radians(command[_SCAN] - _SCAN_AHEAD_DEG)
+    body.camera_pan_rad = approach(body.camera_pan_rad, state.pan_target_rad, _SERVO_STRIDE_RAD)
+    body.camera_tilt_rad = approach(body.camera_tilt_rad, state.tilt_target_rad, _SERVO_STRIDE_RAD)
+    body.range_pan_rad = approach(body.range_pan_rad, state.scan_target_rad, _SERVO_STRIDE_RAD)
+
+
+@kernel
+def _advance_robots(
+    members: Array, state: Array, params: Array, bodies: Array, commands: Array, moving: Array
+) -> None:
+    for slot in range(len(members)):
+        index = members[slot]
+        if moving[index]:
+            body, command = bodies[index], commands[index]
+            advance_drive(body, state[slot], params[slot], command)
+            _turn_servos(body, state[slot], command)
+            if not math.isnan(command[_LED]):
+                body.lamps_low = int(command[_LED]) | int(command[_LED + 1]) << 32
+                body.lamps_high = int(command[_LED + 2]) | int(command[_LED + 3]) << 32
+
+
+class Ks0223(DifferentialDrive):
+    """The servos and the matrix keep what they were last told, whatever the wheels do."""
+
+    state_type = record(DRIVE_STATE + " pan_target_rad tilt_target_rad scan_target_rad")
+    telemetry_keys = (*DifferentialDrive.telemetry_keys, *_OWN_KEYS)
+
+    def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
+        super().__init__(descriptor, members)
+        self.extension_keys |= {PATTERN_KEY, FRAME_KEY}
+        self.channel_count += WORDS
+
+    def encode(self, command: Command) -> list[float]:
+        return super().encode(command) + (asked_words(command.extensions) or [math.nan] * WORDS)
+
+    def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
+        _advance_robots(self.members, self.state, self.params, bodies, commands, moving)
+
+    def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
+        values = (
+            0.0 - math.degrees(body["camera_pan_rad"]),
+            0.0 - math.degrees(body["camera_tilt_rad"]),
+            _SCAN_AHEAD_DEG + math.degrees(body["range_pan_rad"]),
+            *shown(body["lamps_low"], body["lamps_high"]),
+        )
+        telemetry = super().telemetry(slot, body, command)
+        telemetry.update(zip(_OWN_KEYS, values, strict=True))
+        return telemetry
 
 
 KS0223 = VehicleDescriptor(
     id="vehicle.ks0223.v1",
     display_name="KS0223",
-    description="A small differential-drive robot with camera, ultrasonic and line sensors.",
+    description=(
+        "A small differential-drive robot with camera, ultrasonic and line sensors. "
+        f"The extensions {PATTERN_KEY} and {FRAME_KEY} take text and light its LED matrix."
+    ),
     device_type="ground_robot_differential",
-    model=DifferentialDrive,
+    model=Ks0223,
     params=drive_params(0.73, 4.0, 6.5, 180.0, 700.0),
     body=BodyShape(length_m=0.25, width_m=0.15, height_m=0.12),
     agility=Agility(0.73, math.radians(180.0)),
@@ -51,7 +120,7 @@ KS0223 = VehicleDescriptor(
     ultrasonic=RangeMount(ahead_m=0.23, up_m=0.07, max_m=3.5),
     line_tracker=LineMount(ahead_m=0.19, half_span_m=0.08, fade_m=0.12),
     sensors=DRIVE_SENSORS,
-    channels=PWM_CHANNELS,
+    channels=(*PWM_CHANNELS, *_SERVO_CHANNELS),
     rgb=(0.16, 0.42, 0.85),
-    shape=_shape,
+    shape=draw_robot,
 )

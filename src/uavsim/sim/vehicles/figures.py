@@ -1,0 +1,27 @@
+"""What the vehicle models share: gravity, settable figures and the spread between machines."""
+
+from typing import Any
+
+from pydantic import Field
+
+from uavsim.sim.listing import SensorDescriptor
+from uavsim.sim.model import Setup
+
+GRAVITY_MPS2 = 9.81
+
+# How far `randomisation.motors` moves each figure at `heavy`, as a share of it.
+GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD = 0.1, 0.2, 0.2
+
+SPEEDOMETER = SensorDescriptor("speedometer", "sensor.speedometer", "m/s", (1,), 20)
+POWERTRAIN = SensorDescriptor("powertrain.estimate", "sensor.powertrain", "mixed", (3,), 20)
+
+
+def figure(default: float, key: str, least: float, most: float, description: str) -> Any:
+    """A number of a `Params` group."""
+    return Field(default, alias=key, ge=least, le=most, description=description)
+
+
+def motor_factors(setup: Setup, *spreads: float) -> list[float]:
+    """This episode's factor around 1 for each spread."""
+    stream = setup.stream("motors")
+    return [1 + setup.randomisation.motors * stream.within(spread) for spread in spreads]
