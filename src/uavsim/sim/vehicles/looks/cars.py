@@ -1,0 +1,154 @@
+"""Three cars from one recipe: a hull through cross-sections, a cabin, wheels and lights."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+from uavsim.geometry.pose import Vector
+from uavsim.sim.surfaces import Colour, Material, Mesh
+from uavsim.sim.vehicles.looks.parts import (
+    GLASS,
+    PLASTIC,
+    RUBBER,
+    STEEL,
+    Outline,
+    band,
+    both_sides,
+    contact_patch,
+    decal,
+    mirrored,
+    plate,
+    shaded,
+    skin,
+    wheel_pair,
+)
+
+BRAKE_LAMP = 0
+
+_LIFT_M = 0.006  # between layers of trim, so that the z-buffer can tell them apart
+_SHOULDER_M = 0.10  # the bevel between a car's side and its top
+_LIGHT_PLACE = (0.04, 0.28), (0.58, 0.9)  # across and up the nose or the tail
+_WHITE = Material((0.94, 0.94, 0.92))
+_HEADLIGHT = Material((1.0, 0.97, 0.82), glows=True)
+_TAIL_LIGHT = Material((0.62, 0.05, 0.05), glows=True)
+_BRAKE_LIGHT = Material((1.0, 0.16, 0.12), glows=True)
+
+
+class _Section(NamedTuple):
+    ahead_m: float
+    half_width_m: float
+    bottom_m: float
+    top_m: float
+
+    def outline(self) -> list[Vector]:
+        x, y, bottom_m, top_m = self
+        left = [(x, y, bottom_m), (x, y, top_m - _SHOULDER_M), (x, y - _SHOULDER_M, top_m)]
+        return left + mirrored(left)
+
+    def end_face(self) -> list[Vector]:
+        """The nose or the tail below the bevel, from the bottom left of whoever faces it."""
+        x, y = self.ahead_m, math.copysign(self.half_width_m, self.ahead_m)
+        low_m, high_m = self.bottom_m, self.top_m - _SHOULDER_M / 2
+        return [(x, -y, low_m), (x, y, low_m), (x, y, high_m), (x, -y, high_m)]
+
+
+def _hull(mesh: Mesh, sections: list[_Section], rgb: Colour) -> None:
+    """`sections` run from tail to nose."""
+    tail, nose = sections[0], sections[-1]
+    half_width_m = max(section.half_width_m for section in sections)
+    contact_patch(mesh, nose.ahead_m - tail.ahead_m, 2 * half_width_m + 0.08, 0.012)
+    skin(mesh, [section.outline() for section in sections], Material(rgb))
+    mesh.face(tail.outline()[::-1], Material(rgb))
+    for end, light in ((nose.end_face(), _HEADLIGHT), (tail.end_face(), _TAIL_LIGHT)):
+        mesh.face(decal(end, (0.0, 1.0), (0.0, 0.26), _LIFT_M), PLASTIC)
+        mesh.face(decal(end, (0.37, 0.63), (0.16, 0.44), 2 * _LIFT_M), _WHITE)
+        both_sides(mesh, decal(end, *_LIGHT_PLACE, _LIFT_M), light)
+    mesh.face(decal(nose.end_face(), (0.32, 0.68), (0.56, 0.9), _LIFT_M), RUBBER)
+
+
+def _cabin(mesh: Mesh, base: Outline, roof: Outline, paint: Material, pillar: float) -> None:
+    """`pillar` is where the side windows part, as a share of the way from the back."""
+    skin(mesh, [base, roof], paint)
+    back, right, front, _ = band(base, roof)
+    for screen in (back, front):
+        mesh.face(decal(screen, (0.06, 0.94), (0.16, 0.93), _LIFT_M), GLASS)
+    for window in ((0.07, pillar - 0.018), (pillar + 0.018, 0.955)):
+        both_sides(mesh, decal(right, window, (0.14, 0.88), _LIFT_M), GLASS)
+    x, y, z = base[2]
+    for side in (-1, 1):
+        mesh.box((x - 0.3, side * (y + 0.05), z + 0.11), (0.07, 0.18, 0.09), paint)
+
+
+def _wheels(mesh: Mesh, axles_m: tuple[float, float], side_m: float, radius_m: float) -> None:
+    """They stand a little proud of the hull's side, in front of dark arches."""
+    for ahead_m in axles_m:
+        wheel_pair(
+            mesh, (ahead_m, side_m + 0.03, radius_m), 0.22, 12, [(0.62, STEEL), (0.2, PLASTIC)]
+        )
+        arch_m, angles_rad = 1.2 * radius_m, (math.radians(200 - 220 * n / 7) for n in range(8))
+        arch = [
+            (ahead_m + arch_m * math.cos(a), side_m + _LIFT_M, radius_m + arch_m * math.sin(a))
+            for a in angles_rad
+        ]
+        both_sides(mesh, arch, PLASTIC)
+
+
+def _stripes(mesh: Mesh, ridge_m: list[tuple[float, float]], material: Material) -> None:
+    """Two racing stripes over points given as ahead and up."""
+    for (back_m, back_up_m), (front_m, front_up_m) in itertools.pairwise(ridge_m):
+        back, front = (
+            [(x, y, z + _LIFT_M) for y in (0.05, 0.22)]
+            for x, z in ((back_m, back_up_m), (front_m, front_up_m))
+        )
+        both_sides(mesh, [back[0], *front, back[1]], material)
+
+
+def _top_line(sections: list[_Section]) -> list[tuple[float, float]]:
+    return [(section.ahead_m, section.top_m) for section in sections]
+
+
+def draw_sports_car(mesh: Mesh, rgb: Colour) -> None:
+    sections = [
+        _Section(-1.88, 0.70, 0.26, 0.72),
+        _Section(-1.55, 0.78, 0.16, 0.80),
+        _Section(0.75, 0.78, 0.16, 0.78),
+        _Section(1.52, 0.78, 0.16, 0.70),
+        _Section(1.88, 0.64, 0.18, 0.50),
+    ]
+    _hull(mesh, sections, rgb)
+    _cabin(mesh, plate(-1.4, 0.75, 0.66, 0.78), plate(-0.6, 0.08, 0.5, 1.14), PLASTIC, 0.35)
+    _wheels(mesh, (-1.15, 1.15), 0.78, 0.28)
+    _stripes(mesh, _top_line(sections[2:]), RUBBER)
+    mesh.box((-1.72, 0.0, 0.97), (0.28, 1.5, 0.035), shaded(rgb, 0.9))
+    for side_m in (-0.45, 0.45):
+        mesh.box((-1.7, side_m, 0.85), (0.12, 0.04, 0.22), RUBBER)
+
+
+def draw_hatchback(mesh: Mesh, rgb: Colour) -> None:
+    sections = [
+        _Section(-1.88, 0.72, 0.26, 0.82),
+        _Section(-1.65, 0.78, 0.18, 0.86),
+        _Section(0.90, 0.78, 0.18, 0.86),
+        _Section(1.60, 0.78, 0.18, 0.78),
+        _Section(1.88, 0.68, 0.22, 0.66),
+    ]
+    _hull(mesh, sections, rgb)
+    _cabin(mesh, plate(-1.72, 0.9, 0.68, 0.84), plate(-1.35, 0.25, 0.56, 1.34), Material(rgb), 0.45)
+    _wheels(mesh, (-1.2, 1.2), 0.78, 0.3)
+    _stripes(mesh, _top_line(sections[2:]), _WHITE)
+    _stripes(mesh, [(-1.35, 1.34), (0.25, 1.34)], _WHITE)
+
+
+def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
+    sections = [
+        _Section(-2.28, 0.76, 0.32, 0.90),
+        _Section(-1.90, 0.85, 0.20, 0.97),
+        _Section(1.10, 0.85, 0.20, 0.95),
+        _Section(1.90, 0.85, 0.20, 0.84),
+        _Section(2.28, 0.72, 0.24, 0.70),
+    ]
+    _hull(mesh, sections, rgb)
+    _cabin(mesh, plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44), Material(rgb), 0.48)
+    _wheels(mesh, (-1.45, 1.3), 0.85, 0.32)
+    lit = decal(sections[0].end_face(), *_LIGHT_PLACE, 2 * _LIFT_M)
+    both_sides(mesh, lit, _BRAKE_LIGHT, BRAKE_LAMP)

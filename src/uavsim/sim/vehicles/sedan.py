@@ -1,0 +1,213 @@
+"""A front-wheel-drive car with Ackermann steering: its figures, pedals and cruise control."""
+
+import math
+
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    LineMount,
+    RangeMount,
+    VehicleDescriptor,
+)
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.listing import ActuatorDescriptor
+from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.params import Params
+from uavsim.sim.records import (
+    BRAKE,
+    FIRST_CHANNEL,
+    FORWARD_MPS,
+    STEER,
+    THROTTLE,
+    TICK_S,
+    YAW_RATE_RADPS,
+    Array,
+    Record,
+    record,
+)
+from uavsim.sim.vectors import approach, clamp
+from uavsim.sim.vehicles.figures import (
+    DAMPING_SPREAD,
+    GAIN_SPREAD,
+    GRAVITY_MPS2,
+    MASS_SPREAD,
+    SPEEDOMETER,
+    figure,
+    motor_factors,
+)
+from uavsim.sim.vehicles.looks.cars import BRAKE_LAMP, draw_sedan
+from uavsim.sim.vehicles.single_track import ROLLING_MPS2, motion_of, roll_on
+
+_CRUISE_MPS = FIRST_CHANNEL
+_SPEED_GAIN_PER_S = 5.0
+_AIR_KGPM3 = 1.2
+_LAMP_BRAKE = 0.05  # a lighter touch of the pedal leaves the brake lights off
+_SLIP_FROM_MPS = 0.1  # slower than this, the direction of travel is noise
+
+_BODY = BodyShape(length_m=4.6, width_m=1.8, height_m=1.45)
+_TOP_SPEED_MPS, _FRONT_M, _REAR_M, _LOCK_DEG = 40.0, 1.3, 1.45, 35.0
+
+
+class SedanParams(Params):
+    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Governed.")
+    top_reverse_mps: float = figure(5.0, "drive.max_reverse_mps", 0, 20, "Governed.")
+    accel_mps2: float = figure(3.5, "drive.accel_mps2", 0.2, 1e4, "Full throttle at low speed.")
+    brake_mps2: float = figure(8.0, "drive.brake_mps2", 0.01, 1e4, "Full brake, if tyres allow.")
+    power_kw: float = figure(110.0, "drive.power_kw", 1, 2000, "At the wheels.")
+    lock_deg: float = figure(_LOCK_DEG, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
+    steer_rate_degps: float = figure(60.0, "steering.rate_degps", 1, 1e4, "Of the front wheels.")
+    mass_kg: float = figure(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
+    yaw_inertia_kgm2: float = figure(
+        2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
+    )
+    front_m: float = figure(_FRONT_M, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
+    rear_m: float = figure(_REAR_M, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
+    mass_height_m: float = figure(
+        0.55, "chassis.mass_height_m", 0, 2, "Shifts load between the axles."
+    )
+    drag_area_m2: float = figure(0.65, "chassis.drag_area_m2", 0, 20, "Drag coefficient × area.")
+    friction: float = figure(1.0, "tyre.friction", 0.05, 3, "About 0.6 when wet and 0.1 on ice.")
+    front_stiffness: float = figure(
+        16.0, "tyre.front_stiffness_per_rad", 1, 100, "Side force ÷ load, for each radian of slip."
+    )
+    rear_stiffness: float = figure(
+        22.0, "tyre.rear_stiffness_per_rad", 1, 100, "Above the front's, the car understeers."
+    )
+
+
+@device
+def _steer_for_twist_rad(command: Array, speed_mps: float, params: Record) -> float:
+    """The angle that holds the twist's curve at the present speed. A car cannot turn in place."""
+    if abs(command[FORWARD_MPS]) < 1e-6:
+        return 0.0
+    curvature_per_m = command[YAW_RATE_RADPS] / command[FORWARD_MPS]
+    understeer_rad = (1.0 / params.front_stiffness - 1.0 / params.rear_stiffness) / GRAVITY_MPS2
+    understeer_rad *= curvature_per_m * speed_mps * abs(speed_mps)
+    return float(math.atan(curvature_per_m * (params.front_m + params.rear_m)) + understeer_rad)
+
+
+@device
+def _force_to_reach_mps2(target_mps: float, speed_mps: float, params: Record) -> float:
+    resistance_mps2 = ROLLING_MPS2 + params.drag_per_m * target_mps**2 if target_mps else 0.0
+    return _SPEED_GAIN_PER_S * (target_mps - speed_mps) + math.copysign(resistance_mps2, target_mps)
+
+
+@device
+def _pedals(
+    command: Array, speed_mps: float, engine_mps2: float, params: Record
+) -> tuple[float, float]:
+    """Throttle and brake, from the driver or the cruise control, within the governed speeds."""
+    throttle, brake = command[THROTTLE], command[BRAKE]
+    target_mps = command[_CRUISE_MPS if math.isnan(command[FORWARD_MPS]) else FORWARD_MPS]
+    if not math.isnan(target_mps):
+        target_mps = clamp(target_mps, -params.top_reverse_mps, params.top_speed_mps)
+        force_mps2 = _force_to_reach_mps2(target_mps, speed_mps, params)
+        throttle = clamp(force_mps2 / engine_mps2, -1.0, 1.0)
+        if force_mps2 * speed_mps < 0.0:
+            throttle, brake = 0.0, clamp(abs(force_mps2) / params.brake_mps2, brake, 1.0)
+    least = min(_force_to_reach_mps2(-params.top_reverse_mps, speed_mps, params), 0.0)
+    most = max(_force_to_reach_mps2(params.top_speed_mps, speed_mps, params), 0.0)
+    return clamp(throttle, least / engine_mps2, most / engine_mps2) * (1.0 - brake), brake
+
+
+@kernel
+def _advance_sedans(
+    members: Array, states: Array, figures: Array, bodies: Array, commands: Array, moving: Array
+) -> None:
+    for slot in range(len(members)):
+        index = members[slot]
+        if not moving[index]:
+            continue
+        body, command, state, params = bodies[index], commands[index], states[slot], figures[slot]
+        speed_mps = motion_of(body)[0]
+        steer_rad = 0.0 - command[STEER] * params.lock_rad
+        if not math.isnan(command[FORWARD_MPS]):
+            steer_rad = _steer_for_twist_rad(command, speed_mps, params)
+        steer_rad = approach(
+            state.steer_rad,
+            clamp(steer_rad, -params.lock_rad, params.lock_rad),
+            params.steer_rate_radps * TICK_S,
+        )
+        engine_mps2 = min(params.accel_mps2, params.power_wpkg / max(abs(speed_mps), 1e-3))
+        state.throttle, state.brake = _pedals(command, speed_mps, engine_mps2, params)
+        body.lamps_low = int(state.brake > _LAMP_BRAKE) << BRAKE_LAMP
+        brakes_mps2 = state.brake * params.brake_mps2
+        roll_on(body, state, params, steer_rad, state.throttle * engine_mps2, brakes_mps2)
+
+
+class Sedan(VehicleModel):
+    """Throttle and brake are pedals. The centre of mass is over the middle of the body."""
+
+    state_type = record("throttle brake steer_rad traction_mps2")
+    param_type = record("""
+        top_speed_mps top_reverse_mps accel_mps2 brake_mps2 power_wpkg lock_rad steer_rate_radps
+        gyration_m2 front_m rear_m mass_height_m drag_per_m friction front_stiffness rear_stiffness
+    """)
+    telemetry_keys = (
+        "drive.throttle_norm",
+        "drive.brake_norm",
+        "steering.angle_deg",
+        "sensor.speedometer.mps",
+        "chassis.slip_angle_deg",
+    )
+
+    def reset(self, slot: int, setup: Setup, body: Record) -> None:
+        figures = setup.params
+        assert isinstance(figures, SedanParams)
+        engine, brakes, mass, drag = motor_factors(
+            setup, GAIN_SPREAD, GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD
+        )
+        mass_kg = figures.mass_kg * mass
+        self.params[slot] = (
+            figures.top_speed_mps,
+            figures.top_reverse_mps,
+            figures.accel_mps2 * engine / mass,
+            figures.brake_mps2 * brakes / mass,
+            1000 * figures.power_kw * engine / mass_kg,
+            math.radians(figures.lock_deg),
+            math.radians(figures.steer_rate_degps),
+            figures.yaw_inertia_kgm2 / figures.mass_kg,
+            figures.front_m,
+            figures.rear_m,
+            figures.mass_height_m,
+            _AIR_KGPM3 / 2 * figures.drag_area_m2 * drag / mass_kg,
+            figures.friction,
+            figures.front_stiffness,
+            figures.rear_stiffness,
+        )
+
+    def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
+        _advance_sedans(self.members, self.state, self.params, bodies, commands, moving)
+
+    def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
+        throttle, brake, steer_rad, _ = self.state[slot].item()
+        speed_mps = math.hypot(body["east_mps"], body["north_mps"])
+        slip_rad = 0.0
+        if speed_mps > _SLIP_FROM_MPS:
+            course_rad = math.atan2(body["north_mps"], body["east_mps"])
+            slip_rad = math.remainder(body["yaw_rad"] - course_rad, math.pi)
+        values = (throttle, brake, 0.0 - math.degrees(steer_rad), speed_mps, math.degrees(slip_rad))
+        return dict(zip(self.telemetry_keys, values, strict=True))
+
+
+_TURNING_RADIUS_M = (_FRONT_M + _REAR_M) / math.tan(math.radians(_LOCK_DEG))
+
+SEDAN = VehicleDescriptor(
+    id="vehicle.sedan.v1",
+    display_name="Sedan",
+    description="A car with Ackermann steering and single-track dynamics, whose tyres slip.",
+    device_type="ground_vehicle_ackermann",
+    model=Sedan,
+    params=SedanParams,
+    body=_BODY,
+    # It turns fastest on full lock, at the speed where the tyres let go.
+    agility=Agility(_TOP_SPEED_MPS, math.sqrt(GRAVITY_MPS2 / _TURNING_RADIUS_M), _TURNING_RADIUS_M),
+    camera=CameraMount(ahead_m=0.5, up_m=1.3, pitch_down_deg=4.0, vertical_fov_deg=60.0),
+    ultrasonic=RangeMount(ahead_m=_BODY.length_m / 2, up_m=0.2, max_m=18.0),
+    line_tracker=LineMount(ahead_m=_BODY.length_m / 2, half_span_m=0.8, fade_m=1.2),
+    sensors=(SPEEDOMETER,),
+    channels=(ActuatorDescriptor("drive.speed_mps", "drive.speed", -20.0, 100.0, "m/s"),),
+    rgb=(0.10, 0.42, 0.34),
+    shape=draw_sedan,
+)
