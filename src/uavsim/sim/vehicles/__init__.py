@@ -1,5 +1,9 @@
 """The built-in vehicles, in catalog order."""
 
+from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
+from uavsim.sim.vehicles.quadrotor import QUADROTOR
+from uavsim.sim.vehicles.sedan import SEDAN
+from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 
-BUILT_IN_VEHICLES = (KS0223,)
+BUILT_IN_VEHICLES = (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)
