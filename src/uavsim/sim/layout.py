@@ -2,20 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.sim.records import BOX, Array
+from uavsim.sim.records import BOX, FACE, Array
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Colour, Label, Material, Mesh
 
 Point = tuple[float, float]  # east and north in metres
 
 DECAL_LIFT_M = 0.0005  # between layers of paint, so that the z-buffer can tell them apart
+TOP_LAYER = 12  # no paint lies higher
+NO_FACES: Array = np.zeros(0, FACE)
 
 
 class Look(NamedTuple):
@@ -39,12 +41,30 @@ class Look(NamedTuple):
         )  # fmt: skip
 
 
+class Signal(NamedTuple):
+    """The traffic light of one lane. A cycle is green from `green_tick`, then yellow, then red."""
+
+    stop_line: Pose  # its middle, facing the way that traffic goes
+    lane_width_m: float
+    cycle_ticks: int
+    green_tick: int
+    green_ticks: int
+    yellow_ticks: int
+
+    def state(self, tick: int) -> str:
+        since_green = (tick - self.green_tick) % self.cycle_ticks
+        if since_green < self.green_ticks:
+            return "green"
+        return "yellow" if since_green < self.green_ticks + self.yellow_ticks else "red"
+
+
 class Route(NamedTuple):
     """Waypoints to pass in order, each within `reach_m`."""
 
     waypoints_m: tuple[Vector, ...] = ()
     reach_m: float = 1.0
     loops: bool = False
+    signals: tuple[Signal, ...] = ()  # those that its driver obeys
 
     def start(self, otherwise: Pose) -> Pose:
         """On the first waypoint, facing the second."""
@@ -63,6 +83,64 @@ class Layout:
     spawn: Pose
     route: Route = field(default_factory=Route)
     look: Look = field(default_factory=Look)
+    signals: tuple[Signal, ...] = ()
+    # The weather moves one of these into `faces`, or neither.
+    sun_faces: Array = field(default_factory=NO_FACES.view)  # shadows and far hills
+    night_faces: Array = field(default_factory=NO_FACES.view)  # lit windows, lamps and their pools
+
+    def moved(self, east_m: float, north_m: float) -> "Layout":
+        def shifted(pose: Pose) -> Pose:
+            return pose._replace(x_m=pose.x_m + east_m, y_m=pose.y_m + north_m)
+
+        boxes = self.boxes.copy()
+        boxes["x_m"] += east_m
+        boxes["y_m"] += north_m
+        meshes = [faces.copy() for faces in (self.faces, self.sun_faces, self.night_faces)]
+        for faces in meshes:
+            faces["corners_m"] += (east_m, north_m, 0.0)
+        waypoints_m = tuple((x + east_m, y + north_m, z) for x, y, z in self.route.waypoints_m)
+        return Layout(
+            boxes,
+            meshes[0],
+            self.centre_lines_m + np.tile((east_m, north_m), 2),
+            shifted(self.spawn),
+            self.route._replace(waypoints_m=waypoints_m),
+            self.look,
+            tuple(signal._replace(stop_line=shifted(signal.stop_line)) for signal in self.signals),
+            *meshes[1:],
+        )
+
+    def including(self, others: Sequence["Layout"]) -> "Layout":
+        """This layout's spawn, route and look, with everything that stands in `others` too."""
+        layouts = (self, *others)
+        return Layout(
+            joined(BOX, (layout.boxes for layout in layouts)),
+            joined(FACE, (layout.faces for layout in layouts)),
+            np.concatenate([layout.centre_lines_m for layout in layouts]),
+            self.spawn,
+            self.route,
+            self.look,
+            tuple(signal for layout in layouts for signal in layout.signals),
+            joined(FACE, (layout.sun_faces for layout in layouts)),
+            joined(FACE, (layout.night_faces for layout in layouts)),
+        )
+
+    def bounds_m(self) -> tuple[float, float, float, float]:
+        """West, south, east and north of the solids, the centre lines and the spawn."""
+        boxes = self.boxes
+        cos, sin = np.abs(boxes["cos_yaw"]), np.abs(boxes["sin_yaw"])
+        long_m, wide_m = boxes["half_length_m"], boxes["half_width_m"]
+        middles_m = np.column_stack([boxes["x_m"], boxes["y_m"]])
+        reach_m = np.column_stack([cos * long_m + sin * wide_m, sin * long_m + cos * wide_m])
+        ends_m = self.centre_lines_m.reshape(-1, 2)
+        points_m = np.vstack([middles_m - reach_m, middles_m + reach_m, ends_m, [self.spawn[:2]]])
+        (west, south), (east, north) = points_m.min(0).tolist(), points_m.max(0).tolist()
+        return west, south, east, north
+
+
+def joined(kind: np.dtype[np.void], tables: Iterable[Array]) -> Array:
+    """A new table of records. `np.concatenate` is slow here: it compares types field by field."""
+    return np.frombuffer(bytearray().join(table.tobytes() for table in tables), kind)
 
 
 class LayoutBuilder:
@@ -70,6 +148,9 @@ class LayoutBuilder:
 
     def __init__(self) -> None:
         self.mesh = Mesh()
+        self.sun_mesh = Mesh()
+        self.night_mesh = Mesh()
+        self.signals: list[Signal] = []
         self._boxes: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
@@ -92,7 +173,7 @@ class LayoutBuilder:
         length_m = math.hypot(east_m, north_m) + 0.99 * thickness_m
         self.box(foot, (length_m, thickness_m, height_m), material)
 
-    def paint(self, outline: Sequence[Point], material: Material, layer: int = 1) -> None:
+    def paint(self, outline: Sequence[Point], material: Material, layer: float = 1) -> None:
         """A convex patch on the ground, anticlockwise. Higher layers cover lower ones."""
         self.mesh.face([(x, y, layer * DECAL_LIFT_M) for x, y in outline], material)
 
@@ -105,9 +186,12 @@ class LayoutBuilder:
     def build(self, spawn: Pose, route: Route | None = None, look: Look | None = None) -> Layout:
         return Layout(
             np.array(self._boxes, BOX),
-            np.concatenate([self.mesh.faces(), *self._ready_faces]),
+            joined(FACE, [self.mesh.faces(), *self._ready_faces]),
             np.array(self._lines, np.float64).reshape(-1, 4),
             spawn,
             route or Route(),
             look or Look(),
+            tuple(self.signals),
+            self.sun_mesh.faces(),
+            self.night_mesh.faces(),
         )

@@ -49,6 +49,8 @@ def _unit_marker(rows: tuple[str, ...]) -> Array:
 def marker_faces(rows: tuple[str, ...], centre: Pose, side_m: float) -> Array:
     """A marker that faces along `centre`'s x. `side_m` is the black square, without margin."""
     faces = _unit_marker(rows).copy()
-    axes = np.array(centre.axes()) * np.array([[DECAL_LIFT_M / 5], [side_m], [side_m]])
+    # A large marker is seen from afar, where the z-buffer needs its layers further apart.
+    lift_m = DECAL_LIFT_M / 5 * max(1.0, side_m)
+    axes = np.array(centre.axes()) * np.array([[lift_m], [side_m], [side_m]])
     faces["corners_m"] = np.einsum("fca,aw->fcw", faces["corners_m"], axes) + centre[:3]
     return faces

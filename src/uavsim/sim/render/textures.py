@@ -21,6 +21,13 @@ class Texture(enum.IntEnum):
     PAPER = 2
     PLANKS = 3
     CONCRETE = 4
+    GRASS = 5
+    ASPHALT = 6
+    BRICK = 7
+    PAVING = 8
+    PLASTER = 9
+    WINDOW = 10
+    FOLIAGE = 11
 
 
 # Across and up a tile, from 0 to 1. On a wall, v = 0 is the foot.
@@ -40,7 +47,7 @@ def _noise(seed: int, across: int, up: int) -> Array:
     for cells in (across, up):
         place = _U[0] * cells
         cell = place.astype(int)
-        share = place % 1
+        share = place - np.floor(place)
         share = share * share * (3 - 2 * share)
         values = (values[:, cell] * (1 - share) + values[:, (cell + 1) % cells] * share).T
     return values
@@ -48,7 +55,7 @@ def _noise(seed: int, across: int, up: int) -> Array:
 
 def _line(position: Array, half_width: float) -> Array:
     """1 where `position` is whole, fading to 0 at `half_width` from there."""
-    return np.asarray(np.clip(1 - np.abs((position + 0.5) % 1 - 0.5) / half_width, 0, 1))
+    return np.asarray(np.clip(1 - np.abs(position - np.rint(position)) / half_width, 0, 1))
 
 
 def _foot_shadow() -> Array:
@@ -82,11 +89,64 @@ def _concrete() -> Array:
     return np.asarray(1 + stains - 0.14 * np.maximum(_line(_U, 0.005), _line(_V, 0.005)))
 
 
+def _grass() -> Array:
+    patches = 0.05 * _noise(13, 5, 5) + 0.05 * _noise(14, 17, 17) + 0.06 * _noise(15, 70, 70)
+    return np.asarray(1 + patches + 0.09 * _noise(16, 230, 230) + 0.11 * _scatter(17, SIZE, SIZE))
+
+
+def _asphalt() -> Array:
+    wear = 0.03 * _noise(18, 4, 4) + 0.025 * _noise(19, 30, 30) + 0.035 * _noise(20, 200, 200)
+    grit = _scatter(21, SIZE, SIZE)
+    return np.asarray(1 + wear + 0.07 * grit + 0.16 * (grit > 0.97))
+
+
+def _bond(seed: int, across: int, up: int, joint: float) -> tuple[Array, Array]:
+    """Blocks in staggered courses: each one's tone in -1..1, and 1 on the joints between them."""
+    course = (_V * up).astype(int)
+    along = _U * across + (course % 2).astype(np.float32) / 2
+    tones = _scatter(seed, up, across)[course, along.astype(int) % across]
+    return tones, np.maximum(_line(along, joint * across), _line(_V * up, joint * up))
+
+
+def _brick() -> Array:
+    tones, mortar = _bond(22, 8, 24, 0.006)
+    return np.asarray(
+        0.95 + 0.12 * tones * (1 - mortar) + 0.42 * mortar + 0.04 * _noise(23, 96, 96)
+    )
+
+
+def _paving() -> Array:
+    tones, gaps = _bond(24, 4, 6, 0.005)
+    return np.asarray(1 + 0.045 * tones - 0.3 * gaps + 0.03 * _scatter(25, SIZE, SIZE))
+
+
+def _plaster() -> Array:
+    return np.asarray(1 + 0.02 * _noise(26, 9, 3) + 0.025 * _noise(27, 150, 150))
+
+
+def _window() -> Array:
+    """Two panes under a fanlight in a pale frame. The glass mirrors the sky towards its top."""
+    frame = (_line(_U, 0.06) + _line(_U + 0.5, 0.02) + _line(_V, 0.05) + _line(_V + 0.3, 0.015)) > 0
+    glass = 0.5 + 0.45 * _V + 0.1 * _line(_U * 0.7 - _V * 0.5, 0.14)
+    return np.where(frame, np.float32(1.95), glass)
+
+
+def _foliage() -> Array:
+    return np.asarray(1 + 0.13 * _noise(28, 9, 9) + 0.24 * _noise(29, 36, 36))
+
+
 _RECIPES: dict[Texture, Callable[[], Array]] = {
     Texture.CARDBOARD: _cardboard,
     Texture.PAPER: _paper,
     Texture.PLANKS: _planks,
     Texture.CONCRETE: _concrete,
+    Texture.GRASS: _grass,
+    Texture.ASPHALT: _asphalt,
+    Texture.BRICK: _brick,
+    Texture.PAVING: _paving,
+    Texture.PLASTER: _plaster,
+    Texture.WINDOW: _window,
+    Texture.FOLIAGE: _foliage,
 }
 
 
