@@ -1,6 +1,9 @@
 """The built-in tracks, in catalog order."""
 
+from uavsim.sim.tracks.arenas import BASIC_ARENA, ROAD_ARENA, ROAD_CIRCUIT
+from uavsim.sim.tracks.city import CITY
 from uavsim.sim.tracks.corridor import CORRIDOR
+from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.maze import MAZE
 
-BUILT_IN_TRACKS = (CORRIDOR, MAZE)
+BUILT_IN_TRACKS = (ROAD_ARENA, ROAD_CIRCUIT, BASIC_ARENA, CORRIDOR, MAZE, CITY, CUSTOM)

@@ -36,6 +36,13 @@ class CorridorParams(Params):
         le=1,
         description="The share of ten places along the walls that hold a crate. A lane stays free.",
     )
+    scale: float = Field(
+        1.0,
+        alias="corridor.scale",
+        ge=1,
+        le=100,
+        description="Enlarges the whole track. At 10 a car fits.",
+    )
 
 
 class Corridor(TrackBase[CorridorParams]):
@@ -51,7 +58,8 @@ class Corridor(TrackBase[CorridorParams]):
         if self.params.obstacle_density:
             self._add_crates(builder, Stream(seed, "obstacles"))
         route = Route(tuple((x, y, 0.0) for x, y in _WAYPOINTS), reach_m=0.25)
-        return builder.build(_SPAWN, route, cardboard.look)
+        layout = builder.build(_SPAWN, route, cardboard.look)
+        return layout if self.params.scale == 1 else _enlarged(layout, self.params.scale)
 
     def _add_crates(self, builder: LayoutBuilder, stream: Stream) -> None:
         count = math.ceil(round(self.params.obstacle_density * len(_CRATE_PLACES), 6))
@@ -62,6 +70,19 @@ class Corridor(TrackBase[CorridorParams]):
             rgb = _CRATE_COLOURS[stream.below(len(_CRATE_COLOURS))]
             material = Material(rgb, Label.OBSTACLE, Texture.PAPER, 0.3, height_m * 1.01)
             builder.box(foot, (depth_m, width_m, height_m), material)
+
+
+def _enlarged(layout: Layout, scale: float) -> Layout:
+    boxes, faces = layout.boxes.copy(), layout.faces.copy()
+    for name in boxes.dtype.names or ():
+        if name.endswith("_m"):
+            boxes[name] *= scale
+    faces["corners_m"] *= scale
+    waypoints_m = tuple((x * scale, y * scale, 0.0) for x, y in _WAYPOINTS)
+    spawn = _SPAWN._replace(x_m=_SPAWN.x_m * scale, y_m=_SPAWN.y_m * scale)
+    # The reach grows more slowly, or a long vehicle would cut the corner.
+    route = Route(waypoints_m, layout.route.reach_m * math.sqrt(scale))
+    return Layout(boxes, faces, layout.centre_lines_m * scale, spawn, route, layout.look)
 
 
 CORRIDOR = TrackDescriptor(

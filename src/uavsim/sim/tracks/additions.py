@@ -1,0 +1,65 @@
+"""Standing a user's walls, boxes, roads and markers on a track."""
+
+import functools
+import itertools
+import math
+
+from uavsim.geometry.pose import Pose
+from uavsim.geometry.wire import yaw_from_wire
+from uavsim.sim.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
+from uavsim.sim.markers import aruco_rows, marker_faces
+from uavsim.sim.parts import Box, Marker, PartsParams, Road, Wall
+from uavsim.sim.render.textures import Texture
+from uavsim.sim.surfaces import Label, Material
+from uavsim.sim.tinting import varied
+from uavsim.sim.tracks.outlines import length_m, spline
+from uavsim.sim.tracks.roads import road
+
+_MOST_DASHES = 2000
+_TILES_M = {"brick": 1.8, "plaster": 2.0, "concrete": 2.0, "cardboard": 0.6, "planks": 0.9}
+
+
+def road_line(part: Road) -> list[Point]:
+    return spline(part.line) if part.smooth else list(part.line)
+
+
+def with_parts(layout: Layout, parts: PartsParams, looks: float, seed: int) -> Layout:
+    if not (parts.walls or parts.boxes or parts.roads or parts.markers):
+        return layout
+    return layout.including([varied(_layout(parts), looks, seed)])
+
+
+@functools.lru_cache(maxsize=8)
+def _layout(parts: PartsParams) -> Layout:
+    builder = LayoutBuilder()
+    for wall in parts.walls:
+        material = _material(wall, Label.WALL, wall.height_m)
+        for start, end in itertools.pairwise(wall.line):
+            builder.wall(start, end, wall.height_m, wall.thickness_m, material)
+    for box in parts.boxes:
+        east_m, north_m, up_m = box.size
+        foot = Pose(*box.position, yaw_from_wire(box.yaw_deg))
+        builder.box(foot, (north_m, east_m, up_m), _material(box, Label.OBSTACLE, up_m))
+    lines = [road_line(part) for part in parts.roads]
+    least_dash_m = sum(map(length_m, lines)) / (2 * _MOST_DASHES)
+    for part, line in zip(parts.roads, lines, strict=True):
+        road(builder, line, part.width_m, TOP_LAYER - 3, max(part.width_m / 4, least_dash_m))
+    for marker in parts.markers:
+        rows = marker.cells or aruco_rows(marker.id or 0)
+        builder.add_faces(marker_faces(rows, _marker_pose(marker), marker.size_m))
+    return builder.build(Pose())
+
+
+def _material(part: Wall | Box, label: Label, height_m: float) -> Material:
+    tile_m = _TILES_M.get(part.texture, 1.0)
+    # Cardboard darkens towards its foot, so one tile has to span the height.
+    tall_m = 1.01 * height_m if part.texture == "cardboard" else tile_m
+    return Material(part.color, label, Texture[part.texture.upper()], tile_m, tall_m)
+
+
+def _marker_pose(marker: Marker) -> Pose:
+    """One that lies on the ground is lifted clear of the paint."""
+    x_m, y_m, z_m = marker.position
+    pitch_rad, roll_rad = -math.radians(marker.pitch_deg), math.radians(marker.roll_deg)
+    z_m = max(z_m, TOP_LAYER * DECAL_LIFT_M)
+    return Pose(x_m, y_m, z_m, yaw_from_wire(marker.yaw_deg), pitch_rad, roll_rad)
