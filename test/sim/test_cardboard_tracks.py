@@ -92,7 +92,12 @@ def test_an_encoded_path_sets_walls_route_spawn_and_reach():
     assert (
         free_space(runtime).symmetric_difference(shapely.box(-0.24, -0.24, 0.74, 0.74)).area < 1e-6
     )
-    assert route_of(runtime) == (((0, 0, 0), (0.5, 0, 0), (0.5, 0.5, 0), (0, 0.5, 0)), 0.2, False)
+    assert route_of(runtime) == (
+        ((0, 0, 0), (0.5, 0, 0), (0.5, 0.5, 0), (0, 0.5, 0)),
+        0.2,
+        False,
+        (),
+    )
     assert state_of(step(runtime)).pose[:4] == (0, 0, 0, 0)
 
 

@@ -1,28 +1,30 @@
 """A checked scene, from which worlds are built for any seed."""
 
-from collections import ChainMap
 from collections.abc import Iterable
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
 from uavsim.sim.camera import Camera, CameraParams, choose_cameras
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
-from uavsim.sim.layout import Layout, Route
+from uavsim.sim.layout import Route
 from uavsim.sim.params import Params
-from uavsim.sim.placement import Placer
+from uavsim.sim.parts import PartsParams
+from uavsim.sim.placement import Lineup, Placer
 from uavsim.sim.randomness import Stream
+from uavsim.sim.reader import Reader
 from uavsim.sim.sensors.params import SENSOR_GROUPS, SensorKit
 from uavsim.sim.settings import INERT_KEYS, DriverParams, Flags, RouteParams, SpawnParams
+from uavsim.sim.sites import MAIN, Site, Terrain, build_terrain, read_sites, site_keys
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
-
-Group = TypeVar("Group", bound=Params)
+from uavsim.sim.weather import WeatherParams
 
 MOST_AGENTS = 1024
 LONGEST_ID = 64
+_MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
 
-TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams)
+TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParams, PartsParams)
 VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams, *SENSOR_GROUPS)
 
 
@@ -55,14 +57,18 @@ class Blueprint:
                 f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
             )
         self.primary = _primary_index(listed)
-        self._track_params = self.track.params.parse({**config.track_params, **overrides})
+        reader = Reader(overrides)
+        self._usual = (
+            reader.read(self.track.params, config.track_params),
+            reader.read(PartsParams, config.track_params),
+            reader.read(WeatherParams, config.track_params),
+        )
+        self._beside = read_sites(config.track_params, catalog, overrides)
         usual = catalog.vehicle(config.vehicle_id)
         vehicles = [
             catalog.vehicle(agent.vehicle_id, index) if agent.vehicle_id.strip() else usual
             for index, agent in enumerate(listed)
         ]
-        # The scene's settings are read once, and again only for an agent that changes them.
-        reader = _Reader(overrides)
         wishes = [
             reader.read(CameraParams, config.vehicle_params, agent.vehicle_params, index)
             for index, agent in enumerate(listed)
@@ -80,7 +86,7 @@ class Blueprint:
 
     def _agent(
         self,
-        reader: "_Reader",
+        reader: Reader,
         config: SceneConfig,
         index: int,
         agent_id: str,
@@ -90,6 +96,10 @@ class Blueprint:
     ) -> Agent:
         on_track = (config.track_params, agent.track_params, index)
         on_vehicle = (config.vehicle_params, agent.vehicle_params, index)
+        spawn = reader.read(SpawnParams, *on_track)
+        if spawn.track and spawn.track not in (names := (MAIN, *self._beside)):
+            problem = f"no track is named {quoted(spawn.track)}; the scene has {', '.join(names)}"
+            raise InputError(f"spawn.track: {problem}", "spawn.track", index)
         return Agent(
             agent_id=agent_id,
             index=index,
@@ -100,8 +110,10 @@ class Blueprint:
             sensors=SensorKit._make(reader.read(group, *on_vehicle) for group in SENSOR_GROUPS),
             driver=reader.read(DriverParams, *on_vehicle),
             track_params=reader.read(self.track.params, *on_track),
+            parts=reader.read(PartsParams, *on_track),
+            weather=reader.read(WeatherParams, *on_track),
             route=reader.read(RouteParams, *on_track),
-            spawn=reader.read(SpawnParams, *on_track),
+            spawn=spawn,
             has_own_place="spawn.position" in agent.track_params
             or "route.waypoints" in agent.track_params,
         )
@@ -116,7 +128,7 @@ class Blueprint:
         for_vehicle = {v.id: keys_of((*VEHICLE_GROUPS, v.params)) for v in set(vehicles)}
         places: list[tuple[Settings, int | None, frozenset[str]]] = [
             (config.flags, None, keys_of([Flags])),
-            (config.track_params, None, for_track),
+            (config.track_params, None, for_track | site_keys(self._beside)),
             (config.vehicle_params, None, keys_of(VEHICLE_GROUPS).union(*for_vehicle.values())),
         ]
         for index, (agent, vehicle) in enumerate(zip(listed, vehicles, strict=True)):
@@ -137,41 +149,51 @@ class Blueprint:
     def build(self, seed: int) -> list[WorldSpec]:
         """The worlds of one episode. Their vehicles, end to end, are in the order of `agents`."""
         groups = [[agent] for agent in self.agents] if self.separate_worlds else [self.agents]
-        layouts: dict[Params, Layout] = {}
-        worlds = []
+        built: dict[tuple[int, ...], Terrain] = {}
+        worlds, largest = [], 0
         for group in groups:
             leader = None if not group else group[0 if self.separate_worlds else self.primary]
-            params = leader.track_params if leader else self._track_params
-            if params not in layouts:
-                track = self.track.track(params, self.flags.randomisation)
-                layouts[params] = track.reset_track(seed)
-            layout = layouts[params]
-            vehicles = self._place(group, leader, layout, seed) if leader else ()
-            worlds.append(WorldSpec(seed, layout, vehicles, self.flags))
+            wish = (leader.track_params, leader.parts, leader.weather) if leader else self._usual
+            # The reader gives equal settings as one object, so their size does not matter here.
+            if (key := tuple(map(id, wish))) not in built:
+                sites = {MAIN: Site(self.track, *wish[:2]), **self._beside}
+                built[key] = build_terrain(sites, wish[2], self.flags.randomisation, seed)
+                largest = max(largest, len(built[key].whole.boxes) + len(built[key].whole.faces))
+                if len(built) * largest > _MOST_RECORDS:
+                    problem = f"need more than the limit of {_MOST_RECORDS} boxes and faces"
+                    raise InputError(
+                        f"The agents' {len(built)} different worlds {problem}.", "agents"
+                    )
+            vehicles = self._place(group, leader, built[key], seed) if leader else ()
+            worlds.append(WorldSpec(seed, built[key].whole, vehicles, self.flags))
         return worlds
 
     def _place(
-        self, group: list[Agent], leader: Agent, layout: Layout, seed: int
+        self, group: list[Agent], leader: Agent, terrain: Terrain, seed: int
     ) -> tuple[VehicleSpec, ...]:
-        placer = Placer(layout, len(group), self.flags.peers_collide)
+        placer = Placer(terrain.whole, len(group), self.flags.peers_collide)
+        lineups = {name: Lineup(layout.centre_lines_m) for name, layout in terrain.tracks.items()}
         placed = {}
         # Those with a place of their own go first, so that no follower takes it.
         for agent in sorted(group, key=lambda a: (a is not leader, not a.has_own_place)):
-            own = agent.route
+            name, own = agent.spawn.track or MAIN, agent.route
+            layout = terrain.tracks[name]
             route = Route(
                 own.waypoints_m or layout.route.waypoints_m,
                 own.reach_m or layout.route.reach_m,
                 layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
+                terrain.whole.signals if agent.driver.gate else (),
             )
-            on_route = own.waypoints_m or self.track.starts_on_route
+            track = self.track if name == MAIN else self._beside[name].track
+            on_route = own.waypoints_m or track.starts_on_route
             start = route.start(layout.spawn) if on_route else layout.spawn
-            follows = agent is not leader and not agent.has_own_place
             try:
                 pose = placer.place(
+                    lineups[name],
                     start,
                     agent.spawn,
                     agent.vehicle.body,
-                    follows,
+                    not agent.has_own_place,
                     Stream(seed, agent.agent_id, "spawn"),
                 )
             except InputError as error:
@@ -183,28 +205,6 @@ class Blueprint:
                 raise InputError(f"Agent {agent.agent_id!r} {error}", key, agent.index) from None
             placed[agent.index] = VehicleSpec(agent, pose, route)
         return tuple(placed[agent.index] for agent in group)
-
-
-class _Reader:
-    def __init__(self, overrides: Settings) -> None:
-        self._overrides = overrides
-        self._shared: dict[type[Params], Params] = {}
-
-    def texts(self, scene: Settings, own: Settings) -> Settings:
-        return ChainMap(self._overrides, own, scene)  # type: ignore[arg-type]
-
-    def read(self, group: type[Group], scene: Settings, own: Settings, index: int) -> Group:
-        if group not in self._shared:
-            self._shared[group] = group.parse({**scene, **self._overrides})
-        shared = cast(Group, self._shared[group])
-        changed = (group.known_keys() & own.keys()) - self._overrides.keys()
-        if not changed:
-            return shared
-        mine = group.parse({key: own[key] for key in changed}, index)
-        names = (
-            name for name, field in group.model_fields.items() if (field.alias or name) in changed
-        )
-        return shared.model_copy(update={name: getattr(mine, name) for name in names})
 
 
 def _primary_index(agents: tuple[AgentConfig, ...]) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -44,6 +45,16 @@ def _hidden(trial: Array, from_x_m: float, from_y_m: float, boxes: Array) -> boo
     return False
 
 
+@dataclass
+class Lineup:
+    """The vehicles that start on one track. The first is the leader."""
+
+    centre_lines_m: Array
+    leader: Pose | None = None
+    followers: int = 0
+    roadside: dict[BodyShape, Iterator[Pose]] = field(default_factory=dict)
+
+
 class Placer:
     """Places the vehicles of one world, one after another."""
 
@@ -52,23 +63,27 @@ class Placer:
         self._peers_collide = peers_collide
         self._placed = np.zeros(count, OBSTACLE)
         self._count = 0
-        self._followers = 0
-        self._leader: Pose | None = None
-        self._roadside: dict[BodyShape, Iterator[Pose]] = {}
 
     def place(
-        self, start: Pose, spawn: SpawnParams, body: BodyShape, follows: bool, stream: Stream
+        self,
+        lineup: Lineup,
+        start: Pose,
+        spawn: SpawnParams,
+        body: BodyShape,
+        follows: bool,
+        stream: Stream,
     ) -> Pose:
-        """The first vehicle is the leader. One that `follows` lines up behind it."""
+        """A vehicle that `follows` lines up behind the leader, if there is one yet."""
         pose = start if spawn.position_m is None else Pose(*spawn.position_m, start.yaw_rad)
-        if follows and self._leader is not None:
-            pose = self._leader._replace(z_m=pose.z_m)
+        follows = follows and lineup.leader is not None
+        if follows and lineup.leader:
+            pose = lineup.leader._replace(z_m=pose.z_m)
         if spawn.yaw_deg is not None:
             pose = pose._replace(yaw_rad=yaw_from_wire(spawn.yaw_deg))
         pose = pose._replace(z_m=max(pose.z_m, 0.0) if body.flies else 0.0)
-        self._leader = self._leader or pose
+        lineup.leader = lineup.leader or pose
         if follows:
-            pose = self._in_formation(pose, body)
+            pose = self._in_formation(lineup, pose, body)
         elif _touches(self._trial(pose, body), self._layout.boxes):
             raise InputError("would start inside a wall or an obstacle.", "spawn.position")
         elif self._peers_collide and self._meets_peer(pose, body):
@@ -97,17 +112,17 @@ class Placer:
             or self._meets_peer(pose, body)
         )
 
-    def _in_formation(self, leader: Pose, body: BodyShape) -> Pose:
+    def _in_formation(self, lineup: Lineup, leader: Pose, body: BodyShape) -> Pose:
         """Odd followers go left and back, even ones right and back; failing that, on the road."""
-        self._followers += 1
-        rank, side = (self._followers + 1) // 2, 1 if self._followers % 2 else -1
+        lineup.followers += 1
+        rank, side = (lineup.followers + 1) // 2, 1 if lineup.followers % 2 else -1
         back_m, aside_m = max(1.2, _SPACING * body.length_m), max(0.7, _SPACING * body.width_m)
         pose = leader.shifted(-rank * back_m, side * rank * aside_m)
         if self._suits(pose, body, leader):
             return pose
-        if body not in self._roadside:
-            self._roadside[body] = self._along_the_road(leader.z_m, body)
-        found = next(self._roadside[body], None)
+        if body not in lineup.roadside:
+            lineup.roadside[body] = self._along_the_road(lineup, leader.z_m, body)
+        found = next(lineup.roadside[body], None)
         if found is None and self._peers_collide:
             raise InputError(
                 "finds no room on the track. Give it a spawn.position, or set agents.isolated.",
@@ -115,11 +130,11 @@ class Placer:
             )
         return found or leader
 
-    def _along_the_road(self, z_m: float, body: BodyShape) -> Iterator[Pose]:
+    def _along_the_road(self, lineup: Lineup, z_m: float, body: BodyShape) -> Iterator[Pose]:
         """Free places beside the centre lines, then on them."""
         aside_m, stride_m = _SPACING * body.width_m, _SPACING * body.length_m
         for offsets_m in ((aside_m, -aside_m), (0.0,)):
-            for x0, y0, x1, y1 in self._layout.centre_lines_m.tolist():
+            for x0, y0, x1, y1 in lineup.centre_lines_m.tolist():
                 start = Pose(x0, y0, z_m, math.atan2(y1 - y0, x1 - x0))
                 for number in range(math.ceil(math.hypot(x1 - x0, y1 - y0) / stride_m)):
                     middle = start.shifted(number * stride_m, 0.0)

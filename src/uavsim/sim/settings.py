@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from uavsim.sim.params import Params, WirePoint, WirePoints, any_case
 from uavsim.sim.randomness import LEVELS, Randomisation
@@ -109,6 +109,11 @@ class RouteParams(Params):
 
 
 class SpawnParams(Params):
+    track: str = Field(
+        "",
+        alias="spawn.track",
+        description="The name of a track beside the main one, to use its spawn and route.",
+    )
     position_m: WirePoint | None = Field(
         None, alias="spawn.position", description="`x,z` or `x,y,z`. Only aircraft use y."
     )
@@ -123,6 +128,12 @@ class SpawnParams(Params):
     )
 
 
+def _runnable_gate(kind: str) -> str:
+    if kind == "onnx":
+        raise ValueError("no traffic light model exists for onnx to run; use ground_truth")
+    return kind
+
+
 class DriverParams(Params):
     profile: Annotated[
         Literal["none", "waypoint_follower"], any_case("none", "waypoint_follower")
@@ -135,4 +146,16 @@ class DriverParams(Params):
         gt=0,
         le=100,
         description="Its cruising speed. By default 60% of the top speed, and at most 8 m/s.",
+    )
+    gate: (
+        Annotated[
+            Literal["ground_truth"],
+            BeforeValidator(_runnable_gate),
+            any_case("ground_truth", "onnx"),
+        ]
+        | None
+    ) = Field(
+        None,
+        alias="gate.kind",
+        description="Report the next traffic light, and make the built-in driver stop at red.",
     )

@@ -9,8 +9,10 @@ from uavsim.sim.config import Settings
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.layout import Layout, Route
 from uavsim.sim.params import Params
+from uavsim.sim.parts import PartsParams
 from uavsim.sim.sensors.params import SensorKit
 from uavsim.sim.settings import DriverParams, Flags, RouteParams, SpawnParams
+from uavsim.sim.weather import WeatherParams
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Agent:
     sensors: SensorKit
     driver: DriverParams
     track_params: Params
+    parts: PartsParams
+    weather: WeatherParams
     route: RouteParams
     spawn: SpawnParams
     has_own_place: bool
