@@ -1,8 +1,11 @@
 """The drivers that a vehicle parameter switches on."""
 
-from uavsim.control.waypoint_follower import WaypointFollower
+import math
+
+from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps
 from uavsim.scenario.controller import ControlInput
 from uavsim.sim.command import Command
+from uavsim.sim.sensors.traffic_lights import next_light
 from uavsim.sim.specs import VehicleSpec
 
 _USUAL_SHARE_OF_TOP_SPEED = 0.6
@@ -22,10 +25,17 @@ class RouteDriver:
             vehicle.agility.turning_radius_m,
             vehicle.body.length_m,
         )
-        self._waypoints_m = spec.route.waypoints_m
+        self._route = route = spec.route
+        self._bend_speeds_mps = self._follower.bend_speeds_mps(route.waypoints_m, route.loops)
 
     def control(self, inputs: ControlInput) -> Command | None:
         if inputs.target_m is None:
             return None
-        from_m = self._waypoints_m[max(inputs.waypoint - 1, 0)]
-        return Command(twist=self._follower.steer(inputs.state.pose, from_m, inputs.target_m))
+        state, follower = inputs.state, self._follower
+        away_m = max(math.dist(state.pose[:2], inputs.target_m[:2]) - self._route.reach_m, 0.0)
+        limit_mps = slowing_mps(away_m, self._bend_speeds_mps[inputs.waypoint])
+        if light := next_light(self._route.signals, state.pose, state.tick):
+            speed_mps = math.hypot(*state.velocity_mps[:2])
+            limit_mps = min(limit_mps, follower.signal_speed_mps(*light, speed_mps))
+        from_m = self._route.waypoints_m[max(inputs.waypoint - 1, 0)]
+        return Command(twist=follower.steer(state.pose, from_m, inputs.target_m, limit_mps))
