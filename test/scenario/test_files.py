@@ -189,6 +189,8 @@ BOMB = "a: &a [x, x]\n" + "".join(
         ("world: corridor", r":1: world: should be a mapping"),
         ("seed: 1\nseed: 2", r":2: seed: is given twice; the first is on line 1"),
         ("world:\n\ttrackId: x", r":2: broken YAML: .*not tabs"),
+        ("seed:\xa01\nworld: {}", r":2: broken YAML: .*no-break space"),
+        ("```yaml\nseed: 1\n```", r":1: broken YAML: .*Markdown fence"),
         ("seed: !!python/object:os.system x", r":1: the tag .* is not supported"),
         ("seed: 1\n---\nseed: 2", r":3: a second document"),
         ("\ninclude: gone.yaml", r":2: include: gone\.yaml: no such file"),

@@ -9,11 +9,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError, quoted
+from uavsim.sim.params import dotted, explain
+
+Model = TypeVar("Model", bound=BaseModel)
 
 LARGEST_FILE_BYTES = 2**20
 DEEPEST = 32
@@ -21,6 +25,11 @@ MOST_VALUES = 300_000  # with every alias written out
 MOST_TEXT = 8 * 2**20
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_HINTS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break space with a plain one",
+    "```": "remove the Markdown fence",
+}
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
@@ -53,6 +62,27 @@ class Node:
             else:
                 break
         return node
+
+
+def validated(model: type[Model], root: Node) -> Model:
+    try:
+        return model.model_validate(root.plain())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise root.at(problem["loc"]).error(
+            f"{dotted(problem['loc'])}: {explain(problem)}"
+        ) from None
+
+
+def named_file(node: Node, key: str) -> Path:
+    """The file that `node` names, relative to the one that it stands in."""
+    path = node.file.parent / str(node.value).strip().replace("\\", "/")
+    try:
+        if path.is_file():
+            return path
+    except OSError as error:
+        raise node.error(f"{key}: {quoted(node.value)}: {error.strerror}") from None
+    raise node.error(f"{key}: no such file: {quoted(str(path), 300)}")
 
 
 def read_document(file: Path) -> Node:
@@ -89,8 +119,8 @@ def parse_document(data: bytes, file: Path) -> Node:
         raise InputError(f"{file}:{error.lineno}: broken JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        tabbed = "\t" in "".join(text.splitlines()[line : line + 1])
-        hint = " (indent with spaces, not tabs)" if tabbed else ""
+        near = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
+        hint = next((f" ({hint})" for cause, hint in _HINTS.items() if cause in near), "")
         raise InputError(f"{file}:{line + 1}: broken YAML: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{file}: is not plain text: {error.reason}") from None

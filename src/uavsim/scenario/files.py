@@ -4,19 +4,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from uavsim.errors import InputError
-from uavsim.scenario.document import Node
+from uavsim.scenario.document import Node, validated
 from uavsim.scenario.includes import find_scenario, read_with_includes
 from uavsim.scenario.overrides import closest
+from uavsim.scenario.own_world import on_open_ground
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.schema import ScenarioFile, Section
 from uavsim.scenario.translate import Origins, Translator, Where
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
-from uavsim.sim.params import dotted, explain
+from uavsim.sim.params import dotted
 from uavsim.sim.reports import StepReport
+from uavsim.sim.tracks.custom import CUSTOM
 
 _MOST_UNKNOWN_KEYS = 1000
 
@@ -52,6 +52,8 @@ class Scenario:
         elsewhere = keys_of(every_group(runtime.catalog))
         for key, agent_index, known in unknown_keys:
             node = self.origins[agent_index, key]
+            if key.endswith("map.cells"):
+                raise node.error(f"a map needs the track {CUSTOM.id}; name that one, or none")
             if key in elsewhere:
                 self.note_unknown(
                     node, key, key, (), " (it is for another section, track or vehicle)"
@@ -68,17 +70,13 @@ def load_scenario(name: str, seed: int | None = None) -> Scenario:
     """Read a path or a shipped name. `seed` replaces the file's."""
     scenario = Scenario(find_scenario(name), SceneConfig())
     for root in read_with_includes(scenario.file):
-        try:
-            file = ScenarioFile.model_validate(root.plain())
-        except ValidationError as error:
-            problem = error.errors()[0]
-            message = f"{dotted(problem['loc'])}: {explain(problem)}"
-            raise root.at(problem["loc"]).error(message) from None
+        file = validated(ScenarioFile, root)
         for where, section in _sections(file, ()):
             known = [declared.alias or "" for declared in type(section).model_fields.values()]
             for key in section.model_extra or ():
                 scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
         scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
+    scenario.config = on_open_ground(scenario.config)
     if seed is not None:
         if not -SEED_LIMIT <= seed < SEED_LIMIT:
             raise InputError("seed: should fit in a signed 64-bit integer")

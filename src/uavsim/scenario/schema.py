@@ -2,22 +2,23 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import quoted
 from uavsim.sim.blueprint import MOST_AGENTS
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.params import DEFAULT_HEIGHT_M, parse_numbers
+from uavsim.sim.sites import check_name
 
 
-def _point_text(point: Any) -> str:
+def _point_text(point: Any, usual_y_m: float = DEFAULT_HEIGHT_M) -> str:
     """`[x, z]`, `[x, y, z]` or `{x, y, z}` as the text that parameters use."""
     if isinstance(point, dict):
         parts = {key.lower(): value for key, value in point.items()}
         if not {"x", "z"} <= parts.keys() <= {"x", "y", "z"}:
             raise ValueError(f"{quoted(point)} should have x and z, and may have y")
-        point = [parts["x"], parts.get("y", DEFAULT_HEIGHT_M), parts["z"]]
+        point = [parts["x"], parts.get("y", usual_y_m), parts["z"]]
     if isinstance(point, list):
         if any("," in str(part) for part in point):
             raise ValueError(f"{quoted(point)} should hold plain numbers with decimal points")
@@ -26,6 +27,27 @@ def _point_text(point: Any) -> str:
     return str(point)
 
 
+def _place_text(point: Any) -> str:
+    """A point that is on the ground unless it gives a height."""
+    return "".join(_point_text(point, 0.0).split())
+
+
+def _size_text(size: Any) -> str:
+    parts = [size.get(axis) for axis in "xyz"] if isinstance(size, dict) else size
+    text = ",".join(map(str, parts)) if isinstance(parts, list) else str(parts)
+    parse_numbers(text, "three lengths, [x, y, z]", 3)
+    return _place_text(size)
+
+
+def _rows(cells: Any) -> Any:
+    """Rows as one text, as a list of texts, or as lists of digits."""
+    rows = cells.split("/") if isinstance(cells, str) else cells
+    if not isinstance(rows, list):
+        return rows
+    return ["".join(map(str, row)) if isinstance(row, list) else row for row in rows]
+
+
+Place = Annotated[str, BeforeValidator(_place_text)]
 Point = Annotated[str, BeforeValidator(_point_text)]
 Seed = Annotated[int, Field(ge=-SEED_LIMIT, lt=SEED_LIMIT)]
 Settings = dict[str, Any]
@@ -44,9 +66,59 @@ class RuntimeSection(Section):
     time_scale: float | None = None
 
 
-class WorldSection(Section):
+# `sim.parts` holds the defaults and bounds of these four.
+class WallSection(Section):
+    points: list[Place]
+    closed: bool | None = None
+    height_m: float | None = None
+    thickness_m: float | None = None
+    color: str | None = None
+    texture: str | None = None
+
+
+class RoadSection(Section):
+    points: list[Place]
+    closed: bool | None = None
+    width_m: float | None = None
+    smooth: bool | None = None
+
+
+class BoxSection(Section):
+    position: Place
+    size: Annotated[str, BeforeValidator(_size_text)]
+    yaw_deg: float | None = None
+    color: str | None = None
+    texture: str | None = None
+
+
+class MarkerSection(Section):
+    position: Place
+    id: int | None = None
+    cells: Annotated[list[str], BeforeValidator(_rows)] | None = None
+    size_m: float | None = None
+    yaw_deg: float | None = None
+    pitch_deg: float | None = None
+    roll_deg: float | None = None
+
+
+class TrackSection(Section):
     track_id: str | None = None
     params: Settings = {}
+    map: str | None = None
+    walls: list[WallSection] | None = None
+    boxes: list[BoxSection] | None = None
+    roads: list[RoadSection] | None = None
+    markers: list[MarkerSection] | None = None
+
+
+class SiteSection(TrackSection):
+    name: Annotated[str, AfterValidator(check_name)]
+    offset: Place
+
+
+class WorldSection(TrackSection):
+    weather: str | None = None
+    tracks: list[SiteSection] | None = None
 
 
 class VehicleSection(Section):
@@ -71,6 +143,7 @@ class AgentSection(Section):
     agent_id: str = ""
     vehicle_id: str = ""
     primary: bool = False
+    track: str | None = None
     params: Settings = {}
     track_params: Settings = {}
     spawn_pose: SpawnSection = SpawnSection()

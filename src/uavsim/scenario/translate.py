@@ -4,8 +4,18 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from uavsim.scenario.document import Node
-from uavsim.scenario.schema import AgentSection, AgentsSection, ScenarioFile
+from uavsim.scenario.own_world import own_settings
+from uavsim.scenario.schema import (
+    AgentSection,
+    AgentsSection,
+    ScenarioFile,
+    SiteSection,
+    TrackSection,
+)
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
+from uavsim.sim.params import dotted
+from uavsim.sim.sites import PREFIX
+from uavsim.sim.tracks.custom import CUSTOM
 
 Value = TypeVar("Value")
 Where = tuple[str | int, ...]
@@ -23,9 +33,15 @@ class Translator:
         waypoints = None if route.waypoints is None else ";".join(route.waypoints)
         reach = "route.reach_distance_m"
         track_params = {
-            **base.track_params,
+            **{
+                key: text
+                for key, text in base.track_params.items()
+                if file.world.tracks is None or not key.startswith(PREFIX)
+            },
             **self._settings(None, "route", "params"),
-            **self._settings(None, "world", "params"),
+            **self._track(file.world, "", "world"),
+            **self._sites(file.world.tracks or []),
+            **self._one(None, "world.weather", file.world.weather, "world", "weather"),
             **self._one(None, "route.waypoints", waypoints, "route", "waypoints"),
             **self._one(None, "route.loop", route.loop, "route", "loop"),
             **self._one(
@@ -73,6 +89,26 @@ class Translator:
             ),
         )
 
+    def _track(self, section: TrackSection, prefix: str, *where: str | int) -> dict[str, str]:
+        settings = self._settings(None, *where, "params", prefix=prefix)
+        for key, text, node in own_settings(section, self._root.at(where), dotted(where)):
+            settings[prefix + key], self._origins[None, prefix + key] = text, node
+        return settings
+
+    def _sites(self, sites: list[SiteSection]) -> dict[str, str]:
+        settings: dict[str, str] = {}
+        for index, site in enumerate(sites):
+            where, prefix = ("world", "tracks", index), f"{PREFIX}{site.name}."
+            if f"{prefix}id" in settings:
+                problem = f"{dotted(where)}.name: two tracks are named {site.name!r}"
+                raise self._root.at((*where, "name")).error(problem)
+            settings |= self._track(site, prefix, *where)
+            settings |= self._one(
+                None, f"{prefix}id", site.track_id or CUSTOM.id, *where, "trackId"
+            )
+            settings |= self._one(None, f"{prefix}offset", site.offset, *where, "offset")
+        return settings
+
     def _agents(self, agents: AgentsSection) -> tuple[AgentConfig, ...] | None:
         if agents.vehicles is None and agents.count is None:
             return None
@@ -90,6 +126,7 @@ class Translator:
         spawn = agent.spawn_pose
         track_params = (
             self._settings(index, *where, "trackParams")
+            | self._one(index, "spawn.track", agent.track, *where, "track")
             | self._one(index, "spawn.position", spawn.position, *where, "spawnPose", "position")
             | self._one(index, "spawn.yaw_deg", spawn.yaw_deg, *where, "spawnPose", "yawDeg")
         )
@@ -122,11 +159,13 @@ class Translator:
         self._origins[agent_index, key] = self._root.at(where)
         return {key: str(value)}
 
-    def _settings(self, agent_index: int | None, *where: str | int) -> dict[str, str]:
+    def _settings(
+        self, agent_index: int | None, *where: str | int, prefix: str = ""
+    ) -> dict[str, str]:
         section, settings = self._root.at(where), {}
         if section is self._root.at(where[:-1]):
             return {}
-        for key, node in _flattened(section, ""):
+        for key, node in _flattened(section, prefix):
             if key in settings:
                 raise node.error(f"{key}: is given twice")
             settings[key] = _text(node, key)
