@@ -1,0 +1,1 @@
+"""uavsim beside its peers. Run `python -m benchmarks` from the root of the repository."""

@@ -1,0 +1,45 @@
+"""What a row needs from the machine, and how to get it."""
+
+import ctypes.util
+import importlib.util
+import os
+import shutil
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Need(NamedTuple):
+    what: str
+    cure: str
+    is_met: Callable[[], object]
+
+    def __str__(self) -> str:
+        return f"{self.what} is missing. {self.cure}"
+
+
+def _package(module: str, name: str) -> Need:
+    return Need(name, "Run: pip install -e '.[bench]'", lambda: importlib.util.find_spec(module))
+
+
+def _library(name: str, debian_package: str) -> Need:
+    cure = f"Run: sudo apt install {debian_package}"
+    return Need(f"lib{name}", cure, lambda: ctypes.util.find_library(name))
+
+
+MUJOCO = (_package("mujoco", "MuJoCo"), _library("OSMesa", "libosmesa6"))
+MINIWORLD = (
+    _package("miniworld", "Miniworld"),
+    _library("EGL", "libegl1"),
+    _library("EGL_mesa", "libegl-mesa0 libgl1-mesa-dri"),
+    _library("GL", "libgl1"),
+    _library("GLU", "libglu1-mesa"),
+)
+IRSIM = (_package("irsim", "IR-SIM"),)
+TWO_CORES = Need(
+    "A second core", "Use a machine with two.", lambda: len(os.sched_getaffinity(0)) >= 2
+)
+ROS = Need(
+    "ROS 2, or uavsim's build for it,",
+    "With ROS 2 installed, run: make bench",
+    lambda: shutil.which("ros2") and importlib.util.find_spec("uavsim_msgs"),
+)

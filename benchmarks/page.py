@@ -1,0 +1,52 @@
+"""The table in docs/performance.md."""
+
+import contextlib
+import importlib.metadata
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+from benchmarks.errors import BenchmarkError
+from benchmarks.results import Result
+
+PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+_START, _END = "<!-- results: start -->", "<!-- results: end -->"
+_HEADINGS = ("Work", "Ours", "Peer", "Ratio", "Target", "Met")
+_PACKAGES = ("numpy", "numba", "mujoco", "miniworld", "ir-sim", "fastapi", "uvicorn", "simplejpeg")
+
+
+def _processor() -> str:
+    # Arm's /proc/cpuinfo has no model name.
+    with contextlib.suppress(OSError):
+        listing = subprocess.run(
+            ["lscpu"], capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"}
+        )
+        if found := re.search(r"Model name:\s*(.+)", listing.stdout):
+            return f"{found[1]} ({platform.machine()})"
+    return platform.machine()
+
+
+def _machine() -> str:
+    versions = [f"Python {platform.python_version()}"]
+    for package in _PACKAGES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions.append(f"{package} {importlib.metadata.version(package)}")
+    if distribution := os.environ.get("ROS_DISTRO"):
+        versions.append(f"ROS 2 {distribution.title()}")
+    cores = len(os.sched_getaffinity(0))
+    return f"Measured on {cores} cores of {_processor()}: {', '.join(versions)}."
+
+
+def table(results: list[Result]) -> str:
+    rows = [_HEADINGS, ("---",) * len(_HEADINGS), *(result.cells() for result in results)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_machine()}"
+
+
+def rewrite(results: list[Result]) -> None:
+    before, _, rest = PAGE.read_text(encoding="utf-8").partition(_START)
+    _, found, after = rest.partition(_END)
+    if not found:
+        raise BenchmarkError(f"{PAGE} should hold the lines {_START} and {_END}")
+    PAGE.write_text(f"{before}{_START}\n\n{table(results)}\n\n{_END}{after}", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Workloads for other simulators, built from our own scene."""

@@ -1,0 +1,74 @@
+"""MuJoCo stepping and drawing our scene with OSMesa."""
+
+import math
+import os
+
+import numpy as np
+
+from benchmarks.scene import IMAGE_SIDE, Scene
+from benchmarks.worker import Lap
+from uavsim.sim.records import Array
+
+os.environ["MUJOCO_GL"] = os.environ["PYOPENGL_PLATFORM"] = "osmesa"
+os.environ["LP_NUM_THREADS"] = "0"  # on one core, Mesa is fastest without threads of its own
+
+import mujoco
+
+from benchmarks.peers.mujoco_world import build_model
+
+
+class Robot:
+    """It calls the renderer directly, which saves the copies that `mujoco.Renderer` makes."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._model = model = build_model(scene)
+        self._data = mujoco.MjData(model)
+        self._gl = mujoco.GLContext(IMAGE_SIDE, IMAGE_SIDE)
+        self._gl.make_current()
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._view = mujoco.MjvScene(model, maxgeom=2 * model.ngeom)
+        for flag in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE"):
+            self._view.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
+        self._options = mujoco.MjvOption()
+        self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
+        self._camera = mujoco.MjvCamera()
+        self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
+        self._viewport = mujoco.MjrRect(0, 0, IMAGE_SIDE, IMAGE_SIDE)
+        self._pixels = np.empty((IMAGE_SIDE, IMAGE_SIDE, 3), np.uint8)
+
+    def reset(self) -> tuple[Array, float]:
+        spawn = self._scene.spawn
+        mujoco.mj_resetData(self._model, self._data)
+        self._data.qpos = spawn.x_m, spawn.y_m, spawn.yaw_rad
+        mujoco.mj_forward(self._model, self._data)
+        return self._observe()
+
+    def step(self, speed_mps: float, yaw_rate_radps: float) -> tuple[Array, float]:
+        yaw_rad = self._data.qpos[2]
+        east_mps, north_mps = speed_mps * math.cos(yaw_rad), speed_mps * math.sin(yaw_rad)
+        self._data.ctrl = east_mps, north_mps, yaw_rate_radps
+        mujoco.mj_step(self._model, self._data, self._scene.step_ticks)
+        return self._observe()
+
+    def _observe(self) -> tuple[Array, float]:
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, self._camera,
+            mujoco.mjtCatBit.mjCAT_ALL, self._view,
+        )  # fmt: skip
+        mujoco.mjr_render(self._viewport, self._view, self._context)
+        mujoco.mjr_readPixels(self._pixels, None, self._viewport, self._context)
+        return self._pixels[::-1], self._data.sensordata[0]
+
+
+def camera(scene: Scene) -> Lap:
+    robot, random = Robot(scene), np.random.default_rng(0)
+
+    def lap() -> int:
+        robot.reset()
+        for action in scene.random_actions(random):
+            robot.step(*action)
+        return scene.episode_steps
+
+    return lap

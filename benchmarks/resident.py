@@ -1,0 +1,17 @@
+"""Resident memory, as Linux reports it. A megabyte is 10**6 bytes."""
+
+import re
+from pathlib import Path
+
+
+def resident_mb(pid: int) -> float:
+    return _status_mb(pid, "VmRSS")
+
+
+def peak_mb(pid: int) -> float:
+    return _status_mb(pid, "VmHWM")
+
+
+def _status_mb(pid: int, key: str) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(rf"^{key}:\s*(\d+) kB", status, re.MULTILINE)[1]) * 1024 / 1e6

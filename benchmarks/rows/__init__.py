@@ -1,0 +1,27 @@
+"""The rows of the table, by the names that the command line takes."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from benchmarks.needs import IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
+from benchmarks.results import Result
+from benchmarks.rows import http, memory, start, stepping
+
+
+class Row(NamedTuple):
+    measure: Callable[[], Iterator[Result]]
+    needs: tuple[Need, ...] = ()
+
+
+ROWS = {
+    "camera": Row(stepping.camera, (*MUJOCO, *MINIWORLD)),
+    "lidar": Row(stepping.lidar, IRSIM),
+    "threads": Row(stepping.threads, (TWO_CORES,)),
+    "http": Row(http.small_frames),
+    "jpeg": Row(http.large_frames),
+    "crowd": Row(stepping.crowd),
+    "memory": Row(memory.peaks),
+    "resets": Row(memory.growth),
+    "start": Row(start.warm),
+    "cold": Row(start.cold),
+}

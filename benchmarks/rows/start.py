@@ -1,0 +1,44 @@
+"""From starting a process until its first `/reset` has answered with a frame."""
+
+import contextlib
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+
+from benchmarks import needs, servers
+from benchmarks.results import Result, at_most, skipped
+from benchmarks.workloads.http import BareClient, reset_body
+
+_STARTS = 3
+_MOST_S = 3
+
+
+def _first_frame(server: servers.Server) -> tuple[float, str]:
+    """The seconds that it took, and what the server printed meanwhile."""
+    start_s = time.perf_counter()
+    with server, contextlib.closing(BareClient(server.url)) as client:
+        client.reset(reset_body(0, {}))
+        return time.perf_counter() - start_s, server.output
+
+
+def _warm(work: str, server: Callable[[], servers.Server]) -> Result:
+    median_s = statistics.median(_first_frame(server())[0] for _ in range(_STARTS))
+    return at_most(work, median_s, _MOST_S, "s", 2)
+
+
+def warm() -> Iterator[Result]:
+    yield _warm("Start to first frame, `rusim serve`", servers.one_process)
+    work = "Start to first frame, the graph"
+    yield _warm(work, servers.graph) if needs.ROS.is_met() else skipped(work)
+
+
+def cold() -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as empty:
+        cold_s, output = _first_frame(servers.one_process(XDG_CACHE_HOME=empty))
+    yield Result(
+        "Start to first frame, `rusim serve`, empty compile cache",
+        f"{cold_s:.0f} s",
+        target="shows progress",
+        met="uavsim: compiling" in output,
+    )

@@ -1,0 +1,54 @@
+"""Steps a second inside one process."""
+
+from collections.abc import Iterator
+
+from benchmarks.results import Result, multiple
+from benchmarks.scene import CAMERA_ID, LIDAR_ID, scene_of
+from benchmarks.worker import race
+
+
+def camera() -> Iterator[Result]:
+    scene = scene_of(CAMERA_ID)
+    batch, mujoco, single, miniworld = race(
+        ("workloads.environments:camera_batch", scene, 1),
+        ("peers.mujoco_camera:camera", scene),
+        ("workloads.environments:camera_single", scene),
+        ("peers.miniworld_camera:camera", scene),
+        cores=1,
+    )
+    yield multiple("96×96 camera step, batch of 64, one core", batch, "MuJoCo", mujoco, 10)
+    yield multiple("96×96 camera step, one environment, one core", single, "MuJoCo", mujoco, 4)
+    yield multiple("The same", single, "Miniworld", miniworld)
+
+
+def lidar() -> Iterator[Result]:
+    scene = scene_of(LIDAR_ID)
+    ours, irsim = race(
+        ("workloads.environments:lidar_batch", scene), ("peers.irsim_lidar:lidar", scene), cores=1
+    )
+    work = f"{scene.beams}-beam lidar step, batch of 64, one core"
+    yield multiple(work, ours, "IR-SIM", irsim, 25)
+
+
+def threads() -> Iterator[Result]:
+    scene = scene_of(CAMERA_ID)
+    two, one = race(
+        ("workloads.environments:camera_batch", scene, 2),
+        ("workloads.environments:camera_batch", scene, 1),
+        cores=2,
+    )
+    yield multiple("96×96 camera step, batch of 64, two threads", two, "one thread", one, 1.7)
+
+
+def crowd() -> Iterator[Result]:
+    rates = race(("workloads.crowd:crowd", 1000), ("workloads.crowd:crowd", 100), cores=1)
+    many_ms, few_ms = (1000 / per_s for per_s in rates)
+    ratio, most = many_ms / few_ms, 12
+    yield Result(
+        "A step of 1,000 vehicles in one world, one core",
+        f"{many_ms:.3f} ms",
+        f"100 vehicles: {few_ms:.3f} ms",
+        f"{ratio:.2f}×",
+        f"≤ {most}×",
+        ratio <= most,
+    )

@@ -1,0 +1,102 @@
+"""Servers on a free loopback port, started as users start them."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Self
+
+from benchmarks.errors import BenchmarkError
+
+_START_S = 300  # a cold compile on a slow machine
+_STOP_S = 10
+
+# DDS stays on loopback, without multicast, and away from any robot on domain 0.
+_DDS = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "ROS_DOMAIN_ID": "88",
+    "CYCLONEDDS_URI": (
+        "<General><Interfaces><NetworkInterface address='127.0.0.1' multicast='false'/>"
+        "</Interfaces><AllowMulticast>false</AllowMulticast></General>"
+    ),
+}
+_NOT_INHERITED = ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN")
+
+
+class Server:
+    """A process group. Entering starts it and waits until it prints its address."""
+
+    def __init__(self, command: list[str], **environment: str) -> None:
+        inherited = {key: text for key, text in os.environ.items() if key not in _NOT_INHERITED}
+        self._command = command
+        self._environment = {**inherited, "PYTHONUNBUFFERED": "1", **environment}
+
+    def __enter__(self) -> Self:
+        self._log = tempfile.TemporaryFile()
+        self._process = subprocess.Popen(
+            self._command,
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+            env=self._environment,
+            start_new_session=True,
+            # A shell's background job inherits an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            self.url = self._await_url()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self._signal(signal.SIGINT)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(_STOP_S)
+        self._signal(signal.SIGKILL)
+        self._process.wait()
+        self._log.close()
+
+    @property
+    def output(self) -> str:
+        return os.pread(self._log.fileno(), 2**20, 0).decode(errors="replace")
+
+    def pids(self) -> list[int]:
+        """It and all that it started."""
+        members = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                if os.getpgid(int(entry.name)) == self._process.pid:
+                    members.append(int(entry.name))
+        return members
+
+    def _await_url(self) -> str:
+        deadline_s = time.monotonic() + _START_S
+        while not (found := re.search(r"at (http://127\.0\.0\.1:\d+)/", self.output)):
+            if self._process.poll() is not None or time.monotonic() > deadline_s:
+                raise BenchmarkError(f"`{' '.join(self._command)}` did not start:\n{self.output}")
+            time.sleep(0.01)
+        return found[1]
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self._process.pid, number)
+
+
+def one_process(**environment: str) -> Server:
+    return Server([sys.executable, "-m", "uavsim.cli", "serve", "--port", "0"], **environment)
+
+
+def graph() -> Server:
+    launch = ["ros2", "launch", "uavsim", "sim.launch.py", "scenario:=none", "api_port:=0"]
+    return Server(launch, **_DDS)
+
+
+def do_nothing(reply: Path) -> Server:
+    return Server([sys.executable, "-m", "benchmarks.peers.do_nothing", str(reply)])

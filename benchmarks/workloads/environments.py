@@ -1,0 +1,82 @@
+"""Our Gymnasium environments under random actions."""
+
+import os
+
+import gymnasium
+import numpy as np
+
+from benchmarks.resident import peak_mb, resident_mb
+from benchmarks.scene import CAMERA_ID, IMAGE_SIDE, LIDAR_ID, Scene
+from benchmarks.worker import Lap
+from uavsim.sim.records import TICKS_PER_S
+
+_BATCH = 64
+
+
+def _batch(environment, scene: Scene) -> Lap:
+    random = np.random.default_rng(0)
+    shape = (scene.episode_steps + 1, environment.num_envs)
+    environment.reset(seed=0)
+
+    def lap() -> int:
+        resets = 0
+        for actions in random.integers(environment.single_action_space.n, size=shape):
+            _, _, terminated, truncated, _ = environment.step(actions)
+            resets += np.count_nonzero(terminated | truncated)
+        # An autoreset takes the place of a step. It costs time, and does not count as one.
+        return shape[0] * shape[1] - resets
+
+    return lap
+
+
+def camera_batch(scene: Scene, threads: int) -> Lap:
+    return _batch(
+        gymnasium.make_vec(CAMERA_ID, _BATCH, threads=threads, image_size=IMAGE_SIDE), scene
+    )
+
+
+def lidar_batch(scene: Scene) -> Lap:
+    # A scan held from an earlier step would cost nothing, and the peer casts one every step.
+    every_step = {"lidar.rate_hz": TICKS_PER_S}
+    return _batch(gymnasium.make_vec(LIDAR_ID, _BATCH, threads=1, settings=every_step), scene)
+
+
+def camera_single(scene: Scene) -> Lap:
+    environment = gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE)
+    random = np.random.default_rng(0)
+    environment.reset(seed=0)
+
+    def lap() -> int:
+        actions = random.integers(environment.action_space.n, size=scene.episode_steps)
+        steps = 0
+        for action in actions.tolist():
+            steps += 1
+            _, _, terminated, truncated, _ = environment.step(action)
+            if terminated or truncated:
+                break
+        environment.reset()
+        return steps
+
+    return lap
+
+
+def peak_of_worlds_mb(count: int) -> float:
+    environment = gymnasium.make_vec(CAMERA_ID, count, image_size=IMAGE_SIDE)
+    environment.action_space.seed(0)
+    # A learner holds one observation while it asks for the next.
+    held = environment.reset(seed=0)
+    for _ in range(5):
+        held = environment.step(environment.action_space.sample())  # noqa: F841
+    return peak_mb(os.getpid())
+
+
+def growth_mb(settling_resets: int, resets: int) -> float:
+    environment = gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE)
+
+    def resident_after_mb(seeds: range) -> float:
+        for seed in seeds:
+            environment.reset(seed=seed)
+        return resident_mb(os.getpid())
+
+    before_mb = resident_after_mb(range(resets, resets + settling_resets))
+    return resident_after_mb(range(resets)) - before_mb
