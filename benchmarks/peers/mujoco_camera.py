@@ -13,8 +13,17 @@ os.environ["MUJOCO_GL"] = os.environ["PYOPENGL_PLATFORM"] = "osmesa"
 os.environ["LP_NUM_THREADS"] = "0"  # on one core, Mesa is fastest without threads of its own
 
 import mujoco
+from OpenGL import GL
 
 from benchmarks.peers.mujoco_world import build_model
+
+
+def _sample_nearest(context: mujoco.MjrContext) -> None:
+    """Read one texel a pixel, as our renderer does. MuJoCo would blend eight, which is slower."""
+    for texture in context.texture[: context.ntexture]:
+        GL.glBindTexture(GL.GL_TEXTURE_2D, int(texture))
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MIN_FILTER, GL.GL_NEAREST_MIPMAP_NEAREST)
+        GL.glTexParameteri(GL.GL_TEXTURE_2D, GL.GL_TEXTURE_MAG_FILTER, GL.GL_NEAREST)
 
 
 class Robot:
@@ -28,6 +37,7 @@ class Robot:
         self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        _sample_nearest(self._context)
         self._view = mujoco.MjvScene(model, maxgeom=2 * model.ngeom)
         for flag in ("SHADOW", "REFLECTION", "SKYBOX", "HAZE"):
             self._view.flags[getattr(mujoco.mjtRndFlag, f"mjRND_{flag}")] = False
