@@ -1,6 +1,7 @@
 # make run          set up and start the system; ARGS go to `ros2 launch` or `rusim serve`
 # make test         set up, lint and test; ARGS go to pytest
 # make acceptance   the seeded checks, over many seeds
+# make bench        measure beside the peers, and write the table in docs/performance.md
 # make docs         the generated pages and pictures
 # make deps         only .venv, for a colcon workspace of your own
 # ROS=none ignores ROS 2; ROS=/some/prefix picks an installation.
@@ -9,7 +10,7 @@ SHELL := bash
 .SHELLFLAGS := -ec
 .ONESHELL:
 .SILENT:
-.PHONY: run test lint acceptance deps build docs clean
+.PHONY: run test lint acceptance deps build bench docs clean
 
 # A sourced ROS 2 comes first, then Jazzy, then any other under /opt/ros.
 sourced := $(wildcard $(addsuffix /bin/ros2,$(subst :, ,$(AMENT_PREFIX_PATH))))
@@ -84,6 +85,12 @@ deps:
 	    --constraint .venv/constraints.txt --editable '.[test]'
 	  echo "$$wanted" > .venv/installed
 	fi
+
+bench: build
+	env -u PYTHONPATH .venv/bin/python -m pip install --quiet --no-warn-conflicts \
+	  --constraint .venv/constraints.txt --editable '.[bench]'
+	$(enter)
+	.venv/bin/python -m benchmarks $(ARGS)
 
 docs: deps
 	for script in docs/make_*.py; do .venv/bin/python "$$script"; done

@@ -6,8 +6,7 @@ world:
   weather: sunny
 
 vehicle:
-  vehicleId: vehicle.ks0223.v1
+  vehicleId: vehicle.sedan.v1
   params:
     controller.profile: waypoint_follower
-    controller.speed_mps: 0.7
     gate.kind: ground_truth

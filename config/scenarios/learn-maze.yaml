@@ -9,3 +9,5 @@ world:
   trackId: track.cardboard_maze.v1
   params:
     maze.seed: auto
+    # A learner that cuts a corner must not miss a waypoint, which it cannot see.
+    route.reach_distance_m: 0.4

@@ -97,6 +97,13 @@ def test_who_drives():
     assert step(runtime, Command(-1.0)).info["control.source"] == "emergency_stop"
 
 
+def test_servos_and_lamps_are_set_without_taking_over_from_a_controller():
+    report = step(with_pilot(), Command(extensions={"camera.pan_norm": 1, "led.pattern": "heart"}))
+    telemetry = state_of(report).telemetry
+    assert (report.info["control.source"], duty(report)) == ("pilot", 0.5)
+    assert (telemetry["led.pattern"], telemetry["camera.pan_deg"]) == ("heart", pytest.approx(3))
+
+
 def test_the_emergency_stop_latches_through_resets_and_old_commands_never_return():
     runtime = start(track_of(), flags={"randomisation.latency": "heavy"}, seed=1)
     step(runtime, Command(1.0), times=20)

@@ -18,6 +18,7 @@ from uavsim.scenario.observer import Observer
 from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.scene import whole_ticks
+from uavsim.sim.blueprint import MOST_RECORDS
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
@@ -97,6 +98,14 @@ class Batch:
             raise InputError(f"{scenario.file}: has no agent left to learn")
         if not 0 < count * self._size <= MOST_BODIES:
             raise InputError(f"a batch holds 1 to {MOST_BODIES} vehicles, not {count * self._size}")
+        layouts = [spec.layout for spec in scene.simulation.specs]
+        if (
+            count * len(layouts) * max(len(one.boxes) + len(one.faces) for one in layouts)
+            > MOST_RECORDS
+        ):
+            raise InputError(
+                f"{count} copies of this track are over the limit of {MOST_RECORDS} boxes and faces"
+            )
         if task.reward == "hover" and not all(
             scene.simulation.vehicles[i].route.waypoints_m for i in own
         ):

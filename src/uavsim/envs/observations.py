@@ -105,8 +105,9 @@ class Observations:
         if not (names and set(names) <= parts.keys()):
             has = ", ".join(sorted(parts))
             raise InputError(f"observations: should be a list out of {has}, not {quoted(names)}")
-        self.space: spaces.Space[Any] = spaces.Dict({name: parts[name][0] for name in names})
-        self._readers = [(name, parts[name][1]) for name in sorted(set(names))]
+        self.boxes = {name: parts[name][0] for name in sorted(set(names))}
+        self.space: spaces.Space[Any] = spaces.Dict(dict(self.boxes))
+        self._readers = [(name, parts[name][1]) for name in self.boxes]
 
     def read(self, learners: Array) -> dict[str, Array]:
         return {name: read(learners) for name, read in self._readers}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -17,6 +18,15 @@ from uavsim.sim.records import Array
 from uavsim.sim.threads import usable_cores
 
 Observation = dict[str, Array]
+
+
+class _StackedBox(spaces.Box):
+    """Gymnasium would store four bounds for every pixel of every environment; this repeats views."""
+
+    def __init__(self, single: spaces.Box, count: int) -> None:
+        vars(self).update(vars(single), _np_random=None, _shape=(count, *single.shape))
+        for name in ("low", "high", "bounded_below", "bounded_above"):
+            setattr(self, name, np.broadcast_to(getattr(single, name), self.shape))
 
 
 class SimVectorEnv(VectorEnv[Observation, Any, Array]):
@@ -50,7 +60,9 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array]):
         self.single_action_space = self._actions.space
         self.single_observation_space = self._observations.space
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.observation_space = spaces.Dict(
+            {name: _StackedBox(box, num_envs) for name, box in self._observations.boxes.items()}
+        )
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._ended: list[int] = []
 

@@ -15,6 +15,7 @@ from uavsim.nodes.feeds import feeds_of
 from uavsim.nodes.outlet import Outlet
 from uavsim.scenario.scene import Scene
 from uavsim.sim.reports import pose_of
+from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.specs import Agent
 
@@ -74,7 +75,8 @@ class AgentTopics:
             links.append(("odom", "wheel_odom", simulation.vehicles[agent.index].start))
         if sensor := simulation.sensors.range_mounts[agent.index]:
             panned = Pose(z_m=sensor.up_m, yaw_rad=float(body["range_pan_rad"]))
-            links.append(("base_link", "ultrasonic", panned.shifted(sensor.ahead_m, 0.0)))
+            offset_m = range_offset_m(sensor.ahead_m, body["half_width_m"], panned.yaw_rad)
+            links.append(("base_link", "ultrasonic", panned.shifted(offset_m, 0.0)))
         if agent.vehicle.camera:
             mount = simulation.cameras.mount_of(agent.index)
             camera = Pose(*mount[:6])

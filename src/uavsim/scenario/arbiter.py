@@ -13,6 +13,7 @@ LAPSE_S = 0.45
 class Rank(enum.IntEnum):
     """The higher rank drives. An emergency stop is above them all."""
 
+    IDLE_STEP = -1
     BUILT_IN = 0
     OUTSIDE_CONTROLLER = 1
     STEP = 2
@@ -28,6 +29,7 @@ class Source(NamedTuple):
 
 
 STEP = Source(Rank.STEP, 0, "step")
+IDLE_STEP = Source(Rank.IDLE_STEP, 0, "none")  # a stop, which may still set servos and lamps
 CMD_VEL = Source(Rank.CMD_VEL, 0, "cmd_vel")
 
 

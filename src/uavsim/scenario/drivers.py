@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Generator, Mapping, Sequence
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.arbiter import LAPSE_S, Arbiter, Rank, Source
+from uavsim.scenario.arbiter import IDLE_STEP, LAPSE_S, STEP, Arbiter, Rank, Source
 from uavsim.scenario.built_in import RouteDriver
 from uavsim.scenario.controller import (
     ControlInput,
@@ -16,8 +16,9 @@ from uavsim.scenario.controller import (
 )
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
+from uavsim.sim.command import STOP
 from uavsim.sim.config import ControllerConfig
-from uavsim.sim.records import TICK_S
+from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, TICK_S
 from uavsim.sim.reports import Percepts
 from uavsim.sim.simulation import Simulation
 
@@ -83,11 +84,29 @@ class Drivers:
         self._apply(agent)
 
     def _apply(self, agent: int) -> None:
-        _, row = self.arbiters[agent].choice()
+        arbiter, commands = self.arbiters[agent], self._simulation.commands
+        _, row = arbiter.choice()
         if row is None:
             self._simulation.halt(agent)
-        else:
-            self._simulation.commands[agent] = row
+            return
+        commands[agent] = row
+        if len(inputs := arbiter.inputs()) > 1:
+            for _, other in sorted(inputs.items()):
+                for column in self._simulation.model_of(agent).accessory_columns:
+                    if not math.isnan(other[column]):
+                        commands[agent, column] = other[column]
+
+    def offer_step(self, agent: int, row: Row | None) -> None:
+        """An idle command leaves an agent to its controller, if it has one."""
+        idle = None
+        if row is not None and agent in self.schedule.driven_agents:
+            accessories = self._simulation.model_of(agent).accessory_columns
+            others = (value for column, value in enumerate(row) if column not in accessories)
+            if not any(row[:FORWARD_MPS]) and sum(not math.isnan(v) for v in others) == FORWARD_MPS:
+                stop = self._simulation.encode(agent, STOP)
+                row, idle = None, stop[:FIRST_CHANNEL] + row[FIRST_CHANNEL:]
+        self.arbiters[agent].offer(IDLE_STEP, idle)
+        self.offer(agent, STEP, row)
 
     def apply_choices(self) -> None:
         for agent in self.arbiters:

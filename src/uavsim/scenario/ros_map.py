@@ -98,7 +98,7 @@ def _kinds(shades: Array, facts: MapFile) -> Array:
         shares = np.where(percent <= 100, percent / 100, np.nan)
     else:
         shares = shades if facts.negate else 1 - shades
-    tests = [shares > facts.occupied_thresh, shares < facts.free_thresh]
-    return np.select(tests, [occupancy.OCCUPIED, occupancy.FREE], occupancy.UNKNOWN).astype(
+    tests = [shares <= facts.free_thresh, shares >= facts.occupied_thresh]
+    return np.select(tests, [occupancy.FREE, occupancy.OCCUPIED], occupancy.UNKNOWN).astype(
         np.uint8
     )

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from uavsim.errors import InputError, NoSceneError
 from uavsim.geometry.pose import Twist
-from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, STEP
+from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.scene import Scene
@@ -116,7 +116,7 @@ class Runtime:
             return
         # A step's command holds from step to step, but nobody renews it in real time.
         for agent in scene.agents:
-            scene.drivers.offer(agent.index, STEP, None)
+            scene.drivers.offer_step(agent.index, None)
         self.playing, self._played_until_s, self._owed_ticks = True, now_s, 0.0
 
     def pause(self) -> None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.arbiter import STEP
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.observer import Observer
@@ -12,7 +11,7 @@ from uavsim.scenario.schedule import Row
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.camera import MODES
 from uavsim.sim.catalog import Catalog
-from uavsim.sim.command import Command, Order
+from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import StepReport, list_keys
@@ -94,14 +93,14 @@ class Scene:
 
     def step(self, orders: Sequence[Order]) -> Generator[Questions, None, StepReport]:
         """Check `orders` now. The generator then applies them, runs their worlds and reports."""
-        rows: dict[int, Row | None] = {}
+        rows: dict[int, Row] = {}
         unknown: list[str] = []
         for command, agent_id, vehicle_id in orders:
             index = self.find(agent_id, vehicle_id)
             if index in rows:
                 raise InputError(f"Agent {self.agents[index].agent_id!r} is commanded twice.")
             if self.agents:
-                rows[index] = self._encode(index, command)
+                rows[index] = self.simulation.encode(index, command)
                 known = self.simulation.model_of(index).extension_keys
                 unknown += (
                     k
@@ -120,18 +119,11 @@ class Scene:
         self.observer.perception.check_size(list(rows))
         return self._run(rows, unknown, mode)
 
-    def _encode(self, index: int, command: Command) -> Row | None:
-        """An idle command leaves an agent to its controller, if it has one."""
-        row = self.simulation.encode(index, command)
-        if index in self.drivers.schedule.driven_agents and all(v == 0 for v in row[:3]):
-            return None if all(math.isnan(value) for value in row[3:]) else row
-        return row
-
     def _run(
-        self, rows: dict[int, Row | None], unknown: list[str], mode: str
+        self, rows: dict[int, Row], unknown: list[str], mode: str
     ) -> Generator[Questions, None, StepReport]:
         for index, row in rows.items():
-            self.drivers.offer(index, STEP, row)
+            self.drivers.offer_step(index, row)
         worlds = list(rows) if len(self.all_worlds) > 1 and rows else self.all_worlds
         yield from self.drivers.advance(self.step_ticks, worlds)
         return self.report(list(rows), unknown, mode, settle=True)

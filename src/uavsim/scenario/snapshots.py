@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from pydantic import TypeAdapter
 
-from uavsim.scenario.arbiter import CMD_VEL, STEP
+from uavsim.scenario.arbiter import CMD_VEL, IDLE_STEP, STEP
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.scene import Scene
@@ -23,6 +23,7 @@ from uavsim.sim.snapshot import (
 )
 
 _KIND = "scene"
+_STEPS = {source.rank: source for source in (STEP, IDLE_STEP)}
 
 
 def named(config: object) -> object:
@@ -62,7 +63,7 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
             (int(due), None if row is None else checked(row)) for due, row in pending
         )
     for agent, rank, name, row in saved["inputs"]:
-        source = STEP if rank == STEP.rank else drivers.schedule.by_name[name, agent].source
+        source = _STEPS.get(rank) or drivers.schedule.by_name[name, agent].source
         drivers.arbiters[agent].offer(source, checked(row))
     drivers.apply_choices()
 

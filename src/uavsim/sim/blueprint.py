@@ -22,7 +22,7 @@ from uavsim.sim.weather import WeatherParams
 
 MOST_AGENTS = 1024
 LONGEST_ID = 64
-_MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
+MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
 
 TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParams, PartsParams)
 VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams, *SENSOR_GROUPS)
@@ -159,8 +159,8 @@ class Blueprint:
                 sites = {MAIN: Site(self.track, *wish[:2]), **self._beside}
                 built[key] = build_terrain(sites, wish[2], self.flags.randomisation, seed)
                 largest = max(largest, len(built[key].whole.boxes) + len(built[key].whole.faces))
-                if len(built) * largest > _MOST_RECORDS:
-                    problem = f"need more than the limit of {_MOST_RECORDS} boxes and faces"
+                if len(built) * largest > MOST_RECORDS:
+                    problem = f"need more than the limit of {MOST_RECORDS} boxes and faces"
                     raise InputError(
                         f"The agents' {len(built)} different worlds {problem}.", "agents"
                     )
@@ -178,8 +178,11 @@ class Blueprint:
         for agent in sorted(group, key=lambda a: (a is not leader, not a.has_own_place)):
             name, own = agent.spawn.track or MAIN, agent.route
             layout = terrain.tracks[name]
+            waypoints_m = own.waypoints_m or layout.route.waypoints_m
+            if least_m := agent.vehicle.body.least_altitude_m:
+                waypoints_m = tuple((x, y, max(z, least_m)) for x, y, z in waypoints_m)
             route = Route(
-                own.waypoints_m or layout.route.waypoints_m,
+                waypoints_m,
                 own.reach_m or layout.route.reach_m,
                 layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
                 terrain.whole.signals if agent.driver.gate else (),

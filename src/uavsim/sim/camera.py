@@ -117,15 +117,16 @@ def choose_cameras(wishes: list[CameraParams]) -> list[Camera]:
 def mount_for(vehicle: VehicleDescriptor, mode: str, vertical_fov_deg: float | None) -> Mount:
     length_m, height_m = vehicle.body.length_m, vehicle.body.height_m
     own = vehicle.camera or CameraMount(length_m / 2, height_m, 0.0, 68.0)
+    size_m = max(length_m, 2.6 * height_m)
     # Ahead, left and up in metres; yaw and pitch in degrees.
     places = {
         "driver": (own.ahead_m, 0.0, own.up_m, 0.0, own.pitch_down_deg),
         "bumper": (0.49 * length_m, 0.0, 0.3 * min(height_m, own.up_m), 0.0, 0.0),
-        "chase": (-1.7 * length_m, 0.0, height_m + 0.85 * length_m + 0.1, 0.0, 22.0),
+        "chase": (-1.9 * size_m, 0.0, height_m + 0.75 * size_m, 0.0, 17.0),
         "spectator": (
-            1.25 * length_m,
-            1.05 * length_m,
-            height_m / 2 + 0.95 * length_m,
+            1.25 * size_m,
+            1.05 * size_m,
+            height_m / 2 + 0.95 * size_m,
             -140.0,
             30.0,
         ),

@@ -48,6 +48,7 @@ class BodyShape(NamedTuple):
     width_m: float
     height_m: float
     flies: bool = False
+    least_altitude_m: float = 0.0  # an aircraft's spawn and waypoints are raised to this
 
 
 class CameraMount(NamedTuple):

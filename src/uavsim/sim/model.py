@@ -40,6 +40,8 @@ class VehicleModel(ABC):
 
     state_type: ClassVar[np.dtype[np.void]] = record("unused")
     param_type: ClassVar[np.dtype[np.void]] = record("unused")
+    # Columns of a command that move no wheel or rotor, so setting them takes nobody's control.
+    accessory_columns: ClassVar[range] = range(0)
     telemetry_keys: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:

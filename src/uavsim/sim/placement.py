@@ -80,7 +80,7 @@ class Placer:
             pose = lineup.leader._replace(z_m=pose.z_m)
         if spawn.yaw_deg is not None:
             pose = pose._replace(yaw_rad=yaw_from_wire(spawn.yaw_deg))
-        pose = pose._replace(z_m=max(pose.z_m, 0.0) if body.flies else 0.0)
+        pose = pose._replace(z_m=max(pose.z_m, body.least_altitude_m) if body.flies else 0.0)
         lineup.leader = lineup.leader or pose
         if follows:
             pose = self._in_formation(lineup, pose, body)

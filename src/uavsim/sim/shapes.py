@@ -11,7 +11,7 @@ from uavsim.sim.surfaces import Label, Material, Mesh
 def vehicle_faces(vehicle: VehicleDescriptor) -> Array:
     """The five visible sides of its box, which stand in for it far away, then its true shape."""
     mesh = Mesh()
-    length_m, width_m, height_m, _ = vehicle.body
+    length_m, width_m, height_m = vehicle.body[:3]
     mesh.box((0.0, 0.0, height_m / 2), (length_m, width_m, height_m), Material(vehicle.rgb))
     if vehicle.shape:
         vehicle.shape(mesh, vehicle.rgb)

@@ -11,10 +11,11 @@ from uavsim.sim.command import STOP, Command
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
-from uavsim.sim.reports import VehicleState
+from uavsim.sim.reports import VehicleState, pose_of
 from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.sensors.telemetry import sensed_telemetry
+from uavsim.sim.sensors.traffic_lights import traffic_light_telemetry
 from uavsim.sim.specs import VehicleSpec, WorldSpec
 from uavsim.sim.state import State
 from uavsim.sim.threads import share
@@ -184,6 +185,9 @@ class Simulation:
             model, slot = self._slots[index]
             body = state.bodies[index]
             telemetry = model.telemetry(slot, body, self._applied[index]) | sensed
+            if self.agents[index].driver.gate:
+                layout = self.specs[state.world_of[index]].layout
+                telemetry |= traffic_light_telemetry(layout, pose_of(body), self.tick_of(index))
             states.append(VehicleState.of(body, self.tick_of(index), telemetry))
         return states
 

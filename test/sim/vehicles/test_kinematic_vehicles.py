@@ -4,7 +4,8 @@ import math
 
 import pytest
 
-from support.scenes import GREY, body_of, start, state_of, step, track_of
+from support.scenes import CORRIDOR, GREY, body_of, start, state_of, step, track_of
+from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command
 
@@ -72,7 +73,15 @@ def test_the_drone_keeps_its_least_altitude(height_m):
     assert body_of(runtime)["collisions"] == 0
 
 
-def test_a_drone_lifted_into_an_overhang_can_leave_but_not_pass_through():
-    runtime = begin(DRONE, 2, 0.0, lambda b: b.box(Pose(0, 0, 0.6), (2.0, 2.0, 0.2), GREY))
-    assert state_of(step(runtime, Command(brake=1.0))).pose.z_m == 0.35
-    assert state_of(step(runtime, Command(1.0, brake=0.5))).pose.x_m > 2
+def test_a_drone_is_not_raised_into_an_overhang():
+    with pytest.raises(InputError, match="inside a wall or an obstacle"):
+        begin(DRONE, 2, 0.0, lambda b: b.box(Pose(0, 0, 0.6), (2.0, 2.0, 0.2), GREY))
+
+
+def test_a_drone_finishes_a_route_that_lies_on_the_ground():
+    driver = {"controller.profile": "waypoint_follower", "controller.speed_mps": "0.5"}
+    assert (
+        step(start(CORRIDOR, vehicle_id=DRONE, time_scale=300, vehicle_params=driver))
+        .agents[0]
+        .done
+    )

@@ -54,7 +54,7 @@ def test_the_ultrasonic_looks_where_its_servo_points(angle_deg, wall_m):
 
     report = told(robot(1, add_parts), {"ultrasonic.servo_angle_deg": angle_deg})
     assert state_of(report).telemetry["sensor.ultrasonic.front.m"] == pytest.approx(
-        wall_m - 0.01 - 0.23
+        wall_m - 0.01 - (0.23 if angle_deg == 90 else 0.075)
     )
 
 

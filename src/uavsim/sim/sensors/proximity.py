@@ -16,6 +16,14 @@ LINE_SENSORS = 5
 LEAST_RANGE_M = 0.02  # clients take 0 to mean "unknown"
 
 
+def range_offset_m(ahead_m: float, half_width_m: float, pan_rad: float) -> float:
+    """Where distances count from: `ahead_m` straight ahead, and the body's side when turned 90°."""
+    return half_width_m + (ahead_m - half_width_m) * math.cos(pan_rad) ** 2
+
+
+_offset_m = device(range_offset_m)
+
+
 @kernel
 def read_ranges(
     readers: Array,
@@ -34,7 +42,8 @@ def read_ranges(
     for number in range(len(readers)):
         own = readers[number]
         body, mount, world = bodies[own], mounts[own], worlds[world_of[own]]
-        length_m, heading_rad = mount.ahead_m + mount.max_m, body.yaw_rad + body.range_pan_rad
+        offset_m = _offset_m(mount.ahead_m, body.half_width_m, body.range_pan_rad)
+        length_m, heading_rad = offset_m + mount.max_m, body.yaw_rad + body.range_pan_rad
         start_m = (body.x_m, body.y_m, body.z_m + mount.up_m)
         ray_m = (length_m * math.cos(heading_rad), length_m * math.sin(heading_rad), 0.0)
         end_x_m, end_y_m = body.x_m + ray_m[0], body.y_m + ray_m[1]
@@ -51,7 +60,7 @@ def read_ranges(
         share = math.inf
         for other in range(count):
             share = min(share, ray_share(start_m, ray_m, near[other]))
-        range_m = share * length_m - mount.ahead_m
+        range_m = share * length_m - offset_m
         if noise_m > 0.0:
             range_m += noise_m * normal(body.noise_key, ULTRASONIC, world.tick, 0)
         ranges_m[number] = clamp(range_m, LEAST_RANGE_M, mount.max_m)

@@ -79,6 +79,7 @@ class Ks0223(DifferentialDrive):
     """The servos and the matrix keep what they were last told, whatever the wheels do."""
 
     state_type = record(DRIVE_STATE + " pan_target_rad tilt_target_rad scan_target_rad")
+    accessory_columns = range(_PAN, _LED + WORDS)
     telemetry_keys = (*DifferentialDrive.telemetry_keys, *_OWN_KEYS)
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:

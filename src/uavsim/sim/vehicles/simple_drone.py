@@ -111,8 +111,6 @@ class SimpleDrone(VehicleModel):
             figures.accel_mps2 / mass,
             figures.climb_accel_mps2 / mass,
         )
-        # Straight up from a free place is free of all that stands on the ground.
-        body["z_m"] = max(body["z_m"], LEAST_ALTITUDE_M)
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance_drones(self.members, self.state, self.params, bodies, commands, moving)
@@ -132,7 +130,9 @@ SIMPLE_DRONE = VehicleDescriptor(
     device_type="drone_quadcopter",
     model=SimpleDrone,
     params=SimpleDroneParams,
-    body=BodyShape(length_m=0.4, width_m=0.4, height_m=0.4, flies=True),
+    body=BodyShape(
+        length_m=0.4, width_m=0.4, height_m=0.4, flies=True, least_altitude_m=LEAST_ALTITUDE_M
+    ),
     agility=Agility(_TOP_SPEED_MPS, math.radians(_TOP_YAW_RATE_DEGPS)),
     camera=CameraMount(ahead_m=0.15, up_m=0.03, pitch_down_deg=10.0, vertical_fov_deg=78.0),
     sensors=FLIGHT_SENSORS,
