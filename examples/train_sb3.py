@@ -19,8 +19,6 @@ import uavsim.envs  # noqa: F401
 TASK = "uavsim/MazeLidar-v0"
 SETTINGS = {
     "lidar.beams": 36,  # enough for a corridor, and a smaller network
-    # Wide enough that cutting a corner misses no waypoint, which the lidar could not show.
-    "route.reach_distance_m": 0.4,
 }
 DISCOUNT = 0.95
 TRIALS = 100

@@ -8,6 +8,11 @@ if(NOT Python3_EXECUTABLE AND EXISTS "${checkout}/.venv/bin/python")
   get_filename_component(Python3_EXECUTABLE "${checkout}/.venv/bin/python" REALPATH CACHE)
 endif()
 
+# Every step's reply goes through the generated converters.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 

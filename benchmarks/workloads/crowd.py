@@ -19,7 +19,7 @@ from uavsim.sim.surfaces import Material
 _AREA_EACH_M2 = 0.25
 _STEP_TICKS = 3
 _HOLD_STEPS = 10  # an action that changed every step would leave them trembling on the spot
-_LAP_STEPS = 100
+_LAP_STEPS = 300
 
 
 def _yard(side_m: float) -> TrackDescriptor:
@@ -52,20 +52,25 @@ def _simulation(count: int, random: np.random.Generator) -> Simulation:
 
 
 def crowd(count: int) -> Lap:
-    """It never resets: that cost is linear, and would hide how a step scales."""
+    """Each lap starts from the even spread.
+
+    Left to run, vehicles gather along the walls, which thins a small yard more than a large one.
+    """
     random = np.random.default_rng(0)
     simulation = _simulation(count, random)
     actions = np.array([simulation.encode(0, Command(*pair)) for pair in DISCRETE_ACTIONS.values()])
     collisions = simulation.state.bodies["collisions"]
+    spawned = {name: array.copy() for name, array in simulation.arrays().items()}
 
     def lap() -> int:
-        before = collisions.sum()
+        for name, array in simulation.arrays().items():
+            array[...] = spawned[name]
         for step in range(_LAP_STEPS):
             if step % _HOLD_STEPS == 0:
                 simulation.commands[:] = actions[random.integers(len(actions), size=count)]
             simulation.advance(_STEP_TICKS)
             simulation.sensors.ranges_m(simulation.everyone)
-        if collisions.sum() == before:
+        if not collisions.any():
             raise RuntimeError("nothing collided, so this is not the work that the row names")
         return _LAP_STEPS
 

@@ -10,6 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import uavsim.envs
+from support.processes import ROOT
 from support.scenes import pixels_of
 from uavsim.envs.parallel import SimParallelEnv
 from uavsim.errors import InputError
@@ -222,3 +223,25 @@ def test_pettingzoos_checkers_pass(traffic, isolated):
     assert make().possible_agents == ["ego", "friend"]
     parallel_api_test(make(), num_cycles=200)
     parallel_seed_test(make)
+
+
+def test_a_stored_snapshot_of_format_1_opens():
+    env = gymnasium.make("uavsim/Maze-v0").unwrapped
+    env.restore((ROOT / "test/data/environment-v1.snapshot").read_bytes())
+    assert env.batch.simulation.state.bodies["y_m"][0] == 0.3647328174458555
+    assert env.step(1)[1] > 0
+
+
+def test_flying_to_the_mark_earns_more_than_holding_still(seed):
+    def outcome(gain):
+        env, total, ended = gymnasium.make("uavsim/Hover-v0"), 0.0, False
+        observation, _ = env.reset(seed=seed)
+        while not ended:
+            observation, reward, lost, ended, info = env.step([*gain * observation["goal"], 0])
+            total += reward
+            assert not lost
+        return total, info["is_success"]
+
+    (still, arrived_by_luck), (flown, arrived) = outcome(0), outcome(0.25)
+    assert (arrived_by_luck, arrived) == (False, True)
+    assert flown > 2 * still

@@ -58,7 +58,7 @@ def city(**config):
 def lap(runtime):
     """The tick and the body, every 0.05 s until the route is done."""
     scene = runtime.scene
-    while not scene.observer.done()[0]:
+    while not scene.observer.done(0):
         assert scene.tick < 20_000
         finish(scene.drivers.advance(5, scene.all_worlds))
         yield scene.tick, body_of(runtime).copy()
@@ -169,3 +169,14 @@ def test_a_waiting_driver_sees_the_colour_that_telemetry_reports(weather, seed):
         assert lit == {(state != "green", state != "red")}
         seen.add(state)
     assert len(seen) == 3
+
+
+def test_the_light_ahead_is_in_the_telemetry_only_with_a_gate():
+    def telemetry(params):
+        report = step(start("track.city_polygon.v1", vehicle_params=params))
+        return report.agents[0].state.telemetry
+
+    assert "nearestTrafficLight.state" not in telemetry({})
+    gated = telemetry({"gate.kind": "ground_truth"})
+    assert gated["nearestTrafficLight.hasLight"] == "true"
+    assert 0 < gated["nearestTrafficLight.distanceM"] < 60

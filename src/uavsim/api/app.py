@@ -6,6 +6,7 @@ from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
+from starlette.routing import Route
 
 from uavsim.api.bodies import add_error_handlers, read_body, reply
 from uavsim.api.guard import Guard
@@ -147,4 +148,6 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     async def home() -> Response:
         return RedirectResponse("/docs")
 
+    # The same handler again, ahead of FastAPI's parameter machinery, which it does not use.
+    app.router.routes.insert(0, Route("/step", step, methods=["POST"], include_in_schema=False))
     return Guard(app, token)

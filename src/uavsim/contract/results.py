@@ -1,7 +1,10 @@
 """From the simulator's reports to the replies of `/reset`, `/step` and `/health`."""
 
-import base64
+import functools
+import itertools
 from collections.abc import Sequence
+
+import pybase64
 
 from uavsim.contract import replies
 from uavsim.geometry.pose import Pose, Vector
@@ -25,17 +28,18 @@ _NO_FRAME = Frame(0, 0, 0, 0, "", b"")
 _NOBODY = AgentReport("", "", VehicleState(0, Pose(), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), {}))
 
 
-def _text(key: str, value: float | str) -> str:
+@functools.lru_cache(maxsize=4096)  # most readings are what they were a step ago
+def _pair(key: str, value: float | str) -> replies.KeyValue:
     if isinstance(value, str):
-        return value
+        return {"key": key, "value": value}
     text = (
         (f"{value:.9f}" if key.startswith(_FINE_KEYS) else f"{value:.3f}").rstrip("0").rstrip(".")
     )
-    return "0" if text == "-0" else text
+    return {"key": key, "value": "0" if text == "-0" else text}
 
 
 def _pairs(values: Values) -> list[replies.KeyValue]:
-    return [{"key": key, "value": _text(key, value)} for key, value in values.items()]
+    return list(itertools.starmap(_pair, values.items()))
 
 
 def _vector(wire: Vector) -> replies.Vector3f:
@@ -71,7 +75,7 @@ def _frame(frame: Frame | None) -> replies.CameraFrame:
         "timeBase": _TIME_BASE,
         "bytesLength": len(data),
         "dataRef": "",
-        "dataBase64": base64.b64encode(data).decode(),
+        "dataBase64": pybase64.b64encode_as_string(data),
     }
 
 

@@ -21,7 +21,7 @@ Observation = dict[str, Array]
 
 
 class _StackedBox(spaces.Box):
-    """Gymnasium would store four bounds for every pixel of every environment; this repeats views."""
+    """Gymnasium would store four bounds for each pixel of each environment; these are views."""
 
     def __init__(self, single: spaces.Box, count: int) -> None:
         vars(self).update(vars(single), _np_random=None, _shape=(count, *single.shape))

@@ -1,9 +1,11 @@
 """The runtime of the graph, reached through its services from an asyncio loop."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import msg, srv
@@ -27,20 +29,30 @@ _SERVICES = {
     "get_listing": srv.GetListing,
     **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
 }
-_ALIVE_CHECK_S = 0.5
+_QUICK_CALL_S = 0.01  # so long a call may hold the loop; a slower one lets other requests pass
+_SPIN_S = 0.002
+_IDLE_SPIN_S = 0.05
 _LONGEST_CALL_S = 120.0
 
 
 class GraphLink:
-    """Another thread must spin the node."""
+    """It spins the node on the loop itself: handing replies between threads is slower."""
 
     def __init__(self, node: Node) -> None:
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
 
-    async def wait_for_runtime(self) -> None:
-        """However long it takes: a first start compiles the kernels."""
+    async def start(self) -> None:
+        """Wait for the runtime however long it takes: a first start compiles the kernels."""
+        self._idler = asyncio.create_task(self._answer_parameter_requests())
         while not all(client.service_is_ready() for client in self._clients.values()):
             await asyncio.sleep(0.02)
+
+    async def _answer_parameter_requests(self) -> None:
+        while True:
+            self._executor.spin_once(0)
+            await asyncio.sleep(_IDLE_SPIN_S)
 
     async def status(self) -> Status:
         return await self._ask("get_status", Status)
@@ -81,15 +93,16 @@ class GraphLink:
         return from_message(response.result, result_type)
 
     async def _call(self, service: str, **fields: object) -> Any:
-        client, loop = self._clients[service], asyncio.get_running_loop()
-        if not client.service_is_ready():
-            raise UnavailableError("The node sim_runtime is not running.")
-        answered = loop.create_future()
+        client, started_s = self._clients[service], time.monotonic()
         call = client.call_async(client.srv_type.Request(**fields))
-        call.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set_result, None))
-        deadline_s = loop.time() + _LONGEST_CALL_S
-        while not (await asyncio.wait([answered], timeout=_ALIVE_CHECK_S))[0]:
-            if not client.service_is_ready() or loop.time() > deadline_s:
+        while not call.done():
+            waited_s = time.monotonic() - started_s
+            if waited_s < _QUICK_CALL_S:
+                self._executor.spin_once(_SPIN_S)
+            elif client.service_is_ready() and waited_s < _LONGEST_CALL_S:
+                await asyncio.sleep(_SPIN_S)
+                self._executor.spin_once(0)
+            else:
                 client.remove_pending_request(call)
-                raise UnavailableError("The node sim_runtime stopped answering.")
+                raise UnavailableError("The node sim_runtime is not answering.")
         return call.result()

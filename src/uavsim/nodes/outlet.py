@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 
 from uavsim.sim.sensors.holding import sample_number
@@ -12,7 +13,9 @@ class Outlet:
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: Any = 10) -> None:
         self._node = node
-        self._publisher = node.create_publisher(message_type, topic, qos)
+        # Each event handler slows every turn of the executor, and subscribers warn of bad QoS too.
+        unwatched = PublisherEventCallbacks(use_default_callbacks=False)
+        self._publisher = node.create_publisher(message_type, topic, qos, event_callbacks=unwatched)
         self.publish = self._publisher.publish
         self._listeners = 0
         self._period: tuple[int, int] | None = None

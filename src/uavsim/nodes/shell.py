@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -20,6 +21,7 @@ Value = TypeVar("Value", str, int, bool)
 
 NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2
 
 
@@ -59,18 +61,16 @@ def parameter(node: Node, name: str, default: Value, description: str) -> Value:
     return result
 
 
-def spin(node: Node, stop: threading.Event) -> None:
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    while not stop.is_set():
-        executor.spin_once(_SIGNAL_CHECK_S)
-
-
 def spin_until_signal(node: Node) -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    spin(node, stop)
+    # Python runs a signal's handler only between callbacks, so there has to be one now and then.
+    node.create_timer(_SIGNAL_CHECK_S, lambda: None, clock=STEADY_CLOCK)
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stop.is_set():
+        executor.spin_once()
     ignore_signals()
 
 

@@ -7,7 +7,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
@@ -17,7 +16,7 @@ from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import error_to_message, from_message, to_message
-from uavsim.nodes.shell import parameter, running_node, spin_until_signal
+from uavsim.nodes.shell import STEADY_CLOCK, parameter, running_node, spin_until_signal
 from uavsim.nodes.views import Views
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.overrides import parse_overrides
@@ -58,9 +57,7 @@ class SimRuntime:
         self._trigger("pause", self._pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
         self._trigger("clear_emergency_stop", lambda: runtime.latch(False))
-        node.create_timer(
-            PLAY_PERIOD_S, self._on_timer, clock=Clock(clock_type=ClockType.STEADY_TIME)
-        )
+        node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
 
     def _serve(
         self,

@@ -104,9 +104,9 @@ class Drivers:
             others = (value for column, value in enumerate(row) if column not in accessories)
             if not any(row[:FORWARD_MPS]) and sum(not math.isnan(v) for v in others) == FORWARD_MPS:
                 stop = self._simulation.encode(agent, STOP)
-                row, idle = None, stop[:FIRST_CHANNEL] + row[FIRST_CHANNEL:]
+                idle = stop[:FIRST_CHANNEL] + row[FIRST_CHANNEL:]
         self.arbiters[agent].offer(IDLE_STEP, idle)
-        self.offer(agent, STEP, row)
+        self.offer(agent, STEP, None if idle else row)
 
     def apply_choices(self) -> None:
         for agent in self.arbiters:

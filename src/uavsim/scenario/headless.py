@@ -14,15 +14,17 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
     """Run for `sim.duration_s`; without it, in steps until every agent with a route is done."""
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
-    bodies = scene.simulation.state.bodies
-    can_finish = (bodies["waypoint_count"] > 0) & (bodies["loops"] == 0)
+    routes = [vehicle.route for vehicle in scene.simulation.vehicles]
+    can_finish = [
+        index for index, route in enumerate(routes) if route.waypoints_m and not route.loops
+    ]
     while scene.tick < last_tick:
         finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
         on_progress(scene.tick / last_tick)
-        if scene.last_tick is None:
-            done = scene.observer.done()
-            if done[can_finish].all() if can_finish.any() else done.all():
-                return
+        if scene.last_tick is None and all(
+            map(scene.observer.done, can_finish or range(len(routes)))
+        ):
+            return
 
 
 def metrics(scene: Scene) -> dict[str, Any]:
@@ -32,14 +34,12 @@ def metrics(scene: Scene) -> dict[str, Any]:
         {
             "agent_id": agent.agent_id,
             "vehicle_id": agent.vehicle.id,
-            "completed": bool(completed),
+            "completed": scene.observer.completed(agent.index),
             "collisions": int(body["collisions"]),
             "distance_m": round(float(body["distance_m"]), 6),
             "progress_m": round(float(body["progress_m"]), 6),
         }
-        for agent, body, completed in zip(
-            scene.agents, bodies, scene.observer.completed(), strict=True
-        )
+        for agent, body in zip(scene.agents, bodies, strict=True)
     ]
     primary = agents[scene.primary] if agents else {}
     return {

@@ -7,7 +7,7 @@ import numpy as np
 
 from uavsim.geometry.pose import Vector
 from uavsim.scenario.perception import Perception
-from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import AgentReport
 from uavsim.sim.simulation import Simulation
 
@@ -16,6 +16,7 @@ class Observer:
     def __init__(self, simulation: Simulation, frame_numbers: Iterator[int]) -> None:
         self._simulation = simulation
         self._bodies = simulation.state.bodies
+        self._passed = self._bodies["waypoint"]
         self.perception = Perception(simulation, frame_numbers)
         self._flags = simulation.specs[0].flags
         self.vehicles = simulation.vehicles
@@ -24,20 +25,15 @@ class Observer:
         self.told_tick = np.zeros(len(self.vehicles), np.int64)
 
     def target_m(self, index: int) -> Vector | None:
-        waypoints_m, passed = (
-            self.vehicles[index].route.waypoints_m,
-            self._bodies["waypoint"][index],
-        )
+        waypoints_m, passed = self.vehicles[index].route.waypoints_m, self._passed[index]
         return waypoints_m[passed] if passed < len(waypoints_m) else None
 
-    def completed(self) -> Array:
-        count = self._bodies["waypoint_count"]
-        return np.asarray((self._bodies["waypoint"] == count) & (count > 0))
+    def completed(self, index: int) -> bool:
+        return bool(self.vehicles[index].route.waypoints_m) and self.target_m(index) is None
 
-    def done(self) -> Array:
-        if self._flags.end_on_collision:
-            return np.asarray(self.completed() | (self._bodies["collisions"] > 0))
-        return self.completed()
+    def done(self, index: int) -> bool:
+        crashed = self._flags.end_on_collision and self._bodies["collisions"][index] > 0
+        return bool(crashed) or self.completed(index)
 
     def agents(self, addressed: Sequence[int], settle: bool) -> tuple[AgentReport, ...]:
         """Every agent; the `addressed` with percepts and, if `settle`, the reward owed them."""
@@ -45,31 +41,26 @@ class Observer:
         for index in addressed if settle else ():
             progress_m = self._bodies["progress_m"][index]
             rewards_m[index] = float(progress_m - self.told_progress_m[index])
-            self.told_progress_m[index], self.told_tick[index] = (
-                progress_m,
-                self._simulation.tick_of(index),
-            )
+            self.told_progress_m[index] = progress_m
+            self.told_tick[index] = self._simulation.tick_of(index)
         states = self._simulation.states(range(len(self.vehicles)))
-        rows = zip(self._simulation.agents, states, self.done().tolist(), strict=True)
+        rows = zip(self._simulation.agents, states, strict=True)
         return tuple(
             AgentReport(
                 agent.agent_id,
                 agent.vehicle.id,
                 state,
                 rewards_m.get(index, 0.0),
-                done,
+                self.done(index),
                 percepts.get(index),
             )
-            for index, (agent, state, done) in enumerate(rows)
+            for index, (agent, state) in enumerate(rows)
         )
 
     def info(self, index: int) -> dict[str, float | str]:
         """About one agent. Call it before `agents` settles with that agent."""
-        (agent, _, route), body, tick = (
-            self.vehicles[index],
-            self._bodies[index],
-            self._simulation.tick_of(index),
-        )
+        agent, _, route = self.vehicles[index]
+        body, tick = self._bodies[index], self._simulation.tick_of(index)
         info: dict[str, float | str] = {
             "agent.id": agent.agent_id,
             "agent.vehicle_id": agent.vehicle.id,
@@ -89,9 +80,7 @@ class Observer:
                 "route.reach_distance_m": route.reach_m,
                 "route.loop": truth(route.loops),
                 "route.completed": truth(target_m is None),
-                "route.distance_to_target_m": math.dist(at_m[:axes], target_m[:axes])
-                if target_m
-                else 0.0,
+                "route.distance_to_target_m": math.dist(at_m[:axes], (target_m or at_m)[:axes]),
             }
         return info
 

@@ -201,7 +201,7 @@ class Simulation:
 
     def state_hash(self) -> str:
         """A digest of where everything is, how it moves and what it has done so far."""
-        digest = hashlib.sha256(self.state.worlds.data)
+        digest = hashlib.sha256(self.state.worlds.tobytes())
         for array in (self.state.bodies, *(model.state for model in self.models)):
-            digest.update(array.data)
+            digest.update(array.tobytes())
         return digest.hexdigest()[:32]

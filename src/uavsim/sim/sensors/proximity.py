@@ -8,11 +8,12 @@ from uavsim.sim.noise import normal
 from uavsim.sim.prisms import ray_share
 from uavsim.sim.records import Array, record
 from uavsim.sim.sensors.purposes import ULTRASONIC
-from uavsim.sim.vectors import clamp
+from uavsim.sim.vectors import add, clamp, scale
 
 RANGE_MOUNT = record("ahead_m up_m max_m")
 LINE_MOUNT = record("ahead_m half_span_m fade_m")
 LINE_SENSORS = 5
+_STRETCHES = 4
 LEAST_RANGE_M = 0.02  # clients take 0 to mean "unknown"
 
 
@@ -46,20 +47,20 @@ def read_ranges(
         length_m, heading_rad = offset_m + mount.max_m, body.yaw_rad + body.range_pan_rad
         start_m = (body.x_m, body.y_m, body.z_m + mount.up_m)
         ray_m = (length_m * math.cos(heading_rad), length_m * math.sin(heading_rad), 0.0)
-        end_x_m, end_y_m = body.x_m + ray_m[0], body.y_m + ray_m[1]
-        area = (
-            min(body.x_m, end_x_m),
-            min(body.y_m, end_y_m),
-            max(body.x_m, end_x_m),
-            max(body.y_m, end_y_m),
-        )
-        layout = world.layout
-        count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
-        if world.peers_visible:
-            count = gather_peers(world, bodies, own, area, 0.0, near, count)
-        share = math.inf
-        for other in range(count):
-            share = min(share, ray_share(start_m, ray_m, near[other]))
+        # A stretch at a time, so that the search ends at the first echo however large the world.
+        layout, share = world.layout, math.inf
+        for stretch in range(_STRETCHES):
+            from_m = add(start_m, scale(ray_m, stretch / _STRETCHES))
+            to_m = add(start_m, scale(ray_m, (stretch + 1) / _STRETCHES))
+            west_m, east_m = min(from_m[0], to_m[0]), max(from_m[0], to_m[0])
+            area = (west_m, min(from_m[1], to_m[1]), east_m, max(from_m[1], to_m[1]))
+            count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
+            if world.peers_visible:
+                count = gather_peers(world, bodies, own, area, 0.0, near, count)
+            for other in range(count):
+                share = min(share, ray_share(start_m, ray_m, near[other]))
+            if share * _STRETCHES <= stretch + 1:
+                break
         range_m = share * length_m - offset_m
         if noise_m > 0.0:
             range_m += noise_m * normal(body.noise_key, ULTRASONIC, world.tick, 0)

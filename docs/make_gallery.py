@@ -1,0 +1,99 @@
+"""Draw every track and vehicle, and write docs/gallery.md: `make docs`."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.runtime import Runtime, finish
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import SceneConfig
+
+DOCS = Path(__file__).parent
+SIZE = (640, 360)
+CITY, SEDAN = "track.city_polygon.v1", "vehicle.sedan.v1"
+CAR, ROBOT = "vehicle.arcade.red.v1", "vehicle.ks0223.v1"
+
+
+def view(config, seconds=0.0, mount=None, **settings):
+    """The primary agent's picture after driving for a while, drawn twice as large and halved."""
+    size = {"camera.width": 2 * SIZE[0], "camera.height": 2 * SIZE[1]}
+    overrides = {"controller.profile": "waypoint_follower", **size, **settings}
+    runtime = Runtime(overrides={key: str(value) for key, value in overrides.items()})
+    runtime.reset(config)
+    scene = runtime.scene
+    finish(scene.drivers.advance(round(seconds * 100), scene.all_worlds))
+    if mount:
+        scene.simulation.cameras.mounts[scene.primary] = mount(scene)
+    rgb = scene.observer.perception.pictures([scene.primary])[scene.primary]
+    return Image.fromarray(rgb).resize(SIZE, Image.Resampling.BOX)
+
+
+def from_above(scene):
+    """A mount that looks north over the whole road network."""
+    lines_m = scene.simulation.specs[0].layout.centre_lines_m.reshape(-1, 2)
+    middle_m, span_m = (
+        (lines_m.min(0) + lines_m.max(0)) / 2,
+        1.1 * np.ptp(lines_m, axis=0).max() + 0.7,
+    )
+    pose = scene.simulation.states([scene.primary])[0].pose
+    ahead_m, left_m, _ = pose.to_body(
+        (middle_m[0] - pose.x_m, middle_m[1] - 0.75 * span_m - pose.y_m, 0)
+    )
+    return ahead_m, left_m, 1.05 * span_m, np.pi / 2 - pose.yaw_rad, 0.98, 0, 0.9, False
+
+
+def track_views(track_id):
+    config = SceneConfig(seed=3, track_id=track_id, vehicle_id=SEDAN if track_id == CITY else CAR)
+    if "cardboard" in track_id:
+        config = config._replace(vehicle_id=ROBOT, track_params={"obstacle_density": "0.4"})
+    if "custom" in track_id:
+        config = load_scenario("own-walls").config
+    return [view(config, 2.0), view(config, 2.0, from_above)]
+
+
+def vehicle_view(vehicle_id):
+    config = SceneConfig(seed=3, track_id=CITY, vehicle_id=vehicle_id)
+    return view(config, 1.5, **{"camera.mode": "spectator", "camera.fov_deg": 38})
+
+
+def save(name, pictures, columns):
+    rows = [
+        np.hstack(pictures[first : first + columns]) for first in range(0, len(pictures), columns)
+    ]
+    Image.fromarray(np.vstack(rows)).save(DOCS / "images" / f"{name}.jpg", quality=85)
+    return f"![{name}](images/{name}.jpg)"
+
+
+def main():
+    catalog, lines = (
+        Catalog(),
+        ["# Gallery\n", "`make docs` draws these at 1280×720 and halves them.\n"],
+    )
+    for track in catalog.tracks.values():
+        lines += [
+            f"## `{track.id}`\n",
+            f"{track.description}\n",
+            save(track.id, track_views(track.id), 2) + "\n",
+        ]
+    city = SceneConfig(seed=3, track_id=CITY, vehicle_id=SEDAN)
+    weathers = [
+        view(city, 4.0, **{"camera.mode": "chase", "world.weather": kind})
+        for kind in ("sunny", "rain", "fog", "night")
+    ]
+    lines += ["## Weather\n", "Sunny, rain, fog and night.\n", save("weather", weathers, 2) + "\n"]
+    lines += ["## Vehicles\n", "| Id | Picture |", "|---|---|"]
+    lines += [f"| `{name}` | {save(name, [vehicle_view(name)], 1)} |" for name in catalog.vehicles]
+    (DOCS / "gallery.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    corridor = view(load_scenario("corridor").config, 2.0, **{"camera.mode": "chase"})
+    road = view(
+        SceneConfig(track_id="track.roadsystem_realistic.v2", vehicle_id=CAR),
+        3.0,
+        **{"camera.mode": "chase"},
+    )
+    save("banner", [corridor, weathers[0], road], 3)
+
+
+if __name__ == "__main__":
+    main()
