@@ -158,8 +158,8 @@ def test_a_waiting_driver_sees_the_colour_that_telemetry_reports(weather, seed):
         flags={"sim.step_s": "1"},
     )
     simulation, seen = runtime.scene.simulation, set()
-    labels = simulation.renderer.draw(
-        simulation.everyone, simulation.mounts, 200, 300, labels=True
+    labels = simulation.cameras.renderer.draw(
+        simulation.everyone, simulation.cameras.mounts, 200, 300, labels=True
     ).labels[0]
     for _ in range(26):
         lamps = pixels_of(step(runtime))[labels == Label.TRAFFIC_LIGHT]

@@ -58,7 +58,9 @@ def shapes(layout):
 
 def picture(spec):
     simulation = Simulation([spec])
-    return simulation.renderer.draw(simulation.everyone, simulation.mounts, 160, 90).rgb[0]
+    return simulation.cameras.renderer.draw(
+        simulation.everyone, simulation.cameras.mounts, 160, 90
+    ).rgb[0]
 
 
 def test_the_catalog_is_in_the_order_that_clients_expect():
@@ -159,7 +161,9 @@ def test_a_world_in_a_batch_equals_the_same_world_alone(track, seed):
         simulation = Simulation(specs, threads)
         simulation.commands[:] = simulation.encode(0, Command(1.0, 0.05))
         simulation.advance(500)
-        pixels = simulation.renderer.draw(simulation.everyone, simulation.mounts, 256, 144).rgb
+        pixels = simulation.cameras.renderer.draw(
+            simulation.everyone, simulation.cameras.mounts, 256, 144
+        ).rgb
         return [
             (a.tobytes(), b.tobytes()) for a, b in zip(simulation.state.bodies, pixels, strict=True)
         ]

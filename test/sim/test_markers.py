@@ -31,7 +31,7 @@ def errors(pattern, dictionary, position, side_m, angles_deg, weather="sunny"):
     detector = cv2.aruco.ArucoDetector(cv2.aruco.getPredefinedDictionary(dictionary), options)
     (corners,), ids, _ = detector.detectMarkers(pixels_of(step(runtime)))
 
-    mount = runtime.scene.simulation.mount_of(0)
+    mount = runtime.scene.simulation.cameras.mount_of(0)
     focal = focal_length_px(mount, HEIGHT)
     intrinsics = np.array([[focal, 0, (WIDTH - 1) / 2], [0, focal, (HEIGHT - 1) / 2], [0, 0, 1]])
     square_m = np.array([[-1, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]]) * side_m / 2

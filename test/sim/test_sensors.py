@@ -233,4 +233,4 @@ def test_each_agent_has_its_own_sensors_and_noise():
     )
     a, b, c = (agent.state.telemetry for agent in report.agents)
     assert a["sensor.imu.gyro_up_radps"] != b["sensor.imu.gyro_up_radps"]
-    assert not [key for key in c if "imu" in key or "ultrasonic" in key]
+    assert not [key for key in c if key.startswith(("sensor.imu", "sensor.ultrasonic"))]

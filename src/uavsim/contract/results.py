@@ -28,7 +28,7 @@ _NO_FRAME = Frame(0, 0, 0, 0, "", b"")
 _NOBODY = AgentReport("", "", VehicleState(0, Pose(), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), {}))
 
 
-@functools.lru_cache(maxsize=4096)  # most readings are what they were a step ago
+@functools.lru_cache(maxsize=256)  # most readings are what they were a step ago
 def _pair(key: str, value: float | str) -> replies.KeyValue:
     if isinstance(value, str):
         return {"key": key, "value": value}

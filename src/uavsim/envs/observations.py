@@ -61,9 +61,8 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         return out
 
     def ranges(learners: Array) -> Array:
-        return np.minimum(sensors.ranges_m(learners) / ULTRASONIC_SCALE_M, 1, dtype=np.float32)[
-            :, None
-        ]
+        shares = sensors.ranges_m(learners)[:, None] / ULTRASONIC_SCALE_M
+        return np.array(np.minimum(shares, 1.0), np.float32)
 
     def bounded(read: Callable[[Array], Array], size: int) -> Part:
         return spaces.Box(

@@ -206,10 +206,8 @@ def delay_commands(
     for number in range(len(chosen)):
         world = worlds[chosen[number]]
         for index in range(world.first_body, world.first_body + world.body_count):
-            latency_ticks = bodies[index].latency_ticks
+            newest, due = world.tick % depth, (world.tick - bodies[index].latency_ticks) % depth
             for column in range(wanted.shape[1]):
-                value = wanted[index, column]
-                if latency_ticks > 0:
-                    queue[index, world.tick % depth, column] = value
-                    value = queue[index, (world.tick - latency_ticks) % depth, column]
-                applied[index, column] = value
+                queue[index, newest, column] = wanted[index, column]
+            for column in range(wanted.shape[1]):
+                applied[index, column] = queue[index, due, column]

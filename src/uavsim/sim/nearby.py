@@ -3,6 +3,7 @@
 A layout's boxes sit in a uniform grid. Vehicles sit in a hash of cells, kept in their own records.
 """
 
+import itertools
 import math
 
 import numpy as np
@@ -129,9 +130,14 @@ def _peer_cell(world: Record, position_m: float) -> int:
     return cell
 
 
+def bucket_stride(count: int) -> int:
+    """Rows of cells lie this far apart in the hash, so that a patch or a column spreads well."""
+    return next(n for n in itertools.count(math.isqrt(count) + 1) if math.gcd(n, count or 1) == 1)
+
+
 @device
 def _bucket(world: Record, cell_x: int, cell_y: int) -> int:
-    return int(((cell_x * 73856093) ^ (cell_y * 19349663)) % world.body_count)
+    return int((cell_y * world.bucket_stride + cell_x) % world.body_count)
 
 
 @device
@@ -150,12 +156,12 @@ def hash_peers(world: Record, bodies: Array) -> None:
 def _take_peer(bodies: Array, index: int, area: Area, found: Array, count: int) -> int:
     peer = bodies[index]
     west, south, east, north = _bounds(peer)
-    if west > area[2] or east < area[0] or south > area[3] or north < area[1]:
-        return count
+    # Whether a neighbour touches is a coin toss, so it is copied regardless and no branch guesses.
+    touches = (west <= area[2]) & (east >= area[0]) & (south <= area[3]) & (north >= area[1])
     _copy_footprint(peer, found[count])
     found[count].bottom_m, found[count].top_m = peer.z_m, peer.z_m + peer.height_m
     found[count].body = index
-    return count + 1
+    return count + int(touches)
 
 
 @device
@@ -172,8 +178,10 @@ def gather_peers(
                 count = _take_peer(bodies, index, area, found, count)
         return count
     for cell_y in range(south, north + 1):
+        bucket = _bucket(world, west, cell_y)
         for cell_x in range(west, east + 1):
-            number = bodies[world.first_body + _bucket(world, cell_x, cell_y)].bucket_first
+            number = bodies[world.first_body + bucket].bucket_first
+            bucket = bucket + 1 if bucket + 1 < world.body_count else 0
             while number >= 0:
                 index = world.first_body + number
                 peer = bodies[index]

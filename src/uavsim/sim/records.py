@@ -40,7 +40,7 @@ BODY = record(
 # One world: a layout, and the vehicles `first_body` to `first_body + body_count` in it.
 WORLD = record(
     floats="largest_radius_m",
-    integers="tick layout first_body body_count peers_collide peers_visible",
+    integers="tick layout first_body body_count peers_collide peers_visible bucket_stride",
 )
 
 # What a layout holds besides its rows of boxes, faces, grid cells and centre lines.

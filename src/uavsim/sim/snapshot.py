@@ -28,7 +28,7 @@ Json = dict[str, Any]
 _FIXED_FIELDS = frozenset({
     "layout", "first_body", "body_count", "largest_radius_m", "half_length_m", "half_width_m",
     "height_m", "radius_m", "latency_ticks", "waypoint_count",
-    "cell_x", "cell_y", "bucket_first", "bucket_next",
+    "cell_x", "cell_y", "bucket_first", "bucket_next", "bucket_stride",
 })  # fmt: skip
 _LARGEST_NUMBER = 1e12
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uavsim.sim.layout import Layout
-from uavsim.sim.nearby import build_grid
+from uavsim.sim.nearby import bucket_stride, build_grid
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, WORLD, Array, widened
 
 
@@ -17,6 +17,7 @@ class State:
         self.worlds: Array = np.zeros(len(body_counts), WORLD)
         self.worlds["body_count"] = body_counts
         self.worlds["first_body"] = np.cumsum(body_counts) - body_counts
+        self.worlds["bucket_stride"] = [bucket_stride(count) for count in body_counts]
         self.world_of = np.repeat(np.arange(len(body_counts)), body_counts)
         self.bodies: Array = np.zeros(len(self.world_of), BODY)
         self.routes_m: Array = np.zeros((len(self.bodies), 1, 3))

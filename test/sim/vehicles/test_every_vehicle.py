@@ -233,7 +233,7 @@ def test_the_waypoint_follower_completes_a_route(vehicle, height_m):
 def test_its_shape_is_light_and_keeps_to_its_box(vehicle):
     corners_m = vehicle_faces(vehicle)[STAND_IN_FACES:]["corners_m"]
     assert 50 < len(corners_m) <= 260
-    length_m, width_m, height_m, _ = vehicle.body
+    length_m, width_m, height_m = vehicle.body[:3]
     assert (np.abs(corners_m[..., :2]) <= (length_m / 2, width_m / 2)).all()
     assert corners_m[..., 2].min() >= 0
     # The arcade cars collide up to their bumpers only, and their camera is above that too.

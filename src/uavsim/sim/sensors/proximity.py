@@ -49,9 +49,11 @@ def read_ranges(
         ray_m = (length_m * math.cos(heading_rad), length_m * math.sin(heading_rad), 0.0)
         # A stretch at a time, so that the search ends at the first echo however large the world.
         layout, share = world.layout, math.inf
-        for stretch in range(_STRETCHES):
-            from_m = add(start_m, scale(ray_m, stretch / _STRETCHES))
-            to_m = add(start_m, scale(ray_m, (stretch + 1) / _STRETCHES))
+        is_small = world.body_count == 1 and layouts[layout].columns * layouts[layout].rows == 1
+        stretches = 1 if is_small else _STRETCHES
+        for stretch in range(stretches):
+            from_m = add(start_m, scale(ray_m, stretch / stretches))
+            to_m = add(start_m, scale(ray_m, (stretch + 1) / stretches))
             west_m, east_m = min(from_m[0], to_m[0]), max(from_m[0], to_m[0])
             area = (west_m, min(from_m[1], to_m[1]), east_m, max(from_m[1], to_m[1]))
             count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
@@ -59,7 +61,7 @@ def read_ranges(
                 count = gather_peers(world, bodies, own, area, 0.0, near, count)
             for other in range(count):
                 share = min(share, ray_share(start_m, ray_m, near[other]))
-            if share * _STRETCHES <= stretch + 1:
+            if share * stretches <= stretch + 1:
                 break
         range_m = share * length_m - offset_m
         if noise_m > 0.0:
