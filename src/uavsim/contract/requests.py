@@ -6,9 +6,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError
+from uavsim.params import dotted, explain
 from uavsim.sim.command import DISCRETE_ACTIONS, Command, Order
 from uavsim.sim.config import SEED_LIMIT, AgentConfig, ControllerConfig, SceneConfig
-from uavsim.sim.params import dotted, explain
 
 
 def _as_text(value: Any) -> Any:

@@ -82,7 +82,8 @@ def euler_axes(yaw_rad: float, pitch_rad: float, roll_rad: float) -> tuple[Vecto
 
 
 def wrap_angle(angle_rad: float) -> float:
-    """The same direction in [-π, π]. An angle already there is returned untouched."""
-    if -math.pi <= angle_rad <= math.pi:
+    """The same direction in [-π, π). An angle already there is returned untouched."""
+    if -math.pi <= angle_rad < math.pi:
         return angle_rad
-    return (angle_rad + math.pi) % math.tau - math.pi
+    wrapped_rad = (angle_rad + math.pi) % math.tau - math.pi
+    return -math.pi if wrapped_rad >= math.pi else wrapped_rad

@@ -15,7 +15,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError, quoted
-from uavsim.sim.params import dotted, explain
+from uavsim.params import dotted, explain
 
 Model = TypeVar("Model", bound=BaseModel)
 

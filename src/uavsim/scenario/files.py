@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uavsim.errors import InputError
+from uavsim.params import dotted
 from uavsim.scenario.document import Node, validated
 from uavsim.scenario.includes import find_scenario, read_with_includes
 from uavsim.scenario.overrides import closest
@@ -14,7 +15,6 @@ from uavsim.scenario.schema import ScenarioFile, Section
 from uavsim.scenario.translate import Origins, Translator, Where
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
-from uavsim.sim.params import dotted
 from uavsim.sim.reports import StepReport
 from uavsim.sim.tracks.custom import CUSTOM
 

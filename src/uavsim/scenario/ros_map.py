@@ -9,8 +9,8 @@ from PIL import Image, UnidentifiedImageError
 from pydantic import BaseModel, ConfigDict, Field
 
 from uavsim.errors import quoted
+from uavsim.params import FARTHEST_M, any_case
 from uavsim.scenario.document import Node, named_file, read_document, validated
-from uavsim.sim.params import FARTHEST_M, any_case
 from uavsim.sim.records import Array
 from uavsim.sim.tracks import occupancy
 

@@ -6,9 +6,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import quoted
+from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
 from uavsim.sim.blueprint import MOST_AGENTS
 from uavsim.sim.config import SEED_LIMIT
-from uavsim.sim.params import DEFAULT_HEIGHT_M, parse_numbers
 from uavsim.sim.sites import check_name
 
 

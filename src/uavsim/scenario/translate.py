@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from uavsim.params import dotted
 from uavsim.scenario.document import Node
 from uavsim.scenario.own_world import own_settings
 from uavsim.scenario.schema import (
@@ -13,7 +14,6 @@ from uavsim.scenario.schema import (
     TrackSection,
 )
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
-from uavsim.sim.params import dotted
 from uavsim.sim.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.params import Params
 from uavsim.sim.camera import Camera, CameraParams, choose_cameras
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.layout import Route
-from uavsim.sim.params import Params
 from uavsim.sim.parts import PartsParams
 from uavsim.sim.placement import Lineup, Placer
 from uavsim.sim.randomness import Stream

@@ -7,8 +7,8 @@ import numpy as np
 import simplejpeg
 from pydantic import Field
 
+from uavsim.params import Params, any_case
 from uavsim.sim.descriptors import CameraMount, VehicleDescriptor
-from uavsim.sim.params import Params, any_case
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import Array
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+from uavsim.params import Params
 from uavsim.sim.layout import Layout
 from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
-from uavsim.sim.params import Params
 from uavsim.sim.randomness import Randomisation
 from uavsim.sim.surfaces import Colour, Mesh
 

@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from uavsim.control.messages import MemberSensors
 from uavsim.errors import InputError, quoted
+from uavsim.params import Params
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import VehicleDescriptor
-from uavsim.sim.params import Params
 from uavsim.sim.randomness import Randomisation, Stream
 from uavsim.sim.records import Array, Record, record
 
@@ -68,6 +69,10 @@ class VehicleModel(ABC):
 
     def own_frame(self, slot: int) -> Array | None:
         """A picture to use in place of the world's camera."""
+        return None
+
+    def member_sensors(self, slot: int, body: Record) -> MemberSensors | None:
+        """What a parking robot's estimator gets. Reading it changes nothing."""
         return None
 
     def save_objects(self) -> Any:

@@ -13,9 +13,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from uavsim.errors import quoted
 from uavsim.geometry.pose import Vector
 from uavsim.geometry.wire import vector_from_wire
+from uavsim.params import AS_TEXT, MOST_POINTS, Params, any_case, parse_numbers, split_items
 from uavsim.sim.layout import Point
 from uavsim.sim.markers import ARUCO_IDS
-from uavsim.sim.params import AS_TEXT, MOST_POINTS, Params, any_case, parse_numbers, split_items
 from uavsim.sim.surfaces import Colour
 
 MOST_ROAD_POINTS = 1024

@@ -3,8 +3,8 @@
 from collections import ChainMap
 from typing import TypeVar, cast
 
+from uavsim.params import Params
 from uavsim.sim.config import NO_SETTINGS, Settings
-from uavsim.sim.params import Params
 
 Group = TypeVar("Group", bound=Params)
 

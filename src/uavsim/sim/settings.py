@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from uavsim.sim.params import Params, WirePoint, WirePoints, any_case
+from uavsim.params import Params, WirePoint, WirePoints, any_case
 from uavsim.sim.randomness import LEVELS, Randomisation
 
 LONGEST_STEP_S = 30.0

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from pydantic import Field
 
 from uavsim.errors import InputError, quoted
+from uavsim.params import Params, WirePoint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import Settings
 from uavsim.sim.descriptors import TrackDescriptor
 from uavsim.sim.layout import Layout, LayoutBuilder, Point
-from uavsim.sim.params import Params, WirePoint
 from uavsim.sim.parts import PartsParams
 from uavsim.sim.randomness import Randomisation
 from uavsim.sim.settings import INERT_KEYS

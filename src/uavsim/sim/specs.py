@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose
+from uavsim.params import Params
 from uavsim.sim.camera import Camera
 from uavsim.sim.config import Settings
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.layout import Layout, Route
-from uavsim.sim.params import Params
 from uavsim.sim.parts import PartsParams
 from uavsim.sim.sensors.params import SensorKit
 from uavsim.sim.settings import DriverParams, Flags, RouteParams, SpawnParams

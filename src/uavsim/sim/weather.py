@@ -6,8 +6,8 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
+from uavsim.params import Params, any_case
 from uavsim.sim.layout import NO_FACES, Layout, joined
-from uavsim.sim.params import Params, any_case
 from uavsim.sim.records import FACE
 from uavsim.sim.surfaces import Colour, Label
 from uavsim.sim.tinting import tinted

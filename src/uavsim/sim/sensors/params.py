@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from uavsim.sim.params import Params
+from uavsim.params import Params
 from uavsim.sim.records import TICKS_PER_S
 
 

@@ -8,9 +8,9 @@ from typing import ClassVar, NamedTuple
 
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
+from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.layout import Layout, Point, Route
-from uavsim.sim.params import Params
 from uavsim.sim.randomness import Stream
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Label, Material

@@ -6,9 +6,9 @@ import math
 from pydantic import Field
 
 from uavsim.geometry.pose import Pose
+from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.layout import Layout, LayoutBuilder, Route
-from uavsim.sim.params import Params
 from uavsim.sim.randomness import Stream
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Label, Material

@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Vector
+from uavsim.params import AS_TEXT, any_case, parse_numbers
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.layout import Layout, LayoutBuilder, Look, Route
-from uavsim.sim.params import AS_TEXT, any_case, parse_numbers
 from uavsim.sim.parts import RoadsParams
 from uavsim.sim.records import Array
 from uavsim.sim.render.textures import Texture

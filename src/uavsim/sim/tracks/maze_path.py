@@ -3,7 +3,7 @@
 import itertools
 
 from uavsim.errors import InputError, quoted
-from uavsim.sim.params import split_items
+from uavsim.params import split_items
 from uavsim.sim.randomness import Stream
 
 Cell = tuple[int, int]  # column (east) and row (north)

@@ -5,11 +5,11 @@ from typing import ClassVar
 
 from pydantic import Field, create_model
 
+from uavsim.params import Params
 from uavsim.sim.drive import drive
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
-from uavsim.sim.params import Params
 from uavsim.sim.records import (
     BRAKE,
     FIRST_CHANNEL,

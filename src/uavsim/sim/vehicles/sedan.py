@@ -2,6 +2,7 @@
 
 import math
 
+from uavsim.params import Params
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -13,7 +14,6 @@ from uavsim.sim.descriptors import (
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
-from uavsim.sim.params import Params
 from uavsim.sim.records import (
     BRAKE,
     FIRST_CHANNEL,

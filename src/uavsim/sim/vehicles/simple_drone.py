@@ -2,11 +2,11 @@
 
 import math
 
+from uavsim.params import Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.drive import drive
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.model import Setup, VehicleModel
-from uavsim.sim.params import Params
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,

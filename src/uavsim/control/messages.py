@@ -1,0 +1,120 @@
+"""What a parking robot's chassis, its estimator and the fleet's coordinator tell each other.
+
+Times are on the robot's own steady clock, which no other robot shares.
+"""
+
+from typing import NamedTuple, Protocol
+
+from uavsim.geometry.planar import Pose2D, Twist2D
+
+CONTROL_PERIOD_S = 0.02
+
+# The modes of a command, in the order that a motion goes through them.
+STOP, ALIGN, MOVE = range(3)
+
+
+class ChassisCommand(NamedTuple):
+    """`ALIGN` stops, turns the wheels to suit `twist_in_body`, and activates the frame `beta_rad`.
+
+    `MOVE` then drives `twist_in_body` in that frame. A spin on the spot needs `beta_rad` = 0.
+    """
+
+    mode: int = STOP
+    beta_rad: float = 0.0
+    twist_in_body: Twist2D = Twist2D()
+    clamp: bool | None = None  # None leaves the arms as they are
+    number: int = 0  # of the motion; the chassis echoes it, so that old feedback is told from new
+    wheels_only: bool = False  # during this spin the estimator leaves Detour alone
+
+
+class ChassisFeedback(NamedTuple):
+    time_s: float = 0.0
+    wheel_angles_rad: tuple[float, ...] = ()
+    wheel_speeds_mps: tuple[float, ...] = ()  # by the nominal wheel radius
+    twist_in_body: Twist2D = Twist2D()  # the least-squares fit of those
+    beta_rad: float = 0.0  # the active motion frame
+    aligned: bool = False  # still and ready for the last `ALIGN`, or moving after it
+    refusal: str = ""  # why the last command was not carried out
+    clamp_position: float = 0.0  # 0 open, 1 closed
+    number: int = 0  # these two echo the last command
+    wheels_only: bool = False
+
+
+class DetourReading(NamedTuple):
+    """An answer of Detour's `/getPos`, in its own units."""
+
+    x_mm: float
+    y_mm: float
+    th_deg: float
+    tick: int  # .NET ticks of Detour's wall clock when it committed the pose
+    l_step: int = 0
+    error: str = ""
+
+
+class MemberSensors(NamedTuple):
+    """What an estimator gets in one cycle."""
+
+    chassis: ChassisFeedback
+    detour: DetourReading | None  # the same reading again until there is a new one
+    link_up: bool = True  # in simulation: whether the coordinator hears this robot
+
+
+class _VehicleState(NamedTuple):
+    sample_time_s: float = 0.0
+    pose_in_world: Pose2D = Pose2D()
+    twist_in_body: Twist2D = Twist2D()
+    has_valid_velocity: bool = False
+
+
+class VehicleState(_VehicleState):
+    """The pose in the task's continuous world frame. Without a valid velocity, that is zero."""
+
+    __slots__ = ()
+
+    def __new__(
+        cls,
+        sample_time_s: float = 0.0,
+        pose_in_world: Pose2D = Pose2D(),
+        twist_in_body: Twist2D = Twist2D(),
+        has_valid_velocity: bool = False,
+    ) -> "VehicleState":
+        twist = twist_in_body if has_valid_velocity else Twist2D()
+        return super().__new__(cls, sample_time_s, pose_in_world, twist, has_valid_velocity)
+
+    @property
+    def twist_in_world(self) -> Twist2D:
+        return self.twist_in_body.rotated(self.pose_in_world.yaw_rad)
+
+
+class VehicleStateProvider(Protocol):
+    def try_get_state(self) -> VehicleState | None: ...
+
+
+class EstimatorDiagnostics(NamedTuple):
+    """The innovations and the source interval change only with a new Detour frame."""
+
+    status: str = "initialising"
+    unavailable_reason: str = ""
+    candidate_reason: str = ""
+    detour_tick_raw: int = 0
+    l_step: int = 0
+    data_age_s: float = 0.0
+    source_interval_s: float = 0.0
+    prediction_time_s: float = 0.0
+    position_innovation_m: float = 0.0
+    allowed_position_innovation_m: float = 0.0
+    heading_innovation_rad: float = 0.0
+    allowed_heading_innovation_rad: float = 0.0
+    control_from_detour: Pose2D = Pose2D()
+    wheel_scale: float = 1.0  # the learned true radius over the nominal one
+
+
+class MemberState(NamedTuple):
+    """What an estimator says in one cycle, whether or not it knows where the robot is."""
+
+    state: VehicleState
+    pose_valid: bool  # position and heading
+    heading_valid: bool
+    wheel_twist_in_body: Twist2D | None  # filtered, and independent of Detour
+    chassis: ChassisFeedback
+    diagnostics: EstimatorDiagnostics

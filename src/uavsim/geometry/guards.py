@@ -1,0 +1,16 @@
+"""Checks that a number can be trusted, each naming the value that cannot."""
+
+import math
+
+from uavsim.errors import InputError, quoted
+
+
+def require_finite(name: str, *values: float) -> None:
+    for value in values:
+        if not math.isfinite(value):
+            raise InputError(f"{name}: should be finite, not {quoted(value)}", name)
+
+
+def require_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise InputError(f"{name}: should be finite and above 0, not {quoted(value)}", name)

@@ -1,0 +1,1 @@
+"""Thin clients for devices and services outside the process."""
