@@ -39,6 +39,12 @@ ARGUMENTS = [
         choices=["localhost", "subnet"],
         description="Who can find the nodes. With subnet, anyone on the network can drive.",
     ),
+    DeclareLaunchArgument(
+        "fleet",
+        default_value="true",
+        choices=SWITCH,
+        description="Start state_estimator and fleet_controller, which a scene's fleet needs.",
+    ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="Open rviz2."),
     DeclareLaunchArgument(
         "api_port",
@@ -78,10 +84,12 @@ def nodes(context):
         },
         "http_bridge": {"host": verbatim("api_host"), "port": int(text("api_port"))},
     }
+    if text("fleet").lower() == "true":
+        parameters |= {"state_estimator": {}, "fleet_controller": {}}
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     actions += [
-        Node(executable=name, parameters=[own], **alike) for name, own in parameters.items()
+        Node(executable=name, parameters=[own] if own else None, **alike) for name, own in parameters.items()
     ]
     if text("rviz").lower() == "true":
         layout = PathJoinSubstitution([FindPackageShare("uavsim"), "config", "rviz", "sim.rviz"])

@@ -2,12 +2,14 @@
 <package format="3">
   <name>uavsim_msgs</name>
   <version>0.1.0</version>
-  <description>Messages and services of uavsim</description>
+  <description>Messages, services and actions of uavsim</description>
   <maintainer email="maintainers@uavsim.invalid">uavsim maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>action_msgs</depend>
+  <depend>nav_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -8,3 +8,4 @@ Settings vehicle_params
 Settings flags
 AgentConfig[] agents
 ControllerConfig[] controllers
+FleetConfig[<=1] fleet

@@ -1,9 +1,10 @@
 """Settings that travel as text under dotted keys, each declared once with its type and bounds."""
 
+import difflib
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema
@@ -15,6 +16,7 @@ from uavsim.geometry.wire import vector_from_wire
 
 FARTHEST_M = 100_000.0
 MOST_POINTS = 4096
+_CLOSE, _CLOSE_PART = 0.8, 0.65
 DEFAULT_HEIGHT_M = 0.2  # of a point given as x,z
 
 
@@ -65,6 +67,18 @@ def explain(problem: ErrorDetails) -> str:
     return f"{wanted.removeprefix('Input ')}, not {quoted(problem['input'])}"
 
 
+def closest(key: str, known: Iterable[str]) -> str | None:
+    """The known key that `key` is probably a slip for."""
+    key, spelled = key.lower()[:100], {name.lower(): name for name in sorted(known)}
+    for match in difflib.get_close_matches(key, spelled, 3, _CLOSE):
+        # A long shared ending must not make `telemetry.enabled` a slip for `odometry.enabled`.
+        parts = zip(key.split("."), match.split("."), strict=False)
+        unlike = any(difflib.SequenceMatcher(None, *pair).ratio() < _CLOSE_PART for pair in parts)
+        if key.count(".") != match.count(".") or not unlike:
+            return spelled[match]
+    return None
+
+
 def any_case(*choices: str) -> BeforeValidator:
     """Lets a choice be written in any letter case."""
     spelled = {choice.lower(): choice for choice in choices}
@@ -91,17 +105,17 @@ def parse_numbers(text: str, form: str, *counts: int) -> list[float]:
     return numbers
 
 
-def _point(text: str) -> Vector:
+def parse_point(text: str) -> Vector:
     x, *y, z = parse_numbers(text, "x,z or x,y,z", 2, 3)
     return vector_from_wire((x, y[0] if y else DEFAULT_HEIGHT_M, z))
 
 
 def _points(text: str) -> list[Vector]:
-    return [_point(item) for item in split_items(text)]
+    return [parse_point(item) for item in split_items(text)]
 
 
 AS_TEXT: Any = WithJsonSchema({"type": "string"})
 
 # Written in wire axes; held in the world frame.
-WirePoint = Annotated[Vector, BeforeValidator(_point), AS_TEXT]
+WirePoint = Annotated[Vector, BeforeValidator(parse_point), AS_TEXT]
 WirePoints = Annotated[tuple[Vector, ...], BeforeValidator(_points), AS_TEXT]

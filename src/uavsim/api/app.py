@@ -15,6 +15,8 @@ from uavsim.contract import CONTRACT_VERSION, replies
 from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.contract.results import health, step_result
+from uavsim.errors import InputError, UnavailableError
+from uavsim.estimation.detour_wire import reading_json
 
 _SCHEMAS = "#/components/schemas/{model}"
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -109,6 +111,18 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
         return reply(
             step_result(await link.restore(await read_body(request, _LARGEST_SNAPSHOT_MIB)))
         )
+
+    @app.get("/getPos", name="detour", **_route(dict))
+    @app.get("/detour/{agent_id}/getPos", name="detour of an agent", **_route(dict))
+    async def detour(agent_id: str = "") -> Response:
+        """A parking robot's simulated Detour, answering as the real one does."""
+        report = await link.observe(agent_id)
+        percepts = report.agents[report.active].percepts if report.agents else None
+        if not (percepts and percepts.member):
+            raise InputError("This agent is no parking robot, so it has no Detour.")
+        if percepts.member.detour is None:
+            raise UnavailableError("Detour has dropped out.")
+        return reply(reading_json(percepts.member.detour))
 
     @app.get("/health", name="health", **_route(replies.SimulatorHealthStatus))
     async def status() -> Response:

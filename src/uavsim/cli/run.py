@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,9 @@ def run(
     scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A file or a shipped name.")],
     seed: Seed = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    folder: Annotated[
+        Path | None, typer.Option("--report", metavar="DIR", help="Write the metrics and, for a fleet, a table and plots.")
+    ] = None,
     overrides: Overrides = None,
     controllers: Controllers = None,
 ) -> None:
@@ -24,6 +28,7 @@ def run(
     from rich.console import Console
     from rich.progress import Progress
 
+    from uavsim.recording.report import Report
     from uavsim.scenario.headless import metrics, run_to_end
 
     scene = make_runtime(overrides, controllers, scenario, seed).require_scene()
@@ -32,6 +37,7 @@ def run(
             "warning: nothing drives; try --set controller.profile=waypoint_follower",
             file=sys.stderr,
         )
+    report = Report(scene, folder) if folder else None
     started_s = time.perf_counter()
     with Progress(
         console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
@@ -40,9 +46,11 @@ def run(
         run_to_end(scene, lambda share: bar.update(task, completed=share))
     elapsed_s = time.perf_counter() - started_s
     results = {"scenario": scenario, **metrics(scene)}
+    if report:
+        report.write(results)
     if as_json:
         print(json.dumps(results, indent=2))
         return
     for key, value in results.items():
-        print(f"{key:<12}{len(value) if key == 'agents' else value}")
-    print(f"{'wall_time_s':<12}{elapsed_s:.3f}")
+        print(f"{key:<25}{len(value) if isinstance(value, list) else value}")
+    print(f"{'wall_time_s':<25}{elapsed_s:.3f}")

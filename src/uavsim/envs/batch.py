@@ -75,6 +75,8 @@ class Batch:
             )
         catalog = Catalog(task.plugins)
         scenario = load_scenario(str(task.scenario))
+        if scenario.config.fleet:
+            raise InputError(f"{scenario.file}: an environment cannot have a fleet")
         runtime = Runtime(
             catalog, parse_overrides(task.overrides(), catalog), task.controllers, in_graph=True
         )

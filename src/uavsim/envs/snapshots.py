@@ -22,7 +22,7 @@ _KIND = "environment"
 
 def _identity(batch: Batch) -> Json:
     return {
-        "config": named(batch.config),
+        "config": {key: value for key, value in named(batch.config).items() if value is not None},
         "overrides": sorted(batch.task.overrides()),
         "count": len(batch.seeds),
     }

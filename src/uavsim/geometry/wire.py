@@ -25,6 +25,10 @@ def yaw_from_wire(yaw_deg: float) -> float:
     return wrap_angle(math.radians(90.0 - yaw_deg))
 
 
+def yaw_to_wire(yaw_rad: float) -> float:
+    return 90.0 - math.degrees(yaw_rad)
+
+
 def rotation_to_wire(pose: Pose) -> Quaternion:
     """The attitude of a body whose own axes are x right, y up, z forward."""
     # Relative to facing north, forward is the wire's z and left is its -x.

@@ -11,7 +11,10 @@ from uavsim_msgs import msg
 
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH, control_inputs_topic
+from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH, control_inputs_topic, ros_names
+from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
+from uavsim.control.messages import ChassisCommand
+from uavsim.scenario.fleet import FLEET, member_output
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions
 
@@ -41,6 +44,7 @@ class Conductor:
         self._job: _Job | None = None
         self._drivers: Drivers | None = None
         self._publishers: dict[str, Any] = {}
+        self._members = MemberTopics(node, COMMAND, SENSORS, self._on_member_command)
         node.create_subscription(
             msg.ControlOutputs, CONTROL_OUTPUTS_TOPIC, self._on_outputs, CONTROL_QUEUE_DEPTH
         )
@@ -53,7 +57,10 @@ class Conductor:
         """Switch to a new scene's controllers."""
         self.abandon()
         self._drivers = drivers
-        names = {slot.source.name for slot in drivers.outside}
+        names = {slot.source.name for slot in drivers.outside} - {FLEET}
+        members = {slot.agent for slot in drivers.outside if slot.source.name == FLEET}
+        named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
+        self._members.follow({agent_id: name for (agent_id, index), name in named if index in members})
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
         for name in names - self._publishers.keys():
@@ -114,7 +121,11 @@ class Conductor:
         job.on_end(result, error)
 
     def _send(self, job: _Job) -> None:
-        for name, asked in job.questions.items():
+        for one in job.questions.get(FLEET, ()):
+            sensors = to_message(one.percepts.member, msg.MemberSensors)
+            self._members.publish(one.agent_id, msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors))
+        for name in job.questions.keys() - {FLEET}:
+            asked = job.questions[name]
             inputs = [to_message(one, msg.ControlInput) for one in asked]
             self._publishers[name].publish(msg.ControlInputs(inputs=inputs))
         job.sent_at_s = time.monotonic()
@@ -133,6 +144,15 @@ class Conductor:
                     output.controller, output.episode, output.agent_id, output.tick, None
                 )
             self._drivers.answer(answer)
+        self._go_on()
+
+    def _on_member_command(self, agent_id: str, message: Any) -> None:
+        if self._drivers:
+            command = from_message(message.command, ChassisCommand)
+            self._drivers.answer(member_output(message.episode, message.tick, agent_id, command))
+            self._go_on()
+
+    def _go_on(self) -> None:
         if job := self._job:
             job.questions = job.drivers.unanswered(job.questions)
             self._resume(job)

@@ -5,6 +5,9 @@ import logging
 import math
 from collections.abc import Collection, Generator, Mapping, Sequence
 
+from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.control.mission import FleetConfig
+from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.arbiter import IDLE_STEP, LAPSE_S, STEP, Arbiter, Rank, Source
 from uavsim.scenario.built_in import RouteDriver
@@ -40,6 +43,8 @@ class Drivers:
         configs: Sequence[ControllerConfig],
         factories: Mapping[str, ControllerFactory],
         leave_alone: Collection[int] = (),
+        fleet: FleetConfig | None = None,
+        local_fleet: LocalFleet | None = None,
     ) -> None:
         """`members` are the bodies of one scene. Those to `leave_alone` get no driver at all."""
         self._simulation, self._observer, self._episode = simulation, observer, episode
@@ -56,13 +61,27 @@ class Drivers:
             if (name := vehicle.agent.driver.profile) != "none":
                 host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
                 slots.append(self._slot(ControllerConfig(name), Rank.BUILT_IN, index, host))
+        slots += [self._member(member.agent_id) for member in fleet.members] if fleet else []
+        self.local_fleet = local_fleet
         self.schedule = Schedule(slot for slot in slots if slot.agent not in leave_alone)
-        self.outside = [slot for slot in self.schedule.slots if slot.host is None]
+        self.outside = [
+            slot
+            for slot in self.schedule.slots
+            if slot.host is None and not (local_fleet and slot.source.name == FLEET)
+        ]
 
     def _slot(
         self, config: ControllerConfig, rank: Rank, agent: int, host: ControllerHost | None
     ) -> Slot:
         return make_slot(config, rank, agent, int(self._simulation.state.world_of[agent]), host)
+
+    def _member(self, agent_id: str) -> Slot:
+        simulation, agent = self._simulation, self.index_of[agent_id]
+        if simulation.member_sensors(agent) is None or len(simulation.specs) > 1:
+            problem = f"{agent_id!r} should be a parking robot in a world that the agents share"
+            raise InputError(f"fleet.members: {problem}", "fleet.members")
+        source = Source(Rank.BUILT_IN, 0, FLEET)
+        return Slot(source, agent, 0, round(CONTROL_PERIOD_S / TICK_S), FLEET_DELAY_TICKS, False, None)
 
     def _declared(
         self, config: ControllerConfig, primary: int, factories: Mapping[str, ControllerFactory]
@@ -178,7 +197,7 @@ class Drivers:
         questions: Questions = {}
         for slot in stage:
             state = states[slot.agent]
-            senses = slot.source.rank > Rank.BUILT_IN
+            senses = slot.source.rank > Rank.BUILT_IN or slot.source.name == FLEET
             inputs = ControlInput(
                 self._episode,
                 simulation.agents[slot.agent].agent_id,
@@ -194,6 +213,9 @@ class Drivers:
                 self.answer(slot.host.answer(inputs))
             else:
                 questions.setdefault(slot.source.name, []).append(inputs)
+        if self.local_fleet and FLEET in questions:
+            for output in self.local_fleet.answer(questions.pop(FLEET)):
+                self.answer(output)
         return questions
 
     def unanswered(self, questions: Questions) -> Questions:

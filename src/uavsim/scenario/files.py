@@ -8,7 +8,7 @@ from uavsim.errors import InputError
 from uavsim.params import dotted
 from uavsim.scenario.document import Node, validated
 from uavsim.scenario.includes import find_scenario, read_with_includes
-from uavsim.scenario.overrides import closest
+from uavsim.params import closest
 from uavsim.scenario.own_world import on_open_ground
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.schema import ScenarioFile, Section

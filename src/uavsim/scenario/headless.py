@@ -3,28 +3,38 @@
 from collections.abc import Callable
 from typing import Any
 
+from uavsim.control.coordinator import Coordinator
 from uavsim.scenario.runtime import finish
 from uavsim.scenario.scene import Scene, whole_ticks
 from uavsim.sim.records import TICKS_PER_S
 
 USUAL_LIMIT_S = 300.0
+LONGEST_MISSION_S = 3600.0
 
 
 def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share: None) -> None:
-    """Run for `sim.duration_s`; without it, in steps until every agent with a route is done."""
+    """Run for `sim.duration_s`; without it, in steps until the mission or every route has ended."""
+    if (fleet := scene.drivers.local_fleet) and fleet.coordinator.plan and not scene.last_tick:
+        _run_mission(scene, fleet.coordinator, on_progress)
+        return
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
     routes = [vehicle.route for vehicle in scene.simulation.vehicles]
-    can_finish = [
-        index for index, route in enumerate(routes) if route.waypoints_m and not route.loops
-    ]
+    can_finish = [index for index, route in enumerate(routes) if route.waypoints_m and not route.loops]
     while scene.tick < last_tick:
         finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
         on_progress(scene.tick / last_tick)
-        if scene.last_tick is None and all(
-            map(scene.observer.done, can_finish or range(len(routes)))
-        ):
+        if not scene.last_tick and all(map(scene.observer.done, can_finish or range(len(routes)))):
             return
+
+
+def _run_mission(scene: Scene, coordinator: Coordinator, on_progress: Callable[[float], None]) -> None:
+    """In whole seconds, and one more, in which a failed mission's robots come to rest."""
+    running = True
+    while running and scene.tick < whole_ticks(LONGEST_MISSION_S):
+        running = coordinator.running
+        finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
+        on_progress(coordinator.status.step / coordinator.status.step_count)
 
 
 def metrics(scene: Scene) -> dict[str, Any]:
@@ -38,6 +48,8 @@ def metrics(scene: Scene) -> dict[str, Any]:
             "collisions": int(body["collisions"]),
             "distance_m": round(float(body["distance_m"]), 6),
             "progress_m": round(float(body["progress_m"]), 6),
+            "east_m": round(float(body["x_m"]), 6),
+            "north_m": round(float(body["y_m"]), 6),
         }
         for agent, body in zip(scene.agents, bodies, strict=True)
     ]
@@ -48,6 +60,7 @@ def metrics(scene: Scene) -> dict[str, Any]:
         "ticks": scene.tick,
         "sim_time_s": scene.tick / TICKS_PER_S,
         **{key: primary.get(key) for key in ("completed", "distance_m", "progress_m")},
+        **(scene.score.metrics() if scene.score else {}),
         "collisions": int(bodies["collisions"].sum()),
         "agents": agents,
         "state_hash": scene.simulation.state_hash(),

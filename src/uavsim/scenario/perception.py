@@ -66,6 +66,7 @@ class Perception:
                 self._depth(index) if with_camera else None,
                 self._segmentation(index) if with_camera else None,
                 self.scan(index),
+                self._simulation.member_sensors(index),
             )
             for index in indices
         }

@@ -6,6 +6,8 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers, Questions
+from uavsim.scenario.fleet import LocalFleet, settle_fleet
+from uavsim.scenario.fleet_score import FleetScore
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import Row
 from uavsim.sim.blueprint import Blueprint
@@ -38,9 +40,11 @@ class Scene:
         episode: int,
         controllers: Mapping[str, ControllerFactory],
         frame_numbers: Iterator[int],
+        in_graph: bool,
     ) -> None:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
+        config = settle_fleet(config, overrides)
         self.config, self.overrides, self.episode = config, overrides, episode
         self.blueprint = blueprint = Blueprint(config, catalog, overrides)
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
@@ -63,7 +67,13 @@ class Scene:
             self.primary,
             config.controllers,
             controllers,
+            fleet=config.fleet,
+            local_fleet=LocalFleet(config.fleet) if config.fleet and not in_graph else None,
         )
+        self.score: FleetScore | None = None
+        if fleet := self.drivers.local_fleet:
+            self.score = FleetScore(fleet.coordinator)
+            fleet.watchers.append(self.score.watch)
         self.observer.perception.check_size(
             [slot.agent for slot in self.drivers.schedule.slots if slot.camera]
         )

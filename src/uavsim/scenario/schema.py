@@ -7,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import quoted
 from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
+from uavsim.scenario.fleet_schema import MemberSection, Steps
 from uavsim.sim.blueprint import MOST_AGENTS
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.sites import check_name
@@ -166,6 +167,14 @@ class ControllerSection(Section):
     camera: bool = False
 
 
+class FleetSection(Section):
+    members: list[MemberSection] | None = None
+    start: SpawnSection | None = None
+    mission: Steps | None = None
+    mission_file: str | None = None
+    params: Settings = {}
+
+
 class ScenarioFile(Section):
     scenario_id: str = ""
     display_name: str = ""
@@ -183,3 +192,4 @@ class ScenarioFile(Section):
     agents: AgentsSection = AgentsSection()
     flags: Settings = {}
     controllers: list[ControllerSection] | None = None
+    fleet: FleetSection | None = None

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Callable
 
+from typing import Any
+
 from pydantic import TypeAdapter
 
+from uavsim.errors import InputError
 from uavsim.scenario.arbiter import CMD_VEL, IDLE_STEP, STEP
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.observer import Observer
@@ -26,13 +29,13 @@ _KIND = "scene"
 _STEPS = {source.rank: source for source in (STEP, IDLE_STEP)}
 
 
-def named(config: object) -> object:
+def named(config: Any) -> Any:
     """Named tuples as mappings, so that a field added later takes its default."""
     if hasattr(config, "_asdict"):
         return {name: named(value) for name, value in config._asdict().items()}
     if isinstance(config, tuple):
         return [named(item) for item in config]
-    return dict(config) if hasattr(config, "keys") else config  # type: ignore[call-overload]
+    return dict(config) if hasattr(config, "keys") else config
 
 
 def told_arrays(observer: Observer) -> dict[str, Array]:
@@ -69,6 +72,8 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
 
 
 def save_scene(scene: Scene) -> bytes:
+    if scene.config.fleet:
+        raise InputError("A snapshot cannot hold a fleet's estimators and mission, so it would not resume exactly.")
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),

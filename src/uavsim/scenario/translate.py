@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from uavsim.control.mission import FleetConfig
+from uavsim.scenario.fleet_files import read_fleet
 from uavsim.params import dotted
 from uavsim.scenario.document import Node
 from uavsim.scenario.own_world import own_settings
@@ -87,7 +89,15 @@ class Translator:
             controllers=self._field(
                 "controllers", base.controllers, self._controllers(file), "controllers"
             ),
+            fleet=self._fleet(file, base.fleet),
         )
+
+    def _fleet(self, file: ScenarioFile, base: FleetConfig | None) -> FleetConfig | None:
+        if file.fleet is None:
+            return base
+        base = base or FleetConfig()
+        params = {**base.params, **self._settings(None, "fleet", "params")}
+        return read_fleet(file.fleet, self._root.at(["fleet"]), base, params, self._origins)
 
     def _track(self, section: TrackSection, prefix: str, *where: str | int) -> dict[str, str]:
         settings = self._settings(None, *where, "params", prefix=prefix)

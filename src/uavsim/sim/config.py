@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from uavsim.control.mission import FleetConfig
+
 Settings = Mapping[str, str]
 
 NO_SETTINGS: Settings = MappingProxyType({})
@@ -41,3 +43,4 @@ class SceneConfig(NamedTuple):
     flags: Settings = NO_SETTINGS
     agents: tuple[AgentConfig, ...] = ()
     controllers: tuple[ControllerConfig, ...] = ()
+    fleet: FleetConfig | None = None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from uavsim.control.messages import MemberSensors
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.command import Values
 from uavsim.sim.records import BODY, Record
@@ -70,6 +71,7 @@ class Percepts(NamedTuple):
     depth: Frame | None = None  # DEPTH32F: little-endian float32 metres along the optical axis
     segmentation: Frame | None = None  # LABEL8: one byte of `Label` a pixel
     scan: Scan | None = None
+    member: MemberSensors | None = None  # a parking robot's wheels and Detour
 
 
 class AgentReport(NamedTuple):

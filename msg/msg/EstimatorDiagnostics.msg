@@ -1,0 +1,15 @@
+# The innovations and the source interval change only with a new Detour frame.
+string status
+string unavailable_reason
+string candidate_reason
+int64 detour_tick_raw
+int64 l_step
+float64 data_age_s
+float64 source_interval_s
+float64 prediction_time_s
+float64 position_innovation_m
+float64 allowed_position_innovation_m
+float64 heading_innovation_rad
+float64 allowed_heading_innovation_rad
+Pose2D control_from_detour
+float64 wheel_scale

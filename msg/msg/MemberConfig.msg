@@ -1,0 +1,2 @@
+string agent_id
+Pose2D pose_in_fleet

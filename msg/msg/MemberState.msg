@@ -1,0 +1,6 @@
+PlanarState state
+bool pose_valid
+bool heading_valid
+Twist2D[<=1] wheel_twist_in_body
+ChassisFeedback chassis
+EstimatorDiagnostics diagnostics

@@ -1,0 +1,4 @@
+float64 sample_time_s
+Pose2D pose_in_world
+Twist2D twist_in_body
+bool has_valid_velocity

@@ -1,0 +1,200 @@
+"""Running a mission: all members start when the slowest is ready, and stop when any one fails."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from uavsim.control.fleet_models import FleetKinematics, FleetMotionCommand
+from uavsim.control.formation import corrected
+from uavsim.control.fusion import FleetFusion, FleetView
+from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
+from uavsim.control.mission import FleetConfig, MissionStep
+from uavsim.control.motions import Drive, Motion, Progress, Spin, Tracking
+from uavsim.control.planning import PlannedStep, Planner
+from uavsim.errors import InputError
+from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
+
+IDLE, WAITING, ALIGNING, MOVING, CLAMPING = "idle", "waiting", "aligning", "moving", "clamping"
+COMPLETED, FAILED, CANCELLED = "completed", "failed", "cancelled"
+RUNNING = (WAITING, ALIGNING, MOVING, CLAMPING)
+
+_STILL_MPS = 0.003
+_CLAMP_TOLERANCE = 0.01
+
+
+class FleetStatus(NamedTuple):
+    phase: str = IDLE
+    reason: str = ""  # what it waits for, or why it failed
+    step: int = 0
+    step_count: int = 0
+    state_valid: bool = False
+    fleet_in_world: Pose2D = Pose2D()
+    twist_in_fleet: Twist2D = Twist2D()
+    formation_error_m: float = 0.0
+    tracking: Tracking = Tracking()
+
+
+class Coordinator:
+    """Call `update` once a control period. It starts the mission of its `config`, if there is one."""
+
+    def __init__(self, config: FleetConfig) -> None:
+        self.planner = Planner(config)
+        self.status = FleetStatus()
+        self.plan: tuple[PlannedStep, ...] = ()
+        self._params, self._layout = self.planner.fleet, self.planner.layout
+        self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
+        self._motion: Motion | None = None
+        self._aligned_to: list[ChassisCommand] = []
+        self._number = 0
+        self._now_s = self._phase_since_s = self._sound_since_s = math.nan
+        if config.mission:
+            self.start(config.mission, config.start_in_world)
+
+    @property
+    def running(self) -> bool:
+        return self.status.phase in RUNNING
+
+    def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
+        """By default from where the fleet stands. A bad mission raises, and nothing changes."""
+        if self.running:
+            raise InputError("a mission is running; cancel it first")
+        if not steps:
+            raise InputError("the mission has no steps")
+        if start_in_world is None and not self.status.state_valid:
+            raise InputError("the fleet does not know where it is yet")
+        self.plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
+        self._motion = None
+        self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
+
+    def cancel(self) -> None:
+        if self.running:
+            self._enter(CANCELLED)
+
+    def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> dict[str, ChassisCommand]:
+        """`now_s` is the coordinator's own clock, and `arrived` what it heard since the last call."""
+        dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
+        self._now_s, view = now_s, self._fusion.update(now_s, arrived)
+        self.status = self.status._replace(state_valid=view.state is not None)
+        if state := view.state:
+            self.status = self.status._replace(
+                fleet_in_world=state.fleet_pose_in_world,
+                twist_in_fleet=state.twist_at_fleet_origin_in_fleet,
+                formation_error_m=view.formation_error_m,
+            )
+        commands = self._run(view, dt_s) if self.running else None
+        if self._motion and commands is None:
+            self._motion.hold(view, dt_s)
+        wheels_only = self.running and self._motion is not None and self._motion.wheels_only
+        stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
+        names = [member.vehicle_id for member in self._layout.members]
+        return dict(zip(names, commands or [stop] * len(names), strict=True))
+
+    def _enter(self, phase: str, reason: str = "", **fields: Any) -> None:
+        self.status = self.status._replace(phase=phase, reason=reason, **fields)
+        self._phase_since_s = self._sound_since_s = math.nan
+
+    def _run(self, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:
+        """Every member's command, or None for a stop."""
+        if math.isnan(self._phase_since_s):
+            self._phase_since_s = self._now_s
+        phase, reason = self.status[:2]
+        problem = self._motion.problem(view) if self._motion else view.problem
+        if view.formation_error_m > self._params.formation_limit_m:
+            self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
+        elif phase != MOVING and self._now_s - self._phase_since_s > self._params.patience_s:
+            self._enter(FAILED, f"gave up after {self._params.patience_s:g} s: {reason}")
+        elif phase == WAITING:
+            self._wait(view, problem)
+        elif problem:
+            self._enter(WAITING, problem)
+        elif phase == CLAMPING:
+            return self._clamp(view)
+        elif not self._is_refused(view):
+            return self._align(view) if phase == ALIGNING else self._move(view, dt_s)
+        return None
+
+    def _wait(self, view: FleetView, problem: str) -> None:
+        """Stand still until every member is sound and at rest, then take up the step."""
+        if problem:
+            self._sound_since_s = self._now_s
+        speeds_mps = (abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps)
+        if not problem and max(speeds_mps, default=0.0) > _STILL_MPS:
+            problem = "the fleet has not come to rest"
+        if problem:
+            self.status = self.status._replace(reason=problem)
+        elif not self._now_s - self._sound_since_s < self._params.resume_after_s:
+            self._take_up(view)
+
+    def _take_up(self, view: FleetView) -> None:
+        if self.status.step == len(self.plan):
+            self._enter(COMPLETED)
+            return
+        planned = self.plan[self.status.step]
+        if self._motion is None:
+            if not self.planner.is_near(self.status.fleet_in_world, planned.start_in_world):
+                self._enter(FAILED, f"the fleet is not where mission[{self.status.step}] begins")
+                return
+            if planned.step.kind in ("clamp", "release"):
+                self._enter(CLAMPING, "the arms have not arrived")
+                return
+            control = self.planner.control
+            self._motion = Drive(planned, control) if planned.trajectory else Spin(planned, control, self._layout)
+        self._number += 1
+        motion = self._motion
+        self._aligned_to = [
+            ChassisCommand(
+                ALIGN, motion.beta_rad(twist, member.pose_in_fleet.yaw_rad), twist,
+                number=self._number, wheels_only=motion.wheels_only,
+            )
+            for member, twist in zip(self._layout.members, self._shares(motion.resume(view)), strict=True)
+        ]  # fmt: skip
+        self._enter(ALIGNING, "the wheels have not aligned")
+
+    def _shares(self, twist_in_fleet: Twist2D) -> list[Twist2D]:
+        command = FleetMotionCommand(Point2D(), twist_in_fleet)
+        return [share.twist_in_body for share in FleetKinematics.decompose(self._layout, command)]
+
+    def _is_refused(self, view: FleetView) -> bool:
+        for member, (_, _, _, _, chassis, _) in zip(self._layout.members, view.members, strict=True):
+            ours = chassis.number == self._number
+            if ours and chassis.refusal:
+                self._enter(FAILED, f"{member.vehicle_id} refused: {chassis.refusal}")
+                return True
+            if self.status.phase == MOVING and not (ours and chassis.aligned):
+                self._enter(FAILED, f"{member.vehicle_id} was stopped or taken over")
+                return True
+        return False
+
+    def _align(self, view: FleetView) -> list[ChassisCommand]:
+        if all(member.chassis.aligned and member.chassis.number == self._number for member in view.members):
+            self._enter(MOVING)
+        return self._aligned_to
+
+    def _move(self, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:
+        assert self._motion is not None
+        progress = self._motion.advance(view, dt_s)
+        self.status = self.status._replace(tracking=progress.tracking)
+        if progress.failure:
+            self._enter(FAILED, progress.failure)
+            return None
+        if progress.done:
+            self._next_step()
+            return None
+        twists = self._shares(progress.twist_in_fleet)
+        if view.places_in_body:
+            gain_per_s = self._params.formation_gain_per_s
+            twists = [corrected(*pair, gain_per_s) for pair in zip(twists, view.places_in_body, strict=True)]
+        return [
+            aligned._replace(mode=MOVE, twist_in_body=twist)
+            for aligned, twist in zip(self._aligned_to, twists, strict=True)
+        ]
+
+    def _clamp(self, view: FleetView) -> list[ChassisCommand]:
+        closed = self.plan[self.status.step].step.kind == "clamp"
+        if all(abs(member.chassis.clamp_position - closed) <= _CLAMP_TOLERANCE for member in view.members):
+            self._next_step()
+        return [ChassisCommand(clamp=closed, number=self._number)] * len(view.members)
+
+    def _next_step(self) -> None:
+        self._motion = None
+        self._enter(WAITING, step=self.status.step + 1)

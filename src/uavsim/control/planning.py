@@ -1,0 +1,98 @@
+"""Checking a fleet and turning its mission into trajectories, before anything moves."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from uavsim.control import trajectory_factory
+from uavsim.control.fleet_models import FleetLayout, VehicleLayout
+from uavsim.control.fleet_params import FleetParams
+from uavsim.control.formation import MEMBER_REACH_M
+from uavsim.control.mission import KINDS, FleetConfig, MissionStep
+from uavsim.control.params import ControlParams
+from uavsim.control.trajectory import Trajectory2D
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.guards import require_finite
+from uavsim.geometry.planar import Pose2D
+
+MOST_STEPS = 1000
+MOST_POINTS = 500_000  # in all of a mission's trajectories
+_MOST_SPIN_RAD = 10 * math.tau
+
+
+class PlannedStep(NamedTuple):
+    step: MissionStep
+    start_in_world: Pose2D
+    end_in_world: Pose2D
+    trajectory: Trajectory2D | None
+
+
+class Planner:
+    def __init__(self, config: FleetConfig) -> None:
+        try:
+            self.layout = FleetLayout(tuple(VehicleLayout(*member) for member in config.members))
+        except InputError as error:
+            raise InputError(f"fleet.members: {error}", "fleet.members") from None
+        self.control, self.fleet = ControlParams.parse(config.params), FleetParams.parse(config.params)
+        farthest_m = max(Pose2D().distance_m(member.pose_in_fleet) for member in config.members)
+        self.reach_m = farthest_m + MEMBER_REACH_M
+
+    def is_near(self, pose: Pose2D, planned: Pose2D) -> bool:
+        turn_deg = abs(math.degrees(planned.relative(pose).yaw_rad))
+        return planned.distance_m(pose) <= self.fleet.start_limit_m and turn_deg <= self.fleet.start_limit_deg
+
+    def plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> tuple[PlannedStep, ...]:
+        require_finite("fleet.start", *start_in_world)
+        if len(steps) > MOST_STEPS:
+            raise InputError(f"mission: has {len(steps)} steps; the limit is {MOST_STEPS}", "mission")
+        planned, points = [], 0
+        for index, step in enumerate(steps):
+            try:
+                planned.append(one := self._plan_step(start_in_world, step))
+                points += len(one.trajectory.points) if one.trajectory else 0
+                if points > MOST_POINTS:
+                    raise InputError(f"the mission is over the limit of {MOST_POINTS} points")
+            except InputError as error:
+                raise InputError(f"mission[{index}]: {error}", f"mission[{index}]") from None
+            start_in_world = one.end_in_world
+        return tuple(planned)
+
+    def _plan_step(self, start: Pose2D, step: MissionStep) -> PlannedStep:
+        if step.kind not in KINDS:
+            raise InputError(f"the kind should be one of {', '.join(KINDS)}, not {quoted(step.kind)}")
+        for name, value in step._asdict().items():
+            if isinstance(value, float):
+                require_finite(name, value)
+        if step.kind in ("clamp", "release"):
+            return PlannedStep(step, start, start, None)
+        if step.kind == "spin":
+            if not 0 < abs(step.turn_rad) <= _MOST_SPIN_RAD:
+                raise InputError("a spin should turn, and by at most ten turns")
+            return PlannedStep(step, start, start.compose(Pose2D(yaw_rad=step.turn_rad)), None)
+        trajectory = self._trajectory(start, step)
+        first, last = trajectory.points[0].pose_in_world, trajectory.points[-1].pose_in_world
+        if not self.is_near(start, first):
+            off = start.relative(first)
+            raise InputError(
+                f"the path starts {start.distance_m(first):.2f} m and "
+                f"{abs(math.degrees(off.yaw_rad)):.0f}° from where the fleet will be"
+            )
+        return PlannedStep(step, first, last, trajectory)
+
+    def shape(self, speed_mps: float, beta_rad: float) -> dict[str, Any]:
+        """The keywords that every maker of trajectories takes."""
+        return {"speed_mps": speed_mps, "beta_rad": beta_rad, "params": self.control, "reach_m": self.reach_m}
+
+    def _trajectory(self, start: Pose2D, step: MissionStep) -> Trajectory2D:
+        shape = self.shape(step.speed_mps, step.beta_rad)
+        if step.kind == "follow":
+            return Trajectory2D(step.points)
+        if step.kind == "figure_of_eight":
+            return trajectory_factory.figure_of_eight(start, step.radius_m, **shape)
+        if step.radius_m or step.turn_rad:
+            if step.length_m or step.offset_m:
+                raise InputError("give a length (and an offset), or a radius and a turn, not both")
+            return trajectory_factory.arc(start, step.radius_m, step.turn_rad, **shape)
+        if step.offset_m:
+            return trajectory_factory.s_curve(start, step.length_m, step.offset_m, **shape)
+        return trajectory_factory.line(start, step.length_m, **shape)

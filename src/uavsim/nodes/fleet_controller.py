@@ -1,0 +1,92 @@
+"""The node `fleet_controller`: the coordinator of the scene's fleet."""
+
+from typing import Any
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+from uavsim_msgs import msg
+
+from uavsim.control.coordinator import FAILED, Coordinator
+from uavsim.control.fleet_params import FleetParams
+from uavsim.control.messages import MemberState
+from uavsim.control.mission import FleetConfig
+from uavsim.control.params import ControlParams
+from uavsim.errors import InputError
+from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.fleet_scene import FleetScene
+from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
+from uavsim.nodes.mission_actions import MissionActions
+from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal
+from uavsim.sim.records import TICK_S
+
+
+class FleetControllerNode:
+    """A cycle runs when every member has spoken for a tick, or when one speaks for a later one."""
+
+    def __init__(self, node: Node) -> None:
+        self._log = node.get_logger()
+        self._coordinator: Coordinator | None = None
+        self._tick = -1
+        self._heard: dict[str, Any] = {}
+        self._answers: dict[str, Any] = {}
+        self._told: tuple[str, int] | None = None
+        self._status = node.create_publisher(msg.FleetStatus, "fleet/status", LATCHED)
+        self._actions = MissionActions(node)
+        self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
+        self._scene = FleetScene(node, [FleetParams, ControlParams], self._topics, self._on_episode)
+        node.create_service(Trigger, "fleet/cancel", self._cancel)
+
+    def _on_episode(self, fleet: FleetConfig | None) -> None:
+        self._tick, self._heard, self._answers, self._told = -1, {}, {}, None
+        try:
+            self._coordinator = Coordinator(fleet) if fleet else None
+        except InputError as error:
+            self._log.error(f"with this node's parameters the mission is refused: {error}")
+            self._coordinator = Coordinator(fleet._replace(mission=())) if fleet else None
+        self._actions.follow(self._coordinator)
+        self._status.publish(msg.FleetStatus(phase="idle"))
+
+    def _on_estimate(self, agent_id: str, message: Any) -> None:
+        if not self._coordinator or message.episode != self._scene.episode or message.tick < self._tick:
+            return
+        if message.tick > self._tick:
+            if self._heard:
+                self._cycle(self._coordinator)
+            self._tick, self._answers = message.tick, {}
+        if self._answers:
+            self._topics.publish(agent_id, self._answers[agent_id])
+            return
+        self._heard[agent_id] = message
+        if len(self._heard) == len(self._coordinator.planner.layout.members):
+            self._cycle(self._coordinator)
+
+    def _cycle(self, coordinator: Coordinator) -> None:
+        heard = {name: from_message(one.member, MemberState) for name, one in self._heard.items() if one.link_up}
+        self._heard = {}
+        for name, command in coordinator.update(self._tick * TICK_S, heard).items():
+            packed = to_message(command, msg.ChassisCommand)
+            self._answers[name] = msg.MemberCommand(episode=self._scene.episode, tick=self._tick, command=packed)
+            self._topics.publish(name, self._answers[name])
+        status = coordinator.status
+        self._status.publish(to_message(status, msg.FleetStatus))
+        if not coordinator.running and coordinator.plan and self._told != (status.phase, id(coordinator.plan)):
+            self._told = (status.phase, id(coordinator.plan))
+            if status.phase == FAILED:
+                self._log.error(f"mission failed: {status.reason}")
+            else:
+                self._log.info(f"mission {status.phase}")
+
+    def _cancel(self, _request: Any, response: Any) -> Any:
+        """Also for the scenario's own mission, which has no goal to cancel."""
+        if self._coordinator and self._coordinator.running:
+            self._coordinator.cancel()
+            response.success = True
+        else:
+            response.message = "no mission is running"
+        return response
+
+
+def main() -> None:
+    with running_node("fleet_controller") as node:
+        FleetControllerNode(node)
+        spin_until_signal(node)

@@ -1,0 +1,1 @@
+"""What runs leave behind: tables and reports."""

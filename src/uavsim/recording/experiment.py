@@ -1,0 +1,61 @@
+"""The record of a tracking experiment: one row for each member in each control cycle."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from uavsim.geometry.planar import Twist2D
+from uavsim.scenario.fleet import Cycle
+from uavsim.scenario.fleet_score import Truth
+
+Row = dict[str, object]
+
+
+def _named(prefix: str, record: tuple[object, ...]) -> Row:
+    fields: dict[str, object] = record._asdict()  # type: ignore[attr-defined]
+    return {prefix + name: value for name, value in fields.items()}
+
+
+def rows_of(cycle: Cycle, truth: Truth) -> Iterator[Row]:
+    status = cycle.status
+    for name, member in cycle.states.items():
+        chassis, command, diagnostics = member.chassis, cycle.commands[name], member.diagnostics
+        notes = _named("", diagnostics)
+        del notes["control_from_detour"]
+        yield {
+            "time_s": round(cycle.time_s, 6),
+            "agent_id": name,
+            "step": status.step,
+            "phase": status.phase,
+            **_named("true_", cycle.true_poses[name]),
+            **_named("estimated_", member.state.pose_in_world),
+            "pose_valid": member.pose_valid,
+            "heading_valid": member.heading_valid,
+            **_named("raw_wheel_", chassis.twist_in_body),
+            **_named("filtered_wheel_", member.wheel_twist_in_body or Twist2D()),
+            "wheel_sample_time_s": chassis.time_s,
+            **notes,
+            **_named("control_from_detour_", diagnostics.control_from_detour),
+            "command_mode": command.mode,
+            "command_beta_rad": command.beta_rad,
+            **_named("command_", command.twist_in_body),
+            "clamp_position": chassis.clamp_position,
+            **_named("tracking_", status.tracking),
+            **_named("true_fleet_", truth.fleet_in_world),
+            "true_lateral_error_m": truth.lateral_error_m,
+            "true_formation_error_m": truth.formation_error_m,
+        }
+
+
+def _cell(value: object) -> object:
+    """Text stays text: a spreadsheet would run an id that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+
+
+def write_table(path: Path, rows: Iterator[Row]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        for number, row in enumerate(rows):
+            if number == 0:
+                writer.writerow(row)
+            writer.writerow(map(_cell, row.values()))

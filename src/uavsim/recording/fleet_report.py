@@ -1,0 +1,111 @@
+"""The plots of a fleet's run."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from uavsim.control.planning import PlannedStep
+from uavsim.geometry.planar import Pose2D
+from uavsim.scenario.fleet import Cycle
+from uavsim.scenario.fleet_score import Truth
+from uavsim.sim.layout import Layout
+
+Samples = Sequence[tuple[Cycle, Truth]]
+
+_MARGIN_M = 3.0
+_HEAD_HEIGHT_M = 1.8
+
+
+def _label(agent_id: str) -> str:
+    """Matplotlib would read dollars as mathematics, and hide a label that starts with `_`."""
+    return " " + agent_id.replace("$", r"\$")
+
+
+def _finish(figure: Figure, path: Path) -> None:
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, path: Path) -> None:
+    figure = Figure((11, 7), layout="constrained")
+    axes = figure.subplots()
+    for box in layout.boxes[layout.boxes["bottom_m"] < _HEAD_HEIGHT_M]:
+        pose = Pose2D(box["x_m"], box["y_m"], math.atan2(box["sin_yaw"], box["cos_yaw"]))
+        signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+        corners = [pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2] for a, b in signs]
+        axes.add_patch(Polygon(corners, color="0.82"))
+    for number, planned in enumerate(step for step in plan if step.trajectory):
+        assert planned.trajectory
+        poses = np.array([point.pose_in_world for point in planned.trajectory.points])
+        axes.plot(*poses.T[:2], color="gold", linewidth=5, label=None if number else "planned")
+    seen = []
+    for name in samples[0][0].true_poses:
+        seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
+        axes.plot(*seen[-1].T[:2], linewidth=0.9, label=_label(name))
+    axes.plot(*np.array([truth.fleet_in_world for _, truth in samples]).T[:2], "k", linewidth=1.2, label="fleet")
+    ends: dict[tuple[float, float], list[str]] = {}
+    for index, planned in enumerate(plan):
+        ends.setdefault((round(planned.end_in_world.x_m, 1), round(planned.end_in_world.y_m, 1)), []).append(str(index))
+    for place, indices in ends.items():
+        axes.annotate(", ".join(indices), place, (4, 7), textcoords="offset points")
+    low, high = np.vstack(seen).min(0) - _MARGIN_M, np.vstack(seen).max(0) + _MARGIN_M
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="east, m", ylabel="north, m")
+    axes.set_title("True paths, and where each step ends")
+    _finish(figure, path)
+
+
+def _over_time(samples: Samples, title: str, labels: Sequence[str]) -> tuple[Figure, list[Axes], list[float]]:
+    figure = Figure((11, 2.1 * len(labels)), layout="constrained")
+    rows = list(figure.subplots(len(labels), sharex=True))
+    times_s = [cycle.time_s for cycle, _ in samples]
+    begun_s = {cycle.status.step: cycle.time_s for cycle, _ in reversed(samples)}
+    for axes, label in zip(rows, labels, strict=True):
+        axes.set_ylabel(label)
+        for time_s in begun_s.values():
+            axes.axvline(time_s, color="0.6", linewidth=0.7, linestyle="--")
+    rows[0].set_title(f"{title} (dashes part the steps)")
+    rows[-1].set_xlabel("time, s")
+    return figure, rows, times_s
+
+
+def plot_errors(samples: Samples, path: Path) -> None:
+    labels = ("lateral error, mm", "heading error, °", "formation error, mm", "speed, m/s")
+    figure, (lateral, heading, formation, speed), times_s = _over_time(samples, "Tracking", labels)
+    statuses = [cycle.status for cycle, _ in samples]
+    true_mm = np.array([truth.lateral_error_m for _, truth in samples], float) * 1000
+    driving = np.where(np.isnan(true_mm), np.nan, 1.0)
+    lateral.plot(times_s, true_mm, label="true")
+    lateral.plot(times_s, driving * [1000 * one.tracking.lateral_error_m for one in statuses], label="estimated")
+    heading.plot(times_s, driving * np.degrees([one.tracking.heading_error_rad for one in statuses]), "C1", label="estimated")
+    formation.plot(times_s, [1000 * truth.formation_error_m for _, truth in samples], label="true")
+    formation.plot(times_s, [1000 * one.formation_error_m for one in statuses], label="estimated")
+    speed.plot(times_s, [one.twist_in_fleet.speed_mps for one in statuses], "C1", label="estimated")
+    speed.plot(times_s, driving * [abs(one.tracking.reference_speed_mps) for one in statuses], "k:", label="reference")
+    _finish(figure, path)
+
+
+def plot_estimators(samples: Samples, path: Path) -> None:
+    labels = ("position error, mm", "innovation, mm", "wheel scale", "")
+    figure, (error, innovation, scale, state), times_s = _over_time(samples, "Estimators", labels)
+    for name in samples[0][0].states:
+        members = [cycle.states[name] for cycle, _ in samples]
+        errors_mm = [
+            1000 * cycle.true_poses[name].distance_m(member.state.pose_in_world) if member.pose_valid else math.nan
+            for (cycle, _), member in zip(samples, members, strict=True)
+        ]
+        notes = [member.diagnostics for member in members]
+        error.plot(times_s, errors_mm, label=_label(name))
+        innovation.plot(times_s, [1000 * note.position_innovation_m for note in notes], linewidth=0.8)
+        scale.plot(times_s, [note.wheel_scale for note in notes])
+        state.plot(times_s, [note.status for note in notes], drawstyle="steps-post")
+    innovation.plot(times_s, [1000 * note.allowed_position_innovation_m for note in notes], "k:", label="allowed")
+    state.margins(y=0.25)
+    _finish(figure, path)
