@@ -16,7 +16,8 @@ _MOST_LEVER_GAIN = 5.0
 def steering_lever_m(curvature_per_m: Floats, reach_m: float, params: ControlParams) -> Floats:
     """The most that any wheel or control point turns per unit of curvature: r / |1 - (κr)²|."""
     closeness = np.abs(1 - (curvature_per_m * reach_m) ** 2)
-    return np.maximum(reach_m / np.maximum(closeness, 1 / _MOST_LEVER_GAIN), params.gcp_radius_m)
+    levers_m: Floats = reach_m / np.maximum(closeness, 1 / _MOST_LEVER_GAIN)
+    return levers_m.clip(min=params.gcp_radius_m)
 
 
 def plan_speeds_mps(

@@ -152,8 +152,10 @@ class PathTrackingCore:
         return self._outcome
 
     def _come_to_rest(self) -> None:
-        self._reference_mps = self._speed_mps = 0.0  # both unsigned
-        self._arrived, self._waited_s = False, 0.0
+        self._reference_mps: float = 0.0  # both speeds are unsigned
+        self._speed_mps: float = 0.0
+        self._arrived: bool = False
+        self._waited_s: float = 0.0
         self._lateral.reset()
         self._longitudinal.reset()
 

@@ -50,5 +50,5 @@ def check_drivable(trajectory: Trajectory2D, beta_rad: float, params: ControlPar
                 raise PointError(
                     number,
                     f"the path runs {skew_deg:.0f}° off the direction of travel (limit "
-                    f"{_MOST_SKEW_DEG}°); round the corner, or check yaw, beta and the speed's sign",
+                    f"{_MOST_SKEW_DEG}°); round the corner, or check the yaw, beta and speed",
                 )

@@ -1,0 +1,257 @@
+"""Trajectories from CSV and YAML files: one point a row, in the world frame."""
+
+import csv
+import difflib
+import io
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from uavsim.control.params import ControlParams
+from uavsim.control.trajectory import MOST_POINTS, PointError, Trajectory2D
+from uavsim.control.trajectory_factory import from_poses, poses_along
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.planar import Point2D, Pose2D
+from uavsim.scenario.document import read_document
+
+LARGEST_CSV_BYTES = 16 * 2**20
+MOST_TITLE_LINES = 50
+
+# A column's name, its quantity, and what turns it into SI.
+_COLUMNS = {
+    "x_m": ("x", 1.0),
+    "y_m": ("y", 1.0),
+    "yaw_rad": ("yaw", 1.0),
+    "yaw_deg": ("yaw", math.pi / 180),
+    "curvature_per_m": ("curvature", 1.0),
+    "speed_mps": ("speed", 1.0),
+}
+_SPELLINGS = {
+    "curvature_1_m": "curvature_per_m",
+    "speed_m_s": "speed_mps",
+    "reference_speed_mps": "speed_mps",
+}
+_SYNONYMS = {"heading": "yaw", "theta": "yaw", "th": "yaw", "v": "speed", "velocity": "speed"}
+_NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_LARGEST_NUMBER = 1e9
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: dict[str, str]  # by the names in _COLUMNS
+
+
+class _Table(NamedTuple):
+    rows: list[_Row]
+    comma_is_decimal: bool = False  # beyond doubt, as it is between semicolons
+
+
+def load_trajectory(
+    path: Path | str,
+    *,
+    speed_mps: float,
+    params: ControlParams,
+    beta_rad: float = 0.0,
+    reach_m: float = 0.6,
+) -> Trajectory2D:
+    """Speeds in the file decide the direction, and the size of `speed_mps` then only caps them."""
+    file = Path(path)
+    readers = {".csv": _read_csv, ".tsv": _read_csv, ".yaml": _read_yaml, ".yml": _read_yaml}
+    if (read := readers.get(file.suffix.lower())) is None:
+        raise InputError(f"{file}: the name should end in one of {', '.join(readers)}")
+    table = read(file)
+    if len(table.rows) < 2:
+        raise InputError(f"{file}: needs at least 2 points, and has {len(table.rows)}")
+    try:
+        return _build(_numbers(table), speed_mps, beta_rad, params, reach_m)
+    except PointError as error:
+        raise InputError(f"{file}:{table.rows[error.index].line}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{file}: {error}", error.key) from None
+
+
+def _build(
+    columns: dict[str, list[float]],
+    speed_mps: float,
+    beta_rad: float,
+    params: ControlParams,
+    reach_m: float,
+) -> Trajectory2D:
+    if speeds_mps := columns.get("speed"):
+        speed_mps = math.copysign(speed_mps, next(filter(None, speeds_mps), speed_mps))
+        speeds_mps = [math.copysign(min(abs(one), abs(speed_mps)), one) for one in speeds_mps]
+    if "yaw" in columns:
+        poses = list(map(Pose2D, columns["x"], columns["y"], columns["yaw"]))
+    else:
+        points = list(map(Point2D, columns["x"], columns["y"]))
+        poses = poses_along(points, beta_rad + (math.pi if speed_mps < 0 else 0.0))
+    return from_poses(
+        poses,
+        speed_mps=speed_mps,
+        beta_rad=beta_rad,
+        params=params,
+        reach_m=reach_m,
+        curvatures_per_m=columns.get("curvature"),
+        speeds_mps=speeds_mps,
+    )
+
+
+def _numbers(table: _Table) -> dict[str, list[float]]:
+    """Each quantity in SI. An optional one is given for every point or for none."""
+    used = {name for row in table.rows for name, text in row.cells.items() if text}
+    columns: dict[str, list[float]] = {}
+    for name, (quantity, scale) in _COLUMNS.items():
+        if name in used or quantity in ("x", "y"):
+            columns[quantity] = [
+                scale * _number(index, name, row.cells.get(name, ""))
+                for index, row in enumerate(table.rows)
+            ]
+    _check_decimal_marks(table)
+    return columns
+
+
+def _number(index: int, name: str, text: str) -> float:
+    if not text:
+        raise PointError(index, f"{name}: has no value")
+    plain = text.replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(plain):
+        raise PointError(index, f"{name}: should be a plain number, not {quoted(text)}")
+    if abs(number := float(plain.replace(",", "."))) > _LARGEST_NUMBER:
+        raise PointError(index, f"{name}: {quoted(text)} is beyond ±{_LARGEST_NUMBER:g}")
+    return number
+
+
+def _check_decimal_marks(table: _Table) -> None:
+    cells = [(index, text) for index, row in enumerate(table.rows) for text in row.cells.values()]
+    if not (commas := [(index, text) for index, text in cells if "," in text]):
+        return
+    index, text = commas[0]
+    if dotted := next((other for _, other in cells if "." in other), None):
+        problem = f"{quoted(text)} has a comma but {quoted(dotted)} has a point"
+        raise PointError(index, f"{problem}; use one decimal mark and no thousands separator")
+    if not table.comma_is_decimal and all(_MAYBE_THOUSANDS.fullmatch(one) for _, one in commas):
+        problem = f"the comma in {quoted(text)} may mark decimals or thousands"
+        raise PointError(index, f"{problem}; use a decimal point and no thousands separator")
+
+
+def _spelled(heading: str) -> str:
+    """`X (m)` as `x_m`."""
+    name = "_".join(re.findall(r"[^\W_]+", heading.lower().replace("°", " deg")))
+    return _SPELLINGS.get(name, name)
+
+
+def _known_columns(headings: Sequence[str], where: str) -> dict[str, int]:
+    """Where each known column is. Others pass, unless they look like one that is missing."""
+    names = [_spelled(heading) for heading in headings]
+    found: dict[str, str] = {}
+    for name in filter(_COLUMNS.__contains__, names):
+        if (quantity := _COLUMNS[name][0]) in found:
+            raise InputError(f"{where}: {quantity} is given twice: {found[quantity]} and {name}")
+        found[quantity] = name
+    missing = [name for name, (quantity, _) in _COLUMNS.items() if quantity not in found]
+    for heading, name in zip(headings, names, strict=True):
+        stem = name.partition("_")[0]
+        meant = [one for one in missing if _COLUMNS[one][0] == _SYNONYMS.get(stem, stem)]
+        if meant := meant or difflib.get_close_matches(name[:40], missing, cutoff=0.8):
+            raise InputError(
+                f"{where}: {quoted(heading)} should be {' or '.join(meant)}, in that unit"
+            )
+    return {name: names.index(name) for name in found.values()}
+
+
+def _read_yaml(file: Path) -> _Table:
+    points = read_document(file)
+    if isinstance(points.value, dict):
+        for key, node in points.value.items():
+            if key.lower() != "points":
+                raise node.error(f"{quoted(key)} is not known here; the only key is points")
+        points, *others = points.value.values() or [points]
+        if others:
+            raise others[0].error("points: is given twice")
+    if not isinstance(points.value, list):
+        raise points.error("points: should be a list such as [{x_m: 0, y_m: 0}, {x_m: 1, y_m: 0}]")
+    rows, yaw_names = [], set()
+    for number, point in enumerate(points.value, 1):
+        where = f"{file}:{point.line}: point {number}"
+        if not isinstance(point.value, dict):
+            raise InputError(f"{where}: should be a mapping such as {{x_m: 0, y_m: 0}}")
+        keys, nodes = list(point.value), list(point.value.values())
+        # Between braces, a decimal comma cuts a number short and leaves its tail as a key.
+        if tail := next((key for key in keys if _NUMBER.fullmatch(key)), None):
+            raise InputError(f"{where}: {quoted(tail)} is no key; write decimals with a point")
+        cells = {}
+        for name, place in _known_columns(keys, where).items():
+            if isinstance(text := nodes[place].value, dict | list):
+                raise InputError(f"{where}: {name}: should be one number")
+            cells[name] = (text or "").strip()
+        yaw_names |= cells.keys() & {"yaw_rad", "yaw_deg"}
+        if len(yaw_names) > 1:
+            raise InputError(f"{where}: use yaw_rad or yaw_deg throughout, not both")
+        rows.append(_Row(point.line, cells))
+    return _Table(rows)
+
+
+def _read_csv(file: Path) -> _Table:
+    text = _csv_text(file)
+    for delimiter in ",;\t":
+        records = _records(file, text, delimiter)
+        for line, headings in records:
+            if line > MOST_TITLE_LINES:
+                break
+            if {"x", "y"} <= {_spelled(heading).partition("_")[0] for heading in headings}:
+                return _Table(list(_rows(file, line, headings, records)), delimiter == ";")
+    raise InputError(
+        f"{file}:1: no header with x_m and y_m, split by commas, semicolons or tabs, "
+        f"is in the first {MOST_TITLE_LINES} lines"
+    )
+
+
+def _csv_text(file: Path) -> str:
+    try:
+        if file.exists() and not file.is_file():
+            raise InputError(f"{file}: is not a regular file")
+        with file.open("rb") as stream:
+            data = stream.read(LARGEST_CSV_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    if len(data) > LARGEST_CSV_BYTES:
+        raise InputError(f"{file}: is larger than the limit of {LARGEST_CSV_BYTES // 2**20} MiB")
+    # Only titles and notes can hold letters that another code page would spell differently.
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The rows that hold anything, each with the line that it starts on."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{file}:{line}: broken CSV: {error}") from None
+
+
+def _rows(
+    file: Path, header_line: int, headings: list[str], records: Iterator[tuple[int, list[str]]]
+) -> Iterator[_Row]:
+    places = _known_columns(headings, f"{file}:{header_line}")
+    points = ((line, cells) for line, cells in records if not cells[0].startswith("#"))
+    for number, (line, cells) in enumerate(points, 1):
+        where = f"{file}:{line}: point {number}"
+        if number > MOST_POINTS:
+            raise InputError(f"{where}: is over the limit of {MOST_POINTS} points")
+        if any(cells[len(headings) :]):
+            raise InputError(
+                f"{where}: has {len(cells)} values under {len(headings)} headings; "
+                "with decimal commas, put semicolons between the values"
+            )
+        # A quote that is never closed would swallow the rest of the path without a word.
+        if any(re.search(r"[\r\n][-+\d.]+[,;\t]", cell) for cell in cells):
+            raise InputError(f"{where}: a quote opened here runs over the points after it")
+        yield _Row(line, {name: cells[at] for name, at in places.items() if at < len(cells)})
