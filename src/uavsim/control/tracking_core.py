@@ -60,6 +60,11 @@ class _Run:
 class PathTrackingCore:
     """An outcome (completed, failed, cancelled) is repeated until the next `start`."""
 
+    _reference_mps: float  # both speeds are unsigned
+    _speed_mps: float
+    _arrived: bool
+    _waited_s: float  # since the wheels were told to stop at the end
+
     def __init__(
         self,
         params: ControlParams,
@@ -152,10 +157,8 @@ class PathTrackingCore:
         return self._outcome
 
     def _come_to_rest(self) -> None:
-        self._reference_mps: float = 0.0  # both speeds are unsigned
-        self._speed_mps: float = 0.0
-        self._arrived: bool = False
-        self._waited_s: float = 0.0
+        self._reference_mps = self._speed_mps = self._waited_s = 0.0
+        self._arrived = False
         self._lateral.reset()
         self._longitudinal.reset()
 
