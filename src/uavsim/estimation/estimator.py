@@ -1,0 +1,51 @@
+"""One robot's state estimator: sensors in, a state and its validity out."""
+
+from uavsim.control.messages import MemberSensors, MemberState
+from uavsim.estimation.detour_provider import DetourVehicleStateProvider
+from uavsim.estimation.odometry import WheelOdometry
+from uavsim.estimation.params import EstimationParams
+from uavsim.estimation.wheel_provider import WheelFeedbackVehicleStateProvider
+
+
+class StateEstimator:
+    def __init__(self, params: EstimationParams) -> None:
+        self._odometry = WheelOdometry(params)
+        self.detour = DetourVehicleStateProvider(params, self._odometry)
+        self.provider = WheelFeedbackVehicleStateProvider(params, self._odometry, self.detour)
+        self._in_absolute_spin = False
+
+    def update(self, sensors: MemberSensors) -> MemberState:
+        """One control cycle. Without `pose_valid`, the pose is the wheels' prediction."""
+        self.provider.update(sensors.chassis)
+        if self.provider.usable:
+            self._follow(sensors)
+        diagnostics = self.detour.diagnostics()
+        if not self.provider.usable:
+            diagnostics = diagnostics._replace(
+                status="unavailable", unavailable_reason="the wheel feedback is out of range"
+            )
+        state = self.provider.try_get_state()
+        wheels = self.provider.try_get_wheel_twist()
+        return MemberState(
+            state or self.provider.state_at(self.detour.predicted_pose()),
+            pose_valid=state is not None,
+            heading_valid=state is not None or self.provider.try_get_heading_rad() is not None,
+            wheel_twist_in_body=wheels[0] if wheels else None,
+            chassis=sensors.chassis,
+            diagnostics=diagnostics,
+        )
+
+    def reinitialise(self) -> None:
+        """For an operator: accept where Detour now says the robot is. The pose may jump."""
+        self.detour.reinitialise()
+
+    def _follow(self, sensors: MemberSensors) -> None:
+        if sensors.chassis.wheels_only:
+            self._in_absolute_spin = False
+            self.detour.coast()
+            return
+        if self._in_absolute_spin and not self._odometry.spinning:
+            self.provider.begin_post_rotation_position_recovery()
+        # A wheels-only spin may run out after its flag has dropped, and needs no recovery either.
+        self._in_absolute_spin = self._odometry.spinning and not self.detour.may_have_slipped
+        self.detour.update(sensors.detour)
