@@ -101,7 +101,7 @@ class DetourVehicleStateProvider:
             self._innovation.angle_rad,
             self._allowed.angle_rad,
             self.control_from_detour,
-            self._filter.wheel_scale if self._filter else 1.0,
+            self._filter.wheel_scale if self._filter else self._params.wheel_scale,
         )
 
     def _status(self) -> str:

@@ -16,7 +16,7 @@ class EstimationParams(Params):
         "detour_latency_s", 0.08, 0, 1, "Age of a pose in the cycle that first sees it."
     )
     latency_error_s: float = _key(
-        "latency_error_s", 0.004, 0, 0.1, "How far off that may be (1 sigma). The rest is learned."
+        "latency_error_s", 0.002, 0, 0.1, "How far off that may be (1 sigma). The rest is learned."
     )
     detour_noise_m: float = _key(
         "detour_noise_m", 0.005, 0.0001, 0.5, "Noise of Detour's position (1 sigma, each axis)."
@@ -24,8 +24,11 @@ class EstimationParams(Params):
     detour_noise_deg: float = _key(
         "detour_noise_deg", 0.1, 0.001, 10, "Noise of Detour's heading (1 sigma)."
     )
+    wheel_scale: float = _key(
+        "wheel_scale", 1, 0.8, 1.2, "True over nominal wheel radius, as an earlier run learned it."
+    )
     wheel_radius_error: float = _key(
-        "wheel_radius_error", 0.01, 0, 0.1, "Relative error of the nominal radius (1 sigma)."
+        "wheel_radius_error", 0.01, 0, 0.1, "How far off that may be (1 sigma)."
     )
     wheel_drift_m: float = _key(
         "wheel_drift_m", 0.001, 0, 0.1, "Random position error of the wheels after 1 m or 1 rad."

@@ -36,7 +36,7 @@ class PoseFilter:
     def __init__(self, params: EstimationParams, pose: Pose2D, sample: OdometrySample) -> None:
         self.sample = sample  # the moment that the estimate is for
         self._params = params
-        self._state = [*pose, *[0.0] * (STATES - SCALE)]
+        self._state = [*pose, params.wheel_scale - 1, *[0.0] * (STATES - SPIN)]
         noise = [params.detour_noise_m] * 2 + [math.radians(params.detour_noise_deg)]
         bends = [BEND_ERROR_RAD_PER_M] * 2
         wheels = [params.wheel_radius_error, SPIN_ERROR, *bends, SKEW_ERROR_RAD]

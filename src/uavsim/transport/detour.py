@@ -2,10 +2,9 @@
 
 import threading
 import time
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Self
 from urllib.parse import urlsplit
-
-import urllib3
 
 from uavsim.control.messages import DetourReading
 from uavsim.errors import InputError, UnavailableError, quoted
@@ -16,16 +15,18 @@ MOST_REPLY_BYTES = 4096  # a reply has about 100
 
 
 class DetourClient:
-    """Keeps its connection open, and uses no proxy, redirect or retry. For one thread at a time."""
+    """Keeps its connection open, and uses no proxy or redirect. For one thread at a time."""
 
     def __init__(self, base_url: str, timeout_s: float = 0.2) -> None:
         require_positive("timeout_s", timeout_s)
         try:
             address = urlsplit(base_url)
-            if address.scheme not in ("http", "https") or address.query or address.username:
+            extras = address.query or address.username or not base_url.isascii()
+            if address.scheme != "http" or not address.hostname or extras:
                 raise ValueError(base_url)
-            self._pool = urllib3.connection_from_url(base_url, timeout=timeout_s, retries=False)
-        except ValueError:
+            port = HTTPConnection.default_port if address.port is None else address.port
+            self._connection = HTTPConnection(address.hostname, port, timeout_s)
+        except (ValueError, HTTPException):
             raise InputError(f"{quoted(base_url)} should be like http://HOST:4321") from None
         self.base_url = base_url
         self.timeout_s = timeout_s
@@ -35,11 +36,14 @@ class DetourClient:
         """Raises UnavailableError without a well-formed reply. That may still hold an `error`."""
         try:
             return parse_reading(self._fetch())
-        except (urllib3.exceptions.HTTPError, OSError, InputError) as error:
-            raise UnavailableError(f"Detour at {self.base_url}: {error}") from None
+        except (HTTPException, OSError, ValueError) as error:
+            self.close()  # or the unread rest would be taken for the next reply
+            # What http.client could not parse is in its message, as the server sent it.
+            reason = quoted(error) if isinstance(error, HTTPException) else error
+            raise UnavailableError(f"Detour at {self.base_url}: {reason}") from None
 
     def close(self) -> None:
-        self._pool.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self
@@ -49,10 +53,7 @@ class DetourClient:
 
     def _fetch(self) -> bytes:
         deadline_s = time.monotonic() + self.timeout_s
-        response = self._pool.urlopen(
-            "GET", self._path, redirect=False, preload_content=False, decode_content=False
-        )
-        try:
+        with self._ask() as response:
             if response.status != 200:
                 raise InputError(f"answered with status {response.status}")
             body = b""
@@ -62,12 +63,18 @@ class DetourClient:
                     raise InputError(f"the reply is longer than {MOST_REPLY_BYTES} bytes")
                 if time.monotonic() > deadline_s:
                     raise TimeoutError("the reply came too slowly")
-        except BaseException:
-            response.close()  # or its unread rest would be taken for the next reply
-            raise
-        finally:
-            response.release_conn()
         return body
+
+    def _ask(self) -> HTTPResponse:
+        reused = self._connection.sock is not None
+        try:
+            self._connection.request("GET", self._path)
+            return self._connection.getresponse()
+        except ConnectionError:
+            if not reused:
+                raise
+        self.close()  # the server had dropped the idle connection
+        return self._ask()
 
 
 class DetourPoller:
