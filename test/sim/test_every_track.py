@@ -72,6 +72,7 @@ def test_the_catalog_is_in_the_order_that_clients_expect():
         "cardboard_maze.v1",
         "city_polygon.v1",
         "custom.v1",
+        "parking_garage.v1",
     ]
 
 

@@ -49,6 +49,8 @@ class BodyShape(NamedTuple):
     height_m: float
     flies: bool = False
     least_altitude_m: float = 0.0  # an aircraft's spawn and waypoints are raised to this
+    clearance_m: float = 0.0  # lower vehicles pass beneath it, between its four tyres
+    wheelbase_m: float = 0.0  # places those tyres, evenly about the middle
 
 
 class CameraMount(NamedTuple):

@@ -14,6 +14,7 @@ from uavsim.sim.command import Command
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.randomness import Randomisation, Stream
 from uavsim.sim.records import Array, Record, record
+from uavsim.sim.state import State
 
 _FASTEST = 1e3  # m/s or rad/s: beyond any vehicle, and far from overflow
 
@@ -44,6 +45,7 @@ class VehicleModel(ABC):
     # Columns of a command that move no wheel or rotor, so setting them takes nobody's control.
     accessory_columns: ClassVar[range] = range(0)
     telemetry_keys: ClassVar[tuple[str, ...]] = ()
+    is_coupled: ClassVar[bool] = False  # whether `couple` is called
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
         self.descriptor = descriptor
@@ -63,6 +65,9 @@ class VehicleModel(ABC):
 
         All three arrays go by body. `uavsim.sim.drive` turns a twist into those fields.
         """
+
+    def couple(self, world: State, moving: Array) -> None:  # noqa: B027
+        """Once every model has advanced, change the wanted moves of bodies that are joined."""
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         return {}

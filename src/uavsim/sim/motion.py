@@ -4,9 +4,9 @@ import math
 
 from uavsim.geometry.pose import Vector
 from uavsim.sim.jit import device, kernel
-from uavsim.sim.nearby import gather_boxes, gather_peers, hash_peers
+from uavsim.sim.nearby import gather_boxes, gather_peers, hash_peers, tyre_place_m
 from uavsim.sim.prisms import Prism, overlap, sweep
-from uavsim.sim.records import TICK_S, Array, Record
+from uavsim.sim.records import TICK_S, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 from uavsim.sim.threads import claim
 from uavsim.sim.vectors import add, dot, scale, subtract, wrap
 
@@ -105,6 +105,38 @@ def _turn(
 
 
 @device
+def _tyre_meets(body: Record, other: Record) -> bool:
+    for tyre in range(TYRES):
+        east_m, north_m = tyre_place_m(body, tyre)
+        prism = Prism(
+            body.x_m + east_m, body.y_m + north_m, body.cos_yaw, body.sin_yaw,
+            TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, body.z_m, body.z_m + body.clearance_m,
+        )  # fmt: skip
+        turn_rad = body.move_yaw_rad
+        move_m = (body.move_x_m - turn_rad * north_m, body.move_y_m + turn_rad * east_m, 0.0)
+        if sweep(prism, move_m, other)[0] <= 1.0:
+            return True
+    return False
+
+
+@device
+def _straddle(bodies: Array, own: int, near: Array, count: int, tick: int) -> int:
+    """Drop from `near` the vehicles that fit beneath a body. One in a tyre's way stops it."""
+    body, kept = bodies[own], 0
+    for number in range(count):
+        other = near[number]
+        is_low = other.body >= 0 and other.top_m <= body.z_m + body.clearance_m
+        if not is_low:
+            near[kept] = other
+            kept += 1
+        elif bodies[other.body].clearance_m == 0.0 and _tyre_meets(body, other):
+            _note_contact(bodies, own, other.body, tick)
+            body.move_x_m, body.move_y_m, body.move_yaw_rad = 0.0, 0.0, 0.0
+            body.east_mps, body.north_mps, body.spin_z_radps = 0.0, 0.0, 0.0
+    return kept
+
+
+@device
 def _travel_m(body: Record) -> float:
     """The farthest that this tick can take a body's centre, pushes off walls included."""
     swing_m = abs(body.move_yaw_rad) * body.radius_m
@@ -186,6 +218,8 @@ def move_worlds(
                 count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
                 if crowded and world.peers_collide:
                     count = gather_peers(world, bodies, own, area, drift_m, near, count)
+                    if body.clearance_m > 0.0:
+                        count = _straddle(bodies, own, near, count, world.tick)
                 _move(bodies, own, routes_m[own], near, count, world.tick)
             if crowded:
                 hash_peers(world, bodies)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from uavsim.sim.jit import device, kernel
-from uavsim.sim.records import Array, Record
+from uavsim.sim.records import TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 
 Area = tuple[float, float, float, float]  # west, south, east, north in metres
 
@@ -153,6 +153,30 @@ def hash_peers(world: Record, bodies: Array) -> None:
 
 
 @device
+def tyre_place_m(body: Record, tyre: int) -> tuple[float, float]:
+    """East and north of the body's middle."""
+    ahead_m = body.half_wheelbase_m * (1 if tyre < 2 else -1)
+    left_m = (body.half_width_m - TYRE_HALF_WIDTH_M) * (1 if tyre & 1 else -1)
+    cos, sin = body.cos_yaw, body.sin_yaw
+    return cos * ahead_m - sin * left_m, sin * ahead_m + cos * left_m
+
+
+@device
+def _stand_on_tyres(peer: Record, found: Array, count: int) -> int:
+    """Raise the peer at `found[count]` to its clearance, and add its tyres after it."""
+    found[count].bottom_m += peer.clearance_m
+    for tyre in range(TYRES):
+        obstacle = found[count + 1 + tyre]
+        east_m, north_m = tyre_place_m(peer, tyre)
+        obstacle.x_m, obstacle.y_m = peer.x_m + east_m, peer.y_m + north_m
+        obstacle.cos_yaw, obstacle.sin_yaw = peer.cos_yaw, peer.sin_yaw
+        obstacle.half_length_m, obstacle.half_width_m = TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M
+        obstacle.bottom_m, obstacle.top_m = peer.z_m, found[count].bottom_m
+        obstacle.body = found[count].body
+    return count + 1 + TYRES
+
+
+@device
 def _take_peer(bodies: Array, index: int, area: Area, found: Array, count: int) -> int:
     peer = bodies[index]
     west, south, east, north = _bounds(peer)
@@ -161,6 +185,8 @@ def _take_peer(bodies: Array, index: int, area: Area, found: Array, count: int) 
     _copy_footprint(peer, found[count])
     found[count].bottom_m, found[count].top_m = peer.z_m, peer.z_m + peer.height_m
     found[count].body = index
+    if peer.clearance_m > 0.0 and touches:
+        return _stand_on_tyres(peer, found, count)
     return count + int(touches)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from uavsim.sim.jit import kernel
 from uavsim.sim.layout import Layout
 from uavsim.sim.prisms import Prism, overlap, ray_share
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import OBSTACLE, Array
+from uavsim.sim.records import OBSTACLE, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array
 from uavsim.sim.settings import SpawnParams
 
 _JITTER_DRAWS = 20
@@ -61,7 +62,7 @@ class Placer:
     def __init__(self, layout: Layout, count: int, peers_collide: bool) -> None:
         self._layout = layout
         self._peers_collide = peers_collide
-        self._placed = np.zeros(count, OBSTACLE)
+        self._placed = np.zeros(count * (1 + TYRES), OBSTACLE)
         self._count = 0
 
     def place(
@@ -89,8 +90,7 @@ class Placer:
         elif self._peers_collide and self._meets_peer(pose, body):
             raise InputError("would start inside another vehicle.", "spawn.position")
         pose = self._jittered(pose, spawn, body, stream)
-        self._trial(pose, body)
-        self._count += 1
+        self._count += self._pencil_parts(pose, body)
         return pose
 
     def _trial(self, pose: Pose, body: BodyShape) -> Array:
@@ -101,8 +101,26 @@ class Placer:
         )  # fmt: skip
         return self._placed[self._count :]
 
+    def _pencil_parts(self, pose: Pose, body: BodyShape) -> int:
+        """The same as its peers meet it, on tyres if it has a clearance. Counts the records."""
+        parts = self._trial(pose, body)
+        if not body.clearance_m:
+            return 1
+        parts["bottom_m"][0] += body.clearance_m
+        ahead_m, left_m = body.wheelbase_m / 2, body.width_m / 2 - TYRE_HALF_WIDTH_M
+        for tyre, place_m in enumerate(product((ahead_m, -ahead_m), (left_m, -left_m)), 1):
+            parts[tyre] = (
+                *pose.shifted(*place_m)[:2], math.cos(pose.yaw_rad), math.sin(pose.yaw_rad),
+                TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, pose.z_m, pose.z_m + body.clearance_m, -1,
+            )  # fmt: skip
+        return 1 + TYRES
+
     def _meets_peer(self, pose: Pose, body: BodyShape) -> bool:
-        return self._count > 0 and _touches(self._trial(pose, body), self._placed[: self._count])
+        first, placed = self._count, self._placed
+        return first > 0 and any(
+            _touches(placed[first + part :], placed[:first])
+            for part in range(self._pencil_parts(pose, body))
+        )
 
     def _suits(self, pose: Pose, body: BodyShape, seen_from: Pose) -> bool:
         trial, boxes = self._trial(pose, body), self._layout.boxes

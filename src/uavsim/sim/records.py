@@ -26,16 +26,22 @@ BODY = record(
         x_m y_m z_m yaw_rad pitch_rad roll_rad cos_yaw sin_yaw
         east_mps north_mps up_mps spin_x_radps spin_y_radps spin_z_radps
         move_x_m move_y_m move_z_m move_yaw_rad
-        half_length_m half_width_m height_m radius_m
+        half_length_m half_width_m height_m radius_m clearance_m half_wheelbase_m
         camera_pan_rad camera_tilt_rad range_pan_rad
         distance_m progress_m reach_m
     """,
     integers="""
-        flies collisions contact_tick latency_ticks lamps_low lamps_high noise_key
+        flies collisions contact_tick latency_ticks lamps_low lamps_high noise_key arms
         waypoint waypoint_count laps loops
         cell_x cell_y bucket_first bucket_next
     """,
 )
+
+# The `arms` of a body. They are just closed for one tick, in which they grip what is above them.
+ARMS_OPEN, ARMS_JUST_CLOSED, ARMS_CLOSED = range(3)
+
+# A body with a clearance stands on four tyres of this size, flush with its sides.
+TYRES, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M = 4, 0.3, 0.12
 
 # One world: a layout, and the vehicles `first_body` to `first_body + body_count` in it.
 WORLD = record(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from uavsim.control.messages import MemberSensors
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.model import Setup, VehicleModel
@@ -55,6 +56,7 @@ class Simulation:
             members = [index for index, agent in enumerate(self.agents) if agent.vehicle is vehicle]
             self.models.append(model := vehicle.model(vehicle, np.array(members)))
             self._slots.update({index: (model, slot) for slot, index in enumerate(members)})
+        self._coupled = [model for model in self.models if model.is_coupled]
 
         columns = FIRST_CHANNEL + max((model.channel_count for model in self.models), default=0)
         self.commands = np.full((len(self.agents), columns), math.nan)
@@ -109,6 +111,8 @@ class Simulation:
             "half_width_m": shape.width_m / 2,
             "height_m": shape.height_m,
             "radius_m": radius_m,
+            "clearance_m": shape.clearance_m,
+            "half_wheelbase_m": shape.wheelbase_m / 2,
             "flies": shape.flies,
             "contact_tick": NEVER,
             "noise_key": stream.below(2**53),
@@ -140,6 +144,10 @@ class Simulation:
     def own_frame(self, index: int) -> Array | None:
         model, slot = self._slots[index]
         return model.own_frame(slot)
+
+    def member_sensors(self, index: int) -> MemberSensors | None:
+        model, slot = self._slots[index]
+        return model.member_sensors(slot, self.state.bodies[index])
 
     def encode(self, index: int, command: Command) -> list[float]:
         """A command as a row of `commands`, where it holds until it is replaced."""
@@ -175,6 +183,8 @@ class Simulation:
                 self.sensors.before_tick(chosen)
             for model in self.models:
                 model.advance(state.bodies, commands, moving)
+            for model in self._coupled:
+                model.couple(state, moving)
             share(threads, move)
             if sensing:
                 self.sensors.after_tick(chosen)

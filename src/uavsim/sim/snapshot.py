@@ -27,7 +27,7 @@ Json = dict[str, Any]
 # Kernels trust these as indices and sizes, so they come from the rebuilt scene, never from a file.
 _FIXED_FIELDS = frozenset({
     "layout", "first_body", "body_count", "largest_radius_m", "half_length_m", "half_width_m",
-    "height_m", "radius_m", "latency_ticks", "waypoint_count",
+    "height_m", "radius_m", "clearance_m", "half_wheelbase_m", "latency_ticks", "waypoint_count",
     "cell_x", "cell_y", "bucket_first", "bucket_next", "bucket_stride",
 })  # fmt: skip
 _LARGEST_NUMBER = 1e12
@@ -75,9 +75,8 @@ def _columns(arrays: Mapping[str, Array]) -> dict[str, Array]:
     for name, array in arrays.items():
         if array.dtype.names:
             fixed = _FIXED_FIELDS if name.startswith(("worlds", "bodies")) else ()
-            columns |= {
-                f"{name}/{field}": array[field] for field in array.dtype.names if field not in fixed
-            }
+            fields = (field for field in array.dtype.names if field not in fixed)
+            columns |= _columns({f"{name}/{field}": array[field] for field in fields})
         else:
             columns[name] = array
     return columns

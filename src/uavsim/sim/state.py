@@ -6,7 +6,7 @@ import numpy as np
 
 from uavsim.sim.layout import Layout
 from uavsim.sim.nearby import bucket_stride, build_grid
-from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, WORLD, Array, widened
+from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
 
 
 class State:
@@ -27,7 +27,7 @@ class State:
         self.faces: Array = np.zeros((layout_count, 1), FACE)
         self.grids: Array = np.zeros((layout_count, 1), np.int32)
         self.centre_lines_m: Array = np.zeros((layout_count, 1, 4))
-        self._most_peers = max(body_counts)
+        self._most_peers = max(body_counts) * (1 + TYRES)
         self._near: dict[int, Array] = {}
 
     def load_layout(self, index: int, layout: Layout) -> None:

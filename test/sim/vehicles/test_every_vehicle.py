@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from numpy.lib.recfunctions import structured_to_unstructured
 
 from support.scenes import GREY, body_of, footprint, solids, start, state_of, step, track_of
 from uavsim.geometry.pose import Pose, Twist
@@ -23,6 +24,8 @@ LEVEL = {"drone.thrust_norm": 0.0}  # without it, the simple drone sinks at brak
 GUSTY = {"wind.speed_mps": "3", "wind.gust_mps": "2"}
 
 every_vehicle = pytest.mark.parametrize("vehicle", VEHICLES.values(), ids=VEHICLES)
+DRIVEN = {name: vehicle for name, vehicle in VEHICLES.items() if name != "vehicle.passive_car.v1"}
+every_driven_vehicle = pytest.mark.parametrize("vehicle", DRIVEN.values(), ids=DRIVEN)
 
 
 def begin(vehicle, step_s, track=None, flags=None, **config):
@@ -66,10 +69,11 @@ def wild_command(vehicle, stream):
 def test_the_catalog_order():
     arcade = [f"arcade.{colour}" for colour in ("blue", "red", "gray", "purple")]
     names = ["ks0223", "prometeo.sport", *arcade, "drone.simple", "sedan", "quadrotor"]
+    names += ["parking_robot", "parking_robot.compact", "passive_car"]
     assert list(VEHICLES) == [f"vehicle.{name}.v1" for name in names]
 
 
-@every_vehicle
+@every_driven_vehicle
 @pytest.mark.parametrize("way", [1, -1])
 def test_straight(vehicle, way):
     pose = state_of(step(begin(vehicle, 3), Command(way * 0.5, extensions=LEVEL))).pose
@@ -78,14 +82,14 @@ def test_straight(vehicle, way):
     assert pose.z_m == pytest.approx(ALOFT.z_m * vehicle.body.flies, abs=0.01)
 
 
-@every_vehicle
+@every_driven_vehicle
 @pytest.mark.parametrize(("steer", "left"), [(-0.3, 1), (0.3, -1)], ids=["left", "right"])
 def test_turning(vehicle, steer, left):
     state = state_of(step(begin(vehicle, 2), Command(0.5, steer, extensions=LEVEL)))
     assert min(left * state.pose.y_m, left * state.pose.yaw_rad, left * state.spin_radps[2]) > 0.1
 
 
-@every_vehicle
+@every_driven_vehicle
 def test_steering_is_limited(vehicle):
     full, beyond = (
         state_of(step(begin(vehicle, 3), Command(0.5, steer, extensions=LEVEL))) for steer in (1, 9)
@@ -98,7 +102,7 @@ def test_steering_is_limited(vehicle):
     assert 0 < max(rates) <= 1.01 * vehicle.agility.top_yaw_rate_radps
 
 
-@every_vehicle
+@every_driven_vehicle
 @pytest.mark.parametrize(("way", "yaw_rate_radps"), [(1, 0.3), (1, -0.3), (-1, 0.3)])
 def test_a_twist_is_held_even_by_uneven_motors(vehicle, way, yaw_rate_radps, seed):
     forward_mps = way * min(0.5 * vehicle.agility.top_speed_mps, 4.0)
@@ -109,7 +113,7 @@ def test_a_twist_is_held_even_by_uneven_motors(vehicle, way, yaw_rate_radps, see
     assert held == pytest.approx((forward_mps, yaw_rate_radps), rel=0.02)
 
 
-@every_vehicle
+@every_driven_vehicle
 def test_motors_vary_with_the_seed_only_when_asked(vehicle, seed):
     def pose(seed, flags):
         return state_of(step(begin(vehicle, 1, flags=flags, seed=seed), Command(1.0))).pose
@@ -129,7 +133,7 @@ def test_nothing_moves_unasked(vehicle, height_m, seed):
     assert body_of(runtime)["collisions"] == 0
 
 
-@every_vehicle
+@every_driven_vehicle
 def test_stop(vehicle, seed):
     runtime = begin(vehicle, 8, flags=HEAVY, seed=seed)
     assert state_of(step(runtime, Command(1.0, 0.05, extensions=LEVEL))).speed_mps > 0.5
@@ -138,7 +142,7 @@ def test_stop(vehicle, seed):
     assert later.pose == pytest.approx(stopped.pose, abs=1e-4)
 
 
-@every_vehicle
+@every_driven_vehicle
 @pytest.mark.parametrize("slant_m", [0.0, 1.0], ids=["head-on", "slanted"])
 def test_no_wall_is_crossed_at_top_speed_in_the_longest_step(vehicle, slant_m):
     away_m = 18 * vehicle.agility.top_speed_mps
@@ -165,7 +169,7 @@ def test_wild_commands_leave_it_finite_and_outside_the_walls(vehicle, seed):
     for _ in range(200):
         state = state_of(step(runtime, wild_command(vehicle, stream)))
         numbers = [value for value in state.telemetry.values() if not isinstance(value, str)]
-        own = runtime.scene.simulation.models[0].state[0].item()
+        own = structured_to_unstructured(runtime.scene.simulation.models[0].state)[0]
         assert np.isfinite([*body_of(runtime).item(), *own, *numbers]).all()
         assert max(map(abs, state.pose[:2])) < 3 * vehicle.body.length_m
         assert state.pose.z_m >= 0
@@ -211,7 +215,7 @@ def test_a_reset_keeps_nothing_of_the_last_episode(vehicle, seed):
     assert driven(used, [seed]) == driven(Simulation(blueprint.build(seed)), [seed])
 
 
-@every_vehicle
+@every_driven_vehicle
 @pytest.mark.parametrize("height_m", [0.0, 2.0])
 def test_the_waypoint_follower_completes_a_route(vehicle, height_m):
     side_m = max(10 * vehicle.body.length_m, 3.0)

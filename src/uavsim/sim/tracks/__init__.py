@@ -4,6 +4,7 @@ from uavsim.sim.tracks.arenas import BASIC_ARENA, ROAD_ARENA, ROAD_CIRCUIT
 from uavsim.sim.tracks.city import CITY
 from uavsim.sim.tracks.corridor import CORRIDOR
 from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.tracks.garage import GARAGE
 from uavsim.sim.tracks.maze import MAZE
 
-BUILT_IN_TRACKS = (ROAD_ARENA, ROAD_CIRCUIT, BASIC_ARENA, CORRIDOR, MAZE, CITY, CUSTOM)
+BUILT_IN_TRACKS = (ROAD_ARENA, ROAD_CIRCUIT, BASIC_ARENA, CORRIDOR, MAZE, CITY, CUSTOM, GARAGE)

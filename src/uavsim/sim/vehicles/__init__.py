@@ -2,8 +2,20 @@
 
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
+from uavsim.sim.vehicles.parking_robot import COMPACT_PARKING_ROBOT, PARKING_ROBOT
+from uavsim.sim.vehicles.passive_car import PASSIVE_CAR
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 
-BUILT_IN_VEHICLES = (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)
+BUILT_IN_VEHICLES = (
+    KS0223,
+    PROMETEO,
+    *ARCADE_CARS,
+    SIMPLE_DRONE,
+    SEDAN,
+    QUADROTOR,
+    PARKING_ROBOT,
+    COMPACT_PARKING_ROBOT,
+    PASSIVE_CAR,
+)

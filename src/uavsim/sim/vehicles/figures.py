@@ -6,8 +6,10 @@ from pydantic import Field
 
 from uavsim.sim.listing import SensorDescriptor
 from uavsim.sim.model import Setup
+from uavsim.sim.records import NEVER, TICKS_PER_S
 
 GRAVITY_MPS2 = 9.81
+LONGEST_S = 1e6
 
 # How far `randomisation.motors` moves each figure at `heavy`, as a share of it.
 GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD = 0.1, 0.2, 0.2
@@ -19,6 +21,15 @@ POWERTRAIN = SensorDescriptor("powertrain.estimate", "sensor.powertrain", "mixed
 def figure(default: float, key: str, least: float, most: float, description: str) -> Any:
     """A number of a `Params` group."""
     return Field(default, alias=key, ge=least, le=most, description=description)
+
+
+def moment(key: str, description: str) -> Any:
+    """An episode time of a `Params` group. By default it never comes."""
+    return Field(None, alias=key, ge=0, le=LONGEST_S, description=description)
+
+
+def ticks_of(time_s: float | None) -> int:
+    return -NEVER if time_s is None else round(time_s * TICKS_PER_S)
 
 
 def motor_factors(setup: Setup, *spreads: float) -> list[float]:

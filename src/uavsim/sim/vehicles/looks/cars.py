@@ -139,7 +139,8 @@ def draw_hatchback(mesh: Mesh, rgb: Colour) -> None:
     _stripes(mesh, [(-1.35, 1.34), (0.25, 1.34)], _WHITE)
 
 
-def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
+def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector]:
+    """Returns the face of its tail."""
     sections = [
         _Section(-2.28, 0.76, 0.32, 0.90),
         _Section(-1.90, 0.85, 0.20, 0.97),
@@ -149,6 +150,14 @@ def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
     ]
     _hull(mesh, sections, rgb)
     _cabin(mesh, plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44), Material(rgb), 0.48)
-    _wheels(mesh, (-1.45, 1.3), 0.85, 0.32)
-    lit = decal(sections[0].end_face(), *_LIGHT_PLACE, 2 * _LIFT_M)
+    _wheels(mesh, axles_m, 0.85, 0.32)
+    return sections[0].end_face()
+
+
+def draw_parked_sedan(mesh: Mesh, rgb: Colour) -> None:
+    _sedan(mesh, rgb, (-1.375, 1.375))
+
+
+def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
+    lit = decal(_sedan(mesh, rgb, (-1.45, 1.3)), *_LIGHT_PLACE, 2 * _LIFT_M)
     both_sides(mesh, lit, _BRAKE_LIGHT, BRAKE_LAMP)

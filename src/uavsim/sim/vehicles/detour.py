@@ -1,0 +1,150 @@
+"""A simulated Detour: the late, noisy and sometimes wrong poses of a robot's laser localisation."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+from uavsim.control.messages import CONTROL_PERIOD_S, DetourReading
+from uavsim.params import Params
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.noise import normal, uniform
+from uavsim.sim.randomness import Stream
+from uavsim.sim.records import TICKS_PER_S, Record, record
+from uavsim.sim.sensors.purposes import DETOUR, DETOUR_DROPOUT, DETOUR_STEP
+from uavsim.sim.vehicles.figures import LONGEST_S, figure, moment, ticks_of
+
+_MOST_LATENCY_S = 0.5
+_TRAIL = round(_MOST_LATENCY_S * TICKS_PER_S) + 1
+_TIMEOUT_TICKS = 50
+_THIRD_STEP_SHARE = 0.1
+_DOTNET_PER_TICK = 100_000
+_DOTNET_2025 = 638_712_864_000_000_000
+_YEAR_S = 365 * 86_400
+
+DETOUR_STATE = np.dtype(
+    [
+        ("trail", "<f8", (_TRAIL, 3)),  # true x, y and yaw, by tick
+        *record("x_m y_m yaw_rad", "committed_tick l_step dropped outlier_shown").descr,
+    ]
+)
+DETOUR_FIGURES = record(
+    floats="""
+        rate_hz noise_m noise_rad dropout_share
+        outlier_x_m outlier_y_m outlier_rad jump_x_m jump_y_m jump_rad
+    """,
+    integers="""
+        latency_ticks phase_ticks epoch outlier_tick jump_tick jump_end_tick
+        freeze_tick freeze_end_tick dropout_tick dropout_end_tick
+    """,
+)
+
+
+class DetourParams(Params):
+    rate_hz: float = figure(10.0, "detour.rate_hz", 0.1, 100, "Of new frames.")
+    noise_m: float = figure(0.005, "detour.noise_m", 0, 1, "Standard deviation on each axis.")
+    noise_deg: float = figure(0.1, "detour.noise_deg", 0, 30, "Standard deviation.")
+    latency_s: float = figure(
+        0.08, "detour.latency_s", 0, _MOST_LATENCY_S, "The age of the pose in a new frame."
+    )
+    outlier_at_s: float | None = moment("detour.outlier_at_s", "The next frame alone is off.")
+    outlier_m: float = figure(0.5, "detour.outlier_m", 0, 1e3, "In a seeded direction.")
+    outlier_deg: float = figure(0.0, "detour.outlier_deg", -180, 180, "Anticlockwise.")
+    jump_at_s: float | None = moment("detour.jump_at_s", "From then on every frame is off.")
+    jump_until_s: float | None = moment("detour.jump_until_s", "The jump's end, if it has one.")
+    jump_m: float = figure(0.05, "detour.jump_m", 0, 1e3, "In a seeded direction.")
+    jump_deg: float = figure(0.0, "detour.jump_deg", -180, 180, "Anticlockwise.")
+    freeze_at_s: float | None = moment("detour.freeze_at_s", "The last frame starts repeating.")
+    freeze_for_s: float = figure(1.0, "detour.freeze_for_s", 0, LONGEST_S, "How long it repeats.")
+    dropout_at_s: float | None = moment("detour.dropout_at_s", "Detour stops answering.")
+    dropout_for_s: float = figure(1.0, "detour.dropout_for_s", 0, LONGEST_S, "How long for.")
+    dropout_share: float = Field(
+        0.0, alias="detour.dropout_share", ge=0, le=1, description="Of frames, lost at random."
+    )
+
+
+def detour_figures(params: DetourParams, stream: Stream) -> tuple[float, ...]:
+    """As a `DETOUR_FIGURES` record."""
+    outlier_rad, jump_rad = stream.within(math.pi), stream.within(math.pi)
+    # Whole control periods, so that a frame is `latency_s` old when an estimator first sees it.
+    cycles = stream.below(max(1, round(1 / (params.rate_hz * CONTROL_PERIOD_S))))
+    freeze_tick, dropout_tick = ticks_of(params.freeze_at_s), ticks_of(params.dropout_at_s)
+    return (
+        params.rate_hz, params.noise_m, math.radians(params.noise_deg), params.dropout_share,
+        params.outlier_m * math.cos(outlier_rad), params.outlier_m * math.sin(outlier_rad),
+        math.radians(params.outlier_deg),
+        params.jump_m * math.cos(jump_rad), params.jump_m * math.sin(jump_rad),
+        math.radians(params.jump_deg),
+        ticks_of(params.latency_s), cycles * ticks_of(CONTROL_PERIOD_S),
+        _DOTNET_2025 + stream.below(_YEAR_S * TICKS_PER_S * _DOTNET_PER_TICK),
+        ticks_of(params.outlier_at_s), ticks_of(params.jump_at_s), ticks_of(params.jump_until_s),
+        freeze_tick, freeze_tick + ticks_of(params.freeze_for_s),
+        dropout_tick, dropout_tick + ticks_of(params.dropout_for_s),
+    )  # fmt: skip
+
+
+@device
+def _commit(detour: Record, figures: Record, key: int, tick: int) -> None:
+    seen = (tick - figures.latency_ticks) % _TRAIL
+    detour.x_m = detour.trail[seen, 0] + figures.noise_m * normal(key, DETOUR, tick, 0)
+    detour.y_m = detour.trail[seen, 1] + figures.noise_m * normal(key, DETOUR, tick, 1)
+    detour.yaw_rad = detour.trail[seen, 2] + figures.noise_rad * normal(key, DETOUR, tick, 2)
+    if figures.jump_tick <= tick < figures.jump_end_tick:
+        detour.x_m += figures.jump_x_m
+        detour.y_m += figures.jump_y_m
+        detour.yaw_rad += figures.jump_rad
+    if tick >= figures.outlier_tick and not detour.outlier_shown:
+        detour.outlier_shown = 1
+        detour.x_m += figures.outlier_x_m
+        detour.y_m += figures.outlier_y_m
+        detour.yaw_rad += figures.outlier_rad
+    detour.committed_tick = tick
+    detour.l_step = 3 if uniform(key, DETOUR_STEP, tick, 0) < _THIRD_STEP_SHARE else 2
+    detour.dropped = uniform(key, DETOUR_DROPOUT, tick, 0) < figures.dropout_share
+
+
+@device
+def _note(detour: Record, tick: int, x_m: float, y_m: float, yaw_rad: float) -> None:
+    place = tick % _TRAIL
+    detour.trail[place, 0], detour.trail[place, 1], detour.trail[place, 2] = x_m, y_m, yaw_rad
+
+
+@device
+def _frame(figures: Record, tick: int) -> int:
+    return int((tick + figures.phase_ticks) * figures.rate_hz / TICKS_PER_S)
+
+
+@device
+def advance_detour(detour: Record, figures: Record, body: Record, tick: int) -> None:
+    """From `tick` to the next, once the body's wanted move is known."""
+    _note(detour, tick, body.x_m, body.y_m, body.yaw_rad)
+    tick += 1
+    if _frame(figures, tick) == _frame(figures, tick - 1):
+        return
+    if figures.latency_ticks == 0:  # the world has not made the move yet
+        yaw_rad = body.yaw_rad + body.move_yaw_rad
+        _note(detour, tick, body.x_m + body.move_x_m, body.y_m + body.move_y_m, yaw_rad)
+    if not figures.freeze_tick <= tick < figures.freeze_end_tick:
+        _commit(detour, figures, body.noise_key, tick)
+
+
+@kernel
+def start_detour(detour: Record, figures: Record, body: Record) -> None:
+    """The robot has stood at its spawn for long, and its last frame has just come."""
+    for tick in range(_TRAIL):
+        _note(detour, tick, body.x_m, body.y_m, body.yaw_rad)
+    _commit(detour, figures, body.noise_key, 0)
+
+
+def read_detour(detour: Record, figures: Record, tick: int) -> DetourReading | None:
+    _, x_m, y_m, yaw_rad, committed_tick, l_step, dropped, _ = detour.item()
+    if dropped or figures["dropout_tick"] <= tick < figures["dropout_end_tick"]:
+        return None
+    return DetourReading(
+        1000 * x_m,
+        1000 * y_m,
+        math.degrees(math.remainder(yaw_rad, math.tau)),
+        int(figures["epoch"]) + committed_tick * _DOTNET_PER_TICK,
+        l_step,
+        "Timeout" if tick - committed_tick > _TIMEOUT_TICKS else "",
+    )

@@ -1,0 +1,321 @@
+"""A low robot on four steered wheels that drives under a car and clamps it."""
+
+import math
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from uavsim.control.chassis_control import ChassisControl
+from uavsim.control.messages import MemberSensors
+from uavsim.control.wheel_kinematics import ChassisGeometry
+from uavsim.geometry.planar import Point2D, Twist2D
+from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, RangeMount, VehicleDescriptor
+from uavsim.sim.jit import device, kernel
+from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.records import (
+    ARMS_CLOSED,
+    ARMS_JUST_CLOSED,
+    ARMS_OPEN,
+    BRAKE,
+    FORWARD_MPS,
+    LEFT_MPS,
+    STEER,
+    THROTTLE,
+    TICK_S,
+    TICKS_PER_S,
+    YAW_RATE_RADPS,
+    Array,
+    Record,
+    record,
+)
+from uavsim.sim.vectors import approach
+from uavsim.sim.vehicles.detour import (
+    DETOUR_FIGURES,
+    DETOUR_STATE,
+    DetourParams,
+    advance_detour,
+    detour_figures,
+    read_detour,
+    start_detour,
+)
+from uavsim.sim.vehicles.figures import (
+    LONGEST_S,
+    MASS_SPREAD,
+    SPEEDOMETER,
+    figure,
+    moment,
+    motor_factors,
+    ticks_of,
+)
+from uavsim.sim.vehicles.looks.parking import CLAMPED_LAMP, parking_robot_shape
+from uavsim.sim.vehicles.parking_commands import (
+    CHANNELS,
+    CLAMP,
+    COLUMNS,
+    MODE,
+    NOT_GIVEN,
+    from_row,
+)
+from uavsim.sim.vehicles.steered_wheels import WHEEL_FIGURES, WHEEL_STATE, WHEELS, roll_wheels
+
+_TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS = 1.2, 1.0
+_PATIENCE_TICKS = 10  # how long the last command holds without a link
+_LONGEST_UPTIME_S = 6 * 3600.0
+_OWN_RADIUS_SHARE = 0.2
+_LOST = "the link to the coordinator was lost"
+
+
+class ParkingRobotParams(DetourParams):
+    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
+    accel_mps2: float = figure(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
+    speed_lag_s: float = figure(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
+    stop_deg: float = figure(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
+    steer_rate_degps: float = figure(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
+    steer_lag_s: float = figure(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
+    slip: float = figure(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
+    radius_error: float = figure(
+        0.01, "wheel.radius_error", 0, 0.3, "Of all wheels, either way; each adds up to a fifth."
+    )
+    clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
+    link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
+    link_lost_for_s: float = figure(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
+
+
+@device
+def _hear(state: Record, figures: Record, command: Array) -> bool:
+    """Keep the command that reaches the robot. Says whether the wheels need new targets."""
+    if figures.link_lost_tick <= state.tick < figures.link_back_tick and (
+        not math.isnan(command[MODE])
+    ):
+        if state.cut_off or state.tick < figures.link_lost_tick + _PATIENCE_TICKS:
+            return bool(state.pending)
+        state.cut_off, state.heard[CLAMP] = 1, NOT_GIVEN
+        return True
+    changed = state.cut_off != 0
+    state.cut_off = 0
+    for column in range(COLUMNS):
+        value = NOT_GIVEN if math.isnan(command[column]) else command[column]
+        changed |= value != state.heard[column]
+        state.heard[column] = value
+    return bool(changed or state.pending)
+
+
+@kernel
+def _listen(
+    members: Array, states: Array, figures: Array, commands: Array, moving: Array, due: Array
+) -> int:
+    """List in `due` the slots whose adapter has work, and count them."""
+    count = 0
+    for slot in range(len(members)):
+        index = members[slot]
+        if moving[index] and _hear(states[slot], figures[slot], commands[index]):
+            due[count] = slot
+            count += 1
+    return count
+
+
+@device
+def _move_arms(state: Record, figures: Record, body: Record) -> None:
+    if state.heard[CLAMP] != NOT_GIVEN:
+        target = 1.0 if state.heard[CLAMP] >= 0.5 else 0.0
+        state.clamp_position = approach(state.clamp_position, target, figures.clamp_stride)
+    if state.clamp_position < 1.0:
+        body.arms = ARMS_OPEN
+    else:
+        body.arms = ARMS_JUST_CLOSED if body.arms == ARMS_OPEN else ARMS_CLOSED
+    body.lamps_low = int(body.arms != ARMS_OPEN) << CLAMPED_LAMP
+
+
+@kernel
+def _advance_parking_robots(
+    members: Array, states: Array, figures: Array, bodies: Array, moving: Array
+) -> None:
+    for slot in range(len(members)):
+        if moving[members[slot]]:
+            body, state, own = bodies[members[slot]], states[slot], figures[slot]
+            roll_wheels(state.wheels, own.wheels, body, state.tick, state.heard[MODE] != NOT_GIVEN)
+            _move_arms(state, own, body)
+            advance_detour(state.detour, own.detour, body, state.tick)
+            state.tick += 1
+
+
+class ParkingRobot(VehicleModel):
+    """A `ChassisCommand` turns the wheels by their nominal radius, so their errors show.
+
+    Any other command is held by feedback, as on every vehicle, which cancels radius and slip.
+    """
+
+    wheel_place: ClassVar[Point2D] = Point2D(0.6, 0.35)  # of the front left one
+    state_type = np.dtype(
+        [
+            ("wheels", WHEEL_STATE),
+            ("detour", DETOUR_STATE),
+            ("heard", "<f8", (COLUMNS,)),
+            *record("clamp_position", "tick pending cut_off").descr,
+        ]
+    )
+    param_type = np.dtype(
+        [
+            ("wheels", WHEEL_FIGURES),
+            ("detour", DETOUR_FIGURES),
+            *record("clamp_stride uptime_s", "link_lost_tick link_back_tick").descr,
+        ]
+    )
+    accessory_columns = range(CLAMP, CLAMP + 1)
+    telemetry_keys = (
+        "sensor.speedometer.mps",
+        "chassis.beta_deg",
+        "chassis.aligned",
+        "chassis.refusal",
+        "clamp.position_norm",
+    )
+
+    def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
+        super().__init__(descriptor, members)
+        self._controls: dict[int, ChassisControl] = {}
+        self._due = np.zeros(len(members), np.int64)
+        # Views, since finding a field by name costs more than a tick's physics.
+        wheels = self.state["wheels"]
+        self._angles_rad, self._speeds_mps = wheels["angles_rad"], wheels["speeds_mps"]
+        self._target_angles_rad = wheels["target_angles_rad"]
+        self._target_speeds_mps = wheels["target_speeds_mps"]
+        self._radius_factors = self.params["wheels"]["radius_factors"]
+        self._heard, self._pending = self.state["heard"], self.state["pending"]
+        self._cut_off = self.state["cut_off"]
+
+    def reset(self, slot: int, setup: Setup, body: Record) -> None:
+        figures = setup.params
+        assert isinstance(figures, ParkingRobotParams)
+        ahead_m, left_m = self.wheel_place
+        places = tuple(Point2D(x, y) for x in (ahead_m, -ahead_m) for y in (left_m, -left_m))
+        stop_rad = math.radians(figures.stop_deg)
+        geometry = ChassisGeometry(places, stop_rad, figures.top_speed_mps, ahead_m)
+        self._controls[slot] = ChassisControl(geometry, (0.0,) * WHEELS)
+        stream, error = setup.stream("wheels"), figures.radius_error
+        common = 1 + math.copysign(error, stream.within(1))
+        (mass,) = motor_factors(setup, MASS_SPREAD)
+        wheels = (
+            *zip(*places, strict=True),
+            [common + stream.within(_OWN_RADIUS_SHARE * error) for _ in places],
+            geometry.spread_m2,
+            _lag_share(figures.steer_lag_s),
+            math.radians(figures.steer_rate_degps) * TICK_S,
+            _lag_share(figures.speed_lag_s),
+            figures.accel_mps2 / mass * TICK_S,
+            figures.slip,
+        )
+        lost_tick = ticks_of(figures.link_lost_at_s)
+        self.params[slot] = (
+            wheels,
+            detour_figures(figures, setup.stream("detour")),
+            TICK_S / figures.clamp_s,
+            setup.stream("clock").uniform(0.0, _LONGEST_UPTIME_S),
+            lost_tick,
+            lost_tick + ticks_of(figures.link_lost_for_s),
+        )
+        self._heard[slot] = NOT_GIVEN
+        start_detour(self.state["detour"][slot], self.params["detour"][slot], body)
+
+    def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
+        if count := _listen(self.members, self.state, self.params, commands, moving, self._due):
+            for slot in self._due[:count].tolist():
+                self._set_targets(slot)
+        _advance_parking_robots(self.members, self.state, self.params, bodies, moving)
+
+    def member_sensors(self, slot: int, body: Record) -> MemberSensors:
+        state, figures = self.state[slot], self.params[slot]
+        tick = int(state["tick"])
+        time_s = float(figures["uptime_s"]) + tick / TICKS_PER_S
+        clamp_position = float(state["clamp_position"])
+        return MemberSensors(
+            self._controls[slot].feedback(time_s, *self._encoders(slot), clamp_position),
+            read_detour(state["detour"], figures["detour"], tick),
+            not figures["link_lost_tick"] <= tick < figures["link_back_tick"],
+        )
+
+    def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
+        control = self._controls[slot]
+        values = (
+            math.hypot(body["east_mps"], body["north_mps"]),
+            math.degrees(control.adapter.beta_rad),
+            float(control.aligned),
+            control.refusal,
+            float(self.state["clamp_position"][slot]),
+        )
+        return dict(zip(self.telemetry_keys, values, strict=True))
+
+    def save_objects(self) -> Any:
+        return [self._controls[slot].save() for slot in range(len(self.members))]
+
+    def load_objects(self, saved: Any) -> None:
+        for slot, control in self._controls.items():
+            control.load(saved[slot])
+
+    def _encoders(self, slot: int) -> tuple[list[float], list[float]]:
+        speeds_mps = self._speeds_mps[slot] / self._radius_factors[slot]
+        return self._angles_rad[slot].tolist(), speeds_mps.tolist()
+
+    def _set_targets(self, slot: int) -> None:
+        control, row = self._controls[slot], self._heard[slot].tolist()
+        if self._cut_off[slot]:
+            targets = control.stop(_LOST)
+        elif row[MODE] != NOT_GIVEN:
+            targets = control.apply(from_row(row), *self._encoders(slot))
+        else:
+            twist = _plain_twist(row, control.adapter.geometry.top_wheel_speed_mps)
+            measured = self._angles_rad[slot].tolist(), self._speeds_mps[slot].tolist()
+            targets = control.follow(twist, *measured)
+        self._target_angles_rad[slot], self._target_speeds_mps[slot] = targets
+        if row[MODE] != NOT_GIVEN:
+            self._target_speeds_mps[slot] *= self._radius_factors[slot]
+        self._pending[slot] = control.pending
+
+
+def _lag_share(lag_s: float) -> float:
+    return -math.expm1(-TICK_S / lag_s) if lag_s else 1.0
+
+
+def _plain_twist(row: list[float], top_speed_mps: float) -> Twist2D:
+    free = 1.0 - row[BRAKE]
+    if row[FORWARD_MPS] == NOT_GIVEN:
+        forward_mps, yaw_rate_radps = row[THROTTLE] * top_speed_mps, -row[STEER]
+        return Twist2D(free * forward_mps, 0.0, free * yaw_rate_radps * _TOP_YAW_RATE_RADPS)
+    yaw_rate_radps = min(max(row[YAW_RATE_RADPS], -_TOP_YAW_RATE_RADPS), _TOP_YAW_RATE_RADPS)
+    return Twist2D(free * row[FORWARD_MPS], free * row[LEFT_MPS], free * yaw_rate_radps)
+
+
+class CompactParkingRobot(ParkingRobot):
+    wheel_place = Point2D(0.4, 0.14)
+
+
+_BODY, _COMPACT_BODY = BodyShape(1.6, 1.0, 0.1), BodyShape(1.1, 0.44, 0.1)
+
+PARKING_ROBOT = VehicleDescriptor(
+    id="vehicle.parking_robot.v1",
+    display_name="Parking robot",
+    description="A low robot on four steered wheels, with clamp arms. Two of them carry a car.",
+    device_type="ground_robot_multi_steer",
+    model=ParkingRobot,
+    params=ParkingRobotParams,
+    body=_BODY,
+    agility=Agility(_TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS),
+    camera=CameraMount(ahead_m=0.8, up_m=0.08, pitch_down_deg=0.0, vertical_fov_deg=68.0),
+    ultrasonic=RangeMount(ahead_m=0.8, up_m=0.06, max_m=18.0),
+    sensors=(SPEEDOMETER,),
+    channels=CHANNELS,
+    rgb=(0.96, 0.56, 0.08),
+    shape=parking_robot_shape(_BODY, ParkingRobot.wheel_place),
+)
+
+COMPACT_PARKING_ROBOT = replace(
+    PARKING_ROBOT,
+    id="vehicle.parking_robot.compact.v1",
+    display_name="Compact parking robot",
+    description="A narrow parking robot. Four of them carry a car, one at each wheel.",
+    model=CompactParkingRobot,
+    body=_COMPACT_BODY,
+    camera=CameraMount(ahead_m=0.55, up_m=0.08, pitch_down_deg=0.0, vertical_fov_deg=68.0),
+    ultrasonic=RangeMount(ahead_m=0.55, up_m=0.06, max_m=18.0),
+    shape=parking_robot_shape(_COMPACT_BODY, CompactParkingRobot.wheel_place),
+)
