@@ -89,7 +89,8 @@ def nodes(context):
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     actions += [
-        Node(executable=name, parameters=[own] if own else None, **alike) for name, own in parameters.items()
+        Node(executable=name, parameters=[own] if own else None, **alike)
+        for name, own in parameters.items()
     ]
     if text("rviz").lower() == "true":
         layout = PathJoinSubstitution([FindPackageShare("uavsim"), "config", "rviz", "sim.rviz"])

@@ -16,7 +16,10 @@ def run(
     seed: Seed = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     folder: Annotated[
-        Path | None, typer.Option("--report", metavar="DIR", help="Write the metrics and, for a fleet, a table and plots.")
+        Path | None,
+        typer.Option(
+            "--report", metavar="DIR", help="Write the metrics and, for a fleet, a table and plots."
+        ),
     ] = None,
     overrides: Overrides = None,
     controllers: Controllers = None,

@@ -9,7 +9,7 @@ from uavsim.control.formation import corrected
 from uavsim.control.fusion import FleetFusion, FleetView
 from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
 from uavsim.control.mission import FleetConfig, MissionStep
-from uavsim.control.motions import Drive, Motion, Progress, Spin, Tracking
+from uavsim.control.motions import Drive, Motion, Spin, Tracking
 from uavsim.control.planning import PlannedStep, Planner
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
@@ -117,7 +117,9 @@ class Coordinator:
         """Stand still until every member is sound and at rest, then take up the step."""
         if problem:
             self._sound_since_s = self._now_s
-        speeds_mps = (abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps)
+        speeds_mps = (
+            abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps
+        )
         if not problem and max(speeds_mps, default=0.0) > _STILL_MPS:
             problem = "the fleet has not come to rest"
         if problem:
@@ -138,7 +140,11 @@ class Coordinator:
                 self._enter(CLAMPING, "the arms have not arrived")
                 return
             control = self.planner.control
-            self._motion = Drive(planned, control) if planned.trajectory else Spin(planned, control, self._layout)
+            self._motion = (
+                Drive(planned, control)
+                if planned.trajectory
+                else Spin(planned, control, self._layout)
+            )
         self._number += 1
         motion = self._motion
         self._aligned_to = [
@@ -155,7 +161,9 @@ class Coordinator:
         return [share.twist_in_body for share in FleetKinematics.decompose(self._layout, command)]
 
     def _is_refused(self, view: FleetView) -> bool:
-        for member, (_, _, _, _, chassis, _) in zip(self._layout.members, view.members, strict=True):
+        for member, (_, _, _, _, chassis, _) in zip(
+            self._layout.members, view.members, strict=True
+        ):
             ours = chassis.number == self._number
             if ours and chassis.refusal:
                 self._enter(FAILED, f"{member.vehicle_id} refused: {chassis.refusal}")
@@ -166,7 +174,10 @@ class Coordinator:
         return False
 
     def _align(self, view: FleetView) -> list[ChassisCommand]:
-        if all(member.chassis.aligned and member.chassis.number == self._number for member in view.members):
+        if all(
+            member.chassis.aligned and member.chassis.number == self._number
+            for member in view.members
+        ):
             self._enter(MOVING)
         return self._aligned_to
 
@@ -183,7 +194,10 @@ class Coordinator:
         twists = self._shares(progress.twist_in_fleet)
         if view.places_in_body:
             gain_per_s = self._params.formation_gain_per_s
-            twists = [corrected(*pair, gain_per_s) for pair in zip(twists, view.places_in_body, strict=True)]
+            twists = [
+                corrected(*pair, gain_per_s)
+                for pair in zip(twists, view.places_in_body, strict=True)
+            ]
         return [
             aligned._replace(mode=MOVE, twist_in_body=twist)
             for aligned, twist in zip(self._aligned_to, twists, strict=True)
@@ -191,7 +205,10 @@ class Coordinator:
 
     def _clamp(self, view: FleetView) -> list[ChassisCommand]:
         closed = self.plan[self.status.step].step.kind == "clamp"
-        if all(abs(member.chassis.clamp_position - closed) <= _CLAMP_TOLERANCE for member in view.members):
+        if all(
+            abs(member.chassis.clamp_position - closed) <= _CLAMP_TOLERANCE
+            for member in view.members
+        ):
             self._next_step()
         return [ChassisCommand(clamp=closed, number=self._number)] * len(view.members)
 

@@ -74,7 +74,9 @@ class FleetFusion:
                 reason = member.diagnostics.unavailable_reason or member.diagnostics.status
                 return FleetView(members, f"{name} does not know where it is: {reason}")
         poses_in_world = [
-            member.state.pose_in_world.advanced(member.state.twist_in_body, self._heard[name].age_s(now_s))
+            member.state.pose_in_world.advanced(
+                member.state.twist_in_body, self._heard[name].age_s(now_s)
+            )
             for name, member in zip(self._ids, members, strict=True)
         ]
         pose = fit_fleet_pose(self._poses_in_fleet, poses_in_world, MEMBER_REACH_M)
@@ -92,4 +94,6 @@ class FleetFusion:
 
 
 def _is_finite(member: MemberState) -> bool:
-    return math.isfinite(member.chassis.time_s + sum(member.state.pose_in_world) + sum(member.state.twist_in_body))
+    return math.isfinite(
+        member.chassis.time_s + sum(member.state.pose_in_world) + sum(member.state.twist_in_body)
+    )

@@ -80,7 +80,9 @@ class Drive:
             errors = (at.lateral_error_m, at.heading_error_rad, at.reference.reference_speed_mps)
             tracking = Tracking(at.arc_length_m, self._length_m, *errors, *(sent or ()))
         failure = output.reason if output.result is TrackingResult.FAILED else ""
-        return Progress(motion.twist_in_fleet, output.result is TrackingResult.COMPLETED, failure, tracking)
+        return Progress(
+            motion.twist_in_fleet, output.result is TrackingResult.COMPLETED, failure, tracking
+        )
 
     def hold(self, view: FleetView, dt_s: float) -> None:
         self._controller.compute(None, dt_s)
@@ -115,19 +117,31 @@ class Spin:
         return Twist2D(omega_radps=math.copysign(_ALIGNING_RADPS, left_rad))
 
     def beta_rad(self, twist_in_body: Twist2D, yaw_in_fleet_rad: float) -> float:
-        return math.atan2(twist_in_body.vy_mps, twist_in_body.vx_mps) if twist_in_body.speed_mps > 1e-9 else 0.0
+        return (
+            math.atan2(twist_in_body.vy_mps, twist_in_body.vx_mps)
+            if twist_in_body.speed_mps > 1e-9
+            else 0.0
+        )
 
     def advance(self, view: FleetView, dt_s: float) -> Progress:
         self._measure(view)
-        omega_radps = self._controller.compute(self._turned_rad - self._resumed_at_rad, self._omega_radps, dt_s)
-        return Progress(done=True) if omega_radps is None else Progress(Twist2D(omega_radps=omega_radps))
+        omega_radps = self._controller.compute(
+            self._turned_rad - self._resumed_at_rad, self._omega_radps, dt_s
+        )
+        return (
+            Progress(done=True)
+            if omega_radps is None
+            else Progress(Twist2D(omega_radps=omega_radps))
+        )
 
     def hold(self, view: FleetView, dt_s: float) -> None:
         if not self.problem(view):
             self._measure(view)
 
     def _measure(self, view: FleetView) -> None:
-        rates_radps = [twist.omega_radps for member in view.members if (twist := member.wheel_twist_in_body)]
+        rates_radps = [
+            twist.omega_radps for member in view.members if (twist := member.wheel_twist_in_body)
+        ]
         self._omega_radps = sum(rates_radps) / len(rates_radps)
         if self.wheels_only:
             self._counter.add(self._omega_radps, view.members[0].chassis.time_s)

@@ -33,18 +33,26 @@ class Planner:
             self.layout = FleetLayout(tuple(VehicleLayout(*member) for member in config.members))
         except InputError as error:
             raise InputError(f"fleet.members: {error}", "fleet.members") from None
-        self.control, self.fleet = ControlParams.parse(config.params), FleetParams.parse(config.params)
+        self.control, self.fleet = (
+            ControlParams.parse(config.params),
+            FleetParams.parse(config.params),
+        )
         farthest_m = max(Pose2D().distance_m(member.pose_in_fleet) for member in config.members)
         self.reach_m = farthest_m + MEMBER_REACH_M
 
     def is_near(self, pose: Pose2D, planned: Pose2D) -> bool:
         turn_deg = abs(math.degrees(planned.relative(pose).yaw_rad))
-        return planned.distance_m(pose) <= self.fleet.start_limit_m and turn_deg <= self.fleet.start_limit_deg
+        return (
+            planned.distance_m(pose) <= self.fleet.start_limit_m
+            and turn_deg <= self.fleet.start_limit_deg
+        )
 
     def plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> tuple[PlannedStep, ...]:
         require_finite("fleet.start", *start_in_world)
         if len(steps) > MOST_STEPS:
-            raise InputError(f"mission: has {len(steps)} steps; the limit is {MOST_STEPS}", "mission")
+            raise InputError(
+                f"mission: has {len(steps)} steps; the limit is {MOST_STEPS}", "mission"
+            )
         planned, points = [], 0
         for index, step in enumerate(steps):
             try:
@@ -59,7 +67,9 @@ class Planner:
 
     def _plan_step(self, start: Pose2D, step: MissionStep) -> PlannedStep:
         if step.kind not in KINDS:
-            raise InputError(f"the kind should be one of {', '.join(KINDS)}, not {quoted(step.kind)}")
+            raise InputError(
+                f"the kind should be one of {', '.join(KINDS)}, not {quoted(step.kind)}"
+            )
         for name, value in step._asdict().items():
             if isinstance(value, float):
                 require_finite(name, value)
@@ -81,7 +91,12 @@ class Planner:
 
     def shape(self, speed_mps: float, beta_rad: float) -> dict[str, Any]:
         """The keywords that every maker of trajectories takes."""
-        return {"speed_mps": speed_mps, "beta_rad": beta_rad, "params": self.control, "reach_m": self.reach_m}
+        return {
+            "speed_mps": speed_mps,
+            "beta_rad": beta_rad,
+            "params": self.control,
+            "reach_m": self.reach_m,
+        }
 
     def _trajectory(self, start: Pose2D, step: MissionStep) -> Trajectory2D:
         shape = self.shape(step.speed_mps, step.beta_rad)

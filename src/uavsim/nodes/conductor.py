@@ -9,14 +9,19 @@ from typing import Any
 from rclpy.node import Node
 from uavsim_msgs import msg
 
+from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH, control_inputs_topic, ros_names
 from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
-from uavsim.control.messages import ChassisCommand
-from uavsim.scenario.fleet import FLEET, member_output
+from uavsim.nodes.names import (
+    CONTROL_OUTPUTS_TOPIC,
+    CONTROL_QUEUE_DEPTH,
+    control_inputs_topic,
+    ros_names,
+)
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions
+from uavsim.scenario.fleet import FLEET, member_output
 
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
@@ -60,7 +65,9 @@ class Conductor:
         names = {slot.source.name for slot in drivers.outside} - {FLEET}
         members = {slot.agent for slot in drivers.outside if slot.source.name == FLEET}
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
-        self._members.follow({agent_id: name for (agent_id, index), name in named if index in members})
+        self._members.follow(
+            {agent_id: name for (agent_id, index), name in named if index in members}
+        )
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
         for name in names - self._publishers.keys():
@@ -123,7 +130,10 @@ class Conductor:
     def _send(self, job: _Job) -> None:
         for one in job.questions.get(FLEET, ()):
             sensors = to_message(one.percepts.member, msg.MemberSensors)
-            self._members.publish(one.agent_id, msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors))
+            self._members.publish(
+                one.agent_id,
+                msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors),
+            )
         for name in job.questions.keys() - {FLEET}:
             asked = job.questions[name]
             inputs = [to_message(one, msg.ControlInput) for one in asked]

@@ -47,7 +47,11 @@ class FleetControllerNode:
         self._status.publish(msg.FleetStatus(phase="idle"))
 
     def _on_estimate(self, agent_id: str, message: Any) -> None:
-        if not self._coordinator or message.episode != self._scene.episode or message.tick < self._tick:
+        if (
+            not self._coordinator
+            or message.episode != self._scene.episode
+            or message.tick < self._tick
+        ):
             return
         if message.tick > self._tick:
             if self._heard:
@@ -61,15 +65,25 @@ class FleetControllerNode:
             self._cycle(self._coordinator)
 
     def _cycle(self, coordinator: Coordinator) -> None:
-        heard = {name: from_message(one.member, MemberState) for name, one in self._heard.items() if one.link_up}
+        heard = {
+            name: from_message(one.member, MemberState)
+            for name, one in self._heard.items()
+            if one.link_up
+        }
         self._heard = {}
         for name, command in coordinator.update(self._tick * TICK_S, heard).items():
             packed = to_message(command, msg.ChassisCommand)
-            self._answers[name] = msg.MemberCommand(episode=self._scene.episode, tick=self._tick, command=packed)
+            self._answers[name] = msg.MemberCommand(
+                episode=self._scene.episode, tick=self._tick, command=packed
+            )
             self._topics.publish(name, self._answers[name])
         status = coordinator.status
         self._status.publish(to_message(status, msg.FleetStatus))
-        if not coordinator.running and coordinator.plan and self._told != (status.phase, id(coordinator.plan)):
+        if (
+            not coordinator.running
+            and coordinator.plan
+            and self._told != (status.phase, id(coordinator.plan))
+        ):
             self._told = (status.phase, id(coordinator.plan))
             if status.phase == FAILED:
                 self._log.error(f"mission failed: {status.reason}")

@@ -19,7 +19,9 @@ Topic = tuple[str, type]
 class MemberTopics:
     """A subscription and a publisher for each member. Those that stay keep their peers."""
 
-    def __init__(self, node: Node, takes: Topic, gives: Topic, on_message: Callable[[str, Any], None]) -> None:
+    def __init__(
+        self, node: Node, takes: Topic, gives: Topic, on_message: Callable[[str, Any], None]
+    ) -> None:
         self._node, self._takes, self._gives, self._on_message = node, takes, gives, on_message
         self._ends: dict[str, tuple[str, Any, Any]] = {}
 

@@ -34,9 +34,14 @@ def _path_steps(goal: Any, coordinator: Coordinator) -> list[MissionStep]:
     poses = []
     for stamped in goal.path.poses:
         at, turn = stamped.pose.position, stamped.pose.orientation
-        sin, cos = 2 * (turn.w * turn.z + turn.x * turn.y), turn.w**2 + turn.x**2 - turn.y**2 - turn.z**2
+        sin, cos = (
+            2 * (turn.w * turn.z + turn.x * turn.y),
+            turn.w**2 + turn.x**2 - turn.y**2 - turn.z**2,
+        )
         poses.append(Pose2D(at.x, at.y, math.atan2(sin, cos)))
-    trajectory = trajectory_factory.from_poses(poses, **coordinator.planner.shape(goal.speed_mps, goal.beta_rad))
+    trajectory = trajectory_factory.from_poses(
+        poses, **coordinator.planner.shape(goal.speed_mps, goal.beta_rad)
+    )
     return [MissionStep("follow", beta_rad=goal.beta_rad, points=tuple(trajectory.points))]
 
 
@@ -95,7 +100,9 @@ class MissionActions:
             return
         (handle, action_type, _), status = self._active, self._coordinator.status
         if self._coordinator.running:
-            handle.publish_feedback(action_type.Feedback(status=to_message(status, msg.FleetStatus)))
+            handle.publish_feedback(
+                action_type.Feedback(status=to_message(status, msg.FleetStatus))
+            )
         else:
             self._end(status)
 

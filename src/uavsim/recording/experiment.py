@@ -49,7 +49,9 @@ def rows_of(cycle: Cycle, truth: Truth) -> Iterator[Row]:
 
 def _cell(value: object) -> object:
     """Text stays text: a spreadsheet would run an id that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+    return (
+        f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+    )
 
 
 def write_table(path: Path, rows: Iterator[Row]) -> None:

@@ -40,7 +40,10 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
     for box in layout.boxes[layout.boxes["bottom_m"] < _HEAD_HEIGHT_M]:
         pose = Pose2D(box["x_m"], box["y_m"], math.atan2(box["sin_yaw"], box["cos_yaw"]))
         signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-        corners = [pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2] for a, b in signs]
+        corners = [
+            pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2]
+            for a, b in signs
+        ]
         axes.add_patch(Polygon(corners, color="0.82"))
     for number, planned in enumerate(step for step in plan if step.trajectory):
         assert planned.trajectory
@@ -50,19 +53,34 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
     for name in samples[0][0].true_poses:
         seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
         axes.plot(*seen[-1].T[:2], linewidth=0.9, label=_label(name))
-    axes.plot(*np.array([truth.fleet_in_world for _, truth in samples]).T[:2], "k", linewidth=1.2, label="fleet")
+    axes.plot(
+        *np.array([truth.fleet_in_world for _, truth in samples]).T[:2],
+        "k",
+        linewidth=1.2,
+        label="fleet",
+    )
     ends: dict[tuple[float, float], list[str]] = {}
     for index, planned in enumerate(plan):
-        ends.setdefault((round(planned.end_in_world.x_m, 1), round(planned.end_in_world.y_m, 1)), []).append(str(index))
+        ends.setdefault(
+            (round(planned.end_in_world.x_m, 1), round(planned.end_in_world.y_m, 1)), []
+        ).append(str(index))
     for place, indices in ends.items():
         axes.annotate(", ".join(indices), place, (4, 7), textcoords="offset points")
     low, high = np.vstack(seen).min(0) - _MARGIN_M, np.vstack(seen).max(0) + _MARGIN_M
-    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="east, m", ylabel="north, m")
+    axes.set(
+        xlim=(low[0], high[0]),
+        ylim=(low[1], high[1]),
+        aspect="equal",
+        xlabel="east, m",
+        ylabel="north, m",
+    )
     axes.set_title("True paths, and where each step ends")
     _finish(figure, path)
 
 
-def _over_time(samples: Samples, title: str, labels: Sequence[str]) -> tuple[Figure, list[Axes], list[float]]:
+def _over_time(
+    samples: Samples, title: str, labels: Sequence[str]
+) -> tuple[Figure, list[Axes], list[float]]:
     figure = Figure((11, 2.1 * len(labels)), layout="constrained")
     rows = list(figure.subplots(len(labels), sharex=True))
     times_s = [cycle.time_s for cycle, _ in samples]
@@ -83,12 +101,26 @@ def plot_errors(samples: Samples, path: Path) -> None:
     true_mm = np.array([truth.lateral_error_m for _, truth in samples], float) * 1000
     driving = np.where(np.isnan(true_mm), np.nan, 1.0)
     lateral.plot(times_s, true_mm, label="true")
-    lateral.plot(times_s, driving * [1000 * one.tracking.lateral_error_m for one in statuses], label="estimated")
-    heading.plot(times_s, driving * np.degrees([one.tracking.heading_error_rad for one in statuses]), "C1", label="estimated")
+    lateral.plot(
+        times_s,
+        driving * [1000 * one.tracking.lateral_error_m for one in statuses],
+        label="estimated",
+    )
+    heading.plot(
+        times_s,
+        driving * np.degrees([one.tracking.heading_error_rad for one in statuses]),
+        "C1",
+        label="estimated",
+    )
     formation.plot(times_s, [1000 * truth.formation_error_m for _, truth in samples], label="true")
     formation.plot(times_s, [1000 * one.formation_error_m for one in statuses], label="estimated")
     speed.plot(times_s, [one.twist_in_fleet.speed_mps for one in statuses], "C1", label="estimated")
-    speed.plot(times_s, driving * [abs(one.tracking.reference_speed_mps) for one in statuses], "k:", label="reference")
+    speed.plot(
+        times_s,
+        driving * [abs(one.tracking.reference_speed_mps) for one in statuses],
+        "k:",
+        label="reference",
+    )
     _finish(figure, path)
 
 
@@ -98,14 +130,23 @@ def plot_estimators(samples: Samples, path: Path) -> None:
     for name in samples[0][0].states:
         members = [cycle.states[name] for cycle, _ in samples]
         errors_mm = [
-            1000 * cycle.true_poses[name].distance_m(member.state.pose_in_world) if member.pose_valid else math.nan
+            1000 * cycle.true_poses[name].distance_m(member.state.pose_in_world)
+            if member.pose_valid
+            else math.nan
             for (cycle, _), member in zip(samples, members, strict=True)
         ]
         notes = [member.diagnostics for member in members]
         error.plot(times_s, errors_mm, label=_label(name))
-        innovation.plot(times_s, [1000 * note.position_innovation_m for note in notes], linewidth=0.8)
+        innovation.plot(
+            times_s, [1000 * note.position_innovation_m for note in notes], linewidth=0.8
+        )
         scale.plot(times_s, [note.wheel_scale for note in notes])
         state.plot(times_s, [note.status for note in notes], drawstyle="steps-post")
-    innovation.plot(times_s, [1000 * note.allowed_position_innovation_m for note in notes], "k:", label="allowed")
+    innovation.plot(
+        times_s,
+        [1000 * note.allowed_position_innovation_m for note in notes],
+        "k:",
+        label="allowed",
+    )
     state.margins(y=0.25)
     _finish(figure, path)

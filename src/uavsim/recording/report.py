@@ -32,7 +32,9 @@ class Report:
     def _keep(self, cycle: Cycle) -> None:
         assert self._scene.score
         if len(self._samples) * len(cycle.states) >= MOST_ROWS:
-            raise InputError(f"a report holds at most {MOST_ROWS} rows; set a shorter sim.duration_s")
+            raise InputError(
+                f"a report holds at most {MOST_ROWS} rows; set a shorter sim.duration_s"
+            )
         self._samples.append((cycle, self._scene.score.truth))
 
     def write(self, metrics: dict[str, Any]) -> None:
@@ -43,7 +45,9 @@ class Report:
                 from uavsim.recording import fleet_report
 
                 write_table(table, (row for sample in self._samples for row in rows_of(*sample)))
-                fleet_report.plot_path(self._samples, score.plan, self._scene.simulation.specs[0].layout, path)
+                fleet_report.plot_path(
+                    self._samples, score.plan, self._scene.simulation.specs[0].layout, path
+                )
                 fleet_report.plot_errors(self._samples, errors)
                 fleet_report.plot_estimators(self._samples, estimator)
         except OSError as error:

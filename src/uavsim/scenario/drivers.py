@@ -7,7 +7,6 @@ from collections.abc import Collection, Generator, Mapping, Sequence
 
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.control.mission import FleetConfig
-from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.arbiter import IDLE_STEP, LAPSE_S, STEP, Arbiter, Rank, Source
 from uavsim.scenario.built_in import RouteDriver
@@ -17,6 +16,7 @@ from uavsim.scenario.controller import (
     ControllerHost,
     ControlOutput,
 )
+from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
 from uavsim.sim.command import STOP
@@ -81,7 +81,9 @@ class Drivers:
             problem = f"{agent_id!r} should be a parking robot in a world that the agents share"
             raise InputError(f"fleet.members: {problem}", "fleet.members")
         source = Source(Rank.BUILT_IN, 0, FLEET)
-        return Slot(source, agent, 0, round(CONTROL_PERIOD_S / TICK_S), FLEET_DELAY_TICKS, False, None)
+        return Slot(
+            source, agent, 0, round(CONTROL_PERIOD_S / TICK_S), FLEET_DELAY_TICKS, False, None
+        )
 
     def _declared(
         self, config: ControllerConfig, primary: int, factories: Mapping[str, ControllerFactory]

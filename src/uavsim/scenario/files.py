@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from uavsim.errors import InputError
-from uavsim.params import dotted
+from uavsim.params import closest, dotted
 from uavsim.scenario.document import Node, validated
 from uavsim.scenario.includes import find_scenario, read_with_includes
-from uavsim.params import closest
 from uavsim.scenario.own_world import on_open_ground
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.schema import ScenarioFile, Section

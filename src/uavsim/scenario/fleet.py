@@ -29,7 +29,9 @@ def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
     """`config` with the overrides in its fleet's settings, and each member in its place."""
     if (fleet := config.fleet) is None:
         return config
-    fleet = fleet._replace(params={**fleet.params, **{k: v for k, v in overrides.items() if k in FLEET_KEYS}})
+    fleet = fleet._replace(
+        params={**fleet.params, **{k: v for k, v in overrides.items() if k in FLEET_KEYS}}
+    )
     for key in fleet.params.keys() - FLEET_KEYS:
         hint = f" Did you mean {near!r}?" if (near := closest(key, FLEET_KEYS)) else ""
         raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
@@ -39,11 +41,16 @@ def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
     agents = []
     for agent in config.agents:
         if place := places.pop(agent.agent_id, None):
-            spawn = {"spawn.position": f"{place.x_m},{place.y_m}", "spawn.yaw_deg": str(yaw_to_wire(place.yaw_rad))}
+            spawn = {
+                "spawn.position": f"{place.x_m},{place.y_m}",
+                "spawn.yaw_deg": str(yaw_to_wire(place.yaw_rad)),
+            }
             agent = agent._replace(track_params={**spawn, **agent.track_params})
         agents.append(agent)
     if places:
-        raise InputError(f"fleet.members: no agent is named {quoted(next(iter(places)))}", "fleet.members")
+        raise InputError(
+            f"fleet.members: no agent is named {quoted(next(iter(places)))}", "fleet.members"
+        )
     return config._replace(fleet=fleet, agents=tuple(agents))
 
 

@@ -35,7 +35,9 @@ def read_fleet(
         fleet = fleet._replace(members=tuple(members))
     if start := section.start:
         east_m, north_m, _ = parse_point(start.position or "0,0")
-        fleet = fleet._replace(start_in_world=Pose2D(east_m, north_m, yaw_from_wire(start.yaw_deg or 0.0)))
+        fleet = fleet._replace(
+            start_in_world=Pose2D(east_m, north_m, yaw_from_wire(start.yaw_deg or 0.0))
+        )
     steps, listed = section.mission, node.at(["mission"])
     if section.mission_file is not None:
         if steps is not None:
@@ -56,7 +58,10 @@ def _mission(steps: list[StepSection], listed: Node, fleet: FleetConfig) -> Iter
             yield MissionStep("drive", *shape, drive.speed_mps, math.radians(drive.beta_deg))
         elif eight := step.figure_of_eight:
             yield MissionStep(
-                "figure_of_eight", radius_m=eight.radius_m, speed_mps=eight.speed_mps, beta_rad=math.radians(eight.beta_deg)
+                "figure_of_eight",
+                radius_m=eight.radius_m,
+                speed_mps=eight.speed_mps,
+                beta_rad=math.radians(eight.beta_deg),
             )
         elif follow := step.follow:
             named, beta_rad = listed.at([index, "follow", "file"]), math.radians(follow.beta_deg)
@@ -67,6 +72,8 @@ def _mission(steps: list[StepSection], listed: Node, fleet: FleetConfig) -> Iter
             points = load_trajectory(named_file(named, "file"), **travel).points
             yield MissionStep("follow", beta_rad=beta_rad, points=tuple(points))
         elif spin := step.spin:
-            yield MissionStep("spin", turn_rad=math.radians(spin.turn_deg), wheels_only=spin.feedback == "wheels")
+            yield MissionStep(
+                "spin", turn_rad=math.radians(spin.turn_deg), wheels_only=spin.feedback == "wheels"
+            )
         else:
             yield MissionStep("clamp" if step.clamp else "release")

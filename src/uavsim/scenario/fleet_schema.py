@@ -7,21 +7,26 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.control.mission import USUAL_SPEED_MPS
 from uavsim.errors import quoted
-from uavsim.params import any_case
-from uavsim.params import closest
+from uavsim.params import any_case, closest
 
 
 class Strict(BaseModel):
     """A key that is not understood could change where a robot goes, so none passes."""
 
-    model_config = ConfigDict(alias_generator=to_camel, allow_inf_nan=False, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel, allow_inf_nan=False, str_strip_whitespace=True
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
         known = [declared.alias or "" for declared in cls.model_fields.values()]
         for key in given.keys() - known if isinstance(given, dict) else ():
-            hint = f"Did you mean {near!r}?" if (near := closest(key, known)) else f"Use {', '.join(known)}."
+            hint = (
+                f"Did you mean {near!r}?"
+                if (near := closest(key, known))
+                else f"Use {', '.join(known)}."
+            )
             raise ValueError(f"{quoted(key)} is an unknown key. {hint}")
         return given
 
@@ -67,7 +72,9 @@ class StepSection(Strict):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if len(self.model_fields_set) != 1:
-            raise ValueError("should be exactly one of drive, crab, figureOfEight, follow, spin, clamp and release")
+            raise ValueError(
+                "should be exactly one of drive, crab, figureOfEight, follow, spin, clamp and release"
+            )
         return self
 
 

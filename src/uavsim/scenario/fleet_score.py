@@ -36,7 +36,9 @@ def _errors(scores: list[_StepScore]) -> dict[str, float | None]:
     figures = {
         "lateral_rms_m": _rms_m(scores),
         "final_position_error_m": max((math.hypot(x_m, y_m) for x_m, y_m, _ in ends), default=None),
-        "final_heading_error_deg": max((abs(math.degrees(end.yaw_rad)) for end in ends), default=None),
+        "final_heading_error_deg": max(
+            (abs(math.degrees(end.yaw_rad)) for end in ends), default=None
+        ),
     }
     return {key: value if value is None else round(value, 6) for key, value in figures.items()}
 
@@ -48,7 +50,8 @@ class FleetScore:
         self._coordinator, self.plan = coordinator, coordinator.plan
         self._members = coordinator.planner.layout.members
         self._steps = [_StepScore() for _ in self.plan]
-        self._projector: tuple[int, TrajectoryProjector | None] | None = None
+        self._projector: TrajectoryProjector | None = None
+        self._moved_step, self._progress_m = -1, 0.0
         self._formation_max_m = 0.0
         self.truth = Truth(Pose2D(), 0.0, None)
 
@@ -62,25 +65,24 @@ class FleetScore:
 
     def _score_step(self, cycle: Cycle, pose: Pose2D) -> float | None:
         index, phase = cycle.status.step, cycle.status.phase
-        if index and self._projector_step() < index:
-            # Until the next motion begins, the fleet stands at the end of the last one.
+        if index and self._moved_step < index:
+            # Until the next motion begins, the fleet stands at the end of the last step.
             self._steps[index - 1].end_error = self.plan[index - 1].end_in_world.relative(pose)
         if phase not in (*RUNNING, COMPLETED):
             self._steps[-1].end_error = self.plan[-1].end_in_world.relative(pose)
         if phase != MOVING:
             return None
-        trajectory = self.plan[index].trajectory
-        if self._projector_step() < index:
-            self._projector = (index, TrajectoryProjector(trajectory) if trajectory else None)
-        if not (self._projector and self._projector[1]):
+        if self._moved_step < index:
+            trajectory = self.plan[index].trajectory
+            self._projector = TrajectoryProjector(trajectory) if trajectory else None
+            self._moved_step, self._progress_m = index, 0.0
+        if self._projector is None:
             return None
-        lateral_m = self._projector[1].project(pose).lateral_error_m
-        self._steps[index].squares_m2 += lateral_m**2
+        projection = self._projector.project(pose, self._progress_m)
+        self._progress_m = projection.arc_length_m
+        self._steps[index].squares_m2 += projection.lateral_error_m**2
         self._steps[index].samples += 1
-        return lateral_m
-
-    def _projector_step(self) -> int:
-        return self._projector[0] if self._projector else -1
+        return projection.lateral_error_m
 
     def metrics(self) -> dict[str, Any]:
         status = self._coordinator.status

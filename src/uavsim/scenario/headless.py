@@ -20,7 +20,9 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
     routes = [vehicle.route for vehicle in scene.simulation.vehicles]
-    can_finish = [index for index, route in enumerate(routes) if route.waypoints_m and not route.loops]
+    can_finish = [
+        index for index, route in enumerate(routes) if route.waypoints_m and not route.loops
+    ]
     while scene.tick < last_tick:
         finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
         on_progress(scene.tick / last_tick)
@@ -28,7 +30,9 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
             return
 
 
-def _run_mission(scene: Scene, coordinator: Coordinator, on_progress: Callable[[float], None]) -> None:
+def _run_mission(
+    scene: Scene, coordinator: Coordinator, on_progress: Callable[[float], None]
+) -> None:
     """In whole seconds, and one more, in which a failed mission's robots come to rest."""
     running = True
     while running and scene.tick < whole_ticks(LONGEST_MISSION_S):

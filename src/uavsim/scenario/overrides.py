@@ -1,6 +1,5 @@
 """`KEY=VALUE` settings that win over every reset."""
 
-import difflib
 from collections.abc import Iterable
 
 from uavsim.errors import InputError, quoted

@@ -78,7 +78,13 @@ class Runtime:
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
         episode = self.scene.episode + 1 if self.scene else 1
         scene = Scene(
-            config, self.catalog, overrides, episode, self._controllers, self._frame_numbers, self._in_graph
+            config,
+            self.catalog,
+            overrides,
+            episode,
+            self._controllers,
+            self._frame_numbers,
+            self._in_graph,
         )
         if scene.drivers.outside and not self._in_graph:
             name = scene.drivers.outside[0].source.name

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -73,7 +72,9 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
 
 def save_scene(scene: Scene) -> bytes:
     if scene.config.fleet:
-        raise InputError("A snapshot cannot hold a fleet's estimators and mission, so it would not resume exactly.")
+        raise InputError(
+            "A snapshot cannot hold a fleet's estimators and mission, so it would not resume exactly."
+        )
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),

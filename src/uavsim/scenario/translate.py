@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from uavsim.control.mission import FleetConfig
-from uavsim.scenario.fleet_files import read_fleet
 from uavsim.params import dotted
 from uavsim.scenario.document import Node
+from uavsim.scenario.fleet_files import read_fleet
 from uavsim.scenario.own_world import own_settings
 from uavsim.scenario.schema import (
     AgentSection,
