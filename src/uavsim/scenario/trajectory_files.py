@@ -37,6 +37,7 @@ _SPELLINGS = {
 _SYNONYMS = {"heading": "yaw", "theta": "yaw", "th": "yaw", "v": "speed", "velocity": "speed"}
 _NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_COMMENT = re.compile(r"#(\s|$)")  # not a spreadsheet's #DIV/0!
 _LARGEST_NUMBER = 1e9
 
 
@@ -241,7 +242,7 @@ def _rows(
     file: Path, header_line: int, headings: list[str], records: Iterator[tuple[int, list[str]]]
 ) -> Iterator[_Row]:
     places = _known_columns(headings, f"{file}:{header_line}")
-    points = ((line, cells) for line, cells in records if not cells[0].startswith("#"))
+    points = ((line, cells) for line, cells in records if not _COMMENT.match(cells[0]))
     for number, (line, cells) in enumerate(points, 1):
         where = f"{file}:{line}: point {number}"
         if number > MOST_POINTS:
