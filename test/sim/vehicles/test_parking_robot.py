@@ -1,0 +1,213 @@
+import math
+
+import numpy as np
+import pytest
+
+from sim.parking_yard import COMPACT, ROBOT, TRUE_WHEELS, Yard, agent, along
+from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
+from uavsim.geometry.planar import Pose2D, Twist2D
+from uavsim.geometry.pose import Twist
+from uavsim.sim.command import STOP, Command
+
+AHEAD = Twist2D(0.5)
+EXACT = {"detour.noise_m": 0, "detour.noise_deg": 0}
+
+
+def readings(yard, count, every_s=0.1):
+    found = []
+    for _ in range(count):
+        yard.run(every_s)
+        found.append(yard.sensors().detour)
+    return found
+
+
+def off_m(reading):
+    return math.hypot(reading.x_mm, reading.y_mm) / 1000
+
+
+@pytest.mark.parametrize("vehicle", [ROBOT, COMPACT])
+@pytest.mark.parametrize(
+    ("twist", "beta_rad"),
+    [
+        along(0, -0.8),
+        along(45, 0.8),
+        along(90, 0.8),
+        along(90, 0.002),
+        (Twist2D(0.5, 0, 0.25), 0.0),
+        (Twist2D(0, 0, 0.5), 0.0),
+    ],
+    ids=["reverse", "crab-45", "crab-90", "creep", "arc", "spin"],
+)
+def test_true_wheels_make_the_twist(vehicle, twist, beta_rad):
+    yard = Yard(agent(vehicle), params=TRUE_WHEELS)
+    yard.begin(twist, beta_rad)
+    assert yard.pose() == (0, 0, 0)
+    yard.run(2)
+    before = yard.pose()
+    yard.run(2)
+    assert yard.pose() == pytest.approx(before.advanced(twist, 2), abs=1e-9)
+    assert yard.sensors().chassis.twist_in_body == pytest.approx(twist, abs=1e-9)
+
+
+def test_steering_and_speed_are_limited():
+    yard, (twist, beta_rad) = Yard(params=TRUE_WHEELS), along(90, 5.0)
+    yard.run(0.5, ChassisCommand(ALIGN, beta_rad, twist))
+    assert yard.sensors().chassis.wheel_angles_rad == pytest.approx([math.pi / 4] * 4)
+    assert not yard.sensors().chassis.aligned
+    yard.begin(twist, beta_rad)
+    yard.run(0.4)
+    assert yard.sensors().chassis.wheel_speeds_mps == pytest.approx([0.8] * 4)
+    yard.run(2)
+    assert yard.sensors().chassis.wheel_speeds_mps == pytest.approx([1.2] * 4)
+
+
+def test_a_small_step_lags_by_its_time_constant():
+    yard = Yard()
+    yard.begin(Twist2D(0.05))
+    yard.run(0.05)
+    assert yard.sensors().chassis.twist_in_body.vx_mps == pytest.approx(0.05 * (1 - 1 / math.e))
+
+
+@pytest.mark.parametrize(
+    ("off", "least", "most"), [("wheel.slip", 0.008, 0.012), ("wheel.radius_error", 0.0017, 0.0023)]
+)
+def test_the_encoders_miss_radius_error_and_slip(off, least, most, seed):
+    yard = Yard(params={off: 0}, seed=seed)
+    yard.begin(AHEAD)
+    yard.run(2)
+    before = yard.pose()
+    yard.run(10)
+    assert yard.sensors().chassis.twist_in_body == pytest.approx(AHEAD)
+    assert least < abs(yard.pose().distance_m(before) / 5 - 1) < most
+
+
+def test_a_move_without_alignment_is_refused():
+    yard = Yard()
+    yard.run(1, ChassisCommand(MOVE, 0.0, AHEAD, number=3))
+    assert yard.pose() == (0, 0, 0)
+    assert yard.telemetry()["chassis.refusal"] == "motion 3 was not aligned"
+
+
+def test_a_plain_sideways_twist_aligns_by_itself_and_stop_stops_it():
+    yard = Yard()
+    yard.run(0.9, Command(twist=Twist(0, 0.5)))
+    assert yard.pose() == (0, 0, 0)
+    yard.run(3)
+    yard.run(2, STOP)
+    stopped = yard.pose()
+    assert stopped == pytest.approx((0, 1.4, 0), abs=0.05)
+    assert abs(stopped.x_m) < 1e-3
+    yard.run(1)
+    assert yard.pose() == stopped
+
+
+def test_the_arms_take_two_seconds_and_stay_when_nothing_is_said():
+    yard = Yard()
+    for duration_s, clamp, position in (
+        (1, True, 0.5),
+        (1, None, 0.5),
+        (1, True, 1),
+        (2, False, 0),
+    ):
+        yard.run(duration_s, ChassisCommand(clamp=clamp))
+        assert yard.sensors().chassis.clamp_position == pytest.approx(position)
+
+
+def test_each_robot_has_clocks_of_its_own(seed):
+    yard = Yard(agent(ROBOT), agent(ROBOT, 3), seed=seed)
+    first, second = yard.sensors(0), yard.sensors(1)
+    assert first.chassis.time_s != second.chassis.time_s
+    assert first.detour.tick != second.detour.tick
+    assert int(first.detour.tick / 1e7 / 86_400 / 365.2425) + 1 == 2025
+    yard.run(1.5)
+    assert yard.sensors().chassis.time_s - first.chassis.time_s == pytest.approx(1.5)
+
+
+def test_reading_the_sensors_changes_nothing(seed):
+    read, unread = Yard(seed=seed), Yard(seed=seed)
+    for yard in (read, unread):
+        yard.begin(AHEAD)
+    readings(read, 20)
+    unread.run(2)
+    assert read.sensors() == read.sensors() == unread.sensors()
+    assert read.simulation.state_hash() == unread.simulation.state_hash()
+
+
+@pytest.mark.parametrize("late_ticks", [0, 8, 50])
+def test_a_new_frame_shows_the_pose_of_a_latency_ago_and_then_repeats(late_ticks, seed):
+    yard = Yard(params={**EXACT, "detour.latency_s": late_ticks / 100}, seed=seed)
+    yard.begin(Twist2D(0.5, 0, 0.3))
+    poses, last, frames = [yard.pose()] * 50, yard.sensors().detour, 0
+    for _ in range(200):
+        (reading,) = readings(yard, 1, 0.01)
+        poses.append(yard.pose())
+        if reading != last:
+            seen = Pose2D(reading.x_mm / 1000, reading.y_mm / 1000, math.radians(reading.th_deg))
+            assert seen == pytest.approx(poses[-1 - late_ticks], abs=1e-9)
+            assert reading.tick - last.tick == 1_000_000
+            last, frames = reading, frames + 1
+    assert frames == 20
+
+
+def test_detour_has_the_stated_noise_and_steps(seed):
+    found = readings(Yard(seed=seed), 2000)
+    errors = np.array([reading[:3] for reading in found]) / (5, 5, 0.1)
+    assert np.cov(errors.T) == pytest.approx(np.eye(3), abs=0.15)
+    assert np.abs(errors.mean(0)).max() < 0.1
+    steps = [reading.l_step for reading in found]
+    assert set(steps) == {2, 3}
+    assert steps.count(2) > 1700
+
+
+def test_an_outlier_lasts_one_frame(seed):
+    yard = Yard(params={**EXACT, "detour.outlier_at_s": 1, "detour.outlier_deg": 5}, seed=seed)
+    wrong = [(off_m(one), one.th_deg) for one in readings(yard, 30) if off_m(one)]
+    assert wrong == [pytest.approx((0.5, 5))]
+
+
+@pytest.mark.parametrize(("until_s", "frames"), [("", 20), (2.01, 10)])
+def test_a_jump_lasts(until_s, frames, seed):
+    yard = Yard(
+        params={**EXACT, "detour.jump_at_s": 1.01, "detour.jump_until_s": until_s}, seed=seed
+    )
+    expected = [0] * 10 + [0.05] * frames + [0] * (20 - frames)
+    assert list(map(off_m, readings(yard, 30))) == pytest.approx(expected)
+
+
+def test_a_frozen_frame_times_out_and_recovers(seed):
+    found = readings(Yard(params={"detour.freeze_at_s": 1.01}, seed=seed), 21)
+    assert len({reading[:5] for reading in found[9:20]}) == 1
+    assert [found[number].error for number in (13, 15, 19, 20)] == ["", "Timeout", "Timeout", ""]
+    assert found[20].tick - found[19].tick == 11_000_000
+
+
+def test_dropouts_give_no_reading(seed):
+    found = readings(Yard(params={"detour.dropout_at_s": 1, "detour.dropout_for_s": 0.5}), 20)
+    assert [number for number, one in enumerate(found, 1) if one is None] == list(range(10, 15))
+    found = readings(Yard(params={"detour.dropout_share": 0.2}, seed=seed), 1000)
+    assert 150 < found.count(None) < 250
+
+
+def test_without_a_link_it_goes_on_briefly_then_stops_until_aligned():
+    yard = Yard(params={"link.lost_at_s": 4})
+    yard.begin(AHEAD)
+    yard.run(2)
+    yard.run(0.1, ChassisCommand(MOVE, 0.0, Twist2D(0.9)))
+    assert not yard.sensors().link_up
+    assert yard.sensors().chassis.twist_in_body == pytest.approx(AHEAD)
+    yard.run(0.01)
+    assert yard.sensors().chassis.twist_in_body.vx_mps < 0.49
+    yard.run(2)
+    chassis, _, link_up = yard.sensors()
+    assert (link_up, chassis.aligned, chassis.twist_in_body) == (True, False, (0, 0, 0))
+    assert "link" in chassis.refusal
+    yard.begin(AHEAD)
+    yard.run(2)
+    assert yard.sensors().chassis.twist_in_body == pytest.approx(AHEAD)
+
+
+def test_a_blink_of_the_link_stops_nothing():
+    yard = Yard(params={"link.lost_at_s": 3, "link.lost_for_s": 0.1})
+    yard.begin(AHEAD)
+    yard.run(2)
+    assert yard.sensors().chassis.twist_in_body == pytest.approx(AHEAD)
