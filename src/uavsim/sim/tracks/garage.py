@@ -1,4 +1,4 @@
-"""The top deck of a car park: an open floor between two rows of bays."""
+"""A garage without a roof, so that it can be watched from above: a floor between two rows of bays."""
 
 import functools
 import math
@@ -8,10 +8,11 @@ import numpy as np
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder, Look, Route
+from uavsim.sim.layout import Layout, LayoutBuilder, Route
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.tinting import varied
+from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.outlines import rectangle
 from uavsim.sim.tracks.roads import WHITE_PAINT, stripe
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
@@ -63,7 +64,7 @@ def _layout() -> Layout:
     _aisle(scene)
     waypoints_m = tuple((float(x_m), 0.0, 0.0) for x_m in range(-8, 13, 4))
     scene.centre_line([waypoints_m[0][:2], waypoints_m[-1][:2]])
-    return scene.build(SPAWN, Route(waypoints_m), Look())
+    return scene.build(SPAWN, Route(waypoints_m), OUTDOOR_LOOK)
 
 
 def _shell(scene: LayoutBuilder) -> None:
@@ -107,7 +108,7 @@ def _aisle(scene: LayoutBuilder) -> None:
             scene.paint(rectangle(HAND_OVER.shifted(ahead_m, left_m), 0.8, 0.4), _YELLOW_PAINT, 3)
     for x_m in range(-12, 17, 2):
         stripe(scene, (x_m - 0.5, 4.0), (x_m + 0.5, 4.0), _LINE_M, WHITE_PAINT, 3)
-    for x_m in (-11.0, 5.0, 13.0):
+    for x_m in (-11, 5, 13):
         for neck in (Pose(x_m, 0.0), Pose(x_m, 6.0, 0.0, math.pi)):
             scene.paint(rectangle(neck.shifted(-0.7, 0.0), 1.4, 0.2), WHITE_PAINT, 3)
             tip = [neck.shifted(*place)[:2] for place in ((0.0, -0.4), (0.9, 0.0), (0.0, 0.4))]
@@ -157,6 +158,6 @@ def _parked_car(scene: LayoutBuilder, place: Pose, rgb: Colour) -> None:
 GARAGE = TrackDescriptor(
     id="track.parking_garage.v1",
     display_name="Parking garage",
-    description="A car park's top deck, with a hand-over place and a free bay for parking robots.",
+    description="An open concrete deck, with a hand-over place and a free bay for parking robots.",
     track=Garage,
 )
