@@ -10,7 +10,7 @@ from uavsim.control.fusion import FleetFusion, FleetView
 from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
 from uavsim.control.mission import FleetConfig, MissionStep
 from uavsim.control.motions import Drive, Motion, Spin, Tracking
-from uavsim.control.planning import PlannedStep, Planner
+from uavsim.control.planning import PlannedStep, Planner, blaming_step
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
 
@@ -20,6 +20,7 @@ RUNNING = (WAITING, ALIGNING, MOVING, CLAMPING)
 
 _STILL_MPS = 0.003
 _CLAMP_TOLERANCE = 0.01
+_LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
 
 
 class FleetStatus(NamedTuple):
@@ -35,7 +36,7 @@ class FleetStatus(NamedTuple):
 
 
 class Coordinator:
-    """Call `update` once a control period. It starts the mission of its `config`, if there is one."""
+    """Call `update` once a control period. The mission of `config`, if any, starts by itself."""
 
     def __init__(self, config: FleetConfig) -> None:
         self.planner = Planner(config)
@@ -43,9 +44,10 @@ class Coordinator:
         self.plan: tuple[PlannedStep, ...] = ()
         self._params, self._layout = self.planner.fleet, self.planner.layout
         self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
-        self._motion: Motion | None = None
+        self._motions: list[Motion | None] = []
+        self._motion: Motion | None = None  # of the step in hand, once it has begun
         self._aligned_to: list[ChassisCommand] = []
-        self._number = 0
+        self._number, self._amount = 0, 0.0
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
             self.start(config.mission, config.start_in_world)
@@ -62,16 +64,25 @@ class Coordinator:
             raise InputError("the mission has no steps")
         if start_in_world is None and not self.status.state_valid:
             raise InputError("the fleet does not know where it is yet")
-        self.plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
+        plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
+        self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
+        self.plan = plan
         self._motion = None
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
+
+    def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
+        control = self.planner.control
+        with blaming_step(index):
+            if planned.trajectory:
+                return Drive(planned, control)
+            return Spin(planned, control, self._layout) if planned.step.kind == "spin" else None
 
     def cancel(self) -> None:
         if self.running:
             self._enter(CANCELLED)
 
     def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> dict[str, ChassisCommand]:
-        """`now_s` is the coordinator's own clock, and `arrived` what it heard since the last call."""
+        """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
         self._now_s, view = now_s, self._fusion.update(now_s, arrived)
         self.status = self.status._replace(state_valid=view.state is not None)
@@ -101,8 +112,10 @@ class Coordinator:
         problem = self._motion.problem(view) if self._motion else view.problem
         if view.formation_error_m > self._params.formation_limit_m:
             self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
-        elif phase != MOVING and self._now_s - self._phase_since_s > self._params.patience_s:
-            self._enter(FAILED, f"gave up after {self._params.patience_s:g} s: {reason}")
+        elif self._now_s - self._phase_since_s > self._params.patience_s:
+            self._enter(
+                FAILED, f"gave up after {self._params.patience_s:g} s: {reason or 'no progress'}"
+            )
         elif phase == WAITING:
             self._wait(view, problem)
         elif problem:
@@ -136,23 +149,19 @@ class Coordinator:
             if not self.planner.is_near(self.status.fleet_in_world, planned.start_in_world):
                 self._enter(FAILED, f"the fleet is not where mission[{self.status.step}] begins")
                 return
-            if planned.step.kind in ("clamp", "release"):
-                self._enter(CLAMPING, "the arms have not arrived")
-                return
-            control = self.planner.control
-            self._motion = (
-                Drive(planned, control)
-                if planned.trajectory
-                else Spin(planned, control, self._layout)
-            )
+            self._motion = self._motions[self.status.step]
+        if self._motion is None:
+            self._enter(CLAMPING, "the arms have not arrived")
+            return
         self._number += 1
         motion = self._motion
+        twists = self._shares(motion.resume(view))
         self._aligned_to = [
             ChassisCommand(
                 ALIGN, motion.beta_rad(twist, member.pose_in_fleet.yaw_rad), twist,
                 number=self._number, wheels_only=motion.wheels_only,
             )
-            for member, twist in zip(self._layout.members, self._shares(motion.resume(view)), strict=True)
+            for member, twist in zip(self._layout.members, twists, strict=True)
         ]  # fmt: skip
         self._enter(ALIGNING, "the wheels have not aligned")
 
@@ -188,6 +197,8 @@ class Coordinator:
         if progress.failure:
             self._enter(FAILED, progress.failure)
             return None
+        if abs(progress.amount - self._amount) > _LEAST_PROGRESS:
+            self._amount, self._phase_since_s = progress.amount, self._now_s
         if progress.done:
             self._next_step()
             return None
@@ -198,10 +209,12 @@ class Coordinator:
                 corrected(*pair, gain_per_s)
                 for pair in zip(twists, view.places_in_body, strict=True)
             ]
-        return [
-            aligned._replace(mode=MOVE, twist_in_body=twist)
-            for aligned, twist in zip(self._aligned_to, twists, strict=True)
-        ]
+        commands = []
+        for aligned, twist, member in zip(self._aligned_to, twists, view.members, strict=True):
+            # The chassis counts by the nominal wheel; the estimator has learned the true one.
+            nominal = Twist2D(*(part / member.diagnostics.wheel_scale for part in twist))
+            commands.append(aligned._replace(mode=MOVE, twist_in_body=nominal))
+        return commands
 
     def _clamp(self, view: FleetView) -> list[ChassisCommand]:
         closed = self.plan[self.status.step].step.kind == "clamp"

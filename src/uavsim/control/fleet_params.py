@@ -12,14 +12,14 @@ class FleetParams(Params):
     )  # fmt: skip
     patience_s: float = Field(
         10.0, alias="fleet.patience_s", gt=0, le=3600,
-        description="How long a mission waits for valid states, wheels or arms before it fails.",
+        description="How long a mission waits for states, wheels, arms or progress, then fails.",
     )  # fmt: skip
     resume_after_s: float = Field(
         0.3, alias="fleet.resume_after_s", ge=0, le=60,
         description="How long every state has to be valid before a stopped fleet goes on.",
     )  # fmt: skip
     formation_gain_per_s: float = Field(
-        1.5, alias="fleet.formation_gain_per_s", ge=0, le=10,
+        2.0, alias="fleet.formation_gain_per_s", ge=0, le=10,
         description="How fast a moving member returns to its place. 0 switches that off.",
     )  # fmt: skip
     formation_limit_m: float = Field(

@@ -34,6 +34,7 @@ class Progress(NamedTuple):
     done: bool = False
     failure: str = ""
     tracking: Tracking = Tracking()
+    amount: float = 0.0  # metres driven or radians turned
 
 
 class Motion(Protocol):
@@ -80,9 +81,8 @@ class Drive:
             errors = (at.lateral_error_m, at.heading_error_rad, at.reference.reference_speed_mps)
             tracking = Tracking(at.arc_length_m, self._length_m, *errors, *(sent or ()))
         failure = output.reason if output.result is TrackingResult.FAILED else ""
-        return Progress(
-            motion.twist_in_fleet, output.result is TrackingResult.COMPLETED, failure, tracking
-        )
+        done = output.result is TrackingResult.COMPLETED
+        return Progress(motion.twist_in_fleet, done, failure, tracking, tracking.arc_length_m)
 
     def hold(self, view: FleetView, dt_s: float) -> None:
         self._controller.compute(None, dt_s)
@@ -128,11 +128,9 @@ class Spin:
         omega_radps = self._controller.compute(
             self._turned_rad - self._resumed_at_rad, self._omega_radps, dt_s
         )
-        return (
-            Progress(done=True)
-            if omega_radps is None
-            else Progress(Twist2D(omega_radps=omega_radps))
-        )
+        if omega_radps is None:
+            return Progress(done=True)
+        return Progress(Twist2D(omega_radps=omega_radps), amount=self._turned_rad)
 
     def hold(self, view: FleetView, dt_s: float) -> None:
         if not self.problem(view):

@@ -1,7 +1,8 @@
 """Checking a fleet and turning its mission into trajectories, before anything moves."""
 
+import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from uavsim.control import trajectory_factory
@@ -25,6 +26,14 @@ class PlannedStep(NamedTuple):
     start_in_world: Pose2D
     end_in_world: Pose2D
     trajectory: Trajectory2D | None
+
+
+@contextlib.contextmanager
+def blaming_step(index: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"mission[{index}]: {error}", f"mission[{index}]") from None
 
 
 class Planner:
@@ -55,13 +64,11 @@ class Planner:
             )
         planned, points = [], 0
         for index, step in enumerate(steps):
-            try:
+            with blaming_step(index):
                 planned.append(one := self._plan_step(start_in_world, step))
                 points += len(one.trajectory.points) if one.trajectory else 0
                 if points > MOST_POINTS:
                     raise InputError(f"the mission is over the limit of {MOST_POINTS} points")
-            except InputError as error:
-                raise InputError(f"mission[{index}]: {error}", f"mission[{index}]") from None
             start_in_world = one.end_in_world
         return tuple(planned)
 

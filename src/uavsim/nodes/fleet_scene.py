@@ -30,7 +30,7 @@ class FleetScene:
         self._own: dict[str, str] = {}
         for group in groups:
             for field in group.model_fields.values():
-                about = f"{field.description} Unset: the scenario's, or {field.default}. From the next reset."
+                about = f"{field.description} Unset, it is the scenario's or {field.default}."
                 descriptor = ParameterDescriptor(description=about, dynamic_typing=True)
                 self._own = self._with([node.declare_parameter(field.alias, None, descriptor)])
         node.add_on_set_parameters_callback(self._on_set)

@@ -69,7 +69,7 @@ class Cycle(NamedTuple):
 
 
 class LocalFleet:
-    """What the nodes `state_estimator` and `fleet_controller` do between them, in the same order."""
+    """What the nodes `state_estimator` and `fleet_controller` do between them."""
 
     def __init__(self, config: FleetConfig) -> None:
         params = EstimationParams.parse(config.params)

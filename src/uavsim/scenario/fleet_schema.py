@@ -73,7 +73,7 @@ class StepSection(Strict):
     def _one_kind(self) -> Self:
         if len(self.model_fields_set) != 1:
             raise ValueError(
-                "should be exactly one of drive, crab, figureOfEight, follow, spin, clamp and release"
+                "should be one of drive, crab, figureOfEight, follow, spin, clamp and release"
             )
         return self
 

@@ -72,9 +72,7 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
 
 def save_scene(scene: Scene) -> bytes:
     if scene.config.fleet:
-        raise InputError(
-            "A snapshot cannot hold a fleet's estimators and mission, so it would not resume exactly."
-        )
+        raise InputError("A snapshot cannot hold a fleet's estimators and mission.")
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),
