@@ -72,15 +72,19 @@ def test_ticks_place_frames_that_fall_between_cycles():
 
 
 def test_a_drag_by_the_clamps_is_followed(seed):
-    plant = Plant(seed)
-    plant.clamp_position = 1.0
-    plant.started().run(AHEAD, 5)
-    plant.drag_in_body = Twist2D(0, 0.005)
-    cycles = plant.run(AHEAD, 1)
-    plant.drag_in_body = REST
-    cycles += plant.run(AHEAD, 3)
-    assert {cycle.status for cycle in cycles} == {"tracking"}
-    assert rms_per_axis_m(cycles[-50:]) < 0.003
+    def run(drag_mps):
+        plant = Plant(seed)
+        plant.clamp_position = 1.0
+        plant.started().run(AHEAD, 5)
+        plant.drag_in_body = Twist2D(0, drag_mps)
+        cycles = plant.run(AHEAD, 1)
+        plant.drag_in_body = REST
+        cycles += plant.run(AHEAD, 3)
+        assert {cycle.status for cycle in cycles} == {"tracking"}
+        return cycles[-1].truth.relative(cycles[-1].pose)
+
+    # Both runs have the same noise, so their difference is what is left of the 5 mm.
+    assert run(0.005).distance_m(run(0.0)) < 0.001
 
 
 @pytest.mark.parametrize("share", [0.1, 0.5])

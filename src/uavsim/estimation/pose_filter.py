@@ -23,8 +23,8 @@ X, Y, YAW, SCALE, SPIN, BEND_X, BEND_Y, SKEW, DELAY = range(STATES)
 SPIN_ERROR = 0.002
 BEND_ERROR_RAD_PER_M = 0.0015
 SKEW_ERROR_RAD = 0.001
-# Load and wear change the wheels: over this distance each error may wander by its prior.
-WANDER_M = 400.0
+# Load and wear change the wheels: how far each of those errors wanders in 1 m.
+WANDER = 0.0001
 # Creep at rest, in 1 s. It keeps the filter listening however long the robot stands.
 CREEP_M = 0.0002
 CREEP_RAD = 0.0001
@@ -41,7 +41,6 @@ class PoseFilter:
         bends = [BEND_ERROR_RAD_PER_M] * 2
         wheels = [params.wheel_radius_error, SPIN_ERROR, *bends, SKEW_ERROR_RAD]
         self._noise = np.diag(np.square(noise))
-        self._wander_per_m = [error**2 / WANDER_M for error in wheels]
         self._covariance = np.diag(np.square([*noise, *wheels, params.latency_error_s]))
 
     @property
@@ -83,7 +82,7 @@ class PoseFilter:
         position_m2 += abs(sample.unseen_m2 - before.unseen_m2)
         yaw_rad2 = math.radians(self._params.wheel_drift_deg) ** 2 * travel
         yaw_rad2 += CREEP_RAD**2 * elapsed_s + abs(sample.unseen_rad2 - before.unseen_rad2)
-        wander = [variance * travel for variance in self._wander_per_m]
+        wander = [WANDER**2 * travel] * (DELAY - SCALE)
 
         self._covariance = jacobian @ self._covariance @ jacobian.T
         self._covariance.flat[:: STATES + 1] += [position_m2, position_m2, yaw_rad2, *wander, 0.0]
