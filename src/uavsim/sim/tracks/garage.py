@@ -1,4 +1,4 @@
-"""A garage without a roof, so that it can be watched from above: a floor between two rows of bays."""
+"""A floor between two rows of bays. It has no roof, so that it can be watched from above."""
 
 import functools
 import math
