@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmarks.needs import IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import http, memory, start, stepping
+from benchmarks.rows import fleet, http, memory, start, stepping
 
 
 class Row(NamedTuple):
@@ -20,6 +20,7 @@ ROWS = {
     "http": Row(http.small_frames),
     "jpeg": Row(http.large_frames),
     "crowd": Row(stepping.crowd),
+    "fleet": Row(fleet.control_cycle),
     "memory": Row(memory.peaks),
     "resets": Row(memory.growth),
     "start": Row(start.warm),

@@ -53,14 +53,14 @@ class Process:
     def output(self):
         return os.pread(self._log.fileno(), 2**24, 0).decode()
 
-    def expect(self, pattern):
+    def expect(self, pattern, timeout_s=60):
         def found():
             ended = self.popen.poll() is not None
             match = re.search(pattern, self.output)
             assert match or not ended, f"it ended without printing {pattern}:\n{self.output}"
             return match
 
-        return wait_for(found, pattern)
+        return wait_for(found, pattern, timeout_s)
 
     def url(self):
         return self.expect(r"Point a browser at (\S+)/docs")[1]
