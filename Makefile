@@ -31,7 +31,7 @@ endif
 run: build
 	$(enter)
 ifeq ($(ROS),none)
-	echo "ROS 2 was not found, so uavsim runs as one process (rusim serve)."
+	echo "ROS 2 is not installed or not in use, so uavsim runs as one process (rusim serve)."
 	exec .venv/bin/rusim serve --scenario corridor $(ARGS)
 else
 	exec ros2 launch uavsim sim.launch.py $(ARGS)
@@ -69,8 +69,9 @@ deps:
 	  fail "uavsim needs Python 3.11 or newer, and $(PYTHON) is not." \
 	    "Use ROS 2 Jazzy, or run: make ROS=none PYTHON=/path/to/python3.12"
 	# Compiled ROS 2 packages expect the numpy that they were built with, so that one stays.
-	numpy=$$([ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy; print(numpy.__version__)') ||
-	  fail "ROS 2's Python has no numpy. Run: sudo apt install python3-numpy"
+	numpy=$$([ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy; print(numpy.__version__)' 2>/dev/null) ||
+	  fail "$(PYTHON) has no numpy, which ROS 2 needs. Run: sudo apt install python3-numpy." \
+	    "For a Python that is not ROS 2's own, add ROS=none."
 	base="$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))') $(venv_options) $$PWD"
 	wanted="$$numpy $$(cat pyproject.toml constraints.txt | cksum)"
 	if [ "$$(cat .venv/base 2>/dev/null)" != "$$base" ]; then

@@ -48,6 +48,13 @@ def track_views(track_id):
     config = SceneConfig(seed=3, track_id=track_id, vehicle_id=SEDAN if track_id == CITY else CAR)
     if "cardboard" in track_id:
         config = config._replace(vehicle_id=ROBOT, track_params={"obstacle_density": "0.4"})
+    if "garage" in track_id:
+        fleet = load_scenario("parking-fleet").config
+        idle = {"controller.profile": "none"}
+        return [
+            view(fleet, 5.0, **idle, **{"camera.mode": "chase"}),
+            view(fleet, 30.0, from_above, **idle),
+        ]
     if "custom" in track_id:
         config = load_scenario("own-walls").config
     return [view(config, 2.0), view(config, 2.0, from_above)]

@@ -2,7 +2,7 @@ int64 vehicle_count # in the catalog
 int64 track_count
 bool playing
 bool emergency_stop
-int64 episode       # 0 before the first reset
+int64 episode       # an id that rises with each reset; 0 before the first
 int64 tick          # the primary agent's
 string track_id
 int64 primary

@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import numpy as np
@@ -170,7 +171,7 @@ def test_frame_formats(client, params, expected):
     frame = client.reset({**SPEC_RESET, "vehicleParams": pairs(params)})["frame"]
     assert (frame["format"], frame["width"], frame["height"]) == expected
     pixels = decode_frame(frame)
-    assert pixels[0, frame["width"] // 2, :3] == pytest.approx((148, 191, 240), abs=4)
+    assert pixels[0, frame["width"] // 2, :3].tolist() == pytest.approx((148, 191, 240), abs=4)
     if frame["format"] == "JPEG":
         assert Image.open(io.BytesIO(base64.b64decode(frame["dataBase64"]))).size == expected[1:]
 
@@ -350,3 +351,26 @@ def test_a_thousand_and_twenty_four_agents_in_one_step(client, isolated):
     assert {
         (agent["state"]["speed"], agent["frame"]["bytesLength"]) for agent in result["agents"]
     } == {(0.12, 768)}
+
+
+def test_a_long_step_hears_the_emergency_stop_and_makes_play_wait(client):
+    places = (
+        {"spawn.position": f"{n},0", "route.waypoints": f"{n},0;{n},1000"} for n in range(300)
+    )
+    client.reset(
+        {
+            "selectedTrackId": "track.custom.v1",
+            "flags": pairs({"sim.step_s": 30}),
+            "vehicleParams": pairs({"controller.profile": "waypoint_follower"}),
+            "agents": [{"trackParams": pairs(place)} for place in places],
+        }
+    )
+    with ThreadPoolExecutor() as pool, SimClient(client.base_url, 120) as patient:
+        stepping = pool.submit(patient.step, {})
+        wait_for(lambda: client.health()["tick"] > 100, "the step to get going")
+        assert client.emergency_stop()["tick"] < 3000
+        with SimClient(client.base_url, 120) as other:
+            assert other.play()["tick"] >= 3000
+        assert stepping.result()["state"]["speed"] == 0
+    client.pause()
+    client.clear_emergency_stop()

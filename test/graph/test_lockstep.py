@@ -1,3 +1,4 @@
+import contextlib
 import os
 import signal
 
@@ -34,13 +35,14 @@ def scenario(tmp_path):
 def test_a_jittery_node_in_lockstep_gives_the_hash_of_one_process(scenario, seed):
     expected = rusim_run(scenario, "--seed", seed, "--controller", PILOT)
     assert expected["progress_m"] > 2
-    with launch(f"scenario:={scenario}", f"seed:={seed}", "lockstep:=true") as graph:
-        graph.expect("waiting for controller pilot")
-        with pilot_node():
-            assert (
-                graph.expect(r"finished at tick 1200 with state_hash (\w+)")[1]
-                == expected["state_hash"]
-            )
+    with contextlib.ExitStack() as outlasting:
+        for node_is_late in (True, False):  # the second launch meets the first one's node
+            with launch(f"scenario:={scenario}", f"seed:={seed}", "lockstep:=true") as graph:
+                if node_is_late:
+                    graph.expect("waiting for controller pilot")
+                    outlasting.enter_context(pilot_node())
+                ended = graph.expect(r"finished at tick 1200 with state_hash (\w+)")
+                assert ended[1] == expected["state_hash"]
 
 
 def test_step_waits_for_the_node_and_names_it_when_it_is_missing():

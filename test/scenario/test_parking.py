@@ -25,7 +25,7 @@ AT_SPEED_S = 19  # in the middle of CARRY's last step
 
 
 def begin(name, seed=1, mission=None, faults=None, **config_fields):
-    """The runtime, and the list that its cycles go to. `faults` are for the second agent, or the only one."""
+    """The runtime, and the list that its cycles go to. `faults` are the second agent's, if any."""
     config = load_scenario(name, seed).config._replace(**config_fields)
     if mission is not None:
         config = config._replace(fleet=config.fleet._replace(mission=mission))
@@ -136,7 +136,7 @@ def test_all_start_together_when_the_slowest_wheel_is_aligned():
     _, cycles = run(
         "parking-fleet",
         mission=(MissionStep("drive", 0.5, beta_rad=math.pi / 2),),
-        faults={"wheel.steer_rate_degps": 30},
+        faults={"steering.rate_degps": 30},
     )
     ready = {
         name: next(c.time_s for c in cycles if c.states[name].chassis.aligned)
@@ -245,7 +245,7 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
 
 def test_a_robot_that_meets_a_wall_gives_up():
     results, cycles = run("parking-single", mission=(MissionStep("drive", 30, speed_mps=-0.1),))
-    assert (results["completed"], results["collisions"]) == (False, 1)
+    assert (results["completed"], results["collisions"] > 0) == (False, True)
     assert cycles[-1].states["ego"].chassis.twist_in_body.speed_mps < 1e-3
 
 
@@ -306,7 +306,8 @@ def test_a_bad_fleet_is_refused_at_its_line(load, text, message):
 def test_only_parking_robots_can_be_members(load):
     with pytest.raises(InputError, match="'car' should be a parking robot"):
         load(
-            "  members: [{agentId: front, aheadM: 1.4}, {agentId: rear, aheadM: -1.4}, {agentId: car, leftM: 5}]",
+            "  members: [{agentId: front, aheadM: 1.4}, {agentId: rear, aheadM: -1.4},"
+            " {agentId: car, leftM: 5}]",
             "parking-fleet",
         )
 

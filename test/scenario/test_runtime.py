@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from support.scenes import start, state_of, step, track_of
-from uavsim.errors import InputError
+from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.controller import ControllerHost
 from uavsim.scenario.runtime import Runtime, finish
@@ -197,6 +197,17 @@ def test_a_command_that_is_not_finite_stops_the_vehicle(caplog, monkeypatch):
     runtime.reset(SceneConfig(controllers=(ControllerConfig("pilot"),)))
     assert step(runtime).info["control.source"] == "none"
     assert "throttle: should be a finite number" in caplog.text
+
+
+def test_a_controller_that_returns_something_else_is_named():
+    class Sloppy:
+        def control(self, inputs):
+            return 1, 0
+
+    runtime = Runtime(controllers={"pilot": Sloppy})
+    runtime.reset(SceneConfig(controllers=(ControllerConfig("pilot"),)))
+    with pytest.raises(UavsimError, match=r"pilot should return a Command or None, not \(1, 0\)"):
+        step(runtime)
 
 
 @pytest.mark.parametrize(

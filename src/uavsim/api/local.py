@@ -1,23 +1,39 @@
-"""A runtime in the server's own process. All runs on the event loop, so nothing needs a lock."""
+"""A runtime in the server's own process, on its event loop."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from typing import TypeVar
 
-from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime, finish
+from uavsim.scenario.drivers import Questions
+from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
 from uavsim.sim.reports import Status, StepReport
 
+Result = TypeVar("Result")
+
 _log = logging.getLogger(__name__)
+
+
+async def _in_turns(run: Generator[Questions, None, Result]) -> Result:
+    """Lets other requests in while a long run goes on."""
+    while True:
+        try:
+            next(run)
+        except StopIteration as end:
+            result: Result = end.value
+            return result
+        await asyncio.sleep(0)
 
 
 class LocalLink:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._player: asyncio.Task[None] | None = None
+        self._in_turn = asyncio.Lock()  # what would disturb a step queues; a stop does not
 
     async def status(self) -> Status:
         return self._runtime.status()
@@ -26,25 +42,30 @@ class LocalLink:
         return self._runtime.catalog.listing()
 
     async def reset(self, config: SceneConfig) -> StepReport:
-        return self._runtime.reset(config)
+        async with self._in_turn:
+            return self._runtime.reset(config)
 
     async def step(self, orders: Sequence[Order]) -> StepReport:
-        return finish(self._runtime.step(orders, time.monotonic()))
+        async with self._in_turn:
+            return await _in_turns(self._runtime.step(orders, time.monotonic()))
 
     async def observe(self, agent_id: str) -> StepReport:
         return self._runtime.observe(agent_id)
 
     async def snapshot(self) -> bytes:
-        return self._runtime.snapshot()
+        async with self._in_turn:
+            return self._runtime.snapshot()
 
     async def restore(self, snapshot: bytes) -> StepReport:
-        return self._runtime.restore(snapshot)
+        async with self._in_turn:
+            return self._runtime.restore(snapshot)
 
     async def set_playing(self, playing: bool) -> None:
         if not playing:
             self._runtime.pause()
             return
-        self._runtime.play(time.monotonic())
+        async with self._in_turn:
+            self._runtime.play(time.monotonic())
         if self._player is None or self._player.done():
             self._player = asyncio.create_task(self._play())
 
@@ -54,7 +75,8 @@ class LocalLink:
     async def _play(self) -> None:
         while self._runtime.playing:
             try:
-                finish(self._runtime.catch_up(time.monotonic()))
+                async with self._in_turn:
+                    await _in_turns(self._runtime.catch_up(time.monotonic()))
             except Exception:
                 _log.exception("a plugin or controller failed, so the world is paused")
                 self._runtime.pause()

@@ -45,14 +45,14 @@ class Task:
     threads: int = 1
 
     def overrides(self) -> list[str]:
-        settings = dict(self.settings)
+        settings: dict[str, object] = {}
         if self.randomisation is not None:
             settings["randomisation.level"] = self.randomisation
         if self.image_size is not None:
             settings["camera.height"], settings["camera.width"] = np.broadcast_to(
                 self.image_size, 2
             )
-        return [f"{key}={value}" for key, value in settings.items()]
+        return [f"{key}={value}" for key, value in {**settings, **self.settings}.items()]
 
 
 class Outcome(NamedTuple):

@@ -103,7 +103,10 @@ class Observations:
             names = [name for name in parts if name not in ("goal", "motion")] or list(parts)
         if not (names and set(names) <= parts.keys()):
             has = ", ".join(sorted(parts))
-            raise InputError(f"observations: should be a list out of {has}, not {quoted(names)}")
+            raise InputError(
+                f"observations: should be a list out of {has}, not {quoted(names)}. "
+                "`settings` can fit more sensors."
+            )
         self.boxes = {name: parts[name][0] for name in sorted(set(names))}
         self.space: spaces.Space[Any] = spaces.Dict(dict(self.boxes))
         self._readers = [(name, parts[name][1]) for name in self.boxes]

@@ -7,6 +7,7 @@ estimate carried forward by the wheels.
 import math
 
 import numpy as np
+import numpy.typing as npt
 
 from uavsim.estimation.odometry import OdometrySample
 from uavsim.estimation.params import EstimationParams
@@ -101,7 +102,7 @@ class PoseFilter:
         if heading_only:
             observation[:YAW] = 0.0
         cross = observation @ self._covariance
-        gain = np.linalg.solve(cross @ observation.T + self._noise, cross).T
+        gain = cross.T @ _inverse((cross @ observation.T + self._noise).tolist())
         covariance = self._covariance - gain @ cross
         self._covariance = (covariance + covariance.T) / 2
         self._state = (gain @ innovation + self._state).tolist()
@@ -120,3 +121,12 @@ class PoseFilter:
             y_m + sin * step.x_m + cos * step.y_m,
             wrap_angle(yaw_rad + step.yaw_rad + extra_rad),
         )
+
+
+def _inverse(matrix: list[list[float]]) -> npt.NDArray[np.float64]:
+    """Of a symmetric 3×3. LAPACK would wake OpenBLAS's threads, which can cost milliseconds."""
+    (a, b, c), (_, d, e), (_, _, f) = matrix
+    first = [d * f - e * e, c * e - b * f, b * e - c * d]
+    middle = b * c - a * e
+    cofactors = [first, [first[1], a * f - c * c, middle], [first[2], middle, a * d - b * b]]
+    return np.asarray(np.array(cofactors) / (a * first[0] + b * first[1] + c * first[2]))

@@ -25,6 +25,7 @@ from uavsim.scenario.fleet import FLEET, member_output
 
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
+_LONGEST_TURN_S = 0.05
 
 Run = Generator[Questions, None, Any]
 
@@ -94,8 +95,11 @@ class Conductor:
         self._job = None
 
     def watch(self, now_s: float) -> None:
-        """Repeat open questions, and give up when patience ends."""
+        """Go on with a long job, repeat open questions, and give up when patience ends."""
         job = self._job
+        if job and not (job.waits and job.questions):
+            self._resume(job)
+            return
         if job is None or now_s - job.sent_at_s < _REPEAT_S:
             return
         waited_s, names = now_s - job.asked_at_s, ", ".join(job.questions)
@@ -111,7 +115,9 @@ class Conductor:
         self._send(job)
 
     def _resume(self, job: _Job) -> None:
-        while not (job.waits and job.questions):
+        """Run until the job waits, ends, or has held the executor long enough for one turn."""
+        until_s = time.monotonic() + _LONGEST_TURN_S
+        while not (job.waits and job.questions) and time.monotonic() < until_s:
             try:
                 job.questions = next(job.run)
             except StopIteration as end:

@@ -44,7 +44,7 @@ class SimRuntime:
             self._follow_scene()
             runtime.play(time.monotonic())
 
-        # A step may wait for a controller. Other steps and resets queue; a stop does not.
+        # A step may wait for a controller. What would disturb it queues; a stop does not.
         in_turn = MutuallyExclusiveCallbackGroup()
         self._serve(srv.Reset, "reset", self._reset, in_turn)
         self._serve(srv.Step, "step", self._step, in_turn)
@@ -53,7 +53,7 @@ class SimRuntime:
         self._serve(srv.Observe, "observe", self._observe)
         self._serve(srv.GetListing, "get_listing", self._listing)
         self._serve(srv.GetStatus, "get_status", self._status)
-        self._trigger("play", lambda: runtime.play(time.monotonic()))
+        self._trigger("play", lambda: runtime.play(time.monotonic()), in_turn)
         self._trigger("pause", self._pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
         self._trigger("clear_emergency_stop", lambda: runtime.latch(False))
@@ -76,7 +76,7 @@ class SimRuntime:
 
         self._node.create_service(service_type, name, handle, callback_group=group)
 
-    def _trigger(self, name: str, work: Callable[[], None]) -> None:
+    def _trigger(self, name: str, work: Callable[[], None], group: Any = None) -> None:
         def handle(_request: Any, response: Any) -> Any:
             try:
                 work()
@@ -85,7 +85,7 @@ class SimRuntime:
                 response.message = str(error)
             return response
 
-        self._node.create_service(Trigger, name, handle)
+        self._node.create_service(Trigger, name, handle, callback_group=group)
 
     def _log_unforeseen(self, error: Exception) -> None:
         if not isinstance(error, UavsimError):
@@ -162,6 +162,8 @@ class SimRuntime:
 
     def _on_timer(self) -> None:
         now_s, runtime = time.monotonic(), self._runtime
+        if runtime.scene:
+            runtime.scene.drivers.expire(now_s)
         self._conductor.watch(now_s)
         if runtime.playing and not (self._conductor.busy or self._stepping):
             if not self._lockstep:
@@ -195,7 +197,11 @@ def _start_runtime(node: Node) -> Runtime:
     except ValueError:
         raise InputError(f"seed: should be a whole number, not {quoted(seed)}") from None
     catalog = Catalog()
-    runtime = Runtime(catalog, parse_overrides(pairs, catalog), in_graph=True)
+    # Other nodes may outlive this one, and must not take its first episode for one they know.
+    first_episode = time.time_ns() // 1000
+    runtime = Runtime(
+        catalog, parse_overrides(pairs, catalog), in_graph=True, first_episode=first_episode
+    )
     if name != "none":
         scenario = load_scenario(name, number)
         scenario.start(runtime)

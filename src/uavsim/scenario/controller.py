@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Command
 from uavsim.sim.reports import Percepts, VehicleState
@@ -57,6 +57,10 @@ class ControllerHost:
             controller = None
         controller = controller or self._factory()
         command = controller.control(inputs)
+        if not isinstance(command, Command | None):
+            raise UavsimError(
+                f"controller {self.name} should return a Command or None, not {quoted(command)}"
+            )
         output = ControlOutput(self.name, inputs.episode, inputs.agent_id, tick, command)
         self._running[inputs.agent_id] = (controller, output)
         return output

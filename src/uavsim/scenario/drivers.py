@@ -27,6 +27,7 @@ from uavsim.sim.simulation import Simulation
 
 _log = logging.getLogger(__name__)
 _LEAST_PATIENCE_S = 0.25
+_VEHICLE_TICKS_A_BREATH = 2000
 
 # Inputs for controllers in other processes, by controller name.
 Questions = dict[str, list[ControlInput]]
@@ -175,11 +176,20 @@ class Drivers:
         slot.accept(output.tick, row)
 
     def advance(self, ticks: int, worlds: Sequence[int]) -> Generator[Questions, None, None]:
-        """Run `worlds`. It yields where outside controllers are due: wait for them, or do not."""
+        """Run `worlds`. It yields where outside controllers are due: wait for them, or do not.
+
+        A long run also yields no questions now and then, so that its caller can hear a stop.
+        """
+        breath_ticks = left_ticks = max(1, _VEHICLE_TICKS_A_BREATH // max(1, len(self.index_of)))
         while ticks > 0:
-            stride = (yield from self.prepare(worlds, ticks)) if self.schedule.slots else ticks
+            if left_ticks == 0:
+                left_ticks = breath_ticks
+                yield {}
+            stride = min(ticks, left_ticks)
+            if self.schedule.slots:
+                stride = yield from self.prepare(worlds, stride)
             self._simulation.advance(stride, worlds)
-            ticks -= stride
+            ticks, left_ticks = ticks - stride, left_ticks - stride
 
     def prepare(self, worlds: Sequence[int], most_ticks: int) -> Generator[Questions, None, int]:
         """Do this tick's control, and return how far the worlds may run before more is due."""

@@ -37,6 +37,7 @@ class Runtime:
         controllers: Mapping[str, ControllerFactory] | None = None,
         *,
         in_graph: bool = False,
+        first_episode: int = 1,
     ) -> None:
         """Only `in_graph` may a scene have controllers that are not among `controllers`."""
         self.catalog = catalog or Catalog()
@@ -45,7 +46,7 @@ class Runtime:
         self.emergency_stop = False
         self._overrides = overrides
         self._controllers = controllers or {}
-        self._in_graph = in_graph
+        self._in_graph, self._first_episode = in_graph, first_episode
         self._frame_numbers = itertools.count(1)
         self._earlier_ticks = 0
         self._played_until_s = 0.0
@@ -76,7 +77,7 @@ class Runtime:
         return self._adopt(load_scene(snapshot, self._build))
 
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
-        episode = self.scene.episode + 1 if self.scene else 1
+        episode = self.scene.episode + 1 if self.scene else self._first_episode
         scene = Scene(
             config,
             self.catalog,
@@ -178,7 +179,8 @@ class Runtime:
 def finish(run: Generator[Questions, None, Result]) -> Result:
     """Run to the end in one process, where every controller answers on the spot."""
     try:
-        next(run)
+        while not next(run):
+            pass
     except StopIteration as end:
         result: Result = end.value
         return result

@@ -86,7 +86,10 @@ class Placer:
         if follows:
             pose = self._in_formation(lineup, pose, body)
         elif _touches(self._trial(pose, body), self._layout.boxes):
-            raise InputError("would start inside a wall or an obstacle.", "spawn.position")
+            raise InputError(
+                "would start inside a wall or an obstacle, or is too large for the track.",
+                "spawn.position",
+            )
         elif self._peers_collide and self._meets_peer(pose, body):
             raise InputError("would start inside another vehicle.", "spawn.position")
         pose = self._jittered(pose, spawn, body, stream)

@@ -60,7 +60,7 @@ def rectangles(solid: Array) -> Array:
     """Rows of first column, first row, end column and end row. None overlaps another."""
     padded = np.pad(solid, ((1, 0), (1, 0)))
     # Each such corner starts a rectangle, so a hopeless grid is refused before any sorting.
-    count = np.count_nonzero(solid & ~padded[:-1, 1:] & ~padded[1:, :-1])
+    count = int(np.count_nonzero(solid & ~padded[:-1, 1:] & ~padded[1:, :-1]))
     if count <= MOST_BOXES:
         found = min(_stacked_runs(solid), _stacked_runs(solid.T)[:, [1, 0, 3, 2]], key=len)
         if (count := len(found)) <= MOST_BOXES:
@@ -85,7 +85,7 @@ def clear_place(free: Array, near: tuple[float, float], side_cells: int) -> tupl
     while side_cells:
         first_column, first_row = (round(place - side_cells / 2) for place in near)
         here = free[first_row:, first_column:][:side_cells, :side_cells]
-        if min(first_column, first_row) >= 0 and np.count_nonzero(here) == side_cells**2:
+        if min(first_column, first_row) >= 0 and int(np.count_nonzero(here)) == side_cells**2:
             return near
         rows, columns = np.nonzero(_spans(_spans(free, side_cells).T, side_cells).T)
         if len(rows):
