@@ -1,0 +1,259 @@
+"""All that differs from one chassis to the next: roles, directions, scaling, layouts, timing."""
+
+import math
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+
+from uavsim.control.wheel_kinematics import ChassisGeometry
+from uavsim.geometry.planar import Point2D
+from uavsim.params import Params
+
+VERSION = 1
+LONGEST_LIFETIME_MS = 180  # leaves 20 ms of the 200 in which every drive must begin to stop
+JITTER_MS = 20  # of the host's loop and the bridge's queue
+_I32 = 2**31 - 1
+
+
+def _from_hex(value: object) -> object:
+    is_hex = isinstance(value, str) and re.fullmatch(r"0[xX][0-9a-fA-F]+", value.strip())
+    return int(str(value), 16) if is_hex else value
+
+
+def _sign(value: int) -> int:
+    if value not in (1, -1):
+        raise ValueError(f"should be 1 or -1, not {value}")
+    return value
+
+
+def _version(value: int) -> int:
+    if value != VERSION:
+        raise ValueError(f"this uavsim reads version {VERSION}, not {value}")
+    return value
+
+
+def _holding(*needed: str) -> AfterValidator:
+    def check(names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(names)) < len(names) or not set(needed) <= set(names):
+            raise ValueError(f"should hold {' and '.join(needed)}, and nothing twice")
+        return names
+
+    return AfterValidator(check)
+
+
+Whole = Annotated[int, BeforeValidator(_from_hex)]
+Direction = Annotated[int, AfterValidator(_sign)]
+Name = Annotated[str, Field(min_length=1, max_length=40)]
+# The robot's CAN ids follow from these ranges, so no profile can move them.
+DriveNode = Annotated[Whole, Field(ge=1, le=10)]
+EncoderNode = Annotated[Whole, Field(ge=11, le=14)]
+
+
+class Section(Params):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Traction(Section):
+    node: DriveNode
+    direction: Direction  # 1 if rising counts roll the wheel forwards
+    counts_per_m: float = Field(ge=100, le=1e8)
+
+
+class Steering(Section):
+    node: DriveNode
+    direction: Direction  # 1 if rising counts steer to the left
+    counts_per_turn: float = Field(ge=360, le=1e9)  # of the wheel module
+
+    @property
+    def counts_per_rad(self) -> float:
+        """Signed."""
+        return self.direction * self.counts_per_turn / math.tau
+
+
+class Encoder(Section):
+    node: EncoderNode
+    direction: Direction
+    counts_per_turn: Whole = Field(ge=1024, le=_I32)
+    zero_counts: Whole = Field(ge=0, le=_I32)  # with the wheel straight ahead
+
+    def angle_rad(self, counts: int) -> float:
+        turns = self.direction * (counts - self.zero_counts) / self.counts_per_turn
+        return math.remainder(turns, 1.0) * math.tau
+
+    def counts(self, angle_rad: float) -> int:
+        turned = round(self.direction * angle_rad / math.tau * self.counts_per_turn)
+        return (self.zero_counts + turned) % self.counts_per_turn
+
+
+class Wheel(Section):
+    name: Name
+    x_m: float = Field(ge=-10, le=10)
+    y_m: float = Field(ge=-10, le=10)
+    traction: Traction
+    steering: Steering
+    encoder: Encoder
+
+
+class Clamp(Section):
+    name: Name
+    node: DriveNode
+    direction: Direction  # 1 if rising counts close the arm
+    open_counts: Whole = Field(ge=-(10**9), le=10**9)
+    travel_counts: Whole = Field(ge=100, le=10**9)
+
+    def share(self, counts: float) -> float:
+        """0 open, 1 closed."""
+        return self.direction * (counts - self.open_counts) / self.travel_counts
+
+    def counts(self, share: float) -> int:
+        return self.open_counts + round(self.direction * share * self.travel_counts)
+
+
+class Motion(Section):
+    steering_stop_deg: float = Field(135.0, gt=0, lt=180)
+    top_wheel_speed_mps: float = Field(1.2, gt=0, le=5)
+    control_point_radius_m: float = Field(0.6, gt=0, le=10)
+    steering_rate_degps: float = Field(90.0, ge=1, le=360)
+    clamp_travel_s: float = Field(2.0, ge=0.5, le=60)
+    velocity_scale: float = Field(1.0, ge=1e-6, le=1e3)  # the drives' units for one count a second
+    new_target: Literal["edge", "continuous"] = "edge"
+
+
+class Pdos(Section):
+    """What each PDO holds, in order, and how often the devices send theirs."""
+
+    command: Annotated[
+        tuple[Literal["controlword", "target", "mode"], ...], _holding("controlword", "target")
+    ] = ("controlword", "target")
+    status: Annotated[
+        tuple[Literal["statusword", "mode_display", "error_code", "current"], ...],
+        _holding("statusword"),
+    ] = ("statusword",)
+    feedback: Annotated[
+        tuple[Literal["velocity", "position"], ...], _holding("velocity", "position")
+    ] = ("velocity", "position")
+    odometry_period_ms: Whole = Field(10, ge=10)  # any faster would crowd the serial line
+    other_period_ms: Whole = Field(50, ge=20)
+
+
+class Guarding(Section):
+    period_ms: Whole = Field(50, ge=50)  # any faster would overrun the bridge
+    life_factor: Whole = Field(3, ge=3)  # with 2, one lost request would stop the robot
+    silence_ms: Whole = Field(130, le=150)
+    command_timeout_ms: Whole = Field(100, ge=50, le=150)
+
+    @model_validator(mode="after")
+    def _stops_in_time(self) -> Self:
+        if self.period_ms * self.life_factor > LONGEST_LIFETIME_MS:
+            raise ValueError(f"period_ms × life_factor should be at most {LONGEST_LIFETIME_MS}")
+        return self
+
+
+class Register(Section):
+    offset: Whole = Field(ge=0, le=60)  # from the first register
+    scale: float = Field(ge=-1e3, le=1e3)
+    signed: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_scale(self) -> Self:
+        if abs(self.scale) < 1e-9:
+            raise ValueError("scale should not be zero")
+        return self
+
+
+class BatteryProtocol(Section):
+    """One Modbus RTU read of 16-bit registers."""
+
+    port: Whole = Field(3, ge=3, le=3)
+    address: Whole = Field(1, ge=1, le=247)
+    function: Whole = Field(3, ge=3, le=4)
+    first_register: Whole = Field(0, ge=0, le=0xFFFF)
+    period_s: float = Field(1.0, ge=0.2, le=60)
+    voltage_v: Register = Register(offset=0, scale=0.01)
+    current_a: Register = Register(offset=1, scale=0.01, signed=True)
+    charge_share: Register = Register(offset=2, scale=0.001)
+
+    @property
+    def registers(self) -> tuple[Register, Register, Register]:
+        return self.voltage_v, self.current_a, self.charge_share
+
+    @property
+    def register_count(self) -> int:
+        return 1 + max(register.offset for register in self.registers)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        if len({register.offset for register in self.registers}) < len(self.registers):
+            raise ValueError("two values have the same offset")
+        return self
+
+
+class Digital(Section):
+    drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = (0,)
+    release_after_s: float = Field(1.0, ge=0, le=10)  # a drive without power cannot brake
+
+
+class ChassisProfile(Section):
+    version: Annotated[int, AfterValidator(_version)]
+    verified: bool = False
+    vehicle_number: Whole = Field(1, ge=0, le=0xFFFF)
+    wheels: tuple[Wheel, ...] = Field(min_length=4, max_length=4)
+    clamps: tuple[Clamp, ...] = Field(min_length=2, max_length=2)
+    motion: Motion = Motion()
+    pdos: Pdos = Pdos()
+    guarding: Guarding = Guarding()
+    battery: BatteryProtocol = BatteryProtocol()
+    digital: Digital = Digital()
+
+    @property
+    def geometry(self) -> ChassisGeometry:
+        return ChassisGeometry(
+            tuple(Point2D(wheel.x_m, wheel.y_m) for wheel in self.wheels),
+            math.radians(self.motion.steering_stop_deg),
+            self.motion.top_wheel_speed_mps,
+            self.motion.control_point_radius_m,
+        )
+
+    @property
+    def drives(self) -> tuple[tuple[str, Traction | Steering | Clamp], ...]:
+        """Each drive's name and part: traction, then steering, then the arms."""
+        return (
+            *((f"{wheel.name}_traction", wheel.traction) for wheel in self.wheels),
+            *((f"{wheel.name}_steering", wheel.steering) for wheel in self.wheels),
+            *((f"{clamp.name}_clamp", clamp) for clamp in self.clamps),
+        )
+
+    def top_velocity(self, part: Traction | Steering | Clamp) -> float:
+        """In the drive's own units."""
+        if isinstance(part, Traction):
+            counts_per_s = part.counts_per_m * self.motion.top_wheel_speed_mps
+        elif isinstance(part, Steering):
+            counts_per_s = part.counts_per_turn * self.motion.steering_rate_degps / 360
+        else:
+            counts_per_s = part.travel_counts / self.motion.clamp_travel_s
+        return counts_per_s * self.motion.velocity_scale
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        nodes = [part.node for _, part in self.drives] + [each.encoder.node for each in self.wheels]
+        for key, what, values in (
+            ("wheels", "node", nodes),
+            ("wheels", "name", [wheel.name for wheel in self.wheels]),
+            ("wheels", "place", [(wheel.x_m, wheel.y_m) for wheel in self.wheels]),
+            ("clamps", "name", [clamp.name for clamp in self.clamps]),
+        ):
+            for value in values:
+                if values.count(value) > 1:
+                    raise ValueError(f"{key}: the {what} {value} is given twice")
+        for name, part in self.drives:
+            if not 1 <= self.top_velocity(part) <= _I32:
+                raise ValueError(f"motion: the top speed of {name} does not fit the drive's units")
+        periods_ms = self.pdos.odometry_period_ms, self.pdos.other_period_ms
+        least_ms = 2 * max(self.guarding.period_ms, *periods_ms) + JITTER_MS
+        if self.guarding.silence_ms < least_ms:
+            raise ValueError(
+                f"guarding: with these periods silence_ms should be at least {least_ms}, "
+                "or one lost frame would stop the robot"
+            )
+        return self
