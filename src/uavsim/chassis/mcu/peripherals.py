@@ -25,6 +25,10 @@ class Peripherals:
         self._busy_ports: set[int] = set()  # the MCU takes one write at a time on each
         self._unread = dict.fromkeys(SERIAL_PORTS, b"")
 
+    @property
+    def outputs_due(self) -> bool:
+        return self._outputs is not None and not self._outputs_asked
+
     def check_serial(self, port: int, data: bytes = b"") -> None:
         if port not in SERIAL_PORTS:
             raise InputError(f"the serial ports are {SERIAL_PORTS}, not {quoted(port)}")

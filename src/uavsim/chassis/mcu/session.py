@@ -18,9 +18,10 @@ MOST_IN_FLIGHT = protocol.QUEUE_SLOTS - 4  # the other slots are kept for a stop
 MOST_WAIT_S = 0.1  # a frame that has queued this long is not sent
 MOST_QUEUED = BURST_PACKETS + round(PACKETS_PER_S * MOST_WAIT_S)
 
-PROBE_S = 0.015  # a quiet MCU is asked twice before it counts as silent
-REPLY_TIMEOUT_S = 0.049  # these two fall just short of a whole number of 10 ms calls
-SILENCE_S = 0.059
+PROBE_S = 0.015  # a quiet MCU is asked for its state
+PROBE_AGAIN_S = 0.009  # soon enough that a loss each way is not silence
+REPLY_TIMEOUT_S = 0.044
+SILENCE_S = 0.059  # just short of six 10 ms calls, so that rounding never makes it seven
 STARTUP_SILENCE_S = 0.5
 MOST_LOST_IN_A_ROW = 2
 RECOVERY_S = 0.2  # a failure stands this long after its last sign, so no caller misses it
@@ -74,7 +75,7 @@ class McuSession:
         self._sequence = 0
         self._allowance = float(BURST_PACKETS)
         self._lost_in_a_row = 0
-        self._delivered_deadline_s = -math.inf  # of the last frame that reached the bus
+        self._excused_sequence = 0  # a loss up to this one says nothing about the bus now
         self._updated_s = math.inf
         self._awake_s = 0.0  # time without the host's pauses; the three below are on it too
         self._answered_s = 0.0
@@ -193,23 +194,26 @@ class McuSession:
         packets: list[bytes] = []
         if self._allowance >= 1 and (request := self._link_request(now_s)):
             packets.append(self._ask(*request, now_s))
-        if self._startup.running:
-            while self._urgent and self._has_room(protocol.QUEUE_SLOTS):
-                packets.append(self._transmit(self._urgent.popleft(), now_s))
+        # After silence it may have rebooted, and must not be handed the outputs from before.
+        answering = self._startup.running and self._awake_s - self._answered_s < SILENCE_S
+        # A stop that a dead bus keeps refusing must leave a packet for the digital outputs.
+        spared = int(answering and self._peripherals.outputs_due)
+        while self._urgent and self._startup.may_be_running and self._allowance >= 1 + spared:
+            if len(self._in_flight) >= protocol.QUEUE_SLOTS:
+                break
+            packets.append(self._transmit(self._urgent.popleft(), now_s))
+        if answering:
             while self._allowance >= 1 and (request := self._peripherals.request(now_s)):
                 packets.append(self._ask(*request, now_s))
-            while self._queue and self._has_room(MOST_IN_FLIGHT):
+            while self._queue and self._allowance >= 1 and len(self._in_flight) < MOST_IN_FLIGHT:
                 packets.append(self._transmit(self._queue.popleft()[0], now_s))
         self._counts["packets_sent"] += len(packets)
         return packets
 
-    def _has_room(self, slots: int) -> bool:
-        return self._allowance >= 1 and len(self._in_flight) < slots
-
     def _link_request(self, now_s: float) -> tuple[int, bytes] | None:
         if not self._startup.running:
             return self._startup.request(now_s)
-        if self._awake_s - max(self._answered_s, self._probed_s) < PROBE_S:
+        if self._awake_s < max(self._answered_s + PROBE_S, self._probed_s + PROBE_AGAIN_S):
             return None
         self._probed_s = self._awake_s
         return STATE, b""
@@ -229,7 +233,9 @@ class McuSession:
 
     def _number(self, command: int, body: bytes, now_s: float) -> bytes:
         self._allowance -= 1
-        self._sequence = self._sequence % 0xFFFFFFFF + 1  # never 0
+        self._sequence += 1
+        if self._sequence > 0xFFFFFFFF:  # after 100 days; 0 is for unsolicited packets
+            self._sequence, self._excused_sequence = 1, 0
         return encode(command, self._sequence, int(now_s * 1000), 0, body)
 
     def _hear_other_data(self, body: bytes) -> None:
@@ -241,17 +247,16 @@ class McuSession:
 
     def _hear_acknowledgement(self, sequence: int, error: int) -> None:
         self._answered_s = self._awake_s
-        frame, deadline_s = self._in_flight.pop(sequence)
+        frame, _deadline_s = self._in_flight.pop(sequence)
         if not error:
-            self._lost_in_a_row = 0
-            self._delivered_deadline_s = deadline_s
+            self._lost_in_a_row, self._excused_sequence = 0, sequence
             self._stop.discard(frame)
             return
         self._counts["refusals"] += 1
         self._repeat_if_urgent(frame)
         if error in (Error.NOT_RUNNING, Error.NOT_CONFIGURED):
-            self._startup.ask_again()
-            self._fail(REBOOTED)
+            if failure := self._startup.hear_not_running():
+                self._fail(failure)
         else:
             reason = f"the MCU refused a CAN frame: {protocol.describe(error)}"
             self._fail(_WRITE_FAILURES.get(error, reason))
@@ -278,10 +283,10 @@ class McuSession:
             del self._in_flight[sequence]
             self._counts["timeouts"] += 1
             self._repeat_if_urgent(frame)
-            self._lost_in_a_row += deadline_s >= self._delivered_deadline_s
+            self._lost_in_a_row += sequence > self._excused_sequence
             answering = self._awake_s - self._answered_s < 2 * PROBE_S  # or it is silence
             if self._lost_in_a_row > MOST_LOST_IN_A_ROW and answering and self._startup.running:
-                self._fail(self.failure if self.failure == SILENT else UNACKNOWLEDGED)
+                self._fail(UNACKNOWLEDGED)
         for sequence, request in list(self._requests.items()):
             if request.deadline_s <= self._awake_s:
                 del self._requests[sequence]
@@ -311,5 +316,7 @@ class McuSession:
         self._failed_s = self._awake_s
         self.discard_queued()
         self._peripherals.discard_serial()
+        if cause in (SILENT, REBOOTED, FATAL_ERROR):
+            self._lost_in_a_row, self._excused_sequence = 0, self._sequence
         if cause in (REBOOTED, FATAL_ERROR):
             self._peripherals.discard_outputs()

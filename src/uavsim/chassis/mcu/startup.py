@@ -22,6 +22,7 @@ class Startup:
 
     def __init__(self) -> None:
         self.running = False
+        self.may_be_running = True  # until the MCU itself says that it is not
         self.resets = 0
         self.quiet_until_s = -math.inf  # no reply is expected before this
         self._next = RESET  # the ports cannot be read back, so another host's are not trusted
@@ -65,6 +66,13 @@ class Startup:
         """The MCU's state is in doubt."""
         self._step(RESET if self._next == RESET else STATE)
 
+    def hear_not_running(self) -> str:
+        """A write was refused for that reason. Returns the failure it shows."""
+        if self.may_be_running:
+            self.may_be_running = False
+            self.ask_again()
+        return REBOOTED if self._has_run else ""
+
     def reset(self) -> None:
         self._step(RESET)
 
@@ -72,6 +80,7 @@ class Startup:
         if len(state) < 4:
             return "the MCU's state is malformed"
         run, configured, _programmed, mode = state[:4]
+        self.may_be_running = run != protocol.IDLE
         if run == protocol.FAILED:
             self.reset()
             return FATAL_ERROR
