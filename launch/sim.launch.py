@@ -43,7 +43,7 @@ ARGUMENTS = [
         "fleet",
         default_value="true",
         choices=SWITCH,
-        description="Start state_estimator and fleet_controller, which a scene's fleet needs.",
+        description="Start the estimator, controller and driver that a scene's fleet needs.",
     ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="Open rviz2."),
     DeclareLaunchArgument(
@@ -85,7 +85,7 @@ def nodes(context):
         "http_bridge": {"host": verbatim("api_host"), "port": int(text("api_port"))},
     }
     if text("fleet").lower() == "true":
-        parameters |= {"state_estimator": {}, "fleet_controller": {}}
+        parameters |= {"state_estimator": {}, "fleet_controller": {}, "chassis_driver": {}}
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     actions += [

@@ -2,3 +2,4 @@
 Status status
 SceneConfig config
 string[] agent_names # each agent's name in topics and frames
+string[] mcu_ports   # each agent's emulated serial port; blank without `chassis: mcu`

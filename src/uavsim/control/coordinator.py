@@ -133,6 +133,9 @@ class Coordinator:
         speeds_mps = (
             abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps
         )
+        for member, state in zip(self._layout.members, view.members, strict=False):
+            if state.chassis.refusal:
+                problem = f"{member.vehicle_id} cannot move: {state.chassis.refusal}"
         if not problem and max(speeds_mps, default=0.0) > _STILL_MPS:
             problem = "the fleet has not come to rest"
         if problem:

@@ -75,14 +75,14 @@ class Batch:
             )
         catalog = Catalog(task.plugins)
         scenario = load_scenario(str(task.scenario))
-        if scenario.config.fleet:
-            raise InputError(f"{scenario.file}: an environment cannot have a fleet")
         runtime = Runtime(
             catalog, parse_overrides(task.overrides(), catalog), task.controllers, in_graph=True
         )
         scenario.start(runtime)
         self.warnings = scenario.warnings
         scene = runtime.require_scene()
+        if scene.config.fleet or scene.chassis:
+            raise InputError(f"{scenario.file}: an environment has no fleet or emulated chassis")
         self.config, self.blueprint = scene.config, scene.blueprint
         self.step_ticks, self.last_tick = (
             scene.step_ticks,

@@ -1,5 +1,6 @@
 """The node `fleet_controller`: the coordinator of the scene's fleet."""
 
+import time
 from typing import Any
 
 from rclpy.node import Node
@@ -8,7 +9,7 @@ from uavsim_msgs import msg
 
 from uavsim.control.coordinator import FAILED, Coordinator
 from uavsim.control.fleet_params import FleetParams
-from uavsim.control.messages import MemberState
+from uavsim.control.messages import CONTROL_PERIOD_S, MemberState
 from uavsim.control.mission import FleetConfig
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
@@ -16,12 +17,15 @@ from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.fleet_scene import FleetScene
 from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
 from uavsim.nodes.mission_actions import MissionActions
-from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal
+from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal
 from uavsim.sim.records import TICK_S
 
 
 class FleetControllerNode:
-    """A cycle runs when every member has spoken for a tick, or when one speaks for a later one."""
+    """A cycle runs when every member has spoken for a tick, or when one speaks for a later one.
+
+    In a free-running fleet the members share no tick, and it runs on the steady clock.
+    """
 
     def __init__(self, node: Node) -> None:
         self._log = node.get_logger()
@@ -35,6 +39,9 @@ class FleetControllerNode:
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
         self._scene = FleetScene(node, [FleetParams, ControlParams], self._topics, self._on_episode)
         node.create_service(Trigger, "fleet/cancel", self._cancel)
+        self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
+        self._timer.cancel()
+        self._scene.start()
 
     def _on_episode(self, fleet: FleetConfig | None) -> None:
         self._tick, self._heard, self._answers, self._told = -1, {}, {}, None
@@ -43,10 +50,20 @@ class FleetControllerNode:
         except InputError as error:
             self._log.error(f"with this node's parameters the mission is refused: {error}")
             self._coordinator = Coordinator(fleet._replace(mission=())) if fleet else None
+        (self._timer.reset if self._scene.free_running else self._timer.cancel)()
         self._actions.follow(self._coordinator)
         self._status.publish(msg.FleetStatus(phase="idle"))
 
+    def _on_timer(self) -> None:
+        if self._coordinator:
+            self._tick += 1
+            self._cycle(self._coordinator)
+
     def _on_estimate(self, agent_id: str, message: Any) -> None:
+        if self._scene.free_running:
+            if message.episode == self._scene.episode:
+                self._heard[agent_id] = message
+            return
         if (
             not self._coordinator
             or message.episode != self._scene.episode
@@ -71,7 +88,8 @@ class FleetControllerNode:
             if one.link_up
         }
         self._heard = {}
-        for name, command in coordinator.update(self._tick * TICK_S, heard).items():
+        now_s = time.monotonic() if self._scene.free_running else self._tick * TICK_S
+        for name, command in coordinator.update(now_s, heard).items():
             packed = to_message(command, msg.ChassisCommand)
             self._answers[name] = msg.MemberCommand(
                 episode=self._scene.episode, tick=self._tick, command=packed

@@ -1,4 +1,4 @@
-"""Following the latched scene's fleet, with this node's own parameters on top of its settings."""
+"""Which fleet a node serves: the latched scene's or, on a real machine, a file's."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,16 +7,20 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from uavsim_msgs import msg
 
-from uavsim.control.mission import FleetConfig
-from uavsim.errors import InputError
+from uavsim.control.mission import FleetConfig, MemberConfig
+from uavsim.errors import InputError, quoted
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.member_topics import MemberTopics
-from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.names import STANDALONE_EPISODE, ros_names
+from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params
 
 
 class FleetScene:
-    """Calls `on_episode` with each new episode's fleet, or with None if it has none."""
+    """Calls `on_episode` with each episode's fleet, or with None if it has none.
+
+    A fleet is `free_running` when drivers on serial lines, not the runtime's ticks, set its pace.
+    """
 
     def __init__(
         self,
@@ -25,16 +29,45 @@ class FleetScene:
         topics: MemberTopics,
         on_episode: Callable[[FleetConfig | None], None],
     ) -> None:
-        self.episode = 0
+        self.episode, self.free_running = 0, False
+        self.names: dict[str, str] = {}
         self._node, self._groups, self._topics, self._on_episode = node, groups, topics, on_episode
         self._own: dict[str, str] = {}
+        self.agent_id = parameter(
+            node, "agent", "", "On a real machine: the one robot that it serves."
+        )
+        self._file = parameter(
+            node, "fleet_file", "", "On a real machine: a scenario with the fleet."
+        )
         for group in groups:
             for field in group.model_fields.values():
                 about = f"{field.description} Unset, it is the scenario's or {field.default}."
                 descriptor = ParameterDescriptor(description=about, dynamic_typing=True)
                 self._own = self._with([node.declare_parameter(field.alias, None, descriptor)])
         node.add_on_set_parameters_callback(self._on_set)
-        node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+
+    @property
+    def is_standalone(self) -> bool:
+        return bool(self.agent_id or self._file)
+
+    def start(self) -> None:
+        if not self.is_standalone:
+            self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+            return
+        fleet = (
+            _fleet_of_file(self._file)
+            if self._file
+            else FleetConfig((MemberConfig(self.agent_id),))
+        )
+        ids = [member.agent_id for member in fleet.members]
+        names = dict(zip(ids, ros_names(ids), strict=True))
+        if self.agent_id:
+            if self.agent_id not in ids:
+                raise InputError(f"{self._file}: the fleet has no member {quoted(self.agent_id)}")
+            fleet = fleet._replace(members=(fleet.members[ids.index(self.agent_id)],))
+        self.episode, self.free_running = STANDALONE_EPISODE, True
+        # A real machine starts no mission by itself.
+        self._follow(fleet._replace(mission=()), names)
 
     def _with(self, parameters: Sequence[Any]) -> dict[str, str]:
         own = self._own | {one.name: str(one.value) for one in parameters if one.value is not None}
@@ -43,6 +76,10 @@ class FleetScene:
         return own
 
     def _on_set(self, parameters: Sequence[Any]) -> SetParametersResult:
+        if self.is_standalone:
+            return SetParametersResult(
+                successful=False, reason="on a real machine, set it at start-up"
+            )
         try:
             self._own = self._with(parameters)
         except InputError as error:
@@ -54,6 +91,25 @@ class FleetScene:
             return
         self.episode = scene.status.episode
         fleet = from_message(scene.config.fleet[0], FleetConfig) if scene.config.fleet else None
-        names = dict(zip(scene.status.agent_ids, scene.agent_names, strict=True))
-        self._topics.follow({name: names[name] for name, _ in fleet.members} if fleet else {})
+        ports = dict(zip(scene.status.agent_ids, scene.mcu_ports, strict=True))
+        self.free_running = bool(fleet and ports[fleet.members[0].agent_id])
+        self._follow(fleet, dict(zip(scene.status.agent_ids, scene.agent_names, strict=True)))
+
+    def _follow(self, fleet: FleetConfig | None, names: dict[str, str]) -> None:
+        self.names = {name: names[name] for name, _ in fleet.members} if fleet else {}
+        self._topics.follow(self.names)
         self._on_episode(fleet and fleet._replace(params={**fleet.params, **self._own}))
+
+
+def _fleet_of_file(name: str) -> FleetConfig:
+    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.fleet import check_fleet
+
+    scenario = load_scenario(name)
+    if scenario.config.fleet is None:
+        raise InputError(f"{scenario.file}: has no `fleet`")
+    try:
+        check_fleet(scenario.config.fleet)
+    except InputError as error:
+        raise scenario.locate(error) from None
+    return scenario.config.fleet

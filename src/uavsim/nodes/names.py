@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 CONTROL_OUTPUTS_TOPIC = "controllers/outputs"
 CONTROL_QUEUE_DEPTH = 100
+STANDALONE_EPISODE = 1  # of every message on a real machine. No runtime's episode is so low
 
 
 def control_inputs_topic(controller: str) -> str:

@@ -1,11 +1,12 @@
 """What every node does alike: start, read parameters, spin, and stop on a signal."""
 
 import contextlib
+import gc
 import logging
 import signal
 import threading
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
@@ -35,10 +36,10 @@ class _ToRosout(logging.Handler):
 
 
 @contextlib.contextmanager
-def running_node(name: str) -> Iterator[Node]:
+def running_node(name: str, kind: Any = Node) -> Iterator[Any]:
     # rclpy's own handlers would shut the context down under a running callback.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = Node(name, namespace=NAMESPACE)
+    node = kind(name, namespace=NAMESPACE)
     logging.getLogger("uavsim").addHandler(_ToRosout(node))
     try:
         yield node
@@ -67,6 +68,7 @@ def spin_until_signal(node: Node) -> None:
         signal.signal(number, lambda *_: stop.set())
     # Python runs a signal's handler only between callbacks, so there has to be one now and then.
     node.create_timer(_SIGNAL_CHECK_S, lambda: None, clock=STEADY_CLOCK)
+    gc.freeze()  # walking all that was imported would stall the node for longer than a watchdog
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not stop.is_set():

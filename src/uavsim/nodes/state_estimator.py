@@ -1,41 +1,78 @@
 """The node `state_estimator`: one estimator for each member of the scene's fleet."""
 
+import contextlib
+import functools
 from typing import Any
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import msg
 
-from uavsim.control.messages import MemberSensors
+from uavsim.control.messages import DetourReading, MemberSensors
 from uavsim.control.mission import FleetConfig
+from uavsim.errors import InputError
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.fleet_scene import FleetScene
-from uavsim.nodes.member_topics import ESTIMATE, SENSORS, MemberTopics
-from uavsim.nodes.shell import running_node, spin_until_signal
+from uavsim.nodes.member_topics import DETOUR, ESTIMATE, SENSORS, MemberTopics
+from uavsim.nodes.shell import parameter, running_node, spin_until_signal
+from uavsim.transport.detour import DetourClient, DetourPoller
+
+_DETOUR_TIMEOUT_S = 0.3
 
 
 class StateEstimatorNode:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, resources: contextlib.ExitStack) -> None:
         self._estimators: dict[str, StateEstimator] = {}
         self._last: dict[str, Any] = {}
+        self._node = node
+        self._detours: dict[str, DetourReading] = {}
+        self._detour_subscriptions: list[Any] = []
+        self._poller: DetourPoller | None = None
         self._topics = MemberTopics(node, SENSORS, ESTIMATE, self._on_sensors)
         self._scene = FleetScene(node, [EstimationParams], self._topics, self._on_episode)
-        node.create_service(Trigger, "fleet/reinitialise", self._reinitialise)
+        url = parameter(node, "detour_url", "", "On a real machine: this robot's Detour.")
+        if bool(url) != self._scene.is_standalone or bool(url) != bool(self._scene.agent_id):
+            raise InputError("a real robot needs both `agent` and `detour_url`")
+        self._scene.start()
+        owner = self._scene.names[self._scene.agent_id] if url else "fleet"
+        node.create_service(Trigger, f"{owner}/reinitialise", self._reinitialise)
+        if url:
+            self._poller = resources.enter_context(
+                DetourPoller(DetourClient(url, _DETOUR_TIMEOUT_S))
+            )
 
     def _on_episode(self, fleet: FleetConfig | None) -> None:
-        self._estimators, self._last = {}, {}
+        self._estimators, self._last, self._detours = {}, {}, {}
+        for subscription in self._detour_subscriptions:
+            self._node.destroy_subscription(subscription)
+        simulated = self._scene.free_running and not self._scene.is_standalone
+        self._detour_subscriptions = [
+            self._node.create_subscription(
+                DETOUR[1], f"{name}/{DETOUR[0]}", functools.partial(self._on_detour, agent_id), 1
+            )
+            for agent_id, name in self._scene.names.items()
+            if simulated
+        ]
         if fleet:
             params = EstimationParams.parse(fleet.params)
             self._estimators = {member.agent_id: StateEstimator(params) for member in fleet.members}
 
+    def _on_detour(self, agent_id: str, message: Any) -> None:
+        self._detours[agent_id] = from_message(message, DetourReading)
+
     def _on_sensors(self, agent_id: str, message: Any) -> None:
-        last = self._last.get(agent_id)
+        # A driver repeats nothing, and counts from 1 again if it is restarted.
+        last = None if self._scene.free_running else self._last.get(agent_id)
         if message.episode != self._scene.episode or (last and message.tick < last.tick):
             return
         if not (last and message.tick == last.tick):
             sensors = from_message(message.sensors, MemberSensors)
+            if self._scene.free_running:
+                sensors = sensors._replace(
+                    detour=self._poller.latest() if self._poller else self._detours.get(agent_id)
+                )
             member = to_message(self._estimators[agent_id].update(sensors), msg.MemberState)
             self._last[agent_id] = msg.MemberEstimate(
                 episode=message.episode, tick=message.tick, link_up=sensors.link_up, member=member
@@ -51,6 +88,6 @@ class StateEstimatorNode:
 
 
 def main() -> None:
-    with running_node("state_estimator") as node:
-        StateEstimatorNode(node)
+    with running_node("state_estimator") as node, contextlib.ExitStack() as resources:
+        StateEstimatorNode(node, resources)
         spin_until_signal(node)

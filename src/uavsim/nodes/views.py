@@ -11,6 +11,7 @@ from visualization_msgs.msg import MarkerArray
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.convert import to_message
+from uavsim.nodes.emulated_ports import EmulatedPorts
 from uavsim.nodes.markers import scene_markers
 from uavsim.nodes.names import ros_names
 from uavsim.nodes.outlet import Outlet
@@ -34,10 +35,12 @@ class Views:
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool] | None = None
         self._names: list[str] = []
+        self._ports = EmulatedPorts(node)
         self._agents: dict[str, AgentTopics] = {}
 
     def follow(self, scene: Scene) -> None:
         self._names = ros_names([agent.agent_id for agent in scene.agents])
+        self._ports.follow(scene, self._names)
         shown = dict(zip(self._names[:MOST_AGENTS_WITH_TOPICS], scene.agents, strict=False))
         if len(shown) < len(scene.agents):
             self._node.get_logger().warning(
@@ -66,7 +69,15 @@ class Views:
                 to_message(runtime.status(), msg.Status),
                 to_message(scene.config, msg.SceneConfig),
             )
-            self._scene.publish(msg.Scene(status=status, config=config, agent_names=self._names))
+            self._scene.publish(
+                msg.Scene(
+                    status=status,
+                    config=config,
+                    agent_names=self._names,
+                    mcu_ports=self._ports.names(len(self._names)),
+                )
+            )
+        self._ports.publish(scene)
         clock_ticks = runtime.clock_ticks
         # Sensors are stamped on any tick, so TF goes out on each one, and ahead of them.
         if self._tf.is_due(scene.episode, scene.tick, TICKS_PER_S):

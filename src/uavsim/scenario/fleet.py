@@ -25,6 +25,14 @@ FLEET_GROUPS: tuple[type[Params], ...] = (FleetParams, ControlParams, Estimation
 FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
 
 
+def check_fleet(fleet: FleetConfig) -> None:
+    for key in fleet.params.keys() - FLEET_KEYS:
+        hint = f" Did you mean {near!r}?" if (near := closest(key, FLEET_KEYS)) else ""
+        raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
+    EstimationParams.parse(fleet.params)
+    Coordinator(fleet)  # refuses a bad layout, setting or mission
+
+
 def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
     """`config` with the overrides in its fleet's settings, and each member in its place."""
     if (fleet := config.fleet) is None:
@@ -32,11 +40,7 @@ def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
     fleet = fleet._replace(
         params={**fleet.params, **{k: v for k, v in overrides.items() if k in FLEET_KEYS}}
     )
-    for key in fleet.params.keys() - FLEET_KEYS:
-        hint = f" Did you mean {near!r}?" if (near := closest(key, FLEET_KEYS)) else ""
-        raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
-    EstimationParams.parse(fleet.params)
-    Coordinator(fleet)  # refuses a bad layout, setting or mission
+    check_fleet(fleet)
     places = {name: fleet.start_in_world.compose(own) for name, own in fleet.members}
     agents = []
     for agent in config.agents:

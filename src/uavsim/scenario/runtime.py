@@ -97,7 +97,7 @@ class Runtime:
 
     def _adopt(self, scene: Scene) -> StepReport:
         if self.emergency_stop:
-            scene.drivers.latch(True)
+            scene.latch(True)
         report = scene.report(unknown=[unknown.key for unknown in scene.blueprint.unknown_keys])
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
         self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
@@ -132,7 +132,7 @@ class Runtime:
     def latch(self, emergency_stop: bool) -> None:
         self.emergency_stop = emergency_stop
         if self.scene:
-            self.scene.drivers.latch(emergency_stop)
+            self.scene.latch(emergency_stop)
 
     def drive(self, agent_id: str, twist: Twist, now_s: float) -> None:
         """A person's or an outside node's velocity. It lapses unless it is renewed."""

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers, Questions
+from uavsim.scenario.emulated_chassis import wire_chassis
 from uavsim.scenario.fleet import LocalFleet, settle_fleet
 from uavsim.scenario.fleet_score import FleetScore
 from uavsim.scenario.observer import Observer
@@ -59,6 +60,7 @@ class Scene:
         self.all_worlds = range(len(self.simulation.specs))
         self.primary_world = self.primary if blueprint.separate_worlds else 0
         self.observer = Observer(self.simulation, frame_numbers)
+        self.chassis = wire_chassis(self.simulation, with_driver=not in_graph)
         self.drivers = Drivers(
             self.simulation,
             self.observer,
@@ -67,7 +69,7 @@ class Scene:
             self.primary,
             config.controllers,
             controllers,
-            fleet=config.fleet,
+            fleet=None if in_graph and self._fleet_is_wired() else config.fleet,
             local_fleet=LocalFleet(config.fleet) if config.fleet and not in_graph else None,
         )
         self.score: FleetScore | None = None
@@ -77,6 +79,24 @@ class Scene:
         self.observer.perception.check_size(
             [slot.agent for slot in self.drivers.schedule.slots if slot.camera]
         )
+
+    def _fleet_is_wired(self) -> bool:
+        """In the graph such a fleet talks to its drivers in real time, outside the schedule."""
+        members = self.config.fleet.members if self.config.fleet else ()
+        wired_ids = {self.agents[index].agent_id for index in self.chassis}
+        wired = {member.agent_id in wired_ids for member in members}
+        if len(wired) > 1:
+            raise InputError("chassis: should be the same for every member of the fleet", "chassis")
+        if self.chassis and self.time_scale != 1:
+            raise InputError(
+                "timeScale: should be 1, since a serial line runs in real time", "timeScale"
+            )
+        return any(wired)
+
+    def latch(self, emergency_stop: bool) -> None:
+        self.drivers.latch(emergency_stop)
+        for chassis in self.chassis.values():
+            chassis.emergency_stop = emergency_stop
 
     @property
     def tick(self) -> int:

@@ -193,3 +193,4 @@ class ScenarioFile(Section):
     flags: Settings = {}
     controllers: list[ControllerSection] | None = None
     fleet: FleetSection | None = None
+    chassis: str | None = None

@@ -71,8 +71,8 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
 
 
 def save_scene(scene: Scene) -> bytes:
-    if scene.config.fleet:
-        raise InputError("A snapshot cannot hold a fleet's estimators and mission.")
+    if scene.config.fleet or scene.chassis:
+        raise InputError("A snapshot cannot hold a fleet or an emulated chassis.")
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),

@@ -55,6 +55,7 @@ class Translator:
             **base.vehicle_params,
             **self._settings(None, "vehicle", "params"),
             **self._settings(None, "sensors"),
+            **self._one(None, "chassis", file.chassis, "chassis"),
         }
         flags = {
             **base.flags,

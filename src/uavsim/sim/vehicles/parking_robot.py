@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 import numpy as np
+from pydantic import Field
 
 from uavsim.control.chassis_control import ChassisControl
-from uavsim.control.messages import MemberSensors
+from uavsim.control.messages import ChassisCommand, MemberSensors
 from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D, Twist2D
+from uavsim.params import any_case
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, RangeMount, VehicleDescriptor
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.model import Setup, VehicleModel
@@ -58,12 +60,19 @@ from uavsim.sim.vehicles.parking_commands import (
     from_row,
 )
 from uavsim.sim.vehicles.steered_wheels import WHEEL_FIGURES, WHEEL_STATE, WHEELS, roll_wheels
+from uavsim.sim.vehicles.wiring import Wiring
 
 _TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS = 1.2, 1.0
 _PATIENCE_TICKS = 10  # how long the last command holds without a link
 _LONGEST_UPTIME_S = 6 * 3600.0
 _OWN_RADIUS_SHARE = 0.2
 _LOST = "the link to the coordinator was lost"
+
+
+Fault = Literal[
+    "corrupt", "split", "silence", "reboot", "bus_off", "queue_full",
+    "drive_fault", "drive_silent", "drive_reboot", "encoder_silent",
+]  # fmt: skip
 
 
 class ParkingRobotParams(DetourParams):
@@ -80,6 +89,21 @@ class ParkingRobotParams(DetourParams):
     clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
     link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
     link_lost_for_s: float = figure(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
+    chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
+        "direct", description="`mcu` goes through the driver, an emulated MCU and CANopen drives."
+    )
+    fault: Annotated[Fault, any_case(*get_args(Fault))] | None = Field(
+        None, alias="chassis.fault", description="What goes wrong in an emulated chassis."
+    )
+    fault_at_s: float = figure(10.0, "chassis.fault_at_s", 0, LONGEST_S, "When.")
+    fault_for_s: float = figure(1.0, "chassis.fault_for_s", 0, LONGEST_S, "How long for.")
+    fault_node: int = Field(
+        1,
+        alias="chassis.fault_node",
+        ge=1,
+        le=14,
+        description="Of a drive's or an encoder's fault.",
+    )
 
 
 @device
@@ -173,6 +197,7 @@ class ParkingRobot(VehicleModel):
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
         super().__init__(descriptor, members)
+        self.wirings: dict[int, Wiring] = {}  # by slot, in place of the direct chassis
         self._controls: dict[int, ChassisControl] = {}
         self._due = np.zeros(len(members), np.int64)
         # Views, since finding a field by name costs more than a tick's physics.
@@ -182,7 +207,12 @@ class ParkingRobot(VehicleModel):
         self._target_speeds_mps = wheels["target_speeds_mps"]
         self._radius_factors = self.params["wheels"]["radius_factors"]
         self._heard, self._pending = self.state["heard"], self.state["pending"]
-        self._cut_off = self.state["cut_off"]
+        self._cut_off, self._ticks = self.state["cut_off"], self.state["tick"]
+        self._clamp_positions = self.state["clamp_position"]
+        self._lost_ticks, self._back_ticks = (
+            self.params["link_lost_tick"],
+            self.params["link_back_tick"],
+        )
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         figures = setup.params
@@ -220,27 +250,42 @@ class ParkingRobot(VehicleModel):
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         if count := _listen(self.members, self.state, self.params, commands, moving, self._due):
             for slot in self._due[:count].tolist():
-                self._set_targets(slot)
+                if slot not in self.wirings:
+                    self._set_targets(slot)
+        wired = [item for item in self.wirings.items() if moving[self.members[item[0]]]]
+        for slot, wiring in wired:
+            self._ask_wiring(slot, wiring, commands[self.members[slot]].tolist())
         _advance_parking_robots(self.members, self.state, self.params, bodies, moving)
+        for slot, wiring in wired:
+            clamp_position, now_s = (
+                float(self._clamp_positions[slot]),
+                int(self._ticks[slot]) / TICKS_PER_S,
+            )
+            wiring.sense(*self._encoders(slot), clamp_position, now_s)
 
     def member_sensors(self, slot: int, body: Record) -> MemberSensors:
         state, figures = self.state[slot], self.params[slot]
         tick = int(state["tick"])
         time_s = float(figures["uptime_s"]) + tick / TICKS_PER_S
         clamp_position = float(state["clamp_position"])
+        if slot in self.wirings and (chassis := self.wirings[slot].feedback(tick / TICKS_PER_S)):
+            chassis = chassis._replace(time_s=chassis.time_s + float(figures["uptime_s"]))
+        else:
+            chassis = self._controls[slot].feedback(time_s, *self._encoders(slot), clamp_position)
         return MemberSensors(
-            self._controls[slot].feedback(time_s, *self._encoders(slot), clamp_position),
+            chassis,
             read_detour(state["detour"], figures["detour"], tick),
             not figures["link_lost_tick"] <= tick < figures["link_back_tick"],
         )
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         control = self._controls[slot]
+        told = self.member_sensors(slot, body).chassis if slot in self.wirings else None
         values = (
             math.hypot(body["east_mps"], body["north_mps"]),
-            math.degrees(control.adapter.beta_rad),
-            float(control.aligned),
-            control.refusal,
+            math.degrees((told or control.adapter).beta_rad),
+            float((told or control).aligned),
+            (told or control).refusal,
             float(self.state["clamp_position"][slot]),
         )
         return dict(zip(self.telemetry_keys, values, strict=True))
@@ -255,6 +300,26 @@ class ParkingRobot(VehicleModel):
     def _encoders(self, slot: int) -> tuple[list[float], list[float]]:
         speeds_mps = self._speeds_mps[slot] / self._radius_factors[slot]
         return self._angles_rad[slot].tolist(), speeds_mps.tolist()
+
+    def _ask_wiring(self, slot: int, wiring: Wiring, row: list[float]) -> None:
+        """Only a `ChassisCommand` reaches a driver; any other is a stop."""
+        tick, command = int(self._ticks[slot]), ChassisCommand()
+        if not math.isnan(row[MODE]):
+            clamp = None if math.isnan(row[CLAMP]) else row[CLAMP] >= 0.5
+            command = from_row([0.0 if math.isnan(value) else value for value in row])._replace(
+                clamp=clamp
+            )
+        cut_off = self._lost_ticks[slot] <= tick < self._back_ticks[slot]
+        angles_rad, speeds_mps, clamp_speed = wiring.demand(
+            None if cut_off else command, tick / TICKS_PER_S
+        )
+        self._target_angles_rad[slot] = angles_rad or self._angles_rad[slot]
+        self._target_speeds_mps[slot] = self._radius_factors[slot] * speeds_mps
+        # The physics reads from here whether the wheels slip and where the arms go.
+        self._heard[slot, MODE], self._heard[slot, CLAMP] = (
+            0.0,
+            clamp_speed > 0 if clamp_speed else NOT_GIVEN,
+        )
 
     def _set_targets(self, slot: int) -> None:
         control, row = self._controls[slot], self._heard[slot].tolist()

@@ -1,0 +1,104 @@
+"""A real parking robot, or its fleet's coordinator. There is no simulator and no /clock."""
+
+import re
+
+from launch import LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+ARGUMENTS = [
+    DeclareLaunchArgument(
+        "role",
+        default_value="member",
+        choices=["member", "coordinator", "both"],
+        description="A member runs a driver and an estimator; one computer of a fleet coordinates.",
+    ),
+    DeclareLaunchArgument("agent", default_value="", description="This robot's id in the fleet."),
+    DeclareLaunchArgument(
+        "port", default_value="", description="The bridge's serial port, or the adapter's channel."
+    ),
+    DeclareLaunchArgument(
+        "interface", default_value="", description="A python-can interface, in place of the bridge."
+    ),
+    DeclareLaunchArgument(
+        "profile",
+        default_value="parking-robot",
+        description="The chassis profile. Only a verified one can be enabled.",
+    ),
+    DeclareLaunchArgument(
+        "detour_url",
+        default_value="",
+        description="This robot's Detour, such as http://127.0.0.1:4321.",
+    ),
+    DeclareLaunchArgument(
+        "fleet_file",
+        default_value="",
+        description="A scenario whose `fleet` gives layout and parameters. Blank is this robot alone.",
+    ),
+    DeclareLaunchArgument(
+        "discovery",
+        default_value="localhost",
+        choices=["localhost", "subnet"],
+        description="Who can find the nodes. With subnet, anyone on the network can drive.",
+    ),
+]
+
+
+def stop_all(event, context):
+    """Ending the driver stops the drives."""
+    if context.is_shutdown:
+        return None
+    if event.returncode:
+        raise RuntimeError(f"{event.process_name} failed; its message is above")
+    return Shutdown(reason=f"{event.process_name} ended")
+
+
+def nodes(context):
+    def text(name):
+        return LaunchConfiguration(name).perform(context)
+
+    def node(executable, *names, **options):
+        given = {name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in names}
+        alike = {"output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
+        return Node(package="uavsim", executable=executable, parameters=[given], **alike, **options)
+
+    role = text("role")
+    needed = ["fleet_file"] if role == "coordinator" else ["agent", "port", "detour_url"]
+    if missing := [f"{name}:=…" for name in needed if not text(name)]:
+        raise RuntimeError(f"the role {role} needs {' and '.join(missing)}")
+    actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
+    if role != "coordinator":
+        # Every robot's computer runs these two, so their names tell them apart.
+        own = re.sub(r"[^A-Za-z0-9]+", "_", text("agent")).strip("_")
+        actions += [
+            node(
+                "chassis_driver",
+                "agent",
+                "port",
+                "interface",
+                "profile",
+                name=f"chassis_driver_{own}",
+            ),
+            node(
+                "state_estimator",
+                "agent",
+                "fleet_file",
+                "detour_url",
+                name=f"state_estimator_{own}",
+            ),
+        ]
+    if role != "member":
+        actions.append(node("fleet_controller", "fleet_file" if text("fleet_file") else "agent"))
+    return actions
+
+
+def generate_launch_description():
+    return LaunchDescription([*ARGUMENTS, GroupAction([OpaqueFunction(function=nodes)])])

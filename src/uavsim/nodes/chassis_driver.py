@@ -1,0 +1,180 @@
+"""The lifecycle node `chassis_driver`: a named robot's drives, or those that a scene emulates."""
+
+import time
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from std_msgs.msg import Header
+from uavsim_msgs import msg
+
+from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.errors import InputError, UavsimError
+from uavsim.nodes.names import STANDALONE_EPISODE, ros_names
+from uavsim.nodes.robot_topics import RobotTopics
+from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile
+from uavsim.transport.chassis_links import POLL_PERIOD_S, AdapterLink, BridgeLink, ChassisLink
+
+_DIAGNOSTICS_PERIOD_S = 0.5
+_EMULATED_PORTS = ("/dev/pts/", "socket://127.0.0.1:")  # a scene must not name real hardware
+
+
+class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
+    """Configured, it connects and reports. Only while active can its drives be enabled."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self._agent = parameter(
+            self, "agent", "", "The robot's id. Blank drives the scene's emulated robots."
+        )
+        self._port = parameter(
+            self, "port", "", "The bridge's serial port, or the adapter's channel."
+        )
+        self._interface = parameter(
+            self, "interface", "", "A python-can interface, in place of the bridge."
+        )
+        self._profile = parameter(self, "profile", DEFAULT_PROFILE, "A file or a shipped name.")
+        self.autostart = parameter(self, "autostart", True, "Configure and activate at once.")
+        self.failure: UavsimError | None = None
+        self._robots: list[RobotTopics] = []
+        self._to_enable: list[RobotTopics] = []
+        self._timers_made: list[Any] = []
+        self._faults: list[str] = []
+        self._scene: Any = None
+        self._episode = 0
+        self._active = self._emergency_stop = False
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def on_configure(self, _state: Any) -> Any:
+        try:
+            if self._agent or self._port:
+                self._add(ros_names([self._agent])[0], self._open_named(), STANDALONE_EPISODE)
+            else:
+                self._scene = self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+        except UavsimError as error:
+            self.failure = error
+            if not self.autostart:
+                self.get_logger().error(str(error))
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _state: Any) -> Any:
+        self._active = True
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _state: Any) -> Any:
+        self._active = False
+        self._stop_all("the node was deactivated")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, _state: Any) -> Any:
+        self._active, self._episode = False, 0
+        self._close_robots()
+        if self._scene:
+            self.destroy_subscription(self._scene)
+            self._scene = None
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_error = on_cleanup
+
+    def _open_named(self) -> ChassisLink:
+        if not (self._agent and self._port):
+            raise InputError("a real chassis needs both `agent` and `port`")
+        profile = load_profile(self._profile)
+        if self._interface:
+            return AdapterLink(self._interface, self._port, profile)
+        return BridgeLink(self._port, profile, emulated=False)
+
+    def _add(self, name: str, link: ChassisLink, episode: int) -> None:
+        self._robots.append(
+            RobotTopics(
+                self, name, link, episode, lambda: self._active and not self._emergency_stop
+            )
+        )
+        if not self._timers_made:
+            works = {
+                POLL_PERIOD_S: self._poll,
+                CONTROL_PERIOD_S: self._cycle,
+                _DIAGNOSTICS_PERIOD_S: self._report,
+            }
+            self._timers_made = [
+                self.create_timer(*work, clock=STEADY_CLOCK) for work in works.items()
+            ]
+
+    def _stop_all(self, reason: str) -> None:
+        self._to_enable = []
+        for robot in self._robots:
+            robot.link.driver.stop(reason, time.monotonic())
+        self._poll()
+
+    def _close_robots(self) -> None:
+        self._stop_all("the driver is shutting down")
+        for timer in self._timers_made:
+            self.destroy_timer(timer)
+        for robot in self._robots:
+            robot.close()
+        self._robots, self._timers_made = [], []
+
+    def _on_scene(self, scene: Any) -> None:
+        self._emergency_stop = scene.status.emergency_stop
+        if scene.status.episode != self._episode:
+            self._episode = scene.status.episode
+            self._close_robots()
+            for name, port in zip(scene.agent_names, scene.mcu_ports, strict=True):
+                if port.startswith(_EMULATED_PORTS) and ".." not in port:
+                    self._add_emulated(name, port)
+            # Starting the scenario is the one enable. After a fault, somebody has to ask again.
+            self._to_enable = list(self._robots)
+        if self._emergency_stop:
+            self._stop_all("emergency stop")
+
+    def _add_emulated(self, name: str, port: str) -> None:
+        try:
+            self._add(name, BridgeLink(port, load_profile(), emulated=True), self._episode)
+        except UavsimError as error:
+            self.get_logger().error(f"{name}: {error}")
+
+    def _poll(self) -> None:
+        for robot in self._robots:
+            robot.link.poll(time.monotonic())
+
+    def _header(self) -> Header:
+        return Header(stamp=self.get_clock().now().to_msg())
+
+    def _cycle(self) -> None:
+        self._poll()
+        self._to_enable = [robot for robot in self._to_enable if robot.enable(time.monotonic())]
+        header = self._header()
+        for robot in self._robots:
+            robot.publish_cycle(header)
+        faults = [
+            f"{robot.name}: {fault}"
+            for robot in self._robots
+            if (fault := robot.link.driver.status().fault)
+        ]
+        if new := [fault for fault in faults if fault not in self._faults]:
+            self.get_logger().error("; ".join(new))
+            self._report()
+        self._faults = faults
+
+    def _report(self) -> None:
+        header = self._header()
+        self._diagnostics.publish(
+            DiagnosticArray(header=header, status=[robot.diagnosis() for robot in self._robots])
+        )
+        for robot in self._robots:
+            robot.publish_battery(header)
+
+
+def main() -> None:
+    with running_node("chassis_driver", ChassisDriverNode) as node:
+        if node.autostart:
+            node.trigger_configure()
+            if node.failure:
+                raise node.failure
+            node.trigger_activate()
+        try:
+            spin_until_signal(node)
+        finally:
+            node.on_cleanup(None)

@@ -1,0 +1,112 @@
+"""One robot's topics and services on the node `chassis_driver`."""
+
+import functools
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from sensor_msgs.msg import BatteryState, JointState
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from uavsim_msgs import msg
+
+from uavsim.chassis.driver import CONNECTING
+from uavsim.control.messages import ChassisCommand, MemberSensors
+from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.member_topics import COMMAND, SENSORS
+from uavsim.transport.chassis_links import ChassisLink
+
+
+class RobotTopics:
+    def __init__(
+        self, node: Node, name: str, link: ChassisLink, episode: int, is_active: Callable[[], bool]
+    ) -> None:
+        self.name, self.link = name, link
+        self._node, self._episode, self._is_active = node, episode, is_active
+        self._cycle = 0
+        self._sensors = node.create_publisher(SENSORS[1], f"{name}/{SENSORS[0]}", 1)
+        self._joints = node.create_publisher(JointState, f"{name}/joint_states", 1)
+        self._battery = node.create_publisher(BatteryState, f"{name}/battery_state", 1)
+        # Only the newest command: one that has queued must not pass for a fresh one.
+        self._commands = node.create_subscription(
+            COMMAND[1], f"{name}/{COMMAND[0]}", self._on_command, 1
+        )
+        driver = link.driver
+        works: dict[str, Callable[[float], str | None]] = {
+            "enable": self.enable,
+            "stop": functools.partial(driver.stop, "stopped on request"),
+            "clear_fault": driver.clear_fault,
+        }
+        self._services = [
+            node.create_service(Trigger, f"{name}/chassis/{verb}", functools.partial(_serve, work))
+            for verb, work in works.items()
+        ]
+
+    def enable(self, now_s: float) -> str:
+        """Nothing, or why not."""
+        if not self._is_active():
+            return "the node is not active, or an emergency stop is latched"
+        return self.link.driver.enable(now_s)
+
+    def close(self) -> None:
+        self.link.close()
+        self._node.destroy_subscription(self._commands)
+        for publisher in (self._sensors, self._joints, self._battery):
+            self._node.destroy_publisher(publisher)
+        for service in self._services:
+            self._node.destroy_service(service)
+
+    def _on_command(self, message: Any) -> None:
+        if message.episode == self._episode:
+            self.link.driver.command(
+                from_message(message.command, ChassisCommand), time.monotonic()
+            )
+
+    def publish_cycle(self, header: Header) -> None:
+        self._cycle += 1
+        driver = self.link.driver
+        sensors = to_message(
+            MemberSensors(driver.feedback(time.monotonic()), None), msg.MemberSensors
+        )
+        self._sensors.publish(
+            msg.MemberInput(episode=self._episode, tick=self._cycle, sensors=sensors)
+        )
+        if self._joints.get_subscription_count():
+            names, positions, velocities = map(list, driver.joints())
+            self._joints.publish(
+                JointState(header=header, name=names, position=positions, velocity=velocities)
+            )
+
+    def publish_battery(self, header: Header) -> None:
+        unknown = dict.fromkeys(("temperature", "charge", "capacity", "design_capacity"), math.nan)
+        voltage_v, current_a, share = self.link.battery or (math.nan,) * 3
+        state = BatteryState(
+            header=header, voltage=voltage_v, current=current_a, percentage=share, **unknown
+        )
+        state.present = self.link.battery is not None
+        self._battery.publish(state)
+
+    def diagnosis(self) -> DiagnosticStatus:
+        driver = self.link.driver
+        status = driver.status()
+        level = DiagnosticStatus.WARN if status.state == CONNECTING else DiagnosticStatus.OK
+        cause = status.fault or status.obstacle
+        values = {
+            f"drive {one.node} {one.name}": one.state for one in status.drives
+        } | self.link.counters()
+        return DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if status.fault else level,
+            name=f"chassis_driver: {self.name}",
+            message=f"{status.state}: {cause}" if cause else status.state,
+            hardware_id=f"vehicle {driver.profile.vehicle_number}",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+
+
+def _serve(work: Callable[[float], str | None], _request: Any, response: Any) -> Any:
+    response.message = work(time.monotonic()) or ""
+    response.success = not response.message
+    return response
