@@ -108,7 +108,7 @@ class Drive(Device):
         super().__init__(profile, name, node, _setup(profile, self.part, self.layouts, speed_share))
         self.state, self.statusword = cia.NOT_READY, 0
         self.velocity = self.position = 0
-        self.emergency_code = 0  # the last one, until the drive withdraws it
+        self.emergency_code = 0  # the last one, until it is withdrawn or the drive powers up
         self.nmt_state = cia.BOOT_UP
         self._status_s = self._guarded_s = -math.inf
         self._toggle, self._unanswered = -1, 0
@@ -136,16 +136,11 @@ class Drive(Device):
 
     def run(self, target: int) -> CanFrame:
         """A velocity for traction, or else a position. It enables no drive that has stopped."""
-        controlword = cia.ENABLE_OPERATION
-        if self.layouts.mode == cia.POSITION_MODE:
-            controlword |= cia.AT_ONCE
-            if not (self._needs_edge and self._controlword & cia.NEW_TARGET):
-                controlword |= cia.NEW_TARGET
-        return self._command(controlword, target)
+        return self._command(cia.ENABLE_OPERATION | self._target_bits(), target)
 
     def halt(self) -> CanFrame:
-        """Stand still, and stay enabled."""
-        return self._standing(cia.ENABLE_OPERATION | cia.HALT)
+        """Stand still, and stay enabled. The old target is replaced, lest the drive resume it."""
+        return self._standing(cia.ENABLE_OPERATION | cia.HALT | self._target_bits())
 
     def quick_stop(self) -> CanFrame:
         return self._standing(cia.QUICK_STOP)
@@ -153,6 +148,12 @@ class Drive(Device):
     def reset_fault(self) -> CanFrame:
         """Every second frame has the rising edge that resets."""
         return self._standing(cia.FAULT_RESET & ~self._controlword)
+
+    def _target_bits(self) -> int:
+        if self.layouts.mode != cia.POSITION_MODE:
+            return 0
+        must_fall = self._needs_edge and self._controlword & cia.NEW_TARGET
+        return cia.AT_ONCE if must_fall else cia.AT_ONCE | cia.NEW_TARGET
 
     def _standing(self, controlword: int) -> CanFrame:
         by_position = self.layouts.mode == cia.POSITION_MODE
@@ -184,6 +185,8 @@ class Drive(Device):
         elif service == cia.STATUS and len(data) >= layouts.status.format.size:
             self.statusword = layouts.status.format.unpack_from(data)[layouts.statusword_at]
             self.state, self._status_s = cia.drive_state(self.statusword), now_s
+            if self.state == cia.READY:
+                self.emergency_code = 0
         elif service == cia.GUARD and len(data) == 1:
             self._read_guard_reply(data[0], now_s)
         elif service == cia.EMERGENCY and len(data) == cia.EMERGENCY_DATA.size:

@@ -17,8 +17,7 @@ FAULT = "fault"
 
 ENABLE_WITHIN_S = 1.0
 STANDING_MPS = 0.02
-# Above the 12° that a motor's report can lag at 90°/s. Beyond it a direction or a scale is wrong.
-MOST_STEERING_MISMATCH_RAD = math.radians(20.0)
+STEERING_PLAY_DEG = 10.0  # between motor and encoder; beyond it a direction or a scale is wrong
 _ROUNDING_S = 1e-6
 _NOT_ENABLED = "the drives are not enabled"
 
@@ -56,6 +55,8 @@ class ChassisDriver:
         self._control = ChassisControl(profile.geometry, self._readings.angles_rad())
         self._timeout_s = profile.guarding.command_timeout_ms / 1000 + _ROUNDING_S
         self._enable_bits = sum({1 << bit for bit in profile.digital.drive_enable_bits})
+        lag_deg = profile.motion.steering_rate_degps * profile.guarding.silence_ms / 1000
+        self._most_mismatch_rad = math.radians(STEERING_PLAY_DEG + lag_deg)
         self._phase = DISABLED
         self._link_failure = "the bus is not open yet"
         self._fault = self._stop_reason = ""
@@ -106,8 +107,8 @@ class ChassisDriver:
 
     def stop(self, reason: str, now_s: float) -> None:
         """Quick-stop and disable every drive. The next `update` has the frames."""
-        self._stop_reason = self._stop_reason or reason
-        self._stop_due = self._stop_due or not self._sender.stopping
+        if not self._stop_reason:  # a stop that is held must not crowd out the other frames
+            self._stop_reason, self._stop_due = reason or "stopped", True
         self._disable(now_s)
 
     def clear_fault(self, now_s: float) -> None:
@@ -225,7 +226,7 @@ class ChassisDriver:
             if drive.state != cia.ENABLED:
                 return f"{drive.label} has stopped by itself: its state is '{drive.state}'"
         for wheel, drive in enumerate(self._readings.steering):
-            if self._readings.steering_mismatch_rad(wheel) > MOST_STEERING_MISMATCH_RAD:
+            if self._readings.steering_mismatch_rad(wheel) > self._most_mismatch_rad:
                 return f"{drive.label} disagrees with its encoder"
         return ""
 

@@ -22,13 +22,14 @@ _NMT_STATES = {
 
 class Timer:
     def __init__(self) -> None:
-        self._due_s = -math.inf
+        self._fired_s = -math.inf
 
     def fires(self, period_ms: int, now_s: float) -> bool:
-        if not period_ms or now_s + ROUNDING_S < self._due_s:
-            return False
         period_s = period_ms / 1000
-        self._due_s = (self._due_s if now_s - self._due_s < period_s else now_s) + period_s
+        due_s = self._fired_s + period_s
+        if not period_ms or now_s + ROUNDING_S < due_s:
+            return False
+        self._fired_s = due_s if now_s - due_s < period_s else now_s
         return True
 
 

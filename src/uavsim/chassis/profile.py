@@ -2,13 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D
-from uavsim.params import Params
+from uavsim.params import Params, any_case
 
 VERSION = 1
 LONGEST_LIFETIME_MS = 180  # leaves 20 ms of the 200 in which every drive must begin to stop
@@ -111,13 +112,15 @@ class Clamp(Section):
 
 
 class Motion(Section):
-    steering_stop_deg: float = Field(135.0, gt=0, lt=180)
-    top_wheel_speed_mps: float = Field(1.2, gt=0, le=5)
-    control_point_radius_m: float = Field(0.6, gt=0, le=10)
-    steering_rate_degps: float = Field(90.0, ge=1, le=360)
-    clamp_travel_s: float = Field(2.0, ge=0.5, le=60)
-    velocity_scale: float = Field(1.0, ge=1e-6, le=1e3)  # the drives' units for one count a second
-    new_target: Literal["edge", "continuous"] = "edge"
+    steering_stop_deg: float = Field(default=135.0, gt=0, lt=180)
+    top_wheel_speed_mps: float = Field(default=1.2, gt=0, le=5)
+    control_point_radius_m: float = Field(default=0.6, gt=0, le=10)
+    steering_rate_degps: float = Field(default=90.0, ge=1, le=360)
+    clamp_travel_s: float = Field(default=2.0, ge=0.5, le=60)
+    velocity_scale: float = Field(
+        default=1.0, ge=1e-6, le=1e3
+    )  # the drives' units for one count a second
+    new_target: Annotated[Literal["edge", "continuous"], any_case("edge", "continuous")] = "edge"
 
 
 class Pdos(Section):
@@ -133,15 +136,15 @@ class Pdos(Section):
     feedback: Annotated[
         tuple[Literal["velocity", "position"], ...], _holding("velocity", "position")
     ] = ("velocity", "position")
-    odometry_period_ms: Whole = Field(10, ge=10)  # any faster would crowd the serial line
-    other_period_ms: Whole = Field(50, ge=20)
+    odometry_period_ms: Whole = Field(default=10, ge=10)  # any faster would crowd the serial line
+    other_period_ms: Whole = Field(default=50, ge=20)
 
 
 class Guarding(Section):
-    period_ms: Whole = Field(50, ge=50)  # any faster would overrun the bridge
-    life_factor: Whole = Field(3, ge=3)  # with 2, one lost request would stop the robot
-    silence_ms: Whole = Field(130, le=150)
-    command_timeout_ms: Whole = Field(100, ge=50, le=150)
+    period_ms: Whole = Field(default=50, ge=50)  # any faster would overrun the bridge
+    life_factor: Whole = Field(default=3, ge=3)  # with 2, one lost request would stop the robot
+    silence_ms: Whole = Field(default=130, le=150)
+    command_timeout_ms: Whole = Field(default=100, ge=50, le=150)
 
     @model_validator(mode="after")
     def _stops_in_time(self) -> Self:
@@ -165,11 +168,11 @@ class Register(Section):
 class BatteryProtocol(Section):
     """One Modbus RTU read of 16-bit registers."""
 
-    port: Whole = Field(3, ge=3, le=3)
-    address: Whole = Field(1, ge=1, le=247)
-    function: Whole = Field(3, ge=3, le=4)
-    first_register: Whole = Field(0, ge=0, le=0xFFFF)
-    period_s: float = Field(1.0, ge=0.2, le=60)
+    port: Whole = Field(default=3, ge=3, le=3)
+    address: Whole = Field(default=1, ge=1, le=247)
+    function: Whole = Field(default=3, ge=3, le=4)
+    first_register: Whole = Field(default=0, ge=0, le=0xFFFF)
+    period_s: float = Field(default=1.0, ge=0.2, le=60)
     voltage_v: Register = Register(offset=0, scale=0.01)
     current_a: Register = Register(offset=1, scale=0.01, signed=True)
     charge_share: Register = Register(offset=2, scale=0.001)
@@ -191,13 +194,13 @@ class BatteryProtocol(Section):
 
 class Digital(Section):
     drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = (0,)
-    release_after_s: float = Field(1.0, ge=0, le=10)  # a drive without power cannot brake
+    release_after_s: float = Field(default=1.0, ge=0, le=10)  # a drive without power cannot brake
 
 
 class ChassisProfile(Section):
     version: Annotated[int, AfterValidator(_version)]
     verified: bool = False
-    vehicle_number: Whole = Field(1, ge=0, le=0xFFFF)
+    vehicle_number: Whole = Field(default=1, ge=0, le=0xFFFF)
     wheels: tuple[Wheel, ...] = Field(min_length=4, max_length=4)
     clamps: tuple[Clamp, ...] = Field(min_length=2, max_length=2)
     motion: Motion = Motion()
@@ -237,12 +240,13 @@ class ChassisProfile(Section):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         nodes = [part.node for _, part in self.drives] + [each.encoder.node for each in self.wheels]
-        for key, what, values in (
+        unique: tuple[tuple[str, str, Sequence[object]], ...] = (
             ("wheels", "node", nodes),
             ("wheels", "name", [wheel.name for wheel in self.wheels]),
             ("wheels", "place", [(wheel.x_m, wheel.y_m) for wheel in self.wheels]),
             ("clamps", "name", [clamp.name for clamp in self.clamps]),
-        ):
+        )
+        for key, what, values in unique:
             for value in values:
                 if values.count(value) > 1:
                     raise ValueError(f"{key}: the {what} {value} is given twice")

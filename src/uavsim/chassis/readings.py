@@ -37,6 +37,7 @@ class Readings:
         ]
         self.counts_per_rad = [wheel.steering.counts_per_rad for wheel in profile.wheels]
         self.units_per_mps = [each * profile.motion.velocity_scale for each in self.counts_per_m]
+        self._in_step_s = 1.5 * profile.pdos.odometry_period_ms / 1000
         self._straight_counts = [0.0] * len(profile.wheels)
 
     def angles_rad(self) -> list[float]:
@@ -57,7 +58,7 @@ class Readings:
         return total / len(self.clamps)
 
     def odometry(self, now_s: float) -> tuple[float, Twist2D]:
-        """The twist of the wheels that still report, and the mean time of their speeds."""
+        """The twist of the wheels that reported last, and the mean time of their speeds."""
         heard = [
             (drive.measured_s, place, encoder.angle_rad, drive.velocity / units)
             for drive, encoder, place, units in zip(
@@ -71,6 +72,9 @@ class Readings:
         ]
         if len(heard) < 2:
             return now_s, Twist2D()
+        oldest_s = max(wheel[0] for wheel in heard) - self._in_step_s
+        if len(in_step := [wheel for wheel in heard if wheel[0] >= oldest_s]) >= 2:
+            heard = in_step
         times_s, places, angles_rad, speeds_mps = zip(*heard, strict=True)
         geometry = self._geometry
         if len(heard) < len(self.traction):

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -99,6 +99,6 @@ def _keys_at(path: tuple[str | int, ...]) -> list[str]:
     model: type[BaseModel] = ChassisProfile
     for step in path:
         if isinstance(step, str):
-            annotation = model.model_fields[step].annotation
+            annotation: Any = model.model_fields[step].annotation
             model = (*get_args(annotation), annotation)[0]
     return list(model.model_fields)
