@@ -1,0 +1,283 @@
+import math
+import random
+
+import pytest
+
+from uavsim.chassis import cia
+from uavsim.chassis.frames import CanFrame
+from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
+from uavsim.geometry.planar import Twist2D
+
+
+def inject(fault, node):
+    return lambda rig: rig.drives.inject(fault, node, rig.now_s, 0.5)
+
+
+def setting(name, value):
+    return lambda rig: setattr(rig, name, value)
+
+
+def losing(is_lost):
+    return setting("passes", lambda frame, to_drives: None if is_lost(frame, to_drives) else frame)
+
+
+def stuck_toggle(frame, to_drives):
+    return CanFrame(0x706, b"\x05") if frame.id == 0x706 and not to_drives else frame
+
+
+def link_lost(rig):
+    rig.link_failure, rig.passes = "bus-off", lambda frame, to_drives: None
+
+
+FAULTS = {
+    "stale command": (setting("command", None), "command is stale"),
+    "drive fault": (inject("drive_fault", 3), "(node 3) has a fault (emergency 2310)"),
+    "silent wheel": (inject("drive_silent", 1), "(node 1) is silent"),
+    "silent arm": (inject("drive_silent", 10), "(node 10) is silent"),
+    "steering reboots": (inject("drive_reboot", 6), "(node 6) is silent"),
+    "quick reboot": (
+        lambda rig: rig.drives.inject("drive_reboot", 2, rig.now_s, 0.01),
+        "(node 2) has rebooted",
+    ),
+    "silent encoder": (inject("encoder_silent", 14), "(node 14) is silent"),
+    "stale speed": (losing(lambda frame, _: frame.id == 0x282), "feedback is stale"),
+    "stale status": (losing(lambda frame, _: frame.id == 0x189), "status is stale"),
+    "stuck toggle": (setting("passes", stuck_toggle), "(node 6) is silent: it does not answer"),
+    "deaf drives": (losing(lambda _, to_drives: to_drives), "does not answer guarding"),
+    "deaf host": (losing(lambda _, to_drives: not to_drives), "is silent"),
+    "lost link": (link_lost, "bus-off"),
+}
+
+
+def stop_delay_s(rig, begin):
+    onset_s = rig.now_s
+    assert set(rig.drives.stopping_since_s().values()) == {None}
+    begin(rig)
+    since_s = rig.run(0.3).drives.stopping_since_s().values()
+    assert None not in since_s
+    return max(since_s) - onset_s
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_every_drive_stops_within_200_ms_at_any_phase(make_rig, fault):
+    begin, cause = FAULTS[fault]
+    for phase in range(10):
+        rig = make_rig().drive().run(phase / 100)
+        assert stop_delay_s(rig, begin) <= 0.2
+        assert rig.run(0.5).speeds_mps == [0] * 4
+        status = rig.driver.status()
+        assert cause in status.fault
+        assert (status.state, status.enabled, rig.feedback().refusal) == (
+            "fault",
+            False,
+            status.fault,
+        )
+
+
+@pytest.mark.parametrize(("period_ms", "silence_ms"), [(50, 130), (60, 150)])
+@pytest.mark.parametrize("begin", [setting("host_alive", False), inject("drive_silent", 4)])
+def test_guarding_alone_stops_in_time(make_rig, changed, begin, period_ms, silence_ms):
+    profile = changed({"guarding.period_ms": period_ms, "guarding.silence_ms": silence_ms})
+    for phase in range(6):
+        assert stop_delay_s(make_rig(profile).drive().run(phase / 100), begin) <= 0.2
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_it_reconnects_but_moves_only_after_an_enable_and_an_align(rig, fault):
+    moving = rig.drive(Twist2D(0.5, 0.0, 0.2)).command
+    FAULTS[fault][0](rig)
+    cause = rig.run(0.6).driver.status().fault
+    rig.passes, rig.link_failure, rig.command = lambda frame, _: frame, "", moving
+    assert rig.run(2.0).speeds_mps == [0] * 4
+    assert rig.driver.status().fault == cause
+    if fault == "drive fault":
+        assert rig.driver.enable(rig.now_s) == cause
+        rig.driver.clear_fault(rig.now_s)
+    angles_rad = rig.angles_rad
+    assert rig.enable().run(0.5).speeds_mps == [0] * 4
+    assert rig.angles_rad == pytest.approx(angles_rad, abs=1e-4)
+    assert (rig.driver.status().fault, rig.feedback().refusal) == ("", "motion 1 was not aligned")
+    assert rig.drive(number=2).speeds_mps == pytest.approx([0.8] * 4)
+    assert rig.angles_rad == pytest.approx([0] * 4, abs=1e-3)
+    assert stop_delay_s(rig, setting("host_alive", False)) <= 0.2
+
+
+def test_a_stop_is_two_urgent_frames_and_a_late_command_undoes_nothing(rig):
+    queued = [frame for _, frame in rig.drive().sent[-30:]]
+    rig.driver.stop("shutting down", rig.now_s)
+    frames, urgent = rig.driver.update(rig.now_s)
+    assert (frames, urgent) == ([CanFrame(0, b"\x02\x00"), CanFrame(0, b"\x01\x00")], True)
+    for frame in frames + queued:
+        rig.drives.receive(frame, rig.now_s)
+    assert set(rig.drives.stopping_since_s().values()) == {rig.now_s}
+    assert rig.drives.wheel_speeds_mps == (0, 0, 0, 0)
+    assert (rig.feedback().refusal, rig.driver.status().fault) == ("shutting down", "")
+
+
+def test_drives_that_miss_the_broadcast_are_stopped_one_by_one(rig):
+    losing(lambda frame, _: frame.id == cia.NMT)(rig.drive())
+    assert stop_delay_s(rig, lambda rig: rig.driver.stop("stop", rig.now_s)) <= 0.07
+
+
+def test_a_held_stop_is_sent_once(rig):
+    rig.drive().urgent.clear()
+    for _ in range(100):
+        rig.driver.stop("emergency stop", rig.now_s)
+        rig.step()
+    assert len(rig.urgent) == 1
+
+
+@pytest.mark.parametrize("step_ms", [2, 10])
+def test_one_lost_frame_of_any_kind_stops_nothing(make_rig, step_ms):
+    rig = make_rig(step_ms=step_ms).drive()
+    rig.sent, rig.heard, doomed = [], [], set()
+    rig.run(0.1)
+    kinds = {(frame.id, True) for _, frame in rig.sent} | {(frame.id, False) for frame in rig.heard}
+    rig.passes = lambda frame, way: doomed.clear() if (frame.id, way) in doomed else frame
+    assert len(kinds) == 54
+    for kind in sorted(kinds):
+        doomed.add(kind)
+        assert rig.run(0.25).driver.status().state == "enabled", kind
+        assert not doomed
+        assert rig.speeds_mps == pytest.approx([0.8] * 4)
+
+
+def test_set_up_and_enabling_survive_lost_frames(rig):
+    draws = random.Random(1)
+    services = (cia.NMT, cia.SDO_REQUEST, cia.SDO_REPLY, cia.COMMAND)
+    losing(lambda frame, _: frame.id & cia.SERVICE_MASK in services and draws.random() < 0.05)(rig)
+    assert rig.drive().speeds_mps == pytest.approx([0.8] * 4)
+
+
+@pytest.mark.parametrize("gap_ms", [90, 100, 110])
+@pytest.mark.parametrize("doing", ["rolling", "steering", "clamping", "standing", "disabled"])
+def test_the_command_timeout(rig, doing, gap_ms):
+    rig.connect() if doing == "disabled" else rig.drive(Twist2D(0.1))
+    command = {
+        "steering": ChassisCommand(ALIGN, 1.0),
+        "clamping": ChassisCommand(clamp=True),
+        "standing": ChassisCommand(),
+    }.get(doing, ChassisCommand(MOVE, 0.0, Twist2D(0.1), number=1))
+    rig.command = None
+    rig.driver.command(command, rig.now_s)
+    stale = gap_ms > 100 and doing not in ("standing", "disabled")
+    assert ("stale" in rig.run(gap_ms / 1000).driver.status().fault) == stale
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+@pytest.mark.parametrize("gap_ms", [120, 130, 140])
+def test_the_feedback_timeout(rig, gap_ms, enabled):
+    rig.drive() if enabled else rig.connect()
+    losing(lambda frame, _: frame.id == 0x18B)(rig)
+    status = rig.run(gap_ms / 1000).driver.status()
+    fresh = gap_ms <= 130
+    assert (status.ready, status.enabled, not status.fault) == (fresh, fresh and enabled, fresh)
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+@pytest.mark.parametrize(("off_deg", "agrees"), [(21.6, True), (21.8, False), (-21.8, False)])
+def test_the_limit_between_motor_and_encoder(rig, profile, off_deg, agrees, enabled):
+    rig.drive() if enabled else rig.connect()
+    data = profile.wheels[0].encoder.counts(math.radians(off_deg)).to_bytes(4, "little")
+    rig.passes = lambda frame, _: CanFrame(0x18B, data) if frame.id == 0x18B else frame
+    fault = rig.run(0.05).driver.status().fault
+    assert ("disagrees with its encoder" in fault) == (enabled and not agrees)
+
+
+@pytest.mark.parametrize("speed_mps", [0.019, 0.02, 0.021, -0.021])
+def test_a_rolling_robot_is_not_enabled(rig, speed_mps):
+    data = round(speed_mps * 500_000).to_bytes(4, "little", signed=True) + bytes(4)
+    rig.connect().driver.receive(CanFrame(0x281, data), rig.now_s)
+    assert bool(rig.driver.enable(rig.now_s)) == (abs(speed_mps) > 0.02)
+
+
+def test_nothing_moves_before_an_enable(rig):
+    assert "not open" in rig.driver.enable(0.0)
+    rig.command = ChassisCommand(ALIGN, 1.0, clamp=True, number=4)
+    status = rig.run(2.0).driver.status()
+    assert (status.state, status.ready, status.fault, rig.driver.outputs) == (
+        "disabled",
+        True,
+        "",
+        0,
+    )
+    assert {drive.state for drive in status.drives} == {cia.DISABLED}
+    assert (rig.feedback().number, rig.feedback().refusal) == (4, "the drives are not enabled")
+    rig.command = None
+    assert rig.enable().run(2.0).driver.status().state == "enabled"
+    assert (rig.angles_rad, rig.clamp) == ([0] * 4, 0)
+
+
+@pytest.mark.parametrize("emulated", [True, False])
+@pytest.mark.parametrize("verified", [True, False])
+def test_hardware_needs_a_verified_profile(make_rig, changed, verified, emulated):
+    rig = make_rig(changed({"verified": verified}), emulated=emulated).run(1.5)
+    assert rig.driver.status().ready == (verified or emulated)
+    assert ("verified" in rig.driver.enable(rig.now_s)) != (verified or emulated)
+
+
+@pytest.mark.parametrize("address", [b"\x0c\x10", b"\x0d\x10"])
+def test_guarding_must_read_back_from_every_drive(make_rig, changed, address):
+    def forgets(frame, to_drives):
+        is_it = frame.id == 0x58A and frame.data[1:3] == address
+        return frame._replace(data=frame.data[:4] + bytes(4)) if is_it else frame
+
+    rig = make_rig(changed({"verified": True}), emulated=False)
+    rig.passes = forgets
+    assert "(node 10) holds 0x0 in object 100" in rig.run(3.0).driver.enable(rig.now_s)
+
+
+def test_a_drive_with_another_layout_gets_no_pdo(make_rig, changed):
+    rig = make_rig(real_profile=changed({"pdos.command": ["target", "controlword"]})).run(2.0)
+    assert "object 1600:01" in rig.driver.enable(rig.now_s)
+    assert not [frame for _, frame in rig.sent if frame.id & cia.SERVICE_MASK == cia.COMMAND]
+
+
+def test_a_drive_that_does_not_enable_is_named(rig):
+    losing(lambda frame, _: frame.id == 0x207)(rig.connect())
+    rig.driver.enable(rig.now_s)
+    assert "(node 7) does not enable" in rig.run(1.2).driver.status().fault
+    assert cia.ENABLED not in {drive.state for drive in rig.driver.status().drives}
+
+
+def test_a_fault_that_persists_is_not_cleared(rig):
+    rig.connect().drives.inject("drive_fault", 9, rig.now_s, 60.0)
+    rig.run(0.1).driver.clear_fault(rig.now_s)
+    assert "(node 9) has a fault" in rig.run(1.0).driver.status().fault
+
+
+def test_the_enable_output_outlasts_the_braking(rig):
+    assert rig.drive().driver.outputs == 1
+    rig.driver.stop("stop", rig.now_s)
+    assert (rig.run(0.99).driver.outputs, rig.run(0.02).driver.outputs) == (1, 0)
+
+
+def noise(draws):
+    service = draws.choice([0x080, 0x180, 0x200, 0x280, 0x580, 0x600, 0x700])
+    data = draws.randbytes(draws.choice([*range(9), 8, 8, 8]))
+    if draws.random() < 0.03:
+        return CanFrame(
+            0, bytes((draws.choice([1, 1, 1, 2, 0x80, 0x81, 0x82]), draws.randrange(16)))
+        )
+    if len(data) == 8 and draws.random() < 0.8:
+        entry = draws.choice([each for each in vars(cia).values() if isinstance(each, cia.Entry)])
+        command = draws.choice([0x22, 0x23, 0x2B, 0x2F, 0x40, 0x43, 0x60, 0x80])
+        data = bytes((command, *entry.address.to_bytes(2, "little"), entry.subindex)) + data[4:]
+    return CanFrame(service + draws.randrange(16), data, draws.random() < 0.1)
+
+
+@pytest.mark.parametrize("stream", range(6))
+def test_noise_breaks_neither_side(rig, stream):
+    draws = random.Random(stream)
+    if stream % 2:
+        rig.drive()
+    for _ in range(300):
+        for _ in range(10):
+            rig.driver.receive(noise(draws), rig.now_s)
+            rig.drives.receive(noise(draws), rig.now_s)
+        feedback = rig.run(0.01).feedback()
+        assert all(map(math.isfinite, (*feedback.twist_in_body, *rig.driver.joints().positions)))
+        assert max(map(abs, rig.drives.wheel_speeds_mps)) <= 1.2
+    assert not rig.driver.status().enabled
+    rig.drives.receive(cia.nmt(cia.RESET_NODE), rig.now_s)
+    assert rig.run(1.0).drive(number=2).speeds_mps == pytest.approx([0.8] * 4)
