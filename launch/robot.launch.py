@@ -41,7 +41,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "fleet_file",
         default_value="",
-        description="A scenario whose `fleet` gives layout and parameters. Blank is this robot alone.",
+        description="A scenario with the `fleet`. Blank is this robot alone.",
     ),
     DeclareLaunchArgument(
         "discovery",

@@ -26,6 +26,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>launch_testing</test_depend>
+  <test_depend>lifecycle_msgs</test_depend>
   <test_depend>ros2topic</test_depend>
 
   <export>

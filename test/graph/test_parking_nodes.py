@@ -12,24 +12,14 @@ import pytest
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
-from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from uavsim_msgs import action, msg
 
+from support.fleet_probe import mission, place_of, scenario_file, send
 from support.probe import Probe
 from uavsim.client import SimClient
 from uavsim.nodes.shell import LATCHED
 from uavsim.transport.detour import DetourClient
-
-
-def scenario_file(folder, text):
-    (folder / "scene.yaml").write_text(text)
-    return folder / "scene.yaml"
-
-
-def place_of(client, agent_id=""):
-    position = client.state(agent_id)["state"]["pose"]["position"]
-    return position["x"], position["z"]
 
 
 def test_the_separate_nodes_park_the_car_exactly_as_one_process_does(tmp_path):
@@ -54,27 +44,6 @@ def idle_robot(tmp_path_factory):
         wait_for(lambda: status[-1].state_valid, "the estimator")
         yield probe, SimClient(graph.url())
         assert "Traceback" not in graph.output
-
-
-def send(probe, action_type, name, goal):
-    """The goal's handle, its feedback so far, and a function that waits for its result."""
-    client, feedback = ActionClient(probe.node, action_type, f"/uavsim/fleet/{name}"), []
-    assert client.wait_for_server(60)
-    accepted = client.send_goal_async(
-        goal, lambda message: feedback.append(message.feedback.status)
-    )
-    wait_for(accepted.done, "the goal to be taken")
-    ended = accepted.result().get_result_async()
-    return (
-        accepted.result(),
-        feedback,
-        lambda: wait_for(ended.done, "the result") and ended.result(),
-    )
-
-
-def mission(probe, *steps):
-    goal = action.RunMission.Goal(steps=[msg.MissionStep(**step) for step in steps])
-    return send(probe, action.RunMission, "run_mission", goal)
 
 
 def test_a_mission_gives_feedback_and_succeeds(idle_robot):

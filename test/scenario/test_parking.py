@@ -72,7 +72,9 @@ def assert_within_bounds(results):
     assert results["formation_error_max_m"] <= 0.010
 
 
-@pytest.mark.parametrize("name", ["parking-single", "parking-fleet", "parking-fleet-four"])
+@pytest.mark.parametrize(
+    "name", ["parking-single", "parking-fleet", "parking-fleet-four", "parking-fleet-mcu"]
+)
 def test_shipped_missions_keep_their_bounds(name, seed):
     results, cycles = run(name, seed)
     assert_within_bounds(results)

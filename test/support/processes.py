@@ -101,6 +101,11 @@ def launch(*arguments, **environment):
     return Process([*LAUNCH, "api_port:=0", *arguments], **environment)
 
 
+def launch_robot(*arguments, **environment):
+    require_ros()
+    return Process([*LAUNCH[:-1], "robot.launch.py", *arguments], **environment)
+
+
 def rusim(*arguments, **environment):
     return subprocess.run(
         [*RUSIM, *map(str, arguments)],

@@ -15,6 +15,8 @@ from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT, ParkingRobot, ParkingRobotParams
 from uavsim.sim.vehicles.wiring import MotorDemand
 
+MOST_CHASSIS = 32
+
 
 class SerialLine(Protocol):
     """The MCU's end of the line."""
@@ -96,24 +98,24 @@ class EmulatedChassis:
             self.mcu.inject(params.fault, now_s, params.fault_for_s)
 
 
-def wants_mcu(params: object) -> bool:
+def _wants_mcu(params: object) -> bool:
     return isinstance(params, ParkingRobotParams) and params.chassis == "mcu"
 
 
 def wire_chassis(simulation: Simulation, with_driver: bool) -> dict[int, EmulatedChassis]:
     """Give each robot that asks for it an emulated chassis. Returns them by body."""
-    wired = {}
-    agents = [agent for agent in simulation.agents if wants_mcu(agent.params)]
-    profile = load_profile() if agents else None
+    wired: dict[int, EmulatedChassis] = {}
+    if not (agents := [agent for agent in simulation.agents if _wants_mcu(agent.params)]):
+        return wired
+    if len(agents) > MOST_CHASSIS:
+        raise InputError(f"chassis: at most {MOST_CHASSIS} robots can have an MCU", "chassis")
+    profile = load_profile()
     for agent in agents:
         model = simulation.model_of(agent.index)
         if agent.vehicle is not PARKING_ROBOT:
             raise InputError(f"chassis: only {PARKING_ROBOT.id} has an MCU", "chassis", agent.index)
-        assert (
-            profile
-            and isinstance(model, ParkingRobot)
-            and isinstance(agent.params, ParkingRobotParams)
-        )
+        assert isinstance(model, ParkingRobot)
+        assert isinstance(agent.params, ParkingRobotParams)
         wired[agent.index] = EmulatedChassis(profile, agent.params, with_driver)
         model.wirings[model.members.tolist().index(agent.index)] = wired[agent.index]
     return wired

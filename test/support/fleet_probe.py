@@ -1,0 +1,37 @@
+"""Giving a launched fleet its goals."""
+
+from rclpy.action import ActionClient
+from uavsim_msgs import action, msg
+
+from support.processes import wait_for
+
+
+def scenario_file(folder, text):
+    (folder / "scene.yaml").write_text(text)
+    return folder / "scene.yaml"
+
+
+def place_of(client, agent_id=""):
+    position = client.state(agent_id)["state"]["pose"]["position"]
+    return position["x"], position["z"]
+
+
+def send(probe, action_type, name, goal):
+    """The goal's handle, its feedback so far, and a function that waits for its result."""
+    client, feedback = ActionClient(probe.node, action_type, f"/uavsim/fleet/{name}"), []
+    assert client.wait_for_server(60)
+    accepted = client.send_goal_async(
+        goal, lambda message: feedback.append(message.feedback.status)
+    )
+    wait_for(accepted.done, "the goal to be taken")
+    ended = accepted.result().get_result_async()
+    return (
+        accepted.result(),
+        feedback,
+        lambda: wait_for(ended.done, "the result") and ended.result(),
+    )
+
+
+def mission(probe, *steps):
+    goal = action.RunMission.Goal(steps=[msg.MissionStep(**step) for step in steps])
+    return send(probe, action.RunMission, "run_mission", goal)
