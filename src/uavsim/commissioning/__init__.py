@@ -1,0 +1,1 @@
+"""Bringing a real chassis into service: looking, turning one drive, and measuring."""
