@@ -90,6 +90,12 @@ def test_after_a_fault_it_moves_again_on_an_enable_and_a_new_mission(kind):
     speeds_after(runtime, 1)
     assert chassis.host.driver.enable(runtime.scene.tick / 100) == ""
     assert max(speeds_after(runtime, 1)) < 1e-3
+    estimator = runtime.scene.drivers.local_fleet.estimators["rear"]
+    if kind in ("silence", "reboot", "bus_off"):
+        # No wheel reported the braking, which cannot be told from a jump of Detour.
+        assert not coordinator_of(runtime).status.state_valid
+        estimator.reinitialise()
+        speeds_after(runtime, 2)
     coordinator_of(runtime).start([MissionStep("drive", 1)])
     speeds_after(runtime, 7)
     assert coordinator_of(runtime).status[:2] == ("completed", "")

@@ -4,6 +4,7 @@ import math
 import struct
 from typing import NamedTuple
 
+from uavsim.chassis.mcu.crc import crc16
 from uavsim.chassis.profile import BatteryProtocol, ChassisProfile
 
 _MISSED_REPLIES = 3  # after which a reading is too old to show
@@ -17,12 +18,7 @@ class BatteryReading(NamedTuple):
 
 
 def _with_crc(data: bytes) -> bytes:
-    crc = 0xFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0xA001 if crc & 1 else 0)
-    return data + crc.to_bytes(_CRC_BYTES, "little")
+    return data + crc16(data).to_bytes(_CRC_BYTES, "little")
 
 
 def encode_request(protocol: BatteryProtocol) -> bytes:

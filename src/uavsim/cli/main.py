@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from uavsim import __version__
-from uavsim.cli import detour
+from uavsim.cli import chassis, detour
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
 from uavsim.errors import UavsimError
@@ -14,6 +14,7 @@ from uavsim.errors import UavsimError
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(run)
 app.command()(serve)
+app.add_typer(chassis.app, name="chassis")
 app.add_typer(detour.app, name="detour")
 
 

@@ -30,9 +30,9 @@ class StateEstimatorNode:
         self._detours: dict[str, DetourReading] = {}
         self._detour_subscriptions: list[Any] = []
         self._poller: DetourPoller | None = None
+        url = parameter(node, "detour_url", "", "On a real machine: this robot's Detour.")
         self._topics = MemberTopics(node, SENSORS, ESTIMATE, self._on_sensors)
         self._scene = FleetScene(node, [EstimationParams], self._topics, self._on_episode)
-        url = parameter(node, "detour_url", "", "On a real machine: this robot's Detour.")
         if bool(url) != self._scene.is_standalone or bool(url) != bool(self._scene.agent_id):
             raise InputError("a real robot needs both `agent` and `detour_url`")
         self._scene.start()

@@ -79,7 +79,7 @@ class LocalFleet:
         params = EstimationParams.parse(config.params)
         self.coordinator = Coordinator(config)
         self.watchers: list[Callable[[Cycle], None]] = []
-        self._estimators = {member.agent_id: StateEstimator(params) for member in config.members}
+        self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
 
     def answer(self, questions: Sequence[ControlInput]) -> list[ControlOutput]:
         episode, tick = questions[0].episode, questions[0].state.tick
@@ -87,7 +87,7 @@ class LocalFleet:
         for inputs in questions:
             name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
             assert sensors is not None
-            states[name] = self._estimators[name].update(sensors)
+            states[name] = self.estimators[name].update(sensors)
             true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
             if sensors.link_up:
                 heard[name] = states[name]

@@ -112,7 +112,7 @@ class AdapterLink(ChassisLink):
             self._bus = can.Bus(
                 self._channel, self._interface, bitrate=_CAN_BITRATE, ignore_config=True
             )
-        except (can.CanError, OSError, ValueError) as error:
+        except (can.CanError, OSError, ValueError, NotImplementedError) as error:
             raise UnavailableError(
                 f"cannot open {self._interface} {self._channel}: {error}"
             ) from None
@@ -123,8 +123,8 @@ class AdapterLink(ChassisLink):
             for _ in range(_MOST_FRAMES_A_POLL):
                 if (message := self._bus.recv(0)) is None:
                     break
-                if not (message.is_error_frame or message.is_extended_id):
-                    self.driver.receive(to_frame(message), now_s)
+                if frame := to_frame(message):
+                    self.driver.receive(frame, now_s)
             for frame in self.driver.update(now_s).frames:
                 self._bus.send(to_message(frame), POLL_PERIOD_S)
         except (can.CanError, OSError) as error:
