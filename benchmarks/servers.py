@@ -93,9 +93,9 @@ def one_process(**environment: str) -> Server:
     return Server([sys.executable, "-m", "uavsim.cli", "serve", "--port", "0"], **environment)
 
 
-def graph() -> Server:
+def graph(*arguments: str) -> Server:
     launch = ["ros2", "launch", "uavsim", "sim.launch.py", "scenario:=none", "api_port:=0"]
-    return Server(launch, **_DDS)
+    return Server([*launch, *arguments], **_DDS)
 
 
 def do_nothing(reply: Path) -> Server:

@@ -28,11 +28,12 @@ def _peak_of_server_mb(server: servers.Server) -> float:
 def peaks() -> Iterator[Result]:
     one_process_mb = _peak_of_server_mb(servers.one_process())
     yield at_most("Memory, `rusim serve`", one_process_mb, _SERVER_MB, "MB")
-    work = "Memory, the graph and its launcher"
-    if needs.ROS.is_met():
-        yield at_most(work, _peak_of_server_mb(servers.graph()), _SERVER_MB, "MB")
-    else:
-        yield skipped(work)
+    for fleet in ("fleet:=false", "fleet:=true"):
+        work = f"Memory, the graph and its launcher, `{fleet}`"
+        if needs.ROS.is_met():
+            yield at_most(work, _peak_of_server_mb(servers.graph(fleet)), _SERVER_MB, "MB")
+        else:
+            yield skipped(work)
     worlds_mb = call("workloads.environments:peak_of_worlds_mb", _WORLDS)
     yield at_most(f"Memory, {_WORLDS:,} camera worlds", worlds_mb, _WORLDS_MB, "MB")
 
