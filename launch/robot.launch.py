@@ -44,6 +44,11 @@ ARGUMENTS = [
         description="A scenario with the `fleet`. Blank is this robot alone.",
     ),
     DeclareLaunchArgument(
+        "namespace",
+        default_value="robot",
+        description="One for each fleet. Not the simulator's, whose goals would drive the machine.",
+    ),
+    DeclareLaunchArgument(
         "discovery",
         default_value="localhost",
         choices=["localhost", "subnet"],
@@ -68,6 +73,8 @@ def nodes(context):
     def node(executable, *names, **options):
         given = {name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in names}
         alike = {"output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
+        # Left behind by a launch that was killed, the nodes would drive on.
+        alike |= {"prefix": "setpriv --pdeathsig TERM", "namespace": text("namespace")}
         return Node(package="uavsim", executable=executable, parameters=[given], **alike, **options)
 
     role = text("role")

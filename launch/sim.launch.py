@@ -88,6 +88,7 @@ def nodes(context):
         parameters |= {"state_estimator": {}, "fleet_controller": {}, "chassis_driver": {}}
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
+    alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind
     actions += [
         Node(executable=name, parameters=[own] if own else None, **alike)
         for name, own in parameters.items()

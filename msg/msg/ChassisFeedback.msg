@@ -8,3 +8,4 @@ string refusal         # why the last command was not carried out
 float64 clamp_position # 0 open, 1 closed
 int64 number           # these two echo the last command
 bool wheels_only
+bool disabled          # the drives need an enable

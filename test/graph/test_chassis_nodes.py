@@ -96,19 +96,21 @@ def real_robot(tmp_path):
             f"detour_url:={url}",
         )
         with launch_robot(*arguments) as robot, Probe() as probe:
-            status = probe.listen(msg.FleetStatus, "/uavsim/fleet/status", LATCHED)
+            status = probe.listen(msg.FleetStatus, "/robot/fleet/status", LATCHED)
             wait_for(lambda: status[-1].state_valid, "the estimator")
             yield robot, probe, SimClient(url)
             assert "Traceback" not in robot.output
 
 
 def enable(probe):
-    wait_for(lambda: probe.call("/uavsim/ego/chassis/enable").success, "the drives to be ready")
+    wait_for(lambda: probe.call("/robot/ego/chassis/enable").success, "the drives to be ready")
 
 
 def test_a_real_machine_moves_only_when_enabled_and_needs_no_clock(real_robot):
     _, probe, client = real_robot
-    _, feedback, result = mission(probe, {"kind": "drive", "length_m": 1.0, "beta_rad": 0.5})
+    _, feedback, result = mission(
+        probe, {"kind": "drive", "length_m": 1.0, "beta_rad": 0.5}, namespace="robot"
+    )
     wait_for(lambda: len(feedback) > 10, "a second to pass")
     assert (feedback[-1].reason, place_of(client)) == (
         "ego cannot move: the drives are not enabled",
@@ -118,24 +120,26 @@ def test_a_real_machine_moves_only_when_enabled_and_needs_no_clock(real_robot):
     assert result().status == GoalStatus.STATUS_SUCCEEDED
     assert place_of(client) == pytest.approx((-8 + math.cos(0.5), math.sin(0.5)), abs=0.02)
     assert probe.node.count_publishers("/clock") == 0
-    assert probe.listen(BatteryState, "/uavsim/ego/battery_state")[-1].voltage == pytest.approx(
-        51.2
-    )
-    assert len(probe.listen(JointState, "/uavsim/ego/joint_states")[-1].position) == 10
+    names = probe.node.get_service_names_and_types() + probe.node.get_topic_names_and_types()
+    assert not [name for name, _ in names if name.startswith("/uavsim/")], "the simulator's names"
+    assert probe.listen(BatteryState, "/robot/ego/battery_state")[-1].voltage == pytest.approx(51.2)
+    assert len(probe.listen(JointState, "/robot/ego/joint_states")[-1].position) == 10
 
 
-@pytest.mark.parametrize("how", ["stop", "deactivate", "kill"])
+@pytest.mark.parametrize("how", ["stop", "deactivate", "kill", "end the launch"])
 def test_a_moving_machine_stops(real_robot, how):
     robot, probe, client = real_robot
     enable(probe)
-    mission(probe, {"kind": "drive", "length_m": 20.0})
+    mission(probe, {"kind": "drive", "length_m": 20.0}, namespace="robot")
     wait_for(lambda: speed_of(client) > 0.45, "the robot to move")
     if how == "stop":
-        assert probe.call("/uavsim/ego/chassis/stop").success
+        assert probe.call("/robot/ego/chassis/stop").success
     elif how == "deactivate":
         request = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_DEACTIVATE))
-        assert probe.call("/uavsim/chassis_driver_ego/change_state", request, ChangeState).success
-        assert "not active" in probe.call("/uavsim/ego/chassis/enable").message
+        assert probe.call("/robot/chassis_driver_ego/change_state", request, ChangeState).success
+        assert "not active" in probe.call("/robot/ego/chassis/enable").message
+    elif how == "end the launch":
+        robot.popen.terminate()
     else:
         os.kill(pid_of(robot, "chassis_driver"), signal.SIGKILL)
     wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")

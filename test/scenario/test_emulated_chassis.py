@@ -101,6 +101,34 @@ def test_after_a_fault_it_moves_again_on_an_enable_and_a_new_mission(kind):
     assert coordinator_of(runtime).status[:2] == ("completed", "")
 
 
+def test_an_enable_alone_takes_up_no_paused_mission():
+    runtime, chassis = at_speed(**{"link.lost_at_s": AT_SPEED_S, "link.lost_for_s": 0.5})
+    speeds_after(runtime, 0.4)
+    assert coordinator_of(runtime).status.phase == "waiting"
+    speeds_after(runtime, 1.6)
+    assert chassis.host.driver.enable(runtime.scene.tick / 100) == ""
+    assert max(speeds_after(runtime, 3)) < 1e-3
+    assert coordinator_of(runtime).status.phase == "failed"
+
+
+def test_one_robot_that_is_stopped_stops_every_arm():
+    config = load_scenario("parking-fleet-mcu").config
+    runtime = Runtime()
+    runtime.reset(config._replace(fleet=config.fleet._replace(mission=(MissionStep("clamp"),))))
+    drivers = [runtime.scene.chassis[index].host.driver for index in (0, 1)]
+
+    def arms_after(seconds):
+        speeds_after(runtime, seconds)
+        return drivers[0].feedback(runtime.scene.tick / 100).clamp_position
+
+    assert any(arms_after(0.1) > 0.1 for _ in range(60))
+    drivers[1].stop("stopped on request", runtime.scene.tick / 100)
+    stopped_at = arms_after(0.4)
+    assert arms_after(2) == pytest.approx(stopped_at, abs=0.01)
+    assert stopped_at < 0.6
+    assert coordinator_of(runtime).status[:2] == ("failed", "rear cannot move: stopped on request")
+
+
 def test_a_lost_coordinator_is_a_stale_command():
     runtime, chassis = at_speed(**{"link.lost_at_s": AT_SPEED_S})
     assert max(speeds_after(runtime, 1)) < 1e-3

@@ -16,9 +16,9 @@ def place_of(client, agent_id=""):
     return position["x"], position["z"]
 
 
-def send(probe, action_type, name, goal):
+def send(probe, action_type, name, goal, namespace="uavsim"):
     """The goal's handle, its feedback so far, and a function that waits for its result."""
-    client, feedback = ActionClient(probe.node, action_type, f"/uavsim/fleet/{name}"), []
+    client, feedback = ActionClient(probe.node, action_type, f"/{namespace}/fleet/{name}"), []
     assert client.wait_for_server(60)
     accepted = client.send_goal_async(
         goal, lambda message: feedback.append(message.feedback.status)
@@ -32,6 +32,6 @@ def send(probe, action_type, name, goal):
     )
 
 
-def mission(probe, *steps):
+def mission(probe, *steps, namespace="uavsim"):
     goal = action.RunMission.Goal(steps=[msg.MissionStep(**step) for step in steps])
-    return send(probe, action.RunMission, "run_mission", goal)
+    return send(probe, action.RunMission, "run_mission", goal, namespace)

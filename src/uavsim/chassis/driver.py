@@ -151,6 +151,7 @@ class ChassisDriver:
             readings.clamp_position(),
             self._last_command.number,
             self._last_command.wheels_only,
+            self._phase == DISABLED,
         )
 
     def status(self) -> DriverStatus:

@@ -48,6 +48,7 @@ class Coordinator:
         self._motion: Motion | None = None  # of the step in hand, once it has begun
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
+        self._begun = False
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
             self.start(config.mission, config.start_in_world)
@@ -67,7 +68,7 @@ class Coordinator:
         plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
         self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
         self.plan = plan
-        self._motion = None
+        self._motion, self._begun = None, False
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
 
     def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
@@ -116,6 +117,9 @@ class Coordinator:
             self._enter(
                 FAILED, f"gave up after {self._params.patience_s:g} s: {reason or 'no progress'}"
             )
+        elif self._begun and any(member.chassis.disabled for member in view.members):
+            # To wait would let an enable alone take up the mission that a fault has stopped.
+            self._enter(FAILED, self._refusal(view))
         elif phase == WAITING:
             self._wait(view, problem)
         elif problem:
@@ -133,9 +137,7 @@ class Coordinator:
         speeds_mps = (
             abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps
         )
-        for member, state in zip(self._layout.members, view.members, strict=False):
-            if state.chassis.refusal:
-                problem = f"{member.vehicle_id} cannot move: {state.chassis.refusal}"
+        problem = self._refusal(view) or problem
         if not problem and max(speeds_mps, default=0.0) > _STILL_MPS:
             problem = "the fleet has not come to rest"
         if problem:
@@ -143,7 +145,14 @@ class Coordinator:
         elif not self._now_s - self._sound_since_s < self._params.resume_after_s:
             self._take_up(view)
 
+    def _refusal(self, view: FleetView) -> str:
+        for member, state in zip(self._layout.members, view.members, strict=False):
+            if state.chassis.refusal:
+                return f"{member.vehicle_id} cannot move: {state.chassis.refusal}"
+        return ""
+
     def _take_up(self, view: FleetView) -> None:
+        self._begun = True
         if self.status.step == len(self.plan):
             self._enter(COMPLETED)
             return

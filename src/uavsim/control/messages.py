@@ -38,6 +38,7 @@ class ChassisFeedback(NamedTuple):
     clamp_position: float = 0.0  # 0 open, 1 closed
     number: int = 0  # these two echo the last command
     wheels_only: bool = False
+    disabled: bool = False  # the drives need an enable
 
 
 class DetourReading(NamedTuple):
