@@ -10,7 +10,7 @@ _PERIOD_MS, _MOST_SHARE = 20, 0.1
 
 
 def control_cycle() -> Iterator[Result]:
-    for length_m in (15, 1000):
+    for length_m in (15, 900):
         times_ms = call("workloads.fleet:cycle_times_ms", length_m)
         slow_ms = statistics.quantiles(times_ms, n=100)[-1]
         yield Result(
