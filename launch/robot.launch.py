@@ -75,7 +75,8 @@ def nodes(context):
         alike = {"output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
         # Left behind by a launch that was killed, the nodes would drive on.
         alike |= {"prefix": "setpriv --pdeathsig TERM", "namespace": text("namespace")}
-        return Node(package="uavsim", executable=executable, parameters=[given], **alike, **options)
+        program = {"package": "uavsim", "executable": executable, "exec_name": executable}
+        return Node(parameters=[given], **program, **alike, **options)
 
     role = text("role")
     needed = ["fleet_file"] if role == "coordinator" else ["agent", "port", "detour_url"]

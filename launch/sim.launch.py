@@ -90,7 +90,7 @@ def nodes(context):
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind
     actions += [
-        Node(executable=name, parameters=[own] if own else None, **alike)
+        Node(executable=name, exec_name=name, parameters=[own] if own else None, **alike)
         for name, own in parameters.items()
     ]
     if text("rviz").lower() == "true":

@@ -171,7 +171,8 @@ def test_feedback_gives_the_measured_wheels_and_echoes_the_command():
     control = crabbing()
     obeyed(control, CRAB._replace(wheels_only=True))
     feedback = control.feedback(3.0, ZEROS, (0.2,) * 4, 0.5)
-    assert feedback == (3.0, ZEROS, (0.2,) * 4, (0.2, 0, 0), QUARTER, True, "", 0.5, 7, True)
+    measured = (3.0, ZEROS, (0.2,) * 4, (0.2, 0, 0))
+    assert feedback == (*measured, QUARTER, True, "", 0.5, 7, True, False)
 
 
 def test_its_state_survives_json():

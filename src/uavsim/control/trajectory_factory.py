@@ -120,7 +120,9 @@ def s_curve(
     if np.abs(curvatures_per_m).max() > tightest_curvature_per_m(params):
         raise InputError(f"offset_m: {offset_m:g} m in {length_m:g} m is too sharp", "offset_m")
     places_m = (length_m * phases + 1j * offset_m * (phases - np.sin(phases))) / math.tau
-    return _placed(start, _Curve(places_m, np.arctan(slopes), curvatures_per_m), drive)
+    return _placed(
+        start, _Curve(places_m.astype(complex), np.arctan(slopes), curvatures_per_m), drive
+    )
 
 
 def figure_of_eight(
