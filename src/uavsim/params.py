@@ -67,6 +67,11 @@ def explain(problem: ErrorDetails) -> str:
     return f"{wanted.removeprefix('Input ')}, not {quoted(problem['input'])}"
 
 
+def did_you_mean(key: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing."""
+    return f" Did you mean {near!r}?" if (near := closest(key, known)) else ""
+
+
 def closest(key: str, known: Iterable[str]) -> str | None:
     """The known key that `key` is probably a slip for."""
     key, spelled = key.lower()[:100], {name.lower(): name for name in sorted(known)}
@@ -105,9 +110,9 @@ def parse_numbers(text: str, form: str, *counts: int) -> list[float]:
     return numbers
 
 
-def parse_point(text: str) -> Vector:
+def parse_point(text: str, *, height_m: float = DEFAULT_HEIGHT_M) -> Vector:
     x, *y, z = parse_numbers(text, "x,z or x,y,z", 2, 3)
-    return vector_from_wire((x, y[0] if y else DEFAULT_HEIGHT_M, z))
+    return vector_from_wire((x, y[0] if y else height_m, z))
 
 
 def _points(text: str) -> list[Vector]:

@@ -54,7 +54,7 @@ class ChassisDriver:
         self._sender = Sender(profile, self._readings)
         self._control = ChassisControl(profile.geometry, self._readings.angles_rad())
         self._timeout_s = profile.guarding.command_timeout_ms / 1000 + _ROUNDING_S
-        self._enable_bits = sum({1 << bit for bit in profile.digital.drive_enable_bits})
+        self._enable_bits = profile.digital.enable_mask
         lag_deg = profile.motion.steering_rate_degps * profile.guarding.silence_ms / 1000
         self._most_mismatch_rad = math.radians(STEERING_PLAY_DEG + lag_deg)
         self._phase = DISABLED

@@ -56,12 +56,7 @@ class EmulatedServo(EmulatedNode):
         live = (cia.STATUSWORD, cia.MODE_DISPLAY, cia.POSITION, cia.VELOCITY, cia.ERROR_CODE)
         fixed = dict.fromkeys((*live, cia.CURRENT), 0) | layouts.mappings
         fixed |= {cia.DEVICE_TYPE: 0x0002_0000 | 402, cia.SUPPORTED_MODES: 0b101}
-        for address, service in (
-            (0x1400, cia.COMMAND),
-            (0x1800, cia.STATUS),
-            (0x1801, cia.FEEDBACK),
-        ):
-            fixed[Entry(address, 1, "I")] = service + part.node
+        fixed |= {entry: service + part.node for entry, service in cia.PDO_IDS.items()}
         settings = {entry: choices[0] for entry, choices in _CHOICES.items()}
         settings |= dict.fromkeys((cia.CONTROLWORD, cia.TARGET_POSITION, cia.TARGET_VELOCITY), 0)
         settings |= {cia.STATUS_PERIOD: 0, cia.FEEDBACK_PERIOD: 0}

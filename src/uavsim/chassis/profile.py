@@ -196,6 +196,10 @@ class Digital(Section):
     drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = (0,)
     release_after_s: float = Field(default=1.0, ge=0, le=10)  # a drive without power cannot brake
 
+    @property
+    def enable_mask(self) -> int:
+        return sum({1 << bit for bit in self.drive_enable_bits})
+
 
 class ChassisProfile(Section):
     version: Annotated[int, AfterValidator(_version)]

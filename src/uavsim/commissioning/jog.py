@@ -87,7 +87,7 @@ class Jog:
         disable_all(link, self._profile)
         self._set_up(reset_fault)
         try:
-            link.write_outputs(sum({1 << bit for bit in self._profile.digital.drive_enable_bits}))
+            link.write_outputs(self._profile.digital.enable_mask)
             end_s = link.now_s() + _READY_WITHIN_S
             while drive.state != cia.ENABLED:
                 if link.now_s() > end_s:

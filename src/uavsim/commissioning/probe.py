@@ -11,11 +11,6 @@ from uavsim.commissioning.link import Link
 from uavsim.commissioning.objects import drive_labels, encoder_labels, read_available
 from uavsim.commissioning.report import Report
 
-_PDO_IDS = {
-    Entry(0x1400, 1, "I"): cia.COMMAND,
-    Entry(0x1800, 1, "I"): cia.STATUS,
-    Entry(0x1801, 1, "I"): cia.FEEDBACK,
-}
 _NO_REMOTE_REQUESTS = 1 << 30  # a flag beside a PDO's id, of no concern here
 _PDO_TYPES = (cia.COMMAND_TYPE, cia.STATUS_TYPE, cia.FEEDBACK_TYPE)
 _UNSYNCHRONISED = (254, cia.ON_EVENT)  # the driver sends no SYNC
@@ -29,7 +24,7 @@ _DRIVE_ENTRIES = (
     cia.QUICK_STOP_OPTION,
     cia.STATUS_PERIOD,
     cia.FEEDBACK_PERIOD,
-    *_PDO_IDS,
+    *cia.PDO_IDS,
     *_PDO_TYPES,
 )
 _ENCODER_ENTRIES = (cia.ENCODER_POSITION, cia.ENCODER_COUNTS_PER_TURN, cia.ENCODER_PERIOD)
@@ -95,7 +90,7 @@ def _judge_drive(node: int, layouts: DriveLayouts, values: Values) -> tuple[str,
 def _pdo_differences(node: int, layouts: DriveLayouts, values: Values) -> list[str]:
     allowed: dict[Entry, tuple[int, ...]] = dict.fromkeys(_PDO_TYPES, _UNSYNCHRONISED)
     allowed |= {entry: (value,) for entry, value in layouts.mappings.items()}
-    for entry, service in _PDO_IDS.items():
+    for entry, service in cia.PDO_IDS.items():
         allowed[entry] = (service + node, service + node | _NO_REMOTE_REQUESTS)
     return [
         f"holds {values[entry]:#x} in PDO object {entry}, where the profile needs {choices[0]:#x}"

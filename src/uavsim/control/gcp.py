@@ -1,8 +1,8 @@
 """Commands for two virtual control points, at (±R, 0) in the motion frame."""
 
-import math
 from typing import NamedTuple
 
+from uavsim.control.wheel_kinematics import GcpMotion
 from uavsim.geometry.planar import Twist2D
 
 
@@ -30,8 +30,4 @@ class GcpMotionCommand(NamedTuple):
 
     def twist_in_body(self, radius_m: float, beta_rad: float) -> Twist2D:
         """Solves V_front = (Vx, Vy + ωR) and V_rear = (Vx, Vy - ωR)."""
-        front, rear = math.tan(self.front_angle_rad), math.tan(self.rear_angle_rad)
-        sideways = (front + rear) / 2
-        vx_mps = self.speed_mps / math.hypot(1.0, sideways)
-        omega_radps = vx_mps * (front - rear) / (2 * radius_m)
-        return Twist2D(vx_mps, vx_mps * sideways, omega_radps).rotated(beta_rad)
+        return GcpMotion(*self).twist(radius_m).rotated(beta_rad)

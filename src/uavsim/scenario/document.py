@@ -85,17 +85,21 @@ def named_file(node: Node, key: str) -> Path:
     raise node.error(f"{key}: no such file: {quoted(str(path), 300)}")
 
 
-def read_document(file: Path) -> Node:
-    if file.exists() and not file.is_file():
-        raise InputError(f"{file}: is not a regular file")
+def read_capped(file: Path, most_bytes: int) -> bytes:
     try:
+        if file.exists() and not file.is_file():
+            raise InputError(f"{file}: is not a regular file")
         with file.open("rb") as stream:
-            data = stream.read(LARGEST_FILE_BYTES + 1)
+            data = stream.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
-    if len(data) > LARGEST_FILE_BYTES:
-        raise InputError(f"{file}: is larger than the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
-    return parse_document(data, file)
+    if len(data) > most_bytes:
+        raise InputError(f"{file}: is larger than the limit of {most_bytes // 2**20} MiB")
+    return data
+
+
+def read_document(file: Path) -> Node:
+    return parse_document(read_capped(file, LARGEST_FILE_BYTES), file)
 
 
 def _as_yaml_string(json_string: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.wire import yaw_to_wire
-from uavsim.params import Params, closest
+from uavsim.params import Params, did_you_mean
 from uavsim.scenario.controller import ControlInput, ControlOutput
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import TICK_S
@@ -27,7 +27,7 @@ FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
 
 def check_fleet(fleet: FleetConfig) -> None:
     for key in fleet.params.keys() - FLEET_KEYS:
-        hint = f" Did you mean {near!r}?" if (near := closest(key, FLEET_KEYS)) else ""
+        hint = did_you_mean(key, FLEET_KEYS)
         raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
     EstimationParams.parse(fleet.params)
     Coordinator(fleet)  # refuses a bad layout, setting or mission

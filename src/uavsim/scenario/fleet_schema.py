@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.control.mission import USUAL_SPEED_MPS
 from uavsim.errors import quoted
-from uavsim.params import any_case, closest
+from uavsim.params import any_case, did_you_mean
 
 
 class Strict(BaseModel):
@@ -22,12 +22,8 @@ class Strict(BaseModel):
     def _only_known_keys(cls, given: Any) -> Any:
         known = [declared.alias or "" for declared in cls.model_fields.values()]
         for key in given.keys() - known if isinstance(given, dict) else ():
-            hint = (
-                f"Did you mean {near!r}?"
-                if (near := closest(key, known))
-                else f"Use {', '.join(known)}."
-            )
-            raise ValueError(f"{quoted(key)} is an unknown key. {hint}")
+            hint = did_you_mean(key, known) or f" Use {', '.join(known)}."
+            raise ValueError(f"{quoted(key)} is an unknown key.{hint}")
         return given
 
 

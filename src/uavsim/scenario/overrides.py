@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from uavsim.errors import InputError, quoted
-from uavsim.params import closest
+from uavsim.params import did_you_mean
 from uavsim.scenario.fleet import FLEET_GROUPS
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.catalog import Catalog
@@ -18,7 +18,7 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
         if not equals:
             raise InputError(f"override {quoted(argument)} should be KEY=VALUE")
         if key not in known:
-            hint = f" Did you mean {near!r}?" if (near := closest(key, known)) else ""
+            hint = did_you_mean(key, known)
             raise InputError(f"no flag or parameter is called {quoted(key)}.{hint}")
         overrides[key] = value
     for group in groups:

@@ -15,7 +15,7 @@ from uavsim.control.trajectory import MOST_POINTS, PointError, Trajectory2D
 from uavsim.control.trajectory_factory import from_poses, poses_along
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Point2D, Pose2D
-from uavsim.scenario.document import read_document
+from uavsim.scenario.document import read_capped, read_document
 
 LARGEST_CSV_BYTES = 16 * 2**20
 MOST_TITLE_LINES = 50
@@ -212,15 +212,7 @@ def _read_csv(file: Path) -> _Table:
 
 
 def _csv_text(file: Path) -> str:
-    try:
-        if file.exists() and not file.is_file():
-            raise InputError(f"{file}: is not a regular file")
-        with file.open("rb") as stream:
-            data = stream.read(LARGEST_CSV_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
-    if len(data) > LARGEST_CSV_BYTES:
-        raise InputError(f"{file}: is larger than the limit of {LARGEST_CSV_BYTES // 2**20} MiB")
+    data = read_capped(file, LARGEST_CSV_BYTES)
     # Only titles and notes can hold letters that another code page would spell differently.
     return data.decode(json.detect_encoding(data), errors="replace")
 

@@ -13,7 +13,15 @@ from pydantic import BeforeValidator, Field, model_validator
 from uavsim.errors import quoted
 from uavsim.geometry.pose import Vector
 from uavsim.geometry.wire import vector_from_wire
-from uavsim.params import AS_TEXT, MOST_POINTS, Params, any_case, parse_numbers, split_items
+from uavsim.params import (
+    AS_TEXT,
+    MOST_POINTS,
+    Params,
+    any_case,
+    parse_numbers,
+    parse_point,
+    split_items,
+)
 from uavsim.sim.layout import Point
 from uavsim.sim.markers import ARUCO_IDS
 from uavsim.sim.surfaces import Colour
@@ -27,8 +35,7 @@ FinishName = Literal["plain", "brick", "plaster", "concrete", "cardboard", "plan
 
 
 def _place(text: str) -> Vector:
-    x, *y, z = parse_numbers(text, "x,z or x,y,z", 2, 3)
-    return vector_from_wire((x, y[0] if y else 0.0, z))
+    return parse_point(text, height_m=0.0)
 
 
 def _line(text: str) -> list[Point]:

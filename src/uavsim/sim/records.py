@@ -10,6 +10,7 @@ Record = Any  # one element of a record array; kernels read its fields as attrib
 
 TICK_S = 0.01
 TICKS_PER_S = 100
+GRAVITY_MPS2 = 9.81
 NEVER = -(2**40)  # a tick long before any episode
 
 

@@ -87,27 +87,6 @@ class Mesh:
         bottom, top = ([(x + a, y + b, z + c) for a, b in outline] for c in (-tall, tall))
         self.loft(bottom, top, material)
 
-    def cylinder(
-        self,
-        centre_m: Vector,
-        axis: int,
-        radius_m: float,
-        length_m: float,
-        material: Material,
-        sides: int = 10,
-    ) -> None:
-        """A cylinder along axis 0 (x), 1 (y) or 2 (z)."""
-
-        def rim(offset_m: float, side: int) -> Vector:
-            point = list(centre_m)
-            point[axis] += offset_m
-            point[(axis + 1) % 3] += radius_m * math.cos(math.tau * side / sides)
-            point[(axis + 2) % 3] += radius_m * math.sin(math.tau * side / sides)
-            return point[0], point[1], point[2]
-
-        start, end = ([rim(s * length_m / 2, side) for side in range(sides)] for s in (-1, 1))
-        self.loft(start, end, material)
-
     def faces(self) -> Array:
         return np.array(self._rows, FACE)
 

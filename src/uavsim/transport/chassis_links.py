@@ -10,13 +10,13 @@ import can
 from uavsim.chassis.battery import BatteryReading
 from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.driver import ChassisDriver
+from uavsim.chassis.mcu.protocol import CAN_BIT_RATE
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.errors import UnavailableError
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.serial_port import SerialPort
 
 POLL_PERIOD_S = 0.005
-_CAN_BITRATE = 500_000
 _REOPEN_S = 0.5
 _STOPPING_S = 0.15
 _MOST_FRAMES_A_POLL = 500
@@ -110,7 +110,7 @@ class AdapterLink(ChassisLink):
     def _open(self, now_s: float) -> None:
         try:
             self._bus = can.Bus(
-                self._channel, self._interface, bitrate=_CAN_BITRATE, ignore_config=True
+                self._channel, self._interface, bitrate=CAN_BIT_RATE, ignore_config=True
             )
         except (can.CanError, OSError, ValueError, NotImplementedError) as error:
             raise UnavailableError(

@@ -47,8 +47,9 @@ def _layout(plan: _Plan) -> Layout:
     edge_m = plan.width_m / 2 + plan.verge_m
     if plan.barrier_height_m:
         _barriers(scene, plan, outlines.surround(line, edge_m))
+    middle = outlines.evenly(line, 0.5)
     for place in outlines.evenly(outlines.surround(line, edge_m + 0.7), 11.0)[1:]:
-        nearest = min(outlines.evenly(line, 0.5), key=functools.partial(math.dist, place))
+        nearest = min(middle, key=functools.partial(math.dist, place))
         scene.lamp(outlines.heading(place, nearest), 4.2)
     _grove(scene, line, edge_m + 3.0, stream)
     scene.hills(stream)

@@ -5,7 +5,7 @@ import math
 from uavsim.geometry.pose import Vector
 from uavsim.sim.jit import device
 from uavsim.sim.motion import WALL_FRICTION
-from uavsim.sim.records import TICK_S, Record
+from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
 from uavsim.sim.vectors import (
     add,
     approach,
@@ -16,7 +16,6 @@ from uavsim.sim.vectors import (
     subtract,
     to_parent,
 )
-from uavsim.sim.vehicles.figures import GRAVITY_MPS2
 
 # Front left, front right, rear left, rear right. The first and the last spin clockwise from above.
 Rotors = tuple[float, float, float, float]

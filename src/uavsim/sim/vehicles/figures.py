@@ -1,4 +1,4 @@
-"""What the vehicle models share: gravity, settable figures and the spread between machines."""
+"""What the vehicle models share: settable figures and the spread between machines."""
 
 from typing import Any
 
@@ -8,7 +8,6 @@ from uavsim.sim.listing import SensorDescriptor
 from uavsim.sim.model import Setup
 from uavsim.sim.records import NEVER, TICKS_PER_S
 
-GRAVITY_MPS2 = 9.81
 LONGEST_S = 1e6
 
 # How far `randomisation.motors` moves each figure at `heavy`, as a share of it.

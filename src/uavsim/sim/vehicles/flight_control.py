@@ -4,7 +4,7 @@ import math
 
 from uavsim.geometry.pose import Vector
 from uavsim.sim.jit import device
-from uavsim.sim.records import TICK_S, Record
+from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
 from uavsim.sim.vectors import add, axes_of, clamp, dot, scale, subtract, to_local
 from uavsim.sim.vehicles.airframe import (
     SPIN_DAMPING_PER_S,
@@ -13,7 +13,6 @@ from uavsim.sim.vehicles.airframe import (
     Rotors,
     drag_per_s,
 )
-from uavsim.sim.vehicles.figures import GRAVITY_MPS2
 
 CONTROL_STATE = """
     drift_east_m drift_north_m drift_up_m drag_east_mps2 drag_north_mps2 drag_up_mps2

@@ -12,6 +12,7 @@ from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,
+    GRAVITY_MPS2,
     LEFT_MPS,
     STEER,
     THROTTLE,
@@ -37,7 +38,6 @@ from uavsim.sim.vehicles.airframe import ROTOR_NAMES, fly, is_supported
 from uavsim.sim.vehicles.figures import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
-    GRAVITY_MPS2,
     MASS_SPREAD,
     figure,
     motor_factors,

@@ -18,6 +18,7 @@ from uavsim.sim.records import (
     BRAKE,
     FIRST_CHANNEL,
     FORWARD_MPS,
+    GRAVITY_MPS2,
     STEER,
     THROTTLE,
     TICK_S,
@@ -30,7 +31,6 @@ from uavsim.sim.vectors import approach, clamp
 from uavsim.sim.vehicles.figures import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
-    GRAVITY_MPS2,
     MASS_SPREAD,
     SPEEDOMETER,
     figure,

@@ -9,9 +9,8 @@ import math
 from uavsim.geometry.pose import Vector
 from uavsim.sim.drive import drive
 from uavsim.sim.jit import device
-from uavsim.sim.records import TICK_S, Record
+from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
 from uavsim.sim.vectors import add, clamp, dot, scale
-from uavsim.sim.vehicles.figures import GRAVITY_MPS2
 
 ROLLING_MPS2 = 0.012 * GRAVITY_MPS2
 
