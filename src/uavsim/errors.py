@@ -1,5 +1,7 @@
 """The failures that callers tell apart. Each message is fit to show to a user as it is."""
 
+import traceback
+
 
 class UavsimError(Exception):
     """Root of every error that uavsim raises on purpose."""
@@ -29,3 +31,12 @@ def quoted(value: object, limit: int = 60) -> str:
     """A user's value for an error message: on one line, and short."""
     text = repr(value)
     return text if len(text) <= limit else text[:limit] + "…"
+
+
+def describe(error: BaseException) -> str:
+    """A failure in a user's code, on one line, with the place where it was raised."""
+    if isinstance(error, UavsimError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" ({frames[-1].filename}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{'' if isinstance(error, SyntaxError) else place}"

@@ -35,7 +35,7 @@ def run(
     from uavsim.scenario.headless import metrics, run_to_end
 
     scene = make_runtime(overrides, controllers, scenario, seed).require_scene()
-    if not scene.drivers.schedule.slots:
+    if not (scene.drivers.schedule.slots or scene.behavior):
         print(
             "warning: nothing drives; try --set controller.profile=waypoint_follower",
             file=sys.stderr,

@@ -81,8 +81,10 @@ class Batch:
         scenario.start(runtime)
         self.warnings = scenario.warnings
         scene = runtime.require_scene()
-        if scene.config.fleet or scene.chassis:
-            raise InputError(f"{scenario.file}: an environment has no fleet or emulated chassis")
+        if scene.config.fleet or scene.chassis or scene.behavior:
+            raise InputError(
+                f"{scenario.file}: an environment has no fleet, emulated chassis or services"
+            )
         self.config, self.blueprint = scene.config, scene.blueprint
         self.step_ticks, self.last_tick = (
             scene.step_ticks,

@@ -51,6 +51,9 @@ class Pose(NamedTuple):
         )
         return x, y, z
 
+    def moved(self, east_m: float, north_m: float) -> "Pose":
+        return self._replace(x_m=self.x_m + east_m, y_m=self.y_m + north_m)
+
     def shifted(self, ahead_m: float, left_m: float) -> "Pose":
         """This pose moved over the ground, relative to its heading."""
         cos, sin = math.cos(self.yaw_rad), math.sin(self.yaw_rad)

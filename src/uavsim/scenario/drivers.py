@@ -4,11 +4,14 @@ import functools
 import logging
 import math
 from collections.abc import Collection, Generator, Mapping, Sequence
+from typing import Any
 
+from uavsim.behavior.exchange import PERIOD_TICKS
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.control.mission import FleetConfig
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.arbiter import IDLE_STEP, LAPSE_S, STEP, Arbiter, Rank, Source
+from uavsim.scenario.behavior_seat import BEHAVIOR, BehaviorSeat
 from uavsim.scenario.built_in import RouteDriver
 from uavsim.scenario.controller import (
     ControlInput,
@@ -19,7 +22,7 @@ from uavsim.scenario.controller import (
 from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
-from uavsim.sim.command import STOP
+from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import ControllerConfig
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, TICK_S
 from uavsim.sim.reports import Percepts
@@ -29,8 +32,10 @@ _log = logging.getLogger(__name__)
 _LEAST_PATIENCE_S = 0.25
 _VEHICLE_TICKS_A_BREATH = 2000
 
-# Inputs for controllers in other processes, by controller name.
-Questions = dict[str, list[ControlInput]]
+_BEHAVIOR = Source(Rank.BUILT_IN, 1, BEHAVIOR)
+
+# For other processes: each controller's `ControlInput`s by its name, or one `BehaviorInput`.
+Questions = dict[str, list[Any]]
 
 
 class Drivers:
@@ -46,6 +51,7 @@ class Drivers:
         leave_alone: Collection[int] = (),
         fleet: FleetConfig | None = None,
         local_fleet: LocalFleet | None = None,
+        behavior: BehaviorSeat | None = None,
     ) -> None:
         """`members` are the bodies of one scene. Those to `leave_alone` get no driver at all."""
         self._simulation, self._observer, self._episode = simulation, observer, episode
@@ -59,11 +65,12 @@ class Drivers:
         slots = [self._declared(config, primary, factories) for config in configs]
         for index in members:
             vehicle = simulation.vehicles[index]
-            if (name := vehicle.agent.driver.profile) != "none":
+            is_traffic = behavior and index in behavior.pool
+            if (name := vehicle.agent.driver.profile) != "none" and not is_traffic:
                 host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
                 slots.append(self._slot(ControllerConfig(name), Rank.BUILT_IN, index, host))
         slots += [self._member(member.agent_id) for member in fleet.members] if fleet else []
-        self.local_fleet = local_fleet
+        self.local_fleet, self.behavior = local_fleet, behavior
         self.schedule = Schedule(slot for slot in slots if slot.agent not in leave_alone)
         self.outside = [
             slot
@@ -121,7 +128,8 @@ class Drivers:
     def offer_step(self, agent: int, row: Row | None) -> None:
         """An idle command leaves an agent to its controller, if it has one."""
         idle = None
-        if row is not None and agent in self.schedule.driven_agents:
+        has_services = self.behavior and agent in self.behavior.bodies
+        if row is not None and (has_services or agent in self.schedule.driven_agents):
             accessories = self._simulation.model_of(agent).accessory_columns
             others = (value for column, value in enumerate(row) if column not in accessories)
             if not any(row[:FORWARD_MPS]) and sum(not math.isnan(v) for v in others) == FORWARD_MPS:
@@ -138,6 +146,8 @@ class Drivers:
         for arbiter in self.arbiters.values():
             arbiter.latch(emergency_stop)
         self.apply_choices()
+        if self.behavior:
+            self.behavior.is_held = emergency_stop
         for slot in self.schedule.slots if emergency_stop else ():
             slot.pending.clear()
 
@@ -148,6 +158,8 @@ class Drivers:
 
     def drop_silent(self, now_s: float) -> None:
         """In real time nobody waits for a controller, so one that stops answering loses its say."""
+        if self.behavior:
+            self.behavior.drop_silent(now_s)
         for slot in self.outside:
             if slot.is_awaited:
                 slot.silent_since_s = min(slot.silent_since_s, now_s)
@@ -188,6 +200,8 @@ class Drivers:
             stride = min(ticks, left_ticks)
             if self.schedule.slots:
                 stride = yield from self.prepare(worlds, stride)
+            if self.behavior:
+                stride = yield from self._run_services(self.behavior, stride)
             self._simulation.advance(stride, worlds)
             ticks, left_ticks = ticks - stride, left_ticks - stride
 
@@ -201,6 +215,16 @@ class Drivers:
         for slot, row in self.schedule.matured(now):
             self.offer(slot.agent, slot.source, row)
         return self.schedule.quiet_ticks(now, most_ticks)
+
+    def _run_services(self, seat: BehaviorSeat, most_ticks: int) -> Generator[Questions, None, int]:
+        tick = int(self._simulation.state.worlds["tick"][0])
+        if question := seat.ask(tick):
+            yield {BEHAVIOR: [question]}
+        for agent, twist in seat.orders(tick):
+            is_sound = twist is not None and all(map(math.isfinite, twist))
+            row = self._simulation.encode(agent, Command(twist=twist)) if is_sound else None
+            self.offer(agent, _BEHAVIOR, row)
+        return min(most_ticks, PERIOD_TICKS - tick % PERIOD_TICKS)
 
     def _ask(self, stage: list[Slot]) -> Questions:
         simulation, observer = self._simulation, self._observer
@@ -231,6 +255,8 @@ class Drivers:
         return questions
 
     def unanswered(self, questions: Questions) -> Questions:
+        if BEHAVIOR in questions:
+            return questions if self.behavior and self.behavior.is_awaited else {}
         by_name, still = self.schedule.by_name, {}
         for name, asked in questions.items():
             if owed := [

@@ -19,14 +19,17 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
         return
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
-    routes = [vehicle.route for vehicle in scene.simulation.vehicles]
+    routes = [vehicle.route for vehicle in scene.simulation.vehicles[: scene.pool.start]]
     can_finish = [
         index for index, route in enumerate(routes) if route.waypoints_m and not route.loops
     ]
+    traffic = scene.behavior and scene.behavior.traffic
     while scene.tick < last_tick:
         finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
         on_progress(scene.tick / last_tick)
-        if not scene.last_tick and all(map(scene.observer.done, can_finish or range(len(routes)))):
+        if scene.last_tick or (traffic and not traffic.is_over):
+            continue
+        if all(map(scene.observer.done, can_finish or range(0 if traffic else len(routes)))):
             return
 
 
@@ -55,7 +58,7 @@ def metrics(scene: Scene) -> dict[str, Any]:
             "east_m": round(float(body["x_m"]), 6),
             "north_m": round(float(body["y_m"]), 6),
         }
-        for agent, body in zip(scene.agents, bodies, strict=True)
+        for agent, body in zip(scene.agents[: scene.pool.start], bodies, strict=False)
     ]
     primary = agents[scene.primary] if agents else {}
     return {
@@ -63,9 +66,14 @@ def metrics(scene: Scene) -> dict[str, Any]:
         "track_id": scene.blueprint.track.id,
         "ticks": scene.tick,
         "sim_time_s": scene.tick / TICKS_PER_S,
-        **{key: primary.get(key) for key in ("completed", "distance_m", "progress_m")},
+        **{
+            key: primary.get(key)
+            for key in ("completed", "distance_m", "progress_m")
+            if primary or not scene.pool
+        },
         **(scene.score.metrics() if scene.score else {}),
         "collisions": int(bodies["collisions"].sum()),
+        **(scene.behavior.metrics() if scene.behavior else {}),
         "agents": agents,
         "state_hash": scene.simulation.state_hash(),
     }

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from uavsim.behavior.params import BEHAVIOR_GROUPS
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
+from uavsim.scenario.behavior_setup import check_params, is_behavior_key
 from uavsim.scenario.fleet import FLEET_GROUPS
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.catalog import Catalog
@@ -11,16 +13,17 @@ from uavsim.sim.catalog import Catalog
 
 def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str]:
     """Check overrides at start-up: a bad one would otherwise fail every reset to come."""
-    groups, overrides = (*every_group(catalog), *FLEET_GROUPS), {}
+    groups, overrides = (*every_group(catalog), *FLEET_GROUPS, *BEHAVIOR_GROUPS), {}
     known = keys_of(groups)
     for argument in arguments:
         key, equals, value = (part.strip() for part in argument.partition("="))
         if not equals:
             raise InputError(f"override {quoted(argument)} should be KEY=VALUE")
-        if key not in known:
+        if key not in known and not is_behavior_key(key):
             hint = did_you_mean(key, known)
             raise InputError(f"no flag or parameter is called {quoted(key)}.{hint}")
         overrides[key] = value
     for group in groups:
         group.parse(overrides)
+    check_params({key: text for key, text in overrides.items() if is_behavior_key(key)})
     return overrides

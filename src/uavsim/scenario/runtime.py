@@ -11,6 +11,7 @@ from typing import TypeVar
 from uavsim.errors import InputError, NoSceneError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S
+from uavsim.scenario.behavior_setup import settle_behavior
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.scene import Scene
@@ -63,7 +64,7 @@ class Runtime:
         return self.scene
 
     def check(self, config: SceneConfig) -> Blueprint:
-        return Blueprint(config, self.catalog, self._overrides)
+        return Blueprint(settle_behavior(config, self._overrides), self.catalog, self._overrides)
 
     def reset(self, config: SceneConfig) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""
@@ -101,8 +102,14 @@ class Runtime:
         report = scene.report(unknown=[unknown.key for unknown in scene.blueprint.unknown_keys])
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
         self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
+        self.close()
         self.scene, self.playing = scene, False
         return report
+
+    def close(self) -> None:
+        """End the episode: its services are detached."""
+        if self.scene:
+            self.scene.close()
 
     def step(self, orders: Sequence[Order], now_s: float) -> Generator[Questions, None, StepReport]:
         scene = self.require_scene()

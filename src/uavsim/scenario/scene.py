@@ -4,6 +4,8 @@ import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
 
 from uavsim.errors import InputError, quoted
+from uavsim.scenario.behavior_seat import BehaviorSeat
+from uavsim.scenario.behavior_setup import settle_behavior, traffic_pool
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.emulated_chassis import wire_chassis
@@ -45,9 +47,12 @@ class Scene:
     ) -> None:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        config = settle_fleet(config, overrides)
+        config = settle_behavior(settle_fleet(config, overrides), overrides)
         self.config, self.overrides, self.episode = config, overrides, episode
-        self.blueprint = blueprint = Blueprint(config, catalog, overrides)
+        pool = traffic_pool(config, catalog, overrides)
+        self.blueprint = blueprint = Blueprint(
+            config._replace(agents=(*config.agents, *pool)), catalog, overrides
+        )
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
         flags = blueprint.flags
         self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)
@@ -61,6 +66,14 @@ class Scene:
         self.primary_world = self.primary if blueprint.separate_worlds else 0
         self.observer = Observer(self.simulation, frame_numbers)
         self.chassis = wire_chassis(self.simulation, with_driver=not in_graph)
+        self.pool = range(len(self.agents) - len(pool), len(self.agents))  # the cars of the traffic
+        self.behavior = (
+            BehaviorSeat(
+                self.simulation, config.behavior, episode, self.pool, is_local=not in_graph
+            )
+            if config.behavior
+            else None
+        )
         self.drivers = Drivers(
             self.simulation,
             self.observer,
@@ -71,6 +84,7 @@ class Scene:
             controllers,
             fleet=None if in_graph and self._fleet_is_wired() else config.fleet,
             local_fleet=LocalFleet(config.fleet) if config.fleet and not in_graph else None,
+            behavior=self.behavior,
         )
         self.score: FleetScore | None = None
         if fleet := self.drivers.local_fleet:
@@ -92,6 +106,10 @@ class Scene:
                 "timeScale: should be 1, since a serial line runs in real time", "timeScale"
             )
         return any(wired)
+
+    def close(self) -> None:
+        if self.behavior:
+            self.behavior.close()
 
     def latch(self, emergency_stop: bool) -> None:
         self.drivers.latch(emergency_stop)

@@ -8,9 +8,11 @@ from pydantic.alias_generators import to_camel
 from uavsim.errors import quoted
 from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
 from uavsim.scenario.fleet_schema import MemberSection, Steps
-from uavsim.sim.blueprint import MOST_AGENTS
+from uavsim.sim.blueprint import LONGEST_ID, MOST_AGENTS
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.sites import check_name
+
+MOST_LISTED_CAVS = 10_000
 
 
 def _point_text(point: Any, usual_y_m: float = DEFAULT_HEIGHT_M) -> str:
@@ -175,6 +177,39 @@ class FleetSection(Section):
     params: Settings = {}
 
 
+class _SnakeSection(Section):
+    """The behavior sections spell their keys with underscores."""
+
+    model_config = ConfigDict(alias_generator=str)
+
+
+class VehicleBaseSection(_SnakeSection):
+    behavior_services: Any = None
+
+
+class _NodeSection(VehicleBaseSection):
+    id: str = Field(min_length=1, max_length=LONGEST_ID)
+    name: str = ""
+
+
+class CavSection(_NodeSection):
+    agent_id: str = ""
+    junction: int = Field(default=0, ge=0)
+    from_arm: str = Field(default="", alias="from")
+    to_arm: str = Field(default="", alias="to")
+    depart_s: float = Field(default=0.0, ge=0, le=1e7)
+
+
+class RsuSection(_NodeSection):
+    position: Place | None = None
+
+
+class NodesSection(_SnakeSection):
+    rsu_list: list[RsuSection] | None = Field(default=None, max_length=MOST_AGENTS)
+    single_cav_list: list[CavSection] | None = Field(default=None, max_length=MOST_LISTED_CAVS)
+    attacks: Any = None
+
+
 class ScenarioFile(Section):
     scenario_id: str = ""
     display_name: str = ""
@@ -194,3 +229,9 @@ class ScenarioFile(Section):
     controllers: list[ControllerSection] | None = None
     fleet: FleetSection | None = None
     chassis: str | None = None
+    behavior_services: Any = Field(default=None, alias="behavior_services")
+    vehicle_base: VehicleBaseSection = Field(default=VehicleBaseSection(), alias="vehicle_base")
+    scenario: NodesSection = NodesSection()
+    attacks: Any = None
+    radio: Settings = {}
+    traffic: Settings = {}

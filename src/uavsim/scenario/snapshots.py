@@ -71,8 +71,10 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
 
 
 def save_scene(scene: Scene) -> bytes:
-    if scene.config.fleet or scene.chassis:
-        raise InputError("A snapshot cannot hold a fleet or an emulated chassis.")
+    if scene.config.fleet or scene.chassis or scene.behavior:
+        raise InputError(
+            "A snapshot cannot hold a fleet, an emulated chassis or behavior services."
+        )
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),

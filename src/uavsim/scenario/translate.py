@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from uavsim.control.mission import FleetConfig
 from uavsim.params import dotted
+from uavsim.scenario.behavior_files import read_behavior
 from uavsim.scenario.document import Node
 from uavsim.scenario.fleet_files import read_fleet
 from uavsim.scenario.own_world import own_settings
@@ -91,6 +92,14 @@ class Translator:
                 "controllers", base.controllers, self._controllers(file), "controllers"
             ),
             fleet=self._fleet(file, base.fleet),
+            behavior=read_behavior(
+                file,
+                self._root,
+                base.behavior,
+                self._settings(None, "radio", prefix="radio.")
+                | self._settings(None, "traffic", prefix="traffic."),
+                self._origins,
+            ),
         )
 
     def _fleet(self, file: ScenarioFile, base: FleetConfig | None) -> FleetConfig | None:

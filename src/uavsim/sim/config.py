@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from uavsim.control.mission import FleetConfig
+from uavsim.sim.behavior_config import BehaviorConfig
 
 Settings = Mapping[str, str]
 
@@ -44,3 +45,4 @@ class SceneConfig(NamedTuple):
     agents: tuple[AgentConfig, ...] = ()
     controllers: tuple[ControllerConfig, ...] = ()
     fleet: FleetConfig | None = None
+    behavior: BehaviorConfig | None = None

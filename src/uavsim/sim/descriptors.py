@@ -82,6 +82,9 @@ class Agility(NamedTuple):
     top_speed_mps: float
     top_yaw_rate_radps: float
     turning_radius_m: float = 0.0  # 0 for a vehicle that turns on the spot
+    accel_mps2: float = 1.0
+    brake_mps2: float = 2.0
+    speed_lag_s: float = 0.0  # the time constant with which it takes up a twist's speed
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

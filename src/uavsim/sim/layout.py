@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
+from uavsim.sim.junctions import Junction, Signal
 from uavsim.sim.records import BOX, FACE, Array
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Colour, Label, Material, Mesh
@@ -41,23 +42,6 @@ class Look(NamedTuple):
         )  # fmt: skip
 
 
-class Signal(NamedTuple):
-    """The traffic light of one lane. A cycle is green from `green_tick`, then yellow, then red."""
-
-    stop_line: Pose  # its middle, facing the way that traffic goes
-    lane_width_m: float
-    cycle_ticks: int
-    green_tick: int
-    green_ticks: int
-    yellow_ticks: int
-
-    def state(self, tick: int) -> str:
-        since_green = (tick - self.green_tick) % self.cycle_ticks
-        if since_green < self.green_ticks:
-            return "green"
-        return "yellow" if since_green < self.green_ticks + self.yellow_ticks else "red"
-
-
 class Route(NamedTuple):
     """Waypoints to pass in order, each within `reach_m`."""
 
@@ -87,11 +71,9 @@ class Layout:
     # The weather moves one of these into `faces`, or neither.
     sun_faces: Array = field(default_factory=NO_FACES.view)  # shadows and far hills
     night_faces: Array = field(default_factory=NO_FACES.view)  # lit windows, lamps and their pools
+    junctions: tuple[Junction, ...] = ()
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
-        def shifted(pose: Pose) -> Pose:
-            return pose._replace(x_m=pose.x_m + east_m, y_m=pose.y_m + north_m)
-
         boxes = self.boxes.copy()
         boxes["x_m"] += east_m
         boxes["y_m"] += north_m
@@ -103,11 +85,13 @@ class Layout:
             boxes,
             meshes[0],
             self.centre_lines_m + np.tile((east_m, north_m), 2),
-            shifted(self.spawn),
+            self.spawn.moved(east_m, north_m),
             self.route._replace(waypoints_m=waypoints_m),
             self.look,
-            tuple(signal._replace(stop_line=shifted(signal.stop_line)) for signal in self.signals),
-            *meshes[1:],
+            tuple(signal.moved(east_m, north_m) for signal in self.signals),
+            meshes[1],
+            meshes[2],
+            tuple(junction.moved(east_m, north_m) for junction in self.junctions),
         )
 
     def including(self, others: Sequence["Layout"]) -> "Layout":
@@ -123,6 +107,7 @@ class Layout:
             tuple(signal for layout in layouts for signal in layout.signals),
             joined(FACE, (layout.sun_faces for layout in layouts)),
             joined(FACE, (layout.night_faces for layout in layouts)),
+            tuple(junction for layout in layouts for junction in layout.junctions),
         )
 
     def bounds_m(self) -> tuple[float, float, float, float]:
@@ -151,6 +136,7 @@ class LayoutBuilder:
         self.sun_mesh = Mesh()
         self.night_mesh = Mesh()
         self.signals: list[Signal] = []
+        self.junctions: list[Junction] = []
         self._boxes: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
@@ -194,4 +180,5 @@ class LayoutBuilder:
             tuple(self.signals),
             self.sun_mesh.faces(),
             self.night_mesh.faces(),
+            tuple(self.junctions),
         )

@@ -11,7 +11,7 @@ from uavsim.control.messages import MemberSensors
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params
 from uavsim.sim.command import Command
-from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.descriptors import Agility, VehicleDescriptor
 from uavsim.sim.randomness import Randomisation, Stream
 from uavsim.sim.records import Array, Record, record
 from uavsim.sim.state import State
@@ -68,6 +68,13 @@ class VehicleModel(ABC):
 
     def couple(self, world: State, moving: Array) -> None:  # noqa: B027
         """Once every model has advanced, change the wanted moves of bodies that are joined."""
+
+    def agility(self, slot: int) -> Agility:
+        """The descriptor's, or less where this vehicle's parameters take some away."""
+        return self.descriptor.agility
+
+    def set_rolling(self, slot: int, speed_mps: float) -> None:  # noqa: B027
+        """The body was just put down at this forward speed, and `state[slot]` is zero."""
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         return {}

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from uavsim.control.messages import MemberSensors
+from uavsim.geometry.pose import Pose
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
+from uavsim.sim.descriptors import Agility
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
@@ -133,6 +135,21 @@ class Simulation:
         model.reset(slot, setup, self.state.bodies[index])
         self.halt(index)
         return radius_m
+
+    def put(self, index: int, pose: Pose, speed_mps: float = 0.0) -> None:
+        """Put a ground vehicle down somewhere else, rolling forward. Its totals go on."""
+        body, cos, sin = self.state.bodies[index], math.cos(pose.yaw_rad), math.sin(pose.yaw_rad)
+        motion = {"east_mps": cos * speed_mps, "north_mps": sin * speed_mps, "spin_z_radps": 0.0}
+        for name, value in {**pose._asdict(), "cos_yaw": cos, "sin_yaw": sin, **motion}.items():
+            body[name] = value
+        model, slot = self._slots[index]
+        model.state[slot] = 0
+        model.set_rolling(slot, speed_mps)
+        settle_world(self.state.worlds, int(self.state.world_of[index]), self.state.bodies)
+
+    def agility_of(self, index: int) -> Agility:
+        model, slot = self._slots[index]
+        return model.agility(slot)
 
     def model_of(self, index: int) -> VehicleModel:
         return self._slots[index][0]

@@ -5,6 +5,17 @@ from uavsim.sim.tracks.city import CITY
 from uavsim.sim.tracks.corridor import CORRIDOR
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.garage import GARAGE
+from uavsim.sim.tracks.intersection import INTERSECTION
 from uavsim.sim.tracks.maze import MAZE
 
-BUILT_IN_TRACKS = (ROAD_ARENA, ROAD_CIRCUIT, BASIC_ARENA, CORRIDOR, MAZE, CITY, CUSTOM, GARAGE)
+BUILT_IN_TRACKS = (
+    ROAD_ARENA,
+    ROAD_CIRCUIT,
+    BASIC_ARENA,
+    CORRIDOR,
+    MAZE,
+    CITY,
+    CUSTOM,
+    GARAGE,
+    INTERSECTION,
+)

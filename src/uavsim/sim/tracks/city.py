@@ -10,7 +10,8 @@ from pydantic import Field
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, Point, Route, Signal
+from uavsim.sim.junctions import Signal
+from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.render.textures import Texture

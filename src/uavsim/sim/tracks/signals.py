@@ -3,7 +3,7 @@
 import math
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.layout import Signal
+from uavsim.sim.junctions import Signal
 from uavsim.sim.surfaces import STEADY, Blink, Label, Material
 from uavsim.sim.tracks.outdoors import STEEL, Outdoors, filtered, prism
 from uavsim.sim.tracks.outlines import disc, rectangle

@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import Field, create_model
 
 from uavsim.params import Params
+from uavsim.sim.descriptors import Agility
 from uavsim.sim.drive import drive
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.listing import ActuatorDescriptor
@@ -153,6 +154,19 @@ class DifferentialDrive(VehicleModel):
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance(self.members, self.state, self.params, bodies, commands, moving)
+
+    def agility(self, slot: int) -> Agility:
+        params = self.params[slot]
+        gain = float(min(params["left_gain"], params["right_gain"], 1.0))
+        return Agility(
+            gain * float(params["top_speed_mps"]),
+            gain * float(params["top_yaw_rate_radps"]),
+            accel_mps2=float(params["accel_mps2"]),
+            brake_mps2=float(params["coast_mps2"]),  # a twist does not touch the brake
+        )
+
+    def set_rolling(self, slot: int, speed_mps: float) -> None:
+        self.state[slot]["speed_mps"] = speed_mps
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         left_duty, right_duty, *_ = self.state[slot].item()

@@ -42,6 +42,7 @@ from uavsim.sim.vehicles.single_track import ROLLING_MPS2, motion_of, roll_on
 _CRUISE_MPS = FIRST_CHANNEL
 _SPEED_GAIN_PER_S = 5.0
 _AIR_KGPM3 = 1.2
+_DRIVEN_SHARE, _BRAKED_SHARE = 0.4, 0.85  # of the grip, what the engine and the brakes can use
 _LAMP_BRAKE = 0.05  # a lighter touch of the pedal leaves the brake lights off
 _SLIP_FROM_MPS = 0.1  # slower than this, the direction of travel is noise
 
@@ -179,6 +180,16 @@ class Sedan(VehicleModel):
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance_sedans(self.members, self.state, self.params, bodies, commands, moving)
+
+    def agility(self, slot: int) -> Agility:
+        params = self.params[slot]
+        grip_mps2 = float(params["friction"]) * GRAVITY_MPS2
+        return self.descriptor.agility._replace(
+            top_speed_mps=float(params["top_speed_mps"]),
+            accel_mps2=min(float(params["accel_mps2"]), _DRIVEN_SHARE * grip_mps2),
+            brake_mps2=min(float(params["brake_mps2"]), _BRAKED_SHARE * grip_mps2),
+            speed_lag_s=1 / _SPEED_GAIN_PER_S,
+        )
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         throttle, brake, steer_rad, _ = self.state[slot].item()

@@ -1,0 +1,29 @@
+"""Behavior services: what a service or an attack stage needs to import."""
+
+from uavsim.behavior.attacks.taps import Tap
+from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
+from uavsim.behavior.owners import RSUManager, VehicleManager
+from uavsim.behavior.protocol import BehaviorService, Capability, CapabilityBindings, ServiceState
+from uavsim.behavior.registry import AttackStageRegistry, BehaviorServiceRegistry, create_service
+from uavsim.behavior.transport import BROADCAST_OWNER_ID, BROADCAST_SERVICE_TYPE, TransportMessage
+
+__all__ = [
+    "BROADCAST_OWNER_ID",
+    "BROADCAST_SERVICE_TYPE",
+    "AttackStageRegistry",
+    "BehaviorService",
+    "BehaviorServiceRegistry",
+    "Capability",
+    "CapabilityBindings",
+    "Detection",
+    "Localization",
+    "Location",
+    "RSUManager",
+    "Rotation",
+    "ServiceState",
+    "Tap",
+    "Transform",
+    "TransportMessage",
+    "VehicleManager",
+    "create_service",
+]

@@ -1,0 +1,264 @@
+"""One attack's lifecycle. It is looked at when a tick ends, so its effects begin in the next."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from uavsim.behavior.attacks import taps
+from uavsim.behavior.attacks.conditions import Readings, holds, snapshot
+from uavsim.behavior.attacks.schema import (
+    ACTIVE,
+    FAIL,
+    INACTIVE,
+    STOPPED,
+    SUCCESS,
+    AttackSpec,
+    Condition,
+    Source,
+    Stage,
+)
+from uavsim.behavior.manager import MOST_MESSAGES_A_TICK
+from uavsim.behavior.owners import Owner
+from uavsim.behavior.protocol import BehaviorService
+from uavsim.errors import describe
+from uavsim.sim.randomness import Stream
+from uavsim.sim.records import TICKS_PER_S
+
+_log = logging.getLogger(__name__)
+_KEPT_EVENTS = 1000
+_NO_EFFECT = "no message was affected"
+
+
+class StageEvent(NamedTuple):
+    """An event of the attack as a whole has a blank `stage_name`."""
+
+    time_s: float
+    stage_name: str
+    status: str
+    reason: str
+
+
+class _Run:
+    """One stage, with its wrappers by the node that they are on."""
+
+    def __init__(self, spec: Stage) -> None:
+        self.spec, self.stage = spec, spec.make()
+        self.status, self.since_s = INACTIVE, 0.0
+        self.effect: Counter[str] = Counter()
+        self.has_acted = self.is_on = False
+        self.unwraps: dict[str, list[Callable[[], None]]] = {}
+
+    def release(self, node_id: str) -> None:
+        for unwrap in reversed(self.unwraps.pop(node_id, [])):
+            unwrap()
+
+    def take_off(self) -> None:
+        self.is_on = False
+        for node_id in list(self.unwraps):
+            self.release(node_id)
+
+
+class Attack:
+    def __init__(self, spec: AttackSpec, seed: int) -> None:
+        self.spec, self.name = spec, spec.name
+        self.status, self.reason = INACTIVE, "its start trigger has not held"
+        self.history: deque[StageEvent] = deque(maxlen=_KEPT_EVENTS)
+        self.runs = [_Run(stage) for stage in spec.stages]
+        self.targets: dict[str, Owner] = {}
+        self._seed, self._time_s, self._since_s = seed, 0.0, 0.0
+        self._is_over = False
+        self._fault = ""
+        self._sources = {leaf.source for leaf in spec.leaves() if leaf.source}
+        self._now: dict[Source, Readings] = {}
+        self._before: dict[Source, Readings] = {}
+
+    def update(self, tick: int, nodes: Mapping[str, Owner]) -> None:
+        self._time_s = tick / TICKS_PER_S
+        if self._is_over:
+            return
+        self._before, self._now = (
+            self._now,
+            {one: self._read(one, tick, nodes) for one in self._sources},
+        )
+        spec = self.spec
+        if self._fault:
+            self._end(FAIL, self._fault)
+        elif spec.stop_trigger and self._holds(spec.stop_trigger):
+            if self.status == ACTIVE:
+                self._end(STOPPED, "its stop trigger held")
+        elif self.status == ACTIVE:
+            self._find_targets(nodes)
+            self._advance()
+        elif (
+            spec.start_trigger
+            and self._holds(spec.start_trigger)
+            and self._holds(spec.requirements)
+        ):
+            self._start(nodes)
+
+    def release(self, node_id: str) -> None:
+        self.targets.pop(node_id, None)
+        for run in self.runs:
+            run.release(node_id)
+
+    def close(self) -> None:
+        if self.status == ACTIVE:
+            self._complete("the run ended")
+
+    def _read(self, source: Source, tick: int, nodes: Mapping[str, Owner]) -> Readings:
+        if source.kind == "snapshot":
+            return dict(snapshot(source, nodes))
+        if source.kind == "time":
+            return {("", ""): tick if source.reads == "tick" else self._time_s}
+        status, since_s = self.status, self._since_s
+        if source.kind == "stage":
+            run = next(run for run in self.runs if run.spec.id == source.stage_id)
+            status, since_s = run.status, run.since_s
+        active_s = round(self._time_s - since_s, 6) if status == ACTIVE else None
+        return {("", ""): status if source.reads == "status" else active_s}
+
+    def _holds(self, condition: Condition | None) -> bool:
+        return condition is None or holds(condition, self._now, self._before)
+
+    def _start(self, nodes: Mapping[str, Owner]) -> None:
+        self._find_targets(nodes)
+        if not self.targets:
+            self._set(FAIL, "it found no target, and may try again")
+            return
+        self._since_s = self._time_s
+        self._set(ACTIVE, "its start trigger held")
+        for run in self.runs:
+            run.status = INACTIVE
+        self._advance()
+
+    def _find_targets(self, nodes: Mapping[str, Owner]) -> None:
+        """Later arrivals are caught too. A target stays one for as long as it is there."""
+        targets = self.spec.targets
+        if targets.selection == "first" and self.targets:
+            return
+        named: set[str] = set()
+        for _, value in snapshot(targets.source, nodes):
+            named.update(
+                map(str, value)
+                if isinstance(value, tuple | list | frozenset | set)
+                else [str(value)]
+            )
+        new = sorted(name for name in named if name in nodes and name not in self.targets)
+        self.targets.update(
+            (name, nodes[name]) for name in new[: 1 if targets.selection == "first" else None]
+        )
+
+    def _advance(self) -> None:
+        turn_has_come = True
+        for run in self.runs:
+            stage = run.spec
+            if run.status == INACTIVE:
+                trigger = stage.stage_start_trigger
+                if (self._holds(trigger) if trigger else turn_has_come) and self._holds(
+                    stage.requirements
+                ):
+                    self._begin(run)
+            elif (
+                run.status == ACTIVE
+                and stage.stage_stop_trigger
+                and self._holds(stage.stage_stop_trigger)
+            ):
+                run.take_off()
+                self._mark(run, SUCCESS, "its stop trigger held" if run.has_acted else _NO_EFFECT)
+            if run.status == FAIL:
+                self._end(FAIL, f"stage {stage.id} failed")
+                return
+            if run.is_on:
+                self._put_on(run)
+            turn_has_come = run.status == SUCCESS
+        if all(run.status == SUCCESS for run in self.runs) and not self.runs[-1].is_on:
+            self._complete("every stage ended")
+
+    def _begin(self, run: _Run) -> None:
+        run.since_s, run.is_on = self._time_s, True
+        self._put_on(run)
+        if self.targets and not any(run.unwraps.values()):
+            self._mark(run, FAIL, f"no target offers {' and '.join(run.spec.wrapped)}")
+            return
+        self._mark(run, ACTIVE, "its wrappers are on")
+        if not run.spec.stage_stop_trigger:
+            self._mark(run, SUCCESS, "its wrappers stay on until the attack ends")
+
+    def _put_on(self, run: _Run) -> None:
+        wanted, capabilities = self.spec.targets.resolve_to.service_type, None
+        for node_id, node in self.targets.items():
+            if node_id not in run.unwraps:
+                capabilities = capabilities or run.spec.wrapped
+                run.unwraps[node_id] = [
+                    taps.wrap(service, capability, self._layer(run, node, service, capability))
+                    for service in node.services.values()
+                    if wanted in (None, service.service_type)
+                    and all(taps.can_wrap(service, one) for one in capabilities)
+                    for capability in capabilities
+                ]
+
+    def _layer(
+        self, run: _Run, node: Owner, service: BehaviorService, capability: Any
+    ) -> taps.Layer:
+        where = (node.id, service.service_type, capability)
+        stream = Stream(self._seed, "attack", self.name, run.spec.id, run.since_s, *map(str, where))
+        tap = taps.Tap(*where, stream, run.effect, lambda: node.time_s)
+
+        def layer(items: list[Any]) -> list[Any]:
+            try:
+                passed = list(run.stage.tamper(list(items), tap))[: MOST_MESSAGES_A_TICK // 2]
+            except Exception as error:  # the stage's fault is not the service's
+                self._fault = self._fault or f"stage {run.spec.id} raised {describe(error)}"
+                return items
+            run.effect["seen"] += len(items)
+            is_same = len(passed) == len(items) and all(
+                a is b for a, b in zip(passed, items, strict=True)
+            )
+            run.has_acted = run.has_acted or not is_same or run.effect["sniffed"] > 0
+            return passed
+
+        return layer
+
+    def _complete(self, reason: str) -> None:
+        has_acted = any(run.has_acted for run in self.runs)
+        self._end(*((SUCCESS, reason) if has_acted else (FAIL, _NO_EFFECT)))
+
+    def _end(self, status: str, reason: str) -> None:
+        for run in reversed(self.runs):
+            run.take_off()
+            if run.status == ACTIVE:
+                self._mark(run, STOPPED, "the attack ended")
+        self.targets.clear()
+        self._is_over = status != STOPPED
+        self._set(status, reason)
+        if self._fault:
+            _log.error("attack %s: %s", self.name, reason)
+
+    def _mark(self, run: _Run, status: str, reason: str) -> None:
+        run.status = status
+        self.history.append(StageEvent(self._time_s, run.spec.id, status, reason))
+
+    def _set(self, status: str, reason: str) -> None:
+        if (status, reason) != (self.status, self.reason):
+            self.status, self.reason = status, reason
+            self.history.append(StageEvent(self._time_s, "", status, reason))
+
+    @property
+    def effect(self) -> dict[str, int]:
+        return dict(sorted(sum((run.effect for run in self.runs), Counter()).items()))
+
+    def result(self) -> dict[str, Any]:
+        events = [event._asdict() for event in self.history]
+        return {
+            "attack_name": self.name,
+            "status": "stop" if self.status == STOPPED else self.status,
+            "reason": self.reason,
+            "effect": self.effect,
+            "history": [
+                {key: one[key] for key in ("time_s", "status", "reason")}
+                for one in events
+                if not one["stage_name"]
+            ],
+            "stage_history": [one for one in events if one["stage_name"]],
+        }

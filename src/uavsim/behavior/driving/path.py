@@ -1,0 +1,133 @@
+"""A line to drive, evenly sampled, with the attitude and the speed that a vehicle has on it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from uavsim.behavior.driving.build import Build
+from uavsim.sim.junctions import Junction, Lane
+from uavsim.sim.records import Array
+
+_STEPS_A_LENGTH = 16
+_MOST_POINTS = 200_000
+_USUAL_SHARE_OF_TOP_SPEED, _FASTEST_USUAL_MPS = 0.6, 8.0
+
+
+class Path:
+    """Distances along a path that loops go on counting from lap to lap."""
+
+    def __init__(
+        self,
+        east_m: Sequence[float],
+        north_m: Sequence[float],
+        build: Build,
+        speed_limit_mps: float,
+        lane: Lane | None = None,
+        loops: bool = False,
+    ) -> None:
+        self.lane, self.loops = lane, loops
+        points_m = np.column_stack([east_m, north_m])
+        if loops:
+            points_m = np.vstack([points_m, points_m[:1]])
+        reached_m = np.cumsum([0.0, *np.linalg.norm(np.diff(points_m, axis=0), axis=1)])
+        self.length_m = max(float(reached_m[-1]), 1e-3)
+        self._last = min(
+            math.ceil(self.length_m / build.length_m * _STEPS_A_LENGTH) + 1, _MOST_POINTS
+        )
+        self.step_m = step_m = self.length_m / self._last
+        self.along_m = np.arange(self._last + 1) * step_m
+        x_m, y_m = (np.interp(self.along_m, reached_m, values) for values in points_m.T)
+        if lane is None:
+            reach = min(round(max(build.turning_radius_m, build.length_m / 2) / step_m), self._last)
+            x_m, y_m = _rounded(x_m, reach, loops), _rounded(y_m, reach, loops)
+        self.points_m = np.column_stack([x_m, y_m])
+        course_rad = np.unwrap(np.arctan2(np.gradient(y_m), np.gradient(x_m)))
+        self.yaws_rad = _trailing(course_rad.tolist(), step_m, build.rear_axle_m)
+        bend_per_m = np.abs(np.gradient(course_rad, step_m)) + 1e-9
+        cruise_mps = min(speed_limit_mps, 0.95 * build.top_speed_mps)
+        self.limits_mps = np.minimum(np.sqrt(build.sideways_mps2 / bend_per_m), cruise_mps)
+        # Braking in time for each bend: v² + 2bs never rises on the way to it.
+        energy = self.limits_mps**2 + 2 * build.easy_brake_mps2 * self.along_m
+        energy = np.minimum.accumulate(energy[::-1])[::-1]
+        self.limits_mps = np.sqrt(energy - 2 * build.easy_brake_mps2 * self.along_m)
+        self._limits_mps: list[float] = self.limits_mps.tolist()
+        self._turns_per_m: list[float] = np.gradient(self.yaws_rad, step_m).tolist()
+        frames = np.column_stack([x_m, y_m, np.cos(course_rad), np.sin(course_rad)])
+        self._frames: list[list[float]] = frames.tolist()
+
+    @classmethod
+    def of_lane(cls, junction: Junction, lane: Lane, build: Build) -> "Path":
+        return cls(lane.east_m, lane.north_m, build, junction.speed_limit_mps, lane)
+
+    @classmethod
+    def of_route(
+        cls, east_m: Sequence[float], north_m: Sequence[float], build: Build, loops: bool
+    ) -> "Path":
+        usual_mps = min(_USUAL_SHARE_OF_TOP_SPEED * build.top_speed_mps, _FASTEST_USUAL_MPS)
+        return cls(east_m, north_m, build, usual_mps, loops=loops)
+
+    def _index(self, along_m: float) -> int:
+        index = int(along_m / self.step_m + 0.5)
+        if 0 <= index <= self._last:
+            return index
+        return index % self._last if self.loops else 0 if index < 0 else self._last
+
+    def locate(self, x_m: float, y_m: float, near_m: float | None = None) -> tuple[float, float]:
+        """How far along a point is, and how far to the left. `near_m` is a guess of the first."""
+        if near_m is None:
+            near_m = self.step_m * int(np.hypot(*(self.points_m - (x_m, y_m)).T).argmin())
+        for _ in range(4):
+            index = self._index(near_m)
+            east_m, north_m, cos, sin = self._frames[index]
+            east_m, north_m = x_m - east_m, y_m - north_m
+            ahead_m = cos * east_m + sin * north_m
+            if self.loops:
+                index = int(near_m / self.step_m + 0.5)
+            near_m = index * self.step_m + ahead_m
+            if -self.step_m < ahead_m < self.step_m:
+                break
+        return near_m, cos * north_m - sin * east_m
+
+    def point_m(self, along_m: float) -> tuple[float, float]:
+        index = self._index(along_m)
+        x_m, y_m, cos, sin = self._frames[index]
+        ahead_m = (
+            math.remainder(along_m, self.step_m) if self.loops else along_m - index * self.step_m
+        )
+        return x_m + cos * ahead_m, y_m + sin * ahead_m
+
+    def yaw_rad(self, along_m: float) -> float:
+        return self.yaws_rad[self._index(along_m)]
+
+    def turn_per_m(self, along_m: float) -> float:
+        return self._turns_per_m[self._index(along_m)]
+
+    def limit_mps(self, along_m: float) -> float:
+        return self._limits_mps[self._index(along_m)]
+
+    def free_times_s(self, accel_mps2: float) -> Array:
+        """When a vehicle with the road to itself passes each of `along_m`."""
+        gained = 2 * accel_mps2 * self.along_m
+        speeds_mps = np.sqrt(np.minimum.accumulate(self.limits_mps**2 - gained) + gained)
+        return np.cumsum([0.0, *(2 * self.step_m / (speeds_mps[1:] + speeds_mps[:-1]))])
+
+
+def _rounded(values: Array, reach: int, loops: bool) -> Array:
+    """A running mean, so that a route's corners become bends."""
+    if loops:
+        padded = np.pad(values[:-1], (reach, reach + 1), mode="wrap")
+    else:
+        padded = np.pad(values, reach, mode="reflect", reflect_type="odd")
+    sums = np.cumsum([0.0, *padded])
+    return np.asarray((sums[2 * reach + 1 :] - sums[: -2 * reach - 1]) / (2 * reach + 1))
+
+
+def _trailing(courses_rad: list[float], step_m: float, rear_axle_m: float) -> list[float]:
+    """The yaw of a body whose middle follows the courses and whose rear axle is dragged along."""
+    if not rear_axle_m:
+        return courses_rad
+    share, yaws_rad = 1 - math.exp(-step_m / rear_axle_m), courses_rad[:1]
+    for course_rad in courses_rad[1:]:
+        yaws_rad.append(yaws_rad[-1] + share * math.sin(course_rad - yaws_rad[-1]))
+    return yaws_rad

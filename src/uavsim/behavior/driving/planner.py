@@ -1,0 +1,187 @@
+"""One vehicle's driver. Whatever services ask, it keeps its distance and minds the stop line."""
+
+import math
+
+from uavsim.behavior.driving.build import Build, safe_speed_mps
+from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.driving.path import Path
+from uavsim.behavior.exchange import PERIOD_S, Sighting
+from uavsim.behavior.located import Location
+from uavsim.geometry.pose import Twist, wrap_angle
+
+STANDING_MPS = 0.1
+_SHORT_OF_LINE_M = 0.5
+_RESPONSE_S = 0.25  # in which it takes up a new speed
+_PATIENCE_S = 0.26  # without a request, before it stops
+_CLEAR_OF_JUNCTION_M = 35.0  # so that those behind a broken-down car do not queue into it
+_CLOSE_HEADWAY_S = 0.3  # on a passage, which was planned with the usual one
+_PLACE_GAIN_PER_S2, _SPEED_GAIN_PER_S = 2.5, 3.0
+_ACCEPTED_SHARE = 0.7  # of the tolerance, so that a new passage is not given up at once
+_STEERING_PREVIEW_S = 0.1
+
+
+class Planner:
+    def __init__(
+        self, seen: Sighting, build: Build, path: Path, end_m: float, time_s: float
+    ) -> None:
+        """It stops at `end_m` along `path`."""
+        self.seen, self.build, self.path, self.lane = seen, build, path, path.lane
+        self.along_m, self.aside_m = path.locate(seen.x_m, seen.y_m, None if path.lane else 0.0)
+        self.passage: Passage | None = None
+        self.is_cleared = path.lane is None  # to cross its line without a passage
+        self.is_broken = False
+        # These two are the road's to set. `room_m` is the gap and the leader's braking distance.
+        self.room_m, self.must_wait = math.inf, False
+        self.half_length_m, self.firm_brake_mps2 = build.length_m / 2, build.firm_brake_mps2
+        self._end_m, self._time_s = end_m, time_s
+        self._asked_at_s = -math.inf
+        self._target_mps: float | None = None
+        self._target: Location | None = None
+        self._easy_accel_mps2, self._easy_brake_mps2 = build.easy_accel_mps2, build.easy_brake_mps2
+        self._hard_brake_mps2, self._standing_gap_m = build.hard_brake_mps2, build.standing_gap_m
+        # How far ahead in time a commanded speed has to be, to give the wanted acceleration now.
+        lag_s = build.speed_lag_s
+        self._lead_s = PERIOD_S / (1 - math.exp(-PERIOD_S / lag_s)) if lag_s else PERIOD_S
+
+    def observe(self, seen: Sighting, time_s: float) -> None:
+        guess_m = self.along_m + seen.speed_mps * (time_s - self._time_s)
+        self.seen, self._time_s = seen, time_s
+        self.along_m, self.aside_m = self.path.locate(seen.x_m, seen.y_m, guess_m)
+        self.room_m, self.must_wait = math.inf, False
+
+    def follow(self, gap_m: float, leader_mps: float) -> None:
+        room_m = gap_m + (leader_mps**2 / (2 * self.firm_brake_mps2) if leader_mps > 0 else 0.0)
+        if room_m < self.room_m:
+            self.room_m = room_m
+
+    def request(
+        self,
+        time_s: float,
+        speed_mps: float | None,
+        target: Location | None,
+        passage: Passage | None,
+    ) -> None:
+        self._asked_at_s, self._target_mps, self._target = time_s, speed_mps, target
+        if passage and not (self.passage or self.is_cleared) and time_s <= passage.accept_by_s:
+            at_m, planned_mps, _ = passage.motion(time_s)
+            # A difference in speed becomes one in place before it is made up.
+            off_m = abs(at_m - self.along_m) + 0.2 * abs(planned_mps - self.seen.speed_mps)
+            if off_m < _ACCEPTED_SHARE * passage.tolerance_m:
+                self.passage = passage
+
+    @property
+    def to_line_m(self) -> float:
+        """From its nose."""
+        return self.lane.line_m - self.along_m - self.half_length_m if self.lane else math.inf
+
+    @property
+    def can_stop_at_line(self) -> bool:
+        speed_mps = self.seen.speed_mps
+        return (
+            speed_mps * (2 * PERIOD_S + speed_mps / (2 * self._hard_brake_mps2)) <= self.to_line_m
+        )
+
+    @property
+    def must_decide(self) -> bool:
+        """Whether it has to start braking for the line now, unless it is cleared."""
+        speed_mps = self.seen.speed_mps
+        braking_m = speed_mps * (2 * _RESPONSE_S + speed_mps / (2 * self._easy_brake_mps2))
+        return self.to_line_m <= braking_m + 2 * _SHORT_OF_LINE_M
+
+    @property
+    def is_late(self) -> bool:
+        """Off its passage. Past the line it then crosses by sight, in the planned order."""
+        if not (passage := self.passage):
+            return False
+        return (
+            self.is_cleared
+            or abs(passage.place_m(self._time_s) - self.along_m) > passage.tolerance_m
+        )
+
+    @property
+    def is_halting(self) -> bool:
+        return self.is_broken or self._time_s - self._asked_at_s > _PATIENCE_S
+
+    def twist(self) -> Twist | None:
+        """None leaves a vehicle that no service has ever driven to its other drivers."""
+        if self._asked_at_s == -math.inf and not self.is_broken:
+            return None
+        speed_mps, is_halting = self.seen.speed_mps, self.is_halting
+        self._review_passage(is_halting)
+        if self.passage and not self.is_cleared:
+            accel_mps2 = self._on_passage_mps2(self.passage)
+        else:
+            accel_mps2 = self._free_mps2(is_halting)
+        forward_mps = speed_mps + self._lead_s * max(accel_mps2, -self._hard_brake_mps2)
+        if forward_mps < 0.02 * self._easy_accel_mps2 * self._lead_s:
+            return Twist()
+        return Twist(forward_mps, 0.0, 0.0, forward_mps * self._curvature_per_m())
+
+    def _review_passage(self, is_halting: bool) -> None:
+        if not (passage := self.passage):
+            return
+        if self.can_stop_at_line:
+            if self.is_late or is_halting or self.must_wait or self._time_s >= passage.end_s:
+                self.passage, self.is_cleared = None, False
+        elif self.is_late or self._time_s >= passage.end_s:
+            self.is_cleared = True
+            if self.lane and self.along_m > self.lane.exit_m + self.half_length_m:
+                self.passage = None
+
+    def _on_passage_mps2(self, passage: Passage) -> float:
+        speed_mps = self.seen.speed_mps
+        at_m, planned_mps, accel_mps2 = passage.motion(self._time_s)
+        accel_mps2 += _SPEED_GAIN_PER_S * (planned_mps - speed_mps)
+        accel_mps2 += _PLACE_GAIN_PER_S2 * (at_m - self.along_m)
+        room_m = min(self.room_m - self._standing_gap_m / 2, self._end_m - self.along_m)
+        most_mps = min(
+            safe_speed_mps(room_m, self.firm_brake_mps2, _CLOSE_HEADWAY_S),
+            1.15 * self.path.limit_mps(self.along_m) + 0.5,
+        )
+        return min(accel_mps2, (most_mps - speed_mps) / _RESPONSE_S, self.build.accel_mps2)
+
+    def _free_mps2(self, is_halting: bool) -> float:
+        seen, speed_mps = self.seen, self.seen.speed_mps
+        soon_m = speed_mps * _RESPONSE_S
+        stop_in_m = self._end_m - self.along_m
+        if not self.is_cleared:
+            stop_in_m = min(stop_in_m, self.to_line_m - _SHORT_OF_LINE_M)
+        if self._target:
+            stop_in_m = min(stop_in_m, self._to_target_m(self._target))
+        most_mps = min(
+            self.path.limit_mps(self.along_m + soon_m),
+            safe_speed_mps(self.room_m - self._standing_gap_m, self.firm_brake_mps2),
+            safe_speed_mps(stop_in_m - soon_m, self._easy_brake_mps2, 0.1),
+        )
+        wanted_mps = math.inf if self._target_mps is None else max(self._target_mps, 0.0)
+        is_crossing = (
+            self.lane
+            and self.is_cleared
+            and not self.can_stop_at_line
+            and self.along_m < self.lane.exit_m + _CLEAR_OF_JUNCTION_M
+        )
+        if is_halting:
+            wanted_mps = math.inf if is_crossing else 0.0
+        asked_mps2 = max((wanted_mps - seen.speed_mps) / _RESPONSE_S, -self.firm_brake_mps2)
+        return min((most_mps - speed_mps) / _RESPONSE_S, asked_mps2, self._easy_accel_mps2)
+
+    def _to_target_m(self, target: Location) -> float:
+        """One that was passed a moment ago is reached, not turned back to."""
+        seen = self.seen
+        east_m, north_m = target.x_m - seen.x_m, target.y_m - seen.y_m
+        away_m = math.hypot(east_m, north_m)
+        is_behind = east_m * math.cos(seen.yaw_rad) + north_m * math.sin(seen.yaw_rad) < 0
+        return 0.0 if is_behind and away_m < self.build.length_m else away_m
+
+    def _curvature_per_m(self) -> float:
+        seen, path = self.seen, self.path
+        reach_m = max(0.65 * self.build.length_m, 0.6 * seen.speed_mps)
+        # A target never takes a vehicle off the lane on which others count on it to be.
+        if self._target and not self.lane:
+            east_m, north_m = self._target.x_m - seen.x_m, self._target.y_m - seen.y_m
+            off_rad = wrap_angle(math.atan2(north_m, east_m) - seen.yaw_rad)
+            return 2 * off_rad / min(max(math.hypot(east_m, north_m), reach_m), 2 * reach_m)
+        off_rad = wrap_angle(seen.yaw_rad - path.yaw_rad(self.along_m))
+        ahead_m = self.along_m + seen.speed_mps * _STEERING_PREVIEW_S
+        back_rad = math.atan(self.aside_m / (1.8 * reach_m))
+        return path.turn_per_m(ahead_m) - 1.8 * (off_rad + back_rad) / reach_m

@@ -1,0 +1,108 @@
+"""What drivers settle by sight: a fixed-time signal, an all-way stop, and a late car's turn."""
+
+from collections.abc import Mapping
+
+from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.planner import STANDING_MPS, Planner
+from uavsim.sim.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
+
+_AT_LINE_M = 1.5
+_CRITICAL_GAP_S = 4.5  # that a left turn needs in oncoming traffic
+
+Queues = Mapping[int, list[Planner]]
+
+
+class RightOfWay:
+    """A driver who is cleared stays so, and the others wait until that car is out of their way."""
+
+    def __init__(self, crossing: Crossing) -> None:
+        self._crossing, self._junction = crossing, crossing.junction
+        self._stood_since: dict[int, tuple[Planner, int]] = {}  # by arm
+
+    def update(self, tick: int, queues: Queues) -> None:
+        control = self._junction.control
+        if control == RESERVATION:
+            self._keep_order([one for queue in queues.values() for one in queue if one.passage])
+            return
+        heads, cleared = {}, []
+        for arm, queue in sorted(queues.items()):
+            for planner in queue:
+                if control == NO_CONTROL:
+                    planner.is_cleared = True
+                elif planner.can_stop_at_line and (planner.is_halting or planner.must_wait):
+                    planner.is_cleared = False
+                if planner.is_cleared:
+                    cleared.append(planner)
+                elif arm not in heads:
+                    heads[arm] = planner
+        heads = {arm: one for arm, one in heads.items() if not (one.is_halting or one.must_wait)}
+        self._stood_since = {
+            arm: stood for arm, stood in self._stood_since.items() if heads.get(arm) is stood[0]
+        }
+        for arm, head in heads.items():
+            if head.to_line_m < _AT_LINE_M and head.seen.speed_mps < STANDING_MPS:
+                self._stood_since.setdefault(arm, (head, tick))
+        if control == SIGNAL:
+            self._obey_signal(tick, heads, cleared)
+        else:
+            self._take_turns(cleared)
+
+    def _conflict(self, own: Planner, other: Planner) -> bool:
+        """Whether `other` has yet to leave the stretch that it shares with `own`."""
+        assert own.lane
+        assert other.lane
+        zone = self._crossing.zones.get((other.seen.lane, own.seen.lane))
+        return own.lane.entry != other.lane.entry and zone is not None and other.along_m < zone.to_m
+
+    def _keep_order(self, holders: list[Planner]) -> None:
+        """When a car is late in the junction, those who were to cross after it wait for it."""
+        zones = self._crossing.zones if holders else {}
+        for late in (one for one in holders if one.is_late and not one.can_stop_at_line):
+            for own in holders:
+                own.must_wait = True
+                if not (own.passage and late.passage and self._conflict(own, late)):
+                    continue
+                own_m = zones[own.seen.lane, late.seen.lane].from_m
+                their_m = zones[late.seen.lane, own.seen.lane].from_m
+                if late.passage.time_at_s(their_m) < own.passage.time_at_s(own_m):
+                    own.follow(own_m - own.along_m + own.build.standing_gap_m, 0.0)
+
+    def _take_turns(self, cleared: list[Planner]) -> None:
+        """First to stop, first to go. Whoever is in nobody's way need not wait."""
+        ahead = list(cleared)
+        for head, _ in sorted(self._stood_since.values(), key=lambda stood: stood[1]):
+            head.is_cleared = not any(self._conflict(head, other) for other in ahead)
+            ahead.append(head)
+
+    def _obey_signal(self, tick: int, heads: dict[int, Planner], cleared: list[Planner]) -> None:
+        lights = [signal.state(tick) for signal in self._junction.signals]
+        oncoming = [
+            one for arm, one in heads.items() if lights[arm] == "green" and not _turns_left(one)
+        ]
+        for arm, head in heads.items():
+            if not head.must_decide or any(self._conflict(head, other) for other in cleared):
+                continue
+            if not _turns_left(head):
+                head.is_cleared = lights[arm] == "green"
+            elif lights[arm] == "green":
+                soon_m = _CRITICAL_GAP_S * self._junction.speed_limit_mps
+                head.is_cleared = not any(
+                    self._conflict(head, other) and other.to_line_m < soon_m for other in oncoming
+                )
+            else:
+                # As real drivers do, one who has waited for a gap turns as the green ends.
+                head.is_cleared = arm in self._stood_since and self._green_just_ended(arm, tick)
+            if head.is_cleared:
+                cleared.append(head)
+
+    def _green_just_ended(self, arm: int, tick: int) -> bool:
+        signal = self._junction.signals[arm]
+        since_green = (tick - signal.green_tick) % signal.cycle_ticks
+        waited_in_green = tick - self._stood_since[arm][1] > since_green - signal.green_ticks
+        lights = (one.state(tick) for one in self._junction.signals)
+        is_same_phase = since_green < signal.green_ticks + 2 * signal.yellow_ticks
+        return waited_in_green and is_same_phase and "green" not in lights
+
+
+def _turns_left(planner: Planner) -> bool:
+    return planner.lane is not None and planner.lane.turn == LEFT

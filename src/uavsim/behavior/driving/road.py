@@ -1,0 +1,167 @@
+"""What drivers see of each other: who is ahead, what is in the way, and whose turn it is."""
+
+import bisect
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from uavsim.behavior.driving.build import Build
+from uavsim.behavior.driving.crossing import MERGING_M, SIDE_MARGIN_M, Crossing
+from uavsim.behavior.driving.path import Path
+from uavsim.behavior.driving.planner import Planner
+from uavsim.behavior.driving.right_of_way import RightOfWay
+from uavsim.behavior.exchange import BehaviorSetup, Sighting
+from uavsim.behavior.grid import Grid
+from uavsim.geometry.pose import Twist
+from uavsim.sim.records import TICKS_PER_S
+
+_CELL_M = 100.0
+_CRAWLING_MPS = 0.5
+_OFF_LANE_M = 1.0
+_HEADROOM_M = 3.0  # an aircraft above this is in nobody's way
+_USUAL_CAR = Build(4.6, 1.8, 40.0, 3.5, 8.0, 4.0)
+
+
+class Road:
+    def __init__(self, setup: BehaviorSetup) -> None:
+        self.tick, self.time_s = 0, 0.0
+        self.planners: dict[str, Planner] = {}
+        self._residents = {resident.node_id: resident for resident in setup.residents}
+        self._traffic_build = setup.traffic_build
+        builds = [one.build for one in setup.residents] + [setup.traffic_build or _USUAL_CAR]
+        largest = Build(*map(max, zip(*builds, strict=True)))
+        self.crossings = [Crossing(junction, largest) for junction in setup.junctions]
+        self._rules = [RightOfWay(crossing) for crossing in self.crossings]
+        self._sightings: Sequence[Sighting] = ()
+        self._grid: Grid[Sighting] | None = None
+
+    def update(self, tick: int, sightings: Sequence[Sighting]) -> None:
+        self.tick, self.time_s = tick, tick / TICKS_PER_S
+        self._sightings, self._grid = sightings, None
+        before, self.planners = self.planners, {}
+        at_junction: defaultdict[int, list[Planner]] = defaultdict(list)
+        strays = []
+        for seen in sightings:
+            if not seen.node_id:
+                strays.append(seen)
+                continue
+            planner = self.planners[seen.node_id] = before.get(seen.node_id) or self._planner(seen)
+            planner.observe(seen, self.time_s)
+            if planner.lane:
+                at_junction[seen.junction].append(planner)
+            if not planner.lane or _is_out_of_place(planner):
+                strays.append(seen)
+        for number, planners in at_junction.items():
+            queues = _line_up(self.crossings[number], planners)
+            self._rules[number].update(tick, queues)
+        if strays:
+            grid = _grid_of(strays)
+            for planner in self.planners.values():
+                _mind_obstacles(planner, grid if planner.lane else self._everyone())
+
+    def _planner(self, seen: Sighting) -> Planner:
+        resident = self._residents.get(seen.node_id)
+        build = resident.build if resident else self._traffic_build
+        assert build
+        if seen.lane < 0:
+            assert resident
+            path = Path.of_route(resident.east_m, resident.north_m, build, resident.loops)
+            return Planner(
+                seen, build, path, math.inf if path.loops else path.length_m, self.time_s
+            )
+        path, end_m = self.crossings[seen.junction].path(seen.lane, build), math.inf
+        if resident:
+            end_m, _ = path.locate(resident.east_m[-1], resident.north_m[-1])
+        return Planner(seen, build, path, end_m, self.time_s)
+
+    def _everyone(self) -> Grid[Sighting]:
+        self._grid = self._grid or _grid_of(self._sightings)
+        return self._grid
+
+    def near(self, x_m: float, y_m: float, range_m: float) -> list[Sighting]:
+        return self._everyone().near(x_m, y_m, range_m)
+
+    def twists(self) -> Iterator[tuple[str, Twist]]:
+        for node_id, planner in self.planners.items():
+            if (twist := planner.twist()) is not None:
+                yield node_id, twist
+
+
+def _grid_of(sightings: Sequence[Sighting]) -> Grid[Sighting]:
+    return Grid(_CELL_M, ((seen.x_m, seen.y_m, seen) for seen in sightings))
+
+
+def _is_out_of_place(planner: Planner) -> bool:
+    """Off its lane, or held up in the junction: where the order of the lanes says nothing."""
+    assert planner.lane
+    return abs(planner.aside_m) > _OFF_LANE_M or (
+        planner.seen.speed_mps < _CRAWLING_MPS
+        and planner.to_line_m < -1.0
+        and planner.along_m < planner.lane.exit_m + planner.half_length_m
+    )
+
+
+def _line_up(crossing: Crossing, planners: list[Planner]) -> dict[int, list[Planner]]:
+    """Tell each car of its leader. Returns those not yet through, front first, by their arm."""
+    planners.sort(key=lambda planner: -planner.along_m)
+    queues: defaultdict[int, list[Planner]] = defaultdict(list)
+    leaving: defaultdict[int, list[tuple[float, int, Planner]]] = defaultdict(list)
+    for number, planner in enumerate(planners):
+        assert planner.lane
+        beyond_m = planner.along_m - planner.lane.exit_m
+        if beyond_m > -MERGING_M:
+            bisect.insort(leaving[planner.lane.exit], (beyond_m, number, planner))
+        if beyond_m < planner.half_length_m:
+            queue = queues[planner.lane.entry]
+            _follow_queue(crossing, planner, queue)
+            queue.append(planner)
+    for number, planner in enumerate(planners):
+        assert planner.lane
+        others, beyond_m = leaving[planner.lane.exit], planner.along_m - planner.lane.exit_m
+        if (place := bisect.bisect(others, (beyond_m, number + 1))) < len(others):
+            ahead_m, _, leader = others[place]
+            gap_m = ahead_m - beyond_m - leader.half_length_m - planner.half_length_m
+            planner.follow(gap_m, leader.seen.speed_mps)
+    for out, others in leaving.items():
+        if stalled := [one for one in others if one[2].seen.speed_mps < _CRAWLING_MPS]:
+            _ration_exit(out, stalled[0][0], planners)
+    return queues
+
+
+def _follow_queue(crossing: Crossing, planner: Planner, ahead: list[Planner]) -> None:
+    """A car that turns off leads only until it is out of the way."""
+    for leader in reversed(ahead):
+        zone = crossing.zones.get((leader.seen.lane, planner.seen.lane))
+        if zone is None or leader.along_m <= zone.to_m:
+            gap_m = leader.along_m - planner.along_m - leader.half_length_m - planner.half_length_m
+            planner.follow(gap_m, leader.seen.speed_mps)
+            if zone is None or leader.to_line_m > 0:
+                return
+
+
+def _ration_exit(out: int, stalled_m: float, planners: list[Planner]) -> None:
+    """Nobody enters the junction who could not leave it."""
+    bound = [one for one in planners if one.lane and one.lane.exit == out]
+    bound.sort(key=lambda one: (one.can_stop_at_line, one.to_line_m))
+    for planner in bound:
+        assert planner.lane
+        if planner.along_m - planner.lane.exit_m < stalled_m:
+            stalled_m -= planner.build.length_m + planner.build.standing_gap_m
+            planner.must_wait = stalled_m < planner.build.length_m
+
+
+def _mind_obstacles(planner: Planner, obstacles: Grid[Sighting]) -> None:
+    own, path = planner.seen, planner.path
+    reach_m = 3 * own.length_m + own.speed_mps * (1.5 + own.speed_mps / planner.firm_brake_mps2)
+    for other in obstacles.near(own.x_m, own.y_m, reach_m + _HEADROOM_M):
+        if other is own or other.z_m > own.z_m + _HEADROOM_M:
+            continue
+        away_m = math.hypot(other.x_m - own.x_m, other.y_m - own.y_m)
+        along_m, aside_m = path.locate(other.x_m, other.y_m, planner.along_m + away_m)
+        off_rad = other.yaw_rad - path.yaw_rad(along_m)
+        cos, sin = math.cos(off_rad), abs(math.sin(off_rad))
+        across_m = (own.width_m + abs(cos) * other.width_m + sin * other.length_m) / 2
+        margin_m = min(SIDE_MARGIN_M, own.width_m / 4)
+        if along_m > planner.along_m and abs(aside_m) < across_m + margin_m:
+            lengthways_m = (own.length_m + abs(cos) * other.length_m + sin * other.width_m) / 2
+            planner.follow(along_m - planner.along_m - lengthways_m, cos * other.speed_mps)

@@ -1,0 +1,61 @@
+"""Making a node's services from a scene's text."""
+
+import copy
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from uavsim.behavior.arguments import typed, typed_arguments
+from uavsim.behavior.params import SERVICE_PREFIX
+from uavsim.behavior.protocol import BehaviorService
+from uavsim.behavior.registry import BehaviorServiceRegistry, create_service
+from uavsim.errors import InputError, describe
+from uavsim.sim.behavior_config import ServiceConfig, untree
+
+
+def read_arguments(
+    service_type: str, texts: Mapping[str, Any]
+) -> tuple[dict[str, Any], int | None]:
+    """Those for the constructor, and the priority where the constructor takes none."""
+    kind, texts, priority = BehaviorServiceRegistry.get(service_type), dict(texts), None
+    try:
+        if "priority" in texts and "priority" not in inspect.signature(kind).parameters:
+            priority = typed(int, texts.pop("priority"), "priority")
+        return typed_arguments(kind, texts), priority
+    except InputError as error:
+        raise InputError(f"{service_type}: {error}", error.key) from None
+
+
+class ServiceFactory:
+    """Checks one service's arguments at once, and then makes it for any number of nodes."""
+
+    def __init__(self, config: ServiceConfig, params: Mapping[str, str]) -> None:
+        self.service_type = name = config.service_type
+        prefix = f"{SERVICE_PREFIX}{name}."
+        texts = untree(config.arguments) | {
+            key.removeprefix(prefix): text for key, text in params.items() if key.startswith(prefix)
+        }
+        self._arguments, self._priority = read_arguments(name, texts)
+        try:
+            self.make()
+        except Exception as error:
+            raise InputError(f"{name}: {describe(error)}") from None
+
+    def make(self) -> BehaviorService:
+        service = create_service(self.service_type, **copy.deepcopy(self._arguments))
+        if self._priority is not None:
+            service.priority = self._priority
+        return service
+
+
+def factories(configs: Sequence[ServiceConfig], params: Mapping[str, str]) -> list[ServiceFactory]:
+    check_distinct([config.service_type for config in configs])
+    return [ServiceFactory(config, params) for config in configs]
+
+
+def check_distinct(service_types: Sequence[str]) -> None:
+    seen: set[str] = set()
+    for name in service_types:
+        if name in seen:
+            raise InputError(f"service {name!r} is given twice for one node")
+        seen.add(name)

@@ -1,0 +1,39 @@
+"""Places as payloads carry them: metres east, north and up, and radians anticlockwise from east."""
+
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    x_m: float
+    y_m: float
+    z_m: float = 0.0
+
+
+class Rotation(NamedTuple):
+    pitch_rad: float = 0.0
+    yaw_rad: float = 0.0
+    roll_rad: float = 0.0
+
+
+class Transform(NamedTuple):
+    location: Location
+    rotation: Rotation
+
+
+class Localization(NamedTuple):
+    transform: Transform
+    speed_mps: float
+    source: str = "truth"
+    frame: int | None = None  # the simulator's tick
+    timestamp_s: float | None = None
+
+
+class Detection(NamedTuple):
+    """A vehicle as a node's own sensors see it. `track` lasts for its trip and tells no name."""
+
+    track: int
+    position: Location
+    yaw_rad: float
+    speed_mps: float
+    length_m: float
+    width_m: float

@@ -1,0 +1,125 @@
+"""Services and attack stages by name, and where users' own come from."""
+
+import functools
+import importlib
+import importlib.metadata
+import importlib.util
+import logging
+import pkgutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from uavsim.behavior.protocol import BehaviorService, Capability
+from uavsim.behavior.transport import BROADCAST_SERVICE_TYPE
+from uavsim.errors import InputError, describe, quoted
+from uavsim.params import did_you_mean
+
+Class = TypeVar("Class", bound=type)
+
+ENTRY_POINT_GROUP = "uavsim.behavior"
+
+_log = logging.getLogger(__name__)
+_HOOKS = ("on_attach", "process", "get_state", "on_detach")
+
+
+class _Registry:
+    _what: ClassVar[str]
+    _name_attribute: ClassVar[str]
+    _methods: ClassVar[tuple[str, ...]]
+    _classes: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def register(cls, new: Class) -> Class:
+        if not new.__module__.startswith("uavsim."):
+            _load_built_in()  # so that a clash is blamed on the newcomer
+        name = getattr(new, cls._name_attribute, None)
+        if not (isinstance(name, str) and name) or name == BROADCAST_SERVICE_TYPE:
+            raise InputError(f"{new.__name__} should have a {cls._name_attribute} of its own")
+        if missing := [one for one in cls._methods if not callable(getattr(new, one, None))]:
+            raise InputError(f"{cls._what} {name!r} lacks {', '.join(missing)}")
+        if name in cls._classes:
+            raise InputError(f"{cls._what} {name!r} is registered twice")
+        cls._classes[name] = new
+        return new
+
+    @classmethod
+    def names(cls) -> list[str]:
+        _load_installed()
+        return sorted(cls._classes)
+
+    @classmethod
+    def get(cls, name: str) -> Any:
+        _load_installed()
+        if name not in cls._classes:
+            cure = f" There are {', '.join(cls.names())}; load your own with --behavior FILE.py."
+            hint = did_you_mean(name, cls._classes) or cure
+            raise InputError(f"unknown {cls._what} {quoted(name)}.{hint}")
+        return cls._classes[name]
+
+
+class BehaviorServiceRegistry(_Registry):
+    _what, _name_attribute, _methods = "service", "service_type", _HOOKS
+    _classes: ClassVar[dict[str, Any]] = {}
+
+
+class AttackStageRegistry(_Registry):
+    _what, _name_attribute, _methods = "attack stage", "stage_type", ("tamper",)
+    _classes: ClassVar[dict[str, Any]] = {}
+
+
+def create_service(service_type: str, /, **arguments: Any) -> BehaviorService:
+    service: BehaviorService = BehaviorServiceRegistry.get(service_type)(**arguments)
+    check_service(service)
+    return service
+
+
+def check_service(service: Any) -> None:
+    name = getattr(service, "service_type", type(service).__name__)
+    wanted = ("service_type", "priority", "capability_bindings", *_HOOKS)
+    if missing := [member for member in wanted if not hasattr(service, member)]:
+        raise InputError(f"service {name!r} lacks {', '.join(missing)}")
+    if type(service.priority) is not int:
+        problem = f"should be a whole number, not {quoted(service.priority)}"
+        raise InputError(f"service {name!r}: priority {problem}")
+    for capability, binding in service.capability_bindings.items():
+        if capability not in set(Capability) or not callable(binding):
+            problem = "should be a Capability with a callable"
+            raise InputError(f"service {name!r}: binding {quoted(capability)} {problem}")
+
+
+@functools.cache
+def _load_built_in() -> None:
+    services = importlib.import_module("uavsim.behavior.services")
+    for module in pkgutil.iter_modules(services.__path__, f"{services.__name__}."):
+        importlib.import_module(module.name)
+    importlib.import_module("uavsim.behavior.attacks.stages")
+
+
+@functools.cache
+def _load_installed() -> None:
+    _load_built_in()
+    for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            entry.load()
+        except Exception as error:  # one broken package must not take the others with it
+            _log.warning("entry point %s does not load: %s", entry.value, describe(error))
+
+
+def load_files(names: Iterable[str | Path]) -> None:
+    """Run users' modules, whose classes register themselves. A file is run only once."""
+    for name in names:
+        path = Path(name).resolve()
+        module_name = f"uavsim_behavior_file<{path}>"
+        if module_name in sys.modules:
+            continue
+        spec = importlib.util.spec_from_file_location(module_name, path)
+        if not (spec and spec.loader and path.is_file()):
+            raise InputError(f"{name}: no such Python file")
+        sys.modules[module_name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except Exception as error:
+            del sys.modules[module_name]
+            raise InputError(f"{name}: {describe(error)}") from None

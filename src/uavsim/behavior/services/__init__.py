@@ -1,0 +1,1 @@
+"""The built-in services. Each package registers its own when it is imported."""

@@ -1,0 +1,171 @@
+"""The reservations of one junction: granting them, and letting go of those that nobody follows.
+
+A reservation stands for as long as its vehicle might use it. No message can cancel one: only the
+vehicle's position shows that it was given up.
+"""
+
+import itertools
+import logging
+import math
+from collections.abc import Mapping
+
+from uavsim.behavior.driving.crossing import END_MARGIN_M, Crossing
+from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.exchange import PERIOD_S
+from uavsim.behavior.located import Detection, Location
+from uavsim.behavior.services.aim_server.messages import AIMServerResponse
+from uavsim.behavior.services.aim_server.timetable import find_passage
+from uavsim.behavior.services.aim_server.types import Applicant, Reservation
+
+_log = logging.getLogger(__name__)
+_GIVEN_UP_M = 1.5 * END_MARGIN_M  # a vehicle gives up at the margin itself
+_RETRY_S = 0.3
+_SAME_LANE_M = 1.5
+
+
+class AIMModelManager:
+    def __init__(self, crossing: Crossing, max_age_s: float, debug: bool) -> None:
+        self.reservations: dict[str, Reservation] = {}
+        self._crossing, self._lanes = crossing, crossing.junction.lanes
+        self._max_age_s, self._debug = max_age_s, debug
+        self._numbers = itertools.count(1)
+        self._heard: dict[str, Applicant] = {}
+        self._retry_at_s: dict[str, float] = {}
+        path = crossing.path(0, crossing.largest)
+        self._centre_m = crossing.junction[:2]
+        self._line_radius_m = math.dist(path.point_m(self._lanes[0].line_m), self._centre_m)
+
+    def update(
+        self,
+        applicants: Mapping[str, Applicant],
+        now_s: float,
+        sensed: Mapping[int, Detection] | None,
+    ) -> list[tuple[str, AIMServerResponse]]:
+        """The offers to send, each with its receiver. Without `sensed` it has only reports."""
+        self._heard = {
+            name: one
+            for name, one in {**self._heard, **applicants}.items()
+            if name in applicants or 0 <= now_s - one.time_s <= self._max_age_s
+        }
+        self._retry_at_s = {name: at_s for name, at_s in self._retry_at_s.items() if at_s > now_s}
+        self.reservations = {
+            name: one
+            for name, one in self.reservations.items()
+            if self._stands(one, applicants.get(name), now_s, sensed)
+        }
+        offers = []
+        for name, applicant in applicants.items():
+            held = self.reservations.get(name) or self._grant(name, applicant, now_s, sensed)
+            if held and not (held.is_confirmed or held.is_void):
+                trip_s = max(now_s - applicant.request.time_s, PERIOD_S)
+                held.offered_until_s = max(
+                    held.offered_until_s, now_s + min(2 * trip_s + 0.2, self._max_age_s)
+                )
+                number, start_s, step_s, *_ = held.passage
+                offer = AIMServerResponse(
+                    name, number, held.trajectory, start_s, step_s, held.offered_until_s
+                )
+                offers.append((applicant.sender_id, offer))
+        return offers
+
+    def _stands(
+        self,
+        held: Reservation,
+        applicant: Applicant | None,
+        now_s: float,
+        sensed: Mapping[int, Detection] | None,
+    ) -> bool:
+        passage = held.passage
+        if now_s > passage.end_s:
+            return False
+        if applicant:
+            held.is_confirmed = applicant.request.reservation == passage.number
+        planned_m = passage.place_m(now_s)
+        if sensed is not None and held.track in sensed:
+            seen = sensed[held.track]
+            path = self._crossing.path(held.lane, held.build)
+            along_m, _ = path.locate(seen.position.x_m, seen.position.y_m, planned_m)
+            speed_mps, time_s = seen.speed_mps, now_s
+        elif applicant and sensed is None:
+            _, _, _, along_m, speed_mps, time_s, _ = applicant
+            planned_m = passage.place_m(time_s)
+        else:
+            return True
+        if abs(along_m - planned_m) < _GIVEN_UP_M:
+            return True
+        held.is_void, held.is_confirmed = True, False
+        to_line_m = self._lanes[held.lane].line_m - along_m - held.build.length_m / 2
+        can_stop = speed_mps**2 / (2 * held.build.firm_brake_mps2) + 0.1 * speed_mps < to_line_m
+        return not (can_stop and time_s > held.offered_until_s)
+
+    def _grant(
+        self, name: str, applicant: Applicant, now_s: float, sensed: Mapping[int, Detection] | None
+    ) -> Reservation | None:
+        is_through = applicant.along_m > self._lanes[applicant.lane].exit_m
+        if is_through or name in self._retry_at_s or not self._is_next(name, applicant, sensed):
+            return None
+        self._retry_at_s[name] = now_s + _RETRY_S
+        if sensed is not None and self._has_intruder(applicant, sensed):
+            return None
+        reply_s = now_s + max(now_s - applicant.request.time_s, PERIOD_S)
+        found = find_passage(self._crossing, applicant, reply_s, list(self.reservations.values()))
+        if found is None:
+            return None
+        build = applicant.request.build
+        passage = Passage(next(self._numbers), applicant.time_s, *found, math.inf)
+        path = self._crossing.path(applicant.lane, build)
+        trajectory = tuple(Location(*path.point_m(along_m)) for along_m in passage.along_m)
+        self.reservations[name] = Reservation(
+            applicant.lane, build, applicant.track, passage, trajectory
+        )
+        if self._debug:
+            arms, lane = self._crossing.junction.arms, self._lanes[applicant.lane]
+            way = f"{arms[lane.entry]} to {arms[lane.exit]}"
+            _log.info("%.2f s: reservation %d for %s, %s", now_s, passage.number, name, way)
+        return self.reservations[name]
+
+    def _is_next(
+        self, name: str, applicant: Applicant, sensed: Mapping[int, Detection] | None
+    ) -> bool:
+        """All who wait ahead on its arm follow a reservation, and none behind has one."""
+        lane, lanes = self._lanes[applicant.lane], self._lanes
+        on_arm = {
+            other: held
+            for other, held in self.reservations.items()
+            if lanes[held.lane].entry == lane.entry
+        }
+        for held in on_arm.values():
+            if not held.is_confirmed and held.passage.place_m(applicant.time_s) < lane.line_m:
+                return False
+            if held.is_void or held.passage.place_m(applicant.time_s) < applicant.along_m:
+                return False
+        if any(
+            lanes[one.lane].entry == lane.entry
+            and applicant.along_m < one.along_m < lane.line_m
+            and other not in on_arm
+            and other != name
+            for other, one in self._heard.items()
+        ):
+            return False
+        path = self._crossing.path(applicant.lane, applicant.request.build)
+        known = {held.track for held in on_arm.values()} | {applicant.track}
+        for seen in (sensed or {}).values():
+            if seen.track not in known:
+                along_m, aside_m = path.locate(
+                    seen.position.x_m, seen.position.y_m, applicant.along_m
+                )
+                if applicant.along_m < along_m < lane.line_m and abs(aside_m) < _SAME_LANE_M:
+                    return False
+        return True
+
+    def _has_intruder(self, applicant: Applicant, sensed: Mapping[int, Detection]) -> bool:
+        """Whether something is in the junction that follows no reservation."""
+        known = {held.track for held in self.reservations.values() if not held.is_void}
+        return any(
+            math.dist(seen.position[:2], self._centre_m)
+            < self._line_radius_m + seen.length_m / 2 - 1.5
+            and seen.position.z_m < 3.0
+            and seen.track not in known
+            and seen.track != applicant.track
+            for seen in sensed.values()
+        )

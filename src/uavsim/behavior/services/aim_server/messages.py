@@ -1,0 +1,28 @@
+from dataclasses import dataclass
+
+from uavsim.behavior.driving.build import Build
+from uavsim.behavior.located import Location, Transform
+
+
+@dataclass(frozen=True)
+class AIMServerRequest:
+    vehicle_id: str
+    position: Location
+    speed_mps: float
+    yaw_rad: float
+    waypoints: tuple[Transform, ...]  # its way across, from the stop line to the exit
+    time_s: float
+    build: Build
+    reservation: int = 0  # the number of the one that it follows
+
+
+@dataclass(frozen=True)
+class AIMServerResponse:
+    """A reservation: be at `trajectory[n]` at `start_s` + n × `step_s`."""
+
+    vehicle_id: str
+    reservation: int
+    trajectory: tuple[Location, ...]
+    start_s: float
+    step_s: float
+    accept_by_s: float

@@ -1,0 +1,39 @@
+from collections.abc import Sequence
+
+from uavsim.behavior.owners import Owner
+from uavsim.behavior.protocol import CapabilityBindings
+from uavsim.behavior.registry import BehaviorServiceRegistry
+from uavsim.behavior.services.default_movement_request.types import DefaultMovementRequestState
+from uavsim.behavior.services.movement_controller import movement_request
+from uavsim.behavior.transport import Message
+
+
+@BehaviorServiceRegistry.register
+class DefaultMovementRequest:
+    """It runs early, so that any later service's request wins."""
+
+    service_type = "default_movement_request"
+
+    _requests: tuple[Message, ...]
+
+    def __init__(self, priority: int = 3) -> None:
+        self.priority = priority
+        self.on_detach()
+
+    @property
+    def capability_bindings(self) -> CapabilityBindings:
+        return {}
+
+    def on_attach(self, owner: Owner) -> None:
+        self._requests = (movement_request(owner.id, self.service_type),)
+        self._state = DefaultMovementRequestState(self.service_type, owner.id)
+
+    def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
+        return self._requests
+
+    def get_state(self) -> DefaultMovementRequestState:
+        return self._state
+
+    def on_detach(self) -> None:
+        self._requests = ()
+        self._state = DefaultMovementRequestState(self.service_type, "")

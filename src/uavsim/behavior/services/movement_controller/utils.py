@@ -1,0 +1,17 @@
+from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.located import Location
+from uavsim.behavior.services.movement_controller.messages import MovementControllerRequestMessage
+from uavsim.behavior.services.movement_controller.types import MOVEMENT_CONTROLLER
+from uavsim.behavior.transport import Message, TransportMessage
+
+
+def movement_request(
+    owner_id: str,
+    service_type: str,
+    target_speed_mps: float | None = None,
+    target_location: Location | None = None,
+    passage: Passage | None = None,
+) -> Message:
+    """From a service to its own vehicle's `movement_controller`."""
+    request = MovementControllerRequestMessage(target_speed_mps, target_location, passage)
+    return TransportMessage(owner_id, service_type, owner_id, MOVEMENT_CONTROLLER, request)

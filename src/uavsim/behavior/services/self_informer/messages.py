@@ -1,0 +1,8 @@
+from dataclasses import dataclass
+
+from uavsim.behavior.located import Localization
+
+
+@dataclass(frozen=True)
+class SelfInformerResponse:
+    localization: Localization

@@ -1,0 +1,46 @@
+from collections.abc import Sequence
+
+from uavsim.behavior.located import Localization
+from uavsim.behavior.owners import Owner
+from uavsim.behavior.protocol import Capability, CapabilityBindings
+from uavsim.behavior.registry import BehaviorServiceRegistry
+from uavsim.behavior.services.self_informer.messages import SelfInformerResponse
+from uavsim.behavior.services.self_informer.types import SelfInformerState
+from uavsim.behavior.transport import BROADCAST_SERVICE_TYPE, Message, TransportMessage
+
+
+@BehaviorServiceRegistry.register
+class SelfInformer:
+    service_type = "self_informer"
+    payload_types = (SelfInformerResponse,)
+
+    _owner: Owner | None
+    _localization: Localization | None
+
+    def __init__(self, priority: int = 1) -> None:
+        self.priority = priority
+        self.on_detach()
+
+    @property
+    def capability_bindings(self) -> CapabilityBindings:
+        return {Capability.REQUEST_SUBMIT: self._build_reports}
+
+    def on_attach(self, owner: Owner) -> None:
+        self._owner, self._owner_id = owner, owner.id
+
+    def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
+        assert self._owner
+        self._localization = self._owner.localization
+        return self._build_reports(self._localization)
+
+    def _build_reports(self, localization: Localization) -> tuple[Message, ...]:
+        own, report = self._owner_id, SelfInformerResponse(localization)
+        return (TransportMessage(own, self.service_type, own, BROADCAST_SERVICE_TYPE, report),)
+
+    def get_state(self) -> SelfInformerState:
+        return SelfInformerState(self.service_type, self._owner_id, self._localization)
+
+    def on_detach(self) -> None:
+        self._owner = None
+        self._owner_id = ""
+        self._localization = None
