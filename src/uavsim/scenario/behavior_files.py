@@ -1,17 +1,14 @@
-"""The behavior sections of a scenario file, and attack files."""
+"""The behavior sections of a scenario file."""
 
-from pathlib import Path
 from typing import Any
 
-from uavsim.behavior.attacks.schema import AttackFile
 from uavsim.behavior.factory import check_distinct, read_arguments
 from uavsim.errors import InputError, quoted
-from uavsim.params import did_you_mean, parse_point
-from uavsim.paths import config_dir
-from uavsim.scenario.document import Node, read_document, validated
+from uavsim.params import parse_point
+from uavsim.scenario.attack_files import read_attack
+from uavsim.scenario.document import Node
 from uavsim.scenario.schema import CavSection, RsuSection, ScenarioFile
 from uavsim.sim.behavior_config import (
-    AttackConfig,
     BehaviorConfig,
     CavConfig,
     RsuConfig,
@@ -19,8 +16,6 @@ from uavsim.sim.behavior_config import (
     merged,
     tree,
 )
-
-_ATTACK_FILE = "config.yaml"
 
 
 def read_behavior(
@@ -80,7 +75,7 @@ def read_behavior(
     entries = [
         one for node in attacks for one in (node.value if isinstance(node.value, list) else [node])
     ]
-    return config._replace(attacks=tuple(map(_attack, entries))) if attacks else config
+    return config._replace(attacks=tuple(map(read_attack, entries))) if attacks else config
 
 
 def _check_ids(config: BehaviorConfig, origins: dict[tuple[int | None, str], Node]) -> None:
@@ -152,48 +147,3 @@ def _listed(entry: Node) -> tuple[str, Node, Any]:
     if not isinstance(arguments, dict) or not isinstance(arguments.get("type"), str):
         raise entry.error("behavior_services: each entry needs a `type`")
     return arguments.pop("type").strip(), entry, arguments
-
-
-def shipped_attacks() -> dict[str, Path]:
-    return {
-        path.parent.name: path for path in sorted(config_dir().glob(f"attacks/*/{_ATTACK_FILE}"))
-    }
-
-
-def load_attack(name: str, folder: Path = Path()) -> AttackConfig:
-    """A file, a folder with config.yaml, such a folder under `attacks/`, or a shipped name."""
-    path, shipped = folder / name.strip().replace("\\", "/"), shipped_attacks()
-    places = (
-        path,
-        path / _ATTACK_FILE,
-        folder / "attacks" / name / _ATTACK_FILE,
-        shipped.get(name),
-    )
-    try:
-        file = next((place for place in places if place and place.is_file()), None)
-    except OSError as error:
-        raise InputError(f"{quoted(name)}: {error.strerror}") from None
-    if file is None:
-        hint = did_you_mean(name, shipped) or f" Shipped are {', '.join(shipped)}."
-        raise InputError(f"no attack or file is called {quoted(name)}.{hint}")
-    return _checked(read_document(file))
-
-
-def _attack(entry: Node) -> AttackConfig:
-    if isinstance(entry.value, dict):
-        return _checked(
-            entry if "attack" in entry.value else Node({"attack": entry}, entry.file, entry.line)
-        )
-    if not isinstance(entry.value, str):
-        raise entry.error("attacks: each should be a name, a path or an attack")
-    try:
-        return load_attack(entry.value, entry.file.parent)
-    except InputError as error:
-        raise entry.error(f"attacks: {error}") from None
-
-
-def _checked(root: Node) -> AttackConfig:
-    if not isinstance(root.value, dict) or "attack" not in root.value:
-        raise root.error("an attack file should start with `attack:`")
-    validated(AttackFile, root)
-    return AttackConfig(tree(root.at(["attack"]).plain()))
