@@ -1,9 +1,12 @@
 """Options that several commands share, and the runtime that they describe."""
 
+import logging
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from uavsim.errors import InputError
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime import Runtime
@@ -26,6 +29,18 @@ Controllers = Annotated[
         help="Loads a controller that a scenario names.",
     ),
 ]
+Behaviors = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--behavior", metavar="FILE.py", help="Loads your own services and attack stages."
+    ),
+]
+Attacks = Annotated[
+    list[str] | None,
+    typer.Option("--attack", metavar="NAME|FILE", help="Adds an attack to the scenario's own."),
+]
+
+BEHAVIOR_LOG = logging.getLogger("uavsim.behavior")
 
 
 def make_runtime(
@@ -33,19 +48,36 @@ def make_runtime(
     controllers: list[str] | None,
     scenario: str | None,
     seed: int | None,
+    behaviors: list[str] | None,
+    attacks: list[str] | None,
 ) -> "Runtime":
+    from uavsim.behavior.registry import load_files
+    from uavsim.scenario.attack_files import load_attack
     from uavsim.scenario.controller import load_controllers
     from uavsim.scenario.files import load_scenario
     from uavsim.scenario.overrides import parse_overrides
     from uavsim.scenario.runtime import Runtime
     from uavsim.sim.catalog import Catalog
 
+    if attacks and scenario is None:
+        raise InputError("--attack: needs a --scenario to add to")
+    if not BEHAVIOR_LOG.handlers:
+        BEHAVIOR_LOG.addHandler(logging.StreamHandler())
+        BEHAVIOR_LOG.setLevel(logging.INFO)
+    load_files(behaviors or ())
     catalog = Catalog()
     runtime = Runtime(
         catalog, parse_overrides(overrides or (), catalog), load_controllers(controllers or ())
     )
     if scenario is not None:
         loaded = load_scenario(scenario, seed)
+        if attacks:
+            if (behavior := loaded.config.behavior) is None:
+                raise InputError(
+                    f"--attack: {scenario} has no behavior services to attack; try intersection-aim"
+                )
+            behavior = behavior._replace(attacks=(*behavior.attacks, *map(load_attack, attacks)))
+            loaded.config = loaded.config._replace(behavior=behavior)
         loaded.start(runtime)
         for warning in loaded.warnings:
             print(f"warning: {warning}", file=sys.stderr)

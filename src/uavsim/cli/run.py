@@ -1,5 +1,6 @@
 """`rusim run`."""
 
+import contextlib
 import json
 import sys
 import time
@@ -8,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from uavsim.cli.options import Controllers, Overrides, Seed, make_runtime
+from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed, make_runtime
+from uavsim.cli.results import lines_of
 
 
 def run(
@@ -23,6 +25,8 @@ def run(
     ] = None,
     overrides: Overrides = None,
     controllers: Controllers = None,
+    behaviors: Behaviors = None,
+    attacks: Attacks = None,
 ) -> None:
     """Run a scenario headless, as fast as possible, and print its metrics and state_hash.
 
@@ -34,7 +38,8 @@ def run(
     from uavsim.recording.report import Report
     from uavsim.scenario.headless import metrics, run_to_end
 
-    scene = make_runtime(overrides, controllers, scenario, seed).require_scene()
+    runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
+    scene = runtime.require_scene()
     if not (scene.drivers.schedule.slots or scene.behavior):
         print(
             "warning: nothing drives; try --set controller.profile=waypoint_follower",
@@ -42,9 +47,12 @@ def run(
         )
     report = Report(scene, folder) if folder else None
     started_s = time.perf_counter()
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
+    with (
+        contextlib.closing(scene),
+        Progress(
+            console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+        ) as bar,
+    ):
         task = bar.add_task("running", total=1.0)
         run_to_end(scene, lambda share: bar.update(task, completed=share))
     elapsed_s = time.perf_counter() - started_s
@@ -54,6 +62,4 @@ def run(
     if as_json:
         print(json.dumps(results, indent=2))
         return
-    for key, value in results.items():
-        print(f"{key:<25}{len(value) if isinstance(value, list) else value}")
-    print(f"{'wall_time_s':<25}{elapsed_s:.3f}")
+    print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")

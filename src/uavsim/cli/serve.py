@@ -1,10 +1,11 @@
 """`rusim serve`."""
 
+import contextlib
 from typing import Annotated
 
 import typer
 
-from uavsim.cli.options import Controllers, Overrides, Seed, make_runtime
+from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed, make_runtime
 
 
 def serve(
@@ -19,6 +20,8 @@ def serve(
     port: Annotated[int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")] = 8000,
     overrides: Overrides = None,
     controllers: Controllers = None,
+    behaviors: Behaviors = None,
+    attacks: Attacks = None,
 ) -> None:
     """Serve the runtime API from one process, without ROS 2.
 
@@ -29,6 +32,8 @@ def serve(
     from uavsim.scenario.warm_up import warm_up
 
     listener = Listener(host, port)
-    link = LocalLink(make_runtime(overrides, controllers, scenario, seed))
-    warm_up()
-    listener.serve(link, lambda: link.set_playing(scenario is not None))
+    runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
+    with contextlib.closing(runtime):
+        link = LocalLink(runtime)
+        warm_up()
+        listener.serve(link, lambda: link.set_playing(scenario is not None))

@@ -1,0 +1,36 @@
+"""A run's results as lines to read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for key, value in results.items():
+        name = indent + key
+        if isinstance(value, Mapping):
+            yield name if value else _line(name, "none")
+            yield from lines_of(value, indent + "  ")
+            continue
+        yield _line(name, len(value) if isinstance(value, list) else value)
+        if key == "attacks":
+            for attack in value:
+                yield _line(f"  {attack['attack_name']}", f"{attack['status']}: {attack['reason']}")
+                yield from lines_of(attack["effect"], "    ")
+        elif key == "service_failures":
+            yield from _failures(value)
+
+
+def _line(name: str, value: object) -> str:
+    return f"{name:<24} {value}"
+
+
+def _failures(failures: list[dict[str, Any]]) -> Iterator[str]:
+    """One line for each kind, since a faulty service fails on every vehicle that has it."""
+    kinds = defaultdict(list)
+    for failure in failures:
+        kinds[failure["service_type"], failure["error"]].append(failure)
+    for (service_type, error), (first, *later) in kinds.items():
+        more = f", and {len(later)} more" if later else ""
+        where = f"{first['node_id']} at {first['time_s']:g} s{more}"
+        yield _line(f"  {service_type}", f"{error} ({where})")
