@@ -21,12 +21,14 @@ from uavsim.behavior.attacks.schema import (
 from uavsim.behavior.manager import MOST_MESSAGES_A_TICK
 from uavsim.behavior.owners import Owner
 from uavsim.behavior.protocol import BehaviorService
+from uavsim.behavior.transport import TransportMessage, check_envelope
 from uavsim.errors import describe
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S
 
 _log = logging.getLogger(__name__)
 _KEPT_EVENTS = 1000
+_NO_ACTS = ("seen", "paths_missed")
 _NO_EFFECT = "no message was affected"
 
 
@@ -62,14 +64,15 @@ class _Run:
 class Attack:
     def __init__(self, spec: AttackSpec, seed: int) -> None:
         self.spec, self.name = spec, spec.name
-        self.status, self.reason = INACTIVE, "its start trigger has not held"
+        self.status = INACTIVE
+        self.reason = "it has not started" if spec.start_trigger else "it has no start trigger"
         self.history: deque[StageEvent] = deque(maxlen=_KEPT_EVENTS)
         self.runs = [_Run(stage) for stage in spec.stages]
         self.targets: dict[str, Owner] = {}
         self._seed, self._time_s, self._since_s = seed, 0.0, 0.0
         self._is_over = False
         self._fault = ""
-        self._sources = {leaf.source for leaf in spec.leaves() if leaf.source}
+        self._sources = {source for _, source in spec.sources()}
         self._now: dict[Source, Readings] = {}
         self._before: dict[Source, Readings] = {}
 
@@ -77,11 +80,17 @@ class Attack:
         self._time_s = tick / TICKS_PER_S
         if self._is_over:
             return
-        self._before, self._now = (
-            self._now,
-            {one: self._read(one, tick, nodes) for one in self._sources},
-        )
-        spec = self.spec
+        try:
+            self._step(tick, nodes)
+        except Exception as error:  # users' states and bindings may do anything
+            self._fault = f"reading or wrapping a service raised {describe(error)}"
+            self._end(FAIL, self._fault)
+
+    def _read_all(self, tick: int, nodes: Mapping[str, Owner]) -> dict[Source, Readings]:
+        return {source: self._read(source, tick, nodes) for source in self._sources}
+
+    def _step(self, tick: int, nodes: Mapping[str, Owner]) -> None:
+        self._before, self._now, spec = self._now, self._read_all(tick, nodes), self.spec
         if self._fault:
             self._end(FAIL, self._fault)
         elif spec.stop_trigger and self._holds(spec.stop_trigger):
@@ -95,7 +104,7 @@ class Attack:
             and self._holds(spec.start_trigger)
             and self._holds(spec.requirements)
         ):
-            self._start(nodes)
+            self._start(tick, nodes)
 
     def release(self, node_id: str) -> None:
         self.targets.pop(node_id, None)
@@ -103,7 +112,9 @@ class Attack:
             run.release(node_id)
 
     def close(self) -> None:
-        if self.status == ACTIVE:
+        if self.status == ACTIVE and self._fault:
+            self._end(FAIL, self._fault)
+        elif self.status == ACTIVE:
             self._complete("the run ended")
 
     def _read(self, source: Source, tick: int, nodes: Mapping[str, Owner]) -> Readings:
@@ -111,17 +122,17 @@ class Attack:
             return dict(snapshot(source, nodes))
         if source.kind == "time":
             return {("", ""): tick if source.reads == "tick" else self._time_s}
-        status, since_s = self.status, self._since_s
+        status, since_s, is_on = self.status, self._since_s, self.status == ACTIVE
         if source.kind == "stage":
             run = next(run for run in self.runs if run.spec.id == source.stage_id)
-            status, since_s = run.status, run.since_s
-        active_s = round(self._time_s - since_s, 6) if status == ACTIVE else None
+            status, since_s, is_on = run.status, run.since_s, run.is_on
+        active_s = round(self._time_s - since_s, 6) if is_on else None
         return {("", ""): status if source.reads == "status" else active_s}
 
     def _holds(self, condition: Condition | None) -> bool:
         return condition is None or holds(condition, self._now, self._before)
 
-    def _start(self, nodes: Mapping[str, Owner]) -> None:
+    def _start(self, tick: int, nodes: Mapping[str, Owner]) -> None:
         self._find_targets(nodes)
         if not self.targets:
             self._set(FAIL, "it found no target, and may try again")
@@ -130,6 +141,7 @@ class Attack:
         self._set(ACTIVE, "its start trigger held")
         for run in self.runs:
             run.status = INACTIVE
+        self._now = self._read_all(tick, nodes)  # no stage may see the last round's statuses
         self._advance()
 
     def _find_targets(self, nodes: Mapping[str, Owner]) -> None:
@@ -172,7 +184,9 @@ class Attack:
             if run.is_on:
                 self._put_on(run)
             turn_has_come = run.status == SUCCESS
-        if all(run.status == SUCCESS for run in self.runs) and not self.runs[-1].is_on:
+        # A last stage without a stop trigger would be taken off before it had seen anything.
+        latest = max(reversed(self.runs), key=lambda run: run.since_s)
+        if all(run.status == SUCCESS for run in self.runs) and not latest.is_on:
             self._complete("every stage ended")
 
     def _begin(self, run: _Run) -> None:
@@ -208,6 +222,9 @@ class Attack:
         def layer(items: list[Any]) -> list[Any]:
             try:
                 passed = list(run.stage.tamper(list(items), tap))[: MOST_MESSAGES_A_TICK // 2]
+                if items and isinstance(items[0], TransportMessage):
+                    for item in passed:
+                        check_envelope(item)
             except Exception as error:  # the stage's fault is not the service's
                 self._fault = self._fault or f"stage {run.spec.id} raised {describe(error)}"
                 return items
@@ -215,7 +232,9 @@ class Attack:
             is_same = len(passed) == len(items) and all(
                 a is b for a, b in zip(passed, items, strict=True)
             )
-            run.has_acted = run.has_acted or not is_same or run.effect["sniffed"] > 0
+            if not run.has_acted:
+                counted = (count for key, count in run.effect.items() if key not in _NO_ACTS)
+                run.has_acted = not is_same or any(counted)
             return passed
 
         return layer

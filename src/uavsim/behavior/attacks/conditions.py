@@ -10,6 +10,7 @@ from uavsim.behavior.owners import Owner
 
 Readings = dict[tuple[str, str], Any]  # by node and service; one blank key for other sources
 
+_ABSENT = object()  # a node that was not there a tick ago; None is a value
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
@@ -39,7 +40,7 @@ def holds(
         wanted = STATUS_SPELLINGS[wanted.lower()]
     earlier = before.get(source, {})
     return any(
-        _satisfies(str(condition.verb), value, earlier.get(key), wanted)
+        _satisfies(str(condition.verb), value, earlier.get(key, _ABSENT), wanted)
         for key, value in now[source].items()
     )
 
@@ -53,7 +54,7 @@ def _satisfies(verb: str, value: Any, earlier: Any, wanted: Any) -> bool:
         case "became":
             return _equals(value, wanted) and not _equals(earlier, wanted)
         case "changed":
-            return earlier is not None and bool(value != earlier)
+            return earlier is not _ABSENT and bool(value != earlier)
         case "added" | "removed":
             more, less = (value, earlier) if verb == "added" else (earlier, value)
             new = (item for item in _items(more) if item not in _items(less))

@@ -1,6 +1,7 @@
 """Paths into a message, such as `payload.trajectory[1].x_m`: checking them and editing a copy."""
 
 import dataclasses
+import functools
 import re
 import types
 import typing
@@ -30,7 +31,7 @@ def _spelled(step: str, names: Iterable[str]) -> str:
 
 
 def edited(value: Any, steps: Steps, change: Callable[[Any], Any]) -> Any:
-    """Raises LookupError where the path leads nowhere."""
+    """A copy, or `value` if nothing changes. Raises LookupError where the path leads nowhere."""
     if not steps:
         return change(value)
     step, fields = steps[0], fields_of(value)
@@ -39,11 +40,13 @@ def edited(value: Any, steps: Steps, change: Callable[[Any], Any]) -> Any:
             raise LookupError(step)
         items = list(value)
         items[step] = edited(items[step], steps[1:], change)
-        return type(value)(items)
+        return value if items[step] is value[step] else type(value)(items)
     if fields is None:
         raise LookupError(step)
     name = _spelled(step, fields)
     changed = {name: edited(fields[name], steps[1:], change)}
+    if changed[name] is fields[name]:
+        return value
     if isinstance(value, Mapping):
         return {**value, **changed}
     return (
@@ -64,6 +67,7 @@ def type_at(steps: Steps, payload_types: Sequence[type]) -> Any:
     raise max(problems, key=lambda problem: "Did you mean" in str(problem))
 
 
+@functools.lru_cache(maxsize=1024)
 def _follow(steps: Steps, payload_type: Any) -> Any:
     kind: Any = TransportMessage
     for step in steps:
@@ -74,14 +78,20 @@ def _follow(steps: Steps, payload_type: Any) -> Any:
         if typing.get_origin(kind) in (tuple, list, Sequence):
             if isinstance(step, str):
                 raise ValueError(f"a list needs an index such as [0] before {quoted(step)}")
-            kind = typing.get_args(kind)[0]
+            members = set(typing.get_args(kind)) - {...}
+            kind = members.pop() if len(members) == 1 else Any
             continue
-        hints = typing.get_type_hints(kind)
+        try:
+            hints = typing.get_type_hints(kind)
+        except (NameError, TypeError):
+            return Any
         if kind is TransportMessage:
             hints["payload"] = payload_type
         if (name := _spelled(str(step), hints)) not in hints:
             with_unit = (f" Did you mean {one!r}?" for one in hints if one.startswith(f"{step}_"))
             hint = next(with_unit, did_you_mean(str(step), hints))
-            raise ValueError(f"{kind.__name__} has no field {quoted(step)}.{hint}")
+            raise ValueError(
+                f"{getattr(kind, '__name__', kind)} has no field {quoted(step)}.{hint}"
+            )
         kind = hints[name]
     return kind

@@ -5,7 +5,15 @@ import typing
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from uavsim.behavior.arguments import hints_of, typed, typed_arguments
 from uavsim.behavior.protocol import Capability
@@ -26,6 +34,7 @@ Verb = Literal[
 ]  # fmt: skip
 Kind = Literal["snapshot", "attack", "stage", "time"]
 NodeType = Annotated[Literal["vehicle", "rsu"], any_case("vehicle", "rsu")]
+Place = tuple[str | int, ...]  # of a key in the file
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 _NEED_A_NUMBER = ("gt", "gte", "lt", "lte")
@@ -35,6 +44,34 @@ _FIELDS = {
     "stage": ("status", "active_s"),
     "time": ("time_s", "tick"),
 }
+_KINDS_WITH_KEY = {
+    "node_type": ("snapshot",),
+    "node_id": ("snapshot",),
+    "service_type": ("snapshot",),
+    "attack_name": ("attack", "stage"),
+    "stage_id": ("stage",),
+}
+
+
+def _wrong(message: object, *place: str | int) -> ValidationError:
+    """A finding about a key below the model that is being checked, so that its line is named."""
+    context = {"error": ValueError(str(message))}
+    return ValidationError.from_exception_data(
+        "attack", [{"type": "value_error", "loc": place, "input": None, "ctx": context}]
+    )
+
+
+def _wrong_param(error: InputError, *stage: str | int) -> ValidationError:
+    steps = (int(step) if step.isdecimal() else step for step in error.key.split(".") if step)
+    return _wrong(str(error).removeprefix(f"{error.key}: "), *stage, "params", *steps)
+
+
+def _service_type(name: str) -> str:
+    BehaviorServiceRegistry.get(name)
+    return name
+
+
+ServiceType = Annotated[str, AfterValidator(_service_type)]
 
 
 class _Part(BaseModel):
@@ -43,11 +80,10 @@ class _Part(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _name_slips(cls, written: Any) -> Any:
-        for key in written.keys() - cls.model_fields.keys() if isinstance(written, dict) else ():
-            known = f" It may have {', '.join(cls.model_fields)}."
-            raise ValueError(
-                f"unknown key {quoted(key)}.{did_you_mean(key, cls.model_fields) or known}"
-            )
+        for key in written if isinstance(written, dict) else ():
+            if key not in cls.model_fields:
+                known = f" There are {', '.join(cls.model_fields)}."
+                raise _wrong(f"unknown key.{did_you_mean(key, cls.model_fields) or known}", key)
         return written
 
 
@@ -55,19 +91,22 @@ class Source(_Part):
     kind: Annotated[Kind, any_case(*typing.get_args(Kind))] = "snapshot"
     node_type: NodeType | None = None
     node_id: str | None = None
-    service_type: str | None = None
+    service_type: ServiceType | None = None
     attack_name: str | None = None
     stage_id: str | None = None
     field: str | None = None
 
     @model_validator(mode="after")
     def _is_readable(self) -> Self:
+        for key, kinds in _KINDS_WITH_KEY.items():
+            if getattr(self, key) is not None and self.kind not in kinds:
+                raise _wrong(f"belongs to kind {' or '.join(kinds)}, not {self.kind}", key)
         fields = _FIELDS.get(self.kind) or (self.service_type and _state_fields(self.service_type))
         if self.field and fields and self.field not in fields:
             hint = did_you_mean(self.field, fields) or f" There are {', '.join(fields)}."
-            raise ValueError(f"no field is called {quoted(self.field)}.{hint}")
+            raise _wrong(f"no field is called {quoted(self.field)}.{hint}", "field")
         if self.field and not self.field.isidentifier():
-            raise ValueError(f"field {quoted(self.field)} should be one name, without dots")
+            raise _wrong(f"{quoted(self.field)} should be one name, without dots", "field")
         if self.kind == "stage" and not self.stage_id:
             raise ValueError("a stage's source needs a stage_id")
         return self
@@ -103,32 +142,40 @@ class Condition(_Part):
         if not self.source:
             return self
         if self.value is None and self.verb in ("eq", "became", *_NEED_A_NUMBER):
-            raise ValueError(f"{self.verb} needs a value")
+            raise _wrong(f"{self.verb} needs a value", "verb")
         if self.value is not None and self.verb in (*_NEED_A_NUMBER, *_MAY_HAVE_A_NUMBER):
-            typed(float, self.value, "value")
+            self._check_number()
         if self.source.reads is None and self.verb not in ("exists", "changed"):
             raise ValueError(f"{self.verb} needs a source with a field")
         if self.verb in ("added", "removed") and self.source.kind != "snapshot":
             raise ValueError(f"{self.verb} needs a collection in a snapshot")
         if self.source.kind != "snapshot" and self.source.reads == "status":
             if self.verb not in ("exists", "changed", "eq", "became"):
-                raise ValueError(f"a status cannot be {self.verb}")
+                raise _wrong(f"a status cannot be {self.verb}", "verb")
             if self.value is not None and str(self.value).lower() not in STATUS_SPELLINGS:
-                raise ValueError(f"{quoted(self.value)} should be one of {', '.join(STATUSES)}")
+                raise _wrong(
+                    f"{quoted(self.value)} should be one of {', '.join(STATUSES)}", "value"
+                )
         elif self.source.kind != "snapshot" and self.value is not None:
-            typed(float, self.value, "value")
+            self._check_number()
         return self
 
-    def leaves(self) -> Iterator["Condition"]:
+    def _check_number(self) -> None:
+        try:
+            typed(float, self.value, "value")
+        except InputError:
+            raise _wrong(f"should be a number, not {quoted(self.value)}", "value") from None
+
+    def sources(self, *place: str | int) -> Iterator[tuple[Place, Source]]:
         if self.source:
-            yield self
-        for part in self.all or self.any or ():
-            yield from part.leaves()
+            yield (*place, "source"), self.source
+        for number, part in enumerate(self.all or self.any or ()):
+            yield from part.sources(*place, "all" if self.all else "any", number)
 
 
 class ResolveTo(_Part):
     node_type: NodeType | None = None
-    service_type: str | None = None
+    service_type: ServiceType | None = None
 
 
 class Targets(_Part):
@@ -142,9 +189,7 @@ class Targets(_Part):
     @model_validator(mode="after")
     def _holds_node_ids(self) -> Self:
         if self.source.kind != "snapshot" or not self.source.field:
-            raise ValueError("the source should be a snapshot's field that holds node ids")
-        if self.resolve_to.service_type:
-            BehaviorServiceRegistry.get(self.resolve_to.service_type)
+            raise _wrong("should be a snapshot's field that holds node ids", "source")
         return self
 
 
@@ -172,15 +217,14 @@ class Stage(_Part):
         if not self.wrapped:
             raise ValueError(f"{self.type} needs capabilities")
         if wrong := [one for one in self.wrapped if one not in supported]:
-            raise ValueError(
-                f"{self.type} cannot wrap {wrong[0]}, only {', '.join(sorted(supported))}"
-            )
+            only = ", ".join(sorted(supported))
+            raise _wrong(f"{self.type} cannot wrap {wrong[0]}, only {only}", "capabilities")
         try:
             self.make()
         except InputError as error:
-            raise ValueError(f"params: {error}") from None
+            raise _wrong_param(error) from None
         except Exception as error:
-            raise ValueError(describe(error)) from None
+            raise _wrong(describe(error), "params") from None
         return self
 
     @property
@@ -211,35 +255,43 @@ class AttackSpec(_Part):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         ids = [stage.id for stage in self.stages]
-        if twice := [one for one in ids if ids.count(one) > 1]:
-            raise ValueError(f"two stages have the id {quoted(twice[0])}")
-        for source in (leaf.source for leaf in self.leaves() if leaf.source):
+        for number, stage in enumerate(self.stages):
+            if stage.id in ids[:number]:
+                raise _wrong(f"two stages have the id {quoted(stage.id)}", "stages", number, "id")
+            self._check_target(stage, number)
+        for place, source in self.sources():
             if source.attack_name not in (None, self.name):
-                raise ValueError(
-                    f"a condition may read only its own attack, not {quoted(source.attack_name)}"
-                )
+                problem = f"only its own attack can be read, not {quoted(source.attack_name)}"
+                raise _wrong(problem, *place, "attack_name")
             if source.kind == "stage" and source.stage_id not in ids:
-                raise ValueError(
-                    f"a condition names {quoted(source.stage_id)}, which is no stage's id"
-                )
-        for stage in self.stages:
-            self._check_target(stage)
+                raise _wrong(f"no stage has the id {quoted(source.stage_id)}", *place, "stage_id")
         return self
 
-    def _check_target(self, stage: Stage) -> None:
+    def _check_target(self, stage: Stage, number: int) -> None:
         name = self.targets.resolve_to.service_type
         kind = BehaviorServiceRegistry.get(name) if name else None
+        # What a user's service offers may depend on its arguments, so only the run can tell.
+        if kind and kind.__module__.startswith("uavsim."):
+            offered = kind().capability_bindings
+            if lacking := [one for one in stage.wrapped if one not in offered]:
+                problem = (
+                    f"{name} does not offer {lacking[0]}. It offers {', '.join(offered) or 'none'}."
+                )
+                raise _wrong(problem, "stages", number, "capabilities")
         try:
             if check := getattr(stage.make(), "check_payloads", None):
                 check(getattr(kind, "payload_types", ()))
         except InputError as error:
-            raise ValueError(f"stage {quoted(stage.id)}: {error}") from None
+            raise _wrong_param(error, "stages", number) from None
 
-    def leaves(self) -> Iterator[Condition]:
-        conditions = [self.requirements, self.start_trigger, self.stop_trigger]
-        for stage in self.stages:
-            conditions += [stage.requirements, stage.stage_start_trigger, stage.stage_stop_trigger]
-        return (leaf for condition in conditions if condition for leaf in condition.leaves())
+    def sources(self) -> Iterator[tuple[Place, Source]]:
+        """All that its conditions read."""
+        parts: list[tuple[Place, _Part]] = [((), self)]
+        parts += [(("stages", number), stage) for number, stage in enumerate(self.stages)]
+        for place, part in parts:
+            for key, value in part:
+                if isinstance(value, Condition):
+                    yield from value.sources(*place, key)
 
 
 class AttackFile(_Part):

@@ -86,7 +86,7 @@ class Delayer:
         held.append((tap.time_s + self._delay_s - 1e-9, items))
         tap.effect["delayed"] += len(items)
         due = []
-        while held[0][0] <= tap.time_s:
+        while held and held[0][0] <= tap.time_s:
             due += held.popleft()[1]
         return due
 
@@ -147,12 +147,20 @@ class Rewrite(BaseModel):
     operation: Annotated[Literal["set", "add", "multiply"], any_case("set", *_OPERATIONS)] = "set"
     value: Any
 
-    def applied(self, old: Any) -> Any:
+    def applied(self, message: Any) -> Any:
+        """`message` itself where nothing changes."""
+        kind = type_at(self.path, [type(message.payload)]) if hasattr(message, "payload") else Any
+        return edited(message, self.path, lambda old: self._new(old, kind))
+
+    def _new(self, old: Any, kind: Any) -> Any:
         if self.operation == "set":
-            return guessed(self.value) if old is None else typed(type(old), self.value, "value")
-        if isinstance(old, bool) or not isinstance(old, int | float):
+            kind = type(old) if kind is Any and old is not None else kind
+            new = typed(kind, self.value, "value")
+        elif isinstance(old, bool) or not isinstance(old, int | float):
             raise LookupError("not a number")
-        return _OPERATIONS[self.operation](old, guessed(self.value))
+        else:
+            new = _OPERATIONS[self.operation](old, guessed(self.value))
+        return old if new == old else new
 
 
 @AttackStageRegistry.register
@@ -161,7 +169,9 @@ class Spoofer:
     supported_capabilities = _SUBMITS
     default_capabilities = (Capability.REQUEST_SUBMIT,)
 
-    def __init__(self, rewrites: Annotated[tuple[Rewrite, ...], Field(min_length=1)]) -> None:
+    def __init__(
+        self, rewrites: Annotated[tuple[Rewrite, ...], Field(min_length=1, max_length=256)]
+    ) -> None:
         self._rewrites = rewrites
 
     def check_payloads(self, payload_types: Sequence[type]) -> None:
@@ -176,7 +186,7 @@ class Spoofer:
                 if kind not in (Any, int, float, float | None, int | None):
                     raise ValueError(f"{rewrite.operation} needs a path to a number")
             except ValueError as error:
-                raise InputError(f"rewrites[{number}]: {error}", "rewrites") from None
+                raise InputError(str(error), f"rewrites.{number}") from None
 
     def tamper(self, items: list[Any], tap: Tap) -> list[Any]:
         return [self._rewritten(item, tap) for item in items]
@@ -185,8 +195,8 @@ class Spoofer:
         item = original
         for rewrite in self._rewrites:
             try:
-                item = edited(item, rewrite.path, rewrite.applied)
-            except (LookupError, InputError):
+                item = rewrite.applied(item)
+            except (LookupError, ValueError):
                 tap.effect["paths_missed"] += 1
-        tap.effect["rewritten"] += item != original
+        tap.effect["rewritten"] += item is not original
         return item

@@ -53,12 +53,15 @@ def can_wrap(service: BehaviorService, capability: Capability) -> bool:
     return isinstance(binding, _Wrapper) or (binding is not None and any(_places(service, binding)))
 
 
-def _places(service: BehaviorService, binding: Any) -> tuple[Any, MutableMapping[Any, Any] | None]:
+def _places(
+    service: BehaviorService, binding: Any
+) -> tuple[list[Any], MutableMapping[Any, Any] | None]:
     """What a service can reach a binding through: the object of a method, and a map it keeps."""
     holder, bindings = getattr(binding, "__self__", None), service.capability_bindings
-    is_method = hasattr(holder, "__dict__") and getattr(holder, binding.__name__, None) == binding
-    is_kept = isinstance(bindings, MutableMapping) and bindings is service.capability_bindings
-    return [holder] if is_method else [], bindings if is_kept else None  # type: ignore[return-value]
+    is_open = isinstance(getattr(holder, "__dict__", None), dict)  # neither a class nor slotted
+    is_method = is_open and getattr(holder, binding.__name__, None) == binding
+    kept = bindings if isinstance(bindings, MutableMapping) else None
+    return [holder] if is_method else [], kept if kept is service.capability_bindings else None
 
 
 def wrap(service: BehaviorService, capability: Capability, layer: Layer) -> Callable[[], None]:

@@ -131,9 +131,9 @@ class Screening:
         build, largest = request.build, self._crossing.largest
         return (
             abs(request.speed_mps) + abs(request.yaw_rad) + abs(request.time_s) < 1e9
-            and 0.05 < build.length_m <= largest.length_m
-            and build.width_m <= largest.width_m
-            and all(1e-3 < limit < 1e5 for limit in build[2:5])
+            and all(0 <= own <= most for own, most in zip(build, largest, strict=True))
+            and build.length_m > 0.05
+            and min(build.top_speed_mps, build.accel_mps2, build.brake_mps2) > 1e-3
         )
 
     def _sighted(
