@@ -13,9 +13,9 @@ _Box = tuple[float, float, float, float, float, float]  # x, y, cos, sin, half l
 
 
 @device
-def _box_after(body: Record, seconds: float) -> _Box:
-    """Where a body would be if it kept its speed and its rate of turn."""
-    half_rad = body.spin_z_radps * seconds / 2
+def _box_after(body: Record, seconds: float, turning: float) -> _Box:
+    """Where a body would be if it kept its speed, and this share of its rate of turn."""
+    half_rad = turning * body.spin_z_radps * seconds / 2
     chord_s = seconds * (math.sin(half_rad) / half_rad if abs(half_rad) > 1e-6 else 1.0)
     cos, sin, yaw_rad = math.cos(half_rad), math.sin(half_rad), body.yaw_rad + 2 * half_rad
     return (
@@ -50,6 +50,15 @@ def _gap_m(first: _Box, second: _Box) -> float:
 
 
 @device
+def _meeting_s(own: Record, other: Record, turning: float) -> float:
+    for stride in range(_STRIDES + 1):
+        seconds = LOOK_AHEAD_S * stride / _STRIDES
+        if _gap_m(_box_after(own, seconds, turning), _box_after(other, seconds, turning)) == 0.0:
+            return seconds
+    return math.inf
+
+
+@device
 def _reach_m(body: Record) -> float:
     return float(body.radius_m + LOOK_AHEAD_S * math.hypot(body.east_mps, body.north_mps))
 
@@ -72,13 +81,11 @@ def find_encounters(bodies: Array, present: Array, near_m: float, found: Array) 
                 break
             if abs(other.y_m - own.y_m) > reach_m + farthest_m:
                 continue
-            gap_m, collision_in_s = _gap_m(_box_after(own, 0.0), _box_after(other, 0.0)), math.inf
+            gap_m = _gap_m(_box_after(own, 0.0, 0.0), _box_after(other, 0.0, 0.0))
+            collision_in_s = math.inf
             if gap_m < reach_m + _reach_m(other) - own.radius_m - other.radius_m:
-                for stride in range(_STRIDES + 1):
-                    seconds = LOOK_AHEAD_S * stride / _STRIDES
-                    if _gap_m(_box_after(own, seconds), _box_after(other, seconds)) == 0.0:
-                        collision_in_s = seconds
-                        break
+                # Either guess alone points a turning car at some queue that it will never near.
+                collision_in_s = max(_meeting_s(own, other, 0.0), _meeting_s(own, other, 1.0))
             if gap_m < near_m or collision_in_s < math.inf:
                 pair = found[count]
                 pair.first, pair.second = present[number], present[later]

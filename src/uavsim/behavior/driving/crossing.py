@@ -47,7 +47,9 @@ class Crossing:
             for own, other, hits in ((first, second, meets.any(1)), (second, first, meets.any(0))):
                 if hits.any():
                     along_m = sweeps[own][0][hits]
-                    zones[own, other] = Zone(float(along_m[0]) - END_MARGIN_M, float(along_m[-1]) + END_MARGIN_M)
+                    zones[own, other] = Zone(
+                        float(along_m[0]) - END_MARGIN_M, float(along_m[-1]) + END_MARGIN_M
+                    )
                     if hits[0] and lanes[own].entry != lanes[other].entry:
                         problem = "would sweep over those that wait at its stop lines"
                         size = f"{self.largest.length_m:g} by {self.largest.width_m:g} m"

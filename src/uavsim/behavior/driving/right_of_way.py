@@ -7,6 +7,7 @@ from uavsim.behavior.driving.planner import STANDING_MPS, Planner
 from uavsim.sim.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
 
 _AT_LINE_M = 1.5
+_UNDER_WAY_MPS, _SPARE_S = 1.5, 0.3
 _CRITICAL_GAP_S = 4.5  # that a left turn needs in oncoming traffic
 
 Queues = Mapping[int, list[Planner]]
@@ -54,6 +55,19 @@ class RightOfWay:
         zone = self._crossing.zones.get((other.seen.lane, own.seen.lane))
         return own.lane.entry != other.lane.entry and zone is not None and other.along_m < zone.to_m
 
+    def _must_yield(self, own: Planner, other: Planner) -> bool:
+        """Whether `own`, if it went now, could reach a shared stretch before `other` has left."""
+        if not self._conflict(own, other):
+            return False
+        own_lane, their_lane = own.seen.lane, other.seen.lane
+        from_m, their_m = self._crossing.zones[their_lane, own_lane]
+        least_mps = min(other.seen.speed_mps, other.path.limit_mps(max(from_m, other.along_m)))
+        if least_mps < _UNDER_WAY_MPS or other.to_line_m > 0:
+            return True
+        out_in_s = (their_m - other.along_m) / least_mps + _SPARE_S
+        reach_m = out_in_s * (own.seen.speed_mps + own.build.easy_accel_mps2 * out_in_s / 2)
+        return own.along_m + reach_m > self._crossing.zones[own_lane, their_lane].from_m
+
     def _keep_order(self, holders: list[Planner]) -> None:
         """When a car is late in the junction, those who were to cross after it wait for it."""
         zones = self._crossing.zones if holders else {}
@@ -71,7 +85,7 @@ class RightOfWay:
         """First to stop, first to go. Whoever is in nobody's way need not wait."""
         ahead = list(cleared)
         for head, _ in sorted(self._stood_since.values(), key=lambda stood: stood[1]):
-            head.is_cleared = not any(self._conflict(head, other) for other in ahead)
+            head.is_cleared = not any(self._must_yield(head, other) for other in ahead)
             ahead.append(head)
 
     def _obey_signal(self, tick: int, heads: dict[int, Planner], cleared: list[Planner]) -> None:
@@ -80,7 +94,7 @@ class RightOfWay:
             one for arm, one in heads.items() if lights[arm] == "green" and not _turns_left(one)
         ]
         for arm, head in heads.items():
-            if not head.must_decide or any(self._conflict(head, other) for other in cleared):
+            if not head.must_decide or any(self._must_yield(head, other) for other in cleared):
                 continue
             if not _turns_left(head):
                 head.is_cleared = lights[arm] == "green"

@@ -1,0 +1,19 @@
+"""Junction scenes, run in this process."""
+
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.headless import metrics
+from uavsim.scenario.runtime import Runtime, finish
+
+
+def junction(scenario="intersection-aim", seed=1, **settings):
+    """A runtime. In a setting's name, `__` stands for a dot."""
+    overrides = {key.replace("__", "."): str(value) for key, value in settings.items()}
+    runtime = Runtime(overrides=overrides)
+    load_scenario(str(scenario), seed).start(runtime)
+    return runtime
+
+
+def run_for(runtime, seconds):
+    scene = runtime.scene
+    finish(scene.drivers.advance(round(seconds * 100), scene.all_worlds))
+    return metrics(scene)
