@@ -225,7 +225,7 @@ def test_a_lone_car_has_no_delay_but_at_a_stop_sign(tmp_path):
 def test_a_crash_is_a_collision_and_no_near_miss(tmp_path):
     crash = listed(tmp_path, "none", "[{id: 1, depart_s: 0.3}, {id: 2}]")
     assert (crash["vehicles"]["collided"], crash["near_misses"]) == (2, 0)
-    miss = listed(tmp_path, "none", "[{id: 1, depart_s: 0.95}, {id: 2}]")
+    miss = listed(tmp_path, "none", "[{id: 1, depart_s: 0.9}, {id: 2}]")
     assert (miss["collisions"], miss["near_misses"]) == (0, 1)
 
 
