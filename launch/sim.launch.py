@@ -45,6 +45,17 @@ ARGUMENTS = [
         choices=SWITCH,
         description="Start the estimator, controller and driver that a scene's fleet needs.",
     ),
+    DeclareLaunchArgument(
+        "behavior",
+        default_value="true",
+        choices=SWITCH,
+        description="Start the node that runs a scene's behavior services.",
+    ),
+    DeclareLaunchArgument(
+        "behavior_files",
+        default_value="",
+        description="Python files with your own services or attack stages, split by spaces.",
+    ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="Open rviz2."),
     DeclareLaunchArgument(
         "api_port",
@@ -79,13 +90,15 @@ def nodes(context):
         raise RuntimeError(f"api_port should be a number, not {text('api_port')!r}")
     parameters = {
         "sim_runtime": {
-            **{name: verbatim(name) for name in ("scenario", "seed", "set")},
+            **{name: verbatim(name) for name in ("scenario", "seed", "set", "behavior_files")},
             "lockstep": text("lockstep").lower() == "true",
         },
         "http_bridge": {"host": verbatim("api_host"), "port": int(text("api_port"))},
     }
     if text("fleet").lower() == "true":
         parameters |= {"state_estimator": {}, "fleet_controller": {}, "chassis_driver": {}}
+    if text("behavior").lower() == "true":
+        parameters["behavior_services"] = {"behavior_files": verbatim("behavior_files")}
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind

@@ -9,3 +9,4 @@ Settings flags
 AgentConfig[] agents
 ControllerConfig[] controllers
 FleetConfig[<=1] fleet
+BehaviorConfig[<=1] behavior

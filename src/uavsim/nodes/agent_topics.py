@@ -13,8 +13,10 @@ from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes import standard
 from uavsim.nodes.feeds import feeds_of
 from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.spatial import MAP_FRAME
 from uavsim.scenario.scene import Scene
 from uavsim.sim.reports import pose_of
+from uavsim.sim.sensors.holding import sample_number
 from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.specs import Agent
@@ -55,7 +57,7 @@ class AgentTopics:
         simulation, index = self._scene.simulation, self._agent.index
         tick = simulation.tick_of(index)
         for topic, feed in self._feeds.items():
-            if self._outlets[topic].is_due(self._scene.episode, tick, feed.rate_hz):
+            if self._outlets[topic].is_due(self._scene.episode, sample_number(tick, feed.rate_hz)):
                 age_ticks = tick - simulation.sensors.sample_tick(feed.sample_rate_hz, index)
                 stamp = standard.stamp_of(max(clock_ticks - age_ticks, 0))
                 self._outlets[topic].publish(
@@ -91,7 +93,7 @@ class AgentTopics:
             links.append(("odom", "base_level", pose._replace(pitch_rad=0.0, roll_rad=0.0)))
         own = f"{self._name}/"
         return [
-            standard.transform(stamp, standard.MAP_FRAME, own + "odom", Pose()),
+            standard.transform(stamp, MAP_FRAME, own + "odom", Pose()),
             *(
                 standard.transform(stamp, own + parent, own + child, at)
                 for parent, child, at in links

@@ -9,16 +9,24 @@ from typing import Any
 from rclpy.node import Node
 from uavsim_msgs import msg
 
+from uavsim.behavior.exchange import BehaviorInput, BehaviorOutput
 from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
+    BEHAVIOR_INPUTS_TOPIC,
+    BEHAVIOR_OUTPUTS_TOPIC,
+    BEHAVIOR_SETUP_TOPIC,
     CONTROL_OUTPUTS_TOPIC,
     CONTROL_QUEUE_DEPTH,
+    NO_BEHAVIOR_EPISODE,
     control_inputs_topic,
     ros_names,
 )
+from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.shell import LATCHED
+from uavsim.scenario.behavior_seat import BEHAVIOR
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.fleet import FLEET, member_output
@@ -54,6 +62,12 @@ class Conductor:
         node.create_subscription(
             msg.ControlOutputs, CONTROL_OUTPUTS_TOPIC, self._on_outputs, CONTROL_QUEUE_DEPTH
         )
+        self._behavior_setup = Outlet(node, msg.BehaviorSetup, BEHAVIOR_SETUP_TOPIC, LATCHED)
+        self._behavior_inputs = Outlet(node, msg.BehaviorInput, BEHAVIOR_INPUTS_TOPIC)
+        self._behavior_heard_s = time.monotonic()
+        node.create_subscription(
+            msg.BehaviorOutput, BEHAVIOR_OUTPUTS_TOPIC, self._on_behavior_output, 1
+        )
 
     @property
     def busy(self) -> bool:
@@ -63,6 +77,12 @@ class Conductor:
         """Switch to a new scene's controllers."""
         self.abandon()
         self._drivers = drivers
+        self._behavior_heard_s = time.monotonic()
+        self._behavior_setup.publish(
+            to_message(drivers.behavior.setup, msg.BehaviorSetup)
+            if drivers.behavior
+            else msg.BehaviorSetup(episode=NO_BEHAVIOR_EPISODE)
+        )
         names = {slot.source.name for slot in drivers.outside} - {FLEET}
         members = {slot.agent for slot in drivers.outside if slot.source.name == FLEET}
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
@@ -140,11 +160,26 @@ class Conductor:
                 one.agent_id,
                 msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors),
             )
-        for name in job.questions.keys() - {FLEET}:
+        for one in job.questions.get(BEHAVIOR, ()):
+            self._ask_services(one)
+        for name in job.questions.keys() - {FLEET, BEHAVIOR}:
             asked = job.questions[name]
             inputs = [to_message(one, msg.ControlInput) for one in asked]
             self._publishers[name].publish(msg.ControlInputs(inputs=inputs))
         job.sent_at_s = time.monotonic()
+
+    def _ask_services(self, question: BehaviorInput) -> None:
+        self._behavior_inputs.publish(to_message(question, msg.BehaviorInput))
+        if self._behavior_inputs.is_heard:
+            self._behavior_heard_s = time.monotonic()
+        elif time.monotonic() - self._behavior_heard_s > _COMPLAIN_S:
+            complaint = "the scene's vehicles need the node behavior_services, which is not running"
+            self._node.get_logger().warning(complaint, throttle_duration_sec=30.0)
+
+    def _on_behavior_output(self, message: Any) -> None:
+        if self._drivers and self._drivers.behavior:
+            self._drivers.behavior.answer(from_message(message, BehaviorOutput))
+            self._go_on()
 
     def _on_outputs(self, message: Any) -> None:
         if self._drivers is None:

@@ -53,7 +53,7 @@ def raise_if_error(error: Any) -> None:
         raise kinds.get(error.kind, UavsimError)(error.message)
 
 
-def _pack_values(values: Values) -> Any:
+def pack_values(values: Values) -> Any:
     numbers = [math.nan if isinstance(value, str) else value for value in values.values()]
     texts = [str(value) for value in values.values() if isinstance(value, str) or value != value]
     return msg.Values(keys=list(values), numbers=array.array("d", numbers), texts=texts)
@@ -80,7 +80,7 @@ _PLAIN: dict[object, _Codec] = {
     **{kind: _Codec(kind, kind) for kind in (bool, int, float, str)},
     bytes: _Codec(functools.partial(array.array, "B"), bytes),
     Vector: _Codec(lambda vector: [float(part) for part in vector], _unpack_vector),
-    Values: _Codec(_pack_values, _unpack_values),
+    Values: _Codec(pack_values, _unpack_values),
     Settings: _Codec(
         lambda settings: msg.Settings(keys=list(settings), values=list(settings.values())),
         lambda message: _paired(message.keys, message.values),

@@ -3,11 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.standard import MAP_FRAME, point, pose_message, vector3
+from uavsim.nodes.spatial import MAP_FRAME, colour, marker, point, pose_message, vector3
 from uavsim.scenario.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import STAND_IN_FACES
@@ -16,23 +15,11 @@ from uavsim.sim.shapes import vehicle_faces
 _ROUTE_RGB = (0.1, 0.9, 0.5)
 
 
-def _colour(rgb: Sequence[float]) -> ColorRGBA:
-    red, green, blue = (min(float(part), 1.0) for part in rgb)
-    return ColorRGBA(r=red, g=green, b=blue, a=1.0)
-
-
-def _marker(namespace: str, frame: str, kind: int, **fields: object) -> Marker:
-    fields = {"scale": vector3((1, 1, 1)), "color": _colour((1, 1, 1)), **fields}
-    return Marker(
-        header=Header(frame_id=frame), ns=namespace, type=kind, frame_locked=True, **fields
-    )
-
-
 def _triangles(namespace: str, frame: str, faces: Array) -> Marker:
     steady = faces[(faces["lamp"] < 0) & (faces["cycle_ticks"] == 0)]
     corners_m = steady["corners_m"][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3).tolist()
-    colours = [colour for rgb in steady["rgb"].tolist() for colour in [_colour(rgb)] * 6]
-    return _marker(
+    colours = [one for rgb in steady["rgb"].tolist() for one in [colour(rgb)] * 6]
+    return marker(
         namespace, frame, Marker.TRIANGLE_LIST, points=list(map(point, corners_m)), colors=colours
     )
 
@@ -47,7 +34,7 @@ def scene_markers(scene: Scene, names: Sequence[str]) -> MarkerArray:
             math.atan2(box["sin_yaw"], box["cos_yaw"]),
         )
         markers.append(
-            _marker(
+            marker(
                 "track",
                 MAP_FRAME,
                 Marker.CUBE,
@@ -55,7 +42,7 @@ def scene_markers(scene: Scene, names: Sequence[str]) -> MarkerArray:
                     Pose(box["x_m"], box["y_m"], box["bottom_m"] + height_m / 2, yaw_rad)
                 ),
                 scale=vector3((2 * box["half_length_m"], 2 * box["half_width_m"], height_m)),
-                color=_colour((box["red"], box["green"], box["blue"])),
+                color=colour((box["red"], box["green"], box["blue"])),
             )
         )
     for name, (agent, _, route) in zip(names, scene.observer.vehicles, strict=False):
@@ -68,9 +55,9 @@ def scene_markers(scene: Scene, names: Sequence[str]) -> MarkerArray:
             line = {
                 "points": points,
                 "scale": vector3((width_m, 0, 0)),
-                "color": _colour(_ROUTE_RGB),
+                "color": colour(_ROUTE_RGB),
             }
-            markers.append(_marker("route", MAP_FRAME, Marker.LINE_STRIP, **line))
-    for number, marker in enumerate(markers):
-        marker.id = number
+            markers.append(marker("route", MAP_FRAME, Marker.LINE_STRIP, **line))
+    for number, one in enumerate(markers):
+        one.id = number
     return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])

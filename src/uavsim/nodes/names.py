@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 
+BEHAVIOR_SETUP_TOPIC = "behavior/setup"
+BEHAVIOR_INPUTS_TOPIC = "behavior/inputs"
+BEHAVIOR_OUTPUTS_TOPIC = "behavior/outputs"
+NO_BEHAVIOR_EPISODE = 0  # of the setup of a scene without services
 CONTROL_OUTPUTS_TOPIC = "controllers/outputs"
 CONTROL_QUEUE_DEPTH = 100
 STANDALONE_EPISODE = 1  # of every message on a real machine. No runtime's episode is so low

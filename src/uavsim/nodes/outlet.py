@@ -5,8 +5,6 @@ from typing import Any
 from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 
-from uavsim.sim.sensors.holding import sample_number
-
 
 class Outlet:
     """Reliable, so that reliable and best-effort subscribers can both read it."""
@@ -20,12 +18,16 @@ class Outlet:
         self._listeners = 0
         self._period: tuple[int, int] | None = None
 
-    def is_due(self, episode: int, tick: int, rate_hz: float) -> bool:
-        """Once in each period of simulation time, and for each newcomer, even in a paused world."""
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
+    def is_due(self, episode: int, period: int) -> bool:
+        """Once in each numbered period, and for each newcomer, even in a paused world."""
         before, self._listeners = self._listeners, self._publisher.get_subscription_count()
         if not self._listeners:
             return False
-        last, self._period = self._period, (episode, sample_number(tick, rate_hz))
+        last, self._period = self._period, (episode, period)
         return self._period != last or self._listeners > before
 
     def close(self) -> None:

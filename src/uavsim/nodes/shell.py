@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import logging
+import shlex
 import signal
 import threading
 from collections.abc import Iterator
@@ -60,6 +61,15 @@ def parameter(node: Node, name: str, default: Value, description: str) -> Value:
         )
     result: Value = value
     return result
+
+
+def words_parameter(node: Node, name: str, description: str) -> list[str]:
+    """A list in one text, split as a shell would."""
+    text = parameter(node, name, "", description)
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def spin_until_signal(node: Node) -> None:

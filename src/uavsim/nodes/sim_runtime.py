@@ -1,6 +1,6 @@
 """The node `sim_runtime`: the simulator."""
 
-import shlex
+import contextlib
 import time
 import traceback
 from collections.abc import Awaitable, Callable
@@ -12,11 +12,18 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 from uavsim_msgs import srv
 
+from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import error_to_message, from_message, to_message
-from uavsim.nodes.shell import STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.nodes.shell import (
+    STEADY_CLOCK,
+    parameter,
+    running_node,
+    spin_until_signal,
+    words_parameter,
+)
 from uavsim.nodes.views import Views
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.overrides import parse_overrides
@@ -187,11 +194,8 @@ class SimRuntime:
 def _start_runtime(node: Node) -> Runtime:
     name = parameter(node, "scenario", "corridor", "A scenario file, a shipped name, or none.")
     seed = parameter(node, "seed", "", "Replaces the scenario's seed.")
-    overrides = parameter(node, "set", "", "KEY=VALUE pairs that override every reset.")
-    try:
-        pairs = shlex.split(overrides)
-    except ValueError as error:
-        raise InputError(f"set: {error}") from None
+    pairs = words_parameter(node, "set", "KEY=VALUE pairs that override every reset.")
+    load_files(words_parameter(node, "behavior_files", "Python files with services of your own."))
     try:
         number = int(seed) if seed else None
     except ValueError:
@@ -213,7 +217,7 @@ def _start_runtime(node: Node) -> Runtime:
 def main() -> None:
     with running_node("sim_runtime") as node:
         lockstep = parameter(node, "lockstep", False, "While playing, wait for every controller.")
-        runtime = _start_runtime(node)
-        warm_up()
-        SimRuntime(node, runtime, lockstep)
-        spin_until_signal(node)
+        with contextlib.closing(_start_runtime(node)) as runtime:
+            warm_up()
+            SimRuntime(node, runtime, lockstep)
+            spin_until_signal(node)

@@ -2,7 +2,6 @@
 
 import array
 import math
-from typing import Any
 
 from builtin_interfaces.msg import Time
 from geometry_msgs import msg as geometry
@@ -10,7 +9,8 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
-from uavsim.geometry.pose import Pose, Vector
+from uavsim.geometry.pose import Pose
+from uavsim.nodes.spatial import pose_message, vector3
 from uavsim.sim.camera import Mount, focal_length_px
 from uavsim.sim.descriptors import RangeMount
 from uavsim.sim.records import TICKS_PER_S, Array
@@ -18,7 +18,6 @@ from uavsim.sim.reports import Scan, VehicleState
 from uavsim.sim.sensors.params import ImuParams
 from uavsim.sim.sensors.proximity import LEAST_RANGE_M
 
-MAP_FRAME = "map"
 OPTICAL_IN_CAMERA = Pose(yaw_rad=-math.pi / 2, roll_rad=-math.pi / 2)  # z ahead, x right, y down
 _ULTRASONIC_CONE_RAD = 0.26
 
@@ -26,24 +25,6 @@ _ULTRASONIC_CONE_RAD = 0.26
 def stamp_of(ticks: int) -> Time:
     seconds, rest = divmod(ticks, TICKS_PER_S)
     return Time(sec=seconds, nanosec=rest * (10**9 // TICKS_PER_S))
-
-
-def _xyz(kind: type, vector: Vector | Array) -> Any:
-    return kind(x=float(vector[0]), y=float(vector[1]), z=float(vector[2]))
-
-
-def point(position_m: Vector) -> geometry.Point:
-    return _xyz(geometry.Point, position_m)
-
-
-def vector3(vector: Vector | Array) -> geometry.Vector3:
-    return _xyz(geometry.Vector3, vector)
-
-
-def pose_message(pose: Pose) -> geometry.Pose:
-    return geometry.Pose(
-        position=point(pose[:3]), orientation=geometry.Quaternion(**pose.quaternion()._asdict())
-    )
 
 
 def transform(stamp: Time, parent: str, child: str, pose: Pose) -> geometry.TransformStamped:

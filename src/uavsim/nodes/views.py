@@ -19,7 +19,6 @@ from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.standard import stamp_of
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
-from uavsim.sim.records import TICKS_PER_S
 
 MOST_AGENTS_WITH_TOPICS = 64  # DDS discovery slows with the square of the number of topics
 
@@ -35,14 +34,18 @@ class Views:
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool] | None = None
         self._names: list[str] = []
+        self._shown: list[str] = []
         self._ports = EmulatedPorts(node)
         self._agents: dict[str, AgentTopics] = {}
 
     def follow(self, scene: Scene) -> None:
-        self._names = ros_names([agent.agent_id for agent in scene.agents])
+        own = scene.agents[: scene.pool.start]  # `behavior_services` shows the traffic's cars
+        names = ros_names([agent.agent_id for agent in own])
+        self._names = names + [""] * len(scene.pool)
         self._ports.follow(scene, self._names)
-        shown = dict(zip(self._names[:MOST_AGENTS_WITH_TOPICS], scene.agents, strict=False))
-        if len(shown) < len(scene.agents):
+        shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
+        self._shown = list(shown)
+        if len(shown) < len(own):
             self._node.get_logger().warning(
                 f"only the first {len(shown)} agents get topics", once=True
             )
@@ -55,7 +58,7 @@ class Views:
 
     def publish_clock(self) -> None:
         ticks = self._runtime.clock_ticks
-        if self._clock.is_due(0, ticks, TICKS_PER_S):
+        if self._clock.is_due(0, ticks):
             self._clock.publish(Clock(clock=stamp_of(ticks)))
 
     def publish(self) -> None:
@@ -80,13 +83,13 @@ class Views:
         self._ports.publish(scene)
         clock_ticks = runtime.clock_ticks
         # Sensors are stamped on any tick, so TF goes out on each one, and ahead of them.
-        if self._tf.is_due(scene.episode, scene.tick, TICKS_PER_S):
+        if self._tf.is_due(scene.episode, scene.tick):
             stamp = stamp_of(clock_ticks)
             transforms = [
                 link for agent in self._agents.values() for link in agent.transforms(stamp)
             ]
             self._tf.publish(TFMessage(transforms=transforms))
-        if self._markers.is_due(scene.episode, 0, 0):
-            self._markers.publish(scene_markers(scene, self._names[:MOST_AGENTS_WITH_TOPICS]))
+        if self._markers.is_due(scene.episode, 0):
+            self._markers.publish(scene_markers(scene, self._shown))
         for agent in self._agents.values():
             agent.publish(clock_ticks)

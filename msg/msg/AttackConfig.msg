@@ -1,0 +1,1 @@
+TreeItem[] content # what its file has under the key attack

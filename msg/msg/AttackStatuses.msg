@@ -1,0 +1,3 @@
+int64 episode
+int64 tick
+AttackStatus[] attacks

@@ -1,0 +1,9 @@
+# A connected vehicle: an agent of the scene, or else a car that crosses a junction once.
+string node_id
+ServiceConfig[] services
+bool extends_base true # else the services replace those that every vehicle has
+string agent_id
+int64 junction
+string from_arm
+string to_arm
+float64 depart_s

@@ -1,0 +1,7 @@
+float64 east_m
+float64 north_m
+string control
+float64 speed_limit_mps
+string[] arms
+Lane[] lanes
+Signal[] signals

@@ -1,0 +1,2 @@
+string node_id
+BodyTwist twist

@@ -1,0 +1,3 @@
+string node_id
+ServiceConfig[] services
+float64[<=3] position_m # if empty, the n-th unit stands at the n-th junction

@@ -1,0 +1,2 @@
+string service_type
+TreeItem[] arguments

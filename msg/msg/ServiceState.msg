@@ -1,0 +1,4 @@
+string owner_id
+string service_type
+string state_type
+Values state
