@@ -2,10 +2,15 @@
 
 from uavsim.behavior.attacks.taps import Tap
 from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
-from uavsim.behavior.owners import RSUManager, VehicleManager
+from uavsim.behavior.owners import Owner, RSUManager, VehicleManager
 from uavsim.behavior.protocol import BehaviorService, Capability, CapabilityBindings, ServiceState
 from uavsim.behavior.registry import AttackStageRegistry, BehaviorServiceRegistry, create_service
-from uavsim.behavior.transport import BROADCAST_OWNER_ID, BROADCAST_SERVICE_TYPE, TransportMessage
+from uavsim.behavior.transport import (
+    BROADCAST_OWNER_ID,
+    BROADCAST_SERVICE_TYPE,
+    Message,
+    TransportMessage,
+)
 
 __all__ = [
     "BROADCAST_OWNER_ID",
@@ -18,6 +23,8 @@ __all__ = [
     "Detection",
     "Localization",
     "Location",
+    "Message",
+    "Owner",
     "RSUManager",
     "Rotation",
     "ServiceState",

@@ -6,7 +6,7 @@ import inspect
 import math
 import typing
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -37,16 +37,28 @@ def _adapter(hint: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[hint], config=config)  # a model alone would refuse the config
 
 
+def _is_vague(hint: Any) -> bool:
+    """Whether it leaves the type of its values open, as `dict[str, Any] | None` does."""
+    parts = [part for part in typing.get_args(hint) if part not in (..., type(None))]
+    if typing.get_origin(hint) in (dict, Mapping):
+        parts = parts[1:]
+    return all(map(_is_vague, parts)) if parts else hint in (Any, dict, list, tuple, object)
+
+
 def typed(hint: Any, text: Any, name: str) -> Any:
-    if hint in (Any, dict, list, tuple, object):
-        text = guessed(text)
-    try:
-        return _adapter(hint).validate_python((text,))[0]
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            f"{dotted((name, *problem['loc'][1:]))}: {explain(problem)}", name
-        ) from None
+    if typing.get_origin(hint) is Literal:
+        text = next((one for one in typing.get_args(hint) if str(one) == text), text)
+    readings = [text]
+    if isinstance(text, str):  # a list, as a command line gives it
+        readings.append([part.strip() for part in text.strip("[] ").split(",")])
+    problems = []
+    for reading in map(guessed, readings) if _is_vague(hint) else readings:
+        try:
+            return _adapter(hint).validate_python((reading,))[0]
+        except ValidationError as error:
+            problems += error.errors()
+    where = dotted((name, *problems[0]["loc"][1:]))
+    raise InputError(f"{where}: {explain(problems[0])}", name)
 
 
 def hints_of(function: Any) -> dict[str, Any]:

@@ -26,20 +26,28 @@ def read_arguments(
         raise InputError(f"{service_type}: {error}", error.key) from None
 
 
+def entry_key(config: ServiceConfig) -> str:
+    """An error's key, by which a file finds the line of this very entry."""
+    return repr(config)
+
+
 class ServiceFactory:
     """Checks one service's arguments at once, and then makes it for any number of nodes."""
 
     def __init__(self, config: ServiceConfig, params: Mapping[str, str]) -> None:
         self.service_type = name = config.service_type
-        prefix = f"{SERVICE_PREFIX}{name}."
-        texts = untree(config.arguments) | {
-            key.removeprefix(prefix): text for key, text in params.items() if key.startswith(prefix)
-        }
+        texts = untree(config.arguments)
+        for key, text in params.items():
+            service, _, argument = key.rpartition(".")
+            if service == SERVICE_PREFIX + name:
+                texts[argument] = text
+                if not text.strip():  # as for every setting, a blank means the default
+                    del texts[argument]
         self._arguments, self._priority = read_arguments(name, texts)
         try:
             self.make()
         except Exception as error:
-            raise InputError(f"{name}: {describe(error)}") from None
+            raise InputError(f"{name}: {describe(error)}", entry_key(config)) from None
 
     def make(self) -> BehaviorService:
         service = create_service(self.service_type, **copy.deepcopy(self._arguments))

@@ -13,9 +13,10 @@ class Grid(Generic[Item]):
         self._cells: dict[tuple[float, float], list[tuple[float, float, Item]]] = {}
         for entry in placed:
             self._cells.setdefault((entry[0] // cell_m, entry[1] // cell_m), []).append(entry)
+        self._count = sum(map(len, self._cells.values()))
 
-    def __bool__(self) -> bool:
-        return bool(self._cells)
+    def __len__(self) -> int:
+        return self._count
 
     def near(self, x_m: float, y_m: float, range_m: float) -> list[Item]:
         cell_m, cells = self._cell_m, self._cells

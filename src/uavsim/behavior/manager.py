@@ -83,7 +83,10 @@ class BehaviorManager:
 
     def _detach_all(self) -> list[Exception]:
         errors = []
-        self._running = {}
+        held, self._held, self._running = self._held, [], {}
+        for message in held:
+            self._reports.undeliverable(self.id, message)
+        self._states.clear()
         while self._attached:
             service = self._attached.pop()
             try:
@@ -145,7 +148,7 @@ class BehaviorManager:
         self, message: Message, waiting: dict[str, list[Message]], to_all: list[Message]
     ) -> None:
         wanted = message.dst_service_type
-        if wanted == BROADCAST_SERVICE_TYPE:
+        if wanted == BROADCAST_SERVICE_TYPE and waiting:
             to_all.append(message)
         elif wanted in waiting:
             waiting[wanted].append(message)

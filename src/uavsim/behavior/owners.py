@@ -108,6 +108,10 @@ class VehicleManager(Owner):
         passage: Passage | None = None,
     ) -> None:
         """Drive for this tick. What is left as None, the vehicle's own planner decides."""
+        if target_location is not None:
+            target_location = Location(*map(float, target_location))
+        if not (passage is None or isinstance(passage, Passage)):
+            raise TypeError("a passage should be a Passage")
         numbers = (target_speed_mps or 0.0, *(target_location or ()))
         if not all(map(math.isfinite, numbers)):
             raise ValueError("a target speed or location should be finite")

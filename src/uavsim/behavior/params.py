@@ -8,10 +8,13 @@ from uavsim.params import Params
 
 # `services.aim_server.defences` is the argument `defences` of every `aim_server`.
 SERVICE_PREFIX = "services."
+FOR_AGENTS = "vehicle_base.for_agents"
 
 
 class RadioParams(Params):
-    range_m: float = Field(300.0, alias="radio.range_m", gt=0, le=1e6, description="Over ground.")
+    range_m: float = Field(
+        300.0, alias="radio.range_m", ge=0.01, le=1e6, description="Over ground."
+    )
     delay_s: float = Field(
         0.0, alias="radio.delay_s", ge=0, le=10, description="Besides the wait for the next tick."
     )
@@ -48,5 +51,14 @@ class TrafficParams(Params):
         return self
 
 
-BEHAVIOR_GROUPS: tuple[type[Params], ...] = (RadioParams, TrafficParams)
+class BaseParams(Params):
+    for_agents: bool = Field(
+        False,
+        alias=FOR_AGENTS,
+        description="With no listed car and no traffic, every agent gets the base services. "
+        "A scenario that writes those services sets it.",
+    )
+
+
+BEHAVIOR_GROUPS: tuple[type[Params], ...] = (RadioParams, TrafficParams, BaseParams)
 BEHAVIOR_KEYS = frozenset().union(*(group.known_keys() for group in BEHAVIOR_GROUPS))

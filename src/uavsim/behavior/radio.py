@@ -64,7 +64,8 @@ class Radio:
                     for node in listeners.near(x_m, y_m, range_m)
                     if node.id != message.src_owner_id
                 ]
-                exists = bool(listeners)
+                is_own = _listens(sender, message.dst_service_type)
+                exists = len(listeners) > int(is_own)
             else:
                 node = self._nodes.get(message.dst_owner_id)
                 in_range = node and math.dist(node.location[:2], (x_m, y_m)) <= range_m
@@ -112,4 +113,5 @@ class Radio:
 
 
 def _listens(node: Owner, service_type: str) -> bool:
-    return service_type == BROADCAST_SERVICE_TYPE or service_type in node.services
+    services = node.services
+    return service_type in services or (service_type == BROADCAST_SERVICE_TYPE and bool(services))

@@ -102,9 +102,17 @@ def _load_installed() -> None:
     _load_built_in()
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         try:
-            entry.load()
+            _adopt(entry.load())
         except Exception as error:  # one broken package must not take the others with it
             _log.warning("entry point %s does not load: %s", entry.value, describe(error))
+
+
+def _adopt(loaded: Any) -> None:
+    """An entry point may name a class that does not register itself."""
+    for registry in (BehaviorServiceRegistry, AttackStageRegistry):
+        is_its_kind = isinstance(loaded, type) and hasattr(loaded, registry._name_attribute)
+        if is_its_kind and loaded not in registry._classes.values():
+            registry.register(loaded)
 
 
 def load_files(names: Iterable[str | Path]) -> None:

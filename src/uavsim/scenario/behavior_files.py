@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from uavsim.behavior.factory import check_distinct, read_arguments
+from uavsim.behavior.factory import check_distinct, entry_key, read_arguments
+from uavsim.behavior.params import FOR_AGENTS
 from uavsim.errors import InputError, quoted
 from uavsim.params import parse_point
 from uavsim.scenario.attack_files import read_attack
@@ -17,13 +18,15 @@ from uavsim.sim.behavior_config import (
     tree,
 )
 
+_Origins = dict[tuple[int | None, str], Node]
+
 
 def read_behavior(
     file: ScenarioFile,
     root: Node,
     base: BehaviorConfig | None,
     params: dict[str, str],
-    origins: dict[tuple[int | None, str], Node],
+    origins: _Origins,
 ) -> BehaviorConfig | None:
     """`base` with what `file` says. A list replaces a list, and a mapping of services merges."""
     nodes = file.scenario
@@ -53,9 +56,10 @@ def read_behavior(
     config = base or BehaviorConfig()
     config = config._replace(params={**config.params, **params})
     for node in written:
-        services, merges = _services(node)
+        services, merges = _services(node, origins)
         config = config._replace(
-            base_services=merged(config.base_services, services) if merges else services
+            base_services=merged(config.base_services, services) if merges else services,
+            params={**config.params, FOR_AGENTS: "true"},
         )
     if nodes.single_cav_list is not None:
         cavs = (
@@ -78,7 +82,7 @@ def read_behavior(
     return config._replace(attacks=tuple(map(read_attack, entries))) if attacks else config
 
 
-def _check_ids(config: BehaviorConfig, origins: dict[tuple[int | None, str], Node]) -> None:
+def _check_ids(config: BehaviorConfig, origins: _Origins) -> None:
     seen: set[str] = set()
     for node_id in [cav.node_id for cav in config.cavs] + [rsu.node_id for rsu in config.rsus]:
         if node_id in seen:
@@ -91,20 +95,20 @@ def _node_id(prefix: str, written: str) -> str:
 
 
 def _own_services(
-    section: CavSection | RsuSection, node: Node
+    section: CavSection | RsuSection, node: Node, origins: _Origins
 ) -> tuple[tuple[ServiceConfig, ...], bool]:
     if section.behavior_services is None:
         return (), True
-    return _services(node.at(["behavior_services"]))
+    return _services(node.at(["behavior_services"]), origins)
 
 
-def _cav(cav: CavSection, node: Node, origins: dict[tuple[int | None, str], Node]) -> CavConfig:
+def _cav(cav: CavSection, node: Node, origins: _Origins) -> CavConfig:
     origins[None, node_id := _node_id("cav-", cav.id)] = node
     if cav.agent_id and (cav.from_arm or cav.to_arm or cav.depart_s or cav.junction):
         raise node.error(f"{node_id}: an agent has its own spawn and route; give those instead")
     return CavConfig(
         node_id,
-        *_own_services(cav, node),
+        *_own_services(cav, node, origins),
         cav.agent_id,
         cav.junction,
         cav.from_arm,
@@ -113,13 +117,13 @@ def _cav(cav: CavSection, node: Node, origins: dict[tuple[int | None, str], Node
     )
 
 
-def _rsu(rsu: RsuSection, node: Node, origins: dict[tuple[int | None, str], Node]) -> RsuConfig:
+def _rsu(rsu: RsuSection, node: Node, origins: _Origins) -> RsuConfig:
     origins[None, node_id := _node_id("rsu-", rsu.id)] = node
     position_m = parse_point(rsu.position, height_m=0.0) if rsu.position else None
-    return RsuConfig(node_id, _own_services(rsu, node)[0], position_m)
+    return RsuConfig(node_id, _own_services(rsu, node, origins)[0], position_m)
 
 
-def _services(node: Node) -> tuple[tuple[ServiceConfig, ...], bool]:
+def _services(node: Node, origins: _Origins) -> tuple[tuple[ServiceConfig, ...], bool]:
     """A list of `type:` entries or a mapping by type, and whether it was the mapping."""
     if isinstance(node.value, dict):
         entries = [(name, entry, entry.plain()) for name, entry in node.value.items()]
@@ -132,6 +136,7 @@ def _services(node: Node) -> tuple[tuple[ServiceConfig, ...], bool]:
         if not isinstance(arguments or {}, dict):
             raise entry.error(f"{name}: its arguments should be a mapping, not {quoted(arguments)}")
         services.append(ServiceConfig(name, tree(arguments or {})))
+        origins[None, entry_key(services[-1])] = entry
         try:
             check_distinct([one.service_type for one in services])
             read_arguments(name, arguments or {})

@@ -8,7 +8,14 @@ from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import Resident
 from uavsim.behavior.factory import read_arguments
-from uavsim.behavior.params import BEHAVIOR_KEYS, SERVICE_PREFIX, RadioParams, TrafficParams
+from uavsim.behavior.params import (
+    BEHAVIOR_GROUPS,
+    BEHAVIOR_KEYS,
+    SERVICE_PREFIX,
+    BaseParams,
+    TrafficParams,
+)
+from uavsim.behavior.transport import BROADCAST_OWNER_ID
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.scenario.traffic import has_traffic, pool_agents
@@ -35,9 +42,9 @@ def check_params(params: Settings) -> None:
             service_type, _, name = key.removeprefix(SERVICE_PREFIX).rpartition(".")
             if not service_type:
                 raise InputError(f"{key}: should be {SERVICE_PREFIX}TYPE.ARGUMENT", key)
-            read_arguments(service_type, {name: text})
-    RadioParams.parse(params)
-    TrafficParams.parse(params)
+            read_arguments(service_type, {name: text} if text.strip() else {})
+    for group in BEHAVIOR_GROUPS:
+        group.parse(params)
 
 
 def settle_behavior(config: SceneConfig, overrides: Settings) -> SceneConfig:
@@ -75,8 +82,11 @@ def build_of(simulation: Simulation, bodies: Sequence[int]) -> Build:
 
 
 def resident_ids(config: BehaviorConfig, agent_ids: Sequence[str]) -> dict[int, str]:
-    """The node id of each agent that has services. With no list and no traffic, all have."""
-    if not config.cavs and not has_traffic(config):
+    """The node id of each agent that has services. With no list and no traffic, all may."""
+    if not config.cavs and not has_traffic(config) and BaseParams.parse(config.params).for_agents:
+        taken = {BROADCAST_OWNER_ID, *(rsu.node_id for rsu in config.rsus)}
+        if clash := sorted(taken.intersection(agent_ids)):
+            raise InputError(f"An agent with services cannot be named {clash[0]!r}.", "agents")
         return dict(enumerate(agent_ids))
     named: dict[int, str] = {}
     for cav in (cav for cav in config.cavs if cav.agent_id):

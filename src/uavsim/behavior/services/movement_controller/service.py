@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from uavsim.behavior.located import Location
 from uavsim.behavior.owners import Owner, VehicleManager
 from uavsim.behavior.protocol import CapabilityBindings
 from uavsim.behavior.registry import BehaviorServiceRegistry
@@ -34,27 +35,30 @@ class MovementController:
 
     def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
         assert self._owner
-        if request := self._last_request(messages, self._owner.id):
-            location, speed_mps, state = (
-                request.target_location,
-                request.target_speed_mps,
-                self._state,
+        if not (requests := self._own_requests(messages, self._owner.id)):
+            return ()
+        last, state = requests[-1], self._state
+        speed_mps, passage = last.target_speed_mps, last.passage
+        location = None if last.target_location is None else Location(*last.target_location)
+        if passage is None and len(requests) > 1 and (speed_mps is None or speed_mps > 0):
+            # A passage is sent only once, and without it the vehicle would wait for ever.
+            passage = next((one.passage for one in reversed(requests) if one.passage), None)
+        if (location, speed_mps) != (state.target_position, state.target_speed_mps):
+            self._state = MovementControllerState(
+                self.service_type, state.owner_id, location, speed_mps
             )
-            if (location, speed_mps) != (state.target_position, state.target_speed_mps):
-                self._state = MovementControllerState(
-                    self.service_type, state.owner_id, location, speed_mps
-                )
-            self._owner.control(speed_mps, location, request.passage)
+        self._owner.control(speed_mps, location, passage)
         return ()
 
-    def _last_request(
+    def _own_requests(
         self, messages: Sequence[Message], owner_id: str
-    ) -> MovementControllerRequestMessage | None:
-        for message in reversed(messages):
-            is_own = message.src_owner_id == owner_id == message.dst_owner_id
-            if is_own and isinstance(message.payload, MovementControllerRequestMessage):
-                return message.payload
-        return None
+    ) -> list[MovementControllerRequestMessage]:
+        return [
+            message.payload
+            for message in messages
+            if isinstance(message.payload, MovementControllerRequestMessage)
+            and message.src_owner_id == owner_id == message.dst_owner_id
+        ]
 
     def get_state(self) -> MovementControllerState:
         return self._state
