@@ -8,6 +8,11 @@ from typing import Any
 def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
     for key, value in results.items():
         name = indent + key
+        if key == "comparison":
+            yield _line(name, f"{'attacked':<12}unattacked")
+            for figure, pair in value.items():
+                yield _line(f"  {figure}", f"{pair['attacked']!s:<12}{pair['unattacked']}")
+            continue
         if isinstance(value, Mapping):
             yield name if value else _line(name, "none")
             yield from lines_of(value, indent + "  ")

@@ -2,15 +2,28 @@
 
 import contextlib
 import json
+import logging
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed, make_runtime
+from uavsim.cli.options import (
+    BEHAVIOR_LOG,
+    Attacks,
+    Behaviors,
+    Controllers,
+    Overrides,
+    Seed,
+    make_runtime,
+)
 from uavsim.cli.results import lines_of
+
+if TYPE_CHECKING:
+    from uavsim.scenario.runtime import Runtime
+    from uavsim.scenario.scene import Scene
 
 
 def run(
@@ -20,7 +33,9 @@ def run(
     folder: Annotated[
         Path | None,
         typer.Option(
-            "--report", metavar="DIR", help="Write the metrics and, for a fleet, a table and plots."
+            "--report",
+            metavar="DIR",
+            help="Write the metrics and, for a fleet or traffic, tables and plots.",
         ),
     ] = None,
     overrides: Overrides = None,
@@ -32,11 +47,8 @@ def run(
 
     Example: rusim run maze-demo --seed 7 --json
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from uavsim.recording.report import Report
-    from uavsim.scenario.headless import metrics, run_to_end
+    from uavsim.scenario.headless import metrics
 
     runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
     scene = runtime.require_scene()
@@ -45,21 +57,45 @@ def run(
             "warning: nothing drives; try --set controller.profile=waypoint_follower",
             file=sys.stderr,
         )
-    report = Report(scene, folder) if folder else None
-    started_s = time.perf_counter()
-    with (
-        contextlib.closing(scene),
-        Progress(
-            console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-        ) as bar,
-    ):
-        task = bar.add_task("running", total=1.0)
-        run_to_end(scene, lambda share: bar.update(task, completed=share))
-    elapsed_s = time.perf_counter() - started_s
-    results = {"scenario": scenario, **metrics(scene)}
-    if report:
-        report.write(results)
+    with contextlib.ExitStack() as stack:
+        report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None
+        started_s = time.perf_counter()
+        _run_and_close(scene, "running")
+        elapsed_s = time.perf_counter() - started_s
+        results = {"scenario": scenario, **metrics(scene)}
+        if report:
+            results = report.write(results, _run_unattacked(runtime))
+    for name, count in results.get("rows_left_out", {}).items():
+        print(f"warning: {name} is full, and leaves out {count:,} rows", file=sys.stderr)
     if as_json:
         print(json.dumps(results, indent=2))
         return
     print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
+
+
+def _run_and_close(scene: "Scene", title: str) -> None:
+    """Closing gives each attack its final status, and detaches the services."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from uavsim.scenario.headless import run_to_end
+
+    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with contextlib.closing(scene), bar:
+        task = bar.add_task(title, total=1.0)
+        run_to_end(scene, lambda share: bar.update(task, completed=share))
+
+
+def _run_unattacked(runtime: "Runtime") -> "Scene | None":
+    """The same scene again, if it had attacks. Its log would pass for the first run's."""
+    config = runtime.require_scene().config
+    if not (config.behavior and config.behavior.attacks):
+        return None
+    level = BEHAVIOR_LOG.level
+    BEHAVIOR_LOG.setLevel(logging.CRITICAL)
+    try:
+        runtime.reset(config._replace(behavior=config.behavior._replace(attacks=())))
+        _run_and_close(runtime.require_scene(), "running unattacked")
+    finally:
+        BEHAVIOR_LOG.setLevel(level)
+    return runtime.scene

@@ -1,14 +1,11 @@
 """The record of a tracking experiment: one row for each member in each control cycle."""
 
-import csv
 from collections.abc import Iterator
-from pathlib import Path
 
 from uavsim.geometry.planar import Twist2D
+from uavsim.recording.tables import Row
 from uavsim.scenario.fleet import Cycle
 from uavsim.scenario.fleet_score import Truth
-
-Row = dict[str, object]
 
 
 def _named(prefix: str, record: tuple[object, ...]) -> Row:
@@ -45,19 +42,3 @@ def rows_of(cycle: Cycle, truth: Truth) -> Iterator[Row]:
             "true_lateral_error_m": truth.lateral_error_m,
             "true_formation_error_m": truth.formation_error_m,
         }
-
-
-def _cell(value: object) -> object:
-    """Text stays text: a spreadsheet would run an id that starts like a formula."""
-    return (
-        f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
-    )
-
-
-def write_table(path: Path, rows: Iterator[Row]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        for number, row in enumerate(rows):
-            if number == 0:
-                writer.writerow(row)
-            writer.writerow(map(_cell, row.values()))

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Polygon
 
 from uavsim.control.planning import PlannedStep
-from uavsim.geometry.planar import Pose2D
+from uavsim.recording.plotting import as_label, draw_boxes, save
 from uavsim.scenario.fleet import Cycle
 from uavsim.scenario.fleet_score import Truth
 from uavsim.sim.layout import Layout
@@ -18,33 +17,12 @@ from uavsim.sim.layout import Layout
 Samples = Sequence[tuple[Cycle, Truth]]
 
 _MARGIN_M = 3.0
-_HEAD_HEIGHT_M = 1.8
-
-
-def _label(agent_id: str) -> str:
-    """Matplotlib would read dollars as mathematics, and hide a label that starts with `_`."""
-    return " " + agent_id.replace("$", r"\$")
-
-
-def _finish(figure: Figure, path: Path) -> None:
-    for axes in figure.axes:
-        axes.grid(alpha=0.3)
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
-    figure.savefig(path, dpi=110)
 
 
 def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, path: Path) -> None:
     figure = Figure((11, 7), layout="constrained")
     axes = figure.subplots()
-    for box in layout.boxes[layout.boxes["bottom_m"] < _HEAD_HEIGHT_M]:
-        pose = Pose2D(box["x_m"], box["y_m"], math.atan2(box["sin_yaw"], box["cos_yaw"]))
-        signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
-        corners = [
-            pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2]
-            for a, b in signs
-        ]
-        axes.add_patch(Polygon(corners, color="0.82"))
+    draw_boxes(axes, layout)
     for number, planned in enumerate(step for step in plan if step.trajectory):
         assert planned.trajectory
         poses = np.array([point.pose_in_world for point in planned.trajectory.points])
@@ -52,7 +30,7 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
     seen = []
     for name in samples[0][0].true_poses:
         seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
-        axes.plot(*seen[-1].T[:2], linewidth=0.9, label=_label(name))
+        axes.plot(*seen[-1].T[:2], linewidth=0.9, label=as_label(name))
     axes.plot(
         *np.array([truth.fleet_in_world for _, truth in samples]).T[:2],
         "k",
@@ -75,7 +53,7 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
         ylabel="north, m",
     )
     axes.set_title("True paths, and where each step ends")
-    _finish(figure, path)
+    save(figure, path)
 
 
 def _over_time(
@@ -121,7 +99,7 @@ def plot_errors(samples: Samples, path: Path) -> None:
         "k:",
         label="reference",
     )
-    _finish(figure, path)
+    save(figure, path)
 
 
 def plot_estimators(samples: Samples, path: Path) -> None:
@@ -136,7 +114,7 @@ def plot_estimators(samples: Samples, path: Path) -> None:
             for (cycle, _), member in zip(samples, members, strict=True)
         ]
         notes = [member.diagnostics for member in members]
-        error.plot(times_s, errors_mm, label=_label(name))
+        error.plot(times_s, errors_mm, label=as_label(name))
         innovation.plot(
             times_s, [1000 * note.position_innovation_m for note in notes], linewidth=0.8
         )
@@ -149,4 +127,4 @@ def plot_estimators(samples: Samples, path: Path) -> None:
         label="allowed",
     )
     state.margins(y=0.25)
-    _finish(figure, path)
+    save(figure, path)

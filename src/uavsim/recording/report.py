@@ -1,16 +1,18 @@
-"""`rusim run --report`: a folder with a run's metrics and, for a fleet, its table and plots."""
+"""`rusim run --report`: a run's metrics and, for a fleet or traffic, tables and plots."""
 
 import json
 from pathlib import Path
 from typing import Any
 
 from uavsim.errors import InputError
-from uavsim.recording.experiment import rows_of, write_table
+from uavsim.recording.experiment import rows_of
+from uavsim.recording.tables import MOST_ROWS, write_table
+from uavsim.recording.traffic_report import FILES, TrafficReport, comparison
 from uavsim.scenario.fleet import Cycle
 from uavsim.scenario.fleet_score import Truth
+from uavsim.scenario.headless import metrics
 from uavsim.scenario.scene import Scene
 
-MOST_ROWS = 1_000_000
 _FILES = ("metrics.json", "experiment.csv", "path.png", "errors.png", "estimator.png")
 
 
@@ -22,10 +24,11 @@ class Report:
         self._samples: list[tuple[Cycle, Truth]] = []
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            if taken := [path for name in (*_FILES, *FILES) for path in folder.glob(name)]:
+                raise InputError(f"{folder}: already holds {taken[0].name}; name another folder")
+            self._traffic = TrafficReport(scene, folder) if scene.behavior else None
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}") from None
-        if taken := [name for name in _FILES if (folder / name).exists()]:
-            raise InputError(f"{folder}: already holds {taken[0]}; name another folder")
         if scene.drivers.local_fleet:
             scene.drivers.local_fleet.watchers.append(self._keep)
 
@@ -37,10 +40,21 @@ class Report:
             )
         self._samples.append((cycle, self._scene.score.truth))
 
-    def write(self, metrics: dict[str, Any]) -> None:
+    def close(self) -> None:
+        if self._traffic:
+            self._traffic.close()
+
+    def write(self, results: dict[str, Any], unattacked: Scene | None = None) -> dict[str, Any]:
+        """Return `results` with what the report adds. `unattacked` has run to its end."""
+        if unattacked:
+            results = {**results, "comparison": comparison(results, metrics(unattacked))}
+        if self._traffic and (left_out := self._traffic.rows_left_out()):
+            results = {**results, "rows_left_out": left_out}
         summary, table, path, errors, estimator = (self._folder / name for name in _FILES)
         try:
-            summary.write_text(json.dumps(metrics, indent=2) + "\n", encoding="utf-8")
+            summary.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+            if self._traffic:
+                self._traffic.write(unattacked)
             if score := self._scene.score:
                 from uavsim.recording import fleet_report
 
@@ -52,3 +66,4 @@ class Report:
                 fleet_report.plot_estimators(self._samples, estimator)
         except OSError as error:
             raise InputError(f"{self._folder}: {error.strerror}") from None
+        return results

@@ -1,0 +1,37 @@
+"""What the plots have in common."""
+
+import math
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from uavsim.geometry.planar import Pose2D
+from uavsim.sim.layout import Layout
+
+_HEAD_HEIGHT_M = 1.8
+
+
+def as_label(text: str) -> str:
+    """Matplotlib would read dollars as mathematics, and hide a label that starts with `_`."""
+    return " " + text.replace("$", r"\$")
+
+
+def save(figure: Figure, path: Path) -> None:
+    for axes in figure.axes:
+        axes.grid(alpha=0.3)
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def draw_boxes(axes: Axes, layout: Layout) -> None:
+    for box in layout.boxes[layout.boxes["bottom_m"] < _HEAD_HEIGHT_M]:
+        pose = Pose2D(box["x_m"], box["y_m"], math.atan2(box["sin_yaw"], box["cos_yaw"]))
+        signs = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+        corners = [
+            pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2]
+            for a, b in signs
+        ]
+        axes.add_patch(Polygon(corners, color="0.82"))
