@@ -1,6 +1,7 @@
 """The shape of an attack file, and everything about it that can be checked before a run."""
 
 import dataclasses
+import re
 import typing
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal, Self
@@ -62,8 +63,12 @@ def _wrong(message: object, *place: str | int) -> ValidationError:
 
 
 def _wrong_param(error: InputError, *stage: str | int) -> ValidationError:
-    steps = (int(step) if step.isdecimal() else step for step in error.key.split(".") if step)
-    return _wrong(str(error).removeprefix(f"{error.key}: "), *stage, "params", *steps)
+    """The message may begin with a path into the argument, such as `rewrites[0].path: `."""
+    path, _, problem = str(error).partition(": ")
+    if not (error.key and problem and path.startswith(error.key)):
+        path, problem = error.key, str(error)
+    steps = (name or int(index) for index, name in re.findall(r"\[(\d{1,6})\]|([^.\[\]]+)", path))
+    return _wrong(problem, *stage, "params", *steps)
 
 
 def _service_type(name: str) -> str:

@@ -186,7 +186,7 @@ class Spoofer:
                 if kind not in (Any, int, float, float | None, int | None):
                     raise ValueError(f"{rewrite.operation} needs a path to a number")
             except ValueError as error:
-                raise InputError(str(error), f"rewrites.{number}") from None
+                raise InputError(f"rewrites[{number}]: {error}", "rewrites") from None
 
     def tamper(self, items: list[Any], tap: Tap) -> list[Any]:
         return [self._rewritten(item, tap) for item in items]

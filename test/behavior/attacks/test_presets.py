@@ -1,0 +1,157 @@
+"""The shipped attacks on intersection-aim. Each is on from 30 to 90 s."""
+
+import functools
+import math
+
+import pytest
+
+from support.traffic import junction, run_for
+from uavsim.scenario.attack_files import shipped_attacks
+
+
+def attacked(folder, name, defences, seed=1):
+    (file := folder / "attacked.yaml").write_text(f"include: intersection-aim\nattacks: [{name}]\n")
+    return junction(
+        file, seed, services__aim_server__defences=defences, services__aim_client__defences=defences
+    )
+
+
+class Air:
+    """What was delivered between 30 and 45 s, without defences, beside the truth."""
+
+    def __init__(self, runtime):
+        run_for(runtime, 30.2)
+        self.requests, self.replies, self._truth = [], [], {}
+        runtime.scene.behavior.watchers.append(self._look)
+        runtime.scene.behavior.network.radio.watchers.append(self._listen)
+        self.metrics = run_for(runtime, 14.8)
+        self.effect = self.metrics["attacks"][0]["effect"] if self.metrics["attacks"] else {}
+
+    def _look(self, inputs):
+        self._truth |= {(inputs.tick, one.node_id): one for one in inputs.sightings}
+
+    def _listen(self, tick, hop, fate):
+        if fate == "delivered" and hop.sender_id == "rsu-1":
+            self.replies.append((hop.sent_tick / 100, hop.message.payload))
+        elif fate == "delivered" and (truth := self._truth.get((hop.sent_tick, hop.sender_id))):
+            self.requests.append((hop.message.payload, truth))
+
+    def most(self, is_so):
+        """A car's very first request is sent before an attack can know of the car."""
+        return sum(is_so(*pair) for pair in self.requests) > 0.95 * len(self.requests)
+
+    @property
+    def reply_age_s(self):
+        """From the report that a plan starts at until the plan is sent."""
+        return min(sent_s - reply.start_s for sent_s, reply in self.replies)
+
+    @property
+    def delay_s(self):
+        return self.metrics["mean_delay_s"]
+
+
+def is_off(claimed, true, by):
+    return math.isclose(claimed - true, by, abs_tol=1e-6)
+
+
+def jump_m(reply):
+    return reply.trajectory[2].x_m - reply.trajectory[3].x_m
+
+
+EFFECTS = {
+    "aim_client_identity_spoofing": lambda air, clean: (
+        air.most(lambda said, true: said.vehicle_id == "cav-0" != true.node_id)
+        and air.delay_s > clean.delay_s
+    ),
+    "aim_client_position_spoofing": lambda air, clean: air.most(
+        lambda said, true: is_off(said.position.x_m, true.x_m, -20)
+    ),
+    "aim_client_speed_spoofing": lambda air, clean: air.most(
+        lambda said, true: (
+            is_off(said.speed_mps, true.speed_mps, 5) and is_off(said.yaw_rad, true.yaw_rad, 0.1745)
+        )
+    ),
+    "aim_client_reservation_stealing": lambda air, clean: air.most(
+        lambda said, true: (
+            is_off(said.position.x_m, true.x_m, -25) and is_off(said.speed_mps, true.speed_mps, 8)
+        )
+    ),
+    "aim_client_response_sniffer": lambda air, clean: (
+        air.effect.get("sniffed", 0) >= len(air.replies) > 0 and air.replies == clean.replies
+    ),
+    "aim_client_request_flood": lambda air, clean: (
+        len(air.requests) > 90 * len(clean.requests)
+        and air.metrics["counts"]["aim_server.refused.overload"] > 0
+    ),
+    "aim_client_phantom_vehicles": lambda air, clean: (
+        {said.vehicle_id for said, true in air.requests if said.vehicle_id != true.node_id}
+        and air.delay_s > clean.delay_s
+    ),
+    "aim_server_request_ddos": lambda air, clean: (
+        0.25 < air.effect.get("dropped", 0) / len(air.requests) < 0.35
+    ),
+    "aim_server_request_replay": lambda air, clean: is_off(
+        air.reply_age_s, clean.reply_age_s, 0.05
+    ),
+    "aim_server_response_replay": lambda air, clean: is_off(
+        air.reply_age_s, clean.reply_age_s, 0.05
+    ),
+    "aim_server_response_delay": lambda air, clean: is_off(air.reply_age_s, clean.reply_age_s, 2),
+    "aim_server_response_jamming": lambda air, clean: (
+        not air.replies and air.delay_s > clean.delay_s
+    ),
+    "aim_server_trajectory_spoofing": lambda air, clean: (
+        min(jump_m(reply) for _, reply in air.replies) > 45
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    return Air(attacked(tmp_path_factory.mktemp("clean"), "", "off"))
+
+
+@pytest.mark.parametrize("name", shipped_attacks())
+def test_without_defences_it_shows(name, clean, tmp_path):
+    assert not EFFECTS[name](clean, clean)
+    air = Air(attacked(tmp_path, name, "off"))
+    assert EFFECTS[name](air, clean)
+    assert air.metrics["service_failures"] == []
+
+
+def recovery(runtime):
+    """The cars that get through in the minute after the attack, and the metrics by then."""
+    before = run_for(runtime, 90)["vehicles"]["through"]
+    metrics = run_for(runtime, 60)
+    return metrics["vehicles"]["through"] - before, metrics
+
+
+@functools.cache
+def usual(seed):
+    return recovery(junction(seed=seed))[0]
+
+
+@pytest.mark.parametrize("name", shipped_attacks())
+def test_with_defences_nothing_collides_and_throughput_recovers(name, seed, tmp_path):
+    through, metrics = recovery(attacked(tmp_path, name, "on", seed))
+    assert (metrics["vehicles"]["collided"], metrics["service_failures"]) == (0, [])
+    assert through >= 0.9 * usual(seed) > 0
+    history = metrics["attacks"][0]["history"]
+    assert (history[-1]["time_s"], history[-1]["status"]) == (90, "success")
+
+
+@pytest.mark.parametrize("field", ["turning_radius_m", "width_m", "brake_mps2"])
+@pytest.mark.parametrize("value", [-1, 1e4])
+def test_an_impossible_build_is_refused_even_without_defences(field, value, tmp_path):
+    text = (
+        shipped_attacks()["aim_client_position_spoofing"]
+        .read_text()
+        .replace("value: 30", "value: 0")
+    )
+    lie = f"build.{field}, value: {value}"
+    (tmp_path / "lie.yaml").write_text(
+        text.replace("position.x_m, operation: add, value: -20", lie)
+    )
+    metrics = run_for(attacked(tmp_path, "lie.yaml", "off"), 12)
+    assert metrics["counts"]["aim_server.refused.malformed"] > 0
+    assert metrics["service_failures"] == []

@@ -1,0 +1,105 @@
+import pytest
+
+from support.attack_bench import Bench, Note, attack, stage
+from uavsim.behavior import AttackStageRegistry, Location
+from uavsim.behavior.registry import load_files
+
+
+def test_the_sniffer_keeps_copies_and_changes_nothing():
+    bench = Bench(attack(stage("sniffer", 3, capabilities=["request.submit", "state.observe"])))
+    assert bench.numbers(4) == [[1], [2], [3], [4]]
+    (time_s, node_id, message), (_, _, state), *_ = bench.attack.runs[0].stage.captured
+    assert (time_s, node_id, message.payload, state["owner_id"]) == (0.1, "cav-1", Note(2), "cav-1")
+    assert (bench.attack.status, bench.attack.effect["sniffed"]) == ("success", 4)
+
+
+def test_drops_have_their_rate_and_repeat_with_the_seed():
+    def sent(run_seed, **params):
+        return Bench(attack(stage(params={"drop_rate": 0.3, **params})), seed=run_seed).numbers(
+            1000
+        )
+
+    assert sent(1).count([]) == pytest.approx(300, abs=45)  # three standard deviations
+    assert sent(1) == sent(1) != sent(2)
+    assert sent(1, seed=5) == sent(2, seed=5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "params", "sent"),
+    [
+        ("replayer", {}, [[1], [2], [2], [3], [4], [6]]),
+        ("delay", {"delay_s": 0.1}, [[1], [], [], [2], [3], [6]]),
+        ("delay", {"delay_s": 1e-12}, [[1], [2], [3], [4], [5], [6]]),
+        ("flood", {"copies": 1}, [[1], [2, 2], [3, 3], [4, 4], [5, 5], [6]]),
+        ("phantom", {}, [[1], [2], [3], [4], [5], [6]]),
+    ],
+)
+def test_what_a_stage_lets_through(kind, params, sent):
+    bench = Bench(attack(stage(kind, 5, params=params)))
+    assert bench.numbers(6) == sent
+    assert "raised" not in bench.attack.reason
+
+
+def spoofed(path, operation, value):
+    rewrites = [{"path": path, "operation": operation, "value": value}]
+    bench = Bench(attack(stage("spoofer", params={"rewrites": rewrites})))
+    bench.tick()
+    return bench.tick()["cav-1"][0], bench.attack.effect
+
+
+@pytest.mark.parametrize(
+    ("path", "operation", "value", "points"),
+    [
+        ("payload.points[1].x", "add", 5, [(1, 2), (8, 4)]),
+        ("payload.points[-1].y_m", "multiply", -0.5, [(1, 2), (3, -2)]),
+        ("payload.points[0]", "set", [7, 8], [(7, 8), (3, 4)]),
+        ("payload.points", "set", [{"x_m": 7, "y_m": 8}], [(7, 8)]),
+    ],
+)
+def test_a_rewrite_edits_a_copy_and_keeps_its_types(path, operation, value, points):
+    message, effect = spoofed(path, operation, value)
+    assert [(one.x_m, one.y_m) for one in message.payload.points] == points
+    assert message.payload == Note(2, tuple(Location(*one) for one in points))
+    assert effect["rewritten"] == 1
+
+
+def test_an_id_stays_text():
+    assert spoofed("src_owner_id", "set", "007")[0].src_owner_id == "007"
+
+
+@pytest.mark.parametrize(
+    "path", ["payload.points[2].x", "payload.none", "payload[0]", "payload.points"]
+)
+def test_a_path_that_leads_to_no_number_is_counted(path):
+    message, effect = spoofed(path, "add", 1)
+    assert (message.payload, effect) == (Note(2), {"paths_missed": 1, "seen": 1})
+
+
+@pytest.fixture
+def own_stages(monkeypatch):
+    AttackStageRegistry.names()
+    monkeypatch.setattr(AttackStageRegistry, "_classes", dict(AttackStageRegistry._classes))
+
+
+def test_the_manuals_own_stage(own_stages, tmp_path, pytestconfig):
+    page = (pytestconfig.rootpath / "docs/attacks.md").read_text(encoding="utf-8")
+    (tmp_path / "burst.py").write_text(page.split("```python\n")[1].split("```")[0])
+    load_files([tmp_path / "burst.py"])
+    bench = Bench(attack(stage("burst", params={"size": 2})))
+    assert bench.numbers(5) == [[1], [], [2, 3], [], [4, 5]]
+    assert bench.attack.effect == {"bursts": 2, "seen": 4}
+
+
+@pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: None, lambda: ["no envelope"]])
+def test_a_faulty_stage_fails_its_attack_and_spares_the_service(own_stages, fault):
+    @AttackStageRegistry.register
+    class Faulty:
+        stage_type = "faulty"
+
+        def tamper(self, items, tap):
+            return fault()
+
+    bench = Bench(attack(stage("faulty")))
+    assert bench.numbers(3) == [[1], [2], [3]]
+    assert bench.attack.status == "fail"
+    assert bench.attack.reason.startswith("stage faulty raised")
