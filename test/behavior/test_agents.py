@@ -61,6 +61,8 @@ def cruising(folder):
         ("sedan", 5),
         ("parking_robot", 0.5),
         ("drone.simple", 2),
+        ("quadrotor", 2),
+        ("sedan", 15),
     ],
 )
 def test_a_target_speed_is_held(tmp_path, vehicle, wanted_mps):
@@ -178,3 +180,13 @@ def test_the_last_of_its_own_nodes_requests_wins(tmp_path):
 def test_a_later_request_does_not_cost_a_car_its_reservation(tmp_path):
     runtime = started(tmp_path, MANAGED, services__asker__speed_mps=9)
     assert run_for(runtime, 35)["vehicles"]["through"] == 1
+
+
+def test_a_target_beyond_the_route_is_reached_unless_a_car_stands_in_the_way(tmp_path):
+    scene = OPEN_GROUND % "sedan" + "route: {waypoints: [[20, 0]]}\n"
+    (agent,) = run_for(started(tmp_path, scene, services__asker__goal="60,42"), 25)["agents"]
+    assert math.dist((agent["east_m"], agent["north_m"]), (60, 42)) < 1
+    scene = scene.replace("90}}]}", "90}}, {spawnPose: {position: [30, 20]}}]}")
+    scene += "scenario: {single_cav_list: [{id: 1, agent_id: ego}]}"
+    blocked = run_for(started(tmp_path, scene, services__asker__goal="60,42"), 25)
+    assert (blocked["collisions"], round(blocked["distance_m"], -1)) == (0, 30)

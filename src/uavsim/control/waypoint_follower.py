@@ -14,6 +14,11 @@ _EASY_BRAKING_MPS2, _HARD_BRAKING_MPS2 = 1.5, 3.0
 _STOP_SHORT_M = 0.6  # between the nose and a stop line
 
 
+def usual_speed_mps(top_speed_mps: float) -> float:
+    """The cruising speed of a driver who was given none."""
+    return min(0.6 * top_speed_mps, 8.0)
+
+
 def slowing_mps(distance_m: float, final_mps: float) -> float:
     """The speed from which easy braking reaches `final_mps` in `distance_m`."""
     return math.sqrt(final_mps**2 + 2 * _EASY_BRAKING_MPS2 * distance_m)

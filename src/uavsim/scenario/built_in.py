@@ -2,14 +2,11 @@
 
 import math
 
-from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps
+from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps, usual_speed_mps
 from uavsim.scenario.controller import ControlInput
 from uavsim.sim.command import Command
 from uavsim.sim.sensors.traffic_lights import next_light
 from uavsim.sim.specs import VehicleSpec
-
-_USUAL_SHARE_OF_TOP_SPEED = 0.6
-_FASTEST_USUAL_MPS = 8.0
 
 
 class RouteDriver:
@@ -17,11 +14,8 @@ class RouteDriver:
 
     def __init__(self, spec: VehicleSpec) -> None:
         vehicle = spec.agent.vehicle
-        usual_mps = min(
-            _USUAL_SHARE_OF_TOP_SPEED * vehicle.agility.top_speed_mps, _FASTEST_USUAL_MPS
-        )
         self._follower = WaypointFollower(
-            spec.agent.driver.speed_mps or usual_mps,
+            spec.agent.driver.speed_mps or usual_speed_mps(vehicle.agility.top_speed_mps),
             vehicle.agility.turning_radius_m,
             vehicle.body.length_m,
         )

@@ -11,7 +11,6 @@ from uavsim.sim.records import Array
 
 _STEPS_A_LENGTH = 16
 _MOST_POINTS = 200_000
-_USUAL_SHARE_OF_TOP_SPEED, _FASTEST_USUAL_MPS = 0.6, 8.0
 
 
 class Path:
@@ -64,8 +63,7 @@ class Path:
     def of_route(
         cls, east_m: Sequence[float], north_m: Sequence[float], build: Build, loops: bool
     ) -> "Path":
-        usual_mps = min(_USUAL_SHARE_OF_TOP_SPEED * build.top_speed_mps, _FASTEST_USUAL_MPS)
-        return cls(east_m, north_m, build, usual_mps, loops=loops)
+        return cls(east_m, north_m, build, math.inf, loops=loops)
 
     def _index(self, along_m: float) -> int:
         index = int(along_m / self.step_m + 0.5)

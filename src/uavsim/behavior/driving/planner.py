@@ -7,6 +7,7 @@ from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import PERIOD_S, Sighting
 from uavsim.behavior.located import Location
+from uavsim.control.waypoint_follower import usual_speed_mps
 from uavsim.geometry.pose import Twist, wrap_angle
 
 STANDING_MPS = 0.1
@@ -89,6 +90,11 @@ class Planner:
         return self.to_line_m <= braking_m + 2 * _SHORT_OF_LINE_M
 
     @property
+    def off_path_target(self) -> Location | None:
+        """A target never takes a vehicle off the lane on which others count on it to be."""
+        return None if self.lane else self._target
+
+    @property
     def is_late(self) -> bool:
         """Off its passage. Past the line it then crosses by sight, in the planned order."""
         if not (passage := self.passage):
@@ -121,7 +127,13 @@ class Planner:
         if not (passage := self.passage):
             return
         if self.can_stop_at_line:
-            if self.is_late or is_halting or self.must_wait or self._time_s >= passage.end_s:
+            if (
+                self.is_late
+                or is_halting
+                or self.must_wait
+                or self._target_mps == 0
+                or self._time_s >= passage.end_s
+            ):
                 self.passage, self.is_cleared = None, False
         elif self.is_late or self._time_s >= passage.end_s:
             self.is_cleared = True
@@ -146,14 +158,20 @@ class Planner:
         stop_in_m = self._end_m - self.along_m
         if not self.is_cleared:
             stop_in_m = min(stop_in_m, self.to_line_m - _SHORT_OF_LINE_M)
+        limit_mps = self.path.limit_mps(self.along_m + soon_m)
         if self._target:
-            stop_in_m = min(stop_in_m, self._to_target_m(self._target))
+            to_target_m = self._to_target_m(self._target)
+            stop_in_m = min(stop_in_m, to_target_m) if self.lane else to_target_m
+        if self.off_path_target:
+            limit_mps = math.sqrt(self.build.sideways_mps2 / (abs(self._curvature_per_m()) + 1e-9))
         most_mps = min(
-            self.path.limit_mps(self.along_m + soon_m),
+            limit_mps,
             safe_speed_mps(self.room_m - self._standing_gap_m, self.firm_brake_mps2),
             safe_speed_mps(stop_in_m - soon_m, self._easy_brake_mps2, 0.1),
         )
-        wanted_mps = math.inf if self._target_mps is None else max(self._target_mps, 0.0)
+        wanted_mps = math.inf if self.lane else usual_speed_mps(self.build.top_speed_mps)
+        if self._target_mps is not None:
+            wanted_mps = max(self._target_mps, 0.0)
         is_crossing = (
             self.lane
             and self.is_cleared
@@ -176,9 +194,8 @@ class Planner:
     def _curvature_per_m(self) -> float:
         seen, path = self.seen, self.path
         reach_m = max(0.65 * self.build.length_m, 0.6 * seen.speed_mps)
-        # A target never takes a vehicle off the lane on which others count on it to be.
-        if self._target and not self.lane:
-            east_m, north_m = self._target.x_m - seen.x_m, self._target.y_m - seen.y_m
+        if target := self.off_path_target:
+            east_m, north_m = target.x_m - seen.x_m, target.y_m - seen.y_m
             off_rad = wrap_angle(math.atan2(north_m, east_m) - seen.yaw_rad)
             return 2 * off_rad / min(max(math.hypot(east_m, north_m), reach_m), 2 * reach_m)
         off_rad = wrap_angle(seen.yaw_rad - path.yaw_rad(self.along_m))

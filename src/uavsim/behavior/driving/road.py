@@ -12,7 +12,7 @@ from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.driving.right_of_way import RightOfWay
 from uavsim.behavior.exchange import BehaviorSetup, Sighting
 from uavsim.behavior.grid import Grid
-from uavsim.geometry.pose import Twist
+from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.records import TICKS_PER_S
 
 _CELL_M = 100.0
@@ -151,17 +151,28 @@ def _ration_exit(out: int, stalled_m: float, planners: list[Planner]) -> None:
 
 
 def _mind_obstacles(planner: Planner, obstacles: Grid[Sighting]) -> None:
-    own, path = planner.seen, planner.path
+    own = planner.seen
     reach_m = 3 * own.length_m + own.speed_mps * (1.5 + own.speed_mps / planner.firm_brake_mps2)
     for other in obstacles.near(own.x_m, own.y_m, reach_m + _HEADROOM_M):
         if other is own or other.z_m > own.z_m + _HEADROOM_M:
             continue
-        away_m = math.hypot(other.x_m - own.x_m, other.y_m - own.y_m)
-        along_m, aside_m = path.locate(other.x_m, other.y_m, planner.along_m + away_m)
-        off_rad = other.yaw_rad - path.yaw_rad(along_m)
-        cos, sin = math.cos(off_rad), abs(math.sin(off_rad))
-        across_m = (own.width_m + abs(cos) * other.width_m + sin * other.length_m) / 2
-        margin_m = min(SIDE_MARGIN_M, own.width_m / 4)
-        if along_m > planner.along_m and abs(aside_m) < across_m + margin_m:
-            lengthways_m = (own.length_m + abs(cos) * other.length_m + sin * other.width_m) / 2
-            planner.follow(along_m - planner.along_m - lengthways_m, cos * other.speed_mps)
+        for ahead_m, aside_m, off_rad in _bearings(planner, other):
+            cos, sin = math.cos(off_rad), abs(math.sin(off_rad))
+            across_m = (own.width_m + abs(cos) * other.width_m + sin * other.length_m) / 2
+            if ahead_m > 0 and abs(aside_m) < across_m + min(SIDE_MARGIN_M, own.width_m / 4):
+                lengthways_m = (own.length_m + abs(cos) * other.length_m + sin * other.width_m) / 2
+                planner.follow(ahead_m - lengthways_m, cos * other.speed_mps)
+
+
+def _bearings(planner: Planner, other: Sighting) -> Iterator[tuple[float, float, float]]:
+    """How far ahead, aside and turned `other` is, on each line that the vehicle may take."""
+    own = planner.seen
+    east_m, north_m = other.x_m - own.x_m, other.y_m - own.y_m
+    if target := planner.off_path_target:
+        for yaw_rad in (own.yaw_rad, math.atan2(target.y_m - own.y_m, target.x_m - own.x_m)):
+            ahead_m, aside_m, _ = Pose(yaw_rad=yaw_rad).to_body((east_m, north_m, 0.0))
+            yield ahead_m, aside_m, other.yaw_rad - yaw_rad
+        return
+    guess_m = planner.along_m + math.hypot(east_m, north_m)
+    along_m, aside_m = planner.path.locate(other.x_m, other.y_m, guess_m)
+    yield along_m - planner.along_m, aside_m, other.yaw_rad - planner.path.yaw_rad(along_m)

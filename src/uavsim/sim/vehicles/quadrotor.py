@@ -204,7 +204,7 @@ QUADROTOR = VehicleDescriptor(
     model=Quadrotor,
     params=QuadrotorParams,
     body=BodyShape(length_m=0.36, width_m=0.36, height_m=0.12, flies=True),
-    agility=Agility(_TOP_SPEED_MPS, math.radians(_TOP_YAW_RATE_DEGPS)),
+    agility=Agility(_TOP_SPEED_MPS, math.radians(_TOP_YAW_RATE_DEGPS), speed_lag_s=0.4),
     camera=CameraMount(ahead_m=0.09, up_m=0.05, pitch_down_deg=5.0, vertical_fov_deg=78.0),
     sensors=FLIGHT_SENSORS,
     channels=_CHANNELS,
