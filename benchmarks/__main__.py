@@ -10,16 +10,17 @@ from benchmarks.rows import ROWS
 from uavsim.scenario.warm_up import warm_up
 
 
-def _row_names() -> list[str]:
+def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Measure uavsim beside its peers. A full run rewrites docs/performance.md.",
     )
     parser.add_argument("rows", nargs="*", help=f"print only these: {', '.join(ROWS)}")
-    names = parser.parse_args().rows
-    if unknown := [name for name in names if name not in ROWS]:
+    parser.add_argument("--write", action="store_true", help="put those rows in the table too")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.rows if name not in ROWS]:
         parser.error(f"no row is named {unknown[0]!r}; there are {', '.join(ROWS)}")
-    return names
+    return arguments
 
 
 def _check_needs(names: list[str]) -> None:
@@ -33,8 +34,8 @@ def _check_needs(names: list[str]) -> None:
 
 
 def main() -> None:
-    chosen = _row_names()
-    names = chosen or list(ROWS)
+    arguments = _arguments()
+    names = arguments.rows or list(ROWS)
     _check_needs(names)
     warm_up()
     results, start_s = [], time.monotonic()
@@ -44,8 +45,8 @@ def main() -> None:
             print("  " + " | ".join(filter(None, result.cells())))
             results.append(result)
     print(f"\n{page.table(results)}\nThat took {time.monotonic() - start_s:.0f} s.")
-    if not chosen:
-        page.rewrite(results)
+    if arguments.write or not arguments.rows:
+        (page.update if arguments.rows else page.rewrite)(results)
         print(f"Wrote {page.PAGE}")
 
 

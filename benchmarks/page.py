@@ -39,14 +39,44 @@ def _machine() -> str:
     return f"Measured on {cores} cores of {_processor()}: {', '.join(versions)}."
 
 
+def _line(cells: tuple[str, ...]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
 def table(results: list[Result]) -> str:
     rows = [_HEADINGS, ("---",) * len(_HEADINGS), *(result.cells() for result in results)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_machine()}"
+    return "".join(f"{_line(row)}\n" for row in rows) + f"\n{_machine()}"
+
+
+def _parts() -> tuple[str, str, str]:
+    before, _, rest = PAGE.read_text(encoding="utf-8").partition(_START)
+    between, found, after = rest.partition(_END)
+    if not found:
+        raise BenchmarkError(f"{PAGE} should hold the lines {_START} and {_END}")
+    return before + _START, between, _END + after
 
 
 def rewrite(results: list[Result]) -> None:
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(_START)
-    _, found, after = rest.partition(_END)
-    if not found:
-        raise BenchmarkError(f"{PAGE} should hold the lines {_START} and {_END}")
-    PAGE.write_text(f"{before}{_START}\n\n{table(results)}\n\n{_END}{after}", encoding="utf-8")
+    before, _, after = _parts()
+    PAGE.write_text(f"{before}\n\n{table(results)}\n\n{after}", encoding="utf-8")
+
+
+def _keys(works: list[str]) -> list[tuple[str, str]]:
+    """A row that begins "The same" is known by the one that it follows."""
+    keys, leader = [], ""
+    for work in works:
+        leader = leader if work.startswith("The same") else work
+        keys.append((leader, work))
+    return keys
+
+
+def update(results: list[Result]) -> None:
+    """Each result replaces the row for its work, or joins the table's end. The rest stays."""
+    before, between, after = _parts()
+    old, _, machine = between.strip().partition("\n\n")
+    lines = old.splitlines()
+    rows = dict(zip(_keys([line.split("|")[1].strip() for line in lines]), lines, strict=True))
+    for key, result in zip(_keys([result.work for result in results]), results, strict=True):
+        rows[key] = _line(result.cells())
+    new = "\n".join(rows.values())
+    PAGE.write_text(f"{before}\n\n{new}\n\n{machine}\n\n{after}", encoding="utf-8")

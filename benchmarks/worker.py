@@ -78,8 +78,8 @@ def _time_laps(lap: Lap, least_s: float) -> float:
     return steps / elapsed_s
 
 
-def call(function: str, *arguments: object):
-    with contextlib.closing(Worker(function, *arguments)) as worker:
+def call(function: str, *arguments: object, cores: int | None = None):
+    with contextlib.closing(Worker(function, *arguments, cores=cores)) as worker:
         return worker.answer()
 
 

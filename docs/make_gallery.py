@@ -8,7 +8,7 @@ from PIL import Image
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.catalog import Catalog
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import AgentConfig, SceneConfig
 
 DOCS = Path(__file__).parent
 SIZE = (640, 360)
@@ -44,6 +44,19 @@ def from_above(scene):
     return ahead_m, left_m, 1.05 * span_m, np.pi / 2 - pose.yaw_rad, 0.98, 0, 0.9, False
 
 
+def junction_views():
+    """Busy traffic at the signal, from the verge and from over the middle."""
+    config = load_scenario("intersection-signal", 3).config
+    config = config._replace(
+        agents=(AgentConfig("camera", ROBOT, track_params={"spawn.position": "5.5,-38"}),)
+    )
+    settings = {"controller.profile": "none", "traffic.rate_vph": 2400}
+    return [
+        view(config, 48.0, lambda scene: (8, 0.5, 3.0, 0.22, 0.08, 0, 0.8, False), **settings),
+        view(config, 48.0, lambda scene: (0, 5.5, 36, 0, 0.8, 0, 0.9, False), **settings),
+    ]
+
+
 def track_views(track_id):
     config = SceneConfig(seed=3, track_id=track_id, vehicle_id=SEDAN if track_id == CITY else CAR)
     if "cardboard" in track_id:
@@ -55,6 +68,8 @@ def track_views(track_id):
             view(fleet, 5.0, **idle, **{"camera.mode": "chase"}),
             view(fleet, 30.0, from_above, **idle),
         ]
+    if "intersection" in track_id:
+        return junction_views()
     if "custom" in track_id:
         config = load_scenario("own-walls").config
     return [view(config, 2.0), view(config, 2.0, from_above)]

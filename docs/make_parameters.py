@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from uavsim.behavior.params import BEHAVIOR_GROUPS
 from uavsim.scenario.fleet import FLEET_GROUPS
 from uavsim.sim.blueprint import TRACK_GROUPS, VEHICLE_GROUPS
 from uavsim.sim.catalog import Catalog
@@ -56,6 +57,7 @@ def page():
             _table("Every vehicle", VEHICLE_GROUPS),
             *(_table(", ".join(ids), [group]) for group, ids in users.items()),
             _table("A fleet", FLEET_GROUPS),
+            _table("Radio and traffic", BEHAVIOR_GROUPS),
             "\n## Keys that always pass\n\n",
             f"Existing clients send these. Unless listed above, they change nothing: {inert}.\n",
         ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmarks.needs import IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import fleet, http, memory, start, stepping
+from benchmarks.rows import fleet, http, junction, memory, start, stepping
 
 
 class Row(NamedTuple):
@@ -21,6 +21,7 @@ ROWS = {
     "jpeg": Row(http.large_frames),
     "crowd": Row(stepping.crowd),
     "fleet": Row(fleet.control_cycle),
+    "junction": Row(junction.managed),
     "memory": Row(memory.peaks),
     "resets": Row(memory.growth),
     "start": Row(start.warm),

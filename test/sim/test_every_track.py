@@ -28,7 +28,11 @@ CAR = dataclasses.replace(
     agility=Agility(2.4, math.radians(105.0)),
 )
 # Open ground has no route until it is given a road, and the cardboard tracks are of a robot's size.
-NEEDS = {CUSTOM: {"world.roads": "0,0 0,9 8,12 smooth=1", "world.walls": "-3,0 -3,12"}}
+# The junction's usual arms are longer than a robot drives in a run's five minutes.
+NEEDS = {
+    CUSTOM: {"world.roads": "0,0 0,9 8,12 smooth=1", "world.walls": "-3,0 -3,12"},
+    "track.intersection.v1": {"intersection.arm_length_m": "60"},
+}
 NEEDS_FOR_A_CAR = {
     **NEEDS,
     CORRIDOR: {"corridor.scale": "10"},
@@ -73,6 +77,7 @@ def test_the_catalog_is_in_the_order_that_clients_expect():
         "city_polygon.v1",
         "custom.v1",
         "parking_garage.v1",
+        "intersection.v1",
     ]
 
 

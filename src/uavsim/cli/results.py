@@ -38,4 +38,4 @@ def _failures(failures: list[dict[str, Any]]) -> Iterator[str]:
     for (service_type, error), (first, *later) in kinds.items():
         more = f", and {len(later)} more" if later else ""
         where = f"{first['node_id']} at {first['time_s']:g} s{more}"
-        yield _line(f"  {service_type}", f"{error} ({where})")
+        yield _line(f"  {service_type}", f"on {where}: {error}")

@@ -1,0 +1,61 @@
+"""The scenario intersection-aim, and two ways to put ten times as many cars on it."""
+
+import json
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.runtime import Runtime, finish
+from uavsim.sim.records import TICKS_PER_S
+
+_TURNS, _TURN_S = 12, 10
+_APART_M = 1000  # out of each other's radio range
+_SIDE_BY_SIDE = {
+    "world": {
+        "tracks": [
+            {"name": f"j{n}", "trackId": "track.intersection.v1", "offset": [n * _APART_M, 0]}
+            for n in range(1, 10)
+        ]
+    },
+    "scenario": {
+        "rsu_list": [{"id": n, "behavior_services": [{"type": "aim_server"}]} for n in range(1, 11)]
+    },
+}
+_LONG_ARMS = {"world": {"params": {"intersection.arm_length_m": 1400}}}
+
+
+class _Run:
+    def __init__(self, changes: dict, fill_s: int) -> None:
+        runtime = Runtime()
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "junction.yaml")
+            file.write_text(json.dumps({"include": "intersection-aim", **changes}))
+            load_scenario(str(file)).start(runtime)
+        self.scene, self.cars, self.spent_s = runtime.scene, [], 0.0
+        self.advance(fill_s)
+        self.cars, self.spent_s = [], 0.0
+
+    def advance(self, seconds: int) -> None:
+        scene, start_s = self.scene, time.perf_counter()
+        for _ in range(seconds):
+            finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
+            self.cars.append(len(scene.behavior.traffic.on_stage))
+        self.spent_s += time.perf_counter() - start_s
+
+    def figures(self) -> tuple[float, float]:
+        results = self.scene.behavior.metrics()
+        if results["service_failures"] or results["vehicles"]["stranded"]:
+            raise RuntimeError("traffic broke down, so this is not the work that the row names")
+        return len(self.cars) / self.spent_s, statistics.fmean(self.cars)
+
+
+def speeds_and_cars() -> list[tuple[float, float]]:
+    """Multiples of real time and mean numbers of cars: as shipped, side by side, with long arms."""
+    shipped, *larger = _Run({}, 30), _Run(_SIDE_BY_SIDE, 30), _Run(_LONG_ARMS, 260)
+    for _ in range(_TURNS):
+        shipped.advance(5 * _TURN_S)
+        for run in larger:
+            run.advance(_TURN_S)
+    return [run.figures() for run in (shipped, *larger)]
