@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,11 @@ os.environ["CYCLONEDDS_URI"] = (
 )
 for name in ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN"):
     os.environ.pop(name, None)
+
+# No test reads or writes the user's own models and logs.
+_home = tempfile.TemporaryDirectory(prefix="rusim-home-")
+os.environ["RUSIM_HOME"] = _home.name
+os.environ["UAVSIM_OPERATOR_PORT"] = "0"
 
 
 def pytest_addoption(parser):

@@ -15,3 +15,8 @@ def config_dir() -> Path:
 def cache_dir() -> Path:
     """Compiled kernels. Safe to delete."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uavsim"
+
+
+def home_dir() -> Path:
+    """What users store: models, logs and recordings."""
+    return Path(os.environ.get("RUSIM_HOME") or Path.home() / ".rusim").expanduser().absolute()

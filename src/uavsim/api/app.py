@@ -10,13 +10,13 @@ from starlette.routing import Route
 
 from uavsim.api.bodies import add_error_handlers, read_body, reply
 from uavsim.api.guard import Guard
-from uavsim.api.link import RuntimeLink
 from uavsim.contract import CONTRACT_VERSION, replies
 from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.contract.results import health, step_result
 from uavsim.errors import InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json
+from uavsim.scenario.link import RuntimeLink
 
 _SCHEMAS = "#/components/schemas/{model}"
 _FAILURES: dict[int | str, dict[str, Any]] = {

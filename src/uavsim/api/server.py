@@ -12,8 +12,8 @@ import uvicorn
 
 from uavsim.api.app import create_app
 from uavsim.api.guard import is_loopback
-from uavsim.api.link import RuntimeLink
 from uavsim.errors import InputError, UnavailableError
+from uavsim.scenario.link import RuntimeLink
 
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
 _GRACE_S = 2

@@ -1,0 +1,47 @@
+"""What a front end needs of a runtime, whether that is in this process or in the graph."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from uavsim.autopilot.status import PilotStatus
+from uavsim.sim.command import Order
+from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.listing import Listing
+from uavsim.sim.reports import Frame, Status, StepReport
+
+
+class RuntimeLink(Protocol):
+    async def status(self) -> Status: ...
+
+    async def listing(self) -> Listing: ...
+
+    async def reset(self, config: SceneConfig) -> StepReport: ...
+
+    async def step(self, orders: Sequence[Order]) -> StepReport: ...
+
+    async def observe(self, agent_id: str) -> StepReport: ...
+
+    async def snapshot(self) -> bytes: ...
+
+    async def restore(self, snapshot: bytes) -> StepReport: ...
+
+    async def set_playing(self, playing: bool) -> None: ...
+
+    async def set_emergency_stop(self, engaged: bool) -> None: ...
+
+    async def drive(self, order: Order) -> None:
+        """A person's command. It ends the agent's autopilot, and lapses unless it is renewed."""
+
+    async def set_accessories(self, order: Order) -> None:
+        """Servos and lamps, from the command's extensions. Whoever drives goes on driving."""
+
+    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+        """An RGB24 picture of any size. A blank mode is the agent's own."""
+
+    async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
+        """`settings` are `autopilot.*` keys. It replaces a run that the agent has."""
+
+    async def stop_autopilot(self, agent_id: str, reason: str) -> None: ...
+
+    async def autopilot_status(self, agent_id: str) -> PilotStatus:
+        """Of the agent's last run in this episode."""
