@@ -65,6 +65,9 @@ class Process:
     def url(self):
         return self.expect(r"Point a browser at (\S+)/docs")[1]
 
+    def operator_url(self):
+        return self.expect(r"The operator API is at (\S+)/docs")[1]
+
     def is_gone(self):
         """Whether it and all that it started have ended."""
         self.popen.poll()

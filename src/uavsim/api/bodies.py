@@ -36,7 +36,8 @@ def add_error_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(UavsimError)
     async def ours(_request: Request, error: UavsimError) -> Response:
-        return reply({"error": str(error)}, _STATUS_OF.get(type(error), 500))
+        status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 500)
+        return reply({"error": str(error)}, status)
 
     @app.exception_handler(HTTPException)
     async def routing(_request: Request, error: HTTPException) -> Response:

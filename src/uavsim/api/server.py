@@ -1,74 +1,111 @@
-"""Listening on a port and serving until a signal comes."""
+"""Listening on the two ports and serving until a signal comes."""
 
 import contextlib
 import errno
 import os
+import signal
 import socket
 import threading
 from collections.abc import Awaitable, Callable
 from types import FrameType
 
 import uvicorn
+from starlette.types import Receive, Scope, Send
 
 from uavsim.api.app import create_app
 from uavsim.api.guard import is_loopback
+from uavsim.api.operator.app import create_app as create_operator_app
 from uavsim.errors import InputError, UnavailableError
+from uavsim.operator import Operator
 from uavsim.scenario.link import RuntimeLink
 
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
 _GRACE_S = 2
+_LARGEST_SOCKET_MESSAGE = 2**20
+
+Hook = Callable[[], Awaitable[None]]
+
+
+def _bind(host: str, port: int, variable: str) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"the port should be from 0 to 65535, not {port}")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        bound = socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            cure = f"stop the program that has it, or set {variable} to another"
+            raise UnavailableError(f"port {port} is already in use; {cure}") from None
+        raise UnavailableError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound
 
 
 class Listener:
-    """A bound port. Open it before any slow start-up, so that a busy port is reported at once."""
+    """The bound ports. Open it before any slow start-up, so that a busy one is reported at once."""
 
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self, host: str, port: int, operator_port: int) -> None:
         self.token = os.environ.get("UAVSIM_API_TOKEN", "")
-        if not 0 <= port <= 65535:
-            raise InputError(f"the port should be from 0 to 65535, not {port}")
         if not (self.token or is_loopback(host)):
             raise InputError(
                 f"listening on {host!r} lets other machines drive, so it needs a secret: "
                 "set UAVSIM_API_TOKEN"
             )
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        try:
-            self.socket = socket.create_server((host, port), family=family)
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
-                cure = "stop the program that has it, or set UAVSIM_API_PORT to another"
-                raise UnavailableError(f"port {port} is already in use; {cure}") from None
-            raise UnavailableError(f"cannot listen on {host}:{port}: {error.strerror}") from None
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        shown = f"[{host}]" if ":" in host else host
-        self.url = f"http://{shown}:{self.socket.getsockname()[1]}"
+        self._host = host
+        with contextlib.ExitStack() as opened:
+            self._sockets = [
+                opened.enter_context(_bind(host, port, "UAVSIM_API_PORT")),
+                opened.enter_context(_bind(host, operator_port, "UAVSIM_OPERATOR_PORT")),
+            ]
+            self._opened = opened.pop_all()
 
-    def serve(self, link: RuntimeLink, on_start: Callable[[], Awaitable[None]]) -> None:
+    def serve(self, link: RuntimeLink, on_start: Hook) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
+        port, operator_port = (bound.getsockname()[1] for bound in self._sockets)
+        operator = Operator(link, (self._host, port))
+        apps = {
+            port: create_app(link, self.token),
+            operator_port: create_operator_app(operator, self.token),
+        }
+
+        async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
+            await apps[scope["server"][1]](scope, receive, send)
+
         config = uvicorn.Config(
-            create_app(link, self.token),
+            by_port,
             lifespan="off",
             log_level="error",
             access_log=False,
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=_KEEP_ALIVE_S,
+            ws_max_size=_LARGEST_SOCKET_MESSAGE,
         )
-        with contextlib.closing(self.socket):
-            _Server(config, on_start, self.url).run([self.socket])
+        shown = f"[{self._host}]" if ":" in self._host else self._host
+        greeting = (
+            f"The operator API is at http://{shown}:{operator_port}/docs\n"
+            f"uavsim is ready. Point a browser at http://{shown}:{port}/docs"
+        )
+        server = _Server(config, on_start, operator.close, greeting)
+        if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+            signal.signal(signal.SIGHUP, server.handle_exit)  # a closed terminal stops robots too
+        with self._opened:
+            server.run(self._sockets)
 
 
 class _Server(uvicorn.Server):
-    def __init__(
-        self, config: uvicorn.Config, on_start: Callable[[], Awaitable[None]], url: str
-    ) -> None:
+    def __init__(self, config: uvicorn.Config, on_start: Hook, on_end: Hook, greeting: str) -> None:
         super().__init__(config)
-        self._on_start, self._url = on_start, url
+        self._on_start, self._on_end, self._greeting = on_start, on_end, greeting
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await self._on_start()
         await super().startup(sockets)
-        print(f"uavsim is ready. Point a browser at {self._url}/docs", flush=True)
+        print(self._greeting, flush=True)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._on_end()  # first: it stops vehicles, and ends the streams that never would
+        await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Finish the requests in hand, but let no stalled client hold up the exit."""

@@ -18,12 +18,15 @@ def serve(
         str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")] = 8000,
+    operator_port: Annotated[
+        int, typer.Option(envvar="UAVSIM_OPERATOR_PORT", help="The operator API's port.")
+    ] = 5210,
     overrides: Overrides = None,
     controllers: Controllers = None,
     behaviors: Behaviors = None,
     attacks: Attacks = None,
 ) -> None:
-    """Serve the runtime API from one process, without ROS 2.
+    """Serve the runtime API and the operator API from one process, without ROS 2.
 
     Example: rusim serve --scenario corridor --set camera.width=128
     """
@@ -31,7 +34,7 @@ def serve(
     from uavsim.api.server import Listener
     from uavsim.scenario.warm_up import warm_up
 
-    listener = Listener(host, port)
+    listener = Listener(host, port, operator_port)
     runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
     with contextlib.closing(runtime):
         link = LocalLink(runtime)

@@ -1,1 +1,5 @@
-"""Operators' sessions with a simulator or a real robot, and their logs and demos."""
+"""What an operator works with: sessions, logs and demos."""
+
+from uavsim.operator.services import Operator
+
+__all__ = ["Operator"]

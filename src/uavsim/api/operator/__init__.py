@@ -1,0 +1,1 @@
+"""The operator API. Each module gives a `router(operator)`."""

@@ -1,0 +1,40 @@
+"""The operator API, put together."""
+
+import re
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.responses import RedirectResponse
+from fastapi_offline import FastAPIOffline
+
+from uavsim import __version__
+from uavsim.api.bodies import add_error_handlers
+from uavsim.api.guard import Guard, describe_token
+from uavsim.api.operator.common import FAILURES
+from uavsim.operator import Operator
+
+# A browser can put no header on a WebSocket, an event stream or an image.
+_TOKEN_IN_QUERY = re.compile(r"/hub/.*|/api/camera/.*")
+
+
+def create_app(operator: Operator, token: str = "") -> Guard:
+    app: FastAPI = FastAPIOffline(
+        title="uavsim operator API",
+        summary="Connect to a simulator or a robot, drive it, and run models on it.",
+        version=__version__,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+    )
+    add_error_handlers(app)
+    if token:
+        describe_token(app)
+
+    def include(routes: APIRouter) -> None:
+        app.include_router(routes, responses=FAILURES)
+
+    # One line for each module: include(module.router(operator))
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("/docs")
+
+    return Guard(app, token, _TOKEN_IN_QUERY)

@@ -1,0 +1,103 @@
+"""What the operator's routes share: reading requests leniently, and describing them."""
+
+from typing import Any, Self
+
+import orjson
+from fastapi import Request, Response
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.alias_generators import to_camel
+
+from uavsim.api.bodies import read_body, reply
+from uavsim.contract import replies
+from uavsim.errors import InputError
+from uavsim.operator import Operator
+from uavsim.operator.session import Session
+from uavsim.params import dotted, explain
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": replies.Error, "description": "A message that names the cause."}
+    for status in ("4XX", "5XX")
+}
+
+
+def _folded(key: str) -> str:
+    return key.replace("_", "").replace("-", "").lower()
+
+
+class Asked(BaseModel):
+    """A request's fields, from its query or its JSON body, in camelCase or snake_case.
+
+    The body wins. A field that is null or blank counts as absent, and unknown ones pass.
+    """
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, allow_inf_nan=False, coerce_numbers_to_str=True,
+        str_strip_whitespace=True, str_max_length=4096, defer_build=True,
+    )  # fmt: skip
+
+    @classmethod
+    async def read(cls, request: Request) -> Self:
+        return cls.of(dict(request.query_params), await json_body(request))
+
+    @classmethod
+    def of(cls, *sources: dict[str, Any]) -> Self:
+        names = {_folded(name): to_camel(name) for name in cls.model_fields}
+        fields = {
+            names[_folded(key)]: value
+            for source in sources
+            for key, value in source.items()
+            if _folded(key) in names and value not in (None, "")
+        }
+        for name, value in fields.items():
+            if isinstance(value, str) and "\0" in value:
+                raise InputError(f"{name}: should hold no NUL character")
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        raise InputError(f"{dotted(problem['loc'])}: {explain(problem)}")
+
+
+class Addressed(Asked):
+    """A request for a session."""
+
+    client_id: str = Field("", description="May be left out if only one session can be meant.")
+    runtime_mode: str = Field("", description="`unity-sim` or `real-robot`; may be left out too.")
+
+    def session(self, operator: Operator) -> Session:
+        return operator.sessions.resolve(self.client_id, self.runtime_mode)
+
+
+class ForAgent(Addressed):
+    agent_id: str = Field("", description="Blank is the selected agent, else the primary one.")
+
+
+async def json_body(request: Request) -> dict[str, Any]:
+    """An object of at most 1 MiB. No body is an empty one."""
+    data = (await read_body(request)).removeprefix(b"\xef\xbb\xbf")
+    try:
+        body = orjson.loads(data) if data.strip() else {}
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"The request body is broken JSON: {error}.") from None
+    if not isinstance(body, dict | None):
+        raise InputError("The request body should be a JSON object.")
+    return body or {}
+
+
+def not_found(message: str) -> Response:
+    return reply({"error": message}, 404)
+
+
+def in_query(asked: type[Asked]) -> dict[str, Any]:
+    """For the OpenAPI pages: `@routes.get(path, **in_query(Model))`."""
+    parameters = [
+        {"name": name, "in": "query", "description": schema.get("description"), "schema": schema}
+        for name, schema in asked.model_json_schema()["properties"].items()
+    ]
+    return {"openapi_extra": {"parameters": parameters}}
+
+
+def in_body(asked: type[Asked], **example: object) -> dict[str, Any]:
+    """For the OpenAPI pages: `@routes.post(path, **in_body(Model, field="example"))`."""
+    media = {"schema": asked.model_json_schema(), "example": example}
+    return {"openapi_extra": {"requestBody": {"content": {"application/json": media}}}}

@@ -1,0 +1,43 @@
+"""What happens in sessions, for whoever listens: the hub, the logs, the console."""
+
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+Json = dict[str, Any]
+Subscriber = Callable[[str, str, Json], None]  # client id, the event's name, its payload
+
+_log = logging.getLogger(__name__)
+
+
+def utc_now() -> str:
+    """The time as every reply and event gives it."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Events:
+    """Sessions publish `status`, `sensorStatus`, `sensorTelemetry`, `incoming` and `command`.
+
+    Subscribers are called on the loop, so they must not block, nor change the payload.
+    """
+
+    def __init__(self) -> None:
+        self._subscribers: dict[object, Subscriber] = {}
+
+    def subscribe(self, callback: Subscriber) -> Callable[[], None]:
+        """Returns the function that unsubscribes."""
+        key = object()
+        self._subscribers[key] = callback
+
+        def unsubscribe() -> None:
+            self._subscribers.pop(key, None)
+
+        return unsubscribe
+
+    def publish(self, client_id: str, name: str, payload: Json) -> None:
+        for callback in list(self._subscribers.values()):
+            try:
+                callback(client_id, name, payload)
+            except Exception:  # a full disk must not keep a stop from its vehicle
+                _log.exception("a subscriber failed on the event %s", name)
