@@ -18,3 +18,71 @@ class AutopilotParams(Params):
         60.0, alias="autopilot.max_duration_s", gt=0, le=1e7, description="Then the run ends."
     )
     safety: bool = Field(True, alias="autopilot.safety", description="The safety filter.")
+    may_reverse: bool = Field(
+        False, alias="autopilot.may_reverse", description="No sensor looks backwards."
+    )
+    front_stop_m: float = Field(
+        0.03,
+        alias="autopilot.front_stop_m",
+        ge=0,
+        le=100,
+        description="A shorter range ahead blocks forward motion.",
+    )
+    side_stop_m: float = Field(
+        0.05,
+        alias="autopilot.side_stop_m",
+        ge=0,
+        le=100,
+        description="So does a shorter range to a side, where one is measured.",
+    )
+    most_delay_s: float = Field(
+        0.3,
+        alias="autopilot.most_delay_s",
+        gt=0,
+        le=60,
+        description="So does a step that comes later than this after it was due.",
+    )
+    hold_s: float = Field(
+        0.4,
+        alias="autopilot.hold_s",
+        ge=0,
+        le=60,
+        description="How long an emergency stop blocks forward motion.",
+    )
+    throttle_max: float = Field(
+        1.0, alias="autopilot.throttle_max", gt=0, le=1, description="The cap on forward throttle."
+    )
+    ramp_s: float = Field(
+        0.4,
+        alias="autopilot.ramp_s",
+        ge=0,
+        le=60,
+        description="From rest, the cap rises over this time.",
+    )
+    most_emergency_stops: int = Field(
+        10,
+        alias="autopilot.most_emergency_stops",
+        ge=1,
+        le=10_000,
+        description="This many within 10 s end the run.",
+    )
+    most_repeats: int = Field(
+        30,
+        alias="autopilot.most_repeats",
+        ge=1,
+        description="This many of one turn or reverse in a row, over 4 s or more, end the run.",
+    )
+    stale_after_s: float = Field(
+        1.0,
+        alias="autopilot.stale_after_s",
+        gt=0,
+        le=60,
+        description="With an older frame or telemetry, the vehicle stops and waits.",
+    )
+    lost_after_s: float = Field(
+        3.0,
+        alias="autopilot.lost_after_s",
+        gt=0,
+        le=600,
+        description="With none for this long, the run ends.",
+    )

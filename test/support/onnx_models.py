@@ -1,0 +1,51 @@
+"""Small ONNX models whose outputs are known."""
+
+import json
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+USUAL = {"image": [1, 84, 84, 3], "ultrasonic": [1, 1]}
+FORWARD = (0, 1, 0, 0, 0)
+
+
+def tensor(name, values, dtype=np.float32):
+    return numpy_helper.from_array(np.array(values, dtype), name)
+
+
+def build(nodes, inputs, outputs, constants=(), metadata=None, types=None):
+    def ports(shapes):
+        return [
+            helper.make_tensor_value_info(name, (types or {}).get(name, TensorProto.FLOAT), shape)
+            for name, shape in shapes.items()
+        ]
+
+    graph = helper.make_graph(nodes, "test", ports(inputs), ports(outputs), list(constants))
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    if metadata is not None:
+        helper.set_model_props(model, {"uavsim": json.dumps(metadata)})
+    return model
+
+
+def constant(values=FORWARD, inputs=USUAL, output="action_logits", **options):
+    """Gives `values` whatever it sees."""
+    node = helper.make_node("Identity", ["values"], [output])
+    return build(
+        [node], inputs, {output: [1, len(values)]}, [tensor("values", [values])], **options
+    )
+
+
+def probe(inputs, watched, indices, **options):
+    """Its five logits are the values at these flat `indices` of the input `watched`."""
+    nodes = [
+        helper.make_node("Cast", [watched], ["floats"], to=TensorProto.FLOAT),
+        helper.make_node("Reshape", ["floats", "row"], ["flat"]),
+        helper.make_node("Gather", ["flat", "indices"], ["action_logits"], axis=1),
+    ]
+    constants = [tensor("row", [1, -1], np.int64), tensor("indices", indices, np.int64)]
+    return build(nodes, inputs, {"action_logits": [1, 5]}, constants, **options)
+
+
+def save(model, path):
+    path.write_bytes(model.SerializeToString())
+    return path
