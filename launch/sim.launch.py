@@ -56,11 +56,22 @@ ARGUMENTS = [
         default_value="",
         description="Python files with your own services or attack stages, split by spaces.",
     ),
+    DeclareLaunchArgument(
+        "autopilot",
+        default_value="true",
+        choices=SWITCH,
+        description="Start the node that runs ONNX policies.",
+    ),
     DeclareLaunchArgument("rviz", default_value="false", choices=SWITCH, description="Open rviz2."),
     DeclareLaunchArgument(
         "api_port",
         default_value=EnvironmentVariable("UAVSIM_API_PORT", default_value="8000"),
         description="The runtime API's port. 0 picks a free one.",
+    ),
+    DeclareLaunchArgument(
+        "operator_port",
+        default_value=EnvironmentVariable("UAVSIM_OPERATOR_PORT", default_value="5210"),
+        description="The operator API's port. 0 picks a free one.",
     ),
     DeclareLaunchArgument(
         "api_host",
@@ -86,19 +97,28 @@ def nodes(context):
     def verbatim(name):
         return ParameterValue(LaunchConfiguration(name), value_type=str)
 
-    if not text("api_port").isdecimal():
-        raise RuntimeError(f"api_port should be a number, not {text('api_port')!r}")
+    def port(name):
+        if not text(name).isdecimal():
+            raise RuntimeError(f"{name} should be a number, not {text(name)!r}")
+        return int(text(name))
+
     parameters = {
         "sim_runtime": {
             **{name: verbatim(name) for name in ("scenario", "seed", "set", "behavior_files")},
             "lockstep": text("lockstep").lower() == "true",
         },
-        "http_bridge": {"host": verbatim("api_host"), "port": int(text("api_port"))},
+        "http_bridge": {
+            "host": verbatim("api_host"),
+            "port": port("api_port"),
+            "operator_port": port("operator_port"),
+        },
     }
     if text("fleet").lower() == "true":
         parameters |= {"state_estimator": {}, "fleet_controller": {}, "chassis_driver": {}}
     if text("behavior").lower() == "true":
         parameters["behavior_services"] = {"behavior_files": verbatim("behavior_files")}
+    if text("autopilot").lower() == "true":
+        parameters["autopilot"] = {}
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind

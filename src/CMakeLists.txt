@@ -19,7 +19,7 @@ function(install_executable name command destination prelude)
 endfunction()
 
 # A SIGINT while Python itself starts would print a traceback; the node takes the signal back.
-foreach(node behavior_services chassis_driver controller fleet_controller http_bridge sim_runtime
+foreach(node autopilot robot_link behavior_services chassis_driver controller fleet_controller http_bridge sim_runtime
     state_estimator)
   install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "trap '' INT")
 endforeach()

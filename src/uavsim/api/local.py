@@ -6,12 +6,15 @@ import time
 from collections.abc import Generator, Sequence
 from typing import TypeVar
 
+from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.status import PilotStatus
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
+from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
-from uavsim.sim.reports import Status, StepReport
+from uavsim.sim.reports import Frame, Status, StepReport
 
 Result = TypeVar("Result")
 
@@ -71,6 +74,26 @@ class LocalLink:
 
     async def set_emergency_stop(self, engaged: bool) -> None:
         self._runtime.latch(engaged)
+
+    async def drive(self, order: Order) -> None:
+        self._runtime.operate(order, time.monotonic())
+
+    async def set_accessories(self, order: Order) -> None:
+        self._runtime.set_accessories(order)
+
+    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+        return self._runtime.look(agent_id, mode, width, height)
+
+    async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
+        # Loading a model takes a while, and it stays loaded.
+        await asyncio.to_thread(open_policy, AutopilotParams.parse(settings).model)
+        self._runtime.start_autopilot(agent_id, settings)
+
+    async def stop_autopilot(self, agent_id: str, reason: str) -> None:
+        self._runtime.stop_autopilot(agent_id, reason)
+
+    async def autopilot_status(self, agent_id: str) -> PilotStatus:
+        return self._runtime.autopilot_status(agent_id)
 
     async def _play(self) -> None:
         while self._runtime.playing:

@@ -6,15 +6,20 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
 
+from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 from uavsim_msgs import msg
 
+from uavsim.autopilot.host import AutopilotOutput
 from uavsim.behavior.exchange import BehaviorInput, BehaviorOutput
 from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
+    AUTOPILOT_INPUTS_TOPIC,
+    AUTOPILOT_OUTPUTS_TOPIC,
     BEHAVIOR_INPUTS_TOPIC,
     BEHAVIOR_OUTPUTS_TOPIC,
     BEHAVIOR_SETUP_TOPIC,
@@ -30,6 +35,7 @@ from uavsim.scenario.behavior_seat import BEHAVIOR
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.fleet import FLEET, member_output
+from uavsim.scenario.schedule import AUTOPILOT
 
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
@@ -67,6 +73,15 @@ class Conductor:
         self._behavior_heard_s = time.monotonic()
         node.create_subscription(
             msg.BehaviorOutput, BEHAVIOR_OUTPUTS_TOPIC, self._on_behavior_output, 1
+        )
+        # A slow model drops old questions instead of steering by ever older pictures.
+        fresh = QoSProfile(depth=CONTROL_QUEUE_DEPTH, lifespan=Duration(seconds=2 * _REPEAT_S))
+        self._autopilot_inputs = Outlet(node, msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, fresh)
+        node.create_subscription(
+            msg.AutopilotOutput,
+            AUTOPILOT_OUTPUTS_TOPIC,
+            self._on_autopilot_output,
+            CONTROL_QUEUE_DEPTH,
         )
 
     @property
@@ -122,6 +137,7 @@ class Conductor:
             return
         if job is None or now_s - job.sent_at_s < _REPEAT_S:
             return
+        job.questions = job.drivers.unanswered(job.questions)  # an autopilot may have been stopped
         waited_s, names = now_s - job.asked_at_s, ", ".join(job.questions)
         if waited_s > job.patience_s:
             problem = (
@@ -162,7 +178,9 @@ class Conductor:
             )
         for one in job.questions.get(BEHAVIOR, ()):
             self._ask_services(one)
-        for name in job.questions.keys() - {FLEET, BEHAVIOR}:
+        for one in job.questions.get(AUTOPILOT, ()):
+            self._autopilot_inputs.publish(to_message(one, msg.AutopilotInput))
+        for name in job.questions.keys() - {FLEET, BEHAVIOR, AUTOPILOT}:
             asked = job.questions[name]
             inputs = [to_message(one, msg.ControlInput) for one in asked]
             self._publishers[name].publish(msg.ControlInputs(inputs=inputs))
@@ -179,6 +197,11 @@ class Conductor:
     def _on_behavior_output(self, message: Any) -> None:
         if self._drivers and self._drivers.behavior:
             self._drivers.behavior.answer(from_message(message, BehaviorOutput))
+            self._go_on()
+
+    def _on_autopilot_output(self, message: Any) -> None:
+        if self._drivers:
+            self._drivers.answer_autopilot(from_message(message, AutopilotOutput))
             self._go_on()
 
     def _on_outputs(self, message: Any) -> None:

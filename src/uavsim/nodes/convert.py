@@ -71,6 +71,14 @@ def _paired(keys: list[str], values: list[Any]) -> dict[str, Any]:
     return dict(zip(keys, values, strict=True))
 
 
+def settings_message(settings: Settings) -> Any:
+    return msg.Settings(keys=list(settings), values=list(settings.values()))
+
+
+def settings_of(message: Any) -> Settings:
+    return _paired(message.keys, message.values)
+
+
 def _unpack_vector(numbers: Any) -> Vector:
     x, y, z = numbers.tolist()
     return x, y, z
@@ -81,10 +89,7 @@ _PLAIN: dict[object, _Codec] = {
     bytes: _Codec(functools.partial(array.array, "B"), bytes),
     Vector: _Codec(lambda vector: [float(part) for part in vector], _unpack_vector),
     Values: _Codec(pack_values, _unpack_values),
-    Settings: _Codec(
-        lambda settings: msg.Settings(keys=list(settings), values=list(settings.values())),
-        lambda message: _paired(message.keys, message.values),
-    ),
+    Settings: _Codec(settings_message, settings_of),
 }
 
 

@@ -10,12 +10,13 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import msg, srv
 
+from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
-from uavsim.nodes.convert import from_message, raise_if_error, to_message
+from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.sim.command import Order
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
-from uavsim.sim.reports import Snapshot, Status, StepReport
+from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 
 Result = TypeVar("Result")
 
@@ -27,6 +28,9 @@ _SERVICES = {
     "restore": srv.Restore,
     "get_status": srv.GetStatus,
     "get_listing": srv.GetListing,
+    "look": srv.Look,
+    **dict.fromkeys(("drive", "set_accessories"), srv.Drive),
+    **dict.fromkeys(("autopilot/start", "autopilot/stop", "autopilot/get_status"), srv.Autopilot),
     **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
 }
 _QUICK_CALL_S = 0.01  # so long a call may hold the loop; a slower one lets other requests pass
@@ -86,6 +90,27 @@ class GraphLink:
 
     async def set_emergency_stop(self, engaged: bool) -> None:
         await self._call("emergency_stop" if engaged else "clear_emergency_stop")
+
+    async def drive(self, order: Order) -> None:
+        await self._ask("drive", Status, order=to_message(order, msg.Order))
+
+    async def set_accessories(self, order: Order) -> None:
+        await self._ask("set_accessories", Status, order=to_message(order, msg.Order))
+
+    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+        return await self._ask(
+            "look", Frame, agent_id=agent_id, mode=mode, width=width, height=height
+        )
+
+    async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
+        packed = settings_message(settings)
+        await self._ask("autopilot/start", PilotStatus, agent_id=agent_id, settings=packed)
+
+    async def stop_autopilot(self, agent_id: str, reason: str) -> None:
+        await self._ask("autopilot/stop", PilotStatus, agent_id=agent_id, reason=reason)
+
+    async def autopilot_status(self, agent_id: str) -> PilotStatus:
+        return await self._ask("autopilot/get_status", PilotStatus, agent_id=agent_id)
 
     async def _ask(self, service: str, result_type: type[Result], **fields: object) -> Result:
         response = await self._call(service, **fields)

@@ -12,11 +12,12 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 from uavsim_msgs import srv
 
+from uavsim.autopilot.status import PilotStatus
 from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.conductor import Conductor
-from uavsim.nodes.convert import error_to_message, from_message, to_message
+from uavsim.nodes.convert import error_to_message, from_message, settings_of, to_message
 from uavsim.nodes.shell import (
     STEADY_CLOCK,
     parameter,
@@ -33,7 +34,7 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
-from uavsim.sim.reports import Snapshot, Status, StepReport
+from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 
 STEP_PATIENCE_S = 5.0
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
@@ -60,6 +61,12 @@ class SimRuntime:
         self._serve(srv.Observe, "observe", self._observe)
         self._serve(srv.GetListing, "get_listing", self._listing)
         self._serve(srv.GetStatus, "get_status", self._status)
+        self._serve(srv.Look, "look", self._look)
+        self._serve(srv.Drive, "drive", self._drive)
+        self._serve(srv.Drive, "set_accessories", self._set_accessories)
+        self._serve(srv.Autopilot, "autopilot/start", self._start_autopilot)
+        self._serve(srv.Autopilot, "autopilot/stop", self._stop_autopilot)
+        self._serve(srv.Autopilot, "autopilot/get_status", self._autopilot_status)
         self._trigger("play", lambda: runtime.play(time.monotonic()), in_turn)
         self._trigger("pause", self._pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
@@ -143,6 +150,28 @@ class SimRuntime:
 
     async def _status(self, _request: Any) -> Status:
         return self._runtime.status()
+
+    async def _look(self, request: Any) -> Frame:
+        return self._runtime.look(request.agent_id, request.mode, request.width, request.height)
+
+    async def _drive(self, request: Any) -> Status:
+        self._runtime.operate(from_message(request.order, Order), time.monotonic())
+        return self._runtime.status()
+
+    async def _set_accessories(self, request: Any) -> Status:
+        self._runtime.set_accessories(from_message(request.order, Order))
+        return self._runtime.status()
+
+    async def _start_autopilot(self, request: Any) -> PilotStatus:
+        self._runtime.start_autopilot(request.agent_id, settings_of(request.settings))
+        return await self._autopilot_status(request)
+
+    async def _stop_autopilot(self, request: Any) -> PilotStatus:
+        self._runtime.stop_autopilot(request.agent_id, request.reason)
+        return await self._autopilot_status(request)
+
+    async def _autopilot_status(self, request: Any) -> PilotStatus:
+        return self._runtime.autopilot_status(request.agent_id)
 
     def _pause(self) -> None:
         self._runtime.pause()

@@ -13,6 +13,7 @@ LAPSE_S = 0.45
 class Rank(enum.IntEnum):
     """The higher rank drives. An emergency stop is above them all."""
 
+    ACCESSORIES = -2
     IDLE_STEP = -1
     BUILT_IN = 0
     OUTSIDE_CONTROLLER = 1
@@ -30,6 +31,8 @@ class Source(NamedTuple):
 
 STEP = Source(Rank.STEP, 0, "step")
 IDLE_STEP = Source(Rank.IDLE_STEP, 0, "none")  # a stop, which may still set servos and lamps
+ACCESSORIES = Source(Rank.ACCESSORIES, 0, "none")  # likewise, from an operator
+OPERATOR = Source(Rank.CMD_VEL, 1, "operator")
 CMD_VEL = Source(Rank.CMD_VEL, 0, "cmd_vel")
 
 

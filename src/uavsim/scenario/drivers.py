@@ -6,11 +6,22 @@ import math
 from collections.abc import Collection, Generator, Mapping, Sequence
 from typing import Any
 
+from uavsim.autopilot.host import AutopilotOutput
 from uavsim.behavior.exchange import PERIOD_TICKS
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.control.mission import FleetConfig
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.arbiter import IDLE_STEP, LAPSE_S, STEP, Arbiter, Rank, Source
+from uavsim.scenario.arbiter import (
+    ACCESSORIES,
+    IDLE_STEP,
+    LAPSE_S,
+    OPERATOR,
+    STEP,
+    Arbiter,
+    Rank,
+    Source,
+)
+from uavsim.scenario.autopilot_runs import AutopilotRuns
 from uavsim.scenario.behavior_seat import BEHAVIOR, BehaviorSeat
 from uavsim.scenario.built_in import RouteDriver
 from uavsim.scenario.controller import (
@@ -21,20 +32,21 @@ from uavsim.scenario.controller import (
 )
 from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.scenario.observer import Observer
-from uavsim.scenario.schedule import MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
-from uavsim.sim.command import STOP, Command
-from uavsim.sim.config import ControllerConfig
+from uavsim.scenario.schedule import AUTOPILOT, MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
+from uavsim.sim.command import STOP, Command, Values
+from uavsim.sim.config import ControllerConfig, Settings
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, TICK_S
 from uavsim.sim.reports import Percepts
 from uavsim.sim.simulation import Simulation
 
 _log = logging.getLogger(__name__)
 _LEAST_PATIENCE_S = 0.25
+_GIVE_UP_S = 20.0  # long enough for a node to start and load a large model
 _VEHICLE_TICKS_A_BREATH = 2000
 
 _BEHAVIOR = Source(Rank.BUILT_IN, 1, BEHAVIOR)
 
-# For other processes: each controller's `ControlInput`s by its name, or one `BehaviorInput`.
+# For other processes: by a controller's name its `ControlInput`s, or its own kind of input.
 Questions = dict[str, list[Any]]
 
 
@@ -52,6 +64,7 @@ class Drivers:
         fleet: FleetConfig | None = None,
         local_fleet: LocalFleet | None = None,
         behavior: BehaviorSeat | None = None,
+        in_graph: bool = False,
     ) -> None:
         """`members` are the bodies of one scene. Those to `leave_alone` get no driver at all."""
         self._simulation, self._observer, self._episode = simulation, observer, episode
@@ -62,11 +75,20 @@ class Drivers:
             raise InputError(
                 f"The scene has {len(configs)} controllers; the limit is {MOST_CONTROLLERS}."
             )
+        self.autopilots = AutopilotRuns(simulation, observer, episode, is_local=not in_graph)
         slots = [self._declared(config, primary, factories) for config in configs]
         for index in members:
             vehicle = simulation.vehicles[index]
             is_traffic = behavior and index in behavior.pool
-            if (name := vehicle.agent.driver.profile) != "none" and not is_traffic:
+            if (
+                (name := vehicle.agent.driver.profile) == "none"
+                or is_traffic
+                or index in leave_alone
+            ):
+                continue
+            if name == AUTOPILOT:
+                slots.append(self.autopilots.begin(index, {}))
+            else:
                 host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
                 slots.append(self._slot(ControllerConfig(name), Rank.BUILT_IN, index, host))
         slots += [self._member(member.agent_id) for member in fleet.members] if fleet else []
@@ -75,7 +97,9 @@ class Drivers:
         self.outside = [
             slot
             for slot in self.schedule.slots
-            if slot.host is None and not (local_fleet and slot.source.name == FLEET)
+            if slot.host is None
+            and slot.source.name != AUTOPILOT
+            and not (local_fleet and slot.source.name == FLEET)
         ]
 
     def _slot(
@@ -138,6 +162,44 @@ class Drivers:
         self.arbiters[agent].offer(IDLE_STEP, idle)
         self.offer(agent, STEP, None if idle else row)
 
+    def take_over(self, agent: int, source: Source, row: Row, lapses_at_s: float) -> None:
+        """A person's command. The autopilot does not come back by itself when it lapses."""
+        self.stop_autopilot(agent, "a person took over")
+        self.offer(agent, source, row, lapses_at_s)
+
+    def set_accessories(self, agent: int, extensions: Values) -> None:
+        row = self._simulation.encode(agent, STOP)
+        wanted = self._simulation.encode(agent, Command(extensions=extensions))
+        before = self.arbiters[agent].inputs().get(ACCESSORIES, row)
+        for column in self._simulation.model_of(agent).accessory_columns:
+            row[column] = before[column] if math.isnan(wanted[column]) else wanted[column]
+        self.offer(agent, ACCESSORIES, row)
+
+    def start_autopilot(self, agent: int, settings: Settings) -> None:
+        if self.arbiters[agent].emergency_stop:
+            raise InputError("The emergency stop is latched. Clear it first.")
+        slot = self.autopilots.begin(agent, settings)
+        self._drop_autopilot(agent)
+        self.offer_step(agent, None)
+        self.offer(agent, OPERATOR, None)
+        self.schedule = self.schedule.with_slot(slot)
+
+    def stop_autopilot(self, agent: int, reason: str, error: str = "") -> None:
+        self.autopilots.end(agent, reason, error)
+        self._drop_autopilot(agent)
+
+    def _drop_autopilot(self, agent: int) -> None:
+        if slot := self.schedule.by_name.get((AUTOPILOT, agent)):
+            self.schedule = self.schedule.without(slot)
+            self.offer(agent, slot.source, None)
+
+    def answer_autopilot(self, output: AutopilotOutput) -> None:
+        agent = self.index_of.get(output.agent_id, -1)
+        if answer := self.autopilots.take(agent, output):
+            self.answer(answer)
+            if not output.status.is_running:
+                self._drop_autopilot(agent)
+
     def apply_choices(self) -> None:
         for agent in self.arbiters:
             self._apply(agent)
@@ -150,6 +212,7 @@ class Drivers:
             self.behavior.is_held = emergency_stop
         for slot in self.schedule.slots if emergency_stop else ():
             slot.pending.clear()
+            self.stop_autopilot(slot.agent, "emergency stop")
 
     def expire(self, now_s: float) -> None:
         for agent in self._lapsing:
@@ -160,7 +223,7 @@ class Drivers:
         """In real time nobody waits for a controller, so one that stops answering loses its say."""
         if self.behavior:
             self.behavior.drop_silent(now_s)
-        for slot in self.outside:
+        for slot in self.schedule.slots:
             if slot.is_awaited:
                 slot.silent_since_s = min(slot.silent_since_s, now_s)
                 # Its last answer was a period older than the question that it missed.
@@ -168,6 +231,8 @@ class Drivers:
                 if now_s - slot.silent_since_s >= patience_s:
                     slot.pending.clear()
                     self.offer(slot.agent, slot.source, None)
+                if slot.source.name == AUTOPILOT and now_s - slot.silent_since_s > _GIVE_UP_S:
+                    self.stop_autopilot(slot.agent, "error", "The node autopilot is not answering.")
 
     def answer(self, output: ControlOutput) -> None:
         agent = self.index_of.get(output.agent_id, -1)
@@ -210,7 +275,8 @@ class Drivers:
         world_ticks = self._simulation.state.worlds["tick"]
         now = {world: int(world_ticks[world]) for world in worlds}
         for stage in self.schedule.due(now):
-            if questions := self._ask(stage):
+            ask = self._ask_autopilots if stage[0].source.name == AUTOPILOT else self._ask
+            if questions := ask(stage):
                 yield questions
         for slot, row in self.schedule.matured(now):
             self.offer(slot.agent, slot.source, row)
@@ -225,6 +291,22 @@ class Drivers:
             row = self._simulation.encode(agent, Command(twist=twist)) if is_sound else None
             self.offer(agent, _BEHAVIOR, row)
         return min(most_ticks, PERIOD_TICKS - tick % PERIOD_TICKS)
+
+    def _ask_autopilots(self, stage: list[Slot]) -> Questions:
+        asked = []
+        for slot in stage:
+            if self.schedule.by_name.get((AUTOPILOT, slot.agent)) is not slot:
+                continue  # it was stopped while an earlier stage was awaited
+            if self.autopilots.has_finished_route(slot.agent):
+                self.stop_autopilot(slot.agent, "the route is completed")
+                continue
+            question = self.autopilots.question(slot.agent)
+            slot.asked_tick = question.tick
+            if host := self.autopilots.host:
+                self.answer_autopilot(host.answer(question))
+            else:
+                asked.append(question)
+        return {AUTOPILOT: asked} if asked else {}
 
     def _ask(self, stage: list[Slot]) -> Questions:
         simulation, observer = self._simulation, self._observer
@@ -259,8 +341,9 @@ class Drivers:
             return questions if self.behavior and self.behavior.is_awaited else {}
         by_name, still = self.schedule.by_name, {}
         for name, asked in questions.items():
+            slots = (by_name.get((name, self.index_of[one.agent_id])) for one in asked)
             if owed := [
-                one for one in asked if by_name[name, self.index_of[one.agent_id]].is_awaited
+                one for one, slot in zip(asked, slots, strict=True) if slot and slot.is_awaited
             ]:
                 still[name] = owed
         return still

@@ -60,6 +60,7 @@ def metrics(scene: Scene) -> dict[str, Any]:
         }
         for agent, body in zip(scene.agents[: scene.pool.start], bodies, strict=False)
     ]
+    pilots = scene.drivers.autopilots.statuses
     primary = agents[scene.primary] if agents else {}
     return {
         "seed": scene.config.seed,
@@ -74,6 +75,7 @@ def metrics(scene: Scene) -> dict[str, Any]:
         **(scene.score.metrics() if scene.score else {}),
         "collisions": int(bodies["collisions"].sum()),
         **(scene.behavior.metrics() if scene.behavior else {}),
+        **({"autopilot": pilots[scene.primary]._asdict()} if scene.primary in pilots else {}),
         "agents": agents,
         "state_hash": scene.simulation.state_hash(),
     }

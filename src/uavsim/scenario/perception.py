@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from uavsim.errors import InputError
-from uavsim.sim.camera import pack
+from uavsim.errors import InputError, quoted
+from uavsim.sim.camera import LARGEST_SIDE, MODES, pack
 from uavsim.sim.records import Array
 from uavsim.sim.reports import Frame, Percepts, Scan
 from uavsim.sim.sensors.lidar import beam_angles
@@ -57,6 +57,26 @@ class Perception:
                 self._simulation.tick_of(index), rgb, camera.format, pack(rgb, camera)
             )
         return frames
+
+    def driver_frame(self, index: int) -> Frame | None:
+        """What a policy sees, whichever view and format the agent's frames have."""
+        camera = self._simulation.agents[index].camera
+        mode = "" if camera and camera.mode in ("driver", "bumper") else "driver"
+        rgb = self.pictures([index], mode).get(index)
+        return None if rgb is None else self._rgb_frame(index, rgb)
+
+    def look(self, index: int, mode: str, width: int, height: int) -> Frame:
+        """From a vehicle whose own camera may be off, or of another size."""
+        if mode not in ("", *MODES):
+            raise InputError(f"the view should be one of {', '.join(MODES)}, not {quoted(mode)}")
+        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
+            raise InputError(f"a picture's sides should be from 1 to {LARGEST_SIDE} pixels")
+        cameras, own = self._simulation.cameras, np.array([index])
+        mounts = cameras.mounts_in(mode, own) if mode else cameras.mounts
+        return self._rgb_frame(index, cameras.renderer.draw(own, mounts, width, height).rgb[0])
+
+    def _rgb_frame(self, index: int, rgb: Array) -> Frame:
+        return self._frame(self._simulation.tick_of(index), rgb, "RGB24", rgb.tobytes())
 
     def percepts(self, indices: Sequence[int], with_camera: bool = True) -> dict[int, Percepts]:
         frames = self.frames(indices) if with_camera else {}

@@ -8,9 +8,10 @@ import itertools
 from collections.abc import Generator, Mapping, Sequence
 from typing import TypeVar
 
+from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, NoSceneError
 from uavsim.geometry.pose import Twist
-from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S
+from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, OPERATOR
 from uavsim.scenario.behavior_setup import settle_behavior
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
@@ -21,7 +22,7 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.sim.reports import Status, StepReport
+from uavsim.sim.reports import Frame, Status, StepReport
 
 Result = TypeVar("Result")
 
@@ -146,7 +147,39 @@ class Runtime:
         scene = self.require_scene()
         index = scene.find(agent_id)
         row = scene.simulation.encode(index, Command(twist=twist))
-        scene.drivers.offer(index, CMD_VEL, row, now_s + LAPSE_S)
+        scene.drivers.take_over(index, CMD_VEL, row, now_s + LAPSE_S)
+
+    def operate(self, order: Order, now_s: float) -> None:
+        """The same from an operator, as any command."""
+        scene, index = self._agent(order.agent_id, order.vehicle_id)
+        row = scene.simulation.encode(index, order.command)
+        scene.drivers.take_over(index, OPERATOR, row, now_s + LAPSE_S)
+
+    def set_accessories(self, order: Order) -> None:
+        scene, index = self._agent(order.agent_id, order.vehicle_id)
+        scene.drivers.set_accessories(index, order.command.extensions)
+
+    def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+        scene, index = self._agent(agent_id)
+        return scene.observer.perception.look(index, mode, width, height)
+
+    def start_autopilot(self, agent_id: str, settings: Settings) -> None:
+        scene, index = self._agent(agent_id)
+        scene.drivers.start_autopilot(index, settings)
+
+    def stop_autopilot(self, agent_id: str, reason: str) -> None:
+        scene, index = self._agent(agent_id)
+        scene.drivers.stop_autopilot(index, reason or "stopped")
+
+    def autopilot_status(self, agent_id: str) -> PilotStatus:
+        scene, index = self._agent(agent_id)
+        return scene.drivers.autopilots.statuses.get(index, PilotStatus())
+
+    def _agent(self, agent_id: str, vehicle_id: str = "") -> tuple[Scene, int]:
+        scene = self.require_scene()
+        if not scene.agents:
+            raise InputError("The scene has no agent.")
+        return scene, scene.find(agent_id, vehicle_id)
 
     def catch_up(self, now_s: float) -> Generator[Questions, None, None]:
         """Run a playing world up to the steady time `now_s`. Call it every `PLAY_PERIOD_S`."""

@@ -85,6 +85,7 @@ class Scene:
             fleet=None if in_graph and self._fleet_is_wired() else config.fleet,
             local_fleet=LocalFleet(config.fleet) if config.fleet and not in_graph else None,
             behavior=self.behavior,
+            in_graph=in_graph,
         )
         self.score: FleetScore | None = None
         if fleet := self.drivers.local_fleet:

@@ -18,6 +18,7 @@ from uavsim.sim.config import ControllerConfig
 from uavsim.sim.records import TICK_S
 
 MOST_CONTROLLERS = 4096
+AUTOPILOT = "autopilot"
 _LONGEST_S = 60.0
 _NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9]){0,40}")  # it becomes part of a topic's name
 
@@ -69,6 +70,8 @@ def make_slot(
 
     if not _NAME.fullmatch(config.name):
         raise refuse("a name is a letter, then letters, digits and single underscores")
+    if config.name == AUTOPILOT:
+        raise refuse("this name is the built-in one's; set controller.profile to it instead")
     period_ticks = whole_ticks("periodS", config.period_s, 1)
     delay_ticks = whole_ticks("delayS", config.delay_s, 0)
     source = Source(rank, config.stage, config.name)
@@ -90,6 +93,12 @@ class Schedule:
                     f"Controller {name!r} is given twice for one agent.", f"controllers.{name}"
                 )
         self.driven_agents = {slot.agent for slot in self.slots}
+
+    def with_slot(self, slot: Slot) -> "Schedule":
+        return Schedule([*self.slots, slot])
+
+    def without(self, gone: Slot) -> "Schedule":
+        return Schedule(slot for slot in self.slots if slot is not gone)
 
     def _running(self, ticks: Mapping[int, int]) -> Iterator[tuple[Slot, int]]:
         return ((slot, ticks[slot.world]) for slot in self.slots if slot.world in ticks)

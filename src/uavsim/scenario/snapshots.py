@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from uavsim.errors import InputError
-from uavsim.scenario.arbiter import CMD_VEL, IDLE_STEP, STEP
+from uavsim.scenario.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.scene import Scene
-from uavsim.scenario.schedule import Row
+from uavsim.scenario.schedule import AUTOPILOT, Row
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import Array
 from uavsim.sim.snapshot import (
@@ -25,7 +25,7 @@ from uavsim.sim.snapshot import (
 )
 
 _KIND = "scene"
-_STEPS = {source.rank: source for source in (STEP, IDLE_STEP)}
+_STEPS = {source.rank: source for source in (STEP, IDLE_STEP, ACCESSORIES)}
 
 
 def named(config: Any) -> Any:
@@ -42,12 +42,12 @@ def told_arrays(observer: Observer) -> dict[str, Array]:
 
 
 def save_drivers(drivers: Drivers) -> Json:
-    """`cmd_vel` belongs to real time, and is left out."""
+    """A person's command belongs to real time, and is left out."""
     inputs = [
         [agent, source.rank, source.name, row]
         for agent, arbiter in drivers.arbiters.items()
         for source, row in arbiter.inputs().items()
-        if source != CMD_VEL
+        if source.rank != Rank.CMD_VEL
     ]
     slots = [[slot.answered_tick, list(slot.pending)] for slot in drivers.schedule.slots]
     return {"inputs": inputs, "slots": slots}
@@ -75,6 +75,9 @@ def save_scene(scene: Scene) -> bytes:
         raise InputError(
             "A snapshot cannot hold a fleet, an emulated chassis or behavior services."
         )
+    declared = any(agent.driver.profile == AUTOPILOT for agent in scene.agents)
+    if declared or any(run.is_running for run in scene.drivers.autopilots.statuses.values()):
+        raise InputError("A snapshot cannot hold an autopilot.")
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),

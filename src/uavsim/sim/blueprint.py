@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params
+from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.camera import Camera, CameraParams, choose_cameras
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
@@ -25,7 +26,12 @@ LONGEST_ID = 64
 MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
 
 TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParams, PartsParams)
-VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams, *SENSOR_GROUPS)
+VEHICLE_GROUPS: tuple[type[Params], ...] = (
+    CameraParams,
+    DriverParams,
+    AutopilotParams,
+    *SENSOR_GROUPS,
+)
 
 
 class UnknownKey(NamedTuple):

@@ -136,9 +136,12 @@ def _runnable_gate(kind: str) -> str:
 
 class DriverParams(Params):
     profile: Annotated[
-        Literal["none", "waypoint_follower"], any_case("none", "waypoint_follower")
+        Literal["none", "waypoint_follower", "autopilot"],
+        any_case("none", "waypoint_follower", "autopilot"),
     ] = Field(
-        "none", alias="controller.profile", description="A built-in driver for the agent's route."
+        "none",
+        alias="controller.profile",
+        description="A built-in driver: the route's follower, or an ONNX policy.",
     )
     speed_mps: float | None = Field(
         None,

@@ -1,0 +1,74 @@
+"""Answering the runtime's questions to the autopilot, in one process and in the node alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.autopilot.images import Pixels
+from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.pilot import Pilot
+from uavsim.autopilot.status import PilotStatus
+from uavsim.errors import describe
+from uavsim.sim.autopilot_params import AutopilotParams
+from uavsim.sim.command import Values
+from uavsim.sim.config import Settings
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import Frame
+
+
+class AutopilotInput(NamedTuple):
+    """It says all about its run, so a node that starts late needs nothing else."""
+
+    episode: int
+    agent_id: str
+    run: int
+    tick: int
+    settings: Settings
+    telemetry: Values
+    frame: Frame | None  # RGB24
+
+
+class AutopilotOutput(NamedTuple):
+    """The command is the status's last throttle and steer, for as long as it is running."""
+
+    episode: int
+    agent_id: str
+    run: int
+    tick: int
+    status: PilotStatus
+
+
+class AutopilotHost:
+    def __init__(self) -> None:
+        self._pilots: dict[str, tuple[Pilot | None, AutopilotOutput]] = {}
+
+    def answer(self, inputs: AutopilotInput) -> AutopilotOutput:
+        """A repeated question gets the same answer. A failure ends the run."""
+        pilot, last = self._pilots.get(inputs.agent_id, (None, None))
+        if last and last.episode != inputs.episode:
+            self._pilots.clear()
+        if not last or (last.episode, last.run) != (inputs.episode, inputs.run):
+            pilot = None
+        elif inputs.tick <= last.tick or not last.status.is_running:
+            return last._replace(tick=inputs.tick)
+        try:
+            pilot = pilot or new_pilot(inputs.settings)
+            pilot.step(inputs.tick / TICKS_PER_S, _pixels(inputs.frame), inputs.telemetry)
+            status = pilot.status
+        except Exception as error:
+            status = PilotStatus(last_error=describe(error), stop_reason="error")
+        output = AutopilotOutput(*inputs[:4], status)
+        self._pilots[inputs.agent_id] = (pilot, output)
+        return output
+
+
+def new_pilot(settings: Settings) -> Pilot:
+    params = AutopilotParams.parse(settings)
+    policy, model_id = open_policy(params.model)
+    return Pilot(policy, params, model_id)
+
+
+def _pixels(frame: Frame | None) -> Pixels | None:
+    if frame is None:
+        return None
+    return np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, 3)

@@ -1,0 +1,56 @@
+import os
+import re
+import signal
+
+from support.processes import launch, require_ros, rusim_run, wait_for
+
+require_ros()
+
+from uavsim_msgs import msg, srv  # noqa: E402
+
+from support.probe import Probe  # noqa: E402
+from uavsim.client import SimClient, as_dict  # noqa: E402
+
+ONLY_THE_AUTOPILOT = ("fleet:=false", "behavior:=false")
+
+
+def test_the_node_finishes_a_maze_with_the_hash_of_one_process(tmp_path, seed):
+    scenario = tmp_path / "maze.yaml"
+    scenario.write_text("{include: maze-autopilot, timeScale: 20, flags: {sim.duration_s: 50}}")
+    expected = rusim_run(scenario, "--seed", seed)
+    assert expected["completed"]
+    with launch(
+        f"scenario:={scenario}", f"seed:={seed}", "lockstep:=true", *ONLY_THE_AUTOPILOT
+    ) as graph:
+        assert (
+            graph.expect(r"finished at tick 5000 with state_hash (\w+)")[1]
+            == expected["state_hash"]
+        )
+
+
+def test_in_real_time_it_is_started_by_a_service_and_a_frozen_node_stops_the_robot():
+    with launch("scenario:=maze", "seed:=3", *ONLY_THE_AUTOPILOT) as graph, Probe() as probe:
+        client = SimClient(graph.url())
+
+        def call(name, **settings):
+            request = srv.Autopilot.Request(
+                settings=msg.Settings(keys=list(settings), values=list(settings.values()))
+            )
+            return probe.call(f"/uavsim/autopilot/{name}", request, srv.Autopilot)
+
+        call("start", **{"autopilot.model": "nonesuch"})
+        wait_for(lambda: "nonesuch" in call("get_status").result.last_error, "the refusal")
+        assert call("start").result.is_running
+        wait_for(lambda: client.state()["state"]["speed"] > 0.1, "the robot to drive")
+        pid = int(
+            re.search(r"\[autopilot-\d+\]: process started with pid \[(\d+)", graph.output)[1]
+        )
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            wait_for(
+                lambda: as_dict(client.state()["info"])["control.source"] == "none", "the lapse"
+            )
+        finally:
+            os.kill(pid, signal.SIGCONT)
+        wait_for(lambda: client.state()["done"], "the end of the maze", 90)
+        wait_for(lambda: not call("get_status").result.is_running, "the run to end")
