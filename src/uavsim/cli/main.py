@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from uavsim import __version__
-from uavsim.cli import chassis, detour
+from uavsim.cli import chassis, detour, robot
+from uavsim.cli.learn import evaluate, train
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
 from uavsim.errors import UavsimError
@@ -14,8 +15,11 @@ from uavsim.errors import UavsimError
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(run)
 app.command()(serve)
+app.command()(train)
+app.command("eval")(evaluate)
 app.add_typer(chassis.app, name="chassis")
 app.add_typer(detour.app, name="detour")
+app.add_typer(robot.app, name="robot")
 
 
 @app.callback(invoke_without_command=True)

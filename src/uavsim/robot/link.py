@@ -76,7 +76,7 @@ class RobotLink:
         await self.close()
 
     async def open(self) -> None:
-        """Return after one attempt, whose outcome is in `connection`. Attempts go on until closed."""
+        """Return after one attempt, whose outcome is in `connection`. It then keeps trying."""
         async with self._changing:
             if self._tasks:
                 return

@@ -13,9 +13,18 @@ from uavsim.sim.descriptors import LINE_KEYS, RANGE_KEY
 CONTROL_PORT, CAMERA_PORT, ADDON_PORT = 5051, 5051, 8765
 
 STOP, CAMERA_STOP = "DirStop", "CamStop"
-DRIVE_COMMANDS = ("DirForward", "DirBack", "DirLeft", "DirRight", STOP)
+# How each drive command turns the left and the right wheels.
+WHEELS = {
+    "DirForward": (1, 1),
+    "DirBack": (-1, -1),
+    "DirLeft": (-1, 1),
+    "DirRight": (1, -1),
+    STOP: (0, 0),
+}
+DRIVE_COMMANDS = tuple(WHEELS)
 CAMERA_COMMANDS = ("CamUp", "CamDown", "CamLeft", "CamRight", CAMERA_STOP)
 COMMANDS = DRIVE_COMMANDS + CAMERA_COMMANDS
+
 
 TELEMETRY_PATH = "/api/telemetry"
 ADDON_PATHS = (
