@@ -1,0 +1,116 @@
+"""Scoring a policy over seeded episodes, through the autopilot and its safety filter."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import simplejpeg
+
+from uavsim.autopilot.pilot import Pilot
+from uavsim.autopilot.policy import Policy
+from uavsim.envs.batch import Batch, Task
+from uavsim.errors import InputError
+from uavsim.scenario.scene import whole_ticks
+from uavsim.sim.autopilot_params import AutopilotParams
+from uavsim.sim.camera import pack
+from uavsim.sim.command import Command
+from uavsim.sim.records import TICK_S, Array
+from uavsim.training.robot_like import ROBOT_DELAY_TICKS, ROBOT_DRIVES, ROBOT_SETTINGS
+
+_AT_ONCE = 25
+
+
+class Episode(NamedTuple):
+    seed: int
+    success: bool
+    collided: bool
+    progress: float  # the share of waypoints reached, of those not in reach at the start
+    time_s: float
+
+
+def run_episodes(
+    policy: Policy, task: Task, seeds: Sequence[int], as_robot: bool = False
+) -> Iterator[Episode]:
+    """In the order of `seeds`. An episode's result depends on no other."""
+    if as_robot:
+        task = replace(task, settings={**ROBOT_SETTINGS, **task.settings})
+    batch = Batch(task, min(len(seeds), _AT_ONCE))
+    learner = int(batch.learners[0])
+    agent, _, route = batch.simulation.vehicles[learner]
+    if not route.waypoints_m or route.loops:
+        raise InputError(f"{task.scenario}: needs a route with an end, to tell success by")
+    if policy.image_size and not agent.camera:
+        raise InputError(f"{task.scenario}: the model needs a camera, and the agent has none")
+    params = AutopilotParams.parse(agent.param_texts)
+    for first in range(0, len(seeds), _AT_ONCE):
+        yield from _run_together(batch, policy, params, seeds[first : first + _AT_ONCE], as_robot)
+
+
+def _run_together(
+    batch: Batch, policy: Policy, params: AutopilotParams, seeds: Sequence[int], as_robot: bool
+) -> list[Episode]:
+    simulation, bodies = batch.simulation, batch.simulation.state.bodies
+    batch.reset(range(len(seeds)), seeds)
+    learners = batch.learners[: len(seeds)].tolist()
+    given = {index: _in_reach(batch, index) for index in learners}
+    pilots = {index: Pilot(policy, params) for index in learners}
+    loop_ticks = whole_ticks(params.loop_interval_s)
+    delay_ticks = min(ROBOT_DELAY_TICKS, loop_ticks) if as_robot else 0
+    ends: dict[int, tuple[bool, bool, float, float]] = {}
+    tick = 0
+    while pilots:
+        commands = {}
+        for (index, pilot), state in zip(
+            pilots.items(), simulation.states(list(pilots)), strict=True
+        ):
+            rgb = _frame(batch, index) if policy.image_size else None
+            name, *drive = pilot.step(tick * TICK_S, rgb, state.telemetry)
+            throttle, steer = ROBOT_DRIVES[name] if as_robot else drive
+            commands[index] = simulation.encode(index, Command(float(throttle), float(steer)))
+        until_tick = min(tick + loop_ticks, batch.last_tick)
+        batch.step_ticks = min(delay_ticks, until_tick - tick)
+        batch.advance()
+        simulation.commands[list(commands)] = list(commands.values())
+        batch.step_ticks = until_tick - tick - batch.step_ticks
+        batch.advance()
+        tick = until_tick
+
+        outcome = batch.outcome()
+        for number, index in enumerate(learners):
+            over = outcome.terminated[number] or outcome.truncated[number]
+            if index in pilots and (over or not pilots[index].status.is_running):
+                del pilots[index]
+                success, body = bool(outcome.success[number]), bodies[index]
+                reached = max(int(body["waypoint"]) - given[index], 0)
+                progress = 1.0 if success else reached / (body["waypoint_count"] - given[index])
+                ends[index] = (success, bool(body["collisions"]), float(progress), tick * TICK_S)
+    return [Episode(seed, *ends[index]) for seed, index in zip(seeds, learners, strict=True)]
+
+
+def _in_reach(batch: Batch, index: int) -> int:
+    _, start, route = batch.simulation.vehicles[index]
+    near = (math.dist(point[:2], start[:2]) <= route.reach_m for point in route.waypoints_m[:-1])
+    return sum(itertools.takewhile(bool, near))
+
+
+def _frame(batch: Batch, index: int) -> Array:
+    """With what its format loses."""
+    cameras = batch.simulation.cameras
+    rgb, camera = cameras.colours(np.array([index]))[0], cameras.camera_of(index)
+    return np.asarray(simplejpeg.decode_jpeg(pack(rgb, camera)) if camera.format == "JPEG" else rgb)
+
+
+def summarise(episodes: Sequence[Episode]) -> dict[str, object]:
+    count = len(episodes)
+    times_s = [episode.time_s for episode in episodes if episode.success]
+    return {
+        "episodes": count,
+        "success_rate": len(times_s) / count,
+        "collision_rate": sum(episode.collided for episode in episodes) / count,
+        "mean_progress": round(sum(episode.progress for episode in episodes) / count, 4),
+        "mean_time_s": round(sum(times_s) / len(times_s), 2) if times_s else None,
+        "failed_seeds": [episode.seed for episode in episodes if not episode.success],
+    }
