@@ -1,9 +1,11 @@
-"""A client for the runtime API. It takes and returns the API's JSON as dictionaries."""
+"""A client for the runtime API and the operator's models. JSON comes and goes as dictionaries."""
 
 import base64
 import os
-from collections.abc import Mapping
-from typing import Any, Self
+import secrets
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO, Self
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -11,8 +13,38 @@ import numpy.typing as npt
 import orjson
 import requests
 import simplejpeg
+from urllib3.fields import RequestField
 
 Json = dict[str, Any]
+_CHUNK_BYTES = 2**20
+_MODEL_CHECK_S = 300.0  # the server answers an upload once it has tried the model
+
+
+class _Upload:
+    """A multipart form whose file is read as it is sent. requests would read it whole."""
+
+    def __init__(self, fields: Mapping[str, str], file_name: str, file: BinaryIO) -> None:
+        boundary = secrets.token_hex(16)
+        self.content_type = f"multipart/form-data; boundary={boundary}"
+
+        def opening(name: str, file_name: str | None = None) -> str:
+            field = RequestField(name, b"", file_name)
+            field.make_multipart()
+            return f"--{boundary}\r\n{field.render_headers()}"
+
+        texts = "".join(f"{opening(name)}{text}\r\n" for name, text in fields.items() if text)
+        self._head = (texts + opening("file", file_name)).encode(errors="replace")
+        self._file = file
+        self._tail = f"\r\n--{boundary}--\r\n".encode()
+
+    def __len__(self) -> int:
+        return len(self._head) + os.fstat(self._file.fileno()).st_size + len(self._tail)
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield self._head
+        while chunk := self._file.read(_CHUNK_BYTES):
+            yield chunk
+        yield self._tail
 
 
 class SimClient:
@@ -70,6 +102,56 @@ class SimClient:
     def clear_emergency_stop(self) -> Json:
         return self._call("POST", "/emergency-stop/clear")
 
+    def upload_model(
+        self,
+        artifact_path: str | os.PathLike[str],
+        name: str = "",
+        version: str = "",
+        source: str = "",
+        metadata_json: str = "",
+        metrics_json: str = "",
+    ) -> Json:
+        """This and the other model methods need the operator API's address, on port 5210."""
+        path = Path(artifact_path)
+        fields = {
+            "name": name,
+            "version": version,
+            "source": source,
+            "metadata": metadata_json,
+            "metrics": metrics_json,
+        }
+        with path.open("rb") as file:
+            form = _Upload(fields, path.name, file)
+            return self._call(
+                "POST",
+                "/api/models/upload",
+                data=form,
+                headers={"Content-Type": form.content_type},
+                timeout=(self.timeout_s, self.timeout_s + _MODEL_CHECK_S),
+            )
+
+    def list_models(self) -> list[Json]:
+        return list(self._send("GET", "/api/models").json())
+
+    def get_model_catalog(self) -> list[Json]:
+        return list(self._send("GET", "/api/model-catalog").json())
+
+    def get_active_model(self) -> Json:
+        return self._call("GET", "/api/models/active")
+
+    def activate_model(self, model_id: str) -> Json:
+        return self._call("POST", "/api/models/activate", json={"modelId": model_id})
+
+    def get_model_binding(self, client_id: str, runtime_mode: str, agent_id: str = "") -> Json:
+        who = {"clientId": client_id, "runtimeMode": runtime_mode, "agentId": agent_id}
+        return self._call("GET", "/api/model-bindings/current", params=who)
+
+    def set_model_binding(
+        self, client_id: str, runtime_mode: str, model_id: str, agent_id: str = ""
+    ) -> Json:
+        who = {"clientId": client_id, "runtimeMode": runtime_mode, "agentId": agent_id}
+        return self._call("POST", "/api/model-bindings", json={**who, "modelId": model_id})
+
     def close(self) -> None:
         self._session.close()
 
@@ -84,9 +166,8 @@ class SimClient:
         return result
 
     def _send(self, method: str, path: str, **options: Any) -> requests.Response:
-        response = self._session.request(
-            method, self.base_url + path, timeout=self.timeout_s, **options
-        )
+        options.setdefault("timeout", self.timeout_s)
+        response = self._session.request(method, self.base_url + path, **options)
         if not response.ok:
             try:
                 reason = response.json()["error"]

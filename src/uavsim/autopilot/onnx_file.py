@@ -1,5 +1,6 @@
 """Opening an ONNX file that may refer to nothing outside itself."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ def reason_of(error: Exception) -> str:
 
 def open_session(path: Path) -> Any:
     """An onnxruntime session on one thread, which gives the same output for the same input."""
+    # Otherwise onnxruntime stores an id for this device and reports its use over the network.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     try:

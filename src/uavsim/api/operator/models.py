@@ -1,0 +1,162 @@
+"""The routes of the model registry."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from uavsim.api.bodies import reply
+from uavsim.api.operator.common import Asked, ForAgent, in_body, in_query, not_found
+from uavsim.api.operator.model_check import check_model
+from uavsim.api.operator.upload_form import TEXT_FIELDS, receive_form, refuse_large
+from uavsim.autopilot.metadata import Json, json_object
+from uavsim.autopilot.registry import Binding, Model, Registry
+from uavsim.errors import UnavailableError
+from uavsim.operator import Operator
+from uavsim.operator.events import utc_now
+
+_CHECKS_AT_ONCE = 2
+_MODEL_ID = "A model's id, name or `name:version`."
+_FORM: dict[str, Any] = {
+    "type": "object",
+    "required": ["file"],
+    "properties": {
+        "file": {"type": "string", "format": "binary"},
+        **{name: {"type": "string", "default": ""} for name in TEXT_FIELDS},
+    },
+}
+
+
+class Activation(Asked):
+    model_id: str = Field(description=_MODEL_ID)
+
+
+class NewBinding(ForAgent):
+    agent_id: str = Field("", description="Blank is every agent without a binding of its own.")
+    model_id: str = Field(description=_MODEL_ID)
+
+
+def model_json(model: Model) -> Json:
+    return {
+        "modelId": model.model_id,
+        "name": model.name,
+        "version": model.version,
+        "source": model.source,
+        "createdAtUtc": model.created_at_utc,
+        "isActive": model.is_active,
+        "artifactPath": str(model.artifact_path),
+        "metadataPath": str(model.metadata_path),
+        "metricsPath": str(model.metrics_path),
+        "compatibility": model.compatibility.model_dump(by_alias=True),
+    }
+
+
+def binding_json(binding: Binding, model: Model) -> Json:
+    about = model_json(model)
+    return binding.model_dump(by_alias=True) | {
+        "agentId": binding.agent_id or None,
+        **{key: about[key] for key in ("name", "version", "source", "compatibility")},
+    }
+
+
+@contextlib.asynccontextmanager
+async def _incoming(registry: Registry) -> AsyncIterator[Path]:
+    """Off the loop: it may wait for another process, or remove gigabytes."""
+    stack = contextlib.ExitStack()
+    try:
+        yield await asyncio.to_thread(stack.enter_context, registry.incoming())
+    except OSError as error:
+        raise UnavailableError(
+            f"The model cannot be stored in {registry.folder}: {error.strerror}."
+        ) from None
+    finally:
+        await asyncio.to_thread(stack.close)
+
+
+def router(operator: Operator) -> APIRouter:
+    routes = APIRouter(prefix="/api", tags=["Models"])
+    registry, checks = Registry(), asyncio.Semaphore(_CHECKS_AT_ONCE)
+    with contextlib.suppress(OSError):  # a read-only registry can still be driven from
+        registry.clean()
+
+    @routes.post(
+        "/models/upload",
+        openapi_extra={"requestBody": {"content": {"multipart/form-data": {"schema": _FORM}}}},
+    )
+    async def upload_model(request: Request) -> Response:
+        """Check an ONNX model and store it. `metadata` and `metrics` are JSON objects."""
+        refuse_large(int(request.headers.get("content-length", 0)))
+        async with _incoming(registry) as path:
+            with path.open("wb") as file:
+                form = await receive_form(request, file)
+            metadata = json_object(form["metadata"], "metadata")
+            metrics = json_object(form["metrics"], "metrics")
+            async with checks:
+                checked, assumptions = await check_model(path, metadata)
+            model = await asyncio.to_thread(
+                registry.add,
+                path,
+                checked,
+                utc_now(),
+                name=form["name"],
+                version=form["version"],
+                source=form["source"],
+                metadata=metadata,
+                metrics=metrics,
+            )
+        return reply(model_json(model) | {"assumptions": assumptions})
+
+    @routes.get("/models")
+    def list_models() -> Response:
+        """Newest first."""
+        return reply([model_json(model) for model in registry.models()])
+
+    @routes.get("/model-catalog")
+    def model_catalog() -> Response:
+        """The models by name, each with its versions, newest first."""
+        return reply(
+            [
+                {"name": versions[0].name, "versions": [model_json(model) for model in versions]}
+                for versions in registry.catalog()
+            ]
+        )
+
+    @routes.get("/models/active")
+    def active_model() -> Response:
+        """The model that drives where none is named or bound."""
+        model = registry.active()
+        return reply(model_json(model)) if model else not_found("No model is active.")
+
+    @routes.post("/models/activate", **in_body(Activation, modelId="maze:1"))
+    async def activate_model(request: Request) -> Response:
+        """Runs that have begun keep their model."""
+        asked = await Activation.read(request)
+        return reply(model_json(await asyncio.to_thread(registry.activate, asked.model_id)))
+
+    @routes.get("/model-bindings/current", **in_query(ForAgent))
+    async def current_binding(request: Request) -> Response:
+        """The agent's binding, else the one that the client made without naming an agent."""
+        asked = await ForAgent.read(request)
+        session = asked.session(operator)
+        bound = await asyncio.to_thread(
+            registry.binding, session.client_id, session.runtime_mode, asked.agent_id
+        )
+        return reply(binding_json(*bound)) if bound else not_found("No model is bound.")
+
+    @routes.post(
+        "/model-bindings",
+        **in_body(NewBinding, clientId="operator-1", runtimeMode="unity-sim", modelId="maze:1"),
+    )
+    async def bind_model(request: Request) -> Response:
+        """Give a client a model of its own. The client need not be connected."""
+        asked = await NewBinding.read(request)
+        session = asked.session(operator)
+        who = (session.client_id, session.runtime_mode, asked.agent_id)
+        bound = await asyncio.to_thread(registry.bind, asked.model_id, *who, utc_now())
+        return reply(binding_json(*bound))
+
+    return routes
