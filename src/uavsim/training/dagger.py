@@ -8,11 +8,12 @@ import numpy as np
 from uavsim.sim.records import Array
 from uavsim.training.expert import ACTIONS, FORWARD, LEFT, RIGHT
 from uavsim.training.network import Network, as_tensor, torch
-from uavsim.training.practice import SEEN_SIDE, Practice
+from uavsim.training.practice import SEEN_CHANNELS, SEEN_SIDE, Practice
 
 WORLDS = 128
 _BATCH, _UPDATES_A_STEP = 128, 3
-_MOST_KEPT = 200_000  # frames, about 1 GB
+_SHAPE = (SEEN_SIDE, SEEN_SIDE, len(SEEN_CHANNELS))
+_MOST_KEPT = 120_000  # frames, about 1 GB
 _PEAK_RATE = 3e-3
 _GUIDED_SHARE = 0.3  # of the run, over which the expert hands over
 _SLIP_CHANCE = 0.08  # of a random action, which shows how to recover
@@ -24,7 +25,7 @@ class _Memory:
     """The newest frames, each with its range, the expert's shares and its bearing."""
 
     def __init__(self, size: int) -> None:
-        self._pictures = np.empty((size, SEEN_SIDE, SEEN_SIDE, 3), np.uint8)
+        self._pictures = np.empty((size, *_SHAPE), np.uint8)
         self._ranges = np.empty((size, 1), np.float32)
         self._shares = np.empty((size, len(ACTIONS)), np.float32)
         self._bearings_rad = np.empty(size, np.float32)
@@ -60,7 +61,7 @@ def train(frames: int, seed: int, threads: int, report: Callable[[int, float], N
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = math.ceil(frames / WORLDS)
     memory = _Memory(min(steps * WORLDS, _MOST_KEPT))
-    grain = torch.randn(2 * _BATCH, SEEN_SIDE, SEEN_SIDE, 3).permute(0, 3, 1, 2)
+    grain = torch.randn(2 * _BATCH, *_SHAPE).permute(0, 3, 1, 2)
     grain *= _MOST_NOISE * torch.rand(2 * _BATCH, 1, 1, 1) ** 2
     agreement = 0.0
     for step in range(steps):

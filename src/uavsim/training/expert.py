@@ -11,9 +11,11 @@ ACTIONS = tuple(DISCRETE_ACTIONS)
 STOP, FORWARD, BACK, LEFT, RIGHT = range(len(ACTIONS))
 
 # Long enough to turn while the camera still sees a corner, short enough to pass its waypoint.
-LOOK_AHEAD_M = 0.47
-TURN_BEYOND_RAD = 0.33  # about what one decision turns
+LOOK_AHEAD_M = 0.44
+TURN_BEYOND_RAD = 0.3  # about what one decision turns
 STOP_WITHIN_M = 0.1
+_FACING_RAD = 0.6  # it stops only where it sees the marker, since a bare corner could be anywhere
+_COAST_S = 0.08  # a turn goes on after its command
 _OVERHANG_M = 0.3  # the track goes on so far before the first waypoint and after the last
 _SOFTNESS_RAD, _SOFTNESS_M = 0.06, 0.02
 
@@ -29,6 +31,7 @@ class Advice(NamedTuple):
         shares[:, RIGHT] = _step((-self.bearing_rad - TURN_BEYOND_RAD) / _SOFTNESS_RAD)
         shares[:, FORWARD] = np.maximum(1 - shares.sum(1), 0)
         stop = _step((STOP_WITHIN_M - self.remaining_m) / _SOFTNESS_M)
+        stop *= _step((_FACING_RAD - abs(self.bearing_rad)) / _SOFTNESS_RAD)
         shares *= 1 - stop[:, None]
         shares[:, STOP] = stop
         return shares
@@ -59,7 +62,8 @@ def advise(bodies: Array, routes_m: Array) -> Advice:
     aim_m = done_m + LOOK_AHEAD_M
     leg = ((starts_m <= aim_m[:, None]) & real)[:, 1:].sum(1)
     target_m = points_m[rows, leg] + ways[rows, leg] * (aim_m - starts_m[rows, leg])
+    yaws_rad = bodies["yaw_rad"] + _COAST_S * bodies["spin_z_radps"]
     return Advice(
-        np.angle((target_m - at_m) * np.exp(-1j * bodies["yaw_rad"])),
+        np.angle((target_m - at_m) * np.exp(-1j * yaws_rad)),
         (starts_m + lengths_m)[rows, last] - done_m,
     )

@@ -10,7 +10,7 @@ from onnx import TensorProto, helper, numpy_helper
 from uavsim.errors import UavsimError
 from uavsim.sim.records import Array
 from uavsim.training.expert import ACTIONS
-from uavsim.training.practice import IMAGE_SIDE
+from uavsim.training.practice import FRAME_STACK, IMAGE_SIDE, SEEN_CHANNELS
 
 try:
     import torch
@@ -20,7 +20,8 @@ except ImportError as error:
         "Training needs PyTorch. In the clone, run: pip install '.[train]'"
     ) from error
 
-_LAYERS = ((3, 16, 4), (16, 32, 4), (32, 48, 3))  # channels in and out, kernel; all of stride 2
+# Channels in and out, and the kernel's side. Every stride is 2.
+_LAYERS = ((len(SEEN_CHANNELS), 16, 4), (16, 32, 4), (32, 48, 3))
 _FEATURES, _HIDDEN = 48 * 4 * 4, 128
 _LEAST_CONTRAST = 6.0  # levels of 255; keeps the noise on a blank wall small
 _NEAR_SHARE = 0.3  # 1.5 m. Farther echoes all count alike
@@ -66,14 +67,15 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
         names = []
         for value in inputs:
             if not isinstance(value, str):
-                array = np.asarray(value.detach() if torch.is_tensor(value) else value, np.float32)
+                kind = np.int64 if isinstance(value, tuple) else np.float32
+                array = np.asarray(value.detach() if torch.is_tensor(value) else value, kind)
                 weights.append(numpy_helper.from_array(array, f"weight_{len(weights)}"))
             names.append(value if isinstance(value, str) else weights[-1].name)
         name = name or f"{operator.lower()}_{len(nodes)}"
         nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
-    values = add("Transpose", "image", perm=[0, 3, 1, 2])
+    values = add("Gather", add("Transpose", "image", perm=[0, 3, 1, 2]), SEEN_CHANNELS, axis=1)
     values = add("AveragePool", values, kernel_shape=[2, 2], strides=[2, 2])
     values = add("Sub", values, add("ReduceMean", values, axes=[2, 3]))
     contrast = add("ReduceMean", add("Abs", values), axes=[1, 2, 3])
@@ -83,7 +85,8 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
         kernel = convolution.weight * gain[:, None, None, None]
         bias = norm.bias - norm.running_mean * gain
         values = add("Relu", add("Conv", values, kernel, bias, strides=[2, 2]))
-    nearness = add("Mul", add("Relu", add("Sub", _NEAR_SHARE, "ultrasonic")), 4 / _NEAR_SHARE)
+    newest = add("Gather", "ultrasonic", (FRAME_STACK - 1,), axis=1)
+    nearness = add("Mul", add("Relu", add("Sub", _NEAR_SHARE, newest)), 4 / _NEAR_SHARE)
     values = add("Concat", add("Flatten", values), nearness, axis=1)
     values = add("Relu", add("Gemm", values, network.hidden.weight, network.hidden.bias, transB=1))
     head, count = network.head, len(ACTIONS)
@@ -92,14 +95,17 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
     def port(name: str, *shape: int) -> onnx.ValueInfoProto:
         return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", *shape])
 
-    inputs = [port("image", IMAGE_SIDE, IMAGE_SIDE, 3), port("ultrasonic", 1)]
+    inputs = [
+        port("image", IMAGE_SIDE, IMAGE_SIDE, 3 * FRAME_STACK),
+        port("ultrasonic", FRAME_STACK),
+    ]
     graph = helper.make_graph(nodes, "policy", inputs, [port("action_logits", count)], weights)
     model = helper.make_model(
         graph, producer_name="uavsim", ir_version=8, opset_imports=[helper.make_opsetid("", 17)]
     )
     metadata = {
         "imageSize": IMAGE_SIDE,
-        "frameStack": 1,
+        "frameStack": FRAME_STACK,
         "inputScale": "0-255",
         "actionSchema": {"type": "discrete-categorical", "actions": ACTIONS},
         "compatibility": {

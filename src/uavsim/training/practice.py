@@ -15,6 +15,10 @@ from uavsim.training.expert import FORWARD, LEFT, RIGHT, STOP_WITHIN_M, Advice, 
 
 IMAGE_SIDE = 84
 SEEN_SIDE = IMAGE_SIDE // 2  # the network begins by averaging 2×2 pixels
+FRAME_STACK = 4
+# Of a stack's channels, the network sees the green of two earlier frames, and the newest whole.
+# Facing a bare wall, only the earlier ones show which way the corridor turns.
+SEEN_CHANNELS = (1, 7, 9, 10, 11)
 FIRST_SEED = SEED_LIMIT // 2  # every scene below this seed stays unseen
 
 # The scenario, its looks, and for a maze the corridor's width and the walls' height in metres.
@@ -28,6 +32,7 @@ _SCENES = (
     ("learn-maze", "mild", 0.6, 0.25),
     ("learn-maze", "off", 0.6, 0.25),
     ("learn-corridor", "heavy", 0.0, 0.0),
+    ("corridor", "heavy", 0.0, 0.0),
 )
 _WIDTHS_PX = (84, 84, 84, 112, 112, 149)  # square, 4:3 and 16:9
 _LOOP_TICKS = (8, 20)
@@ -35,7 +40,7 @@ _MOST_DELAY_TICKS = 12  # on top of the simulator's own latency
 _SLOWEST_RANGE_TICKS = 80  # the real robot's sensor is polled this seldom
 _EPISODE_TICKS = 8 * TICKS_PER_S
 _LOST_RAD = 1.9  # facing backwards, a corridor looks just as it does facing forwards
-_LOOKS_AT_GOAL = 3
+_LOOKS_AT_GOAL = 6
 _STUCK_TICKS = 80
 
 
@@ -60,6 +65,7 @@ class Practice:
         self._simulation = _batch(_SCENES[0], count).simulation
         self._blueprints = [_batch(scene, 1).blueprint for scene in _SCENES]
         self._drives = np.zeros((count, len(DISCRETE_ACTIONS), 2))
+        self._stacks = np.zeros((FRAME_STACK, count, SEEN_SIDE, SEEN_SIDE, 3), np.uint8)
         self._widths_px = np.zeros(count, np.int64)
         self._range_ticks = np.zeros(count, np.int64)
         self._range_due = np.zeros(count, np.int64)
@@ -99,16 +105,18 @@ class Practice:
         return advise(self._simulation.state.bodies, self._simulation.state.routes_m)
 
     def look(self) -> tuple[Array, Array]:
-        """Pictures of `SEEN_SIDE` pixels a side, and ranges as a policy takes them."""
+        """The `SEEN_CHANNELS` at `SEEN_SIDE` pixels a side, and ranges as a policy takes them."""
         simulation, cameras = self._simulation, self._simulation.cameras
-        pictures = np.empty((len(self._drives), SEEN_SIDE, SEEN_SIDE, 3), np.uint8)
+        self._stacks = stacks = np.roll(self._stacks, -1, 0)
         for width_px in np.unique(self._widths_px).tolist():
             viewers = np.flatnonzero(self._widths_px == width_px)
             rgb = cameras.renderer.draw(viewers, cameras.mounts, width_px, IMAGE_SIDE).rgb
             column = Image.fromarray(rgb.reshape(-1, width_px, 3))
             small = column.resize((SEEN_SIDE, SEEN_SIDE * len(viewers)), Image.Resampling.BOX)
-            pictures[viewers] = np.asarray(small).reshape(-1, SEEN_SIDE, SEEN_SIDE, 3)
+            stacks[-1, viewers] = np.asarray(small).reshape(-1, SEEN_SIDE, SEEN_SIDE, 3)
         ticks = simulation.state.worlds["tick"]
+        stacks[:, ticks == 0] = stacks[-1, ticks == 0]
+        pictures = np.stack([stacks[at // 3, ..., at % 3] for at in SEEN_CHANNELS], -1)
         due = ticks >= self._range_due
         self._ranges_m[due] = simulation.sensors.ranges_m(simulation.everyone)[due]
         self._range_due[due] = (ticks + self._range_ticks)[due]
