@@ -1,0 +1,159 @@
+"""The log folder, and the JSONL files in it."""
+
+import contextlib
+import itertools
+import os
+import stat
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.operator.events import Json, utc_text
+from uavsim.recording.appending import AppendOnlyFile
+from uavsim.sim.command import DISCRETE_ACTIONS
+
+FORMAT_VERSION = 1
+STARTED, COMMAND = "log.started", "command.outgoing"
+MOST_LOG_BYTES = 2**30
+MOST_LINE_BYTES = 2**20
+MOST_COMMANDS = 500_000
+_LONGEST_TAG = 48  # in four-byte characters this still fits a file name
+_DRIVE_COMMANDS = {name.lower(): name for name in DISCRETE_ACTIONS}
+
+
+class Recorded(NamedTuple):
+    time_s: float  # since 1970
+    command: str
+    client_id: str
+    runtime_mode: str
+    agent_id: str
+
+
+def iso_time(time_s: float) -> str:
+    return utc_text(datetime.fromtimestamp(time_s, UTC))
+
+
+def checked_tag(tag: str) -> str:
+    """Only what every file system takes, since logs travel. Spaces become hyphens."""
+    if len(tag) > _LONGEST_TAG or not tag.isprintable() or set(tag) & set('/\\:*?"<>|'):
+        raise InputError(
+            f"tag: should be at most {_LONGEST_TAG} printable characters, "
+            f'without / \\ : * ? " < > |, not {quoted(tag)}'
+        )
+    return "-".join(tag.split())
+
+
+def create_log(folder: Path, tag: str, time_s: float) -> AppendOnlyFile:
+    """Its name is free for a video too."""
+    name = datetime.fromtimestamp(time_s, UTC).strftime("session_%Y%m%d_%H%M%S")
+    name += f"_{tag}" if tag else ""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            path = folder / f"{name}{f'_{number}' if number > 1 else ''}.jsonl"
+            if not os.path.lexists(path.with_suffix(".mp4")):
+                with contextlib.suppress(FileExistsError):
+                    return AppendOnlyFile(path)
+    except OSError as error:
+        raise UnavailableError(f"Cannot write in {folder}: {error.strerror}.") from None
+    raise AssertionError("count() has no end")
+
+
+def list_logs(folder: Path) -> list[tuple[Path, os.stat_result]]:
+    """Newest first, without links."""
+    logs = []
+    for path in folder.glob("*.[jJ][sS][oO][nN][lL]"):
+        with contextlib.suppress(OSError, UnicodeEncodeError):
+            path.name.encode()  # JSON cannot carry a name that is no UTF-8
+            if stat.S_ISREG((facts := path.lstat()).st_mode):
+                logs.append((path, facts))
+    return sorted(logs, key=lambda log: (log[1].st_mtime_ns, log[0]), reverse=True)
+
+
+def find_log(folder: Path, given: str) -> Path:
+    """`given` is a file's name, or its whole path."""
+    if not given:
+        raise InputError("sessionFilePath: is needed; GET /api/demo/replay/sessions lists them")
+    path = Path(os.path.realpath(folder / given))
+    if not path.is_relative_to(os.path.realpath(folder)):
+        raise InputError(f"sessionFilePath: {quoted(given)} is outside the log folder {folder}")
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            return path
+    raise InputError(f"sessionFilePath: the log folder {folder} has no file {quoted(given)}")
+
+
+def read_commands(path: Path) -> list[Recorded]:
+    """A log's drive commands, in its own order."""
+    commands: list[Recorded] = []
+    for number, entry in _entries(path):
+        kind = str(entry.get("type")).lower()
+        if kind not in (STARTED, COMMAND):
+            continue
+        place = f"{path.name}, line {number}"
+        payload = _folded(entry.get("payload"))
+        if kind == STARTED:
+            if (version := payload.get("formatversion")) not in (None, FORMAT_VERSION):
+                raise InputError(
+                    f"{place}: its format version is {quoted(version)}, "
+                    f"and this uavsim reads version {FORMAT_VERSION}"
+                )
+        elif not isinstance(name := payload.get("command"), str):
+            raise InputError(f"{place}: the payload has no command")
+        elif command := _DRIVE_COMMANDS.get(name.strip().lower()):
+            who = (str(payload.get(key) or "") for key in ("clientid", "runtimemode", "agentid"))
+            commands.append(Recorded(_time_s(entry.get("timestamp"), place), command, *who))
+            if len(commands) > MOST_COMMANDS:
+                raise InputError(f"{path.name} is past the limit of {MOST_COMMANDS} commands")
+    return commands
+
+
+def _entries(path: Path) -> Iterator[tuple[int, Json]]:
+    """Only the last line may be torn: one lost from the middle could have been a stop."""
+    fault = ""
+    for number, line in enumerate(_lines(path), 1):
+        if len(line) > MOST_LINE_BYTES:
+            raise InputError(f"{path.name}, line {number}: is past the limit of 1 MiB")
+        # Joined files have a mark on inner lines, and a power cut leaves NULs at the end.
+        if not (line := line.strip("\ufeff \t\n\0")):
+            continue
+        if fault:
+            raise InputError(fault)
+        try:
+            entry = _folded(orjson.loads(line))
+        except orjson.JSONDecodeError:
+            fault = f"{path.name}, line {number}: should be one JSON object, in UTF-8"
+            continue
+        if "type" not in entry:
+            raise InputError(f"{path.name}, line {number}: should be an object with a type")
+        yield number, entry
+
+
+def _lines(path: Path) -> Iterator[str]:
+    try:
+        if path.stat().st_size > MOST_LOG_BYTES + MOST_LINE_BYTES:
+            raise InputError(f"{path.name} is past the limit of 1 GiB")
+        with path.open(encoding="utf-8", errors="replace") as file:
+            yield from iter(lambda: file.readline(MOST_LINE_BYTES + 1), "")
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+
+
+def _folded(fields: object) -> Json:
+    if not isinstance(fields, dict):
+        return {}
+    return {key.replace("_", "").lower(): value for key, value in fields.items()}
+
+
+def _time_s(text: object, place: str) -> float:
+    try:
+        moment = datetime.fromisoformat(str(text).strip().upper())
+        time_s = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        iso_time(time_s)  # an offset can push it off the calendar
+    except (ValueError, OverflowError):
+        raise InputError(f"{place}: the timestamp should be ISO 8601, not {quoted(text)}") from None
+    return time_s
