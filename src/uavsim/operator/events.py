@@ -11,9 +11,13 @@ Subscriber = Callable[[str, str, Json], None]  # client id, the event's name, it
 _log = logging.getLogger(__name__)
 
 
+def utc_text(moment: datetime) -> str:
+    """A time as every reply and event gives it."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def utc_now() -> str:
-    """The time as every reply and event gives it."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return utc_text(datetime.now(UTC))
 
 
 class Events:

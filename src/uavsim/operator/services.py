@@ -1,9 +1,13 @@
 """The services behind the operator API and the console."""
 
 import contextlib
+from collections.abc import Awaitable, Callable
 
 from uavsim.operator.events import Events
+from uavsim.operator.logs import Logs
+from uavsim.operator.replay import Replays
 from uavsim.operator.sessions import Sessions
+from uavsim.paths import home_dir
 from uavsim.scenario.link import RuntimeLink
 
 
@@ -17,8 +21,15 @@ class Operator:
         self.sessions = Sessions(link, self.events, address)
         self._closing = contextlib.AsyncExitStack()
         # Further services go here, each with `self._closing.push_async_callback(service.close)`.
+        self.logs = Logs(home_dir() / "logs", self.sessions, self.events)
+        self.on_close(self.logs.stop)
+        self.replays = Replays(self.logs.folder, self.sessions, self.events, link)
+
+    def on_close(self, close: Callable[[], Awaitable[None]]) -> None:
+        self._closing.push_async_callback(close)
 
     async def close(self) -> None:
         """Vehicles are stopped first; then the other services close, the last made first."""
         async with self._closing:
+            await self.replays.close()
             await self.sessions.close()

@@ -1,20 +1,69 @@
 """One client's connection to a simulator or a robot."""
 
-from uavsim.errors import InputError, quoted
-from uavsim.operator.backend import COMMANDS, Backend, Picture
-from uavsim.operator.events import Events
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from uavsim.errors import InputError, UavsimError, quoted
+from uavsim.operator.backend import (
+    CAMERA_COMMANDS,
+    COMMANDS,
+    EMERGENCY_STOP,
+    REAL_ROBOT,
+    STOP_COMMAND,
+    Backend,
+    Health,
+    Picture,
+    Run,
+)
+from uavsim.operator.events import Events, Json, utc_now
+from uavsim.operator.selection import Selection
+from uavsim.sim.config import Settings
 
 _SPELLED = {name.lower(): name for name in COMMANDS}
+_NO_SENSORS = {
+    **dict.fromkeys(("endpointUrl", "lastTelemetryAt", "lastSuccessAt", "lastError")),
+    "enabled": False,
+    "pollIntervalMs": 0,
+    "hasTelemetry": False,
+    "consecutiveFailures": 0,
+}
+_NO_CAMERA = {
+    **dict.fromkeys(("udpListenPort", "lastFrameAt", "source")),
+    "udpListenerEnabled": False,
+    "hasFrame": False,
+    "framesReceived": 0,
+    "bytesReceived": 0,
+    "httpProbeCandidates": (),
+    "httpDiscoveredStreams": (),
+}
+
+
+class Surroundings(NamedTuple):
+    """What a session knows of the server."""
+
+    events: Events
+    uis: Counter[str]  # by client id
+    log_file_of: Callable[[str], str | None]
+    is_latched: Callable[[], Awaitable[bool]]  # the emergency stop of our own runtime
 
 
 class Session:
     """A blank agent id is the agent that the client selected, else the primary one."""
 
-    def __init__(self, client_id: str, runtime_mode: str, events: Events) -> None:
-        self.client_id, self.runtime_mode = client_id, runtime_mode
+    def __init__(self, client_id: str, runtime_mode: str, around: Surroundings) -> None:
+        self.client_id, self.runtime_mode, self._around = client_id, runtime_mode, around
         self.backend: Backend | None = None
+        self.host: str | None = None
+        self.port: int | None = None
         self.control_agent_id = self.camera_agent_id = self.camera_mode = ""
-        self._events = events
+        self.selection = Selection()  # of a scene, until it is applied
+        self.runs: dict[str, Run] = {}  # they outlast the connection
+        self.changing = asyncio.Lock()
+        self._poller: asyncio.Task[None] | None = None
+        self._told: object = None
 
     @property
     def connected(self) -> bool:
@@ -25,23 +74,156 @@ class Session:
             raise InputError("This session is not connected; POST /api/connection/connect first.")
         return self.backend
 
-    async def command(self, name: str, agent_id: str = "", source: str = "ui") -> None:
+    async def attach(self, backend: Backend) -> None:
+        self.backend, self.runs = backend, backend.runs
+        self.host, self.port = backend.host, backend.port
+        backend.on_command, backend.on_change = self.announce, self.tell_status
+        backend.on_message = self._tell_incoming
+        await backend.open()
+        self._poller = asyncio.create_task(self._poll(backend))
+        self.tell_status()
+
+    async def detach(self, reason: str) -> None:
+        """Stop what this session set going, and let go of the link."""
+        backend, self.backend = self.backend, None
+        if self._poller:
+            self._poller.cancel()
+        if backend:
+            try:
+                await backend.halt(reason)
+            finally:
+                await backend.close()
+                self.tell_status()
+                self._publish("sensorStatus", self.sensor_status())
+
+    async def halt(self, reason: str) -> None:
+        if self.backend:
+            await self.backend.halt(reason)
+
+    async def agent(self, agent_id: str = "") -> str:
+        """The id of the agent that a command would go to."""
+        return await self.require_backend().agent(agent_id or self.control_agent_id)
+
+    def note_stop(self, agent_id: str) -> None:
+        """A motion or a start for this agent that is still on its way is then refused."""
+        if self.backend:
+            self.backend.note(STOP_COMMAND, agent_id or self.control_agent_id)
+
+    def watch_for_stop(self, agent_id: str) -> Callable[[], None]:
+        """Call the result after waiting. It fails if a stop has come since."""
+        return self.require_backend().watch(agent_id or self.control_agent_id)
+
+    async def _agent_to_move(self, agent_id: str) -> str:
+        check = self.watch_for_stop(agent_id)
+        if await self._around.is_latched():
+            raise InputError(EMERGENCY_STOP)
+        found = await self.agent(agent_id)
+        check()
+        return found
+
+    async def command(self, name: str, agent_id: str | None = "", source: str = "ui") -> None:
         """Raises a `UavsimError` if it was not sent."""
         if name.strip().lower() not in _SPELLED:
             raise InputError(f"command: should be one of {', '.join(COMMANDS)}, not {quoted(name)}")
-        name, backend = _SPELLED[name.strip().lower()], self.require_backend()
-        agent_id = await backend.agent(agent_id or self.control_agent_id)
-        await backend.command(name, agent_id)
-        self.announce(name, source, agent_id)
+        name, backend, asked = (
+            _SPELLED[name.strip().lower()],
+            self.require_backend(),
+            agent_id or "",
+        )
+        if name == STOP_COMMAND or name in CAMERA_COMMANDS:
+            if name == STOP_COMMAND:
+                self.note_stop(asked)
+            found = await self.agent(asked)
+        else:
+            found = await self._agent_to_move(asked)
+        await backend.command(name, found)
+        self.announce(name, source, found)
+
+    async def start_autopilot(self, agent_id: str, settings: Settings) -> Run:
+        """`settings` are `autopilot.*` keys."""
+        backend, agent_id = self.require_backend(), await self._agent_to_move(agent_id)
+        await backend.start_autopilot(agent_id, settings)
+        return backend.runs[agent_id]
+
+    async def picture(self, agent_id: str | None = "") -> Picture | None:
+        """None if there is no frame, as when the session is not connected."""
+        if self.backend is None:
+            return None
+        return await self.backend.picture(agent_id or self.camera_agent_id, self.camera_mode)
+
+    async def jpeg(self, agent_id: str | None = "") -> bytes | None:
+        if self.backend is None:
+            return None
+        return await self.backend.jpeg(agent_id or self.camera_agent_id, self.camera_mode)
+
+    async def telemetry(self, agent_id: str = "") -> Json | None:
+        if (backend := self.backend) is None:
+            return None
+        if (reading := await backend.read(agent_id or self.control_agent_id)) is None:
+            return None
+        return {
+            "timestamp": reading.at,
+            "sourceUrl": backend.sensor_status()["endpointUrl"],
+            "rawJson": reading.raw_json,
+            "flat": reading.flat,
+        }
+
+    def status(self) -> Json:
+        backend, log_file = self.backend, self._around.log_file_of(self.client_id)
+        health = backend.health if backend else Health()
+        usual_label = "KS0223 robot" if self.runtime_mode == REAL_ROBOT else "Simulator"
+        return {
+            "clientId": self.client_id,
+            "desiredConnection": backend is not None,
+            "tcpConnected": health.connected,
+            "uiConnectedClients": self._around.uis[self.client_id],
+            "targetHost": self.host,
+            "targetPort": self.port,
+            "latencyMs": health.latency_ms,
+            "lastError": health.last_error,
+            "lastTcpMessageAt": health.last_message_at,
+            "isLogging": log_file is not None,
+            "currentLogFile": log_file,
+            "hasParsedTelemetry": self.sensor_status()["hasTelemetry"],
+            "runtimeMode": self.runtime_mode,
+            "runtimeLabel": backend.label if backend else usual_label,
+        }
+
+    def sensor_status(self) -> Json:
+        return self.backend.sensor_status() if self.backend else dict(_NO_SENSORS)
+
+    def camera_status(self) -> Json:
+        return _NO_CAMERA | (self.backend.camera_status() if self.backend else {})
+
+    def tell_status(self) -> None:
+        """Publish it, if more than its clocks has changed."""
+        status = self.status()
+        if (gist := status | {"latencyMs": 0, "lastTcpMessageAt": 0}) != self._told:
+            self._told = gist
+            self._publish("status", status)
 
     def announce(self, name: str, source: str, agent_id: str) -> None:
-        payload = {"clientId": self.client_id, "runtimeMode": self.runtime_mode}
-        payload |= {"command": name, "source": source, "agentId": agent_id}
-        self._events.publish(self.client_id, "command", payload)
+        self._publish("command", {"command": name, "source": source, "agentId": agent_id})
 
-    async def picture(self, agent_id: str = "") -> Picture | None:
-        """None if there is no frame, as when the session is not connected."""
-        return await self.backend.picture(agent_id) if self.backend else None
+    def _tell_incoming(self, message: str, parsed: dict[str, str] | None = None) -> None:
+        payload = {"timestamp": utc_now(), "message": message, "parsedTelemetry": parsed}
+        self._publish("incoming", payload)
 
-    async def jpeg(self, agent_id: str = "") -> bytes | None:
-        return await self.backend.jpeg(agent_id, self.camera_mode) if self.backend else None
+    def _publish(self, name: str, payload: Json) -> None:
+        whose = {"clientId": self.client_id, "runtimeMode": self.runtime_mode}
+        self._around.events.publish(self.client_id, name, whose | payload)
+
+    async def _poll(self, backend: Backend) -> None:
+        read_at, sensors = None, None
+        while self.backend is backend:
+            with contextlib.suppress(UavsimError):  # the statuses tell of it
+                telemetry = await self.telemetry()
+                if telemetry and telemetry["timestamp"] != read_at:
+                    read_at = telemetry["timestamp"]
+                    self._publish("sensorTelemetry", telemetry)
+                    if self.runtime_mode != REAL_ROBOT:
+                        self._tell_incoming(telemetry["rawJson"], telemetry["flat"])
+            if self.sensor_status() != sensors:
+                self._publish("sensorStatus", sensors := self.sensor_status())
+            self.tell_status()
+            await asyncio.sleep(backend.poll_interval_s)

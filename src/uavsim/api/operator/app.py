@@ -9,6 +9,7 @@ from fastapi_offline import FastAPIOffline
 from uavsim import __version__
 from uavsim.api.bodies import add_error_handlers
 from uavsim.api.guard import Guard, describe_token
+from uavsim.api.operator import autopilot, camera, connection, hub, logs, scenes, sensors
 from uavsim.api.operator.common import FAILURES
 from uavsim.operator import Operator
 
@@ -31,7 +32,13 @@ def create_app(operator: Operator, token: str = "") -> Guard:
     def include(routes: APIRouter) -> None:
         app.include_router(routes, responses=FAILURES)
 
-    # One line for each module: include(module.router(operator))
+    include(connection.router(operator))
+    include(scenes.router(operator))
+    include(camera.router(operator))
+    include(sensors.router(operator))
+    include(autopilot.router(operator))
+    include(logs.router(operator))
+    include(hub.router(operator))
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:

@@ -1,10 +1,10 @@
 """What the operator's routes share: reading requests leniently, and describing them."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import orjson
 from fastapi import Request, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from uavsim.api.bodies import read_body, reply
@@ -18,6 +18,12 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": replies.Error, "description": "A message that names the cause."}
     for status in ("4XX", "5XX")
 }
+
+
+Port = Annotated[
+    Annotated[int, Field(ge=1, le=65535)] | None,
+    BeforeValidator(lambda port: None if port in (0, "0") else port),  # forms send 0 for none
+]
 
 
 def _folded(key: str) -> str:

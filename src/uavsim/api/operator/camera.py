@@ -1,0 +1,99 @@
+"""The routes of the camera."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+from starlette.types import Receive, Scope, Send
+
+from uavsim.api.bodies import reply
+from uavsim.api.operator.common import Addressed, ForAgent, in_query, not_found
+from uavsim.errors import InputError, UnavailableError
+from uavsim.operator import Operator
+from uavsim.operator.pictures import squashed_png
+from uavsim.operator.session import Session
+
+MOST_STREAMS = 16
+_FRAME_S = 1 / 12
+_NO_FRAME = "There is no camera frame."
+_FRESH = {"Cache-Control": "no-store"}
+_PART = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
+
+
+class ModelView(ForAgent):
+    width: int = Field(84, ge=1, le=1024)
+    height: int = Field(84, ge=1, le=1024)
+
+
+async def _parts(session: Session, agent_id: str) -> AsyncIterator[bytes]:
+    """A frame is fetched only once the last was taken, so a slow client just gets fewer."""
+    while session.backend:
+        started_s = time.monotonic()
+        try:
+            jpeg = await session.jpeg(agent_id)
+        except InputError:  # a new scene lacks the agent
+            return
+        if jpeg:
+            yield _PART % (len(jpeg), jpeg)
+        await asyncio.sleep(max(_FRAME_S - (time.monotonic() - started_s), _FRAME_S / 4))
+
+
+class _Stream(StreamingResponse):
+    """It counts itself among `open_streams` for as long as it lasts."""
+
+    def __init__(self, parts: AsyncIterator[bytes], open_streams: set["_Stream"]) -> None:
+        super().__init__(parts, 200, _FRESH, "multipart/x-mixed-replace; boundary=frame")
+        self._open_streams = open_streams
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if len(self._open_streams) >= MOST_STREAMS:
+            raise UnavailableError(f"The limit of {MOST_STREAMS} camera streams is reached.")
+        self._open_streams.add(self)
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._open_streams.discard(self)
+
+
+def router(operator: Operator) -> APIRouter:
+    routes = APIRouter(prefix="/api/camera", tags=["Camera"], default_response_class=Response)
+    open_streams: set[_Stream] = set()
+
+    @routes.get("/status", **in_query(Addressed))
+    async def camera_status(request: Request) -> Response:
+        """Whether frames are arriving."""
+        return reply((await Addressed.read(request)).session(operator).camera_status())
+
+    @routes.get("/snapshot", **in_query(ForAgent))
+    async def snapshot(request: Request) -> Response:
+        """The newest frame, as JPEG."""
+        asked = await ForAgent.read(request)
+        jpeg = await asked.session(operator).jpeg(asked.agent_id)
+        return Response(jpeg, 200, _FRESH, "image/jpeg") if jpeg else not_found(_NO_FRAME)
+
+    @routes.get("/mjpeg", **in_query(ForAgent))
+    async def mjpeg(request: Request) -> Response:
+        """12 frames a second for an `<img>`, until the session disconnects."""
+        asked = await ForAgent.read(request)
+        if (session := asked.session(operator)).backend is None:
+            return not_found(_NO_FRAME)
+        await session.jpeg(asked.agent_id)  # refuses an unknown agent
+        return _Stream(_parts(session, asked.agent_id), open_streams)
+
+    @routes.get("/model-view", **in_query(ModelView))
+    async def model_view(request: Request) -> Response:
+        """The driver's frame squashed to a model's size, as PNG."""
+        asked = await ModelView.read(request)
+        session = asked.session(operator)
+        if not session.connected:
+            return not_found(_NO_FRAME)
+        sensed = await session.require_backend().sense(await session.agent(asked.agent_id))
+        if sensed.picture is None:
+            return not_found(_NO_FRAME)
+        png = await asyncio.to_thread(squashed_png, sensed.picture, asked.width, asked.height)
+        return Response(png, 200, _FRESH, "image/png")
+
+    return routes

@@ -1,0 +1,242 @@
+"""The routes that find runtimes and choose their scenes."""
+
+import asyncio
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from uavsim.api.bodies import reply
+from uavsim.api.operator.common import Addressed, Asked, Port, in_body, in_query
+from uavsim.errors import InputError, quoted
+from uavsim.operator import Operator, scenarios
+from uavsim.operator.addresses import base_url, is_own, split_address
+from uavsim.operator.backend import SIMULATION
+from uavsim.operator.events import Json
+from uavsim.operator.own_runtime import OwnRuntime
+from uavsim.operator.selection import Selection
+from uavsim.operator.session import Session
+from uavsim.operator.simulator import Simulator
+from uavsim.params import any_case
+from uavsim.sim.camera import MODES, ModeName
+from uavsim.sim.config import SEED_LIMIT, AgentConfig, SceneConfig
+
+MOST_PROBED_PORTS = 16
+_MAZE_KEYS = (
+    "seed",
+    "length_cells",
+    "corridor_width_m",
+    "left_turns",
+    "right_turns",
+    "wall_height_m",
+)
+
+
+class Where(Addressed):
+    host: str = Field("", description="Blank is the session's runtime, else this server's.")
+    port: Port = None
+
+
+class Agent(Asked):
+    agent_id: str = ""
+    vehicle_id: str = ""
+    is_primary: bool = False
+
+
+class SceneChoice(Addressed):
+    track_id: str | None = None
+    vehicle_id: str | None = None
+    camera_mode: Annotated[ModeName, any_case(*MODES)] | None = None
+    agents: list[dict[str, Any]] | None = Field(
+        None, max_length=1000, description="Each with `agentId`, `vehicleId` and `isPrimary`."
+    )
+    apply_immediately: bool = Field(True, description="Else it waits for a choice that is applied.")
+    collisions_enabled: bool | None = None
+    see_each_other: bool | None = None
+
+    def selection(self) -> Selection:
+        listed = map(Agent.of, self.agents or ())
+        agents = tuple(AgentConfig(a.agent_id, a.vehicle_id, a.is_primary) for a in listed) or None
+        return Selection(
+            self.track_id, self.vehicle_id, agents, self.collisions_enabled, self.see_each_other
+        )
+
+
+class AgentChoice(Addressed):
+    control_agent_id: str = Field("", description="Whom commands go to. Blank leaves it as it is.")
+    camera_agent_id: str = Field("", description="Whose camera is shown.")
+
+
+class Search(Asked):
+    host: str = "127.0.0.1"
+    port_from: int = Field(8000, ge=1, le=65535)
+    port_to: Port = Field(None, description="7 more than `portFrom`, and at most 15 more.")
+
+
+class Load(Addressed):
+    file_path: str = Field(description="A `filePath` or a `fileName` of the list.")
+    seed: int | None = Field(None, description="Replaces the file's.")
+
+
+class Maze(Addressed):
+    seed: int = Field(42, ge=-SEED_LIMIT, lt=SEED_LIMIT)
+    length_cells: int = 8
+    corridor_width_m: float = 0.6
+    left_turns: int = 2
+    right_turns: int = 2
+    wall_height_m: float = 0.25
+    time_scale: float = 1.0
+    vehicle_id: str = "vehicle.ks0223.v1"
+    agent_id: str = "ego"
+    camera_profile: str = Field("", description="performance, balanced, high or ultra")
+
+    def scene(self) -> SceneConfig:
+        return SceneConfig(
+            self.seed,
+            self.time_scale,
+            "track.cardboard_maze.v1",
+            self.vehicle_id,
+            {f"maze.{key}": str(getattr(self, key)) for key in _MAZE_KEYS},
+            {"camera.profile": self.camera_profile} if self.camera_profile else {},
+            agents=(AgentConfig(self.agent_id, self.vehicle_id, True),),
+        )
+
+
+async def _catalog(session: Session, simulator: Simulator) -> Json:
+    health, contract = await simulator.runtime_health(), await simulator.contract()
+    names = {entry["deviceId"]: entry["displayName"] for entry in contract["availableVehicles"]}
+    tracks = {entry["trackId"]: entry["displayName"] for entry in contract["availableTracks"]}
+    primary, has_views = health["activeAgentId"], isinstance(simulator, OwnRuntime)
+    agents = zip(health["activeAgentIds"], health["activeVehicleIds"], strict=False)
+    return {
+        "selectedTrackId": session.selection.track_id or health["activeTrackId"],
+        "selectedVehicleId": session.selection.vehicle_id or health["activeVehicleId"],
+        "selectedCameraMode": (has_views and session.camera_mode) or "driver",
+        "selectedControlAgentId": session.control_agent_id or primary,
+        "selectedCameraAgentId": session.camera_agent_id or primary,
+        "tracks": [{"id": key, "displayName": name} for key, name in tracks.items()],
+        "vehicles": [{"id": key, "displayName": name} for key, name in names.items()],
+        "agents": [
+            {
+                "agentId": agent_id,
+                "vehicleId": vehicle_id,
+                "displayName": names.get(vehicle_id, vehicle_id),
+                "isPrimary": agent_id == primary,
+            }
+            for agent_id, vehicle_id in agents
+        ],
+    }
+
+
+def _check_listed(catalog: Json, selection: Selection) -> None:
+    vehicle_ids = [selection.vehicle_id, *(agent.vehicle_id for agent in selection.agents or ())]
+    for kind, chosen in (("track", [selection.track_id]), ("vehicle", vehicle_ids)):
+        for unknown in set(filter(None, chosen)) - {entry["id"] for entry in catalog[f"{kind}s"]}:
+            raise InputError(f"Unknown {kind} id: {quoted(unknown)}.")
+
+
+def router(operator: Operator) -> APIRouter:
+    routes, sessions = APIRouter(prefix="/api", tags=["Scenes"]), operator.sessions
+
+    def session_of(asked: Addressed) -> Session:
+        return sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
+
+    async def reset(asked: Addressed, config: SceneConfig) -> Json:
+        """No session need be named if all that could be meant are on our own runtime."""
+        meant = sessions.matching(asked.client_id, asked.runtime_mode or SIMULATION)
+        is_plain = all(isinstance(session.backend, OwnRuntime | None) for session in meant)
+        session = None if is_plain and not asked.client_id else session_of(asked)
+        async with sessions.simulator(session) as simulator:
+            return await sessions.reset(simulator, config)
+
+    @routes.get("/unity/runtime-catalog", **in_query(Where))
+    async def runtime_catalog(request: Request) -> Response:
+        """The runtime's tracks, vehicles and agents, and which are selected."""
+        asked = await Where.read(request)
+        session = session_of(asked)
+        async with sessions.simulator(session, asked.host, asked.port) as simulator:
+            return reply(await _catalog(session, simulator))
+
+    @routes.post("/unity/runtime-selection", **in_body(SceneChoice, cameraMode="chase"))
+    async def runtime_selection(request: Request) -> Response:
+        """Choose a scene, which resets the runtime, or only this session's view of it."""
+        asked = await SceneChoice.read(request)
+        session = sessions.keep(session_of(asked))
+        selection = asked.selection().over(session.selection)
+        async with sessions.simulator(session) as simulator:
+            _check_listed(await _catalog(session, simulator), selection)
+            if asked.apply_immediately and selection != Selection():
+                await sessions.reset(simulator, selection.scene(await simulator.runtime_health()))
+                selection = Selection()
+            session.selection = selection
+            session.camera_mode = asked.camera_mode or session.camera_mode
+            return reply(await _catalog(session, simulator))
+
+    @routes.post("/unity/client-selection", **in_body(AgentChoice, controlAgentId="ego"))
+    async def client_selection(request: Request) -> Response:
+        """Choose the agents that this session drives and watches."""
+        asked = await AgentChoice.read(request)
+        session = sessions.keep(session_of(asked))
+        async with sessions.simulator(session) as simulator:
+            for agent_id in filter(None, (asked.control_agent_id, asked.camera_agent_id)):
+                await simulator.agent(agent_id)
+            session.control_agent_id = asked.control_agent_id or session.control_agent_id
+            session.camera_agent_id = asked.camera_agent_id or session.camera_agent_id
+            return reply(await _catalog(session, simulator))
+
+    @routes.get("/unity/discover", **in_query(Search))
+    async def discover(request: Request) -> Response:
+        """Look for runtimes on at most 16 ports of one host."""
+        from uavsim.operator.runtime_client import probe
+
+        asked = await Search.read(request)
+        host, named_port = split_address(asked.host or "127.0.0.1")
+        first = named_port or asked.port_from
+        last = min(asked.port_to or first + 7, first + MOST_PROBED_PORTS - 1, 65535)
+        if last < first:
+            raise InputError(f"portTo: should be at least portFrom, {first}, not {last}")
+
+        async def health_at(port: int) -> Json | None:
+            if not is_own(host, port, sessions.address):
+                return await probe(host, port)
+            async with sessions.simulator(None) as own:  # which needs no token
+                return await own.runtime_health()
+
+        ports = range(first, last + 1)
+        instances = [
+            {"port": port, "host": host, "baseUrl": base_url(host, port)}
+            | {"healthy": health["status"] == "ok", "health": health}
+            for port, health in zip(
+                ports, await asyncio.gather(*map(health_at, ports)), strict=True
+            )
+            if health
+        ]
+        searched = {"host": host, "portFrom": first, "portTo": last}
+        return reply(searched | {"count": len(instances), "instances": instances})
+
+    @routes.get("/scenarios")
+    async def list_scenarios() -> Response:
+        """The user's scenario files, then the shipped ones."""
+        items = await asyncio.to_thread(scenarios.listing)
+        folder = str(scenarios.user_folder())
+        return reply({"scenariosDir": folder, "count": len(items), "items": items})
+
+    @routes.post("/scenarios/load", **in_body(Load, filePath="maze.yaml"))
+    async def load_scenario(request: Request) -> Response:
+        """Reset the runtime to a scenario, paused. The reply is that of the runtime's `/reset`."""
+        asked = await Load.read(request)
+        scenario = await asyncio.to_thread(scenarios.load, asked.file_path, asked.seed)
+        try:
+            result = await reset(asked, scenario.config)
+        except InputError as error:
+            raise (scenario.locate(error) if error.key else error) from None
+        return reply(result | {"warnings": scenario.warnings})
+
+    @routes.post("/scenarios/maze/generate", **in_body(Maze, seed=7, lengthCells=12))
+    async def generate_maze(request: Request) -> Response:
+        """Reset the runtime to a new maze, paused."""
+        asked = await Maze.read(request)
+        maze = asked.model_dump(by_alias=True, exclude=set(Addressed.model_fields))
+        return reply({"maze": maze, "reset": await reset(asked, asked.scene())})
+
+    return routes

@@ -1,0 +1,37 @@
+"""Between frames, arrays and image files."""
+
+import io
+
+import numpy as np
+import simplejpeg
+
+from uavsim.operator.backend import Picture
+from uavsim.sim.reports import Frame
+
+_JPEG_QUALITY = 85
+
+
+def picture_of(frame: Frame | None) -> Picture | None:
+    if not (frame and frame.data):
+        return None
+    if frame.format == "JPEG":
+        return from_jpeg(frame.data)
+    pixels = np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, -1)
+    return np.ascontiguousarray(pixels[..., :3])
+
+
+def from_jpeg(data: bytes) -> Picture:
+    return np.asarray(simplejpeg.decode_jpeg(data), np.uint8)
+
+
+def to_jpeg(picture: Picture) -> bytes:
+    return bytes(simplejpeg.encode_jpeg(picture, _JPEG_QUALITY))
+
+
+def squashed_png(picture: Picture, width: int, height: int) -> bytes:
+    """Uncropped and bilinear, as a policy's input is made."""
+    from PIL import Image
+
+    file = io.BytesIO()
+    Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR).save(file, "PNG")
+    return file.getvalue()

@@ -1,0 +1,169 @@
+"""A session on a real KS0223."""
+
+import contextlib
+import time
+from datetime import datetime
+
+from uavsim.autopilot.status import PilotStatus
+from uavsim.errors import UavsimError, UnavailableError
+from uavsim.operator.backend import (
+    CAMERA_COMMANDS,
+    LINK_LOST,
+    STOP_COMMAND,
+    TAKEN_OVER,
+    Backend,
+    Health,
+    Picture,
+    Reading,
+    Sensed,
+)
+from uavsim.operator.events import Json, utc_text
+from uavsim.operator.pictures import from_jpeg
+from uavsim.operator.pilot_loop import Controls, launch, load_pilot
+from uavsim.robot.link import RobotLink
+from uavsim.robot.protocol import AHEAD_DEG, flattened
+from uavsim.robot.status import Event
+from uavsim.sim.config import Settings
+from uavsim.sim.descriptors import RANGE_KEY
+
+AGENT_ID = "ego"
+
+
+def _time(moment: datetime | None) -> str | None:
+    return utc_text(moment) if moment else None
+
+
+class RealRobot(Backend):
+    label = "KS0223 robot"
+    poll_interval_s = 0.2
+
+    def __init__(
+        self, host: str, port: int, addon_port: int | None, camera_port: int | None
+    ) -> None:
+        super().__init__(host, port)
+        self._link = RobotLink(host, port, addon_port, camera_port)
+        self._link.add_listener(self._heard)
+
+    def _heard(self, event: Event) -> None:
+        if event == "incoming":
+            self.on_message(self._link.incoming)
+        elif event == "connection":
+            if not (connection := self._link.connection).tcp_connected:
+                self._end_run(LINK_LOST, connection.last_error or "")
+            self.on_change()
+
+    @property
+    def health(self) -> Health:
+        status = self._link.connection
+        heard_at = _time(status.last_tcp_message_at)
+        return Health(status.tcp_connected, status.latency_ms, status.last_error, heard_at)
+
+    def sensor_status(self) -> Json:
+        status = self._link.sensors
+        return {
+            "enabled": status.enabled,
+            "endpointUrl": status.endpoint_url,
+            "pollIntervalMs": status.poll_interval_ms,
+            "hasTelemetry": status.has_telemetry,
+            "lastTelemetryAt": _time(status.last_telemetry_at),
+            "lastSuccessAt": _time(status.last_success_at),
+            "lastError": status.last_error,
+            "consecutiveFailures": status.consecutive_failures,
+        }
+
+    def camera_status(self) -> Json:
+        status = self._link.camera
+        return {
+            "udpListenerEnabled": status.udp_listener_enabled,
+            "udpListenPort": status.udp_listen_port,
+            "hasFrame": status.has_frame,
+            "lastFrameAt": _time(status.last_frame_at),
+            "source": status.source,
+            "framesReceived": status.frames_received,
+            "bytesReceived": status.bytes_received,
+            "lastError": status.last_error,
+        }
+
+    async def open(self) -> None:
+        await self._link.open()
+
+    async def close(self) -> None:
+        await self._link.close()
+
+    def _end_run(self, reason: str, error: str = "") -> None:
+        if (run := self.runs.get(AGENT_ID)) and run.status.is_running:
+            run.end(reason, error)
+            self._link.poll_fast(False)
+
+    async def halt(self, reason: str) -> None:
+        self.note(STOP_COMMAND)
+        self._end_run(reason)
+        with contextlib.suppress(UavsimError):  # the link stops it on reconnecting
+            await self._link.send(STOP_COMMAND)
+            self.on_command(STOP_COMMAND, "safety", AGENT_ID)
+            await self._link.send("CamStop")
+
+    async def agent(self, agent_id: str) -> str:
+        """There is one robot, whatever it is called."""
+        return AGENT_ID
+
+    async def command(self, name: str, agent_id: str) -> None:
+        if name not in CAMERA_COMMANDS:
+            self.note(name, agent_id)
+            self._end_run(TAKEN_OVER)
+        await self._link.send(name)
+
+    async def addon(self, path: str, fields: Json, agent_id: str) -> tuple[int, Json]:
+        return await self._link.addon(path, fields)
+
+    async def read(self, agent_id: str) -> Reading | None:
+        if (latest := self._link.telemetry) is None:
+            return None
+        sensed = {key: f"{value:.4g}" for key, value in self._link.sensed().values.items()}
+        return Reading(utc_text(latest.at), latest.raw_json, flattened(latest.nested) | sensed)
+
+    async def sense(self, agent_id: str) -> Sensed:
+        values, age_s = self._link.sensed()
+        if (frame := self._link.latest_jpeg) is None:
+            return Sensed(None, values, age_s)
+        return Sensed(
+            from_jpeg(frame.data), values, max(age_s, time.monotonic() - frame.received_s)
+        )
+
+    async def picture(self, agent_id: str, mode: str) -> Picture | None:
+        data = await self.jpeg(agent_id, mode)
+        return from_jpeg(data) if data else None
+
+    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
+        latest = self._link.latest_jpeg
+        return latest.data if latest else None
+
+    async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
+        check = self.watch(agent_id, motions=True)
+        pilot = await load_pilot(settings)
+        if not (health := self.health).connected:
+            raise UnavailableError(health.last_error or "The robot is not connected.")
+        if self._link.telemetry and RANGE_KEY not in self._link.sensed().values:
+            await self._link.addon("/api/ultrasonic/position", {"angle_deg": AHEAD_DEG})
+        check()
+
+        async def sense() -> Sensed:
+            return await self.sense(agent_id)
+
+        async def steer(status: PilotStatus) -> None:
+            await self._link.send(status.last_command)
+
+        async def stop() -> None:
+            self._link.poll_fast(False)
+            await self._link.send(STOP_COMMAND)
+
+        launch(self, agent_id, pilot, Controls(sense, steer, stop))
+        self._link.poll_fast(True)
+
+    async def stop_autopilot(self, agent_id: str, reason: str) -> None:
+        was_running = any(run.status.is_running for run in self.runs.values())
+        self.note(STOP_COMMAND)
+        self._end_run(reason)
+        if was_running:
+            await self._link.send(STOP_COMMAND)
+            self.on_command(STOP_COMMAND, "autopilot", agent_id)
