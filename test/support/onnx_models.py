@@ -49,3 +49,34 @@ def probe(inputs, watched, indices, **options):
 def save(model, path):
     path.write_bytes(model.SerializeToString())
     return path
+
+
+def endless():
+    """Its loop never ends."""
+    body = helper.make_graph(
+        [
+            helper.make_node("Identity", ["going"], ["still_going"]),
+            helper.make_node("Neg", ["before"], ["after"]),
+        ],
+        "body",
+        [
+            helper.make_tensor_value_info("count", TensorProto.INT64, []),
+            helper.make_tensor_value_info("going", TensorProto.BOOL, []),
+            helper.make_tensor_value_info("before", TensorProto.FLOAT, [1, 5]),
+        ],
+        [
+            helper.make_tensor_value_info("still_going", TensorProto.BOOL, []),
+            helper.make_tensor_value_info("after", TensorProto.FLOAT, [1, 5]),
+        ],
+    )
+    loop = helper.make_node("Loop", ["turns", "yes", "state"], ["action_logits"], body=body)
+    constants = [tensor("turns", 2**62, np.int64), tensor("yes", True, bool)]
+    return build([loop], {"state": [1, 5]}, {"action_logits": [1, 5]}, constants)
+
+
+def external(name="values"):
+    """A tensor of five floats that are kept in `weights.bin`."""
+    weights = TensorProto(name=name, data_type=TensorProto.FLOAT, dims=[1, 5])
+    weights.data_location = TensorProto.EXTERNAL
+    weights.external_data.add(key="location", value="weights.bin")
+    return weights

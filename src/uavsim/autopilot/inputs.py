@@ -10,7 +10,6 @@ from uavsim.errors import InputError, quoted
 USUAL_SIDE = 84
 VECTOR_SIZE = 6
 _LONGEST_VECTOR = 4096
-_MOST_CHANNELS = 3 * MOST_FRAMES
 _FLOATS = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(float16)": "float16"}
 _PIXELS = {**_FLOATS, "tensor(uint8)": "uint8"}
 
@@ -78,7 +77,8 @@ def read_inputs(ports: Sequence[Port], metadata: Metadata, assumptions: list[str
     if others:
         raise _unfed(others[0], "only an image and `ultrasonic`, or one vector, can be given")
     range_count = ranges.shape[-1] if ranges and ranges.shape else None
-    image = _image(picture, range_count, metadata, assumptions) if picture else None
+    sure_count = None if guessed else range_count
+    image = _image(picture, sure_count, metadata, assumptions) if picture else None
     frames = image.frames if image else metadata.frame_stack or 1
     if guessed:
         if range_count not in (1, frames):
@@ -139,16 +139,22 @@ def _image(port: Port, range_count: int | None, metadata: Metadata, notes: list[
     return ImageInput(port.name, dtype, width, height, frames, grey, channels_first, unit_scale)
 
 
+def _frame_counts(channels: int) -> list[int]:
+    """As RGB, then as grey."""
+    counts = [channels // depth for depth in (3, 1) if channels % depth == 0]
+    return [count for count in counts if count <= MOST_FRAMES]
+
+
 def _layout(port: Port, metadata: Metadata, notes: list[str]) -> str:
     channels = {"NHWC": port.shape[3], "NCHW": port.shape[1]}
-    possible = [name for name, count in channels.items() if (count or 0) <= _MOST_CHANNELS]
+    possible = [name for name, count in channels.items() if count is None or _frame_counts(count)]
     if not possible:
-        raise _unfed(port, f"the limit is {_MOST_CHANNELS} channels, first or last")
-    plain = [name for name in possible if channels[name] in (1, 3)]
-    possible = plain or possible
+        raise _unfed(port, f"its channels should be up to {MOST_FRAMES} frames, RGB or grey")
     if metadata.layout in possible:
         return str(metadata.layout)
-    layout = min(possible, key=lambda name: channels[name] or math.inf)
+    plain = [name for name in possible if channels[name] in (1, 3)]
+    possible = plain or sorted(possible, key=lambda name: channels[name] or math.inf)
+    layout = possible[0]
     if metadata.layout:
         notes.append(f"layout is ignored: the model's input is {layout}.")
     elif len(possible) > 1:
@@ -163,12 +169,10 @@ def _stack(
     said = metadata.frame_stack
     if channels is None:
         notes.append("The number of channels is dynamic: frames are fed as RGB.")
-        channels = 3 * (range_count or said or 1)
-    fitting = [channels // 3, channels] if channels % 3 == 0 else [channels]
+        channels = 3 * min(range_count or said or 1, MOST_FRAMES)
+    fitting = _frame_counts(channels)
     frames = next((count for count in (range_count, said) if count in fitting), fitting[0])
     grey = frames == channels
-    if frames > MOST_FRAMES:
-        raise _unfed(port, f"the limit is {MOST_FRAMES} frames")
     held = f"{frames} {'grey' if grey else 'RGB'} frame{'s' * (frames > 1)}"
     if said and said != frames:
         notes.append(f"frameStack is ignored: the model takes {held}.")

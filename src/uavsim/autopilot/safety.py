@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from uavsim.autopilot.actions import FORWARD, LEFT, RIGHT, STOP, Decision, Wish
-from uavsim.autopilot.policy import reading
+from uavsim.autopilot.policy import SPEED_KEY, reading
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
 from uavsim.sim.descriptors import RANGE_KEY
@@ -12,6 +12,7 @@ from uavsim.sim.descriptors import RANGE_KEY
 LEFT_RANGE_KEY, RIGHT_RANGE_KEY = "sensor.ultrasonic.left.m", "sensor.ultrasonic.right.m"
 TIME_SLACK_S = 1e-6  # times are sums of floats
 _STOP_WINDOW_S = 10.0
+_UNMEASURED_SPEED_MPS = 0.5  # a real KS0223 has no speedometer
 _LEAST_REPEAT_S = 4.0  # a fast loop repeats a command many times in one ordinary corner
 
 
@@ -46,8 +47,12 @@ class SafetyFilter:
 
     def _hazard(self, gap_s: float, telemetry: Values) -> str:
         params = self._params
+        speed_mps = (
+            reading(telemetry, SPEED_KEY) if SPEED_KEY in telemetry else _UNMEASURED_SPEED_MPS
+        )
         for key, where, least_m in (
-            (RANGE_KEY, "ahead", params.front_stop_m),
+            # A fixed distance that stops in time would keep a slow vehicle out of tight corners.
+            (RANGE_KEY, "ahead", params.front_stop_m + params.headway_s * speed_mps),
             (LEFT_RANGE_KEY, "to the left", params.side_stop_m),
             (RIGHT_RANGE_KEY, "to the right", params.side_stop_m),
         ):

@@ -19,28 +19,35 @@ class AutopilotParams(Params):
     )
     safety: bool = Field(True, alias="autopilot.safety", description="The safety filter.")
     may_reverse: bool = Field(
-        False, alias="autopilot.may_reverse", description="No sensor looks backwards."
+        False, alias="autopilot.may_reverse", description="Off, since no sensor looks backwards."
     )
     front_stop_m: float = Field(
         0.03,
         alias="autopilot.front_stop_m",
         ge=0,
         le=100,
-        description="A shorter range ahead blocks forward motion.",
+        description="At rest, a shorter range ahead blocks forward motion.",
+    )
+    headway_s: float = Field(
+        0.14,
+        alias="autopilot.headway_s",
+        ge=0,
+        le=10,
+        description="That range grows by the distance driven in this time.",
     )
     side_stop_m: float = Field(
         0.05,
         alias="autopilot.side_stop_m",
         ge=0,
         le=100,
-        description="So does a shorter range to a side, where one is measured.",
+        description="A shorter range to a side, where one is measured, blocks forward motion.",
     )
     most_delay_s: float = Field(
         0.3,
         alias="autopilot.most_delay_s",
         gt=0,
         le=60,
-        description="So does a step that comes later than this after it was due.",
+        description="A step that is later than this blocks forward motion.",
     )
     hold_s: float = Field(
         0.4,
