@@ -128,10 +128,10 @@ def evaluate(
     else:
         policy, name = open_policy(model)
     for assumption in policy.assumptions:
-        print(f"warning: {assumption}", file=sys.stderr)
+        _warn(assumption)
     task = Task(scenario=scenario, randomisation=randomisation, settings=settings)
     with _bar() as bar:
-        running = run_episodes(policy, task, range(seed, seed + episodes), as_robot)
+        running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, _warn)
         done = list(bar.track(running, episodes, description="driving"))
     results = {"model": name, "scenario": scenario, "seed": seed, **summarise(done)}
     if as_json:
@@ -140,6 +140,10 @@ def evaluate(
     failed = [str(episode.seed) for episode in done if not episode.success]
     results["failed_seeds"] = " ".join(failed[:20]) + " …" * (len(failed) > 20) or "none"
     print(*lines_of(results), sep="\n")
+
+
+def _warn(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
 
 
 def _bar() -> "Progress":

@@ -29,7 +29,12 @@ class _Memory:
         self._ranges = np.empty((size, 1), np.float32)
         self._shares = np.empty((size, len(ACTIONS)), np.float32)
         self._bearings_rad = np.empty(size, np.float32)
-        self._columns = (self._pictures, self._ranges, self._shares, self._bearings_rad)
+        self._columns: list[Array] = [
+            self._pictures,
+            self._ranges,
+            self._shares,
+            self._bearings_rad,
+        ]
         self._added = 0
 
     def add(self, *columns: Array) -> None:

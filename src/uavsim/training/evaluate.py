@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,12 +33,18 @@ class Episode(NamedTuple):
 
 
 def run_episodes(
-    policy: Policy, task: Task, seeds: Sequence[int], as_robot: bool = False
+    policy: Policy,
+    task: Task,
+    seeds: Sequence[int],
+    as_robot: bool = False,
+    warn: Callable[[str], None] = warnings.warn,
 ) -> Iterator[Episode]:
     """In the order of `seeds`. An episode's result depends on no other."""
     if as_robot:
         task = replace(task, settings={**ROBOT_SETTINGS, **task.settings})
     batch = Batch(task, min(len(seeds), _AT_ONCE))
+    for warning in batch.warnings:
+        warn(warning)
     learner = int(batch.learners[0])
     agent, _, route = batch.simulation.vehicles[learner]
     if not route.waypoints_m or route.loops:
@@ -71,11 +78,10 @@ def _run_together(
             throttle, steer = ROBOT_DRIVES[name] if as_robot else drive
             commands[index] = simulation.encode(index, Command(float(throttle), float(steer)))
         until_tick = min(tick + loop_ticks, batch.last_tick)
-        batch.step_ticks = min(delay_ticks, until_tick - tick)
-        batch.advance()
+        due_tick = min(tick + delay_ticks, until_tick)
+        _advance(batch, due_tick - tick)
         simulation.commands[list(commands)] = list(commands.values())
-        batch.step_ticks = until_tick - tick - batch.step_ticks
-        batch.advance()
+        _advance(batch, until_tick - due_tick)
         tick = until_tick
 
         outcome = batch.outcome()
@@ -88,6 +94,11 @@ def _run_together(
                 progress = 1.0 if success else reached / (body["waypoint_count"] - given[index])
                 ends[index] = (success, bool(body["collisions"]), float(progress), tick * TICK_S)
     return [Episode(seed, *ends[index]) for seed, index in zip(seeds, learners, strict=True)]
+
+
+def _advance(batch: Batch, ticks: int) -> None:
+    batch.step_ticks = ticks  # the autopilot sets the pace, not the scenario
+    batch.advance()
 
 
 def _in_reach(batch: Batch, index: int) -> int:

@@ -11,8 +11,8 @@ ACTIONS = tuple(DISCRETE_ACTIONS)
 STOP, FORWARD, BACK, LEFT, RIGHT = range(len(ACTIONS))
 
 # Long enough to turn while the camera still sees a corner, short enough to pass its waypoint.
-LOOK_AHEAD_M = 0.44
-TURN_BEYOND_RAD = 0.3  # about what one decision turns
+LOOK_AHEAD_M = 0.38
+TURN_BEYOND_RAD = 0.29  # about what one decision turns
 STOP_WITHIN_M = 0.1
 _FACING_RAD = 0.6  # it stops only where it sees the marker, since a bare corner could be anywhere
 _COAST_S = 0.08  # a turn goes on after its command

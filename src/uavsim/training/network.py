@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import onnx
@@ -19,6 +20,8 @@ except ImportError as error:
     raise UavsimError(
         "Training needs PyTorch. In the clone, run: pip install '.[train]'"
     ) from error
+
+__all__ = ["Network", "as_tensor", "export", "torch"]
 
 # Channels in and out, and the kernel's side. Every stride is 2.
 _LAYERS = ((len(SEEN_CHANNELS), 16, 4), (16, 32, 4), (32, 48, 3))
@@ -61,9 +64,10 @@ def as_tensor(pictures: Array) -> torch.Tensor:
 
 def export(network: Network, provenance: Mapping[str, object]) -> bytes:
     """An ONNX file with its metadata inside. Batch norms are folded into the convolutions."""
-    nodes, weights = [], []
+    nodes: list[onnx.NodeProto] = []
+    weights: list[onnx.TensorProto] = []
 
-    def add(operator: str, *inputs: object, name: str = "", **attributes: object) -> str:
+    def add(operator: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
         names = []
         for value in inputs:
             if not isinstance(value, str):

@@ -21,7 +21,7 @@ FRAME_STACK = 4
 SEEN_CHANNELS = (1, 7, 9, 10, 11)
 FIRST_SEED = SEED_LIMIT // 2  # every scene below this seed stays unseen
 
-# The scenario, its looks, and for a maze the corridor's width and the walls' height in metres.
+# Drawn evenly: the scenario, its looks, and a maze's corridor width and wall height in metres.
 _SCENES = (
     ("learn-maze", "heavy", 0.6, 0.25),
     ("learn-maze", "heavy", 0.6, 0.25),
@@ -55,6 +55,18 @@ def _batch(scene: tuple[str, str, float, float], count: int) -> Batch:
             "maze.right_turns": 3,
         }
     return Batch(Task(scenario=scenario, randomisation="heavy", settings=settings), count)
+
+
+def shrunk(frames: Array) -> Array:
+    """Frames of `IMAGE_SIDE` rows at `SEEN_SIDE` pixels a side, all in one resize."""
+    column = Image.fromarray(frames.reshape(-1, *frames.shape[2:]))
+    small = column.resize((SEEN_SIDE, SEEN_SIDE * len(frames)), Image.Resampling.BOX)
+    return np.asarray(small).reshape(-1, SEEN_SIDE, SEEN_SIDE, 3)
+
+
+def seen_channels(stacks: Array) -> Array:
+    """The network's pictures, from frames by age (oldest first), world, row, column and colour."""
+    return np.stack([stacks[at // 3, ..., at % 3] for at in SEEN_CHANNELS], -1)
 
 
 class Practice:
@@ -111,17 +123,14 @@ class Practice:
         for width_px in np.unique(self._widths_px).tolist():
             viewers = np.flatnonzero(self._widths_px == width_px)
             rgb = cameras.renderer.draw(viewers, cameras.mounts, width_px, IMAGE_SIDE).rgb
-            column = Image.fromarray(rgb.reshape(-1, width_px, 3))
-            small = column.resize((SEEN_SIDE, SEEN_SIDE * len(viewers)), Image.Resampling.BOX)
-            stacks[-1, viewers] = np.asarray(small).reshape(-1, SEEN_SIDE, SEEN_SIDE, 3)
+            stacks[-1, viewers] = shrunk(rgb)
         ticks = simulation.state.worlds["tick"]
         stacks[:, ticks == 0] = stacks[-1, ticks == 0]
-        pictures = np.stack([stacks[at // 3, ..., at % 3] for at in SEEN_CHANNELS], -1)
         due = ticks >= self._range_due
         self._ranges_m[due] = simulation.sensors.ranges_m(simulation.everyone)[due]
         self._range_due[due] = (ticks + self._range_ticks)[due]
         shares = (self._ranges_m / ULTRASONIC_SCALE_M).clip(0, 1)
-        return pictures, shares[:, None].astype(np.float32)
+        return seen_channels(stacks), shares[:, None].astype(np.float32)
 
     def act(self, actions: Array) -> None:
         simulation, random = self._simulation, self._random

@@ -1,0 +1,89 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from support import onnx_models
+from uavsim.autopilot.models import open_policy, shipped_path
+from uavsim.cli.main import app
+from uavsim.envs.batch import Task
+from uavsim.errors import InputError
+from uavsim.training.evaluate import run_episodes
+from uavsim.training.expert import ACTIONS
+
+
+def evaluate(*arguments):
+    result = CliRunner().invoke(
+        app, ["eval", "--json", *map(str, arguments)], catch_exceptions=False
+    )
+    return json.loads(result.stdout)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "episodes", "least"),
+    [
+        ((), 20, 0.9),
+        (("--scenario", "learn-corridor"), 20, 0.98),
+        (("--as-robot",), 4, 0.75),
+    ],
+)
+def test_the_shipped_policy_finishes(seed, arguments, episodes, least, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    results = evaluate("--episodes", episodes, "--seed", 1000 * seed, *arguments)
+    assert results["episodes"] == episodes
+    assert results["success_rate"] >= least
+    assert results["collision_rate"] <= 0.25
+
+
+def test_the_shipped_policy_is_small_and_follows_the_expert_to_a_stop(clip, replay):
+    assert shipped_path().stat().st_size < 1_000_000
+    decisions = [decision for decision, _ in replay(open_policy("")[0])]
+    clear = np.flatnonzero(clip["expert_shares"].max(1) > 0.9)
+    taught = [ACTIONS[clip["expert_shares"][at].argmax()] for at in clear]
+    assert set(taught) == set(ACTIONS) - {"DirBack"}
+    assert [decisions[at].name for at in clear] == taught
+    assert all(one.steer < 0 for one in decisions if one.name == "DirLeft")
+
+
+def test_an_episode_depends_on_its_seed_alone():
+    policy, task = open_policy("")[0], Task(scenario="learn-corridor", randomisation="heavy")
+    together = list(run_episodes(policy, task, range(27)))
+    assert list(run_episodes(policy, task, [26, 3])) == [together[26], together[3]]
+
+
+@pytest.mark.parametrize(
+    ("logits", "safety", "progress", "collisions"),
+    [
+        ((1, 0, 0, 0, 0), True, 0, 0),
+        ((0, 1, 0, 0, 0), False, 0.5, 1),
+        ((1, 0, 2, 0, 0), True, 0, 0),
+        ((1, 0, 2, 0, 0), False, 0, 1),
+    ],
+)
+def test_models_that_never_steer(tmp_path, logits, safety, progress, collisions):
+    path = onnx_models.save(onnx_models.constant(logits), tmp_path / "blind.onnx")
+    results = evaluate(
+        "--model", path, "--episodes", 2, "--seed", 7, "--randomisation", "off",
+        "--scenario", "maze", "--set", "maze.path_encoded=20,20;20,21;21,21",
+        "--set", "sim.duration_s=3", "--set", f"autopilot.safety={safety}",
+    )  # fmt: skip
+    assert (results["success_rate"], results["failed_seeds"]) == (0, [7, 8])
+    assert (results["mean_progress"], results["collision_rate"]) == (progress, collisions)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (("--model", "missing.onnx"), "missing.onnx"),
+        (("--model", "nobody"), "No registered model"),
+        (("--set", "autopilot.model=other"), "--model"),
+        (("--set", "route.loop=true"), "a route with an end"),
+        (("--set", "camera.enabled=false"), "needs a camera"),
+        (("--randomisation", "wild"), "randomisation"),
+    ],
+)
+def test_bad_arguments(arguments, problem):
+    with pytest.raises(InputError, match=problem):
+        evaluate("--episodes", 1, *arguments)
