@@ -211,7 +211,11 @@ def test_damaged_files_load_or_are_refused(tmp_path, seed):
 def test_metadata_reads_the_same_however_it_was_saved():
     clean = Metadata.read({"frameStack": 4, "imageSize": [48, 64], "version": "2"})
     saved = '\ufeff{\r\n"FrameStack": "4", "image_size": {"width": 64, "height": 48},\r\n'
-    assert Metadata.read(json_object(saved + '"version": 2, "layout": null}', "metadata")) == clean
+    saved += '"version": 2, "layout": "", "name": null, "loss": NaN}'
+    assert Metadata.read(json_object(saved, "metadata")) == clean
+    assert Metadata.read({"inputScale": " 0-1 "}).input_scale == "0-1"
+    with pytest.raises(InputError, match="not JSON"):
+        json_object("[" * 100_000, "metadata")
 
 
 def test_onnxruntime_is_loaded_only_with_a_model_and_leaves_nothing_at_home(tmp_path):

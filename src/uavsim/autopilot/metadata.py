@@ -1,9 +1,9 @@
 """What a model's author says about it. Keys that we do not know are the author's own."""
 
+import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-import orjson
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -28,8 +28,8 @@ def json_object(text: str | bytes, what: str) -> Json:
     """Blank text is an empty object."""
     try:
         text = (text.encode() if isinstance(text, str) else text).decode("utf-8-sig")
-        value = orjson.loads(text.strip() or "{}")
-    except ValueError as error:
+        value = json.loads(text.strip() or "{}")  # takes NaN, which trainers' metrics often hold
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{what} is not JSON in UTF-8: {error}") from None
     if not isinstance(value, dict):
         raise InputError(f"{what} should be a JSON object, not {quoted(value)}")
@@ -58,14 +58,14 @@ class _Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _any_spelling(cls, given: object) -> object:
-        """`frame_stack` must not pass for a key of the author's own. Null means not given."""
+        """`frame_stack` must not pass for a key of the author's own. Null or blank is absent."""
         if not isinstance(given, dict):
             return given
         spelled = {_folded(name): to_camel(name) for name in cls.model_fields}
         return {
-            spelled[_folded(key)]: value
+            spelled[_folded(key)]: value.strip() if isinstance(value, str) else value
             for key, value in given.items()
-            if _folded(key) in spelled and value is not None
+            if _folded(key) in spelled and value not in (None, "")
         }
 
 
@@ -102,7 +102,7 @@ class Metadata(_Section):
             _folded(key): value
             for layer in layers
             for key, value in layer.items()
-            if value is not None
+            if value not in (None, "")
         }
         try:
             return cls.model_validate(merged)
