@@ -5,6 +5,7 @@ import io
 import numpy as np
 import simplejpeg
 
+from uavsim.errors import UnavailableError
 from uavsim.operator.backend import Picture
 from uavsim.sim.reports import Frame
 
@@ -14,9 +15,12 @@ _JPEG_QUALITY = 85
 def picture_of(frame: Frame | None) -> Picture | None:
     if not (frame and frame.data):
         return None
-    if frame.format == "JPEG":
-        return from_jpeg(frame.data)
-    pixels = np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, -1)
+    try:
+        if frame.format == "JPEG":
+            return from_jpeg(frame.data)
+        pixels = np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, -1)
+    except ValueError as error:
+        raise UnavailableError(f"The runtime's frame cannot be read: {error}") from None
     return np.ascontiguousarray(pixels[..., :3])
 
 

@@ -163,7 +163,8 @@ class RemoteRuntime(Simulator):
         if not commands:
             return
         result = await self._ask("/step", {"commands": commands})
-        if {"key": "control.source", "value": "emergency_stop"} in result["info"]:
+        is_driving = any(held.lapses_at_s for held in self._held.values()) or self._lookers
+        if is_driving and {"key": "control.source", "value": "emergency_stop"} in result["info"]:
             self._let_go(LATCHED)
         if looker and (waiting := self._lookers.pop(looker, None)) and not waiting.done():
             waiting.set_result(result)

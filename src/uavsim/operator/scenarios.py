@@ -3,12 +3,17 @@
 import os
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from uavsim.errors import InputError, quoted
 from uavsim.operator.events import Json, utc_text
 from uavsim.paths import config_dir, home_dir
 from uavsim.scenario.document import read_document
-from uavsim.scenario.files import Scenario, load_scenario
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.reports import StepReport
+
+if TYPE_CHECKING:  # it brings the whole simulator, which the graph's front end starts without
+    from uavsim.scenario.files import Scenario
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -57,11 +62,24 @@ def _entry(file: Path) -> Json:
     }
 
 
-def load(name: str, seed: int | None = None) -> Scenario:
+def load(name: str, seed: int | None = None) -> "Scenario":
     """By a path as listed, a file's name or its stem. The user's wins over a shipped one."""
+    from uavsim.scenario.files import load_scenario
+
     paths = [folder / (name + suffix) for folder in _folders() for suffix in ("", *_SUFFIXES)]
     if file := next(filter(_is_scenario, paths), None):
         return load_scenario(str(file), seed)
     if _is_inside(paths[0]):
         raise InputError(f"There is no scenario {quoted(name)}; GET /api/scenarios lists them.")
     raise InputError(f"{quoted(name)} is outside the scenario folders; copy it to {user_folder()}.")
+
+
+def check(scenario: "Scenario") -> None:
+    """Against this machine's catalog, with the command line's errors and warnings."""
+    from uavsim.scenario.runtime import Runtime
+
+    class Rehearsal(Runtime):
+        def reset(self, config: SceneConfig) -> StepReport:
+            return StepReport((), 0, {})
+
+    scenario.start(Rehearsal())

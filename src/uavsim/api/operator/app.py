@@ -9,7 +9,7 @@ from fastapi_offline import FastAPIOffline
 from uavsim import __version__
 from uavsim.api.bodies import add_error_handlers
 from uavsim.api.guard import Guard, describe_token
-from uavsim.api.operator import autopilot, camera, connection, hub, logs, scenes, sensors
+from uavsim.api.operator import autopilot, camera, connection, hub, logs, models, scenes, sensors
 from uavsim.api.operator.common import FAILURES
 from uavsim.operator import Operator
 
@@ -37,6 +37,7 @@ def create_app(operator: Operator, token: str = "") -> Guard:
     include(camera.router(operator))
     include(sensors.router(operator))
     include(autopilot.router(operator))
+    include(models.router(operator))
     include(logs.router(operator))
     include(hub.router(operator))
 

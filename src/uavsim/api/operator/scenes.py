@@ -1,6 +1,7 @@
 """The routes that find runtimes and choose their scenes."""
 
 import asyncio
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
@@ -141,13 +142,12 @@ def router(operator: Operator) -> APIRouter:
     def session_of(asked: Addressed) -> Session:
         return sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
 
-    async def reset(asked: Addressed, config: SceneConfig) -> Json:
+    def runtime_of(asked: Addressed) -> AbstractAsyncContextManager[Simulator]:
         """No session need be named if all that could be meant are on our own runtime."""
         meant = sessions.matching(asked.client_id, asked.runtime_mode or SIMULATION)
         is_plain = all(isinstance(session.backend, OwnRuntime | None) for session in meant)
-        session = None if is_plain and not asked.client_id else session_of(asked)
-        async with sessions.simulator(session) as simulator:
-            return await sessions.reset(simulator, config)
+        is_named = asked.client_id or asked.runtime_mode
+        return sessions.simulator(None if is_plain and not is_named else session_of(asked))
 
     @routes.get("/unity/runtime-catalog", **in_query(Where))
     async def runtime_catalog(request: Request) -> Response:
@@ -226,10 +226,13 @@ def router(operator: Operator) -> APIRouter:
         """Reset the runtime to a scenario, paused. The reply is that of the runtime's `/reset`."""
         asked = await Load.read(request)
         scenario = await asyncio.to_thread(scenarios.load, asked.file_path, asked.seed)
-        try:
-            result = await reset(asked, scenario.config)
-        except InputError as error:
-            raise (scenario.locate(error) if error.key else error) from None
+        async with runtime_of(asked) as simulator:
+            if isinstance(simulator, OwnRuntime):  # another may have other plugins
+                await asyncio.to_thread(scenarios.check, scenario)
+            try:
+                result = await sessions.reset(simulator, scenario.config)
+            except InputError as error:
+                raise scenario.locate(error) from None
         return reply(result | {"warnings": scenario.warnings})
 
     @routes.post("/scenarios/maze/generate", **in_body(Maze, seed=7, lengthCells=12))
@@ -237,6 +240,7 @@ def router(operator: Operator) -> APIRouter:
         """Reset the runtime to a new maze, paused."""
         asked = await Maze.read(request)
         maze = asked.model_dump(by_alias=True, exclude=set(Addressed.model_fields))
-        return reply({"maze": maze, "reset": await reset(asked, asked.scene())})
+        async with runtime_of(asked) as simulator:
+            return reply({"maze": maze, "reset": await sessions.reset(simulator, asked.scene())})
 
     return routes

@@ -1,0 +1,284 @@
+"""Sessions on the server's own runtime."""
+
+import contextlib
+import select
+import socket
+
+import pytest
+
+from support.operating import BackendChecks, Seat, SimulatedVehicle, picture, steady_model
+from support.processes import wait_for
+from uavsim.client import SimClient
+
+ARENA = {"selectedTrackId": "track.basic_arena.v1", "selectedVehicleId": "vehicle.ks0223.v1"}
+PAIR = ARENA | {"agents": [{"agentId": "a"}, {"agentId": "b"}]}
+
+
+@pytest.fixture
+def runtime(runtime_url):
+    with SimClient(runtime_url, timeout_s=60) as client:
+        client.reset(ARENA)
+        yield client
+        client.pause()
+
+
+@pytest.fixture
+def seat(operator_url, runtime):
+    with Seat(operator_url, "ann") as seat:
+        seat.post("connection/connect")
+        yield seat
+
+
+@pytest.fixture
+def other(operator_url, runtime):
+    with Seat(operator_url, "bob") as seat:
+        seat.post("connection/connect")
+        yield seat
+
+
+@pytest.fixture
+def vehicle(runtime):
+    return SimulatedVehicle(runtime)
+
+
+@pytest.fixture(scope="module")
+def left_model(operator_url):
+    with Seat(operator_url, "ann") as seat:
+        return seat.upload("always-left", steady_model(3))
+
+
+class TestOwnRuntime(BackendChecks):
+    pass
+
+
+def test_connecting_and_leaving_change_nothing(operator_url, runtime, runtime_url):
+    before = runtime.health()
+    with Seat(operator_url, "ann") as seat:
+        status = seat.post("connection/connect", host=runtime_url.replace("127.0.0.1", "LocalHost"))
+        assert status["runtimeLabel"] == "Simulator"
+        seat.flat()
+        picture(seat.try_get("camera/snapshot"))
+    assert runtime.health() == before
+
+
+def test_the_only_session_need_not_be_named(seat, api, operator_url):
+    assert api.get("/api/status").json()["clientId"] == "ann"
+    assert api.post("/api/command", content=b'\xef\xbb\xbf{"Command": " DirStop "}').json()["sent"]
+    assert api.get("/api/status?client_id=ann&runtime_mode=SIM").json()["tcpConnected"]
+    assert not api.get("/api/status?clientId=ann&runtimeMode=pi").json()["tcpConnected"]
+    with Seat(operator_url, "bob") as other:
+        other.post("connection/connect")
+        assert "2 sessions" in api.post("/api/command?command=DirForward").json()["error"]
+        assert api.post("/api/autopilot/stop").json()["isRunning"] is False
+
+
+def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_model):
+    runtime.reset(PAIR)
+    a, b = SimulatedVehicle(runtime, "a"), SimulatedVehicle(runtime, "b")
+    catalog = other.post("unity/client-selection", controlAgentId="b")
+    assert (catalog["selectedControlAgentId"], catalog["selectedCameraAgentId"]) == ("b", "a")
+    other.hold("DirRight", lambda: b.left_turn_radps() < -0.5)
+    assert a.is_still()
+    # The lapse of bob's command, and then his leaving, fall within ann's run on that agent.
+    seat.post("autopilot/start", modelId=left_model, agentId="b")
+    other.post("connection/disconnect")
+    assert seat.wait_for_steps(5)["agentId"] == "b"
+
+
+def test_the_shipped_policy_finishes_a_maze(seat):
+    seat.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=5)
+    seat.post("autopilot/start", modelId="shipped")
+    assert seat.wait_for_end()["stopReason"] == "the route is completed"
+
+
+def test_a_reset_ends_the_run(seat, runtime, left_model):
+    seat.post("autopilot/start", modelId=left_model)
+    runtime.reset(ARENA)
+    assert seat.wait_for_end()["stopReason"] == "the scene was reset"
+    assert runtime.health()["playing"] is False
+
+
+def test_a_bound_model_drives_and_an_unknown_one_is_refused(seat, left_model):
+    seat.post("model-bindings", modelId=left_model)
+    assert seat.post("autopilot/start")["modelId"] == left_model
+    assert seat.try_post("autopilot/start", modelId="nothing").status_code in (400, 404)
+    assert seat.get("autopilot/status")["isRunning"]
+
+
+def test_camera_commands_the_speed_setting_and_the_scan(seat, runtime):
+    runtime.play()
+    seat.hold("CamLeft", lambda: float(seat.flat()["camera.pan_deg"]) < -15)
+    seat.post("sensors/config", drive_speed_percent=30, scanSettleMs=100, scanIntervalSec=0)
+    seat.hold("DirForward", lambda: seat.flat()["drive.left_pwm_norm"] == "0.3")
+    seat.post("sensors/config", scanSettleMs=450, autoScanEnabled=True)
+    wait_for(lambda: "ultrasonic.scan.left_cm" in seat.flat(), "a sweep")
+    seat.post("sensors/ultrasonic/auto-scan", enabled=False)
+    assert "ultrasonic.scan.left_cm" not in seat.flat()
+
+
+def test_a_drone_holds_its_height_and_a_car_steers(seat, runtime, vehicle):
+    runtime.reset(ARENA | {"selectedVehicleId": "vehicle.drone.simple.v1"})
+    height_m = runtime.state()["state"]["pose"]["position"]["y"]
+    seat.hold("DirForward", lambda: vehicle.speed_mps() > 0.5)
+    assert runtime.state()["state"]["pose"]["position"]["y"] == pytest.approx(height_m, abs=0.01)
+    assert "no servos" in seat.try_post("led/clear").json()["error"]
+    cars = [v for v in runtime.contract()["availableVehicles"] if "ackermann" in v["deviceType"]]
+    seat.post("unity/runtime-selection", vehicleId=cars[0]["deviceId"])
+    seat.hold("DirLeft", lambda: vehicle.left_turn_radps() > 0.02)
+
+
+def test_a_selection_waits_until_it_is_applied(seat, runtime):
+    episode, maze = runtime.health()["episode"], "track.cardboard_maze.v1"
+    driver_view = picture(seat.try_get("camera/snapshot"))
+    assert seat.post("unity/runtime-selection", cameraMode="Chase")["selectedCameraMode"] == "chase"
+    assert (picture(seat.try_get("camera/snapshot")) != driver_view).mean() > 0.3
+    catalog = seat.post(
+        "unity/runtime-selection", trackId=maze, cameraMode="driver", applyImmediately=False
+    )
+    assert catalog["selectedTrackId"] == maze
+    assert runtime.health()["episode"] == episode
+    assert maze in [track["id"] for track in seat.get("unity/runtime-catalog")["tracks"]]
+    agents = [{"agent_id": "x"}, {"agentId": "y", "isPrimary": True}]
+    catalog = seat.post("unity/runtime-selection", agents=agents, collisionsEnabled=False)
+    assert [(a["agentId"], a["isPrimary"]) for a in catalog["agents"]] == [("x", 0), ("y", 1)]
+    assert runtime.health()["activeTrackId"] == maze
+
+
+def test_a_maze_is_generated_from_its_seed(seat):
+    def ending(**fields):
+        made = seat.post("scenarios/maze/generate", lengthCells=5, agentId="mouse", **fields)
+        assert made["maze"]["lengthCells"] == 5
+        assert made["reset"]["activeAgentId"] == "mouse"
+        return {pair["key"]: pair["value"] for pair in made["reset"]["info"]}
+
+    assert ending(seed=1)["route.total_waypoints"] == "5"
+    assert ending(seed=1) == ending(seed=1)
+
+
+def test_scenarios_are_listed_and_loaded_from_their_folders_only(
+    seat, runtime, operator_server, tmp_path
+):
+    folder = operator_server.home / "scenarios"
+    folder.mkdir(exist_ok=True)
+    text = "displayName: Mine\r\ninclude: maze\r\nagents:\r\n  vehicles:\r\n  - agentId: mine\r\n"
+    (folder / "Mine.YML").write_text(text, "utf-8-sig")
+    (folder / "broken.yaml").write_text("world:\n  trackId: track.nowhere\n")
+    (folder / "slip.yaml").write_text("include: maze\nworld: {params: {maze.lenght_cells: 3}}\n")
+    (tmp_path / "outside.yaml").write_text(text)
+    (folder / "link.yaml").symlink_to(tmp_path / "outside.yaml")
+    listed = seat.get("scenarios")
+    items = {item["fileName"]: item for item in listed["items"]}
+    assert listed["count"] == len(items)
+    assert "link.yaml" not in items
+    assert items["maze.yaml"]["displayName"] == "Cardboard maze"
+    assert items["Mine.YML"]["displayName"] == "Mine"
+    assert seat.post("scenarios/load", filePath="corridor")["activeAgentId"] == "ego"
+    loaded = seat.post("scenarios/load", filePath=items["Mine.YML"]["filePath"])
+    assert loaded["activeAgentId"] == "mine"
+    before = runtime.health()
+    for path, cause in [
+        (tmp_path / "outside.yaml", "outside the scenario folders"),
+        (f"../../{tmp_path.name}/outside.yaml", "outside the scenario folders"),
+        ("link.yaml", "outside the scenario folders"),
+        ("x" * 4000, "no scenario"),
+        ("broken.yaml", "broken.yaml:2"),
+        ("slip", "Did you mean 'maze.length_cells'"),
+    ]:
+        refusal = seat.try_post("scenarios/load", filePath=str(path))
+        assert refusal.status_code == 400
+        assert cause in refusal.json()["error"]
+    assert runtime.health() == before
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "cause"),
+    [
+        ("connection/connect", {"runtimeMode": "real"}, "host: is required"),
+        ("connection/connect", {"runtimeMode": "boat"}, "runtimeMode"),
+        ("connection/connect", {"host": "a b/c"}, "host"),
+        ("connection/connect", {"port": 65536}, "port"),
+        ("connection/connect", {"clientId": "x" * 129}, "clientId"),
+        ("command", {}, "command: is required"),
+        ("command", {"command": "DirForward", "agentId": "nobody"}, "Unknown agent"),
+        ("command", {"command": "DirStop", "agentId": "ego\0"}, "NUL"),
+        ("autopilot/start", {"loopIntervalMs": "soon"}, "loopIntervalMs"),
+        ("unity/runtime-selection", {"trackId": "no", "applyImmediately": False}, "Unknown track"),
+        ("unity/runtime-selection", {"runtimeMode": "real"}, "no scene"),
+        ("unity/client-selection", {"cameraAgentId": "nobody"}, "Unknown agent"),
+        ("scenarios/maze/generate", {"lengthCells": 10**6}, "length_cells"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(seat, runtime, path, fields, cause):
+    before = runtime.health()
+    refusal = seat.try_post(path, **fields)
+    assert refusal.status_code == 400
+    assert cause in refusal.json()["error"]
+    assert runtime.health() == before
+    assert seat.get("status")["tcpConnected"]
+
+
+def test_broken_bodies_and_foreign_pages_are_refused(api):
+    for body in (b"{", b"[1]", b"[" * 100_000, b'{"command": "\\ud800"}', b"\xff"):
+        assert api.post("/api/command", content=body).status_code == 400
+    assert api.post("/api/command", content=b" " * (2**20 + 1)).status_code == 413
+    for header in (
+        {"Host": "a.test"},
+        {"Origin": "http://a.test"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ):
+        assert api.get("/api/status", headers=header).status_code == 403
+
+
+def test_every_route_is_on_the_openapi_pages(api):
+    paths = api.get("/openapi.json").json()["paths"]
+    body = paths["/api/led/custom"]["post"]["requestBody"]["content"]["application/json"]
+    assert body["schema"]["required"] == ["frameHex"]
+    assert "portFrom" in [p["name"] for p in paths["/api/unity/discover"]["get"]["parameters"]]
+    assert api.get("/", follow_redirects=True).url.path == "/docs"
+
+
+@contextlib.contextmanager
+def neighbouring_ports(count):
+    """Listening sockets on consecutive ports, which accept nothing."""
+    while True:
+        with contextlib.ExitStack() as stack:
+            bound = [stack.enter_context(socket.create_server(("127.0.0.1", 0)))]
+            first = bound[0].getsockname()[1]
+            try:
+                for port in range(first + 1, first + count):
+                    bound.append(stack.enter_context(socket.create_server(("127.0.0.1", port))))
+            except (OSError, OverflowError):
+                continue
+            yield first, bound
+            return
+
+
+def test_discovery_probes_at_most_16_ports(api, runtime_url):
+    port = int(runtime_url.rsplit(":", 1)[1])
+    found = api.get("/api/unity/discover", params={"portFrom": port, "portTo": port}).json()
+    assert [(i["baseUrl"], i["healthy"]) for i in found["instances"]] == [(runtime_url, True)]
+    with neighbouring_ports(18) as (first, bound):
+        found = api.get(f"/api/unity/discover?port_from={first}&port_to={first + 17}").json()
+        assert (found["count"], found["portTo"]) == (0, first + 15)
+        called, _, _ = select.select(bound, [], [], 0)
+        assert bound[0] in called
+        assert not set(called) & set(bound[16:])
+
+
+def test_stalled_streams_slow_nobody_and_are_limited_in_number(seat, operator_url):
+    port = int(operator_url.rsplit(":", 1)[1])
+    request = b"GET /api/camera/mjpeg?clientId=ann HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    seat.post("unity/runtime-selection", cameraMode="driver")
+    with contextlib.ExitStack() as stack:
+        for _ in range(16):
+            line = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+            line.sendall(request)
+            assert line.recv(12) == b"HTTP/1.1 200"
+        assert "limit of 16" in seat.try_get("camera/mjpeg").json()["error"]
+        assert seat.post("command", command="DirStop")["sent"]
+
+    def has_room():
+        with seat.http.stream("GET", "camera/mjpeg", params=seat.who) as stream:
+            return stream.is_success
+
+    wait_for(has_room, "the streams to be given up")

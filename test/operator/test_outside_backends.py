@@ -1,0 +1,255 @@
+"""Sessions on a runtime at an address, and on a robot."""
+
+import contextlib
+import http.server
+import signal
+import threading
+
+import httpx
+import pytest
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from support.operating import BackendChecks, Seat, SimulatedVehicle, steady_model
+from support.processes import serve, wait_for
+from support.robot import emulated_robot
+from uavsim.client import SimClient
+
+ARENA = {"selectedTrackId": "track.basic_arena.v1", "selectedVehicleId": "vehicle.ks0223.v1"}
+SHORT_MAZE = {"seed": 3, "lengthCells": 5, "leftTurns": 1, "rightTurns": 1}
+SECRET = "a-secret-of-the-other-runtime"
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    """The operator's, and one with a token. Both start empty."""
+    home = str(tmp_path_factory.mktemp("home"))
+    with serve(RUSIM_HOME=home) as ours, serve(UAVSIM_API_TOKEN=SECRET) as theirs:
+        yield ours, theirs
+        assert "Traceback" not in ours.output + theirs.output
+
+
+@pytest.fixture(scope="module")
+def url(servers):
+    return servers[0].operator_url()
+
+
+@pytest.fixture(scope="module")
+def left_model(url):
+    with Seat(url, "ann") as seat:
+        return seat.upload("always-left", steady_model(3))
+
+
+def port_of(url):
+    return int(url.rsplit(":", 1)[1])
+
+
+@contextlib.contextmanager
+def ui_of(url, client_id):
+    with connect(url.replace("http", "ws") + "/hub/telemetry", proxy=None) as line:
+        line.send('{"protocol":"json","version":1}\x1e')
+        line.recv()
+        line.send(f'{{"type":1,"target":"BindClient","arguments":["{client_id}"]}}\x1e')
+        yield line
+
+
+class TestRemoteRuntime(BackendChecks):
+    @pytest.fixture
+    def runtime(self, servers):
+        with SimClient(servers[1].url(), 60, SECRET) as client:
+            client.reset(ARENA)
+            yield client
+            client.pause()
+
+    @pytest.fixture
+    def seat(self, url, runtime):
+        with Seat(url, "ann") as seat:
+            status = seat.post("connection/connect", host=runtime.base_url, token=SECRET)
+            assert status["runtimeLabel"] == "Remote simulator"
+            yield seat
+
+    @pytest.fixture
+    def vehicle(self, runtime):
+        return SimulatedVehicle(runtime)
+
+    def test_watching_steps_nothing_and_a_playing_world_plays_on(self, seat, runtime):
+        seat.flat()
+        assert runtime.health()["tick"] == 0
+        runtime.play()
+        seat.hold("DirForward", lambda: not runtime.health()["playing"])
+        wait_for(lambda: runtime.health()["playing"], "the world to play again", 20)
+
+    def test_scenes_go_to_the_runtime_of_the_session(self, seat, runtime):
+        seat.post("scenarios/load", filePath="maze")
+        assert runtime.health()["activeTrackId"] == "track.cardboard_maze.v1"
+        refusal = seat.try_post("scenarios/load", filePath="parking-fleet")
+        assert "start that runtime with it" in refusal.json()["error"]
+
+    def test_the_shipped_policy_finishes_a_maze(self, seat):
+        seat.post("scenarios/maze/generate", **SHORT_MAZE)
+        seat.post("autopilot/start", modelId="shipped")
+        assert seat.wait_for_end()["stopReason"] == "the route is completed"
+
+    def test_a_silent_runtime_ends_the_run(self, seat, servers, vehicle, left_model):
+        self._set_off(seat, vehicle, left_model)
+        servers[1].popen.send_signal(signal.SIGSTOP)
+        try:
+            assert seat.wait_for_end()["stopReason"] == "the link was lost"
+            assert seat.get("health")["status"] == "degraded"
+        finally:
+            servers[1].popen.send_signal(signal.SIGCONT)
+        wait_for(lambda: seat.get("status")["tcpConnected"], "the link to return")
+        wait_for(vehicle.is_still, "the vehicle to stop", 10)
+
+
+class RealVehicle:
+    def __init__(self, robot):
+        self.is_still, self._truth = robot.is_still, robot.truth
+
+    def speed_mps(self):
+        return self._truth()["speed_mps"]
+
+    def left_turn_radps(self):
+        return self._truth()["yaw_rate_radps"]
+
+
+def address_of(robot):
+    ports = {"port": robot.port, "addonPort": robot.addon_port, "cameraPort": robot.camera_port}
+    return {"host": robot.host, **ports}
+
+
+@contextlib.contextmanager
+def driving(url, robot):
+    with Seat(url, "ann", "real-robot") as seat:
+        assert seat.post("connection/connect", **address_of(robot))["tcpConnected"]
+        wait_for(lambda: seat.get("camera/status")["hasFrame"], "the robot's camera")
+        seat.flat()
+        yield seat
+
+
+class TestRealRobot(BackendChecks):
+    @pytest.fixture(scope="class")
+    def robot(self):
+        with emulated_robot("--scenario", "arena") as robot:
+            yield robot
+
+    @pytest.fixture(scope="class")
+    def runtime(self, servers):
+        with SimClient(servers[0].url(), 60) as client:
+            client.reset(ARENA)
+            yield client
+            client.pause()
+
+    @pytest.fixture
+    def seat(self, url, robot):
+        with driving(url, robot) as seat:
+            yield seat
+
+    @pytest.fixture
+    def vehicle(self, robot):
+        return RealVehicle(robot)
+
+    def test_a_robot_has_one_driver(self, seat, url, robot):
+        with Seat(url, "bob", "robot") as other:
+            refusal = other.try_post(
+                "connection/connect", **address_of(robot) | {"host": "localhost"}
+            )
+            assert "'ann' drives this robot" in refusal.json()["error"]
+            seat.post("connection/disconnect")
+            assert other.post("connection/connect", **address_of(robot))["tcpConnected"]
+
+    def test_only_the_loss_of_the_last_ui_stops_it(self, seat, url, vehicle, left_model):
+        def wait_for_uis(count):
+            wait_for(lambda: seat.get("status")["uiConnectedClients"] == count, f"{count} UIs")
+
+        with ui_of(url, "ann"):
+            with ui_of(url, "ann"):
+                wait_for_uis(2)
+                self._set_off(seat, vehicle, left_model)
+            wait_for_uis(1)
+            assert seat.get("autopilot/status")["isRunning"]
+        assert seat.wait_for_end()["stopReason"] == "the last UI left"
+        wait_for(vehicle.is_still, "the robot to stop", 10)
+
+    def test_closing_the_terminal_of_the_server_stops_it(self, robot, vehicle):
+        with serve() as server:
+            seat = Seat(server.operator_url(), "ann", "real-robot")
+            with contextlib.closing(seat.http):
+                seat.post("connection/connect", **address_of(robot))
+                seat.hold("DirLeft", lambda: not vehicle.is_still())
+                seat.post("command", command="DirLeft")
+                server.popen.send_signal(signal.SIGHUP)
+            assert server.popen.wait(30) == 0
+        wait_for(vehicle.is_still, "the robot to stop", 10)
+
+
+def test_the_shipped_policy_takes_a_robot_through_a_maze(url, tmp_path):
+    scenario = tmp_path / "short.yaml"
+    params = "{maze.seed: 3, maze.length_cells: 5, maze.left_turns: 1, maze.right_turns: 1}"
+    scenario.write_text(f"include: maze\nworld:\n  params: {params}\n")
+    with emulated_robot("--scenario", scenario) as robot, driving(url, robot) as seat:
+        seat.post("autopilot/start", modelId="shipped")
+
+        def is_through():
+            status = seat.get("autopilot/status")
+            return robot.truth()["completed"] or not status["isRunning"]
+
+        wait_for(is_through, "the end of the maze", 90)
+        assert robot.truth()["completed"], seat.get("autopilot/status")
+        seat.post("autopilot/start", modelId="shipped")
+        robot.process.popen.kill()
+        assert seat.wait_for_end()["lastError"]
+        wait_for(lambda: not seat.get("status")["tcpConnected"], "the link to drop")
+
+
+def test_the_token_guards_the_operator_and_goes_nowhere_else(servers):
+    heard = []
+
+    class Stranger(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(self.path + str(self.headers))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b'{"status": "ok"}')
+
+    guarded = servers[1].operator_url()
+    assert httpx.get(f"{guarded}/api/status?access_token={SECRET}").status_code == 401
+    assert httpx.get(f"{guarded}/api/camera/status?access_token={SECRET}").status_code == 200
+    hub = guarded.replace("http", "ws") + "/hub/telemetry?access_token="
+    with connect(hub + SECRET, proxy=None) as line:
+        line.send('{"protocol":"json","version":1}\x1e')
+        assert line.recv().startswith("{}")
+    for token, origin in [("wrong", None), (SECRET, "http://a.test")]:
+        with pytest.raises(InvalidStatus), connect(hub + token, origin=origin, proxy=None):
+            pass
+
+    with (
+        http.server.HTTPServer(("127.0.0.1", 0), Stranger) as stranger,
+        Seat(guarded, "ann") as seat,
+    ):
+        threading.Thread(target=stranger.serve_forever, args=[0.05], daemon=True).start()
+        seat.http.headers["Authorization"] = f"Bearer {SECRET}"
+        status = seat.post("connection/connect", host="127.0.0.1", port=stranger.server_port)
+        assert not status["tcpConnected"]
+        assert "does not answer as" in status["lastError"]
+        seat.post("connection/disconnect")
+        stranger.shutdown()
+    assert heard
+    assert SECRET not in "".join(heard)
+
+
+def test_another_runtime_is_discovered_and_an_empty_one_is_given_a_scene(servers):
+    port = port_of(servers[0].url())
+    with serve() as empty, Seat(empty.operator_url(), "ann") as seat:
+        found = seat.get("unity/discover", portFrom=port, portTo=port)
+        assert [instance["baseUrl"] for instance in found["instances"]] == [servers[0].url()]
+        assert seat.get("unity/runtime-catalog")["agents"] == []
+        seat.post("connection/connect")
+        assert seat.get("unity/runtime-catalog")["selectedVehicleId"] == "vehicle.ks0223.v1"
+        assert seat.post("autopilot/start")["modelId"] == "shipped"
+
+        for number in range(63):
+            seat.post("connection/connect", clientId=number)
+        assert "limit of 64" in seat.try_post("connection/connect", clientId="late").json()["error"]
+        seat.post("connection/disconnect", clientId=5)
+        assert seat.post("connection/connect", clientId="late")["tcpConnected"]
