@@ -12,7 +12,7 @@ from typing import Any
 
 from uavsim.errors import UnavailableError
 from uavsim.robot.gate import STOP_REPEATS_S, Gate
-from uavsim.robot.status import ConnectionStatus, Event
+from uavsim.robot.status import ConnectionStatus, Event, Loss
 
 _CONNECT_S, _RETRY_S = 2.0, 0.5
 _BUSY_TICK_S, _IDLE_TICK_S = 0.01, 0.25
@@ -42,6 +42,7 @@ class Control:
     def __init__(self, host: str, port: int, notify: Callable[[Event], None]) -> None:
         self.status = ConnectionStatus(host, port)
         self.incoming = ""
+        self.last_loss = Loss()
         self.addresses: tuple[str, str] | None = None  # ours that faces the robot, and its own
         self.attempted = asyncio.Event()
         self._notify = notify
@@ -69,6 +70,7 @@ class Control:
             raise UnavailableError(f"{command} was not sent: {reason}")
 
     def halt(self, reason: str) -> None:
+        self.last_loss = Loss(self.last_loss.number + 1, reason)
         self._gate.halt(reason)
         self._wake.set()
 
@@ -147,7 +149,8 @@ class Control:
         self._notify("incoming")
 
     def _go_down(self, problem: str | None) -> None:
-        self._gate.halt("the link was down")
+        if self.status.tcp_connected:
+            self.halt("the link was down")
         self.update(tcp_connected=False, last_error=problem)
         for command in list(self._senders):
             self._answer(command, was_written=False)

@@ -19,6 +19,7 @@ from uavsim.robot.status import (
     ConnectionStatus,
     Event,
     Jpeg,
+    Loss,
     Sensed,
     SensorStatus,
     Telemetry,
@@ -149,6 +150,10 @@ class RobotLink:
     @property
     def sensors(self) -> SensorStatus:
         return self._addon.status
+
+    @property
+    def last_loss(self) -> Loss:
+        return self._control.last_loss
 
     @property
     def incoming(self) -> str:

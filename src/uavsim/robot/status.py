@@ -55,6 +55,11 @@ class Telemetry(NamedTuple):
     received_s: float  # when this sample was first seen
 
 
+class Loss(NamedTuple):
+    number: int = 0  # rises each time that the link, the camera or the add-on dies
+    reason: str = ""
+
+
 class Sensed(NamedTuple):
     values: dict[str, float]
     age_s: float  # infinite before the first sample

@@ -1,0 +1,196 @@
+"""The node `robot_link`: a real KS0223 behind the topics of a simulated one."""
+
+import asyncio
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+import simplejpeg
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Twist
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image, Range
+from std_msgs.msg import Header, String
+from uavsim_msgs import msg
+
+from uavsim.errors import UnavailableError
+from uavsim.nodes import ks0223_names as names
+from uavsim.nodes import standard
+from uavsim.nodes.convert import pack_values
+from uavsim.nodes.names import ros_names
+from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.robot.helm import Helm, Shares
+from uavsim.robot.link import RobotLink
+from uavsim.robot.protocol import CONTROL_PORT, STOP, sensed_values
+from uavsim.sim.camera import mount_for
+from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.vehicles.ks0223 import KS0223
+
+_TURN_S, _RENEW_S, _DIAGNOSE_S = 0.02, 0.1, 0.5
+
+
+class _Readings:
+    """Publishes each picture and each sample once, stamped with its arrival."""
+
+    def __init__(self, node: Node, name: str, link: RobotLink) -> None:
+        self._name, self._link = name, link
+        self._image = Outlet(node, Image, f"{name}/{names.IMAGE}")
+        self._info = Outlet(node, CameraInfo, f"{name}/camera/front/camera_info")
+        self.range = Outlet(node, Range, f"{name}/ultrasonic/front")
+        self._telemetry = Outlet(node, msg.Values, f"{name}/{names.TELEMETRY}")
+        self._mount = mount_for(KS0223, "driver", None)
+        self._frame_s = self._sample_s = -math.inf
+
+    def _header(self, at: datetime, frame: str) -> Header:
+        stamp = Time(sec=int(at.timestamp()), nanosec=at.microsecond * 1000)
+        return Header(stamp=stamp, frame_id=f"{self._name}/{frame}")
+
+    def publish(self) -> None:
+        if (jpeg := self._link.latest_jpeg) and jpeg.received_s > self._frame_s:
+            self._frame_s, header = jpeg.received_s, self._header(jpeg.at, "camera_optical")
+            if self._image.is_heard:
+                rgb = simplejpeg.decode_jpeg(jpeg.data)
+                self._image.publish(standard.image(header, rgb, "rgb8"))
+            if self._info.is_heard:
+                self._info.publish(
+                    standard.camera_info(header, self._mount, jpeg.width, jpeg.height)
+                )
+        if (sample := self._link.telemetry) and sample.received_s > self._sample_s:
+            self._sample_s, values = sample.received_s, sensed_values(sample.nested)
+            self._telemetry.publish(pack_values(values))
+            if RANGE_KEY in values and KS0223.ultrasonic:
+                header = self._header(sample.at, "ultrasonic")
+                self.range.publish(
+                    standard.ultrasonic(header, KS0223.ultrasonic, values[RANGE_KEY])
+                )
+
+
+class _Driver:
+    """It renews each command, so if the executor hangs, the link's own thread stops the robot."""
+
+    def __init__(
+        self, node: Node, name: str, link: RobotLink, loop: asyncio.AbstractEventLoop
+    ) -> None:
+        self._node, self._name, self._link, self._loop = node, name, link, loop
+        self._helm, self._readings = Helm(), _Readings(node, name, link)
+        self._command, self._sent_s = STOP, -math.inf
+        self._loss, self._polls_fast = link.last_loss, False
+        self._told: str | None = None
+        self._state = Outlet(node, String, f"{name}/{names.DISABLED_BY}", LATCHED)
+        self._diagnostics = Outlet(node, DiagnosticArray, "/diagnostics")
+        self._connection = ""
+        self._listen(names.CMD_VEL, self._helm.from_person)
+        self._listen(names.AUTOPILOT_CMD_VEL, self._helm.from_autopilot)
+        self._serve(f"{name}/enable", self._enable)
+        self._serve(f"{name}/stop", lambda: self._helm.disable("it was stopped"))
+        self._serve("emergency_stop", lambda: self._helm.latch(True))
+        self._serve("clear_emergency_stop", lambda: self._helm.latch(False))
+        node.create_timer(_TURN_S, self._turn, clock=STEADY_CLOCK)
+        node.create_timer(_DIAGNOSE_S, self._diagnose, clock=STEADY_CLOCK)
+
+    def _listen(self, topic: str, take: Any) -> None:
+        def hear(twist: Any) -> None:
+            take(Shares.of(twist.linear.x, twist.angular.z), time.monotonic())
+            self._steer()
+
+        self._node.create_subscription(Twist, f"{self._name}/{topic}", hear, names.NEWEST)
+
+    def _serve(self, name: str, work: Any) -> None:
+        def work_and_steer() -> None:
+            self._steer()  # an earlier loss must not undo an enable
+            work()
+            self._steer(insist=True)
+
+        names.serve_trigger(self._node, name, work_and_steer)
+
+    def _enable(self) -> None:
+        if not (connection := self._link.connection).tcp_connected:
+            raise UnavailableError(connection.last_error or "the robot is not connected")
+        if problem := self._helm.enable():
+            raise UnavailableError(problem)
+
+    def _steer(self, *, insist: bool = False) -> None:
+        helm, now_s = self._helm, time.monotonic()
+        if (loss := self._link.last_loss) != self._loss:
+            self._loss = loss
+            helm.disable(loss.reason)
+        command = helm.command(now_s)
+        is_due = command != STOP and now_s - self._sent_s >= _RENEW_S
+        if insist or is_due or command != self._command:
+            self._command, self._sent_s = command, now_s
+            asyncio.run_coroutine_threadsafe(self._send(command), self._loop)
+        if helm.disabled_by != self._told:
+            self._told = helm.disabled_by
+            self._state.publish(String(data=self._told))
+            self._node.get_logger().info(f"disabled: {self._told}" if self._told else "enabled")
+
+    async def _send(self, command: str) -> None:
+        with contextlib.suppress(UnavailableError):  # a newer one came, or `last_loss` will tell
+            await self._link.send(command)
+
+    def _turn(self) -> None:
+        self._steer()
+        self._readings.publish()
+        wanted = not self._helm.disabled_by or self._readings.range.is_heard
+        if wanted != self._polls_fast:
+            self._polls_fast = wanted
+            self._loop.call_soon_threadsafe(self._link.poll_fast, wanted)
+
+    def _diagnose(self) -> None:
+        link, helm = self._link, self._helm
+        connection = link.connection
+        address = f"{connection.target_host}:{connection.target_port}"
+        values = {
+            "link": "ok" if connection.tcp_connected else connection.last_error or "connecting",
+            "camera": "ok" if link.camera.has_frame else link.camera.last_error or "no picture",
+            "add-on": link.sensors.last_error or ("ok" if link.telemetry else "no telemetry"),
+        }
+        level = DiagnosticStatus.OK if set(values.values()) == {"ok"} else DiagnosticStatus.WARN
+        is_error = helm.emergency_stop or not connection.tcp_connected
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.ERROR if is_error else level,
+            name=f"robot_link: {self._name}",
+            message=f"disabled: {helm.disabled_by}" if helm.disabled_by else "enabled",
+            hardware_id=address,
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        header = Header(stamp=self._node.get_clock().now().to_msg())
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[status]))
+        if (summary := ", ".join(map(": ".join, values.items()))) != self._connection:
+            self._connection = summary
+            self._node.get_logger().info(summary)
+
+
+@contextlib.contextmanager
+def _opened(link: RobotLink) -> Iterator[asyncio.AbstractEventLoop]:
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="robot link", daemon=True)
+    thread.start()
+    try:
+        asyncio.run_coroutine_threadsafe(link.open(), loop)
+        yield loop
+    finally:
+        asyncio.run_coroutine_threadsafe(link.close(), loop).result()
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+def main() -> None:
+    with running_node("robot_link") as node:
+        (name,) = ros_names([parameter(node, "agent", "ego", "The robot's name in topics.")])
+        link = RobotLink(
+            parameter(node, "host", "", "The robot's name or IPv4 address. It is required."),
+            parameter(node, "port", CONTROL_PORT, "TCP, for commands."),
+            parameter(node, "addon_port", 0, "0 is UAVSIM_ROBOT_ADDON_PORT, or 8765.") or None,
+            parameter(node, "camera_port", 0, "0 is UAVSIM_ROBOT_CAMERA_PORT, or 5051.") or None,
+        )
+        with _opened(link) as loop:
+            _Driver(node, name, link, loop)
+            spin_until_signal(node)
