@@ -5,3 +5,6 @@ description: The shipped policy drives from the camera and the ultrasonic sensor
 vehicle:
   params:
     controller.profile: autopilot
+
+# A policy that cuts a corner must not miss a waypoint, which it cannot see.
+route: {reachDistanceM: 0.4}

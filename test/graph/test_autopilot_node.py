@@ -29,7 +29,8 @@ def test_the_node_finishes_a_maze_with_the_hash_of_one_process(tmp_path, seed):
 
 
 def test_in_real_time_it_is_started_by_a_service_and_a_frozen_node_stops_the_robot():
-    with launch("scenario:=maze", "seed:=3", *ONLY_THE_AUTOPILOT) as graph, Probe() as probe:
+    idle = "set:=controller.profile=none maze.length_cells=6"
+    with launch("scenario:=maze-autopilot", idle, *ONLY_THE_AUTOPILOT) as graph, Probe() as probe:
         client = SimClient(graph.url())
 
         def call(name, **settings):
