@@ -20,7 +20,6 @@ class Operator:
         self.events = Events()
         self.sessions = Sessions(link, self.events, address)
         self._closing = contextlib.AsyncExitStack()
-        # Further services go here, each with `self._closing.push_async_callback(service.close)`.
         self.logs = Logs(home_dir() / "logs", self.sessions, self.events)
         self.on_close(self.logs.stop)
         self.replays = Replays(self.logs.folder, self.sessions, self.events, link)

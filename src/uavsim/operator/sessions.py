@@ -206,10 +206,10 @@ class Sessions:
     def _outside(self) -> list[Session]:
         return [s for s in self if s.backend and not isinstance(s.backend, OwnRuntime)]
 
-    async def _is_latched(self) -> bool:
+    async def _is_latched(self, patience_s: float | None = _LATCH_ANSWER_S) -> bool:
         """Our runtime's emergency stop holds for every session. If it is silent, as last heard."""
         with contextlib.suppress(UavsimError, TimeoutError):
-            async with asyncio.timeout(_LATCH_ANSWER_S):
+            async with asyncio.timeout(patience_s):
                 latched = (await self._link.status()).emergency_stop
             if latched and not self._latched:
                 for session in self._outside():
@@ -219,7 +219,7 @@ class Sessions:
 
     async def _watch_latch(self) -> None:
         while self._outside():
-            await self._is_latched()
+            await self._is_latched(patience_s=None)  # a busy runtime is still heard
             await asyncio.sleep(_LATCH_POLL_S)
 
     async def close(self) -> None:
