@@ -65,9 +65,6 @@ class Rig:
         time.sleep(0.5)
         return self.robot.truth() == before
 
-    def pid_of(self, node):
-        return int(self.graph.expect(rf"{node}.*pid \[(\d+)\]")[1])
-
 
 @pytest.fixture(scope="module")
 def robot():
@@ -137,16 +134,15 @@ class TestOneLaunch:
                 rig.robot.process.popen.send_signal(signal.SIGCONT)
             assert rig.stays_still()
 
-    def test_sigterm_stops_the_robot(self, rig):
+    def test_a_closed_terminal_stops_the_robot(self, rig):
         assert rig.call("ego/enable").success
         with rig.turning(3.0):
             rig.wait_for_turn(1)
-            os.kill(rig.pid_of("robot_link"), signal.SIGTERM)
-            wait_for(rig.graph.is_gone, "the launch to end")
-        assert rig.stays_still()
+            os.killpg(rig.graph.popen.pid, signal.SIGHUP)
+            assert rig.stays_still()
 
 
-def test_a_killed_launch_stops_the_robot(robot):
+def test_a_killed_launch_stops_the_robot_by_sigterm(robot):
     with launched(robot) as rig:
         assert rig.call("ego/enable").success
         with rig.turning(3.0):

@@ -8,9 +8,13 @@ import time
 import pytest
 from PIL import Image
 
-from support.processes import rusim, wait_for
+from support.processes import wait_for
 from support.robot import emulated_robot
 from uavsim.autopilot.actions import Decision
+from uavsim.cli.options import make_runtime
+from uavsim.errors import InputError
+from uavsim.robot.emulated import EmulatedRobot
+from uavsim.robot.firmware import Firmware
 from uavsim.robot.link import RobotLink
 from uavsim.sim.command import DISCRETE_ACTIONS
 
@@ -92,5 +96,6 @@ def test_patched_firmware_stops_by_itself_and_a_collision_is_printed():
 
 
 def test_another_vehicle_is_refused():
-    ended = rusim("robot", "emulate", "--scenario", "quadrotor-hover", "--port", 0)
-    assert (ended.returncode, "should be vehicle.ks0223.v1" in ended.stderr) == (1, True)
+    scene = make_runtime(None, None, "quadrotor-hover", None, None, None).require_scene()
+    with pytest.raises(InputError, match=r"should be vehicle\.ks0223\.v1"):
+        EmulatedRobot(scene, Firmware(is_patched=False))

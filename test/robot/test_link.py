@@ -146,22 +146,40 @@ async def test_a_reconnection_resumes_no_motion_under_a_held_key(link, peer):
     await until(lambda: "DirLeft" in peer.reads)
 
 
-@with_link
-async def test_after_a_gap_in_the_radio_the_same_connection_gets_a_stop(link, peer):
+@contextlib.contextmanager
+def radio_gap(peer):
+    """The peer's own socket loses every packet, by a filter of one instruction: keep 0 bytes."""
     line, attach_filter, detach_filter = peer.lines[0].get_extra_info("socket"), 26, 27
     drop_all = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0))
-    await link.send("DirForward")
-    await until(lambda: "DirForward" in peer.reads)
     try:
         program = struct.pack("HP", 1, ctypes.addressof(drop_all))
         line.setsockopt(socket.SOL_SOCKET, attach_filter, program)
     except OSError:
         pytest.skip("this system cannot make a socket lose its packets")
-    assert "stopped answering" in await hold_until_refused(link)
-    assert not link.connection.tcp_connected
+    yield
     line.setsockopt(socket.SOL_SOCKET, detach_filter, 0)
+
+
+@with_link
+async def test_after_a_gap_in_the_radio_the_same_connection_gets_a_stop(link, peer):
+    await link.send("DirForward")
+    await until(lambda: "DirForward" in peer.reads)
+    with radio_gap(peer):
+        assert "stopped answering" in await hold_until_refused(link)
+        assert not link.connection.tcp_connected
     await until(lambda: link.connection.tcp_connected and peer.reads[-1] == "DirStop")
     assert (set(peer.reads), len(peer.lines)) == ({"DirForward", "DirStop"}, 1)
+
+
+@with_link
+async def test_a_motion_that_arrives_after_the_close_is_not_the_last_word(link, peer):
+    await link.send("DirLeft")
+    await until(lambda: "DirLeft" in peer.reads)
+    with radio_gap(peer):
+        await hold_until_refused(link)
+        await link.close()
+    await until(peer.lines[0].is_closing)
+    assert peer.reads[-1].endswith("DirStop")
 
 
 @with_link

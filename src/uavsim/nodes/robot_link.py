@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -191,6 +192,9 @@ def main() -> None:
             parameter(node, "addon_port", 0, "0 is UAVSIM_ROBOT_ADDON_PORT, or 8765.") or None,
             parameter(node, "camera_port", 0, "0 is UAVSIM_ROBOT_CAMERA_PORT, or 5051.") or None,
         )
+        # A closed terminal, Ctrl-\ and Ctrl-Z would each leave the motors running.
+        for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
+            signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
         with _opened(link) as loop:
             _Driver(node, name, link, loop)
             spin_until_signal(node)

@@ -12,6 +12,7 @@ from typing import Any
 
 from uavsim.errors import UnavailableError
 from uavsim.robot.gate import STOP_REPEATS_S, Gate
+from uavsim.robot.protocol import STOP
 from uavsim.robot.status import ConnectionStatus, Event, Loss
 
 _CONNECT_S, _RETRY_S = 2.0, 0.5
@@ -50,7 +51,7 @@ class Control:
         self._wake = asyncio.Event()
         self._senders: dict[str, list[asyncio.Future[bool]]] = {}
         self._written_s = 0.0
-        self._writes = 0
+        self._writes, self._last_written = 0, STOP
 
     def update(self, **changes: Any) -> None:
         before, self.status = self.status, self.status._replace(**changes)
@@ -90,7 +91,10 @@ class Control:
             try:
                 with socket.socket() as line:
                     await self._connect(line, host, port)
-                    await self._serve(line)
+                    try:
+                        await self._serve(line)
+                    finally:
+                        self._leave_stopped(line)
             except OSError as error:
                 problem = f"the robot at {host}:{port}: {_explained(error)}"
             finally:
@@ -129,6 +133,7 @@ class Control:
                 if command := self._gate.due(now_s):
                     line.sendall(command.encode())
                     self._written_s, self._writes = now_s, self._writes + 1
+                    self._last_written = command
                     self._answer(command, was_written=True)
             elif now_s - self._written_s > _STALLED_S:
                 self._go_down(f"the robot at {self.status.target_host} has stopped answering")
@@ -136,6 +141,12 @@ class Control:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_TICK_S if self._gate.is_idle else _BUSY_TICK_S):
                     await self._wake.wait()
+
+    def _leave_stopped(self, line: socket.socket) -> None:
+        """The system still delivers what is under way after a close, so a stop has to be last."""
+        if self._last_written != STOP:
+            with contextlib.suppress(OSError):
+                line.send(STOP.encode())
 
     def _read(self, line: socket.socket) -> None:
         try:
