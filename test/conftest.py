@@ -26,7 +26,8 @@ for name in ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_A
 # No test reads or writes the user's own models and logs.
 _home = tempfile.TemporaryDirectory(prefix="rusim-home-")
 os.environ["RUSIM_HOME"] = _home.name
-os.environ["UAVSIM_OPERATOR_PORT"] = "0"
+os.environ["UAVSIM_OPERATOR_PORT"] = os.environ["UAVSIM_TWIN_PORT"] = "0"
+os.environ["DISPLAY"] = os.environ["WAYLAND_DISPLAY"] = ""  # nor opens a window
 
 
 def pytest_addoption(parser):

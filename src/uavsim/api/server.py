@@ -79,6 +79,8 @@ class Listener:
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=_KEEP_ALIVE_S,
+            ws_ping_interval=2.0,  # an operator whose cable is pulled must not go on driving
+            ws_ping_timeout=3.0,
             ws_max_size=_LARGEST_SOCKET_MESSAGE,
         )
         shown = f"[{self._host}]" if ":" in self._host else self._host

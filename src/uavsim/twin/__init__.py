@@ -1,0 +1,1 @@
+"""The digital twin of an instrumented car: its protocol, motion and state machine."""

@@ -1,0 +1,1 @@
+"""The twin at work: its sockets, recordings and video, and the controller's side."""
