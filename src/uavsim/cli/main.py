@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from uavsim import __version__
-from uavsim.cli import chassis, detour, robot
+from uavsim.cli import chassis, detour, robot, twin
 from uavsim.cli.learn import evaluate, train
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
@@ -20,6 +20,7 @@ app.command("eval")(evaluate)
 app.add_typer(chassis.app, name="chassis")
 app.add_typer(detour.app, name="detour")
 app.add_typer(robot.app, name="robot")
+app.add_typer(twin.app, name="twin")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,462 @@
+"""The twin protocol's five messages. Fields keep the wire's units and axes.
+
+In Python the names are snake_case (`frame.wheels.steer_angle`); on the wire they are camelCase.
+A `null` is the same as leaving a field out, and unknown fields pass.
+"""
+
+import json
+import math
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Pose
+from uavsim.geometry.wire import vector_from_wire, yaw_from_wire
+from uavsim.params import any_case, did_you_mean, dotted, explain
+
+LARGEST_MESSAGE_BYTES = 65_000  # what a datagram holds; real messages are under 2000
+LARGEST_VIDEO = (3840, 2160)
+
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, not {str(value).lower()}")
+    return value
+
+
+def _label(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _color(text: str) -> str:
+    digits = text.strip().removeprefix("#").upper() or "FFFFFF"
+    if len(digits) not in (3, 6, 8) or set(digits) - set("0123456789ABCDEF"):
+        raise ValueError(f"should be a colour such as #FFFFFF, not {quoted(text)}")
+    return "#" + ("".join(2 * digit for digit in digits) if len(digits) == 3 else digits[:6])
+
+
+def _resolution(text: str) -> str:
+    sides = [
+        side.strip() for side in text.lower().replace("\u00d7", "x").replace("*", "x").split("x")
+    ]
+    if len(sides) != 2 or not all(side.isdecimal() for side in sides):
+        raise ValueError(f"should be a size such as 1280x720, not {quoted(text)}")
+    width, height = map(int, sides)
+    if not (16 <= width <= LARGEST_VIDEO[0] and 16 <= height <= LARGEST_VIDEO[1]):
+        raise ValueError("should be from 16x16 to {}x{}, not {}".format(*LARGEST_VIDEO, text))
+    if width % 2 or height % 2:
+        raise ValueError(f"should have even sides, which H.264 needs, not {text}")
+    return f"{width}x{height}"
+
+
+_NUMBER = BeforeValidator(_not_a_flag)
+Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$"), BeforeValidator(_label)]
+Count = Annotated[int, Field(ge=0, lt=2**63), _NUMBER]
+Reading = Annotated[float, Field(ge=-1e6, le=1e6), _NUMBER]
+# Whole milliseconds go out as integers, which is what a typed controller reads.
+Milliseconds = Annotated[
+    float,
+    Field(ge=0, le=4e12),
+    _NUMBER,
+    PlainSerializer(lambda value: int(value) if value == int(value) else value),
+]
+State = Literal["loading", "ready", "running", "paused", "stopped", "playback", "error"]
+Action = Literal["start", "stop", "pause", "resume", "reset", "emergency_stop"]
+ModeType = Literal["realtime", "playback", "standby"]
+PlaybackAction = Literal["play", "pause", "seek", "setSpeed"]
+ViewMode = Literal["driver", "chase"]
+Weather = Literal["sunny", "rain", "fog", "night"]
+
+
+def _choice(choices: Any) -> BeforeValidator:
+    return any_case(*choices.__args__)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, populate_by_name=True, frozen=True, allow_inf_nan=False
+    )
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_none=True)
+
+
+class Received(Part):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            return {key: value for key, value in data.items() if value is not None}
+        return data
+
+
+class Session(Received):
+    session_id: Text = ""
+    task_id: Text = ""
+    task_name: Text = ""
+    create_time: Text = ""
+    sync_timestamp: Milliseconds | None = None
+
+
+class Driver(Received):
+    driver_id: Text = ""
+    name: Text = ""
+    department: Text = ""
+    level: Text = ""
+    avatar: str = ""  # kept, and never fetched
+
+
+class Vehicle(Received):
+    vehicle_id: Text = ""
+    model: Text = ""
+    plate_no: Text = ""
+    color: Annotated[Text, AfterValidator(_color)] = "#FFFFFF"
+    color_name: Text = ""
+
+
+class Scene(Received):
+    scene_id: Text = ""
+    scene_name: Text = ""
+    scene_file: Text = "CityRoad"
+    weather: Annotated[Weather, _choice(Weather)] = "sunny"
+    spawn_point: Text = ""
+    has_gps_mapping: bool = False
+
+
+class RecordingConfig(Received):
+    enabled: bool = False
+    record_id: Text = ""
+    frame_rate: float = Field(50, gt=0, le=1000)
+    video_frame_rate: float = Field(30, ge=1, le=120)
+    video_resolution: Annotated[Text, AfterValidator(_resolution)] = "1280x720"
+
+    @property
+    def video_size(self) -> tuple[int, int]:
+        width, height = self.video_resolution.split("x")
+        return int(width), int(height)
+
+
+class VehicleParams(Received):
+    wheel_radius: float = Field(0.32, ge=0.01, le=3)  # m
+    steering_ratio: float = Field(15.5, ge=0.1, le=100)
+    wheelbase: float = Field(2.68, ge=0.05, le=20)  # m
+
+
+class InitConfig(Received):
+    msg_type: Literal["init"] = "init"
+    timestamp: Milliseconds = 0
+    session: Session = Session()
+    driver: Driver = Driver()
+    vehicle: Vehicle = Vehicle()
+    scene: Scene = Scene()
+    recording: RecordingConfig = RecordingConfig()
+    vehicle_params: VehicleParams = VehicleParams()
+
+
+class Mode(Received):
+    type: Annotated[ModeType, _choice(ModeType)] | None = None
+    playback_id: Text | None = None
+
+
+class PlaybackControl(Received):
+    action: Annotated[PlaybackAction, _choice(PlaybackAction)] | None = None
+    seek_frame: int | None = None  # counted from 0
+    seek_time: float | None = None  # s after the first frame
+    play_speed: float | None = None
+
+
+class Camera(Received):
+    view_mode: Annotated[ViewMode, _choice(ViewMode)] | None = None
+    fov: float | None = Field(None, ge=10, le=150)  # degrees, vertical
+
+
+class Ui(Received):
+    show_dashboard: bool | None = None
+    show_telemetry: bool | None = None
+    show_trajectory: bool | None = None
+    show_minimap: bool | None = None
+
+
+class Command(Received):
+    msg_type: Literal["command"] = "command"
+    timestamp: Milliseconds = 0
+    seq_id: Count | None = None
+    action: Annotated[Action, _choice(Action)] | None = None
+    mode: Mode | None = None
+    playback: PlaybackControl | None = None
+    camera: Camera | None = None
+    ui: Ui | None = None
+
+
+class View(NamedTuple):
+    """What the video shows."""
+
+    view_mode: ViewMode = "chase"
+    fov: float = 60.0
+    show_dashboard: bool = True
+    show_telemetry: bool = True
+    show_trajectory: bool = False
+    show_minimap: bool = True
+
+    def updated(self, command: Command) -> "View":
+        changes: dict[str, Any] = {}
+        for part in filter(None, (command.camera, command.ui)):
+            changes |= part.model_dump(exclude_none=True)
+        return self._replace(**changes)
+
+
+class WheelRpm(Received):
+    fl: Reading | None = None
+    fr: Reading | None = None
+    rl: Reading | None = None
+    rr: Reading | None = None
+
+
+class Engine(Received):
+    rpm: Reading = 0.0
+    torque: Reading = 0.0  # N·m
+
+
+class Imu(Received):
+    """Accelerations in m/s² (ax forward, ay up, az right) and turn rates in rad/s."""
+
+    ax: Reading | None = None
+    ay: Reading | None = None
+    az: Reading | None = None
+    gx: Reading | None = None
+    gy: Reading | None = None
+    gz: Reading | None = None
+
+
+class ShownLights(Received):
+    head: int = Field(0, ge=0, le=2)  # off, dipped, full
+    turn: int = Field(0, ge=0, le=3)  # off, left, right, hazard
+    brake: bool = False
+    reverse: bool = False
+
+
+class Lights(ShownLights):
+    fog: bool = False
+
+
+class Misc(Received):
+    horn: bool = False
+    wiper: int = Field(0, ge=0, le=2)
+    seatbelt: bool = True
+
+
+class DriveData(Received):
+    msg_type: Literal["drive"] = "drive"
+    ts: Milliseconds
+    seq: Count
+    speed: Annotated[float, Field(ge=-1000, le=1000), _NUMBER]  # km/h; the gear gives the direction
+    steer: Annotated[float, Field(ge=-3600, le=3600), _NUMBER]  # degrees of the wheel, right
+    wheel_rpm: WheelRpm | None = None
+    throttle: Reading = 0.0
+    brake: Reading = 0.0
+    handbrake: Reading = 0.0
+    gear: Annotated[int, Field(ge=-1, le=99), _NUMBER] = 0
+    engine: Engine | None = None
+    imu: Imu | None = None
+    lights: Lights = Lights()
+    misc: Misc = Misc()
+
+
+class Position(Part):
+    x: float = 0.0  # east
+    y: float = 0.0  # up
+    z: float = 0.0  # north
+
+
+class Rotation(Position):
+    w: float = 1.0
+
+
+class Euler(Part):
+    pitch: float = 0.0  # degrees, nose up
+    yaw: float = 0.0  # clockwise from north
+    roll: float = 0.0  # right side down
+
+
+class Velocity(Position):
+    speed: float = 0.0  # km/h, while x, y and z are m/s
+
+
+class Wheel(Part):
+    rot: float = 0.0  # degrees in all
+    susp: float = 0.0  # m of compression
+
+
+class Wheels(Part):
+    steer_angle: float = 0.0  # degrees of the front wheels, right
+    fl: Wheel = Wheel()
+    fr: Wheel = Wheel()
+    rl: Wheel = Wheel()
+    rr: Wheel = Wheel()
+
+
+class Visual(Part):
+    gear: int = 0
+    steer_wheel: float = 0.0
+    speedometer: float = 0.0
+    tachometer: int = 0
+    lights: ShownLights = ShownLights()
+
+
+class Gps(Part):
+    valid: bool = False
+    lat: float = 0.0
+    lng: float = 0.0
+    alt: float = 0.0
+    heading: float = 0.0
+
+
+class FrameRecord(Part):
+    """`pos` is the middle of the rear axle, one wheel radius above the ground."""
+
+    msg_type: Literal["frame"] = "frame"
+    ts: Milliseconds
+    seq: Count
+    elapsed: float = 0.0
+    pos: Position = Position()
+    rot: Rotation = Rotation()
+    euler: Euler = Euler()
+    vel: Velocity = Velocity()
+    wheels: Wheels = Wheels()
+    visual: Visual = Visual()
+    gps: Gps = Gps()
+
+
+def axle_pose(frame: FrameRecord) -> Pose:
+    """The middle of the rear axle in the world frame, with the body's tilt."""
+    return Pose(
+        *vector_from_wire((frame.pos.x, frame.pos.y, frame.pos.z)),
+        yaw_from_wire(frame.euler.yaw),
+        -math.radians(frame.euler.pitch),
+        math.radians(frame.euler.roll),
+    )
+
+
+def body_pose(frame: FrameRecord, vehicle: VehicleParams) -> Pose:
+    """The body in the world frame: on the ground, halfway between the axles."""
+    middle = axle_pose(frame).shifted(vehicle.wheelbase / 2, 0.0)
+    return middle._replace(z_m=middle.z_m - vehicle.wheel_radius)
+
+
+class SceneStatus(Part):
+    loaded: bool = False
+    scene_id: str = ""
+    spawn_point_found: bool = False
+
+
+class RecordingStatus(Part):
+    is_recording: bool = False
+    record_id: str = ""
+    frame_count: int = 0
+    duration: float = 0.0  # s
+
+
+class Performance(Part):
+    fps: Annotated[
+        int, BeforeValidator(lambda v: round(v) if type(v) is float and math.isfinite(v) else v)
+    ] = 0
+    render_time: float = 0.0  # ms
+    physics_time: float = 0.0
+    encode_time: float = 0.0
+
+
+class Connection(Part):
+    last_drive_data_seq: int = 0
+    last_drive_data_time: Milliseconds = 0
+    data_loss_count: int = 0
+
+
+class Fault(Part):
+    code: int = 0
+    message: str = ""
+
+
+class PlaybackStatus(Part):
+    """Our addition to the protocol, present in playback only."""
+
+    playback_id: str = ""
+    playing: bool = False
+    frame: int = 0  # the next to go out
+    frame_count: int = 0
+    play_speed: float = 1.0
+
+
+class Status(Part):
+    """From a controller, it is a query."""
+
+    msg_type: Literal["status"] = "status"
+    ts: Milliseconds = 0
+    state: State = "stopped"
+    scene: SceneStatus = SceneStatus()
+    recording: RecordingStatus = RecordingStatus()
+    performance: Performance = Performance()
+    connection: Connection = Connection()
+    error: Fault = Fault()
+    playback: PlaybackStatus | None = None
+
+
+Message: TypeAlias = InitConfig | Command | DriveData | FrameRecord | Status
+_TYPES: dict[str, type[Message]] = {
+    "init": InitConfig,
+    "command": Command,
+    "drive": DriveData,
+    "frame": FrameRecord,
+    "status": Status,
+}
+
+
+def decode(data: bytes) -> dict[str, Any]:
+    """The JSON object in `data`, unchecked."""
+    try:
+        document = json.loads(data.decode("utf-8-sig").rstrip("\0"))
+    except UnicodeDecodeError:
+        raise InputError("the message is not UTF-8 text") from None
+    except RecursionError:
+        raise InputError("the message is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"the message is broken JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError(f"a message should be a JSON object, not {quoted(document)}")
+    return document
+
+
+def from_json(document: dict[str, Any]) -> Message:
+    name = document.get("msgType")
+    if not isinstance(name, str) or name.lower() not in _TYPES:
+        hint = did_you_mean(name, _TYPES) if isinstance(name, str) else ""
+        raise InputError(
+            f"msgType: should be one of {', '.join(_TYPES)}, not {quoted(name)}.{hint}"
+        )
+    try:
+        return _TYPES[name.lower()].model_validate(document | {"msgType": name.lower()})
+    except ValidationError as error:
+        problem = error.errors()[0]
+    raise InputError(f"{name.lower()}.{dotted(problem['loc'])}: {explain(problem)}")
+
+
+def parse(data: bytes) -> Message:
+    """Raises an InputError that names the fault."""
+    if len(data) > LARGEST_MESSAGE_BYTES:
+        raise InputError(f"the message is over the limit of {LARGEST_MESSAGE_BYTES} bytes")
+    return from_json(decode(data))
+
+
+def encode(message: Message) -> bytes:
+    """One line of ASCII, without its end."""
+    return json.dumps(message.to_json(), separators=(",", ":")).encode()
