@@ -1,11 +1,7 @@
 """Trajectories from CSV and YAML files: one point a row, in the world frame."""
 
-import csv
 import difflib
-import io
-import json
 import math
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,10 +11,10 @@ from uavsim.control.trajectory import MOST_POINTS, PointError, Trajectory2D
 from uavsim.control.trajectory_factory import from_poses, poses_along
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Point2D, Pose2D
-from uavsim.scenario.document import read_capped, read_document
+from uavsim.scenario.document import read_document
+from uavsim.scenario.tables import NUMBER, DecimalMarks, Table, find_table, read_number, words
 
 LARGEST_CSV_BYTES = 16 * 2**20
-MOST_TITLE_LINES = 50
 
 # A column's name, its quantity, and what turns it into SI.
 _COLUMNS = {
@@ -35,9 +31,6 @@ _SPELLINGS = {
     "reference_speed_mps": "speed_mps",
 }
 _SYNONYMS = {"heading": "yaw", "theta": "yaw", "th": "yaw", "v": "speed", "velocity": "speed"}
-_NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_COMMENT = re.compile(r"#(\s|$)")  # not a spreadsheet's #DIV/0!
 _LARGEST_NUMBER = 1e9
 
 
@@ -116,32 +109,24 @@ def _numbers(table: _Table) -> dict[str, list[float]]:
 
 
 def _number(index: int, name: str, text: str) -> float:
-    if not text:
-        raise PointError(index, f"{name}: has no value")
-    plain = text.replace("\N{MINUS SIGN}", "-")
-    if not _NUMBER.fullmatch(plain):
-        raise PointError(index, f"{name}: should be a plain number, not {quoted(text)}")
-    if abs(number := float(plain.replace(",", "."))) > _LARGEST_NUMBER:
-        raise PointError(index, f"{name}: {quoted(text)} is beyond ±{_LARGEST_NUMBER:g}")
-    return number
+    try:
+        return read_number(text, _LARGEST_NUMBER)
+    except InputError as error:
+        raise PointError(index, f"{name}: {error}") from None
 
 
 def _check_decimal_marks(table: _Table) -> None:
-    cells = [(index, text) for index, row in enumerate(table.rows) for text in row.cells.values()]
-    if not (commas := [(index, text) for index, text in cells if "," in text]):
-        return
-    index, text = commas[0]
-    if dotted := next((other for _, other in cells if "." in other), None):
-        problem = f"{quoted(text)} has a comma but {quoted(dotted)} has a point"
-        raise PointError(index, f"{problem}; use one decimal mark and no thousands separator")
-    if not table.comma_is_decimal and all(_MAYBE_THOUSANDS.fullmatch(one) for _, one in commas):
-        problem = f"the comma in {quoted(text)} may mark decimals or thousands"
-        raise PointError(index, f"{problem}; use a decimal point and no thousands separator")
+    marks = DecimalMarks(table.comma_is_decimal)
+    for index, row in enumerate(table.rows):
+        for text in row.cells.values():
+            marks.see(index, text)
+    if doubt := marks.doubt():
+        raise PointError(*doubt)
 
 
 def _spelled(heading: str) -> str:
     """`X (m)` as `x_m`."""
-    name = "_".join(re.findall(r"[^\W_]+", heading.lower().replace("°", " deg")))
+    name = "_".join(words(heading))
     return _SPELLINGS.get(name, name)
 
 
@@ -182,7 +167,7 @@ def _read_yaml(file: Path) -> _Table:
             raise InputError(f"{where}: should be a mapping such as {{x_m: 0, y_m: 0}}")
         keys, nodes = list(point.value), list(point.value.values())
         # Between braces, a decimal comma cuts a number short and leaves its tail as a key.
-        if tail := next((key for key in keys if _NUMBER.fullmatch(key)), None):
+        if tail := next((key for key in keys if NUMBER.fullmatch(key)), None):
             raise InputError(f"{where}: {quoted(tail)} is no key; write decimals with a point")
         cells = {}
         for name, place in _known_columns(keys, where).items():
@@ -196,55 +181,20 @@ def _read_yaml(file: Path) -> _Table:
     return _Table(rows)
 
 
+def _is_header(headings: list[str]) -> bool:
+    return {"x", "y"} <= {_spelled(heading).partition("_")[0] for heading in headings}
+
+
 def _read_csv(file: Path) -> _Table:
-    text = _csv_text(file)
-    for delimiter in ",;\t":
-        records = _records(file, text, delimiter)
-        for line, headings in records:
-            if line > MOST_TITLE_LINES:
-                break
-            if {"x", "y"} <= {_spelled(heading).partition("_")[0] for heading in headings}:
-                return _Table(list(_rows(file, line, headings, records)), delimiter == ";")
-    raise InputError(
-        f"{file}:1: no header with x_m and y_m, split by commas, semicolons or tabs, "
-        f"is in the first {MOST_TITLE_LINES} lines"
-    )
+    table = find_table(file, LARGEST_CSV_BYTES, _is_header, "x_m and y_m")
+    return _Table(list(_rows(file, table)), table.comma_is_decimal)
 
 
-def _csv_text(file: Path) -> str:
-    data = read_capped(file, LARGEST_CSV_BYTES)
-    # Only titles and notes can hold letters that another code page would spell differently.
-    return data.decode(json.detect_encoding(data), errors="replace")
-
-
-def _records(file: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold anything, each with the line that it starts on."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    line = 1
-    try:
-        for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
-                yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{file}:{line}: broken CSV: {error}") from None
-
-
-def _rows(
-    file: Path, header_line: int, headings: list[str], records: Iterator[tuple[int, list[str]]]
-) -> Iterator[_Row]:
-    places = _known_columns(headings, f"{file}:{header_line}")
-    points = ((line, cells) for line, cells in records if not _COMMENT.match(cells[0]))
-    for number, (line, cells) in enumerate(points, 1):
+def _rows(file: Path, table: Table) -> Iterator[_Row]:
+    places = _known_columns(table.headings, f"{file}:{table.header_line}")
+    for number, (line, cells) in enumerate(table.records, 1):
         where = f"{file}:{line}: point {number}"
         if number > MOST_POINTS:
             raise InputError(f"{where}: is over the limit of {MOST_POINTS} points")
-        if any(cells[len(headings) :]):
-            raise InputError(
-                f"{where}: has {len(cells)} values under {len(headings)} headings; "
-                "with decimal commas, put semicolons between the values"
-            )
-        # A quote that is never closed would swallow the rest of the path without a word.
-        if any(re.search(r"[\r\n][-+\d.]+[,;\t]", cell) for cell in cells):
-            raise InputError(f"{where}: a quote opened here runs over the points after it")
+        table.check_shape(cells, where, "points")
         yield _Row(line, {name: cells[at] for name, at in places.items() if at < len(cells)})
