@@ -20,7 +20,7 @@ endfunction()
 
 # A SIGINT while Python itself starts would print a traceback; the node takes the signal back.
 foreach(node autopilot robot_link behavior_services chassis_driver controller fleet_controller http_bridge sim_runtime
-    state_estimator)
+    state_estimator twin_link)
   install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "trap '' INT")
 endforeach()
 install_executable(rusim uavsim.cli bin "")

@@ -14,6 +14,7 @@ from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
+from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
 
 Result = TypeVar("Result")
@@ -81,8 +82,18 @@ class LocalLink:
     async def set_accessories(self, order: Order) -> None:
         self._runtime.set_accessories(order)
 
-    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
-        return self._runtime.look(agent_id, mode, width, height)
+    async def mirror(self, agent_id: str, mirror: Mirror) -> None:
+        self._runtime.mirror(agent_id, mirror)
+
+    async def look(
+        self,
+        agent_id: str,
+        mode: str,
+        width: int,
+        height: int,
+        vertical_fov_deg: float | None = None,
+    ) -> Frame:
+        return self._runtime.look(agent_id, mode, width, height, vertical_fov_deg)
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         # Loading a model takes a while, and it stays loaded.

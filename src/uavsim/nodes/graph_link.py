@@ -13,9 +13,11 @@ from uavsim_msgs import msg, srv
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
+from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
+from uavsim.sim.mirror import Mirror, MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 
 Result = TypeVar("Result")
@@ -44,6 +46,7 @@ class GraphLink:
 
     def __init__(self, node: Node) -> None:
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
+        self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
 
@@ -97,9 +100,25 @@ class GraphLink:
     async def set_accessories(self, order: Order) -> None:
         await self._ask("set_accessories", Status, order=to_message(order, msg.Order))
 
-    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+    async def mirror(self, agent_id: str, mirror: Mirror) -> None:
+        self._mirrors.publish(to_message(MirrorOrder(agent_id, mirror), msg.MirrorOrder))
+
+    async def look(
+        self,
+        agent_id: str,
+        mode: str,
+        width: int,
+        height: int,
+        vertical_fov_deg: float | None = None,
+    ) -> Frame:
         return await self._ask(
-            "look", Frame, agent_id=agent_id, mode=mode, width=width, height=height
+            "look",
+            Frame,
+            agent_id=agent_id,
+            mode=mode,
+            width=width,
+            height=height,
+            vertical_fov_deg=float(vertical_fov_deg or 0),
         )
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:

@@ -10,7 +10,6 @@ from uavsim.nodes.spatial import MAP_FRAME, colour, marker, point, pose_message,
 from uavsim.scenario.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import STAND_IN_FACES
-from uavsim.sim.shapes import vehicle_faces
 
 _ROUTE_RGB = (0.1, 0.9, 0.5)
 
@@ -46,8 +45,8 @@ def scene_markers(scene: Scene, names: Sequence[str]) -> MarkerArray:
             )
         )
     for name, (agent, _, route) in zip(names, scene.observer.vehicles, strict=False):
-        faces = vehicle_faces(agent.vehicle)
-        shape = faces[STAND_IN_FACES:] if agent.vehicle.shape else faces
+        faces = scene.simulation.cameras.faces_of(agent.index)
+        shape = faces[STAND_IN_FACES:] if len(faces) > STAND_IN_FACES else faces
         markers.append(_triangles("vehicles", f"{name}/base_link", shape))
         if agent.index == scene.primary and len(route.waypoints_m) > 1:
             flies, width_m = agent.vehicle.body.flies, agent.vehicle.body.width_m / 12

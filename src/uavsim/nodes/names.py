@@ -9,6 +9,7 @@ BEHAVIOR_OUTPUTS_TOPIC = "behavior/outputs"
 NO_BEHAVIOR_EPISODE = 0  # of the setup of a scene without services
 CONTROL_OUTPUTS_TOPIC = "controllers/outputs"
 AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC = "autopilot/inputs", "autopilot/outputs"
+MIRROR_TOPIC = "mirror"
 CONTROL_QUEUE_DEPTH = 100
 STANDALONE_EPISODE = 1  # of every message on a real machine. No runtime's episode is so low
 

@@ -10,7 +10,7 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
-from uavsim_msgs import srv
+from uavsim_msgs import msg, srv
 
 from uavsim.autopilot.status import PilotStatus
 from uavsim.behavior.registry import load_files
@@ -18,6 +18,7 @@ from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import error_to_message, from_message, settings_of, to_message
+from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import (
     STEADY_CLOCK,
     parameter,
@@ -34,6 +35,7 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
+from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 
 STEP_PATIENCE_S = 5.0
@@ -71,6 +73,7 @@ class SimRuntime:
         self._trigger("pause", self._pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
         self._trigger("clear_emergency_stop", lambda: runtime.latch(False))
+        node.create_subscription(msg.MirrorOrder, MIRROR_TOPIC, self._on_mirror, 10)
         node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
 
     def _serve(
@@ -152,7 +155,9 @@ class SimRuntime:
         return self._runtime.status()
 
     async def _look(self, request: Any) -> Frame:
-        return self._runtime.look(request.agent_id, request.mode, request.width, request.height)
+        return self._runtime.look(
+            request.agent_id, request.mode, request.width, request.height, request.vertical_fov_deg
+        )
 
     async def _drive(self, request: Any) -> Status:
         self._runtime.operate(from_message(request.order, Order), time.monotonic())
@@ -195,6 +200,12 @@ class SimRuntime:
             self._log.warning(
                 f"cmd_vel came, but the world is paused. Run: {cure}", throttle_duration_sec=30.0
             )
+
+    def _on_mirror(self, message: Any) -> None:
+        try:
+            self._runtime.mirror(*from_message(message, MirrorOrder))
+        except UavsimError as error:
+            self._log.error(f"a twin's pose is ignored: {error}", throttle_duration_sec=5.0)
 
     def _on_timer(self) -> None:
         now_s, runtime = time.monotonic(), self._runtime

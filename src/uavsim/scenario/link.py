@@ -7,6 +7,7 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
+from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
 
 
@@ -35,7 +36,17 @@ class RuntimeLink(Protocol):
     async def set_accessories(self, order: Order) -> None:
         """Servos and lamps, from the command's extensions. Whoever drives goes on driving."""
 
-    async def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+    async def mirror(self, agent_id: str, mirror: Mirror) -> None:
+        """Pose a twin. In the graph nothing is waited for, so a refusal is only logged there."""
+
+    async def look(
+        self,
+        agent_id: str,
+        mode: str,
+        width: int,
+        height: int,
+        vertical_fov_deg: float | None = None,
+    ) -> Frame:
         """An RGB24 picture of any size. A blank mode is the agent's own."""
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:

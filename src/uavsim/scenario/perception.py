@@ -1,12 +1,13 @@
 """The bulky readings of chosen agents, packed for a reply: frames and scans."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from uavsim.errors import InputError, quoted
-from uavsim.sim.camera import LARGEST_SIDE, MODES, pack
+from uavsim.sim.camera import LARGEST_SIDE, MODES, NARROWEST_FOV_DEG, WIDEST_FOV_DEG, pack
 from uavsim.sim.records import Array
 from uavsim.sim.reports import Frame, Percepts, Scan
 from uavsim.sim.sensors.lidar import beam_angles
@@ -65,14 +66,22 @@ class Perception:
         rgb = self.pictures([index], mode).get(index)
         return None if rgb is None else self._rgb_frame(index, rgb)
 
-    def look(self, index: int, mode: str, width: int, height: int) -> Frame:
+    def look(
+        self, index: int, mode: str, width: int, height: int, vertical_fov_deg: float | None
+    ) -> Frame:
         """From a vehicle whose own camera may be off, or of another size."""
         if mode not in ("", *MODES):
             raise InputError(f"the view should be one of {', '.join(MODES)}, not {quoted(mode)}")
         if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
             raise InputError(f"a picture's sides should be from 1 to {LARGEST_SIDE} pixels")
+        if vertical_fov_deg and not NARROWEST_FOV_DEG <= vertical_fov_deg <= WIDEST_FOV_DEG:
+            raise InputError(
+                f"the field of view should be from {NARROWEST_FOV_DEG} to {WIDEST_FOV_DEG} degrees"
+            )
         cameras, own = self._simulation.cameras, np.array([index])
-        mounts = cameras.mounts_in(mode, own) if mode else cameras.mounts
+        mounts = cameras.mounts_in(mode, own) if mode else cameras.mounts.copy()
+        if vertical_fov_deg:
+            mounts["vertical_fov_rad"][index] = math.radians(vertical_fov_deg)
         return self._rgb_frame(index, cameras.renderer.draw(own, mounts, width, height).rgb[0])
 
     def _rgb_frame(self, index: int, rgb: Array) -> Frame:

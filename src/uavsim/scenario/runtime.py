@@ -21,6 +21,7 @@ from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
+from uavsim.sim.mirror import Mirror
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame, Status, StepReport
 
@@ -159,9 +160,21 @@ class Runtime:
         scene, index = self._agent(order.agent_id, order.vehicle_id)
         scene.drivers.set_accessories(index, order.command.extensions)
 
-    def look(self, agent_id: str, mode: str, width: int, height: int) -> Frame:
+    def mirror(self, agent_id: str, mirror: Mirror) -> None:
+        """Pose a twin, at once, whether the world plays or not."""
         scene, index = self._agent(agent_id)
-        return scene.observer.perception.look(index, mode, width, height)
+        scene.simulation.mirror(index, mirror)
+
+    def look(
+        self,
+        agent_id: str,
+        mode: str,
+        width: int,
+        height: int,
+        vertical_fov_deg: float | None = None,
+    ) -> Frame:
+        scene, index = self._agent(agent_id)
+        return scene.observer.perception.look(index, mode, width, height, vertical_fov_deg)
 
     def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         scene, index = self._agent(agent_id)

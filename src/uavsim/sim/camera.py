@@ -26,6 +26,7 @@ PROFILES = {
 ProfileName = Literal["performance", "balanced", "high", "ultra"]
 DEFAULT_SIDE = 96
 LARGEST_SIDE = 4096
+NARROWEST_FOV_DEG, WIDEST_FOV_DEG = 5, 160
 
 
 class CameraParams(Params):
@@ -59,8 +60,8 @@ class CameraParams(Params):
     vertical_fov_deg: float | None = Field(
         None,
         alias="camera.fov_deg",
-        ge=5,
-        le=160,
+        ge=NARROWEST_FOV_DEG,
+        le=WIDEST_FOV_DEG,
         description="Vertical; the vehicle's by default.",
     )
     noise: float = Field(
@@ -120,7 +121,7 @@ def mount_for(vehicle: VehicleDescriptor, mode: str, vertical_fov_deg: float | N
     size_m = max(length_m, 2.6 * height_m)
     # Ahead, left and up in metres; yaw and pitch in degrees.
     places = {
-        "driver": (own.ahead_m, 0.0, own.up_m, 0.0, own.pitch_down_deg),
+        "driver": (own.ahead_m, own.left_m, own.up_m, 0.0, own.pitch_down_deg),
         "bumper": (0.49 * length_m, 0.0, 0.3 * min(height_m, own.up_m), 0.0, 0.0),
         "chase": (-1.9 * size_m, 0.0, height_m + 0.75 * size_m, 0.0, 17.0),
         "spectator": (

@@ -58,6 +58,7 @@ class CameraMount(NamedTuple):
     up_m: float
     pitch_down_deg: float
     vertical_fov_deg: float
+    left_m: float = 0.0
 
 
 class RangeMount(NamedTuple):

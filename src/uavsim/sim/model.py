@@ -12,6 +12,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import Params
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import Agility, VehicleDescriptor
+from uavsim.sim.mirror import Mirror
 from uavsim.sim.randomness import Randomisation, Stream
 from uavsim.sim.records import Array, Record, record
 from uavsim.sim.state import State
@@ -46,6 +47,7 @@ class VehicleModel(ABC):
     accessory_columns: ClassVar[range] = range(0)
     telemetry_keys: ClassVar[tuple[str, ...]] = ()
     is_coupled: ClassVar[bool] = False  # whether `couple` is called
+    draws_itself: ClassVar[bool] = False  # whether `faces` replaces the descriptor's shape
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
         self.descriptor = descriptor
@@ -75,6 +77,14 @@ class VehicleModel(ABC):
 
     def set_rolling(self, slot: int, speed_mps: float) -> None:  # noqa: B027
         """The body was just put down at this forward speed, and `state[slot]` is zero."""
+
+    def mirror(self, slot: int, body: Record, mirror: Mirror) -> None:
+        """Take a real car's pose and looks."""
+        raise InputError(f"A {self.descriptor.id} cannot mirror a car.")
+
+    def faces(self, slot: int, body: Record) -> Array:
+        """As `vehicle_faces`, but of this moment and always as many. Its own camera sees them."""
+        raise NotImplementedError
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         return {}

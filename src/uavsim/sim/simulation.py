@@ -1,5 +1,6 @@
 """A batch of worlds and their vehicles. Every front end runs on this one class."""
 
+import functools
 import hashlib
 import math
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.descriptors import Agility
+from uavsim.sim.mirror import Mirror
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
@@ -67,7 +69,12 @@ class Simulation:
         depth = MOST_LATENCY_TICKS + 1 if self._has_latency else 0
         self._queue = np.full((len(self.agents), depth, columns), math.nan)
         self.sensors = Sensors(state, self.agents)
-        self.cameras = Cameras(state, self.agents, self.sensors)
+        changing = {
+            index: functools.partial(model.faces, slot, state.bodies[index])
+            for index, (model, slot) in self._slots.items()
+            if model.draws_itself
+        }
+        self.cameras = Cameras(state, self.agents, self.sensors, changing)
         for index, layout in enumerate(layouts.values()):
             state.load_layout(index, layout)
         for index in range(len(worlds)):
@@ -145,6 +152,11 @@ class Simulation:
         model, slot = self._slots[index]
         model.state[slot] = 0
         model.set_rolling(slot, speed_mps)
+        settle_world(self.state.worlds, int(self.state.world_of[index]), self.state.bodies)
+
+    def mirror(self, index: int, mirror: Mirror) -> None:
+        model, slot = self._slots[index]
+        model.mirror(slot, self.state.bodies[index], mirror)
         settle_world(self.state.worlds, int(self.state.world_of[index]), self.state.bodies)
 
     def agility_of(self, index: int) -> Agility:

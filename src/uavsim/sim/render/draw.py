@@ -97,8 +97,9 @@ def draw_frames(
             count = _add_layout(
                 lens, look, layouts[layout], boxes[layout], faces[layout], world.tick, facets
             )
+            sees_itself = mounts[viewer].onboard == 0 or meshes[viewer].has_cockpit != 0
             for index in range(world.first_body, world.first_body + world.body_count):
-                if not mounts[viewer].onboard if index == viewer else world.peers_visible != 0:
+                if sees_itself if index == viewer else world.peers_visible != 0:
                     body, mesh = bodies[index], meshes[index]
                     count = add_vehicle(lens, look, body, mesh, mesh_faces, facets, count)
         blended = is_blended(look)

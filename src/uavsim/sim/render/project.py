@@ -35,8 +35,8 @@ MOUNT = record(
 )
 
 # The faces of a vehicle's shape are `first` to `first + count`. The first five are a plain box,
-# which stands in for it in the distance.
-MESH = record(floats="radius_m", integers="first count")
+# which stands in for it in the distance. One that `has_cockpit` is seen by its onboard camera too.
+MESH = record(floats="radius_m", integers="first count has_cockpit")
 STAND_IN_FACES = 5
 
 # A face on the screen. Each triple (a, b, c) is the plane a·x + b·y + c. On a row, the face runs

@@ -1,6 +1,6 @@
 """Frames for a batch of cameras: buffers, threads and the shapes of the vehicles."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,16 +29,22 @@ class Pictures(NamedTuple):
 
 
 class Renderer:
-    def __init__(self, state: State, shapes: Sequence[Array]) -> None:
-        """`shapes` holds each body's faces. Bodies of one kind pass the same array."""
-        self._state = state
+    def __init__(
+        self, state: State, shapes: Sequence[Array], changing: Mapping[int, Callable[[], Array]]
+    ) -> None:
+        """`shapes` holds each body's faces. Bodies of one kind pass the same array.
+
+        Those in `changing` have an array of their own, and are asked anew for each picture.
+        """
+        self._state, self._changing = state, changing
         distinct = {id(shape): shape for shape in shapes}
         meshes, first = {}, 0
         for key, shape in distinct.items():
             radius_m = np.linalg.norm(shape["corners_m"], axis=-1).max()
-            meshes[key] = (radius_m, first, len(shape))
+            meshes[key] = (radius_m, first, len(shape), False)
             first += len(shape)
         self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
+        self._meshes["has_cockpit"][list(changing)] = True
         self._mesh_faces = np.concatenate([np.zeros(0, FACE), *distinct.values()])
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
         self._most_vehicle_faces = int(in_world.max())
@@ -58,6 +64,9 @@ class Renderer:
     ) -> Pictures:
         """What the bodies `viewers` see. `mounts` has one camera mount for every body."""
         state, count, when = self._state, len(viewers), moment or self._state
+        for index, faces_now in self._changing.items():
+            _, first, face_count, _ = self._meshes[index].item()
+            self._mesh_faces[first : first + face_count] = faces_now()
         pictures = Pictures(
             np.empty((count * colour, height, width, 3), np.uint8),
             np.empty((count * depth, height, width), np.float32),

@@ -1,6 +1,6 @@
 """The cameras of a batch of vehicles: colour, depth and segmentation, each with its noise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -19,10 +19,21 @@ from uavsim.sim.state import State
 class Cameras:
     """A picture takes bodies that have the same camera and sensor settings."""
 
-    def __init__(self, state: State, agents: list[Agent], sensors: Sensors) -> None:
+    def __init__(
+        self,
+        state: State,
+        agents: list[Agent],
+        sensors: Sensors,
+        changing: Mapping[int, Callable[[], Array]],
+    ) -> None:
         self._state, self._agents, self._sensors = state, agents, sensors
         self.mounts: Array = np.zeros(len(agents), MOUNT)
-        self.renderer = Renderer(state, [vehicle_faces(agent.vehicle) for agent in agents])
+        self._changing = changing
+        self.renderer = Renderer(state, list(map(self.faces_of, range(len(agents)))), changing)
+
+    def faces_of(self, index: int) -> Array:
+        faces_now = self._changing.get(index)
+        return faces_now() if faces_now else vehicle_faces(self._agents[index].vehicle)
 
     def mount_of(self, index: int) -> Mount:
         return Mount(*self.mounts[index].item())

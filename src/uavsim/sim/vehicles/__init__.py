@@ -7,6 +7,7 @@ from uavsim.sim.vehicles.passive_car import PASSIVE_CAR
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
+from uavsim.sim.vehicles.twin import TWIN
 
 BUILT_IN_VEHICLES = (
     KS0223,
@@ -18,4 +19,5 @@ BUILT_IN_VEHICLES = (
     PARKING_ROBOT,
     COMPACT_PARKING_ROBOT,
     PASSIVE_CAR,
+    TWIN,
 )

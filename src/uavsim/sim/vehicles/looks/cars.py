@@ -24,6 +24,8 @@ from uavsim.sim.vehicles.looks.parts import (
 )
 
 BRAKE_LAMP = 0
+SEDAN_CABIN = plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44)  # its base and its roof
+SEDAN_SIDE_M = 0.85
 
 _LIFT_M = 0.006  # between layers of trim, so that the z-buffer can tell them apart
 _SHOULDER_M = 0.10  # the bevel between a car's side and its top
@@ -31,6 +33,7 @@ _LIGHT_PLACE = (0.04, 0.28), (0.58, 0.9)  # across and up the nose or the tail
 _WHITE = Material((0.94, 0.94, 0.92))
 _HEADLIGHT = Material((1.0, 0.97, 0.82), glows=True)
 _TAIL_LIGHT = Material((0.62, 0.05, 0.05), glows=True)
+_UNLIT_LENSES = Material((0.55, 0.58, 0.62)), Material((0.33, 0.05, 0.05))
 _BRAKE_LIGHT = Material((1.0, 0.16, 0.12), glows=True)
 
 
@@ -52,14 +55,15 @@ class _Section(NamedTuple):
         return [(x, -y, low_m), (x, y, low_m), (x, y, high_m), (x, -y, high_m)]
 
 
-def _hull(mesh: Mesh, sections: list[_Section], rgb: Colour) -> None:
+def _hull(mesh: Mesh, sections: list[_Section], rgb: Colour, lit: bool = True) -> None:
     """`sections` run from tail to nose."""
     tail, nose = sections[0], sections[-1]
     half_width_m = max(section.half_width_m for section in sections)
     contact_patch(mesh, nose.ahead_m - tail.ahead_m, 2 * half_width_m + 0.08, 0.012)
     skin(mesh, [section.outline() for section in sections], Material(rgb))
     mesh.face(tail.outline()[::-1], Material(rgb))
-    for end, light in ((nose.end_face(), _HEADLIGHT), (tail.end_face(), _TAIL_LIGHT)):
+    lights = (_HEADLIGHT, _TAIL_LIGHT) if lit else _UNLIT_LENSES
+    for end, light in zip((nose.end_face(), tail.end_face()), lights, strict=True):
         mesh.face(decal(end, (0.0, 1.0), (0.0, 0.26), _LIFT_M), PLASTIC)
         mesh.face(decal(end, (0.37, 0.63), (0.16, 0.44), 2 * _LIFT_M), _WHITE)
         both_sides(mesh, decal(end, *_LIGHT_PLACE, _LIFT_M), light)
@@ -85,12 +89,16 @@ def _wheels(mesh: Mesh, axles_m: tuple[float, float], side_m: float, radius_m: f
         wheel_pair(
             mesh, (ahead_m, side_m + 0.03, radius_m), 0.22, 12, [(0.62, STEEL), (0.2, PLASTIC)]
         )
-        arch_m, angles_rad = 1.2 * radius_m, (math.radians(200 - 220 * n / 7) for n in range(8))
-        arch = [
-            (ahead_m + arch_m * math.cos(a), side_m + _LIFT_M, radius_m + arch_m * math.sin(a))
-            for a in angles_rad
-        ]
-        both_sides(mesh, arch, PLASTIC)
+        wheel_arches(mesh, ahead_m, side_m, radius_m)
+
+
+def wheel_arches(mesh: Mesh, ahead_m: float, side_m: float, radius_m: float) -> None:
+    arch_m, angles_rad = 1.2 * radius_m, (math.radians(200 - 220 * n / 7) for n in range(8))
+    arch = [
+        (ahead_m + arch_m * math.cos(a), side_m + _LIFT_M, radius_m + arch_m * math.sin(a))
+        for a in angles_rad
+    ]
+    both_sides(mesh, arch, PLASTIC)
 
 
 def _stripes(mesh: Mesh, ridge_m: list[tuple[float, float]], material: Material) -> None:
@@ -139,8 +147,8 @@ def draw_hatchback(mesh: Mesh, rgb: Colour) -> None:
     _stripes(mesh, [(-1.35, 1.34), (0.25, 1.34)], _WHITE)
 
 
-def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector]:
-    """Returns the face of its tail."""
+def sedan_body(mesh: Mesh, rgb: Colour, lit: bool = True) -> tuple[list[Vector], list[Vector]]:
+    """Without wheels. Returns the faces of its nose and its tail."""
     sections = [
         _Section(-2.28, 0.76, 0.32, 0.90),
         _Section(-1.90, 0.85, 0.20, 0.97),
@@ -148,10 +156,16 @@ def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector
         _Section(1.90, 0.85, 0.20, 0.84),
         _Section(2.28, 0.72, 0.24, 0.70),
     ]
-    _hull(mesh, sections, rgb)
-    _cabin(mesh, plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44), Material(rgb), 0.48)
-    _wheels(mesh, axles_m, 0.85, 0.32)
-    return sections[0].end_face()
+    _hull(mesh, sections, rgb, lit)
+    _cabin(mesh, *SEDAN_CABIN, Material(rgb), 0.48)
+    return sections[-1].end_face(), sections[0].end_face()
+
+
+def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector]:
+    """Returns the face of its tail."""
+    _, tail = sedan_body(mesh, rgb)
+    _wheels(mesh, axles_m, SEDAN_SIDE_M, 0.32)
+    return tail
 
 
 def draw_parked_sedan(mesh: Mesh, rgb: Colour) -> None:

@@ -1,0 +1,2 @@
+string agent_id # blank for the primary agent
+Mirror mirror

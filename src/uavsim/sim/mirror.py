@@ -1,0 +1,38 @@
+"""How a real car stands and looks, for the vehicle that mirrors it."""
+
+from typing import NamedTuple
+
+from uavsim.geometry.pose import Pose, Vector
+
+HEAD_OFF, LOW_BEAM, HIGH_BEAM = range(3)
+TURN_LEFT, TURN_RIGHT = 1, 2  # bits: both are the hazard lights
+
+
+class Lamps(NamedTuple):
+    head: int = HEAD_OFF
+    turn: int = 0
+    brake: bool = False
+    reverse: bool = False
+    fog: bool = False
+
+
+class Mirror(NamedTuple):
+    """It holds until the next one: nothing is extrapolated."""
+
+    pose: Pose = Pose()  # the ground below the rear axle's middle, with the body's tilt
+    velocity_mps: Vector = (0.0, 0.0, 0.0)  # of that point, in the world frame
+    yaw_rate_radps: float = 0.0
+    # Rolled forward so far: front left, front right, rear left, rear right.
+    wheel_angles_rad: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    steer_rad: float = 0.0  # of the front wheels, positive to the left
+    lamps: Lamps = Lamps()
+    wiper: int = 0  # off, slow or fast
+    elapsed_s: float = 0.0  # the data's own time, which indicators and wipers keep
+
+    def at_rest(self) -> "Mirror":
+        return self._replace(velocity_mps=(0.0, 0.0, 0.0), yaw_rate_radps=0.0)
+
+
+class MirrorOrder(NamedTuple):
+    agent_id: str
+    mirror: Mirror

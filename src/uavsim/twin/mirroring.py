@@ -1,0 +1,26 @@
+"""From the protocol's frames to the world's twin."""
+
+import math
+
+from uavsim.geometry.wire import vector_from_wire
+from uavsim.sim.mirror import Lamps, Mirror
+from uavsim.twin.messages import DriveData, FrameRecord, axle_pose
+
+
+def mirror_of(
+    frame: FrameRecord, drive: DriveData | None = None, yaw_rate_radps: float = 0.0
+) -> Mirror:
+    """Only `drive` knows of fog lights and wipers, and neither message holds the yaw rate."""
+    wheels, lights = frame.wheels, frame.visual.lights
+    return Mirror(
+        axle_pose(frame)._replace(z_m=0.0),  # every track is flat
+        vector_from_wire((frame.vel.x, frame.vel.y, frame.vel.z)),
+        yaw_rate_radps,
+        tuple(math.radians(wheel.rot) for wheel in (wheels.fl, wheels.fr, wheels.rl, wheels.rr)),
+        -math.radians(wheels.steer_angle),
+        Lamps(
+            lights.head, lights.turn, lights.brake, lights.reverse, bool(drive and drive.lights.fog)
+        ),
+        drive.misc.wiper if drive else 0,
+        frame.elapsed,
+    )

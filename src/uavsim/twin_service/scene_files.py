@@ -1,0 +1,109 @@
+"""Files that map the twin protocol's scene names to tracks, spawn points and GPS anchors."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.alias_generators import to_camel
+
+from uavsim.errors import InputError, quoted
+from uavsim.params import FARTHEST_M, did_you_mean
+from uavsim.paths import config_dir, home_dir
+from uavsim.scenario.document import Node, read_document, validated
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.fleet import settle_fleet
+from uavsim.scenario.includes import find_scenario
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.settings import Flags
+from uavsim.twin.scenes import BUILT_IN_SCENES, Anchor, SceneEntry, plain_name, spawn_point
+
+MOST_SCENES = 256
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="forbid", allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+
+class _SpawnPoint(_Section):
+    x: float = Field(ge=-FARTHEST_M, le=FARTHEST_M)
+    z: float = Field(ge=-FARTHEST_M, le=FARTHEST_M)
+    yaw_deg: float = Field(0.0, ge=-3600, le=3600)
+
+
+class _Anchor(_Section):
+    lat: float = Field(ge=-90, le=90)
+    lng: float = Field(ge=-180, le=180)
+    alt: float = Field(0.0, ge=-1e4, le=1e4)
+
+
+class _Scene(_Section):
+    track: str = ""
+    scenario: str = ""
+    spawn_points: dict[str, _SpawnPoint] = Field(min_length=1)
+    anchor: _Anchor | None = None
+
+
+class _File(_Section):
+    version: Literal["1"] = "1"
+    scenes: dict[str, _Scene] = Field({}, max_length=MOST_SCENES)
+
+
+def load_scenes(file: Path | None = None) -> dict[str, SceneEntry]:
+    """The shipped scenes, and over them those of `file` or else of the user's usual file."""
+    usual = home_dir() / "twin" / "scenes.yaml"
+    own = [file.expanduser()] if file else [usual] if usual.exists() else []
+    scenes = dict(BUILT_IN_SCENES)
+    for path in (config_dir() / "twin" / "scenes.yaml", *own):
+        added = _read(path)
+        replaced = set(map(plain_name, added))
+        scenes = {name: one for name, one in scenes.items() if plain_name(name) not in replaced}
+        scenes |= added
+    return scenes
+
+
+def _read(file: Path) -> dict[str, SceneEntry]:
+    root, entries = read_document(file), {}
+    if not isinstance(root.value, dict):
+        raise root.error("should be a mapping, with the key `scenes:`")
+    scenes = validated(_File, root).scenes
+    _check_names(root.at(["scenes"]))
+    for name, scene in scenes.items():
+        node = root.at(["scenes", name])
+        _check_names(node.at(["spawnPoints"]))
+        points = {
+            point: spawn_point(at.x, at.z, at.yaw_deg) for point, at in scene.spawn_points.items()
+        }
+        anchor = scene.anchor and Anchor(scene.anchor.lat, scene.anchor.lng, scene.anchor.alt)
+        entries[name] = SceneEntry(_world(scene, node), points, anchor)
+    return entries
+
+
+def _check_names(node: Node) -> None:
+    seen = set()
+    for name, child in node.value.items() if isinstance(node.value, dict) else ():
+        if child.value is None:
+            raise child.error(f"{quoted(name)}: is empty; indent what belongs to it")
+        if not name or plain_name(name) in seen:
+            raise child.error(f"{quoted(name)}: a name should differ from others in more than case")
+        seen.add(plain_name(name))
+
+
+def _world(scene: _Scene, node: Node) -> SceneConfig:
+    if bool(scene.track) == bool(scene.scenario):
+        raise node.error("a scene should have either `track` or `scenario`")
+    if scene.track:
+        if scene.track not in (known := Catalog().tracks):
+            hint = did_you_mean(scene.track, known) or f" There are {', '.join(known)}."
+            raise node.at(["track"]).error(f"track: {quoted(scene.track)} is unknown.{hint}")
+        return SceneConfig(track_id=scene.track)
+    try:
+        path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
+        config = settle_fleet(load_scenario(str(path)).config, {})
+        if config.agents or Flags.parse(config.flags).allow_empty:
+            return config
+    except InputError as error:
+        raise node.at(["scenario"]).error(f"scenario: {error}") from None
+    return config._replace(agents=(AgentConfig("ego"),))  # which it would have had without the twin
