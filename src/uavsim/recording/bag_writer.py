@@ -1,0 +1,138 @@
+"""Writes ROS 2 messages to an MCAP file, on a thread of its own."""
+
+import fcntl
+import struct
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+from uavsim import __version__
+from uavsim.errors import InputError, UnavailableError, describe
+from uavsim.recording import mcap_records as mcap
+from uavsim.recording.appending import AppendOnlyFile
+from uavsim.recording.cdr import Message, MessageType
+from uavsim.recording.mcap_index import seal
+from uavsim.recording.mcap_records import Entry, Op
+
+Messages = Iterable[tuple[str, MessageType, Message]]  # each with its topic
+
+FORMAT_VERSION = "1"
+METADATA_NAME = "uavsim"
+_FLUSH_S = 0.2
+_CHUNK_BYTES = 2**18
+_MOST_QUEUED = 1000  # 20 s of a stalled disk at 50 Hz, and under a second's work
+
+
+class BagWriter:
+    """When the file cannot be written, `error` says why, and what was written stays readable."""
+
+    def __init__(self, path: Path, metadata: Mapping[str, str]) -> None:
+        try:
+            self._file = AppendOnlyFile(path)
+        except FileExistsError:
+            raise InputError(f"{path} exists already, and a recording never overwrites") from None
+        except OSError as error:
+            raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+        self._lock = path.open("rb")  # tells readers not to mend the file; a kill releases it
+        fcntl.flock(self._lock, fcntl.LOCK_EX)
+        about = mcap.text_map({"format_version": FORMAT_VERSION, **metadata})
+        try:
+            self._file.append(
+                mcap.MAGIC
+                + mcap.record(Op.HEADER, mcap.text("ros2", f"uavsim {__version__}"))
+                + mcap.record(Op.METADATA, mcap.text(METADATA_NAME), about)
+            )
+        except OSError as error:
+            self._file.close()
+            self._lock.close()
+            path.unlink()
+            raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+        self.path = path
+        self.error: str | None = None
+        self.stored = 0  # calls of `write` that have reached the file
+        self._schemas: dict[str, int] = {}
+        self._channels: dict[str, int] = {}
+        self._counts = Counter[int]()
+        self._queue: deque[tuple[int, Callable[[], Messages]]] = deque()
+        self._changed = threading.Condition()
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="recording", daemon=True)
+        self._thread.start()
+
+    def write(self, time_ns: int, messages: Callable[[], Messages]) -> None:
+        """`messages` is called later, on the writer's thread. Times must not fall.
+
+        It waits only for a caller that is `_MOST_QUEUED` calls ahead of the disk.
+        """
+        with self._changed:
+            self._changed.wait_for(lambda: self._closed or len(self._queue) < _MOST_QUEUED)
+            if not self._closed:
+                self._queue.append((time_ns, messages))
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        """Waits for what is queued, and for the index."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            while self._write_chunk():
+                pass
+        except Exception as error:
+            self._fail(error)
+        with self._changed:
+            self._closed = True
+            self._queue.clear()
+            self._changed.notify_all()
+        self._file.close()
+        try:
+            seal(self.path)
+        except OSError as error:
+            self._fail(error)
+        finally:
+            self._lock.close()
+
+    def _fail(self, error: Exception) -> None:
+        reason = error.strerror if isinstance(error, OSError) else describe(error)
+        self.error = self.error or f"cannot write {self.path}: {reason}"
+
+    def _write_chunk(self) -> bool:
+        entries: list[Entry] = []
+        calls = size_bytes = 0
+        due_s = None
+        while size_bytes < _CHUNK_BYTES:
+            left_s = None if due_s is None else due_s - time.monotonic()
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or self._closed, left_s)
+                if not self._queue or (left_s is not None and left_s <= 0):
+                    break
+                time_ns, messages = self._queue.popleft()
+                self._changed.notify_all()
+            due_s = due_s or time.monotonic() + _FLUSH_S
+            calls += 1
+            for topic, kind, message in messages():
+                channel, data = self._channel(topic, kind), kind.encode(message)
+                entries.append(Entry(channel, self._counts[channel], time_ns, data))
+                self._counts[channel] += 1
+                size_bytes += len(data)
+        if entries:
+            self._file.append(mcap.chunk(entries))
+        self.stored += calls
+        return calls > 0
+
+    def _channel(self, topic: str, kind: MessageType) -> int:
+        if kind.name not in self._schemas:
+            self._schemas[kind.name] = number = len(self._schemas) + 1
+            schema = mcap.text(kind.name, "ros2msg", kind.schema)
+            self._file.append(mcap.record(Op.SCHEMA, struct.pack("<H", number), schema))
+        if topic not in self._channels:
+            self._channels[topic] = number = len(self._channels) + 1
+            ids = struct.pack("<HH", number, self._schemas[kind.name])
+            qos = mcap.text_map({"offered_qos_profiles": ""})
+            self._file.append(mcap.record(Op.CHANNEL, ids, mcap.text(topic, "cdr"), qos))
+        return self._channels[topic]

@@ -1,0 +1,101 @@
+"""What a twin's recording holds: its own messages, typed, and the standard ones beside them."""
+
+import math
+import types
+import typing
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel
+
+from uavsim.geometry.pose import wrap_angle
+from uavsim.geometry.wire import vector_from_wire
+from uavsim.recording import ros_messages
+from uavsim.recording.bag_writer import Messages
+from uavsim.recording.cdr import MessageType
+from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, VehicleParams, View, body_pose
+
+INIT, DRIVE, FRAME, VIEW = "/twin/init", "/twin/drive", "/twin/frame", "/twin/view"
+_VEHICLE = "twin"
+_PRIMITIVES = {bool: "bool", int: "int64", float: "float64", str: "string"}
+
+
+def _ros_type(annotation: Any, definitions: dict[str, str]) -> str:
+    """Adds a model's definition, and those of its parts, to `definitions`."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        return _ros_type(arguments[0], definitions)
+    if origin in (typing.Union, types.UnionType):  # with None
+        return _ros_type(arguments[0], definitions) + "[<=1]"
+    if origin is Literal:
+        return "string"
+    if annotation in _PRIMITIVES:
+        return _PRIMITIVES[annotation]
+    fields = annotation.__annotations__
+    if issubclass(annotation, BaseModel):
+        fields = {name: field.annotation for name, field in annotation.model_fields.items()}
+    name = f"uavsim_twin/{annotation.__name__}"
+    definitions[name] = "\n".join(
+        f"{_ros_type(kind, definitions)} {field}" for field, kind in fields.items()
+    )
+    return name
+
+
+def _message_type(model: type) -> MessageType:
+    definitions: dict[str, str] = {}
+    return MessageType(_ros_type(model, definitions), definitions)
+
+
+_INIT, _DRIVE, _FRAME, _VIEW = map(_message_type, (InitConfig, DriveData, FrameRecord, View))
+
+
+def messages_of(
+    time_ns: int,
+    init: InitConfig,
+    drive: DriveData,
+    frame: FrameRecord,
+    before: FrameRecord | None,
+    new_view: View | None,
+) -> Messages:
+    """`before` is the frame recorded last."""
+    if before is None:
+        yield INIT, _INIT, init.model_dump()
+    if new_view:
+        yield VIEW, _VIEW, new_view._asdict()
+    yield DRIVE, _DRIVE, drive.model_dump()
+    yield FRAME, _FRAME, frame.model_dump()
+    vehicle = init.vehicle_params
+    pose = body_pose(frame, vehicle)
+    yaw_rate_radps = _yaw_rate_radps(frame, before, vehicle)
+    east_mps, north_mps, up_mps = vector_from_wire((frame.vel.x, frame.vel.y, frame.vel.z))
+    swing_mps = yaw_rate_radps * vehicle.wheelbase / 2  # of the middle about the rear axle
+    velocity_mps = (
+        east_mps - swing_mps * math.sin(pose.yaw_rad),
+        north_mps + swing_mps * math.cos(pose.yaw_rad),
+        up_mps,
+    )
+    spin_radps = pose.to_body((0.0, 0.0, yaw_rate_radps))
+    yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, [(_VEHICLE, pose)])
+    odometry = ros_messages.odometry(time_ns, _VEHICLE, pose, velocity_mps, spin_radps)
+    yield f"/{_VEHICLE}/odom", ros_messages.ODOMETRY, odometry
+    if (gps := frame.gps).valid:
+        fix = ros_messages.fix(time_ns, _VEHICLE, gps.lat, gps.lng, gps.alt)
+        yield f"/{_VEHICLE}/gnss/fix", ros_messages.FIX, fix
+
+
+def is_continuous(before: FrameRecord, frame: FrameRecord) -> bool:
+    """False across a pause, a reset or a jump of the clock."""
+    step_s = (frame.ts - before.ts) / 1000
+    step_m = math.hypot(frame.pos.x - before.pos.x, frame.pos.z - before.pos.z)
+    fastest_mps = max(abs(before.vel.speed), abs(frame.vel.speed)) / 3.6
+    return 0 < step_s <= 1 and step_m <= 1.5 * fastest_mps * step_s + 0.01
+
+
+def _yaw_rate_radps(
+    frame: FrameRecord, before: FrameRecord | None, vehicle: VehicleParams
+) -> float:
+    if before and is_continuous(before, frame):
+        turn_rad = wrap_angle(math.radians(before.euler.yaw - frame.euler.yaw))
+        return turn_rad * 1000 / (frame.ts - before.ts)
+    heading_rad = math.radians(frame.euler.yaw)
+    forward_mps = frame.vel.x * math.sin(heading_rad) + frame.vel.z * math.cos(heading_rad)
+    return -forward_mps * math.tan(math.radians(frame.wheels.steer_angle)) / vehicle.wheelbase
