@@ -25,7 +25,7 @@ def evaluate(*arguments):
     ("arguments", "episodes", "least"),
     [
         ((), 20, 0.9),
-        (("--scenario", "learn-corridor"), 20, 0.98),
+        (("--scenario", "learn-corridor"), 200, 0.98),
         (("--as-robot",), 4, 0.75),
     ],
 )
