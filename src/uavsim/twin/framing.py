@@ -10,7 +10,7 @@ from uavsim.twin.messages import LARGEST_MESSAGE_BYTES
 Framing = Literal["json", "length", "length-le"]
 FRAMINGS: tuple[Framing, ...] = ("json", "length", "length-le")
 
-_BETWEEN = re.compile(rb"[ \t\r\n\0\xef\xbb\xbf]*")
+_NOT_BETWEEN = re.compile(rb"[^ \t\r\n\0\xef\xbb\xbf]")  # the last three are a BOM
 _MARK = re.compile(rb'[{}"\n]')
 _MARK_IN_TEXT = re.compile(rb'["\\\n]')
 _AFTER_JUNK = re.compile(rb"[{\n]")
@@ -81,9 +81,10 @@ class Splitter:
         pieces: list[bytes | Oversized] = []
         at = 0
         while at < len(data):
-            if not self._started and (gap := _BETWEEN.match(data, at)):
-                if (at := gap.end()) == len(data):
+            if not self._started:
+                if not (first := _NOT_BETWEEN.search(data, at)):
                     break
+                at = first.start()
             end = self._scan(data, at)
             if not self._dropping:
                 self._held += data[at:end]
