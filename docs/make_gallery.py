@@ -9,6 +9,9 @@ from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.mirror import Lamps, Mirror
+from uavsim.twin.messages import InitConfig
+from uavsim.twin.scenes import AGENT_ID, resolve
 
 DOCS = Path(__file__).parent
 SIZE = (640, 360)
@@ -80,6 +83,24 @@ def vehicle_view(vehicle_id):
     return view(config, 1.5, **{"camera.mode": "spectator", "camera.fov_deg": 38})
 
 
+def twin_views():
+    """Turning by day, wiping in the rain, reversing in fog and braking at night."""
+    for weather, colour, mode, fov_deg, lamps in (
+        ("sunny", "#FFFFFF", "spectator", 30, Lamps(turn=1)),
+        ("rain", "#C02020", "driver", 60, Lamps(head=1, turn=1)),
+        ("fog", "#F0C020", "chase", 45, Lamps(head=1, reverse=True, fog=True)),
+        ("night", "#2050C0", "chase", 45, Lamps(head=2, turn=2, brake=True)),
+    ):
+        scene = resolve(InitConfig(scene={"weather": weather}, vehicle={"color": colour}))
+        runtime = Runtime()
+        runtime.reset(scene.config)
+        looks = {"lamps": lamps, "wiper": int(weather == "rain"), "elapsed_s": 0.9}
+        runtime.mirror(AGENT_ID, Mirror(scene.spawn, steer_rad=0.4, **looks))
+        frame = runtime.look(AGENT_ID, mode, 2 * SIZE[0], 2 * SIZE[1], fov_deg)
+        picture = Image.frombytes("RGB", (frame.width, frame.height), frame.data)
+        yield picture.resize(SIZE, Image.Resampling.BOX)
+
+
 def save(name, pictures, columns):
     rows = [
         np.hstack(pictures[first : first + columns]) for first in range(0, len(pictures), columns)
@@ -108,6 +129,7 @@ def main():
     lines += ["## Vehicles\n", "| Id | Picture |", "|---|---|"]
     lines += [f"| `{name}` | {save(name, [vehicle_view(name)], 1)} |" for name in catalog.vehicles]
     (DOCS / "gallery.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    save("twin-looks", list(twin_views()), 2)
     corridor = view(load_scenario("corridor").config, 2.0, **{"camera.mode": "chase"})
     road = view(
         SceneConfig(track_id="track.roadsystem_realistic.v2", vehicle_id=CAR),

@@ -14,7 +14,6 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.render.project import STAND_IN_FACES
-from uavsim.sim.shapes import vehicle_faces
 from uavsim.sim.simulation import Simulation
 
 VEHICLES = Catalog().vehicles
@@ -24,7 +23,7 @@ LEVEL = {"drone.thrust_norm": 0.0}  # without it, the simple drone sinks at brak
 GUSTY = {"wind.speed_mps": "3", "wind.gust_mps": "2"}
 
 every_vehicle = pytest.mark.parametrize("vehicle", VEHICLES.values(), ids=VEHICLES)
-DRIVEN = {name: vehicle for name, vehicle in VEHICLES.items() if name != "vehicle.passive_car.v1"}
+DRIVEN = {name: vehicle for name, vehicle in VEHICLES.items() if vehicle.agility.top_speed_mps}
 every_driven_vehicle = pytest.mark.parametrize("vehicle", DRIVEN.values(), ids=DRIVEN)
 
 
@@ -69,7 +68,7 @@ def wild_command(vehicle, stream):
 def test_the_catalog_order():
     arcade = [f"arcade.{colour}" for colour in ("blue", "red", "gray", "purple")]
     names = ["ks0223", "prometeo.sport", *arcade, "drone.simple", "sedan", "quadrotor"]
-    names += ["parking_robot", "parking_robot.compact", "passive_car"]
+    names += ["parking_robot", "parking_robot.compact", "passive_car", "twin"]
     assert list(VEHICLES) == [f"vehicle.{name}.v1" for name in names]
 
 
@@ -235,7 +234,7 @@ def test_the_waypoint_follower_completes_a_route(vehicle, height_m):
 
 @every_vehicle
 def test_its_shape_is_light_and_keeps_to_its_box(vehicle):
-    corners_m = vehicle_faces(vehicle)[STAND_IN_FACES:]["corners_m"]
+    corners_m = begin(vehicle, 1).scene.simulation.cameras.faces_of(0)[STAND_IN_FACES:]["corners_m"]
     assert 50 < len(corners_m) <= 260
     length_m, width_m, height_m = vehicle.body[:3]
     assert (np.abs(corners_m[..., :2]) <= (length_m / 2, width_m / 2)).all()

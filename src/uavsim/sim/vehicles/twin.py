@@ -1,13 +1,14 @@
 """A car that is posed from outside. The world sees it and runs into it, but never moves it."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, wrap_angle
-from uavsim.params import Params
+from uavsim.params import AS_TEXT, Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.mirror import HIGH_BEAM, LOW_BEAM, TURN_LEFT, TURN_RIGHT, Mirror
 from uavsim.sim.model import Setup, VehicleModel
@@ -23,7 +24,7 @@ _WHITE, _WHEELBASE_M, _WHEEL_RADIUS_M = (1.0, 1.0, 1.0), 2.68, 0.32
 
 
 class TwinParams(Params):
-    rgb: Rgb = Field(
+    rgb: Annotated[Rgb, AS_TEXT] = Field(
         "white", alias="body.color", validate_default=True, description="A CSS colour."
     )  # type: ignore[assignment]
     wheelbase_m: float = figure(
@@ -66,7 +67,8 @@ class Twin(VehicleModel):
         self._looks = [twin_look(_WHITE, _WHEELBASE_M, _WHEEL_RADIUS_M)] * len(members)
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
-        assert isinstance(params := setup.params, TwinParams)
+        params = setup.params
+        assert isinstance(params, TwinParams)
         self._looks[slot] = twin_look(params.rgb, params.wheelbase_m, params.wheel_radius_m)
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:

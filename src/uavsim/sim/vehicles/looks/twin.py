@@ -23,11 +23,11 @@ from uavsim.sim.vehicles.looks.parts import (
 )
 
 REAR_AXLE_M = -1.34  # ahead of the body's middle
-EYE_M = (-0.12, 0.36, 1.25)
+EYE_M = (0.08, 0.3, 1.27)
 
 _WHEELBASES_M, _WHEEL_RADII_M = (1.8, 3.1), (0.2, 0.4)  # what the hull has room for
 _TYRE_WIDTH_M = 0.22
-_LIFT_M = 0.012  # clear of the sedan's own trim
+_LIFT_M = 0.009  # clear of the sedan's own trim
 _WIPER_M, _WIPER_SWEEP_RAD = 0.56, math.radians(88)
 _DASHBOARD_M, _DASHBOARD_TOP_M = 0.68, 1.02
 
