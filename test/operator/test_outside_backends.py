@@ -3,14 +3,16 @@
 import contextlib
 import http.server
 import signal
+import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from support.operating import BackendChecks, Seat, SimulatedVehicle, steady_model
+from support.operating import BackendChecks, Seat, SimulatedVehicle, steady_model, write_log
 from support.processes import serve, wait_for
 from support.robot import emulated_robot
 from uavsim.client import SimClient
@@ -24,8 +26,9 @@ SECRET = "a-secret-of-the-other-runtime"
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
     """The operator's, and one with a token. Both start empty."""
-    home = str(tmp_path_factory.mktemp("home"))
-    with serve(RUSIM_HOME=home) as ours, serve(UAVSIM_API_TOKEN=SECRET) as theirs:
+    home = tmp_path_factory.mktemp("home")
+    with serve(RUSIM_HOME=str(home)) as ours, serve(UAVSIM_API_TOKEN=SECRET) as theirs:
+        ours.home = home
         yield ours, theirs
         assert "Traceback" not in ours.output + theirs.output
 
@@ -39,6 +42,11 @@ def url(servers):
 def left_model(url):
     with Seat(url, "ann") as seat:
         return seat.upload("always-left", steady_model(3))
+
+
+@pytest.fixture
+def folder(servers):
+    return servers[0].home / "logs"
 
 
 def port_of(url):
@@ -90,6 +98,24 @@ class TestRemoteRuntime(BackendChecks):
         seat.post("scenarios/maze/generate", **SHORT_MAZE)
         seat.post("autopilot/start", modelId="shipped")
         assert seat.wait_for_end()["stopReason"] == "the route is completed"
+
+    def test_a_person_takes_over_from_another_clients_run(
+        self, seat, url, runtime, vehicle, left_model
+    ):
+        self._set_off(seat, vehicle, left_model)
+        with Seat(url, "bob") as other:
+            other.post("connection/connect", host=runtime.base_url, token=SECRET)
+            other.post("command", command="DirStop")
+            assert seat.get("autopilot/status")["stopReason"] == "a person took over"
+            wait_for(vehicle.is_still, "the vehicle to stop", 10)
+
+    def test_its_emergency_stop_ends_a_replay_in_a_pause(self, seat, runtime, folder):
+        seat.post("demo/replay/start", sessionFilePath=write_log(folder, ("00:00:00", "DirStop")))
+        runtime.emergency_stop()
+        try:
+            assert seat.wait_for_replays_end() == "the emergency stop was engaged"
+        finally:
+            runtime.clear_emergency_stop()
 
     def test_a_silent_runtime_ends_the_run(self, seat, servers, vehicle, left_model):
         self._set_off(seat, vehicle, left_model)
@@ -158,6 +184,68 @@ class TestRealRobot(BackendChecks):
             assert "'ann' drives this robot" in refusal.json()["error"]
             seat.post("connection/disconnect")
             assert other.post("connection/connect", **address_of(robot))["tcpConnected"]
+
+    def test_a_request_for_the_simulator_does_not_fall_to_the_robot(self, seat, url):
+        def unnamed(path, **fields):
+            return seat.http.post(path, json=fields).json()
+
+        assert unnamed("command", command="DirStop")["sent"]
+        joined = unnamed("connection/connect")
+        with Seat(url, joined["clientId"]):
+            assert joined["runtimeMode"] == "unity-sim"
+            assert "2 sessions" in unnamed("command", command="DirForward")["error"]
+        for path in ("command", "autopilot/start", "demo/replay/start"):
+            assert "give clientId" in unnamed(path, command="DirForward")["error"]
+        assert seat.get("status")["tcpConnected"]
+        assert unnamed("command", command="DirStop", runtimeMode="real")["sent"]
+
+    def test_a_silent_runtime_delays_no_stop(self, seat, url, servers, vehicle, left_model):
+        self._set_off(seat, vehicle, left_model)
+        with Seat(url, "bob") as other, ThreadPoolExecutor() as pool:
+            other.post("connection/connect", host=servers[1].url(), token=SECRET)
+            servers[1].popen.send_signal(signal.SIGSTOP)
+            try:
+                pool.submit(seat.http.post, "autopilot/stop")
+                assert seat.wait_for_end()["stopReason"] == "stopped"
+                assert other.get("status")["tcpConnected"], "it waited until the link was given up"
+            finally:
+                servers[1].popen.send_signal(signal.SIGCONT)
+
+    def test_the_autopilot_ends_the_sweep(self, seat, left_model):
+        seat.post("sensors/ultrasonic/auto-scan", enabled=True)
+        wait_for(lambda: "ultrasonic.scan.center_cm" in seat.flat(), "a sweep", 20)
+        wait_for(lambda: seat.flat()["config.auto_scan_enabled"] == "true", "its report", 20)
+        seat.post("autopilot/start", modelId=left_model)
+        wait_for(lambda: seat.flat()["config.auto_scan_enabled"] == "false", "its end", 10)
+
+    def test_a_log_of_two_vehicles_is_not_mixed_on_one_robot(self, seat, folder):
+        file = write_log(folder, ("00:00:00", "DirLeft", "a"), ("00:00:01", "DirForward", "b"))
+        refusal = seat.try_post("demo/replay/start", sessionFilePath=file)
+        assert "give one of them" in refusal.json()["error"]
+        started = seat.post("demo/replay/start", sessionFilePath=file, agentId="a")
+        assert started["totalCommands"] == 1
+
+    @pytest.mark.parametrize("driver", ["autopilot", "replay"])
+    def test_nothing_drives_on_after_a_gap_in_the_camera(
+        self, seat, robot, folder, left_model, driver
+    ):
+        jpeg = seat.try_get("camera/snapshot").content
+        with socket.socket(type=socket.SOCK_DGRAM) as camera:
+            with socket.socket(type=socket.SOCK_DGRAM) as free:
+                free.bind(("127.0.0.1", 0))
+                address = free.getsockname()
+            seat.post("connection/connect", **address_of(robot) | {"cameraPort": address[1]})
+            seat.flat()
+            if driver == "autopilot":
+                camera.sendto(jpeg, address)
+                seat.post("autopilot/start", modelId=left_model, loopIntervalMs=1000)
+                camera.sendto(jpeg, address)
+                assert seat.wait_for_end()["stopReason"] == "the camera fell silent"
+            else:
+                file = write_log(folder, ("00:00:00", "DirStop"))
+                seat.post("demo/replay/start", sessionFilePath=file)
+                camera.sendto(jpeg, address)
+                assert seat.wait_for_replays_end() == "DirStop came from safety"
 
     def test_only_the_loss_of_the_last_ui_stops_it(self, seat, url, vehicle, left_model):
         def wait_for_uis(count):

@@ -68,6 +68,11 @@ class Seat:
 
         return wait_for(ended, "the autopilot's end", timeout_s)
 
+    def wait_for_replays_end(self):
+        """Why it was stopped."""
+        wait_for(lambda: self.get("demo/replay/status")["state"] != "Playing", "its end", 20)
+        return self.get("demo/replay/status")["stopReason"]
+
     def upload(self, name, model):
         reply = self.http.post(
             "models/upload",
@@ -85,6 +90,21 @@ def _json(response):
 def picture(response):
     assert response.status_code == 200, response.text
     return np.asarray(Image.open(io.BytesIO(response.content)).convert("RGB"))
+
+
+def write_log(folder, *timed):
+    """Of (time, command) or (time, command, agent). A last command follows in an hour."""
+    lines = [
+        {
+            "timestamp": f"2026-01-01T{clock}Z",
+            "type": "command.outgoing",
+            "payload": dict(zip(("command", "agentId"), payload, strict=False)),
+        }
+        for clock, *payload in (*timed, ("01:00:00", "DirBack"))
+    ]
+    folder.mkdir(exist_ok=True)
+    (folder / "long.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return "long.jsonl"
 
 
 def steady_model(action):

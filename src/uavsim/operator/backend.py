@@ -168,5 +168,8 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     async def stop_autopilot(self, agent_id: str, reason: str) -> None: ...
 
+    def give_way(self, agent_id: str, reason: str) -> None:  # noqa: B027
+        """Another session drives the agent now. Our own runtime settles that by itself."""
+
     async def autopilot_run(self, agent_id: str) -> Run | None:
         return self.runs.get(agent_id)

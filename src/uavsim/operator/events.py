@@ -8,6 +8,8 @@ from typing import Any
 Json = dict[str, Any]
 Subscriber = Callable[[str, str, Json], None]  # client id, the event's name, its payload
 
+CLAIM = "claim"  # as `command`, but before it is sent; a blank command starts the autopilot
+
 _log = logging.getLogger(__name__)
 
 
@@ -21,7 +23,7 @@ def utc_now() -> str:
 
 
 class Events:
-    """Sessions publish `status`, `sensorStatus`, `sensorTelemetry`, `incoming` and `command`.
+    """Sessions publish `status`, `sensorStatus`, `sensorTelemetry`, `incoming`, `claim`, `command`.
 
     Subscribers are called on the loop, so they must not block, nor change the payload.
     """

@@ -24,7 +24,6 @@ from uavsim.robot.link import RobotLink
 from uavsim.robot.protocol import AHEAD_DEG, flattened
 from uavsim.robot.status import Event
 from uavsim.sim.config import Settings
-from uavsim.sim.descriptors import RANGE_KEY
 
 AGENT_ID = "ego"
 
@@ -47,6 +46,10 @@ class RealRobot(Backend):
     def _heard(self, event: Event) -> None:
         if event == "incoming":
             self.on_message(self._link.incoming)
+        elif event == "loss":  # the link has stopped it, and nothing may set it off again
+            self.note(STOP_COMMAND)
+            self._end_run(self._link.last_loss.reason)
+            self.on_command(STOP_COMMAND, "safety", AGENT_ID)
         elif event == "connection":
             if not (connection := self._link.connection).tcp_connected:
                 self._end_run(LINK_LOST, connection.last_error or "")
@@ -143,8 +146,9 @@ class RealRobot(Backend):
         pilot = await load_pilot(settings)
         if not (health := self.health).connected:
             raise UnavailableError(health.last_error or "The robot is not connected.")
-        if self._link.telemetry and RANGE_KEY not in self._link.sensed().values:
-            await self._link.addon("/api/ultrasonic/position", {"angle_deg": AHEAD_DEG})
+        if self._link.telemetry:  # a policy takes the range for the way ahead
+            ahead = {"angle_deg": int(AHEAD_DEG), "disable_auto_scan": True}
+            await self._link.addon("/api/ultrasonic/position", ahead)
         check()
 
         async def sense() -> Sensed:

@@ -121,6 +121,13 @@ class RemoteRuntime(Simulator):
                 held.stop()
                 self.on_command(STOP_COMMAND, "safety", agent_id)
 
+    def give_way(self, agent_id: str, reason: str) -> None:
+        if run := self.runs.get(agent_id):
+            run.end(reason)
+        if held := self._held.get(agent_id):
+            held.stop()
+            held.steps_left = 1  # its brake would fight the other's command
+
     async def halt(self, reason: str) -> None:
         self._addon.stop_scanning()
         self._let_go(reason)

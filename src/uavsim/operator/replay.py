@@ -7,8 +7,8 @@ from pathlib import Path
 
 from uavsim.errors import InputError, UavsimError, describe
 from uavsim.operator import log_files, replay_plan
-from uavsim.operator.backend import STOP_COMMAND
-from uavsim.operator.events import Events, Json, utc_now
+from uavsim.operator.backend import CAMERA_COMMANDS, SCENE_RESET, STOP_COMMAND
+from uavsim.operator.events import CLAIM, Events, Json, utc_now
 from uavsim.operator.log_files import Recorded
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import Sessions, runtime_mode_of
@@ -18,6 +18,7 @@ from uavsim.scenario.link import RuntimeLink
 PROGRESS_EVENT = "replayProgress"
 SOURCE = "replay"
 SLOWEST, FASTEST = 0.05, 10.0
+_AUTOPILOT, _LATCHED = "the autopilot was started", "the emergency stop was engaged"
 _WATCH_S = 0.1
 _CLOSING_S = 0.5  # a silent runtime must not delay the stop of other vehicles
 _MOST_KEPT = 256  # finished replays whose status can still be asked for
@@ -56,7 +57,7 @@ class Replay:
 
     async def start(self, path: Path, agent_id: str, speed: float) -> Json:
         try:
-            episode = await self._episode()
+            episode = (await self._runtime_health()).get("episode")
             commands = await self._load(path, agent_id)
         except BaseException as error:
             self._conclude("Error", describe(error))
@@ -98,6 +99,8 @@ class Replay:
             given: await self.session.agent(given) for given in {each.agent_id for each in commands}
         }
         self.agent_ids = set(own_ids.values())
+        if len(self.agent_ids) < len(own_ids):
+            raise replay_plan.several_agents(sorted(own_ids), "give one of them for this vehicle")
         return await asyncio.to_thread(
             lambda: [each._replace(agent_id=own_ids[each.agent_id]) for each in commands]
         )
@@ -140,16 +143,17 @@ class Replay:
             self._report()
             await asyncio.sleep(_WATCH_S)
             with contextlib.suppress(UavsimError):  # the session's status tells of a lost link
-                if await self._episode() != episode:
-                    self.end("the scene was reset")
+                health = await self._runtime_health()
+                if health.get("episode") != episode:
+                    self.end(SCENE_RESET)
+                if health.get("emergencyStop"):
+                    self.end(_LATCHED)
             with contextlib.suppress(UavsimError):
                 if (await self._link.status()).emergency_stop:
-                    self.end("the emergency stop was engaged")
+                    self.end(_LATCHED)
 
-    async def _episode(self) -> object:
-        if isinstance(self.backend, Simulator):
-            return (await self.backend.runtime_health()).get("episode")
-        return None
+    async def _runtime_health(self) -> Json:
+        return await self.backend.runtime_health() if isinstance(self.backend, Simulator) else {}
 
     def _conclude(self, state: str, failure: str | None) -> None:
         self._status = self.status() | {"state": state, "lastError": failure}
@@ -237,10 +241,10 @@ class Replays:
 
     def _heard(self, client_id: str, name: str, payload: Json) -> None:
         running = [replay for replay in self._replays if replay.running]
-        if not running or name not in ("status", "command"):
+        if not running or name not in ("status", "command", CLAIM):
             return
         sender = self._sessions.resolve(client_id, payload["runtimeMode"])
-        if name == "command":
+        if name != "status":
             self._give_way(running, sender, payload)
             return
         for replay in running:
@@ -251,17 +255,17 @@ class Replays:
                 replay.had_ui = bool(payload["uiConnectedClients"])
 
     def _give_way(self, running: list[Replay], sender: Session, payload: Json) -> None:
-        place = sender.backend and (sender.backend.host, sender.backend.port)
         agent_id, command = payload["agentId"], payload["command"]
         for replay in running:
             if replay.session is sender and payload["source"] == SOURCE:
                 continue
-            here = replay.session is sender or place == (replay.backend.host, replay.backend.port)
+            here = sender.shares_vehicles_with(replay.session)
             if replay.session is sender:
                 replay.check_link()  # the stop of a disconnection is nobody's command
             if here and (agent_id in replay.agent_ids or not replay.agent_ids):
-                drives = command.startswith("Dir") and command != STOP_COMMAND
-                replay.end(f"{command} came from {payload['source']}", agent_id if drives else None)
+                drives = command not in (STOP_COMMAND, *CAMERA_COMMANDS)
+                reason = f"{command} came from {payload['source']}" if command else _AUTOPILOT
+                replay.end(reason, agent_id if drives else None)
 
 
 def _count(path: Path) -> tuple[int, str | None]:

@@ -46,11 +46,14 @@ def choose(
     agents = sorted({each.agent_id for each in commands if each.command != STOP_COMMAND})
     if len(agents) > 1 and agent_id:
         if agent_id not in agents:
-            names = ", ".join(map(quoted, agents[:8]))
-            raise InputError(f"agentId: the log drives {names}; give one of them, or none for all")
+            raise several_agents(agents, "give one of them, or none for all")
         agents = [agent_id]
     commands = [each for each in commands if not agents or each.agent_id in agents]
     return commands if len(agents) > 1 else [c._replace(agent_id=agent_id) for c in commands]
+
+
+def several_agents(agent_ids: list[str], advice: str) -> InputError:
+    return InputError(f"agentId: the log drives {', '.join(map(quoted, agent_ids[:8]))}; {advice}")
 
 
 def offsets_s(commands: list[Recorded]) -> list[float]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import math
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -18,7 +20,7 @@ from uavsim.operator.backend import (
     Picture,
     Run,
 )
-from uavsim.operator.events import Events, Json, utc_now
+from uavsim.operator.events import CLAIM, Events, Json, utc_now
 from uavsim.operator.selection import Selection
 from uavsim.sim.config import Settings
 
@@ -62,12 +64,20 @@ class Session:
         self.selection = Selection()  # of a scene, until it is applied
         self.runs: dict[str, Run] = {}  # they outlast the connection
         self.changing = asyncio.Lock()
+        self.joined_s = self.left_s = -math.inf  # on the steady clock
         self._poller: asyncio.Task[None] | None = None
         self._told: object = None
 
     @property
     def connected(self) -> bool:
         return self.backend is not None and self.backend.connected
+
+    def shares_vehicles_with(self, other: "Session") -> bool:
+        return (self.runtime_mode, self.host, self.port) == (
+            other.runtime_mode,
+            other.host,
+            other.port,
+        )
 
     def require_backend(self) -> Backend:
         if self.backend is None:
@@ -76,7 +86,7 @@ class Session:
 
     async def attach(self, backend: Backend) -> None:
         self.backend, self.runs = backend, backend.runs
-        self.host, self.port = backend.host, backend.port
+        self.host, self.port, self.joined_s = backend.host, backend.port, time.monotonic()
         backend.on_command, backend.on_change = self.announce, self.tell_status
         backend.on_message = self._tell_incoming
         await backend.open()
@@ -89,6 +99,7 @@ class Session:
         if self._poller:
             self._poller.cancel()
         if backend:
+            self.left_s = time.monotonic()
             try:
                 await backend.halt(reason)
             finally:
@@ -136,12 +147,15 @@ class Session:
             found = await self.agent(asked)
         else:
             found = await self._agent_to_move(asked)
+        if name not in CAMERA_COMMANDS:
+            self._claim(name, source, found)
         await backend.command(name, found)
         self.announce(name, source, found)
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> Run:
         """`settings` are `autopilot.*` keys."""
         backend, agent_id = self.require_backend(), await self._agent_to_move(agent_id)
+        self._claim("", "autopilot", agent_id)
         await backend.start_autopilot(agent_id, settings)
         return backend.runs[agent_id]
 
@@ -204,6 +218,10 @@ class Session:
 
     def announce(self, name: str, source: str, agent_id: str) -> None:
         self._publish("command", {"command": name, "source": source, "agentId": agent_id})
+
+    def _claim(self, name: str, source: str, agent_id: str) -> None:
+        """Before anything is sent, so that whoever else drives the agent gives way in time."""
+        self._publish(CLAIM, {"command": name, "source": source, "agentId": agent_id})
 
     def _tell_incoming(self, message: str, parsed: dict[str, str] | None = None) -> None:
         payload = {"timestamp": utc_now(), "message": message, "parsedTelemetry": parsed}

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
@@ -9,8 +10,17 @@ from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
 from uavsim.operator.addresses import is_own, split_address
-from uavsim.operator.backend import DISCONNECTED, LATCHED, REAL_ROBOT, SIMULATION, UI_LOST, Backend
-from uavsim.operator.events import Events, Json
+from uavsim.operator.backend import (
+    DISCONNECTED,
+    LATCHED,
+    REAL_ROBOT,
+    REPLACED,
+    SIMULATION,
+    TAKEN_OVER,
+    UI_LOST,
+    Backend,
+)
+from uavsim.operator.events import CLAIM, Events, Json
 from uavsim.operator.own_runtime import Hold, OwnRuntime
 from uavsim.operator.selection import Selection
 from uavsim.operator.session import Session, Surroundings
@@ -69,6 +79,7 @@ class Sessions:
         self._tasks: set[asyncio.Task[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
         self._latched = self._closed = False
+        events.subscribe(self._give_way)
 
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._sessions.values()))
@@ -81,18 +92,22 @@ class Sessions:
     def resolve(self, client_id: str | None = "", runtime_mode: str | None = "") -> Session:
         """Either may be left out if only one session can be meant; connected ones come first.
 
+        A robot does not inherit the requests of a session that left while it was connected.
         A client that never connected gets a session that is not connected, and is not kept.
         """
-        meant = self.matching(client_id, runtime_mode)
-        meant = [session for session in meant if session.backend] or meant
+        known = self.matching(client_id, runtime_mode)
+        robots = (s.joined_s for s in known if s.backend and s.runtime_mode == REAL_ROBOT)
+        since_s = min(robots, default=math.inf)
+        meant = [s for s in known if s.backend or s.left_s > since_s]
         if len(meant) > 1:
             raise InputError(
                 f"{len(meant)} sessions could be meant; give clientId and runtimeMode."
             )
-        if meant:
-            return meant[0]
+        if meant or len(known) == 1:
+            return (meant or known)[0]
         client_id, mode = _named(client_id, runtime_mode)
-        return Session(client_id or DEFAULT_CLIENT_ID, mode or SIMULATION, self._around)
+        key = (client_id or DEFAULT_CLIENT_ID, mode or SIMULATION)
+        return self._sessions.get(key) or Session(*key, self._around)
 
     def keep(self, session: Session) -> Session:
         """At the limit, the oldest session that is not connected makes room."""
@@ -198,6 +213,15 @@ class Sessions:
             session.tell_status()
             if not uis[client_id]:
                 self._start(session.halt(UI_LOST))
+
+    def _give_way(self, client_id: str, name: str, payload: Json) -> None:
+        if name != CLAIM:
+            return
+        sender = self.resolve(client_id, payload["runtimeMode"])
+        reason = TAKEN_OVER if payload["command"] else REPLACED
+        for session in self:
+            if session.backend and session is not sender and sender.shares_vehicles_with(session):
+                session.backend.give_way(payload["agentId"], reason)
 
     def _start(self, job: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(job))

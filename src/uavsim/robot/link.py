@@ -63,8 +63,8 @@ class RobotLink:
         addon_port = _port_or_default(addon_port, "addon_port", protocol.ADDON_PORT)
         camera_port = _port_or_default(camera_port, "camera_port", protocol.CAMERA_PORT, least=0)
         self._control = Control(host, _port("port", port), self._notify)
-        self._camera = Camera(camera_port, self._notify, self._control.halt)
-        self._addon = Addon(host, addon_port, self._notify, self._control.halt)
+        self._camera = Camera(camera_port, self._notify, self._lose)
+        self._addon = Addon(host, addon_port, self._notify, self._lose)
         self._listeners: list[Callable[[Event], None]] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._changing = asyncio.Lock()
@@ -131,6 +131,10 @@ class RobotLink:
 
     def remove_listener(self, listener: Callable[[Event], None]) -> None:
         self._listeners.remove(listener)
+
+    def _lose(self, reason: str) -> None:
+        self._control.halt(reason)
+        self._notify("loss")
 
     def _notify(self, event: Event) -> None:
         for listener in tuple(self._listeners):

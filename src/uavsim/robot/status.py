@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 # What changed: `connection`, `latest_jpeg`, `sensors`, `telemetry` or `incoming` of the link.
-Event = Literal["connection", "frame", "sensors", "telemetry", "incoming"]
+# `loss` tells that the camera or the add-on has died.
+Event = Literal["connection", "frame", "sensors", "telemetry", "incoming", "loss"]
 
 
 class ConnectionStatus(NamedTuple):

@@ -9,6 +9,7 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
+from support.operating import write_log
 from support.processes import ROOT, serve, wait_for
 from uavsim.api.operator import logs as log_routes
 
@@ -39,20 +40,6 @@ def entries(path):
 def commands(path):
     lines = [entry for entry in entries(path) if entry["type"] == "command.outgoing"]
     return [(line["payload"]["command"], line["payload"]["source"]) for line in lines]
-
-
-def write_log(folder, *timed):
-    """Its last command is an hour away, so it plays until something ends it."""
-    lines = [
-        {
-            "timestamp": f"2026-01-01T{time}Z",
-            "type": "command.outgoing",
-            "payload": {"command": name},
-        }
-        for time, name in (*timed, ("01:00:00", "DirBack"))
-    ]
-    (folder / "long.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    return "long.jsonl"
 
 
 def replay_when(api, who, **wanted):
@@ -135,6 +122,15 @@ def test_a_replay_ends_and_leaves_the_last_word_to_a_person(api, who, folder, en
     replay_when(api, who, state="Stopped")
     assert commands(log)[-1][0] == ("DirStop" if ending in ("stop", "disconnect") else "DirRight")
     post(api, "connection/disconnect", **person)
+
+
+def test_a_replay_gives_way_to_the_autopilot(api, who, folder):
+    turn = [(f"00:00:{count / 50:06.3f}", "DirLeft") for count in range(2500)]
+    post(api, "demo/replay/start", **who, sessionFilePath=write_log(folder, *turn))
+    post(api, "autopilot/start", **who, modelId="shipped")
+    replay_when(api, who, state="Stopped", stopReason="the autopilot was started")
+    status = api.get("/api/autopilot/status", params=who).json()
+    assert status["stopReason"] != "a person took over"
 
 
 def test_a_replay_in_a_pause_ends_with_the_last_ui(api, who, folder, operator_url):

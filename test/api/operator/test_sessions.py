@@ -70,6 +70,8 @@ def test_the_only_session_need_not_be_named(seat, api, operator_url):
         other.post("connection/connect")
         assert "2 sessions" in api.post("/api/command?command=DirForward").json()["error"]
         assert api.post("/api/autopilot/stop").json()["isRunning"] is False
+    seat.post("connection/disconnect")
+    assert api.get("/api/status").json()["clientId"] == "default"
 
 
 def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_model):

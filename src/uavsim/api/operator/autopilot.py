@@ -10,7 +10,7 @@ from uavsim.api.bodies import reply
 from uavsim.api.operator.common import ForAgent, in_body, in_query
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.preview import preview
-from uavsim.autopilot.registry import SHIPPED, Registry
+from uavsim.autopilot.registry import Registry
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
@@ -36,8 +36,6 @@ class WithModel(ForAgent):
 
     async def model(self, session: Session, agent_id: str) -> str:
         who = (session.client_id, session.runtime_mode, agent_id)
-        if self.model_id.lower() == SHIPPED:
-            return SHIPPED
         return await asyncio.to_thread(Registry().choose, self.model_id, *who) or ""
 
 
@@ -75,17 +73,23 @@ def _status(session: Session, run: Run | None) -> Json:
     }
 
 
-async def _runs(session: Session, agent_id: str) -> list[Run]:
+async def _runs(session: Session, agent_id: str, is_one_of_many: bool) -> list[Run]:
     """The agent's; with none named, all of the session's and that of its selected agent."""
     agent_ids = {agent_id} if agent_id else set(session.runs)
     if session.connected:
-        with contextlib.suppress(*(() if agent_id else (UavsimError,))):
+        with contextlib.suppress(*((UavsimError,) if is_one_of_many or not agent_id else ())):
             agent_ids.add(await session.agent(agent_id))
     runs = [
         await session.backend.autopilot_run(each) if session.backend else session.runs.get(each)
         for each in sorted(agent_ids)
     ]
     return [run for run in runs if run]
+
+
+async def _stop(session: Session, agent_id: str, is_one_of_many: bool) -> None:
+    for run in await _runs(session, agent_id, is_one_of_many):
+        if session.backend and run.status.is_running:
+            await session.backend.stop_autopilot(run.agent_id, STOPPED)
 
 
 def router(operator: Operator) -> APIRouter:
@@ -96,8 +100,8 @@ def router(operator: Operator) -> APIRouter:
         found: list[tuple[Session, Run]] = []
         sessions = operator.sessions.matching(asked.client_id, asked.runtime_mode)
         for session in sessions:
-            with contextlib.suppress(*((UavsimError,) if len(sessions) > 1 else ())):
-                found += [(session, run) for run in await _runs(session, asked.agent_id)]
+            runs = await _runs(session, asked.agent_id, len(sessions) > 1)
+            found += [(session, run) for run in runs]
         return sorted(found, key=lambda pair: (pair[1].status.is_running, pair[1].started_at or ""))
 
     def report(asked: ForAgent, found: list[tuple[Session, Run]]) -> Response:
@@ -125,15 +129,11 @@ def router(operator: Operator) -> APIRouter:
     async def stop(request: Request) -> Response:
         """End every run that the request could mean, and stop those vehicles."""
         asked = await ForAgent.read(request)
-        for session in operator.sessions.matching(asked.client_id, asked.runtime_mode):
+        sessions = operator.sessions.matching(asked.client_id, asked.runtime_mode)
+        for session in sessions:
             session.note_stop(asked.agent_id)
-        found = await meant(asked)
-        stops = [
-            session.backend.stop_autopilot(run.agent_id, STOPPED)
-            for session, run in found
-            if session.backend and run.status.is_running
-        ]
-        await asyncio.gather(*stops)
+        # Each on its own: a silent runtime must not delay the stop of a robot.
+        await asyncio.gather(*(_stop(s, asked.agent_id, len(sessions) > 1) for s in sessions))
         return report(asked, await meant(asked))
 
     @routes.get("/status", **in_query(ForAgent))

@@ -8,13 +8,14 @@ from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, ForAgent, Port, in_body, in_query
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
-from uavsim.operator.backend import COMMANDS, REAL_ROBOT
+from uavsim.operator.backend import COMMANDS, REAL_ROBOT, SIMULATION
 from uavsim.operator.events import Json, utc_now
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import Target
 
 
 class Connect(Addressed):
+    runtime_mode: str = Field("", description="`real-robot`, or by default `unity-sim`.")
     host: str = Field("", description="Blank is this server's runtime. A robot must be named.")
     port: Port = Field(None, description="8000 for another machine's runtime, 5051 for a robot.")
     token: str = Field("", description="The token of a runtime at an address, if it has one.")
@@ -51,7 +52,8 @@ def router(operator: Operator) -> APIRouter:
         """Connect, and only watch. If `tcpConnected` is false, see `lastError`; it keeps trying."""
         asked = await Connect.read(request)
         target = Target(asked.host, asked.port, asked.token, asked.addon_port, asked.camera_port)
-        return reply((await operator.sessions.connect(asked.session(operator), target)).status())
+        session = operator.sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
+        return reply((await operator.sessions.connect(session, target)).status())
 
     @routes.post("/connection/disconnect", **in_body(Addressed))
     async def disconnect(request: Request) -> Response:
