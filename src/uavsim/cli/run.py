@@ -20,6 +20,7 @@ from uavsim.cli.options import (
     make_runtime,
 )
 from uavsim.cli.results import lines_of
+from uavsim.errors import UnavailableError
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime import Runtime
@@ -36,6 +37,13 @@ def run(
             "--report",
             metavar="DIR",
             help="Write the metrics and, for a fleet or traffic, tables and plots.",
+        ),
+    ] = None,
+    record: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR|NAME",
+            help="Write MCAP and video to a folder (it has a slash) or a name under RUSIM_HOME.",
         ),
     ] = None,
     overrides: Overrides = None,
@@ -60,17 +68,28 @@ def run(
     with contextlib.ExitStack() as stack:
         report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None
         started_s = time.perf_counter()
-        _run_and_close(scene, "running")
+        with contextlib.ExitStack() as recording:
+            recorder = None
+            if record is not None:
+                from uavsim.recording.run_recorder import RunRecorder, folder_for
+
+                recorder = RunRecorder(scene, folder_for(record), scenario)
+                recording.callback(recorder.close)
+            _run_and_close(scene, "running")
         elapsed_s = time.perf_counter() - started_s
         results = {"scenario": scenario, **metrics(scene)}
+        if recorder:
+            results["recording"] = str(recorder.folder)
         if report:
             results = report.write(results, _run_unattacked(runtime))
     for name, count in results.get("rows_left_out", {}).items():
         print(f"warning: {name} is full, and leaves out {count:,} rows", file=sys.stderr)
     if as_json:
         print(json.dumps(results, indent=2))
-        return
-    print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
+    else:
+        print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
+    if recorder and recorder.error:
+        raise UnavailableError(f"the recording is cut short: {recorder.error}")
 
 
 def _run_and_close(scene: "Scene", title: str) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections import deque
 from pathlib import Path
 from typing import Self
@@ -59,6 +60,7 @@ class VideoWriter:
             raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
         self.path = path
         self.encoded_frames = 0
+        self.encoding_s = 0.0  # in all
         self.error: str | None = None
         self._refused_frames = self._lost_frames = 0  # one counter for each thread
         self._size_px, self._frame_rate_hz, self._block = size_px, frame_rate_hz, block
@@ -143,7 +145,9 @@ class VideoWriter:
                     )
                     if tick:
                         self._file.append(encoder.encode(rgb, 0))
+                started_s = time.perf_counter()
                 self._file.append(encoder.encode(rgb, tick))
+                self.encoding_s += time.perf_counter() - started_s
                 self.encoded_frames += 1
             if encoder is not None:
                 self._file.append(encoder.finish())

@@ -27,6 +27,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 KIND = "twin"
 LONGEST_GAP_NS = 5 * 3600 * 10**9  # under what one picture of a video can last
+_MOST_EARLY_NS = 10**9  # frames before `syncTimestamp` are not in the video
 _PROTOCOL_RATE_HZ = 50
 _PERIOD_NS = 10**9 // _PROTOCOL_RATE_HZ
 
@@ -145,6 +146,15 @@ def _unused_name() -> str:
     while folder_of(name := f"{stem}_{number:03}").exists():
         number += 1
     return name
+
+
+def video_start_ns(init: InitConfig, first_frame_ns: int) -> int:
+    """`syncTimestamp`, unless there is none or it is of another clock than the frames."""
+    if (sync_ms := init.session.sync_timestamp) is None:
+        return first_frame_ns
+    sync_ns = round(sync_ms * 1000) * 1000
+    is_near = -_MOST_EARLY_NS <= first_frame_ns - sync_ns <= LONGEST_GAP_NS
+    return sync_ns if is_near else first_frame_ns
 
 
 class Moment(NamedTuple):

@@ -1,6 +1,8 @@
 """Starts and watches the process that films a recording."""
 
 import contextlib
+import copyreg
+import io
 import json
 import os
 import pickle
@@ -9,6 +11,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from uavsim.recording.folders import VIDEO_FILE
@@ -31,6 +34,15 @@ class Progress(NamedTuple):
     error: str | None = None
 
 
+def _pickled(job: object) -> bytes:
+    """A scene's settings may be read-only views, which pickle refuses."""
+    pickler = pickle.Pickler(data := io.BytesIO())
+    as_dict = {MappingProxyType: lambda view: (dict, (dict(view),))}
+    pickler.dispatch_table = {**copyreg.dispatch_table, **as_dict}
+    pickler.dump(job)
+    return data.getvalue()
+
+
 class VideoProcess:
     """It reads the frames from the recording's file, so it may lag by any amount."""
 
@@ -40,7 +52,7 @@ class VideoProcess:
         self._progress, self._heard_s = Progress(), 0.0
         self._process: subprocess.Popen[bytes] | None = None
         self._started, self._abandoned = threading.Event(), False
-        job = pickle.dumps((folder, init, scene))
+        job = _pickled((folder, init, scene))
         self._thread = threading.Thread(target=self._watch, args=[job], name="film", daemon=True)
         self._thread.start()
 

@@ -1,0 +1,97 @@
+"""The recording of `rusim run`: every vehicle's motion, and a video of the primary agent."""
+
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from uavsim.errors import InputError, UnavailableError
+from uavsim.recording import ros_messages
+from uavsim.recording.bag_writer import BagWriter, Messages
+from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim
+from uavsim.recording.video import VideoWriter
+from uavsim.scenario.ros_names import ros_names
+from uavsim.scenario.scene import Scene
+from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.reports import VehicleState
+
+KIND = "run"
+PERIOD_TICKS = 2
+_VIDEO_TICKS = 4
+_VIDEO_PX = 960, 540
+
+
+def folder_for(target: str) -> Path:
+    """A bare name is a recording under RUSIM_HOME. Anything with a slash is a folder."""
+    if os.sep not in target and target not in (".", ".."):
+        return claim(target)
+    folder = Path(target).expanduser()
+    for name in (DATA_FILE, VIDEO_FILE):
+        if os.path.lexists(folder / name):
+            raise InputError(f"{folder / name} exists already, and a recording never overwrites")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UnavailableError(f"cannot write {folder}: {error.strerror}") from None
+    return folder
+
+
+class RunRecorder:
+    """Records the scene as it runs, until `close`. It pauses the world to look, and only reads."""
+
+    def __init__(self, scene: Scene, folder: Path, scenario: str) -> None:
+        self.folder, self._scene = folder, scene
+        self._names = ros_names([agent.agent_id for agent in scene.agents])
+        about = {"kind": KIND, "scenario": scenario, "seed": str(scene.config.seed)}
+        self._bag = BagWriter(folder / DATA_FILE, about)
+        rate_hz = TICKS_PER_S / _VIDEO_TICKS
+        self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
+        self._sampled_tick = -1
+        self._advance_unseen = scene.simulation.advance
+        scene.simulation.advance = self._advance  # type: ignore[method-assign]
+        self._sample()
+
+    @property
+    def error(self) -> str | None:
+        return self._bag.error or self._video.error
+
+    def _advance(self, ticks: int, worlds: Sequence[int] | None = None) -> None:
+        while ticks > 0:
+            stride = min(ticks, PERIOD_TICKS - self._scene.tick % PERIOD_TICKS)
+            self._advance_unseen(stride, worlds)
+            self._sample()
+            ticks -= stride
+
+    def _sample(self) -> None:
+        if (tick := self._scene.tick) % PERIOD_TICKS == 0:
+            self._record_motion(tick)
+        if tick % _VIDEO_TICKS == 0 and self._names and not self._video.error:
+            cameras, own = self._scene.simulation.cameras, np.array([self._scene.primary])
+            pictures = cameras.renderer.draw(own, cameras.mounts_in("chase", own), *_VIDEO_PX)
+            self._video.write(pictures.rgb[0], tick / TICKS_PER_S)
+
+    def close(self) -> None:
+        del self._scene.simulation.advance
+        self._record_motion(self._scene.tick)
+        self._bag.close()
+        self._video.close()
+
+    def _record_motion(self, tick: int) -> None:
+        if tick > self._sampled_tick:
+            self._sampled_tick, time_ns = tick, tick * 10**9 // TICKS_PER_S
+            bodies = self._scene.simulation.state.bodies.copy()
+            self._bag.write(time_ns, functools.partial(self._messages, time_ns, bodies))
+
+    def _messages(self, time_ns: int, bodies: Array) -> Messages:
+        states = {
+            name: VehicleState.of(body, 0, {})
+            for name, body in zip(self._names, bodies, strict=False)
+        }
+        poses = ((name, state.pose) for name, state in states.items())
+        yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, poses)
+        for name, state in states.items():
+            motion = state.pose, state.velocity_mps, state.spin_radps
+            odometry = ros_messages.odometry(time_ns, name, *motion)
+            yield f"/{name}/odom", ros_messages.ODOMETRY, odometry
