@@ -19,6 +19,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.scenario.link import RuntimeLink
 
+USUAL_OPERATOR_PORT = 5210
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
 _GRACE_S = 2
 _LARGEST_SOCKET_MESSAGE = 2**20
@@ -41,25 +42,33 @@ def _bind(host: str, port: int, variable: str) -> socket.socket:
     return bound
 
 
+def _bind_operator(host: str, port: int | None) -> socket.socket:
+    """A port that nobody named may be any, so that several servers run side by side."""
+    if port is None:
+        with contextlib.suppress(UnavailableError):
+            return _bind(host, USUAL_OPERATOR_PORT, "UAVSIM_OPERATOR_PORT")
+    return _bind(host, port or 0, "UAVSIM_OPERATOR_PORT")
+
+
 class Listener:
     """The bound ports. Open it before any slow start-up, so that a busy one is reported at once."""
 
-    def __init__(self, host: str, port: int, operator_port: int) -> None:
+    def __init__(self, host: str, port: int, operator_port: int | None) -> None:
         self.token = os.environ.get("UAVSIM_API_TOKEN", "")
         if not (self.token or is_loopback(host)):
             raise InputError(
                 f"listening on {host!r} lets other machines drive, so it needs a secret: "
                 "set UAVSIM_API_TOKEN"
             )
-        self._host = host
+        self._host, self._operator_named = host, operator_port is not None
         with contextlib.ExitStack() as opened:
             self._sockets = [
                 opened.enter_context(_bind(host, port, "UAVSIM_API_PORT")),
-                opened.enter_context(_bind(host, operator_port, "UAVSIM_OPERATOR_PORT")),
+                opened.enter_context(_bind_operator(host, operator_port)),
             ]
             self._opened = opened.pop_all()
 
-    def serve(self, link: RuntimeLink, on_start: Hook) -> None:
+    def serve(self, link: RuntimeLink, on_start: Hook, on_end: Hook | None = None) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
         port, operator_port = (bound.getsockname()[1] for bound in self._sockets)
         operator = Operator(link, (self._host, port))
@@ -84,11 +93,19 @@ class Listener:
             ws_max_size=_LARGEST_SOCKET_MESSAGE,
         )
         shown = f"[{self._host}]" if ":" in self._host else self._host
+        moved = not self._operator_named and operator_port != USUAL_OPERATOR_PORT
+        why = f" (port {USUAL_OPERATOR_PORT} is in use)" if moved else ""
         greeting = (
-            f"The operator API is at http://{shown}:{operator_port}/docs\n"
+            f"The operator API is at http://{shown}:{operator_port}/docs{why}\n"
             f"uavsim is ready. Point a browser at http://{shown}:{port}/docs"
         )
-        server = _Server(config, on_start, operator.close, greeting)
+
+        async def end() -> None:
+            await operator.close()
+            if on_end:
+                await on_end()
+
+        server = _Server(config, on_start, end, greeting)
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, server.handle_exit)  # a closed terminal stops robots too
         with self._opened:

@@ -19,24 +19,55 @@ def serve(
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")] = 8000,
     operator_port: Annotated[
-        int, typer.Option(envvar="UAVSIM_OPERATOR_PORT", help="The operator API's port.")
-    ] = 5210,
+        int | None,
+        typer.Option(
+            envvar="UAVSIM_OPERATOR_PORT",
+            help="The operator API's port. Unless named, 5210 or a free one.",
+        ),
+    ] = None,
+    twin_port: Annotated[
+        int | None,
+        typer.Option(
+            envvar="UAVSIM_TWIN_PORT", help="The twin's port. Unless named, 9000 or a free one."
+        ),
+    ] = None,
+    twin_allow: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PEER",
+            help="An address or network that may drive the twin, in place of this machine.",
+        ),
+    ] = None,
     overrides: Overrides = None,
     controllers: Controllers = None,
     behaviors: Behaviors = None,
     attacks: Attacks = None,
 ) -> None:
-    """Serve the runtime API and the operator API from one process, without ROS 2.
+    """Serve the runtime API, the operator API and the twin from one process, without ROS 2.
 
     Example: rusim serve --scenario corridor --set camera.width=128
     """
     from uavsim.api.local import LocalLink
     from uavsim.api.server import Listener
     from uavsim.scenario.warm_up import warm_up
+    from uavsim.twin_service.scene_files import load_scenes
+    from uavsim.twin_service.service import TwinService
+    from uavsim.twin_service.sockets import LinkOptions, Sockets
 
     listener = Listener(host, port, operator_port)
+    everywhere = "::" if any(":" in peer for peer in twin_allow or ()) else "0.0.0.0"
+    sockets = Sockets(
+        LinkOptions(everywhere if twin_allow else "127.0.0.1", twin_port, twin_allow or ())
+    )
     runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
     with contextlib.closing(runtime):
         link = LocalLink(runtime)
+        twin = TwinService(link, sockets, scenes=load_scenes())
         warm_up()
-        listener.serve(link, lambda: link.set_playing(scenario is not None))
+
+        async def start() -> None:
+            await link.set_playing(scenario is not None)
+            await twin.start()
+            print(sockets.greeting)
+
+        listener.serve(link, start, twin.close)

@@ -83,6 +83,10 @@ class TwinService:
         if self._played:
             self._played[0].close()
 
+    @property
+    def has_recorded(self) -> bool:
+        return bool(self._takes.finished)
+
     def wait_for_videos(self) -> None:
         self._takes.wait_for_videos()
 
@@ -177,7 +181,7 @@ class TwinService:
             self._take_in(None)
 
     def _stop_for(self, peer: Peer, command: Command) -> None:
-        """Any allowed peer may stop the twin. What waits behind a load is dropped, but an `init`."""
+        """Any allowed peer may stop the twin. Of what waits for a load, an `init` stays."""
         with contextlib.suppress(RefusedError):
             self._claim(peer)
         self._kept_back = deque(

@@ -21,6 +21,7 @@ MOST_UNSENT_BYTES = 32 * 2**20  # ten minutes of frames
 MOST_CONNECTIONS = 8
 LEASE_S = 2.0  # of silence, after which a UDP controller can be replaced
 _UDP_BUFFER_BYTES = 4 * 2**20
+_NAMES = {"localhost": ["127.0.0.1", "::1"]}
 _HTTP = re.compile(rb"(GET|POST|PUT|HEAD|OPTIONS) /")
 
 _log = logging.getLogger("uavsim.twin")
@@ -57,7 +58,7 @@ class QuietLog:
 class LinkOptions(NamedTuple):
     host: str = "127.0.0.1"
     port: int | None = None  # None is the usual port or, if that is busy, a free one
-    allow: Sequence[str] = ()  # addresses and networks, beside loopback
+    allow: Sequence[str] = ()  # addresses and networks; none is loopback
     framing: Framing = "json"
     reply_port: int = 0  # for UDP; 0 is the sender's own
 
@@ -82,7 +83,7 @@ class Receiver(Protocol):
 def _networks(allow: Sequence[str]) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
     names = [name for item in allow for name in item.replace(",", " ").split()]
     networks = []
-    for name in names:
+    for name in (part for name in names for part in _NAMES.get(name.lower(), [name])):
         try:
             networks.append(ipaddress.ip_network(name, strict=False))
         except ValueError:
@@ -175,7 +176,8 @@ class Sockets:
 
     def admits(self, host: str) -> bool:
         address = ipaddress.ip_address(host)
-        if address.is_loopback or any(address in network for network in self._allowed):
+        listed = any(address in network for network in self._allowed)
+        if listed or (address.is_loopback and not self._allowed):
             return True
         self.refusals.warn(f"refused {host}, which is not allowed; to let it in: --allow {host}")
         return False

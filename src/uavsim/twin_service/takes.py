@@ -40,7 +40,7 @@ class Takes:
         self._take = _Take()
         self._running = False
         self._last_job: asyncio.Task[None] | None = None
-        self._filming: list[Recorder] = []
+        self.finished: list[Recorder] = []
 
     @property
     def recorder(self) -> Recorder | None:
@@ -115,7 +115,7 @@ class Takes:
         self._disk.shutdown(wait=False)
 
     def wait_for_videos(self) -> None:
-        for recorder in self._filming:
+        for recorder in self.finished:
             recorder.close()
 
     async def _settled(self) -> None:
@@ -145,5 +145,5 @@ class Takes:
         if before:
             await asyncio.wait([before])
         if take.recorder:
-            self._filming.append(take.recorder)
+            self.finished.append(take.recorder)
             await asyncio.wrap_future(self._disk.submit(take.recorder.finish))
