@@ -6,8 +6,3 @@ scenes:
     spawnPoints:
       SpawnPoint_A: {x: 0, z: 0, yawDeg: 0}
     anchor: {lat: 31.230416, lng: 121.473701, alt: 4.5}
-  CityTraffic:
-    scenario: city
-    spawnPoints:
-      SpawnPoint_A: {x: -18.25, z: -48, yawDeg: 0}
-    anchor: {lat: 31.230416, lng: 121.473701, alt: 4.5}

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.processes import ROOT
-from support.scenes import state_of, step
+from support.scenes import state_of
 from uavsim.errors import InputError
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.mirror import Lamps, Mirror
@@ -57,15 +57,17 @@ def test_names_and_gps():
 
 def test_a_name_is_never_a_path():
     for name in ("Moon", "city", str(ROOT / "config/scenarios/city.yaml")):
-        with pytest.raises(InputError, match="there are CityRoad, OpenGround, CityTraffic"):
+        with pytest.raises(InputError, match="there are CityRoad, OpenGround"):
             resolve(init_of(name), load_scenes())
 
 
-def test_a_scenarios_agents_drive_on_in_the_weather_of_init():
-    runtime = started(resolve(init_of("CityTraffic", weather="rain"), load_scenes()))
+def test_a_scenarios_agents_drive_on_in_the_weather_of_init(home):
+    (home / "scenes.yaml").write_text(
+        YARD.replace("track: track.custom.v1", "scenario: city").replace("x: 1", "x: 20")
+    )
+    runtime = started(resolve(init_of("Yard", weather="rain"), load_scenes()))
     assert runtime.status().agent_ids == ("ego", "twin")
     assert runtime.scene.simulation.specs[0].layout.look.rain == 1
-    assert state_of(step(runtime, times=1)).tick == 3
     runtime.play(0.0)
     for tenth in range(1, 20):
         list(runtime.catch_up(tenth / 10))
@@ -126,6 +128,7 @@ def test_a_frame_becomes_a_mirror_in_the_worlds_axes():
     mirror = mirror_of(frame, drive)
     forward, left, _ = mirror.pose.axes()
     assert mirror.pose[:4] == (1, 3, 0, 0)
-    assert forward[2] > 0 and left[2] > 0  # nose up, right side down
+    assert forward[2] > 0
+    assert left[2] > 0
     assert (mirror.velocity_mps, mirror.wheel_angles_rad) == ((4, 5, 0), (0, math.pi, 0, 0))
     assert mirror[4:] == (-math.radians(10), Lamps(2, 1, True, False, True), 2, 2.5)

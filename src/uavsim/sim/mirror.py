@@ -4,8 +4,16 @@ from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose, Vector
 
+TWIN_ID = "vehicle.twin.v1"
+REAR_AXLE_M = -1.34  # ahead of the body's middle
+
 HEAD_OFF, LOW_BEAM, HIGH_BEAM = range(3)
 TURN_LEFT, TURN_RIGHT = 1, 2  # bits: both are the hazard lights
+
+
+def middle_of(rear_axle: Pose) -> Pose:
+    """The world places a vehicle by its middle, and the twin protocol by its rear axle."""
+    return rear_axle.shifted(-REAR_AXLE_M, 0.0)
 
 
 class Lamps(NamedTuple):

@@ -7,15 +7,13 @@ from uavsim.sim.mirror import Lamps, Mirror
 from uavsim.twin.messages import DriveData, FrameRecord, axle_pose
 
 
-def mirror_of(
-    frame: FrameRecord, drive: DriveData | None = None, yaw_rate_radps: float = 0.0
-) -> Mirror:
-    """Only `drive` knows of fog lights and wipers, and neither message holds the yaw rate."""
+def mirror_of(frame: FrameRecord, drive: DriveData | None = None) -> Mirror:
+    """Only `drive` knows of fog lights and wipers, and one frame cannot tell the yaw rate."""
     wheels, lights = frame.wheels, frame.visual.lights
     return Mirror(
         axle_pose(frame)._replace(z_m=0.0),  # every track is flat
         vector_from_wire((frame.vel.x, frame.vel.y, frame.vel.z)),
-        yaw_rate_radps,
+        0.0,
         tuple(math.radians(wheel.rot) for wheel in (wheels.fl, wheels.fr, wheels.rl, wheels.rr)),
         -math.radians(wheels.steer_angle),
         Lamps(

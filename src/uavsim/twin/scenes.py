@@ -8,8 +8,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire, yaw_to_wire
 from uavsim.sim.config import AgentConfig, SceneConfig, Settings
-from uavsim.sim.tracks.city import CITY
-from uavsim.sim.vehicles.twin import TWIN, middle_of
+from uavsim.sim.mirror import TWIN_ID, middle_of
 from uavsim.twin.messages import InitConfig
 
 AGENT_ID = "twin"
@@ -43,7 +42,7 @@ def spawn_point(east_m: float, north_m: float, heading_deg: float) -> Pose:
 BUILT_IN_SCENES: Mapping[str, SceneEntry] = MappingProxyType(
     {
         "CityRoad": SceneEntry(
-            SceneConfig(track_id=CITY.id),
+            SceneConfig(track_id="track.city_polygon.v1"),
             {
                 "SpawnPoint_A": spawn_point(-18.25, -48.0, 0.0),
                 "SpawnPoint_B": spawn_point(-48.0, -21.75, 90.0),
@@ -115,7 +114,7 @@ def _with_twin(world: SceneConfig, init: InitConfig, spawn: Pose) -> SceneConfig
         flags=_without(world.flags, "sim.duration_s"),
         agents=tuple(
             agent._replace(
-                vehicle_id=TWIN.id,
+                vehicle_id=TWIN_ID,
                 track_params={**agent.track_params, **place},
                 vehicle_params={**agent.vehicle_params, **build},
             )

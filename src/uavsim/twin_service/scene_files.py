@@ -10,12 +10,8 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import FARTHEST_M, did_you_mean
 from uavsim.paths import config_dir, home_dir
 from uavsim.scenario.document import Node, read_document, validated
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.fleet import settle_fleet
 from uavsim.scenario.includes import find_scenario
-from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import AgentConfig, SceneConfig
-from uavsim.sim.settings import Flags
 from uavsim.twin.scenes import BUILT_IN_SCENES, Anchor, SceneEntry, plain_name, spawn_point
 
 MOST_SCENES = 256
@@ -51,12 +47,16 @@ class _File(_Section):
     scenes: dict[str, _Scene] = Field({}, max_length=MOST_SCENES)
 
 
+def _shipped_file() -> Path:
+    return config_dir() / "twin" / "scenes.yaml"
+
+
 def load_scenes(file: Path | None = None) -> dict[str, SceneEntry]:
     """The shipped scenes, and over them those of `file` or else of the user's usual file."""
     usual = home_dir() / "twin" / "scenes.yaml"
     own = [file.expanduser()] if file else [usual] if usual.exists() else []
     scenes = dict(BUILT_IN_SCENES)
-    for path in (config_dir() / "twin" / "scenes.yaml", *own):
+    for path in (_shipped_file(), *own):
         added = _read(path)
         replaced = set(map(plain_name, added))
         scenes = {name: one for name, one in scenes.items() if plain_name(name) not in replaced}
@@ -76,7 +76,7 @@ def _read(file: Path) -> dict[str, SceneEntry]:
         points = {
             point: spawn_point(at.x, at.z, at.yaw_deg) for point, at in scene.spawn_points.items()
         }
-        anchor = scene.anchor and Anchor(scene.anchor.lat, scene.anchor.lng, scene.anchor.alt)
+        anchor = Anchor(on.lat, on.lng, on.alt) if (on := scene.anchor) else None
         entries[name] = SceneEntry(_world(scene, node), points, anchor)
     return entries
 
@@ -94,6 +94,14 @@ def _check_names(node: Node) -> None:
 def _world(scene: _Scene, node: Node) -> SceneConfig:
     if bool(scene.track) == bool(scene.scenario):
         raise node.error("a scene should have either `track` or `scenario`")
+    if scene.track and node.file == _shipped_file():
+        return SceneConfig(track_id=scene.track)
+    # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
+    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.fleet import settle_fleet
+    from uavsim.sim.catalog import Catalog
+    from uavsim.sim.settings import Flags
+
     if scene.track:
         if scene.track not in (known := Catalog().tracks):
             hint = did_you_mean(scene.track, known) or f" There are {', '.join(known)}."

@@ -82,7 +82,8 @@ def test_an_indicator_blinks_on_its_own_side(mode, turn, side):
         for at_s in (0.1, 0.5, 0.8)
     )
     columns = np.nonzero(on != off)[1]
-    assert len(columns) and (side * (columns - 320) > 0).all()
+    assert len(columns)
+    assert (side * (columns - 320) > 0).all()
     assert (on == again).all()
 
 

@@ -10,12 +10,21 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.params import AS_TEXT, Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
-from uavsim.sim.mirror import HIGH_BEAM, LOW_BEAM, TURN_LEFT, TURN_RIGHT, Mirror
+from uavsim.sim.mirror import (
+    HIGH_BEAM,
+    LOW_BEAM,
+    REAR_AXLE_M,
+    TURN_LEFT,
+    TURN_RIGHT,
+    TWIN_ID,
+    Mirror,
+    middle_of,
+)
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.parts import Rgb
 from uavsim.sim.records import Array, Record
 from uavsim.sim.vehicles.figures import SPEEDOMETER, figure
-from uavsim.sim.vehicles.looks.twin import EYE_M, REAR_AXLE_M, Lamp, twin_look
+from uavsim.sim.vehicles.looks.twin import EYE_M, Lamp, twin_look
 
 _BLINK_S = 2 / 3  # 90 flashes a minute
 _WIPES_S = {1: 1.4, 2: 0.9}  # up and back, slow and fast
@@ -26,18 +35,13 @@ _WHITE, _WHEELBASE_M, _WHEEL_RADIUS_M = (1.0, 1.0, 1.0), 2.68, 0.32
 class TwinParams(Params):
     rgb: Annotated[Rgb, AS_TEXT] = Field(
         "white", alias="body.color", validate_default=True, description="A CSS colour."
-    )  # type: ignore[assignment]
+    )
     wheelbase_m: float = figure(
         _WHEELBASE_M, "chassis.wheelbase_m", 0, 1000, "Drawn between 1.8 and 3.1 m."
     )
     wheel_radius_m: float = figure(
         _WHEEL_RADIUS_M, "chassis.wheel_radius_m", 0, 1000, "Drawn between 0.2 and 0.4 m."
     )
-
-
-def middle_of(rear_axle: Pose) -> Pose:
-    """The world places a vehicle by its middle, and the twin protocol by its rear axle."""
-    return rear_axle.shifted(-REAR_AXLE_M, 0.0)
 
 
 def _lamp_bits(mirror: Mirror) -> int:
@@ -106,7 +110,7 @@ class Twin(VehicleModel):
 
 
 TWIN = VehicleDescriptor(
-    id="vehicle.twin.v1",
+    id=TWIN_ID,
     display_name="Digital twin",
     description="The mirror of a real car. Only that car's data moves it.",
     device_type="ground_vehicle_passive",

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
+from uavsim.sim.mirror import REAR_AXLE_M
 from uavsim.sim.records import Array
 from uavsim.sim.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.vehicles.looks.cars import SEDAN_CABIN, SEDAN_SIDE_M, sedan_body, wheel_arches
@@ -22,7 +23,6 @@ from uavsim.sim.vehicles.looks.parts import (
     mirrored,
 )
 
-REAR_AXLE_M = -1.34  # ahead of the body's middle
 EYE_M = (0.08, 0.3, 1.27)
 
 _WHEELBASES_M, _WHEEL_RADII_M = (1.8, 3.1), (0.2, 0.4)  # what the hull has room for
@@ -174,7 +174,7 @@ class TwinLook:
             _placed(self._wiper, Pose(left_m, 0.09, 0.0, swung_rad), self._screen)
             for left_m in (0.55, -0.05)
         )
-        faces = np.concatenate([self._hull, grounded, *wipers])
+        faces: Array = np.concatenate([self._hull, grounded, *wipers])
         faces["label"] = Label.VEHICLE
         return faces
 
