@@ -35,6 +35,10 @@ def _not_a_flag(value: Any) -> Any:
     return value
 
 
+def _rounded(value: Any) -> Any:
+    return round(value) if isinstance(value, float) and math.isfinite(value) else value
+
+
 def _label(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
@@ -137,8 +141,8 @@ class Scene(Received):
 class RecordingConfig(Received):
     enabled: bool = False
     record_id: Text = ""
-    frame_rate: float = Field(50, gt=0, le=1000)
-    video_frame_rate: float = Field(30, ge=1, le=120)
+    frame_rate: float = Field(default=50, gt=0, le=1000)
+    video_frame_rate: float = Field(default=30, ge=1, le=120)
     video_resolution: Annotated[Text, AfterValidator(_resolution)] = "1280x720"
 
     @property
@@ -148,9 +152,9 @@ class RecordingConfig(Received):
 
 
 class VehicleParams(Received):
-    wheel_radius: float = Field(0.32, ge=0.01, le=3)  # m
-    steering_ratio: float = Field(15.5, ge=0.1, le=100)
-    wheelbase: float = Field(2.68, ge=0.05, le=20)  # m
+    wheel_radius: float = Field(default=0.32, ge=0.01, le=3)  # m
+    steering_ratio: float = Field(default=15.5, ge=0.1, le=100)
+    wheelbase: float = Field(default=2.68, ge=0.05, le=20)  # m
 
 
 class InitConfig(Received):
@@ -178,7 +182,7 @@ class PlaybackControl(Received):
 
 class Camera(Received):
     view_mode: Annotated[ViewMode, _choice(ViewMode)] | None = None
-    fov: float | None = Field(None, ge=10, le=150)  # degrees, vertical
+    fov: float | None = Field(default=None, ge=10, le=150)  # degrees, vertical
 
 
 class Ui(Received):
@@ -240,8 +244,8 @@ class Imu(Received):
 
 
 class ShownLights(Received):
-    head: int = Field(0, ge=0, le=2)  # off, dipped, full
-    turn: int = Field(0, ge=0, le=3)  # off, left, right, hazard
+    head: int = Field(default=0, ge=0, le=2)  # off, dipped, full
+    turn: int = Field(default=0, ge=0, le=3)  # off, left, right, hazard
     brake: bool = False
     reverse: bool = False
 
@@ -252,7 +256,7 @@ class Lights(ShownLights):
 
 class Misc(Received):
     horn: bool = False
-    wiper: int = Field(0, ge=0, le=2)
+    wiper: int = Field(default=0, ge=0, le=2)
     seatbelt: bool = True
 
 
@@ -368,9 +372,7 @@ class RecordingStatus(Part):
 
 
 class Performance(Part):
-    fps: Annotated[
-        int, BeforeValidator(lambda v: round(v) if type(v) is float and math.isfinite(v) else v)
-    ] = 0
+    fps: Annotated[int, BeforeValidator(_rounded)] = 0
     render_time: float = 0.0  # ms
     physics_time: float = 0.0
     encode_time: float = 0.0

@@ -124,6 +124,10 @@ class TwinService:
 
     # What the sockets call.
 
+    @property
+    def owes_replies(self) -> bool:
+        return self._machine.state in ("loading", "playback")
+
     def connected(self, peer: Peer) -> None:
         with self._answering(peer):
             self._claim(peer)

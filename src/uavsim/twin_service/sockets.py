@@ -73,6 +73,9 @@ class Peer(Protocol):
 
 
 class Receiver(Protocol):
+    @property
+    def owes_replies(self) -> bool: ...
+
     def connected(self, peer: Peer) -> None: ...
 
     def received(self, peer: Peer, piece: bytes | Oversized) -> None: ...
@@ -215,7 +218,7 @@ class _Stream(asyncio.Protocol):
         self._splitter = Splitter(sockets.options.framing)
         self._unsent: deque[bytes] = deque()
         self._unsent_bytes = 0
-        self._blocked = self._spoken = False
+        self._blocked = self._spoken = self._ended = False
         self.name = ""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -245,7 +248,16 @@ class _Stream(asyncio.Protocol):
     def eof_received(self) -> bool:
         if unfinished := self._splitter.unfinished:
             self._receiver.received(self, unfinished)
-        return False
+        self._ended = True
+        self._close_when_answered()
+        return True
+
+    def _close_when_answered(self) -> None:
+        """A peer that has sent all it had, as `nc -N` does, still gets its replies."""
+        if not self.transport.is_closing() and (self._unsent or self._receiver.owes_replies):
+            asyncio.get_running_loop().call_later(0.05, self._close_when_answered)
+        else:
+            self.transport.close()
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self in self._sockets.streams:
@@ -275,7 +287,7 @@ class _Stream(asyncio.Protocol):
 
     def gone(self, silent_s: float) -> bool:
         """A host that lost power closes nothing, but stops acknowledging our statuses."""
-        if self.transport.is_closing():
+        if self._ended or self.transport.is_closing():
             return True
         if sys.platform != "linux" or silent_s <= LEASE_S:
             return False

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 
-from uavsim.errors import InputError, UavsimError, UnavailableError
+from uavsim.errors import UavsimError, UnavailableError
 from uavsim.recording.folders import folder_of
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, RecordingStatus, View
 from uavsim.twin.scenes import TwinScene
@@ -102,8 +102,9 @@ class Takes:
             self._last_job = asyncio.create_task(self._finish(self._last_job, self._take))
 
     async def open_recording(self, record_id: str) -> Recording:
-        if self._running and self.recorder and self.recorder.record_id == record_id:
-            raise InputError("that recording is still being written; send stop first")
+        """The running one is completed first."""
+        if self.recorder and self.recorder.record_id == record_id and self.recorder.frame_count:
+            self.end()
         await self._settled()
         return await asyncio.wrap_future(self._disk.submit(Recording.open, record_id))
 

@@ -1,0 +1,295 @@
+import asyncio
+import contextlib
+import json
+import random
+import re
+import socket
+import threading
+import time
+
+import pytest
+
+from support.processes import ROOT, RUSIM, Process, serve, wait_for
+from support.twin_samples import (
+    COMMAND,
+    DRIVE,
+    FRAME,
+    INIT,
+    STATUS,
+    UNRECORDED,
+    Controller,
+    command,
+    drive,
+)
+from uavsim.api import server
+from uavsim.api.local import LocalLink
+from uavsim.errors import InputError, UnavailableError
+from uavsim.scenario.runtime import Runtime
+from uavsim.sim.catalog import Catalog
+from uavsim.twin.faults import Code
+from uavsim.twin_service import sockets
+from uavsim.twin_service.service import TwinService
+from uavsim.twin_service.sockets import LinkOptions, Sockets
+
+
+class WatchedLink(LocalLink):
+    mirrored, stalled, broken = None, False, False
+
+    async def reset(self, config):
+        while self.stalled:
+            await asyncio.sleep(0.01)
+        if self.broken:
+            raise UnavailableError("the runtime is gone")
+        return await super().reset(config)
+
+    async def mirror(self, agent_id, mirror):
+        while self.stalled:
+            await asyncio.sleep(0.01)
+        await super().mirror(agent_id, mirror)
+        self.mirrored = mirror
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+    with contextlib.ExitStack() as opened:
+
+        def started(**options):
+            link = WatchedLink(opened.enter_context(contextlib.closing(Runtime(Catalog()))))
+            twin = TwinService(link, Sockets(LinkOptions(port=0, **options)))
+            ended = threading.Event()
+
+            async def run():
+                async with twin:
+                    await asyncio.to_thread(ended.wait)
+
+            thread = threading.Thread(target=asyncio.run, args=[run()])
+            thread.start()
+            opened.callback(twin.wait_for_videos)
+            opened.callback(thread.join)
+            opened.callback(ended.set)
+            return twin, link
+
+        yield started
+
+
+def shape(document):
+    return (
+        {key: shape(value) for key, value in document.items()}
+        if isinstance(document, dict)
+        else type(document)
+    )
+
+
+def test_the_samples_run_from_init_to_playback(start, tmp_path):
+    twin, _ = start()
+    record_id = INIT["recording"]["recordId"]
+    later = [DRIVE | {"ts": DRIVE["ts"] + 20 * n, "seq": DRIVE["seq"] + n} for n in range(1, 10)]
+    with Controller(twin.port) as car:
+        car.send(INIT, COMMAND, DRIVE, *later)
+        car.state("loading")
+        assert car.state("ready")["scene"] == STATUS["scene"]
+        assert "wheelRpm" in car.fault(Code.SENSORS)["error"]["message"]
+        car.frame(50010)
+        car.send(COMMAND | {"seqId": 2, "action": "stop"})
+        status = car.state("stopped")
+        assert (shape(status), shape(car.frames[0])) == (shape(STATUS), shape(FRAME))
+        assert status["recording"] == {
+            "isRecording": False,
+            "recordId": record_id,
+            "frameCount": 10,
+            "duration": 0.18,
+        }
+        assert status["performance"]["physicsTime"] > 0
+
+        live, car.frames = car.frames, []
+        playback = COMMAND | {"mode": {"type": "playback", "playbackId": record_id}}
+        car.send(playback | {"seqId": 3})
+        car.state("playback"), car.state("paused")
+        assert car.frames == live
+        car.send(playback | {"seqId": 4, "playback": {"action": "seek", "seekTime": 0.1}})
+        assert car.frame(50006) == live[5]
+
+        stored = (tmp_path / "recordings" / record_id / "data.mcap").read_bytes()
+        for name, why in ((record_id, "never overwritten"), ("../up", "cannot name")):
+            car.send(INIT | {"recording": {"enabled": True, "recordId": name}})
+            assert why in car.fault(Code.RECORD_ID)["error"]["message"]
+        car.send(COMMAND | {"seqId": 5}, drive(0))
+        car.until(lambda reply: reply.get("recording", {}).get("recordId") == f"{record_id}-2")
+        car.send(command(mode={"type": "playback", "playbackId": f"{record_id}-2"}))
+        assert car.frame(0)["pos"] == live[-1]["pos"]
+        assert (tmp_path / "recordings" / record_id / "data.mcap").read_bytes() == stored
+
+
+def test_arrival_times_and_a_stalled_world_change_no_frame(start, seed):
+    (twin, link), rng, runs = start(), random.Random(seed), []
+    for udp, jitter_s in ((False, 0), (True, 0.01)):
+        with Controller(twin.port, udp) as car:
+            car.send(UNRECORDED, COMMAND)
+            car.state("running")
+            link.stalled = udp
+            for index in range(60):
+                car.send(drive(index))
+                time.sleep(rng.uniform(0, jitter_s))
+            car.frame(59)
+            runs.append(car.frames)
+        time.sleep(0.05)
+    link.stalled = False
+    assert len(runs[0]) == 60
+    assert runs[0] == runs[1]
+
+
+def test_bad_input_is_named_and_the_session_goes_on(start, caplog):
+    twin, link = start()
+    with Controller(twin.port) as car:
+        car.send(drive(0))
+        assert "send init" in car.fault(Code.OUT_OF_STATE)["error"]["message"]
+        car.send(UNRECORDED | {"scene": {"spawnPoint": "Moon"}})
+        assert not car.fault(Code.SPAWN_POINT)["scene"]["spawnPointFound"]
+        car.send(UNRECORDED, COMMAND, drive(0))
+        for index, (message, code) in enumerate(
+            [
+                (b"hello\n", Code.MALFORMED),
+                (b'{"msgType":"dri\n', Code.MALFORMED),
+                ({"msgType": "drive"}, Code.INVALID),
+                ({"a": "x" * 10**5}, Code.OVERSIZED),
+                (COMMAND, Code.REPEATED),
+                (drive(0), Code.REPEATED),
+                (UNRECORDED | {"scene": {"sceneFile": "Moon"}}, Code.SCENE),
+                (command(mode={"type": "playback", "playbackId": "none"}), Code.PLAYBACK),
+            ],
+            1,
+        ):
+            car.send(message, drive(index))
+            assert car.fault(code)["state"] == "running"
+            car.frame(index)
+        assert "b'hello'" in caplog.text
+        car.fault(Code.SILENT_LINK)
+        wait_for(lambda: link.mirrored.velocity_mps == (0, 0, 0), "the car to be held")
+        assert link.mirrored.pose.y_m == car.frames[-1]["pos"]["z"]
+
+
+def test_a_world_that_fails_is_an_error_until_the_next_init(start):
+    twin, link = start()
+    with Controller(twin.port) as car:
+        link.broken = True
+        car.send(UNRECORDED)
+        assert "the runtime is gone" in car.state("error")["error"]["message"]
+        link.broken = False
+        car.send(UNRECORDED)
+        assert car.state("ready")["error"]["code"] == 0
+
+
+def test_an_unwritable_disk_is_reported_and_frames_go_on(start, tmp_path):
+    (tmp_path / "recordings").touch()
+    with Controller(start()[0].port) as car:
+        car.send(INIT, COMMAND, drive(0))
+        car.frame(0)
+        assert not car.fault(Code.RECORDING)["recording"]["isRecording"]
+
+
+def test_one_controller_drives_but_any_may_ask_or_stop(start):
+    twin, link = start()
+    with Controller(twin.port) as first, Controller(twin.port, udp=True) as second:
+        first.send(UNRECORDED, COMMAND)
+        first.state("running")
+        second.send(drive(0), {"msgType": "status"})
+        second.fault(Code.BUSY), second.state("running")
+        second.send(command("emergency_stop"))
+        assert first.fault(Code.EMERGENCY_STOP)["state"] == "stopped"
+
+        link.stalled = True
+        first.send(UNRECORDED, COMMAND, drive(0), command("emergency_stop"), b"sync\n")
+        first.fault(Code.MALFORMED)
+        link.stalled = False
+        first.state("ready"), first.state("stopped")
+        assert first.frames == second.frames == []
+
+
+def test_a_controller_that_never_reads_holds_bounded_memory(start, monkeypatch):
+    monkeypatch.setattr(sockets, "MOST_UNSENT_BYTES", 10_000)
+    twin, _ = start()
+    with Controller(twin.port) as car:
+        car.send(UNRECORDED, COMMAND)
+        car.state("running")
+        (stream,) = twin.sockets.streams
+        stream.transport.get_extra_info("socket").setsockopt(
+            socket.SOL_SOCKET, socket.SO_SNDBUF, 4096
+        )
+        car.send(*map(drive, range(1000)))
+        wait_for(lambda: twin.frame and twin.frame.seq == 999, "the last frame")
+        assert twin.status.error.code == Code.SLOW_CONTROLLER
+        car.frame(999)
+        assert len(car.frames) < 1000
+
+
+def test_a_controller_that_closes_its_sending_side_gets_every_reply(start):
+    twin, link = start()
+    link.stalled = True
+    with Controller(twin.port) as car:
+        car.send(UNRECORDED, COMMAND, *map(drive, range(1200)))
+        car.socket.shutdown(socket.SHUT_WR)
+        car.state("loading")
+        time.sleep(0.2)
+        link.stalled = False
+        car.frame(1199)
+        assert len(car.frames) == 1200
+
+
+def test_every_error_code_is_documented():
+    page = (ROOT / "docs/twin.md").read_text(encoding="utf-8")
+    assert list(map(int, re.findall(r"^\| (\d+)\*? \|", page, re.M))) == list(Code)[1:]
+
+
+def test_a_length_prefix_and_a_reply_port(start):
+    with socket.socket(type=socket.SOCK_DGRAM) as ear:
+        ear.bind(("127.0.0.1", 0))
+        ear.settimeout(30)
+        twin, _ = start(framing="length", reply_port=ear.getsockname()[1])
+        with Controller(twin.port, udp=True) as car:
+            car.send({"msgType": "status"})
+        assert json.loads(ear.recv(65536))["state"] == "stopped"
+    with Controller(twin.port) as car, car.socket.makefile("rb") as stream:
+        car.send(b'\0\0\0\x14{"msgType":"status"}')
+        assert json.loads(stream.read(int.from_bytes(stream.read(4))))["state"] == "stopped"
+
+
+def test_only_allowed_peers_are_heard_and_never_http(start, caplog):
+    with pytest.raises(InputError, match="--allow"):
+        Sockets(LinkOptions("0.0.0.0", 0))
+    twin, _ = start(allow=["127.0.0.2"])
+    with Controller(twin.port, udp=True) as stranger:
+        stranger.send(*[UNRECORDED] * 50)
+    with Controller(twin.port, source="127.0.0.2") as page:
+        page.send(b"POST / HTTP/1.1\r\n\r\n" + json.dumps(UNRECORDED).encode())
+        with contextlib.suppress(ConnectionResetError):
+            assert page.socket.recv(1) == b""
+    with Controller(twin.port, source="127.0.0.2") as car:
+        car.send({"msgType": "status"})
+        assert not car.state("stopped")["scene"]["loaded"]
+    assert 1 <= caplog.text.count("refused 127.0.0.1") < 10
+
+
+def test_a_busy_side_port_moves_unless_it_was_named(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        monkeypatch.setattr(sockets, "USUAL_PORT", port)
+        monkeypatch.setattr(server, "USUAL_OPERATOR_PORT", port)
+        with contextlib.closing(Sockets(LinkOptions())) as moved:
+            assert f"port {port} is in use" in moved.greeting
+        with server._bind_operator("127.0.0.1", None) as bound:
+            assert bound.getsockname()[1] != port
+        with pytest.raises(UnavailableError, match="UAVSIM_TWIN_PORT"):
+            Sockets(LinkOptions(port=port))
+        with pytest.raises(UnavailableError, match="UAVSIM_OPERATOR_PORT"):
+            server.Listener("127.0.0.1", 0, port)
+
+
+def test_both_commands_serve_the_twin():
+    with Process([*RUSIM, "twin", "serve"]) as alone, serve() as with_apis:
+        for process in (alone, with_apis):
+            with Controller(int(process.expect(r"twin listens on \S+:(\d+)")[1])) as car:
+                car.send(UNRECORDED, COMMAND, drive(0), drive(1))
+                assert car.frame(1)["gps"]["valid"]
+        alone.interrupt()
+        assert alone.popen.wait(15) == 0
