@@ -17,7 +17,12 @@ def _arguments() -> argparse.Namespace:
     )
     parser.add_argument("rows", nargs="*", help=f"print only these: {', '.join(ROWS)}")
     parser.add_argument("--write", action="store_true", help="put those rows in the table too")
+    parser.add_argument("--seconds", type=int, help="a shorter or longer drive for the row twin")
     arguments = parser.parse_args()
+    if arguments.seconds is not None and (
+        arguments.seconds < 5 or arguments.write or "twin" not in arguments.rows
+    ):
+        parser.error("--seconds is at least 5, needs the row twin, and cannot go with --write")
     if unknown := [name for name in arguments.rows if name not in ROWS]:
         parser.error(f"no row is named {unknown[0]!r}; there are {', '.join(ROWS)}")
     return arguments
@@ -35,18 +40,19 @@ def _check_needs(names: list[str]) -> None:
 
 def main() -> None:
     arguments = _arguments()
-    names = arguments.rows or list(ROWS)
+    names = arguments.rows or [name for name, row in ROWS.items() if not row.is_long]
     _check_needs(names)
     warm_up()
     results, start_s = [], time.monotonic()
     for number, name in enumerate(names, 1):
         print(f"[{number}/{len(names)}, {time.monotonic() - start_s:.0f} s] {name}")
-        for result in ROWS[name].measure():
+        seconds = [arguments.seconds] if arguments.seconds and ROWS[name].is_long else []
+        for result in ROWS[name].measure(*seconds):
             print("  " + " | ".join(filter(None, result.cells())))
             results.append(result)
     print(f"\n{page.table(results)}\nThat took {time.monotonic() - start_s:.0f} s.")
     if arguments.write or not arguments.rows:
-        (page.update if arguments.rows else page.rewrite)(results)
+        page.update(results) if arguments.rows else page.rewrite(results, kept="Twin, ")
         print(f"Wrote {page.PAGE}")
 
 

@@ -56,9 +56,18 @@ def _parts() -> tuple[str, str, str]:
     return before + _START, between, _END + after
 
 
-def rewrite(results: list[Result]) -> None:
-    before, _, after = _parts()
-    PAGE.write_text(f"{before}\n\n{table(results)}\n\n{after}", encoding="utf-8")
+def rewrite(results: list[Result], kept: str) -> None:
+    """Rows whose work starts with `kept` stay, with those that follow them as "The same"."""
+    before, between, after = _parts()
+    old = _rows(between.strip().partition("\n\n")[0])
+    lines = "".join(f"\n{line}" for (leader, _), line in old.items() if leader.startswith(kept))
+    new, _, machine = table(results).partition("\n\n")
+    PAGE.write_text(f"{before}\n\n{new}{lines}\n\n{machine}\n\n{after}", encoding="utf-8")
+
+
+def _rows(text: str) -> dict[tuple[str, str], str]:
+    lines = text.splitlines()
+    return dict(zip(_keys([line.split("|")[1].strip() for line in lines]), lines, strict=True))
 
 
 def _keys(works: list[str]) -> list[tuple[str, str]]:
@@ -74,8 +83,7 @@ def update(results: list[Result]) -> None:
     """Each result replaces the row for its work, or joins the table's end. The rest stays."""
     before, between, after = _parts()
     old, _, machine = between.strip().partition("\n\n")
-    lines = old.splitlines()
-    rows = dict(zip(_keys([line.split("|")[1].strip() for line in lines]), lines, strict=True))
+    rows = _rows(old)
     for key, result in zip(_keys([result.work for result in results]), results, strict=True):
         rows[key] = _line(result.cells())
     new = "\n".join(rows.values())

@@ -15,6 +15,7 @@ from benchmarks.errors import BenchmarkError
 
 _START_S = 300  # a cold compile on a slow machine
 _STOP_S = 10
+_HTTP_ADDRESS = r"at (http://127\.0\.0\.1:\d+)/"
 
 # DDS stays on loopback, without multicast, and away from any robot on domain 0.
 _DDS = {
@@ -31,7 +32,10 @@ _NOT_INHERITED = ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAV
 class Server:
     """A process group. Entering starts it and waits until it prints its address."""
 
-    def __init__(self, command: list[str], **environment: str) -> None:
+    def __init__(
+        self, command: list[str], address: str = _HTTP_ADDRESS, **environment: str
+    ) -> None:
+        self._address = address
         inherited = {key: text for key, text in os.environ.items() if key not in _NOT_INHERITED}
         self._command = command
         self._environment = {**inherited, "PYTHONUNBUFFERED": "1", **environment}
@@ -67,6 +71,10 @@ class Server:
     def output(self) -> str:
         return os.pread(self._log.fileno(), 2**20, 0).decode(errors="replace")
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def pids(self) -> list[int]:
         """It and all that it started."""
         members = []
@@ -78,7 +86,7 @@ class Server:
 
     def _await_url(self) -> str:
         deadline_s = time.monotonic() + _START_S
-        while not (found := re.search(r"at (http://127\.0\.0\.1:\d+)/", self.output)):
+        while not (found := re.search(self._address, self.output)):
             if self._process.poll() is not None or time.monotonic() > deadline_s:
                 raise BenchmarkError(f"`{' '.join(self._command)}` did not start:\n{self.output}")
             time.sleep(0.01)
@@ -91,6 +99,21 @@ class Server:
 
 def one_process(**environment: str) -> Server:
     return Server([sys.executable, "-m", "uavsim.cli", "serve", "--port", "0"], **environment)
+
+
+def twin() -> Server:
+    command = [sys.executable, "-m", "uavsim.cli", "twin", "serve", "--port", "0"]
+    return Server(command, r"(127\.0\.0\.1:\d+)\D")
+
+
+def children(pid: int) -> list[int]:
+    """Also those in a process group of their own."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if int((entry / "stat").read_text().rpartition(")")[2].split()[1]) == pid:
+                found.append(int(entry.name))
+    return found
 
 
 def graph(*arguments: str) -> Server:

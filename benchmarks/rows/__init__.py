@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from benchmarks.needs import IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import fleet, http, junction, memory, start, stepping
+from benchmarks.rows import fleet, http, junction, memory, start, stepping, twin
 
 
 class Row(NamedTuple):
-    measure: Callable[[], Iterator[Result]]
+    measure: Callable[..., Iterator[Result]]
     needs: tuple[Need, ...] = ()
+    is_long: bool = False  # it runs only when named, and takes --seconds
 
 
 ROWS = {
@@ -26,4 +27,5 @@ ROWS = {
     "resets": Row(memory.growth),
     "start": Row(start.warm),
     "cold": Row(start.cold),
+    "twin": Row(twin.recorded_drive, (TWO_CORES,), is_long=True),
 }

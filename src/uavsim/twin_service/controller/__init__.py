@@ -1,0 +1,1 @@
+"""The controller's side of the twin protocol: sources of DriveData, and their sender."""

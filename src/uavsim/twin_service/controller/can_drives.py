@@ -1,0 +1,195 @@
+"""DriveData at 50 Hz from CAN frames, in a log or on a bus. Nothing here sends a frame."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import can
+from cantools.database import DecodeError
+
+from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.twin_service.controller.can_mapping import Binding
+from uavsim.twin_service.controller.drive_files import LARGEST_FILE_BYTES, Warn
+from uavsim.twin_service.controller.fields import MOTION, Drive, Value, nested
+
+PERIOD_MS = 20
+LOG_SUFFIXES = (".asc", ".blf", ".csv", ".log", ".mf4", ".trc")
+
+_MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
+_ROUNDING_MS = 0.002  # logs keep microseconds
+_LONGEST_AWAY_S = 0.2
+_FIRST_FRAME_S = 2.0
+_RATE_IS_SET_ELSEWHERE = ("socketcan", "socketcand", "udp_multicast", "virtual")
+# How python-can's backends ask an adapter not even to acknowledge.
+_SILENT: dict[str, dict[str, Any]] = {
+    "kvaser": {"driver_mode": False},
+    "pcan": {"state": can.BusState.PASSIVE},
+    "slcan": {"listen_only": True},
+    "systec": {"state": can.BusState.PASSIVE},
+    "vector": {"listen_only": True},
+}
+
+
+class Resampler:
+    """Each tick carries the newest readings that are not stale. A tick without motion is skipped.
+
+    `seq` counts ticks from the first that is sent, so the twin counts a skipped one as lost.
+    """
+
+    def __init__(self, bindings: Sequence[Binding], warn: Warn) -> None:
+        self._warn = warn
+        self._bindings = bindings
+        self._by_id: dict[tuple[int, bool], list[Binding]] = {}
+        for binding in bindings:
+            key = binding.message.frame_id, binding.message.is_extended_frame
+            self._by_id.setdefault(key, []).append(binding)
+        self._motion = [one.field.path for one in bindings if one.field.path in MOTION]
+        self._held: dict[str, tuple[Value, float]] = {}  # with the time in ms when it goes stale
+        self._heard: set[str] = set()
+        self._first_ms: int | None = None
+        self._tick = 0
+
+    def wants(self, frame: can.Message) -> bool:
+        is_data = not (frame.is_error_frame or frame.is_remote_frame)
+        return is_data and (frame.arbitration_id, frame.is_extended_id) in self._by_id
+
+    def hear(self, frame: can.Message, now_ms: float) -> None:
+        bindings = self._by_id[frame.arbitration_id, frame.is_extended_id]
+        message = bindings[0].message
+        try:
+            raws: Any = message.decode(bytes(frame.data), decode_choices=False, scaling=False)
+        except DecodeError:
+            self._warn(f"some {message.name} frames do not fit the DBC file, and are left out")
+            return
+        for binding in bindings:
+            if (raw := raws.get(binding.signal.name)) is None:  # another multiplexer page
+                continue
+            if (value := binding.value(raw)) is None:
+                self._held.pop(binding.field.path, None)
+            else:
+                self._held[binding.field.path] = value, now_ms + 1000 * binding.stale_after_s
+                self._heard.add(binding.field.path)
+        if self._first_ms is None and not self.lacking(now_ms):
+            self._first_ms = math.ceil(now_ms - _ROUNDING_MS)
+
+    def lacking(self, now_ms: float) -> list[str]:
+        return [path for path in self._motion if self._held.get(path, (0, -1.0))[1] < now_ms]
+
+    def unheard(self) -> list[str]:
+        return [one.field.path for one in self._bindings if one.field.path not in self._heard]
+
+    def before(self, now_ms: float) -> Iterator[Drive]:
+        """The ticks that no frame from `now_ms` on can change."""
+        if self._first_ms is None:
+            return
+        due = math.ceil((now_ms - _ROUNDING_MS - self._first_ms) / PERIOD_MS)
+        while self._tick < due:
+            tick_ms = self._first_ms + self._tick * PERIOD_MS
+            if lacking := self.lacking(tick_ms):
+                self._warn(f"{' and '.join(lacking)} went stale; no frames are sent meanwhile")
+                self._tick = due
+                return
+            fresh = {
+                path: value for path, (value, end_ms) in self._held.items() if tick_ms <= end_ms
+            }
+            if len(fresh) < len(self._heard):
+                for path in sorted(self._heard - fresh.keys()):
+                    self._warn(f"{path} went stale, and is left out meanwhile")
+            self._tick += 1
+            yield nested({"ts": tick_ms, "seq": self._tick} | fresh)
+
+
+def _logged(file: Path) -> Iterator[can.Message]:
+    count = 0
+    try:
+        if file.stat().st_size > LARGEST_FILE_BYTES:
+            raise ValueError(f"it is over the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
+        with can.LogReader(file) as reader:
+            for frame in reader:
+                count += 1
+                yield frame
+    except Exception as error:  # each format's parser raises what it happens to meet
+        problem = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise InputError(f"{file}: frame {count + 1}: cannot read the CAN log: {problem}") from None
+
+
+def read_log(
+    file: Path, bindings: Sequence[Binding], channel: str | None, warn: Warn
+) -> Iterator[Drive]:
+    resampler = Resampler(bindings, warn)
+    channels: dict[int, str] = {}
+    now_ms, count = -math.inf, 0
+    for number, frame in enumerate(_logged(file), 1):
+        if not resampler.wants(frame) or channel not in (None, str(frame.channel)):
+            continue
+        if (first := channels.setdefault(frame.arbitration_id, str(frame.channel))) != str(
+            frame.channel
+        ):
+            raise InputError(
+                f"{file}: frame {number}: id {frame.arbitration_id:#x} is on the channels "
+                f"{first} and {frame.channel}; choose one with --channel"
+            )
+        if not max(now_ms / 1000 - _MOST_DISORDER_S, 0) <= frame.timestamp < 4e9:
+            raise InputError(f"{file}: frame {number}: the time jumps to {frame.timestamp} s")
+        now_ms = max(now_ms, 1000 * frame.timestamp)
+        for drive in resampler.before(now_ms):
+            count += 1
+            yield drive
+        resampler.hear(frame, now_ms)
+    if channels:
+        for drive in resampler.before(now_ms + 1):
+            count += 1
+            yield drive
+    if not count:
+        lacking = " and ".join(resampler.lacking(max(now_ms, 0))) or "speed and steer"
+        where = "" if channel is None else f" on channel {quoted(channel)}"
+        raise InputError(f"{file}: has no readings of {lacking}{where} under this mapping")
+    if unheard := resampler.unheard():
+        warn(f"the log has no readings of {', '.join(unheard)}")
+
+
+def open_bus(interface: str, channel: str, bit_rate: int | None) -> can.BusABC:
+    if interface == "uavsim_mcu":
+        raise InputError("uavsim_mcu: opening it resets the chassis' MCU, so it cannot just listen")
+    if bit_rate is None and interface not in _RATE_IS_SET_ELSEWHERE:
+        raise InputError(f"--bitrate: {interface} needs it; a wrong one disturbs the car's bus")
+    settings: dict[str, Any] = _SILENT.get(interface, {}) | (
+        {"bitrate": bit_rate} if bit_rate else {}
+    )
+    if interface == "socketcan":
+        settings["fd"] = True  # the socket then gets both kinds of frame
+    try:
+        return can.Bus(channel, interface, ignore_config=True, **settings)
+    except Exception as error:  # a backend without its vendor's library may raise anything
+        raise UnavailableError(f"{interface} cannot open {channel}: {error}") from None
+
+
+def listen(bus: can.BusABC, bindings: Sequence[Binding], warn: Warn) -> Iterator[Drive | None]:
+    """Never ends. None comes between frames, so that the caller can do its other work.
+
+    Frames are timed as they arrive: adapters' own clocks have no common origin.
+    """
+    resampler = Resampler(bindings, warn)
+    start_s, start_ms = time.monotonic(), 1000 * time.time()
+    looked_s, has_begun = -math.inf, False
+    try:
+        while True:
+            if (back_s := time.monotonic()) - looked_s > _LONGEST_AWAY_S:
+                # What queued up meanwhile would pass for fresh.
+                while bus.recv(0) and time.monotonic() - back_s < _LONGEST_AWAY_S:
+                    pass
+            frame = bus.recv(PERIOD_MS / 4000)
+            looked_s = time.monotonic()
+            now_ms = start_ms + 1000 * (looked_s - start_s)
+            drives: list[Drive | None] = list(resampler.before(now_ms))
+            if frame is not None and resampler.wants(frame):
+                resampler.hear(frame, now_ms)
+            has_begun = has_begun or bool(drives)
+            is_overdue = not has_begun and looked_s - start_s > _FIRST_FRAME_S
+            if is_overdue and (lacking := resampler.lacking(now_ms)):
+                warn(f"the bus has given no {' and no '.join(lacking)} yet")
+            yield from drives or [None]
+    except (can.CanError, OSError) as error:
+        raise UnavailableError(f"the CAN adapter failed: {error}") from None

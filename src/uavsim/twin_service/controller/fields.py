@@ -1,0 +1,124 @@
+"""DriveData's fields: what people call them, and the units and words that their values come in."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from uavsim.errors import InputError, quoted
+from uavsim.params import closest
+from uavsim.scenario.tables import words
+
+Value = float | int | bool
+Drive = dict[str, Any]  # a DriveData as JSON
+
+# What turns a unit, as `plain` spells it, into the protocol's.
+_TIME = {"ms": 1.0, "毫秒": 1.0, "s": 1e3, "sec": 1e3, "seconds": 1e3, "秒": 1e3}
+_SPEED = {"kmh": 1.0, "kph": 1.0, "kmph": 1.0, "ms": 3.6, "mps": 3.6, "mph": 1.609344}
+_ANGLE = {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "度": 1.0, "rad": 180 / math.pi}
+_SPIN = {"rpm": 1.0, "1min": 1.0, "rmin": 1.0, "rads": 30 / math.pi}
+_SHARE = {"ratio": 1.0, "01": 1.0, "percent": 0.01, "pct": 0.01}
+_ACCELERATION = {"ms2": 1.0, "mss": 1.0, "mps2": 1.0, "g": 9.80665}
+_RATE = {"rads": 1.0, "radps": 1.0, "degs": math.pi / 180, "dps": math.pi / 180}
+
+_SWITCH = {"false": 0, "off": 0, "no": 0, "关": 0, "true": 1, "on": 1, "yes": 1, "开": 1}
+_LEVELS = {"off": 0, "low": 1, "high": 2}
+_TURNS = {"off": 0, "left": 1, "right": 2, "hazard": 3}
+_GEARS = {"r": -1, "reverse": -1, "n": 0, "neutral": 0, "p": 0, "park": 0, "d": 1, "drive": 1}
+
+
+class Field(NamedTuple):
+    path: str
+    kind: type[Value]
+    units: Mapping[str, float] = {}
+    choices: Mapping[str, int] = {}
+    aliases: str = ""
+
+    def scale(self, unit: str) -> float:
+        if (scale := self.units.get(plain(unit))) is None:
+            known = ", ".join(filter(str.isascii, self.units)) or "none"
+            raise InputError(f"{quoted(unit)} is no unit of {self.path}; its units are: {known}")
+        return scale
+
+    def value(self, number: float) -> Value:
+        if not math.isfinite(number):
+            raise InputError("should be a finite number")
+        if self.kind is float:
+            return round(float(number), 9)  # without the noise of a unit's factor
+        if self.kind is bool and number not in (0, 1):
+            raise InputError(f"should be 0, 1, true or false, not {number:g}")
+        if self is not TIME and number != round(number):
+            raise InputError(f"should be a whole number, not {number:g}")
+        return self.kind(round(number))
+
+
+TIME = Field("ts", int, _TIME, aliases="t time timestamp elapsed 时间 时间戳")
+FIELDS = (
+    TIME,
+    Field("seq", int),
+    Field("speed", float, _SPEED, aliases="vehiclespeed 车速 速度"),
+    Field("steer", float, _ANGLE, aliases="steering steeringwheel steerwheel 方向盘 方向盘角度"),
+    *(Field(f"wheelRpm.{w}", float, _SPIN, aliases=f"rpm{w}") for w in ("fl", "fr", "rl", "rr")),
+    Field("throttle", float, _SHARE, _SWITCH, "油门"),
+    Field("brake", float, _SHARE, _SWITCH, "刹车"),
+    Field("handbrake", float, _SHARE, _SWITCH, "手刹"),
+    Field("gear", int, choices=_GEARS, aliases="挡位 档位"),
+    Field("engine.rpm", float, _SPIN, aliases="rpm"),
+    Field("engine.torque", float, {"nm": 1.0}, aliases="torque"),
+    *(Field(f"imu.a{axis}", float, _ACCELERATION, aliases=f"a{axis}") for axis in "xyz"),
+    *(Field(f"imu.g{axis}", float, _RATE, aliases=f"g{axis}") for axis in "xyz"),
+    Field("lights.head", int, choices=_LEVELS, aliases="head headlights 大灯"),
+    Field("lights.turn", int, choices=_TURNS, aliases="turn indicator 转向灯"),
+    Field("lights.brake", bool, choices=_SWITCH, aliases="brakelight 刹车灯"),
+    Field("lights.reverse", bool, choices=_SWITCH, aliases="reverselight 倒车灯"),
+    Field("lights.fog", bool, choices=_SWITCH, aliases="fog foglight 雾灯"),
+    Field("misc.horn", bool, choices=_SWITCH, aliases="horn 喇叭"),
+    Field("misc.wiper", int, choices=_LEVELS, aliases="wiper 雨刷"),
+    Field("misc.seatbelt", bool, choices=_SWITCH, aliases="seatbelt 安全带"),
+)
+MOTION = ("speed", "steer", "gear")  # a frame without one of these would move the car wrongly
+
+
+def _words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text[:200]).replace("%", " percent")
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+
+
+def plain(text: str) -> str:
+    """Without case and punctuation: `m/s²` is `ms2`, and `wheelRpm.fl` is `wheelrpmfl`."""
+    return "".join(_words(text))
+
+
+_BY_NAME = {name: one for one in FIELDS for name in (plain(one.path), *one.aliases.split())}
+
+
+def field_named(name: str) -> Field | None:
+    return _BY_NAME.get(plain(name))
+
+
+def split_heading(heading: str) -> tuple[Field, str] | None:
+    """The field that a heading begins with, and the rest, which should be a unit."""
+    parts = _words(heading)
+    for count in range(len(parts), 0, -1):
+        if field := _BY_NAME.get("".join(parts[:count])):
+            return field, "".join(parts[count:])
+    return None
+
+
+def probably_meant(name: str) -> Field | None:
+    """The field that `name`, with or without a unit, is a slip for."""
+    long_names = [known for known in _BY_NAME if len(known) > 3]
+    for spelled in (plain(name), "".join(_words(name)[:1])):
+        if near := closest(spelled, long_names):
+            return _BY_NAME[near]
+    return None
+
+
+def nested(values: Mapping[str, Value]) -> Drive:
+    """The DriveData that holds `values`, by their paths, and nothing more."""
+    drive: Drive = {"msgType": "drive"}
+    for path, value in values.items():
+        group, _, name = path.rpartition(".")
+        (drive.setdefault(group, {}) if group else drive)[name] = value
+    return drive

@@ -1,0 +1,75 @@
+"""The InitConfig of a task, from a file and options."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from uavsim.errors import InputError, quoted
+from uavsim.params import closest, dotted, explain
+from uavsim.scenario.document import Node, read_document, validated
+from uavsim.twin.messages import InitConfig
+from uavsim.twin_service.controller.drive_files import Warn
+from uavsim.twin_service.controller.fields import plain
+
+_DEFAULTS = {
+    "scene.hasGpsMapping": True,
+    "recording.enabled": True,
+}
+_CITY = {"scene.sceneFile": "CityRoad", "scene.spawnPoint": "SpawnPoint_A"}
+
+
+def fresh_name(prefix: str) -> str:
+    return f"{prefix}_{time.strftime('%Y%m%d_%H%M%S')}_{secrets.token_hex(2)}"
+
+
+def make_init(file: Path | None, options: Mapping[str, Any], warn: Warn) -> InitConfig:
+    """`options` are by dotted key, and replace the file's values unless they are None."""
+    document: dict[str, Any] = {}
+    if file is not None:
+        root = _spelled(read_document(file), InitConfig, warn)
+        validated(InitConfig, root)
+        document = root.plain()
+    for path, value in options.items():
+        if value is not None:
+            group, name = path.split(".")
+            document.setdefault(group, {})[name] = value
+    defaults = _DEFAULTS | ({} if "sceneFile" in document.get("scene", {}) else _CITY)
+    defaults |= {
+        "session.sessionId": fresh_name("sess"),
+        "session.createTime": time.strftime("%Y-%m-%d %H:%M:%S"),
+        "recording.recordId": fresh_name("rec"),
+    }
+    for path, value in defaults.items():
+        group, name = path.split(".")
+        if document.setdefault(group, {}).get(name, "") == "":
+            document[group][name] = value
+    try:
+        return InitConfig.model_validate(document)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{dotted(problem['loc'])}: {explain(problem)}") from None
+
+
+def _spelled(node: Node, model: type[BaseModel], warn: Warn) -> Node:
+    """With the protocol's spelling of each key. The twin would pass over a slip in silence."""
+    if not isinstance(node.value, dict):
+        return node
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    keys, members = {plain(key): key for key in fields}, {}
+    for written, child in node.value.items():
+        if (key := keys.get(plain(written))) is None:
+            if near := closest(written, fields):
+                raise child.error(f"{quoted(written)} is not known. Did you mean {near!r}?")
+            warn(f"{node.file}:{child.line}: {quoted(written)} is not known, and is left out")
+            continue
+        if key in members:
+            raise child.error(f"{key}: is given twice")
+        inner = fields[key].annotation
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            child = _spelled(child, inner, warn)
+        members[key] = child
+    return Node(members, node.file, node.line)

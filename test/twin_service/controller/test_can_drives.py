@@ -1,0 +1,145 @@
+import itertools
+import math
+import struct
+import time
+
+import can
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from uavsim.errors import InputError
+from uavsim.paths import config_dir
+from uavsim.twin.messages import from_json
+from uavsim.twin_service.controller.can_drives import Resampler, open_bus
+from uavsim.twin_service.controller.can_mapping import load_bindings
+from uavsim.twin_service.controller.sources import CanOptions, open_source
+
+DBC = config_dir() / "twin" / "sample-car.dbc"
+MAPPING = DBC.with_suffix(".yaml")
+BINDINGS = load_bindings(DBC, MAPPING)
+
+
+def frames(time_s, speed=1000, body=True, channel=0):
+    """Packed by hand: 10 m/s, 15.5° to the left, reverse, 35% throttle, the left indicator."""
+    payloads = {
+        0x100: struct.pack("<Hhhh", speed, 500, 250, 1000),
+        0x101: struct.pack(">h", 155),
+        0x200: struct.pack("<BBHB", 70, 0, 8000, 1),
+    } | ({0x300: bytes([0b0110_0101])} if body else {})
+    return [
+        can.Message(
+            timestamp=time_s, arbitration_id=id_, data=data, is_extended_id=False, channel=channel
+        )
+        for id_, data in payloads.items()
+    ]
+
+
+def read(file, messages, warnings=None, **options):
+    with can.Logger(file) as writer:
+        for message in itertools.chain(*messages):
+            writer.on_message_received(message)
+    warn = [].append if warnings is None else warnings.append
+    with open_source(str(file), CanOptions(DBC, **options), warn) as source:
+        return list(source.drives)
+
+
+@pytest.mark.parametrize("suffix", [".log", ".asc", ".blf", ".trc", ".csv", ".log.gz"])
+def test_a_log_at_100_hz_becomes_drive_data_at_50_in_the_protocols_units(tmp_path, suffix):
+    drives = read(tmp_path / f"car{suffix}", (frames(1737388800 + n / 100) for n in range(102)))
+    assert [one["ts"] - drives[0]["ts"] for one in drives] == list(range(0, 1001, 20))
+    drive = from_json(drives[-1])
+    assert (drive.seq, drive.speed, drive.steer, drive.gear) == (51, 36, -15.5, -1)
+    assert (drive.throttle, drive.handbrake, drive.engine.rpm) == (0.35, 1, 2000)
+    assert (drive.imu.ax, drive.imu.az) == (0.5, -0.25)
+    assert drive.imu.gz == pytest.approx(-math.radians(10))
+    assert (drive.lights.head, drive.lights.turn, drive.lights.reverse) == (1, 1, True)
+
+
+def test_stale_and_unavailable_signals_are_not_sent(tmp_path):
+    warnings = []
+    messages = [
+        *(frames(n / 50, body=n == 0) for n in range(26)),
+        frames(2),
+        frames(2.02, speed=65535),
+        frames(2.04),
+    ]
+    drives = read(tmp_path / "car.log", messages, warnings)
+    assert [one["ts"] for one in drives] == [*range(0, 701, 20), 2000, 2040]
+    assert [one["ts"] for one in drives if "lights" in one] == [*range(0, 301, 20), 2000, 2040]
+    assert all(one["seq"] == 1 + one["ts"] // 20 for one in drives)
+    assert "lights.turn went stale, and is left out meanwhile" in warnings
+
+
+def test_two_channels_are_not_mixed(tmp_path):
+    messages = [frames(0, channel="can0"), frames(0, speed=0, channel="can1")]
+    with pytest.raises(InputError, match="choose one with --channel"):
+        read(tmp_path / "a.log", messages)
+    assert [one["speed"] for one in read(tmp_path / "b.log", messages, channel="can1")] == [0]
+
+
+def test_a_broken_log_is_named(tmp_path):
+    (file := tmp_path / "car.log").write_text("(0.0) can0 101#009B\nrubbish\n")
+    with (
+        pytest.raises(InputError, match="frame 2: cannot read"),
+        open_source(str(file), CanOptions(DBC), print),
+    ):
+        pass
+
+
+@given(st.lists(st.tuples(st.sampled_from([0x100, 0x101, 0x200, 0x300]), st.binary(max_size=9))))
+def test_any_payload_gives_valid_drive_data(noise):
+    resampler = Resampler(BINDINGS, [].append)
+    for frame in frames(0):
+        resampler.hear(frame, 0)
+    for tick, (id_, data) in enumerate(noise, 1):
+        assert all(from_json(one).seq == tick for one in resampler.before(20 * tick))
+        resampler.hear(can.Message(arbitration_id=id_, data=data, is_extended_id=False), 20 * tick)
+
+
+def test_a_bus_is_only_listened_to_and_its_backlog_is_not_fresh():
+    with (
+        can.Bus("twin-car", "virtual") as car,
+        open_source("virtual:twin-car", CanOptions(DBC), [].append) as source,
+    ):
+        for frame in frames(0, speed=1):
+            car.send(frame)
+        assert not any(itertools.islice(source.drives, 10))
+        drives, end_s = [], time.monotonic() + 10
+        while len(drives) < 5 and time.monotonic() < end_s:
+            for frame in frames(0):
+                car.send(frame)
+            drives += filter(None, itertools.islice(source.drives, 6))
+        assert {(one["speed"], one["steer"]) for one in drives} == {(36, -15.5)}
+        assert car.recv(0) is None
+
+
+def test_an_adapter_is_not_opened_at_a_guessed_rate():
+    with pytest.raises(InputError, match="--bitrate"):
+        open_bus("slcan", "loop://", None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Motion.VehicleSpeed", "Motion.VehicleSped", r":4: speed: .*Did you mean"),
+        ("Motion.VehicleSpeed", "EngineSpeed", r":4: speed: 'rpm' is no unit of speed"),
+        ("Motion.VehicleSpeed", "Gear", r":4: speed: .*no unit; add `unit`"),
+        ("  speed:", "  #", "speed is required"),
+        ("throttle:", "throtle:", r":9: .*Did you mean 'throttle'"),
+        ("invert:", "invrt:", r":5: .*Did you mean 'invert'"),
+        ("    values:", "    #", r":6: gear: add `values` .*'First'"),
+        ("Second: 2", "Secnd: 2", "has no state 'Secnd'"),
+        ("version: 1", "version: 2", ":2: version"),
+    ],
+)
+def test_a_bad_mapping_is_refused_with_line_and_cause(tmp_path, old, new, message):
+    (file := tmp_path / "car.yaml").write_text(MAPPING.read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_bindings(DBC, file)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig"])
+def test_a_degree_sign_is_read_in_either_encoding(tmp_path, encoding):
+    (file := tmp_path / "car.dbc").write_text(DBC.read_text().replace('"deg', '"°'), encoding)
+    assert [one.scale for one in load_bindings(file, MAPPING)] == [one.scale for one in BINDINGS]

@@ -1,0 +1,176 @@
+import contextlib
+import json
+import math
+import tracemalloc
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from uavsim.errors import InputError
+from uavsim.twin.messages import InitConfig, from_json
+from uavsim.twin.motion import Car, Gyro
+from uavsim.twin.scenes import resolve
+from uavsim.twin_service.controller.drive_files import read_csv, read_jsonl
+from uavsim.twin_service.controller.sources import SAMPLE_DRIVE
+from uavsim.twin_service.controller.task import make_init
+
+CLEAN = "ts,speed,steer,gear,wheelRpm.fl,lights.brake\n0,36,-1.5,1,300,0\n20,18,2.5,-1,150,1\n"
+DRIVES = [
+    {"msgType": "drive", "seq": seq, "ts": ts, "speed": speed, "steer": steer, "gear": gear}
+    | {"wheelRpm": {"fl": rpm}, "lights": {"brake": gear < 0}}
+    for seq, ts, speed, steer, gear, rpm in ((1, 0, 36, -1.5, 1, 300), (2, 20, 18, 2.5, -1, 150))
+]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    file = tmp_path_factory.mktemp("drives") / "drive"
+
+    def read(text, reader=read_csv, encoding="utf-8", warn=lambda _text: None):
+        file.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
+        return list(reader(file, warn))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8"),
+        (CLEAN.replace("\n", "\r\n\r\n"), "utf-8-sig"),
+        (CLEAN.replace(",", "\t").upper(), "utf-16"),
+        ("紧急制动测试, 张三\n,,\n" + CLEAN, "gbk"),
+        (CLEAN.replace(",", ";").replace(".5", ",5"), "utf-8"),
+        (
+            "Time (s),Speed [m/s],steerDeg,Gear,wheel_rpm_fl,Brake light\n"
+            "0,10,-1.5,D,300,FALSE\n0.02,5,2.5,r,150,True\n",
+            "utf-8",
+        ),
+        (
+            "时间（毫秒）,车速（km/h）,方向盘角度（°）,挡位,rpm_fl,刹车灯"
+            + CLEAN[CLEAN.index("\n") :],
+            "utf-8",
+        ),
+    ],
+)
+def test_a_csv_file_reads_the_same_however_it_was_saved(read, text, encoding):
+    assert read(text, encoding=encoding) == DRIVES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,speed,steer\n0,1,2", r":1: 'time' should say its unit"),
+        ("ts,speed_knots,steer\n0,1,2", r":1: 'speed_knots' should be speed"),
+        ("ts,speed,steer,throtle\n0,1,2,0", r":1: 'throtle' should be throttle"),
+        ("ts,speed,speed_mph,steer\n0,1,2,3", r":1: speed is given twice"),
+        ("ts,speed\n0,1", r":1: steer: is missing"),
+        ("ts,speed,steer\n", "holds no DriveData"),
+        ("ts,speed,steer\n0,1,2\n\n20,,2", r":4: speed: has no value"),
+        ("ts,speed,steer\n0,#N/A,2", r":2: speed: should be a plain number"),
+        ("ts,speed,steer\n0,1e999,2", r":2: speed: should be a finite"),
+        ("ts,speed,steer\n0,1,5,2", r":2: has 4 values under 3 headings"),
+        ('ts,speed,steer\n0,"1,500",2', r":2: the comma in '1,500' may mark"),
+        ("ts,speed,steer\n20,1,2\n0,1,2", r":3: the time in ms should rise"),
+        ("ts,speed,steer\n0,1,2\n1,1,2", "call that column time_s"),
+        ("ts,speed,steer,brake\n0,1,2,35", r":2: brake: 35 is over 1"),
+        ("ts,speed,steer,turn\n0,1,2,4", r":2: lights.turn: should be less"),
+        ("ts,speed,steer,gear\n0,1,2,1.5", r":2: gear: should be a whole"),
+        ("ts,speed,steer\n0,-5,2", r":2: a negative speed needs the gear"),
+    ],
+)
+def test_a_bad_csv_file_is_refused_with_line_and_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_an_unknown_column_is_named(read):
+    warnings = []
+    read("ts,speed,steer,speed limit\n0,1,2,50", warn=warnings.append)
+    assert warnings == ["'speed limit' is no field of DriveData, and is left out"]
+
+
+def test_jsonl_passes_over_other_messages(read):
+    lines = ['{"msgType": "init"}', "", *map(json.dumps, DRIVES)]
+    assert read("\r\n".join(lines), read_jsonl, "utf-8-sig") == DRIVES
+    with pytest.raises(InputError, match=":5: should be one JSON object"):
+        read("\n".join([*lines, '{"ts": 4']), read_jsonl)
+
+
+@given(st.lists(st.tuples(st.floats(0, 300), st.floats(-900, 900)), min_size=1, max_size=5))
+def test_numbers_survive_both_formats(read, rows):
+    table = "".join(f"{20 * n};{speed!r};{steer!r}\n" for n, (speed, steer) in enumerate(rows))
+    drives = read("ts;speed;steer\n" + table.replace(".", ","))
+    assert [(one["speed"], one["steer"]) for one in drives] == [
+        pytest.approx(row, abs=1e-9) for row in rows
+    ]
+    assert read("\n".join(map(json.dumps, drives)), read_jsonl) == drives
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("fl"), inner),
+    max_leaves=3,
+)
+
+
+@given(
+    st.integers(0, len(CLEAN)),
+    st.binary(max_size=8),
+    st.dictionaries(st.sampled_from([*DRIVES[0], ""]), _JSON, max_size=2),
+)
+def test_damage_gives_valid_drives_or_a_message(read, place, noise, changes):
+    damaged = CLEAN.encode()[:place] + noise + CLEAN.encode()[place:]
+    for text, reader in ((damaged, read_csv), (json.dumps(DRIVES[0] | changes), read_jsonl)):
+        with contextlib.suppress(InputError):
+            assert all(from_json(drive).msg_type == "drive" for drive in read(text, reader))
+
+
+def test_a_file_is_streamed(tmp_path):
+    file = tmp_path / "long.csv"
+    file.write_text(
+        "ts,speed,steer,note\n" + "".join(f"{20 * n},1,2,{'x' * 5000}\n" for n in range(500))
+    )
+    tracemalloc.start()
+    count = sum(1 for _ in read_csv(file, print))
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 500
+    assert peak_bytes < file.stat().st_size / 5
+
+
+@pytest.mark.parametrize("gyro", [None, Gyro("gz", 1)])
+def test_the_sample_stays_on_the_streets_and_its_sensors_agree(gyro):
+    init = make_init(None, {}, pytest.fail)
+    car = Car(init.vehicle_params, resolve(init).spawn, None, gyro)
+    drives = list(map(from_json, read_csv(SAMPLE_DRIVE, pytest.fail)))
+    for drive in drives:
+        place = car.advance(drive, 0.02, 0).pos
+        assert not car.disagreement
+        # Kerbs are squares of 33 m with corners of radius 5 m, every 40 m.
+        beyond_m = [max(abs(math.remainder(one, 40)) - 11.5, 0) for one in (place.x, place.z)]
+        assert math.hypot(*beyond_m) - 5 > 1
+        assert max(abs(place.x), abs(place.z)) < 62.5
+    assert {drive.lights.turn for drive in drives} == {0, 1, 2, 3}
+    assert min(drive.imu.ax for drive in drives) < -7
+    assert any(drive.gear < 0 and drive.speed > 5 for drive in drives)
+
+
+def test_options_replace_the_init_file_and_names_are_fresh(tmp_path):
+    file = tmp_path / "task.yaml"
+    file.write_text(
+        "Driver: {name: 张三, driver_id: 007}\nscene: {weather: rain}", encoding="utf-8"
+    )
+    first, second = (make_init(file, {"scene.weather": "Fog"}, pytest.fail) for _ in range(2))
+    assert (first.driver.name, first.driver.driver_id, first.scene.weather) == (
+        "张三",
+        "007",
+        "fog",
+    )
+    assert first.recording.enabled
+    assert first.recording.record_id != second.recording.record_id
+    assert first.vehicle_params == InitConfig().vehicle_params
+    file.write_text("vehicleParams:\n  wheelbsae: 3")
+    with pytest.raises(InputError, match=r":2: .*Did you mean 'wheelbase'"):
+        make_init(file, {}, pytest.fail)
