@@ -10,9 +10,8 @@ from uavsim.autopilot.actions import Decision
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.policy import SPEED_KEY
 from uavsim.autopilot.preview import model_view, preview
-from uavsim.autopilot.safety import LEFT_RANGE_KEY, RIGHT_RANGE_KEY
 from uavsim.sim.autopilot_params import AutopilotParams
-from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.descriptors import LEFT_RANGE_KEY, RANGE_KEY, RIGHT_RANGE_KEY
 
 STOP, FORWARD, BACK, LEFT, RIGHT = np.eye(5, dtype=np.uint8).repeat(3, 1).reshape(5, 1, 5, 3)
 DEFAULTS = AutopilotParams()
@@ -37,6 +36,12 @@ def run(pilot, frame, telemetry=None):
         decisions.append(pilot.step(time_s, frame, telemetry or {}))
     assert decisions[-1] == pilot.step(1e6, FORWARD, {}) == Decision("DirStop", 0, 0)
     return decisions
+
+
+def test_a_vehicle_that_has_never_sent_telemetry_is_not_driven(obedient):
+    pilot = Pilot(obedient, DEFAULTS)
+    assert pilot.step(0, FORWARD, {}, age_s=math.inf) == Decision()
+    assert pilot.status.stop_reason == "There is no telemetry."
 
 
 @pytest.mark.parametrize("interval_s", [0.08, 0.25, 1.0])

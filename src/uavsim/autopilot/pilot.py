@@ -1,5 +1,6 @@
 """One run of the autopilot for one vehicle. It is handed the time and what the vehicle senses."""
 
+import math
 from collections import deque
 
 from uavsim.autopilot.actions import Decision
@@ -103,6 +104,8 @@ class Pilot:
         params, elapsed_s = self.params, self._status.elapsed_s
         if rgb is None and self.policy.image_size:
             problem = "There is no camera frame."
+        elif age_s == math.inf:
+            problem = "There is no telemetry."
         elif not age_s <= params.stale_after_s:
             problem = f"The frame or the telemetry is {age_s:.1f} s old."
         else:

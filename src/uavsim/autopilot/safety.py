@@ -7,9 +7,8 @@ from uavsim.autopilot.actions import FORWARD, LEFT, RIGHT, STOP, Decision, Wish
 from uavsim.autopilot.policy import SPEED_KEY, reading
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
-from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.descriptors import LEFT_RANGE_KEY, RANGE_KEY, RIGHT_RANGE_KEY
 
-LEFT_RANGE_KEY, RIGHT_RANGE_KEY = "sensor.ultrasonic.left.m", "sensor.ultrasonic.right.m"
 TIME_SLACK_S = 1e-6  # times are sums of floats
 _STOP_WINDOW_S = 10.0
 _UNMEASURED_SPEED_MPS = 0.5  # a real KS0223 has no speedometer

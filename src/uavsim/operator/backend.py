@@ -13,16 +13,17 @@ import numpy.typing as npt
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UnavailableError
 from uavsim.operator.events import Json, utc_now
+from uavsim.robot import gate, protocol
 from uavsim.sim.command import DISCRETE_ACTIONS, Values
 from uavsim.sim.config import Settings
 
 Picture = npt.NDArray[np.uint8]  # RGB, by row, column and channel
 
 SIMULATION, REAL_ROBOT = "unity-sim", "real-robot"
-STOP_COMMAND = "DirStop"
-CAMERA_COMMANDS = ("CamUp", "CamDown", "CamLeft", "CamRight", "CamStop")
+STOP_COMMAND = protocol.STOP
+CAMERA_COMMANDS = protocol.CAMERA_COMMANDS
 COMMANDS = (*DISCRETE_ACTIONS, *CAMERA_COMMANDS)
-DRIVE_LAPSE_S = 0.32
+DRIVE_LAPSE_S = gate.LAPSE_S
 _MOST_NOTED = 2048
 EMERGENCY_STOP = "The emergency stop is engaged; clear it first."
 

@@ -33,9 +33,11 @@ def to_jpeg(picture: Picture) -> bytes:
 
 
 def squashed_png(picture: Picture, width: int, height: int) -> bytes:
-    """Uncropped and bilinear, as a policy's input is made."""
+    """As a policy's input is made."""
     from PIL import Image
 
+    from uavsim.autopilot.images import squash
+
     file = io.BytesIO()
-    Image.fromarray(picture).resize((width, height), Image.Resampling.BILINEAR).save(file, "PNG")
+    Image.fromarray(squash(picture, width, height)).save(file, "PNG")
     return file.getvalue()

@@ -48,7 +48,8 @@ class RealRobot(Backend):
             self.on_message(self._link.incoming)
         elif event == "loss":  # the link has stopped it, and nothing may set it off again
             self.note(STOP_COMMAND)
-            self._end_run(self._link.last_loss.reason)
+            reason = self._link.last_loss.reason
+            self._end_run(reason, error=reason)
             self.on_command(STOP_COMMAND, "safety", AGENT_ID)
         elif event == "connection":
             if not (connection := self._link.connection).tcp_connected:

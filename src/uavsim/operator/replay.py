@@ -38,7 +38,7 @@ class Replay:
         self.agent_ids: set[str] = set()
         self.had_ui = bool(session.status()["uiConnectedClients"])
         self._events, self._link = events, link
-        self._status = _IDLE | {"state": "Loading", "sessionFile": str(path)}
+        self._status: Json = _IDLE | {"state": "Loading", "sessionFile": str(path)}
         self._status |= {"clientId": session.client_id, "runtimeMode": session.runtime_mode}
         self._started_s = 0.0
         self._moving: set[str] = set()  # agents that are owed a stop

@@ -6,12 +6,13 @@ from collections.abc import Awaitable, Callable
 
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator.events import Json
+from uavsim.robot.protocol import AHEAD_DEG
 from uavsim.sim.command import Values
+from uavsim.sim.descriptors import RANGE_KEY
 
-_RANGE_KEY, _ANGLE_KEY = "sensor.ultrasonic.front.m", "ultrasonic.scan_servo_angle_deg"
+_ANGLE_KEY = "ultrasonic.scan_servo_angle_deg"
 _SERVO_CHANNEL = "ultrasonic.servo_angle_deg"
-_AHEAD_DEG = 90.0
-_SCAN_DEG = {"left": 150.0, "right": 30.0, "center": _AHEAD_DEG}
+_SCAN_DEG = {"left": 150.0, "right": 30.0, "center": AHEAD_DEG}
 _TRACKERS = {"left": 1, "center": 3, "right": 5}
 # A command's channel, its reading, the degrees at full scale, and the way to turn.
 _CAMERA_TURNS = {
@@ -80,8 +81,8 @@ class SimulatedAddon:
     async def look_ahead(self, agent_id: str) -> None:
         """A policy takes the range for the way ahead."""
         self.stop_scanning(agent_id)
-        if (await self._telemetry(agent_id)).get(_ANGLE_KEY, _AHEAD_DEG) != _AHEAD_DEG:
-            await self._set(agent_id, {_SERVO_CHANNEL: _AHEAD_DEG})
+        if (await self._telemetry(agent_id)).get(_ANGLE_KEY, AHEAD_DEG) != AHEAD_DEG:
+            await self._set(agent_id, {_SERVO_CHANNEL: AHEAD_DEG})
 
     async def _scan(self, agent_id: str, enabled: bool) -> None:
         if enabled:
@@ -90,7 +91,7 @@ class SimulatedAddon:
             self._scanners[agent_id] = asyncio.create_task(self._sweep(agent_id))
         elif agent_id in self._scanners:
             self.stop_scanning(agent_id)
-            await self._set(agent_id, {_SERVO_CHANNEL: _AHEAD_DEG})
+            await self._set(agent_id, {_SERVO_CHANNEL: AHEAD_DEG})
 
     def stop_scanning(self, agent_id: str = "") -> None:
         """Of every agent, unless one is named."""
@@ -107,7 +108,7 @@ class SimulatedAddon:
                     await asyncio.sleep(max(0.05, self._config["scan_settle_ms"] / 1000))
                     telemetry = await self._fitted(agent_id)
                     has_arrived = abs(float(telemetry[_ANGLE_KEY]) - angle_deg) < 5
-                    if has_arrived and _RANGE_KEY in telemetry:
+                    if has_arrived and RANGE_KEY in telemetry:
                         scan[f"ultrasonic.scan.{side}_cm"] = _centimetres(telemetry)
                 await asyncio.sleep(self._config["scan_interval_sec"])
         del self._scanners[agent_id], self._scans[agent_id]
@@ -115,7 +116,7 @@ class SimulatedAddon:
     def readings(self, agent_id: str, telemetry: Values) -> dict[str, str]:
         """The add-on's keys, for the sensors that the vehicle has."""
         flat = dict(self._scans.get(agent_id, ()))
-        if _RANGE_KEY in telemetry:
+        if RANGE_KEY in telemetry:
             flat["ultrasonic.distance_cm"] = _centimetres(telemetry)
         if _ANGLE_KEY in telemetry:
             flat["config.auto_scan_enabled"] = str(agent_id in self._scanners).lower()
@@ -126,4 +127,4 @@ class SimulatedAddon:
 
 
 def _centimetres(telemetry: Values) -> str:
-    return f"{float(telemetry[_RANGE_KEY]) * 100:.1f}"
+    return f"{float(telemetry[RANGE_KEY]) * 100:.1f}"

@@ -8,7 +8,7 @@ from typing import Any
 import simplejpeg
 
 from uavsim.errors import InputError, quoted
-from uavsim.sim.descriptors import LINE_KEYS, RANGE_KEY
+from uavsim.sim.descriptors import LEFT_RANGE_KEY, LINE_KEYS, RANGE_KEY, RIGHT_RANGE_KEY
 
 CONTROL_PORT, CAMERA_PORT, ADDON_PORT = 5051, 5051, 8765
 
@@ -36,7 +36,6 @@ ADDON_PATHS = (
     "/api/led/clear",
 )
 
-LEFT_RANGE_KEY, RIGHT_RANGE_KEY = "sensor.ultrasonic.left.m", "sensor.ultrasonic.right.m"
 NO_ECHO_M = 3.5  # what the simulated sensor reads with nothing ahead
 AHEAD_DEG = 90.0
 _STILL_AHEAD_DEG = 15.0  # about the width of the beam

@@ -88,7 +88,8 @@ def _message(fields: dict[str, Any]) -> Message | None:
     if type(kind) is not int:
         raise InputError("A message needs a whole number as its type.")
     if kind not in (_INVOCATION, _STREAM_INVOCATION):
-        return {_PING: Ping(), _CLOSE: Close()}.get(kind)
+        plain: dict[int, Message] = {_PING: Ping(), _CLOSE: Close()}
+        return plain.get(kind)
     invocation_id, target = fields.get("invocationId"), fields.get("target")
     if not (isinstance(target, str) and isinstance(fields.get("arguments"), list)):
         raise InputError("An invocation needs a target and a list of arguments.")
