@@ -237,10 +237,10 @@ class TestRealRobot(BackendChecks):
             seat.post("connection/connect", **address_of(robot) | {"cameraPort": address[1]})
             seat.flat()
             if driver == "autopilot":
-                camera.sendto(jpeg, address)
                 seat.post("autopilot/start", modelId=left_model, loopIntervalMs=1000)
                 camera.sendto(jpeg, address)
-                assert seat.wait_for_end()["stopReason"] == "the camera fell silent"
+                status = seat.wait_for_end()
+                assert status["stopReason"] == status["lastError"] == "the camera fell silent"
             else:
                 file = write_log(folder, ("00:00:00", "DirStop"))
                 seat.post("demo/replay/start", sessionFilePath=file)
@@ -260,9 +260,14 @@ class TestRealRobot(BackendChecks):
         assert seat.wait_for_end()["stopReason"] == "the last UI left"
         wait_for(vehicle.is_still, "the robot to stop", 10)
 
-    def test_closing_the_terminal_of_the_server_stops_it(self, robot, vehicle):
+    def test_a_server_from_its_empty_start_until_its_terminal_closes(self, servers, robot, vehicle):
+        """One test, because each server takes seconds to start."""
         with serve() as server:
-            seat = Seat(server.operator_url(), "ann", "real-robot")
+            url = server.operator_url()
+            with Seat(url, "ann") as seat:
+                check_discovery_and_the_first_scene(seat, servers[0].url())
+                check_the_limit_of_sessions(seat)
+            seat = Seat(url, "ann", "real-robot")
             with contextlib.closing(seat.http):
                 seat.post("connection/connect", **address_of(robot))
                 seat.hold("DirLeft", lambda: not vehicle.is_still())
@@ -270,6 +275,26 @@ class TestRealRobot(BackendChecks):
                 server.popen.send_signal(signal.SIGHUP)
             assert server.popen.wait(30) == 0
         wait_for(vehicle.is_still, "the robot to stop", 10)
+
+
+def check_discovery_and_the_first_scene(seat, other_url):
+    found = seat.get("unity/discover", portFrom=port_of(other_url), portTo=port_of(other_url))
+    assert [instance["baseUrl"] for instance in found["instances"]] == [other_url]
+    assert seat.get("unity/runtime-catalog")["agents"] == []
+    seat.post("connection/connect")
+    assert seat.get("unity/runtime-catalog")["selectedVehicleId"] == "vehicle.ks0223.v1"
+    assert seat.post("autopilot/start")["modelId"] == "shipped"
+    seat.post("autopilot/stop")
+
+
+def check_the_limit_of_sessions(seat):
+    for number in range(63):
+        seat.post("connection/connect", clientId=number)
+    assert "limit of 64" in seat.try_post("connection/connect", clientId="late").json()["error"]
+    seat.post("connection/disconnect", clientId=5)
+    assert seat.post("connection/connect", clientId="late")["tcpConnected"]
+    for number in range(63):
+        seat.post("connection/disconnect", clientId=number)
 
 
 def test_the_shipped_policy_takes_a_robot_through_a_maze(url, tmp_path):
@@ -325,20 +350,3 @@ def test_the_token_guards_the_operator_and_goes_nowhere_else(servers):
         stranger.shutdown()
     assert heard
     assert SECRET not in "".join(heard)
-
-
-def test_another_runtime_is_discovered_and_an_empty_one_is_given_a_scene(servers):
-    port = port_of(servers[0].url())
-    with serve() as empty, Seat(empty.operator_url(), "ann") as seat:
-        found = seat.get("unity/discover", portFrom=port, portTo=port)
-        assert [instance["baseUrl"] for instance in found["instances"]] == [servers[0].url()]
-        assert seat.get("unity/runtime-catalog")["agents"] == []
-        seat.post("connection/connect")
-        assert seat.get("unity/runtime-catalog")["selectedVehicleId"] == "vehicle.ks0223.v1"
-        assert seat.post("autopilot/start")["modelId"] == "shipped"
-
-        for number in range(63):
-            seat.post("connection/connect", clientId=number)
-        assert "limit of 64" in seat.try_post("connection/connect", clientId="late").json()["error"]
-        seat.post("connection/disconnect", clientId=5)
-        assert seat.post("connection/connect", clientId="late")["tcpConnected"]

@@ -40,7 +40,8 @@ def runtime_url(operator_server):
 
 @pytest.fixture
 def api(operator_url):
-    with httpx.Client(base_url=operator_url, timeout=30, trust_env=False) as client:
+    # There is no TLS, and certificates take 50 ms to load.
+    with httpx.Client(base_url=operator_url, timeout=60, trust_env=False, verify=False) as client:
         yield client
 
 

@@ -29,8 +29,8 @@ def socket_to(operator_url, query="", **options):
 
 
 @pytest.fixture
-def scene(runtime_url):
-    httpx.post(f"{runtime_url}/reset", json={}, timeout=60, trust_env=False).raise_for_status()
+def scene(api, runtime_url):
+    api.post(f"{runtime_url}/reset", json={}).raise_for_status()
 
 
 @pytest.fixture(scope="session")

@@ -192,31 +192,31 @@ def test_scenarios_are_listed_and_loaded_from_their_folders_only(
     assert runtime.health() == before
 
 
-@pytest.mark.parametrize(
-    ("path", "fields", "cause"),
-    [
-        ("connection/connect", {"runtimeMode": "real"}, "host: is required"),
-        ("connection/connect", {"runtimeMode": "boat"}, "runtimeMode"),
-        ("connection/connect", {"host": "a b/c"}, "host"),
-        ("connection/connect", {"port": 65536}, "port"),
-        ("connection/connect", {"clientId": "x" * 129}, "clientId"),
-        ("command", {}, "command: is required"),
-        ("command", {"command": "DirForward", "agentId": "nobody"}, "Unknown agent"),
-        ("command", {"command": "DirStop", "agentId": "ego\0"}, "NUL"),
-        ("autopilot/start", {"loopIntervalMs": "soon"}, "loopIntervalMs"),
-        ("unity/runtime-selection", {"trackId": "no", "applyImmediately": False}, "Unknown track"),
-        ("unity/runtime-selection", {"runtimeMode": "real"}, "no scene"),
-        ("unity/client-selection", {"cameraAgentId": "nobody"}, "Unknown agent"),
-        ("scenarios/maze/generate", {"lengthCells": 10**6}, "length_cells"),
-    ],
-)
-def test_bad_input_is_named_and_changes_nothing(seat, runtime, path, fields, cause):
+BAD_INPUT = [
+    ("connection/connect", {"runtimeMode": "real"}, "host: is required"),
+    ("connection/connect", {"runtimeMode": "boat"}, "runtimeMode"),
+    ("connection/connect", {"host": "a b/c"}, "host"),
+    ("connection/connect", {"port": 65536}, "port"),
+    ("connection/connect", {"clientId": "x" * 129}, "clientId"),
+    ("command", {}, "command: is required"),
+    ("command", {"command": "DirForward", "agentId": "nobody"}, "Unknown agent"),
+    ("command", {"command": "DirStop", "agentId": "ego\0"}, "NUL"),
+    ("autopilot/start", {"loopIntervalMs": "soon"}, "loopIntervalMs"),
+    ("unity/runtime-selection", {"trackId": "no", "applyImmediately": False}, "Unknown track"),
+    ("unity/runtime-selection", {"runtimeMode": "real"}, "no scene"),
+    ("unity/client-selection", {"cameraAgentId": "nobody"}, "Unknown agent"),
+    ("scenarios/maze/generate", {"lengthCells": 10**6}, "length_cells"),
+]
+
+
+def test_bad_input_is_named_and_changes_nothing(seat, runtime):
     before = runtime.health()
-    refusal = seat.try_post(path, **fields)
-    assert refusal.status_code == 400
-    assert cause in refusal.json()["error"]
-    assert runtime.health() == before
-    assert seat.get("status")["tcpConnected"]
+    for path, fields, cause in BAD_INPUT:
+        refusal = seat.try_post(path, **fields)
+        assert refusal.status_code == 400, (path, fields)
+        assert cause in refusal.json()["error"]
+        assert runtime.health() == before, (path, fields)
+        assert seat.get("status")["tcpConnected"], (path, fields)
 
 
 def test_broken_bodies_and_foreign_pages_are_refused(api):
