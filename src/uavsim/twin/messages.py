@@ -9,100 +9,37 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
-    PlainSerializer,
     ValidationError,
-    model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import vector_from_wire, yaw_from_wire
-from uavsim.params import any_case, did_you_mean, dotted, explain
+from uavsim.params import did_you_mean, dotted, explain
+from uavsim.twin.fields import (
+    NUMBER,
+    Color,
+    Count,
+    Milliseconds,
+    Part,
+    Reading,
+    Received,
+    Resolution,
+    Rounded,
+    Text,
+    choice,
+)
 
 LARGEST_MESSAGE_BYTES = 65_000  # what a datagram holds; real messages are under 2000
-LARGEST_VIDEO = (3840, 2160)
 
 
-def _not_a_flag(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"should be a number, not {str(value).lower()}")
-    return value
-
-
-def _rounded(value: Any) -> Any:
-    return round(value) if isinstance(value, float) and math.isfinite(value) else value
-
-
-def _label(value: Any) -> Any:
-    return str(value) if type(value) is int else value
-
-
-def _color(text: str) -> str:
-    digits = text.strip().removeprefix("#").upper() or "FFFFFF"
-    if len(digits) not in (3, 6, 8) or set(digits) - set("0123456789ABCDEF"):
-        raise ValueError(f"should be a colour such as #FFFFFF, not {quoted(text)}")
-    return "#" + ("".join(2 * digit for digit in digits) if len(digits) == 3 else digits[:6])
-
-
-def _resolution(text: str) -> str:
-    sides = [
-        side.strip() for side in text.lower().replace("\u00d7", "x").replace("*", "x").split("x")
-    ]
-    if len(sides) != 2 or not all(side.isdecimal() for side in sides):
-        raise ValueError(f"should be a size such as 1280x720, not {quoted(text)}")
-    width, height = map(int, sides)
-    if not (16 <= width <= LARGEST_VIDEO[0] and 16 <= height <= LARGEST_VIDEO[1]):
-        raise ValueError("should be from 16x16 to {}x{}, not {}".format(*LARGEST_VIDEO, text))
-    if width % 2 or height % 2:
-        raise ValueError(f"should have even sides, which H.264 needs, not {text}")
-    return f"{width}x{height}"
-
-
-_NUMBER = BeforeValidator(_not_a_flag)
-Text = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$"), BeforeValidator(_label)]
-Count = Annotated[int, Field(ge=0, lt=2**63), _NUMBER]
-Reading = Annotated[float, Field(ge=-1e6, le=1e6), _NUMBER]
-# Whole milliseconds go out as integers, which is what a typed controller reads.
-Milliseconds = Annotated[
-    float,
-    Field(ge=0, le=4e12),
-    _NUMBER,
-    PlainSerializer(lambda value: int(value) if value == int(value) else value),
-]
 State = Literal["loading", "ready", "running", "paused", "stopped", "playback", "error"]
 Action = Literal["start", "stop", "pause", "resume", "reset", "emergency_stop"]
 ModeType = Literal["realtime", "playback", "standby"]
 PlaybackAction = Literal["play", "pause", "seek", "setSpeed"]
 ViewMode = Literal["driver", "chase"]
 Weather = Literal["sunny", "rain", "fog", "night"]
-
-
-def _choice(choices: Any) -> BeforeValidator:
-    return any_case(*choices.__args__)
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, populate_by_name=True, frozen=True, allow_inf_nan=False
-    )
-
-    def to_json(self) -> dict[str, Any]:
-        return self.model_dump(by_alias=True, exclude_none=True)
-
-
-class Received(Part):
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
-        if isinstance(data, dict):
-            return {key: value for key, value in data.items() if value is not None}
-        return data
 
 
 class Session(Received):
@@ -125,7 +62,7 @@ class Vehicle(Received):
     vehicle_id: Text = ""
     model: Text = ""
     plate_no: Text = ""
-    color: Annotated[Text, AfterValidator(_color)] = "#FFFFFF"
+    color: Color = "#FFFFFF"
     color_name: Text = ""
 
 
@@ -133,7 +70,7 @@ class Scene(Received):
     scene_id: Text = ""
     scene_name: Text = ""
     scene_file: Text = "CityRoad"
-    weather: Annotated[Weather, _choice(Weather)] = "sunny"
+    weather: Annotated[Weather, choice(Weather)] = "sunny"
     spawn_point: Text = ""
     has_gps_mapping: bool = False
 
@@ -143,7 +80,7 @@ class RecordingConfig(Received):
     record_id: Text = ""
     frame_rate: float = Field(default=50, gt=0, le=1000)
     video_frame_rate: float = Field(default=30, ge=1, le=120)
-    video_resolution: Annotated[Text, AfterValidator(_resolution)] = "1280x720"
+    video_resolution: Resolution = "1280x720"
 
     @property
     def video_size(self) -> tuple[int, int]:
@@ -169,19 +106,19 @@ class InitConfig(Received):
 
 
 class Mode(Received):
-    type: Annotated[ModeType, _choice(ModeType)] | None = None
+    type: Annotated[ModeType, choice(ModeType)] | None = None
     playback_id: Text | None = None
 
 
 class PlaybackControl(Received):
-    action: Annotated[PlaybackAction, _choice(PlaybackAction)] | None = None
+    action: Annotated[PlaybackAction, choice(PlaybackAction)] | None = None
     seek_frame: int | None = None  # counted from 0
     seek_time: float | None = None  # s after the first frame
     play_speed: float | None = None
 
 
 class Camera(Received):
-    view_mode: Annotated[ViewMode, _choice(ViewMode)] | None = None
+    view_mode: Annotated[ViewMode, choice(ViewMode)] | None = None
     fov: float | None = Field(default=None, ge=10, le=150)  # degrees, vertical
 
 
@@ -196,7 +133,7 @@ class Command(Received):
     msg_type: Literal["command"] = "command"
     timestamp: Milliseconds = 0
     seq_id: Count | None = None
-    action: Annotated[Action, _choice(Action)] | None = None
+    action: Annotated[Action, choice(Action)] | None = None
     mode: Mode | None = None
     playback: PlaybackControl | None = None
     camera: Camera | None = None
@@ -264,13 +201,13 @@ class DriveData(Received):
     msg_type: Literal["drive"] = "drive"
     ts: Milliseconds
     seq: Count
-    speed: Annotated[float, Field(ge=-1000, le=1000), _NUMBER]  # km/h; the gear gives the direction
-    steer: Annotated[float, Field(ge=-3600, le=3600), _NUMBER]  # degrees of the wheel, right
+    speed: Annotated[float, Field(ge=-1000, le=1000), NUMBER]  # km/h; the gear gives the direction
+    steer: Annotated[float, Field(ge=-3600, le=3600), NUMBER]  # degrees of the wheel, right
     wheel_rpm: WheelRpm | None = None
     throttle: Reading = 0.0
     brake: Reading = 0.0
     handbrake: Reading = 0.0
-    gear: Annotated[int, Field(ge=-1, le=99), _NUMBER] = 0
+    gear: Annotated[int, Field(ge=-1, le=99), NUMBER] = 0
     engine: Engine | None = None
     imu: Imu | None = None
     lights: Lights = Lights()
@@ -372,7 +309,7 @@ class RecordingStatus(Part):
 
 
 class Performance(Part):
-    fps: Annotated[int, BeforeValidator(_rounded)] = 0
+    fps: Rounded = 0
     render_time: float = 0.0  # ms
     physics_time: float = 0.0
     encode_time: float = 0.0

@@ -86,7 +86,7 @@ class Receiver(Protocol):
 def _networks(allow: Sequence[str]) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
     names = [name for item in allow for name in item.replace(",", " ").split()]
     networks = []
-    for name in (part for name in names for part in _NAMES.get(name.lower(), [name])):
+    for name in (part for given in names for part in _NAMES.get(given.lower(), [given])):
         try:
             networks.append(ipaddress.ip_network(name, strict=False))
         except ValueError:
