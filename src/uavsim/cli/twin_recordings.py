@@ -27,6 +27,8 @@ def _describe(record_id: str) -> dict[str, Any]:
     try:
         with contextlib.closing(BagReader(folder / DATA_FILE)) as bag:
             about = bag.metadata
+            if about.get("kind") != KIND and len(bag):
+                facts["duration_s"] = bag.entries(len(bag) - 1)[-1].time_ns / 1e9
         facts["recording"] = is_being_written(folder / DATA_FILE)
         facts["video"] = "whole" if has_whole_video(folder) else partial
         if about.get("kind") != KIND:

@@ -28,7 +28,9 @@ _MOST_QUEUED = 1000  # 20 s of a stalled disk at 50 Hz, and under a second's wor
 class BagWriter:
     """When the file cannot be written, `error` says why, and what was written stays readable."""
 
-    def __init__(self, path: Path, metadata: Mapping[str, str]) -> None:
+    def __init__(self, path: Path, metadata: Mapping[str, str], vehicles: int = 1) -> None:
+        """The more `vehicles` a call of `write` describes, the fewer calls may wait."""
+        self._most_queued = max(2, _MOST_QUEUED // max(1, vehicles))
         try:
             self._file = AppendOnlyFile(path)
         except FileExistsError:
@@ -64,10 +66,10 @@ class BagWriter:
     def write(self, time_ns: int, messages: Callable[[], Messages]) -> None:
         """`messages` is called later, on the writer's thread. Times must not fall.
 
-        It waits only for a caller that is `_MOST_QUEUED` calls ahead of the disk.
+        It waits only for a caller that is far ahead of the disk.
         """
         with self._changed:
-            self._changed.wait_for(lambda: self._closed or len(self._queue) < _MOST_QUEUED)
+            self._changed.wait_for(lambda: self._closed or len(self._queue) < self._most_queued)
             if not self._closed:
                 self._queue.append((time_ns, messages))
                 self._changed.notify_all()

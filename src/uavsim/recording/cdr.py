@@ -25,7 +25,7 @@ _ONE, _SEQUENCE, _OPTIONAL = -1, -2, -3  # any other count is that of a fixed ar
 class _Field(NamedTuple):
     name: str
     kind: str
-    count: int  # type: ignore[assignment]
+    length: int
     scalar: struct.Struct | None
 
 
@@ -83,7 +83,7 @@ class MessageType:
         for name, inner, count, scalar in self._types[kind]:
             value = message.get(name) if message else None
             if count == _ONE:
-                items = (value,)
+                items: Any = (value,)
             elif count >= 0:
                 if scalar and value is None:
                     body += bytes(-len(body) % scalar.size + count * scalar.size)

@@ -50,7 +50,7 @@ def is_being_written(path: Path) -> bool:
 
 
 def mend(path: Path) -> None:
-    """Indexes a file that a dead writer left. Raises `OSError` if it cannot, having lost nothing."""
+    """Indexes a file that a dead writer left. It may raise `OSError`, having lost nothing."""
     with path.open("rb") as file:
         if summary_span(file.fileno()) or file.read(len(MAGIC)) != MAGIC:
             return

@@ -114,7 +114,7 @@ def entries_of(body: bytes) -> list[Entry]:
         if zlib.crc32(plain) != crc:
             raise ValueError("a chunk fails its checksum")
         return [
-            Entry(*_MESSAGE.unpack_from(message)[:3], message[_MESSAGE.size :])
+            Entry._make((*_MESSAGE.unpack_from(message)[:3], message[_MESSAGE.size :]))
             for op, message in records(plain)
             if op == Op.MESSAGE
         ]

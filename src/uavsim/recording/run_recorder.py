@@ -45,7 +45,7 @@ class RunRecorder:
         self.folder, self._scene = folder, scene
         self._names = ros_names([agent.agent_id for agent in scene.agents])
         about = {"kind": KIND, "scenario": scenario, "seed": str(scene.config.seed)}
-        self._bag = BagWriter(folder / DATA_FILE, about)
+        self._bag = BagWriter(folder / DATA_FILE, about, len(self._names))
         rate_hz = TICKS_PER_S / _VIDEO_TICKS
         self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
         self._sampled_tick = -1

@@ -87,7 +87,7 @@ class Telemetry:
         facts = {name: value for name, value in facts.items() if value}
         self._names = ("Time", "Heading", "Position", *(("GPS",) if has_gps else ()))
         self._top = 58 + _ROW * len(facts)
-        self._empty = panel = Panel(_WIDTH, self._top + _ROW * len(self._names), zoom)
+        self._empty = panel = Panel(_WIDTH, self._top + _ROW * len(self._names), zoom, 1)
         title = legible(session.task_name, session.task_id) or "Digital twin"
         panel.text((_LEFT, 22), title, 17, most_width=_WIDTH - 2 * _LEFT)
         for row, (name, value) in enumerate(facts.items()):

@@ -14,10 +14,10 @@ from uavsim.twin_service.overlay_panel import BLUE, GLASS, GREY, WHITE, Colour, 
 
 _SIDE, _SPAN_M = 190, 120.0
 _FLAT_COLOURS: dict[int, Colour] = {
-    Label.ROAD: (104, 114, 130, 240),
-    Label.VEGETATION: (36, 72, 52, 230),
+    Label.ROAD: (104, 114, 130),
+    Label.VEGETATION: (36, 72, 52),
 }
-_SOLID: Colour = (50, 59, 74, 235)
+_SOLID: Colour = (50, 59, 74)
 _SPACING_M, _MOST_POINTS = 0.5, 8000
 _HALF_WIDTH_M, _NEAREST_M, _FARTHEST_M = 0.2, 0.05, 100.0
 _IS_GROUND = np.isin(np.arange(256), (Label.GROUND, Label.ROAD, Label.LANE_MARKING))
@@ -72,7 +72,7 @@ def draw_trail(rgb: Array, labels: Array, trail: Trail, body: Pose, mount: Mount
     at = np.flatnonzero(np.asarray(mask).view(bool))
     at = at[_IS_GROUND[labels.ravel()[at]]]
     pixels = rgb.reshape(-1, 3)
-    pixels[at] = pixels[at] // 4 + (np.array(BLUE[:3]) * 3 // 4).astype(np.uint8)
+    pixels[at] = pixels[at] // 4 + (np.array(BLUE) * 3 // 4).astype(np.uint8)
 
 
 class Minimap:
@@ -80,7 +80,6 @@ class Minimap:
 
     def __init__(self, layout: Layout, zoom: float) -> None:
         self._empty = Panel(_SIDE, _SIDE, zoom)
-        self._shape = self._empty.image.getchannel("A").point(lambda alpha: 255 * bool(alpha))
         self._side_px = self._empty.image.width
         self._px_per_m = self._side_px / _SPAN_M
         faces, boxes = layout.faces, layout.boxes
@@ -94,7 +93,7 @@ class Minimap:
         middle = np.stack([boxes["x_m"], boxes["y_m"]], 1)
         outline = (along + across, across - along, -along - across, along - across)
         self._shapes.append((np.stack([middle + corner for corner in outline], 1), _SOLID))
-        self._tile, self._tile_at_m = Image.new("RGBA", (1, 1)), (math.inf, math.inf)
+        self._tile, self._tile_at_m = Image.new("RGB", (1, 1)), (math.inf, math.inf)
 
     def draw(self, body: Pose, trail: Trail | None) -> Panel:
         if math.dist(self._tile_at_m, body[:2]) > 0.49 * _SPAN_M:
@@ -109,7 +108,7 @@ class Minimap:
             for segment in ends_px.reshape(-1, 4).tolist():
                 pen.line(segment, BLUE, width_px)
         panel = self._empty.copy()
-        panel.image.paste(plan, None, self._shape)
+        panel.image = plan
         middle, heading_deg = (_SIDE / 2, _SIDE / 2), 90 - math.degrees(body.yaw_rad)
         arrow = ((9, 0), (8, 140), (3, 180), (8, 220))
         panel.polygon([around(middle, radius, heading_deg + turn) for radius, turn in arrow], WHITE)
@@ -120,7 +119,7 @@ class Minimap:
 
     def _draw_tile(self, body: Pose) -> None:
         self._tile_at_m = body.x_m, body.y_m
-        self._tile = Image.new("RGBA", (2 * self._side_px, 2 * self._side_px), GLASS)
+        self._tile = Image.new("RGB", (2 * self._side_px, 2 * self._side_px), GLASS)
         pen = ImageDraw.Draw(self._tile)
         for corners_m, colour in self._shapes:
             quads_px = self._side_px + (corners_m - body[:2]) * (self._px_per_m, -self._px_per_m)

@@ -11,27 +11,31 @@ from PIL import Image, ImageDraw
 from uavsim.sim.records import Array
 from uavsim.twin_service.overlay_text import lettering
 
-Colour = tuple[int, int, int, int]
+Colour = tuple[int, int, int]
 Point = tuple[float, float]
 
-GLASS: Colour = (14, 18, 26, 205)
-WHITE: Colour = (245, 247, 250, 255)
-GREY: Colour = (160, 170, 184, 255)
-DIM: Colour = (66, 75, 90, 255)
-BLUE: Colour = (64, 176, 255, 255)
-GREEN: Colour = (72, 214, 120, 255)
-AMBER: Colour = (255, 184, 48, 255)
-RED: Colour = (255, 84, 76, 255)
-CORNER = 12
-OVERSAMPLING = 2  # Pillow's shapes have hard edges
+GLASS: Colour = (14, 18, 26)
+WHITE: Colour = (245, 247, 250)
+GREY: Colour = (160, 170, 184)
+DIM: Colour = (66, 75, 90)
+BLUE: Colour = (64, 176, 255)
+GREEN: Colour = (72, 214, 120)
+AMBER: Colour = (255, 184, 48)
+RED: Colour = (255, 84, 76)
+_CORNER, _MARGIN, _OPACITY = 12, 16, 228
 
 
 class Panel:
-    def __init__(self, width: float, height: float, zoom: float) -> None:
-        self.scale = zoom * OVERSAMPLING
-        sides_px = [OVERSAMPLING * max(1, round(side * zoom)) for side in (width, height)]
-        self.image = Image.new("RGBA", (sides_px[0], sides_px[1]))
-        self.box(0, 0, width, height, GLASS, CORNER)
+    def __init__(self, width: float, height: float, zoom: float, oversampling: int = 2) -> None:
+        """Pillow's shapes have hard edges, so only a panel of text can do without oversampling."""
+        self.scale = zoom * oversampling
+        self._oversampling, self._margin_px = oversampling, round(_MARGIN * zoom)
+        width_px, height_px = round(width * zoom), round(height * zoom)
+        self.image = Image.new("RGB", (width_px * oversampling, height_px * oversampling), GLASS)
+        outline = Image.new("L", (4 * width_px, 4 * height_px))
+        corners = (0, 0, outline.width - 1, outline.height - 1)
+        ImageDraw.Draw(outline).rounded_rectangle(corners, round(4 * _CORNER * zoom), _OPACITY)
+        self._mask = outline.reduce(4)
 
     def copy(self) -> Self:
         other = copy.copy(self)
@@ -78,13 +82,13 @@ class Panel:
 
     def lay_over(self, rgb: Array, across: float, down: float) -> None:
         """At the left or top margin with 0, and at the right or bottom one with 1."""
-        image = self.image.reduce(OVERSAMPLING)
-        margin_px = round(16 * self.scale / OVERSAMPLING)
+        image = self.image.reduce(self._oversampling)
+        margin_px = self._margin_px
         left = margin_px + round(across * (rgb.shape[1] - image.width - 2 * margin_px))
         top = margin_px + round(down * (rgb.shape[0] - image.height - 2 * margin_px))
         region = rgb[top : top + image.height, left : left + image.width]
-        under = Image.fromarray(region)
-        under.paste(image, None, image)
+        under = Image.fromarray(region.copy())
+        under.paste(image, None, self._mask)
         region[:] = under
 
     def _scaled(self, points: Iterable[Point]) -> list[Point]:

@@ -43,12 +43,12 @@ def _font_number(letter: str) -> int | None:
 
 
 def _one_line(text: str) -> str:
-    words = unicodedata.normalize("NFC", text).split()
-    return "".join(one for one in " ".join(words) if unicodedata.category(one)[0] != "C")
+    letters = unicodedata.normalize("NFC", text)
+    return " ".join("".join(one for one in letters if one.isprintable() or one.isspace()).split())
 
 
 def legible(text: str, *others: str) -> str:
-    """The first of these that the fonts can draw whole, or else `text` with ? for what they lack."""
+    """The first of these that the fonts can draw whole, or else `text` with ? in the gaps."""
     for choice in map(_one_line, (text, *others)):
         if choice and all(_font_number(letter) is not None for letter in choice):
             return choice

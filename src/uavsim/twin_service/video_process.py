@@ -12,7 +12,7 @@ import threading
 import time
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uavsim.recording.folders import VIDEO_FILE
 from uavsim.twin.messages import InitConfig
@@ -37,7 +37,7 @@ class Progress(NamedTuple):
 def _pickled(job: object) -> bytes:
     """A scene's settings may be read-only views, which pickle refuses."""
     pickler = pickle.Pickler(data := io.BytesIO())
-    as_dict = {MappingProxyType: lambda view: (dict, (dict(view),))}
+    as_dict: dict[type, Any] = {MappingProxyType: lambda view: (dict, (dict(view),))}
     pickler.dispatch_table = {**copyreg.dispatch_table, **as_dict}
     pickler.dump(job)
     return data.getvalue()
