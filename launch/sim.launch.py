@@ -78,6 +78,43 @@ ARGUMENTS = [
         default_value=EnvironmentVariable("UAVSIM_API_HOST", default_value="127.0.0.1"),
         description="Where the API listens. Any but loopback needs UAVSIM_API_TOKEN.",
     ),
+    DeclareLaunchArgument(
+        "twin",
+        default_value="true",
+        choices=SWITCH,
+        description="Start the node that mirrors a real car.",
+    ),
+    DeclareLaunchArgument(
+        "twin_port",
+        default_value=EnvironmentVariable("UAVSIM_TWIN_PORT", default_value=""),
+        description="The twin's port. 0 picks a free one, as does blank if 9000 is busy.",
+    ),
+    DeclareLaunchArgument(
+        "twin_host",
+        default_value="127.0.0.1",
+        description="Where the twin listens. Any but loopback needs twin_allow.",
+    ),
+    DeclareLaunchArgument(
+        "twin_allow",
+        default_value="",
+        description="Addresses and networks that may drive the twin, split by spaces or commas.",
+    ),
+    DeclareLaunchArgument(
+        "twin_framing",
+        default_value="json",
+        description="On TCP: json, or a 4-byte prefix: length (big-endian) or length-le.",
+    ),
+    DeclareLaunchArgument(
+        "twin_reply_port",
+        default_value="0",
+        description="Where the twin's UDP replies go. 0 is the sender's own port.",
+    ),
+    DeclareLaunchArgument(
+        "twin_gyro", default_value="", description="Steer the twin by this IMU field, such as -gz."
+    ),
+    DeclareLaunchArgument(
+        "twin_scenes", default_value="", description="A file of your own scenes for the twin."
+    ),
 ]
 
 
@@ -119,6 +156,10 @@ def nodes(context):
         parameters["behavior_services"] = {"behavior_files": verbatim("behavior_files")}
     if text("autopilot").lower() == "true":
         parameters["autopilot"] = {}
+    if text("twin").lower() == "true":
+        texts = ("port", "host", "allow", "framing", "gyro", "scenes")
+        parameters["twin_link"] = {name: verbatim(f"twin_{name}") for name in texts}
+        parameters["twin_link"]["reply_port"] = port("twin_reply_port")
     actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
     alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
     alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind

@@ -30,6 +30,7 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
         ("set:=camera.widht=3", "Did you mean 'camera.width'"),
         ("api_port:={busy}", "is already in use"),
         ("api_host:=0.0.0.0", "UAVSIM_API_TOKEN"),
+        ("twin_port:={busy}", "set UAVSIM_TWIN_PORT"),
     ],
 )
 def test_a_bad_start_fails_the_launch_and_says_why(argument, cause):
