@@ -4,9 +4,11 @@
 # make bench        measure beside the peers, and write the table in docs/performance.md
 # make docs         the generated pages and pictures
 # make deps         only .venv, for a colcon workspace of your own
+# EXTRAS=test,train,ray also installs PyTorch and Ray, so that training and clusters are tested.
 # ROS=none ignores ROS 2; ROS=/some/prefix picks an installation.
 
 SHELL := bash
+EXTRAS ?= test
 .SHELLFLAGS := -ec
 .ONESHELL:
 .SILENT:
@@ -39,7 +41,7 @@ endif
 
 test: build lint
 	$(enter)
-	.venv/bin/python -m pytest $(ARGS)
+	if [ -n '$(subst ',,$(ARGS))' ]; then .venv/bin/python -m pytest $(ARGS); else bash test/run_all.sh; fi
 
 acceptance: build
 	$(enter)
@@ -73,7 +75,7 @@ deps:
 	  fail "$(PYTHON) has no numpy, which ROS 2 needs. Run: sudo apt install python3-numpy." \
 	    "For a Python that is not ROS 2's own, add ROS=none."
 	base="$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))') $(venv_options) $$PWD"
-	wanted="$$numpy $$(cat pyproject.toml constraints.txt | cksum)"
+	wanted="$$numpy $(EXTRAS) $$(cat pyproject.toml constraints.txt | cksum)"
 	if [ "$$(cat .venv/base 2>/dev/null)" != "$$base" ]; then
 	  $(PYTHON) -c 'import ensurepip' 2>/dev/null || fail "Python has no venv. Run: sudo apt install python3-venv"
 	  $(PYTHON) -m venv --clear $(venv_options) .venv
@@ -83,7 +85,7 @@ deps:
 	  echo "Installing Python packages into .venv"
 	  sed "$${numpy:+s/^numpy==.*/numpy==$$numpy/}" constraints.txt > .venv/constraints.txt
 	  env -u PYTHONPATH .venv/bin/python -m pip install --quiet --no-warn-conflicts \
-	    --constraint .venv/constraints.txt --editable '.[test]'
+	    --constraint .venv/constraints.txt --editable '.[$(EXTRAS)]'
 	  echo "$$wanted" > .venv/installed
 	fi
 

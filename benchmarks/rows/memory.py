@@ -28,10 +28,11 @@ def _peak_of_server_mb(server: servers.Server) -> float:
 def peaks() -> Iterator[Result]:
     one_process_mb = _peak_of_server_mb(servers.one_process())
     yield at_most("Memory, `rusim serve`", one_process_mb, _SERVER_MB, "MB")
-    for fleet in ("fleet:=false", "fleet:=true"):
-        work = f"Memory, the graph and its launcher, `{fleet}`"
+    off = tuple(f"{name}:=false" for name in ("fleet", "behavior", "autopilot", "twin"))
+    for nodes, arguments in (("optional nodes off", off), ("every node", ())):
+        work = f"Memory, the graph and its launcher, {nodes}"
         if needs.ROS.is_met():
-            yield at_most(work, _peak_of_server_mb(servers.graph(fleet)), _SERVER_MB, "MB")
+            yield at_most(work, _peak_of_server_mb(servers.graph(*arguments)), _SERVER_MB, "MB")
         else:
             yield skipped(work)
     worlds_mb = call("workloads.environments:peak_of_worlds_mb", _WORLDS)

@@ -63,7 +63,7 @@ class IntersectionParams(Params):
         11.1, alias="intersection.speed_limit_mps", ge=1, le=17, description="On every arm."
     )
     cycle_s: float = Field(
-        30.0, alias="intersection.cycle_s", ge=10, le=600, description="Shared evenly by phases."
+        24.0, alias="intersection.cycle_s", ge=10, le=600, description="Shared evenly by phases."
     )
     yellow_s: float = Field(
         3.0, alias="intersection.yellow_s", ge=1, le=60, description="After each green."

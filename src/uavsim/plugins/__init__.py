@@ -1,0 +1,1 @@
+"""Plugin archives, their registry, and loading what is installed."""

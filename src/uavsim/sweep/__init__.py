@@ -1,0 +1,1 @@
+"""Running one scenario over seeds and a grid of settings."""

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Every test, in three lanes at once. Two mostly wait on real time; the third, which only computes,
+# takes the processor time that they leave.
+set -uo pipefail
+cd "$(dirname "$0")/.."
+python=.venv/bin/python
+graph=(test/graph)
+timed=(test/api test/cli test/commissioning test/operator test/robot test/transport
+  test/twin test/twin_service)
+rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
+
+$python -c 'from uavsim.scenario.warm_up import warm_up; warm_up()' || exit
+logs=$(mktemp -d)
+trap 'rm -rf "$logs"' EXIT
+trap 'kill -INT $(jobs -p) 2>/dev/null' INT TERM
+
+lane() {
+  local name=$1 niceness=$2
+  shift 2
+  # Exit 5 means that everything was skipped, as the graph's tests are without ROS 2.
+  env --default-signal=INT nice -n "$niceness" $python -m pytest -q -p no:cacheprovider "$@" \
+    >"$logs/$name" 2>&1
+  local status=$?
+  echo "==== $name"
+  cat "$logs/$name"
+  [ $status = 0 ] || { [ $status = 5 ] && [ "$name" = graph ]; }
+}
+
+echo "Testing. Each of three lanes reports when it ends, the last after about ten minutes."
+lane graph 0 "${graph[@]}" & lanes=($!)
+lane servers 0 "${timed[@]}" & lanes+=($!)
+lane computing 19 "${rest[@]}" & lanes+=($!)
+failed=0
+for pid in "${lanes[@]}"; do wait "$pid" || failed=1; done
+cat "$logs"/* | grep -E '^[0-9]+ (passed|failed|skipped|errors?).* in [0-9.]+s' | awk '
+  { for (i = 2; i <= NF; i++) { word = $i; sub(/,/, "", word); count[word] += $(i - 1) } }
+  END { printf "%d passed, %d failed, %d skipped\n", count["passed"],
+        count["failed"] + count["error"] + count["errors"], count["skipped"] }'
+exit $failed
