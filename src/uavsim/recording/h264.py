@@ -5,7 +5,7 @@ from fractions import Fraction
 import av
 import numpy as np
 from av.video.frame import PictureType
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from numpy.typing import NDArray
 
 _KEY_FRAME_S = 0.5
@@ -64,7 +64,7 @@ class Encoder:
             self._stream.width,
             self._stream.height,
             "yuv420p",
-            dst_colorspace="ITU709",
+            dst_colorspace=Colorspace.ITU709,
             dst_color_range="MPEG",
         )
         frame.pts, frame.time_base = tick, self._time_base

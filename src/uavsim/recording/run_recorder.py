@@ -1,6 +1,7 @@
 """The recording of `rusim run`: every vehicle's motion, and a video of the primary agent."""
 
 import functools
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,14 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from uavsim.errors import InputError, UnavailableError
+from uavsim.geometry.pose import Pose
 from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import BagWriter, Messages
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim
 from uavsim.recording.video import VideoWriter
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.scene import Scene
+from uavsim.sim.camera import Mount
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.reports import VehicleState
+from uavsim.sim.reports import VehicleState, pose_of
 
 KIND = "run"
 PERIOD_TICKS = 2
@@ -36,6 +39,16 @@ def folder_for(target: str) -> Path:
     except OSError as error:
         raise UnavailableError(f"cannot write {folder}: {error.strerror}") from None
     return folder
+
+
+def _over_the_junction(scene: Scene) -> Mount:
+    """A camera that stands still south-west of the junction, as a mount on the primary agent."""
+    junction = scene.simulation.specs[0].layout.junctions[0]
+    body = pose_of(scene.simulation.state.bodies[scene.primary])
+    eye_m = junction.east_m - 18 - body.x_m, junction.north_m - 30 - body.y_m, 30 - body.z_m
+    offset_m = Pose(yaw_rad=body.yaw_rad).to_body(eye_m)
+    yaw_rad = math.atan2(30, 18) - body.yaw_rad
+    return Mount(*offset_m, yaw_rad, math.radians(38), 0.0, math.radians(55), False)
 
 
 class RunRecorder:
@@ -69,7 +82,10 @@ class RunRecorder:
             self._record_motion(tick)
         if tick % _VIDEO_TICKS == 0 and self._names and not self._video.error:
             cameras, own = self._scene.simulation.cameras, np.array([self._scene.primary])
-            pictures = cameras.renderer.draw(own, cameras.mounts_in("chase", own), *_VIDEO_PX)
+            mounts = cameras.mounts_in("chase", own)
+            if self._scene.primary in self._scene.pool:  # a car of the traffic is mostly off stage
+                mounts[self._scene.primary] = _over_the_junction(self._scene)
+            pictures = cameras.renderer.draw(own, mounts, *_VIDEO_PX)
             self._video.write(pictures.rgb[0], tick / TICKS_PER_S)
 
     def close(self) -> None:
