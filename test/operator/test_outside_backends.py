@@ -140,6 +140,12 @@ class RealVehicle:
         return self._truth()["yaw_rate_radps"]
 
 
+def read_some(line):
+    data = line.recv(99)
+    assert data, "the connection was closed"
+    return data
+
+
 def address_of(robot):
     ports = {"port": robot.port, "addonPort": robot.addon_port, "cameraPort": robot.camera_port}
     return {"host": robot.host, **ports}
@@ -246,6 +252,23 @@ class TestRealRobot(BackendChecks):
                 seat.post("demo/replay/start", sessionFilePath=file)
                 camera.sendto(jpeg, address)
                 assert seat.wait_for_replays_end() == "DirStop came from safety"
+
+    @pytest.mark.parametrize("ending", ["autopilot/stop", "connection/disconnect"])
+    def test_a_run_ends_with_four_stops_on_the_wire(self, seat, robot, left_model, ending):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            seat.post(
+                "connection/connect", **address_of(robot) | {"port": listener.getsockname()[1]}
+            )
+            with listener.accept()[0] as line:
+                line.settimeout(20)
+                seat.flat()
+                seat.post("autopilot/start", modelId=left_model)
+                heard = b""
+                while b"DirLeft" not in heard:
+                    heard += read_some(line)
+                seat.post(ending)
+                while heard.rpartition(b"DirLeft")[2].count(b"DirStop") < 4:
+                    heard += read_some(line)
 
     def test_only_the_loss_of_the_last_ui_stops_it(self, seat, url, vehicle, left_model):
         def wait_for_uis(count):
