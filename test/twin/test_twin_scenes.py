@@ -75,6 +75,14 @@ def test_a_scenarios_agents_drive_on_in_the_weather_of_init(home):
     assert state_of(runtime.observe("twin")).speed_mps == 0
 
 
+def test_a_junction_gains_no_agent_but_the_twin(home):
+    text = YARD.replace("track: track.custom.v1", "scenario: intersection-signal")
+    (home / "scenes.yaml").write_text(text)
+    assert [one.agent_id for one in resolve(init_of("Yard"), load_scenes()).config.agents] == [
+        "twin"
+    ]
+
+
 def test_a_scenario_fits_the_twin_with_sensors(home):
     (home / "yard.yaml").write_text(
         "world: {trackId: track.custom.v1}\n"

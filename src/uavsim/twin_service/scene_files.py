@@ -97,8 +97,8 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     if scene.track and node.file == _shipped_file():
         return SceneConfig(track_id=scene.track)
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
+    from uavsim.scenario.behavior_setup import settle_behavior, traffic_pool
     from uavsim.scenario.files import load_scenario
-    from uavsim.scenario.fleet import settle_fleet
     from uavsim.sim.catalog import Catalog
     from uavsim.sim.settings import Flags
 
@@ -109,8 +109,9 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
         return SceneConfig(track_id=scene.track)
     try:
         path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
-        config = settle_fleet(load_scenario(str(path)).config, {})
-        if config.agents or Flags.parse(config.flags).allow_empty:
+        config = load_scenario(str(path)).config
+        has_traffic = traffic_pool(settle_behavior(config, {}), Catalog(), {})
+        if config.agents or has_traffic or Flags.parse(config.flags).allow_empty:
             return config
     except InputError as error:
         raise node.at(["scenario"]).error(f"scenario: {error}") from None
