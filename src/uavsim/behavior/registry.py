@@ -1,5 +1,6 @@
 """Services and attack stages by name, and where users' own come from."""
 
+import contextlib
 import functools
 import importlib
 import importlib.metadata
@@ -7,7 +8,7 @@ import importlib.util
 import logging
 import pkgutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -67,6 +68,21 @@ class BehaviorServiceRegistry(_Registry):
 class AttackStageRegistry(_Registry):
     _what, _name_attribute, _methods = "attack stage", "stage_type", ("tamper",)
     _classes: ClassVar[dict[str, Any]] = {}
+
+
+@contextlib.contextmanager
+def all_or_none() -> Iterator[None]:
+    """If the block fails, users' classes that it registered are forgotten."""
+    tables = (BehaviorServiceRegistry._classes, AttackStageRegistry._classes)
+    before = [set(table) for table in tables]
+    try:
+        yield
+    except BaseException:
+        for table, names in zip(tables, before, strict=True):
+            for name in table.keys() - names:
+                if not table[name].__module__.startswith("uavsim."):
+                    del table[name]
+        raise
 
 
 def create_service(service_type: str, /, **arguments: Any) -> BehaviorService:

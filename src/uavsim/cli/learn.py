@@ -116,11 +116,11 @@ def evaluate(
     from uavsim.autopilot.models import open_policy
     from uavsim.autopilot.policy import Policy
     from uavsim.envs.batch import Task
+    from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.overrides import parse_overrides
-    from uavsim.sim.catalog import Catalog
     from uavsim.training.evaluate import run_episodes, summarise
 
-    settings = parse_overrides(overrides or (), Catalog())
+    settings = parse_overrides(overrides or (), installed_catalog())
     if "autopilot.model" in settings:
         raise InputError("autopilot.model: name the model with --model")
     if model.lower().endswith(".onnx") or "/" in model:

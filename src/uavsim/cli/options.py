@@ -52,12 +52,12 @@ def make_runtime(
     attacks: list[str] | None,
 ) -> "Runtime":
     from uavsim.behavior.registry import load_files
+    from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.attack_files import load_attack
     from uavsim.scenario.controller import load_controllers
     from uavsim.scenario.files import load_scenario
     from uavsim.scenario.overrides import parse_overrides
     from uavsim.scenario.runtime import Runtime
-    from uavsim.sim.catalog import Catalog
 
     if attacks and scenario is None:
         raise InputError("--attack: needs a --scenario to add to")
@@ -65,7 +65,7 @@ def make_runtime(
         BEHAVIOR_LOG.addHandler(logging.StreamHandler())
         BEHAVIOR_LOG.setLevel(logging.INFO)
     load_files(behaviors or ())
-    catalog = Catalog()
+    catalog = installed_catalog()
     runtime = Runtime(
         catalog, parse_overrides(overrides or (), catalog), load_controllers(controllers or ())
     )

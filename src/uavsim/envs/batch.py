@@ -10,6 +10,7 @@ import numpy as np
 
 from uavsim.envs.outcomes import REWARDS, judge
 from uavsim.errors import InputError, quoted
+from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.files import load_scenario
@@ -19,7 +20,6 @@ from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.scene import whole_ticks
 from uavsim.sim.blueprint import MOST_RECORDS
-from uavsim.sim.catalog import Catalog
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
@@ -73,7 +73,7 @@ class Batch:
             raise InputError(
                 f"reward: should be one of {', '.join(REWARDS)}, not {quoted(task.reward)}"
             )
-        catalog = Catalog(task.plugins)
+        catalog = installed_catalog(task.plugins)
         scenario = load_scenario(str(task.scenario))
         runtime = Runtime(
             catalog, parse_overrides(task.overrides(), catalog), task.controllers, in_graph=True

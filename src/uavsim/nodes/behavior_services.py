@@ -20,6 +20,7 @@ from uavsim.nodes.names import (
     NO_BEHAVIOR_EPISODE,
 )
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
+from uavsim.plugins.loading import installed_catalog
 
 
 class _EachToRosout(logging.Handler):
@@ -89,6 +90,7 @@ def main() -> None:
         logger.setLevel(logging.INFO)
         logger.addHandler(_EachToRosout(node))
         logger.propagate = False
+        installed_catalog()  # registers the services of installed plugins
         load_files(
             words_parameter(node, "behavior_files", "Python files with services of your own.")
         )

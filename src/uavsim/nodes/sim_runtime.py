@@ -27,11 +27,11 @@ from uavsim.nodes.shell import (
     words_parameter,
 )
 from uavsim.nodes.views import Views
+from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
 from uavsim.scenario.warm_up import warm_up
-from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
@@ -240,7 +240,7 @@ def _start_runtime(node: Node) -> Runtime:
         number = int(seed) if seed else None
     except ValueError:
         raise InputError(f"seed: should be a whole number, not {quoted(seed)}") from None
-    catalog = Catalog()
+    catalog = installed_catalog()
     # Other nodes may outlive this one, and must not take its first episode for one they know.
     first_episode = time.time_ns() // 1000
     runtime = Runtime(

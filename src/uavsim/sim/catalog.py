@@ -16,21 +16,32 @@ class Catalog:
     """The built-in plugins, then the ones given here. A blank id means the first of its kind."""
 
     def __init__(self, plugins: Iterable[VehicleDescriptor | TrackDescriptor] = ()) -> None:
+        self.plugins: list[VehicleDescriptor | TrackDescriptor] = []  # those not built in
+        self.broken: dict[str, str] = {}  # why a plugin did not load, by its id
         self.vehicles: dict[str, VehicleDescriptor] = {}
         self.tracks: dict[str, TrackDescriptor] = {}
-        for plugin in (*BUILT_IN_VEHICLES, *BUILT_IN_TRACKS, *plugins):
-            if plugin.id in self.vehicles or plugin.id in self.tracks:
-                raise InputError(f"Plugin id {plugin.id!r} is already taken.")
-            if isinstance(plugin, VehicleDescriptor):
-                self.vehicles[plugin.id] = plugin
-            else:
-                self.tracks[plugin.id] = plugin
+        self.vehicles.update((vehicle.id, vehicle) for vehicle in BUILT_IN_VEHICLES)
+        self.tracks.update((track.id, track) for track in BUILT_IN_TRACKS)
+        for plugin in plugins:
+            self.add(plugin)
+
+    def __contains__(self, plugin_id: str) -> bool:
+        return plugin_id in self.vehicles or plugin_id in self.tracks
+
+    def add(self, plugin: VehicleDescriptor | TrackDescriptor) -> None:
+        if plugin.id in self:
+            raise InputError(f"Plugin id {plugin.id!r} is already taken.")
+        self.plugins.append(plugin)
+        if isinstance(plugin, VehicleDescriptor):
+            self.vehicles[plugin.id] = plugin
+        else:
+            self.tracks[plugin.id] = plugin
 
     def vehicle(self, vehicle_id: str, agent_index: int | None = None) -> VehicleDescriptor:
-        return _find(self.vehicles, "vehicle", vehicle_id, agent_index)
+        return self._find(self.vehicles, "vehicle", vehicle_id, agent_index)
 
     def track(self, track_id: str) -> TrackDescriptor:
-        return _find(self.tracks, "track", track_id, None)
+        return self._find(self.tracks, "track", track_id, None)
 
     def listing(self) -> Listing:
         return Listing(
@@ -38,11 +49,13 @@ class Catalog:
             tuple(track.entry() for track in self.tracks.values()),
         )
 
-
-def _find(
-    plugins: Mapping[str, Descriptor], kind: str, plugin_id: str, agent_index: int | None
-) -> Descriptor:
-    found = plugins.get(plugin_id.strip() or next(iter(plugins)))
-    if found is None:
-        raise InputError(f"Unknown {kind} id: {quoted(plugin_id)}.", f"{kind}Id", agent_index)
-    return found
+    def _find(
+        self, plugins: Mapping[str, Descriptor], kind: str, plugin_id: str, agent_index: int | None
+    ) -> Descriptor:
+        found = plugins.get(plugin_id.strip() or next(iter(plugins)))
+        if found is None:
+            problem = f"Unknown {kind} id: {quoted(plugin_id)}."
+            if reason := self.broken.get(plugin_id.strip()):
+                problem = f"Plugin {plugin_id.strip()} is broken: {reason}"
+            raise InputError(problem, f"{kind}Id", agent_index)
+        return found

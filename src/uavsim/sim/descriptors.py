@@ -115,6 +115,9 @@ class VehicleDescriptor(PluginDescriptor):
     channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake
     rgb: Colour = (0.85, 0.45, 0.10)
     shape: Callable[[Mesh, Colour], None] | None = None  # draws it; by default it is its box
+    # JSON Schema of a reply's `state` and of a step's body; by default they follow from the above.
+    observation_schema: str = ""
+    action_schema: str = ""
 
     def entry(self) -> PluginEntry:
         fitted = (

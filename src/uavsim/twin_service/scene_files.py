@@ -97,20 +97,20 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     if scene.track and node.file == _shipped_file():
         return SceneConfig(track_id=scene.track)
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
+    from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.behavior_setup import settle_behavior, traffic_pool
     from uavsim.scenario.files import load_scenario
-    from uavsim.sim.catalog import Catalog
     from uavsim.sim.settings import Flags
 
     if scene.track:
-        if scene.track not in (known := Catalog().tracks):
+        if scene.track not in (known := installed_catalog().tracks):
             hint = did_you_mean(scene.track, known) or f" There are {', '.join(known)}."
             raise node.at(["track"]).error(f"track: {quoted(scene.track)} is unknown.{hint}")
         return SceneConfig(track_id=scene.track)
     try:
         path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
         config = load_scenario(str(path)).config
-        has_traffic = traffic_pool(settle_behavior(config, {}), Catalog(), {})
+        has_traffic = traffic_pool(settle_behavior(config, {}), installed_catalog(), {})
         if config.agents or has_traffic or Flags.parse(config.flags).allow_empty:
             return config
     except InputError as error:

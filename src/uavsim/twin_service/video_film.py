@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from uavsim.geometry.pose import Pose, wrap_angle
+from uavsim.plugins.loading import installed_catalog
 from uavsim.recording.video import VideoWriter
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.camera import Mount
@@ -31,7 +32,7 @@ class Painter:
     def __init__(self, init: InitConfig, scene: TwinScene) -> None:
         self.trail = Trail()
         self._size_px = width, height = init.recording.video_size
-        self._runtime = Runtime()
+        self._runtime = Runtime(installed_catalog())
         self._runtime.reset(scene.config)
         self._scene = self._runtime.require_scene()
         self._index = self._scene.find(AGENT_ID)

@@ -1,0 +1,128 @@
+"""The installed plugins: `plugin-registry.json`, and their files under `plugins/ID/DIGEST/`.
+
+Files are written first and never changed. Replacing the registry is the one step that installs or
+removes, so a process that is killed leaves at most files that nothing names.
+"""
+
+import contextlib
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pydantic import Field
+
+from uavsim.autopilot.storage import locked, replace_file, sync
+from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.params import did_you_mean
+from uavsim.paths import home_dir
+from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Keys, Manifest, PluginId
+from uavsim.scenario.document import read_document, validated
+
+_DIGEST = "^[0-9a-f]{16}$"
+
+
+class Installed(Keys):
+    id: PluginId
+    display_name: str
+    version: str
+    digest: str = Field(pattern=_DIGEST)
+    code: bool  # it carries code, which the user agreed to run
+
+
+class _Contents(Keys):
+    schema_version: FormatVersion
+    plugins: list[Installed]
+
+
+class PluginRegistry:
+    def __init__(self, home: Path | None = None) -> None:
+        self.home = home or home_dir()
+        self.file = self.home / "plugin-registry.json"
+        self.root = self.home / "plugins"
+
+    def installed(self) -> dict[str, Installed]:
+        with self._disk_errors():
+            if not self.file.exists():
+                return {}
+        return {one.id: one for one in validated(_Contents, read_document(self.file)).plugins}
+
+    def folder(self, plugin: Installed) -> Path:
+        return self.root / plugin.id / plugin.digest
+
+    def add(
+        self, manifest: Manifest, files: Mapping[str, bytes], *, code: bool, overwrite: bool
+    ) -> Installed:
+        digest = hashlib.sha256()
+        for name, content in sorted(files.items()):
+            digest.update(f"{name}\0{len(content)}\0".encode())
+            digest.update(content)
+        new = Installed(
+            id=manifest.id,
+            displayName=manifest.display_name or manifest.id,  # type: ignore[call-arg]
+            version=manifest.version,
+            digest=digest.hexdigest()[:16],
+            code=code,
+        )
+        with self._editing() as plugins:
+            if (old := plugins.get(new.id)) and not overwrite:
+                raise InputError(f"{new.id} is already installed.")
+            if old and old.digest == new.digest:
+                # Installing again repairs damaged files, and those in use stay until the switch.
+                new.digest = digest.hexdigest()[16:32]
+            _write(self.folder(new), files)
+            plugins[new.id] = new
+        return new
+
+    def remove(self, plugin_id: str) -> None:
+        with self._editing() as plugins:
+            if plugins.pop(plugin_id, None) is None:
+                hint = did_you_mean(plugin_id, plugins) or " See: rusim plugin list"
+                raise InputError(f"{quoted(plugin_id)} was not installed from an archive.{hint}")
+
+    @contextlib.contextmanager
+    def _editing(self) -> Iterator[dict[str, Installed]]:
+        with self._disk_errors():
+            self.root.mkdir(parents=True, exist_ok=True)
+            with locked(self.root / ".lock"):
+                plugins = self.installed()
+                try:
+                    yield plugins
+                    listed = [one.model_dump(by_alias=True) for _, one in sorted(plugins.items())]
+                    contents = _Contents.model_validate(
+                        {"schemaVersion": FORMAT_VERSION, "plugins": listed}
+                    )
+                    text = contents.model_dump_json(by_alias=True, indent=2) + "\n"
+                    replace_file(self.file, text.encode())
+                finally:
+                    self._sweep()
+
+    def _sweep(self) -> None:
+        """Delete what the registry does not name. Anything that it did not write stays."""
+        in_use = set(map(self.folder, self.installed().values()))
+        for folder in set(self.root.glob("*.v*/*")) - in_use:
+            if re.match(_DIGEST, folder.name):
+                shutil.rmtree(folder, ignore_errors=True)
+                with contextlib.suppress(OSError):
+                    folder.parent.rmdir()
+
+    @contextlib.contextmanager
+    def _disk_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"{error.filename or self.home}: {error.strerror}") from None
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)  # what a killed install left
+    write_files(folder, files)
+    for path in (*folder.rglob("*"), folder, folder.parent, folder.parent.parent):
+        sync(path)

@@ -1,0 +1,134 @@
+"""A plugin's files, read and checked as data. Nothing here runs its code."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from uavsim.contract import CONTRACT_VERSION
+from uavsim.errors import InputError, quoted
+from uavsim.params import did_you_mean, dotted
+from uavsim.plugins.manifest import Manifest, runtimes
+from uavsim.plugins.schema import Descriptor, DeviceContract, TrackFile, VehicleFile
+from uavsim.scenario.document import (
+    LARGEST_FILE_BYTES,
+    Model,
+    Node,
+    parse_document,
+    read_capped,
+    validated,
+)
+
+MANIFEST, DESCRIPTOR, CONTRACT = "manifest.json", "descriptor.json", "device-contract.json"
+
+_CODE_SUFFIXES = (".py", ".pyc", ".pyd", ".so", ".dll", ".dylib")
+# Other tools repeat these in every file. The manifest's count.
+_REPEATED = ("$schema", "id", "pluginId", "deviceId", "displayName", "description", "version")
+
+
+@dataclass
+class Source:
+    """`place` is a folder or an archive, `names` its files, and `read` gives one's bytes."""
+
+    place: Path
+    names: Collection[str]
+    read: Callable[[str], bytes]
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.manifest = self._parsed(MANIFEST, Manifest)
+        self.descriptor: Descriptor = Descriptor()
+        self.contract = DeviceContract()
+        if self.manifest.kind == "vehicle":
+            self.descriptor = self._parsed(DESCRIPTOR, VehicleFile)
+            self.contract = self._parsed(CONTRACT, DeviceContract)
+        elif self.manifest.kind == "track":
+            self.descriptor = self._parsed(DESCRIPTOR, TrackFile)
+        self.observation_schema = self._schema("observationSchemaJson")
+        self.action_schema = self._schema("actionSchemaJson")
+        self._check_references()
+
+    @classmethod
+    def of_folder(cls, folder: Path) -> "Source":
+        names = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
+        return cls(folder, names, lambda name: read_capped(folder / name, LARGEST_FILE_BYTES))
+
+    @property
+    def code_files(self) -> list[str]:
+        return sorted(name for name in self.names if name.lower().endswith(_CODE_SUFFIXES))
+
+    def check_runtime(self) -> None:
+        wanted = self.manifest.compatible_runtime
+        if CONTRACT_VERSION not in runtimes(wanted):
+            problem = f"is {wanted}, and this runtime's contract is {CONTRACT_VERSION}"
+            raise self.error(MANIFEST, ["compatibleRuntime"], problem)
+
+    def error(self, name: str, path: list[str | int], problem: str) -> InputError:
+        return self.nodes[name].at(path).error(f"{dotted(path)}: {problem}")
+
+    def _parsed(self, name: str, model: type[Model]) -> Model:
+        if name not in self.names:
+            raise InputError(f"{self.place}: has no {name}")
+        if len(data := self.read(name)) > LARGEST_FILE_BYTES:
+            raise InputError(f"{self.place / name}: is larger than the limit of 1 MiB")
+        self.nodes[name] = parse_document(data, self.place / name)
+        parsed = validated(model, self.nodes[name])
+        for path, known in _unknown_keys(parsed, []):
+            if len(path) == 1 and path[0] in _REPEATED:
+                continue
+            if hint := did_you_mean(str(path[-1]), known):
+                raise self.error(name, path, f"is unknown.{hint}")
+            self.warnings.append(ascii(str(self.error(name, path, "is ignored")))[1:-1])
+        return parsed
+
+    def _schema(self, key: str) -> str:
+        """As JSON text. It may be written as such, or as an object."""
+        # Read again, since a document keeps numbers as text.
+        schema: Any = json.loads(self.read(CONTRACT)).get(key) if CONTRACT in self.nodes else None
+        if not schema:
+            return ""
+        import jsonschema
+
+        try:
+            schema = json.loads(schema) if isinstance(schema, str) else schema
+            jsonschema.Draft202012Validator.check_schema(schema)
+            return json.dumps(schema, allow_nan=False) if schema else ""
+        except (ValueError, RecursionError, jsonschema.SchemaError) as error:
+            problem = f"is not a JSON Schema: {str(error).splitlines()[0][:200]}"
+            raise self.error(CONTRACT, [key], problem) from None
+
+    def _check_references(self) -> None:
+        for index, name in enumerate(self.manifest.behavior):
+            self._check_module(name, MANIFEST, ["behavior", index])
+        descriptor = self.descriptor
+        for key, text in (
+            ("class", descriptor.class_name),
+            ("paramsClass", descriptor.params_class),
+        ):
+            if text:
+                name, _, attribute = text.partition(":")
+                if not attribute.isidentifier():
+                    raise self.error(DESCRIPTOR, [key], f"{quoted(text)} should be FILE.py:CLASS")
+                self._check_module(name, DESCRIPTOR, [key])
+
+    def _check_module(self, name: str, file: str, path: list[str | int]) -> None:
+        if not (name.endswith(".py") and name in self.names):
+            raise self.error(file, path, f"the plugin has no Python file {quoted(name)}")
+
+
+def _unknown_keys(
+    value: object, path: list[str | int]
+) -> Iterator[tuple[list[str | int], list[str]]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unknown_keys(item, [*path, index])
+    elif isinstance(value, BaseModel):
+        keys = {name: one.alias or name for name, one in type(value).model_fields.items()}
+        for key in value.model_extra or ():
+            yield [*path, key], list(keys.values())
+        for name, key in keys.items():
+            yield from _unknown_keys(getattr(value, name), [*path, key])

@@ -1,0 +1,76 @@
+"""From a track's files to its descriptor."""
+
+import dataclasses
+
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.wire import yaw_from_wire
+from uavsim.params import Params, did_you_mean
+from uavsim.plugins.defaults import with_defaults
+from uavsim.plugins.schema import TrackFile
+from uavsim.plugins.source import DESCRIPTOR, Source
+from uavsim.scenario.own_world import own_settings
+from uavsim.scenario.schema import TrackSection
+from uavsim.sim.descriptors import TrackBase, TrackDescriptor
+from uavsim.sim.layout import Layout
+from uavsim.sim.parts import PartsParams
+from uavsim.sim.settings import RouteParams, SpawnParams
+from uavsim.sim.tracks import BUILT_IN_TRACKS
+from uavsim.sim.tracks.additions import with_parts
+from uavsim.sim.tracks.custom import CUSTOM
+
+
+def built_in_base(source: Source) -> TrackDescriptor:
+    tracks = {track.id: track for track in BUILT_IN_TRACKS}
+    name = source.descriptor.base or CUSTOM.id
+    if name not in tracks:
+        hint = did_you_mean(name, tracks) or f" There are {', '.join(tracks)}."
+        raise source.error(DESCRIPTOR, ["base"], f"cannot be {quoted(name)}.{hint}")
+    return tracks[name]
+
+
+def track_of(source: Source, base: TrackDescriptor) -> TrackDescriptor:
+    file, node = source.descriptor, source.nodes[DESCRIPTOR]
+    assert isinstance(file, TrackFile)
+    section = TrackSection(
+        walls=file.walls, boxes=file.boxes, roads=file.roads, markers=file.markers
+    )
+    given = {
+        **{key: text for key, text, _ in own_settings(section, node, "")},
+        "route.waypoints": ";".join(file.route.waypoints or ()),
+        "route.loop": file.route.loop,
+        "route.reach_distance_m": file.route.reach_distance_m,
+        "spawn.position": file.spawn_pose.position,
+        "spawn.yaw_deg": file.spawn_pose.yaw_deg,
+    }
+    texts = {key: str(value) for key, value in given.items() if value is not None}
+    try:
+        parts = PartsParams.parse(texts)
+        own, place = RouteParams.parse(texts), SpawnParams.parse(texts)
+    except InputError as error:
+        raise node.error(str(error)) from None
+
+    class DescribedTrack(TrackBase[Params]):
+        def reset_track(self, seed: int) -> Layout:
+            layout = base.track(self.params, self.randomisation).reset_track(seed)
+            layout = with_parts(layout, parts, self.randomisation.looks, seed)
+            route, spawn = layout.route, layout.spawn
+            if own.waypoints_m:
+                route = route._replace(waypoints_m=own.waypoints_m, loops=False)
+                spawn = route.start(spawn)
+            route = route._replace(
+                reach_m=own.reach_m or route.reach_m,
+                loops=route.loops if own.loops is None else own.loops,
+            )
+            if place.position_m:
+                spawn = spawn._replace(x_m=place.position_m[0], y_m=place.position_m[1])
+            if place.yaw_deg is not None:
+                spawn = spawn._replace(yaw_rad=yaw_from_wire(place.yaw_deg))
+            return dataclasses.replace(layout, route=route, spawn=spawn)
+
+    has_spawn = place.position_m is not None or place.yaw_deg is not None
+    return dataclasses.replace(
+        base,
+        track=DescribedTrack,
+        params=with_defaults(base.params, source, texts),
+        starts_on_route=base.starts_on_route and not has_spawn,
+    )

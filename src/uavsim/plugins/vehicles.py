@@ -1,0 +1,176 @@
+"""From a vehicle's files to its descriptor."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PIL import ImageColor
+
+from uavsim.errors import quoted
+from uavsim.geometry.pose import Vector
+from uavsim.params import Params, did_you_mean
+from uavsim.plugins.defaults import with_defaults
+from uavsim.plugins.manifest import Keys
+from uavsim.plugins.schema import VehicleFile
+from uavsim.plugins.source import CONTRACT, DESCRIPTOR, Source
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    LineMount,
+    RangeMount,
+    VehicleDescriptor,
+)
+from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
+from uavsim.sim.model import VehicleModel
+from uavsim.sim.surfaces import Colour, Material, Mesh
+from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
+from uavsim.sim.vehicles.ks0223 import KS0223
+from uavsim.sim.vehicles.quadrotor import QUADROTOR
+from uavsim.sim.vehicles.sedan import SEDAN
+from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
+
+# The other built-in models have their dimensions in their own code.
+BASES = {one.id: one for one in (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)}
+
+Shape = Callable[[Mesh, Colour], None]
+
+
+def built_in_base(source: Source) -> VehicleDescriptor:
+    usual = SIMPLE_DRONE if "drone" in source.contract.device_type.lower() else KS0223
+    name = source.descriptor.base or usual.id
+    if name not in BASES:
+        hint = did_you_mean(name, BASES) or f" There are {', '.join(BASES)}."
+        raise source.error(DESCRIPTOR, ["base"], f"cannot be {quoted(name)}.{hint}")
+    return BASES[name]
+
+
+def coded_base(model: type[VehicleModel], params: type[Params]) -> VehicleDescriptor:
+    return VehicleDescriptor(
+        id="",
+        display_name="",
+        device_type="ground_robot",
+        model=model,
+        params=params,
+        body=BodyShape(0.3, 0.2, 0.15),
+        agility=Agility(1.0, math.pi),
+    )
+
+
+def vehicle_of(source: Source, base: VehicleDescriptor) -> VehicleDescriptor:
+    file, contract = source.descriptor, source.contract
+    assert isinstance(file, VehicleFile)
+    body: BodyShape = _changed(base.body, file.body)
+    ahead, left, up = scale = tuple(body[axis] / base.body[axis] for axis in range(3))
+    nose_m = body.length_m / 2
+    usual_mounts = {
+        "camera": CameraMount(nose_m, body.height_m, 5.0, 60.0),
+        "ultrasonic": RangeMount(nose_m, body.height_m / 2, 4.0),
+        "line_tracker": LineMount(nose_m, body.width_m / 2, 0.12),
+    }
+    mounts: dict[str, Any] = {}
+    for name, usual in usual_mounts.items():
+        if mount := getattr(base, name):
+            factors = {"ahead_m": ahead, "left_m": left, "half_span_m": left, "up_m": up}
+            mount = mount._make(v * factors.get(key, 1) for key, v in mount._asdict().items())
+        if name in file.model_fields_set:
+            given = getattr(file, name)
+            mount = None if given is None else _changed(mount or usual, given)
+        mounts[name] = mount
+    params = with_defaults(base.params, source, {})
+    vehicle = dataclasses.replace(
+        base,
+        device_type=contract.device_type or base.device_type,
+        params=params,
+        body=body,
+        agility=_changed(_agility(base, params), file.agility),
+        rgb=_colour(source, ["color"], file.color) or base.rgb,
+        shape=_shape(source, file, base.shape, scale),
+        observation_schema=source.observation_schema,
+        action_schema=source.action_schema,
+        **mounts,
+    )
+    return _with_contract(vehicle, source)
+
+
+def _changed(record: Any, keys: Keys) -> Any:
+    given = {name: getattr(keys, name) for name in type(keys).model_fields}
+    return record._replace(**{name: value for name, value in given.items() if value is not None})
+
+
+def _agility(base: VehicleDescriptor, params: type[Params]) -> Agility:
+    """Follows the top speed and yaw rate of a model whose settings hold them."""
+    figures, agility = params.parse({}), base.agility
+    if speed_mps := getattr(figures, "top_speed_mps", None):
+        agility = agility._replace(top_speed_mps=speed_mps)
+    if yaw_rate_degps := getattr(figures, "top_yaw_rate_degps", None):
+        agility = agility._replace(top_yaw_rate_radps=math.radians(yaw_rate_degps))
+    return agility
+
+
+def _with_contract(vehicle: VehicleDescriptor, source: Source) -> VehicleDescriptor:
+    """Only code can serve a sensor or an actuator that the model lacks."""
+    entry, contract = vehicle.entry(), source.contract
+    sensors = tuple(
+        SensorDescriptor(s.id, s.sensor_type, s.unit, tuple(s.shape), s.rate_hz, s.format)
+        for s in contract.sensors
+        if s.id not in {one.id for one in entry.sensors}
+    )
+    channels = tuple(
+        ActuatorDescriptor(a.id, a.actuator_type, a.min, a.max, a.unit)
+        for a in contract.actuators
+        if a.id not in {one.id for one in entry.actuators}
+    )
+    if source.descriptor.class_name:
+        return dataclasses.replace(vehicle, sensors=sensors, channels=channels)
+    for key, lacking in (("sensors", sensors), ("actuators", channels)):
+        if lacking:
+            names = ", ".join(one.id for one in lacking)
+            problem = f"its model has no {names}, so /contract leaves that out"
+            source.warnings.append(str(source.error(CONTRACT, [key], problem)))
+    return vehicle
+
+
+def _colour(source: Source, path: list[str | int], text: str) -> Colour | None:
+    if not text:
+        return None
+    try:
+        red, green, blue = (part / 255 for part in ImageColor.getrgb(text)[:3])
+    except ValueError:
+        problem = f"{quoted(text)} should be a name such as teal, or #RRGGBB"
+        raise source.error(DESCRIPTOR, path, problem) from None
+    return red, green, blue
+
+
+def _shape(
+    source: Source, file: VehicleFile, base: Shape | None, scale: Sequence[float]
+) -> Shape | None:
+    if not file.blocks:
+        return base and functools.partial(_draw_scaled, base, scale)
+    blocks = [
+        (block.centre_m, block.size_m, _colour(source, ["blocks", index, "color"], block.color))
+        for index, block in enumerate(file.blocks)
+    ]
+
+    def draw(mesh: Mesh, rgb: Colour) -> None:
+        for centre_m, size_m, own_rgb in blocks:
+            mesh.box(centre_m, size_m, Material(own_rgb or rgb))
+
+    return draw
+
+
+class _ScaledMesh(Mesh):
+    def __init__(self, target: Mesh, scale: Sequence[float]) -> None:
+        super().__init__()
+        self._target, self._scale = target, scale
+
+    def face(self, corners_m: Sequence[Vector], *arguments: Any, **options: Any) -> None:
+        ahead, left, up = self._scale
+        scaled_m = [(x * ahead, y * left, z * up) for x, y, z in corners_m]
+        self._target.face(scaled_m, *arguments, **options)
+
+
+def _draw_scaled(draw: Shape, scale: Sequence[float], mesh: Mesh, rgb: Colour) -> None:
+    draw(_ScaledMesh(mesh, scale), rgb)
