@@ -5,7 +5,7 @@ set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
 graph=(test/graph)
-timed=(test/api test/cli test/commissioning test/operator test/robot test/transport
+timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
   test/twin test/twin_service)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
 
