@@ -1,0 +1,11 @@
+# Since the episode began, measured on the truth.
+int64 episode
+int64 tick
+int64 through
+int64 driving
+int64 standing # on the road
+int64 waiting  # to enter it
+int64 collided
+int64 near_misses
+float64 throughput_vph
+float64 mean_delay_s
