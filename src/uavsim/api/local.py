@@ -9,7 +9,9 @@ from typing import TypeVar
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.status import PilotStatus
 from uavsim.scenario.drivers import Questions
+from uavsim.scenario.fleet_link import LocalFleetLink
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
+from uavsim.scenario.v2x_link import LocalV2xLink
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
@@ -36,6 +38,7 @@ async def _in_turns(run: Generator[Questions, None, Result]) -> Result:
 class LocalLink:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self.fleet, self.v2x = LocalFleetLink(runtime), LocalV2xLink(runtime)
         self._player: asyncio.Task[None] | None = None
         self._in_turn = asyncio.Lock()  # what would disturb a step queues; a stop does not
 

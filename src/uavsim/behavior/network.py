@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from uavsim.behavior.attacks.attack import Attack
-from uavsim.behavior.attacks.schema import read_attacks
+from uavsim.behavior.attacks.schema import MOST_ATTACKS, AttackSpec, read_attacks
 from uavsim.behavior.driving.road import Road
 from uavsim.behavior.exchange import (
     BehaviorInput,
     BehaviorOutput,
     BehaviorSetup,
     NodeCommand,
+    Sighting,
 )
 from uavsim.behavior.factory import ServiceFactory, factories
 from uavsim.behavior.located import Location
@@ -21,7 +22,7 @@ from uavsim.behavior.manager import Reports
 from uavsim.behavior.owners import Owner, RSUManager, VehicleManager
 from uavsim.behavior.params import RadioParams
 from uavsim.behavior.radio import Radio
-from uavsim.errors import InputError, describe
+from uavsim.errors import InputError, describe, quoted
 
 _log = logging.getLogger(__name__)
 _KEPT_FAILURES = 1000
@@ -56,6 +57,7 @@ class Network:
         self._vehicles: dict[str, VehicleManager] = {}
         self._rsus = [self._rsu(number) for number in range(len(config.rsus))]
         self._last: BehaviorOutput | None = None
+        self.sightings: Sequence[Sighting] = ()
 
     def _rsu(self, number: int) -> RSUManager:
         setup = self.setup
@@ -70,6 +72,7 @@ class Network:
         """Run a tick: vehicles, then RSUs, then attacks. A repeated question is not run again."""
         if self._last and inputs.tick <= self._last.tick:
             return self._last
+        self.sightings = inputs.sightings
         self.road.update(inputs.tick, inputs.sightings)
         if self._last is None:
             for rsu in self._rsus:
@@ -85,6 +88,29 @@ class Network:
             attack.update(inputs.tick, self.nodes)
         self._last = BehaviorOutput(inputs.episode, inputs.tick, commands)
         return self._last
+
+    @property
+    def tick(self) -> int:
+        """The last that was run."""
+        return self._last.tick if self._last else 0
+
+    def attack_named(self, name: str) -> Attack | None:
+        return next((attack for attack in self.attacks if attack.name == name), None)
+
+    def start_attack(self, spec: AttackSpec) -> Attack:
+        """Now, whatever its triggers say. One of a new name joins the episode's attacks."""
+        if (attack := self.attack_named(spec.name)) is None:
+            if len(self.attacks) >= MOST_ATTACKS:
+                raise InputError(f"The scene has {MOST_ATTACKS} attacks, which is the limit.")
+            self.attacks.append(attack := Attack(spec, self.setup.seed))
+        attack.start(self.tick, self.nodes)
+        return attack
+
+    def stop_attack(self, name: str) -> Attack:
+        if (attack := self.attack_named(name)) is None:
+            raise InputError(f"The scene has no attack called {quoted(name)}.")
+        attack.stop()
+        return attack
 
     def _follow_arrivals(self) -> None:
         planners = self.road.planners

@@ -42,6 +42,7 @@ class Coordinator:
         self.planner = Planner(config)
         self.status = FleetStatus()
         self.plan: tuple[PlannedStep, ...] = ()
+        self.last_heard: dict[str, MemberState] = {}
         self._params, self._layout = self.planner.fleet, self.planner.layout
         self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
         self._motions: list[Motion | None] = []
@@ -85,6 +86,7 @@ class Coordinator:
     def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> dict[str, ChassisCommand]:
         """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
+        self.last_heard.update(arrived)
         self._now_s, view = now_s, self._fusion.update(now_s, arrived)
         self.status = self.status._replace(state_valid=view.state is not None)
         if state := view.state:

@@ -2,16 +2,16 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from rclpy.node import Node
 from uavsim_msgs import msg
 from visualization_msgs.msg import MarkerArray
 
-from uavsim.behavior.attacks.attack import StageEvent
 from uavsim.behavior.exchange import PERIOD_TICKS, BehaviorInput
 from uavsim.behavior.flat import flattened
 from uavsim.behavior.network import Network
+from uavsim.behavior.picture import AttackStatus, status_of
 from uavsim.behavior.radio import Hop
 from uavsim.errors import describe
 from uavsim.nodes.behavior_markers import Link, behavior_markers
@@ -19,20 +19,10 @@ from uavsim.nodes.convert import pack_values, to_message
 from uavsim.nodes.names import NO_BEHAVIOR_EPISODE
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK
-from uavsim.sim.command import Values
 
 _SHOWN_EVERY_TICKS = 2 * PERIOD_TICKS
 _REFRESH_S = 0.2
 _TRAFFIC_QUEUE_DEPTH = 100
-
-
-class _AttackStatus(NamedTuple):
-    name: str
-    status: str
-    reason: str
-    targets: tuple[str, ...]
-    effect: Values
-    history: tuple[StageEvent, ...]
 
 
 class BehaviorViews:
@@ -50,14 +40,16 @@ class BehaviorViews:
         self._now = BehaviorInput(network.setup.episode if network else NO_BEHAVIOR_EPISODE, 0, ())
         self._ended: list[tuple[Hop, str]] = []
         self._links: set[Link] = set()
-        self._told: list[_AttackStatus] | None = None
+        self._told: list[AttackStatus] | None = None
         self._refresh()
         (self._timer.reset if network else self._timer.cancel)()
 
     def before_tick(self) -> None:
         assert self._network
         is_watched = self._traffic.is_heard or self._markers.is_heard
-        self._network.radio.watchers[:] = [self._watch] if is_watched else []
+        radio = self._network.radio
+        others = [watcher for watcher in radio.watchers if watcher != self._watch]
+        radio.watchers = [*others, self._watch] if is_watched else others
 
     def _watch(self, _tick: int, hop: Hop, fate: str) -> None:
         self._ended.append((hop, fate))
@@ -93,12 +85,7 @@ class BehaviorViews:
                 self._markers.publish(behavior_markers(self._network, self._now.sightings, links))
 
     def publish_attacks(self) -> None:
-        attacks = [
-            _AttackStatus(
-                one.name, one.status, one.reason, tuple(one.targets), one.effect, tuple(one.history)
-            )
-            for one in (self._network.attacks if self._network else ())
-        ]
+        attacks = [status_of(one) for one in (self._network.attacks if self._network else ())]
         if attacks != self._told:
             self._told = attacks
             with self._sparing_the_node("attacks"):

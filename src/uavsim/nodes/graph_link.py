@@ -14,6 +14,7 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.nodes.names import MIRROR_TOPIC
+from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
@@ -49,6 +50,8 @@ class GraphLink:
         self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
+        self.fleet = GraphFleetLink(node, self._executor)
+        self.v2x = GraphV2xLink(node, self._executor)
 
     async def start(self) -> None:
         """Wait for the runtime however long it takes: a first start compiles the kernels."""

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from uavsim.autopilot.status import PilotStatus
+from uavsim.scenario.fleet_link import FleetLink
+from uavsim.scenario.v2x_link import V2xLink
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
@@ -12,6 +14,12 @@ from uavsim.sim.reports import Frame, Status, StepReport
 
 
 class RuntimeLink(Protocol):
+    @property
+    def fleet(self) -> FleetLink: ...
+
+    @property
+    def v2x(self) -> V2xLink: ...
+
     async def status(self) -> Status: ...
 
     async def listing(self) -> Listing: ...

@@ -134,6 +134,11 @@ class TrafficScore:
         along_m, _ = path.locate(body["x_m"], body["y_m"])
         return max(spent_s - float(np.interp(along_m, path.along_m, self._free_times_s[key])), 0.0)
 
+    def standing_count(self) -> int:
+        """Of the traffic's cars on the road."""
+        trips = self._traffic.on_stage.values() if self._traffic else ()
+        return sum(abs(self.tallies[trip].speed_mps) <= _STANDING_MPS for trip in trips)
+
     def rows(self) -> list[dict[str, Any]]:
         """One for each node that was due, whether or not it got through."""
         tick, junctions = self._tick, self._simulation.specs[0].layout.junctions

@@ -70,7 +70,7 @@ class Attack:
         self.runs = [_Run(stage) for stage in spec.stages]
         self.targets: dict[str, Owner] = {}
         self._seed, self._time_s, self._since_s = seed, 0.0, 0.0
-        self._is_over = False
+        self._is_over = self._is_by_hand = False
         self._fault = ""
         self._sources = {source for _, source in spec.sources()}
         self._now: dict[Source, Readings] = {}
@@ -86,6 +86,23 @@ class Attack:
             self._fault = f"reading or wrapping a service raised {describe(error)}"
             self._end(FAIL, self._fault)
 
+    def start(self, tick: int, nodes: Mapping[str, Owner]) -> None:
+        """By hand: every stage is on from now until `stop`, and no trigger counts any more."""
+        if self.status == ACTIVE:
+            return
+        self._is_over, self._is_by_hand, self._fault = False, True, ""
+        self._since_s = self._time_s = tick / TICKS_PER_S
+        self._set(ACTIVE, "it was started by hand")
+        for run in self.runs:
+            run.status = INACTIVE
+        self.update(tick, nodes)
+
+    def stop(self) -> None:
+        """By hand. Its start trigger, which may still hold, does not bring it back."""
+        if self.status == ACTIVE:
+            self._end(FAIL if self._fault else STOPPED, self._fault or "it was stopped by hand")
+            self._is_over = True
+
     def _read_all(self, tick: int, nodes: Mapping[str, Owner]) -> dict[Source, Readings]:
         return {source: self._read(source, tick, nodes) for source in self._sources}
 
@@ -93,6 +110,9 @@ class Attack:
         self._before, self._now, spec = self._now, self._read_all(tick, nodes), self.spec
         if self._fault:
             self._end(FAIL, self._fault)
+        elif self._is_by_hand:
+            self._find_targets(nodes)
+            self._keep_all_on()
         elif spec.stop_trigger and self._holds(spec.stop_trigger):
             if self.status == ACTIVE:
                 self._end(STOPPED, "its stop trigger held")
@@ -188,6 +208,15 @@ class Attack:
         latest = max(reversed(self.runs), key=lambda run: run.since_s)
         if all(run.status == SUCCESS for run in self.runs) and not latest.is_on:
             self._complete("every stage ended")
+
+    def _keep_all_on(self) -> None:
+        for run in self.runs:
+            if run.status == INACTIVE:
+                self._begin(run)
+            if run.status == FAIL:
+                self._end(FAIL, f"stage {run.spec.id} failed")
+                return
+            self._put_on(run)
 
     def _begin(self, run: _Run) -> None:
         run.since_s, run.is_on = self._time_s, True

@@ -290,6 +290,14 @@ class ParkingRobot(VehicleModel):
         )
         return dict(zip(self.telemetry_keys, values, strict=True))
 
+    def jump_detour(self, slot: int, east_m: float, north_m: float, turn_rad: float) -> None:
+        """From its next frame on, Detour is off by so much more."""
+        figures, tick = self.params["detour"][slot], int(self._ticks[slot])
+        is_off = figures["jump_tick"] <= tick < figures["jump_end_tick"]
+        for name, more in (("jump_x_m", east_m), ("jump_y_m", north_m), ("jump_rad", turn_rad)):
+            figures[name] = more + (figures[name] if is_off else 0.0)
+        figures["jump_tick"], figures["jump_end_tick"] = tick, ticks_of(None)
+
     def save_objects(self) -> Any:
         return [self._controls[slot].save() for slot in range(len(self.members))]
 
