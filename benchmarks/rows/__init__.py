@@ -27,5 +27,6 @@ ROWS = {
     "resets": Row(memory.growth),
     "start": Row(start.warm),
     "cold": Row(start.cold),
+    "help": Row(start.command_help),
     "twin": Row(twin.recorded_drive, (TWO_CORES,), is_long=True),
 }

@@ -2,6 +2,8 @@
 
 import contextlib
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -42,3 +44,14 @@ def cold() -> Iterator[Result]:
         target="shows progress",
         met="uavsim: compiling" in output,
     )
+
+
+def command_help() -> Iterator[Result]:
+    def once_s() -> float:
+        start_s = time.perf_counter()
+        subprocess.run(
+            [sys.executable, "-m", "uavsim.cli", "--help"], capture_output=True, check=True
+        )
+        return time.perf_counter() - start_s
+
+    yield at_most("`rusim --help`", statistics.median(once_s() for _ in range(9)), 0.4, "s", 2)

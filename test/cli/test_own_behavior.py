@@ -47,7 +47,7 @@ def files(tmp_path):
 
 
 def test_failures_and_debug_lines_go_to_stderr(files):
-    ended = rusim("run", *files, "--set", "services.fragile.breaks=true")
+    ended = rusim("run", *files, "--set", "services.fragile.breaks=true", "--no-json")
     assert ended.returncode == 0, ended.stderr
     assert "on rsu-2, service fragile failed" in ended.stderr
     assert "reservation 1 for car-" in ended.stderr

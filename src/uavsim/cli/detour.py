@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from uavsim.cli.output import AsJson, print_json, wants_json
 from uavsim.errors import InputError, UnavailableError
 from uavsim.geometry.guards import require_positive
 
@@ -32,6 +33,7 @@ def diagnose(
     seconds: Annotated[float, typer.Option(metavar="N", help="How long to record.")] = 30.0,
     period_s: Annotated[float, typer.Option(help="Time between calls.")] = 0.02,
     timeout_s: Annotated[float, typer.Option(help="Time allowed for a call.")] = 0.5,
+    as_json: AsJson = None,
 ) -> None:
     """Record Detour while the robot stands still, and print its rate and noise. Only reads.
 
@@ -55,7 +57,11 @@ def diagnose(
                         writer.writerow(diagnostic.add(*call))
         except OSError as error:
             raise InputError(f"{out}: {error.strerror}") from None
-    for name, value in diagnostic.summary()._asdict().items():
+    summary = diagnostic.summary()._asdict()
+    if wants_json(as_json):
+        print_json(summary)
+        return
+    for name, value in summary.items():
         shown = f"{value:.4g}" if isinstance(value, float) else "-" if value is None else value
         print(f"{name:<20}{shown}")
 

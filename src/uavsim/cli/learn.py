@@ -13,6 +13,7 @@ import typer
 
 from uavsim import __version__
 from uavsim.cli.options import Overrides
+from uavsim.cli.output import AsJson, wants_json
 from uavsim.cli.results import lines_of
 from uavsim.errors import InputError
 
@@ -107,7 +108,7 @@ def evaluate(
         typer.Option("--as-robot", help="With a real KS0223's frames, commands and delays."),
     ] = False,
     overrides: Overrides = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = None,
 ) -> None:
     """Drive a policy through the autopilot, and print its success and collision rates.
 
@@ -134,7 +135,7 @@ def evaluate(
         running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, _warn)
         done = list(bar.track(running, episodes, description="driving"))
     results = {"model": name, "scenario": scenario, "seed": seed, **summarise(done)}
-    if as_json:
+    if wants_json(as_json):
         print(json.dumps(results, indent=2))
         return
     failed = [str(episode.seed) for episode in done if not episode.success]

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import Overrides, Seed, make_runtime
 
 app = typer.Typer(no_args_is_help=True)
@@ -30,7 +31,9 @@ def _say(line: str) -> None:
 
 @app.command()
 def emulate(
-    scenario: Annotated[str, typer.Option(help="A file or a shipped name.")] = "maze",
+    scenario: Annotated[
+        str, typer.Option(help="A file or a shipped name.", autocompletion=scenario_names)
+    ] = "maze",
     seed: Seed = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="TCP, for commands.")] = 5051,
     addon_port: Annotated[

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import (
     BEHAVIOR_LOG,
     Attacks,
@@ -19,6 +20,7 @@ from uavsim.cli.options import (
     Seed,
     make_runtime,
 )
+from uavsim.cli.output import AsJson, progress, wants_json
 from uavsim.cli.results import lines_of
 from uavsim.errors import UnavailableError
 
@@ -28,9 +30,14 @@ if TYPE_CHECKING:
 
 
 def run(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A file or a shipped name.")],
+    scenario: Annotated[
+        str,
+        typer.Argument(
+            metavar="SCENARIO", help="A file or a shipped name.", autocompletion=scenario_names
+        ),
+    ],
     seed: Seed = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = None,
     folder: Annotated[
         Path | None,
         typer.Option(
@@ -84,7 +91,7 @@ def run(
             results = report.write(results, _run_unattacked(runtime))
     for name, count in results.get("rows_left_out", {}).items():
         print(f"warning: {name} is full, and leaves out {count:,} rows", file=sys.stderr)
-    if as_json:
+    if wants_json(as_json):
         print(json.dumps(results, indent=2))
     else:
         print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
@@ -94,13 +101,9 @@ def run(
 
 def _run_and_close(scene: "Scene", title: str) -> None:
     """Closing gives each attack its final status, and detaches the services."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from uavsim.scenario.headless import run_to_end
 
-    bar = Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
-    with contextlib.closing(scene), bar:
+    with contextlib.closing(scene), progress() as bar:
         task = bar.add_task(title, total=1.0)
         run_to_end(scene, lambda share: bar.update(task, completed=share))
 

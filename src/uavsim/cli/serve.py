@@ -5,13 +5,17 @@ from typing import Annotated
 
 import typer
 
+from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed, make_runtime
 
 
 def serve(
     scenario: Annotated[
         str | None,
-        typer.Option(help="A file or a shipped name to start playing. Else it starts empty."),
+        typer.Option(
+            help="A file or a shipped name to start playing. Else it starts empty.",
+            autocompletion=scenario_names,
+        ),
     ] = None,
     seed: Seed = None,
     host: Annotated[

@@ -1,62 +1,33 @@
 """`rusim twin list` and `rusim twin export`."""
 
-import contextlib
 import functools
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from uavsim.cli.output import AsJson, wants_json
 from uavsim.errors import InputError, quoted
 
 _FORMATS = ("csv", "gpx", "mp4")
 
 
-def _describe(record_id: str) -> dict[str, Any]:
-    from uavsim.recording.bag_reader import BagReader
-    from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, recordings_dir
-    from uavsim.recording.mcap_index import is_being_written
-    from uavsim.twin_service.exports import has_whole_video, utc_text
-    from uavsim.twin_service.recordings import KIND, Recording
-
-    folder = recordings_dir() / record_id
-    facts: dict[str, Any] = {"id": record_id, "folder": str(folder)}
-    partial = "partial" if (folder / VIDEO_FILE).exists() else "none"
-    try:
-        with contextlib.closing(BagReader(folder / DATA_FILE)) as bag:
-            about = bag.metadata
-            if about.get("kind") != KIND and len(bag):
-                facts["duration_s"] = bag.entries(len(bag) - 1)[-1].time_ns / 1e9
-        facts["recording"] = is_being_written(folder / DATA_FILE)
-        facts["video"] = "whole" if has_whole_video(folder) else partial
-        if about.get("kind") != KIND:
-            return facts | {"task": f"rusim run {about.get('scenario', '')}"}
-        with Recording(folder) as recording:
-            return facts | {
-                "started": utc_text(recording.start_ns / 1e6),
-                "duration_s": recording.duration_s,
-                "frames": len(recording),
-                "task": recording.init.session.task_name,
-                "driver": recording.init.driver.name,
-                "plate": recording.init.vehicle.plate_no,
-            }
-    except (InputError, OSError) as error:
-        return facts | {"error": str(error)}
-
-
 def list_recordings(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = None,
 ) -> None:
-    """List the recordings, and mend any that a crash left without its index."""
+    """List the recordings, and mend any that a crash left without its index.
+
+    Example: rusim twin list --json
+    """
     from rich.cells import cell_len
 
     from uavsim.recording.folders import recordings_dir
-    from uavsim.twin_service.recordings import record_ids
+    from uavsim.twin_service.library import describe_all
 
-    found = [_describe(record_id) for record_id in record_ids()]
-    if as_json:
+    found = describe_all()
+    if wants_json(as_json):
         print(json.dumps(found, indent=2))
         return
     if not found:

@@ -77,7 +77,10 @@ def send(
     channel: Annotated[str | None, _option("CAN", "Reads only this channel of a log.")] = None,
     bitrate: Annotated[int | None, _option("CAN", "Of a bus, in bit/s.", min=1)] = None,
 ) -> None:
-    """Feed a twin with a drive, or ask it for a playback, and store what comes back."""
+    """Feed a twin with a drive, or ask it for a playback, and store what comes back.
+
+    Example: rusim twin send config/twin/sample-drive.csv
+    """
     from uavsim.cli.twin_progress import Display
     from uavsim.paths import home_dir
     from uavsim.twin.framing import FRAMINGS

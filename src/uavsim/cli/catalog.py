@@ -1,0 +1,142 @@
+"""`rusim contract`, `list` and `inspect`."""
+
+import enum
+import json
+from typing import Annotated
+
+import typer
+
+from uavsim.cli.output import AsJson, note, print_facts, print_json, print_table, wants_json
+from uavsim.cli.remote import BaseUrl, Json, NotListeningError, ask
+from uavsim.errors import InputError, UnavailableError, quoted
+
+Local = Annotated[bool, typer.Option("--local", help="Read this machine's catalog; ask no one.")]
+_LISTS = {"vehicle": "availableVehicles", "track": "availableTracks"}
+_ID_KEYS = {"vehicle": "deviceId", "track": "trackId"}
+
+
+class Kinds(enum.StrEnum):
+    VEHICLES = "vehicles"
+    TRACKS = "tracks"
+    SCENES = "scenes"
+
+
+def _kind(word: str) -> str:
+    kind = word.lower().removesuffix("s").replace("scene", "track")
+    if kind not in _LISTS:
+        raise InputError(f"the kind should be vehicle, track or scene, not {quoted(word)}")
+    return kind
+
+
+def _read_contract(base_url: str | None, local: bool) -> Json:
+    """A runtime that was named must answer. The usual one need not."""
+    if local and base_url is not None:
+        raise InputError("give --local or --base-url, not both")
+    if not local:
+        try:
+            return ask(base_url, "/contract")
+        except UnavailableError as error:
+            if base_url is not None:
+                raise
+            why = f"no runtime at {error.url}" if isinstance(error, NotListeningError) else error
+            note(f"note: {why}, so this is the local catalog")
+
+    from uavsim.contract.catalog import contract
+    from uavsim.plugins.loading import installed_catalog
+
+    catalog = installed_catalog()
+    if catalog.broken:
+        note("warning: a broken plugin is left out; see `rusim doctor`")
+    return dict(contract(catalog.listing()))
+
+
+def show_contract(base_url: BaseUrl = None, local: Local = False, as_json: AsJson = None) -> None:
+    """Print a runtime's contract: its version, vehicles and tracks.
+
+    Example: rusim contract --json > contract.json
+    """
+    contract = _read_contract(base_url, local)
+    if wants_json(as_json):
+        print_json(contract)
+        return
+    print_facts(
+        {key: contract[key] for key in ("simulatorId", "simulatorName", "contractVersion")}
+        | {f"{k}s": [entry[_ID_KEYS[k]] for entry in contract[key]] for k, key in _LISTS.items()}
+    )
+
+
+def list_catalog(
+    kinds: Annotated[Kinds, typer.Argument(case_sensitive=False, help="Scenes are tracks.")],
+    base_url: BaseUrl = None,
+    local: Local = False,
+    as_json: AsJson = None,
+) -> None:
+    """List a runtime's vehicles or tracks; with none running, this machine's.
+
+    Example: rusim list vehicles
+    """
+    kind = _kind(kinds)
+    entries = _read_contract(base_url, local)[_LISTS[kind]]
+    if wants_json(as_json):
+        print_json(entries)
+        return
+
+    from uavsim.sim.catalog import Catalog
+
+    built_in = {*(own := Catalog()).vehicles, *own.tracks}
+    names = {entry[_ID_KEYS[kind]]: entry["displayName"] for entry in entries}
+    print_table(
+        ("ID", "NAME"),
+        ((key, f"{name} (built-in)" if key in built_in else name) for key, name in names.items()),
+    )
+
+
+def inspect(
+    words: Annotated[
+        list[str], typer.Argument(metavar="[KIND] ID", help="KIND is vehicle, track or scene.")
+    ],
+    base_url: BaseUrl = None,
+    local: Local = False,
+    as_json: AsJson = None,
+) -> None:
+    """Describe a vehicle or a track: its sensors, actuators and parameters.
+
+    Example: rusim inspect vehicle.ks0223.v1
+    """
+    from uavsim.params import did_you_mean
+
+    *named_kinds, wanted = words
+    if len(named_kinds) > 1:
+        raise InputError("give one id, with or without its kind before it")
+    kinds = [*map(_kind, named_kinds)] or [*_LISTS]
+    contract = _read_contract(base_url, local)
+    entries = {entry[_ID_KEYS[k]]: entry for k in kinds for entry in contract[_LISTS[k]]}
+    if (entry := entries.get(wanted)) is None:
+        hint = did_you_mean(wanted, entries) or f" See `rusim list {kinds[0]}s`."
+        raise InputError(f"There is no {' or '.join(kinds)} {quoted(wanted)}.{hint}")
+    if wants_json(as_json):
+        print_json(entry)
+        return
+    facts: Json = {"id": wanted} | {k: entry[k] for k in ("displayName", "version", "description")}
+    if "deviceId" in entry:
+        facts["sensors"] = [
+            f"{s['id']} ({s['format']}, {'x'.join(map(str, s['shape']))}, {s['rateHz']:g}Hz)"
+            for s in entry["sensors"]
+        ]
+        facts["actuators"] = [
+            f"{a['id']} ({a['min']:g}..{a['max']:+g})" for a in entry["actuators"]
+        ]
+    print_facts(facts | {"parameters": _parameters(entry["parametersSchemaJson"])})
+
+
+def _parameters(schema_text: str) -> list[str]:
+    """Each key with its default. A plugin's author writes the schema, so it may be anything."""
+    try:
+        declared = json.loads(schema_text or "{}").get("properties", {})
+        defaults = {key: one.get("default") for key, one in declared.items()}
+    except (ValueError, AttributeError):
+        return ["see --json"]
+    return [
+        key if value in (None, "", []) else f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        for key, value in defaults.items()
+    ]

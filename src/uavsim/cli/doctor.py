@@ -1,0 +1,208 @@
+"""`rusim doctor`."""
+
+import errno
+import importlib.metadata
+import os
+import platform
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import typer
+
+from uavsim.cli.output import AsJson, print_json, print_table, progress, wants_json
+from uavsim.cli.remote import BaseUrl, NotListeningError, address, ask
+from uavsim.errors import UavsimError, describe
+from uavsim.paths import cache_dir, config_dir, home_dir
+
+_PORTS = {
+    "runtime port": ("UAVSIM_API_PORT", 8000),
+    "operator port": ("UAVSIM_OPERATOR_PORT", 5210),
+    "twin port": ("UAVSIM_TWIN_PORT", 9000),
+}
+_REINSTALL = "Run `make deps` in a checkout, or install uavsim again with pip."
+_IMPORT_S = 30
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "note", "warning", "failed"]
+    detail: str
+    cure: str = ""
+
+
+def _is_installed(requirement: str) -> bool:
+    try:
+        importlib.metadata.version(re.split(r"[^\w.-]", requirement)[0])
+    except importlib.metadata.PackageNotFoundError:
+        return False
+    return True
+
+
+def _python() -> Iterator[Check]:
+    yield Check("Python", "ok", f"{platform.python_version()} at {sys.executable}")
+    listed = (importlib.metadata.requires("uavsim") or []) if _is_installed("uavsim") else []
+    missing = [one for one in listed if ";" not in one and not _is_installed(one)]
+    if not (config_dir() / "scenarios").is_dir():
+        missing.append(str(config_dir()))
+    if missing:
+        yield Check("packages", "failed", f"missing: {', '.join(missing)}", _REINSTALL)
+    elif listed:
+        yield Check("packages", "ok", "all present")
+    else:
+        yield Check("packages", "warning", "uavsim is not installed in this Python", _REINSTALL)
+
+
+def _folders() -> Iterator[Check]:
+    for name, folder, variable in (
+        ("data", home_dir(), "RUSIM_HOME"),
+        ("kernel cache", cache_dir(), "XDG_CACHE_HOME"),
+    ):
+        try:
+            nearest = next(p for p in (folder, *folder.absolute().parents) if p.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            cure = f"Make it writable, or set {variable} to another folder."
+            yield Check(name, "failed", f"{folder}: {error.strerror}", cure)
+        else:
+            yield Check(name, "ok", str(folder))
+
+
+def _import_fault(module: str) -> str:
+    """In a process of its own: a library that was built for another Python may crash."""
+    try:
+        ended = subprocess.run(
+            [sys.executable, "-P", "-c", f"import {module}"],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_IMPORT_S,
+        )
+    except subprocess.TimeoutExpired:
+        return "it hangs"
+    return (ended.stderr.strip().rpartition("\n")[2] or "it crashes") if ended.returncode else ""
+
+
+def _ros() -> Iterator[Check]:
+    distro = os.environ.get("ROS_DISTRO", "")
+    if not os.environ.get("AMENT_PREFIX_PATH"):
+        found = sorted(Path("/opt/ros").glob("*/setup.bash"), key=lambda p: "jazzy" in p.parts)
+        cure = f"run: source {found[-1]}" if found else "install ROS 2 Jazzy."
+        state = "not sourced" if found else "not installed"
+        yield Check("ROS 2", "note", f"{state}; rusim works without it", f"For the graph, {cure}")
+    elif fault := _import_fault("rclpy"):
+        cure = "Use ROS 2's own Python: `make deps` makes .venv from it."
+        yield Check("ROS 2", "warning", f"rclpy does not load: {fault}", cure)
+    elif fault := _import_fault("uavsim_msgs.msg"):
+        cure = "In a checkout, run: make build && source install/setup.bash"
+        yield Check("ROS 2", "warning", f"uavsim_msgs does not load: {fault}", cure)
+    elif distro != "jazzy":
+        yield Check("ROS 2", "warning", f"{distro or 'this release'} is untested", "Use Jazzy.")
+    else:
+        yield Check("ROS 2", "ok", f"{distro}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}")
+
+
+def _plugins() -> Iterator[Check]:
+    from uavsim.plugins.loading import installed_catalog
+
+    catalog = installed_catalog()
+    yield Check("catalog", "ok", f"{len(catalog.vehicles)} vehicles, {len(catalog.tracks)} tracks")
+    for plugin_id, reason in catalog.broken.items():
+        cure = f"Install it again, or remove it with `rusim plugin remove {plugin_id}` or with pip."
+        yield Check("plugin", "failed", f"{plugin_id}: {reason}", cure)
+
+
+def _runtime(base_url: str | None) -> Iterator[Check]:
+    from uavsim.contract import CONTRACT_VERSION
+
+    try:
+        contract, health = ask(base_url, "/contract"), ask(base_url, "/health")
+    except UavsimError as error:
+        status: Literal["note", "warning", "failed"] = "warning"
+        detail, cure = str(error), "Name a runtime with --base-url; `rusim discover` finds them."
+        if isinstance(error, NotListeningError):
+            status, detail, cure = "note", f"none at {error.url}", "Start one: rusim server up"
+        yield Check("runtime", status if base_url is None else "failed", detail, cure)
+        return
+    host, port = address(base_url)
+    version = contract["contractVersion"]
+    detail = f"{contract['simulatorName']} at {host}:{port}, contract {version}"
+    if version.split(".")[0] == CONTRACT_VERSION.split(".")[0]:
+        yield Check("runtime", "ok", detail)
+    else:
+        cure = f"This rusim speaks {CONTRACT_VERSION}. Use one release on both sides."
+        yield Check("runtime", "failed", detail, cure)
+    if health.get("emergencyStop"):
+        cure = "When it is safe, POST /emergency-stop/clear."
+        yield Check("runtime", "warning", "its emergency stop is latched", cure)
+    for plugin in health.get("brokenPlugins", ()):
+        cure = "Mend or remove it on that machine, then restart the runtime."
+        yield Check("runtime's plugin", "failed", f"{plugin['id']}: {plugin['error']}", cure)
+
+
+def _is_runtime_up() -> bool:
+    try:
+        ask(None, "/health", timeout_s=3)
+    except UavsimError:
+        return False
+    return True
+
+
+def _ports() -> Iterator[Check]:
+    host = os.environ.get("UAVSIM_API_HOST") or "127.0.0.1"
+    for name, (variable, usual) in _PORTS.items():
+        text = os.environ.get(variable, "").strip() or str(usual)
+        if not (text.isdecimal() and len(text) <= 5 and int(text) <= 65535):
+            yield Check(name, "failed", f"{variable} is {text!r}", "Set it to 0 to 65535.")
+            continue
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            socket.create_server((host, int(text)), family=family).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                cure = f"Change UAVSIM_API_HOST or {variable}."
+                yield Check(name, "failed", f"{host}:{text}: {error.strerror}", cure)
+            elif _is_runtime_up():
+                yield Check(name, "ok", f"{text} is in use, and a runtime is up")
+            else:
+                cure = f"Stop the program that has it, or set {variable} to another."
+                yield Check(name, "warning", f"{text} is in use", cure)
+        else:
+            yield Check(name, "ok", f"{text} is free" if int(text) else "any free one")
+
+
+def doctor(base_url: BaseUrl = None, as_json: AsJson = None) -> None:
+    """Check Python, ROS 2, ports, plugins and a runtime. Exits with 1 if a check fails.
+
+    Example: rusim doctor --base-url http://127.0.0.1:8001
+    """
+    groups = {
+        "Python": _python(),
+        "folders": _folders(),
+        "ROS 2": _ros(),
+        "ports": _ports(),
+        "catalog": _plugins(),
+        "runtime": _runtime(base_url),
+    }
+    checks: list[Check] = []
+    with progress() as bar:
+        for name, group in bar.track(groups.items(), description="checking"):
+            try:
+                checks.extend(group)
+            except Exception as error:  # a broken installation is what it is run for
+                checks.append(Check(name, "failed", describe(error), _REINSTALL))
+    is_well = all(check.status != "failed" for check in checks)
+    if wants_json(as_json):
+        print_json({"ok": is_well, "checks": [check._asdict() for check in checks]})
+    else:
+        rows: list[tuple[str, ...]] = []
+        for check in checks:
+            rows += [check[:3], ("", "", check.cure)] if check.cure else [check[:3]]
+        print_table(("CHECK", "STATUS", "DETAIL"), rows)
+    if not is_well:
+        raise typer.Exit(1)

@@ -1,0 +1,74 @@
+"""Tables for a terminal, and JSON for a pipe."""
+
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+AsJson = Annotated[
+    bool | None,
+    typer.Option(
+        "--json/--no-json", help="Print JSON, as it does anyway in a pipe.", show_default=False
+    ),
+]
+
+
+def wants_json(as_json: bool | None) -> bool:
+    return not sys.stdout.isatty() if as_json is None else as_json
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def plain(value: object) -> str:
+    """One line, with nothing that a terminal would obey."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = "" if value is None else str(value)
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The first column is broken last, since it holds what people copy."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    texts = [[Text(plain(cell)) for cell in row] for row in rows]
+    first_fits = all(row[0].cell_len <= console.width // 2 for row in texts)
+    table = Table(box=None, pad_edge=False, show_header=any(titles), header_style="bold")
+    for index, title in enumerate(titles):
+        table.add_column(title, overflow="fold", no_wrap=first_fits and index == 0)
+    for row in texts:
+        table.add_row(*row)
+    with console.capture() as captured:
+        console.print(table)
+    print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
+
+
+def print_facts(facts: Mapping[str, object]) -> None:
+    """A list takes a line for each item."""
+    rows = []
+    for name, value in facts.items():
+        items = (value or ["none"]) if isinstance(value, list) else [value]
+        rows += [("" if index else name, item) for index, item in enumerate(items)]
+    print_table(("", ""), rows)
+
+
+def progress() -> "Progress":
+    """A bar that shows only on a terminal, and leaves nothing behind."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())

@@ -1,0 +1,208 @@
+"""`rusim scenario`."""
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from uavsim.cli.completion import scenario_names
+from uavsim.cli.drive import print_result
+from uavsim.cli.options import Behaviors, Seed
+from uavsim.cli.output import AsJson, note, plain, print_json, print_table, wants_json
+from uavsim.cli.remote import RESET_S, BaseUrl, Json, ask, operator_at
+from uavsim.errors import InputError
+
+if TYPE_CHECKING:
+    from uavsim.scenario.files import Scenario
+
+app = typer.Typer(no_args_is_help=True, help="List, check and load scenario files.")
+
+File = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="A file or a shipped name.", autocompletion=scenario_names),
+]
+
+
+@app.command()
+def validate(file: File, behaviors: Behaviors = None, as_json: AsJson = None) -> None:
+    """Build a scenario's scene without running it. A fault gives its line, and exit code 1.
+
+    Example: rusim scenario validate my-maze.yaml
+    """
+    from uavsim.behavior.registry import load_files
+    from uavsim.plugins.loading import installed_catalog
+    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.runtime import Runtime
+
+    load_files(behaviors or ())
+    scenario = load_scenario(file)
+    # As in the graph, a controller need not be in this process.
+    runtime = Runtime(installed_catalog(), in_graph=bool(scenario.config.controllers))
+    with contextlib.closing(runtime):
+        scenario.start(runtime)
+        scene = runtime.require_scene()
+        track_id, count = scene.blueprint.track.id, len(scene.agents[: scene.pool.start])
+    if wants_json(as_json):
+        facts = {"file": str(scenario.file), "trackId": track_id, "agents": count}
+        print_json({"valid": True, **facts, "warnings": scenario.warnings})
+        return
+    for warning in scenario.warnings:
+        note(f"warning: {warning}")
+    print(plain(f"{file} is valid: {count} agent{'s' * (count != 1)} on {track_id}."))
+
+
+def _checked(file: str, seed: int | None) -> "Scenario":
+    from uavsim.plugins.loading import installed_catalog
+    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.runtime import Runtime
+    from uavsim.sim.config import SceneConfig
+    from uavsim.sim.reports import StepReport
+
+    class Rehearsal(Runtime):
+        def reset(self, config: SceneConfig) -> StepReport:
+            return StepReport((), 0, {})
+
+    scenario, rehearsal = load_scenario(file, seed), Rehearsal(installed_catalog())
+    try:
+        rehearsal.check(scenario.config)
+    except InputError as error:
+        if error.key not in ("trackId", "vehicleId"):
+            raise scenario.locate(error) from None
+        # The runtime may have other plugins.
+        scenario.warnings.append(f"{scenario.locate(error)} Its parameters were not checked here.")
+    else:
+        scenario.start(rehearsal)
+    for warning in scenario.warnings:
+        note(f"warning: {warning}")
+    return scenario
+
+
+def _reset_body(scenario: "Scenario") -> Json:
+    from uavsim.operator.runtime_client import reset_body
+
+    config = scenario.config
+    if config.fleet or config.behavior:
+        part = "a fleet" if config.fleet else "traffic or behavior services"
+        raise InputError(
+            f"{scenario.file.name} has {part}, which the body of /reset cannot carry. Load it "
+            "with `rusim scenario reset FILE --backend-url URL`, or start a runtime with "
+            "`rusim server up --scenario FILE`."
+        )
+    controllers = [
+        {"name": c.name, "agentId": c.agent_id, "periodS": c.period_s, "delayS": c.delay_s}
+        | {"stage": c.stage, "camera": c.camera}
+        for c in config.controllers
+    ]
+    body = reset_body(config._replace(controllers=()))
+    return body | {"controllers": controllers} if controllers else body
+
+
+@app.command("print-reset")
+def print_reset(
+    file: File,
+    seed: Seed = None,
+    _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
+) -> None:
+    """Print the JSON that POST /reset takes for a scenario.
+
+    Example: rusim scenario print-reset maze > reset.json
+    """
+    print_json(_reset_body(_checked(file, seed)))
+
+
+@app.command()
+def reset(
+    file: File,
+    seed: Seed = None,
+    base_url: BaseUrl = None,
+    backend_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="An operator API that reads the file itself, as a fleet or traffic needs.",
+        ),
+    ] = None,
+    as_json: AsJson = None,
+) -> None:
+    """Reset a running runtime to a scenario, paused.
+
+    Example: rusim scenario reset maze --seed 7
+    """
+    from uavsim.scenario.includes import find_scenario, shipped_scenarios
+
+    if backend_url is None:
+        scenario = _checked(file, seed)
+        body = _reset_body(scenario)
+        try:
+            result = ask(base_url, "/reset", body, RESET_S)
+        except InputError as error:
+            raise scenario.locate(error) from None
+        print_result(result, as_json)
+        return
+    if base_url is not None:
+        raise InputError("give --base-url or --backend-url, not both")
+    path = find_scenario(file)
+    # Another machine keeps its shipped files elsewhere.
+    name = path.name if path == shipped_scenarios().get(file) else str(path.absolute())
+    with operator_at(backend_url) as client:
+        result = client._call("POST", "/api/scenarios/load", json={"filePath": name, "seed": seed})
+        for warning in result["warnings"]:
+            note(f"warning: {warning}")
+        print_result(result, as_json)
+
+
+def _entry(file: Path, is_shipped: bool) -> Json:
+    from uavsim.scenario.document import read_document
+
+    entry = {"name": file.stem if is_shipped else str(file), "filePath": str(file.absolute())}
+    try:
+        fields = read_document(file).value
+    except InputError as error:
+        return entry | {"displayName": "", "description": "", "error": str(error)}
+    nodes = fields if isinstance(fields, dict) else {}
+    texts = {key: node.value for key, node in nodes.items() if isinstance(node.value, str)}
+    return entry | {key: texts.get(key, "") for key in ("displayName", "description")}
+
+
+@app.command("list")
+def list_scenarios(
+    folder: Annotated[
+        Path | None, typer.Option("--dir", metavar="DIR", help="List this folder alone.")
+    ] = None,
+    as_json: AsJson = None,
+) -> None:
+    """List the shipped scenarios, and yours in RUSIM_HOME/scenarios.
+
+    Example: rusim scenario list --dir my-scenarios
+    """
+    from uavsim.operator.scenarios import user_folder
+    from uavsim.scenario.includes import shipped_scenarios
+
+    if folder and not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    entries = [_entry(file, True) for file in shipped_scenarios().values() if not folder]
+    entries += [
+        _entry(file, False)
+        for file in sorted((folder or user_folder()).glob("[!.]*"))
+        if file.suffix.lower() in (".yaml", ".yml", ".json")
+    ]
+    if wants_json(as_json):
+        print_json(entries)
+    elif entries:
+        rows = ((entry["name"], entry.get("error", entry["displayName"])) for entry in entries)
+        print_table(("SCENARIO", "TITLE"), rows)
+    else:
+        print(plain(f"No scenario files in {folder}"))
+
+
+@app.command()
+def schema(_as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
+    """Print the JSON Schema of scenario files for an editor, with your plugins' ids and keys.
+
+    Example: rusim scenario schema > scenario.schema.json
+    """
+    from uavsim.plugins.loading import installed_catalog
+    from uavsim.scenario.editor_schema import schema_text
+
+    print(schema_text(installed_catalog()), end="")

@@ -1,0 +1,210 @@
+"""`rusim server` and `rusim discover`."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from uavsim.cli.completion import scenario_names
+from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed
+from uavsim.cli.output import AsJson, note, print_json, print_table, progress, wants_json
+from uavsim.cli.remote import Json, ask
+from uavsim.errors import InputError, UavsimError
+
+if TYPE_CHECKING:
+    from uavsim.cli.background import Server
+
+app = typer.Typer(no_args_is_help=True, help="Run runtimes in the background.")
+
+MOST_SERVERS = 64
+OnePort = Annotated[int | None, typer.Option("--port", help="Only the runtime on this port.")]
+
+
+def _describe(server: "Server") -> Json:
+    from uavsim.operator.addresses import base_url
+
+    url, state, health = base_url(server.host, server.port), "ended", None
+    if server.is_running():
+        state = "starting"
+        if server.operator_url():
+            try:
+                state, health = "running", ask(url, "/health", timeout_s=3)
+            except UavsimError:
+                state = "not answering"
+    return {
+        "port": server.port,
+        "pid": server.pid,
+        "state": state,
+        "baseUrl": url,
+        "backendUrl": server.operator_url(),
+        "log": str(server.log),
+        "health": health,
+    }
+
+
+def _print_servers(servers: list[Json], as_json: bool | None) -> None:
+    if wants_json(as_json):
+        print_json(servers)
+    elif servers:
+        print_table(
+            ("RUNTIME", "OPERATOR API", "PID", "STATE"),
+            ([s[key] for key in ("baseUrl", "backendUrl", "pid", "state")] for s in servers),
+        )
+    else:
+        print("No runtime from `rusim server up` is running. `rusim discover` finds others.")
+
+
+def _recorded(port: int | None) -> list["Server"]:
+    from uavsim.cli.background import recorded
+
+    return [server for server in recorded() if port in (None, server.port)]
+
+
+def up(
+    host: Annotated[
+        str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(envvar="UAVSIM_API_PORT", min=1, max=65535, help="The first port.")
+    ] = 8000,
+    count: Annotated[
+        int, typer.Option(min=1, max=MOST_SERVERS, help="Runtimes, on consecutive ports.")
+    ] = 1,
+    scenario: Annotated[
+        str | None,
+        typer.Option(help="A file or a shipped name to play.", autocompletion=scenario_names),
+    ] = None,
+    seed: Seed = None,
+    wait_seconds: Annotated[
+        float, typer.Option(min=0, help="Time allowed to get ready. 0 does not wait.")
+    ] = 180,
+    overrides: Overrides = None,
+    controllers: Controllers = None,
+    behaviors: Behaviors = None,
+    attacks: Attacks = None,
+    mode: Annotated[str | None, typer.Option(help="No effect: there is no window.")] = None,
+    build: Annotated[str | None, typer.Option(help="No effect: there is one runtime.")] = None,
+    as_json: AsJson = None,
+) -> None:
+    """Start runtimes and wait until they are ready. If one fails, none of them stays.
+
+    Example: rusim server up --count 4 --scenario maze
+    """
+    from uavsim.cli import background
+
+    if port + count - 1 > 65535:
+        raise InputError(f"{count} ports from {port} go past 65535")
+    if build is not None or mode not in (None, "headless", "background"):
+        note("note: --build and --mode have no effect; a runtime is `rusim serve`, with no window")
+    passed_on: dict[str, list[str] | None] = {
+        "scenario": None if scenario is None else [scenario],
+        "seed": None if seed is None else [str(seed)],
+        "set": overrides,
+        "controller": controllers,
+        "behavior": behaviors,
+        "attack": attacks,
+    }
+    arguments = [f"--{name}={one}" for name, values in passed_on.items() for one in values or ()]
+    any_free = {"UAVSIM_OPERATOR_PORT": "0", "UAVSIM_TWIN_PORT": "0"}
+    deadline_s, started = time.monotonic() + wait_seconds, []
+    try:
+        with progress() as bar:
+            task = bar.add_task("starting", total=count)
+            # The first goes alone, so that kernels are compiled once.
+            for ports in ([port], range(port + 1, port + count)):
+                for each in ports:
+                    others = {} if each == port else any_free
+                    started.append(background.start(host, each, arguments, others))
+                for server in started:
+                    if wait_seconds and server.port in ports:
+                        background.wait_until_ready(server, deadline_s)
+                        bar.advance(task)
+    except BaseException:
+        background.stop(started)
+        raise
+    _print_servers([*map(_describe, started)], as_json)
+
+
+def status(port: OnePort = None, as_json: AsJson = None) -> None:
+    """Show the runtimes that `up` started. Exits with 1 unless there are some and all answer.
+
+    Example: rusim server status
+    """
+    servers = [*map(_describe, _recorded(port))]
+    _print_servers(servers, as_json)
+    if {server["state"] for server in servers} != {"running"}:
+        raise typer.Exit(1)
+
+
+def down(port: OnePort = None, as_json: AsJson = None) -> None:
+    """Stop the runtimes that `up` started, and no other process.
+
+    Example: rusim server down --port 8001
+    """
+    from uavsim.cli.background import stop
+
+    servers = _recorded(port)
+    rows = [
+        {"port": s.port, "pid": s.pid, "state": "stopped" if s.is_running() else "had ended"}
+        for s in servers
+    ]
+    stop(servers)
+    if rows and not wants_json(as_json):
+        print_table(("PORT", "PID", "STATE"), ([*row.values()] for row in rows))
+    else:
+        _print_servers(rows, as_json)
+
+
+app.command()(up)
+app.command()(status)
+app.command()(down)
+app.command("start", hidden=True)(up)
+app.command("stop", hidden=True)(down)
+
+
+def discover(
+    host: Annotated[str, typer.Option(envvar="UAVSIM_API_HOST", help="Where.")] = "127.0.0.1",
+    port_from: Annotated[
+        int, typer.Option(envvar="UAVSIM_API_PORT", min=1, max=65535, help="The first port.")
+    ] = 8000,
+    port_to: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default 7 more than the first.")
+    ] = None,
+    as_json: AsJson = None,
+) -> None:
+    """Find the runtimes that answer without a token on one host. Exits with 1 if there is none.
+
+    Example: rusim discover --port-from 8000 --port-to 8015
+    """
+    import asyncio
+
+    from uavsim.operator.addresses import base_url, split_address
+    from uavsim.operator.runtime_client import probe
+
+    host, named_port = split_address(host or "127.0.0.1")
+    first = named_port or port_from
+    last = port_to or min(first + 7, 65535)
+    if not first <= last < first + MOST_SERVERS:
+        raise InputError(f"--port-to: should be from {first} to {first + MOST_SERVERS - 1}")
+    ports = range(first, last + 1)
+
+    async def probe_all() -> list[Json | None]:
+        return await asyncio.gather(*(probe(host, port) for port in ports))
+
+    found: list[Json] = [
+        {"port": port, "host": host, "baseUrl": base_url(host, port)}
+        | {"healthy": health["status"] == "ok", "health": health}
+        for port, health in zip(ports, asyncio.run(probe_all()), strict=True)
+        if health
+    ]
+    if wants_json(as_json):
+        searched = {"host": host, "portFrom": first, "portTo": last}
+        print_json(searched | {"count": len(found), "instances": found})
+    elif found:
+        keys = ("status", "activeTrackId", "activeVehicleCount")
+        rows = ([one["baseUrl"], *(one["health"][key] for key in keys)] for one in found)
+        print_table(("RUNTIME", "STATUS", "TRACK", "AGENTS"), rows)
+    else:
+        print(f"No runtime answers on {host}, ports {first} to {last}.")
+    if not found:
+        raise typer.Exit(1)

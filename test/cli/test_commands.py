@@ -1,0 +1,209 @@
+import json
+import os
+import pty
+import shlex
+import socket
+import subprocess
+import sys
+
+import pytest
+import typer
+
+from support import onnx_models
+from support.processes import RUSIM, rusim
+from uavsim.cli.main import app
+from uavsim.client import SimClient, as_dict
+from uavsim.scenario.includes import shipped_scenarios
+
+pytestmark = pytest.mark.usefixtures("silent_port")
+ROBOT, MAZE = "vehicle.ks0223.v1", "track.cardboard_maze.v1"
+
+
+@pytest.fixture
+def at(shared_server):
+    return "--base-url", shared_server.url()
+
+
+def commands(group=None, words=()):
+    for name, command in (group or typer.main.get_command(app)).commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, (*words, name))
+        elif not command.hidden:
+            yield (*words, name), command
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", *RUSIM[1:], "--help"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip().split(".")[0] for line in log.splitlines()}
+    assert "typer" in imported
+    heavy = "numpy numba pydantic fastapi httpx requests yaml asyncio onnxruntime gymnasium rclpy"
+    assert not imported & {*heavy.split(), "torch", "ray", "matplotlib", "nicegui", "can", "av"}
+
+
+def test_every_command_has_an_example_that_uses_its_own_options():
+    for words, command in commands():
+        examples = command.help.partition("Example")[2]
+        assert f"rusim {' '.join(words)}" in examples, words
+        known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
+        first = shlex.split(examples[examples.index("rusim") :].splitlines()[0])
+        assert {word for word in first if word.startswith("--")} <= known, words
+
+
+def test_the_shell_completes_scenario_names():
+    words = {"COMP_WORDS": "rusim scenario reset maze-", "COMP_CWORD": "3"}
+    offered = rusim(_RUSIM_COMPLETE="complete_bash", **words).stdout.split()
+    assert offered == sorted(name for name in shipped_scenarios() if name.startswith("maze-"))
+
+
+def test_a_terminal_gets_a_table_and_a_pipe_gets_json(cli):
+    ours, theirs = pty.openpty()
+    subprocess.run([*RUSIM, "version"], stdout=theirs, check=True)
+    shown = os.read(ours, 4096).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert shown.split()[:2] == ["version", cli.json("version")["version"]]
+
+
+def test_commands_for_engine_builds_point_elsewhere(cli):
+    assert "rusim server up" in cli.error("runtime", "build", "--label", "x")
+    assert "rusim plugin install" in cli.error("install")
+    assert "pip install" in cli.error("upgrade", "--check-only")
+    assert "--count" in cli("help", "server", "up").stdout
+
+
+def test_the_catalog_is_the_same_with_and_without_a_runtime(cli, at):
+    with SimClient(at[1]) as client:
+        contract = client.contract()
+    assert cli.json("contract", *at) == cli.json("contract") == contract
+    assert "local catalog" in cli("list", "tracks").stderr
+    assert not cli("list", "tracks", *at).stderr
+    assert cli.json("list", "scenes", *at) == contract["availableTracks"]
+    assert "(built-in)" in cli.table("list", "vehicles")
+    assert cli.json("inspect", ROBOT) == cli.json("inspect", "vehicle", ROBOT, *at)
+    assert "RGB24, 96x96" in cli.table("inspect", ROBOT)
+    assert "maze.length_cells = " in cli.table("inspect", "scene", MAZE)
+    assert "no track" in cli.error("inspect", "track", ROBOT)
+    assert f"Did you mean '{ROBOT}'" in cli.error("inspect", "vehicle.ks023.v1")
+
+
+def test_a_named_runtime_must_answer(cli, silent_port, shared_server):
+    assert "nothing answers" in cli.error(
+        "list", "tracks", "--base-url", f"127.0.0.1:{silent_port}"
+    )
+    assert "rusim server up" in cli.error("step")
+    assert "should be an address" in cli.error("contract", "--base-url", "a b")
+    assert shared_server.operator_url() in cli.error(
+        "contract", "--base-url", shared_server.operator_url()
+    )
+
+
+def test_reset_and_step_equal_the_api(cli, at):
+    cli.json("reset", "--track-id", MAZE, "--seed", 7, "--time-scale", 2, *at)
+    ours = cli.json("step", "--throttle", 0.6, "--steer", -0.2, "--agent-id", "ego", *at)
+    with SimClient(at[1]) as client:
+        client.reset({"selectedTrackId": MAZE, "seed": 7, "timeScale": 2})
+        theirs = client.step({"throttle": 0.6, "steer": -0.2})
+    assert ours["state"]["speed"] > 0
+    assert as_dict(ours["info"])["state_hash"] == as_dict(theirs["info"])["state_hash"]
+    assert "96x96 RGB24" in cli.table("step", *at)
+    assert "Unknown track id" in cli.error("reset", "--track-id", "gone", *at)
+    assert "finite" in cli.error("reset", "--time-scale", "nan", *at)
+    assert cli("step", "--throttle", "nan", *at).exit_code == 2
+
+
+def test_discover(cli, shared_server, silent_port):
+    port = int(shared_server.url().rpartition(":")[2])
+    (found,) = cli.json("discover", "--port-from", port, "--port-to", port)["instances"]
+    assert (found["baseUrl"], found["healthy"]) == (shared_server.url(), True)
+    assert cli.json("discover", "--port-to", silent_port, exit_code=1)["count"] == 0
+    assert "--port-to" in cli.error("discover", "--port-to", silent_port - 1)
+
+
+def test_doctor_gives_a_cure_for_whatever_is_wrong(cli, at, silent_port, monkeypatch, tmp_path):
+    def checks(*arguments, exit_code=0):
+        found = cli.json("doctor", *arguments, exit_code=exit_code)["checks"]
+        assert all(check["cure"] for check in found if check["status"] != "ok")
+        return {check["name"]: check["status"] for check in found}
+
+    assert checks(*at)["runtime"] == "ok"
+    monkeypatch.delenv("AMENT_PREFIX_PATH", raising=False)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setenv("UAVSIM_TWIN_PORT", str(taken.getsockname()[1]))
+        found = checks()
+    assert [found[name] for name in ("runtime", "ROS 2", "twin port")] == [
+        "note",
+        "note",
+        "warning",
+    ]
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path / "file"))
+    monkeypatch.setenv("UAVSIM_TWIN_PORT", "many")
+    found = checks("--base-url", f"127.0.0.1:{silent_port}", exit_code=1)
+    assert {found[name] for name in ("runtime", "data", "twin port")} == {"failed"}
+
+
+def test_validate_names_the_line_or_warns(cli, tmp_path):
+    file = tmp_path / "own.yaml"
+    file.write_text("include: maze\nworld:\n  params: {maze.length_cells: many}\n")
+    assert "own.yaml:3: maze.length_cells" in cli.error("scenario", "validate", file)
+    file.write_text("agents: {count: 3}\nowner: me\n")
+    result = cli.json("scenario", "validate", file)
+    assert (result["agents"], len(result["warnings"])) == (3, 1)
+    assert cli.json("scenario", "validate", "maze-lockstep")["valid"]
+
+
+def test_a_reset_body_loses_nothing_or_is_refused(cli):
+    from uavsim.contract.requests import SimulationConfig
+    from uavsim.scenario.files import load_scenario
+
+    for name in shipped_scenarios():
+        config = load_scenario(name).config
+        if config.fleet or config.behavior:
+            assert "cannot carry" in cli.error("scenario", "print-reset", name)
+        else:
+            body = cli("scenario", "print-reset", name).stdout
+            assert SimulationConfig.read(body.encode()).to_core() == config
+
+
+def test_scenario_reset(cli, at, shared_server):
+    assert len(cli.json("scenario", "reset", "side-by-side", *at)["agents"]) > 1
+    assert "--backend-url" in cli.error("scenario", "reset", "parking-fleet", *at)
+    operator = ("--backend-url", shared_server.operator_url())
+    assert "parking" in cli.json("scenario", "reset", "parking-fleet", *operator)["activeVehicleId"]
+
+
+def test_scenario_list_keeps_text_as_text(cli, tmp_path):
+    assert {entry["name"] for entry in cli.json("scenario", "list")} >= {*shipped_scenarios()}
+    (tmp_path / "a.YML").write_text('displayName: "[/red] :smile: \\e[2J"')
+    (tmp_path / "b.json").write_text("{")
+    table = cli.table("scenario", "list", "--dir", tmp_path)
+    assert "[/red] :smile:  [2J" in table
+    assert "broken JSON" in table
+    assert "no such folder" in cli.error("scenario", "list", "--dir", tmp_path / "gone")
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_models(cli, shared_server, tmp_path, monkeypatch, is_served):
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path / "home"))
+    where = ("--backend-url", shared_server.operator_url()) if is_served else ()
+
+    def model(*arguments):
+        return cli.json("model", *arguments, *where)
+
+    assert "No model is active" in cli.error("model", "active", *where)
+    file = onnx_models.save(onnx_models.constant(), tmp_path / "policy.onnx")
+    (tmp_path / "metadata.json").write_text('{"name": "[b]own", "version": "1"}', "utf-8-sig")
+    (tmp_path / "metrics.json").write_text('{"success": 0.5}')
+    first, second = model("install", file), model("install", file, "--version", 2, "--activate")
+    with open(first["metricsPath"]) as stored:  # noqa: PTH123
+        assert json.load(stored) == {"success": 0.5}
+    assert model("active")["modelId"] == second["modelId"]
+    assert model("activate", "[b]own:1")["modelId"] == first["modelId"]
+    assert [one["isActive"] for one in model("list")] == [False, True]
+    assert cli.table("model", "catalog", *where).split()[2:] == ["[b]own", "2,", "1"]
+    model("bind", "[b]own", "--client-id", "me", "--runtime-mode", "sim")
+    assert model("binding", "--client-id", "me", "--agent-id", "ego")["version"] == "2"
+    assert "No model is bound" in cli.error("model", "binding", "--client-id", "you", *where)
+    (tmp_path / "metrics.json").write_text("{")
+    assert "metrics.json is not JSON" in cli.error("model", "install", file, *where)
