@@ -1,21 +1,27 @@
 """The scenario files that an operator may list and load: the shipped ones and the user's."""
 
+import asyncio
 import os
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from uavsim.errors import InputError, quoted
 from uavsim.operator.events import Json, utc_text
+from uavsim.operator.own_runtime import OwnRuntime
+from uavsim.operator.sessions import Sessions
+from uavsim.operator.simulator import Simulator
 from uavsim.paths import config_dir, home_dir
 from uavsim.scenario.document import read_document
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
 from uavsim.sim.reports import StepReport
 
 if TYPE_CHECKING:  # it brings the whole simulator, which the graph's front end starts without
     from uavsim.scenario.files import Scenario
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
+MAZE_TRACK = "track.cardboard_maze.v1"
 
 
 def user_folder() -> Path:
@@ -27,6 +33,10 @@ def _folders() -> list[Path]:
     return list(dict.fromkeys(f.resolve() for f in (user_folder(), config_dir() / "scenarios")))
 
 
+def is_users(file: Path) -> bool:
+    return file.parent != (config_dir() / "scenarios").resolve()
+
+
 def _is_inside(path: Path) -> bool:
     """Where it leads, whatever links and `..` it takes."""
     real = Path(os.path.realpath(path))
@@ -35,7 +45,7 @@ def _is_inside(path: Path) -> bool:
 
 def _is_scenario(path: Path) -> bool:
     try:
-        return path.suffix.lower() in _SUFFIXES and _is_inside(path) and path.is_file()
+        return path.suffix.lower() in SUFFIXES and _is_inside(path) and path.is_file()
     except OSError:  # such as a name that is too long
         return False
 
@@ -52,34 +62,70 @@ def _entry(file: Path) -> Json:
         fields = read_document(file).value
     except InputError:
         fields = None
-    title = fields.get("displayName") if isinstance(fields, dict) else None
+    texts = {
+        key: node.value
+        for key, node in (fields.items() if isinstance(fields, dict) else ())
+        if isinstance(node.value, str)
+    }
     return {
         "fileName": file.name,
-        "displayName": title.value if title and isinstance(title.value, str) else file.stem,
+        "displayName": texts.get("displayName", file.stem),
+        "description": texts.get("description", ""),
         "filePath": str(file),
         "sizeBytes": facts.st_size,
         "lastWriteUtc": utc_text(datetime.fromtimestamp(facts.st_mtime, UTC)),
     }
 
 
-def load(name: str, seed: int | None = None) -> "Scenario":
+def find(name: str) -> Path:
     """By a path as listed, a file's name or its stem. The user's wins over a shipped one."""
-    from uavsim.scenario.files import load_scenario
-
-    paths = [folder / (name + suffix) for folder in _folders() for suffix in ("", *_SUFFIXES)]
+    paths = [folder / (name + suffix) for folder in _folders() for suffix in ("", *SUFFIXES)]
     if file := next(filter(_is_scenario, paths), None):
-        return load_scenario(str(file), seed)
+        return file
     if _is_inside(paths[0]):
         raise InputError(f"There is no scenario {quoted(name)}; GET /api/scenarios lists them.")
     raise InputError(f"{quoted(name)} is outside the scenario folders; copy it to {user_folder()}.")
 
 
+def load(name: str, seed: int | None = None) -> "Scenario":
+    from uavsim.scenario.files import load_scenario
+
+    return load_scenario(str(find(name)), seed)
+
+
+def maze(
+    seed: int,
+    params: Mapping[str, object],
+    vehicle_id: str = "vehicle.ks0223.v1",
+    agent_id: str = "ego",
+    time_scale: float = 1.0,
+    vehicle_params: Settings = NO_SETTINGS,
+) -> SceneConfig:
+    """`params` are the track's, without their `maze.`."""
+    track_params = {f"maze.{key}": str(value) for key, value in {"seed": seed, **params}.items()}
+    agents = (AgentConfig(agent_id, vehicle_id, True),)
+    return SceneConfig(
+        seed, time_scale, MAZE_TRACK, vehicle_id, track_params, vehicle_params, agents=agents
+    )
+
+
+async def start(sessions: Sessions, simulator: Simulator, scenario: "Scenario") -> Json:
+    """Reset to it, paused. An error names the line at fault."""
+    if isinstance(simulator, OwnRuntime):  # another may have other plugins
+        await asyncio.to_thread(check, scenario)
+    try:
+        return await sessions.reset(simulator, scenario.config)
+    except InputError as error:
+        raise scenario.locate(error) from None
+
+
 def check(scenario: "Scenario") -> None:
     """Against this machine's catalog, with the command line's errors and warnings."""
+    from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.runtime import Runtime
 
     class Rehearsal(Runtime):
         def reset(self, config: SceneConfig) -> StepReport:
             return StepReport((), 0, {})
 
-    scenario.start(Rehearsal())
+    scenario.start(Rehearsal(installed_catalog()))

@@ -7,6 +7,7 @@ from uavsim.operator.events import Events
 from uavsim.operator.logs import Logs
 from uavsim.operator.replay import Replays
 from uavsim.operator.sessions import Sessions
+from uavsim.operator.thumbnails import Thumbnails
 from uavsim.paths import home_dir
 from uavsim.scenario.link import RuntimeLink
 
@@ -23,6 +24,7 @@ class Operator:
         self.logs = Logs(home_dir() / "logs", self.sessions, self.events)
         self.on_close(self.logs.stop)
         self.replays = Replays(self.logs.folder, self.sessions, self.events, link)
+        self.thumbnails = Thumbnails()
 
     def on_close(self, close: Callable[[], Awaitable[None]]) -> None:
         self._closing.push_async_callback(close)

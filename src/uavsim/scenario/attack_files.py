@@ -6,6 +6,7 @@ from uavsim.behavior.attacks.schema import AttackFile
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.paths import config_dir
+from uavsim.scenario.confinement import check_reach
 from uavsim.scenario.document import Node, read_document, validated
 from uavsim.sim.behavior_config import AttackConfig, tree
 
@@ -27,6 +28,8 @@ def load_attack(name: str, folder: Path = Path()) -> AttackConfig:
         folder / "attacks" / name / _ATTACK_FILE,
         shipped.get(name),
     )
+    for place in filter(None, places):
+        check_reach(place, name)
     try:
         file = next((place for place in places if place and place.is_file()), None)
     except OSError as error:

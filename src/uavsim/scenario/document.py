@@ -16,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import dotted, explain
+from uavsim.scenario.confinement import check_reach
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -78,8 +79,11 @@ def named_file(node: Node, key: str) -> Path:
     """The file that `node` names, relative to the one that it stands in."""
     path = node.file.parent / str(node.value).strip().replace("\\", "/")
     try:
+        check_reach(path, node.value)
         if path.is_file():
             return path
+    except InputError as error:
+        raise node.error(f"{key}: {error}") from None
     except OSError as error:
         raise node.error(f"{key}: {quoted(node.value)}: {error.strerror}") from None
     raise node.error(f"{key}: no such file: {quoted(str(path), 300)}")

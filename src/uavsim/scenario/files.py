@@ -6,8 +6,8 @@ from pathlib import Path
 
 from uavsim.errors import InputError
 from uavsim.params import closest, dotted
-from uavsim.scenario.document import Node, validated
-from uavsim.scenario.includes import find_scenario, read_with_includes
+from uavsim.scenario.document import Node, read_document, validated
+from uavsim.scenario.includes import find_scenario, with_includes
 from uavsim.scenario.own_world import on_open_ground
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.schema import ScenarioFile, Section
@@ -67,8 +67,12 @@ class Scenario:
 
 def load_scenario(name: str, seed: int | None = None) -> Scenario:
     """Read a path or a shipped name. `seed` replaces the file's."""
-    scenario = Scenario(find_scenario(name), SceneConfig())
-    for root in read_with_includes(scenario.file):
+    return scenario_of(read_document(find_scenario(name)), seed)
+
+
+def scenario_of(document: Node, seed: int | None = None) -> Scenario:
+    scenario = Scenario(document.file, SceneConfig())
+    for root in with_includes(document):
         file = validated(ScenarioFile, root)
         for where, section in _sections(file, ()):
             known = [declared.alias or "" for declared in type(section).model_fields.values()]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from uavsim.errors import InputError, quoted
 from uavsim.paths import config_dir
+from uavsim.scenario.confinement import check_reach
 from uavsim.scenario.document import Node, read_document
 
 MOST_INCLUDES = 32
@@ -18,6 +19,7 @@ def shipped_scenarios() -> dict[str, Path]:
 def find_scenario(name: str, folder: Path = Path()) -> Path:
     """A file relative to `folder`, else a shipped scenario."""
     shipped, path = shipped_scenarios(), folder / name
+    check_reach(path, name)
     try:
         if name in shipped and not path.is_file():
             return shipped[name]
@@ -29,12 +31,16 @@ def find_scenario(name: str, folder: Path = Path()) -> Path:
 
 
 def read_with_includes(file: Path) -> list[Node]:
+    return with_includes(read_document(file))
+
+
+def with_includes(root: Node) -> list[Node]:
     """Every file of a scenario. Each comes after those that it includes, and wins over them."""
-    return list(_read(file, (), itertools.count(1)))
+    return list(_read(root, (), itertools.count(1)))
 
 
-def _read(file: Path, chain: tuple[Path, ...], counter: Iterator[int]) -> Iterator[Node]:
-    root = read_document(file)
+def _read(root: Node, chain: tuple[Path, ...], counter: Iterator[int]) -> Iterator[Node]:
+    file = root.file
     if not isinstance(root.value, dict):
         raise root.error("a scenario should be a mapping, with keys such as `world:`")
     chain = (*chain, file.resolve())
@@ -51,5 +57,5 @@ def _read(file: Path, chain: tuple[Path, ...], counter: Iterator[int]) -> Iterat
             raise entry.error(f"include: {error}") from None
         if included.resolve() in chain:
             raise entry.error(f"include: {entry.value} would include itself")
-        yield from _read(included, chain, counter)
+        yield from _read(read_document(included), chain, counter)
     yield root

@@ -9,7 +9,17 @@ from fastapi_offline import FastAPIOffline
 from uavsim import __version__
 from uavsim.api.bodies import add_error_handlers
 from uavsim.api.guard import Guard, describe_token
-from uavsim.api.operator import autopilot, camera, connection, hub, logs, models, scenes, sensors
+from uavsim.api.operator import (
+    autopilot,
+    camera,
+    connection,
+    downloads,
+    hub,
+    logs,
+    models,
+    scenes,
+    sensors,
+)
 from uavsim.api.operator.common import FAILURES
 from uavsim.operator import Operator
 
@@ -39,6 +49,7 @@ def create_app(operator: Operator, token: str = "") -> Guard:
     include(autopilot.router(operator))
     include(models.router(operator))
     include(logs.router(operator))
+    include(downloads.router(operator))
     include(hub.router(operator))
 
     @app.get("/", include_in_schema=False)

@@ -24,7 +24,6 @@ from uavsim.sim.config import SEED_LIMIT, AgentConfig, SceneConfig
 
 MOST_PROBED_PORTS = 16
 _MAZE_KEYS = (
-    "seed",
     "length_cells",
     "corridor_width_m",
     "left_turns",
@@ -92,14 +91,13 @@ class Maze(Addressed):
     camera_profile: str = Field("", description="performance, balanced, high or ultra")
 
     def scene(self) -> SceneConfig:
-        return SceneConfig(
+        return scenarios.maze(
             self.seed,
-            self.time_scale,
-            "track.cardboard_maze.v1",
+            {key: getattr(self, key) for key in _MAZE_KEYS},
             self.vehicle_id,
-            {f"maze.{key}": str(getattr(self, key)) for key in _MAZE_KEYS},
+            self.agent_id,
+            self.time_scale,
             {"camera.profile": self.camera_profile} if self.camera_profile else {},
-            agents=(AgentConfig(self.agent_id, self.vehicle_id, True),),
         )
 
 
@@ -227,12 +225,7 @@ def router(operator: Operator) -> APIRouter:
         asked = await Load.read(request)
         scenario = await asyncio.to_thread(scenarios.load, asked.file_path, asked.seed)
         async with runtime_of(asked) as simulator:
-            if isinstance(simulator, OwnRuntime):  # another may have other plugins
-                await asyncio.to_thread(scenarios.check, scenario)
-            try:
-                result = await sessions.reset(simulator, scenario.config)
-            except InputError as error:
-                raise scenario.locate(error) from None
+            result = await scenarios.start(sessions, simulator, scenario)
         return reply(result | {"warnings": scenario.warnings})
 
     @routes.post("/scenarios/maze/generate", **in_body(Maze, seed=7, lengthCells=12))

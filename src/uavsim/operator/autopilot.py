@@ -1,0 +1,84 @@
+"""Starting, stopping and previewing a model in a session."""
+
+import asyncio
+import contextlib
+from typing import NamedTuple
+
+from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.policy import Policy
+from uavsim.autopilot.preview import preview
+from uavsim.autopilot.registry import Registry
+from uavsim.errors import UavsimError
+from uavsim.operator.backend import STOPPED, Picture, Run
+from uavsim.operator.events import Json
+from uavsim.operator.session import Session
+from uavsim.sim.autopilot_params import AutopilotParams
+
+USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
+SHORTEST_S, LONGEST_S = 5, 600
+
+
+class Glance(NamedTuple):
+    policy: Policy
+    picture: Picture | None
+    decision: Json
+
+
+async def chosen_model(session: Session, agent_id: str, model_id: str = "") -> str:
+    """The one named, else the bound or the active one. Blank is the shipped policy."""
+    who = (session.client_id, session.runtime_mode, agent_id)
+    return await asyncio.to_thread(Registry().choose, model_id, *who) or ""
+
+
+async def start(
+    session: Session,
+    agent_id: str = "",
+    model_id: str = "",
+    loop_interval_ms: float = USUAL_INTERVAL_MS,
+    max_duration_s: float = USUAL_DURATION_S,
+) -> Run:
+    check = session.watch_for_stop(agent_id)
+    agent_id = await session.agent(agent_id)
+    settings = {
+        "autopilot.model": await chosen_model(session, agent_id, model_id),
+        "autopilot.loop_interval_s": str(min(max(loop_interval_ms, 80), 1000) / 1000),
+        "autopilot.max_duration_s": str(min(max(max_duration_s, SHORTEST_S), LONGEST_S)),
+    }
+    check()
+    return await session.start_autopilot(agent_id, settings)
+
+
+async def runs(session: Session, agent_id: str, is_one_of_many: bool = False) -> list[Run]:
+    """The agent's; with none named, all of the session's and that of its selected agent."""
+    agent_ids = {agent_id} if agent_id else set(session.runs)
+    if session.connected:
+        with contextlib.suppress(*((UavsimError,) if is_one_of_many or not agent_id else ())):
+            agent_ids.add(await session.agent(agent_id))
+    found = [
+        await session.backend.autopilot_run(each) if session.backend else session.runs.get(each)
+        for each in sorted(agent_ids)
+    ]
+    return [run for run in found if run]
+
+
+async def stop(sessions: list[Session], agent_id: str = "") -> None:
+    async def stop_in(session: Session) -> None:
+        for run in await runs(session, agent_id, len(sessions) > 1):
+            if session.backend and run.status.is_running:
+                await session.backend.stop_autopilot(run.agent_id, STOPPED)
+
+    for session in sessions:
+        session.note_stop(agent_id)
+    # Each on its own: a silent runtime must not delay the stop of a robot.
+    await asyncio.gather(*map(stop_in, sessions))
+
+
+async def glance(session: Session, agent_id: str = "", model_id: str = "") -> Glance:
+    """What the model would do now. Nothing is sent."""
+    agent_id = await session.agent(agent_id)
+    chosen = await chosen_model(session, agent_id, model_id)
+    policy, model_id = await asyncio.to_thread(open_policy, chosen)
+    picture, telemetry, *_ = await session.require_backend().sense(agent_id)
+    params = AutopilotParams.parse({})
+    decision = await asyncio.to_thread(preview, policy, picture, telemetry, params, model_id)
+    return Glance(policy, picture, decision)

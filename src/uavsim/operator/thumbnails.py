@@ -1,0 +1,108 @@
+"""A picture of each scenario. Shipped ones come drawn; a process of its own draws the user's."""
+
+import asyncio
+import contextlib
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+from uavsim import __version__
+from uavsim.paths import cache_dir, config_dir
+
+SIZE_PX = 480, 270
+_PATIENCE_S = 60.0
+_TRAFFIC_TICKS = 3000  # until cars have reached the junction
+_SPAN_OF_A_DOT = 25  # in vehicle lengths; a wider world is shown from behind the vehicle
+
+
+def shipped_path(file: Path) -> Path:
+    return config_dir() / "thumbnails" / f"{file.stem}.jpg"
+
+
+def path_of(file: Path) -> Path:
+    """Where the picture is, or will be. A changed file gets a new one."""
+    if file.parent == (config_dir() / "scenarios").resolve() and shipped_path(file).is_file():
+        return shipped_path(file)
+    facts = file.stat()
+    key = repr((__version__, file, facts.st_size, facts.st_mtime_ns))
+    return cache_dir() / "thumbnails" / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.jpg"
+
+
+class Thumbnails:
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._tried: set[Path] = set()
+
+    async def ensure(self, file: Path) -> Path | None:
+        """None if the scenario cannot be drawn."""
+        try:
+            if (picture := path_of(file)).is_file():
+                return picture
+            async with self._turn:
+                if not picture.is_file() and picture not in self._tried:
+                    await _draw_apart(file, picture)
+                    self._tried.add(picture)
+            return picture if picture.is_file() else None
+        except OSError:
+            return None
+
+
+async def _draw_apart(file: Path, picture: Path) -> None:
+    quiet = asyncio.subprocess.DEVNULL
+    child = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", __name__, file, picture),
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+    )
+    try:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(child.wait(), _PATIENCE_S)
+    finally:
+        with contextlib.suppress(ProcessLookupError):
+            child.kill()
+
+
+def draw(file: Path, picture: Path) -> None:
+    import numpy as np
+    from PIL import Image
+
+    from uavsim.geometry.pose import Pose
+    from uavsim.plugins.loading import installed_catalog
+    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.runtime import Runtime, finish
+    from uavsim.sim.reports import pose_of
+
+    runtime = Runtime(installed_catalog())
+    runtime.reset(load_scenario(str(file)).config._replace(controllers=()))
+    scene = runtime.require_scene()
+    simulation, own = scene.simulation, np.array([scene.primary])
+    layout = simulation.specs[simulation.state.world_of[scene.primary]].layout
+    west, south, east, north = layout.bounds_m()
+    east_m, north_m = (west + east) / 2, (south + north) / 2
+    span_m = max(0.7 * (east - west), north - south)
+    body = pose_of(simulation.state.bodies[scene.primary])
+    length_m = scene.agents[scene.primary].vehicle.body.length_m
+    shows_all = length_m < span_m < _SPAN_OF_A_DOT * length_m and body.z_m < length_m
+    if scene.primary in scene.pool:
+        finish(scene.drivers.advance(_TRAFFIC_TICKS, scene.all_worlds))
+        junction, span_m, shows_all = layout.junctions[0], 40.0, True
+        east_m, north_m = junction.east_m, junction.north_m
+    mounts = simulation.cameras.mounts_in("chase", own)
+    if shows_all:
+        body = pose_of(simulation.state.bodies[scene.primary])
+        level = Pose(yaw_rad=body.yaw_rad)
+        eye_m = east_m - body.x_m, north_m - 0.75 * span_m - body.y_m, 0.95 * span_m - body.z_m
+        mounts[scene.primary] = (*level.to_body(eye_m), np.pi / 2 - body.yaw_rad, 0.95, 0, 0.9, 0)
+    width, height = SIZE_PX
+    rgb = simulation.cameras.renderer.draw(own, mounts, 2 * width, 2 * height).rgb[0]
+    picture.parent.mkdir(parents=True, exist_ok=True)
+    draft = picture.with_suffix(f".{os.getpid()}.tmp")
+    Image.fromarray(rgb).resize(SIZE_PX, Image.Resampling.BOX).save(draft, "JPEG", quality=80)
+    draft.replace(picture)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    draw(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,43 @@
+"""The stored recordings, described for a list."""
+
+import contextlib
+from typing import Any
+
+from uavsim.errors import InputError
+from uavsim.recording.bag_reader import BagReader
+from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, recordings_dir
+from uavsim.recording.mcap_index import is_being_written
+from uavsim.twin_service.exports import has_whole_video, utc_text
+from uavsim.twin_service.recordings import KIND, Recording, record_ids
+
+
+def describe_all() -> list[dict[str, Any]]:
+    """It mends any that a crash left without its index."""
+    return [_describe(record_id) for record_id in record_ids()]
+
+
+def _describe(record_id: str) -> dict[str, Any]:
+
+    folder = recordings_dir() / record_id
+    facts: dict[str, Any] = {"id": record_id, "folder": str(folder)}
+    partial = "partial" if (folder / VIDEO_FILE).exists() else "none"
+    try:
+        with contextlib.closing(BagReader(folder / DATA_FILE)) as bag:
+            about = bag.metadata
+            if about.get("kind") != KIND and len(bag):
+                facts["duration_s"] = bag.entries(len(bag) - 1)[-1].time_ns / 1e9
+        facts["recording"] = is_being_written(folder / DATA_FILE)
+        facts["video"] = "whole" if has_whole_video(folder) else partial
+        if about.get("kind") != KIND:
+            return facts | {"task": f"rusim run {about.get('scenario', '')}"}
+        with Recording(folder) as recording:
+            return facts | {
+                "started": utc_text(recording.start_ns / 1e6),
+                "duration_s": recording.duration_s,
+                "frames": len(recording),
+                "task": recording.init.session.task_name,
+                "driver": recording.init.driver.name,
+                "plate": recording.init.vehicle.plate_no,
+            }
+    except (InputError, OSError) as error:
+        return facts | {"error": str(error)}
