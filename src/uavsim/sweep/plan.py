@@ -1,0 +1,219 @@
+"""From a command line to runs that are known to start, and what they need with them."""
+
+import contextlib
+import copyreg
+import hashlib
+import io
+import json
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from uavsim.behavior.registry import load_files
+from uavsim.errors import InputError, describe
+from uavsim.params import closest
+from uavsim.plugins.loading import installed_catalog
+from uavsim.scenario.attack_files import load_attack
+from uavsim.scenario.behavior_setup import is_behavior_key
+from uavsim.scenario.controller import load_controllers
+from uavsim.scenario.document import Node
+from uavsim.scenario.files import Scenario
+from uavsim.scenario.fleet import FLEET_GROUPS
+from uavsim.scenario.includes import find_scenario, read_with_includes
+from uavsim.scenario.overrides import parse_overrides
+from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.schema import ScenarioFile
+from uavsim.sim.blueprint import every_group, keys_of
+from uavsim.sim.config import SceneConfig
+from uavsim.sweep import kit
+from uavsim.sweep.grid import MOST_RUNS, SOURCE, Axis, parse_grid, parse_seeds, points_of
+from uavsim.sweep.variants import varied
+
+_SECTIONS = {field.alias for field in ScenarioFile.model_fields.values()}
+_NOT_VARIED = {
+    "seed": "give the seeds with --seeds",
+    "runtime.seed": "give the seeds with --seeds",
+    "include": "vary the keys in which the files differ",
+}
+_MODEL_KEY = "autopilot.model"
+
+
+class Request(NamedTuple):
+    """The command's arguments, as typed."""
+
+    scenario: str
+    seeds: str = ""  # blank for the scenario's own
+    grid: Sequence[str] = ()
+    overrides: Sequence[str] = ()
+    controllers: Sequence[str] = ()
+    behaviors: Sequence[str] = ()
+    attacks: Sequence[str] = ()
+    extras: Sequence[Path] = ()
+
+
+class Point(NamedTuple):
+    labels: tuple[str, ...]
+    scene: bytes  # its config and overrides, pickled; they hold what the scenario's files said
+
+
+class Plan(NamedTuple):
+    request: Request
+    axes: list[Axis]
+    points: list[Point]
+    seeds: list[int]
+    kit: kit.Kit
+    fingerprint: dict[str, str]
+    warnings: list[str]
+
+    def name_of(self, point: int) -> str:
+        return _name(self.axes, self.points[point].labels)
+
+
+def make_plan(request: Request, on_progress: Callable[[int, int], None] = lambda *_: None) -> Plan:
+    """Reset to every point of the grid once, so that a bad one stops the sweep before it starts."""
+    axes = parse_grid(request.grid)
+    seeds = parse_seeds(request.seeds) if request.seeds else []
+    combinations = points_of(axes)
+    if (runs := len(combinations) * len(seeds)) > MOST_RUNS:
+        raise InputError(f"{runs:,} runs are more than the limit of {MOST_RUNS:,}")
+    known_modules = set(sys.modules)
+    with _blamed(""):
+        checker = _Checker(request, axes)
+    points, scenes = [], hashlib.sha256()
+    for labels in combinations:
+        with _blamed(_name(axes, labels)):
+            scene = checker.checked(labels, seeds[0] if seeds else None)
+        seeds = seeds or [scene[0].seed]
+        scene = (scene[0]._replace(seed=0), scene[1])
+        scenes.update(json.dumps(scene, default=_plain).encode())
+        points.append(Point(labels, _pickled(scene)))
+        on_progress(len(points), len(combinations))
+    packed = kit.pack(
+        request.behaviors,
+        request.controllers,
+        request.extras,
+        checker.models,
+        [module for name, module in list(sys.modules.items()) if name not in known_modules],
+    )
+    fingerprint = {
+        "grid": _digest([(axis.key, list(axis.values)) for axis in axes]),
+        "scenario": scenes.hexdigest(),
+        "code, plugins or models": packed.digest(),
+        "installation": _digest(packed.installation),
+    }
+    return Plan(request, axes, points, seeds, packed, fingerprint, list(checker.warnings))
+
+
+class _Checker:
+    def __init__(self, request: Request, axes: Sequence[Axis]) -> None:
+        load_files(request.behaviors)
+        self._catalog = installed_catalog()
+        self._controllers = load_controllers(request.controllers)
+        self._fixed = parse_overrides(request.overrides, self._catalog)
+        self._attacks = tuple(map(load_attack, request.attacks))
+        self._file = find_scenario(request.scenario)
+        self._roots = read_with_includes(self._file)
+        self._axes = axes
+        self._settings = keys_of((*every_group(self._catalog), *FLEET_GROUPS))
+        self.models: set[str] = set()
+        self.warnings: dict[str, None] = {}
+        for name, problem in self._catalog.broken.items():
+            self.warnings[f"plugin {name} does not load: {problem}"] = None
+        for key, _ in axes:
+            if key in _NOT_VARIED:
+                raise InputError(f"--grid {key}: {_NOT_VARIED[key]}")
+            if key in self._fixed:
+                raise InputError(f"--grid {key}: --set gives it too")
+
+    def checked(
+        self, labels: Sequence[str], seed: int | None
+    ) -> tuple[SceneConfig, dict[str, str]]:
+        values = {
+            axis.key: axis.values[label] for axis, label in zip(self._axes, labels, strict=True)
+        }
+        paths = {key: node for key, node in values.items() if self._is_path(key)}
+        texts = {key: _text(node) for key, node in values.items() if key not in paths}
+        overrides = parse_overrides(map("=".join, (self._fixed | texts).items()), self._catalog)
+        scenario = varied(self._file, self._roots, paths)
+        self._complete(scenario, seed, [key for key in texts if is_behavior_key(key)])
+        with contextlib.closing(Runtime(self._catalog, overrides, self._controllers)) as runtime:
+            scenario.start(runtime)
+            scene = runtime.require_scene()
+            if not (scene.drivers.schedule.slots or scene.behavior):
+                self.warnings["nothing drives; try --set controller.profile=waypoint_follower"] = (
+                    None
+                )
+        for warning in scenario.warnings:
+            if warning.startswith(f"{SOURCE}:"):
+                raise InputError(warning.replace(", ignored", ""))
+            self.warnings[warning] = None
+        config = scenario.config
+        settings = [overrides, config.flags, config.track_params, config.vehicle_params]
+        for agent in config.agents:
+            settings += [agent.track_params, agent.vehicle_params]
+        self.models.update(one[_MODEL_KEY] for one in settings if _MODEL_KEY in one)
+        return config, overrides
+
+    def _is_path(self, key: str) -> bool:
+        if key in self._settings or is_behavior_key(key):
+            return False
+        section = key.replace("[", ".").partition(".")[0]
+        if section in ("radio", "traffic") and section != key:
+            return False
+        return section in _SECTIONS or ("." not in key and bool(closest(key, map(str, _SECTIONS))))
+
+    def _complete(self, scenario: Scenario, seed: int | None, behavior_keys: list[str]) -> None:
+        if seed is not None:
+            scenario.config = scenario.config._replace(seed=seed)
+        if behavior := scenario.config.behavior:
+            behavior = behavior._replace(attacks=(*behavior.attacks, *self._attacks))
+            scenario.config = scenario.config._replace(behavior=behavior)
+        elif needs := behavior_keys + ["--attack"] * len(self._attacks):
+            raise InputError(f"{needs[0]}: the scenario has no behavior services")
+
+
+@contextlib.contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    """Users' code runs here. What it prints must not mix with our own output."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except Exception as error:
+        message = describe(error).replace(f"{SOURCE}:1: ", "")
+        raise InputError(f"at {name}: {message}" if name else message) from None
+
+
+def _name(axes: Sequence[Axis], labels: Sequence[str]) -> str:
+    return ", ".join(f"{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
+
+
+def _text(node: Node) -> str:
+    """As --set takes it: `[1, 2]` is `1,2`, and `[[1, 2], [3, 4]]` is `1,2;3,4`."""
+    if isinstance(node.value, str):
+        return node.value
+    if not isinstance(node.value, list):
+        raise InputError("a flag or parameter takes a value or a list of values")
+    items = [_text(item) for item in node.value]
+    return (";" if any("," in item for item in items) else ",").join(items)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return dict(value)
+    return value.tolist() if hasattr(value, "tolist") else [type(value).__name__, vars(value)]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def _pickled(value: object) -> bytes:
+    pickler = pickle.Pickler(stream := io.BytesIO())
+    pickler.dispatch_table = copyreg.dispatch_table | {
+        MappingProxyType: lambda settings: (dict, (dict(settings),))
+    }
+    pickler.dump(value)
+    return stream.getvalue()

@@ -1,0 +1,106 @@
+"""The process that does runs, each in a fork of itself.
+
+It loads the simulator once and no code of the user's. So no run sees what an earlier one left in
+a module, and a run that crashes or hangs costs only its fork.
+"""
+
+import contextlib
+import os
+import pickle
+import random
+import shutil
+import signal
+import sys
+import time
+from multiprocessing.connection import Connection, Pipe, wait
+from pathlib import Path
+
+import numpy as np
+
+from uavsim.behavior.registry import load_files
+from uavsim.errors import describe
+from uavsim.plugins.loading import installed_catalog
+from uavsim.scenario.controller import load_controllers
+from uavsim.scenario.headless import metrics, run_to_end
+from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.warm_up import warm_up
+from uavsim.sweep.kit import Kit
+from uavsim.sweep.outcome import Outcome, columns_of
+
+_BEAT_S = 0.1
+_LONGEST_ERROR = 1000
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+
+
+def serve(link: Connection, root: Path) -> None:
+    kit: Kit = pickle.loads(link.recv())
+    warm_up()
+    kit.unpack(root)
+    link.send(None)
+    while True:
+        scene, seed, stall_s = link.recv()
+        answers, child_end = Pipe(duplex=False)
+        if not (child := os.fork()):
+            try:
+                link.close()
+                answers.close()
+                child_end.send(_run(kit, scene, seed, child_end))
+            finally:
+                os._exit(0)
+        child_end.close()
+        with answers:
+            outcome = _watch(child, answers, link, stall_s)
+        link.send(outcome._replace(error=kit.as_at_home(outcome.error, root)[:_LONGEST_ERROR]))
+
+
+def _watch(child: int, answers: Connection, link: Connection, stall_s: float) -> Outcome:
+    try:
+        while ready := wait([answers, link], stall_s):
+            if link in ready:  # it says nothing during a run, so the sweep has ended
+                raise ConnectionError
+            if isinstance(answer := answers.recv(), Outcome):
+                return answer
+            link.send(None)
+        return Outcome({}, f"hung: the simulation did not advance for {stall_s:g} s")
+    except EOFError:
+        pass
+    finally:
+        os.kill(child, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if code >= 0:
+        return Outcome({}, f"crashed: its process exited with code {code}")
+    cause = f"signal {-code} ({signal.strsignal(-code)})"
+    return Outcome({}, f"crashed: its process ended on {cause}", -code in _FROM_OUTSIDE)
+
+
+def _run(kit: Kit, pickled_scene: bytes, seed: int, answers: Connection) -> Outcome:
+    beat_s = 0.0
+
+    def beat(_share: float) -> None:
+        nonlocal beat_s
+        if time.monotonic() > beat_s + _BEAT_S:
+            beat_s = time.monotonic()
+            answers.send(None)
+
+    random.seed(seed)  # for users' code that draws from the global generators
+    np.random.seed(seed % 2**32)
+    try:
+        load_files(kit.behaviors)
+        config, overrides = pickle.loads(pickled_scene)
+        runtime = Runtime(installed_catalog(), overrides, load_controllers(kit.controllers))
+        runtime.reset(config._replace(seed=seed))
+        with contextlib.closing(runtime.require_scene()) as scene:
+            run_to_end(scene, beat)
+        return Outcome(columns_of(metrics(scene)))
+    except BaseException as error:  # sys.exit() in a controller fails its run too
+        is_missing = isinstance(error, FileNotFoundError) or "FileNotFoundError" in str(error)
+        hint = "; take your data files along with --with PATH" if is_missing else ""
+        return Outcome({}, describe(error) + hint)
+
+
+if __name__ == "__main__":
+    try:
+        with contextlib.suppress(EOFError, ConnectionError):
+            serve(Connection(int(sys.argv[1])), Path(sys.argv[2]))
+    finally:
+        shutil.rmtree(sys.argv[2], ignore_errors=True)
