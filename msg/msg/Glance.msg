@@ -1,0 +1,10 @@
+# Where everything is, and what one agent senses. It is cheap enough to ask for ten times a second.
+int64 episode # 0 before the first reset
+int64 tick
+bool playing
+bool emergency_stop
+float64 time_scale
+float64[] poses # x_m, y_m, z_m, yaw_rad, pitch_rad, roll_rad and speed_mps of each agent
+int64 watched   # the index of that agent, or -1
+Values info
+Scan[<=1] scan

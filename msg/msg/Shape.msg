@@ -1,0 +1,3 @@
+# Flat quadrilaterals, as little-endian float32, 18 a face: x, y and z of four corners in metres;
+# red, green and blue; then cycle_ticks (0 if it always shows), on_tick and on_ticks.
+uint8[] faces
