@@ -63,7 +63,7 @@ class Process:
         return wait_for(found, pattern, timeout_s)
 
     def url(self):
-        return self.expect(r"Point a browser at (\S+)/docs")[1]
+        return self.expect(r"The runtime API is at (\S+)/docs")[1]
 
     def operator_url(self):
         return self.expect(r"The operator API is at (\S+)/docs")[1]

@@ -14,6 +14,8 @@ from fastapi import FastAPI
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from uavsim.api.sign_in import SignIn
+
 _HOST_AND_PORT = re.compile(r"(?:\[(?P<v6>[^\]]+)\]|(?P<name>[^:\[\]]+))(?::\d*)?")
 _PUBLIC_PATHS = re.compile(r"/|/docs|/openapi\.json|/static-offline-docs/.*")
 
@@ -45,17 +47,21 @@ class Guard:
     """Without a token only loopback names pass. With one, any name does, and the token decides."""
 
     def __init__(
-        self, app: ASGIApp, token: str, token_in_query: re.Pattern[str] | None = None
+        self,
+        app: ASGIApp,
+        token: str,
+        token_in_query: re.Pattern[str] | None = None,
+        sign_in: SignIn | None = None,
     ) -> None:
         """On the paths of `token_in_query` the token may also come as `access_token`."""
-        self._app, self._token_in_query = app, token_in_query
+        self._app, self._token_in_query, self._sign_in = app, token_in_query, sign_in
         self._authorization = f"Bearer {token}".encode() if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] != "lifespan" else None
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
+    def _refusal(self, scope: Scope) -> ASGIApp | None:
         headers = dict(scope["headers"])
         host, origin = headers.get(b"host", b"").lower(), headers.get(b"origin")
         if origin is not None and origin.lower() not in (b"http://" + host, b"https://" + host):
@@ -70,12 +76,15 @@ class Guard:
                 return JSONResponse(
                     {"error": "Host header refused: use 127.0.0.1 or localhost."}, 403
                 )
-        elif not (
-            hmac.compare_digest(
-                headers.get(b"authorization") or self._from_query(scope), self._authorization
-            )
-            or public(scope["path"])
-        ):
+            return None
+        given = headers.get(b"authorization") or self._from_query(scope)
+        if hmac.compare_digest(given, self._authorization):
+            return None
+        if self._sign_in and self._sign_in.admits(scope):
+            return None
+        if self._sign_in and self._sign_in.asks_at(scope):
+            return self._sign_in
+        if not public(scope["path"]):
             message = "This server needs the header `Authorization: Bearer <UAVSIM_API_TOKEN>`."
             return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
         return None

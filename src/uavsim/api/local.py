@@ -18,6 +18,7 @@ from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
+from uavsim.sim.scenery import Glance, Scenery
 
 Result = TypeVar("Result")
 
@@ -58,6 +59,19 @@ class LocalLink:
 
     async def observe(self, agent_id: str) -> StepReport:
         return self._runtime.observe(agent_id)
+
+    async def scenery(self) -> Scenery:
+        return self._runtime.scenery()
+
+    async def glance(self, agent_id: str) -> Glance:
+        return self._runtime.glance(agent_id)
+
+    async def restart(self) -> StepReport:
+        async with self._in_turn:
+            return self._runtime.restart()
+
+    async def set_time_scale(self, time_scale: float) -> None:
+        self._runtime.set_time_scale(time_scale)
 
     async def snapshot(self) -> bytes:
         async with self._in_turn:

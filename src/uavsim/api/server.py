@@ -8,6 +8,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable
 from types import FrameType
+from typing import TYPE_CHECKING
 
 import uvicorn
 from starlette.types import Receive, Scope, Send
@@ -15,9 +16,13 @@ from starlette.types import Receive, Scope, Send
 from uavsim.api.app import create_app
 from uavsim.api.guard import is_loopback
 from uavsim.api.operator.app import create_app as create_operator_app
+from uavsim.console.mount import Console
 from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.scenario.link import RuntimeLink
+
+if TYPE_CHECKING:
+    from uavsim.twin_service.service import TwinService
 
 USUAL_OPERATOR_PORT = 5210
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
@@ -68,13 +73,20 @@ class Listener:
             ]
             self._opened = opened.pop_all()
 
-    def serve(self, link: RuntimeLink, on_start: Hook, on_end: Hook | None = None) -> None:
+    def serve(
+        self,
+        link: RuntimeLink,
+        on_start: Hook,
+        on_end: Hook | None = None,
+        twin: "TwinService | None" = None,
+    ) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
         port, operator_port = (bound.getsockname()[1] for bound in self._sockets)
         operator = Operator(link, (self._host, port))
+        console = Console(operator, twin)
         apps = {
             port: create_app(link, self.token),
-            operator_port: create_operator_app(operator, self.token),
+            operator_port: create_operator_app(operator, self.token, console),
         }
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:
@@ -96,12 +108,14 @@ class Listener:
         moved = not self._operator_named and operator_port != USUAL_OPERATOR_PORT
         why = f" (port {USUAL_OPERATOR_PORT} is in use)" if moved else ""
         greeting = (
+            f"The runtime API is at http://{shown}:{port}/docs\n"
             f"The operator API is at http://{shown}:{operator_port}/docs{why}\n"
-            f"uavsim is ready. Point a browser at http://{shown}:{port}/docs"
+            f"uavsim is ready. Point a browser at http://{shown}:{operator_port}/"
         )
 
         async def end() -> None:
             await operator.close()
+            await console.close()
             if on_end:
                 await on_end()
 

@@ -74,4 +74,4 @@ def serve(
             await twin.start()
             print(sockets.greeting)
 
-        listener.serve(link, start, twin.close)
+        listener.serve(link, start, twin.close, twin)

@@ -33,6 +33,7 @@ RUNTIME_PORT = 8000
 _FIRST_SCENE = Selection("track.cardboard_corridor.v1", "vehicle.ks0223.v1")
 _LATCH_POLL_S, _LATCH_ANSWER_S = 0.05, 0.1
 DEFAULT_CLIENT_ID = "default"
+CONSOLE_PREFIX = "console-"  # of the client id of a browser's tab
 _LONGEST_CLIENT_ID = 128
 _MODES = {
     **dict.fromkeys((SIMULATION, "unity", "sim", "simulator"), SIMULATION),
@@ -96,6 +97,8 @@ class Sessions:
         A client that never connected gets a session that is not connected, and is not kept.
         """
         known = self.matching(client_id, runtime_mode)
+        if not (client_id or "").strip():  # a script must work the same while a console is open
+            known = [s for s in known if not s.client_id.startswith(CONSOLE_PREFIX)]
         robots = (s.joined_s for s in known if s.backend and s.runtime_mode == REAL_ROBOT)
         since_s = min(robots, default=math.inf)
         meant = [s for s in known if s.backend or s.left_s > since_s]
@@ -119,7 +122,7 @@ class Sessions:
             del self._sessions[idle[0]]
         return self._sessions.setdefault(key, session)
 
-    async def connect(self, session: Session, target: Target) -> Session:
+    async def connect(self, session: Session, target: Target, furnish: bool = True) -> Session:
         """It only watches. A link that is down is tried again until the session disconnects."""
         host, port = split_address(target.host, target.port)
         target = target._replace(host=host, port=port)
@@ -144,7 +147,7 @@ class Sessions:
             await session.attach(backend)
             if self._outside() and (self._watcher is None or self._watcher.done()):
                 self._watcher = asyncio.create_task(self._watch_latch())
-            if isinstance(backend, Simulator) and session.connected:
+            if furnish and isinstance(backend, Simulator) and session.connected:
                 await self._furnish(session, backend)
         return session
 
@@ -240,6 +243,13 @@ class Sessions:
                     self._start(session.halt(LATCHED))
             self._latched = latched
         return self._latched
+
+    async def emergency_stop(self) -> None:
+        """Robots and other runtimes are stopped even if our own runtime does not answer."""
+        self._latched = True
+        for session in self._outside():
+            self._start(session.halt(LATCHED))
+        await self._link.set_emergency_stop(True)
 
     async def _watch_latch(self) -> None:
         while self._outside():

@@ -11,6 +11,7 @@ from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
+from uavsim.sim.scenery import Glance, Scenery
 
 
 class RuntimeLink(Protocol):
@@ -29,6 +30,17 @@ class RuntimeLink(Protocol):
     async def step(self, orders: Sequence[Order]) -> StepReport: ...
 
     async def observe(self, agent_id: str) -> StepReport: ...
+
+    async def scenery(self) -> Scenery: ...
+
+    async def glance(self, agent_id: str) -> Glance:
+        """It needs no scene. A blank or unknown id is the primary agent's."""
+
+    async def restart(self) -> StepReport:
+        """Reset to the start of the current scene."""
+
+    async def set_time_scale(self, time_scale: float) -> None:
+        """How fast this episode plays."""
 
     async def snapshot(self) -> bytes: ...
 

@@ -15,7 +15,8 @@ from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, OPERATOR
 from uavsim.scenario.behavior_setup import settle_behavior
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.scene import FASTEST_TIME_SCALE, Scene
+from uavsim.scenario.sights import glance_at, scenery_of
 from uavsim.scenario.snapshots import load_scene, save_scene
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
@@ -24,6 +25,7 @@ from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame, Status, StepReport
+from uavsim.sim.scenery import Glance, Scenery
 
 Result = TypeVar("Result")
 
@@ -52,6 +54,7 @@ class Runtime:
         self._in_graph, self._first_episode = in_graph, first_episode
         self._frame_numbers = itertools.count(1)
         self._earlier_ticks = 0
+        self._asked: SceneConfig | None = None  # the scene's config before it was settled
         self._played_until_s = 0.0
         self._owed_ticks = 0.0
 
@@ -70,14 +73,22 @@ class Runtime:
 
     def reset(self, config: SceneConfig) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""
-        return self._adopt(self._build(config, self._overrides))
+        report = self._adopt(self._build(config, self._overrides))
+        self._asked = config
+        return report
+
+    def restart(self) -> StepReport:
+        scene = self.require_scene()
+        return self._adopt(self._build(self._asked or scene.config, scene.overrides))
 
     def snapshot(self) -> bytes:
         return save_scene(self.require_scene())
 
     def restore(self, snapshot: bytes) -> StepReport:
         """Like a reset, but to where a snapshot was taken, with the overrides that it had."""
-        return self._adopt(load_scene(snapshot, self._build))
+        report = self._adopt(load_scene(snapshot, self._build))
+        self._asked = None
+        return report
 
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
         episode = self.scene.episode + 1 if self.scene else self._first_episode
@@ -125,6 +136,21 @@ class Runtime:
         scene = self.require_scene()
         index = scene.find(agent_id)
         return scene.report([index] if scene.agents else [])
+
+    def scenery(self) -> Scenery:
+        return scenery_of(self.require_scene())
+
+    def glance(self, agent_id: str = "") -> Glance:
+        return glance_at(self.scene, agent_id, self.playing, self.emergency_stop)
+
+    def set_time_scale(self, time_scale: float) -> None:
+        """How fast this episode plays. The length of a step stays."""
+        scene = self.require_scene()
+        if not 0 < time_scale <= FASTEST_TIME_SCALE:
+            raise InputError(f"The speed should be above 0 and at most {FASTEST_TIME_SCALE:g}.")
+        if scene.chassis and time_scale != 1:
+            raise InputError("The speed should be 1, since a serial line runs in real time.")
+        scene.time_scale = time_scale
 
     def play(self, now_s: float) -> None:
         scene = self.require_scene()

@@ -2,8 +2,7 @@
 
 import re
 
-from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
 
 from uavsim import __version__
@@ -21,13 +20,15 @@ from uavsim.api.operator import (
     sensors,
 )
 from uavsim.api.operator.common import FAILURES
+from uavsim.api.sign_in import SignIn
+from uavsim.console.mount import Console
 from uavsim.operator import Operator
 
 # A browser can put no header on a WebSocket, an event stream or an image.
 _TOKEN_IN_QUERY = re.compile(r"/hub/.*|/api/camera/.*")
 
 
-def create_app(operator: Operator, token: str = "") -> Guard:
+def create_app(operator: Operator, token: str = "", console: Console | None = None) -> Guard:
     app: FastAPI = FastAPIOffline(
         title="uavsim operator API",
         summary="Connect to a simulator or a robot, drive it, and run models on it.",
@@ -52,8 +53,6 @@ def create_app(operator: Operator, token: str = "") -> Guard:
     include(downloads.router(operator))
     include(hub.router(operator))
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("/docs")
-
-    return Guard(app, token, _TOKEN_IN_QUERY)
+    if console is None:
+        return Guard(app, token, _TOKEN_IN_QUERY)
+    return Guard(console.beside(app), token, _TOKEN_IN_QUERY, SignIn(token) if token else None)

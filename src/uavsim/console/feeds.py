@@ -1,0 +1,52 @@
+"""What the views of the world fetch. A browser asks when it is ready, so none falls behind."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+import pybase64
+from fastapi import APIRouter, Response
+
+from uavsim.errors import UavsimError
+from uavsim.operator import Operator
+
+_NOT_KEPT = {"Cache-Control": "no-store"}
+
+
+def _plain(value: Any) -> Any:
+    return pybase64.b64encode_as_string(value) if isinstance(value, bytes) else value._asdict()
+
+
+def _json(value: object) -> Response:
+    content = orjson.dumps(value, _plain, orjson.OPT_SERIALIZE_NUMPY)
+    return Response(content, media_type="application/json", headers=_NOT_KEPT)
+
+
+def router(operator: Operator) -> APIRouter:
+    """Each gives null, or no content, while there is nothing to show."""
+    routes = APIRouter(prefix="/console")
+
+    @routes.get("/scenery")
+    async def scenery() -> Response:
+        try:
+            return _json(await operator.link.scenery())
+        except UavsimError:
+            return _json(None)
+
+    @routes.get("/glance")
+    async def glance(agent: str = "") -> Response:
+        try:
+            seen = await operator.link.glance(agent)
+        except UavsimError:
+            return _json(None)
+        return _json(seen._asdict() | {"poses": np.round(seen.poses, 3)})
+
+    @routes.get("/camera")
+    async def camera(client: str, mode: str) -> Response:
+        try:
+            jpeg = await operator.sessions.resolve(client, mode).jpeg()
+        except UavsimError:
+            jpeg = None
+        return Response(jpeg, 200 if jpeg else 204, _NOT_KEPT, "image/jpeg")
+
+    return routes

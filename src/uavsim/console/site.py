@@ -1,0 +1,62 @@
+"""The pages, their files and their feeds, put together."""
+
+import contextlib
+import importlib
+import importlib.util
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from fastapi import FastAPI, Request
+from nicegui import run, ui
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Scope
+
+from uavsim.console import feeds, theme
+from uavsim.console.frame import Frame
+from uavsim.console.mount import STATIC
+from uavsim.console.pages import PAGES
+from uavsim.console.tab import Tab
+from uavsim.operator import Operator
+
+if TYPE_CHECKING:
+    from uavsim.twin_service.service import TwinService
+
+_BUILDERS = {
+    path: importlib.import_module(f"uavsim.console.{page.module}").build
+    for path, page in PAGES.items()
+    if importlib.util.find_spec(f"uavsim.console.{page.module}")
+}
+_RECONNECT_S = 5.0  # so long a tab keeps its robot after its socket is lost
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # their names stay when uavsim is updated
+        return response
+
+
+@contextlib.asynccontextmanager
+async def serving(operator: Operator, twin: "TwinService | None") -> AsyncIterator[ASGIApp]:
+    def page(request: Request) -> None:
+        Frame(Tab(operator, twin), _BUILDERS, request.url.path)
+
+    for path in PAGES:
+        ui.page(path)(page)
+    app = FastAPI(openapi_url=None)
+    app.include_router(feeds.router(operator))
+    app.mount("/console/static", _Files(directory=STATIC))
+    run.setup = lambda: None  # its pool of processes is not used, and would start a child
+    ui.run_with(
+        app,
+        title="uavsim",
+        favicon=theme.LOGO,
+        language="en-US",
+        dark=None,
+        reconnect_timeout=_RECONNECT_S,
+        gzip_middleware_factory=None,
+        show_welcome_message=False,
+    )
+    async with app.router.lifespan_context(app):
+        yield app

@@ -1,0 +1,218 @@
+// The world from above, north up.
+import { css, fitted } from "/console/static/canvas.js";
+import { isLit, isPresent, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
+
+const rgb = (parts, shade = 1) => `rgb(${Array.from(parts, (part) => Math.round(255 * part * shade))})`;
+const top = (face) => Math.max(face[2], face[5], face[8], face[11]);
+const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12;
+
+function outline(x, y, yaw, points) {
+  const cos = Math.cos(yaw), sin = Math.sin(yaw);
+  return points.map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos]);
+}
+
+// The track as flat patches, lowest first.
+function patchesOf({ faces, boxes }) {
+  const patches = faces
+    .filter((face) => !face[15])
+    .map((face) => ({ z: top(face), points: [...rows(face.slice(0, 12), 3)], fill: rgb(face.slice(12, 15)) }));
+  for (const [x, y, yaw, l, w, , z, ...colour] of boxes) {
+    const points = outline(x, y, yaw, [[l, w], [-l, w], [-l, -w], [l, -w]]);
+    patches.push({ z, points, fill: rgb(colour), edge: rgb(colour, 0.6) });
+  }
+  return patches.sort((a, b) => a.z - b.z);
+}
+
+export default {
+  template: `
+    <div class="view">
+      <canvas ref="canvas" tabindex="0" role="img" aria-label="The world from above"
+        @wheel.prevent="zoom(Math.exp(-$event.deltaY / 500), $event)" @pointerdown="press" @pointermove="drag" @pointerup="release"></canvas>
+      <div class="view-tools">
+        <q-btn dense flat icon="add" aria-label="Zoom in" @click="zoom(1.5)" />
+        <q-btn dense flat icon="remove" aria-label="Zoom out" @click="zoom(1 / 1.5)" />
+        <q-btn dense flat icon="fit_screen" aria-label="Show everything" title="Show everything" @click="fit()" />
+      </div>
+    </div>`,
+  props: { layers: Object, selected: String, hidden: Array, follow: Boolean, bounds: Array },
+  emits: ["pick"],
+  mounted() {
+    this.ground = document.createElement("canvas");
+    this.sizes = new ResizeObserver(() => (this.moved ? this.redraw() : this.fit()));
+    this.sizes.observe(this.$refs.canvas);
+    this.unwatch = watch(() => this.redraw());
+    this.$watch(() => [this.layers, this.hidden, this.follow, Quasar.Dark.isActive], this.redraw);
+    this.$watch(() => String(this.bounds), () => this.fit());
+    this.$watch("selected", (agent) => (world.agent = agent), { immediate: true });
+  },
+  unmounted() {
+    this.unwatch();
+    this.sizes.disconnect();
+    cancelAnimationFrame(this.frame);
+  },
+  methods: {
+    fit() {
+      this.eye = null;
+      this.moved = false;
+      this.redraw();
+    },
+    zoom(factor, event) {
+      if (!this.eye) return;
+      const { clientWidth, clientHeight } = this.$refs.canvas, { x, y, scale } = this.eye;
+      const next = Math.min(5000, Math.max(0.05, scale * factor)), shift = 1 / scale - 1 / next;
+      const [right, down] = event ? [event.offsetX - clientWidth / 2, event.offsetY - clientHeight / 2] : [0, 0];
+      this.look({ x: x + right * shift, y: y - down * shift, scale: next });
+    },
+    look(eye) {
+      Object.assign(this, { eye, moved: true });
+      this.redraw();
+    },
+    press(event) {
+      event.target.setPointerCapture(event.pointerId);
+      this.grip = this.eye && { x: event.offsetX, y: event.offsetY, eye: this.eye };
+    },
+    drag(event) {
+      if (!this.grip || !event.buttons) return;
+      const { x, y, scale } = this.grip.eye, right = event.offsetX - this.grip.x, down = event.offsetY - this.grip.y;
+      this.grip.dragged ||= Math.hypot(right, down) > 4;
+      if (this.grip.dragged) this.look({ x: x - right / scale, y: y + down / scale, scale });
+    },
+    release(event) {
+      const grip = this.grip;
+      this.grip = null;
+      if (!grip || grip.dragged || !world.scenery) return;
+      const gaps = world.scenery.figures.map((figure, index) => {
+        const [x, y] = this.place(poseOf(index));
+        return Math.hypot(x - event.offsetX, y - event.offsetY) - (figure.size_m[0] * this.eye.scale) / 2;
+      });
+      const least = Math.min(...gaps);
+      if (least < 16) this.$emit("pick", world.scenery.figures[gaps.indexOf(least)].agent_id);
+    },
+    place([x, y]) {
+      const { eye, size } = this;
+      return [size[0] / 2 + (x - eye.x) * eye.scale, size[1] / 2 - (y - eye.y) * eye.scale];
+    },
+    trace(pen, points, closed) {
+      pen.beginPath();
+      for (const point of points) pen.lineTo(...this.place(point));
+      if (closed) pen.closePath();
+    },
+    redraw() {
+      this.frame ||= requestAnimationFrame(() => {
+        this.frame = 0;
+        this.draw();
+      });
+    },
+    draw() {
+      const { pen, width, height } = fitted(this.$refs.canvas), { scenery, glance } = world;
+      if (!scenery || !width || !height) return;
+      if (scenery !== this.drawn) {
+        if (String(scenery.bounds) !== String(this.drawn?.bounds)) this.eye = this.moved = null;
+        Object.assign(this, { drawn: scenery, patches: patchesOf(scenery), groundKey: "" });
+      }
+      const [west, south, east, north] = this.bounds ?? scenery.bounds;
+      this.size = [width, height];
+      const scale = 0.88 * Math.min(width / (east - west), height / (north - south));
+      this.eye ??= { x: (west + east) / 2, y: (south + north) / 2, scale };
+      if (this.follow && glance.watched >= 0) {
+        const [x, y] = poseOf(glance.watched), [right, down] = this.place([x, y]);
+        if (Math.abs(right / width - 0.5) > 0.45 || Math.abs(down / height - 0.5) > 0.45) this.eye = { ...this.eye, x, y };
+      }
+      this.drawGround(pen);
+      Object.assign(pen, { lineJoin: "round", lineCap: "round", font: "500 11px Roboto, sans-serif", textAlign: "center" });
+      this.drawPaths(pen);
+      const shapes = Object.values(this.layers).flat();
+      for (const shape of shapes) if (shape.kind === "polygon") this.drawShape(pen, shape);
+      this.drawVehicles(pen);
+      for (const shape of shapes) if (shape.kind !== "polygon") this.drawShape(pen, shape);
+      const bar_m = 10 ** Math.floor(Math.log10(140 / this.eye.scale)), bar = bar_m * this.eye.scale;
+      pen.fillStyle = css("ink");
+      pen.fillRect(14, height - 14, bar, 2);
+      this.write(pen, `${bar_m} m`, 14 + bar / 2, height - 20);
+    },
+    drawGround(pen) {
+      const { ground } = this, key = JSON.stringify([this.eye, this.size, Quasar.Dark.isActive]);
+      if (key !== this.groundKey) {
+        Object.assign(ground, { width: pen.canvas.width, height: pen.canvas.height });
+        const brush = ground.getContext("2d");
+        brush.scale(devicePixelRatio, devicePixelRatio);
+        brush.fillStyle = rgb(world.scenery.ground_rgb);
+        brush.fillRect(0, 0, ...this.size);
+        for (const { points, fill, edge } of this.patches) {
+          this.trace(brush, points, true);
+          Object.assign(brush, { fillStyle: fill, strokeStyle: edge ?? fill, lineWidth: edge ? 1.5 : 0.5 });
+          brush.fill();
+          brush.stroke();
+        }
+        // Muted, so that what is drawn on it stands out.
+        Object.assign(brush, { globalAlpha: 0.45, fillStyle: css("card") });
+        brush.fillRect(0, 0, ...this.size);
+        this.groundKey = key;
+      }
+      pen.drawImage(ground, 0, 0, ...this.size);
+      for (const face of world.scenery.faces) {
+        if (!face[15] || !isLit(face, world.glance.tick)) continue;
+        const [x, y] = this.place(face);
+        pen.fillStyle = rgb(face.slice(12, 15));
+        pen.fillRect(x - 2, y - 2, 4, 4);
+      }
+    },
+    drawPaths(pen) {
+      const shows = (name) => !this.hidden.includes(name), { watched } = world.glance;
+      world.scenery.figures.forEach(({ route, loops }, index) => {
+        const [alpha, width] = index === watched ? [1, 2.5] : [0.35, 1.5];
+        const line = { kind: "line", alpha, width };
+        if (shows("routes")) this.drawShape(pen, { ...line, points: route, closed: loops, colour: "#10b981", dashed: true });
+        if (shows("trails")) this.drawShape(pen, { ...line, points: [...world.trails[index], poseOf(index)], colour: "#3b82f6" });
+      });
+      pen.fillStyle = "#f43f5e";
+      for (const [x, y] of shows("lidar") ? lidarHits().map(this.place) : []) pen.fillRect(x - 1.5, y - 1.5, 3, 3);
+    },
+    drawVehicles(pen) {
+      const { figures } = world.scenery, [ink, accent] = [css("ink"), css("accent")];
+      const present = [...figures.keys()].filter(isPresent);
+      for (const index of present) {
+        const { size_m, agent_id } = figures[index], [x, y, , yaw] = poseOf(index);
+        const grown = Math.max(1, LEAST_VEHICLE_PX / (size_m[0] * this.eye.scale)) / 2;
+        const l = size_m[0] * grown, w = size_m[1] * grown, chosen = agent_id === this.selected;
+        this.trace(pen, outline(x, y, yaw, [[l, 0], [0.6 * l, w], [-l, w], [-l, -w], [0.6 * l, -w]]), true);
+        Object.assign(pen, { fillStyle: rgb(figures[index].rgb), strokeStyle: chosen ? accent : ink, lineWidth: chosen ? 3 : 1 });
+        pen.fill();
+        pen.stroke();
+        const [right, down] = this.place([x, y]);
+        if (!this.hidden.includes("names") && (chosen || present.length <= MOST_NAMES))
+          this.write(pen, agent_id, right, down - Math.max(l, w) * this.eye.scale - 7);
+      }
+    },
+    write(pen, text, x, y, colour = "ink") {
+      Object.assign(pen, { lineWidth: 3, strokeStyle: css("card"), fillStyle: css(colour) });
+      pen.strokeText(text, x, y);
+      pen.fillText(text, x, y);
+    },
+    drawShape(pen, { kind, points, colour, width = 2, alpha = 1, dashed, closed, radius_m, text }) {
+      if (!points.length) return;
+      const [x, y] = this.place(points.at(-1));
+      if (kind === "text") return this.write(pen, text, x, y, colour);
+      pen.save();
+      pen.strokeStyle = pen.fillStyle = colour.startsWith("#") ? colour : css(colour);
+      Object.assign(pen, { lineWidth: width, globalAlpha: alpha });
+      if (dashed) pen.setLineDash([5, 6]);
+      if (kind === "circle") {
+        pen.beginPath();
+        pen.arc(x, y, Math.max(4, radius_m * this.eye.scale), 0, 2 * Math.PI);
+      } else this.trace(pen, points, closed || kind === "polygon");
+      if (kind === "arrow") {
+        const [fromX, fromY] = this.place(points[0]), angle = Math.atan2(y - fromY, x - fromX);
+        const head = Math.min(9, Math.hypot(y - fromY, x - fromX));
+        for (const side of [-0.45, 0.45]) {
+          pen.moveTo(x, y);
+          pen.lineTo(x - head * Math.cos(angle + side), y - head * Math.sin(angle + side));
+        }
+      }
+      pen.stroke();
+      pen.globalAlpha = alpha * 0.25;
+      if (kind === "polygon" || kind === "circle") pen.fill();
+      pen.restore();
+    },
+  },
+};

@@ -1,0 +1,70 @@
+// The browser's side of the frame.
+const RESTARTED =
+  "The server was restarted, so this page has reconnected. Its scene is new, and nothing is driving.";
+const RETURNED =
+  "The connection was lost for a while. What this tab was driving has stopped, and it is back on this server's simulator.";
+
+export default {
+  template: `
+    <div v-if="lost" class="notice warn" role="alert">
+      The server is not answering. What this tab was driving stops by itself. Trying again…
+    </div>
+    <div v-else-if="news" class="notice info" role="status">
+      <span>{{ news }}</span>
+      <q-btn flat dense no-caps label="Dismiss" @click="news = ''" />
+    </div>`,
+  props: { run: String },
+  emits: ["moved"],
+  data: () => ({ lost: false, news: "" }),
+  async mounted() {
+    const lostRun = sessionStorage.getItem("uavsim-lost");
+    if (lostRun) this.news = lostRun === this.run ? RETURNED : RESTARTED;
+    sessionStorage.removeItem("uavsim-lost");
+
+    const shade = localStorage.getItem("uavsim-shade");
+    if (shade) Quasar.Dark.set(shade === "dark");
+    window.toggleShade = () => {
+      Quasar.Dark.toggle();
+      localStorage.setItem("uavsim-shade", Quasar.Dark.isActive ? "dark" : "light");
+    };
+
+    addEventListener("popstate", () => this.$emit("moved", location.pathname));
+    const onKey = (event) => {
+      if (event.code !== "Space" || !event.shiftKey) return;
+      if (event.target.matches("textarea, [contenteditable], input:read-write")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (event.type === "keydown" && !event.repeat) document.querySelector(".emergency").click();
+    };
+    addEventListener("keydown", onKey, true);
+    addEventListener("keyup", onKey, true);
+
+    await this.$nextTick(); // NiceGUI opens its socket after its elements are mounted
+    let leaving = false;
+    addEventListener("beforeunload", () => {
+      leaving = true;
+      setTimeout(() => (leaving = false), 1000); // a download leaves the page open
+    });
+    window.socket.io.reconnectionDelayMax(1000);
+    window.socket.on("disconnect", () => {
+      this.setLost(true);
+      if (!leaving) sessionStorage.setItem("uavsim-lost", this.run);
+    });
+    // Clicks made meanwhile must not act when the link returns.
+    window.socket.io.on("open", () => window.did_handshake && (window.socket.sendBuffer = []));
+    window.socket.on("connect", () => {
+      this.setLost(false);
+      sessionStorage.removeItem("uavsim-lost");
+    });
+  },
+  methods: {
+    setLost(lost) {
+      this.lost = lost;
+      document.body.classList.toggle("lost", lost);
+    },
+    push(path) {
+      history.pushState(null, "", path);
+      scrollTo(0, 0);
+    },
+  },
+};

@@ -1,0 +1,91 @@
+// The world as the views know it. They share one feed, which runs while any of them is shown.
+export const FACE = 18, BOX = 10, POSE = 7;
+const PERIOD_MS = 100, TRAIL_POINTS = 300;
+
+export const world = { scenery: null, glance: null, trails: [], agent: "" };
+const watchers = new Set();
+let running = false;
+
+const floats = (text) => new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
+const get = async (path) => (await fetch(`/console/${path}`, { signal: AbortSignal.timeout(20000) })).json();
+
+export function* rows(array, width) {
+  for (let at = 0; at < array.length; at += width) yield array.slice(at, at + width);
+}
+export const poseOf = (index) => world.glance.poses.slice(index * POSE, (index + 1) * POSE);
+export const isLit = (face, tick) => (((tick - face[16]) % face[15]) + face[15]) % face[15] < face[17];
+// A car of the traffic waits far from the track until it is needed.
+export const isPresent = (index) => poseOf(index).slice(0, 3).every((part) => Math.abs(part) < 9000);
+
+// Where the watched vehicle's lidar beams end, in the world.
+export function lidarHits() {
+  const { scan, watched } = world.glance;
+  if (!scan) return [];
+  const [x, y, , yaw] = poseOf(watched);
+  return scan.ranges_m.flatMap((range, beam) => {
+    const angle = yaw + scan.first_angle_rad + beam * scan.step_rad;
+    return range < scan.max_m ? [[x + range * Math.cos(angle), y + range * Math.sin(angle)]] : [];
+  });
+}
+
+// West, south, east and north of what is worth seeing: walls, routes and vehicles.
+function boundsOf(scenery) {
+  const bounds = [Infinity, Infinity, -Infinity, -Infinity];
+  const include = (x, y, reach = 0) => {
+    bounds[0] = Math.min(bounds[0], x - reach);
+    bounds[1] = Math.min(bounds[1], y - reach);
+    bounds[2] = Math.max(bounds[2], x + reach);
+    bounds[3] = Math.max(bounds[3], y + reach);
+  };
+  for (const [x, y, yaw, length, width] of scenery.boxes)
+    for (const way of [-length, length]) include(x + way * Math.cos(yaw), y + way * Math.sin(yaw), Math.min(length, width));
+  scenery.figures.forEach((figure, index) => {
+    for (const [x, y] of figure.route) include(x, y, figure.size_m[0]);
+    if (isPresent(index)) include(...poseOf(index).slice(0, 2), 2 * figure.size_m[0]);
+  });
+  return bounds[0] < bounds[2] ? bounds : [-10, -10, 10, 10];
+}
+
+async function refresh() {
+  const glance = await get(`glance?agent=${encodeURIComponent(world.agent)}`);
+  if (!glance) return;
+  if (glance.episode !== (world.scenery?.episode ?? 0)) {
+    const scenery = await get("scenery");
+    if (glance.episode && scenery?.episode !== glance.episode) return;
+    Object.assign(world, { scenery, glance, trails: scenery?.figures.map(() => []) ?? [] });
+    if (scenery) {
+      scenery.faces = [...rows(floats(scenery.track.faces), FACE)];
+      scenery.boxes = [...rows(floats(scenery.boxes), BOX)];
+      scenery.shapes = scenery.shapes.map((shape) => [...rows(floats(shape.faces), FACE)]);
+      for (const figure of scenery.figures) figure.route = [...rows(figure.route_m, 3)];
+      scenery.bounds = boundsOf(scenery);
+    }
+  } else if (JSON.stringify(glance) === JSON.stringify(world.glance)) return;
+  const elapsed_s = (glance.tick - (world.glance?.tick ?? 0)) / 100;
+  world.glance = glance;
+  world.trails.forEach((trail, index) => {
+    const pose = poseOf(index), length = world.scenery.figures[index].size_m[0];
+    const moved = trail.length ? Math.hypot(...trail.at(-1).map((part, axis) => part - pose[axis])) : Infinity;
+    if (moved > 4 * length + 2 * pose[6] * elapsed_s) trail.length = 0; // it was put somewhere else
+    if (moved > length / 5 && trail.push(pose.slice(0, 3)) > TRAIL_POINTS) trail.shift();
+  });
+  for (const watcher of watchers) watcher();
+}
+
+async function run() {
+  running = true;
+  while (watchers.size) {
+    const due = new Promise((resolve) => setTimeout(resolve, PERIOD_MS));
+    if (!document.hidden && window.socket?.connected) await refresh().catch(console.warn);
+    await due;
+  }
+  running = false;
+}
+
+// Calls `watcher` after every change. Returns the function that ends it.
+export function watch(watcher) {
+  watchers.add(watcher);
+  if (!running) run();
+  if (world.glance) watcher();
+  return () => watchers.delete(watcher);
+}

@@ -1,0 +1,111 @@
+"""What a page works with: one browser tab, which is one client of the operator's services."""
+
+import contextlib
+import inspect
+import secrets
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from nicegui import ui
+
+from uavsim.errors import UavsimError
+from uavsim.operator import Operator
+from uavsim.operator.backend import REAL_ROBOT, SIMULATION
+from uavsim.operator.own_runtime import OwnRuntime
+from uavsim.operator.session import Session
+from uavsim.operator.sessions import CONSOLE_PREFIX, Target
+from uavsim.sim.reports import Status
+
+if TYPE_CHECKING:
+    from uavsim.twin_service.service import TwinService
+
+
+async def call(work: Callable[..., object], *arguments: object) -> None:
+    """Whether it is async or not."""
+    if inspect.isawaitable(result := work(*arguments)):
+        await result
+
+
+class Tab:
+    """It lasts while the user goes from page to page, and starts on the server's own runtime."""
+
+    def __init__(self, operator: Operator, twin: "TwinService | None") -> None:
+        self.operator, self.link = operator, operator.link
+        self.twin = twin  # None in the graph, where the twin is a node of its own
+        self.client_id = CONSOLE_PREFIX + secrets.token_hex(4)
+        self.runtime_mode = SIMULATION
+        self.status: Status | None = None  # our runtime's, as last heard; None if it is silent
+        self.client = ui.context.client
+        self.go: Callable[[str], Awaitable[None]]  # to a page's path; the frame sets it
+
+    @property
+    def session(self) -> Session:
+        """Ask each time: it changes when the user connects to something else."""
+        return self.operator.sessions.resolve(self.client_id, self.runtime_mode)
+
+    @property
+    def on_robot(self) -> bool:
+        return self.runtime_mode == REAL_ROBOT
+
+    @property
+    def on_own_runtime(self) -> bool:
+        return isinstance(self.session.backend, OwnRuntime)
+
+    async def connect(self, runtime_mode: str, target: Target) -> None:
+        """In place of what the tab is connected to, which stays if this is refused."""
+        sessions, before = self.operator.sessions, self.session
+        wanted = sessions.resolve(self.client_id, runtime_mode)
+        await sessions.connect(wanted, target, furnish=target != Target())
+        self.runtime_mode = runtime_mode
+        if before.runtime_mode != runtime_mode:
+            await sessions.disconnect(before)
+
+    async def close(self) -> None:
+        for session in self.operator.sessions.matching(self.client_id):
+            await self.operator.sessions.disconnect(session)
+
+    def tell(self, text: str) -> None:
+        with self.client:
+            ui.notify(text, position="bottom", classes="toast")
+
+    def complain(self, problem: object) -> None:
+        with self.client:
+            ui.notify(
+                str(problem),
+                type="negative",
+                multi_line=True,
+                timeout=8000,
+                close_button="Close",
+                classes="toast",
+            )
+
+    @contextlib.contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except UavsimError as error:
+            self.complain(error)
+
+    def action(
+        self, work: Callable[..., object], *arguments: object
+    ) -> Callable[[], Awaitable[None]]:
+        """A handler for a button: it calls `work(*arguments)` and shows what goes wrong."""
+
+        async def handle() -> None:
+            with self.showing_errors():
+                await call(work, *arguments)
+
+        return handle
+
+    def every(self, interval_s: float, refresh: Callable[[], Any]) -> ui.timer:
+        """From now until the element that it is made in is gone. Calls never overlap.
+
+        A `UavsimError` skips a turn: the frame already tells of a link that is down.
+        """
+
+        async def turn() -> None:
+            if self.client.has_socket_connection:
+                with contextlib.suppress(UavsimError):
+                    await call(refresh)
+
+        return ui.timer(interval_s, turn)

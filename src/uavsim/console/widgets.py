@@ -1,0 +1,114 @@
+"""The small parts that every page is made of. All of them show text as text."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self
+
+from nicegui import ui
+
+from uavsim.console.theme import SERIES
+
+Tone = Literal["plain", "info", "good", "warn", "bad"]
+
+
+def heading(title: str, hint: str = "") -> None:
+    with ui.element("div"):
+        ui.label(title).classes("heading").props("role=heading aria-level=1")
+        if hint:
+            ui.label(hint).classes("muted")
+
+
+def columns(least_px: int = 320) -> ui.element:
+    """As many equal columns as fit."""
+    return ui.element("div").classes("columns").style(f"--least: {least_px}px")
+
+
+def row() -> ui.element:
+    return ui.element("div").classes("line")
+
+
+def button(
+    text: str, on_click: Callable[..., Any], icon: str | None = None, *, main: bool = False
+) -> ui.button:
+    look = "unelevated" if main else "outline"
+    made = ui.button(text, icon=icon, on_click=on_click, color="primary" if main else None)
+    return made.props(f"no-caps {look}")
+
+
+def icon_button(icon: str, label: str, on_click: Callable[..., Any]) -> ui.button:
+    made = ui.button(icon=icon, on_click=on_click, color=None).props("flat dense round")
+    made.props.update({"aria-label": label, "title": label})
+    return made
+
+
+class Card(ui.element):
+    """Use it with `with`. Buttons and badges beside the title go `with card.header`."""
+
+    def __init__(self, title: str = "", icon: str = "") -> None:
+        super().__init__("section")
+        self.classes("card")
+        with self, ui.element("div").classes("card-head") as self.header:
+            if icon:
+                ui.icon(icon)
+            if title:
+                self.props["aria-label"] = title
+                ui.label(title).classes("card-title").props("role=heading aria-level=2")
+
+
+class Stat(ui.element):
+    """A named figure. Put several in `columns(100)`."""
+
+    def __init__(self, label: str, unit: str = "") -> None:
+        super().__init__("div")
+        self.classes("stat").props.update({"role": "group", "aria-label": label})
+        with self:
+            ui.label(label).classes("stat-name")
+            self._value = ui.label("—").classes("stat-value")
+            ui.label(unit).classes("stat-unit")
+
+    def set(self, value: float | str | None, digits: int = 2) -> Self:
+        text = f"{value:z.{digits}f}" if isinstance(value, float) else value
+        self._value.text = "—" if text is None else str(text)
+        return self
+
+
+class Badge(ui.label):
+    def __init__(self, text: str = "", tone: Tone = "plain") -> None:
+        super().__init__()
+        self.classes("badge")
+        self.set(text, tone)
+
+    def set(self, text: str, tone: Tone = "plain") -> Self:
+        self.text = text
+        if self.props.get("data-tone") != tone:
+            self.props["data-tone"] = tone
+        return self
+
+
+class EmptyState(ui.element):
+    """Says why there is nothing, and what to do. Buttons go `with` it."""
+
+    def __init__(self, icon: str, title: str, hint: str = "") -> None:
+        super().__init__("div")
+        with self.classes("empty"):
+            ui.icon(icon)
+            self.title = ui.label(title).classes("empty-title")
+            self.hint = ui.label(hint).classes("muted")
+
+
+class LivePlot(ui.element, component="static/plot.js"):
+    """Lines over the last `span_s` seconds. The browser keeps the points."""
+
+    def __init__(
+        self, names: Sequence[str], unit: str = "", span_s: float = 20.0, height_px: int = 110
+    ) -> None:
+        super().__init__()
+        self.props.update(
+            names=list(names), unit=unit, span=span_s, height=height_px, colours=SERIES
+        )
+
+    def add(self, time_s: float, *values: float | None) -> None:
+        """A value for each name; None leaves a gap. An earlier time starts the plot afresh."""
+        self.run_method("add", time_s, values)
+
+    def wipe(self) -> None:
+        self.run_method("wipe")

@@ -1,0 +1,75 @@
+"""The world from above. It draws the scene and its vehicles by itself; pages add layers.
+
+Points are east and north in metres. A colour is CSS, or the theme's: accent, good, warn, bad, ink.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from nicegui import ui
+
+Mark = dict[str, Any]
+Point = Sequence[float]
+
+
+def _mark(kind: str, points: Iterable[Point], colour: str, **more: object) -> Mark:
+    rounded = [[round(float(point[0]), 3), round(float(point[1]), 3)] for point in points]
+    return {"kind": kind, "points": rounded, "colour": colour, **more}
+
+
+def line(
+    points: Iterable[Point],
+    colour: str = "accent",
+    width: float = 2,
+    dashed: bool = False,
+    alpha: float = 1,
+) -> Mark:
+    return _mark("line", points, colour, width=width, dashed=dashed, alpha=alpha)
+
+
+def arrow(start: Point, end: Point, colour: str = "accent", width: float = 2) -> Mark:
+    return _mark("arrow", (start, end), colour, width=width)
+
+
+def polygon(points: Iterable[Point], colour: str = "accent") -> Mark:
+    return _mark("polygon", points, colour)
+
+
+def circle(
+    centre: Point, radius_m: float = 0, colour: str = "accent", dashed: bool = False
+) -> Mark:
+    """With no radius it is a dot."""
+    return _mark("circle", [centre], colour, radius_m=radius_m, dashed=dashed)
+
+
+def text(at: Point, words: str, colour: str = "ink") -> Mark:
+    return _mark("text", [at], colour, text=words)
+
+
+class WorldMap(ui.element, component="static/map.js"):
+    def __init__(
+        self,
+        height: str = "420px",
+        hidden: Sequence[str] = (),
+        on_pick: Callable[[str], Any] | None = None,
+    ) -> None:
+        """`hidden` may name routes, trails, lidar and names. `on_pick` is given an agent's id."""
+        super().__init__()
+        self.style(f"height: {height}")
+        self.props.update(layers={}, selected="", hidden=list(hidden), follow=False, bounds=None)
+        if on_pick:
+            self.on("pick", lambda event: on_pick(str(event.args)))
+
+    def set_layer(self, name: str, marks: Iterable[Mark]) -> None:
+        self._set("layers", {**self.props["layers"], name: list(marks)})
+
+    def select(self, agent_id: str) -> None:
+        self._set("selected", agent_id)
+
+    def show_area(self, west_m: float, south_m: float, east_m: float, north_m: float) -> None:
+        """In place of the whole scene."""
+        self._set("bounds", [west_m, south_m, east_m, north_m])
+
+    def _set(self, name: str, value: object) -> None:
+        if self.props[name] != value:
+            self.props[name] = value

@@ -1,0 +1,49 @@
+"""A scene for those who draw it: what stays through an episode, and a glance at what moves."""
+
+from typing import NamedTuple
+
+from uavsim.geometry.pose import Vector
+from uavsim.sim.command import Values
+from uavsim.sim.reports import Scan
+
+POSE_COLUMNS = ("x_m", "y_m", "z_m", "yaw_rad", "pitch_rad", "roll_rad", "speed_mps")
+
+
+class Shape(NamedTuple):
+    faces: bytes  # float32, 18 a face: four corners, a colour, cycle_ticks, on_tick and on_ticks
+
+
+class Figure(NamedTuple):
+    agent_id: str
+    vehicle_id: str
+    shape: int  # an index into the scenery's shapes
+    size_m: Vector
+    rgb: Vector
+    route_m: tuple[float, ...]  # x, y and z of each waypoint
+    loops: bool
+
+
+class Scenery(NamedTuple):
+    """The track is the primary agent's."""
+
+    episode: int
+    track_id: str
+    primary: int
+    sky_rgb: Vector
+    ground_rgb: Vector
+    track: Shape
+    boxes: bytes  # float32, 10 a box: x, y, yaw, half length, half width, bottom, top, a colour
+    shapes: tuple[Shape, ...]
+    figures: tuple[Figure, ...]
+
+
+class Glance(NamedTuple):
+    episode: int  # 0 before the first reset
+    tick: int
+    playing: bool
+    emergency_stop: bool
+    time_scale: float
+    poses: tuple[float, ...]  # `POSE_COLUMNS` of each agent
+    watched: int  # the agent that `info` and `scan` are about, or -1
+    info: Values
+    scan: Scan | None

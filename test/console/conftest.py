@@ -1,0 +1,103 @@
+"""One browser and one `rusim serve` for all the console's tests."""
+
+import contextlib
+import shutil
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+
+from support.processes import serve
+
+FLAGS = [
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--enable-unsafe-swiftshader",  # WebGL without a GPU
+]
+PATIENCE_MS = 30_000
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Playwright keeps a loop running in this thread, and `asyncio.run` fails beside it."""
+    items.sort(key=lambda item: "browser" in getattr(item, "fixturenames", ()))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        pytest.skip("chromium is not on PATH, so the console is not tested")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """The server's RUSIM_HOME."""
+    return tmp_path_factory.mktemp("console-home")
+
+
+@pytest.fixture(scope="session")
+def server(browser, home):
+    with serve("--scenario", "corridor", RUSIM_HOME=str(home)) as process:
+        yield process
+        assert "Traceback" not in process.output, process.output
+
+
+@pytest.fixture(scope="session")
+def runtime(server):
+    """A client of the runtime API."""
+    with httpx.Client(base_url=server.url(), timeout=60) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def api(server):
+    """A client of the operator API: `api.post("/scenarios/load", json={"filePath": "maze"})`."""
+    with httpx.Client(base_url=server.operator_url() + "/api", timeout=60) as client:
+        yield client
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a blank tab for the console at a URL. The test fails on whatever is in its `problems`:
+    errors in the browser, and requests to any other host."""
+    pages = []
+
+    def open_page(url, **options):
+        context = browser.new_context(
+            base_url=url, **{"viewport": {"width": 1280, "height": 800}, **options}
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        pages.append(page := context.new_page())
+        page.problems = problems = []
+
+        def check(address):
+            if urlsplit(address).netloc not in ("", urlsplit(url).netloc):
+                problems.append(f"a request to {address}")
+
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.on("pageerror", lambda error: problems.append(error.stack or str(error)))
+        page.on("request", lambda request: check(request.url))
+        page.on("websocket", lambda socket: check(socket.url))
+        return page
+
+    yield open_page
+    problems = [problem for page in pages for problem in page.problems]
+    for page in pages:
+        with contextlib.suppress(Exception):
+            page.context.close()
+    assert not problems
+
+
+@pytest.fixture
+def page(open_page, server):
+    """Go on with `page.goto("/models")`. Each `goto` is a new client; the links keep it."""
+    return open_page(server.operator_url())
