@@ -143,6 +143,16 @@ def test_doctor_gives_a_cure_for_whatever_is_wrong(cli, at, silent_port, monkeyp
     assert {found[name] for name in ("runtime", "data", "twin port")} == {"failed"}
 
 
+def test_doctor_reports_a_broken_plugin(tmp_path):
+    (package := tmp_path / "rover-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: rover\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[uavsim.plugins]\nrover = gone_module:PLUGINS\n")
+    ended = rusim("doctor", PYTHONPATH=str(tmp_path), AMENT_PREFIX_PATH="")
+    (failed,) = [one for one in json.loads(ended.stdout)["checks"] if one["status"] == "failed"]
+    assert (ended.returncode, failed["name"]) == (1, "plugin")
+    assert "gone_module" in failed["detail"]
+
+
 def test_validate_names_the_line_or_warns(cli, tmp_path):
     file = tmp_path / "own.yaml"
     file.write_text("include: maze\nworld:\n  params: {maze.length_cells: many}\n")

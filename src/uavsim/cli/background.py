@@ -72,7 +72,7 @@ class Server(BaseModel):
 
     def operator_url(self) -> str:
         """Blank until it is ready."""
-        found = re.search(r"operator API is at (\S+)/docs.*\nuavsim is ready", self.output())
+        found = re.search(r"operator API is at (\S+)/docs", self.output())
         return found[1] if found else ""
 
     def is_running(self) -> bool:

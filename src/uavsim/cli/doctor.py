@@ -1,7 +1,6 @@
 """`rusim doctor`."""
 
 import errno
-import importlib.metadata
 import os
 import platform
 import re
@@ -37,6 +36,8 @@ class Check(NamedTuple):
 
 
 def _is_installed(requirement: str) -> bool:
+    import importlib.metadata
+
     try:
         importlib.metadata.version(re.split(r"[^\w.-]", requirement)[0])
     except importlib.metadata.PackageNotFoundError:
@@ -45,6 +46,8 @@ def _is_installed(requirement: str) -> bool:
 
 
 def _python() -> Iterator[Check]:
+    import importlib.metadata
+
     yield Check("Python", "ok", f"{platform.python_version()} at {sys.executable}")
     listed = (importlib.metadata.requires("uavsim") or []) if _is_installed("uavsim") else []
     missing = [one for one in listed if ";" not in one and not _is_installed(one)]
@@ -109,11 +112,14 @@ def _ros() -> Iterator[Check]:
 
 def _plugins() -> Iterator[Check]:
     from uavsim.plugins.loading import installed_catalog
+    from uavsim.plugins.registry import PluginRegistry
 
     catalog = installed_catalog()
     yield Check("catalog", "ok", f"{len(catalog.vehicles)} vehicles, {len(catalog.tracks)} tracks")
     for plugin_id, reason in catalog.broken.items():
         cure = f"Install it again, or remove it with `rusim plugin remove {plugin_id}` or with pip."
+        if plugin_id == PluginRegistry().file.name:
+            cure = "Repair that file, or remove it and install your plugins again."
         yield Check("plugin", "failed", f"{plugin_id}: {reason}", cure)
 
 
@@ -142,7 +148,7 @@ def _runtime(base_url: str | None) -> Iterator[Check]:
         yield Check("runtime", "warning", "its emergency stop is latched", cure)
     for plugin in health.get("brokenPlugins", ()):
         cure = "Mend or remove it on that machine, then restart the runtime."
-        yield Check("runtime's plugin", "failed", f"{plugin['id']}: {plugin['error']}", cure)
+        yield Check("runtime's plugin", "failed", f"{plugin['id']}: {plugin['reason']}", cure)
 
 
 def _is_runtime_up() -> bool:

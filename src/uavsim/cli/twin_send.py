@@ -79,7 +79,7 @@ def send(
 ) -> None:
     """Feed a twin with a drive, or ask it for a playback, and store what comes back.
 
-    Example: rusim twin send config/twin/sample-drive.csv
+    Example: rusim twin send lesson.csv --weather rain
     """
     from uavsim.cli.twin_progress import Display
     from uavsim.paths import home_dir
