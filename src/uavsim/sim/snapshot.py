@@ -28,7 +28,7 @@ Json = dict[str, Any]
 _FIXED_FIELDS = frozenset({
     "layout", "first_body", "body_count", "largest_radius_m", "half_length_m", "half_width_m",
     "height_m", "radius_m", "clearance_m", "half_wheelbase_m", "latency_ticks", "waypoint_count",
-    "cell_x", "cell_y", "bucket_first", "bucket_next", "bucket_stride",
+    "bucket_first", "bucket_next", "bucket_stride",
 })  # fmt: skip
 _LARGEST_NUMBER = 1e12
 
@@ -123,5 +123,6 @@ def load_simulation(simulation: Simulation, saved: Json) -> None:
             or not ((ticks >= 0) & (ticks < 2**40)).all()
         ):
             raise ValueError("a waypoint or a tick is out of range")
-        for index in range(len(worlds)):
+        # A lone vehicle's cell is never read or renewed, but the state's hash covers it.
+        for index in np.flatnonzero(worlds["body_count"] > 1).tolist():
             settle_world(worlds, index, bodies)
