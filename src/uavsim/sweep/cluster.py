@@ -79,5 +79,6 @@ class _RaySlot:
         self._ray.kill(self._actor)
 
     def _watched(self, reference: Any) -> Future[Any]:
-        self._call = reference.future()
-        return self._call
+        call: Future[Any] = reference.future()
+        self._call = call
+        return call

@@ -98,6 +98,9 @@ def _figures(results: Results) -> Iterator[str]:
     ]
     rest = [name for name in results.samples if name not in (*constant, *shown, *_DULL)]
     shown += sorted(rest, key=lambda name: name.count("."))
+    if constant.get("agents.count") == 1:
+        # A lone agent's figures are the scene's.
+        shown = [name for name in shown if not name.startswith("agents.")]
     if not shown:
         return
     yield from _estimates(results, shown[:MOST_COLUMNS])
