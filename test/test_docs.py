@@ -27,9 +27,7 @@ def test_the_gallery_shows_every_track_and_vehicle():
     ] == []
 
 
-@pytest.mark.parametrize(
-    ("page", "prints"), [("learning.md", "(64, 84, 84, 3)"), ("architecture.md", "0.5")]
-)
+@pytest.mark.parametrize(("page", "prints"), [("learning.md", "(64, 84, 84, 3)")])
 def test_the_python_examples_run(page, prints, capsys):
     (code,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S

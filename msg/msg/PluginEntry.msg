@@ -1,4 +1,4 @@
-# A vehicle or a track. The last four fields are a vehicle's.
+# A vehicle or a track. The last six fields are a vehicle's.
 string id
 string display_name
 string description
@@ -8,3 +8,5 @@ string device_type
 SensorDescriptor[] sensors
 ActuatorDescriptor[] actuators
 string[] telemetry_keys
+string observation_schema # JSON Schema; blank for the one that follows from the fields above
+string action_schema

@@ -8,3 +8,5 @@ string track_id
 int64 primary
 string[] agent_ids
 string[] vehicle_ids
+int64 plugin_count       # vehicles and tracks that are not built in
+Settings broken_plugins  # the reason for each, by its id

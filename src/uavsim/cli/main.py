@@ -6,17 +6,46 @@ from typing import Annotated
 import typer
 
 from uavsim import __version__
-from uavsim.cli import chassis, detour, robot, twin
+from uavsim.cli import (
+    about,
+    catalog,
+    chassis,
+    detour,
+    drive,
+    model,
+    plugin,
+    robot,
+    scenario,
+    server,
+    twin,
+)
+from uavsim.cli.doctor import doctor
 from uavsim.cli.learn import evaluate, train
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
+from uavsim.cli.sweep import sweep
 from uavsim.errors import UavsimError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(run)
 app.command()(serve)
+app.command()(sweep)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(doctor)
+app.command()(about.version)
+_ASKING = "Ask a runtime"
+app.command(rich_help_panel=_ASKING)(server.discover)
+app.command("contract", rich_help_panel=_ASKING)(catalog.show_contract)
+app.command("list", rich_help_panel=_ASKING)(catalog.list_catalog)
+app.command(rich_help_panel=_ASKING)(catalog.inspect)
+app.command(rich_help_panel=_ASKING)(drive.reset)
+app.command(rich_help_panel=_ASKING)(drive.step)
+about.add_hidden_commands(app)
+app.add_typer(server.app, name="server")
+app.add_typer(scenario.app, name="scenario")
+app.add_typer(model.app, name="model")
+app.add_typer(plugin.app, name="plugin")
 app.add_typer(chassis.app, name="chassis")
 app.add_typer(detour.app, name="detour")
 app.add_typer(robot.app, name="robot")
@@ -27,7 +56,10 @@ app.add_typer(twin.app, name="twin")
 def _options(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Simulate and operate small fleets of vehicles."""
+    """Simulate and operate small fleets of vehicles.
+
+    Example: rusim run maze-demo
+    """
     if version:
         print(__version__)
         raise typer.Exit

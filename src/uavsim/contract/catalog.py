@@ -77,8 +77,8 @@ def _device(vehicle: PluginEntry) -> replies.DeviceContractDescriptor:
             }
             for a in vehicle.actuators
         ],
-        "observationSchemaJson": _observation_schema(vehicle),
-        "actionSchemaJson": _action_schema(vehicle),
+        "observationSchemaJson": vehicle.observation_schema or _observation_schema(vehicle),
+        "actionSchemaJson": vehicle.action_schema or _action_schema(vehicle),
     }
 
 

@@ -97,6 +97,11 @@ class StepResult(FittedSensors):
     agents: list[AgentStepResult]
 
 
+class BrokenPlugin(TypedDict):
+    id: str
+    reason: str
+
+
 class SimulatorHealthStatus(TypedDict):
     status: str
     pluginRegistrySource: str
@@ -112,6 +117,7 @@ class SimulatorHealthStatus(TypedDict):
     emergencyStop: bool
     episode: int
     tick: int
+    brokenPlugins: list[BrokenPlugin]
 
 
 class SensorDescriptor(TypedDict):

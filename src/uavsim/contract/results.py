@@ -134,7 +134,7 @@ def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> repli
 def health(status: Status) -> replies.SimulatorHealthStatus:
     return {
         "status": "ok",
-        "pluginRegistrySource": "BuiltIn",
+        "pluginRegistrySource": "BuiltIn+Installed" if status.plugin_count else "BuiltIn",
         "availableVehicles": status.vehicle_count,
         "availableTracks": status.track_count,
         "activeAgentId": status.agent_ids[status.primary] if status.agent_ids else "",
@@ -147,4 +147,7 @@ def health(status: Status) -> replies.SimulatorHealthStatus:
         "emergencyStop": status.emergency_stop,
         "episode": status.episode,
         "tick": status.tick,
+        "brokenPlugins": [
+            {"id": name, "reason": reason} for name, reason in status.broken_plugins.items()
+        ],
     }

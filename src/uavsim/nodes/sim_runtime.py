@@ -108,11 +108,19 @@ class SimRuntime:
         if not isinstance(error, UavsimError):
             self._log.error("".join(traceback.format_exception(error)))
 
+    def _publish(self) -> None:
+        """A plugin that cannot be read must not end the node."""
+        try:
+            self._views.publish()
+        except UavsimError as error:
+            self._log.error(f"the world is paused: {error}", throttle_duration_sec=30.0)
+            self._pause()
+
     def _follow_scene(self) -> None:
         scene = self._runtime.require_scene()
         self._conductor.follow(scene.drivers)
         self._views.follow(scene)
-        self._views.publish()
+        self._publish()
         self._deaf_until_s = time.monotonic() + _STALE_QUEUE_S
 
     async def _reset(self, request: Any) -> StepReport:
@@ -140,7 +148,7 @@ class SimRuntime:
         report: StepReport
         report, error = await ended
         self._stepping = False
-        self._views.publish()
+        self._publish()
         if error:
             raise error
         return report
@@ -217,7 +225,7 @@ class SimRuntime:
                 runtime.require_scene().drivers.drop_silent(now_s)
             self._conductor.start(runtime.catch_up(now_s), self._on_played, waits=self._lockstep)
         self._views.publish_clock()
-        self._views.publish()
+        self._publish()
 
     def _on_played(self, _result: None, error: Exception | None) -> None:
         if error:

@@ -1,7 +1,9 @@
 """The catalog that users see: what is built in, then installed archives, then pip packages."""
 
+import contextlib
 import functools
 import importlib.metadata
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
@@ -105,11 +107,12 @@ def _of_entry_point(entry: importlib.metadata.EntryPoint) -> list[Plugin]:
 
 def _attempt(name: str, origin: str, load: Callable[[], list[Plugin]]) -> Loaded:
     try:
-        with all_or_none():
+        with all_or_none(), contextlib.redirect_stdout(sys.stderr):  # stdout may be JSON
             plugins = load()
             for plugin in plugins:
                 # One entry that cannot be listed would take all of `/contract` with it.
                 TypeAdapter(PluginEntry).validate_python(plugin.entry(), strict=True)
     except (Exception, SystemExit) as error:
-        return Loaded(name, origin, problem=describe(error))
+        problem = "".join(c if c.isprintable() else " " for c in describe(error)[:1000])
+        return Loaded(name, origin, problem=problem)
     return Loaded(name, origin, tuple(plugins))

@@ -1,7 +1,7 @@
 """`manifest.json`: who a plugin is, and which runtimes it is for."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import (
@@ -16,7 +16,6 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
-from uavsim.params import any_case
 
 FORMAT_VERSION = 1
 KINDS = ("vehicle", "track", "behavior")
@@ -94,7 +93,7 @@ class Keys(BaseModel):
 class Manifest(Keys):
     schema_version: FormatVersion = FORMAT_VERSION
     id: PluginId = Field(validation_alias=AliasChoices("id", "pluginId"))
-    type: Annotated[Literal["vehicle", "track", "behavior"], any_case(*KINDS)] | None = None
+    type: Line = ""
     display_name: Line = ""
     description: Annotated[str, Field(max_length=4000), AfterValidator(_prose)] = ""
     author: Line = ""
@@ -112,8 +111,8 @@ class Manifest(Keys):
         other = str((self.model_extra or {}).pop("pluginId", self.id)).strip()
         if other != self.id:
             raise ValueError(f"id is {self.id} but pluginId is {quoted(other)}; keep one")
-        if self.type not in (None, kind):
-            raise ValueError(f"type is {self.type}, so the id should start with `{self.type}.`")
+        if self.type.lower() not in ("", kind):
+            raise ValueError(f"type is {quoted(self.type)}, but the id says {kind}")
         # Versions 0.x are on their way to 1.
         if (own := max(int(self.version.partition(".")[0]), 1)) != major:
             raise ValueError(f"version is {self.version}, so the id should end with .v{own}")

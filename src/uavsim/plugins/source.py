@@ -82,7 +82,7 @@ class Source:
                 continue
             if hint := did_you_mean(str(path[-1]), known):
                 raise self.error(name, path, f"is unknown.{hint}")
-            self.warnings.append(ascii(str(self.error(name, path, "is ignored")))[1:-1])
+            self.warnings.append(str(self.error(name, path, "is ignored")))
         return parsed
 
     def _schema(self, key: str) -> str:

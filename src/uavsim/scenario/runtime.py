@@ -241,7 +241,12 @@ class Runtime:
     def status(self) -> Status:
         catalog = self.catalog
         status = Status(
-            len(catalog.vehicles), len(catalog.tracks), self.playing, self.emergency_stop
+            len(catalog.vehicles),
+            len(catalog.tracks),
+            self.playing,
+            self.emergency_stop,
+            plugin_count=len(catalog.plugins),
+            broken_plugins=catalog.broken,
         )
         if not (scene := self.scene):
             return status

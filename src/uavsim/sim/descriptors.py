@@ -134,6 +134,8 @@ class VehicleDescriptor(PluginDescriptor):
                 sensors=(*(sensor for mount, sensor in fitted if mount), *self.sensors),
                 actuators=(*_CONTROLS, *self.channels),
                 telemetry_keys=(*self.model.telemetry_keys, *keys),
+                observation_schema=self.observation_schema,
+                action_schema=self.action_schema,
             )
         )
 

@@ -21,7 +21,7 @@ class ActuatorDescriptor(NamedTuple):
 
 
 class PluginEntry(NamedTuple):
-    """A vehicle or a track. The last four fields are a vehicle's."""
+    """A vehicle or a track. The last six fields are a vehicle's."""
 
     id: str
     display_name: str
@@ -32,6 +32,8 @@ class PluginEntry(NamedTuple):
     sensors: tuple[SensorDescriptor, ...] = ()
     actuators: tuple[ActuatorDescriptor, ...] = ()
     telemetry_keys: tuple[str, ...] = ()
+    observation_schema: str = ""  # JSON Schema; blank for the one that follows from the above
+    action_schema: str = ""
 
 
 class Listing(NamedTuple):

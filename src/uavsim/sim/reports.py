@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uavsim.control.messages import MemberSensors
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.command import Values
+from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.records import BODY, Record
 
 
@@ -107,6 +108,8 @@ class Status(NamedTuple):
     primary: int = 0
     agent_ids: tuple[str, ...] = ()
     vehicle_ids: tuple[str, ...] = ()
+    plugin_count: int = 0  # vehicles and tracks that are not built in
+    broken_plugins: Settings = NO_SETTINGS  # the reason for each, by its id
 
 
 def list_keys(keys: Iterable[str]) -> str:

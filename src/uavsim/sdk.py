@@ -1,0 +1,75 @@
+"""All that a plugin's code needs to import. `docs/plugins.md` has a tutorial."""
+
+from pydantic import Field
+
+from uavsim.behavior import (
+    AttackStageRegistry,
+    BehaviorServiceRegistry,
+    Capability,
+    ServiceState,
+    TransportMessage,
+)
+from uavsim.errors import InputError
+from uavsim.geometry.pose import Pose, Twist
+from uavsim.params import Params
+from uavsim.sim.command import Command
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    ContractVersion,
+    LineMount,
+    PluginDescriptor,
+    RangeMount,
+    TrackBase,
+    TrackDescriptor,
+    VehicleDescriptor,
+)
+from uavsim.sim.drive import drive_members
+from uavsim.sim.layout import Layout, LayoutBuilder, Look, Route
+from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
+from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.records import TICK_S
+from uavsim.sim.render.textures import Texture
+from uavsim.sim.surfaces import Label, Material, Mesh
+from uavsim.sim.vehicle_base import OwnState, VehicleBase
+
+__all__ = [
+    "TICK_S",
+    "ActuatorDescriptor",
+    "Agility",
+    "AttackStageRegistry",
+    "BehaviorServiceRegistry",
+    "BodyShape",
+    "CameraMount",
+    "Capability",
+    "Command",
+    "ContractVersion",
+    "Field",
+    "InputError",
+    "Label",
+    "Layout",
+    "LayoutBuilder",
+    "LineMount",
+    "Look",
+    "Material",
+    "Mesh",
+    "OwnState",
+    "Params",
+    "PluginDescriptor",
+    "Pose",
+    "RangeMount",
+    "Route",
+    "SensorDescriptor",
+    "ServiceState",
+    "Setup",
+    "Texture",
+    "TrackBase",
+    "TrackDescriptor",
+    "TransportMessage",
+    "Twist",
+    "VehicleBase",
+    "VehicleDescriptor",
+    "VehicleModel",
+    "drive_members",
+]

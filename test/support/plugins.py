@@ -1,0 +1,59 @@
+"""Plugins as their authors make them, and the tutorial as a reader follows it."""
+
+import contextlib
+import json
+import re
+import shlex
+from pathlib import Path
+
+from typer.testing import CliRunner
+
+from support.processes import ROOT
+from uavsim.cli.main import app
+from uavsim.plugins.archive import packed
+from uavsim.plugins.scaffold import starter_files
+
+ROBOT, YARD = "vehicle.my-robot.v1", "track.my-yard.v1"
+
+
+def run(*arguments):
+    """`rusim` in this process. Its errors are raised."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
+def blocks(language):
+    page = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+    return re.findall(rf"```{language}\n(.*?)```", page, re.S)
+
+
+def follow_tutorial(folder):
+    """What each command printed. It leaves `yard.yaml` in `folder`."""
+    (folder / "yard.yaml").write_text(blocks("yaml")[0])
+    with contextlib.chdir(folder):
+        lines = "".join(blocks("bash")).splitlines()
+        return {line: run(*shlex.split(line)[1:]).stdout for line in lines}
+
+
+def files_of(plugin_id=ROBOT, code=None, manifest=(), descriptor=(), contract=()):
+    """A new plugin with some keys changed. `code` is added to the end of its `plugin.py`."""
+    files = starter_files(plugin_id, code=code is not None)
+    changes = {"manifest": manifest, "descriptor": descriptor, "device-contract": contract}
+    for name, keys in changes.items():
+        if keys:
+            document = json.loads(files[f"{name}.json"]) | keys
+            files[f"{name}.json"] = json.dumps(document, indent=1).encode()
+    if code:
+        files["plugin.py"] += f"\n{code}\n".encode()
+    return files
+
+
+def archive_of(files):
+    path = Path("given.rusim-plugin.zip").absolute()
+    path.write_bytes(packed(files))
+    return path
+
+
+def install(files, *options):
+    return run("plugin", "install", archive_of(files), *options)
