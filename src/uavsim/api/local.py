@@ -9,9 +9,9 @@ from typing import TypeVar
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.status import PilotStatus
 from uavsim.scenario.drivers import Questions
-from uavsim.scenario.fleet_link import LocalFleetLink
+from uavsim.scenario.local_fleet_link import LocalFleetLink
+from uavsim.scenario.local_v2x_link import LocalV2xLink
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
-from uavsim.scenario.v2x_link import LocalV2xLink
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings

@@ -11,7 +11,8 @@ from visualization_msgs.msg import MarkerArray
 from uavsim.behavior.exchange import PERIOD_TICKS, BehaviorInput
 from uavsim.behavior.flat import flattened
 from uavsim.behavior.network import Network
-from uavsim.behavior.picture import AttackStatus, status_of
+from uavsim.behavior.onlooker import status_of
+from uavsim.behavior.picture import AttackStatus
 from uavsim.behavior.radio import Hop
 from uavsim.errors import describe
 from uavsim.nodes.behavior_markers import Link, behavior_markers

@@ -17,8 +17,7 @@ from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, to_message
 from uavsim.nodes.names import ros_names
-from uavsim.scenario.faults import Fault
-from uavsim.scenario.fleet_link import no_drives
+from uavsim.scenario.fleet_link import Fault, no_drives
 from uavsim.scenario.v2x_link import TrafficFigures
 from uavsim.sim.reports import Status
 

@@ -1,24 +1,12 @@
 """Making something go wrong in a simulated parking robot. Whoever drives it goes on driving."""
 
 import math
-from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.scenario.fleet_link import DRIVE_FAULT, KINDS, LONGEST_JUMP_M, Fault
 from uavsim.scenario.scene import Scene
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.vehicles.parking_robot import ParkingRobot
-
-LOCALISATION_JUMP, DRIVE_FAULT = KINDS = ("localisation_jump", "drive_fault")
-LONGEST_JUMP_M = 1000.0
-
-
-class Fault(NamedTuple):
-    agent_id: str
-    kind: str
-    east_m: float = 0.0  # how far Detour jumps, on top of earlier jumps
-    north_m: float = 0.0
-    turn_rad: float = 0.0
-    drive_node: int = 1
 
 
 def inject(scene: Scene, fault: Fault) -> None:

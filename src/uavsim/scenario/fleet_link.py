@@ -1,18 +1,23 @@
-"""What a front end needs of a scene's fleet, and the same for a runtime in this process."""
+"""What a front end needs of a scene's fleet, whether that is in this process or in the graph."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from uavsim.chassis.driver import ChassisDriver
-from uavsim.control.fleet_picture import FleetPicture, fleet_picture
+from uavsim.control.fleet_picture import FleetPicture
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.faults import Fault, inject
-from uavsim.scenario.fleet import LocalFleet
-from uavsim.scenario.runtime import Runtime
-from uavsim.sim.records import TICKS_PER_S
 
-NO_FLEET = "the scene has no fleet"
+LOCALISATION_JUMP, DRIVE_FAULT = KINDS = ("localisation_jump", "drive_fault")
+LONGEST_JUMP_M = 1000.0
+
+
+class Fault(NamedTuple):
+    agent_id: str
+    kind: str
+    east_m: float = 0.0  # how far Detour jumps, on top of earlier jumps
+    north_m: float = 0.0
+    turn_rad: float = 0.0
+    drive_node: int = 1
 
 
 class FleetLink(Protocol):
@@ -39,56 +44,3 @@ class FleetLink(Protocol):
 
 def no_drives(agent_id: str) -> InputError:
     return InputError(f"The fleet has no member {quoted(agent_id)} with drives.")
-
-
-class LocalFleetLink:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-
-    async def look(self) -> FleetPicture:
-        scene = self._runtime.scene
-        if not (scene and (config := scene.config.fleet) and (fleet := scene.drivers.local_fleet)):
-            return FleetPicture()
-        has_drives = scene.find(config.members[0].agent_id) in scene.chassis
-        return fleet_picture(fleet.coordinator, scene.episode, bool(config.mission), has_drives)
-
-    async def run(self, steps: Sequence[MissionStep]) -> None:
-        fleet, scene = self._fleet(), self._runtime.require_scene()
-        fleet.coordinator.start(steps)
-        # The score is of the scenario's own plan, and would read this one's steps into it.
-        if scene.score and scene.score.watch in fleet.watchers:
-            fleet.watchers.remove(scene.score.watch)
-
-    async def cancel(self) -> None:
-        if (scene := self._runtime.scene) and (fleet := scene.drivers.local_fleet):
-            fleet.coordinator.cancel()
-
-    async def reinitialise(self) -> None:
-        for estimator in self._fleet().estimators.values():
-            estimator.reinitialise()
-
-    async def inject(self, fault: Fault) -> None:
-        inject(self._runtime.require_scene(), fault)
-
-    async def clear_fault(self, agent_id: str) -> None:
-        driver, now_s = self._driver(agent_id)
-        driver.clear_fault(now_s)
-
-    async def enable(self, agent_id: str) -> None:
-        driver, now_s = self._driver(agent_id)
-        if self._runtime.emergency_stop:
-            raise InputError("The emergency stop is latched. Clear it first.")
-        if obstacle := driver.enable(now_s):
-            raise InputError(obstacle)
-
-    def _fleet(self) -> LocalFleet:
-        if not ((scene := self._runtime.scene) and (fleet := scene.drivers.local_fleet)):
-            raise InputError(NO_FLEET)
-        return fleet
-
-    def _driver(self, agent_id: str) -> tuple[ChassisDriver, float]:
-        scene = self._runtime.require_scene()
-        chassis = scene.chassis.get(scene.drivers.index_of.get(agent_id, -1))
-        if not (chassis and chassis.host):
-            raise no_drives(agent_id)
-        return chassis.host.driver, scene.tick / TICKS_PER_S
