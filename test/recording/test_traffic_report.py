@@ -37,7 +37,7 @@ def table(path):
 def attacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     (attack := folder / "attack.yaml").write_text(ATTACK)
-    settings = ("--set", "sim.duration_s=35", "--set", "radio.loss=0.1", "--seed", 0)
+    settings = ("--set", "sim.duration_s=35", "--set", "radio.loss=0.1", "--seed", 0, "--no-json")
     ended = rusim("run", "intersection-aim", *settings, "--attack", attack, "--report", folder)
     assert (ended.returncode, ended.stderr) == (0, "")
     return folder, json.loads((folder / "metrics.json").read_text()), ended.stdout

@@ -205,7 +205,7 @@ def test_chinese_is_drawn_where_a_font_has_it():
 
 def test_exports_hold_every_frame_and_never_overwrite():
     pairs = record(init_of("a", task="<b>&\x1b[2J"), range(0, 400, 20))
-    assert "\x1b" not in rusim("list")
+    assert "\x1b" not in rusim("list", "--no-json")
     rusim("export", "a")
     with Path("a.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
