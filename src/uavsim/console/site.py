@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import importlib.util
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
@@ -20,12 +19,11 @@ from uavsim.console.tab import Tab
 from uavsim.operator import Operator
 
 if TYPE_CHECKING:
-    from uavsim.twin_service.service import TwinService
+    from uavsim.twin_service.watch import TwinWatch
 
 _BUILDERS = {
     path: importlib.import_module(f"uavsim.console.{page.module}").build
     for path, page in PAGES.items()
-    if importlib.util.find_spec(f"uavsim.console.{page.module}")
 }
 _RECONNECT_S = 5.0  # so long a tab keeps its robot after its socket is lost
 
@@ -38,7 +36,7 @@ class _Files(StaticFiles):
 
 
 @contextlib.asynccontextmanager
-async def serving(operator: Operator, twin: "TwinService | None") -> AsyncIterator[ASGIApp]:
+async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator[ASGIApp]:
     def page(request: Request) -> None:
         Frame(Tab(operator, twin), _BUILDERS, request.url.path)
 

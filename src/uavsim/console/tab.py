@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
-from uavsim.errors import UavsimError
+from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.backend import REAL_ROBOT, SIMULATION
+from uavsim.operator.events import Json
 from uavsim.operator.own_runtime import OwnRuntime
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX, Target
 from uavsim.sim.reports import Status
 
 if TYPE_CHECKING:
-    from uavsim.twin_service.service import TwinService
+    from uavsim.twin_service.watch import TwinWatch
 
 
 async def call(work: Callable[..., object], *arguments: object) -> None:
@@ -29,14 +30,36 @@ async def call(work: Callable[..., object], *arguments: object) -> None:
 class Tab:
     """It lasts while the user goes from page to page, and starts on the server's own runtime."""
 
-    def __init__(self, operator: Operator, twin: "TwinService | None") -> None:
+    def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
         self.operator, self.link = operator, operator.link
-        self.twin = twin  # None in the graph, where the twin is a node of its own
+        self.twin = twin
         self.client_id = CONSOLE_PREFIX + secrets.token_hex(4)
         self.runtime_mode = SIMULATION
         self.status: Status | None = None  # our runtime's, as last heard; None if it is silent
         self.client = ui.context.client
         self.go: Callable[[str], Awaitable[None]]  # to a page's path; the frame sets it
+        self.telemetry: Json | None = None  # of the picked vehicle, as `Session.telemetry` gives it
+        self._unsubscribe = operator.events.subscribe(self._hear)
+
+    def _hear(self, client_id: str, name: str, payload: Json) -> None:
+        if client_id != self.client_id or payload.get("runtimeMode") != self.runtime_mode:
+            return
+        if name == "sensorTelemetry":
+            self.telemetry = payload
+        elif name == "sensorStatus" and (payload["lastError"] or not payload["hasTelemetry"]):
+            self.telemetry = None
+
+    @property
+    def flat(self) -> dict[str, str]:
+        return self.telemetry["flat"] if self.telemetry else {}
+
+    @property
+    def agent_id(self) -> str:
+        """The picked vehicle's. It is blank for the primary one of a simulator at an address."""
+        status, picked = self.status, self.session.control_agent_id
+        if self.on_own_runtime and status and status.agent_ids and picked not in status.agent_ids:
+            return status.agent_ids[status.primary]
+        return picked
 
     @property
     def session(self) -> Session:
@@ -56,11 +79,19 @@ class Tab:
         sessions, before = self.operator.sessions, self.session
         wanted = sessions.resolve(self.client_id, runtime_mode)
         await sessions.connect(wanted, target, furnish=target != Target())
-        self.runtime_mode = runtime_mode
+        self.runtime_mode, self.telemetry = runtime_mode, None
         if before.runtime_mode != runtime_mode:
             await sessions.disconnect(before)
 
+    async def addon(self, path: str, **fields: object) -> None:
+        """A request of the picked vehicle's sensor and LED add-on."""
+        session = self.session
+        status, reply = await session.require_backend().addon(path, fields, await session.agent())
+        if status >= 300 or reply.get("ok") is False:
+            raise UnavailableError(str(reply.get("error") or f"The add-on answered {status}."))
+
     async def close(self) -> None:
+        self._unsubscribe()
         for session in self.operator.sessions.matching(self.client_id):
             await self.operator.sessions.disconnect(session)
 

@@ -116,6 +116,7 @@ class SimulatedAddon:
     def readings(self, agent_id: str, telemetry: Values) -> dict[str, str]:
         """The add-on's keys, for the sensors that the vehicle has."""
         flat = dict(self._scans.get(agent_id, ()))
+        flat["config.drive_speed_percent"] = str(self._config["drive_speed_percent"])
         if RANGE_KEY in telemetry:
             flat["ultrasonic.distance_cm"] = _centimetres(telemetry)
         if _ANGLE_KEY in telemetry:
