@@ -1,0 +1,69 @@
+"""The V2X page, checked against the simulator's truth."""
+
+import re
+
+import pytest
+
+from support.console_scenes import load_own
+from support.processes import wait_for
+from uavsim.console.v2x import summary
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+MARKUP = "<img src=x onerror=alert(1)>"
+JAMMING = {
+    "name": MARKUP,
+    "targets": {"source": {"service_type": "aim_server", "field": "owner_id"}},
+    "stages": [{"id": "jam", "type": "dropper"}],
+}
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def cars(page):
+    """The distance from the junction's middle and the speed of each car on the road."""
+    poses = page.request.get("/console/glance").json()["poses"]
+    rows = (poses[start : start + 7] for start in range(0, len(poses), 7))
+    return [(max(abs(row[0]), abs(row[1])), row[6]) for row in rows if row[1] > -1000]
+
+
+def test_the_empty_page_loads_a_junction_and_starts_a_shipped_attack(page, api):
+    api.post("/scenarios/load", json={"filePath": "corridor"}).raise_for_status()
+    page.goto("/v2x")
+    press(page, "Load intersection-aim")
+    expect(page.get_by_role("region", name="Services")).to_contain_text("tracked_vehicle_count")
+    press(page, "Start")
+    expect(page.get_by_role("group", name="aim_server_response_jamming")).to_contain_text("Active")
+
+
+def test_jamming_holds_the_cars_at_the_line_until_it_is_stopped(page, api, home):
+    load_own(api, home, {"include": "intersection-aim", "timeScale": 10, "attacks": [JAMMING]})
+    page.goto("/v2x")
+    attack, through = (page.get_by_role("group", name=name) for name in (MARKUP, "Through"))
+    through = through.last
+    expect(attack).to_contain_text("Inactive")
+    press(page, "Start")
+    expect(attack).to_contain_text("Active")
+    press(page, "Play")
+    wait_for(lambda: sum(speed_mps < 0.1 for _, speed_mps in cars(page)) >= 3, "a queue")
+    assert min(cars(page))[0] > 4  # nobody is in the junction
+    expect(attack).to_contain_text(re.compile(r"\d dropped"))
+    expect(through).to_have_text("Through0")
+    expect(page.get_by_role("region", name="Timeline")).to_contain_text(MARKUP)
+    assert not page.locator("img[src=x]").count()
+
+    page.get_by_label("Vehicle or roadside unit").press("Enter")
+    page.get_by_role("option", name="car-1", exact=True).click()
+    expect(page.get_by_role("region", name="Services")).to_contain_text("aim_client")
+
+    press(page, "Stop the attack")
+    expect(attack).to_contain_text("Stopped")
+    expect(through).to_have_text(re.compile(r"Through[1-9]"))
+    press(page, "Pause")
+
+
+def test_a_state_is_summed_up_in_a_line_for_each_field():
+    state = {"ids[0]": "a", "ids[1]": "b", "way[0].x_m": 1.0, "way[1].x_m": 2.0, "n": 3.0, "s": ""}
+    assert summary(state) == {"ids": "a, b", "way": "a list of 2", "n": "3", "s": "—"}
