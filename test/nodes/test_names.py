@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uavsim.nodes.names import ros_names
+from uavsim.scenario.ros_names import ros_names
 
 
 def test_the_documented_rule():

@@ -16,7 +16,6 @@ from typer.testing import CliRunner
 from uavsim.cli.main import app
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.names import ros_names as graph_names
 from uavsim.recording import bag_writer, ros_messages
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.recording.bag_reader import BagReader
@@ -199,4 +198,4 @@ def test_recording_a_run_changes_nothing_and_holds_every_vehicle(tmp_path, scena
 
 def test_vehicles_have_the_names_that_they_have_in_the_graph():
     ids = ["agent-2", "agent_2", "100", "车"]
-    assert ros_names(ids) == graph_names(ids) == ["agent_2_2", "agent_2", "agent_100", "agent"]
+    assert ros_names(ids) == ["agent_2_2", "agent_2", "agent_100", "agent"]

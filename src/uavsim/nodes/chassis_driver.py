@@ -10,10 +10,11 @@ from uavsim_msgs import msg
 
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
-from uavsim.nodes.names import STANDALONE_EPISODE, ros_names
+from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.robot_topics import RobotTopics
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
 from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile
+from uavsim.scenario.ros_names import ros_names
 from uavsim.transport.chassis_links import POLL_PERIOD_S, AdapterLink, BridgeLink, ChassisLink
 
 _DIAGNOSTICS_PERIOD_S = 0.5

@@ -27,7 +27,6 @@ from uavsim.nodes.names import (
     CONTROL_QUEUE_DEPTH,
     NO_BEHAVIOR_EPISODE,
     control_inputs_topic,
-    ros_names,
 )
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
@@ -35,6 +34,7 @@ from uavsim.scenario.behavior_seat import BEHAVIOR
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.fleet import FLEET, member_output
+from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.schedule import AUTOPILOT
 
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost

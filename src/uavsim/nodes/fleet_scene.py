@@ -11,9 +11,10 @@ from uavsim.control.mission import FleetConfig, MemberConfig
 from uavsim.errors import InputError, quoted
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.member_topics import MemberTopics
-from uavsim.nodes.names import STANDALONE_EPISODE, ros_names
+from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params
+from uavsim.scenario.ros_names import ros_names
 
 
 class FleetScene:

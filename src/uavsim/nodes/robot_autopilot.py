@@ -20,13 +20,13 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.nodes import ks0223_names as names
 from uavsim.nodes.convert import to_message
-from uavsim.nodes.names import ros_names
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, spin_until_signal, words_parameter
 from uavsim.params import did_you_mean
 from uavsim.robot.gate import LAPSE_S
 from uavsim.robot.helm import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS
 from uavsim.robot.protocol import WHEELS
+from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.autopilot_params import AutopilotParams
 
 _RENEW_S = 0.1

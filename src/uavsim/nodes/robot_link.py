@@ -23,12 +23,12 @@ from uavsim.errors import UnavailableError
 from uavsim.nodes import ks0223_names as names
 from uavsim.nodes import standard
 from uavsim.nodes.convert import pack_values
-from uavsim.nodes.names import ros_names
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
 from uavsim.robot.helm import Helm, Shares
 from uavsim.robot.link import RobotLink
 from uavsim.robot.protocol import CONTROL_PORT, STOP, sensed_values
+from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.camera import mount_for
 from uavsim.sim.descriptors import RANGE_KEY
 from uavsim.sim.vehicles.ks0223 import KS0223

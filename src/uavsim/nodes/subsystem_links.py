@@ -16,8 +16,8 @@ from uavsim.control.fleet_picture import FleetPicture
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, to_message
-from uavsim.nodes.names import ros_names
 from uavsim.scenario.fleet_link import Fault, no_drives
+from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.v2x_link import TrafficFigures
 from uavsim.sim.reports import Status
 

@@ -13,10 +13,10 @@ from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.emulated_ports import EmulatedPorts
 from uavsim.nodes.markers import scene_markers
-from uavsim.nodes.names import ros_names
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.standard import stamp_of
+from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
 

@@ -71,8 +71,13 @@ def load_scenario(name: str, seed: int | None = None) -> Scenario:
 
 
 def scenario_of(document: Node, seed: int | None = None) -> Scenario:
-    scenario = Scenario(document.file, SceneConfig())
-    for root in with_includes(document):
+    return merged_scenario(document.file, with_includes(document), seed)
+
+
+def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) -> Scenario:
+    """Each of the documents wins over those before it."""
+    scenario = Scenario(path, SceneConfig())
+    for root in roots:
         file = validated(ScenarioFile, root)
         for where, section in _sections(file, ()):
             known = [declared.alias or "" for declared in type(section).model_fields.values()]

@@ -6,13 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from uavsim.errors import InputError
-from uavsim.params import dotted
-from uavsim.scenario.document import DEEPEST, Node, validated
-from uavsim.scenario.files import Scenario, _sections
-from uavsim.scenario.own_world import on_open_ground
-from uavsim.scenario.schema import ScenarioFile
-from uavsim.scenario.translate import Translator
-from uavsim.sim.config import SceneConfig
+from uavsim.scenario.document import DEEPEST, Node
+from uavsim.scenario.files import Scenario, merged_scenario
 from uavsim.sweep.grid import SOURCE
 
 _ATTACKS = ("attacks", "scenario.attacks")
@@ -37,20 +32,7 @@ def varied(file: Path, roots: Sequence[Node], values: Mapping[str, Node]) -> Sce
             raise InputError(f"{key}: the scenario has no list {'.'.join(steps[:index])}")
         else:
             roots.append(_nested(steps, value))
-    return _scenario_of(file, roots)
-
-
-def _scenario_of(path: Path, roots: Sequence[Node]) -> Scenario:
-    scenario = Scenario(path, SceneConfig())
-    for root in roots:
-        file = validated(ScenarioFile, root)
-        for where, section in _sections(file, ()):
-            known = [declared.alias or "" for declared in type(section).model_fields.values()]
-            for key in section.model_extra or ():
-                scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
-        scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
-    scenario.config = on_open_ground(scenario.config)
-    return scenario
+    return merged_scenario(file, roots)
 
 
 def _nested(steps: Sequence[str], value: Node) -> Node:
