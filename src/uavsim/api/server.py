@@ -22,7 +22,7 @@ from uavsim.operator import Operator
 from uavsim.scenario.link import RuntimeLink
 
 if TYPE_CHECKING:
-    from uavsim.twin_service.service import TwinService
+    from uavsim.twin_service.watch import TwinWatch
 
 USUAL_OPERATOR_PORT = 5210
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
@@ -78,7 +78,7 @@ class Listener:
         link: RuntimeLink,
         on_start: Hook,
         on_end: Hook | None = None,
-        twin: "TwinService | None" = None,
+        twin: "TwinWatch | None" = None,
     ) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
         port, operator_port = (bound.getsockname()[1] for bound in self._sockets)

@@ -168,6 +168,12 @@ class Registry:
             choices.bindings = [*others, binding]
         return binding, model
 
+    def unbind(self, client_id: str, runtime_mode: str, agent_id: str) -> None:
+        """Remove the binding that `binding` gives for these."""
+        if bound := self.binding(client_id, runtime_mode, agent_id):
+            with self._changing() as choices:
+                choices.bindings = [one for one in choices.bindings if _key(one) != _key(bound[0])]
+
     def binding(
         self, client_id: str, runtime_mode: str, agent_id: str = ""
     ) -> tuple[Binding, Model] | None:

@@ -57,6 +57,7 @@ def serve(
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService
     from uavsim.twin_service.sockets import LinkOptions, Sockets
+    from uavsim.twin_service.watch import LocalWatch
 
     listener = Listener(host, port, operator_port)
     everywhere = "::" if any(":" in peer for peer in twin_allow or ()) else "0.0.0.0"
@@ -74,4 +75,4 @@ def serve(
             await twin.start()
             print(sockets.greeting)
 
-        listener.serve(link, start, twin.close, twin)
+        listener.serve(link, start, twin.close, LocalWatch(twin))

@@ -13,7 +13,7 @@ from uavsim.console.pages import PAGES
 from uavsim.operator import Operator
 
 if TYPE_CHECKING:
-    from uavsim.twin_service.service import TwinService
+    from uavsim.twin_service.watch import TwinWatch
 
 STATIC = Path(__file__).with_name("static")
 # Nothing loads from another host, and no other site may frame the controls. Vue needs eval.
@@ -29,7 +29,7 @@ _PREFIXES = ("/_nicegui", "/console/")
 class Console:
     """A process can have one, since NiceGUI has one app."""
 
-    def __init__(self, operator: Operator, twin: "TwinService | None") -> None:
+    def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
         self._operator, self._twin = operator, twin
         self._opening: asyncio.Task[ASGIApp] | None = None
         self._opened = contextlib.AsyncExitStack()

@@ -14,3 +14,4 @@ SERIES = ("#3b82f6", "#f59e0b", "#10b981", "#ec4899", "#8b5cf6", "#06b6d4", "#ef
 def apply() -> None:
     ui.colors(primary="#2563eb", negative="#d92d20", positive="#15803d", warning="#b45309")
     ui.add_head_html('<link rel="stylesheet" href="/console/static/console.css">')
+    ui.add_head_html('<link rel="stylesheet" href="/console/static/library.css">')

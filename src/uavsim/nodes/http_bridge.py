@@ -5,6 +5,7 @@ import os
 from uavsim.api.server import Listener
 from uavsim.nodes.graph_link import GraphLink
 from uavsim.nodes.shell import ignore_signals, parameter, running_node
+from uavsim.nodes.twin_watch import GraphWatch
 
 
 def _usual_operator_port() -> int:
@@ -25,5 +26,5 @@ def main() -> None:
             ),
         )
         link = GraphLink(node)
-        listener.serve(link, link.start)
+        listener.serve(link, link.start, twin=GraphWatch(node))
         ignore_signals()

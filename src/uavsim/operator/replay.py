@@ -205,10 +205,12 @@ class Replays:
         meant = [replay for replay in meant if replay.running] or meant
         return meant[0].status() if meant else dict(_IDLE)
 
-    def recordings(self) -> list[Json]:
+    def recordings(self, leaving_out: str | None = None) -> list[Json]:
         """It reads each new or changed log, so call it on a thread."""
         counts, listed = {}, []
         for path, facts in log_files.list_logs(self._folder):
+            if str(path) == leaving_out:
+                continue
             key = path, facts.st_size, facts.st_mtime_ns
             count, error = counts[key] = self._counts.get(key) or _count(path)
             listed.append(

@@ -39,6 +39,8 @@ def is_users(file: Path) -> bool:
 
 def _is_inside(path: Path) -> bool:
     """Where it leads, whatever links and `..` it takes."""
+    if "\0" in str(path):
+        return False
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(folder) for folder in _folders())
 

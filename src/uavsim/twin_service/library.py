@@ -16,6 +16,29 @@ def describe_all() -> list[dict[str, Any]]:
     return [_describe(record_id) for record_id in record_ids()]
 
 
+class Library:
+    """For a list that is asked for again and again: it opens only what has changed."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, int, int, bool], dict[str, Any]] = {}
+
+    def newest_first(self) -> list[dict[str, Any]]:
+        found = {}
+        for record_id in record_ids():
+            folder = recordings_dir() / record_id
+            with contextlib.suppress(OSError, UnicodeError):  # just deleted, or no text
+                record_id.encode()
+                changed_ns = (folder / DATA_FILE).stat().st_mtime_ns
+                is_open = is_being_written(folder / DATA_FILE)
+                key = record_id, changed_ns, folder.stat().st_mtime_ns, is_open
+                if is_open:
+                    found[key] = {"id": record_id, "recording": True}
+                else:
+                    found[key] = self._known.get(key) or _describe(record_id)
+        self._known = found
+        return [found[key] for key in sorted(found, key=lambda key: -key[1])]
+
+
 def _describe(record_id: str) -> dict[str, Any]:
 
     folder = recordings_dir() / record_id
@@ -38,6 +61,7 @@ def _describe(record_id: str) -> dict[str, Any]:
                 "task": recording.init.session.task_name,
                 "driver": recording.init.driver.name,
                 "plate": recording.init.vehicle.plate_no,
+                "gps": recording.frame(0).gps.valid,
             }
     except (InputError, OSError) as error:
         return facts | {"error": str(error)}

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from uavsim.twin.messages import FrameRecord, Status
-
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the graph's front end starts without them
+    from uavsim.twin.messages import FrameRecord, Status
     from uavsim.twin_service.service import TwinService
 
 
@@ -22,7 +21,7 @@ class Gauges(NamedTuple):
     gps_deg: tuple[float, float] | None  # latitude and longitude
 
     @classmethod
-    def of(cls, frame: FrameRecord) -> "Gauges":
+    def of(cls, frame: "FrameRecord") -> "Gauges":
         shown, gps = frame.visual, frame.gps
         return cls(
             frame.seq, frame.elapsed, frame.pos.x, frame.pos.z,
@@ -39,7 +38,7 @@ class TwinState(NamedTuple):
     error: str
 
     @classmethod
-    def of(cls, status: Status) -> "TwinState":
+    def of(cls, status: "Status") -> "TwinState":
         recording = status.recording
         return cls(
             status.state,

@@ -1,0 +1,105 @@
+"""Recording demos and logs, and replaying them on this tab's vehicle."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from nicegui import ui
+
+from uavsim.console.library_widgets import FIELD, Pages, Remark, api_url, box, download, entry, when
+from uavsim.console.tab import Tab
+from uavsim.console.widgets import Badge, Card, EmptyState, Tone, button, row
+from uavsim.errors import InputError
+from uavsim.operator.events import Json
+
+_STATUS_S, _LIST_S = 0.3, 2.0
+
+
+class DemoLogs:
+    def __init__(self, tab: Tab, show_video: Callable[[str, str], None]) -> None:
+        self._tab, self._show_video, self._logs = tab, show_video, tab.operator.logs
+        self._listing = asyncio.Lock()
+        with Card("Demos and logs", "receipt_long") as card:
+            with card.header:
+                self._state = Badge().props("role=status")
+            hint = "A log keeps all commands and readings. A demo keeps this tab's, with video."
+            ui.label(hint).classes("muted")
+            with row() as self._idle:
+                self._tag = ui.input("Tag").props(FIELD).classes("grow w-28")
+                button("Record a demo", tab.action(self._start, True), "videocam", main=True)
+                button("Start a log", tab.action(self._start, False), "notes")
+            with row() as self._busy:
+                button("Finish recording", tab.action(self._finish), "stop", main=True)
+                button("Go and drive", tab.action(tab.go, "/"), "sports_esports")
+            self._problem, self._replay = Remark(), Remark()
+            with row().classes("unbroken") as self._replaying:
+                self._progress = ui.linear_progress(show_value=False, size="8px")
+                self._progress.props("rounded aria-label=Replay")
+                button("End the replay", tab.action(self._end_replay), "stop").classes("flex-none")
+            hint = "Record a demo, drive on the Live page, and replay it from here."
+            self._list = Pages(self._entry, EmptyState("history", "No demo or log yet", hint))
+        self._refresh()
+        tab.every(_STATUS_S, self._refresh)
+        tab.every(_LIST_S, self._relist)
+
+    async def _start(self, is_demo: bool) -> None:
+        if self._logs.state()["isLogging"]:  # a start would end another operator's recording
+            raise InputError("A recording has just been started; finish it first.")
+        tag = self._tag.value or ""
+        await (self._logs.start_demo(tag, self._tab.session) if is_demo else self._logs.start(tag))
+        self._refresh()
+
+    async def _finish(self) -> None:
+        await self._logs.stop()
+        self._refresh()
+        await self._relist()
+
+    async def _start_replay(self, name: str) -> None:
+        await self._tab.operator.replays.start(self._tab.session, name)
+        self._refresh()
+
+    async def _end_replay(self) -> None:
+        await self._tab.operator.replays.stop(self._tab.client_id)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        log, demo = self._logs.state(), self._logs.demo_state()
+        self._busy.visible, self._idle.visible = log["isLogging"], not log["isLogging"]
+        kind = "Recording a demo" if demo["isRecording"] else "Logging"
+        self._state.set(kind if log["isLogging"] else "", "bad")
+        self._problem.say(demo["lastError"] or "")
+        replay = self._tab.operator.replays.status(self._tab.client_id)
+        self._replaying.visible = replay["state"] in ("Loading", "Playing")
+        self._progress.value = replay["currentIndex"] / max(replay["totalCommands"], 1)
+        name = Path(replay["sessionFile"] or "").name
+        texts: dict[str, tuple[str, Tone]] = {
+            "Playing": (f"Replaying {name}.", "info"),
+            "Done": (f"Replayed all {replay['totalCommands']} commands of {name}.", "good"),
+            "Stopped": (f"The replay ended early: {replay['stopReason']}.", "warn"),
+            "Error": (f"The replay failed: {replay['lastError']}", "bad"),
+        }
+        self._replay.say(*texts.get(replay["state"], ("", "info")))
+
+    def _finished(self, current: str | None) -> list[Json]:
+        return [
+            log | {"video": Path(log["filePath"]).with_suffix(".mp4").is_file()}
+            for log in self._tab.operator.replays.recordings(leaving_out=current)
+        ]
+
+    async def _relist(self) -> None:
+        async with self._listing:
+            current = self._logs.state()["currentFile"]
+            self._list.show(await asyncio.to_thread(self._finished, current))
+
+    def _entry(self, log: Json) -> None:
+        name, count, act = log["fileName"], log["commandCount"], self._tab.action
+        video = api_url("logs", "files", Path(name).with_suffix(".mp4").name)
+        commands = f"{count} drive command{'' if count == 1 else 's'}"
+        with entry(name, when(log["lastWriteUtc"]), log["error"] or commands), box("line w-full"):
+            if count:
+                replay = button("Replay", act(self._start_replay, name), "replay")
+                replay.props["title"] = "Drives this tab's vehicle, from where it stands"
+            if log["video"]:
+                button("Watch", act(self._show_video, name, video), "play_arrow")
+                download("Video", video)
+            download("Log", api_url("logs", "files", name))

@@ -1,0 +1,65 @@
+// The clock of a playback. The video, if there is one, follows it, and so does the server.
+const TICK_MS = 100;
+const MOST_DRIFT_S = 0.3;
+
+export default {
+  template: `
+    <div class="stack" style="gap: 8px">
+      <video v-if="src" ref="video" class="film" :src="src" muted playsinline preload="auto"
+        aria-label="The drive's video" @durationchange="filmed = $event.target.duration"
+        @loadedmetadata="follow(0)" @seeked="follow(0.05)" />
+      <div class="line unbroken">
+        <q-btn round unelevated dense color="primary" :icon="playing ? 'pause' : 'play_arrow'"
+          :aria-label="playing ? 'Pause' : 'Play'" @click="toggle" />
+        <input class="scrubber" type="range" aria-label="Time" min="0" :max="duration" step="0.02"
+          :value="time" :aria-valuetext="clock(time)" @input="seek(+$event.target.value)" />
+        <span class="mono" style="white-space: nowrap">{{ clock(time) }} / {{ clock(duration) }}</span>
+        <q-select v-model="speed" :options="[0.25, 0.5, 1, 2, 4]" :option-label="(n) => n + '×'"
+          class="q-ml-sm" dense borderless options-dense aria-label="Playback speed" />
+      </div>
+      <div v-if="filmed < time + lead - 1" class="muted">
+        The video is unfinished, and ends at {{ clock(Math.max(filmed - lead, 0)) }}.
+      </div>
+    </div>`,
+  props: { src: String, duration: Number, lead: Number }, // lead: the video's time at the first frame
+  emits: ["moved"],
+  data: () => ({ time: 0, playing: false, speed: 1, filmed: Infinity }),
+  mounted() {
+    this.timer = setInterval(this.tick, TICK_MS);
+  },
+  unmounted() {
+    clearInterval(this.timer);
+  },
+  methods: {
+    clock: (s) => `${Math.floor(s / 60)}:${(Math.floor((s % 60) * 10 + 1e-6) / 10).toFixed(1).padStart(4, "0")}`,
+    toggle() {
+      this.playing = !this.playing;
+      this.seek(this.playing && this.time >= this.duration ? 0 : this.time);
+    },
+    seek(time) {
+      this.time = time;
+      this.tickedMs = performance.now();
+      this.follow(0);
+      this.$emit("moved", time);
+    },
+    tick() {
+      if (!this.playing) return;
+      const nowMs = performance.now();
+      this.time = Math.min(this.time + ((nowMs - this.tickedMs) / 1000) * this.speed, this.duration);
+      this.tickedMs = nowMs;
+      this.playing = this.time < this.duration;
+      this.follow(0);
+      this.$emit("moved", this.time);
+    },
+    follow(slack) {
+      const video = this.$refs.video;
+      if (!video?.readyState || video.seeking) return;
+      const wanted = Math.min(Math.max(this.time + this.lead, 0), video.duration);
+      const allowed = this.playing ? MOST_DRIFT_S * Math.max(this.speed, 1) : slack;
+      if (Math.abs(video.currentTime - wanted) > allowed) video.currentTime = wanted;
+      video.playbackRate = this.speed;
+      if (!this.playing || wanted >= video.duration) video.pause();
+      else if (video.paused) video.play().catch(() => {}); // a pause may overtake it
+    },
+  },
+};

@@ -1,0 +1,146 @@
+"""The Recordings page, and the routes that it downloads from."""
+
+import csv
+import os
+import re
+
+import pytest
+
+from support.processes import launch, wait_for
+from support.twin_samples import INIT, UNRECORDED, Controller, command, drive
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
+
+
+def press(place, name):
+    place.get_by_role("button", name=name, exact=True).press("Enter")
+
+
+def controller(server):
+    return Controller(int(server.expect(r"twin.*?127\.0\.0\.1:(\d+)")[1]))
+
+
+def test_a_drive_shows_live_and_is_played_back_and_downloaded(page, server, api, home):
+    page.goto("/recordings")
+    expect(page.get_by_text("No drive is recorded")).to_be_visible()
+    live = page.get_by_role("region", name="Live twin")
+    recording = {"enabled": True, "recordId": "lap (1)", "videoResolution": "160x90"}
+    with controller(server) as car:
+        init = INIT | {"driver": {"name": MARKUP}, "recording": recording | {"videoFrameRate": 10}}
+        car.send(init, command("start"), *(drive(n, speed=n / 2) for n in range(101)))
+        expect(live.get_by_role("img", name="50 km/h")).to_be_visible()
+        expect(live).to_contain_text(MARKUP)
+        expect(live).to_contain_text("Recording lap (1)")
+        car.send(command("stop"))
+        car.state("stopped")
+    entry = page.get_by_role("group", name="lap (1)")
+    expect(entry).to_contain_text(MARKUP)
+    expect(entry.get_by_role("link", name="Download Video")).to_be_visible()
+    expect(entry).not_to_contain_text("unfinished")
+    assert page.locator("img[src=x]").count() == 0
+
+    press(entry, "Play")
+    playback = page.get_by_role("region", name="Playback")
+    playback.get_by_role("slider").fill("1.2")
+    expect(playback.get_by_role("img", name="30 km/h")).to_be_visible()
+    page.wait_for_function(
+        "() => { const v = document.querySelector('video');"
+        "return v.videoWidth == 160 && !v.seeking && Math.abs(v.currentTime - 1.2) < 0.1; }"
+    )
+    press(playback, "Play")
+    expect(playback.get_by_role("group", name="Frame")).to_contain_text("100")
+
+    with page.expect_download() as download:
+        entry.get_by_role("link", name="Download CSV").press("Enter")
+    assert download.value.suggested_filename == "lap (1).csv"
+    with download.value.path().open(encoding="utf-8-sig") as file:
+        assert [float(row["speed"]) for row in csv.DictReader(file)] == [n / 2 for n in range(101)]
+    part = api.get("/recordings/lap (1)/video.mp4", headers={"Range": "bytes=4-99"})
+    whole = (home / "recordings" / "lap (1)" / "video.mp4").read_bytes()
+    assert (part.status_code, part.content) == (206, whole[4:100])
+    assert "<trkpt" in api.get("/recordings/lap (1)/drive.gpx").text
+
+
+def test_a_demo_is_recorded_watched_and_replayed(page, api, runtime):
+    def speed():
+        return runtime.get("/state").json()["state"]["speed"]
+
+    def reset():
+        api.post("/scenarios/load", json={"filePath": "corridor", "clientId": "x"})
+
+    reset()
+    page.goto("/recordings")
+    card = page.get_by_role("region", name="Demos and logs")
+    press(card, "Start a log")
+    expect(card).to_contain_text("Logging")
+    who = {"clientId": "logged", "runtimeMode": "unity-sim"}
+    api.post("/connection/connect", json=who)
+    wait_for(
+        lambda: api.post("/command", json=who | {"command": "DirForward"}) and speed() > 0.3,
+        "the vehicle to move",
+    )
+    api.post("/connection/disconnect", json=who)
+    press(card, "Finish recording")
+    reset()
+    start = runtime.get("/state").json()["state"]["pose"]["position"]
+    press(card, "Replay")
+    expect(card).to_contain_text("Replayed all")
+    assert runtime.get("/state").json()["state"]["pose"]["position"]["z"] > start["z"] + 0.002
+
+    card.get_by_label("Tag").fill("my lap")
+    press(card, "Record a demo")
+    expect(card).to_contain_text("Recording a demo")
+    page.wait_for_timeout(600)
+    press(card, "Finish recording")
+    press(card.get_by_role("group", name=re.compile("my-lap")), "Watch")
+    expect(page.locator("video")).to_have_js_property("videoWidth", 480)
+
+
+def test_no_download_leaves_its_folder(api, home):
+    (home / "private.jsonl").write_text("private")
+    for link in ("logs/link.jsonl", "recordings/linked/data.mcap"):
+        (home / link).parent.mkdir(parents=True, exist_ok=True)
+        (home / link).symlink_to(home / "private.jsonl")
+    for path in (
+        "/logs/files/link.jsonl",
+        "/logs/files/..%2Fprivate.jsonl",
+        "/logs/files/%00.jsonl",
+        f"/logs/files/{'x' * 300}.jsonl",
+        "/recordings/linked/data.mcap",
+        "/recordings/linked/drive.csv",
+        "/recordings/%2E%2E/private.jsonl",
+        "/recordings/%2E%2E/data.mcap",
+        "/scenarios/thumbnail?file=../private.jsonl",
+        "/scenarios/thumbnail?file=%00",
+    ):
+        reply = api.get(path)
+        assert (reply.status_code in (400, 404), list(reply.json())) == (True, ["error"]), path
+    (home / "recordings/linked/data.mcap").unlink()
+
+
+def test_the_graph_shows_its_twin_and_runs_a_model(open_page, tmp_path):
+    domain = str(150 + (int(os.environ.get("ROS_DOMAIN_ID", 0)) + 7) % 60)
+    arguments = "scenario:=none", "twin_port:=0"
+    with launch(*arguments, RUSIM_HOME=str(tmp_path), ROS_DOMAIN_ID=domain) as graph:
+        page = open_page(graph.operator_url())
+        page.goto("/models")
+        expect(page.get_by_text("No vehicle to drive")).to_be_visible()
+        press(page, "Try it in a maze")
+        expect(page.get_by_role("group", name="Last action")).to_contain_text("Forward")
+        page.get_by_role("link", name="Recordings").press("Enter")
+        live = page.get_by_role("region", name="Live twin")
+        expect(live).to_contain_text("rusim twin send")
+        with controller(graph) as car:
+            car.send(UNRECORDED, command("start"))
+            numbers = iter(range(10**6))
+
+            def is_shown():
+                car.send(drive(next(numbers)))
+                return live.get_by_role("img", name="36 km/h").is_visible()
+
+            wait_for(is_shown, "the dashboard")
+            expect(live).to_contain_text("155° right")
+        page.close()
+        assert "Traceback" not in graph.output
