@@ -5,12 +5,13 @@ import logging
 from typing import Any
 
 from rclpy.node import Node
-from uavsim_msgs import msg
+from uavsim_msgs import msg, srv
 
 from uavsim.behavior.exchange import BehaviorInput, BehaviorSetup
 from uavsim.behavior.network import Network
 from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError
+from uavsim.nodes.answering import answer
 from uavsim.nodes.behavior_views import BehaviorViews
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.names import (
@@ -21,6 +22,7 @@ from uavsim.nodes.names import (
 )
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
 from uavsim.plugins.loading import installed_catalog
+from uavsim.scenario.local_v2x_link import V2xDesk
 
 
 class _EachToRosout(logging.Handler):
@@ -50,6 +52,20 @@ class BehaviorServicesNode:
         node.create_subscription(msg.BehaviorSetup, BEHAVIOR_SETUP_TOPIC, self._on_setup, LATCHED)
         # With a queue of one, a slow node skips to the newest question.
         node.create_subscription(msg.BehaviorInput, BEHAVIOR_INPUTS_TOPIC, self._on_question, 1)
+        desk = V2xDesk()
+        answer(node, srv.GetV2x, "behavior/look", lambda to: desk.look(self._network, to.node_id))
+        answer(
+            node,
+            srv.SwitchAttack,
+            "behavior/start_attack",
+            lambda request: desk.start_attack(self._network, request.name),
+        )
+        answer(
+            node,
+            srv.SwitchAttack,
+            "behavior/stop_attack",
+            lambda request: desk.stop_attack(self._network, request.name),
+        )
 
     def _on_setup(self, message: Any) -> None:
         if message.episode == self._episode:

@@ -5,14 +5,16 @@ from typing import Any
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
-from uavsim_msgs import msg
+from uavsim_msgs import msg, srv
 
 from uavsim.control.coordinator import FAILED, Coordinator
 from uavsim.control.fleet_params import FleetParams
+from uavsim.control.fleet_picture import FleetPicture, fleet_picture
 from uavsim.control.messages import CONTROL_PERIOD_S, MemberState
 from uavsim.control.mission import FleetConfig
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
+from uavsim.nodes.answering import answer
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.fleet_scene import FleetScene
 from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
@@ -30,6 +32,7 @@ class FleetControllerNode:
     def __init__(self, node: Node) -> None:
         self._log = node.get_logger()
         self._coordinator: Coordinator | None = None
+        self._has_own_mission = False
         self._tick = -1
         self._heard: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
@@ -39,12 +42,14 @@ class FleetControllerNode:
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
         self._scene = FleetScene(node, [FleetParams, ControlParams], self._topics, self._on_episode)
         node.create_service(Trigger, "fleet/cancel", self._cancel)
+        answer(node, srv.GetFleet, "fleet/look", self._look)
         self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         self._timer.cancel()
         self._scene.start()
 
     def _on_episode(self, fleet: FleetConfig | None) -> None:
         self._tick, self._heard, self._answers, self._told = -1, {}, {}, None
+        self._has_own_mission = bool(fleet and fleet.mission)
         try:
             self._coordinator = Coordinator(fleet) if fleet else None
         except InputError as error:
@@ -107,6 +112,14 @@ class FleetControllerNode:
                 self._log.error(f"mission failed: {status.reason}")
             else:
                 self._log.info(f"mission {status.phase}")
+
+    def _look(self, _request: Any) -> FleetPicture:
+        if not self._coordinator:
+            return FleetPicture()
+        scene = self._scene
+        return fleet_picture(
+            self._coordinator, scene.episode, self._has_own_mission, scene.free_running
+        )
 
     def _cancel(self, _request: Any, response: Any) -> Any:
         """Also for the scenario's own mission, which has no goal to cancel."""

@@ -16,6 +16,7 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.geometry.pose import Twist
+from uavsim.nodes.answering import answer
 from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import error_to_message, from_message, settings_of, to_message
 from uavsim.nodes.names import MIRROR_TOPIC
@@ -28,7 +29,10 @@ from uavsim.nodes.shell import (
 )
 from uavsim.nodes.views import Views
 from uavsim.plugins.loading import installed_catalog
+from uavsim.scenario.faults import inject
 from uavsim.scenario.files import load_scenario
+from uavsim.scenario.fleet_link import Fault
+from uavsim.scenario.local_v2x_link import traffic_figures
 from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
 from uavsim.scenario.warm_up import warm_up
@@ -69,6 +73,8 @@ class SimRuntime:
         self._serve(srv.Autopilot, "autopilot/start", self._start_autopilot)
         self._serve(srv.Autopilot, "autopilot/stop", self._stop_autopilot)
         self._serve(srv.Autopilot, "autopilot/get_status", self._autopilot_status)
+        self._serve(srv.InjectFault, "inject_fault", self._inject_fault)
+        answer(node, srv.GetTraffic, "get_traffic", lambda _: traffic_figures(runtime.scene))
         self._trigger("play", lambda: runtime.play(time.monotonic()), in_turn)
         self._trigger("pause", self._pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
@@ -185,6 +191,10 @@ class SimRuntime:
 
     async def _autopilot_status(self, request: Any) -> PilotStatus:
         return self._runtime.autopilot_status(request.agent_id)
+
+    async def _inject_fault(self, request: Any) -> Status:
+        inject(self._runtime.require_scene(), from_message(request.fault, Fault))
+        return self._runtime.status()
 
     def _pause(self) -> None:
         self._runtime.pause()

@@ -50,9 +50,13 @@ class _Caller:
         await self.until(client.service_is_ready, owner, _DISCOVERY_S)
         call = client.call_async(kind.Request(**fields))
         try:
-            await self.until(call.done, owner, _PATIENCE_S)
+            await self.until(
+                lambda: call.done() or not client.service_is_ready(), owner, _PATIENCE_S
+            )
         finally:
             client.remove_pending_request(call)
+        if not call.done():
+            raise UnavailableError(f"The node {owner} has ended.")
         return call.result()
 
     async def ask(
