@@ -1,0 +1,193 @@
+"""One contract for the fleet's and the V2X links, in one process and over the graph."""
+
+import asyncio
+import contextlib
+import math
+import time
+
+import pytest
+
+from support.processes import launch
+from uavsim.api.local import LocalLink
+from uavsim.control.mission import MissionStep
+from uavsim.errors import InputError, UnavailableError
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.fleet_link import Fault
+from uavsim.scenario.runtime import Runtime
+
+JAMMING = "aim_server_response_jamming"
+
+
+@contextlib.contextmanager
+def graph_link():
+    with launch("scenario:=none", "autopilot:=false", "twin:=false") as process:
+        import rclpy
+
+        from uavsim.nodes.graph_link import GraphLink
+
+        process.url()
+        rclpy.init()
+        node = rclpy.create_node("onlooker", namespace="uavsim")
+        try:
+            yield GraphLink(node)
+        finally:
+            node.destroy_node()
+            rclpy.shutdown()
+        assert "Traceback" not in process.output
+
+
+@pytest.fixture(scope="module", params=["local", "graph"])
+def run(request):
+    """Runs `work(link)` on the one loop that the link lives on."""
+    is_local = request.param == "local"
+    opened = contextlib.nullcontext(LocalLink(Runtime())) if is_local else graph_link()
+    with opened as link, asyncio.Runner() as runner:
+        if not is_local:
+            runner.run(link.start())
+        yield lambda work: runner.run(work(link))
+
+
+async def load(link, name, step_s):
+    """Stepped, the graph waits for every node, so a busy machine changes nothing."""
+    config = load_scenario(name).config
+    await link.reset(config._replace(flags={**config.flags, "sim.step_s": str(step_s)}))
+    await link.step([])
+
+
+async def until(link, look, holds):
+    deadline_s = time.monotonic() + 60
+    while not holds(seen := await look()):
+        assert time.monotonic() < deadline_s, seen
+        await link.step([])
+    return seen
+
+
+def test_a_scene_without_either_is_empty_and_refuses_orders(run):
+    async def work(link):
+        await load(link, "corridor", 0.1)
+        assert not (await link.fleet.look()).members
+        assert not (await link.v2x.look()).episode
+        assert not (await link.v2x.traffic()).episode
+        await link.fleet.cancel()
+        with pytest.raises(InputError, match="no fleet"):
+            await link.fleet.run([MissionStep("clamp")])
+        with pytest.raises(InputError, match="not a parking robot"):
+            await link.fleet.inject(Fault("", "localisation_jump"))
+        with pytest.raises(InputError, match="no behavior services"):
+            await link.v2x.start_attack(JAMMING)
+
+    run(work)
+
+
+def test_a_mission_is_cancelled_replaced_and_held_by_a_jump(run):
+    async def work(link):
+        fleet = link.fleet
+        await load(link, "parking-fleet", 0.2)
+        seen = await until(link, fleet.look, lambda seen: seen.status.state_valid)
+        assert [member.agent_id for member in seen.members] == ["front", "rear"]
+        assert (len(seen.steps), seen.has_own_mission, seen.has_drives) == (8, True, False)
+        assert (seen.east_m[0], seen.north_m[0]) == pytest.approx((-8, 0))
+        with pytest.raises(InputError, match="cancel it first"):
+            await fleet.run([MissionStep("clamp")])
+        await fleet.cancel()
+        assert (await fleet.look()).status.phase == "cancelled"
+        with pytest.raises(InputError, match=r"mission\[0\]"):
+            await fleet.run([MissionStep("drive", length_m=math.nan)])
+        for wrong in (
+            Fault("front", "drive_fault"),
+            Fault("front", "gremlin"),
+            Fault("nobody", "localisation_jump"),
+            Fault("front", "localisation_jump", math.nan),
+        ):
+            with pytest.raises(InputError):
+                await fleet.inject(wrong)
+        with pytest.raises(InputError, match="with drives"):
+            await fleet.enable("front")
+
+        await fleet.run([MissionStep("drive", length_m=0.3)])
+        for agent_id in ("front", "rear"):
+            await fleet.inject(Fault(agent_id, "localisation_jump", north_m=0.02))
+        await until(link, fleet.look, lambda seen: seen.status.phase == "completed")
+        report = await link.observe("front")
+        assert report.info["control.source"] == "fleet-controller"
+        assert report.agents[0].state.pose.x_m == pytest.approx(-8 + 1.375 + 0.3, abs=0.03)
+
+        for agent_id in ("front", "rear"):
+            await fleet.inject(Fault(agent_id, "localisation_jump", north_m=0.5))
+        seen = await until(link, fleet.look, lambda seen: not seen.status.state_valid)
+        with pytest.raises(InputError, match="where it is"):
+            await fleet.run([MissionStep("clamp")])
+        await fleet.reinitialise()
+        seen = await until(link, fleet.look, lambda seen: seen.status.state_valid)
+        true_north_m = (await link.observe("front")).agents[0].state.pose.y_m
+        assert seen.status.fleet_in_world.y_m - true_north_m == pytest.approx(0.52, abs=0.01)
+
+    run(work)
+
+
+def test_a_failed_drive_stays_off_until_it_is_cleared_and_enabled(run):
+    """In real time, since the graph's drivers are. A stall may trip them too, hence the retries."""
+
+    async def work(link):
+        fleet, config = link.fleet, load_scenario("parking-fleet-mcu").config
+        await link.reset(config._replace(fleet=config.fleet._replace(mission=())))
+        await link.set_playing(True)
+
+        async def front(holds, *orders):
+            async with asyncio.timeout(60):
+                while True:
+                    seen = await fleet.look()  # at first, perhaps still the last scene's
+                    state = seen.has_drives and seen.members[0].state
+                    if state and holds(state.chassis):
+                        return state.chassis
+                    for order in orders:
+                        with contextlib.suppress(InputError, UnavailableError):
+                            await order("front")
+                    await asyncio.sleep(0.1)
+
+        def enabled():
+            return front(lambda chassis: not chassis.disabled, fleet.clear_fault, fleet.enable)
+
+        for _ in range(5):
+            await enabled()
+            await fleet.inject(Fault("front", "drive_fault", drive_node=3))
+            if "has a fault" in (cause := (await front(lambda chassis: chassis.disabled)).refusal):
+                break
+        assert "3" in cause
+        assert "has a fault" in cause
+        with pytest.raises(InputError):
+            await fleet.enable("front")
+        await enabled()
+        with pytest.raises(InputError, match="from 1 to 10"):
+            await fleet.inject(Fault("front", "drive_fault", drive_node=11))
+        await link.set_playing(False)
+
+    run(work)
+
+
+def test_a_shipped_attack_runs_from_its_start_to_its_stop(run):
+    async def work(link):
+        v2x = link.v2x
+        await load(link, "intersection-aim", 1)
+        seen = await until(link, v2x.look, lambda seen: seen.reservations and seen.links)
+        (rsu,) = [node.node_id for node in seen.nodes if node.is_rsu]
+        assert {state.owner_id for state in seen.states} == {rsu}
+        assert all(rsu in link_[:2] for link_ in seen.links)
+        car = seen.reservations[0].node_id
+        assert "aim_client" in [state.service_type for state in (await v2x.look(car)).states]
+        figures = await v2x.traffic()
+        assert figures.driving + figures.standing == len(seen.sightings)
+
+        for wrong in ("nothing", "config/attacks/aim_server_response_jamming/config.yaml"):
+            with pytest.raises(InputError, match="No attack is called"):
+                await v2x.start_attack(wrong)
+        started = await v2x.start_attack(JAMMING)
+        assert (started.status, started.targets) == ("active", (rsu,))
+        assert started.history[0].time_s == seen.tick / 100 < 30  # before its own trigger
+        await until(link, v2x.look, lambda seen: seen.attacks[0].effect.get("dropped"))
+        stopped = await v2x.stop_attack(JAMMING)
+        await link.step([])
+        assert stopped.status == "stopped"
+        assert (await v2x.look()).attacks == (stopped,)
+
+    run(work)
