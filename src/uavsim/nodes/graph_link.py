@@ -20,6 +20,7 @@ from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror, MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
+from uavsim.sim.scenery import Glance, Scenery
 
 Result = TypeVar("Result")
 
@@ -32,6 +33,10 @@ _SERVICES = {
     "get_status": srv.GetStatus,
     "get_listing": srv.GetListing,
     "look": srv.Look,
+    "get_scenery": srv.GetScenery,
+    "get_glance": srv.GetGlance,
+    "restart": srv.Restart,
+    "set_time_scale": srv.SetTimeScale,
     **dict.fromkeys(("drive", "set_accessories"), srv.Drive),
     **dict.fromkeys(("autopilot/start", "autopilot/stop", "autopilot/get_status"), srv.Autopilot),
     **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
@@ -80,6 +85,18 @@ class GraphLink:
 
     async def observe(self, agent_id: str) -> StepReport:
         return await self._ask("observe", StepReport, agent_id=agent_id)
+
+    async def scenery(self) -> Scenery:
+        return await self._ask("get_scenery", Scenery)
+
+    async def glance(self, agent_id: str) -> Glance:
+        return await self._ask("get_glance", Glance, agent_id=agent_id)
+
+    async def restart(self) -> StepReport:
+        return await self._ask("restart", StepReport)
+
+    async def set_time_scale(self, time_scale: float) -> None:
+        await self._ask("set_time_scale", Status, time_scale=float(time_scale))
 
     async def snapshot(self) -> bytes:
         return (await self._ask("snapshot", Snapshot)).data

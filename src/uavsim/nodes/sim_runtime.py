@@ -41,6 +41,7 @@ from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
+from uavsim.sim.scenery import Glance, Scenery
 
 STEP_PATIENCE_S = 5.0
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
@@ -64,6 +65,10 @@ class SimRuntime:
         self._serve(srv.Step, "step", self._step, in_turn)
         self._serve(srv.TakeSnapshot, "snapshot", self._snapshot, in_turn)
         self._serve(srv.Restore, "restore", self._restore, in_turn)
+        self._serve(srv.Restart, "restart", self._restart, in_turn)
+        self._serve(srv.SetTimeScale, "set_time_scale", self._set_time_scale)
+        self._serve(srv.GetScenery, "get_scenery", self._scenery)
+        self._serve(srv.GetGlance, "get_glance", self._glance)
         self._serve(srv.Observe, "observe", self._observe)
         self._serve(srv.GetListing, "get_listing", self._listing)
         self._serve(srv.GetStatus, "get_status", self._status)
@@ -133,6 +138,21 @@ class SimRuntime:
         report = self._runtime.reset(from_message(request.config, SceneConfig))
         self._follow_scene()
         return report
+
+    async def _restart(self, _request: Any) -> StepReport:
+        report = self._runtime.restart()
+        self._follow_scene()
+        return report
+
+    async def _set_time_scale(self, request: Any) -> Status:
+        self._runtime.set_time_scale(request.time_scale)
+        return self._runtime.status()
+
+    async def _scenery(self, _request: Any) -> Scenery:
+        return self._runtime.scenery()
+
+    async def _glance(self, request: Any) -> Glance:
+        return self._runtime.glance(request.agent_id)
 
     async def _snapshot(self, _request: Any) -> Snapshot:
         return Snapshot(self._runtime.snapshot())
