@@ -35,6 +35,14 @@ MINIWORLD = (
     _library("GLU", "libglu1-mesa"),
 )
 IRSIM = (_package("irsim", "IR-SIM"),)
+BROWSER = (
+    Need(
+        "Playwright",
+        "Run: pip install -e '.[test]'",
+        lambda: importlib.util.find_spec("playwright"),
+    ),
+    Need("Chromium", "Run: sudo apt install chromium", lambda: shutil.which("chromium")),
+)
 TWO_CORES = Need(
     "A second core", "Use a machine with two.", lambda: len(os.sched_getaffinity(0)) >= 2
 )

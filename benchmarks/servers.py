@@ -15,7 +15,7 @@ from benchmarks.errors import BenchmarkError
 
 _START_S = 300  # a cold compile on a slow machine
 _STOP_S = 10
-_HTTP_ADDRESS = r"at (http://127\.0\.0\.1:\d+)/"
+_HTTP_ADDRESS = r"at (http://127\.0\.0\.1:\d+)/"  # the first, which is the runtime API
 
 # DDS stays on loopback, without multicast, and away from any robot on domain 0.
 _DDS = {
@@ -53,7 +53,7 @@ class Server:
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         try:
-            self.url = self._await_url()
+            self.url = self.await_address(self._address)
         except BaseException:
             self.__exit__()
             raise
@@ -84,9 +84,9 @@ class Server:
                     members.append(int(entry.name))
         return members
 
-    def _await_url(self) -> str:
+    def await_address(self, pattern: str) -> str:
         deadline_s = time.monotonic() + _START_S
-        while not (found := re.search(self._address, self.output)):
+        while not (found := re.search(pattern, self.output)):
             if self._process.poll() is not None or time.monotonic() > deadline_s:
                 raise BenchmarkError(f"`{' '.join(self._command)}` did not start:\n{self.output}")
             time.sleep(0.01)

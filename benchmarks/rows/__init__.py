@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchmarks.needs import IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
+from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import fleet, http, junction, memory, start, stepping, twin
+from benchmarks.rows import console, fleet, http, junction, memory, start, stepping, twin
 
 
 class Row(NamedTuple):
@@ -23,6 +23,7 @@ ROWS = {
     "crowd": Row(stepping.crowd),
     "fleet": Row(fleet.control_cycle),
     "junction": Row(junction.managed),
+    "console": Row(console.open_page, (*BROWSER, TWO_CORES)),
     "memory": Row(memory.peaks),
     "resets": Row(memory.growth),
     "start": Row(start.warm),

@@ -16,6 +16,7 @@ from uavsim.operator.sessions import Target
 
 _SERVER_RUN = secrets.token_hex(8)  # by which a browser tells a restart from a lost connection
 _STATUS_S, _PATIENCE_S = 0.3, 2.0
+_LET_GO_S = 3.0  # after its socket is lost, a tab leaves its robot to others
 # With a modifier, a link opens another tab as usual.
 _PLAIN_CLICK = (
     "e => { if (!(e.ctrlKey || e.metaKey || e.shiftKey)) { e.preventDefault(); emit(); } }"
@@ -33,7 +34,7 @@ class Frame:
         self._tab, self._builders, self._path = tab, builders, path
         self._links: dict[str, ui.element] = {}
         self._turning = asyncio.Lock()
-        self._has_joined = False
+        self._has_joined = self._was_on_own_runtime = False
         tab.go = self._go
         theme.apply()
         with ui.element("div").classes("top"):
@@ -47,7 +48,7 @@ class Frame:
         self._watch.on("moved", lambda event: self._show(event.args))
         self._content = ui.element("div").classes("page")
         tab.client.on_connect(self._join)
-        tab.client.on_disconnect(lambda: tab.operator.sessions.ui_detached(tab.client_id))
+        tab.client.on_disconnect(self._leave)
         tab.client.on_delete(tab.close)
         tab.every(_STATUS_S, self._refresh)
 
@@ -87,6 +88,19 @@ class Frame:
                 await tab.connect(SIMULATION, Target())
             await self._refresh()
             await self._show(self._path)
+            return
+        tab.tell("The connection was lost for a moment. What this tab was driving has stopped.")
+        if tab.session.backend is None and self._was_on_own_runtime:
+            with tab.showing_errors():
+                await tab.connect(SIMULATION, Target())
+
+    async def _leave(self) -> None:
+        tab = self._tab
+        self._was_on_own_runtime = tab.on_own_runtime
+        tab.operator.sessions.ui_detached(tab.client_id)
+        await asyncio.sleep(_LET_GO_S)
+        if not tab.client.has_socket_connection:
+            await tab.disconnect()
 
     async def _go(self, path: str) -> None:
         if path != self._path:

@@ -1,6 +1,7 @@
 """A KS0223's servos and LED matrix."""
 
 import asyncio
+import time
 
 from nicegui import ui
 
@@ -8,12 +9,13 @@ from uavsim.console.live_vehicle import number_in
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, button, columns, icon_button, row
 from uavsim.robot.protocol import AHEAD_DEG, CAMERA_STOP
-from uavsim.sim.vehicles.led_matrix import FRAME_KEY, PATTERNS
+from uavsim.sim.vehicles.led_matrix import COLUMNS, FRAME_KEY, PATTERNS
 
 _ANGLE_KEY = "ultrasonic.scan_servo_angle_deg"
 _TURNS = {"left": "CamLeft", "up": "CamUp", "down": "CamDown", "right": "CamRight"}
 _NUDGE_S = 0.15  # a real camera turns until it is told to stop
 _REFRESH_S = 0.5
+_ECHO_S = 1.5  # so long after a drawing, telemetry may still tell of the one before
 
 
 class _Leds(ui.element, component="static/leds.js"):
@@ -27,6 +29,7 @@ class Accessories(Card):
         super().__init__("Servos and LEDs", "tune")
         self._tab = tab
         self._heard: dict[str, object] = {}
+        self._drawn_s = 0.0
         with self, columns(280).classes("gap-3"):
             with ui.element("div").classes("stack gap-2"):
                 with row():
@@ -86,11 +89,14 @@ class Accessories(Card):
             if name == "clear"
             else self._tab.addon("/api/led/pattern", pattern=name)
         )
-        self._leds.props["frame"] = PATTERNS[name].hex()
+        self._keep(PATTERNS[name].hex())
 
     async def _draw(self, frame_hex: str) -> None:
         await self._tab.addon("/api/led/custom", frame_hex=frame_hex)
-        self._leds.props["frame"] = frame_hex
+        self._keep(frame_hex)
+
+    def _keep(self, frame_hex: str) -> None:
+        self._leds.props["frame"], self._drawn_s = frame_hex, time.monotonic()
 
     def _is_news(self, name: str, value: object) -> bool:
         """Only a change moves a control, so that one being dragged stays in the hand."""
@@ -104,5 +110,7 @@ class Accessories(Card):
             self._angle.value = round(angle_deg or 0)
         if self._is_news("sweep", sweep := flat.get("config.auto_scan_enabled")):
             self._sweep.value = sweep == "true"
-        if self._is_news("frame", frame := flat.get(FRAME_KEY)) and len(frame or "") == 32:
+        frame = flat.get(FRAME_KEY, "")
+        is_settled = time.monotonic() > self._drawn_s + _ECHO_S
+        if is_settled and self._is_news("frame", frame) and len(frame) == 2 * COLUMNS:
             self._leds.props["frame"] = frame

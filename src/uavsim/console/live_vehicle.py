@@ -84,10 +84,10 @@ class VehicleCard(Card):
         chosen = tab.session.control_agent_id
         if chosen not in agent_ids:
             tab.session.control_agent_id = tab.session.camera_agent_id = ""
-            chosen = primary if agent_ids else None
-        if (agent_ids, chosen) != (self._agent_ids, self._agents.value):
+            chosen = primary
+        if (agent_ids, chosen or None) != (self._agent_ids, self._agents.value):
             self._agent_ids = []  # showing the primary agent is not picking it
-            self._agents.set_options(agent_ids, value=chosen)
+            self._agents.set_options(agent_ids, value=chosen or None)
             self._agent_ids = agent_ids
 
 

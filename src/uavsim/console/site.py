@@ -25,7 +25,7 @@ _BUILDERS = {
     path: importlib.import_module(f"uavsim.console.{page.module}").build
     for path, page in PAGES.items()
 }
-_RECONNECT_S = 5.0  # so long a tab keeps its robot after its socket is lost
+_RECONNECT_S = 30.0  # so long a tab keeps its page, and what was typed there, without a socket
 
 
 class _Files(StaticFiles):

@@ -92,6 +92,9 @@ class Tab:
 
     async def close(self) -> None:
         self._unsubscribe()
+        await self.disconnect()
+
+    async def disconnect(self) -> None:
         for session in self.operator.sessions.matching(self.client_id):
             await self.operator.sessions.disconnect(session)
 

@@ -98,6 +98,10 @@ export class Stage {
     const { scenery, glance } = world;
     if (!scenery) return;
     const isNew = scenery !== this.scenery;
+    const lit = isNew ? "" : this.lamps.map(([, face]) => isLit(face, glance.tick));
+    const sight = String([glance.poses, glance.scan?.ranges_m, glance.watched, lit, hidden, follow]);
+    if (!isNew && sight === this.sight) return; // a still world needs no new frame
+    this.sight = sight;
     if (isNew) this.build(scenery);
     const { figures } = scenery, { watched } = glance;
     const band = (points, index, lift) => {

@@ -1,0 +1,145 @@
+"""The Live page, checked by what the simulator and an emulated robot then do."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from support.console import LiveChecks, Truth, button, open_live, pick
+from support.processes import wait_for
+from support.robot import emulated_robot
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def truth(runtime):
+    truth = Truth(runtime)
+    truth.reset("ego", "second")
+    yield truth
+    runtime.post("/emergency-stop/clear")
+
+
+@pytest.fixture
+def live(page, truth):
+    return open_live(page)
+
+
+class TestInOneProcess(LiveChecks):
+    pass
+
+
+def test_every_way_of_letting_go_stops_it_within_half_a_second(live, truth):
+    stick = live.get_by_label("Joystick").bounding_box()
+    touch = live.context.new_cdp_session(live)
+
+    def finger(kind, *points):
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": list(points)})
+
+    finger(
+        "touchStart", {"x": stick["x"] + stick["width"] - 8, "y": stick["y"] + stick["height"] / 2}
+    )
+    wait_for(lambda: truth.left_turn_radps() < -0.5, "a right turn")
+    finger("touchEnd")
+    assert truth.moves_on_for_s() <= 0.5
+
+    ways = {
+        "a": lambda: live.evaluate("dispatchEvent(new Event('blur'))"),  # the key stays down
+        "ArrowLeft": live.close,
+    }
+    for key, let_go in ways.items():
+        live.keyboard.down(key)
+        wait_for(lambda: truth.left_turn_radps() > 0.5, "a left turn")
+        let_go()
+        assert truth.moves_on_for_s() <= 0.5, key
+
+
+def test_two_operators_and_a_script_do_not_disturb_each_other(live, open_page, server, api, truth):
+    other = open_live(open_page(server.operator_url()))
+    pick(other, "second")
+    live.keyboard.down("a")
+    other.keyboard.down("d")
+    wait_for(lambda: truth.left_turn_radps("second") < -0.5, "the second to turn right")
+    script = api.post("/connection/connect").json()["clientId"]
+    assert not script.startswith("console-")
+    api.post("/connection/disconnect").raise_for_status()
+    other.close()
+    assert truth.moves_on_for_s("second") <= 0.5
+    wait_for(lambda: truth.left_turn_radps("ego") > 0.5, "the first to go on turning left")
+    expect(live.get_by_label("Vehicle")).to_have_value("ego")
+
+
+def test_both_views_draw_lidar_and_a_click_picks_a_vehicle_whose_markup_is_text(page, truth):
+    truth.reset("ego", MARKUP, lidar=True)
+    live = open_live(page, webgl=True)
+    pick(live, MARKUP)
+    canvas = live.locator(".stage canvas")
+
+    def pixels_of(rgb, within):
+        """Rows and columns, from the top."""
+        picture = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int)
+        return np.argwhere(np.abs(picture - rgb).max(axis=2) < within).tolist()
+
+    lidar = (0xF4, 0x3F, 0x5E)
+    for view, name in (("3-D", "The world in 3-D"), ("Above", "The world from above")):
+        button(live, view).click()
+        expect(canvas).to_have_accessible_name(name)
+        wait_for(lambda: len(pixels_of(lidar, 4)) > 20, f"the lidar in {view}", 30)
+    live.get_by_role("checkbox", name="Lidar").click()
+    wait_for(lambda: not pixels_of(lidar, 4), "the lidar to be hidden", 30)
+
+    paint = live.request.get("/console/scenery").json()["figures"][0]["rgb"]
+    row, column = pixels_of(255 * np.array(paint), 2)[20]  # of the northern one
+    canvas.click(position={"x": column, "y": row})
+    expect(live.get_by_label("Vehicle")).to_have_value("ego")
+    assert live.locator("img[src=x]").count() == 0
+
+
+def test_servos_and_leds_obey(live, truth):
+    button(live, "Heart").click()
+    wait_for(lambda: truth.telemetry()["led.pattern"] == "heart", "the heart")
+    expect(live.get_by_role("gridcell", selected=True)).not_to_have_count(0)
+    button(live, "Clear").click()
+    expect(live.get_by_role("gridcell", selected=True)).to_have_count(0)
+    live.get_by_label("Column 2, row 3", exact=True).click()
+    wait_for(lambda: truth.telemetry()["led.frame_hex"] == "0004" + "00" * 14, "one LED")
+    button(live, "Camera up").click()
+    wait_for(lambda: float(truth.telemetry()["camera.tilt_deg"]) > 5, "the camera to tilt")
+    live.get_by_label("Range sensor").click(position={"x": 4, "y": 14})
+    wait_for(
+        lambda: float(truth.telemetry()["ultrasonic.scan_servo_angle_deg"]) > 160, "it to look left"
+    )
+
+
+def test_a_robot_is_driven_and_the_emergency_stop_covers_it_on_any_page(live, truth):
+    with emulated_robot("--scenario", "arena") as robot:
+        button(live, "Connect to a simulator or a robot").click()
+        live.get_by_role("radio", name="A real robot").click()
+        button(live, "Connect").click()
+        expect(live.get_by_text("Enter a name or an address.")).to_be_visible()
+        fields = ("Robot's address", "Control port", "Add-on port", "Camera port")
+        for label, value in zip(
+            fields, (robot.host, robot.port, robot.addon_port, robot.camera_port), strict=True
+        ):
+            live.get_by_label(label).fill(str(value))
+        button(live, "Connect").click()
+        expect(live.locator(".link-state")).to_have_text("Robot 127.0.0.1")
+        expect(live.get_by_text("Real robot", exact=True)).to_be_visible()
+        expect(live.get_by_role("dialog")).to_have_count(0)
+
+        def turns():  # a pause of this machine counts as a loss, after which a key is pressed anew
+            live.keyboard.up("a")
+            live.keyboard.down("a")
+            live.wait_for_timeout(400)
+            return robot.truth()["yaw_rate_radps"] > 0.5
+
+        wait_for(turns, "the robot to turn")
+        assert truth.left_turn_radps() == 0
+        button(live, "Emergency stop").click()  # the key is still down
+        robot.wait_until_still()
+        live.get_by_role("link", name="Recordings").click()
+        expect(live.get_by_text("The emergency stop is engaged. Nothing")).to_be_visible()
+        expect(live.locator(".link-state")).to_contain_text("Robot")
+        live.close()
