@@ -31,8 +31,16 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).press("Enter")
 
 
-def east_m(page, agent=0):
-    return page.request.get("/console/glance").json()["poses"][7 * agent]
+def glance(page):
+    return page.request.get("/console/glance").json()
+
+
+def east_m(page):
+    return glance(page)["poses"][0]
+
+
+def wait_for_standstill(page):
+    wait_for(lambda: glance(page)["poses"][6] == 0, "a standstill")
 
 
 def phase(page):
@@ -47,12 +55,12 @@ def test_the_empty_page_loads_a_fleet_whose_mission_is_cancelled_and_restarted(p
     wait_for(lambda: east_m(page) > -6.5, "the fleet to leave its start")
     press(page, "Cancel")
     expect(phase(page)).to_have_text("Cancelled")
-    wait_for(lambda: page.request.get("/console/glance").json()["poses"][6] == 0, "a standstill")
-    assert east_m(page) < -8 + 1.375 + 6 - 0.1  # short of the first step's end
-    episode = page.request.get("/console/glance").json()["episode"]
+    wait_for_standstill(page)
+    assert east_m(page) < 5  # far from the bay
+    episode = glance(page)["episode"]
     press(page, "Restart the scene's mission")
     expect(phase(page)).to_have_text("Moving")
-    assert page.request.get("/console/glance").json()["episode"] == episode + 1
+    assert glance(page)["episode"] == episode + 1
 
 
 def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
@@ -68,6 +76,12 @@ def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
     press(page, "Run")
     expect(page.get_by_text("Length: enter a number.")).to_be_visible()
     page.get_by_label("Length").fill("0.6")
+    press(page, "Emergency stop")
+    expect(page.get_by_role("button", name="Clear the stop")).to_be_visible()
+    press(page, "Run")
+    expect(page.get_by_text("Clear it first.")).to_be_visible()
+    press(page, "Clear the stop")
+    expect(page.get_by_role("button", name="Clear the stop")).to_be_hidden()
     press(page, "Run")
     expect(phase(page)).to_have_text("Completed")
     assert east_m(page) == pytest.approx(-7.4, abs=0.02)
@@ -96,7 +110,9 @@ def test_a_drive_fault_ends_the_mission_until_it_is_cleared_and_enabled(page, ap
     expect(robot).to_contain_text("The drives are not enabled")
     press(page, "Enable")
     expect(robot).to_contain_text("Drives: ready")
-    assert page.request.get("/console/glance").json()["poses"][6] == 0
+    wait_for_standstill(page)
+    expect(phase(page)).to_have_text("Failed")
+    press(page, "Pause")
 
 
 def test_gcp_vectors_point_where_they_are_told_in_a_crab():

@@ -39,7 +39,7 @@ def test_the_empty_page_loads_a_junction_and_starts_a_shipped_attack(page, api):
 
 
 def test_jamming_holds_the_cars_at_the_line_until_it_is_stopped(page, api, home):
-    load_own(api, home, {"include": "intersection-aim", "timeScale": 10, "attacks": [JAMMING]})
+    load_own(api, home, {"include": "intersection-aim", "timeScale": 6, "attacks": [JAMMING]})
     page.goto("/v2x")
     attack, through = (page.get_by_role("group", name=name) for name in (MARKUP, "Through"))
     through = through.last

@@ -108,7 +108,9 @@ class _Page:
         with Card("Traffic", "traffic") as card:
             with card.header:
                 self._play = PlayButton(self._tab)
-            self._map = world_map.WorldMap("min(420px, 85vw)", hidden=("trails", "lidar", "names"))
+            self._map = world_map.WorldMap(
+                "min(420px, 85vw)", hidden=("routes", "trails", "lidar", "names")
+            )
             legend(
                 [
                     ("Reservation, dashed until accepted", _RESERVED),
