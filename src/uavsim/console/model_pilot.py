@@ -10,7 +10,7 @@ from PIL import Image
 
 from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.preview import model_view
-from uavsim.autopilot.registry import SHIPPED, Model, Registry
+from uavsim.autopilot.registry import SHIPPED, Model
 from uavsim.autopilot.status import PilotStatus
 from uavsim.console.library_widgets import FIELD, Remark, box
 from uavsim.console.scenario_forms import load
@@ -22,7 +22,6 @@ from uavsim.operator.backend import ARRIVED, STOPPED
 from uavsim.operator.events import Json
 from uavsim.operator.simulator import Simulator
 
-BINDING_CLIENT = "console"  # a tab's own id ends with the tab, so all of them share bindings
 _USUAL = {"": "Bound or active", SHIPPED: "The shipped policy"}
 _STATUS_S, _PREVIEW_S = 0.3, 0.4
 _LARGEST_VIEW_PX = 336, 336
@@ -79,17 +78,10 @@ class Pilot:
         await self._refresh()
         await self._start(model_id)
 
-    async def _chosen_model(self) -> str:
-        who = BINDING_CLIENT, self._tab.runtime_mode, self.agent_id
-        return await asyncio.to_thread(Registry().choose, self._model.value, *who) or SHIPPED
-
     async def _start(self, model_id: str = "") -> None:
-        session, agent_id = self._tab.session, self.agent_id
-        check = session.watch_for_stop(agent_id)
-        model_id = model_id or await self._chosen_model()
-        check()
         limit_s = self._limit.value or autopilot.USUAL_DURATION_S
-        await autopilot.start(session, agent_id, model_id, max_duration_s=limit_s)
+        model_id = model_id or self._model.value
+        await autopilot.start(self._tab.session, self.agent_id, model_id, max_duration_s=limit_s)
         await self._refresh()
 
     async def _stop(self) -> None:
@@ -144,12 +136,13 @@ class Pilot:
         try:
             runs = await autopilot.runs(session, self.agent_id)
             driving = (run.status.model_id for run in runs if run.status.is_running)
-            model_id = next(driving, "") or await self._chosen_model()
+            model_id = next(driving, "") or self._model.value
             glance = await autopilot.glance(session, self.agent_id, model_id)
         except UavsimError as error:
             self._sight.fail(str(error))
         else:
-            self._sight.show(glance, self._names.get(model_id, model_id))
+            shown_id: str = glance.decision["modelId"]
+            self._sight.show(glance, self._names.get(shown_id, shown_id))
 
 
 class _Sight:

@@ -7,9 +7,10 @@ from nicegui import ui
 
 from uavsim.autopilot.registry import SHIPPED, Model, Registry
 from uavsim.console.library_widgets import Remark, box, entry, when
-from uavsim.console.model_pilot import BINDING_CLIENT, Pilot
+from uavsim.console.model_pilot import Pilot
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, button, heading
+from uavsim.operator.autopilot import binding_key
 from uavsim.operator.events import utc_now
 
 _REFRESH_S = 1.0  # other operators and the command line change the registry too
@@ -39,7 +40,7 @@ class _Shelf:
         tab.every(_REFRESH_S, self.refresh)
 
     def _who(self) -> tuple[str, str, str]:
-        return BINDING_CLIENT, self._tab.runtime_mode, self._pilot.agent_id
+        return binding_key(self._tab.session, self._pilot.agent_id)
 
     async def refresh(self) -> None:
         with self._remark.showing_errors():

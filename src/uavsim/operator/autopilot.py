@@ -12,6 +12,7 @@ from uavsim.errors import UavsimError
 from uavsim.operator.backend import STOPPED, Picture, Run
 from uavsim.operator.events import Json
 from uavsim.operator.session import Session
+from uavsim.operator.sessions import CONSOLE_PREFIX
 from uavsim.sim.autopilot_params import AutopilotParams
 
 USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
@@ -24,9 +25,15 @@ class Glance(NamedTuple):
     decision: Json
 
 
+def binding_key(session: Session, agent_id: str) -> tuple[str, str, str]:
+    """A console tab's id ends with the tab, so all tabs share the bindings of one client."""
+    is_tab = session.client_id.startswith(CONSOLE_PREFIX)
+    return "console" if is_tab else session.client_id, session.runtime_mode, agent_id
+
+
 async def chosen_model(session: Session, agent_id: str, model_id: str = "") -> str:
     """The one named, else the bound or the active one. Blank is the shipped policy."""
-    who = (session.client_id, session.runtime_mode, agent_id)
+    who = binding_key(session, agent_id)
     return await asyncio.to_thread(Registry().choose, model_id, *who) or ""
 
 

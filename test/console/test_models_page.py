@@ -59,6 +59,8 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     press(first, "Bind")
     expect(first).to_contain_text(f"Bound to {MARKUP}")
     expect(sight).to_contain_text("Its choice now: Forward")
+    binding = api.get("/model-bindings/current", params={"clientId": "console", "agentId": MARKUP})
+    assert binding.json()["version"] == "1"
     press(first, "Unbind")
     expect(sight).to_contain_text("Its choice now: Left")
 
