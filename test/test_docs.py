@@ -34,3 +34,9 @@ def test_the_python_examples_run(page, prints, capsys):
     )
     exec(code, {})
     assert capsys.readouterr().out.strip() == prints
+
+
+def test_no_two_test_files_share_a_name():
+    """ROS 2's launch_testing plugin imports each by its bare name."""
+    names = [path.name for path in (ROOT / "test").rglob("test_*.py")]
+    assert {name for name in names if names.count(name) > 1} == set()

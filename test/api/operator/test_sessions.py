@@ -236,7 +236,7 @@ def test_every_route_is_on_the_openapi_pages(api):
     body = paths["/api/led/custom"]["post"]["requestBody"]["content"]["application/json"]
     assert body["schema"]["required"] == ["frameHex"]
     assert "portFrom" in [p["name"] for p in paths["/api/unity/discover"]["get"]["parameters"]]
-    assert api.get("/", follow_redirects=True).url.path == "/docs"
+    assert "swagger" in api.get("/docs").text
 
 
 @contextlib.contextmanager
