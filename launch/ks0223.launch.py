@@ -1,16 +1,15 @@
 """A real KS0223 and its autopilot. There is no simulator and no /clock."""
 
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
 from launch import LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-    Shutdown,
-)
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("shared.py"))))
 
 ARGUMENTS = [
     DeclareLaunchArgument("host", description="The robot's name or IPv4 address."),
@@ -30,22 +29,8 @@ ARGUMENTS = [
         default_value="robot",
         description="One for each robot. Not the simulator's, whose commands would drive it.",
     ),
-    DeclareLaunchArgument(
-        "discovery",
-        default_value="localhost",
-        choices=["localhost", "subnet"],
-        description="Who can find the nodes. With subnet, anyone on the network can drive.",
-    ),
+    shared.DISCOVERY,
 ]
-
-
-def stop_all(event, context):
-    """Ending the link stops the robot."""
-    if context.is_shutdown:
-        return None
-    if event.returncode:
-        raise RuntimeError(f"{event.process_name} failed; its message is above")
-    return Shutdown(reason=f"{event.process_name} ended")
 
 
 def nodes(context):
@@ -57,21 +42,10 @@ def nodes(context):
             name: ParameterValue(LaunchConfiguration(name), value_type=kind)
             for name, kind in kinds.items()
         }
-        return Node(
-            package="uavsim",
-            executable=executable,
-            exec_name=executable,
-            namespace=text("namespace"),
-            parameters=[given],
-            output="screen",
-            on_exit=stop_all,
-            sigterm_timeout="3",
-            # Left behind by a launch that was killed, the nodes would drive on.
-            prefix="setpriv --pdeathsig TERM",
-        )
+        return shared.our_node(executable, given, namespace=text("namespace"))
 
     return [
-        SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper()),
+        shared.discovery_range(context),
         node("robot_link", agent=str, host=str, port=int, addon_port=int, camera_port=int),
         node("autopilot", agent=str, set=str),
     ]

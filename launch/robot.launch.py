@@ -1,18 +1,16 @@
 """A real parking robot, or its fleet's coordinator. There is no simulator and no /clock."""
 
 import re
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
 
 from launch import LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-    Shutdown,
-)
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
-from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("shared.py"))))
 
 ARGUMENTS = [
     DeclareLaunchArgument(
@@ -48,22 +46,8 @@ ARGUMENTS = [
         default_value="robot",
         description="One for each fleet. Not the simulator's, whose goals would drive the machine.",
     ),
-    DeclareLaunchArgument(
-        "discovery",
-        default_value="localhost",
-        choices=["localhost", "subnet"],
-        description="Who can find the nodes. With subnet, anyone on the network can drive.",
-    ),
+    shared.DISCOVERY,
 ]
-
-
-def stop_all(event, context):
-    """Ending the driver stops the drives."""
-    if context.is_shutdown:
-        return None
-    if event.returncode:
-        raise RuntimeError(f"{event.process_name} failed; its message is above")
-    return Shutdown(reason=f"{event.process_name} ended")
 
 
 def nodes(context):
@@ -72,17 +56,13 @@ def nodes(context):
 
     def node(executable, *names, **options):
         given = {name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in names}
-        alike = {"output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
-        # Left behind by a launch that was killed, the nodes would drive on.
-        alike |= {"prefix": "setpriv --pdeathsig TERM", "namespace": text("namespace")}
-        program = {"package": "uavsim", "executable": executable, "exec_name": executable}
-        return Node(parameters=[given], **program, **alike, **options)
+        return shared.our_node(executable, given, namespace=text("namespace"), **options)
 
     role = text("role")
     needed = ["fleet_file"] if role == "coordinator" else ["agent", "port", "detour_url"]
     if missing := [f"{name}:=…" for name in needed if not text(name)]:
         raise RuntimeError(f"the role {role} needs {' and '.join(missing)}")
-    actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
+    actions = [shared.discovery_range(context)]
     if role != "coordinator":
         # Every robot's computer runs these two, so their names tell them apart.
         own = re.sub(r"[^A-Za-z0-9]+", "_", text("agent")).strip("_")

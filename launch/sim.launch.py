@@ -1,17 +1,17 @@
 """The simulator and its HTTP API as a ROS 2 graph."""
 
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
 from launch import LaunchDescription
-from launch.actions import (
-    DeclareLaunchArgument,
-    GroupAction,
-    OpaqueFunction,
-    SetEnvironmentVariable,
-    Shutdown,
-)
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.substitutions import EnvironmentVariable, LaunchConfiguration, PathJoinSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.substitutions import FindPackageShare
+
+shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("shared.py"))))
 
 SWITCH = ["true", "false", "True", "False"]
 
@@ -33,12 +33,7 @@ ARGUMENTS = [
         default_value="",
         description="KEY=VALUE pairs, split by spaces, that override every reset.",
     ),
-    DeclareLaunchArgument(
-        "discovery",
-        default_value="localhost",
-        choices=["localhost", "subnet"],
-        description="Who can find the nodes. With subnet, anyone on the network can drive.",
-    ),
+    shared.DISCOVERY,
     DeclareLaunchArgument(
         "fleet",
         default_value="true",
@@ -118,15 +113,6 @@ ARGUMENTS = [
 ]
 
 
-def stop_all(event, context):
-    """Half a simulator is of no use, and a failure should fail the launch."""
-    if context.is_shutdown:
-        return None
-    if event.returncode:
-        raise RuntimeError(f"{event.process_name} failed; its message is above")
-    return Shutdown(reason=f"{event.process_name} ended")
-
-
 def nodes(context):
     def text(name):
         return LaunchConfiguration(name).perform(context)
@@ -160,13 +146,8 @@ def nodes(context):
         texts = ("port", "host", "allow", "framing", "gyro", "scenes")
         parameters["twin_link"] = {name: verbatim(f"twin_{name}") for name in texts}
         parameters["twin_link"]["reply_port"] = port("twin_reply_port")
-    actions = [SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", text("discovery").upper())]
-    alike = {"package": "uavsim", "output": "screen", "on_exit": stop_all, "sigterm_timeout": "3"}
-    alike["prefix"] = "setpriv --pdeathsig TERM"  # a launch that is killed leaves no node behind
-    actions += [
-        Node(executable=name, exec_name=name, parameters=[own] if own else None, **alike)
-        for name, own in parameters.items()
-    ]
+    actions = [shared.discovery_range(context)]
+    actions += [shared.our_node(name, own) for name, own in parameters.items()]
     if text("rviz").lower() == "true":
         layout = PathJoinSubstitution([FindPackageShare("uavsim"), "config", "rviz", "sim.rviz"])
         rviz = {"arguments": ["-d", layout], "parameters": [{"use_sim_time": True}]}
