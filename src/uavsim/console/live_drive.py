@@ -1,5 +1,6 @@
 """Driving by hand, or handing over to the autopilot."""
 
+import math
 import time
 
 from nicegui import ui
@@ -13,6 +14,7 @@ from uavsim.operator.backend import STOP_COMMAND
 
 _USUAL_POWER_PERCENT = 80
 _REFRESH_S = 0.5
+_OUTCOME_S = 20.0  # so long it tells why a run ended
 _HOLD_ENDS_S = 1.0  # of silence, since a lost socket loses the release too
 
 
@@ -27,7 +29,7 @@ class DriveCard(Card):
         self._driven: str | None = None  # the agent that was picked when the hold began
         self._stops, self._heard_percent = 0, self._power_percent()
         self._is_refused = self._is_piloted = False
-        self._held_s = 0.0
+        self._held_s = self._piloted_s = -math.inf
         with self.header:
             if tab.on_robot:
                 Badge("Real robot", "warn")
@@ -87,6 +89,7 @@ class DriveCard(Card):
 
     async def _toggle_pilot(self) -> None:
         session, agent_id = self._tab.session, self._tab.agent_id
+        self._piloted_s = time.monotonic()
         await (
             autopilot.stop([session], agent_id)
             if self._is_piloted
@@ -101,7 +104,8 @@ class DriveCard(Card):
         run = await session.require_backend().autopilot_run(await session.agent())
         self._is_piloted = bool(run and run.status.is_running)
         self._pilot.text = "End autopilot" if self._is_piloted else "Autopilot"
+        if self._is_piloted:
+            self._piloted_s = time.monotonic()
         reason = run and (run.status.last_error or run.status.stop_reason)
-        self._outcome.text = (
-            f"The autopilot ended: {reason}" if reason and not self._is_piloted else ""
-        )
+        is_news = not self._is_piloted and time.monotonic() < self._piloted_s + _OUTCOME_S
+        self._outcome.text = f"The autopilot ended: {reason}" if reason and is_news else ""

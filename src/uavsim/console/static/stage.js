@@ -57,15 +57,18 @@ export class Stage {
     this.controls.update();
   }
 
-  showAll() {
+  showAll(most_m = Infinity) {
     const [west, south, east, north] = this.scenery.bounds;
-    this.lookAt(new THREE.Vector3((west + east) / 2, (south + north) / 2, 0), 1.15 * this.extent_m, 1.2);
+    this.lookAt(new THREE.Vector3((west + east) / 2, (south + north) / 2, 0), Math.min(1.15 * this.extent_m, most_m), 1.2);
   }
 
   showWatched() {
     const { watched } = world.glance;
-    if (watched < 0 || !isPresent(watched)) return this.showAll();
+    if (watched < 0) return this.showAll();
     const [x, y, z, yaw] = poseOf(watched), length_m = this.scenery.figures[watched].size_m[0];
+    // Traffic that has not arrived yet is awaited in the middle.
+    this.isTracking = isPresent(watched);
+    if (!this.isTracking) return this.showAll(20 * length_m);
     this.lookAt(new THREE.Vector3(x, y, z), Math.min(1.2 * this.extent_m, 10 * length_m), yaw - 0.3);
   }
 
@@ -146,11 +149,12 @@ export class Stage {
     });
     const chosen = this.vehicles[this.watched];
     ring.visible = Boolean(chosen?.visible);
+    this.isTracking &&= ring.visible;
     if (ring.visible) {
       const radius_m = 0.65 * Math.hypot(...this.scenery.figures[this.watched].size_m.slice(0, 2));
       ring.scale.setScalar(radius_m);
       ring.position.copy(chosen.position).setZ(radius_m / 50);
-      if (this.follow && this.followed) {
+      if (this.follow && this.isTracking && this.followed) {
         const shift = chosen.position.clone().sub(this.followed);
         camera.position.add(shift);
         controls.target.add(shift);
