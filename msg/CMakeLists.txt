@@ -21,5 +21,19 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   action/*.action msg/*.msg srv/*.srv)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES nav_msgs)
 
+# Each generated file is small but reads the same large headers, so most compile in batches.
+set(generated ${PROJECT_NAME}__rosidl)
+foreach(part generator_py typesupport_c typesupport_cpp typesupport_introspection_c)
+  if(TARGET ${generated}_${part})
+    set_target_properties(${generated}_${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 64)
+  endif()
+endforeach()
+# These specialise each other's templates, which a batch would meet out of order.
+if(TARGET ${generated}_typesupport_introspection_cpp)
+  target_precompile_headers(${generated}_typesupport_introspection_cpp PRIVATE
+    <algorithm> <array> <memory> <string> <vector> <rosidl_runtime_cpp/bounded_vector.hpp>)
+  target_compile_options(${generated}_typesupport_introspection_cpp PRIVATE -O1)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -18,7 +18,7 @@ lane() {
   local name=$1 niceness=$2
   shift 2
   # Exit 5 means that everything was skipped, as the graph's tests are without ROS 2.
-  env --default-signal=INT nice -n "$niceness" $python -m pytest -q -p no:cacheprovider "$@" \
+  env --default-signal=INT nice -n "$niceness" $python -m pytest -q -p no:cacheprovider --durations=10 "$@" \
     >"$logs/$name" 2>&1
   local status=$?
   echo "==== $name"
