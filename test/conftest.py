@@ -1,3 +1,4 @@
+import logging
 import os
 import tempfile
 
@@ -46,6 +47,15 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize(
             "seed", [pytest.param(seed, marks=pytest.mark.seeded) for seed in seeds]
         )
+
+
+@pytest.fixture
+def caplog(caplog, monkeypatch):
+    """ROS 2's launch package, when loaded, makes every new logger keep its records to itself."""
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("uavsim"):
+            monkeypatch.setattr(logging.getLogger(name), "propagate", True)
+    return caplog
 
 
 @pytest.fixture(scope="session", autouse=True)

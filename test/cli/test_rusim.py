@@ -84,7 +84,7 @@ def test_serve_plays_its_scenario_overrides_every_reset_and_ends_quietly():
             client.health()
             process.interrupt()
             wait_for(process.is_gone, "the server to end", 5)
-        assert (process.popen.returncode, len(process.output.splitlines())) == (0, 3)
+        assert (process.popen.returncode, len(process.output.splitlines())) == (0, 4)
 
 
 def test_a_token_guards_everything_but_the_api_pages():

@@ -49,7 +49,7 @@ def seconds(stamp):
 class TestRunningGraph(unittest.TestCase):
     def setUp(self, proc_output):
         url = wait_for(
-            lambda: re.search(r"browser at (\S+)/docs", printed(proc_output)), "the bridge"
+            lambda: re.search(r"runtime API is at (\S+)/docs", printed(proc_output)), "the bridge"
         )[1]
         self.client = self.enterContext(SimClient(url))
         self.probe = self.enterContext(Probe())

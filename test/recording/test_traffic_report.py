@@ -106,7 +106,7 @@ def test_trails_mark_the_cars_that_collided():
 
 
 def test_a_car_waits_at_the_line_on_the_plot():
-    runtime = junction("intersection-signal", seed=0)
+    runtime = junction("intersection-signal", seed=0, intersection__cycle_s=30)
     trails = Trails(runtime.scene.simulation.state.bodies)
     runtime.scene.behavior.watchers.append(trails.watch)
     run_for(runtime, 29)

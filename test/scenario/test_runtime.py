@@ -1,6 +1,5 @@
 """The arbiter, the schedule and real time. The steady clock is only a number here."""
 
-import logging
 
 import pytest
 
@@ -190,9 +189,7 @@ def test_in_real_time_a_controller_that_falls_silent_loses_its_say():
     assert set(sources[last_answer + 50 :]) == {"none"}
 
 
-def test_a_command_that_is_not_finite_stops_the_vehicle(caplog, monkeypatch):
-    # ROS 2's launch package, when loaded, makes every new logger keep its records to itself.
-    monkeypatch.setattr(logging.getLogger("uavsim.scenario.drivers"), "handlers", [caplog.handler])
+def test_a_command_that_is_not_finite_stops_the_vehicle(caplog):
     runtime = Runtime(controllers={"pilot": lambda: Steady(float("nan"))})
     runtime.reset(SceneConfig(controllers=(ControllerConfig("pilot"),)))
     assert step(runtime).info["control.source"] == "none"
