@@ -3,7 +3,6 @@
 import functools
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -62,20 +61,12 @@ class RunRecorder:
         rate_hz = TICKS_PER_S / _VIDEO_TICKS
         self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
         self._sampled_tick = -1
-        self._advance_unseen = scene.simulation.advance
-        scene.simulation.advance = self._advance  # type: ignore[method-assign]
+        scene.drivers.watchers.append(self._sample)
         self._sample()
 
     @property
     def error(self) -> str | None:
         return self._bag.error or self._video.error
-
-    def _advance(self, ticks: int, worlds: Sequence[int] | None = None) -> None:
-        while ticks > 0:
-            stride = min(ticks, PERIOD_TICKS - self._scene.tick % PERIOD_TICKS)
-            self._advance_unseen(stride, worlds)
-            self._sample()
-            ticks -= stride
 
     def _sample(self) -> None:
         if (tick := self._scene.tick) % PERIOD_TICKS == 0:
@@ -89,7 +80,7 @@ class RunRecorder:
             self._video.write(pictures.rgb[0], tick / TICKS_PER_S)
 
     def close(self) -> None:
-        del self._scene.simulation.advance
+        self._scene.drivers.watchers.remove(self._sample)
         self._record_motion(self._scene.tick)
         self._bag.close()
         self._video.close()

@@ -3,7 +3,7 @@
 import functools
 import logging
 import math
-from collections.abc import Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Any
 
 from uavsim.autopilot.host import AutopilotOutput
@@ -71,6 +71,7 @@ class Drivers:
         self.index_of = {simulation.agents[index].agent_id: index for index in members}
         self.arbiters = {index: Arbiter[Row]() for index in members if index not in leave_alone}
         self._lapsing: set[int] = set()
+        self.watchers: list[Callable[[], None]] = []  # called after every tick
         if len(configs) > MOST_CONTROLLERS:
             raise InputError(
                 f"The scene has {len(configs)} controllers; the limit is {MOST_CONTROLLERS}."
@@ -267,8 +268,17 @@ class Drivers:
                 stride = yield from self.prepare(worlds, stride)
             if self.behavior:
                 stride = yield from self._run_services(self.behavior, stride)
-            self._simulation.advance(stride, worlds)
+            self._move(stride, worlds)
             ticks, left_ticks = ticks - stride, left_ticks - stride
+
+    def _move(self, ticks: int, worlds: Sequence[int]) -> None:
+        if not self.watchers:
+            self._simulation.advance(ticks, worlds)
+            return
+        for _ in range(ticks):
+            self._simulation.advance(1, worlds)
+            for watcher in self.watchers:
+                watcher()
 
     def prepare(self, worlds: Sequence[int], most_ticks: int) -> Generator[Questions, None, int]:
         """Do this tick's control, and return how far the worlds may run before more is due."""
