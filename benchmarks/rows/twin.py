@@ -18,7 +18,8 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.resident import resident_mb
 from benchmarks.results import Result, at_most
 from uavsim.recording.folders import VIDEO_FILE, folder_of
-from uavsim.twin.messages import View, from_json
+from uavsim.twin.codec import from_json
+from uavsim.twin.messages import View
 from uavsim.twin.motion import Car
 from uavsim.twin.scenes import resolve
 from uavsim.twin_service.controller.drive_files import read_csv

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from support.twin_samples import COMMAND, DRIVE, FRAME, INIT, STATUS
 from uavsim.errors import InputError
+from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, decode, encode, from_json
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import FRAMINGS, Oversized, Splitter, pack
-from uavsim.twin.messages import LARGEST_MESSAGE_BYTES, encode, parse
 from uavsim.twin.requests import read_request
 
 SAMPLES = [INIT, COMMAND | {"mode": {"type": "playback", "playbackId": "a"}}, DRIVE, FRAME, STATUS]
@@ -18,6 +18,10 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('{}"a'), inner, max_size=3),
     max_leaves=6,
 )
+
+
+def parse(data):
+    return from_json(decode(data))
 
 
 def split(stream, cuts, framing="json"):

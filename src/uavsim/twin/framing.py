@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from uavsim.twin.messages import LARGEST_MESSAGE_BYTES
+from uavsim.twin.codec import LARGEST_MESSAGE_BYTES
 
 # `json` reads objects on lines, back to back or indented, and writes one a line.
 # The others put a 4-byte length first, big-endian or little-endian.

@@ -1,16 +1,10 @@
 """From a controller's bytes to what it asks for, or to the code of its mistake."""
 
 from uavsim.errors import InputError
+from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, decode, from_json
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
-from uavsim.twin.messages import (
-    LARGEST_MESSAGE_BYTES,
-    Command,
-    DriveData,
-    InitConfig,
-    decode,
-    from_json,
-)
+from uavsim.twin.messages import Command, DriveData, InitConfig
 
 Request = InitConfig | Command | DriveData
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from uavsim.errors import InputError
 from uavsim.paths import config_dir
-from uavsim.twin.messages import from_json
+from uavsim.twin.codec import from_json
 from uavsim.twin_service.controller.can_drives import Resampler, open_bus
 from uavsim.twin_service.controller.can_mapping import load_bindings
 from uavsim.twin_service.controller.sources import CanOptions, open_source

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uavsim.errors import InputError
-from uavsim.twin.messages import InitConfig, from_json
+from uavsim.twin.codec import from_json
+from uavsim.twin.messages import InitConfig
 from uavsim.twin.motion import Car, Gyro
 from uavsim.twin.scenes import resolve
 from uavsim.twin_service.controller.drive_files import read_csv, read_jsonl

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from support.processes import RUSIM, Process, wait_for
 from uavsim.cli.main import app
 from uavsim.errors import UavsimError
+from uavsim.twin.codec import from_json
 from uavsim.twin.framing import Splitter, pack
-from uavsim.twin.messages import from_json
 from uavsim.twin_service.controller.link import REPLIES_VERSION
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.tables import DecimalMarks, find_table, read_number, text_lines
-from uavsim.twin.messages import LARGEST_MESSAGE_BYTES, from_json
+from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, from_json
 from uavsim.twin_service.controller.fields import (
     MOTION,
     TIME,
@@ -56,6 +56,8 @@ def _columns(headings: Sequence[str], warn: Warn) -> list[_Column]:
     found: dict[str, _Column] = {}
     others = []
     for place, heading in enumerate(headings):
+        if heading.startswith("frame."):  # the twin's answers, in a table of `rusim twin export`
+            continue
         field, unit = split_heading(heading) or (None, "")
         is_unclear = field is TIME and not unit and plain(heading) != "ts"
         if field is None or is_unclear or (unit and unit not in field.units):

@@ -9,8 +9,8 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.twin.codec import decode
 from uavsim.twin.framing import Framing, Oversized, Splitter, pack
-from uavsim.twin.messages import decode
 
 PATIENCE_S = 5.0
 REPLIES_VERSION = 1

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from uavsim.errors import InputError, UnavailableError
+from uavsim.twin.codec import from_json
 from uavsim.twin.faults import Code
-from uavsim.twin.messages import Fault, InitConfig, Status, from_json
+from uavsim.twin.messages import Fault, InitConfig, Status
 from uavsim.twin_service.controller.fields import Drive
 from uavsim.twin_service.controller.link import PATIENCE_S, Document, Link
 from uavsim.twin_service.sockets import LEASE_S
