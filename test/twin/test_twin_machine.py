@@ -4,9 +4,10 @@ import pytest
 
 from support.twin_samples import COMMAND, command, drive
 from uavsim.geometry.pose import Pose
+from uavsim.twin.codec import from_json
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.machine import Machine
-from uavsim.twin.messages import FrameRecord, VehicleParams, View, from_json
+from uavsim.twin.messages import FrameRecord, VehicleParams, View
 from uavsim.twin.motion import Car
 
 PLAYBACK = {"type": "playback", "playbackId": "a"}
@@ -150,6 +151,18 @@ def test_the_view_keeps_what_a_command_leaves_out():
     bench.do(camera={"viewMode": "driver"}, ui={"showMinimap": False})
     assert bench.do(camera={"fov": 80}) == "ready"
     assert bench.machine.view == View("driver", 80, show_minimap=False)
+
+
+def test_the_view_outlasts_an_init_or_a_reconnection_but_not_both():
+    bench = Bench("ready")
+    machine = bench.machine
+    machine.reconnect()
+    bench.do(camera={"viewMode": "driver"})
+    machine.scene_loaded(lambda: Car(VehicleParams(), Pose(), None))
+    machine.reconnect()
+    assert machine.view.view_mode == "driver"
+    machine.scene_loaded(lambda: Car(VehicleParams(), Pose(), None))
+    assert machine.view == View()
 
 
 def test_playback_keeps_time_with_commands_that_fill_in_every_field():

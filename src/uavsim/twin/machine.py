@@ -53,9 +53,10 @@ class Machine:
         self._heard_s = self._disagreed_s = 0.0
         self._before_loading: State = "stopped"
         self._opening = Command()
+        self._view_is_inherited = False  # from an earlier controller
 
     def reconnect(self) -> None:
-        self._seq_id = -1
+        self._seq_id, self._view_is_inherited = -1, True
         self.sequencer.reconnect()
 
     def init(self, init: InitConfig) -> None:
@@ -65,6 +66,8 @@ class Machine:
     def scene_loaded(self, new_car: Callable[[], Car]) -> None:
         self._halt("ready")
         self.conditions.clear()
+        if self._view_is_inherited:
+            self.view = View()
         self._new_car, self.sequencer, self._seq_id = new_car, Sequencer(), -1
         self._respawn()
 
@@ -115,7 +118,8 @@ class Machine:
             raise RefusedError(Code.REPEATED, f"command seqId {seq_id} {why}, and is dropped")
         else:
             self._act(command, now_s)
-            self.view = self.view.updated(command)
+            if command.camera or command.ui:
+                self.view, self._view_is_inherited = self.view.updated(command), False
         self._seq_id = max(self._seq_id, -1 if seq_id is None else seq_id)
 
     def emergency_stop(self) -> None:
