@@ -7,9 +7,12 @@ import pytest
 from support.twin_samples import DRIVE, T0, drive
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
+from uavsim.sim.mirror import middle_of
+from uavsim.twin.codec import from_json
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.geodesy import to_geodetic
-from uavsim.twin.messages import VehicleParams, body_pose, from_json
+from uavsim.twin.messages import VehicleParams
+from uavsim.twin.mirroring import mirror_of
 from uavsim.twin.motion import Car, Gyro
 from uavsim.twin.scenes import Anchor
 from uavsim.twin.sequence import Sequencer
@@ -93,7 +96,7 @@ def test_gps_agrees_with_pymap3d_anywhere(seed):
 def test_neutral_keeps_the_last_direction(gear, north_m):
     frames = Run().all(drive(index, steer=0, gear=0 if index else gear) for index in range(51))
     assert place(frames[-1]) == pytest.approx((0, north_m), abs=1e-9)
-    middle = body_pose(frames[-1], VehicleParams())
+    middle = middle_of(mirror_of(frames[-1]).pose)
     assert middle[:3] == pytest.approx((0, north_m + 1.34, 0), abs=1e-9)
 
 

@@ -8,11 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel
 
 from uavsim.geometry.pose import wrap_angle
-from uavsim.geometry.wire import vector_from_wire
 from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import Messages
 from uavsim.recording.cdr import MessageType
-from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, VehicleParams, View, body_pose
+from uavsim.sim.mirror import REAR_AXLE_M, middle_of
+from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, VehicleParams, View
+from uavsim.twin.mirroring import mirror_of
 
 INIT, DRIVE, FRAME, VIEW = "/twin/init", "/twin/drive", "/twin/frame", "/twin/view"
 _VEHICLE = "twin"
@@ -63,11 +64,11 @@ def messages_of(
         yield VIEW, _VIEW, new_view._asdict()
     yield DRIVE, _DRIVE, drive.model_dump()
     yield FRAME, _FRAME, frame.model_dump()
-    vehicle = init.vehicle_params
-    pose = body_pose(frame, vehicle)
-    yaw_rate_radps = _yaw_rate_radps(frame, before, vehicle)
-    east_mps, north_mps, up_mps = vector_from_wire((frame.vel.x, frame.vel.y, frame.vel.z))
-    swing_mps = yaw_rate_radps * vehicle.wheelbase / 2  # of the middle about the rear axle
+    mirror = mirror_of(frame)
+    pose = middle_of(mirror.pose)
+    yaw_rate_radps = _yaw_rate_radps(frame, before, init.vehicle_params)
+    east_mps, north_mps, up_mps = mirror.velocity_mps
+    swing_mps = -REAR_AXLE_M * yaw_rate_radps  # of the middle about the rear axle
     velocity_mps = (
         east_mps - swing_mps * math.sin(pose.yaw_rad),
         north_mps + swing_mps * math.cos(pose.yaw_rad),
