@@ -22,7 +22,10 @@ MOST_CONNECTIONS = 8
 LEASE_S = 2.0  # of silence, after which a UDP controller can be replaced
 _UDP_BUFFER_BYTES = 4 * 2**20
 _NAMES = {"localhost": ["127.0.0.1", "::1"]}
-_HTTP = re.compile(rb"(GET|POST|PUT|HEAD|OPTIONS) /")
+# How a browser opens: with any method, since a page that rebinds its name may choose it, or TLS.
+_METHOD = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
+_WEB = re.compile(_METHOD + rb" /|\x16\x03[\x01-\x04]")
+_PERHAPS_WEB = re.compile(_METHOD + rb" ?|\x16\x03?")
 
 _log = logging.getLogger("uavsim.twin")
 
@@ -218,7 +221,8 @@ class _Stream(asyncio.Protocol):
         self._splitter = Splitter(sockets.options.framing)
         self._unsent: deque[bytes] = deque()
         self._unsent_bytes = 0
-        self._blocked = self._spoken = self._ended = False
+        self._blocked = self._ended = False
+        self._opening: bytes | None = b""  # None once it cannot be a browser's
         self.name = ""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -237,11 +241,13 @@ class _Stream(asyncio.Protocol):
         self._receiver.connected(self)
 
     def data_received(self, data: bytes) -> None:
-        if not self._spoken and _HTTP.match(data):  # else any web page could post commands
-            self._sockets.refusals.warn(f"refused {self.name}: the twin's port is not for HTTP")
-            self.transport.abort()
-            return
-        self._spoken = True
+        if self._opening is not None:
+            opening = self._opening + data
+            if _WEB.match(opening):  # else any web page could post commands
+                self._sockets.refusals.warn(f"refused {self.name}: the twin's port is not for HTTP")
+                self.transport.abort()
+                return
+            self._opening = opening[-2:] if _PERHAPS_WEB.fullmatch(opening) else None
         for piece in self._splitter.feed(data):
             self._receiver.received(self, piece)
 
