@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import errno
 import json
 import random
 import re
@@ -24,10 +25,11 @@ from support.twin_samples import (
 from uavsim.api import server
 from uavsim.api.local import LocalLink
 from uavsim.errors import InputError, UnavailableError
+from uavsim.recording.appending import AppendOnlyFile
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.catalog import Catalog
 from uavsim.twin.faults import Code
-from uavsim.twin_service import sockets
+from uavsim.twin_service import recordings, sockets
 from uavsim.twin_service.service import TwinService
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
@@ -206,6 +208,44 @@ def test_one_controller_drives_but_any_may_ask_or_stop(start):
         assert first.frames == second.frames == []
 
 
+def test_neither_an_onlooker_nor_a_udp_controller_that_stopped_keeps_the_twin(start):
+    twin, _ = start()
+    with Controller(twin.port) as onlooker, Controller(twin.port, udp=True) as first:
+        onlooker.send({"msgType": "status"}, command("emergency_stop"))
+        onlooker.fault(Code.EMERGENCY_STOP)
+        first.send(UNRECORDED, COMMAND, drive(0), command("stop"))
+        first.frame(0), first.state("stopped")
+        with Controller(twin.port) as second:
+            second.send(COMMAND, drive(1), command("stop"))
+            second.frame(1), second.state("stopped")
+            first.send(COMMAND)
+            first.fault(Code.BUSY)
+
+
+def test_a_disk_that_fills_is_reported_and_what_was_written_plays(start, tmp_path, monkeypatch):
+    def refuse(*_arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(recordings, "VideoProcess", lambda *_arguments: None)
+    record_id = INIT["recording"]["recordId"]
+    file = tmp_path / "recordings" / record_id / "data.mcap"
+    with Controller(start()[0].port) as car:
+        car.send(INIT, COMMAND, drive(0))
+        car.frame(0)
+        wait_for(lambda: b"zstd" in file.read_bytes(), "the first chunk")
+        monkeypatch.setattr(AppendOnlyFile, "append", refuse)
+        car.send(drive(1))
+        status = car.fault(Code.RECORDING)
+        assert "No space left" in status["error"]["message"]
+        assert (status["recording"]["isRecording"], status["recording"]["frameCount"]) == (False, 1)
+        car.send(drive(2))
+        car.frame(2)
+        live, car.frames = car.frames, []
+        car.send(command(mode={"type": "playback", "playbackId": record_id}))
+        car.state("paused")
+        assert car.frames == live[:1]
+
+
 def test_a_controller_that_never_reads_holds_bounded_memory(start, monkeypatch):
     monkeypatch.setattr(sockets, "MOST_UNSENT_BYTES", 10_000)
     twin, _ = start()
@@ -260,10 +300,14 @@ def test_only_allowed_peers_are_heard_and_never_http(start, caplog):
     twin, _ = start(allow=["127.0.0.2"])
     with Controller(twin.port, udp=True) as stranger:
         stranger.send(*[UNRECORDED] * 50)
-    with Controller(twin.port, source="127.0.0.2") as page:
-        page.send(b"POST / HTTP/1.1\r\n\r\n" + json.dumps(UNRECORDED).encode())
-        with contextlib.suppress(ConnectionResetError):
-            assert page.socket.recv(1) == b""
+    for *first, last in ([b"POST /"], [b"PATCH /"], [b"A", b"ny ", b"/"], [b"\x16\x03\x01"]):
+        with Controller(twin.port, source="127.0.0.2") as page:
+            for part in first:
+                page.send(part)
+                time.sleep(0.02)
+            page.send(last + b" HTTP/1.1\r\n\r\n" + json.dumps(UNRECORDED).encode())
+            with contextlib.suppress(ConnectionResetError):
+                assert page.socket.recv(1) == b""
     with Controller(twin.port, source="127.0.0.2") as car:
         car.send({"msgType": "status"})
         assert not car.state("stopped")["scene"]["loaded"]

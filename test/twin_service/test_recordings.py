@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -18,13 +19,16 @@ from rosbags.highlevel import AnyReader
 from typer.testing import CliRunner
 
 from support import twin_drives
+from support.processes import wait_for
 from support.twin_drives import SYNC_MS, drive_of, init_of, record
 from uavsim.cli.main import app
 from uavsim.errors import InputError
-from uavsim.twin.messages import View
+from uavsim.twin.codec import from_json
+from uavsim.twin.messages import VehicleParams, View
 from uavsim.twin.mirroring import mirror_of
 from uavsim.twin.scenes import resolve
-from uavsim.twin_service import overlay_text
+from uavsim.twin_service import overlay_text, video_process
+from uavsim.twin_service.controller.drive_files import read_csv
 from uavsim.twin_service.recordings import Moment, Recorder, Recording, video_start_ns
 from uavsim.twin_service.video_film import Painter
 
@@ -92,8 +96,37 @@ def test_a_name_is_taken_only_by_a_recording_with_frames(home):
         Recorder(init_of("a"), None)
 
 
+def test_a_twin_killed_before_its_first_frame_frees_the_name_unless_more_is_there(home):
+    live = Recorder(init_of("live"), None)
+    for name, extra in (("bare", "video.unfinished"), ("noted", "notes"), ("cut", "data.mcap")):
+        shutil.copytree(home / "live", home / name)
+        with (home / name / extra).open("ab") as file:
+            file.write(b"half a chunk" * (name == "cut"))
+    record(init_of("bare"), [0])
+    for name in ("live", "bare", "noted", "cut"):
+        with pytest.raises(InputError, match="never overwritten"):
+            Recorder(init_of(name), None)
+    live.close()
+
+
+def test_a_video_waits_its_turn(home, monkeypatch):
+    monkeypatch.setattr(video_process, "_TURNS", turns := threading.Semaphore(0))
+    Recorder(init := init_of("a", videoResolution="16x16"), resolve(init)).close()
+    recorder = Recorder(init, resolve(init))
+    recorder.write(*next(iter(drive_of(init, [0]))), View())
+    recorder.finish()
+    wait_for(lambda: video_process.is_being_filmed(home / "a"), "the video to queue")
+    assert json.loads(rusim("list", "--json"))[0]["video"] == "drawing"
+    assert not (home / "a/video.mp4").exists()
+    turns.release()
+    recorder.close()
+    assert json.loads(rusim("list", "--json"))[0]["video"] == "whole"
+    assert turns.acquire(blocking=False)
+
+
 def test_other_readers_see_the_drive(home):
-    pairs = record(init_of("a"), range(0, 200, 20))
+    van = VehicleParams(wheelbase=3.6)  # whose `base_link` is where the live world has it
+    pairs = record(init_of("a").model_copy(update={"vehicle_params": van}), range(0, 200, 20))
     with (home / "a/data.mcap").open("rb") as file:
         reader = make_reader(file, decoder_factories=[DecoderFactory()])
         by_mcap = {one.channel.topic: one.decoded_message for one in reader.iter_decoded_messages()}
@@ -108,7 +141,7 @@ def test_other_readers_see_the_drive(home):
         assert last["/twin/gnss/fix"].longitude == frame.gps.lng
         twist = last["/twin/odom"].twist.twist
         assert twist.linear.x == pytest.approx(10, abs=0.05)
-        assert twist.angular.z == pytest.approx(-10 / 15.199, abs=0.01)
+        assert twist.angular.z == pytest.approx(-10 * math.tan(math.radians(10)) / 3.6, abs=0.01)
         place = last["/tf"].transforms[1].transform.translation
         assert math.dist((place.x, place.y), (frame.pos.x, frame.pos.z)) == pytest.approx(1.34)
 
@@ -211,6 +244,8 @@ def test_exports_hold_every_frame_and_never_overwrite():
         rows = list(csv.DictReader(file))
     assert [float(row["frame.pos.x"]) for row in rows] == [frame.pos.x for _, frame in pairs]
     assert [row["engine.rpm"] for row in rows[:2]] == ["2800.0", ""]
+    again = read_csv(Path("a.csv"), warn=pytest.fail)
+    assert list(map(from_json, again)) == [drive for drive, _ in pairs]
     rusim("export", "a", "--out", "b.GPX")
     track = ElementTree.parse("b.GPX").getroot()[0]
     assert track[0].text == "<b>& [2J"

@@ -74,7 +74,7 @@ def serve(
         warm_up()
         gc.freeze()  # a full collection over all that is loaded would miss a frame
         asyncio.run(_until_a_signal(twin))
-    if twin.has_recorded:
+    if twin.owes_videos:
         print("The data is stored. Finishing the video; Ctrl-C stops waiting.", flush=True)
         with contextlib.suppress(KeyboardInterrupt):
             twin.wait_for_videos()

@@ -66,7 +66,7 @@ class _Drives:
         self._list.show(await asyncio.to_thread(self._library.newest_first))
 
     def _entry(self, facts: dict[str, Any]) -> None:
-        record_id, has_video = facts["id"], facts.get("video", "none") != "none"
+        record_id, has_video = facts["id"], facts.get("video") in ("whole", "partial")
         is_drive, is_open = "frames" in facts, facts.get("recording")
         length = f"{facts['duration_s']:.1f} s" if "duration_s" in facts else ""
         about = (facts.get(key, "") for key in ("driver", "plate", "task", "error"))
@@ -74,7 +74,7 @@ class _Drives:
             if is_open:
                 Badge("Recording", "bad")
                 return
-            if facts.get("video") == "partial":
+            if facts.get("video") in ("partial", "drawing"):
                 Badge("Video unfinished", "warn")
             video = api_url("recordings", record_id, VIDEO_FILE)
             screen, act = self._screen, self._tab.action

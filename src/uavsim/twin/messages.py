@@ -4,19 +4,10 @@ In Python the names are snake_case (`frame.wheels.steer_angle`); on the wire the
 A `null` is the same as leaving a field out, and unknown fields pass.
 """
 
-import json
-import math
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import (
-    Field,
-    ValidationError,
-)
+from pydantic import Field
 
-from uavsim.errors import InputError, quoted
-from uavsim.geometry.pose import Pose
-from uavsim.geometry.wire import vector_from_wire, yaw_from_wire
-from uavsim.params import did_you_mean, dotted, explain
 from uavsim.twin.fields import (
     NUMBER,
     Color,
@@ -30,9 +21,6 @@ from uavsim.twin.fields import (
     Text,
     choice,
 )
-
-LARGEST_MESSAGE_BYTES = 65_000  # what a datagram holds; real messages are under 2000
-
 
 State = Literal["loading", "ready", "running", "paused", "stopped", "playback", "error"]
 Action = Literal["start", "stop", "pause", "resume", "reset", "emergency_stop"]
@@ -279,22 +267,6 @@ class FrameRecord(Part):
     gps: Gps = Gps()
 
 
-def axle_pose(frame: FrameRecord) -> Pose:
-    """The middle of the rear axle in the world frame, with the body's tilt."""
-    return Pose(
-        *vector_from_wire((frame.pos.x, frame.pos.y, frame.pos.z)),
-        yaw_from_wire(frame.euler.yaw),
-        -math.radians(frame.euler.pitch),
-        math.radians(frame.euler.roll),
-    )
-
-
-def body_pose(frame: FrameRecord, vehicle: VehicleParams) -> Pose:
-    """The body in the world frame: on the ground, halfway between the axles."""
-    middle = axle_pose(frame).shifted(vehicle.wheelbase / 2, 0.0)
-    return middle._replace(z_m=middle.z_m - vehicle.wheel_radius)
-
-
 class SceneStatus(Part):
     loaded: bool = False
     scene_id: str = ""
@@ -348,54 +320,3 @@ class Status(Part):
     connection: Connection = Connection()
     error: Fault = Fault()
     playback: PlaybackStatus | None = None
-
-
-Message: TypeAlias = InitConfig | Command | DriveData | FrameRecord | Status
-_TYPES: dict[str, type[Message]] = {
-    "init": InitConfig,
-    "command": Command,
-    "drive": DriveData,
-    "frame": FrameRecord,
-    "status": Status,
-}
-
-
-def decode(data: bytes) -> dict[str, Any]:
-    """The JSON object in `data`, unchecked."""
-    try:
-        document = json.loads(data.decode("utf-8-sig").rstrip("\0"))
-    except UnicodeDecodeError:
-        raise InputError("the message is not UTF-8 text") from None
-    except RecursionError:
-        raise InputError("the message is nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"the message is broken JSON: {error}") from None
-    if not isinstance(document, dict):
-        raise InputError(f"a message should be a JSON object, not {quoted(document)}")
-    return document
-
-
-def from_json(document: dict[str, Any]) -> Message:
-    name = document.get("msgType")
-    if not isinstance(name, str) or name.lower() not in _TYPES:
-        hint = did_you_mean(name, _TYPES) if isinstance(name, str) else ""
-        raise InputError(
-            f"msgType: should be one of {', '.join(_TYPES)}, not {quoted(name)}.{hint}"
-        )
-    try:
-        return _TYPES[name.lower()].model_validate(document | {"msgType": name.lower()})
-    except ValidationError as error:
-        problem = error.errors()[0]
-    raise InputError(f"{name.lower()}.{dotted(problem['loc'])}: {explain(problem)}")
-
-
-def parse(data: bytes) -> Message:
-    """Raises an InputError that names the fault."""
-    if len(data) > LARGEST_MESSAGE_BYTES:
-        raise InputError(f"the message is over the limit of {LARGEST_MESSAGE_BYTES} bytes")
-    return from_json(decode(data))
-
-
-def encode(message: Message) -> bytes:
-    """One line of ASCII, without its end."""
-    return json.dumps(message.to_json(), separators=(",", ":")).encode()

@@ -9,6 +9,7 @@ from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, recordings_dir
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin_service.exports import has_whole_video, utc_text
 from uavsim.twin_service.recordings import KIND, Recording, record_ids
+from uavsim.twin_service.video_process import is_being_filmed
 
 
 def describe_all() -> list[dict[str, Any]]:
@@ -30,7 +31,8 @@ class Library:
                 record_id.encode()
                 changed_ns = (folder / DATA_FILE).stat().st_mtime_ns
                 is_open = is_being_written(folder / DATA_FILE)
-                key = record_id, changed_ns, folder.stat().st_mtime_ns, is_open
+                is_busy = is_open or is_being_filmed(folder)
+                key = record_id, changed_ns, folder.stat().st_mtime_ns, is_busy
                 if is_open:
                     found[key] = {"id": record_id, "recording": True}
                 else:
@@ -40,10 +42,10 @@ class Library:
 
 
 def _describe(record_id: str) -> dict[str, Any]:
-
     folder = recordings_dir() / record_id
     facts: dict[str, Any] = {"id": record_id, "folder": str(folder)}
     partial = "partial" if (folder / VIDEO_FILE).exists() else "none"
+    partial = "drawing" if is_being_filmed(folder) else partial
     try:
         with contextlib.closing(BagReader(folder / DATA_FILE)) as bag:
             about = bag.metadata

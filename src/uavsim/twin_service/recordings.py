@@ -14,11 +14,12 @@ from pydantic import BaseModel, ValidationError
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.recording.bag_reader import BagReader
 from uavsim.recording.bag_writer import BagWriter
-from uavsim.recording.folders import DATA_FILE, claim, folder_of, recordings_dir
+from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim, folder_of, recordings_dir
+from uavsim.recording.mcap_index import is_being_written
 from uavsim.recording.mcap_records import Entry
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
 from uavsim.twin_service.record_messages import DRIVE, FRAME, INIT, VIEW, messages_of
-from uavsim.twin_service.video_process import VideoProcess
+from uavsim.twin_service.video_process import UNFINISHED_FILE, VideoProcess, is_being_filmed
 
 if TYPE_CHECKING:
     from uavsim.twin.scenes import TwinScene
@@ -39,7 +40,7 @@ class Recorder:
 
     def __init__(self, init: InitConfig, scene: "TwinScene | None") -> None:
         self.record_id = init.recording.record_id
-        self.frame_count = 0
+        self._queued = 0
         self._init = init
         self._bag: BagWriter | None = None
         self._video: VideoProcess | None = None
@@ -51,6 +52,7 @@ class Recorder:
         if not init.recording.enabled:
             return
         self.record_id = self.record_id or _unused_name()
+        _remove_if_abandoned(folder_of(self.record_id))
         self._folder = claim(self.record_id)
         try:
             self._bag = BagWriter(self._folder / DATA_FILE, {"kind": KIND})
@@ -63,6 +65,11 @@ class Recorder:
     @property
     def is_recording(self) -> bool:
         return self._bag is not None and not (self._finished or self._bag.error)
+
+    @property
+    def frame_count(self) -> int:
+        """Once the file takes no more, only those that reached it."""
+        return self._bag.stored if self._bag and self._bag.error else self._queued
 
     @property
     def error(self) -> str | None:
@@ -111,7 +118,7 @@ class Recorder:
         arguments = time_ns, self._init, drive, frame, self._before, new_view
         self._bag.write(time_ns, functools.partial(messages_of, *arguments))
         self._before, self._view, self._last_ns = frame, view, time_ns
-        self.frame_count += 1
+        self._queued += 1
 
     def finish(self) -> None:
         """Completes the data, which can then be played back. The video may still be catching up.
@@ -123,7 +130,6 @@ class Recorder:
                 return
             self._finished = True
             self._bag.close()
-            self.frame_count = self._bag.stored
             if self.frame_count:
                 if self._video:
                     self._video.finish()
@@ -134,11 +140,37 @@ class Recorder:
                 self._bag.path.unlink()
                 self._folder.rmdir()
 
+    @property
+    def is_filming(self) -> bool:
+        return self._video is not None and self._video.is_busy
+
     def close(self) -> None:
         """Finishes, and waits for the video: long, if the data came much faster than real time."""
         self.finish()
         if self._video:
             self._video.wait()
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    """A twin that is killed before its first frame leaves a header, which should not keep a name.
+
+    Anything more stays, also bytes that cannot be read.
+    """
+    data = folder / DATA_FILE
+    with contextlib.suppress(OSError, InputError):
+        if folder.is_symlink() or is_being_written(data):
+            return
+        with contextlib.closing(BagReader(data)) as bag:
+            if bag.metadata.get("kind") != KIND or len(bag):
+                return
+        others = [path for path in folder.iterdir() if path != data]
+        if not is_being_filmed(folder) and all(
+            path.name in (VIDEO_FILE, UNFINISHED_FILE) and not path.stat().st_size
+            for path in others
+        ):
+            for path in (*others, data):
+                path.unlink()
+            folder.rmdir()
 
 
 def _unused_name() -> str:

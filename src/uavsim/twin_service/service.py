@@ -12,6 +12,7 @@ from typing import Any, Self
 from uavsim.errors import InputError, describe, quoted
 from uavsim.scenario.link import RuntimeLink
 from uavsim.twin import messages
+from uavsim.twin.codec import encode
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
 from uavsim.twin.machine import Machine
@@ -84,8 +85,8 @@ class TwinService:
             self._played[0].close()
 
     @property
-    def has_recorded(self) -> bool:
-        return bool(self._takes.finished)
+    def owes_videos(self) -> bool:
+        return self._takes.is_filming
 
     def wait_for_videos(self) -> None:
         self._takes.wait_for_videos()
@@ -129,8 +130,7 @@ class TwinService:
         return self._machine.state in ("loading", "playback")
 
     def connected(self, peer: Peer) -> None:
-        with self._answering(peer):
-            self._claim(peer)
+        self._seat.lend(peer)
 
     def disconnected(self, peer: Peer) -> None:
         self._seat.release(peer)
@@ -145,11 +145,14 @@ class TwinService:
                 self._unparsed.warn(f"{peer.name}: {error}{start}")
                 raise
             if message is None:
-                peer.send(messages.encode(self.status))
+                peer.send(encode(self.status))
             elif isinstance(message, Command) and message.action == "emergency_stop":
                 self._stop_for(peer, message)
             else:
-                self._claim(peer)
+                if self._seat.claim(peer):
+                    self._take_in(None)
+                if isinstance(message, Command) and message.action == "stop":
+                    self._seat.end_lease()
                 self._take_in(message)
 
     # What the state machine calls.
@@ -180,14 +183,8 @@ class TwinService:
         if self._scene:
             self._world.place(self._scene, drive, frame)
 
-    def _claim(self, peer: Peer) -> None:
-        if self._seat.claim(peer):
-            self._take_in(None)
-
     def _stop_for(self, peer: Peer, command: Command) -> None:
         """Any allowed peer may stop the twin. Of what waits for a load, an `init` stays."""
-        with contextlib.suppress(RefusedError):
-            self._claim(peer)
         self._kept_back = deque(
             kept for kept in self._kept_back if not isinstance(kept, Command | DriveData)
         )
@@ -195,7 +192,7 @@ class TwinService:
             self._take_in(command)
         else:
             self._take_in(Command(action="emergency_stop"))
-            peer.send(messages.encode(self.status))
+            peer.send(encode(self.status))
 
     def _take_in(self, request: Request | None) -> None:
         if self._machine.state != "loading":
@@ -247,7 +244,7 @@ class TwinService:
             return
         if fault.code == Code.BUSY:
             self.sockets.refusals.warn(f"refused {peer.name}: {fault.message}")
-        peer.send(messages.encode(self.status.model_copy(update={"error": fault})))
+        peer.send(encode(self.status.model_copy(update={"error": fault})))
 
     async def _loading(self, job: Coroutine[Any, Any, None]) -> None:
         with self._answering():
@@ -336,7 +333,7 @@ class TwinService:
         self._publish(status.model_copy(update={"error": fault}) if fault else status)
 
     def _publish(self, message: Status | FrameRecord) -> None:
-        self._seat.send(messages.encode(message))
+        self._seat.send(encode(message))
         for listener in self.listeners:
             try:
                 listener(message)

@@ -34,13 +34,12 @@ class Takes:
     def __init__(self) -> None:
         self._disk = ThreadPoolExecutor(1, "twin-disk")
         self._task: tuple[InitConfig, TwinScene] | None = None
-        self._spare: Recorder | None = (
-            None  # opened by `init`, so that its video is warm by `start`
-        )
+        # Opened by `init`, so that its video is warm by `start`.
+        self._spare: Recorder | None = None
         self._take = _Take()
         self._running = False
         self._last_job: asyncio.Task[None] | None = None
-        self.finished: list[Recorder] = []
+        self._finished: list[Recorder] = []
 
     @property
     def recorder(self) -> Recorder | None:
@@ -49,6 +48,11 @@ class Takes:
     @property
     def error(self) -> str:
         return self._take.error or (self.recorder and self.recorder.error) or ""
+
+    @property
+    def is_filming(self) -> bool:
+        """For a run that has ended."""
+        return any(recorder.is_filming for recorder in self._finished)
 
     def status(self) -> RecordingStatus:
         if (recorder := self.recorder) is None:
@@ -116,7 +120,7 @@ class Takes:
         self._disk.shutdown(wait=False)
 
     def wait_for_videos(self) -> None:
-        for recorder in self.finished:
+        for recorder in self._finished:
             recorder.close()
 
     async def _settled(self) -> None:
@@ -146,5 +150,5 @@ class Takes:
         if before:
             await asyncio.wait([before])
         if take.recorder:
-            self.finished.append(take.recorder)
+            self._finished = [*(one for one in self._finished if one.is_filming), take.recorder]
             await asyncio.wrap_future(self._disk.submit(take.recorder.finish))

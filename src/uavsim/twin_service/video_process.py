@@ -2,6 +2,7 @@
 
 import contextlib
 import copyreg
+import fcntl
 import io
 import json
 import os
@@ -15,6 +16,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uavsim.recording.folders import VIDEO_FILE
+from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin.messages import InitConfig
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ UNFINISHED_FILE = "video.unfinished"  # stands beside a video until that has the
 FINISH = b"f"  # to the process: the data is complete. The end of its input says that we are gone
 _NICENESS = 10
 _STALE_S = 2.0
+# Each process holds a renderer, and drives can come much faster than they are drawn.
+_TURNS = threading.Semaphore(3)
 
 
 class Progress(NamedTuple):
@@ -43,6 +47,14 @@ def _pickled(job: object) -> bytes:
     return data.getvalue()
 
 
+def is_being_filmed(folder: Path) -> bool:
+    """Also while the video waits its turn, or its process has outlived the twin."""
+    try:
+        return is_being_written(folder / UNFINISHED_FILE)
+    except OSError:
+        return False
+
+
 class VideoProcess:
     """It reads the frames from the recording's file, so it may lag by any amount."""
 
@@ -60,6 +72,10 @@ class VideoProcess:
     def progress(self) -> Progress:
         is_stale = time.monotonic() - self._heard_s > _STALE_S
         return self._progress._replace(fps=0.0) if is_stale else self._progress
+
+    @property
+    def is_busy(self) -> bool:
+        return self._thread.is_alive()
 
     def finish(self) -> None:
         threading.Thread(target=self._tell_to_finish, name="film", daemon=True).start()
@@ -87,23 +103,33 @@ class VideoProcess:
 
     def _watch(self, job: bytes) -> None:
         try:
-            (self._folder / UNFINISHED_FILE).touch()
-            with subprocess.Popen(
-                [sys.executable, "-P", "-m", "uavsim.twin_service.video_worker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-                process_group=0,  # Ctrl-C is for the parent, which then has the video finished
-            ) as process:
-                self._process = process
-                self._listen(process, job)
-            if process.returncode and not (self.error or self._abandoned):
-                self.error = f"the video's process ended with status {process.returncode}"
+            with (self._folder / UNFINISHED_FILE).open("wb") as mark:
+                fcntl.flock(mark, fcntl.LOCK_EX)
+                while not self._abandoned:
+                    if _TURNS.acquire(timeout=0.05):
+                        try:
+                            return self._film(job, mark.fileno())
+                        finally:
+                            _TURNS.release()
         except OSError as error:
             if not self._abandoned:
                 self.error = f"cannot write {self._folder / VIDEO_FILE}: {error.strerror}"
         finally:
             self._started.set()
+
+    def _film(self, job: bytes, lock: int) -> None:
+        with subprocess.Popen(
+            [sys.executable, "-P", "-m", "uavsim.twin_service.video_worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=[lock],
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            process_group=0,  # Ctrl-C is for the parent, which then has the video finished
+        ) as process:
+            self._process = process
+            self._listen(process, job)
+        if process.returncode and not (self.error or self._abandoned):
+            self.error = f"the video's process ended with status {process.returncode}"
 
     def _listen(self, process: "subprocess.Popen[bytes]", job: bytes) -> None:
         assert process.stdin
