@@ -1,3 +1,4 @@
+import http.server
 import json
 import os
 import pty
@@ -5,13 +6,14 @@ import shlex
 import socket
 import subprocess
 import sys
+import threading
 
 import pytest
 import typer
 
 from support import onnx_models
 from support.processes import RUSIM, rusim
-from uavsim.cli.main import app
+from uavsim.cli.main import app, main
 from uavsim.client import SimClient, as_dict
 from uavsim.scenario.includes import shipped_scenarios
 
@@ -118,6 +120,39 @@ def test_discover(cli, shared_server, silent_port):
     assert (found["baseUrl"], found["healthy"]) == (shared_server.url(), True)
     assert cli.json("discover", "--port-to", silent_port, exit_code=1)["count"] == 0
     assert "--port-to" in cli.error("discover", "--port-to", silent_port - 1)
+
+
+@pytest.mark.parametrize("is_runtime", [True, False])
+def test_only_a_runtime_gets_the_token_and_its_words_stay_text(
+    cli, shared_server, monkeypatch, is_runtime
+):
+    with SimClient(shared_server.url()) as client:
+        health = client.health()
+    asks = "This server needs the header `Authorization: Bearer <UAVSIM_API_TOKEN>`."
+    shown = []
+
+    class Guarded(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            shown.append(self.headers["Authorization"])
+            is_right = shown[-1] == "Bearer right"
+            self.send_response(200 if is_right else 401)
+            self.end_headers()
+            refusal = {"error": asks if is_runtime else "\x1b[2Jlog in"}
+            self.wfile.write(json.dumps(health if is_right else refusal).encode())
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Guarded) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        port = server.server_port
+        discover = ("discover", "--port-from", port, "--port-to", port)
+        monkeypatch.setenv("UAVSIM_API_TOKEN", "right")
+        assert cli.json(*discover, exit_code=int(not is_runtime))["count"] == is_runtime
+        assert shown == [None] + ["Bearer right"] * is_runtime
+        monkeypatch.setenv("UAVSIM_API_TOKEN", "wrong")
+        assert ("needs its token" in cli(*discover).stderr) == is_runtime
+        monkeypatch.setattr(sys, "argv", ["rusim", "contract", "--base-url", f"127.0.0.1:{port}"])
+        with pytest.raises(SystemExit, match="needs its token" if is_runtime else r"  \[2Jlog in"):
+            main()
+        server.shutdown()
 
 
 def test_doctor_gives_a_cure_for_whatever_is_wrong(cli, at, silent_port, monkeypatch, tmp_path):

@@ -21,6 +21,7 @@ from uavsim.cli import (
 )
 from uavsim.cli.doctor import doctor
 from uavsim.cli.learn import evaluate, train
+from uavsim.cli.output import plain
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
 from uavsim.cli.sweep import sweep
@@ -69,4 +70,5 @@ def main() -> None:
     try:
         app(prog_name="rusim")
     except UavsimError as error:
-        sys.exit(f"error: {error}")
+        # It may quote a server or a file, and the terminal must not obey those.
+        sys.exit("\n".join(map(plain, f"error: {error}".split("\n"))))

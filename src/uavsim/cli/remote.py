@@ -43,7 +43,7 @@ def ask(url: str | None, path: str, body: Json | None = None, timeout_s: float =
     """A POST if there is a body."""
     import asyncio
 
-    from uavsim.operator.runtime_client import RuntimeClient
+    from uavsim.operator.runtime_client import RuntimeClient, TokenError
 
     async def asked() -> Json:
         client = RuntimeClient(*address(url), os.environ.get("UAVSIM_API_TOKEN", ""))
@@ -53,13 +53,17 @@ def ask(url: str | None, path: str, body: Json | None = None, timeout_s: float =
 
     try:
         return asyncio.run(asked())
+    except TokenError as error:
+        raise UnavailableError(needs_token(error.url)) from None
     except UnavailableError as error:
         where, _, reason = str(error).partition(": ")
-        if "needs its token" in reason:
-            raise UnavailableError(f"{where} needs its token; set UAVSIM_API_TOKEN") from None
         if "connection attempts failed" in reason:
             raise NotListeningError(where) from None
         raise
+
+
+def needs_token(url: str) -> str:
+    return f"{url} needs its token; set UAVSIM_API_TOKEN"
 
 
 class NotListeningError(UnavailableError):

@@ -1,5 +1,6 @@
 """`rusim server` and `rusim discover`."""
 
+import os
 import time
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,7 @@ import typer
 from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed
 from uavsim.cli.output import AsJson, note, print_json, print_table, progress, wants_json
-from uavsim.cli.remote import Json, ask
+from uavsim.cli.remote import Json, ask, needs_token
 from uavsim.errors import InputError, UavsimError
 
 if TYPE_CHECKING:
@@ -172,14 +173,14 @@ def discover(
     ] = None,
     as_json: AsJson = None,
 ) -> None:
-    """Find the runtimes that answer without a token on one host. Exits with 1 if there is none.
+    """Find the runtimes that answer on one host. Exits with 1 if there is none.
 
     Example: rusim discover --port-from 8000 --port-to 8015
     """
     import asyncio
 
     from uavsim.operator.addresses import base_url, split_address
-    from uavsim.operator.runtime_client import probe
+    from uavsim.operator.runtime_client import TokenError, probe
 
     host, named_port = split_address(host or "127.0.0.1")
     first = named_port or port_from
@@ -188,8 +189,15 @@ def discover(
         raise InputError(f"--port-to: should be from {first} to {first + MOST_SERVERS - 1}")
     ports = range(first, last + 1)
 
+    async def health_at(port: int) -> Json | None:
+        try:
+            return await probe(host, port, os.environ.get("UAVSIM_API_TOKEN", ""))
+        except TokenError as error:
+            note(f"note: {needs_token(error.url)}")
+            return None
+
     async def probe_all() -> list[Json | None]:
-        return await asyncio.gather(*(probe(host, port) for port in ports))
+        return await asyncio.gather(*map(health_at, ports))
 
     found: list[Json] = [
         {"port": port, "host": host, "baseUrl": base_url(host, port)}

@@ -25,6 +25,12 @@ _REFUSALS = {400: InputError, 409: NoSceneError}
 _PROBE_S = 1.5
 
 
+class TokenError(UnavailableError):
+    def __init__(self, url: str) -> None:
+        super().__init__(f"{url}: it needs its token; give that as `token` when you connect")
+        self.url = url
+
+
 @functools.cache
 def _checker(shape: type) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
@@ -59,8 +65,8 @@ class RuntimeClient:
             reason = str(answer["error"])[:500]
         except (ValidationError, ValueError, KeyError, TypeError):
             raise UnavailableError(f"{self.url}: does not answer as a uavsim runtime") from None
-        if status == 401:
-            reason = "it needs its token; give that as `token` when you connect"
+        if status == 401 and "UAVSIM_API_TOKEN" in reason:
+            raise TokenError(self.url)
         raise _REFUSALS.get(status, UnavailableError)(f"{self.url}: {reason}")
 
     async def _fetch(
@@ -78,11 +84,24 @@ class RuntimeClient:
             return response.status_code, bytes(data)
 
 
-async def probe(host: str, port: int) -> Json | None:
-    """The health of the runtime there, if there is one."""
-    client = RuntimeClient(host, port)
+async def probe(host: str, port: int, token: str = "") -> Json | None:
+    """The health of the runtime there, if there is one. It may raise a `TokenError`.
+
+    Any program may have the port, so `token` goes only to one that asks for it as a runtime does.
+    """
+    try:
+        return await _health(RuntimeClient(host, port))
+    except TokenError:
+        if not token:
+            raise
+    return await _health(RuntimeClient(host, port, token))
+
+
+async def _health(client: RuntimeClient) -> Json | None:
     try:
         return await client.ask("/health", timeout_s=_PROBE_S)
+    except TokenError:
+        raise
     except (UnavailableError, InputError, NoSceneError):
         return None
     finally:

@@ -185,7 +185,7 @@ def router(operator: Operator) -> APIRouter:
     @routes.get("/unity/discover", **in_query(Search))
     async def discover(request: Request) -> Response:
         """Look for runtimes on at most 16 ports of one host."""
-        from uavsim.operator.runtime_client import probe
+        from uavsim.operator.runtime_client import TokenError, probe
 
         asked = await Search.read(request)
         host, named_port = split_address(asked.host or "127.0.0.1")
@@ -196,7 +196,10 @@ def router(operator: Operator) -> APIRouter:
 
         async def health_at(port: int) -> Json | None:
             if not is_own(host, port, sessions.address):
-                return await probe(host, port)
+                try:
+                    return await probe(host, port)
+                except TokenError:  # this server's own is never sent
+                    return None
             async with sessions.simulator(None) as own:  # which needs no token
                 return await own.runtime_health()
 
