@@ -102,6 +102,10 @@ class SimClient:
     def clear_emergency_stop(self) -> Json:
         return self._call("POST", "/emergency-stop/clear")
 
+    def load_scenario(self, name: str, seed: int | None = None) -> Json:
+        """One that the server lists, paused. It needs the operator API's address, on port 5210."""
+        return self._call("POST", "/api/scenarios/load", json={"filePath": name, "seed": seed})
+
     def upload_model(
         self,
         artifact_path: str | os.PathLike[str],

@@ -56,23 +56,17 @@ def _checked(file: str, seed: int | None) -> "Scenario":
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.files import load_scenario
     from uavsim.scenario.runtime import Runtime
-    from uavsim.sim.config import SceneConfig
-    from uavsim.sim.reports import StepReport
 
-    class Rehearsal(Runtime):
-        def reset(self, config: SceneConfig) -> StepReport:
-            return StepReport((), 0, {})
-
-    scenario, rehearsal = load_scenario(file, seed), Rehearsal(installed_catalog())
+    scenario, runtime = load_scenario(file, seed), Runtime(installed_catalog())
     try:
-        rehearsal.check(scenario.config)
+        runtime.check(scenario.config)
     except InputError as error:
         if error.key not in ("trackId", "vehicleId"):
             raise scenario.locate(error) from None
         # The runtime may have other plugins.
         scenario.warnings.append(f"{scenario.locate(error)} Its parameters were not checked here.")
     else:
-        scenario.start(rehearsal)
+        scenario.check(runtime)
     for warning in scenario.warnings:
         note(f"warning: {warning}")
     return scenario
@@ -146,7 +140,7 @@ def reset(
     # Another machine keeps its shipped files elsewhere.
     name = path.name if path == shipped_scenarios().get(file) else str(path.absolute())
     with operator_at(backend_url) as client:
-        result = client._call("POST", "/api/scenarios/load", json={"filePath": name, "seed": seed})
+        result = client.load_scenario(name, seed)
         for warning in result["warnings"]:
             note(f"warning: {warning}")
         print_result(result, as_json)
@@ -176,7 +170,7 @@ def list_scenarios(
 
     Example: rusim scenario list --dir my-scenarios
     """
-    from uavsim.operator.scenarios import user_folder
+    from uavsim.operator.scenarios import SUFFIXES, user_folder
     from uavsim.scenario.includes import shipped_scenarios
 
     if folder and not folder.is_dir():
@@ -185,7 +179,7 @@ def list_scenarios(
     entries += [
         _entry(file, False)
         for file in sorted((folder or user_folder()).glob("[!.]*"))
-        if file.suffix.lower() in (".yaml", ".yml", ".json")
+        if file.suffix.lower() in SUFFIXES
     ]
     if wants_json(as_json):
         print_json(entries)

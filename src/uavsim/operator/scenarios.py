@@ -15,7 +15,6 @@ from uavsim.operator.simulator import Simulator
 from uavsim.paths import config_dir, home_dir
 from uavsim.scenario.document import read_document
 from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
-from uavsim.sim.reports import StepReport
 
 if TYPE_CHECKING:  # it brings the whole simulator, which the graph's front end starts without
     from uavsim.scenario.files import Scenario
@@ -126,8 +125,4 @@ def check(scenario: "Scenario") -> None:
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.runtime import Runtime
 
-    class Rehearsal(Runtime):
-        def reset(self, config: SceneConfig) -> StepReport:
-            return StepReport((), 0, {})
-
-    scenario.start(Rehearsal(installed_catalog()))
+    scenario.check(Runtime(installed_catalog()))

@@ -44,6 +44,14 @@ class Scenario:
 
     def start(self, runtime: Runtime) -> StepReport:
         """Reset `runtime` to this scenario."""
+        self.check(runtime)
+        try:
+            return runtime.reset(self.config)
+        except InputError as error:
+            raise self.locate(error) from None
+
+    def check(self, runtime: Runtime) -> None:
+        """Find the errors and warnings that need no scene."""
         try:
             unknown_keys = runtime.check(self.config).unknown_keys
         except InputError as error:
@@ -59,10 +67,6 @@ class Scenario:
                 )
             else:
                 self.note_unknown(node, key, key, known)
-        try:
-            return runtime.reset(self.config)
-        except InputError as error:
-            raise self.locate(error) from None
 
 
 def load_scenario(name: str, seed: int | None = None) -> Scenario:
