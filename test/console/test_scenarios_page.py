@@ -66,6 +66,12 @@ def test_a_scenario_is_found_changed_edited_and_saved(page, runtime, home):
     expect(editor.get_by_role("status")).to_contain_text("Saved as")
     assert "agentId: typed" in (home / "scenarios" / "maze-copy.yaml").read_text()
 
+    for words in ("agentId: typed", "changed on disk"):  # an untouched copy is not kept
+        press(page, "All scenarios")
+        press(page.get_by_role("region", name="maze-copy.yaml"), "Change")
+        expect(text).to_contain_text(words)
+        (home / "scenarios" / "maze-copy.yaml").write_text("displayName: changed on disk")
+
     press(page, "All scenarios")
     press(page, "Generate a maze")
     page.get_by_label("Length in cells").fill("9")

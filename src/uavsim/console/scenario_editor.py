@@ -61,6 +61,9 @@ class Editor:
             self._name.value, self._code.value = await asyncio.to_thread(Draft.copy_of, self._file)
             if scenarios.is_users(self._file):  # under its own name it may be saved over
                 self._saved = Draft(self._file.name, self._code.value)
+            _kept.get(self._tab, {}).pop(
+                self._file, None
+            )  # untouched, so the next visit reads anew
 
     @property
     def _draft(self) -> Draft:
