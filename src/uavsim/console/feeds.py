@@ -9,8 +9,16 @@ from fastapi import APIRouter, Response
 
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
+from uavsim.sim.scenery import DEPOT_NORTH_M, POSE_COLUMNS, Glance
 
 _NOT_KEPT = {"Cache-Control": "no-store"}
+_DEPOT_DEPTH_M = 10.0
+
+
+def presence(glance: Glance) -> list[bool]:
+    """For each agent, whether it is out of the traffic's depot."""
+    norths_m = glance.poses[POSE_COLUMNS.index("y_m") :: len(POSE_COLUMNS)]
+    return [abs(float(north_m) - DEPOT_NORTH_M) > _DEPOT_DEPTH_M for north_m in norths_m]
 
 
 def _plain(value: Any) -> Any:
@@ -39,7 +47,7 @@ def router(operator: Operator) -> APIRouter:
             seen = await operator.link.glance(agent)
         except UavsimError:
             return _json(None)
-        return _json(seen._asdict() | {"poses": np.round(seen.poses, 3)})
+        return _json(seen._asdict() | {"poses": np.round(seen.poses, 3), "present": presence(seen)})
 
     @routes.get("/camera")
     async def camera(client: str, mode: str) -> Response:

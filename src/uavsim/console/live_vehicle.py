@@ -1,5 +1,6 @@
 """The picked vehicle: its camera and its telemetry."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable
@@ -8,11 +9,13 @@ from urllib.parse import urlencode
 import orjson
 from nicegui import ui
 
+from uavsim.console.feeds import presence
 from uavsim.console.live_connect import connect_button
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, columns
 from uavsim.operator.simulator import Simulator
 from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.scenery import POOL_PREFIX
 
 _VIEWS = {
     "": "Own",
@@ -65,12 +68,16 @@ class VehicleCard(Card):
         with self:
             self._problem = Badge().classes("whitespace-normal")
             query = urlencode({"client": tab.client_id, "mode": tab.runtime_mode})
-            _Camera().props["source"] = f"/console/camera?{query}"
+            self._camera = _Camera()
+            self._camera.props["source"] = f"/console/camera?{query}"
+            hint = "The camera shows a car of the traffic as soon as one arrives."
+            self._nobody = EmptyState("no_transfer", "No vehicle is on the road", hint)
+            self._nobody.classes("aspect-[4/3]").visible = False
             tab.every(2 * _REFRESH_S, self._refresh)
 
     def pick(self, agent_id: str | None) -> None:
         if agent_id in self._agent_ids:
-            session = self._tab.session
+            session, self._tab.has_stand_in = self._tab.session, False
             session.control_agent_id = session.camera_agent_id = self._agents.value = agent_id
 
     async def _refresh(self) -> None:
@@ -81,10 +88,15 @@ class VehicleCard(Card):
             agent_ids, primary = list(health["activeAgentIds"]), health["activeAgentId"]
         else:
             agent_ids = [primary := await backend.agent("")]
-        chosen = tab.session.control_agent_id
-        if chosen not in agent_ids:
-            tab.session.control_agent_id = tab.session.camera_agent_id = ""
-            chosen = primary
+        if tab.on_own_runtime and any(each.startswith(POOL_PREFIX) for each in agent_ids):
+            agent_ids = [*itertools.compress(agent_ids, presence(await tab.link.glance("")))]
+        self._camera.visible, self._nobody.visible = bool(agent_ids), not agent_ids
+        session = tab.session
+        if session.control_agent_id not in agent_ids:
+            tab.has_stand_in = tab.on_own_runtime and primary.startswith(POOL_PREFIX)
+            stand_in = agent_ids[-1] if agent_ids and tab.has_stand_in else ""
+            session.control_agent_id = session.camera_agent_id = stand_in
+        chosen = session.control_agent_id or (primary if agent_ids else "")
         if (agent_ids, chosen or None) != (self._agent_ids, self._agents.value):
             self._agent_ids = []  # showing the primary agent is not picking it
             self._agents.set_options(agent_ids, value=chosen or None)

@@ -72,7 +72,7 @@ class WorldCard(Card):
     def _dress(self) -> None:
         wanted = {
             "hidden": [name for name, box in self._shown.items() if not box.value],
-            "follow": self._shown["follow"].value,
+            "follow": self._shown["follow"].value and not self._tab.has_stand_in,
             "selected": self._tab.agent_id,
         }
         if any(self._view.props.get(name) != value for name, value in wanted.items()):

@@ -163,7 +163,7 @@ class _Sight:
     def _bar(name: str) -> tuple[ui.linear_progress, ui.label]:
         ui.label(name)
         bar = ui.linear_progress(show_value=False, size="12px").props(f"aria-label={name}")
-        return bar.props("animation-speed=200"), ui.label()
+        return bar.props("instant-feedback"), ui.label()
 
     def fail(self, problem: str) -> None:
         self._remark.say(problem, "warn")

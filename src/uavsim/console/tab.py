@@ -39,6 +39,7 @@ class Tab:
         self.client = ui.context.client
         self.go: Callable[[str], Awaitable[None]]  # to a page's path; the frame sets it
         self.telemetry: Json | None = None  # of the picked vehicle, as `Session.telemetry` gives it
+        self.has_stand_in = False  # nobody picked its vehicle, which is some car of the traffic
         self._unsubscribe = operator.events.subscribe(self._hear)
 
     def _hear(self, client_id: str, name: str, payload: Json) -> None:

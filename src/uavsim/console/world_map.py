@@ -3,7 +3,7 @@
 Points are east and north in metres. A colour is CSS, or the theme's: accent, good, warn, bad, ink.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nicegui import ui
@@ -27,14 +27,6 @@ def line(
     return _mark("line", points, colour, width=width, dashed=dashed, alpha=alpha)
 
 
-def arrow(start: Point, end: Point, colour: str = "accent", width: float = 2) -> Mark:
-    return _mark("arrow", (start, end), colour, width=width)
-
-
-def polygon(points: Iterable[Point], colour: str = "accent") -> Mark:
-    return _mark("polygon", points, colour)
-
-
 def circle(
     centre: Point, radius_m: float = 0, colour: str = "accent", dashed: bool = False
 ) -> Mark:
@@ -47,24 +39,14 @@ def text(at: Point, words: str, colour: str = "ink") -> Mark:
 
 
 class WorldMap(ui.element, component="static/map.js"):
-    def __init__(
-        self,
-        height: str = "420px",
-        hidden: Sequence[str] = (),
-        on_pick: Callable[[str], Any] | None = None,
-    ) -> None:
-        """`hidden` may name routes, trails, lidar and names. `on_pick` is given an agent's id."""
+    def __init__(self, height: str = "420px", hidden: Sequence[str] = ()) -> None:
+        """`hidden` may name routes, trails, lidar and names. It emits `pick` with an agent's id."""
         super().__init__()
         self.style(f"height: {height}")
         self.props.update(layers={}, selected="", hidden=list(hidden), follow=False, bounds=None)
-        if on_pick:
-            self.on("pick", lambda event: on_pick(str(event.args)))
 
     def set_layer(self, name: str, marks: Iterable[Mark]) -> None:
         self._set("layers", {**self.props["layers"], name: list(marks)})
-
-    def select(self, agent_id: str) -> None:
-        self._set("selected", agent_id)
 
     def show_area(self, west_m: float, south_m: float, east_m: float, north_m: float) -> None:
         """In place of the whole scene."""

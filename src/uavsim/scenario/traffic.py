@@ -20,10 +20,10 @@ from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.junctions import LEFT, RIGHT, STRAIGHT, Junction
 from uavsim.sim.randomness import Stream
 from uavsim.sim.reports import pose_of
+from uavsim.sim.scenery import DEPOT_NORTH_M, POOL_PREFIX
 from uavsim.sim.simulation import Simulation
 
-POOL_PREFIX = "traffic-"
-_DEPOT_NORTH_M, _DEPOT_SPACING_M = -20_000.0, 20.0
+_DEPOT_SPACING_M = 20.0
 _LEAVES_BEFORE_END_M = 12.0  # so that an agent parked at a lane's end holds nobody up
 _ENTRY_SHARE = 0.9  # of the speed of the road ahead; slower, a newcomer would start a queue
 
@@ -67,7 +67,7 @@ def pool_agents(
             f"{POOL_PREFIX}{number + 1}",
             vehicle.id,
             track_params={
-                "spawn.position": f"{number * _DEPOT_SPACING_M},{_DEPOT_NORTH_M}",
+                "spawn.position": f"{number * _DEPOT_SPACING_M},{DEPOT_NORTH_M}",
                 "spawn.jitter_m": "0",
             },
             vehicle_params={"camera.enabled": "false"},

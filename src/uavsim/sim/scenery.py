@@ -7,6 +7,8 @@ from uavsim.sim.command import Values
 from uavsim.sim.reports import Scan
 
 POSE_COLUMNS = ("x_m", "y_m", "z_m", "yaw_rad", "pitch_rad", "roll_rad", "speed_mps")
+# The cars of the traffic have such ids, and wait out of sight until they are needed.
+POOL_PREFIX, DEPOT_NORTH_M = "traffic-", -20_000.0
 
 
 class Shape(NamedTuple):

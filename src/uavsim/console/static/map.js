@@ -121,10 +121,8 @@ export default {
       this.drawGround(pen);
       Object.assign(pen, { lineJoin: "round", lineCap: "round", font: "500 11px Roboto, sans-serif", textAlign: "center" });
       this.drawPaths(pen);
-      const shapes = Object.values(this.layers).flat();
-      for (const shape of shapes) if (shape.kind === "polygon") this.drawShape(pen, shape);
       this.drawVehicles(pen);
-      for (const shape of shapes) if (shape.kind !== "polygon") this.drawShape(pen, shape);
+      for (const shape of Object.values(this.layers).flat()) this.drawShape(pen, shape);
       const bar_m = 10 ** Math.floor(Math.log10(140 / this.eye.scale)), bar = bar_m * this.eye.scale;
       pen.fillStyle = css("ink");
       pen.fillRect(14, height - 14, bar, 2);
@@ -200,18 +198,10 @@ export default {
       if (kind === "circle") {
         pen.beginPath();
         pen.arc(x, y, Math.max(4, radius_m * this.eye.scale), 0, 2 * Math.PI);
-      } else this.trace(pen, points, closed || kind === "polygon");
-      if (kind === "arrow") {
-        const [fromX, fromY] = this.place(points[0]), angle = Math.atan2(y - fromY, x - fromX);
-        const head = Math.min(9, Math.hypot(y - fromY, x - fromX));
-        for (const side of [-0.45, 0.45]) {
-          pen.moveTo(x, y);
-          pen.lineTo(x - head * Math.cos(angle + side), y - head * Math.sin(angle + side));
-        }
-      }
+      } else this.trace(pen, points, closed);
       pen.stroke();
       pen.globalAlpha = alpha * 0.25;
-      if (kind === "polygon" || kind === "circle") pen.fill();
+      if (kind === "circle") pen.fill();
       pen.restore();
     },
   },

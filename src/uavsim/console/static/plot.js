@@ -19,6 +19,7 @@ export default {
   mounted() {
     this.sizes = new ResizeObserver(() => this.draw());
     this.sizes.observe(this.$refs.canvas);
+    this.$watch(() => Quasar.Dark.isActive, this.draw);
   },
   unmounted() {
     this.sizes.disconnect();

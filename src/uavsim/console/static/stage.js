@@ -62,13 +62,18 @@ export class Stage {
     this.lookAt(new THREE.Vector3((west + east) / 2, (south + north) / 2, 0), Math.min(1.15 * this.extent_m, most_m), 1.2);
   }
 
+  // Traffic that has not arrived yet is awaited in the middle.
+  showScene() {
+    const awaited = this.scenery.figures.find((_, index) => !isPresent(index));
+    this.showAll(awaited && 20 * awaited.size_m[0]);
+  }
+
   showWatched() {
     const { watched } = world.glance;
     if (watched < 0) return this.showAll();
     const [x, y, z, yaw] = poseOf(watched), length_m = this.scenery.figures[watched].size_m[0];
-    // Traffic that has not arrived yet is awaited in the middle.
     this.isTracking = isPresent(watched);
-    if (!this.isTracking) return this.showAll(20 * length_m);
+    if (!this.isTracking) return this.showScene();
     this.lookAt(new THREE.Vector3(x, y, z), Math.min(1.2 * this.extent_m, 10 * length_m), yaw - 0.3);
   }
 
@@ -113,7 +118,7 @@ export class Stage {
     };
     if (watched !== this.watched || follow !== this.follow) {
       if (follow) this.showWatched();
-      else if (isNew) this.showAll();
+      else if (isNew) this.showScene();
       const routes = figures.map(({ route, loops }, index) => band(loops ? [...route, ...route.slice(0, 1)] : route, index, 0.1));
       this.overlay("routes", ribbonsOf(routes, 0x10b981));
       Object.assign(this, { watched, follow, followed: null });

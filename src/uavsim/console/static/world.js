@@ -14,8 +14,7 @@ export function* rows(array, width) {
 }
 export const poseOf = (index) => world.glance.poses.slice(index * POSE, (index + 1) * POSE);
 export const isLit = (face, tick) => (((tick - face[16]) % face[15]) + face[15]) % face[15] < face[17];
-// A car of the traffic waits far from the track until it is needed.
-export const isPresent = (index) => poseOf(index).slice(0, 3).every((part) => Math.abs(part) < 9000);
+export const isPresent = (index) => world.glance.present[index];
 
 // Where the watched vehicle's lidar beams end, in the world.
 export function lidarHits() {
