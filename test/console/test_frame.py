@@ -4,13 +4,12 @@ import subprocess
 import sys
 
 import httpx
-import pytest
 from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from support.console import button
-from support.processes import ROOT, serve
+from support.console import Truth, button, open_live
+from support.processes import ROOT, serve, wait_for
 from uavsim.console.pages import PAGES
 
 SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
@@ -61,8 +60,23 @@ def test_host_and_origin_rules_cover_pages_feeds_and_sockets(server):
             assert httpx.get(url + path, headers=headers).status_code == 403
 
 
-@pytest.mark.usefixtures("browser")
-def test_a_token_is_asked_once_and_a_restart_is_told(open_page):
+def drive_from_another_console(page, url):
+    button(page, "Connect to a simulator or a robot").click()
+    page.get_by_role("radio", name="Another simulator").click()
+    page.get_by_label("Host").fill(url)
+    page.get_by_label("Token").fill(TOKEN)
+    button(page, "Connect").click()
+    expect(page.locator(".link-state")).to_have_text("Simulator 127.0.0.1")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(".stage")).to_have_count(0)
+    with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {TOKEN}"}) as runtime:
+        page.keyboard.down("a")
+        wait_for(lambda: Truth(runtime).left_turn_radps() > 0.5, "a left turn")
+        page.close()
+        wait_for(lambda: abs(Truth(runtime).left_turn_radps()) < 0.05, "it to stop")
+
+
+def test_a_token_is_asked_once_and_a_restart_is_told(open_page, server, runtime):
     with serve(UAVSIM_API_TOKEN=TOKEN) as first:
         url = first.operator_url()
         assert socket_status(url) == 401
@@ -90,6 +104,8 @@ def test_a_token_is_asked_once_and_a_restart_is_told(open_page):
         button(page, "Try a maze").click()
         expect(page.get_by_role("img", name="Camera")).to_be_visible()
         page.close()
+        Truth(runtime).reset("ego")
+        drive_from_another_console(open_live(open_page(server.operator_url())), second.url())
         assert "Traceback" not in second.output
     expected = ("401", "ERR_CONNECTION_", "ERR_EMPTY_RESPONSE", "WebSocket")
     page.problems[:] = [p for p in page.problems if not any(word in p for word in expected)]

@@ -8,10 +8,18 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from support.console import LiveChecks, Truth, button, open_live, pick
+from support.console_scenes import load_own
 from support.processes import wait_for
 from support.robot import emulated_robot
+from uavsim.console.live_connect import simulator_at
 
 MARKUP = "<img src=x onerror=alert(1)>"
+# The browser gives its socket up, and the server hears nothing of that.
+DROP_UNHEARD = """() => {
+  socket.io.reconnectionDelay(10);
+  socket.io.engine.transport.ws.close = () => {};
+  socket.io.engine.close();
+}"""
 
 
 @pytest.fixture
@@ -71,6 +79,54 @@ def test_two_operators_and_a_script_do_not_disturb_each_other(live, open_page, s
     expect(live.get_by_label("Vehicle")).to_have_value("ego")
 
 
+def test_the_autopilot_ends_at_a_double_click_and_when_a_new_socket_comes_first(live, truth):
+    def is_piloted():
+        return truth.info()["control.source"] == "autopilot"
+
+    button(live, "Autopilot").click()
+    wait_for(is_piloted, "the autopilot")
+    button(live, "End autopilot").click()
+    button(live, "Autopilot").click()  # the second click of two
+    live.wait_for_timeout(1000)
+    assert not is_piloted()
+    expect(live.get_by_text("The autopilot ended: it was asked to")).to_be_visible()
+    button(live, "Autopilot").click()
+    wait_for(is_piloted, "the autopilot")
+    live.evaluate(DROP_UNHEARD)
+    expect(live.get_by_text("What this tab was driving has stopped.")).to_be_visible()
+    expect(live.get_by_text("The autopilot ended: the last UI left")).to_be_visible()
+    assert not is_piloted()
+
+
+def test_a_paused_plot_takes_the_other_theme_and_among_traffic_a_car_stands_in(
+    live, api, home, runtime
+):
+    runtime.post("/pause").raise_for_status()
+    live.set_viewport_size({"width": 400, "height": 800})
+    expect(live.locator(".connect").get_by_text("Connect")).to_be_hidden()  # it would wrap
+    plot = live.get_by_role("img", name="Plot of Speed")
+    has_line = """(canvas, rgba) => String(canvas.getContext("2d")
+      .getImageData(canvas.width / 2, 7, 1, 1).data) === rgba"""
+    wait_for(lambda: plot.evaluate(has_line, "221,226,234,255"), "a light gridline", 10)
+    button(live, "Light or dark").click()
+    wait_for(lambda: plot.evaluate(has_line, "42,52,68,255"), "a dark gridline", 10)
+
+    def present():
+        return live.request.get("/console/glance").json()["present"]
+
+    load_own(api, home, {"include": "intersection-aim", "timeScale": 10})
+    expect(live.get_by_text("No vehicle is on the road")).to_be_visible()
+    wait_for(lambda: runtime.post("/step", json={}) and sum(present()) > 1, "two cars")
+    expect(live.get_by_text("No vehicle is on the road")).to_be_hidden()
+    shown = live.get_by_label("Vehicle").input_value()
+    assert present()[runtime.get("/health").json()["activeAgentIds"].index(shown)]
+
+
+def test_another_simulator_is_on_the_usual_port_unless_one_is_given():
+    assert simulator_at("localhost", None, " sesame ")[:3] == ("localhost", 8000, "sesame")
+    assert simulator_at("http://localhost:8001", None, "").port == 8001
+
+
 def test_both_views_draw_lidar_and_a_click_picks_a_vehicle_whose_markup_is_text(page, truth):
     truth.reset("ego", MARKUP, lidar=True)
     live = open_live(page, webgl=True)
@@ -115,6 +171,8 @@ def test_servos_and_leds_obey(live, truth):
 
 def test_a_robot_is_driven_and_the_emergency_stop_covers_it_on_any_page(live, truth):
     with emulated_robot("--scenario", "arena") as robot:
+        live.keyboard.down("d")  # for the simulator, and still down when the robot takes its place
+        yaw_rad = robot.truth()["yaw_rad"]
         button(live, "Connect to a simulator or a robot").click()
         live.get_by_role("radio", name="A real robot").click()
         button(live, "Connect").click()
@@ -128,6 +186,8 @@ def test_a_robot_is_driven_and_the_emergency_stop_covers_it_on_any_page(live, tr
         expect(live.locator(".link-state")).to_have_text("Robot 127.0.0.1")
         expect(live.get_by_text("Real robot", exact=True)).to_be_visible()
         expect(live.get_by_role("dialog")).to_have_count(0)
+        live.keyboard.up("d")
+        assert robot.truth()["yaw_rad"] == yaw_rad
 
         def turns():  # a pause of this machine counts as a loss, after which a key is pressed anew
             live.keyboard.up("a")

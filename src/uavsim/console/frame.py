@@ -34,7 +34,7 @@ class Frame:
         self._tab, self._builders, self._path = tab, builders, path
         self._links: dict[str, ui.element] = {}
         self._turning = asyncio.Lock()
-        self._has_joined = self._was_on_own_runtime = False
+        self._has_joined = self._is_attached = self._was_on_own_runtime = False
         tab.go = self._go
         theme.apply()
         with ui.element("div").classes("top"):
@@ -81,6 +81,8 @@ class Frame:
     async def _join(self) -> None:
         """Only a socket makes a session, so fetching the page changes nothing."""
         tab = self._tab
+        self._detach()  # the browser may be back before its old socket is known to be dead
+        self._is_attached = True
         tab.operator.sessions.ui_attached(tab.client_id)
         if not self._has_joined:
             self._has_joined = True
@@ -94,10 +96,17 @@ class Frame:
             with tab.showing_errors():
                 await tab.connect(SIMULATION, Target())
 
+    def _detach(self) -> None:
+        """It stops what this tab was driving."""
+        if self._is_attached:
+            self._is_attached, self._was_on_own_runtime = False, self._tab.on_own_runtime
+            self._tab.operator.sessions.ui_detached(self._tab.client_id)
+
     async def _leave(self) -> None:
         tab = self._tab
-        self._was_on_own_runtime = tab.on_own_runtime
-        tab.operator.sessions.ui_detached(tab.client_id)
+        if tab.client.has_socket_connection:  # a newer one
+            return
+        self._detach()
         await asyncio.sleep(_LET_GO_S)
         if not tab.client.has_socket_connection:
             await tab.disconnect()

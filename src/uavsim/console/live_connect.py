@@ -7,6 +7,7 @@ from nicegui import ui
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, button, row
 from uavsim.errors import InputError, UavsimError
+from uavsim.operator.addresses import split_address
 from uavsim.operator.backend import REAL_ROBOT, SIMULATION
 from uavsim.operator.sessions import RUNTIME_PORT, Target
 from uavsim.robot.protocol import ADDON_PORT, CAMERA_PORT, CONTROL_PORT
@@ -27,6 +28,12 @@ def _port(field: ui.input) -> int | None:
     if text and not (text.isdecimal() and len(text) <= 5 and 0 < int(text) <= 65535):
         raise InputError(f"{field.label} should be a whole number from 1 to 65535.")
     return int(text) if text else None
+
+
+def simulator_at(address: str, port: int | None, token: str) -> Target:
+    """A blank port is the usual one, as the field shows, even if this server has another."""
+    host, port = split_address(address, port)
+    return Target(host, port or RUNTIME_PORT, token.strip())
 
 
 class ConnectDialog(ui.dialog):
@@ -73,7 +80,7 @@ class ConnectDialog(ui.dialog):
         if not (name := (host.value or "").strip()):
             raise InputError("Enter a name or an address.")
         if self._kind.value == _OTHER:
-            return Target(name, _port(port), (self._token.value or "").strip())
+            return simulator_at(name, _port(port), self._token.value or "")
         return Target(name, _port(port), "", _port(self._addon_port), _port(self._camera_port))
 
     async def _connect(self) -> None:

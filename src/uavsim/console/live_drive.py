@@ -10,11 +10,12 @@ from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, button, row
 from uavsim.errors import UavsimError
 from uavsim.operator import autopilot
-from uavsim.operator.backend import STOP_COMMAND
+from uavsim.operator.backend import STOP_COMMAND, STOPPED
 
 _USUAL_POWER_PERCENT = 80
 _REFRESH_S = 0.5
 _OUTCOME_S = 20.0  # so long it tells why a run ended
+_SECOND_CLICK_S = 1.0  # so soon after a run, a click was still meant to end it
 _HOLD_ENDS_S = 1.0  # of silence, since a lost socket loses the release too
 
 
@@ -25,11 +26,11 @@ class _Pad(ui.element, component="static/pad.js"):
 class DriveCard(Card):
     def __init__(self, tab: Tab) -> None:
         super().__init__("Drive", "sports_esports")
-        self._tab = tab
+        self._tab, self._backend = tab, tab.session.backend
         self._driven: str | None = None  # the agent that was picked when the hold began
         self._stops, self._heard_percent = 0, self._power_percent()
         self._is_refused = self._is_piloted = False
-        self._held_s = self._piloted_s = -math.inf
+        self._held_s = self._piloted_s = self._running_s = -math.inf
         with self.header:
             if tab.on_robot:
                 Badge("Real robot", "warn")
@@ -56,7 +57,14 @@ class DriveCard(Card):
             self._outcome.bind_visibility_from(self._outcome, "text", bool)
             tab.every(_REFRESH_S, self._refresh)
 
+    @property
+    def _is_stale(self) -> bool:
+        """A key that was pressed for a simulator must not move the robot that took its place."""
+        return self._tab.session.backend is not self._backend
+
     async def _hold(self, command: str) -> None:
+        if self._is_stale:
+            return
         if command == STOP_COMMAND:
             driven, self._driven, self._is_refused = self._driven, None, False
             self._stops += 1
@@ -89,12 +97,14 @@ class DriveCard(Card):
 
     async def _toggle_pilot(self) -> None:
         session, agent_id = self._tab.session, self._tab.agent_id
-        self._piloted_s = time.monotonic()
-        await (
-            autopilot.stop([session], agent_id)
-            if self._is_piloted
-            else autopilot.start(session, agent_id)
-        )
+        if self._is_stale:
+            return
+        self._piloted_s = now_s = time.monotonic()
+        if self._is_piloted:
+            self._running_s = now_s
+            await autopilot.stop([session], agent_id)
+        elif now_s > self._running_s + _SECOND_CLICK_S:
+            await autopilot.start(session, agent_id)
         await self._refresh()
 
     async def _refresh(self) -> None:
@@ -105,7 +115,8 @@ class DriveCard(Card):
         self._is_piloted = bool(run and run.status.is_running)
         self._pilot.text = "End autopilot" if self._is_piloted else "Autopilot"
         if self._is_piloted:
-            self._piloted_s = time.monotonic()
+            self._piloted_s = self._running_s = time.monotonic()
         reason = run and (run.status.last_error or run.status.stop_reason)
+        reason = "it was asked to" if reason == STOPPED else reason
         is_news = not self._is_piloted and time.monotonic() < self._piloted_s + _OUTCOME_S
         self._outcome.text = f"The autopilot ended: {reason}" if reason and is_news else ""
