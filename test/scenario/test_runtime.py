@@ -1,6 +1,5 @@
 """The arbiter, the schedule and real time. The steady clock is only a number here."""
 
-
 import pytest
 
 from support.scenes import start, state_of, step, track_of
