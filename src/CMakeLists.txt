@@ -18,10 +18,10 @@ function(install_executable name command destination prelude)
   install(PROGRAMS "${CMAKE_CURRENT_BINARY_DIR}/${name}" DESTINATION "${destination}")
 endfunction()
 
-# A SIGINT while Python itself starts would print a traceback; the node takes the signal back.
+# A SIGINT while Python itself starts would print a traceback, so it waits until the node is ready.
 foreach(node autopilot robot_link behavior_services chassis_driver controller fleet_controller http_bridge sim_runtime
     state_estimator twin_link)
-  install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "trap '' INT")
+  install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "env --block-signal=INT")
 endforeach()
 install_executable(rusim uavsim.cli bin "")
 

@@ -9,7 +9,8 @@ from uavsim.client import SimClient
 require_ros()
 
 
-@pytest.mark.parametrize("moment", [r"http_bridge.*process started", "Point a browser"])
+# The earliest moment is when the last node has been spawned, while all are still importing.
+@pytest.mark.parametrize("moment", [r"twin_link.*process started", "Point a browser"])
 @pytest.mark.parametrize("whole_group", [True, False], ids=["Ctrl-C", "kill -INT"])
 def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
     with launch() as graph:

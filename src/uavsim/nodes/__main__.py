@@ -10,6 +10,7 @@ from uavsim.errors import UavsimError
 # Until the node takes the signals over there is nothing to clean up, and imports take a while.
 for number in (signal.SIGINT, signal.SIGTERM):
     signal.signal(number, lambda *_: os._exit(0))
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 try:
     importlib.import_module(f"uavsim.nodes.{sys.argv.pop(1)}").main()
