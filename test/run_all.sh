@@ -4,9 +4,9 @@
 set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
-graph=(test/graph)
+graph=(test/graph test/sweep)  # the second evens out the lanes
 timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
-  test/sweep test/twin test/twin_service)
+  test/twin test/twin_service)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
 
 $python -c 'from uavsim.scenario.warm_up import warm_up; warm_up()' || exit
@@ -17,13 +17,12 @@ trap 'kill -INT $(jobs -p) 2>/dev/null' INT TERM
 lane() {
   local name=$1 niceness=$2
   shift 2
-  # Exit 5 means that everything was skipped, as the graph's tests are without ROS 2.
   env --default-signal=INT nice -n "$niceness" $python -m pytest -q -p no:cacheprovider --durations=10 "$@" \
     >"$logs/$name" 2>&1
   local status=$?
   echo "==== $name"
   cat "$logs/$name"
-  [ $status = 0 ] || { [ $status = 5 ] && [ "$name" = graph ]; }
+  return $status
 }
 
 echo "Testing. Each of three lanes reports when it ends, the last after about ten minutes."
