@@ -44,7 +44,8 @@ class Crossing:
         sweeps = [self._sweep(lane) for lane in range(len(lanes))]
         for first, second in itertools.combinations(range(len(lanes)), 2):
             meets = self._overlaps(sweeps[first], sweeps[second])
-            for own, other, hits in ((first, second, meets.any(1)), (second, first, meets.any(0))):
+            for own, other, pairs in ((first, second, meets), (second, first, meets.T)):
+                hits = np.asarray(pairs.any(1))
                 if hits.any():
                     along_m = sweeps[own][0][hits]
                     zones[own, other] = Zone(
