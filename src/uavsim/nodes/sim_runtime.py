@@ -2,62 +2,39 @@
 
 import contextlib
 import time
-import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 from std_srvs.srv import Trigger
-from uavsim_msgs import msg, srv
+from uavsim_msgs import srv
 
 from uavsim.autopilot.status import PilotStatus
-from uavsim.behavior.registry import load_files
-from uavsim.errors import InputError, UavsimError, quoted
-from uavsim.geometry.pose import Twist
+from uavsim.errors import UavsimError
 from uavsim.nodes.answering import answer
-from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import error_to_message, from_message, settings_of, to_message
-from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import (
-    STEADY_CLOCK,
-    parameter,
     running_node,
     spin_until_signal,
-    words_parameter,
 )
-from uavsim.nodes.views import Views
-from uavsim.plugins.loading import installed_catalog
+from uavsim.nodes.sim_start import start_runtime
+from uavsim.nodes.stage import Stage
 from uavsim.scenario.faults import inject
-from uavsim.scenario.files import load_scenario
 from uavsim.scenario.fleet_link import Fault
 from uavsim.scenario.local_v2x_link import traffic_figures
-from uavsim.scenario.overrides import parse_overrides
-from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
 from uavsim.scenario.warm_up import warm_up
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
-from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 from uavsim.sim.scenery import Glance, Scenery
 
-STEP_PATIENCE_S = 5.0
-_STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
-
 
 class SimRuntime:
-    def __init__(self, node: Node, runtime: Runtime, lockstep: bool) -> None:
-        self._node, self._runtime, self._lockstep = node, runtime, lockstep
-        self._log = node.get_logger()
-        self._conductor = Conductor(node)
-        self._views = Views(node, runtime, self._on_twist)
-        self._stepping = False
-        self._deaf_until_s = 0.0
-        if runtime.scene:
-            self._follow_scene()
-            runtime.play(time.monotonic())
+    def __init__(self, node: Node, stage: Stage) -> None:
+        self._node, self._stage = node, stage
+        self._runtime = runtime = stage.runtime
 
         # A step may wait for a controller. What would disturb it queues; a stop does not.
         in_turn = MutuallyExclusiveCallbackGroup()
@@ -81,11 +58,9 @@ class SimRuntime:
         self._serve(srv.InjectFault, "inject_fault", self._inject_fault)
         answer(node, srv.GetTraffic, "get_traffic", lambda _: traffic_figures(runtime.scene))
         self._trigger("play", lambda: runtime.play(time.monotonic()), in_turn)
-        self._trigger("pause", self._pause)
+        self._trigger("pause", stage.pause)
         self._trigger("emergency_stop", lambda: runtime.latch(True))
         self._trigger("clear_emergency_stop", lambda: runtime.latch(False))
-        node.create_subscription(msg.MirrorOrder, MIRROR_TOPIC, self._on_mirror, 10)
-        node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
 
     def _serve(
         self,
@@ -99,7 +74,7 @@ class SimRuntime:
                 response.result = to_message(await work(request), type(response.result))
             except Exception as error:
                 response.error = error_to_message(error)
-                self._log_unforeseen(error)
+                self._stage.log_unforeseen(error)
             return response
 
         self._node.create_service(service_type, name, handle, callback_group=group)
@@ -115,33 +90,14 @@ class SimRuntime:
 
         self._node.create_service(Trigger, name, handle, callback_group=group)
 
-    def _log_unforeseen(self, error: Exception) -> None:
-        if not isinstance(error, UavsimError):
-            self._log.error("".join(traceback.format_exception(error)))
-
-    def _publish(self) -> None:
-        """A plugin that cannot be read must not end the node."""
-        try:
-            self._views.publish()
-        except UavsimError as error:
-            self._log.error(f"the world is paused: {error}", throttle_duration_sec=30.0)
-            self._pause()
-
-    def _follow_scene(self) -> None:
-        scene = self._runtime.require_scene()
-        self._conductor.follow(scene.drivers)
-        self._views.follow(scene)
-        self._publish()
-        self._deaf_until_s = time.monotonic() + _STALE_QUEUE_S
-
     async def _reset(self, request: Any) -> StepReport:
         report = self._runtime.reset(from_message(request.config, SceneConfig))
-        self._follow_scene()
+        self._stage.follow_scene()
         return report
 
     async def _restart(self, _request: Any) -> StepReport:
         report = self._runtime.restart()
-        self._follow_scene()
+        self._stage.follow_scene()
         return report
 
     async def _set_time_scale(self, request: Any) -> Status:
@@ -159,25 +115,14 @@ class SimRuntime:
 
     async def _restore(self, request: Any) -> StepReport:
         report = self._runtime.restore(from_message(request.snapshot, Snapshot).data)
-        self._follow_scene()
+        self._stage.follow_scene()
         return report
 
     async def _step(self, request: Any) -> StepReport:
         run = self._runtime.step(
             [from_message(order, Order) for order in request.orders], time.monotonic()
         )
-        ended = Future()
-        self._stepping = True
-        self._conductor.start(
-            run, lambda *outcome: ended.set_result(outcome), waits=True, patience_s=STEP_PATIENCE_S
-        )
-        report: StepReport
-        report, error = await ended
-        self._stepping = False
-        self._publish()
-        if error:
-            raise error
-        return report
+        return await self._stage.run(run)
 
     async def _observe(self, request: Any) -> StepReport:
         return self._runtime.observe(request.agent_id)
@@ -216,86 +161,9 @@ class SimRuntime:
         inject(self._runtime.require_scene(), from_message(request.fault, Fault))
         return self._runtime.status()
 
-    def _pause(self) -> None:
-        self._runtime.pause()
-        if not self._stepping:
-            self._conductor.abandon()
-
-    def _on_twist(self, agent_id: str, twist: Twist) -> None:
-        now_s = time.monotonic()
-        if now_s < self._deaf_until_s:
-            return
-        try:
-            self._runtime.drive(agent_id, twist, now_s)
-        except InputError as error:
-            self._log.error(f"cmd_vel of {agent_id} is ignored: {error}", throttle_duration_sec=5.0)
-        if self._runtime.emergency_stop:
-            self._log.warning(
-                "cmd_vel is ignored: the emergency stop is latched", throttle_duration_sec=10.0
-            )
-        elif not self._runtime.playing:
-            cure = "ros2 service call /uavsim/play std_srvs/srv/Trigger"
-            self._log.warning(
-                f"cmd_vel came, but the world is paused. Run: {cure}", throttle_duration_sec=30.0
-            )
-
-    def _on_mirror(self, message: Any) -> None:
-        try:
-            self._runtime.mirror(*from_message(message, MirrorOrder))
-        except UavsimError as error:
-            self._log.error(f"a twin's pose is ignored: {error}", throttle_duration_sec=5.0)
-
-    def _on_timer(self) -> None:
-        now_s, runtime = time.monotonic(), self._runtime
-        if runtime.scene:
-            runtime.scene.drivers.expire(now_s)
-        self._conductor.watch(now_s)
-        if runtime.playing and not (self._conductor.busy or self._stepping):
-            if not self._lockstep:
-                runtime.require_scene().drivers.drop_silent(now_s)
-            self._conductor.start(runtime.catch_up(now_s), self._on_played, waits=self._lockstep)
-        self._views.publish_clock()
-        self._publish()
-
-    def _on_played(self, _result: None, error: Exception | None) -> None:
-        if error:
-            self._log.error(f"the world is paused after a failure: {error}")
-            self._log_unforeseen(error)
-            self._runtime.pause()
-        elif not self._runtime.playing:
-            scene = self._runtime.require_scene()
-            self._log.info(
-                f"finished at tick {scene.tick} with state_hash {scene.simulation.state_hash()}"
-            )
-
-
-def _start_runtime(node: Node) -> Runtime:
-    name = parameter(node, "scenario", "corridor", "A scenario file, a shipped name, or none.")
-    seed = parameter(node, "seed", "", "Replaces the scenario's seed.")
-    pairs = words_parameter(node, "set", "KEY=VALUE pairs that override every reset.")
-    load_files(words_parameter(node, "behavior_files", "Python files with services of your own."))
-    try:
-        number = int(seed) if seed else None
-    except ValueError:
-        raise InputError(f"seed: should be a whole number, not {quoted(seed)}") from None
-    catalog = installed_catalog()
-    # Other nodes may outlive this one, and must not take its first episode for one they know.
-    first_episode = time.time_ns() // 1000
-    runtime = Runtime(
-        catalog, parse_overrides(pairs, catalog), in_graph=True, first_episode=first_episode
-    )
-    if name != "none":
-        scenario = load_scenario(name, number)
-        scenario.start(runtime)
-        for warning in scenario.warnings:
-            node.get_logger().warning(warning)
-    return runtime
-
 
 def main() -> None:
-    with running_node("sim_runtime") as node:
-        lockstep = parameter(node, "lockstep", False, "While playing, wait for every controller.")
-        with contextlib.closing(_start_runtime(node)) as runtime:
-            warm_up()
-            SimRuntime(node, runtime, lockstep)
-            spin_until_signal(node)
+    with running_node("sim_runtime") as node, contextlib.closing(start_runtime(node)) as runtime:
+        warm_up()
+        SimRuntime(node, Stage(node, runtime))
+        spin_until_signal(node)

@@ -6,13 +6,12 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 from uavsim_msgs import msg
-from visualization_msgs.msg import MarkerArray
 
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.emulated_ports import EmulatedPorts
-from uavsim.nodes.markers import scene_markers
+from uavsim.nodes.exhibits import Exhibits
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.standard import stamp_of
@@ -30,11 +29,10 @@ class Views:
         self._node, self._runtime, self._on_twist = node, runtime, on_twist
         self._clock = Outlet(node, Clock, "/clock")
         self._tf = Outlet(node, TFMessage, "/tf", 100)
-        self._markers = Outlet(node, MarkerArray, "markers", LATCHED)
+        self._exhibits = Exhibits(node)
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool] | None = None
         self._names: list[str] = []
-        self._shown: list[str] = []
         self._ports = EmulatedPorts(node)
         self._agents: dict[str, AgentTopics] = {}
 
@@ -44,7 +42,7 @@ class Views:
         self._names = names + [""] * len(scene.pool)
         self._ports.follow(scene, self._names)
         shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
-        self._shown = list(shown)
+        self._exhibits.follow(scene, shown)
         if len(shown) < len(own):
             self._node.get_logger().warning(
                 f"only the first {len(shown)} agents get topics", once=True
@@ -89,7 +87,6 @@ class Views:
                 link for agent in self._agents.values() for link in agent.transforms(stamp)
             ]
             self._tf.publish(TFMessage(transforms=transforms))
-        if self._markers.is_due(scene.episode, 0):
-            self._markers.publish(scene_markers(scene, self._shown))
+        self._exhibits.publish(clock_ticks)
         for agent in self._agents.values():
             agent.publish(clock_ticks)
