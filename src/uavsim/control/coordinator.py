@@ -49,10 +49,14 @@ class Coordinator:
         self._motion: Motion | None = None  # of the step in hand, once it has begun
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
-        self._begun = False
+        self._begun = self.repeats = False
+        self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
             self.start(config.mission, config.start_in_world)
+            self.repeats = self._params.repeats
+        if self.repeats:
+            self.planner.require_closed(self.plan)
 
     @property
     def running(self) -> bool:
@@ -68,8 +72,8 @@ class Coordinator:
             raise InputError("the fleet does not know where it is yet")
         plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
         self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
-        self.plan = plan
-        self._motion, self._begun = None, False
+        self.plan, self.rounds = plan, 0
+        self._motion, self._begun, self.repeats = None, False, False
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
 
     def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
@@ -156,14 +160,18 @@ class Coordinator:
     def _take_up(self, view: FleetView) -> None:
         self._begun = True
         if self.status.step == len(self.plan):
-            self._enter(COMPLETED)
-            return
+            if not self.repeats:
+                self._enter(COMPLETED)
+                return
+            self.rounds += 1
+            self.status = self.status._replace(step=0)
         planned = self.plan[self.status.step]
         if self._motion is None:
             if not self.planner.is_near(self.status.fleet_in_world, planned.start_in_world):
                 self._enter(FAILED, f"the fleet is not where mission[{self.status.step}] begins")
                 return
-            self._motion = self._motions[self.status.step]
+            index = self.status.step
+            self._motion = self._prepare(index, planned) if self.rounds else self._motions[index]
         if self._motion is None:
             self._enter(CLAMPING, "the arms have not arrived")
             return

@@ -6,6 +6,10 @@ from uavsim.params import Params
 
 
 class FleetParams(Params):
+    repeats: bool = Field(
+        False, alias="fleet.repeat",
+        description="The scenario's mission begins again when it ends, which is where it starts.",
+    )  # fmt: skip
     member_timeout_s: float = Field(
         0.1, alias="fleet.member_timeout_s", ge=0.02, le=1,
         description="A member whose newest state is this old is lost, and every robot stops.",

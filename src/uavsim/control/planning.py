@@ -36,6 +36,11 @@ def blaming_step(index: int) -> Iterator[None]:
         raise InputError(f"mission[{index}]: {error}", f"mission[{index}]") from None
 
 
+def _apart(one: Pose2D, other: Pose2D) -> str:
+    turn_deg = abs(math.degrees(one.relative(other).yaw_rad))
+    return f"{one.distance_m(other):.2f} m and {turn_deg:.0f}°"
+
+
 class Planner:
     def __init__(self, config: FleetConfig) -> None:
         try:
@@ -55,6 +60,12 @@ class Planner:
             planned.distance_m(pose) <= self.fleet.start_limit_m
             and turn_deg <= self.fleet.start_limit_deg
         )
+
+    def require_closed(self, plan: Sequence[PlannedStep]) -> None:
+        start, end = plan[0].start_in_world, plan[-1].end_in_world
+        if not self.is_near(end, start):
+            problem = f"the mission ends {_apart(start, end)} from where it starts"
+            raise InputError(f"fleet.repeat: {problem}", "fleet.repeat")
 
     def plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> tuple[PlannedStep, ...]:
         require_finite("fleet.start", *start_in_world)
@@ -89,11 +100,7 @@ class Planner:
         trajectory = self._trajectory(start, step)
         first, last = trajectory.points[0].pose_in_world, trajectory.points[-1].pose_in_world
         if not self.is_near(start, first):
-            off = start.relative(first)
-            raise InputError(
-                f"the path starts {start.distance_m(first):.2f} m and "
-                f"{abs(math.degrees(off.yaw_rad)):.0f}° from where the fleet will be"
-            )
+            raise InputError(f"the path starts {_apart(start, first)} from where the fleet will be")
         return PlannedStep(step, first, last, trajectory)
 
     def shape(self, speed_mps: float, beta_rad: float) -> dict[str, Any]:

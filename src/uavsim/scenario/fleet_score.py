@@ -44,7 +44,7 @@ def _errors(scores: list[_StepScore]) -> dict[str, float | None]:
 
 
 class FleetScore:
-    """Watches the scenario's own mission, from its first cycle."""
+    """Watches the scenario's own mission from its first cycle; its steps, in the first round."""
 
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator, self.plan = coordinator, coordinator.plan
@@ -61,7 +61,8 @@ class FleetScore:
         pose = fit_fleet_pose(own, seen, _HEADING_ARM_M)
         formation_m = max(math.hypot(x_m, y_m) for x_m, y_m, _ in formation_errors(pose, own, seen))
         self._formation_max_m = max(self._formation_max_m, formation_m)
-        self.truth = Truth(pose, formation_m, self._score_step(cycle, pose) if self.plan else None)
+        is_scored = self.plan and not self._coordinator.rounds
+        self.truth = Truth(pose, formation_m, self._score_step(cycle, pose) if is_scored else None)
 
     def _score_step(self, cycle: Cycle, pose: Pose2D) -> float | None:
         index, phase = cycle.status.step, cycle.status.phase
@@ -85,10 +86,11 @@ class FleetScore:
         return projection.lateral_error_m
 
     def metrics(self) -> dict[str, Any]:
-        status = self._coordinator.status
+        status, rounds = self._coordinator.status, self._coordinator.rounds
         pairs = zip(self.plan, self._steps, strict=True)
         return {
-            "completed": status.phase == COMPLETED,
+            "completed": status.phase == COMPLETED or (rounds > 0 and status.phase in RUNNING),
+            **({"rounds": rounds} if self._coordinator.repeats else {}),
             "mission": f"{status.phase}: {status.reason}" if status.reason else status.phase,
             **_errors(self._steps),
             "formation_error_max_m": round(self._formation_max_m, 6),

@@ -36,10 +36,13 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
 def _run_mission(
     scene: Scene, coordinator: Coordinator, on_progress: Callable[[float], None]
 ) -> None:
-    """In whole seconds, and one more, in which a failed mission's robots come to rest."""
+    """In whole seconds, and one more, in which a failed mission's robots come to rest.
+
+    A mission that repeats is run once.
+    """
     running = True
     while running and scene.tick < whole_ticks(LONGEST_MISSION_S):
-        running = coordinator.running
+        running = coordinator.running and not coordinator.rounds
         finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
         on_progress(coordinator.status.step / coordinator.status.step_count)
 
