@@ -34,7 +34,7 @@ run: build
 	$(enter)
 ifeq ($(ROS),none)
 	echo "ROS 2 is not installed or not in use, so uavsim runs as one process (rusim serve)."
-	exec .venv/bin/rusim serve --scenario corridor $(ARGS)
+	exec .venv/bin/rusim serve --scenario showcase $(ARGS)
 else
 	exec ros2 launch uavsim sim.launch.py $(ARGS)
 endif

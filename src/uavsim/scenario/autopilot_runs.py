@@ -74,6 +74,10 @@ class AutopilotRuns:
             SOURCE, agent, int(self._simulation.state.world_of[agent]), period_ticks, 0, True, None
         )
 
+    def begin_again(self, agent: int) -> None:
+        """A new number makes the policy forget the pictures that it has seen."""
+        self._runs[agent].number = next(self._numbers)
+
     def end(self, agent: int, reason: str, error: str = "") -> None:
         if (run := self._runs.get(agent)) and run.status.is_running:
             run.status = run.status._replace(

@@ -2,11 +2,26 @@
 
 import math
 
+import numpy as np
+
 from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps, usual_speed_mps
 from uavsim.scenario.controller import ControlInput
 from uavsim.sim.command import Command
 from uavsim.sim.sensors.traffic_lights import next_light
+from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import VehicleSpec
+
+
+def begin_route_again(simulation: Simulation, index: int) -> bool:
+    """`controller.repeat`. It waits while another vehicle is on the start."""
+    bodies, start = simulation.state.bodies, simulation.vehicles[index].start
+    gaps_m = np.hypot(bodies["x_m"] - start.x_m, bodies["y_m"] - start.y_m) - bodies["radius_m"]
+    in_the_way = (gaps_m < bodies["radius_m"][index]) & (simulation.everyone != index)
+    if (in_the_way & (simulation.state.world_of == simulation.state.world_of[index])).any():
+        return False
+    simulation.put(index, start)
+    bodies["waypoint"][index] = 0
+    return True
 
 
 class RouteDriver:

@@ -23,7 +23,7 @@ from uavsim.scenario.arbiter import (
 )
 from uavsim.scenario.autopilot_runs import AutopilotRuns
 from uavsim.scenario.behavior_seat import BEHAVIOR, BehaviorSeat
-from uavsim.scenario.built_in import RouteDriver
+from uavsim.scenario.built_in import RouteDriver, begin_route_again
 from uavsim.scenario.controller import (
     ControlInput,
     ControllerFactory,
@@ -308,8 +308,13 @@ class Drivers:
             if self.schedule.by_name.get((AUTOPILOT, slot.agent)) is not slot:
                 continue  # it was stopped while an earlier stage was awaited
             if self.autopilots.has_finished_route(slot.agent):
-                self.stop_autopilot(slot.agent, "the route is completed")
-                continue
+                if not self._simulation.agents[slot.agent].driver.repeats:
+                    self.stop_autopilot(slot.agent, "the route is completed")
+                    continue
+                if not begin_route_again(self._simulation, slot.agent):
+                    self.offer(slot.agent, slot.source, None)
+                    continue
+                self.autopilots.begin_again(slot.agent)
             question = self.autopilots.question(slot.agent)
             slot.asked_tick = question.tick
             if host := self.autopilots.host:
@@ -320,6 +325,10 @@ class Drivers:
 
     def _ask(self, stage: list[Slot]) -> Questions:
         simulation, observer = self._simulation, self._observer
+        for slot in stage:
+            repeats = simulation.agents[slot.agent].driver.repeats
+            if repeats and slot.source.rank == Rank.BUILT_IN and observer.completed(slot.agent):
+                begin_route_again(simulation, slot.agent)
         agents = list(dict.fromkeys(slot.agent for slot in stage))
         states = dict(zip(agents, simulation.states(agents), strict=True))
         questions: Questions = {}

@@ -150,6 +150,11 @@ class DriverParams(Params):
         le=100,
         description="Its cruising speed. By default 60% of the top speed, and at most 8 m/s.",
     )
+    repeats: bool = Field(
+        False,
+        alias="controller.repeat",
+        description="At the route's end, a ground vehicle is put back at its start and goes again.",
+    )
     gate: (
         Annotated[
             Literal["ground_truth"],
