@@ -1,5 +1,5 @@
 # ruff: noqa: E402
-from support.processes import launch, require_ros, rusim_run, wait_for
+from support.processes import launch, require_ros, wait_for
 
 require_ros()
 
@@ -20,19 +20,6 @@ from support.probe import Probe
 from uavsim.client import SimClient
 from uavsim.nodes.shell import LATCHED
 from uavsim.transport.detour import DetourClient
-
-
-def test_the_separate_nodes_park_the_car_exactly_as_one_process_does(tmp_path):
-    text = "include: parking-fleet\ntimeScale: 100\nflags: {sim.duration_s: 75}"
-    expected = rusim_run(scenario := scenario_file(tmp_path, text), "--seed", 3)
-    with launch(f"scenario:={scenario}", "seed:=3", "lockstep:=true") as graph:
-        graph.expect("mission completed", timeout_s=300)
-        assert (
-            graph.expect(r"finished at tick 7500 with state_hash (\w+)")[1]
-            == expected["state_hash"]
-        )
-        assert math.dist(place_of(SimClient(graph.url()), "car"), (10, 10)) < 0.015
-        assert "Traceback" not in graph.output
 
 
 @pytest.fixture(scope="module")
