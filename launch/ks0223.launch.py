@@ -4,8 +4,7 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
+from launch.actions import DeclareLaunchArgument
 from launch.substitutions import LaunchConfiguration
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -33,16 +32,13 @@ ARGUMENTS = [
 ]
 
 
-def nodes(context):
-    def text(name):
-        return LaunchConfiguration(name).perform(context)
-
+def nodes(context, _given):
     def node(executable, **kinds):
         given = {
             name: ParameterValue(LaunchConfiguration(name), value_type=kind)
             for name, kind in kinds.items()
         }
-        return shared.our_node(executable, given, namespace=text("namespace"))
+        return shared.our_node(executable, given, namespace=shared.namespace(context))
 
     return [
         shared.discovery_range(context),
@@ -52,4 +48,4 @@ def nodes(context):
 
 
 def generate_launch_description():
-    return LaunchDescription([*ARGUMENTS, GroupAction([OpaqueFunction(function=nodes)])])
+    return shared.description(__file__, ARGUMENTS, nodes)

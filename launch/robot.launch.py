@@ -5,8 +5,7 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
+from launch.actions import DeclareLaunchArgument
 from launch.substitutions import LaunchConfiguration
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -50,13 +49,13 @@ ARGUMENTS = [
 ]
 
 
-def nodes(context):
+def nodes(context, _given):
     def text(name):
         return LaunchConfiguration(name).perform(context)
 
     def node(executable, *names, **options):
         given = {name: ParameterValue(LaunchConfiguration(name), value_type=str) for name in names}
-        return shared.our_node(executable, given, namespace=text("namespace"), **options)
+        return shared.our_node(executable, given, namespace=shared.namespace(context), **options)
 
     role = text("role")
     needed = ["fleet_file"] if role == "coordinator" else ["agent", "port", "detour_url"]
@@ -89,4 +88,4 @@ def nodes(context):
 
 
 def generate_launch_description():
-    return LaunchDescription([*ARGUMENTS, GroupAction([OpaqueFunction(function=nodes)])])
+    return shared.description(__file__, ARGUMENTS, nodes)

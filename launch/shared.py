@@ -1,8 +1,28 @@
 """What every launch file does alike. They load it by its path, since launch runs outside .venv."""
 
-from launch.actions import DeclareLaunchArgument, SetEnvironmentVariable, Shutdown
+import atexit
+import collections
+import difflib
+import re
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from launch import LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+)
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+MOST_DEATHS, DEATHS_WITHIN_S = 5, 120
+_RESPAWN_DELAY_S = 0.5  # in which the launch hears of a Ctrl-C that reached the node first
 
 DISCOVERY = DeclareLaunchArgument(
     "discovery",
@@ -12,9 +32,58 @@ DISCOVERY = DeclareLaunchArgument(
 )
 
 
+def did_you_mean(word, known):
+    near = difflib.get_close_matches(word.lower(), known, 1)
+    return f" Did you mean {near[0]!r}?" if near else ""
+
+
+def description(path, arguments, nodes):
+    """`nodes(context, given)` makes the actions; `given` names the arguments that were set."""
+    known, given = [argument.name for argument in arguments], set()
+
+    def before_defaults(context):
+        given.update(context.launch_configurations)
+        # A launch file that includes this one hands down its own arguments too.
+        if _is_outermost(path):
+            for name in (word.partition(":=")[0] for word in context.argv):
+                if name not in [*known, "emulate_tty", "launch-prefix", "launch-prefix-filter"]:
+                    hint = did_you_mean(name, known) or " --show-args lists them."
+                    raise RuntimeError(f"there is no launch argument {name!r}.{hint}")
+
+    actions = [
+        OpaqueFunction(function=before_defaults),
+        *arguments,
+        OpaqueFunction(function=nodes, args=[given]),
+    ]
+    # The group keeps our defaults and discovery range out of a launch file that includes this one.
+    return LaunchDescription([GroupAction(actions)])
+
+
+def _is_outermost(path):
+    """Whether the command line names this very file. The context does not say who included it."""
+    words = [word for word in sys.argv[1:] if ":=" not in word and not word.startswith("-")]
+    return words == ["launch", "uavsim", Path(path).name] or (
+        len(words) == 2 and Path(words[1]).resolve() == Path(path).resolve()
+    )
+
+
 def discovery_range(context):
     wanted = LaunchConfiguration("discovery").perform(context)
     return SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", wanted.upper())
+
+
+def namespace(context):
+    text = LaunchConfiguration("namespace").perform(context)
+    if not re.fullmatch(r"/?[A-Za-z]\w*(/[A-Za-z]\w*)*/?", text, re.ASCII):
+        raise RuntimeError(f"namespace should be a ROS name such as sim_2 or lab/a, not {text!r}")
+    return text.rstrip("/")
+
+
+def private_folder():
+    """It lives as long as the launch."""
+    folder = tempfile.mkdtemp(prefix="uavsim-launch-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def _stop_all(event, context):
@@ -26,14 +95,40 @@ def _stop_all(event, context):
     return Shutdown(reason=f"{event.process_name} ended")
 
 
-def our_node(executable, parameters, **options):
+def _unless_it_can_come_back(folder):
+    deaths_s = collections.deque(maxlen=MOST_DEATHS)
+
+    def on_exit(event, context):
+        if context.is_shutdown or not (folder / "started").exists():
+            return _stop_all(event, context)
+        deaths_s.append(time.monotonic())
+        if len(deaths_s) == MOST_DEATHS and deaths_s[-1] - deaths_s[0] < DEATHS_WITHIN_S:
+            raise RuntimeError(
+                f"{event.process_name} ended {MOST_DEATHS} times within {DEATHS_WITHIN_S} s"
+            )
+        return None
+
+    return on_exit
+
+
+def our_node(executable, parameters, folder=None, **options):
+    """With a `folder` for its notes, a node that has once started comes back whenever it ends.
+
+    A real machine's nodes get none: they would come back without their emergency stop and faults.
+    """
+    if folder:
+        options |= {
+            "respawn": True,
+            "respawn_delay": _RESPAWN_DELAY_S,
+            "additional_env": {"UAVSIM_NODE_DIR": str(folder)},
+        }
     return Node(
         package="uavsim",
         executable=executable,
         exec_name=executable,
         parameters=[parameters] if parameters else None,
         output="screen",
-        on_exit=_stop_all,
+        on_exit=_unless_it_can_come_back(folder) if folder else _stop_all,
         sigterm_timeout="3",
         # Left behind by a launch that was killed, the nodes would drive on.
         prefix="setpriv --pdeathsig TERM",

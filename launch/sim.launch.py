@@ -1,15 +1,16 @@
 """The simulator and its HTTP API as a ROS 2 graph."""
 
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
-from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
-from launch.substitutions import EnvironmentVariable, LaunchConfiguration, PathJoinSubstitution
+from ament_index_python import get_package_share_directory
+from launch.actions import DeclareLaunchArgument
+from launch.substitutions import EnvironmentVariable, LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
-from launch_ros.substitutions import FindPackageShare
+from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("shared.py"))))
 
@@ -33,7 +34,47 @@ ARGUMENTS = [
         default_value="",
         description="KEY=VALUE pairs, split by spaces, that override every reset.",
     ),
+    DeclareLaunchArgument(
+        "speed",
+        default_value="",
+        description="Simulated seconds per real second, or `max`. Blank is the scenario's.",
+    ),
+    DeclareLaunchArgument(
+        "cmd_vel",
+        default_value="twist",
+        choices=["twist", "stamped"],
+        description="Whether cmd_vel is a Twist or a TwistStamped.",
+    ),
+    DeclareLaunchArgument(
+        "tf",
+        default_value="shared",
+        choices=["shared", "per_agent"],
+        description="One tree whose frames have prefixes, or a tree in each agent's namespace.",
+    ),
+    DeclareLaunchArgument(
+        "map_to_odom",
+        default_value="true",
+        choices=SWITCH,
+        description="Publish the transform from map to odom. Switch it off for AMCL or SLAM.",
+    ),
+    DeclareLaunchArgument(
+        "namespace",
+        default_value="uavsim",
+        description="Of every node. Any but uavsim also takes in /clock, /tf and /tf_static.",
+    ),
     shared.DISCOVERY,
+    DeclareLaunchArgument(
+        "simulator",
+        default_value="true",
+        choices=SWITCH,
+        description="Start sim_runtime. Without it, the other nodes join one that runs elsewhere.",
+    ),
+    DeclareLaunchArgument(
+        "http",
+        default_value="true",
+        choices=SWITCH,
+        description="Start the node that serves the HTTP APIs and the console.",
+    ),
     DeclareLaunchArgument(
         "fleet",
         default_value="true",
@@ -113,48 +154,81 @@ ARGUMENTS = [
 ]
 
 
-def nodes(context):
-    def text(name):
-        return LaunchConfiguration(name).perform(context)
+# Each node's switch, and which argument sets which of its parameters.
+_RUNTIME = "scenario seed set behavior_files lockstep speed cmd_vel tf map_to_odom"
+_TWIN = "port host allow framing reply_port gyro scenes"
+NODES = {
+    "sim_runtime": ("simulator", {name: name for name in _RUNTIME.split()}),
+    "http_bridge": (
+        "http",
+        {"api_host": "host", "api_port": "port", "operator_port": "operator_port"},
+    ),
+    "state_estimator": ("fleet", {}),
+    "fleet_controller": ("fleet", {}),
+    "chassis_driver": ("fleet", {}),
+    "behavior_services": ("behavior", {"behavior_files": "behavior_files"}),
+    "autopilot": ("autopilot", {}),
+    "twin_link": ("twin", {f"twin_{name}": name for name in _TWIN.split()}),
+}
+_NUMBERS = {"api_port", "operator_port", "twin_reply_port"}
+_SWITCHES = {argument.name for argument in ARGUMENTS if argument.choices == SWITCH}
+_USUAL_NAMESPACE = "/uavsim"
+_GLOBAL_TOPICS = ("clock", "tf", "tf_static", "map")
 
-    def verbatim(name):
-        return ParameterValue(LaunchConfiguration(name), value_type=str)
 
-    def port(name):
-        if not text(name).isdecimal():
-            raise RuntimeError(f"{name} should be a number, not {text(name)!r}")
-        return int(text(name))
+def _value(context, name):
+    text = LaunchConfiguration(name).perform(context)
+    if name in _SWITCHES:
+        return text.lower() == "true"
+    if name in _NUMBERS and not text.isdecimal():
+        raise RuntimeError(f"{name} should be a number, not {text!r}")
+    return int(text) if name in _NUMBERS else text
 
-    parameters = {
-        "sim_runtime": {
-            **{name: verbatim(name) for name in ("scenario", "seed", "set", "behavior_files")},
-            "lockstep": text("lockstep").lower() == "true",
-        },
-        "http_bridge": {
-            "host": verbatim("api_host"),
-            "port": port("api_port"),
-            "operator_port": port("operator_port"),
-        },
-    }
-    if text("fleet").lower() == "true":
-        parameters |= {"state_estimator": {}, "fleet_controller": {}, "chassis_driver": {}}
-    if text("behavior").lower() == "true":
-        parameters["behavior_services"] = {"behavior_files": verbatim("behavior_files")}
-    if text("autopilot").lower() == "true":
-        parameters["autopilot"] = {}
-    if text("twin").lower() == "true":
-        texts = ("port", "host", "allow", "framing", "gyro", "scenes")
-        parameters["twin_link"] = {name: verbatim(f"twin_{name}") for name in texts}
-        parameters["twin_link"]["reply_port"] = port("twin_reply_port")
+
+def _rviz(folder, namespace, remappings):
+    shipped = Path(get_package_share_directory("uavsim"), "config", "rviz", "sim.rviz")
+    layout = folder / shipped.name
+    layout.write_text(re.sub(r"(?<![\w/])/uavsim/", f"{namespace}/", shipped.read_text()))
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=namespace,
+        arguments=["-d", str(shipped if namespace == _USUAL_NAMESPACE else layout)],
+        parameters=[{"use_sim_time": True}],
+        remappings=remappings,
+        prefix="setpriv --pdeathsig TERM",
+    )
+
+
+def nodes(context, given):
+    pushed = context.launch_configurations.get("ros_namespace")
+    namespace = make_namespace_absolute(prefix_namespace(pushed, shared.namespace(context)))
+    # ROS's tools expect one clock and one tree, which only one simulator in a domain can have.
+    apart = () if namespace == _USUAL_NAMESPACE else _GLOBAL_TOPICS
+    remappings = [(f"/{topic}", f"{namespace}/{topic}") for topic in apart]
+    folder = shared.private_folder()
+    (folder / "state").mkdir()
+    from_file = {}
     actions = [shared.discovery_range(context)]
-    actions += [shared.our_node(name, own) for name, own in parameters.items()]
-    if text("rviz").lower() == "true":
-        layout = PathJoinSubstitution([FindPackageShare("uavsim"), "config", "rviz", "sim.rviz"])
-        rviz = {"arguments": ["-d", layout], "parameters": [{"use_sim_time": True}]}
-        actions.append(Node(package="rviz2", executable="rviz2", **rviz))
+    for node, (switch, names) in NODES.items():
+        if not _value(context, switch):
+            continue
+        own = {"state_dir": str(folder / "state")} if node == "sim_runtime" else {}
+        own |= {name: _value(context, argument) for argument, name in names.items()}
+        own |= from_file.get(node, {})
+        own |= {names[argument]: _value(context, argument) for argument in given & names.keys()}
+        # Launch would read bare text as YAML once more.
+        typed = {
+            name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+            for name, value in own.items()
+        }
+        actions.append(
+            shared.our_node(node, typed, folder / node, namespace=namespace, remappings=remappings)
+        )
+    if _value(context, "rviz"):
+        actions.append(_rviz(folder, namespace, remappings))
     return actions
 
 
 def generate_launch_description():
-    # The group keeps the discovery range from leaking into a launch file that includes this one.
-    return LaunchDescription([*ARGUMENTS, GroupAction([OpaqueFunction(function=nodes)])])
+    return shared.description(__file__, ARGUMENTS, nodes)

@@ -14,6 +14,7 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.nodes.names import MIRROR_TOPIC
+from uavsim.nodes.shell import finish_starting
 from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
@@ -51,6 +52,7 @@ class GraphLink:
     """It spins the node on the loop itself: handing replies between threads is slower."""
 
     def __init__(self, node: Node) -> None:
+        self._node = node
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
         self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
         self._executor = SingleThreadedExecutor()
@@ -60,6 +62,7 @@ class GraphLink:
 
     async def start(self) -> None:
         """Wait for the runtime however long it takes: a first start compiles the kernels."""
+        finish_starting(self._node)
         self._idler = asyncio.create_task(self._answer_parameter_requests())
         while not all(client.service_is_ready() for client in self._clients.values()):
             await asyncio.sleep(0.02)

@@ -6,11 +6,11 @@ import logging
 import shlex
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -18,13 +18,19 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from uavsim.errors import InputError, quoted
+from uavsim.nodes.diagnostics import Diagnosis as Diagnosis
+from uavsim.nodes.diagnostics import Reporter
+from uavsim.nodes.diagnostics import diagnose as diagnose
+from uavsim.nodes.respawn import note_started
+from uavsim.params import did_you_mean
 
-Value = TypeVar("Value", str, int, bool)
+Value = TypeVar("Value", str, int, float, bool)
 
 NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2
+_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
 class _ToRosout(logging.Handler):
@@ -49,16 +55,41 @@ def running_node(name: str, kind: Any = Node) -> Iterator[Any]:
         rclpy.shutdown()
 
 
-def parameter(node: Node, name: str, default: Value, description: str) -> Value:
-    """Declare a parameter that is read once, at start-up. A number will do for text."""
+def parameter(
+    node: Node,
+    name: str,
+    default: Value,
+    description: str,
+    *,
+    choices: Sequence[str] = (),
+    bounds: tuple[float, float] | None = None,
+) -> Value:
+    """Declare a parameter that is read once, at start-up. A number will do for text.
+
+    `bounds` are the least and the greatest that a number may be.
+    """
     descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
     value = node.declare_parameter(name, default, descriptor).value
-    if isinstance(default, str) and type(value) is int:
-        value = str(value)
+    if type(default) in (str, float) and type(value) in (int, float):
+        value = type(default)(value)
+    wanted = ""
     if type(value) is not type(default):
-        raise InputError(
-            f"parameter {name}: should be {type(default).__name__}, not {quoted(value)}"
-        )
+        wanted = _KINDS[type(default)]
+    elif choices and value not in choices:
+        wanted = " or ".join(choices)
+    elif bounds and not bounds[0] <= value <= bounds[1]:
+        wanted = f"from {bounds[0]} to {bounds[1]}"
+    if wanted:
+        hint = did_you_mean(str(value), choices)
+        raise InputError(f"parameter {name}: should be {wanted}, not {quoted(value)}.{hint}")
+    # rclpy keeps this very descriptor. Given the range at first, it would refuse in its own words.
+    if choices:
+        descriptor.additional_constraints = f"One of: {', '.join(choices)}"
+    if bounds and isinstance(default, float):
+        low, high = map(float, bounds)
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    elif bounds:
+        descriptor.integer_range = [IntegerRange(from_value=bounds[0], to_value=bounds[1])]
     result: Value = value
     return result
 
@@ -72,7 +103,14 @@ def words_parameter(node: Node, name: str, description: str) -> list[str]:
         raise InputError(f"{name}: {error}") from None
 
 
+def finish_starting(node: Node) -> None:
+    """Call it once every parameter is declared and whatever can be refused has been opened."""
+    Reporter(node, STEADY_CLOCK)
+    note_started()
+
+
 def spin_until_signal(node: Node) -> None:
+    finish_starting(node)
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

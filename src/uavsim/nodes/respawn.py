@@ -1,0 +1,40 @@
+"""What a node leaves for the launch, and for its own next life, in a folder of the launch's."""
+
+import contextlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from uavsim.errors import UnavailableError
+
+Opened = TypeVar("Opened")
+
+# Taken out, so that no program that this node starts mistakes the folder for its own.
+_FOLDER = os.environ.pop("UAVSIM_NODE_DIR", "")
+
+
+def _note(name: str, text: str) -> None:
+    if _FOLDER:
+        Path(_FOLDER).mkdir(exist_ok=True)
+        Path(_FOLDER, name).write_text(text)
+
+
+def note_started() -> None:
+    """From now on, the launch brings the node back if it ends."""
+    _note("started", "")
+
+
+def on_same_ports(
+    open_on: Callable[..., Opened],
+    ports_of: Callable[[Opened], tuple[int, ...]],
+    *asked: int | None,
+) -> Opened:
+    """Listen where the last life did if that is still free, so that clients find the node again."""
+    kept = Path(_FOLDER, "ports")
+    if _FOLDER and kept.exists() and (ports := kept.read_text().split()):
+        with contextlib.suppress(UnavailableError):
+            return open_on(*map(int, ports))
+    opened = open_on(*asked)
+    _note("ports", " ".join(map(str, ports_of(opened))))
+    return opened
