@@ -26,6 +26,8 @@ class _Run:
     settings: Settings
     status: PilotStatus
     began_finished: bool  # with its route
+    repeats: bool
+    began_tick: int
 
 
 class AutopilotRuns:
@@ -44,7 +46,7 @@ class AutopilotRuns:
         """Of each agent's last run."""
         return {agent: run.status for agent, run in self._runs.items()}
 
-    def begin(self, agent: int, settings: Settings) -> Slot:
+    def begin(self, agent: int, settings: Settings, repeats: bool = False) -> Slot:
         """`settings` go over the agent's own. If they are refused, nothing has changed."""
         own, known = self._simulation.agents[agent], AutopilotParams.known_keys()
         for key in settings.keys() - known:
@@ -66,17 +68,24 @@ class AutopilotRuns:
             except InputError as error:
                 raise InputError(str(error), "autopilot.model", own.index) from None
         finished = self._observer.completed(agent)
-        self._runs[agent] = _Run(
-            next(self._numbers), settings, status._replace(is_running=True), finished
-        )
+        status, tick = status._replace(is_running=True), self._simulation.tick_of(agent)
+        self._runs[agent] = _Run(next(self._numbers), settings, status, finished, repeats, tick)
         period_ticks = max(round(params.loop_interval_s * TICKS_PER_S), 1)
         return Slot(
             SOURCE, agent, int(self._simulation.state.world_of[agent]), period_ticks, 0, True, None
         )
 
+    def is_due_again(self, agent: int) -> bool:
+        """A repeating run that has arrived, or is lost and about to run out of time."""
+        run = self._runs[agent]
+        age_s = (self._simulation.tick_of(agent) - run.began_tick) / TICKS_PER_S
+        is_late = age_s > run.status.max_duration_s - 1 / TICKS_PER_S
+        return run.repeats and (is_late or self._observer.completed(agent))
+
     def begin_again(self, agent: int) -> None:
         """A new number makes the policy forget the pictures that it has seen."""
-        self._runs[agent].number = next(self._numbers)
+        run = self._runs[agent]
+        run.number, run.began_tick = next(self._numbers), self._simulation.tick_of(agent)
 
     def end(self, agent: int, reason: str, error: str = "") -> None:
         if (run := self._runs.get(agent)) and run.status.is_running:

@@ -88,7 +88,7 @@ class Drivers:
             ):
                 continue
             if name == AUTOPILOT:
-                slots.append(self.autopilots.begin(index, {}))
+                slots.append(self.autopilots.begin(index, {}, vehicle.agent.driver.repeats))
             else:
                 host = ControllerHost(name, functools.partial(RouteDriver, vehicle))
                 slots.append(self._slot(ControllerConfig(name), Rank.BUILT_IN, index, host))
@@ -307,14 +307,14 @@ class Drivers:
         for slot in stage:
             if self.schedule.by_name.get((AUTOPILOT, slot.agent)) is not slot:
                 continue  # it was stopped while an earlier stage was awaited
-            if self.autopilots.has_finished_route(slot.agent):
-                if not self._simulation.agents[slot.agent].driver.repeats:
-                    self.stop_autopilot(slot.agent, "the route is completed")
-                    continue
+            if self.autopilots.is_due_again(slot.agent):
                 if not begin_route_again(self._simulation, slot.agent):
                     self.offer(slot.agent, slot.source, None)
                     continue
                 self.autopilots.begin_again(slot.agent)
+            elif self.autopilots.has_finished_route(slot.agent):
+                self.stop_autopilot(slot.agent, "the route is completed")
+                continue
             question = self.autopilots.question(slot.agent)
             slot.asked_tick = question.tick
             if host := self.autopilots.host:

@@ -153,7 +153,7 @@ class DriverParams(Params):
     repeats: bool = Field(
         False,
         alias="controller.repeat",
-        description="At the route's end, a ground vehicle is put back at its start and goes again.",
+        description="At the route's end, the vehicle is put back at its start and goes again.",
     )
     gate: (
         Annotated[

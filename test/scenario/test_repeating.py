@@ -1,0 +1,106 @@
+"""Activities that begin again without disturbing the others."""
+
+import math
+
+import pytest
+
+from uavsim.errors import InputError
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.headless import metrics, run_to_end
+from uavsim.scenario.runtime import Runtime, finish
+from uavsim.sim.config import AgentConfig
+
+THERE_AND_BACK = """
+include: parking-single
+fleet:
+  params: {{fleet.repeat: true}}
+  mission:
+    - drive: {{lengthM: 0.5}}
+    - drive: {{lengthM: {back_m}, speedMps: -0.5}}
+"""
+
+
+def started(name, **overrides):
+    runtime = Runtime(overrides={k.replace("__", "."): str(v) for k, v in overrides.items()})
+    load_scenario(str(name)).start(runtime)
+    return runtime
+
+
+def written(tmp_path, text):
+    (file := tmp_path / "scene.yaml").write_text(text)
+    return file
+
+
+def returns_to_start(scene, index, seconds):
+    """The ticks on which the vehicle was seen back at its start."""
+    body, ticks, was_away = scene.simulation.state.bodies[index], [], False
+    start = scene.simulation.vehicles[index].start
+    for _ in range(seconds * 10):
+        finish(scene.drivers.advance(10, scene.all_worlds))
+        is_away = math.dist((body["x_m"], body["y_m"]), start[:2]) > 0.2
+        ticks += [scene.tick] if was_away and not is_away else []
+        was_away = is_away
+    return ticks
+
+
+def test_a_mission_repeats_without_drifting(tmp_path):
+    scene = started(written(tmp_path, THERE_AND_BACK.format(back_m=0.5)), sim__duration_s=30).scene
+    run_to_end(scene)
+    result = metrics(scene)
+    assert result["completed"]
+    assert result["rounds"] >= 3
+    assert result["rounds"] <= result["distance_m"] + 0.02 <= result["rounds"] + 1.05
+
+
+def test_a_mission_that_ends_elsewhere_cannot_repeat(tmp_path):
+    with pytest.raises(InputError, match=r"fleet.repeat: the mission ends 0.50 m and 0° from"):
+        started(written(tmp_path, THERE_AND_BACK.format(back_m=1)))
+
+
+@pytest.mark.parametrize("name", ["maze-demo", "maze-autopilot", "quadrotor-demo"])
+def test_a_route_is_driven_again(name):
+    scene = started(name, controller__repeat="true").scene
+    assert len(returns_to_start(scene, 0, 50)) >= 2
+    assert metrics(scene)["collisions"] == 0
+
+
+def test_a_policy_that_runs_out_of_time_is_put_back():
+    scene = started("maze-autopilot", controller__repeat="true", autopilot__max_duration_s=2).scene
+    assert len(returns_to_start(scene, 0, 7)) == 3
+
+
+def test_a_run_that_a_person_starts_ends_in_its_time():
+    runtime = started("maze-autopilot", controller__repeat="true")
+    runtime.start_autopilot("", {"autopilot.max_duration_s": "1"})
+    assert returns_to_start(runtime.scene, 0, 3) == []
+    assert not runtime.autopilot_status("").is_running
+
+
+def test_nobody_is_put_down_on_another_vehicle():
+    runtime = started("maze-demo", controller__repeat="true")
+    config = runtime.scene.config
+    parked = AgentConfig(
+        "parked",
+        vehicle_params={"controller.profile": "none"},
+        track_params={"spawn.position": "5,-5"},
+    )
+    runtime.reset(config._replace(agents=(AgentConfig("ego"), parked)))
+    scene = runtime.scene
+    finish(scene.drivers.advance(300, scene.all_worlds))
+    scene.simulation.put(1, scene.simulation.vehicles[0].start)
+    assert returns_to_start(scene, 0, 30) == []
+    assert scene.observer.completed(0)
+
+
+def test_the_showcase_keeps_every_activity_going(seed):
+    runtime = Runtime()
+    load_scenario("showcase", seed).start(runtime)
+    scene = runtime.scene
+    assert len(returns_to_start(scene, scene.find("solver"), 30)) >= 1
+    result = metrics(scene)
+    moved_m = {agent["agent_id"]: agent["distance_m"] for agent in result["agents"]}
+    assert moved_m.pop("ego") == 0
+    assert min(moved_m.values()) > 5
+    assert scene.drivers.local_fleet.coordinator.running
+    assert result["collisions"] == 0
+    assert result["vehicles"]["due"] > 0
