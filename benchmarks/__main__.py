@@ -17,14 +17,13 @@ def _arguments() -> argparse.Namespace:
     )
     parser.add_argument("rows", nargs="*", help=f"print only these: {', '.join(ROWS)}")
     parser.add_argument("--write", action="store_true", help="put those rows in the table too")
-    parser.add_argument("--seconds", type=int, help="a shorter or longer drive for the row twin")
+    parser.add_argument("--seconds", type=int, help="a shorter or longer run of twin or showcase")
     arguments = parser.parse_args()
-    if arguments.seconds is not None and (
-        arguments.seconds < 5 or arguments.write or "twin" not in arguments.rows
-    ):
-        parser.error("--seconds is at least 5, needs the row twin, and cannot go with --write")
     if unknown := [name for name in arguments.rows if name not in ROWS]:
         parser.error(f"no row is named {unknown[0]!r}; there are {', '.join(ROWS)}")
+    has_long = any(ROWS[name].is_long for name in arguments.rows)
+    if arguments.seconds is not None and (arguments.seconds < 5 or arguments.write or not has_long):
+        parser.error("--seconds is at least 5, needs twin or showcase, and cannot go with --write")
     return arguments
 
 
@@ -52,7 +51,9 @@ def main() -> None:
             results.append(result)
     print(f"\n{page.table(results)}\nThat took {time.monotonic() - start_s:.0f} s.")
     if arguments.write or not arguments.rows:
-        page.update(results) if arguments.rows else page.rewrite(results, kept="Twin, ")
+        page.update(results) if arguments.rows else page.rewrite(
+            results, kept=("Twin, ", "Showcase, ")
+        )
         print(f"Wrote {page.PAGE}")
 
 

@@ -56,8 +56,8 @@ def _parts() -> tuple[str, str, str]:
     return before + _START, between, _END + after
 
 
-def rewrite(results: list[Result], kept: str) -> None:
-    """Rows whose work starts with `kept` stay, with those that follow them as "The same"."""
+def rewrite(results: list[Result], kept: tuple[str, ...]) -> None:
+    """Rows whose work starts with one of `kept` stay, with those that follow them as "The same"."""
     before, between, after = _parts()
     old = _rows(between.strip().partition("\n\n")[0])
     lines = "".join(f"\n{line}" for (leader, _), line in old.items() if leader.startswith(kept))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import console, fleet, http, junction, memory, start, stepping, twin
+from benchmarks.rows import console, fleet, http, junction, memory, showcase, start, stepping, twin
 
 
 class Row(NamedTuple):
@@ -30,4 +30,5 @@ ROWS = {
     "cold": Row(start.cold),
     "help": Row(start.command_help),
     "twin": Row(twin.recorded_drive, (TWO_CORES,), is_long=True),
+    "showcase": Row(showcase.left_running, (TWO_CORES,), is_long=True),
 }

@@ -85,10 +85,12 @@ def draw(file: Path, picture: Path) -> None:
     body = pose_of(simulation.state.bodies[scene.primary])
     length_m = scene.agents[scene.primary].vehicle.body.length_m
     shows_all = length_m < span_m < _SPAN_OF_A_DOT * length_m and body.z_m < length_m
-    if scene.primary in scene.pool:
+    if scene.pool:
         finish(scene.drivers.advance(_TRAFFIC_TICKS, scene.all_worlds))
-        junction, span_m, shows_all = layout.junctions[0], 40.0, True
-        east_m, north_m = junction.east_m, junction.north_m
+        junction, own_bodies = layout.junctions[0], simulation.state.bodies[: scene.pool.start]
+        east_m, north_m, shows_all = junction.east_m, junction.north_m, True
+        aside_m = np.hypot(own_bodies["x_m"] - east_m, own_bodies["y_m"] - north_m)
+        span_m = float(np.clip(aside_m.max(initial=0.0), 40.0, 60.0))
     mounts = simulation.cameras.mounts_in("chase", own)
     if shows_all:
         body = pose_of(simulation.state.bodies[scene.primary])

@@ -1,0 +1,71 @@
+"""The default launch, left to run: whether it holds real time, and what each node costs."""
+
+import itertools
+import math
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+
+from benchmarks import needs, servers
+from benchmarks.resident import resident_mb
+from benchmarks.results import Result, skipped
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.scenery import POSE_COLUMNS
+
+DURATION_S = 600
+_SETTLE_S = 10
+_LEAST_SHARE = 0.99
+_AWAY_M = {"solver": 1.5, "drone": 10.0, "car": 5.0}  # from the start, for a round to count
+
+
+def _name(pid: int) -> str:
+    words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+    return words[words.index("uavsim.nodes") + 1] if "uavsim.nodes" in words else "ros2 launch"
+
+
+def _processor_s(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _rounds(places_m: list[list[float]], away_m: float) -> int:
+    """How often a vehicle left the place where it was first seen."""
+    is_away = [math.dist(place_m, places_m[0]) > away_m for place_m in places_m]
+    return sum(now and not before for before, now in itertools.pairwise(is_away))
+
+
+def left_running(seconds: int = DURATION_S) -> Iterator[Result]:
+    work = f"Showcase, {seconds} s in the graph, two cores"
+    if not needs.ROS.is_met():
+        yield skipped(work)
+        return
+    with servers.graph("scenario:=showcase") as server, httpx.Client(timeout=60) as client:
+        glance_url = server.await_address(r"browser at (\S+)/") + "/console/glance"
+        time.sleep(_SETTLE_S)
+        pids = sorted(server.pids(), key=_name)
+        before_s = [_processor_s(pid) for pid in pids]
+        glances, start_s = [client.get(glance_url).json()], time.monotonic()
+        while (took_s := time.monotonic() - start_s) < seconds:
+            time.sleep(1)
+            glances.append(client.get(glance_url).json())
+        costs = [
+            (_name(pid), (_processor_s(pid) - spent_s) / took_s, resident_mb(pid))
+            for pid, spent_s in zip(pids, before_s, strict=True)
+        ]
+        ids = [agent["agentId"] for agent in client.get(f"{server.url}/state").json()["agents"]]
+
+    share = (glances[-1]["tick"] - glances[0]["tick"]) / TICKS_PER_S / took_s
+    met = share >= _LEAST_SHARE
+    yield Result(work, f"{share:.3f}× real time", target=f"≥ {_LEAST_SHARE}×", met=met)
+    width = len(POSE_COLUMNS)
+    rounds = {
+        name: _rounds([one["poses"][ids.index(name) * width :][:2] for one in glances], away_m)
+        for name, away_m in _AWAY_M.items()
+    }
+    counts = ", ".join(f"{name} {count}" for name, count in rounds.items())
+    yield Result("The same, rounds begun", counts)
+    for name, core, memory_mb in costs:
+        yield Result(f"The same, `{name}`", f"{core:.1%} of a core, {memory_mb:.0f} MB")
