@@ -13,13 +13,14 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("shared.py"))))
+read_params = runpy.run_path(str(Path(__file__).with_name("params_file.py")))["read"]
 
 SWITCH = ["true", "false", "True", "False"]
 
 ARGUMENTS = [
     DeclareLaunchArgument(
         "scenario",
-        default_value="corridor",
+        default_value="showcase",
         description="A scenario file or a shipped name. It starts playing. `none` starts empty.",
     ),
     DeclareLaunchArgument("seed", default_value="", description="Replaces the scenario's seed."),
@@ -61,6 +62,11 @@ ARGUMENTS = [
         "namespace",
         default_value="uavsim",
         description="Of every node. Any but uavsim also takes in /clock, /tf and /tf_static.",
+    ),
+    DeclareLaunchArgument(
+        "params_file",
+        default_value="",
+        description="A ROS 2 parameter file for these nodes. An argument that you give wins.",
     ),
     shared.DISCOVERY,
     DeclareLaunchArgument(
@@ -208,7 +214,8 @@ def nodes(context, given):
     remappings = [(f"/{topic}", f"{namespace}/{topic}") for topic in apart]
     folder = shared.private_folder()
     (folder / "state").mkdir()
-    from_file = {}
+    file = _value(context, "params_file")
+    from_file = read_params(file, namespace, list(NODES), shared.did_you_mean) if file else {}
     actions = [shared.discovery_range(context)]
     for node, (switch, names) in NODES.items():
         if not _value(context, switch):

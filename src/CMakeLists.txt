@@ -25,6 +25,10 @@ foreach(node autopilot robot_link behavior_services chassis_driver controller fl
 endforeach()
 install_executable(rusim uavsim.cli bin "")
 
+# Users' tests run on ROS 2's own Python, so this one module is copied.
+find_package(ament_cmake_python REQUIRED)
+ament_python_install_module(uavsim_testing.py)
+
 install(DIRECTORY "${checkout}/config" "${checkout}/launch" DESTINATION share/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE)
 

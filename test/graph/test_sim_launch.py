@@ -33,7 +33,8 @@ from uavsim.nodes.shell import LATCHED
 @pytest.mark.launch_test
 def generate_test_description():
     sim = IncludeLaunchDescription(
-        str(ROOT / "launch/sim.launch.py"), launch_arguments=[("api_port", "0")]
+        str(ROOT / "launch/sim.launch.py"),
+        launch_arguments=[("api_port", "0"), ("scenario", "corridor")],
     )
     return LaunchDescription([sim, launch_testing.actions.ReadyToTest()])
 

@@ -72,6 +72,7 @@ class Listener:
                 opened.enter_context(_bind_operator(host, operator_port)),
             ]
             self._opened = opened.pop_all()
+        self.ports: tuple[int, ...] = tuple(bound.getsockname()[1] for bound in self._sockets)
 
     def serve(
         self,
@@ -81,7 +82,7 @@ class Listener:
         twin: "TwinWatch | None" = None,
     ) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
-        port, operator_port = (bound.getsockname()[1] for bound in self._sockets)
+        port, operator_port = self.ports
         operator = Operator(link, (self._host, port))
         console = Console(operator, twin)
         apps = {

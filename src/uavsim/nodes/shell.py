@@ -30,6 +30,7 @@ NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2
+_PENDING = ("speed", "cmd_vel", "tf", "map_to_odom", "state_dir")
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -103,8 +104,17 @@ def words_parameter(node: Node, name: str, description: str) -> list[str]:
         raise InputError(f"{name}: {error}") from None
 
 
+def _refuse_unknown_parameters(node: Node) -> None:
+    known = list(node.get_parameters_by_prefix(""))
+    # rclpy has no public way to ask what was given but never declared.
+    for name in sorted(node._parameter_overrides.keys() - {*known, *_PENDING}):
+        hint = did_you_mean(name, known) or " docs/ros-reference.md lists them."
+        raise InputError(f"{node.get_name()} has no parameter {quoted(name)}.{hint}")
+
+
 def finish_starting(node: Node) -> None:
     """Call it once every parameter is declared and whatever can be refused has been opened."""
+    _refuse_unknown_parameters(node)
     Reporter(node, STEADY_CLOCK)
     note_started()
 
