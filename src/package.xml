@@ -18,6 +18,7 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend version_gte="1.5.0">simulation_interfaces</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>iputils-ping</exec_depend>
   <exec_depend>std_srvs</exec_depend>
