@@ -179,6 +179,7 @@ NODES = {
 _NUMBERS = {"api_port", "operator_port", "twin_reply_port"}
 _SWITCHES = {argument.name for argument in ARGUMENTS if argument.choices == SWITCH}
 _USUAL_NAMESPACE = "/uavsim"
+_TAKE_NOTES = ("sim_runtime", "state_estimator", "fleet_controller", "chassis_driver", "autopilot")
 _GLOBAL_TOPICS = ("clock", "tf", "tf_static", "map")
 
 
@@ -220,7 +221,7 @@ def nodes(context, given):
     for node, (switch, names) in NODES.items():
         if not _value(context, switch):
             continue
-        own = {"state_dir": str(folder / "state")} if node == "sim_runtime" else {}
+        own = {"state_dir": str(folder / "state")} if node in _TAKE_NOTES else {}
         own |= {name: _value(context, argument) for argument, name in names.items()}
         own |= from_file.get(node, {})
         own |= {names[argument]: _value(context, argument) for argument in given & names.keys()}
