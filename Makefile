@@ -12,7 +12,7 @@ EXTRAS ?= test
 .SHELLFLAGS := -ec
 .ONESHELL:
 .SILENT:
-.PHONY: run test lint acceptance deps build bench docs clean
+.PHONY: run test lint acceptance venv deps build bench docs clean
 
 # A sourced ROS 2 comes first, then Jazzy, then any other under /opt/ros.
 sourced := $(wildcard $(addsuffix /bin/ros2,$(subst :, ,$(AMENT_PREFIX_PATH))))
@@ -29,6 +29,21 @@ venv_options := --system-site-packages
 source_ros := $(if $(filter $(ROS)/bin/ros2,$(sourced)),:,source "$(ROS)/setup.bash")
 enter := $(source_ros); source install/local_setup.bash
 endif
+
+# Compiled ROS 2 packages expect the numpy that they were built with, so that one stays.
+# pip makes no bytecode for an editable package, and where Python may not, every start would compile.
+define install_packages
+numpy=$$([ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy; print(numpy.__version__)')
+wanted="$$numpy $(EXTRAS) $$(cat pyproject.toml constraints.txt | cksum)"
+if [ "$$(cat .venv/installed 2>/dev/null)" != "$$wanted" ]; then
+  echo "Installing Python packages into .venv"
+  sed "$${numpy:+s/^numpy==.*/numpy==$$numpy/}" constraints.txt > .venv/constraints.txt
+  env -u PYTHONPATH .venv/bin/python -m pip install --quiet --no-warn-conflicts \
+    --constraint .venv/constraints.txt --editable '.[$(EXTRAS)]'
+  echo "$$wanted" > .venv/installed
+fi
+.venv/bin/python -m compileall -q src/uavsim
+endef
 
 run: build
 	$(enter)
@@ -54,39 +69,39 @@ lint: deps
 	.venv/bin/mypy
 	.venv/bin/lint-imports --no-logo
 
+ifeq ($(ROS),none)
 build: deps
-ifneq ($(ROS),none)
+else
+build: venv
 	$(source_ros)
 	need() { command -v "$$1" >/dev/null || { echo "error: $$1 is missing. Run: sudo apt install $$2" >&2; exit 1; }; }
 	need colcon python3-colcon-common-extensions
 	need cmake cmake
 	need c++ build-essential
-	colcon build --base-paths msg src
+	# The messages compile while pip installs.
+	( $(install_packages) ) & installing=$$!
+	colcon build --base-paths msg || { wait; exit 1; }
+	wait $$installing
+	colcon build --base-paths msg src --packages-select uavsim
 endif
 
-deps:
+deps: venv
+	$(install_packages)
+
+venv:
 	fail() { echo "error: $$*" >&2; exit 1; }
 	[ "$(ROS)" = none ] || [ -x "$(ROS)/bin/ros2" ] || fail "$(ROS) holds no ROS 2. Give ROS=/opt/ros/jazzy or ROS=none."
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
 	  fail "uavsim needs Python 3.11 or newer, and $(PYTHON) is not." \
 	    "Use ROS 2 Jazzy, or run: make ROS=none PYTHON=/path/to/python3.12"
-	# Compiled ROS 2 packages expect the numpy that they were built with, so that one stays.
-	numpy=$$([ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy; print(numpy.__version__)' 2>/dev/null) ||
+	[ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy' 2>/dev/null ||
 	  fail "$(PYTHON) has no numpy, which ROS 2 needs. Run: sudo apt install python3-numpy." \
 	    "For a Python that is not ROS 2's own, add ROS=none."
 	base="$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))') $(venv_options) $$PWD"
-	wanted="$$numpy $(EXTRAS) $$(cat pyproject.toml constraints.txt | cksum)"
 	if [ "$$(cat .venv/base 2>/dev/null)" != "$$base" ]; then
 	  $(PYTHON) -c 'import ensurepip' 2>/dev/null || fail "Python has no venv. Run: sudo apt install python3-venv"
 	  $(PYTHON) -m venv --clear $(venv_options) .venv
 	  echo "$$base" > .venv/base
-	fi
-	if [ "$$(cat .venv/installed 2>/dev/null)" != "$$wanted" ]; then
-	  echo "Installing Python packages into .venv"
-	  sed "$${numpy:+s/^numpy==.*/numpy==$$numpy/}" constraints.txt > .venv/constraints.txt
-	  env -u PYTHONPATH .venv/bin/python -m pip install --quiet --no-warn-conflicts \
-	    --constraint .venv/constraints.txt --editable '.[$(EXTRAS)]'
-	  echo "$$wanted" > .venv/installed
 	fi
 
 bench: build
