@@ -38,8 +38,15 @@ class AutopilotOutput(NamedTuple):
     status: PilotStatus
 
 
+class RunStarts(NamedTuple):
+    episode: int
+    runs: dict[str, tuple[int, int]]  # by agent: the last run, and its first tick
+
+
 class AutopilotHost:
-    def __init__(self) -> None:
+    def __init__(self, starts: RunStarts | None = None) -> None:
+        """`starts` are those of a host whose runs this one goes on with."""
+        self.starts = starts or RunStarts(0, {})
         self._pilots: dict[str, tuple[Pilot | None, AutopilotOutput]] = {}
 
     def answer(self, inputs: AutopilotInput) -> AutopilotOutput:
@@ -52,7 +59,7 @@ class AutopilotHost:
         elif inputs.tick <= last.tick or not last.status.is_running:
             return last._replace(tick=inputs.tick)
         try:
-            pilot = pilot or new_pilot(inputs.settings)
+            pilot = pilot or self._take_up(inputs)
             pilot.step(inputs.tick / TICKS_PER_S, _pixels(inputs.frame), inputs.telemetry)
             status = pilot.status
         except Exception as error:
@@ -60,6 +67,20 @@ class AutopilotHost:
         output = AutopilotOutput(*inputs[:4], status)
         self._pilots[inputs.agent_id] = (pilot, output)
         return output
+
+    @property
+    def last_outputs(self) -> list[AutopilotOutput]:
+        return [output for _, output in self._pilots.values()]
+
+    def _take_up(self, inputs: AutopilotInput) -> Pilot:
+        runs = self.starts.runs if self.starts.episode == inputs.episode else {}
+        pilot, (run, first_tick) = new_pilot(inputs.settings), runs.get(inputs.agent_id, (-1, 0))
+        if run == inputs.run:
+            pilot.skip_to((inputs.tick - first_tick) / TICKS_PER_S)
+        else:
+            runs = {**runs, inputs.agent_id: (inputs.run, inputs.tick)}
+            self.starts = RunStarts(inputs.episode, runs)
+        return pilot
 
 
 def new_pilot(settings: Settings) -> Pilot:

@@ -56,6 +56,10 @@ class Pilot:
         )
         return decision
 
+    def skip_to(self, elapsed_s: float) -> None:
+        """Before the first step, of a run that another process began. Its time limit stands."""
+        self._update(elapsed_s=elapsed_s)
+
     def stop(self, reason: str) -> None:
         """End the run. The first reason stays."""
         if self._status.is_running:

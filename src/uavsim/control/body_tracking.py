@@ -22,6 +22,9 @@ class BodyTracker:
         self._core.start(trajectory, beta_rad)
         self.executor.reset(beta_rad)
 
+    def skip_to(self, arc_length_m: float) -> None:
+        self._core.skip_to(arc_length_m)
+
     def fail(self, reason: str) -> PathTrackingCycleOutput:
         output = self._core.fail(reason)
         self._execute(output, 0.0)

@@ -49,7 +49,7 @@ class Coordinator:
         self._motion: Motion | None = None  # of the step in hand, once it has begun
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
-        self._begun = self.repeats = False
+        self._begun = self.repeats = self.hears_all = False
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
@@ -61,6 +61,11 @@ class Coordinator:
     @property
     def running(self) -> bool:
         return self.status.phase in RUNNING
+
+    @property
+    def amount(self) -> float | None:
+        """Metres or radians of the step in hand, once it has begun."""
+        return self._motion.amount if self._motion else None
 
     def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
         """By default from where the fleet stands. A bad mission raises, and nothing changes."""
@@ -87,11 +92,30 @@ class Coordinator:
         if self.running:
             self._enter(CANCELLED)
 
+    def end(self, phase: str, reason: str, **fields: Any) -> None:
+        self._enter(phase, reason, **fields)
+
+    def interrupt(self) -> None:
+        """Stand still, and take up the step again with fresh patience."""
+        self._enter(WAITING, self.status.reason)
+
+    def go_on_from(self, step: int, rounds: int, amount: float | None) -> None:
+        """Skip to where another coordinator of the same mission was."""
+        self.rounds, self._begun = rounds, bool(step or rounds or amount is not None)
+        self._enter(WAITING, step=step)
+        if amount is not None and (motion := self._motions[step]):
+            if motion.wheels_only:
+                self._enter(FAILED, "the wheels' count of the spin was lost")
+                return
+            motion.skip_to(amount)
+            self._motion = motion
+
     def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> dict[str, ChassisCommand]:
         """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
         self.last_heard.update(arrived)
         self._now_s, view = now_s, self._fusion.update(now_s, arrived)
+        self.hears_all = bool(view.members)
         self.status = self.status._replace(state_valid=view.state is not None)
         if state := view.state:
             self.status = self.status._replace(

@@ -40,6 +40,13 @@ class Progress(NamedTuple):
 class Motion(Protocol):
     wheels_only: bool
 
+    @property
+    def amount(self) -> float:
+        """Metres driven or radians turned so far."""
+
+    def skip_to(self, amount: float) -> None:
+        """Before it begins: about this much is done already."""
+
     def problem(self, view: FleetView) -> str:
         """Why it cannot go on now, if so."""
 
@@ -63,6 +70,11 @@ class Drive:
         self._beta_rad, self._length_m = planned.step.beta_rad, planned.trajectory.length_m
         self._controller = FleetController(params)
         self._controller.start(planned.trajectory, self._beta_rad)
+        self.amount = 0.0
+
+    def skip_to(self, amount: float) -> None:
+        self.amount = amount
+        self._controller.skip_to(amount)
 
     def problem(self, view: FleetView) -> str:
         return view.problem
@@ -80,6 +92,7 @@ class Drive:
         if at := output.projection:
             errors = (at.lateral_error_m, at.heading_error_rad, at.reference.reference_speed_mps)
             tracking = Tracking(at.arc_length_m, self._length_m, *errors, *(sent or ()))
+            self.amount = at.arc_length_m
         failure = output.reason if output.result is TrackingResult.FAILED else ""
         done = output.result is TrackingResult.COMPLETED
         return Progress(motion.twist_in_fleet, done, failure, tracking, tracking.arc_length_m)
@@ -100,6 +113,14 @@ class Spin:
         self._controller = SpinController(params)
         self._counter = WheelTurnCounter()
         self._turned_rad = self._resumed_at_rad = self._omega_radps = 0.0
+
+    @property
+    def amount(self) -> float:
+        return self._turned_rad
+
+    def skip_to(self, amount: float) -> None:
+        self._turned_rad = amount
+        self._yaw_rad += amount
 
     def problem(self, view: FleetView) -> str:
         if not view.members:

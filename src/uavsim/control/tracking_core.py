@@ -86,6 +86,12 @@ class PathTrackingCore:
         self._run = _Run(trajectory, projector, beta_rad, travel_direction(trajectory))
         self._come_to_rest()
 
+    def skip_to(self, arc_length_m: float) -> None:
+        """Look for the vehicle from here on. Its pose alone cannot tell where a path crosses."""
+        if run := self._run:
+            pose = run.trajectory.sample_at_arc_length(arc_length_m).pose_in_world
+            run.projection = run.projector.project(pose, arc_length_m)
+
     def initial_command(self, pose: Pose2D) -> GcpMotionCommand:
         """The angles of a start from rest at `pose`, with a token speed. Zero if none is due."""
         if (run := self._run) is None or not all(map(math.isfinite, pose)):

@@ -6,9 +6,12 @@ from uavsim.estimation.odometry import WheelOdometry
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.wheel_provider import WheelFeedbackVehicleStateProvider
 
+_OUTAGE_S = 0.25  # without a sample
+
 
 class StateEstimator:
     def __init__(self, params: EstimationParams) -> None:
+        self._was_heard = True
         self._odometry = WheelOdometry(params)
         self.detour = DetourVehicleStateProvider(params, self._odometry)
         self.provider = WheelFeedbackVehicleStateProvider(params, self._odometry, self.detour)
@@ -34,6 +37,13 @@ class StateEstimator:
             chassis=sensors.chassis,
             diagnostics=diagnostics,
         )
+
+    def forgive_outage(self, sensors: MemberSensors, *, silence_is_outage: bool) -> None:
+        """In the simulator, before `update`. What no wheel reported is no jump of Detour."""
+        is_back = silence_is_outage and sensors.link_up and not self._was_heard
+        self._was_heard = sensors.link_up
+        if is_back or sensors.chassis.time_s - self._odometry.chassis_time_s > _OUTAGE_S:
+            self.reinitialise()
 
     def reinitialise(self) -> None:
         """For an operator: accept where Detour now says the robot is. The pose may jump."""

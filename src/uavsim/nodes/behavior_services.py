@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from typing import Any
 
 from rclpy.node import Node
@@ -14,6 +15,7 @@ from uavsim.errors import InputError
 from uavsim.nodes.answering import answer
 from uavsim.nodes.behavior_views import BehaviorViews
 from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import (
     BEHAVIOR_INPUTS_TOPIC,
     BEHAVIOR_OUTPUTS_TOPIC,
@@ -47,6 +49,8 @@ class BehaviorServicesNode:
         self._episode = NO_BEHAVIOR_EPISODE
         self._network: Network | None = None
         self._early: Any = None  # a question that came before its setup
+        self._refusal, self._answer_s = "", 0.0
+        diagnose(node, self._diagnosis)
         self._views = BehaviorViews(node)
         self._outputs = node.create_publisher(msg.BehaviorOutput, BEHAVIOR_OUTPUTS_TOPIC, 1)
         node.create_subscription(msg.BehaviorSetup, BEHAVIOR_SETUP_TOPIC, self._on_setup, LATCHED)
@@ -71,14 +75,15 @@ class BehaviorServicesNode:
         if message.episode == self._episode:
             return
         self.close()
-        self._episode = message.episode
+        self._episode, self._refusal = message.episode, ""
         if message.episode != NO_BEHAVIOR_EPISODE:
             try:
                 self._network = Network(from_message(message, BehaviorSetup))
             except InputError as error:
-                self._log.error(
+                self._refusal = (
                     f"the scene's services cannot run with these behavior_files: {error}"
                 )
+                self._log.error(self._refusal)
         self._views.follow(self._network)
         early, self._early = self._early, None
         if early:
@@ -88,10 +93,29 @@ class BehaviorServicesNode:
         if not self._network or message.episode != self._episode:
             self._early = message
             return
-        question = from_message(message, BehaviorInput)
+        asked_s, question = time.monotonic(), from_message(message, BehaviorInput)
         self._views.before_tick()
         self._outputs.publish(to_message(self._network.answer(question), msg.BehaviorOutput))
+        self._answer_s = time.monotonic() - asked_s
         self._views.after_tick(question)
+
+    def _diagnosis(self) -> Diagnosis:
+        if not (network := self._network):
+            return Diagnosis(
+                ERROR if self._refusal else OK, self._refusal or "the scene has no services"
+            )
+        values = {
+            "nodes": len(network.nodes),
+            "reservations": sum(bool(one.passage) for one in network.road.planners.values()),
+            "service_failures": len(network.failures),
+            "answer_ms": f"{1000 * self._answer_s:.1f}",
+        }
+        if network.failures:
+            _, node_id, service, error = network.failures[-1]
+            return Diagnosis(ERROR, f"{service} failed on {node_id}: {error}", values)
+        if count := network.road.stranded_count:
+            return Diagnosis(WARN, f"clearing {count} from the junction after an outage", values)
+        return Diagnosis(OK, "running the scene's services", values)
 
     def close(self) -> None:
         if self._network:

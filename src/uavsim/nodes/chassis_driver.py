@@ -1,24 +1,38 @@
 """The lifecycle node `chassis_driver`: a named robot's drives, or those that a scene emulates."""
 
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_msgs.msg import Header
 from uavsim_msgs import msg
 
+from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
+from uavsim.nodes.convert import settings_of
+from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.member_topics import PLANNED_FAULTS_TOPIC
 from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.robot_topics import RobotTopics
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.nodes.state_dir import state_dir
 from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile
+from uavsim.scenario.notebook import Notebook
 from uavsim.scenario.ros_names import ros_names
+from uavsim.sim.config import Settings
 from uavsim.transport.chassis_links import POLL_PERIOD_S, AdapterLink, BridgeLink, ChassisLink
 
 _DIAGNOSTICS_PERIOD_S = 0.5
 _EMULATED_PORTS = ("/dev/pts/", "socket://127.0.0.1:")  # a scene must not name real hardware
+
+
+class Held(NamedTuple):
+    """The emulated robots that only a person may enable."""
+
+    episode: int
+    names: tuple[str, ...]
 
 
 class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
@@ -39,20 +53,30 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         self.autostart = parameter(self, "autostart", True, "Configure and activate at once.")
         self.failure: UavsimError | None = None
         self._robots: list[RobotTopics] = []
-        self._to_enable: list[RobotTopics] = []
+        self._reviver = Reviver({})
+        self._notebook = Notebook(state_dir(self), "chassis", Held)
+        self._held = self._notebook.read()
+        self._ports: dict[str, str] = {}  # of the emulated robots
+        self._planned_faults: Settings = {}
         self._timers_made: list[Any] = []
         self._faults: list[str] = []
-        self._scene: Any = None
+        self._subscribed: list[Any] = []
         self._episode = 0
         self._active = self._emergency_stop = False
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        diagnose(self, self._diagnosis)
 
     def on_configure(self, _state: Any) -> Any:
         try:
             if self._agent or self._port:
                 self._add(ros_names([self._agent])[0], self._open_named(), STANDALONE_EPISODE)
             else:
-                self._scene = self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
+                self._subscribed = [
+                    self.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED),
+                    self.create_subscription(
+                        msg.Settings, PLANNED_FAULTS_TOPIC, self._on_planned_faults, LATCHED
+                    ),
+                ]
         except UavsimError as error:
             self.failure = error
             if not self.autostart:
@@ -72,9 +96,8 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
     def on_cleanup(self, _state: Any) -> Any:
         self._active, self._episode = False, 0
         self._close_robots()
-        if self._scene:
-            self.destroy_subscription(self._scene)
-            self._scene = None
+        while self._subscribed:
+            self.destroy_subscription(self._subscribed.pop())
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
@@ -90,7 +113,12 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
     def _add(self, name: str, link: ChassisLink, episode: int) -> None:
         self._robots.append(
             RobotTopics(
-                self, name, link, episode, lambda: self._active and not self._emergency_stop
+                self,
+                name,
+                link,
+                episode,
+                lambda: self._active and not self._emergency_stop,
+                self._note,
             )
         )
         if not self._timers_made:
@@ -104,12 +132,19 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
             ]
 
     def _stop_all(self, reason: str) -> None:
-        self._to_enable = []
         for robot in self._robots:
             robot.link.driver.stop(reason, time.monotonic())
+            self._reviver.hold(robot.name)
         self._poll()
+        self._note()
+
+    def _note(self) -> None:
+        if self._ports:
+            self._held = Held(self._episode, tuple(sorted(self._reviver.held)))
+            self._notebook.write(self._held)
 
     def _close_robots(self) -> None:
+        self._ports, self._reviver = {}, Reviver({})
         self._stop_all("the driver is shutting down")
         for timer in self._timers_made:
             self.destroy_timer(timer)
@@ -119,16 +154,28 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
 
     def _on_scene(self, scene: Any) -> None:
         self._emergency_stop = scene.status.emergency_stop
-        if scene.status.episode != self._episode:
-            self._episode = scene.status.episode
+        ports = {
+            name: port
+            for name, port in zip(scene.agent_names, scene.mcu_ports, strict=True)
+            if port.startswith(_EMULATED_PORTS) and ".." not in port
+        }
+        if (scene.status.episode, ports) != (self._episode, self._ports):
             self._close_robots()
-            for name, port in zip(scene.agent_names, scene.mcu_ports, strict=True):
-                if port.startswith(_EMULATED_PORTS) and ".." not in port:
-                    self._add_emulated(name, port)
-            # Starting the scenario is the one enable. After a fault, somebody has to ask again.
-            self._to_enable = list(self._robots)
+            self._episode, self._ports, before = scene.status.episode, ports, self._held
+            for name, port in ports.items():
+                self._add_emulated(name, port)
+            self._reviver = Reviver(
+                {robot.name: robot.link.driver for robot in self._robots},
+                before.names if before and before.episode == self._episode else None,
+            )
+            for robot in self._robots:
+                robot.reviver = self._reviver
+            self._note()
         if self._emergency_stop:
             self._stop_all("emergency stop")
+
+    def _on_planned_faults(self, message: Any) -> None:
+        self._planned_faults = settings_of(message)
 
     def _add_emulated(self, name: str, port: str) -> None:
         try:
@@ -145,19 +192,46 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
 
     def _cycle(self) -> None:
         self._poll()
-        self._to_enable = [robot for robot in self._to_enable if robot.enable(time.monotonic())]
+        if self._ports and self._active:
+            self._revive()
         header = self._header()
         for robot in self._robots:
             robot.publish_cycle(header)
         faults = [
             f"{robot.name}: {fault}"
             for robot in self._robots
-            if (fault := robot.link.driver.status().fault)
+            if not robot.is_away and (fault := robot.link.driver.status().fault)
         ]
         if new := [fault for fault in faults if fault not in self._faults]:
             self.get_logger().error("; ".join(new))
             self._report()
         self._faults = faults
+
+    def _revive(self) -> None:
+        planned, stalls = self._planned_faults, self._reviver.stalls
+        self._reviver.update(
+            time.monotonic(),
+            {name: planned[port] for name, port in self._ports.items() if port in planned},
+        )
+        self._note()
+        if self._reviver.stalls > stalls:
+            cause = max(robot.link.driver.status().fault for robot in self._robots)
+            self.get_logger().warning(
+                f"the emulated robots have stopped, and will be enabled again: {cause}",
+                throttle_duration_sec=5.0,
+            )
+
+    def _diagnosis(self) -> Diagnosis:
+        """Each robot has a status of its own too."""
+        found = [(robot.name, robot.diagnosis()) for robot in self._robots]
+        values = {"robots": len(found), "stalls": self._reviver.stalls}
+        if unopened := self._ports.keys() - dict(found).keys():
+            return Diagnosis(ERROR, f"no port to {', '.join(sorted(unopened))}", values)
+        if not self._active:
+            return Diagnosis(WARN, "not active", values)
+        message = "; ".join(f"{name} {status.message}" for name, status in found)
+        level = max((status.level for _, status in found), default=OK)
+        return Diagnosis(level, message or "the scene has no emulated chassis", values)
 
     def _report(self) -> None:
         header = self._header()

@@ -6,8 +6,9 @@ from rclpy.node import Node
 from uavsim_msgs import msg
 
 from uavsim.control.messages import DetourReading
-from uavsim.nodes.convert import to_message
-from uavsim.nodes.member_topics import DETOUR
+from uavsim.nodes.convert import settings_message, to_message
+from uavsim.nodes.member_topics import DETOUR, PLANNED_FAULTS_TOPIC
+from uavsim.nodes.shell import LATCHED
 from uavsim.scenario.scene import Scene
 from uavsim.transport.emulator_port import PtyPort
 
@@ -15,20 +16,24 @@ from uavsim.transport.emulator_port import PtyPort
 class EmulatedPorts:
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._planned_faults = node.create_publisher(msg.Settings, PLANNED_FAULTS_TOPIC, LATCHED)
         self._open: dict[int, tuple[PtyPort, Any]] = {}
         self._sent: dict[int, DetourReading | None] = {}
 
     def follow(self, scene: Scene, names: list[str]) -> None:
         # The new ports open first, so that none takes the name of one that a driver still holds.
         old, self._open, self._sent = self._open, {}, {}
+        planned_faults = {}
         for index, chassis in scene.chassis.items():
             chassis.line = port = PtyPort()
+            planned_faults[port.name] = chassis.planned_fault
             topic = f"{names[index]}/{DETOUR[0]}"
             self._open[index] = (port, self._node.create_publisher(DETOUR[1], topic, 1))
             self._node.get_logger().info(f"the MCU of {names[index]} is on {port.name}")
         for port, publisher in old.values():
             port.close()
             self._node.destroy_publisher(publisher)
+        self._planned_faults.publish(settings_message(planned_faults))
 
     def names(self, count: int) -> list[str]:
         return [self._open[index][0].name if index in self._open else "" for index in range(count)]

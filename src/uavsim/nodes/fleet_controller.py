@@ -7,6 +7,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import msg, srv
 
+from uavsim.control.bookmark import Bookmark, MissionKeeper
 from uavsim.control.coordinator import FAILED, Coordinator
 from uavsim.control.fleet_params import FleetParams
 from uavsim.control.fleet_picture import FleetPicture, fleet_picture
@@ -16,11 +17,16 @@ from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
 from uavsim.nodes.answering import answer
 from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet_scene import FleetScene
 from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
 from uavsim.nodes.mission_actions import MissionActions
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal
+from uavsim.nodes.state_dir import state_dir
+from uavsim.scenario.notebook import Notebook
 from uavsim.sim.records import TICK_S
+
+_SILENCE_S = 1.0
 
 
 class FleetControllerNode:
@@ -32,20 +38,28 @@ class FleetControllerNode:
     def __init__(self, node: Node) -> None:
         self._log = node.get_logger()
         self._coordinator: Coordinator | None = None
+        self._keeper: MissionKeeper | None = None
+        folder = state_dir(node)
+        self._bookmarks = Notebook(folder, "mission", Bookmark)
+        self._earlier = self._bookmarks.read()
+        self._cycled_s = time.monotonic()
         self._has_own_mission = False
         self._tick = -1
         self._heard: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
         self._told: tuple[str, int] | None = None
         self._status = node.create_publisher(msg.FleetStatus, "fleet/status", LATCHED)
-        self._actions = MissionActions(node)
+        self._actions = MissionActions(node, self._note)
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
-        self._scene = FleetScene(node, [FleetParams, ControlParams], self._topics, self._on_episode)
+        self._scene = FleetScene(
+            node, [FleetParams, ControlParams], self._topics, self._on_episode, folder
+        )
         node.create_service(Trigger, "fleet/cancel", self._cancel)
         answer(node, srv.GetFleet, "fleet/look", self._look)
         self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         self._timer.cancel()
         self._scene.start()
+        diagnose(node, self._diagnosis)
 
     def _on_episode(self, fleet: FleetConfig | None) -> None:
         self._tick, self._heard, self._answers, self._told = -1, {}, {}, None
@@ -55,9 +69,20 @@ class FleetControllerNode:
         except InputError as error:
             self._log.error(f"with this node's parameters the mission is refused: {error}")
             self._coordinator = Coordinator(fleet._replace(mission=())) if fleet else None
+        earlier = None if self._scene.is_standalone else self._earlier
+        self._keeper = self._coordinator and MissionKeeper(
+            self._coordinator, self._scene.episode, earlier
+        )
         (self._timer.reset if self._scene.free_running else self._timer.cancel)()
         self._actions.follow(self._coordinator)
-        self._status.publish(msg.FleetStatus(phase="idle"))
+        if self._coordinator and earlier and earlier.episode == self._scene.episode:
+            self._status.publish(to_message(self._coordinator.status, msg.FleetStatus))
+        else:
+            self._status.publish(msg.FleetStatus(phase="idle"))
+
+    def _note(self) -> None:
+        if self._keeper:
+            self._bookmarks.write(self._keeper.bookmark)
 
     def _on_timer(self) -> None:
         if self._coordinator:
@@ -93,8 +118,16 @@ class FleetControllerNode:
             if one.link_up
         }
         self._heard = {}
-        now_s = time.monotonic() if self._scene.free_running else self._tick * TICK_S
-        for name, command in coordinator.update(now_s, heard).items():
+        self._cycled_s, scene = time.monotonic(), self._scene
+        assert self._keeper
+        commands = self._keeper.update(
+            self._cycled_s if scene.free_running else self._tick * TICK_S,
+            heard,
+            emergency_stop=scene.emergency_stop,
+            silence_is_outage=scene.free_running,
+        )
+        self._note()
+        for name, command in commands.items():
             packed = to_message(command, msg.ChassisCommand)
             self._answers[name] = msg.MemberCommand(
                 episode=self._scene.episode, tick=self._tick, command=packed
@@ -113,6 +146,25 @@ class FleetControllerNode:
             else:
                 self._log.info(f"mission {status.phase}")
 
+    def _diagnosis(self) -> Diagnosis:
+        if not (coordinator := self._coordinator):
+            return Diagnosis(OK, "the scene has no fleet")
+        status = coordinator.status
+        values = {
+            "members": len(self._scene.names),
+            "step": status.step,
+            "steps": status.step_count,
+            "rounds": coordinator.rounds,
+            "formation_error_m": f"{status.formation_error_m:.4f}",
+            "lateral_error_m": f"{status.tracking.lateral_error_m:.4f}",
+        }
+        message = f"{status.phase}: {status.reason}" if status.reason else status.phase
+        if status.phase == FAILED:
+            return Diagnosis(ERROR, message, values)
+        if self._scene.playing and time.monotonic() - self._cycled_s > _SILENCE_S:
+            return Diagnosis(WARN, "no estimates come", values)
+        return Diagnosis(OK if status.state_valid else WARN, message, values)
+
     def _look(self, _request: Any) -> FleetPicture:
         if not self._coordinator:
             return FleetPicture()
@@ -125,6 +177,7 @@ class FleetControllerNode:
         """Also for the scenario's own mission, which has no goal to cancel."""
         if self._coordinator and self._coordinator.running:
             self._coordinator.cancel()
+            self._note()
             response.success = True
         else:
             response.message = "no mission is running"

@@ -1,10 +1,11 @@
 """Which fleet a node serves: the latched scene's or, on a real machine, a file's."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from uavsim_msgs import msg
 
 from uavsim.control.mission import FleetConfig, MemberConfig
@@ -14,7 +15,16 @@ from uavsim.nodes.member_topics import MemberTopics
 from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params
+from uavsim.scenario.notebook import Notebook
 from uavsim.scenario.ros_names import ros_names
+
+
+class Tuning(NamedTuple):
+    """A node's own parameters, as they are set and as its episode uses them."""
+
+    episode: int
+    own: dict[str, str]
+    in_use: dict[str, str]
 
 
 class FleetScene:
@@ -29,11 +39,15 @@ class FleetScene:
         groups: Sequence[type[Params]],
         topics: MemberTopics,
         on_episode: Callable[[FleetConfig | None], None],
+        folder: str,
     ) -> None:
         self.episode, self.free_running = 0, False
+        self.playing, self.emergency_stop = True, False
         self.names: dict[str, str] = {}
         self._node, self._groups, self._topics, self._on_episode = node, groups, topics, on_episode
         self._own: dict[str, str] = {}
+        self._notebook = Notebook(folder, f"{node.get_name()}-parameters", Tuning)
+        self._tuning = self._notebook.read() or Tuning(0, {}, {})
         self.agent_id = parameter(
             node, "agent", "", "On a real machine: the one robot that it serves."
         )
@@ -46,6 +60,8 @@ class FleetScene:
                 descriptor = ParameterDescriptor(description=about, dynamic_typing=True)
                 self._own = self._with([node.declare_parameter(field.alias, None, descriptor)])
         node.add_on_set_parameters_callback(self._on_set)
+        changed = sorted(self._tuning.own.items() - self._own.items())
+        node.set_parameters_atomically([Parameter(key, value=text) for key, text in changed])
 
     @property
     def is_standalone(self) -> bool:
@@ -85,9 +101,15 @@ class FleetScene:
             self._own = self._with(parameters)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        self._note(self._tuning._replace(own=self._own))
         return SetParametersResult(successful=True)
 
+    def _note(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self._notebook.write(tuning)
+
     def _on_scene(self, scene: Any) -> None:
+        self.playing, self.emergency_stop = scene.status.playing, scene.status.emergency_stop
         if scene.status.episode == self.episode:
             return
         self.episode = scene.status.episode
@@ -99,7 +121,9 @@ class FleetScene:
     def _follow(self, fleet: FleetConfig | None, names: dict[str, str]) -> None:
         self.names = {name: names[name] for name, _ in fleet.members} if fleet else {}
         self._topics.follow(self.names)
-        self._on_episode(fleet and fleet._replace(params={**fleet.params, **self._own}))
+        if self.is_standalone or self._tuning.episode != self.episode:
+            self._note(Tuning(self.episode, self._own, self._own))
+        self._on_episode(fleet and fleet._replace(params={**fleet.params, **self._tuning.in_use}))
 
 
 def _fleet_of_file(name: str) -> FleetConfig:

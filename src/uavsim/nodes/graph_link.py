@@ -13,9 +13,10 @@ from uavsim_msgs import msg, srv
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
+from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
 from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import finish_starting
-from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink
+from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink, SameServer
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
@@ -53,6 +54,8 @@ class GraphLink:
 
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._calls = self._unanswered = 0
+        diagnose(node, self._diagnosis)
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
         self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
         self._executor = SingleThreadedExecutor()
@@ -66,6 +69,12 @@ class GraphLink:
         self._idler = asyncio.create_task(self._answer_parameter_requests())
         while not all(client.service_is_ready() for client in self._clients.values()):
             await asyncio.sleep(0.02)
+
+    def _diagnosis(self) -> Diagnosis:
+        values = {"runtime_calls": self._calls, "unanswered_calls": self._unanswered}
+        if not self._clients["get_status"].service_is_ready():
+            return Diagnosis(ERROR, "sim_runtime is not running", values)
+        return Diagnosis(OK, "linked to sim_runtime", values)
 
     async def _answer_parameter_requests(self) -> None:
         while True:
@@ -161,15 +170,18 @@ class GraphLink:
 
     async def _call(self, service: str, **fields: object) -> Any:
         client, started_s = self._clients[service], time.monotonic()
+        self._calls += 1
+        server = SameServer(self._node, client)
         call = client.call_async(client.srv_type.Request(**fields))
         while not call.done():
             waited_s = time.monotonic() - started_s
             if waited_s < _QUICK_CALL_S:
                 self._executor.spin_once(_SPIN_S)
-            elif client.service_is_ready() and waited_s < _LONGEST_CALL_S:
+            elif server.is_there() and waited_s < _LONGEST_CALL_S:
                 await asyncio.sleep(_SPIN_S)
                 self._executor.spin_once(0)
             else:
                 client.remove_pending_request(call)
+                self._unanswered += 1
                 raise UnavailableError("The node sim_runtime is not answering.")
         return call.result()

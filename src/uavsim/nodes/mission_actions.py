@@ -48,7 +48,8 @@ def _path_steps(goal: Any, coordinator: Coordinator) -> list[MissionStep]:
 class MissionActions:
     """A bad goal is accepted and then aborted, since a rejection could carry no reason."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
         self._coordinator: Coordinator | None = None
         self._active: tuple[Any, Any, Future] | None = None
         for action_type, name, read in (
@@ -80,6 +81,7 @@ class MissionActions:
         except InputError as error:
             status = FleetStatus(FAILED, str(error))
         else:
+            self._on_change()
             self._active = (handle, action_type, ended := Future())
             status = await ended
         if handle.is_cancel_requested:
@@ -93,6 +95,7 @@ class MissionActions:
     def _on_cancel(self, handle: Any) -> CancelResponse:
         if self._active and self._active[0] is handle and self._coordinator:
             self._coordinator.cancel()
+            self._on_change()
         return CancelResponse.ACCEPT
 
     def _report(self) -> None:

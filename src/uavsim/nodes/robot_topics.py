@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 from uavsim_msgs import msg
 
 from uavsim.chassis.driver import CONNECTING
+from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import ChassisCommand, MemberSensors
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.member_topics import COMMAND, SENSORS
@@ -22,11 +23,18 @@ from uavsim.transport.chassis_links import ChassisLink
 
 class RobotTopics:
     def __init__(
-        self, node: Node, name: str, link: ChassisLink, episode: int, is_active: Callable[[], bool]
+        self,
+        node: Node,
+        name: str,
+        link: ChassisLink,
+        episode: int,
+        is_active: Callable[[], bool],
+        on_stop: Callable[[], None],
     ) -> None:
         self.name, self.link = name, link
         self._node, self._episode, self._is_active = node, episode, is_active
-        self._cycle = 0
+        self._cycle, self._on_stop = 0, on_stop
+        self.reviver: Reviver | None = None  # of an emulated robot
         self._sensors = node.create_publisher(SENSORS[1], f"{name}/{SENSORS[0]}", 1)
         self._joints = node.create_publisher(JointState, f"{name}/joint_states", 1)
         self._battery = node.create_publisher(BatteryState, f"{name}/battery_state", 1)
@@ -37,7 +45,7 @@ class RobotTopics:
         driver = link.driver
         works: dict[str, Callable[[float], str | None]] = {
             "enable": self.enable,
-            "stop": functools.partial(driver.stop, "stopped on request"),
+            "stop": self._stop,
             "clear_fault": driver.clear_fault,
         }
         self._services = [
@@ -49,7 +57,20 @@ class RobotTopics:
         """Nothing, or why not."""
         if not self._is_active():
             return "the node is not active, or an emergency stop is latched"
-        return self.link.driver.enable(now_s)
+        obstacle = self.link.driver.enable(now_s)
+        if self.reviver and not obstacle:
+            self.reviver.release(self.name)
+        return obstacle
+
+    @property
+    def is_away(self) -> bool:
+        return self.reviver is not None and self.name in self.reviver.away
+
+    def _stop(self, now_s: float) -> None:
+        self.link.driver.stop("stopped on request", now_s)
+        if self.reviver:
+            self.reviver.hold(self.name)
+        self._on_stop()
 
     def close(self) -> None:
         self.link.close()
@@ -61,15 +82,17 @@ class RobotTopics:
 
     def _on_command(self, message: Any) -> None:
         if message.episode == self._episode:
-            self.link.driver.command(
-                from_message(message.command, ChassisCommand), time.monotonic()
-            )
+            command = from_message(message.command, ChassisCommand)
+            self.link.driver.command(command, time.monotonic())
+            if self.reviver:
+                self.reviver.hear(self.name, command.mode)
 
     def publish_cycle(self, header: Header) -> None:
         self._cycle += 1
         driver = self.link.driver
         sensors = to_message(
-            MemberSensors(driver.feedback(time.monotonic()), None), msg.MemberSensors
+            MemberSensors(driver.feedback(time.monotonic()), None, not self.is_away),
+            msg.MemberSensors,
         )
         self._sensors.publish(
             msg.MemberInput(episode=self._episode, tick=self._cycle, sensors=sensors)
@@ -97,10 +120,13 @@ class RobotTopics:
         values = {
             f"drive {one.node} {one.name}": one.state for one in status.drives
         } | self.link.counters()
+        state = "recovering" if self.is_away else status.state
+        if self.is_away or status.fault:
+            level = DiagnosticStatus.WARN if self.is_away else DiagnosticStatus.ERROR
         return DiagnosticStatus(
-            level=DiagnosticStatus.ERROR if status.fault else level,
+            level=level,
             name=f"chassis_driver: {self.name}",
-            message=f"{status.state}: {cause}" if cause else status.state,
+            message=f"{state}: {cause}" if cause else state,
             hardware_id=f"vehicle {driver.profile.vehicle_number}",
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )

@@ -10,8 +10,10 @@ from uavsim.nodes.shell import (
     parameter,
     words_parameter,
 )
+from uavsim.nodes.state_dir import state_dir
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.files import load_scenario
+from uavsim.scenario.lasting_runtime import LastingRuntime
 from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime
 
@@ -28,12 +30,17 @@ def start_runtime(node: Node) -> Runtime:
     catalog = installed_catalog()
     # Other nodes may outlive this one, and must not take its first episode for one they know.
     first_episode = time.time_ns() // 1000
-    runtime = Runtime(
-        catalog, parse_overrides(pairs, catalog), in_graph=True, first_episode=first_episode
+    runtime = LastingRuntime(
+        catalog, parse_overrides(pairs, catalog), first_episode, state_dir(node)
     )
-    if name != "none":
+    if runtime.take_over(time.monotonic()):
+        stop = ", and the emergency stop is still latched" if runtime.emergency_stop else ""
+        node.get_logger().warning(f"the simulator is back. Its last scene begins again{stop}")
+    elif name != "none":
         scenario = load_scenario(name, number)
         scenario.start(runtime)
         for warning in scenario.warnings:
             node.get_logger().warning(warning)
+        runtime.play(time.monotonic())
+    runtime.start_noting()
     return runtime

@@ -28,6 +28,18 @@ _DISCOVERY_S = 3.0
 _PATIENCE_S = 20.0  # a long mission takes seconds to plan
 
 
+class SameServer:
+    """Make it before a request. DDS counts a killed server for seconds, beside its successor."""
+
+    def __init__(self, node: Node, client: Any) -> None:
+        self._node, self._client = node, client
+        self._count = node.count_services(client.service_name)
+
+    def is_there(self) -> bool:
+        before, self._count = self._count, self._node.count_services(self._client.service_name)
+        return self._count <= before and bool(self._client.service_is_ready())
+
+
 class _Caller:
     """Makes each client when it is first needed, since every one slows the node's executor."""
 
@@ -48,11 +60,10 @@ class _Caller:
             self._clients[name] = self._node.create_client(kind, name)
         client = self._clients[name]
         await self.until(client.service_is_ready, owner, _DISCOVERY_S)
+        server = SameServer(self._node, client)
         call = client.call_async(kind.Request(**fields))
         try:
-            await self.until(
-                lambda: call.done() or not client.service_is_ready(), owner, _PATIENCE_S
-            )
+            await self.until(lambda: call.done() or not server.is_there(), owner, _PATIENCE_S)
         finally:
             client.remove_pending_request(call)
         if not call.done():

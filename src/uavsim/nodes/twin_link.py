@@ -6,16 +6,20 @@ import gc
 import os
 import signal
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from rclpy.node import Node
+from uavsim_msgs import msg
 
 from uavsim.errors import InputError, quoted
+from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.graph_link import GraphLink
-from uavsim.nodes.shell import ignore_signals, parameter, running_node
+from uavsim.nodes.respawn import on_same_ports
+from uavsim.nodes.shell import LATCHED, ignore_signals, parameter, running_node
 from uavsim.nodes.twin_topics import TwinTopics
 from uavsim.twin.framing import Framing
 from uavsim.twin.motion import Gyro
+from uavsim.twin.scenes import AGENT_ID
 from uavsim.twin_service.scene_files import load_scenes
 from uavsim.twin_service.service import TwinService
 from uavsim.twin_service.sockets import LinkOptions, Sockets
@@ -33,6 +37,30 @@ def _link_options(node: Node) -> LinkOptions:
         cast(Framing, parameter(node, "framing", "json", "On TCP: json, length or length-le.")),
         parameter(node, "reply_port", 0, "Where UDP replies go. 0 is the sender's own port."),
     )
+
+
+def _diagnosis(twin: TwinService) -> Diagnosis:
+    status = twin.status
+    values = {
+        "port": twin.port,
+        "scene": status.scene.scene_id,
+        "recording": status.recording.is_recording,
+        "lost_frames": status.connection.data_loss_count,
+    }
+    if problem := status.error.message:
+        level = ERROR if status.state == "error" else WARN
+        return Diagnosis(level, f"{status.state}: {problem}", values)
+    return Diagnosis(OK, status.state, values)
+
+
+def _follow_scenes(node: Node, twin: TwinService) -> None:
+    """A world that begins again has the twin at its spawn, and no frame may be due."""
+
+    def on_scene(scene: Any) -> None:
+        if AGENT_ID in scene.status.agent_ids:
+            twin.show_again()
+
+    node.create_subscription(msg.Scene, "scene", on_scene, LATCHED)
 
 
 async def _serve(node: Node, link: GraphLink, twin: TwinService) -> None:
@@ -56,10 +84,18 @@ def main() -> None:
         gyro = Gyro.parse(parameter(node, "gyro", "", "Steer by this IMU field, such as -gz."))
         file = parameter(node, "scenes", "", "A file of your own scenes and spawn points.")
         scenes = load_scenes(Path(file) if file else None)
-        with contextlib.closing(Sockets(_link_options(node))) as sockets:
+        options = _link_options(node)
+        sockets = on_same_ports(
+            lambda port: Sockets(options._replace(port=port)),
+            lambda opened: (opened.port,),
+            options.port,
+        )
+        with contextlib.closing(sockets):
             link = GraphLink(node)
             twin = TwinService(link, sockets, scenes=scenes, gyro=gyro)
             twin.listeners.append(TwinTopics(node).publish)
+            diagnose(node, lambda: _diagnosis(twin))
+            _follow_scenes(node, twin)
             gc.freeze()  # a full collection over all that is loaded would miss a frame
             asyncio.run(_serve(node, link, twin))
     # The data is stored. A video may still be catching up, for as long as the launch will wait.

@@ -39,7 +39,7 @@ class EmulatedChassis:
         self.host = BridgedDriver(profile, emulated=True) if with_driver else None
         self.line: SerialLine | None = None
         self.emergency_stop = False
-        self._params = params
+        self._params, self.planned_fault = params, params.fault or ""
         self._fault_due = params.fault is not None
         self._was_enabled = False
         if params.fault in DRIVE_FAULTS:

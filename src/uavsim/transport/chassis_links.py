@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import time
 from abc import ABC, abstractmethod
 
@@ -78,6 +79,15 @@ class BridgeLink(ChassisLink):
         self._name, self._bridged = port, BridgedDriver(profile, emulated=emulated)
         self.driver = self._bridged.driver
         super().__init__()
+        self._pin = contextlib.ExitStack()
+        if emulated and port.startswith("/dev/pts/"):
+            # Or a killed simulator's number would go to the next terminal, and we would open that.
+            with contextlib.suppress(OSError):
+                self._pin.callback(os.close, os.open(port, os.O_RDONLY | os.O_NOCTTY))
+
+    def close(self) -> None:
+        with self._pin:
+            super().close()
 
     @property
     def battery(self) -> BatteryReading | None:

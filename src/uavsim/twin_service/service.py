@@ -123,6 +123,9 @@ class TwinService:
             playback=machine.cursor.status() if machine.cursor else None,
         )
 
+    def show_again(self) -> None:
+        self._world.show_again()
+
     # What the sockets call.
 
     @property

@@ -42,6 +42,10 @@ class World:
         if self._mirror:
             self._set(self._mirror.at_rest())
 
+    def show_again(self) -> None:
+        if self._mirror:
+            self._changed.set()
+
     async def follow(self) -> None:
         while await self._changed.wait():
             async with self._in_turn:

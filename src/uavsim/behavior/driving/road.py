@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from uavsim.behavior.driving.build import Build
+from uavsim.behavior.driving.clearing import Clearing
 from uavsim.behavior.driving.crossing import MERGING_M, SIDE_MARGIN_M, Crossing
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.driving.planner import Planner
@@ -32,6 +33,7 @@ class Road:
         largest = Build(*map(max, zip(*builds, strict=True)))
         self.crossings = [Crossing(junction, largest) for junction in setup.junctions]
         self._rules = [RightOfWay(crossing) for crossing in self.crossings]
+        self._clearings: dict[int, Clearing] | None = None  # by junction, from the first update
         self._sightings: Sequence[Sighting] = ()
         self._grid: Grid[Sighting] | None = None
 
@@ -51,13 +53,26 @@ class Road:
                 at_junction[seen.junction].append(planner)
             if not planner.lane or _is_out_of_place(planner):
                 strays.append(seen)
+        if self._clearings is None:  # later than tick 0, another process has driven these cars
+            self._clearings = {number: Clearing(one) for number, one in at_junction.items() if tick}
         for number, planners in at_junction.items():
             queues = _line_up(self.crossings[number], planners)
+            if clearing := self._clearings.get(number):
+                clearing.hold_back(planners)
             self._rules[number].update(tick, queues)
         if strays:
             grid = _grid_of(strays)
             for planner in self.planners.values():
                 _mind_obstacles(planner, grid if planner.lane else self._everyone())
+        for number, clearing in list(self._clearings.items()):
+            if clearing.stranded and number in at_junction:
+                clearing.direct(sightings)
+            else:
+                del self._clearings[number]
+
+    @property
+    def stranded_count(self) -> int:
+        return sum(len(one.stranded) for one in (self._clearings or {}).values())
 
     def _planner(self, seen: Sighting) -> Planner:
         resident = self._residents.get(seen.node_id)

@@ -1,0 +1,80 @@
+"""Enabling emulated robots, and doing so again after the computer has stalled.
+
+No real chassis gets this. A stall stops an emulated one just the same, but there it is the
+simulation that failed and not the robot.
+"""
+
+from collections.abc import Collection, Mapping
+
+from uavsim.chassis import cia
+from uavsim.chassis.driver import ChassisDriver
+from uavsim.control.messages import STOP
+
+_STALLED = "the computer stalled"
+
+
+class Reviver:
+    """Robots go by name. Call `update` before each cycle's feedback goes out.
+
+    `held` ones wait for a person's enable. `away` ones must not be heard by their coordinator,
+    which then waits for them instead of failing its mission.
+    """
+
+    def __init__(
+        self, drivers: Mapping[str, ChassisDriver], held_before: Collection[str] | None = None
+    ) -> None:
+        """`held_before` is from an earlier driver of these robots, if they had one."""
+        self._drivers = drivers
+        self.held = set(held_before or ())
+        self.away = set() if held_before is None else set(drivers) - self.held
+        self.stalls = 0
+        self._new = set(drivers) if held_before is None else set()
+        self._halted: set[str] = set()  # told to stand still since they went away
+
+    def hold(self, name: str) -> None:
+        self.held.add(name)
+        self.away.discard(name)
+        self._new.discard(name)
+
+    def release(self, name: str) -> None:
+        """A person has enabled it."""
+        self.held.discard(name)
+        self._new.discard(name)
+
+    def hear(self, name: str, mode: int) -> None:
+        """Of each command."""
+        (self._halted.add if mode == STOP else self._halted.discard)(name)
+
+    def update(self, now_s: float, planned_faults: Mapping[str, str]) -> None:
+        """A robot that is to have a fault is never revived, since that may be what stopped it."""
+        for name, driver in self._drivers.items():
+            if name in self.held:
+                continue
+            status = driver.status()
+            if any(
+                drive.state in (cia.FAULT, cia.REACTING)
+                or drive.emergency_code not in (0, cia.GUARDING_EXPIRED)
+                for drive in status.drives
+            ):
+                self.hold(name)
+            elif name in self._new:
+                if not driver.enable(now_s):
+                    self._new.remove(name)
+            elif status.enabled:
+                if name in self._halted:
+                    self.away.discard(name)
+            elif planned_faults.get(name):
+                self.hold(name)
+            elif name not in self.away:
+                self._send_away(now_s, planned_faults)
+            elif name in self._halted and name in planned_faults:
+                driver.enable(now_s)
+
+    def _send_away(self, now_s: float, planned_faults: Mapping[str, str]) -> None:
+        """All at once: one that drove on until it is told to stop would leave its place."""
+        self.stalls += 1
+        self._halted.clear()
+        for name in self._drivers.keys() - self.held - self._new:
+            if not planned_faults.get(name):
+                self._drivers[name].stop(_STALLED, now_s)
+                self.away.add(name)
