@@ -142,7 +142,7 @@ class TestRunningGraph(unittest.TestCase):
         topics = {
             "scan": LaserScan,
             "imu": Imu,
-            "wheel_odom": Odometry,
+            "odom": Odometry,
             "gnss/fix": NavSatFix,
             "camera/depth/image_raw": Image,
             "camera/segmentation/image_raw": Image,
@@ -155,7 +155,7 @@ class TestRunningGraph(unittest.TestCase):
         assert round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1 == len(
             scan.ranges
         )
-        assert (imu.linear_acceleration.z, wheels.pose.pose.position.y) == (9.81, 0)
+        assert (imu.linear_acceleration.z, wheels.pose.pose.position.y) == (9.81, -0.85)
         assert fix.latitude == pytest.approx(-0.85 / 110_574, rel=1e-4)
         assert bytes(depth.data) == decode_frame(result["depthFrame"]).tobytes()
         assert bytes(labels.data) == decode_frame(result["segmentationFrame"]).tobytes()

@@ -44,7 +44,7 @@ def test_the_samples_run_from_init_to_playback(tmp_path):
             assert "twin/base_link" in {marker.header.frame_id for marker in markers}
 
             def stands_at(frame):
-                (link,) = (t for t in tf[-1].transforms if t.child_frame_id == "twin/base_link")
+                link = {t.child_frame_id: t for t in tf[-1].transforms}["twin/base_footprint"]
                 places = (odom[-1].pose.pose.position, link.transform.translation)
                 return all((place.x, place.y) == middle_of(frame) for place in places)
 

@@ -132,6 +132,22 @@ def test_odometry_is_true_until_the_wheels_slip():
     assert readings(step(runtime, Command(1.0), times=5), "odometry")[0] > 3
 
 
+@pytest.mark.parametrize("vehicle", ["sedan", "parking_robot", "drone.simple", "quadrotor"])
+def test_odometry_counts_sideways_motion_too(vehicle):
+    runtime = start(
+        track_of(),
+        vehicle_id=f"vehicle.{vehicle}.v1",
+        flags={"sim.step_s": "6"},
+        vehicle_params={"odometry.enabled": "1"},
+    )
+    first = state_of(runtime.observe()).pose
+    report = step(runtime, Command(twist=Twist(0.8, 0.3, 0, 0.1)))
+    last = state_of(report).pose
+    counted = first.shifted(*readings(report, "odometry")[:2])
+    assert math.dist(first[:2], last[:2]) > 1
+    assert counted[:2] == pytest.approx(last[:2], abs=0.005)
+
+
 def test_gnss_agrees_with_pymap3d():
     origin = {
         "gnss.origin_latitude_deg": "31.2",

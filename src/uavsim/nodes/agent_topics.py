@@ -1,42 +1,49 @@
 """One agent's topics and frames."""
 
-import functools
 from collections.abc import Callable
-from typing import Any
 
-from geometry_msgs.msg import Twist as TwistMessage
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Header
 
-from uavsim.geometry.pose import Pose, Twist
-from uavsim.nodes import standard
-from uavsim.nodes.feeds import feeds_of
+from uavsim.geometry.pose import Twist
+from uavsim.nodes.feeds import Feed, feeds_of
+from uavsim.nodes.frames import Frames, FrameStyle
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.spatial import MAP_FRAME
+from uavsim.nodes.standard import stamp_of
+from uavsim.nodes.tf_bytes import Link
+from uavsim.nodes.velocity_input import VelocityInput
 from uavsim.scenario.scene import Scene
-from uavsim.sim.reports import pose_of
 from uavsim.sim.sensors.holding import sample_number
-from uavsim.sim.sensors.proximity import range_offset_m
-from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.specs import Agent
 
-# Only the newest command matters, and best effort hears every kind of publisher.
-_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+_MODEL_RATE_HZ = 20
 
 
 class AgentTopics:
-    def __init__(self, node: Node, name: str, on_twist: Callable[[str, Twist], None]) -> None:
-        self._node, self._name = node, name
+    def __init__(
+        self,
+        node: Node,
+        name: str,
+        style: FrameStyle,
+        cmd_vel: str,
+        on_twist: Callable[[str, Twist], None],
+        moving_links: Callable[[Agent], list[Link]],
+    ) -> None:
+        self._node, self._name, self._style, self._moving_links = node, name, style, moving_links
         self._outlets: dict[str, Outlet] = {}
-        self._cmd_vel = node.create_subscription(
-            TwistMessage, f"{name}/cmd_vel", functools.partial(self._on_cmd_vel, on_twist), _NEWEST
+        self.cmd_vel = VelocityInput(
+            node, f"{name}/cmd_vel", cmd_vel, lambda twist: on_twist(self._agent.agent_id, twist)
         )
 
     def follow(self, scene: Scene, agent: Agent) -> None:
         """Offer just the topics that this agent has. Those that stay keep their subscribers."""
-        self._scene, self._agent = scene, agent
-        self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, self._name)}
+        self._simulation, self._agent = scene.simulation, agent
+        prefix = self._style.prefix(self._name)
+        self._frames = Frames(scene.simulation, agent.index, prefix, self._style.map_to_odom)
+        self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, prefix)}
+        self._sample_rates_hz = {feed.sample_rate_hz for feed in self._feeds.values()}
+        self._heard = list(self._feeds)
+        self._model_period, self._model = -1, list[Link]()
         for topic in self._outlets.keys() - self._feeds.keys():
             self._outlets.pop(topic).close()
         for topic in self._feeds.keys() - self._outlets.keys():
@@ -45,57 +52,50 @@ class AgentTopics:
             )
 
     def close(self) -> None:
-        self._node.destroy_subscription(self._cmd_vel)
+        self.cmd_vel.close()
         for outlet in self._outlets.values():
             outlet.close()
 
-    def _on_cmd_vel(self, on_twist: Callable[[str, Twist], None], message: Any) -> None:
-        linear = message.linear
-        on_twist(self._agent.agent_id, Twist(linear.x, linear.y, linear.z, message.angular.z))
-
-    def publish(self, clock_ticks: int) -> None:
-        simulation, index = self._scene.simulation, self._agent.index
-        tick = simulation.tick_of(index)
-        for topic, feed in self._feeds.items():
-            if self._outlets[topic].is_due(self._scene.episode, sample_number(tick, feed.rate_hz)):
-                age_ticks = tick - simulation.sensors.sample_tick(feed.sample_rate_hz, index)
-                stamp = standard.stamp_of(max(clock_ticks - age_ticks, 0))
-                self._outlets[topic].publish(
-                    feed.make(Header(stamp=stamp, frame_id=f"{self._name}/{feed.frame}"))
-                )
-
-    def transforms(self, stamp: Any) -> list[Any]:
-        """All of them move or change with a reset, so none goes on `/tf_static`."""
-        agent, simulation = self._agent, self._scene.simulation
-        body = simulation.state.bodies[agent.index]
-        pose = pose_of(body)
-        links = [("odom", "base_link", pose)]
-        if simulation.sensors.has("lidar", agent.index):
-            level = "base_level" if agent.vehicle.body.flies else "base_link"
-            links.append((level, "lidar", Pose(z_m=lidar_height_m(agent))))
-        if simulation.sensors.has("odometry", agent.index):
-            links.append(("odom", "wheel_odom", simulation.vehicles[agent.index].start))
-        if sensor := simulation.sensors.range_mounts[agent.index]:
-            panned = Pose(z_m=sensor.up_m, yaw_rad=float(body["range_pan_rad"]))
-            offset_m = range_offset_m(sensor.ahead_m, body["half_width_m"], panned.yaw_rad)
-            links.append(("base_link", "ultrasonic", panned.shifted(offset_m, 0.0)))
-        if agent.vehicle.camera:
-            mount = simulation.cameras.mount_of(agent.index)
-            camera = Pose(*mount[:6])
-            if mount.onboard:
-                camera = camera._replace(
-                    yaw_rad=camera.yaw_rad + body["camera_pan_rad"],
-                    pitch_rad=camera.pitch_rad + body["camera_tilt_rad"],
-                )
-            links.append(("base_link" if mount.onboard else "base_level", "camera_link", camera))
-            links.append(("camera_link", "camera_optical", standard.OPTICAL_IN_CAMERA))
-        if any(parent == "base_level" for parent, _, _ in links):
-            links.append(("odom", "base_level", pose._replace(pitch_rad=0.0, roll_rad=0.0)))
-        own = f"{self._name}/"
-        return [
-            standard.transform(stamp, MAP_FRAME, own + "odom", Pose()),
-            *(
-                standard.transform(stamp, own + parent, own + child, at)
-                for parent, child, at in links
-            ),
+    def due(self, showing: int, seeks_listeners: bool) -> list[Feed]:
+        """The feeds to publish now. Without `seeks_listeners`, unheard ones are not even asked."""
+        topics = list(self._feeds) if seeks_listeners else self._heard
+        if not topics:
+            return []
+        tick, outlets = self._simulation.tick_of(self._agent.index), self._outlets
+        due = [
+            feed
+            for feed in map(self._feeds.__getitem__, topics)
+            if outlets[feed.topic].is_due(showing, sample_number(tick, feed.rate_hz))
         ]
+        self._heard = [topic for topic in topics if outlets[topic].listeners]
+        return due
+
+    def _sampled_at(self, rate_hz: float, clock_ticks: int) -> int:
+        simulation, index = self._simulation, self._agent.index
+        if rate_hz not in simulation.sensors.held:
+            return clock_ticks
+        age_ticks = simulation.tick_of(index) - simulation.sensors.sample_tick(rate_hz, index)
+        return max(clock_ticks - age_ticks, 0)
+
+    def publish(self, feeds: list[Feed], clock_ticks: int) -> None:
+        for feed in feeds:
+            stamp = stamp_of(self._sampled_at(feed.sample_rate_hz, clock_ticks))
+            self._outlets[feed.topic].publish(feed.make(Header(stamp=stamp, frame_id=feed.frame)))
+
+    def transforms(self, after_ticks: int, clock_ticks: int) -> list[tuple[int, list[Link]]]:
+        """The frames now, and as they were at each sensor's sample since `after_ticks`.
+
+        Several ticks may pass between two messages, and tf2 would have to guess at those poses.
+        """
+        sensors = self._simulation.sensors
+        samples = {self._sampled_at(hz, clock_ticks): hz for hz in self._sample_rates_hz}
+        earlier = [
+            (ticks, self._frames.links(sensors.moment(rate_hz)))
+            for ticks, rate_hz in sorted(samples.items())
+            if after_ticks < ticks < clock_ticks
+        ]
+        # A wheel's last angle is sent again: rviz2 would draw an older stamp behind the car.
+        if self._model_period != (period := sample_number(clock_ticks, _MODEL_RATE_HZ)):
+            self._model_period = period
+            self._model = self._frames.named(self._moving_links(self._agent))
+        return [*earlier, (clock_ticks, self._frames.links(sensors.now) + self._model)]

@@ -10,6 +10,8 @@ from std_msgs.msg import Header
 
 from uavsim.geometry.pose import Pose
 from uavsim.nodes import standard
+from uavsim.nodes.frames import counted_pose
+from uavsim.nodes.spatial import MAP_FRAME
 from uavsim.scenario.scene import Scene
 from uavsim.sim.descriptors import CAMERA, ULTRASONIC
 from uavsim.sim.records import TICKS_PER_S
@@ -43,13 +45,15 @@ def _sampled(
     return Feed(topic, kind, frame, rate_hz, make, params.rate_hz)
 
 
-def feeds_of(scene: Scene, index: int, name: str) -> Iterator[Feed]:
+def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
+    """`prefix` goes before the names of the agent's frames."""
     simulation, perception = scene.simulation, scene.observer.perception
     sensors, kit, own = simulation.sensors, simulation.agents[index].sensors, np.array([index])
-    base = f"{name}/base_link"
+    base = prefix + "base_link"
 
     def truth(header: Header) -> Odometry:
-        return standard.odometry(header, base, simulation.states([index])[0])
+        state = VehicleState.of(simulation.state.bodies[index], 0, {})
+        return standard.odometry(header, base, state)
 
     def echo(header: Header) -> Range:
         mount = sensors.range_mounts[index]
@@ -62,12 +66,17 @@ def feeds_of(scene: Scene, index: int, name: str) -> Iterator[Feed]:
         return standard.laser_scan(header, scan, kit.lidar.rate_hz)
 
     def wheels(header: Header) -> Odometry:
-        ahead_m, left_m, yaw_rad, forward_mps, yaw_rate_radps = sensors.odometries(own)[0].tolist()
-        pose = Pose(ahead_m, left_m, 0.0, yaw_rad)
-        state = VehicleState(
-            0, pose, pose.to_parent((forward_mps, 0, 0)), (0, 0, yaw_rate_radps), {}
+        moment = sensors.moment(kit.odometry.rate_hz)
+        body, sensed = moment.bodies[index], moment.sensed[index]
+        true, counted = VehicleState.of(body, 0, {}), counted_pose(simulation, index, moment)
+        pose = true.pose._replace(x_m=counted.x_m, y_m=counted.y_m, yaw_rad=counted.yaw_rad)
+        _, left_mps, up_mps = Pose(yaw_rad=true.pose.yaw_rad).to_body(true.velocity_mps)
+        state = true._replace(
+            pose=pose,
+            velocity_mps=counted.to_parent((sensed["forward_mps"], left_mps, up_mps)),
+            spin_radps=(*true.spin_radps[:2], sensed["yaw_rate_radps"]),
         )
-        return standard.odometry(header, base, state)
+        return standard.counted_odometry(header, base, state, kit.odometry, body["distance_m"])
 
     def inertia(header: Header) -> Imu:
         return standard.imu(header, sensors.imus(own)[0], kit.imu)
@@ -75,23 +84,24 @@ def feeds_of(scene: Scene, index: int, name: str) -> Iterator[Feed]:
     def fix(header: Header) -> NavSatFix:
         return standard.fix(header, sensors.fixes(own)[0], kit.gnss.noise_m)
 
-    yield Feed("odom", Odometry, "odom", POSE_RATE_HZ, truth)
+    yield Feed("ground_truth", Odometry, MAP_FRAME, POSE_RATE_HZ, truth)
+    if not sensors.has("odometry", index):
+        yield Feed("odom", Odometry, prefix + "odom", POSE_RATE_HZ, truth)
     if sensors.has("ultrasonic", index):
-        yield _sampled(
-            "ultrasonic/front", Range, "ultrasonic", kit.ultrasonic, ULTRASONIC.rate_hz, echo
-        )
+        frame = prefix + "ultrasonic"
+        yield _sampled("ultrasonic/front", Range, frame, kit.ultrasonic, ULTRASONIC.rate_hz, echo)
     for sensor, topic, kind, frame, make in (
         ("lidar", "scan", LaserScan, "lidar", sweep),
-        ("odometry", "wheel_odom", Odometry, "wheel_odom", wheels),
+        ("odometry", "odom", Odometry, "odom", wheels),
         ("imu", "imu", Imu, "base_link", inertia),
         ("gnss", "gnss/fix", NavSatFix, "base_link", fix),
     ):
         if sensors.has(sensor, index):
-            yield _sampled(topic, kind, frame, getattr(kit, sensor), TICKS_PER_S, make)
-    yield from _camera_feeds(scene, index)
+            yield _sampled(topic, kind, prefix + frame, getattr(kit, sensor), TICKS_PER_S, make)
+    yield from _camera_feeds(scene, index, prefix + "camera_optical")
 
 
-def _camera_feeds(scene: Scene, index: int) -> Iterator[Feed]:
+def _camera_feeds(scene: Scene, index: int, frame: str) -> Iterator[Feed]:
     agent, cameras, own = scene.agents[index], scene.simulation.cameras, np.array([index])
     if not ((camera := agent.camera) and agent.vehicle.camera):
         return
@@ -108,7 +118,6 @@ def _camera_feeds(scene: Scene, index: int) -> Iterator[Feed]:
     def info(header: Header) -> CameraInfo:
         return standard.camera_info(header, cameras.mount_of(index), camera.width, camera.height)
 
-    frame = "camera_optical"
     images = [Feed("camera/front/image_raw", Image, frame, CAMERA.rate_hz, colour)]
     for sensor, make in (("depth", depth), ("segmentation", labels)):
         if scene.simulation.sensors.has(sensor, index):

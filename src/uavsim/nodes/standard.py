@@ -3,23 +3,22 @@
 import array
 import math
 
+import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs import msg as geometry
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
-from uavsim.geometry.pose import Pose
 from uavsim.nodes.spatial import pose_message, vector3
 from uavsim.sim.camera import Mount, focal_length_px
 from uavsim.sim.descriptors import RangeMount
-from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.records import TICK_S, TICKS_PER_S, Array
 from uavsim.sim.reports import Scan, VehicleState
-from uavsim.sim.sensors.params import ImuParams
+from uavsim.sim.sensors.params import ImuParams, OdometryParams
 from uavsim.sim.sensors.proximity import LEAST_RANGE_M
 
-OPTICAL_IN_CAMERA = Pose(yaw_rad=-math.pi / 2, roll_rad=-math.pi / 2)  # z ahead, x right, y down
 _ULTRASONIC_CONE_RAD = 0.26
+_LEAST_VARIANCE = 1e-9  # filters invert a covariance, and some read zero as unknown
 
 
 def stamp_of(ticks: int) -> Time:
@@ -27,20 +26,29 @@ def stamp_of(ticks: int) -> Time:
     return Time(sec=seconds, nanosec=rest * (10**9 // TICKS_PER_S))
 
 
-def transform(stamp: Time, parent: str, child: str, pose: Pose) -> geometry.TransformStamped:
-    rotation = geometry.Quaternion(**pose.quaternion()._asdict())
-    return geometry.TransformStamped(
-        header=Header(stamp=stamp, frame_id=parent),
-        child_frame_id=child,
-        transform=geometry.Transform(translation=vector3(pose[:3]), rotation=rotation),
-    )
-
-
 def odometry(header: Header, child: str, state: VehicleState) -> Odometry:
     message = Odometry(header=header, child_frame_id=child)
     message.pose.pose = pose_message(state.pose)
     message.twist.twist.linear = vector3(state.pose.to_body(state.velocity_mps))
     message.twist.twist.angular = vector3(state.spin_radps)
+    return message
+
+
+def counted_odometry(
+    header: Header, child: str, state: VehicleState, params: OdometryParams, distance_m: float
+) -> Odometry:
+    """With the variances of the error model; the pose's are those of a straight drive."""
+    message = odometry(header, child, state)
+    walk, scale = params.noise**2, params.scale_error**2
+    speed_mps, yaw_rate_radps = state.speed_mps, abs(state.spin_radps[2])
+    place_m2 = walk * distance_m + scale * distance_m**2 + walk * distance_m**3 / 3
+    speed_m2ps2 = walk * speed_mps / TICK_S + scale * speed_mps**2
+    spin_rad2ps2 = walk * (speed_mps + yaw_rate_radps) / TICK_S + scale * yaw_rate_radps**2
+    for part, level, turn in (
+        (message.pose, place_m2, walk * distance_m),
+        (message.twist, speed_m2ps2, spin_rad2ps2),
+    ):
+        part.covariance[::7] = np.maximum((level, level, 0, 0, 0, turn), _LEAST_VARIANCE)
     return message
 
 
@@ -59,15 +67,19 @@ def ultrasonic(header: Header, mount: RangeMount, range_m: float) -> Range:
 
 
 def laser_scan(header: Header, scan: Scan, rate_hz: float) -> LaserScan:
-    """All beams are taken at one instant. No return is +Inf, as REP 117 has it."""
+    """All beams are taken at one instant. REP 117: too near is -Inf, and no return is +Inf."""
+    ranges_m = np.array(scan.ranges_m, np.float32)
+    ranges_m[ranges_m >= scan.max_m] = math.inf
+    ranges_m[ranges_m < LEAST_RANGE_M] = -math.inf
     return LaserScan(
         header=header,
         angle_min=scan.first_angle_rad,
         angle_max=scan.first_angle_rad + scan.step_rad * (len(scan.ranges_m) - 1),
         angle_increment=scan.step_rad,
         scan_time=1 / rate_hz,
+        range_min=LEAST_RANGE_M,
         range_max=scan.max_m,
-        ranges=array.array("f", (one if one < scan.max_m else math.inf for one in scan.ranges_m)),
+        ranges=array.array("f", ranges_m.tobytes()),
     )
 
 

@@ -1,10 +1,10 @@
 """The scene as other tools see it: the clock, TF, markers and each agent's topics."""
 
+import time
 from collections.abc import Callable
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from tf2_msgs.msg import TFMessage
 from uavsim_msgs import msg
 
 from uavsim.geometry.pose import Twist
@@ -12,14 +12,21 @@ from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.emulated_ports import EmulatedPorts
 from uavsim.nodes.exhibits import Exhibits
+from uavsim.nodes.frames import FrameStyle
+from uavsim.nodes.map_topic import MapTopic
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.standard import stamp_of
+from uavsim.nodes.tf_topic import TfTopic
+from uavsim.nodes.velocity_input import CMD_VEL_TYPES
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
+from uavsim.sim.specs import Agent
 
 MOST_AGENTS_WITH_TOPICS = 64  # DDS discovery slows with the square of the number of topics
+_SEEK_LISTENERS_S = 0.05
+_CHECK_CMD_VEL_S = 0.1  # of one agent each time
 
 
 class Views:
@@ -28,20 +35,47 @@ class Views:
     ) -> None:
         self._node, self._runtime, self._on_twist = node, runtime, on_twist
         self._clock = Outlet(node, Clock, "/clock")
-        self._tf = Outlet(node, TFMessage, "/tf", 100)
+        self._cmd_vel = parameter(
+            node,
+            "cmd_vel",
+            "twist",
+            "Whether cmd_vel is a Twist or a TwistStamped.",
+            choices=tuple(CMD_VEL_TYPES),
+        )
+        tf = parameter(
+            node,
+            "tf",
+            "shared",
+            "One /tf whose frames start with the agent's name, or <agent>/tf with plain names.",
+            choices=("shared", "per_agent"),
+        )
+        map_to_odom = parameter(
+            node, "map_to_odom", True, "Publish map to odom. Switch it off for SLAM or AMCL."
+        )
+        self._style = FrameStyle(tf == "shared", map_to_odom)
+        self._shared_tf = TfTopic(node, "/tf") if self._style.is_shared else None
+        self._own_tf: dict[str, TfTopic] = {}
+        self._map = MapTopic(node)
         self._exhibits = Exhibits(node)
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool] | None = None
         self._names: list[str] = []
         self._ports = EmulatedPorts(node)
         self._agents: dict[str, AgentTopics] = {}
+        self._shown: dict[str, Agent] = {}
+        self._showing = 0  # counts the calls of `follow`
+        self._last_ticks = -1
+        self._seek_at_s = self._check_at_s = 0.0
+        self._checks = 0
 
     def follow(self, scene: Scene) -> None:
+        """Show a new episode, or the same one with other agents or poses."""
+        self._showing, self._announced = self._showing + 1, None
         own = scene.agents[: scene.pool.start]  # `behavior_services` shows the traffic's cars
         names = ros_names([agent.agent_id for agent in own])
         self._names = names + [""] * len(scene.pool)
         self._ports.follow(scene, self._names)
-        shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
+        self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
         self._exhibits.follow(scene, shown)
         if len(shown) < len(own):
             self._node.get_logger().warning(
@@ -49,9 +83,20 @@ class Views:
             )
         for name in self._agents.keys() - shown.keys():
             self._agents.pop(name).close()
+            if name in self._own_tf:
+                self._own_tf.pop(name).close()
         for name, agent in shown.items():
             if name not in self._agents:
-                self._agents[name] = AgentTopics(self._node, name, self._on_twist)
+                self._agents[name] = AgentTopics(
+                    self._node,
+                    name,
+                    self._style,
+                    self._cmd_vel,
+                    self._on_twist,
+                    self._exhibits.moving_links,
+                )
+                if not self._style.is_shared:
+                    self._own_tf[name] = TfTopic(self._node, f"{name}/tf")
             self._agents[name].follow(scene, agent)
 
     def publish_clock(self) -> None:
@@ -79,14 +124,28 @@ class Views:
                 )
             )
         self._ports.publish(scene)
-        clock_ticks = runtime.clock_ticks
-        # Sensors are stamped on any tick, so TF goes out on each one, and ahead of them.
-        if self._tf.is_due(scene.episode, scene.tick):
-            stamp = stamp_of(clock_ticks)
-            transforms = [
-                link for agent in self._agents.values() for link in agent.transforms(stamp)
-            ]
-            self._tf.publish(TFMessage(transforms=transforms))
+        clock_ticks, now_s = runtime.clock_ticks, time.monotonic()
+        self._publish_agents(clock_ticks, now_s)
         self._exhibits.publish(clock_ticks)
-        for agent in self._agents.values():
-            agent.publish(clock_ticks)
+        self._map.publish(scene, self._shown.values(), clock_ticks)
+        if self._agents and now_s >= self._check_at_s:
+            self._check_at_s, self._checks = now_s + _CHECK_CMD_VEL_S, self._checks + 1
+            agents = list(self._agents.values())
+            agents[self._checks % len(agents)].cmd_vel.name_mismatches()
+
+    def _publish_agents(self, clock_ticks: int, now_s: float) -> None:
+        playing, showing = self._runtime.playing, self._showing
+        has_moved, self._last_ticks = clock_ticks != self._last_ticks, clock_ticks
+        # No step may pass a new subscriber by.
+        if seeks := now_s >= self._seek_at_s or (has_moved and not playing):
+            self._seek_at_s = now_s + _SEEK_LISTENERS_S
+        due = {name: agent.due(showing, seeks) for name, agent in self._agents.items()}
+        # TF goes ahead of every sensor's message, and is up to date while the world stands.
+        stands = not (playing and has_moved)
+        if self._shared_tf:
+            is_needed = stands or any(due.values())
+            self._shared_tf.publish(self._agents.values(), showing, clock_ticks, is_needed)
+        for name, topic in self._own_tf.items():
+            topic.publish([self._agents[name]], showing, clock_ticks, stands or bool(due[name]))
+        for name, feeds in due.items():
+            self._agents[name].publish(feeds, clock_ticks)

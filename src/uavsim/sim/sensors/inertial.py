@@ -32,9 +32,11 @@ def sense_tick(
             # The wanted move, not the one made: wheels that slip against a wall still count.
             chord_rad = body.yaw_rad - body.spin_z_radps * TICK_S + body.move_yaw_rad / 2
             ahead_m = math.cos(chord_rad) * body.move_x_m + math.sin(chord_rad) * body.move_y_m
+            left_m = math.cos(chord_rad) * body.move_y_m - math.sin(chord_rad) * body.move_x_m
             turn_rad, key = body.move_yaw_rad, body.noise_key
             if error.scale_error > 0.0:
-                ahead_m *= 1.0 + error.scale_error * normal(key, ODOMETRY_SCALE, 0, 0)
+                scale = 1.0 + error.scale_error * normal(key, ODOMETRY_SCALE, 0, 0)
+                ahead_m, left_m = scale * ahead_m, scale * left_m
                 turn_rad *= 1.0 + error.scale_error * normal(key, ODOMETRY_SCALE, 0, 1)
             if error.noise > 0.0:
                 effort = math.sqrt(abs(ahead_m) + abs(turn_rad))
@@ -42,8 +44,9 @@ def sense_tick(
                 ahead_m += (
                     error.noise * math.sqrt(abs(ahead_m)) * normal(key, ODOMETRY, world.tick, 1)
                 )
-            own.ahead_m += ahead_m * math.cos(own.yaw_rad + turn_rad / 2)
-            own.left_m += ahead_m * math.sin(own.yaw_rad + turn_rad / 2)
+            cos, sin = math.cos(own.yaw_rad + turn_rad / 2), math.sin(own.yaw_rad + turn_rad / 2)
+            own.ahead_m += ahead_m * cos - left_m * sin
+            own.left_m += ahead_m * sin + left_m * cos
             own.yaw_rad = wrap(own.yaw_rad + turn_rad)
             own.forward_mps, own.yaw_rate_radps = ahead_m / TICK_S, turn_rad / TICK_S
 

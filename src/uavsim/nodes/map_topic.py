@@ -1,0 +1,69 @@
+"""The world's solids as a latched occupancy map."""
+
+import array
+from collections.abc import Iterable
+
+import numpy as np
+from nav_msgs.msg import MapMetaData, OccupancyGrid
+from rclpy.node import Node
+from std_msgs.msg import Header
+
+from uavsim.geometry.pose import Pose
+from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.spatial import MAP_FRAME, pose_message
+from uavsim.nodes.standard import stamp_of
+from uavsim.scenario.scene import Scene
+from uavsim.sim.floor_plan import FloorPlan, floor_plan
+from uavsim.sim.sensors.suite import lidar_height_m
+from uavsim.sim.specs import Agent
+
+_MARGIN_M = 2.0  # a planner cannot leave the map, so it needs room around the outermost solid
+_OCCUPIED = np.int8(100)
+
+
+def plan_of(scene: Scene, agents: Iterable[Agent]) -> FloorPlan:
+    """What those of `agents` that have a lidar can see or hit, or else the primary agent."""
+    simulation, world = scene.simulation, scene.primary_world
+    spec, world_of = simulation.specs[world], simulation.state.world_of
+    present = [one.index for one in agents if world_of[one.index] == world]
+    users = [index for index in present if simulation.sensors.has("lidar", index)]
+    boxes = spec.layout.boxes
+    in_reach = np.full(len(boxes), not scene.agents)
+    for index in users or ([scene.primary] if scene.agents else []):
+        agent, start, _ = simulation.vehicles[index]
+        top_m = start.z_m + max(agent.vehicle.body.height_m, lidar_height_m(agent))
+        in_reach |= (boxes["top_m"] > start.z_m) & (boxes["bottom_m"] <= top_m)
+    west_m, south_m, east_m, north_m = spec.layout.bounds_m()
+    points_m = [(west_m, south_m), (east_m, north_m)]
+    for _, start, route in (simulation.vehicles[index] for index in present):
+        points_m += [start[:2], *(point_m[:2] for point_m in route.waypoints_m)]
+    west_m, south_m = (np.min(points_m, 0) - _MARGIN_M).tolist()
+    east_m, north_m = (np.max(points_m, 0) + _MARGIN_M).tolist()
+    return floor_plan(boxes[in_reach], (west_m, south_m, east_m, north_m))
+
+
+class MapTopic:
+    """One map an episode: AMCL starts afresh with each that it gets."""
+
+    def __init__(self, node: Node) -> None:
+        self._outlet = Outlet(node, OccupancyGrid, "map", LATCHED)
+
+    def publish(self, scene: Scene, agents: Iterable[Agent], clock_ticks: int) -> None:
+        if not self._outlet.is_due(scene.episode, 0, for_newcomers=False):
+            return
+        plan, stamp = plan_of(scene, agents), stamp_of(clock_ticks)
+        height, width = plan.occupied.shape
+        self._outlet.publish(
+            OccupancyGrid(
+                header=Header(stamp=stamp, frame_id=MAP_FRAME),
+                info=MapMetaData(
+                    map_load_time=stamp,
+                    resolution=plan.cell_m,
+                    width=width,
+                    height=height,
+                    origin=pose_message(Pose(plan.west_m, plan.south_m)),
+                ),
+                data=array.array("b", (plan.occupied.view(np.int8) * _OCCUPIED).tobytes()),
+            )
+        )

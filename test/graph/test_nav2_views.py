@@ -1,0 +1,311 @@
+"""What Nav2 and slam_toolbox would read: through real DDS, and a real tf2 buffer."""
+
+# ruff: noqa: E402
+from support.processes import launch, require_ros, wait_for
+
+require_ros()
+
+import contextlib
+import math
+
+import numpy as np
+import pytest
+import rclpy
+import tf2_ros
+from geometry_msgs import msg as geometry
+from hypothesis import given
+from hypothesis import strategies as st
+from nav_msgs.msg import OccupancyGrid, Odometry
+from PIL import Image
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.time import Time
+from sensor_msgs.msg import LaserScan
+from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
+from transforms3d.euler import euler2mat
+from transforms3d.quaternions import quat2mat
+from uavsim_msgs import msg
+
+from support.probe import Probe
+from support.scenes import GREY, start, step, track_of
+from uavsim.geometry.pose import Pose, Twist
+from uavsim.nodes import standard
+from uavsim.nodes.map_topic import plan_of
+from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.tf_bytes import tf_message
+from uavsim.nodes.views import Views
+from uavsim.paths import config_dir
+from uavsim.scenario.files import load_scenario
+from uavsim.scenario.runtime import Runtime
+from uavsim.sim.command import Command
+from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.reports import Scan, pose_of
+from uavsim.sim.sensors.lidar import beam_angles
+from uavsim.sim.sensors.params import LidarParams
+
+
+class Bench:
+    """The simulator's views and a reader, in one thread, so that the test sets the pace."""
+
+    def __init__(self, context, parameters):
+        overrides = [Parameter(name, value=value) for name, value in parameters.items()]
+        self.node = rclpy.create_node(
+            "sim", namespace="bench", context=context, parameter_overrides=overrides
+        )
+        self.reader = rclpy.create_node("reader", namespace="bench", context=context)
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self.reader)
+        self.runtime = Runtime()
+        self.views = Views(self.node, self.runtime, lambda *_: None)
+        load_scenario("nav2-two-robots", 3).start(self.runtime)
+        self.views.follow(self.runtime.scene)
+
+    def reset(self, **config):
+        self.runtime.reset(SceneConfig(**config))
+        self.views.follow(self.runtime.scene)
+        self.views.publish()
+
+    def until(self, condition, what):
+        def holds():
+            self.views.publish()
+            for _ in range(10):
+                self._executor.spin_once(0)
+            return condition()
+
+        return wait_for(holds, what, 20)
+
+    def listen(self, kind, topic, qos=100):
+        heard = []
+        self.reader.create_subscription(kind, topic, lambda one: heard.append(one), qos)
+        self.until(lambda: heard, topic)
+        return heard
+
+    def topics(self):
+        return {
+            name for name, _ in self.node.get_publisher_names_and_types_by_node("sim", "/bench")
+        }
+
+
+@contextlib.contextmanager
+def bench_with(**parameters):
+    context = rclpy.Context()
+    rclpy.init(context=context)
+    bench = Bench(context, parameters)
+    try:
+        yield bench
+    finally:
+        bench.node.destroy_node()
+        bench.reader.destroy_node()
+        rclpy.shutdown(context=context)
+
+
+def buffer_of(messages):
+    buffer = tf2_ros.Buffer(rclpy.duration.Duration(seconds=1000))
+    for message in list(messages):
+        for link in message.transforms:
+            buffer.set_transform(link, "test")
+    return buffer
+
+
+def matrix(move, turn):
+    return np.column_stack([quat2mat([turn.w, turn.x, turn.y, turn.z]), (move.x, move.y, move.z)])
+
+
+def matrix_of(pose):
+    return np.column_stack([euler2mat(*pose[:2:-1]), pose[:3]])
+
+
+def looked_up(buffer, parent, child, stamp):
+    found = buffer.lookup_transform(parent, child, Time.from_msg(stamp)).transform
+    return matrix(found.translation, found.rotation)
+
+
+def cells_from_walls(grid, buffer, scans, frame="map"):
+    """For each return, how many cells away the nearest occupied one is."""
+    info, distances = grid.info, []
+    walls = np.argwhere(np.reshape(grid.data, (info.height, info.width)) == 100)[:, ::-1]
+    origin_m = info.origin.position.x, info.origin.position.y
+    for scan in scans:
+        ranges_m = np.array(scan.ranges)
+        angles_rad = scan.angle_min + scan.angle_increment * np.arange(len(ranges_m))
+        points_m = ranges_m * np.array([np.cos(angles_rad), np.sin(angles_rad)])
+        place = looked_up(buffer, frame, scan.header.frame_id, scan.header.stamp)
+        cells = np.floor((points_m.T @ place[:2, :2].T + place[:2, 3] - origin_m) / info.resolution)
+        distances.append(np.abs(cells[:, None] - walls).max(2).min(1))
+    return np.concatenate(distances)
+
+
+def test_scans_land_on_the_map_through_tf_while_odometry_drifts():
+    with bench_with() as bench:
+        config = bench.runtime.scene.config
+        # Alone, since the map has no vehicles. Seven ticks a step leave most scans between steps.
+        flags = {**config.flags, "sim.step_s": "0.07"}
+        bench.reset(**config._replace(agents=config.agents[:1], flags=flags)._asdict())
+        tf, grid = bench.listen(TFMessage, "/tf"), bench.listen(OccupancyGrid, "map", LATCHED)[0]
+        scans = bench.listen(LaserScan, "robot1/scan", qos_profile_sensor_data)
+        odom = bench.listen(Odometry, "robot1/odom")
+        truth = bench.listen(Odometry, "robot1/ground_truth")
+        # A slalom, then into a wall, where the wheels slip.
+        for number in range(60):
+            turn_radps = 3.0 * (-1) ** (number // 4) if number < 24 else 0.0
+            step(bench.runtime, Command(twist=Twist(-0.6, 0, 0, turn_radps)))
+            now = standard.stamp_of(bench.runtime.clock_ticks)
+            bench.until(lambda now=now: truth[-1].header.stamp == now, "the step")
+        bench.until(lambda: tf[-1].transforms[-1].header.stamp == now, "TF")
+    buffer = buffer_of(tf)
+    assert len(scans) > 40
+    assert cells_from_walls(grid, buffer, scans).max() <= 1
+    assert cells_from_walls(grid, buffer, scans, "robot1/odom").max() > 5
+    for message in (*odom, *truth):
+        header, pose = message.header, message.pose.pose
+        found = looked_up(buffer, header.frame_id, message.child_frame_id, header.stamp)
+        assert found == pytest.approx(matrix(pose.position, pose.orientation), abs=1e-9)
+    assert odom[-1].twist.twist.linear.x < -0.5 < truth[-1].twist.twist.linear.x
+    assert np.linalg.eigvalsh(odom[-1].twist.covariance.reshape(6, 6)).min() > 0
+    assert odom[-1].pose.covariance[0] > odom[10].pose.covariance[0] > 0
+
+
+def test_an_aircrafts_footprint_stays_level_on_the_ground():
+    with bench_with() as bench:
+        fitted = {"lidar.enabled": "1", "odometry.noise": "0.1"}
+        bench.reset(vehicle_id="vehicle.quadrotor.v1", vehicle_params=fitted)
+        step(bench.runtime, Command(twist=Twist(3, 1, 1, 0.5)), times=20)
+        tf = bench.listen(TFMessage, "/tf")
+        pose = pose_of(bench.runtime.scene.simulation.state.bodies[0])
+    buffer, stamp = buffer_of(tf), tf[-1].transforms[-1].header.stamp
+    assert min(pose.z_m, abs(pose.pitch_rad)) > 0.05
+    for frame, wanted in (
+        ("base_link", pose),
+        ("base_level", Pose(*pose[:4])),
+        ("base_footprint", Pose(pose.x_m, pose.y_m, 0, pose.yaw_rad)),
+    ):
+        assert looked_up(buffer, "map", f"ego/{frame}", stamp) == pytest.approx(matrix_of(wanted))
+
+
+@pytest.mark.parametrize("tf", ["shared", "per_agent"])
+def test_a_reset_leaves_no_stale_topic_frame_or_map(tf):
+    with bench_with(tf=tf) as bench:
+        topic, prefix = ("/tf", "robot1/") if tf == "shared" else ("robot1/tf", "")
+        links = bench.listen(TFMessage, topic)
+        old = bench.listen(OccupancyGrid, "map", LATCHED)[0]
+        assert prefix + "lidar" in {link.child_frame_id for link in links[-1].transforms}
+        bench.reader.destroy_subscription(list(bench.reader.subscriptions)[-1])
+        bench.reset(agents=(AgentConfig(agent_id="robot1"),))
+        now = standard.stamp_of(bench.runtime.clock_ticks)
+        bench.until(lambda: links[-1].transforms[-1].header.stamp == now, "the new scene's TF")
+        frames = {link.child_frame_id for link in links[-1].transforms}
+        assert prefix + "base_link" in frames
+        assert not [name for name in frames if "lidar" in name or "robot2" in name]
+        assert not [name for name in bench.topics() if "scan" in name or "robot2" in name]
+        assert not bench.node.count_subscribers("robot2/cmd_vel")
+        assert bench.listen(OccupancyGrid, "map", LATCHED)[0].info.width != old.info.width
+        (anchor,) = bench.listen(TFMessage, "/tf_static", LATCHED)[0].transforms
+        assert anchor.header.frame_id == "map"
+
+
+def test_following_the_same_episode_refreshes_all_but_the_map():
+    with bench_with() as bench:
+        scenes = bench.listen(msg.Scene, "scene", LATCHED)
+        maps = bench.listen(OccupancyGrid, "map", LATCHED)
+        bench.listen(OccupancyGrid, "map", LATCHED)  # a newcomer must not restart AMCL either
+        tf, truth = bench.listen(TFMessage, "/tf"), bench.listen(Odometry, "robot1/ground_truth")
+        bench.runtime.scene.simulation.put(0, Pose(2.0, 1.0))
+        bench.views.follow(bench.runtime.scene)
+        bench.until(lambda: min(map(len, (scenes, tf, truth))) == 2, "everything again")
+    stamp = truth[-1].header.stamp
+    assert looked_up(buffer_of(tf), "map", "robot1/base_link", stamp)[:2, 3] == pytest.approx(
+        [2, 1]
+    )
+    assert (truth[-1].pose.pose.position.x, len(maps)) == (2.0, 1)
+
+
+def test_the_map_of_a_world_from_a_ros_map_has_that_maps_walls():
+    runtime = Runtime()
+    load_scenario("nav2-two-robots").start(runtime)
+    plan = plan_of(runtime.scene, runtime.scene.agents)
+    shades = np.asarray(Image.open(config_dir() / "maps/flat.png").convert("L"))[::-1]
+    row, column = (round((-1.5 - edge_m) / 0.05) for edge_m in (plan.south_m, plan.west_m))
+    cut = plan.occupied[row:, column:][: shades.shape[0], : shades.shape[1]]
+    assert cut[shades < 50].all()
+    assert not cut[shades > 250].any()
+
+
+@pytest.mark.parametrize(("vehicle", "is_blocked"), [("ks0223", False), ("sedan", True)])
+def test_the_map_leaves_out_what_the_vehicle_passes_under(vehicle, is_blocked):
+    table = track_of(lambda builder: builder.box(Pose(9, 0, 0.7), (1, 1, 0.05), GREY))
+    scene = start(table, vehicle_id=f"vehicle.{vehicle}.v1").scene
+    assert plan_of(scene, scene.agents).occupied.any() == is_blocked
+
+
+def karto_beam_count(scan):
+    """How many ranges slam_toolbox demands: `makeLaser` and `LaserRangeFinder::Update`."""
+    span = np.float32(scan.angle_max) - np.float32(scan.angle_min)
+    steps = round(float(span) / scan.angle_increment)
+    slack = float(np.finfo(np.float32).eps) * math.tau
+    is_circle = abs(float(span) - math.tau) < scan.angle_increment - slack
+    if span > math.radians(350) and steps + 1 == len(scan.ranges):
+        is_circle = False
+    return steps + (not is_circle)
+
+
+@pytest.mark.parametrize("fov_deg", [1, 90, 270, 349, 351, 359.9, 360])
+def test_slam_toolbox_accepts_the_beam_count(fov_deg):
+    for beams in (*range(2 if fov_deg == 360 else 37, 100), 360, 361, 720, 1081, 8191, 8192):
+        params = LidarParams.model_validate({"lidar.beams": beams, "lidar.fov_deg": fov_deg})
+        scan = standard.laser_scan(Header(), Scan(0, *beam_angles(params), 9.0, (1.0,) * beams), 10)
+        assert karto_beam_count(deserialize_message(serialize_message(scan), LaserScan)) == beams
+
+
+def test_ranges_follow_rep_117():
+    scan = standard.laser_scan(Header(), Scan(0, 0.0, 0.1, 8.0, (0.0, 0.5, 8.0)), 10)
+    assert list(scan.ranges) == [-math.inf, 0.5, math.inf]
+    assert 0 < scan.range_min < 0.5
+
+
+NAMES = st.text("abé/_", max_size=20)
+POSES = st.builds(Pose, *[st.floats(-1e6, 1e6)] * 6)
+LINKS = st.lists(st.tuples(NAMES, NAMES, POSES), max_size=3)
+
+
+@given(st.lists(st.tuples(st.integers(0, 10**11), LINKS), max_size=3))
+def test_rclpy_reads_our_tf_bytes(stamped):
+    heard = deserialize_message(tf_message(stamped), TFMessage).transforms
+    sent = [(ticks, *link) for ticks, links in stamped for link in links]
+    for link, (ticks, parent, child, pose) in zip(heard, sent, strict=True):
+        assert Time.from_msg(link.header.stamp).nanoseconds == ticks * 10**7
+        assert (link.header.frame_id, link.child_frame_id) == (parent, child)
+        found = matrix(link.transform.translation, link.transform.rotation)
+        assert found == pytest.approx(matrix_of(pose), abs=1e-8)
+
+
+def test_a_launch_for_namespaced_nav2():
+    choices = ("scenario:=nav2-two-robots", "tf:=per_agent", "map_to_odom:=false")
+    off = (f"{node}:=false" for node in ("fleet", "behavior", "autopilot", "twin"))
+    with launch(*choices, "cmd_vel:=stamped", *off) as graph, Probe() as probe:
+        odom = probe.listen(Odometry, "/uavsim/robot1/odom")
+        other = probe.listen(Odometry, "/uavsim/robot2/ground_truth")
+        tf = probe.listen(TFMessage, "/uavsim/robot1/tf")
+        scans = probe.listen(LaserScan, "/uavsim/robot1/scan", qos_profile_sensor_data)
+        right = probe.node.create_publisher(geometry.TwistStamped, "/uavsim/robot1/cmd_vel", 1)
+        wrong = probe.node.create_publisher(geometry.Twist, "/uavsim/robot2/cmd_vel", 1)
+        spin = geometry.Twist(angular=geometry.Vector3(z=1.0))
+        probe.node.create_timer(0.05, lambda: right.publish(geometry.TwistStamped(twist=spin)))
+        probe.node.create_timer(0.05, lambda: wrong.publish(spin))
+        wait_for(lambda: odom[-1].twist.twist.angular.z > 0.8, "robot1 to turn")
+        graph.expect(
+            "/probe publishes geometry_msgs/msg/Twist on /uavsim/robot2/cmd_vel.*cmd_vel:=twist"
+        )
+        wait_for(lambda: len(scans) > 2, "a scan that is newer than the first TF")
+        header = scans[-1].header
+        stamp = Time.from_msg(header.stamp)
+        wait_for(lambda: buffer_of(tf).can_transform("odom", "lidar", stamp), "its transform")
+        parents = {link.child_frame_id: link.header.frame_id for link in tf[-1].transforms}
+        assert (header.frame_id, odom[-1].header.frame_id) == ("lidar", "odom")
+        assert (parents["base_link"], parents["base_footprint"]) == ("base_footprint", "odom")
+        assert "odom" not in parents
+        assert not probe.node.count_publishers("/tf")
+        assert other[-1].pose == other[0].pose
+        assert graph.output.count("so nothing arrives") == 1
