@@ -1,12 +1,12 @@
 """A runtime that another process can take the place of."""
 
 import logging
+from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.errors import UavsimError
 from uavsim.scenario.notebook import Notebook
 from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.scene import Scene
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
@@ -17,11 +17,13 @@ _log = logging.getLogger(__name__)
 class Loaded(NamedTuple):
     config: SceneConfig | None
     overrides: dict[str, str]
+    file: str
 
 
 class Standing(NamedTuple):
     emergency_stop: bool
     playing: bool
+    is_stopped: bool
     time_scale: float
     episode: int
     clock_limit_ticks: int  # nobody has been told a later time
@@ -36,7 +38,7 @@ class LastingRuntime(Runtime):
         self._loaded = Notebook(folder, "scene", Loaded)
         self._standing = Notebook(folder, "runtime", Standing)
         self._clock_limit_ticks = 0
-        self._noted_episode = 0
+        self._noted: object = None
         self._is_noting = False
         super().__init__(catalog, overrides, in_graph=True, first_episode=first_episode)
 
@@ -53,7 +55,8 @@ class LastingRuntime(Runtime):
             except UavsimError as error:
                 _log.error("the last scene cannot be loaded again: %s", error)
                 return True
-            self._asked = loaded.config
+            self._asked, self.file = loaded.config, Path(loaded.file) if loaded.file else None
+            self.is_stopped = standing.is_stopped
             self.require_scene().time_scale = standing.time_scale
             if standing.playing:
                 self.play(now_s)
@@ -81,19 +84,25 @@ class LastingRuntime(Runtime):
     def _note(self) -> None:
         if not self._is_noting:
             return
-        scene: Scene | None = self.scene
+        scene = self.scene
         episode, time_scale = (scene.episode, scene.time_scale) if scene else (0, 1.0)
         if (ticks := super().clock_ticks) >= self._clock_limit_ticks:
             self._clock_limit_ticks = ticks + round(TICKS_PER_S * max(time_scale, 1.0))
         self._standing.write(
             Standing(
-                self.emergency_stop, self.playing, time_scale, episode, self._clock_limit_ticks
+                self.emergency_stop,
+                self.playing,
+                self.is_stopped,
+                time_scale,
+                episode,
+                self._clock_limit_ticks,
             )
         )
-        if episode != self._noted_episode:
-            self._noted_episode = episode
+        # A reset reads the clock before it has set all of these.
+        if (loaded := (episode, id(self._asked), self.file)) != self._noted:
+            self._noted = loaded
             self._loaded.write(
-                Loaded(self._asked or scene.config, dict(scene.overrides))
+                Loaded(self._asked or scene.config, dict(scene.overrides), str(self.file or ""))
                 if scene
-                else Loaded(None, {})
+                else Loaded(None, {}, "")
             )
