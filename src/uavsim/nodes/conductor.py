@@ -29,6 +29,7 @@ from uavsim.nodes.names import (
     control_inputs_topic,
 )
 from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.roll_call import RollCall
 from uavsim.nodes.shell import LATCHED
 from uavsim.scenario.behavior_seat import BEHAVIOR
 from uavsim.scenario.controller import ControlOutput
@@ -36,6 +37,7 @@ from uavsim.scenario.drivers import Drivers, Questions
 from uavsim.scenario.fleet import FLEET, member_output
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.schedule import AUTOPILOT
+from uavsim.sim.command import STOP
 
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
@@ -50,6 +52,7 @@ class _Job:
     drivers: Drivers
     waits: bool
     patience_s: float
+    spares: bool
     on_end: Callable[[Any, Exception | None], None]
     questions: Questions = field(default_factory=dict)
     asked_at_s: float = 0.0
@@ -59,8 +62,11 @@ class _Job:
 class Conductor:
     """Runs one of the runtime's generators at a time, without ever blocking the executor."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, on_break: Callable[[str], None]) -> None:
+        """`on_break` is told why, whenever a controller keeps the run from repeating."""
+        self._node, self._on_break = node, on_break
+        self.roll = RollCall(node)
+        self._episode = 0
         self._job: _Job | None = None
         self._drivers: Drivers | None = None
         self._publishers: dict[str, Any] = {}
@@ -88,9 +94,12 @@ class Conductor:
     def busy(self) -> bool:
         return self._job is not None
 
-    def follow(self, drivers: Drivers) -> None:
-        """Switch to a new scene's controllers."""
+    def follow(self, drivers: Drivers, episode: int) -> None:
+        """Switch to a new scene's controllers, or to those of a scene that has changed."""
         self.abandon()
+        if episode != self._episode:
+            self._episode = episode
+            self.roll.begin_episode()
         self._drivers = drivers
         self._behavior_heard_s = time.monotonic()
         self._behavior_setup.publish(
@@ -101,9 +110,9 @@ class Conductor:
         names = {slot.source.name for slot in drivers.outside} - {FLEET}
         members = {slot.agent for slot in drivers.outside if slot.source.name == FLEET}
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
-        self._members.follow(
-            {agent_id: name for (agent_id, index), name in named if index in members}
-        )
+        member_names = {agent_id: name for (agent_id, index), name in named if index in members}
+        self._members.follow(member_names)
+        self.roll.follow_member(next(iter(member_names.values()), ""))
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
         for name in names - self._publishers.keys():
@@ -119,36 +128,83 @@ class Conductor:
         *,
         waits: bool,
         patience_s: float = math.inf,
+        spares: bool = False,
     ) -> None:
-        """`on_end` gets the generator's result, or the error that ended it."""
+        """`on_end` gets the generator's result, or the error that ended it.
+
+        When patience ends the job fails, unless it `spares` a controller that has joined: then it
+        is abandoned, and later such jobs go on without that controller until it is heard again.
+        """
         assert self._drivers is not None
-        self._job = _Job(run, self._drivers, waits, patience_s, on_end)
+        self._job = _Job(run, self._drivers, waits, patience_s, spares, on_end)
         self._resume(self._job)
 
     def abandon(self) -> None:
         """Stop waiting. The world stays on its tick, whose open questions are asked again later."""
         self._job = None
+        self.roll.excuse()
 
     def watch(self, now_s: float) -> None:
         """Go on with a long job, repeat open questions, and give up when patience ends."""
+        self.look_for_restarts(now_s)
         job = self._job
         if job and not (job.waits and job.questions):
             self._resume(job)
             return
         if job is None or now_s - job.sent_at_s < _REPEAT_S:
             return
+        awaited = job.questions.keys()
         job.questions = job.drivers.unanswered(job.questions)  # an autopilot may have been stopped
-        waited_s, names = now_s - job.asked_at_s, ", ".join(job.questions)
-        if waited_s > job.patience_s:
+        self.roll.excuse(awaited - job.questions.keys())
+        waited_s = now_s - job.asked_at_s
+        if job.spares:
+            self._spare(job, waited_s)
+        elif waited_s > job.patience_s and job.questions:
+            names = ", ".join(job.questions)
             problem = (
                 f"Controller {names} gave no answer in {job.patience_s:g} s. Is its node running?"
             )
+            self.roll.excuse()
             self._end(job, None, UnavailableError(problem))
-            return
-        if waited_s > _COMPLAIN_S / 2:
-            complaint = f"lockstep is waiting for controller {names}"
-            self._node.get_logger().warning(complaint, throttle_duration_sec=_COMPLAIN_S)
-        self._send(job)
+        if self._job is job:
+            self._send(job)
+
+    def look_for_restarts(self, now_s: float, *, at_once: bool = False) -> None:
+        """A node that comes back before it is missed has still forgotten all that it knew."""
+        for title in self.roll.look(now_s, at_once=at_once):
+            self._on_break(f"{title} was restarted, or runs twice")
+
+    def _spare(self, job: _Job, waited_s: float) -> None:
+        # A debugger that stops every thread looks like a death, so endless patience covers both.
+        for name in filter(
+            self.roll.has_joined, job.questions if job.patience_s < math.inf else ()
+        ):
+            if self.roll.has_left(name):
+                fate = "has ended"
+            elif waited_s > job.patience_s:
+                fate = f"gave no answer in {job.patience_s:g} s"
+            else:
+                continue
+            self.roll.lost.add(name)
+            self._job = None
+            title = self.roll.title(name)
+            self._node.get_logger().error(
+                f"{title} {fate}. Its vehicles are stopped, and until it is back the others go on "
+                "no faster than real time"
+            )
+            self._on_break(f"{title} {fate}")
+
+    def _stand_in(self, job: _Job) -> None:
+        """Answer for the lost with a stop. Their own late answers then count as repeats."""
+        for name in self.roll.lost & job.questions.keys():
+            for one in job.questions[name]:
+                if name == BEHAVIOR:
+                    assert job.drivers.behavior
+                    job.drivers.behavior.answer(BehaviorOutput(one.episode, one.tick, ()))
+                else:
+                    tick = one.tick if name == AUTOPILOT else one.state.tick
+                    job.drivers.answer(ControlOutput(name, one.episode, one.agent_id, tick, STOP))
+        job.questions = job.drivers.unanswered(job.questions)
 
     def _resume(self, job: _Job) -> None:
         """Run until the job waits, ends, or has held the executor long enough for one turn."""
@@ -164,6 +220,10 @@ class Conductor:
                 return
             self._send(job)
             job.asked_at_s = job.sent_at_s
+            for name in job.questions:
+                self.roll.asked(name, job.sent_at_s)
+            if job.spares and self.roll.lost:
+                self._stand_in(job)
 
     def _end(self, job: _Job, result: Any, error: Exception | None) -> None:
         self._job = None
@@ -197,12 +257,12 @@ class Conductor:
     def _on_behavior_output(self, message: Any) -> None:
         if self._drivers and self._drivers.behavior:
             self._drivers.behavior.answer(from_message(message, BehaviorOutput))
-            self._go_on()
+            self._go_on([(BEHAVIOR, message.episode)])
 
     def _on_autopilot_output(self, message: Any) -> None:
         if self._drivers:
             self._drivers.answer_autopilot(from_message(message, AutopilotOutput))
-            self._go_on()
+            self._go_on([(AUTOPILOT, message.episode)])
 
     def _on_outputs(self, message: Any) -> None:
         if self._drivers is None:
@@ -218,15 +278,21 @@ class Conductor:
                     output.controller, output.episode, output.agent_id, output.tick, None
                 )
             self._drivers.answer(answer)
-        self._go_on()
+        self._go_on([(output.controller, output.episode) for output in message.outputs])
 
     def _on_member_command(self, agent_id: str, message: Any) -> None:
         if self._drivers:
             command = from_message(message.command, ChassisCommand)
             self._drivers.answer(member_output(message.episode, message.tick, agent_id, command))
-            self._go_on()
+            self._go_on([(FLEET, message.episode)])
 
-    def _go_on(self) -> None:
-        if job := self._job:
+    def _go_on(self, answered: list[tuple[str, int]]) -> None:
+        """`answered` holds the controller and the episode of each answer that has come."""
+        job = self._job if self._job and self._job.waits else None
+        if job:
             job.questions = job.drivers.unanswered(job.questions)
+        for name, episode in answered:
+            if episode == self._episode and not (job and name in job.questions):
+                self.roll.heard(name)
+        if job:
             self._resume(job)

@@ -1,5 +1,6 @@
 """Running the world in the graph: it plays or steps, hears who drives, and is shown."""
 
+import math
 import time
 import traceback
 from collections.abc import Generator
@@ -13,17 +14,18 @@ from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import from_message
+from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import MIRROR_TOPIC
-from uavsim.nodes.shell import (
-    STEADY_CLOCK,
-    parameter,
-)
+from uavsim.nodes.pace import Speedometer, parse_speed
+from uavsim.nodes.shell import STEADY_CLOCK, parameter
 from uavsim.nodes.views import Views
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Result, Runtime
 from uavsim.sim.mirror import MirrorOrder
+from uavsim.sim.records import TICKS_PER_S
 
 STEP_PATIENCE_S = 5.0
+_FEWEST_TICKS_IN_A_HURRY = 10  # fewer can wait for the timer
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
 
 
@@ -33,16 +35,24 @@ class Stage:
         self._lockstep = parameter(
             node, "lockstep", False, "While playing, wait for every controller."
         )
+        self._speed = parse_speed(
+            parameter(node, "speed", "", "Times real time, or max. Blank: the scene's timeScale.")
+        )
+        about = "How long lockstep waits for a controller that has joined. 0 is for ever."
+        self._patience_s = parameter(node, "patience_s", 10.0, about, bounds=(0, 86400)) or math.inf
         self._log = node.get_logger()
-        self._conductor = Conductor(node)
+        self._conductor = Conductor(node, self._on_break)
+        self._speedometer = Speedometer(time.monotonic(), runtime.clock_ticks)
+        self._episode = 0
+        self._broken = ""  # the first reason why this episode may not repeat
         self._views = Views(node, runtime, self._on_twist)
         self._stepping = False
         self._deaf_until_s = 0.0
         if runtime.scene:
             self.follow_scene()
-            runtime.play(time.monotonic())
         node.create_subscription(msg.MirrorOrder, MIRROR_TOPIC, self._on_mirror, 10)
         node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
+        diagnose(node, self._diagnose)
 
     def log_unforeseen(self, error: Exception) -> None:
         if not isinstance(error, UavsimError):
@@ -57,11 +67,28 @@ class Stage:
             self.pause()
 
     def follow_scene(self) -> None:
+        """Call it when there is a new episode, or when agents have come or gone."""
         scene = self.runtime.require_scene()
-        self._conductor.follow(scene.drivers)
+        is_new, self._episode = scene.episode != self._episode, scene.episode
+        if is_new:
+            self._broken = ""
+            self._set_speed()
+        self._conductor.follow(scene.drivers, scene.episode)
         self._views.follow(scene)
         self._publish()
-        self._deaf_until_s = time.monotonic() + _STALE_QUEUE_S
+        if is_new:
+            self._deaf_until_s = time.monotonic() + _STALE_QUEUE_S
+
+    def _set_speed(self) -> None:
+        if self._speed is None:
+            return
+        try:
+            self.runtime.set_time_scale(self._speed)
+        except InputError as error:
+            self._log.warning(f"this scene plays in real time. {error}")
+            return
+        if self._speed > 1 and not self._lockstep:
+            self._log.warning("without lockstep:=true the world may outrun controllers", once=True)
 
     async def run(self, run: Generator[Questions, None, Result]) -> Result:
         """A step, which waits for every controller."""
@@ -89,6 +116,7 @@ class Stage:
             return
         try:
             self.runtime.drive(agent_id, twist, now_s)
+            self._on_break(f"{agent_id} was driven by cmd_vel, which carries no tick")
         except InputError as error:
             self._log.error(f"cmd_vel of {agent_id} is ignored: {error}", throttle_duration_sec=5.0)
         if self.runtime.emergency_stop:
@@ -108,16 +136,55 @@ class Stage:
             self._log.error(f"a twin's pose is ignored: {error}", throttle_duration_sec=5.0)
 
     def _on_timer(self) -> None:
-        now_s, runtime = time.monotonic(), self.runtime
+        now_s, runtime, conductor = time.monotonic(), self.runtime, self._conductor
         if runtime.scene:
             runtime.scene.drivers.expire(now_s)
-        self._conductor.watch(now_s)
-        if runtime.playing and not (self._conductor.busy or self._stepping):
-            if not self._lockstep:
+        conductor.watch(now_s)
+        if runtime.playing and not (conductor.busy or self._stepping):
+            if self._lockstep:
+                run, patience_s = self._play_in_lockstep(), self._patience_s
+                conductor.start(
+                    run, self._on_played, waits=True, patience_s=patience_s, spares=True
+                )
+            else:
                 runtime.require_scene().drivers.drop_silent(now_s)
-            self._conductor.start(runtime.catch_up(now_s), self._on_played, waits=self._lockstep)
+                conductor.start(runtime.catch_up(now_s), self._on_played, waits=False)
+        self._name_the_silent(now_s)
+        self._speedometer.update(now_s, runtime.clock_ticks)
         self._views.publish_clock()
         self._publish()
+
+    def _play_in_lockstep(self) -> Generator[Questions, None, None]:
+        """Slice after slice for as long as the world is behind, so that the timer is no brake."""
+        runtime, roll = self.runtime, self._conductor.roll
+        while runtime.playing:
+            began_s = time.monotonic()
+            # At full speed the run would be over before a lost node could come back.
+            speed = min(runtime.require_scene().time_scale, 1 if roll.lost else math.inf)
+            yield from runtime.catch_up(began_s, speed)
+            owed_ticks = (time.monotonic() - began_s) * speed * TICKS_PER_S
+            if owed_ticks < _FEWEST_TICKS_IN_A_HURRY or not runtime.playing:
+                return
+            yield {}
+
+    def _name_the_silent(self, now_s: float) -> None:
+        roll = self._conductor.roll
+        if not (self.runtime.playing or self._stepping):
+            roll.excuse()
+        for name in roll.newly_silent(now_s):
+            title, has_joined = roll.title(name), roll.has_joined(name)
+            if name in roll.lost:
+                continue
+            if self._lockstep or self._stepping:
+                why = "" if has_joined else ", which has not joined yet"
+                self._log.warning(f"lockstep is waiting for {title}{why}")
+            elif has_joined:
+                self._log.warning(f"{title} is silent, and has lost its say")
+
+    def _on_break(self, reason: str) -> None:
+        if self._lockstep and not self._broken and self.runtime.scene:
+            self._broken = f"{reason} (tick {self.runtime.scene.tick})"
+            self._log.warning(f"this run is no longer repeatable: {self._broken}")
 
     def _on_played(self, _result: None, error: Exception | None) -> None:
         if error:
@@ -125,7 +192,36 @@ class Stage:
             self.log_unforeseen(error)
             self.runtime.pause()
         elif not self.runtime.playing:
+            self._conductor.look_for_restarts(time.monotonic(), at_once=True)
             scene = self.runtime.require_scene()
-            self._log.info(
+            ending = (
                 f"finished at tick {scene.tick} with state_hash {scene.simulation.state_hash()}"
             )
+            self._log.info(f"{ending}, not repeatable: {self._broken}" if self._broken else ending)
+
+    def _diagnose(self) -> Diagnosis:
+        runtime = self.runtime
+        silent, lost = map(", ".join, self._conductor.roll.absences(time.monotonic()))
+        state = "playing" if runtime.playing else "paused" if runtime.scene else "no scene"
+        waits = self._lockstep or self._stepping
+        troubles = [
+            (level, words)
+            for holds, level, words in (
+                (lost, ERROR, f"going on without {lost}"),
+                (silent, WARN, f"waiting for {silent}" if waits else f"no answer from {silent}"),
+                (runtime.emergency_stop, WARN, "the emergency stop is latched"),
+                (self._broken, WARN, f"not repeatable: {self._broken}"),
+            )
+            if holds
+        ]
+        values = {
+            "playing": runtime.playing,
+            "tick": runtime.scene.tick if runtime.scene else 0,
+            "real_time_factor": f"{self._speedometer.real_time_factor:.2f}",
+            "emergency_stop": runtime.emergency_stop,
+            "lockstep": "broken" if self._broken else "intact" if self._lockstep else "off",
+            "silent_controllers": silent,
+            "lost_controllers": lost,
+        }
+        message = "; ".join(words for _, words in troubles) or state
+        return Diagnosis(troubles[0][0] if troubles else OK, message, values)

@@ -1,0 +1,185 @@
+"""Which outside controllers have joined an episode, and which are silent, lost or restarted."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+
+from uavsim.nodes.member_topics import COMMAND, ESTIMATE, SENSORS
+from uavsim.nodes.names import (
+    AUTOPILOT_INPUTS_TOPIC,
+    AUTOPILOT_OUTPUTS_TOPIC,
+    BEHAVIOR_INPUTS_TOPIC,
+    BEHAVIOR_OUTPUTS_TOPIC,
+    CONTROL_OUTPUTS_TOPIC,
+    control_inputs_topic,
+)
+from uavsim.scenario.behavior_seat import BEHAVIOR
+from uavsim.scenario.fleet import FLEET
+from uavsim.scenario.schedule import AUTOPILOT
+
+SILENT_S = 2.0  # from then on a controller is named
+_LOOK_S = 0.5
+_UNNAMED = "_NODE_NAME_UNKNOWN_"  # DDS finds an endpoint before ROS says whose it is
+
+
+@dataclass
+class _Hop:
+    """A node on the way from a question to its answer."""
+
+    title: str
+    takes: str
+    gives: str
+    readers: set[bytes] = field(default_factory=set)  # a restarted node's has a new id
+    is_gone: bool = False
+    node: str = ""  # as the graph last named it
+
+    def __str__(self) -> str:
+        is_a_users = self.gives == CONTROL_OUTPUTS_TOPIC
+        return f"{self.title} (node {self.node})" if is_a_users and self.node else self.title
+
+
+@dataclass
+class _Seat:
+    hops: list[_Hop]
+    has_joined: bool = False
+    is_named: bool = False
+    silent_since_s: float = math.inf
+
+
+class Absences(NamedTuple):
+    silent: list[str]
+    lost: list[str]
+
+
+class RollCall:
+    """Controllers go by their names in the schedule, and times are on the steady clock."""
+
+    def __init__(self, node: Node) -> None:
+        self._node, self._log = node, node.get_logger()
+        self._seats: dict[str, _Seat] = {}
+        self._member = ""
+        self._looked_at_s = 0.0
+        self._estimates: Any = None  # a subscription, only while the fleet is silent
+        self._estimator_speaks = False
+        self.lost: set[str] = set()
+
+    def begin_episode(self) -> None:
+        self._seats.clear()
+        self.lost.clear()
+
+    def follow_member(self, name: str) -> None:
+        """Any one member's topics show which nodes serve the fleet."""
+        if name != self._member:
+            self._member = name
+            self._seats.pop(FLEET, None)
+            self.lost.discard(FLEET)
+            self._stop_listening()
+
+    def _hops(self, name: str) -> list[_Hop]:
+        if name == AUTOPILOT:
+            return [_Hop("node autopilot", AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC)]
+        if name == BEHAVIOR:
+            return [_Hop("node behavior_services", BEHAVIOR_INPUTS_TOPIC, BEHAVIOR_OUTPUTS_TOPIC)]
+        if name == FLEET:
+            sensors, estimate, command = (
+                f"{self._member}/{topic}" for topic, _ in (SENSORS, ESTIMATE, COMMAND)
+            )
+            return [
+                _Hop("node state_estimator", sensors, estimate),
+                _Hop("node fleet_controller", estimate, command),
+            ]
+        return [_Hop(f"controller {name}", control_inputs_topic(name), CONTROL_OUTPUTS_TOPIC)]
+
+    def asked(self, name: str, now_s: float) -> None:
+        if name not in self._seats:
+            self._seats[name] = _Seat(self._hops(name))
+        seat = self._seats[name]
+        seat.silent_since_s = min(seat.silent_since_s, now_s)
+
+    def heard(self, name: str) -> None:
+        if not (seat := self._seats.get(name)):
+            return
+        if name in self.lost or not seat.has_joined:
+            self._find(seat)
+        if name in self.lost:
+            self._log.info(f"{self.title(name)} is back, and lockstep waits for it again")
+            self.lost.remove(name)
+        elif seat.is_named:
+            self._log.info(f"{self.title(name)} answers")
+        seat.has_joined, seat.silent_since_s, seat.is_named = True, math.inf, False
+
+    def excuse(self, names: Iterable[str] | None = None) -> None:
+        """Nobody waits for these any more, or for any."""
+        for name in self._seats if names is None else self._seats.keys() & names:
+            self._seats[name].silent_since_s = math.inf
+
+    def title(self, name: str) -> str:
+        """The node that holds the answer up."""
+        hops = self._seats[name].hops
+        gone = [hop for hop in hops if hop.is_gone]
+        return str(gone[0] if gone else hops[-1 if self._estimator_speaks else 0])
+
+    def has_joined(self, name: str) -> bool:
+        return self._seats[name].has_joined
+
+    def has_left(self, name: str) -> bool:
+        return any(hop.is_gone for hop in self._seats[name].hops)
+
+    def absences(self, now_s: float) -> Absences:
+        silent = [self.title(name) for name in self._silent(now_s) if name not in self.lost]
+        return Absences(silent, sorted(map(self.title, self.lost)))
+
+    def _silent(self, now_s: float, for_s: float = SILENT_S) -> list[str]:
+        return [name for name, seat in self._seats.items() if now_s - seat.silent_since_s > for_s]
+
+    def newly_silent(self, now_s: float) -> list[str]:
+        names = [name for name in self._silent(now_s) if not self._seats[name].is_named]
+        for name in names:
+            self._seats[name].is_named = True
+        return names
+
+    def look(self, now_s: float, *, at_once: bool = False) -> list[str]:
+        """Look at the graph now and then. Returns the titles of nodes that are new to their job."""
+        if now_s - self._looked_at_s < _LOOK_S and not at_once:
+            return []
+        self._looked_at_s = now_s
+        if FLEET not in self._silent(now_s, _LOOK_S / 2):
+            self._stop_listening()
+        elif self._estimates is None:
+            topic, kind = ESTIMATE
+            self._estimates = self._node.create_subscription(
+                kind, f"{self._member}/{topic}", self._on_estimate, 1
+            )
+        return [new for seat in self._seats.values() if seat.has_joined for new in self._find(seat)]
+
+    def _find(self, seat: _Seat) -> list[str]:
+        new = []
+        for hop in seat.hops:
+            # Whoever only listens, as `ros2 bag` does, has no part in the run.
+            writers = {_owner(end) for end in self._node.get_publishers_info_by_topic(hop.gives)}
+            readers = {
+                bytes(end.endpoint_gid): end.node_name
+                for end in self._node.get_subscriptions_info_by_topic(hop.takes)
+                if _owner(end) in writers and end.node_name != _UNNAMED
+            }
+            if hop.readers and readers.keys() - hop.readers:
+                new.append(str(hop))
+            hop.is_gone = bool(hop.readers) and not readers
+            hop.readers.update(readers)
+            hop.node = next(iter(readers.values()), hop.node)
+        return new
+
+    def _on_estimate(self, _message: Any) -> None:
+        self._estimator_speaks = True
+
+    def _stop_listening(self) -> None:
+        if self._estimates is not None:
+            self._node.destroy_subscription(self._estimates)
+        self._estimates, self._estimator_speaks = None, False
+
+
+def _owner(end: Any) -> tuple[str, str]:
+    return end.node_namespace, end.node_name
