@@ -16,6 +16,7 @@ from uavsim.behavior.exchange import BehaviorInput, BehaviorOutput
 from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.inbox import deliver
 from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
     AUTOPILOT_INPUTS_TOPIC,
@@ -42,6 +43,8 @@ from uavsim.sim.command import STOP
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
 _LONGEST_TURN_S = 0.05
+_LONGEST_WAIT_S = 0.02  # of a turn; later answers come through the executor
+_ANSWERS = (msg.ControlOutputs, msg.BehaviorOutput, msg.AutopilotOutput, msg.MemberCommand)
 
 Run = Generator[Questions, None, Any]
 
@@ -60,13 +63,15 @@ class _Job:
 
 
 class Conductor:
-    """Runs one of the runtime's generators at a time, without ever blocking the executor."""
+    """Runs one of the runtime's generators at a time, in turns too short to hold up a stop."""
 
     def __init__(self, node: Node, on_break: Callable[[str], None]) -> None:
         """`on_break` is told why, whenever a controller keeps the run from repeating."""
         self._node, self._on_break = node, on_break
         self.roll = RollCall(node)
         self._episode = 0
+        self._answers: list[Any] = []  # subscriptions
+        self._is_in_turn = False
         self._job: _Job | None = None
         self._drivers: Drivers | None = None
         self._publishers: dict[str, Any] = {}
@@ -112,6 +117,7 @@ class Conductor:
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
         member_names = {agent_id: name for (agent_id, index), name in named if index in members}
         self._members.follow(member_names)
+        self._answers = [one for one in self._node.subscriptions if one.msg_type in _ANSWERS]
         self.roll.follow_member(next(iter(member_names.values()), ""))
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
@@ -208,8 +214,15 @@ class Conductor:
 
     def _resume(self, job: _Job) -> None:
         """Run until the job waits, ends, or has held the executor long enough for one turn."""
-        until_s = time.monotonic() + _LONGEST_TURN_S
-        while not (job.waits and job.questions) and time.monotonic() < until_s:
+        began_s = time.monotonic()
+        while (spent_s := time.monotonic() - began_s) < _LONGEST_TURN_S:
+            if job.waits and job.questions:
+                if spent_s >= _LONGEST_WAIT_S:
+                    return
+                self._is_in_turn = True
+                deliver(self._node, self._answers, _LONGEST_WAIT_S - spent_s)
+                self._is_in_turn = False
+                continue
             try:
                 job.questions = next(job.run)
             except StopIteration as end:
@@ -294,5 +307,5 @@ class Conductor:
         for name, episode in answered:
             if episode == self._episode and not (job and name in job.questions):
                 self.roll.heard(name)
-        if job:
+        if job and not (job.questions or self._is_in_turn):
             self._resume(job)
