@@ -1,9 +1,12 @@
 """The traffic's cars, roadside units, reservations and radio links as rviz2 markers."""
 
+import functools
 import itertools
+import math
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.behavior.exchange import Sighting
@@ -12,9 +15,19 @@ from uavsim.behavior.owners import RSUManager
 from uavsim.behavior.radio import DELIVERED, LOST
 from uavsim.behavior.services.aim_server.service import AIMServer
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.nodes.spatial import MAP_FRAME, colour, marker, point, pose_message, vector3
+from uavsim.nodes.spatial import (
+    MAP_FRAME,
+    colour,
+    line,
+    marker,
+    pose_message,
+    replacing_all,
+    triangles,
+    vector3,
+)
 
 _CAR_RGB, _RESERVED_RGB, _RSU_RGB = (0.95, 0.65, 0.15), (0.1, 0.9, 0.5), (0.9, 0.9, 0.95)
+_GLASS_RGB, _TYRE_RGB = (0.16, 0.24, 0.33), (0.08, 0.08, 0.09)
 _LINK_RGB = {DELIVERED: (0.35, 0.75, 1.0), LOST: (1.0, 0.2, 0.2)}
 # In widths of a car, so that a scene of model cars looks the same.
 _CAR_HEIGHT, _MAST_HEIGHT, _MAST_WIDTH, _PATH_WIDTH, _LINK_WIDTH = 0.8, 3.0, 0.3, 0.25, 0.08
@@ -30,10 +43,7 @@ class Link(NamedTuple):
 def behavior_markers(
     network: Network | None, sightings: Sequence[Sighting], links: Collection[Link]
 ) -> MarkerArray:
-    markers = list(_markers(network, sightings, links)) if network else []
-    for number, one in enumerate(markers):
-        one.id = number
-    return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
+    return replacing_all(_markers(network, sightings, links) if network else ())
 
 
 def _markers(
@@ -62,11 +72,11 @@ def _markers(
     for seen in sightings:
         if seen.node_id not in drawn_elsewhere:
             pose = Pose(seen.x_m, seen.y_m, seen.z_m, seen.yaw_rad)
-            size_m = (seen.length_m, seen.width_m, seen.width_m * _CAR_HEIGHT)
             rgb = _RESERVED_RGB if seen.node_id in reserved else _CAR_RGB
-            yield _solid("cars", Marker.CUBE, pose, size_m, rgb)
+            shape = _car(seen.length_m, seen.width_m, rgb)
+            yield marker("cars", MAP_FRAME, Marker.TRIANGLE_LIST, pose=pose_message(pose), **shape)
     if paths_m:
-        yield _lines("reservations", paths_m, unit_m * _PATH_WIDTH, _RESERVED_RGB)
+        yield line("reservations", Marker.LINE_LIST, paths_m, unit_m * _PATH_WIDTH, _RESERVED_RGB)
     fates = {frozenset(link[:2]): link.fate for link in links if link.fate == DELIVERED}
     fates |= {frozenset(link[:2]): link.fate for link in links if link.fate == LOST}
     for fate, rgb in _LINK_RGB.items():
@@ -74,7 +84,7 @@ def _markers(
             pair for pair in fates if fates[pair] == fate and len(pair & aerials_m.keys()) == 2
         )
         if ends_m := [aerials_m[node_id] for pair in pairs for node_id in pair]:
-            yield _lines("links", ends_m, unit_m * _LINK_WIDTH, rgb)
+            yield line("links", Marker.LINE_LIST, ends_m, unit_m * _LINK_WIDTH, rgb)
 
 
 def _solid(namespace: str, kind: int, foot: Pose, size_m: Vector, rgb: Vector) -> Marker:
@@ -82,12 +92,28 @@ def _solid(namespace: str, kind: int, foot: Pose, size_m: Vector, rgb: Vector) -
     return marker(namespace, MAP_FRAME, kind, pose=pose, scale=vector3(size_m), color=colour(rgb))
 
 
-def _lines(namespace: str, ends_m: Sequence[Vector], width_m: float, rgb: Vector) -> Marker:
-    return marker(
-        namespace,
-        MAP_FRAME,
-        Marker.LINE_LIST,
-        points=list(map(point, ends_m)),
-        scale=vector3((width_m, 0, 0)),
-        color=colour(rgb),
-    )
+@functools.lru_cache(maxsize=16)
+def _car(length_m: float, width_m: float, rgb: Vector) -> dict[str, list[Any]]:
+    """Few faces, because each car is sent afresh ten times a second."""
+    corners, rgbs = [], []
+
+    def add(quad: Sequence[Vector], paint: Vector, shade: float) -> None:
+        corners.append(quad)
+        rgbs.append([shade * part for part in paint])
+
+    def level(back: float, front: float, side: float, up: float) -> list[Vector]:
+        return [(back, -side, up), (front, -side, up), (front, side, up), (back, side, up)]
+
+    for low, high, side_rgb in (
+        (level(-0.5, 0.5, 0.48, 0.12), level(-0.49, 0.47, 0.47, 0.5), rgb),
+        (level(-0.37, 0.23, 0.43, 0.5), level(-0.24, 0.08, 0.35, _CAR_HEIGHT), _GLASS_RGB),
+    ):
+        add(high, rgb, 1.0)
+        for one in range(4):
+            add([low[one - 1], low[one], high[one], high[one - 1]], side_rgb, 0.7 + one % 2 / 8)
+    tyre = [(math.cos(n * math.pi / 3), math.sin(n * math.pi / 3)) for n in range(7)]
+    for ahead, side in itertools.product((-0.3, 0.3), (-0.5, 0.5)):
+        rim = [(ahead + 0.2 * width_m / length_m * x, side, 0.18 + 0.2 * z) for x, z in tyre]
+        add(rim[:4], _TYRE_RGB, 1.0)
+        add(rim[3:], _TYRE_RGB, 1.0)
+    return triangles(np.array(corners) * (length_m, width_m, width_m), np.array(rgbs))

@@ -1,62 +1,112 @@
 """The scene as rviz2 markers."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from typing import Any
 
+import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.spatial import MAP_FRAME, colour, marker, point, pose_message, vector3
+from uavsim.nodes.pieces import normals
+from uavsim.nodes.rigs import BASE_LINK, Rig
+from uavsim.nodes.spatial import (
+    MAP_FRAME,
+    line,
+    marker,
+    pose_message,
+    replacing_all,
+    triangles,
+    vector3,
+)
 from uavsim.scenario.scene import Scene
+from uavsim.sim.layout import Layout, Look
 from uavsim.sim.records import Array
-from uavsim.sim.render.project import STAND_IN_FACES
+from uavsim.sim.surfaces import Label
 
-_ROUTE_RGB = (0.1, 0.9, 0.5)
-
-
-def _triangles(namespace: str, frame: str, faces: Array) -> Marker:
-    steady = faces[(faces["lamp"] < 0) & (faces["cycle_ticks"] == 0)]
-    corners_m = steady["corners_m"][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3).tolist()
-    colours = [one for rgb in steady["rgb"].tolist() for one in [colour(rgb)] * 6]
-    return marker(
-        namespace, frame, Marker.TRIANGLE_LIST, points=list(map(point, corners_m)), colors=colours
-    )
+_ROUTE_RGB = (1.0, 0.35, 0.75)
+_GROUND_MARGIN, _GROUND_DEPTH = 0.15, 2e-4  # of the track's span; the z-buffer needs the depth
+_LEAST_SPAN_M = 4.0
+_NAME_HEIGHTS_M = (0.06, 0.6)
+# A box's corners as signs of ahead and left, below and then on top; and its top and sides by them.
+_SIGNS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)] * 2)
+_SIDES = [(4, 5, 6, 7), (0, 1, 5, 4), (1, 2, 6, 5), (2, 3, 7, 6), (3, 0, 4, 7)]
 
 
-def scene_markers(scene: Scene, names: Sequence[str]) -> MarkerArray:
-    """The primary agent's track and route, and the vehicles that have `names`."""
+def scene_markers(scene: Scene, rigs: Mapping[str, Rig]) -> MarkerArray:
+    """The primary agent's track, and the skins, names and routes of the first agents."""
     layout = scene.simulation.specs[scene.primary_world].layout
-    markers = [_triangles("track", MAP_FRAME, layout.faces)] if len(layout.faces) else []
-    for box in layout.boxes:
-        height_m, yaw_rad = (
-            box["top_m"] - box["bottom_m"],
-            math.atan2(box["sin_yaw"], box["cos_yaw"]),
-        )
+    markers = [_mesh("track", MAP_FRAME, _track(layout))]
+    vehicles = scene.simulation.vehicles
+    skins: dict[int, dict[str, list[Any]]] = {}
+    for (name, rig), (agent, _, route) in zip(rigs.items(), vehicles, strict=False):
+        frame, body = f"{name}/{BASE_LINK}", rig.body
+        if len(rig.skin):
+            if id(rig) not in skins:
+                skin = rig.skin
+                skins[id(rig)] = _lit(skin["corners_m"], skin["rgb"], skin["glows"], Look())
+            markers.append(_mesh("vehicles", frame, skins[id(rig)]))
+        size_m = float(np.clip(body.width_m / 3, *_NAME_HEIGHTS_M))
+        top_m = float(rig.skin["corners_m"][..., 2].max(initial=body.height_m))
+        above, scale = pose_message(Pose(z_m=top_m + 1.5 * size_m)), vector3((0, 0, size_m))
         markers.append(
-            marker(
-                "track",
-                MAP_FRAME,
-                Marker.CUBE,
-                pose=pose_message(
-                    Pose(box["x_m"], box["y_m"], box["bottom_m"] + height_m / 2, yaw_rad)
-                ),
-                scale=vector3((2 * box["half_length_m"], 2 * box["half_width_m"], height_m)),
-                color=colour((box["red"], box["green"], box["blue"])),
-            )
+            marker("names", frame, Marker.TEXT_VIEW_FACING, text=name, pose=above, scale=scale)
         )
-    for name, (agent, _, route) in zip(names, scene.observer.vehicles, strict=False):
-        faces = scene.simulation.cameras.faces_of(agent.index)
-        shape = faces[STAND_IN_FACES:] if len(faces) > STAND_IN_FACES else faces
-        markers.append(_triangles("vehicles", f"{name}/base_link", shape))
-        if agent.index == scene.primary and len(route.waypoints_m) > 1:
-            flies, width_m = agent.vehicle.body.flies, agent.vehicle.body.width_m / 12
-            points = [point((x, y, z if flies else width_m)) for x, y, z in route.waypoints_m]
-            line = {
-                "points": points,
-                "scale": vector3((width_m, 0, 0)),
-                "color": colour(_ROUTE_RGB),
-            }
-            markers.append(marker("route", MAP_FRAME, Marker.LINE_STRIP, **line))
-    for number, one in enumerate(markers):
-        one.id = number
-    return MarkerArray(markers=[Marker(action=Marker.DELETEALL), *markers])
+        # Every agent is given its track's route, even a parked car.
+        is_its_own = agent.index == scene.primary or agent.driver.profile != "none"
+        if is_its_own and len(way_m := route.waypoints_m) > 1:
+            width_m = body.width_m / (4 if body.flies else 10)
+            way_m = (*way_m, way_m[0]) if route.loops else way_m
+            points_m = [(x, y, z if body.flies else width_m) for x, y, z in way_m]
+            markers.append(line("routes", Marker.LINE_STRIP, points_m, width_m, _ROUTE_RGB))
+    return replacing_all(markers)
+
+
+def light_markers(faces: Array) -> MarkerArray:
+    """The lamps of traffic lights that are lit."""
+    if not len(faces):
+        return replacing_all(())
+    return replacing_all([_mesh("lights", MAP_FRAME, triangles(faces["corners_m"], faces["rgb"]))])
+
+
+def _mesh(namespace: str, frame: str, fields: dict[str, list[Any]]) -> Marker:
+    return marker(namespace, frame, Marker.TRIANGLE_LIST, **fields)
+
+
+def _lit(corners_m: Array, rgbs: Array, glows: Array, look: Look) -> dict[str, list[Any]]:
+    """rviz2 does not light triangles that have colours of their own."""
+    facing = (normals(corners_m) * look.sun_direction).sum(axis=1)
+    light = look.ambient + look.sunlight * np.maximum(facing, facing / 4)
+    return triangles(corners_m, (rgbs * np.where(glows, 1.0, light)[:, None]).round(2))
+
+
+def _track(layout: Layout) -> dict[str, list[Any]]:
+    corners_m, rgbs, glows = map(np.concatenate, zip(*_parts(layout), strict=True))
+    return _lit(corners_m, rgbs, glows, layout.look)
+
+
+def _parts(layout: Layout) -> Iterator[tuple[Array, Array, Array]]:
+    """Corners, colours and glow of the faces, the boxes, and a patch of ground under both."""
+    faces, boxes = layout.faces, layout.boxes
+    is_horizon = (faces["label"] == Label.GROUND) & (faces["glows"] != 0)
+    is_horizon &= np.ptp(faces["corners_m"][..., 2], axis=1) > 0
+    faces = faces[(faces["cycle_ticks"] == 0) & ~is_horizon]
+    yield faces["corners_m"], faces["rgb"], faces["glows"]
+
+    column = boxes[:, None]
+    ahead_m, left_m = column["half_length_m"] * _SIGNS[:, 0], column["half_width_m"] * _SIGNS[:, 1]
+    east_m = column["x_m"] + column["cos_yaw"] * ahead_m - column["sin_yaw"] * left_m
+    north_m = column["y_m"] + column["sin_yaw"] * ahead_m + column["cos_yaw"] * left_m
+    up_m = np.where(np.arange(len(_SIGNS)) < 4, column["bottom_m"], column["top_m"])
+    sides_m = np.stack([east_m, north_m, up_m], axis=-1)[:, _SIDES].reshape(-1, 4, 3)
+    rgbs = np.column_stack([boxes["red"], boxes["green"], boxes["blue"]])
+    yield sides_m, rgbs.repeat(len(_SIDES), axis=0), np.zeros(len(sides_m))
+
+    places_m = np.vstack(
+        [faces["corners_m"][..., :2].reshape(-1, 2), np.reshape(layout.bounds_m(), (2, 2))]
+    )
+    low_m, high_m = places_m.min(axis=0), places_m.max(axis=0)
+    span_m = max(*(high_m - low_m), _LEAST_SPAN_M)
+    ground_m = np.full((1, 4, 3), -_GROUND_DEPTH * span_m)
+    reach_m = (high_m - low_m) / 2 + _GROUND_MARGIN * span_m
+    ground_m[0, :, :2] = (low_m + high_m) / 2 + _SIGNS[:4] * reach_m
+    yield ground_m, np.array([layout.look.ground.rgb]), np.zeros(1)

@@ -1,0 +1,70 @@
+"""What the shipped rviz2 configuration reads, through resets."""
+
+# ruff: noqa: E402
+from support.processes import ROOT, launch, require_ros, wait_for
+
+require_ros()
+
+from xml.etree import ElementTree
+
+import yaml
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from tf2_msgs.msg import TFMessage
+from uavsim_msgs import srv
+from visualization_msgs.msg import Marker, MarkerArray
+
+from support.probe import Probe
+from uavsim.nodes.convert import to_message
+from uavsim.nodes.shell import LATCHED
+from uavsim.scenario.files import load_scenario
+
+LAYOUT = yaml.safe_load((ROOT / "config/rviz/sim.rviz").read_text())["Visualization Manager"]
+TOPICS = {
+    display["Name"]: topic["Value"]
+    for display in LAYOUT["Displays"]
+    if (topic := display.get("Topic") or display.get("Description Topic"))
+}
+
+
+def names(description, tag):
+    return {one.get("name") for one in ElementTree.fromstring(description.data).iter(tag)}
+
+
+def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale():
+    arguments = ("scenario:=showcase", "autopilot:=false", "twin:=false", "http:=false")
+    with launch(*arguments, "fleet:=false") as graph, Probe() as probe:
+
+        def reset(name):
+            config = to_message(load_scenario(name).config, type(srv.Reset.Request().config))
+            reply = probe.call("/uavsim/reset", srv.Reset.Request(config=config), srv.Reset)
+            assert not reply.error.kind, graph.output
+
+        world = probe.listen(MarkerArray, TOPICS["World"], LATCHED)
+        models = probe.listen(String, TOPICS["Vehicles"], LATCHED)
+        tf = probe.listen(TFMessage, "/tf")
+        for name in TOPICS.keys() - {"Fleet path and GCP vectors"}:
+            wait_for(lambda name=name: probe.node.count_publishers(TOPICS[name]), name)
+        frames = {"map", *(link.child_frame_id for link in tf[-1].transforms)}
+        assert {"drone/front_left_rotor", "front/rear_left_arm"} < names(models[-1], "link")
+        assert names(models[-1], "link") <= frames
+        assert {one.header.frame_id for one in world[-1].markers[1:]} <= frames
+        own = probe.listen(String, "/uavsim/front/robot_description", LATCHED)[-1]
+        states = probe.listen(JointState, "/uavsim/front/joint_states")[-1]
+        assert set(states.name) == names(own, "joint")
+        assert len(states.position) == len(states.name) == 12
+
+        lights = probe.listen(MarkerArray, TOPICS["Traffic lights"])
+        reset("intersection-signal")
+        wait_for(lambda: names(models[-1], "link") == {"map"}, "a model without vehicles")
+        wait_for(lambda: [one.ns for one in world[-1].markers] == ["", "track"], "the track alone")
+        wait_for(lambda: len(lights[-1].markers) == 2, "the lit lamps")
+        assert world[-1].markers[0].action == Marker.DELETEALL
+        for topic in ("/uavsim/front/robot_description", "/uavsim/front/joint_states"):
+            wait_for(lambda topic=topic: not probe.node.count_publishers(topic), f"no {topic}")
+        fixed = probe.listen(TFMessage, "/tf_static", LATCHED)
+        assert fixed[-1].transforms[0].header.frame_id == LAYOUT["Global Options"]["Fixed Frame"]
+
+        reset("corridor")
+        wait_for(lambda: len(lights[-1].markers) == 1, "no lamps")
+        wait_for(lambda: "ego/front_left_wheel" in names(models[-1], "link"), "the robot")
