@@ -19,6 +19,8 @@ from uavsim_msgs.msg import PilotStatus
 
 from support.probe import Probe
 from support.robot import emulated_robot
+from support.scenes import start
+from uavsim.nodes.feeds import feeds_of
 from uavsim.nodes.shell import LATCHED
 
 KS0223 = [*LAUNCH[:-1], "ks0223.launch.py"]
@@ -91,6 +93,11 @@ class TestOneLaunch:
         info = rig.probe.listen(CameraInfo, "/robot/ego/camera/front/camera_info")[-1]
         echo = rig.probe.listen(Range, "/robot/ego/ultrasonic/front")[-1]
         assert (image.width, image.height, image.encoding) == (info.width, 240, "rgb8")
+        simulated = {feed.topic: feed for feed in feeds_of(start().scene, 0, "ego/")}
+        topics = ("camera/front/image_raw", "camera/front/camera_info", "ultrasonic/front")
+        assert [(simulated[topic].message_type, simulated[topic].frame) for topic in topics] == [
+            (type(message), message.header.frame_id) for message in (image, info, echo)
+        ]
         range_cm = rig.robot.telemetry()["ultrasonic"]["distance_cm"] or math.inf
         assert echo.range == pytest.approx(range_cm / 100)
         assert "not been enabled" in rig.call("autopilot/start").message
