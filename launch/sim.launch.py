@@ -180,7 +180,7 @@ _NUMBERS = {"api_port", "operator_port", "twin_reply_port"}
 _SWITCHES = {argument.name for argument in ARGUMENTS if argument.choices == SWITCH}
 _USUAL_NAMESPACE = "/uavsim"
 _TAKE_NOTES = ("sim_runtime", "state_estimator", "fleet_controller", "chassis_driver", "autopilot")
-_GLOBAL_TOPICS = ("clock", "tf", "tf_static", "map")
+_GLOBAL_TOPICS = ("clock", "tf", "tf_static")
 
 
 def _value(context, name):

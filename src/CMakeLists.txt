@@ -35,7 +35,7 @@ install(DIRECTORY "${checkout}/config" "${checkout}/launch" DESTINATION share/${
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   ament_add_pytest_test(graph "${checkout}/test/graph"
-    PYTHON_EXECUTABLE "${venv_python}" WORKING_DIRECTORY "${checkout}" TIMEOUT 900)
+    PYTHON_EXECUTABLE "${venv_python}" WORKING_DIRECTORY "${checkout}" TIMEOUT 1800)
 endif()
 
 ament_package()

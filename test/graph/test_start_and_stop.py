@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from support.processes import launch, require_ros, wait_for
+from support.processes import NO_CONTROLLERS, Process, launch, require_ros, wait_for
 from uavsim.client import SimClient
 
 require_ros()
@@ -13,7 +13,7 @@ require_ros()
 @pytest.mark.parametrize("moment", [r"twin_link.*process started", "Point a browser"])
 @pytest.mark.parametrize("whole_group", [True, False], ids=["Ctrl-C", "kill -INT"])
 def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
-    with launch() as graph:
+    with launch("scenario:=corridor") as graph:
         graph.expect(moment)
         if whole_group:
             graph.interrupt()
@@ -21,6 +21,7 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
             graph.popen.send_signal(signal.SIGINT)
         wait_for(graph.is_gone, "the graph to end", 5)
         assert "Traceback" not in graph.output
+        assert len(graph.pids("sim_runtime")) == 1
 
 
 @pytest.mark.parametrize(
@@ -32,12 +33,20 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
         ("api_port:={busy}", "is already in use"),
         ("api_host:=0.0.0.0", "UAVSIM_API_TOKEN"),
         ("twin_port:={busy}", "set UAVSIM_TWIN_PORT"),
+        ("api_port:=70000", "parameter port: should be from 0 to 65535, not 70000"),
+        ("params_file:=gone.yaml", "params_file gone.yaml: No such file"),
+        ("params_file:={slip}", "http_bridge has no parameter 'prot'. It has host, operator_port,"),
+        ("scenaro:=maze", "no launch argument 'scenaro'. Did you mean 'scenario'?"),
+        ("namespace:=lab-2", "namespace should be a ROS name"),
     ],
 )
-def test_a_bad_start_fails_the_launch_and_says_why(argument, cause):
+def test_a_bad_start_fails_the_launch_and_says_why(argument, cause, tmp_path):
+    slip = tmp_path / "slip.yaml"
+    slip.write_text("http_bridge: {ros__parameters: {prot: 1}}")
+    others = ["scenario:=corridor", *NO_CONTROLLERS, f"twin:={argument.startswith('twin')}"]
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        launch(argument.format(busy=taken.getsockname()[1])) as graph,
+        launch(*others, argument.format(busy=taken.getsockname()[1], slip=slip)) as graph,
     ):
         wait_for(graph.is_gone, "the launch to fail")
         assert graph.popen.returncode == 1
@@ -45,8 +54,16 @@ def test_a_bad_start_fails_the_launch_and_says_why(argument, cause):
         assert "Traceback" not in graph.output
 
 
+def test_a_node_that_is_run_alone_refuses_an_unknown_parameter():
+    with Process(["ros2", "run", "uavsim", "autopilot", "--ros-args", "-p", "agnet:=a"]) as node:
+        wait_for(node.is_gone, "the node to fail")
+        assert node.popen.returncode == 1
+        assert "autopilot has no parameter 'agnet'. Did you mean 'agent'?" in node.output
+
+
 def test_arguments_reach_the_runtime():
-    with launch("scenario:=maze", "set:=camera.width=32 camera.height=24") as graph:
+    small = "set:=camera.width=32 camera.height=24"
+    with launch("scenario:=maze", small, *NO_CONTROLLERS, "twin:=false") as graph:
         client = SimClient(graph.url())
         assert (client.health()["activeTrackId"], client.health()["playing"]) == (
             "track.cardboard_maze.v1",

@@ -17,6 +17,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 RUSIM = [sys.executable, "-m", "uavsim.cli"]
 LAUNCH = ["ros2", "launch", "uavsim", "sim.launch.py"]
+NO_CONTROLLERS = ("fleet:=false", "behavior:=false", "autopilot:=false")
 
 
 def require_ros():
@@ -67,6 +68,11 @@ class Process:
 
     def operator_url(self):
         return self.expect(r"The operator API is at (\S+)/docs")[1]
+
+    def pids(self, node):
+        """Of each life that a launch has given the node so far."""
+        started = rf"\[{node}-\d+\]: process started with pid \[(\d+)\]"
+        return [int(pid) for pid in re.findall(started, self.output)]
 
     def is_gone(self):
         """Whether it and all that it started have ended."""

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import logging
+import re
 import shlex
 import signal
 import threading
@@ -30,7 +31,6 @@ NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2
-_PENDING = ("speed", "cmd_vel", "tf", "map_to_odom", "state_dir")
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -107,8 +107,9 @@ def words_parameter(node: Node, name: str, description: str) -> list[str]:
 def _refuse_unknown_parameters(node: Node) -> None:
     known = list(node.get_parameters_by_prefix(""))
     # rclpy has no public way to ask what was given but never declared.
-    for name in sorted(node._parameter_overrides.keys() - {*known, *_PENDING}):
-        hint = did_you_mean(name, known) or " docs/ros-reference.md lists them."
+    for name in sorted(node._parameter_overrides.keys() - set(known)):
+        groups = sorted({re.sub(r"\..*", ".*", each) for each in known})
+        hint = did_you_mean(name, known) or f" It has {', '.join(groups)}."
         raise InputError(f"{node.get_name()} has no parameter {quoted(name)}.{hint}")
 
 
