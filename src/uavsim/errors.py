@@ -19,6 +19,10 @@ class InputError(UavsimError, ValueError):
         self.agent_index = agent_index
 
 
+class NotFoundError(InputError):
+    """What was named does not exist."""
+
+
 class NoSceneError(UavsimError):
     """The request needs a scene, and nothing has been reset yet."""
 

@@ -20,3 +20,9 @@ def cache_dir() -> Path:
 def home_dir() -> Path:
     """What users store: models, logs and recordings."""
     return Path(os.environ.get("RUSIM_HOME") or Path.home() / ".rusim").expanduser().absolute()
+
+
+def user_folder() -> Path:
+    """Of the user's own scenarios."""
+    named = os.environ.get("SCENARIOS_DIR")
+    return Path(named).expanduser().absolute() if named else home_dir() / "scenarios"

@@ -21,8 +21,9 @@ class EmulatedPorts:
         self._sent: dict[int, DetourReading | None] = {}
 
     def follow(self, scene: Scene, names: list[str]) -> None:
-        lines = {index: chassis.line for index, chassis in scene.chassis.items()}
-        if lines == {index: port for index, (port, _) in self._open.items()}:
+        lines = [chassis.line for chassis in scene.chassis.values()]
+        if lines == [port for port, _ in self._open.values()]:
+            self._open, self._sent = dict(zip(scene.chassis, self._open.values(), strict=True)), {}
             return  # a spawn must not pull a moving robot's cable
         # The new ports open first, so that none takes the name of one that a driver still holds.
         old, self._open, self._sent = self._open, {}, {}

@@ -25,6 +25,12 @@ def note_started() -> None:
     _note("started", "")
 
 
+def note_quitting() -> None:
+    """The node was told to end, and the launch ends with it."""
+    if _FOLDER:
+        Path(_FOLDER, "started").unlink(missing_ok=True)
+
+
 def on_same_ports(
     open_on: Callable[..., Opened],
     ports_of: Callable[[Opened], tuple[int, ...]],

@@ -5,7 +5,6 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import srv
@@ -18,9 +17,14 @@ from uavsim.nodes.shell import (
     running_node,
     spin_until_signal,
 )
+from uavsim.nodes.sim_control import SimControl
+from uavsim.nodes.sim_desk import Desk
+from uavsim.nodes.sim_entities import SimEntities
 from uavsim.nodes.sim_start import start_runtime
+from uavsim.nodes.sim_worlds import SimWorlds
 from uavsim.nodes.stage import Stage
 from uavsim.scenario.faults import inject
+from uavsim.scenario.files import load_scenario
 from uavsim.scenario.fleet_link import Fault
 from uavsim.scenario.local_v2x_link import traffic_figures
 from uavsim.scenario.warm_up import warm_up
@@ -35,9 +39,12 @@ class SimRuntime:
     def __init__(self, node: Node, stage: Stage) -> None:
         self._node, self._stage = node, stage
         self._runtime = runtime = stage.runtime
+        self._desk = desk = Desk(node, stage)
+        for standard in (SimControl, SimEntities, SimWorlds):
+            standard(desk)
 
-        # A step may wait for a controller. What would disturb it queues; a stop does not.
-        in_turn = MutuallyExclusiveCallbackGroup()
+        in_turn = desk.in_turn
+        self._serve(srv.ResetScenario, "reset_scenario", self._reset_scenario, in_turn)
         self._serve(srv.Reset, "reset", self._reset, in_turn)
         self._serve(srv.Step, "step", self._step, in_turn)
         self._serve(srv.TakeSnapshot, "snapshot", self._snapshot, in_turn)
@@ -71,7 +78,8 @@ class SimRuntime:
     ) -> None:
         async def handle(request: Any, response: Any) -> Any:
             try:
-                response.result = to_message(await work(request), type(response.result))
+                async with self._turn(group):
+                    response.result = to_message(await work(request), type(response.result))
             except Exception as error:
                 response.error = error_to_message(error)
                 self._stage.log_unforeseen(error)
@@ -80,15 +88,31 @@ class SimRuntime:
         self._node.create_service(service_type, name, handle, callback_group=group)
 
     def _trigger(self, name: str, work: Callable[[], None], group: Any = None) -> None:
-        def handle(_request: Any, response: Any) -> Any:
+        async def handle(_request: Any, response: Any) -> Any:
             try:
-                work()
+                async with self._turn(group):
+                    work()
                 response.success = True
             except UavsimError as error:
                 response.message = str(error)
             return response
 
         self._node.create_service(Trigger, name, handle, callback_group=group)
+
+    def _turn(self, group: Any) -> contextlib.AbstractAsyncContextManager[None]:
+        return self._desk.turn() if group else contextlib.nullcontext()
+
+    async def _reset_scenario(self, request: Any) -> Status:
+        seed = None if request.seed == request.OWN_SEED else request.seed
+        if name := request.scenario.strip():
+            scenario = load_scenario(name, seed)
+            scenario.start(self._runtime)
+            for warning in scenario.warnings:
+                self._node.get_logger().warning(warning)
+        else:
+            self._runtime.restart(seed)
+        self._stage.follow_scene()
+        return self._runtime.status()
 
     async def _reset(self, request: Any) -> StepReport:
         report = self._runtime.reset(from_message(request.config, SceneConfig))

@@ -12,7 +12,8 @@ from uavsim.operator.events import Json, utc_text
 from uavsim.operator.own_runtime import OwnRuntime
 from uavsim.operator.sessions import Sessions
 from uavsim.operator.simulator import Simulator
-from uavsim.paths import config_dir, home_dir
+from uavsim.paths import config_dir
+from uavsim.paths import user_folder as user_folder
 from uavsim.scenario.document import read_document
 from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
 
@@ -21,11 +22,6 @@ if TYPE_CHECKING:  # it brings the whole simulator, which the graph's front end 
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAZE_TRACK = "track.cardboard_maze.v1"
-
-
-def user_folder() -> Path:
-    named = os.environ.get("SCENARIOS_DIR")
-    return Path(named).expanduser().absolute() if named else home_dir() / "scenarios"
 
 
 def _folders() -> list[Path]:

@@ -18,6 +18,7 @@ _MODEL_METHODS = {
     **dict.fromkeys(("__init__", "reset", "agility", "set_rolling"), "at a reset"),
     **dict.fromkeys(("encode", "advance", "couple"), "in a step"),
     **dict.fromkeys(("telemetry", "own_frame", "faces"), "when it was read"),
+    **dict.fromkeys(("set_moving", "carry_on"), "when an entity was changed"),
     **dict.fromkeys(("save_objects", "load_objects"), "with a snapshot"),
 }
 

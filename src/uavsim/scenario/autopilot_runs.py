@@ -1,6 +1,7 @@
 """The runtime's side of the autopilot: which agents it drives, and how each run is going."""
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from uavsim.autopilot.host import AutopilotHost, AutopilotInput, AutopilotOutput, new_pilot
@@ -86,6 +87,9 @@ class AutopilotRuns:
         """A new number makes the policy forget the pictures that it has seen."""
         run = self._runs[agent]
         run.number, run.began_tick = next(self._numbers), self._simulation.tick_of(agent)
+
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        self._runs = {bodies[agent]: run for agent, run in self._runs.items() if agent in bodies}
 
     def end(self, agent: int, reason: str, error: str = "") -> None:
         if (run := self._runs.get(agent)) and run.status.is_running:

@@ -1,7 +1,8 @@
 """The behavior layer's place in the schedule: one question for all vehicles, every 0.05 s."""
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from uavsim.scenario.behavior_setup import build_of, lane_of, resident, resident
 from uavsim.scenario.traffic import Traffic, Trip
 from uavsim.scenario.traffic_score import TrafficScore
 from uavsim.sim.behavior_config import BehaviorConfig
-from uavsim.sim.records import BODY, TICK_S, TICKS_PER_S
+from uavsim.sim.records import BODY, TICK_S, TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
 
 BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's controller can have
@@ -29,6 +30,10 @@ BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's cont
 _FIELDS = BODY.names or ()
 _SEEN = "x_m y_m z_m yaw_rad cos_yaw sin_yaw east_mps north_mps half_length_m half_width_m"
 _COLUMNS = [_FIELDS.index(name) for name in _SEEN.split()]
+
+
+def _table_of(simulation: Simulation) -> Array:
+    return simulation.state.bodies.view(np.float64).reshape(-1, len(_FIELDS))
 
 
 class BehaviorSeat:
@@ -71,7 +76,8 @@ class BehaviorSeat:
                 start_m = simulation.vehicles[trip.body].start[:2]
                 trip.junction, trip.lane = lane_of(residents[trip.body], start_m, crossings)
             self.score.add(trip)
-        self._table = simulation.state.bodies.view(np.float64).reshape(-1, len(_FIELDS))
+        self._simulation, self._table = simulation, _table_of(simulation)
+        self._spawned_tracks = itertools.count(-1, -1)  # the traffic's numbers stay as they were
         self._body_of = {name: index for index, name in node_ids.items()}
         self.bodies = {*node_ids, *pool}
         self._question: BehaviorInput | None = None
@@ -79,6 +85,26 @@ class BehaviorSeat:
         self._answered_tick = -1
         self._driven: set[int] = set()
         self._silent_since_s = math.inf
+
+    def renumber(self, bodies: Mapping[int, int], pool: range) -> None:
+        """After `Simulation.recast`. Those who came and went have no services, but are seen."""
+        self.pool, self._table = pool, _table_of(self._simulation)
+        self.score.take_arrays()
+        if self.traffic:
+            self.traffic.renumber(bodies, pool)
+        trips = {bodies[trip.body]: trip for trip in self._agents if trip.body in bodies}
+        for trip in self._agents:
+            if trip.body not in bodies:
+                del self.score.tallies[trip]
+        for body in range(pool.start):
+            if body not in trips:
+                trips[body] = Trip("", next(self._spawned_tracks), entered_tick=0)
+                self.score.add(trips[body])
+            trips[body].body = body
+        self._agents = list(trips.values())
+        self._body_of = {name: bodies[body] for name, body in self._body_of.items()}
+        self.bodies = {bodies[body] for body in self.bodies}
+        self._driven = {bodies[body] for body in self._driven}
 
     @property
     def is_awaited(self) -> bool:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.params import dotted, explain
 from uavsim.scenario.confinement import check_reach
 
@@ -86,7 +86,7 @@ def named_file(node: Node, key: str) -> Path:
         raise node.error(f"{key}: {error}") from None
     except OSError as error:
         raise node.error(f"{key}: {quoted(node.value)}: {error.strerror}") from None
-    raise node.error(f"{key}: no such file: {quoted(str(path), 300)}")
+    raise NotFoundError(str(node.error(f"{key}: no such file: {quoted(str(path), 300)}")))
 
 
 def read_capped(file: Path, most_bytes: int) -> bytes:

@@ -71,6 +71,7 @@ class Drivers:
         self.index_of = {simulation.agents[index].agent_id: index for index in members}
         self.arbiters = {index: Arbiter[Row]() for index in members if index not in leave_alone}
         self._lapsing: set[int] = set()
+        self._is_latched = False
         self.watchers: list[Callable[[], None]] = []  # called after every tick
         if len(configs) > MOST_CONTROLLERS:
             raise InputError(
@@ -128,6 +129,28 @@ class Drivers:
         factory = factories.get(config.name)
         host = ControllerHost(config.name, factory) if factory else None
         return self._slot(config, Rank.OUTSIDE_CONTROLLER, agent, host)
+
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        """After `Simulation.recast`. No `advance` may be under way. A newcomer has no driver."""
+        simulation = self._simulation
+        self.index_of = {agent.agent_id: agent.index for agent in simulation.agents}
+        kept = {bodies[agent]: one for agent, one in self.arbiters.items() if agent in bodies}
+        self.arbiters = {agent: kept.get(agent) or Arbiter() for agent in self.index_of.values()}
+        for arbiter in self.arbiters.values():
+            arbiter.latch(self._is_latched)
+        self._lapsing = {bodies[agent] for agent in self._lapsing if agent in bodies}
+        self.autopilots.renumber(bodies)
+        self.outside = [slot for slot in self.outside if slot.agent in bodies]
+        slots = [slot for slot in self.schedule.slots if slot.agent in bodies]
+        for slot in slots:
+            slot.agent = bodies[slot.agent]
+            slot.world = int(simulation.state.world_of[slot.agent])
+        self.schedule = Schedule(slots)
+        # A row of commands is as long as the vehicle with the most channels needs.
+        columns = simulation.commands.shape[1]
+        rows = [row for arbiter in kept.values() for row in arbiter.inputs().values()]
+        for row in rows + [row for slot in slots for _, row in slot.pending if row]:
+            row[:] = (row + [math.nan] * columns)[:columns]
 
     def offer(
         self, agent: int, source: Source, row: Row | None, lapses_at_s: float = math.inf
@@ -206,6 +229,7 @@ class Drivers:
             self._apply(agent)
 
     def latch(self, emergency_stop: bool) -> None:
+        self._is_latched = emergency_stop
         for arbiter in self.arbiters.values():
             arbiter.latch(emergency_stop)
         self.apply_choices()

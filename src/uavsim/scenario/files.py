@@ -46,7 +46,7 @@ class Scenario:
         """Reset `runtime` to this scenario."""
         self.check(runtime)
         try:
-            return runtime.reset(self.config)
+            return runtime.reset(self.config, self.file)
         except InputError as error:
             raise self.locate(error) from None
 

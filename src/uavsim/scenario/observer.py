@@ -1,7 +1,7 @@
 """Reading a running scene: route progress and the reports that clients get."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -15,14 +15,24 @@ from uavsim.sim.simulation import Simulation
 class Observer:
     def __init__(self, simulation: Simulation, frame_numbers: Iterator[int]) -> None:
         self._simulation = simulation
-        self._bodies = simulation.state.bodies
-        self._passed = self._bodies["waypoint"]
         self.perception = Perception(simulation, frame_numbers)
         self._flags = simulation.specs[0].flags
-        self.vehicles = simulation.vehicles
+        self._take_arrays()
+
+    def _take_arrays(self) -> None:
+        self._bodies = self._simulation.state.bodies
+        self._passed = self._bodies["waypoint"]
+        self.vehicles = self._simulation.vehicles
         # What each agent was last told, so that rewards add up and no collision goes unreported.
         self.told_progress_m = np.zeros(len(self.vehicles))
         self.told_tick = np.zeros(len(self.vehicles), np.int64)
+
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        """After `Simulation.recast`."""
+        progress_m, ticks = self.told_progress_m[list(bodies)], self.told_tick[list(bodies)]
+        self._take_arrays()
+        new = list(bodies.values())
+        self.told_progress_m[new], self.told_tick[new] = progress_m, ticks
 
     def target_m(self, index: int) -> Vector | None:
         waypoints_m, passed = self.vehicles[index].route.waypoints_m, self._passed[index]

@@ -6,11 +6,13 @@ yields the questions for outside controllers, so the caller decides whether to w
 
 import itertools
 from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, NoSceneError
 from uavsim.geometry.pose import Twist
+from uavsim.scenario import roster
 from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, OPERATOR
 from uavsim.scenario.behavior_setup import settle_behavior
 from uavsim.scenario.controller import ControllerFactory
@@ -26,12 +28,15 @@ from uavsim.sim.mirror import Mirror
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame, Status, StepReport
 from uavsim.sim.scenery import Glance, Scenery
+from uavsim.sim.tracks.custom import CUSTOM
 
 Result = TypeVar("Result")
 
 PLAY_PERIOD_S = 0.01
 _LONGEST_BACKLOG_S = 0.1  # a machine that falls further behind runs slow instead of leaping
+_TICKS_AN_EXCHANGE = 2  # a leap would starve the drives of a driver in another process
 _VEHICLE_TICKS_A_SLICE = 1000  # keeps the runtime responsive at any timeScale
+_NOTHING = SceneConfig(track_id=CUSTOM.id, flags={"agents.allow_empty": "true"})
 
 
 class Runtime:
@@ -49,6 +54,8 @@ class Runtime:
         self.scene: Scene | None = None
         self.playing = False
         self.emergency_stop = False
+        self.is_stopped = False  # at the very start, as `simulation_interfaces` means it
+        self.file: Path | None = None  # the scene's scenario, if it came from one
         self._overrides = overrides
         self._controllers = controllers or {}
         self._in_graph, self._first_episode = in_graph, first_episode
@@ -60,7 +67,7 @@ class Runtime:
 
     @property
     def clock_ticks(self) -> int:
-        """Simulation time over all episodes. It never runs backwards."""
+        """Simulation time over all episodes. Only `rewind_clock` takes it back."""
         return self._earlier_ticks + (self.scene.tick if self.scene else 0)
 
     def require_scene(self) -> Scene:
@@ -71,23 +78,62 @@ class Runtime:
     def check(self, config: SceneConfig) -> Blueprint:
         return Blueprint(settle_behavior(config, self._overrides), self.catalog, self._overrides)
 
-    def reset(self, config: SceneConfig) -> StepReport:
+    def reset(self, config: SceneConfig, file: Path | None = None) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""
         report = self._adopt(self._build(config, self._overrides))
+        self._asked, self.file = config, file
+        return report
+
+    def restart(self, seed: int | None = None, *, same_agents: bool = False) -> StepReport:
+        """With `same_agents`, what was spawned goes back to its spawn and the deleted stay away."""
+        old = self.require_scene()
+        config = self._asked or old.config
+        config = config if seed is None else config._replace(seed=seed)
+        scene = self._build(config, old.overrides)
+        if same_agents:
+            try:
+                roster.repeat_changes(scene, self.catalog, old.deleted, old.spawned.values())
+                roster.check_spawned_starts(scene)
+            except Exception:
+                scene.close()
+                raise
+            scene.labels = old.labels
+        report = self._adopt(scene)
         self._asked = config
         return report
 
-    def restart(self) -> StepReport:
-        scene = self.require_scene()
-        return self._adopt(self._build(self._asked or scene.config, scene.overrides))
+    def empty(self) -> None:
+        """An episode with nothing in it, in which whoever follows the scene lets go of the last."""
+        self._adopt(self._build(_NOTHING, NO_SETTINGS))
+
+    def unload(self) -> None:
+        """Be without a scene. Episodes and the clock count on from here."""
+        self._first_episode = self.require_scene().episode + 1
+        self._earlier_ticks = self.clock_ticks + 1
+        self.close()
+        self.scene, self.playing, self._asked, self.file = None, False, None, None
+
+    def stop(self) -> None:
+        """After a reset: be as if just started."""
+        self.rewind_clock()
+        self.is_stopped = True
+
+    def rewind_clock(self) -> None:
+        self._earlier_ticks -= self.clock_ticks
+
+    def delete(self, index: int) -> None:
+        """The clock goes on evenly, also if it then follows an agent in another world."""
+        scene, clock_ticks = self.require_scene(), self.clock_ticks
+        roster.delete(scene, index)
+        self._earlier_ticks = clock_ticks - scene.tick
 
     def snapshot(self) -> bytes:
         return save_scene(self.require_scene())
 
     def restore(self, snapshot: bytes) -> StepReport:
         """Like a reset, but to where a snapshot was taken, with the overrides that it had."""
-        report = self._adopt(load_scene(snapshot, self._build))
-        self._asked = None
+        report = self._adopt(load_scene(snapshot, self.catalog, self._build))
+        self._asked = self.file = None
         return report
 
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
@@ -116,7 +162,7 @@ class Runtime:
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
         self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
         self.close()
-        self.scene, self.playing = scene, False
+        self.scene, self.playing, self.is_stopped = scene, False, False
         return report
 
     def close(self) -> None:
@@ -127,9 +173,16 @@ class Runtime:
     def step(self, orders: Sequence[Order], now_s: float) -> Generator[Questions, None, StepReport]:
         scene = self.require_scene()
         run = scene.step(orders)
-        self.playing = False
+        self.playing = self.is_stopped = False
         scene.drivers.expire(now_s)
         return run
+
+    def run_ticks(self, ticks: int, now_s: float) -> Generator[Questions, None, None]:
+        """What playing would do in that time."""
+        scene = self.require_scene()
+        _release_steps(scene)
+        scene.drivers.expire(now_s)
+        return scene.drivers.advance(ticks, scene.all_worlds)
 
     def observe(self, agent_id: str = "") -> StepReport:
         """Look without touching: no command, no time, no reward."""
@@ -156,10 +209,9 @@ class Runtime:
         scene = self.require_scene()
         if self.playing:
             return
-        # A step's command holds from step to step, but nobody renews it in real time.
-        for agent in scene.agents:
-            scene.drivers.offer_step(agent.index, None)
+        _release_steps(scene)
         self.playing, self._played_until_s, self._owed_ticks = True, now_s, 0.0
+        self.is_stopped = False
 
     def pause(self) -> None:
         self.playing = False
@@ -220,16 +272,22 @@ class Runtime:
             raise InputError("The scene has no agent.")
         return scene, scene.find(agent_id, vehicle_id)
 
-    def catch_up(self, now_s: float) -> Generator[Questions, None, None]:
+    def catch_up(
+        self, now_s: float, fastest: float = FASTEST_TIME_SCALE
+    ) -> Generator[Questions, None, None]:
         """Run a playing world up to the steady time `now_s`. Call it every `PLAY_PERIOD_S`."""
         if not (self.playing and (scene := self.scene)):
             return
         elapsed_s = min(now_s - self._played_until_s, _LONGEST_BACKLOG_S)
         self._played_until_s = now_s
         owed, self._owed_ticks = divmod(
-            self._owed_ticks + elapsed_s * scene.time_scale * TICKS_PER_S, 1
+            self._owed_ticks + elapsed_s * min(scene.time_scale, fastest) * TICKS_PER_S, 1
         )
         ticks = min(int(owed), max(10, _VEHICLE_TICKS_A_SLICE // max(1, len(scene.agents))))
+        if self._in_graph and scene.chassis and ticks > _TICKS_AN_EXCHANGE:
+            owed_ticks = self._owed_ticks + ticks - _TICKS_AN_EXCHANGE
+            self._owed_ticks = min(owed_ticks, _LONGEST_BACKLOG_S * TICKS_PER_S)
+            ticks = _TICKS_AN_EXCHANGE
         ends = scene.last_tick is not None and scene.tick < scene.last_tick <= scene.tick + ticks
         if ends and scene.last_tick:
             ticks = scene.last_tick - scene.tick
@@ -258,6 +316,12 @@ class Runtime:
             agent_ids=tuple(agent.agent_id for agent in scene.agents),
             vehicle_ids=tuple(agent.vehicle.id for agent in scene.agents),
         )
+
+
+def _release_steps(scene: Scene) -> None:
+    """A step's command holds from step to step, but nobody renews it in real time."""
+    for agent in scene.agents:
+        scene.drivers.offer_step(agent.index, None)
 
 
 def finish(run: Generator[Questions, None, Result]) -> Result:

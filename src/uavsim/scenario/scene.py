@@ -1,9 +1,12 @@
 """One episode: a simulation, its drivers, and the meaning of a step."""
 
+import dataclasses
 import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Pose
 from uavsim.scenario.behavior_seat import BehaviorSeat
 from uavsim.scenario.behavior_setup import settle_behavior, traffic_pool
 from uavsim.scenario.controller import ControllerFactory
@@ -12,16 +15,18 @@ from uavsim.scenario.emulated_chassis import wire_chassis
 from uavsim.scenario.fleet import LocalFleet, settle_fleet
 from uavsim.scenario.fleet_score import FleetScore
 from uavsim.scenario.observer import Observer
+from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.schedule import Row
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.camera import MODES
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
-from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import StepReport, list_keys
 from uavsim.sim.settings import INERT_KEYS
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.specs import VehicleSpec, WorldSpec
 from uavsim.sim.threads import usable_cores
 
 STEP_S = 0.03
@@ -32,6 +37,24 @@ _MODEL_VIEW_KEY = "camera.model_capture_mode"
 
 def whole_ticks(seconds: float) -> int:
     return max(1, math.floor(seconds * TICKS_PER_S + 0.5 + 1e-9))
+
+
+class Spawn(NamedTuple):
+    """A vehicle that joins a running scene."""
+
+    agent_id: str
+    vehicle_id: str
+    pose: Pose
+    params: Settings = NO_SETTINGS
+    ros_name: str = ""  # in topics and frames; by default it follows from the id
+
+
+class Label(NamedTuple):
+    """What `simulation_interfaces` tells about an entity. The simulation ignores it."""
+
+    category: int
+    description: str
+    tags: list[str]
 
 
 class Scene:
@@ -67,6 +90,13 @@ class Scene:
         self.observer = Observer(self.simulation, frame_numbers)
         self.chassis = wire_chassis(self.simulation, with_driver=not in_graph)
         self.pool = range(len(self.agents) - len(pool), len(self.agents))  # the cars of the traffic
+        own_ids = [agent.agent_id for agent in self.agents[: self.pool.start]]
+        self.ros_names = dict(zip(own_ids, ros_names(own_ids), strict=True))
+        self.spawned: dict[str, Spawn] = {}
+        self.deleted: list[str] = []  # of the scenario's own agents
+        self.labels: dict[str, Label] = {}  # those that a client has set
+        self.revision = 0  # rises when a vehicle is spawned or deleted
+        self.simulation.feel_acceleration()
         self.behavior = (
             BehaviorSeat(
                 self.simulation, config.behavior, episode, self.pool, is_local=not in_graph
@@ -107,6 +137,40 @@ class Scene:
                 "timeScale: should be 1, since a serial line runs in real time", "timeScale"
             )
         return any(wired)
+
+    def recast(self, leaving: int | None = None, coming: VehicleSpec | None = None) -> None:
+        """Go on without one agent, or with one more, who stands last before the traffic's cars."""
+        simulation, tick = self.simulation, self.tick
+        order: list[int | None] = [n for n in range(len(self.agents)) if n != leaving]
+        if coming:
+            order.insert(len(order) - len(self.pool), None)
+        bodies = {old: new for new, old in enumerate(order) if old is not None}
+        vehicles, homes = [], []
+        for new, old in enumerate(order):
+            vehicle = coming if old is None else simulation.vehicles[old]
+            assert vehicle
+            vehicles.append(vehicle._replace(agent=dataclasses.replace(vehicle.agent, index=new)))
+            homes.append(self.primary_world if old is None else simulation.state.world_of[old])
+        flags, usual = self.blueprint.flags, simulation.specs[self.primary_world]
+        is_shared = flags.peers_visible or flags.peers_collide or self.behavior or not vehicles
+        worlds: list[WorldSpec] = [usual._replace(vehicles=tuple(vehicles))]
+        ticks = [tick]
+        if not is_shared:
+            pairs = zip(homes, vehicles, strict=True)
+            worlds = [simulation.specs[home]._replace(vehicles=(one,)) for home, one in pairs]
+            ticks = simulation.state.worlds["tick"][homes].tolist()
+        simulation.recast(worlds, bodies, ticks)
+
+        self.agents, self.all_worlds = simulation.agents, range(len(worlds))
+        self.primary = bodies.get(self.primary, 0)
+        self.primary_world = 0 if is_shared else self.primary
+        self.pool = range(len(order) - len(self.pool), len(order))
+        self.chassis = {bodies[old]: chassis for old, chassis in self.chassis.items()}
+        self.observer.renumber(bodies)
+        if self.behavior:
+            self.behavior.renumber(bodies, self.pool)
+        self.drivers.renumber(bodies)
+        self.revision += 1
 
     def close(self) -> None:
         if self.behavior:

@@ -70,6 +70,6 @@ def glance_at(scene: Scene | None, agent_id: str, playing: bool, emergency_stop:
     return glance._replace(
         poses=tuple(poses.ravel().tolist()),
         watched=index,
-        info=scene.observer.info(index) | {"control.source": source},
+        info=scene.observer.info(index) | {"control.source": source, "revision": scene.revision},
         scan=scene.observer.perception.scan(index),
     )

@@ -10,8 +10,10 @@ from uavsim.errors import InputError
 from uavsim.scenario.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.observer import Observer
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.roster import repeat_changes
+from uavsim.scenario.scene import Scene, Spawn
 from uavsim.scenario.schedule import AUTOPILOT, Row
+from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import Array
 from uavsim.sim.snapshot import (
@@ -81,6 +83,8 @@ def save_scene(scene: Scene) -> bytes:
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),
+        "deleted": scene.deleted,
+        "spawned": named(tuple(scene.spawned.values())),
         "simulation": save_simulation(scene.simulation),
         "told": save_arrays(told_arrays(scene.observer)),
         "drivers": save_drivers(scene.drivers),
@@ -88,11 +92,16 @@ def save_scene(scene: Scene) -> bytes:
     return pack(_KIND, content)
 
 
-def load_scene(data: bytes, build: Callable[[SceneConfig, Settings], Scene]) -> Scene:
+def load_scene(
+    data: bytes, catalog: Catalog, build: Callable[[SceneConfig, Settings], Scene]
+) -> Scene:
     with unpacked(_KIND, data) as saved:
         config = TypeAdapter(SceneConfig).validate_python(saved["config"])
         scene = build(config, TypeAdapter(dict[str, str]).validate_python(saved["overrides"]))
+        spawned = TypeAdapter(list[Spawn]).validate_python(saved.get("spawned", []))
+        repeat_changes(scene, catalog, saved.get("deleted", []), spawned)
         load_simulation(scene.simulation, saved["simulation"])
+        scene.simulation.feel_acceleration()
         load_arrays(told_arrays(scene.observer), saved["told"])
         load_drivers(scene.drivers, saved["drivers"], scene.simulation.commands.shape[1])
     return scene

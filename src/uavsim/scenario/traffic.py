@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from uavsim.behavior.driving.build import Build, safe_speed_mps
@@ -116,6 +116,12 @@ class Traffic:
     @property
     def is_over(self) -> bool:
         return not (self._next or self.on_stage or self.waiting)
+
+    def renumber(self, bodies: Mapping[int, int], pool: range) -> None:
+        self._bodies, self._pool = self._simulation.state.bodies, pool
+        self._free = deque(bodies[body] for body in self._free)
+        for trip in self.on_stage.values():
+            trip.body = bodies[trip.body]
 
     def path_of(self, trip: Trip) -> Path:
         return self._crossings[trip.junction].path(trip.lane, self.build)

@@ -49,10 +49,14 @@ class TrafficScore:
         self.tallies: dict[Trip, Tally] = {}
         self.near_misses = 0
         self._simulation, self._traffic = simulation, traffic
-        self._bodies = simulation.state.bodies
-        self._found: Array = np.zeros(_PAIRS_A_VEHICLE * len(self._bodies), ENCOUNTER)
+        self.take_arrays()
+        self._first_traffic_track = len(self._bodies)
         self._open: dict[tuple[int, int], _Encounter] = {}
         self._free_times_s: dict[tuple[int, int], Array] = {}
+
+    def take_arrays(self) -> None:
+        self._bodies = self._simulation.state.bodies
+        self._found: Array = np.zeros(_PAIRS_A_VEHICLE * len(self._bodies), ENCOUNTER)
 
     @property
     def _tick(self) -> int:
@@ -148,7 +152,7 @@ class TrafficScore:
                 continue
             junction = junctions[trip.junction] if trip.lane >= 0 else None
             lane = junction.lanes[trip.lane] if junction else None
-            is_traffic = trip.track >= len(self._bodies)
+            is_traffic = trip.track >= self._first_traffic_track
             rows.append(
                 {
                     "node_id": trip.node_id,

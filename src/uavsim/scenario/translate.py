@@ -6,7 +6,7 @@ from typing import TypeVar
 from uavsim.control.mission import FleetConfig
 from uavsim.params import dotted
 from uavsim.scenario.behavior_files import read_behavior
-from uavsim.scenario.document import Node
+from uavsim.scenario.document import Node, validated
 from uavsim.scenario.fleet_files import read_fleet
 from uavsim.scenario.own_world import own_settings
 from uavsim.scenario.schema import (
@@ -15,6 +15,7 @@ from uavsim.scenario.schema import (
     ScenarioFile,
     SiteSection,
     TrackSection,
+    VehicleSection,
 )
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
 from uavsim.sim.sites import PREFIX
@@ -191,6 +192,15 @@ class Translator:
             settings[key] = _text(node, key)
             self._origins[agent_index, key] = node
         return settings
+
+
+def read_vehicle(root: Node) -> tuple[str, dict[str, str]]:
+    """The id and settings in a document that is like a scenario's section `vehicle`."""
+    fields = root.value if isinstance(root.value, dict) else {}
+    if "vehicleId" not in fields or fields.keys() - {"vehicleId", "params"}:
+        raise root.error("should have the key vehicleId, and may have params")
+    vehicle_id = validated(VehicleSection, root).vehicle_id or ""
+    return vehicle_id, Translator(root, {})._settings(None, "params")
 
 
 def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from uavsim.sim.records import Array, Record, record
 from uavsim.sim.state import State
 
 _FASTEST = 1e3  # m/s or rad/s: beyond any vehicle, and far from overflow
+MOTIONS = ("forward", "left", "up", "roll", "pitch", "yaw")
 
 
 class Setup(NamedTuple):
@@ -48,6 +49,8 @@ class VehicleModel(ABC):
     telemetry_keys: ClassVar[tuple[str, ...]] = ()
     is_coupled: ClassVar[bool] = False  # whether `couple` is called
     draws_itself: ClassVar[bool] = False  # whether `faces` replaces the descriptor's shape
+    # The velocities that it goes on with if they are put into its body, out of `MOTIONS`.
+    settable_motions: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, descriptor: VehicleDescriptor, members: Array) -> None:
         self.descriptor = descriptor
@@ -77,6 +80,26 @@ class VehicleModel(ABC):
 
     def set_rolling(self, slot: int, speed_mps: float) -> None:  # noqa: B027
         """The body was just put down at this forward speed, and `state[slot]` is zero."""
+
+    def set_moving(self, slot: int, body: Record) -> None:  # noqa: B027
+        """After `reset`, the body was given some of `settable_motions`."""
+
+    def carry_on(self, old: Self, slots: Mapping[int, int], bodies: Mapping[int, int]) -> None:
+        """Take over from `old` when a vehicle is spawned or deleted. Every slot has been reset.
+
+        `slots` and `bodies` give the new number of each old one that stays.
+        """
+        self.state[list(slots.values())] = old.state[list(slots)]
+        self.params[list(slots.values())] = old.params[list(slots)]
+        self.carry_objects(old, slots)
+
+    def carry_objects(self, old: Self, slots: Mapping[int, int]) -> None:
+        """The same for what `save_objects` saves."""
+        if (saved := old.save_objects()) is None:
+            return
+        if not len(slots) == len(self.members) == len(old.members):
+            raise InputError(f"The number of {self.descriptor.id} cannot change in an episode.")
+        self.load_objects(saved)
 
     def mirror(self, slot: int, body: Record, mirror: Mirror) -> None:
         """Take a real car's pose and looks."""

@@ -96,6 +96,16 @@ class Placer:
         self._count += self._pencil_parts(pose, body)
         return pose
 
+    def note(self, pose: Pose, body: BodyShape) -> None:
+        """A vehicle that is there already."""
+        self._count += self._pencil_parts(pose, body)
+
+    def obstacle_at(self, pose: Pose, body: BodyShape) -> str:
+        """What a vehicle would be inside, if anything."""
+        if _touches(self._trial(pose, body), self._layout.boxes):
+            return "a wall or an obstacle"
+        return "another vehicle" if self._peers_collide and self._meets_peer(pose, body) else ""
+
     def _trial(self, pose: Pose, body: BodyShape) -> Array:
         """Pencil a vehicle into the next free record."""
         self._placed[self._count] = (

@@ -3,25 +3,25 @@
 import functools
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from uavsim.control.messages import MemberSensors
-from uavsim.geometry.pose import Pose
+from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.descriptors import Agility
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.motion import delay_commands, move_worlds, settle_world
-from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, Array
+from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of
 from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.sensors.telemetry import sensed_telemetry
 from uavsim.sim.sensors.traffic_lights import traffic_light_telemetry
-from uavsim.sim.specs import VehicleSpec, WorldSpec
+from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 from uavsim.sim.state import State
 from uavsim.sim.threads import share
 
@@ -29,6 +29,8 @@ MOST_LATENCY_TICKS = 8
 _WORLDS_A_THREAD = 512
 
 _BLANK_BODY = dict.fromkeys(BODY.names or (), 0)
+_MOTION_FIELDS = ("east_mps", "north_mps", "up_mps", "spin_x_radps", "spin_y_radps", "spin_z_radps")
+_FIRST_MOTION = list(_BLANK_BODY).index(_MOTION_FIELDS[0])
 
 
 class Simulation:
@@ -49,6 +51,11 @@ class Simulation:
         state.worlds["layout"] = [layout_index[key] for key in keys]
         self._layouts_are_shared = len(layouts) < len(worlds)
         self.vehicles = [vehicle for spec in worlds for vehicle in spec.vehicles]
+        self._share_layouts = share_layouts
+        # Each body's velocity and spin; and, once `feel_acceleration` asks, those of a tick ago.
+        table = state.bodies.view(np.float64).reshape(-1, len(_BLANK_BODY))
+        self.motions = table[:, _FIRST_MOTION : _FIRST_MOTION + len(_MOTION_FIELDS)]
+        self.last_motions: Array | None = None
         self.agents = [vehicle.agent for vehicle in self.vehicles]
         self.everyone = np.arange(len(self.agents))
         self._all_worlds = np.arange(len(worlds))
@@ -88,6 +95,43 @@ class Simulation:
         self.state.load_layout(index, spec.layout)
         self._start(index)
 
+    def recast(
+        self, worlds: Sequence[WorldSpec], bodies: Mapping[int, int], ticks: Sequence[int]
+    ) -> None:
+        """Go on with other vehicles, in worlds that are at `ticks`. If it fails, nothing changed.
+
+        `bodies` gives the new number of each body that stays. Every array is replaced.
+        """
+        fresh = Simulation(worlds, self.state.threads, share_layouts=self._share_layouts)
+        fresh.state.worlds["tick"] = ticks
+        old, new = list(bodies), list(bodies.values())
+        for model in self.models:
+            stays = [(slot, bodies.get(body)) for slot, body in enumerate(model.members.tolist())]
+            heirs = {slot: fresh._slots[body] for slot, body in stays if body is not None}
+            if heirs:
+                heir, _ = next(iter(heirs.values()))
+                heir.carry_on(model, {slot: one[1] for slot, one in heirs.items()}, bodies)
+        columns = min(self.commands.shape[1], fresh.commands.shape[1])
+        for name in ("commands", "_applied", "_queue"):
+            getattr(fresh, name)[new, ..., :columns] = getattr(self, name)[old, ..., :columns]
+        fresh.cameras.mounts[new] = self.cameras.mounts[old]
+        was_in, is_in = self.state.world_of[old], fresh.state.world_of[new]
+        for rate_hz in (TICKS_PER_S, *fresh.sensors.held):
+            before, after = self.sensors.moment(rate_hz), fresh.sensors.moment(rate_hz)
+            after.worlds["tick"] = ticks
+            after.worlds["tick"][is_in] = before.worlds["tick"][was_in]
+            after.bodies[new], after.sensed[new] = before.bodies[old], before.sensed[old]
+            for index in range(len(worlds)):
+                settle_world(after.worlds, index, after.bodies)
+        if self.last_motions is not None:
+            fresh.feel_acceleration()[new] = self.last_motions[old]
+        vars(self).update(vars(fresh))
+
+    def feel_acceleration(self) -> Array:
+        """Keep `last_motions` from now on."""
+        self.last_motions = self.motions.copy()
+        return self.last_motions
+
     def _start(self, index: int) -> None:
         spec, world = self.specs[index], self.state.worlds[index]
         world["tick"] = 0
@@ -105,11 +149,7 @@ class Simulation:
 
     def _spawn(self, index: int, spec: VehicleSpec, world: WorldSpec) -> float:
         agent, start, route = spec
-        shape, flags = agent.vehicle.body, world.flags
-        varied = flags.randomisation
-        setup = Setup(
-            world.seed, agent.agent_id, agent.params, agent.param_texts, varied, flags.peers_visible
-        )
+        shape, varied, setup = agent.vehicle.body, world.flags.randomisation, _setup(agent, world)
         stream = setup.stream("body")
         radius_m = math.hypot(shape.length_m, shape.width_m) / 2
         fields = _BLANK_BODY | {
@@ -153,6 +193,23 @@ class Simulation:
         model.state[slot] = 0
         model.set_rolling(slot, speed_mps)
         settle_world(self.state.worlds, int(self.state.world_of[index]), self.state.bodies)
+
+    def teleport(self, index: int, pose: Pose, velocity_mps: Vector, spin_radps: Vector) -> None:
+        """Any vehicle starts afresh there, so none flies back. Its totals and commands go on."""
+        body, world = self.state.bodies[index], int(self.state.world_of[index])
+        turn = {"cos_yaw": math.cos(pose.yaw_rad), "sin_yaw": math.sin(pose.yaw_rad)}
+        rest = dict.fromkeys(("move_x_m", "move_y_m", "move_z_m", "move_yaw_rad", "arms"), 0)
+        for name, value in (pose._asdict() | turn | rest).items():
+            body[name] = value
+        self.motions[index] = 0.0
+        model, slot = self._slots[index]
+        model.state[slot] = 0
+        model.reset(slot, _setup(self.agents[index], self.specs[world]), body)
+        self.motions[index] = (*velocity_mps, *spin_radps)
+        model.set_moving(slot, body)
+        if self.last_motions is not None:
+            self.last_motions[index] = self.motions[index]
+        settle_world(self.state.worlds, world, self.state.bodies)
 
     def mirror(self, index: int, mirror: Mirror) -> None:
         model, slot = self._slots[index]
@@ -203,7 +260,9 @@ class Simulation:
             )  # fmt: skip
 
         commands, sensing = self._applied, self.sensors.works_each_tick
-        for _ in range(ticks):
+        for ticks_left in range(ticks, 0, -1):
+            if ticks_left == 1 and self.last_motions is not None:
+                np.copyto(self.last_motions, self.motions, where=moving[:, None])
             if self._has_latency:
                 delay_commands(
                     chosen, state.worlds, state.bodies, self.commands, self._queue, commands
@@ -244,3 +303,8 @@ class Simulation:
         for array in (self.state.bodies, *(model.state for model in self.models)):
             digest.update(array.tobytes())
         return digest.hexdigest()[:32]
+
+
+def _setup(agent: Agent, world: WorldSpec) -> Setup:
+    varied, visible = world.flags.randomisation, world.flags.peers_visible
+    return Setup(world.seed, agent.agent_id, agent.params, agent.param_texts, varied, visible)

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -113,6 +113,9 @@ class PlainModel(VehicleModel):
 
     def own_frame(self, slot: int) -> Array | None:
         return self.vehicles[slot].try_read_camera_frame()
+
+    def carry_objects(self, old: Self, slots: Mapping[int, int]) -> None:
+        self.vehicles.update({new: old.vehicles[slot] for slot, new in slots.items()})
 
     def save_objects(self) -> Any:
         return [self.vehicles[slot].save_state() for slot in range(len(self.members))]

@@ -48,9 +48,11 @@ function boundsOf(scenery) {
 async function refresh() {
   const glance = await get(`glance?agent=${encodeURIComponent(world.agent)}`);
   if (!glance) return;
-  if (glance.episode !== (world.scenery?.episode ?? 0)) {
+  const hasOtherAgents = glance.info.revision !== world.glance?.info.revision;
+  if (hasOtherAgents || glance.episode !== (world.scenery?.episode ?? 0)) {
     const scenery = await get("scenery");
     if (glance.episode && scenery?.episode !== glance.episode) return;
+    if (scenery && scenery.figures.length !== glance.present.length) return;
     Object.assign(world, { scenery, glance, trails: scenery?.figures.map(() => []) ?? [] });
     if (scenery) {
       scenery.faces = [...rows(floats(scenery.track.faces), FACE)];

@@ -121,6 +121,7 @@ def _advance(
 class DifferentialDrive(VehicleModel):
     """Speed and yaw rate ramp linearly to what the wheels ask. Against a wall the wheels slip."""
 
+    settable_motions = ("forward", "yaw")
     state_type = record(DRIVE_STATE)
     param_type = record("""
         top_speed_mps top_yaw_rate_radps accel_mps2 coast_mps2 brake_mps2 yaw_accel_radps2
@@ -167,6 +168,12 @@ class DifferentialDrive(VehicleModel):
 
     def set_rolling(self, slot: int, speed_mps: float) -> None:
         self.state[slot]["speed_mps"] = speed_mps
+
+    def set_moving(self, slot: int, body: Record) -> None:
+        self.set_rolling(
+            slot, body["cos_yaw"] * body["east_mps"] + body["sin_yaw"] * body["north_mps"]
+        )
+        self.state[slot]["yaw_rate_radps"] = body["spin_z_radps"]
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         left_duty, right_duty, *_ = self.state[slot].item()

@@ -1,8 +1,9 @@
 """A low robot on four steered wheels that drives under a car and clamps it."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field
@@ -297,6 +298,10 @@ class ParkingRobot(VehicleModel):
         for name, more in (("jump_x_m", east_m), ("jump_y_m", north_m), ("jump_rad", turn_rad)):
             figures[name] = more + (figures[name] if is_off else 0.0)
         figures["jump_tick"], figures["jump_end_tick"] = tick, ticks_of(None)
+
+    def carry_objects(self, old: Self, slots: Mapping[int, int]) -> None:
+        self._controls.update({new: old._controls[slot] for slot, new in slots.items()})
+        self.wirings = {slots[slot]: one for slot, one in old.wirings.items() if slot in slots}
 
     def save_objects(self) -> Any:
         return [self._controls[slot].save() for slot in range(len(self.members))]

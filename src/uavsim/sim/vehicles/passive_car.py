@@ -1,6 +1,8 @@
 """A car that never drives. Parking robots carry it on clamps that give a little."""
 
 import math
+from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
@@ -179,6 +181,13 @@ class PassiveCar(VehicleModel):
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         """It takes no command. Its move follows from its carriers', in `couple`."""
+
+    def carry_on(self, old: Self, slots: Mapping[int, int], bodies: Mapping[int, int]) -> None:
+        super().carry_on(old, slots, bodies)
+        for slot, new in slots.items():
+            was, now = int(old.members[slot]), int(self.members[new])
+            carriers = self.state["carriers"][new]
+            carriers[:] = [bodies.get(was + offset, now) - now for offset in carriers.tolist()]
 
     def couple(self, world: State, moving: Array) -> None:
         _carry_cars(

@@ -8,7 +8,7 @@ from uavsim.sim.command import Command
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.jit import device, kernel
 from uavsim.sim.listing import ActuatorDescriptor
-from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.model import MOTIONS, Setup, VehicleModel
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,
@@ -135,6 +135,7 @@ def _advance_quadrotors(
 class Quadrotor(VehicleModel):
     """It starts in a hover, or on the ground with its rotors off."""
 
+    settable_motions = MOTIONS
     state_type = record(
         f"{' '.join(_ROTOR_FIELDS)} {WIND_STATE} {CONTROL_STATE}",
         f"supported wind_tick {CONTROL_FLAGS}",

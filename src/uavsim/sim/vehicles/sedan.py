@@ -140,6 +140,7 @@ def _advance_sedans(
 class Sedan(VehicleModel):
     """Throttle and brake are pedals. The centre of mass is over the middle of the body."""
 
+    settable_motions = ("forward", "left", "yaw")
     state_type = record("throttle brake steer_rad traction_mps2")
     param_type = record("""
         top_speed_mps top_reverse_mps accel_mps2 brake_mps2 power_wpkg lock_rad steer_rate_radps

@@ -91,6 +91,7 @@ def _advance_drones(
 class SimpleDrone(VehicleModel):
     """Speed and climb ramp linearly to what the sticks ask."""
 
+    settable_motions = ("forward", "up")
     state_type = record("pitch yaw thrust")
     param_type = record(
         "top_speed_mps top_climb_mps top_yaw_rate_radps accel_mps2 climb_accel_mps2"

@@ -1,0 +1,115 @@
+"""How `sim_runtime` answers the services of `simulation_interfaces`, and who has the world."""
+
+import contextlib
+import inspect
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from typing import Any
+
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.node import Node
+from rclpy.task import Future
+from simulation_interfaces.msg import Result, TagsFilter
+
+from uavsim.errors import InputError, NoSceneError, NotFoundError
+from uavsim.nodes.stage import Stage
+from uavsim.scenario.entities import has_tags
+from uavsim.scenario.scene import Scene
+
+Codes = Mapping[type[Exception], int]
+
+_USUAL_CODES: Codes = {
+    NotFoundError: Result.RESULT_NOT_FOUND,
+    NoSceneError: Result.RESULT_INCORRECT_STATE,
+}
+
+
+class RefusalError(InputError):
+    """With the result code that the standard has for it."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Desk:
+    def __init__(self, node: Node, stage: Stage) -> None:
+        self.node, self.stage, self.runtime = node, stage, stage.runtime
+        # A step may wait for a controller. What would disturb it queues; a stop does not.
+        self.in_turn = MutuallyExclusiveCallbackGroup()
+        self._line: deque[Future] = deque()
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Have the world alone. A callback group would do, but an action runs outside any."""
+        self._line.append(own := Future())
+        try:
+            if len(self._line) > 1:
+                await own
+            yield
+        finally:
+            self._line.popleft()
+            if self._line:
+                self._line[0].set_result(None)
+
+    async def breathe(self) -> None:
+        """Let the executor do everything else that is due."""
+        await self.node.executor.create_task(lambda: None)
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """Between two ticks. A world that was playing plays on, and nobody hears of a pause."""
+        was_playing = self.runtime.playing
+        self.stage.pause()
+        try:
+            yield
+        finally:
+            if was_playing:
+                self.runtime.play(time.monotonic())
+        self.stage.follow_scene()
+
+    def scene(self) -> Scene:
+        if self.runtime.scene is None:
+            raise NoSceneError("No world is loaded. Call load_world first.")
+        return self.runtime.scene
+
+    def result_of(self, error: Exception, codes: Codes = _USUAL_CODES) -> Result:
+        self.stage.log_unforeseen(error)
+        known = (
+            code for kind, code in {**_USUAL_CODES, **codes}.items() if isinstance(error, kind)
+        )
+        usual = next(known, Result.RESULT_OPERATION_FAILED)
+        code = error.code if isinstance(error, RefusalError) else usual
+        return Result(result=code, error_message=str(error))
+
+    def serve(
+        self,
+        service_type: type,
+        name: str,
+        work: Callable[[Any, Any], Any],
+        codes: Codes = _USUAL_CODES,
+        *,
+        in_turn: bool = False,
+    ) -> None:
+        """`work` takes the request and fills in the response, or raises."""
+
+        async def handle(request: Any, response: Any) -> Any:
+            response.result.result = Result.RESULT_OK
+            try:
+                async with self.turn() if in_turn else contextlib.nullcontext():
+                    if inspect.isawaitable(pending := work(request, response)):
+                        await pending
+            except Exception as error:
+                response.result = self.result_of(error, codes)
+            return response
+
+        group = self.in_turn if in_turn or inspect.iscoroutinefunction(work) else None
+        self.node.create_service(service_type, name, handle, callback_group=group)
+
+
+def tag_test(wanted: TagsFilter) -> Callable[[Any], bool]:
+    if wanted.filter_mode not in (TagsFilter.FILTER_MODE_ANY, TagsFilter.FILTER_MODE_ALL):
+        raise InputError("filter_mode: should be 0 (any) or 1 (all)")
+    tags = set(wanted.tags)
+    return lambda own: has_tags(own, tags, wanted.filter_mode == TagsFilter.FILTER_MODE_ALL)

@@ -1,0 +1,229 @@
+"""`simulation_interfaces`: spawning, deleting, finding, reading and moving entities."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from geometry_msgs.msg import Accel, Twist
+from simulation_interfaces import msg, srv
+from std_msgs.msg import Header
+
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Pose, Quaternion, Vector
+from uavsim.nodes.sim_desk import Codes, Desk, RefusalError, tag_test
+from uavsim.nodes.sim_worlds import is_xml, parse_resource
+from uavsim.nodes.spatial import MAP_FRAME, pose_message, vector3
+from uavsim.nodes.standard import stamp_of
+from uavsim.nodes.views import MOST_AGENTS_WITH_TOPICS
+from uavsim.scenario import entities, roster
+from uavsim.scenario.entities import Motion, find_entity
+from uavsim.scenario.name_pattern import matching
+from uavsim.scenario.scene import Label, Scene, Spawn
+from uavsim.scenario.translate import read_vehicle
+from uavsim.sim.config import NO_SETTINGS, Settings
+from uavsim.sim.descriptors import BodyShape
+from uavsim.sim.records import Record
+
+LONGEST_INFO = 10_000  # characters of an entity's description and tags
+
+_Spawned, _Category, _Bounds = msg.SpawnResult, msg.EntityCategory, msg.Bounds
+_SPAWN_CODES: Codes = {
+    roster.NameTakenError: _Spawned.NAME_NOT_UNIQUE,
+    roster.BadNameError: _Spawned.NAME_INVALID,
+    roster.BadNamespaceError: _Spawned.NAMESPACE_INVALID,
+    roster.BadResourceError: _Spawned.RESOURCE_PARSE_ERROR,
+    roster.BadPoseError: _Spawned.INVALID_POSE,
+}
+_POSE_CODES: Codes = {roster.BadPoseError: srv.SetEntityState.Response.INVALID_POSE}
+_CATEGORIES = {getattr(_Category, name) for name in dir(_Category) if name.startswith("CATEGORY_")}
+_OTHER_FORMATS = (".sdf", ".urdf", ".xacro", ".xml", ".mjcf", ".usd", ".usda", ".yaml")
+
+
+def _xyz(message: Any) -> Vector:
+    return message.x, message.y, message.z
+
+
+def _pose_of(message: Any) -> Pose:
+    turn = message.orientation
+    return entities.pose_from(_xyz(message.position), Quaternion(*_xyz(turn), turn.w))
+
+
+def _box_of(body: BodyShape) -> msg.Bounds:
+    return _Bounds(type=_Bounds.TYPE_BOX, points=list(map(vector3, entities.corners_m(body))))
+
+
+def _overlap_test(bounds: msg.Bounds) -> Callable[[Record], bool]:
+    if bounds.type == _Bounds.TYPE_EMPTY:
+        return lambda _: True
+    if bounds.type not in (_Bounds.TYPE_BOX, _Bounds.TYPE_SPHERE):
+        problem = "bounds: should be a box (1) or a sphere (3)"
+        raise RefusalError(msg.Result.RESULT_FEATURE_UNSUPPORTED, problem)
+    points = list(map(_xyz, bounds.points))
+    if len(points) != 2 or not all(map(math.isfinite, (*points[0], *points[1]))):
+        raise InputError("bounds: should have two points of finite numbers")
+    if bounds.type == _Bounds.TYPE_BOX:
+        return lambda body: entities.meets_box(body, *points)
+    return lambda body: entities.meets_sphere(body, points[0], points[1][0])
+
+
+def _vehicle_of(uri: str, text: str) -> tuple[str, Settings]:
+    if not (uri or text.strip()):
+        raise RefusalError(_Spawned.NO_RESOURCE, "Give a uri or a resource_string.")
+    if ("/" in uri or uri.lower().endswith(_OTHER_FORMATS)) if uri else is_xml(text):
+        wanted = "a uri from get_spawnables, or a resource_string with vehicleId and params"
+        raise RefusalError(_Spawned.UNSUPPORTED_FORMAT, f"An entity is {wanted}.")
+    try:
+        return (uri, NO_SETTINGS) if uri else read_vehicle(parse_resource(text))
+    except InputError as error:
+        raise roster.BadResourceError(str(error)) from None
+
+
+class SimEntities:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._runtime = desk, desk.runtime
+        desk.serve(srv.SpawnEntity, "spawn_entity", self._spawn_one, _SPAWN_CODES, in_turn=True)
+        desk.serve(srv.SpawnEntities, "spawn_entities", self._spawn_many, in_turn=True)
+        desk.serve(srv.DeleteEntity, "delete_entity", self._delete, in_turn=True)
+        desk.serve(srv.SetEntityState, "set_entity_state", self._move, _POSE_CODES, in_turn=True)
+        desk.serve(srv.GetSpawnables, "get_spawnables", self._spawnables)
+        desk.serve(srv.GetEntities, "get_entities", self._names)
+        desk.serve(srv.GetEntitiesStates, "get_entities_states", self._states)
+        desk.serve(srv.GetEntityState, "get_entity_state", self._state)
+        desk.serve(srv.GetEntityInfo, "get_entity_info", self._info)
+        desk.serve(srv.SetEntityInfo, "set_entity_info", self._set_info)
+        desk.serve(srv.GetEntityBounds, "get_entity_bounds", self._bounds)
+        desk.serve(srv.GetNamedPoses, "get_named_poses", self._named_poses)
+
+    def _spawn_one(self, request: Any, response: Any) -> None:
+        response.entity_name = self._spawn(request, request)
+
+    async def _spawn_many(self, request: Any, response: Any) -> None:
+        if len(request.spawn_requests) > MOST_AGENTS_WITH_TOPICS:
+            raise InputError(f"At most {MOST_AGENTS_WITH_TOPICS} entities can be spawned at once.")
+        for wish in request.spawn_requests:
+            response.results.append(one := _Spawned(result=msg.Result(result=msg.Result.RESULT_OK)))
+            try:
+                one.entity_name = self._spawn(wish, wish.entity_resource)
+            except Exception as error:
+                one.result = self._desk.result_of(error, _SPAWN_CODES)
+            await self._desk.breathe()
+        if failed := sum(not one.entity_name for one in response.results):
+            problem = f"{failed} of {len(response.results)} could not be spawned."
+            raise RefusalError(response.ENTITIES_SPAWN_FAILED, problem)
+
+    def _spawn(self, request: Any, resource: Any) -> str:
+        scene, at = self._desk.scene(), request.initial_pose
+        vehicle_id, params = _vehicle_of(resource.uri.strip(), resource.resource_string)
+        if scene.pool.start >= MOST_AGENTS_WITH_TOPICS:
+            raise InputError(f"At most {MOST_AGENTS_WITH_TOPICS} agents can have topics.")
+        frame = entities.frame_motion(scene, at.header.frame_id)
+        pose = frame.compose(Motion(_pose_of(at.pose))).pose
+        wish = Spawn(request.name, vehicle_id, pose, params, self._own(request.entity_namespace))
+        with self._desk.changing():
+            catalog = self._runtime.catalog
+            return roster.spawn(scene, catalog, wish, may_rename=request.allow_renaming)
+
+    def _own(self, namespace: str) -> str:
+        """What follows the simulator's namespace."""
+        home = self._desk.node.get_namespace().rstrip("/") + "/"
+        if namespace.startswith("/") and not namespace.startswith(home):
+            cure = f"give the rest of {home}NAME alone, or leave it blank"
+            raise roster.BadNamespaceError(f"The namespace {quoted(namespace)} is outside; {cure}.")
+        return namespace.removeprefix(home)
+
+    def _delete(self, request: Any, _response: Any) -> None:
+        index = find_entity(self._desk.scene(), request.entity)
+        with self._desk.changing():
+            self._runtime.delete(index)
+
+    def _move(self, request: Any, _response: Any) -> None:
+        scene, state = self._desk.scene(), request.state
+        index = find_entity(scene, request.entity)
+        asked = Motion(_pose_of(state.pose), _xyz(state.twist.linear), _xyz(state.twist.angular))
+        motion = entities.frame_motion(scene, state.header.frame_id).compose(asked)
+        is_static = self._info_of(scene, index).category == _Category.CATEGORY_STATIC_OBJECT
+        if is_static and (state.twist != Twist() or state.acceleration != Accel()):
+            raise InputError("A static object takes no twist or acceleration.")
+        with self._desk.changing():
+            roster.teleport(scene, index, *motion)
+
+    def _spawnables(self, request: Any, response: Any) -> None:
+        response.spawnables = [
+            msg.Spawnable(uri=one.id, description=one.description, spawn_bounds=_box_of(one.body))
+            for one in self._runtime.catalog.vehicles.values()
+        ]
+        if request.sources:
+            names = ", ".join(map(quoted, request.sources))
+            response.result.error_message = f"Unrecognised sources: {names}. Install a plugin."
+
+    def _found(self, filters: Any) -> dict[str, int]:
+        scene = self._desk.scene()
+        has_tags, overlaps = tag_test(filters.tags), _overlap_test(filters.bounds)
+        categories = {one.category for one in filters.categories} or _CATEGORIES
+        everyone = entities.entities_of(scene)
+        named = matching(filters.filter, everyone) if filters.filter else everyone
+        return {
+            name: index
+            for name, index in everyone.items()
+            if name in named
+            and (info := self._info_of(scene, index)).category in categories
+            and has_tags(info.tags)
+            and overlaps(scene.simulation.state.bodies[index])
+        }
+
+    def _names(self, request: Any, response: Any) -> None:
+        response.entities = list(self._found(request.filters))
+
+    def _states(self, request: Any, response: Any) -> None:
+        found = self._found(request.filters)
+        response.entities, response.states = list(found), list(map(self._state_of, found.values()))
+
+    def _state(self, request: Any, response: Any) -> None:
+        response.state = self._state_of(find_entity(self._desk.scene(), request.entity))
+
+    def _state_of(self, index: int) -> msg.EntityState:
+        scene = self._desk.scene()
+        pose, velocity_mps, spin_radps = entities.motion_of(scene, index)
+        linear, angular = map(vector3, entities.acceleration_of(scene, index))
+        return msg.EntityState(
+            header=Header(stamp=stamp_of(self._runtime.clock_ticks), frame_id=MAP_FRAME),
+            pose=pose_message(pose),
+            twist=Twist(linear=vector3(velocity_mps), angular=vector3(spin_radps)),
+            acceleration=Accel(linear=linear, angular=angular),
+        )
+
+    def _info_of(self, scene: Scene, index: int) -> Label:
+        agent = scene.agents[index]
+        is_robot = index not in scene.pool and agent.vehicle.agility.top_speed_mps > 0
+        category = _Category.CATEGORY_ROBOT if is_robot else _Category.CATEGORY_DYNAMIC_OBJECT
+        usual = Label(category, agent.vehicle.description, entities.tags_of(scene, index))
+        return scene.labels.get(agent.agent_id, usual)
+
+    def _info(self, request: Any, response: Any) -> None:
+        scene = self._desk.scene()
+        label, info = self._info_of(scene, find_entity(scene, request.entity)), response.info
+        info.category.category, info.description, info.tags = label
+
+    def _set_info(self, request: Any, _response: Any) -> None:
+        scene, info = self._desk.scene(), request.info
+        find_entity(scene, request.entity)
+        if info.category.category not in _CATEGORIES:
+            raise InputError(f"category: should be one of {sorted(_CATEGORIES)}")
+        if len(" ".join([info.description, *info.tags])) > LONGEST_INFO:
+            raise InputError(
+                f"The description and tags should be at most {LONGEST_INFO} characters."
+            )
+        label = Label(info.category.category, info.description, info.tags)
+        scene.labels[request.entity] = label
+
+    def _bounds(self, request: Any, response: Any) -> None:
+        scene = self._desk.scene()
+        response.bounds = _box_of(scene.agents[find_entity(scene, request.entity)].vehicle.body)
+
+    def _named_poses(self, request: Any, response: Any) -> None:
+        has_tags = tag_test(request.tags)
+        response.poses = [
+            msg.NamedPose(name=name, description=about, tags=list(tags), pose=pose_message(pose))
+            for name, about, tags, pose in entities.places_of(self._desk.scene())
+            if has_tags(tags)
+        ]

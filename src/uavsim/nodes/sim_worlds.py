@@ -1,0 +1,143 @@
+"""`simulation_interfaces`: worlds, which are scenario files."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from simulation_interfaces import srv
+from simulation_interfaces.msg import Resource, WorldResource
+
+from uavsim.errors import InputError, NotFoundError, quoted
+from uavsim.nodes.sim_desk import Desk, RefusalError, tag_test
+from uavsim.paths import user_folder
+from uavsim.scenario.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
+from uavsim.scenario.files import scenario_of
+from uavsim.scenario.includes import find_scenario, shipped_scenarios
+
+MOST_WORLDS = 1000
+_SUFFIXES = (".yaml", ".yml", ".json")
+_TEXT = Path("resource_string")  # what errors call it
+_Load = srv.LoadWorld.Response
+
+
+def parse_resource(text: str) -> Node:
+    if len(data := text.encode()) > LARGEST_FILE_BYTES:
+        raise InputError(f"{_TEXT}: is larger than the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
+    return parse_document(data, _TEXT)
+
+
+def is_xml(text: str) -> bool:
+    return text.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def _local_path(uri: str) -> str | None:
+    if "://" not in uri:
+        return uri
+    parts = urlsplit(uri)
+    is_local = parts.scheme == "file" and parts.netloc in ("", "localhost")
+    return unquote(parts.path) if is_local else None
+
+
+def _files_in(folder: Path) -> list[Path]:
+    files = (file for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
+    return sorted(file.absolute() for file in files if file.name[0] != ".")
+
+
+def _resource_of(file: Path) -> WorldResource:
+    """A broken file is listed too, so that loading it can say what is wrong."""
+    try:
+        fields = read_document(file).value
+    except InputError:
+        fields = None
+    about = fields.get("description") if isinstance(fields, dict) else None
+    is_shipped = shipped_scenarios().get(file.stem) == file
+    return WorldResource(
+        name=file.stem,
+        world_resource=Resource(uri=file.absolute().as_uri()),
+        description=about.value if about and isinstance(about.value, str) else "",
+        tags=["shipped" if is_shipped else "user"],
+    )
+
+
+class SimWorlds:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._runtime = desk, desk.runtime
+        self._text = ""  # of the last world that came as a resource_string
+        desk.serve(srv.GetAvailableWorlds, "get_available_worlds", self._available)
+        desk.serve(srv.GetCurrentWorld, "get_current_world", self._current)
+        desk.serve(srv.LoadWorld, "load_world", self._load, in_turn=True)
+        desk.serve(srv.UnloadWorld, "unload_world", self._unload, in_turn=True)
+
+    async def _available(self, request: Any, response: Any) -> None:
+        is_wanted, files = tag_test(request.filter), list(shipped_scenarios().values())
+        own, failures = user_folder(), []
+        for source in [str(own)] * own.exists() + request.additional_sources:
+            try:
+                if not (folder := _local_path(source)):
+                    raise ValueError("only folders of this machine are searched")
+                files += _files_in(Path(folder))
+            except (OSError, ValueError) as error:
+                failures.append(f"{quoted(source, 300)}: {getattr(error, 'strerror', error)}")
+                if not request.continue_on_error and source == str(own):
+                    raise RefusalError(response.DEFAULT_SOURCES_FAILED, failures[0]) from None
+                if not request.continue_on_error:
+                    raise InputError(failures[0]) from None
+            if len(files) > MOST_WORLDS:
+                raise InputError(f"The sources hold more than the limit of {MOST_WORLDS} worlds.")
+        response.result.error_message = "; ".join(failures)
+        for file in dict.fromkeys(files):
+            if is_wanted((world := _resource_of(file)).tags):
+                response.worlds.append(world)
+            await self._desk.breathe()  # the world may be playing
+
+    def _current(self, _request: Any, response: Any) -> None:
+        if (scene := self._runtime.scene) is None:
+            raise RefusalError(response.NO_WORLD_LOADED, "No world is loaded.")
+        if (file := self._runtime.file) in (None, _TEXT):
+            resource = Resource(resource_string=self._text if file else "")
+            response.world = WorldResource(name=scene.blueprint.track.id, world_resource=resource)
+        elif file:
+            response.world = _resource_of(file)
+
+    def _load(self, request: Any, response: Any) -> None:
+        uri, text = request.uri.strip(), request.resource_string
+        if not (uri or text.strip()):
+            raise RefusalError(_Load.NO_RESOURCE, "Give a uri or a resource_string.")
+        file = self._find(uri) if uri else None
+        if not file and is_xml(text):
+            raise RefusalError(_Load.UNSUPPORTED_FORMAT, "A world is a uavsim scenario, in YAML.")
+        try:
+            scenario = scenario_of(read_document(file) if file else parse_resource(text))
+            if request.fail_on_unsupported_element:
+                scenario.check(self._runtime)
+                if scenario.warnings:
+                    raise RefusalError(_Load.UNSUPPORTED_ELEMENTS, scenario.warnings[0])
+            scenario.start(self._runtime)
+        except RefusalError:
+            raise
+        except NotFoundError as error:
+            raise RefusalError(_Load.MISSING_ASSETS, str(error)) from None
+        except InputError as error:
+            raise RefusalError(_Load.RESOURCE_PARSE_ERROR, str(error)) from None
+        self._text = text
+        self._runtime.stop()
+        self._desk.stage.follow_scene()
+        response.result.error_message = "\n".join(scenario.warnings)
+        self._current(None, response)
+
+    def _find(self, uri: str) -> Path:
+        name = _local_path(uri)
+        if name is None or Path(name).suffix.lower() not in ("", *_SUFFIXES):
+            wanted = "a shipped scenario's name, or the path or file URI of a scenario in YAML"
+            raise RefusalError(_Load.UNSUPPORTED_FORMAT, f"The uri should be {wanted}.")
+        try:
+            return find_scenario(name)
+        except InputError as error:
+            raise NotFoundError(str(error)) from None
+
+    def _unload(self, _request: Any, response: Any) -> None:
+        if self._runtime.scene is None:
+            raise RefusalError(response.NO_WORLD_LOADED, "No world is loaded.")
+        self._runtime.empty()
+        self._desk.stage.follow_scene()
+        self._runtime.unload()
