@@ -19,7 +19,6 @@ from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.standard import stamp_of
 from uavsim.nodes.tf_topic import TfTopic
 from uavsim.nodes.velocity_input import CMD_VEL_TYPES
-from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
 from uavsim.sim.specs import Agent
@@ -72,7 +71,7 @@ class Views:
         """Show a new episode, or the same one with other agents or poses."""
         self._showing, self._announced = self._showing + 1, None
         own = scene.agents[: scene.pool.start]  # `behavior_services` shows the traffic's cars
-        names = ros_names([agent.agent_id for agent in own])
+        names = [scene.ros_names[agent.agent_id] for agent in own]
         self._names = names + [""] * len(scene.pool)
         self._ports.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
