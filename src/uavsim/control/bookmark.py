@@ -1,6 +1,6 @@
 """Carrying a simulated fleet's mission over the outage of a node, and over its controller's end."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uavsim.control.coordinator import FAILED, IDLE, RUNNING, WAITING, Coordinator
@@ -46,7 +46,7 @@ class MissionKeeper:
         coordinator, status = self.coordinator, self.coordinator.status
         amount = coordinator.amount
         return Bookmark(
-            self._episode,
+            0 if self._is_unchecked and coordinator.running else self._episode,
             self.is_own,
             *((WAITING, "") if coordinator.running else status[:2]),
             status.step,
@@ -66,6 +66,16 @@ class MissionKeeper:
         ending = (FAILED, "its controller ended") if earlier.phase in RUNNING else earlier[2:4]
         coordinator.end(*ending, step=earlier.step, step_count=earlier.step_count)
 
+    def check(self, echoes: Sequence[int]) -> None:
+        """Before `update`, with the motion number that each chassis echoes, heard or not.
+
+        Only until our first command do they show whether another controller has moved the fleet.
+        """
+        if self._is_unchecked and echoes:
+            self._is_unchecked = False
+            if any(echoes) and self.is_own and self.coordinator.running:
+                self.coordinator.end(FAILED, "another controller began it, and left no bookmark")
+
     def update(
         self,
         now_s: float,
@@ -77,15 +87,10 @@ class MissionKeeper:
         """`silence_is_outage` where no simulated radio can be why a member is not heard."""
         coordinator = self.coordinator
         before_s, self._cycled_s = self._cycled_s, now_s
-        if self._is_unchecked:
-            # A chassis echoes the number of its last motion, until it is told anything else.
-            if any(member.chassis.number for member in arrived.values()):
-                coordinator.end(FAILED, "another controller began it, and left no bookmark")
-            self._is_unchecked = coordinator.running and not arrived
-            if self._is_unchecked and silence_is_outage:
-                return {}
+        if self._is_unchecked and coordinator.running:
+            return {}
         if coordinator.running and self.is_own:
-            was_away = before_s is not None and now_s - before_s > _OUTAGE_S
+            was_away = before_s is not None and abs(now_s - before_s) > _OUTAGE_S
             if was_away or (silence_is_outage and not coordinator.hears_all):
                 coordinator.interrupt()
                 self._is_interrupted = True

@@ -42,7 +42,7 @@ class StateEstimator:
         """In the simulator, before `update`. What no wheel reported is no jump of Detour."""
         is_back = silence_is_outage and sensors.link_up and not self._was_heard
         self._was_heard = sensors.link_up
-        if is_back or sensors.chassis.time_s - self._odometry.chassis_time_s > _OUTAGE_S:
+        if is_back or abs(sensors.chassis.time_s - self._odometry.chassis_time_s) > _OUTAGE_S:
             self.reinitialise()
 
     def reinitialise(self) -> None:

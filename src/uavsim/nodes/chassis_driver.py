@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from uavsim_msgs import msg
 
+from uavsim.chassis.line_clock import LineClock
+from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
@@ -22,10 +25,18 @@ from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile
 from uavsim.scenario.notebook import Notebook
 from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.config import Settings
+from uavsim.sim.records import TICK_S
 from uavsim.transport.chassis_links import POLL_PERIOD_S, AdapterLink, BridgeLink, ChassisLink
 
 _DIAGNOSTICS_PERIOD_S = 0.5
 _EMULATED_PORTS = ("/dev/pts/", "socket://127.0.0.1:")  # a scene must not name real hardware
+
+
+def _emulated_profile() -> ChassisProfile:
+    """Twice the guarding's life, since a busy simulator runs two ticks between two exchanges."""
+    profile = load_profile()
+    guarding = profile.guarding.model_copy(update={"life_factor": 2 * profile.guarding.life_factor})
+    return profile.model_copy(update={"guarding": guarding})
 
 
 class Held(NamedTuple):
@@ -60,6 +71,9 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         self._planned_faults: Settings = {}
         self._timers_made: list[Any] = []
         self._faults: list[str] = []
+        self._cycles = 0
+        self._line_clock: LineClock | None = None  # while it drives emulated robots
+        self._ticking: Any = None
         self._subscribed: list[Any] = []
         self._episode = 0
         self._active = self._emergency_stop = False
@@ -119,21 +133,25 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
                 episode,
                 lambda: self._active and not self._emergency_stop,
                 self._note,
+                self._now_s,
             )
         )
         if not self._timers_made:
-            works = {
-                POLL_PERIOD_S: self._poll,
-                CONTROL_PERIOD_S: self._cycle,
-                _DIAGNOSTICS_PERIOD_S: self._report,
-            }
+            works = {_DIAGNOSTICS_PERIOD_S: self._report}
+            if self._line_clock:
+                self._ticking = self.create_subscription(Clock, "/clock", self._on_clock, 1)
+            else:
+                works |= {POLL_PERIOD_S: self._poll, CONTROL_PERIOD_S: self._on_timer}
             self._timers_made = [
                 self.create_timer(*work, clock=STEADY_CLOCK) for work in works.items()
             ]
 
+    def _now_s(self) -> float:
+        return self._line_clock.now_s if self._line_clock else time.monotonic()
+
     def _stop_all(self, reason: str) -> None:
         for robot in self._robots:
-            robot.link.driver.stop(reason, time.monotonic())
+            robot.link.driver.stop(reason, self._now_s())
             self._reviver.hold(robot.name)
         self._poll()
         self._note()
@@ -150,7 +168,9 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
             self.destroy_timer(timer)
         for robot in self._robots:
             robot.close()
-        self._robots, self._timers_made = [], []
+        if self._ticking:
+            self.destroy_subscription(self._ticking)
+        self._robots, self._timers_made, self._ticking = [], [], None
 
     def _on_scene(self, scene: Any) -> None:
         self._emergency_stop = scene.status.emergency_stop
@@ -162,6 +182,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         if (scene.status.episode, ports) != (self._episode, self._ports):
             self._close_robots()
             self._episode, self._ports, before = scene.status.episode, ports, self._held
+            self._line_clock = LineClock(time.monotonic())
             for name, port in ports.items():
                 self._add_emulated(name, port)
             self._reviver = Reviver(
@@ -179,24 +200,39 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
 
     def _add_emulated(self, name: str, port: str) -> None:
         try:
-            self._add(name, BridgeLink(port, load_profile(), emulated=True), self._episode)
+            self._add(name, BridgeLink(port, _emulated_profile(), emulated=True), self._episode)
         except UavsimError as error:
             self.get_logger().error(f"{name}: {error}")
 
     def _poll(self) -> None:
         for robot in self._robots:
-            robot.link.poll(time.monotonic())
+            robot.link.poll(self._now_s())
 
     def _header(self) -> Header:
         return Header(stamp=self.get_clock().now().to_msg())
 
-    def _cycle(self) -> None:
+    def _on_timer(self) -> None:
         self._poll()
+        self._cycles += 1
+        self._cycle(self._cycles, 0.0)
+
+    def _on_clock(self, message: Any) -> None:
+        clock, tick = (
+            self._line_clock,
+            round((message.clock.sec + message.clock.nanosec / 1e9) / TICK_S),
+        )
+        if clock and clock.follow(tick * TICK_S):
+            self._poll()
+            if abs(tick - self._cycles) >= round(CONTROL_PERIOD_S / TICK_S):
+                self._cycles = tick
+                self._cycle(tick, tick * TICK_S - clock.now_s)
+
+    def _cycle(self, tick: int, offset_s: float) -> None:
         if self._ports and self._active:
             self._revive()
         header = self._header()
         for robot in self._robots:
-            robot.publish_cycle(header)
+            robot.publish_cycle(header, tick, offset_s)
         faults = [
             f"{robot.name}: {fault}"
             for robot in self._robots
@@ -210,7 +246,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
     def _revive(self) -> None:
         planned, stalls = self._planned_faults, self._reviver.stalls
         self._reviver.update(
-            time.monotonic(),
+            self._now_s(),
             {name: planned[port] for name, port in self._ports.items() if port in planned},
         )
         self._note()

@@ -27,12 +27,13 @@ from uavsim.scenario.notebook import Notebook
 from uavsim.sim.records import TICK_S
 
 _SILENCE_S = 1.0
+_REWIND_TICKS = 100  # a driver counts by /clock, which a user can set back
 
 
 class FleetControllerNode:
     """A cycle runs when every member has spoken for a tick, or when one speaks for a later one.
 
-    In a free-running fleet the members share no tick, and it runs on the steady clock.
+    Real robots share no tick, so for them it runs on the steady clock.
     """
 
     def __init__(self, node: Node) -> None:
@@ -73,7 +74,7 @@ class FleetControllerNode:
         self._keeper = self._coordinator and MissionKeeper(
             self._coordinator, self._scene.episode, earlier
         )
-        (self._timer.reset if self._scene.free_running else self._timer.cancel)()
+        (self._timer.reset if self._scene.is_standalone else self._timer.cancel)()
         self._actions.follow(self._coordinator)
         if self._coordinator and earlier and earlier.episode == self._scene.episode:
             self._status.publish(to_message(self._coordinator.status, msg.FleetStatus))
@@ -90,15 +91,15 @@ class FleetControllerNode:
             self._cycle(self._coordinator)
 
     def _on_estimate(self, agent_id: str, message: Any) -> None:
-        if self._scene.free_running:
+        if self._scene.is_standalone:
             if message.episode == self._scene.episode:
                 self._heard[agent_id] = message
             return
-        if (
-            not self._coordinator
-            or message.episode != self._scene.episode
-            or message.tick < self._tick
-        ):
+        if not self._coordinator or message.episode != self._scene.episode:
+            return
+        if self._scene.free_running and message.tick < self._tick - _REWIND_TICKS:
+            self._tick, self._heard = -1, {}
+        if message.tick < self._tick:
             return
         if message.tick > self._tick:
             if self._heard:
@@ -112,6 +113,8 @@ class FleetControllerNode:
             self._cycle(self._coordinator)
 
     def _cycle(self, coordinator: Coordinator) -> None:
+        assert self._keeper
+        self._keeper.check([one.member.chassis.number for one in self._heard.values()])
         heard = {
             name: from_message(one.member, MemberState)
             for name, one in self._heard.items()
@@ -119,9 +122,8 @@ class FleetControllerNode:
         }
         self._heard = {}
         self._cycled_s, scene = time.monotonic(), self._scene
-        assert self._keeper
         commands = self._keeper.update(
-            self._cycled_s if scene.free_running else self._tick * TICK_S,
+            self._cycled_s if scene.is_standalone else self._tick * TICK_S,
             heard,
             emergency_stop=scene.emergency_stop,
             silence_is_outage=scene.free_running,

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -30,10 +29,11 @@ class RobotTopics:
         episode: int,
         is_active: Callable[[], bool],
         on_stop: Callable[[], None],
+        clock_s: Callable[[], float],
     ) -> None:
         self.name, self.link = name, link
         self._node, self._episode, self._is_active = node, episode, is_active
-        self._cycle, self._on_stop = 0, on_stop
+        self._on_stop, self._clock_s = on_stop, clock_s
         self.reviver: Reviver | None = None  # of an emulated robot
         self._sensors = node.create_publisher(SENSORS[1], f"{name}/{SENSORS[0]}", 1)
         self._joints = node.create_publisher(JointState, f"{name}/joint_states", 1)
@@ -49,7 +49,9 @@ class RobotTopics:
             "clear_fault": driver.clear_fault,
         }
         self._services = [
-            node.create_service(Trigger, f"{name}/chassis/{verb}", functools.partial(_serve, work))
+            node.create_service(
+                Trigger, f"{name}/chassis/{verb}", functools.partial(self._serve, work)
+            )
             for verb, work in works.items()
         ]
 
@@ -83,20 +85,20 @@ class RobotTopics:
     def _on_command(self, message: Any) -> None:
         if message.episode == self._episode:
             command = from_message(message.command, ChassisCommand)
-            self.link.driver.command(command, time.monotonic())
+            self.link.driver.command(command, self._clock_s())
             if self.reviver:
                 self.reviver.hear(self.name, command.mode)
 
-    def publish_cycle(self, header: Header) -> None:
-        self._cycle += 1
+    def publish_cycle(self, header: Header, tick: int, offset_s: float) -> None:
+        """`offset_s` takes the driver's clock to the one by which the wheels turn."""
         driver = self.link.driver
+        feedback = driver.feedback(self._clock_s())
+        feedback = feedback._replace(time_s=feedback.time_s + offset_s)
         sensors = to_message(
-            MemberSensors(driver.feedback(time.monotonic()), None, not self.is_away),
+            MemberSensors(feedback, None, not self.is_away),
             msg.MemberSensors,
         )
-        self._sensors.publish(
-            msg.MemberInput(episode=self._episode, tick=self._cycle, sensors=sensors)
-        )
+        self._sensors.publish(msg.MemberInput(episode=self._episode, tick=tick, sensors=sensors))
         if self._joints.get_subscription_count():
             names, positions, velocities = map(list, driver.joints())
             self._joints.publish(
@@ -131,8 +133,7 @@ class RobotTopics:
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
 
-
-def _serve(work: Callable[[float], str | None], _request: Any, response: Any) -> Any:
-    response.message = work(time.monotonic()) or ""
-    response.success = not response.message
-    return response
+    def _serve(self, work: Callable[[float], str | None], _request: Any, response: Any) -> Any:
+        response.message = work(self._clock_s()) or ""
+        response.success = not response.message
+        return response

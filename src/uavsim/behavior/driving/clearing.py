@@ -22,6 +22,7 @@ class Clearing:
         for planner in self.stranded:
             planner.is_cleared = True
         self._mover: Planner | None = None
+        self._deadlocks = 0
 
     def hold_back(self, planners: Sequence[Planner]) -> None:
         """Before the junction's own rules."""
@@ -31,11 +32,17 @@ class Clearing:
 
     def direct(self, sightings: Sequence[Sighting]) -> None:
         """After all else that limits a car's room."""
+        if backer := next((one for one in self.stranded if one.is_backing), None):
+            backer.is_backing = _can_back(backer, sightings) and not any(
+                _free_m(one, sightings) > _left_m(one) for one in self.stranded
+            )
         mover = self._mover if self._mover in self.stranded else None
         free_m = _free_m(mover, sightings) if mover else 0.0
         if free_m < _WORTH_MOVING_M / 2:
             mover = None
-        if not mover and all(abs(one.seen.speed_mps) < STANDING_MPS for one in self.stranded):
+        if not (mover or backer) and all(
+            abs(one.seen.speed_mps) < STANDING_MPS for one in self.stranded
+        ):
             # One that can get right out is in nobody's way afterwards, so it goes first.
             ways = [(_free_m(one, sightings), one) for one in self.stranded]
             free_m, mover = max(
@@ -43,6 +50,9 @@ class Clearing:
                 key=lambda way: (way[0] > _left_m(way[1]), way[0]),
                 default=(0.0, None),
             )
+            if not mover and (able := [one for one in self.stranded if _can_back(one, sightings)]):
+                self._deadlocks += 1  # two that turn left can end up nose to nose
+                able[self._deadlocks % len(able)].is_backing = True
         self._mover = mover
         for planner in self.stranded:
             planner.room_m = free_m + planner.build.standing_gap_m if planner is mover else 0.0
@@ -54,16 +64,27 @@ def _left_m(planner: Planner) -> float:
     return planner.lane.exit_m + planner.half_length_m - planner.along_m
 
 
-def _free_m(planner: Planner, sightings: Sequence[Sighting]) -> float:
+def _can_back(planner: Planner, sightings: Sequence[Sighting]) -> bool:
+    """Only from what faces it in the junction: a queue beyond it will move on by itself."""
+    own = planner.seen
+    return (
+        planner.to_line_m < 0 < _left_m(planner) - own.length_m
+        and _free_m(planner, sightings, backwards=True) >= _WORTH_MOVING_M
+    )
+
+
+def _free_m(planner: Planner, sightings: Sequence[Sighting], backwards: bool = False) -> float:
     """How far it can drive before it touches anything, as things stand."""
     own, path = planner.seen, planner.path
     ahead_m = np.arange(_SAMPLE_M, _left_m(planner) + 3 * own.length_m, _SAMPLE_M)
+    if backwards:
+        ahead_m = -np.arange(_SAMPLE_M, 2 * _WORTH_MOVING_M, _SAMPLE_M)
     x_m, y_m, yaw_rad = np.array(
         [(*path.point_m(at_m), path.yaw_rad(at_m)) for at_m in planner.along_m + ahead_m]
     ).T
     # It braked with its wheels straight, and takes a while to steer back on to its lane.
     off_rad = math.remainder(own.yaw_rad - path.yaw_rad(planner.along_m), math.tau)
-    fading = np.exp(-ahead_m / own.length_m)
+    fading = np.exp(-np.maximum(ahead_m, 0.0) / own.length_m)
     aside_m = (planner.aside_m + math.sin(off_rad) * ahead_m) * fading
     x_m, y_m = x_m - aside_m * np.sin(yaw_rad), y_m + aside_m * np.cos(yaw_rad)
     yaw_rad = yaw_rad + off_rad * fading
@@ -82,4 +103,4 @@ def _free_m(planner: Planner, sightings: Sequence[Sighting]) -> float:
             gap_m = np.maximum(gap_m, np.abs(x * north_m - y * east_m) - wide_m)
         # It may draw away from what it already stands close to.
         is_blocked |= gap_m < min(_MARGIN_M, max(gap_m[0], 0.0))
-    return float(ahead_m[is_blocked.argmax()]) - _SAMPLE_M if is_blocked.any() else math.inf
+    return _SAMPLE_M * int(is_blocked.argmax()) if is_blocked.any() else math.inf

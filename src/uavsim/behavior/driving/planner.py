@@ -19,6 +19,7 @@ _CLOSE_HEADWAY_S = 0.3  # on a passage, which was planned with the usual one
 _PLACE_GAIN_PER_S2, _SPEED_GAIN_PER_S = 2.5, 3.0
 _ACCEPTED_SHARE = 0.7  # of the tolerance, so that a new passage is not given up at once
 _STEERING_PREVIEW_S = 0.1
+_BACKING_MPS = 1.0
 
 
 class Planner:
@@ -31,6 +32,7 @@ class Planner:
         self.passage: Passage | None = None
         self.is_cleared = path.lane is None  # to cross its line without a passage
         self.is_broken = False
+        self.is_backing = False  # out of a deadlock
         # These two are the road's to set. `room_m` is the gap and the leader's braking distance.
         self.room_m, self.must_wait = math.inf, False
         self.half_length_m, self.firm_brake_mps2 = build.length_m / 2, build.firm_brake_mps2
@@ -113,6 +115,10 @@ class Planner:
         if self._asked_at_s == -math.inf and not self.is_broken:
             return None
         speed_mps, is_halting = self.seen.speed_mps, self.is_halting
+        if self.is_backing:
+            return Twist(
+                -_BACKING_MPS, 0.0, 0.0, -_BACKING_MPS * self.path.turn_per_m(self.along_m)
+            )
         self._review_passage(is_halting)
         if self.passage and not self.is_cleared:
             accel_mps2 = self._on_passage_mps2(self.passage)
