@@ -2,7 +2,7 @@ import os
 import re
 import signal
 
-from support.processes import launch, require_ros, rusim_run, wait_for
+from support.processes import launch, require_ros, wait_for
 
 require_ros()
 
@@ -11,21 +11,7 @@ from uavsim_msgs import msg, srv  # noqa: E402
 from support.probe import Probe  # noqa: E402
 from uavsim.client import SimClient, as_dict  # noqa: E402
 
-ONLY_THE_AUTOPILOT = ("fleet:=false", "behavior:=false")
-
-
-def test_the_node_finishes_a_maze_with_the_hash_of_one_process(tmp_path, seed):
-    scenario = tmp_path / "maze.yaml"
-    scenario.write_text("{include: maze-autopilot, timeScale: 20, flags: {sim.duration_s: 50}}")
-    expected = rusim_run(scenario, "--seed", seed)
-    assert expected["completed"]
-    with launch(
-        f"scenario:={scenario}", f"seed:={seed}", "lockstep:=true", *ONLY_THE_AUTOPILOT
-    ) as graph:
-        assert (
-            graph.expect(r"finished at tick 5000 with state_hash (\w+)")[1]
-            == expected["state_hash"]
-        )
+ONLY_THE_AUTOPILOT = ("fleet:=false", "behavior:=false", "twin:=false")
 
 
 def test_in_real_time_it_is_started_by_a_service_and_a_frozen_node_stops_the_robot():

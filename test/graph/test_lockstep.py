@@ -1,83 +1,292 @@
+# ruff: noqa: E402
+"""One graph at full speed. Whatever delays its controllers, it plays as one process does."""
+
 import contextlib
+import math
 import os
+import shlex
 import signal
+import sys
 
 import pytest
 import requests
 
 from support.processes import Process, launch, require_ros, rusim_run, wait_for
-from uavsim.client import SimClient, as_dict
 
 require_ros()
 
-PILOT = "pilot=test/support/jittery.py:JitteryPilot"
-SCENARIO = """
-include: maze-lockstep
-runtime: {timeScale: 10}
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Twist
+from rcl_interfaces.msg import Log
+from uavsim_msgs import msg, srv
+from visualization_msgs.msg import MarkerArray
+
+from support import busy_junction
+from support.fleet_probe import place_of, scenario_file
+from support.jittery import frozen, jitter
+from support.lockstep import Lockstep
+from support.probe import Probe
+from uavsim.client import SimClient, as_dict
+from uavsim.errors import InputError
+from uavsim.nodes.pace import parse_speed
+from uavsim.nodes.shell import LATCHED
+
+PILOT = "pilot=examples/pilot.py:Pilot"
+SEEING_PILOT = "seeing=test/support/jittery.py:JitteryPilot"
+SEEING = """
+include: maze
 flags: {sim.duration_s: 12, randomisation.level: heavy}
-controllers: [{name: pilot, periodS: 0.04, delayS: 0.03, camera: true}]
+controllers: [{name: seeing, periodS: 0.04, delayS: 0.03, camera: true}]
+"""
+# Both have the built-in driver, which must not take over from a pilot that is lost.
+TWO_CIRCLING = """
+world: {trackId: track.parking_garage.v1}
+agents:
+  vehicles:
+    - agentId: ego
+      params: {controller.profile: waypoint_follower}
+      spawnPose: {position: [0, 0]}
+      trackParams: {route.loop: true, route.waypoints: "0,0,2; 2,0,2; 0,0,0"}
+    - agentId: other
+      params: {controller.profile: waypoint_follower}
+      spawnPose: {position: [4, 0]}
+      trackParams: {route.loop: true, route.waypoints: "4,0,2; 6,0,2; 4,0,0"}
+controllers: [{name: pilot, agentId: ego}]
 """
 
 
-def pilot_node():
-    return Process(
-        ["ros2", "run", "uavsim", "controller", "--ros-args", "-p", f"controller:={PILOT}"]
-    )
-
-
-@pytest.fixture
-def scenario(tmp_path):
-    path = tmp_path / "a lockstep run.yaml"
-    path.write_text(SCENARIO)
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    path = tmp_path_factory.mktemp("lockstep") / "my services.py"
+    path.write_text(busy_junction.SERVICES)
     return path
 
 
-def test_a_jittery_node_in_lockstep_gives_the_hash_of_one_process(scenario, seed):
-    expected = rusim_run(scenario, "--seed", seed, "--controller", PILOT)
+@pytest.fixture(scope="module")
+def run(services):
+    params = services.with_name("params.yaml")
+    params.write_text("sim_runtime: {ros__parameters: {patience_s: 5}}")
+    arguments = ["scenario:=none", "lockstep:=true", "speed:=max", "twin:=false"]
+    arguments += [f"behavior_files:={shlex.quote(str(services))}", f"params_file:={params}"]
+    with launch(*arguments) as graph, Probe() as probe:
+        yield Lockstep(graph, probe)
+        assert "Traceback" not in graph.output
+
+
+@pytest.fixture
+def client(run):
+    with SimClient(run.graph.url()) as client:
+        yield client
+
+
+def users_node():
+    return Process([sys.executable, "examples/lockstep_node.py"])
+
+
+def play_with_delays(run, expected, *pids):
+    with jitter(*pids) as delays_s:
+        run.play()
+        assert run.ending(300) == (str(expected["ticks"]), expected["state_hash"])
+    assert all(delays_s.values())
+
+
+def speed_mps(client, agent_id):
+    return client.state(agent_id)["state"]["speed"]
+
+
+@pytest.mark.parametrize("text", ["0", "-1", "nan", "inf", "1000.5", "fast", "2x"])
+def test_a_bad_speed_is_refused(text):
+    with pytest.raises(InputError, match="speed: should be max, or a number"):
+        parse_speed(text)
+
+
+def test_speeds():
+    assert [parse_speed(text) for text in ("", "0.5", " MAX ", "1e3")] == [None, 0.5, 1000, 1000]
+
+
+def test_the_world_waits_for_a_users_plain_node_however_late_it_joins(run, seed):
+    expected = rusim_run("maze-lockstep", "--seed", seed, "--controller", PILOT)
     assert expected["progress_m"] > 2
-    with contextlib.ExitStack() as outlasting:
-        for node_is_late in (True, False):  # the second launch meets the first one's node
-            with launch(f"scenario:={scenario}", f"seed:={seed}", "lockstep:=true") as graph:
-                if node_is_late:
-                    graph.expect("waiting for controller pilot")
-                    outlasting.enter_context(pilot_node())
-                ended = graph.expect(r"finished at tick 1200 with state_hash (\w+)")
-                assert ended[1] == expected["state_hash"]
+    run.reset("maze-lockstep", seed)
+    run.play()
+    run.expect("lockstep is waiting for controller pilot, which has not joined yet")
+    status, values = run.diagnosis(silent_controllers="controller pilot")
+    assert (status.level, status.message) == (DiagnosticStatus.WARN, "waiting for controller pilot")
+    assert (values["playing"], values["tick"], values["lockstep"]) == ("True", "0", "intact")
+    with users_node() as node:
+        assert run.ending() == ("2000", expected["state_hash"])
+        run.reset("maze-lockstep", seed)
+        play_with_delays(run, expected, node.popen.pid)
 
 
-def test_step_waits_for_the_node_and_names_it_when_it_is_missing():
-    reset = {
-        "selectedTrackId": "track.cardboard_maze.v1",
-        "timeScale": 10,
-        "controllers": [{"name": "pilot", "camera": True}],
-    }
-    with launch("scenario:=none") as graph, SimClient(graph.url()) as client:
-        client.reset(reset)
-        with pytest.raises(requests.HTTPError, match=r"503.*Controller pilot gave no answer"):
-            client.step({})
-        assert client.health()["tick"] == 0
-        with pilot_node():
-            hashes = set()
-            for _ in range(2):
-                client.reset(reset)
-                results = [client.step({}) for _ in range(8)]
-                hashes.add(as_dict(results[-1]["info"])["state_hash"])
-        assert len(hashes) == 1
-        assert sum(result["reward"] for result in results) > 0.5
+def test_a_jittery_class_with_a_camera_plays_and_steps_alike(run, client, tmp_path, seed):
+    scenario = scenario_file(tmp_path, SEEING)
+    command = ["ros2", "run", "uavsim", "controller", "--ros-args", "-p"]
+    with Process([*command, f"controller:={SEEING_PILOT}"]):
+        expected = rusim_run(scenario, "--seed", seed, "--controller", SEEING_PILOT)
+        assert expected["progress_m"] > 2
+        run.reset(scenario, seed)
+        run.play()
+        assert run.ending() == ("1200", expected["state_hash"])
+
+        hashes = set()
+        for _ in range(2):
+            client.reset(
+                {
+                    "selectedTrackId": "track.cardboard_maze.v1",
+                    "timeScale": 10,
+                    "controllers": [{"name": "seeing", "camera": True}],
+                }
+            )
+            results = [client.step({}) for _ in range(8)]
+            hashes.add(as_dict(results[-1]["info"])["state_hash"])
+    assert len(hashes) == 1
+    assert sum(result["reward"] for result in results) > 0.5
 
 
-def test_in_real_time_the_robot_stops_when_its_controller_dies():
-    with launch("scenario:=none") as graph, pilot_node() as pilot:
-        client = SimClient(graph.url())
-        client.reset(
-            {
-                "selectedTrackId": "track.cardboard_maze.v1",
-                "controllers": [{"name": "pilot", "camera": True}],
-            }
+def test_a_step_names_the_controller_that_is_missing(client):
+    client.reset({"controllers": [{"name": "absent"}]})
+    with pytest.raises(requests.HTTPError, match=r"503.*Controller absent gave no answer"):
+        client.step({})
+    assert client.health()["tick"] == 0
+
+
+def test_a_delayed_autopilot_solves_the_maze(run, tmp_path, seed):
+    scenario = scenario_file(tmp_path, "{include: maze-autopilot, flags: {sim.duration_s: 50}}")
+    expected = rusim_run(scenario, "--seed", seed)
+    assert expected["completed"]
+    run.reset(scenario, seed)
+    play_with_delays(run, expected, run.pid("autopilot"))
+
+
+def test_a_delayed_estimator_and_controller_park_the_car(run, client, tmp_path):
+    scenario = scenario_file(tmp_path, "{include: parking-fleet, flags: {sim.duration_s: 72}}")
+    expected = rusim_run(scenario, "--seed", 3)
+    run.reset(scenario, 3)
+    play_with_delays(run, expected, run.pid("state_estimator"), run.pid("fleet_controller"))
+    run.expect("mission completed")
+    assert math.dist(place_of(client, "car"), (10, 10)) < 0.015
+
+
+def subscribe(probe, message_type, topic):
+    heard = []
+    subscription = probe.node.create_subscription(message_type, topic, heard.append, 1000)
+    wait_for(subscription.get_publisher_count, topic)
+    return heard
+
+
+def numbers(values):
+    return {k: n for k, n in zip(values.keys, values.numbers, strict=True) if not math.isnan(n)}
+
+
+def test_delayed_services_run_the_junction_and_show_it(run, services, tmp_path):
+    scenario, probe = scenario_file(tmp_path, busy_junction.SCENARIO), run.probe
+    expected = rusim_run(scenario, "--behavior", services)
+    run.reset(scenario)
+    play_with_delays(run, expected, run.pid("behavior_services"))
+    assert "only the first" not in run.graph.output
+    assert not [name for name, _ in probe.node.get_topic_names_and_types() if "odom" in name]
+
+    # Once more from the start, now with listeners.
+    logs = subscribe(probe, Log, "/rosout")
+    traffic = subscribe(probe, msg.V2xTraffic, "/uavsim/behavior/traffic")
+    states = probe.listen(msg.ServiceStates, "/uavsim/behavior/states")
+    markers = probe.listen(MarkerArray, "/uavsim/behavior/markers")
+    attacks = probe.listen(msg.AttackStatuses, "/uavsim/behavior/attacks", LATCHED)
+    run.reset(scenario)
+    wait_for(lambda: attacks[-1].attacks[0].status == "inactive", "the new episode")
+    run.play()
+    subscribe(probe, msg.BehaviorInput, "/uavsim/behavior/inputs")  # no second controller
+    assert run.ending() == ("1400", expected["state_hash"])
+
+    def heard():
+        return [one for batch in traffic for one in batch.messages]
+
+    fates = {fate: count for fate, count in expected["messages"].items() if fate != "sent"}
+    wait_for(lambda: len(heard()) == sum(fates.values()), "every message", 10)
+    assert {fate: sum(one.fate == fate for one in heard()) for fate in fates} == fates
+    assert fates["lost"] > 0
+    hello = next(one for one in heard() if one.payload_type == "Hello")
+    assert (hello.src_owner_id, hello.sender_id[:4]) == ("nobody", "car-")
+    assert hello.payload.texts == ["hi"]
+    assert numbers(hello.payload) == {"heights_m[0]": 1, "heights_m[1]": 2.5}
+
+    own = {one.service_type: one for one in states[-1].states if one.owner_id == "rsu-1"}
+    assert own["greeter"].state_type == "Heard"
+    assert numbers(own["greeter"].state)["count"] > 0
+
+    effect = expected["attacks"][0]["effect"]
+    assert effect["dropped"] > 0
+    wait_for(lambda: numbers(attacks[-1].attacks[0].effect) == effect, "the effect", 10)
+    attack = attacks[-1].attacks[0]
+    assert (attack.name, attack.status, attack.targets) == ("mute", "active", ["rsu-1"])
+    assert attack.history[0].time_s == 2
+
+    drawn = {one.ns for batch in list(markers) for one in batch.markers}
+    assert drawn >= {"cars", "rsus", "reservations", "links"}
+    for level, words in ((Log.ERROR, "brittle failed"), (Log.INFO, "reservation 1 for")):
+        assert any(one.level == level and words in one.msg for one in logs)
+
+    empty = srv.Reset.Request(config=msg.SceneConfig())
+    assert not probe.call("/uavsim/reset", empty, srv.Reset).error.kind
+    wait_for(lambda: not attacks[-1].attacks and len(markers[-1].markers) == 1, "an idle node")
+
+
+def test_a_node_that_ends_is_named_and_its_vehicle_stops_until_it_is_back(run, client, tmp_path):
+    with users_node():
+        run.reset(scenario_file(tmp_path, TWO_CIRCLING))
+        run.play()
+        wait_for(lambda: speed_mps(client, "ego") > 0.1, "the pilot to drive")
+    run.expect(r"ERROR.*controller pilot \(node my_pilot\) has ended. Its vehicles are stopped")
+    wait_for(lambda: speed_mps(client, "ego") == 0, "the robot to stop")
+    stopped_at, other_at = place_of(client, "ego"), place_of(client, "other")
+    wait_for(lambda: math.dist(place_of(client, "other"), other_at) > 0.1, "the other to go on")
+    status, values = run.diagnosis(lost_controllers="controller pilot (node my_pilot)")
+    assert (status.level, values["lockstep"]) == (DiagnosticStatus.ERROR, "broken")
+    assert place_of(client, "ego") == stopped_at
+    with users_node():
+        run.expect("controller pilot .* is back")
+        wait_for(lambda: place_of(client, "ego") != stopped_at, "the pilot to drive again")
+        status, _ = run.diagnosis(lost_controllers="", lockstep="broken")
+        assert "not repeatable: controller pilot (node my_pilot) has ended" in status.message
+        run.reset("corridor")
+    status, _ = run.diagnosis(lockstep="intact", playing="False")
+    assert (status.level, status.message) == (DiagnosticStatus.OK, "paused")
+
+
+def test_of_a_fleets_two_nodes_the_one_that_hangs_is_named(run, client):
+    run.reset("parking-fleet")
+    run.play()
+    wait_for(lambda: speed_mps(client, "front") > 0.3, "the fleet to move")
+    with frozen(run.pid("fleet_controller")):
+        run.expect("lockstep is waiting for node fleet_controller")
+        run.expect("node fleet_controller gave no answer in 5 s")
+        wait_for(
+            lambda: max(speed_mps(client, "front"), speed_mps(client, "rear")) < 1e-3, "the stop"
         )
-        client.play()
-        wait_for(lambda: client.state()["state"]["speed"] > 0.3, "the pilot to drive")
-        os.killpg(pilot.popen.pid, signal.SIGKILL)
-        wait_for(lambda: as_dict(client.state()["info"])["control.source"] == "none", "the lapse")
-        wait_for(lambda: client.state()["state"]["speed"] == 0, "the robot to stop")
-        assert not client.state()["done"]
+        _, values = run.diagnosis(lost_controllers="node fleet_controller")
+        assert float(values["real_time_factor"]) < 1.1
+    run.expect("node fleet_controller is back")
+
+
+def test_a_node_that_is_back_before_it_is_missed_still_marks_the_run(run, tmp_path):
+    with contextlib.ExitStack() as nodes:
+        first = nodes.enter_context(users_node())
+        run.reset("maze-lockstep")
+        assert not run.probe.call("/uavsim/step", srv.Step.Request(), srv.Step).error.kind
+        os.kill(first.popen.pid, signal.SIGKILL)
+        nodes.enter_context(users_node())
+        run.expect("this run is no longer repeatable: controller pilot .* was restarted")
+        run.play()
+        assert ", not repeatable: controller pilot" in run.ending()[1]
+
+
+def test_diagnostics_tell_of_cmd_vel_and_the_emergency_stop(run):
+    run.reset("corridor")
+    publisher = run.probe.node.create_publisher(Twist, "/uavsim/ego/cmd_vel", 1)
+    wait_for(lambda: publisher.publish(Twist()) or "driven by cmd_vel" in run.output, "the mark")
+    assert run.probe.call("/uavsim/emergency_stop").success
+    status, values = run.diagnosis(emergency_stop="True")
+    assert run.probe.call("/uavsim/clear_emergency_stop").success
+    assert (status.level, values["lockstep"]) == (DiagnosticStatus.WARN, "broken")
+    assert status.message.startswith("the emergency stop is latched; not repeatable: ego was")

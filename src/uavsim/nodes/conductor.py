@@ -153,6 +153,7 @@ class Conductor:
     def watch(self, now_s: float) -> None:
         """Go on with a long job, repeat open questions, and give up when patience ends."""
         self.look_for_restarts(now_s)
+        self.roll.dismiss_unless(self._is_needed, now_s)
         job = self._job
         if job and not (job.waits and job.questions):
             self._resume(job)
@@ -174,6 +175,10 @@ class Conductor:
             self._end(job, None, UnavailableError(problem))
         if self._job is job:
             self._send(job)
+
+    def _is_needed(self, name: str) -> bool:
+        slots = self._drivers.schedule.slots if self._drivers else ()
+        return name == BEHAVIOR or any(slot.source.name == name for slot in slots)
 
     def look_for_restarts(self, now_s: float, *, at_once: bool = False) -> None:
         """A node that comes back before it is missed has still forgotten all that it knew."""

@@ -1,7 +1,7 @@
 """Which outside controllers have joined an episode, and which are silent, lost or restarted."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -116,6 +116,13 @@ class RollCall:
         for name in self._seats if names is None else self._seats.keys() & names:
             self._seats[name].silent_since_s = math.inf
 
+    def dismiss_unless(self, is_needed: Callable[[str], bool], now_s: float) -> None:
+        """Stop missing a controller that has no vehicle any more."""
+        for name in {*self.lost, *self._silent(now_s)}:
+            if not is_needed(name):
+                self.lost.discard(name)
+                self._seats[name].silent_since_s, self._seats[name].is_named = math.inf, False
+
     def title(self, name: str) -> str:
         """The node that holds the answer up."""
         hops = self._seats[name].hops
@@ -135,8 +142,14 @@ class RollCall:
     def _silent(self, now_s: float, for_s: float = SILENT_S) -> list[str]:
         return [name for name, seat in self._seats.items() if now_s - seat.silent_since_s > for_s]
 
-    def newly_silent(self, now_s: float) -> list[str]:
-        names = [name for name in self._silent(now_s) if not self._seats[name].is_named]
+    def newly_silent(self, now_s: float, *, only_joined: bool) -> list[str]:
+        """Each is given once for each silence."""
+        names = [
+            name
+            for name in self._silent(now_s)
+            if not (self._seats[name].is_named or name in self.lost)
+            and (self.has_joined(name) or not only_joined)
+        ]
         for name in names:
             self._seats[name].is_named = True
         return names

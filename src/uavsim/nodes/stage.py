@@ -171,15 +171,13 @@ class Stage:
         roll = self._conductor.roll
         if not (self.runtime.playing or self._stepping):
             roll.excuse()
-        for name in roll.newly_silent(now_s):
-            title, has_joined = roll.title(name), roll.has_joined(name)
-            if name in roll.lost:
-                continue
-            if self._lockstep or self._stepping:
-                why = "" if has_joined else ", which has not joined yet"
-                self._log.warning(f"lockstep is waiting for {title}{why}")
-            elif has_joined:
-                self._log.warning(f"{title} is silent, and has lost its say")
+        waits = self._lockstep or self._stepping
+        for name in roll.newly_silent(now_s, only_joined=not waits):
+            if waits:
+                why = "" if roll.has_joined(name) else ", which has not joined yet"
+                self._log.warning(f"lockstep is waiting for {roll.title(name)}{why}")
+            else:
+                self._log.warning(f"{roll.title(name)} is silent, and has lost its say")
 
     def _on_break(self, reason: str) -> None:
         if self._lockstep and not self._broken and self.runtime.scene:

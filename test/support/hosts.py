@@ -1,0 +1,60 @@
+"""Two computers on one cable: network namespaces that share nothing with the machine's own."""
+
+import contextlib
+import shutil
+import subprocess
+from typing import NamedTuple
+
+import pytest
+
+from support.processes import Process
+
+_UNSHARE = ["unshare", "--user", "--map-root-user", "--net"]
+_HOLD = ["setpriv", "--pdeathsig", "TERM", "sh", "-c", "echo ready; exec sleep infinity"]
+_ADDRESSES = ("192.0.2.1", "192.0.2.2")
+_CABLE = "cable"
+
+
+def _enter(pid):
+    return ["nsenter", "--target", str(pid), "--user", "--net", "--preserve-credentials"]
+
+
+class Host(NamedTuple):
+    pid: int
+    peer: str
+
+    def start(self, *command):
+        """With only what docs/hosts.md sets. The other tests' DDS is tied to loopback."""
+        return Process([*_enter(self.pid), *command], CYCLONEDDS_URI="", ROS_STATIC_PEERS=self.peer)
+
+    def ip(self, words):
+        subprocess.run([*_enter(self.pid), "ip", *words.split()], check=True, timeout=30)
+
+    def plug(self, is_in):
+        self.ip(f"link set {_CABLE} {'up' if is_in else 'down'}")
+
+
+def _require_namespaces():
+    if missing := [tool for tool in ("unshare", "nsenter", "ip") if not shutil.which(tool)]:
+        pytest.skip(f"two hosts are not tested, since {missing[0]} is not installed")
+    pair = ["ip", "link", "add", "name", "one", "type", "veth", "peer", "name", "two"]
+    tried = subprocess.run([*_UNSHARE, *pair], capture_output=True, text=True, timeout=30)
+    if tried.returncode:
+        reason = tried.stderr.strip()
+        pytest.skip(f"two hosts are not tested, since network namespaces are not allowed: {reason}")
+
+
+@contextlib.contextmanager
+def two_hosts():
+    _require_namespaces()
+    with Process([*_UNSHARE, *_HOLD]) as first:
+        first.expect("ready")
+        with Process([*_enter(first.popen.pid), "unshare", "--net", *_HOLD]) as second:
+            second.expect("ready")
+            hosts = Host(first.popen.pid, _ADDRESSES[1]), Host(second.popen.pid, _ADDRESSES[0])
+            hosts[0].ip(f"link add name {_CABLE} type veth peer name {_CABLE} netns {hosts[1].pid}")
+            for host, address in zip(hosts, _ADDRESSES, strict=True):
+                host.ip("link set lo up")
+                host.ip(f"address add {address}/24 dev {_CABLE}")
+                host.ip(f"link set {_CABLE} multicast off up")
+            yield hosts
