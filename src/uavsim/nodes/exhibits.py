@@ -66,9 +66,7 @@ class Exhibits:
         self._lamps: Array | None = None
         edition = hash((scene.episode, scene.revision))
         self._markers.follow(edition, lambda: scene_markers(scene, self._rigs()))
-        self._description.follow(
-            edition, lambda: String(data=scene_urdf(MAP_FRAME, self._rigs()))
-        )
+        self._description.follow(edition, lambda: String(data=scene_urdf(MAP_FRAME, self._rigs())))
         for name in self._own.keys() - shown.keys():
             for topic in self._own.pop(name):
                 topic.close()

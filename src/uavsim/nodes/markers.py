@@ -11,6 +11,7 @@ from uavsim.nodes.pieces import normals
 from uavsim.nodes.rigs import BASE_LINK, Rig
 from uavsim.nodes.spatial import (
     MAP_FRAME,
+    colour,
     line,
     marker,
     pose_message,
@@ -45,6 +46,7 @@ def scene_markers(scene: Scene, rigs: Mapping[str, Rig]) -> MarkerArray:
                 skin = rig.skin
                 skins[id(rig)] = _lit(skin["corners_m"], skin["rgb"], skin["glows"], Look())
             markers.append(_mesh("vehicles", frame, skins[id(rig)]))
+        markers += _hub_caps(name, rig)
         size_m = float(np.clip(body.width_m / 3, *_NAME_HEIGHTS_M))
         top_m = float(rig.skin["corners_m"][..., 2].max(initial=body.height_m))
         above, scale = pose_message(Pose(z_m=top_m + 1.5 * size_m)), vector3((0, 0, size_m))
@@ -54,7 +56,7 @@ def scene_markers(scene: Scene, rigs: Mapping[str, Rig]) -> MarkerArray:
         # Every agent is given its track's route, even a parked car.
         is_its_own = agent.index == scene.primary or agent.driver.profile != "none"
         if is_its_own and len(way_m := route.waypoints_m) > 1:
-            width_m = body.width_m / (4 if body.flies else 10)
+            width_m = body.width_m / (6 if body.flies else 10)
             way_m = (*way_m, way_m[0]) if route.loops else way_m
             points_m = [(x, y, z if body.flies else width_m) for x, y, z in way_m]
             markers.append(line("routes", Marker.LINE_STRIP, points_m, width_m, _ROUTE_RGB))
@@ -66,6 +68,21 @@ def light_markers(faces: Array) -> MarkerArray:
     if not len(faces):
         return replacing_all(())
     return replacing_all([_mesh("lights", MAP_FRAME, triangles(faces["corners_m"], faces["rgb"]))])
+
+
+def _hub_caps(name: str, rig: Rig) -> Iterator[Marker]:
+    """rviz2 paints all of a URDF link in its first colour, so these lie over the model's own."""
+    for link in rig.links:
+        if link.motion == "wheel":
+            _, hub, _ = link.solids
+            yield marker(
+                "vehicles",
+                f"{name}/{link.name}",
+                Marker.CYLINDER,
+                pose=pose_message(hub.middle),
+                scale=vector3(np.add(hub.size_m, link.radius_m / 32)),
+                color=colour(hub.rgb),
+            )
 
 
 def _mesh(namespace: str, frame: str, fields: dict[str, list[Any]]) -> Marker:

@@ -59,7 +59,6 @@ def _add_link(robot: Element, name: str, solids: Iterable[Solid]) -> Element:
         visual = SubElement(link, "visual")
         _add_shape(visual, solid)
         levels = [round(255 * min(max(part, 0.0), 1.0)) for part in solid.rgb]
-        # rviz2 tells a link's materials apart by their names.
         material = SubElement(visual, "material", name=f"paint_{bytes(levels).hex()}")
         SubElement(material, "color", rgba=_numbers([level / 255 for level in (*levels, 255)]))
     return link
