@@ -30,7 +30,7 @@ class Tuning(NamedTuple):
 class FleetScene:
     """Calls `on_episode` with each episode's fleet, or with None if it has none.
 
-    A fleet is `free_running` when drivers on serial lines, not the runtime's questions, set its pace.
+    A fleet is `free_running` when drivers on serial lines, not the runtime, set its pace.
     """
 
     def __init__(
