@@ -199,6 +199,7 @@ def _rviz(folder, namespace, remappings):
     return Node(
         package="rviz2",
         executable="rviz2",
+        exec_name="rviz2",
         namespace=namespace,
         arguments=["-d", str(shipped if namespace == _USUAL_NAMESPACE else layout)],
         parameters=[{"use_sim_time": True}],

@@ -34,7 +34,9 @@ def first_messages(node):
     heard, subscriptions = {}, {}
 
     def hear(topic, message):
-        heard.setdefault(topic, message)
+        heard[topic] = message
+        if topic in subscriptions:  # or five cameras would go on drawing
+            node.destroy_subscription(subscriptions[topic])
 
     for topic, (kind,) in node.get_topic_names_and_types():
         offers = [one.qos_profile for one in node.get_publishers_info_by_topic(topic)]

@@ -78,7 +78,7 @@ def parameter(
         wanted = _KINDS[type(default)]
     elif choices and value not in choices:
         wanted = " or ".join(choices)
-    elif bounds and not bounds[0] <= value <= bounds[1]:
+    elif bounds and not bounds[0] <= float(value) <= bounds[1]:
         wanted = f"from {bounds[0]} to {bounds[1]}"
     if wanted:
         hint = did_you_mean(str(value), choices)
