@@ -162,7 +162,7 @@ class Scene:
         simulation.recast(worlds, bodies, ticks)
 
         self.agents, self.all_worlds = simulation.agents, range(len(worlds))
-        self.primary = bodies.get(self.primary, 0)
+        self.primary = 0 if self.primary in self.pool else bodies.get(self.primary, 0)
         self.primary_world = 0 if is_shared else self.primary
         self.pool = range(len(order) - len(self.pool), len(order))
         self.chassis = {bodies[old]: chassis for old, chassis in self.chassis.items()}
