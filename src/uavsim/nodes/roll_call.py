@@ -45,7 +45,7 @@ class _Hop:
 class _Seat:
     hops: list[_Hop]
     has_joined: bool = False
-    is_named: bool = False
+    named_as: str = ""  # in the log, during this silence
     silent_since_s: float = math.inf
 
 
@@ -107,9 +107,9 @@ class RollCall:
         if name in self.lost:
             self._log.info(f"{self.title(name)} is back, and lockstep waits for it again")
             self.lost.remove(name)
-        elif seat.is_named:
-            self._log.info(f"{self.title(name)} answers")
-        seat.has_joined, seat.silent_since_s, seat.is_named = True, math.inf, False
+        elif seat.named_as:
+            self._log.info(f"{seat.named_as} answers")
+        seat.has_joined, seat.silent_since_s, seat.named_as = True, math.inf, ""
 
     def excuse(self, names: Iterable[str] | None = None) -> None:
         """Nobody waits for these any more, or for any."""
@@ -121,7 +121,7 @@ class RollCall:
         for name in {*self.lost, *self._silent(now_s)}:
             if not is_needed(name):
                 self.lost.discard(name)
-                self._seats[name].silent_since_s, self._seats[name].is_named = math.inf, False
+                self._seats[name].silent_since_s, self._seats[name].named_as = math.inf, ""
 
     def title(self, name: str) -> str:
         """The node that holds the answer up."""
@@ -143,15 +143,16 @@ class RollCall:
         return [name for name, seat in self._seats.items() if now_s - seat.silent_since_s > for_s]
 
     def newly_silent(self, now_s: float, *, only_joined: bool) -> list[str]:
-        """Each is given once for each silence."""
+        """Each is given once for each silence, and again if the blame moves."""
         names = [
             name
             for name in self._silent(now_s)
-            if not (self._seats[name].is_named or name in self.lost)
+            if name not in self.lost
+            and self._seats[name].named_as != self.title(name)
             and (self.has_joined(name) or not only_joined)
         ]
         for name in names:
-            self._seats[name].is_named = True
+            self._seats[name].named_as = self.title(name)
         return names
 
     def look(self, now_s: float, *, at_once: bool = False) -> list[str]:
