@@ -52,7 +52,8 @@ class TestRunningGraph(unittest.TestCase):
         url = wait_for(
             lambda: re.search(r"runtime API is at (\S+)/docs", printed(proc_output)), "the bridge"
         )[1]
-        self.client = self.enterContext(SimClient(url))
+        # In a fresh clone, the first reset with sensors compiles their kernels.
+        self.client = self.enterContext(SimClient(url, timeout_s=120))
         self.probe = self.enterContext(Probe())
 
     def test_0_it_starts_playing_with_a_robot_that_stands_still(self):
