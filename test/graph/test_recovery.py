@@ -200,11 +200,11 @@ def test_the_simulator_comes_back_as_it_was_left_and_every_node_follows(show):
     assert show.until(lambda: health(show.url), "the HTTP API")["emergencyStop"]
     client.clear_emergency_stop()
     client.play()
-    show.see_moving("drone", "traffic")
-    assert show.speed_mps(*FLEET) < STILL_MPS, "an emergency stop leaves the drives disabled"
+    show.see_moving("drone")
+    assert show.speed_mps(*FLEET) < STILL_MPS
     for name in FLEET:
         show.until(lambda n=name: show.probe.call(f"/uavsim/{n}/chassis/enable").success, "enable")
-    show.see_moving("front")
+    show.see_moving("front", "traffic")
     times = [(one.clock.sec, one.clock.nanosec) for one in list(clock)]
     assert all(first <= second for first, second in itertools.pairwise(times))
     assert times[0] < times[-1]

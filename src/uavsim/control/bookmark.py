@@ -94,7 +94,7 @@ class MissionKeeper:
             if was_away or (silence_is_outage and not coordinator.hears_all):
                 coordinator.interrupt()
                 self._is_interrupted = True
-            if self._is_interrupted and emergency_stop:
+            if self._is_interrupted and emergency_stop and coordinator.has_begun:
                 coordinator.end(FAILED, "the emergency stop was latched")
         commands = coordinator.update(now_s, arrived)
         self._is_interrupted &= coordinator.status.phase == WAITING

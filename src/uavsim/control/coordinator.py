@@ -67,6 +67,10 @@ class Coordinator:
         """Metres or radians of the step in hand, once it has begun."""
         return self._motion.amount if self._motion else None
 
+    @property
+    def has_begun(self) -> bool:
+        return self._begun
+
     def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
         """By default from where the fleet stands. A bad mission raises, and nothing changes."""
         if self.running:

@@ -71,8 +71,10 @@ class FleetControllerNode:
             self._log.error(f"with this node's parameters the mission is refused: {error}")
             self._coordinator = Coordinator(fleet._replace(mission=())) if fleet else None
         earlier = None if self._scene.is_standalone else self._earlier
-        self._keeper = self._coordinator and MissionKeeper(
-            self._coordinator, self._scene.episode, earlier
+        self._keeper = (
+            MissionKeeper(self._coordinator, self._scene.episode, earlier)
+            if self._coordinator
+            else None
         )
         (self._timer.reset if self._scene.is_standalone else self._timer.cancel)()
         self._actions.follow(self._coordinator)
