@@ -220,8 +220,8 @@ def test_a_standing_twin_is_shown_again_where_it_is(show):
         car.send(UNRECORDED)
         car.state("ready")
         spawn_m = show.until(place_m, "the twin's scene")
-        car.send(COMMAND, *drives, COMMAND | {"action": "pause"})
-        car.state("paused")
+        car.send(COMMAND, *drives)
+        car.frame(drives[-1]["seq"])
         show.until(lambda: math.dist(place_m(), spawn_m) > 5, "the twin to move")
         show.see_stopping("twin")
         stands_m, episode = place_m(), show.scenes[-1].status.episode
