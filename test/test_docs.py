@@ -6,7 +6,7 @@ import pytest
 from support.processes import ROOT
 from uavsim.sim.catalog import Catalog
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_parameter_reference_is_current():

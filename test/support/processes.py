@@ -36,14 +36,14 @@ def wait_for(condition, what, timeout_s=60):
 class Process:
     """A child in a process group of its own, with its output kept."""
 
-    def __init__(self, command, **environment):
+    def __init__(self, command, cwd=ROOT, **environment):
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self.popen = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=subprocess.STDOUT,
-            cwd=ROOT,
+            cwd=cwd,
             env={**os.environ, "PYTHONUNBUFFERED": "1", **environment},
             start_new_session=True,
             # A shell's background job inherits an ignored SIGINT; a terminal's does not.
