@@ -1,4 +1,4 @@
-"""Enabling emulated robots, and doing so again after the computer has stalled.
+"""Enabling emulated robots, and doing so again after a node has stalled or been killed.
 
 No real chassis gets this. A stall stops an emulated one just the same, but there it is the
 simulation that failed and not the robot.

@@ -26,7 +26,12 @@ class Clearing:
 
     def hold_back(self, planners: Sequence[Planner]) -> None:
         """Before the junction's own rules."""
-        self.stranded = [one for one in self.stranded if one in planners and _left_m(one) > 0]
+        for planner in self.stranded:
+            if planner.can_stop_at_line:  # it braked harder than it counted on, or has backed out
+                planner.is_cleared = planner.is_backing = False
+        self.stranded = [
+            one for one in self.stranded if one in planners and one.is_cleared and _left_m(one) > 0
+        ]
         for planner in planners if self.stranded else ():
             planner.must_wait = True
 
