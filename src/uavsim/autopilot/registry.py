@@ -16,10 +16,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from uavsim.autopilot.metadata import Compatibility, Metadata
-from uavsim.autopilot.storage import locked, replace_file, sync
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.params import did_you_mean, dotted, explain
 from uavsim.paths import home_dir
+from uavsim.storage import locked, sync, write_whole
 
 SHIPPED = "shipped"
 LONGEST_LABEL = 128
@@ -243,7 +243,7 @@ class Registry:
                 text = orjson.dumps(dict(content or {}))
             except TypeError as error:
                 raise InputError(f"{file_name} cannot be written: {error}.") from None
-            replace_file(artifact.with_name(file_name), text + b"\n")
+            write_whole(artifact.with_name(file_name), text + b"\n")
         sync(artifact)
         model_id = f"model-{secrets.token_hex(6)}"
         with self._locked():
@@ -261,7 +261,7 @@ class Registry:
                 created_at_utc=now_utc,
                 compatibility=checked.compatibility,
             )
-            replace_file(artifact.with_name(_RECORD), record.encode())
+            write_whole(artifact.with_name(_RECORD), record.encode())
             artifact.parent.rename(self.folder / model_id)
             sync(self.folder)
         return self.find(model_id)
@@ -283,7 +283,7 @@ class Registry:
     def _changing(self) -> Iterator[_Choices]:
         with self._locked():
             yield (choices := self._choices())
-            replace_file(self._choices_path, choices.encode())
+            write_whole(self._choices_path, choices.encode())
 
 
 def _key(binding: Binding) -> tuple[str, str, str]:

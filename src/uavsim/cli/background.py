@@ -19,9 +19,9 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from uavsim.autopilot.storage import locked, replace_file
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.paths import home_dir
+from uavsim.storage import locked, write_whole
 
 _POLL_S, _GRACE_S = 0.05, 10.0
 _GREETING_BYTES = 2**20
@@ -125,7 +125,7 @@ def start(host: str, port: int, arguments: Sequence[str], environment: Mapping[s
             )
         server = Server(format_version=1, host=host, port=port, pid=child.pid)
         try:
-            replace_file(_file(port, "json"), server.model_dump_json(by_alias=True).encode())
+            write_whole(_file(port, "json"), server.model_dump_json(by_alias=True).encode())
         except BaseException:
             child.kill()
             raise

@@ -16,6 +16,7 @@ from uavsim.cli.options import Overrides
 from uavsim.cli.output import AsJson, wants_json
 from uavsim.cli.results import lines_of
 from uavsim.errors import InputError
+from uavsim.storage import write_whole
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -61,8 +62,7 @@ def train(
     command = f"rusim train --frames {frames} --seed {seed} --threads {threads}"
     content = network.export(learned, {"command": command, "uavsim": __version__})
     try:
-        with out.open("xb") as file:
-            file.write(content)
+        write_whole(out, content, overwrite=False)
     except OSError as error:
         raise InputError(f"{out} cannot be written: {error.strerror}.{_rescue(content)}") from None
     print(f"Wrote {out} after {time.monotonic() - started_s:.0f} s.")

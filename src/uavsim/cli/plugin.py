@@ -9,6 +9,7 @@ import typer
 
 from uavsim.cli.output import AsJson, note, plain, print_json, print_table, wants_json
 from uavsim.errors import InputError, UavsimError, describe
+from uavsim.storage import write_whole
 
 if TYPE_CHECKING:
     from uavsim.plugins.registry import PluginRegistry
@@ -120,7 +121,7 @@ def pack(
     if not output.name.endswith(SUFFIX):
         raise InputError(f"--output: should end with {SUFFIX}")
     try:
-        output.write_bytes(packed(files))
+        write_whole(output, packed(files))
     except OSError as error:
         raise InputError(f"{output}: {error.strerror}") from None
     print(output)

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from uavsim.autopilot.storage import replace_file
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.operator import scenarios
 from uavsim.paths import config_dir
 from uavsim.scenario.confinement import confined_to
 from uavsim.scenario.document import LARGEST_FILE_BYTES, parse_document, read_capped
+from uavsim.storage import write_whole
 
 if TYPE_CHECKING:
     from uavsim.scenario.files import Scenario
@@ -57,9 +57,8 @@ class Draft(NamedTuple):
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             is_ours = replacing and replacing.file == file and file.is_file()
-            if not (is_ours and replacing and Draft.copy_of(file).text == replacing.text):
-                file.touch(exist_ok=False)
-            replace_file(file, data)
+            is_unchanged = is_ours and replacing and Draft.copy_of(file).text == replacing.text
+            write_whole(file, data, overwrite=bool(is_unchanged))
         except FileExistsError:
             raise InputError(f"{file.name} exists already; choose another name.") from None
         except OSError as error:

@@ -13,12 +13,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from uavsim.autopilot.storage import locked, replace_file, sync
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.params import did_you_mean
 from uavsim.paths import home_dir
 from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Keys, Manifest, PluginId
 from uavsim.scenario.document import read_document, validated
+from uavsim.storage import locked, sync, write_whole
 
 _DIGEST = "^[0-9a-f]{16}$"
 
@@ -94,7 +94,7 @@ class PluginRegistry:
                         {"schemaVersion": FORMAT_VERSION, "plugins": listed}
                     )
                     text = contents.model_dump_json(by_alias=True, indent=2) + "\n"
-                    replace_file(self.file, text.encode())
+                    write_whole(self.file, text.encode())
                 finally:
                     self._sweep()
 

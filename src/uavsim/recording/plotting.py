@@ -9,6 +9,7 @@ from matplotlib.patches import Polygon
 
 from uavsim.geometry.planar import Pose2D
 from uavsim.sim.layout import Layout
+from uavsim.storage import drafting
 
 _HEAD_HEIGHT_M = 1.8
 
@@ -23,7 +24,8 @@ def save(figure: Figure, path: Path) -> None:
         axes.grid(alpha=0.3)
         if axes.get_legend_handles_labels()[0]:
             axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
-    figure.savefig(path, dpi=110)
+    with drafting(path) as draft:
+        figure.savefig(draft, format="png", dpi=110)
 
 
 def draw_boxes(axes: Axes, layout: Layout) -> None:

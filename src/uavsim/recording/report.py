@@ -12,6 +12,7 @@ from uavsim.scenario.fleet import Cycle
 from uavsim.scenario.fleet_score import Truth
 from uavsim.scenario.headless import metrics
 from uavsim.scenario.scene import Scene
+from uavsim.storage import write_whole
 
 _FILES = ("metrics.json", "experiment.csv", "path.png", "errors.png", "estimator.png")
 
@@ -52,7 +53,7 @@ class Report:
             results = {**results, "rows_left_out": left_out}
         summary, table, path, errors, estimator = (self._folder / name for name in _FILES)
         try:
-            summary.write_text(json.dumps(results, indent=2) + "\n", encoding="utf-8")
+            write_whole(summary, json.dumps(results, indent=2).encode() + b"\n")
             if self._traffic:
                 self._traffic.write(unattacked)
             if score := self._scene.score:

@@ -5,6 +5,8 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from uavsim.storage import drafting
+
 Row = dict[str, object]
 
 MOST_ROWS = 1_000_000  # about what a spreadsheet holds
@@ -31,7 +33,7 @@ class Table:
 
 
 def write_table(path: Path, rows: Iterable[Row]) -> None:
-    with contextlib.closing(Table(path)) as table:
+    with drafting(path) as draft, contextlib.closing(Table(draft)) as table:
         for number, row in enumerate(rows):
             if number == 0:
                 table.add(row)

@@ -1,6 +1,5 @@
 """Chassis profiles as files."""
 
-import os
 from pathlib import Path
 from typing import Any, get_args
 
@@ -13,6 +12,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import closest, dotted, explain
 from uavsim.paths import config_dir
 from uavsim.scenario.document import Node, read_document
+from uavsim.storage import write_whole
 
 DEFAULT_PROFILE = "parking-robot"
 _UNKNOWN = "extra_forbidden"
@@ -49,17 +49,8 @@ def save_profile(profile: ChassisProfile, path: str | Path) -> None:
     """Replaces the file whole or not at all. Its comments are not kept."""
     file = Path(path).resolve()
     text = yaml.safe_dump(profile.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-    draft = file.parent / f".{file.name}.{os.getpid()}.tmp"
     try:
-        stream = draft.open("w", encoding="utf-8")
-        try:
-            with stream:
-                stream.write(text)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(file, text.encode())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 

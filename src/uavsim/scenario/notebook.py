@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from uavsim.errors import InputError, describe
 from uavsim.scenario.snapshots import named
+from uavsim.storage import write_whole
 
 Note = TypeVar("Note")
 
@@ -44,10 +45,10 @@ class Notebook(Generic[Note]):
         """Costs nothing if it has not changed."""
         if not self._file or note is self._written or note == self._written:
             return
-        self._written, draft = note, self._file.with_suffix(".part")
+        self._written = note
         try:
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps({"version": VERSION, "note": named(note)}))
-            draft.replace(self._file)
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            page = json.dumps({"version": VERSION, "note": named(note)})
+            write_whole(self._file, page.encode(), durable=False)
         except OSError as error:
             _log.error("this node could not rejoin as it is now: %s", describe(error))

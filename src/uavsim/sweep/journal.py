@@ -15,6 +15,7 @@ from typing import BinaryIO
 from pydantic import BaseModel
 
 from uavsim.errors import InputError, UnavailableError
+from uavsim.storage import sync
 from uavsim.sweep.outcome import Outcome, Run, Value
 
 NAME = "journal.jsonl"
@@ -92,4 +93,5 @@ def open_journal(folder: Path, fingerprint: dict[str, str]) -> Iterator[Journal]
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UnavailableError(f"another sweep is writing to {folder}") from None
+        sync(folder)
         yield Journal(file, path, fingerprint)

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 
+from uavsim.storage import drafting
 from uavsim.sweep.intervals import Estimate
 from uavsim.sweep.plan import Request
 from uavsim.sweep.plots import COLORS, arrange, plot_svg
-from uavsim.sweep.results import Results, replacing
+from uavsim.sweep.results import Results
 
 MOST_PLOTS = 16
 MOST_COLUMNS = 6
@@ -57,7 +58,7 @@ def write_report(results: Results, path: Path) -> None:
         *_origin(results),
         "</main>\n</html>\n",
     )
-    with replacing(path) as draft:
+    with drafting(path) as draft:
         draft.write_text("\n".join(lines), encoding="utf-8", errors="backslashreplace")
 
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from uavsim.recording.tables import Table
+from uavsim.storage import drafting
 from uavsim.sweep.intervals import Estimate, of_mean, of_rate
 from uavsim.sweep.outcome import Outcome, Run, Value
 from uavsim.sweep.plan import Plan
@@ -101,15 +102,8 @@ def is_number(label: str) -> bool:
     return bool(re.fullmatch(r"-?(\d{1,30}\.?\d*|\.\d+)([eE][-+]?\d{1,2})?", label, re.ASCII))
 
 
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A kill leaves the old file or the new, never half of one."""
-    yield (draft := path.with_name(f".{path.name}.draft"))
-    draft.replace(path)
-
-
 def _write(path: Path, header: list[str], rows: Iterable[list[object]]) -> None:
-    with replacing(path) as draft, contextlib.closing(Table(draft)) as table:
+    with drafting(path) as draft, contextlib.closing(Table(draft)) as table:
         table.add(header)
         for row in rows:
             table.add(row)

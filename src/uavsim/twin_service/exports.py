@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,6 +13,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.recording.tables import Table
+from uavsim.storage import drafting
 from uavsim.twin.messages import DriveData, Engine, FrameRecord, Imu, WheelRpm
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recordings import Recording
@@ -111,9 +111,8 @@ def export(recording: Recording, path: Path, write: Callable[[Recording, Path], 
     if is_being_written(recording.folder / DATA_FILE):
         raise InputError(f"{quoted(recording.record_id)} is still being recorded: stop it first")
     try:
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as folder:
-            write(recording, draft := Path(folder) / path.name)
+        with drafting(path, overwrite=False) as draft:
+            write(recording, draft)
             require_new()
-            draft.rename(path)
     except OSError as error:
         raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
