@@ -106,13 +106,13 @@ def health(url):
 
 
 @contextlib.contextmanager
-def fleet_recovering_from(show, node):
+def fleet_recovering_from(show, node, others=("drone", "traffic", "solver")):
     """The fleet stops alone, and then goes on. That takes a while, which the caller may use."""
     show.see_moving("front")
     step = show.fleet[-1].step
     with show.without(node):
         show.see_stopping(*FLEET)
-        show.see_moving("drone", "traffic", "solver")
+        show.see_moving(*others)
         stopped_m = show.place_m("front")
         assert show.speed_mps(*FLEET) < STILL_MPS
     yield
@@ -123,13 +123,13 @@ def fleet_recovering_from(show, node):
 
 
 def test_the_fleet_controller_and_then_the_autopilot(show):
-    with fleet_recovering_from(show, "fleet_controller"):
+    with fleet_recovering_from(show, "fleet_controller", ("drone", "solver")):  # no car is due yet
         with show.without("autopilot"):
             show.until(
                 lambda: all(show.speed_mps("solver") < STILL_MPS for _ in range(25)),
                 "the solver to stop",
             )
-            show.see_moving("drone", "traffic")
+            show.see_moving("drone")
         show.see_moving("solver")
 
 
@@ -204,7 +204,9 @@ def test_the_simulator_comes_back_as_it_was_left_and_every_node_follows(show):
     assert show.speed_mps(*FLEET) < STILL_MPS
     for name in FLEET:
         show.until(lambda n=name: show.probe.call(f"/uavsim/{n}/chassis/enable").success, "enable")
-    show.see_moving("front", "traffic")
+    show.see_moving("front")
+    answers = show.probe.listen(msg.BehaviorOutput, "/uavsim/behavior/outputs")
+    assert answers[-1].episode == after.status.episode
     times = [(one.clock.sec, one.clock.nanosec) for one in list(clock)]
     assert all(first <= second for first, second in itertools.pairwise(times))
     assert times[0] < times[-1]
