@@ -18,6 +18,7 @@ from uavsim.errors import InputError
 from uavsim.nodes.answering import answer
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.fleet_markers import FleetMarkers
 from uavsim.nodes.fleet_scene import FleetScene
 from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
 from uavsim.nodes.mission_actions import MissionActions
@@ -57,6 +58,7 @@ class FleetControllerNode:
         )
         node.create_service(Trigger, "fleet/cancel", self._cancel)
         answer(node, srv.GetFleet, "fleet/look", self._look)
+        FleetMarkers(node, lambda: self._look(None))
         self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         self._timer.cancel()
         self._scene.start()
