@@ -27,7 +27,8 @@ from uavsim.twin_service.controller.link import Link, parse_address
 from uavsim.twin_service.controller.sender import Sender, Watcher
 from uavsim.twin_service.controller.sources import SAMPLE_DRIVE
 from uavsim.twin_service.controller.task import make_init
-from uavsim.twin_service.recordings import Recorder, Recording
+from uavsim.twin_service.recorder import Recorder
+from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.video_process import UNFINISHED_FILE
 
 DURATION_S = 600

@@ -7,7 +7,7 @@ import time
 from uavsim.twin.messages import DriveData, InitConfig, View
 from uavsim.twin.motion import Car
 from uavsim.twin.scenes import resolve
-from uavsim.twin_service.recordings import Recorder
+from uavsim.twin_service.recorder import Recorder
 
 SYNC_MS = 1737388800000
 
@@ -58,4 +58,4 @@ if __name__ == "__main__":
     for data, frame in drive_of(config, itertools.count(0, 20)):
         time.sleep(max(0.0, started_s + data.seq / 50 - time.monotonic()))
         live.write(data, frame, View())
-        print(data.seq, live.video_frame_count, flush=True)
+        print(data.seq, live.video_progress.frame_count, flush=True)

@@ -29,7 +29,8 @@ from uavsim.twin.mirroring import mirror_of
 from uavsim.twin.scenes import resolve
 from uavsim.twin_service import overlay_text, video_process
 from uavsim.twin_service.controller.drive_files import read_csv
-from uavsim.twin_service.recordings import Moment, Recorder, Recording, video_start_ns
+from uavsim.twin_service.recorder import Recorder
+from uavsim.twin_service.recordings import Moment, Recording, video_start_ns
 from uavsim.twin_service.video_film import Painter
 
 
@@ -88,7 +89,6 @@ def test_a_record_id_is_never_a_path(name, home):
 
 
 def test_a_name_is_taken_only_by_a_recording_with_frames(home):
-    record(init_of("a", enabled=False), [0])
     record(init_of("a"), [], video=True)
     assert not list(home.iterdir())
     record(init_of("a"), [0])

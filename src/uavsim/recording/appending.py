@@ -1,6 +1,7 @@
 """A new file that only ever holds whole records."""
 
 import contextlib
+import os
 from pathlib import Path
 
 
@@ -24,6 +25,10 @@ class AppendOnlyFile:
                 self._file.seek(self.size_bytes)
             raise
         self.size_bytes += len(record)
+
+    def sync(self) -> None:
+        """What was appended then survives a power cut too."""
+        os.fsync(self._file.fileno())
 
     def close(self) -> None:
         self._file.close()

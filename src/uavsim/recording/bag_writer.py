@@ -22,7 +22,10 @@ FORMAT_VERSION = "1"
 METADATA_NAME = "uavsim"
 _FLUSH_S = 0.2
 _CHUNK_BYTES = 2**18
-_MOST_QUEUED = 1000  # 20 s of a stalled disk at 50 Hz, and under a second's work
+_MOST_QUEUED = 1000  # under a second's work
+_HUNG_S = 1.0  # a disk that takes longer over one write is not just slow
+MOST_HELD_FRAMES = 15_000  # for a disk that hangs: five minutes at 50 Hz
+DISK_HANGS = "the disk does not answer"
 
 
 class BagWriter:
@@ -60,6 +63,7 @@ class BagWriter:
         self._queue: deque[tuple[int, Callable[[], Messages]]] = deque()
         self._changed = threading.Condition()
         self._closed = False
+        self._storing_since_s: float | None = None
         self._thread = threading.Thread(target=self._run, name="recording", daemon=True)
         self._thread.start()
 
@@ -73,6 +77,26 @@ class BagWriter:
             if not self._closed:
                 self._queue.append((time_ns, messages))
                 self._changed.notify_all()
+
+    def write_live(self, time_ns: int, messages: Callable[[], Messages]) -> None:
+        """For a caller that cannot wait for a disk that hangs. The calls are then held in memory,
+        and one too many ends the recording.
+        """
+        with self._changed:
+            wanted = max(self._most_queued, len(self._queue) - 1)  # so that a backlog shrinks
+            while not self._closed and len(self._queue) >= wanted and self.stalled_s < _HUNG_S:
+                self._changed.wait(_HUNG_S / 10)
+            if not self._closed and len(self._queue) >= MOST_HELD_FRAMES:
+                self.error, self._closed = f"cannot write {self.path}: {DISK_HANGS}", True
+            if not self._closed:
+                self._queue.append((time_ns, messages))
+                self._changed.notify_all()
+
+    @property
+    def stalled_s(self) -> float:
+        """How long the disk has taken over the write in hand."""
+        since_s = self._storing_since_s
+        return 0.0 if since_s is None else time.monotonic() - since_s
 
     def close(self) -> None:
         """Waits for what is queued, and for the index."""
@@ -123,18 +147,28 @@ class BagWriter:
                 self._counts[channel] += 1
                 size_bytes += len(data)
         if entries:
-            self._file.append(mcap.chunk(entries))
+            # A full chunk has another close behind it.
+            self._store(mcap.chunk(entries), sync=size_bytes < _CHUNK_BYTES)
         self.stored += calls
         return calls > 0
+
+    def _store(self, record: bytes, sync: bool = False) -> None:
+        self._storing_since_s = time.monotonic()
+        try:
+            self._file.append(record)
+            if sync:
+                self._file.sync()
+        finally:
+            self._storing_since_s = None
 
     def _channel(self, topic: str, kind: MessageType) -> int:
         if kind.name not in self._schemas:
             self._schemas[kind.name] = number = len(self._schemas) + 1
             schema = mcap.text(kind.name, "ros2msg", kind.schema)
-            self._file.append(mcap.record(Op.SCHEMA, struct.pack("<H", number), schema))
+            self._store(mcap.record(Op.SCHEMA, struct.pack("<H", number), schema))
         if topic not in self._channels:
             self._channels[topic] = number = len(self._channels) + 1
             ids = struct.pack("<HH", number, self._schemas[kind.name])
             qos = mcap.text_map({"offered_qos_profiles": ""})
-            self._file.append(mcap.record(Op.CHANNEL, ids, mcap.text(topic, "cdr"), qos))
+            self._store(mcap.record(Op.CHANNEL, ids, mcap.text(topic, "cdr"), qos))
         return self._channels[topic]

@@ -151,6 +151,7 @@ class VideoWriter:
                 self.encoded_frames += 1
             if encoder is not None:
                 self._file.append(encoder.finish())
+                self._file.sync()
         except Exception as error:
             reason = error.strerror if isinstance(error, OSError) else describe(error)
             self.error = f"cannot write {self.path}: {reason}"

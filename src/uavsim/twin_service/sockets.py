@@ -4,17 +4,16 @@ import asyncio
 import contextlib
 import errno
 import ipaddress
-import logging
 import re
 import socket
 import sys
-import time
 from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, cast
 
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.twin.framing import FRAMINGS, Framing, Oversized, Splitter, pack
+from uavsim.twin_service.throttles import QuietLog
 
 USUAL_PORT = 9000
 MOST_UNSENT_BYTES = 32 * 2**20  # ten minutes of frames
@@ -26,36 +25,6 @@ _NAMES = {"localhost": ["127.0.0.1", "::1"]}
 _METHOD = rb"[-!#$%&'*+.^_`|~0-9A-Za-z]+"
 _WEB = re.compile(_METHOD + rb" /|\x16\x03[\x01-\x04]")
 _PERHAPS_WEB = re.compile(_METHOD + rb" ?|\x16\x03?")
-
-_log = logging.getLogger("uavsim.twin")
-
-
-class Allowance:
-    """So many events a second, and as many in a burst."""
-
-    def __init__(self, per_s: float) -> None:
-        self._per_s = self._left = per_s
-        self._at_s = time.monotonic()
-
-    def take(self) -> bool:
-        now_s = time.monotonic()
-        self._left = min(self._per_s, self._left + (now_s - self._at_s) * self._per_s)
-        self._at_s = now_s
-        granted = self._left >= 1
-        self._left -= granted
-        return granted
-
-
-class QuietLog:
-    def __init__(self) -> None:
-        self._allowance, self._skipped = Allowance(3), 0
-
-    def warn(self, text: str) -> None:
-        if not self._allowance.take():
-            self._skipped += 1
-            return
-        _log.warning("%s%s", text, f" (and {self._skipped} more)" if self._skipped else "")
-        self._skipped = 0
 
 
 class LinkOptions(NamedTuple):

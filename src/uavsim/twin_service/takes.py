@@ -1,17 +1,26 @@
 """A recording for each run. The disk is touched only on a thread, in the order of the calls."""
 
 import asyncio
-import contextlib
 import itertools
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
-from uavsim.errors import UavsimError, UnavailableError
+from uavsim.errors import InputError, describe
+from uavsim.recording.bag_writer import DISK_HANGS, MOST_HELD_FRAMES
 from uavsim.recording.folders import folder_of
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, RecordingStatus, View
 from uavsim.twin.scenes import TwinScene
-from uavsim.twin_service.recordings import Recorder, Recording
+from uavsim.twin_service.recorder import Recorder
+from uavsim.twin_service.recordings import Recording
+from uavsim.twin_service.video_process import Progress
 
-_MOST_WAITING = 30_000  # frames, while a recording is being opened
+DISK_PATIENCE_S = 10.0
+
+_Task = tuple[InitConfig, TwinScene]
 
 
 def _open_unused(init: InitConfig, scene: TwinScene) -> Recorder:
@@ -24,131 +33,179 @@ def _open_unused(init: InitConfig, scene: TwinScene) -> Recorder:
     return Recorder(init.model_copy(update={"recording": recording}), scene)
 
 
+async def _in_time(job: "Future[Any]") -> bool:
+    waited = asyncio.wrap_future(job)
+    waited.add_done_callback(lambda done: done.cancelled() or done.exception())  # `job` has it too
+    await asyncio.wait([waited], timeout=DISK_PATIENCE_S)
+    return job.done()
+
+
+def _close_unused(opening: "Future[Recording]") -> None:
+    if not opening.exception():
+        opening.result().close()
+
+
 class _Take:
-    def __init__(self, recorder: Recorder | None = None, error: str = "") -> None:
-        self.recorder, self.error = recorder, error
-        self.waiting: list[tuple[DriveData, FrameRecord, View]] = []
+    """One run's recording. It holds the frames that come before its file is open."""
 
-
-class Takes:
     def __init__(self) -> None:
-        self._disk = ThreadPoolExecutor(1, "twin-disk")
-        self._task: tuple[InitConfig, TwinScene] | None = None
-        # Opened by `init`, so that its video is warm by `start`.
-        self._spare: Recorder | None = None
-        self._take = _Take()
-        self._running = False
-        self._last_job: asyncio.Task[None] | None = None
-        self._finished: list[Recorder] = []
-
-    @property
-    def recorder(self) -> Recorder | None:
-        return self._take.recorder
+        self.recorder: Recorder | None = None
+        self.failure: Exception | None = None  # to open
+        self.is_finished = False
+        self._held: deque[tuple[DriveData, FrameRecord, View]] = deque()
+        self._has_overflowed = False
+        self._asked_s = time.monotonic()
+        self._handing_over = threading.Lock()
 
     @property
     def error(self) -> str:
-        return self._take.error or (self.recorder and self.recorder.error) or ""
+        if self.failure:
+            return describe(self.failure)
+        if self._has_overflowed:
+            return f"the recording has stopped: {DISK_HANGS}"
+        if self.recorder and self.recorder.error:
+            return self.recorder.error
+        stalled_s = self.recorder.stalled_s if self.recorder else time.monotonic() - self._asked_s
+        return f"{DISK_HANGS}; frames are held in memory" if stalled_s > DISK_PATIENCE_S else ""
 
-    @property
-    def is_filming(self) -> bool:
-        """For a run that has ended."""
-        return any(recorder.is_filming for recorder in self._finished)
-
-    def status(self) -> RecordingStatus:
+    def status(self, is_running: bool) -> RecordingStatus:
+        is_taking = is_running and not (self.failure or self._has_overflowed)
         if (recorder := self.recorder) is None:
-            opening = self._running and not self.error
-            return RecordingStatus(is_recording=opening, frame_count=len(self._take.waiting))
+            return RecordingStatus(is_recording=is_taking, frame_count=len(self._held))
         return RecordingStatus(
-            is_recording=self._running and recorder.is_recording,
+            is_recording=is_taking and recorder.is_recording,
             record_id=recorder.record_id,
             frame_count=recorder.frame_count,
             duration=recorder.duration_s,
         )
 
+    def write(self, drive: DriveData, frame: FrameRecord, view: View) -> None:
+        with self._handing_over:
+            if self.failure or self._has_overflowed:
+                return
+            if self.recorder:
+                self.recorder.write(drive, frame, view)
+            elif len(self._held) < MOST_HELD_FRAMES:
+                self._held.append((drive, frame, view))
+            else:
+                self._has_overflowed = True
+
+    # On the disk's thread.
+
+    def open(self, make: Callable[[InitConfig, TwinScene], Recorder], task: _Task) -> None:
+        try:
+            recorder = make(*task)
+        except Exception as error:
+            with self._handing_over:
+                self.failure = error
+                self._held.clear()
+            return
+        while True:
+            with self._handing_over:
+                if not self._held:
+                    self.recorder = recorder
+                    return
+                moment = self._held.popleft()
+            recorder.write(*moment)
+
+    def finish(self) -> None:
+        if self.recorder:
+            self.recorder.finish()
+        self.is_finished = True
+
+
+class Takes:
+    """Only `close` waits for a disk that hangs."""
+
+    def __init__(self) -> None:
+        self._disk = ThreadPoolExecutor(1, "twin-disk")
+        self._task: _Task | None = None
+        self._take: _Take | None = None
+        # Opened by `init`, so that its video is warm by `start`.
+        self._spare: _Take | None = None
+        self._running = False
+        self._ended: list[_Take] = []  # whose data or video is still to be completed
+
+    @property
+    def error(self) -> str:
+        return self._take.error if self._take else ""
+
+    @property
+    def video_progress(self) -> Progress:
+        recorder = self._take.recorder if self._take else None
+        return recorder.video_progress if recorder else Progress()
+
+    @property
+    def is_filming(self) -> bool:
+        """For a run that has ended."""
+        return any(map(_is_busy, self._ended))
+
+    def status(self) -> RecordingStatus:
+        return self._take.status(self._running) if self._take else RecordingStatus()
+
     async def prepare(self, init: InitConfig, scene: TwinScene) -> None:
         """Ends the run. An InputError is about the name, and leaves the run going."""
-        await self._settled()
-        if self._spare and self._spare.record_id == init.recording.record_id:
-            await self._drop_spare()
-        take = _Take()
-        if init.recording.enabled:
+        if self._task and self._task[0].recording.record_id == init.recording.record_id:
+            self._drop_spare()
+        task = (init, scene) if init.recording.enabled else None
+        take = _Take() if task else None
+        if task and take:
             try:
-                take.recorder = await asyncio.wrap_future(self._disk.submit(Recorder, init, scene))
-            except UnavailableError as error:
-                take.error = str(error)
+                await _in_time(self._disk.submit(take.open, Recorder, task))
+            except asyncio.CancelledError:
+                self._finish(take)
+                raise
+            if isinstance(take.failure, InputError):
+                raise take.failure
         self.end()
-        await self._drop_spare()
-        self._task = (init, scene) if init.recording.enabled else None
-        self._take, self._spare = take, take.recorder
+        self._drop_spare()
+        self._task, self._take, self._spare = task, take, take
 
     def begin(self) -> None:
         if self._task:
-            self._take, self._spare, self._running = _Take(self._spare), None, True
-            if not self.recorder:
-                self._last_job = asyncio.create_task(
-                    self._open(self._last_job, self._take, *self._task)
-                )
+            self._take, self._spare, self._running = self._spare, None, True
+            if self._take is None or self._take.failure:
+                self._take = _Take()
+                self._disk.submit(self._take.open, _open_unused, self._task)
 
     def write(self, drive: DriveData, frame: FrameRecord, view: View) -> None:
-        take = self._take
-        if not self._running:
-            return
-        if take.recorder:
-            take.recorder.write(drive, frame, view)
-        elif len(take.waiting) >= _MOST_WAITING:
-            take.error = "the disk does not answer, so frames are not recorded"
-        elif not take.error:
-            take.waiting.append((drive, frame, view))
+        if self._running and self._take:
+            self._take.write(drive, frame, view)
 
     def end(self) -> None:
-        if self._running:
+        if self._running and self._take:
             self._running = False
-            self._last_job = asyncio.create_task(self._finish(self._last_job, self._take))
+            self._finish(self._take)
 
     async def open_recording(self, record_id: str) -> Recording:
         """The running one is completed first."""
-        if self.recorder and self.recorder.record_id == record_id and self.recorder.frame_count:
+        if (status := self.status()).record_id == record_id and status.frame_count:
             self.end()
-        await self._settled()
-        return await asyncio.wrap_future(self._disk.submit(Recording.open, record_id))
+        if not await _in_time(opening := self._disk.submit(Recording.open, record_id)):
+            opening.add_done_callback(_close_unused)
+            raise InputError(DISK_HANGS)
+        return opening.result()
 
     async def close(self) -> None:
         """Completes the data. Videos may still be catching up."""
         self.end()
-        await self._settled()
-        await self._drop_spare()
-        self._disk.shutdown(wait=False)
+        self._drop_spare()
+        await asyncio.to_thread(self._disk.shutdown)
 
     def wait_for_videos(self) -> None:
-        for recorder in self._finished:
-            recorder.close()
+        for take in self._ended:
+            if take.recorder:
+                take.recorder.close()
 
-    async def _settled(self) -> None:
-        if self._last_job:
-            await asyncio.wait([self._last_job])
-
-    async def _drop_spare(self) -> None:
+    def _drop_spare(self) -> None:
         spare, self._spare = self._spare, None
         if spare:
-            with contextlib.suppress(UavsimError):
-                await asyncio.wrap_future(self._disk.submit(spare.finish))
+            self._finish(spare)
 
-    async def _open(
-        self, before: "asyncio.Task[None] | None", take: _Take, init: InitConfig, scene: TwinScene
-    ) -> None:
-        if before:
-            await asyncio.wait([before])
-        try:
-            take.recorder = await asyncio.wrap_future(self._disk.submit(_open_unused, init, scene))
-            for moment in take.waiting:
-                take.recorder.write(*moment)
-        except (UavsimError, OSError) as error:
-            take.error = str(error)
-        take.waiting.clear()
+    def _finish(self, take: _Take) -> None:
+        self._ended = [*filter(_is_busy, self._ended), take]
+        self._disk.submit(take.finish)
 
-    async def _finish(self, before: "asyncio.Task[None] | None", take: _Take) -> None:
-        if before:
-            await asyncio.wait([before])
-        if take.recorder:
-            self._finished = [*(one for one in self._finished if one.is_filming), take.recorder]
-            await asyncio.wrap_future(self._disk.submit(take.recorder.finish))
+
+def _is_busy(take: _Take) -> bool:
+    return not take.is_finished or (take.recorder is not None and take.recorder.is_filming)

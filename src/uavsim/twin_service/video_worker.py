@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uavsim.errors import describe
+from uavsim.errors import InputError, describe
 from uavsim.recording.bag_reader import BagReader
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.twin.messages import InitConfig
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _POLL_S = 0.04
 _REPORT_S = 1.0
-_GRACE_S = 5.0  # to draw the last frames once the parent is gone
 
 
 class _Reporter:
@@ -62,11 +61,9 @@ class _Reporter:
 
 
 def _watch_parent(is_complete: threading.Event) -> None:
-    while sys.stdin.buffer.read(1) == FINISH:
-        is_complete.set()
+    """The data is complete when the parent says so, and also when the parent is gone."""
+    sys.stdin.buffer.read(len(FINISH))
     is_complete.set()
-    time.sleep(_GRACE_S)
-    os._exit(1)
 
 
 def _film(
@@ -90,6 +87,8 @@ def _film(
                 reporter.note(film)
                 if film.writer.error:
                     break
+                if not (folder / UNFINISHED_FILE).exists():  # nobody is left to see it
+                    raise InputError(f"{folder} was moved or deleted")
     reporter.note(film, is_final=True)
     if not film.writer.error:
         (folder / UNFINISHED_FILE).unlink(missing_ok=True)

@@ -29,7 +29,7 @@ from uavsim.recording.appending import AppendOnlyFile
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.catalog import Catalog
 from uavsim.twin.faults import Code
-from uavsim.twin_service import recordings, sockets
+from uavsim.twin_service import recorder, sockets
 from uavsim.twin_service.service import TwinService
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
@@ -226,7 +226,7 @@ def test_a_disk_that_fills_is_reported_and_what_was_written_plays(start, tmp_pat
     def refuse(*_arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(recordings, "VideoProcess", lambda *_arguments: None)
+    monkeypatch.setattr(recorder, "VideoProcess", lambda *_arguments: None)
     record_id = INIT["recording"]["recordId"]
     file = tmp_path / "recordings" / record_id / "data.mcap"
     with Controller(start()[0].port) as car:

@@ -1,0 +1,90 @@
+"""The twin's Status: what it says, when it goes out, and who hears it and the frames."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from uavsim.errors import describe
+from uavsim.twin.codec import encode
+from uavsim.twin.faults import Code
+from uavsim.twin.messages import Fault, FrameRecord, Performance, SceneStatus, Status
+from uavsim.twin_service.seat import Seat
+from uavsim.twin_service.stage import Stage
+from uavsim.twin_service.throttles import QuietLog
+
+Listener = Callable[[Status | FrameRecord], None]
+
+# The lasting fault that a status shows is the first of these.
+_BY_WEIGHT = (
+    *(Code.SCENE, Code.EMERGENCY_STOP, Code.RECORDING, Code.SLOW_CONTROLLER),
+    *(Code.SILENT_LINK, Code.SPAWN_POINT, Code.SENSORS, Code.NO_GPS),
+)
+
+_log = logging.getLogger("uavsim.twin")
+
+
+class Announcer:
+    def __init__(self, stage: Stage, seat: Seat) -> None:
+        self.listeners: list[Listener] = []
+        self.announced_s = 0.0
+        self._stage, self._seat = stage, seat
+        self._announced: object = None
+        self._physics_ms = 0.0
+        self._failures = QuietLog()
+
+    def note_physics(self, spent_ms: float) -> None:
+        self._physics_ms += (spent_ms - self._physics_ms) * (0.05 if self._physics_ms else 1)
+
+    def status(self, passing: Fault | None = None) -> Status:
+        machine, takes, (init, scene) = self._stage.machine, self._stage.takes, self._stage.shown
+        video = takes.video_progress
+        return Status(
+            ts=round(time.time() * 1000),
+            state=machine.state,
+            scene=SceneStatus(
+                loaded=scene is not None and machine.state not in ("loading", "error"),
+                scene_id=init.scene.scene_id if init else "",
+                spawn_point_found=scene is not None and scene.spawn_found,
+            ),
+            recording=takes.status(),
+            performance=Performance(
+                fps=round(video.fps),
+                render_time=round(video.render_ms, 3),
+                physics_time=round(self._physics_ms, 3),
+                encode_time=round(video.encode_ms, 3),
+            ),
+            connection=machine.sequencer.connection(),
+            error=passing or self._lasting_fault(),
+            playback=machine.cursor.status() if machine.cursor else None,
+        )
+
+    def announce(self, passing: Fault | None = None) -> None:
+        status = self.status()
+        if (summary := (status.state, status.error.code)) != self._announced:
+            _log.info("%s%s", status.state, status.error.message and f": {status.error.message}")
+        self._announced, self.announced_s = summary, time.monotonic()
+        self.publish(status.model_copy(update={"error": passing}) if passing else status)
+
+    def announce_changes(self) -> None:
+        if (self._stage.machine.state, self._lasting_fault().code) != self._announced:
+            self.announce()
+
+    def publish(self, message: Status | FrameRecord) -> None:
+        self._seat.send(encode(message))
+        for listener in self.listeners:
+            try:
+                listener(message)
+            except Exception as error:
+                self._failures.warn(f"a listener failed: {describe(error)}")
+
+    def _lasting_fault(self) -> Fault:
+        lasting, dropped = self._stage.machine.conditions, self._seat.dropped
+        others = {
+            Code.SCENE: self._stage.world.error,
+            Code.RECORDING: self._stage.takes.error,
+            Code.SLOW_CONTROLLER: f"{dropped} replies were not taken in time" if dropped else "",
+        }
+        for code in _BY_WEIGHT:
+            if message := lasting.get(code) or others.get(code):
+                return code.fault(message)
+        return Fault()
