@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from uavsim.cli.output import plain
 from uavsim.twin_service.controller.link import Document
 from uavsim.twin_service.controller.sender import Watcher
 
@@ -43,7 +44,7 @@ class Display(Watcher):
         self._store(reply)
         if reply.get("msgType") == "status" and (state := str(reply.get("state"))) != self._state:
             self._state = state
-            self._progress.update(self._task, description=_printable(state))
+            self._progress.update(self._task, description=plain(state))
             if not self._console.is_terminal:
                 self._print(f"twin: {state}")
 
@@ -62,9 +63,4 @@ class Display(Watcher):
             self._print(text)
 
     def _print(self, text: str) -> None:
-        self._console.print(_printable(text), soft_wrap=True)
-
-
-def _printable(text: str) -> str:
-    """Another host's words must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+        self._console.print(plain(text), soft_wrap=True)

@@ -1,14 +1,12 @@
 """`rusim twin list` and `rusim twin export`."""
 
 import functools
-import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from uavsim.cli.output import AsJson, wants_json
+from uavsim.cli.output import AsJson, note, print_json, print_table, wants_json, warn
 from uavsim.errors import InputError, quoted
 
 _FORMATS = ("csv", "gpx", "mp4")
@@ -21,36 +19,31 @@ def list_recordings(
 
     Example: rusim twin list --json
     """
-    from rich.cells import cell_len
-
     from uavsim.recording.folders import recordings_dir
     from uavsim.twin_service.library import describe_all
 
     found = describe_all()
     if wants_json(as_json):
-        print(json.dumps(found, indent=2))
+        print_json(found)
         return
     if not found:
         print(f"No recordings in {recordings_dir()}")
         return
-    rows = [["ID", "STARTED (UTC)", "SECONDS", "FRAMES", "VIDEO", "DRIVER", "TASK"]]
+    rows = []
     for facts in found:
         cells = (
             facts["id"],
             facts.get("started", "")[:19].replace("T", " "),
             f"{facts['duration_s']:.1f}" if "duration_s" in facts else "",
-            str(facts.get("frames", "")),
-            "recording" if facts.get("recording") else facts.get("video", ""),
+            facts.get("frames"),
+            "recording" if facts.get("recording") else facts.get("video"),
             facts.get("driver", "")[:24],
             facts.get("task", "")[:60],
         )
-        rows.append(["".join(c if c.isprintable() else " " for c in cell) for cell in cells])
+        rows.append(cells)
         if "error" in facts and not facts.get("recording"):
-            print(f"warning: {facts['error']}", file=sys.stderr)
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        padded = (c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
-        print("  ".join(padded).rstrip())
+            warn(facts["error"])
+    print_table(["ID", "STARTED (UTC)", "SECONDS", "FRAMES", "VIDEO", "DRIVER", "TASK"], rows)
 
 
 def export_recording(
@@ -86,7 +79,7 @@ def export_recording(
     with Recording.open(record_id) as recording:
 
         def find_scene() -> TwinScene:
-            print("The video is missing or unfinished: drawing it afresh.", file=sys.stderr)
+            note("The video is missing or unfinished: drawing it afresh.")
             return resolve(recording.init, load_scenes(scenes))
 
         out = out or Path(f"{record_id}.{kind}")

@@ -1,7 +1,8 @@
 """Where one message ends and the next begins in a TCP stream."""
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from uavsim.twin.codec import LARGEST_MESSAGE_BYTES
 
@@ -17,10 +18,9 @@ _AFTER_JUNK = re.compile(rb"[{\n]")
 _OPEN, _CLOSE, _QUOTE, _BACKSLASH, _NEWLINE = b'{}"\\\n'
 
 
-class Oversized(NamedTuple):
+@dataclass(frozen=True)
+class Oversized:
     """Stands for a message past the size limit, as soon as that is known. Its bytes are dropped."""
-
-    limit_bytes: int = LARGEST_MESSAGE_BYTES
 
 
 def _byte_order(framing: Framing) -> Literal["little", "big"]:

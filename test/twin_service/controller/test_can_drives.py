@@ -1,5 +1,7 @@
+import gzip
 import itertools
 import math
+import re
 import struct
 import time
 
@@ -76,6 +78,49 @@ def test_two_channels_are_not_mixed(tmp_path):
     with pytest.raises(InputError, match="choose one with --channel"):
         read(tmp_path / "a.log", messages)
     assert [one["speed"] for one in read(tmp_path / "b.log", messages, channel="can1")] == [0]
+
+
+def drives_in(file, **options):
+    with open_source(str(file), CanOptions(DBC, **options), [].append) as source:
+        return list(source.drives)
+
+
+ASC = """date 周一 一月 20 14:30:00 2025
+
+base dec  timestamps absolute
+internal events logged
+// 紧急制动测试
+""" + "".join(
+    f"0.1 {channel} {frame.arbitration_id} Rx d {frame.dlc} {' '.join(map(str, frame.data))}\n"
+    for channel in (1, 2)
+    for frame in frames(0, speed=1000 * channel)
+)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk"])
+def test_a_vector_log_keeps_its_base_and_its_channels_numbers(tmp_path, encoding):
+    (file := tmp_path / "lesson 1.2.asc.gz").write_bytes(gzip.compress(ASC.encode(encoding)))
+    assert [drives_in(file, channel=one)[0]["speed"] for one in "12"] == [36, 72]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [(ASC.replace("absolute", "relative"), "are relative"), ("0" * 2**21, "longer than the limit")],
+    ids=["relative", "long"],
+)
+def test_a_log_that_python_can_would_misread_is_refused(tmp_path, text, message):
+    (file := tmp_path / "car.asc.gz").write_bytes(gzip.compress(text.encode()))
+    with pytest.raises(InputError, match=message):
+        drives_in(file)
+
+
+@pytest.mark.parametrize("name", ["ungültig", "无效"])
+def test_a_state_at_the_top_of_the_range_is_no_reading_in_any_language(tmp_path, name):
+    text = DBC.read_text().replace('65535 "SNA"', f'0 "Default" 65535 "{name}"')
+    text = re.sub(r"(VehicleSpeed : [^[]*)\[.*?\]", r"\1[0|0]", text)  # as many files have it
+    (file := tmp_path / "car.dbc").write_text(text, "gbk")
+    speed = load_bindings(file, MAPPING)[0]
+    assert [speed.value(raw) for raw in (0, 1000, 65535)] == [0, 36, None]
 
 
 def test_a_broken_log_is_named(tmp_path):

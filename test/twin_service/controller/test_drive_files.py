@@ -42,6 +42,7 @@ def read(tmp_path_factory):
         (CLEAN.replace("\n", "\r\n\r\n"), "utf-8-sig"),
         (CLEAN.replace(",", "\t").upper(), "utf-16"),
         ("紧急制动测试, 张三\n,,\n" + CLEAN, "gbk"),
+        (CLEAN.replace("steer", "steer (°)"), "cp1252"),
         (CLEAN.replace(",", ";").replace(".5", ",5"), "utf-8"),
         (
             "Time (s),Speed [m/s],steerDeg,Gear,wheel_rpm_fl,Brake light\n"
@@ -84,6 +85,28 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(read, text, encoding):
 def test_a_bad_csv_file_is_refused_with_line_and_cause(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+CHINESE = "时间(秒),车速(米/秒),方向盘转角,挡位,转向灯,大灯\n0,10,2,倒挡,左,远光\n"
+
+
+def test_chinese_units_and_words(read):
+    (drive,) = read(CHINESE)
+    assert (drive["speed"], drive["gear"], drive["lights"]) == (36, -1, {"turn": 1, "head": 2})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CHINESE,
+        "ts,speed,steer,挡位\n0,5,0,R",
+        "ts,speed(米/秒),steer\n0,5,0",
+        "ts,speed,steer,gear\n0,5,0,倒挡",
+    ],
+)
+def test_chinese_in_a_code_page_is_never_passed_over(read, text):
+    with pytest.raises(InputError, match="save the file as UTF-8"):
+        read(text, encoding="gbk")
 
 
 def test_an_unknown_column_is_named(read):
@@ -174,4 +197,7 @@ def test_options_replace_the_init_file_and_names_are_fresh(tmp_path):
     assert first.vehicle_params == InitConfig().vehicle_params
     file.write_text("vehicleParams:\n  wheelbsae: 3")
     with pytest.raises(InputError, match=r":2: .*Did you mean 'wheelbase'"):
+        make_init(file, {}, pytest.fail)
+    file.write_text("vehicle:\n  color: #FF0000")
+    with pytest.raises(InputError, match=r":2: color: .*in quotes"):
         make_init(file, {}, pytest.fail)

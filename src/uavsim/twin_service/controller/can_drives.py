@@ -10,12 +10,12 @@ import can
 from cantools.database import DecodeError
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.twin_service.controller.can_logs import logged_frames
 from uavsim.twin_service.controller.can_mapping import Binding
-from uavsim.twin_service.controller.drive_files import LARGEST_FILE_BYTES, Warn
+from uavsim.twin_service.controller.drive_files import Warn
 from uavsim.twin_service.controller.fields import MOTION, Drive, Value, nested
 
 PERIOD_MS = 20
-LOG_SUFFIXES = (".asc", ".blf", ".csv", ".log", ".mf4", ".trc")
 
 _MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
 _ROUNDING_MS = 0.002  # logs keep microseconds
@@ -25,6 +25,7 @@ _RATE_IS_SET_ELSEWHERE = ("socketcan", "socketcand", "udp_multicast", "virtual")
 # How python-can's backends ask an adapter not even to acknowledge.
 _SILENT: dict[str, dict[str, Any]] = {
     "kvaser": {"driver_mode": False},
+    "nixnet": {"listen_only": True},
     "pcan": {"state": can.BusState.PASSIVE},
     "slcan": {"listen_only": True},
     "systec": {"state": can.BusState.PASSIVE},
@@ -101,27 +102,13 @@ class Resampler:
             yield nested({"ts": tick_ms, "seq": self._tick} | fresh)
 
 
-def _logged(file: Path) -> Iterator[can.Message]:
-    count = 0
-    try:
-        if file.stat().st_size > LARGEST_FILE_BYTES:
-            raise ValueError(f"it is over the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
-        with can.LogReader(file) as reader:
-            for frame in reader:
-                count += 1
-                yield frame
-    except Exception as error:  # each format's parser raises what it happens to meet
-        problem = error.strerror if isinstance(error, OSError) and error.strerror else error
-        raise InputError(f"{file}: frame {count + 1}: cannot read the CAN log: {problem}") from None
-
-
 def read_log(
     file: Path, bindings: Sequence[Binding], channel: str | None, warn: Warn
 ) -> Iterator[Drive]:
     resampler = Resampler(bindings, warn)
     channels: dict[int, str] = {}
     now_ms, count = -math.inf, 0
-    for number, frame in enumerate(_logged(file), 1):
+    for number, frame in enumerate(logged_frames(file), 1):
         if not resampler.wants(frame) or channel not in (None, str(frame.channel)):
             continue
         if (first := channels.setdefault(frame.arbitration_id, str(frame.channel))) != str(

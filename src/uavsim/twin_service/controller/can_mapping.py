@@ -14,10 +14,13 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import Params, did_you_mean
 from uavsim.scenario.document import Model, Node, read_capped, read_document, validated
 from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named, plain
+from uavsim.twin_service.controller.keys import with_keys
 
 LARGEST_DBC_BYTES = 16 * 2**20
 _LEAST_STALE_S, _STALE_CYCLES = 0.2, 3
-_NO_READING = re.compile(r"sna|n/a|invalid|error|fault|not.?available|unavailable|unknown", re.I)
+_NO_READING = re.compile(
+    r"sna|n/a|invalid|error|(?<!de)fault|not.?available|unavailable|unknown|无效|故障|错误", re.I
+)
 
 
 class _Entry(Params):
@@ -38,6 +41,7 @@ class Binding(NamedTuple):
     signal: Signal
     scale: float
     by_raw: dict[float, float] | None  # for a signal of states; any other state is no reading
+    no_readings: frozenset[float]  # raw values
     stale_after_s: float
 
     def value(self, raw: float) -> Value | None:
@@ -48,7 +52,7 @@ class Binding(NamedTuple):
         number = raw * signal.scale + signal.offset
         slack = 0 if signal.is_float else abs(signal.scale) / 2
         if (
-            _NO_READING.search(str((signal.choices or {}).get(raw, "")))  # type: ignore[call-overload]
+            raw in self.no_readings
             or (signal.minimum is not None and number < signal.minimum - slack)
             or (signal.maximum is not None and number > signal.maximum + slack)
         ):
@@ -63,7 +67,7 @@ class Binding(NamedTuple):
 
 def load_bindings(dbc: Path, mapping: Path) -> list[Binding]:
     database, root = _load_dbc(dbc), read_document(mapping)
-    root = _with_keys(root, ("version", "signals"))
+    root = with_keys(root, ("version", "signals"))
     validated(_Heading, root)
     if (signals := root.at(["signals"])) is root:
         raise root.error("signals: is required")
@@ -101,23 +105,9 @@ def _load_dbc(file: Path) -> Database:
     return database
 
 
-def _with_keys(node: Node, known: tuple[str, ...]) -> Node:
-    """The same mapping, with each key spelled as in `known`."""
-    if not isinstance(node.value, dict):
-        raise node.error(f"should be a mapping with the keys {', '.join(known)}")
-    spelled, members = {plain(key): key for key in known}, {}
-    for written, child in node.value.items():
-        if (key := spelled.get(plain(written))) is None:
-            raise child.error(f"{quoted(written)} is not known here.{did_you_mean(written, known)}")
-        if key in members:
-            raise child.error(f"{key}: is given twice")
-        members[key] = child
-    return Node(members, node.file, node.line)
-
-
 def _validated(model: type[Model], node: Node) -> Model:
     keys = tuple(field.alias or name for name, field in model.model_fields.items())
-    return validated(model, _with_keys(node, keys))
+    return validated(model, with_keys(node, keys))
 
 
 def _entries(signals: Node) -> Iterator[tuple[str, Node]]:
@@ -156,12 +146,27 @@ def _bind(field: Field, entry: _Entry, database: Database) -> Binding:
             unit = "ratio"
         if not plain(unit):
             raise InputError(f"the DBC file gives {signal.name} no unit; add `unit` here")
-        scale = field.scale(unit)
+        try:
+            scale = field.scale(unit)
+        except InputError as error:
+            raise InputError(f"{error}. `unit` here replaces the DBC file's") from None
     if entry.invert and (by_raw is not None or field.kind is not float or "ratio" in field.units):
         raise InputError("invert changes the sign of a reading; for states, use `values`")
     stale_s = max(_LEAST_STALE_S, _STALE_CYCLES * (message.cycle_time or 0) / 1000)
     scale = -scale if entry.invert else scale
-    return Binding(field, message, signal, scale, by_raw, entry.stale_after_s or stale_s)
+    stale_s = entry.stale_after_s or stale_s
+    return Binding(field, message, signal, scale, by_raw, _no_readings(signal), stale_s)
+
+
+def _no_readings(signal: Signal) -> frozenset[float]:
+    """In any language, J1939 and AUTOSAR keep the highest two raw values for "error" and "none"."""
+    top = 2 ** (signal.length - signal.is_signed) - 1
+    return frozenset(
+        raw
+        for raw, name in (signal.choices or {}).items()
+        if _NO_READING.search(str(name))
+        or (signal.length >= 8 and raw >= top - 1 and not re.search(r"\d", str(name)))
+    )
 
 
 def _states(
@@ -173,11 +178,13 @@ def _states(
         for key, value in values.items():
             raws = [raw for raw, name in names.items() if name.lower() == key.lower()]
             if not raws and not re.fullmatch(r"-?\d{1,20}", key):
-                hint = did_you_mean(key, names.values())
+                hint = did_you_mean(key, names.values()) or (
+                    "" if key.isascii() else " Save the DBC file as UTF-8, or give the raw number."
+                )
                 raise InputError(f"{signal.name} has no state {quoted(key)}.{hint}")
             by_raw |= dict.fromkeys(raws or [int(key)], field.value(value))
         return by_raw
-    states = {raw: name for raw, name in names.items() if not _NO_READING.search(name)}
+    states = {raw: names[raw] for raw in sorted(names.keys() - _no_readings(signal))}
     if field.kind is float or not states:
         return None
     if unclear := [name for name in states.values() if plain(name) not in field.choices]:

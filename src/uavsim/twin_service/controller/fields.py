@@ -16,16 +16,26 @@ Drive = dict[str, Any]  # a DriveData as JSON
 # What turns a unit, as `plain` spells it, into the protocol's.
 _TIME = {"ms": 1.0, "毫秒": 1.0, "s": 1e3, "sec": 1e3, "seconds": 1e3, "秒": 1e3}
 _SPEED = {"kmh": 1.0, "kph": 1.0, "kmph": 1.0, "ms": 3.6, "mps": 3.6, "mph": 1.609344}
+_SPEED |= {"公里小时": 1.0, "公里时": 1.0, "千米小时": 1.0, "千米时": 1.0, "米秒": 3.6}
 _ANGLE = {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "度": 1.0, "rad": 180 / math.pi}
-_SPIN = {"rpm": 1.0, "1min": 1.0, "rmin": 1.0, "rads": 30 / math.pi}
+_ANGLE |= {"弧度": _ANGLE["rad"]}
+_SPIN = {"rpm": 1.0, "1min": 1.0, "rmin": 1.0, "转分": 1.0, "rads": 30 / math.pi}
 _SHARE = {"ratio": 1.0, "01": 1.0, "percent": 0.01, "pct": 0.01}
 _ACCELERATION = {"ms2": 1.0, "mss": 1.0, "mps2": 1.0, "g": 9.80665}
 _RATE = {"rads": 1.0, "radps": 1.0, "degs": math.pi / 180, "dps": math.pi / 180}
 
 _SWITCH = {"false": 0, "off": 0, "no": 0, "关": 0, "true": 1, "on": 1, "yes": 1, "开": 1}
-_LEVELS = {"off": 0, "low": 1, "high": 2}
-_TURNS = {"off": 0, "left": 1, "right": 2, "hazard": 3}
+_SWITCH |= {"关闭": 0, "否": 0, "开启": 1, "是": 1}
+_OFF = {"off": 0, "关": 0, "关闭": 0}
+_LEVELS = _OFF | {"low": 1, "high": 2, "近光": 1, "远光": 2, "低速": 1, "高速": 2}
+_TURNS = _OFF | {"left": 1, "right": 2, "hazard": 3, "左": 1, "右": 2, "双闪": 3}
 _GEARS = {"r": -1, "reverse": -1, "n": 0, "neutral": 0, "p": 0, "park": 0, "d": 1, "drive": 1}
+_GEARS |= {
+    word + ending: gear
+    for word, gear in {"倒": -1, "空": 0, "前进": 1, "r": -1, "n": 0, "p": 0, "d": 1}.items()
+    for ending in "挡档"
+}
+_STEER = "steering steeringwheel steeringwheelangle steerwheel 方向盘 方向盘角度 方向盘转角"
 
 
 class Field(NamedTuple):
@@ -58,14 +68,14 @@ FIELDS = (
     TIME,
     Field("seq", int),
     Field("speed", float, _SPEED, aliases="vehiclespeed 车速 速度"),
-    Field("steer", float, _ANGLE, aliases="steering steeringwheel steerwheel 方向盘 方向盘角度"),
+    Field("steer", float, _ANGLE, aliases=_STEER),
     *(Field(f"wheelRpm.{w}", float, _SPIN, aliases=f"rpm{w}") for w in ("fl", "fr", "rl", "rr")),
-    Field("throttle", float, _SHARE, _SWITCH, "油门"),
-    Field("brake", float, _SHARE, _SWITCH, "刹车"),
-    Field("handbrake", float, _SHARE, _SWITCH, "手刹"),
+    Field("throttle", float, _SHARE, _SWITCH, "油门 油门开度"),
+    Field("brake", float, _SHARE, _SWITCH, "刹车 刹车开度"),
+    Field("handbrake", float, _SHARE, _SWITCH, "手刹 手刹开度"),
     Field("gear", int, choices=_GEARS, aliases="挡位 档位"),
-    Field("engine.rpm", float, _SPIN, aliases="rpm"),
-    Field("engine.torque", float, {"nm": 1.0}, aliases="torque"),
+    Field("engine.rpm", float, _SPIN, aliases="rpm 转速 发动机转速"),
+    Field("engine.torque", float, {"nm": 1.0}, aliases="torque 扭矩"),
     *(Field(f"imu.a{axis}", float, _ACCELERATION, aliases=f"a{axis}") for axis in "xyz"),
     *(Field(f"imu.g{axis}", float, _RATE, aliases=f"g{axis}") for axis in "xyz"),
     Field("lights.head", int, choices=_LEVELS, aliases="head headlights 大灯"),

@@ -49,12 +49,13 @@ def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[Sourc
             "a CAN log or bus, and the options for one, need --dbc"
         )
     from uavsim.twin_service.controller import can_drives
+    from uavsim.twin_service.controller.can_logs import LOG_SUFFIXES, log_suffix
     from uavsim.twin_service.controller.can_mapping import load_bindings
 
     if name is None:
         raise InputError("--dbc: name a CAN log, or a bus such as socketcan:can0")
     bindings = load_bindings(can.dbc, can.mapping or _mapping_beside(can.dbc))
-    if Path(file.name.lower().removesuffix(".gz")).suffix in can_drives.LOG_SUFFIXES:
+    if log_suffix(file) in LOG_SUFFIXES:
         yield _checked(lambda: can_drives.read_log(file, bindings, can.channel, warn))
     elif bus:
         with can_drives.open_bus(bus[1], bus[2], can.bit_rate) as opened:
@@ -62,7 +63,7 @@ def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[Sourc
     else:
         raise InputError(
             f"{file}: should be a bus such as socketcan:can0, "
-            f"or end in one of {', '.join(can_drives.LOG_SUFFIXES)}"
+            f"or end in one of {', '.join(LOG_SUFFIXES)}"
         )
 
 

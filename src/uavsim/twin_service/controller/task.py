@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from uavsim.errors import InputError, quoted
-from uavsim.params import closest, dotted, explain
+from uavsim.errors import InputError
+from uavsim.params import dotted, explain
 from uavsim.scenario.document import Node, read_document, validated
 from uavsim.twin.messages import InitConfig
 from uavsim.twin_service.controller.drive_files import Warn
-from uavsim.twin_service.controller.fields import plain
+from uavsim.twin_service.controller.keys import with_keys
 
 _DEFAULTS = {
     "scene.hasGpsMapping": True,
@@ -56,20 +56,14 @@ def make_init(file: Path | None, options: Mapping[str, Any], warn: Warn) -> Init
 
 def _spelled(node: Node, model: type[BaseModel], warn: Warn) -> Node:
     """With the protocol's spelling of each key. The twin would pass over a slip in silence."""
-    if not isinstance(node.value, dict):
-        return node
     fields = {field.alias or name: field for name, field in model.model_fields.items()}
-    keys, members = {plain(key): key for key in fields}, {}
-    for written, child in node.value.items():
-        if (key := keys.get(plain(written))) is None:
-            if near := closest(written, fields):
-                raise child.error(f"{quoted(written)} is not known. Did you mean {near!r}?")
-            warn(f"{node.file}:{child.line}: {quoted(written)} is not known, and is left out")
-            continue
-        if key in members:
-            raise child.error(f"{key}: is given twice")
+    members = with_keys(node, fields, warn).value
+    assert isinstance(members, dict)
+    for key, child in members.items():
         inner = fields[key].annotation
-        if isinstance(inner, type) and issubclass(inner, BaseModel):
-            child = _spelled(child, inner, warn)
-        members[key] = child
+        if child.value is None:
+            if key == "color" and node.file.suffix.lower() != ".json":
+                raise child.error('color: # starts a comment here, so write "#C8372D" in quotes')
+        elif isinstance(inner, type) and issubclass(inner, BaseModel):
+            members[key] = _spelled(child, inner, warn)
     return Node(members, node.file, node.line)

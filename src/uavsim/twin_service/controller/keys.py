@@ -1,0 +1,29 @@
+"""Keys of task and mapping files, in any letter case and with any punctuation."""
+
+from collections.abc import Callable, Iterable
+
+from uavsim.errors import quoted
+from uavsim.params import closest, did_you_mean
+from uavsim.scenario.document import Node
+from uavsim.twin_service.controller.fields import plain
+
+
+def with_keys(node: Node, known: Iterable[str], warn: Callable[[str], None] | None = None) -> Node:
+    """The same mapping, with each key spelled as in `known`.
+
+    Any other key is an error. With `warn` it is left out instead, unless it looks like a slip.
+    """
+    spelled, members = {plain(key): key for key in known}, {}
+    if not isinstance(node.value, dict):
+        raise node.error(f"should be a mapping with the keys {', '.join(spelled.values())}")
+    for written, child in node.value.items():
+        if (key := spelled.get(plain(written))) in members:
+            raise child.error(f"{key}: is given twice")
+        if key is not None:
+            members[key] = child
+        elif warn is None or closest(written, spelled.values()):
+            hint = did_you_mean(written, spelled.values())
+            raise child.error(f"{quoted(written)} is not known here.{hint}")
+        else:
+            warn(f"{node.file}:{child.line}: {quoted(written)} is not known, and is left out")
+    return Node(members, node.file, node.line)
