@@ -2,6 +2,7 @@
 # make test         set up, lint and test; ARGS go to pytest
 # make acceptance   the seeded checks, over many seeds
 # make bench        measure beside the peers, and write the table in docs/performance.md
+# make soak         an hour of mixed work against one server, watched for leaks; ARGS='--minutes 10'
 # make docs         the generated pages and pictures
 # make deps         only .venv, for a colcon workspace of your own
 # EXTRAS=test,train,ray also installs PyTorch and Ray, so that training and clusters are tested.
@@ -12,7 +13,7 @@ EXTRAS ?= test
 .SHELLFLAGS := -ec
 .ONESHELL:
 .SILENT:
-.PHONY: run test lint acceptance venv deps build bench docs clean
+.PHONY: run test lint acceptance venv deps build bench soak docs clean
 
 # A sourced ROS 2 comes first, then Jazzy, then any other under /opt/ros.
 sourced := $(wildcard $(addsuffix /bin/ros2,$(subst :, ,$(AMENT_PREFIX_PATH))))
@@ -109,6 +110,9 @@ bench: build
 	  --constraint .venv/constraints.txt --editable '.[bench]'
 	$(enter)
 	.venv/bin/python -m benchmarks $(ARGS)
+
+soak: deps
+	env -u PYTHONPATH .venv/bin/python -m benchmarks.soak $(ARGS)
 
 docs: deps
 	for script in docs/make_*.py; do .venv/bin/python "$$script"; done
