@@ -14,7 +14,7 @@ from uavsim.recording.folders import folder_of
 from uavsim.twin_service.controller.link import Link
 from uavsim.twin_service.controller.sender import Sender, Watcher
 from uavsim.twin_service.controller.task import make_init
-from uavsim.twin_service.video_process import UNFINISHED_FILE
+from uavsim.twin_service.video_process import UNFINISHED_FILE, is_being_filmed
 
 _NEED_A_CONTROLLER = ("maze-lockstep",)
 _HAVE_NO_SNAPSHOT = ("intersection", "maze-autopilot", "parking", "showcase")
@@ -139,7 +139,9 @@ def _twin(target: Target, udp: bool) -> None:
         player.play_back(name, speed=10)
     if (counts := (driver.outcome.received, player.outcome.received)) != (_TWIN_FRAMES,) * 2:
         raise BenchmarkError(f"of {_TWIN_FRAMES} frames, the drive and its playback gave {counts}")
-    await_true(lambda: not (folder_of(name) / UNFINISHED_FILE).exists(), "the twin's video")
+    await_true(lambda: not is_being_filmed(folder_of(name)), "the twin's video")
+    if (folder_of(name) / UNFINISHED_FILE).exists():
+        raise BenchmarkError(f"the video was left unfinished: {player.status.error}")
     target.get("/api/recordings")
     for file in ("drive.csv", "video.mp4"):
         target.get(f"/api/recordings/{name}/{file}")
