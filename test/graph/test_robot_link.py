@@ -113,8 +113,10 @@ class TestOneLaunch:
         assert rig.call("autopilot/stop").success
         assert rig.stays_still()
 
-    def test_a_person_takes_over_and_lets_go(self, rig):
+    def test_a_run_ends_the_sweep_and_a_person_takes_over_and_lets_go(self, rig):
+        rig.robot.http.post("/api/ultrasonic/auto-scan", json={"enabled": True}).raise_for_status()
         rig.start_autopilot()
+        wait_for(lambda: not rig.robot.telemetry()["config"]["auto_scan_enabled"], "its end", 10)
         with rig.turning(3.0):
             wait_for(lambda: "took over" in rig.statuses[-1].stop_reason, "the run to end")
             rig.wait_for_turn(1)

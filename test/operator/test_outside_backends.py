@@ -1,10 +1,12 @@
 """Sessions on a runtime at an address, and on a robot."""
 
+import asyncio
 import contextlib
 import http.server
 import signal
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -16,6 +18,7 @@ from support.operating import BackendChecks, Seat, SimulatedVehicle, steady_mode
 from support.processes import serve, wait_for
 from support.robot import emulated_robot
 from uavsim.client import SimClient
+from uavsim.operator.real_robot import RealRobot
 
 ARENA = {"selectedTrackId": "track.basic_arena.v1", "selectedVehicleId": "vehicle.ks0223.v1"}
 # One turn. In a tight S-bend the policy may pass too far from a waypoint for it to count.
@@ -109,6 +112,24 @@ class TestRemoteRuntime(BackendChecks):
             assert seat.get("autopilot/status")["stopReason"] == "a person took over"
             wait_for(vehicle.is_still, "the vehicle to stop", 10)
 
+    def test_two_clients_share_the_steps_and_one_leaving_stops_only_its_own(
+        self, seat, url, runtime, left_model
+    ):
+        runtime.reset(ARENA | {"agents": [{"agentId": "a"}, {"agentId": "b"}]})
+        a, b = SimulatedVehicle(runtime, "a"), SimulatedVehicle(runtime, "b")
+        with Seat(url, "bob") as other:
+            alias = runtime.base_url.replace("127.0.0.1", "localhost")
+            other.post("connection/connect", host=alias, token=SECRET)
+            began_s = time.monotonic()
+            other.post("autopilot/start", modelId=left_model, agentId="b", loopIntervalMs=500)
+            self._set_off(seat, a, left_model)
+            wait_for(lambda: runtime.health()["tick"] > 100, "a second of simulation")
+            assert runtime.health()["tick"] / 100 < 1.1 * (time.monotonic() - began_s)
+            assert not b.is_still()
+        wait_for(b.is_still, "the leaver's vehicle to stop", 10)
+        assert seat.get("autopilot/status")["isRunning"]
+        assert not a.is_still()
+
     def test_its_emergency_stop_ends_a_replay_in_a_pause(self, seat, runtime, folder):
         seat.post("demo/replay/start", sessionFilePath=write_log(folder, ("00:00:00", "DirStop")))
         runtime.emergency_stop()
@@ -181,6 +202,20 @@ class TestRealRobot(BackendChecks):
     @pytest.fixture
     def vehicle(self, robot):
         return RealVehicle(robot)
+
+    def test_a_command_lapses_while_the_servers_loop_is_held_up(self, robot, vehicle):
+        async def drive_and_hang():
+            backend = RealRobot(robot.host, robot.port, robot.addon_port, robot.camera_port)
+            await backend.open()
+            try:
+                while vehicle.is_still():
+                    await backend.command("DirLeft", "ego")
+                robot.wait_until_still()  # it blocks the loop, as a reset does
+            finally:
+                await backend.close()
+
+        asyncio.run(drive_and_hang())
+        assert "robot link" not in [thread.name for thread in threading.enumerate()]
 
     def test_a_robot_has_one_driver(self, seat, url, robot):
         with Seat(url, "bob", "robot") as other:

@@ -17,11 +17,9 @@ from uavsim.autopilot.metadata import METADATA_KEY, Metadata, json_object
 from uavsim.autopilot.onnx_file import open_session, reason_of
 from uavsim.errors import InputError, UavsimError
 from uavsim.sim.command import Values
-from uavsim.sim.descriptors import LINE_KEYS, RANGE_KEY
+from uavsim.sim.descriptors import LINE_KEYS, NO_ECHO_M, RANGE_KEY, RANGE_SCALE_M
 
 SPEED_KEY = "sensor.speedometer.mps"
-RANGE_SCALE_M = 5.0
-NO_ECHO_M = 3.5  # what a simulated KS0223 reads then, so what its policies have learned
 
 
 class PolicyError(UavsimError):

@@ -15,6 +15,7 @@ from uavsim.operator.events import Json
 from uavsim.operator.own_runtime import OwnRuntime
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX, Target
+from uavsim.robot.protocol import refusal_in
 from uavsim.sim.reports import Status
 
 if TYPE_CHECKING:
@@ -87,9 +88,9 @@ class Tab:
     async def addon(self, path: str, **fields: object) -> None:
         """A request of the picked vehicle's sensor and LED add-on."""
         session = self.session
-        status, reply = await session.require_backend().addon(path, fields, await session.agent())
-        if status >= 300 or reply.get("ok") is False:
-            raise UnavailableError(str(reply.get("error") or f"The add-on answered {status}."))
+        answer = await session.require_backend().addon(path, fields, await session.agent())
+        if problem := refusal_in(*answer):
+            raise UnavailableError(problem)
 
     async def close(self) -> None:
         self._unsubscribe()

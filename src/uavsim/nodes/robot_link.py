@@ -1,12 +1,10 @@
 """The node `robot_link`: a real KS0223 behind the topics of a simulated one."""
 
-import asyncio
 import contextlib
 import math
 import signal
-import threading
 import time
-from collections.abc import Iterator
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
@@ -25,8 +23,10 @@ from uavsim.nodes import standard
 from uavsim.nodes.convert import pack_values
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.robot.gate import LAPSE_S
 from uavsim.robot.helm import Helm, Shares
 from uavsim.robot.link import RobotLink
+from uavsim.robot.link_thread import LinkThread
 from uavsim.robot.protocol import CONTROL_PORT, STOP, sensed_values
 from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.camera import mount_for
@@ -75,19 +75,19 @@ class _Readings:
 class _Driver:
     """It renews each command, so if the executor hangs, the link's own thread stops the robot."""
 
-    def __init__(
-        self, node: Node, name: str, link: RobotLink, loop: asyncio.AbstractEventLoop
-    ) -> None:
-        self._node, self._name, self._link, self._loop = node, name, link, loop
+    def __init__(self, node: Node, name: str, link: RobotLink, thread: LinkThread) -> None:
+        self._node, self._name, self._link, self._thread = node, name, link, thread
         self._helm, self._readings = Helm(), _Readings(node, name, link)
         self._command, self._sent_s = STOP, -math.inf
         self._loss, self._polls_fast = link.last_loss, False
         self._told: str | None = None
+        self._piloted_s = -math.inf
+        self._aiming: Future[None] | None = None
         self._state = Outlet(node, String, f"{name}/{names.DISABLED_BY}", LATCHED)
         self._diagnostics = Outlet(node, DiagnosticArray, "/diagnostics")
         self._connection = ""
         self._listen(names.CMD_VEL, self._helm.from_person)
-        self._listen(names.AUTOPILOT_CMD_VEL, self._helm.from_autopilot)
+        self._listen(names.AUTOPILOT_CMD_VEL, self._from_autopilot)
         self._serve(f"{name}/enable", self._enable)
         self._serve(f"{name}/stop", lambda: self._helm.disable("it was stopped"))
         self._serve("emergency_stop", lambda: self._helm.latch(True))
@@ -101,6 +101,12 @@ class _Driver:
             self._steer()
 
         self._node.create_subscription(Twist, f"{self._name}/{topic}", hear, names.NEWEST)
+
+    def _from_autopilot(self, shares: Shares, now_s: float) -> None:
+        is_new_run, self._piloted_s = now_s - self._piloted_s >= LAPSE_S, now_s
+        if is_new_run and self._link.telemetry and not self._helm.disabled_by:
+            self._aiming = self._thread.submit(self._link.look_ahead())
+        self._helm.from_autopilot(shares, now_s)
 
     def _serve(self, name: str, work: Any) -> None:
         def work_and_steer() -> None:
@@ -121,11 +127,15 @@ class _Driver:
         if (loss := self._link.last_loss) != self._loss:
             self._loss = loss
             helm.disable(loss.reason)
+        if self._aiming and self._aiming.done():
+            if problem := self._aiming.exception():
+                helm.disable(str(problem))
+            self._aiming = None
         command = helm.command(now_s)
         is_due = command != STOP and now_s - self._sent_s >= _RENEW_S
         if insist or is_due or command != self._command:
             self._command, self._sent_s = command, now_s
-            asyncio.run_coroutine_threadsafe(self._send(command), self._loop)
+            self._thread.submit(self._send(command))
         if helm.disabled_by != self._told:
             self._told = helm.disabled_by
             self._state.publish(String(data=self._told))
@@ -141,7 +151,7 @@ class _Driver:
         wanted = not self._helm.disabled_by or self._readings.range.is_heard
         if wanted != self._polls_fast:
             self._polls_fast = wanted
-            self._loop.call_soon_threadsafe(self._link.poll_fast, wanted)
+            self._thread.poll_fast(wanted)
 
     def _diagnose(self) -> None:
         link, helm = self._link, self._helm
@@ -168,21 +178,6 @@ class _Driver:
             self._node.get_logger().info(summary)
 
 
-@contextlib.contextmanager
-def _opened(link: RobotLink) -> Iterator[asyncio.AbstractEventLoop]:
-    loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, name="robot link", daemon=True)
-    thread.start()
-    try:
-        asyncio.run_coroutine_threadsafe(link.open(), loop)
-        yield loop
-    finally:
-        asyncio.run_coroutine_threadsafe(link.close(), loop).result()
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()
-
-
 def main() -> None:
     with running_node("robot_link") as node:
         (name,) = ros_names([parameter(node, "agent", "ego", "The robot's name in topics.")])
@@ -195,6 +190,6 @@ def main() -> None:
         # A closed terminal, Ctrl-\ and Ctrl-Z would each leave the motors running.
         for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
             signal.signal(number, lambda *_: signal.raise_signal(signal.SIGTERM))
-        with _opened(link) as loop:
-            _Driver(node, name, link, loop)
+        with contextlib.closing(LinkThread(link)) as thread:
+            _Driver(node, name, link, thread)
             spin_until_signal(node)

@@ -39,6 +39,11 @@ def base_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def place_of(host: str, port: int) -> tuple[str, int]:
+    """The same for each name of this machine."""
+    return _THIS_MACHINE[0] if host in _THIS_MACHINE else host, port
+
+
 def is_own(host: str, port: int | None, own: tuple[str, int]) -> bool:
     """Whether this means the runtime that is served at `own`."""
     return host in ("", own[0], *_THIS_MACHINE) and port in (None, own[1])

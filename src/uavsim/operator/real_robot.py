@@ -1,8 +1,11 @@
 """A session on a real KS0223."""
 
+import asyncio
 import contextlib
 import time
+from collections.abc import Coroutine
 from datetime import datetime
+from typing import Any
 
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, UnavailableError
@@ -21,8 +24,9 @@ from uavsim.operator.events import Json, utc_text
 from uavsim.operator.pictures import from_jpeg
 from uavsim.operator.pilot_loop import Controls, launch, load_pilot
 from uavsim.robot.link import RobotLink
-from uavsim.robot.protocol import AHEAD_DEG, flattened
-from uavsim.robot.status import Event
+from uavsim.robot.link_thread import LinkThread, Result
+from uavsim.robot.protocol import CAMERA_STOP, flattened
+from uavsim.robot.status import ConnectionStatus, Event
 from uavsim.sim.config import Settings
 
 AGENT_ID = "ego"
@@ -33,6 +37,8 @@ def _time(moment: datetime | None) -> str | None:
 
 
 class RealRobot(Backend):
+    """Its link has a thread: a reset or a model can hold up the server's loop for seconds."""
+
     label = "KS0223 robot"
     poll_interval_s = 0.2
 
@@ -41,18 +47,19 @@ class RealRobot(Backend):
     ) -> None:
         super().__init__(host, port)
         self._link = RobotLink(host, port, addon_port, camera_port)
-        self._link.add_listener(self._heard)
+        self._thread: LinkThread | None = None
 
-    def _heard(self, event: Event) -> None:
+    def _heard(self, event: Event, connection: ConnectionStatus, incoming: str) -> None:
+        """With the link's state at the time of the event."""
         if event == "incoming":
-            self.on_message(self._link.incoming)
+            self.on_message(incoming)
         elif event == "loss":  # the link has stopped it, and nothing may set it off again
             self.note(STOP_COMMAND)
             reason = self._link.last_loss.reason
             self._end_run(reason, error=reason)
             self.on_command(STOP_COMMAND, "safety", AGENT_ID)
         elif event == "connection":
-            if not (connection := self._link.connection).tcp_connected:
+            if not connection.tcp_connected:
                 self._end_run(LINK_LOST, connection.last_error or "")
             self.on_change()
 
@@ -89,23 +96,47 @@ class RealRobot(Backend):
         }
 
     async def open(self) -> None:
-        await self._link.open()
+        link, loop = self._link, asyncio.get_running_loop()
+
+        def pass_on(event: Event) -> None:
+            if event in ("incoming", "loss", "connection"):
+                loop.call_soon_threadsafe(self._heard, event, link.connection, link.incoming)
+
+        link.add_listener(pass_on)
+        self._thread = LinkThread(link)
+        await asyncio.shield(asyncio.wrap_future(self._thread.opened))
 
     async def close(self) -> None:
-        await self._link.close()
+        thread, self._thread = self._thread, None
+        if thread:
+            await asyncio.shield(asyncio.to_thread(thread.close))
+
+    async def _on_link(self, job: Coroutine[Any, Any, Result]) -> Result:
+        """A caller that is cancelled takes no stop back."""
+        if self._thread is None:
+            job.close()
+            raise UnavailableError("The robot is not connected.")
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(job)))
+
+    async def _send(self, command: str) -> None:
+        await self._on_link(self._link.send(command))
+
+    def _poll_fast(self, wanted: bool) -> None:
+        if self._thread:
+            self._thread.poll_fast(wanted)
 
     def _end_run(self, reason: str, error: str = "") -> None:
         if (run := self.runs.get(AGENT_ID)) and run.status.is_running:
             run.end(reason, error)
-            self._link.poll_fast(False)
+            self._poll_fast(False)
 
     async def halt(self, reason: str) -> None:
         self.note(STOP_COMMAND)
         self._end_run(reason)
         with contextlib.suppress(UavsimError):  # the link stops it on reconnecting
-            await self._link.send(STOP_COMMAND)
+            await self._send(STOP_COMMAND)
             self.on_command(STOP_COMMAND, "safety", AGENT_ID)
-            await self._link.send("CamStop")
+            await self._send(CAMERA_STOP)
 
     async def agent(self, agent_id: str) -> str:
         """There is one robot, whatever it is called."""
@@ -115,10 +146,10 @@ class RealRobot(Backend):
         if name not in CAMERA_COMMANDS:
             self.note(name, agent_id)
             self._end_run(TAKEN_OVER)
-        await self._link.send(name)
+        await self._send(name)
 
     async def addon(self, path: str, fields: Json, agent_id: str) -> tuple[int, Json]:
-        return await self._link.addon(path, fields)
+        return await self._on_link(self._link.addon(path, fields))
 
     async def read(self, agent_id: str) -> Reading | None:
         if (latest := self._link.telemetry) is None:
@@ -145,30 +176,31 @@ class RealRobot(Backend):
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         check = self.watch(agent_id, motions=True)
         pilot = await load_pilot(settings)
+        last_loss = self._link.last_loss
         if not (health := self.health).connected:
             raise UnavailableError(health.last_error or "The robot is not connected.")
-        if self._link.telemetry:  # a policy takes the range for the way ahead
-            ahead = {"angle_deg": int(AHEAD_DEG), "disable_auto_scan": True}
-            await self._link.addon("/api/ultrasonic/position", ahead)
+        if self._link.telemetry:
+            await self._on_link(self._link.look_ahead())
         check()
 
         async def sense() -> Sensed:
             return await self.sense(agent_id)
 
         async def steer(status: PilotStatus) -> None:
-            await self._link.send(status.last_command)
+            if self._link.last_loss == last_loss:  # else the news that ends the run is on its way
+                await self._send(status.last_command)
 
         async def stop() -> None:
-            self._link.poll_fast(False)
-            await self._link.send(STOP_COMMAND)
+            self._poll_fast(False)
+            await self._send(STOP_COMMAND)
 
         launch(self, agent_id, pilot, Controls(sense, steer, stop))
-        self._link.poll_fast(True)
+        self._poll_fast(True)
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:
         was_running = any(run.status.is_running for run in self.runs.values())
         self.note(STOP_COMMAND)
         self._end_run(reason)
         if was_running:
-            await self._link.send(STOP_COMMAND)
+            await self._send(STOP_COMMAND)
             self.on_command(STOP_COMMAND, "autopilot", agent_id)

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from uavsim.errors import InputError, UavsimError, quoted
+from uavsim.operator.addresses import place_of
 from uavsim.operator.backend import (
     CAMERA_COMMANDS,
     COMMANDS,
@@ -72,12 +73,12 @@ class Session:
     def connected(self) -> bool:
         return self.backend is not None and self.backend.connected
 
+    @property
+    def place(self) -> tuple[str, int]:
+        return place_of(self.host or "", self.port or 0)
+
     def shares_vehicles_with(self, other: "Session") -> bool:
-        return (self.runtime_mode, self.host, self.port) == (
-            other.runtime_mode,
-            other.host,
-            other.port,
-        )
+        return (self.runtime_mode, self.place) == (other.runtime_mode, other.place)
 
     def require_backend(self) -> Backend:
         if self.backend is None:

@@ -4,12 +4,13 @@ import asyncio
 import contextlib
 import math
 import socket
+import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
-from uavsim.operator.addresses import is_own, split_address
+from uavsim.operator.addresses import is_own, place_of, split_address
 from uavsim.operator.backend import (
     DISCONNECTED,
     LATCHED,
@@ -27,6 +28,9 @@ from uavsim.operator.session import Session, Surroundings
 from uavsim.operator.simulator import Simulator
 from uavsim.scenario.link import RuntimeLink
 from uavsim.sim.config import SceneConfig
+
+if TYPE_CHECKING:
+    from uavsim.operator.remote_pace import Pace
 
 MOST_SESSIONS = 64
 RUNTIME_PORT = 8000
@@ -77,6 +81,7 @@ class Sessions:
         self._targets: dict[Session, Target] = {}
         self._robots: dict[Session, set[tuple[str, int]]] = {}  # the addresses that each drives
         self._holds: dict[str, Hold] = {}
+        self._paces = weakref.WeakValueDictionary[tuple[str, int], "Pace"]()
         self._tasks: set[asyncio.Task[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
         self._latched = self._closed = False
@@ -169,9 +174,12 @@ class Sessions:
     def _simulator(self, target: Target) -> Simulator:
         if is_own(target.host, target.port, self.address):
             return OwnRuntime(self._link, self.address, self._holds)
+        from uavsim.operator.remote_pace import Pace
         from uavsim.operator.remote_runtime import RemoteRuntime
 
-        return RemoteRuntime(target.host or "127.0.0.1", target.port or RUNTIME_PORT, target.token)
+        host, port = target.host or "127.0.0.1", target.port or RUNTIME_PORT
+        pace = self._paces.setdefault(place_of(host, port), Pace())
+        return RemoteRuntime(host, port, target.token, pace)
 
     @contextlib.asynccontextmanager
     async def simulator(
@@ -196,7 +204,7 @@ class Sessions:
         result = await simulator.reset(config)
         agent_ids = {agent["agentId"] for agent in result["agents"]}
         for session in self.matching("", SIMULATION):
-            if (session.host, session.port) == (simulator.host, simulator.port):
+            if session.place == place_of(simulator.host, simulator.port):
                 if session.control_agent_id not in agent_ids:
                     session.control_agent_id = ""
                 if session.camera_agent_id not in agent_ids:

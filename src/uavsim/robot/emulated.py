@@ -11,11 +11,11 @@ from pydantic.alias_generators import to_camel
 from uavsim.errors import InputError
 from uavsim.params import explain
 from uavsim.robot.firmware import Firmware
-from uavsim.robot.protocol import AHEAD_DEG, NO_ECHO_M, WHEELS
+from uavsim.robot.protocol import AHEAD_DEG, WHEELS
 from uavsim.scenario.scene import Scene
 from uavsim.sim.camera import pack
 from uavsim.sim.command import Command
-from uavsim.sim.descriptors import LINE_KEYS, RANGE_KEY
+from uavsim.sim.descriptors import LINE_KEYS, NO_ECHO_M, RANGE_KEY
 from uavsim.sim.records import TICK_S, TICKS_PER_S
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.led_matrix import FRAME_KEY, PATTERN_KEY

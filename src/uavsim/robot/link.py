@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.robot import protocol
 from uavsim.robot.addon import FAST_POLL_MS, POLL_MS, Addon
 from uavsim.robot.camera import Camera
@@ -121,6 +121,12 @@ class RobotLink:
             raise InputError(f"the add-on has no route {quoted(path)}")
         return await self._addon.post(path, body or {})
 
+    async def look_ahead(self) -> None:
+        """End the sweep and centre the servo: a policy takes the range for the way ahead."""
+        ahead = {"angle_deg": int(protocol.AHEAD_DEG), "disable_auto_scan": True}
+        if problem := protocol.refusal_in(*await self.addon("/api/ultrasonic/position", ahead)):
+            raise UnavailableError(f"the range sensor cannot be turned ahead: {problem}")
+
     def poll_fast(self, wanted: bool) -> None:
         """Read the sensors 20 times a second, as an autopilot needs, or every 800 ms."""
         self._addon.poll_every(FAST_POLL_MS if wanted else POLL_MS)
@@ -129,15 +135,12 @@ class RobotLink:
         """It is called in the link's loop with the name of what changed, and must not block."""
         self._listeners.append(listener)
 
-    def remove_listener(self, listener: Callable[[Event], None]) -> None:
-        self._listeners.remove(listener)
-
     def _lose(self, reason: str) -> None:
         self._control.halt(reason)
         self._notify("loss")
 
     def _notify(self, event: Event) -> None:
-        for listener in tuple(self._listeners):
+        for listener in self._listeners:
             try:
                 listener(event)
             except Exception:  # it must not end the task that stops the robot

@@ -8,7 +8,7 @@ from typing import Any
 import simplejpeg
 
 from uavsim.errors import InputError, quoted
-from uavsim.sim.descriptors import LEFT_RANGE_KEY, LINE_KEYS, RANGE_KEY, RIGHT_RANGE_KEY
+from uavsim.sim.descriptors import LEFT_RANGE_KEY, LINE_KEYS, NO_ECHO_M, RANGE_KEY, RIGHT_RANGE_KEY
 
 CONTROL_PORT, CAMERA_PORT, ADDON_PORT = 5051, 5051, 8765
 
@@ -36,13 +36,12 @@ ADDON_PATHS = (
     "/api/led/clear",
 )
 
-NO_ECHO_M = 3.5  # what the simulated sensor reads with nothing ahead
 AHEAD_DEG = 90.0
 _STILL_AHEAD_DEG = 15.0  # about the width of the beam
 
 LARGEST_REPLY_BYTES = 65_536
-_DEEPEST_REPLY = 16
-_LARGEST_FRAME_PX = 2048
+DEEPEST_REPLY = 16
+LARGEST_FRAME_PX = 2048
 _JPEG_END = b"\xff\xd9"
 
 
@@ -52,13 +51,20 @@ def checked_command(command: str) -> str:
     return command
 
 
+def refusal_in(status: int, reply: Mapping[str, Any]) -> str:
+    """Why the add-on did not carry out a request, or nothing."""
+    if 200 <= status < 300 and reply.get("ok") is not False:
+        return ""
+    return str(reply.get("error") or f"The add-on answered {status}.")
+
+
 def frame_size(datagram: bytes) -> tuple[int, int] | None:
     """Width and height, if this is one whole JPEG of a sane size."""
     if not datagram.rstrip(b"\0").endswith(_JPEG_END):
         return None
     try:
         height, width, *_ = simplejpeg.decode_jpeg_header(datagram)
-        if max(height, width) > _LARGEST_FRAME_PX:
+        if max(height, width) > LARGEST_FRAME_PX:
             return None
         simplejpeg.decode_jpeg(datagram, min_height=1, min_width=1)  # at an eighth of its size
     except (ValueError, KeyError):
@@ -72,7 +78,7 @@ def parse_object(body: bytes) -> dict[str, Any]:
         parsed = json.loads(body, parse_constant=str, parse_float=_finite_or_text)
         if not isinstance(parsed, dict):
             raise ValueError("not an object")
-        _check_depth(parsed, _DEEPEST_REPLY)
+        _check_depth(parsed, DEEPEST_REPLY)
         json.dumps(parsed, ensure_ascii=False).encode()  # refuses half a surrogate pair
     except (ValueError, RecursionError):
         raise InputError(f"should be a JSON object, not {quoted(body)}") from None

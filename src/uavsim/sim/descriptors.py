@@ -24,6 +24,8 @@ ULTRASONIC = SensorDescriptor("ultrasonic.front", "sensor.range", "m", (1,), 10)
 LINE_TRACKER = SensorDescriptor("line_tracker.front", "sensor.line_tracker", "norm", (5,), 30)
 RANGE_KEY = "sensor.ultrasonic.front.m"
 LEFT_RANGE_KEY, RIGHT_RANGE_KEY = "sensor.ultrasonic.left.m", "sensor.ultrasonic.right.m"
+RANGE_SCALE_M = 5.0  # policies take a range as a share of this
+NO_ECHO_M = 3.5  # what a KS0223 reads with nothing ahead
 LINE_KEYS = tuple(f"sensor.line_tracker.s{number}_norm" for number in range(1, 6))
 
 _CONTROLS = (

@@ -10,6 +10,7 @@ from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, ForAgent, in_body, in_query, not_found
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
+from uavsim.robot.protocol import refusal_in
 
 
 class Config(ForAgent):
@@ -81,11 +82,15 @@ def _forwarder(
             return reply(
                 {"sent": False, "statusCode": None, "body": None, "error": str(error)}, 400
             )
-        sent = 200 <= status < 300 and body.get("ok") is not False
-        problem = None if sent else str(body.get("error") or f"The add-on answered {status}.")
+        problem = refusal_in(status, body) or None
         text = orjson.dumps(body).decode()
-        outcome = {"sent": sent, "statusCode": status, "body": text, "error": problem}
-        return reply(outcome, 200 if sent else 400)
+        outcome = {
+            "sent": not problem,
+            "statusCode": status,
+            "body": text,
+            "error": problem,
+        }
+        return reply(outcome, 400 if problem else 200)
 
     return forward
 
