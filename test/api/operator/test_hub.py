@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import simplejpeg
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from support.processes import wait_for
+from support.operating import Seat, steady_model
+from support.processes import Process, wait_for
 
 HUB = "/hub/telemetry"
 NODE_PROJECT = Path(__file__).parent / "signalr"
@@ -59,6 +61,23 @@ def test_microsofts_clients_see_only_their_own_events(node_script, operator_url,
         assert simplejpeg.decode_jpeg(jpeg).std() > 0
         assert "no method 'Nothing'" in seen["refusal"]
         assert seen["uisWhileBound"] == 1
+
+
+@pytest.mark.parametrize("operator_server", ["serve"], indirect=True)
+def test_the_autopilot_ends_when_a_client_on_an_event_stream_freezes(
+    node_script, operator_url, scene
+):
+    command = ["node", node_script.with_name("stream.js"), operator_url, "ann"]
+    with Seat(operator_url, "ann") as seat, Process(command) as client:
+        seat.post("connection/connect")
+        client.expect("bound")
+        seat.post("autopilot/start", modelId=seat.upload("idle", steady_model(0)))
+        client.expect("refused\nrefused")  # so its first refusal counted as an answer
+        client.popen.send_signal(signal.SIGSTOP)
+        try:
+            assert seat.wait_for_end(20)["stopReason"] == "the last UI left"
+        finally:
+            client.popen.send_signal(signal.SIGCONT)
 
 
 def test_long_polling_after_negotiation_of_version_0(api):

@@ -176,6 +176,25 @@ def test_a_silent_client_is_detached(transport, lasts_s):
     on_a_bench(fall_silent)()
 
 
+@pytest.mark.parametrize("news", [("command", {"source": "autopilot"}), ("replayProgress", {})])
+def test_a_stream_whose_client_drives_unattended_must_answer_within_five_seconds(news):
+    async def fall_silent(bench):
+        stream, socket = await bench.join("a", EVENT_STREAM), await bench.join("a")
+        for bench.now_s in (2, 4):
+            bench.events.publish("a", *news)
+            bench.events.publish("a", *news)
+            (asked,) = await taken(stream)
+            stream.receive(record({"type": 3, "invocationId": asked["invocationId"], "error": "?"}))
+        for bench.now_s, attached in ((6, 2), (8.9, 2), (9.1, 1)):
+            bench.events.publish("a", *news)
+            stream.keep_alive()
+            socket.keep_alive()
+            assert bench.uis["a"] == attached
+        assert await taken(socket) == [{"type": 6}]
+
+    on_a_bench(fall_silent)()
+
+
 @on_a_bench
 async def test_connections_are_limited_and_unused_ones_expire(bench):
     connections = [bench.hub.open() for _ in range(MOST_CONNECTIONS)]

@@ -1,6 +1,7 @@
 """One client of the hub, whatever carries its bytes: its handshake, its backlog, its timeouts."""
 
 import asyncio
+import math
 import secrets
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ PING_S = 5.0
 SILENCE_S = 30.0  # Microsoft's clients ping each 15 s
 POLL_S = 2.0  # short, because the next poll is the only sign that the client lives
 POLL_GAP_S = 3.0
+ROLL_CALL_S, ANSWER_S = 2.0, 3.0  # as a WebSocket's own pings
 
 
 class Connection:
@@ -36,10 +38,11 @@ class Connection:
         self._ready = asyncio.Event()
         self._has_pinged = False
         self._polls = 0
+        self._called_s = math.inf
         self._opened_s = self._heard_s = self._sent_s = self._polled_s = clock()
 
     def receive(self, data: bytes) -> None:
-        self._heard_s = self._clock()
+        self._heard_s, self._called_s = self._clock(), math.inf
         try:
             for message in self._parser.feed(data):
                 if self.closed.is_set():
@@ -97,11 +100,20 @@ class Connection:
         self._polls += change
         self._polled_s = self._clock()
 
+    def call_the_roll(self) -> None:
+        """While its client drives unattended. An event stream has no other early sign of life."""
+        is_quiet = self._clock() - self._heard_s >= ROLL_CALL_S
+        if self.transport == EVENT_STREAM and is_quiet and self._called_s == math.inf:
+            self._called_s = self._clock()
+            self.send(protocol.ROLL_CALL)
+
     def keep_alive(self) -> None:
         """Call it often: it pings, and closes a connection whose client has gone."""
         now_s = self._clock()
         if not self._parser.greeted and now_s - self._opened_s > HANDSHAKE_S:
             self.close(f"No handshake came within {HANDSHAKE_S:g} s.")
+        elif now_s - self._called_s > ANSWER_S:
+            self.close(f"The client did not answer within {ANSWER_S:g} s.", allow_reconnect=True)
         elif self.transport == LONG_POLLING:
             if not self._polls and now_s - self._polled_s > POLL_GAP_S:
                 self.close(f"No poll came for {POLL_GAP_S:g} s.", allow_reconnect=True)

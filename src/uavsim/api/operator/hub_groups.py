@@ -72,12 +72,12 @@ class Hub:
             self._sessions.ui_detached(connection.client_id)
 
     def _push(self, client_id: str, name: str, payload: Json) -> None:
-        group = [
-            connection
-            for connection in self._connections.values()
-            if connection.client_id == client_id
-            and (name in _PUSHED or (name == PROGRESS_EVENT and connection.wants_replay))
-        ]
+        group = [each for each in self._connections.values() if each.client_id == client_id]
+        is_progress = name == PROGRESS_EVENT
+        if is_progress or payload.get("source") == "autopilot":
+            for connection in group:
+                connection.call_the_roll()
+        group = [each for each in group if name in _PUSHED or (is_progress and each.wants_replay)]
         if group and client_id:
             record = protocol.event(name, payload)
             for connection in group:
