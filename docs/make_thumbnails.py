@@ -1,6 +1,7 @@
 """Draw the console's picture of each shipped scenario: `make docs`."""
 
-from uavsim.operator.thumbnails import draw, shipped_path
+from uavsim.operator.thumbnail_drawing import draw
+from uavsim.operator.thumbnails import shipped_path
 from uavsim.scenario.includes import shipped_scenarios
 
 if __name__ == "__main__":

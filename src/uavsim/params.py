@@ -84,6 +84,11 @@ def closest(key: str, known: Iterable[str]) -> str | None:
     return None
 
 
+def folded(key: str) -> str:
+    """The same for a key in camelCase, snake_case or kebab-case."""
+    return key.replace("_", "").replace("-", "").lower()
+
+
 def any_case(*choices: str) -> BeforeValidator:
     """Lets a choice be written in any letter case."""
     spelled = {choice.lower(): choice for choice in choices}

@@ -228,3 +228,23 @@ def test_onnxruntime_is_loaded_only_with_a_model_and_leaves_nothing_at_home(tmp_
     environment = {"HOME": str(tmp_path), "PYTHONPATH": ":".join(sys.path)}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, check=True)
     assert [path.name for path in tmp_path.iterdir()] == ["model.onnx"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"inputScale": "0-1", "inputScale": "0-255"}',
+        '{"inputScale": "0-1", "input_scale": "0-255"}',
+        '{"actionSchema": {"type": "continuous", "Type": "discrete"}}',
+    ],
+)
+def test_metadata_that_says_a_thing_twice_is_refused(text):
+    with pytest.raises(InputError, match=r"metadata.* has the key '\w+' twice"):
+        Metadata.read(json_object(text, "metadata"))
+
+
+def test_metadata_is_read_as_it_is_typed():
+    text = '{"version": 1.10, "input-scale": "0-1", "imageSize": {"Width": 3, "Height": 4e0}}'
+    read = Metadata.read({"input_scale": "0-255", "name": "迷宫"}, json_object(text, "metadata"))
+    assert (read.name, read.version) == ("迷宫", "1.10")
+    assert (read.input_scale, read.image_size) == ("0-1", (4, 3))

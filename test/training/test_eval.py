@@ -6,12 +6,13 @@ import pytest
 from typer.testing import CliRunner
 
 from support import onnx_models
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.models import open_policy, shipped_path
+from uavsim.autopilot.policy import Policy
 from uavsim.cli.main import app
 from uavsim.envs.batch import Task
 from uavsim.errors import InputError
 from uavsim.training.evaluate import run_episodes
-from uavsim.training.expert import ACTIONS
 
 
 def evaluate(*arguments):
@@ -41,10 +42,29 @@ def test_the_shipped_policy_is_small_and_follows_the_expert_to_a_stop(clip, repl
     assert shipped_path().stat().st_size < 1_000_000
     decisions = [decision for decision, _ in replay(open_policy("")[0])]
     clear = np.flatnonzero(clip["expert_shares"].max(1) > 0.9)
-    taught = [ACTIONS[clip["expert_shares"][at].argmax()] for at in clear]
-    assert set(taught) == set(ACTIONS) - {"DirBack"}
+    taught = [ACTION_NAMES[clip["expert_shares"][at].argmax()] for at in clear]
+    assert set(taught) == set(ACTION_NAMES) - {"DirBack"}
     assert [decisions[at].name for at in clear] == taught
     assert all(one.steer < 0 for one in decisions if one.name == "DirLeft")
+
+
+def test_the_policy_sees_the_drivers_view_whatever_the_camera_shows():
+    usual = evaluate("--episodes", 2)
+    assert evaluate("--episodes", 2, "--set", "camera.mode=chase") == usual
+    assert usual["success_rate"] == 1
+
+
+def test_a_cap_on_the_throttle_slows_the_robot_too():
+    short = "--as-robot", "--episodes", 1, "--scenario", "learn-corridor"
+    capped = evaluate(*short, "--set", "autopilot.throttle_max=0.4")
+    assert capped["mean_time_s"] > 1.5 * evaluate(*short)["mean_time_s"]
+
+
+def test_a_model_that_fails_is_reported_once(tmp_path):
+    path = onnx_models.save(onnx_models.constant([np.nan] * 5), tmp_path / "diverged.onnx")
+    told = []
+    list(run_episodes(Policy.load(path), Task(), [4, 5], warn=told.append))
+    assert told == ["seed 4: The model's output is not finite: [nan, nan, nan, nan, nan]."]
 
 
 def test_an_episode_depends_on_its_seed_alone():

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from shapely import LineString, Point
 
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.envs.batch import Batch, Task
 from uavsim.sim.command import DISCRETE_ACTIONS, Command
 from uavsim.sim.records import BODY
-from uavsim.training.expert import ACTIONS, LEFT, LOOK_AHEAD_M, advise
+from uavsim.training.expert import LEFT, LOOK_AHEAD_M, advise
 
 # Its last leg points at the start, from behind.
 ROUTE = [(0, 0), (0, 1.2), (1.2, 1.2), (1.2, -2.4), (0, -2.4), (0, -1.2)]
@@ -44,14 +45,14 @@ def test_it_aims_where_shapely_does(seed):
 )
 def test_its_choices(y_m, yaw_deg, action):
     (shares,) = advice_at(0, y_m, math.radians(yaw_deg)).shares()
-    assert ACTIONS[shares.argmax()] == action
+    assert ACTION_NAMES[shares.argmax()] == action
     assert shares.sum() == pytest.approx(1)
 
 
 def test_action_3_turns_left():
     simulation = Batch(Task(scenario="maze"), 1).simulation
     before_rad = float(simulation.state.bodies["yaw_rad"][0])
-    simulation.commands[0] = simulation.encode(0, Command(*DISCRETE_ACTIONS[ACTIONS[3]]))
+    simulation.commands[0] = simulation.encode(0, Command(*DISCRETE_ACTIONS[ACTION_NAMES[3]]))
     simulation.advance(30)
     assert LEFT == 3
     assert 0.3 < simulation.state.bodies["yaw_rad"][0] - before_rad < 1

@@ -6,11 +6,12 @@ import onnx
 import pytest
 from typer.testing import CliRunner
 
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.images import squash
 from uavsim.autopilot.policy import Policy
 from uavsim.cli.main import app
 from uavsim.errors import InputError, UavsimError
-from uavsim.training.expert import ACTIONS, LEFT, RIGHT
+from uavsim.training.expert import LEFT, RIGHT
 from uavsim.training.practice import FRAME_STACK, Practice, seen_channels, shrunk
 
 
@@ -60,7 +61,9 @@ def test_stored_observations_give_the_same_actions_in_training_and_the_autopilot
     second, best = np.sort(expected)[:, -2:].T
     clear = np.flatnonzero(best - second > 0.04)
     assert len(clear) > 0.8 * len(frames)
-    assert [decisions[at].name for at in clear] == [ACTIONS[logits[at].argmax()] for at in clear]
+    assert [decisions[at].name for at in clear] == [
+        ACTION_NAMES[logits[at].argmax()] for at in clear
+    ]
 
 
 def test_a_seed_gives_the_same_file():
@@ -71,7 +74,10 @@ def test_a_seed_gives_the_same_file():
     assert first == again
 
 
-@pytest.mark.parametrize(("name", "problem"), [("old.onnx", "exists"), ("no/new.onnx", "folder")])
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [("old.onnx", "exists"), ("no/new.onnx", "folder"), ("new", "end in .onnx")],
+)
 def test_a_file_that_cannot_be_written_is_refused_before_training(tmp_path, name, problem):
     (tmp_path / "old.onnx").write_text("precious")
     with pytest.raises(InputError, match=problem):

@@ -9,7 +9,7 @@ from uavsim.errors import InputError, quoted
 
 USUAL_SIDE = 84
 VECTOR_SIZE = 6
-_LONGEST_VECTOR = 4096
+LONGEST_VECTOR = 4096
 _FLOATS = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(float16)": "float16"}
 _PIXELS = {**_FLOATS, "tensor(uint8)": "uint8"}
 
@@ -71,7 +71,7 @@ def read_inputs(ports: Sequence[Port], metadata: Metadata, assumptions: list[str
     others = [port for port in ports if port not in (picture, ranges)]
     if len(ports) == len(others) == 1:
         assumptions.append(f"Input {others[0]} is taken to be the vector of line, range and speed.")
-        return Inputs(vector=_row(others[0], VECTOR_SIZE, _LONGEST_VECTOR))
+        return Inputs(vector=_row(others[0], VECTOR_SIZE, LONGEST_VECTOR))
     guessed = others.pop() if picture and not ranges and len(others) == 1 else None
     ranges = ranges or guessed
     if others:

@@ -1,7 +1,8 @@
 """What a model's author says about it. Keys that we do not know are the author's own."""
 
 import json
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,7 +16,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
-from uavsim.params import any_case, dotted, explain
+from uavsim.params import any_case, dotted, explain, folded
 
 METADATA_KEY = "uavsim"  # in the ONNX file's metadata_props
 LARGEST_SIDE = 2048
@@ -28,21 +29,44 @@ def json_object(text: str | bytes, what: str) -> Json:
     """Blank text is an empty object."""
     try:
         text = (text.encode() if isinstance(text, str) else text).decode("utf-8-sig")
-        value = json.loads(text.strip() or "{}")  # takes NaN, which trainers' metrics often hold
+        # It takes NaN, which trainers' metrics often hold.
+        value = json.loads(text.strip() or "{}", object_pairs_hook=_once_each)
+    except InputError as error:
+        raise InputError(f"{what} {error}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{what} is not JSON in UTF-8: {error}") from None
     if not isinstance(value, dict):
         raise InputError(f"{what} should be a JSON object, not {quoted(value)}")
+    if isinstance(value.get("version"), float):  # 1.10 is not 1.1
+        value["version"] = json.loads(text, parse_float=str, parse_constant=str)["version"]
     return value
 
 
-def _folded(key: str) -> str:
-    return key.replace("_", "").lower()
+def _once_each(pairs: Iterable[tuple[str, Any]]) -> Json:
+    fields: Json = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InputError(f"has the key {quoted(key)} twice")
+        fields[key] = value
+    return fields
+
+
+def _known(given: Mapping[str, Any], names: Iterable[str]) -> Json:
+    """`frame_stack` must not pass for a key of the author's own. Null or blank is absent."""
+    spelled = {folded(name): to_camel(name) for name in names}
+    return _once_each(
+        (spelled[folded(key)], value.strip() if isinstance(value, str) else value)
+        for key, value in given.items()
+        if folded(key) in spelled and value not in (None, "")
+    )
 
 
 def _size(value: object) -> object:
     if isinstance(value, dict):
-        return value.get("height"), value.get("width")
+        sides = _known(value, ("height", "width"))
+        return sides.get("height"), sides.get("width")
+    if isinstance(value, list | tuple) and len(value) != 2:
+        raise ValueError(f"should be a side or [height, width], not {quoted(value)}")
     return value if isinstance(value, list | tuple) else (value, value)
 
 
@@ -58,15 +82,7 @@ class _Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _any_spelling(cls, given: object) -> object:
-        """`frame_stack` must not pass for a key of the author's own. Null or blank is absent."""
-        if not isinstance(given, dict):
-            return given
-        spelled = {_folded(name): to_camel(name) for name in cls.model_fields}
-        return {
-            spelled[_folded(key)]: value.strip() if isinstance(value, str) else value
-            for key, value in given.items()
-            if _folded(key) in spelled and value not in (None, "")
-        }
+        return _known(given, cls.model_fields) if isinstance(given, dict) else given
 
 
 class ActionSchema(_Section):
@@ -98,14 +114,11 @@ class Metadata(_Section):
     @classmethod
     def read(cls, *layers: Mapping[str, Any]) -> Self:
         """A key of a later layer replaces that of an earlier one."""
-        merged = {
-            _folded(key): value
-            for layer in layers
-            for key, value in layer.items()
-            if value not in (None, "")
-        }
         try:
-            return cls.model_validate(merged)
+            merged = [_known(layer, cls.model_fields) for layer in reversed(layers)]
+            return cls.model_validate(dict(ChainMap(*merged)))
+        except InputError as error:
+            raise InputError(f"metadata {error}") from None
         except ValidationError as error:
             problem = error.errors()[0]
             raise InputError(f"metadata {dotted(problem['loc'])}: {explain(problem)}") from None

@@ -23,7 +23,7 @@ from uavsim.storage import locked, sync, write_whole
 
 SHIPPED = "shipped"
 LONGEST_LABEL = 128
-MOST_BINDINGS = 4096
+MOST_MODELS = MOST_BINDINGS = 4096
 _LONGEST_SOURCE = 1024
 _ARTIFACT, _RECORD, _METADATA, _METRICS = (
     "model.onnx",
@@ -249,6 +249,8 @@ class Registry:
         with self._locked():
             self._choices()  # if it is damaged, fail before anything is stored
             records = self._records().values()
+            if len(records) >= MOST_MODELS:
+                raise InputError(f"{self.folder} holds the limit of {MOST_MODELS} models.")
             label = (name.casefold(), version.casefold())
             if any((each.name.casefold(), each.version.casefold()) == label for each in records):
                 raise InputError(f"{quoted(name)} already has a version {quoted(version)}.")

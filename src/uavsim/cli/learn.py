@@ -1,25 +1,21 @@
 """`rusim train` and `rusim eval`."""
 
 import contextlib
-import json
 import shlex
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from uavsim import __version__
 from uavsim.cli.options import Overrides
-from uavsim.cli.output import AsJson, wants_json
+from uavsim.cli.output import AsJson, print_json, prints_as_notes, progress, wants_json, warn
 from uavsim.cli.results import lines_of
-from uavsim.errors import InputError
+from uavsim.errors import InputError, quoted
 from uavsim.storage import write_whole
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 _MOST_EPISODES = 1_000_000
 _LAST_SEED = 2**62 - _MOST_EPISODES  # training takes its scenes from 2**62 on
@@ -43,11 +39,13 @@ def train(
     """
     from uavsim.commissioning.new_files import require_new
 
+    if out.suffix.lower() != ".onnx":  # else it would be taken for a registered model's name
+        raise InputError(f"--out: should end in .onnx, not {quoted(out.name)}")
     require_new(out)
     from uavsim.training import dagger, network
 
     started_s, tenths = time.monotonic(), 0
-    with _bar() as bar:
+    with progress() as bar:
         task = bar.add_task("training", total=frames)
 
         def report(done: int, agreement: float) -> None:
@@ -129,26 +127,15 @@ def evaluate(
     else:
         policy, name = open_policy(model)
     for assumption in policy.assumptions:
-        _warn(assumption)
+        warn(assumption)
     task = Task(scenario=scenario, randomisation=randomisation, settings=settings)
-    with _bar() as bar:
-        running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, _warn)
+    with prints_as_notes(), progress() as bar:
+        running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, warn)
         done = list(bar.track(running, episodes, description="driving"))
     results = {"model": name, "scenario": scenario, "seed": seed, **summarise(done)}
     if wants_json(as_json):
-        print(json.dumps(results, indent=2))
+        print_json(results)
         return
     failed = [str(episode.seed) for episode in done if not episode.success]
     results["failed_seeds"] = " ".join(failed[:20]) + " …" * (len(failed) > 20) or "none"
     print(*lines_of(results), sep="\n")
-
-
-def _warn(text: str) -> None:
-    print(f"warning: {text}", file=sys.stderr)
-
-
-def _bar() -> "Progress":
-    from rich.console import Console
-    from rich.progress import Progress
-
-    return Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())

@@ -21,13 +21,14 @@ from uavsim.operator import autopilot, scenarios
 from uavsim.operator.backend import ARRIVED, STOPPED
 from uavsim.operator.events import Json
 from uavsim.operator.simulator import Simulator
+from uavsim.sim.scenery import POOL_PREFIX
 
 _USUAL = {"": "Bound or active", SHIPPED: "The shipped policy"}
 _STATUS_S, _PREVIEW_S = 0.3, 0.4
 _LARGEST_VIEW_PX = 336, 336
 
 
-class Pilot:
+class PilotCard:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._names = tab, dict(_USUAL)
         with box("stack"):
@@ -89,14 +90,16 @@ class Pilot:
         await self._refresh()
 
     async def _agents(self) -> tuple[list[str], str]:
-        """All of them, and the one that this tab drives."""
+        """All but the traffic, and the one that this tab drives."""
         session = self._tab.session
         if not session.connected:
             return [], ""
         if not isinstance(session.backend, Simulator):
             return [own := await session.agent()], own
         health = await session.backend.runtime_health()
-        return list(health["activeAgentIds"]), session.control_agent_id or health["activeAgentId"]
+        own = session.control_agent_id or health["activeAgentId"]
+        listed = health["activeAgentIds"]
+        return [each for each in listed if each == own or not each.startswith(POOL_PREFIX)], own
 
     async def _refresh(self) -> None:
         agent_ids, usual = await self._agents()

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from uavsim.autopilot.registry import SHIPPED, Model, Registry
 from uavsim.console.library_widgets import Remark, box, entry, when
-from uavsim.console.model_pilot import Pilot
+from uavsim.console.model_pilot import PilotCard
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, button, heading
 from uavsim.operator.autopilot import binding_key
@@ -23,7 +23,7 @@ class _Upload(ui.element, component="static/model_upload.js"):
 def build(tab: Tab) -> None:
     heading("Models", "ONNX policies that drive from a camera and a range sensor.")
     with box("split even"):
-        pilot = Pilot(tab)
+        pilot = PilotCard(tab)
         with box("stack"):
             shelf = _Shelf(tab, pilot)
             with Card("Upload a model", "upload"):
@@ -31,7 +31,7 @@ def build(tab: Tab) -> None:
 
 
 class _Shelf:
-    def __init__(self, tab: Tab, pilot: Pilot) -> None:
+    def __init__(self, tab: Tab, pilot: PilotCard) -> None:
         self._tab, self._pilot, self._registry = tab, pilot, Registry()
         self._shown: object = None
         with Card("Your models", "inventory_2"):

@@ -7,13 +7,13 @@ import numpy as np
 from gymnasium import spaces
 
 from uavsim.errors import InputError, quoted
+from uavsim.sim.descriptors import RANGE_SCALE_M
 from uavsim.sim.jit import kernel
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.surfaces import Label
 from uavsim.sim.vectors import clamp
 
-ULTRASONIC_SCALE_M = 5.0  # the convention of exported policies
 FARTHEST_DEPTH_M = 1000.0
 _BOUND = 1000.0  # of distances and rates that have no natural one
 
@@ -61,7 +61,7 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         return out
 
     def ranges(learners: Array) -> Array:
-        shares = sensors.ranges_m(learners)[:, None] / ULTRASONIC_SCALE_M
+        shares = sensors.ranges_m(learners)[:, None] / RANGE_SCALE_M
         return np.array(np.minimum(shares, 1.0), np.float32)
 
     def bounded(read: Callable[[Array], Array], size: int) -> Part:

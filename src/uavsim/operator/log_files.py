@@ -13,6 +13,7 @@ import orjson
 
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.operator.events import Json, utc_text
+from uavsim.params import folded
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.sim.command import DISCRETE_ACTIONS
 
@@ -21,7 +22,7 @@ STARTED, COMMAND = "log.started", "command.outgoing"
 MOST_LOG_BYTES = 2**30
 MOST_LINE_BYTES = 2**20
 MOST_COMMANDS = 500_000
-_LONGEST_TAG = 48  # in four-byte characters this still fits a file name
+LONGEST_TAG = 48  # in four-byte characters this still fits a file name
 _DRIVE_COMMANDS = {name.lower(): name for name in DISCRETE_ACTIONS}
 
 
@@ -39,9 +40,9 @@ def iso_time(time_s: float) -> str:
 
 def checked_tag(tag: str) -> str:
     """Only what every file system takes, since logs travel. Spaces become hyphens."""
-    if len(tag) > _LONGEST_TAG or not tag.isprintable() or set(tag) & set('/\\:*?"<>|'):
+    if len(tag) > LONGEST_TAG or not tag.isprintable() or set(tag) & set('/\\:*?"<>|'):
         raise InputError(
-            f"tag: should be at most {_LONGEST_TAG} printable characters, "
+            f"tag: should be at most {LONGEST_TAG} printable characters, "
             f'without / \\ : * ? " < > |, not {quoted(tag)}'
         )
     return "-".join(tag.split())
@@ -95,7 +96,7 @@ def read_commands(path: Path) -> list[Recorded]:
         if kind not in (STARTED, COMMAND):
             continue
         place = f"{path.name}, line {number}"
-        payload = _folded(entry.get("payload"))
+        payload = _fields(entry.get("payload"))
         if kind == STARTED:
             if (version := payload.get("formatversion")) not in (None, FORMAT_VERSION):
                 raise InputError(
@@ -124,7 +125,7 @@ def _entries(path: Path) -> Iterator[tuple[int, Json]]:
         if fault:
             raise InputError(fault)
         try:
-            entry = _folded(orjson.loads(line))
+            entry = _fields(orjson.loads(line))
         except orjson.JSONDecodeError:
             fault = f"{path.name}, line {number}: should be one JSON object, in UTF-8"
             continue
@@ -143,10 +144,10 @@ def _lines(path: Path) -> Iterator[str]:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
 
 
-def _folded(fields: object) -> Json:
+def _fields(fields: object) -> Json:
     if not isinstance(fields, dict):
         return {}
-    return {key.replace("_", "").lower(): value for key, value in fields.items()}
+    return {folded(key): value for key, value in fields.items()}
 
 
 def _time_s(text: object, place: str) -> float:

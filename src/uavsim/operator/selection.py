@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from uavsim.operator.events import Json
 from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.scenery import POOL_PREFIX
 
 
 class Selection(NamedTuple):
@@ -11,7 +12,7 @@ class Selection(NamedTuple):
 
     track_id: str | None = None
     vehicle_id: str | None = None
-    agents: tuple[AgentConfig, ...] | None = None
+    agents: tuple[AgentConfig, ...] | None = None  # empty: the primary one alone
     collisions_enabled: bool | None = None
     see_each_other: bool | None = None
 
@@ -20,18 +21,7 @@ class Selection(NamedTuple):
         return earlier._replace(**given)
 
     def scene(self, health: Json) -> SceneConfig:
-        """`health` is the runtime's. A chosen vehicle goes to the primary agent."""
-        agents = self.agents
-        if agents is None:
-            agents = tuple(
-                AgentConfig(
-                    agent_id, (self.vehicle_id or vehicle_id) if primary else vehicle_id, primary
-                )
-                for agent_id, vehicle_id in zip(
-                    health["activeAgentIds"], health["activeVehicleIds"], strict=True
-                )
-                for primary in [agent_id == health["activeAgentId"]]
-            )
+        """`health` is the runtime's."""
         flags = {
             "agents.collisions_enabled": self.collisions_enabled,
             "agents.see_each_other": self.see_each_other,
@@ -40,5 +30,16 @@ class Selection(NamedTuple):
             track_id=self.track_id or health["activeTrackId"],
             vehicle_id=self.vehicle_id or health["activeVehicleId"],
             flags={key: str(on).lower() for key, on in flags.items() if on is not None},
-            agents=agents,
+            agents=self.agents or self._kept_agents(health),
+        )
+
+    def _kept_agents(self, health: Json) -> tuple[AgentConfig, ...]:
+        """Traffic stays behind, and on another track all but the primary agent do."""
+        keeps_others = self.agents is None and self.track_id in (None, health["activeTrackId"])
+        listed = zip(health["activeAgentIds"], health["activeVehicleIds"], strict=True)
+        return tuple(
+            AgentConfig(agent_id, (primary and self.vehicle_id) or vehicle_id, primary)
+            for agent_id, vehicle_id in listed
+            for primary in [agent_id == health["activeAgentId"]]
+            if (primary or keeps_others) and not agent_id.startswith(POOL_PREFIX)
         )

@@ -5,20 +5,21 @@ from collections.abc import Callable
 
 import numpy as np
 
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.sim.records import Array
-from uavsim.training.expert import ACTIONS, FORWARD, LEFT, RIGHT
+from uavsim.training.expert import FORWARD, LEFT, RIGHT
 from uavsim.training.network import Network, as_tensor, torch
 from uavsim.training.practice import SEEN_CHANNELS, SEEN_SIDE, Practice
 
 WORLDS = 128
 _BATCH, _UPDATES_A_STEP = 128, 3
 _SHAPE = (SEEN_SIDE, SEEN_SIDE, len(SEEN_CHANNELS))
-_MOST_KEPT = 120_000  # frames, about 1 GB
+_MOST_KEPT_FRAMES = 120_000  # about 1 GB
 _PEAK_RATE = 3e-3
 _GUIDED_SHARE = 0.3  # of the run, over which the expert hands over
 _SLIP_CHANCE = 0.08  # of a random action, which shows how to recover
 _MOST_NOISE = 4.0  # levels of 255
-_MIRRORED = [{LEFT: RIGHT, RIGHT: LEFT}.get(action, action) for action in range(len(ACTIONS))]
+_MIRRORED = [{LEFT: RIGHT, RIGHT: LEFT}.get(action, action) for action in range(len(ACTION_NAMES))]
 
 
 class _Memory:
@@ -27,7 +28,7 @@ class _Memory:
     def __init__(self, size: int) -> None:
         self._pictures = np.empty((size, *_SHAPE), np.uint8)
         self._ranges = np.empty((size, 1), np.float32)
-        self._shares = np.empty((size, len(ACTIONS)), np.float32)
+        self._shares = np.empty((size, len(ACTION_NAMES)), np.float32)
         self._bearings_rad = np.empty(size, np.float32)
         self._columns: list[Array] = [
             self._pictures,
@@ -54,18 +55,18 @@ class _Memory:
         return columns
 
 
-# For layers this small, plain matrix products are a third faster than either library.
-@torch.backends.mkldnn.flags(enabled=False, allow_tf32=None)  # type: ignore[untyped-decorator]
+# For layers this small, plain matrix products are a third faster than NNPACK or MKL-DNN.
 @torch.backends.nnpack.flags(enabled=False)  # type: ignore[untyped-decorator]
 def train(frames: int, seed: int, threads: int, report: Callable[[int, float], None]) -> Network:
     """`report` hears the frames so far, and how often the network lately chose as the expert."""
+    torch.backends.mkldnn.enabled = False  # the arguments of its `flags` vary by version
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
     network, practice = Network(), Practice(WORLDS, random)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = math.ceil(frames / WORLDS)
-    memory = _Memory(min(steps * WORLDS, _MOST_KEPT))
+    memory = _Memory(min(steps * WORLDS, _MOST_KEPT_FRAMES))
     grain = torch.randn(2 * _BATCH, *_SHAPE).permute(0, 3, 1, 2)
     grain *= _MOST_NOISE * torch.rand(2 * _BATCH, 1, 1, 1) ** 2
     agreement = 0.0

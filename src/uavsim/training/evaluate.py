@@ -30,6 +30,7 @@ class Episode(NamedTuple):
     collided: bool
     progress: float  # the share of waypoints reached, of those not in reach at the start
     time_s: float
+    error: str  # of the model, if that ended the run
 
 
 def run_episodes(
@@ -52,8 +53,14 @@ def run_episodes(
     if policy.image_size and not agent.camera:
         raise InputError(f"{task.scenario}: the model needs a camera, and the agent has none")
     params = AutopilotParams.parse(agent.param_texts)
+    has_failed = False
     for first in range(0, len(seeds), _AT_ONCE):
-        yield from _run_together(batch, policy, params, seeds[first : first + _AT_ONCE], as_robot)
+        together = seeds[first : first + _AT_ONCE]
+        for episode in _run_together(batch, policy, params, together, as_robot):
+            if episode.error and not has_failed:
+                has_failed = True
+                warn(f"seed {episode.seed}: {episode.error}")
+            yield episode
 
 
 def _run_together(
@@ -66,7 +73,7 @@ def _run_together(
     pilots = {index: Pilot(policy, params) for index in learners}
     loop_ticks = whole_ticks(params.loop_interval_s)
     delay_ticks = min(ROBOT_DELAY_TICKS, loop_ticks) if as_robot else 0
-    ends: dict[int, tuple[bool, bool, float, float]] = {}
+    ends: dict[int, tuple[bool, bool, float, float, str]] = {}
     tick = 0
     while pilots:
         commands = {}
@@ -76,6 +83,8 @@ def _run_together(
             rgb = _frame(batch, index) if policy.image_size else None
             name, *drive = pilot.step(tick * TICK_S, rgb, state.telemetry)
             throttle, steer = ROBOT_DRIVES[name] if as_robot else drive
+            if as_robot and throttle > 0:  # the robot meets the cap with pulses
+                throttle *= pilot.status.throttle_max
             commands[index] = simulation.encode(index, Command(float(throttle), float(steer)))
         until_tick = min(tick + loop_ticks, batch.last_tick)
         due_tick = min(tick + delay_ticks, until_tick)
@@ -88,11 +97,12 @@ def _run_together(
         for number, index in enumerate(learners):
             over = outcome.terminated[number] or outcome.truncated[number]
             if index in pilots and (over or not pilots[index].status.is_running):
-                del pilots[index]
+                error = pilots.pop(index).status.last_error
                 success, body = bool(outcome.success[number]), bodies[index]
                 reached = max(int(body["waypoint"]) - given[index], 0)
                 progress = 1.0 if success else reached / (body["waypoint_count"] - given[index])
-                ends[index] = (success, bool(body["collisions"]), float(progress), tick * TICK_S)
+                collided = bool(body["collisions"])
+                ends[index] = (success, collided, float(progress), tick * TICK_S, error)
     return [Episode(seed, *ends[index]) for seed, index in zip(seeds, learners, strict=True)]
 
 
@@ -107,10 +117,12 @@ def _in_reach(batch: Batch, index: int) -> int:
     return sum(itertools.takewhile(bool, near))
 
 
-def _frame(batch: Batch, index: int) -> Array:
-    """With what its format loses."""
-    cameras = batch.simulation.cameras
-    rgb, camera = cameras.colours(np.array([index]))[0], cameras.camera_of(index)
+def _frame(batch: Batch, index: int) -> Array | None:
+    """The autopilot's view, with what the camera's format loses."""
+    if (frame := batch.observer.perception.driver_frame(index)) is None:
+        return None
+    rgb = np.frombuffer(frame.data, np.uint8).reshape(frame.height, frame.width, 3)
+    camera = batch.simulation.cameras.camera_of(index)
     return np.asarray(simplejpeg.decode_jpeg(pack(rgb, camera)) if camera.format == "JPEG" else rgb)
 
 

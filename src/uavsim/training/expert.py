@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.sim.command import DISCRETE_ACTIONS
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.sim.records import Array
 
-ACTIONS = tuple(DISCRETE_ACTIONS)
-STOP, FORWARD, BACK, LEFT, RIGHT = range(len(ACTIONS))
+STOP, FORWARD, BACK, LEFT, RIGHT = range(len(ACTION_NAMES))
 
 # Long enough to turn while the camera still sees a corner, short enough to pass its waypoint.
 LOOK_AHEAD_M = 0.38
@@ -26,7 +25,7 @@ class Advice(NamedTuple):
 
     def shares(self) -> Array:
         """How right each action is, by row. Near a boundary both sides are partly right."""
-        shares = np.zeros((len(self.bearing_rad), len(ACTIONS)), np.float32)
+        shares = np.zeros((len(self.bearing_rad), len(ACTION_NAMES)), np.float32)
         shares[:, LEFT] = _step((self.bearing_rad - TURN_BEYOND_RAD) / _SOFTNESS_RAD)
         shares[:, RIGHT] = _step((-self.bearing_rad - TURN_BEYOND_RAD) / _SOFTNESS_RAD)
         shares[:, FORWARD] = np.maximum(1 - shares.sum(1), 0)

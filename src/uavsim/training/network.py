@@ -8,9 +8,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from uavsim.autopilot.actions import ACTION_NAMES
+from uavsim.autopilot.metadata import METADATA_KEY
 from uavsim.errors import UavsimError
 from uavsim.sim.records import Array
-from uavsim.training.expert import ACTIONS
 from uavsim.training.practice import FRAME_STACK, IMAGE_SIDE, SEEN_CHANNELS
 
 try:
@@ -38,7 +39,7 @@ class Network(nn.Module):  # type: ignore[misc]
         self.convolutions = nn.ModuleList(nn.Conv2d(*layer, 2, bias=False) for layer in _LAYERS)
         self.norms = nn.ModuleList(nn.BatchNorm2d(layer[1]) for layer in _LAYERS)
         self.hidden = nn.Linear(_FEATURES + 1, _HIDDEN)
-        self.head = nn.Linear(_HIDDEN, len(ACTIONS) + 1)
+        self.head = nn.Linear(_HIDDEN, len(ACTION_NAMES) + 1)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, pictures: torch.Tensor, ranges: torch.Tensor) -> torch.Tensor:
@@ -55,7 +56,7 @@ class Network(nn.Module):  # type: ignore[misc]
         self.eval()
         with torch.no_grad():
             outputs = self(as_tensor(pictures), torch.from_numpy(ranges))
-        return np.asarray(outputs[:, : len(ACTIONS)].numpy())
+        return np.asarray(outputs[:, : len(ACTION_NAMES)].numpy())
 
 
 def as_tensor(pictures: Array) -> torch.Tensor:
@@ -93,7 +94,7 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
     nearness = add("Mul", add("Relu", add("Sub", _NEAR_SHARE, newest)), 4 / _NEAR_SHARE)
     values = add("Concat", add("Flatten", values), nearness, axis=1)
     values = add("Relu", add("Gemm", values, network.hidden.weight, network.hidden.bias, transB=1))
-    head, count = network.head, len(ACTIONS)
+    head, count = network.head, len(ACTION_NAMES)
     add("Gemm", values, head.weight[:count], head.bias[:count], name="action_logits", transB=1)
 
     def port(name: str, *shape: int) -> onnx.ValueInfoProto:
@@ -111,7 +112,7 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
         "imageSize": IMAGE_SIDE,
         "frameStack": FRAME_STACK,
         "inputScale": "0-255",
-        "actionSchema": {"type": "discrete-categorical", "actions": ACTIONS},
+        "actionSchema": {"type": "discrete-categorical", "actions": ACTION_NAMES},
         "compatibility": {
             "runtimeModes": ["unity-sim", "real-robot"],
             "vehicleIds": ["vehicle.ks0223.v1"],
@@ -119,6 +120,6 @@ def export(network: Network, provenance: Mapping[str, object]) -> bytes:
         },
         "training": provenance,
     }
-    helper.set_model_props(model, {"uavsim": json.dumps(metadata)})
+    helper.set_model_props(model, {METADATA_KEY: json.dumps(metadata)})
     onnx.checker.check_model(model, full_check=True)
     return bytes(model.SerializeToString())

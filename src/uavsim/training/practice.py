@@ -6,10 +6,10 @@ import numpy as np
 from PIL import Image
 
 from uavsim.envs.batch import Batch, Task
-from uavsim.envs.observations import ULTRASONIC_SCALE_M
 from uavsim.geometry.pose import Pose
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.config import SEED_LIMIT
+from uavsim.sim.descriptors import RANGE_SCALE_M
 from uavsim.sim.records import BRAKE, STEER, THROTTLE, TICKS_PER_S, Array
 from uavsim.training.expert import FORWARD, LEFT, RIGHT, STOP_WITHIN_M, Advice, advise
 
@@ -129,7 +129,7 @@ class Practice:
         due = ticks >= self._range_due
         self._ranges_m[due] = simulation.sensors.ranges_m(simulation.everyone)[due]
         self._range_due[due] = (ticks + self._range_ticks)[due]
-        shares = (self._ranges_m / ULTRASONIC_SCALE_M).clip(0, 1)
+        shares = (self._ranges_m / RANGE_SCALE_M).clip(0, 1)
         return seen_channels(stacks), shares[:, None].astype(np.float32)
 
     def act(self, actions: Array) -> None:

@@ -1,12 +1,12 @@
 """How a real KS0223 differs from the simulated one, as far as a policy can tell."""
 
+from uavsim.robot.protocol import WHEELS
+
+_POWER = 0.8
 # Throttle and steer by command. The robot spins on the spot.
 ROBOT_DRIVES = {
-    "DirStop": (0.0, 0.0),
-    "DirForward": (0.8, 0.0),
-    "DirBack": (-0.8, 0.0),
-    "DirLeft": (0.0, -0.8),
-    "DirRight": (0.0, 0.8),
+    name: (_POWER * (left + right) / 2, _POWER * (left - right) / 2)
+    for name, (left, right) in WHEELS.items()
 }
 ROBOT_DELAY_TICKS = 10  # from a frame to the wheels, on top of the simulator's own latency
 ROBOT_SETTINGS = {

@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import http.client
 import io
 import json
@@ -19,6 +20,7 @@ from starlette.exceptions import HTTPException
 from support.onnx_models import build, constant, endless, external, save, tensor
 from support.processes import wait_for
 from uavsim.api.operator import model_check, upload_form
+from uavsim.api.operator.models import MOST_UPLOADS
 from uavsim.api.operator.upload_form import UploadForm
 from uavsim.client import SimClient
 from uavsim.errors import InputError
@@ -152,6 +154,18 @@ def test_a_stalled_upload_holds_nobody_up_and_leaves_nothing(operator_url, api, 
     assert api.get("/api/models").status_code == 200
     connection.close()
     wait_for(lambda: stored() == before, "the upload to be removed")
+
+
+def test_uploads_at_once_are_limited(operator_url, stored):
+    before, (content_type, body) = stored(), encoded()
+    with contextlib.ExitStack() as stack:
+        for count in range(MOST_UPLOADS + 1):
+            wait_for(lambda n=count: len(stored() - before) == n, "the upload to begin")
+            last = begin_upload(operator_url, len(body), content_type, b"")
+            stack.callback(last.close)
+        reply = last.getresponse()
+        assert (reply.status, b"uploads at once" in reply.read()) == (503, True)
+    wait_for(lambda: stored() == before, "the uploads to be removed")
 
 
 def test_a_form_reads_the_same_however_it_is_cut_and_damage_is_refused(seed):

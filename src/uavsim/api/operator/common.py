@@ -12,7 +12,7 @@ from uavsim.contract import replies
 from uavsim.errors import InputError
 from uavsim.operator import Operator
 from uavsim.operator.session import Session
-from uavsim.params import dotted, explain
+from uavsim.params import dotted, explain, folded
 
 FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": replies.Error, "description": "A message that names the cause."}
@@ -24,10 +24,6 @@ Port = Annotated[
     Annotated[int, Field(ge=1, le=65535)] | None,
     BeforeValidator(lambda port: None if port in (0, "0") else port),  # forms send 0 for none
 ]
-
-
-def _folded(key: str) -> str:
-    return key.replace("_", "").replace("-", "").lower()
 
 
 class Asked(BaseModel):
@@ -47,12 +43,12 @@ class Asked(BaseModel):
 
     @classmethod
     def of(cls, *sources: dict[str, Any]) -> Self:
-        names = {_folded(name): to_camel(name) for name in cls.model_fields}
+        names = {folded(name): to_camel(name) for name in cls.model_fields}
         fields = {
-            names[_folded(key)]: value
+            names[folded(key)]: value
             for source in sources
             for key, value in source.items()
-            if _folded(key) in names and value not in (None, "")
+            if folded(key) in names and value not in (None, "")
         }
         for name, value in fields.items():
             if isinstance(value, str) and "\0" in value:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
-from starlette.background import BackgroundTask
 from starlette.types import Message, Receive, Scope, Send
 
 from uavsim.api.bodies import reply
@@ -38,9 +37,10 @@ def _inside(folder: Path, path: Path) -> Path | None:
 class _AsItStands(FileResponse):
     """A file that is still being written must not outgrow the length that was announced."""
 
-    def __init__(self, path: Path, name: str, after: BackgroundTask | None = None) -> None:
+    def __init__(self, path: Path, name: str, scratch: Path | None = None) -> None:
         kind = _TYPES[path.suffix.lower()]
-        super().__init__(path, 200, _HEADERS, kind, after, name, path.stat())
+        super().__init__(path, 200, _HEADERS, kind, None, name, path.stat())
+        self._scratch = scratch  # a folder that goes with the reply, however that ends
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         left = int(self.headers["content-length"])
@@ -54,7 +54,11 @@ class _AsItStands(FileResponse):
                 left -= len(message["body"])
             await send(message)
 
-        await super().__call__(scope, receive, capped)
+        try:
+            await super().__call__(scope, receive, capped)
+        finally:
+            if self._scratch:
+                shutil.rmtree(self._scratch)
 
 
 def _exported(record_id: str, suffix: str) -> Response:
@@ -69,7 +73,7 @@ def _exported(record_id: str, suffix: str) -> Response:
     except BaseException:
         shutil.rmtree(folder)
         raise
-    return _AsItStands(path, record_id + suffix, BackgroundTask(shutil.rmtree, folder))
+    return _AsItStands(path, record_id + suffix, folder)
 
 
 def router(operator: Operator) -> APIRouter:

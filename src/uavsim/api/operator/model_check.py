@@ -15,13 +15,13 @@ from uavsim.autopilot.metadata import Json, Metadata
 from uavsim.errors import InputError, UnavailableError
 
 CHECK_S = 30  # and a second more for each 20 MiB of the file
-_BYTES_PER_S = 20 * 2**20
-_MEMORY_BYTES, _MEMORY_PER_BYTE = 2 * 2**30, 8
+BYTES_PER_S = 20 * 2**20
+MEMORY_BYTES, MEMORY_PER_BYTE = 2 * 2**30, 8
 
 
 async def check_model(path: Path, metadata: Json) -> tuple[Metadata, list[str]]:
     """The metadata of the model's Policy, and its assumptions."""
-    limit_s = CHECK_S + path.stat().st_size // _BYTES_PER_S
+    limit_s = CHECK_S + path.stat().st_size // BYTES_PER_S
     try:
         question = orjson.dumps(metadata)
     except TypeError as error:
@@ -56,7 +56,7 @@ def _try_model(path: Path, limit_s: int) -> Json:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.alarm(limit_s)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    most_bytes = _MEMORY_BYTES + _MEMORY_PER_BYTE * path.stat().st_size
+    most_bytes = MEMORY_BYTES + MEMORY_PER_BYTE * path.stat().st_size
     with contextlib.suppress(ValueError):  # a lower limit already holds
         resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
 

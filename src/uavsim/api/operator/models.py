@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
 from uavsim.api.bodies import reply
@@ -19,6 +19,7 @@ from uavsim.errors import UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.events import utc_now
 
+MOST_UPLOADS = 8  # at once
 _CHECKS_AT_ONCE = 2
 _MODEL_ID = "A model's id, name or `name:version`."
 _FORM: dict[str, Any] = {
@@ -80,6 +81,7 @@ async def _incoming(registry: Registry) -> AsyncIterator[Path]:
 def router(operator: Operator) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["Models"])
     registry, checks = Registry(), asyncio.Semaphore(_CHECKS_AT_ONCE)
+    uploads = asyncio.Semaphore(MOST_UPLOADS)
     with contextlib.suppress(OSError):  # a read-only registry can still be driven from
         registry.clean()
 
@@ -90,7 +92,10 @@ def router(operator: Operator) -> APIRouter:
     async def upload_model(request: Request) -> Response:
         """Check an ONNX model and store it. `metadata` and `metrics` are JSON objects."""
         refuse_large(int(request.headers.get("content-length", 0)))
-        async with _incoming(registry) as path:
+        if uploads.locked():
+            message = f"The limit of {MOST_UPLOADS} uploads at once is reached."
+            raise HTTPException(503, message, {"connection": "close"})
+        async with uploads, _incoming(registry) as path:
             with path.open("wb") as file:
                 form = await receive_form(request, file)
             metadata = json_object(form["metadata"], "metadata")

@@ -56,9 +56,10 @@ class SceneChoice(Addressed):
 
     def selection(self) -> Selection:
         listed = map(Agent.of, self.agents or ())
-        agents = tuple(AgentConfig(a.agent_id, a.vehicle_id, a.is_primary) for a in listed) or None
+        agents = tuple(AgentConfig(a.agent_id, a.vehicle_id, a.is_primary) for a in listed)
+        chosen = None if self.agents is None else agents
         return Selection(
-            self.track_id, self.vehicle_id, agents, self.collisions_enabled, self.see_each_other
+            self.track_id, self.vehicle_id, chosen, self.collisions_enabled, self.see_each_other
         )
 
 

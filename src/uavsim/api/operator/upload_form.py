@@ -17,7 +17,7 @@ TEXT_FIELDS = ("name", "version", "source", "metadata", "metrics")
 LONGEST_FIELD_BYTES = 2**20
 _LONGEST_HEADERS_BYTES = 8192
 _MOST_PARTS = 32
-_SILENCE_S = 60
+SILENCE_S = 60
 
 
 class UploadForm:
@@ -123,11 +123,11 @@ async def receive_form(request: Request, file: BinaryIO) -> dict[str, str]:
     form = UploadForm(request.headers.get("content-type", ""), file)
     chunks = request.stream()
     try:
-        while (chunk := await asyncio.wait_for(anext(chunks, None), _SILENCE_S)) is not None:
+        while (chunk := await asyncio.wait_for(anext(chunks, None), SILENCE_S)) is not None:
             await asyncio.to_thread(form.feed, chunk)
     except ClientDisconnect:
         raise InputError("The upload was cut short.") from None
     except TimeoutError:
-        message = f"The upload was silent for {_SILENCE_S} s."
+        message = f"The upload was silent for {SILENCE_S} s."
         raise HTTPException(408, message, {"connection": "close"}) from None
     return form.finish()

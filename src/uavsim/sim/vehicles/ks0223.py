@@ -4,6 +4,7 @@ import math
 
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import (
+    NO_ECHO_M,
     Agility,
     BodyShape,
     CameraMount,
@@ -118,7 +119,7 @@ KS0223 = VehicleDescriptor(
     body=BodyShape(length_m=0.25, width_m=0.15, height_m=0.12),
     agility=Agility(0.73, math.radians(180.0)),
     camera=CameraMount(ahead_m=0.12, up_m=0.09, pitch_down_deg=6.0, vertical_fov_deg=68.0),
-    ultrasonic=RangeMount(ahead_m=0.23, up_m=0.07, max_m=3.5),
+    ultrasonic=RangeMount(ahead_m=0.23, up_m=0.07, max_m=NO_ECHO_M),
     line_tracker=LineMount(ahead_m=0.19, half_span_m=0.08, fade_m=0.12),
     sensors=DRIVE_SENSORS,
     channels=(*PWM_CHANNELS, *_SERVO_CHANNELS),
