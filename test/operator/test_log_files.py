@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import re
 import resource
 from datetime import UTC, datetime
@@ -159,3 +160,16 @@ def test_commands_for_different_vehicles_never_end_up_on_one():
         chosen("a1 b1 a1")
     with pytest.raises(InputError, match="the log drives '1', '2'"):
         chosen("a1 a2", agent_id="9")
+
+
+def test_a_log_and_its_name_reach_the_disk_when_it_is_stopped(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr("os.fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+
+    async def record():
+        logs = Logs(tmp_path, SimpleNamespace(), Events())
+        await logs.start("")
+        await logs.stop()
+
+    asyncio.run(record())
+    assert synced == [path.stat().st_ino for path in (*tmp_path.iterdir(), tmp_path)]

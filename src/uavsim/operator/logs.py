@@ -16,6 +16,7 @@ from uavsim.operator.session import Session
 from uavsim.operator.sessions import Sessions
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.recording.video import VideoWriter
+from uavsim.storage import sync
 
 _VIDEO_RATE_HZ = 12
 _LINE_TYPES = {"command": log_files.COMMAND, "sensorTelemetry": "sensor.telemetry.incoming"}
@@ -97,6 +98,13 @@ class Logs:
         if self._demo and self._demo.recording:
             await self._demo.finish()
             self._write("demo.stopped", {"tag": self._demo.tag})
+        if file := self._file:  # still open, so that no command falls between two logs
+            try:
+                await asyncio.to_thread(_sync_with_name, file.path)
+            except FileNotFoundError:
+                pass  # the user has moved it
+            except OSError as error:
+                self._error = f"cannot write {file.path}: {error.strerror}"
         self._write("log.stopped", {})
         self._close_file()
 
@@ -130,6 +138,11 @@ class Logs:
         if self._file:
             self._file.close()
         self._file = None
+
+
+def _sync_with_name(path: Path) -> None:
+    sync(path)
+    sync(path.parent)
 
 
 class _Demo:
