@@ -47,6 +47,18 @@ def claiming(path, size):
     return path
 
 
+def patched(path, old, new):
+    path.write_bytes(path.read_bytes().replace(old, new))
+    return path
+
+
+def overlapping():
+    data = bytearray((path := with_member("last")).read_bytes())
+    struct.pack_into("<I", data, data.rindex(b"PK\x01\x02") + 20, len(data))
+    path.write_bytes(data)
+    return path
+
+
 def changed(**changes):
     return lambda: archive_of(files_of(**changes))
 
@@ -60,6 +72,15 @@ REFUSED = {
     "'readme.MD' twice": lambda: with_member("readme.MD"),
     "limit of 256 MiB": lambda: claiming(with_member("large"), MOST_BYTES),
     "stored or deflated": lambda: with_member("other", method=zipfile.ZIP_BZIP2),
+    "not UTF-8; unzip it": lambda: patched(with_member("####"), b"####", "файл".encode("cp866")),
+    "its files overlap": overlapping,
+    "should be a JSON object": lambda: archive_of(files_of() | {"descriptor.json": b"[]"}),
+    "the keys major, minor": changed(manifest={"version": {"Major": 1}}),
+    "or #RRGGBB": changed(descriptor={"color": "rgb(999, 0, 0)"}),
+    "camera: should be a valid boolean": changed(descriptor={"camera": "front"}),
+    "a second dot": lambda: archive_of(
+        files_of(code="", descriptor={"class": "a.b.py:X"}) | {"a.b.py": b""}
+    ),
     "has no manifest.json": lambda: archive_of({"README.md": b""}),
     "compatibleRuntime: is 2, and": changed(manifest={"compatibleRuntime": 2}),
     "compatibleRuntime: is <1, and": changed(manifest={"compatibleRuntime": "<1"}),
@@ -131,6 +152,37 @@ def test_an_archive_without_a_model_gets_the_small_robots():
     assert "its model has no sonar" in said.stderr
     catalog = installed_catalog()
     assert catalog.vehicle(ROBOT).entry().sensors == catalog.vehicle("").entry().sensors
+
+
+def test_names_and_text_in_other_scripts_are_kept():
+    name, title = "таблица\u3000表.csv", "小车\u3000№\xa01"
+    files = files_of(manifest={"displayName": title}, descriptor={"camera": "no"})
+    # As macOS zips: UTF-8, without the flag for it.
+    stand_in = "#" * len(name.encode())
+    path = patched(archive_of(files | {stand_in: b"1"}), stand_in.encode(), name.encode())
+    assert open_plugin(path)[1][name] == b"1"
+    run("plugin", "install", path)
+    vehicle = installed_catalog().vehicle(ROBOT)
+    assert (vehicle.display_name, vehicle.camera) == (title, None)
+
+
+def test_a_folder_nested_without_end_is_refused():
+    run("plugin", "new", ROBOT)
+    Path(ROBOT, *"d" * 200).mkdir(parents=True)
+    with pytest.raises(InputError, match="at most 240 bytes"):
+        open_plugin(Path(ROBOT))
+
+
+def test_an_install_between_reading_and_locking_is_noticed(monkeypatch):
+    install(files_of())
+    registry = PluginRegistry()
+    answers = [registry.installed()]
+    install(files_of(manifest={"version": "1.1.0"}), "--overwrite")
+    current = registry.installed
+    monkeypatch.setattr(registry, "installed", lambda: answers.pop() if answers else current())
+    with registry.reading() as plugins:
+        run("plugin", "remove", ROBOT)
+        assert open_plugin(registry.folder(plugins[ROBOT]))[0].manifest.version == "1.1.0"
 
 
 def test_code_needs_consent_and_install_runs_none(home):

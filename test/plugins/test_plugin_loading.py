@@ -137,7 +137,7 @@ def test_a_failed_validation_fails_the_command():
         run("plugin", "validate", "plugin")
 
 
-def test_a_server_shows_archives_and_packages_and_outlives_broken_ones(tmp_path):
+def test_a_server_shows_archives_and_packages_and_outlives_broken_and_replaced_ones(tmp_path, home):
     schema = {"type": "object", "properties": {"speed": {"maximum": 1.5}}}
     install(files_of(contract={"observationSchemaJson": schema}))
     faults = {
@@ -148,6 +148,9 @@ def test_a_server_shows_archives_and_packages_and_outlives_broken_ones(tmp_path)
     }
     for plugin_id, code in faults.items():
         install(files_of(plugin_id, code), "--allow-code")
+    late = "def late(_):\n    from . import gear\n    return OwnState(Twist(gear.MPS))\n"
+    geared = files_of("vehicle.late.v1", late + "Vehicle.read_state = late")
+    install(geared | {"gear.py": b"MPS = 0.25"}, "--allow-code")
     points = "[uavsim.plugins]\ncart = my_cart:CART\nyard = my_yard\nlost = no_such_module\n"
     site = {
         "my_cart.py": blocks("python")[1].partition("runtime = ")[0].encode(),
@@ -176,3 +179,11 @@ def test_a_server_shows_archives_and_packages_and_outlives_broken_ones(tmp_path)
             with pytest.raises(Exception, match=f"Plugin {plugin_id} {problem}"):
                 client.reset({key: plugin_id})
         assert client.step({"throttle": 1})["state"]["speed"] == 0.5
+
+        # It imports gear.py only now, from the version that it started with.
+        install(geared | {"gear.py": b"MPS = 0.125"}, "--allow-code", "--overwrite")
+        run("plugin", "remove", "vehicle.late.v1")
+        client.reset({"selectedVehicleId": "vehicle.late.v1"})
+        assert client.step({})["state"]["speed"] == 0.25
+    run("plugin", "remove", ROBOT)
+    assert not (home / "plugins/vehicle.late.v1").exists()

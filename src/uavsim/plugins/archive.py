@@ -10,18 +10,27 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from uavsim.errors import InputError, quoted
+from uavsim.plugins.manifest import is_one_line
 from uavsim.plugins.source import MANIFEST, Source
 from uavsim.scenario.document import read_capped
 
 SUFFIX = ".rusim-plugin.zip"
 MOST_BYTES = 256 * 2**20  # unpacked
 MOST_FILES = 4096
+LONGEST_PATH_BYTES = 240
 
 Files = dict[str, bytes]
 
-_LONGEST_PATH = 240  # bytes
 _LITTER = ("__MACOSX", "__pycache__")  # compiled files could differ from the source beside them
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    OverflowError,
+    ValueError,
+    OSError,
+)
 
 
 def open_plugin(place: Path) -> tuple[Source, Files]:
@@ -46,8 +55,11 @@ def _read_archive(path: Path) -> Files:
         # The count in the archive's own header could lie; each entry starts with this mark.
         if data.count(b"PK\x01\x02") > 16 * MOST_FILES:
             raise _too_many(path)
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # macOS and others write UTF-8 names without the flag that says so.
+        with zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8") as archive:
             members = _members(path, archive.infolist())
+            if sum(member.compress_size for member in members.values()) > len(data):
+                raise zipfile.BadZipFile("its files overlap")  # each could be read in full
             files = {}
             for name, member in members.items():
                 # No more than the header promises is unpacked, and a lie fails the checksum.
@@ -55,6 +67,9 @@ def _read_archive(path: Path) -> Files:
                     files[name] = stream.read(member.file_size + 1)
     except InputError:
         raise
+    except UnicodeDecodeError:
+        cure = "unzip it, and pack the folder with `rusim plugin pack`"
+        raise InputError(f"{path}: has file names that are not UTF-8; {cure}") from None
     except _ZIP_ERRORS as error:
         raise InputError(f"{path}: is no zip archive, or a damaged one: {error}") from None
     tops = {name.partition("/")[0] for name in files}
@@ -89,7 +104,9 @@ def _read_folder(folder: Path) -> Files:
         sizes = []
         for path in _walk(folder):
             name = _checked_name(folder, path.relative_to(folder).as_posix())
-            if not stat.S_ISREG((status := path.lstat()).st_mode):
+            if stat.S_ISDIR((status := path.lstat()).st_mode):
+                continue
+            if not stat.S_ISREG(status.st_mode):
                 raise _no_plain_file(folder, name)
             sizes.append((name, status.st_size))
             if len(sizes) > MOST_FILES:
@@ -104,7 +121,9 @@ def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if _is_litter(path.name) or path.name.endswith(SUFFIX):
             continue
-        yield from _walk(path) if path.is_dir() and not path.is_symlink() else [path]
+        yield path  # a folder too, so that the limit on its name bounds the depth
+        if path.is_dir() and not path.is_symlink():
+            yield from _walk(path)
 
 
 def _is_litter(part: str) -> bool:
@@ -116,8 +135,8 @@ def _checked_name(place: Path, written: str) -> str:
     path = PurePosixPath(written)
     if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", written):
         raise InputError(f"{place}: the path {quoted(written)} leads out of the plugin")
-    if not written.isprintable() or len(written.encode()) > _LONGEST_PATH:
-        problem = f"should be printable, and at most {_LONGEST_PATH} bytes long"
+    if not is_one_line(written) or len(written.encode()) > LONGEST_PATH_BYTES:
+        problem = f"should be printable, and at most {LONGEST_PATH_BYTES} bytes long"
         raise InputError(f"{place}: the path {quoted(written)} {problem}")
     return path.as_posix()
 

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import importlib.metadata
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
@@ -15,12 +15,10 @@ from uavsim.behavior.registry import all_or_none
 from uavsim.errors import InputError, UavsimError, describe, quoted
 from uavsim.plugins.building import with_code
 from uavsim.plugins.guard import Plugin, guarded
-from uavsim.plugins.registry import PluginRegistry
+from uavsim.plugins.registry import ENTRY_POINT_GROUP, PluginRegistry, keep_until_exit
 from uavsim.plugins.source import Source
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.listing import PluginEntry
-
-ENTRY_POINT_GROUP = "uavsim.plugins"
 
 
 class Loaded(NamedTuple):
@@ -51,16 +49,16 @@ def installed_catalog(own: Iterable[Plugin] = ()) -> Catalog:
     return catalog
 
 
-def load_installed() -> Iterator[Loaded]:
+def load_installed() -> list[Loaded]:
     registry = PluginRegistry()
     try:
-        installed = registry.installed()
+        with registry.reading() as installed:
+            archives = [
+                _load_archive(one.id, registry.folder(one), one.code) for one in installed.values()
+            ]
     except UavsimError as error:
-        installed = {}
-        yield Loaded(registry.file.name, "archive", problem=str(error))
-    for one in installed.values():
-        yield _load_archive(one.id, registry.folder(one), one.code)
-    yield from _load_packages()
+        archives = [Loaded(registry.file.name, "archive", problem=str(error))]
+    return [*archives, *_load_packages()]
 
 
 @functools.cache
@@ -72,6 +70,8 @@ def _load_archive(plugin_id: str, folder: Path, may_run_code: bool) -> Loaded:
             raise InputError("it gained code after it was installed; install it again")
         return _of_source(source)
 
+    if may_run_code:
+        keep_until_exit(folder)
     return _attempt(plugin_id, "archive", load)
 
 

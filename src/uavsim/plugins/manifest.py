@@ -1,6 +1,7 @@
 """`manifest.json`: who a plugin is, and which runtimes it is for."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -39,7 +40,10 @@ def kind_and_major(plugin_id: str) -> tuple[str, int]:
 
 def _version(value: Any) -> str:
     if isinstance(value, dict):
-        value = ".".join(str(value.get(part, 0)) for part in ("major", "minor", "patch"))
+        parts = ("major", "minor", "patch")
+        if "major" not in value or value.keys() - parts:
+            raise ValueError(f"{quoted(value)} should have the keys major, minor and patch")
+        value = ".".join(str(value.get(part, 0)) for part in parts)
     if not (match := _VERSION.fullmatch(str(value).strip())):
         raise ValueError(f"{quoted(value)} should be three numbers, such as 1.0.0")
     return ".".join(str(int(part)) for part in match.groups("0"))
@@ -63,8 +67,13 @@ def _range(text: str) -> str:
     return text
 
 
+def is_one_line(text: str) -> bool:
+    """`isprintable` alone refuses the no-break space and the wide one of Chinese text."""
+    return all(letter.isprintable() or unicodedata.category(letter) == "Zs" for letter in text)
+
+
 def _one_line(text: str) -> str:
-    if not text.isprintable():
+    if not is_one_line(text):
         raise ValueError(f"{quoted(text)} should be one line of printable text")
     return text
 

@@ -1,11 +1,15 @@
 """The installed plugins: `plugin-registry.json`, and their files under `plugins/ID/DIGEST/`.
 
 Files are written first and never changed. Replacing the registry is the one step that installs or
-removes, so a process that is killed leaves at most files that nothing names.
+removes, so a process that is killed leaves at most files that nothing names. A reader holds a
+shared lock on a plugin's folder, which is deleted by the first change after the last has let go.
 """
 
 import contextlib
+import fcntl
 import hashlib
+import importlib.metadata
+import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -20,7 +24,9 @@ from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Keys, Manifes
 from uavsim.scenario.document import read_document, validated
 from uavsim.storage import locked, sync, write_whole
 
+ENTRY_POINT_GROUP = "uavsim.plugins"
 _DIGEST = "^[0-9a-f]{16}$"
+_UNTIL_EXIT = contextlib.ExitStack()
 
 
 class Installed(Keys):
@@ -48,6 +54,17 @@ class PluginRegistry:
                 return {}
         return {one.id: one for one in validated(_Contents, read_document(self.file)).plugins}
 
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[dict[str, Installed]]:
+        """The installed plugins, whose files stay meanwhile whatever replaces them."""
+        with contextlib.ExitStack() as held:
+            plugins = None
+            # An install may come between reading the registry and taking the locks.
+            while plugins != (plugins := self.installed()):
+                for plugin in plugins.values():
+                    _hold(self.folder(plugin), held)
+            yield plugins
+
     def folder(self, plugin: Installed) -> Path:
         return self.root / plugin.id / plugin.digest
 
@@ -66,11 +83,12 @@ class PluginRegistry:
             code=code,
         )
         with self._editing() as plugins:
-            if (old := plugins.get(new.id)) and not overwrite:
+            if new.id in plugins and not overwrite:
                 raise InputError(f"{new.id} is already installed.")
-            if old and old.digest == new.digest:
-                # Installing again repairs damaged files, and those in use stay until the switch.
-                new.digest = digest.hexdigest()[16:32]
+            # A folder that is there may be damaged, half written or in use.
+            while self.folder(new).exists():
+                digest.update(b"\0")
+                new.digest = digest.hexdigest()[:16]
             _write(self.folder(new), files)
             plugins[new.id] = new
         return new
@@ -96,15 +114,15 @@ class PluginRegistry:
                     text = contents.model_dump_json(by_alias=True, indent=2) + "\n"
                     write_whole(self.file, text.encode())
                 finally:
-                    self._sweep()
+                    self._delete_unused()
 
-    def _sweep(self) -> None:
-        """Delete what the registry does not name. Anything that it did not write stays."""
-        in_use = set(map(self.folder, self.installed().values()))
-        for folder in set(self.root.glob("*.v*/*")) - in_use:
+    def _delete_unused(self) -> None:
+        """What the registry does not name and no process holds. What it did not write stays."""
+        named = set(map(self.folder, self.installed().values()))
+        for folder in set(self.root.glob("*.v*/*")) - named:
             if re.match(_DIGEST, folder.name):
-                shutil.rmtree(folder, ignore_errors=True)
-                with contextlib.suppress(OSError):
+                with contextlib.suppress(OSError), _lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    shutil.rmtree(folder)
                     folder.parent.rmdir()
 
     @contextlib.contextmanager
@@ -115,6 +133,26 @@ class PluginRegistry:
             raise UnavailableError(f"{error.filename or self.home}: {error.strerror}") from None
 
 
+def keep_until_exit(folder: Path) -> None:
+    """A plugin's code may import or read its other files at any time."""
+    _hold(folder, _UNTIL_EXIT)
+
+
+def _hold(folder: Path, until: contextlib.ExitStack) -> None:
+    with contextlib.suppress(OSError):  # loading it will say what is wrong
+        until.enter_context(_lock(folder, fcntl.LOCK_SH))
+
+
+@contextlib.contextmanager
+def _lock(folder: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -122,7 +160,12 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    shutil.rmtree(folder, ignore_errors=True)  # what a killed install left
     write_files(folder, files)
     for path in (*folder.rglob("*"), folder, folder.parent, folder.parent.parent):
         sync(path)
+
+
+def any_installed() -> bool:
+    """Whether there may be an archive or a package to load. It loads none."""
+    packages = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
+    return bool(packages) or PluginRegistry().file.exists()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from uavsim.plugins.manifest import Keys, Line
 from uavsim.scenario.schema import (
@@ -14,6 +14,8 @@ from uavsim.scenario.schema import (
     WallSection,
 )
 
+MOST_PARTS = 256  # sensors, actuators or blocks
+
 Length = Annotated[float, Field(ge=0.001, le=100)]
 Offset = Annotated[float, Field(ge=-100, le=100)]
 Rate = Annotated[float, Field(gt=0, le=1e4)]
@@ -22,9 +24,9 @@ Name = Annotated[Line, Field(min_length=1)]
 
 def _switch(value: Any) -> Any:
     """`false` takes a sensor off, and `true` fits it as the base has it."""
-    return (
-        {"false": None, "true": {}}.get(value.lower(), value) if isinstance(value, str) else value
-    )
+    if not isinstance(value, str):
+        return value
+    return {} if TypeAdapter(bool).validate_python(value.strip()) else None
 
 
 class Body(Keys):
@@ -92,7 +94,7 @@ class VehicleFile(Descriptor):
     ultrasonic: Annotated[Ultrasonic | None, BeforeValidator(_switch)] = None
     line_tracker: Annotated[LineTracker | None, BeforeValidator(_switch)] = None
     color: str = ""
-    blocks: list[Block] | None = Field(default=None, max_length=256)
+    blocks: list[Block] | None = Field(default=None, max_length=MOST_PARTS)
 
 
 class RouteKeys(Keys):
@@ -135,8 +137,8 @@ class Actuator(Keys):
 
 class DeviceContract(Keys):
     device_type: Line = ""
-    sensors: list[Sensor] = Field(default=[], max_length=256)
-    actuators: list[Actuator] = Field(default=[], max_length=256)
+    sensors: list[Sensor] = Field(default=[], max_length=MOST_PARTS)
+    actuators: list[Actuator] = Field(default=[], max_length=MOST_PARTS)
     observation_schema_json: str | dict[str, Any] = ""
     action_schema_json: str | dict[str, Any] = ""
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -74,8 +73,11 @@ class Source:
         if name not in self.names:
             raise InputError(f"{self.place}: has no {name}")
         if len(data := self.read(name)) > LARGEST_FILE_BYTES:
-            raise InputError(f"{self.place / name}: is larger than the limit of 1 MiB")
+            limit = f"the limit of {LARGEST_FILE_BYTES // 2**20} MiB"
+            raise InputError(f"{self.place / name}: is larger than {limit}")
         self.nodes[name] = parse_document(data, self.place / name)
+        if not isinstance(self.nodes[name].value, dict):
+            raise self.nodes[name].error("should be a JSON object")
         parsed = validated(model, self.nodes[name])
         for path, known in _unknown_keys(parsed, []):
             if len(path) == 1 and path[0] in _REPEATED:
@@ -87,13 +89,13 @@ class Source:
 
     def _schema(self, key: str) -> str:
         """As JSON text. It may be written as such, or as an object."""
-        # Read again, since a document keeps numbers as text.
-        schema: Any = json.loads(self.read(CONTRACT)).get(key) if CONTRACT in self.nodes else None
-        if not schema:
+        if not self.contract.model_dump(by_alias=True)[key]:
             return ""
         import jsonschema
 
         try:
+            # Read again, since a document keeps numbers as text.
+            schema = {k.strip(): v for k, v in json.loads(self.read(CONTRACT)).items()}[key]
             schema = json.loads(schema) if isinstance(schema, str) else schema
             jsonschema.Draft202012Validator.check_schema(schema)
             return json.dumps(schema, allow_nan=False) if schema else ""
@@ -118,6 +120,10 @@ class Source:
     def _check_module(self, name: str, file: str, path: list[str | int]) -> None:
         if not (name.endswith(".py") and name in self.names):
             raise self.error(file, path, f"the plugin has no Python file {quoted(name)}")
+        if name.count(".") > 1:
+            raise self.error(
+                file, path, f"Python cannot import {quoted(name)}: it has a second dot"
+            )
 
 
 def _unknown_keys(

@@ -137,7 +137,8 @@ def _colour(source: Source, path: list[str | int], text: str) -> Colour | None:
     if not text:
         return None
     try:
-        red, green, blue = (part / 255 for part in ImageColor.getrgb(text)[:3])
+        # Pillow passes rgb(999, 0, 0); bytes() does not.
+        red, green, blue = (part / 255 for part in bytes(ImageColor.getrgb(text)[:3]))
     except ValueError:
         problem = f"{quoted(text)} should be a name such as teal, or #RRGGBB"
         raise source.error(DESCRIPTOR, path, problem) from None
