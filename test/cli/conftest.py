@@ -1,12 +1,14 @@
 import contextlib
 import json
 import socket
+import sys
 
 import pytest
 from typer.testing import CliRunner
 
 from support.processes import serve
-from uavsim.cli.main import app
+from uavsim.cli.main import app, main
+from uavsim.cli.options import BEHAVIOR_LOG
 from uavsim.errors import UavsimError
 
 
@@ -31,8 +33,26 @@ class Cli:
 
 
 @pytest.fixture
-def cli():
-    return Cli()
+def cli(monkeypatch):
+    # A command's handler would outlive the stream that it writes to.
+    monkeypatch.setattr(BEHAVIOR_LOG, "handlers", [])
+    level = BEHAVIOR_LOG.level
+    yield Cli()
+    BEHAVIOR_LOG.setLevel(level)
+
+
+@pytest.fixture
+def last_words(cli, monkeypatch):
+    """The text that `rusim` exits with, which Python prints to stderr with exit code 1."""
+
+    def of(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rusim", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        assert isinstance(ended.value.code, str)
+        return ended.value.code
+
+    return of
 
 
 @pytest.fixture

@@ -1,17 +1,17 @@
+import json
 import socket
 
 import pytest
 import requests
 
-from support.processes import rusim, rusim_run, serve, wait_for
+from support.processes import ROOT, rusim, rusim_run, serve, wait_for
 from support.wire import SPEC_RESET, pairs
 from uavsim.client import SimClient, as_dict
 
 
-def test_run_reports_metrics_and_a_hash_that_follows_the_seed(seed):
-    first, again, other = (
-        rusim_run("maze-demo", "--seed", number) for number in (seed, seed, -seed)
-    )
+def test_run_reports_metrics_and_a_hash_that_follows_the_seed(cli, seed):
+    first = rusim_run("maze-demo", "--seed", seed)
+    again, other = (cli.json("run", "maze-demo", "--seed", number) for number in (seed, -seed))
     assert first == again
     assert (first["scenario"], first["seed"], first["completed"], first["collisions"]) == (
         "maze-demo",
@@ -22,8 +22,8 @@ def test_run_reports_metrics_and_a_hash_that_follows_the_seed(seed):
     assert first["state_hash"] != other["state_hash"]
 
 
-def test_run_equals_stepping_over_http():
-    results = rusim_run("corridor-demo", "--seed", 42)
+def test_run_equals_stepping_over_http(cli):
+    results = cli.json("run", "corridor-demo", "--seed", 42)
     with (
         serve("--set", "controller.profile=waypoint_follower") as process,
         SimClient(process.url()) as client,
@@ -54,19 +54,33 @@ def test_run_equals_stepping_over_http():
         (["serve", "--port", "70000"], "from 0 to 65535"),
     ],
 )
-def test_a_failure_is_one_line(arguments, cause):
-    ended = rusim(*arguments)
-    assert (ended.returncode, ended.stdout, len(ended.stderr.splitlines())) == (1, "", 1)
-    assert ended.stderr.startswith("error: ")
-    assert cause in ended.stderr
+def test_a_failure_is_one_line(arguments, cause, last_words, capsys, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (line,) = last_words(*arguments).splitlines()
+    assert capsys.readouterr() == ("", "")
+    assert line.startswith("error: ")
+    assert cause in line
+
+
+def test_what_a_controller_prints_stays_out_of_the_json(cli, tmp_path):
+    (tmp_path / "loud.py").write_text(
+        "print('loading')\nclass Pilot:\n    def control(self, inputs): print('driving')"
+    )
+    pilot = f"--controller=pilot={tmp_path}/loud.py:Pilot"
+    ended = cli("run", "maze-lockstep", pilot, "--set", "sim.duration_s=0.05")
+    assert json.loads(ended.stdout)["ticks"] == 5
+    assert {*ended.stderr.split()} == {"loading", "driving"}
+    checked = cli.json("scenario", "validate", "maze", "--behavior", tmp_path / "loud.py")
+    assert checked["valid"]
 
 
 def test_a_busy_port():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         ended = rusim("serve", UAVSIM_API_PORT=str(port))
-    assert (ended.returncode, ended.stderr.split(";")[0]) == (
+    assert (ended.returncode, ended.stdout, ended.stderr.split(";")[0]) == (
         1,
+        "",
         f"error: port {port} is already in use",
     )
 

@@ -2,36 +2,30 @@ import http.server
 import json
 import os
 import pty
+import runpy
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
 import threading
 
 import pytest
-import typer
 
 from support import onnx_models
-from support.processes import RUSIM, rusim
-from uavsim.cli.main import app, main
+from support.processes import ROOT, RUSIM, rusim
+from uavsim.cli.doctor import launch_files
 from uavsim.client import SimClient, as_dict
 from uavsim.scenario.includes import shipped_scenarios
 
 pytestmark = pytest.mark.usefixtures("silent_port")
 ROBOT, MAZE = "vehicle.ks0223.v1", "track.cardboard_maze.v1"
+REFERENCE = runpy.run_path(str(ROOT / "docs/make_cli_reference.py"))
 
 
 @pytest.fixture
 def at(shared_server):
     return "--base-url", shared_server.url()
-
-
-def commands(group=None, words=()):
-    for name, command in (group or typer.main.get_command(app)).commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, (*words, name))
-        elif not command.hidden:
-            yield (*words, name), command
 
 
 def test_help_imports_nothing_heavy():
@@ -43,10 +37,15 @@ def test_help_imports_nothing_heavy():
     assert not imported & {*heavy.split(), "torch", "ray", "matplotlib", "nicegui", "can", "av"}
 
 
+def test_the_command_reference_is_current():
+    current = REFERENCE["PAGE"].read_text(encoding="utf-8")
+    assert current == REFERENCE["page"](), "run: python docs/make_cli_reference.py"
+
+
 def test_every_command_has_an_example_that_uses_its_own_options():
-    for words, command in commands():
+    for words, command in REFERENCE["commands"]():
         examples = command.help.partition("Example")[2]
-        assert f"rusim {' '.join(words)}" in examples, words
+        assert words in examples, words
         known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
         first = shlex.split(examples[examples.index("rusim") :].splitlines()[0])
         assert {word for word in first if word.startswith("--")} <= known, words
@@ -124,7 +123,7 @@ def test_discover(cli, shared_server, silent_port):
 
 @pytest.mark.parametrize("is_runtime", [True, False])
 def test_only_a_runtime_gets_the_token_and_its_words_stay_text(
-    cli, shared_server, monkeypatch, is_runtime
+    cli, last_words, shared_server, monkeypatch, is_runtime
 ):
     with SimClient(shared_server.url()) as client:
         health = client.health()
@@ -149,9 +148,8 @@ def test_only_a_runtime_gets_the_token_and_its_words_stay_text(
         assert shown == [None] + ["Bearer right"] * is_runtime
         monkeypatch.setenv("UAVSIM_API_TOKEN", "wrong")
         assert ("needs its token" in cli(*discover).stderr) == is_runtime
-        monkeypatch.setattr(sys, "argv", ["rusim", "contract", "--base-url", f"127.0.0.1:{port}"])
-        with pytest.raises(SystemExit, match="needs its token" if is_runtime else r"  \[2Jlog in"):
-            main()
+        said = last_words("contract", "--base-url", f"127.0.0.1:{port}")
+        assert ("needs its token" if is_runtime else "  [2Jlog in") in said
         server.shutdown()
 
 
@@ -176,6 +174,15 @@ def test_doctor_gives_a_cure_for_whatever_is_wrong(cli, at, silent_port, monkeyp
     monkeypatch.setenv("UAVSIM_TWIN_PORT", "many")
     found = checks("--base-url", f"127.0.0.1:{silent_port}", exit_code=1)
     assert {found[name] for name in ("runtime", "data", "twin port")} == {"failed"}
+
+
+def test_doctor_finds_a_build_that_is_missing_or_stale(monkeypatch, tmp_path):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", f"{tmp_path}/ros:{tmp_path}/own")
+    assert "does not find" in next(launch_files()).detail
+    built = shutil.copytree(ROOT / "launch", tmp_path / "own/share/uavsim/launch")
+    assert next(launch_files()).status == "ok"
+    (built / "sim.launch.py").write_text("")
+    assert next(launch_files())[1:3] == ("warning", "changed since the build: sim.launch.py")
 
 
 def test_doctor_reports_a_broken_plugin(tmp_path):

@@ -20,6 +20,7 @@ from uavsim.sweep.cluster import check_address
 from uavsim.sweep.grid import parse_grid, parse_seeds
 from uavsim.sweep.intervals import of_mean, of_rate, t_quantile
 from uavsim.sweep.journal import open_journal
+from uavsim.sweep.kit import pack
 from uavsim.sweep.outcome import Outcome
 from uavsim.sweep.plan import Request, make_plan
 from uavsim.sweep.report import write_report
@@ -47,6 +48,8 @@ def test_bad_seeds_are_refused(text):
     ("text", "labels"),
     [
         ("0:0.3:0.1", ["0", "0.1", "0.2", "0.3"]),
+        ("1e-3 : 3E-3 : .001", ["0.001", "0.002", "0.003"]),
+        ("'#ff0000',a#b,Привет,你好", ["#ff0000", "a#b", "Привет", "你好"]),
         ("100:250:100", ["100", "200"]),
         ("no, 010,'1,2'", ["no", "010", "1,2"]),
         ("[],[a,b],{x: 1}", ["[]", "[a, b]", "{x: 1}"]),
@@ -93,6 +96,7 @@ def test_attacks_and_the_services_of_a_list_can_vary():
         (["world.trackId=nowhere"], "nowhere"),
         (["agents.vehicles.3.agentId=a"], "no list"),
         (["radio.loss=0,1"], "no behavior services"),
+        (["description=a] # b,c"], "in quotes"),
         (["seed=1,2"], "--seeds"),
         (["maze.seed=1,1"], "twice"),
         (["maze.seed=1", "maze.seed=2"], "twice"),
@@ -115,6 +119,22 @@ def test_the_fingerprint_follows_what_a_scenario_includes_and_not_its_seeds(tmp_
     assert fingerprint("# a remark", seeds="5-9") == first
     assert fingerprint("flags: {sim.duration_s: 2}")["scenario"] != first["scenario"]
     assert fingerprint("", grid="maze.seed=1,2")["grid"] != first["grid"]
+
+
+def test_large_scenes_over_many_points_are_refused(monkeypatch):
+    one = len(make_plan(Request("maze")).points[0].scene)
+    monkeypatch.setattr("uavsim.sweep.plan.MOST_SCENE_BYTES", 2 * one)
+    with pytest.raises(InputError, match="split the sweep"):
+        scenes("maze", "maze.seed=1:999:1")
+
+
+def test_links_that_lead_in_a_circle_add_no_files(tmp_path):
+    (tmp_path / "my data").mkdir()
+    (tmp_path / "my data/表.txt").touch()
+    for name, target in (("self", "."), ("up", "..")):
+        (tmp_path / "my data" / name).symlink_to(target)
+    files = pack((), (), [tmp_path / "my data"], (), ()).files
+    assert [Path(name).name for name in files if name.startswith("disk")] == ["表.txt"]
 
 
 def test_a_journal_of_version_1_opens_wherever_a_kill_cut_it(tmp_path):

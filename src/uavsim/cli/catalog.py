@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from uavsim.cli.output import AsJson, note, print_facts, print_json, print_table, wants_json
+from uavsim.cli.output import AsJson, note, print_facts, print_json, print_table, wants_json, warn
 from uavsim.cli.remote import BaseUrl, Json, NotListeningError, ask
 from uavsim.errors import InputError, UnavailableError, quoted
 
@@ -46,7 +46,7 @@ def _read_contract(base_url: str | None, local: bool) -> Json:
 
     catalog = installed_catalog()
     if catalog.broken:
-        note("warning: a broken plugin is left out; see `rusim doctor`")
+        warn("a broken plugin is left out; see `rusim doctor`")
     return dict(contract(catalog.listing()))
 
 

@@ -15,16 +15,23 @@ from typing import Literal, NamedTuple
 import typer
 
 from uavsim.cli.output import AsJson, print_json, print_table, progress, wants_json
-from uavsim.cli.remote import BaseUrl, NotListeningError, address, ask
+from uavsim.cli.remote import RUNTIME_PORT, BaseUrl, NotListeningError, address, ask
 from uavsim.errors import UavsimError, describe
 from uavsim.paths import cache_dir, config_dir, home_dir
 
 _PORTS = {
-    "runtime port": ("UAVSIM_API_PORT", 8000),
+    "runtime port": ("UAVSIM_API_PORT", RUNTIME_PORT),
     "operator port": ("UAVSIM_OPERATOR_PORT", 5210),
     "twin port": ("UAVSIM_TWIN_PORT", 9000),
 }
+_START = "Start one: make run, or rusim server up --scenario showcase"
 _REINSTALL = "Run `make deps` in a checkout, or install uavsim again with pip."
+_BUILD = "In a checkout, run: make build && source install/setup.bash"
+_ROS_MODULES = {
+    "rclpy": "Use ROS 2's own Python: `make deps` makes .venv from it.",
+    "uavsim_msgs.msg": _BUILD,
+    "simulation_interfaces.srv": "Run: sudo apt install ros-$ROS_DISTRO-simulation-interfaces",
+}
 _IMPORT_S = 30
 
 
@@ -98,16 +105,35 @@ def _ros() -> Iterator[Check]:
         cure = f"run: source {found[-1]}" if found else "install ROS 2 Jazzy."
         state = "not sourced" if found else "not installed"
         yield Check("ROS 2", "note", f"{state}; rusim works without it", f"For the graph, {cure}")
-    elif fault := _import_fault("rclpy"):
-        cure = "Use ROS 2's own Python: `make deps` makes .venv from it."
-        yield Check("ROS 2", "warning", f"rclpy does not load: {fault}", cure)
-    elif fault := _import_fault("uavsim_msgs.msg"):
-        cure = "In a checkout, run: make build && source install/setup.bash"
-        yield Check("ROS 2", "warning", f"uavsim_msgs does not load: {fault}", cure)
-    elif distro != "jazzy":
+        return
+    # One process tries them all. Only if it fails is each tried alone.
+    suspects = _ROS_MODULES if _import_fault(", ".join(_ROS_MODULES)) else {}
+    for module, cure in suspects.items():
+        if fault := _import_fault(module):
+            yield Check("ROS 2", "warning", f"{module} does not load: {fault}", cure)
+            return
+    if distro != "jazzy":
         yield Check("ROS 2", "warning", f"{distro or 'this release'} is untested", "Use Jazzy.")
     else:
         yield Check("ROS 2", "ok", f"{distro}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}")
+    yield from launch_files()
+
+
+def launch_files() -> Iterator[Check]:
+    """A build copies them, so after a pull they may lack arguments that the nodes expect."""
+    prefixes = os.environ["AMENT_PREFIX_PATH"].split(os.pathsep)
+    built = next(filter(Path.is_dir, (Path(p, "share/uavsim/launch") for p in prefixes)), None)
+    if built is None:
+        yield Check("launch files", "warning", "ROS 2 does not find the package uavsim", _BUILD)
+        return
+    sources = sorted((config_dir().parent / "launch").glob("*.py"))
+    copies = {path.name: path.read_bytes() for path in built.glob("*.py")}
+    if stale := [path.name for path in sources if copies.get(path.name) != path.read_bytes()]:
+        yield Check(
+            "launch files", "warning", f"changed since the build: {', '.join(stale)}", _BUILD
+        )
+    else:
+        yield Check("launch files", "ok", "ros2 launch uavsim sim.launch.py --show-args")
 
 
 def _plugins() -> Iterator[Check]:
@@ -132,7 +158,7 @@ def _runtime(base_url: str | None) -> Iterator[Check]:
         status: Literal["note", "warning", "failed"] = "warning"
         detail, cure = str(error), "Name a runtime with --base-url; `rusim discover` finds them."
         if isinstance(error, NotListeningError):
-            status, detail, cure = "note", f"none at {error.url}", "Start one: rusim server up"
+            status, detail, cure = "note", f"none at {error.url}", _START
         yield Check("runtime", status if base_url is None else "failed", detail, cure)
         return
     host, port = address(base_url)
@@ -170,7 +196,10 @@ def _ports() -> Iterator[Check]:
         try:
             socket.create_server((host, int(text)), family=family).close()
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:
+            if error.errno == errno.EADDRNOTAVAIL:  # right for a client, so no failure
+                cure = "To serve from here, change UAVSIM_API_HOST."
+                yield Check(name, "note", f"{host} is another machine", cure)
+            elif error.errno != errno.EADDRINUSE:
                 cure = f"Change UAVSIM_API_HOST or {variable}."
                 yield Check(name, "failed", f"{host}:{text}: {error.strerror}", cure)
             elif _is_runtime_up():

@@ -19,6 +19,7 @@ from uavsim.cli import (
     server,
     twin,
 )
+from uavsim.cli.discover import discover
 from uavsim.cli.doctor import doctor
 from uavsim.cli.learn import evaluate, train
 from uavsim.cli.output import plain
@@ -36,7 +37,7 @@ app.command("eval")(evaluate)
 app.command()(doctor)
 app.command()(about.version)
 _ASKING = "Ask a runtime"
-app.command(rich_help_panel=_ASKING)(server.discover)
+app.command(rich_help_panel=_ASKING)(discover)
 app.command("contract", rich_help_panel=_ASKING)(catalog.show_contract)
 app.command("list", rich_help_panel=_ASKING)(catalog.list_catalog)
 app.command(rich_help_panel=_ASKING)(catalog.inspect)
@@ -59,7 +60,9 @@ def _options(
 ) -> None:
     """Simulate and operate small fleets of vehicles.
 
-    Example: rusim run maze-demo
+    Example: rusim serve --scenario showcase
+
+    The ROS 2 graph has its own options: ros2 launch uavsim sim.launch.py --show-args
     """
     if version:
         print(__version__)

@@ -9,12 +9,12 @@ import typer
 
 from uavsim.cli.output import (
     AsJson,
-    note,
     print_facts,
     print_json,
     print_table,
     progress,
     wants_json,
+    warn,
 )
 from uavsim.cli.remote import Json, operator_at
 from uavsim.errors import InputError, UnavailableError
@@ -36,7 +36,7 @@ ModelId = Annotated[str, typer.Argument(metavar="ID", help="An id, a name or nam
 ClientId = Annotated[str, typer.Option(help="The operator's client.")]
 RuntimeMode = Annotated[str, typer.Option(help="unity-sim or real-robot.")]
 AgentId = Annotated[str, typer.Option(help="By default every agent without a binding of its own.")]
-_LARGEST_SIDE_FILE_BYTES = 2**20
+LARGEST_SIDE_FILE_BYTES = 2**20
 _NO_MODELS = "No models. Add one with `rusim model install FILE.onnx`."
 
 
@@ -68,7 +68,7 @@ def _side_file(named: Path | None, beside: Path) -> str:
 
     if named is None and not beside.is_file():
         return ""
-    data = read_capped(named or beside, _LARGEST_SIDE_FILE_BYTES)
+    data = read_capped(named or beside, LARGEST_SIDE_FILE_BYTES)
     json_object(data, str(named or beside))  # so that a fault names its file
     return data.decode("utf-8-sig")
 
@@ -104,7 +104,7 @@ def install(
         if activate:
             model |= models.activate_model(model["modelId"])
         for assumption in model.get("assumptions", ()):
-            note(f"warning: {assumption}")
+            warn(assumption)
         _print_one(model, as_json)
 
 

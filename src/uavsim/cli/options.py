@@ -1,16 +1,38 @@
 """Options that several commands share, and the runtime that they describe."""
 
 import logging
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from uavsim.cli.completion import scenario_names
+from uavsim.cli.output import warn
 from uavsim.errors import InputError
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime import Runtime
 
+ScenarioName = Annotated[
+    str,
+    typer.Argument(
+        metavar="SCENARIO", help="A file or a shipped name.", autocompletion=scenario_names
+    ),
+]
+Playing = Annotated[
+    str | None,
+    typer.Option(
+        "--scenario",
+        metavar="FILE|NAME",
+        help="A file or a shipped name, such as showcase, to play. Else it starts empty.",
+        autocompletion=scenario_names,
+    ),
+]
+Host = Annotated[
+    str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
+]
+FirstPort = Annotated[
+    int, typer.Option(envvar="UAVSIM_API_PORT", min=1, max=65535, help="The first port.")
+]
 Seed = Annotated[
     int | None,
     typer.Option(metavar="N", help="Replaces the scenario's seed."),
@@ -80,5 +102,5 @@ def make_runtime(
             loaded.config = loaded.config._replace(behavior=behavior)
         loaded.start(runtime)
         for warning in loaded.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
+            warn(warning)
     return runtime

@@ -1,5 +1,6 @@
 """Tables for a terminal, and JSON for a pipe."""
 
+import contextlib
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -36,6 +37,15 @@ def plain(value: object) -> str:
 
 def note(text: str) -> None:
     print(plain(text), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    note(f"warning: {text}")
+
+
+def prints_as_notes() -> contextlib.AbstractContextManager[object]:
+    """Around users' code: what it prints would break the JSON on standard output."""
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,13 +1,23 @@
 """`rusim plugin`: make, check, pack and install vehicles and tracks."""
 
 import enum
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.output import AsJson, note, plain, print_json, print_table, wants_json
+from uavsim.cli.output import (
+    AsJson,
+    note,
+    plain,
+    print_json,
+    print_table,
+    prints_as_notes,
+    wants_json,
+    warn,
+)
 from uavsim.errors import InputError, UavsimError, describe
 from uavsim.storage import write_whole
 
@@ -17,7 +27,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Make, check and install vehicles and tracks.")
 
-Place = Annotated[Path, typer.Argument(metavar="ARCHIVE|FOLDER")]
+Place = Annotated[Path, typer.Argument(metavar="ARCHIVE|FOLDER", help="The plugin.")]
 AllowCode = Annotated[
     bool, typer.Option("--allow-code", help="Agree to run the plugin's code, with your rights.")
 ]
@@ -60,7 +70,8 @@ def new(
         write_files(folder, files)
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
-    print(f"{folder}: {', '.join(sorted(files))}\nNext: rusim plugin validate {folder}")
+    print(f"{folder}: {', '.join(sorted(files))}")
+    print(f"Next: rusim plugin validate {shlex.quote(str(folder))}")
 
 
 @app.command()
@@ -69,7 +80,6 @@ def validate(place: Place = Path(), allow_code: AllowCode = False, as_json: AsJs
 
     Example: rusim plugin validate vehicle.my-robot.v1
     """
-    import contextlib
     import tempfile
 
     from uavsim.plugins.archive import open_plugin
@@ -79,7 +89,7 @@ def validate(place: Place = Path(), allow_code: AllowCode = False, as_json: AsJs
 
     source, files = open_plugin(place)
     source.check_runtime()
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(sys.stderr):
+    with tempfile.TemporaryDirectory() as scratch, prints_as_notes():
         if not place.is_dir():
             _consent(source, allow_code)
             write_files(Path(scratch), files)
@@ -102,7 +112,7 @@ def validate(place: Place = Path(), allow_code: AllowCode = False, as_json: AsJs
 
 @app.command()
 def pack(
-    folder: Annotated[Path, typer.Argument()] = Path(),
+    folder: Annotated[Path, typer.Argument(help="The plugin's folder.")] = Path(),
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default ./ID.rusim-plugin.zip.")
     ] = None,
@@ -205,7 +215,9 @@ def list_plugins(as_json: AsJson = None) -> None:
 
 
 @app.command()
-def remove(plugin_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+def remove(
+    plugin_id: Annotated[str, typer.Argument(metavar="ID", help="From `rusim plugin list`.")],
+) -> None:
     """Remove a plugin that was installed from an archive. For a package, use pip.
 
     Example: rusim plugin remove vehicle.my-robot.v1
@@ -222,7 +234,7 @@ def _say(text: str) -> None:
 
 def _warn(source: "Source") -> None:
     for warning in source.warnings:
-        note(f"warning: {warning}")
+        warn(warning)
 
 
 def _consent(source: "Source", allow_code: bool) -> None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from uavsim.cli.output import plain
+
 
 def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
     for key, value in results.items():
@@ -14,7 +16,7 @@ def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
                 yield _line(f"  {figure}", f"{pair['attacked']!s:<12}{pair['unattacked']}")
             continue
         if isinstance(value, Mapping):
-            yield name if value else _line(name, "none")
+            yield plain(name) if value else _line(name, "none")
             yield from lines_of(value, indent + "  ")
             continue
         yield _line(name, len(value) if isinstance(value, list) else value)
@@ -27,7 +29,7 @@ def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 
 
 def _line(name: str, value: object) -> str:
-    return f"{name:<24} {value}"
+    return plain(f"{name:<24} {value}")
 
 
 def _failures(failures: list[dict[str, Any]]) -> Iterator[str]:

@@ -1,26 +1,24 @@
 """`rusim run`."""
 
 import contextlib
-import json
 import logging
-import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import (
     BEHAVIOR_LOG,
     Attacks,
     Behaviors,
     Controllers,
     Overrides,
+    ScenarioName,
     Seed,
     make_runtime,
 )
-from uavsim.cli.output import AsJson, progress, wants_json
+from uavsim.cli.output import AsJson, print_json, prints_as_notes, progress, wants_json, warn
 from uavsim.cli.results import lines_of
 from uavsim.errors import UnavailableError
 
@@ -30,12 +28,7 @@ if TYPE_CHECKING:
 
 
 def run(
-    scenario: Annotated[
-        str,
-        typer.Argument(
-            metavar="SCENARIO", help="A file or a shipped name.", autocompletion=scenario_names
-        ),
-    ],
+    scenario: ScenarioName,
     seed: Seed = None,
     as_json: AsJson = None,
     folder: Annotated[
@@ -65,14 +58,11 @@ def run(
     from uavsim.recording.report import Report
     from uavsim.scenario.headless import metrics
 
-    runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
-    scene = runtime.require_scene()
-    if not (scene.drivers.schedule.slots or scene.behavior):
-        print(
-            "warning: nothing drives; try --set controller.profile=waypoint_follower",
-            file=sys.stderr,
-        )
-    with contextlib.ExitStack() as stack:
+    with prints_as_notes(), contextlib.ExitStack() as stack:
+        runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
+        scene = runtime.require_scene()
+        if not (scene.drivers.schedule.slots or scene.behavior):
+            warn("nothing drives; try --set controller.profile=waypoint_follower")
         report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None
         started_s = time.perf_counter()
         with contextlib.ExitStack() as recording:
@@ -90,9 +80,9 @@ def run(
         if report:
             results = report.write(results, _run_unattacked(runtime))
     for name, count in results.get("rows_left_out", {}).items():
-        print(f"warning: {name} is full, and leaves out {count:,} rows", file=sys.stderr)
+        warn(f"{name} is full, and leaves out {count:,} rows")
     if wants_json(as_json):
-        print(json.dumps(results, indent=2))
+        print_json(results)
     else:
         print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
     if recorder and recorder.error:

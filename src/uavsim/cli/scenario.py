@@ -6,10 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
 from uavsim.cli.drive import print_result
-from uavsim.cli.options import Behaviors, Seed
-from uavsim.cli.output import AsJson, note, plain, print_json, print_table, wants_json
+from uavsim.cli.options import Behaviors, ScenarioName, Seed
+from uavsim.cli.output import (
+    AsJson,
+    plain,
+    print_json,
+    print_table,
+    prints_as_notes,
+    wants_json,
+    warn,
+)
 from uavsim.cli.remote import RESET_S, BaseUrl, Json, ask, operator_at
 from uavsim.errors import InputError
 
@@ -18,14 +25,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="List, check and load scenario files.")
 
-File = Annotated[
-    str,
-    typer.Argument(metavar="FILE", help="A file or a shipped name.", autocompletion=scenario_names),
-]
-
 
 @app.command()
-def validate(file: File, behaviors: Behaviors = None, as_json: AsJson = None) -> None:
+def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = None) -> None:
     """Build a scenario's scene without running it. A fault gives its line, and exit code 1.
 
     Example: rusim scenario validate my-maze.yaml
@@ -35,11 +37,12 @@ def validate(file: File, behaviors: Behaviors = None, as_json: AsJson = None) ->
     from uavsim.scenario.files import load_scenario
     from uavsim.scenario.runtime import Runtime
 
-    load_files(behaviors or ())
+    with prints_as_notes():
+        load_files(behaviors or ())
     scenario = load_scenario(file)
     # As in the graph, a controller need not be in this process.
     runtime = Runtime(installed_catalog(), in_graph=bool(scenario.config.controllers))
-    with contextlib.closing(runtime):
+    with prints_as_notes(), contextlib.closing(runtime):
         scenario.start(runtime)
         scene = runtime.require_scene()
         track_id, count = scene.blueprint.track.id, len(scene.agents[: scene.pool.start])
@@ -48,7 +51,7 @@ def validate(file: File, behaviors: Behaviors = None, as_json: AsJson = None) ->
         print_json({"valid": True, **facts, "warnings": scenario.warnings})
         return
     for warning in scenario.warnings:
-        note(f"warning: {warning}")
+        warn(warning)
     print(plain(f"{file} is valid: {count} agent{'s' * (count != 1)} on {track_id}."))
 
 
@@ -68,7 +71,7 @@ def _checked(file: str, seed: int | None) -> "Scenario":
     else:
         scenario.check(runtime)
     for warning in scenario.warnings:
-        note(f"warning: {warning}")
+        warn(warning)
     return scenario
 
 
@@ -94,7 +97,7 @@ def _reset_body(scenario: "Scenario") -> Json:
 
 @app.command("print-reset")
 def print_reset(
-    file: File,
+    file: ScenarioName,
     seed: Seed = None,
     _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True,
 ) -> None:
@@ -107,7 +110,7 @@ def print_reset(
 
 @app.command()
 def reset(
-    file: File,
+    file: ScenarioName,
     seed: Seed = None,
     base_url: BaseUrl = None,
     backend_url: Annotated[
@@ -142,21 +145,8 @@ def reset(
     with operator_at(backend_url) as client:
         result = client.load_scenario(name, seed)
         for warning in result["warnings"]:
-            note(f"warning: {warning}")
+            warn(warning)
         print_result(result, as_json)
-
-
-def _entry(file: Path, is_shipped: bool) -> Json:
-    from uavsim.scenario.document import read_document
-
-    entry = {"name": file.stem if is_shipped else str(file), "filePath": str(file.absolute())}
-    try:
-        fields = read_document(file).value
-    except InputError as error:
-        return entry | {"displayName": "", "description": "", "error": str(error)}
-    nodes = fields if isinstance(fields, dict) else {}
-    texts = {key: node.value for key, node in nodes.items() if isinstance(node.value, str)}
-    return entry | {key: texts.get(key, "") for key in ("displayName", "description")}
 
 
 @app.command("list")
@@ -170,16 +160,18 @@ def list_scenarios(
 
     Example: rusim scenario list --dir my-scenarios
     """
-    from uavsim.operator.scenarios import SUFFIXES, user_folder
+    from uavsim.operator.scenarios import SUFFIXES, heading_of, user_folder
     from uavsim.scenario.includes import shipped_scenarios
 
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
-    entries = [_entry(file, True) for file in shipped_scenarios().values() if not folder]
-    entries += [
-        _entry(file, False)
-        for file in sorted((folder or user_folder()).glob("[!.]*"))
-        if file.suffix.lower() in SUFFIXES
+    files = {} if folder else shipped_scenarios()
+    for file in sorted((folder or user_folder()).glob("[!.]*")):
+        if file.suffix.lower() in SUFFIXES:
+            files[str(file)] = file
+    entries = [
+        {"name": name, "filePath": str(file.absolute())} | heading_of(file)
+        for name, file in files.items()
     ]
     if wants_json(as_json):
         print_json(entries)

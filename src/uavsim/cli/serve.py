@@ -5,23 +5,26 @@ from typing import Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
-from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed, make_runtime
+from uavsim.cli.options import (
+    Attacks,
+    Behaviors,
+    Controllers,
+    Host,
+    Overrides,
+    Playing,
+    Seed,
+    make_runtime,
+)
+from uavsim.cli.remote import RUNTIME_PORT
 
 
 def serve(
-    scenario: Annotated[
-        str | None,
-        typer.Option(
-            help="A file or a shipped name to start playing. Else it starts empty.",
-            autocompletion=scenario_names,
-        ),
-    ] = None,
+    scenario: Playing = None,
     seed: Seed = None,
-    host: Annotated[
-        str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
-    ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")] = 8000,
+    host: Host = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(envvar="UAVSIM_API_PORT", help="0 picks a free one.")
+    ] = RUNTIME_PORT,
     operator_port: Annotated[
         int | None,
         typer.Option(
@@ -49,7 +52,7 @@ def serve(
 ) -> None:
     """Serve the runtime API, the operator API and the twin from one process, without ROS 2.
 
-    Example: rusim serve --scenario corridor --set camera.width=128
+    Example: rusim serve --scenario showcase --set camera.width=128
     """
     from uavsim.api.local import LocalLink
     from uavsim.api.server import Listener

@@ -1,15 +1,22 @@
-"""`rusim server` and `rusim discover`."""
+"""`rusim server`."""
 
-import os
 import time
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
-from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, Seed
+from uavsim.cli.options import (
+    Attacks,
+    Behaviors,
+    Controllers,
+    FirstPort,
+    Host,
+    Overrides,
+    Playing,
+    Seed,
+)
 from uavsim.cli.output import AsJson, note, print_json, print_table, progress, wants_json
-from uavsim.cli.remote import Json, ask, needs_token
+from uavsim.cli.remote import RUNTIME_PORT, Json, ask
 from uavsim.errors import InputError, UavsimError
 
 if TYPE_CHECKING:
@@ -62,19 +69,12 @@ def _recorded(port: int | None) -> list["Server"]:
 
 
 def up(
-    host: Annotated[
-        str, typer.Option(envvar="UAVSIM_API_HOST", help="Any but loopback needs UAVSIM_API_TOKEN.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(envvar="UAVSIM_API_PORT", min=1, max=65535, help="The first port.")
-    ] = 8000,
+    host: Host = "127.0.0.1",
+    port: FirstPort = RUNTIME_PORT,
     count: Annotated[
         int, typer.Option(min=1, max=MOST_SERVERS, help="Runtimes, on consecutive ports.")
     ] = 1,
-    scenario: Annotated[
-        str | None,
-        typer.Option(help="A file or a shipped name to play.", autocompletion=scenario_names),
-    ] = None,
+    scenario: Playing = None,
     seed: Seed = None,
     wait_seconds: Annotated[
         float, typer.Option(min=0, help="Time allowed to get ready. 0 does not wait.")
@@ -161,58 +161,3 @@ app.command()(status)
 app.command()(down)
 app.command("start", hidden=True)(up)
 app.command("stop", hidden=True)(down)
-
-
-def discover(
-    host: Annotated[str, typer.Option(envvar="UAVSIM_API_HOST", help="Where.")] = "127.0.0.1",
-    port_from: Annotated[
-        int, typer.Option(envvar="UAVSIM_API_PORT", min=1, max=65535, help="The first port.")
-    ] = 8000,
-    port_to: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default 7 more than the first.")
-    ] = None,
-    as_json: AsJson = None,
-) -> None:
-    """Find the runtimes that answer on one host. Exits with 1 if there is none.
-
-    Example: rusim discover --port-from 8000 --port-to 8015
-    """
-    import asyncio
-
-    from uavsim.operator.addresses import base_url, split_address
-    from uavsim.operator.runtime_client import TokenError, probe
-
-    host, named_port = split_address(host or "127.0.0.1")
-    first = named_port or port_from
-    last = port_to or min(first + 7, 65535)
-    if not first <= last < first + MOST_SERVERS:
-        raise InputError(f"--port-to: should be from {first} to {first + MOST_SERVERS - 1}")
-    ports = range(first, last + 1)
-
-    async def health_at(port: int) -> Json | None:
-        try:
-            return await probe(host, port, os.environ.get("UAVSIM_API_TOKEN", ""))
-        except TokenError as error:
-            note(f"note: {needs_token(error.url)}")
-            return None
-
-    async def probe_all() -> list[Json | None]:
-        return await asyncio.gather(*map(health_at, ports))
-
-    found: list[Json] = [
-        {"port": port, "host": host, "baseUrl": base_url(host, port)}
-        | {"healthy": health["status"] == "ok", "health": health}
-        for port, health in zip(ports, asyncio.run(probe_all()), strict=True)
-        if health
-    ]
-    if wants_json(as_json):
-        searched = {"host": host, "portFrom": first, "portTo": last}
-        print_json(searched | {"count": len(found), "instances": found})
-    elif found:
-        keys = ("status", "activeTrackId", "activeVehicleCount")
-        rows = ([one["baseUrl"], *(one["health"][key] for key in keys)] for one in found)
-        print_table(("RUNTIME", "STATUS", "TRACK", "AGENTS"), rows)
-    else:
-        print(f"No runtime answers on {host}, ports {first} to {last}.")
-    if not found:
-        raise typer.Exit(1)

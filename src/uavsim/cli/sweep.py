@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides
-from uavsim.cli.output import AsJson, note, print_json, print_table, wants_json
+from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, ScenarioName
+from uavsim.cli.output import AsJson, note, print_json, print_table, wants_json, warn
 from uavsim.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _FAILURES_SHOWN = 10
 
 
 def sweep(
-    scenario: Annotated[str, typer.Argument(metavar="SCENARIO", help="A file or a shipped name.")],
+    scenario: ScenarioName,
     seeds: Annotated[
         str, typer.Option(metavar="1-20", help="Numbers and ranges. Else the scenario's own seed.")
     ] = "",
@@ -96,7 +96,7 @@ def sweep(
     with _progress("checking", in_a_pipe=False) as show:
         plan = make_plan(request, show)
     for warning in plan.warnings:
-        note(f"warning: {warning}")
+        warn(warning)
     folder = out or Path(f"sweep-{Path(scenario).stem}")
     try:
         with open_journal(folder, plan.fingerprint) as journal:
@@ -177,7 +177,7 @@ def _progress(title: str, in_a_pipe: bool) -> Iterator[Callable[[int, int], None
 
 def _print(results: "Results", folder: Path, resumed: int, as_json: bool | None) -> None:
     for caution in results.cautions():
-        note(f"warning: {caution}")
+        warn(caution)
     for (point, seed), error in list(results.failed.items())[:_FAILURES_SHOWN]:
         name = ", ".join(filter(None, (results.plan.name_of(point), f"seed {seed}")))
         note(f"failed: {name}: {error}")

@@ -53,21 +53,25 @@ def listing() -> list[Json]:
     return [_entry(file) for file in files if _is_scenario(file) and file.name[0] != "."]
 
 
-def _entry(file: Path) -> Json:
-    facts = file.stat()
+def heading_of(file: Path) -> dict[str, str]:
+    """A file's own `displayName` and `description`, and the `error` if it cannot be read."""
+    heading = {"displayName": file.stem, "description": ""}
     try:
         fields = read_document(file).value
-    except InputError:
-        fields = None
-    texts = {
-        key: node.value
-        for key, node in (fields.items() if isinstance(fields, dict) else ())
-        if isinstance(node.value, str)
-    }
+    except InputError as error:
+        return heading | {"error": str(error)}
+    for key, node in fields.items() if isinstance(fields, dict) else ():
+        if key in heading and isinstance(node.value, str):
+            heading[key] = node.value
+    return heading
+
+
+def _entry(file: Path) -> Json:
+    facts, heading = file.stat(), heading_of(file)
     return {
         "fileName": file.name,
-        "displayName": texts.get("displayName", file.stem),
-        "description": texts.get("description", ""),
+        "displayName": heading["displayName"],
+        "description": heading["description"],
         "filePath": str(file),
         "sizeBytes": facts.st_size,
         "lastWriteUtc": utc_text(datetime.fromtimestamp(facts.st_mtime, UTC)),

@@ -21,8 +21,9 @@ MOST_RUNS = 100_000
 SOURCE = Path("--grid")
 
 _SEEDS = re.compile(r"(-?\d{1,19})(?:(?:-|\.\.)(-?\d{1,19}))?")
-_NUMBER = r"-?\d{1,18}(?:\.\d{1,18})?"
-_RANGE = re.compile(rf"({_NUMBER}):({_NUMBER}):({_NUMBER})")
+_NUMBER = r"\s*([-+]?(?:\d{1,19}(?:\.\d{0,18})?|\.\d{1,18})(?:[eE][-+]?\d{1,2})?)\s*"
+_QUOTED = re.compile(r"(['\"]).*?\1")
+_RANGE = re.compile(":".join([_NUMBER] * 3))
 
 
 class Axis(NamedTuple):
@@ -70,6 +71,8 @@ def _axis(argument: str) -> Axis:
         raise InputError(f"--grid {quoted(argument)} should be KEY=VALUE,VALUE,...")
     if match := _RANGE.fullmatch(text):
         text = ",".join(_steps(key, *map(Decimal, match.groups())))
+    if re.search(r"(^|[\s,\]}])#", _QUOTED.sub("", text)):  # YAML would drop all after it
+        raise InputError(f"--grid {key}: put a value that has a # in quotes")
     try:
         nodes = parse_document(f"[{text}]".encode(errors="surrogateescape"), SOURCE).value
     except InputError as error:

@@ -184,14 +184,30 @@ def _files(places: Iterable[Path]) -> Iterator[Path]:
         yield path
 
 
+def _unreadable(error: OSError) -> None:
+    """Runs that lacked some of their data could give other results, and no error."""
+    raise InputError(f"{error.filename}: {error.strerror}")
+
+
 def _files_in(place: Path) -> Iterator[Path]:
     """Leaves out what changes by itself: hidden files, caches and the results of sweeps."""
     if place.is_file():
         yield place
-    elif not place.is_dir():
+        return
+    if not place.is_dir():
         raise InputError(f"{place}: no such file or folder")
-    for folder, folders, names in os.walk(place, followlinks=True):
-        folders[:] = [name for name in folders if name[0] != "." and name != "__pycache__"]
+    for count, (folder, folders, names) in enumerate(
+        os.walk(place, onerror=_unreadable, followlinks=True)
+    ):
+        if count >= MOST_FILES:
+            raise InputError(f"{place}: a sweep takes at most {MOST_FILES:,} folders along")
+        real = Path(folder).resolve()
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and name != "__pycache__"
+            if not real.is_relative_to((real / name).resolve())  # a link back up
+        ]
         if journal.NAME not in names:
             paths = (Path(folder, name) for name in names if name[0] != ".")
             yield from filter(Path.is_file, paths)

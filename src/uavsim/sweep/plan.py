@@ -40,6 +40,8 @@ _NOT_VARIED = {
 }
 _MODEL_KEY = "autopilot.model"
 
+MOST_SCENE_BYTES = 2**29  # of all points together; each holds its maps and trajectories
+
 
 class Request(NamedTuple):
     """The command's arguments, as typed."""
@@ -82,7 +84,7 @@ def make_plan(request: Request, on_progress: Callable[[int, int], None] = lambda
     known_modules = set(sys.modules)
     with _blamed(""):
         checker = _Checker(request, axes)
-    points, scenes = [], hashlib.sha256()
+    points, scenes, size_bytes = [], hashlib.sha256(), 0
     for labels in combinations:
         with _blamed(_name(axes, labels)):
             scene = checker.checked(labels, seeds[0] if seeds else None)
@@ -90,6 +92,10 @@ def make_plan(request: Request, on_progress: Callable[[int, int], None] = lambda
         scene = (scene[0]._replace(seed=0), scene[1])
         scenes.update(json.dumps(scene, default=_plain).encode())
         points.append(Point(labels, _pickled(scene)))
+        size_bytes += len(points[-1].scene)
+        if size_bytes > MOST_SCENE_BYTES:
+            limit = f"the limit of {MOST_SCENE_BYTES // 2**20} MiB"
+            raise InputError(f"the scenes of the grid's points are over {limit}; split the sweep")
         on_progress(len(points), len(combinations))
     packed = kit.pack(
         request.behaviors,

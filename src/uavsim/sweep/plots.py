@@ -13,6 +13,7 @@ from uavsim.sweep.plan import Plan
 from uavsim.sweep.results import Results, is_number
 
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a3d9a", "#444444")
+MOST_SERIES = len(COLORS)
 MOST_NAMED = 24  # values along the axis that are no numbers
 
 _STYLE = {
@@ -51,9 +52,9 @@ def arrange(plan: Plan) -> Arrangement:
         label = values.pop(along.key)
         name = ", ".join(f"{key} = {value}" for key, value in values.items())
         series.setdefault(name, {})[label] = number
-    is_cut = len(series) > len(COLORS) or len(labels) < len(along.values)
+    is_cut = len(series) > MOST_SERIES or len(labels) < len(along.values)
     return Arrangement(
-        along.key, labels, is_numeric, dict(list(series.items())[: len(COLORS)]), is_cut
+        along.key, labels, is_numeric, dict(list(series.items())[: MOST_SERIES]), is_cut
     )
 
 
