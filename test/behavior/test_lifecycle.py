@@ -1,5 +1,7 @@
 import itertools
+import json
 
+import numpy as np
 import pytest
 
 from support.services import Puppet, Roadside, network_of, own_registry
@@ -42,6 +44,28 @@ def test_services_run_by_priority_then_as_listed_and_detach_in_reverse(road):
         "yzxw",
         "wxzy",
     ]
+
+
+def test_counts_are_plain_finite_numbers_under_few_names(road):
+    node = road.nodes["a"]
+    for name, amount in (("lies", np.True_), ("lies", np.int64(2)), (7, np.float32(0.5))):
+        node.count(name, amount)
+    assert json.dumps(road.network.counts) == '{"lies": 3, "7": 0.5}'
+    with pytest.raises(ValueError, match="finite"):
+        node.count("lies", np.nan)
+    with pytest.raises(ValueError, match="limit"):
+        list(map(node.count, itertools.count()))
+
+
+def test_a_payload_arrives_as_it_was_sent_whoever_changes_it():
+    road = Roadside(a=0, b=1, c=2)
+    (sender,), (first,), (second,) = (road.put(node, "x") for node in "abc")
+    sender.say("broadcast", "x", payload := ["sent"])
+    road.tick()
+    payload.append("changed by its sender")
+    first.script = lambda own: own.heard[-1][0].append("changed by a receiver")
+    road.tick()
+    assert second.heard[-1] == [["sent"]]
 
 
 def test_a_failed_attach_detaches_the_earlier_services_in_reverse(road):

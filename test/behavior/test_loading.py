@@ -7,7 +7,8 @@ import shlex
 import pytest
 
 from support.processes import ROOT, rusim, rusim_run
-from uavsim.behavior.registry import load_files
+from support.services import own_registry
+from uavsim.behavior.registry import BehaviorServiceRegistry, load_files
 from uavsim.errors import InputError
 
 EXAMPLES = ROOT / "examples/behavior"
@@ -57,3 +58,14 @@ def test_a_file_that_does_not_load_is_named(tmp_path, text, said):
         (tmp_path / "own.py").write_text(text)
     with pytest.raises(InputError, match=rf"own\.py: .*{said}"):
         load_files([tmp_path / "own.py"])
+
+
+def test_a_file_that_failed_can_be_mended_and_loaded_again(tmp_path, monkeypatch):
+    own_registry(monkeypatch)
+    (file := tmp_path / "мой 服务.v2.py").write_text(SERVICE + "raise SystemExit\n", "utf-8-sig")
+    with pytest.raises(InputError, match="SystemExit"):
+        load_files([file])
+    file.write_text(SERVICE + "_ = SystemExit  \n", "utf-8-sig")  # of the same size
+    load_files([file])
+    assert "speed_advice" in BehaviorServiceRegistry.names()
+    assert list(tmp_path.iterdir()) == [file]

@@ -53,6 +53,12 @@ def test_the_comparison_is_with_the_same_seed_unattacked(attacked):
     assert ["mean_delay_s", str(pair["attacked"]), str(pair["unattacked"])] in lines
 
 
+def test_what_services_counted_is_compared_too(attacked):
+    results = attacked[1]
+    pairs = traffic_report.comparison({**results, "counts": {"lies": 3}}, {**results, "counts": {}})
+    assert pairs["counts.lies"] == {"attacked": 3, "unattacked": 0}
+
+
 def test_an_attack_that_outlasts_the_run_gets_its_final_status(attacked):
     _, results, printed = attacked
     assert results["attacks"][0]["status"] == "success"

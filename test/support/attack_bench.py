@@ -1,7 +1,6 @@
 """Attacks on a few nodes with one plain service, without a world."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
@@ -25,7 +24,7 @@ class Talker:
     service_type, priority = "talker", 1
 
     def __init__(self):
-        self.number, self.fields = 0, {}
+        self.number, self.fields, self.payload, self.copies = 0, {}, None, 1
 
     @property
     def capability_bindings(self):
@@ -35,7 +34,10 @@ class Talker:
         self.owner_id = owner.id
 
     def speak(self):
-        return (TransportMessage(self.owner_id, "talker", "other", "talker", Note(self.number)),)
+        payload = self.payload or Note(self.number)
+        return (
+            TransportMessage(self.owner_id, "talker", "other", "talker", payload),
+        ) * self.copies
 
     def process(self, messages):
         self.number += 1
@@ -76,7 +78,7 @@ class Bench:
         def failure(node_id, service_type, error):
             raise error
 
-        node = self.nodes[name] = BehaviorManager(name, Reports(failure, print, Counter()))
+        node = self.nodes[name] = BehaviorManager(name, Reports(failure, print, {}))
         node.node_type = "rsu" if name.startswith("rsu") else "vehicle"
         node.attach([Talker()])
 

@@ -5,16 +5,20 @@ import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from pydantic import BaseModel
+
 MOST_VALUES = 2000
 _DEEPEST = 8
 
 
 def fields_of(value: Any) -> Mapping[Any, Any] | None:
-    """Those of a dataclass, a named tuple or a mapping."""
+    """Those of a dataclass, a named tuple, a pydantic model or a mapping."""
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return value._asdict()  # type: ignore[no-any-return]
+    if isinstance(value, BaseModel):
+        return dict(value)
     return value if isinstance(value, Mapping) else None
 
 

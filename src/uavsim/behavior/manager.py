@@ -1,8 +1,7 @@
 """The lifecycle and the tick pipeline that vehicles and RSUs share."""
 
-import functools
 import itertools
-from collections import Counter
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -15,9 +14,12 @@ from uavsim.behavior.transport import (
     BROADCAST_SERVICE_TYPE,
     Message,
     check_envelope,
+    is_immutable,
+    unshared,
 )
 
 MOST_MESSAGES_A_TICK = 10_000  # from one service
+MOST_COUNTS = 10_000  # names, in one run
 
 
 class Reports(NamedTuple):
@@ -25,16 +27,7 @@ class Reports(NamedTuple):
 
     failure: Callable[[str, str, Exception], None]  # and the service's type
     undeliverable: Callable[[str, Message], None]
-    tallies: Counter[str]
-
-
-@functools.cache
-def _is_immutable(kind: Any) -> bool:
-    is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    plain = (tuple, frozenset, str, float, int, MappingProxyType, type(None))
-    return bool(
-        is_frozen or issubclass(kind, plain) or getattr(kind, "model_config", {}).get("frozen")
-    )
+    counts: dict[str, float]
 
 
 class BehaviorManager:
@@ -54,9 +47,15 @@ class BehaviorManager:
         """Those that run, by type and in their order."""
         return self._running
 
-    def count(self, name: str, amount: int = 1) -> None:
+    def count(self, name: str, amount: float = 1) -> None:
         """Add to a figure of the run's results, which all nodes share."""
-        self._reports.tallies[name] += amount
+        counts, name = self._reports.counts, str(name)
+        total = counts.get(name, 0) + float(amount)  # JSON has no place for numpy's numbers
+        if not math.isfinite(total):
+            raise ValueError("a count should be finite")
+        if name not in counts and len(counts) >= MOST_COUNTS:
+            raise ValueError(f"the limit is {MOST_COUNTS} names of counts")
+        counts[name] = int(total) if total.is_integer() else total
 
     def attach(self, services: Iterable[BehaviorService]) -> None:
         """All or none: after a failure, those already attached are detached in reverse."""
@@ -140,9 +139,9 @@ class BehaviorManager:
         for message in outputs:
             check_envelope(message)
         self._states[name] = state = service.get_state()
-        if not _is_immutable(state.__class__):
+        if not is_immutable(state.__class__):
             raise TypeError("get_state should return a frozen dataclass or a named tuple")
-        return outputs  # type: ignore[no-any-return]
+        return [unshared(message) for message in outputs]
 
     def _route(
         self, message: Message, waiting: dict[str, list[Message]], to_all: list[Message]

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from uavsim.behavior.radio import Radio
 from uavsim.errors import InputError, describe, quoted
 
 _log = logging.getLogger(__name__)
-_KEPT_FAILURES = 1000
+KEPT_FAILURES = 1000
 
 
 class Failure(NamedTuple):
@@ -44,9 +44,9 @@ class Network:
         self.nodes: dict[str, Owner] = {}
         self.radio = Radio(RadioParams.parse(config.params), setup.seed, self.nodes)
         self.attacks = [Attack(spec, setup.seed) for spec in read_attacks(config.attacks)]
-        self.failures: deque[Failure] = deque(maxlen=_KEPT_FAILURES)
-        self.tallies: Counter[str] = Counter()
-        self._reports = Reports(self._note_failure, self.radio.note_undeliverable, self.tallies)
+        self.failures: deque[Failure] = deque(maxlen=KEPT_FAILURES)
+        self.counts: dict[str, float] = {}
+        self._reports = Reports(self._note_failure, self.radio.note_undeliverable, self.counts)
         self._base = factories(config.base_services, config.params)
         own = {cav.node_id: config.services_of(cav) for cav in config.cavs}
         own |= {rsu.node_id: rsu.services for rsu in config.rsus}

@@ -65,7 +65,7 @@ class Onlooker:
             self._states(node_id) if nodes else (),
             tuple(map(status_of, network.attacks)),
             dict(network.radio.counts),
-            dict(sorted(network.tallies.items())),
+            dict(sorted(network.counts.items())),
         )
 
     def _hear(self, tick: int, hop: Hop, fate: str) -> None:

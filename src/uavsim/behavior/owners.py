@@ -108,6 +108,8 @@ class VehicleManager(Owner):
         passage: Passage | None = None,
     ) -> None:
         """Drive for this tick. What is left as None, the vehicle's own planner decides."""
+        if target_speed_mps is not None:  # a float32 would make the run depend on numpy's version
+            target_speed_mps = float(target_speed_mps)
         if target_location is not None:
             target_location = Location(*map(float, target_location))
         if not (passage is None or isinstance(passage, Passage)):

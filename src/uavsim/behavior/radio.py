@@ -9,7 +9,7 @@ from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
 from uavsim.behavior.grid import Grid
 from uavsim.behavior.owners import Owner
 from uavsim.behavior.params import RadioParams
-from uavsim.behavior.transport import BROADCAST_OWNER_ID, BROADCAST_SERVICE_TYPE, Message
+from uavsim.behavior.transport import BROADCAST_OWNER_ID, BROADCAST_SERVICE_TYPE, Message, unshared
 from uavsim.sim.randomness import Stream
 
 DELIVERED, LOST, OUT_OF_RANGE, UNDELIVERABLE = "delivered", "lost", "out_of_range", "undeliverable"
@@ -71,7 +71,7 @@ class Radio:
                 in_range = node and math.dist(node.location[:2], (x_m, y_m)) <= range_m
                 receivers, exists = [node] if node and in_range else [], node is not None
             for receiver in receivers:
-                self._launch(Hop(self._tick, sender.id, receiver.id, message))
+                self._launch(Hop(self._tick, sender.id, receiver.id, unshared(message)))
             if not receivers:
                 hop = Hop(self._tick, sender.id, message.dst_owner_id, message)
                 self._end(hop, OUT_OF_RANGE if exists else UNDELIVERABLE)

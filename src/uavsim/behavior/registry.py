@@ -4,10 +4,10 @@ import contextlib
 import functools
 import importlib
 import importlib.metadata
-import importlib.util
 import logging
 import pkgutil
 import sys
+import types
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -138,12 +138,14 @@ def load_files(names: Iterable[str | Path]) -> None:
         module_name = f"uavsim_behavior_file<{path}>"
         if module_name in sys.modules:
             continue
-        spec = importlib.util.spec_from_file_location(module_name, path)
-        if not (spec and spec.loader and path.is_file()):
+        if path.suffix.lower() != ".py" or not path.is_file():
             raise InputError(f"{name}: no such Python file")
-        sys.modules[module_name] = module = importlib.util.module_from_spec(spec)
+        sys.modules[module_name] = module = types.ModuleType(module_name)
+        module.__file__ = str(path)
         try:
-            spec.loader.exec_module(module)
-        except Exception as error:
+            # Python's cache would miss an edit that keeps the size and falls in the same second.
+            with all_or_none():
+                exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
             del sys.modules[module_name]
             raise InputError(f"{name}: {describe(error)}") from None

@@ -1,6 +1,9 @@
 """The envelope in which services talk."""
 
-from dataclasses import dataclass
+import copy
+import functools
+from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any, Generic, TypeVar
 
 Payload = TypeVar("Payload", covariant=True)
@@ -33,3 +36,20 @@ def check_envelope(message: object) -> None:
         and isinstance(message.src_service_type, str)
     ):
         raise TypeError("a message's owner ids and service types should be strings")
+
+
+@functools.cache
+def is_immutable(kind: Any) -> bool:
+    """On the outside: a frozen dataclass may still hold a list."""
+    is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
+    plain = (tuple, frozenset, str, bytes, float, int, MappingProxyType, type(None))
+    return bool(
+        is_frozen or issubclass(kind, plain) or getattr(kind, "model_config", {}).get("frozen")
+    )
+
+
+def unshared(message: Message) -> Message:
+    """With a payload that its sender, or another receiver, can no longer change."""
+    if is_immutable(message.payload.__class__):
+        return message
+    return replace(message, payload=copy.deepcopy(message.payload))

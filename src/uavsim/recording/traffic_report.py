@@ -24,12 +24,15 @@ _COMPARED = ("collisions", "near_misses", "throughput_vph", "mean_delay_s", "max
 def comparison(attacked: dict[str, Any], unattacked: dict[str, Any]) -> dict[str, Any]:
     """Figures from two runs' metrics, side by side."""
 
+    counted = sorted({*attacked["counts"], *unattacked["counts"]})
+
     def figures(metrics: dict[str, Any]) -> dict[str, Any]:
         return {
             **{name: metrics[name] for name in _COMPARED},
             **{f"vehicles_{one}": metrics["vehicles"][one] for one in ("through", "stranded")},
             **{f"messages_{one}": metrics["messages"][one] for one in ("sent", "delivered")},
             "service_failures": len(metrics["service_failures"]),
+            **{f"counts.{name}": metrics["counts"].get(name, 0) for name in counted},
         }
 
     calm = figures(unattacked)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from uavsim.behavior.attacks.schema import MOST_ATTACKS
 from uavsim.behavior.factory import check_distinct, entry_key, read_arguments
 from uavsim.behavior.params import FOR_AGENTS
 from uavsim.errors import InputError, quoted
@@ -77,8 +78,13 @@ def read_behavior(
     for node in attacks:
         origins[None, "attacks"] = node
     entries = [
-        one for node in attacks for one in (node.value if isinstance(node.value, list) else [node])
+        one
+        for node in attacks
+        for one in (node.value if isinstance(node.value, list) else [node])
+        if one.value is not None
     ]
+    if len(entries) > MOST_ATTACKS:  # before each is opened
+        raise attacks[-1].error(f"attacks: the limit is {MOST_ATTACKS}")
     return config._replace(attacks=tuple(map(read_attack, entries))) if attacks else config
 
 

@@ -187,7 +187,7 @@ class BehaviorSeat:
         return {
             **self.score.metrics(),
             "messages": dict(network.radio.counts),
-            "counts": dict(sorted(network.tallies.items())),
+            "counts": dict(sorted(network.counts.items())),
             "attacks": [attack.result() for attack in network.attacks],
             "service_failures": [failure._asdict() for failure in network.failures],
         }

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from uavsim.behavior.driving.build import Build, safe_speed_mps
+from uavsim.behavior.driving.build import HEADROOM_M, Build, safe_speed_mps
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
@@ -168,7 +168,7 @@ class Traffic:
             if (
                 along_m < -build.length_m - reach_m
                 or abs(aside_m) > build.width_m + body["half_width_m"]
-                or up_m > 3
+                or up_m > HEADROOM_M
             ):
                 continue
             leader_mps = max(start.to_body((body["east_mps"], body["north_mps"], 0.0))[0], 0.0)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from uavsim.behavior.driving.build import STANDING_MPS
 from uavsim.behavior.exchange import PERIOD_S, Sighting
 from uavsim.scenario.traffic import Traffic, Trip
 from uavsim.sim.encounters import ENCOUNTER, find_encounters
@@ -18,7 +19,6 @@ _TOUCHING_M = 1e-3
 _APART_TICKS = TICKS_PER_S  # a pair that meets again sooner is still in the same encounter
 _HARD_BRAKE_MPS2, _EASED_OFF_MPS2 = 3.0, 1.0
 _STRANDED_S = 60.0
-_STANDING_MPS = 0.1
 _PAIRS_A_VEHICLE = 16
 
 
@@ -77,7 +77,7 @@ class TrafficScore:
             elif braking_mps2 <= _EASED_OFF_MPS2:
                 tally.is_braking_hard = False
             tally.speed_mps = seen.speed_mps
-            if abs(seen.speed_mps) > _STANDING_MPS:
+            if abs(seen.speed_mps) > STANDING_MPS:
                 tally.moved_tick = tick
         if len(trips) > 1:
             order = sorted(range(len(trips)), key=lambda number: sightings[number].x_m)
@@ -141,7 +141,7 @@ class TrafficScore:
     def standing_count(self) -> int:
         """Of the traffic's cars on the road."""
         trips = self._traffic.on_stage.values() if self._traffic else ()
-        return sum(abs(self.tallies[trip].speed_mps) <= _STANDING_MPS for trip in trips)
+        return sum(abs(self.tallies[trip].speed_mps) <= STANDING_MPS for trip in trips)
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each node that was due, whether or not it got through."""

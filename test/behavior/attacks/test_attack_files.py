@@ -6,10 +6,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.attack_bench import Bench
-from uavsim.behavior.attacks.schema import read_attacks
+from support.attack_bench import Bench, at, attack, stage
+from uavsim.behavior.attacks.schema import MOST_ATTACKS, MOST_CONDITIONS, read_attacks
 from uavsim.errors import InputError
 from uavsim.scenario.attack_files import load_attack
+from uavsim.scenario.files import load_scenario
 
 GOOD = """\
 attack:
@@ -43,6 +44,7 @@ attack:
             verb: eq
             value: STARTED
 """
+ODD = "time}\n            verb: eq\n            value: 5.02"
 
 
 @pytest.mark.parametrize(
@@ -68,6 +70,12 @@ attack:
         ("kind: stage, ", "", 28, "stage_id: belongs to kind stage"),
         ("kind: stage,", "kind: stage, attack_name: other,", 28, "only its own attack"),
         ("STARTED", "begun", 30, "value: 'begun' should be one of"),
+        (
+            "stage, stage_id: lie}\n            verb: eq\n            value: STARTED",
+            ODD,
+            30,
+            "never",
+        ),
         ("attack:", "attacks:", 1, "should start with"),
     ],
 )
@@ -87,6 +95,14 @@ def test_an_attack_is_found_by_file_folder_or_name(tmp_path):
         read_attacks([config, config])
     with pytest.raises(InputError, match="Did you mean 'aim_server_request_ddos'"):
         load_attack("aim_server_request_dos")
+
+
+def test_too_many_attacks_or_conditions_are_refused(tmp_path):
+    (file := tmp_path / "many.yaml").write_text(f"attacks: [{'unopened,' * (MOST_ATTACKS + 1)}]")
+    with pytest.raises(InputError, match=r"many\.yaml:1: attacks: the limit is 64"):
+        load_scenario(str(file))
+    with pytest.raises(InputError, match="the limit is 1000 conditions"):
+        Bench(attack(stage(), start_trigger={"any": [at(1)] * (MOST_CONDITIONS + 1)}))
 
 
 def places(data, place=()):

@@ -1,7 +1,14 @@
+import collections
+import itertools
+
+import numpy as np
+import pydantic
 import pytest
 
 from support.attack_bench import Bench, Note, attack, stage
 from uavsim.behavior import AttackStageRegistry, Location
+from uavsim.behavior.attacks.taps import MOST_ITEMS
+from uavsim.behavior.flat import flattened
 from uavsim.behavior.registry import load_files
 
 
@@ -40,9 +47,59 @@ def test_what_a_stage_lets_through(kind, params, sent):
     assert "raised" not in bench.attack.reason
 
 
-def spoofed(path, operation, value):
+def test_a_flood_counts_only_what_it_had_room_for():
+    floods = (stage("flood", id=name, params={"copies": 1000}) for name in "ab")
+    bench = Bench(attack(*floods))
+    assert len(bench.numbers(2)[1]) == MOST_ITEMS == 1 + bench.attack.effect["injected"]
+
+
+def test_a_sniffer_passes_on_more_than_a_stage_may_add():
+    bench = Bench(attack(stage("sniffer")))
+    bench.talker().copies = MOST_ITEMS + 1
+    assert len(bench.numbers(2)[1]) == bench.attack.effect["sniffed"] == MOST_ITEMS + 1
+
+
+def test_a_payload_that_its_sender_reuses_is_kept_as_it_was():
+    bench = Bench(attack(stage("sniffer"), stage("replayer")))
+    bench.talker().payload = reused = {}
+    sent = []
+    for reused["number"] in range(4):
+        sent += bench.tick()["cav-1"]
+    assert [one.payload["number"] for one in sent] == [0, 1, 1, 2]
+    captured = bench.attack.runs[0].stage.captured
+    assert [one.payload["number"] for *_, one in captured] == [1, 2, 3]
+
+
+class Model(pydantic.BaseModel, frozen=True):
+    speed_mps: float
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        Model(speed_mps=8),
+        collections.namedtuple("Plain", "speed_mps")(8),
+        {"speed_mps": np.int64(8)},
+        {"speed_mps": np.float32(8)},
+    ],
+)
+@pytest.mark.parametrize(("operation", "value"), [("set", 2.5), ("add", -5.5)])
+def test_any_kind_of_record_is_rewritten(payload, operation, value):
+    message, _ = spoofed("payload.speed_mps", operation, value, payload)
+    assert flattened(message.payload) == {"speed_mps": 2.5}
+
+
+def test_a_trigger_reads_numpys_numbers():
+    trigger = {"source": {"field": "heard"}, "verb": "gt", "value": 2}
+    bench = Bench(attack(stage(), start_trigger=trigger))
+    bench.talker().fields["heard"] = np.int64(3)
+    assert bench.numbers(2) == [[1], []]
+
+
+def spoofed(path, operation, value, payload=None):
     rewrites = [{"path": path, "operation": operation, "value": value}]
     bench = Bench(attack(stage("spoofer", params={"rewrites": rewrites})))
+    bench.talker().payload = payload
     bench.tick()
     return bench.tick()["cav-1"][0], bench.attack.effect
 
@@ -88,6 +145,17 @@ def test_the_manuals_own_stage(own_stages, tmp_path, pytestconfig):
     bench = Bench(attack(stage("burst", params={"size": 2})))
     assert bench.numbers(5) == [[1], [], [2, 3], [], [4, 5]]
     assert bench.attack.effect == {"bursts": 2, "seen": 4}
+
+
+def test_a_stage_without_an_end_is_cut_off(own_stages):
+    @AttackStageRegistry.register
+    class Endless:
+        stage_type = "endless"
+
+        def tamper(self, items, tap):
+            return itertools.cycle(items)
+
+    assert Bench(attack(stage("endless"))).numbers(2)[1] == [2] * MOST_ITEMS
 
 
 @pytest.mark.parametrize("fault", [lambda: 1 / 0, lambda: None, lambda: ["no envelope"]])

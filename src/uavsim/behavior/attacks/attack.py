@@ -1,12 +1,13 @@
 """One attack's lifecycle. It is looked at when a tick ends, so its effects begin in the next."""
 
+import itertools
 import logging
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from uavsim.behavior.attacks import taps
-from uavsim.behavior.attacks.conditions import Readings, holds, snapshot
+from uavsim.behavior.attacks.conditions import Readings, holds, items_in, snapshot
 from uavsim.behavior.attacks.schema import (
     ACTIVE,
     FAIL,
@@ -18,16 +19,15 @@ from uavsim.behavior.attacks.schema import (
     Source,
     Stage,
 )
-from uavsim.behavior.manager import MOST_MESSAGES_A_TICK
 from uavsim.behavior.owners import Owner
 from uavsim.behavior.protocol import BehaviorService
-from uavsim.behavior.transport import TransportMessage, check_envelope
+from uavsim.behavior.transport import TransportMessage, check_envelope, unshared
 from uavsim.errors import describe
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S
 
 _log = logging.getLogger(__name__)
-_KEPT_EVENTS = 1000
+KEPT_EVENTS = 1000
 _NO_ACTS = ("seen", "paths_missed")
 _NO_EFFECT = "no message was affected"
 
@@ -66,7 +66,7 @@ class Attack:
         self.spec, self.name = spec, spec.name
         self.status = INACTIVE
         self.reason = "it has not started" if spec.start_trigger else "it has no start trigger"
-        self.history: deque[StageEvent] = deque(maxlen=_KEPT_EVENTS)
+        self.history: deque[StageEvent] = deque(maxlen=KEPT_EVENTS)
         self.runs = [_Run(stage) for stage in spec.stages]
         self.targets: dict[str, Owner] = {}
         self._seed, self._time_s, self._since_s = seed, 0.0, 0.0
@@ -171,11 +171,7 @@ class Attack:
             return
         named: set[str] = set()
         for _, value in snapshot(targets.source, nodes):
-            named.update(
-                map(str, value)
-                if isinstance(value, tuple | list | frozenset | set)
-                else [str(value)]
-            )
+            named.update([value] if isinstance(value, str) else map(str, items_in(value)))
         new = sorted(name for name in named if name in nodes and name not in self.targets)
         self.targets.update(
             (name, nodes[name]) for name in new[: 1 if targets.selection == "first" else None]
@@ -250,7 +246,9 @@ class Attack:
 
         def layer(items: list[Any]) -> list[Any]:
             try:
-                passed = list(run.stage.tamper(list(items), tap))[: MOST_MESSAGES_A_TICK // 2]
+                items = [unshared(i) if isinstance(i, TransportMessage) else i for i in items]
+                most = max(len(items), taps.MOST_ITEMS)
+                passed = list(itertools.islice(run.stage.tamper(list(items), tap), most))
                 if items and isinstance(items[0], TransportMessage):
                     for item in passed:
                         check_envelope(item)
@@ -294,7 +292,8 @@ class Attack:
 
     @property
     def effect(self) -> dict[str, int]:
-        return dict(sorted(sum((run.effect for run in self.runs), Counter()).items()))
+        total = sum((run.effect for run in self.runs), Counter[str]())
+        return dict(sorted((str(act), int(count)) for act, count in total.items()))
 
     def result(self) -> dict[str, Any]:
         events = [event._asdict() for event in self.history]

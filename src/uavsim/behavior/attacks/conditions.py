@@ -1,5 +1,6 @@
 """Whether a trigger holds, given this tick's readings and the last one's."""
 
+import numbers
 import operator
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -57,7 +58,7 @@ def _satisfies(verb: str, value: Any, earlier: Any, wanted: Any) -> bool:
             return earlier is not _ABSENT and bool(value != earlier)
         case "added" | "removed":
             more, less = (value, earlier) if verb == "added" else (earlier, value)
-            new = (item for item in _items(more) if item not in _items(less))
+            new = (item for item in items_in(more) if item not in items_in(less))
             return any(wanted is None or _equals(item, wanted) for item in new)
         case "increased" | "decreased":
             if not (_is_number(value) and _is_number(earlier)):
@@ -68,17 +69,17 @@ def _satisfies(verb: str, value: Any, earlier: Any, wanted: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float)
+    return isinstance(value, numbers.Real)
 
 
-def _items(value: Any) -> Collection[Any]:
+def items_in(value: Any) -> Collection[Any]:
     return value if isinstance(value, Collection) and not isinstance(value, str) else ()
 
 
 def _equals(value: Any, text: Any) -> bool:
     """The file's text is read as whatever the value is."""
     if isinstance(text, list):
-        items = _items(value)
+        items = items_in(value)
         return (
             isinstance(value, tuple | list)
             and len(items) == len(text)

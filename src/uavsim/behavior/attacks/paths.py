@@ -8,6 +8,8 @@ import typing
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
+
 from uavsim.behavior.flat import fields_of
 from uavsim.behavior.transport import TransportMessage
 from uavsim.errors import quoted
@@ -49,6 +51,8 @@ def edited(value: Any, steps: Steps, change: Callable[[Any], Any]) -> Any:
         return value
     if isinstance(value, Mapping):
         return {**value, **changed}
+    if isinstance(value, BaseModel):
+        return value.model_copy(update=changed)
     return (
         value._replace(**changed)
         if hasattr(value, "_replace")

@@ -1,6 +1,7 @@
 """The shape of an attack file, and everything about it that can be checked before a run."""
 
 import dataclasses
+import math
 import re
 import typing
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ from pydantic import (
 )
 
 from uavsim.behavior.arguments import hints_of, typed, typed_arguments
+from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
 from uavsim.behavior.protocol import Capability
 from uavsim.behavior.registry import AttackStageRegistry, BehaviorServiceRegistry
 from uavsim.errors import InputError, describe, quoted
@@ -24,6 +26,7 @@ from uavsim.params import any_case, did_you_mean, dotted, explain
 from uavsim.sim.behavior_config import AttackConfig, untree
 
 MOST_ATTACKS = MOST_STAGES = 64
+MOST_CONDITIONS = 1000  # of one attack: each is looked at on every tick
 INACTIVE, ACTIVE, SUCCESS, FAIL, STOPPED = STATUSES = (
     "inactive", "active", "success", "fail", "stopped",
 )  # fmt: skip
@@ -149,7 +152,7 @@ class Condition(_Part):
         if self.value is None and self.verb in ("eq", "became", *_NEED_A_NUMBER):
             raise _wrong(f"{self.verb} needs a value", "verb")
         if self.value is not None and self.verb in (*_NEED_A_NUMBER, *_MAY_HAVE_A_NUMBER):
-            self._check_number()
+            self._number()
         if self.source.reads is None and self.verb not in ("exists", "changed"):
             raise ValueError(f"{self.verb} needs a source with a field")
         if self.verb in ("added", "removed") and self.source.kind != "snapshot":
@@ -162,12 +165,15 @@ class Condition(_Part):
                     f"{quoted(self.value)} should be one of {', '.join(STATUSES)}", "value"
                 )
         elif self.source.kind != "snapshot" and self.value is not None:
-            self._check_number()
+            period = PERIOD_TICKS if self.source.reads == "tick" else PERIOD_S
+            off = math.remainder(self._number(), period)
+            if self.verb in ("eq", "became") and abs(off) > 1e-9:
+                raise _wrong(f"is never reached, as time goes in steps of {period:g}", "value")
         return self
 
-    def _check_number(self) -> None:
+    def _number(self) -> float:
         try:
-            typed(float, self.value, "value")
+            return float(typed(float, self.value, "value"))
         except InputError:
             raise _wrong(f"should be a number, not {quoted(self.value)}", "value") from None
 
@@ -264,7 +270,10 @@ class AttackSpec(_Part):
             if stage.id in ids[:number]:
                 raise _wrong(f"two stages have the id {quoted(stage.id)}", "stages", number, "id")
             self._check_target(stage, number)
-        for place, source in self.sources():
+        sources = list(self.sources())
+        if len(sources) > MOST_CONDITIONS:
+            raise ValueError(f"the limit is {MOST_CONDITIONS} conditions")
+        for place, source in sources:
             if source.attack_name not in (None, self.name):
                 problem = f"only its own attack can be read, not {quoted(source.attack_name)}"
                 raise _wrong(problem, *place, "attack_name")

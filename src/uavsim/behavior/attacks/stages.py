@@ -1,17 +1,20 @@
 """The built-in stages. `tamper` gets what a binding returned, and returns what is to pass."""
 
+import contextlib
 import dataclasses
+import itertools
 import math
+import numbers
 import operator
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from uavsim.behavior.arguments import guessed, typed
 from uavsim.behavior.attacks.paths import Steps, edited, parse_path, type_at
-from uavsim.behavior.attacks.taps import Tap
+from uavsim.behavior.attacks.taps import MOST_ITEMS, Tap
 from uavsim.behavior.protocol import Capability
 from uavsim.behavior.registry import AttackStageRegistry
 from uavsim.behavior.services.aim_server import AIMServerRequest
@@ -91,6 +94,12 @@ class Delayer:
         return due
 
 
+def _with_injected(items: list[Any], more: Iterable[Any], tap: Tap) -> list[Any]:
+    injected = list(itertools.islice(more, max(MOST_ITEMS - len(items), 0)))
+    tap.effect["injected"] += len(injected)
+    return items + injected
+
+
 @AttackStageRegistry.register
 class Flooder:
     stage_type = "flood"
@@ -100,8 +109,8 @@ class Flooder:
         self._copies = copies
 
     def tamper(self, items: list[Any], tap: Tap) -> list[Any]:
-        tap.effect["injected"] += len(items) * self._copies
-        return items * (1 + self._copies)
+        copies = itertools.chain.from_iterable(itertools.repeat(items, self._copies))
+        return _with_injected(items, copies, tap)
 
 
 @AttackStageRegistry.register
@@ -120,14 +129,13 @@ class Phantoms:
         self._count, self._spacing_m = count, spacing_m
 
     def tamper(self, items: list[Any], tap: Tap) -> list[Any]:
-        ghosts = [
+        ghosts = (
             self._ghost(item, number)
             for item in items
             if isinstance(getattr(item, "payload", None), AIMServerRequest)
             for number in range(1, self._count + 1)
-        ]
-        tap.effect["injected"] += len(ghosts)
-        return items + ghosts
+        )
+        return _with_injected(items, ghosts, tap)
 
     def _ghost(self, message: TransportMessage[AIMServerRequest], number: int) -> Any:
         request, ahead_m = message.payload, number * self._spacing_m
@@ -140,6 +148,10 @@ class Phantoms:
         return dataclasses.replace(message, src_owner_id=name, payload=ghost)
 
 
+def _is_quantity(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
 class Rewrite(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -149,14 +161,18 @@ class Rewrite(BaseModel):
 
     def applied(self, message: Any) -> Any:
         """`message` itself where nothing changes."""
-        kind = type_at(self.path, [type(message.payload)]) if hasattr(message, "payload") else Any
+        kind: Any = Any
+        if self.operation == "set" and hasattr(message, "payload"):
+            with contextlib.suppress(ValueError):  # it may have a field that no annotation names
+                kind = type_at(self.path, [type(message.payload)])
         return edited(message, self.path, lambda old: self._new(old, kind))
 
     def _new(self, old: Any, kind: Any) -> Any:
         if self.operation == "set":
-            kind = type(old) if kind is Any and old is not None else kind
+            if kind is Any and old is not None:
+                kind = int | float if _is_quantity(old) else type(old)
             new = typed(kind, self.value, "value")
-        elif isinstance(old, bool) or not isinstance(old, int | float):
+        elif not _is_quantity(old):
             raise LookupError("not a number")
         else:
             new = _OPERATIONS[self.operation](old, guessed(self.value))

@@ -6,10 +6,14 @@ from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from uavsim.behavior.manager import MOST_MESSAGES_A_TICK
 from uavsim.behavior.protocol import BehaviorService, Capability
 from uavsim.sim.randomness import Stream
 
 Layer = Callable[[list[Any]], list[Any]]
+
+# To which a stage may swell what one call returns. A service may have two bindings that send.
+MOST_ITEMS = MOST_MESSAGES_A_TICK // 2
 
 
 @dataclass(eq=False)

@@ -4,6 +4,8 @@ import math
 from typing import NamedTuple
 
 HEADWAY_S = 1.0
+HEADROOM_M = 3.0  # an aircraft above this is in nobody's way
+STANDING_MPS = 0.1
 _REAR_SHARE = 0.315  # of a steered car's length lies between its middle and its rear axle
 
 

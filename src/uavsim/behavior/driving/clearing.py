@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.behavior.driving.planner import STANDING_MPS, Planner
+from uavsim.behavior.driving.build import HEADROOM_M, STANDING_MPS
+from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.exchange import Sighting
 
 _SAMPLE_M = 0.25
 _MARGIN_M = 0.15
 _WORTH_MOVING_M = 1.0
-_HEADROOM_M = 3.0
 
 
 class Clearing:
@@ -95,9 +95,12 @@ def _free_m(planner: Planner, sightings: Sequence[Sighting], backwards: bool = F
     yaw_rad = yaw_rad + off_rad * fading
     is_blocked = np.zeros(len(ahead_m), np.bool_)
     for other in sightings:
-        if other is own or other.z_m > own.z_m + _HEADROOM_M:
+        if other is own or other.z_m > own.z_m + HEADROOM_M:
             continue
         east_m, north_m = other.x_m - x_m, other.y_m - y_m
+        sizes_m = own.length_m + own.width_m + other.length_m + other.width_m
+        if np.hypot(east_m, north_m).min() > sizes_m + 2 * _MARGIN_M:
+            continue
         cos, sin = np.abs(np.cos(yaw_rad - other.yaw_rad)), np.abs(np.sin(yaw_rad - other.yaw_rad))
         gap_m = np.full(len(ahead_m), -math.inf)  # the widest along the four sides' axes
         for one, two, axis_rad in ((own, other, yaw_rad), (other, own, other.yaw_rad)):

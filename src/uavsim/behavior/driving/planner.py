@@ -10,7 +10,6 @@ from uavsim.behavior.located import Location
 from uavsim.control.waypoint_follower import usual_speed_mps
 from uavsim.geometry.pose import Twist, wrap_angle
 
-STANDING_MPS = 0.1
 _SHORT_OF_LINE_M = 0.5
 _RESPONSE_S = 0.25  # in which it takes up a new speed
 _PATIENCE_S = 0.26  # without a request, before it stops

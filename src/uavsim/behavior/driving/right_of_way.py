@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from uavsim.behavior.driving.build import STANDING_MPS
 from uavsim.behavior.driving.crossing import Crossing
-from uavsim.behavior.driving.planner import STANDING_MPS, Planner
+from uavsim.behavior.driving.planner import Planner
 from uavsim.sim.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
 
 _AT_LINE_M = 1.5

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from uavsim.behavior.driving.build import Build
+from uavsim.behavior.driving.build import HEADROOM_M, Build
 from uavsim.behavior.driving.clearing import Clearing
 from uavsim.behavior.driving.crossing import MERGING_M, SIDE_MARGIN_M, Crossing
 from uavsim.behavior.driving.path import Path
@@ -19,7 +19,6 @@ from uavsim.sim.records import TICKS_PER_S
 _CELL_M = 100.0
 _CRAWLING_MPS = 0.5
 _OFF_LANE_M = 1.0
-_HEADROOM_M = 3.0  # an aircraft above this is in nobody's way
 _USUAL_CAR = Build(4.6, 1.8, 40.0, 3.5, 8.0, 4.0)
 
 
@@ -168,8 +167,8 @@ def _ration_exit(out: int, stalled_m: float, planners: list[Planner]) -> None:
 def _mind_obstacles(planner: Planner, obstacles: Grid[Sighting]) -> None:
     own = planner.seen
     reach_m = 3 * own.length_m + own.speed_mps * (1.5 + own.speed_mps / planner.firm_brake_mps2)
-    for other in obstacles.near(own.x_m, own.y_m, reach_m + _HEADROOM_M):
-        if other is own or other.z_m > own.z_m + _HEADROOM_M:
+    for other in obstacles.near(own.x_m, own.y_m, reach_m + HEADROOM_M):
+        if other is own or other.z_m > own.z_m + HEADROOM_M:
             continue
         for ahead_m, aside_m, off_rad in _bearings(planner, other):
             cos, sin = math.cos(off_rad), abs(math.sin(off_rad))

@@ -9,6 +9,7 @@ import logging
 import math
 from collections.abc import Mapping
 
+from uavsim.behavior.driving.build import HEADROOM_M
 from uavsim.behavior.driving.crossing import END_MARGIN_M, Crossing
 from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.exchange import PERIOD_S
@@ -164,7 +165,7 @@ class AIMModelManager:
         return any(
             math.dist(seen.position[:2], self._centre_m)
             < self._line_radius_m + seen.length_m / 2 - 1.5
-            and seen.position.z_m < 3.0
+            and seen.position.z_m < HEADROOM_M
             and seen.track not in known
             and seen.track != applicant.track
             for seen in sensed.values()
