@@ -9,6 +9,7 @@ from uavsim_msgs import msg
 from uavsim.autopilot.host import AutopilotHost, AutopilotInput, RunStarts
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.executor import backlog
 from uavsim.nodes.names import AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
 from uavsim.nodes.shell import parameter, running_node, spin_until_signal
 from uavsim.nodes.state_dir import state_dir
@@ -32,6 +33,13 @@ def _answer_the_runtime(node: Node) -> None:
         outputs.publish(to_message(output, msg.AutopilotOutput))
         answered[output.agent_id] = (asked_s, time.monotonic() - asked_s)
 
+    def answer_the_newest(first: Any) -> None:
+        """A slow model skips questions instead of steering by ever older pictures."""
+        waiting = [first, *backlog(questions, CONTROL_QUEUE_DEPTH)]
+        episode = waiting[-1].episode
+        for message in {one.agent_id: one for one in waiting if one.episode == episode}.values():
+            answer(message)
+
     def diagnosis() -> Diagnosis:
         level, parts, values = OK, [], {}
         for _, name, _, _, status in host.last_outputs:
@@ -47,8 +55,8 @@ def _answer_the_runtime(node: Node) -> None:
         return Diagnosis(level, "; ".join(parts) or "it drives nobody", values)
 
     diagnose(node, diagnosis)
-    node.create_subscription(
-        msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, answer, CONTROL_QUEUE_DEPTH
+    questions = node.create_subscription(
+        msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, answer_the_newest, CONTROL_QUEUE_DEPTH
     )
 
 

@@ -23,8 +23,8 @@ from uavsim.nodes.names import (
     NO_BEHAVIOR_EPISODE,
 )
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
-from uavsim.plugins.loading import installed_catalog
-from uavsim.scenario.local_v2x_link import V2xDesk
+from uavsim.plugins.registry import any_installed
+from uavsim.scenario.v2x_desk import V2xDesk
 
 
 class _EachToRosout(logging.Handler):
@@ -130,7 +130,10 @@ def main() -> None:
         logger.setLevel(logging.INFO)
         logger.addHandler(_EachToRosout(node))
         logger.propagate = False
-        installed_catalog()  # registers the services of installed plugins
+        if any_installed():  # loading them loads the whole simulator
+            from uavsim.plugins.loading import load_installed
+
+            load_installed()  # which registers their services
         load_files(
             words_parameter(node, "behavior_files", "Python files with services of your own.")
         )

@@ -27,9 +27,9 @@ from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICK_S
 from uavsim.transport.chassis_links import POLL_PERIOD_S, AdapterLink, BridgeLink, ChassisLink
+from uavsim.transport.emulated_link import EmulatedLink
 
 _DIAGNOSTICS_PERIOD_S = 0.5
-_EMULATED_PORTS = ("/dev/pts/", "socket://127.0.0.1:")  # a scene must not name real hardware
 
 
 def _emulated_profile() -> ChassisProfile:
@@ -122,7 +122,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         profile = load_profile(self._profile)
         if self._interface:
             return AdapterLink(self._interface, self._port, profile)
-        return BridgeLink(self._port, profile, emulated=False)
+        return BridgeLink(self._port, profile)
 
     def _add(self, name: str, link: ChassisLink, episode: int) -> None:
         self._robots.append(
@@ -177,7 +177,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         ports = {
             name: port
             for name, port in zip(scene.agent_names, scene.mcu_ports, strict=True)
-            if port.startswith(_EMULATED_PORTS) and ".." not in port
+            if port
         }
         if (scene.status.episode, ports) != (self._episode, self._ports):
             self._close_robots()
@@ -200,7 +200,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
 
     def _add_emulated(self, name: str, port: str) -> None:
         try:
-            self._add(name, BridgeLink(port, _emulated_profile(), emulated=True), self._episode)
+            self._add(name, EmulatedLink(port, _emulated_profile()), self._episode)
         except UavsimError as error:
             self.get_logger().error(f"{name}: {error}")
 

@@ -6,9 +6,7 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
 
-from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import QoSProfile
 from uavsim_msgs import msg
 
 from uavsim.autopilot.host import AutopilotOutput
@@ -16,7 +14,7 @@ from uavsim.behavior.exchange import BehaviorInput, BehaviorOutput
 from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.inbox import deliver
+from uavsim.nodes.executor import Inbox
 from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
     AUTOPILOT_INPUTS_TOPIC,
@@ -70,7 +68,6 @@ class Conductor:
         self._node, self._on_break = node, on_break
         self.roll = RollCall(node)
         self._episode = 0
-        self._answers: list[Any] = []  # subscriptions
         self._is_in_turn = False
         self._job: _Job | None = None
         self._drivers: Drivers | None = None
@@ -85,9 +82,9 @@ class Conductor:
         node.create_subscription(
             msg.BehaviorOutput, BEHAVIOR_OUTPUTS_TOPIC, self._on_behavior_output, 1
         )
-        # A slow model drops old questions instead of steering by ever older pictures.
-        fresh = QoSProfile(depth=CONTROL_QUEUE_DEPTH, lifespan=Duration(seconds=2 * _REPEAT_S))
-        self._autopilot_inputs = Outlet(node, msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, fresh)
+        self._autopilot_inputs = Outlet(
+            node, msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, CONTROL_QUEUE_DEPTH
+        )
         node.create_subscription(
             msg.AutopilotOutput,
             AUTOPILOT_OUTPUTS_TOPIC,
@@ -117,7 +114,8 @@ class Conductor:
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
         member_names = {agent_id: name for (agent_id, index), name in named if index in members}
         self._members.follow(member_names)
-        self._answers = [one for one in self._node.subscriptions if one.msg_type in _ANSWERS]
+        answers = [one for one in self._node.subscriptions if one.msg_type in _ANSWERS]
+        self._answers = Inbox(self._node, answers)
         self.roll.follow_member(next(iter(member_names.values()), ""))
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
@@ -225,7 +223,7 @@ class Conductor:
                 if spent_s >= _LONGEST_WAIT_S:
                     return
                 self._is_in_turn = True
-                deliver(self._node, self._answers, _LONGEST_WAIT_S - spent_s)
+                self._answers.deliver(_LONGEST_WAIT_S - spent_s)
                 self._is_in_turn = False
                 continue
             try:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import msg, srv
@@ -14,6 +13,7 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
+from uavsim.nodes.executor import Executor
 from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import finish_starting
 from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink, SameServer
@@ -58,8 +58,7 @@ class GraphLink:
         diagnose(node, self._diagnosis)
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
         self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(node)
+        self._executor = Executor(node)
         self.fleet = GraphFleetLink(node, self._executor)
         self.v2x = GraphV2xLink(node, self._executor)
 

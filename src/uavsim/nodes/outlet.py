@@ -21,7 +21,7 @@ class Outlet:
         self.has_newcomer = False
 
     def _open(self) -> Any:
-        # Each event handler slows every turn of the executor, and subscribers warn of bad QoS too.
+        # An agent has dozens of topics, and their subscribers warn of bad QoS themselves.
         unwatched = PublisherEventCallbacks(use_default_callbacks=False)
         return self._node.create_publisher(*self._settings, event_callbacks=unwatched)
 

@@ -13,15 +13,13 @@ from typing import Any, TypeVar
 import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from uavsim.errors import InputError, quoted
-from uavsim.nodes.diagnostics import Diagnosis as Diagnosis
 from uavsim.nodes.diagnostics import Reporter
-from uavsim.nodes.diagnostics import diagnose as diagnose
+from uavsim.nodes.executor import Executor
 from uavsim.nodes.respawn import note_started
 from uavsim.params import did_you_mean
 
@@ -30,7 +28,7 @@ Value = TypeVar("Value", str, int, float, bool)
 NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
-_SIGNAL_CHECK_S = 0.2
+_SIGNAL_CHECK_S = 0.2  # Python runs no handler while the executor waits
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -125,13 +123,10 @@ def spin_until_signal(node: Node) -> None:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    # Python runs a signal's handler only between callbacks, so there has to be one now and then.
-    node.create_timer(_SIGNAL_CHECK_S, lambda: None, clock=STEADY_CLOCK)
     gc.freeze()  # walking all that was imported would stall the node for longer than a watchdog
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    executor = Executor(node)
     while not stop.is_set():
-        executor.spin_once()
+        executor.spin_once(_SIGNAL_CHECK_S)
     ignore_signals()
 
 

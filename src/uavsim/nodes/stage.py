@@ -138,7 +138,7 @@ class Stage:
     def _on_timer(self) -> None:
         now_s, runtime, conductor = time.monotonic(), self.runtime, self._conductor
         if runtime.scene:
-            runtime.scene.drivers.expire(now_s)
+            runtime.scene.drivers.arbiters.expire(now_s)
         conductor.watch(now_s)
         if runtime.playing and not (conductor.busy or self._stepping):
             if self._lockstep:

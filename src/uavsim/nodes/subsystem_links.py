@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from rclpy.action import ActionClient
-from rclpy.executors import Executor
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 from uavsim_msgs import action, msg, srv
@@ -16,6 +15,7 @@ from uavsim.control.fleet_picture import FleetPicture
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, to_message
+from uavsim.nodes.executor import Executor
 from uavsim.scenario.fleet_link import Fault, no_drives
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.v2x_link import TrafficFigures
@@ -41,7 +41,7 @@ class SameServer:
 
 
 class _Caller:
-    """Makes each client when it is first needed, since every one slows the node's executor."""
+    """Makes each client when it is first needed, since most launches never need any."""
 
     def __init__(self, node: Node, executor: Executor) -> None:
         self._node, self._executor = node, executor

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter
 
 from uavsim.errors import InputError, describe
-from uavsim.scenario.snapshots import named
+from uavsim.sim.config import named
 from uavsim.storage import write_whole
 
 Note = TypeVar("Note")

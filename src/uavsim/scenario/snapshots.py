@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, ConfigDict
 
 from uavsim.errors import InputError
 from uavsim.scenario.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
@@ -14,7 +13,7 @@ from uavsim.scenario.roster import repeat_changes
 from uavsim.scenario.scene import Scene, Spawn
 from uavsim.scenario.schedule import AUTOPILOT, Row
 from uavsim.sim.catalog import Catalog
-from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.config import SceneConfig, Settings, named
 from uavsim.sim.records import Array
 from uavsim.sim.snapshot import (
     Json,
@@ -27,16 +26,19 @@ from uavsim.sim.snapshot import (
 )
 
 _KIND = "scene"
+_CANNOT_HOLD = "A snapshot cannot hold a fleet, an emulated chassis or behavior services."
 _STEPS = {source.rank: source for source in (STEP, IDLE_STEP, ACCESSORIES)}
 
 
-def named(config: Any) -> Any:
-    """Named tuples as mappings, so that a field added later takes its default."""
-    if hasattr(config, "_asdict"):
-        return {name: named(value) for name, value in config._asdict().items()}
-    if isinstance(config, tuple):
-        return [named(item) for item in config]
-    return dict(config) if hasattr(config, "keys") else config
+class _Recipe(BaseModel):
+    """The part of a snapshot from which its scene is built again."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    config: SceneConfig
+    overrides: dict[str, str]
+    deleted: list[str] = []
+    spawned: list[Spawn] = []
 
 
 def told_arrays(observer: Observer) -> dict[str, Array]:
@@ -69,17 +71,19 @@ def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
     for agent, rank, name, row in saved["inputs"]:
         source = _STEPS.get(rank) or drivers.schedule.by_name[name, agent].source
         drivers.arbiters[agent].offer(source, checked(row))
-    drivers.apply_choices()
+    drivers.arbiters.apply_choices()
 
 
 def save_scene(scene: Scene) -> bytes:
     if scene.config.fleet or scene.chassis or scene.behavior:
-        raise InputError(
-            "A snapshot cannot hold a fleet, an emulated chassis or behavior services."
-        )
+        raise InputError(_CANNOT_HOLD)
     declared = any(agent.driver.profile == AUTOPILOT for agent in scene.agents)
     if declared or any(run.is_running for run in scene.drivers.autopilots.statuses.values()):
         raise InputError("A snapshot cannot hold an autopilot.")
+    worlds = {(id(a.track_params), id(a.parts), id(a.weather)) for a in scene.blueprint.agents}
+    if scene.spawned and scene.deleted and scene.blueprint.separate_worlds and len(worlds) > 1:
+        # A newcomer joins the primary agent's world, and a deletion may have changed which it is.
+        raise InputError("A snapshot cannot hold spawns and deletions among different worlds.")
     content = {
         "config": named(scene.config),
         "overrides": dict(scene.overrides),
@@ -96,10 +100,11 @@ def load_scene(
     data: bytes, catalog: Catalog, build: Callable[[SceneConfig, Settings], Scene]
 ) -> Scene:
     with unpacked(_KIND, data) as saved:
-        config = TypeAdapter(SceneConfig).validate_python(saved["config"])
-        scene = build(config, TypeAdapter(dict[str, str]).validate_python(saved["overrides"]))
-        spawned = TypeAdapter(list[Spawn]).validate_python(saved.get("spawned", []))
-        repeat_changes(scene, catalog, saved.get("deleted", []), spawned)
+        recipe = _Recipe.model_validate(saved)
+        if recipe.config.fleet or recipe.config.behavior:
+            raise InputError(_CANNOT_HOLD)
+        scene = build(recipe.config, recipe.overrides)
+        repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
         load_simulation(scene.simulation, saved["simulation"])
         scene.simulation.feel_acceleration()
         load_arrays(told_arrays(scene.observer), saved["told"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uavsim.control.mission import FleetConfig
 from uavsim.sim.behavior_config import BehaviorConfig
@@ -46,3 +46,12 @@ class SceneConfig(NamedTuple):
     controllers: tuple[ControllerConfig, ...] = ()
     fleet: FleetConfig | None = None
     behavior: BehaviorConfig | None = None
+
+
+def named(config: Any) -> Any:
+    """Named tuples as mappings, so that a field added later takes its default."""
+    if hasattr(config, "_asdict"):
+        return {name: named(value) for name, value in config._asdict().items()}
+    if isinstance(config, tuple):
+        return [named(item) for item in config]
+    return dict(config) if hasattr(config, "keys") else config
