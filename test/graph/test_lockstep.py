@@ -28,8 +28,8 @@ from support.lockstep import Lockstep
 from support.probe import Probe
 from uavsim.client import SimClient, as_dict
 from uavsim.errors import InputError
-from uavsim.nodes.pace import parse_speed
 from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.simulator.pace import parse_speed
 
 PILOT = "pilot=examples/pilot.py:Pilot"
 SEEING_PILOT = "seeing=test/support/jittery.py:JitteryPilot"

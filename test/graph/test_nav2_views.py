@@ -32,11 +32,11 @@ from uavsim_msgs import msg
 from support.probe import Probe
 from support.scenes import GREY, start, step, track_of
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.nodes import standard
-from uavsim.nodes.map_topic import plan_of
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.tf_bytes import tf_message
-from uavsim.nodes.views import Views
+from uavsim.nodes.views import standard
+from uavsim.nodes.views.map_topic import plan_of
+from uavsim.nodes.views.scene_views import Views
+from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.paths import config_dir
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime

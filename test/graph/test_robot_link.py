@@ -20,8 +20,8 @@ from uavsim_msgs.msg import PilotStatus
 from support.probe import Probe
 from support.robot import emulated_robot
 from support.scenes import start
-from uavsim.nodes.feeds import feeds_of
 from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.views.feeds import feeds_of
 
 KS0223 = [*LAUNCH[:-1], "ks0223.launch.py"]
 SHORT_MAZE = ["maze.length_cells=6", "maze.left_turns=1", "maze.right_turns=1"]

@@ -22,10 +22,10 @@ from uavsim.control.fleet_picture import FleetPicture
 from uavsim.control.motions import Tracking
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.nodes.fleet_markers import fleet_markers
-from uavsim.nodes.joints import Joints
-from uavsim.nodes.markers import scene_markers
-from uavsim.nodes.urdf import scene_urdf, vehicle_urdf
+from uavsim.nodes.views.fleet_markers import fleet_markers
+from uavsim.nodes.views.joints import Joints
+from uavsim.nodes.views.markers import scene_markers
+from uavsim.nodes.views.urdf import scene_urdf, vehicle_urdf
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.command import Command

@@ -13,7 +13,6 @@ from uavsim.behavior.network import Network
 from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError
 from uavsim.nodes.answering import answer
-from uavsim.nodes.behavior_views import BehaviorViews
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import (
@@ -23,6 +22,7 @@ from uavsim.nodes.names import (
     NO_BEHAVIOR_EPISODE,
 )
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
+from uavsim.nodes.views.behavior_views import BehaviorViews
 from uavsim.plugins.registry import any_installed
 from uavsim.scenario.v2x_desk import V2xDesk
 

@@ -16,9 +16,9 @@ from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
 from uavsim.nodes.convert import settings_of
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
-from uavsim.nodes.member_topics import PLANNED_FAULTS_TOPIC
+from uavsim.nodes.fleet.member_topics import PLANNED_FAULTS_TOPIC
+from uavsim.nodes.fleet.robot_topics import RobotTopics
 from uavsim.nodes.names import STANDALONE_EPISODE
-from uavsim.nodes.robot_topics import RobotTopics
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
 from uavsim.nodes.state_dir import state_dir
 from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile

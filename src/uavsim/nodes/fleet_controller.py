@@ -18,12 +18,12 @@ from uavsim.errors import InputError
 from uavsim.nodes.answering import answer
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
-from uavsim.nodes.fleet_markers import FleetMarkers
-from uavsim.nodes.fleet_scene import FleetScene
-from uavsim.nodes.member_topics import COMMAND, ESTIMATE, MemberTopics
-from uavsim.nodes.mission_actions import MissionActions
+from uavsim.nodes.fleet.fleet_scene import FleetScene
+from uavsim.nodes.fleet.member_topics import COMMAND, ESTIMATE, MemberTopics
+from uavsim.nodes.fleet.mission_actions import MissionActions
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal
 from uavsim.nodes.state_dir import state_dir
+from uavsim.nodes.views.fleet_markers import FleetMarkers
 from uavsim.scenario.notebook import Notebook
 from uavsim.sim.records import TICK_S
 

@@ -19,10 +19,10 @@ from uavsim_msgs import msg
 
 from uavsim.errors import UnavailableError
 from uavsim.nodes import ks0223_names as names
-from uavsim.nodes import standard
 from uavsim.nodes.convert import pack_values
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.nodes.views import standard
 from uavsim.robot.gate import LAPSE_S
 from uavsim.robot.helm import Helm, Shares
 from uavsim.robot.link import RobotLink

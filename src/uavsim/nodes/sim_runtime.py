@@ -17,12 +17,12 @@ from uavsim.nodes.shell import (
     running_node,
     spin_until_signal,
 )
-from uavsim.nodes.sim_control import SimControl
-from uavsim.nodes.sim_desk import Desk
-from uavsim.nodes.sim_entities import SimEntities
-from uavsim.nodes.sim_start import start_runtime
-from uavsim.nodes.sim_worlds import SimWorlds
-from uavsim.nodes.stage import Stage
+from uavsim.nodes.simulator.control import SimControl
+from uavsim.nodes.simulator.desk import Desk
+from uavsim.nodes.simulator.entities import SimEntities
+from uavsim.nodes.simulator.stage import Stage
+from uavsim.nodes.simulator.start import start_runtime
+from uavsim.nodes.simulator.worlds import SimWorlds
 from uavsim.scenario.faults import inject
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.fleet_link import Fault

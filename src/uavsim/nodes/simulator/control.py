@@ -12,7 +12,7 @@ from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
 from uavsim.errors import InputError
 from uavsim.nodes.respawn import note_quitting
-from uavsim.nodes.sim_desk import Desk, RefusalError
+from uavsim.nodes.simulator.desk import Desk, RefusalError
 
 MOST_STEPS_A_CALL = 360_000  # an hour; unlike the action, the service cannot be cancelled
 FEATURES = """

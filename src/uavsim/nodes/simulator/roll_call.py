@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
-from uavsim.nodes.member_topics import COMMAND, ESTIMATE, SENSORS
+from uavsim.nodes.fleet.member_topics import COMMAND, ESTIMATE, SENSORS
 from uavsim.nodes.names import (
     AUTOPILOT_INPUTS_TOPIC,
     AUTOPILOT_OUTPUTS_TOPIC,

@@ -11,7 +11,7 @@ from uavsim_msgs import msg
 from uavsim.control.mission import FleetConfig, MemberConfig
 from uavsim.errors import InputError, quoted
 from uavsim.nodes.convert import from_message
-from uavsim.nodes.member_topics import MemberTopics
+from uavsim.nodes.fleet.member_topics import MemberTopics
 from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params

@@ -13,7 +13,7 @@ from rclpy.task import Future
 from simulation_interfaces.msg import Result, TagsFilter
 
 from uavsim.errors import InputError, NoSceneError, NotFoundError
-from uavsim.nodes.stage import Stage
+from uavsim.nodes.simulator.stage import Stage
 from uavsim.scenario.entities import has_tags
 from uavsim.scenario.scene import Scene
 

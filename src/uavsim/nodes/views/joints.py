@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from uavsim.geometry.pose import Pose, wrap_angle
-from uavsim.nodes.rigs import CORNERS, STEER_FIELD, Link, rig_of
+from uavsim.nodes.views.rigs import CORNERS, STEER_FIELD, Link, rig_of
 from uavsim.sim.records import TICK_S
 from uavsim.sim.reports import pose_of
 from uavsim.sim.simulation import Simulation

@@ -6,12 +6,12 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from uavsim.geometry.pose import Twist
-from uavsim.nodes.feeds import Feed, feeds_of
-from uavsim.nodes.frames import Frames, FrameStyle
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.standard import stamp_of
-from uavsim.nodes.tf_bytes import Link
-from uavsim.nodes.velocity_input import VelocityInput
+from uavsim.nodes.views.feeds import Feed, feeds_of
+from uavsim.nodes.views.frames import Frames, FrameStyle
+from uavsim.nodes.views.standard import stamp_of
+from uavsim.nodes.views.tf_bytes import Link
+from uavsim.nodes.views.velocity_input import VelocityInput
 from uavsim.scenario.scene import Scene
 from uavsim.sim.sensors.holding import sample_number
 from uavsim.sim.specs import Agent

@@ -16,7 +16,7 @@ from uavsim.chassis.driver import CONNECTING
 from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import ChassisCommand, MemberSensors
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.member_topics import COMMAND, SENSORS
+from uavsim.nodes.fleet.member_topics import COMMAND, SENSORS
 from uavsim.transport.chassis_links import ChassisLink
 
 

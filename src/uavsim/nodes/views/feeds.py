@@ -9,9 +9,9 @@ from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, Range
 from std_msgs.msg import Header
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes import standard
-from uavsim.nodes.frames import counted_pose
-from uavsim.nodes.spatial import MAP_FRAME
+from uavsim.nodes.views import standard
+from uavsim.nodes.views.frames import counted_pose
+from uavsim.nodes.views.spatial import MAP_FRAME
 from uavsim.scenario.scene import Scene
 from uavsim.sim.descriptors import CAMERA, ULTRASONIC
 from uavsim.sim.records import TICKS_PER_S

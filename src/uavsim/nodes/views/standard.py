@@ -9,7 +9,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, NavSatStatus, Range
 from std_msgs.msg import Header
 
-from uavsim.nodes.spatial import pose_message, vector3
+from uavsim.nodes.views.spatial import pose_message, vector3
 from uavsim.sim.camera import Mount, focal_length_px
 from uavsim.sim.descriptors import RangeMount
 from uavsim.sim.records import TICK_S, TICKS_PER_S, Array

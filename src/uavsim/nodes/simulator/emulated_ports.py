@@ -7,7 +7,7 @@ from uavsim_msgs import msg
 
 from uavsim.control.messages import DetourReading
 from uavsim.nodes.convert import settings_message, to_message
-from uavsim.nodes.member_topics import DETOUR, PLANNED_FAULTS_TOPIC
+from uavsim.nodes.fleet.member_topics import DETOUR, PLANNED_FAULTS_TOPIC
 from uavsim.nodes.shell import LATCHED
 from uavsim.scenario.scene import Scene
 from uavsim.transport.emulator_port import PtyPort

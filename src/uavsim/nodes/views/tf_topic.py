@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
-from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.tf_bytes import tf_message
+from uavsim.nodes.views.agent_topics import AgentTopics
+from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.sim.sensors.holding import sample_number
 
 TF_RATE_HZ = 50

@@ -12,7 +12,7 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import STEADY_CLOCK
-from uavsim.nodes.spatial import (
+from uavsim.nodes.views.spatial import (
     MAP_FRAME,
     colour,
     line,

@@ -15,7 +15,7 @@ from uavsim.behavior.owners import RSUManager
 from uavsim.behavior.radio import DELIVERED, LOST
 from uavsim.behavior.services.aim_server.service import AIMServer
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.nodes.spatial import (
+from uavsim.nodes.views.spatial import (
     MAP_FRAME,
     colour,
     line,

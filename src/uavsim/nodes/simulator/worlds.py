@@ -8,7 +8,7 @@ from simulation_interfaces import srv
 from simulation_interfaces.msg import Resource, WorldResource
 
 from uavsim.errors import InputError, NotFoundError, quoted
-from uavsim.nodes.sim_desk import Desk, RefusalError, tag_test
+from uavsim.nodes.simulator.desk import Desk, RefusalError, tag_test
 from uavsim.paths import user_folder
 from uavsim.scenario.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
 from uavsim.scenario.files import scenario_of

@@ -8,17 +8,17 @@ from rosgraph_msgs.msg import Clock
 from uavsim_msgs import msg
 
 from uavsim.geometry.pose import Twist
-from uavsim.nodes.agent_topics import AgentTopics
 from uavsim.nodes.convert import to_message
-from uavsim.nodes.emulated_ports import EmulatedPorts
-from uavsim.nodes.exhibits import Exhibits
-from uavsim.nodes.frames import FrameStyle
-from uavsim.nodes.map_topic import MapTopic
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, parameter
-from uavsim.nodes.standard import stamp_of
-from uavsim.nodes.tf_topic import TfTopic
-from uavsim.nodes.velocity_input import CMD_VEL_TYPES
+from uavsim.nodes.simulator.emulated_ports import EmulatedPorts
+from uavsim.nodes.views.agent_topics import AgentTopics
+from uavsim.nodes.views.exhibits import Exhibits
+from uavsim.nodes.views.frames import FrameStyle
+from uavsim.nodes.views.map_topic import MapTopic
+from uavsim.nodes.views.standard import stamp_of
+from uavsim.nodes.views.tf_topic import TfTopic
+from uavsim.nodes.views.velocity_input import CMD_VEL_TYPES
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
 from uavsim.sim.specs import Agent

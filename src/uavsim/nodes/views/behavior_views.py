@@ -15,11 +15,11 @@ from uavsim.behavior.onlooker import status_of
 from uavsim.behavior.picture import AttackStatus
 from uavsim.behavior.radio import Hop
 from uavsim.errors import describe
-from uavsim.nodes.behavior_markers import Link, behavior_markers
 from uavsim.nodes.convert import pack_values, to_message
 from uavsim.nodes.names import NO_BEHAVIOR_EPISODE
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK
+from uavsim.nodes.views.behavior_markers import Link, behavior_markers
 
 _SHOWN_EVERY_TICKS = 2 * PERIOD_TICKS
 _REFRESH_S = 0.2

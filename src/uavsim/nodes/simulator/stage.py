@@ -12,13 +12,13 @@ from uavsim_msgs import msg
 
 from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
-from uavsim.nodes.conductor import Conductor
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import MIRROR_TOPIC
-from uavsim.nodes.pace import Speedometer, parse_speed
 from uavsim.nodes.shell import STEADY_CLOCK, parameter
-from uavsim.nodes.views import Views
+from uavsim.nodes.simulator.conductor import Conductor
+from uavsim.nodes.simulator.pace import Speedometer, parse_speed
+from uavsim.nodes.views.scene_views import Views
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Result, Runtime
 from uavsim.sim.mirror import MirrorOrder

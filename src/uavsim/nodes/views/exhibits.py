@@ -12,14 +12,14 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.joints import Joints
-from uavsim.nodes.markers import light_markers, scene_markers
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.rigs import Rig
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.spatial import MAP_FRAME
-from uavsim.nodes.standard import stamp_of
-from uavsim.nodes.urdf import joint_name, scene_urdf, vehicle_urdf
+from uavsim.nodes.views.joints import Joints
+from uavsim.nodes.views.markers import light_markers, scene_markers
+from uavsim.nodes.views.rigs import Rig
+from uavsim.nodes.views.spatial import MAP_FRAME
+from uavsim.nodes.views.standard import stamp_of
+from uavsim.nodes.views.urdf import joint_name, scene_urdf, vehicle_urdf
 from uavsim.scenario.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.specs import Agent

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose, wrap_angle
-from uavsim.nodes.spatial import MAP_FRAME
-from uavsim.nodes.tf_bytes import Link
+from uavsim.nodes.views.spatial import MAP_FRAME
+from uavsim.nodes.views.tf_bytes import Link
 from uavsim.sim.reports import pose_of
 from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.sensors.proximity import range_offset_m

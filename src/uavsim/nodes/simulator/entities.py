@@ -10,11 +10,11 @@ from std_msgs.msg import Header
 
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
-from uavsim.nodes.sim_desk import Codes, Desk, RefusalError, tag_test
-from uavsim.nodes.sim_worlds import is_xml, parse_resource
-from uavsim.nodes.spatial import MAP_FRAME, pose_message, vector3
-from uavsim.nodes.standard import stamp_of
-from uavsim.nodes.views import MOST_AGENTS_WITH_TOPICS
+from uavsim.nodes.simulator.desk import Codes, Desk, RefusalError, tag_test
+from uavsim.nodes.simulator.worlds import is_xml, parse_resource
+from uavsim.nodes.views.scene_views import MOST_AGENTS_WITH_TOPICS
+from uavsim.nodes.views.spatial import MAP_FRAME, pose_message, vector3
+from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario import entities, roster
 from uavsim.scenario.entities import Motion, find_entity
 from uavsim.scenario.name_pattern import matching

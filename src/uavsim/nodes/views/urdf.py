@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.rigs import BASE_LINK, Rig, Solid
+from uavsim.nodes.views.rigs import BASE_LINK, Rig, Solid
 
 
 def joint_name(link_name: str) -> str:

@@ -11,8 +11,8 @@ from std_msgs.msg import Header
 from uavsim.geometry.pose import Pose
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.spatial import MAP_FRAME, pose_message
-from uavsim.nodes.standard import stamp_of
+from uavsim.nodes.views.spatial import MAP_FRAME, pose_message
+from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario.scene import Scene
 from uavsim.sim.floor_plan import FloorPlan, floor_plan
 from uavsim.sim.sensors.suite import lidar_height_m

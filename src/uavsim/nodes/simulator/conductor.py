@@ -15,7 +15,7 @@ from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.executor import Inbox
-from uavsim.nodes.member_topics import COMMAND, SENSORS, MemberTopics
+from uavsim.nodes.fleet.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
     AUTOPILOT_INPUTS_TOPIC,
     AUTOPILOT_OUTPUTS_TOPIC,
@@ -28,8 +28,8 @@ from uavsim.nodes.names import (
     control_inputs_topic,
 )
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.roll_call import RollCall
 from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.simulator.roll_call import RollCall
 from uavsim.scenario.behavior_seat import BEHAVIOR
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.drivers import Drivers, Questions

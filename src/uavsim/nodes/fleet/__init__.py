@@ -1,0 +1,1 @@
+"""What the nodes of a parking fleet are made of."""
