@@ -34,7 +34,7 @@ class _Registry:
     @classmethod
     def register(cls, new: Class) -> Class:
         if not new.__module__.startswith("uavsim."):
-            _load_built_in()  # so that a clash is blamed on the newcomer
+            load_built_in()  # so that a clash is blamed on the newcomer
         name = getattr(new, cls._name_attribute, None)
         if not (isinstance(name, str) and name) or name == BROADCAST_SERVICE_TYPE:
             raise InputError(f"{new.__name__} should have a {cls._name_attribute} of its own")
@@ -106,7 +106,7 @@ def check_service(service: Any) -> None:
 
 
 @functools.cache
-def _load_built_in() -> None:
+def load_built_in() -> None:
     services = importlib.import_module("uavsim.behavior.services")
     for module in pkgutil.iter_modules(services.__path__, f"{services.__name__}."):
         importlib.import_module(module.name)
@@ -115,7 +115,7 @@ def _load_built_in() -> None:
 
 @functools.cache
 def _load_installed() -> None:
-    _load_built_in()
+    load_built_in()
     for entry in importlib.metadata.entry_points(group=ENTRY_POINT_GROUP):
         try:
             _adopt(entry.load())

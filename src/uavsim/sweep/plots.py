@@ -54,7 +54,7 @@ def arrange(plan: Plan) -> Arrangement:
         series.setdefault(name, {})[label] = number
     is_cut = len(series) > MOST_SERIES or len(labels) < len(along.values)
     return Arrangement(
-        along.key, labels, is_numeric, dict(list(series.items())[: MOST_SERIES]), is_cut
+        along.key, labels, is_numeric, dict(list(series.items())[:MOST_SERIES]), is_cut
     )
 
 
@@ -67,8 +67,12 @@ def plot_svg(results: Results, metric: str, layout: Arrangement) -> bytes:
 
 
 def _figure(results: Results, metric: str, layout: Arrangement) -> Figure:
-    height = 2.9 if layout.is_numeric else max(2.0, 0.8 + 0.36 * len(layout.labels))
-    figure = Figure(figsize=(5.0, height), layout="constrained")
+    if layout.is_numeric:
+        figure = Figure(figsize=(5.0, 2.9))
+        figure.subplots_adjust(0.15, 0.16, 0.94, 0.93)  # fitting the margins would draw it twice
+    else:
+        height = max(2.0, 0.8 + 0.36 * len(layout.labels))
+        figure = Figure(figsize=(5.0, height), layout="constrained")
     axes, estimates = figure.subplots(), results.estimates[metric]
     places = [float(one) if layout.is_numeric else n for n, one in enumerate(layout.labels)]
     # Side by side, so that one interval does not hide another.

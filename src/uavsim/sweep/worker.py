@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uavsim.behavior.registry import load_files
+from uavsim.behavior.registry import load_built_in, load_files
 from uavsim.errors import describe
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
@@ -35,6 +35,7 @@ _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 def serve(link: Connection, root: Path) -> None:
     kit: Kit = pickle.loads(link.recv())
     warm_up()
+    load_built_in()  # else each run would import the services again
     kit.unpack(root)
     link.send(None)
     while True:
