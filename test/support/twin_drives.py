@@ -53,9 +53,9 @@ def record(init, offsets_ms, video=False):
 
 
 if __name__ == "__main__":
-    config = init_of(sys.argv[1])
+    config = init_of(sys.argv[1], videoFrameRate=10)
     live, started_s = Recorder(config, resolve(config)), time.monotonic()
     for data, frame in drive_of(config, itertools.count(0, 20)):
         time.sleep(max(0.0, started_s + data.seq / 50 - time.monotonic()))
         live.write(data, frame, View())
-        print(data.seq, live.video_progress.frame_count, flush=True)
+        print(data.seq, flush=True)

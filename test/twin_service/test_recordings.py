@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -109,21 +108,6 @@ def test_a_twin_killed_before_its_first_frame_frees_the_name_unless_more_is_ther
     live.close()
 
 
-def test_a_video_waits_its_turn(home, monkeypatch):
-    monkeypatch.setattr(video_process, "_TURNS", turns := threading.Semaphore(0))
-    Recorder(init := init_of("a", videoResolution="16x16"), resolve(init)).close()
-    recorder = Recorder(init, resolve(init))
-    recorder.write(*next(iter(drive_of(init, [0]))), View())
-    recorder.finish()
-    wait_for(lambda: video_process.is_being_filmed(home / "a"), "the video to queue")
-    assert json.loads(rusim("list", "--json"))[0]["video"] == "drawing"
-    assert not (home / "a/video.mp4").exists()
-    turns.release()
-    recorder.close()
-    assert json.loads(rusim("list", "--json"))[0]["video"] == "whole"
-    assert turns.acquire(blocking=False)
-
-
 def test_other_readers_see_the_drive(home):
     van = VehicleParams(wheelbase=3.6)  # whose `base_link` is where the live world has it
     pairs = record(init_of("a").model_copy(update={"vehicle_params": van}), range(0, 200, 20))
@@ -152,14 +136,27 @@ def test_the_sample_of_version_1_opens():
         assert (recording.frame(9).ts, recording.drive(9).engine.rpm) == (SYNC_MS + 180, 2800)
 
 
-def test_the_video_keeps_to_sync_timestamp_across_a_late_start_and_a_pause(home):
-    offsets_ms = [*range(60_000, 61_001, 20), *range(90_000, 90_501, 20)]
-    record(init_of("a", videoFrameRate=10), offsets_ms, video=True)
+def test_a_video_waits_its_turn_and_keeps_to_sync_timestamp_across_a_pause(home, monkeypatch):
+    monkeypatch.setattr(video_process, "_TURNS", turns := threading.Semaphore(0))
+    Recorder(init := init_of("a", videoFrameRate=10), resolve(init)).close()
+    recorder = Recorder(init, resolve(init))
+    for pair in drive_of(init, [*range(60_000, 61_001, 20), *range(90_000, 90_501, 20)]):
+        recorder.write(*pair, View())
+    recorder.finish()
+    wait_for(lambda: video_process.is_being_filmed(home / "a"), "the video to queue")
+    assert json.loads(rusim("list", "--json"))[0]["video"] == "drawing"
+    assert not (home / "a/video.mp4").exists()
+    turns.release()
+    rusim("export", "a", "--format", "mp4")
+    assert not (home / "a/video.unfinished").exists()  # it waited, and did not draw a second
+    recorder.close()
+    assert recorder.error is None
+    assert json.loads(rusim("list", "--json"))[0]["video"] == "whole"
+    assert turns.acquire(blocking=False)
     expected_s = [0, *np.arange(600, 612) / 10, *np.arange(900, 906) / 10]
     assert picture_times(home / "a/video.mp4") == pytest.approx(expected_s)
     with av.open(str(home / "a/video.mp4")) as video:
         assert (video.streams[0].name, video.streams[0].width) == ("h264", 320)
-    rusim("export", "a", "--format", "mp4")
     assert Path("a.mp4").read_bytes() == (home / "a/video.mp4").read_bytes()
 
 
@@ -168,26 +165,26 @@ def test_a_sync_timestamp_of_another_clock_gives_way_to_the_first_frame(sync_ms)
     assert video_start_ns(init_of("a", sync_ms), SYNC_MS * 10**6) == SYNC_MS * 10**6
 
 
-def test_kill_9_loses_at_most_a_second_and_ends_the_video_process(home):
+def test_kill_9_loses_at_most_a_second_and_the_video_is_finished(home):
     command = [sys.executable, twin_drives.__file__, "a"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            deadline_s, seq, filmed = time.monotonic() + 120, 0, 0
-            while filmed < 30 or filmed / 30 < seq / 50 - 1.5:  # until the video has caught up
-                assert time.monotonic() < deadline_s
-                seq, filmed = map(int, process.stdout.readline().split())
+            while (seq := int(process.stdout.readline())) < 60:
+                pass
+            wait_for((home / "a/video.mp4").exists, "the video to begin")
             assert json.loads(rusim("list", "--json"))[0]["recording"]
         finally:
             process.kill()
         # The video's process holds the same stderr, so this waits for its end too.
-        later, errors = process.communicate(timeout=30)
+        later, errors = process.communicate(timeout=120)
     assert not errors
-    sent = int(later.split()[-2]) if later else seq
+    sent = int(later.split()[-1]) if later else seq
     (listed,) = json.loads(rusim("list", "--json"))
     assert listed["frames"] > sent - 50
     with AnyReader([home / "a/data.mcap"]) as bag:
         assert bag.topics["/twin/frame"].msgcount == listed["frames"]
     assert picture_times(home / "a/video.mp4")[-1] > sent / 50 - 1
+    assert listed["video"] == "whole"
 
 
 def test_each_overlay_follows_its_switch():

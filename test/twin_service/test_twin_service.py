@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support.processes import ROOT, RUSIM, Process, serve, wait_for
+from support.processes import ROOT, serve, wait_for
 from support.twin_samples import (
     COMMAND,
     DRIVE,
@@ -25,13 +25,16 @@ from support.twin_samples import (
 from uavsim.api import server
 from uavsim.api.local import LocalLink
 from uavsim.errors import InputError, UnavailableError
+from uavsim.recording import bag_writer
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.catalog import Catalog
 from uavsim.twin.faults import Code
-from uavsim.twin_service import recorder, sockets
+from uavsim.twin_service import recorder, sockets, takes
 from uavsim.twin_service.service import TwinService
 from uavsim.twin_service.sockets import LinkOptions, Sockets
+
+FAST = {"action": "play", "playSpeed": 100}
 
 
 class WatchedLink(LocalLink):
@@ -53,7 +56,9 @@ class WatchedLink(LocalLink):
 
 @pytest.fixture
 def start(tmp_path, monkeypatch):
+    """The twins record, but film nothing: test_send.py and test_recordings.py do that."""
     monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+    monkeypatch.setattr(recorder, "VideoProcess", lambda *_arguments: None)
     with contextlib.ExitStack() as opened:
 
         def started(**options):
@@ -123,7 +128,7 @@ def test_the_samples_run_from_init_to_playback(start, tmp_path):
         assert (tmp_path / "recordings" / record_id / "data.mcap").read_bytes() == stored
 
 
-def test_arrival_times_and_a_stalled_world_change_no_frame(start, seed):
+def test_arrival_times_and_a_stalled_world_change_no_frame(start, seed, tmp_path):
     (twin, link), rng, runs = start(), random.Random(seed), []
     for udp, jitter_s in ((False, 0), (True, 0.01)):
         with Controller(twin.port, udp) as car:
@@ -139,6 +144,7 @@ def test_arrival_times_and_a_stalled_world_change_no_frame(start, seed):
     link.stalled = False
     assert len(runs[0]) == 60
     assert runs[0] == runs[1]
+    assert not (tmp_path / "recordings").exists()
 
 
 def test_bad_input_is_named_and_the_session_goes_on(start, caplog):
@@ -226,7 +232,6 @@ def test_a_disk_that_fills_is_reported_and_what_was_written_plays(start, tmp_pat
     def refuse(*_arguments):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(recorder, "VideoProcess", lambda *_arguments: None)
     record_id = INIT["recording"]["recordId"]
     file = tmp_path / "recordings" / record_id / "data.mcap"
     with Controller(start()[0].port) as car:
@@ -240,10 +245,67 @@ def test_a_disk_that_fills_is_reported_and_what_was_written_plays(start, tmp_pat
         assert (status["recording"]["isRecording"], status["recording"]["frameCount"]) == (False, 1)
         car.send(drive(2))
         car.frame(2)
-        live, car.frames = car.frames, []
+        live, played = play_back(car, record_id)
+    assert played == live[:1]
+
+
+@pytest.fixture
+def disk(start, monkeypatch):
+    """It hangs while this event is clear."""
+    answers, append = threading.Event(), AppendOnlyFile.append
+    monkeypatch.setattr(AppendOnlyFile, "append", lambda *given: answers.wait() and append(*given))
+    monkeypatch.setattr(bag_writer, "_MOST_QUEUED", 5)
+    monkeypatch.setattr(bag_writer, "_HUNG_S", 0.05)
+    yield answers
+    answers.set()
+
+
+def play_back(car, record_id):
+    live, car.frames = car.frames, []
+    car.send(command(mode={"type": "playback", "playbackId": record_id}, playback=FAST))
+    car.state("paused")
+    return live, car.frames
+
+
+@pytest.mark.parametrize("hangs_at", ["init", "drive"])
+def test_a_disk_that_hangs_delays_no_reply_and_loses_no_frame(start, disk, monkeypatch, hangs_at):
+    record_id = INIT["recording"]["recordId"]
+    with Controller(start()[0].port) as car, monkeypatch.context() as impatient:
+        if hangs_at == "drive":
+            disk.set()
+        else:
+            impatient.setattr(takes, "DISK_PATIENCE_S", 0.05)
+        car.send(INIT, COMMAND)
+        car.state("running")
+        disk.clear()
+        impatient.setattr(takes, "DISK_PATIENCE_S", 0.05)
+        car.send(*map(drive, range(20)))
+        car.frame(19)
+        assert "does not answer" in car.fault(Code.RECORDING)["error"]["message"]
+        car.send(*map(drive, range(20, 40)), command("stop"))
+        car.state("stopped")
         car.send(command(mode={"type": "playback", "playbackId": record_id}))
-        car.state("paused")
-        assert car.frames == live[:1]
+        assert "does not answer" in car.fault(Code.PLAYBACK)["error"]["message"]
+        impatient.undo()
+        disk.set()
+        live, played = play_back(car, record_id)
+    assert len(live) == 40
+    assert played == live
+
+
+def test_a_disk_that_hangs_for_too_long_ends_the_recording(start, disk, monkeypatch):
+    monkeypatch.setattr(bag_writer, "MOST_HELD_FRAMES", 10)
+    disk.set()
+    with Controller(start()[0].port) as car:
+        car.send(INIT, COMMAND)
+        car.state("running")
+        disk.clear()
+        car.send(*map(drive, range(30)))
+        assert not car.fault(Code.RECORDING)["recording"]["isRecording"]
+        car.frame(29)
+        disk.set()
+        live, played = play_back(car, INIT["recording"]["recordId"])
+    assert played == live[:11]  # the writer had one in hand
 
 
 def test_a_controller_that_never_reads_holds_bounded_memory(start, monkeypatch):
@@ -307,7 +369,10 @@ def test_only_allowed_peers_are_heard_and_never_http(start, caplog):
                 time.sleep(0.02)
             page.send(last + b" HTTP/1.1\r\n\r\n" + json.dumps(UNRECORDED).encode())
             with contextlib.suppress(ConnectionResetError):
-                assert page.socket.recv(1) == b""
+                for _ in range(5):  # a status may have gone out before the page showed itself
+                    if not (heard := page.socket.recv(65536)):
+                        break
+                assert heard == b""
     with Controller(twin.port, source="127.0.0.2") as car:
         car.send({"msgType": "status"})
         assert not car.state("stopped")["scene"]["loaded"]
@@ -329,11 +394,10 @@ def test_a_busy_side_port_moves_unless_it_was_named(monkeypatch):
             server.Listener("127.0.0.1", 0, port)
 
 
-def test_both_commands_serve_the_twin():
-    with Process([*RUSIM, "twin", "serve"]) as alone, serve() as with_apis:
-        for process in (alone, with_apis):
-            with Controller(int(process.expect(r"twin listens on \S+:(\d+)")[1])) as car:
-                car.send(UNRECORDED, COMMAND, drive(0), drive(1))
-                assert car.frame(1)["gps"]["valid"]
-        alone.interrupt()
-        assert alone.popen.wait(15) == 0
+def test_rusim_serve_has_a_twin():
+    with (
+        serve() as process,
+        Controller(int(process.expect(r"twin listens on \S+:(\d+)")[1])) as car,
+    ):
+        car.send(UNRECORDED, COMMAND, drive(0), drive(1))
+        assert car.frame(1)["gps"]["valid"]

@@ -69,6 +69,7 @@ def export_recording(
     from uavsim.twin_service import exports
     from uavsim.twin_service.recordings import Recording
     from uavsim.twin_service.scene_files import load_scenes
+    from uavsim.twin_service.video_process import is_being_filmed
 
     suffix = out.suffix[1:].lower() if out else ""
     kind = (kind or suffix or "csv").lower()
@@ -82,6 +83,8 @@ def export_recording(
             note("The video is missing or unfinished: drawing it afresh.")
             return resolve(recording.init, load_scenes(scenes))
 
+        if kind == "mp4" and is_being_filmed(recording.folder):
+            note("Waiting for the video, which is still being drawn.")
         out = out or Path(f"{record_id}.{kind}")
         write_mp4 = functools.partial(exports.write_mp4, find_scene=find_scene)
         write = {"csv": exports.write_csv, "gpx": exports.write_gpx}.get(kind) or write_mp4

@@ -7,7 +7,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.paths import home_dir
 
 DATA_FILE, VIDEO_FILE = "data.mcap", "video.mp4"
-_LONGEST_NAME_BYTES = 200
+LONGEST_NAME_BYTES = 200
 
 
 def recordings_dir() -> Path:
@@ -20,13 +20,13 @@ def folder_of(name: str) -> Path:
     )
     if not (
         is_plain
-        and 0 < len(name.encode()) <= _LONGEST_NAME_BYTES
+        and 0 < len(name.encode()) <= LONGEST_NAME_BYTES
         and name[0] not in ".- "
         and name[-1] not in ". "
     ):
         raise InputError(
             f"{quoted(name)} cannot name a recording: use letters, digits, _, - and ., starting "
-            f"with a letter or digit, in at most {_LONGEST_NAME_BYTES} bytes"
+            f"with a letter or digit, in at most {LONGEST_NAME_BYTES} bytes"
         )
     return recordings_dir() / name
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -17,7 +18,7 @@ from uavsim.storage import drafting
 from uavsim.twin.messages import DriveData, Engine, FrameRecord, Imu, WheelRpm
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.video_process import UNFINISHED_FILE
+from uavsim.twin_service.video_process import UNFINISHED_FILE, is_being_filmed
 
 _FULL_DRIVE = DriveData(
     ts=0, seq=0, speed=0, steer=0, wheel_rpm=WheelRpm(), engine=Engine(), imu=Imu()
@@ -85,7 +86,9 @@ def has_whole_video(folder: Path) -> bool:
 
 
 def write_mp4(recording: Recording, path: Path, find_scene: Callable[[], TwinScene]) -> None:
-    """A copy of the recording's video. One that is missing or cut short is drawn afresh."""
+    """A copy of the recording's video, once that is drawn, or else one drawn afresh."""
+    while is_being_filmed(recording.folder):
+        time.sleep(0.1)
     if has_whole_video(recording.folder):
         shutil.copyfile(recording.folder / VIDEO_FILE, path)
         return

@@ -27,7 +27,8 @@ FINISH = b"f"  # to the process: the data is complete. The end of its input says
 _NICENESS = 10
 _STALE_S = 2.0
 # Each process holds a renderer, and drives can come much faster than they are drawn.
-_TURNS = threading.Semaphore(3)
+MOST_FILMED_AT_ONCE = 3
+_TURNS = threading.Semaphore(MOST_FILMED_AT_ONCE)
 
 
 class Progress(NamedTuple):

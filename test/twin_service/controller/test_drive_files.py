@@ -78,6 +78,7 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(read, text, encoding):
         ("ts,speed,steer\n0,1,2\n1,1,2", "call that column time_s"),
         ("ts,speed,steer,brake\n0,1,2,35", r":2: brake: 35 is over 1"),
         ("ts,speed,steer,turn\n0,1,2,4", r":2: lights.turn: should be less"),
+        ("ts,speed,steer,turn\n0,1,2,up", r":2: turn: .* one of off, left, right, hazard"),
         ("ts,speed,steer,gear\n0,1,2,1.5", r":2: gear: should be a whole"),
         ("ts,speed,steer\n0,-5,2", r":2: a negative speed needs the gear"),
     ],
@@ -164,11 +165,15 @@ def test_a_file_is_streamed(tmp_path):
     assert peak_bytes < file.stat().st_size / 5
 
 
+@pytest.fixture(scope="module")
+def drives():
+    return list(map(from_json, read_csv(SAMPLE_DRIVE, pytest.fail)))
+
+
 @pytest.mark.parametrize("gyro", [None, Gyro("gz", 1)])
-def test_the_sample_stays_on_the_streets_and_its_sensors_agree(gyro):
+def test_the_sample_stays_on_the_streets_and_its_sensors_agree(drives, gyro):
     init = make_init(None, {}, pytest.fail)
     car = Car(init.vehicle_params, resolve(init).spawn, None, gyro)
-    drives = list(map(from_json, read_csv(SAMPLE_DRIVE, pytest.fail)))
     for drive in drives:
         place = car.advance(drive, 0.02, 0).pos
         assert not car.disagreement

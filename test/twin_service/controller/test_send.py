@@ -18,6 +18,8 @@ from uavsim.twin_service.controller.link import REPLIES_VERSION
 def twin():
     with Process([*RUSIM, "twin", "serve", "--port", "0"]) as server:
         yield server.expect(r"(127\.0\.0\.1:\d+)\D")[1]
+        server.interrupt()
+        assert server.popen.wait(120) == 0
 
 
 @pytest.fixture
@@ -46,6 +48,7 @@ def test_a_drive_is_recorded_and_played_back(twin, drive, tmp_path):
     frames = stored(live, "frame")
     assert [frame.seq for frame in frames] == list(range(1, 27))
     assert frames[-1].pos.z - frames[0].pos.z == pytest.approx(5)
+    assert frames[-1].gps.valid
     assert stored(live, "status")[-1].state == "stopped"
     assert not send("--playback", "sent", "--to", twin, "--out", again, "--fast")
     assert stored(again, "frame") == frames

@@ -109,6 +109,9 @@ def _values(
                 number = field.choices[text.lower()]
             elif _GARBLED in text:
                 raise InputError(_SAVE_AS_UTF_8)
+            elif field.choices and text.isalpha():
+                words = ", ".join(filter(str.isascii, field.choices))
+                raise InputError(f"should be a number or one of {words}, not {quoted(text)}")
             elif text.endswith("%") and field.path in _PEDALS:
                 marks.see(line, text)
                 number = read_number(text[:-1].strip()) / 100
