@@ -1,6 +1,7 @@
 """A client for the runtime API and the operator's models. JSON comes and goes as dictionaries."""
 
 import base64
+import json
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -47,6 +48,24 @@ class _Upload:
         yield self._tail
 
 
+class _Bearer(requests.auth.AuthBase):
+    """As a plain header the token would lose to an entry in `~/.netrc`."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+
+    def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers["Authorization"] = f"Bearer {self._token}"
+        return request
+
+
+def _plain(value: object) -> object:
+    """A policy's output comes as NumPy numbers."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be sent as JSON")
+
+
 class SimClient:
     """Keeps its connection open. A refused request raises `requests.HTTPError` with the reason."""
 
@@ -67,7 +86,7 @@ class SimClient:
             "::1",
         )
         if token := os.environ.get("UAVSIM_API_TOKEN") if token is None else token:
-            self._session.headers["Authorization"] = f"Bearer {token}"
+            self._session.auth = _Bearer(token)
 
     def health(self) -> Json:
         return self._call("GET", "/health")
@@ -76,10 +95,10 @@ class SimClient:
         return self._call("GET", "/contract")
 
     def reset(self, config: Mapping[str, Any]) -> Json:
-        return self._call("POST", "/reset", json=dict(config))
+        return self._post_json("/reset", config)
 
     def step(self, command: Mapping[str, Any]) -> Json:
-        return self._call("POST", "/step", json=dict(command))
+        return self._post_json("/step", command)
 
     def state(self, agent_id: str = "") -> Json:
         return self._call("GET", "/state", params={"agentId": agent_id})
@@ -164,6 +183,10 @@ class SimClient:
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
+
+    def _post_json(self, path: str, body: Mapping[str, Any]) -> Json:
+        data = json.dumps(dict(body), default=_plain).encode()
+        return self._call("POST", path, data=data, headers={"Content-Type": "application/json"})
 
     def _call(self, method: str, path: str, **options: Any) -> Json:
         result: Json = orjson.loads(self._send(method, path, **options).content)

@@ -231,6 +231,18 @@ def test_lenient_input(client):
     assert client.step({"targetVehicleId": "vehicle.ks0223.v1"})["activeAgentId"] == "ego"
 
 
+def test_null_is_a_fields_default(client):
+    nulls = {"seed": None, "timeScale": None, "agents": [{"agentId": "a", "isPrimary": None}]}
+    results = [
+        (client.reset(config), client.step(command))[1]["info"]
+        for config, command in (
+            (nulls, {"throttle": np.float32(0.5), "steer": None, "brake": None}),
+            ({"agents": [{"agentId": "a"}]}, {"throttle": 0.5}),
+        )
+    ]
+    assert results[0] == results[1]
+
+
 def test_an_empty_scene(client):
     assert client.reset({"flags": pairs({"agents.allow_empty": 1})})["agents"] == []
     assert client.step({})["activeAgentId"] == ""

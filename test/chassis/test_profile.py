@@ -2,7 +2,8 @@ import pytest
 
 from uavsim.errors import InputError
 from uavsim.scenario.chassis_profiles import find_profile, load_profile, save_profile
-from uavsim.sim.vehicles.parking_robot import ParkingRobot, ParkingRobotParams
+from uavsim.sim.vehicles.parking_params import ParkingRobotParams
+from uavsim.sim.vehicles.parking_robot import ParkingRobot
 
 
 def test_the_shipped_profile_is_the_simulated_robot_and_unverified(profile):

@@ -13,6 +13,7 @@ import uavsim.envs
 from support.processes import ROOT
 from support.scenes import pixels_of
 from uavsim.envs.parallel import SimParallelEnv
+from uavsim.envs.vector import SimVectorEnv
 from uavsim.errors import InputError
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime
@@ -142,6 +143,37 @@ def test_a_collision_can_cost_and_end():
     assert (result[1] <= -1, result[4]) == (True, {"is_success": False, "collisions": 1})
 
 
+def test_settings_may_be_lists_and_seeds_an_array():
+    settings = {"route.waypoints": [[0, -0.8], [0, -0.3]], "spawn.position": np.array([0, -0.9])}
+    env = gymnasium.make_vec(
+        "uavsim/Corridor-v0", 2, settings=settings, observations=["goal"], randomisation="off"
+    )
+    by_array, by_number = env.reset(seed=np.arange(4, 6)), env.reset(seed=4)
+    assert data_equivalence(by_array, by_number, exact=True)
+    assert env.np_random_seed == 4
+    assert env.batch.simulation.vehicles[0].route.waypoints_m == ((0, -0.8, 0.2), (0, -0.3, 0.2))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"num_envs": 2**18 + 1}, "vehicles"),
+        ({"num_envs": 300, "image_size": 1000}, "pixels"),
+        ({"num_envs": 5000, "settings": {"route.waypoints": [[0, -0.8]] * 4096}}, "waypoints"),
+    ],
+)
+def test_a_batch_that_is_too_large_is_refused(options, cause):
+    with pytest.raises(InputError, match=cause):
+        gymnasium.make_vec("uavsim/Corridor-v0", **options)
+
+
+@pytest.mark.parametrize("make", [SimParallelEnv, functools.partial(SimVectorEnv, 2)])
+def test_every_kind_can_be_pickled_as_wrappers_do(make):
+    env = make(image_size=8)
+    copy = pickle.loads(pickle.dumps(env))
+    assert data_equivalence(copy.reset(seed=1), env.reset(seed=1), exact=True)
+
+
 def test_step_limit_and_reset_mask():
     env = gymnasium.make_vec("uavsim/MazeLidar-v0", 2, max_episode_steps=3)
     env.reset(seed=0)
@@ -193,6 +225,8 @@ def test_it_survives_pickling_and_forking_after_threads_have_run():
         ({"observations": ["lidar"]}, 0, "observations: should be a list out of .*image"),
         ({"randomisation": "wild"}, 0, "'off', 'mild' or 'heavy'"),
         ({"settings": {"maze.sed": 1}}, 0, "Did you mean 'maze.seed'"),
+        ({"collision_penalty": np.nan}, 0, "collision_penalty"),
+        ({"image_size": (84, 84, 3)}, 0, "image_size"),
         ({"scenario": "gone.yaml"}, 0, "no such file"),
     ],
 )

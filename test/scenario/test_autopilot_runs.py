@@ -14,7 +14,7 @@ from uavsim.sim.config import AgentConfig, ControllerConfig
 
 
 def run(runtime, seconds, now_s=0.0):
-    runtime.scene.drivers.expire(now_s)
+    runtime.scene.drivers.arbiters.expire(now_s)
     finish(runtime.scene.drivers.advance(round(100 * seconds), runtime.scene.all_worlds))
     return runtime.observe()
 

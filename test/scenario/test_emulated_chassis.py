@@ -11,7 +11,7 @@ from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
-from uavsim.sim.vehicles.parking_robot import Fault
+from uavsim.sim.vehicles.parking_params import Fault
 
 AT_SPEED_S = 5.0
 

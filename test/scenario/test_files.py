@@ -154,6 +154,12 @@ def test_anchors_and_merge_keys(load):
     ]
 
 
+def test_the_first_merged_mapping_wins_and_own_keys_win_over_all():
+    text = "a: &a {x: 1, y: 1}\nb: &b {x: 2, y: 2, z: 2}\nc: {y: 3, <<: [*a, *b]}"
+    merged = parse_document(text.encode(), Path("a.yaml")).plain()["c"]
+    assert merged == {key: str(value) for key, value in yaml.safe_load(text)["c"].items()}
+
+
 BOMB = "a: &a [x, x]\n" + "".join(
     f"{'a' * (n + 1)}: &{'a' * (n + 1)} [{', '.join(['*' + 'a' * n] * 9)}]\n" for n in range(1, 12)
 )
@@ -201,6 +207,10 @@ BOMB = "a: &a [x, x]\n" + "".join(
         pytest.param("[" * 40 + "]" * 40, r":1: .*nested deeper", id="deep"),
         pytest.param("[" * 100_000, r":1: .*nest", id="very deep"),
         pytest.param(BOMB, r":\d+: with its aliases written out", id="alias bomb"),
+        pytest.param(f"? {'k' * 257}\n: 1", r":1: a key is longer than the limit", id="long key"),
+        pytest.param(
+            f"flags: {{{'k' * 200}: {{{'k' * 200}: 1}}}}", r":1: these nested keys", id="long path"
+        ),
         pytest.param("#" * (2**20 + 1), r": is larger than the limit", id="large"),
     ],
 )

@@ -239,7 +239,7 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
         coordinator.cancel()
     advance(runtime, 0.1)
     runtime.latch(False)
-    runtime.scene.drivers.expire(1.0)
+    runtime.scene.drivers.arbiters.expire(1.0)
     advance(runtime, 5)
     assert not coordinator.running
     assert stand_still(cycles, 7, 11)

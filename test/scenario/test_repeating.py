@@ -4,7 +4,9 @@ import math
 
 import pytest
 
+from support.scenes import body_of, start
 from uavsim.errors import InputError
+from uavsim.geometry.pose import Twist
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.headless import metrics, run_to_end
 from uavsim.scenario.runtime import Runtime, finish
@@ -34,10 +36,10 @@ def written(tmp_path, text):
 def returns_to_start(scene, index, seconds):
     """The ticks on which the vehicle was seen back at its start."""
     body, ticks, was_away = scene.simulation.state.bodies[index], [], False
-    start = scene.simulation.vehicles[index].start
+    start_m = scene.simulation.vehicles[index].start[:2]
     for _ in range(seconds * 10):
         finish(scene.drivers.advance(10, scene.all_worlds))
-        is_away = math.dist((body["x_m"], body["y_m"]), start[:2]) > 0.2
+        is_away = math.dist((body["x_m"], body["y_m"]), start_m) > 0.2
         ticks += [scene.tick] if was_away and not is_away else []
         was_away = is_away
     return ticks
@@ -62,6 +64,47 @@ def test_a_route_is_driven_again(name):
     scene = started(name, controller__repeat="true").scene
     assert len(returns_to_start(scene, 0, 50)) >= 2
     assert metrics(scene)["collisions"] == 0
+
+
+def at_the_end_of_a_route(vehicle):
+    """Done, one tick before its driver is asked again."""
+    runtime = start(
+        "track.custom.v1",
+        vehicle_id=f"vehicle.{vehicle}.v1",
+        track_params={"spawn.position": "0,2,0", "route.waypoints": "0,2,1.5"},
+        vehicle_params={"controller.profile": "waypoint_follower", "controller.repeat": "true"},
+    )
+    while not runtime.scene.observer.completed(0):
+        finish(runtime.run_ticks(1, 0.0))
+    return runtime
+
+
+def test_an_aircraft_begins_again_with_its_rotors_running():
+    runtime = at_the_end_of_a_route("quadrotor")
+    finish(runtime.run_ticks(20, 0.0))
+    assert body_of(runtime)["y_m"] < 0.1
+    assert body_of(runtime)["z_m"] == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "take", [lambda runtime: runtime.latch(True), lambda runtime: runtime.drive("", Twist(), 0.0)]
+)
+def test_nobody_is_put_back_under_an_emergency_stop_or_while_a_person_drives(take):
+    runtime = at_the_end_of_a_route("ks0223")
+    take(runtime)
+    finish(runtime.run_ticks(20, 0.0))
+    assert body_of(runtime)["y_m"] > 0.45
+    runtime.latch(False)
+    finish(runtime.run_ticks(10, 1.0))
+    assert body_of(runtime)["y_m"] < 0.1
+
+
+def test_a_run_of_a_repeating_route_does_not_end_by_chance(monkeypatch):
+    monkeypatch.setattr("uavsim.scenario.headless.USUAL_LIMIT_S", 6.0)
+    scene = at_the_end_of_a_route("ks0223").scene
+    scene.step_ticks = 1
+    run_to_end(scene)
+    assert scene.tick == 600
 
 
 def test_a_policy_that_runs_out_of_time_is_put_back():

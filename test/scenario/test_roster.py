@@ -321,3 +321,19 @@ def test_name_filters_agree_with_grep():
     for pattern in ("(", "[[:nope:]]", "(a{999}){999}", r"(a)\1", "a" * 300):
         with pytest.raises(InputError, match="filter"):
             matching(pattern, names)
+
+
+def test_a_newcomer_is_never_restored_into_another_world():
+    own = AgentConfig("b", track_params={"world.boxes": "50,50 size=1,1,1"})
+    runtime = start(agents=(AgentConfig("a"), own), flags={"agents.isolated": "true"})
+    spawn(runtime, "new")
+    runtime.delete(0)
+    with pytest.raises(InputError, match="different worlds"):
+        runtime.snapshot()
+
+
+def test_small_vehicles_line_up_behind_a_large_one_on_open_ground():
+    agents = (AgentConfig("car", "vehicle.sedan.v1"), *[AgentConfig()] * 6)
+    bodies = start("track.custom.v1", agents=agents).scene.simulation.state.bodies
+    outlines = [footprint(body) for body in bodies]
+    assert shapely.union_all(outlines).area == pytest.approx(sum(one.area for one in outlines))

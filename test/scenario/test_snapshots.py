@@ -136,11 +136,25 @@ def with_array(name, values):
     )
 
 
+@pytest.fixture(scope="module")
+def busy():
+    runtime = busy_runtime()
+    return runtime, runtime.snapshot()
+
+
+def test_no_snapshot_is_made_that_could_not_be_restored(busy, monkeypatch):
+    monkeypatch.setattr("uavsim.sim.snapshot.LARGEST_BYTES", 1000)
+    with pytest.raises(InputError, match="larger than the limit"):
+        busy[0].snapshot()
+
+
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
         (lambda data: data[:-9], "cut short"),
         (lambda data: b"hello", "damaged"),
+        (lambda data: gzip.compress(b"[" + b"[]," * 2_000_000 + b"[]]", 1), "limit of .* values"),
+        (lambda data: edited(data, lambda it: it["config"].update(behavior={})), "cannot hold"),
         (lambda data: edited(data, lambda document: document.update(version=99)), "newer uavsim"),
         (lambda data: edited(data, lambda document: document.update(format="x")), "not a snapshot"),
         (
@@ -152,16 +166,15 @@ def with_array(name, values):
         (lambda data: edited(data, with_array("worlds/body_count", [10**6])), "damaged"),
     ],
 )
-def test_a_bad_snapshot_is_refused_and_touches_nothing(spoil, cause):
-    runtime = busy_runtime()
-    snapshot = runtime.snapshot()
+def test_a_bad_snapshot_is_refused_and_touches_nothing(busy, spoil, cause):
+    runtime, snapshot = busy[0], busy[0].snapshot()
     with pytest.raises(InputError, match=cause):
         runtime.restore(spoil(snapshot))
     assert runtime.snapshot() == snapshot
 
 
 @given(st.randoms(), st.sampled_from([None, -1, 1e300, "x", [], {}, [[1]], "AAAA"]))
-def test_a_fuzzed_snapshot_runs_or_is_refused(rng, junk):
+def test_a_fuzzed_snapshot_runs_or_is_refused(busy, rng, junk):
     def spoil(node):
         key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
         if node[key] and isinstance(node[key], dict | list) and rng.random() < 0.9:
@@ -169,11 +182,11 @@ def test_a_fuzzed_snapshot_runs_or_is_refused(rng, junk):
         else:
             node[key] = junk
 
-    runtime = busy_runtime()
+    (runtime, snapshot), before = busy, busy[0].scene
     try:
-        runtime.restore(edited(runtime.snapshot(), spoil))
+        runtime.restore(edited(snapshot, spoil))
     except InputError:
-        assert runtime.scene.episode == 1
+        assert runtime.scene is before
     assert np.isfinite(state_of(step(runtime)).pose).all()
 
 

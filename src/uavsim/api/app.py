@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.routing import Route
 
 from uavsim.api.bodies import add_error_handlers, read_body, reply
-from uavsim.api.guard import Guard
+from uavsim.api.guard import Guard, describe_token
 from uavsim.contract import CONTRACT_VERSION, replies
 from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
@@ -25,7 +25,7 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
 }
 _BYTES_TYPE = "application/octet-stream"
 _BYTES = {"content": {_BYTES_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
-_LARGEST_SNAPSHOT_MIB = 16
+LARGEST_SNAPSHOT_BYTES = 16 * 2**20
 _RESET_EXAMPLE = {
     "seed": 42,
     "selectedTrackId": "track.cardboard_corridor.v1",
@@ -50,7 +50,7 @@ def _route(
     return options
 
 
-def _complete_openapi(app: FastAPI, needs_token: bool) -> None:
+def _describe_bodies(app: FastAPI) -> None:
     usual = app.openapi
 
     def completed() -> dict[str, Any]:
@@ -60,11 +60,6 @@ def _complete_openapi(app: FastAPI, needs_token: bool) -> None:
             ref_template=_SCHEMAS,
         )
         document["components"]["schemas"].update(bodies["$defs"])
-        if needs_token:
-            document["components"]["securitySchemes"] = {
-                "token": {"type": "http", "scheme": "bearer"}
-            }
-            document["security"] = [{"token": []}]
         return document
 
     app.openapi = completed  # type: ignore[method-assign]
@@ -79,7 +74,9 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     add_error_handlers(app)
-    _complete_openapi(app, bool(token))
+    _describe_bodies(app)
+    if token:
+        describe_token(app)
 
     @app.post(
         "/step", **_route(replies.StepResult, ControlCommand, {"throttle": 0.6, "steer": -0.2})
@@ -109,7 +106,7 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     async def restore(request: Request) -> Response:
         """Go back to a snapshot, paused. The run goes on exactly as it did."""
         return reply(
-            step_result(await link.restore(await read_body(request, _LARGEST_SNAPSHOT_MIB)))
+            step_result(await link.restore(await read_body(request, LARGEST_SNAPSHOT_BYTES)))
         )
 
     @app.get("/getPos", name="detour", **_route(dict))

@@ -7,6 +7,7 @@ from starlette.requests import ClientDisconnect
 
 from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
 
+LARGEST_BODY_BYTES = 2**20
 _STATUS_OF = {InputError: 400, NoSceneError: 409, UnavailableError: 503}
 _ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}
 
@@ -15,16 +16,18 @@ def reply(content: object, status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, media_type="application/json")
 
 
-async def read_body(request: Request, most_mib: int = 1) -> bytes:
+async def read_body(request: Request, most_bytes: int = LARGEST_BODY_BYTES) -> bytes:
     """Whatever its content type claims: `curl -d` calls JSON a form."""
-    too_large = HTTPException(413, f"The request body is larger than the limit of {most_mib} MiB.")
-    if int(request.headers.get("content-length", 0)) > most_mib * 2**20:
+    too_large = HTTPException(
+        413, f"The request body is larger than the limit of {most_bytes // 2**20} MiB."
+    )
+    if int(request.headers.get("content-length", 0)) > most_bytes:
         raise too_large
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > most_mib * 2**20:
+            if len(body) > most_bytes:
                 raise too_large
     except ClientDisconnect:
         raise InputError("The request body was cut short.") from None

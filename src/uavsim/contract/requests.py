@@ -27,6 +27,7 @@ Action = Literal["DirStop", "DirForward", "DirBack", "DirLeft", "DirRight", ""]
 
 
 class Body(BaseModel):
+    # Existing clients send `null` for a field that they leave at its default.
     model_config = ConfigDict(
         alias_generator=to_camel, extra="allow", allow_inf_nan=False, strict=True
     )
@@ -57,7 +58,7 @@ def _settings(pairs: list[ConfigKeyValue] | None) -> dict[str, str]:
 class SimulationAgentConfig(Body):
     agent_id: Text | None = Field(None, description="Blank is `agent-<n>`, counted from 1.")
     vehicle_id: Text | None = Field(None, description="Blank is `selectedVehicleId`.")
-    is_primary: bool = Field(False, description="By default the first agent is the primary one.")
+    is_primary: bool | None = Field(False, description="By default the first agent is.")
     track_params: list[ConfigKeyValue] | None = Field(None, description="Its spawn and route.")
     vehicle_params: list[ConfigKeyValue] | None = None
     flags: list[ConfigKeyValue] | None = Field(None, description="Accepted; no effect.")
@@ -73,8 +74,10 @@ class SimulationControllerConfig(Body):
 
 
 class SimulationConfig(Body):
-    seed: Whole = Field(0, ge=-SEED_LIMIT, lt=SEED_LIMIT)
-    time_scale: float = Field(1.0, description="A step lasts 0.03 s times this. 0 or less is 1.")
+    seed: Annotated[Whole, Field(ge=-SEED_LIMIT, lt=SEED_LIMIT)] | None = 0
+    time_scale: float | None = Field(
+        1.0, description="A step is 0.03 s times this; 1 if not above 0."
+    )
     selected_track_id: Text | None = Field(None, description="Blank is the catalog's first.")
     selected_vehicle_id: Text | None = Field(None, description="Blank is the catalog's first.")
     track_params: list[ConfigKeyValue] | None = None
@@ -88,7 +91,7 @@ class SimulationConfig(Body):
             AgentConfig(
                 agent.agent_id or "",
                 agent.vehicle_id or "",
-                agent.is_primary,
+                bool(agent.is_primary),
                 _settings(agent.track_params),
                 _settings(agent.vehicle_params),
             )
@@ -99,8 +102,8 @@ class SimulationConfig(Body):
             for c in self.controllers or ()
         )
         return SceneConfig(
-            self.seed,
-            self.time_scale,
+            self.seed or 0,
+            self.time_scale or 1.0,
             self.selected_track_id or "",
             self.selected_vehicle_id or "",
             _settings(self.track_params),
@@ -116,9 +119,9 @@ class SimulationConfig(Body):
 
 
 class AgentCommand(Body):
-    throttle: float = Field(0.0, description="-1 (back) to 1; clamped.")
-    steer: float = Field(0.0, description="-1 (left) to 1 (right); clamped.")
-    brake: float = Field(0.0, description="0 to 1; clamped.")
+    throttle: float | None = Field(0.0, description="-1 (back) to 1; clamped.")
+    steer: float | None = Field(0.0, description="-1 (left) to 1 (right); clamped.")
+    brake: float | None = Field(0.0, description="0 to 1; clamped.")
     discrete_action: Action | None = Field(None, description="Replaces throttle and steer.")
     target_agent_id: Text | None = None
     target_vehicle_id: Text | None = Field(None, description="Used without `targetAgentId`.")
@@ -127,10 +130,10 @@ class AgentCommand(Body):
     extensions: list[ConfigKeyValue] | None = Field(None, description="The vehicle's own channels.")
 
     def to_order(self) -> Order:
-        command = Command(self.throttle, self.steer, self.brake, None, _settings(self.extensions))
+        throttle, steer = self.throttle or 0.0, self.steer or 0.0
         if self.discrete_action:
             throttle, steer = DISCRETE_ACTIONS[self.discrete_action]
-            command = command._replace(throttle=throttle, steer=steer)
+        command = Command(throttle, steer, self.brake or 0.0, None, _settings(self.extensions))
         return Order(command, self.target_agent_id or "", self.target_vehicle_id or "")
 
 

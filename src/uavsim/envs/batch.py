@@ -1,6 +1,7 @@
 """Many copies of one scenario in one simulation: what every kind of environment runs on."""
 
 import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
@@ -18,13 +19,16 @@ from uavsim.scenario.headless import USUAL_LIMIT_S
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime, finish
-from uavsim.scenario.scene import whole_ticks
+from uavsim.scenario.scene import Scene, whole_ticks
+from uavsim.scenario.translate import joined_items
 from uavsim.sim.blueprint import MOST_RECORDS
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
 
 MOST_BODIES = 2**18
+MOST_READINGS = 2**28  # pixels and lidar beams of one step
+MOST_WAYPOINTS = 2**24  # every vehicle takes the room of the longest route
 _VIEW_SIZE = (640, 360)
 
 
@@ -44,6 +48,16 @@ class Task:
     controllers: Mapping[str, ControllerFactory] = field(default_factory=dict)
     threads: int = 1
 
+    def __post_init__(self) -> None:
+        if self.reward not in REWARDS:
+            raise InputError(
+                f"reward: should be one of {', '.join(REWARDS)}, not {quoted(self.reward)}"
+            )
+        if not math.isfinite(self.collision_penalty):
+            raise InputError("collision_penalty: should be a finite number")
+        if self.image_size is not None and np.shape(self.image_size) not in ((), (2,)):
+            raise InputError("image_size: should be a side, or (height, width)")
+
     def overrides(self) -> list[str]:
         settings: dict[str, object] = {}
         if self.randomisation is not None:
@@ -52,7 +66,14 @@ class Task:
             settings["camera.height"], settings["camera.width"] = np.broadcast_to(
                 self.image_size, 2
             )
-        return [f"{key}={value}" for key, value in {**settings, **self.settings}.items()]
+        return [f"{key}={_as_text(value)}" for key, value in {**settings, **self.settings}.items()]
+
+
+def _as_text(value: object) -> str:
+    """Lists are written as in a scenario's parameters. None is the default."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return joined_items([_as_text(item) for item in value])
+    return "" if value is None else str(value)
 
 
 class Outcome(NamedTuple):
@@ -69,10 +90,6 @@ class Batch:
     def __init__(self, task: Task, count: int, *, every_agent: bool = False) -> None:
         """The learner is the primary agent or, with `every_agent`, each that has no controller."""
         self.task = task
-        if task.reward not in REWARDS:
-            raise InputError(
-                f"reward: should be one of {', '.join(REWARDS)}, not {quoted(task.reward)}"
-            )
         catalog = installed_catalog(task.plugins)
         scenario = load_scenario(str(task.scenario))
         runtime = Runtime(
@@ -100,16 +117,7 @@ class Batch:
         ]
         if not own:
             raise InputError(f"{scenario.file}: has no agent left to learn")
-        if not 0 < count * self._size <= MOST_BODIES:
-            raise InputError(f"a batch holds 1 to {MOST_BODIES} vehicles, not {count * self._size}")
-        layouts = [spec.layout for spec in scene.simulation.specs]
-        if (
-            count * len(layouts) * max(len(one.boxes) + len(one.faces) for one in layouts)
-            > MOST_RECORDS
-        ):
-            raise InputError(
-                f"{count} copies of this track are over the limit of {MOST_RECORDS} boxes and faces"
-            )
+        _check_size(task, scene, own, count)
         if task.reward == "hover" and not all(
             scene.simulation.vehicles[i].route.waypoints_m for i in own
         ):
@@ -178,3 +186,29 @@ class Batch:
         return cameras.renderer.draw(
             learners, cameras.mounts_in("chase", learners), *_VIEW_SIZE
         ).rgb
+
+
+def _check_size(task: Task, scene: Scene, learners: list[int], count: int) -> None:
+    simulation, bodies = scene.simulation, count * len(scene.agents)
+    if not 0 < bodies <= MOST_BODIES:
+        raise InputError(f"a batch holds 1 to {MOST_BODIES} vehicles, not {bodies}")
+    records = max(len(spec.layout.boxes) + len(spec.layout.faces) for spec in simulation.specs)
+    waypoints = max(len(vehicle.route.waypoints_m) for vehicle in simulation.vehicles)
+    readings = 0
+    for index in learners:
+        agent, has = simulation.agents[index], simulation.sensors.has
+        pixels = agent.camera.width * agent.camera.height if agent.camera else 0
+        sizes = {
+            "image": pixels,
+            "depth": pixels * has("depth", index),
+            "segmentation": pixels * has("segmentation", index),
+            "lidar": agent.sensors.lidar.beams * has("lidar", index),
+        }
+        readings += sum(sizes.get(name, 0) for name in task.observations or sizes)
+    for needed, most, what in (
+        (count * len(simulation.specs) * records, MOST_RECORDS, "boxes and faces"),
+        (bodies * waypoints, MOST_WAYPOINTS, "waypoints"),
+        (count * readings, MOST_READINGS, "pixels and lidar beams a step"),
+    ):
+        if needed > most:
+            raise InputError(f"{count} copies of this scene are over the limit of {most} {what}")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import seeding
+from gymnasium.utils import EzPickle, seeding
 
 from uavsim.envs.actions import Actions
 from uavsim.envs.common import episode_seed, open_batch, steps_per_s
@@ -22,7 +22,7 @@ except ModuleNotFoundError as error:
 Observation = dict[str, Array]
 
 
-class SimParallelEnv(ParallelEnv):  # type: ignore[misc]
+class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     """Every agent of a scenario that has no controller, each as in `SimEnv`.
 
     An agent whose episode has ended stops where it is, and so does one that is given no action.
@@ -31,6 +31,7 @@ class SimParallelEnv(ParallelEnv):  # type: ignore[misc]
     metadata: dict[str, Any] = {"name": "uavsim_v0", "render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        EzPickle.__init__(self, render_mode, **options)
         self.render_mode = render_mode
         self.batch = batch = open_batch(options, 1, render_mode, every_agent=True)
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}

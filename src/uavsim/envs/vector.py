@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import seeding
+from gymnasium.utils import EzPickle, seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -29,7 +29,7 @@ class _StackedBox(spaces.Box):
             setattr(self, name, np.broadcast_to(getattr(single, name), self.shape))
 
 
-class SimVectorEnv(VectorEnv[Observation, Any, Array]):
+class SimVectorEnv(VectorEnv[Observation, Any, Array], EzPickle):
     """Many `SimEnv`s in one simulation, with the same results as each of them alone.
 
     An environment whose episode ended is reset by the next step, which ignores its action.
@@ -47,6 +47,7 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array]):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
+        EzPickle.__init__(self, num_envs, render_mode, max_episode_steps, **options)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.batch = batch = open_batch(
             {"threads": usable_cores(), **options}, num_envs, render_mode
@@ -74,14 +75,15 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array]):
     ) -> tuple[Observation, dict[str, Any]]:
         """One seed `s` stands for `s`, `s + 1`, … `options["reset_mask"]` resets only some."""
         if seed is None or isinstance(seed, int | np.integer):
+            super().reset(seed=None if seed is None else int(seed))
             seed = [None if seed is None else int(seed) + number for number in range(self.num_envs)]
         mask = (options or {}).get("reset_mask", [True] * self.num_envs)
         if not len(seed) == len(mask) == self.num_envs:
             raise InputError(f"seeds and reset_mask should have {self.num_envs} entries")
         numbers = np.flatnonzero(mask).tolist()
         for number in numbers:
-            if seed[number] is not None:
-                self._generators[number] = seeding.np_random(seed[number])[0]
+            if (own := seed[number]) is not None:
+                self._generators[number] = seeding.np_random(int(own))[0]
         self.batch.reset(numbers, [episode_seed(seed[n], self._generators[n]) for n in numbers])
         self._ended = [number for number in self._ended if not mask[number]]
         return self._observations.read(self.batch.learners), {}

@@ -1,6 +1,5 @@
 """Scenario text that an operator edits. It reads as if it stood in the user's scenario folder."""
 
-import json
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +8,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.operator import scenarios
 from uavsim.paths import config_dir
 from uavsim.scenario.confinement import confined_to
-from uavsim.scenario.document import LARGEST_FILE_BYTES, parse_document, read_capped
+from uavsim.scenario.document import LARGEST_FILE_BYTES, decoded, parse_document, read_capped
 from uavsim.storage import write_whole
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ class Draft(NamedTuple):
     @classmethod
     def copy_of(cls, file: Path) -> "Draft":
         data = read_capped(file, LARGEST_FILE_BYTES)
-        text = data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+        text = decoded(data, file).replace("\r\n", "\n")
         if not scenarios.is_users(file):  # the copy leaves the shipped maps behind
             text = text.replace(": ../", f": {config_dir()}/")
         return cls(f"{file.stem}-copy{file.suffix}", text)

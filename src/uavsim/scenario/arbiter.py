@@ -62,6 +62,10 @@ class Arbiter(Generic[Payload]):
     def inputs(self) -> dict[Source, Payload]:
         return {source: payload for source, (payload, _) in self._inputs.items()}
 
+    def outranks(self, source: Source) -> bool:
+        """Whether `source` would have no say."""
+        return self.emergency_stop or any(other > source for other in self._inputs)
+
     def choice(self) -> tuple[str, Payload | None]:
         """The name of the source that drives and its input. None means stop."""
         if not self._inputs:

@@ -11,6 +11,8 @@ from uavsim.sim.sensors.traffic_lights import next_light
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import VehicleSpec
 
+_AT_REST = (0.0, 0.0, 0.0)
+
 
 def begin_route_again(simulation: Simulation, index: int) -> bool:
     """`controller.repeat`. It waits while another vehicle is on the start."""
@@ -19,7 +21,7 @@ def begin_route_again(simulation: Simulation, index: int) -> bool:
     in_the_way = (gaps_m < bodies["radius_m"][index]) & (simulation.everyone != index)
     if (in_the_way & (simulation.state.world_of == simulation.state.world_of[index])).any():
         return False
-    simulation.put(index, start)
+    simulation.teleport(index, start, _AT_REST, _AT_REST)
     bodies["waypoint"][index] = 0
     return True
 

@@ -4,6 +4,7 @@ Every scalar stays text until a schema says what it is, so `no`, `010` and `1e-3
 writer meant.
 """
 
+import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ LARGEST_FILE_BYTES = 2**20
 DEEPEST = 32
 MOST_VALUES = 300_000  # with every alias written out
 MOST_TEXT = 8 * 2**20
+LONGEST_KEY = 256  # also of nested keys that spell one name
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HINTS = {
@@ -98,8 +100,17 @@ def read_capped(file: Path, most_bytes: int) -> bytes:
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     if len(data) > most_bytes:
-        raise InputError(f"{file}: is larger than the limit of {most_bytes // 2**20} MiB")
+        limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes} bytes"
+        raise InputError(f"{file}: is larger than the limit of {limit}")
     return data
+
+
+def decoded(data: bytes, file: Path) -> str:
+    """UTF-8 or UTF-16, with or without a byte order mark."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeError:
+        raise InputError(f"{file}: is not UTF-8 text; save it as UTF-8") from None
 
 
 def read_document(file: Path) -> Node:
@@ -113,14 +124,15 @@ def _as_yaml_string(json_string: re.Match[str]) -> str:
 
 
 def parse_document(data: bytes, file: Path) -> Node:
+    text = decoded(data, file)
     try:
-        text = data.decode(json.detect_encoding(data))
-        if file.suffix.lower() == ".json":
+        if file.suffix.lower() == ".json" and text.strip():
             json.loads(text, parse_int=str)  # YAML reads it too, but forgives more
             text = _JSON_STRING.sub(_as_yaml_string, text)
-        documents = list(_Builder(file, yaml.parse(text, yaml.CBaseLoader)).documents())
+        builder = _Builder(file, yaml.parse(text, yaml.CBaseLoader))
+        documents = list(itertools.islice(builder.documents(), 2))
     except UnicodeError:
-        raise InputError(f"{file}: is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(f"{file}: holds half of a surrogate pair, which is no text") from None
     except RecursionError:
         raise InputError(f"{file}: is nested deeper than the limit of {DEEPEST}") from None
     except json.JSONDecodeError as error:
@@ -191,11 +203,13 @@ class _Builder:
 
 def _mapping(children: list[Node]) -> dict[str, Node]:
     own: dict[str, Node] = {}
-    inherited: dict[str, Node] = {}
+    bases: list[dict[str, Node]] = []  # the first wins
     for key, child in zip(children[::2], children[1::2], strict=True):
         if not isinstance(key.value, str):
             raise key.error("a key should be plain text")
         name = key.value.strip()
+        if len(name) > LONGEST_KEY:
+            raise key.error(f"a key is longer than the limit of {LONGEST_KEY} characters")
         if name in own:
             raise key.error(f"{name}: is given twice; the first is on line {own[name].line}")
         if name != "<<":
@@ -204,5 +218,5 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
         for base in child.value if isinstance(child.value, list) else [child]:
             if not isinstance(base.value, dict):
                 raise key.error("<< merges only mappings")
-            inherited = base.value | inherited
-    return inherited | own
+            bases.append(base.value)
+    return {name: node for part in (*reversed(bases), own) for name, node in part.items()}

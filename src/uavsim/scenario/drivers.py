@@ -1,4 +1,4 @@
-"""Everything that may drive a scene's vehicles: arbiters, and controllers on the schedule."""
+"""Running a scene's controllers on the schedule, and handing their answers to the arbiters."""
 
 import functools
 import logging
@@ -11,16 +11,8 @@ from uavsim.behavior.exchange import PERIOD_TICKS
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.control.mission import FleetConfig
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.arbiter import (
-    ACCESSORIES,
-    IDLE_STEP,
-    LAPSE_S,
-    OPERATOR,
-    STEP,
-    Arbiter,
-    Rank,
-    Source,
-)
+from uavsim.scenario.arbiter import LAPSE_S, OPERATOR, Rank, Source
+from uavsim.scenario.arbiters import Arbiters
 from uavsim.scenario.autopilot_runs import AutopilotRuns
 from uavsim.scenario.behavior_seat import BEHAVIOR, BehaviorSeat
 from uavsim.scenario.built_in import RouteDriver, begin_route_again
@@ -33,9 +25,9 @@ from uavsim.scenario.controller import (
 from uavsim.scenario.fleet import FLEET, FLEET_DELAY_TICKS, LocalFleet
 from uavsim.scenario.observer import Observer
 from uavsim.scenario.schedule import AUTOPILOT, MOST_CONTROLLERS, Row, Schedule, Slot, make_slot
-from uavsim.sim.command import STOP, Command, Values
+from uavsim.sim.command import Command
 from uavsim.sim.config import ControllerConfig, Settings
-from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, TICK_S
+from uavsim.sim.records import TICK_S
 from uavsim.sim.reports import Percepts
 from uavsim.sim.simulation import Simulation
 
@@ -69,9 +61,7 @@ class Drivers:
         """`members` are the bodies of one scene. Those to `leave_alone` get no driver at all."""
         self._simulation, self._observer, self._episode = simulation, observer, episode
         self.index_of = {simulation.agents[index].agent_id: index for index in members}
-        self.arbiters = {index: Arbiter[Row]() for index in members if index not in leave_alone}
-        self._lapsing: set[int] = set()
-        self._is_latched = False
+        self.arbiters = Arbiters(simulation, (n for n in members if n not in leave_alone))
         self.watchers: list[Callable[[], None]] = []  # called after every tick
         if len(configs) > MOST_CONTROLLERS:
             raise InputError(
@@ -134,11 +124,7 @@ class Drivers:
         """After `Simulation.recast`. No `advance` may be under way. A newcomer has no driver."""
         simulation = self._simulation
         self.index_of = {agent.agent_id: agent.index for agent in simulation.agents}
-        kept = {bodies[agent]: one for agent, one in self.arbiters.items() if agent in bodies}
-        self.arbiters = {agent: kept.get(agent) or Arbiter() for agent in self.index_of.values()}
-        for arbiter in self.arbiters.values():
-            arbiter.latch(self._is_latched)
-        self._lapsing = {bodies[agent] for agent in self._lapsing if agent in bodies}
+        self.arbiters.renumber(bodies)
         self.autopilots.renumber(bodies)
         self.outside = [slot for slot in self.outside if slot.agent in bodies]
         slots = [slot for slot in self.schedule.slots if slot.agent in bodies]
@@ -146,58 +132,17 @@ class Drivers:
             slot.agent = bodies[slot.agent]
             slot.world = int(simulation.state.world_of[slot.agent])
         self.schedule = Schedule(slots)
-        # A row of commands is as long as the vehicle with the most channels needs.
-        columns = simulation.commands.shape[1]
-        rows = [row for arbiter in kept.values() for row in arbiter.inputs().values()]
-        for row in rows + [row for slot in slots for _, row in slot.pending if row]:
-            row[:] = (row + [math.nan] * columns)[:columns]
-
-    def offer(
-        self, agent: int, source: Source, row: Row | None, lapses_at_s: float = math.inf
-    ) -> None:
-        self.arbiters[agent].offer(source, row, lapses_at_s)
-        if lapses_at_s < math.inf:
-            self._lapsing.add(agent)
-        self._apply(agent)
-
-    def _apply(self, agent: int) -> None:
-        arbiter, commands = self.arbiters[agent], self._simulation.commands
-        _, row = arbiter.choice()
-        if row is None:
-            self._simulation.halt(agent)
-            return
-        commands[agent] = row
-        if len(inputs := arbiter.inputs()) > 1:
-            for _, other in sorted(inputs.items()):
-                for column in self._simulation.model_of(agent).accessory_columns:
-                    if not math.isnan(other[column]):
-                        commands[agent, column] = other[column]
+        self.arbiters.fit(row for slot in slots for _, row in slot.pending if row)
 
     def offer_step(self, agent: int, row: Row | None) -> None:
         """An idle command leaves an agent to its controller, if it has one."""
-        idle = None
-        has_services = self.behavior and agent in self.behavior.bodies
-        if row is not None and (has_services or agent in self.schedule.driven_agents):
-            accessories = self._simulation.model_of(agent).accessory_columns
-            others = (value for column, value in enumerate(row) if column not in accessories)
-            if not any(row[:FORWARD_MPS]) and sum(not math.isnan(v) for v in others) == FORWARD_MPS:
-                stop = self._simulation.encode(agent, STOP)
-                idle = stop[:FIRST_CHANNEL] + row[FIRST_CHANNEL:]
-        self.arbiters[agent].offer(IDLE_STEP, idle)
-        self.offer(agent, STEP, None if idle else row)
+        has_services = bool(self.behavior and agent in self.behavior.bodies)
+        self.arbiters.offer_step(agent, row, has_services or agent in self.schedule.driven_agents)
 
     def take_over(self, agent: int, source: Source, row: Row, lapses_at_s: float) -> None:
         """A person's command. The autopilot does not come back by itself when it lapses."""
         self.stop_autopilot(agent, "a person took over")
-        self.offer(agent, source, row, lapses_at_s)
-
-    def set_accessories(self, agent: int, extensions: Values) -> None:
-        row = self._simulation.encode(agent, STOP)
-        wanted = self._simulation.encode(agent, Command(extensions=extensions))
-        before = self.arbiters[agent].inputs().get(ACCESSORIES, row)
-        for column in self._simulation.model_of(agent).accessory_columns:
-            row[column] = before[column] if math.isnan(wanted[column]) else wanted[column]
-        self.offer(agent, ACCESSORIES, row)
+        self.arbiters.offer(agent, source, row, lapses_at_s)
 
     def start_autopilot(self, agent: int, settings: Settings) -> None:
         if self.arbiters[agent].emergency_stop:
@@ -205,7 +150,7 @@ class Drivers:
         slot = self.autopilots.begin(agent, settings)
         self._drop_autopilot(agent)
         self.offer_step(agent, None)
-        self.offer(agent, OPERATOR, None)
+        self.arbiters.offer(agent, OPERATOR, None)
         self.schedule = self.schedule.with_slot(slot)
 
     def stop_autopilot(self, agent: int, reason: str, error: str = "") -> None:
@@ -215,7 +160,7 @@ class Drivers:
     def _drop_autopilot(self, agent: int) -> None:
         if slot := self.schedule.by_name.get((AUTOPILOT, agent)):
             self.schedule = self.schedule.without(slot)
-            self.offer(agent, slot.source, None)
+            self.arbiters.offer(agent, slot.source, None)
 
     def answer_autopilot(self, output: AutopilotOutput) -> None:
         agent = self.index_of.get(output.agent_id, -1)
@@ -224,25 +169,13 @@ class Drivers:
             if not output.status.is_running:
                 self._drop_autopilot(agent)
 
-    def apply_choices(self) -> None:
-        for agent in self.arbiters:
-            self._apply(agent)
-
     def latch(self, emergency_stop: bool) -> None:
-        self._is_latched = emergency_stop
-        for arbiter in self.arbiters.values():
-            arbiter.latch(emergency_stop)
-        self.apply_choices()
+        self.arbiters.latch(emergency_stop)
         if self.behavior:
             self.behavior.is_held = emergency_stop
         for slot in self.schedule.slots if emergency_stop else ():
             slot.pending.clear()
             self.stop_autopilot(slot.agent, "emergency stop")
-
-    def expire(self, now_s: float) -> None:
-        for agent in self._lapsing:
-            self.arbiters[agent].expire(now_s)
-            self._apply(agent)
 
     def drop_silent(self, now_s: float) -> None:
         """In real time nobody waits for a controller, so one that stops answering loses its say."""
@@ -255,7 +188,7 @@ class Drivers:
                 patience_s = max(LAPSE_S - slot.period_ticks * TICK_S, _LEAST_PATIENCE_S)
                 if now_s - slot.silent_since_s >= patience_s:
                     slot.pending.clear()
-                    self.offer(slot.agent, slot.source, None)
+                    self.arbiters.offer(slot.agent, slot.source, None)
                 if slot.source.name == AUTOPILOT and now_s - slot.silent_since_s > _GIVE_UP_S:
                     self.stop_autopilot(slot.agent, "error", "The node autopilot is not answering.")
 
@@ -313,7 +246,7 @@ class Drivers:
             if questions := ask(stage):
                 yield questions
         for slot, row in self.schedule.matured(now):
-            self.offer(slot.agent, slot.source, row)
+            self.arbiters.offer(slot.agent, slot.source, row)
         return self.schedule.quiet_ticks(now, most_ticks)
 
     def _run_services(self, seat: BehaviorSeat, most_ticks: int) -> Generator[Questions, None, int]:
@@ -323,8 +256,13 @@ class Drivers:
         for agent, twist in seat.orders(tick):
             is_sound = twist is not None and all(map(math.isfinite, twist))
             row = self._simulation.encode(agent, Command(twist=twist)) if is_sound else None
-            self.offer(agent, _BEHAVIOR, row)
+            self.arbiters.offer(agent, _BEHAVIOR, row)
         return min(most_ticks, PERIOD_TICKS - tick % PERIOD_TICKS)
+
+    def _begin_again(self, slot: Slot) -> bool:
+        """Not while the vehicle is stopped, or somebody else drives it."""
+        is_free = not self.arbiters[slot.agent].outranks(slot.source)
+        return is_free and begin_route_again(self._simulation, slot.agent)
 
     def _ask_autopilots(self, stage: list[Slot]) -> Questions:
         asked = []
@@ -332,8 +270,8 @@ class Drivers:
             if self.schedule.by_name.get((AUTOPILOT, slot.agent)) is not slot:
                 continue  # it was stopped while an earlier stage was awaited
             if self.autopilots.is_due_again(slot.agent):
-                if not begin_route_again(self._simulation, slot.agent):
-                    self.offer(slot.agent, slot.source, None)
+                if not self._begin_again(slot):
+                    self.arbiters.offer(slot.agent, slot.source, None)
                     continue
                 self.autopilots.begin_again(slot.agent)
             elif self.autopilots.has_finished_route(slot.agent):
@@ -351,8 +289,9 @@ class Drivers:
         simulation, observer = self._simulation, self._observer
         for slot in stage:
             repeats = simulation.agents[slot.agent].driver.repeats
-            if repeats and slot.source.rank == Rank.BUILT_IN and observer.completed(slot.agent):
-                begin_route_again(simulation, slot.agent)
+            follows = slot.host and slot.source.rank == Rank.BUILT_IN
+            if repeats and follows and observer.completed(slot.agent):
+                self._begin_again(slot)
         agents = list(dict.fromkeys(slot.agent for slot in stage))
         states = dict(zip(agents, simulation.states(agents), strict=True))
         questions: Questions = {}
@@ -375,7 +314,7 @@ class Drivers:
             else:
                 questions.setdefault(slot.source.name, []).append(inputs)
         if self.local_fleet and FLEET in questions:
-            for output in self.local_fleet.answer(questions.pop(FLEET)):
+            for output in self.local_fleet.answer(questions.pop(FLEET), self.arbiters.is_latched):
                 self.answer(output)
         return questions
 

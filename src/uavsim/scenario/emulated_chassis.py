@@ -12,7 +12,8 @@ from uavsim.control.messages import ChassisCommand, ChassisFeedback
 from uavsim.errors import InputError
 from uavsim.scenario.chassis_profiles import load_profile
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT, ParkingRobot, ParkingRobotParams
+from uavsim.sim.vehicles.parking_params import ParkingRobotParams
+from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT, ParkingRobot
 from uavsim.sim.vehicles.wiring import MotorDemand
 
 MOST_CHASSIS = 32

@@ -19,17 +19,21 @@ def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share
         return
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
-    routes = [vehicle.route for vehicle in scene.simulation.vehicles[: scene.pool.start]]
+    own = scene.simulation.vehicles[: scene.pool.start]
     can_finish = [
-        index for index, route in enumerate(routes) if route.waypoints_m and not route.loops
+        agent.index
+        for agent, _, route in own
+        if route.waypoints_m and not (route.loops or agent.driver.repeats)
     ]
     traffic = scene.behavior and scene.behavior.traffic
+    # One that repeats is done for a tick or two, which a step would catch only by chance.
+    never_ends = not (can_finish or traffic) and any(one.agent.driver.repeats for one in own)
     while scene.tick < last_tick:
         finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
         on_progress(scene.tick / last_tick)
-        if scene.last_tick or (traffic and not traffic.is_over):
+        if scene.last_tick or never_ends or (traffic and not traffic.is_over):
             continue
-        if all(map(scene.observer.done, can_finish or range(0 if traffic else len(routes)))):
+        if all(map(scene.observer.done, can_finish or range(0 if traffic else len(own)))):
             return
 
 

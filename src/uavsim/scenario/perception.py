@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from uavsim.errors import InputError, quoted
 from uavsim.sim.camera import LARGEST_SIDE, MODES, NARROWEST_FOV_DEG, WIDEST_FOV_DEG, pack
 from uavsim.sim.records import Array
 from uavsim.sim.reports import Frame, Percepts, Scan
+from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.lidar import beam_angles
 from uavsim.sim.simulation import Simulation
 
 MOST_PIXELS_A_REPLY = 64 * 2**20
+_SAMPLED = {"depth": (Cameras.depths_m, "DEPTH32F"), "segmentation": (Cameras.labels, "LABEL8")}
 
 
 class Perception:
@@ -92,8 +95,8 @@ class Perception:
         return {
             index: Percepts(
                 frames.get(index),
-                self._depth(index) if with_camera else None,
-                self._segmentation(index) if with_camera else None,
+                self._sampled("depth", index) if with_camera else None,
+                self._sampled("segmentation", index) if with_camera else None,
                 self.scan(index),
                 self._simulation.member_sensors(index),
             )
@@ -110,21 +113,14 @@ class Perception:
             sensors.sample_tick(params.rate_hz, index), *beam_angles(params), max_m, ranges_m
         )
 
-    def _depth(self, index: int) -> Frame | None:
+    def _sampled(self, sensor: Literal["depth", "segmentation"], index: int) -> Frame | None:
         simulation, agent = self._simulation, self._simulation.agents[index]
-        if not (agent.camera and simulation.sensors.has("depth", index)):
+        if not (agent.camera and simulation.sensors.has(sensor, index)):
             return None
-        depths_m = simulation.cameras.depths_m(np.array([index]))[0]
-        tick = simulation.sensors.sample_tick(agent.sensors.depth.rate_hz, index)
-        return self._frame(tick, depths_m, "DEPTH32F", depths_m.tobytes())
-
-    def _segmentation(self, index: int) -> Frame | None:
-        simulation, agent = self._simulation, self._simulation.agents[index]
-        if not (agent.camera and simulation.sensors.has("segmentation", index)):
-            return None
-        labels = simulation.cameras.labels(np.array([index]))[0]
-        tick = simulation.sensors.sample_tick(agent.sensors.segmentation.rate_hz, index)
-        return self._frame(tick, labels, "LABEL8", labels.tobytes())
+        read, pixel_format = _SAMPLED[sensor]
+        pixels = read(simulation.cameras, np.array([index]))[0]
+        tick = simulation.sensors.sample_tick(getattr(agent.sensors, sensor).rate_hz, index)
+        return self._frame(tick, pixels, pixel_format, pixels.tobytes())
 
     def _frame(self, tick: int, pixels: Array, pixel_format: str, data: bytes) -> Frame:
         return Frame(

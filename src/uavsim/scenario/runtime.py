@@ -174,14 +174,14 @@ class Runtime:
         scene = self.require_scene()
         run = scene.step(orders)
         self.playing = self.is_stopped = False
-        scene.drivers.expire(now_s)
+        scene.drivers.arbiters.expire(now_s)
         return run
 
     def run_ticks(self, ticks: int, now_s: float) -> Generator[Questions, None, None]:
         """What playing would do in that time."""
         scene = self.require_scene()
         _release_steps(scene)
-        scene.drivers.expire(now_s)
+        scene.drivers.arbiters.expire(now_s)
         return scene.drivers.advance(ticks, scene.all_worlds)
 
     def observe(self, agent_id: str = "") -> StepReport:
@@ -236,7 +236,7 @@ class Runtime:
 
     def set_accessories(self, order: Order) -> None:
         scene, index = self._agent(order.agent_id, order.vehicle_id)
-        scene.drivers.set_accessories(index, order.command.extensions)
+        scene.drivers.arbiters.set_accessories(index, order.command.extensions)
 
     def mirror(self, agent_id: str, mirror: Mirror) -> None:
         """Pose a twin, at once, whether the world plays or not."""
@@ -291,7 +291,7 @@ class Runtime:
         ends = scene.last_tick is not None and scene.tick < scene.last_tick <= scene.tick + ticks
         if ends and scene.last_tick:
             ticks = scene.last_tick - scene.tick
-        scene.drivers.expire(now_s)
+        scene.drivers.arbiters.expire(now_s)
         yield from scene.drivers.advance(ticks, scene.all_worlds)
         if ends:
             self.playing = False

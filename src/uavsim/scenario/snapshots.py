@@ -100,9 +100,9 @@ def load_scene(
     data: bytes, catalog: Catalog, build: Callable[[SceneConfig, Settings], Scene]
 ) -> Scene:
     with unpacked(_KIND, data) as saved:
-        recipe = _Recipe.model_validate(saved)
-        if recipe.config.fleet or recipe.config.behavior:
+        if any(saved["config"].get(part) is not None for part in ("fleet", "behavior")):
             raise InputError(_CANNOT_HOLD)
+        recipe = _Recipe.model_validate(saved)
         scene = build(recipe.config, recipe.overrides)
         repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
         load_simulation(scene.simulation, saved["simulation"])

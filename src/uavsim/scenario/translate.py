@@ -6,7 +6,7 @@ from typing import TypeVar
 from uavsim.control.mission import FleetConfig
 from uavsim.params import dotted
 from uavsim.scenario.behavior_files import read_behavior
-from uavsim.scenario.document import Node, validated
+from uavsim.scenario.document import LONGEST_KEY, Node, validated
 from uavsim.scenario.fleet_files import read_fleet
 from uavsim.scenario.own_world import own_settings
 from uavsim.scenario.schema import (
@@ -206,6 +206,8 @@ def read_vehicle(root: Node) -> tuple[str, dict[str, str]]:
 def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:
     """Nested mappings spell dotted keys: `maze: {seed: 3}` is `maze.seed`."""
     for key, child in node.value.items() if isinstance(node.value, dict) else ():
+        if len(prefix) + len(key) > LONGEST_KEY:
+            raise child.error(f"these nested keys are over the limit of {LONGEST_KEY} characters")
         if isinstance(child.value, dict):
             yield from _flattened(child, f"{prefix}{key}.")
         elif child.value is not None:
@@ -213,10 +215,13 @@ def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:
 
 
 def _text(node: Node, key: str) -> str:
-    """A list is joined by commas, and a list of lists or of joined items by semicolons."""
     if isinstance(node.value, str):
         return node.value
     if not isinstance(node.value, list):
         raise node.error(f"{key}: should be a value or a list of values")
-    items = [_text(item, key) for item in node.value]
+    return joined_items([_text(item, key) for item in node.value])
+
+
+def joined_items(items: list[str]) -> str:
+    """A list is joined by commas, and a list of lists or of joined items by semicolons."""
     return (";" if any("," in item for item in items) else ",").join(items)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from uavsim.sim.records import OBSTACLE, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, 
 from uavsim.sim.settings import SpawnParams
 
 _JITTER_DRAWS = 20
+_FURTHER_RANKS = 32  # enough for the smallest vehicle to clear a column of large ones
+_MOST_ROADSIDE_PLACES = 100_000
 _SPACING = 1.3  # body sizes between the centres of neighbours
 
 
@@ -144,34 +146,33 @@ class Placer:
         )
 
     def _in_formation(self, lineup: Lineup, leader: Pose, body: BodyShape) -> Pose:
-        """Odd followers go left and back, even ones right and back; failing that, on the road."""
+        """Odd followers go left and back, even ones right and back; failing that, on the road.
+
+        On open ground a larger vehicle may cover that place, and then the next free rank serves.
+        """
         lineup.followers += 1
         rank, side = (lineup.followers + 1) // 2, 1 if lineup.followers % 2 else -1
         back_m, aside_m = max(1.2, _SPACING * body.length_m), max(0.7, _SPACING * body.width_m)
-        pose = leader.shifted(-rank * back_m, side * rank * aside_m)
-        if self._suits(pose, body, leader):
+        ranks = (
+            leader.shifted(-number * back_m, side * number * aside_m)
+            for number in range(rank, rank + _FURTHER_RANKS)
+        )
+        if self._suits(pose := next(ranks), body, leader):
             return pose
         if body not in lineup.roadside:
-            lineup.roadside[body] = self._along_the_road(lineup, leader.z_m, body)
-        found = next(lineup.roadside[body], None)
+            places = islice(_along_the_road(lineup, leader.z_m, body), _MOST_ROADSIDE_PLACES)
+            lineup.roadside[body] = (
+                place for place, middle in places if self._suits(place, body, middle)
+            )
+        found = next(lineup.roadside[body], None) or next(
+            (place for place in ranks if self._suits(place, body, leader)), None
+        )
         if found is None and self._peers_collide:
             raise InputError(
                 "finds no room on the track. Give it a spawn.position, or set agents.isolated.",
                 "agents",
             )
         return found or leader
-
-    def _along_the_road(self, lineup: Lineup, z_m: float, body: BodyShape) -> Iterator[Pose]:
-        """Free places beside the centre lines, then on them."""
-        aside_m, stride_m = _SPACING * body.width_m, _SPACING * body.length_m
-        for offsets_m in ((aside_m, -aside_m), (0.0,)):
-            for x0, y0, x1, y1 in lineup.centre_lines_m.tolist():
-                start = Pose(x0, y0, z_m, math.atan2(y1 - y0, x1 - x0))
-                for number in range(math.ceil(math.hypot(x1 - x0, y1 - y0) / stride_m)):
-                    middle = start.shifted(number * stride_m, 0.0)
-                    for offset_m in offsets_m:
-                        if self._suits(pose := middle.shifted(0.0, offset_m), body, middle):
-                            yield pose
 
     def _jittered(self, pose: Pose, spawn: SpawnParams, body: BodyShape, stream: Stream) -> Pose:
         if not (spawn.jitter_m or spawn.yaw_jitter_deg):
@@ -187,3 +188,15 @@ class Placer:
             if self._suits(shaken, body, pose):
                 return shaken
         return pose
+
+
+def _along_the_road(lineup: Lineup, z_m: float, body: BodyShape) -> Iterator[tuple[Pose, Pose]]:
+    """Places beside the centre lines, then on them, each with the line's nearest point."""
+    aside_m, stride_m = _SPACING * body.width_m, _SPACING * body.length_m
+    for offsets_m in ((aside_m, -aside_m), (0.0,)):
+        for x0, y0, x1, y1 in lineup.centre_lines_m.tolist():
+            start = Pose(x0, y0, z_m, math.atan2(y1 - y0, x1 - x0))
+            for number in range(math.ceil(math.hypot(x1 - x0, y1 - y0) / stride_m)):
+                middle = start.shifted(number * stride_m, 0.0)
+                for offset_m in offsets_m:
+                    yield middle.shifted(0.0, offset_m), middle

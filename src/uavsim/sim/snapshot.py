@@ -21,6 +21,7 @@ from uavsim.sim.simulation import Simulation
 
 VERSION = 1
 LARGEST_BYTES = 256 * 2**20  # unpacked
+MOST_VALUES = 4_000_000  # each takes some 70 bytes once it is parsed
 
 Json = dict[str, Any]
 
@@ -35,7 +36,16 @@ _LARGEST_NUMBER = 1e12
 
 def pack(kind: str, content: Json) -> bytes:
     document = {"format": f"uavsim.{kind}", "version": VERSION, **content}
-    return gzip.compress(json.dumps(document).encode(), compresslevel=1, mtime=0)
+    text = json.dumps(document).encode()
+    _check_size(text)  # now, while the run can still be saved in another way
+    return gzip.compress(text, compresslevel=1, mtime=0)
+
+
+def _check_size(text: bytes) -> None:
+    if len(text) > LARGEST_BYTES:
+        raise InputError(f"The snapshot is larger than the limit of {LARGEST_BYTES // 2**20} MiB.")
+    if sum(map(text.count, (b",", b"[", b"{"))) > MOST_VALUES:
+        raise InputError(f"The snapshot holds more than the limit of {MOST_VALUES} values.")
 
 
 @contextlib.contextmanager
@@ -43,11 +53,10 @@ def unpacked(kind: str, data: bytes) -> Iterator[Json]:
     """A snapshot's content. Whatever in it turns out to be malformed becomes an `InputError`."""
     try:
         stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
-        text = stream.decompress(data, LARGEST_BYTES)
+        text = stream.decompress(data, LARGEST_BYTES + 1)
+        _check_size(text)
         if not stream.eof:
-            raise InputError(
-                f"The snapshot is cut short, or larger than {LARGEST_BYTES // 2**20} MiB."
-            )
+            raise InputError("The snapshot is cut short.")
         document = json.loads(text)
         if document["format"] != f"uavsim.{kind}":
             raise InputError(f"This is not a snapshot of a uavsim {kind}.")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uavsim.sim.layout import joined
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.draw import draw_frames
 from uavsim.sim.render.lanes import LANES
@@ -45,7 +46,7 @@ class Renderer:
             first += len(shape)
         self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
         self._meshes["has_cockpit"][list(changing)] = True
-        self._mesh_faces = np.concatenate([np.zeros(0, FACE), *distinct.values()])
+        self._mesh_faces = joined(FACE, distinct.values())
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
         self._most_vehicle_faces = int(in_world.max())
         self._buffers: dict[tuple[int, int], tuple[Any, ...]] = {}

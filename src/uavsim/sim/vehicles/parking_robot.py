@@ -3,23 +3,17 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Literal, Self, get_args
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
 
 from uavsim.control.chassis_control import ChassisControl
 from uavsim.control.messages import ChassisCommand, MemberSensors
 from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D, Twist2D
-from uavsim.params import any_case
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, RangeMount, VehicleDescriptor
-from uavsim.sim.jit import device, kernel
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import (
-    ARMS_CLOSED,
-    ARMS_JUST_CLOSED,
-    ARMS_OPEN,
     BRAKE,
     FORWARD_MPS,
     LEFT_MPS,
@@ -32,26 +26,20 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vectors import approach
 from uavsim.sim.vehicles.detour import (
     DETOUR_FIGURES,
     DETOUR_STATE,
-    DetourParams,
-    advance_detour,
     detour_figures,
     read_detour,
     start_detour,
 )
 from uavsim.sim.vehicles.figures import (
-    LONGEST_S,
     MASS_SPREAD,
     SPEEDOMETER,
-    figure,
-    moment,
     motor_factors,
     ticks_of,
 )
-from uavsim.sim.vehicles.looks.parking import CLAMPED_LAMP, parking_robot_shape
+from uavsim.sim.vehicles.looks.parking import parking_robot_shape
 from uavsim.sim.vehicles.parking_commands import (
     CHANNELS,
     CLAMP,
@@ -60,109 +48,15 @@ from uavsim.sim.vehicles.parking_commands import (
     NOT_GIVEN,
     from_row,
 )
-from uavsim.sim.vehicles.steered_wheels import WHEEL_FIGURES, WHEEL_STATE, WHEELS, roll_wheels
+from uavsim.sim.vehicles.parking_motion import advance_parking_robots, listen
+from uavsim.sim.vehicles.parking_params import TOP_SPEED_MPS, ParkingRobotParams
+from uavsim.sim.vehicles.steered_wheels import WHEEL_FIGURES, WHEEL_STATE, WHEELS
 from uavsim.sim.vehicles.wiring import Wiring
 
-_TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS = 1.2, 1.0
-_PATIENCE_TICKS = 10  # how long the last command holds without a link
+_TOP_YAW_RATE_RADPS = 1.0
 _LONGEST_UPTIME_S = 6 * 3600.0
 _OWN_RADIUS_SHARE = 0.2
 _LOST = "the link to the coordinator was lost"
-
-
-Fault = Literal[
-    "corrupt", "split", "silence", "reboot", "bus_off", "queue_full",
-    "drive_fault", "drive_silent", "drive_reboot", "encoder_silent",
-]  # fmt: skip
-
-
-class ParkingRobotParams(DetourParams):
-    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
-    accel_mps2: float = figure(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
-    speed_lag_s: float = figure(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
-    stop_deg: float = figure(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
-    steer_rate_degps: float = figure(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
-    steer_lag_s: float = figure(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
-    slip: float = figure(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
-    radius_error: float = figure(
-        0.01, "wheel.radius_error", 0, 0.3, "Of all wheels, either way; each adds up to a fifth."
-    )
-    clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
-    link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
-    link_lost_for_s: float = figure(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
-    chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
-        "direct", description="`mcu` goes through the driver, an emulated MCU and CANopen drives."
-    )
-    fault: Annotated[Fault, any_case(*get_args(Fault))] | None = Field(
-        None, alias="chassis.fault", description="What goes wrong in an emulated chassis."
-    )
-    fault_at_s: float = figure(10.0, "chassis.fault_at_s", 0, LONGEST_S, "When.")
-    fault_for_s: float = figure(1.0, "chassis.fault_for_s", 0, LONGEST_S, "How long for.")
-    fault_node: int = Field(
-        1,
-        alias="chassis.fault_node",
-        ge=1,
-        le=14,
-        description="Of a drive's or an encoder's fault.",
-    )
-
-
-@device
-def _hear(state: Record, figures: Record, command: Array) -> bool:
-    """Keep the command that reaches the robot. Says whether the wheels need new targets."""
-    if figures.link_lost_tick <= state.tick < figures.link_back_tick and (
-        not math.isnan(command[MODE])
-    ):
-        if state.cut_off or state.tick < figures.link_lost_tick + _PATIENCE_TICKS:
-            return bool(state.pending)
-        state.cut_off, state.heard[CLAMP] = 1, NOT_GIVEN
-        return True
-    changed = state.cut_off != 0
-    state.cut_off = 0
-    for column in range(COLUMNS):
-        value = NOT_GIVEN if math.isnan(command[column]) else command[column]
-        changed |= value != state.heard[column]
-        state.heard[column] = value
-    return bool(changed or state.pending)
-
-
-@kernel
-def _listen(
-    members: Array, states: Array, figures: Array, commands: Array, moving: Array, due: Array
-) -> int:
-    """List in `due` the slots whose adapter has work, and count them."""
-    count = 0
-    for slot in range(len(members)):
-        index = members[slot]
-        if moving[index] and _hear(states[slot], figures[slot], commands[index]):
-            due[count] = slot
-            count += 1
-    return count
-
-
-@device
-def _move_arms(state: Record, figures: Record, body: Record) -> None:
-    if state.heard[CLAMP] != NOT_GIVEN:
-        target = 1.0 if state.heard[CLAMP] >= 0.5 else 0.0
-        state.clamp_position = approach(state.clamp_position, target, figures.clamp_stride)
-    if state.clamp_position < 1.0:
-        body.arms = ARMS_OPEN
-    else:
-        body.arms = ARMS_JUST_CLOSED if body.arms == ARMS_OPEN else ARMS_CLOSED
-    body.lamps_low = int(body.arms != ARMS_OPEN) << CLAMPED_LAMP
-
-
-@kernel
-def _advance_parking_robots(
-    members: Array, states: Array, figures: Array, bodies: Array, moving: Array
-) -> None:
-    for slot in range(len(members)):
-        if moving[members[slot]]:
-            body, state, own = bodies[members[slot]], states[slot], figures[slot]
-            roll_wheels(state.wheels, own.wheels, body, state.tick, state.heard[MODE] != NOT_GIVEN)
-            _move_arms(state, own, body)
-            advance_detour(state.detour, own.detour, body, state.tick)
-            state.tick += 1
 
 
 class ParkingRobot(VehicleModel):
@@ -249,14 +143,14 @@ class ParkingRobot(VehicleModel):
         start_detour(self.state["detour"][slot], self.params["detour"][slot], body)
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        if count := _listen(self.members, self.state, self.params, commands, moving, self._due):
+        if count := listen(self.members, self.state, self.params, commands, moving, self._due):
             for slot in self._due[:count].tolist():
                 if slot not in self.wirings:
                     self._set_targets(slot)
         wired = [item for item in self.wirings.items() if moving[self.members[item[0]]]]
         for slot, wiring in wired:
             self._ask_wiring(slot, wiring, commands[self.members[slot]].tolist())
-        _advance_parking_robots(self.members, self.state, self.params, bodies, moving)
+        advance_parking_robots(self.members, self.state, self.params, bodies, moving)
         for slot, wiring in wired:
             clamp_position, now_s = (
                 float(self._clamp_positions[slot]),
@@ -377,7 +271,7 @@ PARKING_ROBOT = VehicleDescriptor(
     model=ParkingRobot,
     params=ParkingRobotParams,
     body=_BODY,
-    agility=Agility(_TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS),
+    agility=Agility(TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS),
     camera=CameraMount(ahead_m=0.8, up_m=0.08, pitch_down_deg=0.0, vertical_fov_deg=68.0),
     ultrasonic=RangeMount(ahead_m=0.8, up_m=0.06, max_m=18.0),
     sensors=(SPEEDOMETER,),

@@ -1,0 +1,53 @@
+"""The settings of a parking robot."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from uavsim.params import any_case
+from uavsim.sim.vehicles.detour import (
+    DetourParams,
+)
+from uavsim.sim.vehicles.figures import (
+    LONGEST_S,
+    figure,
+    moment,
+)
+
+TOP_SPEED_MPS = 1.2
+
+Fault = Literal[
+    "corrupt", "split", "silence", "reboot", "bus_off", "queue_full",
+    "drive_fault", "drive_silent", "drive_reboot", "encoder_silent",
+]  # fmt: skip
+
+
+class ParkingRobotParams(DetourParams):
+    top_speed_mps: float = figure(TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
+    accel_mps2: float = figure(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
+    speed_lag_s: float = figure(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
+    stop_deg: float = figure(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
+    steer_rate_degps: float = figure(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
+    steer_lag_s: float = figure(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
+    slip: float = figure(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
+    radius_error: float = figure(
+        0.01, "wheel.radius_error", 0, 0.3, "Of all wheels, either way; each adds up to a fifth."
+    )
+    clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
+    link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
+    link_lost_for_s: float = figure(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
+    chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
+        "direct", description="`mcu` goes through the driver, an emulated MCU and CANopen drives."
+    )
+    fault: Annotated[Fault, any_case(*get_args(Fault))] | None = Field(
+        None, alias="chassis.fault", description="What goes wrong in an emulated chassis."
+    )
+    fault_at_s: float = figure(10.0, "chassis.fault_at_s", 0, LONGEST_S, "When.")
+    fault_for_s: float = figure(1.0, "chassis.fault_for_s", 0, LONGEST_S, "How long for.")
+    fault_node: int = Field(
+        1,
+        alias="chassis.fault_node",
+        ge=1,
+        le=14,
+        description="Of a drive's or an encoder's fault.",
+    )
