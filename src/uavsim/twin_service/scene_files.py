@@ -44,7 +44,7 @@ class _Scene(_Section):
 
 class _File(_Section):
     version: Literal["1"] = "1"
-    scenes: dict[str, _Scene] = Field({}, max_length=MOST_SCENES)
+    scenes: dict[str, _Scene] = {}
 
 
 def _shipped_file() -> Path:
@@ -69,6 +69,8 @@ def _read(file: Path) -> dict[str, SceneEntry]:
     if not isinstance(root.value, dict):
         raise root.error("should be a mapping, with the key `scenes:`")
     scenes = validated(_File, root).scenes
+    if len(scenes) > MOST_SCENES:
+        raise root.error(f"has {len(scenes)} scenes; the limit is {MOST_SCENES}")
     _check_names(root.at(["scenes"]))
     for name, scene in scenes.items():
         node = root.at(["scenes", name])

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from uavsim.errors import InputError
 from uavsim.paths import config_dir
 from uavsim.twin.codec import from_json
+from uavsim.twin_service.controller import can_logs
 from uavsim.twin_service.controller.can_drives import Resampler, open_bus
 from uavsim.twin_service.controller.can_mapping import load_bindings
 from uavsim.twin_service.controller.sources import CanOptions, open_source
@@ -112,6 +113,12 @@ def test_a_log_that_python_can_would_misread_is_refused(tmp_path, text, message)
     (file := tmp_path / "car.asc.gz").write_bytes(gzip.compress(text.encode()))
     with pytest.raises(InputError, match=message):
         drives_in(file)
+
+
+def test_a_blf_block_is_not_unpacked_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(can_logs, "LARGEST_BLF_BLOCK_BYTES", 10_000)
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        read(tmp_path / "car.blf", [frames(0)] * 100)
 
 
 @pytest.mark.parametrize("name", ["ungültig", "无效"])

@@ -4,18 +4,22 @@ import contextlib
 import gzip
 import io
 import re
+import struct
+import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import can
-from can.io import MESSAGE_READERS
+from can.io import MESSAGE_READERS, blf
 
 from uavsim.errors import InputError
 from uavsim.scenario.tables import LONGEST_LINE
 from uavsim.twin_service.controller.drive_files import LARGEST_FILE_BYTES
 
 LOG_SUFFIXES = (".asc", ".blf", ".csv", ".log", ".mf4", ".trc")
+LARGEST_BLF_BLOCK_BYTES = 16 * 2**20  # unpacked; Vector's tools write 128 KiB
+_BLF_BLOCK = struct.Struct("<8xLLH14x")  # its size, its type and its compression
 _BINARY = (".blf", ".mf4")
 _CHANNELS_FROM_1 = (".asc", ".blf")  # in the file and in Vector's tools; python-can subtracts 1
 _DELTA_TIMES = re.compile(r"base\s+\w+\s+timestamps\s+relative", re.I)
@@ -44,6 +48,22 @@ def _lines(stream: IO[bytes], suffix: str) -> Generator[str, None, None]:
                 yield line
 
 
+def _check_blf(stream: IO[bytes]) -> None:
+    """python-can unpacks each block whole, however large."""
+    stream.seek(int.from_bytes(stream.read(8)[4:], "little"))
+    while len(head := stream.read(_BLF_BLOCK.size)) == _BLF_BLOCK.size and head[:4] == b"LOBJ":
+        size, kind, compression = _BLF_BLOCK.unpack(head)
+        if not _BLF_BLOCK.size <= size <= LARGEST_BLF_BLOCK_BYTES:
+            raise ValueError(f"a block claims to have {size} bytes")
+        body = stream.read(size - _BLF_BLOCK.size + size % 4)
+        if (kind, compression) == (blf.LOG_CONTAINER, blf.ZLIB_DEFLATE):
+            unpacked = zlib.decompressobj().decompress(body, LARGEST_BLF_BLOCK_BYTES + 1)
+            if len(unpacked) > LARGEST_BLF_BLOCK_BYTES:
+                limit = f"{LARGEST_BLF_BLOCK_BYTES // 2**20} MiB"
+                raise ValueError(f"a block unpacks to more than the limit of {limit}")
+    stream.seek(0)
+
+
 def logged_frames(file: Path) -> Iterator[can.Message]:
     """With the channels that the file itself names."""
     count, suffix = 0, log_suffix(file)
@@ -58,6 +78,8 @@ def logged_frames(file: Path) -> Iterator[can.Message]:
             opener(file, "rb") as stream,
             contextlib.closing(stream if suffix in _BINARY else _lines(stream, suffix)) as source,
         ):
+            if suffix == ".blf":
+                _check_blf(stream)
             for frame in reader(source):
                 if suffix in _CHANNELS_FROM_1 and isinstance(frame.channel, int):
                     frame.channel += 1

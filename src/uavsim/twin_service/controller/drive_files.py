@@ -30,7 +30,6 @@ from uavsim.twin_service.controller.fields import (
 )
 
 LARGEST_FILE_BYTES = 4 * 2**30
-MOST_COLUMNS = 1000
 MOST_ROWS_PER_S = 500
 _MOST_PEDAL = 1.05  # a sensor may read a little over its end
 _MOST_NOISE_KMH = -1.0  # of a car at rest
@@ -60,8 +59,6 @@ def read_jsonl(file: Path, warn: Warn) -> Iterator[Drive]:
 
 def _columns(headings: Sequence[str], warn: Warn) -> list[_Column]:
     """Others pass with a warning, unless they look like a field that is missing."""
-    if len(headings) > MOST_COLUMNS:
-        raise InputError(f"has {len(headings)} columns; the limit is {MOST_COLUMNS}")
     found: dict[str, _Column] = {}
     others = []
     for place, heading in enumerate(headings):
@@ -128,7 +125,7 @@ def _values(
 
 def _is_header(headings: list[str]) -> bool:
     """A title may name a field too, but it does not fill several cells with them."""
-    named = (split_heading(heading) for heading in headings[:MOST_COLUMNS])
+    named = (split_heading(heading) for heading in headings)
     return len({one[0].path for one in named if one}) >= 2
 
 
