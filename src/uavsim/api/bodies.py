@@ -2,10 +2,12 @@
 
 import orjson
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
+from uavsim.params import dotted, explain
 
 LARGEST_BODY_BYTES = 2**20
 _STATUS_OF = {InputError: 400, NoSceneError: 409, UnavailableError: 503}
@@ -41,6 +43,11 @@ def add_error_handlers(app: FastAPI) -> None:
     async def ours(_request: Request, error: UavsimError) -> Response:
         status = next((s for kind, s in _STATUS_OF.items() if isinstance(error, kind)), 500)
         return reply({"error": str(error)}, status)
+
+    @app.exception_handler(RequestValidationError)
+    async def parameter(_request: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        return reply({"error": f"{dotted(problem['loc'][1:])}: {explain(problem)}"}, 400)
 
     @app.exception_handler(HTTPException)
     async def routing(_request: Request, error: HTTPException) -> Response:

@@ -217,3 +217,9 @@ def test_shutting_down_stops_the_replay_and_finishes_the_demo(tmp_path):
         wait_for(lambda: Path(demo["videoPath"]).stat().st_size, "video")
     assert commands(demo["sessionLogPath"])[-1] == ("DirStop", "replay")
     assert entries(demo["sessionLogPath"])[-1]["type"] == "log.stopped"
+
+
+def test_a_missing_parameter_is_refused_like_any_bad_input(api):
+    refusal = api.get("/api/scenarios/thumbnail")
+    assert refusal.status_code == 400
+    assert refusal.json()["error"].startswith("file: ")
