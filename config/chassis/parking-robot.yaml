@@ -2,7 +2,7 @@
 #
 # Known of the real robot: the CAN ids of ten drives (nodes 1-10) and four steering encoders
 # (11-14), and that the battery is on serial port 3. EVERY OTHER VALUE IS AN ASSUMPTION: which node
-# does what, directions, scaling, zeros, places, layouts, the battery's protocol, the output bits.
+# does what, directions, scaling, zeros, places, layouts, the battery's protocol.
 version: 1
 verified: false # set it only once every value has been checked on the machine
 vehicle_number: 1
@@ -74,5 +74,5 @@ battery:
   charge_share: {offset: 2, scale: 0.001}
 
 digital:
-  drive_enable_bits: [0]
+  drive_enable_bits: [] # the MCU's outputs that power the drives, by the wiring diagram
   release_after_s: 1 # they stay set this long after a stop, so that the drives can brake

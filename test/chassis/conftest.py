@@ -4,6 +4,7 @@ import math
 
 import pytest
 
+from support.profiles import changed_profile
 from uavsim.chassis.driver import ChassisDriver
 from uavsim.chassis.emulated_drives import EmulatedDrives
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
@@ -113,17 +114,5 @@ def rig(make_rig):
 
 
 @pytest.fixture
-def changed(profile):
-    """The shipped profile, with the values at some dotted paths replaced."""
-
-    def change(values):
-        data = profile.model_dump(mode="json")
-        for path, value in values.items():
-            *steps, last = (int(step) if step.isdigit() else step for step in path.split("."))
-            part = data
-            for step in steps:
-                part = part[step]
-            part[last] = value
-        return type(profile).model_validate(data)
-
-    return change
+def changed():
+    return changed_profile

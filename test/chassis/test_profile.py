@@ -53,7 +53,7 @@ def test_an_unknown_name_lists_the_shipped_ones():
         ("life_factor: 3", "life_factor:", "guarding.life_factor: has no value"),
         ("[controlword, target]", "[target]", "pdos.command: should hold controlword and target"),
         ("port: 3", "port: 2", "battery.port: should be greater than or equal to 3"),
-        ("bits: [0]", "bits: 0", "digital.drive_enable_bits: should be a list"),
+        ("bits: []", "bits: 0", "digital.drive_enable_bits: should be a list"),
     ],
 )
 def test_an_error_gives_file_line_and_key(tmp_path, old, new, message):

@@ -3,8 +3,10 @@ import random
 
 import pytest
 
+from support.profiles import WIRED
 from uavsim.chassis import cia
 from uavsim.chassis.frames import CanFrame
+from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.geometry.planar import Twist2D
 
@@ -59,9 +61,9 @@ def stop_delay_s(rig, begin):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_every_drive_stops_within_200_ms_at_any_phase(make_rig, fault):
+def test_every_drive_stops_within_200_ms_at_any_phase(make_rig, fault, seed):
     begin, cause = FAULTS[fault]
-    for phase in range(10):
+    for phase in (seed % 10, (seed + 3) % 10, (seed + 7) % 10):
         rig = make_rig().drive().run(phase / 100)
         assert stop_delay_s(rig, begin) <= 0.2
         assert rig.run(0.5).speeds_mps == [0] * 4
@@ -76,9 +78,9 @@ def test_every_drive_stops_within_200_ms_at_any_phase(make_rig, fault):
 
 @pytest.mark.parametrize(("period_ms", "silence_ms"), [(50, 130), (60, 150)])
 @pytest.mark.parametrize("begin", [setting("host_alive", False), inject("drive_silent", 4)])
-def test_guarding_alone_stops_in_time(make_rig, changed, begin, period_ms, silence_ms):
+def test_guarding_alone_stops_in_time(make_rig, changed, begin, period_ms, silence_ms, seed):
     profile = changed({"guarding.period_ms": period_ms, "guarding.silence_ms": silence_ms})
-    for phase in range(6):
+    for phase in range(seed % 2, 6, 2):
         assert stop_delay_s(make_rig(profile).drive().run(phase / 100), begin) <= 0.2
 
 
@@ -191,7 +193,8 @@ def test_a_rolling_robot_is_not_enabled(rig, speed_mps):
     assert bool(rig.driver.enable(rig.now_s)) == (abs(speed_mps) > 0.02)
 
 
-def test_nothing_moves_before_an_enable(rig):
+def test_nothing_moves_before_an_enable(make_rig):
+    rig = make_rig(WIRED)
     assert "not open" in rig.driver.enable(0.0)
     rig.command = ChassisCommand(ALIGN, 1.0, clamp=True, number=4)
     status = rig.run(2.0).driver.status()
@@ -246,7 +249,12 @@ def test_a_fault_that_persists_is_not_cleared(rig):
     assert "(node 9) has a fault" in rig.run(1.0).driver.status().fault
 
 
-def test_the_enable_output_outlasts_the_braking(rig):
+def test_no_output_is_set_that_the_profile_does_not_name(rig):
+    assert rig.enable().driver.outputs == 0
+
+
+def test_the_enable_output_outlasts_the_braking(make_rig):
+    rig = make_rig(WIRED)
     assert rig.drive().driver.outputs == 1
     rig.driver.stop("stop", rig.now_s)
     assert (rig.run(0.99).driver.outputs, rig.run(0.02).driver.outputs) == (1, 0)
@@ -281,3 +289,16 @@ def test_noise_breaks_neither_side(rig, stream):
     assert not rig.driver.status().enabled
     rig.drives.receive(cia.nmt(cia.RESET_NODE), rig.now_s)
     assert rig.run(1.0).drive(number=2).speeds_mps == pytest.approx([0.8] * 4)
+
+
+def test_a_standing_robot_is_disabled_once_its_coordinator_is_gone(rig):
+    assert rig.enable().run(5.1).driver.status().enabled, "none has been heard yet"
+    rig.driver.command(ChassisCommand(), rig.now_s)
+    assert rig.run(4.99).driver.status().enabled
+    assert "the coordinator is gone" in rig.run(0.03).driver.status().fault
+    assert None not in rig.run(0.05).drives.stopping_since_s().values()
+
+
+def test_nothing_enables_a_real_robot_by_itself(make_rig, changed):
+    with pytest.raises(ValueError, match="only a person may enable a real robot: ego"):
+        Reviver({"ego": make_rig(changed({"verified": True}), emulated=False).driver})

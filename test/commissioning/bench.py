@@ -3,27 +3,13 @@
 import threading
 from contextlib import contextmanager
 
+from support.profiles import SHIPPED
 from uavsim.chassis import cia
-from uavsim.chassis.profile import ChassisProfile
 from uavsim.commissioning.emulate import ServedMcu
 from uavsim.commissioning.free_chassis import FreeChassis
 from uavsim.commissioning.link import TURN_S
 from uavsim.errors import UnavailableError
-from uavsim.scenario.chassis_profiles import load_profile
 from uavsim.transport.emulator_port import PtyPort
-
-SHIPPED = load_profile()
-
-
-def changed(values):
-    data = SHIPPED.model_dump(mode="json")
-    for path, value in values.items():
-        *steps, last = (int(step) if step.isdigit() else step for step in path.split("."))
-        part = data
-        for step in steps:
-            part = part[step]
-        part[last] = value
-    return ChassisProfile.model_validate(data)
 
 
 class WatchedChassis(FreeChassis):

@@ -3,7 +3,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from commissioning.bench import SHIPPED, SimulatedLink, changed
+from commissioning.bench import SimulatedLink
+from support.profiles import SHIPPED, changed_profile
 from uavsim.chassis.driver import ChassisDriver
 from uavsim.commissioning import measurements
 from uavsim.commissioning.calibrate import Calibration
@@ -12,7 +13,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.geometry.planar import Twist2D
 from uavsim.scenario.chassis_profiles import load_profile, save_profile
 
-TRUE = changed(
+TRUE = changed_profile(
     {
         "wheels.0.traction": {"node": 1, "direction": -1, "counts_per_m": 410000},
         "wheels.3.traction": {"node": 4, "direction": 1, "counts_per_m": 620000},

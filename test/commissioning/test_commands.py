@@ -14,6 +14,7 @@ import pytest
 from typer.testing import CliRunner
 
 from commissioning.bench import WatchedChassis, repeating, served
+from support.profiles import WIRED
 from transport.emulated_mcu import eventually
 from uavsim.chassis import cia, sdo
 from uavsim.chassis.frames import CanFrame
@@ -21,7 +22,7 @@ from uavsim.cli.chassis import app
 from uavsim.commissioning.record import FORMATS
 from uavsim.errors import UavsimError
 from uavsim.paths import config_dir
-from uavsim.scenario.chassis_profiles import load_profile
+from uavsim.scenario.chassis_profiles import load_profile, save_profile
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.emulator_port import PtyPort
 from uavsim.transport.serial_port import SerialPort
@@ -153,15 +154,17 @@ def test_a_missing_busy_or_silent_port_is_one_message(command, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["\n", signal.SIGINT, signal.SIGHUP, signal.SIGKILL])
-def test_jog_follows_a_held_key_and_stops_on_any_ending(ending):
-    chassis = WatchedChassis()
-    with served(chassis) as (port, mcu), seated("jog", port, "front_left_traction") as seat:
+def test_jog_follows_a_held_key_and_stops_on_any_ending(ending, tmp_path):
+    chassis, options = WatchedChassis(), ("front_left_traction", "--profile", tmp_path / "a.yaml")
+    save_profile(WIRED, tmp_path / "a.yaml")
+    with served(chassis) as (port, mcu), seated("jog", port, *options) as seat:
         seat.type("+++")  # typed ahead
         seat.wait_for("Enter ends.")
         with seat.holding("-"):
             assert eventually(lambda: chassis.drives.wheel_speeds_mps[0]) == -0.05
         eventually(lambda: not chassis.drives.wheel_speeds_mps[0])
         assert not chassis.is_stopped(1), seat.screen
+        assert mcu.outputs == 1
         with seat.holding("+"):
             eventually(lambda: chassis.drives.wheel_speeds_mps[0] > 0)
             seat.type(ending) if ending == "\n" else seat.process.send_signal(ending)

@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from commissioning.bench import SHIPPED, SimulatedLink, changed
+from commissioning.bench import SimulatedLink
+from support.profiles import WIRED, changed_profile
 from uavsim.chassis import cia, sdo
 from uavsim.commissioning.jog import Jog
 from uavsim.errors import InputError, UnavailableError
@@ -23,7 +24,7 @@ def hold(link, key, held_s, then_s=0.0, during=lambda: None):
 
 
 def jogged(link, keys=None, node=1, speed=1.0, **options):
-    jog = Jog(link, SHIPPED, node, speed)
+    jog = Jog(link, WIRED, node, speed)
     with jog.enabled(**options):
         jog.follow(keys() if keys else hold(link, "+", 1.0))
 
@@ -59,7 +60,7 @@ def test_no_other_key_moves(key):
 @pytest.mark.parametrize("speed", [1.01, 0, -0.5, math.nan, math.inf])
 def test_a_speed_beyond_the_cap_is_refused(speed):
     with pytest.raises(InputError, match="--speed"):
-        Jog(SimulatedLink(), SHIPPED, 1, speed)
+        Jog(SimulatedLink(), WIRED, 1, speed)
 
 
 @pytest.mark.parametrize("loses_the_stop", [False, True])
@@ -112,7 +113,7 @@ def test_a_drive_left_enabled_is_stopped_first():
     link = SimulatedLink()
     for word in (cia.SHUT_DOWN, cia.ENABLE_OPERATION):
         link.turn([sdo.SdoClient(4, [sdo.Transfer(cia.CONTROLWORD, word)]).request(0.0)])
-    with Jog(link, SHIPPED, 1, 1.0).enabled():
+    with Jog(link, WIRED, 1, 1.0).enabled():
         assert link.chassis.is_stopped(4)
         assert link.outputs == 1
 
@@ -128,7 +129,7 @@ def test_a_fault_is_cleared_only_on_request():
 
 
 def test_a_wrong_velocity_unit_is_caught_by_position():
-    link = SimulatedLink(changed({"motion.velocity_scale": 0.1}))
+    link = SimulatedLink(changed_profile({"motion.velocity_scale": 0.1}))
     with pytest.raises(UnavailableError, match="velocity_scale"):
         jogged(link)
     assert link.chassis.rolled_m[0] < 0.1

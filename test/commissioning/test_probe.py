@@ -1,4 +1,5 @@
-from commissioning.bench import SHIPPED, SimulatedLink, changed
+from commissioning.bench import SimulatedLink
+from support.profiles import SHIPPED, changed_profile
 from uavsim.chassis import cia
 from uavsim.commissioning.probe import probe_devices
 from uavsim.commissioning.report import Report
@@ -25,7 +26,7 @@ def test_missing_stopped_and_faulted_devices_are_named():
 
 
 def test_another_pdo_layout_is_found_on_every_drive():
-    report = probed(SimulatedLink(changed({"pdos.feedback": ["position", "velocity"]})))
+    report = probed(SimulatedLink(changed_profile({"pdos.feedback": ["position", "velocity"]})))
     assert sum("PDOs differ" in line for line in report.lines) == 10
     assert report.problems[0].endswith(
         "holds 0x60640020 in PDO object 1A01:01, where the profile needs 0x606c0020"
@@ -34,14 +35,14 @@ def test_another_pdo_layout_is_found_on_every_drive():
 
 def test_a_shorter_layout_than_the_profiles_is_found():
     report = Report()
-    longer = changed({"pdos.status": ["statusword", "current"]})
+    longer = changed_profile({"pdos.status": ["statusword", "current"]})
     probe_devices(SimulatedLink(), longer, report)
     assert report.problems[0].endswith("lacks the objects 1A00:02")
     assert report.problems[1].endswith("0x1 in PDO object 1A00:00, where the profile needs 0x2")
 
 
 def test_another_encoder_resolution_is_found():
-    link = SimulatedLink(changed({"wheels.0.encoder.counts_per_turn": 131072}))
+    link = SimulatedLink(changed_profile({"wheels.0.encoder.counts_per_turn": 131072}))
     assert probed(link).problems == [
         "front_left_encoder (node 11) has 131072 counts a turn, and the profile says 65536"
     ]

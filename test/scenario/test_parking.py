@@ -245,6 +245,17 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
     assert stand_still(cycles, 7, 11)
 
 
+@pytest.mark.parametrize("step", [MissionStep("clamp"), MissionStep("drive", 1, beta_rad=1.5)])
+def test_clearing_an_emergency_stop_between_motions_moves_nothing(step):
+    runtime, cycles = begin("parking-single", mission=(step, MissionStep("drive", 1)))
+    assert advance(runtime, 2).status.phase in ("clamping", "aligning")
+    runtime.latch(True)
+    advance(runtime, 0.1)
+    runtime.latch(False)
+    assert advance(runtime, 3).status[:2] == ("failed", "the emergency stop was latched")
+    assert stand_still(cycles, 2, 5)
+
+
 def test_a_robot_that_meets_a_wall_gives_up():
     results, cycles = run("parking-single", mission=(MissionStep("drive", 30, speed_mps=-0.1),))
     assert (results["completed"], results["collisions"] > 0) == (False, True)
@@ -289,6 +300,13 @@ def load(tmp_path, monkeypatch):
         ("  mission:\n  - {clamp: {}, release: {}}", r":4: .*should be one of"),
         ("  mission:\n  - spin: {turnDeg: 0}", r":4: mission\[0\]: a spin should turn"),
         ("  mission:\n  - follow: {file: gone.csv}", r":4: file: no such file"),
+        ("  mission:\n  - drive: {lengthM: 1,5}", r":4: .*write decimals with a point"),
+        ("  mission:\n  - drive: {lengthM: 1, speedMps: }", r":4: .*speedMps: has no value"),
+        ("  mission:\n  - clamp:\n    drive: {lengthM: 1}", r":4: .*clamp: has no value"),
+        ("  mission:\n  - clamp:", r":4: .*take no colon"),
+        ("  mission:\n  # - clamp", r":3: fleet\.mission: has no value"),
+        ("  mission:" + "\n  - follow: {file: gone.csv}" * 1001, r":4: .*the limit is 1000"),
+        ("  members: [{agentId: ego, aheadM: 1,375}]", r":3: .*write decimals with a point"),
         ("  members: []", r":3: fleet\.members: "),
         ("  members: [{agentId: ego}, {agentId: ego, aheadM: 3}]", r":3: fleet\.members: .*ego"),
         ("  members: [{agentId: nobody}]", r":3: fleet\.members: no agent is named 'nobody'"),
@@ -299,6 +317,7 @@ def load(tmp_path, monkeypatch):
             r":3: .*Did you mean 'estimation.detour_latency_s'",
         ),
     ],
+    ids=lambda text: text[:60],
 )
 def test_a_bad_fleet_is_refused_at_its_line(load, text, message):
     with pytest.raises(InputError, match=r"^a\.yaml" + message):
@@ -324,6 +343,13 @@ def test_a_mission_file_follows_a_path_file(load):
     assert metrics(scene)["agents"][0]["east_m"] == pytest.approx(-6, abs=0.01)
     with pytest.raises(InputError, match=r"job\.yaml:2: mission\[0\]: the path starts 1\.00 m"):
         load("  start: {position: [-9, 0], yawDeg: 90}\n  missionFile: jobs/job.yaml")
+
+
+def test_a_mission_is_refused_before_all_its_files_are_read(load, monkeypatch):
+    monkeypatch.setattr("uavsim.control.planning.MOST_MISSION_POINTS", 40)
+    Path("path.csv").write_text("x_m,y_m\n-8,0\n-7,0")
+    with pytest.raises(InputError, match=":6: mission: is over the limit of 40 points"):
+        load("  mission:" + "\n  - follow: {file: path.csv}" * 2 + "\n  - follow: {file: no.csv}")
 
 
 def test_a_fleet_that_is_not_at_its_start_does_not_move():

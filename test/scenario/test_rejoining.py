@@ -187,7 +187,7 @@ def test_a_step_goes_on_where_the_pose_alone_is_ambiguous(step, amount):
 @pytest.mark.parametrize("ending", ["cancelled", "failed", "goal", "no bookmark", "wheels"])
 def test_a_mission_that_must_not_go_on_does_not(ending):
     spin = (MissionStep("spin", turn_rad=3.0, wheels_only=True),)
-    rig = under_way(spin if ending == "wheels" else LINE, 0.02)
+    rig = under_way(spin if ending == "wheels" else LINE, 0.02, scenario="parking-single")
     coordinator = rig.keeper.coordinator
     if ending == "failed":
         coordinator.end("failed", "for a reason")
@@ -202,13 +202,13 @@ def test_a_mission_that_must_not_go_on_does_not(ending):
     rig.run(0.1)
     rig.replace("controller")
     before = rig.states()[0].pose
-    rig.run(5)
+    rig.run(3)
     assert rig.status.phase == ("cancelled" if ending == "cancelled" else "failed")
     assert math.dist(rig.states()[0].pose[:2], before[:2]) < 1e-3
 
 
 def test_an_emergency_stop_during_the_outage_fails_the_mission():
-    rig = under_way(amount=0.1)
+    rig = under_way(amount=0.01, scenario="parking-single")
     rig.replace("controller")
     rig.keeper.update(rig.ticks / 100, {}, emergency_stop=True)
     assert rig.status[:2] == ("failed", "the emergency stop was latched")

@@ -120,6 +120,10 @@ def test_the_limits_are_stated(load):
         load("a.csv", "x_m,y_m\n" + "0,0\n" * (MOST_POINTS + 1))
     with pytest.raises(InputError, match="limit of 16 MiB"):
         load("a.csv", b" " * (LARGEST_CSV_BYTES + 1))
+    with pytest.raises(InputError, match=":1: has more than the limit of 4096 columns"):
+        load("a.csv", "x_m,y_m" + ",note" * 4095)
+    with pytest.raises(InputError, match="point 2: is over the limit of 4096 different keys"):
+        load("a.yaml", "- {x_m: 0, y_m: 0}\n- {" + "".join(f"k{n}: 0, " for n in range(4095)) + "}")
 
 
 def test_a_missing_file_is_named(tmp_path):

@@ -135,9 +135,12 @@ def test_the_diagnostic_only_reads_and_writes_a_row_for_each_call(server, tmp_pa
     assert {path for path, _ in server.calls} == {"/getPos"}
 
 
-def test_the_diagnostic_keeps_an_old_record_if_nothing_answers(refusing_url, tmp_path):
-    (out := tmp_path / "static.csv").write_text("old")
+def test_the_diagnostic_overwrites_nothing_and_leaves_no_empty_file(server, refusing_url, tmp_path):
+    out = tmp_path / "static.csv"
     assert isinstance(diagnose(refusing_url, out).exception, UnavailableError)
+    assert not out.exists()
+    out.write_text("old")
+    assert "is not overwritten" in str(diagnose(server.url, out).exception)
     assert out.read_text() == "old"
 
 

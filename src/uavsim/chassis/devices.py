@@ -8,9 +8,9 @@ from uavsim.chassis.frames import CanFrame
 from uavsim.chassis.pdo import ENCODER_DATA, DriveLayouts
 from uavsim.chassis.profile import ChassisProfile, Clamp, Steering, Traction, Wheel
 from uavsim.chassis.sdo import SdoClient, Transfer, written_and_read_back
+from uavsim.control.messages import ROUNDING_S
 
 _RETRY_AFTER_S = 0.2
-_ROUNDING_S = 1e-6
 _NEXT_STEP = {
     cia.READY: cia.SWITCH_ON,
     cia.SWITCHED_ON: cia.ENABLE_OPERATION,
@@ -28,7 +28,7 @@ class Device:
         self.label = f"{name} (node {node})"
         self.set_up = False  # every setting was read back, and nothing has put that in doubt
         self.set_up_s = self.measured_s = -math.inf
-        self.silence_s = profile.guarding.silence_ms / 1000 + _ROUNDING_S
+        self.silence_s = profile.guarding.silence_ms / 1000 + ROUNDING_S
         self._transfers = transfers
         self._client: SdoClient | None = None
         self._retry_s = -math.inf

@@ -10,15 +10,15 @@ from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.readings import Joints, Readings
 from uavsim.chassis.sender import Sender
 from uavsim.control.chassis_control import ChassisControl
-from uavsim.control.messages import ChassisCommand, ChassisFeedback
+from uavsim.control.messages import ROUNDING_S, ChassisCommand, ChassisFeedback
 
 CONNECTING, DISABLED, ENABLING, ENABLED = "connecting", "disabled", "enabling", "enabled"
 FAULT = "fault"
 
 ENABLE_WITHIN_S = 1.0
+ABANDONED_S = 5.0  # longer than a coordinator takes to plan a goal, during which it is silent
 STANDING_MPS = 0.02
 STEERING_PLAY_DEG = 10.0  # between motor and encoder; beyond it a direction or a scale is wrong
-_ROUNDING_S = 1e-6
 _NOT_ENABLED = "the drives are not enabled"
 
 
@@ -47,13 +47,13 @@ class ChassisDriver:
     """Call `update` every 2 to 10 ms, and send its frames in order."""
 
     def __init__(self, profile: ChassisProfile, *, emulated: bool) -> None:
-        self.profile = profile
+        self.profile, self.emulated = profile, emulated
         self.outputs = 0
         self._trusted = emulated or profile.verified
         self._readings = Readings(profile)
         self._sender = Sender(profile, self._readings)
         self._control = ChassisControl(profile.geometry, self._readings.angles_rad())
-        self._timeout_s = profile.guarding.command_timeout_ms / 1000 + _ROUNDING_S
+        self._timeout_s = profile.guarding.command_timeout_ms / 1000 + ROUNDING_S
         self._enable_bits = profile.digital.enable_mask
         lag_deg = profile.motion.steering_rate_degps * profile.guarding.silence_ms / 1000
         self._most_mismatch_rad = math.radians(STEERING_PLAY_DEG + lag_deg)
@@ -233,6 +233,8 @@ class ChassisDriver:
 
     def _renew_command(self, now_s: float) -> str:
         if self._command is None:
+            if self._enable_s <= self._command_s < now_s - ABANDONED_S:
+                return f"the coordinator is gone: no command came for {ABANDONED_S:g} s"
             return ""
         if now_s - self._command_s <= self._timeout_s:
             if self._control.pending:

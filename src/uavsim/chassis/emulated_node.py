@@ -7,8 +7,8 @@ from uavsim.chassis.cia import Entry
 from uavsim.chassis.frames import CanFrame
 from uavsim.chassis.pdo import ENCODER_DATA
 from uavsim.chassis.profile import Encoder
+from uavsim.control.messages import ROUNDING_S
 
-ROUNDING_S = 1e-6
 # SDO abort codes.
 BAD_COMMAND, READ_ONLY, NO_OBJECT = 0x05040001, 0x06010002, 0x06020000
 BAD_LENGTH, NO_SUBINDEX, BAD_VALUE = 0x06070010, 0x06090011, 0x06090030
@@ -104,7 +104,8 @@ class EmulatedNode:
         return self._values[entry]
 
     def _send(self, service: int, data: bytes) -> None:
-        self._outbox.append(CanFrame(service + self.node, data))
+        # Half the cost of the constructor, on some 1,500 frames a second.
+        self._outbox.append(tuple.__new__(CanFrame, (service + self.node, data, False)))
 
     def _emergency(self, code: int) -> None:
         self._values[cia.ERROR_REGISTER] = int(code != 0)

@@ -193,7 +193,8 @@ class BatteryProtocol(Section):
 
 
 class Digital(Section):
-    drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = (0,)
+    # None by default: what an output switches on a given robot is not known.
+    drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = ()
     release_after_s: float = Field(default=1.0, ge=0, le=10)  # a drive without power cannot brake
 
     @property

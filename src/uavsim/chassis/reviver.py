@@ -24,6 +24,8 @@ class Reviver:
         self, drivers: Mapping[str, ChassisDriver], held_before: Collection[str] | None = None
     ) -> None:
         """`held_before` is from an earlier driver of these robots, if they had one."""
+        if real := [name for name, driver in drivers.items() if not driver.emulated]:
+            raise ValueError(f"only a person may enable a real robot: {', '.join(real)}")
         self._drivers = drivers
         self.held = set(held_before or ())
         self.away = set() if held_before is None else set(drivers) - self.held

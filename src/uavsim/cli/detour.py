@@ -29,7 +29,9 @@ def _group() -> None:
 @app.command()
 def diagnose(
     url: Annotated[str, typer.Argument(metavar="URL", help="Such as http://HOST:4321.")],
-    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="Gets one row for each call.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE.csv", help="A new file, with a row for each call.")
+    ],
     seconds: Annotated[float, typer.Option(metavar="N", help="How long to record.")] = 30.0,
     period_s: Annotated[float, typer.Option(help="Time between calls.")] = 0.02,
     timeout_s: Annotated[float, typer.Option(help="Time allowed for a call.")] = 0.5,
@@ -39,17 +41,19 @@ def diagnose(
 
     Example: rusim detour diagnose http://127.0.0.1:4321 --seconds 60 --out static.csv
     """
+    from uavsim.commissioning.new_files import require_new
     from uavsim.estimation.static_diagnostic import COLUMNS, StaticDiagnostic
     from uavsim.transport.detour import DetourClient
 
     require_positive("--seconds", seconds)
     require_positive("--period-s", period_s)
     require_positive("--timeout-s", timeout_s)
+    require_new(out)
     diagnostic = StaticDiagnostic()
     with DetourClient(url, timeout_s) as client:
-        client.read()  # a wrong address must not cost the user an earlier record
+        client.read()  # a wrong address must leave no file
         try:
-            with out.open("w", encoding="utf-8", newline="") as file:
+            with out.open("x", encoding="utf-8", newline="") as file:
                 writer = csv.DictWriter(file, COLUMNS)
                 writer.writeheader()
                 with contextlib.suppress(KeyboardInterrupt):

@@ -1,15 +1,15 @@
 """The way to the drives: the MCU bridge, or any python-can adapter."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 import can
 
 from uavsim.chassis.frames import CanFrame
-from uavsim.chassis.mcu.protocol import CAN_BIT_RATE
 from uavsim.errors import UnavailableError
+from uavsim.transport.can_adapter import bus_failures, open_adapter
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.mcu_bus import McuBus
 
@@ -65,21 +65,10 @@ class BusLink:
                 self.bridge.session.write_outputs(bits)
 
 
-@contextmanager
-def bus_failures() -> Iterator[None]:
-    try:
-        yield
-    except (can.CanError, OSError) as error:
-        raise UnavailableError(f"no link to the drives: {error}") from None
-
-
 def open_bus(port: str, interface: str = BRIDGE) -> can.BusABC:
     if interface == BRIDGE:
         try:
             return McuBus(port)
         except can.CanError as error:
             raise UnavailableError(str(error)) from None
-    try:
-        return can.Bus(port, interface, ignore_config=True, bitrate=CAN_BIT_RATE)
-    except Exception as error:  # a backend without its vendor's library may raise anything
-        raise UnavailableError(f"{interface} cannot open {port}: {error}") from None
+    return open_adapter(interface, port)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import can
 
-from uavsim.commissioning.link import bus_failures
 from uavsim.errors import InputError
+from uavsim.transport.can_adapter import bus_failures
 
 FORMATS = (".log", ".asc", ".blf", ".csv")
 _WAIT_S = 0.1

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from uavsim.control.coordinator import FAILED, IDLE, RUNNING, WAITING, Coordinator
-from uavsim.control.messages import ChassisCommand, MemberState
+from uavsim.control.messages import OUTAGE_S, ChassisCommand, MemberState
 
 _STRIDE = 0.1  # metres or radians from one bookmark to the next
-_OUTAGE_S = 0.25  # between two cycles; in lockstep there is never one
 
 
 class Bookmark(NamedTuple):
@@ -31,7 +30,6 @@ class MissionKeeper:
         self.coordinator, self._episode = coordinator, episode
         self._own_plan = coordinator.plan
         self._cycled_s: float | None = None
-        self._is_interrupted = False
         self._is_unchecked = coordinator.running
         if earlier and earlier.episode == episode:
             self._is_unchecked = False
@@ -59,7 +57,6 @@ class MissionKeeper:
         coordinator = self.coordinator
         if earlier.phase in RUNNING and earlier.is_own and coordinator.running:
             coordinator.go_on_from(earlier.step, earlier.rounds, earlier.amount)
-            self._is_interrupted = True
             return
         if not earlier.is_own:
             coordinator.plan = ()
@@ -90,12 +87,7 @@ class MissionKeeper:
         if self._is_unchecked and coordinator.running:
             return {}
         if coordinator.running and self.is_own:
-            was_away = before_s is not None and abs(now_s - before_s) > _OUTAGE_S
+            was_away = before_s is not None and abs(now_s - before_s) > OUTAGE_S
             if was_away or (silence_is_outage and not coordinator.hears_all):
                 coordinator.interrupt()
-                self._is_interrupted = True
-            if self._is_interrupted and emergency_stop and coordinator.has_begun:
-                coordinator.end(FAILED, "the emergency stop was latched")
-        commands = coordinator.update(now_s, arrived)
-        self._is_interrupted &= coordinator.status.phase == WAITING
-        return commands
+        return coordinator.update(now_s, arrived, emergency_stop)

@@ -49,7 +49,7 @@ class Coordinator:
         self._motion: Motion | None = None  # of the step in hand, once it has begun
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
-        self._begun = self.repeats = self.hears_all = False
+        self._begun = self._emergency_stop = self.repeats = self.hears_all = False
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
@@ -66,10 +66,6 @@ class Coordinator:
     def amount(self) -> float | None:
         """Metres or radians of the step in hand, once it has begun."""
         return self._motion.amount if self._motion else None
-
-    @property
-    def has_begun(self) -> bool:
-        return self._begun
 
     def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
         """By default from where the fleet stands. A bad mission raises, and nothing changes."""
@@ -114,9 +110,12 @@ class Coordinator:
             motion.skip_to(amount)
             self._motion = motion
 
-    def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> dict[str, ChassisCommand]:
+    def update(
+        self, now_s: float, arrived: Mapping[str, MemberState], emergency_stop: bool = False
+    ) -> dict[str, ChassisCommand]:
         """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
+        self._emergency_stop = emergency_stop
         self.last_heard.update(arrived)
         self._now_s, view = now_s, self._fusion.update(now_s, arrived)
         self.hears_all = bool(view.members)
@@ -145,7 +144,12 @@ class Coordinator:
             self._phase_since_s = self._now_s
         phase, reason = self.status[:2]
         problem = self._motion.problem(view) if self._motion else view.problem
-        if view.formation_error_m > self._params.formation_limit_m:
+        if self._emergency_stop and self._begun:
+            # Also between motions, or clearing the stop would be enough to move the fleet.
+            self._enter(FAILED, "the emergency stop was latched")
+        elif self._emergency_stop:
+            self._enter(WAITING, "the emergency stop is latched")
+        elif view.formation_error_m > self._params.formation_limit_m:
             self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
         elif self._now_s - self._phase_since_s > self._params.patience_s:
             self._enter(
@@ -203,7 +207,8 @@ class Coordinator:
         if self._motion is None:
             self._enter(CLAMPING, "the arms have not arrived")
             return
-        self._number += 1
+        # Past any that another coordinator left, whose `aligned` would pass for ours.
+        self._number = 1 + max(self._number, *(one.chassis.number for one in view.members))
         motion = self._motion
         twists = self._shares(motion.resume(view))
         self._aligned_to = [

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from uavsim.control.fleet_models import FleetLayout, FleetState
 from uavsim.control.formation import MEMBER_REACH_M, fit_fleet_pose, formation_errors
-from uavsim.control.messages import MemberState
+from uavsim.control.messages import ROUNDING_S, MemberState
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 _CLOCK_DRIFT = 1e-3  # twenty times that of a poor crystal
-_ROUNDING_S = 1e-6
 
 
 @dataclass
@@ -66,7 +65,7 @@ class FleetFusion:
                 self._heard[name] = _Heard(member, now_s, now_s - member.chassis.time_s)
         for name in self._ids:
             heard = self._heard.get(name)
-            if heard is None or heard.age_s(now_s) >= self._timeout_s - _ROUNDING_S:
+            if heard is None or heard.age_s(now_s) >= self._timeout_s - ROUNDING_S:
                 return FleetView((), f"{name} is not heard from")
         members = tuple(self._heard[name].member for name in self._ids)
         for name, member in zip(self._ids, members, strict=True):

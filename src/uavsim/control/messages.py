@@ -8,6 +8,8 @@ from typing import NamedTuple, Protocol
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 CONTROL_PERIOD_S = 0.02
+ROUNDING_S = 1e-6  # added to a deadline, so that a clock's offset cannot move it by a cycle
+OUTAGE_S = 0.25  # without a cycle, a simulation's node was away; in lockstep none ever is
 
 # The modes of a command, in the order that a motion goes through them.
 STOP, ALIGN, MOVE = range(3)

@@ -17,8 +17,8 @@ from uavsim.geometry.guards import require_finite
 from uavsim.geometry.planar import Pose2D
 
 MOST_STEPS = 1000
-MOST_POINTS = 500_000  # in all of a mission's trajectories
-_MOST_SPIN_RAD = 10 * math.tau
+MOST_MISSION_POINTS = 500_000  # in all of its trajectories
+MOST_SPIN_TURNS = 10
 
 
 class PlannedStep(NamedTuple):
@@ -34,6 +34,13 @@ def blaming_step(index: int) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"mission[{index}]: {error}", f"mission[{index}]") from None
+
+
+def check_mission_size(steps: int, points: int) -> None:
+    if steps > MOST_STEPS:
+        raise InputError(f"mission: has {steps} steps; the limit is {MOST_STEPS}", "mission")
+    if points > MOST_MISSION_POINTS:
+        raise InputError(f"mission: is over the limit of {MOST_MISSION_POINTS} points", "mission")
 
 
 def _apart(one: Pose2D, other: Pose2D) -> str:
@@ -69,17 +76,13 @@ class Planner:
 
     def plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> tuple[PlannedStep, ...]:
         require_finite("fleet.start", *start_in_world)
-        if len(steps) > MOST_STEPS:
-            raise InputError(
-                f"mission: has {len(steps)} steps; the limit is {MOST_STEPS}", "mission"
-            )
+        check_mission_size(len(steps), 0)
         planned, points = [], 0
         for index, step in enumerate(steps):
             with blaming_step(index):
                 planned.append(one := self._plan_step(start_in_world, step))
-                points += len(one.trajectory.points) if one.trajectory else 0
-                if points > MOST_POINTS:
-                    raise InputError(f"the mission is over the limit of {MOST_POINTS} points")
+            points += len(one.trajectory.points) if one.trajectory else 0
+            check_mission_size(len(steps), points)
             start_in_world = one.end_in_world
         return tuple(planned)
 
@@ -94,8 +97,8 @@ class Planner:
         if step.kind in ("clamp", "release"):
             return PlannedStep(step, start, start, None)
         if step.kind == "spin":
-            if not 0 < abs(step.turn_rad) <= _MOST_SPIN_RAD:
-                raise InputError("a spin should turn, and by at most ten turns")
+            if not 0 < abs(step.turn_rad) <= MOST_SPIN_TURNS * math.tau:
+                raise InputError(f"a spin should turn, and by at most {MOST_SPIN_TURNS} turns")
             return PlannedStep(step, start, start.compose(Pose2D(yaw_rad=step.turn_rad)), None)
         trajectory = self._trajectory(start, step)
         first, last = trajectory.points[0].pose_in_world, trajectory.points[-1].pose_in_world

@@ -13,7 +13,12 @@ _SHORTEST_BASELINE_M = 0.01  # over less, rounded coordinates say little about d
 
 
 def travel_direction(trajectory: Trajectory2D) -> float:
-    """1 forward, -1 in reverse."""
+    """1 forward, -1 in reverse. Of a trajectory that can be driven, which keeps to one."""
+    first, second = trajectory.points[:2]
+    return math.copysign(1.0, first.reference_speed_mps or second.reference_speed_mps)
+
+
+def _check_speeds(trajectory: Trajectory2D) -> None:
     speeds_mps = [point.reference_speed_mps for point in trajectory.points]
     first_mps = speeds_mps[0] or speeds_mps[1]
     for index, speed_mps in enumerate(speeds_mps):
@@ -21,7 +26,6 @@ def travel_direction(trajectory: Trajectory2D) -> float:
             raise PointError(index, "the speed may be 0 only at the ends, with motion between them")
         if speed_mps * first_mps < 0:
             raise PointError(index, "the speed changes sign; split the trajectory here")
-    return math.copysign(1.0, first_mps)
 
 
 def tightest_curvature_per_m(params: ControlParams) -> float:
@@ -30,6 +34,7 @@ def tightest_curvature_per_m(params: ControlParams) -> float:
 
 def check_drivable(trajectory: Trajectory2D, beta_rad: float, params: ControlParams) -> None:
     require_finite("beta_rad", beta_rad)
+    _check_speeds(trajectory)
     travel_rad = beta_rad + (math.pi if travel_direction(trajectory) < 0 else 0.0)
     tightest_per_m = tightest_curvature_per_m(params)
     for index, point in enumerate(trajectory.points):

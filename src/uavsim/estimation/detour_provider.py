@@ -2,7 +2,7 @@
 
 import math
 
-from uavsim.control.messages import DetourReading, EstimatorDiagnostics, VehicleState
+from uavsim.control.messages import ROUNDING_S, DetourReading, EstimatorDiagnostics, VehicleState
 from uavsim.errors import quoted
 from uavsim.estimation.candidate import Gap, JumpCandidate
 from uavsim.estimation.detour_velocity import DetourVelocity
@@ -15,7 +15,6 @@ from uavsim.geometry.planar import Pose2D, Twist2D
 
 GATE_SIGMAS = 3.0  # of the prediction's own error, added to the allowed innovation
 LONGEST_PREDICTION_S = 0.25  # the filter's steps are linearised, so keep them short
-ROUNDING_S = 1e-6  # so that a clock's offset cannot move a deadline by a cycle
 
 
 class DetourVehicleStateProvider:

@@ -1,12 +1,10 @@
 """One robot's state estimator: sensors in, a state and its validity out."""
 
-from uavsim.control.messages import MemberSensors, MemberState
+from uavsim.control.messages import OUTAGE_S, MemberSensors, MemberState
 from uavsim.estimation.detour_provider import DetourVehicleStateProvider
 from uavsim.estimation.odometry import WheelOdometry
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.wheel_provider import WheelFeedbackVehicleStateProvider
-
-_OUTAGE_S = 0.25  # without a sample
 
 
 class StateEstimator:
@@ -42,7 +40,7 @@ class StateEstimator:
         """In the simulator, before `update`. What no wheel reported is no jump of Detour."""
         is_back = silence_is_outage and sensors.link_up and not self._was_heard
         self._was_heard = sensors.link_up
-        if is_back or abs(sensors.chassis.time_s - self._odometry.chassis_time_s) > _OUTAGE_S:
+        if is_back or abs(sensors.chassis.time_s - self._odometry.chassis_time_s) > OUTAGE_S:
             self.reinitialise()
 
     def reinitialise(self) -> None:

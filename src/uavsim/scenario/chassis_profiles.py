@@ -11,6 +11,7 @@ from uavsim.chassis.profile import ChassisProfile
 from uavsim.errors import InputError, quoted
 from uavsim.params import closest, dotted, explain
 from uavsim.paths import config_dir
+from uavsim.scenario.blanks import refuse_blanks
 from uavsim.scenario.document import Node, read_document
 from uavsim.storage import write_whole
 
@@ -34,7 +35,7 @@ def find_profile(path_or_name: str | Path) -> Path:
 
 def load_profile(path_or_name: str | Path = DEFAULT_PROFILE) -> ChassisProfile:
     root = read_document(find_profile(path_or_name))
-    _refuse_blanks(root, ())
+    refuse_blanks(root)
     try:
         return ChassisProfile.model_validate(root.plain())
     except ValidationError as error:
@@ -53,18 +54,6 @@ def save_profile(profile: ChassisProfile, path: str | Path) -> None:
         write_whole(file, text.encode())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-
-
-def _refuse_blanks(node: Node, path: tuple[str | int, ...]) -> None:
-    """On a machine, a forgotten value must not turn into a default."""
-    if node.value is None:
-        raise node.error(f"{dotted(path)}: has no value")
-    if isinstance(node.value, dict):
-        for key, child in node.value.items():
-            _refuse_blanks(child, (*path, key))
-    elif isinstance(node.value, list):
-        for place, child in enumerate(node.value):
-            _refuse_blanks(child, (*path, place))
 
 
 def _located(problem: ErrorDetails, root: Node) -> InputError:

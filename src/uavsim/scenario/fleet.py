@@ -8,9 +8,11 @@ from uavsim.control.fleet_params import FleetParams
 from uavsim.control.messages import ChassisCommand, MemberState
 from uavsim.control.mission import FleetConfig
 from uavsim.control.params import ControlParams
+from uavsim.control.planning import Planner
 from uavsim.errors import InputError, quoted
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
+from uavsim.geometry.guards import require_finite
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.wire import yaw_to_wire
 from uavsim.params import Params, did_you_mean
@@ -26,11 +28,13 @@ FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
 
 
 def check_fleet(fleet: FleetConfig) -> None:
+    """All but its mission, which a `Coordinator` refuses as it plans it."""
     for key in fleet.params.keys() - FLEET_KEYS:
         hint = did_you_mean(key, FLEET_KEYS)
         raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
     EstimationParams.parse(fleet.params)
-    Coordinator(fleet)  # refuses a bad layout, setting or mission
+    Planner(fleet)
+    require_finite("fleet.start", *fleet.start_in_world)
 
 
 def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
@@ -81,7 +85,9 @@ class LocalFleet:
         self.watchers: list[Callable[[Cycle], None]] = []
         self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
 
-    def answer(self, questions: Sequence[ControlInput]) -> list[ControlOutput]:
+    def answer(
+        self, questions: Sequence[ControlInput], emergency_stop: bool
+    ) -> list[ControlOutput]:
         episode, tick = questions[0].episode, questions[0].state.tick
         states, heard, true_poses = {}, {}, {}
         for inputs in questions:
@@ -91,7 +97,7 @@ class LocalFleet:
             true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
             if sensors.link_up:
                 heard[name] = states[name]
-        commands = self.coordinator.update(tick * TICK_S, heard)
+        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop)
         for watcher in self.watchers:
             watcher(Cycle(tick * TICK_S, self.coordinator.status, true_poses, states, commands))
         return [member_output(episode, tick, name, command) for name, command in commands.items()]

@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 
 from uavsim.control.mission import FleetConfig, MemberConfig, MissionStep
-from uavsim.control.planning import Planner
+from uavsim.control.planning import Planner, check_mission_size
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import parse_point
+from uavsim.scenario.blanks import refuse_blanks
 from uavsim.scenario.document import Node, named_file, read_document, validated
 from uavsim.scenario.fleet_schema import MissionFile, StepSection
 from uavsim.scenario.schema import FleetSection
@@ -24,6 +25,9 @@ def read_fleet(
     origins: dict[tuple[int | None, str], Node],
 ) -> FleetConfig:
     """`base` with what `section` says. `params` are already merged."""
+    for key, child in node.value.items() if isinstance(node.value, dict) else ():
+        if key != "params" or child.value is not None:
+            refuse_blanks(child, "fleet", key)
     fleet = base._replace(params=params)
     origins.setdefault((None, "fleet.members"), node)
     if section.members is not None:
@@ -43,6 +47,7 @@ def read_fleet(
         if steps is not None:
             raise listed.error("fleet: give mission or missionFile, not both")
         root = read_document(named_file(node.at(["missionFile"]), "missionFile"))
+        refuse_blanks(root)
         steps, listed = validated(MissionFile, root).mission, root.at(["mission"])
     if steps is not None:
         origins[None, "mission"] = listed
@@ -52,6 +57,7 @@ def read_fleet(
 
 
 def _mission(steps: list[StepSection], listed: Node, fleet: FleetConfig) -> Iterator[MissionStep]:
+    planner, point_count = None, 0
     for index, step in enumerate(steps):
         if drive := step.drive or step.crab:
             shape = (drive.length_m, drive.offset_m, drive.radius_m, math.radians(drive.turn_deg))
@@ -66,10 +72,14 @@ def _mission(steps: list[StepSection], listed: Node, fleet: FleetConfig) -> Iter
         elif follow := step.follow:
             named, beta_rad = listed.at([index, "follow", "file"]), math.radians(follow.beta_deg)
             try:
-                travel = Planner(fleet).shape(follow.speed_mps, beta_rad)
+                planner = planner or Planner(fleet)
+                # Here too, or a short mission could have gigabytes read before it is planned.
+                check_mission_size(len(steps), point_count)
             except InputError as error:
                 raise named.error(str(error)) from None
+            travel = planner.shape(follow.speed_mps, beta_rad)
             points = load_trajectory(named_file(named, "file"), **travel).points
+            point_count += len(points)
             yield MissionStep("follow", beta_rad=beta_rad, points=tuple(points))
         elif spin := step.spin:
             yield MissionStep(

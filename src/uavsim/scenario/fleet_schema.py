@@ -69,7 +69,8 @@ class StepSection(Strict):
     def _one_kind(self) -> Self:
         if len(self.model_fields_set) != 1:
             raise ValueError(
-                "should be one of drive, crab, figureOfEight, follow, spin, clamp and release"
+                "should be one of drive, crab, figureOfEight, follow, spin, clamp and release; "
+                "the last two take no colon"
             )
         return self
 

@@ -71,6 +71,7 @@ class Scene:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
         config = settle_behavior(settle_fleet(config, overrides), overrides)
+        planned = LocalFleet(config.fleet) if config.fleet else None  # refuses a bad mission
         self.config, self.overrides, self.episode = config, overrides, episode
         pool = traffic_pool(config, catalog, overrides)
         self.blueprint = blueprint = Blueprint(
@@ -113,7 +114,7 @@ class Scene:
             config.controllers,
             controllers,
             fleet=None if in_graph and self._fleet_is_wired() else config.fleet,
-            local_fleet=LocalFleet(config.fleet) if config.fleet and not in_graph else None,
+            local_fleet=None if in_graph else planned,
             behavior=self.behavior,
             in_graph=in_graph,
         )

@@ -12,6 +12,8 @@ from typing import NamedTuple
 from uavsim.errors import InputError, quoted
 
 MOST_TITLE_LINES = 50
+MOST_COLUMNS = 4096
+MOST_EMPTY_LINES = 2**20  # in a row. A spreadsheet may write out all of its rows, and has this many
 LONGEST_LINE = 2**20  # characters
 NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?")
 
@@ -69,7 +71,11 @@ def find_table(
         for line, headings in records:
             if line > MOST_TITLE_LINES:
                 break
-            if is_header(headings):
+            if any(headings[MOST_COLUMNS:]):
+                raise InputError(
+                    f"{file}:{line}: has more than the limit of {MOST_COLUMNS} columns"
+                )
+            if is_header(headings := headings[:MOST_COLUMNS]):
                 rows = (record for record in records if not _COMMENT.match(record[1][0]))
                 return Table(line, headings, rows, delimiter == ";")
     raise InputError(
@@ -81,11 +87,15 @@ def find_table(
 def _records(file: Path, most_bytes: int, delimiter: str) -> Iterator[Record]:
     """The rows that hold anything."""
     reader = csv.reader(text_lines(file, most_bytes), delimiter=delimiter, skipinitialspace=True)
-    line = 1
+    line, filled_line = 1, 0
     try:
         for record in reader:
             if any(cells := [cell.strip() for cell in record]):
-                yield line, cells
+                yield (filled_line := line), cells
+            elif line - filled_line > MOST_EMPTY_LINES:
+                raise InputError(
+                    f"{file}:{line}: is past the limit of {MOST_EMPTY_LINES} empty lines"
+                )
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{file}:{line}: broken CSV: {error}") from None

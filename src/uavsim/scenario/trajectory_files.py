@@ -12,7 +12,15 @@ from uavsim.control.trajectory_factory import from_poses, poses_along
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Point2D, Pose2D
 from uavsim.scenario.document import read_document
-from uavsim.scenario.tables import NUMBER, DecimalMarks, Table, find_table, read_number, words
+from uavsim.scenario.tables import (
+    MOST_COLUMNS,
+    NUMBER,
+    DecimalMarks,
+    Table,
+    find_table,
+    read_number,
+    words,
+)
 
 LARGEST_CSV_BYTES = 16 * 2**20
 
@@ -160,17 +168,23 @@ def _read_yaml(file: Path) -> _Table:
             raise others[0].error("points: is given twice")
     if not isinstance(points.value, list):
         raise points.error("points: should be a list such as [{x_m: 0, y_m: 0}, {x_m: 1, y_m: 0}]")
-    rows, yaw_names = [], set()
+    rows, yaw_names, all_keys = [], set(), set()
+    places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
     for number, point in enumerate(points.value, 1):
         where = f"{file}:{point.line}: point {number}"
         if not isinstance(point.value, dict):
             raise InputError(f"{where}: should be a mapping such as {{x_m: 0, y_m: 0}}")
-        keys, nodes = list(point.value), list(point.value.values())
+        keys, nodes = tuple(point.value), list(point.value.values())
         # Between braces, a decimal comma cuts a number short and leaves its tail as a key.
         if tail := next((key for key in keys if NUMBER.fullmatch(key)), None):
             raise InputError(f"{where}: {quoted(tail)} is no key; write decimals with a point")
+        if keys not in places_by_keys:
+            all_keys.update(keys)
+            if len(all_keys) > MOST_COLUMNS:
+                raise InputError(f"{where}: is over the limit of {MOST_COLUMNS} different keys")
+            places_by_keys[keys] = _known_columns(keys, where)
         cells = {}
-        for name, place in _known_columns(keys, where).items():
+        for name, place in places_by_keys[keys].items():
             if isinstance(text := nodes[place].value, dict | list):
                 raise InputError(f"{where}: {name}: should be one number")
             cells[name] = (text or "").strip()

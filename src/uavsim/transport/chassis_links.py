@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import time
 from abc import ABC, abstractmethod
 
@@ -11,9 +10,9 @@ import can
 from uavsim.chassis.battery import BatteryReading
 from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.driver import ChassisDriver
-from uavsim.chassis.mcu.protocol import CAN_BIT_RATE
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.errors import UnavailableError
+from uavsim.transport.can_adapter import bus_failures, open_adapter
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.serial_port import SerialPort
 
@@ -55,14 +54,19 @@ class ChassisLink(ABC):
         self.driver.update(now_s)
 
     def close(self) -> None:
-        """Stops the drives first, and gives the stop time to arrive."""
+        """Stops the drives first, and waits until the enable output has been released."""
         until_s = time.monotonic() + _STOPPING_S
         self.driver.stop("the driver is shutting down", time.monotonic())
         while self._lost_s is None and (now_s := time.monotonic()) < until_s:
+            if self._awaits_release():
+                until_s = now_s + _STOPPING_S
             self.poll(now_s)
             time.sleep(POLL_PERIOD_S)
         self._close()
         self._lost_s = math.inf
+
+    def _awaits_release(self) -> bool:
+        return False
 
     @abstractmethod
     def _open(self, now_s: float) -> None: ...
@@ -75,19 +79,12 @@ class ChassisLink(ABC):
 
 
 class BridgeLink(ChassisLink):
-    def __init__(self, port: str, profile: ChassisProfile, *, emulated: bool) -> None:
-        self._name, self._bridged = port, BridgedDriver(profile, emulated=emulated)
+    emulated = False
+
+    def __init__(self, port: str, profile: ChassisProfile) -> None:
+        self._name, self._bridged = port, BridgedDriver(profile, emulated=self.emulated)
         self.driver = self._bridged.driver
         super().__init__()
-        self._pin = contextlib.ExitStack()
-        if emulated and port.startswith("/dev/pts/"):
-            # Or a killed simulator's number would go to the next terminal, and we would open that.
-            with contextlib.suppress(OSError):
-                self._pin.callback(os.close, os.open(port, os.O_RDONLY | os.O_NOCTTY))
-
-    def close(self) -> None:
-        with self._pin:
-            super().close()
 
     @property
     def battery(self) -> BatteryReading | None:
@@ -95,6 +92,9 @@ class BridgeLink(ChassisLink):
 
     def counters(self) -> dict[str, int]:
         return self._bridged.session.counters._asdict()
+
+    def _awaits_release(self) -> bool:
+        return bool(self.driver.outputs)
 
     def _open(self, now_s: float) -> None:
         self._port = SerialPort(self._name)
@@ -118,18 +118,11 @@ class AdapterLink(ChassisLink):
         super().__init__()
 
     def _open(self, now_s: float) -> None:
-        try:
-            self._bus = can.Bus(
-                self._channel, self._interface, bitrate=CAN_BIT_RATE, ignore_config=True
-            )
-        except (can.CanError, OSError, ValueError, NotImplementedError) as error:
-            raise UnavailableError(
-                f"cannot open {self._interface} {self._channel}: {error}"
-            ) from None
+        self._bus = open_adapter(self._interface, self._channel)
 
     def _exchange(self, now_s: float) -> None:
         self.driver.link_changed("", now_s)
-        try:
+        with bus_failures("the CAN adapter failed"):
             for _ in range(_MOST_FRAMES_A_POLL):
                 if (message := self._bus.recv(0)) is None:
                     break
@@ -137,8 +130,6 @@ class AdapterLink(ChassisLink):
                     self.driver.receive(frame, now_s)
             for frame in self.driver.update(now_s).frames:
                 self._bus.send(to_message(frame), POLL_PERIOD_S)
-        except (can.CanError, OSError) as error:
-            raise UnavailableError(f"the CAN adapter failed: {error}") from None
 
     def _close(self) -> None:
         with contextlib.suppress(can.CanError, OSError):

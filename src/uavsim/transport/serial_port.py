@@ -23,7 +23,8 @@ class SerialPort:
             self._port = serial.serial_for_url(
                 name, BAUD, timeout=0, write_timeout=WRITE_TIMEOUT_S, exclusive=True
             )
-        except (OSError, ValueError) as error:
+        # Not only OSError: `termios.error` while a device comes or goes, and rfc2217:// refuses.
+        except Exception as error:
             raise self._unavailable("cannot be opened", error) from None
         if name.lower().startswith("socket://"):
             # pyserial leaves Nagle's algorithm on, which holds small packets for up to 40 ms.

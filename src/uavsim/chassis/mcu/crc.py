@@ -3,7 +3,7 @@
 import struct
 from array import array
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
 POLYNOMIAL = 0xA001  # reflected
 
@@ -26,6 +26,7 @@ def _word_reader(count: int) -> Callable[[bytes], tuple[int, ...]]:
     return struct.Struct(f"<{count}H").unpack_from
 
 
+@lru_cache(128)  # in one process, what one side has just summed the other checks
 def crc16(data: bytes) -> int:
     crc = 0xFFFF
     for word in _word_reader(len(data) >> 1)(data):

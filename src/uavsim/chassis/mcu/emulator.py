@@ -115,8 +115,10 @@ class McuEmulator:
     def _emit(
         self, command: int, sequence: int, now_s: float, error: int = 0, body: bytes = b""
     ) -> None:
-        uptime_ms = int((now_s - self._booted_s) * 1000)
-        self._outgoing.append(encode(command, sequence, uptime_ms, error, body))
+        self._outgoing.append(encode(command, sequence, self._uptime_ms(now_s), error, body))
+
+    def _uptime_ms(self, now_s: float) -> int:
+        return int((now_s - self._booted_s) * 1000)
 
     def _hear(self, burst: bytes, now_s: float) -> None:
         for command, sequence, _timestamp_ms, _error, body in self._parser.feed(burst):
@@ -135,7 +137,7 @@ class McuEmulator:
                 return 0, bytes([run, configured, 0, protocol.BRIDGE_MODE])
             case protocol.VERSION:
                 tag = b"old" if self._old_firmware else b"current"
-                return 0, _VERSION.pack(b"uavsim emulator", tag, b"", b"")
+                return 0, _VERSION.pack(protocol.EMULATOR_PRODUCT, tag, b"", b"")
             case protocol.RESET:
                 self._reset_at_s = min(self._reset_at_s, now_s + RESET_DELAY_S)
                 return 0, b""
@@ -209,8 +211,8 @@ class McuEmulator:
 
     def _forward(self, frames: list[CanFrame], now_s: float) -> None:
         if frames and self._is_on_bus(now_s):
-            for frame in frames:
-                self._emit(PORT_DATA, 0, now_s, 0, protocol.encode_can(frame))
+            uptime_ms, bodies = self._uptime_ms(now_s), map(protocol.encode_can, frames)
+            self._outgoing += [encode(PORT_DATA, 0, uptime_ms, 0, body) for body in bodies]
 
     def _ask_serial_device(self, port: int, data: bytes, now_s: float) -> None:
         answer = self._serial_devices[port](data) if port in self._serial_devices else b""

@@ -13,7 +13,7 @@ _END = 0xEEEE
 _HEAD = struct.Struct("<2sHBB")  # start, length, and its complement with the bytes swapped
 _FIELDS = struct.Struct("<BIII")
 _TAIL = struct.Struct("<HH")  # CRC, end
-_FRAMING_BYTES = _HEAD.size + _TAIL.size
+_HEAD_BYTES, _FIELD_BYTES, _TAIL_BYTES = _HEAD.size, _FIELDS.size, _TAIL.size
 _HEAD_BY_LENGTH = {
     length: _HEAD.pack(_START, length, ~length >> 8 & 0xFF, ~length & 0xFF)
     for length in range(_FIELDS.size, MOST_PAYLOAD_BYTES + 1)
@@ -59,19 +59,19 @@ class Parser:
         used = start = 0
         unfinished = size  # where the first frame that may yet turn out good starts
         while 0 <= start < size:
-            length = _LENGTH_BY_HEAD.get(stream[start : start + _HEAD.size])
+            length = _LENGTH_BY_HEAD.get(stream[start : start + _HEAD_BYTES])
             if length is None:
-                if size - start < _HEAD.size and _START.startswith(stream[start : start + 2]):
+                if size - start < _HEAD_BYTES and _START.startswith(stream[start : start + 2]):
                     unfinished = min(unfinished, start)
-            elif (end := start + length + _FRAMING_BYTES) > size:
+            elif (end := start + _HEAD_BYTES + length + _TAIL_BYTES) > size:
                 unfinished = min(unfinished, start)
             else:
-                payload = stream[start + _HEAD.size : end - _TAIL.size]
-                if _TAIL.unpack_from(stream, end - _TAIL.size) == (crc16(payload), _END):
+                payload = stream[start + _HEAD_BYTES : end - _TAIL_BYTES]
+                if _TAIL.unpack_from(stream, end - _TAIL_BYTES) == (crc16(payload), _END):
                     if start > used:
                         self._skip(start - used)
-                    fields = (*_FIELDS.unpack_from(payload), payload[_FIELDS.size :])
-                    packets.append(Packet._make(fields))
+                    fields = (*_FIELDS.unpack_from(payload), payload[_FIELD_BYTES:])
+                    packets.append(tuple.__new__(Packet, fields))  # half the cost of `_make`
                     self._skipping = False
                     used = start = end
                     unfinished = size

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from uavsim.chassis.frames import CanFrame
@@ -25,6 +26,7 @@ IDLE, RUNNING, FAILED = 0x00, 0x0F, 0xFF  # a State reply's first byte
 BRIDGE_MODE = 0x00  # its last
 SERIAL, CAN = 1, 2  # kinds of port
 ECHO = 0x80  # added to the port of data that the MCU itself sent
+EMULATOR_PRODUCT = b"uavsim emulator\0"  # how our emulator's Version reply begins
 
 QUEUE_SLOTS = 16
 MOST_PORTS = 16
@@ -102,12 +104,14 @@ def check_can(frame: CanFrame) -> None:
         raise InputError(f"the bridge carries 11-bit ids and 8 bytes at most, not {frame}")
 
 
+@lru_cache(256)  # most frames say what they said the last time
 def encode_can(frame: CanFrame, port: int = CAN_PORT) -> bytes:
     """The whole body of a packet that carries the frame."""
     can_id, data, remote = frame
     return _CAN_HEAD.pack(port, len(data) + 2, can_id | remote << 11 | len(data) << 12) + data
 
 
+@lru_cache(256)
 def decode_can(body: bytes) -> CanFrame | None:
     count = len(body) - _CAN_HEAD.size
     if not 0 <= count <= 8:
