@@ -2,10 +2,11 @@
 
 import re
 import runpy
+import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
-from ament_index_python import get_package_share_directory
+from ament_index_python import get_package_prefix, get_package_share_directory
 from launch.actions import DeclareLaunchArgument
 from launch.substitutions import EnvironmentVariable, LaunchConfiguration
 from launch_ros.actions import Node
@@ -29,6 +30,11 @@ ARGUMENTS = [
         default_value="false",
         choices=SWITCH,
         description="While playing, wait for every controller's answer, so that a run repeats.",
+    ),
+    DeclareLaunchArgument(
+        "patience_s",
+        default_value="10",
+        description="How long lockstep waits for a controller that has joined. 0 is for ever.",
     ),
     DeclareLaunchArgument(
         "set",
@@ -161,7 +167,7 @@ ARGUMENTS = [
 
 
 # Each node's switch, and which argument sets which of its parameters.
-_RUNTIME = "scenario seed set behavior_files lockstep speed cmd_vel tf map_to_odom"
+_RUNTIME = "scenario seed set behavior_files lockstep patience_s speed cmd_vel tf map_to_odom"
 _TWIN = "port host allow framing reply_port gyro scenes"
 NODES = {
     "sim_runtime": ("simulator", {name: name for name in _RUNTIME.split()}),
@@ -176,7 +182,7 @@ NODES = {
     "autopilot": ("autopilot", {}),
     "twin_link": ("twin", {f"twin_{name}": name for name in _TWIN.split()}),
 }
-_NUMBERS = {"api_port", "operator_port", "twin_reply_port"}
+_NUMBERS = {"api_port": int, "operator_port": int, "twin_reply_port": int, "patience_s": float}
 _SWITCHES = {argument.name for argument in ARGUMENTS if argument.choices == SWITCH}
 _USUAL_NAMESPACE = "/uavsim"
 _TAKE_NOTES = ("sim_runtime", "state_estimator", "fleet_controller", "chassis_driver", "autopilot")
@@ -187,25 +193,34 @@ def _value(context, name):
     text = LaunchConfiguration(name).perform(context)
     if name in _SWITCHES:
         return text.lower() == "true"
-    if name in _NUMBERS and not text.isdecimal():
-        raise RuntimeError(f"{name} should be a number, not {text!r}")
-    return int(text) if name in _NUMBERS else text
+    try:
+        return _NUMBERS.get(name, str)(text)
+    except ValueError:
+        raise RuntimeError(f"{name} should be a number, not {text!r}") from None
 
 
-def _rviz(folder, namespace, remappings):
+def _rviz(folder, namespace, remappings, aims):
     shipped = Path(get_package_share_directory("uavsim"), "config", "rviz", "sim.rviz")
     layout = folder / shipped.name
     layout.write_text(re.sub(r"(?<![\w/])/uavsim/", f"{namespace}/", shipped.read_text()))
+    aim = [str(Path(get_package_prefix("uavsim"), "lib", "uavsim", "aim_rviz"))] if aims else []
     return Node(
         package="rviz2",
         executable="rviz2",
         exec_name="rviz2",
         namespace=namespace,
-        arguments=["-d", str(shipped if namespace == _USUAL_NAMESPACE else layout)],
+        arguments=["-d", str(layout)],
         parameters=[{"use_sim_time": True}],
         remappings=remappings,
-        prefix="setpriv --pdeathsig TERM",
+        prefix=shlex.join(["setpriv", "--pdeathsig", "TERM", *aim]),
     )
+
+
+def _parameters(context, given, names, from_file):
+    """An argument that was given beats the file, which beats an argument's default."""
+    usual = {name: _value(context, argument) for argument, name in names.items()}
+    chosen = {names[argument] for argument in given & names.keys()}
+    return usual | from_file | {name: usual[name] for name in chosen}
 
 
 def nodes(context, given):
@@ -218,24 +233,28 @@ def nodes(context, given):
     (folder / "state").mkdir()
     file = _value(context, "params_file")
     from_file = read_params(file, namespace, list(NODES), shared.did_you_mean) if file else {}
+    parameters = {
+        node: _parameters(context, given, names, from_file.get(node, {}))
+        for node, (_, names) in NODES.items()
+    }
     actions = [shared.discovery_range(context)]
-    for node, (switch, names) in NODES.items():
+    for node, (switch, _) in NODES.items():
         if not _value(context, switch):
             continue
         own = {"state_dir": str(folder / "state")} if node in _TAKE_NOTES else {}
-        own |= {name: _value(context, argument) for argument, name in names.items()}
-        own |= from_file.get(node, {})
-        own |= {names[argument]: _value(context, argument) for argument in given & names.keys()}
         # Launch would read bare text as YAML once more.
         typed = {
             name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
-            for name, value in own.items()
+            for name, value in (own | parameters[node]).items()
         }
         actions.append(
             shared.our_node(node, typed, folder / node, namespace=namespace, remappings=remappings)
         )
     if _value(context, "rviz"):
-        actions.append(_rviz(folder, namespace, remappings))
+        # The layout's own view is of the showcase, and an empty world has nothing to aim at.
+        scenario = parameters["sim_runtime"]["scenario"]
+        aims = scenario not in ("showcase", "none") or not _value(context, "simulator")
+        actions.append(_rviz(folder, namespace, remappings, aims))
     return actions
 
 

@@ -19,8 +19,8 @@ function(install_executable name command destination prelude)
 endfunction()
 
 # A SIGINT while Python itself starts would print a traceback, so it waits until the node is ready.
-foreach(node autopilot robot_link behavior_services chassis_driver controller fleet_controller http_bridge sim_runtime
-    state_estimator twin_link)
+foreach(node aim_rviz autopilot behavior_services chassis_driver controller fleet_controller
+    http_bridge robot_link sim_runtime state_estimator twin_link)
   install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "env --block-signal=INT")
 endforeach()
 install_executable(rusim uavsim.cli bin "")

@@ -13,6 +13,7 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>iputils-ping</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -23,7 +24,6 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend version_gte="1.5.0">simulation_interfaces</exec_depend>
   <exec_depend>std_msgs</exec_depend>
-  <exec_depend>iputils-ping</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>uavsim_msgs</exec_depend>
@@ -32,7 +32,9 @@
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>ros2run</test_depend>
   <test_depend>ros2topic</test_depend>
+  <test_depend>tf2_ros_py</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>

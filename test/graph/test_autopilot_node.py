@@ -1,13 +1,10 @@
-import os
-import re
-import signal
-
 from support.processes import launch, require_ros, wait_for
 
 require_ros()
 
 from uavsim_msgs import msg, srv  # noqa: E402
 
+from support.jittery import frozen  # noqa: E402
 from support.probe import Probe  # noqa: E402
 from uavsim.client import SimClient, as_dict  # noqa: E402
 
@@ -29,15 +26,9 @@ def test_in_real_time_it_is_started_by_a_service_and_a_frozen_node_stops_the_rob
         wait_for(lambda: "nonesuch" in call("get_status").result.last_error, "the refusal")
         assert call("start").result.is_running
         wait_for(lambda: client.state()["state"]["speed"] > 0.1, "the robot to drive")
-        pid = int(
-            re.search(r"\[autopilot-\d+\]: process started with pid \[(\d+)", graph.output)[1]
-        )
-        os.kill(pid, signal.SIGSTOP)
-        try:
+        with frozen(graph.pids("autopilot")[-1]):
             wait_for(
                 lambda: as_dict(client.state()["info"])["control.source"] == "none", "the lapse"
             )
-        finally:
-            os.kill(pid, signal.SIGCONT)
         wait_for(lambda: client.state()["done"], "the end of the maze", 90)
         wait_for(lambda: not call("get_status").result.is_running, "the run to end")

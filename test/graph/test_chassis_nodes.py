@@ -1,10 +1,18 @@
 """The driver as a node, over a pseudo-terminal and in real time."""
 
 # ruff: noqa: E402
-from support.processes import launch, launch_robot, require_ros, wait_for
+from support.processes import (
+    NO_CONTROLLERS,
+    ONLY_THE_FLEET,
+    launch,
+    launch_robot,
+    require_ros,
+    wait_for,
+)
 
 require_ros()
 
+import contextlib
 import math
 import os
 import re
@@ -33,60 +41,74 @@ include: parking-single
 chassis: mcu
 fleet: {mission: [drive: {lengthM: 20, speedMps: 0.8}]}
 """
+SHORT_PARKING = """
+include: parking-fleet-mcu
+fleet:
+  start: {position: [-2.5, 0], yawDeg: 90}
+  mission:
+    - drive: {lengthM: 0.5, speedMps: 0.8}
+    - clamp
+    - drive: {lengthM: 1, speedMps: 0.8}
+    - release
+"""
 
 
 def speed_of(client):
     return client.state()["state"]["speed"]
 
 
-def pid_of(graph, node):
-    return int(graph.expect(rf"{node}.*pid \[(\d+)\]")[1])
+def reset(probe, config):
+    request = srv.Reset.Request(config=to_message(config, msg.SceneConfig))
+    assert not probe.call("/uavsim/reset", request, srv.Reset).error.kind
 
 
-def test_the_fleet_parks_the_car_over_pseudo_terminals():
-    with launch("scenario:=parking-fleet-mcu") as graph:
-        assert graph.expect(r"mission (completed|failed.*)", timeout_s=200)[1] == "completed", (
-            graph.output
-        )
-        assert math.dist(place_of(SimClient(graph.url()), "car"), (10, 10)) < 0.03
+class TestEmulatedRobots:
+    @pytest.fixture(scope="class")
+    def running(self):
+        with launch("scenario:=none", *ONLY_THE_FLEET) as graph, Probe() as probe:
+            yield graph, probe, SimClient(graph.url())
+
+    @pytest.mark.seeded
+    def test_the_fleet_parks_the_car_over_pseudo_terminals(self, running, tmp_path, is_long):
+        graph, probe, client = running
+        scenario = "parking-fleet-mcu" if is_long else scenario_file(tmp_path, SHORT_PARKING)
+        reset(probe, load_scenario(str(scenario)).config)
+        client.play()
+        ending = graph.expect(r"mission (completed|failed.*)", timeout_s=200)[1]
+        assert ending == "completed", graph.output
+        assert math.dist(place_of(client, "car"), (10, 10) if is_long else (-1, 0)) < 0.03
         assert len(re.findall(r"MCU of \w+ is on /dev/pts/", graph.output)) == 2
 
-
-def test_diagnostics_name_each_fault_and_nothing_restarts(tmp_path):
-    config = load_scenario(str(scenario_file(tmp_path, ALONE))).config
-    with launch("scenario:=none") as graph, Probe() as probe:
-        client, heard = SimClient(graph.url()), []
+    @pytest.mark.seeded
+    def test_diagnostics_name_each_fault_and_nothing_restarts(self, running, tmp_path, is_long):
+        """In one process, test_emulated_chassis.py always tries every kind."""
+        (_, probe, client), heard = running, []
+        config = load_scenario(str(scenario_file(tmp_path, ALONE))).config
         probe.node.create_subscription(
             DiagnosticArray, "/diagnostics", lambda one: heard.extend(one.status), 10
         )
-        for kind, cause in CAUSES.items():
+        for kind in CAUSES if is_long else ("silence", "drive_fault"):
             node = "11" if kind == "encoder_silent" else "3"
             fault = {"chassis.fault": kind, "chassis.fault_at_s": "4.5", "chassis.fault_node": node}
-            faulty = config._replace(vehicle_params={**config.vehicle_params, **fault})
-            probe.call(
-                "/uavsim/reset",
-                srv.Reset.Request(config=to_message(faulty, msg.SceneConfig)),
-                srv.Reset,
-            )
+            reset(probe, config._replace(vehicle_params={**config.vehicle_params, **fault}))
             client.play()
             wait_for(lambda: speed_of(client) > 0.1, f"the robot to move before {kind}")
             heard.clear()
             failed = wait_for(
                 lambda: [one for one in heard if one.level == DiagnosticStatus.ERROR], kind
             )
-            assert cause in failed[0].message
+            assert CAUSES[kind] in failed[0].message
             wait_for(lambda: client.health()["tick"] > 700, "the fault to pass")
             assert speed_of(client) < 1e-3
 
 
-@pytest.fixture
-def real_robot(tmp_path):
+@contextlib.contextmanager
+def running_robot(folder):
     """robot.launch.py in the test's domain. The simulator is in another, as hardware would be."""
-    profile = tmp_path / "my robot.yaml"
+    profile = folder / "my robot.yaml"
     save_profile(load_profile().model_copy(update={"verified": True}), profile)
-    with launch(
-        f"scenario:={scenario_file(tmp_path, ALONE)}", "fleet:=false", ROS_DOMAIN_ID="8"
-    ) as world:
+    scenario = f"scenario:={scenario_file(folder, ALONE)}"
+    with launch(scenario, *NO_CONTROLLERS, "twin:=false", ROS_DOMAIN_ID="8") as world:
         port, url = world.expect(r"MCU of ego is on (\S+)")[1], world.url()
         arguments = (
             "role:=both",
@@ -106,8 +128,7 @@ def enable(probe):
     wait_for(lambda: probe.call("/robot/ego/chassis/enable").success, "the drives to be ready")
 
 
-def test_a_real_machine_moves_only_when_enabled_and_needs_no_clock(real_robot):
-    _, probe, client = real_robot
+def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
     _, feedback, result = mission(
         probe, {"kind": "drive", "length_m": 1.0, "beta_rad": 0.5}, namespace="robot"
     )
@@ -123,27 +144,42 @@ def test_a_real_machine_moves_only_when_enabled_and_needs_no_clock(real_robot):
     names = probe.node.get_service_names_and_types() + probe.node.get_topic_names_and_types()
     assert not [name for name, _ in names if name.startswith("/uavsim/")], "the simulator's names"
     assert probe.listen(BatteryState, "/robot/ego/battery_state")[-1].voltage == pytest.approx(51.2)
-    assert len(probe.listen(JointState, "/robot/ego/joint_states")[-1].position) == 10
+    assert len(probe.listen(JointState, "/robot/ego/chassis/joint_states")[-1].position) == 10
 
 
-@pytest.mark.parametrize("how", ["stop", "deactivate", "kill", "end the launch"])
-def test_a_moving_machine_stops(real_robot, how):
-    robot, probe, client = real_robot
+@contextlib.contextmanager
+def stopping(probe, client):
+    """The machine moves at the start of the block, and has to stop soon after its end."""
+    probe.call("/robot/fleet/cancel")
+    start_m = place_of(client)[0]
     enable(probe)
-    mission(probe, {"kind": "drive", "length_m": 20.0}, namespace="robot")
+    mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
     wait_for(lambda: speed_of(client) > 0.45, "the robot to move")
-    if how == "stop":
-        assert probe.call("/robot/ego/chassis/stop").success
-    elif how == "deactivate":
-        request = ChangeState.Request(transition=Transition(id=Transition.TRANSITION_DEACTIVATE))
-        assert probe.call("/robot/chassis_driver_ego/change_state", request, ChangeState).success
-        assert "not active" in probe.call("/robot/ego/chassis/enable").message
-    elif how == "end the launch":
-        robot.popen.terminate()
-    else:
-        os.kill(pid_of(robot, "chassis_driver"), signal.SIGKILL)
+    yield
     wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
-    assert place_of(client)[0] < -6
+    assert place_of(client)[0] < start_m + 2
+
+
+def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_killed(tmp_path):
+    def change_state(transition):
+        request = ChangeState.Request(transition=Transition(id=transition))
+        assert probe.call("/robot/chassis_driver_ego/change_state", request, ChangeState).success
+
+    with running_robot(tmp_path) as (robot, probe, client):
+        check_it_moves_only_when_enabled_and_needs_no_clock(probe, client)
+        with stopping(probe, client):
+            assert probe.call("/robot/ego/chassis/stop").success
+        with stopping(probe, client):
+            change_state(Transition.TRANSITION_DEACTIVATE)
+            assert "not active" in probe.call("/robot/ego/chassis/enable").message
+        change_state(Transition.TRANSITION_ACTIVATE)
+        with stopping(probe, client):
+            os.kill(int(robot.expect(r"chassis_driver.*pid \[(\d+)\]")[1]), signal.SIGKILL)
+
+
+def test_a_moving_machine_stops_when_its_launch_ends(tmp_path):
+    with running_robot(tmp_path) as (robot, probe, client), stopping(probe, client):
+        robot.popen.terminate()
 
 
 @pytest.mark.parametrize(

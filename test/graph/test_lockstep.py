@@ -64,10 +64,8 @@ def services(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(services):
-    params = services.with_name("params.yaml")
-    params.write_text("sim_runtime: {ros__parameters: {patience_s: 5}}")
     arguments = ["scenario:=none", "lockstep:=true", "speed:=max", "twin:=false"]
-    arguments += [f"behavior_files:={shlex.quote(str(services))}", f"params_file:={params}"]
+    arguments += [f"behavior_files:={shlex.quote(str(services))}", "patience_s:=5"]
     with launch(*arguments) as graph, Probe() as probe:
         yield Lockstep(graph, probe)
         assert "Traceback" not in graph.output

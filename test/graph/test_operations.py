@@ -23,7 +23,7 @@ from uavsim.client import SimClient
 
 PARAMETERS = """
 sim_runtime:
-  ros__parameters: {scenario: maze, seed: 5, set: camera.width=32 camera.height=24}
+  ros__parameters: {scenario: maze, seed: 5}
 """
 # Its own arguments reach the file that it includes, which has to let them pass and leak none.
 PARENT = """
@@ -47,8 +47,9 @@ def graphs(tmp_path_factory):
     (folder / "params.yaml").write_text(PARAMETERS)
     (folder / "sim.launch.xml").write_text(PARENT)
     few = (*NO_CONTROLLERS, "twin:=false")
+    own = ("namespace:=lab/a", "seed:=9", "set:=camera.width=32 camera.height=24")
     with (
-        launch("namespace:=lab/a", f"params_file:={folder}/params.yaml", "seed:=9", *few) as ours,
+        launch(*own, f"params_file:={folder}/params.yaml", *few) as ours,
         Process(
             ["ros2", "launch", str(folder / "sim.launch.xml"), "own:=1", "http:=false", *few]
         ) as included,
@@ -71,7 +72,8 @@ def texts(probe, node, *names):
 
 def test_the_file_beats_a_default_and_an_argument_beats_the_file(graphs, probe):
     assert texts(probe, "/lab/a/sim_runtime", "scenario", "seed") == ["maze", "9"]
-    assert SimClient(graphs[0].url()).health()["activeTrackId"] == "track.cardboard_maze.v1"
+    health = SimClient(graphs[0].url()).health()
+    assert (health["activeTrackId"], health["playing"]) == ("track.cardboard_maze.v1", True)
 
 
 def test_a_descriptor_shows_what_is_allowed(probe):
@@ -95,7 +97,7 @@ def test_two_launches_share_only_the_log_and_the_diagnostics(graphs, probe):
     shared = {name for name in topics if not name.startswith(("/lab/a/", "/other/uavsim/"))}
     assert shared == {"/diagnostics", "/parameter_events", "/rosout"}
     assert httpx.get(ours.operator_url(), follow_redirects=True).status_code == 200
-    SimClient(ours.url()).reset({})
+    assert SimClient(ours.url()).reset({})["frame"]["bytesLength"] == 32 * 24 * 3
     assert not probe.call("/lab/a/get_status", service_type=srv.GetStatus).result.playing
     assert probe.call("/other/uavsim/get_status", service_type=srv.GetStatus).result.playing
 

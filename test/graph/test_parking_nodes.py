@@ -1,12 +1,9 @@
 # ruff: noqa: E402
-from support.processes import launch, require_ros, wait_for
+from support.processes import ONLY_THE_FLEET, launch, require_ros, wait_for
 
 require_ros()
 
 import math
-import os
-import re
-import signal
 
 import pytest
 from action_msgs.msg import GoalStatus
@@ -16,6 +13,7 @@ from rclpy.parameter import Parameter
 from uavsim_msgs import action, msg
 
 from support.fleet_probe import mission, place_of, scenario_file, send
+from support.jittery import frozen
 from support.probe import Probe
 from uavsim.client import SimClient
 from uavsim.nodes.shell import LATCHED
@@ -26,7 +24,10 @@ from uavsim.transport.detour import DetourClient
 def idle_robot(tmp_path_factory):
     text = "include: parking-single\ntimeScale: 4\nfleet: {mission: []}"
     scenario = scenario_file(tmp_path_factory.mktemp("idle"), text)
-    with launch(f"scenario:={scenario}", "lockstep:=true") as graph, Probe() as probe:
+    with (
+        launch(f"scenario:={scenario}", "lockstep:=true", *ONLY_THE_FLEET) as graph,
+        Probe() as probe,
+    ):
         status = probe.listen(msg.FleetStatus, "/uavsim/fleet/status", LATCHED)
         wait_for(lambda: status[-1].state_valid, "the estimator")
         yield probe, SimClient(graph.url())
@@ -106,23 +107,16 @@ def test_the_detour_client_reads_the_simulated_detour(idle_robot):
         )
 
 
-@pytest.mark.parametrize("node", ["state_estimator", "fleet_controller"])
-def test_in_real_time_a_hung_node_stops_every_robot(node):
-    with launch(
-        "scenario:=parking-fleet", "set:=tracking.max_speed_mps=0.2", ROS_DOMAIN_ID="9"
-    ) as graph:
-        client, pid = (
-            SimClient(graph.url()),
-            int(re.search(rf"{node}.*pid \[(\d+)\]", graph.output)[1]),
-        )
+def test_in_real_time_a_hung_node_stops_every_robot():
+    slow = ("scenario:=parking-fleet", "set:=tracking.max_speed_mps=0.2")
+    with launch(*slow, *ONLY_THE_FLEET, ROS_DOMAIN_ID="9") as graph:
+        client = SimClient(graph.url())
 
         def speeds_mps():
             return [agent["state"]["speed"] for agent in client.state()["agents"][:2]]
 
-        wait_for(lambda: min(speeds_mps()) > 0.15, "the fleet to move")
-        os.kill(pid, signal.SIGSTOP)
-        try:
-            wait_for(lambda: max(speeds_mps()) < 1e-3, "the fleet to stop")
-            assert place_of(client)[0] < -4
-        finally:
-            os.kill(pid, signal.SIGCONT)
+        for node in ("state_estimator", "fleet_controller"):
+            wait_for(lambda: min(speeds_mps()) > 0.15, "the fleet to move")
+            with frozen(graph.pids(node)[-1]):
+                wait_for(lambda: max(speeds_mps()) < 1e-3, "the fleet to stop")
+                assert place_of(client)[0] < -4

@@ -1,4 +1,4 @@
-from support.processes import launch, require_ros, wait_for
+from support.processes import NO_CONTROLLERS, launch, require_ros, wait_for
 
 require_ros()
 
@@ -20,7 +20,7 @@ def test_the_tutorials_plugins_drive_in_the_graph_beside_broken_ones(tmp_path, m
     follow_tutorial(tmp_path)
     install(files_of("vehicle.loads.v1", "1 / 0"), "--allow-code")
     install(files_of("vehicle.steps.v1", FAILS_FOR_GOOD), "--allow-code")
-    light = ("fleet:=false", "behavior:=false", "autopilot:=false")
+    light = (*NO_CONTROLLERS, "twin:=false")
     with launch(f"scenario:={tmp_path / 'yard.yaml'}", *light) as graph, Probe() as probe:
         client = SimClient(graph.url())
         odometry = probe.listen(Odometry, "/uavsim/ego/odom")

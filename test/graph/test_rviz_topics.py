@@ -1,10 +1,13 @@
 """What the shipped rviz2 configuration reads, through resets."""
 
 # ruff: noqa: E402
-from support.processes import ROOT, launch, require_ros, wait_for
+from support.processes import ROOT, Process, launch, require_ros, wait_for
 
 require_ros()
 
+import math
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import yaml
@@ -31,9 +34,9 @@ def names(description, tag):
     return {one.get("name") for one in ElementTree.fromstring(description.data).iter(tag)}
 
 
-def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale():
+def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale(tmp_path):
     arguments = ("scenario:=showcase", "autopilot:=false", "twin:=false", "http:=false")
-    with launch(*arguments, "fleet:=false") as graph, Probe() as probe:
+    with launch(*arguments) as graph, Probe() as probe:
 
         def reset(name):
             config = to_message(load_scenario(name).config, type(srv.Reset.Request().config))
@@ -43,7 +46,7 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale():
         world = probe.listen(MarkerArray, TOPICS["World"], LATCHED)
         models = probe.listen(String, TOPICS["Vehicles"], LATCHED)
         tf = probe.listen(TFMessage, "/tf")
-        for name in TOPICS.keys() - {"Fleet path and GCP vectors"}:
+        for name in TOPICS:
             wait_for(lambda name=name: probe.node.count_publishers(TOPICS[name]), name)
         frames = {"map", *(link.child_frame_id for link in tf[-1].transforms)}
         assert {"drone/front_left_rotor", "front/rear_left_arm"} < names(models[-1], "link")
@@ -53,6 +56,11 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale():
         states = probe.listen(JointState, "/uavsim/front/joint_states")[-1]
         assert set(states.name) == names(own, "joint")
         assert len(states.position) == len(states.name) == 12
+        drives = probe.listen(JointState, "/uavsim/front/chassis/joint_states")[-1]
+        assert len(drives.name) == 10
+        assert probe.node.count_publishers("/uavsim/front/joint_states") == 1
+        fleet = probe.listen(MarkerArray, TOPICS["Fleet path and GCP vectors"])
+        wait_for(lambda: {"path", "gcp"} <= {one.ns for one in fleet[-1].markers}, "the fleet")
 
         lights = probe.listen(MarkerArray, TOPICS["Traffic lights"])
         reset("intersection-signal")
@@ -68,3 +76,11 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale():
         reset("corridor")
         wait_for(lambda: len(lights[-1].markers) == 1, "no lamps")
         wait_for(lambda: "ego/front_left_wheel" in names(models[-1], "link"), "the robot")
+
+        # `echo` stands in for rviz2.
+        layout = shutil.copy(ROOT / "config/rviz/sim.rviz", tmp_path)
+        with Process(["ros2", "run", "uavsim", "aim_rviz", "echo", "-d", layout]) as aim:
+            aim.expect(f"-d {layout}")
+        view = yaml.safe_load(Path(layout).read_text())["Visualization Manager"]["Views"]["Current"]
+        assert 3 < view["Distance"] < 10
+        assert math.hypot(*view["Focal Point"].values()) < 2

@@ -287,6 +287,7 @@ def test_worlds(sim, tmp_path):
     (tmp_path / "my room.yaml").write_text("description: Mine\nagents: {count: 2}\n")
     sources = {"additional_sources": [tmp_path.as_uri(), str(tmp_path / "none")]}
     sim("get_available_worlds", FAILED, **sources)
+    sim("get_available_worlds", FAILED, additional_sources=["none"] * 101, continue_on_error=True)
     worlds = sim(
         "get_available_worlds", continue_on_error=True, filter={"tags": ["user"]}, **sources
     )

@@ -4,7 +4,6 @@ import socket
 import pytest
 
 from support.processes import NO_CONTROLLERS, Process, launch, require_ros, wait_for
-from uavsim.client import SimClient
 
 require_ros()
 
@@ -30,6 +29,7 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
         ("scenario:=gone.yaml", "error: gone.yaml: no such file"),
         ("seed:=many", "error: seed: should be a whole number"),
         ("set:=camera.widht=3", "Did you mean 'camera.width'"),
+        ("patience_s:=1,5", "patience_s should be a number, not '1,5'"),
         ("api_port:={busy}", "is already in use"),
         ("api_host:=0.0.0.0", "UAVSIM_API_TOKEN"),
         ("twin_port:={busy}", "set UAVSIM_TWIN_PORT"),
@@ -43,7 +43,9 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
 def test_a_bad_start_fails_the_launch_and_says_why(argument, cause, tmp_path):
     slip = tmp_path / "slip.yaml"
     slip.write_text("http_bridge: {ros__parameters: {prot: 1}}")
-    others = ["scenario:=corridor", *NO_CONTROLLERS, f"twin:={argument.startswith('twin')}"]
+    starts = {"simulator": ("scen", "se", "pat"), "http": ("api", "params"), "twin": ("twin",)}
+    others = [f"{node}:={argument.startswith(names)}" for node, names in starts.items()]
+    others += ["scenario:=corridor", *NO_CONTROLLERS]
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         launch(*others, argument.format(busy=taken.getsockname()[1], slip=slip)) as graph,
@@ -59,14 +61,3 @@ def test_a_node_that_is_run_alone_refuses_an_unknown_parameter():
         wait_for(node.is_gone, "the node to fail")
         assert node.popen.returncode == 1
         assert "autopilot has no parameter 'agnet'. Did you mean 'agent'?" in node.output
-
-
-def test_arguments_reach_the_runtime():
-    small = "set:=camera.width=32 camera.height=24"
-    with launch("scenario:=maze", small, *NO_CONTROLLERS, "twin:=false") as graph:
-        client = SimClient(graph.url())
-        assert (client.health()["activeTrackId"], client.health()["playing"]) == (
-            "track.cardboard_maze.v1",
-            True,
-        )
-        assert client.reset({})["frame"]["bytesLength"] == 32 * 24 * 3

@@ -15,6 +15,7 @@ class Probe:
         self._context, self._stop = rclpy.Context(), threading.Event()
         rclpy.init(context=self._context)
         self.node = rclpy.create_node("probe", context=self._context)
+        self._clients = {}
         self._thread = threading.Thread(target=self._spin)
         self._thread.start()
         return self
@@ -41,7 +42,10 @@ class Probe:
         return heard
 
     def call(self, name, request=None, service_type=Trigger):
-        client = self.node.create_client(service_type, name)
+        # A server that has not yet discovered a new client drops its reply after 0.1 s.
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service_type, name)
+        client = self._clients[name]
         assert client.wait_for_service(60)
         future = client.call_async(request or service_type.Request())
         wait_for(future.done, name)

@@ -17,6 +17,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 RUSIM = [sys.executable, "-m", "uavsim.cli"]
 LAUNCH = ["ros2", "launch", "uavsim", "sim.launch.py"]
+ONLY_THE_FLEET = ("behavior:=false", "autopilot:=false", "twin:=false")
 NO_CONTROLLERS = ("fleet:=false", "behavior:=false", "autopilot:=false")
 
 

@@ -36,7 +36,7 @@ class RobotTopics:
         self._on_stop, self._clock_s = on_stop, clock_s
         self.reviver: Reviver | None = None  # of an emulated robot
         self._sensors = node.create_publisher(SENSORS[1], f"{name}/{SENSORS[0]}", 1)
-        self._joints = node.create_publisher(JointState, f"{name}/joint_states", 1)
+        self._joints = node.create_publisher(JointState, f"{name}/chassis/joint_states", 1)
         self._battery = node.create_publisher(BatteryState, f"{name}/battery_state", 1)
         # Only the newest command: one that has queued must not pass for a fresh one.
         self._commands = node.create_subscription(

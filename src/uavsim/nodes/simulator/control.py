@@ -11,10 +11,10 @@ from simulation_interfaces.action import SimulateSteps
 from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
 from uavsim.errors import InputError
+from uavsim.nodes.limits import MOST_STEPS_A_CALL
 from uavsim.nodes.respawn import note_quitting
 from uavsim.nodes.simulator.desk import Desk, RefusalError
 
-MOST_STEPS_A_CALL = 360_000  # an hour; unlike the action, the service cannot be cancelled
 FEATURES = """
     SPAWNING SPAWNING_ENTITIES SPAWNING_RESOURCE_STRING SPAWNABLES DELETING NAMED_POSES
     ENTITY_TAGS ENTITY_CATEGORIES ENTITY_BOUNDS ENTITY_BOUNDS_BOX

@@ -10,9 +10,9 @@ from std_msgs.msg import Header
 
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
+from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.simulator.desk import Codes, Desk, RefusalError, tag_test
 from uavsim.nodes.simulator.worlds import is_xml, parse_resource
-from uavsim.nodes.views.scene_views import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.views.spatial import MAP_FRAME, pose_message, vector3
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario import entities, roster
@@ -23,8 +23,6 @@ from uavsim.scenario.translate import read_vehicle
 from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.records import Record
-
-LONGEST_INFO = 10_000  # characters of an entity's description and tags
 
 _Spawned, _Category, _Bounds = msg.SpawnResult, msg.EntityCategory, msg.Bounds
 _SPAWN_CODES: Codes = {

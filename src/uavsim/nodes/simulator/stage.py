@@ -14,6 +14,7 @@ from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.limits import STEP_PATIENCE_S
 from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import STEADY_CLOCK, parameter
 from uavsim.nodes.simulator.conductor import Conductor
@@ -24,7 +25,6 @@ from uavsim.scenario.runtime import PLAY_PERIOD_S, Result, Runtime
 from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.records import TICKS_PER_S
 
-STEP_PATIENCE_S = 5.0
 _FEWEST_TICKS_IN_A_HURRY = 10  # fewer can wait for the timer
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
 
@@ -40,7 +40,7 @@ class Stage:
         )
         about = "How long lockstep waits for a controller that has joined. 0 is for ever."
         self._patience_s = parameter(node, "patience_s", 10.0, about, bounds=(0, 86400)) or math.inf
-        self._log = node.get_logger()
+        self._log, self._play_service = node.get_logger(), node.resolve_service_name("play")
         self._conductor = Conductor(node, self._on_break)
         self._speedometer = Speedometer(time.monotonic(), runtime.clock_ticks)
         self._episode = 0
@@ -124,7 +124,7 @@ class Stage:
                 "cmd_vel is ignored: the emergency stop is latched", throttle_duration_sec=10.0
             )
         elif not self.runtime.playing:
-            cure = "ros2 service call /uavsim/play std_srvs/srv/Trigger"
+            cure = f"ros2 service call {self._play_service} std_srvs/srv/Trigger"
             self._log.warning(
                 f"cmd_vel came, but the world is paused. Run: {cure}", throttle_duration_sec=30.0
             )

@@ -8,13 +8,13 @@ from simulation_interfaces import srv
 from simulation_interfaces.msg import Resource, WorldResource
 
 from uavsim.errors import InputError, NotFoundError, quoted
+from uavsim.nodes.limits import MOST_WORLD_SOURCES, MOST_WORLDS
 from uavsim.nodes.simulator.desk import Desk, RefusalError, tag_test
 from uavsim.paths import user_folder
 from uavsim.scenario.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
 from uavsim.scenario.files import scenario_of
 from uavsim.scenario.includes import find_scenario, shipped_scenarios
 
-MOST_WORLDS = 1000
 _SUFFIXES = (".yaml", ".yml", ".json")
 _TEXT = Path("resource_string")  # what errors call it
 _Load = srv.LoadWorld.Response
@@ -69,6 +69,8 @@ class SimWorlds:
         desk.serve(srv.UnloadWorld, "unload_world", self._unload, in_turn=True)
 
     async def _available(self, request: Any, response: Any) -> None:
+        if len(request.additional_sources) > MOST_WORLD_SOURCES:
+            raise InputError(f"At most {MOST_WORLD_SOURCES} additional sources can be searched.")
         is_wanted, files = tag_test(request.filter), list(shipped_scenarios().values())
         own, failures = user_folder(), []
         for source in [str(own)] * own.exists() + request.additional_sources:

@@ -9,6 +9,7 @@ from uavsim_msgs import msg
 
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.convert import to_message
+from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.simulator.emulated_ports import EmulatedPorts
@@ -23,7 +24,6 @@ from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
 from uavsim.sim.specs import Agent
 
-MOST_AGENTS_WITH_TOPICS = 64  # DDS discovery slows with the square of the number of topics
 _SEEK_LISTENERS_S = 0.05
 _CHECK_CMD_VEL_S = 0.1  # of one agent each time
 

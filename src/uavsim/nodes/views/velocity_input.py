@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from geometry_msgs import msg as geometry
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 
 from uavsim.geometry.pose import Twist
@@ -19,10 +18,8 @@ class VelocityInput:
         self, node: Node, topic: str, choice: str, on_twist: Callable[[Twist], None]
     ) -> None:
         self._node, self._choice, self._on_twist = node, choice, on_twist
-        # Each event handler slows every turn of the executor.
-        unwatched = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscription = node.create_subscription(
-            CMD_VEL_TYPES[choice], topic, self._hear, NEWEST, event_callbacks=unwatched
+            CMD_VEL_TYPES[choice], topic, self._hear, NEWEST
         )
         self._topic = node.resolve_topic_name(topic)
         self._named: set[bytes] = set()

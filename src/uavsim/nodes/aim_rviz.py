@@ -1,0 +1,51 @@
+"""`aim_rviz rviz2 -d FILE …`: point that layout's first view at the world, and run the command."""
+
+import math
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import yaml
+from nav_msgs.msg import OccupancyGrid
+
+from uavsim.nodes.executor import Executor
+from uavsim.nodes.shell import LATCHED, running_node
+
+_PATIENCE_S = 15.0  # a simulator that is still compiling, or is elsewhere, must not hold rviz2 up
+_SPIN_S = 0.1
+_PITCH_RAD, _YAW_RAD = 0.9, 4.5  # from the south, so that north is up
+
+
+def view_of(info: Any) -> dict[str, Any]:
+    """The settings of an orbit view that shows all of a map with this `MapMetaData`."""
+    width_m, height_m = info.width * info.resolution, info.height * info.resolution
+    corner, distance_m = info.origin.position, math.hypot(width_m, height_m)
+    return {
+        "Distance": distance_m,
+        "Focal Point": {"X": corner.x + width_m / 2, "Y": corner.y + height_m / 2, "Z": 0},
+        "Near Clip Distance": distance_m / 50,  # any nearer, and road paint flickers
+        "Pitch": _PITCH_RAD,
+        "Yaw": _YAW_RAD,
+    }
+
+
+def _first_map() -> Any:
+    maps: list[Any] = []
+    with running_node("aim_rviz") as node:
+        node.create_subscription(OccupancyGrid, "map", maps.append, LATCHED)
+        executor, deadline_s = Executor(node), time.monotonic() + _PATIENCE_S
+        while not maps and time.monotonic() < deadline_s:
+            executor.spin_once(_SPIN_S)
+    return maps[0] if maps else None
+
+
+def main() -> None:
+    command = sys.argv[1:]
+    if grid := _first_map():
+        file = Path(command[command.index("-d") + 1])
+        layout = yaml.safe_load(file.read_bytes())
+        layout["Visualization Manager"]["Views"]["Current"] |= view_of(grid.info)
+        file.write_text(yaml.safe_dump(layout, sort_keys=False), encoding="utf-8")
+    os.execvp(command[0], command)
