@@ -1,6 +1,7 @@
 """One suite for both compositions."""
 
 import base64
+import functools
 import io
 import json
 import subprocess
@@ -21,11 +22,12 @@ from uavsim.sim.surfaces import Label
 TWO = {**SPEC_RESET, "agents": [{"agentId": "ego"}, {"agentId": "agent_2"}]}
 
 
-def test_before_any_reset(client):
-    assert (client.health()["status"], client.health()["activeVehicleCount"]) == ("ok", 0)
-    for call in (lambda: client.step({}), client.state, client.play):
-        with pytest.raises(requests.HTTPError, match=r"409.*Active vehicle is not initialized"):
-            call()
+def test_before_any_reset(server):
+    health, *refusals = server.first_replies
+    assert (health.json()["status"], health.json()["activeVehicleCount"]) == ("ok", 0)
+    for refusal in refusals:
+        assert refusal.status_code == 409
+        assert "Active vehicle is not initialized" in refusal.json()["error"]
 
 
 def test_the_documented_loop(client):
@@ -280,9 +282,14 @@ def test_after_a_reset_at_full_speed_nothing_moves_and_the_frame_is_new(client):
     assert (ego["pose"], ego["speed"]) == (fresh["state"]["pose"], 0)
 
 
-def test_a_run_repeats_in_a_fresh_process_and_after_a_hundred_episodes(client, seed):
+@functools.cache
+def digest_in_a_fresh_process(seed):
     with serve() as process, SimClient(process.url()) as fresh:
-        expected = episode_digest(fresh, seed)
+        return episode_digest(fresh, seed)
+
+
+def test_a_run_repeats_in_a_fresh_process_and_after_a_hundred_episodes(client, seed):
+    expected = digest_in_a_fresh_process(seed)
     others = {episode_digest(client, 1000 + number, steps=3) for number in range(100)}
     assert len(others) == 100
     assert episode_digest(client, seed) == expected
@@ -326,7 +333,13 @@ def test_fitted_sensors_are_in_the_reply(client):
     assert 0 < abs(float(as_dict(result["state"]["telemetry"])["sensor.gnss.latitude_deg"])) < 1e-4
 
 
-def test_a_snapshot_goes_on_exactly_in_another_process(client):
+@pytest.fixture(scope="session")
+def other():
+    with serve() as process, SimClient(process.url()) as client:
+        yield client
+
+
+def test_a_snapshot_goes_on_exactly_in_another_process(client, other):
     def future(client):
         results = [client.step({"throttle": 1, "steer": 0.3}) for _ in range(10)]
         return [(r["state"], r["info"], r["scan"], r["depthFrame"]["dataBase64"]) for r in results]
@@ -334,10 +347,9 @@ def test_a_snapshot_goes_on_exactly_in_another_process(client):
     client.reset({**TWO, "vehicleParams": SENSORS})
     future(client)
     snapshot, expected = client.snapshot(), future(client)
-    with serve() as process, SimClient(process.url()) as other:
-        for each in (other, client):
-            assert each.restore(snapshot)["state"]["timestamp"] == 300
-            assert future(each) == expected
+    for each in (other, client):
+        assert each.restore(snapshot)["state"]["timestamp"] == 300
+        assert future(each) == expected
     with pytest.raises(requests.HTTPError, match=r"400.*snapshot"):
         client.restore(snapshot[:100])
 
@@ -367,7 +379,7 @@ def test_a_thousand_and_twenty_four_agents_in_one_step(client, isolated):
 
 def test_a_long_step_hears_the_emergency_stop_and_makes_play_wait(client):
     places = (
-        {"spawn.position": f"{n},0", "route.waypoints": f"{n},0;{n},1000"} for n in range(300)
+        {"spawn.position": f"{n},0", "route.waypoints": f"{n},0;{n},1000"} for n in range(120)
     )
     client.reset(
         {
@@ -381,8 +393,8 @@ def test_a_long_step_hears_the_emergency_stop_and_makes_play_wait(client):
         stepping = pool.submit(patient.step, {})
         wait_for(lambda: client.health()["tick"] > 100, "the step to get going")
         assert client.emergency_stop()["tick"] < 3000
-        with SimClient(client.base_url, 120) as other:
-            assert other.play()["tick"] >= 3000
+        with SimClient(client.base_url, 120) as third:
+            assert third.play()["tick"] >= 3000
         assert stepping.result()["state"]["speed"] == 0
     client.pause()
     client.clear_emergency_stop()

@@ -38,12 +38,13 @@ agents:
 """
 GO_ON = """
 import pickle, sys, uavsim.envs
-make, snapshot = pickle.load(sys.stdin.buffer)
-env = make().unwrapped
-env.restore(snapshot)
-env.action_space.seed(0)
-steps = [env.step(env.action_space.sample()) for _ in range(15)]
-pickle.dump((steps, env.reset()), sys.stdout.buffer)
+futures = []
+for make, snapshot in pickle.load(sys.stdin.buffer):
+    env = make().unwrapped
+    env.restore(snapshot)
+    env.action_space.seed(0)
+    futures.append(([env.step(env.action_space.sample()) for _ in range(15)], env.reset()))
+pickle.dump(futures, sys.stdout.buffer)
 """
 
 
@@ -186,19 +187,20 @@ def test_step_limit_and_reset_mask():
     ]
 
 
-@pytest.mark.parametrize("vector", [False, True])
-def test_a_snapshot_goes_on_exactly_in_another_process(vector, traffic):
+def test_a_snapshot_goes_on_exactly_in_another_process(traffic):
     options = {"scenario": traffic, "image_size": 16, "randomisation": "heavy", "settings": SHORT}
-    make = functools.partial(gymnasium.make_vec, num_envs=3) if vector else gymnasium.make
-    make = functools.partial(make, "uavsim/Scenario-v0", **options)
-    env = make().unwrapped
-    env.reset(seed=3)
-    rollout(env, 10)
-    job = pickle.dumps((make, env.snapshot()))
-    output = subprocess.check_output([sys.executable, "-c", GO_ON], input=job)
-    assert data_equivalence(pickle.loads(output), (rollout(env, 15), env.reset()), exact=True)
-    with pytest.raises(InputError, match="other arguments"):
-        gymnasium.make("uavsim/Maze-v0").unwrapped.restore(env.snapshot())
+    jobs, futures = [], []
+    for kind in (gymnasium.make, functools.partial(gymnasium.make_vec, num_envs=3)):
+        make = functools.partial(kind, "uavsim/Scenario-v0", **options)
+        env = make().unwrapped
+        env.reset(seed=3)
+        rollout(env, 10)
+        jobs.append((make, env.snapshot()))
+        futures.append((rollout(env, 15), env.reset()))
+        with pytest.raises(InputError, match="other arguments"):
+            gymnasium.make("uavsim/Maze-v0").unwrapped.restore(env.snapshot())
+    output = subprocess.check_output([sys.executable, "-c", GO_ON], input=pickle.dumps(jobs))
+    assert data_equivalence(pickle.loads(output), futures, exact=True)
 
 
 def test_it_survives_pickling_and_forking_after_threads_have_run():

@@ -133,17 +133,3 @@ def test_nobody_is_put_down_on_another_vehicle():
     scene.simulation.put(1, scene.simulation.vehicles[0].start)
     assert returns_to_start(scene, 0, 30) == []
     assert scene.observer.completed(0)
-
-
-def test_the_showcase_keeps_every_activity_going(seed):
-    runtime = Runtime()
-    load_scenario("showcase", seed).start(runtime)
-    scene = runtime.scene
-    assert len(returns_to_start(scene, scene.find("solver"), 30)) >= 1
-    result = metrics(scene)
-    moved_m = {agent["agent_id"]: agent["distance_m"] for agent in result["agents"]}
-    assert moved_m.pop("ego") == 0
-    assert min(moved_m.values()) > 5
-    assert scene.drivers.local_fleet.coordinator.running
-    assert result["collisions"] == 0
-    assert result["vehicles"]["due"] > 0

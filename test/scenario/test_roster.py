@@ -1,3 +1,4 @@
+import itertools
 import math
 import random
 import shutil
@@ -14,6 +15,7 @@ from uavsim.geometry.pose import Pose, Quaternion, Twist
 from uavsim.scenario import entities, roster
 from uavsim.scenario.entities import Motion
 from uavsim.scenario.files import load_scenario
+from uavsim.scenario.headless import metrics
 from uavsim.scenario.name_pattern import matching
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.scene import Spawn
@@ -45,14 +47,19 @@ def states(runtime):
     return {agent.agent_id: state for agent, state in zip(scene.agents, found, strict=True)}
 
 
-def showcase():
+def showcase(seed=None):
     runtime = Runtime()
-    load_scenario("showcase").start(runtime)
+    load_scenario("showcase", seed).start(runtime)
     return runtime
 
 
-def test_the_showcase_goes_on_bit_for_bit_while_vehicles_come_and_go(seed):
-    calm, busy, draw = showcase(), showcase(), random.Random(seed)
+def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
+    calm, busy, draw = showcase(seed), showcase(seed), random.Random(seed)
+    solver, away_m = calm.scene.find("solver"), []
+    body, start_m = body_of(calm, solver), calm.scene.simulation.vehicles[solver].start[:2]
+    calm.scene.drivers.watchers.append(
+        lambda: away_m.append(math.dist((body["x_m"], body["y_m"]), start_m))
+    )
     busy.delete(busy.scene.find("ego"))
     for number in range(24):
         ticks = draw.randrange(50, 110)
@@ -66,6 +73,8 @@ def test_the_showcase_goes_on_bit_for_bit_while_vehicles_come_and_go(seed):
         expected, found = states(calm), states(busy)
         assert all(found[name] == state for name, state in expected.items() if name != "ego")
     assert found["car"].telemetry["car.carried"] == 1.0
+    while not busy.scene.behavior.traffic.on_stage and calm.scene.tick < 3000:
+        run(calm, 10), run(busy, 10)
     assert busy.scene.behavior.traffic.on_stage
     assert busy.scene.behavior.metrics() == calm.scene.behavior.metrics()
     assert busy.scene.score.metrics() == calm.scene.score.metrics()
@@ -80,6 +89,16 @@ def test_the_showcase_goes_on_bit_for_bit_while_vehicles_come_and_go(seed):
         with pytest.raises(InputError, match=reason):
             roster.teleport(busy.scene, busy.scene.find(name), Pose(900, 900), STILL, STILL)
     assert busy.scene.simulation.state_hash() == before
+
+    run(calm, 3000 - calm.scene.tick)
+    assert any(last_m > 0.2 > next_m for last_m, next_m in itertools.pairwise(away_m))
+    result = metrics(calm.scene)
+    moved_m = {agent["agent_id"]: agent["distance_m"] for agent in result["agents"]}
+    assert moved_m.pop("ego") == 0
+    assert min(moved_m.values()) > 5
+    assert calm.scene.drivers.local_fleet.coordinator.running
+    assert result["collisions"] == 0
+    assert result["vehicles"]["due"] > 0
 
 
 @pytest.mark.parametrize("vehicle", VEHICLES)

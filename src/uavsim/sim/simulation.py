@@ -71,6 +71,7 @@ class Simulation:
 
         columns = FIRST_CHANNEL + max((model.channel_count for model in self.models), default=0)
         self.commands = np.full((len(self.agents), columns), math.nan)
+        self._stops: dict[str, list[float]] = {}  # by vehicle id
         self._has_latency = any(spec.flags.randomisation.latency for spec in worlds)
         self._applied = self.commands.copy() if self._has_latency else self.commands
         depth = MOST_LATENCY_TICKS + 1 if self._has_latency else 0
@@ -242,7 +243,9 @@ class Simulation:
 
     def halt(self, index: int) -> None:
         """Stop a vehicle from the next tick on, ahead of any delayed commands."""
-        self.commands[index] = self._applied[index] = self._queue[index] = self.encode(index, STOP)
+        if (kind := self.agents[index].vehicle.id) not in self._stops:
+            self._stops[kind] = self.encode(index, STOP)
+        self.commands[index] = self._applied[index] = self._queue[index] = self._stops[kind]
 
     def advance(self, ticks: int, worlds: Sequence[int] | None = None) -> None:
         """Run the given worlds, each named once, or all of them."""
