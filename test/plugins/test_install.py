@@ -96,6 +96,8 @@ REFUSED = {
         descriptor={"params": {"drive.max_speed_mps": -1}}
     ),
     "no Python file '../x.py'": changed(descriptor={"base": None, "class": "../x.py:X"}),
+    "limit of 64 KiB": changed(contract={"actionSchemaJson": {"title": "x" * 2**16}}),
+    "over 1000 unknown keys": changed(descriptor=dict.fromkeys(map(str, range(1001)), 1)),
     "is not a JSON Schema": changed(contract={"actionSchemaJson": {"type": 7}}),
 }
 
@@ -155,7 +157,7 @@ def test_an_archive_without_a_model_gets_the_small_robots():
 
 
 def test_names_and_text_in_other_scripts_are_kept():
-    name, title = "таблица\u3000表.csv", "小车\u3000№\xa01"
+    name, title = "таблица\u3000表.csv", "小车\u3000№\xa01 👩\u200d🔧"
     files = files_of(manifest={"displayName": title}, descriptor={"camera": "no"})
     # As macOS zips: UTF-8, without the flag for it.
     stand_in = "#" * len(name.encode())

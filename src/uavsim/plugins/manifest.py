@@ -68,8 +68,11 @@ def _range(text: str) -> str:
 
 
 def is_one_line(text: str) -> bool:
-    """`isprintable` alone refuses the no-break space and the wide one of Chinese text."""
-    return all(letter.isprintable() or unicodedata.category(letter) == "Zs" for letter in text)
+    """`isprintable` alone refuses other spaces, and the joiners of emoji and Persian."""
+    return all(
+        letter.isprintable() or letter in "\u200c\u200d" or unicodedata.category(letter) == "Zs"
+        for letter in text
+    )
 
 
 def _one_line(text: str) -> str:

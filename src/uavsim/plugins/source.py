@@ -23,6 +23,9 @@ from uavsim.scenario.document import (
 
 MANIFEST, DESCRIPTOR, CONTRACT = "manifest.json", "descriptor.json", "device-contract.json"
 
+LARGEST_SCHEMA_BYTES = 2**16  # checking one is slow, and every runtime does so when it starts
+MOST_UNKNOWN_KEYS = 1000
+
 _CODE_SUFFIXES = (".py", ".pyc", ".pyd", ".so", ".dll", ".dylib")
 # Other tools repeat these in every file. The manifest's count.
 _REPEATED = ("$schema", "id", "pluginId", "deviceId", "displayName", "description", "version")
@@ -82,6 +85,8 @@ class Source:
         for path, known in _unknown_keys(parsed, []):
             if len(path) == 1 and path[0] in _REPEATED:
                 continue
+            if len(self.warnings) >= MOST_UNKNOWN_KEYS:
+                raise self.error(name, path, f"is one of over {MOST_UNKNOWN_KEYS} unknown keys")
             if hint := did_you_mean(str(path[-1]), known):
                 raise self.error(name, path, f"is unknown.{hint}")
             self.warnings.append(str(self.error(name, path, "is ignored")))
@@ -89,8 +94,11 @@ class Source:
 
     def _schema(self, key: str) -> str:
         """As JSON text. It may be written as such, or as an object."""
-        if not self.contract.model_dump(by_alias=True)[key]:
+        if not (written := self.contract.model_dump(by_alias=True)[key]):
             return ""
+        if len(str(written).encode()) > LARGEST_SCHEMA_BYTES:
+            limit = f"the limit of {LARGEST_SCHEMA_BYTES // 2**10} KiB"
+            raise self.error(CONTRACT, [key], f"is larger than {limit}")
         import jsonschema
 
         try:
