@@ -64,6 +64,7 @@ ODD = "time}\n            verb: eq\n            value: 5.02"
         ("drop_rate", "rate", 25, "'rate' is no argument"),
         ("speed_mps", "speed", 20, r"rewrites\[1\]: .* Did you mean 'speed_mps'"),
         ("value: 3", "value: fast", 20, r"rewrites\[1\]: value"),
+        ("value: 3", "value: 0,25", 20, r"value: write a decimal point, as in 0\.25"),
         ("position.x", "position", 19, "add needs a path to a number"),
         ("position.x", "position..x", 19, "should be a path"),
         ("stage_id: lie", "stage_id: lye", 28, "stage_id: no stage"),
@@ -103,6 +104,14 @@ def test_too_many_attacks_or_conditions_are_refused(tmp_path):
         load_scenario(str(file))
     with pytest.raises(InputError, match="the limit is 1000 conditions"):
         Bench(attack(stage(), start_trigger={"any": [at(1)] * (MOST_CONDITIONS + 1)}))
+
+
+def test_a_decimal_comma_in_a_scenario_is_named(tmp_path):
+    (file := tmp_path / "own.yaml").write_text(
+        "scenario: {single_cav_list: [{id: 1, depart_s: 4,5}]}"
+    )
+    with pytest.raises(InputError, match=r"own\.yaml:1: depart_s: .* 4\.5"):
+        load_scenario(str(file))
 
 
 def places(data, place=()):
