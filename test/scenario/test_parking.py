@@ -256,6 +256,15 @@ def test_clearing_an_emergency_stop_between_motions_moves_nothing(step):
     assert stand_still(cycles, 2, 5)
 
 
+@pytest.mark.parametrize(("latched_s", "phase"), [(3, "moving"), (10.1, "failed")])
+def test_a_mission_that_has_not_begun_waits_out_an_emergency_stop_in_patience(latched_s, phase):
+    runtime, _ = begin("parking-single")
+    runtime.latch(True)
+    assert "the emergency stop is latched" in advance(runtime, latched_s).status.reason
+    runtime.latch(False)
+    assert advance(runtime, 0.5).status.phase == phase
+
+
 def test_a_robot_that_meets_a_wall_gives_up():
     results, cycles = run("parking-single", mission=(MissionStep("drive", 30, speed_mps=-0.1),))
     assert (results["completed"], results["collisions"] > 0) == (False, True)

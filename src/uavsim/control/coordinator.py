@@ -147,8 +147,6 @@ class Coordinator:
         if self._emergency_stop and self._begun:
             # Also between motions, or clearing the stop would be enough to move the fleet.
             self._enter(FAILED, "the emergency stop was latched")
-        elif self._emergency_stop:
-            self._enter(WAITING, "the emergency stop is latched")
         elif view.formation_error_m > self._params.formation_limit_m:
             self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
         elif self._now_s - self._phase_since_s > self._params.patience_s:
@@ -158,6 +156,8 @@ class Coordinator:
         elif self._begun and any(member.chassis.disabled for member in view.members):
             # To wait would let an enable alone take up the mission that a fault has stopped.
             self._enter(FAILED, self._refusal(view))
+        elif self._emergency_stop:
+            self.status = self.status._replace(reason="the emergency stop is latched")
         elif phase == WAITING:
             self._wait(view, problem)
         elif problem:

@@ -168,7 +168,8 @@ def _read_yaml(file: Path) -> _Table:
             raise others[0].error("points: is given twice")
     if not isinstance(points.value, list):
         raise points.error("points: should be a list such as [{x_m: 0, y_m: 0}, {x_m: 1, y_m: 0}]")
-    rows, yaw_names, all_keys = [], set(), set()
+    rows, yaw_names = [], set()
+    all_keys: set[str] = set()
     places_by_keys: dict[tuple[str, ...], dict[str, int]] = {}
     for number, point in enumerate(points.value, 1):
         where = f"{file}:{point.line}: point {number}"
