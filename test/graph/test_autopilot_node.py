@@ -1,12 +1,16 @@
+# ruff: noqa: E402
 from support.processes import launch, require_ros, wait_for
 
 require_ros()
 
-from uavsim_msgs import msg, srv  # noqa: E402
+import rclpy
+from uavsim_msgs import msg, srv
 
-from support.jittery import frozen  # noqa: E402
-from support.probe import Probe  # noqa: E402
-from uavsim.client import SimClient, as_dict  # noqa: E402
+from support.jittery import frozen
+from support.probe import Probe
+from uavsim.client import SimClient, as_dict
+from uavsim.nodes.autopilot import answer_the_runtime
+from uavsim.nodes.executor import Executor
 
 ONLY_THE_AUTOPILOT = ("fleet:=false", "behavior:=false", "twin:=false")
 
@@ -32,3 +36,23 @@ def test_in_real_time_it_is_started_by_a_service_and_a_frozen_node_stops_the_rob
             )
         wait_for(lambda: client.state()["done"], "the end of the maze", 90)
         wait_for(lambda: not call("get_status").result.is_running, "the run to end")
+
+
+def test_of_the_questions_that_have_queued_it_answers_each_agents_newest():
+    context, answers = rclpy.Context(), []
+    rclpy.init(context=context)
+    node = rclpy.create_node("autopilot", namespace="queued", context=context)
+    answer_the_runtime(node)
+    node.create_subscription(msg.AutopilotOutput, "autopilot/outputs", answers.append, 10)
+    questions = node.create_publisher(msg.AutopilotInput, "autopilot/inputs", 10)
+    no_model = msg.Settings(keys=["autopilot.model"], values=["nonesuch"])
+    for episode, agent_id, tick in (1, "gone", 9), (2, "a", 0), (2, "b", 0), (2, "a", 15):
+        question = msg.AutopilotInput(episode=episode, agent_id=agent_id, tick=tick)
+        question.settings = no_model
+        questions.publish(question)
+    executor = Executor(node)
+    for _ in range(10):
+        executor.spin_once(0)
+    node.destroy_node()
+    rclpy.shutdown(context=context)
+    assert [(one.agent_id, one.tick) for one in answers] == [("a", 15), ("b", 0)]

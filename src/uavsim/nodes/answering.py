@@ -1,10 +1,12 @@
-"""Services whose reply is an `error` or a `result`."""
+"""Services whose reply says what went wrong."""
 
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
+from std_srvs.srv import Trigger
 
+from uavsim.errors import UavsimError
 from uavsim.nodes.convert import error_to_message, to_message
 
 
@@ -19,3 +21,18 @@ def answer(node: Node, service_type: type, name: str, work: Callable[[Any], obje
         return response
 
     node.create_service(service_type, name, handle)
+
+
+def serve_trigger(node: Node, name: str, work: Callable[[], None]) -> None:
+    """`work` refuses by raising."""
+
+    def answer(_request: Any, response: Any) -> Any:
+        try:
+            work()
+        except UavsimError as error:
+            response.message = str(error)
+        else:
+            response.success = True
+        return response
+
+    node.create_service(Trigger, name, answer)

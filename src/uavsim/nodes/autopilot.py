@@ -11,14 +11,13 @@ from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.executor import backlog
 from uavsim.nodes.names import AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
-from uavsim.nodes.shell import parameter, running_node, spin_until_signal
-from uavsim.nodes.state_dir import state_dir
+from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
 from uavsim.scenario.notebook import Notebook
 
 _CURRENT_S = 5.0  # the runtime stops a run by asking no more
 
 
-def _answer_the_runtime(node: Node) -> None:
+def answer_the_runtime(node: Node) -> None:
     notebook = Notebook(state_dir(node), "autopilot", RunStarts)
     host = AutopilotHost(notebook.read())
     answered: dict[str, tuple[float, float]] = {}  # by agent: when, and how long it took
@@ -67,5 +66,5 @@ def main() -> None:
 
             run(node)
             return
-        _answer_the_runtime(node)
+        answer_the_runtime(node)
         spin_until_signal(node)

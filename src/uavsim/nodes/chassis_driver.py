@@ -19,8 +19,14 @@ from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.member_topics import PLANNED_FAULTS_TOPIC
 from uavsim.nodes.fleet.robot_topics import RobotTopics
 from uavsim.nodes.names import STANDALONE_EPISODE
-from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
-from uavsim.nodes.state_dir import state_dir
+from uavsim.nodes.shell import (
+    LATCHED,
+    STEADY_CLOCK,
+    parameter,
+    running_node,
+    spin_until_signal,
+    state_dir,
+)
 from uavsim.scenario.chassis_profiles import DEFAULT_PROFILE, load_profile
 from uavsim.scenario.notebook import Notebook
 from uavsim.scenario.ros_names import ros_names

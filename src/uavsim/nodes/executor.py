@@ -155,12 +155,13 @@ class Executor:
 
     def spin_once(self, timeout_s: float) -> None:
         """Wait until something is ready, and give each entity that is a turn."""
-        if (busy := self._busy_groups) not in self._wait_sets:
-            self._wait_sets[busy] = self._gather(busy)
-        wait_sets = self._wait_sets
+        wait_sets, busy = self._wait_sets, self._busy_groups
+        if busy not in wait_sets:
+            wait_sets[busy] = self._gather(busy)
         ready = wait_sets[busy].wait(0 if self._may_resume else timeout_s)
         self._may_resume = False
         for kind, entity in ready + self._ready_events():
+            # An earlier callback may have destroyed it.
             if self._wait_sets is wait_sets or entity in getattr(self._node, f"{kind}s"):
                 self._takers[kind](entity)
         tasks, self._tasks = self._tasks, []

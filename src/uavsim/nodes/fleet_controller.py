@@ -21,8 +21,7 @@ from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.fleet_scene import FleetScene
 from uavsim.nodes.fleet.member_topics import COMMAND, ESTIMATE, MemberTopics
 from uavsim.nodes.fleet.mission_actions import MissionActions
-from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal
-from uavsim.nodes.state_dir import state_dir
+from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal, state_dir
 from uavsim.nodes.views.fleet_markers import FleetMarkers
 from uavsim.scenario.notebook import Notebook
 from uavsim.sim.records import TICK_S

@@ -19,9 +19,10 @@ from uavsim.autopilot.policy import Policy
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.nodes import ks0223_names as names
+from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, spin_until_signal, words_parameter
+from uavsim.nodes.shell import LATCHED, NEWEST, STEADY_CLOCK, spin_until_signal, words_parameter
 from uavsim.params import did_you_mean
 from uavsim.robot.gate import LAPSE_S
 from uavsim.robot.helm import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS
@@ -79,12 +80,12 @@ class _RobotAutopilot:
         for kind, topic, hear, qos in (
             (Image, names.IMAGE, self._on_image, 1),
             (msg.Values, names.TELEMETRY, self._on_telemetry, 1),
-            (Twist, names.CMD_VEL, self._on_person, names.NEWEST),
+            (Twist, names.CMD_VEL, self._on_person, NEWEST),
             (String, names.DISABLED_BY, self._on_state, LATCHED),
         ):
             node.create_subscription(kind, f"{name}/{topic}", hear, qos)
-        names.serve_trigger(node, "autopilot/start", self._start)
-        names.serve_trigger(node, "autopilot/stop", lambda: self.stop("It was stopped."))
+        serve_trigger(node, "autopilot/start", self._start)
+        serve_trigger(node, "autopilot/stop", lambda: self.stop("It was stopped."))
         node.create_timer(_RENEW_S, self._renew, clock=STEADY_CLOCK)
 
     def _settings(self) -> AutopilotParams:

@@ -19,9 +19,17 @@ from uavsim_msgs import msg
 
 from uavsim.errors import UnavailableError
 from uavsim.nodes import ks0223_names as names
+from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.convert import pack_values
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, parameter, running_node, spin_until_signal
+from uavsim.nodes.shell import (
+    LATCHED,
+    NEWEST,
+    STEADY_CLOCK,
+    parameter,
+    running_node,
+    spin_until_signal,
+)
 from uavsim.nodes.views import standard
 from uavsim.robot.gate import LAPSE_S
 from uavsim.robot.helm import Helm, Shares
@@ -100,7 +108,7 @@ class _Driver:
             take(Shares.of(twist.linear.x, twist.angular.z), time.monotonic())
             self._steer()
 
-        self._node.create_subscription(Twist, f"{self._name}/{topic}", hear, names.NEWEST)
+        self._node.create_subscription(Twist, f"{self._name}/{topic}", hear, NEWEST)
 
     def _from_autopilot(self, shares: Shares, now_s: float) -> None:
         is_new_run, self._piloted_s = now_s - self._piloted_s >= LAPSE_S, now_s
@@ -114,7 +122,7 @@ class _Driver:
             work()
             self._steer(insist=True)
 
-        names.serve_trigger(self._node, name, work_and_steer)
+        serve_trigger(self._node, name, work_and_steer)
 
     def _enable(self) -> None:
         if not (connection := self._link.connection).tcp_connected:

@@ -14,7 +14,7 @@ import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from uavsim.errors import InputError, quoted
@@ -27,6 +27,8 @@ Value = TypeVar("Value", str, int, float, bool)
 
 NAMESPACE = "uavsim"
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# Only the newest command matters, and best effort hears every kind of publisher.
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2  # Python runs no handler while the executor waits
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -100,6 +102,12 @@ def words_parameter(node: Node, name: str, description: str) -> list[str]:
         return shlex.split(text)
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
+
+
+def state_dir(node: Node) -> str:
+    """Where a node leaves notes for the one that takes its place."""
+    about = "A folder for what it needs to rejoin after a kill. The launch gives it one."
+    return parameter(node, "state_dir", "", about)
 
 
 def _refuse_unknown_parameters(node: Node) -> None:

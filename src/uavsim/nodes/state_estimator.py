@@ -18,8 +18,7 @@ from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.fleet_scene import FleetScene
 from uavsim.nodes.fleet.member_topics import DETOUR, ESTIMATE, SENSORS, MemberTopics
-from uavsim.nodes.shell import parameter, running_node, spin_until_signal
-from uavsim.nodes.state_dir import state_dir
+from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
 from uavsim.transport.detour import DetourClient, DetourPoller
 
 _DETOUR_TIMEOUT_S = 0.3

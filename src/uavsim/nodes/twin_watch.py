@@ -5,13 +5,11 @@ import time
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from uavsim_msgs import msg
 
-from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.shell import LATCHED, NEWEST
 from uavsim.twin_service.watch import Gauges, TwinState, TwinView
 
-_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _SILENCE_S = 5.0  # a status comes each second
 
 
@@ -31,7 +29,7 @@ class GraphWatch:
             subscribe = self._node.create_subscription
             self._subscriptions = [
                 subscribe(msg.TwinStatus, "twin_link/status", self._take_status, LATCHED),
-                subscribe(msg.TwinFrame, "twin_link/frames", self._take_frame, _NEWEST),
+                subscribe(msg.TwinFrame, "twin_link/frames", self._take_frame, NEWEST),
             ]
         if (status := self._status) is None or self._asked_s - self._heard_s > _SILENCE_S:
             return None

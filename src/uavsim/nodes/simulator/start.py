@@ -8,9 +8,9 @@ from uavsim.behavior.registry import load_files
 from uavsim.errors import InputError, quoted
 from uavsim.nodes.shell import (
     parameter,
+    state_dir,
     words_parameter,
 )
-from uavsim.nodes.state_dir import state_dir
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.lasting_runtime import LastingRuntime

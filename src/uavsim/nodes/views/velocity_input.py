@@ -7,7 +7,7 @@ from geometry_msgs import msg as geometry
 from rclpy.node import Node
 
 from uavsim.geometry.pose import Twist
-from uavsim.nodes.ks0223_names import NEWEST
+from uavsim.nodes.shell import NEWEST
 
 CMD_VEL_TYPES = {"twist": geometry.Twist, "stamped": geometry.TwistStamped}
 _CHOICE_OF = {f"geometry_msgs/msg/{kind.__name__}": key for key, kind in CMD_VEL_TYPES.items()}
