@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
 from uavsim.console.fleet_drawing import gcp_vectors
@@ -27,10 +28,6 @@ def lone_robot(**more):
     }
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
-
-
 def glance(page):
     return page.request.get("/console/glance").json()
 
@@ -47,14 +44,20 @@ def phase(page):
     return page.get_by_role("region", name="Mission").get_by_role("status")
 
 
-def test_the_empty_page_loads_a_fleet_whose_mission_is_cancelled_and_restarted(page, api):
+def test_the_empty_page_loads_a_fleet_whose_mission_is_cancelled_and_restarted(page, api, runtime):
     api.post("/scenarios/load", json={"filePath": "corridor"}).raise_for_status()
     page.goto("/fleet")
     press(page, "Load parking-fleet")
-    expect(phase(page)).to_have_text("Moving")
+    wait_for(lambda: "garage" in runtime.get("/health").json()["activeTrackId"], "the scene")
     wait_for(lambda: east_m(page) > -6.5, "the fleet to leave its start")
+    runtime.post("/pause").raise_for_status()  # else it parks while a slow browser catches up
+    expect(phase(page)).to_have_text("Moving")
     press(page, "Cancel")
-    expect(phase(page)).to_have_text("Cancelled")
+    wait_for(
+        lambda: runtime.post("/step", json={}) and phase(page).inner_text() == "Cancelled",
+        "its end",
+    )
+    runtime.post("/play").raise_for_status()
     wait_for_standstill(page)
     assert east_m(page) < 5  # far from the bay
     episode = glance(page)["episode"]

@@ -4,16 +4,13 @@ import shutil
 
 import pytest
 
+from support.console import press
 from support.onnx_models import constant
 from support.processes import wait_for
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).press("Enter")
 
 
 @pytest.fixture

@@ -1,25 +1,17 @@
 """The Recordings page, and the routes that it downloads from."""
 
 import csv
-import os
 import re
 
 import pytest
 
-from support.processes import launch, wait_for
-from support.twin_samples import INIT, UNRECORDED, Controller, command, drive
+from support.console import press, twin_of
+from support.processes import wait_for
+from support.twin_samples import INIT, command, drive
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).press("Enter")
-
-
-def controller(server):
-    return Controller(int(server.expect(r"twin.*?127\.0\.0\.1:(\d+)")[1]))
 
 
 def test_a_drive_shows_live_and_is_played_back_and_downloaded(page, server, api, home):
@@ -27,7 +19,7 @@ def test_a_drive_shows_live_and_is_played_back_and_downloaded(page, server, api,
     expect(page.get_by_text("No drive is recorded")).to_be_visible()
     live = page.get_by_role("region", name="Live twin")
     recording = {"enabled": True, "recordId": "lap (1)", "videoResolution": "160x90"}
-    with controller(server) as car:
+    with twin_of(server) as car:
         init = INIT | {"driver": {"name": MARKUP}, "recording": recording | {"videoFrameRate": 10}}
         car.send(init, command("start"), *(drive(n, speed=n / 2) for n in range(101)))
         expect(live.get_by_role("img", name="50 km/h")).to_be_visible()
@@ -118,29 +110,3 @@ def test_no_download_leaves_its_folder(api, home):
         reply = api.get(path)
         assert (reply.status_code in (400, 404), list(reply.json())) == (True, ["error"]), path
     (home / "recordings/linked/data.mcap").unlink()
-
-
-def test_the_graph_shows_its_twin_and_runs_a_model(open_page, tmp_path):
-    domain = str(150 + (int(os.environ.get("ROS_DOMAIN_ID", 0)) + 7) % 60)
-    arguments = "scenario:=none", "twin_port:=0"
-    with launch(*arguments, RUSIM_HOME=str(tmp_path), ROS_DOMAIN_ID=domain) as graph:
-        page = open_page(graph.operator_url())
-        page.goto("/models")
-        expect(page.get_by_text("No vehicle to drive")).to_be_visible()
-        press(page, "Try it in a maze")
-        expect(page.get_by_role("group", name="Last action")).to_contain_text("Forward")
-        page.get_by_role("link", name="Recordings").press("Enter")
-        live = page.get_by_role("region", name="Live twin")
-        expect(live).to_contain_text("rusim twin send")
-        with controller(graph) as car:
-            car.send(UNRECORDED, command("start"))
-            numbers = iter(range(10**6))
-
-            def is_shown():
-                car.send(drive(next(numbers)))
-                return live.get_by_role("img", name="36 km/h").is_visible()
-
-            wait_for(is_shown, "the dashboard")
-            expect(live).to_contain_text("155° right")
-        page.close()
-        assert "Traceback" not in graph.output

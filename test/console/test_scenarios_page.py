@@ -2,16 +2,12 @@
 
 import pytest
 
+from support.console import press
 from uavsim.sim.tracks.maze_path import generate_path
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold</b>"
-
-
-def press(place, name):
-    """By keyboard."""
-    place.get_by_role("button", name=name, exact=True).press("Enter")
 
 
 def check_maze(page, seed, length):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
 from uavsim.console.v2x import summary
@@ -16,10 +17,6 @@ JAMMING = {
     "targets": {"source": {"service_type": "aim_server", "field": "owner_id"}},
     "stages": [{"id": "jam", "type": "dropper"}],
 }
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).press("Enter")
 
 
 def cars(page):

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from support.processes import wait_for
+from support.twin_samples import Controller
 
 _NO_WEBGL = """{
   const usual = HTMLCanvasElement.prototype.getContext;
@@ -14,6 +15,15 @@ _NO_WEBGL = """{
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def press(place, name):
+    """By keyboard."""
+    button(place, name).press("Enter")
+
+
+def twin_of(server):
+    return Controller(int(server.expect(r"twin.*?127\.0\.0\.1:(\d+)")[1]))
 
 
 def open_live(page, webgl=False):

@@ -7,10 +7,14 @@ import time
 
 import httpx
 import numpy as np
+import pytest
 from PIL import Image
 
 from support.onnx_models import constant
 from support.processes import wait_for
+
+# For what never asks the runtime, so that the graph would add nothing.
+in_one_process = pytest.mark.parametrize("operator_server", ["serve"], indirect=True)
 
 
 class Seat:

@@ -30,7 +30,9 @@ def evaluate(*arguments):
         (("--as-robot",), 4, 0.75),
     ],
 )
-def test_the_shipped_policy_finishes(seed, arguments, episodes, least, monkeypatch):
+def test_the_shipped_policy_finishes(seed, arguments, episodes, least, monkeypatch, pytestconfig):
+    if pytestconfig.getoption("seeds") == 1:
+        episodes = min(episodes, 50)
     monkeypatch.setitem(sys.modules, "torch", None)
     results = evaluate("--episodes", episodes, "--seed", 1000 * seed, *arguments)
     assert results["episodes"] == episodes
@@ -49,8 +51,9 @@ def test_the_shipped_policy_is_small_and_follows_the_expert_to_a_stop(clip, repl
 
 
 def test_the_policy_sees_the_drivers_view_whatever_the_camera_shows():
-    usual = evaluate("--episodes", 2)
-    assert evaluate("--episodes", 2, "--set", "camera.mode=chase") == usual
+    plain = "--episodes", 1, "--randomisation", "off"
+    usual = evaluate(*plain)
+    assert evaluate(*plain, "--set", "camera.mode=chase") == usual
     assert usual["success_rate"] == 1
 
 

@@ -23,6 +23,7 @@ MOST_LOG_BYTES = 2**30
 MOST_LINE_BYTES = 2**20
 MOST_COMMANDS = 500_000
 LONGEST_TAG = 48  # in four-byte characters this still fits a file name
+_READABLE = (None, FORMAT_VERSION, str(FORMAT_VERSION))
 _DRIVE_COMMANDS = {name.lower(): name for name in DISCRETE_ACTIONS}
 
 
@@ -98,7 +99,7 @@ def read_commands(path: Path) -> list[Recorded]:
         place = f"{path.name}, line {number}"
         payload = _fields(entry.get("payload"))
         if kind == STARTED:
-            if (version := payload.get("formatversion")) not in (None, FORMAT_VERSION):
+            if (version := payload.get("formatversion")) not in _READABLE:
                 raise InputError(
                     f"{place}: its format version is {quoted(version)}, "
                     f"and this uavsim reads version {FORMAT_VERSION}"

@@ -12,6 +12,7 @@ from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.reports import pose_of
+from uavsim.storage import drafting
 
 SIZE_PX = 480, 270
 _TRAFFIC_TICKS = 3000  # until cars have reached the junction
@@ -19,7 +20,6 @@ _SPAN_OF_A_DOT = 25  # in vehicle lengths; a wider world is shown from behind th
 
 
 def draw(file: Path, picture: Path) -> None:
-
     runtime = Runtime(installed_catalog())
     runtime.reset(load_scenario(str(file)).config._replace(controllers=()))
     scene = runtime.require_scene()
@@ -46,9 +46,8 @@ def draw(file: Path, picture: Path) -> None:
     width, height = SIZE_PX
     rgb = simulation.cameras.renderer.draw(own, mounts, 2 * width, 2 * height).rgb[0]
     picture.parent.mkdir(parents=True, exist_ok=True)
-    draft = picture.with_suffix(f".{os.getpid()}.tmp")
-    Image.fromarray(rgb).resize(SIZE_PX, Image.Resampling.BOX).save(draft, "JPEG", quality=80)
-    draft.replace(picture)
+    with drafting(picture) as draft:
+        Image.fromarray(rgb).resize(SIZE_PX, Image.Resampling.BOX).save(draft, "JPEG", quality=80)
 
 
 if __name__ == "__main__":

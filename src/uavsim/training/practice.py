@@ -1,5 +1,6 @@
 """Where a policy practises: mazes and corridors, with many cameras, drives and delays."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ from PIL import Image
 
 from uavsim.envs.batch import Batch, Task
 from uavsim.geometry.pose import Pose
+from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.descriptors import RANGE_SCALE_M
@@ -57,6 +59,11 @@ def _batch(scene: tuple[str, str, float, float], count: int) -> Batch:
     return Batch(Task(scenario=scenario, randomisation="heavy", settings=settings), count)
 
 
+@functools.cache
+def _blueprint(scene: tuple[str, str, float, float]) -> Blueprint:
+    return _batch(scene, 1).blueprint
+
+
 def shrunk(frames: Array) -> Array:
     """Frames of `IMAGE_SIDE` rows at `SEEN_SIDE` pixels a side, all in one resize."""
     column = Image.fromarray(frames.reshape(-1, *frames.shape[2:]))
@@ -75,7 +82,7 @@ class Practice:
     def __init__(self, count: int, random: np.random.Generator) -> None:
         self._random = random
         self._simulation = _batch(_SCENES[0], count).simulation
-        self._blueprints = [_batch(scene, 1).blueprint for scene in _SCENES]
+        self._blueprints = [_blueprint(scene) for scene in _SCENES]
         self._drives = np.zeros((count, len(DISCRETE_ACTIONS), 2))
         self._stacks = np.zeros((FRAME_STACK, count, SEEN_SIDE, SEEN_SIDE, 3), np.uint8)
         self._widths_px = np.zeros(count, np.int64)

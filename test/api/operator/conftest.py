@@ -8,6 +8,7 @@ import pytest
 
 from support.processes import launch, serve
 
+_UNUSED_NODES = ("fleet:=false", "behavior:=false", "twin:=false")
 _numbers = itertools.count(1)
 
 
@@ -20,7 +21,9 @@ def operator_server(request, tmp_path_factory):
     else:
         # It outlives the graphs of other tests, so it keeps off their domains.
         domain = str(150 + int(os.environ["ROS_DOMAIN_ID"]) % 60)
-        process = launch("scenario:=none", RUSIM_HOME=str(home), ROS_DOMAIN_ID=domain)
+        process = launch(
+            "scenario:=none", *_UNUSED_NODES, RUSIM_HOME=str(home), ROS_DOMAIN_ID=domain
+        )
     with process:
         process.url()
         process.home = home

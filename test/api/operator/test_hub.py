@@ -13,7 +13,7 @@ import simplejpeg
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from support.operating import Seat, steady_model
+from support.operating import Seat, in_one_process, steady_model
 from support.processes import Process, wait_for
 
 HUB = "/hub/telemetry"
@@ -63,7 +63,7 @@ def test_microsofts_clients_see_only_their_own_events(node_script, operator_url,
         assert seen["uisWhileBound"] == 1
 
 
-@pytest.mark.parametrize("operator_server", ["serve"], indirect=True)
+@in_one_process
 def test_the_autopilot_ends_when_a_client_on_an_event_stream_freezes(
     node_script, operator_url, scene
 ):
@@ -80,6 +80,7 @@ def test_the_autopilot_ends_when_a_client_on_an_event_stream_freezes(
             client.popen.send_signal(signal.SIGCONT)
 
 
+@in_one_process
 def test_long_polling_after_negotiation_of_version_0(api):
     offer = api.post(f"{HUB}/negotiate").json()
     assert (offer["negotiateVersion"], "connectionToken" in offer) == (0, False)
@@ -94,6 +95,7 @@ def test_long_polling_after_negotiation_of_version_0(api):
     assert api.get(url).status_code == 204
 
 
+@in_one_process
 def test_only_the_token_of_version_1_names_a_connection(api, operator_url):
     offer = api.post(f"{HUB}/negotiate?negotiateVersion=7").json()
     assert offer["negotiateVersion"] == 1
@@ -105,6 +107,7 @@ def test_only_the_token_of_version_1_names_a_connection(api, operator_url):
     assert api.post(f"{HUB}/negotiate?negotiateVersion=x").status_code == 400
 
 
+@in_one_process
 def test_a_socket_is_refused_from_another_site_and_closed_past_the_size_limit(operator_url):
     with pytest.raises(InvalidStatus):
         socket_to(operator_url, origin="http://elsewhere.example")

@@ -18,6 +18,7 @@ from onnx import helper
 from starlette.exceptions import HTTPException
 
 from support.onnx_models import build, constant, endless, external, save, tensor
+from support.operating import in_one_process
 from support.processes import wait_for
 from uavsim.api.operator import model_check, upload_form
 from uavsim.api.operator.models import MOST_UPLOADS
@@ -54,6 +55,7 @@ def begin_upload(url, size_bytes, content_type, body):
     return connection
 
 
+@in_one_process
 def test_upload_activate_and_bind(client, api, tmp_path):
     uploaded = client.upload_model(
         artifact_path=save(constant(), tmp_path / "policy.onnx"),
@@ -93,6 +95,7 @@ def test_upload_activate_and_bind(client, api, tmp_path):
         client.activate_model("../" + model_id)
 
 
+@in_one_process
 def test_a_large_model_streams_and_may_name_itself(client, tmp_path):
     own = {"name": "большая", "version": 3, "compatibility": {"robotKinds": ["ks0223"]}}
     model = constant(metadata=own)
@@ -113,6 +116,7 @@ def test_a_large_model_streams_and_may_name_itself(client, tmp_path):
     assert Path(uploaded["artifactPath"]).read_bytes() == path.read_bytes()
 
 
+@in_one_process
 def test_bad_uploads_are_refused_and_store_nothing(api, stored):
     outside, before = constant(), stored()
     outside.graph.initializer[0].CopyFrom(external())
@@ -134,6 +138,7 @@ def test_bad_uploads_are_refused_and_store_nothing(api, stored):
     assert stored() == before
 
 
+@in_one_process
 def test_an_upload_past_the_limit_is_refused_before_it_is_sent(operator_url, stored):
     before = stored()
     connection = begin_upload(operator_url, 2**31 + 1, encoded()[0], b"")
@@ -142,6 +147,7 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_sent(operator_url, sto
     connection.close()
 
 
+@in_one_process
 def test_a_stalled_upload_holds_nobody_up_and_leaves_nothing(operator_url, api, stored):
     before, (content_type, body) = stored(), encoded(content=bytes(2**20))
     connection = begin_upload(operator_url, len(body), content_type, body[:-1000])
@@ -156,6 +162,7 @@ def test_a_stalled_upload_holds_nobody_up_and_leaves_nothing(operator_url, api, 
     wait_for(lambda: stored() == before, "the upload to be removed")
 
 
+@in_one_process
 def test_uploads_at_once_are_limited(operator_url, stored):
     before, (content_type, body) = stored(), encoded()
     with contextlib.ExitStack() as stack:

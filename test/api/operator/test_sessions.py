@@ -6,7 +6,14 @@ import socket
 
 import pytest
 
-from support.operating import BackendChecks, Seat, SimulatedVehicle, picture, steady_model
+from support.operating import (
+    BackendChecks,
+    Seat,
+    SimulatedVehicle,
+    in_one_process,
+    picture,
+    steady_model,
+)
 from support.processes import wait_for
 from uavsim.client import SimClient
 
@@ -87,9 +94,12 @@ def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_mode
     assert seat.wait_for_steps(5)["agentId"] == "b"
 
 
-def test_the_shipped_policy_finishes_a_maze(seat):
-    seat.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=5)
+def test_the_shipped_policy_finishes_a_maze(seat, runtime):
+    seat.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=2)
     seat.post("autopilot/start", modelId="shipped")
+    while not runtime.step({})["done"]:  # in lockstep, so that a late node still steers in time
+        assert runtime.health()["tick"] < 6000
+    runtime.play()
     assert seat.wait_for_end()["stopReason"] == "the route is completed"
 
 
@@ -219,6 +229,7 @@ def test_bad_input_is_named_and_changes_nothing(seat, runtime):
         assert seat.get("status")["tcpConnected"], (path, fields)
 
 
+@in_one_process
 def test_broken_bodies_and_foreign_pages_are_refused(api):
     for body in (b"{", b"[1]", b"[" * 100_000, b'{"command": "\\ud800"}', b"\xff"):
         assert api.post("/api/command", content=body).status_code == 400
@@ -231,6 +242,7 @@ def test_broken_bodies_and_foreign_pages_are_refused(api):
         assert api.get("/api/status", headers=header).status_code == 403
 
 
+@in_one_process
 def test_every_route_is_on_the_openapi_pages(api):
     paths = api.get("/openapi.json").json()["paths"]
     body = paths["/api/led/custom"]["post"]["requestBody"]["content"]["application/json"]
