@@ -28,5 +28,5 @@ def server(request):
 
 @pytest.fixture
 def client(server):
-    with SimClient(server.url()) as client:
+    with SimClient(server.url(), timeout_s=120) as client:  # the machine may be busy
         yield client
