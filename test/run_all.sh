@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 python=.venv/bin/python
 graph=(test/graph test/sweep)  # the second evens out the lanes
 timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
-  test/twin test/twin_service)
+  test/kills test/twin test/twin_service)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
 
 $python -c 'from uavsim.scenario.warm_up import warm_up; warm_up()' || exit

@@ -12,6 +12,7 @@ from uavsim.recording.tables import MOST_ROWS, Row, Table, write_table
 from uavsim.recording.trails import Trails
 from uavsim.scenario.scene import Scene
 from uavsim.sim.records import TICKS_PER_S
+from uavsim.storage import drafting
 
 FILES = ("vehicles.csv", "messages.csv", "sniffed.csv", "paths.png", "arms*.png", "comparison.png")
 _MESSAGE_COLUMNS = (
@@ -49,7 +50,8 @@ class TrafficReport:
         self._scene, self._folder = scene, folder
         self._seat, self._network = scene.behavior, scene.behavior.network
         self._trails = Trails(scene.simulation.state.bodies)
-        self._draft = folder / "messages.csv.part"  # an unfinished table must not pass for whole
+        self._drafting = contextlib.ExitStack()  # an unfinished table must not pass for whole
+        self._draft = self._drafting.enter_context(drafting(folder / "messages.csv"))
         self._messages, self._hops = Table(self._draft), 0
         self._messages.add(_MESSAGE_COLUMNS.split())
         self._seat.watchers.append(self._trails.watch)
@@ -66,12 +68,14 @@ class TrafficReport:
         try:
             self._messages.add((*times_s, *source, *target, type(message.payload).__name__, fate))
         except OSError as error:
-            raise InputError(f"{self._draft}: {error.strerror}") from None
+            raise InputError(f"{self._folder / 'messages.csv'}: {error.strerror}") from None
 
     def close(self) -> None:
         with contextlib.suppress(OSError):
             self._messages.close()
         self._draft.unlink(missing_ok=True)
+        with contextlib.suppress(FileNotFoundError):  # with the draft gone, nothing is named
+            self._drafting.close()
 
     def rows_left_out(self) -> dict[str, int]:
         """Of each table that is cut short."""
@@ -89,7 +93,7 @@ class TrafficReport:
 
         folder, layout = self._folder, self._scene.simulation.specs[0].layout
         self._messages.close()
-        self._draft.rename(folder / "messages.csv")
+        self._drafting.close()
         vehicles = self._seat.score.rows()
         write_table(folder / "vehicles.csv", vehicles)
         if names := dict.fromkeys(name for row in self._sniffed() for name in row):
