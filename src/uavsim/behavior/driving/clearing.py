@@ -21,6 +21,7 @@ class Clearing:
         self.stranded = [one for one in planners if not one.can_stop_at_line]
         for planner in self.stranded:
             planner.is_cleared = True
+        self._held: Sequence[Planner] = ()
         self._mover: Planner | None = None
         self._deadlocks = 0
 
@@ -32,11 +33,15 @@ class Clearing:
         self.stranded = [
             one for one in self.stranded if one in planners and one.is_cleared and _left_m(one) > 0
         ]
-        for planner in planners if self.stranded else ():
+        self._held = planners if self.stranded else ()
+        for planner in self._held:
             planner.must_wait = True
 
     def direct(self, sightings: Sequence[Sighting]) -> None:
         """After all else that limits a car's room."""
+        for planner in self._held:
+            if planner.can_stop_at_line:  # a junction without control clears everyone
+                planner.is_cleared = False
         if backer := next((one for one in self.stranded if one.is_backing), None):
             backer.is_backing = _can_back(backer, sightings) and not any(
                 _free_m(one, sightings) > _left_m(one) for one in self.stranded

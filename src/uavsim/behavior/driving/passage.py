@@ -16,6 +16,7 @@ class Passage(NamedTuple):
     along_m: tuple[float, ...]  # of the vehicle's own path, at each step
     accept_by_s: float
     tolerance_m: float = END_MARGIN_M
+    keeps_lookout: bool = True  # for cars on a collision course
 
     @property
     def end_s(self) -> float:

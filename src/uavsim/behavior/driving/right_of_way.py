@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from uavsim.behavior.driving.build import STANDING_MPS
 from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.lookout import Lookout
 from uavsim.behavior.driving.planner import Planner
 from uavsim.sim.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
+from uavsim.sim.records import TICKS_PER_S
 
 _AT_LINE_M = 1.5
 _UNDER_WAY_MPS, _SPARE_S = 1.5, 0.3
@@ -19,12 +21,15 @@ class RightOfWay:
 
     def __init__(self, crossing: Crossing) -> None:
         self._crossing, self._junction = crossing, crossing.junction
+        self._lookout = Lookout(crossing)
         self._stood_since: dict[int, tuple[Planner, int]] = {}  # by arm
 
     def update(self, tick: int, queues: Queues) -> None:
         control = self._junction.control
         if control == RESERVATION:
-            self._keep_order([one for queue in queues.values() for one in queue if one.passage])
+            holders = [one for queue in queues.values() for one in queue if one.passage]
+            self._lookout.update(holders, tick / TICKS_PER_S)
+            self._keep_order(holders)
             return
         heads, cleared = {}, []
         for arm, queue in sorted(queues.items()):
@@ -76,6 +81,8 @@ class RightOfWay:
             for own in holders:
                 own.must_wait = True
                 if not (own.passage and late.passage and self._conflict(own, late)):
+                    continue
+                if (late, own) in self._lookout.giving_way:
                     continue
                 own_m = zones[own.seen.lane, late.seen.lane].from_m
                 their_m = zones[late.seen.lane, own.seen.lane].from_m

@@ -106,6 +106,7 @@ class AIMClient:
         places_m, is_on_path = projected(offer, owner.path, owner.along_m)
         accept_by_s = offer.accept_by_s if "freshness" in defences else math.inf
         passage = Passage(offer.reservation, offer.start_s, offer.step_s, places_m, accept_by_s)
+        passage = passage._replace(keeps_lookout="sensing" in defences)
         if "plausibility" not in defences:
             return passage._replace(tolerance_m=math.inf)
         is_sound = is_on_path and can_be_driven(places_m, offer.step_s, owner.path, owner.build)
