@@ -1,4 +1,3 @@
-import asyncio
 import contextlib
 import errno
 import json
@@ -10,7 +9,7 @@ import time
 
 import pytest
 
-from support.processes import ROOT, serve, wait_for
+from support.processes import ROOT, RUSIM, Process, wait_for
 from support.twin_samples import (
     COMMAND,
     DRIVE,
@@ -22,62 +21,23 @@ from support.twin_samples import (
     command,
     drive,
 )
+from support.twin_serving import serving
 from uavsim.api import server
-from uavsim.api.local import LocalLink
 from uavsim.errors import InputError, UnavailableError
 from uavsim.recording import bag_writer
 from uavsim.recording.appending import AppendOnlyFile
-from uavsim.scenario.runtime import Runtime
-from uavsim.sim.catalog import Catalog
 from uavsim.twin.faults import Code
-from uavsim.twin_service import recorder, sockets, takes
-from uavsim.twin_service.service import TwinService
+from uavsim.twin_service import sockets, takes
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
 FAST = {"action": "play", "playSpeed": 100}
 
 
-class WatchedLink(LocalLink):
-    mirrored, stalled, broken = None, False, False
-
-    async def reset(self, config):
-        while self.stalled:
-            await asyncio.sleep(0.01)
-        if self.broken:
-            raise UnavailableError("the runtime is gone")
-        return await super().reset(config)
-
-    async def mirror(self, agent_id, mirror):
-        while self.stalled:
-            await asyncio.sleep(0.01)
-        await super().mirror(agent_id, mirror)
-        self.mirrored = mirror
-
-
 @pytest.fixture
 def start(tmp_path, monkeypatch):
-    """The twins record, but film nothing: test_send.py and test_recordings.py do that."""
     monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
-    monkeypatch.setattr(recorder, "VideoProcess", lambda *_arguments: None)
     with contextlib.ExitStack() as opened:
-
-        def started(**options):
-            link = WatchedLink(opened.enter_context(contextlib.closing(Runtime(Catalog()))))
-            twin = TwinService(link, Sockets(LinkOptions(port=0, **options)))
-            ended = threading.Event()
-
-            async def run():
-                async with twin:
-                    await asyncio.to_thread(ended.wait)
-
-            thread = threading.Thread(target=asyncio.run, args=[run()])
-            thread.start()
-            opened.callback(twin.wait_for_videos)
-            opened.callback(thread.join)
-            opened.callback(ended.set)
-            return twin, link
-
-        yield started
+        yield lambda **options: opened.enter_context(serving(**options))
 
 
 def shape(document):
@@ -394,10 +354,11 @@ def test_a_busy_side_port_moves_unless_it_was_named(monkeypatch):
             server.Listener("127.0.0.1", 0, port)
 
 
-def test_rusim_serve_has_a_twin():
-    with (
-        serve() as process,
-        Controller(int(process.expect(r"twin listens on \S+:(\d+)")[1])) as car,
-    ):
-        car.send(UNRECORDED, COMMAND, drive(0), drive(1))
-        assert car.frame(1)["gps"]["valid"]
+def test_the_command_serves_the_twin_until_ctrl_c():
+    """The instructor's guide does the same with `rusim serve`."""
+    with Process([*RUSIM, "twin", "serve"]) as process:
+        with Controller(int(process.expect(r"twin listens on \S+:(\d+)")[1])) as car:
+            car.send(UNRECORDED, COMMAND, drive(0), drive(1))
+            assert car.frame(1)["gps"]["valid"]
+        process.interrupt()
+        assert process.popen.wait(60) == 0

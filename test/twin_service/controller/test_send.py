@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from support.processes import RUSIM, Process, wait_for
+from support.twin_serving import serving
 from uavsim.cli.main import app
 from uavsim.errors import UavsimError
 from uavsim.twin.codec import from_json
@@ -16,10 +17,8 @@ from uavsim.twin_service.controller.link import REPLIES_VERSION
 
 @pytest.fixture(scope="module")
 def twin():
-    with Process([*RUSIM, "twin", "serve", "--port", "0"]) as server:
-        yield server.expect(r"(127\.0\.0\.1:\d+)\D")[1]
-        server.interrupt()
-        assert server.popen.wait(120) == 0
+    with serving() as (service, _):
+        yield f"127.0.0.1:{service.port}"
 
 
 @pytest.fixture
