@@ -116,7 +116,10 @@ class RealRobot(Backend):
         if self._thread is None:
             job.close()
             raise UnavailableError("The robot is not connected.")
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(job)))
+        outcome = asyncio.wrap_future(self._thread.submit(job))
+        # Read, so that asyncio prints no traceback for a refusal whose caller has gone.
+        outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(outcome)
 
     async def _send(self, command: str) -> None:
         await self._on_link(self._link.send(command))
