@@ -40,6 +40,10 @@ def start(tmp_path, monkeypatch):
         yield lambda **options: opened.enter_context(serving(**options))
 
 
+def is_stored(reply):
+    return reply["msgType"] == "status" and not reply["recording"]["isRecording"]
+
+
 def shape(document):
     return (
         {key: shape(value) for key, value in document.items()}
@@ -59,7 +63,8 @@ def test_the_samples_run_from_init_to_playback(start, tmp_path):
         assert "wheelRpm" in car.fault(Code.SENSORS)["error"]["message"]
         car.frame(50010)
         car.send(COMMAND | {"seqId": 2, "action": "stop"})
-        status = car.state("stopped")
+        status = car.until(is_stored)
+        assert status["state"] == "stopped"
         assert (shape(status), shape(car.frames[0])) == (shape(STATUS), shape(FRAME))
         assert status["recording"] == {
             "isRecording": False,
@@ -243,11 +248,12 @@ def test_a_disk_that_hangs_delays_no_reply_and_loses_no_frame(start, disk, monke
         car.frame(19)
         assert "does not answer" in car.fault(Code.RECORDING)["error"]["message"]
         car.send(*map(drive, range(20, 40)), command("stop"))
-        car.state("stopped")
+        assert car.state("stopped")["recording"]["isRecording"]  # nothing is stored yet
         car.send(command(mode={"type": "playback", "playbackId": record_id}))
         assert "does not answer" in car.fault(Code.PLAYBACK)["error"]["message"]
         impatient.undo()
         disk.set()
+        assert car.until(is_stored)["recording"]["frameCount"] == 40
         live, played = play_back(car, record_id)
     assert len(live) == 40
     assert played == live

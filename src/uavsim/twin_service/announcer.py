@@ -29,6 +29,7 @@ class Announcer:
         self.announced_s = 0.0
         self._stage, self._seat = stage, seat
         self._announced: object = None
+        self._was_recording = False
         self._physics_ms = 0.0
         self._failures = QuietLog()
 
@@ -63,10 +64,12 @@ class Announcer:
         if (summary := (status.state, status.error.code)) != self._announced:
             _log.info("%s%s", status.state, status.error.message and f": {status.error.message}")
         self._announced, self.announced_s = summary, time.monotonic()
+        self._was_recording = status.recording.is_recording
         self.publish(status.model_copy(update={"error": passing}) if passing else status)
 
     def announce_changes(self) -> None:
-        if (self._stage.machine.state, self._lasting_fault().code) != self._announced:
+        summary = self._stage.machine.state, self._lasting_fault().code
+        if summary != self._announced or self._stage.takes.is_recording != self._was_recording:
             self.announce()
 
     def publish(self, message: Status | FrameRecord) -> None:

@@ -56,8 +56,8 @@ class Recorder:
             self._video = VideoProcess(self._folder, init, scene)
 
     @property
-    def is_recording(self) -> bool:
-        return not (self._finished or self._bag.error)
+    def has_failed(self) -> bool:
+        return self._bag.error is not None
 
     @property
     def frame_count(self) -> int:
@@ -85,7 +85,7 @@ class Recorder:
 
     def write(self, drive: DriveData, frame: FrameRecord, view: View) -> None:
         """Only queues."""
-        if not self.is_recording:
+        if self._finished or self.has_failed:
             return
         time_ns = round(frame.ts * 1000) * 1000 + self._shift_ns
         if self._before is None:

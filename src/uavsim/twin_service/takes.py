@@ -51,7 +51,7 @@ class _Take:
     def __init__(self) -> None:
         self.recorder: Recorder | None = None
         self.failure: Exception | None = None  # to open
-        self.is_finished = False
+        self.has_begun = self.is_finished = False
         self._held: deque[tuple[DriveData, FrameRecord, View]] = deque()
         self._has_overflowed = False
         self._asked_s = time.monotonic()
@@ -68,12 +68,19 @@ class _Take:
         stalled_s = self.recorder.stalled_s if self.recorder else time.monotonic() - self._asked_s
         return f"{DISK_HANGS}; frames are held in memory" if stalled_s > DISK_PATIENCE_S else ""
 
-    def status(self, is_running: bool) -> RecordingStatus:
-        is_taking = is_running and not (self.failure or self._has_overflowed)
+    @property
+    def is_recording(self) -> bool:
+        """Also after the run, until its last frame is on the disk."""
+        has_failed = (
+            self.failure or self._has_overflowed or (self.recorder and self.recorder.has_failed)
+        )
+        return self.has_begun and not (self.is_finished or has_failed)
+
+    def status(self) -> RecordingStatus:
         if (recorder := self.recorder) is None:
-            return RecordingStatus(is_recording=is_taking, frame_count=len(self._held))
+            return RecordingStatus(is_recording=self.is_recording, frame_count=len(self._held))
         return RecordingStatus(
-            is_recording=is_taking and recorder.is_recording,
+            is_recording=self.is_recording,
             record_id=recorder.record_id,
             frame_count=recorder.frame_count,
             duration=recorder.duration_s,
@@ -131,6 +138,10 @@ class Takes:
         return self._take.error if self._take else ""
 
     @property
+    def is_recording(self) -> bool:
+        return self._take is not None and self._take.is_recording
+
+    @property
     def video_progress(self) -> Progress:
         recorder = self._take.recorder if self._take else None
         return recorder.video_progress if recorder else Progress()
@@ -141,7 +152,7 @@ class Takes:
         return any(map(_is_busy, self._ended))
 
     def status(self) -> RecordingStatus:
-        return self._take.status(self._running) if self._take else RecordingStatus()
+        return self._take.status() if self._take else RecordingStatus()
 
     async def prepare(self, init: InitConfig, scene: TwinScene) -> None:
         """Ends the run. An InputError is about the name, and leaves the run going."""
@@ -167,6 +178,7 @@ class Takes:
             if self._take is None or self._take.failure:
                 self._take = _Take()
                 self._disk.submit(self._take.open, _open_unused, self._task)
+            self._take.has_begun = True
 
     def write(self, drive: DriveData, frame: FrameRecord, view: View) -> None:
         if self._running and self._take:
