@@ -6,9 +6,9 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from support.plugins import own_log
 from support.processes import serve
 from uavsim.cli.main import app, main
-from uavsim.cli.options import BEHAVIOR_LOG
 from uavsim.errors import UavsimError
 
 
@@ -33,12 +33,9 @@ class Cli:
 
 
 @pytest.fixture
-def cli(monkeypatch):
-    # A command's handler would outlive the stream that it writes to.
-    monkeypatch.setattr(BEHAVIOR_LOG, "handlers", [])
-    level = BEHAVIOR_LOG.level
-    yield Cli()
-    BEHAVIOR_LOG.setLevel(level)
+def cli():
+    with own_log():
+        yield Cli()
 
 
 @pytest.fixture

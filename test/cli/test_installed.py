@@ -71,8 +71,12 @@ def lend_kernels(package, cache):
             shutil.copytree(folder, cache / "uavsim" / folder.parent.name / renamed[folder.name])
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_serves_and_runs_every_scenario(origin, repository, tmp_path):
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def test_an_installed_copy_serves_and_runs_every_scenario(repository, tmp_path):
     venv.create(prefix := tmp_path / "venv", symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": str(prefix)}))
     borrowed = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
@@ -81,10 +85,14 @@ def test_an_installed_copy_serves_and_runs_every_scenario(origin, repository, tm
     there = {"cwd": tmp_path, "env": os.environ | away}
     python, offline = prefix / "bin/python", ["--no-deps", "--no-index", "--no-build-isolation"]
     source = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        call(python, "-m", "pip", "wheel", *offline, repository, **there)
-        (source,) = tmp_path.glob("uavsim-*.whl")
     call(python, "-m", "pip", "install", *offline, "-I", "--no-compile", source, **there)
+    # A wheel holds the same bytes, so what follows is true of both.
+    call(python, "-m", "pip", "wheel", *offline, repository, **there)
+    shutil.unpack_archive(*tmp_path.glob("uavsim-*.whl"), tmp_path / "wheel", "zip")
+    assert contents(tmp_path / "wheel/uavsim") == contents(site / "uavsim")
+    for name in ("METADATA", "entry_points.txt"):
+        ours, theirs = (next(at.glob(f"uavsim-*/{name}")) for at in (site, tmp_path / "wheel"))
+        assert ours.read_bytes() == theirs.read_bytes()
 
     package = site / "uavsim"
     for folder, copy in (

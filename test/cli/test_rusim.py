@@ -9,6 +9,13 @@ from support.wire import SPEC_RESET, pairs
 from uavsim.client import SimClient, as_dict
 
 
+@pytest.fixture(scope="module")
+def guarded_url():
+    follower = ("--set", "controller.profile=waypoint_follower")
+    with serve(*follower, UAVSIM_API_TOKEN="secret") as process:
+        yield process.url()
+
+
 def test_run_reports_metrics_and_a_hash_that_follows_the_seed(cli, seed):
     first = rusim_run("maze-demo", "--seed", seed)
     again, other = (cli.json("run", "maze-demo", "--seed", number) for number in (seed, -seed))
@@ -22,12 +29,9 @@ def test_run_reports_metrics_and_a_hash_that_follows_the_seed(cli, seed):
     assert first["state_hash"] != other["state_hash"]
 
 
-def test_run_equals_stepping_over_http(cli):
+def test_run_equals_stepping_over_http(cli, guarded_url):
     results = cli.json("run", "corridor-demo", "--seed", 42)
-    with (
-        serve("--set", "controller.profile=waypoint_follower") as process,
-        SimClient(process.url()) as client,
-    ):
+    with SimClient(guarded_url, token="secret") as client:
         result = client.reset(SPEC_RESET)
         while not result["done"]:
             result = client.step({})
@@ -101,10 +105,9 @@ def test_serve_plays_its_scenario_overrides_every_reset_and_ends_quietly():
         assert (process.popen.returncode, len(process.output.splitlines())) == (0, 4)
 
 
-def test_a_token_guards_everything_but_the_api_pages():
-    with serve(UAVSIM_API_TOKEN="secret") as process:
-        assert SimClient(process.url(), token="secret").health()["status"] == "ok"
-        assert requests.get(process.url() + "/docs").ok
-        for token in ("", "wrong"):
-            with pytest.raises(requests.HTTPError, match="401"):
-                SimClient(process.url(), token=token).reset({})
+def test_a_token_guards_everything_but_the_api_pages(guarded_url):
+    assert SimClient(guarded_url, token="secret").health()["status"] == "ok"
+    assert requests.get(guarded_url + "/docs").ok
+    for token in ("", "wrong"):
+        with pytest.raises(requests.HTTPError, match="401"):
+            SimClient(guarded_url, token=token).reset({})

@@ -10,15 +10,28 @@ from typer.testing import CliRunner
 
 from support.processes import ROOT
 from uavsim.cli.main import app
+from uavsim.cli.options import BEHAVIOR_LOG
 from uavsim.plugins.archive import packed
 from uavsim.plugins.scaffold import starter_files
 
 ROBOT, YARD = "vehicle.my-robot.v1", "track.my-yard.v1"
 
 
+@contextlib.contextmanager
+def own_log():
+    """A command's log handler would outlive the stream that it writes to."""
+    handlers, level, BEHAVIOR_LOG.handlers = BEHAVIOR_LOG.handlers, BEHAVIOR_LOG.level, []
+    try:
+        yield
+    finally:
+        BEHAVIOR_LOG.handlers = handlers
+        BEHAVIOR_LOG.setLevel(level)
+
+
 def run(*arguments):
     """`rusim` in this process. Its errors are raised."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    with own_log():
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result
 

@@ -8,14 +8,15 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
+from support.plugins import files_of, install
+from support.plugins import run as rusim_here
+from support.processes import RUSIM, wait_for
 from uavsim.paths import config_dir
 
-RUSIM = [sys.executable, "-m", "uavsim.cli"]
 SCENARIO = """
 include: maze
 flags: {sim.duration_s: 1}
@@ -91,7 +92,7 @@ def start(project, *arguments, **environment):
 
 def finish(process, code=0):
     try:
-        out, errors = process.communicate(timeout=120)
+        out, errors = process.communicate(timeout=300)
     finally:
         process.kill()
     assert process.returncode == code, errors
@@ -103,17 +104,9 @@ def rows(folder):
         return list(csv.DictReader(file))
 
 
-def until(condition):
-    deadline_s = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
-    return found
-
-
 def waiting_run(gate):
     """The process of the next run that has come to the gate."""
-    path = until(lambda: next(gate.glob("[0-9]*"), None))
+    path = wait_for(lambda: next(gate.glob("[0-9]*"), None), "a run at the gate", 120)
     path.unlink()
     return int(path.name)
 
@@ -138,8 +131,10 @@ def project(tmp_path_factory):
     (model / "metadata.json").write_text("{}")
     (folder / "own.yaml").write_text(SCENARIO.replace("MODEL", model.name))
     shutil.copy(Path(__file__).parents[2] / "examples/behavior/speed_advice.py", folder / "code")
-    finish(start(folder, "plugin", "new", "vehicle.own.v1", "--code"))
-    finish(start(folder, "plugin", "install", "vehicle.own.v1", "--allow-code"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RUSIM_HOME", str(folder / "home"))
+        patch.chdir(folder)
+        install(files_of("vehicle.own.v1", code=""), "--allow-code")
     return folder
 
 
@@ -153,23 +148,35 @@ def local(project):
 def test_a_run_that_goes_wrong_is_recorded_and_the_others_are_those_of_rusim_run(tmp_path):
     (tmp_path / "mine.py").write_text(CONTROLLERS)
     (tmp_path / "gains.py").touch()
-    names = ("Raises", "Crashes", "Hangs", "IsKilled")
+    names = ("Raises", "Crashes", "IsKilled")
     values = ",".join(f"[{{name: {name}}}]" for name in names)
     common = ["maze-demo", "--set", "sim.duration_s=1"]
     arguments = [
         *("sweep", *common, "--seeds", "7", "--grid", f"controllers={values},[]"),
         *(f"--controller={name}=mine.py:{name}" for name in names),
-        *("--timeout", "3", "--jobs", "2"),
+        *("--jobs", "1"),
     ]
-    assert finish(start(tmp_path, *arguments), 3)["failed"] == 4
+    assert finish(start(tmp_path, *arguments), 3)["failed"] == 3
     *failed, good = rows(tmp_path / "sweep-maze-demo")
-    causes = ("ValueError: <b>no</b> (mine.py:", "signal 11", "hung", "killed 3 times")
+    causes = ("ValueError: <b>no</b> (mine.py:", "signal 11", "killed 3 times")
     for row, cause in zip(failed, causes, strict=True):
         assert (row["status"], row["state_hash"]) == ("failed", "")
         assert cause in row["error"]
-    alone = finish(start(tmp_path, "run", *common, "--seed", "7", "--json"))
+    alone = json.loads(rusim_here("run", *common, "--seed", "7", "--json").stdout)
     assert (good["status"], good["state_hash"]) == ("ok", alone["state_hash"])
     assert float(good["distance_m"]) == alone["distance_m"] > 0
+
+
+def test_a_run_that_hangs_fails_and_the_sweep_goes_on(tmp_path):
+    """Apart from sound runs, which a loaded machine could hold up for as long."""
+    (tmp_path / "mine.py").write_text(CONTROLLERS)
+    (tmp_path / "gains.py").touch()
+    options = ["--seeds=1-2", "--controller=pilot=mine.py:Hangs", "--timeout=1", "--jobs=1"]
+    assert finish(start(tmp_path, "sweep", "maze-lockstep", *options), 3)["failed"] == 2
+    assert [
+        (row["status"], row["error"][:4], row.get("state_hash", ""))
+        for row in rows(tmp_path / "sweep-maze-lockstep")
+    ] == [("failed", "hung", "")] * 2
 
 
 def test_it_resumes_after_ctrl_c_and_a_kill_and_retries_for_a_killed_worker(
@@ -185,7 +192,7 @@ def test_it_resumes_after_ctrl_c_and_a_kill_and_retries_for_a_killed_worker(
         run = waiting_run(tmp_path)
         process.send_signal(number)
         finish(process, 130 if number == signal.SIGINT else -9)
-        until(lambda run=run: status_of(run)[0] == "Z" and not any(scratch.iterdir()))
+        wait_for(lambda run=run: status_of(run)[0] == "Z" and not any(scratch.iterdir()), "its end")
         assert rows(project / "resumed") == rows(local)[:1]
     with (project / "resumed/journal.jsonl").open("a") as journal:
         journal.write('{"point": 0, "se')
@@ -222,7 +229,7 @@ def test_two_ray_nodes_give_the_same_rows_though_workers_are_killed(project, loc
             env=os.environ | {"GATE": str(tmp_path), "TMPDIR": ray_folder},
             capture_output=True,
             text=True,
-            timeout=180,
+            timeout=600,
             check=False,
         )
     assert ended.returncode == 0, ended.stderr

@@ -24,6 +24,7 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.edgecolor": "0.6",
     "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-3, 6),  # longer numbers would not fit the margin
 }
 
 
@@ -69,7 +70,7 @@ def plot_svg(results: Results, metric: str, layout: Arrangement) -> bytes:
 def _figure(results: Results, metric: str, layout: Arrangement) -> Figure:
     if layout.is_numeric:
         figure = Figure(figsize=(5.0, 2.9))
-        figure.subplots_adjust(0.15, 0.16, 0.94, 0.93)  # fitting the margins would draw it twice
+        figure.subplots_adjust(0.17, 0.16, 0.94, 0.93)  # fitting the margins would draw it twice
     else:
         height = max(2.0, 0.8 + 0.36 * len(layout.labels))
         figure = Figure(figsize=(5.0, height), layout="constrained")
