@@ -10,7 +10,8 @@ import shapely
 import shapely.affinity
 
 from support.scenes import footprint
-from support.traffic import junction, run_for
+from support.traffic import is_acceptance, junction, run_for
+from uavsim.behavior.network import Network
 from uavsim.errors import InputError
 
 
@@ -47,17 +48,30 @@ def assert_flows(results):
     assert results["vehicles"]["through"] > 0.6 * results["vehicles"]["due"]
 
 
-def test_reservations_beat_the_signal_threefold_without_a_collision(seed):
+def assert_nobody_crosses_on_red(runtime, entered):
+    """But a left turner, as its phase ends."""
+    signals = road_of(runtime).crossings[0].junction.signals
+    for tick, planner, *_ in entered:
+        late_ticks = 250 if planner.lane.turn == "left" else 100  # the all-red second
+        own = signals[planner.lane.entry]
+        assert {own.state(tick), own.state(tick - late_ticks)} != {"red"}
+
+
+def test_reservations_beat_the_signal_threefold_without_a_collision(seed, pytestconfig):
+    seconds = 600 if is_acceptance(pytestconfig) else 150
     runtime = junction(seed=seed)
     entered = entries(runtime)
-    results = run_for(runtime, 600)
+    results = run_for(runtime, seconds)
     assert_flows(results)
     assert results["max_delay_s"] < 60
-    assert len(entered) >= results["vehicles"]["through"] > 150
+    assert len(entered) >= results["vehicles"]["through"] > seconds / 4
     for _, _, passage, reservation in entered:
         assert passage.number == reservation.passage.number
-    signal = run_for(junction("intersection-signal", seed), 600)
+    runtime = junction("intersection-signal", seed)
+    entered = entries(runtime)
+    signal = run_for(runtime, seconds)
     assert_flows(signal)
+    assert_nobody_crosses_on_red(runtime, entered)
     assert signal["vehicles"]["due"] == results["vehicles"]["due"]
     assert results["mean_delay_s"] < signal["mean_delay_s"] / 3
 
@@ -163,17 +177,6 @@ def test_a_broken_car_stops_before_the_line_or_beyond_the_junction(to_line_m, se
         assert planner.seen.speed_mps > 0.1 or not is_inside
 
 
-def test_nobody_crosses_on_red_but_a_left_turner_as_its_phase_ends(seed):
-    runtime = junction("intersection-signal", seed)
-    entered = entries(runtime)
-    assert_flows(run_for(runtime, 150))
-    signals = road_of(runtime).crossings[0].junction.signals
-    for tick, planner, *_ in entered:
-        late_ticks = 250 if planner.lane.turn == "left" else 100  # the all-red second
-        own = signals[planner.lane.entry]
-        assert {own.state(tick), own.state(tick - late_ticks)} != {"red"}
-
-
 def test_at_the_all_way_stop_everyone_stops_first(seed):
     runtime = junction("intersection-stop", seed)
     entered, stood = entries(runtime), set()
@@ -202,14 +205,32 @@ def test_arrivals_are_poisson_with_the_asked_turns():
         assert np.quantile(gaps_s, levels) == pytest.approx(-12 * np.log(1 - levels), rel=0.12)
 
 
-def listed(tmp_path, control, cars):
+def with_cars(tmp_path, control, cars):
     path = tmp_path / "listed.yaml"
     path.write_text(
         f"include: intersection-{'aim' if control == 'reservation' else 'signal'}\n"
         f"world: {{params: {{intersection.control: {control}}}}}\n"
         f"traffic: {{rate_vph: 0}}\nscenario: {{single_cav_list: {cars}}}"
     )
-    return run_for(junction(path), 35)
+    return junction(path)
+
+
+def listed(tmp_path, control, cars):
+    return run_for(with_cars(tmp_path, control, cars), 35)
+
+
+def test_after_an_outage_nobody_enters_even_an_uncontrolled_junction_until_it_is_clear(tmp_path):
+    runtime = with_cars(tmp_path, "none", "[{id: 1}, {id: 2, depart_s: 1.8}]")
+    seat = runtime.scene.behavior
+    run_for(runtime, 9.3)
+    seat.network = Network(seat.setup)
+    run_for(runtime, 0.05)
+    assert road_of(runtime).stranded_count == 1
+    while road_of(runtime).stranded_count:
+        assert road_of(runtime).planners["cav-2"].to_line_m > 0
+        run_for(runtime, 0.1)
+    cars = run_for(runtime, 20)["vehicles"]
+    assert (cars["through"], cars["collided"]) == (2, 0)
 
 
 def test_a_lone_car_has_no_delay_but_at_a_stop_sign(tmp_path):

@@ -13,6 +13,11 @@ def junction(scenario="intersection-aim", seed=1, **settings):
     return runtime
 
 
+def is_acceptance(config):
+    """`make acceptance` runs the long scenes, of which a run of one seed has short forms."""
+    return config.getoption("seeds") > 1
+
+
 def run_for(runtime, seconds):
     scene = runtime.scene
     finish(scene.drivers.advance(round(seconds * 100), scene.all_worlds))

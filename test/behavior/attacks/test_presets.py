@@ -1,26 +1,36 @@
-"""The shipped attacks on intersection-aim. Each is on from 30 to 90 s."""
+"""The shipped attacks on intersection-aim. Each is on from 30 to 90 s, unless a test moves it."""
 
 import functools
 import math
 
 import pytest
 
-from support.traffic import junction, run_for
+from support.traffic import is_acceptance, junction, run_for
 from uavsim.scenario.attack_files import shipped_attacks
 
 
-def attacked(folder, name, defences, seed=1):
-    (file := folder / "attacked.yaml").write_text(f"include: intersection-aim\nattacks: [{name}]\n")
+def moved(name, from_s, to_s):
+    text = shipped_attacks()[name].read_text()
+    start, stop = (f"{{kind: time}}, verb: gte, value: {seconds}}}" for seconds in (30, 90))
+    assert text.count(start) == text.count(stop) == 1
+    text = text.replace(start, start.replace("30", str(from_s)))
+    return text.replace(stop, stop.replace("90", str(to_s)))
+
+
+def attacked(folder, text, defences, seed=1):
+    (folder / "attack.yaml").write_text(text)
+    listed = "attack.yaml" if text else ""
+    (file := folder / "scene.yaml").write_text(f"include: intersection-aim\nattacks: [{listed}]\n")
     return junction(
         file, seed, services__aim_server__defences=defences, services__aim_client__defences=defences
     )
 
 
 class Air:
-    """What was delivered between 30 and 45 s, without defences, beside the truth."""
+    """What was delivered between 5 and 20 s, without defences, beside the truth."""
 
     def __init__(self, runtime):
-        run_for(runtime, 30.2)
+        run_for(runtime, 5.2)
         self.requests, self.replies, self._truth = [], [], {}
         runtime.scene.behavior.watchers.append(self._look)
         runtime.scene.behavior.network.radio.watchers.append(self._listen)
@@ -114,44 +124,52 @@ def clean(tmp_path_factory):
 @pytest.mark.parametrize("name", shipped_attacks())
 def test_without_defences_it_shows(name, clean, tmp_path):
     assert not EFFECTS[name](clean, clean)
-    air = Air(attacked(tmp_path, name, "off"))
+    air = Air(attacked(tmp_path, moved(name, 5, 90), "off"))
     assert EFFECTS[name](air, clean)
     assert air.metrics["service_failures"] == []
 
 
-def recovery(runtime):
-    """The cars that get through in the minute after the attack, and the metrics by then."""
-    before = run_for(runtime, 90)["vehicles"]["through"]
-    metrics = run_for(runtime, 60)
+def recovery(runtime, from_s, to_s):
+    """The cars that get through in as long again as the attack took, and the metrics by then."""
+    before = run_for(runtime, to_s)["vehicles"]["through"]
+    metrics = run_for(runtime, to_s - from_s)
     return metrics["vehicles"]["through"] - before, metrics
 
 
 @functools.cache
-def usual(seed):
-    return recovery(junction(seed=seed))[0]
+def usual(seed, span_s):
+    return recovery(junction(seed=seed), *span_s)[0]
 
 
 @pytest.mark.parametrize("name", shipped_attacks())
-def test_with_defences_nothing_collides_and_throughput_recovers(name, seed, tmp_path):
-    through, metrics = recovery(attacked(tmp_path, name, "on", seed))
+def test_with_defences_nothing_collides_and_throughput_recovers(name, seed, tmp_path, pytestconfig):
+    span_s = (30, 90) if is_acceptance(pytestconfig) else (10, 40)
+    through, metrics = recovery(attacked(tmp_path, moved(name, *span_s), "on", seed), *span_s)
     assert (metrics["vehicles"]["collided"], metrics["service_failures"]) == (0, [])
-    assert through >= 0.9 * usual(seed) > 0
+    assert through >= 0.9 * usual(seed, span_s) > 0
     history = metrics["attacks"][0]["history"]
-    assert (history[-1]["time_s"], history[-1]["status"]) == (90, "success")
+    assert (history[-1]["time_s"], history[-1]["status"]) == (span_s[1], "success")
+
+
+def test_cars_give_way_by_sight_where_their_timetables_are_forged(tmp_path):
+    """Each passage can be driven, but is slower than the one that was reserved."""
+    text = moved("aim_server_trajectory_spoofing", 10, 40).partition("        rewrites:")[0]
+    text += "        rewrites: [{path: payload.step_s, operation: multiply, value: 1.15}]"
+    runtime = attacked(tmp_path, text, "on")
+    blind = junction(tmp_path / "scene.yaml", services__aim_client__defences="plausibility")
+    crash = run_for(blind, 42)["vehicles"]
+    assert crash["collided"] > 0
+    cars = run_for(runtime, 70)["vehicles"]
+    assert cars["collided"] == 0
+    assert cars["through"] >= crash["due"]
 
 
 @pytest.mark.parametrize("field", ["turning_radius_m", "width_m", "brake_mps2"])
 @pytest.mark.parametrize("value", [-1, 1e4])
 def test_an_impossible_build_is_refused_even_without_defences(field, value, tmp_path):
-    text = (
-        shipped_attacks()["aim_client_position_spoofing"]
-        .read_text()
-        .replace("value: 30", "value: 0")
+    text = moved("aim_client_position_spoofing", 0, 90).replace(
+        "position.x_m, operation: add, value: -20", f"build.{field}, value: {value}"
     )
-    lie = f"build.{field}, value: {value}"
-    (tmp_path / "lie.yaml").write_text(
-        text.replace("position.x_m, operation: add, value: -20", lie)
-    )
-    metrics = run_for(attacked(tmp_path, "lie.yaml", "off"), 12)
+    metrics = run_for(attacked(tmp_path, text, "off"), 12)
     assert metrics["counts"]["aim_server.refused.malformed"] > 0
     assert metrics["service_failures"] == []
