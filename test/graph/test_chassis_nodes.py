@@ -138,7 +138,7 @@ def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
         (-8, 0),
     )
     enable(probe)
-    assert result().status == GoalStatus.STATUS_SUCCEEDED
+    assert result().status == GoalStatus.STATUS_SUCCEEDED, result().result.status.reason
     assert place_of(client) == pytest.approx((-8 + math.cos(0.5), math.sin(0.5)), abs=0.02)
     assert probe.node.count_publishers("/clock") == 0
     names = probe.node.get_service_names_and_types() + probe.node.get_topic_names_and_types()

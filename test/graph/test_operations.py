@@ -96,7 +96,7 @@ def test_two_launches_share_only_the_log_and_the_diagnostics(graphs, probe):
     assert {"/lab/a/tf", "/other/uavsim/tf"} <= topics
     shared = {name for name in topics if not name.startswith(("/lab/a/", "/other/uavsim/"))}
     assert shared == {"/diagnostics", "/parameter_events", "/rosout"}
-    assert httpx.get(ours.operator_url(), follow_redirects=True).status_code == 200
+    assert httpx.get(ours.operator_url(), follow_redirects=True, timeout=60).status_code == 200
     assert SimClient(ours.url()).reset({})["frame"]["bytesLength"] == 32 * 24 * 3
     assert not probe.call("/lab/a/get_status", service_type=srv.GetStatus).result.playing
     assert probe.call("/other/uavsim/get_status", service_type=srv.GetStatus).result.playing

@@ -50,7 +50,9 @@ def seconds(stamp):
 class TestRunningGraph(unittest.TestCase):
     def setUp(self, proc_output):
         url = wait_for(
-            lambda: re.search(r"runtime API is at (\S+)/docs", printed(proc_output)), "the bridge"
+            lambda: re.search(r"runtime API is at (\S+)/docs", printed(proc_output)),
+            "the bridge",
+            180,
         )[1]
         # In a fresh clone, the first reset with sensors compiles their kernels.
         self.client = self.enterContext(SimClient(url, timeout_s=120))
