@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from commissioning.bench import WatchedChassis, repeating, served
 from support.profiles import WIRED
-from transport.emulated_mcu import eventually
+from transport.emulated_mcu import eventually, forgive_stalls
 from uavsim.chassis import cia, sdo
 from uavsim.chassis.frames import CanFrame
 from uavsim.cli.chassis import app
@@ -28,6 +28,11 @@ from uavsim.transport.emulator_port import PtyPort
 from uavsim.transport.serial_port import SerialPort
 
 PROGRAM = [sys.executable, "-c", "from uavsim.cli.chassis import app; app()"]
+
+
+@pytest.fixture(autouse=True)
+def _patient_bridge(monkeypatch):
+    forgive_stalls(monkeypatch)
 
 
 def invoke(*arguments):

@@ -4,9 +4,17 @@ import threading
 import time
 
 from chassis.mcu.bench import Echoes
+from uavsim.chassis.mcu import session
 from uavsim.chassis.mcu.emulator import McuEmulator
 
 PATIENCE_S = 30
+
+
+def forgive_stalls(monkeypatch):
+    """Where silence is not the point: on a loaded machine the emulator's thread may be late."""
+    for name in ("SILENCE_S", "REPLY_TIMEOUT_S", "MOST_WAIT_S"):
+        monkeypatch.setattr(session, name, PATIENCE_S)
+    monkeypatch.setattr("uavsim.transport.serial_port.WRITE_TIMEOUT_S", PATIENCE_S)
 
 
 def eventually(condition):

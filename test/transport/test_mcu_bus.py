@@ -4,7 +4,7 @@ import sys
 import can
 import pytest
 
-from transport.emulated_mcu import PATIENCE_S, ServedMcu, eventually
+from transport.emulated_mcu import PATIENCE_S, ServedMcu, eventually, forgive_stalls
 from uavsim.chassis.frames import CanFrame
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.emulator_port import LoopbackPort, PtyPort
@@ -49,12 +49,17 @@ def test_frames_and_peripherals_pass_both_ways(mcu):
         bus.recv()
 
 
-def test_a_fast_sender_is_held_back_and_shutdown_loses_nothing(mcu):
+def test_a_fast_sender_is_held_back_and_shutdown_loses_nothing(mcu, monkeypatch):
+    forgive_stalls(monkeypatch)
+    monkeypatch.setattr("uavsim.transport.mcu_bus.DRAIN_S", 30)
     frames = [CanFrame(0x201, bytes([index])) for index in range(150)]
     with open_bus(mcu.port.name) as bus:
         for frame in frames:
             bus.send(to_message(frame))
             assert bus.session.queued <= 12
+        with bus.lock:
+            bus.session.write_outputs(5)
+    assert mcu.emulator.outputs == 5
     assert mcu.devices.heard == frames
 
 

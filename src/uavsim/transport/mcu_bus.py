@@ -102,10 +102,10 @@ class McuBus(can.BusABC):
             self.session.discard_queued()
 
     def shutdown(self) -> None:
-        """Lets what is queued go out first: the last frames are often a stop."""
+        """Lets what is queued go out first: often a stop, and the enable output's release."""
         super().shutdown()
         with self.lock:
-            self.lock.wait_for(lambda: self._closing.is_set() or self._is_drained(), DRAIN_S)
+            self.lock.wait_for(lambda: self._closing.is_set() or self.session.is_drained, DRAIN_S)
         self._stop_thread()
 
     def _recv_internal(self, timeout: float | None) -> tuple[can.Message | None, bool]:
@@ -118,9 +118,6 @@ class McuBus(can.BusABC):
 
     def _has_room(self) -> bool:
         return self.session.ready and self.session.queued < MOST_QUEUED
-
-    def _is_drained(self) -> bool:
-        return not (self.session.queued or self.session.in_flight)
 
     def _is_cut_off(self) -> bool:
         return bool(self._port_failure) or self._closing.is_set()

@@ -26,8 +26,12 @@ class Peripherals:
         self._unread = dict.fromkeys(SERIAL_PORTS, b"")
 
     @property
+    def outputs_unwritten(self) -> bool:
+        return self._outputs is not None
+
+    @property
     def outputs_due(self) -> bool:
-        return self._outputs is not None and not self._outputs_asked
+        return self.outputs_unwritten and not self._outputs_asked
 
     def check_serial(self, port: int, data: bytes = b"") -> None:
         if port not in SERIAL_PORTS:

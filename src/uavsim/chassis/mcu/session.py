@@ -105,6 +105,11 @@ class McuSession:
         """How many wait for the MCU's acknowledgement."""
         return len(self._in_flight)
 
+    @property
+    def is_drained(self) -> bool:
+        """The MCU has acknowledged every CAN frame, and the outputs."""
+        return not (self.queued or self.in_flight or self._peripherals.outputs_unwritten)
+
     def send(self, frames: Iterable[CanFrame], now_s: float, urgent: bool = False) -> None:
         """Queue frames. Ordinary ones are sent once, and dropped unless the session is ready.
 
