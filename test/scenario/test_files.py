@@ -179,6 +179,7 @@ BOMB = "a: &a [x, x]\n" + "".join(
         ("agents:\n  vehicles:\n  - agentId: a\n  - agentId: a", r":4: Duplicate agent id"),
         ("agents:\n  vehicles:\n  - {}\n  - params:\n      camera.width: 0", r":5: camera\.width"),
         ("agents:\n  vehicles:\n  - vehicleId: x", r":3: Unknown vehicle id"),
+        ("runtime: {timeScale: 1,5}", r":1: timeScale: write decimals with a point, as in 1\.5"),
         ("runtime:\n  timeScale: 1,5", r":2: runtime\.timeScale: should be a valid number.*'1,5'"),
         ("runtime:\n  timeScale: .nan", r":2: runtime\.timeScale"),
         ("runtime:\n  timeScale: 5000", r":2: timeScale: should be at most 1000"),

@@ -7,7 +7,6 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.paths import config_dir
 from uavsim.scenario.confinement import check_reach
-from uavsim.scenario.decimal_commas import refuse_decimal_commas
 from uavsim.scenario.document import Node, read_document, validated
 from uavsim.sim.behavior_config import AttackConfig, tree
 
@@ -58,6 +57,5 @@ def read_attack(entry: Node) -> AttackConfig:
 def _checked(root: Node) -> AttackConfig:
     if not isinstance(root.value, dict) or "attack" not in root.value:
         raise root.error("an attack file should start with `attack:`")
-    refuse_decimal_commas(root)
     validated(AttackFile, root)
     return AttackConfig(tree(root.at(["attack"]).plain()))

@@ -8,7 +8,6 @@ from uavsim.behavior.params import FOR_AGENTS
 from uavsim.errors import InputError, quoted
 from uavsim.params import parse_point
 from uavsim.scenario.attack_files import read_attack
-from uavsim.scenario.decimal_commas import refuse_decimal_commas
 from uavsim.scenario.document import Node
 from uavsim.scenario.schema import CavSection, RsuSection, ScenarioFile
 from uavsim.sim.behavior_config import (
@@ -53,7 +52,6 @@ def read_behavior(
         or nodes.single_cav_list is not None
     ):
         return base
-    refuse_decimal_commas(root)
     if len(written) > 1:
         raise written[1].error("behavior_services: is also given at the top level; keep one")
     config = base or BehaviorConfig()

@@ -219,4 +219,13 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
             if not isinstance(base.value, dict):
                 raise key.error("<< merges only mappings")
             bases.append(base.value)
+    _refuse_decimal_commas(own)
     return {name: node for part in (*reversed(bases), own) for name, node in part.items()}
+
+
+def _refuse_decimal_commas(mapping: dict[str, Node]) -> None:
+    """Between braces, YAML reads `value: 0,25` as `value: 0` and an empty key `25`."""
+    for (key, whole), (digits, rest) in itertools.pairwise(mapping.items()):
+        is_tail = rest.value is None and digits[:1].isdecimal()
+        if is_tail and isinstance(whole.value, str) and whole.value[-1:].isdecimal():
+            raise whole.error(f"{key}: write decimals with a point, as in {whole.value}.{digits}")

@@ -14,7 +14,6 @@ from uavsim.geometry.planar import Point2D, Pose2D
 from uavsim.scenario.document import read_document
 from uavsim.scenario.tables import (
     MOST_COLUMNS,
-    NUMBER,
     DecimalMarks,
     Table,
     find_table,
@@ -176,9 +175,6 @@ def _read_yaml(file: Path) -> _Table:
         if not isinstance(point.value, dict):
             raise InputError(f"{where}: should be a mapping such as {{x_m: 0, y_m: 0}}")
         keys, nodes = tuple(point.value), list(point.value.values())
-        # Between braces, a decimal comma cuts a number short and leaves its tail as a key.
-        if tail := next((key for key in keys if NUMBER.fullmatch(key)), None):
-            raise InputError(f"{where}: {quoted(tail)} is no key; write decimals with a point")
         if keys not in places_by_keys:
             all_keys.update(keys)
             if len(all_keys) > MOST_COLUMNS:

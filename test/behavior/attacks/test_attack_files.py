@@ -64,7 +64,7 @@ ODD = "time}\n            verb: eq\n            value: 5.02"
         ("drop_rate", "rate", 25, "'rate' is no argument"),
         ("speed_mps", "speed", 20, r"rewrites\[1\]: .* Did you mean 'speed_mps'"),
         ("value: 3", "value: fast", 20, r"rewrites\[1\]: value"),
-        ("value: 3", "value: 0,25", 20, r"value: write a decimal point, as in 0\.25"),
+        ("value: 3", "value: 0,25", 20, r"value: write decimals with a point, as in 0\.25"),
         ("position.x", "position", 19, "add needs a path to a number"),
         ("position.x", "position..x", 19, "should be a path"),
         ("stage_id: lie", "stage_id: lye", 28, "stage_id: no stage"),
