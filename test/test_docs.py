@@ -9,15 +9,32 @@ from uavsim.sim.catalog import Catalog
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_parameter_reference_is_current():
-    generator = runpy.run_path(str(ROOT / "docs/make_parameters.py"))
+def links(page):
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", ["parameters", "limits"])
+def test_a_generated_page_is_current(name):
+    generator = runpy.run_path(str(ROOT / f"docs/make_{name}.py"))
     assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run: make docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in links(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{target.name} has no #{anchor}"
+
+
+def test_every_page_is_linked():
+    linked = {target for page in PAGES for target, _ in links(page) if target != page}
+    assert set(PAGES[1:]) - linked == set()
 
 
 def test_the_gallery_shows_every_track_and_vehicle():
