@@ -74,7 +74,10 @@ class DriveCard(Card):
             return
         before_s, self._held_s = self._held_s, time.monotonic()
         if self._held_s - before_s > _HOLD_ENDS_S:
-            self._driven, self._is_refused = None, False
+            # The key may be down still, and its vehicle gone: it must not move another.
+            self._is_refused = self._driven not in (None, self._tab.agent_id)
+            if self._is_refused:
+                self._pad.run_method("release")
         if self._is_refused:  # until the key is let go, so that a cleared stop starts nothing
             return
         if self._driven is None:
