@@ -79,9 +79,9 @@ build: venv
 	need colcon python3-colcon-common-extensions
 	need cmake cmake
 	need c++ build-essential
-	# The messages compile while pip installs.
+	# The messages compile while pip installs. Left to itself, colcon would yield a core to it.
 	( $(install_packages) ) & installing=$$!
-	colcon build --base-paths msg || { wait; exit 1; }
+	MAKEFLAGS=-j$$(nproc) colcon build --base-paths msg || { wait; exit 1; }
 	wait $$installing
 	colcon build --base-paths msg src --packages-select uavsim
 endif
