@@ -144,8 +144,10 @@ def test_steps(sim):
     assert heard[-1].feedback.remaining_steps < 10**12 - 5
     assert end_of(send(1)) == (GoalStatus.STATUS_ABORTED, FAILED)
     endless.cancel_goal_async()
-    assert end_of(endless)[0] == GoalStatus.STATUS_CANCELED
+    # rclpy drops feedback that comes after the result, so that is asked for last.
+    wait_for(lambda: endless.status == GoalStatus.STATUS_CANCELED, "the goal to end")
     wait_for(lambda: sim.ticks() == 105 + heard[-1].feedback.completed_steps, "the last feedback")
+    assert end_of(endless)[0] == GoalStatus.STATUS_CANCELED
     endless = send(10**12)
     sim.become(PLAYING)
     assert end_of(endless) == (GoalStatus.STATUS_ABORTED, FAILED)
