@@ -1,10 +1,8 @@
 """Listening on the two ports and serving until a signal comes."""
 
 import contextlib
-import ctypes
 import errno
 import os
-import platform
 import signal
 import socket
 import threading
@@ -30,15 +28,8 @@ USUAL_OPERATOR_PORT = 5210
 _KEEP_ALIVE_S = 600  # a trainer may think for minutes between two steps
 _GRACE_S = 2
 _LARGEST_SOCKET_MESSAGE = 2**20
-_M_ARENA_MAX = -8  # of glibc's malloc.h
 
 Hook = Callable[[], Awaitable[None]]
-
-
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap, which keeps the most that the thread ever needed."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _bind(host: str, port: int, variable: str) -> socket.socket:
@@ -91,7 +82,6 @@ class Listener:
         twin: "TwinWatch | None" = None,
     ) -> None:
         """Returns after SIGINT or SIGTERM. `on_start` runs on the loop, before any request."""
-        _share_one_heap()
         port, operator_port = self.ports
         operator = Operator(link, (self._host, port))
         console = Console(operator, twin)
