@@ -51,7 +51,7 @@ def scene_of(environment_id: str) -> Scene:
     agent, spawn, _ = world.vehicles[0]
     vehicle = agent.vehicle
     lidar = agent.sensors.lidar
-    top_mps, top_radps, _ = vehicle.agility
+    top_mps, top_radps = vehicle.agility[:2]
     actions = tuple(
         (ahead * top_mps, -right * top_radps) for ahead, right in DISCRETE_ACTIONS.values()
     )

@@ -26,6 +26,7 @@ _DDS = {
         "</Interfaces><AllowMulticast>false</AllowMulticast></General>"
     ),
 }
+_SET = {"PYTHONUNBUFFERED": "1", "UAVSIM_OPERATOR_PORT": "0", "UAVSIM_TWIN_PORT": "0"}
 _NOT_INHERITED = ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN")
 
 
@@ -38,7 +39,7 @@ class Server:
         self._address = address
         inherited = {key: text for key, text in os.environ.items() if key not in _NOT_INHERITED}
         self._command = command
-        self._environment = {**inherited, "PYTHONUNBUFFERED": "1", **environment}
+        self._environment = {**inherited, **_SET, **environment}
 
     def __enter__(self) -> Self:
         self._log = tempfile.TemporaryFile()
