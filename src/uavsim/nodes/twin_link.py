@@ -15,7 +15,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.graph_link import GraphLink
 from uavsim.nodes.respawn import on_same_ports
-from uavsim.nodes.shell import LATCHED, ignore_signals, parameter, running_node
+from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, ignore_signals, parameter, running_node
 from uavsim.nodes.twin_topics import TwinTopics
 from uavsim.twin.framing import Framing
 from uavsim.twin.motion import Gyro
@@ -23,6 +23,8 @@ from uavsim.twin.scenes import AGENT_ID
 from uavsim.twin_service.scene_files import load_scenes
 from uavsim.twin_service.service import TwinService
 from uavsim.twin_service.sockets import LinkOptions, Sockets
+
+_SHOW_AGAIN_S = 1.0
 
 
 def _link_options(node: Node) -> LinkOptions:
@@ -55,12 +57,20 @@ def _diagnosis(twin: TwinService) -> Diagnosis:
 
 def _follow_scenes(node: Node, twin: TwinService) -> None:
     """A world that begins again has the twin at its spawn, and no frame may be due."""
+    has_twin = False
 
-    def on_scene(scene: Any) -> None:
-        if AGENT_ID in scene.status.agent_ids:
+    def show_again() -> None:
+        if has_twin:
             twin.show_again()
 
+    def on_scene(scene: Any) -> None:
+        nonlocal has_twin
+        has_twin = AGENT_ID in scene.status.agent_ids
+        show_again()
+
     node.create_subscription(msg.Scene, "scene", on_scene, LATCHED)
+    # A new simulator's scene can arrive before its subscription is matched, and that pose is lost.
+    node.create_timer(_SHOW_AGAIN_S, show_again, clock=STEADY_CLOCK)
 
 
 async def _serve(node: Node, link: GraphLink, twin: TwinService) -> None:
