@@ -13,11 +13,11 @@ EXTRAS ?= test
 .SHELLFLAGS := -ec
 .ONESHELL:
 .SILENT:
-.PHONY: run test lint acceptance venv deps build bench soak docs clean
+.PHONY: run test lint acceptance ros venv deps build bench soak docs clean
 
-# A sourced ROS 2 comes first, then Jazzy, then any other under /opt/ros.
+# A sourced ROS 2 comes first, then Jazzy, then Lyrical, then any other under /opt/ros.
 sourced := $(wildcard $(addsuffix /bin/ros2,$(subst :, ,$(AMENT_PREFIX_PATH))))
-installed := $(wildcard /opt/ros/jazzy/bin/ros2 /opt/ros/*/bin/ros2)
+installed := $(wildcard /opt/ros/jazzy/bin/ros2 /opt/ros/lyrical/bin/ros2 /opt/ros/*/bin/ros2)
 ROS ?= $(or $(patsubst %/bin/ros2,%,$(firstword $(sourced) $(installed))),none)
 
 ifeq ($(ROS),none)
@@ -75,29 +75,30 @@ build: deps
 else
 build: venv
 	$(source_ros)
-	need() { command -v "$$1" >/dev/null || { echo "error: $$1 is missing. Run: sudo apt install $$2" >&2; exit 1; }; }
-	need colcon python3-colcon-common-extensions
-	need cmake cmake
-	need c++ build-essential
+	# CMake would keep the paths of the ROS 2 that it first saw.
+	[ "$$(cat build/ros 2>/dev/null)" = "$(ROS)" ] || { rm -rf build install; mkdir build; echo "$(ROS)" > build/ros; }
 	# The messages compile while pip installs. Left to itself, colcon would yield a core to it.
-	( $(install_packages) ) & installing=$$!
-	MAKEFLAGS=-j$$(nproc) colcon build --base-paths msg || { wait; exit 1; }
-	wait $$installing
+	# They run as a pipeline, since a job in the background would not hear Ctrl-C.
+	set -o pipefail
+	( $(install_packages) ) >&2 | MAKEFLAGS=-j$$(nproc) colcon build --base-paths msg
 	colcon build --base-paths msg src --packages-select uavsim
 endif
 
 deps: venv
 	$(install_packages)
 
-venv:
+ros:
+ifneq ($(ROS),none)
+	[ -x "$(ROS)/bin/ros2" ] || { echo "error: $(ROS) holds no ROS 2. Give ROS=/opt/ros/jazzy or ROS=none." >&2; exit 1; }
+	$(source_ros)
+	$(PYTHON) -I src/uavsim/ros_setup.py . --install $(if $(filter test acceptance,$(MAKECMDGOALS)),--tests)
+endif
+
+venv: ros
 	fail() { echo "error: $$*" >&2; exit 1; }
-	[ "$(ROS)" = none ] || [ -x "$(ROS)/bin/ros2" ] || fail "$(ROS) holds no ROS 2. Give ROS=/opt/ros/jazzy or ROS=none."
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
 	  fail "uavsim needs Python 3.11 or newer, and $(PYTHON) is not." \
-	    "Use ROS 2 Jazzy, or run: make ROS=none PYTHON=/path/to/python3.12"
-	[ "$(ROS)" = none ] || $(PYTHON) -c 'import numpy' 2>/dev/null ||
-	  fail "$(PYTHON) has no numpy, which ROS 2 needs. Run: sudo apt install python3-numpy." \
-	    "For a Python that is not ROS 2's own, add ROS=none."
+	    "Run: make ROS=none PYTHON=/path/to/python3.12"
 	base="$$($(PYTHON) -c 'import os, sys; print(os.path.realpath(sys.executable))') $(venv_options) $$PWD"
 	if [ "$$(cat .venv/base 2>/dev/null)" != "$$base" ]; then
 	  $(PYTHON) -c 'import ensurepip' 2>/dev/null || fail "Python has no venv. Run: sudo apt install python3-venv"

@@ -11,6 +11,12 @@ if(NOT EXISTS "${checkout}/.venv/bin/rusim")
 endif()
 get_filename_component(Python3_EXECUTABLE "${venv_python}" REALPATH CACHE)
 
+# Nothing else would miss a package that only the running nodes need.
+execute_process(COMMAND "${venv_python}" -m uavsim.ros_setup "${checkout}" RESULT_VARIABLE unfit)
+if(unfit)
+  message(FATAL_ERROR "This ROS 2 cannot run uavsim; the reason is above.")
+endif()
+
 find_package(ament_cmake REQUIRED)
 
 function(install_executable name command destination prelude)

@@ -14,6 +14,7 @@
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>iputils-ping</exec_depend>
+  <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -31,6 +32,7 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>launch_testing</test_depend>
+  <test_depend>launch_xml</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>ros2run</test_depend>
   <test_depend>ros2topic</test_depend>

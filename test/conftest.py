@@ -21,7 +21,11 @@ os.environ["CYCLONEDDS_URI"] = (
     "<General><Interfaces><NetworkInterface address='127.0.0.1' multicast='false'/></Interfaces>"
     "<AllowMulticast>false</AllowMulticast></General>"
 )
-for name in ("ROS_STATIC_PEERS", "UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN"):
+for name in (
+    *("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_LOCALHOST_ONLY"),
+    *("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"),
+    *("UAVSIM_API_HOST", "UAVSIM_API_PORT", "UAVSIM_API_TOKEN"),
+):
     os.environ.pop(name, None)
 
 # No test reads or writes the user's own models and logs.
@@ -39,6 +43,13 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "seeded: takes the `seed` fixture; `make acceptance` runs many"
     )
+
+
+def pytest_terminal_summary(terminalreporter):
+    from support.processes import has_graph
+    from uavsim.ros_setup import summary
+
+    terminalreporter.write_line(f"ROS 2: {summary() if has_graph() else 'not in use'}")
 
 
 def pytest_generate_tests(metafunc):

@@ -31,6 +31,7 @@ lane servers 0 "${timed[@]}" & lanes+=($!)
 lane computing 19 "${rest[@]}" & lanes+=($!)
 failed=0
 for pid in "${lanes[@]}"; do wait "$pid" || failed=1; done
+grep "^ROS 2: " "$logs/graph"
 cat "$logs"/* | grep -E '^[0-9]+ (passed|failed|skipped|errors?).* in [0-9.]+s' | awk '
   { for (i = 2; i <= NF; i++) { word = $i; sub(/,/, "", word); count[word] += $(i - 1) } }
   END { printf "%d passed, %d failed, %d skipped\n", count["passed"],

@@ -21,9 +21,19 @@ ONLY_THE_FLEET = ("behavior:=false", "autopilot:=false", "twin:=false")
 NO_CONTROLLERS = ("fleet:=false", "behavior:=false", "autopilot:=false")
 
 
+def has_graph():
+    return bool(importlib.util.find_spec("rclpy") and importlib.util.find_spec("uavsim_msgs"))
+
+
 def require_ros():
-    if not (importlib.util.find_spec("rclpy") and importlib.util.find_spec("uavsim_msgs")):
-        pytest.skip("ROS 2 was not found, so the graph is not tested", allow_module_level=True)
+    """Skip only where there is no ROS 2, or where `make test ROS=none` has said so."""
+    if has_graph():
+        return
+    is_installed = os.environ.get("AMENT_PREFIX_PATH") or any(Path("/opt/ros").glob("*/bin/ros2"))
+    if is_installed and os.environ.get("ROS") != "none":
+        cure = "Run `make test`, or leave the graph out with `make test ROS=none`"
+        pytest.fail(f"ROS 2 is installed, but the graph is not built and sourced. {cure}", False)
+    pytest.skip("ROS 2 was not found, so the graph is not tested", allow_module_level=True)
 
 
 def wait_for(condition, what, timeout_s=60):

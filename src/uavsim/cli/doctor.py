@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 import typer
 
+from uavsim import ros_setup
 from uavsim.cli.output import AsJson, print_json, print_table, progress, wants_json
 from uavsim.cli.remote import RUNTIME_PORT, BaseUrl, NotListeningError, address, ask
 from uavsim.errors import UavsimError, describe
@@ -83,39 +84,48 @@ def _folders() -> Iterator[Check]:
             yield Check(name, "ok", str(folder))
 
 
-def _import_fault(module: str) -> str:
-    """In a process of its own: a library that was built for another Python may crash."""
+def _try(code: str) -> tuple[str, str]:
+    """What it prints, and its fault. A library that was built for another Python may crash."""
     try:
         ended = subprocess.run(
-            [sys.executable, "-P", "-c", f"import {module}"],
+            [sys.executable, "-P", "-c", code],
             capture_output=True,
             text=True,
             errors="replace",
             timeout=_IMPORT_S,
         )
     except subprocess.TimeoutExpired:
-        return "it hangs"
-    return (ended.stderr.strip().rpartition("\n")[2] or "it crashes") if ended.returncode else ""
+        return "", "it hangs"
+    last_line = ended.stderr.strip().rpartition("\n")[2]
+    return ended.stdout.strip(), (last_line or "it crashes") if ended.returncode else ""
 
 
 def _ros() -> Iterator[Check]:
-    distro = os.environ.get("ROS_DISTRO", "")
     if not os.environ.get("AMENT_PREFIX_PATH"):
-        found = sorted(Path("/opt/ros").glob("*/setup.bash"), key=lambda p: "jazzy" in p.parts)
-        cure = f"run: source {found[-1]}" if found else "install ROS 2 Jazzy."
+        found = sorted(
+            Path("/opt/ros").glob("*/setup.bash"),
+            key=lambda path: (path.parent.name not in ros_setup.RELEASES, path),
+        )
+        cure = f"run: source {found[0]}" if found else "install ROS 2 Jazzy or Lyrical."
         state = "not sourced" if found else "not installed"
         yield Check("ROS 2", "note", f"{state}; rusim works without it", f"For the graph, {cure}")
         return
+    if problem := ros_setup.release_problem():
+        yield Check("ROS 2", "warning", problem)
+    middleware = os.environ.get("RMW_IMPLEMENTATION", "")
+    if middleware and not ros_setup.version_of(middleware):
+        cure = f"Unset it, or run: sudo apt install {ros_setup.ubuntu_name(middleware)}"
+        yield Check("ROS 2", "warning", f"RMW_IMPLEMENTATION: {middleware} is not installed", cure)
+        return
+    summary, _ = _try("from uavsim.ros_setup import summary; print(summary())")
+    if summary:
+        yield Check("ROS 2", "ok", f"{summary}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}")
     # One process tries them all. Only if it fails is each tried alone.
-    suspects = _ROS_MODULES if _import_fault(", ".join(_ROS_MODULES)) else {}
+    suspects = _ROS_MODULES if _try(f"import {', '.join(_ROS_MODULES)}")[1] else {}
     for module, cure in suspects.items():
-        if fault := _import_fault(module):
+        if fault := _try(f"import {module}")[1]:
             yield Check("ROS 2", "warning", f"{module} does not load: {fault}", cure)
             return
-    if distro != "jazzy":
-        yield Check("ROS 2", "warning", f"{distro or 'this release'} is untested", "Use Jazzy.")
-    else:
-        yield Check("ROS 2", "ok", f"{distro}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}")
     yield from launch_files()
 
 
