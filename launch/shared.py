@@ -5,6 +5,7 @@ import collections
 import difflib
 import re
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -15,20 +16,23 @@ from launch.actions import (
     DeclareLaunchArgument,
     GroupAction,
     OpaqueFunction,
+    RegisterEventHandler,
     SetEnvironmentVariable,
     Shutdown,
 )
+from launch.event_handlers import OnShutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 MOST_DEATHS, DEATHS_WITHIN_S = 5, 120
 _RESPAWN_DELAY_S = 0.5  # in which the launch hears of a Ctrl-C that reached the node first
+ENDS_IN_TIME = {"sigterm_timeout": "3", "sigkill_timeout": "1"}  # seconds, one after the other
 
 DISCOVERY = DeclareLaunchArgument(
     "discovery",
     default_value="localhost",
     choices=["localhost", "subnet"],
-    description="Who can find the nodes. With subnet, anyone on the network can drive.",
+    description="Who is heard: this computer and ROS_STATIC_PEERS, or anyone on the network.",
 )
 
 
@@ -51,12 +55,30 @@ def description(path, arguments, nodes):
                     raise RuntimeError(f"there is no launch argument {name!r}.{hint}")
 
     actions = [
+        OpaqueFunction(function=_hear_ctrl_c_in_the_loop_only),
         OpaqueFunction(function=before_defaults),
         *arguments,
         OpaqueFunction(function=nodes, args=[given]),
     ]
     # The group keeps our defaults and discovery range out of a launch file that includes this one.
     return LaunchDescription([GroupAction(actions)])
+
+
+def _hear_ctrl_c_in_the_loop_only(_context):
+    """Launch hears the signal in its loop, but also lets Python raise KeyboardInterrupt anywhere.
+
+    If that strikes while a node is being spawned, launch waits for the node for ever.
+    """
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        return []
+    signal.signal(signal.SIGINT, lambda *_: None)
+
+    def give_back(_event, _context):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    # Any program but `ros2 launch` may go on after the launch.
+    is_ros2_launch = sys.argv[1:2] == ["launch"]
+    return [] if is_ros2_launch else [RegisterEventHandler(OnShutdown(on_shutdown=give_back))]
 
 
 def _is_outermost(path):
@@ -129,7 +151,7 @@ def our_node(executable, parameters, folder=None, **options):
         parameters=[parameters] if parameters else None,
         output="screen",
         on_exit=_unless_it_can_come_back(folder) if folder else _stop_all,
-        sigterm_timeout="3",
+        **ENDS_IN_TIME,
         # Left behind by a launch that was killed, the nodes would drive on.
         prefix="setpriv --pdeathsig TERM",
         **options,

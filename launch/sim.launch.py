@@ -48,9 +48,9 @@ ARGUMENTS = [
     ),
     DeclareLaunchArgument(
         "cmd_vel",
-        default_value="twist",
-        choices=["twist", "stamped"],
-        description="Whether cmd_vel is a Twist or a TwistStamped.",
+        default_value="auto",
+        choices=["auto", "twist", "stamped"],
+        description="Whether cmd_vel is a Twist, a TwistStamped, or whichever is published.",
     ),
     DeclareLaunchArgument(
         "tf",
@@ -213,6 +213,7 @@ def _rviz(folder, namespace, remappings, aims):
         parameters=[{"use_sim_time": True}],
         remappings=remappings,
         prefix=shlex.join(["setpriv", "--pdeathsig", "TERM", *aim]),
+        **shared.ENDS_IN_TIME,
     )
 
 

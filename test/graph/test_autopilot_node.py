@@ -46,13 +46,15 @@ def test_of_the_questions_that_have_queued_it_answers_each_agents_newest():
     node.create_subscription(msg.AutopilotOutput, "autopilot/outputs", answers.append, 10)
     questions = node.create_publisher(msg.AutopilotInput, "autopilot/inputs", 10)
     no_model = msg.Settings(keys=["autopilot.model"], values=["nonesuch"])
+    wait_for(questions.get_subscription_count, "the subscription")
     for episode, agent_id, tick in (1, "gone", 9), (2, "a", 0), (2, "b", 0), (2, "a", 15):
         question = msg.AutopilotInput(episode=episode, agent_id=agent_id, tick=tick)
         question.settings = no_model
         questions.publish(question)
     executor = Executor(node)
+    wait_for(lambda: executor.spin_once(0) or len(answers) >= 2, "the answers")
     for _ in range(10):
-        executor.spin_once(0)
+        executor.spin_once(0.01)
     node.destroy_node()
     rclpy.shutdown(context=context)
     assert [(one.agent_id, one.tick) for one in answers] == [("a", 15), ("b", 0)]

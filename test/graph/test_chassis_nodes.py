@@ -23,7 +23,7 @@ import pytest
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
+from lifecycle_msgs.srv import ChangeState, GetState
 from sensor_msgs.msg import BatteryState, JointState
 from uavsim_msgs import msg, srv
 
@@ -100,6 +100,31 @@ class TestEmulatedRobots:
             assert CAUSES[kind] in failed[0].message
             wait_for(lambda: client.health()["tick"] > 700, "the fault to pass")
             assert speed_of(client) < 1e-3
+
+    def test_no_call_to_a_chassis_is_lost_while_episodes_come_and_go(self, running, tmp_path):
+        _, probe, _ = running
+        emulated, other = (
+            load_scenario(name).config for name in (str(scenario_file(tmp_path, ALONE)), "corridor")
+        )
+        reset(probe, emulated)
+        for config in (emulated, emulated, other) * 4:
+            reset(probe, config)
+            for _ in range(3):
+                answer = probe.call("/uavsim/ego/chassis/stop")
+                assert answer.message in ("", "the driver has no chassis ego now")
+        wait_for(lambda: not probe.call("/uavsim/ego/chassis/stop").success, "the refusal")
+        reset(probe, emulated)
+        wait_for(lambda: probe.call("/uavsim/ego/chassis/stop").success, "the robot")
+
+    def test_a_transition_that_is_not_allowed_does_not_end_the_driver(self, running):
+        graph, probe, _ = running
+        client = probe.node.create_client(ChangeState, "/uavsim/chassis_driver/change_state")
+        assert client.wait_for_service(60)
+        cleanup = Transition(id=Transition.TRANSITION_CLEANUP)
+        answer = client.call_async(ChangeState.Request(transition=cleanup))
+        wait_for(lambda: answer.done() or "got no reply" in graph.output, "the refusal")
+        state = probe.call("/uavsim/chassis_driver/get_state", service_type=GetState).current_state
+        assert (state.label, len(graph.pids("chassis_driver"))) == ("active", 1)
 
 
 @contextlib.contextmanager

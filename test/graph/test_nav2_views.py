@@ -1,7 +1,7 @@
 """What Nav2 and slam_toolbox would read: through real DDS, and a real tf2 buffer."""
 
 # ruff: noqa: E402
-from support.processes import launch, require_ros, wait_for
+from support.processes import Process, launch, require_ros, wait_for
 
 require_ros()
 
@@ -309,3 +309,17 @@ def test_a_launch_for_namespaced_nav2():
         assert not probe.node.count_publishers("/tf")
         assert other[-1].pose == other[0].pose
         assert graph.output.count("so nothing arrives") == 1
+
+
+def test_by_default_cmd_vel_takes_whichever_type_is_published():
+    off = (f"{node}:=false" for node in ("fleet", "behavior", "autopilot", "twin", "http"))
+    with launch("scenario:=nav2-two-robots", *off) as graph, Probe() as probe:
+        odom = probe.listen(Odometry, "/uavsim/robot1/odom")
+        for kind, fields, sign in (
+            ("TwistStamped", "{twist: {angular: {z: 1}}}", 1),
+            ("Twist", "{angular: {z: -1}}", -1),
+        ):
+            publish = ["ros2", "topic", "pub", "-r", "20", "/uavsim/robot1/cmd_vel"]
+            with Process([*publish, f"geometry_msgs/msg/{kind}", fields]):
+                wait_for(lambda sign=sign: sign * odom[-1].twist.twist.angular.z > 0.8, kind)
+        assert "so nothing arrives" not in graph.output

@@ -84,7 +84,9 @@ def test_a_descriptor_shows_what_is_allowed(probe):
 
     (ports,) = described("http_bridge", "port").integer_range
     assert (ports.from_value, ports.to_value) == (0, 65535)
-    assert described("sim_runtime", "cmd_vel").additional_constraints == "One of: twist, stamped"
+    assert (
+        described("sim_runtime", "cmd_vel").additional_constraints == "One of: auto, twist, stamped"
+    )
 
 
 def test_two_launches_share_only_the_log_and_the_diagnostics(graphs, probe):

@@ -202,9 +202,8 @@ def test_the_simulator_comes_back_as_it_was_left_and_every_node_follows(show):
     client.play()
     show.see_moving("drone")
     assert show.speed_mps(*FLEET) < STILL_MPS
-    # A new episode makes these services anew, and DDS can lose a call made while they are matched.
     for name in (f"/uavsim/{member}/chassis/enable" for member in FLEET):
-        show.until(lambda n=name: show.probe.call(n, resend_s=1.0).success, "enable")
+        show.until(lambda n=name: show.probe.call(n).success, "enable")
     show.see_moving("front")
     answers = show.probe.listen(msg.BehaviorOutput, "/uavsim/behavior/outputs")
     assert answers[-1].episode == after.status.episode

@@ -36,6 +36,14 @@ def proves(features):
     return lambda test: test
 
 
+def in_this_version(request_type, fields):
+    """The tests are written for version 1. Version 2 nests the resource, and has flags."""
+    known, fields = request_type.get_fields_and_field_types(), dict(fields)
+    for nest in known.keys() & {"entity_resource", "world_resource"}:
+        fields[nest] = {key: fields.pop(key, "") for key in ("uri", "resource_string")}
+    return {flag: True for flag in known if flag.startswith("set_")} | fields
+
+
 class Simulator:
     def __init__(self, process, probe):
         self.process, self.probe, self._clients = process, probe, {}
@@ -46,7 +54,7 @@ class Simulator:
         if name not in self._clients:
             self._clients[name] = self.probe.node.create_client(kind, f"/uavsim/{name}")
             assert self._clients[name].wait_for_service(60)
-        set_message_fields(request := kind.Request(), fields)
+        set_message_fields(request := kind.Request(), in_this_version(kind.Request, fields))
         future = self._clients[name].call_async(request)
         wait_for(future.done, name)
         return future.result()
@@ -208,7 +216,7 @@ def test_every_spawnable_spawns_and_refusals_have_their_codes(sim):
     wishes = [
         {
             "allow_renaming": True,
-            "entity_resource": {"uri": one.uri},
+            "entity_resource": {"uri": getattr(one, "entity_resource", one).uri},
             "initial_pose": {"pose": {"position": {"x": 10 * number, "y": 200}}},
         }
         for number, one in enumerate(sim("get_spawnables").spawnables)
@@ -250,6 +258,23 @@ def test_states_of_entities(sim):
     assert ego.pose.position.y > 0
     sim("set_entity_state", 101, entity="ego", state={"pose": {"position": {"x": 1e9}}})
     sim("get_entity_state", NOT_FOUND, entity="nobody")
+
+
+if hasattr(srv.SetEntityState.Request, "set_pose"):
+
+    def test_only_the_flagged_parts_of_a_state_are_set(sim):
+        def set_state(flag, code=OK, **state):
+            flags = {f"set_{part}": part == flag for part in ("pose", "twist", "acceleration")}
+            sim("set_entity_state", code, entity="ego", state=state, **flags)
+            return sim.of("ego")
+
+        start = sim.of("ego")
+        ahead = {"header": {"frame_id": "ego"}, "twist": {"linear": {"x": 0.3}}}
+        pushed = set_state("twist", **ahead)
+        assert (pushed.pose, pushed.twist.linear.y) == (start.pose, pytest.approx(0.3))
+        moved = set_state("pose", pose={"position": {"x": 90}}, twist={"linear": {"z": 9}})
+        assert (moved.pose.position.x, moved.twist.linear.x) == pytest.approx((90, 0.3))
+        assert set_state("acceleration") == set_state("nothing", FAILED) == moved
 
 
 @proves("ENTITY_TAGS ENTITY_CATEGORIES ENTITY_INFO_GETTING ENTITY_INFO_SETTING")

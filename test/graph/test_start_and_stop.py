@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 import socket
 
@@ -8,8 +10,11 @@ from support.processes import NO_CONTROLLERS, Process, launch, require_ros, wait
 require_ros()
 
 
-# The earliest moment is when the last node has been spawned, while all are still importing.
-@pytest.mark.parametrize("moment", [r"twin_link.*process started", "Point a browser"])
+# While the launch file is read, while nodes are spawned, while they import, and once they run.
+@pytest.mark.parametrize(
+    "moment",
+    ["verbosity", "process started", r"twin_link.*process started", "Point a browser"],
+)
 @pytest.mark.parametrize("whole_group", [True, False], ids=["Ctrl-C", "kill -INT"])
 def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
     with launch("scenario:=corridor") as graph:
@@ -20,7 +25,27 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
             graph.popen.send_signal(signal.SIGINT)
         wait_for(graph.is_gone, "the graph to end", 5)
         assert "Traceback" not in graph.output
-        assert len(graph.pids("sim_runtime")) == 1
+        assert len(graph.pids("sim_runtime")) <= 1
+
+
+def test_sigint_in_the_middle_of_a_spawn_ends_the_launch(tmp_path):
+    """Each node's first program sends it, when the launch is busy with the next."""
+    (tmp_path / "setpriv").write_text(
+        f'#!/bin/sh\nkill -INT $PPID\nexec {shutil.which("setpriv")} "$@"\n'
+    )
+    (tmp_path / "setpriv").chmod(0o755)
+    with launch("scenario:=corridor", PATH=f"{tmp_path}:{os.environ['PATH']}") as graph:
+        graph.expect("ctrl-c")
+        wait_for(graph.is_gone, "the graph to end", 5)
+        assert "Traceback" not in graph.output
+
+
+def test_a_node_that_hangs_is_killed_within_five_seconds_of_ctrl_c():
+    with launch("scenario:=corridor", *NO_CONTROLLERS, "twin:=false") as graph:
+        graph.url()
+        os.kill(graph.pids("sim_runtime")[0], signal.SIGSTOP)
+        graph.interrupt()
+        wait_for(graph.is_gone, "the graph to end", 5)
 
 
 @pytest.mark.parametrize(

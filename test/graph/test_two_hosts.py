@@ -38,10 +38,10 @@ def test_robots_drive_over_the_link_stop_when_it_is_cut_and_go_on_when_it_is_bac
     (scenario := tmp_path / "scene.yaml").write_text(SCENARIO)
     with (
         two_hosts() as (near, far),
-        near.start(*LAUNCH, f"scenario:={scenario}", *NO_CONTROLLERS, *NO_SERVERS) as simulator,
-        near.start(sys.executable, "test/support/speed_watch.py", *AGENTS) as watch,
-        far.start(*LAUNCH, "simulator:=false", "behavior:=false", *NO_SERVERS) as controllers,
-        far.start(sys.executable, "examples/lockstep_node.py"),
+        near.join(*LAUNCH, f"scenario:={scenario}", *NO_CONTROLLERS, *NO_SERVERS) as simulator,
+        near.join(sys.executable, "test/support/speed_watch.py", *AGENTS) as watch,
+        far.join(*LAUNCH, "simulator:=false", "behavior:=false", *NO_SERVERS) as controllers,
+        far.join(sys.executable, "examples/lockstep_node.py"),
     ):
 
         def speeds_mps():

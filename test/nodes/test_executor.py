@@ -1,4 +1,4 @@
-"""Our executor, with real entities. Where a peer is needed, rclpy's own executor runs it."""
+"""The executor and the services on it, with real entities."""
 
 # ruff: noqa: E402
 from support.processes import require_ros, wait_for
@@ -7,14 +7,16 @@ require_ros()
 
 import pytest
 import rclpy
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
 from std_msgs.msg import Int32
 from std_srvs.srv import Trigger
 
-from uavsim.nodes.executor import Executor, Inbox, backlog
+from uavsim.errors import InputError
+from uavsim.nodes import answering
+from uavsim.nodes.answering import Turns, serve, serve_trigger
+from uavsim.nodes.executor import Executor
 
 
 @pytest.fixture
@@ -28,7 +30,23 @@ def node():
 
 
 def spin_until(executor, condition):
-    return wait_for(lambda: executor.spin_once(0) or condition(), "the executor")
+    def holds():
+        for _ in range(10):
+            executor.spin_once(0)
+        return condition()
+
+    return wait_for(holds, "the executor")
+
+
+def client_of(node, name):
+    client = node.create_client(Trigger, name)
+    assert client.wait_for_service(60)
+    return client
+
+
+def call(executor, client):
+    spin_until(executor, (answer := client.call_async(Trigger.Request())).done)
+    return answer.result()
 
 
 def test_entities_come_and_go_even_in_the_turn_in_which_they_are_ready(node):
@@ -48,25 +66,61 @@ def test_entities_come_and_go_even_in_the_turn_in_which_they_are_ready(node):
     assert heard == [1, 2]
 
 
-def test_a_suspended_service_holds_up_its_own_group_alone(node):
+def test_calls_wait_their_turn_up_to_a_limit_and_hold_up_no_other(node, monkeypatch):
+    """More wait than the ten that DDS would keep."""
+    monkeypatch.setattr(answering, "MOST_WAITING_CALLS", 20)
     executor, gate, begun = Executor(node), Future(), []
 
     async def slow(_request, response):
         begun.append(True)
         response.success = await gate
-        return response
 
-    node.create_service(Trigger, "slow", slow, callback_group=MutuallyExclusiveCallbackGroup())
-    node.create_service(Trigger, "stop", lambda _, response: response)
-    slow_client, stop_client = (node.create_client(Trigger, name) for name in ("slow", "stop"))
-    assert slow_client.wait_for_service(60)
-    calls = [slow_client.call_async(Trigger.Request()) for _ in range(2)]
-    spin_until(executor, lambda: begun)
-    spin_until(executor, stop_client.call_async(Trigger.Request()).done)
+    serve(node, Trigger, "slow", slow, lambda reply, e: setattr(reply, "message", str(e)), Turns())
+    serve_trigger(node, "stop", lambda: None)
+    slow_client, stop_client = client_of(node, "slow"), client_of(node, "stop")
+    calls = []
+    for _ in range(21):
+        calls.append(slow_client.call_async(Trigger.Request()))
+        assert call(executor, stop_client).success
+    assert call(executor, slow_client).message == "20 calls are waiting for a step to end."
     assert (len(begun), calls[0].done()) == (1, False)
     gate.set_result(True)
-    spin_until(executor, calls[1].done)
-    assert all(call.result().success for call in calls)
+    spin_until(executor, lambda: all(one.done() for one in calls))
+    assert all(one.result().success for one in calls)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"), [(InputError("no"), "no"), (KeyError(7), "KeyError: 7")]
+)
+def test_a_service_that_fails_says_why_and_passes_its_turn_on(node, error, message):
+    executor, errors = Executor(node), [error]
+
+    def fail_once():
+        if errors:
+            raise errors.pop()
+
+    serve_trigger(node, "frail", fail_once, Turns())
+    client = client_of(node, "frail")
+    assert call(executor, client) == Trigger.Response(success=False, message=message)
+    assert call(executor, client).success
+
+
+def test_a_reply_that_cannot_be_sent_leaves_the_node_working_but_a_timers_failure_ends_it(node):
+    executor, replies = Executor(node), [Trigger.Response(success=True), None]
+    node.create_service(Trigger, "frail", lambda *_: replies.pop())
+    client = client_of(node, "frail")
+    client.call_async(Trigger.Request())
+    assert call(executor, client).success
+    node.create_timer(0.001, lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        spin_until(executor, lambda: False)
+
+
+def test_a_quiet_service_is_heard_beside_a_timer_that_is_always_due(node):
+    executor = Executor(node)
+    node.create_timer(0, lambda: None)
+    serve_trigger(node, "stop", lambda: None)
+    assert call(executor, client_of(node, "stop")).success
 
 
 def test_tasks_that_wait_for_each_other_need_no_message_to_go_on(node):
@@ -98,16 +152,3 @@ def test_a_publisher_with_the_wrong_qos_is_reported(node):
     node.create_subscription(Int32, "reliable", print, 1, event_callbacks=watch)
     node.create_publisher(Int32, "reliable", qos_profile_sensor_data)
     assert spin_until(executor, lambda: events)[0].total_count == 1
-
-
-def test_an_inbox_and_a_backlog_take_only_their_own(node):
-    own, other = [], []
-    subscription = node.create_subscription(Int32, "numbers", own.append, 10)
-    node.create_subscription(Int32, "numbers", other.append, 10)
-    publisher = node.create_publisher(Int32, "numbers", 10)
-    for number in range(5):
-        publisher.publish(Int32(data=number))
-    Inbox(node, [subscription]).deliver(60)
-    assert ([one.data for one in own], other) == ([0], [])
-    assert [one.data for one in backlog(subscription, 3)] == [1, 2, 3]
-    assert [one.data for one in backlog(subscription, 3)] == [4]

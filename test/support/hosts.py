@@ -9,23 +9,37 @@ import pytest
 
 from support.processes import Process
 
-_UNSHARE = ["unshare", "--user", "--map-root-user", "--net"]
-_HOLD = ["setpriv", "--pdeathsig", "TERM", "sh", "-c", "echo ready; exec sleep infinity"]
+_UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
+# Fast DDS would take two hosts with one id for one, and talk through their shared memory.
+_OWN_MACHINE = """
+mount -t tmpfs shm /dev/shm
+tr -d - </proc/sys/kernel/random/uuid >/dev/shm/machine-id
+if [ -e /etc/machine-id ]; then mount --bind /dev/shm/machine-id /etc/machine-id; fi
+echo ready
+exec sleep infinity
+"""
+_HOLD = ["setpriv", "--pdeathsig", "TERM", "sh", "-ec", _OWN_MACHINE]
 _ADDRESSES = ("192.0.2.1", "192.0.2.2")
 _CABLE = "cable"
 
 
 def _enter(pid):
-    return ["nsenter", "--target", str(pid), "--user", "--net", "--preserve-credentials"]
+    kinds = ["--user", "--net", "--mount", "--wd", "--preserve-credentials"]
+    return ["nsenter", "--target", str(pid), *kinds]
 
 
 class Host(NamedTuple):
     pid: int
     peer: str
 
-    def start(self, *command):
-        """With only what docs/hosts.md sets. The other tests' DDS is tied to loopback."""
-        return Process([*_enter(self.pid), *command], CYCLONEDDS_URI="", ROS_STATIC_PEERS=self.peer)
+    def start(self, *command, **environment):
+        """As from a shell that has only sourced ROS 2. The other tests' DDS is tied to loopback."""
+        stock = {"CYCLONEDDS_URI": "", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+        return Process([*_enter(self.pid), *command], **(stock | environment))
+
+    def join(self, *command, **environment):
+        """With what docs/hosts.md sets."""
+        return self.start(*command, ROS_STATIC_PEERS=self.peer, **environment)
 
     def ip(self, words):
         subprocess.run([*_enter(self.pid), "ip", *words.split()], check=True, timeout=30)
@@ -45,16 +59,16 @@ def _require_namespaces():
 
 
 @contextlib.contextmanager
-def two_hosts():
+def two_hosts(*, multicast=False):
     _require_namespaces()
     with Process([*_UNSHARE, *_HOLD]) as first:
         first.expect("ready")
-        with Process([*_enter(first.popen.pid), "unshare", "--net", *_HOLD]) as second:
+        with Process([*_enter(first.popen.pid), "unshare", "--net", "--mount", *_HOLD]) as second:
             second.expect("ready")
             hosts = Host(first.popen.pid, _ADDRESSES[1]), Host(second.popen.pid, _ADDRESSES[0])
             hosts[0].ip(f"link add name {_CABLE} type veth peer name {_CABLE} netns {hosts[1].pid}")
             for host, address in zip(hosts, _ADDRESSES, strict=True):
                 host.ip("link set lo up")
                 host.ip(f"address add {address}/24 dev {_CABLE}")
-                host.ip(f"link set {_CABLE} multicast off up")
+                host.ip(f"link set {_CABLE} multicast {'on' if multicast else 'off'} up")
             yield hosts

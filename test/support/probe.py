@@ -1,15 +1,14 @@
 """A real ROS 2 node that tests look at the graph through."""
 
 import collections
-import math
 import threading
-import time
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from std_srvs.srv import Trigger
 
 from support.processes import wait_for
+from uavsim.nodes.shell import destroy_actions
 
 
 class Probe:
@@ -31,6 +30,7 @@ class Probe:
     def __exit__(self, *_exception):
         self._stop.set()
         self._thread.join()
+        destroy_actions(self.node)
         self.node.destroy_node()
         rclpy.shutdown(context=self._context)
 
@@ -43,19 +43,12 @@ class Probe:
         wait_for(lambda: heard, topic)
         return heard
 
-    def call(self, name, request=None, service_type=Trigger, resend_s=math.inf):
+    def call(self, name, request=None, service_type=Trigger):
         # A server that has not yet discovered a new client drops its reply after 0.1 s.
         if name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
         client = self._clients[name]
         assert client.wait_for_service(60)
-        futures, resend_at_s = [], 0.0
-
-        def answered():
-            nonlocal resend_at_s
-            if time.monotonic() >= resend_at_s:
-                futures.append(client.call_async(request or service_type.Request()))
-                resend_at_s = time.monotonic() + resend_s
-            return [future for future in futures if future.done()]
-
-        return wait_for(answered, name)[0].result()
+        answer = client.call_async(request or service_type.Request())
+        wait_for(answer.done, name)
+        return answer.result()

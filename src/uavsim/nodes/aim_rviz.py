@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -10,7 +11,6 @@ from typing import Any
 import yaml
 from nav_msgs.msg import OccupancyGrid
 
-from uavsim.nodes.executor import Executor
 from uavsim.nodes.shell import LATCHED, running_node
 
 _PATIENCE_S = 15.0  # a simulator that is still compiling, or is elsewhere, must not hold rviz2 up
@@ -35,9 +35,9 @@ def _first_map() -> Any:
     maps: list[Any] = []
     with running_node("aim_rviz") as node:
         node.create_subscription(OccupancyGrid, "map", maps.append, LATCHED)
-        executor, deadline_s = Executor(node), time.monotonic() + _PATIENCE_S
+        deadline_s = time.monotonic() + _PATIENCE_S
         while not maps and time.monotonic() < deadline_s:
-            executor.spin_once(_SPIN_S)
+            node.executor.spin_once(_SPIN_S)
     return maps[0] if maps else None
 
 
@@ -48,4 +48,6 @@ def main() -> None:
         layout = yaml.safe_load(file.read_bytes())
         layout["Visualization Manager"]["Views"]["Current"] |= view_of(grid.info)
         file.write_text(yaml.safe_dump(layout, sort_keys=False), encoding="utf-8")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)  # rviz2 would inherit that they are ignored
     os.execvp(command[0], command)

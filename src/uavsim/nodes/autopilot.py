@@ -1,6 +1,7 @@
 """The node `autopilot`: runs ONNX policies for the simulator's agents, or for one real robot."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
@@ -9,12 +10,42 @@ from uavsim_msgs import msg
 from uavsim.autopilot.host import AutopilotHost, AutopilotInput, RunStarts
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
-from uavsim.nodes.executor import backlog
 from uavsim.nodes.names import AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
-from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
+from uavsim.nodes.shell import STEADY_CLOCK, parameter, running_node, spin_until_signal, state_dir
 from uavsim.scenario.notebook import Notebook
 
 _CURRENT_S = 5.0  # the runtime stops a run by asking no more
+
+
+class _NewestQuestions:
+    """A slow model skips questions instead of steering by ever older pictures.
+
+    rclpy hands over one message a round, so a round without one shows that no more are queued.
+    """
+
+    def __init__(self, node: Node, answer: Callable[[Any], None]) -> None:
+        self._answer = answer
+        self._waiting: dict[str, Any] = {}
+        self._has_just_heard = False
+        self._each_round = node.create_timer(0, self._on_round, clock=STEADY_CLOCK, autostart=False)
+        node.create_subscription(
+            msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, self._hear, CONTROL_QUEUE_DEPTH
+        )
+
+    def _hear(self, question: Any) -> None:
+        current = (one for one in self._waiting.values() if one.episode == question.episode)
+        self._waiting = {one.agent_id: one for one in (*current, question)}
+        self._has_just_heard = True
+        self._each_round.reset()
+
+    def _on_round(self) -> None:
+        if self._has_just_heard:
+            self._has_just_heard = False
+            return
+        self._each_round.cancel()
+        waiting, self._waiting = self._waiting, {}
+        for question in waiting.values():
+            self._answer(question)
 
 
 def answer_the_runtime(node: Node) -> None:
@@ -32,13 +63,6 @@ def answer_the_runtime(node: Node) -> None:
         outputs.publish(to_message(output, msg.AutopilotOutput))
         answered[output.agent_id] = (asked_s, time.monotonic() - asked_s)
 
-    def answer_the_newest(first: Any) -> None:
-        """A slow model skips questions instead of steering by ever older pictures."""
-        waiting = [first, *backlog(questions, CONTROL_QUEUE_DEPTH)]
-        episode = waiting[-1].episode
-        for message in {one.agent_id: one for one in waiting if one.episode == episode}.values():
-            answer(message)
-
     def diagnosis() -> Diagnosis:
         level, parts, values = OK, [], {}
         for _, name, _, _, status in host.last_outputs:
@@ -54,9 +78,7 @@ def answer_the_runtime(node: Node) -> None:
         return Diagnosis(level, "; ".join(parts) or "it drives nobody", values)
 
     diagnose(node, diagnosis)
-    questions = node.create_subscription(
-        msg.AutopilotInput, AUTOPILOT_INPUTS_TOPIC, answer_the_newest, CONTROL_QUEUE_DEPTH
-    )
+    _NewestQuestions(node, answer)
 
 
 def main() -> None:

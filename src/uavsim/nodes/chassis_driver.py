@@ -4,7 +4,7 @@ import time
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.lifecycle import LifecycleNodeMixin, TransitionCallbackReturn
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from uavsim_msgs import msg
@@ -17,11 +17,13 @@ from uavsim.errors import InputError, UavsimError
 from uavsim.nodes.convert import settings_of
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.member_topics import PLANNED_FAULTS_TOPIC
+from uavsim.nodes.fleet.robot_services import RobotServices
 from uavsim.nodes.fleet.robot_topics import RobotTopics
 from uavsim.nodes.names import STANDALONE_EPISODE
 from uavsim.nodes.shell import (
     LATCHED,
     STEADY_CLOCK,
+    ProcessNode,
     parameter,
     running_node,
     spin_until_signal,
@@ -52,11 +54,12 @@ class Held(NamedTuple):
     names: tuple[str, ...]
 
 
-class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
+class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
     """Configured, it connects and reports. Only while active can its drives be enabled."""
 
     def __init__(self, name: str, **options: Any) -> None:
-        super().__init__(name, **options)
+        ProcessNode.__init__(self, name, **options)
+        LifecycleNodeMixin.__init__(self)
         self._agent = parameter(
             self, "agent", "", "The robot's id. Blank drives the scene's emulated robots."
         )
@@ -70,6 +73,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         self.autostart = parameter(self, "autostart", True, "Configure and activate at once.")
         self.failure: UavsimError | None = None
         self._robots: list[RobotTopics] = []
+        self._robot_services = RobotServices(self, self._now_s)
         self._reviver = Reviver({})
         self._notebook = Notebook(state_dir(self), "chassis", Held)
         self._held = self._notebook.read()
@@ -142,6 +146,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
                 self._now_s,
             )
         )
+        self._robot_services.follow(self._robots)
         if not self._timers_made:
             works = {_DIAGNOSTICS_PERIOD_S: self._report}
             if self._line_clock:
@@ -177,6 +182,7 @@ class ChassisDriverNode(LifecycleNode):  # type: ignore[misc]
         if self._ticking:
             self.destroy_subscription(self._ticking)
         self._robots, self._timers_made, self._ticking = [], [], None
+        self._robot_services.follow([])
 
     def _on_scene(self, scene: Any) -> None:
         self._emergency_stop = scene.status.emergency_stop

@@ -1,10 +1,10 @@
 """The node `fleet_controller`: the coordinator of the scene's fleet."""
 
+import contextlib
 import time
 from typing import Any
 
 from rclpy.node import Node
-from std_srvs.srv import Trigger
 from uavsim_msgs import msg, srv
 
 from uavsim.control.bookmark import Bookmark, MissionKeeper
@@ -15,7 +15,7 @@ from uavsim.control.messages import CONTROL_PERIOD_S, MemberState
 from uavsim.control.mission import FleetConfig
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
-from uavsim.nodes.answering import answer
+from uavsim.nodes.answering import answer, serve_trigger
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.fleet_scene import FleetScene
@@ -50,12 +50,12 @@ class FleetControllerNode:
         self._answers: dict[str, Any] = {}
         self._told: tuple[str, int] | None = None
         self._status = node.create_publisher(msg.FleetStatus, "fleet/status", LATCHED)
-        self._actions = MissionActions(node, self._note)
+        self.actions = MissionActions(node, self._note)
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
         self._scene = FleetScene(
             node, [FleetParams, ControlParams], self._topics, self._on_episode, folder
         )
-        node.create_service(Trigger, "fleet/cancel", self._cancel)
+        serve_trigger(node, "fleet/cancel", self._cancel)
         answer(node, srv.GetFleet, "fleet/look", self._look)
         FleetMarkers(node, lambda: self._look(None))
         self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
@@ -78,7 +78,7 @@ class FleetControllerNode:
             else None
         )
         (self._timer.reset if self._scene.is_standalone else self._timer.cancel)()
-        self._actions.follow(self._coordinator)
+        self.actions.follow(self._coordinator)
         if self._coordinator and earlier and earlier.episode == self._scene.episode:
             self._status.publish(to_message(self._coordinator.status, msg.FleetStatus))
         else:
@@ -178,18 +178,17 @@ class FleetControllerNode:
             self._coordinator, scene.episode, self._has_own_mission, scene.free_running
         )
 
-    def _cancel(self, _request: Any, response: Any) -> Any:
+    def _cancel(self) -> None:
         """Also for the scenario's own mission, which has no goal to cancel."""
-        if self._coordinator and self._coordinator.running:
-            self._coordinator.cancel()
-            self._note()
-            response.success = True
-        else:
-            response.message = "no mission is running"
-        return response
+        if not (self._coordinator and self._coordinator.running):
+            raise InputError("no mission is running")
+        self._coordinator.cancel()
+        self._note()
 
 
 def main() -> None:
-    with running_node("fleet_controller") as node:
-        FleetControllerNode(node)
+    with (
+        running_node("fleet_controller") as node,
+        contextlib.closing(FleetControllerNode(node).actions),
+    ):
         spin_until_signal(node)

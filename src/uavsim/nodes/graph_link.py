@@ -13,7 +13,6 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
-from uavsim.nodes.executor import Executor
 from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import finish_starting
 from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink, SameServer
@@ -58,9 +57,9 @@ class GraphLink:
         diagnose(node, self._diagnosis)
         self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
         self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
-        self._executor = Executor(node)
-        self.fleet = GraphFleetLink(node, self._executor)
-        self.v2x = GraphV2xLink(node, self._executor)
+        self._executor = node.executor
+        self.fleet = GraphFleetLink(node)
+        self.v2x = GraphV2xLink(node)
 
     async def start(self) -> None:
         """Wait for the runtime however long it takes: a first start compiles the kernels."""
@@ -171,6 +170,7 @@ class GraphLink:
         client, started_s = self._clients[service], time.monotonic()
         self._calls += 1
         server = SameServer(self._node, client)
+        self._executor.expect(client)
         call = client.call_async(client.srv_type.Request(**fields))
         while not call.done():
             waited_s = time.monotonic() - started_s

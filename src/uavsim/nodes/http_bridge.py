@@ -8,7 +8,7 @@ from rclpy.node import Node
 from uavsim.api.server import Listener
 from uavsim.nodes.graph_link import GraphLink
 from uavsim.nodes.respawn import on_same_ports
-from uavsim.nodes.shell import ignore_signals, parameter, running_node
+from uavsim.nodes.shell import parameter, running_node
 from uavsim.nodes.twin_watch import GraphWatch
 
 
@@ -33,4 +33,3 @@ def main() -> None:
         )
         link = GraphLink(node)
         listener.serve(link, link.start, twin=GraphWatch(node))
-        ignore_signals()

@@ -187,7 +187,7 @@ class _Driver:
 
 
 def main() -> None:
-    with running_node("robot_link") as node:
+    with running_node("robot_link", sends_pictures=True) as node:
         (name,) = ros_names([parameter(node, "agent", "ego", "The robot's name in topics.")])
         link = RobotLink(
             parameter(node, "host", "", "The robot's name or IPv4 address. It is required."),

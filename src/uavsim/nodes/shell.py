@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import logging
+import os
 import re
 import shlex
 import signal
@@ -12,12 +13,14 @@ from typing import Any, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.action import ActionClient, ActionServer
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from uavsim.errors import InputError, quoted
+from uavsim.nodes.dds import starting_dds
 from uavsim.nodes.diagnostics import Reporter
 from uavsim.nodes.executor import Executor
 from uavsim.nodes.respawn import note_started
@@ -31,6 +34,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
 _SIGNAL_CHECK_S = 0.2  # Python runs no handler while the executor waits
+_ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
 
 
@@ -43,17 +47,60 @@ class _ToRosout(logging.Handler):
         self._logger.error(self.format(record), throttle_duration_sec=1.0)
 
 
+class ProcessNode(Node):  # type: ignore[misc]
+    """A process's one node. It knows which parameters it was given, declared or not."""
+
+    def __init__(self, name: str, *, sends_pictures: bool = False, **options: Any) -> None:
+        with starting_dds(sends_pictures=sends_pictures):
+            super().__init__(name, automatically_declare_parameters_from_overrides=True, **options)
+        self.given_parameters = self.get_parameters_by_prefix("").keys() - _ROS_PARAMETERS
+        # A later declaration still gets the given value.
+        for given in self.given_parameters:
+            self.undeclare_parameter(given)
+
+    def destroy_node(self) -> None:
+        destroy_actions(self)
+        super().destroy_node()
+
+
+def destroy_actions(node: Node) -> None:
+    """rclpy's `destroy_node` leaves them, and with them all of DDS."""
+    for waitable in list(node.waitables):
+        if isinstance(waitable, ActionServer | ActionClient):
+            waitable.destroy()
+
+
 @contextlib.contextmanager
-def running_node(name: str, kind: Any = Node) -> Iterator[Any]:
-    # rclpy's own handlers would shut the context down under a running callback.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    node = kind(name, namespace=NAMESPACE)
-    logging.getLogger("uavsim").addHandler(_ToRosout(node))
-    try:
-        yield node
-    finally:
+def running_node(name: str, kind: Any = ProcessNode, **options: Any) -> Iterator[Any]:
+    """The node, with its `executor`."""
+
+    def close() -> None:
         node.destroy_node()
         rclpy.shutdown()
+
+    def quit_at_once(*_signal: object) -> None:
+        """An exception could get lost in a compiler. Unclosed, Fast DDS leaves files behind."""
+        try:
+            ignore_signals()
+            close()
+        finally:
+            os._exit(0)
+
+    # rclpy's own handlers would shut the context down under a running callback.
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    early: list[int] = []
+    _on_signals(lambda number, _frame: early.append(number))
+    node = kind(name, namespace=NAMESPACE, **options)
+    _on_signals(quit_at_once)
+    if early:
+        quit_at_once()
+    logging.getLogger("uavsim").addHandler(_ToRosout(node))
+    try:
+        with Executor(node):
+            yield node
+    finally:
+        ignore_signals()
+        close()
 
 
 def parameter(
@@ -112,8 +159,7 @@ def state_dir(node: Node) -> str:
 
 def _refuse_unknown_parameters(node: Node) -> None:
     known = list(node.get_parameters_by_prefix(""))
-    # rclpy has no public way to ask what was given but never declared.
-    for name in sorted(node._parameter_overrides.keys() - set(known)):
+    for name in sorted(node.given_parameters - set(known)):
         groups = sorted({re.sub(r"\..*", ".*", each) for each in known})
         hint = did_you_mean(name, known) or f" It has {', '.join(groups)}."
         raise InputError(f"{node.get_name()} has no parameter {quoted(name)}.{hint}")
@@ -129,16 +175,18 @@ def finish_starting(node: Node) -> None:
 def spin_until_signal(node: Node) -> None:
     finish_starting(node)
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    _on_signals(lambda *_: stop.set())
     gc.freeze()  # walking all that was imported would stall the node for longer than a watchdog
-    executor = Executor(node)
     while not stop.is_set():
-        executor.spin_once(_SIGNAL_CHECK_S)
+        node.executor.spin_once(_SIGNAL_CHECK_S)
     ignore_signals()
 
 
 def ignore_signals() -> None:
     """A terminal and `ros2 launch` both send one, and the second must not spoil the clean exit."""
+    _on_signals(signal.SIG_IGN)
+
+
+def _on_signals(handler: Any) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+        signal.signal(number, handler)

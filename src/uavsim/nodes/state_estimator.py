@@ -6,7 +6,6 @@ import time
 from typing import Any
 
 from rclpy.node import Node
-from std_srvs.srv import Trigger
 from uavsim_msgs import msg
 
 from uavsim.control.messages import DetourReading, MemberSensors
@@ -14,6 +13,7 @@ from uavsim.control.mission import FleetConfig
 from uavsim.errors import InputError
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
+from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.fleet.fleet_scene import FleetScene
@@ -43,7 +43,7 @@ class StateEstimatorNode:
             raise InputError("a real robot needs both `agent` and `detour_url`")
         self._scene.start()
         owner = self._scene.names[self._scene.agent_id] if url else "fleet"
-        node.create_service(Trigger, f"{owner}/reinitialise", self._reinitialise)
+        serve_trigger(node, f"{owner}/reinitialise", self._reinitialise)
         diagnose(node, self._diagnosis)
         if url:
             self._poller = resources.enter_context(
@@ -108,12 +108,11 @@ class StateEstimatorNode:
             return Diagnosis(WARN, "; ".join(problems), values)
         return Diagnosis(OK, "every pose is valid" if values else "the scene has no fleet", values)
 
-    def _reinitialise(self, _request: Any, response: Any) -> Any:
+    def _reinitialise(self) -> None:
+        if not self._estimators:
+            raise InputError("the scene has no fleet")
         for estimator in self._estimators.values():
             estimator.reinitialise()
-        response.success = bool(self._estimators)
-        response.message = "" if self._estimators else "the scene has no fleet"
-        return response
 
 
 def main() -> None:

@@ -15,7 +15,6 @@ from uavsim.control.fleet_picture import FleetPicture
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, to_message
-from uavsim.nodes.executor import Executor
 from uavsim.scenario.fleet_link import Fault, no_drives
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.v2x_link import TrafficFigures
@@ -43,8 +42,8 @@ class SameServer:
 class _Caller:
     """Makes each client when it is first needed, since most launches never need any."""
 
-    def __init__(self, node: Node, executor: Executor) -> None:
-        self._node, self._executor = node, executor
+    def __init__(self, node: Node) -> None:
+        self._node = node
         self._clients: dict[str, Any] = {}
 
     async def until(self, holds: Callable[[], bool], owner: str, patience_s: float) -> None:
@@ -53,7 +52,7 @@ class _Caller:
             if time.monotonic() > deadline_s:
                 raise UnavailableError(f"The node {owner} is not answering.")
             await asyncio.sleep(_SPIN_S)
-            self._executor.spin_once(0)
+            self._node.executor.spin_once(0)
 
     async def call(self, owner: str, kind: Any, name: str, /, **fields: object) -> Any:
         if name not in self._clients:
@@ -84,8 +83,8 @@ class _Caller:
 
 
 class GraphFleetLink:
-    def __init__(self, node: Node, executor: Executor) -> None:
-        self._node, self._caller = node, _Caller(node, executor)
+    def __init__(self, node: Node) -> None:
+        self._node, self._caller = node, _Caller(node)
         self._missions: ActionClient | None = None
 
     async def look(self) -> FleetPicture:
@@ -136,8 +135,8 @@ class GraphFleetLink:
 
 
 class GraphV2xLink:
-    def __init__(self, node: Node, executor: Executor) -> None:
-        self._ask = _Caller(node, executor).ask
+    def __init__(self, node: Node) -> None:
+        self._ask = _Caller(node).ask
 
     async def look(self, node_id: str = "") -> V2xPicture:
         return await self._ask(

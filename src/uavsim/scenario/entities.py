@@ -41,6 +41,12 @@ class Motion(NamedTuple):
             _vector(turn @ inner.spin_radps + self.spin_radps),
         )
 
+    def at(self, place_m: Vector) -> "Motion":
+        """The same moving frame, with its origin shifted to a place in the parent's frame."""
+        swing_mps = np.cross(self.spin_radps, np.subtract(place_m, self.pose[:3]))
+        pose = Pose(*place_m, *self.pose[3:])
+        return Motion(pose, _vector(swing_mps + self.velocity_mps), self.spin_radps)
+
 
 class Place(NamedTuple):
     name: str

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.geometry.pose import Pose, Vector, wrap_angle
@@ -92,28 +92,50 @@ def check_spawned_starts(scene: Scene) -> None:
 
 
 def teleport(
-    scene: Scene, index: int, pose: Pose, velocity_mps: Vector, spin_radps: Vector
+    scene: Scene,
+    index: int,
+    pose: Pose | None,
+    velocity_mps: Vector | None = None,
+    spin_radps: Vector = (0.0, 0.0, 0.0),
 ) -> None:
-    """Velocity and spin are in the world frame. Whoever drives the vehicle goes on driving."""
+    """Velocity and spin are in the world frame. Whoever drives the vehicle goes on driving.
+
+    Without a pose it stays where it is. Without a velocity it keeps its own, in its body's frame.
+    """
     _check_free(scene, index, "moved")
     simulation, vehicle = scene.simulation, scene.agents[index].vehicle
-    pose = _standing(pose, vehicle)
-    _check_room(scene, pose, vehicle, index)
-    asked = (*pose.to_body(velocity_mps), *pose.to_body(spin_radps))
-    top_mps = _MOST_SPEED_SHARE * vehicle.agility.top_speed_mps
+    before = pose_of(simulation.state.bodies[index])
+    if pose is None:
+        pose = before
+    else:
+        pose = _standing(pose, vehicle)
+        _check_room(scene, pose, vehicle, index)
+    if velocity_mps is None:
+        east, north, up, *own_spin = simulation.motions[index].tolist()
+        twist = (*before.to_body((east, north, up)), *own_spin)
+    else:
+        twist = (*pose.to_body(velocity_mps), *pose.to_body(spin_radps))
     settable = simulation.model_of(index).settable_motions
+    kept = [value * (motion in settable) for motion, value in zip(MOTIONS, twist, strict=True)]
+    if velocity_mps is not None:
+        _check_twist(scene, index, twist, kept)
+    forward, left, up, roll, pitch, yaw = kept
+    simulation.teleport(index, pose, pose.to_parent((forward, left, up)), (roll, pitch, yaw))
+
+
+def _check_twist(scene: Scene, index: int, asked: Sequence[float], kept: Sequence[float]) -> None:
+    vehicle = scene.agents[index].vehicle
+    settable = scene.simulation.model_of(index).settable_motions
     for motion, value in zip(MOTIONS, asked, strict=True):
         if motion not in settable and not abs(value) <= _NEGLIGIBLE:
             can = f"only {', '.join(settable)}" if settable else "none"
             raise InputError(f"A {vehicle.id} cannot be given a {motion} velocity; it takes {can}.")
-    kept = [value * (motion in settable) for motion, value in zip(MOTIONS, asked, strict=True)]
+    top_mps = _MOST_SPEED_SHARE * vehicle.agility.top_speed_mps
     if not (math.hypot(*kept[:3]) <= top_mps and math.hypot(*kept[3:]) <= _FASTEST_SPIN_RADPS):
         limits = f"{top_mps:g} m/s and {_FASTEST_SPIN_RADPS:g} rad/s"
         raise InputError(f"The twist of a {vehicle.id} should be at most {limits}.")
     if any(kept) and scene.drivers.arbiters[index].emergency_stop:
         raise InputError("The emergency stop is latched, so the twist should be zero.")
-    forward, left, up, roll, pitch, yaw = kept
-    simulation.teleport(index, pose, pose.to_parent((forward, left, up)), (roll, pitch, yaw))
 
 
 def role_of(scene: Scene, index: int) -> str:

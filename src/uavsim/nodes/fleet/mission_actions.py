@@ -2,6 +2,7 @@
 
 import functools
 import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,10 +17,12 @@ from uavsim.control.coordinator import COMPLETED, FAILED, Coordinator, FleetStat
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Pose2D
-from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.answering import log_unforeseen
+from uavsim.nodes.convert import error_to_message, from_message, to_message
 from uavsim.nodes.shell import STEADY_CLOCK
 
 _FEEDBACK_PERIOD_S = 0.1
+_FAREWELL_S = 0.2  # for a stop and a result to go out
 
 Reader = Callable[[Any, Coordinator], Sequence[MissionStep]]
 
@@ -49,7 +52,7 @@ class MissionActions:
     """A bad goal is accepted and then aborted, since a rejection could carry no reason."""
 
     def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
-        self._on_change = on_change
+        self._node, self._on_change = node, on_change
         self._coordinator: Coordinator | None = None
         self._active: tuple[Any, Any, Future] | None = None
         for action_type, name, read in (
@@ -70,20 +73,39 @@ class MissionActions:
         self._end(FleetStatus(FAILED, "the scene was reset"))
         self._coordinator = coordinator
 
-    async def _execute(self, action_type: Any, read: Reader, handle: Any) -> Any:
+    def close(self) -> None:
+        """Tell a goal's client, which would otherwise wait for ever, that the node is ending."""
+        if self._active:
+            self._end(FleetStatus(FAILED, "its controller ended"))
+            deadline_s = time.monotonic() + _FAREWELL_S
+            while (left_s := deadline_s - time.monotonic()) > 0:
+                self._node.executor.spin_once(left_s)
+
+    async def _run(self, action_type: Any, read: Reader, handle: Any) -> FleetStatus:
         self._report()
+        if (coordinator := self._coordinator) is None:
+            raise InputError("the scene has no fleet")
+        if handle.is_cancel_requested:
+            raise InputError("it was cancelled before it began")
+        coordinator.start(read(handle.request, coordinator))
+        plan = coordinator.plan
         try:
-            if self._coordinator is None:
-                raise InputError("the scene has no fleet")
-            if handle.is_cancel_requested:
-                raise InputError("it was cancelled before it began")
-            self._coordinator.start(read(handle.request, self._coordinator))
-        except InputError as error:
-            status = FleetStatus(FAILED, str(error))
-        else:
             self._on_change()
             self._active = (handle, action_type, ended := Future())
-            status = await ended
+            status: FleetStatus = await ended
+            return status
+        finally:
+            # However the goal ends, its mission does not outlive it.
+            if coordinator.running and coordinator.plan is plan:
+                coordinator.end(FAILED, "its goal ended")
+                self._on_change()
+
+    async def _execute(self, action_type: Any, read: Reader, handle: Any) -> Any:
+        try:
+            status = await self._run(action_type, read, handle)
+        except Exception as error:
+            log_unforeseen(self._node, error)
+            status = FleetStatus(FAILED, error_to_message(error).message)
         if handle.is_cancel_requested:
             handle.canceled()
         elif status.phase == COMPLETED:
@@ -102,12 +124,15 @@ class MissionActions:
         if not (self._active and self._coordinator):
             return
         (handle, action_type, _), status = self._active, self._coordinator.status
-        if self._coordinator.running:
-            handle.publish_feedback(
-                action_type.Feedback(status=to_message(status, msg.FleetStatus))
-            )
-        else:
+        if not self._coordinator.running:
             self._end(status)
+            return
+        try:
+            feedback = action_type.Feedback(status=to_message(status, msg.FleetStatus))
+            handle.publish_feedback(feedback)
+        except Exception as error:
+            log_unforeseen(self._node, error)
+            self._end(FleetStatus(FAILED, error_to_message(error).message))
 
     def _end(self, status: FleetStatus) -> None:
         if self._active:

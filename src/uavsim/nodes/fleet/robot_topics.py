@@ -1,6 +1,5 @@
-"""One robot's topics and services on the node `chassis_driver`."""
+"""One robot's topics and requests on the node `chassis_driver`."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +8,6 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from sensor_msgs.msg import BatteryState, JointState
 from std_msgs.msg import Header
-from std_srvs.srv import Trigger
 from uavsim_msgs import msg
 
 from uavsim.chassis.driver import CONNECTING
@@ -42,18 +40,6 @@ class RobotTopics:
         self._commands = node.create_subscription(
             COMMAND[1], f"{name}/{COMMAND[0]}", self._on_command, 1
         )
-        driver = link.driver
-        works: dict[str, Callable[[float], str | None]] = {
-            "enable": self.enable,
-            "stop": self._stop,
-            "clear_fault": driver.clear_fault,
-        }
-        self._services = [
-            node.create_service(
-                Trigger, f"{name}/chassis/{verb}", functools.partial(self._serve, work)
-            )
-            for verb, work in works.items()
-        ]
 
     def enable(self, now_s: float) -> str:
         """Nothing, or why not."""
@@ -68,19 +54,20 @@ class RobotTopics:
     def is_away(self) -> bool:
         return self.reviver is not None and self.name in self.reviver.away
 
-    def _stop(self, now_s: float) -> None:
+    def stop(self, now_s: float) -> None:
         self.link.driver.stop("stopped on request", now_s)
         if self.reviver:
             self.reviver.hold(self.name)
         self._on_stop()
+
+    def clear_fault(self, now_s: float) -> None:
+        self.link.driver.clear_fault(now_s)
 
     def close(self) -> None:
         self.link.close()
         self._node.destroy_subscription(self._commands)
         for publisher in (self._sensors, self._joints, self._battery):
             self._node.destroy_publisher(publisher)
-        for service in self._services:
-            self._node.destroy_service(service)
 
     def _on_command(self, message: Any) -> None:
         if message.episode == self._episode:
@@ -132,8 +119,3 @@ class RobotTopics:
             hardware_id=f"vehicle {driver.profile.vehicle_number}",
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
-
-    def _serve(self, work: Callable[[float], str | None], _request: Any, response: Any) -> Any:
-        response.message = work(self._clock_s()) or ""
-        response.success = not response.message
-        return response

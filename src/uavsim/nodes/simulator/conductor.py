@@ -14,7 +14,6 @@ from uavsim.behavior.exchange import BehaviorInput, BehaviorOutput
 from uavsim.control.messages import ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.executor import Inbox
 from uavsim.nodes.fleet.member_topics import COMMAND, SENSORS, MemberTopics
 from uavsim.nodes.names import (
     AUTOPILOT_INPUTS_TOPIC,
@@ -41,8 +40,6 @@ from uavsim.sim.command import STOP
 _REPEAT_S = 0.2  # a question sent before the controller was discovered is lost
 _COMPLAIN_S = 5.0
 _LONGEST_TURN_S = 0.05
-_LONGEST_WAIT_S = 0.02  # of a turn; later answers come through the executor
-_ANSWERS = (msg.ControlOutputs, msg.BehaviorOutput, msg.AutopilotOutput, msg.MemberCommand)
 
 Run = Generator[Questions, None, Any]
 
@@ -68,7 +65,6 @@ class Conductor:
         self._node, self._on_break = node, on_break
         self.roll = RollCall(node)
         self._episode = 0
-        self._is_in_turn = False
         self._job: _Job | None = None
         self._drivers: Drivers | None = None
         self._publishers: dict[str, Any] = {}
@@ -114,8 +110,6 @@ class Conductor:
         named = zip(drivers.index_of.items(), ros_names(list(drivers.index_of)), strict=True)
         member_names = {agent_id: name for (agent_id, index), name in named if index in members}
         self._members.follow(member_names)
-        answers = [one for one in self._node.subscriptions if one.msg_type in _ANSWERS]
-        self._answers = Inbox(self._node, answers)
         self.roll.follow_member(next(iter(member_names.values()), ""))
         for name in self._publishers.keys() - names:
             self._node.destroy_publisher(self._publishers.pop(name))
@@ -218,28 +212,24 @@ class Conductor:
     def _resume(self, job: _Job) -> None:
         """Run until the job waits, ends, or has held the executor long enough for one turn."""
         began_s = time.monotonic()
-        while (spent_s := time.monotonic() - began_s) < _LONGEST_TURN_S:
-            if job.waits and job.questions:
-                if spent_s >= _LONGEST_WAIT_S:
-                    return
-                self._is_in_turn = True
-                self._answers.deliver(_LONGEST_WAIT_S - spent_s)
-                self._is_in_turn = False
-                continue
+        while not (job.waits and job.questions) and time.monotonic() - began_s < _LONGEST_TURN_S:
             try:
-                job.questions = next(job.run)
+                self._ask(job, next(job.run))
             except StopIteration as end:
                 self._end(job, end.value, None)
                 return
             except Exception as error:
                 self._end(job, None, error)
                 return
-            self._send(job)
-            job.asked_at_s = job.sent_at_s
-            for name in job.questions:
-                self.roll.asked(name, job.sent_at_s)
-            if job.spares and self.roll.lost:
-                self._stand_in(job)
+
+    def _ask(self, job: _Job, questions: Questions) -> None:
+        job.questions = questions
+        self._send(job)
+        job.asked_at_s = job.sent_at_s
+        for name in questions:
+            self.roll.asked(name, job.sent_at_s)
+        if job.spares and self.roll.lost:
+            self._stand_in(job)
 
     def _end(self, job: _Job, result: Any, error: Exception | None) -> None:
         self._job = None
@@ -310,5 +300,5 @@ class Conductor:
         for name, episode in answered:
             if episode == self._episode and not (job and name in job.questions):
                 self.roll.heard(name)
-        if job and not (job.questions or self._is_in_turn):
+        if job and not job.questions:
             self._resume(job)

@@ -11,6 +11,7 @@ from simulation_interfaces.action import SimulateSteps
 from simulation_interfaces.msg import Result, SimulationState, SimulatorFeatures
 
 from uavsim.errors import InputError
+from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import MOST_STEPS_A_CALL
 from uavsim.nodes.respawn import note_quitting
 from uavsim.nodes.simulator.desk import Desk, RefusalError
@@ -138,6 +139,7 @@ class SimControl:
                 raise InputError("Another goal of simulate_steps is running.")
             await self._work_off(goal)
         except Exception as error:
+            log_unforeseen(self._desk.node, error)
             goal.abort()
             return SimulateSteps.Result(result=self._desk.result_of(error))
         return SimulateSteps.Result(result=Result(result=Result.RESULT_OK))
@@ -148,7 +150,7 @@ class SimControl:
         scene, steps, self._has_goal = self._runtime.scene, goal.request.steps, True
         try:
             for done in range(1, steps + 1):
-                async with self._desk.turn():
+                async with self._desk.turns.take():
                     if goal.is_cancel_requested:
                         goal.canceled()
                         return

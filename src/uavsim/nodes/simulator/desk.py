@@ -1,18 +1,15 @@
 """How `sim_runtime` answers the services of `simulation_interfaces`, and who has the world."""
 
 import contextlib
-import inspect
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
-from rclpy.task import Future
 from simulation_interfaces.msg import Result, TagsFilter
 
 from uavsim.errors import InputError, NoSceneError, NotFoundError
+from uavsim.nodes.answering import Turns, serve
 from uavsim.nodes.simulator.stage import Stage
 from uavsim.scenario.entities import has_tags
 from uavsim.scenario.scene import Scene
@@ -37,21 +34,7 @@ class Desk:
     def __init__(self, node: Node, stage: Stage) -> None:
         self.node, self.stage, self.runtime = node, stage, stage.runtime
         # A step may wait for a controller. What would disturb it queues; a stop does not.
-        self.in_turn = MutuallyExclusiveCallbackGroup()
-        self._line: deque[Future] = deque()
-
-    @contextlib.asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        """Have the world alone. A callback group would do, but an action runs outside any."""
-        self._line.append(own := Future())
-        try:
-            if len(self._line) > 1:
-                await own
-            yield
-        finally:
-            self._line.popleft()
-            if self._line:
-                self._line[0].set_result(None)
+        self.turns = Turns()
 
     async def breathe(self) -> None:
         """Let the executor do everything else that is due."""
@@ -75,7 +58,6 @@ class Desk:
         return self.runtime.scene
 
     def result_of(self, error: Exception, codes: Codes = _USUAL_CODES) -> Result:
-        self.stage.log_unforeseen(error)
         known = (
             code for kind, code in {**_USUAL_CODES, **codes}.items() if isinstance(error, kind)
         )
@@ -94,18 +76,14 @@ class Desk:
     ) -> None:
         """`work` takes the request and fills in the response, or raises."""
 
-        async def handle(request: Any, response: Any) -> Any:
+        def fill(request: Any, response: Any) -> Any:
             response.result.result = Result.RESULT_OK
-            try:
-                async with self.turn() if in_turn else contextlib.nullcontext():
-                    if inspect.isawaitable(pending := work(request, response)):
-                        await pending
-            except Exception as error:
-                response.result = self.result_of(error, codes)
-            return response
+            return work(request, response)
 
-        group = self.in_turn if in_turn or inspect.iscoroutinefunction(work) else None
-        self.node.create_service(service_type, name, handle, callback_group=group)
+        def report(response: Any, error: Exception) -> None:
+            response.result = self.result_of(error, codes)
+
+        serve(self.node, service_type, name, fill, report, self.turns if in_turn else None)
 
 
 def tag_test(wanted: TagsFilter) -> Callable[[Any], bool]:

@@ -10,9 +10,10 @@ from std_msgs.msg import Header
 
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
+from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.simulator.desk import Codes, Desk, RefusalError, tag_test
-from uavsim.nodes.simulator.worlds import is_xml, parse_resource
+from uavsim.nodes.simulator.worlds import is_xml, parse_resource, resource_in
 from uavsim.nodes.views.spatial import MAP_FRAME, pose_message, vector3
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario import entities, roster
@@ -93,7 +94,7 @@ class SimEntities:
         desk.serve(srv.GetNamedPoses, "get_named_poses", self._named_poses)
 
     def _spawn_one(self, request: Any, response: Any) -> None:
-        response.entity_name = self._spawn(request, request)
+        response.entity_name = self._spawn(request, resource_in(request, "entity_resource"))
 
     async def _spawn_many(self, request: Any, response: Any) -> None:
         if len(request.spawn_requests) > MOST_AGENTS_WITH_TOPICS:
@@ -103,6 +104,7 @@ class SimEntities:
             try:
                 one.entity_name = self._spawn(wish, wish.entity_resource)
             except Exception as error:
+                log_unforeseen(self._desk.node, error)
                 one.result = self._desk.result_of(error, _SPAWN_CODES)
             await self._desk.breathe()
         if failed := sum(not one.entity_name for one in response.results):
@@ -137,19 +139,32 @@ class SimEntities:
     def _move(self, request: Any, _response: Any) -> None:
         scene, state = self._desk.scene(), request.state
         index = find_entity(scene, request.entity)
-        asked = Motion(_pose_of(state.pose), _xyz(state.twist.linear), _xyz(state.twist.angular))
-        motion = entities.frame_motion(scene, state.header.frame_id).compose(asked)
+        # Version 1 has no flags, and sets everything.
+        sets_pose, sets_twist, sets_acceleration = (
+            getattr(request, f"set_{part}", True) for part in ("pose", "twist", "acceleration")
+        )
+        if not (sets_pose or sets_twist or sets_acceleration):
+            raise InputError("Nothing is set unless set_pose or set_twist is true.")
         is_static = self._info_of(scene, index).category == _Category.CATEGORY_STATIC_OBJECT
-        if is_static and (state.twist != Twist() or state.acceleration != Accel()):
+        if is_static and (
+            (sets_twist and state.twist != Twist())
+            or (sets_acceleration and state.acceleration != Accel())
+        ):
             raise InputError("A static object takes no twist or acceleration.")
-        with self._desk.changing():
-            roster.teleport(scene, index, *motion)
+        frame = entities.frame_motion(scene, state.header.frame_id)
+        pose = frame.compose(Motion(_pose_of(state.pose))).pose if sets_pose else None
+        place_m = (pose or entities.motion_of(scene, index).pose)[:3]
+        asked = Motion(Pose(), _xyz(state.twist.linear), _xyz(state.twist.angular))
+        twist = frame.at(place_m).compose(asked)[1:] if sets_twist else ()
+        if sets_pose or sets_twist:
+            with self._desk.changing():
+                roster.teleport(scene, index, pose, *twist)
 
     def _spawnables(self, request: Any, response: Any) -> None:
-        response.spawnables = [
-            msg.Spawnable(uri=one.id, description=one.description, spawn_bounds=_box_of(one.body))
-            for one in self._runtime.catalog.vehicles.values()
-        ]
+        for one in self._runtime.catalog.vehicles.values():
+            spawnable = msg.Spawnable(description=one.description, spawn_bounds=_box_of(one.body))
+            resource_in(spawnable, "entity_resource").uri = one.id
+            response.spawnables.append(spawnable)
         if request.sources:
             names = ", ".join(map(quoted, request.sources))
             response.result.error_message = f"Unrecognised sources: {names}. Install a plugin."

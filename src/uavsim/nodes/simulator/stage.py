@@ -2,7 +2,6 @@
 
 import math
 import time
-import traceback
 from collections.abc import Generator
 from typing import Any
 
@@ -12,6 +11,7 @@ from uavsim_msgs import msg
 
 from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
+from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.limits import STEP_PATIENCE_S
@@ -31,7 +31,7 @@ _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or d
 
 class Stage:
     def __init__(self, node: Node, runtime: Runtime) -> None:
-        self.runtime = runtime
+        self._node, self.runtime = node, runtime
         self._lockstep = parameter(
             node, "lockstep", False, "While playing, wait for every controller."
         )
@@ -53,10 +53,6 @@ class Stage:
         node.create_subscription(msg.MirrorOrder, MIRROR_TOPIC, self._on_mirror, 10)
         node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         diagnose(node, self._diagnose)
-
-    def log_unforeseen(self, error: Exception) -> None:
-        if not isinstance(error, UavsimError):
-            self._log.error("".join(traceback.format_exception(error)))
 
     def _publish(self) -> None:
         """A plugin that cannot be read must not end the node."""
@@ -94,12 +90,14 @@ class Stage:
         """A step, which waits for every controller."""
         ended = Future()
         self._stepping = True
-        self._conductor.start(
-            run, lambda *outcome: ended.set_result(outcome), waits=True, patience_s=STEP_PATIENCE_S
-        )
         result: Result
-        result, error = await ended
-        self._stepping = False
+        try:
+            self._conductor.start(
+                run, lambda *end: ended.set_result(end), waits=True, patience_s=STEP_PATIENCE_S
+            )
+            result, error = await ended
+        finally:
+            self._stepping = False
         self._publish()
         if error:
             raise error
@@ -187,7 +185,7 @@ class Stage:
     def _on_played(self, _result: None, error: Exception | None) -> None:
         if error:
             self._log.error(f"the world is paused after a failure: {error}")
-            self.log_unforeseen(error)
+            log_unforeseen(self._node, error)
             self.runtime.pause()
         elif not self.runtime.playing:
             self._conductor.look_for_restarts(time.monotonic(), at_once=True)

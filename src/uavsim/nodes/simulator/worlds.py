@@ -20,6 +20,11 @@ _TEXT = Path("resource_string")  # what errors call it
 _Load = srv.LoadWorld.Response
 
 
+def resource_in(message: Any, field: str) -> Any:
+    """Whatever has its `uri`: the message itself in version 1, and this field in version 2."""
+    return getattr(message, field, message)
+
+
 def parse_resource(text: str) -> Node:
     if len(data := text.encode()) > LARGEST_FILE_BYTES:
         raise InputError(f"{_TEXT}: is larger than the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
@@ -102,7 +107,8 @@ class SimWorlds:
             response.world = _resource_of(file)
 
     def _load(self, request: Any, response: Any) -> None:
-        uri, text = request.uri.strip(), request.resource_string
+        resource = resource_in(request, "world_resource")
+        uri, text = resource.uri.strip(), resource.resource_string
         if not (uri or text.strip()):
             raise RefusalError(_Load.NO_RESOURCE, "Give a uri or a resource_string.")
         file = self._find(uri) if uri else None

@@ -19,7 +19,7 @@ from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.tf_topic import TfTopic
-from uavsim.nodes.views.velocity_input import CMD_VEL_TYPES
+from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.scene import Scene
 from uavsim.sim.specs import Agent
@@ -37,9 +37,9 @@ class Views:
         self._cmd_vel = parameter(
             node,
             "cmd_vel",
-            "twist",
-            "Whether cmd_vel is a Twist or a TwistStamped.",
-            choices=tuple(CMD_VEL_TYPES),
+            AUTO,
+            "Whether cmd_vel is a Twist, a TwistStamped, or whichever is published.",
+            choices=(AUTO, *CMD_VEL_TYPES),
         )
         tf = parameter(
             node,
@@ -130,7 +130,7 @@ class Views:
         if self._agents and now_s >= self._check_at_s:
             self._check_at_s, self._checks = now_s + _CHECK_CMD_VEL_S, self._checks + 1
             agents = list(self._agents.values())
-            agents[self._checks % len(agents)].cmd_vel.name_mismatches()
+            agents[self._checks % len(agents)].cmd_vel.check_publishers()
 
     def _publish_agents(self, clock_ticks: int, now_s: float) -> None:
         playing, showing = self._runtime.playing, self._showing

@@ -1,0 +1,76 @@
+"""How a node's DDS is set up: whom it hears, and the room that it has for pictures."""
+
+import contextlib
+import os
+import socket
+from collections.abc import Iterator
+from ipaddress import ip_address
+from pathlib import Path
+
+from rclpy.utilities import get_rmw_implementation_identifier
+
+from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.nodes.limits import MOST_PEER_ADDRESSES
+from uavsim.nodes.socket_filter import Address, filtering_new_sockets
+from uavsim.paths import config_dir
+
+_FAST_DDS = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp")
+_CYCLONE_DDS = "rmw_cyclonedds_cpp"
+# Fast DDS 2 reads the first, and Fast DDS 3 the second. Each also looks in the working directory.
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+_PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+# A stock node calls only by multicast, which ours do not hear, so it waits for their next call.
+_CYCLONE_DEFAULTS = "<Discovery><SPDPInterval>500ms</SPDPInterval></Discovery>"
+
+
+def _defaults(middleware: str, sends_pictures: bool) -> dict[str, str]:
+    """Variables for the middleware. The user's own settings win."""
+    if middleware == _CYCLONE_DDS:
+        return {"CYCLONEDDS_URI": f"{_CYCLONE_DEFAULTS},{os.environ.get('CYCLONEDDS_URI', '')}"}
+    has_own = any(map(os.environ.get, _PROFILE_VARIABLES)) or any(
+        Path(name).exists() for name in _PROFILE_FILES
+    )
+    if middleware not in _FAST_DDS or has_own:
+        return {}
+    profile = config_dir() / "dds" / ("fastdds-pictures.xml" if sends_pictures else "fastdds.xml")
+    return {_PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") != "jazzy"]: str(profile)}
+
+
+def _static_peers() -> list[Address]:
+    peers = set()
+    for name in filter(None, os.environ.get("ROS_STATIC_PEERS", "").split(";")):
+        try:
+            found = socket.getaddrinfo(name.strip(), None)
+        except (OSError, UnicodeError):
+            raise InputError(f"ROS_STATIC_PEERS: no computer is called {quoted(name)}") from None
+        peers |= {ip_address(address[0]) for *_, address in found}
+    if len(peers) > MOST_PEER_ADDRESSES:
+        raise InputError(f"ROS_STATIC_PEERS: more than {MOST_PEER_ADDRESSES} addresses")
+    return list(peers)
+
+
+@contextlib.contextmanager
+def _confined(middleware: str) -> Iterator[None]:
+    """With ROS's range LOCALHOST alone, any computer that names this one is answered.
+
+    No DDS setting closes that: Cyclone DDS listens on every interface whatever it is told, and
+    once it sends from loopback only, it no longer meets this computer's stock nodes.
+    """
+    cure = "Use Fast DDS or Cyclone DDS, or on a network that you trust, discovery:=subnet."
+    if middleware not in (*_FAST_DDS, _CYCLONE_DDS):
+        raise InputError(f"With {middleware}, other computers cannot be kept out. {cure}")
+    try:
+        with filtering_new_sockets(_static_peers()):
+            yield
+    except OSError as error:
+        raise UnavailableError(f"Other computers cannot be kept out: {error}") from None
+
+
+@contextlib.contextmanager
+def starting_dds(*, sends_pictures: bool) -> Iterator[None]:
+    """Make the process's first node within the block, since that is when DDS starts."""
+    middleware = get_rmw_implementation_identifier()
+    os.environ.update(_defaults(middleware, sends_pictures))
+    is_local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    with _confined(middleware) if is_local else contextlib.nullcontext():
+        yield
