@@ -18,7 +18,7 @@ _STOP_S = 10
 _HTTP_ADDRESS = r"at (http://127\.0\.0\.1:\d+)/"  # the first, which is the runtime API
 
 # DDS stays on loopback, without multicast, and away from any robot on domain 0.
-_DDS = {
+DDS = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "ROS_DOMAIN_ID": "88",
     "CYCLONEDDS_URI": (
@@ -119,7 +119,7 @@ def children(pid: int) -> list[int]:
 
 def graph(*arguments: str) -> Server:
     launch = ["ros2", "launch", "uavsim", "sim.launch.py", "scenario:=none", "api_port:=0"]
-    return Server([*launch, *arguments], **_DDS)
+    return Server([*launch, *arguments], **DDS)
 
 
 def do_nothing(reply: Path) -> Server:

@@ -34,6 +34,7 @@
   <test_depend>launch_testing</test_depend>
   <test_depend>launch_xml</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>ros2action</test_depend>
   <test_depend>ros2run</test_depend>
   <test_depend>ros2topic</test_depend>
   <test_depend>tf2_ros_py</test_depend>

@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
 from benchmarks.results import Result
-from benchmarks.rows import console, fleet, http, junction, memory, showcase, start, stepping, twin
+from benchmarks.rows import (
+    console,
+    fleet,
+    http,
+    junction,
+    memory,
+    pictures,
+    showcase,
+    start,
+    stepping,
+    twin,
+)
 
 
 class Row(NamedTuple):
@@ -20,6 +31,7 @@ ROWS = {
     "threads": Row(stepping.threads, (TWO_CORES,)),
     "http": Row(http.small_frames),
     "jpeg": Row(http.large_frames),
+    "pictures": Row(pictures.delivered, (TWO_CORES,)),
     "crowd": Row(stepping.crowd),
     "fleet": Row(fleet.control_cycle),
     "junction": Row(junction.managed),

@@ -149,6 +149,16 @@ def test_a_step_names_the_controller_that_is_missing(client):
     assert client.health()["tick"] == 0
 
 
+def test_after_a_failed_step_the_world_steps_and_plays(client):
+    client.reset({"controllers": [{"name": "absent"}]})
+    with pytest.raises(requests.HTTPError):
+        client.step({})
+    client.reset({})
+    client.step({})
+    client.play()
+    wait_for(lambda: client.health()["tick"] > 100, "the world to play")
+
+
 def test_a_delayed_autopilot_solves_the_maze(run, tmp_path, seed):
     scenario = scenario_file(tmp_path, "{include: maze-autopilot, flags: {sim.duration_s: 50}}")
     expected = rusim_run(scenario, "--seed", seed)

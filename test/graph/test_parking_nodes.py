@@ -1,5 +1,5 @@
 # ruff: noqa: E402
-from support.processes import ONLY_THE_FLEET, launch, require_ros, wait_for
+from support.processes import ONLY_THE_FLEET, Process, launch, require_ros, wait_for
 
 require_ros()
 
@@ -120,3 +120,12 @@ def test_in_real_time_a_hung_node_stops_every_robot():
             with frozen(graph.pids(node)[-1]):
                 wait_for(lambda: max(speeds_mps()) < 1e-3, "the fleet to stop")
                 assert place_of(client)[0] < -4
+
+
+def test_a_goal_from_the_command_line_takes_over_from_the_scenes_mission():
+    goal = "{steps: [{kind: drive, length_m: 0.7, speed_mps: -0.3}]}"
+    command = ["ros2", "action", "send_goal", "/uavsim/fleet/run_mission"]
+    with launch("scenario:=parking-fleet", *ONLY_THE_FLEET), Probe() as probe:
+        wait_for(lambda: probe.call("/uavsim/fleet/cancel").success, "the mission")
+        with Process([*command, "uavsim_msgs/action/RunMission", goal]) as sender:
+            assert sender.expect(r"finished with status: (\w+)")[1] == "SUCCEEDED", sender.output

@@ -31,7 +31,9 @@ def test_sigint_ends_every_process_within_five_seconds(moment, whole_group):
 def test_sigint_in_the_middle_of_a_spawn_ends_the_launch(tmp_path):
     """Each node's first program sends it, when the launch is busy with the next."""
     (tmp_path / "setpriv").write_text(
-        f'#!/bin/sh\nkill -INT $PPID\nexec {shutil.which("setpriv")} "$@"\n'
+        "#!/bin/sh\n"
+        "kill -INT $(cut -d' ' -f5 /proc/$$/stat)\n"  # the launch, which leads the process group
+        f'exec {shutil.which("setpriv")} "$@"\n'
     )
     (tmp_path / "setpriv").chmod(0o755)
     with launch("scenario:=corridor", PATH=f"{tmp_path}:{os.environ['PATH']}") as graph:

@@ -129,6 +129,17 @@ def test_a_velocity_is_either_kept_or_refused(vehicle):
                 roster.teleport(*arguments)
 
 
+def test_a_pose_alone_keeps_the_speed_and_a_velocity_alone_keeps_the_pose():
+    runtime = start()
+    spawn(runtime, "new")
+    scene, before = runtime.scene, states(runtime)["new"].pose
+    roster.teleport(scene, 1, None, before.to_parent((0.3, 0, 0)))
+    assert states(runtime)["new"].pose == pytest.approx(before)
+    roster.teleport(scene, 1, Pose(80.0, 50.0, yaw_rad=math.pi / 2))
+    assert states(runtime)["new"].pose[:2] == (80, 50)
+    assert scene.simulation.motions[1, :3] == pytest.approx((0, 0.3, 0))
+
+
 def test_the_emergency_stop_holds_a_newcomer_and_refuses_a_twist():
     runtime = start(flags={"agents.allow_empty": "true"})
     runtime.latch(True)
