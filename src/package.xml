@@ -36,6 +36,7 @@
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>ros2action</test_depend>
   <test_depend>ros2run</test_depend>
+  <test_depend>ros2service</test_depend>
   <test_depend>ros2topic</test_depend>
   <test_depend>tf2_ros_py</test_depend>
 

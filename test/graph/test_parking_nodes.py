@@ -123,9 +123,16 @@ def test_in_real_time_a_hung_node_stops_every_robot():
 
 
 def test_a_goal_from_the_command_line_takes_over_from_the_scenes_mission():
+    def ros2(*words):
+        return Process(["ros2", *words], ROS_DOMAIN_ID="9")
+
+    cancel = ("/uavsim/fleet/cancel", "std_srvs/srv/Trigger")
+    run = ("/uavsim/fleet/run_mission", "uavsim_msgs/action/RunMission")
     goal = "{steps: [{kind: drive, length_m: 0.7, speed_mps: -0.3}]}"
-    command = ["ros2", "action", "send_goal", "/uavsim/fleet/run_mission"]
-    with launch("scenario:=parking-fleet", *ONLY_THE_FLEET), Probe() as probe:
-        wait_for(lambda: probe.call("/uavsim/fleet/cancel").success, "the mission")
-        with Process([*command, "uavsim_msgs/action/RunMission", goal]) as sender:
-            assert sender.expect(r"finished with status: (\w+)")[1] == "SUCCEEDED", sender.output
+    with launch("scenario:=parking-fleet", *ONLY_THE_FLEET, ROS_DOMAIN_ID="9") as graph:
+        client = SimClient(graph.url())
+        wait_for(lambda: client.state()["state"]["speed"] > 0.01, "the mission to start")
+        with ros2("service", "call", *cancel) as caller:
+            caller.expect("success=True")
+        with ros2("action", "send_goal", *run, goal) as sender:
+            assert sender.expect(r"with status: (\w+)\n")[1] == "SUCCEEDED", sender.output

@@ -52,7 +52,7 @@ def test_a_best_effort_subscriber_that_joins_a_paused_world_gets_its_picture(cli
 
 
 def test_a_launch_leaves_none_of_its_shared_memory_behind():
-    with launch(*ARGUMENTS) as graph:
+    with launch(*ARGUMENTS, ROS_DOMAIN_ID="9") as graph:
         graph.url()
         maps = Path(f"/proc/{graph.pids('sim_runtime')[0]}/maps").read_text()
     # A port's file is shared with whoever else is in the domain.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import pytest
 
-from support.processes import Process
+from support.processes import Process, wait_for
 
 _UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
-# Fast DDS would take two hosts with one id for one, and talk through their shared memory.
+# Fast DDS 3 would take two hosts with one id for one, and talk through their shared memory.
 _OWN_MACHINE = """
 mount -t tmpfs shm /dev/shm
 tr -d - </proc/sys/kernel/random/uuid >/dev/shm/machine-id
@@ -42,7 +42,11 @@ class Host(NamedTuple):
         return self.start(*command, ROS_STATIC_PEERS=self.peer, **environment)
 
     def ip(self, words):
-        subprocess.run([*_enter(self.pid), "ip", *words.split()], check=True, timeout=30)
+        command = [*_enter(self.pid), "ip", *words.split()]
+        return subprocess.check_output(command, text=True, timeout=30)
+
+    def is_plugged_in(self):
+        return "state UP" in self.ip(f"link show {_CABLE}")
 
     def plug(self, is_in):
         self.ip(f"link set {_CABLE} {'up' if is_in else 'down'}")
@@ -71,4 +75,6 @@ def two_hosts(*, multicast=False):
                 host.ip("link set lo up")
                 host.ip(f"address add {address}/24 dev {_CABLE}")
                 host.ip(f"link set {_CABLE} multicast {'on' if multicast else 'off'} up")
+            # That takes Linux up to a second, and Fast DDS never uses an interface that comes later.
+            wait_for(lambda: all(host.is_plugged_in() for host in hosts), "the cable")
             yield hosts
