@@ -21,12 +21,19 @@ _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILE
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 # A stock node calls only by multicast, which ours do not hear, so it waits for their next call.
 _CYCLONE_DEFAULTS = "<Discovery><SPDPInterval>500ms</SPDPInterval></Discovery>"
+# Fewer packets overflow Linux's usual receive buffer less. A network would have to split them.
+_CYCLONE_LARGE_PACKETS = (
+    "<General><MaxMessageSize>65500B</MaxMessageSize><FragmentSize>62000B</FragmentSize></General>"
+)
 
 
-def _defaults(middleware: str, sends_pictures: bool) -> dict[str, str]:
+def _defaults(middleware: str, sends_pictures: bool, is_local: bool) -> dict[str, str]:
     """Variables for the middleware. The user's own settings win."""
     if middleware == _CYCLONE_DDS:
-        return {"CYCLONEDDS_URI": f"{_CYCLONE_DEFAULTS},{os.environ.get('CYCLONEDDS_URI', '')}"}
+        settings = [_CYCLONE_DEFAULTS, os.environ.get("CYCLONEDDS_URI", "")]
+        if sends_pictures and is_local and not os.environ.get("ROS_STATIC_PEERS"):
+            settings.insert(0, _CYCLONE_LARGE_PACKETS)
+        return {"CYCLONEDDS_URI": ",".join(settings)}
     has_own = any(map(os.environ.get, _PROFILE_VARIABLES)) or any(
         Path(name).exists() for name in _PROFILE_FILES
     )
@@ -70,7 +77,7 @@ def _confined(middleware: str) -> Iterator[None]:
 def starting_dds(*, sends_pictures: bool) -> Iterator[None]:
     """Make the process's first node within the block, since that is when DDS starts."""
     middleware = get_rmw_implementation_identifier()
-    os.environ.update(_defaults(middleware, sends_pictures))
     is_local = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "LOCALHOST"
+    os.environ.update(_defaults(middleware, sends_pictures, is_local))
     with _confined(middleware) if is_local else contextlib.nullcontext():
         yield
