@@ -75,6 +75,6 @@ def two_hosts(*, multicast=False):
                 host.ip("link set lo up")
                 host.ip(f"address add {address}/24 dev {_CABLE}")
                 host.ip(f"link set {_CABLE} multicast {'on' if multicast else 'off'} up")
-            # That takes Linux up to a second, and Fast DDS never uses an interface that comes later.
+            # That takes up to a second, and Fast DDS never uses an interface that comes later.
             wait_for(lambda: all(host.is_plugged_in() for host in hosts), "the cable")
             yield hosts
