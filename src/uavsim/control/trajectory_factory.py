@@ -161,7 +161,7 @@ def from_poses(
     drive = _Drive(speed_mps, beta_rad, params, reach_m).checked()
     places_m = _checked_places(poses)
     given_m = _arc_lengths_m(places_m)
-    yaws_rad = np.unwrap([wrap_angle(pose.yaw_rad) for pose in poses])
+    yaws_rad = np.unwrap([wrap_angle(pose.yaw_rad) for pose in poses]).astype(np.float64)
     curvatures = _slopes(given_m, yaws_rad) if curvatures_per_m is None else curvatures_per_m
     curve = _Curve(places_m, yaws_rad, np.array(curvatures, dtype=float))
     # Checked before any points are added, so that a message counts the caller's own.

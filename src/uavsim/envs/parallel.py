@@ -37,7 +37,7 @@ class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
         simulation, task = batch.simulation, batch.task
         self._bodies = {
-            simulation.agents[index].agent_id: np.array([index]) for index in batch.learners
+            simulation.agents[int(index)].agent_id: np.array([index]) for index in batch.learners
         }
         self._actions, self._observations = {}, {}
         for name, (index,) in self._bodies.items():
