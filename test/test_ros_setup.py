@@ -60,6 +60,11 @@ def test_all_that_is_missing_is_named_in_one_command(prefix, release):
     )
 
 
+def test_a_misspelt_middleware_is_not_taken_for_a_package(prefix):
+    status, (line,) = check(prefix, ROS_DISTRO="jazzy", RMW_IMPLEMENTATION="rmw_cyclone_cpp")
+    assert (status, line.endswith("choose rmw_fastrtps_cpp or rmw_cyclonedds_cpp")) == (1, True)
+
+
 @pytest.mark.parametrize(("version", "status"), [("1.4.9", 1), ("1.5.0", 0), ("1.10.0", 0)])
 def test_a_package_that_is_too_old_counts_as_missing(prefix, version, status):
     add_package(prefix, "simulation_interfaces", version)

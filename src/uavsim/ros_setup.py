@@ -18,6 +18,7 @@ from xml.etree import ElementTree
 
 RELEASES = ("jazzy", "lyrical")
 _NAMES = " or ".join(name.title() for name in RELEASES)
+MIDDLEWARES = ("rmw_fastrtps_cpp", "rmw_cyclonedds_cpp")
 _PROGRAMS = {
     "colcon": "python3-colcon-common-extensions",
     "cmake": "cmake",
@@ -58,6 +59,17 @@ def ubuntu_name(package: str) -> str:
     return f"ros-{release()}-{package.replace('_', '-')}"
 
 
+def middleware_problem() -> str:
+    """One line, or nothing if the chosen middleware is installed."""
+    chosen = os.environ.get("RMW_IMPLEMENTATION", "")
+    if not chosen or version_of(chosen):
+        return ""
+    cure = f"choose {' or '.join(MIDDLEWARES)}"
+    if chosen in MIDDLEWARES:
+        cure = f"run: sudo apt install {ubuntu_name(chosen)}"
+    return f"RMW_IMPLEMENTATION: {chosen} is not installed. Unset it, or {cure}"
+
+
 def summary() -> str:
     """The release and the middleware that a node would use. It loads rclpy."""
     from rclpy.utilities import get_rmw_implementation_identifier
@@ -77,7 +89,7 @@ def _ros_packages(checkout: Path, kinds: tuple[str, ...]) -> Iterator[tuple[str,
             name = need.text or ""
             if need.tag in kinds and "-" not in name and not name.startswith("uavsim"):
                 yield name, need.get("version_gte", "0")
-    if os.environ.get("RMW_IMPLEMENTATION"):
+    if os.environ.get("RMW_IMPLEMENTATION") in MIDDLEWARES:
         yield os.environ["RMW_IMPLEMENTATION"], "0"
 
 
@@ -121,7 +133,12 @@ def main() -> None:
     if packages:
         command = f"sudo apt update && sudo apt install {' '.join(packages)}"
         sys.exit(f"error: uavsim needs packages that are missing or too old. Run: {command}")
+    if middleware_problem():
+        sys.exit(f"error: {middleware_problem()}")
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -14,7 +14,6 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.serialization import deserialize_message
 from rosidl_runtime_py import message_to_yaml
 from rosidl_runtime_py.utilities import get_message
 
@@ -45,7 +44,7 @@ def first_messages(node):
             latched = all(o.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers)
             qos = QoSProfile(depth=1, **({"durability": offers[0].durability} if latched else {}))
             subscriptions[topic] = node.create_subscription(
-                get_message(kind), topic, functools.partial(hear, topic), qos, raw=True
+                get_message(kind), topic, functools.partial(hear, topic), qos
             )
     return subscriptions, heard
 
@@ -78,8 +77,7 @@ def test_the_page_is_the_running_graph_and_every_topic_can_be_printed():
         assert "has died" not in graph.output
 
     assert len(heard) > 60
-    for topic, data in heard.items():
-        message = deserialize_message(data, subscriptions[topic].msg_type)
+    for topic, message in heard.items():
         printed = yaml.safe_load(message_to_yaml(message, truncate_length=16))
         assert printed.keys() == message.get_fields_and_field_types().keys(), topic
 

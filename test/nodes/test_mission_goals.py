@@ -78,6 +78,7 @@ def test_the_end_of_the_node(bench):
     bench.until(lambda: bench.coordinator.running)
     bench.actions.close()
     assert not bench.coordinator.running
+    assert bench.coordinator.status.reason == "its controller ended"
     bench.assert_aborted(result, "its controller ended")
 
 

@@ -111,12 +111,14 @@ def _ros() -> Iterator[Check]:
         yield Check("ROS 2", "note", f"{state}; rusim works without it", f"For the graph, {cure}")
         return
     if problem := ros_setup.release_problem():
-        yield Check("ROS 2", "warning", problem)
-    middleware = os.environ.get("RMW_IMPLEMENTATION", "")
-    if middleware and not ros_setup.version_of(middleware):
-        cure = f"Unset it, or run: sudo apt install {ros_setup.ubuntu_name(middleware)}"
-        yield Check("ROS 2", "warning", f"RMW_IMPLEMENTATION: {middleware} is not installed", cure)
+        yield Check("ROS 2", "warning", *problem.rsplit(". ", 1))
+    if problem := ros_setup.middleware_problem():
+        yield Check("ROS 2", "warning", *problem.rsplit(". ", 1))
         return
+    if os.environ.get("ROS_STATIC_PEERS"):
+        _, fault = _try("from uavsim.nodes.static_peers import static_peers; static_peers()")
+        if fault:
+            yield Check("ROS 2", "warning", fault.partition(": ")[2], "Correct it, or unset it.")
     summary, _ = _try("from uavsim.ros_setup import summary; print(summary())")
     if summary:
         yield Check("ROS 2", "ok", f"{summary}, domain {os.environ.get('ROS_DOMAIN_ID') or 0}")

@@ -2,16 +2,14 @@
 
 import contextlib
 import os
-import socket
 from collections.abc import Iterator
-from ipaddress import ip_address
 from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
-from uavsim.errors import InputError, UnavailableError, quoted
-from uavsim.nodes.limits import MOST_PEER_ADDRESSES
-from uavsim.nodes.socket_filter import Address, filtering_new_sockets
+from uavsim.errors import InputError, UnavailableError
+from uavsim.nodes.socket_filter import filtering_new_sockets
+from uavsim.nodes.static_peers import static_peers
 from uavsim.paths import config_dir
 
 _FAST_DDS = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp")
@@ -43,19 +41,6 @@ def _defaults(middleware: str, sends_pictures: bool, is_local: bool) -> dict[str
     return {_PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") != "jazzy"]: str(profile)}
 
 
-def _static_peers() -> list[Address]:
-    peers = set()
-    for name in filter(None, os.environ.get("ROS_STATIC_PEERS", "").split(";")):
-        try:
-            found = socket.getaddrinfo(name.strip(), None)
-        except (OSError, UnicodeError):
-            raise InputError(f"ROS_STATIC_PEERS: no computer is called {quoted(name)}") from None
-        peers |= {ip_address(address[0]) for *_, address in found}
-    if len(peers) > MOST_PEER_ADDRESSES:
-        raise InputError(f"ROS_STATIC_PEERS: more than {MOST_PEER_ADDRESSES} addresses")
-    return list(peers)
-
-
 @contextlib.contextmanager
 def _confined(middleware: str) -> Iterator[None]:
     """With ROS's range LOCALHOST alone, any computer that names this one is answered.
@@ -67,7 +52,7 @@ def _confined(middleware: str) -> Iterator[None]:
     if middleware not in (*_FAST_DDS, _CYCLONE_DDS):
         raise InputError(f"With {middleware}, other computers cannot be kept out. {cure}")
     try:
-        with filtering_new_sockets(_static_peers()):
+        with filtering_new_sockets(static_peers()):
             yield
     except OSError as error:
         raise UnavailableError(f"Other computers cannot be kept out: {error}") from None

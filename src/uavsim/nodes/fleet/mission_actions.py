@@ -88,16 +88,16 @@ class MissionActions:
         if handle.is_cancel_requested:
             raise InputError("it was cancelled before it began")
         coordinator.start(read(handle.request, coordinator))
-        plan = coordinator.plan
+        plan, status = coordinator.plan, FleetStatus(FAILED, "its goal ended")
         try:
             self._on_change()
             self._active = (handle, action_type, ended := Future())
-            status: FleetStatus = await ended
+            status = await ended
             return status
         finally:
             # However the goal ends, its mission does not outlive it.
             if coordinator.running and coordinator.plan is plan:
-                coordinator.end(FAILED, "its goal ended")
+                coordinator.end(FAILED, status.reason)
                 self._on_change()
 
     async def _execute(self, action_type: Any, read: Reader, handle: Any) -> Any:
