@@ -14,7 +14,6 @@ from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
 from uavsim.nodes.names import MIRROR_TOPIC
-from uavsim.nodes.shell import finish_starting
 from uavsim.nodes.subsystem_links import GraphFleetLink, GraphV2xLink, SameServer
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
@@ -61,11 +60,19 @@ class GraphLink:
         self.fleet = GraphFleetLink(node)
         self.v2x = GraphV2xLink(node)
 
+    def _finds_runtime(self) -> bool:
+        return all(client.service_is_ready() for client in self._clients.values())
+
+    def wait_for_runtime(self) -> None:
+        """As `start` does, for a caller that has no loop yet."""
+        while not self._finds_runtime():
+            self._executor.spin_once(0)
+            time.sleep(_IDLE_SPIN_S)
+
     async def start(self) -> None:
         """Wait for the runtime however long it takes: a first start compiles the kernels."""
-        finish_starting(self._node)
         self._idler = asyncio.create_task(self._answer_parameter_requests())
-        while not all(client.service_is_ready() for client in self._clients.values()):
+        while not self._finds_runtime():
             await asyncio.sleep(0.02)
 
     def _diagnosis(self) -> Diagnosis:

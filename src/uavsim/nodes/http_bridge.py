@@ -8,7 +8,7 @@ from rclpy.node import Node
 from uavsim.api.server import Listener
 from uavsim.nodes.graph_link import GraphLink
 from uavsim.nodes.respawn import on_same_ports
-from uavsim.nodes.shell import parameter, running_node
+from uavsim.nodes.shell import finish_starting, parameter, running_node
 from uavsim.nodes.twin_watch import GraphWatch
 
 
@@ -32,4 +32,6 @@ def main() -> None:
             _port(node, "operator_port", _usual_operator_port(), "operator API"),
         )
         link = GraphLink(node)
+        finish_starting(node)
+        link.wait_for_runtime()  # a server that is interrupted as it starts would not close DDS
         listener.serve(link, link.start, twin=GraphWatch(node))

@@ -75,8 +75,12 @@ def running_node(name: str, kind: Any = ProcessNode, **options: Any) -> Iterator
     """The node, with its `executor`."""
 
     def close() -> None:
+        if node.executor:
+            node.executor.shutdown(0)
         node.destroy_node()
         rclpy.shutdown()
+        # Lyrical's `destroy_node` leaves parts that keep DDS open until they are freed.
+        vars(node).clear()
 
     def quit_at_once(*_signal: object) -> None:
         """An exception could get lost in a compiler. Unclosed, Fast DDS leaves files behind."""

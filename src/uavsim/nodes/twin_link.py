@@ -15,7 +15,14 @@ from uavsim.errors import InputError, quoted
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.graph_link import GraphLink
 from uavsim.nodes.respawn import on_same_ports
-from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, ignore_signals, parameter, running_node
+from uavsim.nodes.shell import (
+    LATCHED,
+    STEADY_CLOCK,
+    finish_starting,
+    ignore_signals,
+    parameter,
+    running_node,
+)
 from uavsim.nodes.twin_topics import TwinTopics
 from uavsim.twin.framing import Framing
 from uavsim.twin.motion import Gyro
@@ -106,6 +113,7 @@ def main() -> None:
             twin.listeners.append(TwinTopics(node).publish)
             diagnose(node, lambda: _diagnosis(twin))
             _follow_scenes(node, twin)
+            finish_starting(node)
             gc.freeze()  # a full collection over all that is loaded would miss a frame
             asyncio.run(_serve(node, link, twin))
     # The data is stored. A video may still be catching up, for as long as the launch will wait.

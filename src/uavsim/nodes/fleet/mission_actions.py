@@ -93,12 +93,12 @@ class MissionActions:
             self._on_change()
             self._active = (handle, action_type, ended := Future())
             status = await ended
-            return status
         finally:
             # However the goal ends, its mission does not outlive it.
             if coordinator.running and coordinator.plan is plan:
                 coordinator.end(FAILED, status.reason)
                 self._on_change()
+        return status
 
     async def _execute(self, action_type: Any, read: Reader, handle: Any) -> Any:
         try:
