@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 
 import pytest
 
@@ -33,7 +34,7 @@ def heard(watch, column=0):
 
 
 def wait_a_while(watch):
-    """Twelve seconds, in which any DDS has announced itself again."""
+    """Twelve seconds, far more than the decoy took to be found."""
     enough = len(rows_of(watch)) + 240
     wait_for(lambda: len(rows_of(watch)) > enough, "the time to pass")
 
@@ -48,19 +49,27 @@ def test_a_computer_that_names_this_one_neither_sees_nor_drives(has_own_profile,
     profile = profile if has_own_profile else {}
     with (
         two_hosts(multicast=True) as (near, far),
-        far.join(*WATCH, "decoy", **profile) as stranger,
-        far.join(*DRIVE, **profile),
         near.start(*SIMULATOR, **profile),
-        near.start(*WATCH, **profile) as own,
+        near.start(*WATCH, "decoy", **profile) as own,
         # It shows that the stranger does get through to a node that has only ROS's setting.
         near.start(*DECOY, ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", **profile),
     ):
-        wait_for(lambda: heard(own), "this computer's node to hear the robot")
-        wait_for(lambda: heard(stranger, 1), "the stranger to hear the decoy")
-        wait_a_while(stranger)
-        assert (heard(stranger), max(heard(own))) == ([], 0)
+        wait_for(lambda: heard(own) and heard(own, 1), "this computer's node to hear both")
+        with far.join(*WATCH, "decoy", **profile) as stranger, far.join(*DRIVE, **profile):
+            wait_for(lambda: heard(stranger, 1), "the stranger to hear the decoy")
+            wait_a_while(stranger)
+            assert (heard(stranger), max(heard(own))) == ([], 0)
         with near.start(*DRIVE, **profile):
             wait_for(lambda: max(heard(own)) > 0.01, "this computer's node to drive")
+
+
+def test_a_stock_node_that_starts_much_later_finds_the_launch():
+    with two_hosts(multicast=True) as (near, _), near.start(*SIMULATOR):
+        with near.start(*WATCH) as first:
+            wait_for(lambda: heard(first), "the robot")
+        time.sleep(32)  # Cyclone DDS 11 forgets an address after 30 s without an answer
+        with near.start(*WATCH) as late:
+            wait_for(lambda: heard(late), "the robot")
 
 
 def test_with_subnet_another_computer_drives_with_no_setting():

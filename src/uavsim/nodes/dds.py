@@ -11,6 +11,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.nodes.socket_filter import filtering_new_sockets
 from uavsim.nodes.static_peers import static_peers
 from uavsim.paths import config_dir
+from uavsim.ros_setup import release
 
 _FAST_DDS = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp")
 _CYCLONE_DDS = "rmw_cyclonedds_cpp"
@@ -19,6 +20,10 @@ _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILE
 _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 # A stock node calls only by multicast, which ours do not hear, so it waits for their next call.
 _CYCLONE_DEFAULTS = "<Discovery><SPDPInterval>500ms</SPDPInterval></Discovery>"
+# Lyrical's would stop calling after 30 s, and miss a later node. Jazzy's refuses the setting.
+_CYCLONE_KEEPS_CALLING = (
+    "<Discovery><InitialLocatorPruneDelay>inf</InitialLocatorPruneDelay></Discovery>"
+)
 # Fewer packets overflow Linux's usual receive buffer less. A network would have to split them.
 _CYCLONE_LARGE_PACKETS = (
     "<General><MaxMessageSize>65500B</MaxMessageSize><FragmentSize>62000B</FragmentSize></General>"
@@ -27,8 +32,11 @@ _CYCLONE_LARGE_PACKETS = (
 
 def _defaults(middleware: str, sends_pictures: bool, is_local: bool) -> dict[str, str]:
     """Variables for the middleware. The user's own settings win."""
+    is_lyrical_or_later = release() >= "lyrical"
     if middleware == _CYCLONE_DDS:
         settings = [_CYCLONE_DEFAULTS, os.environ.get("CYCLONEDDS_URI", "")]
+        if is_lyrical_or_later:
+            settings.insert(0, _CYCLONE_KEEPS_CALLING)
         if sends_pictures and is_local and not os.environ.get("ROS_STATIC_PEERS"):
             settings.insert(0, _CYCLONE_LARGE_PACKETS)
         return {"CYCLONEDDS_URI": ",".join(settings)}
@@ -38,7 +46,7 @@ def _defaults(middleware: str, sends_pictures: bool, is_local: bool) -> dict[str
     if middleware not in _FAST_DDS or has_own:
         return {}
     profile = config_dir() / "dds" / ("fastdds-pictures.xml" if sends_pictures else "fastdds.xml")
-    return {_PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") != "jazzy"]: str(profile)}
+    return {_PROFILE_VARIABLES[is_lyrical_or_later]: str(profile)}
 
 
 @contextlib.contextmanager

@@ -88,7 +88,8 @@ class MissionActions:
         if handle.is_cancel_requested:
             raise InputError("it was cancelled before it began")
         coordinator.start(read(handle.request, coordinator))
-        plan, status = coordinator.plan, FleetStatus(FAILED, "its goal ended")
+        plan = coordinator.plan
+        status: FleetStatus = FleetStatus(FAILED, "its goal ended")
         try:
             self._on_change()
             self._active = (handle, action_type, ended := Future())
