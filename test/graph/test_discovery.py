@@ -64,9 +64,8 @@ def test_a_computer_that_names_this_one_neither_sees_nor_drives(has_own_profile,
 
 
 def test_a_stock_node_that_starts_much_later_finds_the_launch():
-    with two_hosts(multicast=True) as (near, _), near.start(*SIMULATOR):
-        with near.start(*WATCH) as first:
-            wait_for(lambda: heard(first), "the robot")
+    with two_hosts(multicast=True) as (near, _), near.start(*SIMULATOR, "http:=true") as graph:
+        graph.url()
         time.sleep(32)  # Cyclone DDS 11 forgets an address after 30 s without an answer
         with near.start(*WATCH) as late:
             wait_for(lambda: heard(late), "the robot")
