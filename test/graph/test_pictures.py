@@ -5,6 +5,7 @@ from support.processes import NO_CONTROLLERS, launch, require_ros, wait_for
 
 require_ros()
 
+import gc
 import os
 import re
 from pathlib import Path
@@ -35,6 +36,7 @@ def best_effort(monkeypatch):
     if is_cyclone():
         if int(Path("/proc/sys/net/core/rmem_max").read_text()) < 4 * 2**20:
             pytest.skip("net.core.rmem_max leaves Cyclone DDS no room for a large picture")
+        gc.collect()  # on Lyrical an ended node keeps the old settings in force until it is freed
         room = '<Internal><SocketReceiveBufferSize min="4MiB"/></Internal>'
         monkeypatch.setenv("CYCLONEDDS_URI", f"{os.environ['CYCLONEDDS_URI']},{room}")
     return qos_profile_sensor_data
