@@ -23,13 +23,15 @@ def graph_link():
     with launch("scenario:=none", "autopilot:=false", "twin:=false") as process:
         import rclpy
 
+        from uavsim.nodes.executor import Executor
         from uavsim.nodes.graph_link import GraphLink
 
         process.url()
         rclpy.init()
         node = rclpy.create_node("onlooker", namespace="uavsim")
         try:
-            yield GraphLink(node)
+            with Executor(node):
+                yield GraphLink(node)
         finally:
             node.destroy_node()
             rclpy.shutdown()
