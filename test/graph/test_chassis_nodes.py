@@ -154,6 +154,8 @@ def enable(probe):
 
 
 def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
+    # While the nodes start, a busy computer can starve the line for longer than its guarding.
+    assert probe.call("/robot/ego/chassis/clear_fault").success
     _, feedback, result = mission(
         probe, {"kind": "drive", "length_m": 1.0, "beta_rad": 0.5}, namespace="robot"
     )
