@@ -174,14 +174,31 @@ def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
     assert len(probe.listen(JointState, "/robot/ego/chassis/joint_states")[-1].position) == 10
 
 
+def set_moving(robot, probe, client):
+    """Where it starts from. As a user would, it enables again if the guarding lapses meanwhile:
+    on a busy computer Fast DDS can hold the driver up while it meets a new client.
+    """
+
+    def lapses():
+        return len(re.findall("is silent|lost its guarding", robot.output))
+
+    for _ in range(3):
+        probe.call("/robot/fleet/cancel")
+        start_m, before = place_of(client)[0], lapses()
+        enable(probe)
+        mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
+        with contextlib.suppress(AssertionError):  # the log below says more
+            wait_for(lambda was=before: speed_of(client) > 0.45 or lapses() > was, "motion")
+        if lapses() == before:
+            break
+    assert speed_of(client) > 0.45, robot.output
+    return start_m
+
+
 @contextlib.contextmanager
-def stopping(probe, client):
+def stopping(robot, probe, client):
     """The machine moves at the start of the block, and has to stop soon after its end."""
-    probe.call("/robot/fleet/cancel")
-    start_m = place_of(client)[0]
-    enable(probe)
-    mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
-    wait_for(lambda: speed_of(client) > 0.45, "the robot to move")
+    start_m = set_moving(robot, probe, client)
     yield
     wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
     assert place_of(client)[0] < start_m + 2
@@ -194,18 +211,18 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
 
     with running_robot(tmp_path) as (robot, probe, client):
         check_it_moves_only_when_enabled_and_needs_no_clock(probe, client)
-        with stopping(probe, client):
+        with stopping(robot, probe, client):
             assert probe.call("/robot/ego/chassis/stop").success
-        with stopping(probe, client):
+        with stopping(robot, probe, client):
             change_state(Transition.TRANSITION_DEACTIVATE)
             assert "not active" in probe.call("/robot/ego/chassis/enable").message
         change_state(Transition.TRANSITION_ACTIVATE)
-        with stopping(probe, client):
+        with stopping(robot, probe, client):
             os.kill(int(robot.expect(r"chassis_driver.*pid \[(\d+)\]")[1]), signal.SIGKILL)
 
 
 def test_a_moving_machine_stops_when_its_launch_ends(tmp_path):
-    with running_robot(tmp_path) as (robot, probe, client), stopping(probe, client):
+    with running_robot(tmp_path) as (robot, probe, client), stopping(robot, probe, client):
         robot.popen.terminate()
 
 
