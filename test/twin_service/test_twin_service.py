@@ -225,9 +225,10 @@ def disk(start, monkeypatch):
     answers.set()
 
 
-def play_back(car, record_id):
+def play_back(car, record_id, meanwhile=lambda: None):
     live, car.frames = car.frames, []
     car.send(command(mode={"type": "playback", "playbackId": record_id}, playback=FAST))
+    meanwhile()
     car.state("paused")
     return live, car.frames
 
@@ -269,8 +270,8 @@ def test_a_disk_that_hangs_for_too_long_ends_the_recording(start, disk, monkeypa
         car.send(*map(drive, range(30)))
         assert not car.fault(Code.RECORDING)["recording"]["isRecording"]
         car.frame(29)
-        disk.set()
-        live, played = play_back(car, INIT["recording"]["recordId"])
+        wakes_late = threading.Timer(0.3, disk.set)  # so the playback has to wait for the file
+        live, played = play_back(car, INIT["recording"]["recordId"], wakes_late.start)
     assert played == live[:11]  # the writer had one in hand
 
 

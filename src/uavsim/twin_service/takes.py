@@ -190,8 +190,9 @@ class Takes:
             self._finish(self._take)
 
     async def open_recording(self, record_id: str) -> Recording:
-        """The running one is completed first."""
-        if (status := self.status()).record_id == record_id and status.frame_count:
+        """The running one is completed first, also if it has failed with frames still to store."""
+        status = self.status()
+        if status.record_id == record_id and (status.frame_count or not status.is_recording):
             self.end()
         if not await _in_time(opening := self._disk.submit(Recording.open, record_id)):
             opening.add_done_callback(_close_unused)
