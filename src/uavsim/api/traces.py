@@ -25,6 +25,9 @@ def router(link: RuntimeLink) -> APIRouter:
     @routes.post(REPLAY_PATH)
     async def replay(request: Request) -> Response:
         asked = from_json(await read_body(request, LARGEST_REQUEST_BYTES), ReplayRequest)
-        return Response(to_json(await link.replay(asked)), media_type="application/json")
+        status = await link.replay(asked)
+        if asked.traces:
+            await link.unpause()
+        return Response(to_json(status), media_type="application/json")
 
     return routes

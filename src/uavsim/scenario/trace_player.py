@@ -10,7 +10,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.scenario import roster
 from uavsim.scenario.arbiter import CMD_VEL, OPERATOR, Rank, Source
 from uavsim.scenario.scene import FASTEST_TIME_SCALE, Scene
-from uavsim.scenario.schedule import AUTOPILOT
+from uavsim.scenario.schedule import AUTOPILOT, Row
 from uavsim.sim import traces
 from uavsim.sim.command import STOP
 from uavsim.sim.reports import pose_of
@@ -22,13 +22,16 @@ if TYPE_CHECKING:
 REPLAY = Source(Rank.CMD_VEL, -1, "replay")  # a person's driving, below any live person's
 SCENE_RESET, TAKEN_OVER = "the scene was reset", "a person took over"
 LATCHED, AUTOPILOT_STARTED = "the emergency stop was engaged", "the autopilot was started"
+_STOPPED_OR_LAPSED = "an emergency stop came, or its operator fell silent"
+REPLAY_LAPSE_S = 5.0  # without a request about it, as when the operator's server has died
 _MOST_KEPT = 64  # ended replays whose status can still be asked for
 
 
 class _Vehicle:
     """One agent's part of a replay."""
 
-    def __init__(self, scene: Scene, own: Sequence[CommandTrace]) -> None:
+    def __init__(self, scene: Scene, own: Sequence[CommandTrace], now_s: float) -> None:
+        self._lapses_at_s = now_s + REPLAY_LAPSE_S
         self._scene, self.agent_id = scene, own[0].agent_id
         self._traces, self._row = deque((trace, trace.table()) for trace in own), 0
         self._first_tick = scene.simulation.tick_of(scene.find(self.agent_id))
@@ -47,9 +50,15 @@ class _Vehicle:
         return traces.offset_between(pose_of(self._scene.simulation.state.bodies[self.index]), pose)
 
     def hold(self) -> None:
-        self._scene.drivers.arbiters.offer(
-            self.index, REPLAY, self._scene.simulation.encode(self.index, STOP)
-        )
+        self._offer(self._scene.simulation.encode(self.index, STOP))
+
+    def renew(self, now_s: float) -> None:
+        self._lapses_at_s = now_s + REPLAY_LAPSE_S
+        if not self.hindrance():
+            self._offer(self._scene.drivers.arbiters[self.index].inputs()[REPLAY])
+
+    def _offer(self, row: Row) -> None:
+        self._scene.drivers.arbiters.offer(self.index, REPLAY, row, self._lapses_at_s)
 
     def hindrance(self) -> str:
         """Why it may not go on, if so."""
@@ -57,7 +66,7 @@ class _Vehicle:
         if self.agent_id not in drivers.index_of:
             return f"{self.agent_id} was deleted"
         if REPLAY not in drivers.arbiters[self.index].inputs():
-            return LATCHED
+            return LATCHED if drivers.arbiters.is_latched else _STOPPED_OR_LAPSED
         if drivers.arbiters[self.index].outranks(REPLAY):
             return TAKEN_OVER
         return AUTOPILOT_STARTED if (AUTOPILOT, self.index) in drivers.schedule.by_name else ""
@@ -72,7 +81,7 @@ class _Vehicle:
                 command = simulation.encode(index, traces.command_of(row, trace.channels))
                 if row[traces.HALTS]:
                     simulation.halt(index)
-                self._scene.drivers.arbiters.offer(index, REPLAY, command)
+                self._offer(command)
             if now < trace.end_tick:
                 has_more = self._row < len(table)
                 due = math.ceil(table[self._row, traces.TICK]) if has_more else trace.end_tick
@@ -106,14 +115,16 @@ class TracePlayer:
         self._was_paused = False
         self._earlier_autopilots: set[object] = set()
 
-    def answer(self, request: ReplayRequest) -> ReplayStatus:
+    def answer(self, request: ReplayRequest, now_s: float) -> ReplayStatus:
         is_playing = self._runtime.playing
         if not is_playing or self._scene is not self._runtime.scene:
             self._update()  # else the next move does, which can also stop on the last tick
         if request.traces:
-            self._start(request)
+            self._start(request, now_s)
         elif request.stop_reason and request.replay_id in self._running:
             self._end(request.replay_id, request.stop_reason)
+        for vehicle in self._running.get(request.replay_id, ()):
+            vehicle.renew(now_s)
         status = self._statuses.get(request.replay_id, ReplayStatus(False, stop_reason=SCENE_RESET))
         scene = self._scene
         is_over = scene and scene.tick == scene.last_tick and not is_playing
@@ -130,7 +141,7 @@ class TracePlayer:
     def after_move(self) -> None:
         pass
 
-    def _start(self, request: ReplayRequest) -> None:
+    def _start(self, request: ReplayRequest, now_s: float) -> None:
         runtime, scene = self._runtime, self._runtime.require_scene()
         if runtime.emergency_stop:
             raise InputError("The emergency stop is engaged; clear it first.")
@@ -138,7 +149,7 @@ class TracePlayer:
         for trace in request.traces:
             agent_id = scene.agents[scene.find(trace.agent_id)].agent_id if scene.agents else "?"
             by_agent.setdefault(agent_id, []).append(trace._replace(agent_id=agent_id))
-        vehicles = [_Vehicle(scene, own) for own in by_agent.values()]
+        vehicles = [_Vehicle(scene, own, now_s) for own in by_agent.values()]
         replaced = [
             replay_id
             for replay_id, others in self._running.items()

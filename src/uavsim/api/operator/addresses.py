@@ -12,7 +12,7 @@ _ADDRESS_KEYS = {"agent_id": "agentId", "vehicle_id": "vehicleId"}
 
 
 def address_in(pairs: Iterable[tuple[str, object]], takes: Collection[str]) -> dict[str, str]:
-    """`agentId` and `vehicleId`, in whichever spelling they came. `takes` are the route's fields."""
+    """`agentId` and `vehicleId`, from any spelling of them. `takes` are the route's fields."""
     own = {folded(name) for name in takes if name not in Address._fields}
     address = read_address(
         (key, str(value) if type(value) is int else value)  # an agent may be called 100
