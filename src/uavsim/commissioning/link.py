@@ -8,8 +8,9 @@ from typing import Protocol
 import can
 
 from uavsim.chassis.frames import CanFrame
+from uavsim.chassis.mcu.protocol import CAN_BIT_RATE
 from uavsim.errors import UnavailableError
-from uavsim.transport.can_adapter import bus_failures, open_adapter
+from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.mcu_bus import McuBus
 
@@ -47,10 +48,8 @@ class BusLink:
             time.sleep(TURN_S)
             if self.bridge and (failure := self.bridge.failure):
                 raise can.CanOperationError(failure)
-            heard = []
-            while (message := self._bus.recv(0)) is not None:
-                heard.append(to_frame(message))
-        return [frame for frame in heard if frame]
+            heard = drain(self._bus).messages
+        return [frame for frame in map(to_frame, heard) if frame]
 
     def send_stop(self, frame: CanFrame) -> None:
         with suppress(can.CanError, OSError):  # the drive's guarding is what remains
@@ -71,4 +70,4 @@ def open_bus(port: str, interface: str = BRIDGE) -> can.BusABC:
             return McuBus(port)
         except can.CanError as error:
             raise UnavailableError(str(error)) from None
-    return open_adapter(interface, port)
+    return open_adapter(interface, port, bitrate=CAN_BIT_RATE)

@@ -10,16 +10,16 @@ import can
 from uavsim.chassis.battery import BatteryReading
 from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.driver import ChassisDriver
+from uavsim.chassis.mcu.protocol import CAN_BIT_RATE
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.errors import UnavailableError
-from uavsim.transport.can_adapter import bus_failures, open_adapter
+from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.serial_port import SerialPort
 
 POLL_PERIOD_S = 0.005
 _REOPEN_S = 0.5
 _STOPPING_S = 0.15
-_MOST_FRAMES_A_POLL = 500
 
 
 class ChassisLink(ABC):
@@ -118,14 +118,12 @@ class AdapterLink(ChassisLink):
         super().__init__()
 
     def _open(self, now_s: float) -> None:
-        self._bus = open_adapter(self._interface, self._channel)
+        self._bus = open_adapter(self._interface, self._channel, bitrate=CAN_BIT_RATE)
 
     def _exchange(self, now_s: float) -> None:
         self.driver.link_changed("", now_s)
         with bus_failures("the CAN adapter failed"):
-            for _ in range(_MOST_FRAMES_A_POLL):
-                if (message := self._bus.recv(0)) is None:
-                    break
+            for message in drain(self._bus).messages:
                 if frame := to_frame(message):
                     self.driver.receive(frame, now_s)
             for frame in self.driver.update(now_s).frames:

@@ -14,7 +14,7 @@ from uavsim.errors import InputError
 from uavsim.paths import config_dir
 from uavsim.twin.codec import from_json
 from uavsim.twin_service.controller import can_logs
-from uavsim.twin_service.controller.can_drives import Resampler, open_bus
+from uavsim.twin_service.controller.can_drives import Resampler, listen, open_bus
 from uavsim.twin_service.controller.can_mapping import load_bindings
 from uavsim.twin_service.controller.sources import CanOptions, open_source
 
@@ -164,6 +164,14 @@ def test_a_bus_is_only_listened_to_and_its_backlog_is_not_fresh():
             drives += filter(None, itertools.islice(source.drives, 6))
         assert {(one["speed"], one["steer"]) for one in drives} == {(36, -15.5)}
         assert car.recv(0) is None
+
+
+def test_an_slcan_adapters_acknowledgements_do_not_hide_its_backlog(monkeypatch):
+    monkeypatch.setattr("can.interfaces.slcan.time.sleep", lambda seconds: None)
+    with open_bus("slcan", "loop://", 500_000) as bus:  # it hears its own commands first
+        for frame in frames(0):
+            bus.send(frame)
+        assert not any(itertools.islice(listen(bus, BINDINGS, [].append), 3000))
 
 
 def test_an_adapter_is_not_opened_at_a_guessed_rate():

@@ -9,7 +9,8 @@ from typing import Any
 import can
 from cantools.database import DecodeError
 
-from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.errors import InputError, quoted
+from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
 from uavsim.twin_service.controller.can_logs import logged_frames
 from uavsim.twin_service.controller.can_mapping import Binding
 from uavsim.twin_service.controller.drive_files import Warn
@@ -19,14 +20,17 @@ PERIOD_MS = 20
 
 _MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
 _ROUNDING_MS = 0.002  # logs keep microseconds
-_LONGEST_AWAY_S = 0.2
+_LONGEST_BACKLOG_S = 0.2
+_LOOK_EVERY_S = PERIOD_MS / 4000
 _FIRST_FRAME_S = 2.0
 _RATE_IS_SET_ELSEWHERE = ("socketcan", "socketcand", "udp_multicast", "virtual")
 # How python-can's backends ask an adapter not even to acknowledge.
 _SILENT: dict[str, dict[str, Any]] = {
+    "cantact": {"monitor": True},
     "kvaser": {"driver_mode": False},
     "nixnet": {"listen_only": True},
     "pcan": {"state": can.BusState.PASSIVE},
+    "seeedstudio": {"operation_mode": "silent"},
     "slcan": {"listen_only": True},
     "systec": {"state": can.BusState.PASSIVE},
     "vector": {"listen_only": True},
@@ -147,36 +151,35 @@ def open_bus(interface: str, channel: str, bit_rate: int | None) -> can.BusABC:
     )
     if interface == "socketcan":
         settings["fd"] = True  # the socket then gets both kinds of frame
-    try:
-        return can.Bus(channel, interface, ignore_config=True, **settings)
-    except Exception as error:  # a backend without its vendor's library may raise anything
-        raise UnavailableError(f"{interface} cannot open {channel}: {error}") from None
+    return open_adapter(interface, channel, **settings)
 
 
 def listen(bus: can.BusABC, bindings: Sequence[Binding], warn: Warn) -> Iterator[Drive | None]:
     """Never ends. None comes between frames, so that the caller can do its other work.
 
-    Frames are timed as they arrive: adapters' own clocks have no common origin.
+    Frames are timed as they arrive: adapters' own clocks have no common origin. So those that may
+    have waited for long are dropped, and their readings go stale.
     """
     resampler = Resampler(bindings, warn)
     start_s, start_ms = time.monotonic(), 1000 * time.time()
-    looked_s, has_begun = -math.inf, False
-    try:
-        while True:
-            if (back_s := time.monotonic()) - looked_s > _LONGEST_AWAY_S:
-                # What queued up meanwhile would pass for fresh.
-                while bus.recv(0) and time.monotonic() - back_s < _LONGEST_AWAY_S:
-                    pass
-            frame = bus.recv(PERIOD_MS / 4000)
-            looked_s = time.monotonic()
-            now_ms = start_ms + 1000 * (looked_s - start_s)
-            drives: list[Drive | None] = list(resampler.before(now_ms))
-            if frame is not None and resampler.wants(frame):
+    emptied_s, has_begun = -math.inf, False
+    while True:
+        with bus_failures("the CAN adapter failed"):
+            frames, is_empty = drain(bus)
+        looked_s = time.monotonic()
+        now_ms = start_ms + 1000 * (looked_s - start_s)
+        drives: list[Drive | None] = list(resampler.before(now_ms))
+        if looked_s - emptied_s <= _LONGEST_BACKLOG_S:
+            for frame in filter(resampler.wants, frames):
                 resampler.hear(frame, now_ms)
-            has_begun = has_begun or bool(drives)
-            is_overdue = not has_begun and looked_s - start_s > _FIRST_FRAME_S
-            if is_overdue and (lacking := resampler.lacking(now_ms)):
-                warn(f"the bus has given no {' and no '.join(lacking)} yet")
-            yield from drives or [None]
-    except (can.CanError, OSError) as error:
-        raise UnavailableError(f"the CAN adapter failed: {error}") from None
+        elif frames and has_begun:
+            warn("this computer fell behind the bus; the frames that waited are left out")
+        if is_empty:
+            emptied_s = looked_s
+        has_begun = has_begun or bool(drives)
+        is_overdue = not has_begun and looked_s - start_s > _FIRST_FRAME_S
+        if is_overdue and (lacking := resampler.lacking(now_ms)):
+            warn(f"the bus has given no {' and no '.join(lacking)} yet")
+        yield from drives or [None]
+        if not frames:
+            time.sleep(_LOOK_EVERY_S)
