@@ -177,7 +177,7 @@ def test_one_drive_can_be_moved_slowly_by_itself(profile):
         frames = [drive.setup_frame(now_s)]
         if drive.set_up:
             step = drive.run(250_000) if drive.state == cia.ENABLED else drive.power_up()
-            frames = [drive.guard_request(), step]
+            frames = [drive.guard_request(now_s), step]
         drives.sense(drives.wheel_angles_rad, drives.wheel_speeds_mps, 0.0)
         replies = [reply for frame in frames if frame for reply in drives.receive(frame, now_s)]
         for reply in replies + drives.update(now_s):

@@ -17,6 +17,13 @@ def send(drives, can_id, text, now_s=0.0):
     return [reply.data.hex(" ") for reply in replies]
 
 
+def command_nodes(drives, *texts):
+    """Within one cycle, which then runs."""
+    for text in texts:
+        send(drives, 0, text)
+    drives.update(0.0)
+
+
 def state_bits(drives):
     return int(send(drives, 0x601, "40 41 60 00 00 00 00 00")[0].split()[4], 16)
 
@@ -91,9 +98,17 @@ def test_an_independent_master_reads_and_enables_a_drive(network, drives):
 def test_guarding_toggles_and_tells_the_state(drives):
     replies = []
     for command in ("", "01 01", "02 00", "80 01", "01 02", "82 01"):
-        send(drives, 0, command)
+        command_nodes(drives, command)
         replies.append(drives.receive(GUARD, 0.0)[0].data.hex())
     assert replies == ["7f", "85", "04", "ff", "7f", "7f"]
+
+
+def test_only_the_last_nmt_command_of_a_cycle_counts(rig):
+    drives = rig.drive().drives
+    for command in ("02 00", "01 00", "02 03"):
+        send(drives, 0, command, rig.now_s)
+    drives.update(rig.now_s)
+    assert [node for node, since_s in drives.stopping_since_s().items() if since_s] == [3]
 
 
 @pytest.mark.parametrize("enabled", [True, False])
@@ -101,7 +116,7 @@ def test_guarding_toggles_and_tells_the_state(drives):
 def test_the_lifetime(drives, after_ms, enabled):
     for request in ("2b 0c 10 00 32", "2f 0d 10 00 03", "2b 07 60 00 03", "2f 60 60 00 03"):
         send(drives, 0x601, request + " 00 00 00")
-    send(drives, 0, "01 01")
+    command_nodes(drives, "01 01")
     for controlword in ("06", "07", "0f")[: 2 + enabled]:
         send(drives, 0x201, controlword + " 00 90 d0 03 00")
     drives.receive(GUARD, 1.0)
@@ -113,7 +128,7 @@ def test_the_lifetime(drives, after_ms, enabled):
 def test_the_state_machine(drives):
     send(drives, 0x201, "06 00 00 00 00 00")
     assert state_bits(drives) == 0x40, "PDOs count only when operational"
-    send(drives, 0, "01 00")
+    command_nodes(drives, "01 00")
     steps = "0f:40 06:21 07:23 0f:27 07:23 0f:27 02:07 0f:07 06:07 00:40"
     for controlword, bits in (step.split(":") for step in steps.split()):
         send(drives, 0x201, controlword + " 00 00 00 00 00")
@@ -121,7 +136,7 @@ def test_the_state_machine(drives):
 
 
 def test_a_fault_resets_on_a_rising_edge_once_its_cause_is_gone(drives):
-    send(drives, 0, "01 00")
+    command_nodes(drives, "01 00")
     drives.inject("drive_fault", 1, 0.0, 1.0)
     drives.update(0.01)
     for controlword, now_s, bits in (("80", 0.5, 8), ("80", 1.5, 8), ("00", 2, 8), ("80", 2, 0x40)):

@@ -1,5 +1,6 @@
 import math
 import random
+from collections import deque
 
 import pytest
 
@@ -104,13 +105,14 @@ def test_it_reconnects_but_moves_only_after_an_enable_and_an_align(rig, fault):
     assert stop_delay_s(rig, setting("host_alive", False)) <= 0.2
 
 
-def test_a_stop_is_two_urgent_frames_and_a_late_command_undoes_nothing(rig):
+def test_a_stop_is_one_urgent_frame_and_a_late_command_undoes_nothing(rig):
     queued = [frame for _, frame in rig.drive().sent[-30:]]
     rig.driver.stop("shutting down", rig.now_s)
     frames, urgent = rig.driver.update(rig.now_s)
-    assert (frames, urgent) == ([CanFrame(0, b"\x02\x00"), CanFrame(0, b"\x01\x00")], True)
+    assert (frames, urgent) == ([CanFrame(0, b"\x02\x00")], True)
     for frame in frames + queued:
         rig.drives.receive(frame, rig.now_s)
+    rig.drives.update(rig.now_s)
     assert set(rig.drives.stopping_since_s().values()) == {rig.now_s}
     assert rig.drives.wheel_speeds_mps == (0, 0, 0, 0)
     assert (rig.feedback().refusal, rig.driver.status().fault) == ("shutting down", "")
@@ -119,6 +121,72 @@ def test_a_stop_is_two_urgent_frames_and_a_late_command_undoes_nothing(rig):
 def test_drives_that_miss_the_broadcast_are_stopped_one_by_one(rig):
     losing(lambda frame, _: frame.id == cia.NMT)(rig.drive())
     assert stop_delay_s(rig, lambda rig: rig.driver.stop("stop", rig.now_s)) <= 0.07
+
+
+@pytest.mark.parametrize("step_ms", [2, 5, 10])
+def test_the_broadcast_alone_stops_the_drives_and_their_feedback_returns(make_rig, step_ms):
+    rig = make_rig(step_ms=step_ms).drive()
+    losing(lambda frame, _: frame.id & cia.SERVICE_MASK == cia.COMMAND)(rig)
+    assert stop_delay_s(rig, lambda rig: rig.driver.stop("stop", rig.now_s)) <= 0.021
+    assert rig.run(0.3).driver.status()[:4] == ("disabled", False, True, "")
+
+
+@pytest.mark.parametrize("held_ms", [20, 30, 40, 60])
+def test_a_stop_holds_when_the_link_delivers_it_together_with_the_start(rig, held_ms):
+    held = []
+    rig.drive().passes = lambda frame, to_drives: held.append(frame) if to_drives else frame
+    rig.driver.stop("stop", rig.now_s)
+    rig.run(held_ms / 1000).host_alive = False
+    for frame in held:
+        rig.drives.receive(frame, rig.now_s)
+    assert None not in rig.run(0.01).drives.stopping_since_s().values()
+
+
+def delay_feedback(rig, delay_ms):
+    """From now on, as a queue that the host cannot see. Nothing is lost."""
+    queue, receive = deque(), rig.driver.receive
+    rig.driver.receive = lambda frame, _now_s: queue.append((rig.now_ms, frame))
+    update, began_ms = rig.driver.update, rig.now_ms
+
+    def deliver(now_s):
+        lag_ms = min(delay_ms, (rig.now_ms - began_ms) / 4)  # slowly, so that nothing falls silent
+        while queue and queue[0][0] <= rig.now_ms - lag_ms:
+            receive(queue.popleft()[1], now_s)
+        return update(now_s)
+
+    rig.driver.update = deliver
+
+
+@pytest.mark.parametrize("delay_ms", [20, 70, 160, 4000])
+def test_a_backlog_is_not_news(rig, delay_ms):
+    delay_feedback(rig.drive(), delay_ms)
+    status = rig.run(0.8).driver.status()
+    if delay_ms < 100:
+        assert status.state == "enabled"
+        assert delay_ms - 40 <= 1000 * (rig.now_s - rig.feedback().time_s) <= delay_ms
+        return
+    assert "has a backlog" in status.fault
+    assert None not in rig.drives.stopping_since_s().values()
+    assert all(rig.run(0.01).driver.enable(rig.now_s) for _ in range(1000))
+
+
+def test_what_waited_during_a_stall_of_the_host_keeps_its_age(rig):
+    rig.drive().heard.clear()
+    stalled_s, rig.host_alive = rig.now_s, False
+    rig.run(1.0)
+    for frame in rig.heard[:150]:  # one read's worth, from when the wheels still turned
+        rig.driver.receive(frame, rig.now_s)
+    assert rig.feedback().twist_in_body == Twist2D()
+    rig.driver.update(rig.now_s)
+    assert f"is heard {rig.now_s - stalled_s:.2f} s late" in rig.driver.status().obstacle
+
+
+def test_lost_guarding_requests_do_not_add_up_to_a_backlog(rig):
+    rig.drive()
+    for node in [*range(1, 11)] * 4:
+        doomed = {cia.GUARD + node}
+        rig.passes = lambda frame, _, ids=doomed: ids.clear() if frame.id in ids else frame
+        assert rig.run(0.1).feedback().time_s == pytest.approx(rig.now_s)
 
 
 def test_a_held_stop_is_sent_once(rig):
@@ -297,6 +365,24 @@ def test_a_standing_robot_is_disabled_once_its_coordinator_is_gone(rig):
     assert rig.run(4.99).driver.status().enabled
     assert "the coordinator is gone" in rig.run(0.03).driver.status().fault
     assert None not in rig.run(0.05).drives.stopping_since_s().values()
+
+
+@pytest.mark.parametrize("also", ["", "held before", "held since", "fault", "in no fleet"])
+def test_play_enables_an_emulated_robot_that_only_the_emergency_stop_held(rig, also):
+    reviver = Reviver({"ego": rig.enable().driver})
+    if also == "held before":
+        reviver.hold("ego")
+    reviver.hold_for_emergency_stop()
+    rig.driver.stop("emergency stop", rig.now_s)
+    if also == "held since":
+        reviver.hold("ego")
+    if also == "fault":
+        rig.drives.inject("drive_silent", 1, rig.now_s, 0.2)
+    reviver.hold_for_emergency_stop()
+    rig.run(0.3).connect()
+    reviver.undo_emergency_stop([] if also == "in no fleet" else ["ego"], {"ego": "drive_silent"})
+    reviver.update(rig.now_s, {})
+    assert rig.driver.status().enabled == (not also)
 
 
 def test_nothing_enables_a_real_robot_by_itself(make_rig, changed):

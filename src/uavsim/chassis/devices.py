@@ -7,6 +7,7 @@ from uavsim.chassis import cia
 from uavsim.chassis.frames import CanFrame
 from uavsim.chassis.pdo import ENCODER_DATA, DriveLayouts
 from uavsim.chassis.profile import ChassisProfile, Clamp, Steering, Traction, Wheel
+from uavsim.chassis.round_trips import USUAL_ROUND_TRIP_S, RoundTrips
 from uavsim.chassis.sdo import SdoClient, Transfer, written_and_read_back
 from uavsim.control.messages import ROUNDING_S
 
@@ -22,20 +23,31 @@ class Device:
     """Pass it every frame of its node, and send what `setup_frame` gives until it is `set_up`."""
 
     def __init__(
-        self, profile: ChassisProfile, name: str, node: int, transfers: Sequence[Transfer]
+        self,
+        profile: ChassisProfile,
+        name: str,
+        node: int,
+        transfers: Sequence[Transfer],
+        round_trips: RoundTrips | None = None,
     ) -> None:
         self.name, self.node = name, node
         self.label = f"{name} (node {node})"
         self.set_up = False  # every setting was read back, and nothing has put that in doubt
         self.set_up_s = self.measured_s = -math.inf
         self.silence_s = profile.guarding.silence_ms / 1000 + ROUNDING_S
-        self._transfers = transfers
+        self._transfers, self._round_trips = transfers, round_trips or RoundTrips()
+        self._stopped_s = -math.inf
         self._client: SdoClient | None = None
         self._retry_s = -math.inf
         self._why_not_set_up = "is being set up"
 
     def set_up_again(self, reason: str) -> None:
         self.set_up, self._client, self._why_not_set_up = False, None, reason
+        self._round_trips.forget(self.node)
+
+    def excuse_pdos(self, now_s: float) -> None:
+        """The host holds it in the NMT state "stopped", in which it sends none."""
+        self._stopped_s = now_s
 
     def setup_frame(self, now_s: float) -> CanFrame | None:
         if self.set_up or now_s < self._retry_s:
@@ -61,39 +73,51 @@ class Device:
         elif service == cia.GUARD and frame.data == b"\0":
             self.set_up_again("has rebooted")
         else:
-            self._read(service, frame.data, now_s)
+            if service == cia.GUARD:
+                self._round_trips.answer(self.node, now_s)
+            self._read(service, frame.data, self._round_trips.sent_s(now_s))
 
     def watch(self, now_s: float) -> None:
         """A device that fell silent may have rebooted unheard, and so lost its guarding."""
-        if self.set_up and now_s - self.set_up_s > self.silence_s and (why := self._silence(now_s)):
+        if self.set_up and now_s - self.set_up_s > self.silence_s and (why := self._unheard(now_s)):
             self.set_up_again(why)
 
     def problem(self, now_s: float) -> str:
         """Why it cannot be relied on now, or nothing."""
-        why = self._silence(now_s) if self.set_up else self._why_not_set_up
+        why = self._unheard(now_s) if self.set_up else self._why_not_set_up
         return why and f"{self.label} {why}"
 
-    def _silence(self, now_s: float) -> str:
-        return "is silent: its feedback is stale" * (now_s - self.measured_s > self.silence_s)
+    def _unheard(self, now_s: float) -> str:
+        why, trips = self._silence(now_s), self._round_trips
+        is_late = trips.latest_s > 2 * USUAL_ROUND_TRIP_S
+        if why and is_late and now_s - trips.answered_s <= self.silence_s:
+            return f"is heard {trips.latest_s:.2f} s late: the link or this computer has a backlog"
+        return why
 
-    def _read(self, service: int, data: bytes, now_s: float) -> None:
+    def _silence(self, now_s: float) -> str:
+        is_stale = now_s - max(self.measured_s, self._stopped_s) > self.silence_s
+        return "is silent: its feedback is stale" * is_stale
+
+    def _read(self, service: int, data: bytes, sent_s: float) -> None:
         raise NotImplementedError
 
 
 class SteeringEncoder(Device):
-    def __init__(self, profile: ChassisProfile, wheel: Wheel) -> None:
+    def __init__(
+        self, profile: ChassisProfile, wheel: Wheel, round_trips: RoundTrips | None = None
+    ) -> None:
         self.part = wheel.encoder
         transfers = (
             Transfer(cia.ENCODER_COUNTS_PER_TURN, expected=self.part.counts_per_turn),
             *written_and_read_back(cia.ENCODER_PERIOD, profile.pdos.odometry_period_ms),
         )
-        super().__init__(profile, f"{wheel.name}_encoder", self.part.node, transfers)
+        super().__init__(profile, f"{wheel.name}_encoder", self.part.node, transfers, round_trips)
         self.counts, self.angle_rad = self.part.zero_counts, 0.0
 
-    def _read(self, service: int, data: bytes, now_s: float) -> None:
+    def _read(self, service: int, data: bytes, sent_s: float) -> None:
         if service == cia.STATUS and len(data) >= ENCODER_DATA.size:
             (self.counts,) = ENCODER_DATA.unpack_from(data)
-            self.angle_rad, self.measured_s = self.part.angle_rad(self.counts), now_s
+            self.angle_rad, self.measured_s = self.part.angle_rad(self.counts), sent_s
 
 
 class Drive(Device):
@@ -102,10 +126,17 @@ class Drive(Device):
     `speed_share` slows the moves of a steering or clamp drive.
     """
 
-    def __init__(self, profile: ChassisProfile, node: int, speed_share: float = 1.0) -> None:
+    def __init__(
+        self,
+        profile: ChassisProfile,
+        node: int,
+        speed_share: float = 1.0,
+        round_trips: RoundTrips | None = None,
+    ) -> None:
         name, self.part = next(each for each in profile.drives if each[1].node == node)
         self.layouts = DriveLayouts(profile.pdos, self.part)
-        super().__init__(profile, name, node, _setup(profile, self.part, self.layouts, speed_share))
+        transfers = _setup(profile, self.part, self.layouts, speed_share)
+        super().__init__(profile, name, node, transfers, round_trips)
         self.state, self.statusword = cia.NOT_READY, 0
         self.velocity = self.position = 0
         self.emergency_code = 0  # the last one, until it is withdrawn or the drive powers up
@@ -126,8 +157,9 @@ class Drive(Device):
             return f"{self.label} has a fault{code}"
         return super().problem(now_s)
 
-    def guard_request(self) -> CanFrame:
+    def guard_request(self, now_s: float) -> CanFrame:
         self._unanswered += 1
+        self._round_trips.ask(self.node, now_s)
         return self._guard_request
 
     def power_up(self) -> CanFrame:
@@ -172,33 +204,34 @@ class Drive(Device):
         oldest_s = now_s - self.silence_s
         if self._guarded_s < oldest_s:
             return "is silent: it does not answer guarding"
-        if self._status_s < oldest_s:
+        if max(self._status_s, self._stopped_s) < oldest_s:
             return "is silent: its status is stale"
         return super()._silence(now_s)
 
-    def _read(self, service: int, data: bytes, now_s: float) -> None:
+    def _read(self, service: int, data: bytes, sent_s: float) -> None:
         layouts = self.layouts
         if service == cia.FEEDBACK and len(data) >= layouts.feedback.format.size:
             values = layouts.feedback.format.unpack_from(data)
             self.velocity, self.position = values[layouts.velocity_at], values[layouts.position_at]
-            self.measured_s = now_s
+            self.measured_s = sent_s
         elif service == cia.STATUS and len(data) >= layouts.status.format.size:
             self.statusword = layouts.status.format.unpack_from(data)[layouts.statusword_at]
-            self.state, self._status_s = cia.drive_state(self.statusword), now_s
+            self.state, self._status_s = cia.drive_state(self.statusword), sent_s
             if self.state == cia.READY:
                 self.emergency_code = 0
         elif service == cia.GUARD and len(data) == 1:
-            self._read_guard_reply(data[0], now_s)
+            self._read_guard_reply(data[0], sent_s)
         elif service == cia.EMERGENCY and len(data) == cia.EMERGENCY_DATA.size:
             self.emergency_code = cia.EMERGENCY_DATA.unpack(data)[0]
 
-    def _read_guard_reply(self, reply: int, now_s: float) -> None:
+    def _read_guard_reply(self, reply: int, sent_s: float) -> None:
         toggle, self.nmt_state = reply & cia.TOGGLE, reply & ~cia.TOGGLE
         # After a lost reply the toggle repeats, and rightly.
         if toggle != self._toggle or self._unanswered > 1:
-            self._guarded_s = now_s
+            self._guarded_s = sent_s
         self._toggle, self._unanswered = toggle, 0
-        if self.set_up and self.nmt_state != cia.OPERATIONAL:
+        by_us = self.nmt_state == cia.STOPPED and sent_s - self._stopped_s <= self.silence_s
+        if self.set_up and self.nmt_state != cia.OPERATIONAL and not by_us:
             self.set_up_again("is no longer operational: it may have rebooted")
 
 

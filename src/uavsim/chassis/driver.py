@@ -124,7 +124,7 @@ class ChassisDriver:
             self.outputs = 0
         if self._stop_due:  # tried on a failed link too, which may still carry frames one way
             self._stop_due = False
-            return Outgoing(self._sender.stop(), True)
+            return Outgoing(self._sender.stop(now_s), True)
         if self._link_failure:
             return Outgoing([])
         if self._phase == DISABLED:
@@ -134,7 +134,7 @@ class ChassisDriver:
         return Outgoing(self._sender.enabled(now_s, self._control.adapter.targets, self._clamp()))
 
     def feedback(self, now_s: float) -> ChassisFeedback:
-        """`time_s` is when the wheel speeds arrived."""
+        """`time_s` is when the wheel speeds arrived, or earlier if they were held up."""
         readings, control = self._readings, self._control
         time_s, twist_in_body = readings.odometry(now_s)
         refusal = control.refusal

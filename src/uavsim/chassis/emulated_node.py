@@ -1,4 +1,7 @@
-"""An emulated CANopen device: NMT, guarding and an SDO server. And the simplest, an encoder."""
+"""An emulated CANopen device: NMT, guarding and an SDO server. And the simplest, an encoder.
+
+As in CANopenNode, an NMT command waits for the node's next cycle, and a later one replaces it.
+"""
 
 import math
 
@@ -44,6 +47,8 @@ class EmulatedNode:
         self._boot_s, self._guarded_s = -math.inf, math.inf
         self._heartbeat = Timer()
         self._outbox: list[CanFrame] = []
+        self._nmt_command: int | None = None
+        self._after_nmt: list[CanFrame] = []  # a cycle serves them in the state that it leads to
 
     def reboot(self, now_s: float, duration_s: float = 0.0) -> None:
         self._values |= self._settings
@@ -53,19 +58,13 @@ class EmulatedNode:
         if now_s < self.silent_until_s or now_s < self._boot_s:
             return []
         self._boot()
-        service = frame.id - self.node
-        if frame.remote:
-            if service == cia.GUARD and not self._values[cia.HEARTBEAT_TIME]:
-                self._send(cia.GUARD, bytes((self._nmt_state | self._toggle,)))
-                self._toggle, self._guarded_s = self._toggle ^ cia.TOGGLE, now_s
-        elif service == cia.COMMAND:
-            if self._nmt_state == cia.OPERATIONAL:
-                self._take_command(frame.data, now_s)
-        elif frame.id == cia.NMT:
+        if frame.id == cia.NMT and not frame.remote:
             if len(frame.data) == 2 and frame.data[1] in (cia.ALL_NODES, self.node):
-                self._obey(frame.data[0], now_s)
-        elif service == cia.SDO_REQUEST and self._nmt_state != cia.STOPPED:
-            self._serve(frame.data, now_s)
+                self._nmt_command = frame.data[0]
+        elif self._nmt_command is None:
+            self._answer(frame, now_s)
+        else:
+            self._after_nmt.append(frame)
         frames, self._outbox = self._outbox, []
         return frames
 
@@ -73,6 +72,11 @@ class EmulatedNode:
         if now_s < self._boot_s:
             return []
         self._boot()
+        if (command := self._nmt_command) is not None:
+            waiting, self._after_nmt, self._nmt_command = self._after_nmt, [], None
+            self._obey(command, now_s)
+            for frame in waiting:
+                self._answer(frame, now_s)
         values = self._values
         lifetime_s = values[cia.GUARD_TIME] * values[cia.LIFE_FACTOR] / 1000
         if heartbeat_ms := values[cia.HEARTBEAT_TIME]:
@@ -124,6 +128,19 @@ class EmulatedNode:
         self._nmt_state, self._toggle = cia.BOOT_UP, 0
         self._boot_s, self._guarded_s = boot_s, math.inf
         self._outbox.clear()
+        self._nmt_command, self._after_nmt = None, []
+
+    def _answer(self, frame: CanFrame, now_s: float) -> None:
+        service = frame.id - self.node
+        if frame.remote:
+            if service == cia.GUARD and not self._values[cia.HEARTBEAT_TIME]:
+                self._send(cia.GUARD, bytes((self._nmt_state | self._toggle,)))
+                self._toggle, self._guarded_s = self._toggle ^ cia.TOGGLE, now_s
+        elif service == cia.COMMAND:
+            if self._nmt_state == cia.OPERATIONAL:
+                self._take_command(frame.data, now_s)
+        elif service == cia.SDO_REQUEST and self._nmt_state != cia.STOPPED:
+            self._serve(frame.data, now_s)
 
     def _obey(self, command: int, now_s: float) -> None:
         self._nmt_state = _NMT_STATES.get(command, self._nmt_state)

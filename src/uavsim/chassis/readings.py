@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from uavsim.chassis import cia
 from uavsim.chassis.devices import Device, Drive, SteeringEncoder
 from uavsim.chassis.profile import ChassisProfile
+from uavsim.chassis.round_trips import RoundTrips
 from uavsim.control.wheel_kinematics import fit_twist
 from uavsim.geometry.planar import Twist2D
 
@@ -24,10 +26,12 @@ class Joints(NamedTuple):
 class Readings:
     def __init__(self, profile: ChassisProfile) -> None:
         self._profile, self._geometry = profile, profile.geometry
-        self.traction = [Drive(profile, wheel.traction.node) for wheel in profile.wheels]
-        self.steering = [Drive(profile, wheel.steering.node) for wheel in profile.wheels]
-        self.clamps = [Drive(profile, clamp.node) for clamp in profile.clamps]
-        self.encoders = [SteeringEncoder(profile, wheel) for wheel in profile.wheels]
+        round_trips = RoundTrips()
+        drive_at = partial(Drive, profile, round_trips=round_trips)
+        self.traction = [drive_at(wheel.traction.node) for wheel in profile.wheels]
+        self.steering = [drive_at(wheel.steering.node) for wheel in profile.wheels]
+        self.clamps = [drive_at(clamp.node) for clamp in profile.clamps]
+        self.encoders = [SteeringEncoder(profile, wheel, round_trips) for wheel in profile.wheels]
         self.drives = [*self.traction, *self.steering, *self.clamps]
         self.devices: list[Device] = [*self.drives, *self.encoders]
         self.by_node = {device.node: device for device in self.devices}

@@ -21,13 +21,17 @@ class Reviver:
     """
 
     def __init__(
-        self, drivers: Mapping[str, ChassisDriver], held_before: Collection[str] | None = None
+        self,
+        drivers: Mapping[str, ChassisDriver],
+        held_before: Collection[str] | None = None,
+        emergency_stopped: Collection[str] = (),
     ) -> None:
-        """`held_before` is from an earlier driver of these robots, if they had one."""
+        """The names are from an earlier driver of these robots, if they had one."""
         if real := [name for name, driver in drivers.items() if not driver.emulated]:
             raise ValueError(f"only a person may enable a real robot: {', '.join(real)}")
         self._drivers = drivers
         self.held = set(held_before or ())
+        self.emergency_stopped = set(emergency_stopped)  # held for that reason alone
         self.away = set() if held_before is None else set(drivers) - self.held
         self.stalls = 0
         self._new = set(drivers) if held_before is None else set()
@@ -35,11 +39,28 @@ class Reviver:
 
     def hold(self, name: str) -> None:
         self.held.add(name)
+        self.emergency_stopped.discard(name)
         self.away.discard(name)
         self._new.discard(name)
 
+    def hold_for_emergency_stop(self) -> None:
+        for name in self._drivers.keys() - self.held:
+            self.hold(name)
+            self.emergency_stopped.add(name)
+
+    def undo_emergency_stop(
+        self, names: Collection[str], planned_faults: Mapping[str, str]
+    ) -> None:
+        """Enable those of `names` that only the stop had held. The others wait for a person."""
+        for name in self.emergency_stopped.intersection(names, self._drivers):
+            if not (planned_faults.get(name) and self._drivers[name].status().fault):
+                self.held.remove(name)
+                self._new.add(name)
+        self.emergency_stopped.clear()
+
     def release(self, name: str) -> None:
         """A person has enabled it."""
+        self.emergency_stopped.discard(name)
         self.held.discard(name)
         self._new.discard(name)
 

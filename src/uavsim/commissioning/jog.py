@@ -153,7 +153,7 @@ class Jog:
             frames.append(command())
         if now_s - self._guard_s >= self._profile.guarding.period_ms / 1000:
             self._guard_s = now_s
-            frames.append(self.drive.guard_request())
+            frames.append(self.drive.guard_request(now_s))
         self._exchange(frames)
 
     def _exchange(self, frames: list[CanFrame]) -> None:

@@ -12,6 +12,7 @@ from uavsim_msgs import msg
 from uavsim.chassis.line_clock import LineClock
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.reviver import Reviver
+from uavsim.control.fleet_params import FleetParams
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
 from uavsim.nodes.convert import settings_of
@@ -47,11 +48,24 @@ def _emulated_profile() -> ChassisProfile:
     return profile.model_copy(update={"guarding": guarding})
 
 
+def _repeating_members(scene: Any) -> list[str]:
+    """The names of the robots in a fleet whose mission goes on by itself after Play."""
+    agent_ids = {
+        member.agent_id
+        for fleet in scene.config.fleet
+        if FleetParams.parse(settings_of(fleet.params)).repeats
+        for member in fleet.members
+    }
+    agents = zip(scene.status.agent_ids, scene.agent_names, strict=True)
+    return [name for agent_id, name in agents if agent_id in agent_ids]
+
+
 class Held(NamedTuple):
     """The emulated robots that only a person may enable."""
 
     episode: int
     names: tuple[str, ...]
+    emergency_stopped: tuple[str, ...] = ()  # those of them that Play may enable too
 
 
 class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
@@ -162,14 +176,19 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
 
     def _stop_all(self, reason: str) -> None:
         for robot in self._robots:
-            robot.link.driver.stop(reason, self._now_s())
             self._reviver.hold(robot.name)
+        self._stop_drivers(reason)
+
+    def _stop_drivers(self, reason: str) -> None:
+        for robot in self._robots:
+            robot.link.driver.stop(reason, self._now_s())
         self._poll()
         self._note()
 
     def _note(self) -> None:
         if self._ports:
-            self._held = Held(self._episode, tuple(sorted(self._reviver.held)))
+            held, stopped = self._reviver.held, self._reviver.emergency_stopped
+            self._held = Held(self._episode, tuple(sorted(held)), tuple(sorted(stopped)))
             self._notebook.write(self._held)
 
     def _close_robots(self) -> None:
@@ -197,15 +216,24 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
             self._line_clock = LineClock(time.monotonic())
             for name, port in ports.items():
                 self._add_emulated(name, port)
-            self._reviver = Reviver(
-                {robot.name: robot.link.driver for robot in self._robots},
-                before.names if before and before.episode == self._episode else None,
-            )
+            drivers = {robot.name: robot.link.driver for robot in self._robots}
+            if before and before.episode == self._episode:
+                self._reviver = Reviver(drivers, before.names, before.emergency_stopped)
+            else:
+                self._reviver = Reviver(drivers)
             for robot in self._robots:
                 robot.reviver = self._reviver
             self._note()
         if self._emergency_stop:
-            self._stop_all("emergency stop")
+            self._reviver.hold_for_emergency_stop()
+            self._stop_drivers("emergency stop")
+        elif self._reviver.emergency_stopped and not scene.status.automation_held:
+            self._reviver.undo_emergency_stop(_repeating_members(scene), self._faults_by_name())
+            self._note()
+
+    def _faults_by_name(self) -> dict[str, str]:
+        planned = self._planned_faults
+        return {name: planned[port] for name, port in self._ports.items() if port in planned}
 
     def _on_planned_faults(self, message: Any) -> None:
         self._planned_faults = settings_of(message)
@@ -256,11 +284,8 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
         self._faults = faults
 
     def _revive(self) -> None:
-        planned, stalls = self._planned_faults, self._reviver.stalls
-        self._reviver.update(
-            self._now_s(),
-            {name: planned[port] for name, port in self._ports.items() if port in planned},
-        )
+        stalls = self._reviver.stalls
+        self._reviver.update(self._now_s(), self._faults_by_name())
         self._note()
         if self._reviver.stalls > stalls:
             cause = max(robot.link.driver.status().fault for robot in self._robots)
