@@ -25,6 +25,7 @@ NODES = (
     "autopilot",
     "twin_link",
 )
+_OWNERS = {name: name for name in NODES} | {"_sim_runtime_stop": "sim_runtime"}
 _OF_EVERY_NODE = re.compile(r"^(rcl_interfaces|type_description_interfaces)/")
 _ROW = re.compile(r"^\| `(\S+)` \| `\w+/\w+` \|.*\| ?([^|]*?) ?\|$", re.M)
 _SETTLED_S = 3.0
@@ -43,8 +44,8 @@ def _ends(node, agents, *queries):
     """For each name and type, the nodes that each query finds it at."""
     found = collections.defaultdict(lambda: [set() for _ in queries])
     for column, query in enumerate(queries):
-        for owner in NODES:
-            for name, (kind, *_) in query(node, owner, NAMESPACE):
+        for asked, owner in _OWNERS.items():
+            for name, (kind, *_) in query(node, asked, NAMESPACE):
                 if "/_action/" not in name and not _OF_EVERY_NODE.match(kind):
                     first, slash, rest = name.removeprefix(f"{NAMESPACE}/").partition("/")
                     shown = ("<agent>" if first in agents else first) + slash + rest

@@ -15,6 +15,7 @@ from benchmarks.rows import (
     showcase,
     start,
     stepping,
+    stop,
     twin,
 )
 
@@ -31,6 +32,7 @@ ROWS = {
     "threads": Row(stepping.threads, (TWO_CORES,)),
     "http": Row(http.small_frames),
     "jpeg": Row(http.large_frames),
+    "stop": Row(stop.under_load, (TWO_CORES,)),
     "pictures": Row(pictures.delivered, (TWO_CORES,)),
     "crowd": Row(stepping.crowd),
     "fleet": Row(fleet.control_cycle),

@@ -7,8 +7,6 @@ from pathlib import Path
 
 from benchmarks.errors import BenchmarkError
 from benchmarks.soak.target import PATIENCE_S, Target, address, await_true
-from uavsim.autopilot.registry import Registry
-from uavsim.operator.backend import SIMULATION
 from uavsim.paths import config_dir
 from uavsim.recording.folders import folder_of
 from uavsim.twin_service.controller.link import Link
@@ -78,9 +76,9 @@ def models(target: Target) -> None:
         target.post("/api/autopilot/stop", **who)
     finally:
         target.post("/api/connection/disconnect", **who)
-        registry = Registry()
-        registry.unbind(who["clientId"], SIMULATION, "")
-        shutil.rmtree(registry.folder / model_id)
+        target.ask("DELETE", f"{target.operator}/api/model-bindings", params=who)
+        target.post("/api/models/activate", modelId="shipped")
+        target.ask("DELETE", f"{target.operator}/api/models/{model_id}")
     target.done["models uploaded and removed"] += 1
 
 

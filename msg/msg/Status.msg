@@ -10,3 +10,4 @@ string[] agent_ids
 string[] vehicle_ids
 int64 plugin_count       # vehicles and tracks that are not built in
 Settings broken_plugins  # the reason for each, by its id
+bool automation_held     # from an emergency stop until the first play or step after it is cleared

@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Self
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import numpy as np
 import numpy.typing as npt
@@ -67,7 +67,11 @@ def _plain(value: object) -> object:
 
 
 class SimClient:
-    """Keeps its connection open. A refused request raises `requests.HTTPError` with the reason."""
+    """Keeps its connection open. A refused request raises `requests.HTTPError` with the reason.
+
+    `episode` is that of its last reset, restore or step. A step in any other is refused with 409.
+    Set it to None to step whichever episode is running.
+    """
 
     def __init__(
         self,
@@ -78,6 +82,7 @@ class SimClient:
         """`token` defaults to `UAVSIM_API_TOKEN`."""
         self.base_url = base_url.rstrip("/")
         self.timeout_s = timeout_s
+        self.episode: int | None = None
         self._session = requests.Session()
         # A proxy cannot reach this machine's loopback, and looking for one slows every step.
         self._session.trust_env = urlsplit(base_url).hostname not in (
@@ -95,10 +100,10 @@ class SimClient:
         return self._call("GET", "/contract")
 
     def reset(self, config: Mapping[str, Any]) -> Json:
-        return self._post_json("/reset", config)
+        return self._join(self._post_json("/reset", config))
 
     def step(self, command: Mapping[str, Any]) -> Json:
-        return self._post_json("/step", command)
+        return self._join(self._post_json("/step", {"episode": self.episode or 0, **command}))
 
     def state(self, agent_id: str = "") -> Json:
         return self._call("GET", "/state", params={"agentId": agent_id})
@@ -107,7 +112,7 @@ class SimClient:
         return self._send("GET", "/snapshot").content
 
     def restore(self, snapshot: bytes) -> Json:
-        return self._call("POST", "/restore", data=snapshot)
+        return self._join(self._call("POST", "/restore", data=snapshot))
 
     def play(self) -> Json:
         return self._call("POST", "/play")
@@ -165,6 +170,13 @@ class SimClient:
     def activate_model(self, model_id: str) -> Json:
         return self._call("POST", "/api/models/activate", json={"modelId": model_id})
 
+    def remove_model(self, model_id: str) -> Json:
+        return self._call("DELETE", f"/api/models/{quote(model_id, safe='')}")
+
+    def remove_model_binding(self, client_id: str, runtime_mode: str, agent_id: str = "") -> Json:
+        who = {"clientId": client_id, "runtimeMode": runtime_mode, "agentId": agent_id}
+        return self._call("DELETE", "/api/model-bindings", params=who)
+
     def get_model_binding(self, client_id: str, runtime_mode: str, agent_id: str = "") -> Json:
         who = {"clientId": client_id, "runtimeMode": runtime_mode, "agentId": agent_id}
         return self._call("GET", "/api/model-bindings/current", params=who)
@@ -183,6 +195,10 @@ class SimClient:
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
+
+    def _join(self, result: Json) -> Json:
+        self.episode = result.get("episode")
+        return result
 
     def _post_json(self, path: str, body: Mapping[str, Any]) -> Json:
         data = json.dumps(dict(body), default=_plain).encode()

@@ -27,6 +27,14 @@ class NoSceneError(UavsimError):
     """The request needs a scene, and nothing has been reset yet."""
 
 
+class EpisodeEndedError(UavsimError):
+    """A step was meant for an episode that a reset has since replaced. Nothing moved."""
+
+
+class ConflictError(UavsimError):
+    """The request would undo or disturb what somebody else has begun. Nothing was changed."""
+
+
 class UnavailableError(UavsimError):
     """Something outside this process is missing, busy or silent: a port, a node, a controller."""
 

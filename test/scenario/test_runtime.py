@@ -220,3 +220,22 @@ def test_a_controller_that_returns_something_else_is_named():
 def test_bad_controllers_are_refused(slot, cause):
     with pytest.raises(InputError, match=cause):
         with_pilot(slot)
+
+
+@pytest.mark.parametrize("is_reset_meanwhile", [False, True])
+@pytest.mark.parametrize("release", [lambda runtime: runtime.play(1.0), step])
+def test_after_a_stop_a_person_drives_at_once_but_a_controller_waits(release, is_reset_meanwhile):
+    runtime = with_pilot()
+    runtime.play(0.0)
+    runtime.latch(True)
+    if is_reset_meanwhile:
+        runtime.restart()
+    runtime.latch(False)
+    runtime.unpause(0.0)
+    assert duty(play(runtime, 0.0, 0.2)) == 0
+    runtime.operate(Order(Command(-1.0)), 0.2)
+    assert duty(play(runtime, 0.2, 0.3)) < 0
+    assert duty(play(runtime, 0.3, 1.0)) == 0
+    release(runtime)
+    runtime.unpause(1.0)
+    assert duty(play(runtime, 1.0, 1.2)) > 0

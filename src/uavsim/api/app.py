@@ -8,15 +8,19 @@ from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
 from starlette.routing import Route
 
-from uavsim.api.bodies import add_error_handlers, read_body, reply
+from uavsim.api import traces
+from uavsim.api.bodies import add_error_handlers, read_body, reply, step_reply
+from uavsim.api.episodes import own_episode
 from uavsim.api.guard import Guard, describe_token
 from uavsim.contract import CONTRACT_VERSION, replies
+from uavsim.contract.addressing import read_address
 from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
-from uavsim.contract.results import health, step_result
-from uavsim.errors import InputError, UnavailableError
+from uavsim.contract.results import health
+from uavsim.errors import EpisodeEndedError, InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json
 from uavsim.scenario.link import RuntimeLink
+from uavsim.sim.reports import StepReport
 
 _SCHEMAS = "#/components/schemas/{model}"
 _FAILURES: dict[int | str, dict[str, Any]] = {
@@ -84,18 +88,35 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     async def step(request: Request) -> Response:
         """Apply a command, advance by one step, and leave the world paused."""
         body = ControlCommand.read(await read_body(request))
-        return reply(step_result(await link.step(body.to_core()), body.unknown_fields()))
+        query = request.query_params.multi_items() if request.scope["query_string"] else ()
+        orders, own = body.to_core(query), own_episode(request)
+        try:
+            report = await link.step(orders, own.number if body.episode is None else body.episode)
+            own.note(report)
+        except EpisodeEndedError as error:
+            if body.episode is not None:
+                raise
+            report = own.ending(orders, str(error)) or await link.step(orders)
+        return await step_reply(report, body.unknown_fields())
 
     @app.post("/reset", **_route(replies.StepResult, SimulationConfig, _RESET_EXAMPLE))
     async def reset(request: Request) -> Response:
         """Build a new scene, paused. A reset that fails changes nothing."""
         body = SimulationConfig.read(await read_body(request))
-        return reply(step_result(await link.reset(body.to_core()), body.unknown_fields()))
+        own_episode(request).begin(report := await link.reset(body.to_core()))
+        return await step_reply(report, body.unknown_fields())
+
+    async def observe(request: Request) -> StepReport:
+        fields = [*request.path_params.items(), *request.query_params.multi_items()]
+        agent_id, vehicle_id = read_address(fields)
+        if vehicle_id and not agent_id:
+            raise InputError("Name the agent with agentId, and not by its vehicle.")
+        return await link.observe(agent_id)
 
     @app.get("/state", **_route(replies.StepResult))
-    async def state(agent_id: str = Query("", alias="agentId")) -> Response:
+    async def state(request: Request, _agent_id: str = Query("", alias="agentId")) -> Response:
         """Look at the scene without changing it."""
-        return reply(step_result(await link.observe(agent_id)))
+        return await step_reply(await observe(request))
 
     @app.get("/snapshot", response_class=Response, responses={200: _BYTES, **_FAILURES})
     async def snapshot() -> Response:
@@ -105,15 +126,15 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     @app.post("/restore", **_route(replies.StepResult), openapi_extra={"requestBody": _BYTES})
     async def restore(request: Request) -> Response:
         """Go back to a snapshot, paused. The run goes on exactly as it did."""
-        return reply(
-            step_result(await link.restore(await read_body(request, LARGEST_SNAPSHOT_BYTES)))
-        )
+        report = await link.restore(await read_body(request, LARGEST_SNAPSHOT_BYTES))
+        own_episode(request).begin(report)
+        return await step_reply(report)
 
     @app.get("/getPos", name="detour", **_route(dict))
     @app.get("/detour/{agent_id}/getPos", name="detour of an agent", **_route(dict))
-    async def detour(agent_id: str = "") -> Response:
+    async def detour(request: Request, agent_id: str = "") -> Response:
         """A parking robot's simulated Detour, answering as the real one does."""
-        report = await link.observe(agent_id)
+        report = await observe(request)
         percepts = report.agents[report.active].percepts if report.agents else None
         if not (percepts and percepts.member):
             raise InputError("This agent is no parking robot, so it has no Detour.")
@@ -151,13 +172,15 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
 
     @app.post("/emergency-stop/clear", **_route(replies.SimulatorHealthStatus))
     async def clear_emergency_stop() -> Response:
-        """Let vehicles move again, on fresh commands only."""
+        """Let fresh commands drive again. Automation waits for `/play` or a step."""
         await link.set_emergency_stop(False)
         return await status()
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return RedirectResponse("/docs")
+
+    app.include_router(traces.router(link))
 
     # The same handler again, ahead of FastAPI's parameter machinery, which it does not use.
     app.router.routes.insert(0, Route("/step", step, methods=["POST"], include_in_schema=False))

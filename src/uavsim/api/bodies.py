@@ -1,21 +1,55 @@
 """Reading request bodies, and writing replies and errors, as JSON."""
 
+import asyncio
+from collections.abc import Sequence
+from typing import cast
+
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
+from uavsim.contract.results import step_result
+from uavsim.errors import (
+    ConflictError,
+    EpisodeEndedError,
+    InputError,
+    NoSceneError,
+    UavsimError,
+    UnavailableError,
+)
 from uavsim.params import dotted, explain
+from uavsim.sim.reports import StepReport
 
 LARGEST_BODY_BYTES = 2**20
-_STATUS_OF = {InputError: 400, NoSceneError: 409, UnavailableError: 503}
+_STATUS_OF = {
+    InputError: 400,
+    NoSceneError: 409,
+    ConflictError: 409,
+    EpisodeEndedError: 409,
+    UnavailableError: 503,
+}
+_MOST_AGENTS_ON_THE_LOOP = 8  # their largest frames take it some tens of milliseconds
 _ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}
 
 
 def reply(content: object, status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, media_type="application/json")
+
+
+async def step_reply(report: StepReport, unknown_fields: Sequence[str] = ()) -> Response:
+    """A large one is written on a thread and in pieces, so that a stop gets through meanwhile."""
+    if len(report.agents) <= _MOST_AGENTS_ON_THE_LOOP:
+        return reply(step_result(report, unknown_fields))
+
+    def write() -> bytes:
+        result = dict(step_result(report, unknown_fields))
+        agents = cast(list[object], result.pop("agents"))
+        pieces = [piece for agent in agents for piece in (b",", orjson.dumps(agent))]
+        return b"".join([orjson.dumps(result)[:-1], b',"agents":[', *pieces[1:], b"]}"])
+
+    return Response(await asyncio.to_thread(write), media_type="application/json")
 
 
 async def read_body(request: Request, most_bytes: int = LARGEST_BODY_BYTES) -> bytes:

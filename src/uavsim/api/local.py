@@ -1,9 +1,9 @@
-"""A runtime in the server's own process, on its event loop."""
+"""A runtime in the server's own process."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 from uavsim.autopilot.models import open_policy
@@ -12,6 +12,7 @@ from uavsim.scenario.drivers import Questions
 from uavsim.scenario.local_fleet_link import LocalFleetLink
 from uavsim.scenario.local_v2x_link import LocalV2xLink
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
+from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
@@ -19,90 +20,83 @@ from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
 from uavsim.sim.scenery import Glance, Scenery
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
 
-async def _in_turns(run: Generator[Questions, None, Result]) -> Result:
-    """Lets other requests in while a long run goes on."""
-    while True:
-        try:
-            next(run)
-        except StopIteration as end:
-            result: Result = end.value
-            return result
-        await asyncio.sleep(0)
-
-
 class LocalLink:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self.fleet, self.v2x = LocalFleetLink(runtime), LocalV2xLink(runtime)
+    def __init__(self, runtime: Runtime, thread: RuntimeThread | None = None) -> None:
+        """`thread` is the one that made the runtime, if that may matter to a user's code."""
+        self._runtime, self.thread = runtime, thread or RuntimeThread()
+        self.fleet = LocalFleetLink(runtime, self.thread)
+        self.v2x = LocalV2xLink(runtime, self.thread)
         self._player: asyncio.Task[None] | None = None
-        self._in_turn = asyncio.Lock()  # what would disturb a step queues; a stop does not
+        self._in_turn = asyncio.Lock()  # what would disturb a step queues for it
+
+    def close(self) -> None:
+        """End the episode, once the call in hand is over."""
+        self.thread.submit(self._runtime.close).result()
 
     async def status(self) -> Status:
         return self._runtime.status()
 
+    async def set_emergency_stop(self, engaged: bool) -> None:
+        self._runtime.signal_stop(engaged)
+        self.thread.submit(self._runtime.heed_stop)
+
     async def listing(self) -> Listing:
-        return self._runtime.catalog.listing()
+        return await self.thread.call(self._runtime.catalog.listing)
 
     async def reset(self, config: SceneConfig) -> StepReport:
-        async with self._in_turn:
-            return self._runtime.reset(config)
+        return await self._call_in_turn(self._runtime.reset, config)
 
-    async def step(self, orders: Sequence[Order]) -> StepReport:
-        async with self._in_turn:
-            return await _in_turns(self._runtime.step(orders, time.monotonic()))
+    async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
+        return await self._run(lambda: self._runtime.step(orders, time.monotonic(), episode))
 
     async def observe(self, agent_id: str) -> StepReport:
-        return self._runtime.observe(agent_id)
+        return await self.thread.call(self._runtime.observe, agent_id)
 
     async def scenery(self) -> Scenery:
-        return self._runtime.scenery()
+        return await self.thread.call(self._runtime.scenery)
 
     async def glance(self, agent_id: str) -> Glance:
-        return self._runtime.glance(agent_id)
+        return await self.thread.call(self._runtime.glance, agent_id)
 
     async def restart(self) -> StepReport:
-        async with self._in_turn:
-            return self._runtime.restart()
+        return await self._call_in_turn(self._runtime.restart)
 
     async def set_time_scale(self, time_scale: float) -> None:
-        self._runtime.set_time_scale(time_scale)
+        await self.thread.call(self._runtime.set_time_scale, time_scale)
 
     async def snapshot(self) -> bytes:
-        async with self._in_turn:
-            return self._runtime.snapshot()
+        return await self._call_in_turn(self._runtime.snapshot)
 
     async def restore(self, snapshot: bytes) -> StepReport:
-        async with self._in_turn:
-            return self._runtime.restore(snapshot)
+        return await self._call_in_turn(self._runtime.restore, snapshot)
 
     async def set_playing(self, playing: bool) -> None:
-        if not playing:
-            self._runtime.pause()
-            return
-        async with self._in_turn:
-            self._runtime.play(time.monotonic())
-        if self._player is None or self._player.done():
-            self._player = asyncio.create_task(self._play())
+        await (
+            self._start(self._runtime.play) if playing else self.thread.call(self._runtime.pause)
+        )
 
-    async def set_emergency_stop(self, engaged: bool) -> None:
-        self._runtime.latch(engaged)
+    async def unpause(self) -> None:
+        await self._start(self._runtime.unpause)
 
-    async def drive(self, order: Order) -> None:
+    @on_runtime_thread
+    def drive(self, order: Order) -> None:
         self._runtime.operate(order, time.monotonic())
 
     async def set_accessories(self, order: Order) -> None:
-        self._runtime.set_accessories(order)
+        await self.thread.call(self._runtime.set_accessories, order)
 
     async def mirror(self, agent_id: str, mirror: Mirror) -> None:
-        self._runtime.mirror(agent_id, mirror)
+        await self.thread.call(self._runtime.mirror, agent_id, mirror)
 
-    async def look(
+    @on_runtime_thread
+    def look(
         self,
         agent_id: str,
         mode: str,
@@ -115,20 +109,48 @@ class LocalLink:
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         # Loading a model takes a while, and it stays loaded.
         await asyncio.to_thread(open_policy, AutopilotParams.parse(settings).model)
-        self._runtime.start_autopilot(agent_id, settings)
+        await self.thread.call(self._runtime.start_autopilot, agent_id, settings)
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:
-        self._runtime.stop_autopilot(agent_id, reason)
+        await self.thread.call(self._runtime.stop_autopilot, agent_id, reason)
+
+    async def read_traces(self, request: TraceRequest) -> TraceReport:
+        return await self.thread.call(self._runtime.recorders.read, request)
+
+    @on_runtime_thread
+    def replay(self, request: ReplayRequest) -> ReplayStatus:
+        return self._runtime.player.answer(request, time.monotonic())
 
     async def autopilot_status(self, agent_id: str) -> PilotStatus:
-        return self._runtime.autopilot_status(agent_id)
+        return await self.thread.call(self._runtime.autopilot_status, agent_id)
+
+    async def _call_in_turn(self, function: Callable[..., Result], *arguments: object) -> Result:
+        async with self._in_turn:
+            return await self.thread.call(function, *arguments)
+
+    async def _run(self, begin: Callable[[], Generator[Questions, None, Result]]) -> Result:
+        """Slice by slice, so that other calls get in while a long run goes on."""
+        ended: list[Result] = []
+
+        def slices() -> Generator[Questions, None, None]:
+            ended.append((yield from begin()))
+
+        run = slices()
+        async with self._in_turn:
+            while await self.thread.call(next, run, None) is not None:
+                await asyncio.sleep(0)
+        return ended[0]
+
+    async def _start(self, play: Callable[[float], None]) -> None:
+        await self._call_in_turn(lambda: play(time.monotonic()))
+        if self._player is None or self._player.done():
+            self._player = asyncio.create_task(self._play())
 
     async def _play(self) -> None:
         while self._runtime.playing:
             try:
-                async with self._in_turn:
-                    await _in_turns(self._runtime.catch_up(time.monotonic()))
+                await self._run(lambda: self._runtime.catch_up(time.monotonic()))
             except Exception:
                 _log.exception("a plugin or controller failed, so the world is paused")
-                self._runtime.pause()
+                await self.set_playing(False)
             await asyncio.sleep(PLAY_PERIOD_S)

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import os
 import signal
 import socket
@@ -16,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 from uavsim.api.app import create_app
 from uavsim.api.guard import is_loopback
 from uavsim.api.operator.app import create_app as create_operator_app
+from uavsim.api.transports import HttpProtocol
 from uavsim.console.mount import Console
 from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
@@ -95,6 +97,7 @@ class Listener:
 
         config = uvicorn.Config(
             by_port,
+            http=HttpProtocol,
             lifespan="off",
             log_level="error",
             access_log=False,
@@ -123,6 +126,7 @@ class Listener:
         server = _Server(config, on_start, end, greeting)
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, server.handle_exit)  # a closed terminal stops robots too
+        gc.freeze()  # a full collection over all that is loaded would hold up a stop
         with self._opened:
             server.run(self._sockets)
 

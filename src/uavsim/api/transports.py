@@ -1,4 +1,4 @@
-"""Lets a route reach its connection, which ASGI hides, to keep a live stream from queueing."""
+"""Lets a route reach its connection, which ASGI hides."""
 
 import asyncio
 import contextlib
@@ -8,19 +8,25 @@ from typing import Any
 from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-_KEY = "uavsim.transport"
+_KEY, _KEPT = "uavsim.transport", "uavsim.kept"
 
 
 class HttpProtocol(HttpToolsProtocol):
     """uvicorn's own, with the transport in each request's `state`."""
 
     def __init__(self, *, app_state: dict[str, Any], **others: Any) -> None:
-        self._own_state = dict(app_state)
+        self._own_state = {**app_state, _KEPT: {}}
         super().__init__(app_state=self._own_state, **others)
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         self._own_state[_KEY] = transport
         super().connection_made(transport)
+
+
+def kept_with_connection(scope: Scope) -> dict[str, Any]:
+    """What the requests of one connection share. It ends with the connection."""
+    kept: dict[str, Any] = scope.get("state", {}).get(_KEPT, {})
+    return kept
 
 
 def queue_nothing(scope: Scope) -> None:

@@ -56,6 +56,7 @@ def serve(
     """
     from uavsim.api.local import LocalLink
     from uavsim.api.server import Listener
+    from uavsim.scenario.runtime_thread import RuntimeThread
     from uavsim.scenario.warm_up import warm_up
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService
@@ -67,9 +68,10 @@ def serve(
     sockets = Sockets(
         LinkOptions(everywhere if twin_allow else "127.0.0.1", twin_port, twin_allow or ())
     )
-    runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
-    with contextlib.closing(runtime):
-        link = LocalLink(runtime)
+    thread = RuntimeThread()  # users' code is loaded, run and ended on this one
+    options = overrides, controllers, scenario, seed, behaviors, attacks
+    runtime = thread.submit(make_runtime, *options).result()
+    with contextlib.closing(LocalLink(runtime, thread)) as link:
         twin = TwinService(link, sockets, scenes=load_scenes())
         warm_up()
 

@@ -42,7 +42,10 @@ class Frame:
             with ui.element("div").classes("notice bad").props("role=alert") as self._latched:
                 ui.label("The emergency stop is engaged. Nothing moves until it is cleared.")
                 button("Clear the stop", tab.action(self._clear)).props("color=white")
-            self._latched.visible = False
+            with ui.element("div").classes("notice info").props("role=status") as self._held:
+                ui.label("The stop is cleared. The scene's automation waits for Play.")
+                button("Play the scene", tab.action(self._play)).props("color=white")
+            self._latched.visible = self._held.visible = False
             self._watch = _Watch()
         self._watch.props["run"] = _SERVER_RUN
         self._watch.on("moved", lambda event: self._show(event.args))
@@ -136,12 +139,20 @@ class Frame:
         await self._tab.link.set_emergency_stop(False)
         await self._refresh()
 
+    async def _play(self) -> None:
+        await self._tab.link.set_playing(True)
+        await self._refresh()
+
     async def _refresh(self) -> None:
         tab = self._tab
         try:
             async with asyncio.timeout(_PATIENCE_S):
                 tab.status = await tab.link.status()
-            self._latched.visible = tab.status.emergency_stop
+            status = tab.status
+            self._latched.visible = status.emergency_stop
+            self._held.visible = bool(
+                status.episode and status.automation_held and not status.emergency_stop
+            )
         except (UavsimError, TimeoutError):
             tab.status = None
         self._state.set(*self._link_state())

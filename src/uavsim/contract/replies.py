@@ -86,6 +86,7 @@ class AgentStepResult(FittedSensors):
 class StepResult(FittedSensors):
     """`reward` is metres of progress along the route, and `done` is its completion."""
 
+    episode: int
     activeAgentId: str
     activeVehicleId: str
     state: VehicleState
@@ -115,6 +116,7 @@ class SimulatorHealthStatus(TypedDict):
     activeVehicleIds: list[str]
     playing: bool
     emergencyStop: bool
+    automationHeld: bool
     episode: int
     tick: int
     brokenPlugins: list[BrokenPlugin]

@@ -1,11 +1,13 @@
 """The bodies of `/reset` and `/step`."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
 
-from uavsim.errors import InputError
+from uavsim.contract.addressing import Address, looks_like_address, read_address
+from uavsim.errors import InputError, quoted
 from uavsim.params import dotted, explain
 from uavsim.sim.command import DISCRETE_ACTIONS, Command, Order
 from uavsim.sim.config import SEED_LIMIT, AgentConfig, ControllerConfig, SceneConfig
@@ -46,6 +48,24 @@ class Body(BaseModel):
         raise InputError(f"{dotted(problem['loc']) or 'The request body'}: {explain(problem)}")
 
 
+class AddressedBody(Body):
+    """Its fields that name an agent or a vehicle take any spelling, and no near miss."""
+
+    _address_fields: ClassVar[Address]
+
+    @model_validator(mode="after")
+    def _read_other_spellings(self) -> Self:
+        extra = self.model_extra or {}
+        if others := [(key, extra.pop(key)) for key in list(extra) if looks_like_address(key)]:
+            own = [(to_camel(name), getattr(self, name)) for name in self._address_fields if name]
+            for name, value in zip(self._address_fields, read_address(own + others), strict=True):
+                if value and not name:
+                    raise InputError(f"{quoted(value)} is given as an address where none belongs")
+                if value:
+                    setattr(self, name, value)
+        return self
+
+
 class ConfigKeyValue(Body):
     key: Text | None = None
     value: Annotated[Text | None, BeforeValidator(_as_text)] = None
@@ -55,7 +75,9 @@ def _settings(pairs: list[ConfigKeyValue] | None) -> dict[str, str]:
     return {pair.key.strip(): pair.value or "" for pair in pairs or () if pair.key}
 
 
-class SimulationAgentConfig(Body):
+class SimulationAgentConfig(AddressedBody):
+    _address_fields = Address("agent_id", "vehicle_id")
+
     agent_id: Text | None = Field(None, description="Blank is `agent-<n>`, counted from 1.")
     vehicle_id: Text | None = Field(None, description="Blank is `selectedVehicleId`.")
     is_primary: bool | None = Field(False, description="By default the first agent is.")
@@ -64,7 +86,9 @@ class SimulationAgentConfig(Body):
     flags: list[ConfigKeyValue] | None = Field(None, description="Accepted; no effect.")
 
 
-class SimulationControllerConfig(Body):
+class SimulationControllerConfig(AddressedBody):
+    _address_fields = Address("agent_id")
+
     name: Text
     agent_id: Text | None = Field(None, description="Blank is the primary agent.")
     period_s: float = 0.05
@@ -73,7 +97,9 @@ class SimulationControllerConfig(Body):
     camera: bool = False
 
 
-class SimulationConfig(Body):
+class SimulationConfig(AddressedBody):
+    _address_fields = Address(vehicle_id="selected_vehicle_id")
+
     seed: Annotated[Whole, Field(ge=-SEED_LIMIT, lt=SEED_LIMIT)] | None = 0
     time_scale: float | None = Field(
         1.0, description="A step is 0.03 s times this; 1 if not above 0."
@@ -118,7 +144,9 @@ class SimulationConfig(Body):
         return [name for part in parts for name in part.model_extra or ()]
 
 
-class AgentCommand(Body):
+class AgentCommand(AddressedBody):
+    _address_fields = Address("target_agent_id", "target_vehicle_id")
+
     throttle: float | None = Field(0.0, description="-1 (back) to 1; clamped.")
     steer: float | None = Field(0.0, description="-1 (left) to 1 (right); clamped.")
     brake: float | None = Field(0.0, description="0 to 1; clamped.")
@@ -129,21 +157,40 @@ class AgentCommand(Body):
     time_base: Text | None = Field(None, description="Accepted; no effect.")
     extensions: list[ConfigKeyValue] | None = Field(None, description="The vehicle's own channels.")
 
-    def to_order(self) -> Order:
+    def to_command(self) -> Command:
         throttle, steer = self.throttle or 0.0, self.steer or 0.0
         if self.discrete_action:
             throttle, steer = DISCRETE_ACTIONS[self.discrete_action]
-        command = Command(throttle, steer, self.brake or 0.0, None, _settings(self.extensions))
-        return Order(command, self.target_agent_id or "", self.target_vehicle_id or "")
+        extensions = _settings(self.extensions)
+        for key in filter(looks_like_address, extensions):
+            raise InputError(f"extensions: {quoted(key)} is no channel. Send targetAgentId.")
+        return Command(throttle, steer, self.brake or 0.0, None, extensions)
+
+    @property
+    def address(self) -> Address:
+        return Address(self.target_agent_id or "", self.target_vehicle_id or "")
 
 
 class ControlCommand(AgentCommand):
     commands: list[AgentCommand] | None = Field(
         None, description="Drives many agents in one step, in place of the fields above."
     )
+    episode: Annotated[Whole, Field(ge=0, lt=2**63)] | None = Field(
+        None, description="Of an earlier reply. In any other the step is refused; 0 is any."
+    )
 
-    def to_core(self) -> list[Order]:
-        return [command.to_order() for command in self.commands or [self]]
+    def to_core(self, query: Sequence[tuple[str, str]] = ()) -> list[Order]:
+        """An address in the query, or beside `commands`, is that of a command without its own."""
+        address = self.address
+        if query:
+            named = zip(("targetAgentId", "targetVehicleId"), address, strict=True)
+            address = read_address([*named, *query])
+        if not self.commands:
+            return [Order(self.to_command(), *address)]
+        return [
+            Order(one.to_command(), *(one.address if any(one.address) else address))
+            for one in self.commands
+        ]
 
     def unknown_fields(self) -> list[str]:
         return [name for part in (self, *(self.commands or ())) for name in part.model_extra or ()]

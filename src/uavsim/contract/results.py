@@ -116,6 +116,7 @@ def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> repli
         listed = [str(info["unknown_keys"])] if "unknown_keys" in info else []
         info = {**info, "unknown_keys": list_keys([*listed, *unknown_fields])}
     result: replies.StepResult = {
+        "episode": report.episode,
         "activeAgentId": active["agentId"],
         "activeVehicleId": active["vehicleId"],
         "state": active["state"],
@@ -145,6 +146,7 @@ def health(status: Status) -> replies.SimulatorHealthStatus:
         "activeVehicleIds": list(status.vehicle_ids),
         "playing": status.playing,
         "emergencyStop": status.emergency_stop,
+        "automationHeld": status.automation_held,
         "episode": status.episode,
         "tick": status.tick,
         "brokenPlugins": [

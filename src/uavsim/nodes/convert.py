@@ -14,7 +14,13 @@ from typing import Any, NamedTuple, TypeVar
 
 from uavsim_msgs import msg
 
-from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError
+from uavsim.errors import (
+    EpisodeEndedError,
+    InputError,
+    NoSceneError,
+    UavsimError,
+    UnavailableError,
+)
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Values
 from uavsim.sim.config import Settings
@@ -25,6 +31,7 @@ _ERROR_KINDS: dict[type[Exception], int] = {
     InputError: msg.Error.INPUT,
     NoSceneError: msg.Error.NO_SCENE,
     UnavailableError: msg.Error.UNAVAILABLE,
+    EpisodeEndedError: msg.Error.EPISODE_ENDED,
 }
 
 

@@ -21,6 +21,7 @@ from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror, MirrorOrder
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
 from uavsim.sim.scenery import Glance, Scenery
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 Result = TypeVar("Result")
 
@@ -35,11 +36,15 @@ _SERVICES = {
     "look": srv.Look,
     "get_scenery": srv.GetScenery,
     "get_glance": srv.GetGlance,
+    "read_traces": srv.ReadTraces,
+    "replay": srv.Replay,
     "restart": srv.Restart,
     "set_time_scale": srv.SetTimeScale,
     **dict.fromkeys(("drive", "set_accessories"), srv.Drive),
     **dict.fromkeys(("autopilot/start", "autopilot/stop", "autopilot/get_status"), srv.Autopilot),
-    **dict.fromkeys(("play", "pause", "emergency_stop", "clear_emergency_stop"), Trigger),
+    **dict.fromkeys(
+        ("play", "unpause", "pause", "emergency_stop", "clear_emergency_stop"), Trigger
+    ),
 }
 _QUICK_CALL_S = 0.01  # so long a call may hold the loop; a slower one lets other requests pass
 _SPIN_S = 0.002
@@ -95,10 +100,9 @@ class GraphLink:
     async def reset(self, config: SceneConfig) -> StepReport:
         return await self._ask("reset", StepReport, config=to_message(config, msg.SceneConfig))
 
-    async def step(self, orders: Sequence[Order]) -> StepReport:
-        return await self._ask(
-            "step", StepReport, orders=[to_message(order, msg.Order) for order in orders]
-        )
+    async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
+        packed = [to_message(order, msg.Order) for order in orders]
+        return await self._ask("step", StepReport, orders=packed, episode=episode)
 
     async def observe(self, agent_id: str) -> StepReport:
         return await self._ask("observe", StepReport, agent_id=agent_id)
@@ -124,7 +128,13 @@ class GraphLink:
         )
 
     async def set_playing(self, playing: bool) -> None:
-        response = await self._call("play" if playing else "pause")
+        await self._trigger("play" if playing else "pause")
+
+    async def unpause(self) -> None:
+        await self._trigger("unpause")
+
+    async def _trigger(self, service: str) -> None:
+        response = await self._call(service)
         if not response.success:
             raise NoSceneError(response.message)
 
@@ -164,6 +174,14 @@ class GraphLink:
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:
         await self._ask("autopilot/stop", PilotStatus, agent_id=agent_id, reason=reason)
+
+    async def read_traces(self, request: TraceRequest) -> TraceReport:
+        packed = to_message(request, msg.TraceRequest)
+        return await self._ask("read_traces", TraceReport, request=packed)
+
+    async def replay(self, request: ReplayRequest) -> ReplayStatus:
+        packed = to_message(request, msg.ReplayRequest)
+        return await self._ask("replay", ReplayStatus, request=packed)
 
     async def autopilot_status(self, agent_id: str) -> PilotStatus:
         return await self._ask("autopilot/get_status", PilotStatus, agent_id=agent_id)

@@ -70,6 +70,12 @@ def destroy_actions(node: Node) -> None:
             waitable.destroy()
 
 
+def close_node(node: Node) -> None:
+    """Lyrical's `destroy_node` leaves parts that keep DDS open until they are freed."""
+    node.destroy_node()
+    vars(node).clear()
+
+
 @contextlib.contextmanager
 def running_node(name: str, kind: Any = ProcessNode, **options: Any) -> Iterator[Any]:
     """The node, with its `executor`."""
@@ -77,10 +83,8 @@ def running_node(name: str, kind: Any = ProcessNode, **options: Any) -> Iterator
     def close() -> None:
         if node.executor:
             node.executor.shutdown(0)
-        node.destroy_node()
+        close_node(node)
         rclpy.shutdown()
-        # Lyrical's `destroy_node` leaves parts that keep DDS open until they are freed.
-        vars(node).clear()
 
     def quit_at_once(*_signal: object) -> None:
         """An exception could get lost in a compiler. Unclosed, Fast DDS leaves files behind."""
@@ -183,7 +187,7 @@ def spin_until_signal(node: Node) -> None:
     gc.freeze()  # walking all that was imported would stall the node for longer than a watchdog
     while not stop.is_set():
         node.executor.spin_once(_SIGNAL_CHECK_S)
-    ignore_signals()
+    ignore_signals()  # callers close things of their own before `running_node` does
 
 
 def ignore_signals() -> None:

@@ -17,6 +17,7 @@ from uavsim.nodes.shell import (
 )
 from uavsim.nodes.simulator.control import SimControl
 from uavsim.nodes.simulator.desk import Desk
+from uavsim.nodes.simulator.emergency_stop import serving_stop
 from uavsim.nodes.simulator.entities import SimEntities
 from uavsim.nodes.simulator.stage import Stage
 from uavsim.nodes.simulator.start import start_runtime
@@ -29,6 +30,7 @@ from uavsim.scenario.warm_up import warm_up
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 
 class SimRuntime:
@@ -54,22 +56,22 @@ class SimRuntime:
             (srv.GetGlance, "get_glance", lambda request: runtime.glance(request.agent_id)),
             (srv.Observe, "observe", lambda request: runtime.observe(request.agent_id)),
             (srv.GetListing, "get_listing", lambda _: runtime.catalog.listing()),
-            (srv.GetStatus, "get_status", lambda _: runtime.status()),
             (srv.Look, "look", self._look),
             (srv.Drive, "drive", self._drive),
             (srv.Drive, "set_accessories", self._set_accessories),
             (srv.Autopilot, "autopilot/start", self._start_autopilot),
             (srv.Autopilot, "autopilot/stop", self._stop_autopilot),
             (srv.Autopilot, "autopilot/get_status", self._autopilot_status),
+            (srv.ReadTraces, "read_traces", self._read_traces),
+            (srv.Replay, "replay", self._replay),
             (srv.InjectFault, "inject_fault", self._inject_fault),
             (srv.GetTraffic, "get_traffic", lambda _: traffic_figures(runtime.scene)),
         )
         for service in at_once:
             answer(node, *service)
         serve_trigger(node, "play", lambda: runtime.play(time.monotonic()), desk.turns)
+        serve_trigger(node, "unpause", lambda: runtime.unpause(time.monotonic()), desk.turns)
         serve_trigger(node, "pause", stage.pause)
-        serve_trigger(node, "emergency_stop", lambda: runtime.latch(True))
-        serve_trigger(node, "clear_emergency_stop", lambda: runtime.latch(False))
 
     def _reset_scenario(self, request: Any) -> Status:
         seed = None if request.seed == request.OWN_SEED else request.seed
@@ -103,9 +105,8 @@ class SimRuntime:
         return report
 
     async def _step(self, request: Any) -> StepReport:
-        run = self._runtime.step(
-            [from_message(order, Order) for order in request.orders], time.monotonic()
-        )
+        orders = [from_message(order, Order) for order in request.orders]
+        run = self._runtime.step(orders, time.monotonic(), request.episode)
         return await self._stage.run(run)
 
     def _look(self, request: Any) -> Frame:
@@ -132,6 +133,13 @@ class SimRuntime:
     def _autopilot_status(self, request: Any) -> PilotStatus:
         return self._runtime.autopilot_status(request.agent_id)
 
+    def _read_traces(self, request: Any) -> TraceReport:
+        return self._runtime.recorders.read(from_message(request.request, TraceRequest))
+
+    def _replay(self, request: Any) -> ReplayStatus:
+        asked = from_message(request.request, ReplayRequest)
+        return self._runtime.player.answer(asked, time.monotonic())
+
     def _inject_fault(self, request: Any) -> Status:
         inject(self._runtime.require_scene(), from_message(request.fault, Fault))
         return self._runtime.status()
@@ -144,4 +152,5 @@ def main() -> None:
     ):
         warm_up()
         SimRuntime(node, Stage(node, runtime))
-        spin_until_signal(node)
+        with serving_stop(node, runtime):
+            spin_until_signal(node)

@@ -55,7 +55,7 @@ class BehaviorSeat:
             raise InputError(f"agents.isolated: {problem}", "agents.isolated")
         self.pool = pool
         self.watchers: list[Callable[[BehaviorInput], None]] = []
-        self.is_held = False  # no car enters during an emergency stop
+        self.is_held = False  # no car enters while automation is held
         agent_ids = [agent.agent_id for agent in simulation.agents[: pool.start]]
         node_ids = resident_ids(config, agent_ids)
         residents = {index: resident(simulation, index, name) for index, name in node_ids.items()}

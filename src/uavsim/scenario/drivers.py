@@ -4,7 +4,7 @@ import functools
 import logging
 import math
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from uavsim.autopilot.host import AutopilotOutput
 from uavsim.behavior.exchange import PERIOD_TICKS
@@ -42,6 +42,15 @@ _BEHAVIOR = Source(Rank.BUILT_IN, 1, BEHAVIOR)
 Questions = dict[str, list[Any]]
 
 
+class MoveHook(Protocol):
+    """Sees each move of the world, once the controllers have answered."""
+
+    def before_move(self, worlds: Sequence[int], most_ticks: int) -> int:
+        """Returns how many ticks the move may have. With none, the run ends here."""
+
+    def after_move(self) -> None: ...
+
+
 class Drivers:
     def __init__(
         self,
@@ -63,6 +72,9 @@ class Drivers:
         self.index_of = {simulation.agents[index].agent_id: index for index in members}
         self.arbiters = Arbiters(simulation, (n for n in members if n not in leave_alone))
         self.watchers: list[Callable[[], None]] = []  # called after every tick
+        self.unusable_commands: dict[tuple[str, str], str] = {}  # by controller and agent
+        self.is_held = False  # what the scene itself starts waits for Play
+        self.hooks: Sequence[MoveHook] = ()
         if len(configs) > MOST_CONTROLLERS:
             raise InputError(
                 f"The scene has {len(configs)} controllers; the limit is {MOST_CONTROLLERS}."
@@ -148,6 +160,7 @@ class Drivers:
         if self.arbiters[agent].emergency_stop:
             raise InputError("The emergency stop is latched. Clear it first.")
         slot = self.autopilots.begin(agent, settings)
+        slot.is_started_by_hand = True
         self._drop_autopilot(agent)
         self.offer_step(agent, None)
         self.arbiters.offer(agent, OPERATOR, None)
@@ -170,12 +183,22 @@ class Drivers:
                 self._drop_autopilot(agent)
 
     def latch(self, emergency_stop: bool) -> None:
+        """An autopilot ends, unless it is the scene's own and repeats or has yet to begin."""
         self.arbiters.latch(emergency_stop)
-        if self.behavior:
-            self.behavior.is_held = emergency_stop
         for slot in self.schedule.slots if emergency_stop else ():
             slot.pending.clear()
-            self.stop_autopilot(slot.agent, "emergency stop")
+            goes_on = self._simulation.agents[slot.agent].driver.repeats or slot.asked_tick < 0
+            if slot.source.name == AUTOPILOT and (slot.is_started_by_hand or not goes_on):
+                self.stop_autopilot(slot.agent, "emergency stop")
+
+    def hold(self, is_held: bool) -> None:
+        self.is_held = is_held
+        if self.behavior:
+            self.behavior.is_held = is_held
+
+    def _waits_for_play(self, slot: Slot) -> bool:
+        """A fleet's coordinator decides for itself, since it knows who asked for its mission."""
+        return self.is_held and not slot.is_started_by_hand and slot.source.name != FLEET
 
     def drop_silent(self, now_s: float) -> None:
         """In real time nobody waits for a controller, so one that stops answering loses its say."""
@@ -198,10 +221,12 @@ class Drivers:
         if slot is None or output.episode != self._episode:
             return
         row = None
-        if output.command is not None and not self.arbiters[agent].emergency_stop:
+        has_no_say = self.arbiters[agent].emergency_stop or self._waits_for_play(slot)
+        if output.command is not None and not has_no_say:
             try:
                 row = self._simulation.encode(agent, output.command)
             except InputError as error:
+                self.unusable_commands.setdefault((output.controller, output.agent_id), str(error))
                 _log.error(
                     "controller %s gave %s no usable command: %s",
                     output.controller,
@@ -225,7 +250,13 @@ class Drivers:
                 stride = yield from self.prepare(worlds, stride)
             if self.behavior:
                 stride = yield from self._run_services(self.behavior, stride)
+            for hook in self.hooks:
+                stride = hook.before_move(worlds, stride)
+            if not stride:
+                return
             self._move(stride, worlds)
+            for hook in self.hooks:
+                hook.after_move()
             ticks, left_ticks = ticks - stride, left_ticks - stride
 
     def _move(self, ticks: int, worlds: Sequence[int]) -> None:
@@ -254,14 +285,14 @@ class Drivers:
         if question := seat.ask(tick):
             yield {BEHAVIOR: [question]}
         for agent, twist in seat.orders(tick):
-            is_sound = twist is not None and all(map(math.isfinite, twist))
-            row = self._simulation.encode(agent, Command(twist=twist)) if is_sound else None
+            counts = twist is not None and not self.is_held and all(map(math.isfinite, twist))
+            row = self._simulation.encode(agent, Command(twist=twist)) if counts else None
             self.arbiters.offer(agent, _BEHAVIOR, row)
         return min(most_ticks, PERIOD_TICKS - tick % PERIOD_TICKS)
 
     def _begin_again(self, slot: Slot) -> bool:
         """Not while the vehicle is stopped, or somebody else drives it."""
-        is_free = not self.arbiters[slot.agent].outranks(slot.source)
+        is_free = not (self.is_held or self.arbiters[slot.agent].outranks(slot.source))
         return is_free and begin_route_again(self._simulation, slot.agent)
 
     def _ask_autopilots(self, stage: list[Slot]) -> Questions:
@@ -269,6 +300,8 @@ class Drivers:
         for slot in stage:
             if self.schedule.by_name.get((AUTOPILOT, slot.agent)) is not slot:
                 continue  # it was stopped while an earlier stage was awaited
+            if self._waits_for_play(slot):
+                continue
             if self.autopilots.is_due_again(slot.agent):
                 if not self._begin_again(slot):
                     self.arbiters.offer(slot.agent, slot.source, None)

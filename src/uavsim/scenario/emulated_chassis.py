@@ -42,12 +42,22 @@ class EmulatedChassis:
         self.emergency_stop = False
         self._params, self.planned_fault = params, params.fault or ""
         self._fault_due = params.fault is not None
-        self._was_enabled = False
+        self._was_enabled = self._ran_until_stop = False
         if params.fault in DRIVE_FAULTS:
             try:
                 EmulatedDrives(profile).inject(params.fault, params.fault_node, 0.0)
             except InputError as error:
                 raise InputError(f"chassis.fault_node: {error}", "chassis.fault_node") from None
+
+    def latch(self, emergency_stop: bool) -> None:
+        if emergency_stop and self.host:
+            self._ran_until_stop |= self.host.driver.status().enabled or not self._was_enabled
+        self.emergency_stop = emergency_stop
+
+    def undo_emergency_stop(self) -> None:
+        """Enable the driver again, unless something else had stopped it before."""
+        if self._ran_until_stop:
+            self._was_enabled = self._ran_until_stop = False
 
     def demand(self, command: ChassisCommand | None, now_s: float) -> MotorDemand:
         self._inject(now_s)

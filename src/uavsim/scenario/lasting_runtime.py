@@ -1,6 +1,7 @@
 """A runtime that another process can take the place of."""
 
 import logging
+import threading
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Standing(NamedTuple):
     time_scale: float
     episode: int
     clock_limit_ticks: int  # nobody has been told a later time
+    automation_held: bool = False
 
 
 class LastingRuntime(Runtime):
@@ -40,13 +42,17 @@ class LastingRuntime(Runtime):
         self._clock_limit_ticks = 0
         self._noted: object = None
         self._is_noting = False
+        self._last: Standing | None = None
+        self._writing = threading.Lock()
         super().__init__(catalog, overrides, in_graph=True, first_episode=first_episode)
 
     def take_over(self, now_s: float) -> bool:
         """Begin the last scene of an earlier process again. False if there was none before."""
         if (standing := self._standing.read()) is None:
             return False
-        self.emergency_stop = standing.emergency_stop
+        if standing.emergency_stop or standing.automation_held:
+            self.latch(True)
+            self.latch(standing.emergency_stop)
         self._earlier_ticks = standing.clock_limit_ticks + 1
         self._first_episode = max(self._first_episode, standing.episode + 1)
         if (loaded := self._loaded.read()) and loaded.config:
@@ -59,7 +65,7 @@ class LastingRuntime(Runtime):
             self.is_stopped = standing.is_stopped
             self.require_scene().time_scale = standing.time_scale
             if standing.playing:
-                self.play(now_s)
+                self.unpause(now_s)
         return True
 
     def start_noting(self) -> None:
@@ -73,9 +79,15 @@ class LastingRuntime(Runtime):
         self._note()
         return super().clock_ticks
 
-    def latch(self, emergency_stop: bool) -> None:
-        super().latch(emergency_stop)
-        self._note()
+    def signal_stop(self, emergency_stop: bool) -> None:
+        with self._writing:
+            super().signal_stop(emergency_stop)
+            if self._last:
+                self._standing.write(
+                    self._last._replace(
+                        emergency_stop=emergency_stop, automation_held=self.automation_held
+                    )
+                )
 
     def pause(self) -> None:
         super().pause()
@@ -88,16 +100,17 @@ class LastingRuntime(Runtime):
         episode, time_scale = (scene.episode, scene.time_scale) if scene else (0, 1.0)
         if (ticks := super().clock_ticks) >= self._clock_limit_ticks:
             self._clock_limit_ticks = ticks + round(TICKS_PER_S * max(time_scale, 1.0))
-        self._standing.write(
-            Standing(
+        with self._writing:
+            self._last = Standing(
                 self.emergency_stop,
                 self.playing,
                 self.is_stopped,
                 time_scale,
                 episode,
                 self._clock_limit_ticks,
+                self.automation_held,
             )
-        )
+            self._standing.write(self._last)
         # A reset reads the clock before it has set all of these.
         if (loaded := (episode, id(self._asked), self.file)) != self._noted:
             self._noted = loaded

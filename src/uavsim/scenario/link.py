@@ -12,6 +12,7 @@ from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
 from uavsim.sim.scenery import Glance, Scenery
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 
 class RuntimeLink(Protocol):
@@ -27,7 +28,8 @@ class RuntimeLink(Protocol):
 
     async def reset(self, config: SceneConfig) -> StepReport: ...
 
-    async def step(self, orders: Sequence[Order]) -> StepReport: ...
+    async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
+        """Unless `episode` is 0, the step is refused in any other."""
 
     async def observe(self, agent_id: str) -> StepReport: ...
 
@@ -48,7 +50,11 @@ class RuntimeLink(Protocol):
 
     async def set_playing(self, playing: bool) -> None: ...
 
-    async def set_emergency_stop(self, engaged: bool) -> None: ...
+    async def unpause(self) -> None:
+        """Like Play, for a person's own command: automation that is held stays so."""
+
+    async def set_emergency_stop(self, engaged: bool) -> None:
+        """This and `status` answer however busy the runtime is."""
 
     async def drive(self, order: Order) -> None:
         """A person's command. It ends the agent's autopilot, and lapses unless it is renewed."""
@@ -73,6 +79,12 @@ class RuntimeLink(Protocol):
         """`settings` are `autopilot.*` keys. It replaces a run that the agent has."""
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None: ...
+
+    async def read_traces(self, request: TraceRequest) -> TraceReport:
+        """What vehicles have obeyed since this reader last asked. It needs no scene."""
+
+    async def replay(self, request: ReplayRequest) -> ReplayStatus:
+        """Start a replay of traces, end it, or only ask how it stands."""
 
     async def autopilot_status(self, agent_id: str) -> PilotStatus:
         """Of the agent's last run in this episode."""

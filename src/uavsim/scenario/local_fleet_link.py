@@ -10,43 +10,52 @@ from uavsim.scenario.faults import inject
 from uavsim.scenario.fleet import LocalFleet
 from uavsim.scenario.fleet_link import Fault, no_drives
 from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.sim.records import TICKS_PER_S
 
 
 class LocalFleetLink:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, thread: RuntimeThread) -> None:
+        self.thread = thread
         self._runtime = runtime
 
-    async def look(self) -> FleetPicture:
+    @on_runtime_thread
+    def look(self) -> FleetPicture:
         scene = self._runtime.scene
         if not (scene and (config := scene.config.fleet) and (fleet := scene.drivers.local_fleet)):
             return FleetPicture()
         has_drives = scene.find(config.members[0].agent_id) in scene.chassis
         return fleet_picture(fleet.coordinator, scene.episode, bool(config.mission), has_drives)
 
-    async def run(self, steps: Sequence[MissionStep]) -> None:
+    @on_runtime_thread
+    def run(self, steps: Sequence[MissionStep]) -> None:
         fleet, scene = self._fleet(), self._runtime.require_scene()
         fleet.coordinator.start(steps)
         # The score is of the scenario's own plan, and would read this one's steps into it.
         if scene.score and scene.score.watch in fleet.watchers:
             fleet.watchers.remove(scene.score.watch)
 
-    async def cancel(self) -> None:
+    @on_runtime_thread
+    def cancel(self) -> None:
         if (scene := self._runtime.scene) and (fleet := scene.drivers.local_fleet):
             fleet.coordinator.cancel()
 
-    async def reinitialise(self) -> None:
+    @on_runtime_thread
+    def reinitialise(self) -> None:
         for estimator in self._fleet().estimators.values():
             estimator.reinitialise()
 
-    async def inject(self, fault: Fault) -> None:
+    @on_runtime_thread
+    def inject(self, fault: Fault) -> None:
         inject(self._runtime.require_scene(), fault)
 
-    async def clear_fault(self, agent_id: str) -> None:
+    @on_runtime_thread
+    def clear_fault(self, agent_id: str) -> None:
         driver, now_s = self._driver(agent_id)
         driver.clear_fault(now_s)
 
-    async def enable(self, agent_id: str) -> None:
+    @on_runtime_thread
+    def enable(self, agent_id: str) -> None:
         driver, now_s = self._driver(agent_id)
         if self._runtime.emergency_stop:
             raise InputError("The emergency stop is latched. Clear it first.")

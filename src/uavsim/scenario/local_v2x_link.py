@@ -3,6 +3,7 @@
 from uavsim.behavior.network import Network
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.scenario.scene import Scene
 from uavsim.scenario.v2x_desk import V2xDesk
 from uavsim.scenario.v2x_link import TrafficFigures
@@ -28,7 +29,8 @@ def traffic_figures(scene: Scene | None) -> TrafficFigures:
 
 
 class LocalV2xLink:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, thread: RuntimeThread) -> None:
+        self.thread = thread
         self._runtime, self._desk = runtime, V2xDesk()
 
     @property
@@ -36,14 +38,18 @@ class LocalV2xLink:
         scene = self._runtime.scene
         return scene.behavior.network if scene and scene.behavior else None
 
-    async def look(self, node_id: str = "") -> V2xPicture:
+    @on_runtime_thread
+    def look(self, node_id: str = "") -> V2xPicture:
         return self._desk.look(self._network, node_id)
 
-    async def traffic(self) -> TrafficFigures:
+    @on_runtime_thread
+    def traffic(self) -> TrafficFigures:
         return traffic_figures(self._runtime.scene)
 
-    async def start_attack(self, name: str) -> AttackStatus:
+    @on_runtime_thread
+    def start_attack(self, name: str) -> AttackStatus:
         return self._desk.start_attack(self._network, name)
 
-    async def stop_attack(self, name: str) -> AttackStatus:
+    @on_runtime_thread
+    def stop_attack(self, name: str) -> AttackStatus:
         return self._desk.stop_attack(self._network, name)

@@ -130,7 +130,7 @@ def _check_twist(scene: Scene, index: int, asked: Sequence[float], kept: Sequenc
         if motion not in settable and not abs(value) <= _NEGLIGIBLE:
             can = f"only {', '.join(settable)}" if settable else "none"
             raise InputError(f"A {vehicle.id} cannot be given a {motion} velocity; it takes {can}.")
-    top_mps = _MOST_SPEED_SHARE * vehicle.agility.top_speed_mps
+    top_mps = _MOST_SPEED_SHARE * scene.agents[index].agility.top_speed_mps
     if not (math.hypot(*kept[:3]) <= top_mps and math.hypot(*kept[3:]) <= _FASTEST_SPIN_RADPS):
         limits = f"{top_mps:g} m/s and {_FASTEST_SPIN_RADPS:g} rad/s"
         raise InputError(f"The twist of a {vehicle.id} should be at most {limits}.")

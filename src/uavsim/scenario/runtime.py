@@ -2,6 +2,7 @@
 
 It reads no clock: callers pass the steady time in. Whatever runs the world is a generator that
 yields the questions for outside controllers, so the caller decides whether to wait for them.
+Only `signal_stop` and `status` may be called from another thread.
 """
 
 import itertools
@@ -10,16 +11,19 @@ from pathlib import Path
 from typing import TypeVar
 
 from uavsim.autopilot.status import PilotStatus
-from uavsim.errors import InputError, NoSceneError
+from uavsim.errors import EpisodeEndedError, InputError, NoSceneError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario import roster
 from uavsim.scenario.arbiter import CMD_VEL, LAPSE_S, OPERATOR
+from uavsim.scenario.autopilot_runs import check_autopilots
 from uavsim.scenario.behavior_setup import settle_behavior
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Questions
 from uavsim.scenario.scene import FASTEST_TIME_SCALE, Scene
 from uavsim.scenario.sights import glance_at, scenery_of
 from uavsim.scenario.snapshots import load_scene, save_scene
+from uavsim.scenario.trace_player import TracePlayer
+from uavsim.scenario.trace_recorder import TraceRecorders
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
@@ -56,6 +60,7 @@ class Runtime:
         self.emergency_stop = False
         self.is_stopped = False  # at the very start, as `simulation_interfaces` means it
         self.file: Path | None = None  # the scene's scenario, if it came from one
+        self.player, self.recorders = TracePlayer(self), TraceRecorders(self)
         self._overrides = overrides
         self._controllers = controllers or {}
         self._in_graph, self._first_episode = in_graph, first_episode
@@ -64,6 +69,13 @@ class Runtime:
         self._asked: SceneConfig | None = None  # the scene's config before it was settled
         self._played_until_s = 0.0
         self._owed_ticks = 0.0
+        # Counts, not flags, so that no stop from another thread is lost between a test and a write.
+        self._stops = self._heeded_stops = self._released_stops = 0
+
+    @property
+    def automation_held(self) -> bool:
+        """From an emergency stop until the first Play or step after it is cleared."""
+        return self._stops != self._released_stops
 
     @property
     def clock_ticks(self) -> int:
@@ -73,10 +85,14 @@ class Runtime:
     def require_scene(self) -> Scene:
         if self.scene is None:
             raise NoSceneError("Active vehicle is not initialized. Send a reset first.")
+        self.heed_stop()
         return self.scene
 
     def check(self, config: SceneConfig) -> Blueprint:
-        return Blueprint(settle_behavior(config, self._overrides), self.catalog, self._overrides)
+        config = settle_behavior(config, self._overrides)
+        blueprint = Blueprint(config, self.catalog, self._overrides)
+        check_autopilots(blueprint.agents)
+        return blueprint
 
     def reset(self, config: SceneConfig, file: Path | None = None) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""
@@ -156,9 +172,9 @@ class Runtime:
         return scene
 
     def _adopt(self, scene: Scene) -> StepReport:
-        if self.emergency_stop:
-            scene.latch(True)
+        self._pass_stop_to(scene)
         report = scene.report(unknown=[unknown.key for unknown in scene.blueprint.unknown_keys])
+        scene.drivers.hooks = self.player, self.recorders
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
         self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
         self.close()
@@ -170,9 +186,18 @@ class Runtime:
         if self.scene:
             self.scene.close()
 
-    def step(self, orders: Sequence[Order], now_s: float) -> Generator[Questions, None, StepReport]:
+    def step(
+        self, orders: Sequence[Order], now_s: float, episode: int = 0
+    ) -> Generator[Questions, None, StepReport]:
+        """Unless `episode` is 0, the step is refused in any other."""
         scene = self.require_scene()
+        if episode and episode != scene.episode:
+            raise EpisodeEndedError(
+                f"Episode {episode} is over: the scene was reset since, and is now episode "
+                f"{scene.episode}. Nothing moved."
+            )
         run = scene.step(orders)
+        self._release_automation()
         self.playing = self.is_stopped = False
         scene.drivers.arbiters.expire(now_s)
         return run
@@ -180,6 +205,7 @@ class Runtime:
     def run_ticks(self, ticks: int, now_s: float) -> Generator[Questions, None, None]:
         """What playing would do in that time."""
         scene = self.require_scene()
+        self._release_automation()
         _release_steps(scene)
         scene.drivers.arbiters.expire(now_s)
         return scene.drivers.advance(ticks, scene.all_worlds)
@@ -206,6 +232,11 @@ class Runtime:
         scene.time_scale = time_scale
 
     def play(self, now_s: float) -> None:
+        self.unpause(now_s)
+        self._release_automation()
+
+    def unpause(self, now_s: float) -> None:
+        """Let time run for a person's own command. Automation that is held stays so."""
         scene = self.require_scene()
         if self.playing:
             return
@@ -217,9 +248,34 @@ class Runtime:
         self.playing = False
 
     def latch(self, emergency_stop: bool) -> None:
+        self.signal_stop(emergency_stop)
+        self.heed_stop()
+
+    def signal_stop(self, emergency_stop: bool) -> None:
+        """Engage or clear the emergency stop, however busy the runtime's own thread is."""
         self.emergency_stop = emergency_stop
-        if self.scene:
-            self.scene.latch(emergency_stop)
+        self._stops += emergency_stop
+
+    def heed_stop(self) -> None:
+        """Let the scene have what was signalled, also a stop that is cleared already."""
+        stops, heeded = self._stops, self._heeded_stops
+        self._heeded_stops = stops
+        if scene := self.scene:
+            if stops != heeded:
+                scene.latch(True)
+            self._pass_stop_to(scene)
+
+    def _pass_stop_to(self, scene: Scene) -> None:
+        if (emergency_stop := self.emergency_stop) != scene.drivers.arbiters.is_latched:
+            scene.latch(emergency_stop)
+        if (is_held := emergency_stop or self.automation_held) != scene.drivers.is_held:
+            scene.hold(is_held)
+
+    def _release_automation(self) -> None:
+        stops = self._stops
+        if not self.emergency_stop:
+            self._released_stops = stops
+        self.heed_stop()
 
     def drive(self, agent_id: str, twist: Twist, now_s: float) -> None:
         """A person's or an outside node's velocity. It lapses unless it is renewed."""
@@ -278,6 +334,7 @@ class Runtime:
         """Run a playing world up to the steady time `now_s`. Call it every `PLAY_PERIOD_S`."""
         if not (self.playing and (scene := self.scene)):
             return
+        self.heed_stop()
         elapsed_s = min(now_s - self._played_until_s, _LONGEST_BACKLOG_S)
         self._played_until_s = now_s
         owed, self._owed_ticks = divmod(
@@ -305,16 +362,20 @@ class Runtime:
             self.emergency_stop,
             plugin_count=len(catalog.plugins),
             broken_plugins=catalog.broken,
+            automation_held=self.automation_held,
         )
         if not (scene := self.scene):
             return status
+        # The runtime's own thread may be deleting an agent, and its world, at this very moment.
+        tick = scene.simulation.state.worlds["tick"].take(scene.primary_world, mode="clip")
+        agents = scene.agents
         return status._replace(
             episode=scene.episode,
-            tick=scene.tick,
+            tick=int(tick),
             track_id=scene.blueprint.track.id,
             primary=scene.primary,
-            agent_ids=tuple(agent.agent_id for agent in scene.agents),
-            vehicle_ids=tuple(agent.vehicle.id for agent in scene.agents),
+            agent_ids=tuple(agent.agent_id for agent in agents),
+            vehicle_ids=tuple(agent.vehicle.id for agent in agents),
         )
 
 

@@ -5,6 +5,7 @@ import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from uavsim.control.fleet_params import FleetParams
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
 from uavsim.scenario.behavior_seat import BehaviorSeat
@@ -162,8 +163,8 @@ class Scene:
             ticks = simulation.state.worlds["tick"][homes].tolist()
         simulation.recast(worlds, bodies, ticks)
 
-        self.agents, self.all_worlds = simulation.agents, range(len(worlds))
         self.primary = 0 if self.primary in self.pool else bodies.get(self.primary, 0)
+        self.agents, self.all_worlds = simulation.agents, range(len(worlds))
         self.primary_world = 0 if is_shared else self.primary
         self.pool = range(len(order) - len(self.pool), len(order))
         self.chassis = {bodies[old]: chassis for old, chassis in self.chassis.items()}
@@ -180,7 +181,16 @@ class Scene:
     def latch(self, emergency_stop: bool) -> None:
         self.drivers.latch(emergency_stop)
         for chassis in self.chassis.values():
-            chassis.emergency_stop = emergency_stop
+            chassis.latch(emergency_stop)
+
+    def hold(self, is_held: bool) -> None:
+        """Keep the scene's automation still, or let it go on."""
+        self.drivers.hold(is_held)
+        fleet = self.config.fleet
+        if not is_held and fleet and FleetParams.parse(fleet.params).repeats:
+            for member in fleet.members:
+                if chassis := self.chassis.get(self.find(member.agent_id)):
+                    chassis.undo_emergency_stop()
 
     @property
     def tick(self) -> int:
@@ -264,4 +274,4 @@ class Scene:
         model_frame = (
             self.observer.perception.frames(addressed[:1], mode).get(active) if mode else None
         )
-        return StepReport(agents, active, info, model_frame)
+        return StepReport(agents, active, info, model_frame, self.episode)

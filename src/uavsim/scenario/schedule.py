@@ -36,6 +36,7 @@ class Slot:
     delay_ticks: int
     camera: bool
     host: ControllerHost | None  # None for a controller in another process
+    is_started_by_hand: bool = False  # and not by the scene
     asked_tick: int = -1
     answered_tick: int = -1
     silent_since_s: float = math.inf  # on the steady clock

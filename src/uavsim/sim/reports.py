@@ -91,6 +91,7 @@ class StepReport(NamedTuple):
     active: int
     info: Values
     model_frame: Frame | None = None
+    episode: int = 0
 
 
 class Snapshot(NamedTuple):
@@ -110,6 +111,7 @@ class Status(NamedTuple):
     vehicle_ids: tuple[str, ...] = ()
     plugin_count: int = 0  # vehicles and tracks that are not built in
     broken_plugins: Settings = NO_SETTINGS  # the reason for each, by its id
+    automation_held: bool = False  # since an emergency stop, until Play or a step
 
 
 def list_keys(keys: Iterable[str]) -> str:

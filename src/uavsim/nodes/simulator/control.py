@@ -72,7 +72,7 @@ class SimControl:
 
     def _set_state(self, request: Any, _response: Any) -> None:
         runtime, target = self._runtime, request.state.state
-        if target == self._state():
+        if target == self._state() and not (target == _PLAYING and runtime.automation_held):
             raise RefusalError(_Transition.ALREADY_IN_TARGET_STATE, "It is in that state already.")
         if target == _QUITTING:
             self._stage.pause()

@@ -49,7 +49,7 @@ class Desk:
             yield
         finally:
             if was_playing:
-                self.runtime.play(time.monotonic())
+                self.runtime.unpause(time.monotonic())
         self.stage.follow_scene()
 
     def scene(self) -> Scene:

@@ -135,6 +135,7 @@ class Stage:
 
     def _on_timer(self) -> None:
         now_s, runtime, conductor = time.monotonic(), self.runtime, self._conductor
+        runtime.heed_stop()
         if runtime.scene:
             runtime.scene.drivers.arbiters.expire(now_s)
         conductor.watch(now_s)
@@ -200,12 +201,14 @@ class Stage:
         silent, lost = map(", ".join, self._conductor.roll.absences(time.monotonic()))
         state = "playing" if runtime.playing else "paused" if runtime.scene else "no scene"
         waits = self._lockstep or self._stepping
+        is_waiting = runtime.automation_held and not runtime.emergency_stop
         troubles = [
             (level, words)
             for holds, level, words in (
                 (lost, ERROR, f"going on without {lost}"),
                 (silent, WARN, f"waiting for {silent}" if waits else f"no answer from {silent}"),
                 (runtime.emergency_stop, WARN, "the emergency stop is latched"),
+                (is_waiting, WARN, "automation waits for play since the emergency stop"),
                 (self._broken, WARN, f"not repeatable: {self._broken}"),
             )
             if holds

@@ -57,7 +57,7 @@ class Views:
         self._map = MapTopic(node)
         self._exhibits = Exhibits(node)
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
-        self._announced: tuple[int, bool, bool] | None = None
+        self._announced: tuple[int, bool, bool, bool] | None = None
         self._names: list[str] = []
         self._ports = EmulatedPorts(node)
         self._agents: dict[str, AgentTopics] = {}
@@ -108,7 +108,8 @@ class Views:
         runtime = self._runtime
         if not (scene := runtime.scene):
             return
-        if self._announced != (now := (scene.episode, runtime.playing, runtime.emergency_stop)):
+        now = scene.episode, runtime.playing, runtime.emergency_stop, runtime.automation_held
+        if self._announced != now:
             self._announced = now
             status, config = (
                 to_message(runtime.status(), msg.Status),

@@ -1,0 +1,45 @@
+"""The services that answer however busy the simulator is: the emergency stop, and the status."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from uavsim_msgs import srv
+
+from uavsim.nodes.answering import answer, serve_trigger
+from uavsim.nodes.shell import close_node
+from uavsim.scenario.runtime import Runtime
+
+
+@contextlib.contextmanager
+def serving_stop(parent: Node, runtime: Runtime) -> Iterator[None]:
+    """On a thread, and so in a hidden node, of their own: rclpy gives a node one executor."""
+    node = Node(
+        f"_{parent.get_name()}_stop",
+        namespace=parent.get_namespace(),
+        use_global_arguments=False,  # they would give it the parent's name
+        enable_rosout=False,
+        start_parameter_services=False,
+    )
+    remapped = parent.resolve_service_name
+    serve_trigger(node, remapped("emergency_stop"), lambda: runtime.signal_stop(True))
+    serve_trigger(node, remapped("clear_emergency_stop"), lambda: runtime.signal_stop(False))
+    answer(node, srv.GetStatus, remapped("get_status"), lambda _: runtime.status())
+    executor, has_ended = SingleThreadedExecutor(), threading.Event()
+    executor.add_node(node)
+
+    def spin() -> None:
+        while not has_ended.is_set():
+            executor.spin_once(0.1)
+
+    thread = threading.Thread(target=spin, name="emergency-stop", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()
+        executor.shutdown(0)
+        close_node(node)
