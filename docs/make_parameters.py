@@ -14,7 +14,7 @@ INTRO = """# Flags and parameters
 `make docs` writes this page from the code. Values travel as text, and a blank one means the
 default. Positions are in wire axes: x east, y up, z north.
 """
-BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤"}
+BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "multipleOf": "in steps of"}
 
 
 def _values(schema):

@@ -81,7 +81,17 @@ def closest(key: str, known: Iterable[str]) -> str | None:
         unlike = any(difflib.SequenceMatcher(None, *pair).ratio() < _CLOSE_PART for pair in parts)
         if key.count(".") != match.count(".") or not unlike:
             return spelled[match]
-    return None
+    return next((name for lower, name in spelled.items() if _is_one_slip(key, lower)), None)
+
+
+def _is_one_slip(key: str, known: str) -> bool:
+    """One wrong letter or two swapped, which in a short word is too much for difflib's ratio."""
+    if len(key) != len(known) or len(key) < 3 or key[0] != known[0] or "." in key + known:
+        return False
+    wrong = [place for place in range(len(key)) if key[place] != known[place]]
+    if len(wrong) == 2 and (first := wrong[0]) + 1 == wrong[1]:
+        return key[first : first + 2] == known[first : first + 2][::-1]
+    return len(wrong) == 1
 
 
 def folded(key: str) -> str:

@@ -1,3 +1,4 @@
+import copy
 import functools
 import pickle
 import subprocess
@@ -13,10 +14,12 @@ import uavsim.envs
 from support.processes import ROOT
 from support.scenes import pixels_of
 from uavsim.envs.parallel import SimParallelEnv
+from uavsim.envs.single import SimEnv
 from uavsim.envs.vector import SimVectorEnv
 from uavsim.errors import InputError
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.runtime import Runtime
+from uavsim.sim.command import Command
 
 IDS = [name for name in gymnasium.registry if name.startswith(f"{uavsim.__name__}/")]
 SHORT = {"sim.duration_s": 0.6}
@@ -171,8 +174,100 @@ def test_a_batch_that_is_too_large_is_refused(options, cause):
 @pytest.mark.parametrize("make", [SimParallelEnv, functools.partial(SimVectorEnv, 2)])
 def test_every_kind_can_be_pickled_as_wrappers_do(make):
     env = make(image_size=8)
-    copy = pickle.loads(pickle.dumps(env))
-    assert data_equivalence(copy.reset(seed=1), env.reset(seed=1), exact=True)
+    other = pickle.loads(pickle.dumps(env))
+    assert data_equivalence(other.reset(seed=1), env.reset(seed=1), exact=True)
+
+
+class Weaver:
+    """A controller with a memory."""
+
+    def __init__(self):
+        self.calls = 0
+
+    def control(self, inputs):
+        self.calls += 1
+        return Command(1.0, self.calls / 50)
+
+
+def future(env, steps):
+    """With actions that are drawn from the environment's own spaces."""
+    if isinstance(env, SimParallelEnv):
+        return [
+            env.step({name: env.action_space(name).sample() for name in env.agents})
+            for _ in range(steps)
+        ]
+    return [env.step(env.action_space.sample()) for _ in range(steps)]
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize(
+    "make",
+    [
+        functools.partial(gymnasium.make, "uavsim/Scenario-v0", max_episode_steps=8),
+        functools.partial(gymnasium.make_vec, "uavsim/Scenario-v0", 2),
+        SimParallelEnv,
+    ],
+)
+def test_a_copy_goes_on_as_the_original_would(traffic, make, duplicate):
+    traffic.write_text(TRAFFIC + "controllers: [{name: weaver, agentId: friend}]")
+    env = make(scenario=traffic, image_size=8, settings=SHORT, controllers={"weaver": Weaver})
+    env.reset(seed=2)
+    for agent in getattr(env, "agents", [None]):
+        (env.action_space(agent) if agent else env.action_space).seed(0)
+    future(env, 4)
+    other, outcomes = duplicate(env), []
+    for one in (env, other):
+        steps = future(one, 8)
+        outcomes.append((steps, one.unwrapped.batch.simulation.state_hash(), one.reset()))
+    assert data_equivalence(*outcomes, exact=True)
+    assert getattr(other, "spec", None) == getattr(env, "spec", None)
+
+
+def test_a_copy_knows_which_agents_have_ended(traffic):
+    env = SimParallelEnv(scenario=traffic, image_size=8, settings={"sim.end_on_collision": True})
+    env.reset(seed=0)
+    while len(env.agents) == 2:
+        env.step({"ego": 2})
+    assert copy.deepcopy(env).agents == env.agents == ["friend"]
+
+
+def test_copies_made_before_a_reset_draw_seeds_of_their_own():
+    env = SimVectorEnv(1, image_size=8)
+    other = copy.deepcopy(env)
+    env.reset()
+    other.reset()
+    assert env.batch.seeds != other.batch.seeds
+
+
+def test_an_episode_with_an_autopilot_is_not_copied(traffic):
+    traffic.write_text(TRAFFIC.replace("waypoint_follower", "autopilot"))
+    env = SimParallelEnv(scenario=traffic)
+    env.reset()
+    with pytest.raises(InputError, match="cannot hold an autopilot"):
+        copy.deepcopy(env)
+
+
+@pytest.mark.parametrize("make", [SimEnv, SimParallelEnv, SimVectorEnv])
+def test_a_reset_refuses_options_that_it_does_not_know(make):
+    with pytest.raises(InputError, match=r"options: 'maze\.seed' is unknown"):
+        make(image_size=8).reset(options={"maze.seed": 3})
+
+
+def test_a_step_limit_of_minus_one_is_none_and_a_mask_is_no_list_of_indices():
+    env = gymnasium.make_vec("uavsim/MazeLidar-v0", 2, max_episode_steps=-1)
+    env.reset(seed=0)
+    assert not env.step([1, 1])[3].any()
+    with pytest.raises(InputError, match="reset_mask: should be 2 booleans"):
+        env.reset(options={"reset_mask": [0, 1]})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"max_episode_steps": steps} for steps in (0, -2, 2.5)] + [{"num_envs": 1.5}, {"threads": 0}],
+)
+def test_a_count_is_a_whole_number_from_one(options):
+    with pytest.raises(InputError, match=f"{next(iter(options))}: should be a whole number"):
+        SimVectorEnv(**options)
 
 
 def test_step_limit_and_reset_mask():
@@ -206,8 +301,8 @@ def test_a_snapshot_goes_on_exactly_in_another_process(traffic):
 def test_it_survives_pickling_and_forking_after_threads_have_run():
     threaded = gymnasium.make_vec("uavsim/Maze-v0", 32, threads=2)
     expected = threaded.reset(seed=0)[0]["image"]
-    copy = pickle.loads(pickle.dumps(gymnasium.make("uavsim/Maze-v0").unwrapped))
-    assert np.array_equal(copy.reset(seed=0)[0]["image"], expected[0])
+    other = pickle.loads(pickle.dumps(gymnasium.make("uavsim/Maze-v0").unwrapped))
+    assert np.array_equal(other.reset(seed=0)[0]["image"], expected[0])
     forked = gymnasium.make_vec(
         "uavsim/Maze-v0", 2, vectorization_mode="async", image_size=400, threads=2
     )
@@ -227,6 +322,8 @@ def test_it_survives_pickling_and_forking_after_threads_have_run():
         ({"observations": ["lidar"]}, 0, "observations: should be a list out of .*image"),
         ({"randomisation": "wild"}, 0, "'off', 'mild' or 'heavy'"),
         ({"settings": {"maze.sed": 1}}, 0, "Did you mean 'maze.seed'"),
+        ({"settings": {"drone.max_speed_mps": 1}}, 0, "no track, vehicle or section of this"),
+        ({"controllers": {"pilot": Weaver}}, 0, "controllers: the scenario has no 'pilot'"),
         ({"collision_penalty": np.nan}, 0, "collision_penalty"),
         ({"image_size": (84, 84, 3)}, 0, "image_size"),
         ({"scenario": "gone.yaml"}, 0, "no such file"),

@@ -193,6 +193,19 @@ BOMB = "a: &a [x, x]\n" + "".join(
             r":3: route\.waypoints\[0\]: .*decimal points",
         ),
         ("controllers:\n- name: a\n  periodS: 0.001", r":2: Controller 'a': periodS"),
+        ("runtime: {sead: 5}", r":1: runtime\.sead: unknown key\. Did you mean 'seed'"),
+        ("route: {lopo: true}", r":1: route\.lopo: unknown key\. Did you mean 'loop'"),
+        ("world: {mop: a.yaml}", r":1: world\.mop: unknown key\. Did you mean 'map'"),
+        ("seed: 1\ntrackId: x", r":2: trackId: has no effect here; it belongs under `world:`"),
+        ("runtime.seed: 1", r":1: runtime\.seed: .* under `runtime:`"),
+        ("sim.duration_s: 1", r":1: sim\.duration_s: .* under `flags:`"),
+        ("runtime: {timeScale: -2}", r":1: runtime\.timeScale: should be greater than 0"),
+        ("world: 3\nversion: 99", r":2: version: '99' is newer than this uavsim"),
+        ("version: v2.0.1", r":1: version: 'v2\.0\.1' is newer"),
+        ("image: a.pgm\nresolution: 0.05\norigin: [0, 0, 0]", r":1: .*ROS map.*`world\.map`"),
+        ("rosbag2_bagfile_information: {version: 9}", r":1: this describes a ROS bag"),
+        ("version: 1\n/**: {ros__parameters: {a: 1}}", r":1: this is no scenario: it has '/\*\*'"),
+        ("flags: {sim.step_s: 0.025}", r":1: sim\.step_s: should be a multiple of 0\.01"),
         ("world: corridor", r":1: world: should be a mapping"),
         ("seed: 1\nseed: 2", r":2: seed: is given twice; the first is on line 1"),
         ("world:\n\ttrackId: x", r":2: broken YAML: .*not tabs"),
@@ -224,6 +237,11 @@ def test_an_error_in_an_included_file_names_that_file(load):
     Path("base.json").write_text('{\n"seed": 1,\n}')
     with pytest.raises(InputError, match=r"^base\.json:\d: broken JSON"):
         load("include: base.json")
+
+
+@pytest.mark.parametrize("version", ["1", "1.0.3", "0.9", "draft", "2024-05-01"])
+def test_a_version_that_is_not_a_newer_one_passes(load, version):
+    assert load(f"version: {version}").warnings == []
 
 
 def test_keys_far_from_any_known_one_are_warnings(load):

@@ -62,6 +62,77 @@ def test_yaw_may_be_in_degrees(load):
     assert path.points[0].pose_in_world.yaw_rad == pytest.approx(math.pi / 2)
 
 
+@pytest.mark.parametrize(
+    ("header", "speed", "yaw"),
+    [
+        ("x_m,y_m,target_speed_mps,psi_rad", 0.25, math.pi / 2),
+        ("pos_x_m,pos_y_m,vx_mps,heading_deg", 0.25, 90),
+        ("East (m),North (m),Velocity [km/h],θ (°)", 0.9, 90),
+        ("xM,yM,refSpeedMmps,yawDeg", 250, 90),
+        ("x_m,y_m,速度(米/秒),航向角(度)", 0.25, 90),
+        ("x,y,speed,yaw\nm,m,km/h,deg", 0.9, 90),
+        ("x_m,y_m,speed_mps,yaw\n# [m],[m],[m/s],[deg]", 0.25, 90),
+        ("m,m,cm/s,deg\nx,y,v,theta", 25, 90),
+        ("x,y,velocity,yaw,z,change_flag", 0.9, math.pi / 2),  # Autoware's speeds are km/h
+    ],
+)
+def test_common_spellings_count(load, header, speed, yaw):
+    path = load("a.csv", f"{header}\n0,0,{speed},{yaw}\n0,2,{speed},{yaw}")
+    for point in path.points:
+        assert point.reference_speed_mps == pytest.approx(0.25)
+    assert path.points[-1].pose_in_world == pytest.approx((0, 2, math.pi / 2))
+
+
+def test_places_may_be_in_millimetres(load):
+    assert load("a.csv", "x_mm,y_mm\n0,0\n1500,0").length_m == pytest.approx(1.5)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "max_speed_mps",
+        "twist.linear.x_mps",
+        "u_kmh",
+        "MaxSpeed",
+        "Geschwindigkeit",
+        "限速",
+        "скорость",
+        "car_heading",
+        "bearing_deg",
+        "orientation.z",
+        "qw",
+        "方位角",
+        "gear",
+        "direction",
+        "挡位",
+    ],
+)
+@pytest.mark.parametrize("beside", ["", "speed_mps,yaw_rad,"])
+def test_a_column_that_may_be_a_speed_a_heading_or_a_direction_is_refused(load, heading, beside):
+    with pytest.raises(InputError, match=f":1: '{heading}' looks like a"):
+        load("a.csv", f"x_m,y_m,{beside}{heading}\n")
+
+
+def test_columns_of_other_quantities_pass(load):
+    others = (
+        "s_m,z_m,time_ms,ax_mps2,yaw_rate_radps,steering_angle_rad,w_tr_left_m,加速度,id,vy_mps"
+    )
+    assert load("a.csv", f"x_m,y_m,{others}\n0,0{',0' * 10}\n1,0{',0' * 10}").length_m == 1
+
+
+@pytest.mark.parametrize("psi_rad", [0, -math.pi / 2], ids=["from east", "from north"])
+def test_a_race_line_counts_its_yaw_either_way(load, psi_rad):
+    rows = "".join(f"{x};{x};0;{psi_rad};0;0.5;0\n" for x in range(3))
+    path = load("a.csv", "# 5f\n# s_m; x_m; y_m; psi_rad; kappa_radpm; vx_mps; ax_mps2\n" + rows)
+    assert [point[1:] for point in path.points] == [((x, 0, 0), 0, 0.5) for x in range(3)]
+
+
+def test_repeated_points_are_dropped(load):
+    path = load("a.csv", "x_m,y_m,speed_mps\n0,0,0\n0,0,0.1\n1,0,0.3\n1,0,0.3\n2,0,0.1\n2,0,0")
+    kept = [(point.arc_length_m, point.reference_speed_mps) for point in path.points]
+    assert kept == [(0, 0), (1, 0.3), (2, 0)]
+
+
 def test_speeds_in_the_file_set_the_direction_and_are_capped(load):
     path = load("a.csv", "x_m,y_m,speed_mps\n0,0,0\n1,0,-0.7\n2,0,-0.1", speed_mps=0.4)
     assert [point.reference_speed_mps for point in path.points] == [0, -0.4, -0.1]
@@ -86,14 +157,25 @@ def test_bare_coordinates_rounded_to_millimetres_can_be_driven(load, speed_mps, 
         ("a.csv", "0,0\n1,0", ":1: no header"),
         ("a.csv", "x_m,y_m\n0,0", ": needs at least 2 points, and has 1"),
         ("a.csv", "x,y\n0,0\n1,0", ":1: 'x' should be x_m"),
-        ("a.csv", "x_mm,y_mm\n0,0\n1,0", ":1: 'x_mm' should be x_m"),
+        ("a.csv", "x_ft,y_ft\n0,0\n1,0", ":1: 'x_ft' should be x_m"),
+        ("a.csv", "x,y,z,yaw,velocity\n", ":1: 'x' should be x_m"),
+        ("a.csv", "x_m,y_m,速度\n", ":1: '速度' should be speed_mps"),
+        ("a.csv", "x_m,y_m,航向\n", ":1: '航向' should be yaw_rad"),
+        ("a.csv", "x_m,y_m,速度\n".encode("gbk"), ":1: column 3: is not UTF-8"),
+        ("a.csv", "x_m,y_m,speed_mps\nm,m,km/h", r":1: 'speed_mps \(km/h\)' should be"),
+        ("a.csv", "x_m,y_m,speed_mps,target_speed_mps\n", ":1: speed is given twice"),
+        ("a.csv", "x_m,y_m,v_mps,vy_mps\n0,0,1,0\n1,0,1,1", ":3: point 2: vy_mps: should be 0"),
+        ("a.csv", "x_m,y_m,yaw_deg\n0,0,0\n0,0,90\n0,1,90", ":3: point 2: turns on the spot"),
+        ("a.csv", "x_m,y_m,v_mps\n0,0,1\n1,0,1\n1,0,0\n2,0,1", ":4: point 3: the speed may be 0"),
+        ("a.csv", "x_m,y_m\n0,0\n0,0\n1,0\n2,0\n2,1\n2,2", ":5: point 4: the path runs 45°"),
+        ("a.yaml", "- {a: 1}\n- {a: 2}", ":1: points: should have x_m and y_m"),
         ("a.csv", "x_m,y_m,heading\n", ":1: 'heading' should be yaw_rad or yaw_deg"),
         ("a.csv", "x_m,y_m,sped_mps\n", ":1: 'sped_mps' should be speed_mps"),
         ("a.csv", "x_m,y_m,yaw_rad,yaw_deg\n", ":1: yaw is given twice"),
         ("a.csv", "t\nx_m,y_m\n0,0\n\n1,nan", ":5: point 2: y_m: should be a plain number"),
         ("a.csv", "x_m,y_m\n#N/A,0\n0,0\n1,0", ":2: point 1: x_m: should be a plain number"),
         ("a.csv", "x_m,y_m\n0,0\n1e999,0", ":3: point 2: x_m: '1e999' is beyond"),
-        ("a.csv", "x_m,y_m\n0,0\n1,0\n1,0", ":4: point 3: is in the same place"),
+        ("a.csv", "x_m,y_m\n1,0\n1,0", ": needs at least 2 points, and has 1"),
         ("a.csv", "x_m,y_m\n0,0\n1,0\n2,0\n2,1\n2,2", ":4: point 3: the path runs 45°"),
         ("a.csv", "x_m,y_m\n0,0\n1,5,0", ":3: point 2: has 3 values under 2 headings"),
         ("a.csv", 'x_m,y_m\n0,0\n"1,234",0', ":3: point 2: .* may mark decimals or thousands"),

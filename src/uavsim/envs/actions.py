@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from uavsim.errors import InputError, quoted
 from uavsim.sim.command import DISCRETE_ACTIONS
-from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.descriptors import Agility
 from uavsim.sim.jit import kernel
 from uavsim.sim.records import BRAKE, FORWARD_MPS, STEER, THROTTLE, Array
 
@@ -33,14 +33,15 @@ def _write(values: Array, first: int, scales: Array, learners: Array, commands: 
 class Actions:
     """For learners that have the same vehicle."""
 
-    def __init__(self, mode: str, vehicle: VehicleDescriptor) -> None:
+    def __init__(self, mode: str, agility: Agility) -> None:
         if mode not in MODES:
             raise InputError(f"actions: should be one of {', '.join(MODES)}, not {quoted(mode)}")
-        speed_mps, yaw_rate_radps = vehicle.agility[:2]
+        speed_mps, yaw_rate_radps = agility[:2]
+        up_mps = max(speed_mps, agility.top_climb_mps)  # one scale for all axes, if it reaches
         twist = mode == "twist"
         self._first = FORWARD_MPS if twist else THROTTLE
         self._scales = (
-            np.array([speed_mps, speed_mps, speed_mps, yaw_rate_radps]) if twist else np.ones(2)
+            np.array([speed_mps, speed_mps, up_mps, yaw_rate_radps]) if twist else np.ones(2)
         )
         self._discrete = mode == "discrete"
         self.space: spaces.Space[object] = (

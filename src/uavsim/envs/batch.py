@@ -11,13 +11,14 @@ import numpy as np
 
 from uavsim.envs.outcomes import REWARDS, judge
 from uavsim.errors import InputError, quoted
+from uavsim.params import did_you_mean
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.drivers import Drivers
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.headless import USUAL_LIMIT_S
 from uavsim.scenario.observer import Observer
-from uavsim.scenario.overrides import parse_overrides
+from uavsim.scenario.overrides import parse_overrides, refuse_idle_overrides
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.scene import Scene, whole_ticks
 from uavsim.scenario.translate import joined_items
@@ -55,6 +56,7 @@ class Task:
             )
         if not math.isfinite(self.collision_penalty):
             raise InputError("collision_penalty: should be a finite number")
+        check_count("threads", self.threads)
         if self.image_size is not None and np.shape(self.image_size) not in ((), (2,)):
             raise InputError("image_size: should be a side, or (height, width)")
 
@@ -67,6 +69,11 @@ class Task:
                 self.image_size, 2
             )
         return [f"{key}={_as_text(value)}" for key, value in {**settings, **self.settings}.items()]
+
+
+def check_count(name: str, value: object, otherwise: str = "") -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name}: should be a whole number from 1{otherwise}, not {quoted(value)}")
 
 
 def _as_text(value: object) -> str:
@@ -102,6 +109,12 @@ class Batch:
             raise InputError(
                 f"{scenario.file}: an environment has no fleet, emulated chassis or services"
             )
+        refuse_idle_overrides(scene)
+        declared = [controller.name for controller in scene.config.controllers]
+        for name in sorted(task.controllers.keys() - declared):
+            raise InputError(
+                f"controllers: the scenario has no {quoted(name)}.{did_you_mean(name, declared)}"
+            )
         self.config, self.blueprint = scene.config, scene.blueprint
         self.step_ticks, self.last_tick = (
             scene.step_ticks,
@@ -130,6 +143,7 @@ class Batch:
         self._own, self._scripted = own, bool(driven - set(own))
         self.learners = (np.arange(count)[:, None] * self._size + own).ravel()
 
+        self.has_begun = False
         self.seeds = [self.config.seed] * count
         self.simulation = Simulation(scene.simulation.specs * count, task.threads)
         self.observer = Observer(self.simulation, itertools.count(1))
@@ -147,6 +161,7 @@ class Batch:
         )  # fmt: skip
 
     def reset(self, numbers: Iterable[int], seeds: Iterable[int]) -> None:
+        self.has_begun = True
         for number, seed in zip(numbers, seeds, strict=True):
             self.seeds[number] = seed
             for world, spec in zip(self.worlds_of(number), self.blueprint.build(seed), strict=True):
@@ -156,7 +171,7 @@ class Batch:
                 self.drivers[number] = self._drivers(number)
 
     def advance(self) -> None:
-        ticks = self.step_ticks
+        self.has_begun, ticks = True, self.step_ticks
         while ticks > 0:
             stride = ticks
             for number, drivers in self.drivers.items():

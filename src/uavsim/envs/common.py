@@ -1,6 +1,7 @@
 """What the three kinds of environment do alike."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,16 @@ def open_batch(
 
 def steps_per_s(batch: Batch) -> float:
     return TICKS_PER_S / batch.step_ticks
+
+
+def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
+    for key in options or ():
+        if key not in known:
+            takes = f"only {', '.join(known)}" if known else "none"
+            raise InputError(
+                f"options: {quoted(key)} is unknown; this reset takes {takes}. "
+                "Give flags and parameters as `settings` when the environment is made."
+            )
 
 
 def episode_seed(given: int | None, generator: np.random.Generator) -> int:

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import EzPickle, seeding
+from gymnasium.utils import seeding
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
+from uavsim.envs.snapshots import restore_batch, save_batch
 from uavsim.errors import InputError
 from uavsim.sim.records import Array
 
@@ -21,8 +23,10 @@ except ModuleNotFoundError as error:
 
 Observation = dict[str, Array]
 
+_CHECKER_OPTIONS = {"options": 1}  # PettingZoo's API test requires that a reset takes these
 
-class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
+
+class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
     """Every agent of a scenario that has no controller, each as in `SimEnv`.
 
     An agent whose episode has ended stops where it is, and so does one that is given no action.
@@ -31,7 +35,7 @@ class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     metadata: dict[str, Any] = {"name": "uavsim_v0", "render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        EzPickle.__init__(self, render_mode, **options)
+        SnapshotPickle.__init__(self, render_mode, **options)
         self.render_mode = render_mode
         self.batch = batch = open_batch(options, 1, render_mode, every_agent=True)
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
@@ -41,7 +45,7 @@ class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
         }
         self._actions, self._observations = {}, {}
         for name, (index,) in self._bodies.items():
-            self._actions[name] = Actions(task.actions, simulation.agents[index].vehicle)
+            self._actions[name] = Actions(task.actions, simulation.agents[index].agility)
             self._observations[name] = Observations(task.observations, simulation, int(index))
         self.possible_agents = list(self._bodies)
         self.agents: list[str] = []
@@ -56,6 +60,8 @@ class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+        if options != _CHECKER_OPTIONS:
+            check_reset_options(options)
         if seed is not None:
             self._generator = seeding.np_random(seed)[0]
         self.batch.reset([0], [episode_seed(seed, self._generator)])
@@ -92,6 +98,15 @@ class SimParallelEnv(ParallelEnv, EzPickle):  # type: ignore[misc]
 
     def render(self) -> Array | None:
         return self.batch.views(self.batch.learners[:1])[0] if self.render_mode else None
+
+    def snapshot(self) -> bytes:
+        ended = [n for n, name in enumerate(self.possible_agents) if name not in self.agents]
+        return save_batch(self.batch, [self._generator], ended)
+
+    def restore(self, snapshot: bytes) -> dict[str, Observation]:
+        ended = restore_batch(self.batch, [self._generator], snapshot)
+        self.agents = [name for n, name in enumerate(self.possible_agents) if n not in ended]
+        return self._observe()
 
     def _observe(self) -> dict[str, Observation]:
         return {

@@ -4,10 +4,10 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.utils import EzPickle
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
 from uavsim.sim.records import Array
@@ -15,7 +15,7 @@ from uavsim.sim.records import Array
 Observation = dict[str, Array]
 
 
-class SimEnv(gymnasium.Env[Observation, Any], EzPickle):
+class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     """The primary agent of a scenario. Its other agents are left to their controllers.
 
     Actions, by `actions`:
@@ -34,18 +34,19 @@ class SimEnv(gymnasium.Env[Observation, Any], EzPickle):
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
-        EzPickle.__init__(self, render_mode, **options)
+        SnapshotPickle.__init__(self, render_mode, **options)
         self.render_mode = render_mode
         self.batch = batch = open_batch(options, 1, render_mode)
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
         learner = int(batch.learners[0])
-        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].vehicle)
+        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].agility)
         self._observations = Observations(batch.task.observations, batch.simulation, learner)
         self.action_space, self.observation_space = self._actions.space, self._observations.space
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        check_reset_options(options)
         super().reset(seed=seed)
         self.batch.reset([0], [episode_seed(seed, self.np_random)])
         return self._observe(), {}

@@ -22,11 +22,14 @@ _KIND = "environment"
 
 
 def _identity(batch: Batch) -> Json:
-    return {
+    identity = {
         "config": {key: value for key, value in named(batch.config).items() if value is not None},
         "overrides": sorted(batch.task.overrides()),
         "count": len(batch.seeds),
     }
+    if len(batch.learners) > len(batch.seeds):
+        identity["learners"] = len(batch.learners)
+    return identity
 
 
 def _content(batch: Batch, generators: Sequence[np.random.Generator], ended: list[int]) -> Json:
@@ -50,17 +53,19 @@ def _load(batch: Batch, generators: Sequence[np.random.Generator], saved: Json) 
         load_drivers(drivers, own, batch.simulation.commands.shape[1])
     for generator, state in zip(generators, saved["generators"], strict=True):
         generator.bit_generator.state = state
-    return [numbers[number] for number in saved["ended"]]
+    return [range(len(batch.learners))[number] for number in saved["ended"]]
 
 
 def save_batch(batch: Batch, generators: Sequence[np.random.Generator], ended: list[int]) -> bytes:
+    if any(drivers.autopilots.statuses for drivers in batch.drivers.values()):
+        raise InputError("A snapshot or a copy of an environment cannot hold an autopilot.")
     return pack(_KIND, _content(batch, generators, ended))
 
 
 def restore_batch(
     batch: Batch, generators: Sequence[np.random.Generator], data: bytes
 ) -> list[int]:
-    """Returns the environments that wait for their reset. A failure changes nothing."""
+    """Returns the learners whose episodes have ended. A failure changes nothing."""
     with unpacked(_KIND, data) as saved:
         if saved["made_with"] != _identity(batch):
             raise InputError(

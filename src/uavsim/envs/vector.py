@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.utils import EzPickle, seeding
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import episode_seed, open_batch, steps_per_s
+from uavsim.envs.batch import check_count
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
 from uavsim.errors import InputError
@@ -18,6 +20,8 @@ from uavsim.sim.records import Array
 from uavsim.sim.threads import usable_cores
 
 Observation = dict[str, Array]
+
+_NO_STEP_LIMIT = -1  # as in `gymnasium.make`
 
 
 class _StackedBox(spaces.Box):
@@ -27,9 +31,14 @@ class _StackedBox(spaces.Box):
         vars(self).update(vars(single), _np_random=None, _shape=(count, *single.shape))
         for name in ("low", "high", "bounded_below", "bounded_above"):
             setattr(self, name, np.broadcast_to(getattr(single, name), self.shape))
+        self._single = single
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as they are, the views would be written out."""
+        return type(self), (self._single, self.shape[0]), {"_np_random": self._np_random}
 
 
-class SimVectorEnv(VectorEnv[Observation, Any, Array], EzPickle):
+class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
     """Many `SimEnv`s in one simulation, with the same results as each of them alone.
 
     An environment whose episode ended is reset by the next step, which ignores its action.
@@ -47,16 +56,18 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], EzPickle):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        EzPickle.__init__(self, num_envs, render_mode, max_episode_steps, **options)
+        SnapshotPickle.__init__(self, num_envs, render_mode, max_episode_steps, **options)
+        check_count("num_envs", num_envs)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.batch = batch = open_batch(
             {"threads": usable_cores(), **options}, num_envs, render_mode
         )
-        if max_episode_steps is not None:
+        if max_episode_steps is not None and max_episode_steps != _NO_STEP_LIMIT:
+            check_count("max_episode_steps", max_episode_steps, f", or {_NO_STEP_LIMIT} for none")
             batch.last_tick = min(batch.last_tick, max_episode_steps * batch.step_ticks)
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
         learner = int(batch.learners[0])
-        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].vehicle)
+        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].agility)
         self._observations = Observations(batch.task.observations, batch.simulation, learner)
         self.single_action_space = self._actions.space
         self.single_observation_space = self._observations.space
@@ -74,12 +85,15 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], EzPickle):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
         """One seed `s` stands for `s`, `s + 1`, … `options["reset_mask"]` resets only some."""
+        check_reset_options(options, "reset_mask")
+        mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask: should be {self.num_envs} booleans")
         if seed is None or isinstance(seed, int | np.integer):
             super().reset(seed=None if seed is None else int(seed))
             seed = [None if seed is None else int(seed) + number for number in range(self.num_envs)]
-        mask = (options or {}).get("reset_mask", [True] * self.num_envs)
-        if not len(seed) == len(mask) == self.num_envs:
-            raise InputError(f"seeds and reset_mask should have {self.num_envs} entries")
+        if len(seed) != self.num_envs:
+            raise InputError(f"seed: should be one number, or {self.num_envs} of them")
         numbers = np.flatnonzero(mask).tolist()
         for number in numbers:
             if (own := seed[number]) is not None:

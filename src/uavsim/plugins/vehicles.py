@@ -80,12 +80,13 @@ def vehicle_of(source: Source, base: VehicleDescriptor) -> VehicleDescriptor:
             mount = None if given is None else _changed(mount or usual, given)
         mounts[name] = mount
     params = with_defaults(base.params, source, {})
+    rated = base.agility._replace(**base.model.rated_figures(params.parse({})))
     vehicle = dataclasses.replace(
         base,
         device_type=contract.device_type or base.device_type,
         params=params,
         body=body,
-        agility=_changed(_agility(base, params), file.agility),
+        agility=_changed(rated, file.agility),
         rgb=_colour(source, ["color"], file.color) or base.rgb,
         shape=_shape(source, file, base.shape, scale),
         observation_schema=source.observation_schema,
@@ -98,16 +99,6 @@ def vehicle_of(source: Source, base: VehicleDescriptor) -> VehicleDescriptor:
 def _changed(record: Any, keys: Keys) -> Any:
     given = {name: getattr(keys, name) for name in type(keys).model_fields}
     return record._replace(**{name: value for name, value in given.items() if value is not None})
-
-
-def _agility(base: VehicleDescriptor, params: type[Params]) -> Agility:
-    """Follows the top speed and yaw rate of a model whose settings hold them."""
-    figures, agility = params.parse({}), base.agility
-    if speed_mps := getattr(figures, "top_speed_mps", None):
-        agility = agility._replace(top_speed_mps=speed_mps)
-    if yaw_rate_degps := getattr(figures, "top_yaw_rate_degps", None):
-        agility = agility._replace(top_yaw_rate_radps=math.radians(yaw_rate_degps))
-    return agility
 
 
 def _with_contract(vehicle: VehicleDescriptor, source: Source) -> VehicleDescriptor:

@@ -30,11 +30,11 @@ class RouteDriver:
     """`controller.profile: waypoint_follower`."""
 
     def __init__(self, spec: VehicleSpec) -> None:
-        vehicle = spec.agent.vehicle
+        agent, agility = spec.agent, spec.agent.agility
         self._follower = WaypointFollower(
-            spec.agent.driver.speed_mps or usual_speed_mps(vehicle.agility.top_speed_mps),
-            vehicle.agility.turning_radius_m,
-            vehicle.body.length_m,
+            agent.driver.speed_mps or usual_speed_mps(agility.top_speed_mps),
+            agility.turning_radius_m,
+            agent.vehicle.body.length_m,
         )
         self._route = route = spec.route
         self._bend_speeds_mps = self._follower.bend_speeds_mps(route.waypoints_m, route.loops)

@@ -47,6 +47,15 @@ class ControllerHost:
         self._factory = factory
         self._running: dict[str, tuple[Controller, ControlOutput]] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """A command's extensions may be a read-only view, which cannot be pickled."""
+        running = {}
+        for agent_id, (controller, last) in self._running.items():
+            if command := last.command:
+                last = last._replace(command=command._replace(extensions=dict(command.extensions)))
+            running[agent_id] = (controller, last)
+        return vars(self) | {"_running": running}
+
     def answer(self, inputs: ControlInput) -> ControlOutput:
         controller, last = self._running.get(inputs.agent_id, (None, None))
         tick = inputs.state.tick

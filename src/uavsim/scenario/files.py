@@ -9,6 +9,7 @@ from uavsim.params import closest, dotted
 from uavsim.scenario.document import Node, read_document, validated
 from uavsim.scenario.includes import find_scenario, with_includes
 from uavsim.scenario.own_world import on_open_ground
+from uavsim.scenario.recognition import MOST_UNKNOWN_KEYS, check_is_scenario, section_keys
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.schema import ScenarioFile, Section
 from uavsim.scenario.translate import Origins, Translator, Where
@@ -16,8 +17,6 @@ from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.reports import StepReport
 from uavsim.sim.tracks.custom import CUSTOM
-
-_MOST_UNKNOWN_KEYS = 1000
 
 
 @dataclass
@@ -36,8 +35,8 @@ class Scenario:
         self, node: Node, name: str, key: str, known: Iterable[str], hint: str = ""
     ) -> None:
         """A slip of the pen is an error. Anything else may be another tool's key."""
-        if len(self.warnings) >= _MOST_UNKNOWN_KEYS:
-            raise node.error(f"{name}: this file has over {_MOST_UNKNOWN_KEYS} unknown keys")
+        if len(self.warnings) >= MOST_UNKNOWN_KEYS:
+            raise node.error(f"{name}: this file has over {MOST_UNKNOWN_KEYS} unknown keys")
         if near := closest(key, known):
             raise node.error(f"{name}: unknown key. Did you mean {near!r}?")
         self.warnings.append(f"{node.file}:{node.line}: {name}: unknown key, ignored{hint}")
@@ -82,9 +81,10 @@ def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) 
     """Each of the documents wins over those before it."""
     scenario = Scenario(path, SceneConfig())
     for root in roots:
+        check_is_scenario(root)
         file = validated(ScenarioFile, root)
         for where, section in _sections(file, ()):
-            known = [declared.alias or "" for declared in type(section).model_fields.values()]
+            known = section_keys(type(section))
             for key in section.model_extra or ():
                 scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
         scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)

@@ -7,6 +7,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.scenario.behavior_setup import check_params, is_behavior_key
 from uavsim.scenario.fleet import FLEET_GROUPS
+from uavsim.scenario.scene import Scene
 from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.catalog import Catalog
 
@@ -27,3 +28,13 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
         group.parse(overrides)
     check_params({key: text for key, text in overrides.items() if is_behavior_key(key)})
     return overrides
+
+
+def refuse_idle_overrides(scene: Scene) -> None:
+    """For overrides that were meant for this one scene, and not for every reset of a server."""
+    config = scene.config
+    used = keys_of((*scene.blueprint.groups, *(FLEET_GROUPS if config.fleet else ())))
+    for key in scene.overrides:
+        if key not in used and not (config.behavior and is_behavior_key(key)):
+            hint = did_you_mean(key, used)
+            raise InputError(f"{key}: no track, vehicle or section of this scene has it.{hint}")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import math
 import re
@@ -10,12 +11,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.scenario.units import is_unit, with_unit
 
 MOST_TITLE_LINES = 50
 MOST_COLUMNS = 4096
 MOST_EMPTY_LINES = 2**20  # in a row. A spreadsheet may write out all of its rows, and has this many
 LONGEST_LINE = 2**20  # characters
 NUMBER = re.compile(r"[+-]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][+-]?\d++)?")
+GARBLED = "\N{REPLACEMENT CHARACTER}"
+SAVE_AS_UTF_8 = "is not UTF-8 text; save the file as UTF-8, which Excel calls CSV UTF-8"
 
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _COMMENT = re.compile(r"#(\s|$)")  # not a spreadsheet's #DIV/0!
@@ -65,9 +69,13 @@ def text_lines(file: Path, most_bytes: int) -> Iterator[str]:
 def find_table(
     file: Path, most_bytes: int, is_header: Callable[[list[str]], bool], wanted: str
 ) -> Table:
-    """The rows under the first header, past any title. `wanted` describes that header."""
+    """The rows under the first header, past any title. `wanted` describes that header.
+
+    A row of units just above or below the header becomes part of the headings.
+    """
     for delimiter in ",;\t":
         records = _records(file, most_bytes, delimiter)
+        above: list[str] = []
         for line, headings in records:
             if line > MOST_TITLE_LINES:
                 break
@@ -76,12 +84,32 @@ def find_table(
                     f"{file}:{line}: has more than the limit of {MOST_COLUMNS} columns"
                 )
             if is_header(headings := headings[:MOST_COLUMNS]):
+                headings, records = _take_units(headings, above, records)
                 rows = (record for record in records if not _COMMENT.match(record[1][0]))
                 return Table(line, headings, rows, delimiter == ";")
+            above = headings
     raise InputError(
         f"{file}:1: no header with {wanted}, split by commas, semicolons or tabs, "
         f"is in the first {MOST_TITLE_LINES} lines"
     )
+
+
+def _take_units(
+    headings: list[str], above: list[str], records: Iterator[Record]
+) -> tuple[list[str], Iterator[Record]]:
+    """The headings with their units, and the records that remain."""
+    below = list(itertools.islice(records, 1))
+    rows = [above] if _is_unit_row(above) else []
+    if below and _is_unit_row(below[0][1]):
+        rows.append(below.pop()[1])
+    for row in rows:
+        headings = [*map(with_unit, headings, row), *headings[len(row) :]]
+    return headings, itertools.chain(below, records)
+
+
+def _is_unit_row(cells: list[str]) -> bool:
+    cells = cells[:MOST_COLUMNS]
+    return not any(map(NUMBER.fullmatch, cells)) and sum(map(is_unit, cells)) >= 2
 
 
 def _records(file: Path, most_bytes: int, delimiter: str) -> Iterator[Record]:
@@ -101,9 +129,10 @@ def _records(file: Path, most_bytes: int, delimiter: str) -> Iterator[Record]:
         raise InputError(f"{file}:{line}: broken CSV: {error}") from None
 
 
-def words(heading: str) -> list[str]:
-    """`X (m)` as `x` and `m`."""
-    return re.findall(r"[^\W_]+", heading.lower().replace("°", " deg"))
+def check_legible(heading: str, place: int) -> None:
+    """With more than a ° or an accent lost, it may be a gear or a speed that would go unread."""
+    if GARBLED in heading and not heading.replace(GARBLED, "", 1).isascii():
+        raise InputError(f"column {place + 1}: {SAVE_AS_UTF_8}")
 
 
 def read_number(text: str, largest: float = math.inf) -> float:

@@ -148,6 +148,13 @@ class Blueprint:
         ]
 
     @property
+    def groups(self) -> set[type[Params]]:
+        """The groups of settings that this scene reads."""
+        tracks = (self.track, *(site.track for site in self._beside.values()))
+        plugins = (*tracks, *(agent.vehicle for agent in self.agents))
+        return {Flags, *TRACK_GROUPS, *VEHICLE_GROUPS, *(plugin.params for plugin in plugins)}
+
+    @property
     def separate_worlds(self) -> bool:
         """Agents that neither see nor touch each other each get a world of their own."""
         return bool(self.agents) and not (self.flags.peers_visible or self.flags.peers_collide)

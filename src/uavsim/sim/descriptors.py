@@ -89,6 +89,7 @@ class Agility(NamedTuple):
     accel_mps2: float = 1.0
     brake_mps2: float = 2.0
     speed_lag_s: float = 0.0  # the time constant with which it takes up a twist's speed
+    top_climb_mps: float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -120,6 +121,12 @@ class VehicleDescriptor(PluginDescriptor):
     # JSON Schema of a reply's `state` and of a step's body; by default they follow from the above.
     observation_schema: str = ""
     action_schema: str = ""
+
+    def agility_with(self, params: Params) -> Agility:
+        """`agility`, with the figures that `params` change from their defaults."""
+        usual = self.model.rated_figures(self.params.model_construct())
+        figures = self.model.rated_figures(params).items()
+        return self.agility._replace(**{k: v for k, v in figures if v != usual.get(k)})
 
     def entry(self) -> PluginEntry:
         fitted = (

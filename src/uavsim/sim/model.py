@@ -74,8 +74,17 @@ class VehicleModel(ABC):
     def couple(self, world: State, moving: Array) -> None:  # noqa: B027
         """Once every model has advanced, change the wanted moves of bodies that are joined."""
 
+    @classmethod
+    def rated_figures(cls, params: Params) -> dict[str, float]:
+        """The fields of `Agility` that `params` decide, before any randomisation."""
+        given = dict(params)
+        figures = {key: given[key] for key in ("top_speed_mps", "top_climb_mps") if given.get(key)}
+        if yaw_rate_degps := given.get("top_yaw_rate_degps"):
+            figures["top_yaw_rate_radps"] = math.radians(yaw_rate_degps)
+        return figures
+
     def agility(self, slot: int) -> Agility:
-        """The descriptor's, or less where this vehicle's parameters take some away."""
+        """Of this episode. A model whose parameters or randomisation change it says so here."""
         return self.descriptor.agility
 
     def set_rolling(self, slot: int, speed_mps: float) -> None:  # noqa: B027

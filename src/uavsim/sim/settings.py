@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from uavsim.params import Params, WirePoint, WirePoints, any_case
 from uavsim.sim.randomness import LEVELS, Randomisation
+from uavsim.sim.records import TICK_S
 
 LONGEST_STEP_S = 30.0
 
@@ -39,15 +40,17 @@ class Flags(Params):
     step_s: float | None = Field(
         None,
         alias="sim.step_s",
-        gt=0,
+        ge=TICK_S,
         le=LONGEST_STEP_S,
+        multiple_of=TICK_S,
         description="The length of a step, in place of 0.03 s × `timeScale`.",
     )
     duration_s: float | None = Field(
         None,
         alias="sim.duration_s",
-        gt=0,
+        ge=TICK_S,
         le=1e7,
+        multiple_of=TICK_S,
         description="When a playing world pauses, and when `rusim run` ends.",
     )
     end_on_collision: bool = Field(

@@ -8,6 +8,8 @@ import base64
 import contextlib
 import gzip
 import json
+import math
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -16,7 +18,7 @@ import numpy as np
 
 from uavsim.errors import InputError
 from uavsim.sim.motion import settle_world
-from uavsim.sim.records import Array
+from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
 
 VERSION = 1
@@ -32,6 +34,10 @@ _FIXED_FIELDS = frozenset({
     "bucket_first", "bucket_next", "bucket_stride",
 })  # fmt: skip
 _LARGEST_NUMBER = 1e12
+_TIME_IN_TICKS = re.compile(
+    r"sim\.(step|duration)_s|(detour|link)\.(latency|\w+_at|\w+_for|\w+_until)_s"
+    r"|(tracks\.[^.]+\.)?(city|intersection)\.(green|yellow|all_red|cycle)_s"
+)
 
 
 def pack(kind: str, content: Json) -> bytes:
@@ -62,7 +68,8 @@ def unpacked(kind: str, data: bytes) -> Iterator[Json]:
             raise InputError(f"This is not a snapshot of a uavsim {kind}.")
         if document["version"] > VERSION:
             raise InputError("The snapshot was made by a newer uavsim.")
-        yield document
+        recipe = document.keys() & {"config", "overrides", "spawned", "made_with"}
+        yield document | {part: _on_whole_ticks(document[part]) for part in recipe}
     except InputError:
         raise
     except (
@@ -77,6 +84,25 @@ def unpacked(kind: str, data: bytes) -> Iterator[Json]:
         raise InputError(
             f"The snapshot is damaged: {type(error).__name__}: {error}"[:200]
         ) from None
+
+
+def _on_whole_ticks(value: Any, key: str = "") -> Any:
+    """A stored snapshot may name a time between ticks. Its run had the rounded one."""
+    if isinstance(value, dict):
+        return {name: _on_whole_ticks(part, name) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_on_whole_ticks(part, key) for part in value]
+    if key == "overrides" and isinstance(value, str):  # an environment's, as KEY=VALUE
+        name, _, text = value.partition("=")
+        return f"{name}={_on_whole_ticks(text, name)}"
+    if not _TIME_IN_TICKS.fullmatch(key):
+        return value
+    try:
+        ticks = float(value) * TICKS_PER_S
+        whole = max(1, math.floor(ticks + 0.5 + 1e-9)) if key.startswith("sim.") else round(ticks)
+    except (ValueError, OverflowError):  # blank, or for a vehicle that the scene lacks
+        return value
+    return value if abs(whole - ticks) < 1e-7 else str(whole / TICKS_PER_S)
 
 
 def _columns(arrays: Mapping[str, Array]) -> dict[str, Array]:

@@ -7,7 +7,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.camera import Camera
 from uavsim.sim.config import Settings
-from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.descriptors import Agility, VehicleDescriptor
 from uavsim.sim.layout import Layout, Route
 from uavsim.sim.parts import PartsParams
 from uavsim.sim.sensors.params import SensorKit
@@ -33,6 +33,11 @@ class Agent:
     route: RouteParams
     spawn: SpawnParams
     has_own_place: bool
+
+    @property
+    def agility(self) -> Agility:
+        """As its parameters rate it, the same in every episode."""
+        return self.vehicle.agility_with(self.params)
 
 
 class VehicleSpec(NamedTuple):

@@ -19,7 +19,6 @@ from uavsim.sim.simulation import Simulation
 VEHICLES = Catalog().vehicles
 ALOFT = Pose(0.0, 0.0, 1.0)
 HEAVY = {"randomisation.motors": "heavy"}
-LEVEL = {"drone.thrust_norm": 0.0}  # without it, the simple drone sinks at brake 0
 GUSTY = {"wind.speed_mps": "3", "wind.gust_mps": "2"}
 
 every_vehicle = pytest.mark.parametrize("vehicle", VEHICLES.values(), ids=VEHICLES)
@@ -75,7 +74,7 @@ def test_the_catalog_order():
 @every_driven_vehicle
 @pytest.mark.parametrize("way", [1, -1])
 def test_straight(vehicle, way):
-    pose = state_of(step(begin(vehicle, 3), Command(way * 0.5, extensions=LEVEL))).pose
+    pose = state_of(step(begin(vehicle, 3), Command(way * 0.5))).pose
     assert way * pose.x_m > 1
     assert (pose.y_m, pose.yaw_rad) == pytest.approx((0, 0), abs=1e-9)
     assert pose.z_m == pytest.approx(ALOFT.z_m * vehicle.body.flies, abs=0.01)
@@ -84,15 +83,13 @@ def test_straight(vehicle, way):
 @every_driven_vehicle
 @pytest.mark.parametrize(("steer", "left"), [(-0.3, 1), (0.3, -1)], ids=["left", "right"])
 def test_turning(vehicle, steer, left):
-    state = state_of(step(begin(vehicle, 2), Command(0.5, steer, extensions=LEVEL)))
+    state = state_of(step(begin(vehicle, 2), Command(0.5, steer)))
     assert min(left * state.pose.y_m, left * state.pose.yaw_rad, left * state.spin_radps[2]) > 0.1
 
 
 @every_driven_vehicle
 def test_steering_is_limited(vehicle):
-    full, beyond = (
-        state_of(step(begin(vehicle, 3), Command(0.5, steer, extensions=LEVEL))) for steer in (1, 9)
-    )
+    full, beyond = (state_of(step(begin(vehicle, 3), Command(0.5, steer))) for steer in (1, 9))
     assert full == beyond
     runtime = begin(vehicle, 0.1)
     rates = [
@@ -135,10 +132,27 @@ def test_nothing_moves_unasked(vehicle, height_m, seed):
 @every_driven_vehicle
 def test_stop(vehicle, seed):
     runtime = begin(vehicle, 8, flags=HEAVY, seed=seed)
-    assert state_of(step(runtime, Command(1.0, 0.05, extensions=LEVEL))).speed_mps > 0.5
+    assert state_of(step(runtime, Command(1.0, 0.05))).speed_mps > 0.5
     stopped, later = (state_of(step(runtime, STOP)) for _ in range(2))
     assert (*stopped.velocity_mps, *stopped.spin_radps) == pytest.approx([0] * 6, abs=1e-4)
     assert later.pose == pytest.approx(stopped.pose, abs=1e-4)
+
+
+@every_driven_vehicle
+def test_a_full_brake_holds_it_whatever_else_is_asked(vehicle):
+    channels = {one.id: one.max for one in vehicle.channels if not one.id.startswith("chassis.")}
+    twist = Twist(1, 1, 1, 1)
+    for command in (Command(), Command(1, 1), Command(twist=twist), Command(extensions=channels)):
+        runtime = begin(vehicle, 2)
+        before = body_of(runtime).item()[:6]
+        assert state_of(step(runtime, command._replace(brake=1.0))).pose == pytest.approx(before)
+
+
+@every_vehicle
+def test_an_empty_command_moves_nothing(vehicle):
+    runtime = begin(vehicle, 2)
+    before = body_of(runtime).item()[:6]
+    assert state_of(step(runtime, Command())).pose == pytest.approx(before)
 
 
 @every_driven_vehicle
@@ -148,7 +162,7 @@ def test_no_wall_is_crossed_at_top_speed_in_the_longest_step(vehicle, slant_m):
     ends = (away_m - 1e3 * slant_m, -1e3), (away_m + 1e3 * slant_m, 1e3)
     track = track_of(lambda builder: builder.wall(*ends, 50.0, 0.001, GREY), ALOFT)
     runtime = begin(vehicle, 30, track)
-    pose = state_of(step(runtime, Command(1.0, extensions=LEVEL))).pose
+    pose = state_of(step(runtime, Command(1.0))).pose
     assert body_of(runtime)["collisions"] >= 1
     assert pose.x_m < away_m + slant_m * pose.y_m
     assert not footprint(body_of(runtime)).intersects(solids(runtime))

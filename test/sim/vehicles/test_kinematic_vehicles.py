@@ -40,8 +40,8 @@ def test_a_car_measures_range_from_its_nose(wall_m, range_m):
 
 
 def test_the_drone_ramps_at_its_figures():
-    runtime = begin(DRONE, 0.5)
-    velocities = [state_of(step(runtime, Command(1.0, 0.0, 1.0))).velocity_mps for _ in range(2)]
+    runtime, command = begin(DRONE, 0.5), Command(1.0, extensions={"drone.thrust_norm": 1})
+    velocities = [state_of(step(runtime, command)).velocity_mps for _ in range(2)]
     assert velocities == [pytest.approx((2.1, 0, 1.6)), pytest.approx((4, 0, 2.5))]
     state = state_of(step(begin(DRONE, 0.01), Command(steer=1.0)))
     assert math.degrees(state.spin_radps[2]) == pytest.approx(-110)
@@ -50,9 +50,10 @@ def test_the_drone_ramps_at_its_figures():
 @pytest.mark.parametrize(
     ("command", "up_mps"),
     [
-        (Command(), -2.5),
-        (Command(brake=0.5), 0),
-        (Command(brake=1.0, extensions={"drone.thrust_norm": "-0.2"}), -0.5),
+        (Command(), 0),
+        (Command(brake=1.0), 0),
+        (Command(extensions={"drone.thrust_norm": "-0.2"}), -0.5),
+        (Command(brake=0.5, extensions={"drone.thrust_norm": "1"}), 1.25),
         (Command(twist=Twist(up_mps=1.0)), 1),
     ],
 )
@@ -62,11 +63,19 @@ def test_the_drone_climbs(command, up_mps):
     assert telemetry["drone.cmd.thrust_norm"] == pytest.approx(up_mps / 2.5)
 
 
+@pytest.mark.parametrize(("brake", "up_mps"), [(0.0, -2.5), (0.5, 0), (1.0, 2.5)])
+def test_the_brake_can_be_the_drones_climb(brake, up_mps):
+    params, track = {"drone.brake_climbs": "true"}, track_of(spawn=Pose(0.0, 0.0, 20.0))
+    runtime = start(track, vehicle_id=DRONE, vehicle_params=params, flags={"sim.step_s": "2"})
+    state = state_of(step(runtime, Command(1.0, 0.0, brake)))
+    assert state.velocity_mps == pytest.approx((4, 0, up_mps))
+
+
 @pytest.mark.parametrize("height_m", [0.0, 0.2, 3.0])
 def test_the_drone_keeps_its_least_altitude(height_m):
     runtime = begin(DRONE, 5, height_m)
     assert body_of(runtime)["z_m"] == max(height_m, 0.35)
-    state = state_of(step(runtime))
+    state = state_of(step(runtime, Command(extensions={"drone.thrust_norm": -1})))
     assert (state.telemetry["sensor.altimeter.m"], state.velocity_mps[2]) == pytest.approx(
         (0.35, 0)
     )

@@ -13,7 +13,7 @@ from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.junctions import Signal
 from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.records import TICK_S, TICKS_PER_S
 from uavsim.sim.render.textures import Texture
 from uavsim.sim.surfaces import Label, Material
 from uavsim.sim.tinting import varied
@@ -43,11 +43,23 @@ _YELLOW_PAINT = WHITE_PAINT._replace(rgb=(0.92, 0.76, 0.22))
 
 class CityParams(Params):
     green_s: float = Field(
-        8.0, alias="city.green_s", ge=1, le=600, description="For each of the two directions."
+        8.0,
+        alias="city.green_s",
+        ge=1,
+        le=600,
+        multiple_of=TICK_S,
+        description="For each of the two directions.",
     )
-    yellow_s: float = Field(3.0, alias="city.yellow_s", ge=0, le=60, description="After green.")
+    yellow_s: float = Field(
+        3.0, alias="city.yellow_s", ge=0, le=60, multiple_of=TICK_S, description="After green."
+    )
     all_red_s: float = Field(
-        2.0, alias="city.all_red_s", ge=0, le=60, description="Before the other direction's green."
+        2.0,
+        alias="city.all_red_s",
+        ge=0,
+        le=60,
+        multiple_of=TICK_S,
+        description="Before the other direction's green.",
     )
 
 

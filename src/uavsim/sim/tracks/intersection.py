@@ -15,7 +15,7 @@ from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.junctions import Junction, Lane, Signal, turn_of
 from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.records import TICK_S, TICKS_PER_S
 from uavsim.sim.surfaces import Label, Material
 from uavsim.sim.tinting import varied
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK, STEEL, Outdoors
@@ -63,13 +63,28 @@ class IntersectionParams(Params):
         11.1, alias="intersection.speed_limit_mps", ge=1, le=17, description="On every arm."
     )
     cycle_s: float = Field(
-        24.0, alias="intersection.cycle_s", ge=10, le=600, description="Shared evenly by phases."
+        24.0,
+        alias="intersection.cycle_s",
+        ge=10,
+        le=600,
+        multiple_of=TICK_S,
+        description="Shared evenly by phases.",
     )
     yellow_s: float = Field(
-        3.0, alias="intersection.yellow_s", ge=1, le=60, description="After each green."
+        3.0,
+        alias="intersection.yellow_s",
+        ge=1,
+        le=60,
+        multiple_of=TICK_S,
+        description="After each green.",
     )
     all_red_s: float = Field(
-        1.0, alias="intersection.all_red_s", ge=0, le=60, description="After each yellow."
+        1.0,
+        alias="intersection.all_red_s",
+        ge=0,
+        le=60,
+        multiple_of=TICK_S,
+        description="After each yellow.",
     )
 
     @property
@@ -174,11 +189,12 @@ def _control(scene: Outdoors, line: Pose, phase: int, params: IntersectionParams
     scene.paint(rectangle(line.shifted(0.2, 0.0), 0.4, _LANE_M - 0.2), WHITE_PAINT, 4)
     if params.control == junctions.SIGNAL:
         count = len(set(params.phases))
-        span, yellow, all_red = (
+        cycle, yellow, all_red = (
             round(seconds * TICKS_PER_S)
-            for seconds in (params.cycle_s / count, params.yellow_s, params.all_red_s)
+            for seconds in (params.cycle_s, params.yellow_s, params.all_red_s)
         )
-        signal = Signal(line, _LANE_M, count * span, phase * span, span - yellow - all_red, yellow)
+        span = cycle // count  # the ticks left over are all red
+        signal = Signal(line, _LANE_M, cycle, phase * span, span - yellow - all_red, yellow)
         traffic_light(scene, signal, 0.5)
     elif params.control == junctions.STOP:
         post = line.shifted(0.0, -_LANE_M / 2 - 0.8)

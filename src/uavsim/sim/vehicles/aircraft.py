@@ -2,6 +2,7 @@
 
 import math
 
+from uavsim.sim.descriptors import Agility
 from uavsim.sim.jit import device
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.records import FIRST_CHANNEL, Array, Record
@@ -36,6 +37,12 @@ _IDLE_V, _FULL_LOAD_V = 12.6, 11.1
 @device
 def stick(command: Array, column: int, otherwise: float) -> float:
     return otherwise if math.isnan(command[column]) else float(command[column])
+
+
+def flight_agility(rated: Agility, params: Record) -> Agility:
+    """With the limits in an aircraft's row of parameters."""
+    limits = ("top_speed_mps", "top_climb_mps", "top_yaw_rate_radps")
+    return rated._replace(**{name: float(params[name]) for name in limits})
 
 
 def flight_readings(body: Record, airspeed_mps: float, load: float) -> tuple[float, ...]:

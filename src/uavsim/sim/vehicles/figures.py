@@ -6,7 +6,7 @@ from pydantic import Field
 
 from uavsim.sim.listing import SensorDescriptor
 from uavsim.sim.model import Setup
-from uavsim.sim.records import NEVER, TICKS_PER_S
+from uavsim.sim.records import NEVER, TICK_S, TICKS_PER_S
 
 LONGEST_S = 1e6
 
@@ -24,7 +24,14 @@ def figure(default: float, key: str, least: float, most: float, description: str
 
 def moment(key: str, description: str) -> Any:
     """An episode time of a `Params` group. By default it never comes."""
-    return Field(None, alias=key, ge=0, le=LONGEST_S, description=description)
+    return Field(None, alias=key, ge=0, le=LONGEST_S, multiple_of=TICK_S, description=description)
+
+
+def duration(default_s: float, key: str, least_s: float, most_s: float, description: str) -> Any:
+    """A time of a `Params` group that is counted in ticks."""
+    return Field(
+        default_s, alias=key, ge=least_s, le=most_s, multiple_of=TICK_S, description=description
+    )
 
 
 def ticks_of(time_s: float | None) -> int:

@@ -31,6 +31,7 @@ from uavsim.sim.vehicles.aircraft import (
     STICK_CHANNELS,
     THRUST_STICK,
     YAW_STICK,
+    flight_agility,
     flight_readings,
     stick,
 )
@@ -61,15 +62,11 @@ _CHANNELS = (
 )
 _ROLL_STICK, _FIRST_ROTOR = THRUST_STICK + 1, THRUST_STICK + 2
 
-_TOP_SPEED_MPS, _TOP_YAW_RATE_DEGPS = 5.0, 120.0
-
 
 class QuadrotorParams(WindParams):
-    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drone.max_speed_mps", 0.01, 100, "Level.")
+    top_speed_mps: float = figure(5.0, "drone.max_speed_mps", 0.01, 100, "Level.")
     top_climb_mps: float = figure(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
-    top_yaw_rate_degps: float = figure(
-        _TOP_YAW_RATE_DEGPS, "drone.max_yaw_rate_degps", 1, 360, "At full steer."
-    )
+    top_yaw_rate_degps: float = figure(120.0, "drone.max_yaw_rate_degps", 1, 360, "At full steer.")
     top_tilt_deg: float = figure(
         35.0, "drone.max_tilt_deg", 1, 60, "The most that the velocity loop asks for."
     )
@@ -118,7 +115,8 @@ def _advance_quadrotors(
         body, command, state, params = bodies[index], commands[index], states[slot], figures[slot]
         wind_mps = blow(body.noise_key, state, params)
         state.supported = is_supported(body)
-        if math.isnan(command[FORWARD_MPS]) and not math.isnan(command[_FIRST_ROTOR]):
+        by_rotor = math.isnan(command[FORWARD_MPS]) and not math.isnan(command[_FIRST_ROTOR])
+        if by_rotor and command[BRAKE] == 0.0:
             let_go(state)
             wanted = (
                 command[_FIRST_ROTOR] * params.front_left_mps2,
@@ -181,6 +179,9 @@ class Quadrotor(VehicleModel):
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance_quadrotors(self.members, self.state, self.params, bodies, commands, moving)
 
+    def agility(self, slot: int) -> Agility:
+        return flight_agility(self.descriptor.agility, self.params[slot])
+
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         state, params = self.state[slot], self.params[slot]
         shares = [float(state[name] / params[name]) for name in _ROTOR_FIELDS]
@@ -205,7 +206,7 @@ QUADROTOR = VehicleDescriptor(
     model=Quadrotor,
     params=QuadrotorParams,
     body=BodyShape(length_m=0.36, width_m=0.36, height_m=0.12, flies=True),
-    agility=Agility(_TOP_SPEED_MPS, math.radians(_TOP_YAW_RATE_DEGPS), speed_lag_s=0.4),
+    agility=Agility(**Quadrotor.rated_figures(QuadrotorParams.model_construct()), speed_lag_s=0.4),
     camera=CameraMount(ahead_m=0.09, up_m=0.05, pitch_down_deg=5.0, vertical_fov_deg=78.0),
     sensors=FLIGHT_SENSORS,
     channels=_CHANNELS,

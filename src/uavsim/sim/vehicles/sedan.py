@@ -47,23 +47,22 @@ _LAMP_BRAKE = 0.05  # a lighter touch of the pedal leaves the brake lights off
 _SLIP_FROM_MPS = 0.1  # slower than this, the direction of travel is noise
 
 _BODY = BodyShape(length_m=4.6, width_m=1.8, height_m=1.45)
-_TOP_SPEED_MPS, _FRONT_M, _REAR_M, _LOCK_DEG = 40.0, 1.3, 1.45, 35.0
 
 
 class SedanParams(Params):
-    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Governed.")
+    top_speed_mps: float = figure(40.0, "drive.max_speed_mps", 0.01, 100, "Governed.")
     top_reverse_mps: float = figure(5.0, "drive.max_reverse_mps", 0, 20, "Governed.")
     accel_mps2: float = figure(3.5, "drive.accel_mps2", 0.2, 1e4, "Full throttle at low speed.")
     brake_mps2: float = figure(8.0, "drive.brake_mps2", 0.01, 1e4, "Full brake, if tyres allow.")
     power_kw: float = figure(110.0, "drive.power_kw", 1, 2000, "At the wheels.")
-    lock_deg: float = figure(_LOCK_DEG, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
+    lock_deg: float = figure(35.0, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
     steer_rate_degps: float = figure(60.0, "steering.rate_degps", 1, 1e4, "Of the front wheels.")
     mass_kg: float = figure(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
     yaw_inertia_kgm2: float = figure(
         2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
     )
-    front_m: float = figure(_FRONT_M, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
-    rear_m: float = figure(_REAR_M, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
+    front_m: float = figure(1.3, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
+    rear_m: float = figure(1.45, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
     mass_height_m: float = figure(
         0.55, "chassis.mass_height_m", 0, 2, "Shifts load between the axles."
     )
@@ -182,6 +181,17 @@ class Sedan(VehicleModel):
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance_sedans(self.members, self.state, self.params, bodies, commands, moving)
 
+    @classmethod
+    def rated_figures(cls, params: Params) -> dict[str, float]:
+        assert isinstance(params, SedanParams)
+        radius_m = (params.front_m + params.rear_m) / math.tan(math.radians(params.lock_deg))
+        return {
+            "top_speed_mps": params.top_speed_mps,
+            # It turns fastest on full lock, at the speed where the tyres let go.
+            "top_yaw_rate_radps": math.sqrt(params.friction * GRAVITY_MPS2 / radius_m),
+            "turning_radius_m": radius_m,
+        }
+
     def agility(self, slot: int) -> Agility:
         params = self.params[slot]
         grip_mps2 = float(params["friction"]) * GRAVITY_MPS2
@@ -203,8 +213,6 @@ class Sedan(VehicleModel):
         return dict(zip(self.telemetry_keys, values, strict=True))
 
 
-_TURNING_RADIUS_M = (_FRONT_M + _REAR_M) / math.tan(math.radians(_LOCK_DEG))
-
 SEDAN = VehicleDescriptor(
     id="vehicle.sedan.v1",
     display_name="Sedan",
@@ -213,8 +221,7 @@ SEDAN = VehicleDescriptor(
     model=Sedan,
     params=SedanParams,
     body=_BODY,
-    # It turns fastest on full lock, at the speed where the tyres let go.
-    agility=Agility(_TOP_SPEED_MPS, math.sqrt(GRAVITY_MPS2 / _TURNING_RADIUS_M), _TURNING_RADIUS_M),
+    agility=Agility(**Sedan.rated_figures(SedanParams.model_construct())),
     camera=CameraMount(ahead_m=0.5, up_m=1.3, pitch_down_deg=4.0, vertical_fov_deg=60.0),
     ultrasonic=RangeMount(ahead_m=_BODY.length_m / 2, up_m=0.2, max_m=18.0),
     line_tracker=LineMount(ahead_m=_BODY.length_m / 2, half_span_m=0.8, fade_m=1.2),

@@ -2,6 +2,8 @@
 
 import math
 
+from pydantic import Field
+
 from uavsim.params import Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.drive import drive
@@ -27,6 +29,7 @@ from uavsim.sim.vehicles.aircraft import (
     STICK_CHANNELS,
     THRUST_STICK,
     YAW_STICK,
+    flight_agility,
     flight_readings,
     stick,
 )
@@ -34,31 +37,38 @@ from uavsim.sim.vehicles.figures import GAIN_SPREAD, MASS_SPREAD, figure, motor_
 from uavsim.sim.vehicles.looks.drones import draw_ducted_drone
 
 LEAST_ALTITUDE_M = 0.35
-_TOP_SPEED_MPS, _TOP_YAW_RATE_DEGPS = 4.0, 110.0
 _HOVER_LOAD, _STICK_LOAD = 0.25, 0.25  # shares of full power: to hang still, and for a full stick
 
 
 class SimpleDroneParams(Params):
-    top_speed_mps: float = figure(_TOP_SPEED_MPS, "drone.max_speed_mps", 0.01, 100, "Ahead.")
+    top_speed_mps: float = figure(4.0, "drone.max_speed_mps", 0.01, 100, "Ahead.")
     accel_mps2: float = figure(4.2, "drone.accel_mps2", 0.01, 1e4, "Change of that speed.")
     top_climb_mps: float = figure(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
     climb_accel_mps2: float = figure(3.2, "drone.climb_accel_mps2", 0.01, 1e4, "Change of climb.")
     top_yaw_rate_degps: float = figure(
-        _TOP_YAW_RATE_DEGPS, "drone.max_yaw_rate_degps", 1, 2000, "Reached at once."
+        110.0, "drone.max_yaw_rate_degps", 1, 2000, "Reached at once."
+    )
+    brake_climbs: bool = Field(
+        False,
+        alias="drone.brake_climbs",
+        description="For clients that send the climb as `brake`: 0 sinks, 0.5 hovers, 1 climbs.",
     )
 
 
 @device
 def _sticks(command: Array, params: Record) -> tuple[float, float, float]:
     """Pitch, yaw and thrust."""
+    released = 1.0 - command[BRAKE]
     if math.isnan(command[FORWARD_MPS]):
+        thrust = 0.0
+        if params.brake_climbs:
+            released, thrust = 1.0, 2.0 * command[BRAKE] - 1.0
         return (
-            stick(command, PITCH_STICK, command[THROTTLE]),
-            stick(command, YAW_STICK, command[STEER]),
-            stick(command, THRUST_STICK, 2.0 * command[BRAKE] - 1.0),
+            0.0 + released * stick(command, PITCH_STICK, command[THROTTLE]),
+            0.0 + released * stick(command, YAW_STICK, command[STEER]),
+            0.0 + released * stick(command, THRUST_STICK, thrust),
         )
     # A twist is held by feedback, so the motors' gains drop out.
-    released = 1.0 - command[BRAKE]
     return (
         released * clamp(command[FORWARD_MPS] / params.top_speed_mps, -1.0, 1.0),
         0.0 - released * clamp(command[YAW_RATE_RADPS] / params.top_yaw_rate_radps, -1.0, 1.0),
@@ -94,7 +104,7 @@ class SimpleDrone(VehicleModel):
     settable_motions = ("forward", "up")
     state_type = record("pitch yaw thrust")
     param_type = record(
-        "top_speed_mps top_climb_mps top_yaw_rate_radps accel_mps2 climb_accel_mps2"
+        "top_speed_mps top_climb_mps top_yaw_rate_radps accel_mps2 climb_accel_mps2", "brake_climbs"
     )
     telemetry_keys = (
         *FLIGHT_KEYS,
@@ -111,10 +121,14 @@ class SimpleDrone(VehicleModel):
             math.radians(figures.top_yaw_rate_degps) * turn,
             figures.accel_mps2 / mass,
             figures.climb_accel_mps2 / mass,
+            figures.brake_climbs,
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         _advance_drones(self.members, self.state, self.params, bodies, commands, moving)
+
+    def agility(self, slot: int) -> Agility:
+        return flight_agility(self.descriptor.agility, self.params[slot])
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         sticks = self.state[slot].item()
@@ -127,14 +141,14 @@ class SimpleDrone(VehicleModel):
 SIMPLE_DRONE = VehicleDescriptor(
     id="vehicle.drone.simple.v1",
     display_name="Simple Drone",
-    description="A kinematic drone. Throttle flies ahead and steer turns; brake 0.5 hovers.",
+    description="A kinematic drone. Throttle flies ahead and steer turns; at zero it hovers.",
     device_type="drone_quadcopter",
     model=SimpleDrone,
     params=SimpleDroneParams,
     body=BodyShape(
         length_m=0.4, width_m=0.4, height_m=0.4, flies=True, least_altitude_m=LEAST_ALTITUDE_M
     ),
-    agility=Agility(_TOP_SPEED_MPS, math.radians(_TOP_YAW_RATE_DEGPS)),
+    agility=Agility(**SimpleDrone.rated_figures(SimpleDroneParams.model_construct())),
     camera=CameraMount(ahead_m=0.15, up_m=0.03, pitch_down_deg=10.0, vertical_fov_deg=78.0),
     sensors=FLIGHT_SENSORS,
     channels=STICK_CHANNELS,

@@ -13,7 +13,8 @@ from cantools.database.errors import UnsupportedDatabaseFormatError
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params, did_you_mean
 from uavsim.scenario.document import Model, Node, read_capped, read_document, validated
-from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named, plain
+from uavsim.scenario.units import plain
+from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named
 from uavsim.twin_service.controller.keys import with_keys
 
 LARGEST_DBC_BYTES = 16 * 2**20

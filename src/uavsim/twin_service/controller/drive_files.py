@@ -10,12 +10,16 @@ from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.tables import (
+    GARBLED,
     MOST_TITLE_LINES,
+    SAVE_AS_UTF_8,
     DecimalMarks,
+    check_legible,
     find_table,
     read_number,
     text_lines,
 )
+from uavsim.scenario.units import plain
 from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, from_json
 from uavsim.twin_service.controller.fields import (
     MOTION,
@@ -24,7 +28,6 @@ from uavsim.twin_service.controller.fields import (
     Field,
     Value,
     nested,
-    plain,
     probably_meant,
     split_heading,
 )
@@ -34,8 +37,6 @@ MOST_ROWS_PER_S = 500
 _MOST_PEDAL = 1.05  # a sensor may read a little over its end
 _MOST_NOISE_KMH = -1.0  # of a car at rest
 _PEDALS = ("throttle", "brake", "handbrake")
-_GARBLED = "\N{REPLACEMENT CHARACTER}"
-_SAVE_AS_UTF_8 = "is not UTF-8 text; save the file as UTF-8, which Excel calls CSV UTF-8"
 _OTHER_MESSAGES = ("init", "command", "frame", "status")
 
 Warn = Callable[[str], None]
@@ -64,9 +65,7 @@ def _columns(headings: Sequence[str], warn: Warn) -> list[_Column]:
     for place, heading in enumerate(headings):
         if heading.startswith("frame."):  # the twin's answers, in a table of `rusim twin export`
             continue
-        # More than a ° or an accent: it may be the gear, without which reverse would drive forward.
-        if _GARBLED in heading and not heading.replace(_GARBLED, "", 1).isascii():
-            raise InputError(f"column {place + 1}: {_SAVE_AS_UTF_8}")
+        check_legible(heading, place)
         field, unit = split_heading(heading) or (None, "")
         is_unclear = field is TIME and not unit and plain(heading) != "ts"
         if field is None or is_unclear or (unit and unit not in field.units):
@@ -104,8 +103,8 @@ def _values(
                 number = float(cell) * scale
             elif (text := str(cell or "").strip()).lower() in field.choices:
                 number = field.choices[text.lower()]
-            elif _GARBLED in text:
-                raise InputError(_SAVE_AS_UTF_8)
+            elif GARBLED in text:
+                raise InputError(SAVE_AS_UTF_8)
             elif field.choices and text.isalpha():
                 words = ", ".join(filter(str.isascii, field.choices))
                 raise InputError(f"should be a number or one of {words}, not {quoted(text)}")
@@ -134,8 +133,8 @@ def _csv_rows(file: Path, warn: Warn) -> Iterator[_Row]:
         table = find_table(file, LARGEST_FILE_BYTES, _is_header, "ts, speed and steer")
     except InputError as error:
         start = itertools.islice(text_lines(file, LARGEST_FILE_BYTES), MOST_TITLE_LINES)
-        if any(_GARBLED in text for text in start):
-            raise InputError(f"{error}. It {_SAVE_AS_UTF_8}") from None
+        if any(GARBLED in text for text in start):
+            raise InputError(f"{error}. It {SAVE_AS_UTF_8}") from None
         raise
     try:
         columns = _columns(table.headings, warn)

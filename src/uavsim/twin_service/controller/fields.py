@@ -1,28 +1,20 @@
 """DriveData's fields: what people call them, and the units and words that their values come in."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import closest
-from uavsim.scenario.tables import words
+from uavsim.scenario import units
+from uavsim.scenario.units import in_unit, plain, split_name, words
 
 Value = float | int | bool
 Drive = dict[str, Any]  # a DriveData as JSON
 
-# What turns a unit, as `plain` spells it, into the protocol's.
-_TIME = {"ms": 1.0, "毫秒": 1.0, "s": 1e3, "sec": 1e3, "seconds": 1e3, "秒": 1e3}
-_SPEED = {"kmh": 1.0, "kph": 1.0, "kmph": 1.0, "ms": 3.6, "mps": 3.6, "mph": 1.609344}
-_SPEED |= {"公里小时": 1.0, "公里时": 1.0, "千米小时": 1.0, "千米时": 1.0, "米秒": 3.6}
-_ANGLE = {"deg": 1.0, "degree": 1.0, "degrees": 1.0, "度": 1.0, "rad": 180 / math.pi}
-_ANGLE |= {"弧度": _ANGLE["rad"]}
-_SPIN = {"rpm": 1.0, "1min": 1.0, "rmin": 1.0, "转分": 1.0, "rads": 30 / math.pi}
-_SHARE = {"ratio": 1.0, "01": 1.0, "percent": 0.01, "pct": 0.01}
-_ACCELERATION = {"ms2": 1.0, "mss": 1.0, "mps2": 1.0, "g": 9.80665}
-_RATE = {"rads": 1.0, "radps": 1.0, "degs": math.pi / 180, "dps": math.pi / 180}
+# What turns a unit into the protocol's.
+_TIME, _SPEED = in_unit(units.TIME, "ms"), in_unit(units.SPEED, "kmh")
+_ANGLE, _SPIN = in_unit(units.ANGLE, "deg"), in_unit(units.ANGULAR_RATE, "rpm")
 
 _SWITCH = {"false": 0, "off": 0, "no": 0, "关": 0, "true": 1, "on": 1, "yes": 1, "开": 1}
 _SWITCH |= {"关闭": 0, "否": 0, "开启": 1, "是": 1}
@@ -70,14 +62,14 @@ FIELDS = (
     Field("speed", float, _SPEED, aliases="vehiclespeed 车速 速度"),
     Field("steer", float, _ANGLE, aliases=_STEER),
     *(Field(f"wheelRpm.{w}", float, _SPIN, aliases=f"rpm{w}") for w in ("fl", "fr", "rl", "rr")),
-    Field("throttle", float, _SHARE, _SWITCH, "油门 油门开度"),
-    Field("brake", float, _SHARE, _SWITCH, "刹车 刹车开度"),
-    Field("handbrake", float, _SHARE, _SWITCH, "手刹 手刹开度"),
+    Field("throttle", float, units.SHARE, _SWITCH, "油门 油门开度"),
+    Field("brake", float, units.SHARE, _SWITCH, "刹车 刹车开度"),
+    Field("handbrake", float, units.SHARE, _SWITCH, "手刹 手刹开度"),
     Field("gear", int, choices=_GEARS, aliases="挡位 档位"),
     Field("engine.rpm", float, _SPIN, aliases="rpm 转速 发动机转速"),
-    Field("engine.torque", float, {"nm": 1.0}, aliases="torque 扭矩"),
-    *(Field(f"imu.a{axis}", float, _ACCELERATION, aliases=f"a{axis}") for axis in "xyz"),
-    *(Field(f"imu.g{axis}", float, _RATE, aliases=f"g{axis}") for axis in "xyz"),
+    Field("engine.torque", float, units.TORQUE, aliases="torque 扭矩"),
+    *(Field(f"imu.a{axis}", float, units.ACCELERATION, aliases=f"a{axis}") for axis in "xyz"),
+    *(Field(f"imu.g{axis}", float, units.ANGULAR_RATE, aliases=f"g{axis}") for axis in "xyz"),
     Field("lights.head", int, choices=_LEVELS, aliases="head headlights 大灯"),
     Field("lights.turn", int, choices=_TURNS, aliases="turn indicator 转向灯"),
     Field("lights.brake", bool, choices=_SWITCH, aliases="brakelight 刹车灯"),
@@ -89,17 +81,6 @@ FIELDS = (
 )
 MOTION = ("speed", "steer", "gear")  # a frame without one of these would move the car wrongly
 
-
-def _words(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text[:200]).replace("%", " percent")
-    return words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
-
-
-def plain(text: str) -> str:
-    """Without case and punctuation: `m/s²` is `ms2`, and `wheelRpm.fl` is `wheelrpmfl`."""
-    return "".join(_words(text))
-
-
 _BY_NAME = {name: one for one in FIELDS for name in (plain(one.path), *one.aliases.split())}
 
 
@@ -109,17 +90,13 @@ def field_named(name: str) -> Field | None:
 
 def split_heading(heading: str) -> tuple[Field, str] | None:
     """The field that a heading begins with, and the rest, which should be a unit."""
-    parts = _words(heading)
-    for count in range(len(parts), 0, -1):
-        if field := _BY_NAME.get("".join(parts[:count])):
-            return field, "".join(parts[count:])
-    return None
+    return split_name(words(heading), _BY_NAME)
 
 
 def probably_meant(name: str) -> Field | None:
     """The field that `name`, with or without a unit, is a slip for."""
     long_names = [known for known in _BY_NAME if len(known) > 3]
-    for spelled in (plain(name), "".join(_words(name)[:1])):
+    for spelled in (plain(name), "".join(words(name)[:1])):
         if near := closest(spelled, long_names):
             return _BY_NAME[near]
     return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from uavsim.errors import quoted
 from uavsim.params import closest, did_you_mean
 from uavsim.scenario.document import Node
-from uavsim.twin_service.controller.fields import plain
+from uavsim.scenario.units import plain
 
 
 def with_keys(node: Node, known: Iterable[str], warn: Callable[[str], None] | None = None) -> Node:

@@ -1,0 +1,166 @@
+"""Each parameter that a vehicle of the catalog declares changes what it does or shows."""
+
+import dataclasses
+import math
+
+import pytest
+
+from sim.parking_yard import CAR, COMPACT, ROBOT, agent
+from support.scenes import start, state_of, step, track_of
+from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
+from uavsim.envs.single import SimEnv
+from uavsim.geometry.planar import Twist2D
+from uavsim.geometry.pose import Pose, Twist
+from uavsim.scenario.emulated_chassis import wire_chassis
+from uavsim.sim.blueprint import Blueprint
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.command import Command
+from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.simulation import Simulation
+from uavsim.sim.vehicles.parking_commands import to_command
+
+TRACK = track_of(spawn=Pose(0.0, 0.0, 50.0))
+CATALOG = Catalog([TRACK])
+# One of each that differs in more than its looks.
+VEHICLES = {(one.model, one.params): one for one in CATALOG.vehicles.values()}.values()
+DRIVEN = [vehicle for vehicle in VEHICLES if vehicle.agility.top_speed_mps]
+
+# Without these, the parameters that describe an event or a wind would have nothing to describe.
+CONTEXT = {
+    "wind.speed_mps": 2, "wind.gust_mps": 1,
+    "detour.outlier_at_s": 0.4, "detour.jump_at_s": 0.8, "detour.jump_until_s": 2,
+    "detour.freeze_at_s": 2.4, "detour.dropout_at_s": 4, "link.lost_at_s": 6,
+    "chassis.fault_at_s": 1.6, "chassis.fault_for_s": 0.4,
+}  # fmt: skip
+WIRED = {"chassis": "mcu", "chassis.fault": "drive_silent"}
+# Where a quarter off the default is no value, or is not felt on this short drive.
+OTHER_VALUES = {
+    "body.color": "red", "chassis": "mcu", "chassis.fault": "silence", "chassis.fault_node": 2,
+    "drive.max_speed_mps": 0.5, "drive.power_kw": 5, "drive.max_reverse_mps": 0.5,
+    "steering.max_angle_deg": 20, "clamp.skid_force_n": 100,
+}  # fmt: skip
+
+
+def ids(vehicles):
+    return [vehicle.id for vehicle in vehicles]
+
+
+def other_value(key, usual):
+    if key in OTHER_VALUES:
+        return OTHER_VALUES[key]
+    if isinstance(usual, bool):
+        return not usual
+    return round(0.75 * usual, 2 if usual >= 0.05 else 6) or 0.5
+
+
+def world_with(vehicle, params):
+    own = AgentConfig("", vehicle.id, vehicle_params={k: str(v) for k, v in params.items()})
+    carriers = [agent(ROBOT, x_m) for x_m in (1.375, -1.375)] if vehicle.id == CAR else []
+    config = SceneConfig(track_id=TRACK.id, agents=(own, *carriers))
+    return Blueprint(config, CATALOG).build(0)[0]
+
+
+def script(vehicle, is_wired):
+    """Seconds and commands that reach every limit."""
+    ahead = [(1.5, to_command(ChassisCommand(mode, 0.0, Twist2D(0.3)))) for mode in (ALIGN, MOVE)]
+    if is_wired:
+        return ahead
+    clamp = {"clamp.close": 1}
+    if vehicle.id == CAR:
+        return [(2.1, Command(extensions=clamp)), (3, Command(0.5, 0.2))]
+    return [
+        (2, Command(-1.0, extensions=clamp)),
+        (1, Command(brake=1.0)),
+        (3, Command(1.0, 1.0, extensions={"drone.thrust_norm": 1})),
+        (2, Command(twist=Twist(0.0, 1.0))),
+        *ahead,
+    ]
+
+
+def histories(vehicle, settings, is_wired=False):
+    """What can be seen of the vehicle under each of `settings`. All run in one batch."""
+    worlds = [world_with(vehicle, params) for params in settings]
+    simulation, size = Simulation(worlds), len(worlds[0].vehicles)
+    for index, one in enumerate(simulation.agents):  # each was numbered in a scene of its own
+        simulation.agents[index] = dataclasses.replace(one, index=index)
+    wire_chassis(simulation, with_driver=True)
+    watched = range(0, len(simulation.agents), size)
+    seen = [[simulation.cameras.faces_of(index).tobytes()] for index in watched]
+    for duration_s, command in script(vehicle, is_wired):
+        for index in range(len(simulation.agents)):
+            simulation.commands[index] = simulation.encode(index, command)
+        for _ in range(round(duration_s * 10)):
+            simulation.advance(10)
+            for history, index, state in zip(
+                seen, watched, simulation.states(watched), strict=True
+            ):
+                history.append(repr((state, simulation.member_sensors(index))))  # NaN is equal
+    return seen
+
+
+@pytest.mark.parametrize("vehicle", VEHICLES, ids=ids(VEHICLES))
+def test_every_parameter_changes_something(vehicle):
+    keys = vehicle.params.known_keys()
+    if vehicle.id == COMPACT:  # which refuses `chassis: mcu`
+        keys = {key for key in keys if not key.startswith("chassis")}
+    wired_keys = {key for key in keys if key.startswith("chassis.fault")}
+    for tried, more in ((keys - wired_keys, {}), (wired_keys, WIRED)):
+        if not tried:
+            continue
+        context = {key: value for key, value in (CONTEXT | more).items() if key in keys}
+        usual = vehicle.params.parse({key: str(value) for key, value in context.items()})
+        values = usual.model_dump(by_alias=True)
+        changes = [context | {key: other_value(key, values[key])} for key in sorted(tried)]
+        first, again, *others = histories(vehicle, [context, context, *changes], bool(more))
+        assert first == again
+        assert [key for key, one in zip(sorted(tried), others, strict=True) if one == first] == []
+
+
+def speed_key(vehicle):
+    return vehicle.params.model_fields["top_speed_mps"].alias
+
+
+@pytest.mark.parametrize("vehicle", DRIVEN, ids=ids(DRIVEN))
+@pytest.mark.parametrize("top_mps", [0.5, 7.0])
+def test_the_follower_and_the_services_count_on_the_top_speed_that_is_set(vehicle, top_mps):
+    runtime = start(
+        "track.custom.v1",
+        vehicle_id=vehicle.id,
+        vehicle_params={
+            speed_key(vehicle): str(top_mps),
+            "controller.profile": "waypoint_follower",
+        },
+        track_params={"route.waypoints": "0,2,0;0,2,500"},
+        flags={"sim.step_s": "8"},
+    )
+    assert state_of(step(runtime)).speed_mps == pytest.approx(0.6 * top_mps, rel=0.02)
+    assert runtime.scene.simulation.agility_of(0).top_speed_mps == top_mps
+
+
+def full_twist(tmp_path, vehicle_id, settings, action):
+    """Forward, left and up speed, roll, pitch and spin, after a while."""
+    file = tmp_path / "open.yaml"
+    file.write_text(f"world: {{trackId: track.custom.v1}}\nvehicle: {{vehicleId: {vehicle_id}}}")
+    settings = {"sim.step_s": 8, "spawn.position": [0, 2, 0], **settings}
+    env = SimEnv(scenario=file, settings=settings, actions="twist", observations=["motion"])
+    env.reset(seed=0)
+    return env.step(action)[0]["motion"]
+
+
+@pytest.mark.parametrize("vehicle", DRIVEN, ids=ids(DRIVEN))
+@pytest.mark.parametrize("share", [0.5, 1.0])
+def test_a_twist_action_is_a_share_of_the_top_speed_that_is_set(tmp_path, vehicle, share):
+    motion = full_twist(tmp_path, vehicle.id, {speed_key(vehicle): 7}, [share, 0, 0, 0])
+    assert motion[0] == pytest.approx(7 * share, rel=0.02)
+
+
+def test_a_twist_action_reaches_the_climb_and_the_yaw_rate_that_are_set(tmp_path):
+    settings = {"drone.max_climb_mps": 6, "drone.max_yaw_rate_degps": 200}
+    motion = full_twist(tmp_path, "vehicle.drone.simple.v1", settings, [0, 0, 1, 1])
+    assert (motion[2], motion[7]) == pytest.approx((6, math.radians(200)))
+
+
+def test_a_sedans_turning_radius_follows_its_lock_and_wheelbase():
+    params = {"steering.max_angle_deg": "45", "chassis.rear_axle_m": "2.7"}
+    runtime = start(TRACK, vehicle_id="vehicle.sedan.v1", vehicle_params=params)
+    assert runtime.scene.agents[0].agility.turning_radius_m == pytest.approx(4.0)
