@@ -12,14 +12,21 @@ def config_dir() -> Path:
     return packaged if packaged.is_dir() else _PACKAGE.parents[1] / "config"
 
 
+def _user_home() -> Path:
+    try:
+        return Path.home()
+    except RuntimeError:  # no HOME and no passwd entry; Docker gives such a user the root too
+        return Path("/")
+
+
 def cache_dir() -> Path:
     """Compiled kernels. Safe to delete."""
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uavsim"
+    return Path(os.environ.get("XDG_CACHE_HOME") or _user_home() / ".cache") / "uavsim"
 
 
 def home_dir() -> Path:
     """What users store: models, logs and recordings."""
-    return Path(os.environ.get("RUSIM_HOME") or Path.home() / ".rusim").expanduser().absolute()
+    return Path(os.environ.get("RUSIM_HOME") or _user_home() / ".rusim").expanduser().absolute()
 
 
 def user_folder() -> Path:

@@ -7,7 +7,6 @@ import re
 import socket
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -70,18 +69,29 @@ def _python() -> Iterator[Check]:
 
 
 def _folders() -> Iterator[Check]:
-    for name, folder, variable in (
-        ("data", home_dir(), "RUSIM_HOME"),
-        ("kernel cache", cache_dir(), "XDG_CACHE_HOME"),
-    ):
-        try:
-            nearest = next(p for p in (folder, *folder.absolute().parents) if p.exists())
-            tempfile.TemporaryFile(dir=nearest).close()
-        except OSError as error:
-            cure = f"Make it writable, or set {variable} to another folder."
-            yield Check(name, "failed", f"{folder}: {error.strerror}", cure)
-        else:
-            yield Check(name, "ok", str(folder))
+    from uavsim.sim.kernel_cache import write_problem
+
+    if problem := write_problem(home_dir()):
+        cure = "Nothing can be stored. Make it writable, or set RUSIM_HOME to another folder."
+        yield Check("data", "failed", problem, cure)
+    else:
+        yield Check("data", "ok", str(home_dir()))
+    yield kernel_cache_check()
+
+
+def kernel_cache_check() -> Check:
+    """Never a failure, since uavsim runs without a cache."""
+    from uavsim.sim.kernel_cache import cache_problem, damaged_files, spare_dir
+
+    name, folder = "kernel cache", cache_dir()
+    if problem := cache_problem(folder):
+        instead = f"kernels go to {spare}" if (spare := spare_dir()) else "every start compiles"
+        cure = "To keep compiled kernels, make it writable or set XDG_CACHE_HOME to another folder."
+        return Check(name, "warning", f"{problem}; {instead}", cure)
+    if damaged := damaged_files(folder):
+        cure = "Their kernels are compiled again when needed. The folder is safe to delete."
+        return Check(name, "warning", f"{folder}: damaged files: {len(damaged)}", cure)
+    return Check(name, "ok", str(folder))
 
 
 def _try(code: str) -> tuple[str, str]:

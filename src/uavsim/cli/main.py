@@ -22,7 +22,7 @@ from uavsim.cli import (
 from uavsim.cli.discover import discover
 from uavsim.cli.doctor import doctor
 from uavsim.cli.learn import evaluate, train
-from uavsim.cli.output import plain
+from uavsim.cli.output import end_when_output_fails, plain
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
 from uavsim.cli.sweep import sweep
@@ -70,6 +70,7 @@ def _options(
 
 
 def main() -> None:
+    end_when_output_fails()
     try:
         app(prog_name="rusim")
     except UavsimError as error:

@@ -1,7 +1,9 @@
 """Tables for a terminal, and JSON for a pipe."""
 
 import contextlib
+import io
 import json
+import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
     from rich.progress import Progress
 
 AsJson = Annotated[
@@ -17,6 +20,33 @@ AsJson = Annotated[
         "--json/--no-json", help="Print JSON, as it does anyway in a pipe.", show_default=False
     ),
 ]
+
+
+CLOSED_PIPE = 141  # as shells report a program that SIGPIPE ended
+
+
+class _StandardOutput(io.FileIO):
+    """Its failure is no OSError, which a command would take for that of its own files."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            with open(os.devnull, "wb") as nowhere:  # for what is still buffered
+                os.dup2(nowhere.fileno(), self.fileno())
+            is_closed = isinstance(error, BrokenPipeError)
+            sys.exit(CLOSED_PIPE if is_closed else f"error: standard output: {error.strerror}")
+
+
+def end_when_output_fails() -> None:
+    """Quietly if the reader has gone, as after `| head`."""
+    usual = sys.stdout
+    if usual is sys.__stdout__ and isinstance(usual, io.TextIOWrapper) and not usual.isatty():
+        usual.flush()
+        raw = _StandardOutput(usual.fileno(), "w", closefd=False)
+        sys.stdout = io.TextIOWrapper(
+            io.BufferedWriter(raw), usual.encoding, usual.errors, line_buffering=True
+        )
 
 
 def wants_json(as_json: bool | None) -> bool:

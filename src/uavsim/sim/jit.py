@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from uavsim.paths import cache_dir
+from uavsim.sim import kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,13 +28,10 @@ _kernels: set[object] = set()
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    # Numba watches only the kernel's own file, so the folder is named after all that it reaches.
-    folder = cache_dir() / _digest(Path(inspect.getfile(function)))
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    finally:
-        numba.config.CACHE_DIR = usual
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        # Numba watches only the kernel's own file, so the key stands for all that it reaches.
+        kernel_cache.attach(compiled, _digest(Path(inspect.getfile(function))))
     _kernels.add(compiled)
     return cast(Function, compiled)
 
