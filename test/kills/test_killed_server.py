@@ -19,7 +19,7 @@ from support import onnx_models
 from support.processes import serve, wait_for
 from uavsim.autopilot.registry import Registry
 from uavsim.errors import UnavailableError
-from uavsim.operator.log_files import read_commands
+from uavsim.operator.log_files import read_log
 from uavsim.recording.folders import DATA_FILE, folder_of
 from uavsim.twin_service.controller.link import Link
 from uavsim.twin_service.controller.sender import Sender, Watcher
@@ -103,7 +103,7 @@ def check_models(users):
 
 def check_demos(users):
     for path, sent in users.logs.items():
-        stored = [recorded.command for recorded in read_commands(Path(path))]
+        stored = [recorded.command for recorded in read_log(Path(path)).commands]
         assert stored[: len(sent)] == sent
     for path, count in users.videos.items():
         if count:

@@ -16,6 +16,8 @@ from uavsim.operator import log_files, replay_plan
 from uavsim.operator.events import Events
 from uavsim.operator.log_files import Recorded
 from uavsim.operator.logs import Logs
+from uavsim.operator.sessions import Sessions
+from uavsim.sim.traces import TraceReport
 
 SAMPLE = (ROOT / "test/data/session-v1.jsonl").read_text(encoding="utf-8")
 START_S = datetime(2026, 3, 14, 9, 26, 53, 500_000, UTC).timestamp()
@@ -27,7 +29,7 @@ def read(tmp_path_factory):
 
     def read(content):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return log_files.read_commands(path)
+        return log_files.read_log(path).commands
 
     return read
 
@@ -95,9 +97,21 @@ def test_logs_of_one_second_get_names_of_their_own(tmp_path):
     assert [file.path.name for file in files] == names
 
 
+def lone_logs(folder, events):
+    async def read_traces(_request):
+        return TraceReport((), False)
+
+    link = SimpleNamespace(read_traces=read_traces)
+    return Logs(folder, Sessions(link, events, ("127.0.0.1", 1)), events)
+
+
 def test_a_full_disk_ends_the_log_with_whole_lines(tmp_path):
-    logs = Logs(tmp_path, SimpleNamespace(), events := Events())
-    asyncio.run(logs.start())
+    asyncio.run(fill_a_log(tmp_path))
+
+
+async def fill_a_log(tmp_path):
+    logs = lone_logs(tmp_path, events := Events())
+    await logs.start()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (2**22, limits[1]))
     try:
@@ -109,7 +123,8 @@ def test_a_full_disk_ends_the_log_with_whole_lines(tmp_path):
     assert logs.state()["lastError"] == f"cannot write {path}: File too large"
     assert not logs.state()["isLogging"]
     assert path.read_bytes().endswith(b"}\n")
-    assert len(log_files.read_commands(path)) == 4
+    assert len(log_files.read_log(path).commands) == 4
+    await logs.close()
 
 
 def driven(cues, time_s):
@@ -152,10 +167,10 @@ def test_commands_for_different_vehicles_never_end_up_on_one():
         commands = replay_plan.choose(recording, client_id, "unity-sim", agent_id)
         return [(each.time_s, each.agent_id) for each in commands]
 
-    assert chosen("a1 a1 b1", agent_id="9") == [(0, "9"), (1, "9"), (2, "9")]
+    assert chosen("a1 a1 b1", agent_id="9") == [(0, "1"), (1, "1"), (2, "1")]
     assert chosen("a1 a2 a1") == [(0, "1"), (1, "2"), (2, "1")]
     assert chosen("a1 a2 a1", agent_id="2") == [(1, "2")]
-    assert chosen("a1 b1 a1", client_id="b") == [(1, "")]
+    assert chosen("a1 b1 a1", client_id="b") == [(1, "1")]
     with pytest.raises(InputError, match="drive at once"):
         chosen("a1 b1 a1")
     with pytest.raises(InputError, match="the log drives '1', '2'"):
@@ -167,7 +182,7 @@ def test_a_log_and_its_name_reach_the_disk_when_it_is_stopped(tmp_path, monkeypa
     monkeypatch.setattr("os.fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
 
     async def record():
-        logs = Logs(tmp_path, SimpleNamespace(), Events())
+        logs = lone_logs(tmp_path, Events())
         await logs.start("")
         await logs.stop()
 

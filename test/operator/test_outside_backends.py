@@ -8,13 +8,22 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from support.operating import BackendChecks, Seat, SimulatedVehicle, steady_model, write_log
+from support.onnx_models import constant
+from support.operating import (
+    BackendChecks,
+    ReplayChecks,
+    Seat,
+    SimulatedVehicle,
+    steady_model,
+    write_log,
+)
 from support.processes import serve, wait_for
 from support.robot import emulated_robot
 from uavsim.client import SimClient
@@ -65,7 +74,7 @@ def ui_of(url, client_id):
         yield line
 
 
-class TestRemoteRuntime(BackendChecks):
+class TestRemoteRuntime(BackendChecks, ReplayChecks):
     @pytest.fixture
     def runtime(self, servers):
         with SimClient(servers[1].url(), 60, SECRET) as client:
@@ -252,6 +261,17 @@ class TestRealRobot(BackendChecks):
             finally:
                 servers[1].popen.send_signal(signal.SIGCONT)
 
+    def test_only_a_chosen_model_that_is_made_for_it_drives(self, seat, vehicle, left_model):
+        assert seat.get("models/active")["activeInSimulationOnly"]
+        for_simulation = constant(metadata={"compatibility": {"runtimeModes": ["unity-sim"]}})
+        misfit = seat.upload("for-simulation", for_simulation.SerializeToString())
+        for model_id, reason in ("", "No model is chosen"), (misfit, "not made for real-robot"):
+            refusal = seat.try_post("autopilot/start", modelId=model_id)
+            assert (refusal.status_code, reason in refusal.json()["error"]) == (400, True)
+        assert vehicle.is_still()
+        seat.post("model-bindings", modelId=left_model, agentId="by-any-name")
+        assert seat.post("autopilot/start", agentId="by-any-name")["modelId"] == left_model
+
     def test_the_autopilot_ends_the_sweep(self, seat, left_model):
         seat.post("sensors/ultrasonic/auto-scan", enabled=True)
         wait_for(lambda: "ultrasonic.scan.center_cm" in seat.flat(), "a sweep", 20)
@@ -265,6 +285,22 @@ class TestRealRobot(BackendChecks):
         assert "give one of them" in refusal.json()["error"]
         started = seat.post("demo/replay/start", sessionFilePath=file, agentId="a")
         assert started["totalCommands"] == 1
+
+    def test_a_log_is_replayed_only_at_its_own_power(self, seat):
+        def set_power(percent):
+            seat.post("sensors/config", driveSpeedPercent=percent)
+            wait_for(lambda: seat.flat()["config.drive_speed_percent"] == str(percent), "the power")
+
+        set_power(40)
+        path = Path(seat.post("logs/start")["currentFile"])
+        seat.post("command", command="DirLeft")
+        wait_for(lambda: "telemetry" in path.read_text().partition("DirLeft")[2], "a reading")
+        seat.post("logs/stop")
+        status = seat.replay(path.name)
+        assert (status["state"], status["endOffsetM"]) == ("Done", None)
+        set_power(80)
+        refusal = seat.try_post("demo/replay/start", sessionFilePath=path.name)
+        assert "at 40% power, and the robot is at 80%" in refusal.json()["error"]
 
     @pytest.mark.parametrize("driver", ["autopilot", "replay"])
     def test_nothing_drives_on_after_a_gap_in_the_camera(

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import math
 import time
 
 import httpx
@@ -77,6 +78,12 @@ class Seat:
         wait_for(lambda: self.get("demo/replay/status")["state"] != "Playing", "its end", 20)
         return self.get("demo/replay/status")["stopReason"]
 
+    def replay(self, file, **fields):
+        """Its status at its end."""
+        self.post("demo/replay/start", sessionFilePath=file, **fields)
+        self.wait_for_replays_end()
+        return self.get("demo/replay/status")
+
     def upload(self, name, model):
         reply = self.http.post(
             "models/upload",
@@ -133,6 +140,57 @@ class SimulatedVehicle:
 
     def is_still(self):
         return abs(self.speed_mps()) + abs(self.left_turn_radps()) < 1e-3
+
+
+def position(runtime, agent_id=""):
+    return tuple(runtime.state(agent_id)["state"]["pose"]["position"].values())
+
+
+def rest(runtime):
+    """Where the primary agent comes to stand, once its last command has lapsed."""
+
+    def stands():
+        pairs = runtime.state()["info"]
+        is_free = {"key": "control.source", "value": "none"} in pairs
+        return is_free and SimulatedVehicle(runtime).is_still()
+
+    wait_for(stands, "the vehicle to stand", 20)
+    return position(runtime)
+
+
+class ReplayChecks:
+    """Give it the fixtures `seat` (connected to a simulator) and `runtime`, a client of that."""
+
+    def _check_replay(self, seat, runtime, scene, drive):
+        runtime.reset(scene)
+        first = position(runtime)
+        seat.post("demo/start")
+        drive(lambda: math.dist(position(runtime), first))
+        demo = seat.post("demo/stop")
+        wait_for(SimulatedVehicle(runtime).is_still, "the vehicle to stand", 20)
+        last = position(runtime)
+        seat.post("sensors/config", driveSpeedPercent=100)
+        runtime.reset(scene | {"timeScale": 2})
+        status = seat.replay(demo["sessionLogPath"], speedMultiplier=2)
+        assert (demo["lastError"], status["lastError"], status["state"]) == (None, None, "Done")
+        assert status["currentIndex"] == status["totalCommands"] > 0
+        assert max(math.dist(position(runtime), last), status["endOffsetM"]) < 0.02
+
+    def test_keys_are_replayed_whatever_the_power_and_the_worlds_speed(self, seat, runtime):
+        def drive(distance_m):
+            seat.post("sensors/config", driveSpeedPercent=40)
+            seat.post("command", command="DirLeft")
+            seat.hold("DirForward", lambda: distance_m() > 0.15)
+
+        self._check_replay(seat, runtime, {"selectedTrackId": "track.basic_arena.v1"}, drive)
+
+    def test_the_autopilot_is_replayed(self, seat, runtime):
+        def drive(distance_m):
+            seat.post("autopilot/start", modelId="shipped")
+            wait_for(lambda: distance_m() > 0.4, "the autopilot to drive")
+            seat.post("autopilot/stop")
+
+        self._check_replay(seat, runtime, {"selectedTrackId": "track.cardboard_maze.v1"}, drive)
 
 
 class BackendChecks:

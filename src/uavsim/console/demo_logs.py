@@ -9,10 +9,16 @@ from nicegui import ui
 from uavsim.console.library_widgets import FIELD, Pages, Remark, api_url, box, download, entry, when
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, Tone, button, row
-from uavsim.errors import InputError
 from uavsim.operator.events import Json
 
 _STATUS_S, _LIST_S = 0.3, 2.0
+
+
+def _outcome(replay: Json, name: str) -> tuple[str, Tone]:
+    commands = f"all {replay['totalCommands']} commands of {name}"
+    if (offset_m := replay["endOffsetM"]) is None:
+        return f"Sent {commands}. Where the vehicle ended could not be checked.", "info"
+    return f"Replayed {commands}, and ended {offset_m * 100:.1f} cm from its recorded end.", "good"
 
 
 class DemoLogs:
@@ -43,10 +49,11 @@ class DemoLogs:
         tab.every(_LIST_S, self._relist)
 
     async def _start(self, is_demo: bool) -> None:
-        if self._logs.state()["isLogging"]:  # a start would end another operator's recording
-            raise InputError("A recording has just been started; finish it first.")
-        tag = self._tag.value or ""
-        await (self._logs.start_demo(tag, self._tab.session) if is_demo else self._logs.start(tag))
+        tag, client_id = self._tag.value or "", self._tab.client_id
+        if is_demo:
+            await self._logs.start_demo(tag, self._tab.session, client_id)
+        else:
+            await self._logs.start(tag, client_id)
         self._refresh()
 
     async def _finish(self) -> None:
@@ -74,9 +81,9 @@ class DemoLogs:
         name = Path(replay["sessionFile"] or "").name
         texts: dict[str, tuple[str, Tone]] = {
             "Playing": (f"Replaying {name}.", "info"),
-            "Done": (f"Replayed all {replay['totalCommands']} commands of {name}.", "good"),
+            "Done": _outcome(replay, name),
             "Stopped": (f"The replay ended early: {replay['stopReason']}.", "warn"),
-            "Error": (f"The replay failed: {replay['lastError']}", "bad"),
+            "Error": (f"The replay failed. {replay['lastError']}", "bad"),
         }
         self._replay.say(*texts.get(replay["state"], ("", "info")))
 
@@ -98,7 +105,7 @@ class DemoLogs:
         with entry(name, when(log["lastWriteUtc"]), log["error"] or commands), box("line w-full"):
             if count:
                 replay = button("Replay", act(self._start_replay, name), "replay")
-                replay.props["title"] = "Drives this tab's vehicle, from where it stands"
+                replay.props["title"] = "Drives from where the vehicle stands, so reset it first"
             if log["video"]:
                 button("Watch", act(self._show_video, name, video), "play_arrow")
                 download("Video", video)

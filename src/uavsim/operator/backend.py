@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from uavsim.autopilot.compatibility import REAL_ROBOT as REAL_ROBOT
+from uavsim.autopilot.compatibility import SIMULATION as SIMULATION
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UnavailableError
 from uavsim.operator.events import Json, utc_now
@@ -19,7 +21,6 @@ from uavsim.sim.config import Settings
 
 Picture = npt.NDArray[np.uint8]  # RGB, by row, column and channel
 
-SIMULATION, REAL_ROBOT = "unity-sim", "real-robot"
 STOP_COMMAND = protocol.STOP
 CAMERA_COMMANDS = protocol.CAMERA_COMMANDS
 COMMANDS = (*DISCRETE_ACTIONS, *CAMERA_COMMANDS)

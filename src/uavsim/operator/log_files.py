@@ -1,8 +1,10 @@
 """The log folder, and the JSONL files in it."""
 
 import contextlib
+import errno
 import itertools
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -13,15 +15,18 @@ import orjson
 
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.operator.events import Json, utc_text
+from uavsim.operator.log_lines import LoggedReading, Traced, reading_of, traced_of
 from uavsim.params import folded
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.sim.command import DISCRETE_ACTIONS
 
 FORMAT_VERSION = 1
 STARTED, COMMAND = "log.started", "command.outgoing"
+TRACE, TELEMETRY = "command.trace", "sensor.telemetry.incoming"
 MOST_LOG_BYTES = 2**30
 MOST_LINE_BYTES = 2**20
 MOST_COMMANDS = 500_000
+LEAST_FREE_BYTES = 2**20  # with less, a demo would end within seconds
 LONGEST_TAG = 48  # in four-byte characters this still fits a file name
 _READABLE = (None, FORMAT_VERSION, str(FORMAT_VERSION))
 _DRIVE_COMMANDS = {name.lower(): name for name in DISCRETE_ACTIONS}
@@ -33,6 +38,14 @@ class Recorded(NamedTuple):
     client_id: str
     runtime_mode: str
     agent_id: str
+
+
+class Log(NamedTuple):
+    """What a replay needs of a log, each in the log's own order."""
+
+    commands: list[Recorded]  # those that drive
+    traces: list[Traced]
+    readings: list[LoggedReading]
 
 
 def iso_time(time_s: float) -> str:
@@ -49,20 +62,38 @@ def checked_tag(tag: str) -> str:
     return "-".join(tag.split())
 
 
-def create_log(folder: Path, tag: str, time_s: float) -> AppendOnlyFile:
-    """Its name is free for a video too."""
+def create_log(folder: Path, tag: str, time_s: float, head: bytes = b"") -> AppendOnlyFile:
+    """It holds `head`, or else it does not exist. Its name is free for a video too."""
     name = datetime.fromtimestamp(time_s, UTC).strftime("session_%Y%m%d_%H%M%S")
     name += f"_{tag}" if tag else ""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        if (disk := shutil.disk_usage(folder)).total and disk.free < LEAST_FREE_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         for number in itertools.count(1):
             path = folder / f"{name}{f'_{number}' if number > 1 else ''}.jsonl"
             if not os.path.lexists(path.with_suffix(".mp4")):
                 with contextlib.suppress(FileExistsError):
-                    return AppendOnlyFile(path)
+                    return _begun(path, head)
     except OSError as error:
         raise UnavailableError(f"Cannot write in {folder}: {error.strerror}.") from None
     raise AssertionError("count() has no end")
+
+
+def _begun(path: Path, head: bytes) -> AppendOnlyFile:
+    file = AppendOnlyFile(path)
+    try:
+        file.append(head)
+    except OSError:
+        discard(file)
+        raise
+    return file
+
+
+def discard(file: AppendOnlyFile) -> None:
+    file.close()
+    with contextlib.suppress(OSError):
+        file.path.unlink()
 
 
 def list_logs(folder: Path) -> list[tuple[Path, os.stat_result]]:
@@ -89,12 +120,11 @@ def find_log(folder: Path, given: str) -> Path:
     raise InputError(f"sessionFilePath: the log folder {folder} has no file {quoted(given)}")
 
 
-def read_commands(path: Path) -> list[Recorded]:
-    """A log's drive commands, in its own order."""
-    commands: list[Recorded] = []
+def read_log(path: Path) -> Log:
+    log, rows = Log([], [], []), 0
     for number, entry in _entries(path):
         kind = str(entry.get("type")).lower()
-        if kind not in (STARTED, COMMAND):
+        if kind not in (STARTED, COMMAND, TRACE, TELEMETRY):
             continue
         place = f"{path.name}, line {number}"
         payload = _fields(entry.get("payload"))
@@ -104,14 +134,20 @@ def read_commands(path: Path) -> list[Recorded]:
                     f"{place}: its format version is {quoted(version)}, "
                     f"and this uavsim reads version {FORMAT_VERSION}"
                 )
+        elif kind == TELEMETRY:
+            with contextlib.suppress(InputError):  # a replay can do without
+                log.readings.append(reading_of(_time_s(entry.get("timestamp"), place), payload))
+        elif kind == TRACE:
+            log.traces.append(traced_of(_time_s(entry.get("timestamp"), place), payload, place))
+            rows += len(payload["rows"]) - 1
         elif not isinstance(name := payload.get("command"), str):
             raise InputError(f"{place}: the payload has no command")
         elif command := _DRIVE_COMMANDS.get(name.strip().lower()):
             who = (str(payload.get(key) or "") for key in ("clientid", "runtimemode", "agentid"))
-            commands.append(Recorded(_time_s(entry.get("timestamp"), place), command, *who))
-            if len(commands) > MOST_COMMANDS:
-                raise InputError(f"{path.name} is past the limit of {MOST_COMMANDS} commands")
-    return commands
+            log.commands.append(Recorded(_time_s(entry.get("timestamp"), place), command, *who))
+        if max(len(log.commands), rows) > MOST_COMMANDS:
+            raise InputError(f"{path.name} is past the limit of {MOST_COMMANDS} commands")
+    return log
 
 
 def _entries(path: Path) -> Iterator[tuple[int, Json]]:

@@ -26,6 +26,7 @@ from uavsim.operator.simulator import Simulator
 from uavsim.scenario.link import RuntimeLink
 from uavsim.sim.command import STOP, Command, Order, Values
 from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 VIEW_SIZE = (480, 360)
 _FOLLOW_S = 0.07  # half of the autopilot's usual interval
@@ -64,6 +65,18 @@ class OwnRuntime(Simulator):
             self._release(agent_id, SCENE_RESET)
         return result
 
+    async def read_traces(self, request: TraceRequest) -> TraceReport:
+        return await self._link.read_traces(request)
+
+    async def _replay(self, request: ReplayRequest) -> ReplayStatus:
+        for agent_id in {trace.agent_id for trace in request.traces}:
+            if agent_id in self._holds:
+                await self._drive(agent_id, None)  # also if the replay is then refused
+        status = await self._link.replay(request)
+        if request.traces:
+            await self._link.unpause()
+        return status
+
     def _release(self, agent_id: str, reason: str) -> None:
         if hold := self._holds.pop(agent_id, None):
             hold.task.cancel()
@@ -77,7 +90,7 @@ class OwnRuntime(Simulator):
             return
         self._holds[agent_id] = Hold(self, asyncio.create_task(self._lapse(agent_id)), lapses=True)
         await self._link.drive(Order(command, agent_id))
-        await self._link.set_playing(True)
+        await self._link.unpause()
 
     async def _lapse(self, agent_id: str) -> None:
         await asyncio.sleep(DRIVE_LAPSE_S)
@@ -99,6 +112,7 @@ class OwnRuntime(Simulator):
                 await self._link.stop_autopilot(agent_id, reason)
                 await self._link.drive(Order(STOP, agent_id))
                 self.on_command(STOP_COMMAND, "safety", agent_id)
+        await self._stop_replays(reason)
 
     async def sense(self, agent_id: str) -> Sensed:
         report = await self._link.observe(agent_id)
@@ -138,7 +152,7 @@ class OwnRuntime(Simulator):
         self.runs[agent_id] = run
         run.task = asyncio.create_task(self._follow(run))
         self._holds[agent_id] = Hold(self, run.task)
-        await self._link.set_playing(True)
+        await self._link.unpause()
 
     async def _follow(self, run: Run) -> None:
         """The run is the runtime's. This reports on it, and tells when it is over."""

@@ -83,6 +83,15 @@ class Pace:
                 return
             await asyncio.sleep(_STEP_S)
 
+    def is_settling(self) -> bool:
+        """Whether it steps for commands that will lapse, and for no autopilot."""
+        return bool(self.held) and not self._lookers
+
+    def play_afterwards(self) -> None:
+        """The steps under way, each of which pauses the world, are to be followed by Play."""
+        if self.held:
+            self._was_playing = True
+
     def forget(self, holder: Holder) -> None:
         """Afterwards no step goes through it."""
         for agent_id in self.held_by(holder):
@@ -99,7 +108,8 @@ class Pace:
             holder = self._through = next(iter(self.held.values())).holder
             try:
                 if self._was_playing is None:
-                    self._was_playing = (await holder.ask("/health"))["playing"]
+                    is_playing = (await holder.ask("/health"))["playing"]
+                    self._was_playing = self._was_playing or is_playing
                 await self._step(holder)
                 if self._was_playing and not self.held:
                     await holder.ask("/play", {})
@@ -137,7 +147,7 @@ class Pace:
             })  # fmt: skip
         if not commands:
             return
-        result = await holder.ask("/step", {"commands": commands})
+        result = await holder.ask("/step", {"commands": commands, "episode": 0})
         is_driving = any(held.lapses_at_s for held in self.held.values()) or self._lookers
         if is_driving and {"key": "control.source", "value": "emergency_stop"} in result["info"]:
             self._let_go(LATCHED)

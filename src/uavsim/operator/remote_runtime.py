@@ -3,6 +3,7 @@
 import pybase64
 
 from uavsim.autopilot.status import PilotStatus
+from uavsim.contract.traces import READ_TRACES_PATH, REPLAY_PATH
 from uavsim.errors import NoSceneError, UnavailableError
 from uavsim.operator.backend import (
     LINK_LOST,
@@ -21,6 +22,7 @@ from uavsim.operator.simulator import LEVEL_FLIGHT, Simulator, numbers_of
 from uavsim.sim.command import Command, Values
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.reports import Frame
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 _RESET_S = 60.0
 
@@ -59,6 +61,17 @@ class RemoteRuntime(Simulator):
         self._pace.clear(SCENE_RESET)
         return result
 
+    async def read_traces(self, request: TraceRequest) -> TraceReport:
+        report = await self._client.exchange(READ_TRACES_PATH, request, TraceReport)
+        return report._replace(coasting=report.coasting or self._pace.is_settling())
+
+    async def _replay(self, request: ReplayRequest) -> ReplayStatus:
+        for agent_id in {trace.agent_id for trace in request.traces}:
+            self.give_way(agent_id, TAKEN_OVER)
+        if request.traces:
+            self._pace.play_afterwards()
+        return await self._client.exchange(REPLAY_PATH, request, ReplayStatus)
+
     async def close(self) -> None:
         await super().close()
         self._pace.forget(self)
@@ -96,6 +109,7 @@ class RemoteRuntime(Simulator):
     async def halt(self, reason: str) -> None:
         self._addon.stop_scanning()
         self.let_go(reason)
+        await self._stop_replays(reason)
         await self._pace.settle(self)
 
     def _frame_of(self, frame: Json) -> Frame | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import httpx
@@ -9,6 +10,7 @@ import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from uavsim.contract import replies
+from uavsim.contract.traces import Core, from_json, to_json
 from uavsim.errors import InputError, NoSceneError, UnavailableError
 from uavsim.operator.addresses import base_url
 from uavsim.operator.events import Json
@@ -22,7 +24,7 @@ _SHAPES = {
     "/play": replies.SimulatorHealthStatus,
 }
 _REFUSALS = {400: InputError, 409: NoSceneError}
-_PROBE_S = 1.5
+_PROBE_S, _EXCHANGE_S = 1.5, 10.0
 
 
 class TokenError(UnavailableError):
@@ -42,7 +44,8 @@ class RuntimeClient:
         self.url = base_url(host, port)
         if not (token.isascii() and token.isprintable()):
             raise InputError("token: should be printable ASCII")
-        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        headers = {"Content-Type": "application/json"}
+        headers |= {"Authorization": f"Bearer {token}"} if token else {}
         # It speaks plain HTTP only, and loading the certificates would hold up the loop.
         self._http = httpx.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=None)
 
@@ -53,29 +56,49 @@ class RuntimeClient:
         self, path: str, body: Json | None = None, timeout_s: float = 3.0, **query: str
     ) -> Json:
         """A POST if there is a body."""
+        checker = _checker(_SHAPES.get(path, replies.StepResult))
+        content = None if body is None else orjson.dumps(body)
+        return dict(await self._call(path, content, query, timeout_s, checker.validate_json))
+
+    async def exchange(self, path: str, request: object, kind: type[Core]) -> Core:
+        """Of command traces."""
+        read = functools.partial(from_json, kind=kind)
+        return await self._call(path, to_json(request), {}, _EXCHANGE_S, read)
+
+    async def _call(
+        self,
+        path: str,
+        body: bytes | None,
+        query: dict[str, str],
+        timeout_s: float,
+        read: Callable[[bytes], Core],
+    ) -> Core:
         try:
             async with asyncio.timeout(timeout_s):
                 status, data = await self._fetch(path, body, query)
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
             raise UnavailableError(f"{self.url}: {str(error) or 'no answer'}") from None
         try:
-            answer = orjson.loads(data)
             if status == 200:
-                return dict(_checker(_SHAPES.get(path, replies.StepResult)).validate_python(answer))
-            reason = str(answer["error"])[:500]
+                return read(data)
+            reason = str(orjson.loads(data)["error"])[:500]
         except (ValidationError, ValueError, KeyError, TypeError):
             raise UnavailableError(f"{self.url}: does not answer as a uavsim runtime") from None
         if status == 401 and "UAVSIM_API_TOKEN" in reason:
             raise TokenError(self.url)
+        if status == 404:
+            reason = f"has no route {path}; is its uavsim older than this one?"
         raise _REFUSALS.get(status, UnavailableError)(f"{self.url}: {reason}")
 
     async def _fetch(
-        self, path: str, body: Json | None, query: dict[str, str]
+        self, path: str, body: bytes | None, query: dict[str, str]
     ) -> tuple[int, bytes]:
         if self._http.is_closed:
             raise httpx.ConnectError("the session was disconnected")
         method, most = "GET" if body is None else "POST", _LARGEST_REPLY_BYTES.get(path)
-        async with self._http.stream(method, self.url + path, json=body, params=query) as response:
+        async with self._http.stream(
+            method, self.url + path, content=body, params=query
+        ) as response:
             data = bytearray()
             async for part in response.aiter_raw():
                 data += part

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from uavsim.operator.events import Events
 from uavsim.operator.logs import Logs
-from uavsim.operator.replay import Replays
+from uavsim.operator.replays import Replays
 from uavsim.operator.sessions import Sessions
 from uavsim.operator.thumbnails import Thumbnails
 from uavsim.paths import home_dir
@@ -22,7 +22,7 @@ class Operator:
         self.sessions = Sessions(link, self.events, address)
         self._closing = contextlib.AsyncExitStack()
         self.logs = Logs(home_dir() / "logs", self.sessions, self.events)
-        self.on_close(self.logs.stop)
+        self.on_close(self.logs.close)
         self.replays = Replays(self.logs.folder, self.sessions, self.events, link)
         self.thumbnails = Thumbnails()
 

@@ -51,6 +51,7 @@ class Surroundings(NamedTuple):
     uis: Counter[str]  # by client id
     log_file_of: Callable[[str], str | None]
     is_latched: Callable[[], Awaitable[bool]]  # the emergency stop of our own runtime
+    before_driving: Callable[["Session", str], Awaitable[None]]  # with the agent's id
 
 
 class Session:
@@ -130,6 +131,7 @@ class Session:
         if await self._around.is_latched():
             raise InputError(EMERGENCY_STOP)
         found = await self.agent(agent_id)
+        await self._around.before_driving(self, found)
         check()
         return found
 
@@ -159,6 +161,10 @@ class Session:
         self._claim("", "autopilot", agent_id)
         await backend.start_autopilot(agent_id, settings)
         return backend.runs[agent_id]
+
+    async def claim_for(self, source: str, name: str, agent_id: str) -> None:
+        """Takes an agent as the command `name` would, but leaves the driving to the caller."""
+        self._claim(name, source, await self._agent_to_move(agent_id))
 
     async def picture(self, agent_id: str | None = "") -> Picture | None:
         """None if there is no frame, as when the session is not connected."""

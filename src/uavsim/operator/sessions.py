@@ -6,9 +6,10 @@ import math
 import socket
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from uavsim.autopilot.compatibility import mode_named
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
 from uavsim.operator.addresses import is_own, place_of, split_address
 from uavsim.operator.backend import (
@@ -39,15 +40,11 @@ _LATCH_POLL_S, _LATCH_ANSWER_S = 0.05, 0.1
 DEFAULT_CLIENT_ID = "default"
 CONSOLE_PREFIX = "console-"  # of the client id of a browser's tab
 _LONGEST_CLIENT_ID = 128
-_MODES = {
-    **dict.fromkeys((SIMULATION, "unity", "sim", "simulator"), SIMULATION),
-    **dict.fromkeys((REAL_ROBOT, "real", "pi", "robot"), REAL_ROBOT),
-}
 
 
 def runtime_mode_of(text: str) -> str:
     """A mode's own name, from any of its aliases."""
-    if mode := _MODES.get(text.strip().lower().replace("_", "-")):
+    if mode := mode_named(text):
         return mode
     raise InputError(f"runtimeMode: should be {SIMULATION} or {REAL_ROBOT}, not {quoted(text)}")
 
@@ -72,10 +69,15 @@ class Target(NamedTuple):
 class Sessions:
     def __init__(self, link: RuntimeLink, events: Events, address: tuple[str, int]) -> None:
         self._link, self.address = link, address
-        # The file that is being written for a client, if any. The log service sets this.
+        # The log service sets these: a client's file, if any, and what starts an agent's trace.
         self.log_file_of: Callable[[str], str | None] = lambda _client_id: None
+        self.before_driving: Callable[[Session, str], Awaitable[None]] = lambda *_: asyncio.sleep(0)
         self._around = Surroundings(
-            events, Counter(), lambda client_id: self.log_file_of(client_id), self._is_latched
+            events,
+            Counter(),
+            lambda client_id: self.log_file_of(client_id),
+            self._is_latched,
+            lambda session, agent_id: self.before_driving(session, agent_id),
         )
         self._sessions: dict[tuple[str, str], Session] = {}
         self._targets: dict[Session, Target] = {}
@@ -170,6 +172,10 @@ class Sessions:
             finally:
                 self._targets.pop(session, None)
                 self._robots.pop(session, None)
+
+    def second_link(self, session: Session | None) -> Simulator:
+        """To the session's simulator, or to our own runtime. It outlasts the session: close it."""
+        return self._simulator(self._targets[session] if session else Target())
 
     def _simulator(self, target: Target) -> Simulator:
         if is_own(target.host, target.port, self.address):

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from uavsim.errors import InputError, NoSceneError, UnavailableError, quoted
+from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError, quoted
 from uavsim.operator.backend import (
     CAMERA_COMMANDS,
     EMERGENCY_STOP,
@@ -22,9 +22,10 @@ from uavsim.operator.events import Json, utc_now
 from uavsim.operator.simulated_addon import SimulatedAddon
 from uavsim.sim.command import DISCRETE_ACTIONS, Command, Values
 from uavsim.sim.config import SceneConfig
+from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 NO_SCENE = "The runtime has no scene yet; load a scenario first."
-LEVEL_FLIGHT = {"drone.thrust_norm": 0.0}  # without it an aircraft reads the brake as its climb
+LEVEL_FLIGHT = {"drone.thrust_norm": 0.0}  # else an aircraft may read the brake as its climb
 _STEERED_BY_WHEELS = ("ground_vehicle_ackermann", "ground_vehicle_passive")
 
 
@@ -37,6 +38,10 @@ def numbers_of(pairs: list[Json]) -> dict[str, float | str]:
             if math.isfinite(number := float(pair["value"])) and pair["key"] != "led.frame_hex":
                 values[pair["key"]] = number
     return values
+
+
+def at_power(command: Command, share: float) -> Command:
+    return command._replace(throttle=command.throttle * share, steer=command.steer * share)
 
 
 class Simulator(Backend):
@@ -52,6 +57,7 @@ class Simulator(Backend):
         self._frame_at: str | None = None
         self._frames = self._frame_bytes = 0
         self._device_types: dict[str, str] = {}
+        self._replay_ids: set[str] = set()  # of those that may be running
         self._addon = SimulatedAddon(self._telemetry, self._set_accessories)
 
     @abc.abstractmethod
@@ -65,6 +71,13 @@ class Simulator(Backend):
 
     @abc.abstractmethod
     async def reset(self, config: SceneConfig) -> Json: ...
+
+    @abc.abstractmethod
+    async def read_traces(self, request: TraceRequest) -> TraceReport: ...
+
+    @abc.abstractmethod
+    async def _replay(self, request: ReplayRequest) -> ReplayStatus:
+        """A start takes its agents from whoever drove them, and lets the world run."""
 
     @abc.abstractmethod
     async def _drive(self, agent_id: str, command: Command | None) -> None:
@@ -134,16 +147,38 @@ class Simulator(Backend):
             await self._drive(agent_id, None)
             return
         check = self.watch(agent_id)
-        vehicle_id = await self._free_to_move(agent_id)
+        command = (await self.motions(await self._free_to_move(agent_id)))[name]
+        check()
+        await self._drive(agent_id, at_power(command, self.drive_share))
+
+    @property
+    def drive_share(self) -> float:
+        return self._addon.drive_share
+
+    async def motions(self, vehicle_id: str) -> dict[str, Command]:
+        """What each `Dir` command but the stop means to this vehicle, at full power."""
         if vehicle_id not in self._device_types:
             listed = (await self.contract())["availableVehicles"]
             self._device_types = {entry["deviceId"]: entry["deviceType"] for entry in listed}
-        throttle, steer = DISCRETE_ACTIONS[name]
-        if steer and self._device_types.get(vehicle_id) not in _STEERED_BY_WHEELS:
-            throttle = 0.0
-        share = self._addon.drive_share
-        check()
-        await self._drive(agent_id, Command(throttle * share, steer * share, 0, None, LEVEL_FLIGHT))
+        rolls = self._device_types.get(vehicle_id) in _STEERED_BY_WHEELS
+        return {
+            name: Command(throttle if rolls or not steer else 0.0, steer, 0, None, LEVEL_FLIGHT)
+            for name, (throttle, steer) in DISCRETE_ACTIONS.items()
+            if name != STOP_COMMAND
+        }
+
+    async def replay(self, request: ReplayRequest) -> ReplayStatus:
+        if request.traces:
+            self._replay_ids.add(request.replay_id)
+        status = await self._replay(request)
+        if not status.is_running:
+            self._replay_ids.discard(request.replay_id)
+        return status
+
+    async def _stop_replays(self, reason: str) -> None:
+        while self._replay_ids:
+            with contextlib.suppress(UavsimError):  # then it lapses
+                await self._replay(ReplayRequest(self._replay_ids.pop(), stop_reason=reason))
 
     async def _free_to_move(self, agent_id: str) -> str:
         """Returns the agent's vehicle id."""

@@ -16,7 +16,6 @@ from uavsim.sim.records import Array
 COLUMNS = ("tick", "halts", "throttle", "steer", "brake", *Twist._fields)
 TICK, HALTS, BRAKE = (COLUMNS.index(name) for name in ("tick", "halts", "brake"))
 SAME_PLACE_M, SAME_HEADING_RAD = 0.02, math.radians(2.0)
-MOST_ROWS = 500_000
 LAST_TICK = 2**40
 
 

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import shutil
+import subprocess
 from datetime import datetime
 from pathlib import Path
 
@@ -9,8 +11,8 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
-from support.operating import write_log
-from support.processes import ROOT, serve, wait_for
+from support.operating import Seat, in_one_process, write_log
+from support.processes import ROOT, RUSIM, Process, serve, wait_for
 from uavsim.api.operator import logs as log_routes
 
 
@@ -51,8 +53,8 @@ def replay_when(api, who, **wanted):
 
 
 def test_a_log_holds_each_command_at_once(api, who, folder):
-    first = post(api, "logs/start", tag="круг 1")["currentFile"]
-    path = Path(post(api, "logs/start", tag="круг 1")["currentFile"])
+    first = post(api, "logs/start", **who, tag="круг 1")["currentFile"]
+    path = Path(post(api, "logs/start", **who, tag="круг 1")["currentFile"])
     assert (path.parent, entries(first)[-1]["type"]) == (folder, "log.stopped")
     assert re.fullmatch(r"session_\d{8}_\d{6}_круг-1(_2)?\.jsonl", path.name)
     status = api.get("/api/status", params=who).json()
@@ -68,7 +70,8 @@ def test_a_log_holds_each_command_at_once(api, who, folder):
     assert (newest["absolutePath"], newest["sizeBytes"]) == (str(path), path.stat().st_size)
 
 
-def test_a_demo_has_video_and_replays(api, who, folder):
+def test_a_demo_has_video_and_replays(api, who, folder, runtime_url):
+    api.post(f"{runtime_url}/reset", json={}).raise_for_status()
     started = post(api, "demo/start", **who, tag="lap")
     assert (started["isRecording"], started["videoStarted"], started["tag"]) == (True, True, "lap")
     post(api, "command", **who, command="DirLeft")
@@ -84,21 +87,69 @@ def test_a_demo_has_video_and_replays(api, who, folder):
     assert kinds[:2] + kinds[-2:] == ["log.started", "demo.started", "demo.stopped", "log.stopped"]
     listed = api.get("/api/demo/replay/sessions").json()[0]
     assert (listed["filePath"], listed["commandCount"]) == (stopped["sessionLogPath"], 2)
+    api.post(f"{runtime_url}/reset", json={}).raise_for_status()
     post(api, "demo/replay/start", **who, sessionFilePath=listed["filePath"], speedMultiplier=10)
     assert replay_when(api, who, state="Done")["currentIndex"] == 2
+
+
+@in_one_process
+@pytest.mark.parametrize("kind", ["demo", "logs"])
+def test_another_clients_recording_is_neither_replaced_nor_stopped(api, who, folder, kind):
+    post(api, f"{kind}/start", **who)
+    before, other = set(folder.glob("*.jsonl")), who | {"clientId": "other"}
+    refused = [("demo/start", other), ("logs/start", other), ("logs/stop", other)]
+    for route, fields in (
+        *refused,
+        ("demo/start", {}),
+        ("logs/start", {}),
+        (f"{kind}/stop", other),
+    ):
+        refusal = api.post(f"/api/{route}", json=fields)
+        assert (refusal.status_code, who["clientId"] in refusal.text) == (409, True), route
+    assert api.get("/api/status", params=who).json()["isLogging"]
+    assert set(folder.glob("*.jsonl")) == before
+    post(api, f"{kind}/stop", **who)
+    post(api, f"{kind}/start", **other)
+    assert api.post(f"/api/{kind}/stop", json=who).status_code == 409
+
+
+def test_a_full_disk_is_refused_and_one_that_fills_ends_the_recording(tmp_path):
+    (folder := tmp_path / "logs").mkdir()
+    mounting = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=2m none "$0" && exec "$@"']
+    if not shutil.which("unshare") or subprocess.run([*mounting, folder, "true"]).returncode:
+        pytest.skip("needs a mount namespace")
+    server = Process([*mounting, folder, *RUSIM, "serve", "--port", "0"], RUSIM_HOME=str(tmp_path))
+    with server, Seat(server.operator_url(), "ann") as seat:
+        disk = Path(f"/proc/{server.popen.pid}/root{folder}")
+        seat.post("connection/connect")
+        for kind in ("demo", "logs"):
+            seat.post(f"{kind}/start")
+            with pytest.raises(OSError, match="No space"):
+                (disk / "filling").write_bytes(bytes(2**22))
+            wait_for(lambda: not seat.get("status")["isLogging"], "the recording to end")
+            ended, before = seat.post(f"{kind}/stop"), set(disk.iterdir())
+            assert not ended.get("isRecording")
+            assert "No space left" in ended["lastError"]
+            refusal = seat.try_post(f"{kind}/start")
+            assert (refusal.status_code, "No space left" in refusal.text) == (503, True)
+            assert set(disk.iterdir()) == before
+            (disk / "filling").unlink()
+        assert {log["error"] for log in seat.get("demo/replay/sessions")} == {None}
+        assert seat.post("demo/start").items() >= {"isRecording": True, "lastError": None}.items()
+        assert "Traceback" not in server.output
 
 
 def test_a_replay_sends_only_drive_commands_and_none_early(api, who, folder):
     (folder / "sample.jsonl").write_bytes((ROOT / "test/data/session-v1.jsonl").read_bytes())
     log = post(api, "logs/start")["currentFile"]
     plan = post(api, "demo/replay/start", **who, sessionFilePath="sample.jsonl", speedMultiplier=2)
-    assert (plan["totalCommands"], plan["estimatedDurationMs"]) == (3, 500)
+    assert (plan["totalCommands"], plan["estimatedDurationMs"]) == (3, 1160)  # it brakes too
     status = replay_when(api, who, state="Done", lastCommand="DirStop", lastError=None)
     assert status["currentTimestampUtc"] == "2026-03-14T09:26:54.500Z"
-    names = ["DirForward", "DirLeft", "DirStop", "DirBack", "DirStop"]
+    names = ["DirForward", "DirLeft", "DirBack", "DirStop"]
     assert commands(log) == [(name, "replay") for name in names]
     sent = [entry["timestamp"] for entry in entries(log) if entry["type"] == "command.outgoing"]
-    for at, due_s in zip(sent, (0, 0.125, 0.285, 0.5, 0.66), strict=True):
+    for at, due_s in zip(sent, (0, 0.115, 0.49, 0.65), strict=True):
         waited = datetime.fromisoformat(at) - datetime.fromisoformat(status["startedAtUtc"])
         assert waited.total_seconds() > due_s - 0.005
 

@@ -11,6 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, ForAgent, in_query, not_found
+from uavsim.api.transports import queue_nothing
 from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.pictures import squashed_png
@@ -31,6 +32,7 @@ class ModelView(ForAgent):
 async def _parts(session: Session, agent_id: str) -> AsyncIterator[bytes]:
     """A frame is fetched only once the last was taken, so a slow client just gets fewer."""
     while session.backend:
+        yield b""  # this send waits for the reader, so that no frame grows old in waiting
         started_s = time.monotonic()
         try:
             jpeg = await session.jpeg(agent_id)
@@ -51,6 +53,7 @@ class _Stream(StreamingResponse):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if len(self._open_streams) >= MOST_STREAMS:
             raise UnavailableError(f"The limit of {MOST_STREAMS} camera streams is reached.")
+        queue_nothing(scope)
         self._open_streams.add(self)
         try:
             await super().__call__(scope, receive, send)

@@ -18,15 +18,24 @@ from uavsim.operator import Operator, log_files
 from uavsim.operator.replay import FASTEST, SLOWEST
 
 
-class Tagged(Asked):
+class Owned(Asked):
+    client_id: str = Field("", description="No other client can then stop or replace a recording.")
+
+
+class Tagged(Owned):
     tag: str = Field("", description="Becomes part of the file's name.")
 
 
-class DemoStart(Tagged, Addressed):
+class DemoStart(Tagged, ForAgent):
     pass
 
 
-class ReplayStart(ForAgent):
+class Replaying(Addressed):
+    agent_id: str = Field("", description="Only the replay that drives this agent.")
+
+
+class ReplayStart(Addressed):
+    agent_id: str = Field("", description="Blank is the selected agent, else the recorded one.")
     session_file_path: str = Field("", description="A log's name, or its path in the log folder.")
     speed_multiplier: float = Field(1.0, description=f"From {SLOWEST} to {FASTEST:g}.")
 
@@ -39,13 +48,14 @@ def router(operator: Operator) -> APIRouter:
     @routes.post("/logs/start", **in_body(Tagged, tag="corridor"))
     async def start_log(request: Request) -> Response:
         """Record every session's commands and sensor readings in a new file."""
-        await logs.start((await Tagged.read(request)).tag)
+        asked = await Tagged.read(request)
+        await logs.start(asked.tag, asked.client_id)
         return reply(logs.state())
 
-    @routes.post("/logs/stop")
-    async def stop_log() -> Response:
+    @routes.post("/logs/stop", **in_body(Owned))
+    async def stop_log(request: Request) -> Response:
         """Finish the log or the demo."""
-        await logs.stop()
+        await logs.stop((await Owned.read(request)).client_id)
         return reply(logs.state())
 
     @routes.get("/logs/files")
@@ -77,35 +87,35 @@ def router(operator: Operator) -> APIRouter:
     async def start_demo(request: Request) -> Response:
         """Record a session's log and its camera."""
         asked = await DemoStart.read(request)
-        await logs.start_demo(asked.tag, asked.session(operator))
+        await logs.start_demo(asked.tag, asked.session(operator), asked.client_id, asked.agent_id)
         return reply(logs.demo_state())
 
-    @routes.post("/demo/stop")
-    async def stop_demo() -> Response:
+    @routes.post("/demo/stop", **in_body(Owned))
+    async def stop_demo(request: Request) -> Response:
         """Finish the demo, and say where its files are."""
-        await logs.stop_demo()
+        await logs.stop_demo((await Owned.read(request)).client_id)
         return reply(logs.demo_state())
 
     @routes.post("/demo/replay/start", **in_body(ReplayStart, sessionFilePath="session.jsonl"))
     async def start_replay(request: Request) -> Response:
-        """Send a log's drive commands again, on their timing."""
+        """Drive as a log did. In simulation, `Done` means that it ended in the same place."""
         asked = await ReplayStart.read(request)
         file, speed = asked.session_file_path, asked.speed_multiplier
         return reply(await replays.start(asked.session(operator), file, asked.agent_id, speed))
 
-    @routes.post("/demo/replay/stop", **in_body(Addressed))
+    @routes.post("/demo/replay/stop", **in_body(Replaying))
     async def stop_replay(request: Request) -> Response:
         """Stop a session's replay or, if none is named, every replay."""
-        asked = await Addressed.read(request)
-        stopped = await replays.stop(asked.client_id, asked.runtime_mode)
-        state = replays.status(asked.client_id, asked.runtime_mode)["state"]
-        return reply({"stopped": stopped, "state": state})
+        asked = await Replaying.read(request)
+        meant = asked.client_id, asked.runtime_mode, asked.agent_id
+        stopped = await replays.stop(*meant)
+        return reply({"stopped": stopped, "state": replays.status(*meant)["state"]})
 
-    @routes.get("/demo/replay/status", **in_query(Addressed))
+    @routes.get("/demo/replay/status", **in_query(Replaying))
     async def replay_status(request: Request) -> Response:
         """A session's replay or, if none is named, the newest."""
-        asked = await Addressed.read(request)
-        return reply(replays.status(asked.client_id, asked.runtime_mode))
+        asked = await Replaying.read(request)
+        return reply(replays.status(asked.client_id, asked.runtime_mode, asked.agent_id))
 
     @routes.get("/demo/replay/sessions")
     async def replay_sessions() -> Response:
