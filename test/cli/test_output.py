@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -15,13 +16,13 @@ def rusim_into(stdout, words):
 def test_a_closed_pipe_ends_a_command_quietly(words):
     reader, writer = os.pipe()
     os.close(reader)
-    with open(writer, "wb") as pipe:
+    with os.fdopen(writer, "wb") as pipe:
         assert rusim_into(pipe, words) == (141, "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_behind_standard_output_is_named():
-    with open("/dev/full", "wb") as full:
+    with Path("/dev/full").open("wb") as full:
         assert rusim_into(full, "version") == (
             1,
             "error: standard output: No space left on device\n",

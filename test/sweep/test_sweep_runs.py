@@ -74,7 +74,7 @@ FIRST_DRAW = random.random()
 """
 SWEEP = [
     *("own.yaml", "--seeds", "1-3", "--grid", "controllers.0.periodS=0.05,0.1"),
-    *("--controller", "steady=code/mine.py:Steady", "--with", "throttle.txt"),
+    *("--controller", "steady=code/mine.py:Steady", "--with", "code/gains.py"),
     *("--behavior", "code/speed_advice.py"),
 ]
 
@@ -165,6 +165,61 @@ def test_a_run_that_goes_wrong_is_recorded_and_the_others_are_those_of_rusim_run
     alone = json.loads(rusim_here("run", *common, "--seed", "7", "--json").stdout)
     assert (good["status"], good["state_hash"]) == ("ok", alone["state_hash"])
     assert float(good["distance_m"]) == alone["distance_m"] > 0
+
+
+READER = """
+import glob, os, sys
+from pathlib import Path
+
+from uavsim.sim.command import Command
+
+HERE = Path(__file__).parent
+sys.path.append(str(HERE))
+
+
+class Reader:
+    def control(self, inputs):
+        gains = [Path(name).read_text() for name in sorted(glob.glob(f"{HERE}/tables/*/*.txt"))]
+        if (HERE / "gain.txt").exists():
+            gains.append((HERE / "gain.txt").read_text())
+        if os.path.isfile(HERE / "absent.txt"):
+            gains.append("1")
+        try:
+            gains.append(open("../above.txt").read())
+            import late
+            gains.append(late.GAIN)
+        except (OSError, ImportError):
+            pass
+        (HERE / "logs/trace.txt").write_text("")
+        return Command(0.1 + sum(map(float, gains)))
+"""
+
+
+def test_runs_find_the_files_of_rusim_run_and_more_seeds_add_rows(tmp_path):
+    project = tmp_path / "project"
+    for name, text in {
+        "code/reader.py": READER,
+        "code/gain.txt": "0.01",
+        "code/tables/a/b.txt": "0.02",
+        "../above.txt": "0.04",
+        "code/late.py": "GAIN = 0.08",
+        "code/logs/trace.txt": "mine",
+    }.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    common = ["maze-lockstep", "--set=sim.duration_s=1", "--controller=pilot=code/reader.py:Reader"]
+    sweep = ["sweep", *common, "--out=out", "--jobs=1", "--seeds"]
+    finish(start(project, *sweep, "1-3"))
+    assert (project / "code/logs/trace.txt").read_text() == "mine"
+    (project / "code/notes.txt").touch()
+    summary = finish(start(project, *sweep, "4-5"))
+    assert (summary["runs"], summary["ok"], summary["resumed"]) == (5, 5, 3)
+    assert [row["seed"] for row in rows(project / "out")] == list("12345")
+    assert "--seeds 1-5" in (project / "out/report.html").read_text()
+    alone = finish(start(project, "run", *common, "--seed=5"))
+    assert rows(project / "out")[-1]["state_hash"] == alone["state_hash"]
+    (project / "code/absent.txt").touch()
+    assert "a change to code/absent.txt" in finish(start(project, *sweep, "6"), 1)
 
 
 def test_a_run_that_hangs_fails_and_the_sweep_goes_on(tmp_path):

@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,7 +33,7 @@ class _StandardOutput(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
-            with open(os.devnull, "wb") as nowhere:  # for what is still buffered
+            with Path(os.devnull).open("wb") as nowhere:  # for what is still buffered
                 os.dup2(nowhere.fileno(), self.fileno())
             is_closed = isinstance(error, BrokenPipeError)
             sys.exit(CLOSED_PIPE if is_closed else f"error: standard output: {error.strerror}")

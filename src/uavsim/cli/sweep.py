@@ -66,7 +66,9 @@ def sweep(
     attacks: Attacks = None,
     extras: Annotated[
         list[Path] | None,
-        typer.Option("--with", metavar="PATH", help="A file or folder that your code reads."),
+        typer.Option(
+            "--with", metavar="PATH", help="A file or folder that a compiled library opens."
+        ),
     ] = None,
 ) -> None:
     """Run a scenario over seeds and a grid, into CSV files and a report. Repeat it to resume.
@@ -103,7 +105,7 @@ def sweep(
             kept = {
                 run for run, one in journal.outcomes.items() if not (retry_failed and one.error)
             }
-            runs = [run for run in runs_of(plan) if run not in kept]
+            runs = [run for run in runs_of(plan, journal.outcomes) if run not in kept]
             is_interrupted = False
             try:
                 _run(plan, runs, journal, ray, jobs, timeout_s)
@@ -134,12 +136,15 @@ def _run(
 ) -> None:
     from uavsim.sim.threads import usable_cores
     from uavsim.sweep.cluster import connected
+    from uavsim.sweep.data_files import DataFiles
     from uavsim.sweep.dispatch import outcomes
+    from uavsim.sweep.results import runs_of
     from uavsim.sweep.workers import LocalSlot
 
+    files = DataFiles(journal)
     if not runs:
         return
-    total = len(plan.points) * len(plan.seeds)
+    total = len(runs_of(plan, journal.outcomes))
     place = (
         contextlib.nullcontext((lambda: LocalSlot(plan.kit), usable_cores()))
         if address is None
@@ -148,9 +153,10 @@ def _run(
     with place as (new_slot, cpus), _progress("running", in_a_pipe=True) as show:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # after Ray has set its own
         show(total - len(runs), total)
-        with contextlib.closing(outcomes(plan, runs, new_slot, jobs or cpus, stall_s)) as ended:
+        ended = outcomes(plan, runs, files, new_slot, jobs or cpus, stall_s)
+        with contextlib.closing(ended):
             for count, (run, outcome) in enumerate(ended, total - len(runs) + 1):
-                journal.add(run, outcome)
+                journal.add(run, outcome, files.digests)
                 show(count, total)
 
 

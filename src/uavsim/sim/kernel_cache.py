@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import itertools
 import os
 import pickle
 import shutil
@@ -61,9 +62,9 @@ def cache_problem(folder: Path) -> str:
     """A run under sudo leaves root's folders inside a cache that is otherwise writable."""
     if problem := write_problem(folder):
         return problem
-    for inner in map(Path, glob.glob("*/", root_dir=folder) + glob.glob("*/*/", root_dir=folder)):
-        if not os.access(folder / inner, os.R_OK | os.W_OK | os.X_OK):
-            return f"{folder / inner} is not writable"
+    for inner in itertools.chain(folder.glob("*/"), folder.glob("*/*/")):
+        if not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
+            return f"{inner} is not writable"
     return ""
 
 

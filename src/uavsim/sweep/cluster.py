@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit
 from uavsim.sweep.outcome import Outcome
 from uavsim.sweep.workers import Slot, Worker
@@ -70,8 +71,11 @@ class _RaySlot:
     def start(self) -> Future[str]:
         return self._watched(self._actor.start.remote(self._installation, self._kit))
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome]:
+    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]:
         return self._watched(self._actor.run.remote(scene, seed, stall_s))
+
+    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
+        return self._watched(self._actor.answer.remote(found, stall_s))
 
     def close(self) -> None:
         if self._call.done():  # else it is busy, and its process ends when the link breaks

@@ -6,6 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from uavsim.errors import UnavailableError
+from uavsim.sweep.data_files import DataFiles, Lookup
 from uavsim.sweep.outcome import Outcome, Run
 from uavsim.sweep.plan import Plan
 from uavsim.sweep.workers import Slot
@@ -15,7 +16,12 @@ LONGEST_START_S = 600.0  # a first start compiles the kernels
 
 
 def outcomes(
-    plan: Plan, runs: Iterable[Run], new_slot: Callable[[], Slot], jobs: int, stall_s: float
+    plan: Plan,
+    runs: Iterable[Run],
+    files: DataFiles,
+    new_slot: Callable[[], Slot],
+    jobs: int,
+    stall_s: float,
 ) -> Generator[tuple[Run, Outcome], None, None]:
     """Each run once, in the order in which they end. Closing this ends the workers."""
     queue, attempts = deque(runs), Counter[Run]()
@@ -37,7 +43,11 @@ def outcomes(
                 raise UnavailableError(f"no worker has started in {LONGEST_START_S:g} s")
             for call in done:
                 slot, run = calls.pop(call)
-                if lost := call.exception():
+                lost = call.exception()
+                if not lost and isinstance(lookup := call.result(), Lookup):
+                    calls[slot.answer(files.find(lookup), stall_s)] = slot, run
+                    continue
+                if lost:
                     slots.remove(slot)
                     slot.close()
                 else:

@@ -50,6 +50,15 @@ def parse_seeds(text: str) -> list[int]:
     return sorted(seeds)
 
 
+def seeds_text(seeds: Sequence[int]) -> str:
+    """Rising seeds as `parse_seeds` reads them."""
+    known = set(seeds)
+    firsts = [seed for seed in seeds if seed - 1 not in known]
+    lasts = [seed for seed in seeds if seed + 1 not in known]
+    ranges = zip(firsts, lasts, strict=True)
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+
+
 def parse_grid(arguments: Sequence[str]) -> list[Axis]:
     if len(arguments) > MOST_KEYS:
         raise InputError(f"--grid: more than the limit of {MOST_KEYS} keys")

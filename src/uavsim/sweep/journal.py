@@ -8,7 +8,7 @@ import contextlib
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
@@ -34,12 +34,14 @@ class _Entry(BaseModel):
     seed: int
     error: str
     metrics: dict[str, Value]
+    files: dict[str, str] = {}  # digests of what runs have looked for since the line before
 
 
 class Journal:
     def __init__(self, file: BinaryIO, path: Path, fingerprint: dict[str, str]) -> None:
         self._file, self._path = file, path
         self.outcomes: dict[Run, Outcome] = {}
+        self.file_digests: dict[str, str] = {}
         header = _Header(format=FORMAT, version=VERSION, fingerprint=fingerprint)
         whole_bytes = 0
         file.seek(0)
@@ -54,6 +56,7 @@ class Journal:
                 else:
                     entry = _Entry.model_validate(content)
                     self.outcomes[entry.point, entry.seed] = Outcome(entry.metrics, entry.error)
+                    self.file_digests |= entry.files
             except InputError:
                 raise
             except (ValueError, RecursionError):
@@ -63,23 +66,34 @@ class Journal:
         file.truncate(whole_bytes)
         self._header = None if whole_bytes else header  # a sweep with no result binds nothing
 
-    def add(self, run: Run, outcome: Outcome) -> None:
-        entry = _Entry(point=run[0], seed=run[1], error=outcome.error, metrics=outcome.metrics)
+    def add(
+        self, run: Run, outcome: Outcome, file_digests: Mapping[str, str] | None = None
+    ) -> None:
+        files = {
+            key: one for key, one in (file_digests or {}).items() if key not in self.file_digests
+        }
+        entry = _Entry(
+            point=run[0], seed=run[1], error=outcome.error, metrics=outcome.metrics, files=files
+        )
         for record in filter(None, (self._header, entry)):
             self._file.write(json.dumps(record.model_dump()).encode() + b"\n")
         self._file.flush()
         os.fsync(self._file.fileno())
         self._header, self.outcomes[run] = None, outcome
+        self.file_digests |= files
+
+    def outdated_by(self, change: str) -> InputError:
+        return InputError(
+            f"{self._path.parent} holds a sweep from before a change to {change}. "
+            "Give another --out, or delete that folder."
+        )
 
     def _check(self, found: _Header, wanted: _Header) -> None:
         if (found.format, found.version) != (FORMAT, VERSION):
             raise InputError(f"{self._path}: is not a sweep's journal of version {VERSION}")
         for part, digest in wanted.fingerprint.items():
             if found.fingerprint.get(part) != digest:
-                raise InputError(
-                    f"{self._path.parent} holds a sweep from before a change to the {part}. "
-                    "Give another --out, or delete that folder."
-                )
+                raise self.outdated_by(f"the {part}")
 
 
 @contextlib.contextmanager

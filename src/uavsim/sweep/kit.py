@@ -24,7 +24,7 @@ MOST_FILES = 10_000
 
 _PACKAGE = Path(uavsim.__file__).resolve().parent
 _LIBRARIES = ("numba", "numpy", "onnxruntime")  # they do the arithmetic
-_DISK, _HOME = "disk", "home"
+DISK, _HOME = "disk", "home"
 
 
 class Kit(NamedTuple):
@@ -39,10 +39,10 @@ class Kit(NamedTuple):
 
     def digest(self) -> str:
         """The same after the user has moved the whole project."""
-        here = _DISK + self.folder
+        here = DISK + self.folder
         files = sorted(
             (
-                os.path.relpath(name, here) if name.startswith(_DISK) else name,
+                os.path.relpath(name, here) if name.startswith(DISK) else name,
                 hashlib.sha256(content).hexdigest(),
             )
             for name, content in self.files.items()
@@ -56,16 +56,16 @@ class Kit(NamedTuple):
         for name, content in self.files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
-        (here := root / (_DISK + self.folder)).mkdir(parents=True, exist_ok=True)
+        (here := root / (DISK + self.folder)).mkdir(parents=True, exist_ok=True)
         os.chdir(here)
         os.environ["RUSIM_HOME"] = str(root / _HOME)
-        sys.path[:0] = [str(root / (_DISK + path)) for path in self.import_paths]
+        sys.path[:0] = [str(root / (DISK + path)) for path in self.import_paths]
 
     def as_at_home(self, text: str, root: Path) -> str:
         """A message without the paths that differ from worker to worker."""
         for path, name in (
-            (root / (_DISK + self.folder), ""),
-            (root / _DISK, "/"),
+            (root / (DISK + self.folder), ""),
+            (root / DISK, "/"),
             (root / _HOME, "$RUSIM_HOME/"),
             (_PACKAGE, "uavsim/"),
         ):
@@ -128,7 +128,7 @@ def pack(
             stored.append(Registry().find(reference).artifact_path.parent)
     paths = {}
     for path in _files([*map(Path, behaviors), *sources, *extras]):
-        paths[_DISK + os.path.normpath(path.absolute())] = path
+        paths[DISK + os.path.normpath(path.absolute())] = path
     for path in _files(stored):
         paths[f"{_HOME}/{path.relative_to(home_dir())}"] = path
     try:

@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 
 from uavsim.storage import drafting
+from uavsim.sweep.grid import seeds_text
 from uavsim.sweep.intervals import Estimate
 from uavsim.sweep.plan import Request
 from uavsim.sweep.plots import COLORS, arrange, plot_svg
@@ -69,7 +70,7 @@ def _overview(results: Results) -> Iterator[str]:
     yield '<div class="tiles">'
     for name, count in (
         ("Grid points", len(plan.points)),
-        ("Seeds", len(plan.seeds)),
+        ("Seeds", len(results.seeds)),
         ("Runs that succeeded", len(results.metrics)),
         ("Runs that failed", len(results.failed)),
     ):
@@ -133,7 +134,7 @@ def _estimates(results: Results, names: list[str]) -> Iterator[str]:
     header += [f'<th class="n">{escape(name)}</th>' for name in ("runs", *names)]
     rows = []
     for number, point in enumerate(plan.points[:MOST_ROWS]):
-        count = sum((number, seed) in results.metrics for seed in plan.seeds)
+        count = sum((number, seed) in results.metrics for seed in results.seeds)
         figures = (
             _estimate(results.estimates[name].get(number), name in results.rates, count)
             for name in names
@@ -170,7 +171,10 @@ def _failures(results: Results) -> Iterator[str]:
 
 def _origin(results: Results) -> Iterator[str]:
     versions = ", ".join(map(" ".join, reversed(results.plan.kit.installation.items())))
-    yield f"<h2>To repeat it</h2><pre>{escape(_command(results.plan.request))}</pre>"
+    request = results.plan.request
+    if results.seeds != results.plan.seeds:
+        request = request._replace(seeds=seeds_text(results.seeds))
+    yield f"<h2>To repeat it</h2><pre>{escape(_command(request))}</pre>"
     yield f"<p>{escape(versions)}</p>"
 
 

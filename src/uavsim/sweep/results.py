@@ -16,10 +16,13 @@ _TALLIES = "counts."  # a run lists only those that it has counted up from 0
 
 
 class Results:
+    """Of every run that has ended, also with the seeds of an earlier command."""
+
     def __init__(self, plan: Plan, outcomes: Mapping[Run, Outcome]) -> None:
         self.plan = plan
-        self.wanted = len(plan.points) * len(plan.seeds)
-        self.outcomes = {run: outcomes[run] for run in runs_of(plan) if run in outcomes}
+        runs = runs_of(plan, outcomes)
+        self.wanted, self.seeds = len(runs), sorted({seed for _, seed in runs})
+        self.outcomes = {run: outcomes[run] for run in runs if run in outcomes}
         self.failed = {run: one.error for run, one in self.outcomes.items() if one.error}
         self.columns = list({name: 0 for one in self.outcomes.values() for name in one.metrics})
         zeros = {name: 0 for name in self.columns if name.startswith(_TALLIES)}
@@ -94,8 +97,10 @@ class Results:
         ]
 
 
-def runs_of(plan: Plan) -> list[Run]:
-    return [(point, seed) for point in range(len(plan.points)) for seed in plan.seeds]
+def runs_of(plan: Plan, earlier: Iterable[Run] = ()) -> list[Run]:
+    points = range(len(plan.points))
+    planned = {(point, seed) for point in points for seed in plan.seeds}
+    return sorted(planned.union(run for run in earlier if run[0] in points))
 
 
 def is_number(label: str) -> bool:

@@ -8,9 +8,11 @@ import contextlib
 import os
 import pickle
 import random
+import re
 import shutil
 import signal
 import sys
+import threading
 import time
 from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
@@ -24,11 +26,14 @@ from uavsim.scenario.controller import load_controllers
 from uavsim.scenario.headless import metrics, run_to_end
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.warm_up import warm_up
-from uavsim.sweep.kit import Kit
+from uavsim.sweep.data_files import Found, Lookup
+from uavsim.sweep.file_lookups import FileLookups
+from uavsim.sweep.kit import DISK, Kit
 from uavsim.sweep.outcome import Outcome, columns_of
 
 _BEAT_S = 0.1
 _LONGEST_ERROR = 1000
+_MISSING_IN_A_LIBRARY = re.compile(r"no.such.?file|not exist|(can.?t|cannot|unable to) open", re.I)
 _FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -40,12 +45,12 @@ def serve(link: Connection, root: Path) -> None:
     link.send(None)
     while True:
         scene, seed, stall_s = link.recv()
-        answers, child_end = Pipe(duplex=False)
+        answers, child_end = Pipe()
         if not (child := os.fork()):
             try:
                 link.close()
                 answers.close()
-                child_end.send(_run(kit, scene, seed, child_end))
+                child_end.send(_run(kit, root, scene, seed, child_end))
             finally:
                 os._exit(0)
         child_end.close()
@@ -61,7 +66,9 @@ def _watch(child: int, answers: Connection, link: Connection, stall_s: float) ->
                 raise ConnectionError
             if isinstance(answer := answers.recv(), Outcome):
                 return answer
-            link.send(None)
+            link.send(answer)
+            if answer is not None:  # a lookup
+                answers.send(link.recv())
         return Outcome({}, f"hung: the simulation did not advance for {stall_s:g} s")
     except EOFError:
         pass
@@ -74,17 +81,28 @@ def _watch(child: int, answers: Connection, link: Connection, stall_s: float) ->
     return Outcome({}, f"crashed: its process ended on {cause}", -code in _FROM_OUTSIDE)
 
 
-def _run(kit: Kit, pickled_scene: bytes, seed: int, answers: Connection) -> Outcome:
-    beat_s = 0.0
+def _run(kit: Kit, root: Path, pickled_scene: bytes, seed: int, answers: Connection) -> Outcome:
+    beat_s, asking = 0.0, threading.Lock()  # users' threads may read files
+
+    def ask(lookup: Lookup) -> Found:
+        with asking:
+            answers.send(lookup)
+            found: Found = answers.recv()
+            if found.error:  # an exception could be caught, and the run go on without its file
+                answers.send(Outcome({}, found.error))
+                os._exit(0)
+        return found
 
     def beat(_share: float) -> None:
         nonlocal beat_s
         if time.monotonic() > beat_s + _BEAT_S:
             beat_s = time.monotonic()
-            answers.send(None)
+            with asking:
+                answers.send(None)
 
     random.seed(seed)  # for users' code that draws from the global generators
     np.random.seed(seed % 2**32)
+    FileLookups(root / DISK, ask).install()
     try:
         load_files(kit.behaviors)
         config, overrides = pickle.loads(pickled_scene)
@@ -94,8 +112,8 @@ def _run(kit: Kit, pickled_scene: bytes, seed: int, answers: Connection) -> Outc
             run_to_end(scene, beat)
         return Outcome(columns_of(metrics(scene)))
     except BaseException as error:  # sys.exit() in a controller fails its run too
-        is_missing = isinstance(error, FileNotFoundError) or "FileNotFoundError" in str(error)
-        hint = "; take your data files along with --with PATH" if is_missing else ""
+        is_missing = _MISSING_IN_A_LIBRARY.search(str(error)) and "[Errno" not in str(error)
+        hint = "; name a file that a compiled library opens with --with" if is_missing else ""
         return Outcome({}, describe(error) + hint)
 
 

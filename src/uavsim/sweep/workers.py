@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from uavsim.errors import UnavailableError
+from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit, mismatch
 from uavsim.sweep.outcome import Outcome
 
@@ -28,7 +29,10 @@ class Slot(Protocol):
     def start(self) -> Future[str]:
         """Gives what differs in the worker's installation, or nothing when it is ready."""
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome]: ...
+    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]: ...
+
+    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
+        """Lets a run go on that waits with a lookup."""
 
     def close(self) -> None: ...
 
@@ -57,17 +61,23 @@ class Worker:
         self._ask(pickled_kit)
         return ""
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Outcome:
-        outcome: Outcome | None = self._ask((scene, seed, stall_s), stall_s + _GRACE_S)
-        while outcome is None:  # a sign of life
-            outcome = self._ask(None, stall_s + _GRACE_S)
-        return outcome
+    def run(self, scene: bytes, seed: int, stall_s: float) -> Outcome | Lookup:
+        return self._follow((scene, seed, stall_s), stall_s)
+
+    def answer(self, found: Found, stall_s: float) -> Outcome | Lookup:
+        return self._follow(found, stall_s)
 
     def close(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         shutil.rmtree(self._root, ignore_errors=True)
+
+    def _follow(self, message: object, stall_s: float) -> Outcome | Lookup:
+        reply: Outcome | Lookup | None = self._ask(message, stall_s + _GRACE_S)
+        while reply is None:  # a sign of life
+            reply = self._ask(None, stall_s + _GRACE_S)
+        return reply
 
     def _ask(self, question: object, patience_s: float | None = None) -> Any:
         try:
@@ -89,8 +99,11 @@ class LocalSlot:
             self._worker.start, self._kit.installation, pickle.dumps(self._kit)
         )
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome]:
+    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]:
         return self._thread.submit(self._worker.run, scene, seed, stall_s)
+
+    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
+        return self._thread.submit(self._worker.answer, found, stall_s)
 
     def close(self) -> None:
         self._worker.close()
