@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.units import is_unit, with_unit
+from uavsim.scenario.units import is_unit, plain, with_unit
 
 MOST_TITLE_LINES = 50
 MOST_COLUMNS = 4096
@@ -108,8 +108,11 @@ def _take_units(
 
 
 def _is_unit_row(cells: list[str]) -> bool:
-    cells = cells[:MOST_COLUMNS]
-    return not any(map(NUMBER.fullmatch, cells)) and sum(map(is_unit, cells)) >= 2
+    """It may name units that we do not know, but then one known one could be any word."""
+    filled = [cell for cell in cells[:MOST_COLUMNS] if plain(cell)]
+    if len(cells) < 2 or any(map(NUMBER.fullmatch, filled)):
+        return False
+    return sum(map(is_unit, filled)) >= (1 if len(filled) == 1 else 2)
 
 
 def _records(file: Path, most_bytes: int, delimiter: str) -> Iterator[Record]:

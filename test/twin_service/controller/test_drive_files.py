@@ -91,6 +91,20 @@ def test_a_bad_csv_file_is_refused_with_line_and_cause(read, text, message):
 CHINESE = "时间(秒),车速(米/秒),方向盘转角,挡位,转向灯,大灯\n0,10,2,倒挡,左,远光\n"
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "time,speed,steer\ns,mph,rad",
+        "time_s,speed,steer\n# s,mph,rad",
+        "s,mph,rad\ntime_s,speed,steer",
+        "time_s,speed,steer_rad\n-,mph,",
+    ],
+)
+def test_units_may_have_a_row_of_their_own(read, header):
+    _, drive = read(f"{header}\n0,0,0\n0.02,10,0.5")
+    assert (drive["ts"], drive["speed"], drive["steer"]) == pytest.approx((20, 16.09344, 28.64789))
+
+
 def test_chinese_units_and_words(read):
     (drive,) = read(CHINESE)
     assert (drive["speed"], drive["gear"], drive["lights"]) == (36, -1, {"turn": 1, "head": 2})
