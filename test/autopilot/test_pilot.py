@@ -101,6 +101,15 @@ def test_pushing_at_a_wall_ends_the_run(obedient, interval_s):
     assert pilot.status.stop_reason == "10 emergency stops within 10 s."
 
 
+@pytest.mark.parametrize(
+    ("interval_s", "least_m"), [(0.08, 0.1), (0.14, 0.1), (0.5, 0.388), (1, 0.788)]
+)
+def test_it_stops_for_what_it_would_reach_before_the_next_step(obedient, interval_s, least_m):
+    for range_m, name in (least_m - 0.01, "DirStop"), (least_m + 0.01, "DirForward"):
+        pilot = Pilot(obedient, settings(loop_interval_s=interval_s))
+        assert pilot.step(0, FORWARD, {RANGE_KEY: range_m}).name == name
+
+
 def test_emergency_stops_that_are_far_apart_do_not(obedient):
     pilot = Pilot(obedient, DEFAULTS)
     for step in range(200):

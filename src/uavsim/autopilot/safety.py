@@ -12,6 +12,8 @@ from uavsim.sim.descriptors import LEFT_RANGE_KEY, RANGE_KEY, RIGHT_RANGE_KEY
 TIME_SLACK_S = 1e-6  # times are sums of floats
 _STOP_WINDOW_S = 10.0
 _UNMEASURED_SPEED_MPS = 0.5  # a real KS0223 has no speedometer
+_TOP_SPEED_MPS = 0.8  # of a KS0223 with strong motors
+_USUAL_INTERVAL_S = 0.14  # which the headway covers
 _LEAST_REPEAT_S = 4.0  # a fast loop repeats a command many times in one ordinary corner
 
 
@@ -49,9 +51,12 @@ class SafetyFilter:
         speed_mps = (
             reading(telemetry, SPEED_KEY) if SPEED_KEY in telemetry else _UNMEASURED_SPEED_MPS
         )
+        # A slow loop drives blindly for longer, and gives a standing vehicle time to gather speed.
+        longer_s = max(params.loop_interval_s - _USUAL_INTERVAL_S, 0.0)
+        blind_m = longer_s * max(speed_mps, _TOP_SPEED_MPS * params.throttle_max)
         for key, where, least_m in (
             # A fixed distance that stops in time would keep a slow vehicle out of tight corners.
-            (RANGE_KEY, "ahead", params.front_stop_m + params.headway_s * speed_mps),
+            (RANGE_KEY, "ahead", params.front_stop_m + params.headway_s * speed_mps + blind_m),
             (LEFT_RANGE_KEY, "to the left", params.side_stop_m),
             (RIGHT_RANGE_KEY, "to the right", params.side_stop_m),
         ):
