@@ -9,8 +9,8 @@ from support.onnx_models import constant, save
 from support.processes import ROOT, Process
 from uavsim.autopilot.metadata import Metadata
 from uavsim.autopilot.models import open_policy, shipped_path
-from uavsim.autopilot.registry import Registry
-from uavsim.errors import InputError, UavsimError
+from uavsim.autopilot.registry import Registry, shipped_model
+from uavsim.errors import InputError, NotFoundError, UavsimError
 
 NOW = "2026-01-01T00:00:00.000Z"
 CHILD = """
@@ -68,6 +68,99 @@ def test_the_choice_is_the_id_else_the_binding_else_the_active_model(registry):
     assert choose("", "me", "real-robot", "ego") == choose("", "you", "unity-sim", "ego") == second
 
 
+def as_first_released(registry, **choices):
+    """Two models, and a `choices.json` only if something was activated or bound."""
+    shutil.copytree(ROOT / "test/data/models-v1", registry.folder)
+    path = registry.folder / "choices.json"
+    if choices:
+        path.write_text(json.dumps(json.loads(path.read_text()) | choices))
+    else:
+        path.unlink()
+    return registry.find("sample:1"), registry.find("sample:2")
+
+
+STORES = {
+    "new": lambda registry: (add(registry, "a"), add(registry, "b")),
+    "released": as_first_released,
+    "released, with a binding": lambda registry: as_first_released(registry, activeModelId=""),
+}
+REMOVALS = {
+    "remove": lambda registry, model: registry.remove(model.model_id),
+    "by hand": lambda _, model: shutil.rmtree(model.artifact_path.parent),
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+def test_the_first_model_drives_a_real_robot_only_once_it_is_activated(registry, store):
+    first, _ = STORES[store](registry)
+    registry.bind(first.model_id, "you", "real-robot", "", NOW)
+    assert registry.active().model_id == registry.choose("", "me", "unity-sim") == first.model_id
+    with pytest.raises(InputError, match="No model is chosen for the real robot"):
+        registry.choose("", "me", "real-robot", "ego")
+    assert registry.choose("", "you", "real-robot", "ego") == first.model_id
+    for chosen in (first.model_id, "shipped"):
+        registry.activate(chosen)
+        assert registry.choose("", "me", "real-robot") == registry.active().model_id == chosen
+    assert not any(model.is_active for model in registry.models())
+
+
+def test_what_was_activated_in_a_released_registry_still_drives_a_real_robot(registry):
+    _, second = as_first_released(registry, formatVersion=1)
+    assert registry.choose("", "me", "real-robot") == second.model_id
+
+
+@pytest.mark.parametrize("removal", REMOVALS)
+@pytest.mark.parametrize("store", STORES)
+def test_no_model_takes_the_place_of_one_that_has_gone(registry, store, removal):
+    first, second = STORES[store](registry)
+    REMOVALS[removal](registry, first)
+    assert [(model.label, model.is_active) for model in registry.models()] == [
+        (second.label, False)
+    ]
+    with pytest.raises(NotFoundError, match=r"active model.* has been removed"):
+        registry.choose("", "me", "unity-sim")
+    registry.activate(second.model_id)
+    registry.bind(second.model_id, "you", "unity-sim", "ego", NOW)
+    registry.bind("shipped", "you", "unity-sim", "", NOW)
+    REMOVALS[removal](registry, second)
+    add(registry, second.name, second.version)
+    for client_id in ("me", "you"):
+        with pytest.raises(NotFoundError, match=f"{second.model_id}.* has been removed"):
+            registry.choose("", client_id, "unity-sim", "ego")
+    registry.unbind("you", "unity-sim", "ego")
+    assert registry.choose("", "you", "unity-sim", "ego") == "shipped"
+
+
+@pytest.mark.parametrize("removal", REMOVALS)
+def test_the_shipped_policy_does_not_replace_the_only_model(registry, removal):
+    REMOVALS[removal](registry, add(registry, "only"))
+    with pytest.raises(NotFoundError):
+        registry.choose("", "me", "unity-sim")
+    assert add(registry, "next").is_active_by_default
+
+
+def test_removal_guesses_no_version_and_leaves_no_files(registry):
+    old, _ = add(registry, "maze"), add(registry, "maze", "2")
+    for reference, reason in ("Maze", "2 versions"), ("shipped", "cannot"), ("..", "No registered"):
+        with pytest.raises(InputError, match=reason):
+            registry.remove(reference)
+    registry.remove("maze:2")
+    assert list(registry.folder.rglob("*.onnx")) == [old.artifact_path]
+
+
+def test_a_model_is_not_bound_where_it_may_not_drive(registry):
+    add(registry, "sim", compatibility={"runtimeModes": ["unity-sim"]})
+    add(registry, "drone", compatibility={"vehicleIds": ["vehicle.quadrotor.v1"]})
+    for name in ("sim", "drone"):
+        with pytest.raises(InputError, match="not made for"):
+            registry.bind(name, "me", "real-robot", "", NOW)
+    assert not registry.bindings()
+
+
+def test_the_shipped_policy_is_listed_with_the_compatibility_of_its_file():
+    assert shipped_model().compatibility == open_policy("shipped")[0].metadata.compatibility
+
+
 @pytest.mark.parametrize(
     "name", ["../x", "a\\b", "..", "a\nb", "", "a:b", "shipped", "x" * 129, "A"]
 )
@@ -120,7 +213,8 @@ def test_an_upload_is_left_alone_while_it_lives_and_removed_once_killed(registry
         uploader.popen.wait()
     assert registry.models() == [kept]
     registry.clean()
-    assert {path.name for path in registry.folder.iterdir()} == {".lock", kept.model_id}
+    left = {path.name for path in registry.folder.iterdir()}
+    assert left == {".lock", "choices.json", kept.model_id}
 
 
 def test_the_stored_format_opens_and_a_newer_one_is_not_overwritten(registry):

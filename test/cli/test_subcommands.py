@@ -257,5 +257,13 @@ def test_models(cli, shared_server, tmp_path, monkeypatch, is_served):
     model("bind", "[b]own", "--client-id", "me", "--runtime-mode", "sim")
     assert model("binding", "--client-id", "me", "--agent-id", "ego")["version"] == "2"
     assert "No model is bound" in cli.error("model", "binding", "--client-id", "you", *where)
+    assert "2 versions" in cli.error("model", "remove", "[b]own", *where)
+    assert "bound to every agent of 'me'" in model("remove", "[b]own:2")["warnings"][0]
+    assert "has been removed" in cli.error("model", "binding", "--client-id", "me", *where)
+    assert model("unbind", "--client-id", "me")["modelId"] == second["modelId"]
+    assert "It was active" in model("remove", "[b]own")["warnings"][0]
+    assert "has been removed" in cli.error("model", "active", *where)
+    assert model("activate", "shipped") == model("active")
+    assert model("list") == []
     (tmp_path / "metrics.json").write_text("{")
     assert "metrics.json is not JSON" in cli.error("model", "install", file, *where)

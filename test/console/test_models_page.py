@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.console import press
+from support.console import button, open_live, press
 from support.onnx_models import constant
 from support.processes import wait_for
 
@@ -67,4 +67,19 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     press(pilot, "Stop the model")
     expect(pilot).to_contain_text("Why it stopped: it was asked to.")
     wait_for(lambda: abs(state()["angularVelocity"]["y"]) < 0.01, "the vehicle to stop")
+
+    press(second, "Remove")
+    button(page, "Remove it").click()
+    expect(second).to_have_count(0)
+    expect(sight).to_contain_text("has been removed")
+    shipped = page.get_by_role("group", name="The shipped policy")
+    press(shipped, "Activate")
+    expect(sight).to_contain_text("The shipped policy")
+    runtime.post("/reset", json={"selectedVehicleId": "vehicle.quadrotor.v1"}).raise_for_status()
+    expect(shipped).to_contain_text("Not for this vehicle")
+    expect(sight).to_contain_text("not made for vehicle.quadrotor.v1")
+    pilot.locator(".q-select", has_text="Model").click()
+    expect(page.get_by_role("option")).to_have_text(["Bound or active", f"{MARKUP}:1"])
     assert page.locator("img[src=x]").count() == 0
+    open_live(page)
+    expect(button(page, "Autopilot")).to_be_disabled()

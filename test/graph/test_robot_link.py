@@ -17,9 +17,11 @@ from geometry_msgs.msg import Twist, Vector3
 from sensor_msgs.msg import CameraInfo, Image, Range
 from uavsim_msgs.msg import PilotStatus
 
+from support.onnx_models import constant, register
 from support.probe import Probe
 from support.robot import emulated_robot
 from support.scenes import start
+from uavsim.autopilot.registry import Registry
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.views.feeds import feeds_of
 
@@ -75,17 +77,26 @@ def robot():
 
 
 @contextlib.contextmanager
-def launched(robot):
+def launched(robot, **environment):
     command = [*KS0223, f"host:={robot.host}", f"port:={robot.port}"]
-    with Process(command, **robot.environment) as graph, Probe() as probe:
+    with Process(command, **robot.environment | environment) as graph, Probe() as probe:
         yield Rig(robot, graph, probe)
         assert "Traceback" not in graph.output
 
 
 class TestOneLaunch:
     @pytest.fixture(scope="class")
-    def rig(self, robot):
-        with launched(robot) as rig:
+    def home(self, tmp_path_factory):
+        return tmp_path_factory.mktemp("home")
+
+    @pytest.fixture
+    def registry(self, home, monkeypatch):
+        monkeypatch.setenv("RUSIM_HOME", str(home))
+        return Registry()
+
+    @pytest.fixture(scope="class")
+    def rig(self, robot, home):
+        with launched(robot, RUSIM_HOME=str(home)) as rig:
             yield rig
 
     def test_it_has_the_simulators_topics_and_stands_until_enabled(self, rig):
@@ -104,7 +115,21 @@ class TestOneLaunch:
         with rig.turning(3.0):
             assert rig.stays_still()
 
-    def test_the_shipped_policy_finishes_a_maze(self, rig):
+    def test_only_a_chosen_model_that_is_made_for_it_drives(self, rig, registry):
+        def refused_as(reason):
+            rig.call("ego/enable")
+            return reason in rig.call("autopilot/start").message
+
+        register(constant(), "first", compatibility={"runtimeModes": ["unity-sim"]})
+        wait_for(lambda: refused_as("No model is chosen"), "the refusal", 10)
+        registry.activate("first")
+        wait_for(lambda: refused_as("not made for real-robot"), "the refusal", 10)
+        registry.remove("first")
+        wait_for(lambda: refused_as("has been removed"), "the refusal", 10)
+        assert rig.stays_still()
+
+    def test_the_shipped_policy_finishes_a_maze(self, rig, registry):
+        registry.activate("shipped")
         rig.start_autopilot()
         wait_for(
             lambda: rig.robot.truth()["completed"] or not rig.statuses[-1].is_running, "the end", 90
@@ -113,7 +138,8 @@ class TestOneLaunch:
         assert rig.call("autopilot/stop").success
         assert rig.stays_still()
 
-    def test_a_run_ends_the_sweep_and_a_person_takes_over_and_lets_go(self, rig):
+    def test_a_run_ends_the_sweep_and_a_person_takes_over_and_lets_go(self, rig, registry):
+        registry.activate("shipped")
         rig.robot.http.post("/api/ultrasonic/auto-scan", json={"enabled": True}).raise_for_status()
         rig.start_autopilot()
         wait_for(lambda: not rig.robot.telemetry()["config"]["auto_scan_enabled"], "its end", 10)

@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 
+from support.onnx_models import constant, register
 from support.scenes import start, state_of, step
+from uavsim.autopilot.host import AutopilotHost
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.headless import metrics, run_to_end
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.schedule import AUTOPILOT
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import AgentConfig, ControllerConfig
 
@@ -74,6 +77,7 @@ def test_the_time_limit_stops_the_vehicle():
         {"autopilot.model": "/etc/hosts"},
         {"autopilot.modle": "a"},
         {"autopilot.loop_interval_s": "0"},
+        {"autopilot.loop_interval_s": "0.125"},
     ],
 )
 def test_a_refused_start_leaves_the_old_run_going(settings):
@@ -92,6 +96,48 @@ def test_it_does_not_start_under_an_emergency_stop_or_hide_in_a_snapshot():
         runtime.start_autopilot("", {})
     with pytest.raises(InputError, match=r"controller\.profile"):
         start(controllers=(ControllerConfig("autopilot"),))
+
+
+@pytest.mark.parametrize("in_graph", [False, True])
+def test_a_scenario_cannot_give_a_quadrotor_to_the_maze_policy(tmp_path, in_graph):
+    (file := tmp_path / "drone.yaml").write_text(
+        "vehicle:\n  vehicleId: vehicle.quadrotor.v1\n  params: {controller.profile: autopilot}\n"
+    )
+    scenario, runtime = load_scenario(str(file)), Runtime(in_graph=in_graph)
+    for attempt in (scenario.start, scenario.check):
+        with pytest.raises(InputError, match=r"drone.yaml:3: .*not made for vehicle.quadrotor"):
+            attempt(runtime)
+    assert runtime.scene is None
+
+
+def ask_a_node(runtime, host, ticks):
+    drivers = runtime.scene.drivers
+    for questions in drivers.advance(ticks, runtime.scene.all_worlds):
+        for question in questions.get(AUTOPILOT, ()):
+            drivers.answer_autopilot(host.answer(question))
+    return runtime.autopilot_status("")
+
+
+def test_a_node_on_another_computer_checks_the_model_that_only_it_has(tmp_path, monkeypatch):
+    runtime = Runtime(overrides={"autopilot.model": "car"}, in_graph=True)
+    load_scenario("maze-autopilot").start(runtime)
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+    register(constant(), "car", compatibility={"vehicleIds": ["vehicle.sedan.v1"]})
+    status = ask_a_node(runtime, AutopilotHost(), 20)
+    assert (status.is_running, status.commands_sent) == (False, 0)
+    assert "not made for vehicle.ks0223.v1" in status.last_error
+
+
+def test_a_repeating_run_keeps_its_version_of_a_named_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+    first = register(constant(), "mine")
+    settings = {"autopilot.model": "mine", "autopilot.max_duration_s": "0.3"}
+    runtime = Runtime(overrides=settings | {"controller.repeat": "true"}, in_graph=True)
+    load_scenario("maze-autopilot").start(runtime)
+    ask_a_node(runtime, host := AutopilotHost(), 5)
+    register(constant(), "mine", "2")
+    status = ask_a_node(runtime, host, 100)
+    assert (status.is_running, status.model_id) == (True, first.model_id)
 
 
 def test_each_agent_has_its_own_run():

@@ -5,6 +5,9 @@ import json
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from uavsim.autopilot.metadata import Metadata
+from uavsim.autopilot.registry import Registry
+
 USUAL = {"image": [1, 84, 84, 3], "ultrasonic": [1, 1]}
 FORWARD = (0, 1, 0, 0, 0)
 
@@ -49,6 +52,16 @@ def probe(inputs, watched, indices, **options):
 def save(model, path):
     path.write_bytes(model.SerializeToString())
     return path
+
+
+def register(model, name, version="1", **metadata):
+    """In the registry of `RUSIM_HOME`, without the trial of an upload."""
+    registry = Registry()
+    with registry.incoming() as path:
+        checked = Metadata.read(metadata)
+        return registry.add(
+            save(model, path), checked, "", name=name, version=version, metadata=metadata
+        )
 
 
 def endless():

@@ -70,6 +70,15 @@ def test_a_model_that_fails_is_reported_once(tmp_path):
     assert told == ["seed 4: The model's output is not finite: [nan, nan, nan, nan, nan]."]
 
 
+def test_a_real_robots_model_is_scored_only_as_on_a_robot(tmp_path):
+    model = onnx_models.constant(metadata={"compatibility": {"runtimeModes": ["real-robot"]}})
+    path = onnx_models.save(model, tmp_path / "real.onnx")
+    short = "--model", path, "--episodes", 1, "--set", "sim.duration_s=0.3"
+    assert evaluate(*short, "--as-robot")["episodes"] == 1
+    with pytest.raises(InputError, match="not made for unity-sim"):
+        evaluate(*short)
+
+
 def test_an_episode_depends_on_its_seed_alone():
     policy, task = open_policy("")[0], Task(scenario="learn-corridor", randomisation="heavy")
     together = list(run_episodes(policy, task, range(27)))
@@ -104,6 +113,7 @@ def test_models_that_never_steer(tmp_path, logits, safety, progress, collisions)
         (("--set", "autopilot.model=other"), "--model"),
         (("--set", "route.loop=true"), "a route with an end"),
         (("--set", "camera.enabled=false"), "needs a camera"),
+        (("--scenario", "quadrotor-demo"), "not made for vehicle.quadrotor.v1"),
         (("--randomisation", "wild"), "randomisation"),
     ],
 )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
 from uavsim.autopilot.images import Pixels
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.pilot import Pilot
@@ -14,6 +15,8 @@ from uavsim.sim.command import Values
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame
+
+VEHICLE_ID_KEY = "vehicle.id"  # among a run's settings, where the runtime puts it
 
 
 class AutopilotInput(NamedTuple):
@@ -83,9 +86,12 @@ class AutopilotHost:
         return pilot
 
 
-def new_pilot(settings: Settings) -> Pilot:
+def new_pilot(settings: Settings, vehicle: Vehicle | None = None) -> Pilot:
+    """By default for the simulated vehicle that the settings name."""
     params = AutopilotParams.parse(settings)
     policy, model_id = open_policy(params.model)
+    vehicle = vehicle or Vehicle(SIMULATION, settings.get(VEHICLE_ID_KEY, ""))
+    require_compatible(params.model or model_id, policy.metadata.compatibility, vehicle)
     return Pilot(policy, params, model_id)
 
 

@@ -99,6 +99,15 @@ class Compatibility(_Section):
     vehicle_ids: _Hints = ()
     robot_kinds: _Hints = ()
 
+    @model_validator(mode="before")
+    @classmethod
+    def _any_spelling(cls, given: object) -> object:
+        """A singular too: a `runtimeMode` that was passed over would allow every mode."""
+        if not isinstance(given, dict):
+            return given
+        singulars = {f"{key}s": value for key, value in given.items()}
+        return _known(singulars, cls.model_fields) | _known(given, cls.model_fields)
+
 
 class Metadata(_Section):
     name: str = ""

@@ -5,29 +5,30 @@ from pathlib import Path
 
 from uavsim.autopilot.metadata import json_object
 from uavsim.autopilot.policy import Policy
-from uavsim.autopilot.registry import SHIPPED, Registry
+from uavsim.autopilot.registry import SHIPPED, Model, Registry, shipped_model
 from uavsim.errors import InputError
-from uavsim.paths import config_dir
 
 
 def shipped_path() -> Path:
-    return config_dir() / "policies" / "maze.onnx"
+    return shipped_model().artifact_path
+
+
+def find_model(reference: str, registry: Registry | None = None) -> Model:
+    """Blank is the shipped policy, which needs no registry."""
+    if reference.strip().lower() in ("", SHIPPED):
+        return shipped_model()
+    return (registry or Registry()).find(reference)
 
 
 def open_policy(reference: str, registry: Registry | None = None) -> tuple[Policy, str]:
     """The policy and its model's id, for an id, a name (its newest version) or `name:version`."""
-    model_id, metadata = SHIPPED, b""
+    model = find_model(reference, registry)
     try:
-        if reference.strip().lower() in ("", SHIPPED):
-            path = shipped_path()
-        else:
-            model = (registry or Registry()).find(reference)
-            model_id, path = model.model_id, model.artifact_path
-            metadata = model.metadata_path.read_bytes()
-        changed_ns = path.stat().st_mtime_ns
+        metadata = model.metadata_path.read_bytes() if model.metadata_path else b""
+        changed_ns = model.artifact_path.stat().st_mtime_ns
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
-    return _load(path, changed_ns, metadata), model_id
+    return _load(model.artifact_path, changed_ns, metadata), model.model_id
 
 
 @functools.lru_cache(maxsize=3)

@@ -1,7 +1,7 @@
 """The user's models, which one is active, and which are bound to whom.
 
-Each model is a folder that appears whole, by one rename, and never changes. Activation and bindings
-are one file that is replaced whole. So readers take no lock.
+Each model is a folder that appears and goes whole, by one rename, and never changes. Activation and
+bindings are one file that is replaced whole. So readers take no lock.
 """
 
 import contextlib
@@ -9,17 +9,17 @@ import secrets
 import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import orjson
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic.alias_generators import to_camel
 
+from uavsim.autopilot.compatibility import REAL_ROBOT, any_vehicle_in, require_compatible
 from uavsim.autopilot.metadata import Compatibility, Metadata
-from uavsim.errors import InputError, UavsimError, quoted
-from uavsim.params import did_you_mean, dotted, explain
-from uavsim.paths import home_dir
-from uavsim.storage import locked, sync, write_whole
+from uavsim.autopilot.registry_files import Binding, Choices, Record
+from uavsim.errors import InputError, NotFoundError, UnavailableError, quoted
+from uavsim.params import did_you_mean
+from uavsim.paths import config_dir, home_dir
+from uavsim.storage import drafting, locked, sync, write_whole
 
 SHIPPED = "shipped"
 LONGEST_LABEL = 128
@@ -34,42 +34,6 @@ _ARTIFACT, _RECORD, _METADATA, _METRICS = (
 _LOCK = ".lock"
 
 
-class _Stored(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, populate_by_name=True, protected_namespaces=(), defer_build=True
-    )
-
-    def encode(self) -> bytes:
-        return self.model_dump_json(by_alias=True, indent=2).encode() + b"\n"
-
-
-class _Record(_Stored):
-    format_version: Literal[1]
-    sequence: int  # the order of arrival, whatever the clock did
-    name: str
-    version: str
-    source: str
-    created_at_utc: str
-    compatibility: Compatibility
-
-
-class Binding(_Stored):
-    client_id: str
-    runtime_mode: str
-    agent_id: str  # blank: any agent that has no binding of its own
-    model_id: str
-    bound_at_utc: str
-
-
-class _Choices(_Stored):
-    format_version: Literal[1]
-    active_model_id: str = ""  # blank: the first model
-    bindings: list[Binding] = []
-
-
-_Kind = TypeVar("_Kind", bound=_Stored)
-
-
 class Model(NamedTuple):
     model_id: str
     name: str
@@ -79,8 +43,26 @@ class Model(NamedTuple):
     is_active: bool
     compatibility: Compatibility
     artifact_path: Path
-    metadata_path: Path
-    metrics_path: Path
+    metadata_path: Path | None = None
+    metrics_path: Path | None = None
+    is_active_by_default: bool = False  # as the first upload, which holds only in simulation
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}:{self.version}" if self.version else self.name
+
+
+def shipped_model(is_active: bool = False) -> Model:
+    """The shipped policy. Its compatibility is its file's, known here without onnxruntime."""
+    compatibility = Compatibility.model_validate(
+        {
+            "runtimeModes": ["unity-sim", "real-robot"],
+            "vehicleIds": ["vehicle.ks0223.v1"],
+            "robotKinds": ["ks0223"],
+        }
+    )
+    path = config_dir() / "policies" / "maze.onnx"
+    return Model(SHIPPED, SHIPPED, "", "uavsim", "", is_active, compatibility, path)
 
 
 def checked_label(text: str, what: str) -> str:
@@ -103,23 +85,8 @@ class Registry:
         self._choices_path = self.folder / "choices.json"
 
     def models(self) -> list[Model]:
-        """Newest first."""
-        active_id = self._choices().active_model_id  # first: its model is then sure to be listed
-        records = self._records()
-        active_id = active_id or next(reversed(records), "")
-        return [
-            Model(
-                model_id,
-                record.name,
-                record.version,
-                record.source,
-                record.created_at_utc,
-                model_id == active_id,
-                record.compatibility,
-                *(self.folder / model_id / name for name in (_ARTIFACT, _METADATA, _METRICS)),
-            )
-            for model_id, record in records.items()
-        ]
+        """Newest first, without the shipped policy."""
+        return [model for model in self._read()[1].values() if model.model_id != SHIPPED]
 
     def catalog(self) -> list[list[Model]]:
         """The versions of each name, newest first."""
@@ -130,23 +97,33 @@ class Registry:
 
     def find(self, reference: str) -> Model:
         """By id, `name:version`, or name for its newest version, in any letter case."""
-        models = self.models()
-        known = {model.name.casefold(): model for model in reversed(models)}
-        known |= {f"{model.name}:{model.version}".casefold(): model for model in models}
-        known |= {model.model_id: model for model in models}
+        by_id = self._read()[1]
+        known = {model.name.casefold(): model for model in reversed(by_id.values())}
+        known |= {model.label.casefold(): model for model in by_id.values()} | by_id
         if model := known.get(reference.strip().casefold()):
             return model
         hint = did_you_mean(reference, known)
-        raise InputError(f"No registered model has the id or name {quoted(reference)}.{hint}")
+        raise NotFoundError(f"No registered model has the id or name {quoted(reference)}.{hint}")
 
     def active(self) -> Model | None:
-        return next((model for model in self.models() if model.is_active), None)
+        """None if no model ever was. One that has gone is a NotFoundError."""
+        choices, by_id = self._read()
+        active_id = choices.active_model_id or choices.first_model_id
+        if active_id in by_id:
+            return by_id[active_id]
+        if active_id or by_id.keys() - {SHIPPED}:
+            raise NotFoundError(
+                f"The active model{active_id and f' {active_id}'} has been removed. "
+                f"Activate another, or {SHIPPED!r}."
+            )
+        return None
 
     def activate(self, reference: str) -> Model:
-        model = self.find(reference)
+        self.find(reference)  # a wrong name is told even where nothing can be written
         with self._changing() as choices:
+            model = self.find(reference)
             choices.active_model_id = model.model_id
-        return model._replace(is_active=True)
+        return model._replace(is_active=True, is_active_by_default=False)
 
     def bind(
         self, reference: str, client_id: str, runtime_mode: str, agent_id: str, now_utc: str
@@ -154,6 +131,7 @@ class Registry:
         if max(map(len, (client_id, runtime_mode, agent_id))) > _LONGEST_SOURCE:
             raise InputError(f"An id is longer than the limit of {_LONGEST_SOURCE} characters.")
         model = self.find(reference)
+        require_compatible(model.label, model.compatibility, any_vehicle_in(runtime_mode))
         binding = Binding(
             client_id=client_id,
             runtime_mode=runtime_mode,
@@ -162,54 +140,102 @@ class Registry:
             bound_at_utc=now_utc,
         )
         with self._changing() as choices:
-            others = [other for other in choices.bindings if _key(other) != _key(binding)]
+            others = [other for other in choices.bindings if other.key != binding.key]
             if len(others) >= MOST_BINDINGS:
                 raise InputError(f"{self._choices_path} holds the limit of {len(others)} bindings.")
             choices.bindings = [*others, binding]
         return binding, model
 
-    def unbind(self, client_id: str, runtime_mode: str, agent_id: str) -> None:
-        """Remove the binding that `binding` gives for these."""
-        if bound := self.binding(client_id, runtime_mode, agent_id):
-            with self._changing() as choices:
-                choices.bindings = [one for one in choices.bindings if _key(one) != _key(bound[0])]
+    def unbind(self, client_id: str, runtime_mode: str, agent_id: str) -> Binding:
+        """Remove the binding with exactly this key, whether or not its model is still there."""
+        key = client_id, runtime_mode, agent_id
+        if not (binding := self.bindings().get(key)):
+            raise NotFoundError("No model is bound under that client, mode and agent.")
+        with self._changing() as choices:
+            choices.bindings = [one for one in choices.bindings if one.key != key]
+        return binding
+
+    def bindings(self) -> dict[tuple[str, str, str], Binding]:
+        return {binding.key: binding for binding in self._choices().bindings}
 
     def binding(
-        self, client_id: str, runtime_mode: str, agent_id: str = ""
+        self, client_id: str, runtime_mode: str, *agent_ids: str
     ) -> tuple[Binding, Model] | None:
-        """The agent's own, else the one that the client made without naming an agent."""
-        bindings = {_key(binding): binding for binding in self._choices().bindings}
-        models = {model.model_id: model for model in self.models()}
-        for agent in (agent_id, ""):
-            binding = bindings.get((client_id, runtime_mode, agent))
-            if binding and binding.model_id in models:
-                return binding, models[binding.model_id]
+        """The agent's own, by any of its ids, else the one made without naming an agent."""
+        bindings, by_id = self.bindings(), self._read()[1]
+        for agent_id in (*filter(None, agent_ids), ""):
+            if binding := bindings.get((client_id, runtime_mode, agent_id)):
+                if binding.model_id not in by_id:
+                    raise NotFoundError(
+                        f"The model {binding.model_id}, which is bound to {binding.holder}, "
+                        "has been removed. Bind another, or unbind it."
+                    )
+                return binding, by_id[binding.model_id]
         return None
 
     def choose(
-        self, model_id: str | None, client_id: str, runtime_mode: str, agent_id: str = ""
+        self, model_id: str | None, client_id: str, runtime_mode: str, *agent_ids: str
     ) -> str | None:
-        """The id of the model to drive with: the one asked for, else bound, else active."""
+        """The id of the model to drive with: the one asked for, else bound, else active.
+
+        None leaves a simulation to the shipped policy. A real robot has no default of any kind.
+        """
         if asked := (model_id or "").strip():
             return SHIPPED if asked.lower() == SHIPPED else self.find(asked).model_id
-        bound = self.binding(client_id, runtime_mode, agent_id)
-        model = bound[1] if bound else self.active()
-        return model.model_id if model else None
+        if bound := self.binding(client_id, runtime_mode, *agent_ids):
+            return bound[1].model_id
+        if runtime_mode == REAL_ROBOT and not self._choices().active_model_id:
+            raise InputError(
+                "No model is chosen for the real robot. Name one, or activate one: "
+                f"`rusim model activate {SHIPPED}` chooses the shipped policy."
+            )
+        return model.model_id if (model := self.active()) else None
+
+    def remove(self, reference: str) -> Model:
+        """Delete its files, which needs no free space. Where it was chosen, a start then fails."""
+        model = self.find(reference)
+        if model.model_id == SHIPPED:
+            raise InputError("The shipped policy cannot be removed.")
+        name = reference.strip().casefold()
+        if len(versions := [each for each in self.models() if each.name.casefold() == name]) > 1:
+            raise InputError(
+                f"{quoted(model.name)} has {len(versions)} versions; "
+                f"name one, such as {quoted(model.label)}."
+            )
+        leaving = self._scratch_folder()
+        with self.writing(), self._locked():
+            self.find(model.model_id)  # another process may have been first
+            choices = self._read()[0]
+            model.artifact_path.parent.rename(leaving)
+            sync(self.folder)
+            shutil.rmtree(leaving, ignore_errors=True)
+            if choices != self._choices():  # the first model's id was not yet written down
+                with contextlib.suppress(OSError):
+                    write_whole(self._choices_path, choices.encode())
+        return model
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """Turns the failure of a full or read-only disk into an error that is fit to show."""
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(f"Cannot write in {self.folder}: {error.strerror}.") from None
 
     @contextlib.contextmanager
     def incoming(self) -> Iterator[Path]:
         """Where to write a file for `add`. What is still there afterwards is removed."""
-        self.clean()
-        folder = self.folder / f".incoming-{secrets.token_hex(8)}"
-        with contextlib.ExitStack() as stack:
+        folder = self._scratch_folder()
+        with self.writing(), contextlib.ExitStack() as stack:
+            self.clean()
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
             with self._locked():  # so that `clean` never sees the folder without its lock
                 (folder / "model").mkdir(parents=True)
                 stack.enter_context(locked(folder / _LOCK))
-            stack.callback(shutil.rmtree, folder, ignore_errors=True)
             yield folder / "model" / _ARTIFACT
 
     def clean(self) -> None:
-        """Remove what killed uploads left. Those under way hold their locks."""
+        """Remove what killed uploads and removals left. Uploads under way hold their locks."""
         if any(self.folder.glob(".incoming-*")):
             with self._locked():
                 for folder in self.folder.glob(".incoming-*"):
@@ -247,14 +273,14 @@ class Registry:
         sync(artifact)
         model_id = f"model-{secrets.token_hex(6)}"
         with self._locked():
-            self._choices()  # if it is damaged, fail before anything is stored
+            choices = self._read()[0]
             records = self._records().values()
             if len(records) >= MOST_MODELS:
                 raise InputError(f"{self.folder} holds the limit of {MOST_MODELS} models.")
             label = (name.casefold(), version.casefold())
             if any((each.name.casefold(), each.version.casefold()) == label for each in records):
                 raise InputError(f"{quoted(name)} already has a version {quoted(version)}.")
-            record = _Record(
+            record = Record(
                 format_version=1,
                 sequence=1 + max((each.sequence for each in records), default=0),
                 name=name,
@@ -264,40 +290,57 @@ class Registry:
                 compatibility=checked.compatibility,
             )
             write_whole(artifact.with_name(_RECORD), record.encode())
-            artifact.parent.rename(self.folder / model_id)
-            sync(self.folder)
-        return self.find(model_id)
+            if not records:
+                choices.first_model_id = model_id
+            # The disk is asked for all its space before the model appears.
+            with drafting(self._choices_path) as draft:
+                draft.write_bytes(choices.encode())
+                sync(draft)
+                artifact.parent.rename(self.folder / model_id)
+            return self.find(model_id)
 
-    def _records(self) -> dict[str, _Record]:
+    def _read(self) -> tuple[Choices, dict[str, Model]]:
+        """The choices, and the models by id: newest first, and then the shipped policy."""
+        choices = self._choices()  # first: its models are then sure to be listed
+        records = self._records()
+        firsts = (model_id for model_id, record in records.items() if record.sequence == 1)
+        choices.first_model_id = choices.first_model_id or next(firsts, "")
+        active_id = choices.active_model_id or choices.first_model_id
+        models = {
+            model_id: Model(
+                model_id,
+                record.name,
+                record.version,
+                record.source,
+                record.created_at_utc,
+                model_id == active_id,
+                record.compatibility,
+                self.folder / model_id / _ARTIFACT,
+                self.folder / model_id / _METADATA,
+                self.folder / model_id / _METRICS,
+                model_id == active_id and not choices.active_model_id,
+            )
+            for model_id, record in records.items()
+        }
+        return choices, models | {SHIPPED: shipped_model(active_id == SHIPPED)}
+
+    def _records(self) -> dict[str, Record]:
         paths = sorted(self.folder.glob(f"model-*/{_RECORD}"))
-        records = [(path.parent.name, _read(_Record, path)) for path in paths]
+        records = [(path.parent.name, record) for path in paths if (record := Record.read(path))]
         return dict(sorted(records, key=lambda item: -item[1].sequence))
 
-    def _choices(self) -> _Choices:
-        path = self._choices_path
-        return _read(_Choices, path) if path.exists() else _Choices(format_version=1)
+    def _choices(self) -> Choices:
+        return Choices.read(self._choices_path) or Choices(format_version=1)
+
+    def _scratch_folder(self) -> Path:
+        return self.folder / f".incoming-{secrets.token_hex(8)}"
 
     def _locked(self) -> contextlib.AbstractContextManager[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
         return locked(self.folder / _LOCK)
 
     @contextlib.contextmanager
-    def _changing(self) -> Iterator[_Choices]:
-        with self._locked():
-            yield (choices := self._choices())
+    def _changing(self) -> Iterator[Choices]:
+        with self.writing(), self._locked():
+            yield (choices := self._read()[0])
             write_whole(self._choices_path, choices.encode())
-
-
-def _key(binding: Binding) -> tuple[str, str, str]:
-    return binding.client_id, binding.runtime_mode, binding.agent_id
-
-
-def _read(kind: type[_Kind], path: Path) -> _Kind:
-    try:
-        return kind.model_validate_json(path.read_text("utf-8-sig"))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        reason = f"{dotted(problem['loc'])} {explain(problem)}".strip()
-    except (OSError, ValueError) as error:
-        reason = str(error)
-    raise UavsimError(f"{path} is damaged or of a newer format ({reason}). Repair or remove it.")

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from uavsim.api.operator.model_check import check_model
-from uavsim.api.operator.models import binding_json, model_json
+from uavsim.api.operator.models import binding_json, model_json, removal_json
 from uavsim.autopilot.metadata import Json, json_object
 from uavsim.autopilot.registry import Registry
 from uavsim.errors import UnavailableError
@@ -60,6 +60,9 @@ class LocalModels:
     def activate_model(self, model_id: str) -> Json:
         return model_json(self._registry.activate(model_id))
 
+    def remove_model(self, model_id: str) -> Json:
+        return removal_json(self._registry, model_id)
+
     def get_model_binding(self, client_id: str, runtime_mode: str, agent_id: str) -> Json:
         if bound := self._registry.binding(*_who(client_id, runtime_mode, agent_id)):
             return binding_json(*bound)
@@ -70,6 +73,9 @@ class LocalModels:
     ) -> Json:
         who = _who(client_id, runtime_mode, agent_id)
         return binding_json(*self._registry.bind(model_id, *who, utc_now()))
+
+    def remove_model_binding(self, client_id: str, runtime_mode: str, agent_id: str) -> Json:
+        return binding_json(self._registry.unbind(*_who(client_id, runtime_mode, agent_id)))
 
 
 def _who(client_id: str, runtime_mode: str, agent_id: str) -> tuple[str, str, str]:

@@ -1,6 +1,7 @@
 """`rusim model`."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +18,7 @@ from uavsim.cli.output import (
     warn,
 )
 from uavsim.cli.remote import Json, operator_at
-from uavsim.errors import InputError, UnavailableError
+from uavsim.errors import InputError, UavsimError, UnavailableError
 
 if TYPE_CHECKING:
     from uavsim.cli.local_models import LocalModels
@@ -32,7 +33,9 @@ BackendUrl = Annotated[
         help="An operator API. By default the registry in RUSIM_HOME, which local servers share.",
     ),
 ]
-ModelId = Annotated[str, typer.Argument(metavar="ID", help="An id, a name or name:version.")]
+ModelId = Annotated[
+    str, typer.Argument(metavar="ID", help="An id, a name, name:version, or shipped.")
+]
 ClientId = Annotated[str, typer.Option(help="The operator's client.")]
 RuntimeMode = Annotated[str, typer.Option(help="unity-sim or real-robot.")]
 AgentId = Annotated[str, typer.Option(help="By default every agent without a binding of its own.")]
@@ -42,23 +45,20 @@ _NO_MODELS = "No models. Add one with `rusim model install FILE.onnx`."
 
 @contextlib.contextmanager
 def _models(backend_url: str | None) -> "Iterator[SimClient | LocalModels]":
-    try:
-        if backend_url is not None:
-            with operator_at(backend_url) as client:
-                yield client
-        else:
-            from uavsim.cli.local_models import LocalModels
+    if backend_url is not None:
+        with operator_at(backend_url) as client:
+            yield client
+    else:
+        from uavsim.cli.local_models import LocalModels
 
-            yield LocalModels()
-    except OSError as error:
-        raise UnavailableError(f"{error.filename or 'the registry'}: {error.strerror}") from None
+        yield LocalModels()
 
 
 def _print_one(facts: Json, as_json: bool | None) -> None:
     if wants_json(as_json):
         print_json(facts)
         return
-    left_out = ("metadataPath", "metricsPath", "compatibility", "assumptions")
+    left_out = ("metadataPath", "metricsPath", "compatibility", "assumptions", "warnings")
     print_facts({key: value for key, value in facts.items() if key not in left_out})
 
 
@@ -95,6 +95,8 @@ def install(
     """
     if not file.is_file():
         raise InputError(f"{file}: no such file")
+    if not os.access(file, os.R_OK):
+        raise InputError(f"{file}: no permission to read it")
     metadata_json = _side_file(metadata, file.with_name("metadata.json"))
     metrics_json = _side_file(metrics, file.with_name("metrics.json"))
     with _models(backend_url) as models:
@@ -102,7 +104,12 @@ def install(
             bar.add_task("trying the model", total=None)
             model = models.upload_model(file, name, version, source, metadata_json, metrics_json)
         if activate:
-            model |= models.activate_model(model["modelId"])
+            assumptions = {"assumptions": model.get("assumptions", [])}
+            try:
+                model = models.activate_model(model["modelId"]) | assumptions
+            except (UavsimError, OSError) as error:  # the errors of `requests` are OSErrors
+                message = f"{model['modelId']} is installed, but was not activated: {error}"
+                raise UnavailableError(message) from None
         for assumption in model.get("assumptions", ()):
             warn(assumption)
         _print_one(model, as_json)
@@ -120,7 +127,13 @@ def list_models(backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
             print_json(found)
         elif found:
             rows = (
-                (m["modelId"], m["name"], m["version"], m["createdAtUtc"][:10], m["isActive"])
+                (
+                    m["modelId"],
+                    m["name"],
+                    m["version"],
+                    m["createdAtUtc"][:10],
+                    "in simulation" if m.get("activeInSimulationOnly") else m["isActive"],
+                )
                 for m in found
             )
             print_table(("ID", "NAME", "VERSION", "ADDED", "ACTIVE"), rows)
@@ -157,12 +170,25 @@ def active(backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
 
 @app.command("activate")
 def activate_model(model: ModelId, backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
-    """Make a model the active one. Runs that have begun keep theirs.
+    """Make a model, or the shipped policy, the active one. Runs that have begun keep theirs.
 
     Example: rusim model activate maze:2
     """
     with _models(backend_url) as models:
         _print_one(models.activate_model(model), as_json)
+
+
+@app.command()
+def remove(model: ModelId, backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
+    """Delete a model. Where it was active or bound, no other takes its place.
+
+    Example: rusim model remove maze:1
+    """
+    with _models(backend_url) as models:
+        removed = models.remove_model(model)
+        for warning in removed["warnings"]:
+            warn(warning)
+        _print_one(removed, as_json)
 
 
 @app.command()
@@ -180,6 +206,22 @@ def bind(
     """
     with _models(backend_url) as models:
         _print_one(models.set_model_binding(client_id, runtime_mode, model, agent_id), as_json)
+
+
+@app.command()
+def unbind(
+    client_id: ClientId,
+    runtime_mode: RuntimeMode = "unity-sim",
+    agent_id: AgentId = "",
+    backend_url: BackendUrl = None,
+    as_json: AsJson = None,
+) -> None:
+    """Remove a binding, which leaves the client or its agent to the active model.
+
+    Example: rusim model unbind --client-id operator-1
+    """
+    with _models(backend_url) as models:
+        _print_one(models.remove_model_binding(client_id, runtime_mode, agent_id), as_json)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from nicegui import ui
 from uavsim.console.live_vehicle import number_in
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, button, row
-from uavsim.errors import UavsimError
+from uavsim.errors import InputError, UavsimError
 from uavsim.operator import autopilot
 from uavsim.operator.backend import STOP_COMMAND, STOPPED
 
@@ -110,6 +110,15 @@ class DriveCard(Card):
             await autopilot.start(session, agent_id)
         await self._refresh()
 
+    async def _why_no_model(self) -> str:
+        try:
+            await autopilot.chosen_model(self._tab.session, self._tab.agent_id)
+        except InputError as error:
+            return str(error)
+        except UavsimError:  # such as a damaged registry, of which a click will tell
+            pass
+        return ""
+
     async def _refresh(self) -> None:
         if (percent := self._power_percent()) != self._heard_percent:
             self._power.value = self._heard_percent = percent
@@ -119,6 +128,10 @@ class DriveCard(Card):
         self._pilot.text = "End autopilot" if self._is_piloted else "Autopilot"
         if self._is_piloted:
             self._piloted_s = self._running_s = time.monotonic()
+        refusal = "" if self._is_piloted else await self._why_no_model()
+        self._pilot.enabled = not refusal
+        if self._pilot.props.get("title", "") != refusal:
+            self._pilot.props["title"] = refusal
         reason = run and (run.status.last_error or run.status.stop_reason)
         reason = "it was asked to" if reason == STOPPED else reason
         is_news = not self._is_piloted and time.monotonic() < self._piloted_s + _OUTCOME_S

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import contextlib
 import io
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from nicegui import ui
 from PIL import Image
 
 from uavsim.autopilot.actions import ACTION_NAMES
+from uavsim.autopilot.compatibility import Vehicle, any_vehicle_in, mismatch
 from uavsim.autopilot.preview import model_view
 from uavsim.autopilot.registry import SHIPPED, Model
 from uavsim.autopilot.status import PilotStatus
@@ -50,7 +52,7 @@ class PilotCard:
         tab = self._tab
         with box("fields").style("--least: 150px"):
             self._agent = ui.select([], label="Vehicle").props(FIELD)
-            self._model = ui.select(self._names, label="Model", value="").props(FIELD)
+            self._model = ui.select({"": _USUAL[""]}, label="Model", value="").props(FIELD)
             self._limit = ui.number(
                 "Time limit (s)",
                 value=autopilot.USUAL_DURATION_S,
@@ -69,10 +71,21 @@ class PilotCard:
     def agent_id(self) -> str:
         return self._agent.value or ""
 
-    def offer(self, models: Sequence[Model]) -> None:
-        self._names = _USUAL | {m.model_id: f"{m.name}:{m.version}" for m in models}
-        chosen = self._model.value
-        self._model.set_options(self._names, value=chosen if chosen in self._names else "")
+    async def vehicle(self) -> Vehicle:
+        """The chosen one; without one, as much as the tab's mode tells."""
+        session = self._tab.session
+        with contextlib.suppress(UavsimError):
+            return await autopilot.vehicle_of(session, await session.agent(self.agent_id))
+        return any_vehicle_in(session.runtime_mode)
+
+    def offer(self, models: Sequence[Model], vehicle: Vehicle) -> None:
+        """Those that fit. The choice stays even so, lest Start run a model that nobody picked."""
+        chosen, known = self._model.value, self._names
+        self._names = {model.model_id: model.label for model in models} | _USUAL
+        fitting = (one.model_id for one in models if not mismatch(one.compatibility, vehicle))
+        self._names.setdefault(chosen, known[chosen])
+        options = {each: self._names[each] for each in ("", *fitting, chosen)}
+        self._model.set_options(options, value=chosen)
 
     async def try_in_maze(self, model_id: str) -> None:
         await load(self._tab, await asyncio.to_thread(scenarios.load, "maze"))
@@ -142,7 +155,7 @@ class PilotCard:
             model_id = next(driving, "") or self._model.value
             glance = await autopilot.glance(session, self.agent_id, model_id)
         except UavsimError as error:
-            self._sight.fail(str(error))
+            self._sight.show_no_model(str(error))
         else:
             shown_id: str = glance.decision["modelId"]
             self._sight.show(glance, self._names.get(shown_id, shown_id))
@@ -172,9 +185,13 @@ class _Sight:
         self._remark.say(problem, "warn")
         self._body.visible, self._verdict.text = False, ""
 
+    def show_no_model(self, problem: str) -> None:
+        self._name.visible = self._assumed.visible = False
+        self.fail(problem)
+
     def show(self, glance: autopilot.Glance, name: str) -> None:
         policy, picture, decision = glance
-        self._name.set(name, "info")
+        self._name.set(name, "info").visible = True
         assumed = [f"• {each}" for each in policy.assumptions]
         self._assumed.text = "\n".join(["Assumed, since the model does not say:", *assumed])
         self._assumed.visible = bool(assumed)

@@ -13,9 +13,11 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from uavsim_msgs import msg
 
+from uavsim.autopilot.compatibility import REAL_KS0223, REAL_ROBOT, require_compatible
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.pilot import Decision, Pilot
 from uavsim.autopilot.policy import Policy
+from uavsim.autopilot.registry import Registry
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.nodes import ks0223_names as names
@@ -46,8 +48,11 @@ def _twist_of(decision: Decision) -> Any:
 def _open(reference: str) -> tuple[Policy, str]:
     """Whoever starts a node may name a file, which a request over HTTP may not."""
     if reference.lower().endswith(".onnx"):
-        return Policy.load(Path(reference).expanduser()), Path(reference).name
-    return open_policy(reference)
+        policy, model_id = Policy.load(Path(reference).expanduser()), Path(reference).name
+    else:  # the node is nobody's client, so it has no binding
+        policy, model_id = open_policy(reference or Registry().choose("", "", REAL_ROBOT) or "")
+    require_compatible(reference or model_id, policy.metadata.compatibility, REAL_KS0223)
+    return policy, model_id
 
 
 def _declare_settings(node: Node) -> None:

@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 from typing import NamedTuple
 
-from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.compatibility import Vehicle, any_vehicle_in, require_compatible
+from uavsim.autopilot.models import find_model, open_policy
 from uavsim.autopilot.policy import Policy
 from uavsim.autopilot.preview import preview
-from uavsim.autopilot.registry import Registry
+from uavsim.autopilot.registry import Model, Registry
 from uavsim.errors import UavsimError
 from uavsim.operator.backend import STOPPED, Picture, Run
 from uavsim.operator.events import Json
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX
+from uavsim.operator.simulator import Simulator
 from uavsim.sim.autopilot_params import AutopilotParams
 
 USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
@@ -31,10 +33,26 @@ def binding_key(session: Session, agent_id: str) -> tuple[str, str, str]:
     return "console" if is_tab else session.client_id, session.runtime_mode, agent_id
 
 
-async def chosen_model(session: Session, agent_id: str, model_id: str = "") -> str:
-    """The one named, else the bound or the active one. Blank is the shipped policy."""
-    who = binding_key(session, agent_id)
-    return await asyncio.to_thread(Registry().choose, model_id, *who) or ""
+async def vehicle_of(session: Session, agent_id: str) -> Vehicle:
+    """`agent_id` is one that `Session.agent` gave."""
+    if not isinstance(session.backend, Simulator):
+        return any_vehicle_in(session.runtime_mode)
+    health = await session.backend.runtime_health()
+    vehicle_ids = dict(zip(health["activeAgentIds"], health["activeVehicleIds"], strict=False))
+    return Vehicle(session.runtime_mode, vehicle_ids.get(agent_id, ""))
+
+
+async def chosen_model(
+    session: Session, asked_agent_id: str, model_id: str = ""
+) -> tuple[str, Model]:
+    """The agent's own id, and the model named, bound or active. It must fit the vehicle."""
+    agent_id = await session.agent(asked_agent_id)
+    vehicle = await vehicle_of(session, agent_id)
+    # A real robot answers to any id, so a binding may be under the one that was asked for.
+    who = *binding_key(session, asked_agent_id), agent_id
+    model = await asyncio.to_thread(lambda: find_model(Registry().choose(model_id, *who) or ""))
+    require_compatible(model.label, model.compatibility, vehicle)
+    return agent_id, model
 
 
 async def start(
@@ -45,10 +63,11 @@ async def start(
     max_duration_s: float = USUAL_DURATION_S,
 ) -> Run:
     check = session.watch_for_stop(agent_id)
-    agent_id = await session.agent(agent_id)
+    agent_id, model = await chosen_model(session, agent_id, model_id)
+    interval_s = round(min(max(loop_interval_ms, 80), 1000) / 1000, 2)  # whole ticks
     settings = {
-        "autopilot.model": await chosen_model(session, agent_id, model_id),
-        "autopilot.loop_interval_s": str(min(max(loop_interval_ms, 80), 1000) / 1000),
+        "autopilot.model": model.model_id,
+        "autopilot.loop_interval_s": str(interval_s),
         "autopilot.max_duration_s": str(min(max(max_duration_s, SHORTEST_S), LONGEST_S)),
     }
     check()
@@ -82,9 +101,8 @@ async def stop(sessions: list[Session], agent_id: str = "") -> None:
 
 async def glance(session: Session, agent_id: str = "", model_id: str = "") -> Glance:
     """What the model would do now. Nothing is sent."""
-    agent_id = await session.agent(agent_id)
-    chosen = await chosen_model(session, agent_id, model_id)
-    policy, model_id = await asyncio.to_thread(open_policy, chosen)
+    agent_id, model = await chosen_model(session, agent_id, model_id)
+    policy, model_id = await asyncio.to_thread(open_policy, model.model_id)
     picture, telemetry, *_ = await session.require_backend().sense(agent_id)
     params = AutopilotParams.parse({})
     decision = await asyncio.to_thread(preview, policy, picture, telemetry, params, model_id)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from uavsim.autopilot.compatibility import Vehicle
 from uavsim.autopilot.host import new_pilot
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
@@ -23,8 +24,8 @@ class Controls(NamedTuple):
     stop: Callable[[], Awaitable[None]]
 
 
-async def load_pilot(settings: Settings) -> Pilot:
-    return await asyncio.to_thread(new_pilot, settings)
+async def load_pilot(settings: Settings, vehicle: Vehicle | None = None) -> Pilot:
+    return await asyncio.to_thread(new_pilot, settings, vehicle)
 
 
 def launch(backend: Backend, agent_id: str, pilot: Pilot, controls: Controls) -> None:

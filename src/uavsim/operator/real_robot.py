@@ -7,6 +7,7 @@ from collections.abc import Coroutine
 from datetime import datetime
 from typing import Any
 
+from uavsim.autopilot.compatibility import REAL_KS0223
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator.backend import (
@@ -178,7 +179,7 @@ class RealRobot(Backend):
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         check = self.watch(agent_id, motions=True)
-        pilot = await load_pilot(settings)
+        pilot = await load_pilot(settings, REAL_KS0223)
         last_loss = self._link.last_loss
         if not (health := self.health).connected:
             raise UnavailableError(health.last_error or "The robot is not connected.")

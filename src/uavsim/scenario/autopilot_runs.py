@@ -1,12 +1,22 @@
 """The runtime's side of the autopilot: which agents it drives, and how each run is going."""
 
+import contextlib
 import itertools
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from uavsim.autopilot.host import AutopilotHost, AutopilotInput, AutopilotOutput, new_pilot
+from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
+from uavsim.autopilot.host import (
+    VEHICLE_ID_KEY,
+    AutopilotHost,
+    AutopilotInput,
+    AutopilotOutput,
+    new_pilot,
+)
+from uavsim.autopilot.models import find_model
 from uavsim.autopilot.status import PilotStatus
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.params import did_you_mean
 from uavsim.scenario.arbiter import Rank, Source
 from uavsim.scenario.controller import ControlOutput
@@ -17,8 +27,45 @@ from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.specs import Agent
 
 SOURCE = Source(Rank.OUTSIDE_CONTROLLER, 1000, AUTOPILOT)  # after every stage that a user can name
+_MODEL_KEY = "autopilot.model"
+
+
+def check_autopilots(agents: Iterable[Agent]) -> None:
+    """Refuse a scene whose autopilots could not begin, without loading their models."""
+    for agent in agents:
+        if agent.driver.profile == AUTOPILOT:
+            params = AutopilotParams.parse(agent.param_texts, agent.index)
+            loop_ticks_of(params, agent.index)
+            _check_model(agent, params.model)
+
+
+def loop_ticks_of(params: AutopilotParams, agent_index: int | None = None) -> int:
+    """The interval of a run on simulation time, which knows only whole ticks."""
+    ticks, key = round(params.loop_interval_s * TICKS_PER_S), "autopilot.loop_interval_s"
+    if not math.isclose(ticks, params.loop_interval_s * TICKS_PER_S):
+        problem = f"should be a multiple of {1 / TICKS_PER_S} in simulation"
+        raise InputError(f"{key}: {problem}, not {params.loop_interval_s:g}", key, agent_index)
+    return ticks
+
+
+def _check_model(agent: Agent, reference: str) -> None:
+    """A model that this computer lacks is left to whoever loads it, which may be another."""
+    with _blaming_the_model(agent, reference), contextlib.suppress(NotFoundError):
+        model = find_model(reference)
+        require_compatible(model.label, model.compatibility, Vehicle(SIMULATION, agent.vehicle.id))
+
+
+@contextlib.contextmanager
+def _blaming_the_model(agent: Agent, reference: str) -> Iterator[None]:
+    """So that a scenario file can point at the line."""
+    try:
+        yield
+    except InputError as error:
+        key = _MODEL_KEY if reference else "controller.profile"
+        raise InputError(str(error), key, agent.index) from None
 
 
 @dataclass
@@ -54,24 +101,24 @@ class AutopilotRuns:
             raise InputError(
                 f"{quoted(key)} is no setting of the autopilot.{did_you_mean(key, known)}"
             )
-        settings = {
-            key: own.param_texts[key] for key in sorted(known & own.param_texts.keys())
-        } | dict(settings)
+        settings = {key: own.param_texts[key] for key in sorted(known & own.param_texts.keys())} | {
+            **settings,
+            VEHICLE_ID_KEY: own.vehicle.id,
+        }
         params = AutopilotParams.parse(settings, own.index)
         status = PilotStatus(
             model_id=params.model,
             max_duration_s=params.max_duration_s,
             safety_enabled=params.safety,
         )
+        period_ticks = loop_ticks_of(params, own.index)
+        _check_model(own, params.model)
         if self.host:
-            try:
+            with _blaming_the_model(own, params.model):
                 status = new_pilot(settings).status
-            except InputError as error:
-                raise InputError(str(error), "autopilot.model", own.index) from None
         finished = self._observer.completed(agent)
         status, tick = status._replace(is_running=True), self._simulation.tick_of(agent)
         self._runs[agent] = _Run(next(self._numbers), settings, status, finished, repeats, tick)
-        period_ticks = max(round(params.loop_interval_s * TICKS_PER_S), 1)
         return Slot(
             SOURCE, agent, int(self._simulation.state.world_of[agent]), period_ticks, 0, True, None
         )
@@ -118,6 +165,8 @@ class AutopilotRuns:
         ):
             return None
         run.status = status
+        if status.model_id:  # a name could come to mean another version before the run repeats
+            run.settings = {**run.settings, _MODEL_KEY: status.model_id}
         command = Command(status.last_throttle, status.last_steer) if status.is_running else None
         if command == Command():
             command = STOP  # an aircraft sinks, and a car rolls on, without the brake

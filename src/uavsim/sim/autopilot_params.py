@@ -9,10 +9,15 @@ class AutopilotParams(Params):
     model: str = Field(
         "",
         alias="autopilot.model",
-        description="A registered model's id, name or `name:version`. Blank is the shipped policy.",
+        description="A registered model's id, name or `name:version`, or `shipped`. "
+        "Blank is the shipped policy in simulation, and the activated model on a real robot.",
     )
     loop_interval_s: float = Field(
-        0.14, alias="autopilot.loop_interval_s", ge=0.01, le=1, description="Between decisions."
+        0.14,
+        alias="autopilot.loop_interval_s",
+        ge=0.01,
+        le=1,
+        description="Between decisions. In simulation, a multiple of 0.01.",
     )
     max_duration_s: float = Field(
         60.0, alias="autopilot.max_duration_s", gt=0, le=1e7, description="Then the run ends."
@@ -33,7 +38,8 @@ class AutopilotParams(Params):
         alias="autopilot.headway_s",
         ge=0,
         le=10,
-        description="That range grows by the distance driven in this time.",
+        description="That range grows by the distance driven in this time. "
+        "A loop slower than 0.14 s adds its own distance.",
     )
     side_stop_m: float = Field(
         0.05,

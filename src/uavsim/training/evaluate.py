@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import simplejpeg
 
+from uavsim.autopilot.compatibility import REAL_ROBOT, SIMULATION, Vehicle, mismatch
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.policy import Policy
 from uavsim.envs.batch import Batch, Task
 from uavsim.errors import InputError
-from uavsim.scenario.scene import whole_ticks
+from uavsim.scenario.autopilot_runs import loop_ticks_of
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.camera import pack
 from uavsim.sim.command import Command
@@ -48,6 +49,11 @@ def run_episodes(
         warn(warning)
     learner = int(batch.learners[0])
     agent, _, route = batch.simulation.vehicles[learner]
+    declared = policy.metadata.compatibility
+    # Acting the robot is both a rehearsal for a real one's model, and a trial of a simulator's.
+    is_for_robot = as_robot and not mismatch(declared, Vehicle(REAL_ROBOT, agent.vehicle.id))
+    if not is_for_robot and (reason := mismatch(declared, Vehicle(SIMULATION, agent.vehicle.id))):
+        raise InputError(f"{task.scenario}: the model is {reason}")
     if not route.waypoints_m or route.loops:
         raise InputError(f"{task.scenario}: needs a route with an end, to tell success by")
     if policy.image_size and not agent.camera:
@@ -71,7 +77,7 @@ def _run_together(
     learners = batch.learners[: len(seeds)].tolist()
     given = {index: _in_reach(batch, index) for index in learners}
     pilots = {index: Pilot(policy, params) for index in learners}
-    loop_ticks = whole_ticks(params.loop_interval_s)
+    loop_ticks = loop_ticks_of(params)
     delay_ticks = min(ROBOT_DELAY_TICKS, loop_ticks) if as_robot else 0
     ends: dict[int, tuple[bool, bool, float, float, str]] = {}
     tick = 0

@@ -117,6 +117,33 @@ def test_a_bound_model_drives_and_an_unknown_one_is_refused(seat, left_model):
     assert seat.get("autopilot/status")["isRunning"]
 
 
+def test_no_model_replaces_a_bound_one_that_was_removed(seat):
+    seat.post(
+        "model-bindings", modelId=(gone := seat.upload("gone", steady_model(1))), agentId="ego"
+    )
+    try:
+        assert [seat.http.delete("models/gone").status_code for _ in range(2)] == [200, 404]
+        refusal = seat.try_post("autopilot/start")
+        assert (refusal.status_code, gone in refusal.json()["error"]) == (400, True)
+        assert gone in seat.get("autopilot/preview")["reason"]
+    finally:
+        seat.http.delete("model-bindings", params=seat.who | {"agentId": "ego"}).raise_for_status()
+
+
+def test_the_maze_policy_is_not_given_a_quadrotor(seat, runtime):
+    drone = ARENA | {"selectedVehicleId": "vehicle.quadrotor.v1"}
+    runtime.reset(drone)
+    reason = seat.get("autopilot/preview", modelId="shipped")["reason"]
+    assert "not made for vehicle.quadrotor.v1" in reason
+    refusal = seat.try_post("autopilot/start", modelId="shipped")
+    assert (refusal.status_code, refusal.json()["error"]) == (400, reason)
+    assert not runtime.health()["playing"]
+    with pytest.raises(OSError, match=r"400.*not made for"):
+        runtime.reset(
+            drone | {"vehicleParams": [{"key": "controller.profile", "value": "autopilot"}]}
+        )
+
+
 def test_camera_commands_the_speed_setting_and_the_scan(seat, runtime):
     runtime.play()
     seat.hold("CamLeft", lambda: float(seat.flat()["camera.pan_deg"]) < -15)

@@ -1,12 +1,13 @@
 """The operator API, put together."""
 
+import errno
 import re
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
 from uavsim import __version__
-from uavsim.api.bodies import add_error_handlers
+from uavsim.api.bodies import add_error_handlers, reply
 from uavsim.api.guard import Guard, describe_token
 from uavsim.api.operator import (
     autopilot,
@@ -19,13 +20,23 @@ from uavsim.api.operator import (
     scenes,
     sensors,
 )
+from uavsim.api.operator.addresses import refuse_stray_address
 from uavsim.api.operator.common import FAILURES
 from uavsim.api.sign_in import SignIn
 from uavsim.console.mount import Console
 from uavsim.operator import Operator
+from uavsim.paths import home_dir
 
 # A browser can put no header on a WebSocket, an event stream or an image.
 _TOKEN_IN_QUERY = re.compile(r"/hub/.*|/api/camera/.*")
+_DISK_ERRORS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO}
+
+
+def disk_failure(_request: Request, error: Exception) -> Response:
+    """A full, read-only or failing disk is no fault of the server's, whichever route meets it."""
+    if not (isinstance(error, OSError) and error.errno in _DISK_ERRORS):
+        raise error
+    return reply({"error": f"Cannot use {error.filename or home_dir()}: {error.strerror}."}, 503)
 
 
 def create_app(operator: Operator, token: str = "", console: Console | None = None) -> Guard:
@@ -37,11 +48,12 @@ def create_app(operator: Operator, token: str = "", console: Console | None = No
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
     )
     add_error_handlers(app)
+    app.add_exception_handler(OSError, disk_failure)
     if token:
         describe_token(app)
 
     def include(routes: APIRouter) -> None:
-        app.include_router(routes, responses=FAILURES)
+        app.include_router(routes, responses=FAILURES, dependencies=[Depends(refuse_stray_address)])
 
     include(connection.router(operator))
     include(scenes.router(operator))

@@ -25,12 +25,14 @@ _NO_PREVIEW = {
 class WithModel(ForAgent):
     model_config = ConfigDict(protected_namespaces=())
 
-    model_id: str = Field("", description="Else the bound, the active or the shipped model.")
+    model_id: str = Field(
+        "", description="Else the bound or the active model. In simulation, else the shipped one."
+    )
 
 
 class Start(WithModel):
     loop_interval_ms: float = Field(
-        autopilot.USUAL_INTERVAL_MS, description="Kept from 80 to 1000."
+        autopilot.USUAL_INTERVAL_MS, description="Kept from 80 to 1000, and rounded to tens."
     )
     max_duration_seconds: float = Field(
         autopilot.USUAL_DURATION_S, description="Kept from 5 to 600."

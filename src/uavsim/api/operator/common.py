@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from uavsim.api.bodies import read_body, reply
+from uavsim.api.operator.addresses import address_in
 from uavsim.contract import replies
 from uavsim.errors import InputError
 from uavsim.operator import Operator
@@ -29,7 +30,8 @@ Port = Annotated[
 class Asked(BaseModel):
     """A request's fields, from its query or its JSON body, in camelCase or snake_case.
 
-    The body wins. A field that is null or blank counts as absent, and unknown ones pass.
+    The body wins. A field that is null or blank counts as absent, and unknown ones pass,
+    unless they look like a vehicle's address.
     """
 
     model_config = ConfigDict(
@@ -39,7 +41,8 @@ class Asked(BaseModel):
 
     @classmethod
     async def read(cls, request: Request) -> Self:
-        return cls.of(dict(request.query_params), await json_body(request))
+        address = address_in(request.query_params.multi_items(), cls.model_fields)  # of repeats too
+        return cls.of(dict(request.query_params), address, await json_body(request))
 
     @classmethod
     def of(cls, *sources: dict[str, Any]) -> Self:
@@ -50,6 +53,7 @@ class Asked(BaseModel):
             for key, value in source.items()
             if folded(key) in names and value not in (None, "")
         }
+        fields |= address_in((pair for one in sources for pair in one.items()), cls.model_fields)
         for name, value in fields.items():
             if isinstance(value, str) and "\0" in value:
                 raise InputError(f"{name}: should hold no NUL character")

@@ -14,14 +14,15 @@ from uavsim.api.operator.common import Asked, ForAgent, in_body, in_query, not_f
 from uavsim.api.operator.model_check import check_model
 from uavsim.api.operator.upload_form import TEXT_FIELDS, receive_form, refuse_large
 from uavsim.autopilot.metadata import Json, json_object
-from uavsim.autopilot.registry import Binding, Model, Registry
-from uavsim.errors import UnavailableError
+from uavsim.autopilot.registry import Model, Registry
+from uavsim.autopilot.registry_files import Binding
+from uavsim.errors import NotFoundError
 from uavsim.operator import Operator
 from uavsim.operator.events import utc_now
 
 MOST_UPLOADS = 8  # at once
 _CHECKS_AT_ONCE = 2
-_MODEL_ID = "A model's id, name or `name:version`."
+_MODEL_ID = "A model's id, name or `name:version`, or `shipped`."
 _FORM: dict[str, Any] = {
     "type": "object",
     "required": ["file"],
@@ -36,8 +37,11 @@ class Activation(Asked):
     model_id: str = Field(description=_MODEL_ID)
 
 
-class NewBinding(ForAgent):
+class BindingKey(ForAgent):
     agent_id: str = Field("", description="Blank is every agent without a binding of its own.")
+
+
+class NewBinding(BindingKey):
     model_id: str = Field(description=_MODEL_ID)
 
 
@@ -50,17 +54,35 @@ def model_json(model: Model) -> Json:
         "createdAtUtc": model.created_at_utc,
         "isActive": model.is_active,
         "artifactPath": str(model.artifact_path),
-        "metadataPath": str(model.metadata_path),
-        "metricsPath": str(model.metrics_path),
+        "metadataPath": str(model.metadata_path or ""),
+        "metricsPath": str(model.metrics_path or ""),
         "compatibility": model.compatibility.model_dump(by_alias=True),
+    } | ({"activeInSimulationOnly": True} if model.is_active_by_default else {})
+
+
+def removal_json(registry: Registry, reference: str) -> Json:
+    """Remove a model. The `warnings` say where it is still the choice."""
+    bindings, model = registry.bindings(), registry.remove(reference)
+    warnings = [
+        f"It was bound to {binding.holder}. A start there fails until you bind or unbind."
+        for binding in bindings.values()
+        if binding.model_id == model.model_id
+    ]
+    if model.is_active:
+        warnings.append("It was active. A start without a model fails until you activate another.")
+    return {
+        "modelId": model.model_id,
+        "name": model.name,
+        "version": model.version,
+        "warnings": warnings,
     }
 
 
-def binding_json(binding: Binding, model: Model) -> Json:
-    about = model_json(model)
+def binding_json(binding: Binding, model: Model | None = None) -> Json:
+    about = model_json(model) if model else {}
     return binding.model_dump(by_alias=True) | {
         "agentId": binding.agent_id or None,
-        **{key: about[key] for key in ("name", "version", "source", "compatibility")},
+        **{key: about[key] for key in ("name", "version", "source", "compatibility") if about},
     }
 
 
@@ -69,11 +91,8 @@ async def _incoming(registry: Registry) -> AsyncIterator[Path]:
     """Off the loop: it may wait for another process, or remove gigabytes."""
     stack = contextlib.ExitStack()
     try:
-        yield await asyncio.to_thread(stack.enter_context, registry.incoming())
-    except OSError as error:
-        raise UnavailableError(
-            f"The model cannot be stored in {registry.folder}: {error.strerror}."
-        ) from None
+        with registry.writing():
+            yield await asyncio.to_thread(stack.enter_context, registry.incoming())
     finally:
         await asyncio.to_thread(stack.close)
 
@@ -133,7 +152,10 @@ def router(operator: Operator) -> APIRouter:
     @routes.get("/models/active")
     def active_model() -> Response:
         """The model that drives where none is named or bound."""
-        model = registry.active()
+        try:
+            model = registry.active()
+        except NotFoundError as error:
+            return not_found(str(error))
         return reply(model_json(model)) if model else not_found("No model is active.")
 
     @routes.post("/models/activate", **in_body(Activation, modelId="maze:1"))
@@ -142,14 +164,24 @@ def router(operator: Operator) -> APIRouter:
         asked = await Activation.read(request)
         return reply(model_json(await asyncio.to_thread(registry.activate, asked.model_id)))
 
+    @routes.delete("/models/{model_id}")
+    def remove_model(model_id: str) -> Response:
+        """Delete a model. Where it was active or bound, no other takes its place."""
+        try:
+            return reply(removal_json(registry, model_id))
+        except NotFoundError as error:
+            return not_found(str(error))
+
     @routes.get("/model-bindings/current", **in_query(ForAgent))
     async def current_binding(request: Request) -> Response:
         """The agent's binding, else the one that the client made without naming an agent."""
         asked = await ForAgent.read(request)
         session = asked.session(operator)
-        bound = await asyncio.to_thread(
-            registry.binding, session.client_id, session.runtime_mode, asked.agent_id
-        )
+        who = (session.client_id, session.runtime_mode, asked.agent_id)
+        try:
+            bound = await asyncio.to_thread(registry.binding, *who)
+        except NotFoundError as error:
+            return not_found(str(error))
         return reply(binding_json(*bound)) if bound else not_found("No model is bound.")
 
     @routes.post(
@@ -163,5 +195,16 @@ def router(operator: Operator) -> APIRouter:
         who = (session.client_id, session.runtime_mode, asked.agent_id)
         bound = await asyncio.to_thread(registry.bind, asked.model_id, *who, utc_now())
         return reply(binding_json(*bound))
+
+    @routes.delete("/model-bindings", **in_query(BindingKey))
+    async def unbind_model(request: Request) -> Response:
+        """Leave the client or its agent to the active model."""
+        asked = await BindingKey.read(request)
+        session = asked.session(operator)
+        who = (session.client_id, session.runtime_mode, asked.agent_id)
+        try:
+            return reply(binding_json(await asyncio.to_thread(registry.unbind, *who)))
+        except NotFoundError as error:
+            return not_found(str(error))
 
     return routes
