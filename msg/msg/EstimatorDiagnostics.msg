@@ -13,3 +13,6 @@ float64 heading_innovation_rad
 float64 allowed_heading_innovation_rad
 Pose2D control_from_detour
 float64 wheel_scale
+Pose2D pose_in_detour # by Detour's last frames, with no jump absorbed
+float64 slip_m        # wheel travel that Detour did not see, until the pose is found again
+bool may_be_slipping  # the newest frames look like slip, but could still be a jump

@@ -48,7 +48,8 @@ def files(tmp_path):
 
 def test_failures_and_debug_lines_go_to_stderr(files):
     ended = rusim("run", *files, "--set", "services.fragile.breaks=true", "--no-json")
-    assert ended.returncode == 0, ended.stderr
+    assert ended.returncode == 3, ended.stderr
+    assert "failed: the service fragile raised an error" in ended.stderr
     assert "on rsu-2, service fragile failed" in ended.stderr
     assert "reservation 1 for car-" in ended.stderr
     assert "on rsu-2 at 0 s: ValueError: it broke" in ended.stdout

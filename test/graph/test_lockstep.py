@@ -2,6 +2,7 @@
 """One graph at full speed. Whatever delays its controllers, it plays as one process does."""
 
 import contextlib
+import json
 import math
 import os
 import shlex
@@ -11,7 +12,7 @@ import sys
 import pytest
 import requests
 
-from support.processes import Process, launch, require_ros, rusim_run, wait_for
+from support.processes import Process, launch, require_ros, rusim, rusim_run, wait_for
 
 require_ros()
 
@@ -21,6 +22,7 @@ from rcl_interfaces.msg import Log
 from uavsim_msgs import msg, srv
 from visualization_msgs.msg import MarkerArray
 
+from scenario.blocking import blocked
 from support import busy_junction
 from support.fleet_probe import place_of, scenario_file
 from support.jittery import frozen, jitter
@@ -174,6 +176,16 @@ def test_a_delayed_estimator_and_controller_park_the_car(run, client, tmp_path):
     play_with_delays(run, expected, run.pid("state_estimator"), run.pid("fleet_controller"))
     run.expect("mission completed")
     assert math.dist(place_of(client, "car"), (10, 10)) < 0.015
+
+
+def test_a_blocked_robot_stops_as_in_one_process(run, tmp_path, seed):
+    document = blocked("ahead", 0.1) | {"flags": {"sim.duration_s": 4}}
+    scenario = scenario_file(tmp_path, json.dumps(document))
+    ended = rusim("run", scenario, "--seed", seed)
+    assert ended.returncode == 3
+    run.reset(scenario, seed)
+    play_with_delays(run, json.loads(ended.stdout), run.pid("state_estimator"))
+    run.expect("mission failed: blocked")
 
 
 def subscribe(probe, message_type, topic):

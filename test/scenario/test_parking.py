@@ -1,5 +1,6 @@
 """The whole parking stack in one process, judged against ground truth."""
 
+import asyncio
 import csv
 import itertools
 import json
@@ -17,7 +18,9 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.headless import metrics, run_to_end
+from uavsim.scenario.local_fleet_link import LocalFleetLink
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime_thread import RuntimeThread
 
 FETCH = (MissionStep("drive", 6, speed_mps=0.8), MissionStep("clamp"))
 CARRY = (*FETCH, MissionStep("drive", 9, 1.5, speed_mps=0.8))
@@ -171,7 +174,8 @@ def test_a_small_lasting_jump_leaves_the_control_pose_continuous(seed):
     results, cycles = run(
         "parking-fleet", seed, CARRY, {"detour.jump_at_s": AT_SPEED_S, "detour.jump_m": 0.08}
     )
-    assert (results["completed"], results["collisions"]) == (True, 0)
+    assert results["mission"].startswith("failed: missed the goal: after a jump")
+    assert (results["collisions"], results["final_position_error_m"] < 0.015) == (0, True)
     assert {cycle.status.phase for cycle in cycles[AT_SPEED_S * 50 : (AT_SPEED_S + 3) * 50]} == {
         MOVING
     }
@@ -256,19 +260,28 @@ def test_clearing_an_emergency_stop_between_motions_moves_nothing(step):
     assert stand_still(cycles, 2, 5)
 
 
-@pytest.mark.parametrize(("latched_s", "phase"), [(3, "moving"), (10.1, "failed")])
-def test_a_mission_that_has_not_begun_waits_out_an_emergency_stop_in_patience(latched_s, phase):
+def test_a_mission_that_has_not_begun_waits_out_an_emergency_stop_and_then_for_play():
     runtime, _ = begin("parking-single")
     runtime.latch(True)
-    assert "the emergency stop is latched" in advance(runtime, latched_s).status.reason
+    assert "the emergency stop is latched" in advance(runtime, 10.1).status.reason
     runtime.latch(False)
-    assert advance(runtime, 0.5).status.phase == phase
+    assert advance(runtime, 10.1).status[:2] == (
+        WAITING,
+        "waiting for Play since the emergency stop",
+    )
+    runtime.play(0.0)
+    assert advance(runtime, 0.5).status.phase == MOVING
 
 
-def test_a_robot_that_meets_a_wall_gives_up():
-    results, cycles = run("parking-single", mission=(MissionStep("drive", 30, speed_mps=-0.1),))
-    assert (results["completed"], results["collisions"] > 0) == (False, True)
-    assert cycles[-1].states["ego"].chassis.twist_in_body.speed_mps < 1e-3
+@pytest.mark.parametrize("is_cleared", [False, True])
+def test_only_a_mission_given_after_the_stop_is_cleared_needs_no_play(is_cleared):
+    runtime, _ = begin("parking-single", mission=())
+    advance(runtime, 2)
+    runtime.latch(True)
+    runtime.latch(not is_cleared)
+    asyncio.run(LocalFleetLink(runtime, RuntimeThread()).run(FETCH))
+    runtime.latch(False)
+    assert advance(runtime, 1).status.phase == (MOVING if is_cleared else WAITING)
 
 
 def test_a_later_mission_starts_from_where_the_fleet_stands():

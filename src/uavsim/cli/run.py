@@ -18,13 +18,15 @@ from uavsim.cli.options import (
     Seed,
     make_runtime,
 )
-from uavsim.cli.output import AsJson, print_json, prints_as_notes, progress, wants_json, warn
+from uavsim.cli.output import AsJson, note, print_json, prints_as_notes, progress, wants_json, warn
 from uavsim.cli.results import lines_of
 from uavsim.errors import UnavailableError
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime import Runtime
     from uavsim.scenario.scene import Scene
+
+RUN_FAILED = 3  # the exit code; 1 is an error of the command, and 2 a wrong command line
 
 
 def run(
@@ -53,14 +55,18 @@ def run(
 ) -> None:
     """Run a scenario headless, as fast as possible, and print its metrics and state_hash.
 
+    The exit code is 3 if a mission, a route, a controller or a service failed.
+
     Example: rusim run maze-demo --seed 7 --json
     """
     from uavsim.recording.report import Report
-    from uavsim.scenario.headless import metrics
+    from uavsim.scenario.headless import failures, metrics
+    from uavsim.scenario.overrides import refuse_idle_overrides
 
     with prints_as_notes(), contextlib.ExitStack() as stack:
         runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
         scene = runtime.require_scene()
+        refuse_idle_overrides(scene)
         if not (scene.drivers.schedule.slots or scene.behavior):
             warn("nothing drives; try --set controller.profile=waypoint_follower")
         report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None
@@ -75,6 +81,7 @@ def run(
             _run_and_close(scene, "running")
         elapsed_s = time.perf_counter() - started_s
         results = {"scenario": scenario, **metrics(scene)}
+        failed = list(failures(scene))
         if recorder:
             results["recording"] = str(recorder.folder)
         if report:
@@ -85,8 +92,12 @@ def run(
         print_json(results)
     else:
         print(*lines_of({**results, "wall_time_s": f"{elapsed_s:.3f}"}), sep="\n")
+    for failure in failed:
+        note(f"failed: {failure}")
     if recorder and recorder.error:
         raise UnavailableError(f"the recording is cut short: {recorder.error}")
+    if failed:
+        raise typer.Exit(RUN_FAILED)
 
 
 def _run_and_close(scene: "Scene", title: str) -> None:

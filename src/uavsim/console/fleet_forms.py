@@ -94,7 +94,7 @@ class StepForm:
         if (await link.status()).emergency_stop:  # or clearing it would set the fleet off
             raise InputError("The emergency stop is engaged. Clear it first.")
         await link.fleet.run([MissionStep(**step)])
-        await link.set_playing(True)
+        await link.unpause()
 
 
 def fault_form(tab: Tab, fleet: FleetPicture) -> None:
@@ -127,8 +127,10 @@ def fault_form(tab: Tab, fleet: FleetPicture) -> None:
         with row():
             button("Jump the localisation", tab.action(jump), "wrong_location")
             button("Fail a drive", tab.action(fail), "power_off").enabled = fleet.has_drives
-        hint = "By default a jump of up to 0.15 m is absorbed, and a larger one stops the fleet."
-        ui.label(hint).classes("muted")
+        ui.label(
+            "By default a jump of up to 0.15 m is absorbed, and a larger one stops the fleet. "
+            "A step fails if Detour then puts the fleet over 0.03 m from its goal."
+        ).classes("muted")
         if not fleet.has_drives:
             with row():
                 ui.label("Only emulated drives can fail.").classes("muted")

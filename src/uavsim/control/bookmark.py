@@ -79,6 +79,7 @@ class MissionKeeper:
         arrived: Mapping[str, MemberState],
         *,
         emergency_stop: bool = False,
+        automation_held: bool = False,
         silence_is_outage: bool = False,
     ) -> dict[str, ChassisCommand]:
         """`silence_is_outage` where no simulated radio can be why a member is not heard."""
@@ -90,4 +91,4 @@ class MissionKeeper:
             was_away = before_s is not None and abs(now_s - before_s) > OUTAGE_S
             if was_away or (silence_is_outage and not coordinator.hears_all):
                 coordinator.interrupt()
-        return coordinator.update(now_s, arrived, emergency_stop)
+        return coordinator.update(now_s, arrived, emergency_stop, automation_held)

@@ -9,8 +9,9 @@ from uavsim.control.formation import corrected
 from uavsim.control.fusion import FleetFusion, FleetView
 from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
 from uavsim.control.mission import FleetConfig, MissionStep
-from uavsim.control.motions import Drive, Motion, Spin, Tracking
+from uavsim.control.motions import Drive, Goal, Motion, Spin, Tracking
 from uavsim.control.planning import PlannedStep, Planner, blaming_step
+from uavsim.control.supervision import StallWatch, missed_goal
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
 
@@ -21,6 +22,7 @@ RUNNING = (WAITING, ALIGNING, MOVING, CLAMPING)
 _STILL_MPS = 0.003
 _CLAMP_TOLERANCE = 0.01
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
+_CONFIRMING_S = 1.0  # at rest, for Detour to show the goal
 
 
 class FleetStatus(NamedTuple):
@@ -47,14 +49,19 @@ class Coordinator:
         self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
         self._motions: list[Motion | None] = []
         self._motion: Motion | None = None  # of the step in hand, once it has begun
+        self._unconfirmed: Goal | None = None  # of the motion that has just ended
+        self._missed_s = 0.0
+        self._plan_from_detour = [Pose2D()] * len(self._layout.members)
+        self._stalls = StallWatch(self._layout)
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
-        self._begun = self._emergency_stop = self.repeats = self.hears_all = False
+        self._begun = self._is_own = self.repeats = self.hears_all = False
+        self._emergency_stop = self._automation_held = self._asked_since_stop = False
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
             self.start(config.mission, config.start_in_world)
-            self.repeats = self._params.repeats
+            self._is_own, self.repeats = True, self._params.repeats
         if self.repeats:
             self.planner.require_closed(self.plan)
 
@@ -65,6 +72,8 @@ class Coordinator:
     @property
     def amount(self) -> float | None:
         """Metres or radians of the step in hand, once it has begun."""
+        if self._unconfirmed:
+            return self._amount
         return self._motion.amount if self._motion else None
 
     def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
@@ -77,8 +86,16 @@ class Coordinator:
             raise InputError("the fleet does not know where it is yet")
         plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
         self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
-        self.plan, self.rounds = plan, 0
+        self.plan, self.rounds, self._unconfirmed = plan, 0, None
+        # A mission from where the fleet stands is not concerned with the jumps before it.
+        in_map = start_in_world is not None or any(step.kind == "follow" for step in steps)
+        self._plan_from_detour = [
+            Pose2D() if in_map else self.last_heard[name].diagnostics.control_from_detour
+            for name, _ in self._layout.members
+        ]
         self._motion, self._begun, self.repeats = None, False, False
+        self._is_own = False
+        self._asked_since_stop = self._automation_held and not self._emergency_stop
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
 
     def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
@@ -87,6 +104,11 @@ class Coordinator:
             if planned.trajectory:
                 return Drive(planned, control)
             return Spin(planned, control, self._layout) if planned.step.kind == "spin" else None
+
+    def note_stop(self, emergency_stop: bool, automation_held: bool) -> None:
+        """`update` does this too, but a paused world has no cycles, and `start` has to know."""
+        self._emergency_stop, self._automation_held = emergency_stop, automation_held
+        self._asked_since_stop &= automation_held and not emergency_stop
 
     def cancel(self) -> None:
         if self.running:
@@ -111,11 +133,15 @@ class Coordinator:
             self._motion = motion
 
     def update(
-        self, now_s: float, arrived: Mapping[str, MemberState], emergency_stop: bool = False
+        self,
+        now_s: float,
+        arrived: Mapping[str, MemberState],
+        emergency_stop: bool = False,
+        automation_held: bool = False,
     ) -> dict[str, ChassisCommand]:
         """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
-        self._emergency_stop = emergency_stop
+        self.note_stop(emergency_stop, automation_held)
         self.last_heard.update(arrived)
         self._now_s, view = now_s, self._fusion.update(now_s, arrived)
         self.hears_all = bool(view.members)
@@ -132,7 +158,9 @@ class Coordinator:
         wheels_only = self.running and self._motion is not None and self._motion.wheels_only
         stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
         names = [member.vehicle_id for member in self._layout.members]
-        return dict(zip(names, commands or [stop] * len(names), strict=True))
+        commands = commands or [stop] * len(names)
+        self._stalls.update(commands, view.members, dt_s)
+        return dict(zip(names, commands, strict=True))
 
     def _enter(self, phase: str, reason: str = "", **fields: Any) -> None:
         self.status = self.status._replace(phase=phase, reason=reason, **fields)
@@ -144,9 +172,15 @@ class Coordinator:
             self._phase_since_s = self._now_s
         phase, reason = self.status[:2]
         problem = self._motion.problem(view) if self._motion else view.problem
-        if self._emergency_stop and self._begun:
+        hold = self._hold()
+        if hold and self._is_own and (self.repeats or not self._begun):
+            self._begun = False  # so it also waits for the drives to be enabled again
+            self._enter(WAITING, hold)
+        elif hold and self._begun:
             # Also between motions, or clearing the stop would be enough to move the fleet.
             self._enter(FAILED, "the emergency stop was latched")
+        elif self._begun and (blockage := self._stalls.blockage(view.members)):
+            self._enter(FAILED, blockage)
         elif view.formation_error_m > self._params.formation_limit_m:
             self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
         elif self._now_s - self._phase_since_s > self._params.patience_s:
@@ -156,10 +190,10 @@ class Coordinator:
         elif self._begun and any(member.chassis.disabled for member in view.members):
             # To wait would let an enable alone take up the mission that a fault has stopped.
             self._enter(FAILED, self._refusal(view))
-        elif self._emergency_stop:
-            self.status = self.status._replace(reason="the emergency stop is latched")
+        elif hold:
+            self.status = self.status._replace(reason=hold)
         elif phase == WAITING:
-            self._wait(view, problem)
+            self._wait(view, problem, dt_s)
         elif problem:
             self._enter(WAITING, problem)
         elif phase == CLAMPING:
@@ -168,7 +202,15 @@ class Coordinator:
             return self._align(view) if phase == ALIGNING else self._move(view, dt_s)
         return None
 
-    def _wait(self, view: FleetView, problem: str) -> None:
+    def _hold(self) -> str:
+        """Why an emergency stop, latched or cleared, keeps the mission still."""
+        if self._emergency_stop:
+            return "the emergency stop is latched"
+        if self._automation_held and not self._asked_since_stop:
+            return "waiting for Play since the emergency stop"
+        return ""
+
+    def _wait(self, view: FleetView, problem: str, dt_s: float) -> None:
         """Stand still until every member is sound and at rest, then take up the step."""
         if problem:
             self._sound_since_s = self._now_s
@@ -181,7 +223,23 @@ class Coordinator:
         if problem:
             self.status = self.status._replace(reason=problem)
         elif not self._now_s - self._sound_since_s < self._params.resume_after_s:
-            self._take_up(view)
+            if self._unconfirmed:
+                self._confirm(self._unconfirmed, view, dt_s)
+            if self.running and not self._unconfirmed:
+                self._take_up(view)
+
+    def _confirm(self, goal: Goal, view: FleetView, dt_s: float) -> None:
+        """The controller steers by a pose with jumps absorbed, so Detour has the last word."""
+        self.status = self.status._replace(reason="Detour has not confirmed the goal")
+        if any(member.diagnostics.candidate_reason for member in view.members):
+            return
+        limit_m = self._params.formation_limit_m
+        missed = missed_goal(goal, self._layout, view.members, self._plan_from_detour, limit_m)
+        self._missed_s += dt_s
+        if not missed:
+            self._next_step()
+        elif self._missed_s > _CONFIRMING_S:
+            self._enter(FAILED, missed)
 
     def _refusal(self, view: FleetView) -> str:
         for member, state in zip(self._layout.members, view.members, strict=False):
@@ -255,9 +313,12 @@ class Coordinator:
         if abs(progress.amount - self._amount) > _LEAST_PROGRESS:
             self._amount, self._phase_since_s = progress.amount, self._now_s
         if progress.done:
-            self._next_step()
+            self._unconfirmed, self._missed_s, self._motion = self._motion.goal, 0.0, None
+            self._enter(WAITING)
             return None
-        twists = self._shares(progress.twist_in_fleet)
+        # Brake now: the frame that tells slip from a jump comes 0.08 m later at full speed.
+        may_slip = any(member.diagnostics.may_be_slipping for member in view.members)
+        twists = self._shares(Twist2D() if may_slip else progress.twist_in_fleet)
         if view.places_in_body:
             gain_per_s = self._params.formation_gain_per_s
             twists = [
@@ -281,5 +342,5 @@ class Coordinator:
         return [ChassisCommand(clamp=closed, number=self._number)] * len(view.members)
 
     def _next_step(self) -> None:
-        self._motion = None
+        self._motion = self._unconfirmed = None
         self._enter(WAITING, step=self.status.step + 1)

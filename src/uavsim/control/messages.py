@@ -110,6 +110,9 @@ class EstimatorDiagnostics(NamedTuple):
     allowed_heading_innovation_rad: float = 0.0
     control_from_detour: Pose2D = Pose2D()
     wheel_scale: float = 1.0  # the learned true radius over the nominal one
+    pose_in_detour: Pose2D = Pose2D()  # by Detour's last frames, with no jump absorbed
+    slip_m: float = 0.0  # wheel travel that Detour did not see, until the pose is found again
+    may_be_slipping: bool = False  # the newest frames look like slip, but could still be a jump
 
 
 class MemberState(NamedTuple):

@@ -10,7 +10,7 @@ from uavsim.control.params import ControlParams
 from uavsim.control.planning import PlannedStep
 from uavsim.control.spin import SpinController, WheelTurnCounter
 from uavsim.control.tracking_core import TrackingResult
-from uavsim.geometry.planar import Twist2D
+from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.geometry.pose import wrap_angle
 
 _ALIGNING_RADPS = 0.05  # only its direction matters
@@ -37,8 +37,17 @@ class Progress(NamedTuple):
     amount: float = 0.0  # metres driven or radians turned
 
 
+class Goal(NamedTuple):
+    """Where a motion should end, and how far from there it may."""
+
+    pose_in_world: Pose2D
+    distance_m: float
+    heading_deg: float
+
+
 class Motion(Protocol):
     wheels_only: bool
+    goal: Goal
 
     @property
     def amount(self) -> float:
@@ -71,6 +80,7 @@ class Drive:
         self._controller = FleetController(params)
         self._controller.start(planned.trajectory, self._beta_rad)
         self.amount = 0.0
+        self.goal = Goal(planned.end_in_world, params.goal_distance_m, params.goal_heading_deg)
 
     def skip_to(self, amount: float) -> None:
         self.amount = amount
@@ -113,6 +123,10 @@ class Spin:
         self._controller = SpinController(params)
         self._counter = WheelTurnCounter()
         self._turned_rad = self._resumed_at_rad = self._omega_radps = 0.0
+        most_deg = params.spin_wheels_tolerance_deg if self.wheels_only else params.goal_heading_deg
+        most_deg = max(most_deg, params.spin_tolerance_deg)
+        self.goal = Goal(planned.end_in_world, params.goal_distance_m, most_deg)
+        self._has_begun = False
 
     @property
     def amount(self) -> float:
@@ -132,6 +146,12 @@ class Spin:
         return view.problem
 
     def resume(self, view: FleetView) -> Twist2D:
+        if view.state and not self._has_begun:
+            # A spin corrects no position, so it should end on the spot where it begins.
+            yaw_rad = self.goal.pose_in_world.yaw_rad
+            spot = view.state.fleet_pose_in_world._replace(yaw_rad=yaw_rad)
+            self.goal = self.goal._replace(pose_in_world=spot)
+        self._has_begun = True
         self._measure(view)
         self._resumed_at_rad = self._turned_rad
         self._controller.start(left_rad := self._goal_rad - self._turned_rad)
@@ -150,7 +170,7 @@ class Spin:
             self._turned_rad - self._resumed_at_rad, self._omega_radps, dt_s
         )
         if omega_radps is None:
-            return Progress(done=True)
+            return Progress(done=True, amount=self._turned_rad)
         return Progress(Twist2D(omega_radps=omega_radps), amount=self._turned_rad)
 
     def hold(self, view: FleetView, dt_s: float) -> None:

@@ -109,6 +109,9 @@ class ControlParams(Params):
     spin_tolerance_deg: float = _spin(
         "tolerance_deg", 0.15, 0.02, 10, "A spin ends at rest within this of its target."
     )
+    spin_wheels_tolerance_deg: float = _spin(
+        "wheels_tolerance_deg", 5, 0.05, 45, "A spin by the wheels that ends farther off fails."
+    )
     spin_stopped_rate_degps: float = _spin(
         "stopped_rate_degps", 0.3, 0.02, 10, "Slower than this counts as standing still."
     )

@@ -145,3 +145,9 @@ def fit_twist(
 
 def largest_gap_rad(angles_rad: Sequence[float], others_rad: Sequence[float]) -> float:
     return max(abs(one - other) for one, other in zip(angles_rad, others_rad, strict=True))
+
+
+def largest_axis_gap_rad(angles_rad: Sequence[float], others_rad: Sequence[float]) -> float:
+    """As `largest_gap_rad`, but a wheel that is turned by half a turn rolls along the same line."""
+    pairs = zip(angles_rad, others_rad, strict=True)
+    return max(abs(math.remainder(one - other, math.pi)) for one, other in pairs)

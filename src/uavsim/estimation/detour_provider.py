@@ -1,20 +1,24 @@
 """Decides which of Detour's frames to believe, and keeps the control pose continuous."""
 
 import math
+from collections import deque
 
+from uavsim.control.formation import MEMBER_REACH_M
 from uavsim.control.messages import ROUNDING_S, DetourReading, EstimatorDiagnostics, VehicleState
 from uavsim.errors import quoted
 from uavsim.estimation.candidate import Gap, JumpCandidate
 from uavsim.estimation.detour_velocity import DetourVelocity
 from uavsim.estimation.detour_wire import is_in_range, pose_in_detour
-from uavsim.estimation.odometry import WheelOdometry
+from uavsim.estimation.odometry import OdometrySample, WheelOdometry
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.pose_filter import PoseFilter
+from uavsim.estimation.slip_monitor import Slip, SlipMonitor
 from uavsim.estimation.source_clock import SourceClock
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 GATE_SIGMAS = 3.0  # of the prediction's own error, added to the allowed innovation
 LONGEST_PREDICTION_S = 0.25  # the filter's steps are linearised, so keep them short
+UNDOABLE_JUMPS = 16  # more than fit into the frames that the slip monitor keeps
 
 
 class DetourVehicleStateProvider:
@@ -29,6 +33,9 @@ class DetourVehicleStateProvider:
     def reinitialise(self) -> None:
         """Forget everything, and take Detour's frame as the control frame again."""
         self.control_from_detour = Pose2D()
+        self._before_jumps: deque[tuple[float, Pose2D]] = deque(maxlen=UNDOABLE_JUMPS)
+        self._slip_monitor = SlipMonitor(self._params)
+        self._slip: Slip | None = None  # a certain one lasts until the pose is found again
         self._clock = SourceClock()
         self._filter: PoseFilter | None = None
         self._velocity = DetourVelocity(self._params, Pose2D(), 0.0)
@@ -62,13 +69,16 @@ class DetourVehicleStateProvider:
         """A cycle of a spin on wheel odometry, in which Detour is left alone."""
         self._coasting, self.may_have_slipped = True, not self._starting
         self._candidate, self._recovering, self._heading_doubted_s = None, False, math.inf
+        self._slip = None
+        self._slip_monitor.forget()
         self._lose("the pose rests on the wheels alone", heading_too=True)
         self._keep_up()
 
     def begin_post_rotation_position_recovery(self) -> None:
         """Withhold the pose until frames taken at a standstill have confirmed it."""
-        self._recovering = True
-        self._lose("confirming the position after a spin")
+        if not self._slip_m:
+            self._recovering = True
+            self._lose("confirming the position after a spin")
 
     def predicted_pose(self) -> Pose2D:
         """The best guess, trusted or not."""
@@ -100,8 +110,19 @@ class DetourVehicleStateProvider:
             self._innovation.angle_rad,
             self._allowed.angle_rad,
             self.control_from_detour,
-            self._filter.wheel_scale if self._filter else self._params.wheel_scale,
+            self._wheel_scale,
+            self._slip_monitor.pose_in_detour(self._odometry.latest),
+            self._slip_m,
+            self._slip is not None and not self._slip.is_certain,
         )
+
+    @property
+    def _wheel_scale(self) -> float:
+        return self._filter.wheel_scale if self._filter else self._params.wheel_scale
+
+    @property
+    def _slip_m(self) -> float:
+        return self._slip.length_m if self._slip and self._slip.is_certain else 0.0
 
     def _status(self) -> str:
         if self._coasting:
@@ -123,8 +144,9 @@ class DetourVehicleStateProvider:
         self._tick, self._l_step = reading.tick, reading.l_step
         if not self._clock.is_new(reading.tick, self._odometry.time_s):
             return
-        frame = self.control_from_detour.compose(pose_in_detour(reading))
         sample = self._odometry.at(self._clock.arrival_s - self._params.detour_latency_s)
+        self._watch_for_slip(pose_in_detour(reading), sample)
+        frame = self.control_from_detour.compose(pose_in_detour(reading))
         # At the start, the estimate may be the outlier and the frames right.
         if self._filter is None or (self._starting and self._is_outvoted()):
             self._filter = PoseFilter(self._params, frame, sample)
@@ -138,6 +160,20 @@ class DetourVehicleStateProvider:
         self._previous_frame = frame
         if not (self._pose_wait or self._heading_wait):
             self._loss, self._starting, self._recovering = "", False, False
+
+    def _watch_for_slip(self, raw: Pose2D, sample: OdometrySample) -> None:
+        self._slip_monitor.add(raw, sample, self._wheel_scale)
+        if self._filter is None or self._starting or self.may_have_slipped:
+            return
+        self._slip = slip = self._slip_monitor.find_slip()
+        if not (slip and slip.is_certain):
+            return
+        # What was taken for jumps, and learned about the wheels, was this slip.
+        while self._before_jumps and self._before_jumps[-1][0] > slip.began_s:
+            _, self.control_from_detour = self._before_jumps.pop()
+        self._filter = PoseFilter(self._params, self._filter.pose_at(sample), sample)
+        self._candidate, self._recovering, self.may_have_slipped = None, False, True
+        self._lose("the wheels have slipped", heading_too=True)
 
     def _is_outvoted(self) -> bool:
         return self._candidate is not None and self._candidate.consistent
@@ -168,7 +204,9 @@ class DetourVehicleStateProvider:
             pose_filter.correct(frame, heading_only=True)
         candidate = self._doubt(frame, expected, reason)
         candidate.during_spin |= unsettled
-        if self.may_have_slipped and candidate.consistent:
+        if self._slip_m and not self._odometry.standstill:
+            self._candidate = None  # the wheels may still be slipping; look again at rest
+        elif self.may_have_slipped and candidate.consistent:
             self._forgive_slip(frame, candidate.size, pose_filter)
 
     def _allowance(self, pose_filter: PoseFilter) -> Gap:
@@ -186,7 +224,7 @@ class DetourVehicleStateProvider:
 
     def _objection(self, frame: Pose2D, expected: Pose2D) -> str:
         if self.may_have_slipped:
-            return "first frames after a wheels-only spin"
+            return "first frames after " + ("slip" if self._slip_m else "a wheels-only spin")
         since_s = self._clock.arrival_s - self._velocity.time_s
         if not self._is_plausible(self._velocity.frame, frame, since_s):
             return "implausible motion"
@@ -224,10 +262,13 @@ class DetourVehicleStateProvider:
 
     def _forgive_slip(self, frame: Pose2D, size: Gap, pose_filter: PoseFilter) -> None:
         """Here the wheels are the likelier culprit, so the pose moves and the frame stays."""
-        if size.within(Gap(self._params.max_jump_m, math.radians(self._params.max_slip_deg))):
+        rolled_m = self._slip_monitor.travel_m - self._slip.began_travel_m if self._slip else 0.0
+        most_rad = math.radians(self._params.max_slip_deg) + rolled_m / MEMBER_REACH_M
+        if size.within(Gap(self._params.max_jump_m + rolled_m, most_rad)):
             pose_filter.loosen(*size)
             self._accept(frame, pose_filter)
-            self._candidate, self.may_have_slipped = None, False
+            self._candidate, self._slip, self.may_have_slipped = None, None, False
+            self._slip_monitor.forget()
             self._heading_doubted_s = math.inf
         else:
             self._lose(f"Detour is {_described(size)} from the wheels, more than slip explains")
@@ -248,6 +289,7 @@ class DetourVehicleStateProvider:
         elif rewritten.compose(raw).distance_m(raw) > self._params.max_offset_m:
             self._lose("Detour's jumps add up to more than estimation.max_offset_m")
         else:
+            self._before_jumps.append((self._odometry.time_s, self.control_from_detour))
             self.control_from_detour = rewritten
             self._previous_frame = rewritten.compose(raw)
             self._velocity.add(

@@ -88,6 +88,16 @@ class EstimationParams(Params):
         90,
         "Heading error that is put down to slip after a wheels-only spin.",
     )
+    max_slip_m: float = _key(
+        "max_slip_m",
+        0.025,
+        0.001,
+        1,
+        "Wheel travel that Detour may miss before a robot is blocked.",
+    )
+    max_slip_share: float = _key(
+        "max_slip_share", 0.08, 0, 0.9, "Share of the wheels' travel that it may miss on top."
+    )
     standstill_mps: float = _key(
         "standstill_mps", 0.005, 0.0001, 0.1, "Below this speed the wheels stand still."
     )

@@ -53,7 +53,12 @@ class FleetControllerNode:
         self.actions = MissionActions(node, self._note)
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
         self._scene = FleetScene(
-            node, [FleetParams, ControlParams], self._topics, self._on_episode, folder
+            node,
+            [FleetParams, ControlParams],
+            self._topics,
+            self._on_episode,
+            folder,
+            self._on_status,
         )
         serve_trigger(node, "fleet/cancel", self._cancel)
         answer(node, srv.GetFleet, "fleet/look", self._look)
@@ -83,6 +88,10 @@ class FleetControllerNode:
             self._status.publish(to_message(self._coordinator.status, msg.FleetStatus))
         else:
             self._status.publish(msg.FleetStatus(phase="idle"))
+
+    def _on_status(self) -> None:
+        if self._coordinator:
+            self._coordinator.note_stop(self._scene.emergency_stop, self._scene.automation_held)
 
     def _note(self) -> None:
         if self._keeper:
@@ -129,6 +138,7 @@ class FleetControllerNode:
             self._cycled_s if scene.is_standalone else self._tick * TICK_S,
             heard,
             emergency_stop=scene.emergency_stop,
+            automation_held=scene.automation_held,
             silence_is_outage=scene.free_running,
         )
         self._note()

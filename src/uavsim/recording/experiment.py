@@ -18,7 +18,7 @@ def rows_of(cycle: Cycle, truth: Truth) -> Iterator[Row]:
     for name, member in cycle.states.items():
         chassis, command, diagnostics = member.chassis, cycle.commands[name], member.diagnostics
         notes = _named("", diagnostics)
-        del notes["control_from_detour"]
+        del notes["control_from_detour"], notes["pose_in_detour"]
         yield {
             "time_s": round(cycle.time_s, 6),
             "agent_id": name,
@@ -33,6 +33,7 @@ def rows_of(cycle: Cycle, truth: Truth) -> Iterator[Row]:
             "wheel_sample_time_s": chassis.time_s,
             **notes,
             **_named("control_from_detour_", diagnostics.control_from_detour),
+            **_named("pose_in_detour_", diagnostics.pose_in_detour),
             "command_mode": command.mode,
             "command_beta_rad": command.beta_rad,
             **_named("command_", command.twist_in_body),

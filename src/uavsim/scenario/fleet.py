@@ -86,7 +86,7 @@ class LocalFleet:
         self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
 
     def answer(
-        self, questions: Sequence[ControlInput], emergency_stop: bool
+        self, questions: Sequence[ControlInput], emergency_stop: bool, automation_held: bool = False
     ) -> list[ControlOutput]:
         episode, tick = questions[0].episode, questions[0].state.tick
         states, heard, true_poses = {}, {}, {}
@@ -97,7 +97,7 @@ class LocalFleet:
             true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
             if sensors.link_up:
                 heard[name] = states[name]
-        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop)
+        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop, automation_held)
         for watcher in self.watchers:
             watcher(Cycle(tick * TICK_S, self.coordinator.status, true_poses, states, commands))
         return [member_output(episode, tick, name, command) for name, command in commands.items()]

@@ -30,6 +30,7 @@ class LocalFleetLink:
     @on_runtime_thread
     def run(self, steps: Sequence[MissionStep]) -> None:
         fleet, scene = self._fleet(), self._runtime.require_scene()
+        fleet.coordinator.note_stop(self._runtime.emergency_stop, self._runtime.automation_held)
         fleet.coordinator.start(steps)
         # The score is of the scenario's own plan, and would read this one's steps into it.
         if scene.score and scene.score.watch in fleet.watchers:

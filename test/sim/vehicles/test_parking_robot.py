@@ -101,6 +101,59 @@ def test_a_plain_sideways_twist_aligns_by_itself_and_stop_stops_it():
     assert yard.pose() == stopped
 
 
+def metres_under(yard, commands, period_s):
+    for command in commands:
+        yard.run(period_s, command)
+    return float(yard.simulation.state.bodies["distance_m"][0])
+
+
+@pytest.mark.parametrize("period_s", [0.01, 0.05])
+@pytest.mark.parametrize("waver", [0, 0.01, 0.05])
+def test_it_sets_off_under_a_steer_that_wavers(waver, period_s):
+    steers = (0.5 + waver * (-1) ** step for step in range(round(10 / period_s)))
+    yard = Yard()
+    assert 4.3 < metres_under(yard, (Command(0.4, steer) for steer in steers), period_s) < 4.6
+    assert yard.telemetry()["chassis.refusal"] == ""
+
+
+@pytest.mark.parametrize(
+    "direction_deg",
+    [lambda step: 40 + 0.4 * step, lambda step: 90 + 6 * (-1) ** step],
+    ids=["turning at 8°/s", "wavering about sideways"],
+)
+def test_it_sets_off_under_a_direction_that_changes(direction_deg):
+    twists = (along(direction_deg(step), 0.5)[0] for step in range(100))
+    assert metres_under(Yard(), (Command(twist=Twist(x, y)) for x, y, _ in twists), 0.05) > 1.9
+
+
+@pytest.mark.parametrize(
+    ("params", "command", "reason"),
+    [
+        ({}, Command(twist=Twist(0, 0.5)), "still steering"),
+        ({}, Command(twist=Twist(1e-4)), "too slow"),
+        ({"chassis": "mcu"}, Command(0.5), "give chassis.mode"),
+    ],
+)
+def test_a_robot_that_holds_still_against_a_command_says_why(params, command, reason):
+    yard = Yard(params=params)
+    yard.run(0.5, command)
+    assert yard.pose() == (0, 0, 0)
+    assert reason in yard.telemetry()["chassis.refusal"]
+    yard.run(0.1, STOP)
+    assert reason not in yard.telemetry()["chassis.refusal"]
+
+
+@pytest.mark.parametrize("chassis", ["direct", "mcu"])
+def test_it_aligns_to_a_twist_that_wavers_and_stays_aligned(chassis):
+    yard, aligned = Yard(params={"chassis": chassis}), []
+    for step in range(60):
+        yard.run(0.05, ChassisCommand(ALIGN, 0.0, along(40 + 2 * (-1) ** step, 0.5)[0]))
+        aligned.append(yard.sensors().chassis.aligned)
+    assert all(aligned[-10:])
+    yard.run(1.5, ChassisCommand(ALIGN, 0.0, along(30, 0.5)[0], number=1))
+    assert yard.sensors().chassis.wheel_angles_rad == pytest.approx([math.pi / 6] * 4, abs=0.004)
+
+
 def test_the_arms_take_two_seconds_and_stay_when_nothing_is_said():
     yard = Yard()
     for duration_s, clamp, position in (

@@ -40,9 +40,11 @@ class FleetScene:
         topics: MemberTopics,
         on_episode: Callable[[FleetConfig | None], None],
         folder: str,
+        on_status: Callable[[], None] = lambda: None,
     ) -> None:
         self.episode, self.free_running = 0, False
-        self.playing, self.emergency_stop = True, False
+        self.playing, self.emergency_stop, self.automation_held = True, False, False
+        self._on_status = on_status
         self.names: dict[str, str] = {}
         self._node, self._groups, self._topics, self._on_episode = node, groups, topics, on_episode
         self._own: dict[str, str] = {}
@@ -110,8 +112,12 @@ class FleetScene:
 
     def _on_scene(self, scene: Any) -> None:
         self.playing, self.emergency_stop = scene.status.playing, scene.status.emergency_stop
-        if scene.status.episode == self.episode:
-            return
+        self.automation_held = scene.status.automation_held
+        if scene.status.episode != self.episode:
+            self._begin_episode(scene)
+        self._on_status()
+
+    def _begin_episode(self, scene: Any) -> None:
         self.episode = scene.status.episode
         fleet = from_message(scene.config.fleet[0], FleetConfig) if scene.config.fleet else None
         ports = dict(zip(scene.status.agent_ids, scene.mcu_ports, strict=True))

@@ -12,7 +12,7 @@ from uavsim.sim.noise import normal, uniform
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S, Record, record
 from uavsim.sim.sensors.purposes import DETOUR, DETOUR_DROPOUT, DETOUR_STEP
-from uavsim.sim.vehicles.figures import LONGEST_S, figure, moment, ticks_of
+from uavsim.sim.vehicles.figures import LONGEST_S, duration, figure, moment, ticks_of
 
 _MOST_LATENCY_S = 0.5
 _TRAIL = round(_MOST_LATENCY_S * TICKS_PER_S) + 1
@@ -44,7 +44,7 @@ class DetourParams(Params):
     rate_hz: float = figure(10.0, "detour.rate_hz", 0.1, 100, "Of new frames.")
     noise_m: float = figure(0.005, "detour.noise_m", 0, 1, "Standard deviation on each axis.")
     noise_deg: float = figure(0.1, "detour.noise_deg", 0, 30, "Standard deviation.")
-    latency_s: float = figure(
+    latency_s: float = duration(
         0.08, "detour.latency_s", 0, _MOST_LATENCY_S, "The age of the pose in a new frame."
     )
     outlier_at_s: float | None = moment("detour.outlier_at_s", "The next frame alone is off.")
@@ -55,9 +55,9 @@ class DetourParams(Params):
     jump_m: float = figure(0.05, "detour.jump_m", 0, 1e3, "In a seeded direction.")
     jump_deg: float = figure(0.0, "detour.jump_deg", -180, 180, "Anticlockwise.")
     freeze_at_s: float | None = moment("detour.freeze_at_s", "The last frame starts repeating.")
-    freeze_for_s: float = figure(1.0, "detour.freeze_for_s", 0, LONGEST_S, "How long it repeats.")
+    freeze_for_s: float = duration(1.0, "detour.freeze_for_s", 0, LONGEST_S, "How long it repeats.")
     dropout_at_s: float | None = moment("detour.dropout_at_s", "Detour stops answering.")
-    dropout_for_s: float = figure(1.0, "detour.dropout_for_s", 0, LONGEST_S, "How long for.")
+    dropout_for_s: float = duration(1.0, "detour.dropout_for_s", 0, LONGEST_S, "How long for.")
     dropout_share: float = Field(
         0.0, alias="detour.dropout_share", ge=0, le=1, description="Of frames, lost at random."
     )

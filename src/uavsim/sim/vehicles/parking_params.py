@@ -1,8 +1,8 @@
 """The settings of a parking robot."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from uavsim.params import any_case
 from uavsim.sim.vehicles.detour import (
@@ -10,6 +10,7 @@ from uavsim.sim.vehicles.detour import (
 )
 from uavsim.sim.vehicles.figures import (
     LONGEST_S,
+    duration,
     figure,
     moment,
 )
@@ -35,7 +36,7 @@ class ParkingRobotParams(DetourParams):
     )
     clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
     link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
-    link_lost_for_s: float = figure(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
+    link_lost_for_s: float = duration(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
     chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
         "direct", description="`mcu` goes through the driver, an emulated MCU and CANopen drives."
     )
@@ -51,3 +52,9 @@ class ParkingRobotParams(DetourParams):
         le=14,
         description="Of a drive's or an encoder's fault.",
     )
+
+    @model_validator(mode="after")
+    def _fault_has_a_chassis(self) -> Self:
+        if self.fault and self.chassis != "mcu":
+            raise ValueError("chassis.fault: needs chassis=mcu")
+        return self

@@ -57,6 +57,7 @@ _TOP_YAW_RATE_RADPS = 1.0
 _LONGEST_UPTIME_S = 6 * 3600.0
 _OWN_RADIUS_SHARE = 0.2
 _LOST = "the link to the coordinator was lost"
+_NEEDS_MODE = "the chassis driver takes no throttle or plain twist; give chassis.mode"
 
 
 class ParkingRobot(VehicleModel):
@@ -158,6 +159,10 @@ class ParkingRobot(VehicleModel):
             )
             wiring.sense(*self._encoders(slot), clamp_position, now_s)
 
+    def agility(self, slot: int) -> Agility:
+        top_speed_mps = self._controls[slot].adapter.geometry.top_wheel_speed_mps
+        return self.descriptor.agility._replace(top_speed_mps=top_speed_mps)
+
     def member_sensors(self, slot: int, body: Record) -> MemberSensors:
         state, figures = self.state[slot], self.params[slot]
         tick = int(state["tick"])
@@ -176,11 +181,15 @@ class ParkingRobot(VehicleModel):
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         control = self._controls[slot]
         told = self.member_sensors(slot, body).chassis if slot in self.wirings else None
+        refusal = (told or control).refusal
+        if told and math.isnan(command[MODE]):
+            row = np.nan_to_num(command, nan=NOT_GIVEN).tolist()
+            refusal = _NEEDS_MODE if any(_plain_twist(row, TOP_SPEED_MPS)) else refusal
         values = (
             math.hypot(body["east_mps"], body["north_mps"]),
             math.degrees((told or control.adapter).beta_rad),
             float((told or control).aligned),
-            (told or control).refusal,
+            refusal,
             float(self.state["clamp_position"][slot]),
         )
         return dict(zip(self.telemetry_keys, values, strict=True))
