@@ -193,6 +193,77 @@ def test_neither_an_onlooker_nor_a_udp_controller_that_stopped_keeps_the_twin(st
             first.fault(Code.BUSY)
 
 
+def init_of(name, **fields):
+    return (
+        INIT | {"driver": {"name": name}, "recording": {"enabled": True, "recordId": name}} | fields
+    )
+
+
+REFUSED_INITS = {
+    Code.RECORD_ID: init_of("bo", recording={"enabled": True, "recordId": "al"}),
+    Code.SCENE: init_of("bo", scene={"sceneFile": "Moon"}),
+    Code.INVALID: init_of("bo", vehicleParams={"wheelbase": "long"}),
+    Code.MALFORMED: json.dumps(init_of("张三"), ensure_ascii=False).encode("gbk") + b"\n",
+    Code.OVERSIZED: init_of("bo", driver={"avatar": "x" * 10**5}),
+}
+
+
+def assert_needs_an_init(car, twin):
+    car.send(command("start"), drive(9))
+    assert re.match("start .*send init", car.fault(Code.OUT_OF_STATE)["error"]["message"])
+    car.send(init_of("cy"), command("start"), drive(10))
+    car.frame(10)
+    assert twin.init.driver.name == "cy"
+    assert drive(9)["seq"] not in [frame["seq"] for frame in car.frames]
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize("code", REFUSED_INITS)
+def test_nothing_is_driven_under_the_last_init_after_a_refused_one(start, code, is_new):
+    twin, _ = start()
+    with Controller(twin.port, udp=is_new) as first, contextlib.ExitStack() as later:
+        first.send(init_of("al"), command("start"), drive(0), command("stop"))
+        first.frame(0), first.state("stopped")
+        car = later.enter_context(Controller(twin.port)) if is_new else first
+        car.send(REFUSED_INITS[code])
+        car.fault(code)
+        assert_needs_an_init(car, twin)
+
+
+def test_a_refused_init_for_another_driver_ends_the_run(start):
+    twin, _ = start()
+    with Controller(twin.port) as car:
+        car.send(init_of("al"), command("start"), drive(0), REFUSED_INITS[Code.SCENE])
+        assert car.fault(Code.SCENE)["state"] == "stopped"
+        assert_needs_an_init(car, twin)
+
+
+@pytest.mark.parametrize("case", ["reconnects", "after a stop", "was busy", "another host"])
+def test_only_a_controller_that_reconnects_goes_on_without_an_init(start, case, monkeypatch):
+    twin, _ = start()
+    with Controller(twin.port) as second:
+        second.send({"msgType": "status"})
+        second.state("stopped")
+        with Controller(twin.port, udp=True) as first:
+            first.send(init_of("al"), command("start"), drive(0))
+            first.frame(0)
+            if case == "was busy":
+                second.send(init_of("bo"))
+                second.fault(Code.BUSY)
+            if case == "after a stop":
+                first.send(command("stop"))
+                first.state("stopped")
+        monkeypatch.setattr(sockets, "LEASE_S", -1)
+        if case == "another host":
+            (stream,) = twin.sockets.streams
+            stream.host = "elsewhere"
+        if case == "reconnects":
+            second.send(command("start"), drive(1))
+            assert second.frame(1)["elapsed"] > 0
+        else:
+            assert_needs_an_init(second, twin)
+
+
 def test_a_disk_that_fills_is_reported_and_what_was_written_plays(start, tmp_path, monkeypatch):
     def refuse(*_arguments):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -6,6 +6,7 @@ from typing import Protocol
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.messages import Command, DriveData, Fault, FrameRecord, InitConfig, State, View
 from uavsim.twin.motion import Car
+from uavsim.twin.ownership import Controller, Ownership
 from uavsim.twin.playback import Cursor, Frames
 from uavsim.twin.sequence import Sequencer
 
@@ -54,18 +55,35 @@ class Machine:
         self._before_loading: State = "stopped"
         self._opening = Command()
         self._view_is_inherited = False  # from an earlier controller
+        self._controller = Controller()
+        self._asked: InitConfig | None = None  # while it loads
+        self._ownership: Ownership | None = None
 
-    def reconnect(self) -> None:
+    def reconnect(self, controller: Controller) -> None:
+        self._controller = controller
         self._seq_id, self._view_is_inherited = -1, True
         self.sequencer.reconnect()
 
     def init(self, init: InitConfig) -> None:
         self._begin_loading()
+        self._asked = init
         self._host.load_scene(init)
+
+    def init_refused(self) -> None:
+        """The controller means another task than the last, so nothing more is driven under that."""
+        self._new_car = self._car = self._ownership = None
+        if self.state != "error" and not self.cursor:
+            self._halt("stopped")
+
+    def oversized(self) -> None:
+        """Outside a run it was most likely an `init`, with a picture of the driver in it."""
+        if not self._in_run:
+            self.init_refused()
 
     def scene_loaded(self, new_car: Callable[[], Car]) -> None:
         self._halt("ready")
         self.conditions.clear()
+        self._ownership = self._asked and Ownership(self._asked, self._controller)
         if self._view_is_inherited:
             self.view = View()
         self._new_car, self.sequencer, self._seq_id = new_car, Sequencer(), -1
@@ -88,6 +106,9 @@ class Machine:
 
     def load_refused(self) -> None:
         self.state = self._before_loading
+        asked, ownership = self._asked, self._ownership
+        if asked and not (ownership and ownership.outlasts(asked, self._controller, self._in_run)):
+            self.init_refused()
 
     def fail(self, message: str) -> None:
         self._halt("error")
@@ -97,6 +118,7 @@ class Machine:
     def drive(self, drive: DriveData, now_s: float) -> Fault | None:
         if self.state != "running" or self._car is None:
             raise self._out_of_state("drive")
+        self._admit("drive")
         step = self.sequencer.accept(drive)
         frame = self._car.advance(drive, step.step_s, step.elapsed_s)
         self._last, self._heard_s = (drive, frame), now_s
@@ -166,12 +188,17 @@ class Machine:
         elif action is not None:
             if not self._in_run:
                 raise self._out_of_state(action)
-            self._pause() if action == "pause" else self._resume(now_s)
+            if action == "pause":
+                self._pause()
+            else:
+                self._admit(action)
+                self._resume(now_s)
         elif mode is None and command.playback and command.playback.action:
             raise self._out_of_state(f"playback.{command.playback.action}")
 
     def _start(self, now_s: float) -> None:
         self._need_scene("start")
+        self._admit("start")
         if not self._in_run:
             self._leave("ready")
             self.conditions.pop(Code.EMERGENCY_STOP, None)
@@ -217,6 +244,7 @@ class Machine:
 
     def _begin_loading(self) -> None:
         self._before_loading, self.state = self.state, "loading"
+        self._asked = None
         self._host.hold()
 
     def _halt(self, state: State) -> None:
@@ -240,6 +268,10 @@ class Machine:
             parked = DriveData(ts=0, seq=0, speed=0, steer=0)
             self._last = parked, self._car.advance(parked, 0.0, 0.0)
             self._host.place(*self._last)
+
+    def _admit(self, what: str) -> None:
+        if self._ownership:
+            self._ownership.admit(self._controller, what, self._in_run)
 
     def _need_scene(self, what: str) -> None:
         if self._car is None:

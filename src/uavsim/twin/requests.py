@@ -1,5 +1,7 @@
 """From a controller's bytes to what it asks for, or to the code of its mistake."""
 
+import re
+
 from uavsim.errors import InputError
 from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, decode, from_json
 from uavsim.twin.faults import Code, RefusedError
@@ -7,6 +9,13 @@ from uavsim.twin.framing import Oversized
 from uavsim.twin.messages import Command, DriveData, InitConfig
 
 Request = InitConfig | Command | DriveData
+
+_INIT = re.compile(rb'"msgType"\s*:\s*"init"', re.IGNORECASE)
+
+
+def looks_like_init(piece: bytes) -> bool:
+    """Also one that cannot be read, as with a driver's name in another encoding than UTF-8."""
+    return bool(_INIT.search(piece))
 
 
 def read_request(piece: bytes | Oversized) -> Request | None:

@@ -20,6 +20,9 @@ class Seat:
     def holds(self, peer: Peer) -> bool:
         return self.peer is not None and self.peer.name == peer.name
 
+    def obeys(self, peer: Peer) -> bool:
+        return self.holds(peer) and self._is_claimed
+
     def hear(self, peer: Peer) -> None:
         if self.holds(peer):
             self._heard_s = time.monotonic()
@@ -31,7 +34,7 @@ class Seat:
 
     def claim(self, peer: Peer) -> bool:
         """True if the controller is a new one."""
-        if self.holds(peer) and self._is_claimed:
+        if self.obeys(peer):
             return False
         if rival := self._rival():
             raise RefusedError(Code.BUSY, f"another controller has the twin: {rival.name}")

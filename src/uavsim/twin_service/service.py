@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
+import functools
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Self
 
 from uavsim.errors import InputError, describe, quoted
@@ -14,7 +15,8 @@ from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
 from uavsim.twin.messages import Command, DriveData, FrameRecord, InitConfig, Status
 from uavsim.twin.motion import Gyro
-from uavsim.twin.requests import Request, read_request
+from uavsim.twin.ownership import Controller
+from uavsim.twin.requests import Request, looks_like_init, read_request
 from uavsim.twin.scenes import BUILT_IN_SCENES, SceneEntry
 from uavsim.twin_service.announcer import Announcer
 from uavsim.twin_service.seat import Seat
@@ -24,8 +26,11 @@ from uavsim.twin_service.throttles import Allowance, QuietLog
 
 MOST_KEPT_BACK = 10_000  # messages, while loading; TCP is slowed down long before
 MOST_REFUSALS_PER_S = 200  # that are answered with a status
+_MOST_UNINITIALISED = 1000
 _STATUS_PERIOD_S = 1.0
 _TICK_S, _PLAYBACK_TICK_S = 0.05, 0.004
+
+_Turn = Request | Callable[[], None]  # or what else the machine must learn in its order
 
 
 class TwinService:
@@ -47,7 +52,9 @@ class TwinService:
         self._stage = Stage(link, scenes, gyro, self._publish, self._load)
         self._announcer = Announcer(self._stage, self._seat)
         self._machine, self.listeners = self._stage.machine, self._announcer.listeners
-        self._kept_back: deque[Request | None] = deque()  # None is a new controller
+        self._kept_back: deque[_Turn] = deque()
+        # Peers whose `init` was refused before they had the twin.
+        self._uninitialised: deque[str] = deque(maxlen=_MOST_UNINITIALISED)
         self._tasks: set[asyncio.Task[None]] = set()
         self._unparsed, self._complaints = QuietLog(), Allowance(MOST_REFUSALS_PER_S)
 
@@ -113,17 +120,39 @@ class TwinService:
             except RefusedError as error:
                 start = "" if isinstance(piece, Oversized) else f": {quoted(piece[:200])}"
                 self._unparsed.warn(f"{peer.name}: {error}{start}")
+                if error.fault.code == Code.OVERSIZED:
+                    self._note_refused_init(peer, self._machine.oversized)
+                elif isinstance(piece, bytes) and looks_like_init(piece):
+                    self._note_refused_init(peer, self._machine.init_refused)
                 raise
             if message is None:
                 peer.send(encode(self.status))
             elif isinstance(message, Command) and message.action == "emergency_stop":
                 self._stop_for(peer, message)
             else:
-                if self._seat.claim(peer):
-                    self._take_in(None)
+                self._claim(peer, message)
                 if isinstance(message, Command) and message.action == "stop":
                     self._seat.end_lease()
                 self._take_in(message)
+
+    def _claim(self, peer: Peer, message: Request) -> None:
+        try:
+            if not self._seat.claim(peer):
+                return
+        except RefusedError:
+            if isinstance(message, InitConfig):
+                self._note_refused_init(peer, self._machine.init_refused)
+            raise
+        self._take_in(functools.partial(self._machine.reconnect, Controller(peer.name, peer.host)))
+        if peer.name in self._uninitialised:
+            self._uninitialised.remove(peer.name)
+            self._take_in(self._machine.init_refused)
+
+    def _note_refused_init(self, peer: Peer, tell_machine: Callable[[], None]) -> None:
+        if self._seat.obeys(peer):
+            self._take_in(tell_machine)
+        elif peer.name not in self._uninitialised:
+            self._uninitialised.append(peer.name)
 
     def _stop_for(self, peer: Peer, command: Command) -> None:
         """Any allowed peer may stop the twin. Of what waits for a load, an `init` stays."""
@@ -136,7 +165,7 @@ class TwinService:
             self._take_in(Command(action="emergency_stop"))
             peer.send(encode(self.status))
 
-    def _take_in(self, request: Request | None) -> None:
+    def _take_in(self, request: _Turn) -> None:
         if self._machine.state != "loading":
             self._do(request)
             return
@@ -146,10 +175,10 @@ class TwinService:
         if len(self._kept_back) > MOST_KEPT_BACK // 10:
             self.sockets.set_reading(False)
 
-    def _do(self, request: Request | None) -> None:
+    def _do(self, request: _Turn) -> None:
         machine = self._machine
-        if request is None:
-            machine.reconnect()
+        if callable(request):
+            request()
         elif isinstance(request, DriveData):
             began_s = time.perf_counter()
             fault = machine.drive(request, time.monotonic())

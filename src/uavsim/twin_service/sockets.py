@@ -37,6 +37,7 @@ class LinkOptions(NamedTuple):
 
 class Peer(Protocol):
     name: str
+    host: str
 
     def send(self, payload: bytes) -> bool:
         """False if it was dropped because the peer does not read."""
@@ -172,6 +173,7 @@ class Sockets:
 class _Sender:
     def __init__(self, name: str, udp: socket.socket, address: tuple[Any, ...]) -> None:
         self.name, self._udp, self._address = name, udp, address
+        self.host: str = address[0]
 
     def send(self, payload: bytes) -> bool:
         try:
@@ -192,7 +194,7 @@ class _Stream(asyncio.Protocol):
         self._unsent_bytes = 0
         self._blocked = self._ended = False
         self._opening: bytes | None = b""  # None once it cannot be a browser's
-        self.name = ""
+        self.name = self.host = ""
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
@@ -200,7 +202,7 @@ class _Stream(asyncio.Protocol):
         if not address or not self._sockets.admits(address[0]):
             self.transport.abort()
             return
-        self.name = f"tcp {address[0]}:{address[1]}"
+        self.name, self.host = f"tcp {address[0]}:{address[1]}", address[0]
         if len(self._sockets.streams) >= MOST_CONNECTIONS:
             self._sockets.refusals.warn(f"refused {self.name}: {MOST_CONNECTIONS} are connected")
             self.transport.abort()
