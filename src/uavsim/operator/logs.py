@@ -11,7 +11,7 @@ from pathlib import Path
 import orjson
 
 from uavsim import __version__
-from uavsim.errors import ConflictError, ConflictError, UavsimError, quoted
+from uavsim.errors import ConflictError, UavsimError, quoted
 from uavsim.operator import log_files
 from uavsim.operator.events import Events, Json, utc_now
 from uavsim.operator.session import Session
@@ -22,6 +22,7 @@ from uavsim.recording.video import VideoWriter
 from uavsim.storage import sync
 
 _VIDEO_RATE_HZ = 12
+_CLOSING_S = 0.5  # a silent runtime must not cost the video its end
 _LINE_TYPES = {"command": log_files.COMMAND, "sensorTelemetry": log_files.TELEMETRY}
 
 _log = logging.getLogger(__name__)
@@ -98,7 +99,11 @@ class Logs:
 
     async def close(self) -> None:
         async with self._changing:
-            await self._finish(waits=False)
+            if tracing := self._tracing:
+                self._tracing = None
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(tracing.finish(waits=False), _CLOSING_S)
+            await self._finish()
 
     def _last_error(self) -> str | None:
         return self._error or (self._tracing and self._tracing.error) or None
@@ -139,10 +144,10 @@ class Logs:
         )
         await self._tracing.start()
 
-    async def _finish(self, waits: bool = True) -> None:
+    async def _finish(self) -> None:
         demo = self._demo if self._demo and self._demo.recording else None
         if self._tracing:
-            await self._tracing.finish(waits and self._file is not None)
+            await self._tracing.finish(waits=self._file is not None)
         if demo:
             await demo.finish()
             self._write("demo.stopped", {"tag": demo.tag})

@@ -85,7 +85,7 @@ class Pace:
 
     def is_settling(self) -> bool:
         """Whether it steps for commands that will lapse, and for no autopilot."""
-        return bool(self.held) and not self._lookers
+        return bool(self.held) and all(looker.done() for looker in self._lookers.values())
 
     def play_afterwards(self) -> None:
         """The steps under way, each of which pauses the world, are to be followed by Play."""

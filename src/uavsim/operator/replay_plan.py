@@ -84,7 +84,7 @@ def several_agents(agent_ids: list[str], advice: str) -> InputError:
     return InputError(f"agentId: the log drives {', '.join(map(quoted, agent_ids[:8]))}; {advice}")
 
 
-def offsets_s(commands: list[Recorded]) -> list[float]:
+def offsets_s(commands: Sequence[Recorded]) -> list[float]:
     """From the first command. Where the clock was set back, no time passes."""
     gaps_s = (max(after.time_s - each.time_s, 0) for each, after in itertools.pairwise(commands))
     return list(itertools.accumulate(gaps_s, initial=0.0))

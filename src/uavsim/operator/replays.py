@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from pathlib import Path
 
-from uavsim.errors import ConflictError, ConflictError, InputError, UavsimError, quoted
+from uavsim.errors import ConflictError, InputError, UavsimError, quoted
 from uavsim.operator import log_files, trace_plan
 from uavsim.operator.backend import CAMERA_COMMANDS, STOP_COMMAND
 from uavsim.operator.events import CLAIM, Events, Json

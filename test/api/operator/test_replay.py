@@ -117,7 +117,7 @@ def test_no_route_passes_over_an_address(seat, api, runtime):
             url = re.sub(r"{\w+}", "x", path)
             for key in ("targetAgentId", "VehicleID", "robot_id"):
                 takes = {"targetAgentId": '"agentId"', "VehicleID": '"vehicleId"'}.get(key)
-                if takes and takes in json.dumps(described) or path == "/api/models/upload":
+                if (takes and takes in json.dumps(described)) or path == "/api/models/upload":
                     continue
                 reply = api.request(method, url, params=seat.who | {key: "nobody"})
                 assert reply.status_code == 400, (method, path, key)

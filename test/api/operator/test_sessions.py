@@ -97,7 +97,8 @@ def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_mode
 def test_the_shipped_policy_finishes_a_maze(seat, runtime):
     seat.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=2)
     seat.post("autopilot/start", modelId="shipped")
-    while not runtime.step({})["done"]:  # in lockstep, so that a late node still steers in time
+    # In lockstep, so that a late node still steers in time.
+    while not runtime.step({"episode": 0})["done"]:
         assert runtime.health()["tick"] < 6000
     runtime.play()
     assert seat.wait_for_end()["stopReason"] == "the route is completed"
@@ -237,7 +238,7 @@ BAD_INPUT = [
     ("connection/connect", {"clientId": "x" * 129}, "clientId"),
     ("command", {}, "command: is required"),
     ("command", {"command": "DirForward", "agentId": "nobody"}, "Unknown agent"),
-    ("command", {"command": "DirStop", "agentId": "ego\0"}, "NUL"),
+    ("command", {"command": "DirStop", "agentId": "ego\0"}, "agentId: should be an id"),
     ("autopilot/start", {"loopIntervalMs": "soon"}, "loopIntervalMs"),
     ("unity/runtime-selection", {"trackId": "no", "applyImmediately": False}, "Unknown track"),
     ("unity/runtime-selection", {"runtimeMode": "real"}, "no scene"),
