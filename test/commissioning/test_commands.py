@@ -166,7 +166,7 @@ def test_jog_follows_a_held_key_and_stops_on_any_ending(ending, tmp_path):
         seat.type("+++")  # typed ahead
         seat.wait_for("Enter ends.")
         with seat.holding("-"):
-            assert eventually(lambda: chassis.drives.wheel_speeds_mps[0]) == -0.05
+            assert eventually(lambda: chassis.drives.wheel_speeds_mps[0]) == -0.01
         eventually(lambda: not chassis.drives.wheel_speeds_mps[0])
         assert not chassis.is_stopped(1), seat.screen
         assert mcu.outputs == 1

@@ -17,7 +17,8 @@ from uavsim.geometry.guards import require_positive
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
 _BRIDGE, _SHIPPED_PROFILE = "uavsim_mcu", "parking-robot"
-_DEFAULT_SPEED_SHARE = 0.5
+_JOG_SPEED_SHARE = 0.1  # a drive's first move, on a scaling that nobody has checked
+_CALIBRATION_SPEED_SHARE = 0.5
 _VIEW_PERIOD_S = 0.25
 
 Port = Annotated[
@@ -112,7 +113,7 @@ def record(
 def jog(
     port: Port,
     drive: Annotated[str, typer.Argument(metavar="DRIVE", help="A name from probe, or a node.")],
-    speed: Speed = _DEFAULT_SPEED_SHARE,
+    speed: Speed = _JOG_SPEED_SHARE,
     reset_fault: Annotated[
         bool, typer.Option("--reset-fault", help="Clear the drive's fault first.")
     ] = False,
@@ -144,7 +145,7 @@ def jog(
 def calibrate(
     port: Port,
     out: Annotated[Path, typer.Option(metavar="FILE.yaml", help="The new profile.")],
-    speed: Speed = _DEFAULT_SPEED_SHARE,
+    speed: Speed = _CALIBRATION_SPEED_SHARE,
     profile: Profile = _SHIPPED_PROFILE,
     interface: Interface = _BRIDGE,
 ) -> None:
