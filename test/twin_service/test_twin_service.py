@@ -120,6 +120,7 @@ def test_bad_input_is_named_and_the_session_goes_on(start, caplog):
         car.send(UNRECORDED | {"scene": {"spawnPoint": "Moon"}})
         assert not car.fault(Code.SPAWN_POINT)["scene"]["spawnPointFound"]
         car.send(UNRECORDED, COMMAND, drive(0))
+        car.frame(0)
         for index, (message, code) in enumerate(
             [
                 (b"hello\n", Code.MALFORMED),

@@ -83,7 +83,7 @@ class Machine:
     def scene_loaded(self, new_car: Callable[[], Car]) -> None:
         self._halt("ready")
         self.conditions.clear()
-        self._ownership = self._asked and Ownership(self._asked, self._controller)
+        self._ownership = Ownership(self._asked, self._controller) if self._asked else None
         if self._view_is_inherited:
             self.view = View()
         self._new_car, self.sequencer, self._seq_id = new_car, Sequencer(), -1
