@@ -109,6 +109,7 @@ def demo(target: Target) -> None:
         files = [Path(stopped[key]) for key in ("sessionLogPath", "videoPath") if stopped[key]]
         for file in files:
             target.get(f"/api/logs/files/{file.name}")
+        load(target, "corridor")
         target.post("/api/demo/replay/start", sessionFilePath=files[0].name, **who)
         await_true(
             lambda: target.get("/api/demo/replay/status", **who).json()["state"] == "Done",

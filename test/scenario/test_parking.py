@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 from support.processes import rusim
+from uavsim.api.local_fleet import LocalFleetLink
+from uavsim.api.runtime_thread import RuntimeThread
 from uavsim.control.coordinator import MOVING, WAITING
 from uavsim.control.mission import MissionStep
 from uavsim.errors import InputError
@@ -18,9 +20,7 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.headless import metrics, run_to_end
-from uavsim.scenario.local_fleet_link import LocalFleetLink
 from uavsim.scenario.runtime import Runtime, finish
-from uavsim.scenario.runtime_thread import RuntimeThread
 
 FETCH = (MissionStep("drive", 6, speed_mps=0.8), MissionStep("clamp"))
 CARRY = (*FETCH, MissionStep("drive", 9, 1.5, speed_mps=0.8))

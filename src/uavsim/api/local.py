@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
+from uavsim.api.local_fleet import LocalFleetLink
+from uavsim.api.local_v2x import LocalV2xLink
+from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.status import PilotStatus
 from uavsim.scenario.drivers import Questions
-from uavsim.scenario.local_fleet_link import LocalFleetLink
-from uavsim.scenario.local_v2x_link import LocalV2xLink
 from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
-from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings

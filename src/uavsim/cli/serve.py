@@ -55,8 +55,8 @@ def serve(
     Example: rusim serve --scenario showcase --set camera.width=128
     """
     from uavsim.api.local import LocalLink
+    from uavsim.api.runtime_thread import RuntimeThread
     from uavsim.api.server import Listener
-    from uavsim.scenario.runtime_thread import RuntimeThread
     from uavsim.scenario.warm_up import warm_up
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService

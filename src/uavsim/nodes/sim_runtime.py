@@ -25,7 +25,7 @@ from uavsim.nodes.simulator.worlds import SimWorlds
 from uavsim.scenario.faults import inject
 from uavsim.scenario.files import load_scenario
 from uavsim.scenario.fleet_link import Fault
-from uavsim.scenario.local_v2x_link import traffic_figures
+from uavsim.scenario.traffic_figures import traffic_figures
 from uavsim.scenario.warm_up import warm_up
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig

@@ -347,7 +347,8 @@ class Drivers:
             else:
                 questions.setdefault(slot.source.name, []).append(inputs)
         if self.local_fleet and FLEET in questions:
-            for output in self.local_fleet.answer(questions.pop(FLEET), self.arbiters.is_latched):
+            asked, is_latched = questions.pop(FLEET), self.arbiters.is_latched
+            for output in self.local_fleet.answer(asked, is_latched, self.is_held):
                 self.answer(output)
         return questions
 

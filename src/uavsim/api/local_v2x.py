@@ -1,31 +1,12 @@
 """The V2X of a scene in this process."""
 
+from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.behavior.network import Network
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.traffic_figures import traffic_figures
 from uavsim.scenario.v2x_desk import V2xDesk
 from uavsim.scenario.v2x_link import TrafficFigures
-
-
-def traffic_figures(scene: Scene | None) -> TrafficFigures:
-    if not (scene and (seat := scene.behavior)):
-        return TrafficFigures()
-    metrics = seat.score.metrics()
-    cars, standing = metrics["vehicles"], seat.score.standing_count()
-    return TrafficFigures(
-        scene.episode,
-        scene.tick,
-        cars["through"],
-        cars["driving"] + cars["stranded"] - standing,
-        standing,
-        cars["waiting"],
-        cars["collided"],
-        metrics["near_misses"],
-        metrics["throughput_vph"],
-        metrics["mean_delay_s"] or 0.0,
-    )
 
 
 class LocalV2xLink:

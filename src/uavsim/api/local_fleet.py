@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.chassis.driver import ChassisDriver
 from uavsim.control.fleet_picture import FleetPicture, fleet_picture
 from uavsim.control.mission import MissionStep
@@ -10,7 +11,6 @@ from uavsim.scenario.faults import inject
 from uavsim.scenario.fleet import LocalFleet
 from uavsim.scenario.fleet_link import Fault, no_drives
 from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.sim.records import TICKS_PER_S
 
 
