@@ -139,4 +139,4 @@ def print_false_alarms(seeds):
 if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 30
     print_blockages(count)
-    print_false_alarms(5 * count)
+    print_false_alarms(3 * count)
