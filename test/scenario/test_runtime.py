@@ -239,3 +239,24 @@ def test_after_a_stop_a_person_drives_at_once_but_a_controller_waits(release, is
     release(runtime)
     runtime.unpause(1.0)
     assert duty(play(runtime, 1.0, 1.2)) > 0
+
+
+@pytest.mark.parametrize("begins_during_stop", [False, True])
+@pytest.mark.parametrize("cure", ["zero", "silence", "play"])
+def test_a_velocity_that_kept_coming_through_a_stop_does_not_set_off(cure, begins_during_stop):
+    runtime, ahead = start(track_of()), Twist(0.3)
+
+    def drives(now_s):
+        runtime.drive("", ahead, now_s)
+        return runtime.observe().info["control.source"] == "cmd_vel"
+
+    runtime.latch(begins_during_stop)
+    assert drives(0.0) != begins_during_stop
+    runtime.latch(True)
+    runtime.latch(False)
+    assert not any(drives(float(second)) for second in range(1, 5))
+    if cure == "zero":
+        runtime.drive("", Twist(), 4.1)
+    elif cure == "play":
+        runtime.play(4.1)
+    assert drives(6.0 if cure == "silence" else 4.2)

@@ -24,6 +24,7 @@ from uavsim.scenario.sights import glance_at, scenery_of
 from uavsim.scenario.snapshots import load_scene, save_scene
 from uavsim.scenario.trace_player import TracePlayer
 from uavsim.scenario.trace_recorder import TraceRecorders
+from uavsim.scenario.velocity_streams import VelocityStreams
 from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
@@ -71,6 +72,7 @@ class Runtime:
         self._owed_ticks = 0.0
         # Counts, not flags, so that no stop from another thread is lost between a test and a write.
         self._stops = self._heeded_stops = self._released_stops = 0
+        self._streams = VelocityStreams()
 
     @property
     def automation_held(self) -> bool:
@@ -277,12 +279,19 @@ class Runtime:
             self._released_stops = stops
         self.heed_stop()
 
-    def drive(self, agent_id: str, twist: Twist, now_s: float) -> None:
-        """A person's or an outside node's velocity. It lapses unless it is renewed."""
+    def drive(self, agent_id: str, twist: Twist, now_s: float) -> bool:
+        """A person's or an outside node's velocity. It lapses unless it is renewed.
+
+        False if it was dropped: what kept coming through a stop is held like automation.
+        """
         scene = self.require_scene()
         index = scene.find(agent_id)
         row = scene.simulation.encode(index, Command(twist=twist))
+        stops = None if self.emergency_stop else self._stops
+        if not self._streams.is_fresh(agent_id, twist, now_s, stops) and self.automation_held:
+            return False
         scene.drivers.take_over(index, CMD_VEL, row, now_s + LAPSE_S)
+        return True
 
     def operate(self, order: Order, now_s: float) -> None:
         """The same from an operator, as any command."""

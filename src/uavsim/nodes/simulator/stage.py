@@ -112,17 +112,24 @@ class Stage:
         now_s = time.monotonic()
         if now_s < self._deaf_until_s:
             return
+        is_held = False
         try:
-            self.runtime.drive(agent_id, twist, now_s)
+            is_held = not self.runtime.drive(agent_id, twist, now_s)
             self._on_break(f"{agent_id} was driven by cmd_vel, which carries no tick")
         except InputError as error:
             self._log.error(f"cmd_vel of {agent_id} is ignored: {error}", throttle_duration_sec=5.0)
+        cure = f"ros2 service call {self._play_service} std_srvs/srv/Trigger"
         if self.runtime.emergency_stop:
             self._log.warning(
                 "cmd_vel is ignored: the emergency stop is latched", throttle_duration_sec=10.0
             )
+        elif is_held:
+            self._log.warning(
+                f"cmd_vel of {agent_id} is ignored, as it kept coming through the emergency stop. "
+                f"Send a zero velocity first, or run: {cure}",
+                throttle_duration_sec=10.0,
+            )
         elif not self.runtime.playing:
-            cure = f"ros2 service call {self._play_service} std_srvs/srv/Trigger"
             self._log.warning(
                 f"cmd_vel came, but the world is paused. Run: {cure}", throttle_duration_sec=30.0
             )
