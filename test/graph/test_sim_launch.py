@@ -99,6 +99,10 @@ class TestRunningGraph(unittest.TestCase):
         wait_for(lambda: len(odom) > stopped + 20, "time to pass")
         assert odom[-1].pose == odom[stopped - 1].pose
         self.probe.call("/uavsim/clear_emergency_stop")
+        cleared = len(odom)
+        wait_for(lambda: len(odom) > cleared + 20, "time to pass")
+        assert odom[-1].pose == odom[stopped - 1].pose  # the command has kept coming
+        self.probe.call("/uavsim/play")
         wait_for(lambda: odom[-1].twist.twist.angular.z > 0.9, "the robot to spin again")
 
     def test_sensor_topics_show_what_http_shows(self):

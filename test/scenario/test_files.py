@@ -199,7 +199,10 @@ BOMB = "a: &a [x, x]\n" + "".join(
         ("seed: 1\ntrackId: x", r":2: trackId: has no effect here; it belongs under `world:`"),
         ("runtime.seed: 1", r":1: runtime\.seed: .* under `runtime:`"),
         ("sim.duration_s: 1", r":1: sim\.duration_s: .* under `flags:`"),
-        ("runtime: {timeScale: -2}", r":1: runtime\.timeScale: should be greater than 0"),
+        (
+            "runtime: {timeScale: -2}",
+            r":1: runtime\.timeScale: should be greater than or equal to 0",
+        ),
         ("world: 3\nversion: 99", r":2: version: '99' is newer than this uavsim"),
         ("version: v2.0.1", r":1: version: 'v2\.0\.1' is newer"),
         ("image: a.pgm\nresolution: 0.05\norigin: [0, 0, 0]", r":1: .*ROS map.*`world\.map`"),

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeFloat
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import quoted
@@ -66,7 +66,7 @@ class RuntimeSection(Section):
     runtime_mode: str = ""
     headless: bool = True
     seed: Seed | None = None
-    time_scale: PositiveFloat | None = None
+    time_scale: NonNegativeFloat | None = None
 
 
 # `sim.parts` holds the defaults and bounds of these four.
@@ -218,7 +218,7 @@ class ScenarioFile(Section):
     logging: Any = None
     include: list[str] | str = []
     seed: Seed | None = None
-    time_scale: PositiveFloat | None = None
+    time_scale: NonNegativeFloat | None = None
     runtime: RuntimeSection = RuntimeSection()
     world: WorldSection = WorldSection()
     vehicle: VehicleSection = VehicleSection()
