@@ -41,8 +41,11 @@ def test_a_fleet_that_meets_a_box_stops_as_blocked(way, speed_mps, loaded, most_
         assert state.diagnostics.control_from_detour == Pose2D()
 
 
-def test_it_is_blocked_through_the_chassis_driver_too(seed):
-    outcome = run(blocked("ahead", 0.1, faults={"chassis": "mcu"}), seed)
+@pytest.mark.parametrize(
+    ("speed_mps", "faults"), [(0.1, {"chassis": "mcu"}), (0.02, {"detour.rate_hz": 100})]
+)
+def test_it_is_blocked_through_the_driver_and_with_a_fast_detour(speed_mps, faults, seed):
+    outcome = run(blocked("ahead", speed_mps, faults=faults), seed)
     assert (verdict(outcome), outcome.pushed_m <= 0.1) == ("blocked", True)
 
 

@@ -89,8 +89,9 @@ class Coordinator:
         self.plan, self.rounds, self._unconfirmed = plan, 0, None
         # A mission from where the fleet stands is not concerned with the jumps before it.
         in_map = start_in_world is not None or any(step.kind == "follow" for step in steps)
+        heard = {} if in_map else self.last_heard
         self._plan_from_detour = [
-            Pose2D() if in_map else self.last_heard[name].diagnostics.control_from_detour
+            heard[name].diagnostics.control_from_detour if name in heard else Pose2D()
             for name, _ in self._layout.members
         ]
         self._motion, self._begun, self.repeats = None, False, False

@@ -20,6 +20,7 @@ from uavsim.geometry.pose import Vector, wrap_angle
 
 # Short runs see slip at speed and just after a jump; long ones see it at a crawl.
 RUN_FRAMES = (3, 4, 6, 9, 14, 21, 32, 48, 72)
+LEAST_INTERVAL_S = 0.05  # or a fast Detour would fill the longest run before a crawl shows
 MEDIAN_FRAMES = 5
 # In variances of the noise, by how much slip must fit better than a jump. A jump passes for slip
 # only if noise of 4 sigma makes it look like one.
@@ -69,6 +70,8 @@ class SlipMonitor:
         """`sample` is of the moment that the frame shows."""
         frame = _Frame(pose_in_detour, sample)
         if self._frames:
+            if sample.time_s - self._frames[-1].sample.time_s < LEAST_INTERVAL_S:
+                return
             frame = _following(self._frames[-1], frame, wheel_scale)
         self._frames.append(frame)
         recent = zip(*(one.residual_m for one in list(self._frames)[-MEDIAN_FRAMES:]), strict=True)

@@ -86,7 +86,7 @@ class LocalFleet:
         self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
 
     def answer(
-        self, questions: Sequence[ControlInput], emergency_stop: bool, automation_held: bool = False
+        self, questions: Sequence[ControlInput], emergency_stop: bool, automation_held: bool
     ) -> list[ControlOutput]:
         episode, tick = questions[0].episode, questions[0].state.tick
         states, heard, true_poses = {}, {}, {}
