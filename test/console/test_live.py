@@ -79,14 +79,23 @@ def test_two_operators_and_a_script_do_not_disturb_each_other(live, open_page, s
     expect(live.get_by_label("Vehicle")).to_have_value("ego")
 
 
+# In the page, since two of Playwright's clicks can lie over a second apart on a busy machine.
+CLICK_AGAIN_AS_IT_CHANGES = """button => new Promise(done => {
+    const watch = new MutationObserver(() => {
+        if (!button.textContent.includes("End")) { watch.disconnect(); button.click(); done(); }
+    });
+    watch.observe(button, {subtree: true, childList: true, characterData: true});
+    button.click();
+})"""
+
+
 def test_the_autopilot_ends_at_a_double_click_and_when_a_new_socket_comes_first(live, truth):
     def is_piloted():
         return truth.info()["control.source"] == "autopilot"
 
     button(live, "Autopilot").click()
     wait_for(is_piloted, "the autopilot")
-    button(live, "End autopilot").click()
-    button(live, "Autopilot").click()  # the second click of two
+    button(live, "End autopilot").evaluate(CLICK_AGAIN_AS_IT_CHANGES)
     live.wait_for_timeout(1000)
     assert not is_piloted()
     expect(live.get_by_text("The autopilot ended: it was asked to")).to_be_visible()
