@@ -204,7 +204,7 @@ def test_an_override_wins_and_a_blank_one_means_the_default(tmp_path):
 @pytest.mark.parametrize(
     ("override", "said"),
     [
-        ("services.tuned.gian=1", "no argument. It takes gain"),
+        ("services.tuned.volume=1", "no argument. It takes gain"),
         ("services.tund.gain=1", "Did you mean 'tuned'"),
         ("services.tuned.gain=1,5", "gain: should be a valid number"),
         ("services.tuned=1", "TYPE.ARGUMENT"),
@@ -240,7 +240,7 @@ def test_text_becomes_what_the_annotation_says(hint, text, value):
         ("behavior_services:\n- tuned\n- type: aim_clent", 3, "Did you mean 'aim_client'"),
         ("behavior_services:\n- tuned\n- tuned", 3, "given twice"),
         ("behavior_services:\n- priority: 1", 2, "needs a `type`"),
-        ("behavior_services:\n- type: tuned\n  gian: 1", 3, "no argument. It takes gain"),
+        ("behavior_services:\n- type: tuned\n  gian: 1", 3, "no argument. Did you mean .gain"),
         ("behavior_services:\n- type: tuned\n  gain: nan", 3, "finite"),
         ("behavior_services:\n- type: tuned\n  priority: 1.5", 3, "valid integer"),
         ("behavior_services:\n- self_informer\n- {type: tuned, gain: -1}", 3, "is negative"),

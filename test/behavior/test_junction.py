@@ -155,6 +155,7 @@ def test_after_an_emergency_stop_the_junction_clears_without_a_collision(seed):
         before = run_for(runtime, pause_s)
         assert set(runtime.scene.behavior.traffic.on_stage) <= on_stage
         runtime.latch(False)
+        runtime.play(0.0)
     after = run_for(runtime, 30)
     assert after["collisions"] == 0
     assert after["vehicles"]["through"] > before["vehicles"]["through"] + 5

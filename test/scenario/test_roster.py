@@ -150,6 +150,7 @@ def test_the_emergency_stop_holds_a_newcomer_and_refuses_a_twist():
     run(runtime, 20)
     assert body_of(runtime)["x_m"] == 50
     runtime.latch(False)
+    runtime.drive("new", Twist(), 0.0)
     runtime.drive("new", Twist(0.5), 0.0)
     run(runtime, 20)
     assert body_of(runtime)["x_m"] > 50

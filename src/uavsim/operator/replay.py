@@ -13,7 +13,7 @@ from uavsim.operator.events import Events, Json, utc_now
 from uavsim.operator.log_files import Log, Recorded
 from uavsim.operator.session import Session
 from uavsim.scenario.link import RuntimeLink
-from uavsim.scenario.trace_player import LATCHED
+from uavsim.sim.traces import LATCHED
 
 PROGRESS_EVENT = "replayProgress"
 SOURCE = "replay"

@@ -15,7 +15,7 @@ from uavsim.operator.sessions import Sessions, runtime_mode_of
 from uavsim.operator.simulated_replay import SimulatedReplay
 from uavsim.operator.simulator import Simulator
 from uavsim.scenario.link import RuntimeLink
-from uavsim.scenario.trace_player import AUTOPILOT_STARTED
+from uavsim.sim.traces import AUTOPILOT_STARTED
 
 _CLOSING_S = 0.5  # a silent runtime must not delay the stop of other vehicles
 _MOST_KEPT = 256  # finished replays whose status can still be asked for

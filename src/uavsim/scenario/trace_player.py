@@ -14,14 +14,13 @@ from uavsim.scenario.schedule import AUTOPILOT, Row
 from uavsim.sim import traces
 from uavsim.sim.command import STOP
 from uavsim.sim.reports import pose_of
-from uavsim.sim.traces import CommandTrace, ReplayRequest, ReplayStatus
+from uavsim.sim.traces import AUTOPILOT_STARTED, LATCHED, CommandTrace, ReplayRequest, ReplayStatus
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime import Runtime
 
 REPLAY = Source(Rank.CMD_VEL, -1, "replay")  # a person's driving, below any live person's
 SCENE_RESET, TAKEN_OVER = "the scene was reset", "a person took over"
-LATCHED, AUTOPILOT_STARTED = "the emergency stop was engaged", "the autopilot was started"
 _STOPPED_OR_LAPSED = "an emergency stop came, or its operator fell silent"
 REPLAY_LAPSE_S = 5.0  # without a request about it, as when the operator's server has died
 _MOST_KEPT = 64  # ended replays whose status can still be asked for

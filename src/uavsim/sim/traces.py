@@ -17,6 +17,8 @@ COLUMNS = ("tick", "halts", "throttle", "steer", "brake", *Twist._fields)
 TICK, HALTS, BRAKE = (COLUMNS.index(name) for name in ("tick", "halts", "brake"))
 SAME_PLACE_M, SAME_HEADING_RAD = 0.02, math.radians(2.0)
 LAST_TICK = 2**40
+# Reasons for a replay's end that the runtime and the operator both give.
+LATCHED, AUTOPILOT_STARTED = "the emergency stop was engaged", "the autopilot was started"
 
 
 class CommandTrace(NamedTuple):
