@@ -216,6 +216,8 @@ class SimClient:
                 reason = response.json()["error"]
             except (ValueError, KeyError, TypeError):
                 reason = response.reason
+            if reason == "not_found" and path.startswith("/api/"):
+                reason = "not_found; this needs the operator API's address, usually on port 5210"
             raise requests.HTTPError(
                 f"{response.status_code} from {path}: {reason}", response=response
             )

@@ -59,6 +59,9 @@ def test_an_address_in_any_spelling_is_obeyed(unedited, query, body):
         ("", {"agentId": "a", "targetAgentId": "b"}, "Send one of them"),
         ("", {"commands": [{"id": "b", **GO}]}, "'id'"),
         ("", {"extensions": pairs({"agent.id": "b"})}, "agent.id"),
+        ("", {"discrete_action": "DirBack"}, "discreteAction"),
+        ("", {"commands": [{"episode": 1}]}, "top level"),
+        ("?episode=1", {}, "top level"),
         ("?agentId=a", {"targetAgentId": "b"}, "Send one of them"),
     ],
 )
@@ -119,3 +122,9 @@ def test_a_connection_that_only_steps_follows_its_programs_resets(unedited, clie
         episode = client.reset(TWO)["episode"]
         result = unedited("/step", GO)
         assert (result["episode"], result["done"]) == (episode, False)
+
+
+@pytest.mark.parametrize("key", ["trackId", "selected_track_id", "scenario"])
+def test_another_name_for_the_track_builds_no_other_track(client, key):
+    with pytest.raises(requests.HTTPError, match="Send selectedTrackId"):
+        client.reset({key: "track.cardboard_maze.v1"})

@@ -242,3 +242,10 @@ def test_policies_open_with_their_metadata_once_and_never_by_path(registry):
     for path in (model.artifact_path, f"../models/{model_id}", shipped_path()):
         with pytest.raises(InputError, match="No registered model"):
             open_policy(str(path), registry)
+
+
+@pytest.mark.parametrize("key", ["runtimeModes", "vehicle_ids", "actions"])
+def test_metadata_outside_its_section_is_refused(registry, key):
+    with pytest.raises(InputError, match=f"{key}: belongs under"):
+        add(registry, "astray", **{key: ["x"]})
+    assert registry.models() == []

@@ -325,6 +325,7 @@ def test_it_survives_pickling_and_forking_after_threads_have_run():
         ({"settings": {"drone.max_speed_mps": 1}}, 0, "no track, vehicle or section of this"),
         ({"controllers": {"pilot": Weaver}}, 0, "controllers: the scenario has no 'pilot'"),
         ({"collision_penalty": np.nan}, 0, "collision_penalty"),
+        ({"collision_penalty": -1}, 0, "collision_penalty"),
         ({"image_size": (84, 84, 3)}, 0, "image_size"),
         ({"scenario": "gone.yaml"}, 0, "no such file"),
     ],

@@ -188,3 +188,11 @@ def test_a_log_and_its_name_reach_the_disk_when_it_is_stopped(tmp_path, monkeypa
 
     asyncio.run(record())
     assert synced == [path.stat().st_ino for path in (*tmp_path.iterdir(), tmp_path)]
+
+
+def test_a_log_of_ours_without_its_end_is_known_to_be_cut_short(tmp_path):
+    lines, path, found = SAMPLE.splitlines(keepends=True), tmp_path / "a.jsonl", []
+    for text in SAMPLE, "".join(lines[:-1]), FORMS["no version"].replace("log.stopped", "other"):
+        path.write_text(text, encoding="utf-8")
+        found.append(log_files.read_log(path).is_cut_short)
+    assert found == [False, True, False]

@@ -268,9 +268,18 @@ class TestRealRobot(BackendChecks):
         for model_id, reason in ("", "No model is chosen"), (misfit, "not made for real-robot"):
             refusal = seat.try_post("autopilot/start", modelId=model_id)
             assert (refusal.status_code, reason in refusal.json()["error"]) == (400, True)
+        for path, fields, named in (
+            ("command", {"command": "DirLeft", "agentId": "b"}, "'ego'"),
+            ("autopilot/start", {"modelId": left_model, "agentId": "b"}, "'ego'"),
+            ("autopilot/start", {"model": left_model}, "modelId"),
+            ("models/activate", {"modelId": left_model, "version": "1"}, "name:version"),
+        ):
+            refusal = seat.try_post(path, **fields)
+            assert (refusal.status_code, named in refusal.json()["error"]) == (400, True)
         assert vehicle.is_still()
-        seat.post("model-bindings", modelId=left_model, agentId="by-any-name")
-        assert seat.post("autopilot/start", agentId="by-any-name")["modelId"] == left_model
+        assert seat.post("command", command="DirStop", agentId="b")["sent"]
+        seat.post("model-bindings", modelId=left_model, agentId="ego")
+        assert seat.post("autopilot/start")["modelId"] == left_model
 
     def test_the_autopilot_ends_the_sweep(self, seat, left_model):
         seat.post("sensors/ultrasonic/auto-scan", enabled=True)

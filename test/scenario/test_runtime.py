@@ -260,3 +260,12 @@ def test_a_velocity_that_kept_coming_through_a_stop_does_not_set_off(cure, begin
     elif cure == "play":
         runtime.play(4.1)
     assert drives(6.0 if cure == "silence" else 4.2)
+
+
+def test_a_small_route_is_not_done_before_it_is_driven():
+    square = {"route.waypoints": "0,0; 0,0.6; 0.6,0.6; 0.6,0"}
+    follower = {"controller.profile": "waypoint_follower"}
+    runtime = start(track_of(), track_params=square, vehicle_params=follower)
+    assert not step(runtime).agents[0].done
+    assert step(runtime, times=400).agents[0].done
+    assert runtime.scene.simulation.state.bodies["distance_m"][0] > 1.0

@@ -295,3 +295,16 @@ def test_two_ray_nodes_give_the_same_rows_though_workers_are_killed(project, loc
         assert (project / "on-ray" / name).read_bytes() == (local / name).read_bytes()
     assert seen["refused"][1] == 1
     assert "only_here is missing there and 1.0 here" in seen["refused"][0]
+
+
+def test_a_blocked_mission_is_no_success_but_counts_in_the_estimates(tmp_path):
+    (tmp_path / "blocked.yaml").write_text(
+        "include: parking-single\n"
+        "world: {boxes: [{position: [-5, 0], size: [0.5, 0.5, 0.5]}]}\n"
+        "fleet: {mission: [{drive: {lengthM: 4}}]}\n"
+    )
+    summary = finish(start(tmp_path, "sweep", "blocked.yaml", "--seeds=1", "--jobs=1"), 3)
+    assert (summary["ok"], summary["unsuccessful"], summary["failed"]) == (0, 1, 0)
+    (row,) = rows(tmp_path / "sweep-blocked")
+    assert (row["status"], "blocked" in row["failure"]) == ("unsuccessful", True)
+    assert "collisions,1," in (tmp_path / "sweep-blocked/summary.csv").read_text()

@@ -109,6 +109,18 @@ class Compatibility(_Section):
         return _known(singulars, cls.model_fields) | _known(given, cls.model_fields)
 
 
+def refuse_misplaced(metadata: Mapping[str, Any]) -> None:
+    """At the top level these would pass for the author's own, and the model would drive wrongly."""
+    given = {folded(key): key for key, value in metadata.items() if value}
+    for section, names in (
+        ("compatibility", Compatibility.model_fields),
+        ("actionSchema", ["actions"]),
+    ):
+        for name in names:
+            if folded(name) in given and folded(section) not in given:
+                raise InputError(f"metadata {given[folded(name)]}: belongs under {section}")
+
+
 class Metadata(_Section):
     name: str = ""
     version: str = ""

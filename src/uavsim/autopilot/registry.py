@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from uavsim.autopilot.compatibility import REAL_ROBOT, any_vehicle_in, require_compatible
-from uavsim.autopilot.metadata import Compatibility, Metadata
+from uavsim.autopilot.metadata import Compatibility, Metadata, refuse_misplaced
 from uavsim.autopilot.registry_files import Binding, Choices, Record
 from uavsim.errors import InputError, NotFoundError, UnavailableError, quoted
 from uavsim.params import did_you_mean
@@ -255,6 +255,7 @@ class Registry:
         metrics: Mapping[str, Any] | None = None,
     ) -> Model:
         """Register the file at an `incoming` path. `checked` is the metadata of its Policy."""
+        refuse_misplaced(metadata or {})
         name = checked_label(name.strip() or checked.name, "name")
         version = checked_label(version.strip() or checked.version, "version")
         source = source.strip() or checked.source

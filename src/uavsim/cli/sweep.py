@@ -122,7 +122,7 @@ def sweep(
     if is_interrupted:
         print("interrupted; the same command resumes the sweep", file=sys.stderr)
         raise typer.Exit(INTERRUPTED)
-    if results.failed:
+    if results.failed or results.unsuccessful:
         raise typer.Exit(SOME_FAILED)
 
 
@@ -184,12 +184,14 @@ def _progress(title: str, in_a_pipe: bool) -> Iterator[Callable[[int, int], None
 def _print(results: "Results", folder: Path, resumed: int, as_json: bool | None) -> None:
     for caution in results.cautions():
         warn(caution)
-    for (point, seed), error in list(results.failed.items())[:_FAILURES_SHOWN]:
-        name = ", ".join(filter(None, (results.plan.name_of(point), f"seed {seed}")))
-        note(f"failed: {name}: {error}")
+    for status, runs in (("failed", results.failed), ("unsuccessful", results.unsuccessful)):
+        for (point, seed), error in list(runs.items())[:_FAILURES_SHOWN]:
+            name = ", ".join(filter(None, (results.plan.name_of(point), f"seed {seed}")))
+            note(f"{status}: {name}: {error}")
     summary = {
         "runs": results.wanted,
-        "ok": len(results.metrics),
+        "ok": len(results.metrics) - len(results.unsuccessful),
+        "unsuccessful": len(results.unsuccessful),
         "failed": len(results.failed),
         "to_do": results.wanted - len(results.outcomes),
         "resumed": resumed,

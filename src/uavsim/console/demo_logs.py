@@ -16,6 +16,8 @@ _STATUS_S, _LIST_S = 0.3, 2.0
 
 def _outcome(replay: Json, name: str) -> tuple[str, Tone]:
     commands = f"all {replay['totalCommands']} commands of {name}"
+    if replay["logCutShort"]:
+        return f"Replayed {name} as far as it goes. Its recording was cut short.", "warn"
     if (offset_m := replay["endOffsetM"]) is None:
         return f"Sent {commands}. Where the vehicle ended could not be checked.", "info"
     return f"Replayed {commands}, and ended {offset_m * 100:.1f} cm from its recorded end.", "good"

@@ -7,8 +7,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from uavsim.contract.addressing import Address, looks_like_address, read_address
+from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError, quoted
-from uavsim.params import dotted, explain
+from uavsim.params import dotted, explain, folded
 from uavsim.sim.command import DISCRETE_ACTIONS, Command, Order
 from uavsim.sim.config import SEED_LIMIT, AgentConfig, ControllerConfig, SceneConfig
 
@@ -63,6 +64,9 @@ class AddressedBody(Body):
                     raise InputError(f"{quoted(value)} is given as an address where none belongs")
                 if value:
                     setattr(self, name, value)
+        if extra:
+            given = [key for key, value in extra.items() if value is not None]
+            refuse_near_misses(given, [to_camel(name) for name in type(self).model_fields])
         return self
 
 
@@ -182,6 +186,9 @@ class ControlCommand(AgentCommand):
     def to_core(self, query: Sequence[tuple[str, str]] = ()) -> list[Order]:
         """An address in the query, or beside `commands`, is that of a command without its own."""
         address = self.address
+        parts = (key for one in self.commands or () for key in one.model_extra or ())
+        if any(folded(key) == "episode" for key in (*parts, *(key for key, _ in query))):
+            raise InputError("episode: belongs at the top level of the body")
         if query:
             named = zip(("targetAgentId", "targetVehicleId"), address, strict=True)
             address = read_address([*named, *query])

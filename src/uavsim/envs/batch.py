@@ -54,8 +54,8 @@ class Task:
             raise InputError(
                 f"reward: should be one of {', '.join(REWARDS)}, not {quoted(self.reward)}"
             )
-        if not math.isfinite(self.collision_penalty):
-            raise InputError("collision_penalty: should be a finite number")
+        if not 0 <= self.collision_penalty < math.inf:
+            raise InputError("collision_penalty: is taken off, so should be a finite number from 0")
         check_count("threads", self.threads)
         if self.image_size is not None and np.shape(self.image_size) not in ((), (2,)):
             raise InputError("image_size: should be a side, or (height, width)")

@@ -63,6 +63,7 @@ async def start(
     max_duration_s: float = USUAL_DURATION_S,
 ) -> Run:
     check = session.watch_for_stop(agent_id)
+    await session.check_is_own(agent_id)
     agent_id, model = await chosen_model(session, agent_id, model_id)
     interval_s = round(min(max(loop_interval_ms, 80), 1000) / 1000, 2)  # whole ticks
     settings = {

@@ -21,7 +21,7 @@ from uavsim.recording.appending import AppendOnlyFile
 from uavsim.sim.command import DISCRETE_ACTIONS
 
 FORMAT_VERSION = 1
-STARTED, COMMAND = "log.started", "command.outgoing"
+STARTED, STOPPED, COMMAND = "log.started", "log.stopped", "command.outgoing"
 TRACE, TELEMETRY = "command.trace", "sensor.telemetry.incoming"
 MOST_LOG_BYTES = 2**30
 MOST_LINE_BYTES = 2**20
@@ -46,6 +46,7 @@ class Log(NamedTuple):
     commands: list[Recorded]  # those that drive
     traces: list[Traced]
     readings: list[LoggedReading]
+    is_cut_short: bool = False  # we began it, and it has no end
 
 
 def iso_time(time_s: float) -> str:
@@ -124,6 +125,8 @@ def read_log(path: Path) -> Log:
     log, rows = Log([], [], []), 0
     for number, entry in _entries(path):
         kind = str(entry.get("type")).lower()
+        if kind == STOPPED:
+            log = log._replace(is_cut_short=False)
         if kind not in (STARTED, COMMAND, TRACE, TELEMETRY):
             continue
         place = f"{path.name}, line {number}"
@@ -134,6 +137,7 @@ def read_log(path: Path) -> Log:
                     f"{place}: its format version is {quoted(version)}, "
                     f"and this uavsim reads version {FORMAT_VERSION}"
                 )
+            log = log._replace(is_cut_short=version is not None)
         elif kind == TELEMETRY:
             with contextlib.suppress(InputError):  # a replay can do without
                 log.readings.append(reading_of(_time_s(entry.get("timestamp"), place), payload))

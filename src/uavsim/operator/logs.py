@@ -158,7 +158,7 @@ class Logs:
                 pass  # the user has moved it
             except OSError as error:
                 self._error = f"cannot write {file.path}: {error.strerror}"
-        self._write("log.stopped", {})
+        self._write(log_files.STOPPED, {})
         self._close_file()
 
     def _fail(self, error: str) -> None:

@@ -24,6 +24,7 @@ IDLE: Json = {
     "currentIndex": 0,
     "totalCommands": 0,
     "elapsedMs": 0,
+    "logCutShort": False,
     **dict.fromkeys(("currentTimestampUtc", "startedAtUtc", "lastCommand", "lastError")),
     **dict.fromkeys(("stopReason", "clientId", "runtimeMode", "sessionFile")),
     **dict.fromkeys(("startOffsetM", "endOffsetM")),
@@ -77,7 +78,9 @@ class Replay(abc.ABC):
         self, path: Path, agent_id: str, speed: float, check_free: Callable[["Replay"], None]
     ) -> Json:
         try:
-            total = await self._load(await asyncio.to_thread(log_files.read_log, path), agent_id)
+            log = await asyncio.to_thread(log_files.read_log, path)
+            self._status["logCutShort"] = log.is_cut_short
+            total = await self._load(log, agent_id)
             check_free(self)
             self._started_s, started_at = time.monotonic(), utc_now()
             duration_s = 0.0 if self._status["stopReason"] else await self._begin(speed)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from uavsim.autopilot.compatibility import REAL_ROBOT
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.operator.addresses import place_of
 from uavsim.operator.backend import (
@@ -126,10 +127,16 @@ class Session:
         """Call the result after waiting. It fails if a stop has come since."""
         return self.require_backend().watch(agent_id or self.control_agent_id)
 
+    async def check_is_own(self, agent_id: str) -> None:
+        """Before a motion. A real robot takes a stop under any name, but no more."""
+        if self.runtime_mode == REAL_ROBOT and agent_id not in ("", own := await self.agent()):
+            raise InputError(f"agentId: the real robot is {own!r}, not {quoted(agent_id)}")
+
     async def _agent_to_move(self, agent_id: str) -> str:
         check = self.watch_for_stop(agent_id)
         if await self._around.is_latched():
             raise InputError(EMERGENCY_STOP)
+        await self.check_is_own(agent_id)
         found = await self.agent(agent_id)
         await self._around.before_driving(self, found)
         check()

@@ -1,5 +1,6 @@
 """A checked scene, from which worlds are built for any seed."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -196,7 +197,7 @@ class Blueprint:
                 waypoints_m = tuple((x, y, max(z, least_m)) for x, y, z in waypoints_m)
             route = Route(
                 waypoints_m,
-                own.reach_m or layout.route.reach_m,
+                own.reach_m or _usual_reach_m(layout.route.reach_m, agent),
                 layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
                 terrain.whole.signals if agent.driver.gate else (),
             )
@@ -238,3 +239,13 @@ def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:
             raise InputError(f"Agent id {quoted(agent_id)} {problem}.", "agentId", index)
         ids[agent_id] = None
     return list(ids)
+
+
+def _usual_reach_m(of_track_m: float, agent: Agent) -> float:
+    """A route that is small beside the track's reach would be done before the vehicle moves."""
+    waypoints_m = agent.route.waypoints_m or ()
+    size_m = max(
+        (math.dist(agent.spawn.position_m or waypoints_m[0], point) for point in waypoints_m),
+        default=0.0,
+    )
+    return min(of_track_m, size_m / 4) if size_m else of_track_m

@@ -104,7 +104,9 @@ class RouteParams(Params):
         alias="route.reach_distance_m",
         gt=0,
         le=1000,
-        description="How near counts as reaching a waypoint. Each track has its own default.",
+        description="How near counts as reaching a waypoint. By default 1 m; 0.25 in the corridor, "
+        "1.5 in the city, 2.5 at the junction, and see `goal.radius_m` for a maze. For waypoints "
+        "of your own it is at most a quarter of the way from the start to the farthest.",
     )
     loops: bool | None = Field(
         None, alias="route.loop", description="Start again after the last waypoint; never `done`."

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 Value = bool | int | float | str
 Run = tuple[int, int]  # the index of a point, and a seed
 
+FAILURE = "failure"  # a column: why `rusim run` would have exited with 3
 MOST_LISTED = 16  # more agents or attacks than this get no columns of their own
 
 

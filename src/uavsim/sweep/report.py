@@ -71,10 +71,11 @@ def _overview(results: Results) -> Iterator[str]:
     for name, count in (
         ("Grid points", len(plan.points)),
         ("Seeds", len(results.seeds)),
-        ("Runs that succeeded", len(results.metrics)),
+        ("Runs that succeeded", len(results.metrics) - len(results.unsuccessful)),
+        ("Unsuccessful runs", len(results.unsuccessful)),
         ("Runs that failed", len(results.failed)),
     ):
-        kind = ' class="bad"' if count and name.endswith("failed") else ""
+        kind = ' class="bad"' if count and name.endswith(("failed", "Unsuccessful runs")) else ""
         yield f"<div{kind}><b>{count:,}</b><small>{name}</small></div>"
     yield "</div>"
     cautions = [*plan.warnings[:MOST_WARNINGS], *results.cautions()]

@@ -9,7 +9,7 @@ from pathlib import Path
 from uavsim.recording.tables import Table
 from uavsim.storage import drafting
 from uavsim.sweep.intervals import Estimate, of_mean, of_rate
-from uavsim.sweep.outcome import Outcome, Run, Value
+from uavsim.sweep.outcome import FAILURE, Outcome, Run, Value
 from uavsim.sweep.plan import Plan
 
 _TALLIES = "counts."  # a run lists only those that it has counted up from 0
@@ -28,6 +28,10 @@ class Results:
         zeros = {name: 0 for name in self.columns if name.startswith(_TALLIES)}
         self.metrics: dict[Run, dict[str, Value]] = {
             run: {**zeros, **one.metrics} for run, one in self.outcomes.items() if not one.error
+        }
+        # They ran to their end, so unlike the failed ones they count in the estimates.
+        self.unsuccessful = {
+            run: str(one[FAILURE]) for run, one in self.metrics.items() if FAILURE in one
         }
         self.samples: dict[str, dict[int, list[float]]] = {name: {} for name in self.columns}
         for (point, _), metrics in self.metrics.items():
@@ -77,7 +81,9 @@ class Results:
     def _runs(self) -> Iterator[list[object]]:
         for run, outcome in self.outcomes.items():
             values = map(self.metrics.get(run, {}).get, self.columns)
-            status = "failed" if outcome.error else "ok"
+            status = (
+                "failed" if outcome.error else "unsuccessful" if run in self.unsuccessful else "ok"
+            )
             yield [*self._labels(run[0]), run[1], status, outcome.error, *values]
 
     def _summary(self) -> Iterator[list[object]]:

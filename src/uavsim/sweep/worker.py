@@ -23,13 +23,13 @@ from uavsim.behavior.registry import load_built_in, load_files
 from uavsim.errors import describe
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
-from uavsim.scenario.headless import metrics, run_to_end
+from uavsim.scenario.headless import failures, metrics, run_to_end
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.warm_up import warm_up
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.file_lookups import FileLookups
 from uavsim.sweep.kit import DISK, Kit
-from uavsim.sweep.outcome import Outcome, columns_of
+from uavsim.sweep.outcome import FAILURE, Outcome, columns_of
 
 _BEAT_S = 0.1
 _LONGEST_ERROR = 1000
@@ -110,7 +110,8 @@ def _run(kit: Kit, root: Path, pickled_scene: bytes, seed: int, answers: Connect
         runtime.reset(config._replace(seed=seed))
         with contextlib.closing(runtime.require_scene()) as scene:
             run_to_end(scene, beat)
-        return Outcome(columns_of(metrics(scene)))
+        failure = "; ".join(failures(scene)) or None
+        return Outcome(columns_of({**metrics(scene), FAILURE: failure}))
     except BaseException as error:  # sys.exit() in a controller fails its run too
         is_missing = _MISSING_IN_A_LIBRARY.search(str(error)) and "[Errno" not in str(error)
         hint = "; name a file that a compiled library opens with --with" if is_missing else ""

@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from uavsim.api.bodies import read_body, reply
 from uavsim.api.operator.addresses import address_in
 from uavsim.contract import replies
+from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError
 from uavsim.operator import Operator
 from uavsim.operator.session import Session
@@ -31,7 +32,7 @@ class Asked(BaseModel):
     """A request's fields, from its query or its JSON body, in camelCase or snake_case.
 
     The body wins. A field that is null or blank counts as absent, and unknown ones pass,
-    unless they look like a vehicle's address.
+    unless they look like a vehicle's address, or a name for the model or the track.
     """
 
     model_config = ConfigDict(
@@ -53,6 +54,8 @@ class Asked(BaseModel):
             for key, value in source.items()
             if folded(key) in names and value not in (None, "")
         }
+        given = (key for one in sources for key, value in one.items() if value not in (None, ""))
+        refuse_near_misses((key for key in given if folded(key) not in names), names.values())
         fields |= address_in((pair for one in sources for pair in one.items()), cls.model_fields)
         for name, value in fields.items():
             if isinstance(value, str) and "\0" in value:
