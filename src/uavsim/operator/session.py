@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from uavsim.autopilot.compatibility import REAL_ROBOT
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.operator.addresses import place_of
 from uavsim.operator.backend import (
