@@ -201,7 +201,7 @@ def numbers(values):
 
 def test_delayed_services_run_the_junction_and_show_it(run, services, tmp_path):
     scenario, probe = scenario_file(tmp_path, busy_junction.SCENARIO), run.probe
-    expected = rusim_run(scenario, "--behavior", services)
+    expected = rusim_run(scenario, "--behavior", services, exit_code=3)  # one service raises
     run.reset(scenario)
     play_with_delays(run, expected, run.pid("behavior_services"))
     assert "only the first" not in run.graph.output

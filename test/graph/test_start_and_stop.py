@@ -62,7 +62,7 @@ def test_a_node_that_hangs_is_killed_within_five_seconds_of_ctrl_c():
         ("twin_port:={busy}", "set UAVSIM_TWIN_PORT"),
         ("api_port:=70000", "parameter port: should be from 0 to 65535, not 70000"),
         ("params_file:=gone.yaml", "params_file gone.yaml: No such file"),
-        ("params_file:={slip}", "http_bridge has no parameter 'prot'. It has host, operator_port,"),
+        ("params_file:={slip}", "http_bridge has no parameter 'prot'. Did you mean 'port'?"),
         ("scenaro:=maze", "no launch argument 'scenaro'. Did you mean 'scenario'?"),
         ("namespace:=lab-2", "namespace should be a ROS name"),
     ],

@@ -137,7 +137,7 @@ def rusim(*arguments, **environment):
     )
 
 
-def rusim_run(*arguments):
+def rusim_run(*arguments, exit_code=0):
     ended = rusim("run", *arguments, "--json")
-    assert ended.returncode == 0, ended.stderr
+    assert ended.returncode == exit_code, ended.stderr
     return json.loads(ended.stdout)

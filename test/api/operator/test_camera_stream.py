@@ -23,7 +23,7 @@ def frames(operator_url, client_id, buffer_bytes):
 
 @in_one_process
 def test_the_server_keeps_no_backlog_for_a_viewer_that_stalls(operator_url):
-    with Seat(operator_url, "ann") as seat:
+    with Seat(operator_url, "viewer") as seat:
         seat.post("connection/connect")
         seat.post("scenarios/load", filePath="corridor")
         seat.post("unity/runtime-selection", cameraMode="driver")
