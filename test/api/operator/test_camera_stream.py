@@ -27,7 +27,7 @@ def test_the_server_keeps_no_backlog_for_a_viewer_that_stalls(operator_url):
         seat.post("connection/connect")
         seat.post("scenarios/load", filePath="corridor")
         seat.post("unity/runtime-selection", cameraMode="driver")
-        stalled, steady = (frames(operator_url, "ann", size) for size in (2048, 2**20))
+        stalled, steady = (frames(operator_url, "viewer", size) for size in (2048, 2**20))
         old = next(stalled)
         assert set(itertools.islice(steady, 12)) == {old}  # the world is paused
         seat.post("unity/runtime-selection", cameraMode="chase")
