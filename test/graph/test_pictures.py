@@ -25,9 +25,12 @@ ARGUMENTS = ("scenario:=corridor", SETTINGS, "twin:=false", *NO_CONTROLLERS)
 
 @pytest.fixture(scope="module")
 def client():
-    with launch(*ARGUMENTS) as graph, SimClient(graph.url(), timeout_s=120) as client:
-        client.pause()
-        yield client
+    """In a domain of its own: Cyclone DDS keeps a domain's settings while any of it is unfreed."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROS_DOMAIN_ID", "8")
+        with launch(*ARGUMENTS) as graph, SimClient(graph.url(), timeout_s=120) as client:
+            client.pause()
+            yield client
 
 
 @pytest.fixture
