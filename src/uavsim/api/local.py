@@ -12,7 +12,7 @@ from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.status import PilotStatus
 from uavsim.scenario.drivers import Questions
-from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime
+from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime, finish
 from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
@@ -23,6 +23,8 @@ from uavsim.sim.scenery import Glance, Scenery
 from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 Result = TypeVar("Result")
+
+_LIGHT_STEP_S = 0.003
 
 _log = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class LocalLink:
         self.v2x = LocalV2xLink(runtime, self.thread)
         self._player: asyncio.Task[None] | None = None
         self._in_turn = asyncio.Lock()  # what would disturb a step queues for it
+        self._light_step: tuple[int, ...] = ()  # the kind of the last one, if that was light
 
     def close(self) -> None:
         """End the episode, once the call in hand is over."""
@@ -54,7 +57,23 @@ class LocalLink:
         return await self._call_in_turn(self._runtime.reset, config)
 
     async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
-        return await self._run(lambda: self._runtime.step(orders, time.monotonic(), episode))
+        """Light steps run on the loop, since a trip to the thread would slow a trainer."""
+        runtime, began_s = self._runtime, time.monotonic()
+        is_free = self.thread.is_idle and not self._in_turn.locked()
+        if is_free and self._light_step == self._kind_of_step(orders):
+            report = finish(runtime.step(orders, began_s, episode))
+        else:
+            report = await self._run(lambda: runtime.step(orders, time.monotonic(), episode))
+        is_light = time.monotonic() - began_s < _LIGHT_STEP_S
+        self._light_step = (self._kind_of_step(orders) if is_light else None) or ()
+        return report
+
+    def _kind_of_step(self, orders: Sequence[Order]) -> tuple[int, int] | None:
+        """Steps of one kind take about as long. With a user's code or a model, nobody can tell."""
+        scene = self._runtime.scene
+        if not scene or scene.behavior or scene.drivers.schedule.slots:
+            return None
+        return None if self._runtime.catalog.plugins else (scene.episode, len(orders))
 
     async def observe(self, agent_id: str) -> StepReport:
         return await self.thread.call(self._runtime.observe, agent_id)

@@ -39,8 +39,12 @@ class RuntimeThread:
         self._jobs.put(job)
         return future
 
+    @property
+    def is_idle(self) -> bool:
+        return self._last is None or self._last.done()
+
     async def call(self, function: Callable[..., Result], *arguments: object) -> Result:
-        is_idle = self._last is None or self._last.done()
+        is_idle = self.is_idle
         future = self.submit(function, *arguments)
         try:
             future.exception(_QUICK_S if is_idle else 0)

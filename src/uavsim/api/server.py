@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import gc
 import os
 import signal
 import socket
@@ -20,6 +19,7 @@ from uavsim.api.operator.app import create_app as create_operator_app
 from uavsim.api.transports import HttpProtocol
 from uavsim.console.mount import Console
 from uavsim.errors import InputError, UnavailableError
+from uavsim.latency import favour_waiting_threads
 from uavsim.operator import Operator
 from uavsim.scenario.link import RuntimeLink
 
@@ -126,7 +126,7 @@ class Listener:
         server = _Server(config, on_start, end, greeting)
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
             signal.signal(signal.SIGHUP, server.handle_exit)  # a closed terminal stops robots too
-        gc.freeze()  # a full collection over all that is loaded would hold up a stop
+        favour_waiting_threads()
         with self._opened:
             server.run(self._sockets)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from rclpy.node import Node
@@ -47,9 +47,17 @@ _SERVICES = {
     ),
 }
 _QUICK_CALL_S = 0.01  # so long a call may hold the loop; a slower one lets other requests pass
+_MOST_AGENTS_ON_THE_LOOP = 64
 _SPIN_S = 0.002
 _IDLE_SPIN_S = 0.05
 _LONGEST_CALL_S = 120.0
+
+
+async def _converted(agents: int, convert: Callable[..., Result], *arguments: object) -> Result:
+    """For many agents on a thread, so that a stop gets through meanwhile."""
+    if agents > _MOST_AGENTS_ON_THE_LOOP:
+        return await asyncio.to_thread(convert, *arguments)
+    return convert(*arguments)
 
 
 class GraphLink:
@@ -98,10 +106,11 @@ class GraphLink:
         return await self._ask("get_listing", Listing)
 
     async def reset(self, config: SceneConfig) -> StepReport:
-        return await self._ask("reset", StepReport, config=to_message(config, msg.SceneConfig))
+        packed = await _converted(len(config.agents), to_message, config, msg.SceneConfig)
+        return await self._ask("reset", StepReport, config=packed)
 
     async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
-        packed = [to_message(order, msg.Order) for order in orders]
+        packed = await _converted(len(orders), list, (to_message(one, msg.Order) for one in orders))
         return await self._ask("step", StepReport, orders=packed, episode=episode)
 
     async def observe(self, agent_id: str) -> StepReport:
@@ -189,7 +198,8 @@ class GraphLink:
     async def _ask(self, service: str, result_type: type[Result], **fields: object) -> Result:
         response = await self._call(service, **fields)
         raise_if_error(response.error)
-        return from_message(response.result, result_type)
+        agents = len(response.result.agents) if result_type is StepReport else 0
+        return await _converted(agents, from_message, response.result, result_type)
 
     async def _call(self, service: str, **fields: object) -> Any:
         client, started_s = self._clients[service], time.monotonic()

@@ -8,6 +8,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from uavsim_msgs import srv
 
+from uavsim.latency import favour_waiting_threads
 from uavsim.nodes.answering import answer, serve_trigger
 from uavsim.nodes.shell import close_node
 from uavsim.scenario.runtime import Runtime
@@ -35,6 +36,7 @@ def serving_stop(parent: Node, runtime: Runtime) -> Iterator[None]:
             executor.spin_once(0.1)
 
     thread = threading.Thread(target=spin, name="emergency-stop", daemon=True)
+    favour_waiting_threads()
     thread.start()
     try:
         yield
