@@ -110,7 +110,9 @@ class GraphLink:
         return await self._ask("reset", StepReport, config=packed)
 
     async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
-        packed = await _converted(len(orders), list, (to_message(one, msg.Order) for one in orders))
+        packed = await _converted(
+            len(orders), lambda: [to_message(one, msg.Order) for one in orders]
+        )
         return await self._ask("step", StepReport, orders=packed, episode=episode)
 
     async def observe(self, agent_id: str) -> StepReport:
