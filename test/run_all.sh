@@ -25,7 +25,7 @@ lane() {
   return $status
 }
 
-echo "Testing. Each of three lanes reports when it ends, the last after about ten minutes."
+echo "Testing. Each of three lanes reports when it ends, the last within about fifteen minutes."
 lane graph 0 "${graph[@]}" & lanes=($!)
 lane servers 0 "${timed[@]}" & lanes+=($!)
 lane computing 19 "${rest[@]}" & lanes+=($!)
