@@ -116,7 +116,7 @@ soak: deps
 	env -u PYTHONPATH .venv/bin/python -m benchmarks.soak $(ARGS)
 
 docs: deps
-	for script in docs/make_*.py; do .venv/bin/python "$$script"; done
+	for script in tools/make_*.py; do .venv/bin/python "$$script"; done
 
 clean:
 	rm -rf .venv build install log

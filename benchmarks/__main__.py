@@ -7,13 +7,13 @@ import time
 from benchmarks import needs, page
 from benchmarks.errors import BenchmarkError
 from benchmarks.rows import ROWS
-from uavsim.scenario.warm_up import warm_up
+from uavsim.scenario.runtime.warm_up import warm_up
 
 
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure uavsim beside its peers. A full run rewrites docs/performance.md.",
+        description="Measure uavsim beside its peers. A full run rewrites the manual's table.",
     )
     parser.add_argument("rows", nargs="*", help=f"print only these: {', '.join(ROWS)}")
     parser.add_argument("--write", action="store_true", help="put those rows in the table too")

@@ -1,4 +1,4 @@
-"""Prints the table of docs/attacks.md: each shipped attack, with the defences off and on."""
+"""Prints the manual's table: each shipped attack, with the defences off and on."""
 
 import argparse
 import statistics
@@ -6,10 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from uavsim.scenario.attack_files import shipped_attacks
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.headless import metrics
+from uavsim.behavior.attacks.files import shipped_attacks
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.headless import metrics
 from uavsim.sim.records import TICKS_PER_S
 
 

@@ -1,4 +1,4 @@
-"""The table in docs/performance.md."""
+"""The table in docs/reference/performance.md."""
 
 import contextlib
 import importlib.metadata
@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.errors import BenchmarkError
 from benchmarks.results import Result
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
+PAGE = Path(__file__).resolve().parents[1] / "docs/reference/performance.md"
 _START, _END = "<!-- results: start -->", "<!-- results: end -->"
 _HEADINGS = ("Work", "Ours", "Peer", "Ratio", "Target", "Met")
 _PACKAGES = ("numpy", "numba", "mujoco", "miniworld", "ir-sim", "fastapi", "uvicorn", "simplejpeg")

@@ -11,8 +11,8 @@ from uavsim.geometry.pose import Pose
 from uavsim.sim.camera import Mount
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.descriptors import BodyShape, RangeMount
-from uavsim.sim.layout import Layout
 from uavsim.sim.records import TICK_S, Array, Record
+from uavsim.sim.world.layout import Layout
 
 CAMERA_ID = "uavsim/Maze-v0"
 LIDAR_ID = "uavsim/MazeLidar-v0"

@@ -3,7 +3,7 @@
     ros2 launch uavsim sim.launch.py scenario:=maze-lockstep lockstep:=true speed:=max
     python3 examples/lockstep_node.py
 
-It needs nothing of uavsim but the messages. See docs/lockstep.md.
+It needs nothing of uavsim but the messages. See docs/guides/ros/lockstep.md.
 """
 
 import contextlib

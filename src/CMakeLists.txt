@@ -25,9 +25,11 @@ function(install_executable name command destination prelude)
 endfunction()
 
 # A SIGINT while Python itself starts would print a traceback, so it waits until the node is ready.
-foreach(node aim_rviz autopilot behavior_services chassis_driver controller fleet_controller
-    http_bridge robot_link sim_runtime state_estimator twin_link)
-  install_executable(${node} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "env --block-signal=INT")
+foreach(node aim_rviz controller autopilot.autopilot behavior.behavior_services bridge.http_bridge
+    parking.chassis_driver parking.fleet_controller parking.state_estimator robot.robot_link
+    simulator.sim_runtime twin.twin_link)
+  string(REGEX REPLACE ".*\\." "" name ${node})
+  install_executable(${name} "uavsim.nodes ${node}" lib/${PROJECT_NAME} "env --block-signal=INT")
 endforeach()
 install_executable(rusim uavsim.cli bin "")
 

@@ -72,6 +72,6 @@ def caplog(caplog, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def _compiled_kernels():
     """Compile here, once, so that no child process has to within its time limit."""
-    from uavsim.scenario.warm_up import warm_up
+    from uavsim.scenario.runtime.warm_up import warm_up
 
     warm_up()

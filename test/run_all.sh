@@ -9,7 +9,7 @@ timed=(test/api test/cli test/commissioning test/console test/operator test/robo
   test/kills test/twin test/twin_service)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
 
-$python -c 'from uavsim.scenario.warm_up import warm_up; warm_up()' || exit
+$python -c 'from uavsim.scenario.runtime.warm_up import warm_up; warm_up()' || exit
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 trap 'kill -INT $(jobs -p) 2>/dev/null' INT TERM

@@ -21,7 +21,7 @@ def anchors(page):
 
 @pytest.mark.parametrize("name", ["parameters", "limits"])
 def test_a_generated_page_is_current(name):
-    generator = runpy.run_path(str(ROOT / f"docs/make_{name}.py"))
+    generator = runpy.run_path(str(ROOT / f"tools/make_{name}.py"))
     assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run: make docs"
 
 
@@ -38,13 +38,13 @@ def test_every_page_is_linked():
 
 
 def test_the_gallery_shows_every_track_and_vehicle():
-    catalog, gallery = Catalog(), (ROOT / "docs/gallery.md").read_text(encoding="utf-8")
+    catalog, gallery = Catalog(), (ROOT / "docs/reference/gallery.md").read_text(encoding="utf-8")
     assert [
         name for name in (*catalog.tracks, *catalog.vehicles) if f"images/{name}.jpg" not in gallery
     ] == []
 
 
-@pytest.mark.parametrize(("page", "prints"), [("learning.md", "(64, 84, 84, 3)")])
+@pytest.mark.parametrize(("page", "prints"), [("guides/learning/learning.md", "(64, 84, 84, 3)")])
 def test_the_python_examples_run(page, prints, capsys):
     (code,) = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S

@@ -12,7 +12,7 @@ import pytest
 
 from support.processes import ROOT, Process, require_ros
 
-GUIDES = sorted((ROOT / "docs/guides").glob("*.md"))
+GUIDES = sorted((ROOT / "docs/guides/first-steps").glob("*.md"))
 PORTS = {"8000": "UAVSIM_API_PORT", "5210": "UAVSIM_OPERATOR_PORT", "9000": "UAVSIM_TWIN_PORT"}
 GREETING = r"Point a browser|is ready|listens on"
 

@@ -1,8 +1,8 @@
 """The samples that no test of their own subsystem opens, and the page that lists them all."""
 
 from support.processes import ROOT
-from uavsim.scenario.chassis_profiles import load_profile
-from uavsim.scenario.files import load_scenario
+from uavsim.chassis.profile_files import load_profile
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.twin_service.controller.can_mapping import load_bindings
 from uavsim.twin_service.scene_files import load_scenes

@@ -12,7 +12,7 @@ import pyglet
 from benchmarks.scene import IMAGE_SIDE, Scene, footprint_m
 from benchmarks.worker import Lap
 from uavsim.sim.records import Array
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.surfaces import Label
 
 os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
 os.environ["LP_NUM_THREADS"] = "0"  # on one core, Mesa is fastest without threads of its own

@@ -12,9 +12,9 @@ import mujoco
 import numpy as np
 
 from benchmarks.scene import IMAGE_SIDE, Scene, footprint_m, yaw_rad
-from uavsim.sim.layout import Layout
 from uavsim.sim.records import TICK_S, Array
-from uavsim.sim.render.textures import NEUTRAL, SIZE, SLOT_BYTES, Texture, atlas
+from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.textures import NEUTRAL, SIZE, SLOT_BYTES, Texture, atlas
 
 _HIDDEN_GROUP = 3
 _HEADROOM = 1.25  # our texels can brighten a colour; OpenGL's can only darken it

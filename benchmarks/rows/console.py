@@ -61,9 +61,9 @@ def _watched(work: str, server: servers.Server) -> Result:
         page.wait_for_timeout(2000)
         asked: list[str] = []
         page.on("request", lambda request: asked.append(request.url))
-        first, start_s = client.get(f"{console}/console/glance").json(), time.monotonic()
+        first, start_s = client.get(f"{console}/console/state").json(), time.monotonic()
         page.wait_for_timeout(_WATCH_S * 1000)
-        last, took_s = client.get(f"{console}/console/glance").json(), time.monotonic() - start_s
+        last, took_s = client.get(f"{console}/console/state").json(), time.monotonic() - start_s
         if not page.get_by_role("img", name="The world in 3-D").is_visible():
             raise BenchmarkError(
                 "the browser has no WebGL, so this is not the work that the row names"
@@ -73,7 +73,7 @@ def _watched(work: str, server: servers.Server) -> Result:
             "most vehicles stand still, so this is not the work that the row names"
         )
     share = (last["tick"] - first["tick"]) / TICKS_PER_S / took_s
-    updates_hz = sum("/glance" in url for url in asked) / took_s
+    updates_hz = sum("/state" in url for url in asked) / took_s
     ours = f"{share:.3f}× real time, {updates_hz:.1f} updates/s"
     return Result(work, ours, target=f"≥ {_LEAST_SHARE}×", met=share >= _LEAST_SHARE)
 

@@ -23,7 +23,9 @@ _AWAY_M = {"solver": 1.5, "drone": 10.0, "car": 5.0}  # from the start, for a ro
 
 def _name(pid: int) -> str:
     words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-    return words[words.index("uavsim.nodes") + 1] if "uavsim.nodes" in words else "ros2 launch"
+    if "uavsim.nodes" not in words:
+        return "ros2 launch"
+    return words[words.index("uavsim.nodes") + 1].rpartition(".")[2]
 
 
 def _processor_s(pid: int) -> float:
@@ -43,26 +45,26 @@ def left_running(seconds: int = DURATION_S) -> Iterator[Result]:
         yield skipped(work)
         return
     with servers.graph("scenario:=showcase") as server, httpx.Client(timeout=60) as client:
-        glance_url = server.await_address(r"browser at (\S+)/") + "/console/glance"
+        state_url = server.await_address(r"browser at (\S+)/") + "/console/state"
         time.sleep(_SETTLE_S)
         pids = sorted(server.pids(), key=_name)
         before_s = [_processor_s(pid) for pid in pids]
-        glances, start_s = [client.get(glance_url).json()], time.monotonic()
+        states, start_s = [client.get(state_url).json()], time.monotonic()
         while (took_s := time.monotonic() - start_s) < seconds:
             time.sleep(1)
-            glances.append(client.get(glance_url).json())
+            states.append(client.get(state_url).json())
         costs = [
             (_name(pid), (_processor_s(pid) - spent_s) / took_s, resident_mb(pid))
             for pid, spent_s in zip(pids, before_s, strict=True)
         ]
         ids = [agent["agentId"] for agent in client.get(f"{server.url}/state").json()["agents"]]
 
-    share = (glances[-1]["tick"] - glances[0]["tick"]) / TICKS_PER_S / took_s
+    share = (states[-1]["tick"] - states[0]["tick"]) / TICKS_PER_S / took_s
     met = share >= _LEAST_SHARE
     yield Result(work, f"{share:.3f}× real time", target=f"≥ {_LEAST_SHARE}×", met=met)
     width = len(POSE_COLUMNS)
     rounds = {
-        name: _rounds([one["poses"][ids.index(name) * width :][:2] for one in glances], away_m)
+        name: _rounds([one["poses"][ids.index(name) * width :][:2] for one in states], away_m)
         for name, away_m in _AWAY_M.items()
     }
     counts = ", ".join(f"{name} {count}" for name, count in rounds.items())

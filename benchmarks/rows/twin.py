@@ -23,13 +23,13 @@ from uavsim.twin.messages import View
 from uavsim.twin.motion import Car
 from uavsim.twin.scenes import resolve
 from uavsim.twin_service.controller.drive_files import read_csv
-from uavsim.twin_service.controller.link import Link, parse_address
+from uavsim.twin_service.controller.link import TwinConnection, parse_address
 from uavsim.twin_service.controller.sender import Sender, Watcher
 from uavsim.twin_service.controller.sources import SAMPLE_DRIVE
 from uavsim.twin_service.controller.task import make_init
 from uavsim.twin_service.recorder import Recorder
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.video_process import UNFINISHED_FILE
+from uavsim.twin_service.video.process import UNFINISHED_FILE
 
 DURATION_S = 600
 _RATE_HZ, _PERIOD_MS, _VIDEO_HZ = 50, 20, 30
@@ -79,7 +79,7 @@ def _lost(work: str, wanted: int, present: int) -> Result:
 
 def _live(server: servers.Server, seconds: int) -> Iterator[Result]:
     meter = _Meter(server)
-    with Link(parse_address(server.url, 0)) as link:
+    with TwinConnection(parse_address(server.url, 0)) as link:
         init = make_init(None, {"recording.recordId": "live"}, print)
         Sender(link, meter).drive(init, _drives(seconds), first_ts=0)
     lag_s = _await_video(folder_of("live"))
@@ -119,7 +119,7 @@ def _write_long_recording(seconds: int) -> None:
         raise BenchmarkError(recorder.error)
 
 
-def _until_frame_ms(link: Link, index: int, **parts: object) -> float:
+def _until_frame_ms(link: TwinConnection, index: int, **parts: object) -> float:
     start_s = time.monotonic()
     link.send({"msgType": "command", **parts})
     while (spent_s := time.monotonic() - start_s) < _WAIT_S:
@@ -134,7 +134,7 @@ def _until_frame_ms(link: Link, index: int, **parts: object) -> float:
 def _seeking(server: servers.Server, seconds: int) -> Iterator[Result]:
     _write_long_recording(seconds)
     delays_ms = []
-    with Link(parse_address(server.url, 0)) as link:
+    with TwinConnection(parse_address(server.url, 0)) as link:
         mode, first = {"type": "playback", "playbackId": "long"}, {"action": "seek", "seekFrame": 0}
         opening_ms = _until_frame_ms(link, 0, mode=mode, playback=first)
         for turn, index in enumerate(random.Random(0).sample(range(1, seconds * _RATE_HZ), _SEEKS)):

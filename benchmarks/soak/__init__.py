@@ -1,1 +1,1 @@
-"""An hour of every kind of work against one server, watched for leaks. See docs/performance.md."""
+"""An hour of every kind of work against one server, watched for leaks."""

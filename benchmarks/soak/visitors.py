@@ -102,7 +102,7 @@ def console(target: Target) -> None:
             link.recv(PATIENCE_S)
             link.send("40")  # Socket.IO's CONNECT
             _await_text(link, f"{PAGES[path].title} ")  # the title is set as the page is built
-            target.get("/console/glance")
+            target.get("/console/state")
             time.sleep(0.4)
         target.done["console tabs"] += 1
     target.get("/console/scenery")

@@ -9,10 +9,10 @@ from benchmarks.errors import BenchmarkError
 from benchmarks.soak.target import PATIENCE_S, Target, address, await_true
 from uavsim.paths import config_dir
 from uavsim.recording.folders import folder_of
-from uavsim.twin_service.controller.link import Link
+from uavsim.twin_service.controller.link import TwinConnection
 from uavsim.twin_service.controller.sender import Sender, Watcher
 from uavsim.twin_service.controller.task import make_init
-from uavsim.twin_service.video_process import UNFINISHED_FILE, is_being_filmed
+from uavsim.twin_service.video.process import UNFINISHED_FILE, is_being_filmed
 
 _NEED_A_CONTROLLER = ("maze-lockstep",)
 _HAVE_NO_SNAPSHOT = ("intersection", "maze-autopilot", "parking", "showcase")
@@ -130,10 +130,10 @@ def _twin(target: Target, udp: bool) -> None:
         {"msgType": "drive", "ts": 20 * seq, "seq": seq, "speed": 20, "steer": steer, "gear": 1}
         for seq in range(1, _TWIN_FRAMES + 1)
     )
-    with Link(address(target.twin), udp=udp) as link:
+    with TwinConnection(address(target.twin), udp=udp) as link:
         driver = Sender(link, Watcher(), PATIENCE_S)
         driver.drive(make_init(None, options, print), drives, math.inf, first_ts=20)
-    with Link(address(target.twin), udp=udp) as link:
+    with TwinConnection(address(target.twin), udp=udp) as link:
         player = Sender(link, Watcher(), PATIENCE_S)
         player.play_back(name, speed=10)
     if (counts := (driver.outcome.received, player.outcome.received)) != (_TWIN_FRAMES,) * 2:

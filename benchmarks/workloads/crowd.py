@@ -7,14 +7,14 @@ import numpy as np
 
 from benchmarks.worker import Lap
 from uavsim.geometry.pose import Pose
-from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import DISCRETE_ACTIONS, Command
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.surfaces import Material
+from uavsim.sim.world.layout import Layout, LayoutBuilder
+from uavsim.sim.world.surfaces import Material
 
 _AREA_EACH_M2 = 0.25
 _STEP_TICKS = 3

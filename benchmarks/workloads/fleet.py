@@ -2,11 +2,11 @@
 
 import time
 
-from uavsim.control.coordinator import MOVING, Coordinator
-from uavsim.control.mission import MissionStep
+from uavsim.control.fleet.coordinator import MOVING, Coordinator
+from uavsim.control.fleet.mission import MissionStep
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 
 _CYCLES = 600  # 12 s, most of it at full speed

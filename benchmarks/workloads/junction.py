@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.records import TICKS_PER_S
 
@@ -41,7 +41,7 @@ class _Run:
         scene, start_s = self.scene, time.perf_counter()
         for _ in range(seconds):
             finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
-            self.cars.append(len(scene.behavior.traffic.on_stage))
+            self.cars.append(len(scene.behavior.traffic.on_road))
         self.spent_s += time.perf_counter() - start_s
 
     def figures(self) -> tuple[float, float]:

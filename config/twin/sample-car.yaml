@@ -1,4 +1,4 @@
-# Signals of sample-car.dbc for the fields of DriveData. docs/twin-controller.md explains the keys.
+# Signals of sample-car.dbc for the fields of DriveData. docs/guides/twin/twin-controller.md explains the keys.
 version: 1
 signals:
   speed: Motion.VehicleSpeed

@@ -1,4 +1,4 @@
-# Scenes for the digital twin, besides the built-in CityRoad. docs/twin-scenes.md explains the keys.
+# Scenes for the digital twin, besides the built-in CityRoad. docs/guides/twin/twin-scenes.md explains the keys.
 version: 1
 scenes:
   OpenGround:

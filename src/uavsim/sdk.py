@@ -1,4 +1,4 @@
-"""All that a plugin's code needs to import. `docs/plugins.md` has a tutorial."""
+"""All that a plugin's code needs to import. `docs/guides/simulation/plugins.md` has a tutorial."""
 
 from pydantic import Field
 
@@ -25,14 +25,14 @@ from uavsim.sim.descriptors import (
     TrackDescriptor,
     VehicleDescriptor,
 )
-from uavsim.sim.drive import drive_members
-from uavsim.sim.layout import Layout, LayoutBuilder, Look, Route
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.physics.drive import drive_members
 from uavsim.sim.records import TICK_S
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material, Mesh
 from uavsim.sim.vehicle_base import OwnState, VehicleBase
+from uavsim.sim.world.layout import Layout, LayoutBuilder, Look, Route
+from uavsim.sim.world.surfaces import Label, Material, Mesh
+from uavsim.sim.world.textures import Texture
 
 __all__ = [
     "TICK_S",

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from support.wire import SPEC_RESET, pairs
 from uavsim.contract.requests import ControlCommand, SimulationConfig
-from uavsim.sim.blueprint import every_group, keys_of
 from uavsim.sim.catalog import Catalog
+from uavsim.sim.setup.blueprint import every_group, keys_of
 
 
 def reset_with(**fields):

@@ -17,7 +17,7 @@ from PIL import Image
 from support.processes import ROOT, serve, wait_for
 from support.wire import SPEC_RESET, episode_digest, pairs
 from uavsim.client import SimClient, as_dict, decode_frame
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.surfaces import Label
 
 TWO = {**SPEC_RESET, "agents": [{"agentId": "ego"}, {"agentId": "agent_2"}]}
 

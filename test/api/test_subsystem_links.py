@@ -9,10 +9,10 @@ import pytest
 
 from support.processes import launch
 from uavsim.api.local import LocalLink
-from uavsim.control.mission import MissionStep
+from uavsim.control.fleet.mission import MissionStep
 from uavsim.errors import InputError, UnavailableError
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.fleet_link import Fault
+from uavsim.parking.link import Fault
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 
 JAMMING = "aim_server_response_jamming"
@@ -23,8 +23,8 @@ def graph_link():
     with launch("scenario:=none", "autopilot:=false", "twin:=false") as process:
         import rclpy
 
+        from uavsim.nodes.bridge.graph_link import GraphLink
         from uavsim.nodes.executor import Executor
-        from uavsim.nodes.graph_link import GraphLink
 
         process.url()
         rclpy.init()

@@ -5,9 +5,9 @@ import pytest
 
 from support.onnx_models import constant
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
 from uavsim.envs.batch import Batch, Task
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import RANGE_KEY
 

@@ -7,10 +7,10 @@ from onnx import helper
 
 from support.onnx_models import build, constant, probe, tensor
 from uavsim.autopilot.actions import Decision
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.policy import SPEED_KEY
 from uavsim.autopilot.preview import model_view, preview
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.descriptors import LEFT_RANGE_KEY, RANGE_KEY, RIGHT_RANGE_KEY
 
 STOP, FORWARD, BACK, LEFT, RIGHT = np.eye(5, dtype=np.uint8).repeat(3, 1).reshape(5, 1, 5, 3)

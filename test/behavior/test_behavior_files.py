@@ -14,9 +14,9 @@ from uavsim.behavior import (
     Location,
     TransportMessage,
 )
-from uavsim.behavior.arguments import typed
+from uavsim.behavior.framework.arguments import typed
 from uavsim.errors import InputError
-from uavsim.scenario.overrides import parse_overrides
+from uavsim.scenario.format.overrides import parse_overrides
 from uavsim.sim.catalog import Catalog
 
 DEFAULTS = ["self_informer", "default_movement_request", "movement_controller"]

@@ -119,7 +119,7 @@ def test_bodies_stay_inside_the_sweep_that_the_zones_were_drawn_for():
                 along_m, _ = planner.path.locate(seen.x_m, seen.y_m)
                 assert abs(along_m - planner.passage.place_m(question.tick / 100)) < 0.5
                 body = runtime.scene.simulation.state.bodies[
-                    seat.traffic.on_stage[seen.node_id].body
+                    seat.traffic.on_road[seen.node_id].body
                 ]
                 worst_m.append(footprint(body).hausdorff_distance(outline(planner.path, along_m)))
 
@@ -151,9 +151,9 @@ def test_after_an_emergency_stop_the_junction_clears_without_a_collision(seed):
     for pause_s in (0.4, 3.0, 1.0, 8.0, 0.7):
         run_for(runtime, 17)
         runtime.latch(True)
-        on_stage = set(runtime.scene.behavior.traffic.on_stage)
+        on_road = set(runtime.scene.behavior.traffic.on_road)
         before = run_for(runtime, pause_s)
-        assert set(runtime.scene.behavior.traffic.on_stage) <= on_stage
+        assert set(runtime.scene.behavior.traffic.on_road) <= on_road
         runtime.latch(False)
         runtime.play(0.0)
     after = run_for(runtime, 30)

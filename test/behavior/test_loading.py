@@ -8,12 +8,12 @@ import pytest
 
 from support.processes import ROOT, rusim, rusim_run
 from support.services import own_registry
-from uavsim.behavior.registry import BehaviorServiceRegistry, load_files
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry, load_files
 from uavsim.errors import InputError
 
 EXAMPLES = ROOT / "examples/behavior"
 SERVICE = (EXAMPLES / "speed_advice.py").read_text(encoding="utf-8")
-PAGE = (ROOT / "docs/behavior.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/guides/v2x/behavior.md").read_text(encoding="utf-8")
 
 
 def test_the_page_shows_the_tutorials_files():

@@ -7,9 +7,9 @@ import pytest
 from support.profiles import changed_profile
 from uavsim.chassis.driver import ChassisDriver
 from uavsim.chassis.emulated_drives import EmulatedDrives
+from uavsim.chassis.profile_files import load_profile
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.geometry.planar import Twist2D
-from uavsim.scenario.chassis_profiles import load_profile
 
 TICK_MS = 10
 

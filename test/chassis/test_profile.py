@@ -1,7 +1,7 @@
 import pytest
 
+from uavsim.chassis.profile_files import find_profile, load_profile, save_profile
 from uavsim.errors import InputError
-from uavsim.scenario.chassis_profiles import find_profile, load_profile, save_profile
 from uavsim.sim.vehicles.parking_params import ParkingRobotParams
 from uavsim.sim.vehicles.parking_robot import ParkingRobot
 

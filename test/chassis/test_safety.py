@@ -6,8 +6,8 @@ import pytest
 
 from support.profiles import WIRED
 from uavsim.chassis import cia
+from uavsim.chassis.auto_enable import AutoEnabler
 from uavsim.chassis.frames import CanFrame
-from uavsim.chassis.reviver import Reviver
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.geometry.planar import Twist2D
 
@@ -369,22 +369,24 @@ def test_a_standing_robot_is_disabled_once_its_coordinator_is_gone(rig):
 
 @pytest.mark.parametrize("also", ["", "held before", "held since", "fault", "in no fleet"])
 def test_play_enables_an_emulated_robot_that_only_the_emergency_stop_held(rig, also):
-    reviver = Reviver({"ego": rig.enable().driver})
+    auto_enabler = AutoEnabler({"ego": rig.enable().driver})
     if also == "held before":
-        reviver.hold("ego")
-    reviver.hold_for_emergency_stop()
+        auto_enabler.hold("ego")
+    auto_enabler.hold_for_emergency_stop()
     rig.driver.stop("emergency stop", rig.now_s)
     if also == "held since":
-        reviver.hold("ego")
+        auto_enabler.hold("ego")
     if also == "fault":
         rig.drives.inject("drive_silent", 1, rig.now_s, 0.2)
-    reviver.hold_for_emergency_stop()
+    auto_enabler.hold_for_emergency_stop()
     rig.run(0.3).connect()
-    reviver.undo_emergency_stop([] if also == "in no fleet" else ["ego"], {"ego": "drive_silent"})
-    reviver.update(rig.now_s, {})
+    auto_enabler.undo_emergency_stop(
+        [] if also == "in no fleet" else ["ego"], {"ego": "drive_silent"}
+    )
+    auto_enabler.update(rig.now_s, {})
     assert rig.driver.status().enabled == (not also)
 
 
 def test_nothing_enables_a_real_robot_by_itself(make_rig, changed):
     with pytest.raises(ValueError, match="only a person may enable a real robot: ego"):
-        Reviver({"ego": make_rig(changed({"verified": True}), emulated=False).driver})
+        AutoEnabler({"ego": make_rig(changed({"verified": True}), emulated=False).driver})

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from scenario.blocking import blocked
+from parking.blocking import blocked
 
 SHORT = ("--set", "sim.duration_s=0.2")
 FOLLOWER = ("--set", "controller.profile=waypoint_follower")
@@ -35,12 +35,12 @@ def test_a_failed_mission(cli, scenario):
 
 
 def test_a_mission_that_outlasts_the_run(cli, monkeypatch):
-    monkeypatch.setattr("uavsim.scenario.headless.LONGEST_MISSION_S", 1.0)
+    monkeypatch.setattr("uavsim.scenario.runtime.headless.LONGEST_MISSION_S", 1.0)
     assert "has not ended after 1 s" in failure(cli("run", "parking-single"))
 
 
 def test_a_route_that_is_not_finished(cli, monkeypatch):
-    monkeypatch.setattr("uavsim.scenario.headless.USUAL_LIMIT_S", 1.0)
+    monkeypatch.setattr("uavsim.scenario.runtime.headless.USUAL_LIMIT_S", 1.0)
     assert "has not finished its route" in failure(cli("run", "corridor-demo"))
     assert cli("run", "corridor-demo", *SHORT).exit_code == 0
 

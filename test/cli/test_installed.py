@@ -16,7 +16,7 @@ from numba.core.caching import UserProvidedCacheLocator
 from support.processes import ROOT, Process
 from uavsim.client import SimClient
 from uavsim.paths import cache_dir
-from uavsim.scenario.includes import shipped_scenarios
+from uavsim.scenario.format.includes import shipped_scenarios
 
 EVERY_SCENARIO = """
 import json, sys
@@ -24,7 +24,7 @@ from typer.testing import CliRunner
 import uavsim
 from uavsim.cli.main import app
 from uavsim.paths import config_dir
-from uavsim.scenario.includes import shipped_scenarios
+from uavsim.scenario.format.includes import shipped_scenarios
 
 options = ["--set", "sim.duration_s=0.5", "--controller", f"pilot={sys.argv[1]}:Pilot"]
 runs = {

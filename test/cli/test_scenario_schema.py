@@ -7,8 +7,8 @@ from ruamel.yaml import YAML
 
 from support.processes import ROOT
 from uavsim.paths import config_dir
-from uavsim.scenario.editor_schema import schema_text
-from uavsim.scenario.includes import shipped_scenarios
+from uavsim.scenario.format.editor_schema import schema_text
+from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.sim.catalog import Catalog
 
 TEXT = (config_dir() / "scenario.schema.json").read_text()
@@ -34,7 +34,9 @@ def test_shipped_scenarios_pass(name):
 
 def test_the_manuals_example_passes():
     assert not faults(
-        re.search(r"```yaml\n(.*?)```", (ROOT / "docs/scenarios.md").read_text(), re.S)[1]
+        re.search(
+            r"```yaml\n(.*?)```", (ROOT / "docs/guides/simulation/scenarios.md").read_text(), re.S
+        )[1]
     )
 
 

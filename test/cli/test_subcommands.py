@@ -16,11 +16,11 @@ from support import onnx_models
 from support.processes import ROOT, RUSIM, rusim
 from uavsim.cli.doctor import launch_files
 from uavsim.client import SimClient, as_dict
-from uavsim.scenario.includes import shipped_scenarios
+from uavsim.scenario.format.includes import shipped_scenarios
 
 pytestmark = pytest.mark.usefixtures("silent_port")
 ROBOT, MAZE = "vehicle.ks0223.v1", "track.cardboard_maze.v1"
-REFERENCE = runpy.run_path(str(ROOT / "docs/make_cli_reference.py"))
+REFERENCE = runpy.run_path(str(ROOT / "tools/make_cli_reference.py"))
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_help_imports_nothing_heavy():
 
 def test_the_command_reference_is_current():
     current = REFERENCE["PAGE"].read_text(encoding="utf-8")
-    assert current == REFERENCE["page"](), "run: python docs/make_cli_reference.py"
+    assert current == REFERENCE["page"](), "run: python tools/make_cli_reference.py"
 
 
 def test_every_command_has_an_example_that_uses_its_own_options():
@@ -207,7 +207,7 @@ def test_validate_names_the_line_or_warns(cli, tmp_path):
 
 def test_a_reset_body_loses_nothing_or_is_refused(cli):
     from uavsim.contract.requests import SimulationConfig
-    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.format.loader import load_scenario
 
     for name in shipped_scenarios():
         config = load_scenario(name).config

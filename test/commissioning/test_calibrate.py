@@ -6,12 +6,12 @@ import pytest
 from commissioning.bench import SimulatedLink
 from support.profiles import SHIPPED, changed_profile
 from uavsim.chassis.driver import ChassisDriver
+from uavsim.chassis.profile_files import load_profile, save_profile
 from uavsim.commissioning import measurements
 from uavsim.commissioning.calibrate import Calibration
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.errors import InputError, UnavailableError
 from uavsim.geometry.planar import Twist2D
-from uavsim.scenario.chassis_profiles import load_profile, save_profile
 
 TRUE = changed_profile(
     {

@@ -18,16 +18,16 @@ from support.profiles import WIRED
 from transport.emulated_mcu import eventually, forgive_stalls
 from uavsim.chassis import cia, sdo
 from uavsim.chassis.frames import CanFrame
-from uavsim.cli.chassis import app
+from uavsim.chassis.profile_files import load_profile, save_profile
+from uavsim.cli.parking.chassis import app
 from uavsim.commissioning.record import FORMATS
 from uavsim.errors import UavsimError
 from uavsim.paths import config_dir
-from uavsim.scenario.chassis_profiles import load_profile, save_profile
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.emulator_port import PtyPort
 from uavsim.transport.serial_port import SerialPort
 
-PROGRAM = [sys.executable, "-c", "from uavsim.cli.chassis import app; app()"]
+PROGRAM = [sys.executable, "-c", "from uavsim.cli.parking.chassis import app; app()"]
 
 
 @pytest.fixture(autouse=True)

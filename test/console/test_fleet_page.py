@@ -8,11 +8,11 @@ import pytest
 from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
-from uavsim.console.fleet_drawing import gcp_vectors
-from uavsim.control.coordinator import FleetStatus
-from uavsim.control.fleet_picture import FleetPicture
-from uavsim.control.mission import MissionStep
-from uavsim.control.motions import Tracking
+from uavsim.console.fleet.drawing import gcp_vectors
+from uavsim.control.fleet.coordinator import FleetStatus
+from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.motions import Tracking
+from uavsim.control.fleet.picture import FleetPicture
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -28,16 +28,16 @@ def lone_robot(**more):
     }
 
 
-def glance(page):
-    return page.request.get("/console/glance").json()
+def world_state(page):
+    return page.request.get("/console/state").json()
 
 
 def east_m(page):
-    return glance(page)["poses"][0]
+    return world_state(page)["poses"][0]
 
 
 def wait_for_standstill(page):
-    wait_for(lambda: glance(page)["poses"][6] == 0, "a standstill")
+    wait_for(lambda: world_state(page)["poses"][6] == 0, "a standstill")
 
 
 def phase(page):
@@ -60,10 +60,10 @@ def test_the_empty_page_loads_a_fleet_whose_mission_is_cancelled_and_restarted(p
     runtime.post("/play").raise_for_status()
     wait_for_standstill(page)
     assert east_m(page) < 5  # far from the bay
-    episode = glance(page)["episode"]
+    episode = world_state(page)["episode"]
     press(page, "Restart the scene's mission")
     expect(phase(page)).to_have_text("Moving")
-    assert glance(page)["episode"] == episode + 1
+    assert world_state(page)["episode"] == episode + 1
 
 
 def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):

@@ -55,7 +55,7 @@ def test_host_and_origin_rules_cover_pages_feeds_and_sockets(server):
     assert "frame-ancestors 'none'" in httpx.get(url, timeout=60).headers["content-security-policy"]
     assert socket_status(url, Origin=url) == 101
     assert socket_status(url, Origin="http://elsewhere.test") == 403
-    for path in ("/", "/console/glance", SOCKET.replace("websocket", "polling")):
+    for path in ("/", "/console/state", SOCKET.replace("websocket", "polling")):
         for headers in ({"Host": "elsewhere.test"}, {"Origin": "http://elsewhere.test"}):
             assert httpx.get(url + path, headers=headers).status_code == 403
 
@@ -80,7 +80,7 @@ def test_a_token_is_asked_once_and_a_restart_is_told(open_page, server, runtime)
     with serve(UAVSIM_API_TOKEN=TOKEN) as first:
         url = first.operator_url()
         assert socket_status(url) == 401
-        for path in ("/", "/models", "/console/glance", "/console/static/pad.js"):
+        for path in ("/", "/models", "/console/state", "/console/static/pad.js"):
             assert httpx.get(url + path).status_code == 401
         page = open_page(url)
         page.goto("/")

@@ -11,7 +11,7 @@ from support.console import LiveChecks, Truth, button, open_live, pick
 from support.console_scenes import load_own
 from support.processes import wait_for
 from support.robot import emulated_robot
-from uavsim.console.live_connect import simulator_at
+from uavsim.console.live.connect import simulator_at
 
 MARKUP = "<img src=x onerror=alert(1)>"
 # The browser gives its socket up, and the server hears nothing of that.
@@ -121,7 +121,7 @@ def test_a_paused_plot_takes_the_other_theme_and_among_traffic_a_car_stands_in(
     wait_for(lambda: plot.evaluate(has_line, "42,52,68,255"), "a dark gridline", 10)
 
     def present():
-        return live.request.get("/console/glance").json()["present"]
+        return live.request.get("/console/state").json()["present"]
 
     load_own(api, home, {"include": "intersection-aim", "timeScale": 10})
     expect(live.get_by_text("No vehicle is on the road")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
-from uavsim.console.v2x import summary
+from uavsim.console.v2x.page import summary
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -21,7 +21,7 @@ JAMMING = {
 
 def cars(page):
     """The distance from the junction's middle and the speed of each car on the road."""
-    poses = page.request.get("/console/glance").json()["poses"]
+    poses = page.request.get("/console/state").json()["poses"]
     rows = (poses[start : start + 7] for start in range(0, len(poses), 7))
     return [(max(abs(row[0]), abs(row[1])), row[6]) for row in rows if row[1] > -1000]
 

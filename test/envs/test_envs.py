@@ -17,7 +17,7 @@ from uavsim.envs.parallel import SimParallelEnv
 from uavsim.envs.single import SimEnv
 from uavsim.envs.vector import SimVectorEnv
 from uavsim.errors import InputError
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.command import Command
 

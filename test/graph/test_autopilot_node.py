@@ -9,7 +9,7 @@ from uavsim_msgs import msg, srv
 from support.jittery import frozen
 from support.probe import Probe
 from uavsim.client import SimClient, as_dict
-from uavsim.nodes.autopilot import answer_the_runtime
+from uavsim.nodes.autopilot.autopilot import answer_the_runtime
 from uavsim.nodes.executor import Executor
 
 ONLY_THE_AUTOPILOT = ("fleet:=false", "behavior:=false", "twin:=false")

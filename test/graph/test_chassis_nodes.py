@@ -30,11 +30,11 @@ from uavsim_msgs import msg, srv
 from support.chassis_faults import CAUSES
 from support.fleet_probe import mission, place_of, scenario_file
 from support.probe import Probe
+from uavsim.chassis.profile_files import load_profile, save_profile
 from uavsim.client import SimClient
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.shell import LATCHED
-from uavsim.scenario.chassis_profiles import load_profile, save_profile
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 
 ALONE = """
 include: parking-single

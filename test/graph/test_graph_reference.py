@@ -1,4 +1,4 @@
-"""docs/ros-reference.md, held to the running showcase."""
+"""docs/reference/ros-reference.md, held to the running showcase."""
 
 # ruff: noqa: E402
 from support.processes import NO_CONTROLLERS, ROOT, launch, require_ros, wait_for
@@ -20,7 +20,7 @@ from rosidl_runtime_py.utilities import get_message
 from support.probe import Probe
 from support.twin_samples import COMMAND, DRIVE, INIT, Controller
 
-REFERENCE = runpy.run_path(str(ROOT / "docs/make_ros_reference.py"))
+REFERENCE = runpy.run_path(str(ROOT / "tools/make_ros_reference.py"))
 ON_AN_EVENT = {
     "/uavsim/chassis_driver/transition_event",
     "/uavsim/mirror",
@@ -56,7 +56,7 @@ def test_the_page_is_the_running_graph_and_every_topic_can_be_printed():
         graph.url()
         with contextlib.suppress(AssertionError):  # the comparison below says more
             wait_for(lambda: REFERENCE["page"](probe) == written, "discovery", 20)
-        assert REFERENCE["page"](probe) == written, "run docs/make_ros_reference.py"
+        assert REFERENCE["page"](probe) == written, "run tools/make_ros_reference.py"
 
         subscriptions, heard = first_messages(probe.node)
         probe.node.get_logger().info("for /rosout, should the nodes have nothing to say")

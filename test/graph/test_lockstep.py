@@ -22,7 +22,7 @@ from rcl_interfaces.msg import Log
 from uavsim_msgs import msg, srv
 from visualization_msgs.msg import MarkerArray
 
-from scenario.blocking import blocked
+from parking.blocking import blocked
 from support import busy_junction
 from support.fleet_probe import place_of, scenario_file
 from support.jittery import frozen, jitter

@@ -38,13 +38,13 @@ from uavsim.nodes.views.map_topic import plan_of
 from uavsim.nodes.views.scene_views import Views
 from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.paths import config_dir
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.reports import Scan, pose_of
+from uavsim.sim.sensor_params import LidarParams
 from uavsim.sim.sensors.lidar import beam_angles
-from uavsim.sim.sensors.params import LidarParams
 
 
 class Bench:

@@ -35,7 +35,7 @@ def client():
 
 @pytest.fixture
 def best_effort(monkeypatch):
-    """Fast DDS needs no setting. Cyclone DDS needs the one in docs/dds.md."""
+    """Fast DDS needs no setting. Cyclone DDS needs the one in docs/guides/ros/dds.md."""
     if is_cyclone():
         if int(Path("/proc/sys/net/core/rmem_max").read_text()) < 4 * 2**20:
             pytest.skip("net.core.rmem_max leaves Cyclone DDS no room for a large picture")

@@ -41,14 +41,19 @@ class Showcase:
             lambda array: self.diagnoses.update({one.name: one for one in array.status}),
             50,
         )
-        self._glances = probe.node.create_client(srv.GetGlance, "/uavsim/get_glance")
-        assert self._glances.wait_for_service(60)
+        self._poses = probe.node.create_client(srv.GetGlance, "/uavsim/get_glance")
+        assert self._poses.wait_for_service(60)
+
+    def _ask_poses(self):
+        """DDS drops a call to a restarted server that has yet to find this client, so ask again."""
+        call, deadline = self._poses.call_async(srv.GetGlance.Request()), time.monotonic() + 2
+        wait_for(lambda: call.done() or time.monotonic() > deadline, "the call to end")
+        return call.result()
 
     def agents(self):
         """Each one's pose and speed. The cars of the traffic are under `traffic`."""
-        call = self._glances.call_async(srv.GetGlance.Request())
-        wait_for(call.done, "a glance")
-        poses, scene, width = call.result().result.poses, self.scenes[-1], len(POSE_COLUMNS)
+        poses = wait_for(self._ask_poses, "the poses").result.poses
+        scene, width = self.scenes[-1], len(POSE_COLUMNS)
         found = {}
         for index, name in enumerate(scene.agent_names):
             found.setdefault(name or "traffic", []).append(poses[index * width :][:width])

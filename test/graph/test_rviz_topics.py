@@ -20,7 +20,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from support.probe import Probe
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.shell import LATCHED
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 
 LAYOUT = yaml.safe_load((ROOT / "config/rviz/sim.rviz").read_text())["Visualization Manager"]
 TOPICS = {

@@ -1,4 +1,4 @@
-"""The simulator on one computer and its controllers on another, as docs/hosts.md has it."""
+"""The simulator on one computer and its controllers on another, as the manual has it."""
 
 import re
 import sys

@@ -19,14 +19,14 @@ from support import onnx_models
 from support.processes import serve, wait_for
 from uavsim.autopilot.registry import Registry
 from uavsim.errors import UnavailableError
-from uavsim.operator.log_files import read_log
+from uavsim.operator.logs.log_files import read_log
 from uavsim.recording.folders import DATA_FILE, folder_of
-from uavsim.twin_service.controller.link import Link
+from uavsim.twin_service.controller.link import TwinConnection
 from uavsim.twin_service.controller.sender import Sender, Watcher
 from uavsim.twin_service.controller.task import make_init
 from uavsim.twin_service.library import describe_all
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.video_process import is_being_filmed
+from uavsim.twin_service.video.process import is_being_filmed
 
 PATIENCE_S = 120
 MODEL = onnx_models.constant().SerializeToString()
@@ -78,7 +78,7 @@ class Users(Watcher):
                 {"msgType": "drive", "ts": 20 * seq, "seq": seq, "speed": 9, "steer": 0}
                 for seq in range(1, count + 1)
             )
-            with Link(self.twin) as link:
+            with TwinConnection(self.twin) as link:
                 Sender(link, self, PATIENCE_S).drive(make_init(None, options, print), drives, speed)
 
     def answered(self, _delay_s):

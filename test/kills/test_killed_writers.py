@@ -10,9 +10,9 @@ from pathlib import Path
 
 from support.processes import Process
 from uavsim.autopilot.registry import Registry
-from uavsim.operator.drafts import Draft
+from uavsim.chassis.profile_files import load_profile
+from uavsim.operator.scenarios.drafts import Draft
 from uavsim.plugins.registry import PluginRegistry
-from uavsim.scenario.chassis_profiles import load_profile
 from uavsim.sweep.journal import open_journal
 
 SCRIPT = Path(__file__).with_name("writers.py")

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from uavsim.autopilot.metadata import Metadata
 from uavsim.autopilot.registry import Registry
-from uavsim.operator.drafts import Draft
+from uavsim.chassis.profile_files import load_profile, save_profile
+from uavsim.operator.scenarios.drafts import Draft
 from uavsim.plugins.archive import open_plugin
 from uavsim.plugins.registry import PluginRegistry
-from uavsim.scenario.chassis_profiles import load_profile, save_profile
 from uavsim.sweep.journal import open_journal
 from uavsim.sweep.outcome import Outcome
 

@@ -5,8 +5,8 @@ from support.processes import require_ros
 
 require_ros()
 
-LIGHT = """aim_rviz autopilot behavior_services chassis_driver controller fleet_controller
-    http_bridge state_estimator twin_link"""
+LIGHT = """aim_rviz controller autopilot.autopilot behavior.behavior_services bridge.http_bridge
+    parking.chassis_driver parking.fleet_controller parking.state_estimator twin.twin_link"""
 
 
 def test_only_the_simulator_loads_numba():

@@ -12,10 +12,10 @@ from rclpy.action import ActionClient
 from rclpy.action.server import ServerGoalHandle
 from uavsim_msgs import action, msg
 
-from uavsim.control.coordinator import Coordinator
-from uavsim.control.mission import FleetConfig, MemberConfig
+from uavsim.control.fleet.coordinator import Coordinator
+from uavsim.control.fleet.mission import FleetConfig, MemberConfig
 from uavsim.nodes.executor import Executor
-from uavsim.nodes.fleet.mission_actions import MissionActions
+from uavsim.nodes.parking.mission_actions import MissionActions
 from uavsim.nodes.shell import destroy_actions
 
 

@@ -17,21 +17,21 @@ from transforms3d.euler import euler2mat
 from visualization_msgs.msg import Marker
 
 from support.scenes import KS0223, start, step, track_of
-from uavsim.control.coordinator import MOVING, FleetStatus
-from uavsim.control.fleet_picture import FleetPicture
-from uavsim.control.motions import Tracking
+from uavsim.control.fleet.coordinator import MOVING, FleetStatus
+from uavsim.control.fleet.motions import Tracking
+from uavsim.control.fleet.picture import FleetPicture
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.nodes.views.fleet_markers import fleet_markers
+from uavsim.nodes.parking.markers import fleet_markers
 from uavsim.nodes.views.joints import Joints
 from uavsim.nodes.views.markers import scene_markers
 from uavsim.nodes.views.urdf import scene_urdf, vehicle_urdf
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.command import Command
-from uavsim.sim.surfaces import Material
 from uavsim.sim.vehicles import BUILT_IN_VEHICLES
 from uavsim.sim.vehicles.looks.parts import wheel_pair
+from uavsim.sim.world.surfaces import Material
 
 SEDAN, PARKING_ROBOT = "vehicle.sedan.v1", "vehicle.parking_robot.v1"
 

@@ -5,10 +5,11 @@ import codecs
 import pytest
 
 from uavsim.errors import InputError
-from uavsim.operator import scenarios, thumbnails, tuning
-from uavsim.operator.drafts import Draft, line_of
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.includes import shipped_scenarios
+from uavsim.operator.scenarios import library as scenarios
+from uavsim.operator.scenarios import thumbnails, tuning
+from uavsim.operator.scenarios.drafts import Draft, line_of
+from uavsim.scenario.format.includes import shipped_scenarios
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 
 MAP = "resolution: 1\norigin: [0, 0, 0]\nnegate: 0\noccupied_thresh: 0.6\nfree_thresh: 0.2\nimage: "

@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 
 from support.processes import ROOT
 from uavsim.errors import InputError
-from uavsim.operator import log_files, replay_plan
 from uavsim.operator.events import Events
-from uavsim.operator.log_files import Recorded
-from uavsim.operator.logs import Logs
+from uavsim.operator.logs import log_files
+from uavsim.operator.logs.log_files import Recorded
+from uavsim.operator.logs.recorder import Logs
+from uavsim.operator.replay import replay_plan
 from uavsim.operator.sessions import Sessions
 from uavsim.sim.traces import TraceReport
 

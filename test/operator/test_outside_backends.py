@@ -27,7 +27,7 @@ from support.operating import (
 from support.processes import serve, wait_for
 from support.robot import emulated_robot
 from uavsim.client import SimClient
-from uavsim.operator.real_robot import RealRobot
+from uavsim.operator.backends.real_robot import RealRobot
 
 ARENA = {"selectedTrackId": "track.basic_arena.v1", "selectedVehicleId": "vehicle.ks0223.v1"}
 # One turn. In a tight S-bend the policy may pass too far from a waypoint for it to count.

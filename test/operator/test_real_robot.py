@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from types import SimpleNamespace
 
 from uavsim.errors import UnavailableError
-from uavsim.operator.real_robot import RealRobot
+from uavsim.operator.backends.real_robot import RealRobot
 
 
 def test_a_refusal_whose_caller_was_cancelled_prints_no_traceback():

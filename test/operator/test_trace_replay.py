@@ -9,12 +9,12 @@ import pytest
 from support.scenes import start, step
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.operator import log_files, trace_plan
-from uavsim.operator.log_files import Recorded
-from uavsim.operator.log_lines import LoggedReading, trace_payload
-from uavsim.scenario import roster, trace_recorder
-from uavsim.scenario.runtime import finish
-from uavsim.scenario.trace_player import REPLAY_LAPSE_S
+from uavsim.operator.logs import log_files
+from uavsim.operator.logs.log_files import Recorded
+from uavsim.operator.logs.log_lines import LoggedReading, trace_payload
+from uavsim.operator.replay import trace_plan
+from uavsim.scenario.runtime import finish, spawning, trace_recorder
+from uavsim.scenario.runtime.trace_player import REPLAY_LAPSE_S
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import AgentConfig
 from uavsim.sim.traces import ReplayRequest, TraceRequest
@@ -135,7 +135,7 @@ def test_a_jump_is_repeated_but_never_hides_a_wrong_end(jump, tmp_path):
     if jump == "reset":
         world.runtime.restart()
     else:
-        roster.teleport(world.runtime.scene, 0, home.moved(0.5, 0.0), (0.0, 0.0, 0.0))
+        spawning.teleport(world.runtime.scene, 0, home.moved(0.5, 0.0), (0.0, 0.0, 0.0))
     world.wander(3)
     last = world.poses()
     world.runtime.restart()
@@ -144,7 +144,7 @@ def test_a_jump_is_repeated_but_never_hides_a_wrong_end(jump, tmp_path):
     world.runtime.restart()
     assert world.replay(tmp_path).end_offset_m == 0
     assert world.poses() == last
-    roster.teleport(world.runtime.scene, 0, home.moved(0.3, 0.0), (0.0, 0.0, 0.0))
+    spawning.teleport(world.runtime.scene, 0, home.moved(0.3, 0.0), (0.0, 0.0, 0.0))
     status = world.replay(tmp_path)
     assert (status.start_offset_m, status.end_offset_m) == pytest.approx((0.3, 0.3))
 

@@ -15,9 +15,9 @@ from PIL import Image
 
 from uavsim.errors import InputError, UnavailableError
 from uavsim.robot import protocol
+from uavsim.robot.arbiter import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS, Pulses, RobotArbiter, Shares
 from uavsim.robot.firmware import Firmware
 from uavsim.robot.gate import Gate
-from uavsim.robot.helm import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS, Helm, Pulses, Shares
 
 FRONT, LEFT, RIGHT = (f"sensor.ultrasonic.{side}.m" for side in ("front", "left", "right"))
 MOTIONS = {"DirForward", "DirBack", "DirLeft", "DirRight"}
@@ -171,24 +171,24 @@ def test_a_velocity_that_is_no_number_is_a_stop(bad):
 
 
 def test_nothing_asked_before_an_enable_moves_the_robot():
-    helm = Helm()
-    helm.from_person(AHEAD, 0.0)
-    helm.from_autopilot(AHEAD, 0.0)
-    assert helm.command(0.0) == "DirStop"
-    helm.enable()
-    helm.from_autopilot(AHEAD, 0.1)
-    assert helm.command(0.1) == "DirStop"
+    arbiter = RobotArbiter()
+    arbiter.from_person(AHEAD, 0.0)
+    arbiter.from_autopilot(AHEAD, 0.0)
+    assert arbiter.command(0.0) == "DirStop"
+    arbiter.enable()
+    arbiter.from_autopilot(AHEAD, 0.1)
+    assert arbiter.command(0.1) == "DirStop"
 
 
 def test_an_overruled_autopilot_does_not_come_back():
-    helm = Helm()
-    helm.enable()
-    helm.from_autopilot(AHEAD, 0.0)
-    assert helm.command(0.0) == "DirForward"
-    helm.from_person(SPIN, 0.01)
-    assert helm.command(0.01) == "DirLeft"
+    arbiter = RobotArbiter()
+    arbiter.enable()
+    arbiter.from_autopilot(AHEAD, 0.0)
+    assert arbiter.command(0.0) == "DirForward"
+    arbiter.from_person(SPIN, 0.01)
+    assert arbiter.command(0.01) == "DirLeft"
     for tenths in range(1, 20):
-        helm.from_autopilot(AHEAD, tenths / 10)
-        assert helm.command(tenths / 10) == ("DirLeft" if tenths <= 3 else "DirStop")
-    helm.from_autopilot(AHEAD, 3.0)
-    assert helm.command(3.0) == "DirForward"
+        arbiter.from_autopilot(AHEAD, tenths / 10)
+        assert arbiter.command(tenths / 10) == ("DirLeft" if tenths <= 3 else "DirStop")
+    arbiter.from_autopilot(AHEAD, 3.0)
+    assert arbiter.command(3.0) == "DirForward"

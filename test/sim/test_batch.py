@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from support.scenes import MAZE
-from uavsim.sim import jit
-from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import SceneConfig
+from uavsim.sim.kernels import jit
+from uavsim.sim.kernels.vectors import dot
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.vectors import dot
 
 CONFIG = SceneConfig(
     track_id=MAZE, track_params={"maze.seed": "auto"}, flags={"randomisation.level": "heavy"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from support.scenes import CORRIDOR, MAZE, body_of, solids, start, state_of, step
 from uavsim.errors import InputError
-from uavsim.scenario.headless import metrics, run_to_end
+from uavsim.scenario.runtime.headless import metrics, run_to_end
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig
 from uavsim.sim.tracks.maze_path import generate_path, neighbours, parse_path

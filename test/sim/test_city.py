@@ -15,8 +15,8 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount
 from uavsim.sim.records import TICK_S
 from uavsim.sim.sensors.traffic_lights import LIGHT_KEYS, traffic_light_telemetry
-from uavsim.sim.surfaces import Label
 from uavsim.sim.vehicle_base import OwnState, VehicleBase
+from uavsim.sim.world.surfaces import Label
 
 CITY = "track.city_polygon.v1"
 FOLLOWER = {"controller.profile": "waypoint_follower"}

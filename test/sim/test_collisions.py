@@ -10,7 +10,7 @@ from support.scenes import GREY, MAZE, body_of, footprint, solids, start, state_
 from uavsim.geometry.pose import Pose
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig
-from uavsim.sim.motion import WALL_FRICTION
+from uavsim.sim.physics.motion import WALL_FRICTION
 
 ROCKET = {
     "drive.max_speed_mps": "100",

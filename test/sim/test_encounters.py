@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.scenes import footprint
-from uavsim.sim.encounters import ENCOUNTER, find_encounters
+from uavsim.sim.physics.encounters import ENCOUNTER, find_encounters
 from uavsim.sim.records import BODY
 
 

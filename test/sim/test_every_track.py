@@ -9,15 +9,15 @@ import pytest
 import shapely
 
 from support.scenes import CORRIDOR, KS0223, MAZE, body_of, footprint, solids, start
-from uavsim.scenario.headless import metrics, run_to_end
-from uavsim.sim.blueprint import Blueprint
+from uavsim.scenario.runtime.headless import metrics, run_to_end
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.descriptors import Agility, BodyShape
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.differential import drive_params
-from uavsim.sim.weather import WEATHERS
+from uavsim.sim.world.weather import WEATHERS
 
 CUSTOM = "track.custom.v1"
 CAR = dataclasses.replace(

@@ -4,8 +4,8 @@ import shapely
 
 from support.scenes import GREY, footprint
 from uavsim.geometry.pose import Pose
-from uavsim.sim.floor_plan import LONGEST_SIDE_CELLS, floor_plan
-from uavsim.sim.layout import LayoutBuilder
+from uavsim.sim.world.floor_plan import LONGEST_SIDE_CELLS, floor_plan
+from uavsim.sim.world.layout import LayoutBuilder
 
 
 def boxes_of(*parts):

@@ -14,7 +14,7 @@ from numba.core.caching import IndexDataCacheFile
 from uavsim import paths
 from uavsim.cli.doctor import kernel_cache_check
 
-SOURCE = "from uavsim.sim.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
+SOURCE = "from uavsim.sim.kernels.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
 
 @pytest.fixture

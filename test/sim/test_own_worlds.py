@@ -17,12 +17,12 @@ from pydantic import model_validator
 from support.scenes import CORRIDOR, MAZE, body_of, solids, start, track_of
 from uavsim.errors import InputError
 from uavsim.params import Params
-from uavsim.scenario.headless import metrics, run_to_end
-from uavsim.sim.blueprint import Blueprint
+from uavsim.scenario.runtime.headless import metrics, run_to_end
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import AgentConfig, SceneConfig
-from uavsim.sim.surfaces import Label
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.tracks import occupancy
+from uavsim.sim.world.surfaces import Label
 
 CUSTOM, CITY = "track.custom.v1", "track.city_polygon.v1"
 BESIDE = {

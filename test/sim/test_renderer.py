@@ -7,7 +7,7 @@ from transforms3d.euler import euler2mat
 
 from support.scenes import MAZE, body_of, pixels_of, start, step
 from uavsim.sim.config import AgentConfig
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.surfaces import Label
 
 
 def draw(runtime, width=96, height=96):

@@ -9,7 +9,7 @@ from support.scenes import CORRIDOR, GREY, MAZE, footprint, solids, start, state
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.surfaces import Label
 
 TICK = {"sim.step_s": "0.01"}
 NOISY = {

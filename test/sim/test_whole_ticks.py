@@ -9,8 +9,8 @@ from support.scenes import start, state_of, step
 from uavsim.envs.single import SimEnv
 from uavsim.errors import InputError
 from uavsim.scenario.runtime import Runtime
-from uavsim.sim.blueprint import every_group
 from uavsim.sim.catalog import Catalog
+from uavsim.sim.setup.blueprint import every_group
 
 GROUPS = {key: group for group in every_group(Catalog()) for key in group.known_keys()}
 KEYS = """

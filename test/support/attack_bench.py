@@ -8,8 +8,8 @@ from types import MappingProxyType
 from uavsim.behavior import Capability, Location, TransportMessage
 from uavsim.behavior.attacks.attack import Attack
 from uavsim.behavior.attacks.schema import AttackFile
-from uavsim.behavior.manager import BehaviorManager, Reports
-from uavsim.scenario.document import parse_document, validated
+from uavsim.behavior.framework.manager import BehaviorManager, Reports
+from uavsim.files.document import parse_document, validated
 
 
 @dataclass(frozen=True)

@@ -130,8 +130,6 @@ class LiveChecks:
         assert truth.info("second")["sim.tick"] == "0"
         live.locator(".q-select", has_text="1×").click()
         live.get_by_role("option", name="10×").click()
-        wait_for(
-            lambda: live.request.get("/console/glance").json()["time_scale"] == 10, "the speed"
-        )
+        wait_for(lambda: live.request.get("/console/state").json()["time_scale"] == 10, "the speed")
         button(live, "Play").click()
         wait_for(lambda: truth.time_s() > 3, "the world to play")

@@ -38,7 +38,7 @@ class Host(NamedTuple):
         return Process([*_enter(self.pid), *command], **(stock | environment))
 
     def join(self, *command, **environment):
-        """With what docs/hosts.md sets."""
+        """With what docs/guides/ros/hosts.md sets."""
         return self.start(*command, ROS_STATIC_PEERS=self.peer, **environment)
 
     def ip(self, words):

@@ -37,7 +37,7 @@ def run(*arguments):
 
 
 def blocks(language):
-    page = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/simulation/plugins.md").read_text(encoding="utf-8")
     return re.findall(rf"```{language}\n(.*?)```", page, re.S)
 
 

@@ -1,7 +1,7 @@
 """The shipped chassis profile, and variations of it."""
 
 from uavsim.chassis.profile import ChassisProfile
-from uavsim.scenario.chassis_profiles import load_profile
+from uavsim.chassis.profile_files import load_profile
 
 SHIPPED = load_profile()
 

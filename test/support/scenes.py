@@ -12,8 +12,8 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import LayoutBuilder
-from uavsim.sim.surfaces import Material
+from uavsim.sim.world.layout import LayoutBuilder
+from uavsim.sim.world.surfaces import Material
 
 CORRIDOR = "track.cardboard_corridor.v1"
 MAZE = "track.cardboard_maze.v1"

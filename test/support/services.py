@@ -4,9 +4,9 @@ import textwrap
 
 from support.traffic import junction
 from uavsim.behavior import BehaviorServiceRegistry, ServiceState, TransportMessage
+from uavsim.behavior.config import BehaviorConfig, RsuConfig
 from uavsim.behavior.exchange import PERIOD_TICKS, BehaviorInput, BehaviorSetup
 from uavsim.behavior.network import Network
-from uavsim.sim.behavior_config import BehaviorConfig, RsuConfig
 
 
 class Puppet:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.control.fleet_models import FleetState
-from uavsim.control.fleet_tracking import FleetController
+from uavsim.control.fleet.models import FleetState
+from uavsim.control.fleet.tracking import FleetController
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.control.params import ControlParams
-from uavsim.control.tracking_core import TrackingResult
+from uavsim.control.tracking.core import TrackingResult
 from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.geometry.pose import wrap_angle
 

@@ -1,8 +1,8 @@
 """Junction scenes, run in this process."""
 
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.headless import metrics
+from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.headless import metrics
 
 
 def junction(scenario="intersection-aim", seed=1, **settings):

@@ -15,8 +15,8 @@ def clip():
 @pytest.fixture(scope="session")
 def replay(clip):
     """The autopilot's decision and probabilities at each of the clip's frames."""
+    from uavsim.autopilot.params import AutopilotParams
     from uavsim.autopilot.pilot import Pilot
-    from uavsim.sim.autopilot_params import AutopilotParams
     from uavsim.sim.descriptors import RANGE_KEY
 
     def run(policy):

@@ -13,10 +13,10 @@ from uavsim.chassis.emulated_drives import EmulatedDrives
 from uavsim.chassis.mcu import protocol
 from uavsim.chassis.mcu.emulator import McuEmulator
 from uavsim.chassis.mcu.packets import Parser, encode
+from uavsim.chassis.profile_files import load_profile
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.errors import UnavailableError
 from uavsim.geometry.planar import Twist2D
-from uavsim.scenario.chassis_profiles import load_profile
 from uavsim.transport import chassis_links
 from uavsim.transport.can_messages import to_frame, to_message
 from uavsim.transport.chassis_links import AdapterLink, BridgeLink

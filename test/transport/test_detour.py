@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from typer.testing import CliRunner
 
-from uavsim.cli.detour import app
+from uavsim.cli.parking.detour import app
 from uavsim.control.messages import DetourReading
 from uavsim.errors import InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json

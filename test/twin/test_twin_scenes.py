@@ -94,7 +94,9 @@ def test_a_scenario_fits_the_twin_with_sensors(home):
 
 
 def test_the_manuals_example_and_replacing_a_shipped_scene(home):
-    (text,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/twin-scenes.md").read_text(), re.S)
+    (text,) = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/guides/twin/twin-scenes.md").read_text(), re.S
+    )
     (home / "own.yaml").write_text(text.replace("SchoolYard", "cityroad"))
     scene = resolve(init_of("CityRoad", "Gate", hasGpsMapping=True), load_scenes(home / "own.yaml"))
     assert (scene.spawn[:4], scene.anchor) == ((40, -30, 0, 0), (48.137, 11.575, 520))

@@ -26,11 +26,12 @@ from uavsim.twin.codec import from_json
 from uavsim.twin.messages import VehicleParams, View
 from uavsim.twin.mirroring import mirror_of
 from uavsim.twin.scenes import resolve
-from uavsim.twin_service import overlay_text, video_process
 from uavsim.twin_service.controller.drive_files import read_csv
 from uavsim.twin_service.recorder import Recorder
 from uavsim.twin_service.recordings import Moment, Recording, video_start_ns
-from uavsim.twin_service.video_film import Painter
+from uavsim.twin_service.video import overlay_text
+from uavsim.twin_service.video import process as video_process
+from uavsim.twin_service.video.film import Painter
 
 
 @pytest.fixture(autouse=True)
@@ -220,7 +221,7 @@ def test_overlays_fit_any_shape_of_video(size):
 
 def test_text_without_a_font_gives_way_to_an_id_and_never_to_boxes():
     assert overlay_text.legible("a\U00013000\n\x1b b") in ("a? b", "a\U00013000 b")
-    program = "from uavsim.twin_service.overlay_text import legible as l;"
+    program = "from uavsim.twin_service.video.overlay_text import legible as l;"
     program += "print(l('张三', 'D1'), l('沪A-1'))"
     without_fontconfig = subprocess.check_output([sys.executable, "-c", program], env={"PATH": ""})
     assert without_fontconfig.split() == [b"D1", b"?A-1"]

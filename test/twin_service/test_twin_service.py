@@ -27,7 +27,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.recording import bag_writer
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.twin.faults import Code
-from uavsim.twin_service import sockets, takes
+from uavsim.twin_service import run_recorder, sockets
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
 FAST = {"action": "play", "playSpeed": 100}
@@ -312,11 +312,11 @@ def test_a_disk_that_hangs_delays_no_reply_and_loses_no_frame(start, disk, monke
         if hangs_at == "drive":
             disk.set()
         else:
-            impatient.setattr(takes, "DISK_PATIENCE_S", 0.05)
+            impatient.setattr(run_recorder, "DISK_PATIENCE_S", 0.05)
         car.send(INIT, COMMAND)
         car.state("running")
         disk.clear()
-        impatient.setattr(takes, "DISK_PATIENCE_S", 0.05)
+        impatient.setattr(run_recorder, "DISK_PATIENCE_S", 0.05)
         car.send(*map(drive, range(20)))
         car.frame(19)
         assert "does not answer" in car.fault(Code.RECORDING)["error"]["message"]
@@ -378,7 +378,7 @@ def test_a_controller_that_closes_its_sending_side_gets_every_reply(start):
 
 
 def test_every_error_code_is_documented():
-    page = (ROOT / "docs/twin.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/twin.md").read_text(encoding="utf-8")
     assert list(map(int, re.findall(r"^\| (\d+)\*? \|", page, re.M))) == list(Code)[1:]
 
 

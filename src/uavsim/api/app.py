@@ -19,7 +19,7 @@ from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.contract.results import health
 from uavsim.errors import EpisodeEndedError, InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.reports import StepReport
 
 _SCHEMAS = "#/components/schemas/{model}"

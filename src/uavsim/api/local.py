@@ -10,16 +10,16 @@ from uavsim.api.local_fleet import LocalFleetLink
 from uavsim.api.local_v2x import LocalV2xLink
 from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.status import PilotStatus
-from uavsim.scenario.drivers import Questions
-from uavsim.scenario.runtime import PLAY_PERIOD_S, Runtime, finish
-from uavsim.sim.autopilot_params import AutopilotParams
+from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime, finish
+from uavsim.scenario.runtime.scheduler import Questions
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.reports import Frame, Status, StepReport
-from uavsim.sim.scenery import Glance, Scenery
+from uavsim.sim.scenery import Scenery, WorldState
 from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 Result = TypeVar("Result")
@@ -81,8 +81,8 @@ class LocalLink:
     async def scenery(self) -> Scenery:
         return await self.thread.call(self._runtime.scenery)
 
-    async def glance(self, agent_id: str) -> Glance:
-        return await self.thread.call(self._runtime.glance, agent_id)
+    async def world_state(self, agent_id: str) -> WorldState:
+        return await self.thread.call(self._runtime.world_state, agent_id)
 
     async def restart(self) -> StepReport:
         return await self._call_in_turn(self._runtime.restart)

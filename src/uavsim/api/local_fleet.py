@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.chassis.driver import ChassisDriver
-from uavsim.control.fleet_picture import FleetPicture, fleet_picture
-from uavsim.control.mission import MissionStep
+from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.picture import FleetPicture, fleet_picture
 from uavsim.errors import InputError
-from uavsim.scenario.faults import inject
-from uavsim.scenario.fleet import LocalFleet
-from uavsim.scenario.fleet_link import Fault, no_drives
-from uavsim.scenario.runtime import Runtime
+from uavsim.parking.faults import inject
+from uavsim.parking.link import Fault, no_drives
+from uavsim.parking.participant import LocalFleet
+from uavsim.scenario.runtime.core import Runtime
 from uavsim.sim.records import TICKS_PER_S
 
 

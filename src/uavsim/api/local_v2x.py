@@ -1,18 +1,18 @@
 """The V2X of a scene in this process."""
 
 from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
+from uavsim.behavior.link import TrafficFigures
 from uavsim.behavior.network import Network
+from uavsim.behavior.operations import V2xOperations
 from uavsim.behavior.picture import AttackStatus, V2xPicture
-from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.traffic_figures import traffic_figures
-from uavsim.scenario.v2x_desk import V2xDesk
-from uavsim.scenario.v2x_link import TrafficFigures
+from uavsim.behavior.traffic.figures import traffic_figures
+from uavsim.scenario.runtime.core import Runtime
 
 
 class LocalV2xLink:
     def __init__(self, runtime: Runtime, thread: RuntimeThread) -> None:
         self.thread = thread
-        self._runtime, self._desk = runtime, V2xDesk()
+        self._runtime, self._desk = runtime, V2xOperations()
 
     @property
     def _network(self) -> Network | None:

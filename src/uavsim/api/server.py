@@ -21,7 +21,7 @@ from uavsim.console.mount import Console
 from uavsim.errors import InputError, UnavailableError
 from uavsim.latency import favour_waiting_threads
 from uavsim.operator import Operator
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 
 if TYPE_CHECKING:
     from uavsim.twin_service.watch import TwinWatch

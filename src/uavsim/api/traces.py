@@ -10,7 +10,7 @@ from uavsim.contract.traces import (
     from_json,
     to_json,
 )
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.traces import ReplayRequest, TraceRequest
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
 from uavsim.autopilot.images import Pixels
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import describe
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S

@@ -5,10 +5,10 @@ from collections import deque
 
 from uavsim.autopilot.actions import Decision
 from uavsim.autopilot.images import Pixels
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import Observation, Policy, PolicyError
 from uavsim.autopilot.safety import TIME_SLACK_S, SafetyFilter
 from uavsim.autopilot.status import PilotStatus
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
 
 __all__ = ["Decision", "Pilot"]

@@ -8,9 +8,9 @@ import numpy as np
 from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.images import Pixels, luma, squash
 from uavsim.autopilot.inputs import USUAL_SIDE
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import Policy, PolicyError, reading
 from uavsim.autopilot.safety import SafetyFilter
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
 from uavsim.sim.descriptors import RANGE_KEY
 

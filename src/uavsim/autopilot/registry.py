@@ -17,9 +17,9 @@ from uavsim.autopilot.compatibility import REAL_ROBOT, any_vehicle_in, require_c
 from uavsim.autopilot.metadata import Compatibility, Metadata, refuse_misplaced
 from uavsim.autopilot.registry_files import Binding, Choices, Record
 from uavsim.errors import InputError, NotFoundError, UnavailableError, quoted
+from uavsim.files.storage import drafting, locked, sync, write_whole
 from uavsim.params import did_you_mean
 from uavsim.paths import config_dir, home_dir
-from uavsim.storage import drafting, locked, sync, write_whole
 
 SHIPPED = "shipped"
 LONGEST_LABEL = 128

@@ -4,8 +4,8 @@ import math
 from collections import deque
 
 from uavsim.autopilot.actions import FORWARD, LEFT, RIGHT, STOP, Decision, Wish
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import SPEED_KEY, reading
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.command import Values
 from uavsim.sim.descriptors import LEFT_RANGE_KEY, RANGE_KEY, RIGHT_RANGE_KEY
 

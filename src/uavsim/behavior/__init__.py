@@ -1,16 +1,25 @@
 """Behavior services: what a service or an attack stage needs to import."""
 
 from uavsim.behavior.attacks.taps import Tap
-from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
-from uavsim.behavior.owners import Owner, RSUManager, VehicleManager
-from uavsim.behavior.protocol import BehaviorService, Capability, CapabilityBindings, ServiceState
-from uavsim.behavior.registry import AttackStageRegistry, BehaviorServiceRegistry, create_service
-from uavsim.behavior.transport import (
+from uavsim.behavior.framework.owners import Owner, RSUManager, VehicleManager
+from uavsim.behavior.framework.protocol import (
+    BehaviorService,
+    Capability,
+    CapabilityBindings,
+    ServiceState,
+)
+from uavsim.behavior.framework.registry import (
+    AttackStageRegistry,
+    BehaviorServiceRegistry,
+    create_service,
+)
+from uavsim.behavior.framework.transport import (
     BROADCAST_OWNER_ID,
     BROADCAST_SERVICE_TYPE,
     Message,
     TransportMessage,
 )
+from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
 
 __all__ = [
     "BROADCAST_OWNER_ID",

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from uavsim.behavior.driving.build import Build
+from uavsim.behavior.config import BehaviorConfig
+from uavsim.behavior.vehicle_build import Build
 from uavsim.geometry.pose import Twist
-from uavsim.sim.behavior_config import BehaviorConfig
-from uavsim.sim.junctions import Junction
 from uavsim.sim.records import TICK_S
+from uavsim.sim.world.junctions import Junction
 
 PERIOD_TICKS = 5
 PERIOD_S = PERIOD_TICKS * TICK_S

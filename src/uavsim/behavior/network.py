@@ -16,11 +16,11 @@ from uavsim.behavior.exchange import (
     NodeCommand,
     Sighting,
 )
-from uavsim.behavior.factory import ServiceFactory, factories
+from uavsim.behavior.framework.factory import ServiceFactory, factories
+from uavsim.behavior.framework.manager import Reports
+from uavsim.behavior.framework.owners import Owner, RSUManager, VehicleManager
+from uavsim.behavior.framework.params import RadioParams
 from uavsim.behavior.located import Location
-from uavsim.behavior.manager import Reports
-from uavsim.behavior.owners import Owner, RSUManager, VehicleManager
-from uavsim.behavior.params import RadioParams
 from uavsim.behavior.radio import Radio
 from uavsim.errors import InputError, describe, quoted
 

@@ -6,10 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.params import RadioParams
+from uavsim.behavior.framework.transport import (
+    BROADCAST_OWNER_ID,
+    BROADCAST_SERVICE_TYPE,
+    Message,
+    unshared,
+)
 from uavsim.behavior.grid import Grid
-from uavsim.behavior.owners import Owner
-from uavsim.behavior.params import RadioParams
-from uavsim.behavior.transport import BROADCAST_OWNER_ID, BROADCAST_SERVICE_TYPE, Message, unshared
 from uavsim.sim.randomness import Stream
 
 DELIVERED, LOST, OUT_OF_RANGE, UNDELIVERABLE = "delivered", "lost", "out_of_range", "undeliverable"

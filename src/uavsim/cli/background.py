@@ -20,8 +20,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import UavsimError, UnavailableError
+from uavsim.files.storage import locked, write_whole
 from uavsim.paths import home_dir
-from uavsim.storage import locked, write_whole
 
 _POLL_S, _GRACE_S = 0.05, 10.0
 _GREETING_BYTES = 2**20

@@ -29,7 +29,7 @@ def discover(
     import asyncio
 
     from uavsim.operator.addresses import base_url, split_address
-    from uavsim.operator.runtime_client import TokenError, probe
+    from uavsim.operator.backends.runtime_client import TokenError, probe
 
     host, named_port = split_address(host or "127.0.0.1")
     first = named_port or port_from

@@ -69,7 +69,7 @@ def _python() -> Iterator[Check]:
 
 
 def _folders() -> Iterator[Check]:
-    from uavsim.sim.kernel_cache import write_problem
+    from uavsim.sim.kernels.cache import write_problem
 
     if problem := write_problem(home_dir()):
         cure = "Nothing can be stored. Make it writable, or set RUSIM_HOME to another folder."
@@ -81,7 +81,7 @@ def _folders() -> Iterator[Check]:
 
 def kernel_cache_check() -> Check:
     """Never a failure, since uavsim runs without a cache."""
-    from uavsim.sim.kernel_cache import cache_problem, damaged_files, spare_dir
+    from uavsim.sim.kernels.cache import cache_problem, damaged_files, spare_dir
 
     name, folder = "kernel cache", cache_dir()
     if problem := cache_problem(folder):

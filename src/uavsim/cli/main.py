@@ -6,26 +6,17 @@ from typing import Annotated
 import typer
 
 from uavsim import __version__
-from uavsim.cli import (
-    about,
-    catalog,
-    chassis,
-    detour,
-    drive,
-    model,
-    plugin,
-    robot,
-    scenario,
-    server,
-    twin,
-)
+from uavsim.cli import about, catalog, drive, plugin, robot, scenario, server
 from uavsim.cli.discover import discover
 from uavsim.cli.doctor import doctor
-from uavsim.cli.learn import evaluate, train
+from uavsim.cli.learning import model
+from uavsim.cli.learning.learn import evaluate, train
 from uavsim.cli.output import end_when_output_fails, plain
+from uavsim.cli.parking import chassis, detour
 from uavsim.cli.run import run
 from uavsim.cli.serve import serve
 from uavsim.cli.sweep import sweep
+from uavsim.cli.twin import app as twin
 from uavsim.errors import UavsimError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)

@@ -10,7 +10,7 @@ from uavsim.cli.output import warn
 from uavsim.errors import InputError
 
 if TYPE_CHECKING:
-    from uavsim.scenario.runtime import Runtime
+    from uavsim.scenario.runtime.core import Runtime
 
 ScenarioName = Annotated[
     str,
@@ -73,13 +73,13 @@ def make_runtime(
     behaviors: list[str] | None,
     attacks: list[str] | None,
 ) -> "Runtime":
-    from uavsim.behavior.registry import load_files
+    from uavsim.behavior.attacks.files import load_attack
+    from uavsim.behavior.framework.registry import load_files
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.attack_files import load_attack
     from uavsim.scenario.controller import load_controllers
-    from uavsim.scenario.files import load_scenario
-    from uavsim.scenario.overrides import parse_overrides
-    from uavsim.scenario.runtime import Runtime
+    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.format.overrides import parse_overrides
+    from uavsim.scenario.runtime.core import Runtime
 
     if attacks and scenario is None:
         raise InputError("--attack: needs a --scenario to add to")

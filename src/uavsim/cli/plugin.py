@@ -19,11 +19,11 @@ from uavsim.cli.output import (
     warn,
 )
 from uavsim.errors import InputError, UavsimError, describe
-from uavsim.storage import write_whole
+from uavsim.files.storage import write_whole
 
 if TYPE_CHECKING:
     from uavsim.plugins.registry import PluginRegistry
-    from uavsim.plugins.source import Source
+    from uavsim.plugins.source import PluginSource
 
 app = typer.Typer(no_args_is_help=True, help="Make, check and install vehicles and tracks.")
 
@@ -232,12 +232,12 @@ def _say(text: str) -> None:
     print(f"[rusim] {plain(text)}", flush=True)
 
 
-def _warn(source: "Source") -> None:
+def _warn(source: "PluginSource") -> None:
     for warning in source.warnings:
         warn(warning)
 
 
-def _consent(source: "Source", allow_code: bool) -> None:
+def _consent(source: "PluginSource", allow_code: bool) -> None:
     if not (names := source.code_files):
         return
     more = f" and {len(names) - 8} more" if len(names) > 8 else ""
@@ -246,7 +246,9 @@ def _consent(source: "Source", allow_code: bool) -> None:
         raise InputError("Its code was not allowed, and none has run. To agree, add --allow-code.")
 
 
-def _settle_conflict(source: "Source", registry: "PluginRegistry", overwrite: bool | None) -> bool:
+def _settle_conflict(
+    source: "PluginSource", registry: "PluginRegistry", overwrite: bool | None
+) -> bool:
     """Whether to overwrite. It may rename `source`."""
     from uavsim.plugins.install import is_built_in, rename
 

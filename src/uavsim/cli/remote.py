@@ -43,7 +43,7 @@ def ask(url: str | None, path: str, body: Json | None = None, timeout_s: float =
     """A POST if there is a body."""
     import asyncio
 
-    from uavsim.operator.runtime_client import RuntimeClient, TokenError
+    from uavsim.operator.backends.runtime_client import RuntimeClient, TokenError
 
     async def asked() -> Json:
         client = RuntimeClient(*address(url), os.environ.get("UAVSIM_API_TOKEN", ""))

@@ -23,8 +23,8 @@ from uavsim.cli.results import lines_of
 from uavsim.errors import UnavailableError
 
 if TYPE_CHECKING:
-    from uavsim.scenario.runtime import Runtime
-    from uavsim.scenario.scene import Scene
+    from uavsim.scenario.runtime.core import Runtime
+    from uavsim.scenario.runtime.scene import Scene
 
 RUN_FAILED = 3  # the exit code; 1 is an error of the command, and 2 a wrong command line
 
@@ -60,8 +60,8 @@ def run(
     Example: rusim run maze-demo --seed 7 --json
     """
     from uavsim.recording.report import Report
-    from uavsim.scenario.headless import failures, metrics
-    from uavsim.scenario.overrides import refuse_idle_overrides
+    from uavsim.scenario.format.overrides import refuse_idle_overrides
+    from uavsim.scenario.runtime.headless import failures, metrics
 
     with prints_as_notes(), contextlib.ExitStack() as stack:
         runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
@@ -102,7 +102,7 @@ def run(
 
 def _run_and_close(scene: "Scene", title: str) -> None:
     """Closing gives each attack its final status, and detaches the services."""
-    from uavsim.scenario.headless import run_to_end
+    from uavsim.scenario.runtime.headless import run_to_end
 
     with contextlib.closing(scene), progress() as bar:
         task = bar.add_task(title, total=1.0)

@@ -21,7 +21,7 @@ from uavsim.cli.remote import RESET_S, BaseUrl, Json, ask, operator_at
 from uavsim.errors import InputError
 
 if TYPE_CHECKING:
-    from uavsim.scenario.files import Scenario
+    from uavsim.scenario.format.loader import Scenario
 
 app = typer.Typer(no_args_is_help=True, help="List, check and load scenario files.")
 
@@ -32,10 +32,10 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
 
     Example: rusim scenario validate my-maze.yaml
     """
-    from uavsim.behavior.registry import load_files
+    from uavsim.behavior.framework.registry import load_files
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.files import load_scenario
-    from uavsim.scenario.runtime import Runtime
+    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.runtime.core import Runtime
 
     with prints_as_notes():
         load_files(behaviors or ())
@@ -57,8 +57,8 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
 
 def _checked(file: str, seed: int | None) -> "Scenario":
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.files import load_scenario
-    from uavsim.scenario.runtime import Runtime
+    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.runtime.core import Runtime
 
     scenario, runtime = load_scenario(file, seed), Runtime(installed_catalog())
     try:
@@ -76,7 +76,7 @@ def _checked(file: str, seed: int | None) -> "Scenario":
 
 
 def _reset_body(scenario: "Scenario") -> Json:
-    from uavsim.operator.runtime_client import reset_body
+    from uavsim.operator.backends.runtime_client import reset_body
 
     config = scenario.config
     if config.fleet or config.behavior:
@@ -126,7 +126,7 @@ def reset(
 
     Example: rusim scenario reset maze --seed 7
     """
-    from uavsim.scenario.includes import find_scenario, shipped_scenarios
+    from uavsim.scenario.format.includes import find_scenario, shipped_scenarios
 
     if backend_url is None:
         scenario = _checked(file, seed)
@@ -160,8 +160,8 @@ def list_scenarios(
 
     Example: rusim scenario list --dir my-scenarios
     """
-    from uavsim.operator.scenarios import SUFFIXES, heading_of, user_folder
-    from uavsim.scenario.includes import shipped_scenarios
+    from uavsim.operator.scenarios.library import SUFFIXES, heading_of, user_folder
+    from uavsim.scenario.format.includes import shipped_scenarios
 
     if folder and not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -189,6 +189,6 @@ def schema(_as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True
     Example: rusim scenario schema > scenario.schema.json
     """
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.editor_schema import schema_text
+    from uavsim.scenario.format.editor_schema import schema_text
 
     print(schema_text(installed_catalog()), end="")

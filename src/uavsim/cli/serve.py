@@ -57,7 +57,7 @@ def serve(
     from uavsim.api.local import LocalLink
     from uavsim.api.runtime_thread import RuntimeThread
     from uavsim.api.server import Listener
-    from uavsim.scenario.warm_up import warm_up
+    from uavsim.scenario.runtime.warm_up import warm_up
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService
     from uavsim.twin_service.sockets import LinkOptions, Sockets

@@ -134,7 +134,7 @@ def _run(
     jobs: int | None,
     stall_s: float,
 ) -> None:
-    from uavsim.sim.threads import usable_cores
+    from uavsim.sim.kernels.threads import usable_cores
     from uavsim.sweep.cluster import connected
     from uavsim.sweep.data_files import DataFiles
     from uavsim.sweep.dispatch import outcomes

@@ -10,7 +10,7 @@ from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.sdo import Transfer
 from uavsim.commissioning import measurements
 from uavsim.commissioning.jog import Jog, Keys, disable_all
-from uavsim.commissioning.link import Link
+from uavsim.commissioning.link import DriveBus
 from uavsim.commissioning.objects import drive_labels, encoder_labels, transfer
 from uavsim.errors import InputError, UavsimError
 
@@ -33,7 +33,7 @@ class Engineer(Protocol):
 
 class Calibration:
     def __init__(
-        self, link: Link, profile: ChassisProfile, engineer: Engineer, speed_share: float
+        self, link: DriveBus, profile: ChassisProfile, engineer: Engineer, speed_share: float
     ) -> None:
         self._link, self._profile, self._engineer = link, profile, engineer
         self._speed_share = speed_share

@@ -11,7 +11,7 @@ from uavsim.chassis.devices import Drive
 from uavsim.chassis.frames import CanFrame
 from uavsim.chassis.profile import ChassisProfile, Clamp, Steering, Traction
 from uavsim.chassis.sdo import Transfer
-from uavsim.commissioning.link import Link
+from uavsim.commissioning.link import DriveBus
 from uavsim.commissioning.objects import drive_labels, transfer
 from uavsim.errors import InputError, UnavailableError, quoted
 
@@ -54,7 +54,7 @@ def cap_counts_per_s(profile: ChassisProfile, part: Traction | Steering | Clamp)
     return min(cap, profile.top_velocity(part) / profile.motion.velocity_scale)
 
 
-def disable_all(link: Link, profile: ChassisProfile) -> None:
+def disable_all(link: DriveBus, profile: ChassisProfile) -> None:
     """The enable output powers every drive, so each must be known to be off before it is set."""
     labels = drive_labels(profile)
     link.turn([cia.nmt(cia.ENTER_PRE_OPERATIONAL)])  # in which no drive takes a command PDO
@@ -67,7 +67,9 @@ def disable_all(link: Link, profile: ChassisProfile) -> None:
 class Jog:
     """One use of one drive: `with jog.enabled(): jog.follow(keys)`."""
 
-    def __init__(self, link: Link, profile: ChassisProfile, node: int, speed_share: float) -> None:
+    def __init__(
+        self, link: DriveBus, profile: ChassisProfile, node: int, speed_share: float
+    ) -> None:
         check_speed(speed_share)
         self._link, self._profile = link, profile
         part = next(part for _, part in profile.drives if part.node == node)

@@ -19,7 +19,7 @@ TURN_S = 0.005
 _SEND_TIMEOUT_S = 0.1
 
 
-class Link(Protocol):
+class DriveBus(Protocol):
     def now_s(self) -> float:
         """Steady time."""
 

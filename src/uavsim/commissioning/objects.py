@@ -6,7 +6,7 @@ from itertools import islice
 from uavsim.chassis.cia import Entry
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.sdo import SdoClient, Transfer
-from uavsim.commissioning.link import Link
+from uavsim.commissioning.link import DriveBus
 from uavsim.errors import UnavailableError
 
 _FRAMES_PER_TURN = 2  # 400 a second, within the bridge's budget
@@ -24,7 +24,7 @@ def encoder_labels(profile: ChassisProfile) -> dict[int, str]:
 
 
 def transfer(
-    link: Link, labels: Mapping[int, str], transfers: Sequence[Transfer]
+    link: DriveBus, labels: Mapping[int, str], transfers: Sequence[Transfer]
 ) -> dict[int, dict[Entry, int]]:
     """The same transfers on each node, all of which must succeed. Returns what was read."""
     clients = [SdoClient(node, transfers) for node in labels]
@@ -38,7 +38,7 @@ def transfer(
 
 
 def read_available(
-    link: Link, wanted: Mapping[int, Iterable[Entry]]
+    link: DriveBus, wanted: Mapping[int, Iterable[Entry]]
 ) -> dict[int, dict[Entry, int]]:
     """Leaves out the objects that a node refuses or does not answer for."""
     values: dict[int, dict[Entry, int]] = {node: {} for node in wanted}
@@ -54,7 +54,7 @@ def read_available(
     return values
 
 
-def _complete(link: Link, clients: Sequence[SdoClient]) -> None:
+def _complete(link: DriveBus, clients: Sequence[SdoClient]) -> None:
     link.turn()  # a reply from before the request would be taken for its answer
     while any(client.busy for client in clients):
         requests = filter(None, (client.request(link.now_s()) for client in clients))

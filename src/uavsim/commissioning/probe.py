@@ -7,7 +7,7 @@ from uavsim.chassis.cia import Entry
 from uavsim.chassis.pdo import DriveLayouts
 from uavsim.chassis.profile import ChassisProfile, Encoder
 from uavsim.chassis.sdo import REPLY_TIMEOUT_S
-from uavsim.commissioning.link import Link
+from uavsim.commissioning.link import DriveBus
 from uavsim.commissioning.objects import drive_labels, encoder_labels, read_available
 from uavsim.commissioning.report import Report
 
@@ -32,7 +32,7 @@ _ENCODER_ENTRIES = (cia.ENCODER_POSITION, cia.ENCODER_COUNTS_PER_TURN, cia.ENCOD
 Values = Mapping[Entry, int]
 
 
-def probe_devices(link: Link, profile: ChassisProfile, report: Report) -> None:
+def probe_devices(link: DriveBus, profile: ChassisProfile, report: Report) -> None:
     labels = drive_labels(profile) | encoder_labels(profile)
     layouts = {part.node: DriveLayouts(profile.pdos, part) for _, part in profile.drives}
     encoders = {wheel.encoder.node: wheel.encoder for wheel in profile.wheels}
@@ -60,7 +60,7 @@ def probe_devices(link: Link, profile: ChassisProfile, report: Report) -> None:
         report.problems += [f"{label} {problem}" for problem in problems]
 
 
-def _why_silent(link: Link, node: int) -> str:
+def _why_silent(link: DriveBus, node: int) -> str:
     """Only silent nodes get a guard request, since one arms the life guarding of a drive."""
     frames, end_s = [cia.guard_request(node)], link.now_s() + REPLY_TIMEOUT_S
     while link.now_s() < end_s:

@@ -9,15 +9,15 @@ from fastapi import APIRouter, Response
 
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
-from uavsim.sim.scenery import DEPOT_NORTH_M, POSE_COLUMNS, Glance
+from uavsim.sim.scenery import DEPOT_NORTH_M, POSE_COLUMNS, WorldState
 
 _NOT_KEPT = {"Cache-Control": "no-store"}
 _DEPOT_DEPTH_M = 10.0
 
 
-def presence(glance: Glance) -> list[bool]:
+def presence(world_state: WorldState) -> list[bool]:
     """For each agent, whether it is out of the traffic's depot."""
-    norths_m = glance.poses[POSE_COLUMNS.index("y_m") :: len(POSE_COLUMNS)]
+    norths_m = world_state.poses[POSE_COLUMNS.index("y_m") :: len(POSE_COLUMNS)]
     return [abs(float(north_m) - DEPOT_NORTH_M) > _DEPOT_DEPTH_M for north_m in norths_m]
 
 
@@ -41,10 +41,10 @@ def router(operator: Operator) -> APIRouter:
         except UavsimError:
             return _json(None)
 
-    @routes.get("/glance")
-    async def glance(agent: str = "") -> Response:
+    @routes.get("/state")
+    async def world_state(agent: str = "") -> Response:
         try:
-            seen = await operator.link.glance(agent)
+            seen = await operator.link.world_state(agent)
         except UavsimError:
             return _json(None)
         return _json(seen._asdict() | {"poses": np.round(seen.poses, 3), "present": presence(seen)})

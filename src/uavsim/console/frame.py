@@ -11,7 +11,7 @@ from uavsim.console.pages import PAGES
 from uavsim.console.tab import Tab, call
 from uavsim.console.widgets import Badge, Tone, button
 from uavsim.errors import UavsimError
-from uavsim.operator.backend import SIMULATION
+from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.sessions import Target
 
 _SERVER_RUN = secrets.token_hex(8)  # by which a browser tells a restart from a lost connection

@@ -1,4 +1,4 @@
-"""The console's pages, by path. Each module has `build(tab)`, which may be async."""
+"""The console's pages, by path."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Page(NamedTuple):
     title: str
     icon: str  # a Material icon's name
-    module: str  # in this package
+    package: str  # its module `page` has `build(tab)`, which may be async
 
 
 PAGES = {

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from uavsim.twin_service.watch import TwinWatch
 
 _BUILDERS = {
-    path: importlib.import_module(f"uavsim.console.{page.module}").build
+    path: importlib.import_module(f"uavsim.console.{page.package}.page").build
     for path, page in PAGES.items()
 }
 _RECONNECT_S = 30.0  # so long a tab keeps its page, and what was typed there, without a socket

@@ -9,8 +9,8 @@ from nicegui import ui
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import EmptyState, button, row
 from uavsim.errors import UnavailableError
-from uavsim.operator import scenarios
-from uavsim.operator.own_runtime import OwnRuntime
+from uavsim.operator.backends.own_runtime import OwnRuntime
+from uavsim.operator.scenarios import library as scenarios
 
 Seen = TypeVar("Seen")
 

@@ -10,9 +10,9 @@ from nicegui import ui
 
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator import Operator
-from uavsim.operator.backend import REAL_ROBOT, SIMULATION
+from uavsim.operator.backends.base import REAL_ROBOT, SIMULATION
+from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.events import Json
-from uavsim.operator.own_runtime import OwnRuntime
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX, Target
 from uavsim.robot.protocol import refusal_in

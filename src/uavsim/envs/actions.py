@@ -8,7 +8,7 @@ from gymnasium import spaces
 from uavsim.errors import InputError, quoted
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.descriptors import Agility
-from uavsim.sim.jit import kernel
+from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.records import BRAKE, FORWARD_MPS, STEER, THROTTLE, Array
 
 MODES = ("discrete", "continuous", "twist")

@@ -14,17 +14,17 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import ControllerFactory
-from uavsim.scenario.drivers import Drivers
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.headless import USUAL_LIMIT_S
-from uavsim.scenario.observer import Observer
-from uavsim.scenario.overrides import parse_overrides, refuse_idle_overrides
-from uavsim.scenario.runtime import Runtime, finish
-from uavsim.scenario.scene import Scene, whole_ticks
-from uavsim.scenario.translate import joined_items
-from uavsim.sim.blueprint import MOST_RECORDS
+from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.format.overrides import parse_overrides, refuse_idle_overrides
+from uavsim.scenario.format.translate import joined_items
+from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
+from uavsim.scenario.runtime.observer import Observer
+from uavsim.scenario.runtime.scene import Scene, whole_ticks
+from uavsim.scenario.runtime.scheduler import Drivers
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
+from uavsim.sim.setup.blueprint import MOST_RECORDS
 from uavsim.sim.simulation import Simulation
 
 MOST_BODIES = 2**18
@@ -35,7 +35,7 @@ _VIEW_SIZE = (640, 360)
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """The keyword arguments of every environment. `docs/learning.md` describes them."""
+    """The keyword arguments of every environment."""
 
     scenario: str | PathLike[str] = "learn-corridor"
     settings: Mapping[str, object] = field(default_factory=dict)

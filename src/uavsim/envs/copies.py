@@ -5,8 +5,8 @@ from typing import Any
 from gymnasium.utils import EzPickle
 
 from uavsim.envs.batch import Batch
-from uavsim.scenario.arbiter import Rank
-from uavsim.scenario.schedule import Slot
+from uavsim.scenario.runtime.arbiter import Rank
+from uavsim.scenario.runtime.schedule import Slot
 
 # Large, or tied to the simulation's arrays. The arguments and the snapshot give them again.
 _REBUILT = frozenset({"batch", "_observations", "_generator", "_generators"})

@@ -8,11 +8,11 @@ from gymnasium import spaces
 
 from uavsim.errors import InputError, quoted
 from uavsim.sim.descriptors import RANGE_SCALE_M
-from uavsim.sim.jit import kernel
+from uavsim.sim.kernels.jit import kernel
+from uavsim.sim.kernels.vectors import clamp
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.surfaces import Label
-from uavsim.sim.vectors import clamp
+from uavsim.sim.world.surfaces import Label
 
 FARTHEST_DEPTH_M = 1000.0
 _BOUND = 1000.0  # of distances and rates that have no natural one

@@ -2,7 +2,7 @@
 
 import math
 
-from uavsim.sim.jit import kernel
+from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.records import Array
 
 REWARDS = ("progress", "hover")

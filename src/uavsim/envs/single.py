@@ -28,7 +28,7 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     progress along the route or, with `reward="hover"`, exp(-metres from the waypoint). An episode
     starts as a reset with the same seed does. It terminates when the route is done, when a hovering
     vehicle is 5 m off, or at a collision under `sim.end_on_collision`; it is truncated after
-    `sim.duration_s`. `docs/learning.md` has every argument and bound.
+    `sim.duration_s`. `docs/guides/learning/learning.md` has every argument and bound.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012

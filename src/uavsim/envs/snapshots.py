@@ -6,7 +6,7 @@ import numpy as np
 
 from uavsim.envs.batch import Batch
 from uavsim.errors import InputError
-from uavsim.scenario.snapshots import load_drivers, save_drivers, told_arrays
+from uavsim.scenario.runtime.snapshots import load_drivers, save_drivers, told_arrays
 from uavsim.sim.config import named
 from uavsim.sim.snapshot import (
     Json,

@@ -16,8 +16,8 @@ from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
 from uavsim.errors import InputError
+from uavsim.sim.kernels.threads import usable_cores
 from uavsim.sim.records import Array
-from uavsim.sim.threads import usable_cores
 
 Observation = dict[str, Array]
 

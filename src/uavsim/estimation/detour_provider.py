@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from uavsim.control.formation import MEMBER_REACH_M
+from uavsim.control.fleet.formation import MEMBER_REACH_M
 from uavsim.control.messages import ROUNDING_S, DetourReading, EstimatorDiagnostics, VehicleState
 from uavsim.errors import quoted
 from uavsim.estimation.candidate import Gap, JumpCandidate

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.control.formation import MEMBER_REACH_M
+from uavsim.control.fleet.formation import MEMBER_REACH_M
 from uavsim.estimation.odometry import OdometrySample
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.slip_fit import Floats, SlipFit, fit_slip

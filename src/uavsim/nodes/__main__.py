@@ -1,4 +1,4 @@
-"""`python -m uavsim.nodes NODE`, which is what the installed executables run."""
+"""`python -m uavsim.nodes MODULE`, which is what the installed executables run."""
 
 import importlib
 import os

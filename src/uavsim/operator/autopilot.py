@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 from uavsim.autopilot.compatibility import Vehicle, any_vehicle_in, require_compatible
 from uavsim.autopilot.models import find_model, open_policy
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import Policy
 from uavsim.autopilot.preview import preview
 from uavsim.autopilot.registry import Model, Registry
 from uavsim.errors import UavsimError
-from uavsim.operator.backend import STOPPED, Picture, Run
+from uavsim.operator.backends.base import STOPPED, Picture, Run
+from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX
-from uavsim.operator.simulator import Simulator
-from uavsim.sim.autopilot_params import AutopilotParams
 
 USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
 SHORTEST_S, LONGEST_S = 5, 600
 
 
-class Glance(NamedTuple):
+class WorldState(NamedTuple):
     policy: Policy
     picture: Picture | None
     decision: Json
@@ -100,11 +100,11 @@ async def stop(sessions: list[Session], agent_id: str = "") -> None:
     await asyncio.gather(*map(stop_in, sessions))
 
 
-async def glance(session: Session, agent_id: str = "", model_id: str = "") -> Glance:
+async def world_state(session: Session, agent_id: str = "", model_id: str = "") -> WorldState:
     """What the model would do now. Nothing is sent."""
     agent_id, model = await chosen_model(session, agent_id, model_id)
     policy, model_id = await asyncio.to_thread(open_policy, model.model_id)
     picture, telemetry, *_ = await session.require_backend().sense(agent_id)
     params = AutopilotParams.parse({})
     decision = await asyncio.to_thread(preview, policy, picture, telemetry, params, model_id)
-    return Glance(policy, picture, decision)
+    return WorldState(policy, picture, decision)

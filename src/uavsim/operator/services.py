@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Awaitable, Callable
 
 from uavsim.operator.events import Events
-from uavsim.operator.logs import Logs
-from uavsim.operator.replays import Replays
+from uavsim.operator.logs.recorder import Logs
+from uavsim.operator.replay.replays import Replays
+from uavsim.operator.scenarios.thumbnails import Thumbnails
 from uavsim.operator.sessions import Sessions
-from uavsim.operator.thumbnails import Thumbnails
 from uavsim.paths import home_dir
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 
 
 class Operator:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.operator.addresses import place_of
-from uavsim.operator.backend import (
+from uavsim.operator.backends.base import (
     CAMERA_COMMANDS,
     COMMANDS,
     EMERGENCY_STOP,

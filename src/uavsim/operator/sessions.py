@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from uavsim.autopilot.compatibility import mode_named
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
 from uavsim.operator.addresses import is_own, place_of, split_address
-from uavsim.operator.backend import (
+from uavsim.operator.backends.base import (
     DISCONNECTED,
     LATCHED,
     REAL_ROBOT,
@@ -22,16 +22,16 @@ from uavsim.operator.backend import (
     UI_LOST,
     Backend,
 )
+from uavsim.operator.backends.own_runtime import Hold, OwnRuntime
+from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import CLAIM, Events, Json
-from uavsim.operator.own_runtime import Hold, OwnRuntime
 from uavsim.operator.selection import Selection
 from uavsim.operator.session import Session, Surroundings
-from uavsim.operator.simulator import Simulator
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.config import SceneConfig
 
 if TYPE_CHECKING:
-    from uavsim.operator.remote_pace import Pace
+    from uavsim.operator.backends.remote_pace import Pace
 
 MOST_SESSIONS = 64
 RUNTIME_PORT = 8000
@@ -180,8 +180,8 @@ class Sessions:
     def _simulator(self, target: Target) -> Simulator:
         if is_own(target.host, target.port, self.address):
             return OwnRuntime(self._link, self.address, self._holds)
-        from uavsim.operator.remote_pace import Pace
-        from uavsim.operator.remote_runtime import RemoteRuntime
+        from uavsim.operator.backends.remote_pace import Pace
+        from uavsim.operator.backends.remote_runtime import RemoteRuntime
 
         host, port = target.host or "127.0.0.1", target.port or RUNTIME_PORT
         pace = self._paces.setdefault(place_of(host, port), Pace())
@@ -283,7 +283,7 @@ def _named(client_id: str | None, runtime_mode: str | None) -> tuple[str, str]:
 
 
 def _robot(target: Target) -> Backend:
-    from uavsim.operator.real_robot import RealRobot
+    from uavsim.operator.backends.real_robot import RealRobot
     from uavsim.robot.protocol import CONTROL_PORT
 
     if not target.host:

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import read_capped
 from uavsim.plugins.manifest import is_one_line
-from uavsim.plugins.source import MANIFEST, Source
-from uavsim.scenario.document import read_capped
+from uavsim.plugins.source import MANIFEST, PluginSource
 
 SUFFIX = ".rusim-plugin.zip"
 MOST_BYTES = 256 * 2**20  # unpacked
@@ -33,10 +33,10 @@ _ZIP_ERRORS = (
 )
 
 
-def open_plugin(place: Path) -> tuple[Source, Files]:
+def open_plugin(place: Path) -> tuple[PluginSource, Files]:
     """An archive or a folder. Everything is read once, so what is checked is what is used."""
     files = _read_folder(place) if os.path.isdir(place) else _read_archive(place)  # noqa: PTH112
-    return Source(place, files, files.__getitem__), files
+    return PluginSource(place, files, files.__getitem__), files
 
 
 def packed(files: Mapping[str, bytes]) -> bytes:

@@ -12,13 +12,13 @@ from typing import Any
 from uavsim.params import Params
 from uavsim.plugins import tracks, vehicles
 from uavsim.plugins.guard import Plugin, guarded
-from uavsim.plugins.source import DESCRIPTOR, Source
+from uavsim.plugins.source import DESCRIPTOR, PluginSource
 from uavsim.sim.descriptors import ContractVersion, TrackBase, TrackDescriptor
 from uavsim.sim.model import VehicleModel
 from uavsim.sim.vehicle_base import VehicleBase
 
 
-def from_data(source: Source) -> Plugin | None:
+def from_data(source: PluginSource) -> Plugin | None:
     """Runs no code. None if the vehicle or track has a class of its own, or there is neither."""
     if source.descriptor.class_name or source.manifest.kind == "behavior":
         return None
@@ -27,7 +27,7 @@ def from_data(source: Source) -> Plugin | None:
     return _named(tracks.track_of(source, tracks.built_in_base(source)), source)
 
 
-def with_code(source: Source) -> Plugin | None:
+def with_code(source: PluginSource) -> Plugin | None:
     """`source` must be a folder. Its services and attack stages register themselves."""
     for name in source.manifest.behavior:
         _module(source, name)
@@ -51,7 +51,7 @@ def with_code(source: Source) -> Plugin | None:
     return _named(tracks.track_of(source, base), source)
 
 
-def _named(plugin: Plugin, source: Source) -> Plugin:
+def _named(plugin: Plugin, source: PluginSource) -> Plugin:
     manifest = source.manifest
     return dataclasses.replace(
         plugin,
@@ -62,7 +62,7 @@ def _named(plugin: Plugin, source: Source) -> Plugin:
     )
 
 
-def _module(source: Source, file_name: str) -> ModuleType:
+def _module(source: PluginSource, file_name: str) -> ModuleType:
     """Each folder is a package of its own, so that two plugins may have files of one name."""
     folder = source.place.resolve()
     package = f"uavsim_plugin_{hashlib.sha256(bytes(folder)).hexdigest()[:16]}"
@@ -73,7 +73,7 @@ def _module(source: Source, file_name: str) -> ModuleType:
     return importlib.import_module(f"{package}.{file_name.removesuffix('.py').replace('/', '.')}")
 
 
-def _class(source: Source, key: str, reference: str, *bases: type) -> Any:
+def _class(source: PluginSource, key: str, reference: str, *bases: type) -> Any:
     file_name, _, name = reference.partition(":")
     found = getattr(_module(source, file_name), name, None)
     if not (isinstance(found, type) and issubclass(found, bases)):

@@ -8,10 +8,12 @@ from pydantic import create_model
 
 from uavsim.errors import InputError
 from uavsim.params import Params, did_you_mean
-from uavsim.plugins.source import DESCRIPTOR, Source
+from uavsim.plugins.source import DESCRIPTOR, PluginSource
 
 
-def with_defaults(group: type[Params], source: Source, more: Mapping[str, str]) -> type[Params]:
+def with_defaults(
+    group: type[Params], source: PluginSource, more: Mapping[str, str]
+) -> type[Params]:
     """`more` holds further settings, of which the group takes those that it knows."""
     known = group.known_keys()
     for key in sorted(source.descriptor.params.keys() - known):

@@ -10,7 +10,7 @@ import numpy as np
 
 from uavsim.errors import InputError, UavsimError, describe, quoted
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
-from uavsim.sim.layout import Layout
+from uavsim.sim.world.layout import Layout
 
 Plugin = VehicleDescriptor | TrackDescriptor
 

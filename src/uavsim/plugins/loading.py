@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from uavsim.behavior.registry import all_or_none
+from uavsim.behavior.framework.registry import all_or_none
 from uavsim.errors import InputError, UavsimError, describe, quoted
 from uavsim.plugins.building import with_code
 from uavsim.plugins.guard import Plugin, guarded
 from uavsim.plugins.registry import ENTRY_POINT_GROUP, PluginRegistry, keep_until_exit
-from uavsim.plugins.source import Source
+from uavsim.plugins.source import PluginSource
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.listing import PluginEntry
 
@@ -64,7 +64,7 @@ def load_installed() -> list[Loaded]:
 @functools.cache
 def _load_archive(plugin_id: str, folder: Path, may_run_code: bool) -> Loaded:
     def load() -> list[Plugin]:
-        source = Source.of_folder(folder)
+        source = PluginSource.of_folder(folder)
         source.manifest.id = plugin_id  # it may have been renamed
         if not may_run_code and (source.descriptor.class_name or source.manifest.behavior):
             raise InputError("it gained code after it was installed; install it again")
@@ -88,7 +88,7 @@ def _load_packages() -> tuple[Loaded, ...]:
     )
 
 
-def _of_source(source: Source) -> list[Plugin]:
+def _of_source(source: PluginSource) -> list[Plugin]:
     source.check_runtime()
     return [plugin] if (plugin := with_code(source)) else []
 
@@ -97,7 +97,7 @@ def _of_entry_point(entry: importlib.metadata.EntryPoint) -> list[Plugin]:
     """It names a descriptor, a list of them, or a package that holds a plugin's files."""
     found = entry.load()
     if isinstance(found, ModuleType) and hasattr(found, "__path__"):
-        return _of_source(Source.of_folder(Path(next(iter(found.__path__)))))
+        return _of_source(PluginSource.of_folder(Path(next(iter(found.__path__)))))
     plugins = list(found) if isinstance(found, list | tuple) else [found]
     for plugin in plugins:
         if not isinstance(plugin, Plugin):

@@ -18,11 +18,11 @@ from pathlib import Path
 from pydantic import Field
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.files.document import read_document, validated
+from uavsim.files.storage import locked, sync, write_whole
 from uavsim.params import did_you_mean
 from uavsim.paths import home_dir
 from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Keys, Manifest, PluginId
-from uavsim.scenario.document import read_document, validated
-from uavsim.storage import locked, sync, write_whole
 
 ENTRY_POINT_GROUP = "uavsim.plugins"
 _DIGEST = "^[0-9a-f]{16}$"

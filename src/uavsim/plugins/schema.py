@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from uavsim.plugins.manifest import Keys, Line
-from uavsim.scenario.schema import (
+from uavsim.scenario.format.schema import (
     BoxSection,
     MarkerSection,
     Point,
@@ -44,7 +44,7 @@ class Limits(Keys):
     brake_mps2: Rate | None = None
 
 
-class Camera(Keys):
+class CameraKeys(Keys):
     ahead_m: Offset | None = None
     left_m: Offset | None = None
     up_m: Offset | None = None
@@ -90,7 +90,7 @@ class Descriptor(Keys):
 class VehicleFile(Descriptor):
     body: Body = Body()
     agility: Limits = Limits()
-    camera: Annotated[Camera | None, BeforeValidator(_switch)] = None
+    camera: Annotated[CameraKeys | None, BeforeValidator(_switch)] = None
     ultrasonic: Annotated[Ultrasonic | None, BeforeValidator(_switch)] = None
     line_tracker: Annotated[LineTracker | None, BeforeValidator(_switch)] = None
     color: str = ""

@@ -9,10 +9,7 @@ from pydantic import BaseModel
 
 from uavsim.contract import CONTRACT_VERSION
 from uavsim.errors import InputError, quoted
-from uavsim.params import did_you_mean, dotted
-from uavsim.plugins.manifest import Manifest, runtimes
-from uavsim.plugins.schema import Descriptor, DeviceContract, TrackFile, VehicleFile
-from uavsim.scenario.document import (
+from uavsim.files.document import (
     LARGEST_FILE_BYTES,
     Model,
     Node,
@@ -20,6 +17,9 @@ from uavsim.scenario.document import (
     read_capped,
     validated,
 )
+from uavsim.params import did_you_mean, dotted
+from uavsim.plugins.manifest import Manifest, runtimes
+from uavsim.plugins.schema import Descriptor, DeviceContract, TrackFile, VehicleFile
 
 MANIFEST, DESCRIPTOR, CONTRACT = "manifest.json", "descriptor.json", "device-contract.json"
 
@@ -32,7 +32,7 @@ _REPEATED = ("$schema", "id", "pluginId", "deviceId", "displayName", "descriptio
 
 
 @dataclass
-class Source:
+class PluginSource:
     """`place` is a folder or an archive, `names` its files, and `read` gives one's bytes."""
 
     place: Path
@@ -55,7 +55,7 @@ class Source:
         self._check_references()
 
     @classmethod
-    def of_folder(cls, folder: Path) -> "Source":
+    def of_folder(cls, folder: Path) -> "PluginSource":
         names = [path.relative_to(folder).as_posix() for path in folder.rglob("*")]
         return cls(folder, names, lambda name: read_capped(folder / name, LARGEST_FILE_BYTES))
 

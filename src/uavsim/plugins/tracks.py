@@ -7,19 +7,19 @@ from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import Params, did_you_mean
 from uavsim.plugins.defaults import with_defaults
 from uavsim.plugins.schema import TrackFile
-from uavsim.plugins.source import DESCRIPTOR, Source
-from uavsim.scenario.own_world import own_settings
-from uavsim.scenario.schema import TrackSection
+from uavsim.plugins.source import DESCRIPTOR, PluginSource
+from uavsim.scenario.format.own_world import own_settings
+from uavsim.scenario.format.schema import TrackSection
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout
-from uavsim.sim.parts import PartsParams
 from uavsim.sim.settings import RouteParams, SpawnParams
 from uavsim.sim.tracks import BUILT_IN_TRACKS
 from uavsim.sim.tracks.additions import with_parts
 from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.parts import PartsParams
 
 
-def built_in_base(source: Source) -> TrackDescriptor:
+def built_in_base(source: PluginSource) -> TrackDescriptor:
     tracks = {track.id: track for track in BUILT_IN_TRACKS}
     name = source.descriptor.base or CUSTOM.id
     if name not in tracks:
@@ -28,7 +28,7 @@ def built_in_base(source: Source) -> TrackDescriptor:
     return tracks[name]
 
 
-def track_of(source: Source, base: TrackDescriptor) -> TrackDescriptor:
+def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:
     file, node = source.descriptor, source.nodes[DESCRIPTOR]
     assert isinstance(file, TrackFile)
     section = TrackSection(

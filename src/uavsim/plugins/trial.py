@@ -13,8 +13,8 @@ from uavsim.contract.results import step_result
 from uavsim.errors import describe
 from uavsim.geometry.pose import Twist
 from uavsim.plugins.guard import Plugin
-from uavsim.plugins.source import Source
-from uavsim.scenario.runtime import Runtime, finish
+from uavsim.plugins.source import PluginSource
+from uavsim.scenario.runtime.core import Runtime, finish
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import STOP, Command, Order
 from uavsim.sim.config import SceneConfig
@@ -54,7 +54,7 @@ class _Bench:
         return repr((state, self.reports[-1].info["state_hash"]))
 
 
-def try_out(plugin: Plugin, source: Source) -> list[Check]:
+def try_out(plugin: Plugin, source: PluginSource) -> list[Check]:
     """A failure in the plugin's code ends the trial, as its last check."""
     checks: list[Check] = []
     try:
@@ -73,7 +73,7 @@ def _check(name: str, passed: object, problem: str) -> Check:
     return Check(name, "" if passed else problem)
 
 
-def _try_vehicle(vehicle: VehicleDescriptor, source: Source) -> Iterator[Check]:
+def _try_vehicle(vehicle: VehicleDescriptor, source: PluginSource) -> Iterator[Check]:
     bench = _Bench(vehicle, SceneConfig(track_id=CUSTOM.id, vehicle_id=vehicle.id))
     yield from _motion(bench, vehicle)
     bench.drive(Command(extensions={channel.id: channel.min for channel in vehicle.channels}))
@@ -104,7 +104,9 @@ def _motion(bench: _Bench, vehicle: VehicleDescriptor) -> Iterator[Check]:
     )
 
 
-def _keeps_contract(bench: _Bench, vehicle: VehicleDescriptor, source: Source) -> Iterator[Check]:
+def _keeps_contract(
+    bench: _Bench, vehicle: VehicleDescriptor, source: PluginSource
+) -> Iterator[Check]:
     entry, declared = vehicle.entry(), source.contract
     agents = [report.agents[0] for report in bench.reports]
     keys = {key for agent in agents for key in agent.state.telemetry}

@@ -14,7 +14,7 @@ from uavsim.params import Params, did_you_mean
 from uavsim.plugins.defaults import with_defaults
 from uavsim.plugins.manifest import Keys
 from uavsim.plugins.schema import VehicleFile
-from uavsim.plugins.source import CONTRACT, DESCRIPTOR, Source
+from uavsim.plugins.source import CONTRACT, DESCRIPTOR, PluginSource
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -25,12 +25,12 @@ from uavsim.sim.descriptors import (
 )
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.model import VehicleModel
-from uavsim.sim.surfaces import Colour, Material, Mesh
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 # The other built-in models have their dimensions in their own code.
 BASES = {one.id: one for one in (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)}
@@ -38,7 +38,7 @@ BASES = {one.id: one for one in (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, S
 Shape = Callable[[Mesh, Colour], None]
 
 
-def built_in_base(source: Source) -> VehicleDescriptor:
+def built_in_base(source: PluginSource) -> VehicleDescriptor:
     usual = SIMPLE_DRONE if "drone" in source.contract.device_type.lower() else KS0223
     name = source.descriptor.base or usual.id
     if name not in BASES:
@@ -59,7 +59,7 @@ def coded_base(model: type[VehicleModel], params: type[Params]) -> VehicleDescri
     )
 
 
-def vehicle_of(source: Source, base: VehicleDescriptor) -> VehicleDescriptor:
+def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescriptor:
     file, contract = source.descriptor, source.contract
     assert isinstance(file, VehicleFile)
     body: BodyShape = _changed(base.body, file.body)
@@ -101,7 +101,7 @@ def _changed(record: Any, keys: Keys) -> Any:
     return record._replace(**{name: value for name, value in given.items() if value is not None})
 
 
-def _with_contract(vehicle: VehicleDescriptor, source: Source) -> VehicleDescriptor:
+def _with_contract(vehicle: VehicleDescriptor, source: PluginSource) -> VehicleDescriptor:
     """Only code can serve a sensor or an actuator that the model lacks."""
     entry, contract = vehicle.entry(), source.contract
     sensors = tuple(
@@ -124,7 +124,7 @@ def _with_contract(vehicle: VehicleDescriptor, source: Source) -> VehicleDescrip
     return vehicle
 
 
-def _colour(source: Source, path: list[str | int], text: str) -> Colour | None:
+def _colour(source: PluginSource, path: list[str | int], text: str) -> Colour | None:
     if not text:
         return None
     try:
@@ -137,7 +137,7 @@ def _colour(source: Source, path: list[str | int], text: str) -> Colour | None:
 
 
 def _shape(
-    source: Source, file: VehicleFile, base: Shape | None, scale: Sequence[float]
+    source: PluginSource, file: VehicleFile, base: Shape | None, scale: Sequence[float]
 ) -> Shape | None:
     if not file.blocks:
         return base and functools.partial(_draw_scaled, base, scale)

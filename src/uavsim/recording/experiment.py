@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from uavsim.geometry.planar import Twist2D
+from uavsim.parking.participant import Cycle
+from uavsim.parking.score import Truth
 from uavsim.recording.tables import Row
-from uavsim.scenario.fleet import Cycle
-from uavsim.scenario.fleet_score import Truth
 
 
 def _named(prefix: str, record: tuple[object, ...]) -> Row:

@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from uavsim.control.planning import PlannedStep
+from uavsim.control.fleet.planning import PlannedStep
+from uavsim.parking.participant import Cycle
+from uavsim.parking.score import Truth
 from uavsim.recording.plotting import as_label, draw_boxes, save
-from uavsim.scenario.fleet import Cycle
-from uavsim.scenario.fleet_score import Truth
-from uavsim.sim.layout import Layout
+from uavsim.sim.world.layout import Layout
 
 Samples = Sequence[tuple[Cycle, Truth]]
 

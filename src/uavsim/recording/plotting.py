@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
+from uavsim.files.storage import drafting
 from uavsim.geometry.planar import Pose2D
-from uavsim.sim.layout import Layout
-from uavsim.storage import drafting
+from uavsim.sim.world.layout import Layout
 
 _HEAD_HEIGHT_M = 1.8
 

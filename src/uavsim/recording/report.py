@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from uavsim.errors import InputError
+from uavsim.files.storage import write_whole
+from uavsim.parking.participant import Cycle
+from uavsim.parking.score import Truth
 from uavsim.recording.experiment import rows_of
 from uavsim.recording.tables import MOST_ROWS, write_table
 from uavsim.recording.traffic_report import FILES, TrafficReport, comparison
-from uavsim.scenario.fleet import Cycle
-from uavsim.scenario.fleet_score import Truth
-from uavsim.scenario.headless import metrics
-from uavsim.scenario.scene import Scene
-from uavsim.storage import write_whole
+from uavsim.scenario.runtime.headless import metrics
+from uavsim.scenario.runtime.scene import Scene
 
 _FILES = ("metrics.json", "experiment.csv", "path.png", "errors.png", "estimator.png")
 

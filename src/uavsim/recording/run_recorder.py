@@ -14,7 +14,7 @@ from uavsim.recording.bag_writer import BagWriter, Messages
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim
 from uavsim.recording.video import VideoWriter
 from uavsim.scenario.ros_names import ros_names
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.camera import Mount
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of

@@ -5,7 +5,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
-from uavsim.storage import drafting
+from uavsim.files.storage import drafting
 
 Row = dict[str, object]
 

@@ -15,9 +15,9 @@ from uavsim.behavior.attacks.attack import Attack
 from uavsim.behavior.attacks.schema import ACTIVE
 from uavsim.recording.plotting import as_label, draw_boxes, save
 from uavsim.recording.trails import Trail, Trails
-from uavsim.sim.junctions import LEFT, RIGHT, STRAIGHT, Junction, Signal
-from uavsim.sim.layout import Layout
 from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction, Signal
+from uavsim.sim.world.layout import Layout
 
 Vehicles = Sequence[dict[str, Any]]
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from uavsim.behavior.flat import MOST_VALUES, flattened
+from uavsim.behavior.framework.flat import MOST_VALUES, flattened
 from uavsim.behavior.radio import Hop
 from uavsim.errors import InputError
+from uavsim.files.storage import drafting
 from uavsim.recording.tables import MOST_ROWS, Row, Table, write_table
 from uavsim.recording.trails import Trails
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.storage import drafting
 
 FILES = ("vehicles.csv", "messages.csv", "sniffed.csv", "paths.png", "arms*.png", "comparison.png")
 _MESSAGE_COLUMNS = (

@@ -13,7 +13,7 @@ SILENT_S = 1.0
 _CHECK_S, _PING_EVERY_S = 0.05, 3.0
 
 
-class Camera(asyncio.DatagramProtocol):
+class CameraReceiver(asyncio.DatagramProtocol):
     def __init__(
         self, port: int, notify: Callable[[Event], None], halt: Callable[[str], None]
     ) -> None:

@@ -12,7 +12,7 @@ from uavsim.errors import InputError
 from uavsim.params import explain
 from uavsim.robot.firmware import Firmware
 from uavsim.robot.protocol import AHEAD_DEG, WHEELS
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.camera import pack
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import LINE_KEYS, NO_ECHO_M, RANGE_KEY

@@ -15,7 +15,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.robot import protocol
 from uavsim.robot.emulated import EmulatedRobot
 from uavsim.robot.firmware import Firmware
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import TICK_S
 
 HOST = "127.0.0.1"

@@ -12,7 +12,7 @@ from typing import Any, Self
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.robot import protocol
 from uavsim.robot.addon import FAST_POLL_MS, POLL_MS, Addon
-from uavsim.robot.camera import Camera
+from uavsim.robot.camera import CameraReceiver
 from uavsim.robot.control import Control
 from uavsim.robot.status import (
     CameraStatus,
@@ -63,7 +63,7 @@ class RobotLink:
         addon_port = _port_or_default(addon_port, "addon_port", protocol.ADDON_PORT)
         camera_port = _port_or_default(camera_port, "camera_port", protocol.CAMERA_PORT, least=0)
         self._control = Control(host, _port("port", port), self._notify)
-        self._camera = Camera(camera_port, self._notify, self._lose)
+        self._camera = CameraReceiver(camera_port, self._notify, self._lose)
         self._addon = Addon(host, addon_port, self._notify, self._lose)
         self._listeners: list[Callable[[Event], None]] = []
         self._tasks: list[asyncio.Task[None]] = []

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.files import units
+from uavsim.files.tables import check_legible
+from uavsim.files.units import Units, plain, split_name, words
 from uavsim.params import closest
-from uavsim.scenario import units
-from uavsim.scenario.tables import check_legible
-from uavsim.scenario.units import Units, plain, split_name, words
 
 
 class Quantity(NamedTuple):

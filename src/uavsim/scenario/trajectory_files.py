@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.control.params import ControlParams
-from uavsim.control.trajectory import MOST_POINTS, SHORTEST_SEGMENT_M, PointError, Trajectory2D
-from uavsim.control.trajectory_factory import from_poses, poses_along
+from uavsim.control.trajectory.curve import (
+    MOST_POINTS,
+    SHORTEST_SEGMENT_M,
+    PointError,
+    Trajectory2D,
+)
+from uavsim.control.trajectory.factory import from_poses, poses_along
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import read_document
+from uavsim.files.tables import MOST_COLUMNS, DecimalMarks, Table, find_table, read_number
 from uavsim.geometry.planar import Point2D, Pose2D
 from uavsim.geometry.pose import wrap_angle
-from uavsim.scenario.document import read_document
-from uavsim.scenario.tables import MOST_COLUMNS, DecimalMarks, Table, find_table, read_number
 from uavsim.scenario.trajectory_columns import Column, find_columns, is_header, is_race_line
 
 LARGEST_CSV_BYTES = 16 * 2**20

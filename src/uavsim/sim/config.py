@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from uavsim.control.mission import FleetConfig
-from uavsim.sim.behavior_config import BehaviorConfig
+from uavsim.behavior.config import BehaviorConfig
+from uavsim.control.fleet.mission import FleetConfig
 
 Settings = Mapping[str, str]
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from uavsim.params import Params
-from uavsim.sim.layout import Layout
 from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
 from uavsim.sim.randomness import Randomisation
-from uavsim.sim.surfaces import Colour, Mesh
+from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.surfaces import Colour, Mesh
 
 if TYPE_CHECKING:
     from uavsim.sim.model import VehicleModel

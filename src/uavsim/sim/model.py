@@ -68,7 +68,7 @@ class VehicleModel(ABC):
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         """Run one tick: set the velocity and wanted move of each member that is `moving`.
 
-        All three arrays go by body. `uavsim.sim.drive` turns a twist into those fields.
+        All three arrays go by body. `uavsim.sim.physics.drive` turns a twist into those fields.
         """
 
     def couple(self, world: State, moving: Array) -> None:  # noqa: B027

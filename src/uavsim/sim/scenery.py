@@ -1,4 +1,4 @@
-"""A scene for those who draw it: what stays through an episode, and a glance at what moves."""
+"""A scene for those who draw it: what stays through an episode, and what moves."""
 
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Scenery(NamedTuple):
     figures: tuple[Figure, ...]
 
 
-class Glance(NamedTuple):
+class WorldState(NamedTuple):
     episode: int  # 0 before the first reset
     tick: int
     playing: bool

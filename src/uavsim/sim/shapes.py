@@ -4,7 +4,7 @@ import functools
 
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.records import Array
-from uavsim.sim.surfaces import Label, Material, Mesh
+from uavsim.sim.world.surfaces import Label, Material, Mesh
 
 
 @functools.lru_cache(maxsize=256)

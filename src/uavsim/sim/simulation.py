@@ -12,9 +12,10 @@ from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.descriptors import Agility
+from uavsim.sim.kernels.threads import share
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.model import Setup, VehicleModel
-from uavsim.sim.motion import delay_commands, move_worlds, settle_world
+from uavsim.sim.physics.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of
 from uavsim.sim.sensors.cameras import Cameras
@@ -23,7 +24,6 @@ from uavsim.sim.sensors.telemetry import sensed_telemetry
 from uavsim.sim.sensors.traffic_lights import traffic_light_telemetry
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 from uavsim.sim.state import State
-from uavsim.sim.threads import share
 
 MOST_LATENCY_TICKS = 8
 _WORLDS_A_THREAD = 512

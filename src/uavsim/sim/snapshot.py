@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from uavsim.errors import InputError
-from uavsim.sim.motion import settle_world
+from uavsim.sim.physics.motion import settle_world
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
 

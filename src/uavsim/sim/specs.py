@@ -8,11 +8,11 @@ from uavsim.params import Params
 from uavsim.sim.camera import Camera
 from uavsim.sim.config import Settings
 from uavsim.sim.descriptors import Agility, VehicleDescriptor
-from uavsim.sim.layout import Layout, Route
-from uavsim.sim.parts import PartsParams
-from uavsim.sim.sensors.params import SensorKit
+from uavsim.sim.sensor_params import SensorKit
 from uavsim.sim.settings import DriverParams, Flags, RouteParams, SpawnParams
-from uavsim.sim.weather import WeatherParams
+from uavsim.sim.world.layout import Layout, Route
+from uavsim.sim.world.parts import PartsParams
+from uavsim.sim.world.weather import WeatherParams
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.sim.layout import Layout
-from uavsim.sim.nearby import bucket_stride, build_grid
+from uavsim.sim.physics.nearby import bucket_stride, build_grid
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
+from uavsim.sim.world.layout import Layout
 
 
 class State:

@@ -12,8 +12,8 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command, Values
 from uavsim.sim.descriptors import VehicleDescriptor
-from uavsim.sim.drive import drive_members
 from uavsim.sim.model import Setup, VehicleModel, clamped
+from uavsim.sim.physics.drive import drive_members
 from uavsim.sim.plain_data import from_plain, to_plain
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, Array, Record
 from uavsim.sim.reports import pose_of

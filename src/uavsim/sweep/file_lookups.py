@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from uavsim.storage import write_whole
+from uavsim.files.storage import write_whole
 from uavsim.sweep.data_files import Found, Lookup
 
 _UNAUDITED = ("stat", "lstat", "access")  # Python raises no audit event for these

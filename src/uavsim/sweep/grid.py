@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.document import Node, parse_document
+from uavsim.files.document import Node, parse_document
 from uavsim.sim.config import SEED_LIMIT
 
 MOST_KEYS = 8

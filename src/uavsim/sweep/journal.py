@@ -15,7 +15,7 @@ from typing import BinaryIO
 from pydantic import BaseModel
 
 from uavsim.errors import InputError, UnavailableError
-from uavsim.storage import sync
+from uavsim.files.storage import sync
 from uavsim.sweep.outcome import Outcome, Run, Value
 
 NAME = "journal.jsonl"

@@ -12,22 +12,22 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from uavsim.behavior.registry import load_files
+from uavsim.behavior.attacks.files import load_attack
+from uavsim.behavior.framework.registry import load_files
+from uavsim.behavior.setup import is_behavior_key
 from uavsim.errors import InputError, describe
+from uavsim.files.document import Node
 from uavsim.params import closest
+from uavsim.parking.participant import FLEET_GROUPS
 from uavsim.plugins.loading import installed_catalog
-from uavsim.scenario.attack_files import load_attack
-from uavsim.scenario.behavior_setup import is_behavior_key
 from uavsim.scenario.controller import load_controllers
-from uavsim.scenario.document import Node
-from uavsim.scenario.files import Scenario
-from uavsim.scenario.fleet import FLEET_GROUPS
-from uavsim.scenario.includes import find_scenario, read_with_includes
-from uavsim.scenario.overrides import parse_overrides
-from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.schema import ScenarioFile
-from uavsim.sim.blueprint import every_group, keys_of
+from uavsim.scenario.format.includes import find_scenario, read_with_includes
+from uavsim.scenario.format.loader import Scenario
+from uavsim.scenario.format.overrides import parse_overrides
+from uavsim.scenario.format.schema import ScenarioFile
+from uavsim.scenario.runtime.core import Runtime
 from uavsim.sim.config import SceneConfig
+from uavsim.sim.setup.blueprint import every_group, keys_of
 from uavsim.sweep import kit
 from uavsim.sweep.grid import MOST_RUNS, SOURCE, Axis, parse_grid, parse_seeds, points_of
 from uavsim.sweep.variants import varied

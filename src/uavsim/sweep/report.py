@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 
-from uavsim.storage import drafting
+from uavsim.files.storage import drafting
 from uavsim.sweep.grid import seeds_text
 from uavsim.sweep.intervals import Estimate
 from uavsim.sweep.plan import Request

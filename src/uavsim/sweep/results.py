@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
 
+from uavsim.files.storage import drafting
 from uavsim.recording.tables import Table
-from uavsim.storage import drafting
 from uavsim.sweep.intervals import Estimate, of_mean, of_rate
 from uavsim.sweep.outcome import FAILURE, Outcome, Run, Value
 from uavsim.sweep.plan import Plan

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from uavsim.errors import InputError
-from uavsim.scenario.document import DEEPEST, Node
-from uavsim.scenario.files import Scenario, merged_scenario
+from uavsim.files.document import DEEPEST, Node
+from uavsim.scenario.format.loader import Scenario, merged_scenario
 from uavsim.sweep.grid import SOURCE
 
 _ATTACKS = ("attacks", "scenario.attacks")

@@ -19,13 +19,13 @@ from pathlib import Path
 
 import numpy as np
 
-from uavsim.behavior.registry import load_built_in, load_files
+from uavsim.behavior.framework.registry import load_built_in, load_files
 from uavsim.errors import describe
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
-from uavsim.scenario.headless import failures, metrics, run_to_end
-from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.warm_up import warm_up
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.headless import failures, metrics, run_to_end
+from uavsim.scenario.runtime.warm_up import warm_up
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.file_lookups import FileLookups
 from uavsim.sweep.kit import DISK, Kit

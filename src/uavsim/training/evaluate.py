@@ -11,12 +11,12 @@ import numpy as np
 import simplejpeg
 
 from uavsim.autopilot.compatibility import REAL_ROBOT, SIMULATION, Vehicle, mismatch
+from uavsim.autopilot.params import AutopilotParams
+from uavsim.autopilot.participant import loop_ticks_of
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.policy import Policy
 from uavsim.envs.batch import Batch, Task
 from uavsim.errors import InputError
-from uavsim.scenario.autopilot_runs import loop_ticks_of
-from uavsim.sim.autopilot_params import AutopilotParams
 from uavsim.sim.camera import pack
 from uavsim.sim.command import Command
 from uavsim.sim.records import TICK_S, Array

@@ -8,11 +8,11 @@ from PIL import Image
 
 from uavsim.envs.batch import Batch, Task
 from uavsim.geometry.pose import Pose
-from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.descriptors import RANGE_SCALE_M
 from uavsim.sim.records import BRAKE, STEER, THROTTLE, TICKS_PER_S, Array
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.training.expert import FORWARD, LEFT, RIGHT, STOP_WITHIN_M, Advice, advise
 
 IMAGE_SIDE = 84

@@ -1,4 +1,4 @@
-"""The error codes of a Status. docs/twin.md lists them."""
+"""The error codes of a Status. docs/reference/twin.md lists them."""
 
 from enum import IntEnum
 

@@ -105,7 +105,7 @@ class PlaybackControl(Received):
     play_speed: float | None = None
 
 
-class Camera(Received):
+class CameraRequest(Received):
     view_mode: Annotated[ViewMode, choice(ViewMode)] | None = None
     fov: float | None = Field(default=None, ge=10, le=150)  # degrees, vertical
 
@@ -124,7 +124,7 @@ class Command(Received):
     action: Annotated[Action, choice(Action)] | None = None
     mode: Mode | None = None
     playback: PlaybackControl | None = None
-    camera: Camera | None = None
+    camera: CameraRequest | None = None
     ui: Ui | None = None
 
 

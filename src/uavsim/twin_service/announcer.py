@@ -8,8 +8,8 @@ from uavsim.errors import describe
 from uavsim.twin.codec import encode
 from uavsim.twin.faults import Code
 from uavsim.twin.messages import Fault, FrameRecord, Performance, SceneStatus, Status
-from uavsim.twin_service.seat import Seat
-from uavsim.twin_service.stage import Stage
+from uavsim.twin_service.active_controller import ActiveController
+from uavsim.twin_service.effects import Effects
 from uavsim.twin_service.throttles import QuietLog
 
 Listener = Callable[[Status | FrameRecord], None]
@@ -24,10 +24,10 @@ _log = logging.getLogger("uavsim.twin")
 
 
 class Announcer:
-    def __init__(self, stage: Stage, seat: Seat) -> None:
+    def __init__(self, effects: Effects, controller: ActiveController) -> None:
         self.listeners: list[Listener] = []
         self.announced_s = 0.0
-        self._stage, self._seat = stage, seat
+        self._effects, self._controller = effects, controller
         self._announced: object = None
         self._was_recording = False
         self._physics_ms = 0.0
@@ -37,8 +37,12 @@ class Announcer:
         self._physics_ms += (spent_ms - self._physics_ms) * (0.05 if self._physics_ms else 1)
 
     def status(self, passing: Fault | None = None) -> Status:
-        machine, takes, (init, scene) = self._stage.machine, self._stage.takes, self._stage.shown
-        video = takes.video_progress
+        machine, run_recorder, (init, scene) = (
+            self._effects.machine,
+            self._effects.run_recorder,
+            self._effects.shown,
+        )
+        video = run_recorder.video_progress
         return Status(
             ts=round(time.time() * 1000),
             state=machine.state,
@@ -47,7 +51,7 @@ class Announcer:
                 scene_id=init.scene.scene_id if init else "",
                 spawn_point_found=scene is not None and scene.spawn_found,
             ),
-            recording=takes.status(),
+            recording=run_recorder.status(),
             performance=Performance(
                 fps=round(video.fps),
                 render_time=round(video.render_ms, 3),
@@ -68,12 +72,15 @@ class Announcer:
         self.publish(status.model_copy(update={"error": passing}) if passing else status)
 
     def announce_changes(self) -> None:
-        summary = self._stage.machine.state, self._lasting_fault().code
-        if summary != self._announced or self._stage.takes.is_recording != self._was_recording:
+        summary = self._effects.machine.state, self._lasting_fault().code
+        if (
+            summary != self._announced
+            or self._effects.run_recorder.is_recording != self._was_recording
+        ):
             self.announce()
 
     def publish(self, message: Status | FrameRecord) -> None:
-        self._seat.send(encode(message))
+        self._controller.send(encode(message))
         for listener in self.listeners:
             try:
                 listener(message)
@@ -81,10 +88,10 @@ class Announcer:
                 self._failures.warn(f"a listener failed: {describe(error)}")
 
     def _lasting_fault(self) -> Fault:
-        lasting, dropped = self._stage.machine.conditions, self._seat.dropped
+        lasting, dropped = self._effects.machine.conditions, self._controller.dropped
         others = {
-            Code.SCENE: self._stage.world.error,
-            Code.RECORDING: self._stage.takes.error,
+            Code.SCENE: self._effects.world.error,
+            Code.RECORDING: self._effects.run_recorder.error,
             Code.SLOW_CONTROLLER: f"{dropped} replies were not taken in time" if dropped else "",
         }
         for code in _BY_WEIGHT:

@@ -11,14 +11,14 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.files.storage import drafting
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.recording.tables import Table
-from uavsim.storage import drafting
 from uavsim.twin.messages import DriveData, Engine, FrameRecord, Imu, WheelRpm
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.video_process import UNFINISHED_FILE, is_being_filmed
+from uavsim.twin_service.video.process import UNFINISHED_FILE, is_being_filmed
 
 _FULL_DRIVE = DriveData(
     ts=0, seq=0, speed=0, steer=0, wheel_rpm=WheelRpm(), engine=Engine(), imu=Imu()
@@ -92,7 +92,7 @@ def write_mp4(recording: Recording, path: Path, find_scene: Callable[[], TwinSce
     if has_whole_video(recording.folder):
         shutil.copyfile(recording.folder / VIDEO_FILE, path)
         return
-    from uavsim.twin_service.video_film import Film
+    from uavsim.twin_service.video.film import Film
 
     with contextlib.closing(Film(path, recording.init, find_scene())) as film:
         for moment in recording.moments():

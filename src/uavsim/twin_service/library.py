@@ -9,7 +9,7 @@ from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, recordings_dir
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin_service.exports import has_whole_video, utc_text
 from uavsim.twin_service.recordings import KIND, Recording, record_ids
-from uavsim.twin_service.video_process import is_being_filmed
+from uavsim.twin_service.video.process import is_being_filmed
 
 
 def describe_all() -> list[dict[str, Any]]:

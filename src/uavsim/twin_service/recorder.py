@@ -16,7 +16,7 @@ from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
 from uavsim.twin_service.record_messages import messages_of
 from uavsim.twin_service.recordings import KIND, LONGEST_GAP_NS
-from uavsim.twin_service.video_process import (
+from uavsim.twin_service.video.process import (
     UNFINISHED_FILE,
     Progress,
     VideoProcess,

@@ -7,10 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import Node, read_document, validated
 from uavsim.params import FARTHEST_M, did_you_mean
 from uavsim.paths import config_dir, home_dir
-from uavsim.scenario.document import Node, read_document, validated
-from uavsim.scenario.includes import find_scenario
+from uavsim.scenario.format.includes import find_scenario
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.twin.scenes import BUILT_IN_SCENES, Anchor, SceneEntry, plain_name, spawn_point
 
@@ -99,9 +99,9 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     if scene.track and node.file == _shipped_file():
         return SceneConfig(track_id=scene.track)
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
+    from uavsim.behavior.setup import settle_behavior, traffic_pool
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.behavior_setup import settle_behavior, traffic_pool
-    from uavsim.scenario.files import load_scenario
+    from uavsim.scenario.format.loader import load_scenario
     from uavsim.sim.settings import Flags
 
     if scene.track:

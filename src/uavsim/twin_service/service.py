@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Self
 
 from uavsim.errors import InputError, describe, quoted
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.twin.codec import encode
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
@@ -18,10 +18,10 @@ from uavsim.twin.motion import Gyro
 from uavsim.twin.ownership import Controller
 from uavsim.twin.requests import Request, looks_like_init, read_request
 from uavsim.twin.scenes import BUILT_IN_SCENES, SceneEntry
+from uavsim.twin_service.active_controller import ActiveController
 from uavsim.twin_service.announcer import Announcer
-from uavsim.twin_service.seat import Seat
+from uavsim.twin_service.effects import Effects, Job
 from uavsim.twin_service.sockets import Peer, Sockets
-from uavsim.twin_service.stage import Job, Stage
 from uavsim.twin_service.throttles import Allowance, QuietLog
 
 MOST_KEPT_BACK = 10_000  # messages, while loading; TCP is slowed down long before
@@ -48,10 +48,10 @@ class TwinService:
         gyro: Gyro | None = None,
     ) -> None:
         self.sockets, self.port = sockets, sockets.port
-        self._seat = Seat()
-        self._stage = Stage(link, scenes, gyro, self._publish, self._load)
-        self._announcer = Announcer(self._stage, self._seat)
-        self._machine, self.listeners = self._stage.machine, self._announcer.listeners
+        self._controller = ActiveController()
+        self._effects = Effects(link, scenes, gyro, self._publish, self._load)
+        self._announcer = Announcer(self._effects, self._controller)
+        self._machine, self.listeners = self._effects.machine, self._announcer.listeners
         self._kept_back: deque[_Turn] = deque()
         # Peers whose `init` was refused before they had the twin.
         self._uninitialised: deque[str] = deque(maxlen=_MOST_UNINITIALISED)
@@ -60,7 +60,7 @@ class TwinService:
 
     async def start(self) -> None:
         await self.sockets.start(self)
-        self._spawn(self._stage.world.follow())
+        self._spawn(self._effects.world.follow())
         self._spawn(self._keep_time())
 
     async def close(self) -> None:
@@ -69,14 +69,14 @@ class TwinService:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await self._stage.close()
+        await self._effects.close()
 
     @property
     def owes_videos(self) -> bool:
-        return self._stage.takes.is_filming
+        return self._effects.run_recorder.is_filming
 
     def wait_for_videos(self) -> None:
-        self._stage.takes.wait_for_videos()
+        self._effects.run_recorder.wait_for_videos()
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -91,14 +91,14 @@ class TwinService:
 
     @property
     def frame(self) -> FrameRecord | None:
-        return self._stage.frame
+        return self._effects.frame
 
     @property
     def init(self) -> InitConfig | None:
-        return self._stage.init
+        return self._effects.init
 
     def show_again(self) -> None:
-        self._stage.world.show_again()
+        self._effects.world.show_again()
 
     # What the sockets call.
 
@@ -107,13 +107,13 @@ class TwinService:
         return self._machine.state in ("loading", "playback")
 
     def connected(self, peer: Peer) -> None:
-        self._seat.lend(peer)
+        self._controller.lend(peer)
 
     def disconnected(self, peer: Peer) -> None:
-        self._seat.release(peer)
+        self._controller.release(peer)
 
     def received(self, peer: Peer, piece: bytes | Oversized) -> None:
-        self._seat.hear(peer)
+        self._controller.hear(peer)
         with self._answering(peer):
             try:
                 message = read_request(piece)
@@ -132,12 +132,12 @@ class TwinService:
             else:
                 self._claim(peer, message)
                 if isinstance(message, Command) and message.action == "stop":
-                    self._seat.end_lease()
+                    self._controller.end_lease()
                 self._take_in(message)
 
     def _claim(self, peer: Peer, message: Request) -> None:
         try:
-            if not self._seat.claim(peer):
+            if not self._controller.claim(peer):
                 return
         except RefusedError:
             if isinstance(message, InitConfig):
@@ -149,7 +149,7 @@ class TwinService:
             self._take_in(self._machine.init_refused)
 
     def _note_refused_init(self, peer: Peer, tell_machine: Callable[[], None]) -> None:
-        if self._seat.obeys(peer):
+        if self._controller.obeys(peer):
             self._take_in(tell_machine)
         elif peer.name not in self._uninitialised:
             self._uninitialised.append(peer.name)
@@ -159,7 +159,7 @@ class TwinService:
         self._kept_back = deque(
             kept for kept in self._kept_back if not isinstance(kept, Command | DriveData)
         )
-        if self._seat.holds(peer):
+        if self._controller.holds(peer):
             self._take_in(command)
         else:
             self._take_in(Command(action="emergency_stop"))
@@ -209,7 +209,7 @@ class TwinService:
             self._unparsed.warn(fault.message)
         if not self._complaints.take():
             return
-        if peer is None or self._seat.holds(peer):
+        if peer is None or self._controller.holds(peer):
             self._announcer.announce(fault)
             return
         if fault.code == Code.BUSY:

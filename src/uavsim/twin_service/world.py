@@ -4,7 +4,7 @@ import asyncio
 
 from uavsim.errors import describe
 from uavsim.geometry.pose import wrap_angle
-from uavsim.scenario.link import RuntimeLink
+from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.mirror import Mirror
 from uavsim.twin.messages import DriveData, FrameRecord
 from uavsim.twin.mirroring import mirror_of

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.attack_bench import Bench, at, attack, stage
+from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.attacks.schema import MOST_ATTACKS, MOST_CONDITIONS, read_attacks
 from uavsim.errors import InputError
-from uavsim.scenario.attack_files import load_attack
-from uavsim.scenario.files import load_scenario
+from uavsim.scenario.format.loader import load_scenario
 
 GOOD = """\
 attack:

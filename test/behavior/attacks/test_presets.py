@@ -6,7 +6,7 @@ import math
 import pytest
 
 from support.traffic import is_acceptance, junction, run_for
-from uavsim.scenario.attack_files import shipped_attacks
+from uavsim.behavior.attacks.files import shipped_attacks
 
 
 def moved(name, from_s, to_s):

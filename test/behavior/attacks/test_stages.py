@@ -8,8 +8,8 @@ import pytest
 from support.attack_bench import Bench, Note, attack, stage
 from uavsim.behavior import AttackStageRegistry, Location
 from uavsim.behavior.attacks.taps import MOST_ITEMS
-from uavsim.behavior.flat import flattened
-from uavsim.behavior.registry import load_files
+from uavsim.behavior.framework.flat import flattened
+from uavsim.behavior.framework.registry import load_files
 
 
 def test_the_sniffer_keeps_copies_and_changes_nothing():
@@ -139,7 +139,7 @@ def own_stages(monkeypatch):
 
 
 def test_the_manuals_own_stage(own_stages, tmp_path, pytestconfig):
-    page = (pytestconfig.rootpath / "docs/attacks.md").read_text(encoding="utf-8")
+    page = (pytestconfig.rootpath / "docs/guides/v2x/attacks.md").read_text(encoding="utf-8")
     (tmp_path / "burst.py").write_text(page.split("```python\n")[1].split("```")[0])
     load_files([tmp_path / "burst.py"])
     bench = Bench(attack(stage("burst", params={"size": 2})))

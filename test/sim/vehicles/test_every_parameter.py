@@ -11,11 +11,11 @@ from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.envs.single import SimEnv
 from uavsim.geometry.planar import Twist2D
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.scenario.emulated_chassis import wire_chassis
-from uavsim.sim.blueprint import Blueprint
+from uavsim.parking.emulated_chassis import wire_chassis
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, SceneConfig
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.parking_commands import to_command
 

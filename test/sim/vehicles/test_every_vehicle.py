@@ -9,11 +9,11 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from support.scenes import GREY, body_of, footprint, solids, start, state_of, step, track_of
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.sim.blueprint import Blueprint
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.render.project import STAND_IN_FACES
+from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
 
 VEHICLES = Catalog().vehicles

@@ -8,8 +8,8 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import AgentConfig
-from uavsim.sim.surfaces import Material
 from uavsim.sim.vehicles.led_matrix import PATTERNS
+from uavsim.sim.world.surfaces import Material
 
 SERVOS = ("camera.pan_deg", "camera.tilt_deg", "ultrasonic.scan_servo_angle_deg")
 

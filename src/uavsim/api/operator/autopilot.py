@@ -8,7 +8,7 @@ from uavsim.api.operator.common import ForAgent, in_body, in_query
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator, autopilot
-from uavsim.operator.backend import Run
+from uavsim.operator.backends.base import Run
 from uavsim.operator.events import Json
 from uavsim.operator.session import Session
 
@@ -115,7 +115,9 @@ def router(operator: Operator) -> APIRouter:
         asked = await WithModel.read(request)
         session = asked.session(operator)
         try:
-            return reply((await autopilot.glance(session, asked.agent_id, asked.model_id)).decision)
+            return reply(
+                (await autopilot.world_state(session, asked.agent_id, asked.model_id)).decision
+            )
         except UavsimError as error:
             return reply(_NO_PREVIEW | {"reason": str(error)})
 

@@ -14,7 +14,7 @@ from uavsim.api.operator.common import Addressed, ForAgent, in_query, not_found
 from uavsim.api.transports import queue_nothing
 from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
-from uavsim.operator.pictures import squashed_png
+from uavsim.operator.backends.pictures import squashed_png
 from uavsim.operator.session import Session
 
 MOST_STREAMS = 16

@@ -8,7 +8,7 @@ from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, ForAgent, Port, in_body, in_query
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
-from uavsim.operator.backend import COMMANDS, REAL_ROBOT, SIMULATION
+from uavsim.operator.backends.base import COMMANDS, REAL_ROBOT, SIMULATION
 from uavsim.operator.events import Json, utc_now
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import Target

@@ -12,7 +12,8 @@ from starlette.types import Message, Receive, Scope, Send
 from uavsim.api.bodies import reply
 from uavsim.api.operator.common import not_found
 from uavsim.errors import InputError, quoted
-from uavsim.operator import Operator, scenarios
+from uavsim.operator import Operator
+from uavsim.operator.scenarios import library as scenarios
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, folder_of, recordings_dir
 
 _TYPES = {

@@ -12,7 +12,7 @@ from uavsim.api.operator import hub_protocol as protocol
 from uavsim.api.operator.hub_connection import POLL_GAP_S, Connection
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
 from uavsim.operator.events import Events, Json, utc_now
-from uavsim.operator.replay import PROGRESS_EVENT
+from uavsim.operator.replay.session_replay import PROGRESS_EVENT
 from uavsim.operator.sessions import Sessions, client_id_of
 
 MOST_CONNECTIONS = 128

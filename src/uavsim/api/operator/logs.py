@@ -14,8 +14,9 @@ from uavsim.api.bodies import reply
 from uavsim.api.guard import is_loopback
 from uavsim.api.operator.common import Addressed, Asked, ForAgent, in_body, in_query
 from uavsim.errors import UnavailableError
-from uavsim.operator import Operator, log_files
-from uavsim.operator.replay import FASTEST, SLOWEST
+from uavsim.operator import Operator
+from uavsim.operator.logs import log_files
+from uavsim.operator.replay.session_replay import FASTEST, SLOWEST
 
 
 class Owned(Asked):

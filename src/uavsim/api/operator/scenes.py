@@ -10,14 +10,15 @@ from pydantic import Field
 from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, Asked, Port, in_body, in_query
 from uavsim.errors import InputError, quoted
-from uavsim.operator import Operator, scenarios
+from uavsim.operator import Operator
 from uavsim.operator.addresses import base_url, is_own, split_address
-from uavsim.operator.backend import SIMULATION
+from uavsim.operator.backends.base import SIMULATION
+from uavsim.operator.backends.own_runtime import OwnRuntime
+from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json
-from uavsim.operator.own_runtime import OwnRuntime
+from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.selection import Selection
 from uavsim.operator.session import Session
-from uavsim.operator.simulator import Simulator
 from uavsim.params import any_case
 from uavsim.sim.camera import MODES, ModeName
 from uavsim.sim.config import SEED_LIMIT, AgentConfig, SceneConfig
@@ -186,7 +187,7 @@ def router(operator: Operator) -> APIRouter:
     @routes.get("/unity/discover", **in_query(Search))
     async def discover(request: Request) -> Response:
         """Look for runtimes on at most 16 ports of one host."""
-        from uavsim.operator.runtime_client import TokenError, probe
+        from uavsim.operator.backends.runtime_client import TokenError, probe
 
         asked = await Search.read(request)
         host, named_port = split_address(asked.host or "127.0.0.1")

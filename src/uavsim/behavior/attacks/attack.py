@@ -16,12 +16,12 @@ from uavsim.behavior.attacks.schema import (
     SUCCESS,
     AttackSpec,
     Condition,
-    Source,
+    ConditionSource,
     Stage,
 )
-from uavsim.behavior.owners import Owner
-from uavsim.behavior.protocol import BehaviorService
-from uavsim.behavior.transport import TransportMessage, check_envelope, unshared
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.protocol import BehaviorService
+from uavsim.behavior.framework.transport import TransportMessage, check_envelope, unshared
 from uavsim.errors import describe
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S
@@ -73,8 +73,8 @@ class Attack:
         self._is_over = self._is_by_hand = False
         self._fault = ""
         self._sources = {source for _, source in spec.sources()}
-        self._now: dict[Source, Readings] = {}
-        self._before: dict[Source, Readings] = {}
+        self._now: dict[ConditionSource, Readings] = {}
+        self._before: dict[ConditionSource, Readings] = {}
 
     def update(self, tick: int, nodes: Mapping[str, Owner]) -> None:
         self._time_s = tick / TICKS_PER_S
@@ -103,7 +103,7 @@ class Attack:
             self._end(FAIL if self._fault else STOPPED, self._fault or "it was stopped by hand")
             self._is_over = True
 
-    def _read_all(self, tick: int, nodes: Mapping[str, Owner]) -> dict[Source, Readings]:
+    def _read_all(self, tick: int, nodes: Mapping[str, Owner]) -> dict[ConditionSource, Readings]:
         return {source: self._read(source, tick, nodes) for source in self._sources}
 
     def _step(self, tick: int, nodes: Mapping[str, Owner]) -> None:
@@ -137,7 +137,7 @@ class Attack:
         elif self.status == ACTIVE:
             self._complete("the run ended")
 
-    def _read(self, source: Source, tick: int, nodes: Mapping[str, Owner]) -> Readings:
+    def _read(self, source: ConditionSource, tick: int, nodes: Mapping[str, Owner]) -> Readings:
         if source.kind == "snapshot":
             return dict(snapshot(source, nodes))
         if source.kind == "time":

@@ -5,9 +5,9 @@ import operator
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from uavsim.behavior.arguments import guessed
-from uavsim.behavior.attacks.schema import STATUS_SPELLINGS, Condition, Source
-from uavsim.behavior.owners import Owner
+from uavsim.behavior.attacks.schema import STATUS_SPELLINGS, Condition, ConditionSource
+from uavsim.behavior.framework.arguments import guessed
+from uavsim.behavior.framework.owners import Owner
 
 Readings = dict[tuple[str, str], Any]  # by node and service; one blank key for other sources
 
@@ -15,7 +15,9 @@ _ABSENT = object()  # a node that was not there a tick ago; None is a value
 _ORDERS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
 
-def snapshot(source: Source, nodes: Mapping[str, Owner]) -> Iterator[tuple[tuple[str, str], Any]]:
+def snapshot(
+    source: ConditionSource, nodes: Mapping[str, Owner]
+) -> Iterator[tuple[tuple[str, str], Any]]:
     """The field in every state that `source` matches. A bare number names `cav-N` or `rsu-N`."""
     wanted, field = source.node_id, source.field
     names = nodes if wanted is None else (wanted, f"cav-{wanted}", f"rsu-{wanted}")
@@ -31,7 +33,9 @@ def snapshot(source: Source, nodes: Mapping[str, Owner]) -> Iterator[tuple[tuple
 
 
 def holds(
-    condition: Condition, now: Mapping[Source, Readings], before: Mapping[Source, Readings]
+    condition: Condition,
+    now: Mapping[ConditionSource, Readings],
+    before: Mapping[ConditionSource, Readings],
 ) -> bool:
     if condition.source is None:
         combine = all if condition.all else any

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from uavsim.behavior.flat import fields_of
-from uavsim.behavior.transport import TransportMessage
+from uavsim.behavior.framework.flat import fields_of
+from uavsim.behavior.framework.transport import TransportMessage
 from uavsim.errors import quoted
 from uavsim.params import did_you_mean
 

@@ -17,13 +17,13 @@ from pydantic import (
     model_validator,
 )
 
-from uavsim.behavior.arguments import hints_of, typed, typed_arguments
+from uavsim.behavior.config import AttackConfig, untree
 from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
-from uavsim.behavior.protocol import Capability
-from uavsim.behavior.registry import AttackStageRegistry, BehaviorServiceRegistry
+from uavsim.behavior.framework.arguments import hints_of, typed, typed_arguments
+from uavsim.behavior.framework.protocol import Capability
+from uavsim.behavior.framework.registry import AttackStageRegistry, BehaviorServiceRegistry
 from uavsim.errors import InputError, describe, quoted
 from uavsim.params import any_case, did_you_mean, dotted, explain
-from uavsim.sim.behavior_config import AttackConfig, untree
 
 MOST_ATTACKS = MOST_STAGES = 64
 MOST_CONDITIONS = 1000  # of one attack: each is looked at on every tick
@@ -95,7 +95,7 @@ class _Part(BaseModel):
         return written
 
 
-class Source(_Part):
+class ConditionSource(_Part):
     kind: Annotated[Kind, any_case(*typing.get_args(Kind))] = "snapshot"
     node_type: NodeType | None = None
     node_id: str | None = None
@@ -136,7 +136,7 @@ def _state_fields(service_type: str) -> Sequence[str]:
 class Condition(_Part):
     all: Annotated[tuple["Condition", ...], Field(min_length=1)] | None = None
     any: Annotated[tuple["Condition", ...], Field(min_length=1)] | None = None
-    source: Source | None = None
+    source: ConditionSource | None = None
     verb: Annotated[Verb, any_case(*typing.get_args(Verb))] | None = None
     value: Any = None
 
@@ -177,7 +177,7 @@ class Condition(_Part):
         except InputError:
             raise _wrong(f"should be a number, not {quoted(self.value)}", "value") from None
 
-    def sources(self, *place: str | int) -> Iterator[tuple[Place, Source]]:
+    def sources(self, *place: str | int) -> Iterator[tuple[Place, ConditionSource]]:
         if self.source:
             yield (*place, "source"), self.source
         for number, part in enumerate(self.all or self.any or ()):
@@ -193,7 +193,7 @@ class Targets(_Part):
     kind: Annotated[Literal["service_state_field"], any_case("service_state_field")] = (
         "service_state_field"
     )
-    source: Source
+    source: ConditionSource
     resolve_to: ResolveTo = ResolveTo()
     selection: Annotated[Literal["all", "first"], any_case("all", "first")] = "all"
 
@@ -298,7 +298,7 @@ class AttackSpec(_Part):
         except InputError as error:
             raise _wrong_param(error, "stages", number) from None
 
-    def sources(self) -> Iterator[tuple[Place, Source]]:
+    def sources(self) -> Iterator[tuple[Place, ConditionSource]]:
         """All that its conditions read."""
         parts: list[tuple[Place, _Part]] = [((), self)]
         parts += [(("stages", number), stage) for number, stage in enumerate(self.stages)]

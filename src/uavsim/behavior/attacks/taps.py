@@ -6,8 +6,8 @@ from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from uavsim.behavior.manager import MOST_MESSAGES_A_TICK
-from uavsim.behavior.protocol import BehaviorService, Capability
+from uavsim.behavior.framework.manager import MOST_MESSAGES_A_TICK
+from uavsim.behavior.framework.protocol import BehaviorService, Capability
 from uavsim.sim.randomness import Stream
 
 Layer = Callable[[list[Any]], list[Any]]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.behavior.driving.build import HEADROOM_M, STANDING_MPS
 from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.exchange import Sighting
+from uavsim.behavior.vehicle_build import HEADROOM_M, STANDING_MPS
 
 _SAMPLE_M = 0.25
 _MARGIN_M = 0.15

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.behavior.driving.build import Build
 from uavsim.behavior.driving.path import Path
+from uavsim.behavior.vehicle_build import Build
 from uavsim.errors import InputError
-from uavsim.sim.junctions import Junction
 from uavsim.sim.records import Array
+from uavsim.sim.world.junctions import Junction
 
 # Allowances all round a vehicle for its steering, and at both ends of a zone for its timing.
 SIDE_MARGIN_M, END_MARGIN_M = 0.3, 1.0

@@ -6,9 +6,9 @@ It acts only where two cars meet however each may yet speed up, which true reser
 import math
 from collections.abc import Sequence
 
-from uavsim.behavior.driving.build import STANDING_MPS
 from uavsim.behavior.driving.crossing import Crossing, Zone
 from uavsim.behavior.driving.planner import Planner
+from uavsim.behavior.vehicle_build import STANDING_MPS
 
 _REACTION_S = 0.4
 

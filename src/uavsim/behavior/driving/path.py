@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.behavior.driving.build import Build
-from uavsim.sim.junctions import Junction, Lane
+from uavsim.behavior.vehicle_build import Build
 from uavsim.sim.records import Array
+from uavsim.sim.world.junctions import Junction, Lane
 
 _STEPS_A_LENGTH = 16
 _MOST_POINTS = 200_000

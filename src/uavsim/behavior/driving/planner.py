@@ -2,11 +2,11 @@
 
 import math
 
-from uavsim.behavior.driving.build import Build, safe_speed_mps
 from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import PERIOD_S, Sighting
 from uavsim.behavior.located import Location
+from uavsim.behavior.vehicle_build import Build, safe_speed_mps
 from uavsim.control.waypoint_follower import usual_speed_mps
 from uavsim.geometry.pose import Twist, wrap_angle
 

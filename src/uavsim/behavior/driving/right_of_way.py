@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from uavsim.behavior.driving.build import STANDING_MPS
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.lookout import Lookout
 from uavsim.behavior.driving.planner import Planner
-from uavsim.sim.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
+from uavsim.behavior.vehicle_build import STANDING_MPS
 from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.world.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
 
 _AT_LINE_M = 1.5
 _UNDER_WAY_MPS, _SPARE_S = 1.5, 0.3

@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from uavsim.behavior.driving.build import HEADROOM_M, Build
 from uavsim.behavior.driving.clearing import Clearing
 from uavsim.behavior.driving.crossing import MERGING_M, SIDE_MARGIN_M, Crossing
 from uavsim.behavior.driving.path import Path
@@ -13,6 +12,7 @@ from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.driving.right_of_way import RightOfWay
 from uavsim.behavior.exchange import BehaviorSetup, Sighting
 from uavsim.behavior.grid import Grid
+from uavsim.behavior.vehicle_build import HEADROOM_M, Build
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.records import TICKS_PER_S
 

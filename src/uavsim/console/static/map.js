@@ -104,7 +104,7 @@ export default {
       });
     },
     draw() {
-      const { pen, width, height } = fitted(this.$refs.canvas), { scenery, glance } = world;
+      const { pen, width, height } = fitted(this.$refs.canvas), { scenery, state } = world;
       if (!scenery || !width || !height) return;
       if (scenery !== this.drawn) {
         if (String(scenery.bounds) !== String(this.drawn?.bounds)) this.eye = this.moved = null;
@@ -114,8 +114,8 @@ export default {
       this.size = [width, height];
       const scale = 0.88 * Math.min(width / (east - west), height / (north - south));
       this.eye ??= { x: (west + east) / 2, y: (south + north) / 2, scale };
-      if (this.follow && glance.watched >= 0) {
-        const [x, y] = poseOf(glance.watched), [right, down] = this.place([x, y]);
+      if (this.follow && state.watched >= 0) {
+        const [x, y] = poseOf(state.watched), [right, down] = this.place([x, y]);
         if (Math.abs(right / width - 0.5) > 0.45 || Math.abs(down / height - 0.5) > 0.45) this.eye = { ...this.eye, x, y };
       }
       this.drawGround(pen);
@@ -149,14 +149,14 @@ export default {
       }
       pen.drawImage(ground, 0, 0, ...this.size);
       for (const face of world.scenery.faces) {
-        if (!face[15] || !isLit(face, world.glance.tick)) continue;
+        if (!face[15] || !isLit(face, world.state.tick)) continue;
         const [x, y] = this.place(face);
         pen.fillStyle = rgb(face.slice(12, 15));
         pen.fillRect(x - 2, y - 2, 4, 4);
       }
     },
     drawPaths(pen) {
-      const shows = (name) => !this.hidden.includes(name), { watched } = world.glance;
+      const shows = (name) => !this.hidden.includes(name), { watched } = world.state;
       world.scenery.figures.forEach(({ route, loops }, index) => {
         const [alpha, width] = index === watched ? [1, 2.5] : [0.35, 1.5];
         const line = { kind: "line", alpha, width };

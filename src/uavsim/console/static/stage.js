@@ -3,7 +3,7 @@ import { OrbitControls, THREE } from "nicegui-scene";
 import { colourOf, dotsOf, meshOf, ribbonsOf, trackOf } from "/console/static/solids.js";
 import { isLit, isPresent, lidarHits, poseOf, world } from "/console/static/world.js";
 
-const GLIDE_MS = 110; // from one glance to the next
+const GLIDE_MS = 110; // from one state to the next
 
 export class Stage {
   constructor(canvas, context) {
@@ -69,7 +69,7 @@ export class Stage {
   }
 
   showWatched() {
-    const { watched } = world.glance;
+    const { watched } = world.state;
     if (watched < 0) return this.showAll();
     const [x, y, z, yaw] = poseOf(watched), length_m = this.scenery.figures[watched].size_m[0];
     this.isTracking = isPresent(watched);
@@ -103,15 +103,15 @@ export class Stage {
   }
 
   update(hidden, follow) {
-    const { scenery, glance } = world;
+    const { scenery, state } = world;
     if (!scenery) return;
     const isNew = scenery !== this.scenery;
-    const lit = isNew ? "" : this.lamps.map(([, face]) => isLit(face, glance.tick));
-    const sight = String([glance.poses, glance.scan?.ranges_m, glance.watched, lit, hidden, follow]);
+    const lit = isNew ? "" : this.lamps.map(([, face]) => isLit(face, state.tick));
+    const sight = String([state.poses, state.scan?.ranges_m, state.watched, lit, hidden, follow]);
     if (!isNew && sight === this.sight) return; // a still world needs no new frame
     this.sight = sight;
     if (isNew) this.build(scenery);
-    const { figures } = scenery, { watched } = glance;
+    const { figures } = scenery, { watched } = state;
     const band = (points, index, lift) => {
       const width_m = figures[index].size_m[1] / (index === watched ? 8 : 16);
       return { width_m, points: points.map(([x, y, z]) => [x, y, z + lift * width_m]) };
@@ -127,7 +127,7 @@ export class Stage {
     const beam_m = watched < 0 ? 0 : poseOf(watched)[2] + figures[watched].size_m[2];
     this.overlay("lidar", dotsOf(lidarHits().map((hit) => [...hit, beam_m]), 0xf43f5e));
     for (const [name, object] of Object.entries(this.overlays)) object.visible = !hidden.includes(name);
-    for (const [mesh, face] of this.lamps) mesh.visible = isLit(face, glance.tick);
+    for (const [mesh, face] of this.lamps) mesh.visible = isLit(face, state.tick);
     this.moves = this.vehicles.map((mesh, index) => {
       const [x, y, z, yaw, pitch, roll] = poseOf(index), appears = isNew || !mesh.visible;
       const to = [new THREE.Vector3(x, y, z), new THREE.Quaternion().setFromEuler(new THREE.Euler(roll, pitch, yaw, "ZYX"))];

@@ -2,7 +2,7 @@
 export const FACE = 18, BOX = 10, POSE = 7;
 const PERIOD_MS = 100, TRAIL_POINTS = 300;
 
-export const world = { scenery: null, glance: null, trails: [], agent: "" };
+export const world = { scenery: null, state: null, trails: [], agent: "" };
 const watchers = new Set();
 let running = false;
 
@@ -12,13 +12,13 @@ const get = async (path) => (await fetch(`/console/${path}`, { signal: AbortSign
 export function* rows(array, width) {
   for (let at = 0; at < array.length; at += width) yield array.slice(at, at + width);
 }
-export const poseOf = (index) => world.glance.poses.slice(index * POSE, (index + 1) * POSE);
+export const poseOf = (index) => world.state.poses.slice(index * POSE, (index + 1) * POSE);
 export const isLit = (face, tick) => (((tick - face[16]) % face[15]) + face[15]) % face[15] < face[17];
-export const isPresent = (index) => world.glance.present[index];
+export const isPresent = (index) => world.state.present[index];
 
 // Where the watched vehicle's lidar beams end, in the world.
 export function lidarHits() {
-  const { scan, watched } = world.glance;
+  const { scan, watched } = world.state;
   if (!scan) return [];
   const [x, y, , yaw] = poseOf(watched);
   return scan.ranges_m.flatMap((range, beam) => {
@@ -46,14 +46,14 @@ function boundsOf(scenery) {
 }
 
 async function refresh() {
-  const glance = await get(`glance?agent=${encodeURIComponent(world.agent)}`);
-  if (!glance) return;
-  const hasOtherAgents = glance.info.revision !== world.glance?.info.revision;
-  if (hasOtherAgents || glance.episode !== (world.scenery?.episode ?? 0)) {
+  const state = await get(`state?agent=${encodeURIComponent(world.agent)}`);
+  if (!state) return;
+  const hasOtherAgents = state.info.revision !== world.state?.info.revision;
+  if (hasOtherAgents || state.episode !== (world.scenery?.episode ?? 0)) {
     const scenery = await get("scenery");
-    if (glance.episode && scenery?.episode !== glance.episode) return;
-    if (scenery && scenery.figures.length !== glance.present.length) return;
-    Object.assign(world, { scenery, glance, trails: scenery?.figures.map(() => []) ?? [] });
+    if (state.episode && scenery?.episode !== state.episode) return;
+    if (scenery && scenery.figures.length !== state.present.length) return;
+    Object.assign(world, { scenery, state, trails: scenery?.figures.map(() => []) ?? [] });
     if (scenery) {
       scenery.faces = [...rows(floats(scenery.track.faces), FACE)];
       scenery.boxes = [...rows(floats(scenery.boxes), BOX)];
@@ -61,9 +61,9 @@ async function refresh() {
       for (const figure of scenery.figures) figure.route = [...rows(figure.route_m, 3)];
       scenery.bounds = boundsOf(scenery);
     }
-  } else if (JSON.stringify(glance) === JSON.stringify(world.glance)) return;
-  const elapsed_s = (glance.tick - (world.glance?.tick ?? 0)) / 100;
-  world.glance = glance;
+  } else if (JSON.stringify(state) === JSON.stringify(world.state)) return;
+  const elapsed_s = (state.tick - (world.state?.tick ?? 0)) / 100;
+  world.state = state;
   world.trails.forEach((trail, index) => {
     const pose = poseOf(index), length = world.scenery.figures[index].size_m[0];
     const moved = trail.length ? Math.hypot(...trail.at(-1).map((part, axis) => part - pose[axis])) : Infinity;
@@ -87,6 +87,6 @@ async function run() {
 export function watch(watcher) {
   watchers.add(watcher);
   if (!running) run();
-  if (world.glance) watcher();
+  if (world.state) watcher();
   return () => watchers.delete(watcher);
 }

@@ -14,7 +14,7 @@ from uavsim.errors import InputError
 from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import MOST_STEPS_A_CALL
 from uavsim.nodes.respawn import note_quitting
-from uavsim.nodes.simulator.desk import Desk, RefusalError
+from uavsim.nodes.simulator.standard_services import RefusalError, StandardServices
 
 FEATURES = """
     SPAWNING SPAWNING_ENTITIES SPAWNING_RESOURCE_STRING SPAWNABLES DELETING NAMED_POSES
@@ -37,22 +37,24 @@ def _features(_request: Any, response: Any) -> Any:
     response.features = SimulatorFeatures(
         features=sorted(getattr(SimulatorFeatures, name) for name in FEATURES.split()),
         spawn_formats=["uavsim"],
-        custom_info="uavsim. A step is 0.01 s. See docs/simulation-interfaces.md.",
+        custom_info="uavsim. A step is 0.01 s. See docs/guides/ros/simulation-interfaces.md.",
     )
     return response
 
 
 class SimControl:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._stage, self._runtime = desk, desk.stage, desk.runtime
+    def __init__(self, services: StandardServices) -> None:
+        self._services, self._loop, self._runtime = services, services.loop, services.runtime
         self._has_goal = False
-        desk.node.create_service(srv.GetSimulatorFeatures, "get_simulator_features", _features)
-        desk.serve(srv.GetSimulationState, "get_simulation_state", self._get_state)
-        desk.serve(srv.SetSimulationState, "set_simulation_state", self._set_state, in_turn=True)
-        desk.serve(srv.ResetSimulation, "reset_simulation", self._reset, in_turn=True)
-        desk.serve(srv.StepSimulation, "step_simulation", self._step, in_turn=True)
+        services.node.create_service(srv.GetSimulatorFeatures, "get_simulator_features", _features)
+        services.serve(srv.GetSimulationState, "get_simulation_state", self._get_state)
+        services.serve(
+            srv.SetSimulationState, "set_simulation_state", self._set_state, in_turn=True
+        )
+        services.serve(srv.ResetSimulation, "reset_simulation", self._reset, in_turn=True)
+        services.serve(srv.StepSimulation, "step_simulation", self._step, in_turn=True)
         ActionServer(
-            desk.node,
+            services.node,
             SimulateSteps,
             "simulate_steps",
             self._simulate_steps,
@@ -75,7 +77,7 @@ class SimControl:
         if target == self._state() and not (target == _PLAYING and runtime.automation_held):
             raise RefusalError(_Transition.ALREADY_IN_TARGET_STATE, "It is in that state already.")
         if target == _QUITTING:
-            self._stage.pause()
+            self._loop.pause()
             note_quitting()
             signal.raise_signal(signal.SIGTERM)  # the node ends once it has answered
         elif target not in (_STOPPED, _PLAYING, _PAUSED):
@@ -87,7 +89,7 @@ class SimControl:
         elif target == _PLAYING:
             runtime.play(time.monotonic())
         elif target == _PAUSED:
-            self._stage.pause()
+            self._loop.pause()
             runtime.is_stopped = False
         else:
             try:
@@ -95,17 +97,17 @@ class SimControl:
             except InputError as error:
                 raise RefusalError(_Transition.STATE_TRANSITION_ERROR, str(error)) from None
             runtime.stop()
-            self._stage.follow_scene()
+            self._loop.follow_scene()
 
     def _reset(self, request: Any, _response: Any) -> None:
-        runtime, scene, scope = self._runtime, self._desk.scene(), request.scope
+        runtime, scene, scope = self._runtime, self._services.scene(), request.scope
         if scope in (_Scope.SCOPE_DEFAULT, _Scope.SCOPE_ALL):
             scope = _EVERY_SCOPE
         if scope & ~_EVERY_SCOPE:
             problem = "The scope should be 0, 255, or a sum of 1 (time), 2 (state) and 4 (spawned)."
             raise RefusalError(Result.RESULT_FEATURE_UNSUPPORTED, problem)
         was_stopped = runtime.is_stopped
-        with self._desk.changing():
+        with self._services.changing():
             if scope & _Scope.SCOPE_STATE:
                 runtime.restart(same_agents=not scope & _Scope.SCOPE_SPAWNED)
             elif scope & _Scope.SCOPE_SPAWNED:
@@ -122,7 +124,7 @@ class SimControl:
 
     async def _run(self, steps: int) -> None:
         self._check_paused()
-        await self._stage.run(self._runtime.run_ticks(steps, time.monotonic()))
+        await self._loop.run(self._runtime.run_ticks(steps, time.monotonic()))
 
     async def _step(self, request: Any, _response: Any) -> None:
         if request.steps > MOST_STEPS_A_CALL:
@@ -139,9 +141,9 @@ class SimControl:
                 raise InputError("Another goal of simulate_steps is running.")
             await self._work_off(goal)
         except Exception as error:
-            log_unforeseen(self._desk.node, error)
+            log_unforeseen(self._services.node, error)
             goal.abort()
-            return SimulateSteps.Result(result=self._desk.result_of(error))
+            return SimulateSteps.Result(result=self._services.result_of(error))
         return SimulateSteps.Result(result=Result(result=Result.RESULT_OK))
 
     async def _work_off(self, goal: Any) -> None:
@@ -150,7 +152,7 @@ class SimControl:
         scene, steps, self._has_goal = self._runtime.scene, goal.request.steps, True
         try:
             for done in range(1, steps + 1):
-                async with self._desk.turns.take():
+                async with self._services.turns.take():
                     if goal.is_cancel_requested:
                         goal.canceled()
                         return
@@ -160,7 +162,7 @@ class SimControl:
                 goal.publish_feedback(
                     SimulateSteps.Feedback(completed_steps=done, remaining_steps=steps - done)
                 )
-                await self._desk.breathe()
+                await self._services.breathe()
         finally:
             self._has_goal = False
         goal.succeed()

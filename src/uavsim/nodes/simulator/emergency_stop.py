@@ -11,7 +11,7 @@ from uavsim_msgs import srv
 from uavsim.latency import favour_waiting_threads
 from uavsim.nodes.answering import answer, serve_trigger
 from uavsim.nodes.shell import close_node
-from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime.core import Runtime
 
 
 @contextlib.contextmanager

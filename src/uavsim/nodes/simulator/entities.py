@@ -12,28 +12,28 @@ from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
 from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
-from uavsim.nodes.simulator.desk import Codes, Desk, RefusalError, tag_test
+from uavsim.nodes.simulator.standard_services import Codes, RefusalError, StandardServices, tag_test
 from uavsim.nodes.simulator.worlds import is_xml, parse_resource, resource_in
 from uavsim.nodes.views.spatial import MAP_FRAME, pose_message, vector3
 from uavsim.nodes.views.standard import stamp_of
-from uavsim.scenario import entities, roster
-from uavsim.scenario.entities import Motion, find_entity
-from uavsim.scenario.name_pattern import matching
-from uavsim.scenario.scene import Label, Scene, Spawn
-from uavsim.scenario.translate import read_vehicle
+from uavsim.scenario.format.translate import read_vehicle
+from uavsim.scenario.runtime import entities, spawning
+from uavsim.scenario.runtime.entities import Motion, find_entity
+from uavsim.scenario.runtime.name_pattern import matching
+from uavsim.scenario.runtime.scene import Label, Scene, Spawn
 from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.records import Record
 
 _Spawned, _Category, _Bounds = msg.SpawnResult, msg.EntityCategory, msg.Bounds
 _SPAWN_CODES: Codes = {
-    roster.NameTakenError: _Spawned.NAME_NOT_UNIQUE,
-    roster.BadNameError: _Spawned.NAME_INVALID,
-    roster.BadNamespaceError: _Spawned.NAMESPACE_INVALID,
-    roster.BadResourceError: _Spawned.RESOURCE_PARSE_ERROR,
-    roster.BadPoseError: _Spawned.INVALID_POSE,
+    spawning.NameTakenError: _Spawned.NAME_NOT_UNIQUE,
+    spawning.BadNameError: _Spawned.NAME_INVALID,
+    spawning.BadNamespaceError: _Spawned.NAMESPACE_INVALID,
+    spawning.BadResourceError: _Spawned.RESOURCE_PARSE_ERROR,
+    spawning.BadPoseError: _Spawned.INVALID_POSE,
 }
-_POSE_CODES: Codes = {roster.BadPoseError: srv.SetEntityState.Response.INVALID_POSE}
+_POSE_CODES: Codes = {spawning.BadPoseError: srv.SetEntityState.Response.INVALID_POSE}
 _CATEGORIES = {getattr(_Category, name) for name in dir(_Category) if name.startswith("CATEGORY_")}
 _OTHER_FORMATS = (".sdf", ".urdf", ".xacro", ".xml", ".mjcf", ".usd", ".usda", ".yaml")
 
@@ -74,24 +74,26 @@ def _vehicle_of(uri: str, text: str) -> tuple[str, Settings]:
     try:
         return (uri, NO_SETTINGS) if uri else read_vehicle(parse_resource(text))
     except InputError as error:
-        raise roster.BadResourceError(str(error)) from None
+        raise spawning.BadResourceError(str(error)) from None
 
 
 class SimEntities:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._runtime = desk, desk.runtime
-        desk.serve(srv.SpawnEntity, "spawn_entity", self._spawn_one, _SPAWN_CODES, in_turn=True)
-        desk.serve(srv.SpawnEntities, "spawn_entities", self._spawn_many, in_turn=True)
-        desk.serve(srv.DeleteEntity, "delete_entity", self._delete, in_turn=True)
-        desk.serve(srv.SetEntityState, "set_entity_state", self._move, _POSE_CODES, in_turn=True)
-        desk.serve(srv.GetSpawnables, "get_spawnables", self._spawnables)
-        desk.serve(srv.GetEntities, "get_entities", self._names)
-        desk.serve(srv.GetEntitiesStates, "get_entities_states", self._states)
-        desk.serve(srv.GetEntityState, "get_entity_state", self._state)
-        desk.serve(srv.GetEntityInfo, "get_entity_info", self._info)
-        desk.serve(srv.SetEntityInfo, "set_entity_info", self._set_info)
-        desk.serve(srv.GetEntityBounds, "get_entity_bounds", self._bounds)
-        desk.serve(srv.GetNamedPoses, "get_named_poses", self._named_poses)
+    def __init__(self, services: StandardServices) -> None:
+        self._services, self._runtime = services, services.runtime
+        services.serve(srv.SpawnEntity, "spawn_entity", self._spawn_one, _SPAWN_CODES, in_turn=True)
+        services.serve(srv.SpawnEntities, "spawn_entities", self._spawn_many, in_turn=True)
+        services.serve(srv.DeleteEntity, "delete_entity", self._delete, in_turn=True)
+        services.serve(
+            srv.SetEntityState, "set_entity_state", self._move, _POSE_CODES, in_turn=True
+        )
+        services.serve(srv.GetSpawnables, "get_spawnables", self._spawnables)
+        services.serve(srv.GetEntities, "get_entities", self._names)
+        services.serve(srv.GetEntitiesStates, "get_entities_states", self._states)
+        services.serve(srv.GetEntityState, "get_entity_state", self._state)
+        services.serve(srv.GetEntityInfo, "get_entity_info", self._info)
+        services.serve(srv.SetEntityInfo, "set_entity_info", self._set_info)
+        services.serve(srv.GetEntityBounds, "get_entity_bounds", self._bounds)
+        services.serve(srv.GetNamedPoses, "get_named_poses", self._named_poses)
 
     def _spawn_one(self, request: Any, response: Any) -> None:
         response.entity_name = self._spawn(request, resource_in(request, "entity_resource"))
@@ -104,40 +106,42 @@ class SimEntities:
             try:
                 one.entity_name = self._spawn(wish, wish.entity_resource)
             except Exception as error:
-                log_unforeseen(self._desk.node, error)
-                one.result = self._desk.result_of(error, _SPAWN_CODES)
-            await self._desk.breathe()
+                log_unforeseen(self._services.node, error)
+                one.result = self._services.result_of(error, _SPAWN_CODES)
+            await self._services.breathe()
         if failed := sum(not one.entity_name for one in response.results):
             problem = f"{failed} of {len(response.results)} could not be spawned."
             raise RefusalError(response.ENTITIES_SPAWN_FAILED, problem)
 
     def _spawn(self, request: Any, resource: Any) -> str:
-        scene, at = self._desk.scene(), request.initial_pose
+        scene, at = self._services.scene(), request.initial_pose
         vehicle_id, params = _vehicle_of(resource.uri.strip(), resource.resource_string)
         if scene.pool.start >= MOST_AGENTS_WITH_TOPICS:
             raise InputError(f"At most {MOST_AGENTS_WITH_TOPICS} agents can have topics.")
         frame = entities.frame_motion(scene, at.header.frame_id)
         pose = frame.compose(Motion(_pose_of(at.pose))).pose
         wish = Spawn(request.name, vehicle_id, pose, params, self._own(request.entity_namespace))
-        with self._desk.changing():
+        with self._services.changing():
             catalog = self._runtime.catalog
-            return roster.spawn(scene, catalog, wish, may_rename=request.allow_renaming)
+            return spawning.spawn(scene, catalog, wish, may_rename=request.allow_renaming)
 
     def _own(self, namespace: str) -> str:
         """What follows the simulator's namespace."""
-        home = self._desk.node.get_namespace().rstrip("/") + "/"
+        home = self._services.node.get_namespace().rstrip("/") + "/"
         if namespace.startswith("/") and not namespace.startswith(home):
             cure = f"give the rest of {home}NAME alone, or leave it blank"
-            raise roster.BadNamespaceError(f"The namespace {quoted(namespace)} is outside; {cure}.")
+            raise spawning.BadNamespaceError(
+                f"The namespace {quoted(namespace)} is outside; {cure}."
+            )
         return namespace.removeprefix(home)
 
     def _delete(self, request: Any, _response: Any) -> None:
-        index = find_entity(self._desk.scene(), request.entity)
-        with self._desk.changing():
+        index = find_entity(self._services.scene(), request.entity)
+        with self._services.changing():
             self._runtime.delete(index)
 
     def _move(self, request: Any, _response: Any) -> None:
-        scene, state = self._desk.scene(), request.state
+        scene, state = self._services.scene(), request.state
         index = find_entity(scene, request.entity)
         # Version 1 has no flags, and sets everything.
         sets_pose, sets_twist, sets_acceleration = (
@@ -157,8 +161,8 @@ class SimEntities:
         asked = Motion(Pose(), _xyz(state.twist.linear), _xyz(state.twist.angular))
         twist = frame.at(place_m).compose(asked)[1:] if sets_twist else ()
         if sets_pose or sets_twist:
-            with self._desk.changing():
-                roster.teleport(scene, index, pose, *twist)
+            with self._services.changing():
+                spawning.teleport(scene, index, pose, *twist)
 
     def _spawnables(self, request: Any, response: Any) -> None:
         for one in self._runtime.catalog.vehicles.values():
@@ -170,7 +174,7 @@ class SimEntities:
             response.result.error_message = f"Unrecognised sources: {names}. Install a plugin."
 
     def _found(self, filters: Any) -> dict[str, int]:
-        scene = self._desk.scene()
+        scene = self._services.scene()
         has_tags, overlaps = tag_test(filters.tags), _overlap_test(filters.bounds)
         categories = {one.category for one in filters.categories} or _CATEGORIES
         everyone = entities.entities_of(scene)
@@ -192,10 +196,10 @@ class SimEntities:
         response.entities, response.states = list(found), list(map(self._state_of, found.values()))
 
     def _state(self, request: Any, response: Any) -> None:
-        response.state = self._state_of(find_entity(self._desk.scene(), request.entity))
+        response.state = self._state_of(find_entity(self._services.scene(), request.entity))
 
     def _state_of(self, index: int) -> msg.EntityState:
-        scene = self._desk.scene()
+        scene = self._services.scene()
         pose, velocity_mps, spin_radps = entities.motion_of(scene, index)
         linear, angular = map(vector3, entities.acceleration_of(scene, index))
         return msg.EntityState(
@@ -213,12 +217,12 @@ class SimEntities:
         return scene.labels.get(agent.agent_id, usual)
 
     def _info(self, request: Any, response: Any) -> None:
-        scene = self._desk.scene()
+        scene = self._services.scene()
         label, info = self._info_of(scene, find_entity(scene, request.entity)), response.info
         info.category.category, info.description, info.tags = label
 
     def _set_info(self, request: Any, _response: Any) -> None:
-        scene, info = self._desk.scene(), request.info
+        scene, info = self._services.scene(), request.info
         find_entity(scene, request.entity)
         if info.category.category not in _CATEGORIES:
             raise InputError(f"category: should be one of {sorted(_CATEGORIES)}")
@@ -230,13 +234,13 @@ class SimEntities:
         scene.labels[request.entity] = label
 
     def _bounds(self, request: Any, response: Any) -> None:
-        scene = self._desk.scene()
+        scene = self._services.scene()
         response.bounds = _box_of(scene.agents[find_entity(scene, request.entity)].vehicle.body)
 
     def _named_poses(self, request: Any, response: Any) -> None:
         has_tags = tag_test(request.tags)
         response.poses = [
             msg.NamedPose(name=name, description=about, tags=list(tags), pose=pose_message(pose))
-            for name, about, tags, pose in entities.places_of(self._desk.scene())
+            for name, about, tags, pose in entities.places_of(self._services.scene())
             if has_tags(tags)
         ]

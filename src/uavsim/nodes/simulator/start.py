@@ -4,7 +4,7 @@ import time
 
 from rclpy.node import Node
 
-from uavsim.behavior.registry import load_files
+from uavsim.behavior.framework.registry import load_files
 from uavsim.errors import InputError, quoted
 from uavsim.nodes.shell import (
     parameter,
@@ -12,10 +12,10 @@ from uavsim.nodes.shell import (
     words_parameter,
 )
 from uavsim.plugins.loading import installed_catalog
-from uavsim.scenario.files import load_scenario
-from uavsim.scenario.lasting_runtime import LastingRuntime
-from uavsim.scenario.overrides import parse_overrides
-from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.format.overrides import parse_overrides
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.recovery import RecoverableRuntime
 
 
 def start_runtime(node: Node) -> Runtime:
@@ -30,7 +30,7 @@ def start_runtime(node: Node) -> Runtime:
     catalog = installed_catalog()
     # Other nodes may outlive this one, and must not take its first episode for one they know.
     first_episode = time.time_ns() // 1000
-    runtime = LastingRuntime(
+    runtime = RecoverableRuntime(
         catalog, parse_overrides(pairs, catalog), first_episode, state_dir(node)
     )
     if runtime.take_over(time.monotonic()):

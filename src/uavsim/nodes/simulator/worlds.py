@@ -8,12 +8,12 @@ from simulation_interfaces import srv
 from simulation_interfaces.msg import Resource, WorldResource
 
 from uavsim.errors import InputError, NotFoundError, quoted
+from uavsim.files.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
 from uavsim.nodes.limits import MOST_WORLD_SOURCES, MOST_WORLDS
-from uavsim.nodes.simulator.desk import Desk, RefusalError, tag_test
+from uavsim.nodes.simulator.standard_services import RefusalError, StandardServices, tag_test
 from uavsim.paths import user_folder
-from uavsim.scenario.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
-from uavsim.scenario.files import scenario_of
-from uavsim.scenario.includes import find_scenario, shipped_scenarios
+from uavsim.scenario.format.includes import find_scenario, shipped_scenarios
+from uavsim.scenario.format.loader import scenario_of
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _TEXT = Path("resource_string")  # what errors call it
@@ -65,13 +65,13 @@ def _resource_of(file: Path) -> WorldResource:
 
 
 class SimWorlds:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._runtime = desk, desk.runtime
+    def __init__(self, services: StandardServices) -> None:
+        self._services, self._runtime = services, services.runtime
         self._text = ""  # of the last world that came as a resource_string
-        desk.serve(srv.GetAvailableWorlds, "get_available_worlds", self._available)
-        desk.serve(srv.GetCurrentWorld, "get_current_world", self._current)
-        desk.serve(srv.LoadWorld, "load_world", self._load, in_turn=True)
-        desk.serve(srv.UnloadWorld, "unload_world", self._unload, in_turn=True)
+        services.serve(srv.GetAvailableWorlds, "get_available_worlds", self._available)
+        services.serve(srv.GetCurrentWorld, "get_current_world", self._current)
+        services.serve(srv.LoadWorld, "load_world", self._load, in_turn=True)
+        services.serve(srv.UnloadWorld, "unload_world", self._unload, in_turn=True)
 
     async def _available(self, request: Any, response: Any) -> None:
         if len(request.additional_sources) > MOST_WORLD_SOURCES:
@@ -95,7 +95,7 @@ class SimWorlds:
         for file in dict.fromkeys(files):
             if is_wanted((world := _resource_of(file)).tags):
                 response.worlds.append(world)
-            await self._desk.breathe()  # the world may be playing
+            await self._services.breathe()  # the world may be playing
 
     def _current(self, _request: Any, response: Any) -> None:
         if (scene := self._runtime.scene) is None:
@@ -129,7 +129,7 @@ class SimWorlds:
             raise RefusalError(_Load.RESOURCE_PARSE_ERROR, str(error)) from None
         self._text = text
         self._runtime.stop()
-        self._desk.stage.follow_scene()
+        self._services.loop.follow_scene()
         response.result.error_message = "\n".join(scenario.warnings)
         self._current(None, response)
 
@@ -147,5 +147,5 @@ class SimWorlds:
         if self._runtime.scene is None:
             raise RefusalError(response.NO_WORLD_LOADED, "No world is loaded.")
         self._runtime.empty()
-        self._desk.stage.follow_scene()
+        self._services.loop.follow_scene()
         self._runtime.unload()

@@ -10,10 +10,10 @@ from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.views.feeds import Feed, feeds_of
 from uavsim.nodes.views.frames import Frames, FrameStyle
 from uavsim.nodes.views.standard import stamp_of
-from uavsim.nodes.views.tf_bytes import Link
+from uavsim.nodes.views.tf_bytes import TfLink
 from uavsim.nodes.views.velocity_input import VelocityInput
-from uavsim.scenario.scene import Scene
-from uavsim.sim.sensors.holding import sample_number
+from uavsim.scenario.runtime.scene import Scene
+from uavsim.sim.physics.sample_hold import sample_number
 from uavsim.sim.specs import Agent
 
 _MODEL_RATE_HZ = 20
@@ -27,7 +27,7 @@ class AgentTopics:
         style: FrameStyle,
         cmd_vel: str,
         on_twist: Callable[[str, Twist], None],
-        moving_links: Callable[[Agent], list[Link]],
+        moving_links: Callable[[Agent], list[TfLink]],
     ) -> None:
         self._node, self._name, self._style, self._moving_links = node, name, style, moving_links
         self._outlets: dict[str, Outlet] = {}
@@ -43,7 +43,7 @@ class AgentTopics:
         self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, prefix)}
         self._sample_rates_hz = {feed.sample_rate_hz for feed in self._feeds.values()}
         self._heard = list(self._feeds)
-        self._model_period, self._model = -1, list[Link]()
+        self._model_period, self._model = -1, list[TfLink]()
         for topic in self._outlets.keys() - self._feeds.keys():
             self._outlets.pop(topic).close()
         for topic in self._feeds.keys() - self._outlets.keys():
@@ -82,7 +82,7 @@ class AgentTopics:
             stamp = stamp_of(self._sampled_at(feed.sample_rate_hz, clock_ticks))
             self._outlets[feed.topic].publish(feed.make(Header(stamp=stamp, frame_id=feed.frame)))
 
-    def transforms(self, after_ticks: int, clock_ticks: int) -> list[tuple[int, list[Link]]]:
+    def transforms(self, after_ticks: int, clock_ticks: int) -> list[tuple[int, list[TfLink]]]:
         """The frames now, and as they were at each sensor's sample since `after_ticks`.
 
         Several ticks may pass between two messages, and tf2 would have to guess at those poses.

@@ -12,11 +12,11 @@ from uavsim.geometry.pose import Pose
 from uavsim.nodes.views import standard
 from uavsim.nodes.views.frames import counted_pose
 from uavsim.nodes.views.spatial import MAP_FRAME
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.descriptors import CAMERA, ULTRASONIC
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import VehicleState
-from uavsim.sim.sensors.params import SensorParams
+from uavsim.sim.sensor_params import SensorParams
 
 POSE_RATE_HZ = 50
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.nodes.views.spatial import MAP_FRAME
-from uavsim.nodes.views.tf_bytes import Link
+from uavsim.nodes.views.tf_bytes import TfLink
+from uavsim.sim.physics.sample_hold import Moment
 from uavsim.sim.reports import pose_of
-from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.simulation import Simulation
@@ -57,11 +57,11 @@ class Frames:
         self._has_level = any(parent == "base_level" for parent, _, _ in fixed)
         self._fixed = self.named(fixed)
 
-    def named(self, links: list[Link]) -> list[Link]:
+    def named(self, links: list[TfLink]) -> list[TfLink]:
         prefix = self._prefix
         return [(prefix + parent, prefix + child, pose) for parent, child, pose in links]
 
-    def links(self, moment: Moment) -> list[Link]:
+    def links(self, moment: Moment) -> list[TfLink]:
         body = moment.bodies[self._index]
         x_m, y_m, z_m, yaw_rad, pitch_rad, roll_rad = pose_of(body)
         footprint, correction = Pose(x_m, y_m, 0.0, yaw_rad), Pose()

@@ -13,10 +13,10 @@ from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.views.spatial import MAP_FRAME, pose_message
 from uavsim.nodes.views.standard import stamp_of
-from uavsim.scenario.scene import Scene
-from uavsim.sim.floor_plan import FloorPlan, floor_plan
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.specs import Agent
+from uavsim.sim.world.floor_plan import FloorPlan, floor_plan
 
 _MARGIN_M = 2.0  # a planner cannot leave the map, so it needs room around the outermost solid
 _OCCUPIED = np.int8(100)

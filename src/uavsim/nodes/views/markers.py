@@ -19,10 +19,10 @@ from uavsim.nodes.views.spatial import (
     triangles,
     vector3,
 )
-from uavsim.scenario.scene import Scene
-from uavsim.sim.layout import Layout, Look
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.layout import Layout, Look
+from uavsim.sim.world.surfaces import Label
 
 _ROUTE_RGB = (1.0, 0.35, 0.75)
 _GROUND_MARGIN, _GROUND_DEPTH = 0.15, 2e-4  # of the track's span; the z-buffer needs the depth

@@ -14,11 +14,11 @@ from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.project import STAND_IN_FACES
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import Agent
-from uavsim.sim.surfaces import Colour
 from uavsim.sim.vehicles.looks.parts import RUBBER, STEEL
 from uavsim.sim.vehicles.looks.twin import twin_look
 from uavsim.sim.vehicles.parking_robot import ParkingRobot
 from uavsim.sim.vehicles.twin import TwinParams
+from uavsim.sim.world.surfaces import Colour
 
 BASE_LINK = "base_link"
 STEER_FIELD = "steer_rad"  # of a model's state: the angle of its front wheels, to the left

@@ -11,17 +11,17 @@ from uavsim.geometry.pose import Twist
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.parking.emulated_ports import EmulatedPorts
 from uavsim.nodes.shell import LATCHED, parameter
-from uavsim.nodes.simulator.emulated_ports import EmulatedPorts
 from uavsim.nodes.views.agent_topics import AgentTopics
-from uavsim.nodes.views.exhibits import Exhibits
 from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
+from uavsim.nodes.views.model_topics import ModelTopics
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.tf_topic import TfTopic
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
-from uavsim.scenario.runtime import Runtime
-from uavsim.scenario.scene import Scene
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.specs import Agent
 
 _SEEK_LISTENERS_S = 0.05
@@ -55,7 +55,7 @@ class Views:
         self._shared_tf = TfTopic(node, "/tf") if self._style.is_shared else None
         self._own_tf: dict[str, TfTopic] = {}
         self._map = MapTopic(node)
-        self._exhibits = Exhibits(node)
+        self._model_topics = ModelTopics(node)
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool, bool] | None = None
         self._names: list[str] = []
@@ -75,7 +75,7 @@ class Views:
         self._names = names + [""] * len(scene.pool)
         self._ports.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
-        self._exhibits.follow(scene, shown)
+        self._model_topics.follow(scene, shown)
         if len(shown) < len(own):
             self._node.get_logger().warning(
                 f"only the first {len(shown)} agents get topics", once=True
@@ -92,7 +92,7 @@ class Views:
                     self._style,
                     self._cmd_vel,
                     self._on_twist,
-                    self._exhibits.moving_links,
+                    self._model_topics.moving_links,
                 )
                 if not self._style.is_shared:
                     self._own_tf[name] = TfTopic(self._node, f"{name}/tf")
@@ -126,7 +126,7 @@ class Views:
         self._ports.publish(scene)
         clock_ticks, now_s = runtime.clock_ticks, time.monotonic()
         self._publish_agents(clock_ticks, now_s)
-        self._exhibits.publish(clock_ticks)
+        self._model_topics.publish(clock_ticks)
         self._map.publish(scene, self._shown.values(), clock_ticks)
         if self._agents and now_s >= self._check_at_s:
             self._check_at_s, self._checks = now_s + _CHECK_CMD_VEL_S, self._checks + 1

@@ -14,7 +14,7 @@ from uavsim.sim.camera import Mount, focal_length_px
 from uavsim.sim.descriptors import RangeMount
 from uavsim.sim.records import TICK_S, TICKS_PER_S, Array
 from uavsim.sim.reports import Scan, VehicleState
-from uavsim.sim.sensors.params import ImuParams, OdometryParams
+from uavsim.sim.sensor_params import ImuParams, OdometryParams
 from uavsim.sim.sensors.proximity import LEAST_RANGE_M
 
 _ULTRASONIC_CONE_RAD = 0.26

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from uavsim.geometry.pose import Pose
 from uavsim.sim.records import TICKS_PER_S
 
-Link = tuple[str, str, Pose]  # parent, child, and the child's pose in the parent
+TfLink = tuple[str, str, Pose]  # parent, child, and the child's pose in the parent
 
 _LITTLE_ENDIAN = b"\0\1\0\0"
 _COUNT, _STAMP, _TRANSFORM = struct.Struct("<I"), struct.Struct("<iI"), struct.Struct("<7d")
@@ -29,7 +29,7 @@ def _numbers(pose: Pose) -> bytes:
     return _TRANSFORM.pack(*pose[:3], *pose.quaternion())
 
 
-def tf_message(stamped: Iterable[tuple[int, Iterable[Link]]]) -> bytes:
+def tf_message(stamped: Iterable[tuple[int, Iterable[TfLink]]]) -> bytes:
     """Of groups of links, each with its time in ticks of the clock."""
     parts: list[bytes] = []
     for clock_ticks, links in stamped:

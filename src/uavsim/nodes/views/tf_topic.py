@@ -8,7 +8,7 @@ from tf2_msgs.msg import TFMessage
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.views.agent_topics import AgentTopics
 from uavsim.nodes.views.tf_bytes import tf_message
-from uavsim.sim.sensors.holding import sample_number
+from uavsim.sim.physics.sample_hold import sample_number
 
 TF_RATE_HZ = 50
 

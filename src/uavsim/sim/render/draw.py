@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from uavsim.sim.jit import device, kernel
-from uavsim.sim.noise import uniform
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.noise import uniform
+from uavsim.sim.kernels.threads import claim
 from uavsim.sim.records import Array, Record
 from uavsim.sim.render.project import (
     FIRST_FACE,
@@ -16,7 +17,6 @@ from uavsim.sim.render.project import (
 )
 from uavsim.sim.render.raster import BAND_ROWS, resolve_band
 from uavsim.sim.render.shade import Plan, is_blended, paint, plan_row
-from uavsim.sim.threads import claim
 
 _WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _RAIN_STREAKS = 260

@@ -11,11 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.jit import device
-from uavsim.sim.records import Array, Record, record
-from uavsim.sim.render.textures import SIZE
-from uavsim.sim.surfaces import Label
-from uavsim.sim.vectors import (
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.vectors import (
     Axes,
     add,
     axes_of,
@@ -27,6 +24,9 @@ from uavsim.sim.vectors import (
     to_local,
     to_parent,
 )
+from uavsim.sim.records import Array, Record, record
+from uavsim.sim.world.surfaces import Label
+from uavsim.sim.world.textures import SIZE
 
 # How a camera is fixed to its vehicle. An `onboard` one tilts with the body, follows the pan and
 # tilt servos and does not see its own vehicle; any other only turns with the heading.

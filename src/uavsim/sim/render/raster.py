@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from uavsim.sim.jit import device
+from uavsim.sim.kernels.jit import device
 from uavsim.sim.records import Array
 from uavsim.sim.render.lanes import (
     LANES,

@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uavsim.sim.layout import joined
+from uavsim.sim.kernels.threads import share
+from uavsim.sim.physics.sample_hold import Moment
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.draw import draw_frames
 from uavsim.sim.render.lanes import LANES
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
 from uavsim.sim.render.raster import BAND_ROWS, band_stride
 from uavsim.sim.render.shade import make_plan
-from uavsim.sim.render.textures import atlas
-from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.state import State
-from uavsim.sim.threads import share
+from uavsim.sim.world.layout import joined
+from uavsim.sim.world.textures import atlas
 
 _PIXELS_A_THREAD = 60_000  # below this, waking a thread costs more than it saves
 _PIXELS_A_STRIP = 40_000

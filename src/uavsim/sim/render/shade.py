@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uavsim.sim.jit import device
+from uavsim.sim.kernels.jit import device
 from uavsim.sim.records import Array, Record
 from uavsim.sim.render.lanes import (
     LANES,
@@ -25,7 +25,7 @@ from uavsim.sim.render.lanes import (
 )
 from uavsim.sim.render.project import SKY, byte_of
 from uavsim.sim.render.raster import on_row
-from uavsim.sim.render.textures import NEUTRAL, SIZE_BITS, SLOT_BYTES
+from uavsim.sim.world.textures import NEUTRAL, SIZE_BITS, SLOT_BYTES
 
 CLEAR_AIR_M = 1e5  # a visibility from here on has no haze
 _SKY_STEEPNESS = 2.5  # the horizon's colour is gone where the ray climbs 1 in 2.5

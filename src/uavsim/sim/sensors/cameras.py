@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from uavsim.sim.camera import Camera, Mount, mount_for
+from uavsim.sim.physics.sample_hold import Moment
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import MOUNT
 from uavsim.sim.render.renderer import Renderer
 from uavsim.sim.sensors.grain import add_colour_grain, add_depth_grain, add_label_grain
-from uavsim.sim.sensors.holding import Moment
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.shapes import vehicle_faces
 from uavsim.sim.specs import Agent

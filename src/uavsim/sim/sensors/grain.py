@@ -2,11 +2,11 @@
 
 import math
 
-from uavsim.sim.jit import kernel
-from uavsim.sim.noise import normal, uniform
+from uavsim.sim.kernels.jit import kernel
+from uavsim.sim.kernels.noise import normal, uniform
 from uavsim.sim.records import Array
 from uavsim.sim.sensors.purposes import COLOUR, DEPTH, LABELS
-from uavsim.sim.surfaces import Label
+from uavsim.sim.world.surfaces import Label
 
 _CLASSES = len(Label)
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from uavsim.sim.jit import device, kernel
-from uavsim.sim.nearby import gather_boxes, gather_peers
-from uavsim.sim.noise import normal
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.noise import normal
+from uavsim.sim.kernels.threads import claim
+from uavsim.sim.physics.nearby import gather_boxes, gather_peers
 from uavsim.sim.records import Array, Record
-from uavsim.sim.sensors.params import LidarParams
+from uavsim.sim.sensor_params import LidarParams
 from uavsim.sim.sensors.purposes import LIDAR
-from uavsim.sim.threads import claim
 
 SCANS_A_JOB = 8
 

@@ -2,13 +2,13 @@
 
 import math
 
-from uavsim.sim.jit import device, kernel
-from uavsim.sim.nearby import gather_boxes, gather_peers
-from uavsim.sim.noise import normal
-from uavsim.sim.prisms import ray_share
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.noise import normal
+from uavsim.sim.kernels.vectors import add, clamp, scale
+from uavsim.sim.physics.nearby import gather_boxes, gather_peers
+from uavsim.sim.physics.prisms import ray_share
 from uavsim.sim.records import Array, record
 from uavsim.sim.sensors.purposes import ULTRASONIC
-from uavsim.sim.vectors import add, clamp, scale
 
 RANGE_MOUNT = record("ahead_m up_m max_m")
 LINE_MOUNT = record("ahead_m half_span_m fade_m")

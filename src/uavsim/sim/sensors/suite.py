@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from uavsim.sim.descriptors import RangeMount
+from uavsim.sim.kernels.threads import share
+from uavsim.sim.physics.sample_hold import Moment, hold_samples
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.sensors.holding import Moment, hold_samples
+from uavsim.sim.sensor_params import SensorKit
 from uavsim.sim.sensors.inertial import (
     ODOMETRY_ERRORS,
     SENSED,
@@ -17,7 +19,6 @@ from uavsim.sim.sensors.inertial import (
     sense_tick,
 )
 from uavsim.sim.sensors.lidar import beam_angles, beam_directions, read_scans
-from uavsim.sim.sensors.params import SensorKit
 from uavsim.sim.sensors.proximity import (
     LINE_MOUNT,
     LINE_SENSORS,
@@ -27,7 +28,6 @@ from uavsim.sim.sensors.proximity import (
 )
 from uavsim.sim.specs import Agent
 from uavsim.sim.state import State
-from uavsim.sim.threads import share
 
 _BEAMS_A_THREAD = 20_000
 _ABSENT = (0.0, 0.0, 1.0)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.junctions import Signal
-from uavsim.sim.layout import Layout
+from uavsim.sim.world.junctions import Signal
+from uavsim.sim.world.layout import Layout
 
 LIGHT_KEYS = tuple(f"nearestTrafficLight.{name}" for name in ("hasLight", "state", "distanceM"))
 LIGHT_RANGE_M = 60.0

@@ -6,14 +6,14 @@ import math
 
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
-from uavsim.sim.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
-from uavsim.sim.markers import aruco_rows, marker_faces
-from uavsim.sim.parts import Box, Marker, PartsParams, Road, Wall
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks.outlines import length_m, spline
 from uavsim.sim.tracks.roads import road
+from uavsim.sim.world.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
+from uavsim.sim.world.markers import aruco_rows, marker_faces
+from uavsim.sim.world.parts import Box, Marker, PartsParams, Road, Wall
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
+from uavsim.sim.world.tinting import varied
 
 _MOST_DASHES = 2000
 _TILES_M = {"brick": 1.8, "plaster": 2.0, "concrete": 2.0, "cardboard": 0.6, "planks": 0.9}

@@ -10,14 +10,14 @@ from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks import outlines
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK, Outdoors
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, road
+from uavsim.sim.world.layout import Layout, Point, Route
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
+from uavsim.sim.world.tinting import varied
 
 _RED, _WHITE, _GREY = (0.80, 0.17, 0.14), (0.92, 0.92, 0.90), (0.70, 0.71, 0.70)
 _BARRIER_THICKNESS_M = 0.16

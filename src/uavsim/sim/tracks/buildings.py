@@ -3,12 +3,12 @@
 import math
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.layout import Point
 from uavsim.sim.randomness import Stream
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
 from uavsim.sim.tracks.outdoors import Outdoors, panel
 from uavsim.sim.tracks.outlines import rectangle
+from uavsim.sim.world.layout import Point
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
 
 _SHOP_M, _STOREY_M = 4.0, 3.0
 _BAYS = 4

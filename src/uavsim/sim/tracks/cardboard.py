@@ -3,11 +3,11 @@
 import colorsys
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.layout import LayoutBuilder, Look, Point
-from uavsim.sim.markers import aruco_rows, marker_faces
 from uavsim.sim.randomness import Stream
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Colour, Label, Material
+from uavsim.sim.world.layout import LayoutBuilder, Look, Point
+from uavsim.sim.world.markers import aruco_rows, marker_faces
+from uavsim.sim.world.surfaces import Colour, Label, Material
+from uavsim.sim.world.textures import Texture
 
 THICKNESS_M = 0.02
 

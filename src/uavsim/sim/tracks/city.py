@@ -10,18 +10,18 @@ from pydantic import Field
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.junctions import Signal
-from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICK_S, TICKS_PER_S
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks.buildings import block_of_houses
 from uavsim.sim.tracks.outdoors import GRASS, OUTDOOR_LOOK, Outdoors, prism
 from uavsim.sim.tracks.outlines import arc, disc, evenly, rectangle, rounded_square
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, stripe
 from uavsim.sim.tracks.signals import traffic_light
+from uavsim.sim.world.junctions import Signal
+from uavsim.sim.world.layout import Layout, Point, Route
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
+from uavsim.sim.world.tinting import varied
 
 _PITCH_M = 40.0  # between streets
 _LANE_M = 3.5

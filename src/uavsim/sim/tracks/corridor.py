@@ -8,11 +8,11 @@ from pydantic import Field
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder, Route
 from uavsim.sim.randomness import Stream
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
 from uavsim.sim.tracks.cardboard import THICKNESS_M, Cardboard
+from uavsim.sim.world.layout import Layout, LayoutBuilder, Route
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
 
 _OUTLINE = ((-0.3, -1.1), (-0.3, 0.3), (0.9, 0.3), (0.9, -0.3), (0.3, -0.3), (0.3, -1.1))
 _WALL_HEIGHT_M = 0.25

@@ -10,16 +10,16 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.params import AS_TEXT, any_case, parse_numbers
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder, Look, Route
-from uavsim.sim.parts import RoadsParams
 from uavsim.sim.records import Array
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks import occupancy
 from uavsim.sim.tracks.additions import road_line
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.roads import ASPHALT
+from uavsim.sim.world.layout import Layout, LayoutBuilder, Look, Route
+from uavsim.sim.world.parts import RoadsParams
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
+from uavsim.sim.world.tinting import varied
 
 _LOOKS = {
     "concrete": Look(ground=Material((0.62, 0.62, 0.61), Label.GROUND, Texture.CONCRETE, 2.0, 2.0)),

@@ -8,14 +8,14 @@ import numpy as np
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder, Route
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Colour, Label, Material, Mesh
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.outlines import rectangle
 from uavsim.sim.tracks.roads import WHITE_PAINT, stripe
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
+from uavsim.sim.world.layout import Layout, LayoutBuilder, Route
+from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
+from uavsim.sim.world.textures import Texture
+from uavsim.sim.world.tinting import varied
 
 SPAWN = Pose(-8.0, 0.0)
 HAND_OVER = Pose(-2.0, 0.0)

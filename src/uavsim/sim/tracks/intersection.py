@@ -10,18 +10,18 @@ from pydantic import BeforeValidator, Field, model_validator
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import AS_TEXT, Params, any_case, parse_numbers
-from uavsim.sim import junctions
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.junctions import Junction, Lane, Signal, turn_of
-from uavsim.sim.layout import Layout, Point, Route
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICK_S, TICKS_PER_S
-from uavsim.sim.surfaces import Label, Material
-from uavsim.sim.tinting import varied
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK, STEEL, Outdoors
 from uavsim.sim.tracks.outlines import arc, evenly, length_m, rectangle
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, ribbon, stripe
 from uavsim.sim.tracks.signals import traffic_light
+from uavsim.sim.world import junctions
+from uavsim.sim.world.junctions import Junction, Lane, Signal, turn_of
+from uavsim.sim.world.layout import Layout, Point, Route
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.tinting import varied
 
 _LANE_M = 3.5
 _KERB_RADIUS_M = 5.0

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 from uavsim.geometry.pose import Pose
 from uavsim.params import AS_TEXT, Params, any_case
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
-from uavsim.sim.layout import Layout, LayoutBuilder, Point, Route
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.cardboard import Cardboard
 from uavsim.sim.tracks.maze_path import ORIGIN_CELL, Cell, generate_path, parse_path
+from uavsim.sim.world.layout import Layout, LayoutBuilder, Point, Route
 
 
 class MazeParams(Params):

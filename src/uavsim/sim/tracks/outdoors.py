@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.sim.layout import DECAL_LIFT_M, LayoutBuilder, Look, Point
 from uavsim.sim.randomness import Stream
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import STEADY, Blink, Colour, Label, Material, Mesh
 from uavsim.sim.tracks.outlines import clipped, disc, hull, rectangle
+from uavsim.sim.world.layout import DECAL_LIFT_M, LayoutBuilder, Look, Point
+from uavsim.sim.world.surfaces import STEADY, Blink, Colour, Label, Material, Mesh
+from uavsim.sim.world.textures import Texture
 
 GRASS = Material((0.36, 0.52, 0.24), Label.GROUND, Texture.GRASS, 5.0, 5.0)
 STEEL = Material((0.27, 0.30, 0.33))

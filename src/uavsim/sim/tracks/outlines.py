@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.layout import Point
 from uavsim.sim.records import Array
+from uavsim.sim.world.layout import Point
 
 
 def arc(centre: Point, radius_m: float, from_rad: float, to_rad: float, steps: int) -> list[Point]:

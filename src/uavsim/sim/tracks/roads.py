@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 
 from uavsim.geometry.pose import wrap_angle
-from uavsim.sim.layout import LayoutBuilder, Point
-from uavsim.sim.render.textures import Texture
-from uavsim.sim.surfaces import Label, Material
 from uavsim.sim.tracks.outlines import arc, evenly, heading, rectangle
+from uavsim.sim.world.layout import LayoutBuilder, Point
+from uavsim.sim.world.surfaces import Label, Material
+from uavsim.sim.world.textures import Texture
 
 ASPHALT = Material((0.33, 0.34, 0.36), Label.ROAD, Texture.ASPHALT, 2.5, 2.5)
 WHITE_PAINT = Material((0.90, 0.90, 0.87), Label.LANE_MARKING)

@@ -3,10 +3,10 @@
 import math
 
 from uavsim.geometry.pose import Pose
-from uavsim.sim.junctions import Signal
-from uavsim.sim.surfaces import STEADY, Blink, Label, Material
 from uavsim.sim.tracks.outdoors import STEEL, Outdoors, filtered, prism
 from uavsim.sim.tracks.outlines import disc, rectangle
+from uavsim.sim.world.junctions import Signal
+from uavsim.sim.world.surfaces import STEADY, Blink, Label, Material
 
 _HOUSING = Material((0.09, 0.09, 0.10), Label.TRAFFIC_LIGHT)
 _LAMP_RGBS = ((0.10, 1.0, 0.42), (1.0, 0.76, 0.08), (1.0, 0.12, 0.08))  # from the bottom up

@@ -3,7 +3,7 @@
 import math
 
 from uavsim.sim.descriptors import Agility
-from uavsim.sim.jit import device
+from uavsim.sim.kernels.jit import device
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.records import FIRST_CHANNEL, Array, Record
 from uavsim.sim.vehicles.figures import POWERTRAIN

@@ -3,10 +3,8 @@
 import math
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.jit import device
-from uavsim.sim.motion import WALL_FRICTION
-from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
-from uavsim.sim.vectors import (
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.vectors import (
     add,
     approach,
     axes_of,
@@ -16,6 +14,8 @@ from uavsim.sim.vectors import (
     subtract,
     to_parent,
 )
+from uavsim.sim.physics.motion import WALL_FRICTION
+from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
 
 # Front left, front right, rear left, rear right. The first and the last spin clockwise from above.
 Rotors = tuple[float, float, float, float]

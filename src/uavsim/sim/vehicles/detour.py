@@ -7,8 +7,8 @@ from pydantic import Field
 
 from uavsim.control.messages import CONTROL_PERIOD_S, DetourReading
 from uavsim.params import Params
-from uavsim.sim.jit import device, kernel
-from uavsim.sim.noise import normal, uniform
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.noise import normal, uniform
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S, Record, record
 from uavsim.sim.sensors.purposes import DETOUR, DETOUR_DROPOUT, DETOUR_STEP

@@ -7,10 +7,11 @@ from pydantic import Field, create_model
 
 from uavsim.params import Params
 from uavsim.sim.descriptors import Agility
-from uavsim.sim.drive import drive
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import approach, clamp
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import (
     BRAKE,
     FIRST_CHANNEL,
@@ -23,7 +24,6 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vectors import approach, clamp
 from uavsim.sim.vehicles.figures import (
     DAMPING_SPREAD,
     GAIN_SPREAD,

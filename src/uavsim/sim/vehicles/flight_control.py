@@ -3,9 +3,9 @@
 import math
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.jit import device
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.vectors import add, axes_of, clamp, dot, scale, subtract, to_local
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
-from uavsim.sim.vectors import add, axes_of, clamp, dot, scale, subtract, to_local
 from uavsim.sim.vehicles.airframe import (
     SPIN_DAMPING_PER_S,
     TILT_RESPONSE_PER_M,

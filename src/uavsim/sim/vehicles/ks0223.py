@@ -12,10 +12,10 @@ from uavsim.sim.descriptors import (
     RangeMount,
     VehicleDescriptor,
 )
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import approach
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.records import FIRST_CHANNEL, TICK_S, Array, Record, record
-from uavsim.sim.vectors import approach
 from uavsim.sim.vehicles.differential import (
     DRIVE_SENSORS,
     DRIVE_STATE,

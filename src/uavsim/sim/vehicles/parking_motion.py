@@ -2,7 +2,8 @@
 
 import math
 
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import approach
 from uavsim.sim.records import (
     ARMS_CLOSED,
     ARMS_JUST_CLOSED,
@@ -10,7 +11,6 @@ from uavsim.sim.records import (
     Array,
     Record,
 )
-from uavsim.sim.vectors import approach
 from uavsim.sim.vehicles.detour import (
     advance_detour,
 )

@@ -8,11 +8,11 @@ import numpy as np
 
 from uavsim.params import Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import wrap
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import ARMS_JUST_CLOSED, ARMS_OPEN, TICK_S, Array, Record, record
 from uavsim.sim.state import State
-from uavsim.sim.vectors import wrap
 from uavsim.sim.vehicles.figures import SPEEDOMETER, figure
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
 

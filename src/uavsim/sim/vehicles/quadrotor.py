@@ -6,7 +6,8 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import clamp, scale
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import MOTIONS, Setup, VehicleModel
 from uavsim.sim.records import (
@@ -23,7 +24,6 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vectors import clamp, scale
 from uavsim.sim.vehicles.aircraft import (
     FLIGHT_KEYS,
     FLIGHT_SENSORS,

@@ -11,7 +11,8 @@ from uavsim.sim.descriptors import (
     RangeMount,
     VehicleDescriptor,
 )
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import approach, clamp
 from uavsim.sim.listing import ActuatorDescriptor
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import (
@@ -27,7 +28,6 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vectors import approach, clamp
 from uavsim.sim.vehicles.figures import (
     DAMPING_SPREAD,
     GAIN_SPREAD,

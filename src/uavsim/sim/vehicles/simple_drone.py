@@ -6,9 +6,10 @@ from pydantic import Field
 
 from uavsim.params import Params
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
-from uavsim.sim.drive import drive
-from uavsim.sim.jit import device, kernel
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.kernels.vectors import approach, clamp
 from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,
@@ -21,7 +22,6 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vectors import approach, clamp
 from uavsim.sim.vehicles.aircraft import (
     FLIGHT_KEYS,
     FLIGHT_SENSORS,

@@ -7,10 +7,10 @@ take energy out, and the same equations hold at speed, at a standstill and in re
 import math
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.drive import drive
-from uavsim.sim.jit import device
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.vectors import add, clamp, dot, scale
+from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
-from uavsim.sim.vectors import add, clamp, dot, scale
 
 ROLLING_MPS2 = 0.012 * GRAVITY_MPS2
 

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from uavsim.sim.drive import drive
-from uavsim.sim.jit import device
-from uavsim.sim.noise import uniform
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.noise import uniform
+from uavsim.sim.kernels.vectors import clamp
+from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import Record, record
 from uavsim.sim.sensors.purposes import WHEEL_SLIP
-from uavsim.sim.vectors import clamp
 
 WHEELS = 4
 _SLIP_TICKS = 10  # a patch of floor lasts this long

@@ -21,10 +21,10 @@ from uavsim.sim.mirror import (
     middle_of,
 )
 from uavsim.sim.model import Setup, VehicleModel
-from uavsim.sim.parts import Rgb
 from uavsim.sim.records import Array, Record
 from uavsim.sim.vehicles.figures import SPEEDOMETER, figure
 from uavsim.sim.vehicles.looks.twin import EYE_M, Lamp, twin_look
+from uavsim.sim.world.parts import Rgb
 
 _BLINK_S = 2 / 3  # 90 flashes a minute
 _WIPES_S = {1: 1.4, 2: 0.9}  # up and back, slow and fast

@@ -4,8 +4,8 @@ import math
 
 from uavsim.geometry.pose import Vector
 from uavsim.params import Params
-from uavsim.sim.jit import device
-from uavsim.sim.noise import normal
+from uavsim.sim.kernels.jit import device
+from uavsim.sim.kernels.noise import normal
 from uavsim.sim.records import TICK_S, Record
 from uavsim.sim.vehicles.figures import figure
 

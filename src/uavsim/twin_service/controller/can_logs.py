@@ -14,7 +14,7 @@ import can
 from can.io import MESSAGE_READERS, blf
 
 from uavsim.errors import InputError
-from uavsim.scenario.tables import LONGEST_LINE
+from uavsim.files.tables import LONGEST_LINE
 from uavsim.twin_service.controller.drive_files import LARGEST_FILE_BYTES
 
 LOG_SUFFIXES = (".asc", ".blf", ".csv", ".log", ".mf4", ".trc")

@@ -11,9 +11,9 @@ from cantools.database.can import Database, Message, Signal
 from cantools.database.errors import UnsupportedDatabaseFormatError
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import Model, Node, read_capped, read_document, validated
+from uavsim.files.units import plain
 from uavsim.params import Params, did_you_mean
-from uavsim.scenario.document import Model, Node, read_capped, read_document, validated
-from uavsim.scenario.units import plain
 from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named
 from uavsim.twin_service.controller.keys import with_keys
 

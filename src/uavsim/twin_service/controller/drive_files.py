@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.tables import (
+from uavsim.files.tables import (
     GARBLED,
     MOST_TITLE_LINES,
     SAVE_AS_UTF_8,
@@ -19,7 +19,7 @@ from uavsim.scenario.tables import (
     read_number,
     text_lines,
 )
-from uavsim.scenario.units import plain
+from uavsim.files.units import plain
 from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, from_json
 from uavsim.twin_service.controller.fields import (
     MOTION,

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.files import units
+from uavsim.files.units import in_unit, plain, split_name, words
 from uavsim.params import closest
-from uavsim.scenario import units
-from uavsim.scenario.units import in_unit, plain, split_name, words
 
 Value = float | int | bool
 Drive = dict[str, Any]  # a DriveData as JSON

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from uavsim.errors import quoted
+from uavsim.files.document import Node
+from uavsim.files.units import plain
 from uavsim.params import closest, did_you_mean
-from uavsim.scenario.document import Node
-from uavsim.scenario.units import plain
 
 
 def with_keys(node: Node, known: Iterable[str], warn: Callable[[str], None] | None = None) -> Node:

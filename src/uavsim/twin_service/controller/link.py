@@ -69,7 +69,7 @@ class ReplyFile:
             )
 
 
-class Link:
+class TwinConnection:
     def __init__(
         self,
         address: tuple[str, int],

@@ -12,13 +12,13 @@ from uavsim.twin.codec import from_json
 from uavsim.twin.faults import Code
 from uavsim.twin.messages import Fault, InitConfig, Status
 from uavsim.twin_service.controller.fields import Drive
-from uavsim.twin_service.controller.link import PATIENCE_S, Document, Link
+from uavsim.twin_service.controller.link import PATIENCE_S, Document, TwinConnection
 from uavsim.twin_service.sockets import LEASE_S
 
 LOADING_S = 120.0  # a first start compiles the renderer
 CLOSING_S = 60.0
 _MOST_IN_FLIGHT = 16  # their replies fit any socket's buffer
-_GLANCE_S = 0.1
+_POLL_S = 0.1
 _HARMLESS = (Code.NO_GPS, Code.REPEATED)  # we ask for GPS in any scene, and repeat stop
 _REPEAT_S = 1.0
 _EARLIEST_DATE_MS = 1e11  # 1973; a smaller time counts from something else than 1970
@@ -52,7 +52,9 @@ class Outcome:
 
 
 class Sender:
-    def __init__(self, link: Link, watcher: Watcher, patience_s: float = PATIENCE_S) -> None:
+    def __init__(
+        self, link: TwinConnection, watcher: Watcher, patience_s: float = PATIENCE_S
+    ) -> None:
         self.outcome = Outcome()
         self.status = Status()
         self.interrupted = threading.Event()  # set it to end early, between two messages
@@ -103,12 +105,12 @@ class Sender:
                 self.outcome.expected = shown.frame_count
                 if not shown.playing:
                     break
-                self._listen(_GLANCE_S)
+                self._listen(_POLL_S)
 
     def _greet(self) -> None:
         self._link.send({"msgType": "status"})
         while not (self._statuses or self.interrupted.is_set()):
-            self._listen(_GLANCE_S)
+            self._listen(_POLL_S)
 
     def _feed(self, drives: Iterable[Drive | None], speed: float, shift_ms: int) -> None:
         start_s, start_ms = 0.0, None
@@ -127,13 +129,13 @@ class Sender:
                         self.outcome.expected += 1
                         self._link.send(drive | {"ts": drive["ts"] + shift_ms})
                         break
-                    self._listen(min(wait_s, _GLANCE_S) if wait_s > 0 else _GLANCE_S)
+                    self._listen(min(wait_s, _POLL_S) if wait_s > 0 else _POLL_S)
             if self.interrupted.is_set():
                 break
             if self.status.state != "running":
                 raise UnavailableError(f"the twin's state changed to {self.status.state}")
         while self._awaited:
-            self._listen(_GLANCE_S)
+            self._listen(_POLL_S)
 
     @contextlib.contextmanager
     def _stopping(self) -> Iterator[None]:
@@ -157,7 +159,7 @@ class Sender:
             or self.status.state not in ("stopped", "error")
             or self.status.recording.is_recording
         ):
-            self._listen(_GLANCE_S)
+            self._listen(_POLL_S)
             if (now_s := time.monotonic()) > end_s:
                 raise UnavailableError(f"the twin did not stop within {CLOSING_S:g} s")
             if now_s - sent_s > _REPEAT_S:  # a datagram may be lost, and a seqId acts once
@@ -183,12 +185,12 @@ class Sender:
             if time.monotonic() - sent_s > LOADING_S:
                 raise UnavailableError(f"the twin was not {state} {LOADING_S:g} s after {name}")
             try:
-                self._listen(_GLANCE_S)
+                self._listen(_POLL_S)
             except _BusyError:
                 # Over UDP, only its silence tells the twin that the last controller has gone.
                 if not self._link.is_udp or time.monotonic() - sent_s > LEASE_S + _REPEAT_S:
                     raise
-                time.sleep(2 * _GLANCE_S)
+                time.sleep(2 * _POLL_S)
                 self._link.send(message)
 
     def _listen(self, timeout_s: float) -> None:

@@ -25,7 +25,7 @@ class CanOptions(NamedTuple):
     bit_rate: int | None = None
 
 
-class Source(NamedTuple):
+class DriveSource(NamedTuple):
     drives: Iterator[Drive | None]
     length: int | None = None  # this and the next are None for a bus
     first_ts: int | None = None
@@ -36,7 +36,7 @@ class Source(NamedTuple):
 
 
 @contextlib.contextmanager
-def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[Source]:
+def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[DriveSource]:
     """A file is read through once first, so that a bad last line cannot cut a recording short."""
     file = SAMPLE_DRIVE if name is None else Path(name).expanduser()
     bus = _BUS.fullmatch(name or "")
@@ -59,7 +59,7 @@ def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[Sourc
         yield _checked(lambda: can_drives.read_log(file, bindings, can.channel, warn))
     elif bus:
         with can_drives.open_bus(bus[1], bus[2], can.bit_rate) as opened:
-            yield Source(can_drives.listen(opened, bindings, warn))
+            yield DriveSource(can_drives.listen(opened, bindings, warn))
     else:
         raise InputError(
             f"{file}: should be a bus such as socketcan:can0, "
@@ -73,8 +73,8 @@ def _mapping_beside(dbc: Path) -> Path:
     return file
 
 
-def _checked(read: Callable[[], Iterator[Drive]]) -> Source:
+def _checked(read: Callable[[], Iterator[Drive]]) -> DriveSource:
     length = sum(1 for _ in read())
     drives = read()
     first = next(drives)  # now, since a log may take long to get there
-    return Source(itertools.chain([first], drives), length, first["ts"])
+    return DriveSource(itertools.chain([first], drives), length, first["ts"])

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError
+from uavsim.files.document import Node, read_document, validated
 from uavsim.params import dotted, explain
-from uavsim.scenario.document import Node, read_document, validated
 from uavsim.twin.messages import InitConfig
 from uavsim.twin_service.controller.drive_files import Warn
 from uavsim.twin_service.controller.keys import with_keys

@@ -3,10 +3,11 @@ import math
 from collections.abc import Sequence
 
 from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.framework.owners import Owner, VehicleManager
+from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.transport import BROADCAST_OWNER_ID, Message, TransportMessage
 from uavsim.behavior.located import Localization
-from uavsim.behavior.owners import Owner, VehicleManager
-from uavsim.behavior.protocol import Capability, CapabilityBindings
-from uavsim.behavior.registry import BehaviorServiceRegistry
 from uavsim.behavior.services.aim_client.types import AIMClientState
 from uavsim.behavior.services.aim_client.utils import can_be_driven, projected, way_across
 from uavsim.behavior.services.aim_server import AIMServerRequest, AIMServerResponse
@@ -17,7 +18,6 @@ from uavsim.behavior.services.movement_controller import (
     movement_request,
 )
 from uavsim.behavior.services.self_informer import own_localization
-from uavsim.behavior.transport import BROADCAST_OWNER_ID, Message, TransportMessage
 from uavsim.errors import InputError
 
 Offer = TransportMessage[AIMServerResponse]

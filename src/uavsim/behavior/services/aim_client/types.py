@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
+from uavsim.behavior.framework.protocol import ServiceState
 from uavsim.behavior.located import Location
-from uavsim.behavior.protocol import ServiceState
 
 
 @dataclass(frozen=True)

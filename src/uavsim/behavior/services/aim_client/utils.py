@@ -1,9 +1,9 @@
 import itertools
 
-from uavsim.behavior.driving.build import Build
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.located import Location, Rotation, Transform
 from uavsim.behavior.services.aim_server import AIMServerResponse
+from uavsim.behavior.vehicle_build import Build
 
 _WAYPOINTS = 5
 _OFF_PATH_M = 0.5

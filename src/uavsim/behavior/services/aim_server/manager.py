@@ -9,7 +9,6 @@ import logging
 import math
 from collections.abc import Mapping
 
-from uavsim.behavior.driving.build import HEADROOM_M
 from uavsim.behavior.driving.crossing import END_MARGIN_M, Crossing
 from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.exchange import PERIOD_S
@@ -17,6 +16,7 @@ from uavsim.behavior.located import Detection, Location
 from uavsim.behavior.services.aim_server.messages import AIMServerResponse
 from uavsim.behavior.services.aim_server.timetable import find_passage
 from uavsim.behavior.services.aim_server.types import Applicant, Reservation
+from uavsim.behavior.vehicle_build import HEADROOM_M
 
 _log = logging.getLogger(__name__)
 _GIVEN_UP_M = 1.5 * END_MARGIN_M  # a vehicle gives up at the margin itself

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
-from uavsim.behavior.driving.build import Build
 from uavsim.behavior.located import Location, Transform
+from uavsim.behavior.vehicle_build import Build
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.framework.transport import TransportMessage
 from uavsim.behavior.located import Detection, Location
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest
 from uavsim.behavior.services.aim_server.types import UNSENSED, Applicant, Defence
 from uavsim.behavior.services.aim_server.utils import LaneFinder
-from uavsim.behavior.transport import TransportMessage
 from uavsim.geometry.pose import wrap_angle
 
 Request = TransportMessage[AIMServerRequest]

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.transport import Message, TransportMessage
 from uavsim.behavior.located import Location
-from uavsim.behavior.owners import Owner
-from uavsim.behavior.protocol import Capability, CapabilityBindings
-from uavsim.behavior.registry import BehaviorServiceRegistry
 from uavsim.behavior.services.aim_server.manager import AIMModelManager
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest, AIMServerResponse
 from uavsim.behavior.services.aim_server.screening import Request, Screening
@@ -18,9 +19,8 @@ from uavsim.behavior.services.aim_server.types import (
     Defences,
     Reservation,
 )
-from uavsim.behavior.transport import Message, TransportMessage
 from uavsim.errors import InputError
-from uavsim.sim.junctions import RESERVATION
+from uavsim.sim.world.junctions import RESERVATION
 
 _APPROACH_M = 75.0  # room to lose a few seconds gently and regain the speed
 _SENSES_BEYOND_M = 20.0  # a vehicle has moved on since it reported

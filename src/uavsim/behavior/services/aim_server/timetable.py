@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.behavior.driving.build import HEADWAY_S, Build
 from uavsim.behavior.driving.crossing import MERGING_M, Crossing, Zone
 from uavsim.behavior.services.aim_server.types import Applicant, Reservation
+from uavsim.behavior.vehicle_build import HEADWAY_S, Build
 from uavsim.sim.records import Array
 
 BUFFER_S = 0.15  # between one vehicle leaving a zone and the next entering it

@@ -3,11 +3,11 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator
 
-from uavsim.behavior.driving.build import Build
 from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.framework.protocol import ServiceState
 from uavsim.behavior.located import Location
-from uavsim.behavior.protocol import ServiceState
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest
+from uavsim.behavior.vehicle_build import Build
 
 AIM_SERVER = "aim_server"
 UNSENSED = -1  # in place of a track

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 
-from uavsim.behavior.owners import Owner
-from uavsim.behavior.protocol import CapabilityBindings
-from uavsim.behavior.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.protocol import CapabilityBindings
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.transport import Message
 from uavsim.behavior.services.default_movement_request.types import DefaultMovementRequestState
 from uavsim.behavior.services.movement_controller import movement_request
-from uavsim.behavior.transport import Message
 
 
 @BehaviorServiceRegistry.register

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from uavsim.behavior.protocol import ServiceState
+from uavsim.behavior.framework.protocol import ServiceState
 
 
 @dataclass(frozen=True)

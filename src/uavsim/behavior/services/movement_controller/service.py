@@ -1,15 +1,15 @@
 from collections.abc import Sequence
 
+from uavsim.behavior.framework.owners import Owner, VehicleManager
+from uavsim.behavior.framework.protocol import CapabilityBindings
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.transport import Message
 from uavsim.behavior.located import Location
-from uavsim.behavior.owners import Owner, VehicleManager
-from uavsim.behavior.protocol import CapabilityBindings
-from uavsim.behavior.registry import BehaviorServiceRegistry
 from uavsim.behavior.services.movement_controller.messages import MovementControllerRequestMessage
 from uavsim.behavior.services.movement_controller.types import (
     MOVEMENT_CONTROLLER,
     MovementControllerState,
 )
-from uavsim.behavior.transport import Message
 from uavsim.errors import InputError
 
 

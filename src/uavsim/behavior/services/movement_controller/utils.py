@@ -1,8 +1,8 @@
 from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.framework.transport import Message, TransportMessage
 from uavsim.behavior.located import Location
 from uavsim.behavior.services.movement_controller.messages import MovementControllerRequestMessage
 from uavsim.behavior.services.movement_controller.types import MOVEMENT_CONTROLLER
-from uavsim.behavior.transport import Message, TransportMessage
 
 
 def movement_request(

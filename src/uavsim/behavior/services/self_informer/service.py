@@ -1,12 +1,12 @@
 from collections.abc import Sequence
 
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
+from uavsim.behavior.framework.transport import BROADCAST_SERVICE_TYPE, Message, TransportMessage
 from uavsim.behavior.located import Localization
-from uavsim.behavior.owners import Owner
-from uavsim.behavior.protocol import Capability, CapabilityBindings
-from uavsim.behavior.registry import BehaviorServiceRegistry
 from uavsim.behavior.services.self_informer.messages import SelfInformerResponse
 from uavsim.behavior.services.self_informer.types import SelfInformerState
-from uavsim.behavior.transport import BROADCAST_SERVICE_TYPE, Message, TransportMessage
 
 
 @BehaviorServiceRegistry.register

@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
+from uavsim.behavior.framework.transport import Message
 from uavsim.behavior.located import Localization
 from uavsim.behavior.services.self_informer.messages import SelfInformerResponse
-from uavsim.behavior.transport import Message
 
 
 def own_localization(messages: Sequence[Message], owner_id: str) -> Localization | None:

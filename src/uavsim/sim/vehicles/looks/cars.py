@@ -5,7 +5,6 @@ import math
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.surfaces import Colour, Material, Mesh
 from uavsim.sim.vehicles.looks.parts import (
     GLASS,
     PLASTIC,
@@ -22,6 +21,7 @@ from uavsim.sim.vehicles.looks.parts import (
     skin,
     wheel_pair,
 )
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 BRAKE_LAMP = 0
 SEDAN_CABIN = plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44)  # its base and its roof

@@ -3,7 +3,6 @@
 import math
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.surfaces import Colour, Material, Mesh
 from uavsim.sim.vehicles.airframe import ROTOR_OFFSET_M
 from uavsim.sim.vehicles.looks.parts import (
     GLASS,
@@ -15,6 +14,7 @@ from uavsim.sim.vehicles.looks.parts import (
     plate,
     skin,
 )
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 _SHELL = Material((0.93, 0.94, 0.95))
 _GREEN = Material((0.2, 1.0, 0.35), glows=True)

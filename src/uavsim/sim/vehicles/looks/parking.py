@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from uavsim.geometry.planar import Point2D
 from uavsim.sim.descriptors import BodyShape
-from uavsim.sim.surfaces import Colour, Material, Mesh
 from uavsim.sim.vehicles.looks.parts import (
     PLASTIC,
     RUBBER,
@@ -15,6 +14,7 @@ from uavsim.sim.vehicles.looks.parts import (
     plate,
     skin,
 )
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 CLAMPED_LAMP = 0
 

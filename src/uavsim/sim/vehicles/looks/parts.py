@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from uavsim.geometry.pose import Vector
-from uavsim.sim.surfaces import Colour, Material, Mesh
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 Outline = Sequence[Vector]
 

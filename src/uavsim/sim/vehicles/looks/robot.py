@@ -2,7 +2,6 @@
 
 import itertools
 
-from uavsim.sim.surfaces import Colour, Material, Mesh
 from uavsim.sim.vehicles.led_matrix import COLUMNS, ROWS, lamp_of
 from uavsim.sim.vehicles.looks.parts import (
     PLASTIC,
@@ -16,6 +15,7 @@ from uavsim.sim.vehicles.looks.parts import (
     skin,
     wheel_pair,
 )
+from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 _LED = Material((0.35, 0.80, 1.0), glows=True)
 _LED_PITCH_M, _LED_SIDE_M = 0.005, 0.0042

@@ -10,7 +10,6 @@ import numpy as np
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.mirror import REAR_AXLE_M
 from uavsim.sim.records import Array
-from uavsim.sim.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.vehicles.looks.cars import SEDAN_CABIN, SEDAN_SIDE_M, sedan_body, wheel_arches
 from uavsim.sim.vehicles.looks.parts import (
     PLASTIC,
@@ -22,6 +21,7 @@ from uavsim.sim.vehicles.looks.parts import (
     decal,
     mirrored,
 )
+from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 
 EYE_M = (0.08, 0.3, 1.27)
 

@@ -1,9 +1,0 @@
-"""Draw the console's picture of each shipped scenario: `make docs`."""
-
-from uavsim.operator.thumbnail_drawing import draw
-from uavsim.operator.thumbnails import shipped_path
-from uavsim.scenario.includes import shipped_scenarios
-
-if __name__ == "__main__":
-    for file in shipped_scenarios().values():
-        draw(file, shipped_path(file))

@@ -1,0 +1,1 @@
+"""What every behavior service rests on: its protocol, registry, owners and messages."""

@@ -1,0 +1,124 @@
+"""What a service may ask of the vehicle or the roadside unit that it is attached to."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar
+
+from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.driving.path import Path
+from uavsim.behavior.driving.planner import Planner
+from uavsim.behavior.driving.road import Road
+from uavsim.behavior.framework.manager import BehaviorManager, Reports
+from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
+from uavsim.behavior.vehicle_build import Build
+from uavsim.sim.randomness import Stream
+
+
+class Owner(BehaviorManager):
+    node_type: ClassVar[str]
+    location: Location
+
+    def __init__(self, owner_id: str, reports: Reports, road: Road, seed: int) -> None:
+        super().__init__(owner_id, reports)
+        self._road, self._seed = road, seed
+
+    @property
+    def time_s(self) -> float:
+        return self._road.time_s
+
+    @property
+    def crossings(self) -> Sequence[Crossing]:
+        """The scene's junctions, with their lanes and where those conflict."""
+        return self._road.crossings
+
+    @property
+    def localization(self) -> Localization:
+        return self._localized(0.0, 0.0)
+
+    def _localized(self, yaw_rad: float, speed_mps: float) -> Localization:
+        transform = Transform(self.location, Rotation(0.0, yaw_rad, 0.0))
+        return Localization(transform, speed_mps, "truth", self._road.tick, self._road.time_s)
+
+    def random(self, purpose: str) -> Stream:
+        """Draws that repeat with the seed. Each call starts the same stream again, so keep it."""
+        return Stream(self._seed, self.id, "service", purpose)
+
+    def detections(self, range_m: float) -> list[Detection]:
+        """The other vehicles within `range_m`, as they truly are."""
+        x_m, y_m, _ = self.location
+        return [
+            Detection(
+                one.track,
+                Location(*one[2:5]),
+                one.yaw_rad,
+                one.speed_mps,
+                one.length_m,
+                one.width_m,
+            )
+            for one in self._road.near(x_m, y_m, range_m)
+            if one.node_id != self.id
+        ]
+
+
+class RSUManager(Owner):
+    node_type = "rsu"
+
+
+class VehicleManager(Owner):
+    node_type = "vehicle"
+
+    def __init__(
+        self, owner_id: str, reports: Reports, road: Road, seed: int, planner: Planner
+    ) -> None:
+        super().__init__(owner_id, reports, road, seed)
+        self._planner = planner
+
+    @property
+    def location(self) -> Location:  # type: ignore[override]
+        return Location(*self._planner.seen[2:5])
+
+    @property
+    def localization(self) -> Localization:
+        seen = self._planner.seen
+        return self._localized(seen.yaw_rad, seen.speed_mps)
+
+    @property
+    def build(self) -> Build:
+        return self._planner.build
+
+    @property
+    def path(self) -> Path:
+        return self._planner.path
+
+    @property
+    def along_m(self) -> float:
+        """How far along `path` its middle is."""
+        return self._planner.along_m
+
+    @property
+    def passage(self) -> Passage | None:
+        """The one that it is following."""
+        return self._planner.passage
+
+    def control(
+        self,
+        target_speed_mps: float | None = None,
+        target_location: Location | None = None,
+        passage: Passage | None = None,
+    ) -> None:
+        """Drive for this tick. What is left as None, the vehicle's own planner decides."""
+        if target_speed_mps is not None:  # a float32 would make the run depend on numpy's version
+            target_speed_mps = float(target_speed_mps)
+        if target_location is not None:
+            target_location = Location(*map(float, target_location))
+        if not (passage is None or isinstance(passage, Passage)):
+            raise TypeError("a passage should be a Passage")
+        numbers = (target_speed_mps or 0.0, *(target_location or ()))
+        if not all(map(math.isfinite, numbers)):
+            raise ValueError("a target speed or location should be finite")
+        self._planner.request(self.time_s, target_speed_mps, target_location, passage)
+
+    def fail(self, service_type: str, error: Exception) -> None:
+        super().fail(service_type, error)
+        self._planner.is_broken = True

@@ -1,0 +1,152 @@
+"""From a scene's settings and its built world to what the behavior layer is told once."""
+
+import math
+from collections.abc import Sequence
+
+from uavsim.behavior.config import BehaviorConfig
+from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.path import Path
+from uavsim.behavior.exchange import Resident
+from uavsim.behavior.framework.factory import read_arguments
+from uavsim.behavior.framework.params import (
+    BEHAVIOR_GROUPS,
+    BEHAVIOR_KEYS,
+    SERVICE_PREFIX,
+    BaseParams,
+    TrafficParams,
+)
+from uavsim.behavior.framework.transport import BROADCAST_OWNER_ID
+from uavsim.behavior.traffic.arrivals import has_traffic, pool_agents
+from uavsim.behavior.vehicle_build import Build
+from uavsim.errors import InputError, quoted
+from uavsim.params import did_you_mean
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import AgentConfig, SceneConfig, Settings
+from uavsim.sim.setup.blueprint import MOST_AGENTS, Blueprint
+from uavsim.sim.simulation import Simulation
+from uavsim.sim.tracks.intersection import INTERSECTION
+from uavsim.sim.world.junctions import NO_CONTROL
+
+_ON_LANE_M = 1.5
+
+
+def is_behavior_key(key: str) -> bool:
+    return key in BEHAVIOR_KEYS or key.startswith(SERVICE_PREFIX)
+
+
+def check_params(params: Settings) -> None:
+    for key, text in params.items():
+        if not is_behavior_key(key):
+            raise InputError(f"{key}: no such setting.{did_you_mean(key, BEHAVIOR_KEYS)}", key)
+        if key.startswith(SERVICE_PREFIX):
+            service_type, _, name = key.removeprefix(SERVICE_PREFIX).rpartition(".")
+            if not service_type:
+                raise InputError(f"{key}: should be {SERVICE_PREFIX}TYPE.ARGUMENT", key)
+            read_arguments(service_type, {name: text} if text.strip() else {})
+    for group in BEHAVIOR_GROUPS:
+        group.parse(params)
+
+
+def settle_behavior(config: SceneConfig, overrides: Settings) -> SceneConfig:
+    """`config` with the overrides in its behavior. With no track, it may get a junction."""
+    if (behavior := config.behavior) is None:
+        return config
+    own = {key: text for key, text in overrides.items() if is_behavior_key(key)}
+    behavior = behavior._replace(params={**behavior.params, **own})
+    check_params(behavior.params)
+    needs_junction = has_traffic(behavior) or any(rsu.position_m is None for rsu in behavior.rsus)
+    track_id = config.track_id or (INTERSECTION.id if needs_junction else "")
+    return config._replace(behavior=behavior, track_id=track_id)
+
+
+def traffic_pool(
+    config: SceneConfig, catalog: Catalog, overrides: Settings
+) -> tuple[AgentConfig, ...]:
+    if config.behavior is None or not has_traffic(config.behavior):
+        return ()
+    empty = config._replace(agents=(), flags={**config.flags, "agents.allow_empty": "true"})
+    layout = Blueprint(empty, catalog, overrides).build(config.seed)[0].layout
+    try:
+        vehicle = catalog.vehicle(TrafficParams.parse(config.behavior.params).vehicle_id)
+    except InputError as error:
+        raise InputError(f"traffic.vehicle_id: {error}", "traffic.vehicle_id") from None
+    return pool_agents(config.behavior, layout.junctions, vehicle, MOST_AGENTS - len(config.agents))
+
+
+def build_of(simulation: Simulation, bodies: Sequence[int]) -> Build:
+    """What every one of these vehicles, which are of one kind, can do."""
+    agilities = [simulation.agility_of(index) for index in bodies]
+    shape = simulation.agents[bodies[0]].vehicle.body
+    limits = (min(getattr(agility, name) for agility in agilities) for name in Build._fields[2:])
+    return Build(shape.length_m, shape.width_m, *limits)
+
+
+def resident_ids(config: BehaviorConfig, agent_ids: Sequence[str]) -> dict[int, str]:
+    """The node id of each agent that has services. With no list and no traffic, all may."""
+    if not config.cavs and not has_traffic(config) and BaseParams.parse(config.params).for_agents:
+        taken = {BROADCAST_OWNER_ID, *(rsu.node_id for rsu in config.rsus)}
+        if clash := sorted(taken.intersection(agent_ids)):
+            raise InputError(f"An agent with services cannot be named {clash[0]!r}.", "agents")
+        return dict(enumerate(agent_ids))
+    named: dict[int, str] = {}
+    for cav in (cav for cav in config.cavs if cav.agent_id):
+        if cav.agent_id not in agent_ids:
+            raise InputError(
+                f"{cav.node_id}: no agent is named {quoted(cav.agent_id)}", cav.node_id
+            )
+        if named.setdefault(agent_ids.index(cav.agent_id), cav.node_id) != cav.node_id:
+            raise InputError(f"{cav.node_id}: agent {cav.agent_id!r} is listed twice", cav.node_id)
+    return named
+
+
+def resident(simulation: Simulation, index: int, node_id: str) -> Resident:
+    agent, start, route = simulation.vehicles[index]
+    if not agent.vehicle.agility.top_speed_mps:
+        return Resident(
+            node_id, Build(*agent.vehicle.body[:2], 1.0, 1.0, 1.0), start[:1], start[1:2], False
+        )
+    points_m = [point[:2] for point in route.waypoints_m]
+    is_under_way = points_m and math.dist(start[:2], points_m[0]) > route.reach_m
+    if not points_m:  # it drives straight ahead, if a service asks it to
+        points_m = [start[:2], start.shifted(1000 * agent.vehicle.body.length_m, 0.0)[:2]]
+    elif is_under_way and not route.loops:
+        points_m = _from_start(start[:2], points_m)
+    east_m, north_m = zip(*points_m, strict=True)
+    return Resident(
+        node_id, build_of(simulation, [index]), east_m, north_m, route.loops and len(points_m) > 2
+    )
+
+
+def _from_start(
+    start_m: tuple[float, float], points_m: list[tuple[float, float]]
+) -> list[tuple[float, float]]:
+    """The route from where a vehicle stands: all of it, unless it stands beside a later leg."""
+    for leg in range(1, len(points_m)):
+        before, after = points_m[leg - 1], points_m[leg]
+        length_m = math.dist(before, after)
+        if math.dist(before, start_m) + math.dist(start_m, after) < 1.2 * length_m:
+            return [start_m, *points_m[leg:]]
+    return [start_m, *points_m]
+
+
+def lane_of(
+    own: Resident, start_m: tuple[float, float], crossings: Sequence[Crossing]
+) -> tuple[int, int]:
+    """The junction and lane on which a resident starts before the line and ends after the exit."""
+    for number, crossing in enumerate(crossings):
+        for index, lane in enumerate(crossing.junction.lanes):
+            path = crossing.path(index, own.build)
+            from_m, from_aside_m = path.locate(*start_m)
+            to_m, to_aside_m = path.locate(own.east_m[-1], own.north_m[-1])
+            is_on_lane = max(abs(from_aside_m), abs(to_aside_m)) < _ON_LANE_M and not own.loops
+            if is_on_lane and from_m < lane.line_m - own.build.length_m / 2 and to_m > lane.exit_m:
+                return number, index
+    path = Path.of_route(own.east_m, own.north_m, own.build, own.loops)
+    for crossing in crossings:
+        junction, lane = crossing.junction, crossing.junction.lanes[0]
+        inside_m = math.dist(crossing.path(0, own.build).point_m(lane.line_m), junction[:2])
+        is_crossed = (((path.points_m - junction[:2]) ** 2).sum(1) < inside_m**2).any()
+        if is_crossed and junction.control != NO_CONTROL:
+            cure = "start it on a lane before the stop line, and end it on a lane that leads out"
+            raise InputError(f"{own.node_id}: its route crosses a junction; {cure}.", own.node_id)
+    return -1, -1

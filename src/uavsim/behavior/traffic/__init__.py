@@ -1,0 +1,1 @@
+"""Cars that arrive at junctions, and what happened to them."""

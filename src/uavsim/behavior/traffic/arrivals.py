@@ -1,0 +1,239 @@
+"""Seeded arrivals at junctions. Their cars are borrowed from a pool that waits out of sight."""
+
+import heapq
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from uavsim.behavior.config import BehaviorConfig, CavConfig
+from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.path import Path
+from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
+from uavsim.behavior.framework.params import TrafficParams
+from uavsim.behavior.vehicle_build import HEADROOM_M, Build, safe_speed_mps
+from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Pose
+from uavsim.sim.config import AgentConfig
+from uavsim.sim.descriptors import VehicleDescriptor
+from uavsim.sim.randomness import Stream
+from uavsim.sim.reports import pose_of
+from uavsim.sim.scenery import DEPOT_NORTH_M, POOL_PREFIX
+from uavsim.sim.simulation import Simulation
+from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction
+
+_DEPOT_SPACING_M = 20.0
+_LEAVES_BEFORE_END_M = 12.0  # so that an agent parked at a lane's end holds nobody up
+_ENTRY_SHARE = 0.9  # of the speed of the road ahead; slower, a newcomer would start a queue
+
+
+@dataclass(eq=False)
+class Trip:
+    """One vehicle's time on the scene. An agent's lasts for the whole episode."""
+
+    node_id: str
+    track: int
+    junction: int = -1
+    lane: int = -1
+    due_tick: int = 0
+    body: int = -1
+    entered_tick: int | None = None
+    left_tick: int | None = None
+
+
+def has_traffic(config: BehaviorConfig) -> bool:
+    listed = any(not cav.agent_id for cav in config.cavs)
+    return listed or TrafficParams.parse(config.params).rate_vph > 0
+
+
+def pool_agents(
+    config: BehaviorConfig, junctions: Sequence[Junction], vehicle: VehicleDescriptor, most: int
+) -> tuple[AgentConfig, ...]:
+    """Enough for every arm to be full, or for the listed cars if there are no others."""
+    if not junctions:
+        raise InputError("Traffic needs a junction, such as track.intersection.v1.", "trackId")
+    if vehicle.body.flies or not vehicle.agility.top_speed_mps:
+        problem = f"{vehicle.id} does not drive on roads"
+        raise InputError(f"traffic.vehicle_id: {problem}", "traffic.vehicle_id")
+    approaches_m = (
+        lane.line_m for one in junctions for lane in {n.entry: n for n in one.lanes}.values()
+    )
+    count = sum(math.ceil(1.4 * line_m / (vehicle.body.length_m + 2)) for line_m in approaches_m)
+    if not TrafficParams.parse(config.params).rate_vph:
+        count = min(count, sum(not cav.agent_id for cav in config.cavs))
+    return tuple(
+        AgentConfig(
+            f"{POOL_PREFIX}{number + 1}",
+            vehicle.id,
+            track_params={
+                "spawn.position": f"{number * _DEPOT_SPACING_M},{DEPOT_NORTH_M}",
+                "spawn.jitter_m": "0",
+            },
+            vehicle_params={"camera.enabled": "false"},
+        )
+        for number in range(min(count, max(most, 1)))
+    )
+
+
+class Traffic:
+    def __init__(
+        self,
+        simulation: Simulation,
+        config: BehaviorConfig,
+        crossings: Sequence[Crossing],
+        pool: range,
+        build: Build,
+    ) -> None:
+        self.on_road: dict[str, Trip] = {}
+        self.waiting: dict[tuple[int, int], deque[Trip]] = {}  # by junction and arm
+        self._simulation, self._crossings, self._pool, self.build = (
+            simulation,
+            crossings,
+            pool,
+            build,
+        )
+        self._bodies = simulation.state.bodies
+        self._free = deque(pool)
+        self._last_in: dict[tuple[int, int], Trip] = {}
+        self._tracks = itertools.count(len(simulation.agents))
+        params, seed = TrafficParams.parse(config.params), simulation.specs[0].seed
+        junctions = [crossing.junction for crossing in crossings]
+        listed = [cav for cav in config.cavs if not cav.agent_id]
+        demands = [sorted(_listed(cav, number, junctions) for number, cav in enumerate(listed))]
+        self.is_endless = params.rate_vph > 0
+        self._arrivals = heapq.merge(
+            *demands,
+            *(
+                _poisson(junction, number, arm, params, Stream(seed, "traffic", number, arm))
+                for number, junction in enumerate(junctions if self.is_endless else ())
+                for arm in range(len(junction.arms))
+            ),
+        )
+        self._next = next(self._arrivals, None)
+        self._numbers = itertools.count(1)
+
+    @property
+    def is_over(self) -> bool:
+        return not (self._next or self.on_road or self.waiting)
+
+    def renumber(self, bodies: Mapping[int, int], pool: range) -> None:
+        self._bodies, self._pool = self._simulation.state.bodies, pool
+        self._free = deque(bodies[body] for body in self._free)
+        for trip in self.on_road.values():
+            trip.body = bodies[trip.body]
+
+    def path_of(self, trip: Trip) -> Path:
+        return self._crossings[trip.junction].path(trip.lane, self.build)
+
+    def arrive(self, tick: int) -> list[Trip]:
+        """The trips that have just become due. Their names depend only on the seed."""
+        due = []
+        while self._next and self._next[0] <= tick:
+            due_tick, _, junction, lane, node_id = self._next
+            name = node_id or f"car-{next(self._numbers)}"
+            due.append(trip := Trip(name, next(self._tracks), junction, lane, due_tick))
+            arm = self._crossings[junction].junction.lanes[lane].entry
+            self.waiting.setdefault((junction, arm), deque()).append(trip)
+            self._next = next(self._arrivals, None)
+        return due
+
+    def admit(self, tick: int) -> None:
+        """Put the first of each waiting line on the road, if there is room."""
+        for key, line in list(self.waiting.items()):
+            path = self.path_of(line[0])
+            start = Pose(*path.point_m(0.0), 0.0, path.yaw_rad(0.0))
+            speed_mps = self._entry_speed_mps(start, path, self._last_in.get(key))
+            if speed_mps is None or not self._free:
+                continue
+            self._last_in[key] = trip = line.popleft()
+            trip.body, trip.entered_tick = self._free.popleft(), tick
+            self.on_road[trip.node_id] = trip
+            self._simulation.put(trip.body, start, speed_mps)
+            if not line:
+                del self.waiting[key]
+
+    def _entry_speed_mps(self, start: Pose, path: Path, last_in: Trip | None) -> float | None:
+        assert path.lane
+        build = self.build
+        speed_mps = min(
+            path.limit_mps(0.0),
+            safe_speed_mps(path.lane.line_m - build.length_m, build.easy_brake_mps2),
+        )
+        ahead = [last_in.body] if last_in and last_in.left_tick is None else []
+        for index in (*ahead, *range(self._pool.start)):
+            body = self._bodies[index]
+            along_m, aside_m, up_m = start.to_body(pose_of(body).moved(-start.x_m, -start.y_m)[:3])
+            reach_m = float(body["radius_m"])
+            if (
+                along_m < -build.length_m - reach_m
+                or abs(aside_m) > build.width_m + body["half_width_m"]
+                or up_m > HEADROOM_M
+            ):
+                continue
+            leader_mps = max(start.to_body((body["east_mps"], body["north_mps"], 0.0))[0], 0.0)
+            gap_m = along_m - build.length_m / 2 - reach_m - build.standing_gap_m
+            room_m = gap_m + leader_mps**2 / (2 * build.firm_brake_mps2)
+            safe_mps = float(safe_speed_mps(room_m, build.firm_brake_mps2))
+            if gap_m < 0 or safe_mps < _ENTRY_SHARE * min(speed_mps, leader_mps):
+                return None
+            speed_mps = min(speed_mps, safe_mps)
+        return speed_mps
+
+    def has_arrived(self, trip: Trip, x_m: float, y_m: float) -> bool:
+        lane = self._crossings[trip.junction].junction.lanes[trip.lane]
+        return math.hypot(x_m - lane.east_m[-1], y_m - lane.north_m[-1]) < _LEAVES_BEFORE_END_M
+
+    def retire(self, trip: Trip, tick: int) -> None:
+        trip.left_tick = tick
+        del self.on_road[trip.node_id]
+        self._simulation.put(trip.body, self._simulation.vehicles[trip.body].start)
+        self._free.append(trip.body)
+
+
+_Arrival = tuple[int, int, int, int, str]  # tick, order among equals, junction, lane, node id
+
+
+def _due_tick(seconds: float) -> int:
+    return math.ceil(seconds / PERIOD_S - 1e-9) * PERIOD_TICKS
+
+
+def _poisson(
+    junction: Junction, number: int, arm: int, params: TrafficParams, stream: Stream
+) -> Iterator[_Arrival]:
+    """A turn that the arm does not have gives its share to the others."""
+    shares = {LEFT: params.left_share, RIGHT: params.right_share}
+    shares[STRAIGHT] = max(1 - sum(shares.values()), 0.0)
+    lanes = [index for index, lane in enumerate(junction.lanes) if lane.entry == arm]
+    turns = [junction.lanes[index].turn for index in lanes]
+    weights = [shares[turn] / turns.count(turn) for turn in turns]
+    bounds = list(itertools.accumulate(weights if any(weights) else [1.0] * len(lanes)))
+    mean_gap_s, time_s = 3600 * len(junction.arms) / params.rate_vph, 0.0
+    while lanes and (time_s := time_s - mean_gap_s * math.log(1 - stream.uniform())) < 1e9:
+        draw = stream.uniform(0.0, bounds[-1])
+        lane = next(lane for lane, bound in zip(lanes, bounds, strict=True) if draw < bound)
+        yield _due_tick(time_s), 0, number, lane, ""
+
+
+def _listed(cav: CavConfig, place: int, junctions: Sequence[Junction]) -> _Arrival:
+    """By default the listed cars take the arms in turn, and go straight on."""
+
+    def arm(key: str, name: str) -> int:
+        if name.lower() not in junction.arms:
+            problem = f"{quoted(name)} should be one of {', '.join(junction.arms)}"
+            raise InputError(f"{cav.node_id}: {key}: {problem}", cav.node_id)
+        return junction.arms.index(name.lower())
+
+    if not (0 <= cav.junction < len(junctions) and 0 <= cav.depart_s < 1e9):
+        raise InputError(f"{cav.node_id}: there is no such junction or time", cav.node_id)
+    junction = junctions[cav.junction]
+    entry = arm("from", cav.from_arm) if cav.from_arm else place % len(junction.arms)
+    out = arm("to", cav.to_arm) if cav.to_arm else None
+    lanes = [
+        (lane.turn != STRAIGHT, index)
+        for index, lane in enumerate(junction.lanes)
+        if lane.entry == entry and out in (None, lane.exit)
+    ]
+    if not lanes:
+        raise InputError(f"{cav.node_id}: no lane leads from that arm to that one", cav.node_id)
+    return _due_tick(cav.depart_s), place, cav.junction, min(lanes)[1], cav.node_id

@@ -1,0 +1,1 @@
+"""The commands of a parking robot's chassis and localiser."""

@@ -1,0 +1,184 @@
+"""`rusim twin send`."""
+
+import contextlib
+import json
+import math
+import signal
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from uavsim.errors import InputError, UavsimError, UnavailableError
+
+if TYPE_CHECKING:
+    from uavsim.twin_service.controller.sender import Outcome, Sender
+
+_SLOWEST, _FASTEST = 0.1, 100.0
+_FASTEST_PLAYBACK = 16.0
+
+
+def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def send(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            help="A CSV or JSONL file, a CAN log, or a bus such as socketcan:can0.",
+            show_default="the sample drive",
+        ),
+    ] = None,
+    speed: Annotated[float, typer.Option(help="Times real time.")] = 1.0,
+    fast: Annotated[bool, typer.Option("--fast", help="As fast as the twin answers.")] = False,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A new JSONL file for the replies.", show_default="in RUSIM_HOME"),
+    ] = None,
+    playback: Annotated[
+        str | None, typer.Option(metavar="ID", help="Asks for this recording instead.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Prints the DriveData as JSONL, and sends nothing.")
+    ] = False,
+    to: Annotated[str, _option("Link", "The twin.", metavar="HOST[:PORT]")] = "127.0.0.1",
+    port: Annotated[
+        int, _option("Link", "Unless --to has one.", min=0, max=65535, envvar="UAVSIM_TWIN_PORT")
+    ] = 9000,
+    udp: Annotated[bool, _option("Link", "UDP instead of TCP.", "--udp")] = False,
+    framing: Annotated[str, _option("Link", "For TCP: json, length or length-le.")] = "json",
+    reply_port: Annotated[
+        int | None, _option("Link", "For UDP: the twin's --reply-port.", min=1, max=65535)
+    ] = None,
+    init: Annotated[
+        Path | None, _option("Task", "An InitConfig in YAML or JSON. Options replace its values.")
+    ] = None,
+    driver: Annotated[str | None, _option("Task", "The driver's name.")] = None,
+    scene: Annotated[str | None, _option("Task", "sceneFile.", show_default="CityRoad")] = None,
+    spawn: Annotated[str | None, _option("Task", "spawnPoint.")] = None,
+    weather: Annotated[str | None, _option("Task", "sunny, rain, fog or night.")] = None,
+    view: Annotated[str | None, _option("Task", "The video's view: chase or driver.")] = None,
+    record: Annotated[
+        bool | None,
+        _option("Task", "Whether the twin records.", "--record/--no-record", show_default="record"),
+    ] = None,
+    record_id: Annotated[
+        str | None, _option("Task", "recordId.", show_default="a fresh one")
+    ] = None,
+    video: Annotated[
+        str | None, _option("Task", "The video's size.", show_default="1280x720")
+    ] = None,
+    dbc: Annotated[Path | None, _option("CAN", "The DBC file.")] = None,
+    mapping: Annotated[
+        Path | None, _option("CAN", "Signals for fields.", show_default="the DBC's name with .yaml")
+    ] = None,
+    channel: Annotated[str | None, _option("CAN", "Reads only this channel of a log.")] = None,
+    bitrate: Annotated[int | None, _option("CAN", "Of a bus, in bit/s.", min=1)] = None,
+) -> None:
+    """Feed a twin with a drive, or ask it for a playback, and store what comes back.
+
+    Example: rusim twin send lesson.csv --weather rain
+    """
+    from uavsim.cli.twin.progress import Display
+    from uavsim.paths import home_dir
+    from uavsim.twin.framing import FRAMINGS
+    from uavsim.twin_service.controller.link import ReplyFile, TwinConnection, parse_address
+    from uavsim.twin_service.controller.sender import Sender
+    from uavsim.twin_service.controller.sources import CanOptions, open_source
+    from uavsim.twin_service.controller.task import fresh_name, make_init
+
+    if not _SLOWEST <= speed <= _FASTEST:
+        raise InputError(f"--speed: should be from {_SLOWEST:g} to {_FASTEST:g}; or use --fast")
+    if framing not in FRAMINGS or (udp and framing != "json"):
+        raise InputError(f"--framing: is for TCP, and should be one of {', '.join(FRAMINGS)}")
+    if reply_port and not udp:
+        raise InputError("--reply-port: needs --udp")
+    if view not in (None, "chase", "driver"):
+        raise InputError("--view: should be chase or driver")
+    if playback is not None and (source or dry_run):
+        raise InputError("--playback: takes no source, and no --dry-run")
+    display = Display()
+    options = {
+        "driver.name": driver,
+        "scene.sceneFile": scene,
+        "scene.spawnPoint": spawn,
+        "scene.weather": weather,
+        "recording.enabled": record,
+        "recording.recordId": record_id,
+        "recording.videoResolution": video,
+    }
+    config = make_init(init, options, display.warn)
+    with contextlib.ExitStack() as stack:
+        if playback is None:
+            can = CanOptions(dbc, mapping, channel, bitrate)
+            feed = stack.enter_context(open_source(source, can, display.warn))
+            if dry_run:
+                for drive in filter(None, feed.drives):
+                    print(json.dumps(drive, separators=(",", ":")), flush=feed.length is None)
+                return
+        address = parse_address(to, port)
+        file = out or home_dir() / "twin-replies" / f"{fresh_name('replies')}.jsonl"
+        replies = stack.enter_context(ReplyFile(file))
+        link = stack.enter_context(
+            TwinConnection(address, udp=udp, framing=framing, reply_port=reply_port)
+        )
+        sender = Sender(link, display)
+        stack.callback(_summary, sender.outcome, file)
+        stack.enter_context(_on_interrupt(sender))
+        stack.enter_context(
+            display.showing(replies.add, None if playback is not None else feed.length)
+        )
+        if playback is not None:
+            sender.play_back(playback, _FASTEST_PLAYBACK if fast else speed)
+        else:
+            camera = {"camera": {"viewMode": view}} if view else {}
+            pace = feed.speed(math.inf if fast else speed)
+            sender.drive(config, feed.drives, pace, feed.first_ts, camera)
+    if playback is None and config.recording.enabled and sender.outcome.received:
+        print(f"Recording: {config.recording.record_id}")
+    is_cut_short = sender.interrupted.is_set() and (playback is not None or feed.length is not None)
+    if is_cut_short:
+        raise typer.Exit(130)
+    _check(sender.outcome, replies.failure)
+
+
+@contextlib.contextmanager
+def _on_interrupt(sender: "Sender") -> Iterator[None]:
+    """The first signal ends the drive in good order. A second does not wait for that."""
+
+    def interrupt(*_signal: object) -> None:
+        if sender.interrupted.is_set():
+            raise KeyboardInterrupt
+        sender.interrupted.set()
+
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before: dict[int, Callable[..., Any] | int | None] = {
+        number: signal.signal(number, interrupt)
+        for number in numbers
+        if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _summary(outcome: "Outcome", file: Path) -> None:
+    if outcome.expected:
+        print(f"{outcome.received} of {outcome.expected} frames came back. Replies: {file}")
+
+
+def _check(outcome: "Outcome", storing_failure: str) -> None:
+    problems = [f"the twin reported {code}: {text}" for code, text in outcome.faults.items()]
+    if outcome.received < outcome.expected:
+        problems.append(
+            f"{outcome.expected - outcome.received} of {outcome.expected} frames went unanswered"
+        )
+    if not outcome.expected:
+        raise UnavailableError("\n       ".join([*problems, "there were no frames"]))
+    if problems or storing_failure:
+        raise UavsimError("\n       ".join(filter(None, [*problems, storing_failure])))

@@ -1,0 +1,162 @@
+"""The picked vehicle: its camera and its telemetry."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable
+from urllib.parse import urlencode
+
+import orjson
+from nicegui import ui
+
+from uavsim.console.feeds import presence
+from uavsim.console.live.connect import connect_button
+from uavsim.console.tab import Tab
+from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, columns
+from uavsim.operator.backends.simulator import Simulator
+from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.scenery import POOL_PREFIX
+
+_VIEWS = {
+    "": "Own",
+    "driver": "Driver",
+    "bumper": "Bumper",
+    "chase": "Chase",
+    "spectator": "Spectator",
+    "top_down": "Top down",
+}
+_REFRESH_S = 0.25
+# Label, unit and key. Each shows only while the vehicle reports it.
+_STATS = (
+    ("Height", "m", "sensor.altimeter.m"),
+    ("Battery", "V", "power.battery.voltage_v"),
+    ("Steering", "°", "steering.angle_deg"),
+    ("Waypoints left", "", "route.remaining_waypoints"),
+    ("Collisions", "", "collision.count"),
+    ("Driven by", "", "control.source"),
+)
+
+
+def number_in(flat: dict[str, str], key: str) -> float | None:
+    try:
+        number = float(flat[key])
+    except (KeyError, ValueError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+class _Camera(ui.element, component="../static/camera.js"):
+    pass
+
+
+class VehicleCard(Card):
+    def __init__(self, tab: Tab, connect: Callable[[], object]) -> None:
+        super().__init__()
+        self._tab = tab
+        self._agent_ids: list[str] = []
+        with self.header:
+            self._agents = ui.select(
+                [], label="Vehicle", on_change=lambda event: self.pick(event.value)
+            )
+            self._agents.props("dense outlined options-dense").classes("flex-1 min-w-0")
+            if tab.on_own_runtime:
+                view = ui.select(_VIEWS, label="Camera", value=tab.session.camera_mode)
+                view.props("dense outlined options-dense").classes("w-32")
+                view.on_value_change(lambda event: setattr(tab.session, "camera_mode", event.value))
+            else:
+                connect_button(connect)
+        with self:
+            self._problem = Badge().classes("whitespace-normal")
+            query = urlencode({"client": tab.client_id, "mode": tab.runtime_mode})
+            self._camera = _Camera()
+            self._camera.props["source"] = f"/console/camera?{query}"
+            hint = "The camera shows a car of the traffic as soon as one arrives."
+            self._nobody = EmptyState("no_transfer", "No vehicle is on the road", hint)
+            self._nobody.classes("aspect-[4/3]").visible = False
+            tab.every(2 * _REFRESH_S, self._refresh)
+
+    def pick(self, agent_id: str | None) -> None:
+        if agent_id in self._agent_ids:
+            session, self._tab.has_stand_in = self._tab.session, False
+            session.control_agent_id = session.camera_agent_id = self._agents.value = agent_id
+
+    async def _refresh(self) -> None:
+        tab, backend = self._tab, self._tab.session.require_backend()
+        self._problem.set(backend.health.last_error or "", "bad")
+        if isinstance(backend, Simulator):
+            health = await backend.runtime_health()
+            agent_ids, primary = list(health["activeAgentIds"]), health["activeAgentId"]
+        else:
+            agent_ids = [primary := await backend.agent("")]
+        if tab.on_own_runtime and any(each.startswith(POOL_PREFIX) for each in agent_ids):
+            agent_ids = [*itertools.compress(agent_ids, presence(await tab.link.world_state("")))]
+        self._camera.visible, self._nobody.visible = bool(agent_ids), not agent_ids
+        session = tab.session
+        if session.control_agent_id not in agent_ids:
+            tab.has_stand_in = tab.on_own_runtime and primary.startswith(POOL_PREFIX)
+            stand_in = agent_ids[-1] if agent_ids and tab.has_stand_in else ""
+            session.control_agent_id = session.camera_agent_id = stand_in
+        chosen = session.control_agent_id or (primary if agent_ids else "")
+        if (agent_ids, chosen or None) != (self._agent_ids, self._agents.value):
+            self._agent_ids = []  # showing the primary agent is not picking it
+            self._agents.set_options(agent_ids, value=chosen or None)
+            self._agent_ids = agent_ids
+
+
+class TelemetryCard(Card):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self._tab = tab
+        self._shown: object = None
+        self._agent_id = ""
+        self.props("aria-label=Telemetry")
+        with self:
+            self._nothing = EmptyState(
+                "sensors_off", "No telemetry yet", "It shows here as soon as the vehicle sends any."
+            )
+            with ui.element("div").classes("stack gap-2") as self._body:
+                with columns(200).classes("gap-x-5"):
+                    self._plots = [
+                        LivePlot([name], unit, height_px=84)
+                        for name, unit in (
+                            ("Speed", "m/s"),
+                            ("Turning left", "°/s"),
+                            ("Range ahead", "m"),
+                        )
+                    ]
+                with columns(120):
+                    self._stats = {key: Stat(label, unit) for label, unit, key in _STATS}
+                with ui.expansion("All readings").props("dense").classes("muted") as self._all:
+                    self._readings = ui.label().classes("mono whitespace-pre-wrap")
+            self._body.visible = False
+            tab.every(_REFRESH_S, self._refresh)
+
+    def _refresh(self) -> None:
+        telemetry = self._tab.telemetry
+        self._body.visible, self._nothing.visible = bool(telemetry), not telemetry
+        if not telemetry or telemetry is self._shown:
+            return
+        self._shown, flat = telemetry, telemetry["flat"]
+        speed_mps = turn_degps = None  # a real robot has no odometry
+        if not self._tab.on_robot:
+            state = orjson.loads(telemetry["rawJson"])
+            # On the wire, clockwise is positive.
+            speed_mps, turn_degps = state["speed"], -math.degrees(state["angularVelocity"]["y"])
+        time_s = number_in(flat, "sim.time_s")
+        is_another = flat.get("agent.id", "") != self._agent_id
+        self._agent_id = flat.get("agent.id", "")
+        for plot, value in zip(
+            self._plots, (speed_mps, turn_degps, number_in(flat, RANGE_KEY)), strict=True
+        ):
+            plot.visible = value is not None
+            if is_another:
+                plot.wipe()
+            if value is not None:
+                plot.add(time.monotonic() if time_s is None else time_s, round(value, 3))
+        for (_, unit, key), stat in zip(_STATS, self._stats.values(), strict=True):
+            stat.visible = key in flat
+            stat.set(
+                number_in(flat, key) if unit else flat.get(key, "").replace("_", " "), digits=1
+            )
+        if self._all.value:
+            self._readings.text = "\n".join(f"{key}: {text}" for key, text in sorted(flat.items()))

@@ -1,0 +1,1 @@
+"""Several robots as one rigid body: missions, planning and coordination."""

@@ -1,0 +1,54 @@
+"""A fleet as its coordinator sees it, as plain data for whoever looks on."""
+
+from typing import NamedTuple
+
+from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
+from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.messages import MemberState
+from uavsim.geometry.planar import Pose2D
+
+_PATH_POINTS = 300
+
+
+class MemberPicture(NamedTuple):
+    agent_id: str
+    pose_in_fleet: Pose2D
+    state: MemberState | None  # the last that was heard
+
+
+class FleetPicture(NamedTuple):
+    """Without a fleet there are no members."""
+
+    episode: int = 0
+    status: FleetStatus = FleetStatus()
+    members: tuple[MemberPicture, ...] = ()
+    steps: tuple[MissionStep, ...] = ()  # without their points
+    east_m: tuple[float, ...] = ()  # the planned path, thinned
+    north_m: tuple[float, ...] = ()
+    gcp_radius_m: float = 0.0
+    has_own_mission: bool = False
+    has_drives: bool = False
+
+
+def fleet_picture(
+    coordinator: Coordinator, episode: int, has_own_mission: bool, has_drives: bool
+) -> FleetPicture:
+    ways = [planned.trajectory.points for planned in coordinator.plan if planned.trajectory]
+    stride = 1 + sum(map(len, ways)) // _PATH_POINTS
+    path = [point.pose_in_world for way in ways for point in (*way[:-1:stride], way[-1])]
+    return FleetPicture(
+        episode,
+        coordinator.status,
+        tuple(
+            MemberPicture(
+                one.vehicle_id, one.pose_in_fleet, coordinator.last_heard.get(one.vehicle_id)
+            )
+            for one in coordinator.planner.layout.members
+        ),
+        tuple(planned.step._replace(points=()) for planned in coordinator.plan),
+        tuple(pose.x_m for pose in path),
+        tuple(pose.y_m for pose in path),
+        coordinator.planner.control.gcp_radius_m,
+        has_own_mission,
+        has_drives,
+    )

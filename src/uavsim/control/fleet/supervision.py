@@ -1,0 +1,74 @@
+"""Holding a motion against what the sensors say: a fleet that is blocked, or is not at its goal."""
+
+import math
+from collections.abc import Sequence
+
+from uavsim.control.fleet.formation import MEMBER_REACH_M, fit_fleet_pose, formation_errors
+from uavsim.control.fleet.models import FleetLayout
+from uavsim.control.fleet.motions import Goal
+from uavsim.control.messages import MOVE, ChassisCommand, MemberState
+from uavsim.geometry.planar import Pose2D
+
+_STALL_S = 1.0  # far longer than a drive takes to set off
+_STALL_SHARE = 0.05  # of the commanded speed
+
+
+class StallWatch:
+    """Finds the wheels that cannot turn, as on a drive that is at its torque limit."""
+
+    def __init__(self, layout: FleetLayout) -> None:
+        self._names = [member.vehicle_id for member in layout.members]
+        self._stalled_s = [0.0] * len(self._names)
+
+    def update(
+        self, commands: Sequence[ChassisCommand], members: Sequence[MemberState], dt_s: float
+    ) -> None:
+        for index, command in enumerate(commands):
+            twist = command.twist_in_body
+            wanted_mps = twist.speed_mps + abs(twist.omega_radps) * MEMBER_REACH_M
+            is_stalled = command.mode == MOVE and all(
+                abs(speed_mps) < _STALL_SHARE * wanted_mps
+                for speed_mps in members[index].chassis.wheel_speeds_mps or (math.inf,)
+            )
+            self._stalled_s[index] = self._stalled_s[index] + dt_s if is_stalled else 0.0
+
+    def blockage(self, members: Sequence[MemberState]) -> str:
+        """Why the fleet is blocked, if any member's wheels slip or stall."""
+        for name, member, stalled_s in zip(self._names, members, self._stalled_s, strict=False):
+            if member.diagnostics.slip_m:
+                return f"blocked: {name}'s wheels turn, but Detour shows that it does not follow"
+            if stalled_s > _STALL_S:
+                return f"blocked: {name}'s wheels do not turn"
+        return ""
+
+
+def missed_goal(
+    goal: Goal,
+    layout: FleetLayout,
+    members: Sequence[MemberState],
+    plan_from_detour: Sequence[Pose2D],
+    formation_limit_m: float,
+) -> str:
+    """Why Detour does not put the fleet at `goal`, if so. Each member's Detour has its own map."""
+    seen = [
+        frame.compose(member.diagnostics.pose_in_detour)
+        for frame, member in zip(plan_from_detour, members, strict=True)
+    ]
+    places = [member.pose_in_fleet for member in layout.members]
+    pose = fit_fleet_pose(places, seen, MEMBER_REACH_M)
+    for (name, _), place in zip(layout.members, formation_errors(pose, places, seen), strict=True):
+        if (off_m := math.hypot(place.x_m, place.y_m)) > formation_limit_m:
+            return f"missed the goal: Detour puts {name} {off_m:.3f} m from its place"
+    error = goal.pose_in_world.relative(pose)
+    error_m, error_deg = math.hypot(error.x_m, error.y_m), abs(math.degrees(error.yaw_rad))
+    if error_m <= goal.distance_m and error_deg <= goal.heading_deg:
+        return ""
+    jumped = any(
+        member.diagnostics.control_from_detour != frame
+        for frame, member in zip(plan_from_detour, members, strict=True)
+    )
+    return (
+        f"missed the goal: {'after a jump, ' if jumped else ''}Detour puts the fleet "
+        f"{error_m:.3f} m and {error_deg:.1f}° from it, "
+        f"and the limits are {goal.distance_m:g} m and {goal.heading_deg:g}°"
+    )

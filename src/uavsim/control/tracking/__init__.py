@@ -1,0 +1,1 @@
+"""Following a trajectory, or spinning on the spot."""

@@ -1,0 +1,1 @@
+"""Trajectories: their geometry, their speeds, and whether they can be driven."""

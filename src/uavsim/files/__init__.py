@@ -1,0 +1,1 @@
+"""Reading users' documents and tables, confining paths, and writing files whole."""

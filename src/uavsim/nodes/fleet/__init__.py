@@ -1,1 +1,0 @@
-"""What the nodes of a parking fleet are made of."""

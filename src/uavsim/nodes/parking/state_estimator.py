@@ -1,0 +1,121 @@
+"""The node `state_estimator`: one estimator for each member of the scene's fleet."""
+
+import contextlib
+import functools
+import time
+from typing import Any
+
+from rclpy.node import Node
+from uavsim_msgs import msg
+
+from uavsim.control.fleet.mission import FleetConfig
+from uavsim.control.messages import DetourReading, MemberSensors
+from uavsim.errors import InputError
+from uavsim.estimation.estimator import StateEstimator
+from uavsim.estimation.params import EstimationParams
+from uavsim.nodes.answering import serve_trigger
+from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.parking.fleet_scene import FleetScene
+from uavsim.nodes.parking.member_topics import DETOUR, ESTIMATE, SENSORS, MemberTopics
+from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
+from uavsim.transport.detour import DetourClient, DetourPoller
+
+_DETOUR_TIMEOUT_S = 0.3
+_SILENCE_S = 1.0
+
+
+class StateEstimatorNode:
+    def __init__(self, node: Node, resources: contextlib.ExitStack) -> None:
+        self._estimators: dict[str, StateEstimator] = {}
+        self._last: dict[str, Any] = {}
+        self._heard_s: dict[str, float] = {}
+        self._node = node
+        self._detours: dict[str, DetourReading] = {}
+        self._detour_subscriptions: list[Any] = []
+        self._poller: DetourPoller | None = None
+        url = parameter(node, "detour_url", "", "On a real machine: this robot's Detour.")
+        self._topics = MemberTopics(node, SENSORS, ESTIMATE, self._on_sensors)
+        self._scene = FleetScene(
+            node, [EstimationParams], self._topics, self._on_episode, state_dir(node)
+        )
+        if bool(url) != self._scene.is_standalone or bool(url) != bool(self._scene.agent_id):
+            raise InputError("a real robot needs both `agent` and `detour_url`")
+        self._scene.start()
+        owner = self._scene.names[self._scene.agent_id] if url else "fleet"
+        serve_trigger(node, f"{owner}/reinitialise", self._reinitialise)
+        diagnose(node, self._diagnosis)
+        if url:
+            self._poller = resources.enter_context(
+                DetourPoller(DetourClient(url, _DETOUR_TIMEOUT_S))
+            )
+
+    def _on_episode(self, fleet: FleetConfig | None) -> None:
+        self._estimators, self._last, self._detours, self._heard_s = {}, {}, {}, {}
+        for subscription in self._detour_subscriptions:
+            self._node.destroy_subscription(subscription)
+        simulated = self._scene.free_running and not self._scene.is_standalone
+        self._detour_subscriptions = [
+            self._node.create_subscription(
+                DETOUR[1], f"{name}/{DETOUR[0]}", functools.partial(self._on_detour, agent_id), 1
+            )
+            for agent_id, name in self._scene.names.items()
+            if simulated
+        ]
+        if fleet:
+            params = EstimationParams.parse(fleet.params)
+            self._estimators = {member.agent_id: StateEstimator(params) for member in fleet.members}
+
+    def _on_detour(self, agent_id: str, message: Any) -> None:
+        self._detours[agent_id] = from_message(message, DetourReading)
+
+    def _on_sensors(self, agent_id: str, message: Any) -> None:
+        # A driver repeats nothing, and counts from 1 again if it is restarted.
+        last = None if self._scene.free_running else self._last.get(agent_id)
+        if message.episode != self._scene.episode or (last and message.tick < last.tick):
+            return
+        if not (last and message.tick == last.tick):
+            sensors = from_message(message.sensors, MemberSensors)
+            if self._scene.free_running:
+                sensors = sensors._replace(
+                    detour=self._poller.latest() if self._poller else self._detours.get(agent_id)
+                )
+            estimator, self._heard_s[agent_id] = self._estimators[agent_id], time.monotonic()
+            if not self._scene.is_standalone:
+                estimator.forgive_outage(sensors, silence_is_outage=self._scene.free_running)
+            member = to_message(estimator.update(sensors), msg.MemberState)
+            self._last[agent_id] = msg.MemberEstimate(
+                episode=message.episode, tick=message.tick, link_up=sensors.link_up, member=member
+            )
+        self._topics.publish(agent_id, self._last[agent_id])
+
+    def _diagnosis(self) -> Diagnosis:
+        values, problems = {}, []
+        for name in self._estimators:
+            is_silent = time.monotonic() - self._heard_s.get(name, 0.0) > _SILENCE_S
+            if name not in self._last or (is_silent and self._scene.playing):
+                values[name] = "unheard"
+                problems.append(f"{name}: no sensors come")
+                continue
+            member = self._last[name].member
+            found = member.diagnostics
+            values[name] = found.status
+            values[f"{name} detour_age_s"] = f"{found.data_age_s:.2f}"
+            values[f"{name} wheel_scale"] = f"{found.wheel_scale:.4f}"
+            if not member.pose_valid:
+                problems.append(f"{name}: {found.unavailable_reason or found.status}")
+        if problems:
+            return Diagnosis(WARN, "; ".join(problems), values)
+        return Diagnosis(OK, "every pose is valid" if values else "the scene has no fleet", values)
+
+    def _reinitialise(self) -> None:
+        if not self._estimators:
+            raise InputError("the scene has no fleet")
+        for estimator in self._estimators.values():
+            estimator.reinitialise()
+
+
+def main() -> None:
+    with running_node("state_estimator") as node, contextlib.ExitStack() as resources:
+        StateEstimatorNode(node, resources)
+        spin_until_signal(node)

@@ -1,0 +1,1 @@
+"""The node of a real KS0223."""

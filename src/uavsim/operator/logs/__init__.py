@@ -1,0 +1,1 @@
+"""Recording sessions as logs and demos."""

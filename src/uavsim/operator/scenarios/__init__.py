@@ -1,0 +1,1 @@
+"""The scenarios that an operator lists, edits and loads."""

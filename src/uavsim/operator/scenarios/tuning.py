@@ -1,0 +1,91 @@
+"""The parameters of a scenario that a form can change, without touching its file."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from uavsim.files.document import Node
+from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.listing import Listing, PluginEntry
+from uavsim.sim.world.weather import WeatherParams
+
+if TYPE_CHECKING:
+    from uavsim.scenario.format.loader import Scenario
+
+WORLD, VEHICLE, FLEET, TRAFFIC = "World", "Vehicle", "Fleet", "Traffic and radio"
+FORM = Path("the form")  # stands for the file in errors about a changed value
+_LONGEST_VALUE = 60  # routes and maps are edited as text
+
+
+class Knob(NamedTuple):
+    group: str
+    key: str
+    value: str  # the file's, else the default; blank if there is neither
+    description: str = ""
+    choices: tuple[str, ...] = ()
+
+
+def _groups(config: SceneConfig) -> dict[str, Settings]:
+    return {
+        WORLD: config.track_params,
+        VEHICLE: config.vehicle_params,
+        FLEET: config.fleet.params if config.fleet else {},
+        TRAFFIC: config.behavior.params if config.behavior else {},
+    }
+
+
+def _declared(entries: Sequence[PluginEntry], plugin_id: str) -> dict[str, Any]:
+    meant = (entry for entry in entries if plugin_id in ("", entry.id))
+    return next((json.loads(entry.parameters_schema).get("properties", {}) for entry in meant), {})
+
+
+def knobs(config: SceneConfig, listing: Listing) -> Iterator[Knob]:
+    """What the scenario sets, and what its track and its vehicle declare."""
+    vehicle_id = next((a.vehicle_id for a in config.agents if a.vehicle_id), config.vehicle_id)
+    weather = WeatherParams.model_json_schema()["properties"]
+    declared = {
+        WORLD: _declared(listing.tracks, config.track_id) | weather,
+        VEHICLE: _declared(listing.vehicles, vehicle_id),
+    }
+    for group, given in _groups(config).items():
+        schemas = declared.get(group, {})
+        for key in dict.fromkeys((*given, *schemas)):
+            schema = schemas.get(key, {})
+            default = schema.get("default")
+            usual = str(default) if isinstance(default, str | int | float) else ""
+            value = given.get(key, usual.lower() if isinstance(default, bool) else usual)
+            choices = ("true", "false") if isinstance(default, bool) else schema.get("enum", ())
+            if len(value) <= _LONGEST_VALUE:
+                listed = tuple(map(str, choices))
+                about = schema.get("description", "").replace("`", "")
+                yield Knob(group, key, value, about, listed if value in listed else ())
+
+
+def tuned(scenario: "Scenario", changes: Mapping[Knob, str]) -> "Scenario":
+    """A change holds for every agent, also for one that had a value of its own."""
+    config, origins = scenario.config, dict(scenario.origins)
+    groups = {group: dict(given) for group, given in _groups(config).items()}
+    for knob, value in changes.items():
+        groups[knob.group][knob.key] = value
+        origins[None, knob.key] = Node(value, FORM, 1)
+    keys = {knob.key for knob in changes}
+
+    def unchanged(own: Settings) -> Settings:
+        return {key: value for key, value in own.items() if key not in keys}
+
+    config = config._replace(
+        track_params=groups[WORLD],
+        vehicle_params=groups[VEHICLE],
+        fleet=config.fleet._replace(params=groups[FLEET]) if config.fleet else None,
+        behavior=config.behavior._replace(params=groups[TRAFFIC]) if config.behavior else None,
+        agents=tuple(
+            agent._replace(
+                track_params=unchanged(agent.track_params),
+                vehicle_params=unchanged(agent.vehicle_params),
+            )
+            for agent in config.agents
+        ),
+    )
+    return replace(scenario, config=config, origins=origins, warnings=list(scenario.warnings))

@@ -1,0 +1,1 @@
+"""The parking fleet as a subsystem: its scenario section, its participant and its results."""

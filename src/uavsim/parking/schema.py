@@ -1,0 +1,94 @@
+"""The `fleet` of a scenario file, and mission files."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from uavsim.control.fleet.mission import USUAL_SPEED_MPS
+from uavsim.errors import quoted
+from uavsim.params import any_case, did_you_mean
+
+
+class Strict(BaseModel):
+    """A key that is not understood could change where a robot goes, so none passes."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_known_keys(cls, given: Any) -> Any:
+        known = [declared.alias or "" for declared in cls.model_fields.values()]
+        for key in given.keys() - known if isinstance(given, dict) else ():
+            hint = did_you_mean(key, known) or f" Use {', '.join(known)}."
+            raise ValueError(f"{quoted(key)} is an unknown key.{hint}")
+        return given
+
+
+class Travel(Strict):
+    speed_mps: float = USUAL_SPEED_MPS
+    beta_deg: float = Field(default=0.0, ge=-180, le=180)
+
+
+class DriveSection(Travel):
+    length_m: float = 0.0
+    offset_m: float = 0.0
+    radius_m: float = 0.0
+    turn_deg: float = 0.0
+
+
+class CrabSection(DriveSection):
+    beta_deg: float = Field(ge=-180, le=180)
+
+
+class EightSection(Travel):
+    radius_m: float
+
+
+class FollowSection(Travel):
+    file: str
+
+
+class SpinSection(Strict):
+    turn_deg: float
+    feedback: Annotated[Literal["detour", "wheels"], any_case("detour", "wheels")] = "detour"
+
+
+class StepSection(Strict):
+    drive: DriveSection | None = None
+    crab: CrabSection | None = None
+    figure_of_eight: EightSection | None = None
+    follow: FollowSection | None = None
+    spin: SpinSection | None = None
+    clamp: Strict | None = None
+    release: Strict | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError(
+                "should be one of drive, crab, figureOfEight, follow, spin, clamp and release; "
+                "the last two take no colon"
+            )
+        return self
+
+
+def _spelled_out(step: Any) -> Any:
+    """`clamp` alone means `clamp: {}`."""
+    return {step.lower(): {}} if isinstance(step, str) else step
+
+
+Steps = list[Annotated[StepSection, BeforeValidator(_spelled_out)]]
+
+
+class MissionFile(Strict):
+    mission: Steps
+
+
+class MemberSection(Strict):
+    agent_id: str
+    ahead_m: float = 0.0
+    left_m: float = 0.0
+    turn_deg: float = 0.0

@@ -1,0 +1,1 @@
+"""Scenario files: their schema, their includes, and their translation to a scene."""

@@ -1,0 +1,106 @@
+"""Loading a scenario file, with errors that give the file, the line and the key."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from uavsim.errors import InputError
+from uavsim.files.document import Node, read_document, validated
+from uavsim.params import closest, dotted
+from uavsim.scenario.format.includes import find_scenario, with_includes
+from uavsim.scenario.format.own_world import on_open_ground
+from uavsim.scenario.format.recognition import MOST_UNKNOWN_KEYS, check_is_scenario, section_keys
+from uavsim.scenario.format.schema import ScenarioFile, Section
+from uavsim.scenario.format.translate import Origins, Translator, Where
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.sim.config import SEED_LIMIT, SceneConfig
+from uavsim.sim.reports import StepReport
+from uavsim.sim.setup.blueprint import every_group, keys_of
+from uavsim.sim.tracks.custom import CUSTOM
+
+
+@dataclass
+class Scenario:
+    file: Path
+    config: SceneConfig
+    origins: Origins = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def locate(self, error: InputError) -> InputError:
+        places = ((error.agent_index, error.key), (None, error.key), (error.agent_index, "agent"))
+        node = next((self.origins[place] for place in places if place in self.origins), None)
+        return node.error(str(error)) if node else InputError(f"{self.file}: {error}")
+
+    def note_unknown(
+        self, node: Node, name: str, key: str, known: Iterable[str], hint: str = ""
+    ) -> None:
+        """A slip of the pen is an error. Anything else may be another tool's key."""
+        if len(self.warnings) >= MOST_UNKNOWN_KEYS:
+            raise node.error(f"{name}: this file has over {MOST_UNKNOWN_KEYS} unknown keys")
+        if near := closest(key, known):
+            raise node.error(f"{name}: unknown key. Did you mean {near!r}?")
+        self.warnings.append(f"{node.file}:{node.line}: {name}: unknown key, ignored{hint}")
+
+    def start(self, runtime: Runtime) -> StepReport:
+        """Reset `runtime` to this scenario."""
+        self.check(runtime)
+        try:
+            return runtime.reset(self.config, self.file)
+        except InputError as error:
+            raise self.locate(error) from None
+
+    def check(self, runtime: Runtime) -> None:
+        """Find the errors and warnings that need no scene."""
+        try:
+            unknown_keys = runtime.check(self.config).unknown_keys
+        except InputError as error:
+            raise self.locate(error) from None
+        elsewhere = keys_of(every_group(runtime.catalog))
+        for key, agent_index, known in unknown_keys:
+            node = self.origins[agent_index, key]
+            if key.endswith("map.cells"):
+                raise node.error(f"a map needs the track {CUSTOM.id}; name that one, or none")
+            if key in elsewhere:
+                self.note_unknown(
+                    node, key, key, (), " (it is for another section, track or vehicle)"
+                )
+            else:
+                self.note_unknown(node, key, key, known)
+
+
+def load_scenario(name: str, seed: int | None = None) -> Scenario:
+    """Read a path or a shipped name. `seed` replaces the file's."""
+    return scenario_of(read_document(find_scenario(name)), seed)
+
+
+def scenario_of(document: Node, seed: int | None = None) -> Scenario:
+    return merged_scenario(document.file, with_includes(document), seed)
+
+
+def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) -> Scenario:
+    """Each of the documents wins over those before it."""
+    scenario = Scenario(path, SceneConfig())
+    for root in roots:
+        check_is_scenario(root)
+        file = validated(ScenarioFile, root)
+        for where, section in _sections(file, ()):
+            known = section_keys(type(section))
+            for key in section.model_extra or ():
+                scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
+        scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
+    scenario.config = on_open_ground(scenario.config)
+    if seed is not None:
+        if not -SEED_LIMIT <= seed < SEED_LIMIT:
+            raise InputError("seed: should fit in a signed 64-bit integer")
+        scenario.config = scenario.config._replace(seed=seed)
+    return scenario
+
+
+def _sections(value: object, where: Where) -> Iterator[tuple[Where, Section]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _sections(item, (*where, index))
+    elif isinstance(value, Section):
+        yield where, value
+        for name, declared in type(value).model_fields.items():
+            yield from _sections(getattr(value, name), (*where, declared.alias or name))

@@ -1,0 +1,60 @@
+"""From the map, walls, boxes, roads and markers of a scenario to the settings that carry them."""
+
+from collections.abc import Iterator
+
+from pydantic.alias_generators import to_camel
+
+from uavsim.errors import InputError
+from uavsim.files.document import Node, named_file
+from uavsim.scenario.format.ros_map import map_settings
+from uavsim.scenario.format.schema import Section, TrackSection
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.setup.sites import PREFIX
+from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.world.parts import Box, Marker, Part, Road, Wall
+
+_PARTS: dict[str, type[Part]] = {"walls": Wall, "boxes": Box, "roads": Road, "markers": Marker}
+_MAKES_A_WORLD = ("map.cells", "world.walls", "world.boxes", "world.roads")
+
+
+def own_settings(section: TrackSection, node: Node, where: str) -> Iterator[tuple[str, str, Node]]:
+    """Each setting's key and text, and where it was written. `where` names `node` in errors."""
+    if section.map is not None:
+        written = node.at(["map"])
+        for key, text in map_settings(named_file(written, f"{where}.map")).items():
+            yield key, text, written
+    for name, kind in _PARTS.items():
+        if (items := getattr(section, name)) is not None:
+            texts = (
+                _part_text(kind, item, node.at([name, index]), f"{where}.{name}[{index}]")
+                for index, item in enumerate(items)
+            )
+            yield f"world.{name}", ";".join(texts), node.at([name])
+
+
+def _part_text(kind: type[Part], item: Section, node: Node, where: str) -> str:
+    if (colour := node.at(["color"])).value is None:
+        raise colour.error(f"{where}.color: is empty; put quotes round a colour that starts with #")
+    values = {}
+    for name in kind.model_fields:
+        if isinstance(value := getattr(item, name), list):
+            values[name] = ("/" if name == "cells" else " ").join(value)
+        elif value not in (None, ""):
+            values[name] = str(value)
+    try:
+        return kind.to_text(values)
+    except InputError as error:
+        key = to_camel(error.key)
+        problem = str(error).removeprefix(f"{error.key}: ")
+        raise node.at([key]).error(f"{f'{where}.{key}'.rstrip('.')}: {problem}") from None
+
+
+def on_open_ground(config: SceneConfig) -> SceneConfig:
+    """A scenario that builds a world and names no track does not want the first one under it."""
+    params = config.track_params
+    beside = [key.split(".")[1] for key in params if key.startswith(PREFIX)]
+    is_own = any(params.get(key) for key in _MAKES_A_WORLD)
+    if config.track_id or not (is_own or beside):
+        return config
+    start = {} if is_own else {"spawn.track": beside[0]}
+    return config._replace(track_id=CUSTOM.id, track_params={**start, **params})

@@ -1,0 +1,79 @@
+"""Telling a scenario from a newer one, and from the other YAML files that lie beside it."""
+
+import re
+
+from uavsim.errors import quoted
+from uavsim.files.document import Node
+from uavsim.params import closest
+from uavsim.scenario.format.schema import (
+    AgentsSection,
+    FleetSection,
+    RouteSection,
+    RuntimeSection,
+    ScenarioFile,
+    Section,
+    VehicleSection,
+    WorldSection,
+)
+from uavsim.sim.settings import Flags
+
+VERSION = 1
+MOST_UNKNOWN_KEYS = 1000
+
+_NUMBERED = re.compile(r"[vV]?(\d+)(\.\d*)*")  # any other `version` is the writer's own label
+_IN_MANY_FORMATS = frozenset({"version", "description", "logging"})
+_SECTIONS: dict[str, type[Section]] = {
+    "runtime": RuntimeSection,
+    "world": WorldSection,
+    "vehicle": VehicleSection,
+    "route": RouteSection,
+    "agents": AgentsSection,
+    "fleet": FleetSection,
+}
+
+
+def section_keys(section: type[Section]) -> list[str]:
+    return [declared.alias or name for name, declared in section.model_fields.items()]
+
+
+def check_is_scenario(root: Node) -> None:
+    """Every key is optional, so any mapping would otherwise run as the default scene."""
+    keys = root.value if isinstance(root.value, dict) else {}
+    if "rosbag2_bagfile_information" in keys:
+        raise root.error("this describes a ROS bag, and is no scenario")
+    if {"image", "resolution"} <= keys.keys():
+        raise root.error(
+            f"this is a ROS map, and no scenario; name it in one, as `world.map`: "
+            f"world: {{map: {root.file.name}}}"
+        )
+    if "version" in keys:
+        _check_version(keys["version"])
+    known = section_keys(ScenarioFile)
+    for key, node in keys.items():
+        if key not in known and (homes := _homes(key)):
+            raise node.error(f"{key}: has no effect here; it belongs under {' or '.join(homes)}")
+    telling = [key for key in keys if key not in _IN_MANY_FORMATS]
+    # A slip for a known key gets its own message later.
+    if telling and not any(closest(key, known) for key in telling[: MOST_UNKNOWN_KEYS + 1]):
+        raise root.error(
+            f"this is no scenario: it has {quoted(telling[0])}, and no key such as `world:`"
+        )
+
+
+def _check_version(node: Node) -> None:
+    number = _NUMBERED.fullmatch(str(node.value).strip())
+    if number and float(number[1]) > VERSION:
+        raise node.error(
+            f"version: {quoted(node.value)} is newer than this uavsim, which reads {VERSION}"
+        )
+
+
+def _homes(key: str) -> list[str]:
+    """The sections that would understand a key which stands at the top level."""
+    if key in Flags.known_keys():
+        return ["`flags:`"]
+    return [
+        f"`{name}:`"
+        for name, section in _SECTIONS.items()
+        if key.removeprefix(f"{name}.") in section_keys(section)
+    ]

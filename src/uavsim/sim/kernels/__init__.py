@@ -1,0 +1,1 @@
+"""Compiling, caching and threading Numba kernels, and the helpers that they share."""

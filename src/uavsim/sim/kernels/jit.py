@@ -1,0 +1,86 @@
+"""Compiling kernels once, and finding them again."""
+
+import functools
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from uavsim.sim.kernels import cache as kernel_cache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SOURCE_ROOT = Path(__file__).resolve().parents[3]
+_OWN_IMPORT = re.compile(r"^from (uavsim[\w.]*) import", re.MULTILINE)
+
+# Kernels allocate nothing, so reference counting (atomic, and in every call) is compiled out.
+# No fastmath: it would let results differ between a batch and a single world.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_kernels: set[object] = set()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT:
+        # Numba watches only the kernel's own file, so the key stands for all that it reaches.
+        kernel_cache.attach(compiled, _digest(Path(inspect.getfile(function))))
+    _kernels.add(compiled)
+    return cast(Function, compiled)
+
+
+def device(function: Function) -> Function:
+    """Compile a function that only kernels call. It becomes part of their machine code."""
+    compiled = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return cast(Function, _only_from_kernels(compiled))
+
+
+def _only_from_kernels(compiled: Any) -> Any:
+    """Without its Python wrapper a compiled function would crash the interpreter if called."""
+
+    def refuse(*_arguments: object) -> None:
+        raise TypeError(f"{compiled.__name__} can be called only from a kernel")
+
+    stand_in = functools.wraps(compiled.py_func)(refuse)
+    stand_in._numba_type_ = numba.types.Dispatcher(compiled)  # type: ignore[attr-defined]
+    stand_in.compiled = compiled  # type: ignore[attr-defined]  # the type holds it only weakly
+    return stand_in
+
+
+@functools.cache
+def _source(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+@functools.cache
+def _digest(path: Path) -> str:
+    """A hash of a source file and of every uavsim module that it imports, however indirectly."""
+    reached = [path]
+    for file in reached:
+        for module in _OWN_IMPORT.findall(_source(file)):
+            imported = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
+            if imported.is_file() and imported not in reached:
+                reached.append(imported)
+    return hashlib.sha256("".join(map(_source, reached)).encode()).hexdigest()[:16]
+
+
+class _Progress(event.Listener):
+    """Says what a cold start is waiting for. A cached kernel raises no such event."""
+
+    def on_start(self, event: event.Event) -> None:
+        dispatcher = event.data["dispatcher"]
+        if dispatcher in _kernels:
+            print(f"uavsim: compiling {dispatcher.__name__} (first run only)", file=sys.stderr)
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Progress())

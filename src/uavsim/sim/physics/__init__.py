@@ -1,0 +1,1 @@
+"""Moving bodies through a world: collisions, neighbours and sensor latency."""

@@ -1,0 +1,1 @@
+"""From a reset's settings to worlds that are ready to simulate."""

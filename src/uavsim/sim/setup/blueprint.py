@@ -1,0 +1,251 @@
+"""A checked scene, from which worlds are built for any seed."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from uavsim.autopilot.params import AutopilotParams
+from uavsim.errors import InputError, quoted
+from uavsim.params import Params
+from uavsim.sim.camera import Camera, CameraParams, choose_cameras
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import NO_SETTINGS, AgentConfig, SceneConfig, Settings
+from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
+from uavsim.sim.randomness import Stream
+from uavsim.sim.sensor_params import SENSOR_GROUPS, SensorKit
+from uavsim.sim.settings import INERT_KEYS, DriverParams, Flags, RouteParams, SpawnParams
+from uavsim.sim.setup.placement import Lineup, Placer
+from uavsim.sim.setup.reader import Reader
+from uavsim.sim.setup.sites import MAIN, Site, Terrain, build_terrain, read_sites, site_keys
+from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
+from uavsim.sim.world.layout import Route
+from uavsim.sim.world.parts import PartsParams
+from uavsim.sim.world.weather import WeatherParams
+
+MOST_AGENTS = 1024
+LONGEST_ID = 64
+MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
+
+TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParams, PartsParams)
+VEHICLE_GROUPS: tuple[type[Params], ...] = (
+    CameraParams,
+    DriverParams,
+    AutopilotParams,
+    *SENSOR_GROUPS,
+)
+
+
+class UnknownKey(NamedTuple):
+    key: str
+    agent_index: int | None
+    known: frozenset[str]  # what would have been understood in its place
+
+
+def keys_of(groups: Iterable[type[Params]]) -> frozenset[str]:
+    return INERT_KEYS.union(*(group.known_keys() for group in groups))
+
+
+def every_group(catalog: Catalog) -> tuple[type[Params], ...]:
+    plugins = (*catalog.vehicles.values(), *catalog.tracks.values())
+    return (Flags, *TRACK_GROUPS, *VEHICLE_GROUPS, *(plugin.params for plugin in plugins))
+
+
+class Blueprint:
+    """Reads every setting of a `SceneConfig`. `overrides` win over all of them, for every agent."""
+
+    def __init__(
+        self, config: SceneConfig, catalog: Catalog, overrides: Settings = NO_SETTINGS
+    ) -> None:
+        self.flags = Flags.parse({**config.flags, **overrides})
+        self.track: TrackDescriptor = catalog.track(config.track_id)
+        listed = config.agents or (() if self.flags.allow_empty else (AgentConfig("ego"),))
+        if len(listed) > MOST_AGENTS:
+            raise InputError(
+                f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
+            )
+        self.primary = _primary_index(listed)
+        reader = Reader(overrides)
+        self._usual = (
+            reader.read(self.track.params, config.track_params),
+            reader.read(PartsParams, config.track_params),
+            reader.read(WeatherParams, config.track_params),
+        )
+        self._beside = read_sites(config.track_params, catalog, overrides)
+        usual = catalog.vehicle(config.vehicle_id)
+        vehicles = [
+            catalog.vehicle(agent.vehicle_id, index) if agent.vehicle_id.strip() else usual
+            for index, agent in enumerate(listed)
+        ]
+        wishes = [
+            reader.read(CameraParams, config.vehicle_params, agent.vehicle_params, index)
+            for index, agent in enumerate(listed)
+        ]
+        parts = zip(
+            _agent_ids(listed), listed, vehicles, wishes, choose_cameras(wishes), strict=True
+        )
+        self.agents = [
+            self._agent(
+                reader, config, index, name, agent, vehicle, camera if wish.enabled else None
+            )
+            for index, (name, agent, vehicle, wish, camera) in enumerate(parts)
+        ]
+        self.unknown_keys = self._unknown_keys(config, listed, vehicles)
+
+    def _agent(
+        self,
+        reader: Reader,
+        config: SceneConfig,
+        index: int,
+        agent_id: str,
+        agent: AgentConfig,
+        vehicle: VehicleDescriptor,
+        camera: Camera | None,
+    ) -> Agent:
+        on_track = (config.track_params, agent.track_params, index)
+        on_vehicle = (config.vehicle_params, agent.vehicle_params, index)
+        spawn = reader.read(SpawnParams, *on_track)
+        if spawn.track and spawn.track not in (names := (MAIN, *self._beside)):
+            problem = f"no track is named {quoted(spawn.track)}; the scene has {', '.join(names)}"
+            raise InputError(f"spawn.track: {problem}", "spawn.track", index)
+        return Agent(
+            agent_id=agent_id,
+            index=index,
+            vehicle=vehicle,
+            params=reader.read(vehicle.params, *on_vehicle),
+            param_texts=reader.texts(config.vehicle_params, agent.vehicle_params),
+            camera=camera,
+            sensors=SensorKit._make(reader.read(group, *on_vehicle) for group in SENSOR_GROUPS),
+            driver=reader.read(DriverParams, *on_vehicle),
+            track_params=reader.read(self.track.params, *on_track),
+            parts=reader.read(PartsParams, *on_track),
+            weather=reader.read(WeatherParams, *on_track),
+            route=reader.read(RouteParams, *on_track),
+            spawn=spawn,
+            has_own_place="spawn.position" in agent.track_params
+            or "route.waypoints" in agent.track_params,
+        )
+
+    def _unknown_keys(
+        self,
+        config: SceneConfig,
+        listed: tuple[AgentConfig, ...],
+        vehicles: list[VehicleDescriptor],
+    ) -> list[UnknownKey]:
+        for_track = keys_of((*TRACK_GROUPS, self.track.params))
+        for_vehicle = {v.id: keys_of((*VEHICLE_GROUPS, v.params)) for v in set(vehicles)}
+        places: list[tuple[Settings, int | None, frozenset[str]]] = [
+            (config.flags, None, keys_of([Flags])),
+            (config.track_params, None, for_track | site_keys(self._beside)),
+            (config.vehicle_params, None, keys_of(VEHICLE_GROUPS).union(*for_vehicle.values())),
+        ]
+        for index, (agent, vehicle) in enumerate(zip(listed, vehicles, strict=True)):
+            places.append((agent.track_params, index, for_track))
+            places.append((agent.vehicle_params, index, for_vehicle[vehicle.id]))
+        return [
+            UnknownKey(key, index, known)
+            for settings, index, known in places
+            for key in settings
+            if key not in known
+        ]
+
+    @property
+    def groups(self) -> set[type[Params]]:
+        """The groups of settings that this scene reads."""
+        tracks = (self.track, *(site.track for site in self._beside.values()))
+        plugins = (*tracks, *(agent.vehicle for agent in self.agents))
+        return {Flags, *TRACK_GROUPS, *VEHICLE_GROUPS, *(plugin.params for plugin in plugins)}
+
+    @property
+    def separate_worlds(self) -> bool:
+        """Agents that neither see nor touch each other each get a world of their own."""
+        return bool(self.agents) and not (self.flags.peers_visible or self.flags.peers_collide)
+
+    def build(self, seed: int) -> list[WorldSpec]:
+        """The worlds of one episode. Their vehicles, end to end, are in the order of `agents`."""
+        groups = [[agent] for agent in self.agents] if self.separate_worlds else [self.agents]
+        built: dict[tuple[int, ...], Terrain] = {}
+        worlds, largest = [], 0
+        for group in groups:
+            leader = None if not group else group[0 if self.separate_worlds else self.primary]
+            wish = (leader.track_params, leader.parts, leader.weather) if leader else self._usual
+            # The reader gives equal settings as one object, so their size does not matter here.
+            if (key := tuple(map(id, wish))) not in built:
+                sites = {MAIN: Site(self.track, *wish[:2]), **self._beside}
+                built[key] = build_terrain(sites, wish[2], self.flags.randomisation, seed)
+                largest = max(largest, len(built[key].whole.boxes) + len(built[key].whole.faces))
+                if len(built) * largest > MOST_RECORDS:
+                    problem = f"need more than the limit of {MOST_RECORDS} boxes and faces"
+                    raise InputError(
+                        f"The agents' {len(built)} different worlds {problem}.", "agents"
+                    )
+            vehicles = self._place(group, leader, built[key], seed) if leader else ()
+            worlds.append(WorldSpec(seed, built[key].whole, vehicles, self.flags))
+        return worlds
+
+    def _place(
+        self, group: list[Agent], leader: Agent, terrain: Terrain, seed: int
+    ) -> tuple[VehicleSpec, ...]:
+        placer = Placer(terrain.whole, len(group), self.flags.peers_collide)
+        lineups = {name: Lineup(layout.centre_lines_m) for name, layout in terrain.tracks.items()}
+        placed = {}
+        # Those with a place of their own go first, so that no follower takes it.
+        for agent in sorted(group, key=lambda a: (a is not leader, not a.has_own_place)):
+            name, own = agent.spawn.track or MAIN, agent.route
+            layout = terrain.tracks[name]
+            waypoints_m = own.waypoints_m or layout.route.waypoints_m
+            if least_m := agent.vehicle.body.least_altitude_m:
+                waypoints_m = tuple((x, y, max(z, least_m)) for x, y, z in waypoints_m)
+            route = Route(
+                waypoints_m,
+                own.reach_m or _usual_reach_m(layout.route.reach_m, agent),
+                layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
+                terrain.whole.signals if agent.driver.gate else (),
+            )
+            track = self.track if name == MAIN else self._beside[name].track
+            on_route = own.waypoints_m or track.starts_on_route
+            start = route.start(layout.spawn) if on_route else layout.spawn
+            try:
+                pose = placer.place(
+                    lineups[name],
+                    start,
+                    agent.spawn,
+                    agent.vehicle.body,
+                    not agent.has_own_place,
+                    Stream(seed, agent.agent_id, "spawn"),
+                )
+            except InputError as error:
+                key = (
+                    "route.waypoints"
+                    if own.waypoints_m and not agent.spawn.position_m
+                    else error.key
+                )
+                raise InputError(f"Agent {agent.agent_id!r} {error}", key, agent.index) from None
+            placed[agent.index] = VehicleSpec(agent, pose, route)
+        return tuple(placed[agent.index] for agent in group)
+
+
+def _primary_index(agents: tuple[AgentConfig, ...]) -> int:
+    return next((index for index, agent in enumerate(agents) if agent.primary), 0)
+
+
+def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:
+    ids: dict[str, None] = {}
+    for index, agent in enumerate(agents):
+        agent_id = agent.agent_id.strip() or f"agent-{index + 1}"
+        if agent_id in ids:
+            raise InputError(f"Duplicate agent id: {quoted(agent_id)}.", "agentId", index)
+        if len(agent_id) > LONGEST_ID or not agent_id.isprintable():
+            problem = f"should be at most {LONGEST_ID} printable characters"
+            raise InputError(f"Agent id {quoted(agent_id)} {problem}.", "agentId", index)
+        ids[agent_id] = None
+    return list(ids)
+
+
+def _usual_reach_m(of_track_m: float, agent: Agent) -> float:
+    """A route that is small beside the track's reach would be done before the vehicle moves."""
+    waypoints_m = agent.route.waypoints_m or ()
+    size_m = max(
+        (math.dist(agent.spawn.position_m or waypoints_m[0], point) for point in waypoints_m),
+        default=0.0,
+    )
+    return min(of_track_m, size_m / 4) if size_m else of_track_m

@@ -1,0 +1,1 @@
+"""What a track is made of: solids, surfaces, junctions, markers and weather."""

@@ -1,0 +1,184 @@
+"""A built track: what is solid, what is seen, where the road runs and where vehicles start."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.geometry.pose import Pose, Vector
+from uavsim.sim.records import BOX, FACE, Array
+from uavsim.sim.world.junctions import Junction, Signal
+from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
+from uavsim.sim.world.textures import Texture
+
+Point = tuple[float, float]  # east and north in metres
+
+DECAL_LIFT_M = 0.0005  # between layers of paint, so that the z-buffer can tell them apart
+TOP_LAYER = 12  # no paint lies higher
+NO_FACES: Array = np.zeros(0, FACE)
+
+
+class Look(NamedTuple):
+    """The sky, the light, the air and the endless ground."""
+
+    sky_rgb: Colour = (0.36, 0.58, 0.90)
+    horizon_rgb: Colour = (0.76, 0.85, 0.95)
+    ground: Material = Material((0.75, 0.75, 0.75), Label.GROUND, Texture.CONCRETE, 2.0)
+    sun_direction: Vector = (-0.48, -0.36, 0.80)  # a unit vector towards the sun
+    sunlight: float = 0.35
+    ambient: float = 0.72
+    visibility_m: float = math.inf
+    rain: float = 0.0
+
+    def row(self) -> tuple[float, ...]:
+        """As a `LOOK` record."""
+        return (
+            *self.sky_rgb, *self.horizon_rgb, *self.ground.rgb, self.ground.tile_width_m,
+            *self.sun_direction, self.sunlight, self.ambient, self.visibility_m, self.rain,
+            self.ground.texture,
+        )  # fmt: skip
+
+
+class Route(NamedTuple):
+    """Waypoints to pass in order, each within `reach_m`."""
+
+    waypoints_m: tuple[Vector, ...] = ()
+    reach_m: float = 1.0
+    loops: bool = False
+    signals: tuple[Signal, ...] = ()  # those that its driver obeys
+
+    def start(self, otherwise: Pose) -> Pose:
+        """On the first waypoint, facing the second."""
+        first, *rest = self.waypoints_m
+        ahead = next((point for point in rest if point[:2] != first[:2]), None)
+        if ahead is None:
+            return Pose(*first, otherwise.yaw_rad)
+        return Pose(*first, math.atan2(ahead[1] - first[1], ahead[0] - first[0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    boxes: Array  # BOX records
+    faces: Array  # FACE records
+    centre_lines_m: Array  # rows of x0, y0, x1, y1: what line sensors follow
+    spawn: Pose
+    route: Route = field(default_factory=Route)
+    look: Look = field(default_factory=Look)
+    signals: tuple[Signal, ...] = ()
+    # The weather moves one of these into `faces`, or neither.
+    sun_faces: Array = field(default_factory=NO_FACES.view)  # shadows and far hills
+    night_faces: Array = field(default_factory=NO_FACES.view)  # lit windows, lamps and their pools
+    junctions: tuple[Junction, ...] = ()
+
+    def moved(self, east_m: float, north_m: float) -> "Layout":
+        boxes = self.boxes.copy()
+        boxes["x_m"] += east_m
+        boxes["y_m"] += north_m
+        meshes = [faces.copy() for faces in (self.faces, self.sun_faces, self.night_faces)]
+        for faces in meshes:
+            faces["corners_m"] += (east_m, north_m, 0.0)
+        waypoints_m = tuple((x + east_m, y + north_m, z) for x, y, z in self.route.waypoints_m)
+        return Layout(
+            boxes,
+            meshes[0],
+            self.centre_lines_m + np.tile((east_m, north_m), 2),
+            self.spawn.moved(east_m, north_m),
+            self.route._replace(waypoints_m=waypoints_m),
+            self.look,
+            tuple(signal.moved(east_m, north_m) for signal in self.signals),
+            meshes[1],
+            meshes[2],
+            tuple(junction.moved(east_m, north_m) for junction in self.junctions),
+        )
+
+    def including(self, others: Sequence["Layout"]) -> "Layout":
+        """This layout's spawn, route and look, with everything that stands in `others` too."""
+        layouts = (self, *others)
+        return Layout(
+            joined(BOX, (layout.boxes for layout in layouts)),
+            joined(FACE, (layout.faces for layout in layouts)),
+            np.concatenate([layout.centre_lines_m for layout in layouts]),
+            self.spawn,
+            self.route,
+            self.look,
+            tuple(signal for layout in layouts for signal in layout.signals),
+            joined(FACE, (layout.sun_faces for layout in layouts)),
+            joined(FACE, (layout.night_faces for layout in layouts)),
+            tuple(junction for layout in layouts for junction in layout.junctions),
+        )
+
+    def bounds_m(self) -> tuple[float, float, float, float]:
+        """West, south, east and north of the solids, the centre lines and the spawn."""
+        boxes = self.boxes
+        cos, sin = np.abs(boxes["cos_yaw"]), np.abs(boxes["sin_yaw"])
+        long_m, wide_m = boxes["half_length_m"], boxes["half_width_m"]
+        middles_m = np.column_stack([boxes["x_m"], boxes["y_m"]])
+        reach_m = np.column_stack([cos * long_m + sin * wide_m, sin * long_m + cos * wide_m])
+        ends_m = self.centre_lines_m.reshape(-1, 2)
+        points_m = np.vstack([middles_m - reach_m, middles_m + reach_m, ends_m, [self.spawn[:2]]])
+        (west, south), (east, north) = points_m.min(0).tolist(), points_m.max(0).tolist()
+        return west, south, east, north
+
+
+def joined(kind: np.dtype[np.void], tables: Iterable[Array]) -> Array:
+    """A new table of records. `np.concatenate` is slow here: it compares types field by field."""
+    return np.frombuffer(bytearray().join(table.tobytes() for table in tables), kind)
+
+
+class LayoutBuilder:
+    """Collects the parts of a track, in the world frame."""
+
+    def __init__(self) -> None:
+        self.mesh = Mesh()
+        self.sun_mesh = Mesh()
+        self.night_mesh = Mesh()
+        self.signals: list[Signal] = []
+        self.junctions: list[Junction] = []
+        self._boxes: list[tuple[float, ...]] = []
+        self._lines: list[tuple[float, ...]] = []
+        self._ready_faces: list[Array] = []
+
+    def box(self, foot: Pose, size_m: Vector, material: Material) -> None:
+        """A solid upright box: the middle of its underside, then length, width and height."""
+        self._boxes.append((
+            foot.x_m, foot.y_m, math.cos(foot.yaw_rad), math.sin(foot.yaw_rad),
+            size_m[0] / 2, size_m[1] / 2, foot.z_m, foot.z_m + size_m[2], *material.rgb,
+            material.tile_width_m, material.tile_height_m, material.texture, material.label,
+        ))  # fmt: skip
+
+    def wall(
+        self, start: Point, end: Point, height_m: float, thickness_m: float, material: Material
+    ) -> None:
+        """A solid wall centred on a line. It overhangs by half its thickness, closing corners."""
+        east_m, north_m = end[0] - start[0], end[1] - start[1]
+        foot = Pose(start[0] + east_m / 2, start[1] + north_m / 2, 0.0, math.atan2(north_m, east_m))
+        # A hair short, or its end would flicker through the side of the wall that it meets.
+        length_m = math.hypot(east_m, north_m) + 0.99 * thickness_m
+        self.box(foot, (length_m, thickness_m, height_m), material)
+
+    def paint(self, outline: Sequence[Point], material: Material, layer: float = 1) -> None:
+        """A convex patch on the ground, anticlockwise. Higher layers cover lower ones."""
+        self.mesh.face([(x, y, layer * DECAL_LIFT_M) for x, y in outline], material)
+
+    def add_faces(self, faces: Array) -> None:
+        self._ready_faces.append(faces)
+
+    def centre_line(self, points: Sequence[Point]) -> None:
+        self._lines += [(*start, *end) for start, end in itertools.pairwise(points)]
+
+    def build(self, spawn: Pose, route: Route | None = None, look: Look | None = None) -> Layout:
+        return Layout(
+            np.array(self._boxes, BOX),
+            joined(FACE, [self.mesh.faces(), *self._ready_faces]),
+            np.array(self._lines, np.float64).reshape(-1, 4),
+            spawn,
+            route or Route(),
+            look or Look(),
+            tuple(self.signals),
+            self.sun_mesh.faces(),
+            self.night_mesh.faces(),
+            tuple(self.junctions),
+        )

@@ -1,0 +1,1 @@
+"""Filming a recorded drive, with its instruments drawn on top."""
