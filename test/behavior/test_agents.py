@@ -90,9 +90,8 @@ def test_a_target_location_is_reached(tmp_path, vehicle, goal, within_m):
 
 @pytest.mark.parametrize("scenario", ["corridor", "maze", "arena", "city"])
 def test_the_default_services_drive_a_tracks_route(tmp_path, scenario):
-    results = run_for(started(tmp_path, f"include: {scenario}\nbehavior_services: {{}}"), 60)
-    assert results["collisions"] == 0
-    assert results["completed"] or results["progress_m"] > 20
+    results = run_for(started(tmp_path, f"include: {scenario}\nbehavior_services: {{}}"), 90)
+    assert (results["completed"], results["collisions"]) == (True, 0)
 
 
 @pytest.mark.parametrize(

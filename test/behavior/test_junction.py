@@ -51,6 +51,7 @@ def assert_flows(results):
 def assert_nobody_crosses_on_red(runtime, entered):
     """But a left turner, as its phase ends."""
     signals = road_of(runtime).crossings[0].junction.signals
+    assert entered
     for tick, planner, *_ in entered:
         late_ticks = 250 if planner.lane.turn == "left" else 100  # the all-red second
         own = signals[planner.lane.entry]
@@ -189,7 +190,8 @@ def test_at_the_all_way_stop_everyone_stops_first(seed):
         )
 
     runtime.scene.behavior.watchers.append(watch)
-    assert_flows(run_for(runtime, 120))
+    assert_flows(results := run_for(runtime, 120))
+    assert len(entered) >= results["vehicles"]["through"]
     assert {planner for _, planner, *_ in entered} <= stood
 
 

@@ -69,7 +69,12 @@ def assert_within_bounds(results):
         True,
         0,
     )
-    assert max(step["lateral_rms_m"] or 0 for step in results["steps"]) <= 0.010
+    for step in results["steps"]:
+        if step["kind"] in ("clamp", "release", "spin"):  # these have no path to stray from
+            assert step["lateral_rms_m"] is None
+        else:
+            assert 0 < step["lateral_rms_m"] <= 0.010
+    assert 0 < results["lateral_rms_m"] <= 0.010
     assert results["final_position_error_m"] <= 0.010
     assert results["final_heading_error_deg"] <= 0.5
     assert results["formation_error_max_m"] <= 0.010
@@ -249,10 +254,13 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
     assert stand_still(cycles, 7, 11)
 
 
-@pytest.mark.parametrize("step", [MissionStep("clamp"), MissionStep("drive", 1, beta_rad=1.5)])
-def test_clearing_an_emergency_stop_between_motions_moves_nothing(step):
+@pytest.mark.parametrize(
+    ("step", "phase"),
+    [(MissionStep("clamp"), "clamping"), (MissionStep("drive", 1, beta_rad=1.5), "aligning")],
+)
+def test_clearing_an_emergency_stop_between_motions_moves_nothing(step, phase):
     runtime, cycles = begin("parking-single", mission=(step, MissionStep("drive", 1)))
-    assert advance(runtime, 2).status.phase in ("clamping", "aligning")
+    assert advance(runtime, 2).status.phase == phase
     runtime.latch(True)
     advance(runtime, 0.1)
     runtime.latch(False)

@@ -85,7 +85,7 @@ class Rig:
     def states(self):
         return self.scene.simulation.states(list(range(len(self.names))))
 
-    def run(self, seconds, without=None, until=lambda: False):
+    def run(self, seconds, without=None, until=None):
         for _ in range(round(seconds * 100)):
             self.ticks += 1
             finish(self.scene.drivers.advance(1, [0]))
@@ -93,8 +93,9 @@ class Rig:
                 self._poll(self.ticks / 100)
             if self.ticks % 2 == 0:
                 self._cycle(self.ticks / 100, without)
-            if until():
-                break
+            if until and until():
+                return
+        assert not until, f"gave up waiting in {self.status[:2]}"
 
     def finish(self):
         self.run(60, until=lambda: not self.keeper.coordinator.running)
