@@ -8,17 +8,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from uavsim.errors import InputError
+from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command, Values
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.model import Setup, VehicleModel, clamped
 from uavsim.sim.physics.drive import drive_members
-from uavsim.sim.plain_data import from_plain, to_plain
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, Array, Record
 from uavsim.sim.reports import pose_of
 
 _FASTEST = 100.0  # m/s or rad/s
+_STORED_CLASSES = ("uavsim.geometry", "uavsim.sim.command")
 
 
 class OwnState(NamedTuple):
@@ -57,19 +57,11 @@ class VehicleBase(ABC):
 
     def save_state(self) -> Any:
         """For a snapshot, as JSON. Override it and `load_state` for unusual attributes."""
-        saved = {}
-        for name, value in vars(self).items():
-            try:
-                saved[name] = to_plain(value)
-            except TypeError as error:
-                owner = type(self).__name__
-                raise InputError(
-                    f"A snapshot cannot hold {owner}.{name}, a {error}; override save_state."
-                ) from None
-        return saved
+        return save_state(self, allowed=_STORED_CLASSES)
 
     def load_state(self, saved: Any) -> None:
-        vars(self).update({name: from_plain(value) for name, value in saved.items()})
+        """Take up what `save_state` returned, just after a reset with the same seed."""
+        load_state(self, saved, allowed=_STORED_CLASSES)
 
     @classmethod
     def as_model(cls) -> type[VehicleModel]:
