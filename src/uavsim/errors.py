@@ -1,6 +1,8 @@
 """The failures that callers tell apart. Each message is fit to show to a user as it is."""
 
+import contextlib
 import traceback
+from collections.abc import Iterator
 
 
 class UavsimError(Exception):
@@ -52,3 +54,17 @@ def describe(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     place = f" ({frames[-1].filename}:{frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{'' if isinstance(error, SyntaxError) else place}"
+
+
+def printable(text: str) -> str:
+    """The text with a space for each control character, so that it stays one harmless line."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+@contextlib.contextmanager
+def file_errors(subject: object = "", kind: type[UavsimError] = InputError) -> Iterator[None]:
+    """Turn an `OSError` into `subject: cause`. Without a subject, it names the error's file."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{subject or error.filename}: {error.strerror}") from None

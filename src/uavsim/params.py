@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
 from pydantic_core import ErrorDetails
 
 from uavsim.errors import InputError, quoted
@@ -30,6 +30,7 @@ class Params(BaseModel):
     @classmethod
     @functools.cache
     def known_keys(cls) -> frozenset[str]:
+        """The dotted keys of this group."""
         return frozenset(field.alias or name for name, field in cls.model_fields.items())
 
     @classmethod
@@ -43,6 +44,11 @@ class Params(BaseModel):
             key = str(problem["loc"][0]) if problem["loc"] else ""
             message = f"{key}: {explain(problem)}" if key else explain(problem)
             raise InputError(message, key, agent_index) from None
+
+
+def bounded(default: float | None, key: str, least: float, most: float, description: str) -> Any:
+    """A number of a `Params` group, with inclusive bounds."""
+    return Field(default, alias=key, ge=least, le=most, description=description)
 
 
 def dotted(path: Sequence[str | int]) -> str:
@@ -65,6 +71,12 @@ def explain(problem: ErrorDetails) -> str:
         else problem["msg"]
     )
     return f"{wanted.removeprefix('Input ')}, not {quoted(problem['input'])}"
+
+
+def first_problem(error: ValidationError) -> str:
+    """Pydantic's first finding, as `path.to.field: what is wrong`."""
+    problem = error.errors()[0]
+    return f"{dotted(problem['loc'])}: {explain(problem)}"
 
 
 def did_you_mean(key: str, known: Iterable[str]) -> str:

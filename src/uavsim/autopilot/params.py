@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 
 
 class AutopilotParams(Params):
@@ -12,12 +12,12 @@ class AutopilotParams(Params):
         description="A registered model's id, name or `name:version`, or `shipped`. "
         "Blank is the shipped policy in simulation, and the activated model on a real robot.",
     )
-    loop_interval_s: float = Field(
+    loop_interval_s: float = bounded(
         0.14,
-        alias="autopilot.loop_interval_s",
-        ge=0.01,
-        le=1,
-        description="Between decisions. In simulation, a multiple of 0.01.",
+        "autopilot.loop_interval_s",
+        0.01,
+        1,
+        "Between decisions. In simulation, a multiple of 0.01.",
     )
     max_duration_s: float = Field(
         60.0, alias="autopilot.max_duration_s", gt=0, le=1e7, description="Then the run ends."
@@ -26,27 +26,27 @@ class AutopilotParams(Params):
     may_reverse: bool = Field(
         False, alias="autopilot.may_reverse", description="Off, since no sensor looks backwards."
     )
-    front_stop_m: float = Field(
+    front_stop_m: float = bounded(
         0.03,
-        alias="autopilot.front_stop_m",
-        ge=0,
-        le=100,
-        description="At rest, a shorter range ahead blocks forward motion.",
+        "autopilot.front_stop_m",
+        0,
+        100,
+        "At rest, a shorter range ahead blocks forward motion.",
     )
-    headway_s: float = Field(
+    headway_s: float = bounded(
         0.14,
-        alias="autopilot.headway_s",
-        ge=0,
-        le=10,
-        description="That range grows by the distance driven in this time. "
+        "autopilot.headway_s",
+        0,
+        10,
+        "That range grows by the distance driven in this time. "
         "A loop slower than 0.14 s adds its own distance.",
     )
-    side_stop_m: float = Field(
+    side_stop_m: float = bounded(
         0.05,
-        alias="autopilot.side_stop_m",
-        ge=0,
-        le=100,
-        description="A shorter range to a side, where one is measured, blocks forward motion.",
+        "autopilot.side_stop_m",
+        0,
+        100,
+        "A shorter range to a side, where one is measured, blocks forward motion.",
     )
     most_delay_s: float = Field(
         0.3,
@@ -55,29 +55,17 @@ class AutopilotParams(Params):
         le=60,
         description="A step that is later than this blocks forward motion.",
     )
-    hold_s: float = Field(
-        0.4,
-        alias="autopilot.hold_s",
-        ge=0,
-        le=60,
-        description="How long an emergency stop blocks forward motion.",
+    hold_s: float = bounded(
+        0.4, "autopilot.hold_s", 0, 60, "How long an emergency stop blocks forward motion."
     )
     throttle_max: float = Field(
         1.0, alias="autopilot.throttle_max", gt=0, le=1, description="The cap on forward throttle."
     )
-    ramp_s: float = Field(
-        0.4,
-        alias="autopilot.ramp_s",
-        ge=0,
-        le=60,
-        description="From rest, the cap rises over this time.",
+    ramp_s: float = bounded(
+        0.4, "autopilot.ramp_s", 0, 60, "From rest, the cap rises over this time."
     )
-    most_emergency_stops: int = Field(
-        10,
-        alias="autopilot.most_emergency_stops",
-        ge=1,
-        le=10_000,
-        description="This many within 10 s end the run.",
+    most_emergency_stops: int = bounded(
+        10, "autopilot.most_emergency_stops", 1, 10_000, "This many within 10 s end the run."
     )
     most_repeats: int = Field(
         30,

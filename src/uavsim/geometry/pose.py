@@ -7,6 +7,8 @@ Vector = tuple[float, float, float]
 
 
 class Quaternion(NamedTuple):
+    """A rotation, with its parts in ROS's order."""
+
     x: float
     y: float
     z: float
@@ -24,6 +26,7 @@ class Pose(NamedTuple):
     roll_rad: float = 0.0
 
     def quaternion(self) -> Quaternion:
+        """The orientation as a unit quaternion."""
         cy, sy = math.cos(self.yaw_rad / 2), math.sin(self.yaw_rad / 2)
         cp, sp = math.cos(self.pitch_rad / 2), math.sin(self.pitch_rad / 2)
         cr, sr = math.cos(self.roll_rad / 2), math.sin(self.roll_rad / 2)
@@ -52,6 +55,7 @@ class Pose(NamedTuple):
         return x, y, z
 
     def moved(self, east_m: float, north_m: float) -> "Pose":
+        """This pose moved over the ground, along its parent's axes."""
         return self._replace(x_m=self.x_m + east_m, y_m=self.y_m + north_m)
 
     def shifted(self, ahead_m: float, left_m: float) -> "Pose":

@@ -9,23 +9,27 @@ from uavsim.geometry.pose import Pose, Quaternion, Vector, wrap_angle
 
 
 def vector_to_wire(world: Vector) -> Vector:
+    """Convert (east, north, up) to the wire's (east, up, north)."""
     return world[0], world[2], world[1]
 
 
 def vector_from_wire(wire: Vector) -> Vector:
+    """Convert the wire's (east, up, north) to (east, north, up)."""
     return wire[0], wire[2], wire[1]
 
 
 def spin_to_wire(world_radps: Vector) -> Vector:
-    """An angular velocity. Changing hands reverses every sense of rotation."""
+    """Convert an angular velocity to the wire's axes, which reverses its sense."""
     return 0.0 - world_radps[0], 0.0 - world_radps[2], 0.0 - world_radps[1]
 
 
 def yaw_from_wire(yaw_deg: float) -> float:
+    """Convert degrees clockwise from north to radians anticlockwise from east."""
     return wrap_angle(math.radians(90.0 - yaw_deg))
 
 
 def yaw_to_wire(yaw_rad: float) -> float:
+    """Convert radians anticlockwise from east to degrees clockwise from north."""
     return 90.0 - math.degrees(yaw_rad)
 
 

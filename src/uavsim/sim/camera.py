@@ -7,7 +7,7 @@ import numpy as np
 import simplejpeg
 from pydantic import Field
 
-from uavsim.params import Params, any_case
+from uavsim.params import Params, any_case, bounded
 from uavsim.sim.descriptors import CameraMount, VehicleDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import Array
@@ -41,32 +41,22 @@ class CameraParams(Params):
         alias="camera.format",
         description="`RGB24` unless any agent names a profile or a JPEG quality.",
     )
-    width: int | None = Field(
-        None, alias="camera.width", ge=1, le=LARGEST_SIDE, description="96, or the profile's."
-    )
-    height: int | None = Field(
-        None, alias="camera.height", ge=1, le=LARGEST_SIDE, description="96, or the profile's."
-    )
-    jpeg_quality: int | None = Field(
-        None,
-        alias="camera.jpeg_quality",
-        ge=1,
-        le=100,
-        description="Named alone, it implies the profile `high`.",
+    width: int | None = bounded(None, "camera.width", 1, LARGEST_SIDE, "96, or the profile's.")
+    height: int | None = bounded(None, "camera.height", 1, LARGEST_SIDE, "96, or the profile's.")
+    jpeg_quality: int | None = bounded(
+        None, "camera.jpeg_quality", 1, 100, "Named alone, it implies the profile `high`."
     )
     mode: Annotated[ModeName, any_case(*MODES)] = Field(
         "driver", alias="camera.mode", description="The point of view."
     )
-    vertical_fov_deg: float | None = Field(
+    vertical_fov_deg: float | None = bounded(
         None,
-        alias="camera.fov_deg",
-        ge=NARROWEST_FOV_DEG,
-        le=WIDEST_FOV_DEG,
-        description="Vertical; the vehicle's by default.",
+        "camera.fov_deg",
+        NARROWEST_FOV_DEG,
+        WIDEST_FOV_DEG,
+        "Vertical; the vehicle's by default.",
     )
-    noise: float = Field(
-        0.0, alias="camera.noise", ge=0, le=128, description="Standard deviation, in levels of 255."
-    )
+    noise: float = bounded(0.0, "camera.noise", 0, 128, "Standard deviation, in levels of 255.")
 
 
 class Camera(NamedTuple):

@@ -13,7 +13,7 @@ Descriptor = TypeVar("Descriptor", VehicleDescriptor, TrackDescriptor)
 
 
 class Catalog:
-    """The built-in plugins, then the ones given here. A blank id means the first of its kind."""
+    """The vehicles and tracks by id: the built-in ones, then those given here."""
 
     def __init__(self, plugins: Iterable[VehicleDescriptor | TrackDescriptor] = ()) -> None:
         self.plugins: list[VehicleDescriptor | TrackDescriptor] = []  # those not built in
@@ -29,6 +29,7 @@ class Catalog:
         return plugin_id in self.vehicles or plugin_id in self.tracks
 
     def add(self, plugin: VehicleDescriptor | TrackDescriptor) -> None:
+        """Add a vehicle or a track. An id that is taken is an `InputError`."""
         if plugin.id in self:
             raise InputError(f"Plugin id {plugin.id!r} is already taken.")
         self.plugins.append(plugin)
@@ -38,12 +39,15 @@ class Catalog:
             self.tracks[plugin.id] = plugin
 
     def vehicle(self, vehicle_id: str, agent_index: int | None = None) -> VehicleDescriptor:
+        """The vehicle with this id, or the first for a blank. An unknown id is an `InputError`."""
         return self._find(self.vehicles, "vehicle", vehicle_id, agent_index)
 
     def track(self, track_id: str) -> TrackDescriptor:
+        """The track with this id, or the first for a blank. An unknown id is an `InputError`."""
         return self._find(self.tracks, "track", track_id, None)
 
     def listing(self) -> Listing:
+        """Every vehicle and track as plain data."""
         return Listing(
             tuple(vehicle.entry() for vehicle in self.vehicles.values()),
             tuple(track.entry() for track in self.tracks.values()),

@@ -10,8 +10,9 @@ Values = Mapping[str, float | str]
 
 
 class Command(NamedTuple):
-    """Throttle and steer run from -1 to 1 and brake from 0 to 1. Positive steer turns right.
+    """One command for a vehicle.
 
+    Throttle and steer run from -1 to 1 and brake from 0 to 1. Positive steer turns right.
     A `twist` replaces throttle and steer: the vehicle holds that velocity as well as it can.
     `extensions` are the vehicle's own channels, such as `drive.left_pwm_norm`.
     """

@@ -4,16 +4,13 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from uavsim.params import Params
 from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
 from uavsim.sim.randomness import Randomisation
 from uavsim.sim.world.layout import Layout
 from uavsim.sim.world.surfaces import Colour, Mesh
-
-if TYPE_CHECKING:
-    from uavsim.sim.model import VehicleModel
 
 TrackParams = TypeVar("TrackParams", bound=Params)
 
@@ -36,6 +33,8 @@ _CONTROLS = (
 
 
 class ContractVersion(NamedTuple):
+    """A plugin's semantic version."""
+
     major: int = 1
     minor: int = 0
     patch: int = 0
@@ -57,6 +56,8 @@ class BodyShape(NamedTuple):
 
 
 class CameraMount(NamedTuple):
+    """Where a camera sits, from the middle of the body's underside, and what it sees."""
+
     ahead_m: float
     up_m: float
     pitch_down_deg: float
@@ -81,7 +82,7 @@ class LineMount(NamedTuple):
 
 
 class Agility(NamedTuple):
-    """What a driver may count on."""
+    """The speeds and accelerations that a controller may count on."""
 
     top_speed_mps: float
     top_yaw_rate_radps: float
@@ -94,6 +95,8 @@ class Agility(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PluginDescriptor:
+    """What a vehicle and a track both declare: an id, a name and a class of parameters."""
+
     id: str
     display_name: str
     description: str = ""
@@ -101,14 +104,17 @@ class PluginDescriptor:
     params: type[Params] = Params
 
     def entry(self) -> PluginEntry:
+        """The descriptor as plain data, for the catalog's listing."""
         schema = json.dumps(self.params.model_json_schema(), ensure_ascii=False)
         return PluginEntry(self.id, self.display_name, self.description, str(self.version), schema)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class VehicleDescriptor(PluginDescriptor):
+    """A kind of vehicle: its dynamics, body, sensors and looks."""
+
     device_type: str
-    model: "type[VehicleModel]"
+    model: type[Any]  # a subclass of `VehicleModel`, whose module imports this one
     body: BodyShape
     agility: Agility
     camera: CameraMount | None = None
@@ -129,23 +135,21 @@ class VehicleDescriptor(PluginDescriptor):
         return self.agility._replace(**{k: v for k, v in figures if v != usual.get(k)})
 
     def entry(self) -> PluginEntry:
+        """The descriptor as plain data, with every sensor and actuator."""
         fitted = (
             (self.camera, CAMERA),
             (self.ultrasonic, ULTRASONIC),
             (self.line_tracker, LINE_TRACKER),
         )
         keys = (RANGE_KEY,) * bool(self.ultrasonic) + LINE_KEYS * bool(self.line_tracker)
-        return (
-            super()
-            .entry()
-            ._replace(
-                device_type=self.device_type,
-                sensors=(*(sensor for mount, sensor in fitted if mount), *self.sensors),
-                actuators=(*_CONTROLS, *self.channels),
-                telemetry_keys=(*self.model.telemetry_keys, *keys),
-                observation_schema=self.observation_schema,
-                action_schema=self.action_schema,
-            )
+        entry = super().entry()
+        return entry._replace(
+            device_type=self.device_type,
+            sensors=(*(sensor for mount, sensor in fitted if mount), *self.sensors),
+            actuators=(*_CONTROLS, *self.channels),
+            telemetry_keys=(*self.model.telemetry_keys, *keys),
+            observation_schema=self.observation_schema,
+            action_schema=self.action_schema,
         )
 
 
@@ -163,5 +167,7 @@ class TrackBase(ABC, Generic[TrackParams]):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TrackDescriptor(PluginDescriptor):
+    """A kind of track: the class that builds it, and its parameters."""
+
     track: type[TrackBase]  # type: ignore[type-arg]
     starts_on_route: bool = False  # on the first waypoint of the track's own route

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class SensorDescriptor(NamedTuple):
+    """A sensor as `/contract` lists it."""
+
     id: str
     sensor_type: str
     unit: str
@@ -13,6 +15,8 @@ class SensorDescriptor(NamedTuple):
 
 
 class ActuatorDescriptor(NamedTuple):
+    """A command channel as `/contract` lists it. Values are clamped to `min` and `max`."""
+
     id: str
     actuator_type: str
     min: float = -1.0

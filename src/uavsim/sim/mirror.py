@@ -12,11 +12,13 @@ TURN_LEFT, TURN_RIGHT = 1, 2  # bits: both are the hazard lights
 
 
 def middle_of(rear_axle: Pose) -> Pose:
-    """The world places a vehicle by its middle, and the twin protocol by its rear axle."""
+    """The pose of the body's middle, from the rear axle's, which the twin protocol gives."""
     return rear_axle.shifted(-REAR_AXLE_M, 0.0)
 
 
 class Lamps(NamedTuple):
+    """Which of a car's lights are on."""
+
     head: int = HEAD_OFF
     turn: int = 0
     brake: bool = False
@@ -25,7 +27,7 @@ class Lamps(NamedTuple):
 
 
 class Mirror(NamedTuple):
-    """It holds until the next one: nothing is extrapolated."""
+    """A real car's pose and looks. They hold until the next one: nothing is extrapolated."""
 
     pose: Pose = Pose()  # the ground below the rear axle's middle, with the body's tilt
     velocity_mps: Vector = (0.0, 0.0, 0.0)  # of that point, in the world frame
@@ -38,9 +40,12 @@ class Mirror(NamedTuple):
     elapsed_s: float = 0.0  # the data's own time, which indicators and wipers keep
 
     def at_rest(self) -> "Mirror":
+        """The same pose and looks, with no velocity."""
         return self._replace(velocity_mps=(0.0, 0.0, 0.0), yaw_rate_radps=0.0)
 
 
 class MirrorOrder(NamedTuple):
+    """A `Mirror` for one agent."""
+
     agent_id: str
     mirror: Mirror

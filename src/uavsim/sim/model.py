@@ -32,6 +32,7 @@ class Setup(NamedTuple):
     peers_visible: bool
 
     def stream(self, purpose: str) -> Stream:
+        """This vehicle's own seeded random numbers for one purpose."""
         return Stream(self.seed, self.agent_id, purpose)
 
 
@@ -84,14 +85,14 @@ class VehicleModel(ABC):
         return figures
 
     def agility(self, slot: int) -> Agility:
-        """Of this episode. A model whose parameters or randomisation change it says so here."""
+        """The vehicle's limits in this episode, after its parameters and randomisation."""
         return self.descriptor.agility
 
     def set_rolling(self, slot: int, speed_mps: float) -> None:  # noqa: B027
-        """The body was just put down at this forward speed, and `state[slot]` is zero."""
+        """Follow a body that was put down at this forward speed. `state[slot]` is zero."""
 
     def set_moving(self, slot: int, body: Record) -> None:  # noqa: B027
-        """After `reset`, the body was given some of `settable_motions`."""
+        """Follow a body that was given some of `settable_motions` after `reset`."""
 
     def carry_on(self, old: Self, slots: Mapping[int, int], bodies: Mapping[int, int]) -> None:
         """Take over from `old` when a vehicle is spawned or deleted. Every slot has been reset.
@@ -103,7 +104,7 @@ class VehicleModel(ABC):
         self.carry_objects(old, slots)
 
     def carry_objects(self, old: Self, slots: Mapping[int, int]) -> None:
-        """The same for what `save_objects` saves."""
+        """Take over from `old` the state that `save_objects` saves."""
         if (saved := old.save_objects()) is None:
             return
         if not len(slots) == len(self.members) == len(old.members):
@@ -115,10 +116,11 @@ class VehicleModel(ABC):
         raise InputError(f"A {self.descriptor.id} cannot mirror a car.")
 
     def faces(self, slot: int, body: Record) -> Array:
-        """As `vehicle_faces`, but of this moment and always as many. Its own camera sees them."""
+        """The faces to draw at this moment, always as many, if the model `draws_itself`."""
         raise NotImplementedError
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
+        """The vehicle's own readings, under its `telemetry_keys`."""
         return {}
 
     def own_frame(self, slot: int) -> Array | None:
@@ -130,11 +132,11 @@ class VehicleModel(ABC):
         return None
 
     def save_objects(self) -> Any:
-        """For a snapshot: whatever state is not in `state`, as JSON."""
+        """Whatever state is not in `state`, as JSON for a snapshot."""
         return None
 
     def load_objects(self, saved: Any) -> None:  # noqa: B027
-        pass
+        """Restore what `save_objects` returned."""
 
     def encode(self, command: Command) -> list[float]:
         """A command as a row of numbers, each within its range."""

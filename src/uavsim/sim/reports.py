@@ -23,6 +23,8 @@ _SPIN = _fields("spin_x_radps", "spin_z_radps")
 
 
 class VehicleState(NamedTuple):
+    """A vehicle's true pose and velocity at one tick, with its telemetry."""
+
     tick: int  # of the episode, in the vehicle's own world
     pose: Pose
     velocity_mps: Vector  # in the world frame
@@ -31,12 +33,13 @@ class VehicleState(NamedTuple):
 
     @classmethod
     def of(cls, body: Record, tick: int, telemetry: Values) -> "VehicleState":
+        """The state in a `BODY` record."""
         fields = body.item()
         return cls(tick, Pose(*fields[_POSE]), fields[_VELOCITY], fields[_SPIN], telemetry)
 
     @property
     def speed_mps(self) -> float:
-        """Over the ground."""
+        """The horizontal speed."""
         return math.hypot(self.velocity_mps[0], self.velocity_mps[1])
 
 
@@ -52,6 +55,7 @@ class Frame(NamedTuple):
 
 
 def pose_of(body: Record) -> Pose:
+    """The pose in a `BODY` record."""
     return Pose(*body.item()[_POSE])
 
 
@@ -76,6 +80,8 @@ class Percepts(NamedTuple):
 
 
 class AgentReport(NamedTuple):
+    """One agent's part of a `StepReport`. The reward is its progress along the route."""
+
     agent_id: str
     vehicle_id: str
     state: VehicleState
@@ -95,10 +101,14 @@ class StepReport(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """A saved scene, as the bytes that a restore takes."""
+
     data: bytes
 
 
 class Status(NamedTuple):
+    """What a runtime has loaded, and whether it is playing."""
+
     vehicle_count: int  # in the catalog
     track_count: int
     playing: bool

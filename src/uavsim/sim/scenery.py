@@ -26,7 +26,7 @@ class Figure(NamedTuple):
 
 
 class Scenery(NamedTuple):
-    """The track is the primary agent's."""
+    """What stays through an episode: the primary agent's track, and each vehicle's shape."""
 
     episode: int
     track_id: str

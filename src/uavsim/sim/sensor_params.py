@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.records import TICKS_PER_S
 
 
@@ -16,13 +16,7 @@ def _switch(sensor: str) -> Any:
 
 def _rate(sensor: str, default_hz: float) -> Any:
     description = "Samples a second. Between them the last one is held."
-    return Field(
-        default_hz, alias=f"{sensor}.rate_hz", ge=0.01, le=TICKS_PER_S, description=description
-    )
-
-
-def _spread(key: str, most: float, description: str) -> Any:
-    return Field(0.0, alias=key, ge=0, le=most, description=description)
+    return bounded(default_hz, f"{sensor}.rate_hz", 0.01, TICKS_PER_S, description)
 
 
 class SensorParams(Params):
@@ -39,48 +33,52 @@ class UltrasonicParams(SensorParams):
         None, alias="ultrasonic.enabled", description="By default, on if the vehicle has one."
     )
     rate_hz: float = _rate("ultrasonic", TICKS_PER_S)
-    noise_m: float = _spread("ultrasonic.noise_m", 10, "Standard deviation of an echo.")
+    noise_m: float = bounded(0.0, "ultrasonic.noise_m", 0, 10, "Standard deviation of an echo.")
 
 
 class LidarParams(SensorParams):
     enabled: bool | None = _switch("lidar")
     rate_hz: float = _rate("lidar", 10)
-    beams: int = Field(360, alias="lidar.beams", ge=2, le=8192, description="From right to left.")
-    fov_deg: float = Field(360, alias="lidar.fov_deg", ge=1, le=360, description="Centred ahead.")
-    max_m: float = Field(
-        12, alias="lidar.max_m", ge=0.1, le=1000, description="What no return reads."
+    beams: int = bounded(360, "lidar.beams", 2, 8192, "From right to left.")
+    fov_deg: float = bounded(360, "lidar.fov_deg", 1, 360, "Centred ahead.")
+    max_m: float = bounded(12, "lidar.max_m", 0.1, 1000, "What no return reads.")
+    up_m: float | None = bounded(
+        None, "lidar.up_m", 0, 100, "By default 0.7 × the vehicle's height."
     )
-    up_m: float | None = Field(
-        None, alias="lidar.up_m", ge=0, le=100, description="By default 0.7 × the vehicle's height."
-    )
-    noise_m: float = _spread("lidar.noise_m", 10, "Standard deviation of a return.")
+    noise_m: float = bounded(0.0, "lidar.noise_m", 0, 10, "Standard deviation of a return.")
 
 
 class ImuParams(SensorParams):
     enabled: bool | None = _switch("imu")
     rate_hz: float = _rate("imu", TICKS_PER_S)
-    accel_noise_mps2: float = _spread(
-        "imu.accel_noise_mps2", 100, "Standard deviation of a sample."
+    accel_noise_mps2: float = bounded(
+        0.0, "imu.accel_noise_mps2", 0, 100, "Standard deviation of a sample."
     )
-    gyro_noise_radps: float = _spread("imu.gyro_noise_radps", 10, "Standard deviation of a sample.")
-    accel_bias_mps2: float = _spread(
-        "imu.accel_bias_mps2", 100, "Of the bias, drawn once an episode."
+    gyro_noise_radps: float = bounded(
+        0.0, "imu.gyro_noise_radps", 0, 10, "Standard deviation of a sample."
     )
-    gyro_bias_radps: float = _spread(
-        "imu.gyro_bias_radps", 10, "Of the bias, drawn once an episode."
+    accel_bias_mps2: float = bounded(
+        0.0, "imu.accel_bias_mps2", 0, 100, "Of the bias, drawn once an episode."
+    )
+    gyro_bias_radps: float = bounded(
+        0.0, "imu.gyro_bias_radps", 0, 10, "Of the bias, drawn once an episode."
     )
 
 
 class OdometryParams(SensorParams):
     enabled: bool | None = _switch("odometry")
     rate_hz: float = _rate("odometry", 50)
-    scale_error: float = _spread(
+    scale_error: float = bounded(
+        0.0,
         "odometry.scale_error",
+        0,
         0.2,
         "Standard deviation of the distance and turn scales, drawn once.",
     )
-    noise: float = _spread(
+    noise: float = bounded(
+        0.0,
         "odometry.noise",
+        0,
         1,
         "Random drift: metres after 1 m driven, and radians after 1 m or 1 rad.",
     )
@@ -89,30 +87,28 @@ class OdometryParams(SensorParams):
 class GnssParams(SensorParams):
     enabled: bool | None = _switch("gnss")
     rate_hz: float = _rate("gnss", 5)
-    noise_m: float = _spread(
-        "gnss.noise_m", 1000, "Standard deviation east and north; twice that up."
+    noise_m: float = bounded(
+        0.0, "gnss.noise_m", 0, 1000, "Standard deviation east and north; twice that up."
     )
-    latitude_deg: float = Field(
-        0, alias="gnss.origin_latitude_deg", ge=-90, le=90, description="WGS 84."
-    )
-    longitude_deg: float = Field(
-        0, alias="gnss.origin_longitude_deg", ge=-180, le=180, description="WGS 84."
-    )
-    altitude_m: float = Field(
-        0, alias="gnss.origin_altitude_m", ge=-1e4, le=1e5, description="Above the ellipsoid."
-    )
+    latitude_deg: float = bounded(0, "gnss.origin_latitude_deg", -90, 90, "WGS 84.")
+    longitude_deg: float = bounded(0, "gnss.origin_longitude_deg", -180, 180, "WGS 84.")
+    altitude_m: float = bounded(0, "gnss.origin_altitude_m", -1e4, 1e5, "Above the ellipsoid.")
 
 
 class DepthParams(SensorParams):
     enabled: bool | None = _switch("depth")
     rate_hz: float = _rate("depth", TICKS_PER_S)
-    noise: float = _spread("depth.noise", 0.2, "Standard deviation, as a share of the depth.")
+    noise: float = bounded(
+        0.0, "depth.noise", 0, 0.2, "Standard deviation, as a share of the depth."
+    )
 
 
 class SegmentationParams(SensorParams):
     enabled: bool | None = _switch("segmentation")
     rate_hz: float = _rate("segmentation", TICKS_PER_S)
-    noise: float = _spread("segmentation.noise", 1, "The share of pixels that get a random class.")
+    noise: float = bounded(
+        0.0, "segmentation.noise", 0, 1, "The share of pixels that get a random class."
+    )
 
 
 class SensorKit(NamedTuple):

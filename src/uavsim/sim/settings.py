@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from uavsim.params import Params, WirePoint, WirePoints, any_case
+from uavsim.params import Params, WirePoint, WirePoints, any_case, bounded
 from uavsim.sim.randomness import LEVELS, Randomisation
 from uavsim.sim.records import TICK_S
 
@@ -122,15 +122,9 @@ class SpawnParams(Params):
     position_m: WirePoint | None = Field(
         None, alias="spawn.position", description="`x,z` or `x,y,z`. Only aircraft use y."
     )
-    yaw_deg: float | None = Field(
-        None, alias="spawn.yaw_deg", ge=-3600, le=3600, description="Clockwise from +z."
-    )
-    jitter_m: float = Field(
-        0.0, alias="spawn.jitter_m", ge=0, le=1000, description="Uniform ± on x and z, seeded."
-    )
-    yaw_jitter_deg: float = Field(
-        0.0, alias="spawn.yaw_jitter_deg", ge=0, le=360, description="Uniform ±, seeded."
-    )
+    yaw_deg: float | None = bounded(None, "spawn.yaw_deg", -3600, 3600, "Clockwise from +z.")
+    jitter_m: float = bounded(0.0, "spawn.jitter_m", 0, 1000, "Uniform ± on x and z, seeded.")
+    yaw_jitter_deg: float = bounded(0.0, "spawn.yaw_jitter_deg", 0, 360, "Uniform ±, seeded.")
 
 
 def _runnable_gate(kind: str) -> str:

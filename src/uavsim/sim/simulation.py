@@ -34,7 +34,7 @@ _FIRST_MOTION = list(_BLANK_BODY).index(_MOTION_FIELDS[0])
 
 
 class Simulation:
-    """Bodies are numbered in the order of the worlds and their vehicles.
+    """A batch of worlds, stepped together. Bodies are numbered world by world.
 
     Worlds do not affect each other, and the number of threads affects nothing but speed.
     """
@@ -129,7 +129,7 @@ class Simulation:
         vars(self).update(vars(fresh))
 
     def feel_acceleration(self) -> Array:
-        """Keep `last_motions` from now on."""
+        """Keep the last tick's velocities in `last_motions`, so that acceleration can be read."""
         self.last_motions = self.motions.copy()
         return self.last_motions
 

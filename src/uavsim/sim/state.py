@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.sim.physics.nearby import bucket_stride, build_grid
+from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
 from uavsim.sim.world.layout import Layout
 
 
 class State:
-    """Bodies are numbered world by world. Tables with a row for each layout or body are padded."""
+    """The arrays of all worlds, bodies and layouts. Rows of unequal length are padded."""
 
     def __init__(self, body_counts: Sequence[int], layout_count: int, threads: int) -> None:
         self.threads = threads

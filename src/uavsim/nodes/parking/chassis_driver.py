@@ -19,8 +19,7 @@ from uavsim.errors import InputError, UavsimError
 from uavsim.files.checkpoint import Checkpoint
 from uavsim.nodes.convert import settings_of
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
-from uavsim.nodes.names import STANDALONE_EPISODE
-from uavsim.nodes.parking.member_topics import PLANNED_FAULTS_TOPIC
+from uavsim.nodes.names import PLANNED_FAULTS_TOPIC, STANDALONE_EPISODE
 from uavsim.nodes.parking.robot_services import RobotServices
 from uavsim.nodes.parking.robot_topics import RobotTopics
 from uavsim.nodes.shell import (

@@ -12,8 +12,7 @@ _DEPTH = 5  # a node that falls further behind skips ahead instead of steering b
 SENSORS = ("member/sensors", msg.MemberInput)
 ESTIMATE = ("member/estimate", msg.MemberEstimate)
 COMMAND = ("member/command", msg.MemberCommand)
-DETOUR = ("member/detour", msg.DetourReading)
-PLANNED_FAULTS_TOPIC = "chassis/planned_faults"  # by port: `chassis.fault`, or blank
+
 
 Topic = tuple[str, type]
 

@@ -16,8 +16,9 @@ from uavsim.estimation.params import EstimationParams
 from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
+from uavsim.nodes.names import DETOUR_TOPIC
 from uavsim.nodes.parking.fleet_scene import FleetScene
-from uavsim.nodes.parking.member_topics import DETOUR, ESTIMATE, SENSORS, MemberTopics
+from uavsim.nodes.parking.member_topics import ESTIMATE, SENSORS, MemberTopics
 from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
 from uavsim.transport.detour import DetourClient, DetourPoller
 
@@ -57,7 +58,10 @@ class StateEstimatorNode:
         simulated = self._scene.free_running and not self._scene.is_standalone
         self._detour_subscriptions = [
             self._node.create_subscription(
-                DETOUR[1], f"{name}/{DETOUR[0]}", functools.partial(self._on_detour, agent_id), 1
+                msg.DetourReading,
+                f"{name}/{DETOUR_TOPIC}",
+                functools.partial(self._on_detour, agent_id),
+                1,
             )
             for agent_id, name in self._scene.names.items()
             if simulated

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.nodes.views.spatial import MAP_FRAME
 from uavsim.nodes.views.tf_bytes import TfLink
-from uavsim.sim.physics.sample_hold import Moment
+from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.reports import pose_of
 from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m
@@ -23,7 +23,7 @@ class FrameStyle(NamedTuple):
         return f"{name}/" if self.is_shared else ""
 
 
-def counted_pose(simulation: Simulation, index: int, moment: Moment) -> Pose:
+def counted_pose(simulation: Simulation, index: int, moment: SensorSample) -> Pose:
     """The footprint in `odom` as the wheels count it. `odom` and `map` agree at the spawn."""
     start, own = simulation.vehicles[index].start, moment.sensed[index]
     x_m, y_m = start.shifted(float(own["ahead_m"]), float(own["left_m"]))[:2]
@@ -61,7 +61,7 @@ class Frames:
         prefix = self._prefix
         return [(prefix + parent, prefix + child, pose) for parent, child, pose in links]
 
-    def links(self, moment: Moment) -> list[TfLink]:
+    def links(self, moment: SensorSample) -> list[TfLink]:
         body = moment.bodies[self._index]
         x_m, y_m, z_m, yaw_rad, pitch_rad, roll_rad = pose_of(body)
         footprint, correction = Pose(x_m, y_m, 0.0, yaw_rad), Pose()

@@ -11,9 +11,9 @@ from uavsim.geometry.pose import Twist
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.parking.emulated_ports import EmulatedPorts
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.views.agent_topics import AgentTopics
+from uavsim.nodes.views.emulated_ports import EmulatedPorts
 from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics

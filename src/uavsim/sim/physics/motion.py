@@ -6,7 +6,7 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.threads import claim
 from uavsim.sim.kernels.vectors import add, dot, scale, subtract, wrap
-from uavsim.sim.physics.nearby import gather_boxes, gather_peers, hash_peers, tyre_place_m
+from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers, hash_peers, tyre_place_m
 from uavsim.sim.physics.prisms import Prism, overlap, sweep
 from uavsim.sim.records import TICK_S, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 

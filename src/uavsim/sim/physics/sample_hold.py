@@ -6,7 +6,7 @@ from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.records import TICKS_PER_S, Array
 
 
-class Moment(NamedTuple):
+class SensorSample(NamedTuple):
     """The changing arrays: as they are now, or as each world had them at its last sample."""
 
     worlds: Array
@@ -22,7 +22,7 @@ _sample_number = device(sample_number)
 
 
 @kernel
-def hold_samples(chosen: Array, rate_hz: float, now: Moment, held: Moment) -> None:
+def hold_samples(chosen: Array, rate_hz: float, now: SensorSample, held: SensorSample) -> None:
     """Copy each world that has just started, or just entered a new period of `rate_hz`."""
     for number in range(len(chosen)):
         world = now.worlds[chosen[number]]

@@ -16,7 +16,7 @@ from uavsim.sim.render.project import (
     aim,
 )
 from uavsim.sim.render.raster import BAND_ROWS, resolve_band
-from uavsim.sim.render.shade import Plan, is_blended, paint, plan_row
+from uavsim.sim.render.shade import ShadingPlan, is_blended, paint, plan_row
 
 _WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _RAIN_STREAKS = 260
@@ -76,7 +76,7 @@ def draw_frames(
     nearness: Array,
     owners: Array,
     spans: Array,
-    plan: Plan,
+    plan: ShadingPlan,
     jobs: Array,
 ) -> None:
     """Draw what each of `viewers` sees, in `strips` jobs a frame. An empty output is skipped."""

@@ -4,7 +4,8 @@ import numpy as np
 
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.records import Array
-from uavsim.sim.render.lanes import (
+from uavsim.sim.render.project import FIRST_FACE, GROUND, SKY
+from uavsim.sim.render.simd import (
     LANES,
     counting,
     first_true,
@@ -14,7 +15,6 @@ from uavsim.sim.render.lanes import (
     truncate,
     where,
 )
-from uavsim.sim.render.project import FIRST_FACE, GROUND, SKY
 
 BAND_ROWS = LANES
 

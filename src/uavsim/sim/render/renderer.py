@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uavsim.sim.kernels.threads import share
-from uavsim.sim.physics.sample_hold import Moment
+from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.draw import draw_frames
-from uavsim.sim.render.lanes import LANES
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
 from uavsim.sim.render.raster import BAND_ROWS, band_stride
 from uavsim.sim.render.shade import make_plan
+from uavsim.sim.render.simd import LANES
 from uavsim.sim.state import State
 from uavsim.sim.world.layout import joined
 from uavsim.sim.world.textures import atlas
@@ -57,7 +57,7 @@ class Renderer:
         mounts: Array,
         width: int,
         height: int,
-        moment: Moment | None = None,
+        moment: SensorSample | None = None,
         *,
         colour: bool = True,
         depth: bool = False,

@@ -10,7 +10,9 @@ import numpy as np
 
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.records import Array, Record
-from uavsim.sim.render.lanes import (
+from uavsim.sim.render.project import SKY, byte_of
+from uavsim.sim.render.raster import on_row
+from uavsim.sim.render.simd import (
     LANES,
     counting,
     first_true,
@@ -23,8 +25,6 @@ from uavsim.sim.render.lanes import (
     truncate,
     widen,
 )
-from uavsim.sim.render.project import SKY, byte_of
-from uavsim.sim.render.raster import on_row
 from uavsim.sim.world.textures import NEUTRAL, SIZE_BITS, SLOT_BYTES
 
 CLEAR_AIR_M = 1e5  # a visibility from here on has no haze
@@ -34,7 +34,7 @@ _NEUTRAL_BITS = NEUTRAL.bit_length() - 1
 Lanes = Any
 
 
-class Plan(NamedTuple):
+class ShadingPlan(NamedTuple):
     """One entry for each pixel of a band, row after row, and room to overshoot."""
 
     red: Array
@@ -46,9 +46,9 @@ class Plan(NamedTuple):
     tail: Array
 
 
-def make_plan(pixels: int) -> Plan:
+def make_plan(pixels: int) -> ShadingPlan:
     kinds = (np.uint8, np.uint8, np.uint8, np.uint8, np.uint32, np.uint8, np.uint8)
-    return Plan._make(np.zeros(pixels + 3 * LANES, kind) for kind in kinds)
+    return ShadingPlan._make(np.zeros(pixels + 3 * LANES, kind) for kind in kinds)
 
 
 @device
@@ -64,7 +64,7 @@ def _run_length(owners: Array, place: int, owner: int) -> int:
 
 
 @device
-def _put_tints(plan: Plan, pixel: int, red: Lanes, green: Lanes, blue: Lanes) -> None:
+def _put_tints(plan: ShadingPlan, pixel: int, red: Lanes, green: Lanes, blue: Lanes) -> None:
     store(plan.red, pixel, red)
     store(plan.green, pixel, green)
     store(plan.blue, pixel, blue)
@@ -79,7 +79,7 @@ def _level(detail: int, near: Any) -> int:
 
 @device
 def _plan_surface(
-    facet: Record, y: int, x: int, owners: Array, row: int, plan: Plan, first: int
+    facet: Record, y: int, x: int, owners: Array, row: int, plan: ShadingPlan, first: int
 ) -> int:
     """Plan from `x` for as long as the facet and the copy of its texture stay, and say to where."""
     owner, detail, stride = owners[np.uint64(row + x)], facet.detail, np.float32(LANES)
@@ -149,7 +149,7 @@ def plan_row(
     width: int,
     owners: Array,
     row: int,
-    plan: Plan,
+    plan: ShadingPlan,
     first: int,
 ) -> None:
     """A run of one facet at a time. Each run writes over the last one's excess."""
@@ -175,7 +175,7 @@ def _channel(
 
 @device
 def _paint_lanes(
-    plan: Plan, pixel: int, hazy: bool, horizon: tuple[int, int, int], rgb: Array, byte: int
+    plan: ShadingPlan, pixel: int, hazy: bool, horizon: tuple[int, int, int], rgb: Array, byte: int
 ) -> None:
     texel, haze = widen(load(plan.texel, pixel)), widen(load(plan.haze, pixel))
     red = _channel(plan.red, pixel, texel, hazy, haze, horizon[0])
@@ -185,7 +185,9 @@ def _paint_lanes(
 
 
 @device
-def paint(plan: Plan, count: int, look: Record, atlas: Array, rgb: Array, first: int) -> None:
+def paint(
+    plan: ShadingPlan, count: int, look: Record, atlas: Array, rgb: Array, first: int
+) -> None:
     """Write `count` planned pixels to `rgb`, from its pixel `first` on."""
     for pixel in range(0, count, LANES):
         for lane in range(LANES):

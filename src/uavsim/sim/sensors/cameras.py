@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from uavsim.sim.camera import Camera, Mount, mount_for
-from uavsim.sim.physics.sample_hold import Moment
+from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import MOUNT
 from uavsim.sim.render.renderer import Renderer
-from uavsim.sim.sensors.grain import add_colour_grain, add_depth_grain, add_label_grain
+from uavsim.sim.sensors.image_noise import add_colour_grain, add_depth_grain, add_label_grain
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.shapes import vehicle_faces
 from uavsim.sim.specs import Agent
@@ -79,7 +79,7 @@ class Cameras:
         add: Callable[[Array, float, int, int], None],
         amount: float,
         viewers: Array,
-        moment: Moment,
+        moment: SensorSample,
     ) -> Array:
         for picture, index in zip(pictures, viewers, strict=True) if amount else ():
             tick = moment.worlds["tick"][self._state.world_of[index]]

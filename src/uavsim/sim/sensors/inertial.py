@@ -6,7 +6,7 @@ from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.vectors import axes_of, to_local, wrap
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Array, record
-from uavsim.sim.sensors.purposes import GNSS, IMU, IMU_BIAS, ODOMETRY, ODOMETRY_SCALE
+from uavsim.sim.sensors.noise_streams import GNSS, IMU, IMU_BIAS, ODOMETRY, ODOMETRY_SCALE
 
 # What these sensors keep from tick to tick. Odometry counts from the spawn, x ahead.
 SENSED = record("""

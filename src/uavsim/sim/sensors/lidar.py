@@ -7,10 +7,10 @@ import numpy as np
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.threads import claim
-from uavsim.sim.physics.nearby import gather_boxes, gather_peers
+from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers
 from uavsim.sim.records import Array, Record
 from uavsim.sim.sensor_params import LidarParams
-from uavsim.sim.sensors.purposes import LIDAR
+from uavsim.sim.sensors.noise_streams import LIDAR
 
 SCANS_A_JOB = 8
 

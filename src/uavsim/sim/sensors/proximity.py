@@ -5,10 +5,10 @@ import math
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.vectors import add, clamp, scale
-from uavsim.sim.physics.nearby import gather_boxes, gather_peers
+from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers
 from uavsim.sim.physics.prisms import ray_share
 from uavsim.sim.records import Array, record
-from uavsim.sim.sensors.purposes import ULTRASONIC
+from uavsim.sim.sensors.noise_streams import ULTRASONIC
 
 RANGE_MOUNT = record("ahead_m up_m max_m")
 LINE_MOUNT = record("ahead_m half_span_m fade_m")

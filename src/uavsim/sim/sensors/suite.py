@@ -8,7 +8,7 @@ import numpy as np
 
 from uavsim.sim.descriptors import RangeMount
 from uavsim.sim.kernels.threads import share
-from uavsim.sim.physics.sample_hold import Moment, hold_samples
+from uavsim.sim.physics.sample_hold import SensorSample, hold_samples
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.sensor_params import SensorKit
 from uavsim.sim.sensors.inertial import (
@@ -74,9 +74,9 @@ class Sensors:
                 if self.range_mounts[index] if name == "ultrasonic" else params.fitted:
                     self._fitted[name][index] = groups.setdefault(params, len(groups))
                     rates_hz.add(params.rate_hz)
-        self.now = Moment(state.worlds, state.bodies, np.zeros(len(agents), SENSED))
+        self.now = SensorSample(state.worlds, state.bodies, np.zeros(len(agents), SENSED))
         self.held = {
-            rate_hz: Moment._make(array.copy() for array in self.now)
+            rate_hz: SensorSample._make(array.copy() for array in self.now)
             for rate_hz in sorted(rates_hz - {TICKS_PER_S})
         }
         self._feels_motion = bool(self._fitted["imu"] or self._fitted["odometry"])
@@ -111,7 +111,7 @@ class Sensors:
                     groups.setdefault(fitted[index], []).append(index)
             yield from map(np.array, groups.values())
 
-    def moment(self, rate_hz: float) -> Moment:
+    def moment(self, rate_hz: float) -> SensorSample:
         return self.held.get(rate_hz, self.now)
 
     def sample_tick(self, rate_hz: float, index: int) -> int:

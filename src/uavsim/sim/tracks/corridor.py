@@ -6,7 +6,7 @@ import math
 from pydantic import Field
 
 from uavsim.geometry.pose import Pose
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.cardboard import THICKNESS_M, Cardboard
@@ -36,12 +36,8 @@ class CorridorParams(Params):
         le=1,
         description="The share of ten places along the walls that hold a crate. A lane stays free.",
     )
-    scale: float = Field(
-        1.0,
-        alias="corridor.scale",
-        ge=1,
-        le=100,
-        description="Enlarges the whole track. At 10 a car fits.",
+    scale: float = bounded(
+        1.0, "corridor.scale", 1, 100, "Enlarges the whole track. At 10 a car fits."
     )
 
 

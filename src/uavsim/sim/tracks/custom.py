@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.params import AS_TEXT, any_case, parse_numbers
+from uavsim.params import AS_TEXT, any_case, bounded, parse_numbers
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.records import Array
 from uavsim.sim.tracks import occupancy
@@ -42,17 +42,13 @@ class CustomParams(RoadsParams):
         alias="map.cells",
         description="An occupancy grid, as a scenario's `world.map` packs it.",
     )
-    resolution_m: float = Field(
-        0.05, alias="map.resolution_m", ge=0.001, le=100, description="The side of a cell."
-    )
+    resolution_m: float = bounded(0.05, "map.resolution_m", 0.001, 100, "The side of a cell.")
     origin: Annotated[Vector, BeforeValidator(_origin), AS_TEXT] | None = Field(
         None,
         alias="map.origin",
         description="The grid's lower left corner as in ROS: east, north, and yaw in radians.",
     )
-    height_m: float = Field(
-        1.0, alias="map.height_m", ge=0.01, le=1000, description="Of the map's walls."
-    )
+    height_m: float = bounded(1.0, "map.height_m", 0.01, 1000, "Of the map's walls.")
     unknown: Annotated[Literal["free", "solid"], any_case("free", "solid")] = Field(
         "free", alias="map.unknown", description="What the map's unknown cells become."
     )

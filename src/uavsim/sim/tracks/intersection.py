@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.geometry.wire import yaw_from_wire
-from uavsim.params import AS_TEXT, Params, any_case, parse_numbers
+from uavsim.params import AS_TEXT, Params, any_case, bounded, parse_numbers
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICK_S, TICKS_PER_S
@@ -53,15 +53,11 @@ class IntersectionParams(Params):
         alias="intersection.arms_deg",
         description="Where each arm points, clockwise from north.",
     )
-    arm_m: float = Field(
-        120.0, alias="intersection.arm_length_m", ge=60, le=2000, description="From the middle."
-    )
+    arm_m: float = bounded(120.0, "intersection.arm_length_m", 60, 2000, "From the middle.")
     control: Annotated[Literal["reservation", "signal", "stop", "none"], any_case(*_CONTROLS)] = (
         Field("reservation", alias="intersection.control", description="What lets a car enter.")
     )
-    speed_limit_mps: float = Field(
-        11.1, alias="intersection.speed_limit_mps", ge=1, le=17, description="On every arm."
-    )
+    speed_limit_mps: float = bounded(11.1, "intersection.speed_limit_mps", 1, 17, "On every arm.")
     cycle_s: float = Field(
         24.0,
         alias="intersection.cycle_s",

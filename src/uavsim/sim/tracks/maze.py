@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from uavsim.geometry.pose import Pose
-from uavsim.params import AS_TEXT, Params, any_case
+from uavsim.params import AS_TEXT, Params, any_case, bounded
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.cardboard import Cardboard
@@ -19,17 +19,11 @@ class MazeParams(Params):
     seed: Annotated[int | Literal["auto"], any_case("auto")] = Field(
         42, alias="maze.seed", description="Picks the path. `auto` follows the episode's seed."
     )
-    length_cells: int = Field(
-        8, alias="maze.length_cells", ge=2, le=200, description="Cells on the path."
-    )
-    width_m: float = Field(
-        0.6, alias="maze.corridor_width_m", ge=0.2, le=100, description="The side of a cell."
-    )
+    length_cells: int = bounded(8, "maze.length_cells", 2, 200, "Cells on the path.")
+    width_m: float = bounded(0.6, "maze.corridor_width_m", 0.2, 100, "The side of a cell.")
     left_turns: int = Field(2, alias="maze.left_turns", ge=0, description="At most so many.")
     right_turns: int = Field(2, alias="maze.right_turns", ge=0, description="At most so many.")
-    wall_height_m: float = Field(
-        0.25, alias="maze.wall_height_m", ge=0.01, le=100, description="Above the floor."
-    )
+    wall_height_m: float = bounded(0.25, "maze.wall_height_m", 0.01, 100, "Above the floor.")
     path: Annotated[tuple[Cell, ...], BeforeValidator(parse_path), AS_TEXT] = Field(
         (),
         alias="maze.path_encoded",

@@ -9,7 +9,7 @@ from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.outlines import clipped, disc, hull, rectangle
 from uavsim.sim.world.layout import DECAL_LIFT_M, LayoutBuilder, Look, Point
-from uavsim.sim.world.surfaces import STEADY, Blink, Colour, Label, Material, Mesh
+from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
 
 GRASS = Material((0.36, 0.52, 0.24), Label.GROUND, Texture.GRASS, 5.0, 5.0)
@@ -38,20 +38,11 @@ def filtered(material: Material, gains: Colour) -> Material:
     return material._replace(rgb=(red, green, blue))
 
 
-def panel(
-    mesh: Mesh,
-    centre: Pose,
-    width_m: float,
-    height_m: float,
-    paint: Material,
-    blink: Blink = STEADY,
-) -> None:
+def panel(mesh: Mesh, centre: Pose, width_m: float, height_m: float, paint: Material) -> None:
     """An upright rectangle that faces along `centre`'s x."""
     left, right = (centre.shifted(0.0, side * width_m / 2)[:2] for side in (-1, 1))
     low_m, high_m = centre.z_m - height_m / 2, centre.z_m + height_m / 2
-    mesh.face(
-        [(*left, low_m), (*right, low_m), (*right, high_m), (*left, high_m)], paint, blink=blink
-    )
+    mesh.face([(*left, low_m), (*right, low_m), (*right, high_m), (*left, high_m)], paint)
 
 
 def prism(

@@ -6,7 +6,7 @@ from uavsim.sim.descriptors import Agility
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.records import FIRST_CHANNEL, Array, Record
-from uavsim.sim.vehicles.figures import POWERTRAIN
+from uavsim.sim.vehicles.common import POWERTRAIN
 
 # A descriptor lists these channels first. They ask for speed ahead, to the right and upwards.
 STICK_CHANNELS = (

@@ -3,16 +3,15 @@
 import math
 
 import numpy as np
-from pydantic import Field
 
 from uavsim.control.messages import CONTROL_PERIOD_S, DetourReading
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal, uniform
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S, Record, record
-from uavsim.sim.sensors.purposes import DETOUR, DETOUR_DROPOUT, DETOUR_STEP
-from uavsim.sim.vehicles.figures import LONGEST_S, duration, figure, moment, ticks_of
+from uavsim.sim.sensors.noise_streams import DETOUR, DETOUR_DROPOUT, DETOUR_STEP
+from uavsim.sim.vehicles.common import LONGEST_S, duration, moment, ticks_of
 
 _MOST_LATENCY_S = 0.5
 _TRAIL = round(_MOST_LATENCY_S * TICKS_PER_S) + 1
@@ -41,26 +40,24 @@ DETOUR_FIGURES = record(
 
 
 class DetourParams(Params):
-    rate_hz: float = figure(10.0, "detour.rate_hz", 0.1, 100, "Of new frames.")
-    noise_m: float = figure(0.005, "detour.noise_m", 0, 1, "Standard deviation on each axis.")
-    noise_deg: float = figure(0.1, "detour.noise_deg", 0, 30, "Standard deviation.")
+    rate_hz: float = bounded(10.0, "detour.rate_hz", 0.1, 100, "Of new frames.")
+    noise_m: float = bounded(0.005, "detour.noise_m", 0, 1, "Standard deviation on each axis.")
+    noise_deg: float = bounded(0.1, "detour.noise_deg", 0, 30, "Standard deviation.")
     latency_s: float = duration(
         0.08, "detour.latency_s", 0, _MOST_LATENCY_S, "The age of the pose in a new frame."
     )
     outlier_at_s: float | None = moment("detour.outlier_at_s", "The next frame alone is off.")
-    outlier_m: float = figure(0.5, "detour.outlier_m", 0, 1e3, "In a seeded direction.")
-    outlier_deg: float = figure(0.0, "detour.outlier_deg", -180, 180, "Anticlockwise.")
+    outlier_m: float = bounded(0.5, "detour.outlier_m", 0, 1e3, "In a seeded direction.")
+    outlier_deg: float = bounded(0.0, "detour.outlier_deg", -180, 180, "Anticlockwise.")
     jump_at_s: float | None = moment("detour.jump_at_s", "From then on every frame is off.")
     jump_until_s: float | None = moment("detour.jump_until_s", "The jump's end, if it has one.")
-    jump_m: float = figure(0.05, "detour.jump_m", 0, 1e3, "In a seeded direction.")
-    jump_deg: float = figure(0.0, "detour.jump_deg", -180, 180, "Anticlockwise.")
+    jump_m: float = bounded(0.05, "detour.jump_m", 0, 1e3, "In a seeded direction.")
+    jump_deg: float = bounded(0.0, "detour.jump_deg", -180, 180, "Anticlockwise.")
     freeze_at_s: float | None = moment("detour.freeze_at_s", "The last frame starts repeating.")
     freeze_for_s: float = duration(1.0, "detour.freeze_for_s", 0, LONGEST_S, "How long it repeats.")
     dropout_at_s: float | None = moment("detour.dropout_at_s", "Detour stops answering.")
     dropout_for_s: float = duration(1.0, "detour.dropout_for_s", 0, LONGEST_S, "How long for.")
-    dropout_share: float = Field(
-        0.0, alias="detour.dropout_share", ge=0, le=1, description="Of frames, lost at random."
-    )
+    dropout_share: float = bounded(0.0, "detour.dropout_share", 0, 1, "Of frames, lost at random.")
 
 
 def detour_figures(params: DetourParams, stream: Stream) -> tuple[float, ...]:

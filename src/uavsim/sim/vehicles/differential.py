@@ -24,7 +24,7 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vehicles.figures import (
+from uavsim.sim.vehicles.common import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
     MASS_SPREAD,
@@ -60,17 +60,17 @@ class DriveParams(Params):
 def drive_params(
     speed_mps: float, accel_mps2: float, brake_mps2: float, yaw_degps: float, yaw_degps2: float
 ) -> type[DriveParams]:
-    def figure(default: float, key: str, most: float, description: str) -> tuple[type, object]:
+    def bounded(default: float, key: str, most: float, description: str) -> tuple[type, object]:
         return float, Field(default, alias=f"drive.{key}", gt=0, le=most, description=description)
 
     return create_model(
         "DriveParams",
         __base__=DriveParams,
-        top_speed_mps=figure(speed_mps, "max_speed_mps", 100, "At full throttle."),
-        accel_mps2=figure(accel_mps2, "accel_mps2", 1e4, "Speeding up, and slowing unbraked."),
-        brake_mps2=figure(brake_mps2, "brake_mps2", 1e4, "Slowing at full brake."),
-        top_yaw_rate_degps=figure(yaw_degps, "max_yaw_rate_degps", 2000, "Wheels fully opposed."),
-        yaw_accel_degps2=figure(yaw_degps2, "yaw_accel_degps2", 1e6, "Change of the yaw rate."),
+        top_speed_mps=bounded(speed_mps, "max_speed_mps", 100, "At full throttle."),
+        accel_mps2=bounded(accel_mps2, "accel_mps2", 1e4, "Speeding up, and slowing unbraked."),
+        brake_mps2=bounded(brake_mps2, "brake_mps2", 1e4, "Slowing at full brake."),
+        top_yaw_rate_degps=bounded(yaw_degps, "max_yaw_rate_degps", 2000, "Wheels fully opposed."),
+        yaw_accel_degps2=bounded(yaw_degps2, "yaw_accel_degps2", 1e6, "Change of the yaw rate."),
     )
 
 

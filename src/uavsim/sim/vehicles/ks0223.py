@@ -77,7 +77,7 @@ def _advance_robots(
 
 
 class Ks0223(DifferentialDrive):
-    """The servos and the matrix keep what they were last told, whatever the wheels do."""
+    """A differential drive with servos and LEDs, which keep what they were last told."""
 
     state_type = record(DRIVE_STATE + " pan_target_rad tilt_target_rad scan_target_rad")
     accessory_columns = range(_PAN, _LED + WORDS)

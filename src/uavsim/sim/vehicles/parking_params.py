@@ -4,15 +4,14 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from uavsim.params import any_case
-from uavsim.sim.vehicles.detour import (
-    DetourParams,
-)
-from uavsim.sim.vehicles.figures import (
+from uavsim.params import any_case, bounded
+from uavsim.sim.vehicles.common import (
     LONGEST_S,
     duration,
-    figure,
     moment,
+)
+from uavsim.sim.vehicles.detour import (
+    DetourParams,
 )
 
 TOP_SPEED_MPS = 1.2
@@ -24,17 +23,17 @@ Fault = Literal[
 
 
 class ParkingRobotParams(DetourParams):
-    top_speed_mps: float = figure(TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
-    accel_mps2: float = figure(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
-    speed_lag_s: float = figure(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
-    stop_deg: float = figure(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
-    steer_rate_degps: float = figure(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
-    steer_lag_s: float = figure(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
-    slip: float = figure(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
-    radius_error: float = figure(
+    top_speed_mps: float = bounded(TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
+    accel_mps2: float = bounded(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
+    speed_lag_s: float = bounded(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
+    stop_deg: float = bounded(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
+    steer_rate_degps: float = bounded(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
+    steer_lag_s: float = bounded(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
+    slip: float = bounded(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
+    radius_error: float = bounded(
         0.01, "wheel.radius_error", 0, 0.3, "Of all wheels, either way; each adds up to a fifth."
     )
-    clamp_s: float = figure(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
+    clamp_s: float = bounded(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
     link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
     link_lost_for_s: float = duration(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
     chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
@@ -43,15 +42,9 @@ class ParkingRobotParams(DetourParams):
     fault: Annotated[Fault, any_case(*get_args(Fault))] | None = Field(
         None, alias="chassis.fault", description="What goes wrong in an emulated chassis."
     )
-    fault_at_s: float = figure(10.0, "chassis.fault_at_s", 0, LONGEST_S, "When.")
-    fault_for_s: float = figure(1.0, "chassis.fault_for_s", 0, LONGEST_S, "How long for.")
-    fault_node: int = Field(
-        1,
-        alias="chassis.fault_node",
-        ge=1,
-        le=14,
-        description="Of a drive's or an encoder's fault.",
-    )
+    fault_at_s: float = bounded(10.0, "chassis.fault_at_s", 0, LONGEST_S, "When.")
+    fault_for_s: float = bounded(1.0, "chassis.fault_for_s", 0, LONGEST_S, "How long for.")
+    fault_node: int = bounded(1, "chassis.fault_node", 1, 14, "Of a drive's or an encoder's fault.")
 
     @model_validator(mode="after")
     def _fault_has_a_chassis(self) -> Self:

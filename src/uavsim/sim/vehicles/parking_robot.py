@@ -26,18 +26,18 @@ from uavsim.sim.records import (
     Record,
     record,
 )
+from uavsim.sim.vehicles.common import (
+    MASS_SPREAD,
+    SPEEDOMETER,
+    motor_factors,
+    ticks_of,
+)
 from uavsim.sim.vehicles.detour import (
     DETOUR_FIGURES,
     DETOUR_STATE,
     detour_figures,
     read_detour,
     start_detour,
-)
-from uavsim.sim.vehicles.figures import (
-    MASS_SPREAD,
-    SPEEDOMETER,
-    motor_factors,
-    ticks_of,
 )
 from uavsim.sim.vehicles.looks.parking import parking_robot_shape
 from uavsim.sim.vehicles.parking_commands import (
@@ -61,7 +61,9 @@ _NEEDS_MODE = "the chassis driver takes no throttle or plain twist; give chassis
 
 
 class ParkingRobot(VehicleModel):
-    """A `ChassisCommand` turns the wheels by their nominal radius, so their errors show.
+    """The dynamics of a robot on four steered wheels.
+
+    A `ChassisCommand` turns the wheels by their nominal radius, so their errors show.
 
     Any other command is held by feedback, as on every vehicle, which cancels radius and slip.
     """

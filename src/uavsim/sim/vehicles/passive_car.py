@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import wrap
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import ARMS_JUST_CLOSED, ARMS_OPEN, TICK_S, Array, Record, record
 from uavsim.sim.state import State
-from uavsim.sim.vehicles.figures import SPEEDOMETER, figure
+from uavsim.sim.vehicles.common import SPEEDOMETER
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
 
 _BODY = BodyShape(length_m=4.6, width_m=1.8, height_m=1.45, clearance_m=0.16, wheelbase_m=2.75)
@@ -24,19 +24,19 @@ _WHEEL_REACH = 0.75  # a robot's wheels stand about this share of the way out to
 
 
 class PassiveCarParams(Params):
-    mass_kg: float = figure(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
-    yaw_inertia_kgm2: float = figure(
+    mass_kg: float = bounded(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
+    yaw_inertia_kgm2: float = bounded(
         2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
     )
-    stiffness_npm: float = figure(2e5, "clamp.stiffness_npm", 1e3, 1e8, "Of each robot's clamp.")
-    twist_nmprad: float = figure(
+    stiffness_npm: float = bounded(2e5, "clamp.stiffness_npm", 1e3, 1e8, "Of each robot's clamp.")
+    twist_nmprad: float = bounded(
         5e4, "clamp.twist_stiffness_nmprad", 1, 1e8, "Of each robot's clamp, about the vertical."
     )
-    damping_s: float = figure(0.1, "clamp.damping_s", 0, 10, "Damping ÷ stiffness.")
-    slip_n: float = figure(
+    damping_s: float = bounded(0.1, "clamp.damping_s", 0, 10, "Damping ÷ stiffness.")
+    slip_n: float = bounded(
         2e5, "clamp.slip_stiffness_n", 1e3, 1e12, "Force on a rolling robot ÷ its wheels' slip."
     )
-    skid_n: float = figure(8e3, "clamp.skid_force_n", 10, 1e9, "Beyond it a robot's wheels skid.")
+    skid_n: float = bounded(8e3, "clamp.skid_force_n", 10, 1e9, "Beyond it a robot's wheels skid.")
 
 
 @device
@@ -156,7 +156,7 @@ def _carry_cars(
 
 
 class PassiveCar(VehicleModel):
-    """A grip is a robot's pose in the car's frame at the moment when its arms closed."""
+    """A car on clamps. A grip is a robot's pose in the car's frame when its arms closed."""
 
     state_type = np.dtype(
         [

@@ -4,6 +4,7 @@ import math
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Vector
+from uavsim.params import bounded
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.kernels.jit import device, kernel
@@ -36,11 +37,10 @@ from uavsim.sim.vehicles.aircraft import (
     stick,
 )
 from uavsim.sim.vehicles.airframe import ROTOR_NAMES, fly, is_supported
-from uavsim.sim.vehicles.figures import (
+from uavsim.sim.vehicles.common import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
     MASS_SPREAD,
-    figure,
     motor_factors,
 )
 from uavsim.sim.vehicles.flight_control import (
@@ -64,21 +64,21 @@ _ROLL_STICK, _FIRST_ROTOR = THRUST_STICK + 1, THRUST_STICK + 2
 
 
 class QuadrotorParams(WindParams):
-    top_speed_mps: float = figure(5.0, "drone.max_speed_mps", 0.01, 100, "Level.")
-    top_climb_mps: float = figure(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
-    top_yaw_rate_degps: float = figure(120.0, "drone.max_yaw_rate_degps", 1, 360, "At full steer.")
-    top_tilt_deg: float = figure(
+    top_speed_mps: float = bounded(5.0, "drone.max_speed_mps", 0.01, 100, "Level.")
+    top_climb_mps: float = bounded(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
+    top_yaw_rate_degps: float = bounded(120.0, "drone.max_yaw_rate_degps", 1, 360, "At full steer.")
+    top_tilt_deg: float = bounded(
         35.0, "drone.max_tilt_deg", 1, 60, "The most that the velocity loop asks for."
     )
-    mass_kg: float = figure(0.8, "airframe.mass_kg", 0.1, 50, "Inertia grows with it.")
-    linear_drag_kgps: float = figure(
+    mass_kg: float = bounded(0.8, "airframe.mass_kg", 0.1, 50, "Inertia grows with it.")
+    linear_drag_kgps: float = bounded(
         0.1, "airframe.linear_drag_kgps", 0, 5, "Newtons for each m/s of airspeed."
     )
-    square_drag_kgpm: float = figure(
+    square_drag_kgpm: float = bounded(
         0.02, "airframe.square_drag_kgpm", 0, 1, "Newtons for each (m/s)² of airspeed."
     )
-    most_thrust_n: float = figure(5.0, "rotor.max_thrust_n", 0.1, 500, "Of each rotor.")
-    rotor_lag_s: float = figure(0.04, "rotor.lag_s", 0.001, 0.2, "The thrust's time constant.")
+    most_thrust_n: float = bounded(5.0, "rotor.max_thrust_n", 0.1, 500, "Of each rotor.")
+    rotor_lag_s: float = bounded(0.04, "rotor.lag_s", 0.001, 0.2, "The thrust's time constant.")
 
 
 @device
@@ -131,7 +131,7 @@ def _advance_quadrotors(
 
 
 class Quadrotor(VehicleModel):
-    """It starts in a hover, or on the ground with its rotors off."""
+    """A quadrotor's dynamics. It starts in a hover, or on the ground with its rotors off."""
 
     settable_motions = MOTIONS
     state_type = record(

@@ -2,7 +2,7 @@
 
 import math
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -28,12 +28,11 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vehicles.figures import (
+from uavsim.sim.vehicles.common import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
     MASS_SPREAD,
     SPEEDOMETER,
-    figure,
     motor_factors,
 )
 from uavsim.sim.vehicles.looks.cars import BRAKE_LAMP, draw_sedan
@@ -50,28 +49,28 @@ _BODY = BodyShape(length_m=4.6, width_m=1.8, height_m=1.45)
 
 
 class SedanParams(Params):
-    top_speed_mps: float = figure(40.0, "drive.max_speed_mps", 0.01, 100, "Governed.")
-    top_reverse_mps: float = figure(5.0, "drive.max_reverse_mps", 0, 20, "Governed.")
-    accel_mps2: float = figure(3.5, "drive.accel_mps2", 0.2, 1e4, "Full throttle at low speed.")
-    brake_mps2: float = figure(8.0, "drive.brake_mps2", 0.01, 1e4, "Full brake, if tyres allow.")
-    power_kw: float = figure(110.0, "drive.power_kw", 1, 2000, "At the wheels.")
-    lock_deg: float = figure(35.0, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
-    steer_rate_degps: float = figure(60.0, "steering.rate_degps", 1, 1e4, "Of the front wheels.")
-    mass_kg: float = figure(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
-    yaw_inertia_kgm2: float = figure(
+    top_speed_mps: float = bounded(40.0, "drive.max_speed_mps", 0.01, 100, "Governed.")
+    top_reverse_mps: float = bounded(5.0, "drive.max_reverse_mps", 0, 20, "Governed.")
+    accel_mps2: float = bounded(3.5, "drive.accel_mps2", 0.2, 1e4, "Full throttle at low speed.")
+    brake_mps2: float = bounded(8.0, "drive.brake_mps2", 0.01, 1e4, "Full brake, if tyres allow.")
+    power_kw: float = bounded(110.0, "drive.power_kw", 1, 2000, "At the wheels.")
+    lock_deg: float = bounded(35.0, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
+    steer_rate_degps: float = bounded(60.0, "steering.rate_degps", 1, 1e4, "Of the front wheels.")
+    mass_kg: float = bounded(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
+    yaw_inertia_kgm2: float = bounded(
         2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
     )
-    front_m: float = figure(1.3, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
-    rear_m: float = figure(1.45, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
-    mass_height_m: float = figure(
+    front_m: float = bounded(1.3, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
+    rear_m: float = bounded(1.45, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
+    mass_height_m: float = bounded(
         0.55, "chassis.mass_height_m", 0, 2, "Shifts load between the axles."
     )
-    drag_area_m2: float = figure(0.65, "chassis.drag_area_m2", 0, 20, "Drag coefficient × area.")
-    friction: float = figure(1.0, "tyre.friction", 0.05, 3, "About 0.6 when wet and 0.1 on ice.")
-    front_stiffness: float = figure(
+    drag_area_m2: float = bounded(0.65, "chassis.drag_area_m2", 0, 20, "Drag coefficient × area.")
+    friction: float = bounded(1.0, "tyre.friction", 0.05, 3, "About 0.6 when wet and 0.1 on ice.")
+    front_stiffness: float = bounded(
         16.0, "tyre.front_stiffness_per_rad", 1, 100, "Side force ÷ load, for each radian of slip."
     )
-    rear_stiffness: float = figure(
+    rear_stiffness: float = bounded(
         22.0, "tyre.rear_stiffness_per_rad", 1, 100, "Above the front's, the car understeers."
     )
 
@@ -137,7 +136,7 @@ def _advance_sedans(
 
 
 class Sedan(VehicleModel):
-    """Throttle and brake are pedals. The centre of mass is over the middle of the body."""
+    """A car's dynamics. Throttle and brake are pedals; its mass is over the body's middle."""
 
     settable_motions = ("forward", "left", "yaw")
     state_type = record("throttle brake steer_rad traction_mps2")

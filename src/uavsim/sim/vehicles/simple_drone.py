@@ -4,7 +4,7 @@ import math
 
 from pydantic import Field
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import approach, clamp
@@ -33,7 +33,7 @@ from uavsim.sim.vehicles.aircraft import (
     flight_readings,
     stick,
 )
-from uavsim.sim.vehicles.figures import GAIN_SPREAD, MASS_SPREAD, figure, motor_factors
+from uavsim.sim.vehicles.common import GAIN_SPREAD, MASS_SPREAD, motor_factors
 from uavsim.sim.vehicles.looks.drones import draw_ducted_drone
 
 LEAST_ALTITUDE_M = 0.35
@@ -41,11 +41,11 @@ _HOVER_LOAD, _STICK_LOAD = 0.25, 0.25  # shares of full power: to hang still, an
 
 
 class SimpleDroneParams(Params):
-    top_speed_mps: float = figure(4.0, "drone.max_speed_mps", 0.01, 100, "Ahead.")
-    accel_mps2: float = figure(4.2, "drone.accel_mps2", 0.01, 1e4, "Change of that speed.")
-    top_climb_mps: float = figure(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
-    climb_accel_mps2: float = figure(3.2, "drone.climb_accel_mps2", 0.01, 1e4, "Change of climb.")
-    top_yaw_rate_degps: float = figure(
+    top_speed_mps: float = bounded(4.0, "drone.max_speed_mps", 0.01, 100, "Ahead.")
+    accel_mps2: float = bounded(4.2, "drone.accel_mps2", 0.01, 1e4, "Change of that speed.")
+    top_climb_mps: float = bounded(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
+    climb_accel_mps2: float = bounded(3.2, "drone.climb_accel_mps2", 0.01, 1e4, "Change of climb.")
+    top_yaw_rate_degps: float = bounded(
         110.0, "drone.max_yaw_rate_degps", 1, 2000, "Reached at once."
     )
     brake_climbs: bool = Field(

@@ -9,7 +9,7 @@ from uavsim.sim.kernels.noise import uniform
 from uavsim.sim.kernels.vectors import clamp
 from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import Record, record
-from uavsim.sim.sensors.purposes import WHEEL_SLIP
+from uavsim.sim.sensors.noise_streams import WHEEL_SLIP
 
 WHEELS = 4
 _SLIP_TICKS = 10  # a patch of floor lasts this long

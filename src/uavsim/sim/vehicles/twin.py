@@ -8,7 +8,7 @@ from pydantic import Field
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, wrap_angle
-from uavsim.params import AS_TEXT, Params
+from uavsim.params import AS_TEXT, Params, bounded
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
 from uavsim.sim.mirror import (
     HIGH_BEAM,
@@ -22,7 +22,7 @@ from uavsim.sim.mirror import (
 )
 from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import Array, Record
-from uavsim.sim.vehicles.figures import SPEEDOMETER, figure
+from uavsim.sim.vehicles.common import SPEEDOMETER
 from uavsim.sim.vehicles.looks.twin import EYE_M, Lamp, twin_look
 from uavsim.sim.world.parts import Rgb
 
@@ -36,10 +36,10 @@ class TwinParams(Params):
     rgb: Annotated[Rgb, AS_TEXT] = Field(
         "white", alias="body.color", validate_default=True, description="A CSS colour."
     )
-    wheelbase_m: float = figure(
+    wheelbase_m: float = bounded(
         _WHEELBASE_M, "chassis.wheelbase_m", 0, 1000, "Drawn between 1.8 and 3.1 m."
     )
-    wheel_radius_m: float = figure(
+    wheel_radius_m: float = bounded(
         _WHEEL_RADIUS_M, "chassis.wheel_radius_m", 0, 1000, "Drawn between 0.2 and 0.4 m."
     )
 

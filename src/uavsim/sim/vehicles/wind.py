@@ -3,11 +3,10 @@
 import math
 
 from uavsim.geometry.pose import Vector
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.records import TICK_S, Record
-from uavsim.sim.vehicles.figures import figure
 
 WIND_STATE = "wind_east_mps wind_north_mps wind_up_mps"  # with the integer `wind_tick`
 WIND_PARAMS = "steady_east_mps steady_north_mps gust_mps gust_memory"
@@ -17,14 +16,14 @@ _VERTICAL_SHARE = 0.5  # the ground damps gusts that blow up and down
 
 
 class WindParams(Params):
-    wind_mps: float = figure(0.0, "wind.speed_mps", 0, 50, "The steady part.")
-    wind_from_deg: float = figure(
+    wind_mps: float = bounded(0.0, "wind.speed_mps", 0, 50, "The steady part.")
+    wind_from_deg: float = bounded(
         0.0, "wind.from_deg", -360, 360, "Where it comes from, clockwise from north (+z)."
     )
-    gust_mps: float = figure(
+    gust_mps: float = bounded(
         0.0, "wind.gust_mps", 0, 20, "Standard deviation east and north; half that up."
     )
-    gust_time_s: float = figure(2.0, "wind.gust_time_s", 0.01, 1000, "How long a gust lasts.")
+    gust_time_s: float = bounded(2.0, "wind.gust_time_s", 0.01, 1000, "How long a gust lasts.")
 
     def wind_row(self) -> tuple[float, ...]:
         """The values of `WIND_PARAMS`."""

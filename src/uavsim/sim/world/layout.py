@@ -34,7 +34,7 @@ class Look(NamedTuple):
     rain: float = 0.0
 
     def row(self) -> tuple[float, ...]:
-        """As a `LOOK` record."""
+        """The values as a `LOOK` record, for the renderer."""
         return (
             *self.sky_rgb, *self.horizon_rgb, *self.ground.rgb, self.ground.tile_width_m,
             *self.sun_direction, self.sunlight, self.ambient, self.visibility_m, self.rain,
@@ -51,7 +51,7 @@ class Route(NamedTuple):
     signals: tuple[Signal, ...] = ()  # those that its driver obeys
 
     def start(self, otherwise: Pose) -> Pose:
-        """On the first waypoint, facing the second."""
+        """A pose on the first waypoint, facing the second, or else as `otherwise` faces."""
         first, *rest = self.waypoints_m
         ahead = next((point for point in rest if point[:2] != first[:2]), None)
         if ahead is None:
@@ -61,6 +61,8 @@ class Route(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Layout:
+    """A built track, with its spawn and route. Make one with `LayoutBuilder`."""
+
     boxes: Array  # BOX records
     faces: Array  # FACE records
     centre_lines_m: Array  # rows of x0, y0, x1, y1: what line sensors follow
@@ -74,6 +76,7 @@ class Layout:
     junctions: tuple[Junction, ...] = ()
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
+        """A copy with everything shifted over the ground."""
         boxes = self.boxes.copy()
         boxes["x_m"] += east_m
         boxes["y_m"] += north_m
@@ -164,12 +167,15 @@ class LayoutBuilder:
         self.mesh.face([(x, y, layer * DECAL_LIFT_M) for x, y in outline], material)
 
     def add_faces(self, faces: Array) -> None:
+        """Add `FACE` records that are already built. They are seen, and are not solid."""
         self._ready_faces.append(faces)
 
     def centre_line(self, points: Sequence[Point]) -> None:
+        """Add a line for line sensors to follow. It is not drawn."""
         self._lines += [(*start, *end) for start, end in itertools.pairwise(points)]
 
     def build(self, spawn: Pose, route: Route | None = None, look: Look | None = None) -> Layout:
+        """The finished layout."""
         return Layout(
             np.array(self._boxes, BOX),
             joined(FACE, [self.mesh.faces(), *self._ready_faces]),

@@ -31,6 +31,8 @@ class Label(enum.IntEnum):
 
 
 class Material(NamedTuple):
+    """The colour, texture and segmentation class of a surface."""
+
     rgb: Colour
     label: Label = Label.OBSTACLE
     texture: Texture = Texture.PLAIN
@@ -64,7 +66,7 @@ class Mesh:
         lamp: int = -1,
         blink: Blink = STEADY,
     ) -> None:
-        """A flat convex polygon. Level ones share one texture grid; others start theirs afresh."""
+        """Add a flat convex polygon. Level ones share one texture grid; others have their own."""
         for second in range(1, len(corners_m) - 1, 2):
             last = min(second + 2, len(corners_m) - 1)
             quad_m = (corners_m[0], corners_m[second], corners_m[second + 1], corners_m[last])
@@ -72,7 +74,7 @@ class Mesh:
             self._rows.append((quad_m, _texture_places(quad_m, material), *paint, lamp, *blink))
 
     def loft(self, start_m: Sequence[Vector], end_m: Sequence[Vector], material: Material) -> None:
-        """A closed solid between two outlines that run anticlockwise seen from beyond `end_m`."""
+        """Add a closed solid between two outlines, anticlockwise seen from beyond `end_m`."""
         self.face(start_m[::-1], material)
         self.face(end_m, material)
         for corner in range(len(start_m)):
@@ -80,7 +82,7 @@ class Mesh:
             self.face((start_m[before], start_m[corner], end_m[corner], end_m[before]), material)
 
     def box(self, centre_m: Vector, size_m: Vector, material: Material) -> None:
-        """A box along the frame's axes."""
+        """Add a box along the frame's axes."""
         x, y, z = centre_m
         long, wide, tall = (side / 2 for side in size_m)
         outline = ((-long, -wide), (long, -wide), (long, wide), (-long, wide))
@@ -88,6 +90,7 @@ class Mesh:
         self.loft(bottom, top, material)
 
     def faces(self) -> Array:
+        """The faces so far, as `FACE` records."""
         return np.array(self._rows, FACE)
 
 

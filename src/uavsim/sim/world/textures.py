@@ -16,6 +16,8 @@ NEUTRAL = 128  # the texel that leaves a colour as it is
 
 
 class Texture(enum.IntEnum):
+    """The patterns that a `Material` can have."""
+
     PLAIN = 0
     CARDBOARD = 1
     PAPER = 2

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
-from uavsim.params import Params, any_case
+from uavsim.params import Params, any_case, bounded
 from uavsim.sim.records import FACE
 from uavsim.sim.world.layout import NO_FACES, Layout, joined
 from uavsim.sim.world.surfaces import Colour, Label
@@ -22,12 +22,12 @@ class WeatherParams(Params):
     name: Annotated[WeatherName, any_case(*WEATHERS)] = Field(
         "sunny", alias="world.weather", description="Only cameras notice it."
     )
-    visibility_m: float | None = Field(
+    visibility_m: float | None = bounded(
         None,
-        alias="world.visibility_m",
-        ge=0.1,
-        le=1e5,
-        description="Where haze hides 90% of a surface. By default it suits weather and track.",
+        "world.visibility_m",
+        0.1,
+        1e5,
+        "Where haze hides 90% of a surface. By default it suits weather and track.",
     )
 
 

@@ -5,7 +5,7 @@ import math
 from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.kernels.noise import normal, uniform
 from uavsim.sim.records import Array
-from uavsim.sim.sensors.purposes import COLOUR, DEPTH, LABELS
+from uavsim.sim.sensors.noise_streams import COLOUR, DEPTH, LABELS
 from uavsim.sim.world.surfaces import Label
 
 _CLASSES = len(Label)

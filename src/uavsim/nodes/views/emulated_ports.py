@@ -7,7 +7,7 @@ from uavsim_msgs import msg
 
 from uavsim.control.messages import DetourReading
 from uavsim.nodes.convert import settings_message, to_message
-from uavsim.nodes.parking.member_topics import DETOUR, PLANNED_FAULTS_TOPIC
+from uavsim.nodes.names import DETOUR_TOPIC, PLANNED_FAULTS_TOPIC
 from uavsim.nodes.shell import LATCHED
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.transport.emulator_port import PtyPort
@@ -31,8 +31,8 @@ class EmulatedPorts:
         for index, chassis in scene.chassis.items():
             chassis.line = port = PtyPort()
             planned_faults[port.name] = chassis.planned_fault
-            topic = f"{names[index]}/{DETOUR[0]}"
-            self._open[index] = (port, self._node.create_publisher(DETOUR[1], topic, 1))
+            topic = f"{names[index]}/{DETOUR_TOPIC}"
+            self._open[index] = (port, self._node.create_publisher(msg.DetourReading, topic, 1))
             self._node.get_logger().info(f"the MCU of {names[index]} is on {port.name}")
         for port, publisher in old.values():
             port.close()

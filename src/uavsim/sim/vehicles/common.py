@@ -1,4 +1,4 @@
-"""What the vehicle models share: settable figures and the spread between machines."""
+"""What the vehicle models share: time parameters, sensors, and the spread between machines."""
 
 from typing import Any
 
@@ -15,11 +15,6 @@ GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD = 0.1, 0.2, 0.2
 
 SPEEDOMETER = SensorDescriptor("speedometer", "sensor.speedometer", "m/s", (1,), 20)
 POWERTRAIN = SensorDescriptor("powertrain.estimate", "sensor.powertrain", "mixed", (3,), 20)
-
-
-def figure(default: float, key: str, least: float, most: float, description: str) -> Any:
-    """A number of a `Params` group."""
-    return Field(default, alias=key, ge=least, le=most, description=description)
 
 
 def moment(key: str, description: str) -> Any:
