@@ -11,14 +11,12 @@ from ament_index_python import get_package_share_directory
 from launch import LaunchDescription
 from launch.actions import GroupAction, IncludeLaunchDescription
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 from uavsim_msgs import srv
 
 Found = TypeVar("Found")
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _FIRST_START_S = 300.0  # in which the simulator may have to compile its kernels
 _KEPT_MESSAGES = 10_000
 _SPIN_S = 0.02

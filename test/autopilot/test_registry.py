@@ -8,7 +8,7 @@ import pytest
 from support.onnx_models import constant, save
 from support.processes import ROOT, Process
 from uavsim.autopilot.metadata import Metadata
-from uavsim.autopilot.models import open_policy, shipped_path
+from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.registry import Registry, shipped_model
 from uavsim.errors import InputError, NotFoundError, UavsimError
 
@@ -134,7 +134,7 @@ def test_no_model_takes_the_place_of_one_that_has_gone(registry, store, removal)
 @pytest.mark.parametrize("removal", REMOVALS)
 def test_the_shipped_policy_does_not_replace_the_only_model(registry, removal):
     REMOVALS[removal](registry, add(registry, "only"))
-    with pytest.raises(NotFoundError):
+    with pytest.raises(NotFoundError, match="has been removed"):
         registry.choose("", "me", "unity-sim")
     assert add(registry, "next").is_active_by_default
 
@@ -162,12 +162,20 @@ def test_the_shipped_policy_is_listed_with_the_compatibility_of_its_file():
 
 
 @pytest.mark.parametrize(
-    "name", ["../x", "a\\b", "..", "a\nb", "", "a:b", "shipped", "x" * 129, "A"]
+    ("name", "says"),
+    [
+        *((name, "no path separator or control") for name in ("../x", "a\\b", "..", "a\nb")),
+        ("", "needs a name"),
+        ("a:b", "no colon"),
+        ("shipped", "not be 'shipped'"),
+        ("x" * 129, "limit of 128"),
+        ("A", "already has a version"),
+    ],
 )
-def test_a_bad_or_taken_name_stores_nothing(registry, name):
+def test_a_bad_or_taken_name_stores_nothing(registry, name, says):
     add(registry, "a")
     before = set(registry.folder.rglob("*"))
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=says):
         add(registry, name)
     assert set(registry.folder.rglob("*")) == before
 
@@ -239,7 +247,7 @@ def test_policies_open_with_their_metadata_once_and_never_by_path(registry):
     policy, model_id = open_policy("old", registry)
     assert (model_id, policy.output.meanings[3]) == (model.model_id, "DirRight")
     assert open_policy("old:1", registry)[0] is policy
-    for path in (model.artifact_path, f"../models/{model_id}", shipped_path()):
+    for path in (model.artifact_path, f"../models/{model_id}", shipped_model().artifact_path):
         with pytest.raises(InputError, match="No registered model"):
             open_policy(str(path), registry)
 

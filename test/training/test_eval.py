@@ -7,8 +7,9 @@ from typer.testing import CliRunner
 
 from support import onnx_models
 from uavsim.autopilot.actions import ACTION_NAMES
-from uavsim.autopilot.models import open_policy, shipped_path
+from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.policy import Policy
+from uavsim.autopilot.registry import shipped_model
 from uavsim.cli.main import app
 from uavsim.envs.batch import Task
 from uavsim.errors import InputError
@@ -41,7 +42,7 @@ def test_the_shipped_policy_finishes(seed, arguments, episodes, least, monkeypat
 
 
 def test_the_shipped_policy_is_small_and_follows_the_expert_to_a_stop(clip, replay):
-    assert shipped_path().stat().st_size < 1_000_000
+    assert shipped_model().artifact_path.stat().st_size < 1_000_000
     decisions = [decision for decision, _ in replay(open_policy("")[0])]
     clear = np.flatnonzero(clip["expert_shares"].max(1) > 0.9)
     taught = [ACTION_NAMES[clip["expert_shares"][at].argmax()] for at in clear]

@@ -9,7 +9,7 @@ from pydantic.json_schema import models_json_schema
 from starlette.routing import Route
 
 from uavsim.api import traces
-from uavsim.api.bodies import add_error_handlers, read_body, reply, step_reply
+from uavsim.api.bodies import FAILURES, add_error_handlers, read_body, reply, step_reply
 from uavsim.api.episodes import own_episode
 from uavsim.api.guard import Guard, describe_token
 from uavsim.contract import CONTRACT_VERSION, replies
@@ -23,10 +23,6 @@ from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.reports import StepReport
 
 _SCHEMAS = "#/components/schemas/{model}"
-_FAILURES: dict[int | str, dict[str, Any]] = {
-    status: {"model": replies.Error, "description": "A message that names the cause."}
-    for status in ("4XX", "5XX")
-}
 _BYTES_TYPE = "application/octet-stream"
 _BYTES = {"content": {_BYTES_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
 LARGEST_SNAPSHOT_BYTES = 16 * 2**20
@@ -39,15 +35,12 @@ _RESET_EXAMPLE = {
 
 
 def _route(
-    returns: type, takes: type[Body] | None = None, example: object = None
+    returns: type, body_type: type[Body] | None = None, example: object = None
 ) -> dict[str, Any]:
     """A route's part of the OpenAPI pages. The handlers parse and serialise for themselves."""
-    options: dict[str, Any] = {
-        "response_model": returns,
-        "responses": _FAILURES,
-    }
-    if takes:
-        media = {"schema": {"$ref": _SCHEMAS.format(model=takes.__name__)}, "example": example}
+    options: dict[str, Any] = {"response_model": returns, "responses": FAILURES}
+    if body_type:
+        media = {"schema": {"$ref": _SCHEMAS.format(model=body_type.__name__)}, "example": example}
         options["openapi_extra"] = {
             "requestBody": {"required": True, "content": {"application/json": media}}
         }
@@ -118,7 +111,7 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
         """Look at the scene without changing it."""
         return await step_reply(await observe(request))
 
-    @app.get("/snapshot", response_class=Response, responses={200: _BYTES, **_FAILURES})
+    @app.get("/snapshot", response_class=Response, responses={200: _BYTES, **FAILURES})
     async def snapshot() -> Response:
         """The whole scene as bytes for `/restore`."""
         return Response(await link.snapshot(), media_type=_BYTES_TYPE)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import orjson
 from fastapi import FastAPI, Request, Response
@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from uavsim.contract import replies
 from uavsim.contract.results import step_result
 from uavsim.errors import (
     ConflictError,
@@ -29,6 +30,10 @@ _STATUS_OF = {
     ConflictError: 409,
     EpisodeEndedError: 409,
     UnavailableError: 503,
+}
+FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": replies.Error, "description": "A message that names the cause."}
+    for status in ("4XX", "5XX")
 }
 _MOST_AGENTS_ON_THE_LOOP = 8  # their largest frames take it some tens of milliseconds
 _ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}

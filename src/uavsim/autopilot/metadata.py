@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
-from uavsim.params import any_case, dotted, explain, folded
+from uavsim.params import any_case, first_problem, folded
 
 METADATA_KEY = "uavsim"  # in the ONNX file's metadata_props
 LARGEST_SIDE = 2048
@@ -141,5 +141,4 @@ class Metadata(_Section):
         except InputError as error:
             raise InputError(f"metadata {error}") from None
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(f"metadata {dotted(problem['loc'])}: {explain(problem)}") from None
+            raise InputError(f"metadata {first_problem(error)}") from None

@@ -9,10 +9,6 @@ from uavsim.autopilot.registry import SHIPPED, Model, Registry, shipped_model
 from uavsim.errors import InputError
 
 
-def shipped_path() -> Path:
-    return shipped_model().artifact_path
-
-
 def find_model(reference: str, registry: Registry | None = None) -> Model:
     """Blank is the shipped policy, which needs no registry."""
     if reference.strip().lower() in ("", SHIPPED):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from uavsim.chassis.profile import ChassisProfile
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, file_errors, quoted
 from uavsim.files.blanks import refuse_blanks
 from uavsim.files.document import Node, read_document
 from uavsim.files.storage import write_whole
@@ -23,11 +23,9 @@ def find_profile(path_or_name: str | Path) -> Path:
     """A shipped profile's bare name, or else a path."""
     shipped = {file.stem: file for file in sorted((config_dir() / "chassis").glob("*.yaml"))}
     file = shipped.get(str(path_or_name), Path(path_or_name))
-    try:
+    with file_errors(quoted(str(file), 300)):
         if file.exists():
             return file
-    except OSError as error:
-        raise InputError(f"{quoted(str(file), 300)}: {error.strerror}") from None
     raise InputError(
         f"no chassis profile {quoted(str(file), 300)}: give a file, or one of {', '.join(shipped)}"
     )
@@ -50,10 +48,8 @@ def save_profile(profile: ChassisProfile, path: str | Path) -> None:
     """Replaces the file whole or not at all. Its comments are not kept."""
     file = Path(path).resolve()
     text = yaml.safe_dump(profile.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
-    try:
+    with file_errors(path):
         write_whole(file, text.encode())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _located(problem: ErrorDetails, root: Node) -> InputError:

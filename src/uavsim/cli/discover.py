@@ -28,7 +28,7 @@ def discover(
     """
     import asyncio
 
-    from uavsim.operator.addresses import base_url, split_address
+    from uavsim.operator.addresses import find_runtimes, split_address
     from uavsim.operator.backends.runtime_client import TokenError, probe
 
     host, named_port = split_address(host or "127.0.0.1")
@@ -36,7 +36,6 @@ def discover(
     last = port_to or min(first + 7, 65535)
     if not first <= last < first + MOST_SERVERS:
         raise InputError(f"--port-to: should be from {first} to {first + MOST_SERVERS - 1}")
-    ports = range(first, last + 1)
 
     async def health_at(port: int) -> Json | None:
         try:
@@ -45,18 +44,10 @@ def discover(
             note(f"note: {needs_token(error.url)}")
             return None
 
-    async def probe_all() -> list[Json | None]:
-        return await asyncio.gather(*map(health_at, ports))
-
-    found: list[Json] = [
-        {"port": port, "host": host, "baseUrl": base_url(host, port)}
-        | {"healthy": health["status"] == "ok", "health": health}
-        for port, health in zip(ports, asyncio.run(probe_all()), strict=True)
-        if health
-    ]
+    report = asyncio.run(find_runtimes(host, first, last, health_at))
+    found = report["instances"]
     if wants_json(as_json):
-        searched = {"host": host, "portFrom": first, "portTo": last}
-        print_json(searched | {"count": len(found), "instances": found})
+        print_json(report)
     elif found:
         keys = ("status", "activeTrackId", "activeVehicleCount")
         rows = ([one["baseUrl"], *(one["health"][key] for key in keys)] for one in found)

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from uavsim.errors import printable
+
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
     from rich.progress import Progress
@@ -62,8 +64,7 @@ def plain(value: object) -> str:
     """One line, with nothing that a terminal would obey."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = "" if value is None else str(value)
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return "" if value is None else printable(str(value))
 
 
 def note(text: str) -> None:
@@ -96,6 +97,22 @@ def print_table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     with console.capture() as captured:
         console.print(table)
     print(*(line.rstrip() for line in captured.get().splitlines()), sep="\n")
+
+
+def print_list(
+    items: Sequence[object],
+    as_json: bool | None,
+    titles: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    if_empty: str,
+) -> None:
+    """The items as JSON, or else their rows as a table."""
+    if wants_json(as_json):
+        print_json(items)
+    elif items:
+        print_table(titles, rows)
+    else:
+        print(plain(if_empty))
 
 
 def print_facts(facts: Mapping[str, object]) -> None:

@@ -13,12 +13,13 @@ from uavsim.cli.output import (
     note,
     plain,
     print_json,
+    print_list,
     print_table,
     prints_as_notes,
     wants_json,
     warn,
 )
-from uavsim.errors import InputError, UavsimError, describe
+from uavsim.errors import InputError, UavsimError, describe, file_errors
 from uavsim.files.storage import write_whole
 
 if TYPE_CHECKING:
@@ -63,13 +64,11 @@ def new(
     if is_built_in(plugin_id):
         raise InputError(f"{plugin_id} is built in; choose another id.")
     folder, files = folder or Path(plugin_id), starter_files(plugin_id, code=code)
-    try:
+    with file_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder}: is not empty; name another folder with --dir")
         write_files(folder, files)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
     print(f"{folder}: {', '.join(sorted(files))}")
     print(f"Next: rusim plugin validate {shlex.quote(str(folder))}")
 
@@ -130,10 +129,8 @@ def pack(
     output = output or Path(source.manifest.id + SUFFIX)
     if not output.name.endswith(SUFFIX):
         raise InputError(f"--output: should end with {SUFFIX}")
-    try:
+    with file_errors(output):
         write_whole(output, packed(files))
-    except OSError as error:
-        raise InputError(f"{output}: {error.strerror}") from None
     print(output)
 
 
@@ -205,13 +202,9 @@ def list_plugins(as_json: AsJson = None) -> None:
                     "problem": broken.get(loaded.name, ""),
                 }
             )
-    if wants_json(as_json):
-        print_json(rows)
-    elif rows:
-        titles = ("ID", "NAME", "VERSION", "SOURCE", "CODE", "PROBLEM")
-        print_table(titles, (list(row.values()) for row in rows))
-    else:
-        print("No plugins are installed. Start one with: rusim plugin new vehicle.my-robot.v1")
+    titles = ("ID", "NAME", "VERSION", "SOURCE", "CODE", "PROBLEM")
+    hint = "No plugins are installed. Start one with: rusim plugin new vehicle.my-robot.v1"
+    print_list(rows, as_json, titles, (list(row.values()) for row in rows), hint)
 
 
 @app.command()

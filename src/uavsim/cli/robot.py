@@ -11,17 +11,12 @@ import typer
 from uavsim.cli.completion import scenario_names
 from uavsim.cli.options import Overrides, Seed, make_runtime
 
-app = typer.Typer(no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True, help="Work with a KS0223 robot.")
 
 
 class FirmwareKind(enum.StrEnum):
     STOCK = "stock"
     PATCHED = "patched"
-
-
-@app.callback()
-def _group() -> None:
-    """Work with a KS0223 robot."""
 
 
 def _say(line: str) -> None:

@@ -12,7 +12,7 @@ from uavsim.cli.output import (
     AsJson,
     plain,
     print_json,
-    print_table,
+    print_list,
     prints_as_notes,
     wants_json,
     warn,
@@ -173,13 +173,8 @@ def list_scenarios(
         {"name": name, "filePath": str(file.absolute())} | heading_of(file)
         for name, file in files.items()
     ]
-    if wants_json(as_json):
-        print_json(entries)
-    elif entries:
-        rows = ((entry["name"], entry.get("error", entry["displayName"])) for entry in entries)
-        print_table(("SCENARIO", "TITLE"), rows)
-    else:
-        print(plain(f"No scenario files in {folder}"))
+    rows = ((entry["name"], entry.get("error", entry["displayName"])) for entry in entries)
+    print_list(entries, as_json, ("SCENARIO", "TITLE"), rows, f"No scenario files in {folder}")
 
 
 @app.command()

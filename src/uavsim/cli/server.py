@@ -15,7 +15,14 @@ from uavsim.cli.options import (
     Playing,
     Seed,
 )
-from uavsim.cli.output import AsJson, note, print_json, print_table, progress, wants_json
+from uavsim.cli.output import (
+    AsJson,
+    note,
+    print_list,
+    print_table,
+    progress,
+    wants_json,
+)
 from uavsim.cli.remote import RUNTIME_PORT, Json, ask
 from uavsim.errors import InputError, UavsimError
 
@@ -51,15 +58,9 @@ def _describe(server: "Server") -> Json:
 
 
 def _print_servers(servers: list[Json], as_json: bool | None) -> None:
-    if wants_json(as_json):
-        print_json(servers)
-    elif servers:
-        print_table(
-            ("RUNTIME", "OPERATOR API", "PID", "STATE"),
-            ([s[key] for key in ("baseUrl", "backendUrl", "pid", "state")] for s in servers),
-        )
-    else:
-        print("No runtime from `rusim server up` is running. `rusim discover` finds others.")
+    rows = ([one[key] for key in ("baseUrl", "backendUrl", "pid", "state")] for one in servers)
+    hint = "No runtime from `rusim server up` is running. `rusim discover` finds others."
+    print_list(servers, as_json, ("RUNTIME", "OPERATOR API", "PID", "STATE"), rows, hint)
 
 
 def _recorded(port: int | None) -> list["Server"]:

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from uavsim.chassis import cia
 from uavsim.chassis.profile import ChassisProfile, Clamp, Encoder, Steering, Traction, Wheel
 from uavsim.errors import InputError
-from uavsim.params import dotted, explain
+from uavsim.params import first_problem
 
 LEAST_ROLL_M = 0.2  # 2 mm on the tape are then 1 %
 LEAST_STEER_DEG, MOST_STEER_DEG = 30.0, 150.0  # near 180 an encoder's direction is ambiguous
@@ -87,8 +87,7 @@ def revised(profile: ChassisProfile, **values: object) -> ChassisProfile:
     try:
         return ChassisProfile.model_validate(profile.model_copy(update=values).model_dump())
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{dotted(first['loc'])}: {explain(first)}".lstrip(": ")) from None
+        raise InputError(first_problem(error).lstrip(": ")) from None
 
 
 def _moved(counts: int) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import can
 
-from uavsim.errors import InputError
+from uavsim.errors import InputError, file_errors
 from uavsim.transport.can_adapter import bus_failures
 
 FORMATS = (".log", ".asc", ".blf", ".csv")
@@ -23,7 +23,7 @@ def record_traffic(bus: can.BusABC, file: Path, duration_s: float) -> Counter[in
     """Until the time is up or the user interrupts. Returns the number of frames by id."""
     counts: Counter[int] = Counter()
     end_s = time.monotonic() + duration_s
-    try:
+    with file_errors(file):
         file.touch(exist_ok=False)
         with can.Logger(file) as writer, suppress(KeyboardInterrupt):
             while time.monotonic() < end_s:
@@ -34,6 +34,4 @@ def record_traffic(bus: can.BusABC, file: Path, duration_s: float) -> Counter[in
                     writer.on_message_received(message)
                     if not message.is_error_frame:
                         counts[message.arbitration_id] += 1
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
     return counts

@@ -9,7 +9,7 @@ from nicegui import ui
 from uavsim.console import theme
 from uavsim.console.pages import PAGES
 from uavsim.console.tab import Tab, call
-from uavsim.console.widgets import Badge, Tone, button
+from uavsim.console.widgets import Badge, Tone, box, button
 from uavsim.errors import UavsimError
 from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.sessions import Target
@@ -37,19 +37,19 @@ class Frame:
         self._has_joined = self._is_attached = self._was_on_own_runtime = False
         tab.go = self._go
         theme.apply()
-        with ui.element("div").classes("top"):
+        with box("top"):
             self._header()
-            with ui.element("div").classes("notice bad").props("role=alert") as self._latched:
+            with box("notice bad").props("role=alert") as self._latched:
                 ui.label("The emergency stop is engaged. Nothing moves until it is cleared.")
                 button("Clear the stop", tab.action(self._clear)).props("color=white")
-            with ui.element("div").classes("notice info").props("role=status") as self._held:
+            with box("notice info").props("role=status") as self._held:
                 ui.label("The stop is cleared. The scene's automation waits for Play.")
                 button("Play the scene", tab.action(self._play)).props("color=white")
             self._latched.visible = self._held.visible = False
             self._watch = _Watch()
         self._watch.props["run"] = _SERVER_RUN
         self._watch.on("moved", lambda event: self._show(event.args))
-        self._content = ui.element("div").classes("page")
+        self._content = box("page")
         tab.client.on_connect(self._join)
         tab.client.on_disconnect(self._leave)
         tab.client.on_delete(tab.close)
@@ -58,7 +58,7 @@ class Frame:
     def _header(self) -> None:
         tab = self._tab
         with ui.element("header").classes("bar"):
-            with ui.element("div").classes("brand"):
+            with box("brand"):
                 ui.html(theme.LOGO, sanitize=False)
                 ui.label("uavsim")
             with ui.element("nav").props("aria-label=Pages"):

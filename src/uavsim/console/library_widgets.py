@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from nicegui import ui
 
-from uavsim.console.widgets import Tone
+from uavsim.console.widgets import Tone, box
 from uavsim.errors import UavsimError
 from uavsim.operator.events import Json
 
@@ -33,10 +33,6 @@ class Remark(ui.label):
             yield
         except UavsimError as error:
             self.say(str(error))
-
-
-def box(classes: str) -> ui.element:
-    return ui.element("div").classes(classes)
 
 
 def entry(title: str, *facts: str) -> ui.element:

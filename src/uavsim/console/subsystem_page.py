@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 from nicegui import ui
 
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import EmptyState, button, row
+from uavsim.console.widgets import EmptyState, box, button, row
 from uavsim.errors import UnavailableError
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.scenarios import library as scenarios
@@ -53,7 +53,7 @@ class Body(Generic[Seen]):
         self._look, self._layout_of, self._build = look, layout_of, build
         self._layout: Hashable = object()
         self._show: Callable[[Seen], Awaitable[None]] | None = None
-        self._place = ui.element("div").classes("stack")
+        self._place = box("stack")
         tab.every(_REFRESH_S, self._refresh)
 
     async def _refresh(self) -> None:
@@ -125,7 +125,7 @@ class Facts(ui.element):
 
 def legend(colours: Iterable[tuple[str, str]]) -> None:
     """Each is a name and a CSS colour."""
-    with ui.element("div").classes("legend"):
+    with box("legend"):
         for name, colour in colours:
             with row().style("gap: 0"):
                 ui.element("i").style(f"background: {colour}")

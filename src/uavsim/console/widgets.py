@@ -10,6 +10,10 @@ from uavsim.console.theme import SERIES
 Tone = Literal["plain", "info", "good", "warn", "bad"]
 
 
+def box(classes: str) -> ui.element:
+    return ui.element("div").classes(classes)
+
+
 def heading(title: str, hint: str = "") -> None:
     with ui.element("div"):
         ui.label(title).classes("heading").props("role=heading aria-level=1")
@@ -19,11 +23,11 @@ def heading(title: str, hint: str = "") -> None:
 
 def columns(least_px: int = 320) -> ui.element:
     """As many equal columns as fit."""
-    return ui.element("div").classes("columns").style(f"--least: {least_px}px")
+    return box("columns").style(f"--least: {least_px}px")
 
 
 def row() -> ui.element:
-    return ui.element("div").classes("line")
+    return box("line")
 
 
 def button(
@@ -46,7 +50,7 @@ class Card(ui.element):
     def __init__(self, title: str = "", icon: str = "") -> None:
         super().__init__("section")
         self.classes("card")
-        with self, ui.element("div").classes("card-head") as self.header:
+        with self, box("card-head") as self.header:
             if icon:
                 ui.icon(icon)
             if title:

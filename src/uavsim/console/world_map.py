@@ -27,11 +27,9 @@ def line(
     return _mark("line", points, colour, width=width, dashed=dashed, alpha=alpha)
 
 
-def circle(
-    centre: Point, radius_m: float = 0, colour: str = "accent", dashed: bool = False
-) -> Mark:
+def circle(centre: Point, radius_m: float = 0, colour: str = "accent") -> Mark:
     """With no radius it is a dot."""
-    return _mark("circle", [centre], colour, radius_m=radius_m, dashed=dashed)
+    return _mark("circle", [centre], colour, radius_m=radius_m, dashed=False)
 
 
 def text(at: Point, words: str, colour: str = "ink") -> Mark:
@@ -48,9 +46,10 @@ class WorldMap(ui.element, component="static/map.js"):
     def set_layer(self, name: str, marks: Iterable[Mark]) -> None:
         self._set("layers", {**self.props["layers"], name: list(marks)})
 
-    def show_area(self, west_m: float, south_m: float, east_m: float, north_m: float) -> None:
-        """In place of the whole scene."""
-        self._set("bounds", [west_m, south_m, east_m, north_m])
+    def fit_to(self, east_m: Sequence[float], north_m: Sequence[float], margin_m: float) -> None:
+        """Fit the view to these points, in place of the whole scene."""
+        low = min(east_m) - margin_m, min(north_m) - margin_m
+        self._set("bounds", [*low, max(east_m) + margin_m, max(north_m) + margin_m])
 
     def _set(self, name: str, value: object) -> None:
         if self.props[name] != value:

@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from uavsim.errors import InputError, NotFoundError, quoted
+from uavsim.errors import InputError, NotFoundError, file_errors, quoted
 from uavsim.files.confinement import check_reach
-from uavsim.params import dotted, explain
+from uavsim.params import first_problem
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -71,10 +71,7 @@ def validated(model: type[Model], root: Node) -> Model:
     try:
         return model.model_validate(root.plain())
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise root.at(problem["loc"]).error(
-            f"{dotted(problem['loc'])}: {explain(problem)}"
-        ) from None
+        raise root.at(error.errors()[0]["loc"]).error(first_problem(error)) from None
 
 
 def named_file(node: Node, key: str) -> Path:
@@ -92,13 +89,11 @@ def named_file(node: Node, key: str) -> Path:
 
 
 def read_capped(file: Path, most_bytes: int) -> bytes:
-    try:
+    with file_errors(file):
         if file.exists() and not file.is_file():
             raise InputError(f"{file}: is not a regular file")
         with file.open("rb") as stream:
             data = stream.read(most_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
     if len(data) > most_bytes:
         limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes} bytes"
         raise InputError(f"{file}: is larger than the limit of {limit}")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, file_errors, quoted
 from uavsim.files.units import is_unit, plain, with_unit
 
 MOST_TITLE_LINES = 50
@@ -48,7 +48,7 @@ class Table(NamedTuple):
 
 def text_lines(file: Path, most_bytes: int) -> Iterator[str]:
     """Each with its ending. Only titles and notes hold letters that a code page could change."""
-    try:
+    with file_errors(file):
         if file.exists() and not file.is_file():
             raise InputError(f"{file}: is not a regular file")
         if file.stat().st_size > most_bytes:
@@ -62,8 +62,6 @@ def text_lines(file: Path, most_bytes: int) -> Iterator[str]:
                         f"{file}:{number}: is longer than the limit of {LONGEST_LINE} characters"
                     )
                 yield line
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
 
 
 def find_table(

@@ -1,9 +1,12 @@
-"""Hosts and ports, as people type them."""
+"""Hosts and ports as people type them, and finding the runtimes behind them."""
 
+import asyncio
 import ipaddress
 import re
+from collections.abc import Awaitable, Callable
 
 from uavsim.errors import InputError, quoted
+from uavsim.operator.events import Json
 
 _NAME = r"(?:[a-z0-9_][a-z0-9_-]{0,62}\.){0,15}[a-z0-9_][a-z0-9_-]{0,62}\.?"
 _ADDRESS = re.compile(
@@ -40,10 +43,25 @@ def base_url(host: str, port: int) -> str:
 
 
 def place_of(host: str, port: int) -> tuple[str, int]:
-    """The same for each name of this machine."""
+    """An address in one spelling, which is the same for each name of this machine."""
     return _THIS_MACHINE[0] if host in _THIS_MACHINE else host, port
 
 
 def is_own(host: str, port: int | None, own: tuple[str, int]) -> bool:
     """Whether this means the runtime that is served at `own`."""
     return host in ("", own[0], *_THIS_MACHINE) and port in (None, own[1])
+
+
+async def find_runtimes(
+    host: str, first: int, last: int, health_at: Callable[[int], Awaitable[Json | None]]
+) -> Json:
+    """Ask the ports from `first` to `last` at once, and list the runtimes that answer."""
+    ports = range(first, last + 1)
+    found = [
+        {"port": port, "host": host, "baseUrl": base_url(host, port)}
+        | {"healthy": health["status"] == "ok", "health": health}
+        for port, health in zip(ports, await asyncio.gather(*map(health_at, ports)), strict=True)
+        if health
+    ]
+    searched = {"host": host, "portFrom": first, "portTo": last}
+    return searched | {"count": len(found), "instances": found}

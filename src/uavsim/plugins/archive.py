@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, file_errors, quoted
 from uavsim.files.document import read_capped
 from uavsim.plugins.manifest import is_one_line
 from uavsim.plugins.source import MANIFEST, PluginSource
@@ -98,7 +98,7 @@ def _members(path: Path, listed: list[zipfile.ZipInfo]) -> dict[str, zipfile.Zip
 
 
 def _read_folder(folder: Path) -> Files:
-    try:
+    with file_errors():
         if not (folder / MANIFEST).exists():
             raise InputError(f"{folder}: has no {MANIFEST}")
         sizes = []
@@ -111,8 +111,6 @@ def _read_folder(folder: Path) -> Files:
             sizes.append((name, status.st_size))
             if len(sizes) > MOST_FILES:
                 raise _too_many(folder)
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
     _check_together(folder, sizes)
     return {name: read_capped(folder / name, MOST_BYTES) for name, _ in sizes}
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from uavsim.behavior.framework.registry import all_or_none
-from uavsim.errors import InputError, UavsimError, describe, quoted
+from uavsim.errors import InputError, UavsimError, describe, printable, quoted
 from uavsim.plugins.building import with_code
 from uavsim.plugins.guard import Plugin, guarded
 from uavsim.plugins.registry import ENTRY_POINT_GROUP, PluginRegistry, keep_until_exit
@@ -113,6 +113,5 @@ def _attempt(name: str, origin: str, load: Callable[[], list[Plugin]]) -> Loaded
                 # One entry that cannot be listed would take all of `/contract` with it.
                 TypeAdapter(PluginEntry).validate_python(plugin.entry(), strict=True)
     except (Exception, SystemExit) as error:
-        problem = "".join(c if c.isprintable() else " " for c in describe(error)[:1000])
-        return Loaded(name, origin, problem=problem)
+        return Loaded(name, origin, problem=printable(describe(error)[:1000]))
     return Loaded(name, origin, tuple(plugins))

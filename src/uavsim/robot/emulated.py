@@ -9,7 +9,7 @@ from pydantic import AliasGenerator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError
-from uavsim.params import explain
+from uavsim.params import first_problem
 from uavsim.robot.firmware import Firmware
 from uavsim.robot.protocol import AHEAD_DEG, WHEELS
 from uavsim.scenario.runtime.scene import Scene
@@ -190,8 +190,7 @@ class EmulatedRobot:
         try:
             self._post(path, {key: value for key, value in body.items() if value is not None})
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(f"{problem['loc'][0]}: {explain(problem)}") from None
+            raise InputError(first_problem(error)) from None
 
     def _post(self, path: str, body: dict[str, Any]) -> None:
         changes: dict[str, Any] = {}

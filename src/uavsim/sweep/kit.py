@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import uavsim
 from uavsim.autopilot.registry import SHIPPED, Registry
-from uavsim.errors import InputError, UavsimError
+from uavsim.errors import InputError, UavsimError, file_errors
 from uavsim.paths import config_dir, home_dir
 from uavsim.plugins.registry import PluginRegistry
 from uavsim.sweep import journal
@@ -131,13 +131,11 @@ def pack(
         paths[DISK + os.path.normpath(path.absolute())] = path
     for path in _files(stored):
         paths[f"{_HOME}/{path.relative_to(home_dir())}"] = path
-    try:
+    with file_errors():
         if sum(path.stat().st_size for path in paths.values()) > MOST_BYTES:
             limit = f"the limit of {MOST_BYTES // 2**20} MiB"
             raise InputError(f"your code, plugins, models and --with files are over {limit}")
         files = {name: path.read_bytes() for name, path in paths.items()}
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
     return Kit(
         installation(), files, str(Path.cwd()), import_paths, behaviors, relative_controllers
     )

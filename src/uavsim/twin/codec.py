@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 from pydantic import ValidationError
 
 from uavsim.errors import InputError, quoted
-from uavsim.params import did_you_mean, dotted, explain
+from uavsim.params import did_you_mean, first_problem
 from uavsim.twin.messages import Command, DriveData, FrameRecord, InitConfig, Status
 
 LARGEST_MESSAGE_BYTES = 65_000  # what a datagram holds; real messages are under 2000
@@ -46,8 +46,7 @@ def from_json(document: dict[str, Any]) -> Message:
     try:
         return _TYPES[name.lower()].model_validate(document | {"msgType": name.lower()})
     except ValidationError as error:
-        problem = error.errors()[0]
-    raise InputError(f"{name.lower()}.{dotted(problem['loc'])}: {explain(problem)}")
+        raise InputError(f"{name.lower()}.{first_problem(error)}") from None
 
 
 def encode(message: Message) -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
-from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.errors import InputError, UnavailableError, file_errors, printable, quoted
 from uavsim.files.storage import drafting
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.recording.mcap_index import is_being_written
@@ -61,8 +61,7 @@ def write_gpx(recording: Recording, path: Path) -> None:
             f"{quoted(recording.record_id)} has no GPS: its scene has no anchor, or its init did "
             "not set scene.hasGpsMapping"
         )
-    name = recording.init.session.task_name or recording.record_id
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
+    name = printable(recording.init.session.task_name or recording.record_id)
     with path.open("w", encoding="utf-8") as file:
         file.write(
             '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -113,9 +112,9 @@ def export(recording: Recording, path: Path, write: Callable[[Recording, Path], 
     require_new()
     if is_being_written(recording.folder / DATA_FILE):
         raise InputError(f"{quoted(recording.record_id)} is still being recorded: stop it first")
-    try:
-        with drafting(path, overwrite=False) as draft:
-            write(recording, draft)
-            require_new()
-    except OSError as error:
-        raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+    with (
+        file_errors(f"cannot write {path}", UnavailableError),
+        drafting(path, overwrite=False) as draft,
+    ):
+        write(recording, draft)
+        require_new()

@@ -11,17 +11,17 @@ from uavsim.params import folded
 _ADDRESS_KEYS = {"agent_id": "agentId", "vehicle_id": "vehicleId"}
 
 
-def address_in(pairs: Iterable[tuple[str, object]], takes: Collection[str]) -> dict[str, str]:
-    """`agentId` and `vehicleId`, from any spelling of them. `takes` are the route's fields."""
-    own = {folded(name) for name in takes if name not in Address._fields}
+def address_in(pairs: Iterable[tuple[str, object]], fields: Collection[str]) -> dict[str, str]:
+    """`agentId` and `vehicleId`, from any spelling of them. `fields` are the route's own."""
+    own = {folded(name) for name in fields if name not in Address._fields}
     address = read_address(
         (key, str(value) if type(value) is int else value)  # an agent may be called 100
         for key, value in pairs
         if folded(key) not in own
     )
     given = {name: value for name, value in address._asdict().items() if value}
-    for name in given.keys() - takes:
-        cure = "Name the agent with agentId." if "agent_id" in takes else "Leave it out."
+    for name in given.keys() - fields:
+        cure = "Name the agent with agentId." if "agent_id" in fields else "Leave it out."
         raise InputError(f"{_ADDRESS_KEYS[name]}: this route cannot obey it. {cure}")
     return {_ADDRESS_KEYS[name]: value for name, value in given.items()}
 

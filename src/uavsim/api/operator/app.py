@@ -3,11 +3,11 @@
 import errno
 import re
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
 from uavsim import __version__
-from uavsim.api.bodies import add_error_handlers, reply
+from uavsim.api.bodies import FAILURES, add_error_handlers, reply
 from uavsim.api.guard import Guard, describe_token
 from uavsim.api.operator import (
     autopilot,
@@ -21,7 +21,6 @@ from uavsim.api.operator import (
     sensors,
 )
 from uavsim.api.operator.addresses import refuse_stray_address
-from uavsim.api.operator.common import FAILURES
 from uavsim.api.sign_in import SignIn
 from uavsim.console.mount import Console
 from uavsim.operator import Operator
@@ -52,18 +51,9 @@ def create_app(operator: Operator, token: str = "", console: Console | None = No
     if token:
         describe_token(app)
 
-    def include(routes: APIRouter) -> None:
-        app.include_router(routes, responses=FAILURES, dependencies=[Depends(refuse_stray_address)])
-
-    include(connection.router(operator))
-    include(scenes.router(operator))
-    include(camera.router(operator))
-    include(sensors.router(operator))
-    include(autopilot.router(operator))
-    include(models.router(operator))
-    include(logs.router(operator))
-    include(downloads.router(operator))
-    include(hub.router(operator))
+    guards = [Depends(refuse_stray_address)]
+    for part in (connection, scenes, camera, sensors, autopilot, models, logs, downloads, hub):
+        app.include_router(part.router(operator), responses=FAILURES, dependencies=guards)
 
     if console is None:
         return Guard(app, token, _TOKEN_IN_QUERY)

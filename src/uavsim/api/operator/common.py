@@ -9,18 +9,11 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.api.bodies import read_body, reply
 from uavsim.api.operator.addresses import address_in
-from uavsim.contract import replies
 from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError
 from uavsim.operator import Operator
 from uavsim.operator.session import Session
-from uavsim.params import dotted, explain, folded
-
-FAILURES: dict[int | str, dict[str, Any]] = {
-    status: {"model": replies.Error, "description": "A message that names the cause."}
-    for status in ("4XX", "5XX")
-}
-
+from uavsim.params import first_problem, folded
 
 Port = Annotated[
     Annotated[int, Field(ge=1, le=65535)] | None,
@@ -63,8 +56,7 @@ class Asked(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            problem = error.errors()[0]
-        raise InputError(f"{dotted(problem['loc'])}: {explain(problem)}")
+            raise InputError(first_problem(error)) from None
 
 
 class Addressed(Asked):

@@ -11,7 +11,7 @@ from uavsim.api.bodies import reply
 from uavsim.api.operator.common import Addressed, Asked, Port, in_body, in_query
 from uavsim.errors import InputError, quoted
 from uavsim.operator import Operator
-from uavsim.operator.addresses import base_url, is_own, split_address
+from uavsim.operator.addresses import find_runtimes, is_own, split_address
 from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.backends.simulator import Simulator
@@ -205,17 +205,7 @@ def router(operator: Operator) -> APIRouter:
             async with sessions.simulator(None) as own:  # which needs no token
                 return await own.runtime_health()
 
-        ports = range(first, last + 1)
-        instances = [
-            {"port": port, "host": host, "baseUrl": base_url(host, port)}
-            | {"healthy": health["status"] == "ok", "health": health}
-            for port, health in zip(
-                ports, await asyncio.gather(*map(health_at, ports)), strict=True
-            )
-            if health
-        ]
-        searched = {"host": host, "portFrom": first, "portTo": last}
-        return reply(searched | {"count": len(instances), "instances": instances})
+        return reply(await find_runtimes(host, first, last, health_at))
 
     @routes.get("/scenarios")
     async def list_scenarios() -> Response:

@@ -25,7 +25,6 @@ REPLY = 0x80  # added to the request's command
 IDLE, RUNNING, FAILED = 0x00, 0x0F, 0xFF  # a State reply's first byte
 BRIDGE_MODE = 0x00  # its last
 SERIAL, CAN = 1, 2  # kinds of port
-ECHO = 0x80  # added to the port of data that the MCU itself sent
 EMULATOR_PRODUCT = b"uavsim emulator\0"  # how our emulator's Version reply begins
 
 QUEUE_SLOTS = 16

@@ -12,7 +12,7 @@ from uavsim.cli.output import (
     AsJson,
     print_facts,
     print_json,
-    print_table,
+    print_list,
     progress,
     wants_json,
     warn,
@@ -123,22 +123,17 @@ def list_models(backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
     """
     with _models(backend_url) as models:
         found = models.list_models()
-        if wants_json(as_json):
-            print_json(found)
-        elif found:
-            rows = (
-                (
-                    m["modelId"],
-                    m["name"],
-                    m["version"],
-                    m["createdAtUtc"][:10],
-                    "in simulation" if m.get("activeInSimulationOnly") else m["isActive"],
-                )
-                for m in found
+        rows = (
+            (
+                m["modelId"],
+                m["name"],
+                m["version"],
+                m["createdAtUtc"][:10],
+                "in simulation" if m.get("activeInSimulationOnly") else m["isActive"],
             )
-            print_table(("ID", "NAME", "VERSION", "ADDED", "ACTIVE"), rows)
-        else:
-            print(_NO_MODELS)
+            for m in found
+        )
+        print_list(found, as_json, ("ID", "NAME", "VERSION", "ADDED", "ACTIVE"), rows, _NO_MODELS)
 
 
 @app.command()
@@ -149,13 +144,8 @@ def catalog(backend_url: BackendUrl = None, as_json: AsJson = None) -> None:
     """
     with _models(backend_url) as models:
         found = models.get_model_catalog()
-        if wants_json(as_json):
-            print_json(found)
-        elif found:
-            rows = ((g["name"], ", ".join(m["version"] for m in g["versions"])) for g in found)
-            print_table(("NAME", "VERSIONS"), rows)
-        else:
-            print(_NO_MODELS)
+        rows = ((g["name"], ", ".join(m["version"] for m in g["versions"])) for g in found)
+        print_list(found, as_json, ("NAME", "VERSIONS"), rows, _NO_MODELS)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from uavsim.cli.output import AsJson, print_json, wants_json
-from uavsim.errors import InputError, UnavailableError
+from uavsim.errors import UnavailableError, file_errors
 from uavsim.geometry.guards import require_positive
 
 if TYPE_CHECKING:
@@ -18,12 +18,7 @@ if TYPE_CHECKING:
     from uavsim.control.messages import DetourReading
     from uavsim.transport.detour import DetourClient
 
-app = typer.Typer(no_args_is_help=True)
-
-
-@app.callback()
-def _group() -> None:
-    """Examine a parking robot's Detour localiser."""
+app = typer.Typer(no_args_is_help=True, help="Examine a parking robot's Detour localiser.")
 
 
 @app.command()
@@ -52,15 +47,12 @@ def diagnose(
     diagnostic = StaticDiagnostic()
     with DetourClient(url, timeout_s) as client:
         client.read()  # a wrong address must leave no file
-        try:
-            with out.open("x", encoding="utf-8", newline="") as file:
-                writer = csv.DictWriter(file, COLUMNS)
-                writer.writeheader()
-                with contextlib.suppress(KeyboardInterrupt):
-                    for call in _calls(client, seconds, period_s):
-                        writer.writerow(diagnostic.add(*call))
-        except OSError as error:
-            raise InputError(f"{out}: {error.strerror}") from None
+        with file_errors(out), out.open("x", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, COLUMNS)
+            writer.writeheader()
+            with contextlib.suppress(KeyboardInterrupt):
+                for call in _calls(client, seconds, period_s):
+                    writer.writerow(diagnostic.add(*call))
     summary = diagnostic.summary()._asdict()
     if wants_json(as_json):
         print_json(summary)

@@ -9,7 +9,18 @@ from uavsim.console.fleet.drawing import GCP_COLOUR, WHEEL_COLOUR, Size, drawing
 from uavsim.console.fleet.forms import StepForm, describe_step, fault_form
 from uavsim.console.subsystem_page import Absence, Body, Facts, PlayButton, legend, sentence
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, LivePlot, Stat, Tone, button, columns, heading, row
+from uavsim.console.widgets import (
+    Badge,
+    Card,
+    LivePlot,
+    Stat,
+    Tone,
+    box,
+    button,
+    columns,
+    heading,
+    row,
+)
 from uavsim.control.fleet.coordinator import COMPLETED, FAILED, MOVING, RUNNING, WAITING
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.control.messages import MemberState
@@ -46,11 +57,11 @@ class _View:
         self._tab, self._episode, self._plotted_tick = tab, 0, -1
         self._sizes_m: dict[str, Size] = {}
         with columns(440):
-            with ui.element("div").classes("stack"):
+            with box("stack"):
                 self._mission_card(fleet)
                 StepForm(tab)
                 fault_form(tab, fleet)
-            with ui.element("div").classes("stack"):
+            with box("stack"):
                 self._tracking_card()
                 with columns(250):
                     self._members = [
@@ -135,12 +146,7 @@ class _View:
         path = list(zip(fleet.east_m, fleet.north_m, strict=True))
         self._map.set_layer("plan", [world_map.line(path, "good", dashed=True)])
         if path:
-            self._map.show_area(
-                min(fleet.east_m) - _MAP_MARGIN_M,
-                min(fleet.north_m) - _MAP_MARGIN_M,
-                max(fleet.east_m) + _MAP_MARGIN_M,
-                max(fleet.north_m) + _MAP_MARGIN_M,
-            )
+            self._map.fit_to(fleet.east_m, fleet.north_m, _MAP_MARGIN_M)
 
 
 class _Member:

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from uavsim.console.live.vehicle import number_in
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, button, columns, icon_button, row
+from uavsim.console.widgets import Card, box, button, columns, icon_button, row
 from uavsim.robot.protocol import AHEAD_DEG, CAMERA_STOP
 from uavsim.sim.vehicles.led_matrix import COLUMNS, FRAME_KEY, PATTERNS
 
@@ -31,7 +31,7 @@ class Accessories(Card):
         self._heard: dict[str, object] = {}
         self._drawn_s = 0.0
         with self, columns(280).classes("gap-3"):
-            with ui.element("div").classes("stack gap-2"):
+            with box("stack gap-2"):
                 with row():
                     ui.label("Turn the camera").classes("flex-1")
                     for way, command in _TURNS.items():
@@ -53,7 +53,7 @@ class Accessories(Card):
                     ui.label("Servos and LEDs change only while the world plays.").classes(
                         "muted text-xs"
                     )
-            with ui.element("div").classes("stack gap-2"):
+            with box("stack gap-2"):
                 self._leds = _Leds().on(
                     "draw", lambda event: tab.action(self._draw, str(event.args))()
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from nicegui import ui
 
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, button, row
+from uavsim.console.widgets import Card, box, button, row
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator.addresses import split_address
 from uavsim.operator.backends.base import REAL_ROBOT, SIMULATION
@@ -63,11 +63,7 @@ class ConnectDialog(ui.dialog):
                 self._go = button("Connect", self._connect, main=True)
 
     def _only_for(self, kind: str) -> ui.element:
-        return (
-            ui.element("div")
-            .classes("stack gap-2")
-            .bind_visibility_from(self._kind, "value", value=kind)
-        )
+        return box("stack gap-2").bind_visibility_from(self._kind, "value", value=kind)
 
     def _field(self, label: str, usual: int | None = None) -> ui.input:
         field = ui.input(label, placeholder=str(usual or "")).props("dense outlined stack-label")

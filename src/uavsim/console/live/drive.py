@@ -7,7 +7,7 @@ from nicegui import ui
 
 from uavsim.console.live.vehicle import number_in
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, button, row
+from uavsim.console.widgets import Badge, Card, box, button, row
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator import autopilot
 from uavsim.operator.backends.base import STOP_COMMAND, STOPPED
@@ -40,7 +40,7 @@ class DriveCard(Card):
         with self:
             with row().classes("flex-nowrap gap-4"):
                 self._pad = _Pad().on("hold", lambda event: self._hold(str(event.args)))
-                with ui.element("div").classes("stack flex-1 gap-1"):
+                with box("stack flex-1 gap-1"):
                     with row().classes("gap-1"):
                         for key in "WASD":
                             ui.html(key, tag="kbd")

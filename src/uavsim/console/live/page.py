@@ -10,7 +10,7 @@ from uavsim.console.live.drive import DriveCard
 from uavsim.console.live.vehicle import TelemetryCard, VehicleCard
 from uavsim.console.live.world import WorldCard
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, EmptyState, button, row
+from uavsim.console.widgets import Card, EmptyState, box, button, row
 from uavsim.operator.scenarios import library as scenarios
 
 _REFRESH_S = 0.25
@@ -55,8 +55,8 @@ def _nothing(tab: Tab, dialog: ConnectDialog) -> None:
 
 def _cockpit(tab: Tab, dialog: ConnectDialog) -> None:
     """Only our own runtime shows its world. Elsewhere the camera takes that place."""
-    with ui.element("div").classes("live"):
-        main, side = ui.element("div").classes("stack"), ui.element("div").classes("stack")
+    with box("live"):
+        main, side = box("stack"), box("stack")
     with side if tab.on_own_runtime else main:
         vehicle = VehicleCard(tab, dialog.open)
     with main:

@@ -12,7 +12,7 @@ from nicegui import ui
 from uavsim.console.feeds import presence
 from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, columns
+from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, box, columns
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.sim.descriptors import RANGE_KEY
 from uavsim.sim.scenery import POOL_PREFIX
@@ -114,7 +114,7 @@ class TelemetryCard(Card):
             self._nothing = EmptyState(
                 "sensors_off", "No telemetry yet", "It shows here as soon as the vehicle sends any."
             )
-            with ui.element("div").classes("stack gap-2") as self._body:
+            with box("stack gap-2") as self._body:
                 with columns(200).classes("gap-x-5"):
                     self._plots = [
                         LivePlot([name], unit, height_px=84)

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab, call
-from uavsim.console.widgets import Card, button, icon_button, row
+from uavsim.console.widgets import Card, box, button, icon_button, row
 from uavsim.console.world_map import WorldMap
 from uavsim.sim.records import TICKS_PER_S
 
@@ -40,7 +40,7 @@ class WorldCard(Card):
             self._track = ui.label().classes("muted mono wide-only")
             connect_button(connect).classes("connect")
         with self:
-            self._stage = ui.element("div").classes("stage")
+            self._stage = box("stage")
             with row():
                 self._kind = ui.toggle([_SOLID, _FLAT], value=_SOLID, on_change=self._show_view)
                 self._kind.props("no-caps unelevated dense padding='2px 12px'").classes("choice")

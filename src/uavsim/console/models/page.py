@@ -9,10 +9,10 @@ from nicegui import ui
 from uavsim.autopilot.compatibility import Vehicle, mismatch
 from uavsim.autopilot.registry import SHIPPED, Model, Registry
 from uavsim.autopilot.registry_files import Binding
-from uavsim.console.library_widgets import Remark, box, entry, when
+from uavsim.console.library_widgets import Remark, entry, when
 from uavsim.console.models.pilot import PilotCard
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, button, heading, icon_button, row
+from uavsim.console.widgets import Badge, Card, box, button, heading, icon_button, row
 from uavsim.errors import NotFoundError
 from uavsim.operator.autopilot import binding_key
 from uavsim.operator.events import utc_now

@@ -14,10 +14,10 @@ from uavsim.autopilot.compatibility import Vehicle, any_vehicle_in, mismatch
 from uavsim.autopilot.preview import model_view
 from uavsim.autopilot.registry import SHIPPED, Model
 from uavsim.autopilot.status import PilotStatus
-from uavsim.console.library_widgets import FIELD, Remark, box
+from uavsim.console.library_widgets import FIELD, Remark
 from uavsim.console.scenarios.forms import load
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Stat, button, columns, row
+from uavsim.console.widgets import Badge, Card, EmptyState, Stat, box, button, columns, row
 from uavsim.errors import UavsimError
 from uavsim.operator import autopilot
 from uavsim.operator.backends.base import ARRIVED, STOPPED

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD, Pages, Remark, api_url, box, download, entry, when
+from uavsim.console.library_widgets import FIELD, Pages, Remark, api_url, download, entry, when
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Tone, button, row
+from uavsim.console.widgets import Badge, Card, EmptyState, Tone, box, button, row
 from uavsim.operator.events import Json
 
 _STATUS_S, _LIST_S = 0.3, 2.0

@@ -5,11 +5,11 @@ from typing import Any
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import Pages, api_url, box, download, entry, when
+from uavsim.console.library_widgets import Pages, api_url, download, entry, when
 from uavsim.console.recordings.demo_logs import DemoLogs
 from uavsim.console.recordings.twin_views import LiveTwin, Playback
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, button, heading, icon_button
+from uavsim.console.widgets import Badge, Card, EmptyState, box, button, heading, icon_button
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.twin_service.library import Library
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import Remark, api_url, box
+from uavsim.console.library_widgets import Remark, api_url
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, columns
+from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, box, columns
 from uavsim.recording.folders import VIDEO_FILE
 from uavsim.twin_service.recordings import Recording, video_start_ns
 from uavsim.twin_service.watch import Gauges

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD, Remark, box
+from uavsim.console.library_widgets import FIELD, Remark
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, button, icon_button, row
+from uavsim.console.widgets import Card, box, button, icon_button, row
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.scenarios import library as scenarios

@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD, box
+from uavsim.console.library_widgets import FIELD
 from uavsim.console.scenarios.editor import Editor
 from uavsim.console.scenarios.forms import MazeForm, Settings, load
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, EmptyState, button, heading, icon_button, row
+from uavsim.console.widgets import Badge, EmptyState, box, button, heading, icon_button, row
 from uavsim.operator.events import Json
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails

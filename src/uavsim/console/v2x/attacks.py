@@ -10,7 +10,7 @@ from uavsim.behavior.attacks.schema import ACTIVE, FAIL, read_attacks
 from uavsim.behavior.picture import AttackStatus
 from uavsim.console.subsystem_page import choice, sentence
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, Tone, button, row
+from uavsim.console.widgets import Badge, Card, Tone, box, button, row
 
 _FIRST_CHOICE = "aim_server_response_jamming"  # its effect is plain within seconds
 _TONES: dict[str, Tone] = {ACTIVE: "bad", FAIL: "warn"}
@@ -32,7 +32,7 @@ class AttackCard:
                 start = button("Start", tab.action(self._start), "bolt", main=True)
                 start.classes("shrink-0")
             self._about = ui.label().classes("muted")
-            self._list = ui.element("div").classes("stack").style("gap: 8px")
+            self._list = box("stack").style("gap: 8px")
         self._choice.on_value_change(self._describe)
         self.show(attacks)
 

@@ -12,7 +12,7 @@ from uavsim.console.subsystem_page import Absence, Body, Facts, PlayButton, choi
 from uavsim.console.tab import Tab
 from uavsim.console.v2x.attacks import AttackCard
 from uavsim.console.v2x.timeline import Timeline
-from uavsim.console.widgets import Card, Stat, columns, heading
+from uavsim.console.widgets import Card, Stat, box, columns, heading
 from uavsim.sim.command import Values
 
 _NO_SERVICES = Absence(
@@ -94,7 +94,7 @@ class _Page:
     def _build(self, seen: V2xPicture) -> Callable[[V2xPicture], Awaitable[None]]:
         with columns(440):
             self._traffic_card()
-            with ui.element("div").classes("stack"):
+            with box("stack"):
                 self._attacks = AttackCard(self._tab, seen.attacks)
                 with Card("Timeline", "timeline"):
                     self._timeline = Timeline()
@@ -132,7 +132,7 @@ class _Page:
         with Card("Services", "memory"):
             self._node = choice("Vehicle or roadside unit", {})
             self._node.on_value_change(self._choose)
-            self._states = ui.element("div").classes("stack").style("gap: 8px")
+            self._states = box("stack").style("gap: 8px")
         self._facts: dict[str, Facts] = {}
 
     def _choose(self) -> None:
@@ -146,12 +146,7 @@ class _Page:
         self._map.set_layer("v2x", _marks(seen, self._node_id))
         if rsus := [node[2:] for node in seen.nodes if node.is_rsu]:
             east_m, north_m = zip(*rsus, strict=True)
-            self._map.show_area(
-                min(east_m) - _AROUND_RSU_M,
-                min(north_m) - _AROUND_RSU_M,
-                max(east_m) + _AROUND_RSU_M,
-                max(north_m) + _AROUND_RSU_M,
-            )
+            self._map.fit_to(east_m, north_m, _AROUND_RSU_M)
         figures = (
             round(traffic.throughput_vph),
             traffic.mean_delay_s,
@@ -177,7 +172,7 @@ class _Page:
             self._states.clear()
             self._facts = {}
             for state in seen.states:
-                with self._states, ui.element("div").classes("stat"):
+                with self._states, box("stat"):
                     ui.label(state.service_type).style("font-weight: 600")
                     self._facts[state.service_type] = Facts()
         for state in seen.states:

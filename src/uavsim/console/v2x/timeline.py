@@ -8,7 +8,7 @@ from uavsim.behavior.attacks.schema import ACTIVE
 from uavsim.behavior.link import TrafficFigures
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.console.theme import SERIES
-from uavsim.console.widgets import LivePlot
+from uavsim.console.widgets import LivePlot, box
 from uavsim.sim.records import TICKS_PER_S
 
 SPAN_S = 120
@@ -37,7 +37,7 @@ class Timeline:
     def __init__(self) -> None:
         self._episode = 0
         self._last: tuple[float, list[float]] | None = None  # a time, and the counts by then
-        with ui.element("div").classes("stack").style("position: relative; padding-top: 20px"):
+        with box("stack").style("position: relative; padding-top: 20px"):
             self._overlay = ui.element("div").style(_OVER_THE_PLOTS)
             self._cars = LivePlot(["With a reservation", "Standing or waiting"], "", SPAN_S, 90)
             self._delay = LivePlot(["Mean delay"], "s", SPAN_S, 80)

@@ -56,19 +56,19 @@ class BehaviorServicesNode:
         node.create_subscription(msg.BehaviorSetup, BEHAVIOR_SETUP_TOPIC, self._on_setup, LATCHED)
         # With a queue of one, a slow node skips to the newest question.
         node.create_subscription(msg.BehaviorInput, BEHAVIOR_INPUTS_TOPIC, self._on_question, 1)
-        desk = V2xOperations()
-        answer(node, srv.GetV2x, "behavior/look", lambda to: desk.look(self._network, to.node_id))
+        v2x = V2xOperations()
+        answer(node, srv.GetV2x, "behavior/look", lambda to: v2x.look(self._network, to.node_id))
         answer(
             node,
             srv.SwitchAttack,
             "behavior/start_attack",
-            lambda request: desk.start_attack(self._network, request.name),
+            lambda request: v2x.start_attack(self._network, request.name),
         )
         answer(
             node,
             srv.SwitchAttack,
             "behavior/stop_attack",
-            lambda request: desk.stop_attack(self._network, request.name),
+            lambda request: v2x.stop_attack(self._network, request.name),
         )
 
     def _on_setup(self, message: Any) -> None:

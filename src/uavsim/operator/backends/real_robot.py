@@ -7,6 +7,8 @@ from collections.abc import Coroutine
 from datetime import datetime
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from uavsim.autopilot.compatibility import REAL_KS0223
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, UnavailableError
@@ -35,6 +37,10 @@ AGENT_ID = "ego"
 
 def _time(moment: datetime | None) -> str | None:
     return utc_text(moment) if moment else None
+
+
+def _as_json(status: Json) -> Json:
+    return {to_camel(key): _time(v) if isinstance(v, datetime) else v for key, v in status.items()}
 
 
 class RealRobot(Backend):
@@ -71,30 +77,12 @@ class RealRobot(Backend):
         return Health(status.tcp_connected, status.latency_ms, status.last_error, heard_at)
 
     def sensor_status(self) -> Json:
-        status = self._link.sensors
-        return {
-            "enabled": status.enabled,
-            "endpointUrl": status.endpoint_url,
-            "pollIntervalMs": status.poll_interval_ms,
-            "hasTelemetry": status.has_telemetry,
-            "lastTelemetryAt": _time(status.last_telemetry_at),
-            "lastSuccessAt": _time(status.last_success_at),
-            "lastError": status.last_error,
-            "consecutiveFailures": status.consecutive_failures,
-        }
+        return _as_json(self._link.sensors._asdict())
 
     def camera_status(self) -> Json:
-        status = self._link.camera
-        return {
-            "udpListenerEnabled": status.udp_listener_enabled,
-            "udpListenPort": status.udp_listen_port,
-            "hasFrame": status.has_frame,
-            "lastFrameAt": _time(status.last_frame_at),
-            "source": status.source,
-            "framesReceived": status.frames_received,
-            "bytesReceived": status.bytes_received,
-            "lastError": status.last_error,
-        }
+        status = _as_json(self._link.camera._asdict())
+        del status["datagramsRefused"]  # the operator API has no such field
+        return status
 
     async def open(self) -> None:
         link, loop = self._link, asyncio.get_running_loop()
@@ -187,9 +175,6 @@ class RealRobot(Backend):
             await self._on_link(self._link.look_ahead())
         check()
 
-        async def sense() -> Sensed:
-            return await self.sense(agent_id)
-
         async def steer(status: PilotStatus) -> None:
             if self._link.last_loss == last_loss:  # else the news that ends the run is on its way
                 await self._send(status.last_command)
@@ -198,7 +183,7 @@ class RealRobot(Backend):
             self._poll_fast(False)
             await self._send(STOP_COMMAND)
 
-        launch(self, agent_id, pilot, Controls(sense, steer, stop))
+        launch(self, agent_id, pilot, Controls(lambda: self.sense(agent_id), steer, stop))
         self._poll_fast(True)
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:

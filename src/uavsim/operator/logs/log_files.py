@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import orjson
 
-from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.errors import InputError, UnavailableError, file_errors, quoted
 from uavsim.operator.events import Json, utc_text
 from uavsim.operator.logs.log_lines import LoggedReading, Traced, reading_of, traced_of
 from uavsim.params import folded
@@ -176,13 +176,11 @@ def _entries(path: Path) -> Iterator[tuple[int, Json]]:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    try:
+    with file_errors(f"cannot read {path.name}"):
         if path.stat().st_size > MOST_LOG_BYTES + MOST_LINE_BYTES:
             raise InputError(f"{path.name} is past the limit of 1 GiB")
         with path.open(encoding="utf-8", errors="replace") as file:
             yield from iter(lambda: file.readline(MOST_LINE_BYTES + 1), "")
-    except OSError as error:
-        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
 
 
 def _fields(fields: object) -> Json:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError
 from uavsim.files.document import Node, read_document, validated
-from uavsim.params import dotted, explain
+from uavsim.params import first_problem
 from uavsim.twin.messages import InitConfig
 from uavsim.twin_service.controller.drive_files import Warn
 from uavsim.twin_service.controller.keys import with_keys
@@ -50,8 +50,7 @@ def make_init(file: Path | None, options: Mapping[str, Any], warn: Warn) -> Init
     try:
         return InitConfig.model_validate(document)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"{dotted(problem['loc'])}: {explain(problem)}") from None
+        raise InputError(first_problem(error)) from None
 
 
 def _spelled(node: Node, model: type[BaseModel], warn: Warn) -> Node:
