@@ -1,9 +1,9 @@
 # make run          set up and start the system; ARGS go to `ros2 launch` or `rusim serve`
 # make test         set up, lint and test; ARGS go to pytest
 # make acceptance   the seeded checks, over many seeds
-# make bench        measure beside the peers, and write the table in docs/performance.md
+# make bench        measure beside the peers, and write the table in docs/reference/performance.md
 # make soak         an hour of mixed work against one server, watched for leaks; ARGS='--minutes 10'
-# make docs         the generated pages and pictures
+# make docs         generate pages and pictures, and build the manual into site/
 # make deps         only .venv, for a colcon workspace of your own
 # EXTRAS=test,train,ray also installs PyTorch and Ray, so that training and clusters are tested.
 # ROS=none ignores ROS 2; ROS=/some/prefix picks an installation.
@@ -115,8 +115,11 @@ bench: build
 soak: deps
 	env -u PYTHONPATH .venv/bin/python -m benchmarks.soak $(ARGS)
 
-docs: deps
+docs: build
+	$(enter)
 	for script in tools/make_*.py; do .venv/bin/python "$$script"; done
+	.venv/bin/mkdocs build
+	echo "Open site/index.html"
 
 clean:
-	rm -rf .venv build install log
+	rm -rf .venv build install log site

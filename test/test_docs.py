@@ -1,22 +1,40 @@
+import operator
+import pkgutil
 import re
 import runpy
+import subprocess
+import sys
 
 import pytest
 
 from support.processes import ROOT
 from uavsim.sim.catalog import Catalog
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """The built manual. mkdocs.yml makes a broken link or anchor, or a stray page, an error."""
+    folder = tmp_path_factory.mktemp("site")
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder]
+    built = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    return folder
 
 
-def links(page):
-    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
-    return [((page.parent / name).resolve() if name else page, anchor) for name, anchor in found]
+def test_the_site_builds_and_loads_nothing_from_another_host(site):
+    loaded = r"""(?:src=|<link[^>]*href=|url\(|@import )["']?(?:https?:)?//[^"')]*"""
+    files = [*site.rglob("*.html"), *site.rglob("*.css")]
+    assert [url for file in files for url in re.findall(loaded, file.read_text("utf-8"))] == []
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.M)
-    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+@pytest.mark.parametrize("name", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])
+def test_the_links_of_a_page_outside_the_site_lead_somewhere(name, site):
+    links = re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", (ROOT / name).read_text("utf-8"))
+    for target, anchor in links:
+        assert (ROOT / target).exists()
+        if anchor:
+            page = (site / target.removeprefix("docs/")).with_suffix(".html")
+            assert f'id="{anchor}"' in page.read_text("utf-8"), f"{target} has no #{anchor}"
 
 
 @pytest.mark.parametrize("name", ["parameters", "limits"])
@@ -25,16 +43,14 @@ def test_a_generated_page_is_current(name):
     assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run: make docs"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in links(page):
-        assert target.exists()
-        assert not anchor or anchor in anchors(target), f"{target.name} has no #{anchor}"
-
-
-def test_every_page_is_linked():
-    linked = {target for page in PAGES for target, _ in links(page) if target != page}
-    assert set(PAGES[1:]) - linked == set()
+def test_the_parking_classes_are_where_the_manual_says():
+    page = (ROOT / "docs/compatibility.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| ([^|]+) \| `([\w/]+)\.py` \|$", page, re.M)
+    assert len(rows) == page.count(".py` |") > 30
+    for names, file in rows:
+        module = pkgutil.resolve_name(f"uavsim.{file.replace('/', '.')}")
+        for name in names.split(", "):
+            assert operator.attrgetter(name.strip("`"))(module).__module__ == module.__name__
 
 
 def test_the_gallery_shows_every_track_and_vehicle():

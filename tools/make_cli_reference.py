@@ -1,5 +1,6 @@
 """Writes cli-reference.md from the commands and options of `rusim`."""
 
+import collections
 import enum
 import inspect
 import re
@@ -11,12 +12,13 @@ from uavsim.cli.main import app
 
 PAGE = Path(__file__).parents[1] / "docs/reference/cli-reference.md"
 START = """\
-<!-- tools/make_cli_reference.py writes this page. -->
 # Command reference
 
-Every command and option of `rusim`, as `--help` gives them.
-[The `rusim` command](../guides/simulation/cli.md) says how
-they work together.
+<!-- tools/make_cli_reference.py writes this page. -->
+
+Every command and option of `rusim`. [The `rusim` command](../guides/simulation/cli.md) shows how
+they work together. Options that several commands take are described once, under
+[shared options](#shared-options).
 """
 
 
@@ -45,40 +47,68 @@ def _spelling(one):
     return f"{', '.join(one.opts)} {one.metavar or one.name.upper()}"
 
 
-def _row(one):
-    is_blank = one.default is None or one.default is False or one.default == ""
-    default = "required" if one.required else "" if is_blank else f"`{one.default}`"
+def _default(one):
+    if one.required:
+        return "required" if _is_option(one) else ""
     if isinstance(one.show_default, str):
-        default = one.show_default
-    notes = [_prose(one.help or "")]
+        return f"default: {one.show_default}"
+    is_blank = one.default is None or one.default is False or one.default == ""
+    return "" if is_blank else f"default `{one.default}`"
+
+
+def _item(one):
+    """The list item that describes an argument or option."""
+    facts = [_default(one)]
     if one.min is not None:
-        notes.append(f"From {one.min:,}" + ("." if one.max is None else f" to {one.max:,}."))
+        facts.append(f"≥{one.min:,}" if one.max is None else f"{one.min:,} to {one.max:,}")
     if isinstance(kind := one.type_descriptor.annotation, enum.EnumType):
-        notes.append(f"One of {', '.join(kind)}.")
+        facts.append(f"one of {', '.join(kind)}")
     if one.multiple:
-        notes.append("May be repeated.")
+        facts.append("repeatable")
     if one.envvar:
-        notes.append(f"Also read from `{one.envvar}`.")
-    cells = (f"`{_spelling(one)}`", default, " ".join(filter(None, notes)))
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+        facts.append(f"or `${one.envvar}`")
+    listed = "; ".join(filter(None, facts))
+    return f"- `{_spelling(one)}`{f' ({listed})' if listed else ''}: {_prose(one.help or '')}"
 
 
-def _section(name, command):
+def _parameters(command):
+    return [one for one in command.params if not one.hidden]
+
+
+def _shared(found):
+    """By name, the commonest item of each argument or option that three or more commands take."""
+    uses = collections.Counter(
+        (one.opts[0] if _is_option(one) else _spelling(one), _item(one))
+        for command in found
+        for one in _parameters(command)
+    )
+    shared = {}
+    for (name, item), count in uses.most_common():
+        if count > 2:
+            shared.setdefault(name, item)
+    return dict(sorted(shared.items()))
+
+
+def _section(name, command, shared):
     about, examples = re.split(r"Examples?:", inspect.cleandoc(command.help), maxsplit=1)
     yield f"## `{name}`"
-    yield from map(_prose, about.strip().split("\n\n"))
+    yield _prose(about)
     yield "\n".join(["```sh", *filter(None, map(str.strip, examples.splitlines())), "```"])
-    if rows := [_row(one) for one in command.params if not one.hidden]:
-        yield "\n".join(["| Argument or option | Default | Meaning |", "|---|---|---|", *rows])
+    items, names = [_item(one) for one in _parameters(command)], {v: k for k, v in shared.items()}
+    lines = [item for item in items if item not in names]
+    if taken := [f"`{names[item]}`" for item in items if item in names]:
+        lines.insert(0, f"- [Shared](#shared-options): {', '.join(taken)}")
+    if lines:
+        yield "\n".join(lines)
 
 
 def page():
     found = dict(commands())
-    contents = ", ".join(
-        f"[{name.removeprefix('rusim ')}](#{name.replace(' ', '-')})" for name in found
-    )
-    sections = (part for name, command in found.items() for part in _section(name, command))
-    return "\n\n".join([START.rstrip(), contents, *sections]) + "\n"
+    shared = _shared(found.values())
+    parts = [START.rstrip(), "## Shared options", "\n".join(shared.values())]
+    for name, command in found.items():
+        parts += _section(name, command, shared)
+    return "\n\n".join(parts) + "\n"
 
 
 if __name__ == "__main__":

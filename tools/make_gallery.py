@@ -14,6 +14,7 @@ from uavsim.twin.messages import InitConfig
 from uavsim.twin.scenes import AGENT_ID, resolve
 
 DOCS = Path(__file__).parents[1] / "docs"
+INTRO = "The built-in tracks and vehicles, as the simulator's camera draws them.\n"
 SIZE = (640, 360)
 CITY, SEDAN = "track.city_polygon.v1", "vehicle.sedan.v1"
 CAR, ROBOT = "vehicle.arcade.red.v1", "vehicle.ks0223.v1"
@@ -106,14 +107,12 @@ def save(name, pictures, columns):
         np.hstack(pictures[first : first + columns]) for first in range(0, len(pictures), columns)
     ]
     Image.fromarray(np.vstack(rows)).save(DOCS / "images" / f"{name}.jpg", quality=85)
-    return f"![{name}](images/{name}.jpg)"
+    return f"![{name}](../images/{name}.jpg)"
 
 
 def main():
-    catalog, lines = (
-        Catalog(),
-        ["# Gallery\n", "`make docs` draws these at 1280×720 and halves them.\n"],
-    )
+    catalog = Catalog()
+    lines = ["# Gallery\n", "<!-- tools/make_gallery.py writes this page. -->\n", INTRO]
     for track in catalog.tracks.values():
         lines += [
             f"## `{track.id}`\n",

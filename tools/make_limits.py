@@ -17,7 +17,7 @@ def _figure(placeholder):
 
 
 def page():
-    template = PAGE.with_suffix(".template").read_text(encoding="utf-8")
+    template = Path(__file__).with_name("limits.template").read_text(encoding="utf-8")
     return re.sub(r"\{([\w.]+:[\w.]+)(\|bytes)?\}", _figure, template)
 
 

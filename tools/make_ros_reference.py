@@ -29,12 +29,16 @@ NODES = (
 )
 _OWNERS = {name: name for name in NODES} | {"_sim_runtime_stop": "sim_runtime"}
 _OF_EVERY_NODE = re.compile(r"^(rcl_interfaces|type_description_interfaces)/")
-_ROW = re.compile(r"^\| `(\S+)` \| `\w+/\w+` \|.*\| ?([^|]*?) ?\|$", re.M)
+_ROW = re.compile(r"^\| `(\S+)` \| `\w+/\w+` \|(?:.*\|)? ?([^|]*?) ?\|$", re.M)
 _SETTLED_S = 3.0
 
 
 def _cell(nodes):
-    return "all" if len(nodes) == len(NODES) else ", ".join(f"`{n}`" for n in NODES if n in nodes)
+    return (
+        "every node"
+        if len(nodes) == len(NODES)
+        else ", ".join(f"`{n}`" for n in NODES if n in nodes)
+    )
 
 
 def _table(title, heads, rows):
@@ -63,19 +67,20 @@ def _parameters(probe, owner):
     own = sorted(set(names) - {"use_sim_time", "start_type_description_service"})
     request = DescribeParameters.Request(names=own)
     described = probe.call(f"{at}/describe_parameters", request, DescribeParameters).descriptors
-    rows, groups = [], collections.defaultdict(list)
+    items, groups = [], {}
     for name, about in zip(own, described, strict=True):
         assert about.description, f"{owner} does not describe its parameter {name}"
         if "." in name:
-            groups[name.partition(".")[0]].append(name)
+            groups[f"`{name.partition('.')[0]}.*`"] = None
             continue
         ranges = [*about.integer_range, *about.floating_point_range]
         allowed = [f"{each.from_value} to {each.to_value}" for each in ranges]
         allowed += about.additional_constraints.removeprefix("One of: ").splitlines()
-        rows.append([f"`{name}`", ", ".join(allowed), about.description.replace("<", "&lt;")])
-    about = "[parameters](parameters.md) of the same names, in place of the scenario's."
-    rows += [[f"`{group}.*`", "", f"The {about}"] for group in groups]
-    return _table(f"### `{owner}`", ["Parameter", "Values", "Description"], rows)
+        values = f" ({', '.join(allowed)})" if allowed else ""
+        items.append(f"- `{name}`{values}: {about.description.replace('<', '&lt;')}")
+    if groups:
+        items.append(f"- {', '.join(groups)}: Override the scenario's [parameters](parameters.md).")
+    return "\n".join([f"### `{owner}`\n", *items, ""])
 
 
 def page(probe):
@@ -91,22 +96,26 @@ def page(probe):
     parameters = [_parameters(probe, owner) for owner in NODES]
     agents = set(probe.listen(Scene, f"{NAMESPACE}/scene", LATCHED)[-1].agent_names) - {""}
 
-    def table(title, columns):
-        rows = [
-            [f"`{name}`", f"`{kind}`", *map(_cell, ends), meanings.get(name, "")]
-            for (name, kind), ends in _ends(probe.node, agents, *columns.values())
-        ]
-        return _table(f"## {title}", ["Name", "Type", *columns, "Meaning"], rows)
+    def tables(title, columns):
+        """A table for each node, or set of nodes, that the first column's query finds."""
+        rows = collections.defaultdict(list)
+        for (name, kind), (own, *ends) in _ends(probe.node, agents, *columns.values()):
+            cells = [f"`{name}`", f"`{kind}`", *map(_cell, ends), meanings.get(name, "")]
+            rows[_cell(own) or "your nodes"].append(cells)
+        word, *heads = columns
+        yield f"## {title}\n"
+        for nodes in sorted(rows, key=lambda nodes: (-len(rows[nodes]), nodes)):
+            yield _table(f"### {word} {nodes}", ["Name", "Type", *heads, "Meaning"], rows[nodes])
 
     topics = {
-        "From": Node.get_publisher_names_and_types_by_node,
-        "To": Node.get_subscriber_names_and_types_by_node,
+        "Published by": Node.get_publisher_names_and_types_by_node,
+        "Read by": Node.get_subscriber_names_and_types_by_node,
     }
     parts = [
         old.partition(MARK)[0] + MARK + "\n",
-        table("Topics", topics),
-        table("Services", {"Node": Node.get_service_names_and_types_by_node}),
-        table("Actions", {"Node": action.get_action_server_names_and_types_by_node}),
+        *tables("Topics", topics),
+        *tables("Services", {"Services of": Node.get_service_names_and_types_by_node}),
+        *tables("Actions", {"Actions of": action.get_action_server_names_and_types_by_node}),
         "## Parameters\n",
         *parameters,
     ]
@@ -121,7 +130,7 @@ def main():
     if not (importlib.util.find_spec("rclpy") and importlib.util.find_spec("uavsim_msgs")):
         print(f"{PAGE.name} stays as it is: ROS 2 and install/setup.bash are not sourced.")
         return
-    sys.path.insert(0, str(PAGE.parents[1] / "test"))
+    sys.path.insert(0, str(PAGE.parents[2] / "test"))
     os.environ.setdefault("ROS_DOMAIN_ID", "69")  # away from a graph that is in use
     from support.probe import Probe
     from support.processes import launch
