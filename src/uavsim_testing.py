@@ -1,4 +1,4 @@
-"""For launch_testing suites of your own nodes. It needs only ROS 2 and uavsim_msgs, not `.venv`."""
+"""Helpers for launch_testing suites of your own nodes. They need only ROS 2 and uavsim_msgs."""
 
 import collections
 import time
@@ -67,7 +67,7 @@ class Simulation:
     def wait_for(
         self, condition: Callable[[], Found], what: str, timeout_s: float | None = None
     ) -> Found:
-        """What `condition` returns, once that is true. The timeout is in real time."""
+        """Wait until `condition` returns something true, and return it. Timed in real time."""
         deadline_s = time.monotonic() + (self.timeout_s if timeout_s is None else timeout_s)
         while not (found := condition()):
             if time.monotonic() > deadline_s:
@@ -76,13 +76,13 @@ class Simulation:
         return found
 
     def listen(self, message_type: Any, topic: str, qos: Any = 10) -> collections.deque[Any]:
-        """The topic's messages, newest last. It returns with the first, and goes on filling."""
+        """Subscribe, wait for a first message, and return a queue that goes on filling."""
         heard: collections.deque[Any] = collections.deque(maxlen=_KEPT_MESSAGES)
         self.node.create_subscription(message_type, topic, lambda one: heard.append(one), qos)
         return self.wait_for(lambda: heard, f"a message on {topic}")
 
     def call(self, service_type: Any, name: str, /, **fields: object) -> Any:
-        """The response. One that reports a failure fails the test."""
+        """Call a service, and return the response. One that reports a failure fails the test."""
         client = self._client(service_type, name)
         self.wait_for(client.service_is_ready, f"the service {name}")
         answer = client.call_async(service_type.Request(**fields))
@@ -95,9 +95,11 @@ class Simulation:
         return response
 
     def play(self) -> None:
+        """Let the world run."""
         self.call(Trigger, "play")
 
     def pause(self) -> None:
+        """Hold the world still."""
         self.call(Trigger, "pause")
 
     def restart(self) -> None:

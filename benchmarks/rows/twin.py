@@ -24,7 +24,7 @@ from uavsim.twin.motion import Car
 from uavsim.twin.scenes import resolve
 from uavsim.twin_service.controller.drive_files import read_csv
 from uavsim.twin_service.controller.link import TwinConnection, parse_address
-from uavsim.twin_service.controller.sender import Sender, Watcher
+from uavsim.twin_service.controller.sender import TwinSender, Watcher
 from uavsim.twin_service.controller.sources import SAMPLE_DRIVE
 from uavsim.twin_service.controller.task import make_init
 from uavsim.twin_service.recorder import Recorder
@@ -81,7 +81,7 @@ def _live(server: servers.Server, seconds: int) -> Iterator[Result]:
     meter = _Meter(server)
     with TwinConnection(parse_address(server.url, 0)) as link:
         init = make_init(None, {"recording.recordId": "live"}, print)
-        Sender(link, meter).drive(init, _drives(seconds), first_ts=0)
+        TwinSender(link, meter).drive(init, _drives(seconds), first_ts=0)
     lag_s = _await_video(folder_of("live"))
     with Recording.open("live") as recording:
         stored = len({moment.frame.seq for moment in recording.moments()})

@@ -10,7 +10,7 @@ from benchmarks.soak.target import PATIENCE_S, Target, address, await_true
 from uavsim.paths import config_dir
 from uavsim.recording.folders import folder_of
 from uavsim.twin_service.controller.link import TwinConnection
-from uavsim.twin_service.controller.sender import Sender, Watcher
+from uavsim.twin_service.controller.sender import TwinSender, Watcher
 from uavsim.twin_service.controller.task import make_init
 from uavsim.twin_service.video.process import UNFINISHED_FILE, is_being_filmed
 
@@ -131,10 +131,10 @@ def _twin(target: Target, udp: bool) -> None:
         for seq in range(1, _TWIN_FRAMES + 1)
     )
     with TwinConnection(address(target.twin), udp=udp) as link:
-        driver = Sender(link, Watcher(), PATIENCE_S)
+        driver = TwinSender(link, Watcher(), PATIENCE_S)
         driver.drive(make_init(None, options, print), drives, math.inf, first_ts=20)
     with TwinConnection(address(target.twin), udp=udp) as link:
-        player = Sender(link, Watcher(), PATIENCE_S)
+        player = TwinSender(link, Watcher(), PATIENCE_S)
         player.play_back(name, speed=10)
     if (counts := (driver.outcome.received, player.outcome.received)) != (_TWIN_FRAMES,) * 2:
         raise BenchmarkError(f"of {_TWIN_FRAMES} frames, the drive and its playback gave {counts}")

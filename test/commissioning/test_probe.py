@@ -2,11 +2,11 @@ from commissioning.bench import SimulatedLink
 from support.profiles import SHIPPED, changed_profile
 from uavsim.chassis import cia
 from uavsim.commissioning.probe import probe_devices
-from uavsim.commissioning.report import Report
+from uavsim.commissioning.report import ProbeReport
 
 
 def probed(link):
-    report = Report()
+    report = ProbeReport()
     probe_devices(link, SHIPPED, report)
     return report
 
@@ -34,7 +34,7 @@ def test_another_pdo_layout_is_found_on_every_drive():
 
 
 def test_a_shorter_layout_than_the_profiles_is_found():
-    report = Report()
+    report = ProbeReport()
     longer = changed_profile({"pdos.status": ["statusword", "current"]})
     probe_devices(SimulatedLink(), longer, report)
     assert report.problems[0].endswith("lacks the objects 1A00:02")

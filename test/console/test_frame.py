@@ -68,7 +68,7 @@ def drive_from_another_console(page, url):
     button(page, "Connect").click()
     expect(page.locator(".link-state")).to_have_text("Simulator 127.0.0.1")
     expect(page.get_by_role("dialog")).to_have_count(0)
-    expect(page.locator(".stage")).to_have_count(0)
+    expect(page.locator(".viewport")).to_have_count(0)
     with httpx.Client(base_url=url, headers={"Authorization": f"Bearer {TOKEN}"}) as runtime:
         page.keyboard.down("a")
         wait_for(lambda: Truth(runtime).left_turn_radps() > 0.5, "a left turn")

@@ -140,7 +140,7 @@ def test_both_views_draw_lidar_and_a_click_picks_a_vehicle_whose_markup_is_text(
     truth.reset("ego", MARKUP, lidar=True)
     live = open_live(page, webgl=True)
     pick(live, MARKUP)
-    canvas = live.locator(".stage canvas")
+    canvas = live.locator(".viewport canvas")
 
     def pixels_of(rgb, within):
         """Rows and columns, from the top."""

@@ -22,7 +22,7 @@ from uavsim.errors import UnavailableError
 from uavsim.operator.logs.log_files import read_log
 from uavsim.recording.folders import DATA_FILE, folder_of
 from uavsim.twin_service.controller.link import TwinConnection
-from uavsim.twin_service.controller.sender import Sender, Watcher
+from uavsim.twin_service.controller.sender import TwinSender, Watcher
 from uavsim.twin_service.controller.task import make_init
 from uavsim.twin_service.library import describe_all
 from uavsim.twin_service.recordings import Recording
@@ -60,7 +60,7 @@ class Users(Watcher):
                 self.bound[agent_id] = model_id
 
     def record_demos(self):
-        self.is_driving.wait(PATIENCE_S)  # a twin's init replaces the scene
+        assert self.is_driving.wait(PATIENCE_S)  # a twin's init replaces the scene
         self.post("connection/connect")
         for _ in range(1000):
             sent = self.logs[self.post("demo/start")["sessionLogPath"]] = []
@@ -79,7 +79,9 @@ class Users(Watcher):
                 for seq in range(1, count + 1)
             )
             with TwinConnection(self.twin) as link:
-                Sender(link, self, PATIENCE_S).drive(make_init(None, options, print), drives, speed)
+                TwinSender(link, self, PATIENCE_S).drive(
+                    make_init(None, options, print), drives, speed
+                )
 
     def answered(self, _delay_s):
         self.frames += 1

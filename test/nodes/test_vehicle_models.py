@@ -23,7 +23,7 @@ from uavsim.control.fleet.picture import FleetPicture
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.parking.markers import fleet_markers
-from uavsim.nodes.views.joints import Joints
+from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import scene_markers
 from uavsim.nodes.views.urdf import scene_urdf, vehicle_urdf
 from uavsim.scenario.format.loader import load_scenario
@@ -38,7 +38,7 @@ SEDAN, PARKING_ROBOT = "vehicle.sedan.v1", "vehicle.parking_robot.v1"
 
 def alone(vehicle_id, *plugins):
     runtime = start(track_of(), plugins, vehicle_id=vehicle_id)
-    return runtime, Joints(runtime.scene.simulation, runtime.scene.agents[0])
+    return runtime, JointAngles(runtime.scene.simulation, runtime.scene.agents[0])
 
 
 def drive(runtime, joints, command, steps):

@@ -56,7 +56,7 @@ def test_a_draft_names_no_file_outside_the_folders(folder, text, path):
 def test_the_command_line_is_not_confined(folder):
     (folder.parent / "there.yaml").write_text("seed: 5")
     (folder / "mine.yaml").write_text("include: ../there.yaml")
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="outside the scenario folders"):
         Draft.copy_of(folder / "mine.yaml").scenario()
     assert load_scenario(str(folder / "mine.yaml")).config.seed == 5
 
@@ -81,7 +81,7 @@ def test_saving_replaces_only_what_the_same_editor_saved(folder):
     with pytest.raises(InputError, match="exists already"):
         Draft("mine", "seed: 3").save(replacing=first)
     for bad in (Draft("../out", "seed: 1"), Draft(".x", "seed: 1"), Draft("bad", "seed: x")):
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match="valid integer" if bad.name == "bad" else "The name"):
             bad.save()
     assert {file.name: file.read_text() for file in folder.iterdir()} == {"mine.yaml": "seed: 2"}
 
@@ -89,7 +89,9 @@ def test_saving_replaces_only_what_the_same_editor_saved(folder):
 def test_a_changed_parameter_wins_over_an_agents_own():
     text = "agents: {vehicles: [{params: {drive.max_speed_mps: 0.1}}, {}]}\ninclude: maze"
     scenario, runtime = Draft("mine", text).scenario(), Runtime()
-    knobs = {knob.key: knob for knob in tuning.knobs(scenario.config, runtime.catalog.listing())}
+    knobs = {
+        knob.key: knob for knob in tuning.parameters_of(scenario.config, runtime.catalog.listing())
+    }
     assert (knobs["maze.length_cells"].value, knobs["maze.wall_height_m"].value) == ("12", "0.25")
     changed = tuning.tuned(scenario, {knobs["drive.max_speed_mps"]: "0.5"})
     agents = runtime.check(changed.config).agents

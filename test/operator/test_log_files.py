@@ -147,7 +147,7 @@ def test_a_replay_drives_as_the_recording_did_at_any_speed(steps, speed):
     for gap_cs, command in steps:
         time_s += gap_cs / 100
         recording.append(Recorded(time_s, command, "", "", ""))
-    cues = list(replay_plan.cues(recording, speed))
+    cues = list(replay_plan.timed_commands(recording, speed))
     assert [cue.recorded for cue in cues if cue.recorded] == recording
     assert cues[-1].command == "DirStop"
     for time_s in (index / 50 + 0.0031 for index in range(260)):
@@ -156,7 +156,7 @@ def test_a_replay_drives_as_the_recording_did_at_any_speed(steps, speed):
 
 def test_a_clock_that_was_set_back_keeps_the_order():
     recording = [Recorded(time_s, "DirStop", "", "", "") for time_s in (50, 51, 7, 9)]
-    assert [cue.at_s for cue in replay_plan.cues(recording, 1)] == [0, 1, 1, 3]
+    assert [cue.at_s for cue in replay_plan.timed_commands(recording, 1)] == [0, 1, 1, 3]
 
 
 def test_commands_for_different_vehicles_never_end_up_on_one():

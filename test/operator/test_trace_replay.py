@@ -216,10 +216,10 @@ def test_a_log_without_traces_takes_power_and_world_speed_from_its_readings():
         for n in range(14)
     ]
     motions = {"ego": {"DirForward": Command(1.0)}}
-    plan = trace_plan.from_words(words, readings, motions, 0.8)
+    plan = trace_plan.from_commands(words, readings, motions, 0.8)
     ticks_and_throttles = plan.traces[0].table()[:, [0, 2]].tolist()
     assert ticks_and_throttles == [[0, 0.4], [50, 0.4], [114, 0], [200, 0.4], [264, 0]]
     assert plan.traces[0].end_pose == Pose(1.0)
-    bare = trace_plan.from_words(words, [], motions, 0.8)
+    bare = trace_plan.from_commands(words, [], motions, 0.8)
     assert (bare.command_ticks, bare.tolerance_m) == ([0, 25, 100], None)
     assert bare.traces[0].table()[0, 2] == 0.8

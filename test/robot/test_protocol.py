@@ -16,8 +16,8 @@ from PIL import Image
 from uavsim.errors import InputError, UnavailableError
 from uavsim.robot import protocol
 from uavsim.robot.arbiter import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS, Pulses, RobotArbiter, Shares
+from uavsim.robot.command_gate import Gate
 from uavsim.robot.firmware import Firmware
-from uavsim.robot.gate import Gate
 
 FRONT, LEFT, RIGHT = (f"sensor.ultrasonic.{side}.m" for side in ("front", "left", "right"))
 MOTIONS = {"DirForward", "DirBack", "DirLeft", "DirRight"}

@@ -12,7 +12,7 @@ from uavsim.autopilot.policy import Policy
 from uavsim.cli.main import app
 from uavsim.errors import InputError, UavsimError
 from uavsim.training.expert import LEFT, RIGHT
-from uavsim.training.practice import FRAME_STACK, Practice, seen_channels, shrunk
+from uavsim.training.practice_scenes import FRAME_STACK, Practice, seen_channels, shrunk
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.machine import Machine
 from uavsim.twin.messages import FrameRecord, VehicleParams, View
 from uavsim.twin.motion import Car
-from uavsim.twin.ownership import Controller
+from uavsim.twin.ownership import ControllerId
 
 PLAYBACK = {"type": "playback", "playbackId": "a"}
 
@@ -123,7 +123,7 @@ def test_a_seq_id_acts_once_but_an_emergency_stop_always():
     for seq_id in (5, 4):
         with pytest.raises(RefusedError, match="dropped"):
             bench.do("start", seqId=seq_id)
-    bench.machine.reconnect(Controller())
+    bench.machine.reconnect(ControllerId())
     assert bench.do("start", seqId=1) == "running"
 
 
@@ -132,7 +132,7 @@ def test_what_passes_in_a_pause_is_neither_driven_nor_lost_and_reset_returns():
     bench.drive(0), bench.drive(1), bench.do("pause"), bench.do("resume")
     assert bench.drive(30).pos.x == pytest.approx(0.2)
     assert bench.machine.sequencer.connection().data_loss_count == 0
-    bench.machine.reconnect(Controller())
+    bench.machine.reconnect(ControllerId())
     assert (bench.drive(0).pos.x, bench.drive(1).pos.x) == pytest.approx((0.2, 0.4))
     bench.do("reset"), bench.do("start")
     assert (bench.drive(0).pos.x, bench.frames[-1].elapsed) == (0, 0)
@@ -157,10 +157,10 @@ def test_the_view_keeps_what_a_command_leaves_out():
 def test_the_view_outlasts_an_init_or_a_reconnection_but_not_both():
     bench = Bench("ready")
     machine = bench.machine
-    machine.reconnect(Controller())
+    machine.reconnect(ControllerId())
     bench.do(camera={"viewMode": "driver"})
     machine.scene_loaded(lambda: Car(VehicleParams(), Pose(), None))
-    machine.reconnect(Controller())
+    machine.reconnect(ControllerId())
     assert machine.view.view_mode == "driver"
     machine.scene_loaded(lambda: Car(VehicleParams(), Pose(), None))
     assert machine.view == View()

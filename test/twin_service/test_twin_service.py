@@ -27,7 +27,8 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.recording import bag_writer
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.twin.faults import Code
-from uavsim.twin_service import run_recorder, sockets
+from uavsim.twin_service import drive_recorder as run_recorder
+from uavsim.twin_service import sockets
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
 FAST = {"action": "play", "playSpeed": 100}

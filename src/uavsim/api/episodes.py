@@ -35,7 +35,7 @@ class OwnEpisode:
         return self._last.episode if self._last else 0
 
     def ending(self, orders: Sequence[Order], reason: str) -> StepReport | None:
-        """Its last sight again, as `done`. None once these agents were told: it then joins in."""
+        """Its last report again, as `done`. None once these agents were told: it joins in."""
         assert self._last
         last, addressed = self._last, [self._find(order) for order in orders]
         if self._told.issuperset(addressed):

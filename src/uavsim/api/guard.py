@@ -44,7 +44,7 @@ def describe_token(app: FastAPI) -> None:
 
 
 class Guard:
-    """Without a token only loopback names pass. With one, any name does, and the token decides."""
+    """Middleware that checks the token or, without one, lets in only loopback names."""
 
     def __init__(
         self,

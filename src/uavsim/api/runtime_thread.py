@@ -16,7 +16,7 @@ _QUICK_S = 0.005  # so long a call may hold the loop, which is cheaper than waki
 
 
 class RuntimeThread:
-    """Calls run one at a time, in the order in which they were made."""
+    """A thread that runs calls one at a time, in the order in which they were made."""
 
     def __init__(self) -> None:
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()

@@ -78,7 +78,7 @@ def checked_label(text: str, what: str) -> str:
 
 
 class Registry:
-    """Keeps nothing in memory, so any number of threads and processes can share a folder."""
+    """The models in a folder. It keeps nothing in memory, so processes can share one."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or home_dir() / "models"

@@ -23,11 +23,15 @@ _NOT_ENABLED = "the drives are not enabled"
 
 
 class Outgoing(NamedTuple):
+    """The CAN frames that the driver wants sent."""
+
     frames: list[CanFrame]
     urgent: bool = False  # a stop, which must overtake the frames that still wait
 
 
 class DriveStatus(NamedTuple):
+    """The state of one motor drive."""
+
     node: int
     name: str
     state: str  # by CiA 402, or "offline" until it is set up
@@ -35,6 +39,8 @@ class DriveStatus(NamedTuple):
 
 
 class DriverStatus(NamedTuple):
+    """The state of the driver and of each drive."""
+
     state: str
     enabled: bool  # an enable was taken, and nothing has stopped the drives since
     ready: bool  # an enable would be taken
@@ -44,7 +50,10 @@ class DriverStatus(NamedTuple):
 
 
 class ChassisDriver:
-    """Call `update` every 2 to 10 ms, and send its frames in order."""
+    """Turns chassis commands into CANopen frames, and stops the drives on any fault.
+
+    Call `update` every 2 to 10 ms, and send its frames in order.
+    """
 
     def __init__(self, profile: ChassisProfile, *, emulated: bool) -> None:
         self.profile, self.emulated = profile, emulated
@@ -67,6 +76,7 @@ class ChassisDriver:
         self._now_s = self._command_s = self._enable_s = self._release_s = -math.inf
 
     def receive(self, frame: CanFrame, now_s: float) -> None:
+        """Take in a frame from the bus."""
         device = self._readings.by_node.get(frame.id & cia.NODE_MASK)
         if device is None:
             return
@@ -78,6 +88,7 @@ class ChassisDriver:
                 self._trip(f"{device.label} {what} (emergency {code:04X})", now_s)
 
     def command(self, command: ChassisCommand, now_s: float) -> None:
+        """Follow a command while the drives are enabled. It lapses unless it is renewed."""
         self._last_command = command
         if self._phase != DISABLED:
             self._command, self._command_s = command, now_s
@@ -85,7 +96,7 @@ class ChassisDriver:
             self._apply(command, now_s)
 
     def link_changed(self, failure: str, now_s: float) -> None:
-        """`failure` is empty while the bus is usable."""
+        """Tell the driver why the bus is unusable. An empty `failure` means that it works."""
         was_usable, self._link_failure = not self._link_failure, failure
         if failure and was_usable:
             if self._healthy or self._phase != DISABLED:
@@ -96,7 +107,7 @@ class ChassisDriver:
             self._stop_due = True  # the last stop may never have arrived
 
     def enable(self, now_s: float) -> str:
-        """Nothing, or why not. Commands from before it are not carried out."""
+        """Enable the drives, or return why not. Earlier commands are not carried out."""
         if obstacle := self._obstacle(now_s):
             return obstacle
         if self._phase == DISABLED:
@@ -118,6 +129,7 @@ class ChassisDriver:
             self._sender.reset_faults(now_s)
 
     def update(self, now_s: float) -> Outgoing:
+        """Check the devices and the command's age, and return the frames to send."""
         self._now_s = now_s
         self._supervise(now_s)
         if self._phase == DISABLED and now_s >= self._release_s:
@@ -134,7 +146,10 @@ class ChassisDriver:
         return Outgoing(self._sender.enabled(now_s, self._control.adapter.targets, self._clamp()))
 
     def feedback(self, now_s: float) -> ChassisFeedback:
-        """`time_s` is when the wheel speeds arrived, or earlier if they were held up."""
+        """The measured state of the chassis.
+
+        `time_s` is when the wheel speeds arrived, or earlier if they were held up.
+        """
         readings, control = self._readings, self._control
         time_s, twist_in_body = readings.odometry(now_s)
         refusal = control.refusal
@@ -155,7 +170,7 @@ class ChassisDriver:
         )
 
     def status(self) -> DriverStatus:
-        """As of the last `update`."""
+        """The state of the driver and its drives, as of the last `update`."""
         drives, obstacle = self._readings.drives, self._obstacle(self._now_s)
         faulted = (drive.problem(self._now_s) for drive in drives if drive.set_up and drive.faulted)
         fault, state = self._fault or next(faulted, ""), self._phase
@@ -171,6 +186,7 @@ class ChassisDriver:
         )
 
     def joints(self) -> Joints:
+        """The names, positions and velocities of the joints."""
         return self._readings.joints()
 
     def _supervise(self, now_s: float) -> None:

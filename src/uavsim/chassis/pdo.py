@@ -20,7 +20,7 @@ _ENTRIES = {
 }
 
 
-class Layout:
+class PdoLayout:
     def __init__(self, map_address: int, entries: Sequence[Entry]) -> None:
         self.entries = tuple(entries)
         self.format = struct.Struct("<" + "".join(entry.kind for entry in entries))
@@ -41,9 +41,9 @@ class DriveLayouts:
         self.mode = cia.VELOCITY_MODE if rolls else cia.POSITION_MODE
         self.target = cia.TARGET_VELOCITY if rolls else cia.TARGET_POSITION
         entries = _ENTRIES | {"target": self.target}
-        self.command = Layout(cia.COMMAND_MAP, [entries[name] for name in pdos.command])
-        self.status = Layout(cia.STATUS_MAP, [entries[name] for name in pdos.status])
-        self.feedback = Layout(cia.FEEDBACK_MAP, [entries[name] for name in pdos.feedback])
+        self.command = PdoLayout(cia.COMMAND_MAP, [entries[name] for name in pdos.command])
+        self.status = PdoLayout(cia.STATUS_MAP, [entries[name] for name in pdos.status])
+        self.feedback = PdoLayout(cia.FEEDBACK_MAP, [entries[name] for name in pdos.feedback])
         self.mappings = self.command.mapping | self.status.mapping | self.feedback.mapping
         self.statusword_at = pdos.status.index("statusword")
         self.velocity_at = pdos.feedback.index("velocity")

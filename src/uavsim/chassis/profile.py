@@ -51,17 +51,17 @@ DriveNode = Annotated[Whole, Field(ge=1, le=10)]
 EncoderNode = Annotated[Whole, Field(ge=11, le=14)]
 
 
-class Section(Params):
+class ProfileSection(Params):
     model_config = ConfigDict(extra="forbid")
 
 
-class Traction(Section):
+class Traction(ProfileSection):
     node: DriveNode
     direction: Direction  # 1 if rising counts roll the wheel forwards
     counts_per_m: float = Field(ge=100, le=1e8)
 
 
-class Steering(Section):
+class Steering(ProfileSection):
     node: DriveNode
     direction: Direction  # 1 if rising counts steer to the left
     counts_per_turn: float = Field(ge=360, le=1e9)  # of the wheel module
@@ -72,7 +72,7 @@ class Steering(Section):
         return self.direction * self.counts_per_turn / math.tau
 
 
-class Encoder(Section):
+class Encoder(ProfileSection):
     node: EncoderNode
     direction: Direction
     counts_per_turn: Whole = Field(ge=1024, le=_I32)
@@ -87,7 +87,7 @@ class Encoder(Section):
         return (self.zero_counts + turned) % self.counts_per_turn
 
 
-class Wheel(Section):
+class Wheel(ProfileSection):
     name: Name
     x_m: float = Field(ge=-10, le=10)
     y_m: float = Field(ge=-10, le=10)
@@ -96,7 +96,7 @@ class Wheel(Section):
     encoder: Encoder
 
 
-class Clamp(Section):
+class Clamp(ProfileSection):
     name: Name
     node: DriveNode
     direction: Direction  # 1 if rising counts close the arm
@@ -111,7 +111,7 @@ class Clamp(Section):
         return self.open_counts + round(self.direction * share * self.travel_counts)
 
 
-class Motion(Section):
+class MotionLimits(ProfileSection):
     steering_stop_deg: float = Field(default=135.0, gt=0, lt=180)
     top_wheel_speed_mps: float = Field(default=1.2, gt=0, le=5)
     control_point_radius_m: float = Field(default=0.6, gt=0, le=10)
@@ -123,7 +123,7 @@ class Motion(Section):
     new_target: Annotated[Literal["edge", "continuous"], any_case("edge", "continuous")] = "edge"
 
 
-class Pdos(Section):
+class Pdos(ProfileSection):
     """What each PDO holds, in order, and how often the devices send theirs."""
 
     command: Annotated[
@@ -140,7 +140,7 @@ class Pdos(Section):
     other_period_ms: Whole = Field(default=50, ge=20)
 
 
-class Guarding(Section):
+class Guarding(ProfileSection):
     period_ms: Whole = Field(default=50, ge=50)  # any faster would overrun the bridge
     life_factor: Whole = Field(default=3, ge=3)  # with 2, one lost request would stop the robot
     silence_ms: Whole = Field(default=130, le=150)
@@ -153,7 +153,7 @@ class Guarding(Section):
         return self
 
 
-class Register(Section):
+class Register(ProfileSection):
     offset: Whole = Field(ge=0, le=60)  # from the first register
     scale: float = Field(ge=-1e3, le=1e3)
     signed: bool = False
@@ -165,7 +165,7 @@ class Register(Section):
         return self
 
 
-class BatteryProtocol(Section):
+class BatteryProtocol(ProfileSection):
     """One Modbus RTU read of 16-bit registers."""
 
     port: Whole = Field(default=3, ge=3, le=3)
@@ -192,7 +192,7 @@ class BatteryProtocol(Section):
         return self
 
 
-class Digital(Section):
+class Digital(ProfileSection):
     # None by default: what an output switches on a given robot is not known.
     drive_enable_bits: tuple[Annotated[Whole, Field(ge=0, le=31)], ...] = ()
     release_after_s: float = Field(default=1.0, ge=0, le=10)  # a drive without power cannot brake
@@ -202,13 +202,13 @@ class Digital(Section):
         return sum({1 << bit for bit in self.drive_enable_bits})
 
 
-class ChassisProfile(Section):
+class ChassisProfile(ProfileSection):
     version: Annotated[int, AfterValidator(_version)]
     verified: bool = False
     vehicle_number: Whole = Field(default=1, ge=0, le=0xFFFF)
     wheels: tuple[Wheel, ...] = Field(min_length=4, max_length=4)
     clamps: tuple[Clamp, ...] = Field(min_length=2, max_length=2)
-    motion: Motion = Motion()
+    motion: MotionLimits = MotionLimits()
     pdos: Pdos = Pdos()
     guarding: Guarding = Guarding()
     battery: BatteryProtocol = BatteryProtocol()

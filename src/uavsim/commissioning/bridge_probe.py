@@ -7,7 +7,7 @@ from uavsim.chassis.mcu import protocol
 from uavsim.chassis.mcu.packets import Packet, Parser, encode
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.commissioning.link import TURN_S
-from uavsim.commissioning.report import Report
+from uavsim.commissioning.report import ProbeReport
 from uavsim.errors import UnavailableError
 from uavsim.transport.mcu_bus import McuBus
 from uavsim.transport.serial_port import SerialPort
@@ -18,7 +18,7 @@ _VERSION_FIELDS = ((0, 16), (16, 24), (24, 32), (32, 56))  # product, tag, commi
 _RUN_STATES = {protocol.IDLE: "idle", protocol.RUNNING: "running", protocol.FAILED: "failed"}
 
 
-def probe_mcu(port_name: str, report: Report) -> None:
+def probe_mcu(port_name: str, report: ProbeReport) -> None:
     """Call it before the bus is opened, which resets the MCU and so loses its state."""
     with SerialPort(port_name) as port:
         state, version = _ask(port, protocol.STATE), _ask(port, protocol.VERSION)
@@ -36,7 +36,7 @@ def probe_mcu(port_name: str, report: Report) -> None:
         report.add("MCU state, as found", f"{_RUN_STATES.get(run, hex(run))}, {role}")
 
 
-def probe_peripherals(bridge: McuBus, profile: ChassisProfile, report: Report) -> None:
+def probe_peripherals(bridge: McuBus, profile: ChassisProfile, report: ProbeReport) -> None:
     battery, port = Battery(profile), profile.battery.port
     end_s = time.monotonic() + _BATTERY_TIMEOUT_S
     while battery.reading is None and (now_s := time.monotonic()) < end_s:

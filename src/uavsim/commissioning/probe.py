@@ -9,7 +9,7 @@ from uavsim.chassis.profile import ChassisProfile, Encoder
 from uavsim.chassis.sdo import REPLY_TIMEOUT_S
 from uavsim.commissioning.link import DriveBus
 from uavsim.commissioning.objects import drive_labels, encoder_labels, read_available
-from uavsim.commissioning.report import Report
+from uavsim.commissioning.report import ProbeReport
 
 _NO_REMOTE_REQUESTS = 1 << 30  # a flag beside a PDO's id, of no concern here
 _PDO_TYPES = (cia.COMMAND_TYPE, cia.STATUS_TYPE, cia.FEEDBACK_TYPE)
@@ -32,7 +32,7 @@ _ENCODER_ENTRIES = (cia.ENCODER_POSITION, cia.ENCODER_COUNTS_PER_TURN, cia.ENCOD
 Values = Mapping[Entry, int]
 
 
-def probe_devices(link: DriveBus, profile: ChassisProfile, report: Report) -> None:
+def probe_devices(link: DriveBus, profile: ChassisProfile, report: ProbeReport) -> None:
     labels = drive_labels(profile) | encoder_labels(profile)
     layouts = {part.node: DriveLayouts(profile.pdos, part) for _, part in profile.drives}
     encoders = {wheel.encoder.node: wheel.encoder for wheel in profile.wheels}

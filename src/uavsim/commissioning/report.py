@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Report:
+class ProbeReport:
     lines: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # what is missing, or unlike the profile
 

@@ -27,7 +27,7 @@ _PREFIXES = ("/_nicegui", "/console/")
 
 
 class Console:
-    """A process can have one, since NiceGUI has one app."""
+    """The console's ASGI app. A process can have only one, since NiceGUI has one app."""
 
     def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
         self._operator, self._twin = operator, twin

@@ -12,8 +12,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
 from uavsim.console import feeds, theme
-from uavsim.console.frame import Frame
 from uavsim.console.mount import STATIC
+from uavsim.console.page_frame import PageFrame
 from uavsim.console.pages import PAGES
 from uavsim.console.tab import Tab
 from uavsim.operator import Operator
@@ -38,7 +38,7 @@ class _Files(StaticFiles):
 @contextlib.asynccontextmanager
 async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator[ASGIApp]:
     def page(request: Request) -> None:
-        Frame(Tab(operator, twin), _BUILDERS, request.url.path)
+        PageFrame(Tab(operator, twin), _BUILDERS, request.url.path)
 
     for path in PAGES:
         ui.page(path)(page)

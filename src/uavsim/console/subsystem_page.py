@@ -35,10 +35,11 @@ async def play_scenario(tab: Tab, name: str) -> None:
     await tab.link.set_playing(True)
 
 
-class Body(Generic[Seen]):
-    """Built anew only when `layout_of` changes, so that forms and the focus outlast a reset.
+class SubsystemBody(Generic[Seen]):
+    """A page's content, which follows a subsystem's state.
 
-    A false layout is a scene without the subsystem. `build` returns what shows each new sight.
+    It is built anew only when `layout_of` changes, so that forms and the focus outlast a reset. A
+    false layout is a scene without the subsystem. `build` returns what shows each state.
     """
 
     def __init__(
@@ -85,7 +86,7 @@ class Body(Generic[Seen]):
 
 
 class PlayButton:
-    """Nothing on these pages happens in a paused world."""
+    """Plays or pauses the world, since nothing on these pages happens in a paused one."""
 
     def __init__(self, tab: Tab) -> None:
         self._tab, self._is_playing = tab, False

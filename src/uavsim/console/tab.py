@@ -29,7 +29,7 @@ async def call(work: Callable[..., object], *arguments: object) -> None:
 
 
 class Tab:
-    """It lasts while the user goes from page to page, and starts on the server's own runtime."""
+    """One browser tab's state. It lasts from page to page, and starts on our own runtime."""
 
     def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
         self.operator, self.link = operator, operator.link
@@ -80,7 +80,7 @@ class Tab:
         """In place of what the tab is connected to, which stays if this is refused."""
         sessions, before = self.operator.sessions, self.session
         wanted = sessions.resolve(self.client_id, runtime_mode)
-        await sessions.connect(wanted, target, furnish=target != Target())
+        await sessions.connect(wanted, target, load_scene=target != Target())
         self.runtime_mode, self.telemetry = runtime_mode, None
         if before.runtime_mode != runtime_mode:
             await sessions.disconnect(before)

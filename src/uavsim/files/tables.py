@@ -35,7 +35,7 @@ class Table(NamedTuple):
     comma_is_decimal: bool  # beyond doubt, as it is between semicolons
 
     def check_shape(self, cells: list[str], where: str, rows: str) -> None:
-        """`rows` is what the caller calls them."""
+        """Refuse a row with extra cells or an open quote. `rows` is their name in the error."""
         if any(cells[len(self.headings) :]):
             raise InputError(
                 f"{where}: has {len(cells)} values under {len(self.headings)} headings; "
@@ -137,7 +137,7 @@ def check_legible(heading: str, place: int) -> None:
 
 
 def read_number(text: str, largest: float = math.inf) -> float:
-    """Takes either decimal mark, so show the text to `DecimalMarks` too."""
+    """A cell as a number. It takes either decimal mark, so tell `DecimalMarks` too."""
     if not text:
         raise InputError("has no value")
     plain = text.replace("\N{MINUS SIGN}", "-")

@@ -19,7 +19,7 @@ _SWEEP_PERIOD_S = 0.02  # the longest that the others go unheard
 
 
 class Executor(SingleThreadedExecutor):  # type: ignore[misc]
-    """Of one node. It waits for the entities that are busy, and now and then for all."""
+    """One node's executor. It waits for the busy entities, and now and then for all."""
 
     def __init__(self, node: Node) -> None:
         super().__init__(context=node.context)

@@ -13,7 +13,7 @@ _QUIET_S = 0.25  # a topic that moves on within this needs no repeat
 
 
 class Outlet:
-    """Reliable, so that reliable and best-effort subscribers can both read it."""
+    """A publisher that knows when a message is due. Every kind of subscriber can read it."""
 
     def __init__(self, node: Node, message_type: type, topic: str, qos: Any = 10) -> None:
         self._node, self._settings = node, (message_type, topic, qos)

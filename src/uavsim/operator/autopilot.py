@@ -21,20 +21,20 @@ USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
 SHORTEST_S, LONGEST_S = 5, 600
 
 
-class WorldState(NamedTuple):
+class PolicyPreview(NamedTuple):
     policy: Policy
     picture: Picture | None
     decision: Json
 
 
 def binding_key(session: Session, agent_id: str) -> tuple[str, str, str]:
-    """A console tab's id ends with the tab, so all tabs share the bindings of one client."""
+    """The key of a model's binding. All console tabs share one client's, since tabs end."""
     is_tab = session.client_id.startswith(CONSOLE_PREFIX)
     return "console" if is_tab else session.client_id, session.runtime_mode, agent_id
 
 
 async def vehicle_of(session: Session, agent_id: str) -> Vehicle:
-    """`agent_id` is one that `Session.agent` gave."""
+    """The kind of vehicle of an agent, by an id that `Session.agent` gave."""
     if not isinstance(session.backend, Simulator):
         return any_vehicle_in(session.runtime_mode)
     health = await session.backend.runtime_health()
@@ -76,7 +76,7 @@ async def start(
 
 
 async def runs(session: Session, agent_id: str, is_one_of_many: bool = False) -> list[Run]:
-    """The agent's; with none named, all of the session's and that of its selected agent."""
+    """The agent's autopilot runs; with none named, the session's and its selected agent's."""
     agent_ids = {agent_id} if agent_id else set(session.runs)
     if session.connected:
         with contextlib.suppress(*((UavsimError,) if is_one_of_many or not agent_id else ())):
@@ -100,11 +100,11 @@ async def stop(sessions: list[Session], agent_id: str = "") -> None:
     await asyncio.gather(*map(stop_in, sessions))
 
 
-async def world_state(session: Session, agent_id: str = "", model_id: str = "") -> WorldState:
+async def preview_policy(session: Session, agent_id: str = "", model_id: str = "") -> PolicyPreview:
     """What the model would do now. Nothing is sent."""
     agent_id, model = await chosen_model(session, agent_id, model_id)
     policy, model_id = await asyncio.to_thread(open_policy, model.model_id)
     picture, telemetry, *_ = await session.require_backend().sense(agent_id)
     params = AutopilotParams.parse({})
     decision = await asyncio.to_thread(preview, policy, picture, telemetry, params, model_id)
-    return WorldState(policy, picture, decision)
+    return PolicyPreview(policy, picture, decision)

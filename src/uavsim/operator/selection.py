@@ -8,7 +8,7 @@ from uavsim.sim.scenery import POOL_PREFIX
 
 
 class Selection(NamedTuple):
-    """What is None stays as the runtime has it; the two flags then take their defaults."""
+    """A choice of track, vehicle and agents. None keeps the runtime's, or a flag's default."""
 
     track_id: str | None = None
     vehicle_id: str | None = None

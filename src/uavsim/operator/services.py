@@ -13,7 +13,7 @@ from uavsim.scenario.runtime.link import RuntimeLink
 
 
 class Operator:
-    """It is built before the loop runs, so a service starts no task in its constructor."""
+    """Holds the sessions, logs and replays. It is built before the event loop runs."""
 
     def __init__(self, link: RuntimeLink, address: tuple[str, int]) -> None:
         """`address` is where this process serves the runtime API of `link`."""

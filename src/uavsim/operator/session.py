@@ -44,8 +44,8 @@ _NO_CAMERA = {
 }
 
 
-class Surroundings(NamedTuple):
-    """What a session knows of the server."""
+class ServerContext(NamedTuple):
+    """The parts of the server that a session uses."""
 
     events: Events
     uis: Counter[str]  # by client id
@@ -55,9 +55,9 @@ class Surroundings(NamedTuple):
 
 
 class Session:
-    """A blank agent id is the agent that the client selected, else the primary one."""
+    """One client's link to a backend. A blank agent id is the selected or primary agent."""
 
-    def __init__(self, client_id: str, runtime_mode: str, around: Surroundings) -> None:
+    def __init__(self, client_id: str, runtime_mode: str, around: ServerContext) -> None:
         self.client_id, self.runtime_mode, self._around = client_id, runtime_mode, around
         self.backend: Backend | None = None
         self.host: str | None = None

@@ -26,12 +26,12 @@ from uavsim.operator.backends.own_runtime import Hold, OwnRuntime
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import CLAIM, Events, Json
 from uavsim.operator.selection import Selection
-from uavsim.operator.session import Session, Surroundings
+from uavsim.operator.session import ServerContext, Session
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.config import SceneConfig
 
 if TYPE_CHECKING:
-    from uavsim.operator.backends.remote_pace import Pace
+    from uavsim.operator.backends.remote_stepper import RemoteStepper
 
 MOST_SESSIONS = 64
 RUNTIME_PORT = 8000
@@ -72,7 +72,7 @@ class Sessions:
         # The log service sets these: a client's file, if any, and what starts an agent's trace.
         self.log_file_of: Callable[[str], str | None] = lambda _client_id: None
         self.before_driving: Callable[[Session, str], Awaitable[None]] = lambda *_: asyncio.sleep(0)
-        self._around = Surroundings(
+        self._around = ServerContext(
             events,
             Counter(),
             lambda client_id: self.log_file_of(client_id),
@@ -83,7 +83,7 @@ class Sessions:
         self._targets: dict[Session, Target] = {}
         self._robots: dict[Session, set[tuple[str, int]]] = {}  # the addresses that each drives
         self._holds: dict[str, Hold] = {}
-        self._paces = weakref.WeakValueDictionary[tuple[str, int], "Pace"]()
+        self._steppers = weakref.WeakValueDictionary[tuple[str, int], "RemoteStepper"]()
         self._tasks: set[asyncio.Task[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
         self._latched = self._closed = False
@@ -129,7 +129,7 @@ class Sessions:
             del self._sessions[idle[0]]
         return self._sessions.setdefault(key, session)
 
-    async def connect(self, session: Session, target: Target, furnish: bool = True) -> Session:
+    async def connect(self, session: Session, target: Target, load_scene: bool = True) -> Session:
         """It only watches. A link that is down is tried again until the session disconnects."""
         host, port = split_address(target.host, target.port)
         target = target._replace(host=host, port=port)
@@ -154,11 +154,11 @@ class Sessions:
             await session.attach(backend)
             if self._outside() and (self._watcher is None or self._watcher.done()):
                 self._watcher = asyncio.create_task(self._watch_latch())
-            if furnish and isinstance(backend, Simulator) and session.connected:
-                await self._furnish(session, backend)
+            if load_scene and isinstance(backend, Simulator) and session.connected:
+                await self._load_first_scene(session, backend)
         return session
 
-    async def _furnish(self, session: Session, simulator: Simulator) -> None:
+    async def _load_first_scene(self, session: Session, simulator: Simulator) -> None:
         """Give an empty runtime a scene."""
         health = await simulator.runtime_health()
         if not health["episode"]:
@@ -180,12 +180,12 @@ class Sessions:
     def _simulator(self, target: Target) -> Simulator:
         if is_own(target.host, target.port, self.address):
             return OwnRuntime(self._link, self.address, self._holds)
-        from uavsim.operator.backends.remote_pace import Pace
         from uavsim.operator.backends.remote_runtime import RemoteRuntime
+        from uavsim.operator.backends.remote_stepper import RemoteStepper
 
         host, port = target.host or "127.0.0.1", target.port or RUNTIME_PORT
-        pace = self._paces.setdefault(place_of(host, port), Pace())
-        return RemoteRuntime(host, port, target.token, pace)
+        stepper = self._steppers.setdefault(place_of(host, port), RemoteStepper())
+        return RemoteRuntime(host, port, target.token, stepper)
 
     @contextlib.asynccontextmanager
     async def simulator(

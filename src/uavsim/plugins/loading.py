@@ -21,7 +21,7 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.listing import PluginEntry
 
 
-class Loaded(NamedTuple):
+class LoadedPlugin(NamedTuple):
     """An archive or an entry point, and what came of loading it."""
 
     name: str
@@ -49,7 +49,7 @@ def installed_catalog(own: Iterable[Plugin] = ()) -> Catalog:
     return catalog
 
 
-def load_installed() -> list[Loaded]:
+def load_installed() -> list[LoadedPlugin]:
     registry = PluginRegistry()
     try:
         with registry.reading() as installed:
@@ -57,12 +57,12 @@ def load_installed() -> list[Loaded]:
                 _load_archive(one.id, registry.folder(one), one.code) for one in installed.values()
             ]
     except UavsimError as error:
-        archives = [Loaded(registry.file.name, "archive", problem=str(error))]
+        archives = [LoadedPlugin(registry.file.name, "archive", problem=str(error))]
     return [*archives, *_load_packages()]
 
 
 @functools.cache
-def _load_archive(plugin_id: str, folder: Path, may_run_code: bool) -> Loaded:
+def _load_archive(plugin_id: str, folder: Path, may_run_code: bool) -> LoadedPlugin:
     def load() -> list[Plugin]:
         source = PluginSource.of_folder(folder)
         source.manifest.id = plugin_id  # it may have been renamed
@@ -76,7 +76,7 @@ def _load_archive(plugin_id: str, folder: Path, may_run_code: bool) -> Loaded:
 
 
 @functools.cache
-def _load_packages() -> tuple[Loaded, ...]:
+def _load_packages() -> tuple[LoadedPlugin, ...]:
     entries = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
     return tuple(
         _attempt(
@@ -105,7 +105,7 @@ def _of_entry_point(entry: importlib.metadata.EntryPoint) -> list[Plugin]:
     return [guarded(plugin) for plugin in plugins]
 
 
-def _attempt(name: str, origin: str, load: Callable[[], list[Plugin]]) -> Loaded:
+def _attempt(name: str, origin: str, load: Callable[[], list[Plugin]]) -> LoadedPlugin:
     try:
         with all_or_none(), contextlib.redirect_stdout(sys.stderr):  # stdout may be JSON
             plugins = load()
@@ -113,5 +113,5 @@ def _attempt(name: str, origin: str, load: Callable[[], list[Plugin]]) -> Loaded
                 # One entry that cannot be listed would take all of `/contract` with it.
                 TypeAdapter(PluginEntry).validate_python(plugin.entry(), strict=True)
     except (Exception, SystemExit) as error:
-        return Loaded(name, origin, problem=printable(describe(error)[:1000]))
-    return Loaded(name, origin, tuple(plugins))
+        return LoadedPlugin(name, origin, problem=printable(describe(error)[:1000]))
+    return LoadedPlugin(name, origin, tuple(plugins))

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from uavsim.robot.gate import LAPSE_S
+from uavsim.robot.command_gate import LAPSE_S
 from uavsim.robot.protocol import STOP
 from uavsim.sim.vehicles.ks0223 import KS0223
 
@@ -30,7 +30,7 @@ class Shares(NamedTuple):
 
 
 class Pulses:
-    """The motors are on or off, so a slower velocity takes turns between commands."""
+    """Approximates a velocity by alternating commands, since the motors are on or off."""
 
     def __init__(self) -> None:
         self._owed: dict[str, float] = {}  # in pulses
@@ -60,7 +60,7 @@ class _Input(NamedTuple):
 
 
 class RobotArbiter:
-    """The emergency stop ranks above a person, and a person above the autopilot."""
+    """Picks who drives: the emergency stop, then a person, then the autopilot."""
 
     def __init__(self) -> None:
         self.disabled_by = "it has not been enabled"  # blank while it is enabled

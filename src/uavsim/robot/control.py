@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from uavsim.errors import UnavailableError
-from uavsim.robot.gate import STOP_REPEATS_S, Gate
+from uavsim.robot.command_gate import STOP_REPEATS_S, Gate
 from uavsim.robot.protocol import STOP
 from uavsim.robot.status import ConnectionStatus, Event, Loss
 

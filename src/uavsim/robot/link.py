@@ -43,10 +43,11 @@ def _port_or_default(value: int | None, name: str, default: int, least: int = 1)
 
 
 class RobotLink:
-    """Use it from one event loop. Its properties may be read from any thread.
+    """A connection to a real KS0223: its commands, camera and sensor add-on.
 
-    A drive command holds for 320 ms, so repeat it to keep moving. After a loss has stopped the
-    robot, motions are refused until DirStop is sent or none has been asked for 320 ms.
+    Use it from one event loop. Its properties may be read from any thread. A drive command holds
+    for 320 ms, so repeat it to keep moving. After a loss has stopped the robot, motions are refused
+    until DirStop is sent or none has been asked for 320 ms.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class RobotLink:
         await self.close()
 
     async def open(self) -> None:
-        """Return after one attempt, whose outcome is in `connection`. It then keeps trying."""
+        """Connect. It returns after one attempt, shown in `connection`, and keeps trying."""
         async with self._changing:
             if self._tasks:
                 return
@@ -110,7 +111,7 @@ class RobotLink:
                     _LOG.error("a part of the robot's link had failed", exc_info=outcome)
 
     async def send(self, command: str) -> None:
-        """Return once one of `protocol.COMMANDS` is written, or raise `UnavailableError`."""
+        """Write one of `protocol.COMMANDS`, or raise `UnavailableError`."""
         await self._control.send(protocol.checked_command(command))
 
     async def addon(
@@ -132,7 +133,7 @@ class RobotLink:
         self._addon.poll_every(FAST_POLL_MS if wanted else POLL_MS)
 
     def add_listener(self, listener: Callable[[Event], None]) -> None:
-        """It is called in the link's loop with the name of what changed, and must not block."""
+        """Have a function called, on the link's loop, with what changed. It must not block."""
         self._listeners.append(listener)
 
     def _lose(self, reason: str) -> None:
@@ -148,18 +149,22 @@ class RobotLink:
 
     @property
     def connection(self) -> ConnectionStatus:
+        """The state of the command connection."""
         return self._control.status
 
     @property
     def camera(self) -> CameraStatus:
+        """The state of the camera's stream."""
         return self._camera.status
 
     @property
     def sensors(self) -> SensorStatus:
+        """The state of the link to the sensor add-on."""
         return self._addon.status
 
     @property
     def last_loss(self) -> Loss:
+        """The latest loss of a channel. Each one stops the robot."""
         return self._control.last_loss
 
     @property
@@ -169,11 +174,12 @@ class RobotLink:
 
     @property
     def latest_jpeg(self) -> Jpeg | None:
-        """None once the camera has been silent for a second: an old picture would pass for live."""
+        """The newest camera frame, or None once the camera has been silent for a second."""
         return self._camera.latest
 
     @property
     def telemetry(self) -> Telemetry | None:
+        """The add-on's newest sample, if there is one."""
         return self._addon.latest
 
     def sensed(self) -> Sensed:

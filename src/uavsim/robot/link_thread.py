@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 
 class LinkThread:
-    """Jobs begin in the order in which they are submitted."""
+    """Runs a link's event loop. Jobs begin in the order in which they are submitted."""
 
     def __init__(self, link: RobotLink) -> None:
         self._link, self._loop = link, asyncio.new_event_loop()

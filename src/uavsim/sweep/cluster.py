@@ -13,7 +13,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit
 from uavsim.sweep.outcome import Outcome
-from uavsim.sweep.workers import Slot, Worker
+from uavsim.sweep.workers import Worker, WorkerSlot
 
 _CONNECT_S = 5.0
 _CLOSE_S = 2.0
@@ -36,7 +36,7 @@ def check_address(address: str) -> None:
 
 
 @contextlib.contextmanager
-def connected(address: str, kit: Kit) -> Iterator[tuple[Callable[[], Slot], int]]:
+def connected(address: str, kit: Kit) -> Iterator[tuple[Callable[[], WorkerSlot], int]]:
     """Gives a maker of slots, and the number of the cluster's CPUs."""
     ray = _import_ray()
     try:

@@ -9,7 +9,7 @@ from uavsim.errors import UnavailableError
 from uavsim.sweep.data_files import DataFiles, Lookup
 from uavsim.sweep.outcome import Outcome, Run
 from uavsim.sweep.plan import Plan
-from uavsim.sweep.workers import Slot
+from uavsim.sweep.workers import WorkerSlot
 
 ATTEMPTS = 3
 LONGEST_START_S = 600.0  # a first start compiles the kernels
@@ -19,15 +19,15 @@ def outcomes(
     plan: Plan,
     runs: Iterable[Run],
     files: DataFiles,
-    new_slot: Callable[[], Slot],
+    new_slot: Callable[[], WorkerSlot],
     jobs: int,
     stall_s: float,
 ) -> Generator[tuple[Run, Outcome], None, None]:
     """Each run once, in the order in which they end. Closing this ends the workers."""
     queue, attempts = deque(runs), Counter[Run]()
-    slots: list[Slot] = []
-    idle: list[Slot] = []
-    calls: dict[Future[Any], tuple[Slot, Run | None]] = {}  # None while it starts
+    slots: list[WorkerSlot] = []
+    idle: list[WorkerSlot] = []
+    calls: dict[Future[Any], tuple[WorkerSlot, Run | None]] = {}  # None while it starts
     failed_starts = 0
     try:
         while (busy := sum(run is not None for _, run in calls.values())) or queue:

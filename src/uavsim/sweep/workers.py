@@ -23,7 +23,7 @@ _GRACE_S = 10.0  # for a worker to report a hung run, before it counts as lost i
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Slot(Protocol):
+class WorkerSlot(Protocol):
     """A place for one run at a time. A future that raises means that its worker is lost."""
 
     def start(self) -> Future[str]:

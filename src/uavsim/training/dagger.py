@@ -8,8 +8,8 @@ import numpy as np
 from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.sim.records import Array
 from uavsim.training.expert import FORWARD, LEFT, RIGHT
-from uavsim.training.network import Network, as_tensor, torch
-from uavsim.training.practice import SEEN_CHANNELS, SEEN_SIDE, Practice
+from uavsim.training.network import PolicyNetwork, as_tensor, torch
+from uavsim.training.practice_scenes import SEEN_CHANNELS, SEEN_SIDE, Practice
 
 WORLDS = 128
 _BATCH, _UPDATES_A_STEP = 128, 3
@@ -57,13 +57,15 @@ class _Memory:
 
 # For layers this small, plain matrix products are a third faster than NNPACK or MKL-DNN.
 @torch.backends.nnpack.flags(enabled=False)  # type: ignore[untyped-decorator]
-def train(frames: int, seed: int, threads: int, report: Callable[[int, float], None]) -> Network:
+def train(
+    frames: int, seed: int, threads: int, report: Callable[[int, float], None]
+) -> PolicyNetwork:
     """`report` hears the frames so far, and how often the network lately chose as the expert."""
     torch.backends.mkldnn.enabled = False  # the arguments of its `flags` vary by version
     torch.set_num_threads(threads)
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    network, practice = Network(), Practice(WORLDS, random)
+    network, practice = PolicyNetwork(), Practice(WORLDS, random)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = math.ceil(frames / WORLDS)
     memory = _Memory(min(steps * WORLDS, _MOST_KEPT_FRAMES))
@@ -90,7 +92,10 @@ def train(frames: int, seed: int, threads: int, report: Callable[[int, float], N
 
 
 def _update(
-    network: Network, optimiser: torch.optim.Optimizer, drawn: list[Array], grain: torch.Tensor
+    network: PolicyNetwork,
+    optimiser: torch.optim.Optimizer,
+    drawn: list[Array],
+    grain: torch.Tensor,
 ) -> None:
     ranges, shares, bearings_rad = map(torch.from_numpy, drawn[1:])
     network.train()

@@ -12,7 +12,7 @@ from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.metadata import METADATA_KEY
 from uavsim.errors import UavsimError
 from uavsim.sim.records import Array
-from uavsim.training.practice import FRAME_STACK, IMAGE_SIDE, SEEN_CHANNELS
+from uavsim.training.practice_scenes import FRAME_STACK, IMAGE_SIDE, SEEN_CHANNELS
 
 try:
     import torch
@@ -22,7 +22,7 @@ except ImportError as error:
         "Training needs PyTorch. In the clone, run: pip install '.[train]'"
     ) from error
 
-__all__ = ["Network", "as_tensor", "export", "torch"]
+__all__ = ["PolicyNetwork", "as_tensor", "export", "torch"]
 
 # Channels in and out, and the kernel's side. Every stride is 2.
 _LAYERS = ((len(SEEN_CHANNELS), 16, 4), (16, 32, 4), (32, 48, 3))
@@ -31,7 +31,7 @@ _LEAST_CONTRAST = 6.0  # levels of 255; keeps the noise on a blank wall small
 _NEAR_SHARE = 0.3  # 1.5 m. Farther echoes all count alike
 
 
-class Network(nn.Module):  # type: ignore[misc]
+class PolicyNetwork(nn.Module):  # type: ignore[misc]
     """Its last output is the expert's bearing, which only helps it to learn."""
 
     def __init__(self) -> None:
@@ -63,7 +63,7 @@ def as_tensor(pictures: Array) -> torch.Tensor:
     return torch.from_numpy(pictures).permute(0, 3, 1, 2).float()
 
 
-def export(network: Network, provenance: Mapping[str, object]) -> bytes:
+def export(network: PolicyNetwork, provenance: Mapping[str, object]) -> bytes:
     """An ONNX file with its metadata inside. Batch norms are folded into the convolutions."""
     nodes: list[onnx.NodeProto] = []
     weights: list[onnx.TensorProto] = []

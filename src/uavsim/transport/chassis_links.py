@@ -23,7 +23,7 @@ _STOPPING_S = 0.15
 
 
 class ChassisLink(ABC):
-    """Opening raises `UnavailableError`. A line lost later is reopened; nothing restarts."""
+    """A driver with its line. Opening raises `UnavailableError`; a lost line is reopened."""
 
     driver: ChassisDriver
 
@@ -110,7 +110,7 @@ class BridgeLink(ChassisLink):
 
 
 class AdapterLink(ChassisLink):
-    """A plain CAN adapter has no battery port and no digital outputs."""
+    """The driver on a plain CAN adapter, which has no battery port or digital outputs."""
 
     def __init__(self, interface: str, channel: str, profile: ChassisProfile) -> None:
         self._interface, self._channel = interface, channel

@@ -14,6 +14,8 @@ SEND_BUFFER_BYTES = 16384  # so that a host that stalls does not come back to mi
 
 
 class EmulatorPort(ABC):
+    """A line on which an emulated MCU serves a host. The host opens `name`."""
+
     name: str  # what `SerialPort` opens
 
     @abstractmethod
@@ -22,11 +24,11 @@ class EmulatorPort(ABC):
 
     @abstractmethod
     def write(self, data: bytes) -> None:
-        """Never blocks: what nobody reads is dropped."""
+        """Send to the host. It never blocks: what nobody reads is dropped."""
 
     @abstractmethod
     def close(self) -> None:
-        """May be called twice."""
+        """Release the port. It may be called twice."""
 
     def __enter__(self) -> Self:
         return self
@@ -36,6 +38,8 @@ class EmulatorPort(ABC):
 
 
 class PtyPort(EmulatorPort):
+    """A pseudo-terminal, which a host opens like a serial device."""
+
     def __init__(self) -> None:
         if sys.platform == "win32":
             raise UnavailableError("Windows has no pseudo-terminals: use a loopback port")
@@ -53,6 +57,7 @@ class PtyPort(EmulatorPort):
         self._hosts = os.fdopen(hosts, "rb", buffering=0)
 
     def read(self) -> bytes:
+        """Whatever the host has written."""
         # One read stops at the terminal's 4 KiB, which may be in the middle of a frame.
         data = b""
         while len(data) < READ_BYTES and (piece := self._ours.read(READ_BYTES)):
@@ -60,16 +65,18 @@ class PtyPort(EmulatorPort):
         return data
 
     def write(self, data: bytes) -> None:
+        """Send as much as the terminal's buffer takes."""
         if data:
             self._ours.write(data)  # writes what fits
 
     def close(self) -> None:
+        """Close both ends of the terminal."""
         self._ours.close()
         self._hosts.close()
 
 
 class LoopbackPort(EmulatorPort):
-    """Serves one host at a time, and hangs up on any other."""
+    """A TCP port on loopback. It serves one host at a time, and hangs up on any other."""
 
     def __init__(self) -> None:
         try:
@@ -81,17 +88,20 @@ class LoopbackPort(EmulatorPort):
         self.name = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
 
     def read(self) -> bytes:
+        """Whatever the host has written. It also accepts a new host."""
         data = self._drain()  # first, so that a host that has died makes way
         self._accept()
         return data or self._drain()
 
     def write(self, data: bytes) -> None:
+        """Send to the host, if one is connected."""
         if self._host and data:
             # A host that has gone is left for `read` to find, which still gets its last bytes.
             with suppress(OSError):
                 self._host.send(data)
 
     def close(self) -> None:
+        """Hang up, and stop listening."""
         self._hang_up()
         self._listener.close()
 

@@ -26,9 +26,10 @@ _log = logging.getLogger(__name__)
 
 
 class McuBus(can.BusABC):
-    """Opening resets the MCU and returns once it runs. After a failure it reconnects by itself.
+    """A python-can bus through the MCU bridge.
 
-    A thread works the port. Hold `lock` while using `session`.
+    Opening resets the MCU and returns once it runs. After a failure it reconnects by itself. A
+    thread works the port, so hold `lock` while using `session`.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class McuBus(can.BusABC):
 
     @property
     def state(self) -> can.BusState:
+        """`ACTIVE`, or `ERROR` while there is a `failure`. It cannot be set."""
         return can.BusState.ERROR if self.failure else can.BusState.ACTIVE
 
     @state.setter
@@ -80,7 +82,7 @@ class McuBus(can.BusABC):
         raise NotImplementedError("the bridge's state cannot be set")
 
     def send(self, msg: can.Message, timeout: float | None = None) -> None:
-        """Returns once the frame is queued, and waits up to `timeout` for room."""
+        """Queue a frame, waiting up to `timeout` for room."""
         frame = _carried(msg)
         with self.lock:
             if not self.lock.wait_for(lambda: self.failure or self._has_room(), timeout):
@@ -90,7 +92,7 @@ class McuBus(can.BusABC):
             self.session.send([frame], time.monotonic())
 
     def send_urgent(self, messages: Iterable[can.Message]) -> None:
-        """For a stop: replaces everything queued, and is repeated until the MCU has sent it."""
+        """Send a stop. It replaces everything queued, and repeats until the MCU has sent it."""
         frames = [_carried(message) for message in messages]
         with self.lock:
             if self._closing.is_set():
@@ -98,11 +100,12 @@ class McuBus(can.BusABC):
             self.session.send(frames, time.monotonic(), urgent=True)
 
     def flush_tx_buffer(self) -> None:
+        """Drop the ordinary frames that have not left yet."""
         with self.lock:
             self.session.discard_queued()
 
     def shutdown(self) -> None:
-        """Lets what is queued go out first: often a stop, and the enable output's release."""
+        """Close the bus, once what is queued has gone out: that is often a stop."""
         super().shutdown()
         with self.lock:
             self.lock.wait_for(lambda: self._closing.is_set() or self.session.is_drained, DRAIN_S)

@@ -13,7 +13,7 @@ READ_BYTES = 16384
 
 
 class SerialPort:
-    """A device, a COM name or a pyserial URL, at 8N1. Raises UnavailableError when it fails."""
+    """A device, COM name or pyserial URL, opened at 8N1. Failures raise `UnavailableError`."""
 
     def __init__(self, name: str) -> None:
         if not isinstance(name, str) or not name.strip():
@@ -39,13 +39,14 @@ class SerialPort:
             raise self._unavailable("cannot be read", error) from None
 
     def write(self, packet: bytes) -> None:
-        """In one call, since the MCU discards a frame that comes in two bursts."""
+        """Write a packet in one call, since the MCU discards one that comes in two bursts."""
         try:
             self._port.write(packet)
         except OSError as error:
             raise self._unavailable("cannot be written", error) from None
 
     def close(self) -> None:
+        """Release the port."""
         self._port.close()
 
     def __enter__(self) -> Self:

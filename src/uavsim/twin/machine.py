@@ -6,8 +6,8 @@ from typing import Protocol
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.messages import Command, DriveData, Fault, FrameRecord, InitConfig, State, View
 from uavsim.twin.motion import Car
-from uavsim.twin.ownership import Controller, Ownership
-from uavsim.twin.playback import Cursor, Frames
+from uavsim.twin.ownership import ControllerId, Ownership
+from uavsim.twin.playback import Cursor, RecordedFrames
 from uavsim.twin.sequence import Sequencer
 
 SILENCE_S = 0.5
@@ -55,11 +55,11 @@ class Machine:
         self._before_loading: State = "stopped"
         self._opening = Command()
         self._view_is_inherited = False  # from an earlier controller
-        self._controller = Controller()
+        self._controller = ControllerId()
         self._asked: InitConfig | None = None  # while it loads
         self._ownership: Ownership | None = None
 
-    def reconnect(self, controller: Controller) -> None:
+    def reconnect(self, controller: ControllerId) -> None:
         self._controller = controller
         self._seq_id, self._view_is_inherited = -1, True
         self.sequencer.reconnect()
@@ -89,7 +89,7 @@ class Machine:
         self._new_car, self.sequencer, self._seq_id = new_car, Sequencer(), -1
         self._respawn()
 
-    def playback_loaded(self, record_id: str, frames: Frames, now_s: float) -> None:
+    def playback_loaded(self, record_id: str, frames: RecordedFrames, now_s: float) -> None:
         self._halt("paused")
         self.conditions.pop(Code.SCENE, None)
         self.conditions.pop(Code.EMERGENCY_STOP, None)

@@ -52,9 +52,10 @@ def _clamp(value: float, limit: float) -> float:
 
 
 class Car:
-    """Between two samples it drives one exact arc, at their mean speed and mean curvature.
+    """Integrates DriveData samples into the car's pose.
 
-    Taking both ends alike is what lets reverse gear retrace any path.
+    Between two samples it drives one exact arc, at their mean speed and mean curvature. Taking both
+    ends alike is what lets reverse gear retrace any path.
     """
 
     def __init__(

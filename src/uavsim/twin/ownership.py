@@ -6,7 +6,7 @@ from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.messages import InitConfig
 
 
-class Controller(NamedTuple):
+class ControllerId(NamedTuple):
     name: str = ""  # of its connection, or its UDP address and port
     host: str = ""
 
@@ -14,11 +14,11 @@ class Controller(NamedTuple):
 class Ownership:
     """An accepted `init`, and the controller whose it is."""
 
-    def __init__(self, init: InitConfig, owner: Controller) -> None:
+    def __init__(self, init: InitConfig, owner: ControllerId) -> None:
         self._init, self._owner = init, owner
         self._has_run = False
 
-    def admit(self, controller: Controller, what: str, in_run: bool) -> None:
+    def admit(self, controller: ControllerId, what: str, in_run: bool) -> None:
         """For a start, a resume or a sample. Its own host may reconnect while a task is open."""
         if controller != self._owner and self._init.recording.enabled:
             if controller.host != self._owner.host or (self._has_run and not in_run):
@@ -30,7 +30,7 @@ class Ownership:
             self._owner = controller
         self._has_run = True
 
-    def outlasts(self, refused: InitConfig, controller: Controller, in_run: bool) -> bool:
+    def outlasts(self, refused: InitConfig, controller: ControllerId, in_run: bool) -> bool:
         """Whether a refused `init` only stated this task again, as a repeated datagram does."""
         parts = ["session", "driver", "vehicle"] + ([] if in_run else ["scene", "vehicle_params"])
         return controller == self._owner and all(

@@ -9,7 +9,7 @@ SLOWEST, FASTEST = 0.01, 100.0
 _MOST_AT_ONCE = 100  # commands are heard between two bursts
 
 
-class Frames(Protocol):
+class RecordedFrames(Protocol):
     def __len__(self) -> int: ...
 
     def frame(self, index: int) -> FrameRecord: ...
@@ -25,9 +25,9 @@ class Frames(Protocol):
 
 
 class Cursor:
-    """No frame is skipped, at any speed."""
+    """The position of a playback. No frame is skipped, at any speed."""
 
-    def __init__(self, record_id: str, frames: Frames) -> None:
+    def __init__(self, record_id: str, frames: RecordedFrames) -> None:
         self.record_id, self.frames = record_id, frames
         self.playing = False
         self._next = 0

@@ -28,7 +28,7 @@ class ActiveController:
             self._heard_s = time.monotonic()
 
     def lend(self, peer: Peer) -> None:
-        """A connection that has asked for nothing hears the twin, but keeps nobody out."""
+        """Send statuses to a connection that has asked for nothing. It keeps nobody out."""
         if self._rival() is None:
             self.peer, self.dropped, self._is_claimed = peer, 0, False
 

@@ -13,8 +13,8 @@ from uavsim.twin.machine import Machine
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig
 from uavsim.twin.motion import Car, Gyro
 from uavsim.twin.scenes import SceneEntry, TwinScene, resolve
+from uavsim.twin_service.drive_recorder import DriveRecorder
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.run_recorder import RunRecorder
 from uavsim.twin_service.world import World
 
 Job = Coroutine[Any, Any, None]
@@ -31,7 +31,7 @@ class Effects:
         publish: Callable[[FrameRecord], None],
         load: Callable[[Job], None],
     ) -> None:
-        self.machine, self.world, self.run_recorder = Machine(self), World(link), RunRecorder()
+        self.machine, self.world, self.recorder = Machine(self), World(link), DriveRecorder()
         self.frame: FrameRecord | None = None
         self.init: InitConfig | None = None
         self._scenes, self._gyro, self._publish, self._load = scenes, gyro, publish, load
@@ -46,7 +46,7 @@ class Effects:
         return self.init, self._scene
 
     async def close(self) -> None:
-        await self.run_recorder.close()
+        await self.recorder.close()
         if self._played:
             self._played[0].close()
 
@@ -57,16 +57,16 @@ class Effects:
         self._load(self._load_playback(record_id))
 
     def begin_run(self) -> None:
-        self.run_recorder.begin()
+        self.recorder.begin()
 
     def end_run(self) -> None:
-        self.run_recorder.end()
+        self.recorder.end()
 
     def emit(self, drive: DriveData, frame: FrameRecord, live: bool) -> None:
         self.frame = frame
         self._publish(frame)
         if live:
-            self.run_recorder.write(drive, frame, self.machine.view)
+            self.recorder.write(drive, frame, self.machine.view)
         self.world.show(drive, frame)
 
     def hold(self) -> None:
@@ -85,7 +85,7 @@ class Effects:
     async def _load_scene(self, init: InitConfig) -> None:
         scene = self._resolve(init)
         try:
-            await self.run_recorder.prepare(init, scene)
+            await self.recorder.prepare(init, scene)
         except InputError as error:
             raise RefusedError(Code.RECORD_ID, f"recording.recordId: {error}") from None
         self.init, self._scene, self.frame = init, scene, None
@@ -100,7 +100,7 @@ class Effects:
 
     async def _load_playback(self, record_id: str) -> None:
         try:
-            recording = await self.run_recorder.open_recording(record_id)
+            recording = await self.recorder.open_recording(record_id)
         except InputError as error:
             raise RefusedError(Code.PLAYBACK, f"mode.playbackId: {error}") from None
         with contextlib.ExitStack() as unused:

@@ -15,13 +15,13 @@ from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
 from uavsim.twin.messages import Command, DriveData, FrameRecord, InitConfig, Status
 from uavsim.twin.motion import Gyro
-from uavsim.twin.ownership import Controller
+from uavsim.twin.ownership import ControllerId
 from uavsim.twin.requests import Request, looks_like_init, read_request
 from uavsim.twin.scenes import BUILT_IN_SCENES, SceneEntry
 from uavsim.twin_service.active_controller import ActiveController
-from uavsim.twin_service.announcer import Announcer
 from uavsim.twin_service.effects import Effects, Job
 from uavsim.twin_service.sockets import Peer, Sockets
+from uavsim.twin_service.status_publisher import StatusPublisher
 from uavsim.twin_service.throttles import Allowance, QuietLog
 
 MOST_KEPT_BACK = 10_000  # messages, while loading; TCP is slowed down long before
@@ -34,9 +34,10 @@ _Turn = Request | Callable[[], None]  # or what else the machine must learn in i
 
 
 class TwinService:
-    """`async with TwinService(link, Sockets(LinkOptions(port=0))) as twin: ...`
+    """Serves the twin protocol to a controller, and mirrors its car in a runtime.
 
-    `listeners` are called on the loop with every frame and status, and must not wait.
+    Use it as `async with TwinService(link, Sockets(LinkOptions(port=0))) as twin`. Its `listeners`
+    are called on the loop with every frame and status, and must not wait.
     """
 
     def __init__(
@@ -50,8 +51,8 @@ class TwinService:
         self.sockets, self.port = sockets, sockets.port
         self._controller = ActiveController()
         self._effects = Effects(link, scenes, gyro, self._publish, self._load)
-        self._announcer = Announcer(self._effects, self._controller)
-        self._machine, self.listeners = self._effects.machine, self._announcer.listeners
+        self._statuses = StatusPublisher(self._effects, self._controller)
+        self._machine, self.listeners = self._effects.machine, self._statuses.listeners
         self._kept_back: deque[_Turn] = deque()
         # Peers whose `init` was refused before they had the twin.
         self._uninitialised: deque[str] = deque(maxlen=_MOST_UNINITIALISED)
@@ -59,12 +60,13 @@ class TwinService:
         self._unparsed, self._complaints = QuietLog(), Allowance(MOST_REFUSALS_PER_S)
 
     async def start(self) -> None:
+        """Begin to accept controllers."""
         await self.sockets.start(self)
         self._spawn(self._effects.world.follow())
         self._spawn(self._keep_time())
 
     async def close(self) -> None:
-        """Completes the recording's data. See `wait_for_videos`."""
+        """Stop serving, and complete the recording's data. See `wait_for_videos`."""
         self.sockets.close()
         for task in self._tasks:
             task.cancel()
@@ -73,10 +75,12 @@ class TwinService:
 
     @property
     def owes_videos(self) -> bool:
-        return self._effects.run_recorder.is_filming
+        """Whether a recording's video is still being drawn."""
+        return self._effects.recorder.is_filming
 
     def wait_for_videos(self) -> None:
-        self._effects.run_recorder.wait_for_videos()
+        """Block until every video is finished."""
+        self._effects.recorder.wait_for_videos()
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -87,32 +91,40 @@ class TwinService:
 
     @property
     def status(self) -> Status:
-        return self._announcer.status()
+        """The protocol's Status message, as of now."""
+        return self._statuses.status()
 
     @property
     def frame(self) -> FrameRecord | None:
+        """The newest FrameRecord, if there is one."""
         return self._effects.frame
 
     @property
     def init(self) -> InitConfig | None:
+        """The InitConfig of the loaded scene, if there is one."""
         return self._effects.init
 
     def show_again(self) -> None:
+        """Send the car's last pose to the world again, as after a reset."""
         self._effects.world.show_again()
 
     # What the sockets call.
 
     @property
     def owes_replies(self) -> bool:
+        """Whether a load or a playback still has messages to send."""
         return self._machine.state in ("loading", "playback")
 
     def connected(self, peer: Peer) -> None:
+        """Take note of a new TCP peer."""
         self._controller.lend(peer)
 
     def disconnected(self, peer: Peer) -> None:
+        """Let go of a peer, so that another may become the controller."""
         self._controller.release(peer)
 
     def received(self, peer: Peer, piece: bytes | Oversized) -> None:
+        """Handle one message. A bad one is answered with a status that names the fault."""
         self._controller.hear(peer)
         with self._answering(peer):
             try:
@@ -143,7 +155,9 @@ class TwinService:
             if isinstance(message, InitConfig):
                 self._note_refused_init(peer, self._machine.init_refused)
             raise
-        self._take_in(functools.partial(self._machine.reconnect, Controller(peer.name, peer.host)))
+        self._take_in(
+            functools.partial(self._machine.reconnect, ControllerId(peer.name, peer.host))
+        )
         if peer.name in self._uninitialised:
             self._uninitialised.remove(peer.name)
             self._take_in(self._machine.init_refused)
@@ -182,16 +196,16 @@ class TwinService:
         elif isinstance(request, DriveData):
             began_s = time.perf_counter()
             fault = machine.drive(request, time.monotonic())
-            self._announcer.note_physics((time.perf_counter() - began_s) * 1000)
+            self._statuses.note_physics((time.perf_counter() - began_s) * 1000)
             if fault:
-                self._announcer.announce(fault)
-            self._announcer.announce_changes()
+                self._statuses.announce(fault)
+            self._statuses.announce_changes()
         else:
             if isinstance(request, InitConfig):
                 machine.init(request)
             else:
                 machine.command(request, time.monotonic())
-            self._announcer.announce()
+            self._statuses.announce()
 
     @contextlib.contextmanager
     def _answering(self, peer: Peer | None = None) -> Iterator[None]:
@@ -210,14 +224,14 @@ class TwinService:
         if not self._complaints.take():
             return
         if peer is None or self._controller.holds(peer):
-            self._announcer.announce(fault)
+            self._statuses.announce(fault)
             return
         if fault.code == Code.BUSY:
             self.sockets.refusals.warn(f"refused {peer.name}: {fault.message}")
-        peer.send(encode(self._announcer.status(fault)))
+        peer.send(encode(self._statuses.status(fault)))
 
     def _publish(self, frame: FrameRecord) -> None:
-        self._announcer.publish(frame)
+        self._statuses.publish(frame)
 
     def _load(self, job: Job) -> None:
         self._spawn(self._loading(job))
@@ -232,7 +246,7 @@ class TwinService:
                 raise
             except Exception as error:
                 self._machine.fail(f"the scene could not be loaded: {describe(error)}")
-            self._announcer.announce()
+            self._statuses.announce()
         while self._kept_back and self._machine.state != "loading":
             with self._answering():
                 self._do(self._kept_back.popleft())
@@ -244,9 +258,9 @@ class TwinService:
             await asyncio.sleep(_PLAYBACK_TICK_S if self._machine.cursor else _TICK_S)
             with self._answering():
                 self._machine.tick(time.monotonic())
-            if time.monotonic() - self._announcer.announced_s > _STATUS_PERIOD_S - _TICK_S / 2:
-                self._announcer.announce()
-            self._announcer.announce_changes()
+            if time.monotonic() - self._statuses.announced_s > _STATUS_PERIOD_S - _TICK_S / 2:
+                self._statuses.announce()
+            self._statuses.announce_changes()
 
     def _spawn(self, job: Job) -> None:
         task = asyncio.create_task(job)

@@ -28,6 +28,8 @@ _PERHAPS_WEB = re.compile(_METHOD + rb" ?|\x16\x03?")
 
 
 class LinkOptions(NamedTuple):
+    """Where the twin listens, who may connect, and how messages are framed."""
+
     host: str = "127.0.0.1"
     port: int | None = None  # None is the usual port or, if that is busy, a free one
     allow: Sequence[str] = ()  # addresses and networks; none is loopback
@@ -36,24 +38,33 @@ class LinkOptions(NamedTuple):
 
 
 class Peer(Protocol):
+    """The other end of a TCP connection, or a UDP sender."""
+
     name: str
     host: str
 
     def send(self, payload: bytes) -> bool:
-        """False if it was dropped because the peer does not read."""
+        """Send a message. False if one was dropped because the peer does not read."""
 
-    def gone(self, silent_s: float) -> bool: ...
+    def gone(self, silent_s: float) -> bool:
+        """Whether another controller may take its place, after so long a silence."""
 
 
 class Receiver(Protocol):
+    """What `Sockets` hands its peers and their messages to."""
+
     @property
-    def owes_replies(self) -> bool: ...
+    def owes_replies(self) -> bool:
+        """Whether a peer that has finished sending should be kept for more replies."""
 
-    def connected(self, peer: Peer) -> None: ...
+    def connected(self, peer: Peer) -> None:
+        """Take note of a new TCP peer."""
 
-    def received(self, peer: Peer, piece: bytes | Oversized) -> None: ...
+    def received(self, peer: Peer, piece: bytes | Oversized) -> None:
+        """Handle one whole message."""
 
-    def disconnected(self, peer: Peer) -> None: ...
+    def disconnected(self, peer: Peer) -> None:
+        """Take note that a TCP peer has gone."""
 
 
 def _networks(allow: Sequence[str]) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
@@ -102,7 +113,7 @@ def _bind(host: str, port: int | None) -> tuple[socket.socket, socket.socket]:
 
 
 class Sockets:
-    """Bound at once, so that a busy port is reported before any slow start-up."""
+    """The twin's TCP and UDP port. It binds at once, so that a busy one is reported early."""
 
     def __init__(self, options: LinkOptions) -> None:
         self.options, self._allowed = options, _networks(options.allow)
@@ -128,12 +139,14 @@ class Sockets:
 
     @property
     def greeting(self) -> str:
+        """A sentence that says where the twin listens."""
         host = f"[{self.options.host}]" if ":" in self.options.host else self.options.host
         moved = self.options.port is None and self.port != USUAL_PORT
         why = f", as port {USUAL_PORT} is in use" if moved else ""
         return f"The twin listens on {host}:{self.port} (TCP and UDP){why}"
 
     async def start(self, receiver: Receiver) -> None:
+        """Begin to pass peers and messages to `receiver`."""
         loop = asyncio.get_running_loop()
         server = await loop.create_server(lambda: _Stream(self, receiver), sock=self._tcp)
         self._opened.callback(server.close)
@@ -142,15 +155,18 @@ class Sockets:
         self._opened.callback(loop.remove_reader, self._udp)
 
     def close(self) -> None:
+        """Release the port, and drop every connection."""
         self._opened.close()
         for stream in list(self.streams):
             stream.transport.abort()
 
     def set_reading(self, reading: bool) -> None:
+        """Pause or resume reading from TCP peers, to slow them down."""
         for stream in self.streams:
             stream.transport.resume_reading() if reading else stream.transport.pause_reading()
 
     def admits(self, host: str) -> bool:
+        """Whether this address is allowed. A refusal is logged."""
         address = ipaddress.ip_address(host)
         listed = any(address in network for network in self._allowed)
         if listed or (address.is_loopback and not self._allowed):

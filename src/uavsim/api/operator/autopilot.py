@@ -116,7 +116,7 @@ def router(operator: Operator) -> APIRouter:
         session = asked.session(operator)
         try:
             return reply(
-                (await autopilot.world_state(session, asked.agent_id, asked.model_id)).decision
+                (await autopilot.preview_policy(session, asked.agent_id, asked.model_id)).decision
             )
         except UavsimError as error:
             return reply(_NO_PREVIEW | {"reason": str(error)})

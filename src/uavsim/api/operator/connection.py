@@ -23,7 +23,7 @@ class Connect(Addressed):
     camera_port: Port = Field(None, description="Where a robot's frames arrive here: 5051.")
 
 
-class Order(ForAgent):
+class DriveRequest(ForAgent):
     command: str = Field(description=", ".join(COMMANDS))
 
 
@@ -97,11 +97,11 @@ def router(operator: Operator) -> APIRouter:
         """How commands travel in the session's mode."""
         return reply(_protocol(await session_of(request)))
 
-    @routes.post("/command", **in_body(Order, command="DirForward"))
+    @routes.post("/command", **in_body(DriveRequest, command="DirForward"))
     async def command(request: Request) -> Response:
         """A `Dir` command takes over from the autopilot, and lapses after 320 ms."""
         try:
-            asked = await Order.read(request)
+            asked = await DriveRequest.read(request)
             await asked.session(operator).command(asked.command, asked.agent_id, "ui")
         except UavsimError as error:
             return reply({"sent": False, "error": str(error)}, 400)

@@ -14,7 +14,7 @@ from uavsim.api.operator.hub_connection import (
     LONG_POLLING,
     POLL_S,
     WEB_SOCKETS,
-    Connection,
+    HubConnection,
 )
 from uavsim.api.operator.hub_groups import Hub
 from uavsim.errors import InputError, UnavailableError, quoted
@@ -34,7 +34,7 @@ def router(operator: Operator) -> APIRouter:
     hub = Hub(operator.sessions, operator.events)
     operator.on_close(hub.close)
 
-    def found(token: str | None) -> Connection:
+    def found(token: str | None) -> HubConnection:
         if not token:
             raise InputError(f"id: is needed; POST {_PATH}/negotiate gives one")
         if connection := hub.find(token):
@@ -92,7 +92,7 @@ def router(operator: Operator) -> APIRouter:
     return routes
 
 
-def _claim(connection: Connection, transport: str) -> None:
+def _claim(connection: HubConnection, transport: str) -> None:
     if connection.transport:
         raise HTTPException(409, f"This connection uses {connection.transport} already.")
     connection.transport = transport
@@ -116,7 +116,7 @@ async def _hung_up(receive: Receive) -> None:
 
 
 async def _pump(
-    connection: Connection,
+    connection: HubConnection,
     write: Callable[[bytes], Awaitable[None]],
     read: Coroutine[Any, Any, None],
 ) -> None:
@@ -136,7 +136,7 @@ async def _pump(
         connection.close()
 
 
-async def _serve_socket(connection: Connection, socket: WebSocket) -> None:
+async def _serve_socket(connection: HubConnection, socket: WebSocket) -> None:
     async def read() -> None:
         while (message := await socket.receive())["type"] == "websocket.receive":
             connection.receive(message.get("bytes") or (message.get("text") or "").encode())
@@ -149,7 +149,7 @@ async def _serve_socket(connection: Connection, socket: WebSocket) -> None:
 
 
 class _EventStream(Response):
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: HubConnection) -> None:
         super().__init__(media_type="text/event-stream", headers=_UNCACHED)
         del self.headers["content-length"]
         self._connection = connection
@@ -167,7 +167,7 @@ class _EventStream(Response):
             await asyncio.wait_for(write(b""), _FAREWELL_S)
 
 
-async def _poll(connection: Connection, receive: Receive) -> Response:
+async def _poll(connection: HubConnection, receive: Receive) -> Response:
     if connection.is_polled:
         raise HTTPException(409, "This connection has a poll open already.")
     data = b""

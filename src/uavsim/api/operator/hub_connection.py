@@ -16,15 +16,15 @@ PING_S = 5.0
 SILENCE_S = 30.0  # Microsoft's clients ping each 15 s
 POLL_S = 2.0  # short, because the next poll is the only sign that the client lives
 POLL_GAP_S = 3.0
-ROLL_CALL_S, ANSWER_S = 2.0, 3.0  # as a WebSocket's own pings
+PROBE_S, ANSWER_S = 2.0, 3.0  # as a WebSocket's own pings
 
 
-class Connection:
+class HubConnection:
     def __init__(
         self,
         clock: Callable[[], float],
-        on_call: Callable[["Connection", protocol.Call], None],
-        on_close: Callable[["Connection"], None],
+        on_call: Callable[["HubConnection", protocol.Call], None],
+        on_close: Callable[["HubConnection"], None],
     ) -> None:
         self.id, self.token = secrets.token_urlsafe(16), secrets.token_urlsafe(16)
         self.transport = self.client_id = ""
@@ -38,11 +38,11 @@ class Connection:
         self._ready = asyncio.Event()
         self._has_pinged = False
         self._polls = 0
-        self._called_s = math.inf
+        self._probed_s = math.inf
         self._opened_s = self._heard_s = self._sent_s = self._polled_s = clock()
 
     def receive(self, data: bytes) -> None:
-        self._heard_s, self._called_s = self._clock(), math.inf
+        self._heard_s, self._probed_s = self._clock(), math.inf
         try:
             for message in self._parser.feed(data):
                 if self.closed.is_set():
@@ -100,19 +100,19 @@ class Connection:
         self._polls += change
         self._polled_s = self._clock()
 
-    def call_the_roll(self) -> None:
-        """While its client drives unattended. An event stream has no other early sign of life."""
-        is_quiet = self._clock() - self._heard_s >= ROLL_CALL_S
-        if self.transport == EVENT_STREAM and is_quiet and self._called_s == math.inf:
-            self._called_s = self._clock()
-            self.send(protocol.ROLL_CALL)
+    def probe_liveness(self) -> None:
+        """Ask a quiet event stream for a sign of life, while its client drives unattended."""
+        is_quiet = self._clock() - self._heard_s >= PROBE_S
+        if self.transport == EVENT_STREAM and is_quiet and self._probed_s == math.inf:
+            self._probed_s = self._clock()
+            self.send(protocol.LIVENESS_PROBE)
 
     def keep_alive(self) -> None:
         """Call it often: it pings, and closes a connection whose client has gone."""
         now_s = self._clock()
         if not self._parser.greeted and now_s - self._opened_s > HANDSHAKE_S:
             self.close(f"No handshake came within {HANDSHAKE_S:g} s.")
-        elif now_s - self._called_s > ANSWER_S:
+        elif now_s - self._probed_s > ANSWER_S:
             self.close(f"The client did not answer within {ANSWER_S:g} s.", allow_reconnect=True)
         elif self.transport == LONG_POLLING:
             if not self._polls and now_s - self._polled_s > POLL_GAP_S:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import pybase64
 
 from uavsim.api.operator import hub_protocol as protocol
-from uavsim.api.operator.hub_connection import POLL_GAP_S, Connection
+from uavsim.api.operator.hub_connection import POLL_GAP_S, HubConnection
 from uavsim.errors import InputError, UavsimError, UnavailableError, quoted
 from uavsim.operator.events import Events, Json, utc_now
 from uavsim.operator.replay.session_replay import PROGRESS_EVENT
@@ -26,8 +26,10 @@ class Hub:
         self, sessions: Sessions, events: Events, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._sessions, self._clock = sessions, clock
-        self._connections: dict[str, Connection] = {}  # by token
-        self._leaving: dict[str, Connection] = {}  # closed, but a poll may still fetch the reason
+        self._connections: dict[str, HubConnection] = {}  # by token
+        self._leaving: dict[
+            str, HubConnection
+        ] = {}  # closed, but a poll may still fetch the reason
         self._closed = False
         self._methods: dict[str, Callable[..., None]] = {
             "BindClient": self._bind_client,
@@ -38,17 +40,17 @@ class Hub:
         }
         events.subscribe(self._push)
 
-    def open(self) -> Connection:
+    def open(self) -> HubConnection:
         if self._closed:
             raise UnavailableError("The server is shutting down.")
         if len(self._connections) >= MOST_CONNECTIONS:
             raise UnavailableError(f"The hub has its limit of {MOST_CONNECTIONS} connections.")
-        connection = Connection(self._clock, self._call, self._forget)
+        connection = HubConnection(self._clock, self._call, self._forget)
         self._connections[connection.token] = connection
         self._watch(connection)
         return connection
 
-    def find(self, token: str) -> Connection | None:
+    def find(self, token: str) -> HubConnection | None:
         return self._connections.get(token) or self._leaving.get(token)
 
     async def close(self) -> None:
@@ -56,12 +58,12 @@ class Hub:
         for connection in list(self._connections.values()):
             connection.close("The server is shutting down.", allow_reconnect=True)
 
-    def _watch(self, connection: Connection) -> None:
+    def _watch(self, connection: HubConnection) -> None:
         connection.keep_alive()
         if not connection.closed.is_set():
             asyncio.get_running_loop().call_later(_WATCH_PERIOD_S, self._watch, connection)
 
-    def _forget(self, connection: Connection) -> None:
+    def _forget(self, connection: HubConnection) -> None:
         del self._connections[connection.token]
         loop = asyncio.get_running_loop()
         if len(self._leaving) < MOST_CONNECTIONS:
@@ -76,14 +78,14 @@ class Hub:
         is_progress = name == PROGRESS_EVENT
         if is_progress or payload.get("source") == "autopilot":
             for connection in group:
-                connection.call_the_roll()
+                connection.probe_liveness()
         group = [each for each in group if name in _PUSHED or (is_progress and each.wants_replay)]
         if group and client_id:
             record = protocol.event(name, payload)
             for connection in group:
                 connection.send(record)
 
-    def _call(self, connection: Connection, call: protocol.Call) -> None:
+    def _call(self, connection: HubConnection, call: protocol.Call) -> None:
         name = next((name for name in self._methods if name.lower() == call.target.lower()), None)
         if name is None:
             known = ", ".join(self._methods)
@@ -99,7 +101,7 @@ class Hub:
             raise InputError(f"{name} does not take {len(call.arguments)} arguments.") from None
         self._methods[name](*arguments)
 
-    def _bind_client(self, connection: Connection, client_id: str) -> None:
+    def _bind_client(self, connection: HubConnection, client_id: str) -> None:
         before, connection.client_id = connection.client_id, client_id_of(client_id)
         if before != connection.client_id:
             self._unsubscribe_frames(connection)
@@ -112,7 +114,7 @@ class Hub:
                 connection.send(protocol.event("sensorStatus", whose | session.sensor_status()))
 
     def _subscribe_frames(
-        self, connection: Connection, runtime_mode: str = "", agent_id: str = ""
+        self, connection: HubConnection, runtime_mode: str = "", agent_id: str = ""
     ) -> None:
         if not connection.client_id:
             raise InputError("Call BindClient first.")
@@ -120,18 +122,18 @@ class Hub:
         self._unsubscribe_frames(connection)
         connection.frames = asyncio.create_task(self._film(connection, runtime_mode, agent_id))
 
-    def _unsubscribe_frames(self, connection: Connection) -> None:
+    def _unsubscribe_frames(self, connection: HubConnection) -> None:
         if connection.frames:
             connection.frames.cancel()
         connection.frames, connection.frame = None, b""
 
-    def _subscribe_replay(self, connection: Connection) -> None:
+    def _subscribe_replay(self, connection: HubConnection) -> None:
         connection.wants_replay = True
 
-    def _unsubscribe_replay(self, connection: Connection) -> None:
+    def _unsubscribe_replay(self, connection: HubConnection) -> None:
         connection.wants_replay = False
 
-    async def _film(self, connection: Connection, runtime_mode: str, agent_id: str) -> None:
+    async def _film(self, connection: HubConnection, runtime_mode: str, agent_id: str) -> None:
         """It outlasts reconnections and resets, in which there is no picture for a while."""
         while True:
             due_s = time.monotonic() + _FRAME_PERIOD_S
@@ -140,7 +142,9 @@ class Hub:
                     await self._send_frame(connection, runtime_mode, agent_id)
             await asyncio.sleep(max(due_s - time.monotonic(), _FRAME_PERIOD_S / 4))
 
-    async def _send_frame(self, connection: Connection, runtime_mode: str, agent_id: str) -> None:
+    async def _send_frame(
+        self, connection: HubConnection, runtime_mode: str, agent_id: str
+    ) -> None:
         session = self._sessions.resolve(connection.client_id, runtime_mode)
         agent_id = await session.require_backend().agent(agent_id or session.camera_agent_id)
         if jpeg := await session.jpeg(agent_id):

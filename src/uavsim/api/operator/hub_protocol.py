@@ -106,7 +106,7 @@ def _record(**fields: object) -> bytes:
 HANDSHAKE_ACCEPTED = _record()
 PING = _record(type=_PING)
 # A ping gets no answer. A call that wants a result does, also from a client that lacks the method.
-ROLL_CALL = _record(type=_INVOCATION, invocationId="alive", target="alive", arguments=[])
+LIVENESS_PROBE = _record(type=_INVOCATION, invocationId="alive", target="alive", arguments=[])
 
 
 def handshake_refused(error: str) -> bytes:

@@ -38,7 +38,7 @@ class Where(Addressed):
     port: Port = None
 
 
-class Agent(Asked):
+class ListedAgent(Asked):
     agent_id: str = ""
     vehicle_id: str = ""
     is_primary: bool = False
@@ -56,7 +56,7 @@ class SceneChoice(Addressed):
     see_each_other: bool | None = None
 
     def selection(self) -> Selection:
-        listed = map(Agent.of, self.agents or ())
+        listed = map(ListedAgent.of, self.agents or ())
         agents = tuple(AgentConfig(a.agent_id, a.vehicle_id, a.is_primary) for a in listed)
         chosen = None if self.agents is None else agents
         return Selection(
@@ -80,7 +80,7 @@ class Load(Addressed):
     seed: int | None = Field(None, description="Replaces the file's.")
 
 
-class Maze(Addressed):
+class MazeRequest(Addressed):
     seed: int = Field(42, ge=-SEED_LIMIT, lt=SEED_LIMIT)
     length_cells: int = 8
     corridor_width_m: float = 0.6
@@ -223,10 +223,10 @@ def router(operator: Operator) -> APIRouter:
             result = await scenarios.start(sessions, simulator, scenario)
         return reply(result | {"warnings": scenario.warnings})
 
-    @routes.post("/scenarios/maze/generate", **in_body(Maze, seed=7, lengthCells=12))
+    @routes.post("/scenarios/maze/generate", **in_body(MazeRequest, seed=7, lengthCells=12))
     async def generate_maze(request: Request) -> Response:
         """Reset the runtime to a new maze, paused."""
-        asked = await Maze.read(request)
+        asked = await MazeRequest.read(request)
         maze = asked.model_dump(by_alias=True, exclude=set(Addressed.model_fields))
         async with runtime_of(asked) as simulator:
             return reply({"maze": maze, "reset": await sessions.reset(simulator, asked.scene())})

@@ -22,7 +22,10 @@ _VERSION = struct.Struct("16s8s8s24s")  # product, tag, commit, build time
 
 
 class McuEmulator:
-    """Each serial device is called with what was written to its port, and returns its answer."""
+    """The MCU's side of the serial protocol, in front of emulated CAN and serial devices.
+
+    Each serial device is called with what was written to its port, and returns its answer.
+    """
 
     def __init__(
         self,
@@ -50,7 +53,7 @@ class McuEmulator:
 
     @property
     def corrupt_frames(self) -> int:
-        """The host's frames that were discarded as corrupt or split."""
+        """How many of the host's frames were discarded as corrupt or split."""
         return self._parser.corrupt_frames
 
     def inject(self, fault: str, now_s: float, duration_s: float = 0.0) -> None:

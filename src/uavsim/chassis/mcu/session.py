@@ -38,6 +38,8 @@ _WRITE_FAILURES: dict[int, str] = {Error.CAN_SEND_FAILED: BUS_OFF, Error.CAN_QUE
 
 
 class McuCounters(NamedTuple):
+    """Totals of a session's traffic and failures."""
+
     packets_sent: int
     packets_received: int
     corrupt_frames: int  # from the MCU. One that is damaged on its way there is a time-out
@@ -58,7 +60,10 @@ class _Request(NamedTuple):
 
 
 class McuSession:
-    """Call `receive` with whatever was read, then `update`, every 2 to 10 ms."""
+    """The host's side of the MCU's serial protocol, which carries CAN frames.
+
+    Call `receive` with whatever was read, then `update`, every 2 to 10 ms.
+    """
 
     def __init__(self) -> None:
         self.ready = False
@@ -84,6 +89,7 @@ class McuSession:
 
     @property
     def counters(self) -> McuCounters:
+        """The totals so far."""
         return McuCounters(**self._counts)._replace(
             corrupt_frames=self._counts["corrupt_frames"] + self._parser.corrupt_frames,
             skipped_bytes=self._parser.skipped_bytes,
@@ -102,12 +108,12 @@ class McuSession:
 
     @property
     def in_flight(self) -> int:
-        """How many wait for the MCU's acknowledgement."""
+        """How many CAN frames wait for the MCU's acknowledgement."""
         return len(self._in_flight)
 
     @property
     def is_drained(self) -> bool:
-        """The MCU has acknowledged every CAN frame, and the outputs."""
+        """Whether the MCU has acknowledged every CAN frame, and the outputs."""
         return not (self.queued or self.in_flight or self._peripherals.outputs_unwritten)
 
     def send(self, frames: Iterable[CanFrame], now_s: float, urgent: bool = False) -> None:
@@ -138,7 +144,7 @@ class McuSession:
         self._queue.clear()
 
     def write_serial(self, port: int, data: bytes) -> bool:
-        """False if the data was dropped: the session is not ready, or the port is backed up."""
+        """Queue data for a serial port. False if not ready, or if the port is backed up."""
         self._peripherals.check_serial(port, data)
         return self.ready and self._peripherals.write_serial(port, data)
 
@@ -147,11 +153,11 @@ class McuSession:
         return self._peripherals.take_serial(port)
 
     def write_outputs(self, bits: int) -> None:
-        """Repeated until acknowledged. Not restored after a reboot."""
+        """Set the digital outputs. It repeats until acknowledged, but not after a reboot."""
         self._peripherals.write_outputs(bits)
 
     def restart(self, now_s: float) -> None:
-        """The port was reopened. An MCU that still runs with our ports is not reset."""
+        """Start over on a reopened port. An MCU that still runs with our ports is not reset."""
         self._parser.discard_unfinished()
         for frame, _deadline_s in self._in_flight.values():
             self._repeat_if_urgent(frame)

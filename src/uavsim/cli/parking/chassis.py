@@ -52,9 +52,9 @@ def probe(port: Port, profile: Profile = _SHIPPED_PROFILE, interface: Interface 
     from uavsim.commissioning.bridge_probe import probe_mcu, probe_peripherals
     from uavsim.commissioning.link import BusLink, open_bus
     from uavsim.commissioning.probe import probe_devices
-    from uavsim.commissioning.report import Report
+    from uavsim.commissioning.report import ProbeReport
 
-    chassis, report = load_profile(profile), Report()
+    chassis, report = load_profile(profile), ProbeReport()
     try:
         if interface == _BRIDGE:
             probe_mcu(port, report)

@@ -13,7 +13,7 @@ import typer
 from uavsim.errors import InputError, UavsimError, UnavailableError
 
 if TYPE_CHECKING:
-    from uavsim.twin_service.controller.sender import Outcome, Sender
+    from uavsim.twin_service.controller.sender import SendOutcome, TwinSender
 
 _SLOWEST, _FASTEST = 0.1, 100.0
 _FASTEST_PLAYBACK = 16.0
@@ -85,7 +85,7 @@ def send(
     from uavsim.paths import home_dir
     from uavsim.twin.framing import FRAMINGS
     from uavsim.twin_service.controller.link import ReplyFile, TwinConnection, parse_address
-    from uavsim.twin_service.controller.sender import Sender
+    from uavsim.twin_service.controller.sender import TwinSender
     from uavsim.twin_service.controller.sources import CanOptions, open_source
     from uavsim.twin_service.controller.task import fresh_name, make_init
 
@@ -124,7 +124,7 @@ def send(
         link = stack.enter_context(
             TwinConnection(address, udp=udp, framing=framing, reply_port=reply_port)
         )
-        sender = Sender(link, display)
+        sender = TwinSender(link, display)
         stack.callback(_summary, sender.outcome, file)
         stack.enter_context(_on_interrupt(sender))
         stack.enter_context(
@@ -145,7 +145,7 @@ def send(
 
 
 @contextlib.contextmanager
-def _on_interrupt(sender: "Sender") -> Iterator[None]:
+def _on_interrupt(sender: "TwinSender") -> Iterator[None]:
     """The first signal ends the drive in good order. A second does not wait for that."""
 
     def interrupt(*_signal: object) -> None:
@@ -167,12 +167,12 @@ def _on_interrupt(sender: "Sender") -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _summary(outcome: "Outcome", file: Path) -> None:
+def _summary(outcome: "SendOutcome", file: Path) -> None:
     if outcome.expected:
         print(f"{outcome.received} of {outcome.expected} frames came back. Replies: {file}")
 
 
-def _check(outcome: "Outcome", storing_failure: str) -> None:
+def _check(outcome: "SendOutcome", storing_failure: str) -> None:
     problems = [f"the twin reported {code}: {text}" for code, text in outcome.faults.items()]
     if outcome.received < outcome.expected:
         problems.append(

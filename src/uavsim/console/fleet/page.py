@@ -7,7 +7,14 @@ from nicegui import ui
 from uavsim.console import world_map
 from uavsim.console.fleet.drawing import GCP_COLOUR, WHEEL_COLOUR, Size, drawing
 from uavsim.console.fleet.forms import StepForm, describe_step, fault_form
-from uavsim.console.subsystem_page import Absence, Body, Facts, PlayButton, legend, sentence
+from uavsim.console.subsystem_page import (
+    Absence,
+    Facts,
+    PlayButton,
+    SubsystemBody,
+    legend,
+    sentence,
+)
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import (
     Badge,
@@ -44,7 +51,9 @@ _MAP_MARGIN_M, _END_M = 3.0, 0.05
 
 def build(tab: Tab) -> None:
     heading("Fleet", "Parking robots that move as one, as their coordinator sees them.")
-    Body(tab, _NO_FLEET, tab.link.fleet.look, _layout, lambda fleet: _View(tab, fleet).show)
+    SubsystemBody(
+        tab, _NO_FLEET, tab.link.fleet.look, _layout, lambda fleet: _View(tab, fleet).show
+    )
 
 
 def _layout(fleet: FleetPicture) -> tuple[object, ...]:

@@ -23,7 +23,7 @@ class _Leds(ui.element, component="../static/leds.js"):
 
 
 class Accessories(Card):
-    """It hides while the vehicle has none."""
+    """The card of a vehicle's servos and LEDs. It hides while the vehicle has none."""
 
     def __init__(self, tab: Tab) -> None:
         super().__init__("Servos and LEDs", "tune")

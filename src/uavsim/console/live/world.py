@@ -40,14 +40,14 @@ class WorldCard(Card):
             self._track = ui.label().classes("muted mono wide-only")
             connect_button(connect).classes("connect")
         with self:
-            self._stage = box("stage")
+            self._viewport = box("viewport")
             with row():
                 self._kind = ui.toggle([_SOLID, _FLAT], value=_SOLID, on_change=self._show_view)
                 self._kind.props("no-caps unelevated dense padding='2px 12px'").classes("choice")
                 self._shown = {
-                    name: ui.checkbox(name.title(), value=True, on_change=self._dress).props(
-                        "dense size=xs"
-                    )
+                    name: ui.checkbox(
+                        name.title(), value=True, on_change=self._apply_options
+                    ).props("dense size=xs")
                     for name in ("follow", "routes", "trails", "lidar")
                 }
                 ui.space()
@@ -58,18 +58,18 @@ class WorldCard(Card):
             tab.every(_REFRESH_S, self._refresh)
 
     def _show_view(self) -> None:
-        self._stage.clear()
-        with self._stage:
+        self._viewport.clear()
+        with self._viewport:
             self._view: ui.element = _View3d() if self._kind.value == _SOLID else WorldMap()
         self._view.on("pick", lambda event: self._pick(str(event.args)))
         self._view.on("unsupported", self._without_webgl)
-        self._dress()
+        self._apply_options()
 
     def _without_webgl(self) -> None:
         self._tab.tell("This browser has no WebGL, so the world is shown from above.")
         self._kind.value = _FLAT
 
-    def _dress(self) -> None:
+    def _apply_options(self) -> None:
         wanted = {
             "hidden": [name for name, box in self._shown.items() if not box.value],
             "follow": self._shown["follow"].value and not self._tab.has_stand_in,
@@ -104,4 +104,4 @@ class WorldCard(Card):
             self._speed.set_options(speeds, value=world_state.time_scale)
         self._clock.text = f"{world_state.tick / TICKS_PER_S:.2f} s"
         self._track.text = self._tab.status.track_id if self._tab.status else ""
-        self._dress()
+        self._apply_options()

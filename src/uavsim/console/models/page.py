@@ -30,9 +30,9 @@ def build(tab: Tab) -> None:
     with box("split even"):
         pilot = PilotCard(tab)
         with box("stack"):
-            shelf = _Shelf(tab, pilot)
+            model_list = _ModelList(tab, pilot)
             with Card("Upload a model", "upload"):
-                _Upload().on("stored", shelf.refresh)
+                _Upload().on("stored", model_list.refresh)
 
 
 class _Listing(NamedTuple):
@@ -41,7 +41,7 @@ class _Listing(NamedTuple):
     problem: str  # with the active model
 
 
-class _Shelf:
+class _ModelList:
     def __init__(self, tab: Tab, pilot: PilotCard) -> None:
         self._tab, self._pilot, self._registry = tab, pilot, Registry()
         self._shown: object = None

@@ -154,12 +154,12 @@ class PilotCard:
             runs = await autopilot.runs(session, self.agent_id)
             driving = (run.status.model_id for run in runs if run.status.is_running)
             model_id = next(driving, "") or self._model.value
-            world_state = await autopilot.world_state(session, self.agent_id, model_id)
+            preview = await autopilot.preview_policy(session, self.agent_id, model_id)
         except UavsimError as error:
             self._model_view.show_no_model(str(error))
         else:
-            shown_id: str = world_state.decision["modelId"]
-            self._model_view.show(world_state, self._names.get(shown_id, shown_id))
+            shown_id: str = preview.decision["modelId"]
+            self._model_view.show(preview, self._names.get(shown_id, shown_id))
 
 
 class _ModelView:
@@ -169,7 +169,8 @@ class _ModelView:
                 self._name = Badge()
             self._remark = Remark()
             with row().style("gap: 16px") as self._body:
-                self._picture = ui.element("img").classes("sight").props('alt="The model\'s input"')
+                self._picture = ui.element("img").classes("model-input")
+                self._picture.props["alt"] = "The model's input"
                 with box("odds") as self._odds:
                     self._bars = [self._bar(name.removeprefix("Dir")) for name in ACTION_NAMES]
             self._verdict = ui.label()
@@ -190,8 +191,8 @@ class _ModelView:
         self._name.visible = self._assumed.visible = False
         self.fail(problem)
 
-    def show(self, world_state: autopilot.WorldState, name: str) -> None:
-        policy, picture, decision = world_state
+    def show(self, preview: autopilot.PolicyPreview, name: str) -> None:
+        policy, picture, decision = preview
         self._name.set(name, "info").visible = True
         assumed = [f"• {each}" for each in policy.assumptions]
         self._assumed.text = "\n".join(["Assumed, since the model does not say:", *assumed])

@@ -119,7 +119,7 @@ def _outline(recording: Recording) -> _Outline:
 
 
 class Playback(ui.element):
-    """It only reads the recording, so the scene and the live twin go on undisturbed."""
+    """A player for a recorded drive. The scene and the live twin go on undisturbed."""
 
     def __init__(self) -> None:
         super().__init__("div")

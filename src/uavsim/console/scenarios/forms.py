@@ -69,10 +69,10 @@ class _Seed(ui.input):
         raise InputError(f"The seed should be a whole number of 64 bits, not {quoted(self.value)}.")
 
 
-class Settings:
+class ParameterForm:
     def __init__(self, tab: Tab, file: Path) -> None:
         self._tab, self._file = tab, file
-        self._fields: dict[tuning.Knob, ui.input | ui.select] = {}
+        self._fields: dict[tuning.Parameter, ui.input | ui.select] = {}
         with Card("Seed and parameters", "tune") as self._card:
             with row() as self._controls:
                 self._seed = _Seed().classes("w-40").on("keydown.enter", self._load)
@@ -84,26 +84,32 @@ class Settings:
         self._controls.visible = False
         with self._remark.showing_errors():
             config = (await asyncio.to_thread(scenarios.load, str(self._file))).config
-            knobs = tuning.knobs(config, await self._tab.link.listing())
+            parameters = tuning.parameters_of(config, await self._tab.link.listing())
             self._seed.value, self._controls.visible = str(config.seed), True
             with self._card:
-                for group, members in itertools.groupby(knobs, lambda knob: knob.group):
+                for group, members in itertools.groupby(
+                    parameters, lambda parameter: parameter.group
+                ):
                     opened = ui.expansion(group, value=not self._fields).props("dense")
-                    with opened.classes("knobs"), box("fields"):
-                        self._fields |= {knob: self._field(knob) for knob in members}
+                    with opened.classes("parameters"), box("fields"):
+                        self._fields |= {parameter: self._field(parameter) for parameter in members}
 
-    def _field(self, knob: tuning.Knob) -> ui.input | ui.select:
+    def _field(self, parameter: tuning.Parameter) -> ui.input | ui.select:
         field: ui.input | ui.select
-        if knob.choices:
-            field = ui.select(list(knob.choices), label=knob.key, value=knob.value)
+        if parameter.choices:
+            field = ui.select(list(parameter.choices), label=parameter.key, value=parameter.value)
         else:
-            field = ui.input(knob.key, value=knob.value).on("keydown.enter", self._load)
-        field.props(f"{FIELD} hide-bottom-space").props["hint"] = knob.description
+            field = ui.input(parameter.key, value=parameter.value).on("keydown.enter", self._load)
+        field.props(f"{FIELD} hide-bottom-space").props["hint"] = parameter.description
         return field
 
     async def _load(self) -> None:
-        typed = {knob: (field.value or "").strip() for knob, field in self._fields.items()}
-        changes = {knob: value for knob, value in typed.items() if value != knob.value}
+        typed = {
+            parameter: (field.value or "").strip() for parameter, field in self._fields.items()
+        }
+        changes = {
+            parameter: value for parameter, value in typed.items() if value != parameter.value
+        }
         self._remark.say()
         try:
             scenario = await asyncio.to_thread(scenarios.load, str(self._file), self._seed.read())

@@ -8,7 +8,7 @@ from nicegui import ui
 
 from uavsim.console.library_widgets import FIELD
 from uavsim.console.scenarios.editor import Editor
-from uavsim.console.scenarios.forms import MazeForm, Settings, load
+from uavsim.console.scenarios.forms import MazeForm, ParameterForm, load
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, EmptyState, box, button, heading, icon_button, row
 from uavsim.operator.events import Json
@@ -100,7 +100,7 @@ class _Page:
         with self._view.clear():
             self._head(item["displayName"], item["description"])
             with box("split even"):
-                settings, editor = Settings(self._tab, file), Editor(self._tab, file)
+                settings, editor = ParameterForm(self._tab, file), Editor(self._tab, file)
         await settings.fill()
         await editor.open()
 

@@ -8,7 +8,7 @@ from nicegui import ui
 from uavsim.behavior.picture import V2xPicture
 from uavsim.behavior.radio import LOST
 from uavsim.console import world_map
-from uavsim.console.subsystem_page import Absence, Body, Facts, PlayButton, choice, legend
+from uavsim.console.subsystem_page import Absence, Facts, PlayButton, SubsystemBody, choice, legend
 from uavsim.console.tab import Tab
 from uavsim.console.v2x.attacks import AttackCard
 from uavsim.console.v2x.timeline import Timeline
@@ -86,7 +86,7 @@ def _marks(seen: V2xPicture, chosen_id: str) -> Iterator[world_map.Mark]:
 class _Page:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._node_id = tab, ""
-        Body(tab, _NO_SERVICES, self._look, lambda seen: seen.episode > 0, self._build)
+        SubsystemBody(tab, _NO_SERVICES, self._look, lambda seen: seen.episode > 0, self._build)
 
     async def _look(self) -> V2xPicture:
         return await self._tab.link.v2x.look(self._node_id)

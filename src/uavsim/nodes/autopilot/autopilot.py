@@ -49,8 +49,8 @@ class _NewestQuestions:
 
 
 def answer_the_runtime(node: Node) -> None:
-    notebook = Checkpoint(state_dir(node), "autopilot", RunStarts)
-    host = AutopilotHost(notebook.read())
+    checkpoint = Checkpoint(state_dir(node), "autopilot", RunStarts)
+    host = AutopilotHost(checkpoint.read())
     answered: dict[str, tuple[float, float]] = {}  # by agent: when, and how long it took
     outputs = node.create_publisher(
         msg.AutopilotOutput, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
@@ -59,7 +59,7 @@ def answer_the_runtime(node: Node) -> None:
     def answer(message: Any) -> None:
         asked_s = time.monotonic()
         output = host.answer(from_message(message, AutopilotInput))
-        notebook.write(host.starts)
+        checkpoint.write(host.starts)
         outputs.publish(to_message(output, msg.AutopilotOutput))
         answered[output.agent_id] = (asked_s, time.monotonic() - asked_s)
 

@@ -28,7 +28,7 @@ from uavsim.nodes.robot import names
 from uavsim.nodes.shell import LATCHED, NEWEST, STEADY_CLOCK, spin_until_signal, words_parameter
 from uavsim.params import did_you_mean
 from uavsim.robot.arbiter import TOP_SPEED_MPS, TOP_YAW_RATE_RADPS
-from uavsim.robot.gate import LAPSE_S
+from uavsim.robot.command_gate import LAPSE_S
 from uavsim.robot.protocol import WHEELS
 from uavsim.scenario.ros_names import ros_names
 

@@ -59,7 +59,7 @@ def _repeating_members(scene: Any) -> list[str]:
     return [name for agent_id, name in agents if agent_id in agent_ids]
 
 
-class Held(NamedTuple):
+class HeldRobots(NamedTuple):
     """The emulated robots that only a person may enable."""
 
     episode: int
@@ -88,8 +88,8 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
         self._robots: list[RobotTopics] = []
         self._robot_services = RobotServices(self, self._now_s)
         self._auto_enabler = AutoEnabler({})
-        self._notebook = Checkpoint(state_dir(self), "chassis", Held)
-        self._held = self._notebook.read()
+        self._checkpoint = Checkpoint(state_dir(self), "chassis", HeldRobots)
+        self._held = self._checkpoint.read()
         self._ports: dict[str, str] = {}  # of the emulated robots
         self._planned_faults: Settings = {}
         self._timers_made: list[Any] = []
@@ -155,7 +155,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
                 link,
                 episode,
                 lambda: self._active and not self._emergency_stop,
-                self._note,
+                self._save_checkpoint,
                 self._now_s,
             )
         )
@@ -182,13 +182,13 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
         for robot in self._robots:
             robot.link.driver.stop(reason, self._now_s())
         self._poll()
-        self._note()
+        self._save_checkpoint()
 
-    def _note(self) -> None:
+    def _save_checkpoint(self) -> None:
         if self._ports:
             held, stopped = self._auto_enabler.held, self._auto_enabler.emergency_stopped
-            self._held = Held(self._episode, tuple(sorted(held)), tuple(sorted(stopped)))
-            self._notebook.write(self._held)
+            self._held = HeldRobots(self._episode, tuple(sorted(held)), tuple(sorted(stopped)))
+            self._checkpoint.write(self._held)
 
     def _close_robots(self) -> None:
         self._ports, self._auto_enabler = {}, AutoEnabler({})
@@ -222,7 +222,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
                 self._auto_enabler = AutoEnabler(drivers)
             for robot in self._robots:
                 robot.auto_enabler = self._auto_enabler
-            self._note()
+            self._save_checkpoint()
         if self._emergency_stop:
             self._auto_enabler.hold_for_emergency_stop()
             self._stop_drivers("emergency stop")
@@ -230,7 +230,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
             self._auto_enabler.undo_emergency_stop(
                 _repeating_members(scene), self._faults_by_name()
             )
-            self._note()
+            self._save_checkpoint()
 
     def _faults_by_name(self) -> dict[str, str]:
         planned = self._planned_faults
@@ -287,7 +287,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
     def _revive(self) -> None:
         stalls = self._auto_enabler.stalls
         self._auto_enabler.update(self._now_s(), self._faults_by_name())
-        self._note()
+        self._save_checkpoint()
         if self._auto_enabler.stalls > stalls:
             cause = max(robot.link.driver.status().fault for robot in self._robots)
             self.get_logger().warning(

@@ -50,7 +50,7 @@ class FleetControllerNode:
         self._answers: dict[str, Any] = {}
         self._told: tuple[str, int] | None = None
         self._status = node.create_publisher(msg.FleetStatus, "fleet/status", LATCHED)
-        self.actions = MissionActions(node, self._note)
+        self.actions = MissionActions(node, self._save_checkpoint)
         self._topics = MemberTopics(node, ESTIMATE, COMMAND, self._on_estimate)
         self._scene = FleetScene(
             node,
@@ -93,7 +93,7 @@ class FleetControllerNode:
         if self._coordinator:
             self._coordinator.note_stop(self._scene.emergency_stop, self._scene.automation_held)
 
-    def _note(self) -> None:
+    def _save_checkpoint(self) -> None:
         if self._keeper:
             self._bookmarks.write(self._keeper.bookmark)
 
@@ -141,7 +141,7 @@ class FleetControllerNode:
             automation_held=scene.automation_held,
             silence_is_outage=scene.free_running,
         )
-        self._note()
+        self._save_checkpoint()
         for name, command in commands.items():
             packed = to_message(command, msg.ChassisCommand)
             self._answers[name] = msg.MemberCommand(
@@ -193,7 +193,7 @@ class FleetControllerNode:
         if not (self._coordinator and self._coordinator.running):
             raise InputError("no mission is running")
         self._coordinator.cancel()
-        self._note()
+        self._save_checkpoint()
 
 
 def main() -> None:

@@ -48,8 +48,8 @@ class FleetScene:
         self.names: dict[str, str] = {}
         self._node, self._groups, self._topics, self._on_episode = node, groups, topics, on_episode
         self._own: dict[str, str] = {}
-        self._notebook = Checkpoint(folder, f"{node.get_name()}-parameters", Tuning)
-        self._tuning = self._notebook.read() or Tuning(0, {}, {})
+        self._checkpoint = Checkpoint(folder, f"{node.get_name()}-parameters", Tuning)
+        self._tuning = self._checkpoint.read() or Tuning(0, {}, {})
         self.agent_id = parameter(
             node, "agent", "", "On a real machine: the one robot that it serves."
         )
@@ -103,12 +103,12 @@ class FleetScene:
             self._own = self._with(parameters)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self._note(self._tuning._replace(own=self._own))
+        self._save_checkpoint(self._tuning._replace(own=self._own))
         return SetParametersResult(successful=True)
 
-    def _note(self, tuning: Tuning) -> None:
+    def _save_checkpoint(self, tuning: Tuning) -> None:
         self._tuning = tuning
-        self._notebook.write(tuning)
+        self._checkpoint.write(tuning)
 
     def _on_scene(self, scene: Any) -> None:
         self.playing, self.emergency_stop = scene.status.playing, scene.status.emergency_stop
@@ -128,7 +128,7 @@ class FleetScene:
         self.names = {name: names[name] for name, _ in fleet.members} if fleet else {}
         self._topics.follow(self.names)
         if self.is_standalone or self._tuning.episode != self.episode:
-            self._note(Tuning(self.episode, self._own, self._own))
+            self._save_checkpoint(Tuning(self.episode, self._own, self._own))
         self._on_episode(fleet and fleet._replace(params={**fleet.params, **self._tuning.in_use}))
 
 

@@ -21,9 +21,14 @@ class MemberTopics:
     """A subscription and a publisher for each member. Those that stay keep their peers."""
 
     def __init__(
-        self, node: Node, takes: Topic, gives: Topic, on_message: Callable[[str, Any], None]
+        self, node: Node, inputs: Topic, outputs: Topic, on_message: Callable[[str, Any], None]
     ) -> None:
-        self._node, self._takes, self._gives, self._on_message = node, takes, gives, on_message
+        self._node, self._inputs, self._outputs, self._on_message = (
+            node,
+            inputs,
+            outputs,
+            on_message,
+        )
         self._ends: dict[str, tuple[str, Any, Any]] = {}
 
     def follow(self, names: dict[str, str]) -> None:
@@ -33,7 +38,7 @@ class MemberTopics:
                 self._node.destroy_subscription(subscription)
                 self._node.destroy_publisher(publisher)
                 del self._ends[agent_id]
-        (taken, taken_type), (given, given_type) = self._takes, self._gives
+        (taken, taken_type), (given, given_type) = self._inputs, self._outputs
         for agent_id in names.keys() - self._ends.keys():
             name, hear = names[agent_id], functools.partial(self._on_message, agent_id)
             self._ends[agent_id] = (

@@ -49,7 +49,7 @@ def _path_steps(goal: Any, coordinator: Coordinator) -> list[MissionStep]:
 
 
 class MissionActions:
-    """A bad goal is accepted and then aborted, since a rejection could carry no reason."""
+    """The action servers. A bad goal is accepted and aborted, so that it gets a reason."""
 
     def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
         self._node, self._on_change = node, on_change

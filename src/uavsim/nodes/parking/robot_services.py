@@ -19,7 +19,7 @@ _VERBS: dict[str, Callable[[RobotTopics, float], str | None]] = {
 
 
 class RobotServices:
-    """They outlast a robot's episode, since DDS loses a call to a service that is made anew."""
+    """Enable, stop and clear_fault. They outlast episodes: DDS loses calls to new services."""
 
     def __init__(self, node: Node, clock_s: Callable[[], float]) -> None:
         self._node, self._clock_s = node, clock_s

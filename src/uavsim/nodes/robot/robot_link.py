@@ -32,7 +32,7 @@ from uavsim.nodes.shell import (
 )
 from uavsim.nodes.views import standard
 from uavsim.robot.arbiter import RobotArbiter, Shares
-from uavsim.robot.gate import LAPSE_S
+from uavsim.robot.command_gate import LAPSE_S
 from uavsim.robot.link import RobotLink
 from uavsim.robot.link_thread import LinkThread
 from uavsim.robot.protocol import CONTROL_PORT, STOP, sensed_values

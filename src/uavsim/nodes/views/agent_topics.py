@@ -8,7 +8,7 @@ from std_msgs.msg import Header
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.views.feeds import Feed, feeds_of
-from uavsim.nodes.views.frames import Frames, FrameStyle
+from uavsim.nodes.views.frames import AgentFrames, FrameStyle
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.tf_bytes import TfLink
 from uavsim.nodes.views.velocity_input import VelocityInput
@@ -39,7 +39,7 @@ class AgentTopics:
         """Offer just the topics that this agent has. Those that stay keep their subscribers."""
         self._simulation, self._agent = scene.simulation, agent
         prefix = self._style.prefix(self._name)
-        self._frames = Frames(scene.simulation, agent.index, prefix, self._style.map_to_odom)
+        self._frames = AgentFrames(scene.simulation, agent.index, prefix, self._style.map_to_odom)
         self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, prefix)}
         self._sample_rates_hz = {feed.sample_rate_hz for feed in self._feeds.values()}
         self._heard = list(self._feeds)

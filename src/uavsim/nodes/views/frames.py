@@ -36,8 +36,8 @@ def _correction(true: Pose, counted: Pose) -> Pose:
     return turned.shifted(-counted.x_m, -counted.y_m)
 
 
-class Frames:
-    """A reset can move or remove any of them, and tf2 never forgets a static one: so none is."""
+class AgentFrames:
+    """An agent's TF frames. None is static: a reset can move them, and tf2 never forgets."""
 
     def __init__(self, simulation: Simulation, index: int, prefix: str, map_to_odom: bool) -> None:
         self._simulation, self._index, self._prefix = simulation, index, prefix

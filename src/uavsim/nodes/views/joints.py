@@ -17,7 +17,7 @@ _ROTOR_RADPS = 20.0  # for the eye: at a true speed, 20 samples a second would s
 _ARM_SWING_RAD = math.pi / 2
 
 
-class Joints:
+class JointAngles:
     """Wheels roll without slip over the way that the vehicle has come since the last look."""
 
     def __init__(self, simulation: Simulation, agent: Agent) -> None:

@@ -44,7 +44,7 @@ def plan_of(scene: Scene, agents: Iterable[Agent]) -> FloorPlan:
 
 
 class MapTopic:
-    """One map an episode: AMCL starts afresh with each that it gets."""
+    """Publishes one map an episode, since AMCL starts afresh with each that it gets."""
 
     def __init__(self, node: Node) -> None:
         self._outlet = Outlet(node, OccupancyGrid, "map", LATCHED)

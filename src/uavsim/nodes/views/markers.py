@@ -7,7 +7,7 @@ import numpy as np
 from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.geometry.pose import Pose
-from uavsim.nodes.views.pieces import normals
+from uavsim.nodes.views.mesh_parts import normals
 from uavsim.nodes.views.rigs import BASE_LINK, Rig
 from uavsim.nodes.views.spatial import (
     MAP_FRAME,

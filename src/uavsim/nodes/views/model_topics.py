@@ -14,7 +14,7 @@ from visualization_msgs.msg import MarkerArray
 from uavsim.geometry.pose import Pose
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.views.joints import Joints
+from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import light_markers, scene_markers
 from uavsim.nodes.views.rigs import Rig
 from uavsim.nodes.views.spatial import MAP_FRAME
@@ -62,7 +62,7 @@ class ModelTopics:
     def follow(self, scene: Scene, shown: Mapping[str, Agent]) -> None:
         """`shown` are the agents that have topics and frames, by their names there."""
         self._scene, self._shown = scene, shown
-        self._joints: dict[int, Joints] = {}
+        self._joints: dict[int, JointAngles] = {}
         self._lamps: Array | None = None
         edition = hash((scene.episode, scene.revision))
         self._markers.follow(edition, lambda: scene_markers(scene, self._rigs()))
@@ -113,9 +113,9 @@ class ModelTopics:
         if self._lights.is_due(scene.episode, hash(lit.tobytes())):
             self._lights.publish(light_markers(lamps[lit]))
 
-    def _joints_of(self, agent: Agent) -> Joints:
+    def _joints_of(self, agent: Agent) -> JointAngles:
         if agent.index not in self._joints:
-            self._joints[agent.index] = Joints(self._scene.simulation, agent)
+            self._joints[agent.index] = JointAngles(self._scene.simulation, agent)
         return self._joints[agent.index]
 
     def _rigs(self) -> dict[str, Rig]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.nodes.views.pieces import Disc, as_rotor, as_wheel, box_within, on_wheel, pieces_of
+from uavsim.nodes.views.mesh_parts import Disc, as_rotor, as_wheel, box_within, on_wheel, pieces_of
 from uavsim.sim.descriptors import BodyShape, VehicleDescriptor
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.project import STAND_IN_FACES

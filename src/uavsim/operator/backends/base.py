@@ -15,7 +15,8 @@ from uavsim.autopilot.compatibility import SIMULATION as SIMULATION
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UnavailableError
 from uavsim.operator.events import Json, utc_now
-from uavsim.robot import gate, protocol
+from uavsim.robot import command_gate as gate
+from uavsim.robot import protocol
 from uavsim.sim.command import DISCRETE_ACTIONS, Values
 from uavsim.sim.config import Settings
 
@@ -40,7 +41,7 @@ class Reading(NamedTuple):
     flat: dict[str, str]
 
 
-class Sensed(NamedTuple):
+class PolicyInputs(NamedTuple):
     """What a policy is given."""
 
     picture: Picture | None
@@ -76,7 +77,7 @@ class Run:
 
 
 class Backend(abc.ABC):
-    """Failures are `UavsimError`s. Agent ids are those that `agent` gives."""
+    """A simulator or a robot, as a session drives it. Failures are `UavsimError`s."""
 
     label: str
     poll_interval_s: float
@@ -92,7 +93,7 @@ class Backend(abc.ABC):
         self._motions: Counter[str] = Counter()
 
     def note(self, name: str, agent_id: str = "") -> None:
-        """That a person's `Dir` command, or a stop of any kind, has come."""
+        """Count a person's `Dir` command, or a stop of any kind, for `watch`."""
         (self._stops if name == STOP_COMMAND else self._motions)[agent_id] += 1
         if len(self._stops) > _MOST_NOTED:  # ids that nobody has; every watch then fails
             self._stops = Counter({"": self._stops[""] + 1})
@@ -155,11 +156,11 @@ class Backend(abc.ABC):
     async def read(self, agent_id: str) -> Reading | None: ...
 
     @abc.abstractmethod
-    async def sense(self, agent_id: str) -> Sensed: ...
+    async def sense(self, agent_id: str) -> PolicyInputs: ...
 
     @abc.abstractmethod
     async def picture(self, agent_id: str, mode: str) -> Picture | None:
-        """For people. A blank mode is the agent's own."""
+        """The camera's view for people. A blank mode is the agent's own."""
 
     @abc.abstractmethod
     async def jpeg(self, agent_id: str, mode: str) -> bytes | None: ...

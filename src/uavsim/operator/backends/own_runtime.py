@@ -17,8 +17,8 @@ from uavsim.operator.backends.base import (
     STOPPED,
     TAKEN_OVER,
     Picture,
+    PolicyInputs,
     Run,
-    Sensed,
 )
 from uavsim.operator.backends.pictures import picture_of, to_jpeg
 from uavsim.operator.backends.simulator import Simulator
@@ -114,13 +114,13 @@ class OwnRuntime(Simulator):
                 self.on_command(STOP_COMMAND, "safety", agent_id)
         await self._stop_replays(reason)
 
-    async def sense(self, agent_id: str) -> Sensed:
+    async def sense(self, agent_id: str) -> PolicyInputs:
         report = await self._link.observe(agent_id)
         agent = report.agents[report.active]
         frame = agent.percepts.frame if agent.percepts else None
         if frame:  # its own frames may show it from outside
             frame = await self._link.look(agent_id, "driver", frame.width, frame.height)
-        return Sensed(picture_of(frame), agent.state.telemetry)
+        return PolicyInputs(picture_of(frame), agent.state.telemetry)
 
     async def picture(self, agent_id: str, mode: str) -> Picture | None:
         try:

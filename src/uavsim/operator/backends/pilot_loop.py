@@ -11,7 +11,14 @@ from uavsim.autopilot.host import new_pilot
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, describe
-from uavsim.operator.backends.base import ARRIVED, REPLACED, STOP_COMMAND, Backend, Run, Sensed
+from uavsim.operator.backends.base import (
+    ARRIVED,
+    REPLACED,
+    STOP_COMMAND,
+    Backend,
+    PolicyInputs,
+    Run,
+)
 from uavsim.operator.events import utc_now
 from uavsim.sim.config import Settings
 
@@ -19,7 +26,7 @@ _RENEWAL_S = 0.15  # a command lapses sooner than a slow loop decides
 
 
 class Controls(NamedTuple):
-    sense: Callable[[], Awaitable[Sensed]]
+    sense: Callable[[], Awaitable[PolicyInputs]]
     steer: Callable[[PilotStatus], Awaitable[None]]
     stop: Callable[[], Awaitable[None]]
 

@@ -20,8 +20,8 @@ from uavsim.operator.backends.base import (
     Backend,
     Health,
     Picture,
+    PolicyInputs,
     Reading,
-    Sensed,
 )
 from uavsim.operator.backends.pictures import from_jpeg
 from uavsim.operator.backends.pilot_loop import Controls, launch, load_pilot
@@ -44,7 +44,7 @@ def _as_json(status: Json) -> Json:
 
 
 class RealRobot(Backend):
-    """Its link has a thread: a reset or a model can hold up the server's loop for seconds."""
+    """A KS0223 as a backend. Its link has a thread, since the server's loop can stall."""
 
     label = "KS0223 robot"
     poll_interval_s = 0.2
@@ -149,11 +149,11 @@ class RealRobot(Backend):
         sensed = {key: f"{value:.4g}" for key, value in self._link.sensed().values.items()}
         return Reading(utc_text(latest.at), latest.raw_json, flattened(latest.nested) | sensed)
 
-    async def sense(self, agent_id: str) -> Sensed:
+    async def sense(self, agent_id: str) -> PolicyInputs:
         values, age_s = self._link.sensed()
         if (frame := self._link.latest_jpeg) is None:
-            return Sensed(None, values, age_s)
-        return Sensed(
+            return PolicyInputs(None, values, age_s)
+        return PolicyInputs(
             from_jpeg(frame.data), values, max(age_s, time.monotonic() - frame.received_s)
         )
 

@@ -11,11 +11,11 @@ from uavsim.operator.backends.base import (
     STOP_COMMAND,
     TAKEN_OVER,
     Picture,
-    Sensed,
+    PolicyInputs,
 )
 from uavsim.operator.backends.pictures import picture_of, to_jpeg
 from uavsim.operator.backends.pilot_loop import Controls, launch, load_pilot
-from uavsim.operator.backends.remote_pace import BRAKE, Pace
+from uavsim.operator.backends.remote_stepper import BRAKE, RemoteStepper
 from uavsim.operator.backends.runtime_client import RuntimeClient, reset_body
 from uavsim.operator.backends.simulator import LEVEL_FLIGHT, Simulator, numbers_of
 from uavsim.operator.events import Json
@@ -30,9 +30,9 @@ _RESET_S = 60.0
 class RemoteRuntime(Simulator):
     label = "Remote simulator"
 
-    def __init__(self, host: str, port: int, token: str, pace: Pace) -> None:
-        """All sessions on one runtime share `pace`."""
-        self._client, self._pace = RuntimeClient(host, port, token), pace
+    def __init__(self, host: str, port: int, token: str, stepper: RemoteStepper) -> None:
+        """All sessions on one runtime share `stepper`."""
+        self._client, self._stepper = RuntimeClient(host, port, token), stepper
         super().__init__(host, port, self._client.url)
 
     async def ask(self, path: str, body: Json | None = None, agent_id: str = "") -> Json:
@@ -58,28 +58,28 @@ class RemoteRuntime(Simulator):
         body = reset_body(config)
         await self.halt(SCENE_RESET)
         result = await self._client.ask("/reset", body, _RESET_S)
-        self._pace.clear(SCENE_RESET)
+        self._stepper.clear(SCENE_RESET)
         return result
 
     async def read_traces(self, request: TraceRequest) -> TraceReport:
         report = await self._client.exchange(READ_TRACES_PATH, request, TraceReport)
-        return report._replace(coasting=report.coasting or self._pace.is_settling())
+        return report._replace(coasting=report.coasting or self._stepper.is_settling())
 
     async def _replay(self, request: ReplayRequest) -> ReplayStatus:
         for agent_id in {trace.agent_id for trace in request.traces}:
             self.give_way(agent_id, TAKEN_OVER)
         if request.traces:
-            self._pace.play_afterwards()
+            self._stepper.play_afterwards()
         return await self._client.exchange(REPLAY_PATH, request, ReplayStatus)
 
     async def close(self) -> None:
         await super().close()
-        self._pace.forget(self)
+        self._stepper.forget(self)
         await self._client.close()
 
     async def _drive(self, agent_id: str, command: Command | None) -> None:
         self.give_way(agent_id, TAKEN_OVER)
-        held = self._pace.hold(agent_id, self)
+        held = self._stepper.hold(agent_id, self)
         if command:
             held.drive(command)
         else:
@@ -89,13 +89,13 @@ class RemoteRuntime(Simulator):
         from uavsim.sim.vehicles.led_matrix import asked_words
 
         asked_words(extensions)  # refused now, a bad frame cannot spoil a step
-        self._pace.hold(agent_id, self, takes_over=False).fit(extensions)
+        self._stepper.hold(agent_id, self, takes_over=False).fit(extensions)
 
     def let_go(self, reason: str, error: str = "") -> None:
         self.note(STOP_COMMAND)
         for run in self.runs.values():
             run.end(reason, error)
-        for agent_id, held in self._pace.held_by(self).items():
+        for agent_id, held in self._stepper.held_by(self).items():
             if held.lapses_at_s is not None:
                 held.stop()
                 self.on_command(STOP_COMMAND, "safety", agent_id)
@@ -103,14 +103,14 @@ class RemoteRuntime(Simulator):
     def give_way(self, agent_id: str, reason: str) -> None:
         if run := self.runs.get(agent_id):
             run.end(reason)
-        if held := self._pace.held_by(self).get(agent_id):
+        if held := self._stepper.held_by(self).get(agent_id):
             held.stop()
 
     async def halt(self, reason: str) -> None:
         self._addon.stop_scanning()
         self.let_go(reason)
         await self._stop_replays(reason)
-        await self._pace.settle(self)
+        await self._stepper.settle(self)
 
     def _frame_of(self, frame: Json) -> Frame | None:
         if not frame["dataBase64"]:
@@ -125,12 +125,12 @@ class RemoteRuntime(Simulator):
         except (NoSceneError, UnavailableError):
             return None
 
-    async def sense(self, agent_id: str) -> Sensed:
+    async def sense(self, agent_id: str) -> PolicyInputs:
         return self._sensed(await self.ask("/state", agent_id=agent_id), "frame")
 
-    def _sensed(self, result: Json, view: str) -> Sensed:
+    def _sensed(self, result: Json, view: str) -> PolicyInputs:
         picture = picture_of(self._frame_of(result[view]))
-        return Sensed(picture, numbers_of(result["state"]["telemetry"]), done=result["done"])
+        return PolicyInputs(picture, numbers_of(result["state"]["telemetry"]), done=result["done"])
 
     async def picture(self, agent_id: str, mode: str) -> Picture | None:
         return picture_of(await self._frame(agent_id))
@@ -149,16 +149,16 @@ class RemoteRuntime(Simulator):
         await self._addon.look_ahead(agent_id)
         check()
 
-        async def sense() -> Sensed:
-            return self._sensed(await self._pace.look(agent_id, self), "modelFrame")
+        async def sense() -> PolicyInputs:
+            return self._sensed(await self._stepper.look(agent_id, self), "modelFrame")
 
         async def steer(status: PilotStatus) -> None:
             wanted = status.last_throttle, status.last_steer
             command = Command(*wanted, 0, None, LEVEL_FLIGHT) if any(wanted) else BRAKE
-            self._pace.hold(agent_id, self).drive(command)
+            self._stepper.hold(agent_id, self).drive(command)
 
         async def stop() -> None:
-            self._pace.hold(agent_id, self).stop()
+            self._stepper.hold(agent_id, self).stop()
 
         launch(self, agent_id, pilot, Controls(sense, steer, stop))
 
@@ -166,5 +166,5 @@ class RemoteRuntime(Simulator):
         self.note(STOP_COMMAND, agent_id)
         if (run := self.runs.get(agent_id)) and run.status.is_running:
             run.end(reason)
-            self._pace.hold(agent_id, self).stop()
+            self._stepper.hold(agent_id, self).stop()
             self.on_command(STOP_COMMAND, "autopilot", agent_id)

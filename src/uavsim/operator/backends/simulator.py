@@ -45,7 +45,7 @@ def at_power(command: Command, share: float) -> Command:
 
 
 class Simulator(Backend):
-    """It reads its runtime in the JSON of the runtime API."""
+    """The base of simulated backends. It reads its runtime in the runtime API's JSON."""
 
     def __init__(self, host: str, port: int, url: str) -> None:
         super().__init__(host, port)

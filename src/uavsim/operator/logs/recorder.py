@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 class Logs:
-    """One recording at a time. A `client_id` is that of whoever asks; blank if they do not say."""
+    """Records one log or demo at a time. A `client_id` names whoever asks, or is blank."""
 
     def __init__(self, folder: Path, sessions: Sessions, events: Events) -> None:
         self.folder, self._sessions = folder, sessions

@@ -33,7 +33,7 @@ class _Source:
 
 
 class Tracing:
-    """It covers each session's selected agent, and every agent that a session drives."""
+    """Collects traces of each session's selected agent, and of every agent that is driven."""
 
     def __init__(
         self, sessions: Sessions, client_id: str, agent_id: str, write: Callable[[Json], None]

@@ -14,7 +14,7 @@ from uavsim.operator.logs.log_lines import LoggedReading
 _RENEWAL_S = 0.2
 
 
-class Cue(NamedTuple):
+class TimedCommand(NamedTuple):
     at_s: float  # after the replay's start
     command: str
     recorded: Recorded | None  # None for a renewal or a stop that the log does not hold
@@ -90,17 +90,17 @@ def offsets_s(commands: Sequence[Recorded]) -> list[float]:
     return list(itertools.accumulate(gaps_s, initial=0.0))
 
 
-def cues(commands: list[Recorded], speed: float) -> Iterator[Cue]:
+def timed_commands(commands: list[Recorded], speed: float) -> Iterator[TimedCommand]:
     """For one vehicle. The last is a stop. A command's lapse, too, follows the speed."""
     timed = list(zip(offsets_s(commands), commands, strict=True))
     for index, (offset_s, each) in enumerate(timed):
         at_s, is_last = offset_s / speed, index + 1 == len(timed)
-        yield Cue(at_s, each.command, each)
+        yield TimedCommand(at_s, each.command, each)
         if each.command == STOP_COMMAND:
             continue
         lapses = is_last or timed[index + 1][0] - offset_s > DRIVE_LAPSE_S
         end_s = (offset_s + DRIVE_LAPSE_S if lapses else timed[index + 1][0]) / speed
         while speed < 1 and (at_s := at_s + _RENEWAL_S) < end_s:
-            yield Cue(at_s, each.command, None)
+            yield TimedCommand(at_s, each.command, None)
         if is_last or (lapses and speed != 1):
-            yield Cue(end_s, STOP_COMMAND, None)
+            yield TimedCommand(end_s, STOP_COMMAND, None)

@@ -13,24 +13,24 @@ from uavsim.operator.replay.session_replay import SOURCE, Replay
 
 
 class RobotReplay(Replay):
-    """The robot does not know where it is, so its end cannot be checked."""
+    """Sends a log's commands to a robot. It has no position, so its end is not checked."""
 
-    _words: list[Recorded]
+    _commands: list[Recorded]
     _speed: float
 
     async def _load(self, log: Log, agent_id: str) -> int:
-        self._words = words = await self._choose_words(log, agent_id)
-        if len(recorded_ids := {word.agent_id for word in words}) > 1:
+        self._commands = commands = await self._choose_commands(log, agent_id)
+        if len(recorded_ids := {sent.agent_id for sent in commands}) > 1:
             advice = "give one of them for this vehicle"
             raise replay_plan.several_agents(sorted(recorded_ids), advice)
         self.agent_ids = {await self.session.agent(agent_id)}
         await self._check_power(log)
-        return len(words)
+        return len(commands)
 
     async def _check_power(self, log: Log) -> None:
         """The power is the robot's own setting, which a replay leaves to its operator."""
         real = [
-            w for w in self._words if w.runtime_mode == REAL_ROBOT and w.command != STOP_COMMAND
+            c for c in self._commands if c.runtime_mode == REAL_ROBOT and c.command != STOP_COMMAND
         ]
         powers = await asyncio.to_thread(replay_plan.powers_percent, real, log.readings)
         recorded = {percent for percent in powers if percent is not None}
@@ -48,22 +48,22 @@ class RobotReplay(Replay):
 
     async def _begin(self, speed: float) -> float:
         self._speed = speed
-        return replay_plan.offsets_s(self._words)[-1] / speed
+        return replay_plan.offsets_s(self._commands)[-1] / speed
 
     async def _play(self) -> None:
         (agent_id,) = self.agent_ids
-        for cue in replay_plan.cues(self._words, self._speed):
-            await asyncio.sleep(max(self._started_s + cue.at_s - time.monotonic(), 0))
+        for due in replay_plan.timed_commands(self._commands, self._speed):
+            await asyncio.sleep(max(self._started_s + due.at_s - time.monotonic(), 0))
             self.check_link()
             if self._status["stopReason"]:
                 return
             self._moving.add(agent_id)
-            await self.session.command(cue.command, agent_id, SOURCE)
-            if cue.command == STOP_COMMAND:
+            await self.session.command(due.command, agent_id, SOURCE)
+            if due.command == STOP_COMMAND:
                 self._moving.discard(agent_id)
-            self._status["lastCommand"] = cue.command
-            if cue.recorded:
-                self._count(cue.recorded)
+            self._status["lastCommand"] = due.command
+            if due.recorded:
+                self._count(due.recorded)
 
     async def _halt(self) -> None:
         if self._moving and self.session.backend is self.backend:

@@ -116,7 +116,7 @@ class Replay(abc.ABC):
         if self._task:
             await asyncio.shield(self._task)
 
-    async def _choose_words(self, log: Log, agent_id: str) -> list[Recorded]:
+    async def _choose_commands(self, log: Log, agent_id: str) -> list[Recorded]:
         who = self.session.client_id, self.session.runtime_mode
         return await asyncio.to_thread(replay_plan.choose, log.commands, *who, agent_id)
 
@@ -144,10 +144,10 @@ class Replay(abc.ABC):
                 if (await self._link.status()).emergency_stop:
                     self.end(LATCHED)
 
-    def _count(self, word: Recorded) -> None:
+    def _count(self, command: Recorded) -> None:
         self._status["currentIndex"] += 1
-        self._status["lastCommand"] = word.command
-        self._status["currentTimestampUtc"] = log_files.iso_time(word.time_s)
+        self._status["lastCommand"] = command.command
+        self._status["currentTimestampUtc"] = log_files.iso_time(command.time_s)
 
     def _conclude(self, state: str, failure: str | None) -> None:
         self._status = self.status() | {"state": state, "lastError": failure}

@@ -20,34 +20,34 @@ from uavsim.sim.traces import SAME_PLACE_M, ReplayRequest, ReplayStatus
 class SimulatedReplay(Replay):
     backend: Simulator
     _plan: trace_plan.TracePlan
-    _words: list[Recorded]
+    _commands: list[Recorded]
     _own_ids: dict[str, str]  # by the log's agent ids
     _replay_id = ""  # while the runtime may be driving it
 
     async def _load(self, log: Log, agent_id: str) -> int:
-        if await asyncio.to_thread(trace_plan.is_wordless, log):
-            words, traced = [], log.traces
+        if await asyncio.to_thread(trace_plan.has_only_traces, log):
+            commands, traced = [], log.traces
         else:
-            words = await self._choose_words(log, agent_id)
-            traced = await asyncio.to_thread(trace_plan.of_sessions, log.traces, words)
+            commands = await self._choose_commands(log, agent_id)
+            traced = await asyncio.to_thread(trace_plan.of_sessions, log.traces, commands)
         active = await asyncio.to_thread(trace_plan.moving, traced)
-        recorded_ids = {word.agent_id for word in words} or replay_plan.choose_agents(
+        recorded_ids = {sent.agent_id for sent in commands} or replay_plan.choose_agents(
             {each.trace.agent_id for each in active}, agent_id
         )
         health = await self.backend.runtime_health()
-        self._words, self._own_ids = words, await self._match(recorded_ids, agent_id, health)
+        self._commands, self._own_ids = commands, await self._match(recorded_ids, agent_id, health)
         self.agent_ids = set(self._own_ids.values())
         vehicle_of = dict(zip(health["activeAgentIds"], health["activeVehicleIds"], strict=True))
         vehicles = {given: vehicle_of.get(own, "") for given, own in self._own_ids.items()}
         if _vehicles_in(active, recorded_ids) == set(vehicles.items()):
             traced = [each for each in traced if each.trace.agent_id in recorded_ids]
             self._plan = await asyncio.to_thread(
-                trace_plan.from_traces, traced, words, health["tick"]
+                trace_plan.from_traces, traced, commands, health["tick"]
             )
-        elif words:
+        elif commands:
             motions = {given: await self.backend.motions(one) for given, one in vehicles.items()}
             self._plan = await asyncio.to_thread(
-                trace_plan.from_words, words, log.readings, motions, self.backend.drive_share
+                trace_plan.from_commands, commands, log.readings, motions, self.backend.drive_share
             )
         else:
             kinds = ", ".join(sorted({kind for _, kind in _vehicles_in(active, recorded_ids)}))
@@ -95,9 +95,9 @@ class SimulatedReplay(Replay):
 
     def _show_progress(self, elapsed_ticks: int) -> None:
         done = bisect.bisect_right(self._plan.command_ticks, elapsed_ticks)
-        for word in self._words[self._status["currentIndex"] : done]:
-            self._count(word)
-            self.session.announce(word.command, SOURCE, self._own_ids[word.agent_id])
+        for sent in self._commands[self._status["currentIndex"] : done]:
+            self._count(sent)
+            self.session.announce(sent.command, SOURCE, self._own_ids[sent.agent_id])
         self._status["currentIndex"] = done
 
     def _judge(self, status: ReplayStatus) -> None:
@@ -118,7 +118,7 @@ class SimulatedReplay(Replay):
         if self._replay_id and self.session.backend is self.backend:  # else its halt has done so
             reason = self._status["stopReason"] or "it failed"
             await self.backend.replay(ReplayRequest(self._replay_id, stop_reason=reason))
-        last = self._words[self._status["currentIndex"] - 1] if self._words else None
+        last = self._commands[self._status["currentIndex"] - 1] if self._commands else None
         if last and last.command == STOP_COMMAND and self._status["currentIndex"]:
             self._moving.discard(self._own_ids[last.agent_id])
         while self._moving:

@@ -21,8 +21,8 @@ from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.traces import CommandTrace
 
 _STILL = 1e-4  # m and rad
-_BRAKING_TICKS = 100  # after the last word, before the position is judged
-# Words and readings are timed on a clock, so they give a drive's end only roughly.
+_BRAKING_TICKS = 100  # after the last command, before the position is judged
+# Commands and readings are timed on a clock, so they give a drive's end only roughly.
 _ROUGH_M, _ROUGH_SHARE, _READING_AGE_S = 0.1, 0.1, 1.0
 
 
@@ -44,13 +44,15 @@ def _is_active(trace: CommandTrace) -> bool:
     return bool((trace.table()[:, traces.BRAKE] < 1).any())
 
 
-def is_wordless(log: Log) -> bool:
+def has_only_traces(log: Log) -> bool:
     """Whether its vehicles were driven, but by no `Dir` command."""
-    return all(word.command == STOP_COMMAND for word in log.commands) and bool(moving(log.traces))
+    return all(sent.command == STOP_COMMAND for command in log.commands) and bool(
+        moving(log.traces)
+    )
 
 
 def count_commands(log: Log) -> int:
-    return _count_changes(log.traces) if is_wordless(log) else len(log.commands)
+    return _count_changes(log.traces) if has_only_traces(log) else len(log.commands)
 
 
 def _count_changes(traced: Sequence[Traced]) -> int:
@@ -64,9 +66,11 @@ def _count_changes(traced: Sequence[Traced]) -> int:
     return count
 
 
-def of_sessions(traced: Sequence[Traced], words: Sequence[Recorded]) -> list[Traced]:
-    """The traces of the simulated agents that these words went to."""
-    driven = {(word.client_id, word.agent_id) for word in words if word.runtime_mode != REAL_ROBOT}
+def of_sessions(traced: Sequence[Traced], commands: Sequence[Recorded]) -> list[Traced]:
+    """The traces of the simulated agents that these commands went to."""
+    driven = {
+        (sent.client_id, sent.agent_id) for sent in commands if sent.runtime_mode != REAL_ROBOT
+    }
     return [
         each
         for each in traced
@@ -74,11 +78,11 @@ def of_sessions(traced: Sequence[Traced], words: Sequence[Recorded]) -> list[Tra
     ]
 
 
-def from_traces(traced: Sequence[Traced], words: Sequence[Recorded], now_tick: int) -> TracePlan:
-    """Episodes follow each other. The idle time before and after each one's driving is cut.
+def from_traces(traced: Sequence[Traced], commands: Sequence[Recorded], now_tick: int) -> TracePlan:
+    """Plan a replay from recorded traces, one episode after another.
 
-    From the very tick on which the recording began, it keeps its first wait, so that it meets
-    the same traffic and wind.
+    The idle time before and after each one's driving is cut. From the very tick on which the
+    recording began, it keeps its first wait, so that it meets the same traffic and wind.
     """
     episodes: dict[tuple[str, int], list[Traced]] = defaultdict(list)
     for each in traced:
@@ -101,8 +105,8 @@ def from_traces(traced: Sequence[Traced], words: Sequence[Recorded], now_tick: i
         times_s += [each.time_s for each in episode]
         ticks += [each.trace.end_tick + shift for each in episode]
     end_tick = max(trace.end_tick for trace in planned)
-    if words:  # they only tell the progress
-        due = np.interp([word.time_s for word in words], times_s, ticks, left=0)
+    if commands:  # they only tell the progress
+        due = np.interp([sent.time_s for sent in commands], times_s, ticks, left=0)
     else:
         due = np.linspace(0, end_tick, _count_changes(traced))
     command_ticks = np.maximum.accumulate(due.clip(0, end_tick)).astype(int).tolist()
@@ -146,36 +150,37 @@ def _runs(own: Sequence[CommandTrace], shift: int) -> list[CommandTrace]:
     return joined
 
 
-def from_words(
-    words: Sequence[Recorded],
+def from_commands(
+    commands: Sequence[Recorded],
     readings: Sequence[LoggedReading],
     motions: Mapping[str, Mapping[str, Command]],
     usual_share: float,
 ) -> TracePlan:
-    """For a log without traces. Its readings give the power, the world's speed and the end.
+    """Plan a replay from the `Dir` commands of a log without traces.
 
-    `motions` has each agent's meaning of the words.
+    Its readings give the power, the world's speed and the end. `motions` has what each command
+    means to each agent.
     """
-    readings = replay_plan.readings_of(words, readings)
+    readings = replay_plan.readings_of(commands, readings)
     ticks_per_s = _ticks_per_s(readings)
-    ticks = [round(offset_s * ticks_per_s) for offset_s in replay_plan.offsets_s(words)]
+    ticks = [round(offset_s * ticks_per_s) for offset_s in replay_plan.offsets_s(commands)]
     lapse_ticks = max(1, round(DRIVE_LAPSE_S * ticks_per_s))
     shares = [
         usual_share if percent is None else percent / 100
-        for percent in replay_plan.powers_percent(words, readings)
+        for percent in replay_plan.powers_percent(commands, readings)
     ]
     channels, end_tick = tuple(LEVEL_FLIGHT), ticks[-1] + lapse_ticks + _BRAKING_TICKS
     planned, tolerances_m = [], []
     for agent_id, meanings in motions.items():
-        own = [n for n, word in enumerate(words) if word.agent_id == agent_id]
+        own = [n for n, sent in enumerate(commands) if sent.agent_id == agent_id]
         rows = []
         for number, next_tick in zip(own, [*(ticks[n] for n in own[1:]), math.inf], strict=True):
-            name, tick = words[number].command, ticks[number]
-            command = STOP if name == STOP_COMMAND else at_power(meanings[name], shares[number])
-            rows.append(traces.row_of(tick, command, channels))
+            name, tick = commands[number].command, ticks[number]
+            order = STOP if name == STOP_COMMAND else at_power(meanings[name], shares[number])
+            rows.append(traces.row_of(tick, order, channels))
             if name != STOP_COMMAND and tick + lapse_ticks < next_tick:
                 rows.append(traces.row_of(tick + lapse_ticks, STOP, channels))
-        start, end, tolerance_m = _recorded_ends([words[n] for n in own], readings)
+        start, end, tolerance_m = _recorded_ends([commands[n] for n in own], readings)
         tolerances_m.append(tolerance_m)
         packed = traces.pack_rows(rows)
         planned.append(CommandTrace(agent_id, "", "", 0, 0, end_tick, start, end, channels, packed))
@@ -197,13 +202,12 @@ def _ticks_per_s(readings: Sequence[LoggedReading]) -> float:
 
 
 def _recorded_ends(
-    words: Sequence[Recorded], readings: Sequence[LoggedReading]
+    commands: Sequence[Recorded], readings: Sequence[LoggedReading]
 ) -> tuple[Pose, Pose, float | None]:
     """Where one agent started and ended, and how closely the readings tell the end."""
-    motions_s = [word.time_s for word in words if word.command != STOP_COMMAND]
-    own = [
-        (each, each.pose) for each in readings if each.pose and each.agent_id == words[0].agent_id
-    ]
+    motions_s = [sent.time_s for sent in commands if sent.command != STOP_COMMAND]
+    agent_id = commands[0].agent_id
+    own = [(each, each.pose) for each in readings if each.pose and each.agent_id == agent_id]
     if not (own and motions_s):
         return Pose(), Pose(), None
     own = own[max(sum(each.time_s <= motions_s[0] for each, _ in own) - 1, 0) :]

@@ -19,7 +19,7 @@ FORM = Path("the form")  # stands for the file in errors about a changed value
 _LONGEST_VALUE = 60  # routes and maps are edited as text
 
 
-class Knob(NamedTuple):
+class Parameter(NamedTuple):
     group: str
     key: str
     value: str  # the file's, else the default; blank if there is neither
@@ -41,7 +41,7 @@ def _declared(entries: Sequence[PluginEntry], plugin_id: str) -> dict[str, Any]:
     return next((json.loads(entry.parameters_schema).get("properties", {}) for entry in meant), {})
 
 
-def knobs(config: SceneConfig, listing: Listing) -> Iterator[Knob]:
+def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
     """What the scenario sets, and what its track and its vehicle declare."""
     vehicle_id = next((a.vehicle_id for a in config.agents if a.vehicle_id), config.vehicle_id)
     weather = WeatherParams.model_json_schema()["properties"]
@@ -60,17 +60,17 @@ def knobs(config: SceneConfig, listing: Listing) -> Iterator[Knob]:
             if len(value) <= _LONGEST_VALUE:
                 listed = tuple(map(str, choices))
                 about = schema.get("description", "").replace("`", "")
-                yield Knob(group, key, value, about, listed if value in listed else ())
+                yield Parameter(group, key, value, about, listed if value in listed else ())
 
 
-def tuned(scenario: "Scenario", changes: Mapping[Knob, str]) -> "Scenario":
+def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
     """A change holds for every agent, also for one that had a value of its own."""
     config, origins = scenario.config, dict(scenario.origins)
     groups = {group: dict(given) for group, given in _groups(config).items()}
-    for knob, value in changes.items():
-        groups[knob.group][knob.key] = value
-        origins[None, knob.key] = Node(value, FORM, 1)
-    keys = {knob.key for knob in changes}
+    for parameter, value in changes.items():
+        groups[parameter.group][parameter.key] = value
+        origins[None, parameter.key] = Node(value, FORM, 1)
+    keys = {parameter.key for parameter in changes}
 
     def unchanged(own: Settings) -> Settings:
         return {key: value for key, value in own.items() if key not in keys}

@@ -12,7 +12,7 @@ from cantools.database import DecodeError
 from uavsim.errors import InputError, quoted
 from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
 from uavsim.twin_service.controller.can_logs import logged_frames
-from uavsim.twin_service.controller.can_mapping import Binding
+from uavsim.twin_service.controller.can_mapping import SignalBinding
 from uavsim.twin_service.controller.drive_files import Warn
 from uavsim.twin_service.controller.fields import MOTION, Drive, Value, nested
 
@@ -43,10 +43,10 @@ class Resampler:
     `seq` counts ticks from the first that is sent, so the twin counts a skipped one as lost.
     """
 
-    def __init__(self, bindings: Sequence[Binding], warn: Warn) -> None:
+    def __init__(self, bindings: Sequence[SignalBinding], warn: Warn) -> None:
         self._warn = warn
         self._bindings = bindings
-        self._by_id: dict[tuple[int, bool], list[Binding]] = {}
+        self._by_id: dict[tuple[int, bool], list[SignalBinding]] = {}
         for binding in bindings:
             key = binding.message.frame_id, binding.message.is_extended_frame
             self._by_id.setdefault(key, []).append(binding)
@@ -107,7 +107,7 @@ class Resampler:
 
 
 def read_log(
-    file: Path, bindings: Sequence[Binding], channel: str | None, warn: Warn
+    file: Path, bindings: Sequence[SignalBinding], channel: str | None, warn: Warn
 ) -> Iterator[Drive]:
     resampler = Resampler(bindings, warn)
     channels: dict[int, str] = {}
@@ -154,7 +154,9 @@ def open_bus(interface: str, channel: str, bit_rate: int | None) -> can.BusABC:
     return open_adapter(interface, channel, **settings)
 
 
-def listen(bus: can.BusABC, bindings: Sequence[Binding], warn: Warn) -> Iterator[Drive | None]:
+def listen(
+    bus: can.BusABC, bindings: Sequence[SignalBinding], warn: Warn
+) -> Iterator[Drive | None]:
     """Never ends. None comes between frames, so that the caller can do its other work.
 
     Frames are timed as they arrive: adapters' own clocks have no common origin. So those that may

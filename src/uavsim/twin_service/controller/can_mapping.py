@@ -36,7 +36,7 @@ class _Heading(Params):
     version: Literal["1"] = "1"
 
 
-class Binding(NamedTuple):
+class SignalBinding(NamedTuple):
     field: Field
     message: Message
     signal: Signal
@@ -66,13 +66,13 @@ class Binding(NamedTuple):
         return None if has_states and value not in self.field.choices.values() else value
 
 
-def load_bindings(dbc: Path, mapping: Path) -> list[Binding]:
+def load_bindings(dbc: Path, mapping: Path) -> list[SignalBinding]:
     database, root = _load_dbc(dbc), read_document(mapping)
     root = with_keys(root, ("version", "signals"))
     validated(_Heading, root)
     if (signals := root.at(["signals"])) is root:
         raise root.error("signals: is required")
-    bindings: dict[str, Binding] = {}
+    bindings: dict[str, SignalBinding] = {}
     for name, node in _entries(signals):
         if (field := field_named(name)) is None or (field.kind is int and not field.choices):
             hint = did_you_mean(name, (one.path for one in FIELDS[2:]))
@@ -134,7 +134,7 @@ def _find(name: str, database: Database) -> tuple[Message, Signal]:
     raise InputError(f"the DBC file has no signal {quoted(name)}.{did_you_mean(name, known)}")
 
 
-def _bind(field: Field, entry: _Entry, database: Database) -> Binding:
+def _bind(field: Field, entry: _Entry, database: Database) -> SignalBinding:
     message, signal = _find(entry.signal, database)
     by_raw, scale = _states(field, signal, entry.values), 1.0
     unit = entry.unit or signal.unit or ""
@@ -156,7 +156,7 @@ def _bind(field: Field, entry: _Entry, database: Database) -> Binding:
     stale_s = max(_LEAST_STALE_S, _STALE_CYCLES * (message.cycle_time or 0) / 1000)
     scale = -scale if entry.invert else scale
     stale_s = entry.stale_after_s or stale_s
-    return Binding(field, message, signal, scale, by_raw, _no_readings(signal), stale_s)
+    return SignalBinding(field, message, signal, scale, by_raw, _no_readings(signal), stale_s)
 
 
 def _no_readings(signal: Signal) -> frozenset[float]:

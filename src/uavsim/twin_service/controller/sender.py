@@ -45,17 +45,17 @@ class Watcher:
 
 
 @dataclass
-class Outcome:
+class SendOutcome:
     expected: int = 0  # frames sent, or frames in the playback
     received: int = 0
     faults: dict[int, str] = field(default_factory=dict)  # the first message of each code
 
 
-class Sender:
+class TwinSender:
     def __init__(
         self, link: TwinConnection, watcher: Watcher, patience_s: float = PATIENCE_S
     ) -> None:
-        self.outcome = Outcome()
+        self.outcome = SendOutcome()
         self.status = Status()
         self.interrupted = threading.Event()  # set it to end early, between two messages
         self._link, self._watcher, self._patience_s = link, watcher, patience_s

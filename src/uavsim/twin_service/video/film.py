@@ -20,7 +20,7 @@ from uavsim.twin.scenes import AGENT_ID, TwinScene
 from uavsim.twin_service.record_messages import is_continuous
 from uavsim.twin_service.recordings import Moment, video_start_ns
 from uavsim.twin_service.video.overlay_instruments import Dashboard, Telemetry
-from uavsim.twin_service.video.overlay_map import Minimap, Trail, draw_trail
+from uavsim.twin_service.video.overlay_map import MapTrail, Minimap, draw_trail
 
 _LONGEST_FILLED_GAP_NS = 10**9  # across a longer one, a single picture stays
 _LEAST_OVERLAY_ZOOM = 0.2
@@ -30,7 +30,7 @@ class Painter:
     """The twin's scene in a runtime of its own, with the overlays."""
 
     def __init__(self, init: InitConfig, scene: TwinScene) -> None:
-        self.trail = Trail()
+        self.trail = MapTrail()
         self._size_px = width, height = init.recording.video_size
         self._runtime = Runtime(installed_catalog())
         self._runtime.reset(scene.config)

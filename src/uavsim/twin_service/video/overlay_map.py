@@ -23,7 +23,7 @@ _HALF_WIDTH_M, _NEAREST_M, _FARTHEST_M = 0.2, 0.05, 100.0
 _IS_GROUND = np.isin(np.arange(256), (Label.GROUND, Label.ROAD, Label.LANE_MARKING))
 
 
-class Trail:
+class MapTrail:
     """The last 4 km of the rear axle's path, as rows of x0, y0, x1, y1 in metres."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Trail:
         return near
 
 
-def draw_trail(rgb: Array, labels: Array, trail: Trail, body: Pose, mount: Mount) -> None:
+def draw_trail(rgb: Array, labels: Array, trail: MapTrail, body: Pose, mount: Mount) -> None:
     """Paints the ground only, so that whatever stands on it hides the line."""
     segments_m = trail.near(body, _FARTHEST_M)
     starts, ends = segments_m[:, :2], segments_m[:, 2:]
@@ -95,7 +95,7 @@ class Minimap:
         self._shapes.append((np.stack([middle + corner for corner in outline], 1), _SOLID))
         self._tile, self._tile_at_m = Image.new("RGB", (1, 1)), (math.inf, math.inf)
 
-    def draw(self, body: Pose, trail: Trail | None) -> Panel:
+    def draw(self, body: Pose, trail: MapTrail | None) -> Panel:
         if math.dist(self._tile_at_m, body[:2]) > 0.49 * _SPAN_M:
             self._draw_tile(body)
         left = round(self._side_px / 2 + (body.x_m - self._tile_at_m[0]) * self._px_per_m)

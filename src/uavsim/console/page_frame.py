@@ -27,7 +27,7 @@ class _Watch(ui.element, component="static/watch.js"):
     """Tells of a lost server, follows the browser's history, and hears the emergency key."""
 
 
-class Frame:
+class PageFrame:
     def __init__(
         self, tab: Tab, builders: Mapping[str, Callable[[Tab], object]], path: str
     ) -> None:

@@ -23,7 +23,7 @@ _BY_WEIGHT = (
 _log = logging.getLogger("uavsim.twin")
 
 
-class Announcer:
+class StatusPublisher:
     def __init__(self, effects: Effects, controller: ActiveController) -> None:
         self.listeners: list[Listener] = []
         self.announced_s = 0.0
@@ -37,12 +37,12 @@ class Announcer:
         self._physics_ms += (spent_ms - self._physics_ms) * (0.05 if self._physics_ms else 1)
 
     def status(self, passing: Fault | None = None) -> Status:
-        machine, run_recorder, (init, scene) = (
+        machine, recorder, (init, scene) = (
             self._effects.machine,
-            self._effects.run_recorder,
+            self._effects.recorder,
             self._effects.shown,
         )
-        video = run_recorder.video_progress
+        video = recorder.video_progress
         return Status(
             ts=round(time.time() * 1000),
             state=machine.state,
@@ -51,7 +51,7 @@ class Announcer:
                 scene_id=init.scene.scene_id if init else "",
                 spawn_point_found=scene is not None and scene.spawn_found,
             ),
-            recording=run_recorder.status(),
+            recording=recorder.status(),
             performance=Performance(
                 fps=round(video.fps),
                 render_time=round(video.render_ms, 3),
@@ -73,10 +73,7 @@ class Announcer:
 
     def announce_changes(self) -> None:
         summary = self._effects.machine.state, self._lasting_fault().code
-        if (
-            summary != self._announced
-            or self._effects.run_recorder.is_recording != self._was_recording
-        ):
+        if summary != self._announced or self._effects.recorder.is_recording != self._was_recording:
             self.announce()
 
     def publish(self, message: Status | FrameRecord) -> None:
@@ -91,7 +88,7 @@ class Announcer:
         lasting, dropped = self._effects.machine.conditions, self._controller.dropped
         others = {
             Code.SCENE: self._effects.world.error,
-            Code.RECORDING: self._effects.run_recorder.error,
+            Code.RECORDING: self._effects.recorder.error,
             Code.SLOW_CONTROLLER: f"{dropped} replies were not taken in time" if dropped else "",
         }
         for code in _BY_WEIGHT:

@@ -121,7 +121,7 @@ class _RunRecording:
         self.is_finished = True
 
 
-class RunRecorder:
+class DriveRecorder:
     """Only `close` waits for a disk that hangs."""
 
     def __init__(self) -> None:

@@ -25,7 +25,7 @@ class Holder(Protocol):
 
 
 @dataclass
-class Held:
+class HeldCommand:
     """An agent's command until it lapses, and then its brake for the steps that are left."""
 
     holder: Holder
@@ -50,30 +50,32 @@ class Held:
         self.steps_left = _SETTLING_STEPS
 
 
-class Pace:
+class RemoteStepper:
     def __init__(self) -> None:
-        self.held: dict[str, Held] = {}
+        self.held: dict[str, HeldCommand] = {}
         self._task: asyncio.Task[None] | None = None
-        self._lookers: dict[str, asyncio.Future[Json]] = {}  # autopilots that wait for a frame
+        self._frame_waiters: dict[
+            str, asyncio.Future[Json]
+        ] = {}  # autopilots that wait for a frame
         self._was_playing: bool | None = None
         self._through: Holder | None = None  # whose link carries the steps
 
-    def hold(self, agent_id: str, holder: Holder, takes_over: bool = True) -> Held:
-        held = self.held.setdefault(agent_id, Held(holder))
+    def hold(self, agent_id: str, holder: Holder, takes_over: bool = True) -> HeldCommand:
+        held = self.held.setdefault(agent_id, HeldCommand(holder))
         if takes_over:
             held.holder = holder
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._run())
         return held
 
-    def held_by(self, holder: Holder) -> dict[str, Held]:
+    def held_by(self, holder: Holder) -> dict[str, HeldCommand]:
         return {agent_id: held for agent_id, held in self.held.items() if held.holder is holder}
 
     async def look(self, agent_id: str, holder: Holder) -> Json:
         """The result of a coming step, with the agent's `modelFrame`."""
         self.hold(agent_id, holder)
-        self._lookers[agent_id] = asyncio.get_running_loop().create_future()
-        return await self._lookers[agent_id]
+        self._frame_waiters[agent_id] = asyncio.get_running_loop().create_future()
+        return await self._frame_waiters[agent_id]
 
     async def settle(self, holder: Holder) -> None:
         """Waits a while for its agents to halt. The last holder also waits for the world's play."""
@@ -85,7 +87,7 @@ class Pace:
 
     def is_settling(self) -> bool:
         """Whether it steps for commands that will lapse, and for no autopilot."""
-        return bool(self.held) and all(looker.done() for looker in self._lookers.values())
+        return bool(self.held) and all(waiter.done() for waiter in self._frame_waiters.values())
 
     def play_afterwards(self) -> None:
         """The steps under way, each of which pauses the world, are to be followed by Play."""
@@ -132,14 +134,18 @@ class Pace:
 
     async def _step(self, holder: Holder) -> None:
         commands: list[Json] = []
-        self._lookers = {a: f for a, f in self._lookers.items() if a in self.held and not f.done()}
-        looker = next(iter(self._lookers), None)  # only the first command gets the driver's view
-        for agent_id, held in sorted(self.held.items(), key=lambda item: item[0] != looker):
+        self._frame_waiters = {
+            a: f for a, f in self._frame_waiters.items() if a in self.held and not f.done()
+        }
+        waiter = next(
+            iter(self._frame_waiters), None
+        )  # only the first command gets the driver's view
+        for agent_id, held in sorted(self.held.items(), key=lambda item: item[0] != waiter):
             if held.lapses_at_s is not None and time.monotonic() >= held.lapses_at_s:
                 held.stop()
             throttle, steer, brake, _, extensions = held.command
             channels = {key: str(v) for key, v in {**extensions, **held.accessories}.items()}
-            if agent_id == looker:
+            if agent_id == waiter:
                 channels["camera.model_capture_mode"] = "driver"
             commands.append({
                 "targetAgentId": agent_id, "throttle": throttle, "steer": steer, "brake": brake,
@@ -148,10 +154,10 @@ class Pace:
         if not commands:
             return
         result = await holder.ask("/step", {"commands": commands, "episode": 0})
-        is_driving = any(held.lapses_at_s for held in self.held.values()) or self._lookers
+        is_driving = any(held.lapses_at_s for held in self.held.values()) or self._frame_waiters
         if is_driving and {"key": "control.source", "value": "emergency_stop"} in result["info"]:
             self._let_go(LATCHED)
-        if looker and (waiting := self._lookers.pop(looker, None)) and not waiting.done():
+        if waiter and (waiting := self._frame_waiters.pop(waiter, None)) and not waiting.done():
             waiting.set_result(result)
         for agent in result["agents"]:
             if (stepped := self.held.get(agent["agentId"])) is None:
@@ -160,7 +166,7 @@ class Pace:
                 self._let_go(SCENE_RESET)
             stepped.time_ms = agent["state"]["timestamp"]
             stepped.steps_left -= (
-                stepped.lapses_at_s is None and agent["agentId"] not in self._lookers
+                stepped.lapses_at_s is None and agent["agentId"] not in self._frame_waiters
             )
             if stepped.steps_left <= 0:
                 del self.held[agent["agentId"]]

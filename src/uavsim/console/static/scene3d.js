@@ -5,7 +5,7 @@ import { isLit, isPresent, lidarHits, poseOf, world } from "/console/static/worl
 
 const GLIDE_MS = 110; // from one state to the next
 
-export class Stage {
+export class Scene3d {
   constructor(canvas, context) {
     // Without a GPU every frame costs the processor that the simulator needs, so poses jump.
     const maker = context.getExtension("WEBGL_debug_renderer_info");
@@ -107,9 +107,9 @@ export class Stage {
     if (!scenery) return;
     const isNew = scenery !== this.scenery;
     const lit = isNew ? "" : this.lamps.map(([, face]) => isLit(face, state.tick));
-    const sight = String([state.poses, state.scan?.ranges_m, state.watched, lit, hidden, follow]);
-    if (!isNew && sight === this.sight) return; // a still world needs no new frame
-    this.sight = sight;
+    const drawn = String([state.poses, state.scan?.ranges_m, state.watched, lit, hidden, follow]);
+    if (!isNew && drawn === this.drawn) return; // a still world needs no new frame
+    this.drawn = drawn;
     if (isNew) this.build(scenery);
     const { figures } = scenery, { watched } = state;
     const band = (points, index, lift) => {

@@ -13,7 +13,7 @@ STOP_REPEATS_S = (0.08, 0.16, 0.32, 0.64, 1.28, 2.56)
 
 
 class Gate:
-    """Holds at most one drive and one camera command. The newer replaces the older, but no stop."""
+    """Queues one drive and one camera command. The newer replaces the older, but no stop."""
 
     def __init__(self) -> None:
         self._waiting: list[str] = []
