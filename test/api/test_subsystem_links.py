@@ -95,13 +95,13 @@ def test_a_mission_is_cancelled_replaced_and_held_by_a_jump(run):
         assert (await fleet.look()).status.phase == "cancelled"
         with pytest.raises(InputError, match=r"mission\[0\]"):
             await fleet.run([MissionStep("drive", length_m=math.nan)])
-        for wrong in (
-            Fault("front", "drive_fault"),
-            Fault("front", "gremlin"),
-            Fault("nobody", "localisation_jump"),
-            Fault("front", "localisation_jump", math.nan),
+        for wrong, says in (
+            (Fault("front", "drive_fault"), "has no drives"),
+            (Fault("front", "gremlin"), "not 'gremlin'"),
+            (Fault("nobody", "localisation_jump"), "Unknown agent id"),
+            (Fault("front", "localisation_jump", math.nan), "A jump should be at most"),
         ):
-            with pytest.raises(InputError):
+            with pytest.raises(InputError, match=says):
                 await fleet.inject(wrong)
         with pytest.raises(InputError, match="with drives"):
             await fleet.enable("front")
@@ -155,9 +155,8 @@ def test_a_failed_drive_stays_off_until_it_is_cleared_and_enabled(run):
             await fleet.inject(Fault("front", "drive_fault", drive_node=3))
             if "has a fault" in (cause := (await front(lambda chassis: chassis.disabled)).refusal):
                 break
-        assert "3" in cause
-        assert "has a fault" in cause
-        with pytest.raises(InputError):
+        assert "(node 3) has a fault" in cause
+        with pytest.raises(InputError, match="has a fault"):
             await fleet.enable("front")
         await enabled()
         with pytest.raises(InputError, match="from 1 to 10"):

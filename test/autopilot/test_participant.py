@@ -72,17 +72,17 @@ def test_the_time_limit_stops_the_vehicle():
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "says"),
     [
-        {"autopilot.model": "/etc/hosts"},
-        {"autopilot.modle": "a"},
-        {"autopilot.loop_interval_s": "0"},
-        {"autopilot.loop_interval_s": "0.125"},
+        ({"autopilot.model": "/etc/hosts"}, "No registered model"),
+        ({"autopilot.modle": "a"}, "is no setting"),
+        ({"autopilot.loop_interval_s": "0"}, "greater than or equal to"),
+        ({"autopilot.loop_interval_s": "0.125"}, "a multiple of"),
     ],
 )
-def test_a_refused_start_leaves_the_old_run_going(settings):
+def test_a_refused_start_leaves_the_old_run_going(settings, says):
     runtime = piloted()
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=says):
         runtime.start_autopilot("", settings)
     assert step(runtime).info["control.source"] == "autopilot"
 
@@ -172,6 +172,6 @@ def test_a_look_of_the_cameras_size_is_its_frame_and_changes_nothing():
         np.frombuffer(runtime.look("ego", "chase", 320, 200).data, np.uint8).size == 320 * 200 * 3
     )
     assert runtime.observe().info == before.info
-    for mode, width in (("sideways", 10), ("", 0), ("", 5000)):
-        with pytest.raises(InputError):
+    for mode, width, says in (("sideways", 10, "view"), ("", 0, "sides"), ("", 5000, "sides")):
+        with pytest.raises(InputError, match=says):
             runtime.look("", mode, width, 10)

@@ -178,9 +178,9 @@ def test_states_are_snapshots_that_cannot_be_changed():
     assert repr(states) == before
     for state in states:
         hash(state)  # so nothing mutable is inside
-        with pytest.raises(AttributeError):
+        with pytest.raises(AttributeError, match="cannot assign"):
             state.owner_id = "other"
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match="item assignment"):
         next(iter(nodes)).behavior_service_states["other"] = None
 
 

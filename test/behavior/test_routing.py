@@ -102,7 +102,7 @@ def test_a_manager_keeps_only_its_own_input_and_returns_only_remote_output(road)
 
 @pytest.mark.parametrize("wrong", ["text", TransportMessage("b", "x", 1, "one", None)])
 def test_input_that_is_no_envelope_is_a_type_error(road, wrong):
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match=r"a message.* should be"):
         road.nodes["a"].update_behavior_services([wrong])
 
 

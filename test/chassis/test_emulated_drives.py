@@ -167,4 +167,4 @@ def test_a_fault_that_cannot_be_is_refused(drives, fault, node):
 
 
 def test_a_run_repeats(make_rig):
-    assert make_rig().drive().heard == make_rig().drive().heard
+    assert make_rig().drive().heard == make_rig().drive().heard != []

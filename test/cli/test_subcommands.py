@@ -43,7 +43,9 @@ def test_the_command_reference_is_current():
 
 
 def test_every_command_has_an_example_that_uses_its_own_options():
-    for words, command in REFERENCE["commands"]():
+    commands = list(REFERENCE["commands"]())
+    assert commands
+    for words, command in commands:
         examples = command.help.partition("Example")[2]
         assert words in examples, words
         known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}

@@ -35,7 +35,7 @@ def test_a_bad_field_is_named(field, value):
 
 @pytest.mark.parametrize("data", [b"", b"[]", b"{}", b"\xff", b"[" * 4000, encoded()[:-1]])
 def test_other_documents_are_refused(data):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"^reply"):
         parse_reading(data)
 
 

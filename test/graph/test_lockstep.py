@@ -153,7 +153,7 @@ def test_a_step_names_the_controller_that_is_missing(client):
 
 def test_after_a_failed_step_the_world_steps_and_plays(client):
     client.reset({"controllers": [{"name": "absent"}]})
-    with pytest.raises(requests.HTTPError):
+    with pytest.raises(requests.HTTPError, match="absent"):
         client.step({})
     client.reset({})
     client.step({})

@@ -51,7 +51,7 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale(tmp_path)
         frames = {"map", *(link.child_frame_id for link in tf[-1].transforms)}
         assert {"drone/front_left_rotor", "front/rear_left_arm"} < names(models[-1], "link")
         assert names(models[-1], "link") <= frames
-        assert {one.header.frame_id for one in world[-1].markers[1:]} <= frames
+        assert set() < {one.header.frame_id for one in world[-1].markers[1:]} <= frames
         own = probe.listen(String, "/uavsim/front/robot_description", LATCHED)[-1]
         states = probe.listen(JointState, "/uavsim/front/joint_states")[-1]
         assert set(states.name) == names(own, "joint")

@@ -436,8 +436,11 @@ def test_the_token_guards_the_operator_and_goes_nowhere_else(servers):
     with connect(hub + SECRET, proxy=None) as line:
         line.send('{"protocol":"json","version":1}\x1e')
         assert line.recv().startswith("{}")
-    for token, origin in [("wrong", None), (SECRET, "http://a.test")]:
-        with pytest.raises(InvalidStatus), connect(hub + token, origin=origin, proxy=None):
+    for token, origin, says in [("wrong", None, "HTTP 401"), (SECRET, "http://a.test", "HTTP 403")]:
+        with (
+            pytest.raises(InvalidStatus, match=says),
+            connect(hub + token, origin=origin, proxy=None),
+        ):
             pass
 
     with (

@@ -132,7 +132,7 @@ def test_damage_anywhere_in_an_archive_is_an_input_error_or_harmless(seed):
         data[chance.randrange(len(data))] = chance.randrange(256)
         path.write_bytes(data)
         with contextlib.suppress(InputError):
-            assert open_plugin(path)[1].items() <= files.items()
+            assert open_plugin(path)[1] == files
 
 
 @pytest.mark.parametrize("wanted", [1, "1", "1.0.0", "1.x", "^1.0", ">=0.2.0", ">=1.0 <2"])

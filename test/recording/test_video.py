@@ -82,7 +82,7 @@ def test_bad_input_is_refused_and_nothing_is_overwritten_or_left(tmp_path):
         VideoWriter(tmp_path / "a.mp4", (0, 5000))
     with VideoWriter(tmp_path / "a.mp4") as video:
         for time_s in (-1, float("nan"), 1.7e9):
-            with pytest.raises(InputError):
+            with pytest.raises(InputError, match=r"0 s or more|leaves a gap"):
                 video.write(plain(0), time_s)
         with pytest.raises(InputError, match="uint8"):
             video.write(np.zeros((4, 4)), 0)

@@ -158,7 +158,7 @@ def test_a_grid_survives_its_text_and_damage_is_noticed(grid, place, cut, insert
         damaged = occupancy.decode_grid(text[:place] + insert + text[place + cut :])
     except ValueError:
         return
-    assert damaged.tobytes() == grid.tobytes()
+    assert np.array_equal(damaged, grid)
 
 
 def test_a_grid_unpacks_no_further_than_its_stated_size():

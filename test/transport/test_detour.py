@@ -97,7 +97,10 @@ def test_a_bad_reply_is_unavailable_and_spoils_no_later_one(server, reply, reaso
 @pytest.mark.parametrize("reply", [b"", pose_reply()[:-5]], ids=["nothing", "half"])
 def test_silence_times_out(server, reply):
     server.reply = reply
-    with DetourClient(server.url, 0.05) as client, pytest.raises(UnavailableError):
+    with (
+        DetourClient(server.url, 0.05) as client,
+        pytest.raises(UnavailableError, match="timed out"),
+    ):
         client.read()
 
 

@@ -110,5 +110,5 @@ def test_a_bad_name_says_why(tmp_path):
         with pytest.raises(UnavailableError, match=cause):
             SerialPort(name)
     for name in "", None:
-        with pytest.raises(InputError):
+        with pytest.raises(InputError, match="name a serial port"):
             SerialPort(name)

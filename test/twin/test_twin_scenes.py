@@ -38,6 +38,7 @@ def started(scene):
 def test_every_shipped_spawn_point_is_where_the_first_mirror_puts_the_car():
     scenes = load_scenes()
     for name, entry in scenes.items():
+        assert entry.spawn_points, name
         for point in entry.spawn_points:
             scene = resolve(init_of(name, point), scenes)
             runtime = started(scene)

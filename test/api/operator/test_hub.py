@@ -100,7 +100,7 @@ def test_only_the_token_of_version_1_names_a_connection(api, operator_url):
     offer = api.post(f"{HUB}/negotiate?negotiateVersion=7").json()
     assert offer["negotiateVersion"] == 1
     assert api.get(f"{HUB}?id={offer['connectionId']}").status_code == 404
-    with pytest.raises(InvalidStatus):
+    with pytest.raises(InvalidStatus, match="HTTP 403"):
         socket_to(operator_url, f"?id={offer['connectionId']}")
     assert api.delete(f"{HUB}?id={offer['connectionToken']}").status_code == 202
     assert api.get(HUB).status_code == 400
@@ -109,7 +109,7 @@ def test_only_the_token_of_version_1_names_a_connection(api, operator_url):
 
 @in_one_process
 def test_a_socket_is_refused_from_another_site_and_closed_past_the_size_limit(operator_url):
-    with pytest.raises(InvalidStatus):
+    with pytest.raises(InvalidStatus, match="HTTP 403"):
         socket_to(operator_url, origin="http://elsewhere.example")
     with socket_to(operator_url) as socket:
         socket.send(HANDSHAKE)

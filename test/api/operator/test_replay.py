@@ -112,6 +112,7 @@ def test_a_command_moves_the_agent_that_it_names(seat, runtime, address, place):
 def test_no_route_passes_over_an_address(seat, api, runtime):
     """No scene has this agent or vehicle, so whatever obeys the address finds nothing to do."""
     paths = api.get("/openapi.json").json()["paths"]
+    assert "/api/command" in paths
     for path, methods in paths.items():
         for method, described in methods.items() if path.startswith("/api/") else ():
             url = re.sub(r"{\w+}", "x", path)

@@ -114,7 +114,7 @@ def test_a_reset_ends_the_run(seat, runtime, left_model):
 def test_a_bound_model_drives_and_an_unknown_one_is_refused(seat, left_model):
     seat.post("model-bindings", modelId=left_model)
     assert seat.post("autopilot/start")["modelId"] == left_model
-    assert seat.try_post("autopilot/start", modelId="nothing").status_code in (400, 404)
+    assert seat.try_post("autopilot/start", modelId="nothing").status_code == 400
     assert seat.get("autopilot/status")["isRunning"]
 
 
@@ -192,7 +192,7 @@ def test_a_maze_is_generated_from_its_seed(seat):
         return {pair["key"]: pair["value"] for pair in made["reset"]["info"]}
 
     assert ending(seed=1)["route.total_waypoints"] == "5"
-    assert ending(seed=1) == ending(seed=1)
+    assert ending(seed=1) == ending(seed=1) != ending(seed=2)
 
 
 def test_scenarios_are_listed_and_loaded_from_their_folders_only(

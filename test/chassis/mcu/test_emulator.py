@@ -102,5 +102,5 @@ def test_devices_run_on_but_hear_nothing_during_a_fault(fault):
 
 @pytest.mark.parametrize(("fault", "duration_s"), [("fire", 0), ("silence", -1)])
 def test_a_bad_fault_is_refused(fault, duration_s):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"not ('fire'|-1)"):
         running().inject(fault, 0.0, duration_s)

@@ -58,7 +58,7 @@ def test_a_payload_holds_1200_bytes():
     longest = encode(0x20, 0, body=bytes(1187))
     assert longest.startswith(LONGEST_HEAD)
     assert len(Parser().feed(longest)) == 1
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="1200 bytes, not 1201"):
         encode(0x20, 0, body=bytes(1188))
 
 

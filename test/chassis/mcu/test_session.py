@@ -310,7 +310,7 @@ def test_outputs_can_be_cleared_while_a_dead_bus_refuses_the_stop(step_ms):
     ],
 )
 def test_what_the_bridge_cannot_carry_is_refused(call):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"(carries|holds|are) .*, not "):
         call(Bench().session)
 
 
