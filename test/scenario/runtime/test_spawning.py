@@ -343,12 +343,13 @@ def test_poses_and_twists_in_other_frames(seed):
 @pytest.mark.skipif(not shutil.which("grep"), reason="grep is the reference")
 def test_name_filters_agree_with_grep():
     names = ["ego", "robot1", "robot22", "my_robot", "a.b", "d", "a" * 64]
-    for pattern in ("robot", "^robot[[:digit:]]{2}$", "ego|^d$", r"a\.b", r"[\d]", "(a*)*c"):
+    backslashes = r"a\.b", r"[\d]", r"[]\]|\."
+    for pattern in ("robot", "^robot[[:digit:]]{2}$", "ego|^d$", "(a*)*c", *backslashes):
         found = subprocess.run(
             ["grep", "-E", pattern], input="\n".join(names), capture_output=True, text=True
         )
         assert matching(pattern, names) == set(found.stdout.split())
-    for pattern in ("(", "[[:nope:]]", "(a{999}){999}", r"(a)\1", "a" * 300):
+    for pattern in ("(", "[[:nope:]]", "(a{999}){999}", r"(a)\1", "[[=a=]]", "a" * 300):
         with pytest.raises(InputError, match="filter"):
             matching(pattern, names)
 

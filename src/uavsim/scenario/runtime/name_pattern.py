@@ -1,34 +1,35 @@
-"""POSIX extended regular expressions. Python's own read `[[:digit:]]` otherwise, and backtrack."""
+"""Filters names by a POSIX extended regular expression, in linear time."""
 
-import ctypes
-import math
 import re
 from collections.abc import Iterable
+
+import re2
 
 from uavsim.errors import InputError, quoted
 
 LONGEST_PATTERN = 256
-_MOST_COPIES = 4096  # the C library writes every repeat out
-_EXTENDED = 1
-_REGEX_WORDS = 64  # more than any C library's regex_t
+_ESCAPE_OR_BRACKETS = re.compile(r"\\.|(\[\^?+\]?+(?:\[:\w+:\]|\[([.=]).+?\2\]|[^]])*+\])", re.S)
+_OPTIONS = re2.Options()
+_OPTIONS.posix_syntax = _OPTIONS.one_line = _OPTIONS.dot_nl = True
+_OPTIONS.perl_classes = _OPTIONS.word_boundary = True  # \w and \b, as in grep
+_OPTIONS.log_errors = False
+_OPTIONS.max_mem = 2**20  # for each of the 128 patterns that re2 keeps
+
+
+def _for_re2(found: re.Match[str]) -> str:
+    """Between brackets, POSIX takes a backslash literally and RE2 as an escape."""
+    if found[2]:
+        raise InputError("filter: [.x.] and [=x=] are not supported; write the character itself")
+    return found[0].replace("\\", "\\\\") if found[1] else found[0]
 
 
 def matching(pattern: str, names: Iterable[str]) -> set[str]:
     """The names in which `pattern` is found."""
-    if len(pattern) > LONGEST_PATTERN or "\0" in pattern:
+    if len(pattern) > LONGEST_PATTERN:
         raise InputError(f"filter: should be at most {LONGEST_PATTERN} characters")
-    counts = (int(count) + 1 for count in re.findall(r"(\d+),?\}", pattern))
-    if math.prod(counts) * 2 ** pattern.count("+") > _MOST_COPIES:
-        raise InputError(f"filter: {quoted(pattern)} has too many repeats")
-    if any(escaped.isdigit() for escaped in re.findall(r"\\(.)", pattern)):
-        raise InputError("filter: a POSIX extended expression has no back-references")
-    libc, compiled = ctypes.CDLL(None), (ctypes.c_uint64 * _REGEX_WORDS)()
-    if code := libc.regcomp(compiled, pattern.encode(), _EXTENDED):
-        reason = ctypes.create_string_buffer(200)
-        libc.regerror(code, compiled, reason, ctypes.c_size_t(len(reason)))
-        raise InputError(f"filter: {quoted(pattern)}: {reason.value.decode(errors='replace')}")
     try:
-        none = ctypes.c_size_t(0)
-        return {name for name in names if not libc.regexec(compiled, name.encode(), none, None, 0)}
-    finally:
-        libc.regfree(compiled)
+        compiled = re2.compile(_ESCAPE_OR_BRACKETS.sub(_for_re2, pattern), _OPTIONS)
+    except re2.error as error:
+        reason = error.args[0].decode(errors="replace")
+        raise InputError(f"filter: {quoted(pattern)}: {reason}") from None
+    return {name for name in names if compiled.search(name)}
