@@ -3,10 +3,9 @@
 import base64
 import json
 import os
-import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
 import numpy as np
@@ -14,38 +13,10 @@ import numpy.typing as npt
 import orjson
 import requests
 import simplejpeg
-from urllib3.fields import RequestField
+from requests_toolbelt import MultipartEncoder
 
 Json = dict[str, Any]
-_CHUNK_BYTES = 2**20
 _MODEL_CHECK_S = 300.0  # the server answers an upload once it has tried the model
-
-
-class _Upload:
-    """A multipart form whose file is read as it is sent. requests would read it whole."""
-
-    def __init__(self, fields: Mapping[str, str], file_name: str, file: BinaryIO) -> None:
-        boundary = secrets.token_hex(16)
-        self.content_type = f"multipart/form-data; boundary={boundary}"
-
-        def opening(name: str, file_name: str | None = None) -> str:
-            field = RequestField(name, b"", file_name)
-            field.make_multipart()
-            return f"--{boundary}\r\n{field.render_headers()}"
-
-        texts = "".join(f"{opening(name)}{text}\r\n" for name, text in fields.items() if text)
-        self._head = (texts + opening("file", file_name)).encode(errors="replace")
-        self._file = file
-        self._tail = f"\r\n--{boundary}--\r\n".encode()
-
-    def __len__(self) -> int:
-        return len(self._head) + os.fstat(self._file.fileno()).st_size + len(self._tail)
-
-    def __iter__(self) -> Iterator[bytes]:
-        yield self._head
-        while chunk := self._file.read(_CHUNK_BYTES):
-            yield chunk
-        yield self._tail
 
 
 class _Bearer(requests.auth.AuthBase):
@@ -148,8 +119,10 @@ class SimClient:
             "metadata": metadata_json,
             "metrics": metrics_json,
         }
-        with path.open("rb") as file:
-            form = _Upload(fields, path.name, file)
+        texts = {key: text.encode(errors="replace") for key, text in fields.items() if text}
+        file_name = path.name.encode(errors="replace").decode()
+        with path.open("rb") as file:  # with `files=`, requests would read it whole
+            form = MultipartEncoder({**texts, "file": (file_name, file)})
             return self._call(
                 "POST",
                 "/api/models/upload",

@@ -124,6 +124,7 @@ def test_bad_uploads_are_refused_and_store_nothing(api, stored):
         ({"file_name": "../policy.onnx"}, "separator"),
         ({"file_name": "C:\\models\\policy.onnx"}, "separator"),
         ({"file_name": "policy.zip"}, ".onnx"),
+        ({"file_name": "x" * 9000 + ".onnx"}, "header size"),
         ({"name": "a/b"}, "separator"),
         ({"version": "..\\1"}, "separator"),
         ({"metadata": "{"}, "metadata is not JSON"),

@@ -1,4 +1,7 @@
-"""The multipart form of a model upload, whose file goes straight to disk."""
+"""The multipart form of a model upload, whose file goes straight to disk.
+
+Starlette's form parser would store the whole file in the temporary folder before any check.
+"""
 
 import asyncio
 from typing import BinaryIO
@@ -15,7 +18,6 @@ from uavsim.errors import InputError, quoted
 
 TEXT_FIELDS = ("name", "version", "source", "metadata", "metrics")
 LONGEST_FIELD_BYTES = 2**20
-_LONGEST_HEADERS_BYTES = 8192
 _MOST_PARTS = 32
 SILENCE_S = 60
 
@@ -73,9 +75,7 @@ class UploadForm:
             raise InputError(f"{name} should be text in UTF-8.") from None
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
-        self._headers += data[start:end]
-        if len(self._headers) > _LONGEST_HEADERS_BYTES:
-            raise InputError(f"A part's headers are over {_LONGEST_HEADERS_BYTES} bytes long.")
+        self._headers += data[start:end]  # the parser limits their number and size
 
     def _on_headers(self) -> None:
         wanted, lines = b"content-disposition", bytes(self._headers).split(b"\n")
