@@ -2,12 +2,14 @@ import errno
 import io
 import json
 import random
+from types import SimpleNamespace
 
 import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mcap.reader import NonSeekingReader, make_reader
+from mcap.records import Schema
 from mcap_ros2.decoder import DecoderFactory
 from rosbags.rosbag2 import Reader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -94,23 +96,41 @@ def test_rclpy_reads_the_standard_messages():
     assert (fix.longitude, fix.header.stamp.nanosec) == (121.4, 500_000_000)
 
 
-MIXED = MessageType("x/M", {"x/M": "bool a\nstring b\nfloat64[<=1] c\nint8 d\nint64[] e"})
-JAZZY.register(get_types_from_msg(MIXED.schema, MIXED.name))
+MIXED = MessageType.of(
+    "x/M",
+    {
+        "x/M": "bool a\nstring b\nfloat64[<=1] c\nint8 d\nx/Part[<=1] e\nstring[<=1] f",
+        "x/Part": "bool g\nint64[<=1] h",
+    },
+)
 
 
 @given(
     st.booleans(),
-    st.text(st.characters(codec="utf-8", min_codepoint=1)),
+    st.text(st.characters(codec="utf-8")),
     st.none() | st.floats(allow_nan=False),
     st.integers(-128, 127),
-    st.lists(st.integers(-(2**63), 2**63 - 1)),
+    st.none() | st.fixed_dictionaries({"g": st.booleans(), "h": st.none() | st.just(-(2**63))}),
+    st.none() | st.text("ab", max_size=5),
 )
-def test_cdr_alignment_agrees_with_rosbags(a, b, c, d, e):
-    data = MIXED.encode(message := {"a": a, "b": b, "c": c, "d": d, "e": e})
-    assert MessageType.from_schema(MIXED.name, MIXED.schema).decode(data) == message
-    theirs = JAZZY.deserialize_cdr(data, MIXED.name)
-    assert (theirs.b, list(theirs.c), theirs.d) == (b, [] if c is None else [c], d)
-    assert list(theirs.e) == e
+def test_optional_fields_come_back_and_another_reader_agrees(a, b, c, d, e, f):
+    fields = {"a": a, "b": b, "c": c, "d": d, "e": e, "f": f}
+    data = MIXED.encode(SimpleNamespace(**fields | {"e": e and SimpleNamespace(**e)}))
+    assert MIXED.decode(data) == fields
+    schema = Schema(1, MIXED.schema.encode(), "ros2msg", MIXED.name)
+    theirs = DecoderFactory().decoder_for("cdr", schema)(data)
+    assert (theirs.b, theirs.c, theirs.d) == (b, [] if c is None else [c], d)
+    parts = [{"g": part.g, "h": next(iter(part.h), None)} for part in theirs.e]
+    assert parts == ([e] if e else [])
+    assert theirs.f == ([] if f is None else [f])
+
+
+@pytest.mark.parametrize(
+    "schema", ["string[999999999] a\n", "x/M a\n", "x/Absent a\n", "bool a\n" * 9999], ids=len
+)
+def test_a_damaged_schema_is_refused(schema):
+    with pytest.raises(ValueError, match="cannot be read"):
+        MessageType("x/msg/M", schema).decode(b"\0\1\0\0\0")
 
 
 def test_a_file_cut_anywhere_is_mended_and_loses_no_byte(tmp_path, small_chunks, seed):

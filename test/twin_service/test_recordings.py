@@ -131,6 +131,14 @@ def test_other_readers_see_the_drive(home):
         assert math.dist((place.x, place.y), (frame.pos.x, frame.pos.z)) == pytest.approx(1.34)
 
 
+def test_an_avatar_that_is_not_unicode_does_not_end_the_recording(home):
+    init = init_of("a")
+    driver = init.driver.model_copy(update={"avatar": "a\0\ud800"})
+    record(init.model_copy(update={"driver": driver}), [0, 20])
+    with Recording.open("a") as recording:
+        assert (len(recording), recording.init.driver.avatar) == (2, "a\0?")
+
+
 def test_the_sample_of_version_1_opens():
     with Recording(Path(__file__).parents[1] / "data" / "recording-v1") as recording:
         assert (len(recording), recording.init.vehicle.plate_no) == (10, "沪A·12345")

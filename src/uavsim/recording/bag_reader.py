@@ -9,14 +9,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode as Op
+from mcap.records import Channel, Chunk, Metadata, Schema
+
 from uavsim.errors import InputError, quoted
-from uavsim.recording import mcap_records as mcap
 from uavsim.recording.bag_writer import FORMAT_VERSION, METADATA_NAME
 from uavsim.recording.cdr import MessageType
 from uavsim.recording.mcap_index import body_of, mend, summary_span, walk
-from uavsim.recording.mcap_records import MAGIC, Entry, Op
+from uavsim.recording.mcap_records import (
+    DAMAGE,
+    MAGIC,
+    MOST_RECORD_BYTES,
+    PREFIX,
+    Entry,
+    entries_of,
+    stream_of,
+)
 
-_CHUNK_INDEX = struct.Struct("<QQQQ")
+_CHUNK_PLACE = struct.Struct("<16xQQ")  # in a chunk index; `ChunkIndex.read` is ten times slower
 
 
 class BagReader:
@@ -32,7 +43,7 @@ class BagReader:
         self._walked = len(MAGIC)
         self._cached: tuple[int, list[Entry]] = (-1, [])
         with self._reading():
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, *DAMAGE):
                 mend(path)
             self._file = path.open("rb", buffering=0)
         try:
@@ -64,8 +75,7 @@ class BagReader:
         number, entries = self._cached
         if number != chunk:
             with self._reading():
-                body = body_of(self._file.fileno(), self._starts[chunk], self._ends[chunk])
-                entries = mcap.entries_of(body)
+                entries = list(self._unpack(chunk))
             self._cached = chunk, entries
         channel = self.channels.get(topic or "")
         return [entry for entry in entries if topic is None or entry.channel == channel]
@@ -79,23 +89,31 @@ class BagReader:
         def key(entry: Entry) -> int:
             return int(getattr(entry, field))
 
-        def of(chunk: int) -> list[Entry]:
-            if not (entries := self.entries(chunk, topic)):
-                raise InputError(f"{self.path} is damaged: a chunk lacks {topic}")
-            return entries
+        def first_key(chunk: int) -> int:
+            with self._reading():
+                for entry in self._unpack(chunk):
+                    if entry.channel == self.channels.get(topic):
+                        return key(entry)
+            raise InputError(f"{self.path} is damaged: a chunk lacks {topic}")
 
         near = max(0, self._cached[0])
         for chunk in range(near, min(near + 2, len(self))):  # playback goes on from where it was
-            if key((entries := of(chunk))[0]) <= value <= key(entries[-1]):
+            entries = self.entries(chunk, topic)
+            if entries and key(entries[0]) <= value <= key(entries[-1]):
                 break
         else:
-            after = bisect.bisect_right(range(len(self)), value, key=lambda at: key(of(at)[0]))
-            entries = of(max(0, after - 1))
+            after = bisect.bisect_right(range(len(self)), value, key=first_key)
+            entries = self.entries(max(0, after - 1), topic)
         return entries[max(0, bisect.bisect_right(entries, value, key=key) - 1)]
 
     def decode(self, entry: Entry) -> dict[str, Any]:
+        """A message of one of uavsim's own types, by the schema that the file holds."""
         with self._reading():
             return self._types[entry.channel].decode(entry.data)
+
+    def _unpack(self, chunk: int) -> Iterator[Entry]:
+        body = body_of(self._file.fileno(), self._starts[chunk], self._ends[chunk])
+        return entries_of(Chunk.read(body))
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -105,8 +123,10 @@ class BagReader:
             raise
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from None
-        except (ValueError, LookupError, OverflowError, struct.error) as error:
-            raise InputError(f"{self.path} is damaged: {error}") from None
+        except DAMAGE as error:
+            raise InputError(
+                f"{self.path} is damaged: {str(error) or 'a record is cut short'}"
+            ) from None
 
     def _load(self) -> None:
         file = self._file.fileno()
@@ -127,25 +147,27 @@ class BagReader:
         if not (span := summary_span(file)):
             self.refresh()
             return
-        for op, body in mcap.records(os.pread(file, span[1] - span[0], span[0])):
+        summary, end = os.pread(file, span[1] - span[0], span[0]), 0
+        while end < len(summary):
+            op, length = PREFIX.unpack_from(summary, end)
+            at, end = end + PREFIX.size, end + PREFIX.size + length
             if op == Op.CHUNK_INDEX:
-                _, _, start, length = _CHUNK_INDEX.unpack_from(body)
-                if length > mcap.MOST_RECORD_BYTES:
+                start, length = _CHUNK_PLACE.unpack_from(summary, at)
+                if length > MOST_RECORD_BYTES:
                     raise ValueError("its index is wrong")
                 self._starts.append(start)
                 self._ends.append(start + length)
             else:
-                self._learn(op, body)
+                self._learn(op, stream_of(summary[at:end]))
         self._walked = span[1]
 
-    def _learn(self, op: int, body: bytes) -> None:
+    def _learn(self, op: int, body: ReadDataStream) -> None:
         if op == Op.SCHEMA:
-            name, _, schema = (part.decode() for part in mcap.parts(body[2:]))
-            self._schemas[struct.unpack_from("<H", body)[0]] = MessageType.from_schema(name, schema)
+            schema = Schema.read(body)
+            self._schemas[schema.id] = MessageType(schema.name, schema.data.decode())
         elif op == Op.CHANNEL:
-            channel, kind = struct.unpack_from("<HH", body)
-            self.channels[mcap.parts(body[4:])[0].decode()] = channel
-            self._types[channel] = self._schemas[kind]
-        elif op == Op.METADATA and mcap.parts(body)[0].decode() == METADATA_NAME:
-            texts = [part.decode() for part in mcap.parts(mcap.parts(body)[1])]
-            self.metadata = dict(zip(texts[::2], texts[1::2], strict=True))
+            channel = Channel.read(body)
+            self.channels[channel.topic] = channel.id
+            self._types[channel.id] = self._schemas[channel.schema_id]
+        elif op == Op.METADATA and (about := Metadata.read(body)).name == METADATA_NAME:
+            self.metadata = about.metadata

@@ -1,22 +1,22 @@
 """Writes ROS 2 messages to an MCAP file, on a thread of its own."""
 
 import fcntl
-import struct
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from mcap.records import Channel, Header, Metadata, Schema
+
 from uavsim import __version__
 from uavsim.errors import InputError, UnavailableError, describe
-from uavsim.recording import mcap_records as mcap
 from uavsim.recording.appending import AppendOnlyFile
-from uavsim.recording.cdr import Message, MessageType
+from uavsim.recording.cdr import MessageType
 from uavsim.recording.mcap_index import seal
-from uavsim.recording.mcap_records import Entry, Op
+from uavsim.recording.mcap_records import MAGIC, Entry, packed, packed_chunk
 
-Messages = Iterable[tuple[str, MessageType, Message]]  # each with its topic
+Messages = Iterable[tuple[str, MessageType, object]]  # each with its topic
 
 FORMAT_VERSION = "1"
 METADATA_NAME = "uavsim"
@@ -42,13 +42,11 @@ class BagWriter:
             raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
         self._lock = path.open("rb")  # tells readers not to mend the file; a kill releases it
         fcntl.flock(self._lock, fcntl.LOCK_EX)
-        about = mcap.text_map({"format_version": FORMAT_VERSION, **metadata})
+        # A path on the command line may hold bytes that are not UTF-8.
+        texts = {key: text.encode(errors="replace").decode() for key, text in metadata.items()}
+        about = Metadata(METADATA_NAME, {"format_version": FORMAT_VERSION, **texts})
         try:
-            self._file.append(
-                mcap.MAGIC
-                + mcap.record(Op.HEADER, mcap.text("ros2", f"uavsim {__version__}"))
-                + mcap.record(Op.METADATA, mcap.text(METADATA_NAME), about)
-            )
+            self._file.append(MAGIC + packed(Header("ros2", f"uavsim {__version__}"), about))
         except OSError as error:
             self._file.close()
             self._lock.close()
@@ -148,7 +146,7 @@ class BagWriter:
                 size_bytes += len(data)
         if entries:
             # A full chunk has another close behind it.
-            self._store(mcap.chunk(entries), sync=size_bytes < _CHUNK_BYTES)
+            self._store(packed_chunk(entries), sync=size_bytes < _CHUNK_BYTES)
         self.stored += calls
         return calls > 0
 
@@ -164,11 +162,9 @@ class BagWriter:
     def _channel(self, topic: str, kind: MessageType) -> int:
         if kind.name not in self._schemas:
             self._schemas[kind.name] = number = len(self._schemas) + 1
-            schema = mcap.text(kind.name, "ros2msg", kind.schema)
-            self._store(mcap.record(Op.SCHEMA, struct.pack("<H", number), schema))
+            self._store(packed(Schema(number, kind.schema.encode(), "ros2msg", kind.name)))
         if topic not in self._channels:
             self._channels[topic] = number = len(self._channels) + 1
-            ids = struct.pack("<HH", number, self._schemas[kind.name])
-            qos = mcap.text_map({"offered_qos_profiles": ""})
-            self._store(mcap.record(Op.CHANNEL, ids, mcap.text(topic, "cdr"), qos))
+            qos = {"offered_qos_profiles": ""}
+            self._store(packed(Channel(number, topic, "cdr", qos, self._schemas[kind.name])))
         return self._channels[topic]

@@ -1,126 +1,100 @@
-"""ROS 2 messages without ROS: `ros2msg` definitions, and their little-endian CDR bytes.
+"""ROS 2 message types without ROS. rosbags turns their messages into CDR bytes and back."""
 
-A message is a dict. A field that it leaves out is zero or empty.
-"""
-
+import functools
 import re
-import struct
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self
 
-Message = Mapping[str, Any]
-
-_LITTLE_ENDIAN = b"\0\1\0\0"
 _SEPARATOR = "=" * 80 + "\nMSG: "
-_FIELD = re.compile(r"([\w/]+)(?:\[(<=)?(\d*)\])? (\w+)")
-_CODES = {
-    "bool": "?", "int8": "b", "uint8": "B", "uint16": "H", "int32": "i", "uint32": "I",
-    "int64": "q", "uint64": "Q", "float64": "d",
-}  # fmt: skip
-_SCALARS = {name: struct.Struct("<" + code) for name, code in _CODES.items()}
-_COUNT = _SCALARS["uint32"]
-_ONE, _SEQUENCE, _OPTIONAL = -1, -2, -3  # any other count is that of a fixed array
+_LONGEST_SCHEMA = 2**14
+# rosbags generates code from a schema, so a file's may hold only such lines as uavsim writes.
+_FIELD = r"(?:float64\[\d+\]|[\w/]+(?:\[(?:<=1)?\])?) \w+"
+_SCHEMA = re.compile(rf"(?:(?:{_SEPARATOR}[\w/]+|{_FIELD})\n)+", re.ASCII)
 
 
-class _Field(NamedTuple):
+class MessageType(NamedTuple):
+    """A type such as `nav_msgs/msg/Odometry`. A field of type `T[<=1]` is a `T` or None."""
+
     name: str
-    kind: str
-    length: int
-    scalar: struct.Struct | None
-
-
-def _fields(definition: str) -> list[_Field]:
-    fields = []
-    for line in definition.splitlines():
-        if found := _FIELD.fullmatch(line.partition("#")[0].strip()):  # constants do not match
-            kind, bounded, size, name = found.groups()
-            count = _ONE if size is None else _OPTIONAL if bounded else int(size or _SEQUENCE)
-            fields.append(_Field(name, kind, count, _SCALARS.get(kind)))
-    return fields
-
-
-class MessageType:
-    """`name` is like `nav_msgs/Odometry`. A field of type `T[<=1]` is a `T` or None."""
-
-    def __init__(self, name: str, definitions: Mapping[str, str]) -> None:
-        self.name = name.replace("/", "/msg/")
-        self._root = name
-        self._types: dict[str, list[_Field]] = {}
-        pending = [name]
-        for kind in pending:
-            if kind not in self._types:
-                self._types[kind] = _fields(definitions[kind])
-                pending += (one.kind for one in self._types[kind] if "/" in one.kind)
-        self.schema = "".join(
-            f"{'' if kind == name else _SEPARATOR + kind + chr(10)}{definitions[kind]}\n"
-            for kind in self._types
-        )
+    schema: str
 
     @classmethod
-    def from_schema(cls, name: str, schema: str) -> "MessageType":
-        name = name.replace("/msg/", "/")
-        parts = (part.partition("\n") for part in f"{name}\n{schema}".split(_SEPARATOR))
-        return cls(name, {kind: definition for kind, _, definition in parts})
+    def of(cls, name: str, definitions: Mapping[str, str]) -> Self:
+        """`name`, like the keys of `definitions`, is written `nav_msgs/Odometry`."""
+        used = [name]
+        for kind in used:
+            used += dict.fromkeys(re.findall(r"\w+/\w+", definitions[kind]))
+        schema = _SEPARATOR.join(f"{kind}\n{definitions[kind]}\n" for kind in dict.fromkeys(used))
+        return cls(name.replace("/", "/msg/"), schema.partition("\n")[2])
 
-    def encode(self, message: Message) -> bytes:
-        body = bytearray()
-        self._put(body, self._root, message)
-        return _LITTLE_ENDIAN + body
+    def encode(self, message: object) -> bytes:
+        """`message` and its parts have their fields as attributes."""
+        codec = _codec(self)
+        if "[<=1]" in self.schema:
+            message = codec.with_arrays(message, self.name)
+        return bytes(codec.store.serialize_cdr(message, self.name))
 
     def decode(self, data: bytes) -> dict[str, Any]:
-        """Raises `ValueError` if `data` is no such message."""
+        """Raises `ValueError` if the schema or `data` is damaged."""
         try:
-            message: dict[str, Any] = self._get(data[len(_LITTLE_ENDIAN) :], 0, self._root)[0]
-        except (struct.error, KeyError, RecursionError) as error:
-            raise ValueError(f"not a {self.name}: {error}") from None
-        return message
+            codec = _codec(self)
+            return codec.as_dict(codec.store.deserialize_cdr(data, self.name), self.name)
+        except Exception as error:  # generated code may raise anything
+            raise ValueError(f"a message cannot be read: {error}") from None
 
-    def _put(self, body: bytearray, kind: str, message: Any) -> None:
-        if kind == "string":
-            text = (message or "").encode(errors="replace") + b"\0"
-            body += bytes(-len(body) % 4) + _COUNT.pack(len(text)) + text
-            return
-        for name, inner, count, scalar in self._types[kind]:
-            value = message.get(name) if message else None
-            if count == _ONE:
-                items: Any = (value,)
-            elif count >= 0:
-                if scalar and value is None:
-                    body += bytes(-len(body) % scalar.size + count * scalar.size)
-                    continue
-                items = value
-            else:
-                items = () if value is None else (value,) if count == _OPTIONAL else value
-                body += bytes(-len(body) % 4) + _COUNT.pack(len(items))
-            for item in items:
-                if scalar:
-                    body += bytes(-len(body) % scalar.size)
-                    body += scalar.pack(0 if item is None else item)
-                else:
-                    self._put(body, inner, item)
 
-    def _get(self, body: bytes, at: int, kind: str) -> tuple[Any, int]:
-        if kind == "string":
-            at += -at % 4 + 4
-            end = at + _COUNT.unpack_from(body, at - 4)[0]
-            if end > len(body):
-                raise struct.error("a text is cut short")
-            return body[at : end - 1].decode(), end
-        message = {}
-        for name, inner, count, scalar in self._types[kind]:
-            length = 1 if count == _ONE else count
-            if length < 0:
-                at += -at % 4 + 4
-                length = _COUNT.unpack_from(body, at - 4)[0]
-            if length > len(body):
-                raise struct.error("an array is cut short")
-            items = []
-            for _ in range(length):
-                if scalar:
-                    at += -at % scalar.size + scalar.size
-                    item = scalar.unpack_from(body, at - scalar.size)[0]
-                else:
-                    item, at = self._get(body, at, inner)
-                items.append(item)
-            message[name] = (items[0] if items else None) if count in (_ONE, _OPTIONAL) else items
-        return message, at
+class _Codec:
+    """Converts between uavsim's optional fields and rosbags' arrays of none or one."""
+
+    def __init__(self, kind: MessageType) -> None:
+        # Imported here, since the twin's processes load this module before they need NumPy.
+        from numpy import array
+        from rosbags.interfaces import Nodetype
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+        whole = f"{_SEPARATOR}{kind.name}\n{kind.schema}"
+        if len(whole) > _LONGEST_SCHEMA or not _SCHEMA.fullmatch(whole):
+            raise ValueError("its schema is not as uavsim writes it")
+        self._array = array
+        self.store = get_typestore(Stores.EMPTY)
+        self.store.register(get_types_from_msg(kind.schema, kind.name))
+        self._special: dict[str, list[tuple[str, str, bool]]] = {}  # field, type, is it optional
+        definitions: dict[str, Any] = self.store.fielddefs
+        for name, (_, fields) in definitions.items():
+            special = self._special[name] = []
+            for field, (node, detail) in fields:
+                if is_optional := node is Nodetype.SEQUENCE and detail[1] == 1:
+                    node, detail = detail[0]
+                if is_optional or node is Nodetype.NAME:
+                    inner = detail if node is Nodetype.NAME else detail[0]
+                    special.append((field, inner, is_optional))
+
+    def with_arrays(self, message: object, kind: str) -> object:
+        if not self._special[kind]:
+            return message
+        fields = dict(vars(message))
+        for name, inner, is_optional in self._special[kind]:
+            if (value := fields[name]) is not None and inner in self._special:
+                value = self.with_arrays(value, inner)
+            if is_optional:
+                value = [] if value is None else [value]
+                if inner != "string" and inner not in self._special:
+                    value = self._array(value, inner)
+            fields[name] = value
+        return SimpleNamespace(**fields)
+
+    def as_dict(self, message: object, kind: str) -> dict[str, Any]:
+        fields = vars(message)
+        del fields["__msgtype__"]
+        for name, inner, is_optional in self._special[kind]:
+            value = fields[name]
+            if is_optional:
+                items = value if isinstance(value, list) else value.tolist()
+                value = items[0] if items else None
+            is_part = value is not None and inner in self._special
+            fields[name] = self.as_dict(value, inner) if is_part else value
+        return fields
+
+
+_codec = functools.lru_cache(32)(_Codec)

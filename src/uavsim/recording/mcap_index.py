@@ -9,10 +9,31 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from uavsim.recording import mcap_records as mcap
-from uavsim.recording.mcap_records import FOOTER, MAGIC, PREFIX, Op
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode as Op
+from mcap.records import (
+    Chunk,
+    ChunkIndex,
+    DataEnd,
+    Footer,
+    Metadata,
+    MetadataIndex,
+    Statistics,
+    SummaryOffset,
+)
+
+from uavsim.recording.mcap_records import (
+    DAMAGE,
+    MAGIC,
+    MOST_RECORD_BYTES,
+    PREFIX,
+    entries_of,
+    packed,
+    stream_of,
+)
 
 _DATA = frozenset((Op.HEADER, Op.SCHEMA, Op.CHANNEL, Op.CHUNK, Op.MESSAGE_INDEX, Op.METADATA))
+_FOOTER = struct.Struct("<BQQQI8s")  # with the magic that ends the file
 
 
 def walk(file: int, offset: int = len(MAGIC)) -> Iterator[tuple[int, int, int]]:
@@ -21,22 +42,22 @@ def walk(file: int, offset: int = len(MAGIC)) -> Iterator[tuple[int, int, int]]:
     while len(prefix := os.pread(file, PREFIX.size, offset)) == PREFIX.size:
         op, length = PREFIX.unpack(prefix)
         end = offset + PREFIX.size + length
-        if op not in _DATA or length > mcap.MOST_RECORD_BYTES or end > size:
+        if op not in _DATA or length > MOST_RECORD_BYTES or end > size:
             return
         yield op, offset, end
         offset = end
 
 
-def body_of(file: int, start: int, end: int) -> bytes:
-    return os.pread(file, end - start - PREFIX.size, start + PREFIX.size)
+def body_of(file: int, start: int, end: int) -> ReadDataStream:
+    return stream_of(os.pread(file, end - start - PREFIX.size, start + PREFIX.size))
 
 
 def summary_span(file: int) -> tuple[int, int] | None:
     """None if the file has no index."""
-    footer_at = os.fstat(file).st_size - FOOTER.size
+    footer_at = os.fstat(file).st_size - _FOOTER.size
     if footer_at < 0:
         return None
-    op, _, start, _, _, magic = FOOTER.unpack(os.pread(file, FOOTER.size, footer_at))
+    op, _, start, _, _, magic = _FOOTER.unpack(os.pread(file, _FOOTER.size, footer_at))
     return (start, footer_at) if (op, magic) == (Op.FOOTER, MAGIC) else None
 
 
@@ -93,59 +114,66 @@ def _whole_until(file: int) -> int:
         indexes += op == Op.MESSAGE_INDEX
     if last_chunk:
         try:
-            if indexes < len(
-                {entry.channel for entry in mcap.entries_of(body_of(file, *last_chunk))}
-            ):
+            entries = entries_of(Chunk.read(body_of(file, *last_chunk)))
+            if indexes < len({entry.channel for entry in entries}):
                 return last_chunk[0]
-        except ValueError:
+        except DAMAGE:
             return last_chunk[0]
     return end
 
 
 def _ending(file: int, data_end: int) -> bytes:
-    kinds = (Op.SCHEMA, Op.CHANNEL, Op.CHUNK_INDEX, Op.METADATA_INDEX, Op.STATISTICS)
-    groups = {int(op): bytearray() for op in kinds}
+    """All that follows the data section: the summary, its offsets and the footer."""
+    groups = dict.fromkeys((Op.SCHEMA, Op.CHANNEL, Op.CHUNK_INDEX, Op.METADATA_INDEX), b"")
     seen, messages = Counter[int](), Counter[int]()
-    span_ns = [0, 0]
-    chunk: tuple[int, int, bytes] | None = None
-    indexes: dict[int, int] = {}
-    for op, start, end in _closed(walk(file), data_end):
+    chunks: list[ChunkIndex] = []
+    for op, start, end in walk(file):
         seen[op] += 1
-        if op == Op.MESSAGE_INDEX:
-            channel, size = struct.unpack("<HI", os.pread(file, 6, start + PREFIX.size))
-            indexes[channel] = start
-            messages[channel] += size // 16
-            continue
-        if chunk:
-            groups[Op.CHUNK_INDEX] += mcap.chunk_index(*chunk, indexes, start)
-        chunk, indexes = None, {}
         if op == Op.CHUNK:
-            chunk = start, end - start, os.pread(file, 64, start + PREFIX.size)
-            first_ns, span_ns[1] = struct.unpack_from("<QQ", chunk[2])
-            span_ns[0] = first_ns if seen[op] == 1 else span_ns[0]
-        elif op in (Op.SCHEMA, Op.CHANNEL):
-            groups[op] += os.pread(file, end - start, start)
+            chunks.append(_index_of(Chunk.read(body_of(file, start, end)), start, end))
+        elif op == Op.MESSAGE_INDEX:
+            channel, size_bytes = struct.unpack("<HI", os.pread(file, 6, start + PREFIX.size))
+            messages[channel] += size_bytes // 16  # a time and an offset each
+            chunks[-1].message_index_offsets[channel] = start
+            chunks[-1].message_index_length += end - start
         elif op == Op.METADATA:
-            name = mcap.sized(mcap.parts(body_of(file, start, end))[0])
-            place = struct.pack("<QQ", start, end - start)
-            groups[Op.METADATA_INDEX] += mcap.record(Op.METADATA_INDEX, place, name)
-    counts = seen[Op.SCHEMA], seen[Op.CHANNEL], 0, seen[Op.METADATA], seen[Op.CHUNK]
-    groups[Op.STATISTICS] += mcap.record(
-        Op.STATISTICS,
-        struct.pack("<QHIIIIQQ", messages.total(), *counts, *span_ns),
-        mcap.sized(b"".join(struct.pack("<HQ", *pair) for pair in messages.items())),
+            name = Metadata.read(body_of(file, start, end)).name
+            groups[Op.METADATA_INDEX] += packed(MetadataIndex(start, end - start, name))
+        elif op != Op.HEADER:
+            groups[Op(op)] += os.pread(file, end - start, start)
+    groups[Op.CHUNK_INDEX] = packed(*chunks)
+    groups[Op.STATISTICS] = packed(
+        Statistics(
+            attachment_count=0,
+            channel_count=seen[Op.CHANNEL],
+            channel_message_counts=messages,
+            chunk_count=len(chunks),
+            message_count=messages.total(),
+            message_start_time=chunks[0].message_start_time if chunks else 0,
+            message_end_time=chunks[-1].message_end_time if chunks else 0,
+            metadata_count=seen[Op.METADATA],
+            schema_count=seen[Op.SCHEMA],
+        )
     )
-    closing = mcap.record(Op.DATA_END, bytes(4))
-    summary_at, summary, offsets = data_end + len(closing), bytearray(), b""
+    closing = packed(DataEnd(0))
+    summary_at, summary, offsets = data_end + len(closing), b"", []
     for op, group in groups.items():
         if group:
-            place = struct.pack("<BQQ", op, summary_at + len(summary), len(group))
-            offsets += mcap.record(Op.SUMMARY_OFFSET, place)
+            offsets.append(SummaryOffset(op, summary_at + len(summary), len(group)))
             summary += group
-    summary += offsets + struct.pack("<BQQQ", Op.FOOTER, 20, summary_at, summary_at + len(summary))
-    return closing + summary + struct.pack("<I", zlib.crc32(summary)) + MAGIC
+    summary += packed(*offsets, Footer(summary_at, summary_at + len(summary), 0))[:-4]
+    return closing + summary + zlib.crc32(summary).to_bytes(4, "little") + MAGIC
 
 
-def _closed(found: Iterator[tuple[int, int, int]], end: int) -> Iterator[tuple[int, int, int]]:
-    yield from found
-    yield Op.DATA_END, end, end
+def _index_of(chunk: Chunk, start: int, end: int) -> ChunkIndex:
+    return ChunkIndex(
+        chunk_start_offset=start,
+        chunk_length=end - start,
+        compression=chunk.compression,
+        compressed_size=len(chunk.data),
+        uncompressed_size=chunk.uncompressed_size,
+        message_start_time=chunk.message_start_time,
+        message_end_time=chunk.message_end_time,
+        message_index_offsets={},
+        message_index_length=0,
+    )

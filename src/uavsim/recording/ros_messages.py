@@ -1,9 +1,12 @@
 """The standard ROS 2 messages of a recording, in the frames that the live graph has."""
 
 from collections.abc import Iterable
+from types import SimpleNamespace as Message
+
+import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.recording.cdr import Message, MessageType
+from uavsim.recording.cdr import MessageType
 
 MAP_FRAME = "map"
 _XYZ = "float64 x\nfloat64 y\nfloat64 z"
@@ -35,58 +38,62 @@ DEFINITIONS = {
         "float64 altitude\nfloat64[9] position_covariance\nuint8 position_covariance_type"
     ),
 }
-TF = MessageType("tf2_msgs/TFMessage", DEFINITIONS)
-ODOMETRY = MessageType("nav_msgs/Odometry", DEFINITIONS)
-FIX = MessageType("sensor_msgs/NavSatFix", DEFINITIONS)
-_FIXED_BY_GPS = {"status": 0, "service": 1}
+TF = MessageType.of("tf2_msgs/TFMessage", DEFINITIONS)
+ODOMETRY = MessageType.of("nav_msgs/Odometry", DEFINITIONS)
+FIX = MessageType.of("sensor_msgs/NavSatFix", DEFINITIONS)
+_FIXED_BY_GPS = Message(status=0, service=1)
+_NO_COVARIANCE = np.zeros(36)
 
 
 def _header(time_ns: int, frame: str) -> Message:
     seconds, nanoseconds = divmod(time_ns, 10**9)
-    return {"stamp": {"sec": seconds % 2**31, "nanosec": nanoseconds}, "frame_id": frame}
+    return Message(stamp=Message(sec=seconds % 2**31, nanosec=nanoseconds), frame_id=frame)
 
 
 def _xyz(vector: tuple[float, ...]) -> Message:
-    return {"x": vector[0], "y": vector[1], "z": vector[2]}
+    return Message(x=vector[0], y=vector[1], z=vector[2])
 
 
 def transforms(time_ns: int, vehicles: Iterable[tuple[str, Pose]]) -> Message:
     """`map` to `NAME/odom` to `NAME/base_link`, so that a tool can start anywhere in the file."""
-    return {
-        "transforms": [
-            {
-                "header": _header(time_ns, parent),
-                "child_frame_id": child,
-                "transform": {"translation": _xyz(link), "rotation": link.quaternion()._asdict()},
-            }
+    return Message(
+        transforms=[
+            Message(
+                header=_header(time_ns, parent),
+                child_frame_id=child,
+                transform=Message(translation=_xyz(link), rotation=link.quaternion()),
+            )
             for name, pose in vehicles
             for parent, child, link in (
                 (MAP_FRAME, f"{name}/odom", Pose()),
                 (f"{name}/odom", f"{name}/base_link", pose),
             )
         ]
-    }
+    )
 
 
 def odometry(
     time_ns: int, name: str, pose: Pose, world_velocity_mps: Vector, body_spin_radps: Vector
 ) -> Message:
-    twist = {"linear": _xyz(pose.to_body(world_velocity_mps)), "angular": _xyz(body_spin_radps)}
-    return {
-        "header": _header(time_ns, f"{name}/odom"),
-        "child_frame_id": f"{name}/base_link",
-        "pose": {"pose": {"position": _xyz(pose), "orientation": pose.quaternion()._asdict()}},
-        "twist": {"twist": twist},
-    }
+    place = Message(position=_xyz(pose), orientation=pose.quaternion())
+    twist = Message(linear=_xyz(pose.to_body(world_velocity_mps)), angular=_xyz(body_spin_radps))
+    return Message(
+        header=_header(time_ns, f"{name}/odom"),
+        child_frame_id=f"{name}/base_link",
+        pose=Message(pose=place, covariance=_NO_COVARIANCE),
+        twist=Message(twist=twist, covariance=_NO_COVARIANCE),
+    )
 
 
 def fix(
     time_ns: int, name: str, latitude_deg: float, longitude_deg: float, altitude_m: float
 ) -> Message:
-    return {
-        "header": _header(time_ns, f"{name}/base_link"),
-        "status": _FIXED_BY_GPS,
-        "latitude": latitude_deg,
-        "longitude": longitude_deg,
-        "altitude": altitude_m,
-    }
+    return Message(
+        header=_header(time_ns, f"{name}/base_link"),
+        status=_FIXED_BY_GPS,
+        latitude=latitude_deg,
+        longitude=longitude_deg,
+        altitude=altitude_m,
+        position_covariance=_NO_COVARIANCE[:9],
+        position_covariance_type=0,
+    )

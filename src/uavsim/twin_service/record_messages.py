@@ -43,7 +43,7 @@ def _ros_type(annotation: Any, definitions: dict[str, str]) -> str:
 
 def _message_type(model: type) -> MessageType:
     definitions: dict[str, str] = {}
-    return MessageType(_ros_type(model, definitions), definitions)
+    return MessageType.of(_ros_type(model, definitions), definitions)
 
 
 _INIT, _DRIVE, _FRAME, _VIEW = map(_message_type, (InitConfig, DriveData, FrameRecord, View))
@@ -59,11 +59,14 @@ def messages_of(
 ) -> Messages:
     """`before` is the frame recorded last."""
     if before is None:
-        yield INIT, _INIT, init.model_dump()
+        # JSON can carry half a surrogate pair, and `avatar` is the one text that is not checked.
+        avatar = init.driver.avatar.encode(errors="replace").decode()
+        driver = init.driver.model_copy(update={"avatar": avatar})
+        yield INIT, _INIT, init.model_copy(update={"driver": driver})
     if new_view:
-        yield VIEW, _VIEW, new_view._asdict()
-    yield DRIVE, _DRIVE, drive.model_dump()
-    yield FRAME, _FRAME, frame.model_dump()
+        yield VIEW, _VIEW, new_view
+    yield DRIVE, _DRIVE, drive
+    yield FRAME, _FRAME, frame
     mirror = mirror_of(frame)
     pose = middle_of(mirror.pose)
     yaw_rate_radps = _yaw_rate_radps(frame, before, init.vehicle_params)
