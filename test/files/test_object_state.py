@@ -85,7 +85,7 @@ def test_generators_go_on_with_the_same_draws(bits):
         return (
             box.own.gauss(),
             box.new.random(),
-            child.random(),
+            child,
             box.old.randn(),
             box.ours.below(99),
         )

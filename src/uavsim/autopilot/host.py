@@ -1,6 +1,6 @@
 """Answering the runtime's questions to the autopilot, in one process and in the node alike."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +11,15 @@ from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import describe
+from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
 from uavsim.sim.command import Values
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame
 
 VEHICLE_ID_KEY = "vehicle.id"  # among a run's settings, where the runtime puts it
+_NEXT_EPISODE = -1  # whichever the next question names
+_STORED_CLASSES = ("uavsim.autopilot",)
 
 
 class AutopilotInput(NamedTuple):
@@ -47,6 +50,8 @@ class RunStarts(NamedTuple):
 
 
 class AutopilotHost:
+    """Keeps a `Pilot` for each agent that the autopilot drives."""
+
     def __init__(self, starts: RunStarts | None = None) -> None:
         """`starts` are those of a host whose runs this one goes on with."""
         self.starts = starts or RunStarts(0, {})
@@ -54,6 +59,8 @@ class AutopilotHost:
 
     def answer(self, inputs: AutopilotInput) -> AutopilotOutput:
         """A repeated question gets the same answer. A failure ends the run."""
+        if self.starts.episode == _NEXT_EPISODE:
+            self._renumber(inputs.episode)
         pilot, last = self._pilots.get(inputs.agent_id, (None, None))
         if last and last.episode != inputs.episode:
             self._pilots.clear()
@@ -74,6 +81,37 @@ class AutopilotHost:
     @property
     def last_outputs(self) -> list[AutopilotOutput]:
         return [output for _, output in self._pilots.values()]
+
+    def save(self) -> Json:
+        """Every run, for a snapshot. It names each model by its id, and does not hold it."""
+        models = {
+            agent_id: {
+                "id": pilot.status.model_id,
+                "params": pilot.params.model_dump(by_alias=True),
+            }
+            for agent_id, (pilot, _) in self._pilots.items()
+            if pilot
+        }
+        return {"models": models, "state": save_state(self, allowed=_STORED_CLASSES)}
+
+    def load(self, saved: Json, episode: int = _NEXT_EPISODE) -> None:
+        """Take up what `save` returned, under `episode`, or else under the next question's."""
+        with refusing_damage():
+            pilots: dict[str, Any] = {}
+            for agent_id, model in saved["models"].items():
+                policy, model_id = open_policy(model["id"])
+                params = AutopilotParams.model_validate(model["params"])
+                pilots[agent_id] = (Pilot(policy, params, model_id), None)
+            self._pilots = pilots
+            load_state(self, saved["state"], allowed=_STORED_CLASSES)
+            self._renumber(episode)
+
+    def _renumber(self, episode: int) -> None:
+        self.starts = self.starts._replace(episode=episode)
+        self._pilots = {
+            agent_id: (pilot, last._replace(episode=episode))
+            for agent_id, (pilot, last) in self._pilots.items()
+        }
 
     def _take_up(self, inputs: AutopilotInput) -> Pilot:
         runs = self.starts.runs if self.starts.episode == inputs.episode else {}

@@ -17,6 +17,8 @@ __all__ = ["Decision", "Pilot"]
 class Pilot:
     """The run begins at the first step. Once it has ended, every decision is a stop."""
 
+    unsaved = ("policy", "params")
+
     def __init__(self, policy: Policy, params: AutopilotParams, model_id: str = "") -> None:
         self.policy = policy
         self.params = params

@@ -20,6 +20,8 @@ _LEAST_REPEAT_S = 4.0  # a fast loop repeats a command many times in one ordinar
 class SafetyFilter:
     """For one run. With `autopilot.safety` off it only counts repeats."""
 
+    unsaved = ("_params",)
+
     def __init__(self, params: AutopilotParams) -> None:
         self._params = params
         self._blocked_until_s = -math.inf

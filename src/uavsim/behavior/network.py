@@ -3,9 +3,11 @@
 import contextlib
 import logging
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from types import SimpleNamespace
 from typing import NamedTuple
 
+from uavsim.behavior.attacks import taps
 from uavsim.behavior.attacks.attack import Attack
 from uavsim.behavior.attacks.schema import MOST_ATTACKS, AttackSpec, read_attacks
 from uavsim.behavior.driving.road import Road
@@ -20,12 +22,28 @@ from uavsim.behavior.framework.factory import ServiceFactory, factories
 from uavsim.behavior.framework.manager import Reports
 from uavsim.behavior.framework.owners import Owner, RSUManager, VehicleManager
 from uavsim.behavior.framework.params import RadioParams
+from uavsim.behavior.framework.registry import BehaviorServiceRegistry
 from uavsim.behavior.located import Location
 from uavsim.behavior.radio import Radio
 from uavsim.errors import InputError, describe, quoted
+from uavsim.files.object_state import (
+    Json,
+    load_objects,
+    load_state,
+    refusing_damage,
+    save_objects,
+    save_state,
+)
+from uavsim.params import dotted
 
 _log = logging.getLogger(__name__)
 KEPT_FAILURES = 1000
+_STORED_CLASSES = (
+    "uavsim.behavior",
+    "uavsim.geometry",
+    "uavsim.sim.randomness",
+    "uavsim.sim.world.junctions",
+)
 
 
 class Failure(NamedTuple):
@@ -35,8 +53,15 @@ class Failure(NamedTuple):
     error: str
 
 
+def _allowed() -> list[str | type]:
+    """With every registered service, since a message may outlast its sender."""
+    return [*_STORED_CLASSES, *map(BehaviorServiceRegistry.get, BehaviorServiceRegistry.names())]
+
+
 class Network:
     """Making one checks the whole setup. Services are attached from the first tick on."""
+
+    unsaved = ("setup", "counts", "_reports", "_base", "_factories")
 
     def __init__(self, setup: BehaviorSetup) -> None:
         self.setup, config = setup, setup.config
@@ -71,7 +96,7 @@ class Network:
     def answer(self, inputs: BehaviorInput) -> BehaviorOutput:
         """Run a tick: vehicles, then RSUs, then attacks. A repeated question is not run again."""
         if self._last and inputs.tick <= self._last.tick:
-            return self._last
+            return self._last._replace(episode=inputs.episode)
         self.sightings = inputs.sightings
         self.road.update(inputs.tick, inputs.sightings)
         if self._last is None:
@@ -99,11 +124,14 @@ class Network:
 
     def start_attack(self, spec: AttackSpec) -> Attack:
         """Now, whatever its triggers say. One of a new name joins the episode's attacks."""
-        if (attack := self.attack_named(spec.name)) is None:
-            if len(self.attacks) >= MOST_ATTACKS:
-                raise InputError(f"The scene has {MOST_ATTACKS} attacks, which is the limit.")
-            self.attacks.append(attack := Attack(spec, self.setup.seed))
+        attack = self.attack_named(spec.name) or self._add_attack(spec)
         attack.start(self.tick, self.nodes)
+        return attack
+
+    def _add_attack(self, spec: AttackSpec) -> Attack:
+        if len(self.attacks) >= MOST_ATTACKS:
+            raise InputError(f"The scene has {MOST_ATTACKS} attacks, which is the limit.")
+        self.attacks.append(attack := Attack(spec, self.setup.seed))
         return attack
 
     def stop_attack(self, name: str) -> Attack:
@@ -112,24 +140,109 @@ class Network:
         attack.stop()
         return attack
 
+    def save(self) -> Json:
+        """The nodes, their services, the radio and the attacks, for a snapshot."""
+        wrappings = [run.wrappings[tap] for one in self.attacks for run, tap in one.all_taps()]
+        added = self.attacks[len(self.setup.config.attacks) :]
+        outline = SimpleNamespace(
+            tick=self.tick,
+            sightings=self.sightings,
+            services={
+                name: [service.service_type for service in node.attached]
+                for name, node in self.nodes.items()
+            },
+            added_attacks=[attack.spec.model_dump(exclude_unset=True) for attack in added],
+            tap_positions=[one.position for one in wrappings],
+            counts=self.counts,
+        )
+        with taps.lifted(wrappings):
+            return {
+                "outline": save_state(outline, allowed=_STORED_CLASSES),
+                "state": save_objects(self._parts(), self._given(), _allowed()),
+            }
+
+    def load(self, saved: Json) -> None:
+        """Take up what `save` returned, in a new network of the same setup but for its episode.
+
+        Services are made and attached as on their first tick, and then given their saved state,
+        which also replaces whatever `on_attach` did to their owners.
+        """
+        with refusing_damage():
+            load_state(outline := SimpleNamespace(), saved["outline"], allowed=_STORED_CLASSES)
+            for spec in outline.added_attacks:
+                self._add_attack(AttackSpec.model_validate(spec))
+            if outline.services:
+                self.road.update(outline.tick, outline.sightings)
+            rsus = {rsu.id: rsu for rsu in self._rsus}
+            for node_id, service_types in outline.services.items():
+                self._join(rsus.get(node_id) or self._vehicle(node_id), service_types)
+            if self.failures:
+                _, node_id, service_type, error = self.failures[0]
+                raise InputError(f"{service_type} cannot be attached to {node_id} again: {error}")
+            load_objects(self._parts(), saved["state"], self._given(), _allowed())
+            self.counts.clear()
+            self.counts.update(outline.counts)
+            self._wrap_again(outline.tap_positions)
+
+    def _wrap_again(self, positions: Sequence[int]) -> None:
+        placed = [(attack, run, tap) for attack in self.attacks for run, tap in attack.all_taps()]
+        for _, (attack, run, tap) in sorted(
+            zip(positions, placed, strict=True), key=lambda one: one[0]
+        ):
+            attached = {one.service_type: one for one in self.nodes[tap.node_id].attached}
+            tap.clock = lambda: self.road.time_s
+            attack.wrap(run, tap, attached[tap.service_type])
+
+    def _parts(self) -> dict[str, object]:
+        """What is loaded in place, by names that are stored and that errors show."""
+        parts: dict[str, object] = {"network": self, "road": self.road, "radio": self.radio}
+        parts |= {f"planner of {name}": one for name, one in self.road.planners.items()}
+        for node in (*self._rsus, *self._vehicles.values()):
+            parts[f"node {node.id}"] = node
+            parts |= {f"{node.id}'s service {one.service_type}": one for one in node.attached}
+        for attack in self.attacks:
+            parts[f"attack {attack.name}"] = attack
+            parts |= {f"{attack.name}'s stage {run.spec.id}": run.stage for run in attack.runs}
+        return parts
+
+    def _given(self) -> dict[str, object]:
+        """What follows from the setup. The planner of a car that has left may still be held."""
+        road, build = self.road, self.setup.traffic_build
+        given: dict[str, object] = {f"path of {n}": one.path for n, one in road.planners.items()}
+        for number, crossing in enumerate(road.crossings):
+            given |= {f"crossing {number}": crossing, f"junction {number}": crossing.junction}
+            for index, lane in enumerate(crossing.junction.lanes):
+                given[f"lane {number}.{index}"] = lane
+                if build:
+                    given[f"path {number}.{index}"] = crossing.path(index, build)
+        for attack in self.attacks:
+            given |= {dotted((attack.name, *place)): one for place, one in attack.spec.sources()}
+        return given
+
     def _follow_arrivals(self) -> None:
         planners = self.road.planners
         if self._vehicles.keys() == planners.keys():
             return
         for node_id in [node_id for node_id in self._vehicles if node_id not in planners]:
             self._leave(self._vehicles.pop(node_id))
-        for node_id, planner in planners.items():
+        for node_id in planners:
             if node_id not in self._vehicles:
-                self._vehicles[node_id] = vehicle = VehicleManager(
-                    node_id, self._reports, self.road, self.setup.seed, planner
-                )
-                self._join(vehicle)
+                self._join(self._vehicle(node_id))
 
-    def _join(self, node: Owner) -> None:
+    def _vehicle(self, node_id: str) -> VehicleManager:
+        planner = self.road.planners[node_id]
+        self._vehicles[node_id] = vehicle = VehicleManager(
+            node_id, self._reports, self.road, self.setup.seed, planner
+        )
+        return vehicle
+
+    def _join(self, node: Owner, only: Collection[str] | None = None) -> None:
         self.nodes[node.id] = node
         own: Sequence[ServiceFactory] = self._factories.get(node.id, self._base)
         services = []
         for factory in own:
+            if only is not None and factory.service_type not in only:
+                continue
             try:
                 services.append(factory.make())
             except Exception as error:

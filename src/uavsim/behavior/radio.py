@@ -31,6 +31,8 @@ class Hop(NamedTuple):
 
 
 class Radio:
+    unsaved = ("watchers", "_params", "_listeners")
+
     def __init__(self, params: RadioParams, seed: int, nodes: Mapping[str, Owner]) -> None:
         self.counts = Counter(
             dict.fromkeys(("sent", DELIVERED, LOST, OUT_OF_RANGE, UNDELIVERABLE), 0)

@@ -5,11 +5,16 @@ from uavsim.estimation.detour_provider import DetourVehicleStateProvider
 from uavsim.estimation.odometry import WheelOdometry
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.wheel_provider import WheelFeedbackVehicleStateProvider
+from uavsim.files.object_state import Json, load_state, save_state
+
+_STORED_CLASSES = ("uavsim.estimation", "uavsim.control.messages", "uavsim.geometry")
 
 
 class StateEstimator:
+    """Fuses the poses of the Detour localiser with wheel feedback, for one robot."""
+
     def __init__(self, params: EstimationParams) -> None:
-        self._was_heard = True
+        self._params, self._was_heard = params, True
         self._odometry = WheelOdometry(params)
         self.detour = DetourVehicleStateProvider(params, self._odometry)
         self.provider = WheelFeedbackVehicleStateProvider(params, self._odometry, self.detour)
@@ -46,6 +51,14 @@ class StateEstimator:
     def reinitialise(self) -> None:
         """For an operator: accept where Detour now says the robot is. The pose may jump."""
         self.detour.reinitialise()
+
+    def save(self) -> Json:
+        """All that it has learned and remembers, for a snapshot."""
+        return save_state(self, {"params": self._params}, _STORED_CLASSES)
+
+    def load(self, saved: Json) -> None:
+        """Take up what `save` returned, in a new estimator with the same parameters."""
+        load_state(self, saved, {"params": self._params}, _STORED_CLASSES)
 
     def _follow(self, sensors: MemberSensors) -> None:
         if sensors.chassis.wheels_only:

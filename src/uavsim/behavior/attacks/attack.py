@@ -3,7 +3,7 @@
 import itertools
 import logging
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from uavsim.behavior.attacks import taps
@@ -44,24 +44,31 @@ class StageEvent(NamedTuple):
 class _Run:
     """One stage, with its wrappers by the node that they are on."""
 
+    unsaved = ("spec", "wrappings")
+
     def __init__(self, spec: Stage) -> None:
         self.spec, self.stage = spec, spec.make()
         self.status, self.since_s = INACTIVE, 0.0
         self.effect: Counter[str] = Counter()
         self.has_acted = self.is_on = False
-        self.unwraps: dict[str, list[Callable[[], None]]] = {}
+        self.taps: dict[str, list[taps.Tap]] = {}
+        self.wrappings: dict[taps.Tap, taps.Wrapping] = {}
 
     def release(self, node_id: str) -> None:
-        for unwrap in reversed(self.unwraps.pop(node_id, [])):
-            unwrap()
+        for tap in reversed(self.taps.pop(node_id, [])):
+            self.wrappings.pop(tap)()
 
     def take_off(self) -> None:
         self.is_on = False
-        for node_id in list(self.unwraps):
+        for node_id in list(self.taps):
             self.release(node_id)
 
 
 class Attack:
+    """Starts, advances and ends the stages of one attack file, as its triggers say."""
+
+    unsaved = ("spec", "_sources", "_before")
+
     def __init__(self, spec: AttackSpec, seed: int) -> None:
         self.spec, self.name = spec, spec.name
         self.status = INACTIVE
@@ -217,7 +224,7 @@ class Attack:
     def _begin(self, run: _Run) -> None:
         run.since_s, run.is_on = self._time_s, True
         self._put_on(run)
-        if self.targets and not any(run.unwraps.values()):
+        if self.targets and not run.wrappings:
             self._mark(run, FAIL, f"no target offers {' and '.join(run.spec.wrapped)}")
             return
         self._mark(run, ACTIVE, "its wrappers are on")
@@ -227,22 +234,28 @@ class Attack:
     def _put_on(self, run: _Run) -> None:
         wanted, capabilities = self.spec.targets.resolve_to.service_type, None
         for node_id, node in self.targets.items():
-            if node_id not in run.unwraps:
+            if node_id not in run.taps:
                 capabilities = capabilities or run.spec.wrapped
-                run.unwraps[node_id] = [
-                    taps.wrap(service, capability, self._layer(run, node, service, capability))
+                run.taps[node_id] = [
+                    self._tap(run, node, service, capability)
                     for service in node.services.values()
                     if wanted in (None, service.service_type)
                     and all(taps.can_wrap(service, one) for one in capabilities)
                     for capability in capabilities
                 ]
 
-    def _layer(
-        self, run: _Run, node: Owner, service: BehaviorService, capability: Any
-    ) -> taps.Layer:
+    def _tap(self, run: _Run, node: Owner, service: BehaviorService, capability: Any) -> taps.Tap:
         where = (node.id, service.service_type, capability)
         stream = Stream(self._seed, "attack", self.name, run.spec.id, run.since_s, *map(str, where))
         tap = taps.Tap(*where, stream, run.effect, lambda: node.time_s)
+        self.wrap(run, tap, service)
+        return tap
+
+    def all_taps(self) -> Iterator[tuple[_Run, taps.Tap]]:
+        return ((run, tap) for run in self.runs for some in run.taps.values() for tap in some)
+
+    def wrap(self, run: _Run, tap: taps.Tap, service: BehaviorService) -> None:
+        """Let the stage see what the tap's binding returns."""
 
         def layer(items: list[Any]) -> list[Any]:
             try:
@@ -264,7 +277,7 @@ class Attack:
                 run.has_acted = not is_same or any(counted)
             return passed
 
-        return layer
+        run.wrappings[tap] = taps.wrap(service, tap.capability, layer)
 
     def _complete(self, reason: str) -> None:
         has_acted = any(run.has_acted for run in self.runs)

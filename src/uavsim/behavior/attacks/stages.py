@@ -48,6 +48,7 @@ class Sniffer:
 class Dropper:
     stage_type = "dropper"
     default_capabilities = (Capability.RESPONSE_SUBMIT,)
+    unsaved = ("_drop_rate",)
 
     def __init__(
         self, drop_rate: Annotated[float, Field(ge=0, le=1)] = 1.0, seed: int | None = None
@@ -80,6 +81,7 @@ class Delayer:
 
     stage_type = "delay"
     default_capabilities = (Capability.RESPONSE_SUBMIT,)
+    unsaved = ("_delay_s",)
 
     def __init__(self, delay_s: Annotated[float, Field(gt=0, le=60)] = 1.0) -> None:
         self._delay_s = delay_s
@@ -104,6 +106,7 @@ def _with_injected(items: list[Any], more: Iterable[Any], tap: Tap) -> list[Any]
 class Flooder:
     stage_type = "flood"
     default_capabilities = (Capability.REQUEST_SUBMIT,)
+    unsaved = ("_copies",)
 
     def __init__(self, copies: Annotated[int, Field(ge=1, le=1000)] = 300) -> None:
         self._copies = copies
@@ -120,6 +123,7 @@ class Phantoms:
     stage_type = "phantom"
     supported_capabilities = frozenset({Capability.REQUEST_SUBMIT, Capability.REQUEST_OBSERVE})
     default_capabilities = (Capability.REQUEST_SUBMIT,)
+    unsaved = ("_count", "_spacing_m")
 
     def __init__(
         self,
@@ -184,6 +188,7 @@ class Spoofer:
     stage_type = "spoofer"
     supported_capabilities = _SUBMITS
     default_capabilities = (Capability.REQUEST_SUBMIT,)
+    unsaved = ("_rewrites",)
 
     def __init__(
         self, rewrites: Annotated[tuple[Rewrite, ...], Field(min_length=1, max_length=256)]

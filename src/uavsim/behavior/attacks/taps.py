@@ -1,10 +1,10 @@
 """Wrapping a capability's binding, so that a stage sees and changes what it returns."""
 
-import functools
+import contextlib
 from collections import Counter
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from uavsim.behavior.framework.manager import MOST_MESSAGES_A_TICK
 from uavsim.behavior.framework.protocol import BehaviorService, Capability
@@ -18,7 +18,12 @@ MOST_ITEMS = MOST_MESSAGES_A_TICK // 2
 
 @dataclass(eq=False)
 class Tap:
-    """One stage's place on one binding of one service."""
+    """One stage's place on one binding of one service, which `tamper` is handed.
+
+    `random` gives draws that repeat with the seed, and `memory` lasts while the stage is on.
+    """
+
+    unsaved = ("clock",)
 
     node_id: str
     service_type: str
@@ -30,16 +35,36 @@ class Tap:
 
     @property
     def time_s(self) -> float:
+        """The simulation's time."""
         return self.clock()
 
 
 class _Wrapper:
     """Stands in for a binding. Layers apply in the order in which they were put on."""
 
-    def __init__(self, original: Callable[..., Any]) -> None:
-        self.original = original
+    def __init__(
+        self,
+        original: Any,
+        capability: Capability,
+        holders: list[Any],
+        kept: MutableMapping[Any, Any] | None,
+    ) -> None:
+        self.original, self._capability = original, capability
+        self._holders, self._kept = holders, kept
         self.layers: list[Layer] = []
-        self.undo: list[Callable[[], object]] = []
+
+    def put_on(self) -> None:
+        for holder in self._holders:
+            # The instance's attribute hides the method, also from the service's own calls.
+            vars(holder)[self.original.__name__] = self
+        if self._kept is not None:
+            self._kept[self._capability] = self
+
+    def take_off(self) -> None:
+        for holder in self._holders:
+            del vars(holder)[self.original.__name__]
+        if self._kept is not None:
+            self._kept[self._capability] = self.original
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         result = self.original(*arguments, **keywords)
@@ -68,28 +93,37 @@ def _places(
     return [holder] if is_method else [], kept if kept is service.capability_bindings else None
 
 
-def wrap(service: BehaviorService, capability: Capability, layer: Layer) -> Callable[[], None]:
-    """Returns what takes `layer` off again. With the last one gone, the service is as it was."""
-    binding = service.capability_bindings[capability]
-    wrapper = binding if isinstance(binding, _Wrapper) else _install(service, capability, binding)
+class Wrapping(NamedTuple):
+    """One layer on one binding. Calling it takes the layer off."""
+
+    wrapper: _Wrapper
+    layer: Layer
+
+    @property
+    def position(self) -> int:
+        return self.wrapper.layers.index(self.layer)
+
+    def __call__(self) -> None:
+        self.wrapper.layers.remove(self.layer)
+        if not self.wrapper.layers:
+            self.wrapper.take_off()
+
+
+def wrap(service: BehaviorService, capability: Capability, layer: Layer) -> Wrapping:
+    """Put `layer` over those already on. With the last one gone, the service is as it was."""
+    wrapper = service.capability_bindings[capability]
+    if not isinstance(wrapper, _Wrapper):
+        wrapper = _Wrapper(wrapper, capability, *_places(service, wrapper))
+        wrapper.put_on()
     wrapper.layers.append(layer)
-
-    def unwrap() -> None:
-        wrapper.layers.remove(layer)
-        while not wrapper.layers and wrapper.undo:
-            wrapper.undo.pop()()
-
-    return unwrap
+    return Wrapping(wrapper, layer)
 
 
-def _install(service: BehaviorService, capability: Capability, binding: Any) -> _Wrapper:
-    holders, kept = _places(service, binding)
-    wrapper = _Wrapper(binding)
-    for holder in holders:
-        # The instance's attribute hides the method, also from the service's own calls.
-        vars(holder)[binding.__name__] = wrapper
-        wrapper.undo.append(functools.partial(vars(holder).pop, binding.__name__))
-    if kept is not None:
-        kept[capability] = wrapper
-        wrapper.undo.append(lambda: kept.update({capability: binding}))
-    return wrapper
+@contextlib.contextmanager
+def lifted(wrappings: Iterable[Wrapping]) -> Iterator[None]:
+    """In the block, the services hold their own bindings, so that they can be saved."""
+    with contextlib.ExitStack() as stack:
+        for wrapper in dict.fromkeys(one.wrapper for one in wrappings):
+            wrapper.take_off()
+            stack.callback(wrapper.put_on)
+        yield

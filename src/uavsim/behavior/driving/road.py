@@ -23,6 +23,8 @@ _USUAL_CAR = Build(4.6, 1.8, 40.0, 3.5, 8.0, 4.0)
 
 
 class Road:
+    unsaved = ("crossings", "_residents", "_traffic_build", "_grid")
+
     def __init__(self, setup: BehaviorSetup) -> None:
         self.tick, self.time_s = 0, 0.0
         self.planners: dict[str, Planner] = {}

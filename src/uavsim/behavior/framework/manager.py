@@ -31,6 +31,10 @@ class Reports(NamedTuple):
 
 
 class BehaviorManager:
+    """Attaches one node's services, runs them in order of priority, and routes their messages."""
+
+    unsaved = ("_reports",)
+
     def __init__(self, owner_id: str, reports: Reports) -> None:
         self.id = owner_id
         self.has_failed = False
@@ -46,6 +50,11 @@ class BehaviorManager:
     def services(self) -> Mapping[str, BehaviorService]:
         """Those that run, by type and in their order."""
         return self._running
+
+    @property
+    def attached(self) -> Sequence[BehaviorService]:
+        """Those that run, and those that have failed since they were attached."""
+        return self._attached
 
     def count(self, name: str, amount: float = 1) -> None:
         """Add to a figure of the run's results, which all nodes share."""

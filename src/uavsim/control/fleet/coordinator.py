@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from uavsim.control.fleet.formation import corrected
@@ -9,10 +10,11 @@ from uavsim.control.fleet.fusion import FleetFusion, FleetView
 from uavsim.control.fleet.mission import FleetConfig, MissionStep
 from uavsim.control.fleet.models import FleetKinematics, FleetMotionCommand
 from uavsim.control.fleet.motions import Drive, Goal, Motion, Spin, Tracking
-from uavsim.control.fleet.planning import PlannedStep, Planner, blaming_step
+from uavsim.control.fleet.planning import PlannedStep, Planner, blaming_step, named_trajectories
 from uavsim.control.fleet.supervision import StallWatch, missed_goal
 from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
 from uavsim.errors import InputError
+from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
 from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
 
 IDLE, WAITING, ALIGNING, MOVING, CLAMPING = "idle", "waiting", "aligning", "moving", "clamping"
@@ -23,6 +25,7 @@ _STILL_MPS = 0.003
 _CLAMP_TOLERANCE = 0.01
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
 _CONFIRMING_S = 1.0  # at rest, for Detour to show the goal
+_STORED_CLASSES = ("uavsim.control", "uavsim.geometry")
 
 
 class FleetStatus(NamedTuple):
@@ -40,10 +43,13 @@ class FleetStatus(NamedTuple):
 class Coordinator:
     """Call `update` once a control period. The mission of `config`, if any, starts by itself."""
 
+    unsaved = ("planner", "plan", "_planned_from", "_motions", "_params", "_layout")
+
     def __init__(self, config: FleetConfig) -> None:
         self.planner = Planner(config)
         self.status = FleetStatus()
         self.plan: tuple[PlannedStep, ...] = ()
+        self._planned_from = config.start_in_world
         self.last_heard: dict[str, MemberState] = {}
         self._params, self._layout = self.planner.fleet, self.planner.layout
         self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
@@ -84,9 +90,8 @@ class Coordinator:
             raise InputError("the mission has no steps")
         if start_in_world is None and not self.status.state_valid:
             raise InputError("the fleet does not know where it is yet")
-        plan = self.planner.plan(start_in_world or self.status.fleet_in_world, steps)
-        self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
-        self.plan, self.rounds, self._unconfirmed = plan, 0, None
+        self._plan(start_in_world or self.status.fleet_in_world, steps)
+        self.rounds, self._unconfirmed = 0, None
         # A mission from where the fleet stands is not concerned with the jumps before it.
         in_map = start_in_world is not None or any(step.kind == "follow" for step in steps)
         heard = {} if in_map else self.last_heard
@@ -98,6 +103,34 @@ class Coordinator:
         self._is_own = False
         self._asked_since_stop = self._automation_held and not self._emergency_stop
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
+
+    def save(self) -> Json:
+        """The mission's progress, for a snapshot, and the mission too if a goal gave it."""
+        steps = None if self._is_own and self.plan else [planned.step for planned in self.plan]
+        index = self.status.step if self._motion else None
+        mission = SimpleNamespace(start=self._planned_from, steps=steps, moving_step=index)
+        return {
+            "mission": save_state(mission, allowed=_STORED_CLASSES),
+            "state": save_state(self, self._given(), _STORED_CLASSES),
+        }
+
+    def load(self, saved: Json) -> None:
+        """Take up what `save` returned, in a new coordinator of the same fleet."""
+        with refusing_damage():
+            load_state(mission := SimpleNamespace(), saved["mission"], allowed=_STORED_CLASSES)
+            if mission.steps is not None:
+                self._plan(mission.start, mission.steps)
+            if mission.moving_step is not None:
+                self._motion = self._motions[mission.moving_step]
+            load_state(self, saved["state"], self._given(), _STORED_CLASSES)
+
+    def _given(self) -> dict[str, object]:
+        return {"params": self.planner.control, **named_trajectories(self.plan)}
+
+    def _plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> None:
+        plan = self.planner.plan(start_in_world, steps)
+        self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
+        self.plan, self._planned_from = plan, start_in_world
 
     def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
         control = self.planner.control

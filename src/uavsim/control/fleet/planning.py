@@ -28,6 +28,11 @@ class PlannedStep(NamedTuple):
     trajectory: Trajectory2D | None
 
 
+def named_trajectories(plan: Sequence[PlannedStep]) -> dict[str, object]:
+    """For saved state, which refers to them, since they are planned again."""
+    return {f"trajectory {n}": one.trajectory for n, one in enumerate(plan) if one.trajectory}
+
+
 @contextlib.contextmanager
 def blaming_step(index: int) -> Iterator[None]:
     try:

@@ -134,6 +134,14 @@ class TrajectoryProjector:
         self._arc_lengths_m = np.array([one.arc_length_m for one in trajectory.points])
         self._steps_m = np.diff(self._arc_lengths_m)
 
+    def save_state(self) -> tuple[Trajectory2D, float]:
+        """For a snapshot. Its arrays follow from these."""
+        return self._trajectory, self._capture_m
+
+    def load_state(self, state: tuple[Trajectory2D, float]) -> None:
+        """Take up what `save_state` returned."""
+        TrajectoryProjector.__init__(self, *state)
+
     def project(self, pose: Pose2D, progress_m: float | None = None) -> TrajectoryProjection:
         """Search near `progress_m`, the last cycle's arc length; without one, anywhere."""
         require_finite("pose", *pose)

@@ -29,6 +29,7 @@ _log = logging.getLogger(__name__)
 class AIMClient:
     service_type = "aim_client"
     payload_types = (AIMServerRequest, AIMServerResponse, MovementControllerRequestMessage)
+    unsaved = ("_defences", "_debug", "_waypoints", "_idle", "_go_on")
 
     _owner: VehicleManager | None
 

@@ -25,6 +25,8 @@ _SAME_LANE_M = 1.5
 
 
 class AIMModelManager:
+    unsaved = ("_lanes", "_centre_m", "_line_radius_m", "_debug")
+
     def __init__(self, crossing: Crossing, max_age_s: float, debug: bool) -> None:
         self.reservations: dict[str, Reservation] = {}
         self._crossing, self._lanes = crossing, crossing.junction.lanes

@@ -21,6 +21,8 @@ _SENSED_WITHIN_M, _SENSED_WITHIN_MPS = 1.0, 1.0
 
 
 class Screening:
+    unsaved = ("_count", "_lanes", "_defences")
+
     def __init__(
         self,
         count: Callable[[str, int], None],

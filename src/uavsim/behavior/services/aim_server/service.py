@@ -36,6 +36,7 @@ def _with_units(point: Any) -> Any:
 class AIMServer:
     service_type = AIM_SERVER
     payload_types = (AIMServerRequest, AIMServerResponse)
+    unsaved = ("_defences", "_debug")
 
     def __init__(
         self,
