@@ -30,7 +30,7 @@ class Checkpoint(Generic[Note]):
         self._written: Note | None = None
 
     def read(self) -> Note | None:
-        """A damaged note raises: to start afresh could drop a stop."""
+        """The saved state, if any. A damaged file raises: to start afresh could drop a stop."""
         if not (self._file and self._file.exists()):
             return None
         try:
@@ -42,7 +42,7 @@ class Checkpoint(Generic[Note]):
             raise InputError(f"{self._file} cannot be read: {describe(error)}") from None
 
     def write(self, note: Note) -> None:
-        """Costs nothing if it has not changed."""
+        """Save the state. It costs nothing if that has not changed."""
         if not self._file or note is self._written or note == self._written:
             return
         self._written = note

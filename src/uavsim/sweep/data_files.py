@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
 
 class DataFiles:
-    """Each is read once, so every run sees the same. `digests` tell a later change."""
+    """Reads each file once, so that every run sees the same. `digests` tell a later change."""
 
     def __init__(self, earlier: journal.Journal) -> None:
         self.digests: dict[str, str] = {}

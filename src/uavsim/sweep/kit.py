@@ -28,7 +28,7 @@ DISK, _HOME = "disk", "home"
 
 
 class Kit(NamedTuple):
-    """Users' files lie under `disk` at their absolute paths, so they still find each other."""
+    """What a worker needs of the user's files. They keep their absolute paths under `disk`."""
 
     installation: dict[str, str]
     files: dict[str, bytes]
@@ -38,7 +38,7 @@ class Kit(NamedTuple):
     controllers: list[str]
 
     def digest(self) -> str:
-        """The same after the user has moved the whole project."""
+        """A hash of the contents, which stays the same when the whole project is moved."""
         here = DISK + self.folder
         files = sorted(
             (

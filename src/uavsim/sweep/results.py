@@ -16,7 +16,7 @@ _TALLIES = "counts."  # a run lists only those that it has counted up from 0
 
 
 class Results:
-    """Of every run that has ended, also with the seeds of an earlier command."""
+    """The metrics and estimates of every run that has ended, earlier commands' included."""
 
     def __init__(self, plan: Plan, outcomes: Mapping[Run, Outcome]) -> None:
         self.plan = plan

@@ -38,7 +38,7 @@ class WorkerSlot(Protocol):
 
 
 class Worker:
-    """Its calls block. On Ray it is the actor."""
+    """A handle on a worker process. Its calls block. On Ray it is the actor."""
 
     def __init__(self) -> None:
         self._root = Path(tempfile.mkdtemp(prefix="rusim-sweep-")).resolve()

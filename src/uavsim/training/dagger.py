@@ -69,8 +69,8 @@ def train(
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     steps = math.ceil(frames / WORLDS)
     memory = _Memory(min(steps * WORLDS, _MOST_KEPT_FRAMES))
-    grain = torch.randn(2 * _BATCH, *_SHAPE).permute(0, 3, 1, 2)
-    grain *= _MOST_NOISE * torch.rand(2 * _BATCH, 1, 1, 1) ** 2
+    noise = torch.randn(2 * _BATCH, *_SHAPE).permute(0, 3, 1, 2)
+    noise *= _MOST_NOISE * torch.rand(2 * _BATCH, 1, 1, 1) ** 2
     agreement = 0.0
     for step in range(steps):
         share = (step + 0.5) / steps
@@ -85,7 +85,7 @@ def train(
         optimiser.param_groups[0]["lr"] = _PEAK_RATE * min(share / 0.03, 1.0, (1 - share) / 0.7)
         for _ in range(_UPDATES_A_STEP):
             first = int(random.integers(_BATCH))
-            _update(network, optimiser, memory.draw(random), grain[first : first + _BATCH])
+            _update(network, optimiser, memory.draw(random), noise[first : first + _BATCH])
         agreement += (float((own == taught).mean()) - agreement) / min(step + 1, 20)
         report(min((step + 1) * WORLDS, frames), agreement)
     return network
@@ -95,11 +95,11 @@ def _update(
     network: PolicyNetwork,
     optimiser: torch.optim.Optimizer,
     drawn: list[Array],
-    grain: torch.Tensor,
+    noise: torch.Tensor,
 ) -> None:
     ranges, shares, bearings_rad = map(torch.from_numpy, drawn[1:])
     network.train()
-    outputs = network(as_tensor(drawn[0]).add_(grain), ranges)
+    outputs = network(as_tensor(drawn[0]).add_(noise), ranges)
     loss = torch.nn.functional.cross_entropy(outputs[:, :-1], shares)
     loss += 2 * torch.nn.functional.smooth_l1_loss(outputs[:, -1], bearings_rad, beta=0.2)
     optimiser.zero_grad()

@@ -32,7 +32,7 @@ _NEAR_SHARE = 0.3  # 1.5 m. Farther echoes all count alike
 
 
 class PolicyNetwork(nn.Module):  # type: ignore[misc]
-    """Its last output is the expert's bearing, which only helps it to learn."""
+    """The policy. Its last output is the expert's bearing, which only helps it to learn."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -77,7 +77,7 @@ def seen_channels(stacks: Array) -> Array:
 
 
 class Practice:
-    """Call `look`, then `act`, in turns. Worlds start again by themselves."""
+    """A batch of training worlds that restart by themselves. Call `look` and `act` in turns."""
 
     def __init__(self, count: int, random: np.random.Generator) -> None:
         self._random = random

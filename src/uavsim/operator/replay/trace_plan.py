@@ -46,9 +46,7 @@ def _is_active(trace: CommandTrace) -> bool:
 
 def has_only_traces(log: Log) -> bool:
     """Whether its vehicles were driven, but by no `Dir` command."""
-    return all(sent.command == STOP_COMMAND for command in log.commands) and bool(
-        moving(log.traces)
-    )
+    return all(sent.command == STOP_COMMAND for sent in log.commands) and bool(moving(log.traces))
 
 
 def count_commands(log: Log) -> int:
