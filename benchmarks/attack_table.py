@@ -30,7 +30,7 @@ def measure(attack: str, defences: str, seed: int) -> Outcome:
         load_scenario(str(file), seed).start(runtime)
     scene, through = runtime.require_scene(), []
     for seconds in (30, 60, 60):
-        finish(scene.drivers.advance(seconds * TICKS_PER_S, scene.all_worlds))
+        finish(scene.advance(seconds * TICKS_PER_S))
         found = metrics(scene)
         through.append(found["vehicles"]["through"])
     during, after = through[1] - through[0], through[2] - through[1]

@@ -27,7 +27,7 @@ def view(config, seconds=0.0, mount=None, **settings):
     runtime = Runtime(overrides={key: str(value) for key, value in overrides.items()})
     runtime.reset(config)
     scene = runtime.scene
-    finish(scene.drivers.advance(round(seconds * 100), scene.all_worlds))
+    finish(scene.advance(round(seconds * 100)))
     if mount:
         scene.simulation.cameras.mounts[scene.primary] = mount(scene)
     rgb = scene.observer.perception.pictures([scene.primary])[scene.primary]

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from uavsim.behavior.framework.params import BEHAVIOR_GROUPS
-from uavsim.parking.participant import FLEET_GROUPS
+from uavsim.parking.cycle import FLEET_GROUPS
+from uavsim.scenario.runtime.subsystem import vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.records import TICK_S
 from uavsim.sim.settings import INERT_KEYS, Flags
@@ -85,7 +86,7 @@ def page():
             INTRO,
             _table("Flags", [Flags]),
             _table("Every track", TRACK_GROUPS),
-            _table("Every vehicle", VEHICLE_GROUPS),
+            _table("Every vehicle", (*VEHICLE_GROUPS, *vehicle_groups())),
             *(_table(ids[0], [group], ids[1:]) for group, ids in users.items()),
             _table("A fleet", FLEET_GROUPS),
             _table("Radio and traffic", BEHAVIOR_GROUPS),

@@ -18,14 +18,18 @@ def _record(length_m: float):
     mission = (MissionStep("drive", length_m, length_m / 10, speed_mps=0.8),)
     robots = config.agents[:4]
     runtime = Runtime()
-    runtime.reset(config._replace(agents=robots, fleet=config.fleet._replace(mission=mission)))
+    runtime.reset(
+        config._replace(agents=robots).with_section(
+            "fleet", config.sections["fleet"]._replace(mission=mission)
+        )
+    )
     scene, cycles = runtime.scene, []
     for _ in range(_CYCLES):
         cycles.append(
             {agent.agent_id: scene.simulation.member_sensors(agent.index) for agent in scene.agents}
         )
-        finish(scene.drivers.advance(_TICKS_A_CYCLE, scene.all_worlds))
-    return scene.config.fleet, cycles
+        finish(scene.advance(_TICKS_A_CYCLE))
+    return scene.config.sections["fleet"], cycles
 
 
 def cycle_times_ms(length_m: float) -> list[float]:

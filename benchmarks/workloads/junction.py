@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.records import TICKS_PER_S
@@ -40,12 +41,12 @@ class _Run:
     def advance(self, seconds: int) -> None:
         scene, start_s = self.scene, time.perf_counter()
         for _ in range(seconds):
-            finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
-            self.cars.append(len(scene.behavior.traffic.on_road))
+            finish(scene.advance(TICKS_PER_S))
+            self.cars.append(len(scene.participants.find(BehaviorParticipant).traffic.on_road))
         self.spent_s += time.perf_counter() - start_s
 
     def figures(self) -> tuple[float, float]:
-        results = self.scene.behavior.metrics()
+        results = self.scene.participants.find(BehaviorParticipant).metrics()
         if results["service_failures"] or results["vehicles"]["stranded"]:
             raise RuntimeError("traffic broke down, so this is not the work that the row names")
         return len(self.cars) / self.spent_s, statistics.fmean(self.cars)

@@ -10,3 +10,4 @@ AgentConfig[] agents
 ControllerConfig[] controllers
 FleetConfig[<=1] fleet
 BehaviorConfig[<=1] behavior
+Section[] sections # of subsystems that have no field above

@@ -132,7 +132,9 @@ def test_a_failed_drive_stays_off_until_it_is_cleared_and_enabled(run):
 
     async def work(link):
         fleet, config = link.fleet, load_scenario("parking-fleet-mcu").config
-        await link.reset(config._replace(fleet=config.fleet._replace(mission=())))
+        await link.reset(
+            config.with_section("fleet", config.sections["fleet"]._replace(mission=()))
+        )
         await link.set_playing(True)
 
         async def front(holds, *orders):

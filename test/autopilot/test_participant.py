@@ -4,27 +4,31 @@ import numpy as np
 import pytest
 
 from support.onnx_models import constant, register
+from support.participants import answer_with
 from support.scenes import start, state_of, step
 from uavsim.autopilot.host import AutopilotHost
+from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_autopilot
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.context import RemoteTransport
 from uavsim.scenario.runtime.headless import metrics, run_to_end
-from uavsim.scenario.runtime.schedule import AUTOPILOT
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import AgentConfig, ControllerConfig
 
 
 def run(runtime, seconds, now_s=0.0):
-    runtime.scene.drivers.arbiters.expire(now_s)
-    finish(runtime.scene.drivers.advance(round(100 * seconds), runtime.scene.all_worlds))
+    runtime.scene.arbiters.expire(now_s)
+    finish(runtime.scene.advance(round(100 * seconds)))
     return runtime.observe()
 
 
 def piloted(**settings):
     runtime = start(track_params={"corridor.scale": "2"})
-    runtime.start_autopilot("", {f"autopilot.{key}": str(value) for key, value in settings.items()})
+    start_autopilot(
+        runtime, "", {f"autopilot.{key}": str(value) for key, value in settings.items()}
+    )
     report = run(runtime, 0.6)
     assert report.info["control.source"] == "autopilot"
     assert state_of(report).speed_mps > 0.05
@@ -41,7 +45,7 @@ def test_the_shipped_scenario_finishes_its_maze_and_repeats():
     assert results[0] == results[1]
     assert results[0]["completed"]
     run(runtime, 1)
-    assert runtime.autopilot_status("").stop_reason == "the route is completed"
+    assert autopilot_status(runtime, "").stop_reason == "the route is completed"
 
 
 @pytest.mark.parametrize(
@@ -50,25 +54,25 @@ def test_the_shipped_scenario_finishes_its_maze_and_repeats():
         (lambda runtime: runtime.operate(Order(Command(throttle=-1)), 0.0), "a person took over"),
         (lambda runtime: runtime.drive("", Twist(-0.2), 0.0), "a person took over"),
         (lambda runtime: (runtime.latch(True), runtime.latch(False)), "emergency stop"),
-        (lambda runtime: runtime.stop_autopilot("ego", "enough"), "enough"),
+        (lambda runtime: stop_autopilot(runtime, "ego", "enough"), "enough"),
     ],
 )
 def test_an_interrupted_run_never_comes_back_by_itself(interrupt, reason):
     runtime = piloted()
     interrupt(runtime)
     assert runtime.observe().info["control.source"] != "autopilot"
-    status = runtime.autopilot_status("")
+    status = autopilot_status(runtime, "")
     assert (status.is_running, status.stop_reason) == (False, reason)
     report = run(runtime, 1, now_s=0.5)
     assert (report.info["control.source"], state_of(report).speed_mps) == ("none", 0)
-    assert runtime.autopilot_status("").steps_total == status.steps_total
+    assert autopilot_status(runtime, "").steps_total == status.steps_total
 
 
 def test_the_time_limit_stops_the_vehicle():
     runtime = piloted(max_duration_s=1, loop_interval_s=0.1)
     assert state_of(run(runtime, 1)).speed_mps == 0
-    assert "time limit" in runtime.autopilot_status("").stop_reason
-    assert runtime.autopilot_status("").steps_total == 11
+    assert "time limit" in autopilot_status(runtime, "").stop_reason
+    assert autopilot_status(runtime, "").steps_total == 11
 
 
 @pytest.mark.parametrize(
@@ -83,7 +87,7 @@ def test_the_time_limit_stops_the_vehicle():
 def test_a_refused_start_leaves_the_old_run_going(settings, says):
     runtime = piloted()
     with pytest.raises(InputError, match=says):
-        runtime.start_autopilot("", settings)
+        start_autopilot(runtime, "", settings)
     assert step(runtime).info["control.source"] == "autopilot"
 
 
@@ -93,7 +97,7 @@ def test_it_does_not_start_under_an_emergency_stop_or_hide_in_a_snapshot():
         runtime.snapshot()
     runtime.latch(True)
     with pytest.raises(InputError, match="emergency stop"):
-        runtime.start_autopilot("", {})
+        start_autopilot(runtime, "", {})
     with pytest.raises(InputError, match=r"controller\.profile"):
         start(controllers=(ControllerConfig("autopilot"),))
 
@@ -103,7 +107,10 @@ def test_a_scenario_cannot_give_a_quadrotor_to_the_maze_policy(tmp_path, in_grap
     (file := tmp_path / "drone.yaml").write_text(
         "vehicle:\n  vehicleId: vehicle.quadrotor.v1\n  params: {controller.profile: autopilot}\n"
     )
-    scenario, runtime = load_scenario(str(file)), Runtime(in_graph=in_graph)
+    scenario, runtime = (
+        load_scenario(str(file)),
+        Runtime(transport=RemoteTransport() if in_graph else None),
+    )
     for attempt in (scenario.start, scenario.check):
         with pytest.raises(InputError, match=r"drone.yaml:3: .*not made for vehicle.quadrotor"):
             attempt(runtime)
@@ -111,15 +118,13 @@ def test_a_scenario_cannot_give_a_quadrotor_to_the_maze_policy(tmp_path, in_grap
 
 
 def ask_a_node(runtime, host, ticks):
-    drivers = runtime.scene.drivers
-    for questions in drivers.advance(ticks, runtime.scene.all_worlds):
-        for question in questions.get(AUTOPILOT, ()):
-            drivers.answer_autopilot(host.answer(question))
-    return runtime.autopilot_status("")
+    for questions in runtime.scene.advance(ticks):
+        answer_with(host, questions)
+    return autopilot_status(runtime, "")
 
 
 def test_a_node_on_another_computer_checks_the_model_that_only_it_has(tmp_path, monkeypatch):
-    runtime = Runtime(overrides={"autopilot.model": "car"}, in_graph=True)
+    runtime = Runtime(overrides={"autopilot.model": "car"}, transport=RemoteTransport())
     load_scenario("maze-autopilot").start(runtime)
     monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
     register(constant(), "car", compatibility={"vehicleIds": ["vehicle.sedan.v1"]})
@@ -132,7 +137,9 @@ def test_a_repeating_run_keeps_its_version_of_a_named_model(tmp_path, monkeypatc
     monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
     first = register(constant(), "mine")
     settings = {"autopilot.model": "mine", "autopilot.max_duration_s": "0.3"}
-    runtime = Runtime(overrides=settings | {"controller.repeat": "true"}, in_graph=True)
+    runtime = Runtime(
+        overrides=settings | {"controller.repeat": "true"}, transport=RemoteTransport()
+    )
     load_scenario("maze-autopilot").start(runtime)
     ask_a_node(runtime, host := AutopilotHost(), 5)
     register(constant(), "mine", "2")
@@ -143,10 +150,10 @@ def test_a_repeating_run_keeps_its_version_of_a_named_model(tmp_path, monkeypatc
 def test_each_agent_has_its_own_run():
     runtime = start(agents=(AgentConfig("a"), AgentConfig("b")), flags={"agents.isolated": "true"})
     for name in "ab":
-        runtime.start_autopilot(name, {})
+        start_autopilot(runtime, name, {})
     runtime.operate(Order(Command(), "a"), 0.0)
     run(runtime, 0.5)
-    assert [runtime.autopilot_status(name).is_running for name in "ab"] == [False, True]
+    assert [autopilot_status(runtime, name).is_running for name in "ab"] == [False, True]
 
 
 def test_servos_and_lamps_take_nobodys_control_and_survive_a_snapshot():
@@ -157,7 +164,7 @@ def test_servos_and_lamps_take_nobodys_control_and_survive_a_snapshot():
     assert report.info["control.source"] == "autopilot"
     telemetry = state_of(report).telemetry
     assert (telemetry["led.pattern"], telemetry["camera.tilt_deg"]) == ("heart", pytest.approx(4.5))
-    runtime.stop_autopilot("", "")
+    stop_autopilot(runtime, "", "")
     assert (
         Runtime().restore(runtime.snapshot()).info["state_hash"]
         == runtime.observe().info["state_hash"]

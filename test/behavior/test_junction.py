@@ -9,6 +9,7 @@ import pytest
 import shapely
 import shapely.affinity
 
+from support.participants import behavior_of
 from support.scenes import footprint
 from support.traffic import is_acceptance, junction, run_for
 from uavsim.behavior.network import Network
@@ -16,12 +17,12 @@ from uavsim.errors import InputError
 
 
 def road_of(runtime):
-    return runtime.scene.behavior.network.road
+    return behavior_of(runtime.scene).network.road
 
 
 def entries(runtime):
     """The tick, planner, passage and server's reservation as each nose first passes its line."""
-    network, seen, found = runtime.scene.behavior.network, set(), []
+    network, seen, found = behavior_of(runtime.scene).network, set(), []
 
     def watch(_question):
         for name, planner in network.road.planners.items():
@@ -31,7 +32,7 @@ def entries(runtime):
                 held = rsu and rsu.services["aim_server"].reservations.get(name)
                 found.append((network.road.tick, planner, planner.passage, held))
 
-    runtime.scene.behavior.watchers.append(watch)
+    behavior_of(runtime.scene).watchers.append(watch)
     return found
 
 
@@ -105,13 +106,13 @@ def test_under_total_jamming_everyone_waits_and_all_of_it_counts_as_delay(seed):
     assert (results["collisions"], results["throughput_vph"], entered) == (0, 0, [])
     assert results["vehicles"]["stranded"] > 0
     assert results["vehicles"]["waiting"] > 0
-    waits_s = [130 - row["due_s"] for row in runtime.scene.behavior.score.rows()]
+    waits_s = [130 - row["due_s"] for row in behavior_of(runtime.scene).score.rows()]
     assert np.mean(waits_s) - 5 < results["mean_delay_s"] <= np.mean(waits_s)
 
 
 def test_bodies_stay_inside_the_sweep_that_the_zones_were_drawn_for():
     runtime = junction(traffic__left_share=0.4, traffic__right_share=0.4)
-    seat, worst_m = runtime.scene.behavior, []
+    behavior, worst_m = behavior_of(runtime.scene), []
 
     def watch(question):
         for seen in question.sightings:
@@ -120,11 +121,11 @@ def test_bodies_stay_inside_the_sweep_that_the_zones_were_drawn_for():
                 along_m, _ = planner.path.locate(seen.x_m, seen.y_m)
                 assert abs(along_m - planner.passage.place_m(question.tick / 100)) < 0.5
                 body = runtime.scene.simulation.state.bodies[
-                    seat.traffic.on_road[seen.node_id].body
+                    behavior.traffic.on_road[seen.node_id].body
                 ]
                 worst_m.append(footprint(body).hausdorff_distance(outline(planner.path, along_m)))
 
-    seat.watchers.append(watch)
+    behavior.watchers.append(watch)
     run_for(runtime, 45)
     assert len(worst_m) > 500
     assert max(worst_m) < 0.2
@@ -152,9 +153,9 @@ def test_after_an_emergency_stop_the_junction_clears_without_a_collision(seed):
     for pause_s in (0.4, 3.0, 1.0, 8.0, 0.7):
         run_for(runtime, 17)
         runtime.latch(True)
-        on_road = set(runtime.scene.behavior.traffic.on_road)
+        on_road = set(behavior_of(runtime.scene).traffic.on_road)
         before = run_for(runtime, pause_s)
-        assert set(runtime.scene.behavior.traffic.on_road) <= on_road
+        assert set(behavior_of(runtime.scene).traffic.on_road) <= on_road
         runtime.latch(False)
         runtime.play(0.0)
     after = run_for(runtime, 30)
@@ -171,7 +172,9 @@ def test_a_broken_car_stops_before_the_line_or_beyond_the_junction(to_line_m, se
         run_for(runtime, 0.05)
         planners = road_of(runtime).planners.values()
         broken = next((one for one in planners if 0 < one.to_line_m - to_line_m < 1), None)
-    runtime.scene.behavior.network.nodes[broken.seen.node_id].fail("aim_client", OSError("fault"))
+    behavior_of(runtime.scene).network.nodes[broken.seen.node_id].fail(
+        "aim_client", OSError("fault")
+    )
     assert run_for(runtime, 50)["collisions"] == 0
     assert abs(broken.seen.speed_mps) < 0.01
     for planner in road_of(runtime).planners.values():
@@ -189,15 +192,15 @@ def test_at_the_all_way_stop_everyone_stops_first(seed):
             one for one in planners if one.seen.speed_mps < 0.1 and 0 < one.to_line_m < 1.5
         )
 
-    runtime.scene.behavior.watchers.append(watch)
+    behavior_of(runtime.scene).watchers.append(watch)
     assert_flows(results := run_for(runtime, 120))
     assert len(entered) >= results["vehicles"]["through"]
     assert {planner for _, planner, *_ in entered} <= stood
 
 
 def test_arrivals_are_poisson_with_the_asked_turns():
-    seat = junction().scene.behavior
-    trips, lanes = seat.traffic.arrive(10 * 3600 * 100), seat.setup.junctions[0].lanes
+    behavior = behavior_of(junction().scene)
+    trips, lanes = behavior.traffic.arrive(10 * 3600 * 100), behavior.setup.junctions[0].lanes
     assert len(trips) == pytest.approx(12_000, abs=4 * math.sqrt(12_000))
     turns = collections.Counter(lanes[trip.lane].turn for trip in trips)
     shares = [turns[turn] / len(trips) for turn in ("left", "straight", "right")]
@@ -224,9 +227,9 @@ def listed(tmp_path, control, cars):
 
 def test_after_an_outage_nobody_enters_even_an_uncontrolled_junction_until_it_is_clear(tmp_path):
     runtime = with_cars(tmp_path, "none", "[{id: 1}, {id: 2, depart_s: 1.8}]")
-    seat = runtime.scene.behavior
+    behavior = behavior_of(runtime.scene)
     run_for(runtime, 9.3)
-    seat.network = Network(seat.setup)
+    behavior.network = Network(behavior.setup)
     run_for(runtime, 0.05)
     assert road_of(runtime).stranded_count == 1
     while road_of(runtime).stranded_count:

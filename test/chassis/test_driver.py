@@ -7,7 +7,7 @@ from uavsim.chassis import cia
 from uavsim.chassis.devices import Drive
 from uavsim.chassis.emulated_drives import EmulatedDrives
 from uavsim.control.messages import ALIGN, MOVE, STOP, ChassisCommand
-from uavsim.control.wheels.kinematics import fit_twist
+from uavsim.control.wheel_kinematics import fit_twist
 from uavsim.geometry.planar import Twist2D
 
 MOTIONS = {

@@ -35,7 +35,7 @@ def test_a_failed_mission(cli, scenario):
 
 
 def test_a_mission_that_outlasts_the_run(cli, monkeypatch):
-    monkeypatch.setattr("uavsim.scenario.runtime.headless.LONGEST_MISSION_S", 1.0)
+    monkeypatch.setattr("uavsim.parking.participant.LONGEST_MISSION_S", 1.0)
     assert "has not ended after 1 s" in failure(cli("run", "parking-single"))
 
 

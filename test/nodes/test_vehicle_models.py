@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402
 from support.processes import ROOT, require_ros
+from uavsim.scenario.runtime.context import RemoteTransport
 
 require_ros()
 
@@ -165,7 +166,7 @@ def test_a_turned_box_is_drawn_where_it_stands():
 
 @pytest.mark.parametrize("name", ["showcase", "city", "intersection-signal", "ros-map"])
 def test_a_whole_track_is_one_marker(name):
-    runtime = Runtime(in_graph=True)
+    runtime = Runtime(transport=RemoteTransport())
     runtime.reset(load_scenario(str(ROOT / f"config/scenarios/{name}.yaml")).config)
     array = scene_markers(runtime.scene, {})
     assert [one.ns for one in array.markers[1:]] == ["track"]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import yaml
 
+from support.participants import fleet_of
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.runtime.headless import metrics, run_to_end
@@ -86,7 +87,7 @@ def run(document, seed):
                 for wheel, speed_mps in enumerate(state.chassis.wheel_speeds_mps):
                     rolled[name, wheel] += abs(speed_mps) * 0.02
 
-    scene.drivers.local_fleet.watchers.append(watch)
+    fleet_of(scene).local.watchers.append(watch)
     run_to_end(scene)
     return Outcome(metrics(scene), cycles, runtime, max(rolled.values(), default=0.0))
 

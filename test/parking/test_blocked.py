@@ -5,6 +5,7 @@ import math
 import pytest
 
 from parking.blocking import blocked, box, run, scenario, start, verdict
+from support.participants import fleet_of
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.scenario.runtime import finish
@@ -14,8 +15,8 @@ METRE = {"drive": {"lengthM": 1}}
 
 
 def wait(runtime, seconds):
-    finish(runtime.scene.drivers.advance(round(100 * seconds), [0]))
-    return runtime.scene.drivers.local_fleet.coordinator
+    finish(runtime.scene.advance(round(100 * seconds), [0]))
+    return fleet_of(runtime.scene).local.coordinator
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_a_blocked_robot_finds_itself_again_and_can_only_back_away(seed):
 
 def test_wheels_that_cannot_turn_are_blocked(monkeypatch):
     runtime = start(scenario([METRE]), 1)
-    estimator = runtime.scene.drivers.local_fleet.estimators["ego"]
+    estimator = fleet_of(runtime.scene).local.estimators["ego"]
     update, first = estimator.update, runtime.scene.simulation.member_sensors(0).detour
 
     def stalled(sensors):

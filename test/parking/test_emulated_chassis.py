@@ -5,6 +5,7 @@ import typing
 import pytest
 
 from support.chassis_faults import CAUSES
+from support.participants import chassis_of, fleet_of
 from uavsim.chassis.emulated_drives import DRIVE_FAULTS
 from uavsim.chassis.mcu.emulator import FAULTS
 from uavsim.control.fleet.mission import MissionStep
@@ -22,20 +23,20 @@ def at_speed(seed=1, **params):
     rear = config.agents[1]._replace(
         vehicle_params={key: str(value) for key, value in params.items()}
     )
-    fleet = config.fleet._replace(mission=(MissionStep("drive", 4, speed_mps=0.8),))
+    fleet = config.sections["fleet"]._replace(mission=(MissionStep("drive", 4, speed_mps=0.8),))
     runtime = Runtime()
-    runtime.reset(config._replace(agents=(config.agents[0], rear), fleet=fleet))
+    runtime.reset(config._replace(agents=(config.agents[0], rear)).with_section("fleet", fleet))
     assert min(speeds_after(runtime, AT_SPEED_S - 0.1)) > 0.75
-    return runtime, runtime.scene.chassis[1]
+    return runtime, chassis_of(runtime.scene)[1]
 
 
 def speeds_after(runtime, seconds):
-    finish(runtime.scene.drivers.advance(round(seconds * 100), [0]))
+    finish(runtime.scene.advance(round(seconds * 100), [0]))
     return [state.speed_mps for state in runtime.scene.simulation.states([0, 1])]
 
 
 def coordinator_of(runtime):
-    return runtime.scene.drivers.local_fleet.coordinator
+    return fleet_of(runtime.scene).local.coordinator
 
 
 def ending_of(runtime):
@@ -91,7 +92,7 @@ def test_a_fault_stops_every_drive_in_200_ms_until_an_enable_and_a_mission(kind,
     speeds_after(runtime, 1)
     assert chassis.host.driver.enable(runtime.scene.tick / 100) == ""
     assert max(speeds_after(runtime, 1)) < 1e-3
-    estimator = runtime.scene.drivers.local_fleet.estimators["rear"]
+    estimator = fleet_of(runtime.scene).local.estimators["rear"]
     if kind in ("silence", "reboot", "bus_off"):
         # No wheel reported the braking, which cannot be told from a jump of Detour.
         assert not coordinator_of(runtime).status.state_valid
@@ -114,8 +115,12 @@ def test_an_enable_alone_takes_up_no_paused_mission():
 def test_one_robot_that_is_stopped_stops_every_arm():
     config = load_scenario("parking-fleet-mcu").config
     runtime = Runtime()
-    runtime.reset(config._replace(fleet=config.fleet._replace(mission=(MissionStep("clamp"),))))
-    drivers = [runtime.scene.chassis[index].host.driver for index in (0, 1)]
+    runtime.reset(
+        config.with_section(
+            "fleet", config.sections["fleet"]._replace(mission=(MissionStep("clamp"),))
+        )
+    )
+    drivers = [chassis_of(runtime.scene)[index].host.driver for index in (0, 1)]
 
     def arms_after(seconds):
         speeds_after(runtime, seconds)

@@ -9,7 +9,7 @@ from uavsim.control.fleet.coordinator import COMPLETED, Coordinator
 from uavsim.control.fleet.mission import FleetConfig, MemberConfig, MissionStep
 from uavsim.control.params import ControlParams
 from uavsim.control.tracking.core import PathTrackingCore
-from uavsim.control.trajectory.factory import line
+from uavsim.control.trajectory_factory import line
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.files.object_state import load_objects, save_objects

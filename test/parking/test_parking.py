@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from support.participants import fleet_of
 from support.processes import rusim
 from uavsim.api.local_fleet import LocalFleetLink
 from uavsim.api.runtime_thread import RuntimeThread
@@ -31,7 +32,7 @@ def begin(name, seed=1, mission=None, faults=None, **config_fields):
     """The runtime, and the list that its cycles go to. `faults` are the second agent's, if any."""
     config = load_scenario(name, seed).config._replace(**config_fields)
     if mission is not None:
-        config = config._replace(fleet=config.fleet._replace(mission=mission))
+        config = config.with_section("fleet", config.sections["fleet"]._replace(mission=mission))
     agents = list(config.agents)
     victim = min(1, len(agents) - 1)
     agents[victim] = agents[victim]._replace(
@@ -39,7 +40,7 @@ def begin(name, seed=1, mission=None, faults=None, **config_fields):
     )
     runtime, cycles = Runtime(), []
     runtime.reset(config._replace(agents=tuple(agents)))
-    runtime.scene.drivers.local_fleet.watchers.append(cycles.append)
+    fleet_of(runtime.scene).local.watchers.append(cycles.append)
     return runtime, cycles
 
 
@@ -50,8 +51,8 @@ def run(*arguments, **options):
 
 
 def advance(runtime, seconds):
-    finish(runtime.scene.drivers.advance(round(seconds * 100), [0]))
-    return runtime.scene.drivers.local_fleet.coordinator
+    finish(runtime.scene.advance(round(seconds * 100), [0]))
+    return fleet_of(runtime.scene).local.coordinator
 
 
 def at(cycles, time_s):
@@ -126,12 +127,12 @@ def test_a_spin_by_the_wheels_leaves_detour_alone(name, seed):
 
 def test_a_figure_of_eight_skips_no_lobe(seed):
     config = load_scenario("parking-single").config
-    start = config.fleet._replace(start_in_world=Pose2D(2, 2, math.pi / 2))
+    start = config.sections["fleet"]._replace(start_in_world=Pose2D(2, 2, math.pi / 2))
     results, cycles = run(
         "parking-single",
         seed,
         (MissionStep("figure_of_eight", radius_m=2, speed_mps=0.8),),
-        fleet=start,
+        sections={"fleet": start},
     )
     assert_within_bounds(results)
     along_m = [
@@ -248,7 +249,7 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
         coordinator.cancel()
     advance(runtime, 0.1)
     runtime.latch(False)
-    runtime.scene.drivers.arbiters.expire(1.0)
+    runtime.scene.arbiters.expire(1.0)
     advance(runtime, 5)
     assert not coordinator.running
     assert stand_still(cycles, 7, 11)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from support.participants import answer_with, behavior_of, chassis_of
 from uavsim.autopilot.host import AutopilotHost, RunStarts
+from uavsim.autopilot.operations import autopilot_status
 from uavsim.behavior.config import CavConfig
 from uavsim.behavior.network import Network
-from uavsim.behavior.participant import BEHAVIOR
 from uavsim.chassis.auto_enable import AutoEnabler
 from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.profile_files import load_profile
@@ -26,8 +27,8 @@ from uavsim.parking.faults import inject
 from uavsim.parking.link import DRIVE_FAULT, Fault
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.context import RemoteTransport
 from uavsim.scenario.runtime.recovery import RecoverableRuntime
-from uavsim.scenario.runtime.schedule import AUTOPILOT
 from uavsim.sim.catalog import Catalog
 
 SAMPLES = Path(__file__).parents[1] / "data" / "notes-v1"
@@ -51,15 +52,15 @@ class Rig:
 
     def __init__(self, mission, seed=1, scenario="parking-fleet-mcu", planned_fault="", start=None):
         config = load_scenario(scenario, seed).config
-        self.fleet = config.fleet._replace(
-            mission=mission, start_in_world=start or config.fleet.start_in_world
+        self.fleet = config.sections["fleet"]._replace(
+            mission=mission, start_in_world=start or config.sections["fleet"].start_in_world
         )
         self.names = [member.agent_id for member in self.fleet.members]
-        runtime = Runtime(overrides={"chassis": "mcu"}, in_graph=True)
-        runtime.reset(config._replace(fleet=self.fleet))
+        runtime = Runtime(overrides={"chassis": "mcu"}, transport=RemoteTransport())
+        runtime.reset(config.with_section("fleet", self.fleet))
         self.scene, self.ticks = runtime.scene, 0
         self.planned = dict.fromkeys(self.names, planned_fault)
-        for chassis in self.scene.chassis.values():
+        for chassis in chassis_of(self.scene).values():
             chassis.line = Wire()
         self.keeper = self.auto_enabler = None
         for node in ("driver", "estimator", "controller"):
@@ -70,7 +71,7 @@ class Rig:
             self.hosts = {n: BridgedDriver(load_profile(), emulated=True) for n in self.names}
             drivers = {name: host.driver for name, host in self.hosts.items()}
             self.auto_enabler = AutoEnabler(drivers, self.auto_enabler and self.auto_enabler.held)
-            for chassis in self.scene.chassis.values():
+            for chassis in chassis_of(self.scene).values():
                 chassis.line.to_host = b""
         elif node == "estimator":
             self.estimators = {n: StateEstimator(EstimationParams.parse({})) for n in self.names}
@@ -88,7 +89,7 @@ class Rig:
     def run(self, seconds, without=None, until=None):
         for _ in range(round(seconds * 100)):
             self.ticks += 1
-            finish(self.scene.drivers.advance(1, [0]))
+            finish(self.scene.advance(1, [0]))
             if without != "driver":
                 self._poll(self.ticks / 100)
             if self.ticks % 2 == 0:
@@ -103,7 +104,7 @@ class Rig:
 
     def _poll(self, now_s):
         for index, host in enumerate(self.hosts.values()):
-            wire = self.scene.chassis[index].line
+            wire = chassis_of(self.scene)[index].line
             host.receive(wire.to_host, now_s)
             wire.to_host = b""
             wire.to_mcu += b"".join(host.update(now_s))
@@ -216,7 +217,7 @@ def test_an_emergency_stop_during_the_outage_fails_the_mission():
 
 
 def test_a_bookmark_of_another_episode_is_not_used():
-    fleet = load_scenario("parking-fleet").config.fleet
+    fleet = load_scenario("parking-fleet").config.sections["fleet"]
     earlier = Checkpoint(str(SAMPLES), "mission", Bookmark).read()
     assert MissionKeeper(Coordinator(fleet), earlier.episode, earlier).bookmark == earlier
     assert MissionKeeper(Coordinator(fleet), earlier.episode + 1, earlier).bookmark.step == 0
@@ -232,7 +233,7 @@ def test_only_a_person_enables_a_robot_that_was_stopped_on_purpose(cause):
     elif cause == "a drive's fault":
         inject(rig.scene, Fault("rear", DRIVE_FAULT, drive_node=3))
     else:
-        rig.scene.chassis[1].mcu.inject("silence", rig.scene.tick / 100, 0.3)
+        chassis_of(rig.scene)[1].mcu.inject("silence", rig.scene.tick / 100, 0.3)
     rig.run(2)
     driver.clear_fault(rig.ticks / 100)
     rig.run(2)
@@ -250,14 +251,14 @@ def test_only_a_person_enables_a_robot_that_was_stopped_on_purpose(cause):
 def test_a_junction_is_cleared_by_new_services_without_a_collision(control, outage_s, seed):
     """In lockstep the world waits for the node, which then finds the cars at full speed."""
     settings = {"traffic.rate_vph": "2000", "intersection.arm_length_m": "90"}
-    runtime = Runtime(overrides=settings, in_graph=True)
+    runtime = Runtime(overrides=settings, transport=RemoteTransport())
     load_scenario(f"intersection-{control}", seed).start(runtime)
-    scene, seat = runtime.scene, runtime.scene.behavior
+    scene, behavior = runtime.scene, behavior_of(runtime.scene)
 
     def run(seconds, network, until=lambda: False):
-        for questions in scene.drivers.advance(round(seconds * 100), [0]):
+        for questions in scene.advance(round(seconds * 100), [0]):
             if network and questions:
-                seat.answer(network.answer(questions[BEHAVIOR][0]))
+                answer_with(network, questions)
                 if until():
                     return True
         return False
@@ -266,7 +267,7 @@ def test_a_junction_is_cleared_by_new_services_without_a_collision(control, outa
         planners = network.road.planners.values()
         return {one for one in planners if one.to_line_m < -3 and one.along_m < one.lane.exit_m}
 
-    first, second = Network(seat.setup), Network(seat.setup)
+    first, second = Network(behavior.setup), Network(behavior.setup)
     assert run(120, first, lambda: len(inside(first)) > 1)
     run(outage_s, None)
     run(0.1, second)
@@ -274,42 +275,41 @@ def test_a_junction_is_cleared_by_new_services_without_a_collision(control, outa
     assert run(90, second, lambda: not second.road.stranded_count and inside(second) - stranded)
     assert not inside(second) & stranded
     run(5, second)
-    assert seat.metrics()["vehicles"]["collided"] == 0
+    assert behavior.metrics()["vehicles"]["collided"] == 0
 
 
 def test_two_that_stand_nose_to_nose_are_parted():
-    runtime = Runtime(overrides={"traffic.rate_vph": "0"}, in_graph=True)
+    runtime = Runtime(overrides={"traffic.rate_vph": "0"}, transport=RemoteTransport())
     config = load_scenario("intersection-aim").config
     cavs = tuple(
         CavConfig(f"from-{entry}", from_arm=entry, to_arm=out)
         for entry, out in (("south", "west"), ("north", "east"))
     )
-    runtime.reset(config._replace(behavior=config.behavior._replace(cavs=cavs)))
-    scene, seat = runtime.scene, runtime.scene.behavior
-    list(scene.drivers.advance(100, [0]))
+    runtime.reset(config.with_section("behavior", config.sections["behavior"]._replace(cavs=cavs)))
+    scene, behavior = runtime.scene, behavior_of(runtime.scene)
+    list(scene.advance(100, [0]))
     places = (Pose(0.93, -3.5, 0.0, 1.75), Pose(0.21, 1.76, 0.0, -1.2))
     for cav, place in zip(cavs, places, strict=True):
-        scene.simulation.put(seat.traffic.on_road[cav.node_id].body, place)
-    network = Network(seat.setup)
-    for questions in scene.drivers.advance(4000, [0]):
+        scene.simulation.put(behavior.traffic.on_road[cav.node_id].body, place)
+    network = Network(behavior.setup)
+    for questions in scene.advance(4000, [0]):
         if questions:
-            seat.answer(network.answer(questions[BEHAVIOR][0]))
-    vehicles = seat.metrics()["vehicles"]
+            answer_with(network, questions)
+    vehicles = behavior.metrics()["vehicles"]
     assert (vehicles["through"], vehicles["collided"]) == (2, 0)
 
 
 def test_a_policy_keeps_its_time_limit_in_a_new_host(tmp_path):
-    runtime = Runtime(overrides={"autopilot.max_duration_s": "1"}, in_graph=True)
+    runtime = Runtime(overrides={"autopilot.max_duration_s": "1"}, transport=RemoteTransport())
     load_scenario("maze-autopilot").start(runtime)
-    drivers, notebook = runtime.scene.drivers, Checkpoint(str(tmp_path), "autopilot", RunStarts)
+    scene, notebook = runtime.scene, Checkpoint(str(tmp_path), "autopilot", RunStarts)
     for is_running in (True, False):
         host = AutopilotHost(notebook.read())
-        for questions in drivers.advance(70, [0]):
-            for question in questions.get(AUTOPILOT, ()):
-                drivers.answer_autopilot(host.answer(question))
-        notebook.write(host.starts)
-        assert runtime.autopilot_status("").is_running == is_running
-    assert "time limit" in runtime.autopilot_status("").stop_reason
+        for questions in scene.advance(70, [0]):
+            answer_with(host, questions)
+            notebook.write(host.starts)
+        assert autopilot_status(runtime, "").is_running == is_running
+    assert "time limit" in autopilot_status(runtime, "").stop_reason
 
 
 def simulator(folder):
@@ -323,7 +323,7 @@ def simulator(folder):
 def test_a_new_simulator_loads_the_last_scene_and_its_clock_goes_on(tmp_path, name):
     first = simulator(tmp_path)
     load_scenario("corridor").start(first)
-    finish(first.scene.drivers.advance(250, [0]))
+    finish(first.scene.advance(250, [0]))
     load_scenario(name, 5).start(first)
     first.play(0.0)
     told_ticks = first.clock_ticks
@@ -344,7 +344,7 @@ def test_a_stop_and_a_pause_outlive_two_kills_in_a_row(tmp_path):
     simulator(tmp_path)
     third = simulator(tmp_path)
     assert (third.emergency_stop, third.playing) == (True, False)
-    assert third.scene.drivers.arbiters[0].emergency_stop
+    assert third.scene.arbiters[0].emergency_stop
 
 
 def test_the_notes_of_version_1_open_and_a_damaged_one_is_refused(tmp_path):

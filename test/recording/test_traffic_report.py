@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from PIL import Image
 
+from support.participants import behavior_of
 from support.processes import rusim
 from support.traffic import junction, run_for
 from uavsim.errors import InputError
@@ -103,10 +104,10 @@ def test_a_run_that_is_cut_short_leaves_the_folder_free(tmp_path):
 
 def test_trails_mark_the_cars_that_collided():
     runtime = junction("intersection-signal", intersection__control="none", traffic__rate_vph=4000)
-    seat, trails = runtime.scene.behavior, Trails(runtime.scene.simulation.state.bodies)
-    seat.watchers.append(trails.watch)
+    behavior, trails = behavior_of(runtime.scene), Trails(runtime.scene.simulation.state.bodies)
+    behavior.watchers.append(trails.watch)
     run_for(runtime, 25)
-    collided = {row["node_id"] for row in seat.score.rows() if row["collisions"]}
+    collided = {row["node_id"] for row in behavior.score.rows() if row["collisions"]}
     assert collided
     assert {trail.first.node_id for trail in trails.by_track.values() if trail.hits} == collided
 
@@ -114,7 +115,7 @@ def test_trails_mark_the_cars_that_collided():
 def test_a_car_waits_at_the_line_on_the_plot():
     runtime = junction("intersection-signal", seed=0, intersection__cycle_s=30)
     trails = Trails(runtime.scene.simulation.state.bodies)
-    runtime.scene.behavior.watchers.append(trails.watch)
+    behavior_of(runtime.scene).watchers.append(trails.watch)
     run_for(runtime, 29)
     (own,) = runtime.scene.simulation.specs[0].layout.junctions
     first = next(one for one in trails.by_track.values() if own.lanes[one.first.lane].entry == 0)

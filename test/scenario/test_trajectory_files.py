@@ -8,7 +8,7 @@ from support.tracking_plant import Plant, drive
 from uavsim.control.params import ControlParams
 from uavsim.control.tracking.core import TrackingResult
 from uavsim.control.trajectory.curve import MOST_POINTS
-from uavsim.control.trajectory.factory import s_curve
+from uavsim.control.trajectory_factory import s_curve
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 from uavsim.scenario.trajectory_files import LARGEST_CSV_BYTES, load_trajectory

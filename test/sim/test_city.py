@@ -60,7 +60,7 @@ def lap(runtime):
     scene = runtime.scene
     while not scene.observer.done(0):
         assert scene.tick < 20_000
-        finish(scene.drivers.advance(5, scene.all_worlds))
+        finish(scene.advance(5))
         yield scene.tick, body_of(runtime).copy()
 
 

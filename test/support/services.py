@@ -2,6 +2,7 @@
 
 import textwrap
 
+from support.participants import behavior_of
 from support.traffic import junction
 from uavsim.behavior import BehaviorServiceRegistry, ServiceState, TransportMessage
 from uavsim.behavior.config import BehaviorConfig, RsuConfig
@@ -82,4 +83,4 @@ def started(folder, text, seed=1, **settings):
 
 
 def network_of(runtime):
-    return runtime.scene.behavior.network
+    return behavior_of(runtime.scene).network

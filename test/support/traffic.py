@@ -20,5 +20,5 @@ def is_acceptance(config):
 
 def run_for(runtime, seconds):
     scene = runtime.scene
-    finish(scene.drivers.advance(round(seconds * 100), scene.all_worlds))
+    finish(scene.advance(round(seconds * 100)))
     return metrics(scene)

@@ -80,7 +80,7 @@ def test_attacks_and_the_services_of_a_list_can_vary():
         "scenario.rsu_list[0].id=7",
         "services.aim_server.defences=off",
     )
-    assert [len(config.behavior.attacks) for config, _ in (plain, attacked)] == [0, 1]
+    assert [len(config.sections["behavior"].attacks) for config, _ in (plain, attacked)] == [0, 1]
     assert plain[0].behavior.rsus[0].node_id == "rsu-7"
     assert plain[1] == {"services.aim_server.defences": "off"}
 

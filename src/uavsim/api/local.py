@@ -3,17 +3,18 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from uavsim.api.local_fleet import LocalFleetLink
 from uavsim.api.local_v2x import LocalV2xLink
 from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_autopilot
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.status import PilotStatus
-from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime, finish
-from uavsim.scenario.runtime.scheduler import Questions
+from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime
+from uavsim.scenario.runtime.scheduler import Run, finish
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.listing import Listing
@@ -71,7 +72,7 @@ class LocalLink:
     def _kind_of_step(self, orders: Sequence[Order]) -> tuple[int, int] | None:
         """Steps of one kind take about as long. With a user's code or a model, nobody can tell."""
         scene = self._runtime.scene
-        if not scene or scene.behavior or scene.drivers.schedule.slots:
+        if not scene or scene.schedule.slots:
             return None
         return None if self._runtime.catalog.plugins else (scene.episode, len(orders))
 
@@ -128,10 +129,10 @@ class LocalLink:
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         # Loading a model takes a while, and it stays loaded.
         await asyncio.to_thread(open_policy, AutopilotParams.parse(settings).model)
-        await self.thread.call(self._runtime.start_autopilot, agent_id, settings)
+        await self.thread.call(start_autopilot, self._runtime, agent_id, settings)
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:
-        await self.thread.call(self._runtime.stop_autopilot, agent_id, reason)
+        await self.thread.call(stop_autopilot, self._runtime, agent_id, reason)
 
     async def read_traces(self, request: TraceRequest) -> TraceReport:
         return await self.thread.call(self._runtime.recorders.read, request)
@@ -141,17 +142,17 @@ class LocalLink:
         return self._runtime.player.answer(request, time.monotonic())
 
     async def autopilot_status(self, agent_id: str) -> PilotStatus:
-        return await self.thread.call(self._runtime.autopilot_status, agent_id)
+        return await self.thread.call(autopilot_status, self._runtime, agent_id)
 
     async def _call_in_turn(self, function: Callable[..., Result], *arguments: object) -> Result:
         async with self._in_turn:
             return await self.thread.call(function, *arguments)
 
-    async def _run(self, begin: Callable[[], Generator[Questions, None, Result]]) -> Result:
+    async def _run(self, begin: Callable[[], Run[Result]]) -> Result:
         """Slice by slice, so that other calls get in while a long run goes on."""
         ended: list[Result] = []
 
-        def slices() -> Generator[Questions, None, None]:
+        def slices() -> Run[None]:
             ended.append((yield from begin()))
 
         run = slices()

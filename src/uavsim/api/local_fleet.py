@@ -7,9 +7,10 @@ from uavsim.chassis.driver import ChassisDriver
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.picture import FleetPicture, fleet_picture
 from uavsim.errors import InputError
+from uavsim.parking.cycle import LocalFleet
 from uavsim.parking.faults import inject
 from uavsim.parking.link import Fault, no_drives
-from uavsim.parking.participant import LocalFleet
+from uavsim.parking.participant import ChassisParticipant, FleetParticipant
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.sim.records import TICKS_PER_S
 
@@ -21,24 +22,22 @@ class LocalFleetLink:
 
     @on_runtime_thread
     def look(self) -> FleetPicture:
-        scene = self._runtime.scene
-        if not (scene and (config := scene.config.fleet) and (fleet := scene.drivers.local_fleet)):
+        if not ((own := self._participant()) and own.local):
             return FleetPicture()
-        has_drives = scene.find(config.members[0].agent_id) in scene.chassis
-        return fleet_picture(fleet.coordinator, scene.episode, bool(config.mission), has_drives)
+        has_mission = bool(own.config.mission)
+        return fleet_picture(own.local.coordinator, own.scene.episode, has_mission, own.has_drives)
 
     @on_runtime_thread
     def run(self, steps: Sequence[MissionStep]) -> None:
-        fleet, scene = self._fleet(), self._runtime.require_scene()
+        fleet, own = self._fleet(), self._participant()
         fleet.coordinator.note_stop(self._runtime.emergency_stop, self._runtime.automation_held)
         fleet.coordinator.start(steps)
-        # The score is of the scenario's own plan, and would read this one's steps into it.
-        if scene.score and scene.score.watch in fleet.watchers:
-            fleet.watchers.remove(scene.score.watch)
+        if own and own.score:
+            own.score.is_over = True
 
     @on_runtime_thread
     def cancel(self) -> None:
-        if (scene := self._runtime.scene) and (fleet := scene.drivers.local_fleet):
+        if (own := self._participant()) and (fleet := own.local):
             fleet.coordinator.cancel()
 
     @on_runtime_thread
@@ -63,14 +62,19 @@ class LocalFleetLink:
         if obstacle := driver.enable(now_s):
             raise InputError(obstacle)
 
+    def _participant(self) -> FleetParticipant | None:
+        scene = self._runtime.scene
+        return scene.participants.find(FleetParticipant) if scene else None
+
     def _fleet(self) -> LocalFleet:
-        if not ((scene := self._runtime.scene) and (fleet := scene.drivers.local_fleet)):
+        if not ((own := self._participant()) and (fleet := own.local)):
             raise InputError("the scene has no fleet")
         return fleet
 
     def _driver(self, agent_id: str) -> tuple[ChassisDriver, float]:
         scene = self._runtime.require_scene()
-        chassis = scene.chassis.get(scene.drivers.index_of.get(agent_id, -1))
+        wired = scene.participants.find(ChassisParticipant)
+        chassis = wired and wired.chassis.get(scene.index_of.get(agent_id, -1))
         if not (chassis and chassis.host):
             raise no_drives(agent_id)
         return chassis.host.driver, scene.tick / TICKS_PER_S

@@ -4,6 +4,7 @@ from uavsim.api.runtime_thread import RuntimeThread, on_runtime_thread
 from uavsim.behavior.link import TrafficFigures
 from uavsim.behavior.network import Network
 from uavsim.behavior.operations import V2xOperations
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.behavior.traffic.figures import traffic_figures
 from uavsim.scenario.runtime.core import Runtime
@@ -17,7 +18,8 @@ class LocalV2xLink:
     @property
     def _network(self) -> Network | None:
         scene = self._runtime.scene
-        return scene.behavior.network if scene and scene.behavior else None
+        behavior = scene and scene.participants.find(BehaviorParticipant)
+        return behavior.network if behavior else None
 
     @on_runtime_thread
     def look(self, node_id: str = "") -> V2xPicture:

@@ -1,10 +1,12 @@
-"""The runtime's side of the autopilot: which agents it drives, and how each run is going."""
+"""The autopilot's place in the schedule: which agents it drives, and how each run is going."""
 
 import contextlib
-import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
 from uavsim.autopilot.host import (
@@ -18,20 +20,22 @@ from uavsim.autopilot.models import find_model
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, NotFoundError, quoted
+from uavsim.files.named_tuples import named
 from uavsim.params import did_you_mean
-from uavsim.scenario.controller import ControlOutput
-from uavsim.scenario.runtime.arbiter import CommandSource, Rank
-from uavsim.scenario.runtime.observer import Observer
-from uavsim.scenario.runtime.schedule import AUTOPILOT, Slot
+from uavsim.scenario.runtime.arbiter import OPERATOR, CommandSource, Rank
+from uavsim.scenario.runtime.context import SceneContext
+from uavsim.scenario.runtime.participant import Participant, Question
+from uavsim.scenario.runtime.route_driver import begin_route_again
+from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.sim.simulation import Simulation
+from uavsim.sim.snapshot import Json
 from uavsim.sim.specs import Agent
 
-SOURCE = CommandSource(
-    Rank.OUTSIDE_CONTROLLER, 1000, AUTOPILOT
-)  # after every stage that a user can name
+AUTOPILOT = "autopilot"
+_SOURCE = CommandSource(Rank.OUTSIDE_CONTROLLER, 1000, AUTOPILOT)  # after all stages of users
+_GIVE_UP_S = 20.0  # long enough for a node to start and load a large model
 _MODEL_KEY = "autopilot.model"
 
 
@@ -73,103 +77,186 @@ def _blaming_the_model(agent: Agent, reference: str) -> Iterator[None]:
 @dataclass
 class _Run:
     number: int
-    settings: Settings
+    settings: dict[str, str]
     status: PilotStatus
+    period_ticks: int
+    began_tick: int
     began_finished: bool  # with its route
     repeats: bool
-    began_tick: int
+    is_started_by_hand: bool
 
 
-class AutopilotRuns:
-    """With `is_local` the policies run here; otherwise the caller carries questions and answers."""
+class AutopilotParticipant(Participant):
+    """Each agent has at most one run. While that goes on, it has a slot."""
 
-    def __init__(
-        self, simulation: Simulation, observer: Observer, episode: int, is_local: bool
-    ) -> None:
-        self.host = AutopilotHost() if is_local else None
-        self._simulation, self._observer, self._episode = simulation, observer, episode
+    def __init__(self, scene: SceneContext) -> None:
+        super().__init__(scene, AUTOPILOT)
+        self.responder = scene.transport.host(AutopilotHost)
         self._runs: dict[int, _Run] = {}
-        self._numbers = itertools.count(1)
+        self._run_count = 0
+        for agent, spec in scene.with_profile(AUTOPILOT).items():
+            self._runs[agent] = self._new_run(agent, {}, spec.agent.driver.repeats, False)
+        scene.schedule.add(map(self._slot, self._runs))
 
     @property
     def statuses(self) -> dict[int, PilotStatus]:
         """Of each agent's last run."""
         return {agent: run.status for agent, run in self._runs.items()}
 
-    def begin(self, agent: int, settings: Settings, repeats: bool = False) -> Slot:
+    def start(self, agent: int, settings: Settings) -> None:
         """`settings` go over the agent's own. If they are refused, nothing has changed."""
-        own, known = self._simulation.agents[agent], AutopilotParams.known_keys()
-        for key in settings.keys() - known:
-            raise InputError(
-                f"{quoted(key)} is no setting of the autopilot.{did_you_mean(key, known)}"
-            )
-        settings = {key: own.param_texts[key] for key in sorted(known & own.param_texts.keys())} | {
-            **settings,
-            VEHICLE_ID_KEY: own.vehicle.id,
-        }
-        params = AutopilotParams.parse(settings, own.index)
-        status = PilotStatus(
-            model_id=params.model,
-            max_duration_s=params.max_duration_s,
-            safety_enabled=params.safety,
-        )
-        period_ticks = loop_ticks_of(params, own.index)
-        _check_model(own, params.model)
-        if self.host:
-            with _blaming_the_model(own, params.model):
-                status = new_pilot(settings).status
-        finished = self._observer.completed(agent)
-        status, tick = status._replace(is_running=True), self._simulation.tick_of(agent)
-        self._runs[agent] = _Run(next(self._numbers), settings, status, finished, repeats, tick)
-        return Slot(
-            SOURCE, agent, int(self._simulation.state.world_of[agent]), period_ticks, 0, True, None
-        )
-
-    def is_due_again(self, agent: int) -> bool:
-        """A repeating run that has arrived, or is lost and about to run out of time."""
-        run = self._runs[agent]
-        age_s = (self._simulation.tick_of(agent) - run.began_tick) / TICKS_PER_S
-        is_late = age_s > run.status.max_duration_s - 1 / TICKS_PER_S
-        return run.repeats and (is_late or self._observer.completed(agent))
-
-    def begin_again(self, agent: int) -> None:
-        """A new number makes the policy forget the pictures that it has seen."""
-        run = self._runs[agent]
-        run.number, run.began_tick = next(self._numbers), self._simulation.tick_of(agent)
-
-    def renumber(self, bodies: Mapping[int, int]) -> None:
-        self._runs = {bodies[agent]: run for agent, run in self._runs.items() if agent in bodies}
+        scene = self.scene
+        if scene.arbiters.is_latched:
+            raise InputError("The emergency stop is latched. Clear it first.")
+        self._runs[agent] = self._new_run(agent, settings, False, True)
+        self._drop_slot(agent)
+        scene.offer_step(agent, None)
+        scene.arbiters.offer(agent, OPERATOR, None)
+        scene.schedule.add([self._slot(agent)])
 
     def end(self, agent: int, reason: str, error: str = "") -> None:
+        """End the agent's run, if it has one."""
         if (run := self._runs.get(agent)) and run.status.is_running:
             run.status = run.status._replace(
                 is_running=False, stop_reason=reason, last_error=error or run.status.last_error
             )
+        self._drop_slot(agent)
 
-    def has_finished_route(self, agent: int) -> bool:
-        return self._observer.completed(agent) and not self._runs[agent].began_finished
-
-    def question(self, agent: int) -> AutopilotInput:
-        run, (state,) = self._runs[agent], self._simulation.states([agent])
-        agent_id = self._simulation.agents[agent].agent_id
-        frame = self._observer.perception.driver_frame(agent)
-        return AutopilotInput(
-            self._episode, agent_id, run.number, state.tick, run.settings, state.telemetry, frame
+    def _new_run(self, agent: int, settings: Settings, repeats: bool, by_hand: bool) -> _Run:
+        own, known = self.scene.simulation.agents[agent], AutopilotParams.known_keys()
+        for key in settings.keys() - known:
+            raise InputError(
+                f"{quoted(key)} is no setting of the autopilot.{did_you_mean(key, known)}"
+            )
+        merged = {key: own.param_texts[key] for key in sorted(known & own.param_texts.keys())}
+        merged |= {**settings, VEHICLE_ID_KEY: own.vehicle.id}
+        params = AutopilotParams.parse(merged, own.index)
+        period_ticks = loop_ticks_of(params, own.index)
+        _check_model(own, params.model)
+        with _blaming_the_model(own, params.model):
+            status = self.scene.transport.host(lambda: new_pilot(merged).status) or PilotStatus(
+                model_id=params.model,
+                max_duration_s=params.max_duration_s,
+                safety_enabled=params.safety,
+            )
+        self._run_count += 1
+        return _Run(
+            self._run_count,
+            merged,
+            status._replace(is_running=True),
+            period_ticks,
+            self.scene.simulation.tick_of(agent),
+            self.scene.observer.completed(agent),
+            repeats,
+            by_hand,
         )
 
-    def take(self, agent: int, output: AutopilotOutput) -> ControlOutput | None:
-        """As a controller's answer, or None if it is for a run that is over."""
-        run, status = self._runs.get(agent), output.status
-        if not (
-            run
-            and run.status.is_running
-            and (output.episode, output.run) == (self._episode, run.number)
-        ):
-            return None
+    def _slot(self, agent: int) -> Slot:
+        run, world = self._runs[agent], self.scene.world_of(agent)
+        by_hand = run.is_started_by_hand
+        return Slot(
+            _SOURCE, agent, world, run.period_ticks, camera=True, is_started_by_hand=by_hand
+        )
+
+    def _slot_of(self, agent: int) -> Slot | None:
+        return self.scene.schedule.by_name.get((AUTOPILOT, agent))
+
+    def _drop_slot(self, agent: int) -> None:
+        if slot := self._slot_of(agent):
+            self.scene.schedule.remove(slot)
+            self.scene.arbiters.offer(agent, _SOURCE, None)
+
+    def ask(self, due: Sequence[Slot]) -> Iterator[Question]:
+        scene = self.scene
+        for slot in due:
+            agent = slot.agent
+            # It may have been stopped while an earlier stage was awaited.
+            if self._slot_of(agent) is slot and not self.is_held(slot) and self._goes_on(slot):
+                run, (state,) = self._runs[agent], scene.simulation.states([agent])
+                header = (scene.episode, scene.simulation.agents[agent].agent_id, run.number)
+                frame = scene.observer.perception.driver_frame(agent)
+                content = AutopilotInput(*header, state.tick, run.settings, state.telemetry, frame)
+                yield Question(self, [slot], content)
+
+    def _goes_on(self, slot: Slot) -> bool:
+        """A run ends with its route. One that repeats begins again there, or when out of time."""
+        scene, run = self.scene, self._runs[slot.agent]
+        tick, has_arrived = (
+            scene.simulation.tick_of(slot.agent),
+            scene.observer.completed(slot.agent),
+        )
+        is_late = (
+            tick - run.began_tick
+        ) / TICKS_PER_S > run.status.max_duration_s - 1 / TICKS_PER_S
+        if run.repeats and (is_late or has_arrived):
+            if not begin_route_again(scene, slot):
+                scene.arbiters.offer(slot.agent, _SOURCE, None)
+                return False
+            self._run_count += 1  # a new number makes the policy forget its pictures
+            run.number, run.began_tick = self._run_count, tick
+        elif has_arrived and not run.began_finished:
+            self.end(slot.agent, "the route is completed")
+            return False
+        return True
+
+    def accept(self, output: AutopilotOutput) -> None:
+        agent, status = self.scene.index_of.get(output.agent_id, -1), output.status
+        run, slot = self._runs.get(agent), self._slot_of(agent)
+        if not (run and slot and (output.episode, output.run) == (self.scene.episode, run.number)):
+            return
         run.status = status
         if status.model_id:  # a name could come to mean another version before the run repeats
             run.settings = {**run.settings, _MODEL_KEY: status.model_id}
-        command = Command(status.last_throttle, status.last_steer) if status.is_running else None
-        if command == Command():
-            command = STOP  # an aircraft sinks, and a car rolls on, without the brake
-        return ControlOutput(AUTOPILOT, output.episode, output.agent_id, output.tick, command)
+        if not status.is_running:
+            self._drop_slot(agent)
+            return
+        command = Command(status.last_throttle, status.last_steer)
+        # An aircraft sinks, and a car rolls on, without the brake.
+        self.command(slot, output.tick, STOP if command == Command() else command)
+
+    def expire(self, slot: Slot, silent_s: float) -> None:
+        super().expire(slot, silent_s)
+        if silent_s > _GIVE_UP_S:
+            self.end(slot.agent, "error", "The node autopilot is not answering.")
+
+    def stop(self, is_engaged: bool) -> None:
+        """A run ends, unless it is the scene's own and repeats or has yet to begin."""
+        for agent, run in self._runs.items() if is_engaged else ():
+            slot = self._slot_of(agent)
+            if slot and (run.is_started_by_hand or not (run.repeats or slot.asked_tick < 0)):
+                self.end(agent, "emergency stop")
+
+    def give_way(self, agent: int, reason: str) -> None:
+        self.end(agent, reason)
+
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        self._runs = {bodies[agent]: run for agent, run in self._runs.items() if agent in bodies}
+
+    def save(self) -> Json:
+        runs = {str(agent): named(vars(run)) for agent, run in self._runs.items()}
+        return {"runs": runs, "run_count": self._run_count}
+
+    def load(self, saved: Json) -> None:
+        for agent in self._runs:
+            self._drop_slot(agent)
+        self._run_count = int(saved["run_count"])
+        self._runs = (
+            TypeAdapter(dict[int, _Run]).validate_python(saved["runs"]) if saved["runs"] else {}
+        )
+        if any(
+            run.period_ticks < 1 or n not in self.scene.members for n, run in self._runs.items()
+        ):
+            raise ValueError("an autopilot's run is malformed")
+        running = (agent for agent, run in self._runs.items() if run.status.is_running)
+        self.scene.schedule.add(map(self._slot, running))
+
+    def metrics(self) -> dict[str, Any]:
+        run = self._runs.get(self.scene.primary)
+        return {"autopilot": run.status._asdict()} if run else {}
+
+    def failures(self) -> Iterator[str]:
+        for agent, status in self.statuses.items():
+            if status.last_error and not status.is_running:
+                agent_id = self.scene.simulation.agents[agent].agent_id
+                yield f"the autopilot of {agent_id}: {status.last_error}"
+        yield from super().failures()

@@ -1,8 +1,7 @@
 """The behavior layer's place in the schedule: one question for all vehicles, every 0.05 s."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from uavsim.behavior.exchange import (
     BehaviorInput,
     BehaviorOutput,
     BehaviorSetup,
+    NodeCommand,
     Sighting,
 )
 from uavsim.behavior.network import Network
@@ -20,13 +20,21 @@ from uavsim.behavior.setup import build_of, lane_of, resident, resident_ids
 from uavsim.behavior.traffic.arrivals import Traffic, Trip
 from uavsim.behavior.traffic.score import TrafficScore
 from uavsim.errors import InputError
+from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.pose import Twist
-from uavsim.scenario.runtime.arbiter import LAPSE_S
-from uavsim.sim.records import BODY, TICK_S, TICKS_PER_S, Array
+from uavsim.scenario.runtime.arbiter import LAPSE_S, CommandSource, Rank
+from uavsim.scenario.runtime.context import SceneContext
+from uavsim.scenario.runtime.participant import Participant, Question, Role, Task
+from uavsim.scenario.runtime.schedule import NO_AGENT, Slot
+from uavsim.sim.command import Command
+from uavsim.sim.records import BODY, TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.snapshot import Json
 
 BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's controller can have
 
+_SOURCE = CommandSource(Rank.BUILT_IN, 2000, BEHAVIOR)  # asked last, since it moves cars
+_SAVED_CLASSES = ("uavsim.behavior.traffic", NodeCommand, Twist)
 _FIELDS = BODY.names or ()
 _SEEN = "x_m y_m z_m yaw_rad cos_yaw sin_yaw east_mps north_mps half_length_m half_width_m"
 _COLUMNS = [_FIELDS.index(name) for name in _SEEN.split()]
@@ -36,106 +44,111 @@ def _table_of(simulation: Simulation) -> Array:
     return simulation.state.bodies.view(np.float64).reshape(-1, len(_FIELDS))
 
 
-class BehaviorParticipant:
-    """The world's side: it moves traffic on and off the scene, and scores it.
+class BehaviorParticipant(Participant):
+    """The world's side of the services: it moves traffic on and off the scene, and scores it.
 
-    With `is_local` the services run here; otherwise the caller carries questions and answers.
+    Attributes:
+        network: The services, if they run in this process.
+        watchers: Called with each new question.
     """
 
-    def __init__(
-        self,
-        simulation: Simulation,
-        config: BehaviorConfig,
-        episode: int,
-        pool: range,
-        is_local: bool,
-    ) -> None:
-        if len(simulation.specs) > 1:
+    needs_shared_world = True
+    unsaved = (
+        *Participant.unsaved,
+        "network",
+        "watchers",
+        "setup",
+        "_table",
+        "_slot",
+        "_question",
+        "_body_of",
+    )
+
+    def __init__(self, scene: SceneContext, config: BehaviorConfig) -> None:
+        super().__init__(scene, BEHAVIOR)
+        if not scene.shares_one_world:
             problem = "agents with behavior services should share a world"
             raise InputError(f"agents.isolated: {problem}", "agents.isolated")
-        self.pool = pool
+        simulation, pool, own = scene.simulation, scene.pool, scene.own
         self.watchers: list[Callable[[BehaviorInput], None]] = []
-        self.is_held = False  # no car enters while automation is held
-        agent_ids = [agent.agent_id for agent in simulation.agents[: pool.start]]
-        node_ids = resident_ids(config, agent_ids)
+        named = resident_ids(config, [simulation.agents[index].agent_id for index in own])
+        node_ids = {own[place]: name for place, name in named.items()}
         residents = {index: resident(simulation, index, name) for index, name in node_ids.items()}
-        build, world = build_of(simulation, pool) if pool else None, simulation.specs[0]
+        number = scene.world_of(scene.members[0]) if scene.members else 0
+        build, world = build_of(simulation, pool) if pool else None, simulation.specs[number]
+        junctions = world.layout.junctions
         self.setup = BehaviorSetup(
-            episode, world.seed, config, world.layout.junctions, tuple(residents.values()), build
+            scene.episode, world.seed, config, junctions, tuple(residents.values()), build
         )
-        network = Network(self.setup)  # in the graph too, so that a bad setup fails the reset
-        self.network = network if is_local else None
+        network = Network(self.setup)  # wherever it runs, a bad setup fails the reset
+        self.responder = self.network = scene.transport.host(lambda: network)
         crossings = network.road.crossings
-        self.traffic = Traffic(simulation, config, crossings, pool, build) if build else None
-        self.score = TrafficScore(simulation, self.traffic)
+        self.traffic = Traffic(scene, config, crossings, build, world.seed) if build else None
+        self.score = TrafficScore(simulation, self.traffic, number, len(scene.members))
         self._agents = [
-            Trip(node_ids.get(n, ""), n, body=n, entered_tick=0) for n in range(pool.start)
+            Trip(node_ids.get(body, ""), track, body=body, entered_tick=0)
+            for track, body in enumerate(own)
         ]
         for trip in self._agents:
             if trip.node_id:
                 start_m = simulation.vehicles[trip.body].start[:2]
                 trip.junction, trip.lane = lane_of(residents[trip.body], start_m, crossings)
             self.score.add(trip)
-        self._simulation, self._table = simulation, _table_of(simulation)
-        self._spawned_tracks = itertools.count(-1, -1)  # the traffic's numbers stay as they were
+        self._table = _table_of(simulation)
+        self._spawned_count = 0
         self._body_of = {name: index for index, name in node_ids.items()}
-        self.bodies = {*node_ids, *pool}
+        self._slot = Slot(_SOURCE, NO_AGENT, number, PERIOD_TICKS, group={*node_ids, *pool})
+        scene.schedule.add([self._slot])
         self._question: BehaviorInput | None = None
-        self._answer: BehaviorOutput | None = None  # not yet passed on
-        self._answered_tick = -1
+        self._commands: tuple[NodeCommand, ...] | None = None  # answered, and not yet passed on
         self._driven: set[int] = set()
-        self._silent_since_s = math.inf
 
-    def renumber(self, bodies: Mapping[int, int], pool: range) -> None:
-        """After `Simulation.recast`. Those who came and went have no services, but are seen."""
-        self.pool, self._table = pool, _table_of(self._simulation)
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        """Those who came and went have no services, but are seen."""
+        self._table = _table_of(self.scene.simulation)
         self.score.take_arrays()
         if self.traffic:
-            self.traffic.renumber(bodies, pool)
+            self.traffic.renumber(bodies)
         trips = {bodies[trip.body]: trip for trip in self._agents if trip.body in bodies}
         for trip in self._agents:
             if trip.body not in bodies:
                 del self.score.tallies[trip]
-        for body in range(pool.start):
+        for body in self.scene.own:
             if body not in trips:
-                trips[body] = Trip("", next(self._spawned_tracks), entered_tick=0)
+                self._spawned_count += 1  # negative, so that the traffic's numbers stay
+                trips[body] = Trip("", -self._spawned_count, entered_tick=0)
                 self.score.add(trips[body])
             trips[body].body = body
         self._agents = list(trips.values())
         self._body_of = {name: bodies[body] for name, body in self._body_of.items()}
-        self.bodies = {bodies[body] for body in self.bodies}
         self._driven = {bodies[body] for body in self._driven}
 
     @property
-    def is_awaited(self) -> bool:
-        return self._question is not None and self._answered_tick < self._question.tick
+    def _tick(self) -> int:
+        return int(self.scene.simulation.state.worlds["tick"][self._slot.world])
 
-    def ask(self, tick: int) -> BehaviorInput | None:
-        """The question that another process has to answer on this tick, if any."""
-        if tick % PERIOD_TICKS or self._answered_tick >= tick:
-            return None
+    def ask(self, due: Sequence[Slot]) -> Iterable[Question]:
+        """Looking moves traffic, so a question that is asked again is not made again."""
+        tick = self._tick
         if self._question is None or self._question.tick < tick:
             self._question = BehaviorInput(self.setup.episode, tick, self._look(tick))
             for watcher in self.watchers:
                 watcher(self._question)
-        if self.network is None:
-            return self._question
-        self.answer(self.network.answer(self._question))
-        return None
+        return (Question(self, due, self._question),)
 
     def _look(self, tick: int) -> tuple[Sighting, ...]:
         trips, traffic = self._agents, self.traffic
         if traffic:
             for trip in traffic.arrive(tick):
                 self.score.add(trip)
-            if traffic.waiting and not self.is_held:
+            if traffic.waiting and not self.scene.is_held:
                 traffic.admit(tick)
             trips = [*trips, *traffic.on_road.values()]
         rows = self._table[[trip.body for trip in trips]][:, _COLUMNS].tolist()
         present, sightings = [], []
         for trip, row in zip(trips, rows, strict=True):
             x_m, y_m, z_m, yaw_rad, cos, sin, east_mps, north_mps, long_m, wide_m = row
-            if traffic and trip.body in self.pool and traffic.has_arrived(trip, x_m, y_m):
+            if traffic and trip.body in self.scene.pool and traffic.has_arrived(trip, x_m, y_m):
                 self.score.finish(trip, tick)
                 traffic.retire(trip, tick)
                 continue
@@ -148,33 +161,61 @@ class BehaviorParticipant:
         self.score.watch(tick, present, sightings)
         return tuple(sightings)
 
-    def answer(self, output: BehaviorOutput) -> None:
-        """Take an answer, unless it is a repeat, overtaken, or to a question not yet asked."""
-        asked_tick = self._question.tick if self._question else -1
-        if output.episode == self.setup.episode and self._answered_tick < output.tick <= asked_tick:
-            self._answer, self._answered_tick, self._silent_since_s = output, output.tick, math.inf
+    def accept(self, output: BehaviorOutput) -> None:
+        if output.episode == self.setup.episode and self._slot.accept(output.tick):
+            self._commands = output.commands
 
-    def drop_silent(self, now_s: float) -> None:
-        if self.is_awaited:
-            self._silent_since_s = min(self._silent_since_s, now_s)
-            if now_s - self._silent_since_s >= LAPSE_S - PERIOD_TICKS * TICK_S:
-                self._answer = BehaviorOutput(self.setup.episode, self._answered_tick, ())
+    def expire(self, slot: Slot, silent_s: float) -> None:
+        self._commands = ()
 
-    def orders(self, tick: int) -> Iterator[tuple[int, Twist | None]]:
-        """What changes for each body. An answer that the world has outrun drives nothing."""
-        answer, self._answer = self._answer, None
-        is_stale = tick - self._answered_tick > LAPSE_S * TICKS_PER_S
-        if answer is None and not is_stale:
+    def stand_in(self, slot: Slot) -> None:
+        self.accept(BehaviorOutput(self.setup.episode, slot.asked_tick, ()))
+
+    def before_move(self) -> None:
+        """Pass the newest answer on. One that the world has outrun drives nothing."""
+        commands, self._commands = self._commands, None
+        if self._tick - self._slot.answered_tick > LAPSE_S * TICKS_PER_S:
+            commands = ()
+        if commands is None:
             return
-        before, self._driven = self._driven, set()
+        scene, before, self._driven = self.scene, self._driven, set()
         on_road = self.traffic.on_road if self.traffic else {}
-        for node_id, twist in answer.commands if answer and not is_stale else ():
+        for node_id, twist in commands:
             body = on_road[node_id].body if node_id in on_road else self._body_of.get(node_id)
             if body is not None:
                 self._driven.add(body)
-                yield body, twist
+                counts = not scene.is_held and all(map(math.isfinite, twist))
+                row = scene.simulation.encode(body, Command(twist=twist)) if counts else None
+                scene.arbiters.offer(body, _SOURCE, row)
         for body in before - self._driven:
-            yield body, None
+            scene.arbiters.offer(body, _SOURCE, None)
+
+    def role_of(self, agent: int) -> Role | None:
+        if agent in self.scene.pool:
+            return Role("traffic", "is a car of the traffic")
+        return Role("services", "has behavior services") if agent in self._slot.group else None
+
+    def present_pool(self) -> Iterable[int]:
+        return (trip.body for trip in self.traffic.on_road.values()) if self.traffic else ()
+
+    def task(self) -> Task | None:
+        return Task(self.traffic.is_over) if self.traffic else None
+
+    def failures(self) -> Iterator[str]:
+        failures = self.network.failures if self.network else ()
+        for service in dict.fromkeys(failure.service_type for failure in failures):
+            yield f"the service {service} raised an error; see service_failures"
+
+    def save(self) -> Json:
+        return save_state(self, allowed=_SAVED_CLASSES)
+
+    def load(self, saved: Json) -> None:
+        load_state(self, saved, allowed=_SAVED_CLASSES)
+        bodies = [trip.body for trip in self._agents] + list(self.present_pool())
+        if len(set(bodies).intersection(self.scene.members)) < len(bodies):  # a kernel trusts them
+            raise ValueError("a trip has no vehicle of its own")
+        if self.traffic:
+            self.traffic.skip_arrived(len(self.score.tallies))
 
     def close(self) -> None:
         if self.network:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field
+
 from uavsim.behavior.attacks.files import read_attack
 from uavsim.behavior.attacks.schema import MOST_ATTACKS
 from uavsim.behavior.config import (
@@ -17,17 +19,61 @@ from uavsim.behavior.framework.params import FOR_AGENTS
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Node
 from uavsim.params import parse_point
-from uavsim.scenario.format.schema import CavSection, RsuSection, ScenarioFile
+from uavsim.scenario.format.schema import Place, Section, Settings
+from uavsim.scenario.runtime.subsystem import Origins
+from uavsim.sim.setup.blueprint import LONGEST_ID, MOST_AGENTS
 
-_Origins = dict[tuple[int | None, str], Node]
+MOST_LISTED_CAVS = 10_000
+
+
+class _SnakeSection(Section):
+    """The behavior sections spell their keys with underscores."""
+
+    model_config = ConfigDict(alias_generator=str)
+
+
+class VehicleBaseSection(_SnakeSection):
+    behavior_services: Any = None
+
+
+class _NodeSection(VehicleBaseSection):
+    id: str = Field(min_length=1, max_length=LONGEST_ID)
+    name: str = ""
+
+
+class CavSection(_NodeSection):
+    agent_id: str = ""
+    junction: int = Field(default=0, ge=0)
+    from_arm: str = Field(default="", alias="from")
+    to_arm: str = Field(default="", alias="to")
+    depart_s: float = Field(default=0.0, ge=0, le=1e7)
+
+
+class RsuSection(_NodeSection):
+    position: Place | None = None
+
+
+class NodesSection(_SnakeSection):
+    rsu_list: list[RsuSection] | None = Field(default=None, max_length=MOST_AGENTS)
+    single_cav_list: list[CavSection] | None = Field(default=None, max_length=MOST_LISTED_CAVS)
+    attacks: Any = None
+
+
+class BehaviorKeys(BaseModel):
+    behavior_services: Any = None
+    vehicle_base: VehicleBaseSection = VehicleBaseSection()
+    scenario: NodesSection = NodesSection()
+    attacks: Any = None
+    radio: Settings = {}
+    traffic: Settings = {}
 
 
 def read_behavior(
-    file: ScenarioFile,
+    file: BehaviorKeys,
     root: Node,
     base: BehaviorConfig | None,
     params: dict[str, str],
-    origins: _Origins,
+    origins: Origins,
 ) -> BehaviorConfig | None:
     """`base` with what `file` says. A list replaces a list, and a mapping of services merges."""
     nodes = file.scenario
@@ -88,7 +134,7 @@ def read_behavior(
     return config._replace(attacks=tuple(map(read_attack, entries))) if attacks else config
 
 
-def _check_ids(config: BehaviorConfig, origins: _Origins) -> None:
+def _check_ids(config: BehaviorConfig, origins: Origins) -> None:
     seen: set[str] = set()
     for node_id in [cav.node_id for cav in config.cavs] + [rsu.node_id for rsu in config.rsus]:
         if node_id in seen:
@@ -101,14 +147,14 @@ def _node_id(prefix: str, written: str) -> str:
 
 
 def _own_services(
-    section: CavSection | RsuSection, node: Node, origins: _Origins
+    section: CavSection | RsuSection, node: Node, origins: Origins
 ) -> tuple[tuple[ServiceConfig, ...], bool]:
     if section.behavior_services is None:
         return (), True
     return _services(node.at(["behavior_services"]), origins)
 
 
-def _cav(cav: CavSection, node: Node, origins: _Origins) -> CavConfig:
+def _cav(cav: CavSection, node: Node, origins: Origins) -> CavConfig:
     origins[None, node_id := _node_id("cav-", cav.id)] = node
     if cav.agent_id and (cav.from_arm or cav.to_arm or cav.depart_s or cav.junction):
         raise node.error(f"{node_id}: an agent has its own spawn and route; give those instead")
@@ -123,13 +169,13 @@ def _cav(cav: CavSection, node: Node, origins: _Origins) -> CavConfig:
     )
 
 
-def _rsu(rsu: RsuSection, node: Node, origins: _Origins) -> RsuConfig:
+def _rsu(rsu: RsuSection, node: Node, origins: Origins) -> RsuConfig:
     origins[None, node_id := _node_id("rsu-", rsu.id)] = node
     position_m = parse_point(rsu.position, height_m=0.0) if rsu.position else None
     return RsuConfig(node_id, _own_services(rsu, node, origins)[0], position_m)
 
 
-def _services(node: Node, origins: _Origins) -> tuple[tuple[ServiceConfig, ...], bool]:
+def _services(node: Node, origins: Origins) -> tuple[tuple[ServiceConfig, ...], bool]:
     """A list of `type:` entries or a mapping by type, and whether it was the mapping."""
     if isinstance(node.value, dict):
         entries = [(name, entry, entry.plain()) for name, entry in node.value.items()]

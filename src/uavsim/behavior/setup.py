@@ -7,70 +7,17 @@ from uavsim.behavior.config import BehaviorConfig
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import Resident
-from uavsim.behavior.framework.factory import read_arguments
 from uavsim.behavior.framework.params import (
-    BEHAVIOR_GROUPS,
-    BEHAVIOR_KEYS,
-    SERVICE_PREFIX,
     BaseParams,
-    TrafficParams,
 )
 from uavsim.behavior.framework.transport import BROADCAST_OWNER_ID
-from uavsim.behavior.traffic.arrivals import has_traffic, pool_agents
+from uavsim.behavior.traffic.arrivals import has_traffic
 from uavsim.behavior.vehicle_build import Build
 from uavsim.errors import InputError, quoted
-from uavsim.params import did_you_mean
-from uavsim.sim.catalog import Catalog
-from uavsim.sim.config import AgentConfig, SceneConfig, Settings
-from uavsim.sim.setup.blueprint import MOST_AGENTS, Blueprint
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.tracks.intersection import INTERSECTION
 from uavsim.sim.world.junctions import NO_CONTROL
 
 _ON_LANE_M = 1.5
-
-
-def is_behavior_key(key: str) -> bool:
-    return key in BEHAVIOR_KEYS or key.startswith(SERVICE_PREFIX)
-
-
-def check_params(params: Settings) -> None:
-    for key, text in params.items():
-        if not is_behavior_key(key):
-            raise InputError(f"{key}: no such setting.{did_you_mean(key, BEHAVIOR_KEYS)}", key)
-        if key.startswith(SERVICE_PREFIX):
-            service_type, _, name = key.removeprefix(SERVICE_PREFIX).rpartition(".")
-            if not service_type:
-                raise InputError(f"{key}: should be {SERVICE_PREFIX}TYPE.ARGUMENT", key)
-            read_arguments(service_type, {name: text} if text.strip() else {})
-    for group in BEHAVIOR_GROUPS:
-        group.parse(params)
-
-
-def settle_behavior(config: SceneConfig, overrides: Settings) -> SceneConfig:
-    """`config` with the overrides in its behavior. With no track, it may get a junction."""
-    if (behavior := config.behavior) is None:
-        return config
-    own = {key: text for key, text in overrides.items() if is_behavior_key(key)}
-    behavior = behavior._replace(params={**behavior.params, **own})
-    check_params(behavior.params)
-    needs_junction = has_traffic(behavior) or any(rsu.position_m is None for rsu in behavior.rsus)
-    track_id = config.track_id or (INTERSECTION.id if needs_junction else "")
-    return config._replace(behavior=behavior, track_id=track_id)
-
-
-def traffic_pool(
-    config: SceneConfig, catalog: Catalog, overrides: Settings
-) -> tuple[AgentConfig, ...]:
-    if config.behavior is None or not has_traffic(config.behavior):
-        return ()
-    empty = config._replace(agents=(), flags={**config.flags, "agents.allow_empty": "true"})
-    layout = Blueprint(empty, catalog, overrides).build(config.seed)[0].layout
-    try:
-        vehicle = catalog.vehicle(TrafficParams.parse(config.behavior.params).vehicle_id)
-    except InputError as error:
-        raise InputError(f"traffic.vehicle_id: {error}", "traffic.vehicle_id") from None
-    return pool_agents(config.behavior, layout.junctions, vehicle, MOST_AGENTS - len(config.agents))
 
 
 def build_of(simulation: Simulation, bodies: Sequence[int]) -> Build:

@@ -9,8 +9,8 @@ from uavsim.chassis.frames import CanFrame
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.readings import Joints, Readings
 from uavsim.chassis.sender import Sender
+from uavsim.control.chassis_control import ChassisControl
 from uavsim.control.messages import ROUNDING_S, ChassisCommand, ChassisFeedback
-from uavsim.control.wheels.chassis_control import ChassisControl
 
 CONNECTING, DISABLED, ENABLING, ENABLED = "connecting", "disabled", "enabling", "enabled"
 FAULT = "fault"

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from uavsim.control.wheels.kinematics import ChassisGeometry
+from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D
 from uavsim.params import Params, any_case
 

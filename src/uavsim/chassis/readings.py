@@ -9,7 +9,7 @@ from uavsim.chassis import cia
 from uavsim.chassis.devices import Device, Drive, SteeringEncoder
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.round_trips import RoundTrips
-from uavsim.control.wheels.kinematics import fit_twist
+from uavsim.control.wheel_kinematics import fit_twist
 from uavsim.geometry.planar import Twist2D
 
 _AT_THE_END = 0.002  # of an arm's travel: no servo stands on the very count

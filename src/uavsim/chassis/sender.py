@@ -11,7 +11,7 @@ from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.readings import Readings
 from uavsim.chassis.schedule import guard_slots, motion_slots
 from uavsim.control.messages import ROUNDING_S
-from uavsim.control.wheels.kinematics import WheelTargets
+from uavsim.control.wheel_kinematics import WheelTargets
 
 _QUICK_STOP_EVERY_S = 0.002  # the bridge's pace: odometry is blind until the last is out
 _MOST_QUICK_STOPS_AT_ONCE = 5

@@ -94,12 +94,12 @@ def make_runtime(
     if scenario is not None:
         loaded = load_scenario(scenario, seed)
         if attacks:
-            if (behavior := loaded.config.behavior) is None:
+            if (behavior := loaded.config.sections.get("behavior")) is None:
                 raise InputError(
                     f"--attack: {scenario} has no behavior services to attack; try intersection-aim"
                 )
             behavior = behavior._replace(attacks=(*behavior.attacks, *map(load_attack, attacks)))
-            loaded.config = loaded.config._replace(behavior=behavior)
+            loaded.config = loaded.config.with_section("behavior", behavior)
         loaded.start(runtime)
         for warning in loaded.warnings:
             warn(warning)

@@ -67,7 +67,7 @@ def run(
         runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
         scene = runtime.require_scene()
         refuse_idle_overrides(scene)
-        if not (scene.drivers.schedule.slots or scene.behavior):
+        if not scene.schedule.slots:
             warn("nothing drives; try --set controller.profile=waypoint_follower")
         report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None
         started_s = time.perf_counter()
@@ -112,12 +112,12 @@ def _run_and_close(scene: "Scene", title: str) -> None:
 def _run_unattacked(runtime: "Runtime") -> "Scene | None":
     """The same scene again, if it had attacks. Its log would pass for the first run's."""
     config = runtime.require_scene().config
-    if not (config.behavior and config.behavior.attacks):
+    if not ((behavior := config.sections.get("behavior")) and behavior.attacks):
         return None
     level = BEHAVIOR_LOG.level
     BEHAVIOR_LOG.setLevel(logging.CRITICAL)
     try:
-        runtime.reset(config._replace(behavior=config.behavior._replace(attacks=())))
+        runtime.reset(config.with_section("behavior", behavior._replace(attacks=())))
         _run_and_close(runtime.require_scene(), "running unattacked")
     finally:
         BEHAVIOR_LOG.setLevel(level)

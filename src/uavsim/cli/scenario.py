@@ -35,17 +35,20 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
     from uavsim.behavior.framework.registry import load_files
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.runtime.context import RemoteTransport
     from uavsim.scenario.runtime.core import Runtime
 
     with prints_as_notes():
         load_files(behaviors or ())
     scenario = load_scenario(file)
     # As in the graph, a controller need not be in this process.
-    runtime = Runtime(installed_catalog(), in_graph=bool(scenario.config.controllers))
+    runtime = Runtime(
+        installed_catalog(), transport=RemoteTransport() if scenario.config.controllers else None
+    )
     with prints_as_notes(), contextlib.closing(runtime):
         scenario.start(runtime)
         scene = runtime.require_scene()
-        track_id, count = scene.blueprint.track.id, len(scene.agents[: scene.pool.start])
+        track_id, count = scene.blueprint.track.id, len(scene.own)
     if wants_json(as_json):
         facts = {"file": str(scenario.file), "trackId": track_id, "agents": count}
         print_json({"valid": True, **facts, "warnings": scenario.warnings})
@@ -79,8 +82,10 @@ def _reset_body(scenario: "Scenario") -> Json:
     from uavsim.operator.backends.runtime_client import reset_body
 
     config = scenario.config
-    if config.fleet or config.behavior:
-        part = "a fleet" if config.fleet else "traffic or behavior services"
+    for name in config.sections:
+        part = {"fleet": "a fleet", "behavior": "traffic or behavior services"}.get(
+            name, f"`{name}`"
+        )
         raise InputError(
             f"{scenario.file.name} has {part}, which the body of /reset cannot carry. Load it "
             "with `rusim scenario reset FILE --backend-url URL`, or start a runtime with "

@@ -17,11 +17,12 @@ from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.format.overrides import parse_overrides, refuse_idle_overrides
 from uavsim.scenario.format.translate import joined_items
-from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.context import Hosting, LocalTransport, RemoteTransport, SceneContext
+from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
 from uavsim.scenario.runtime.observer import Observer
 from uavsim.scenario.runtime.scene import Scene, whole_ticks
-from uavsim.scenario.runtime.scheduler import Drivers
+from uavsim.scenario.runtime.scheduler import Scheduler, advance, finish
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
 from uavsim.sim.setup.blueprint import MOST_RECORDS
@@ -100,12 +101,15 @@ class Batch:
         catalog = installed_catalog(task.plugins)
         scenario = load_scenario(str(task.scenario))
         runtime = Runtime(
-            catalog, parse_overrides(task.overrides(), catalog), task.controllers, in_graph=True
+            catalog,
+            parse_overrides(task.overrides(), catalog),
+            task.controllers,
+            transport=RemoteTransport(),
         )
         scenario.start(runtime)
         self.warnings = scenario.warnings
         scene = runtime.require_scene()
-        if scene.config.fleet or scene.chassis or scene.behavior:
+        if scene.config.sections or scene.real_time_reason:
             raise InputError(
                 f"{scenario.file}: an environment has no fleet, emulated chassis or services"
             )
@@ -122,7 +126,7 @@ class Batch:
         )
         self._size, self._world_count = len(scene.agents), len(scene.all_worlds)
 
-        driven = scene.drivers.schedule.driven_agents
+        driven = scene.schedule.driven_agents
         own = [
             a.index
             for a in scene.agents
@@ -135,11 +139,6 @@ class Batch:
             scene.simulation.vehicles[i].route.waypoints_m for i in own
         ):
             raise InputError("reward: hover needs a waypoint to hover at")
-        for slot in scene.drivers.outside:
-            if slot.agent not in own:
-                raise InputError(
-                    f"controllers: the scenario needs a class for {slot.source.name!r}"
-                )
         self._own, self._scripted = own, bool(driven - set(own))
         self.learners = (np.arange(count)[:, None] * self._size + own).ravel()
 
@@ -147,18 +146,19 @@ class Batch:
         self.seeds = [self.config.seed] * count
         self.simulation = Simulation(scene.simulation.specs * count, task.threads)
         self.observer = Observer(self.simulation, itertools.count(1))
-        self.drivers = {number: self._drivers(number) for number in range(count) if self._scripted}
+        self.scenes = {number: self._scene(number) for number in range(count) if self._scripted}
 
     def worlds_of(self, number: int) -> range:
         return range(number * self._world_count, (number + 1) * self._world_count)
 
-    def _drivers(self, number: int) -> Drivers:
-        first = number * self._size
-        return Drivers(
-            self.simulation, self.observer, 0, range(first, first + self._size),
-            first + self.blueprint.primary, self.config.controllers, self.task.controllers,
-            leave_alone={first + index for index in self._own},
+    def _scene(self, number: int) -> tuple[SceneContext, Scheduler]:
+        members = range(number * self._size, (number + 1) * self._size)
+        scene = SceneContext(
+            self.config, self.simulation, self.observer, 0,
+            Hosting(LocalTransport(), self.task.controllers), members, 0,
+            members[self.blueprint.primary], {members[index] for index in self._own},
         )  # fmt: skip
+        return scene, Scheduler(scene)
 
     def reset(self, numbers: Iterable[int], seeds: Iterable[int]) -> None:
         self.has_begun = True
@@ -168,16 +168,12 @@ class Batch:
                 self.simulation.reset_world(world, spec)
             self.observer.told_progress_m[number * self._size : (number + 1) * self._size] = 0.0
             if self._scripted:
-                self.drivers[number] = self._drivers(number)
+                self.scenes[number] = self._scene(number)
 
     def advance(self) -> None:
-        self.has_begun, ticks = True, self.step_ticks
-        while ticks > 0:
-            stride = ticks
-            for number, drivers in self.drivers.items():
-                stride = finish(drivers.prepare(self.worlds_of(number), stride))
-            self.simulation.advance(stride)
-            ticks -= stride
+        self.has_begun, worlds = True, range(len(self.simulation.specs))
+        scheduled = [(own, self.worlds_of(number)) for number, (_, own) in self.scenes.items()]
+        finish(advance(self.simulation, self.step_ticks, worlds, scheduled))
 
     def outcome(self) -> Outcome:
         """Of the step just made, for every learner. Progress is paid once."""

@@ -5,8 +5,6 @@ from typing import Any
 from gymnasium.utils import EzPickle
 
 from uavsim.envs.batch import Batch
-from uavsim.scenario.runtime.arbiter import Rank
-from uavsim.scenario.runtime.schedule import Slot
 
 # Large, or tied to the simulation's arrays. The arguments and the snapshot give them again.
 _REBUILT = frozenset({"batch", "_observations", "_generator", "_generators"})
@@ -29,7 +27,6 @@ class SnapshotPickle(EzPickle):
         # Copies of one that has not begun are workers, and must not all draw the same seeds.
         if self.batch.has_begun:
             state["snapshot"] = self.snapshot()
-            state["controllers"] = [slot.host for slot in _user_slots(self.batch)]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -37,15 +34,3 @@ class SnapshotPickle(EzPickle):
         vars(self).update(state.get("attributes", {}))
         if "snapshot" in state:
             self.restore(state["snapshot"])
-            for slot, host in zip(_user_slots(self.batch), state["controllers"], strict=True):
-                slot.host = host
-
-
-def _user_slots(batch: Batch) -> list[Slot]:
-    """Those of the user's own controllers, whose memory no snapshot holds."""
-    return [
-        slot
-        for drivers in batch.drivers.values()
-        for slot in drivers.schedule.slots
-        if slot.source.rank == Rank.OUTSIDE_CONTROLLER
-    ]

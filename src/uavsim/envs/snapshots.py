@@ -6,8 +6,8 @@ import numpy as np
 
 from uavsim.envs.batch import Batch
 from uavsim.errors import InputError
-from uavsim.scenario.runtime.snapshots import load_drivers, save_drivers, told_arrays
-from uavsim.sim.config import named
+from uavsim.scenario.runtime.snapshots import load_participants, save_participants, told_arrays
+from uavsim.scenario.runtime.subsystem import config_to_json
 from uavsim.sim.snapshot import (
     Json,
     load_arrays,
@@ -23,7 +23,7 @@ _KIND = "environment"
 
 def _identity(batch: Batch) -> Json:
     identity = {
-        "config": {key: value for key, value in named(batch.config).items() if value is not None},
+        "config": config_to_json(batch.config),
         "overrides": sorted(batch.task.overrides()),
         "count": len(batch.seeds),
     }
@@ -40,7 +40,7 @@ def _content(batch: Batch, generators: Sequence[np.random.Generator], ended: lis
         "ended": ended,
         "simulation": save_simulation(batch.simulation),
         "told": save_arrays(told_arrays(batch.observer)),
-        "drivers": [save_drivers(drivers) for drivers in batch.drivers.values()],
+        "drivers": [save_participants(*scene) for scene in batch.scenes.values()],
     }
 
 
@@ -49,16 +49,14 @@ def _load(batch: Batch, generators: Sequence[np.random.Generator], saved: Json) 
     batch.reset(numbers, map(int, saved["seeds"]))
     load_simulation(batch.simulation, saved["simulation"])
     load_arrays(told_arrays(batch.observer), saved["told"])
-    for drivers, own in zip(batch.drivers.values(), saved["drivers"], strict=True):
-        load_drivers(drivers, own, batch.simulation.commands.shape[1])
+    for scene, own in zip(batch.scenes.values(), saved["drivers"], strict=True):
+        load_participants(*scene, own)
     for generator, state in zip(generators, saved["generators"], strict=True):
         generator.bit_generator.state = state
     return [range(len(batch.learners))[number] for number in saved["ended"]]
 
 
 def save_batch(batch: Batch, generators: Sequence[np.random.Generator], ended: list[int]) -> bytes:
-    if any(drivers.autopilots.statuses for drivers in batch.drivers.values()):
-        raise InputError("A snapshot or a copy of an environment cannot hold an autopilot.")
     return pack(_KIND, _content(batch, generators, ended))
 
 

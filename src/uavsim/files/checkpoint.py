@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 from pydantic import TypeAdapter
 
 from uavsim.errors import InputError, describe
+from uavsim.files.named_tuples import named
 from uavsim.files.storage import write_whole
-from uavsim.sim.config import named
 
 Note = TypeVar("Note")
 

@@ -18,7 +18,7 @@ def join_schedule(node: Node, host: ControllerHost) -> None:
     )
 
     def answer(message: Any) -> None:
-        outputs = (host.answer(from_message(inputs, ControlInput)) for inputs in message.inputs)
+        outputs = host.answer([from_message(one, ControlInput) for one in message.inputs])
         publisher.publish(
             msg.ControlOutputs(outputs=[to_message(one, msg.ControlOutput) for one in outputs])
         )

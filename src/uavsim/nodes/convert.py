@@ -23,7 +23,7 @@ from uavsim.errors import (
 )
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Values
-from uavsim.sim.config import Settings
+from uavsim.sim.config import SceneConfig, Settings
 
 Core = TypeVar("Core")
 
@@ -123,6 +123,8 @@ def _field(hint: Any, ros_type: str) -> _Codec:
 @functools.cache
 def _record(core_type: Any, message_type: Any) -> _Codec:
     hints, ros_types = typing.get_type_hints(core_type), message_type.get_fields_and_field_types()
+    if core_type is SceneConfig:
+        return _scene_config(hints, ros_types)
     if list(hints) != list(ros_types):
         raise UavsimError(f"uavsim_msgs/{message_type.__name__} is out of date; build it again")
     codecs = [(name, *_field(hint, ros_types[name])) for name, hint in hints.items()]
@@ -134,5 +136,37 @@ def _record(core_type: Any, message_type: Any) -> _Codec:
 
     def unpack(message: Any) -> Any:
         return core_type._make([back(getattr(message, name)) for name, _, back in codecs])
+
+    return _Codec(pack, unpack)
+
+
+def _scene_config(hints: dict[str, Any], ros_types: dict[str, str]) -> _Codec:
+    """A section travels in the field of its name or, if it is plain settings, in `sections`."""
+    own = {name: _field(hints[name], ros_types[name]) for name in hints if name != "sections"}
+    typed = [name for name in ros_types if name not in hints]
+
+    def pack(config: SceneConfig) -> Any:
+        message = msg.SceneConfig(**{key: own[key].pack(getattr(config, key)) for key in own})
+        for name, section in config.sections.items():
+            if name in typed:
+                setattr(message, name, [_field(type(section), ros_types[name]).pack(section)])
+            else:
+                message.sections.append(msg.Section(name=name, settings=settings_message(section)))
+        return message
+
+    def unpack(message: Any) -> SceneConfig:
+        from uavsim.scenario.runtime.subsystem import subsystem_named  # it loads the simulator
+
+        sections = {
+            name: _field(subsystem_named(name).section_type, ros_types[name]).unpack(section)
+            for name in typed
+            for section in getattr(message, name)
+        }
+        for section in message.sections:
+            if section.name in typed:
+                raise InputError(f"The section {section.name} belongs in the field of that name.")
+            sections[section.name] = settings_of(section.settings)
+        fields = {key: own[key].unpack(getattr(message, key)) for key in own}
+        return SceneConfig(**fields, sections=sections)
 
     return _Codec(pack, unpack)

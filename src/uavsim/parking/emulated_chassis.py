@@ -11,7 +11,9 @@ from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.profile_files import load_profile
 from uavsim.control.messages import ChassisCommand, ChassisFeedback
 from uavsim.errors import InputError
+from uavsim.scenario.runtime.context import Transport
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.specs import Agent
 from uavsim.sim.vehicles.parking_params import ParkingRobotParams
 from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT, ParkingRobot
 from uavsim.sim.vehicles.wiring import MotorDemand
@@ -31,13 +33,13 @@ class EmulatedChassis:
     """The host is a driver in this process, or whoever is on `line`."""
 
     def __init__(
-        self, profile: ChassisProfile, params: ParkingRobotParams, with_driver: bool
+        self, profile: ChassisProfile, params: ParkingRobotParams, host: BridgedDriver | None
     ) -> None:
         self.drives = EmulatedDrives(profile)
         self.mcu = McuEmulator(
             self.drives, {profile.battery.port: functools.partial(battery_reply, profile)}
         )
-        self.host = BridgedDriver(profile, emulated=True) if with_driver else None
+        self.host = host
         self.line: SerialLine | None = None
         self.emergency_stop = False
         self._params, self.planned_fault = params, params.fault or ""
@@ -109,24 +111,26 @@ class EmulatedChassis:
             self.mcu.inject(params.fault, now_s, params.fault_for_s)
 
 
-def _wants_mcu(params: object) -> bool:
-    return isinstance(params, ParkingRobotParams) and params.chassis == "mcu"
+def has_mcu(agent: Agent) -> bool:
+    return isinstance(agent.params, ParkingRobotParams) and agent.params.chassis == "mcu"
 
 
-def wire_chassis(simulation: Simulation, with_driver: bool) -> dict[int, EmulatedChassis]:
-    """Give each robot that asks for it an emulated chassis. Returns them by body."""
+def wire_chassis(
+    simulation: Simulation, bodies: Sequence[int], transport: Transport
+) -> dict[int, EmulatedChassis]:
+    """Give each of these robots an emulated chassis. Returns them by body."""
     wired: dict[int, EmulatedChassis] = {}
-    if not (agents := [agent for agent in simulation.agents if _wants_mcu(agent.params)]):
-        return wired
+    agents = [simulation.agents[body] for body in bodies]
     if len(agents) > MOST_CHASSIS:
         raise InputError(f"chassis: at most {MOST_CHASSIS} robots can have an MCU", "chassis")
     profile = load_profile()
-    for agent in agents:
-        model = simulation.model_of(agent.index)
+    for body, agent in zip(bodies, agents, strict=True):
+        model = simulation.model_of(body)
         if agent.vehicle is not PARKING_ROBOT:
             raise InputError(f"chassis: only {PARKING_ROBOT.id} has an MCU", "chassis", agent.index)
         assert isinstance(model, ParkingRobot)
         assert isinstance(agent.params, ParkingRobotParams)
-        wired[agent.index] = EmulatedChassis(profile, agent.params, with_driver)
-        model.wirings[model.members.tolist().index(agent.index)] = wired[agent.index]
+        host = transport.host(lambda: BridgedDriver(profile, emulated=True))
+        wired[body] = EmulatedChassis(profile, agent.params, host)
+        model.wirings[model.members.tolist().index(body)] = wired[body]
     return wired

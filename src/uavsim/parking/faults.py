@@ -4,6 +4,7 @@ import math
 
 from uavsim.errors import InputError, quoted
 from uavsim.parking.link import DRIVE_FAULT, KINDS, LONGEST_JUMP_M, Fault
+from uavsim.parking.participant import ChassisParticipant
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.vehicles.parking_robot import ParkingRobot
@@ -17,10 +18,11 @@ def inject(scene: Scene, fault: Fault) -> None:
     if not isinstance(model, ParkingRobot):
         raise InputError(f"{quoted(fault.agent_id)} is not a parking robot.")
     if fault.kind == DRIVE_FAULT:
-        if index not in scene.chassis:
+        wired = scene.participants.find(ChassisParticipant)
+        if not (wired and index in wired.chassis):
             raise InputError(f"{quoted(fault.agent_id)} has no drives. Give it `chassis: mcu`.")
         now_s = scene.simulation.tick_of(index) / TICKS_PER_S
-        scene.chassis[index].drives.inject(DRIVE_FAULT, fault.drive_node, now_s)
+        wired.chassis[index].drives.inject(DRIVE_FAULT, fault.drive_node, now_s)
         return
     jump = (fault.east_m, fault.north_m, fault.turn_rad)
     if not (math.hypot(*jump[:2]) <= LONGEST_JUMP_M and abs(fault.turn_rad) <= math.pi):

@@ -1,103 +1,132 @@
-"""A scene's fleet: where its members start, and its estimators and coordinator in one process."""
+"""A parking fleet's place in the schedule, and that of its emulated chassis."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
+from uavsim.control.fleet.coordinator import CANCELLED, FAILED, Coordinator
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.fleet.params import FleetParams
-from uavsim.control.fleet.planning import Planner
-from uavsim.control.messages import ChassisCommand, MemberState
-from uavsim.control.params import ControlParams
-from uavsim.errors import InputError, quoted
-from uavsim.estimation.estimator import StateEstimator
-from uavsim.estimation.params import EstimationParams
-from uavsim.geometry.guards import require_finite
+from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.errors import InputError
+from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.planar import Pose2D
-from uavsim.geometry.wire import yaw_to_wire
-from uavsim.params import Params, did_you_mean
-from uavsim.scenario.controller import ControlInput, ControlOutput
-from uavsim.sim.config import SceneConfig, Settings
+from uavsim.parking.cycle import FLEET, FleetInput, LocalFleet
+from uavsim.parking.emulated_chassis import has_mcu, wire_chassis
+from uavsim.parking.score import FleetScore
+from uavsim.scenario.runtime.arbiter import CommandSource, Rank
+from uavsim.scenario.runtime.context import SceneContext
+from uavsim.scenario.runtime.controllers import ControlParticipant
+from uavsim.scenario.runtime.participant import Participant, Question, Role, Task
+from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.records import TICK_S
-from uavsim.sim.vehicles.parking_commands import to_command
+from uavsim.sim.snapshot import Json
 
-FLEET = "fleet-controller"  # its name in the schedule, which no user's controller can have
-FLEET_DELAY_TICKS = 1
-FLEET_GROUPS: tuple[type[Params], ...] = (FleetParams, ControlParams, EstimationParams)
-FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
-
-
-def check_fleet(fleet: FleetConfig) -> None:
-    """All but its mission, which a `Coordinator` refuses as it plans it."""
-    for key in fleet.params.keys() - FLEET_KEYS:
-        hint = did_you_mean(key, FLEET_KEYS)
-        raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
-    EstimationParams.parse(fleet.params)
-    Planner(fleet)
-    require_finite("fleet.start", *fleet.start_in_world)
+LONGEST_MISSION_S = 3600.0
+_DELAY_TICKS = 1
+_TICKS_AN_EXCHANGE = 2  # a leap would starve the drives of a driver in another process
+_SOURCE = CommandSource(Rank.BUILT_IN, 0, FLEET)
 
 
-def settle_fleet(config: SceneConfig, overrides: Settings) -> SceneConfig:
-    """`config` with the overrides in its fleet's settings, and each member in its place."""
-    if (fleet := config.fleet) is None:
-        return config
-    fleet = fleet._replace(
-        params={**fleet.params, **{k: v for k, v in overrides.items() if k in FLEET_KEYS}}
-    )
-    check_fleet(fleet)
-    places = {name: fleet.start_in_world.compose(own) for name, own in fleet.members}
-    agents = []
-    for agent in config.agents:
-        if place := places.pop(agent.agent_id, None):
-            spawn = {
-                "spawn.position": f"{place.x_m},{place.y_m}",
-                "spawn.yaw_deg": str(yaw_to_wire(place.yaw_rad)),
-            }
-            agent = agent._replace(track_params={**spawn, **agent.track_params})
-        agents.append(agent)
-    if places:
-        raise InputError(
-            f"fleet.members: no agent is named {quoted(next(iter(places)))}", "fleet.members"
-        )
-    return config._replace(fleet=fleet, agents=tuple(agents))
+class FleetParticipant(ControlParticipant):
+    """Asks about all members together, once in each control period.
+
+    Attributes:
+        local: The estimators and the coordinator, if they run in this process.
+        score: How well they do. It needs their plan, so it exists only beside them.
+    """
+
+    waits_for_play = False  # the coordinator decides, since it knows who asked for its mission
+
+    def __init__(self, scene: SceneContext, config: FleetConfig) -> None:
+        super().__init__(scene, FLEET)
+        planned = LocalFleet(config)  # wherever it runs, a bad mission fails the reset
+        self.config = config
+        self.responder = self.local = scene.transport.host(lambda: planned)
+        self.score = FleetScore(self.local.coordinator) if self.local else None
+        if self.local and self.score:
+            self.local.watchers.append(self.score.watch)
+        slots = [self._slot(member.agent_id) for member in config.members]
+        wired = {has_mcu(scene.simulation.agents[slot.agent]) for slot in slots}
+        if len(wired) > 1:
+            raise InputError("chassis: should be the same for every member of the fleet", "chassis")
+        self.has_drives = any(wired)
+        # Nodes talk to emulated drives in real time, outside the schedule.
+        if self.local or not self.has_drives:
+            scene.schedule.add(slots)
+
+    def _slot(self, agent_id: str) -> Slot:
+        scene, agent = self.scene, self.scene.index_of[agent_id]
+        if scene.simulation.member_sensors(agent) is None or not scene.shares_one_world:
+            problem = f"{agent_id!r} should be a parking robot in a world that the agents share"
+            raise InputError(f"fleet.members: {problem}", "fleet.members")
+        period_ticks = round(CONTROL_PERIOD_S / TICK_S)
+        return Slot(_SOURCE, agent, scene.world_of(agent), period_ticks, _DELAY_TICKS)
+
+    def ask(self, due: Sequence[Slot]) -> Iterable[Question]:
+        content = FleetInput(self.inputs(due), self.scene.arbiters.is_latched, self.scene.is_held)
+        return (Question(self, due, content),)
+
+    def role_of(self, agent: int) -> Role | None:
+        agent_id = self.scene.simulation.agents[agent].agent_id
+        is_member = any(member.agent_id == agent_id for member in self.config.members)
+        return Role("fleet", "is a member of the fleet") if is_member else None
+
+    def _with_mission(self) -> Coordinator | None:
+        return self.local.coordinator if self.local and self.local.coordinator.plan else None
+
+    def task(self) -> Task | None:
+        """A mission that repeats is run once."""
+        if not (coordinator := self._with_mission()):
+            return None
+        status, is_over = coordinator.status, bool(coordinator.rounds) or not coordinator.running
+        return Task(is_over, status.step / status.step_count, LONGEST_MISSION_S)
+
+    def metrics(self) -> dict[str, Any]:
+        return self.score.metrics() if self.score else {}
+
+    def failures(self) -> Iterable[str]:
+        if (coordinator := self._with_mission()) and coordinator.status.phase in (
+            FAILED,
+            CANCELLED,
+        ):
+            status = coordinator.status
+            yield f"mission[{status.step}]: {status.reason or status.phase}"
+        yield from super().failures()
+
+    def save(self) -> Json:
+        return {"score": save_state(self.score, allowed=[Pose2D])} if self.score else {}
+
+    def load(self, saved: Json) -> None:
+        if self.score and "score" in saved:
+            load_state(self.score, saved["score"], allowed=[Pose2D])
 
 
-def member_output(episode: int, tick: int, agent_id: str, command: ChassisCommand) -> ControlOutput:
-    return ControlOutput(FLEET, episode, agent_id, tick, to_command(command))
+class ChassisParticipant(Participant):
+    """The emulated MCUs of a scene. They run inside the physics, so they have no slots."""
 
+    real_time_reason = "a serial line runs in real time"
 
-class Cycle(NamedTuple):
-    """One control period, with the truth beside it. Each mapping goes by agent id."""
+    def __init__(self, scene: SceneContext, agents: Sequence[int]) -> None:
+        super().__init__(scene, "emulated-chassis")
+        self.chassis = wire_chassis(scene.simulation, agents, scene.transport)
+        if not any(chassis.host for chassis in self.chassis.values()):
+            self.most_ticks_at_once = _TICKS_AN_EXCHANGE
 
-    time_s: float
-    status: FleetStatus
-    true_poses: dict[str, Pose2D]
-    states: dict[str, MemberState]
-    commands: dict[str, ChassisCommand]
+    def stop(self, is_engaged: bool) -> None:
+        for chassis in self.chassis.values():
+            chassis.latch(is_engaged)
 
+    def resume(self) -> None:
+        fleet = self.scene.config.sections.get("fleet")
+        for member in fleet.members if fleet and FleetParams.parse(fleet.params).repeats else ():
+            if chassis := self.chassis.get(self.scene.index_of[member.agent_id]):
+                chassis.undo_emergency_stop()
 
-class LocalFleet:
-    """What the nodes `state_estimator` and `fleet_controller` do between them."""
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        self.chassis = {bodies[old]: chassis for old, chassis in self.chassis.items()}
 
-    def __init__(self, config: FleetConfig) -> None:
-        params = EstimationParams.parse(config.params)
-        self.coordinator = Coordinator(config)
-        self.watchers: list[Callable[[Cycle], None]] = []
-        self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
+    def role_of(self, agent: int) -> Role | None:
+        return Role("mcu", "has an emulated MCU") if agent in self.chassis else None
 
-    def answer(
-        self, questions: Sequence[ControlInput], emergency_stop: bool, automation_held: bool
-    ) -> list[ControlOutput]:
-        episode, tick = questions[0].episode, questions[0].state.tick
-        states, heard, true_poses = {}, {}, {}
-        for inputs in questions:
-            name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
-            assert sensors is not None
-            states[name] = self.estimators[name].update(sensors)
-            true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
-            if sensors.link_up:
-                heard[name] = states[name]
-        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop, automation_held)
-        for watcher in self.watchers:
-            watcher(Cycle(tick * TICK_S, self.coordinator.status, true_poses, states, commands))
-        return [member_output(episode, tick, name, command) for name, command in commands.items()]
+    def save(self) -> Json:
+        raise InputError("A snapshot cannot hold the serial line of a robot with `chassis: mcu`.")

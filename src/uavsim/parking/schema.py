@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS
 from uavsim.errors import quoted
 from uavsim.params import any_case, did_you_mean
+from uavsim.scenario.format.schema import Section, Settings, SpawnSection
 
 
 class Strict(BaseModel):
@@ -92,3 +93,15 @@ class MemberSection(Strict):
     ahead_m: float = 0.0
     left_m: float = 0.0
     turn_deg: float = 0.0
+
+
+class FleetSection(Section):
+    members: list[MemberSection] | None = None
+    start: SpawnSection | None = None
+    mission: Steps | None = None
+    mission_file: str | None = None
+    params: Settings = Field(default={})
+
+
+class FleetKeys(BaseModel):
+    fleet: FleetSection | None = None

@@ -8,7 +8,7 @@ from uavsim.control.fleet.coordinator import COMPLETED, MOVING, RUNNING, Coordin
 from uavsim.control.fleet.formation import fit_fleet_pose, formation_errors
 from uavsim.control.trajectory.curve import TrajectoryProjector
 from uavsim.geometry.planar import Pose2D
-from uavsim.parking.participant import Cycle
+from uavsim.parking.cycle import Cycle
 
 _HEADING_ARM_M = 1e-3  # headings matter only for a lone robot, whose position gives none
 
@@ -46,16 +46,21 @@ def _errors(scores: list[_StepScore]) -> dict[str, float | None]:
 class FleetScore:
     """Watches the scenario's own mission from its first cycle; its steps, in the first round."""
 
+    unsaved = ("_coordinator", "plan", "_members", "_projectors")
+
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator, self.plan = coordinator, coordinator.plan
         self._members = coordinator.planner.layout.members
         self._steps = [_StepScore() for _ in self.plan]
-        self._projector: TrajectoryProjector | None = None
+        self._projectors: dict[int, TrajectoryProjector] = {}
+        self.is_over = False  # another mission has begun, whose steps are not this plan's
         self._moved_step, self._progress_m = -1, 0.0
         self._formation_max_m = 0.0
         self.truth = Truth(Pose2D(), 0.0, None)
 
     def watch(self, cycle: Cycle) -> None:
+        if self.is_over:
+            return
         own = [member.pose_in_fleet for member in self._members]
         seen = [cycle.true_poses[member.vehicle_id] for member in self._members]
         pose = fit_fleet_pose(own, seen, _HEADING_ARM_M)
@@ -74,12 +79,12 @@ class FleetScore:
         if phase != MOVING:
             return None
         if self._moved_step < index:
-            trajectory = self.plan[index].trajectory
-            self._projector = TrajectoryProjector(trajectory) if trajectory else None
             self._moved_step, self._progress_m = index, 0.0
-        if self._projector is None:
+        if not (trajectory := self.plan[index].trajectory):
             return None
-        projection = self._projector.project(pose, self._progress_m)
+        if index not in self._projectors:
+            self._projectors = {index: TrajectoryProjector(trajectory)}
+        projection = self._projectors[index].project(pose, self._progress_m)
         self._progress_m = projection.arc_length_m
         self._steps[index].squares_m2 += projection.lateral_error_m**2
         self._steps[index].samples += 1

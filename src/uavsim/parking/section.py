@@ -11,8 +11,8 @@ from uavsim.files.document import Node, named_file, read_document, validated
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import parse_point
-from uavsim.parking.schema import MissionFile, StepSection
-from uavsim.scenario.format.schema import FleetSection
+from uavsim.parking.schema import FleetSection, MissionFile, StepSection
+from uavsim.scenario.runtime.subsystem import Origins
 from uavsim.scenario.trajectory_files import load_trajectory
 from uavsim.sim.config import Settings
 
@@ -22,7 +22,7 @@ def read_fleet(
     node: Node,
     base: FleetConfig,
     params: Settings,
-    origins: dict[tuple[int | None, str], Node],
+    origins: Origins,
 ) -> FleetConfig:
     """`base` with what `section` says. `params` are already merged."""
     for key, child in node.value.items() if isinstance(node.value, dict) else ():

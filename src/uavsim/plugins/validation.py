@@ -14,7 +14,8 @@ from uavsim.errors import describe
 from uavsim.geometry.pose import Twist
 from uavsim.plugins.guard import Plugin
 from uavsim.plugins.source import PluginSource
-from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import STOP, Command, Order
 from uavsim.sim.config import SceneConfig

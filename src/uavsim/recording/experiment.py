@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from uavsim.geometry.planar import Twist2D
-from uavsim.parking.participant import Cycle
+from uavsim.parking.cycle import Cycle
 from uavsim.parking.score import Truth
 from uavsim.recording.tables import Row
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from uavsim.control.fleet.planning import PlannedStep
-from uavsim.parking.participant import Cycle
+from uavsim.parking.cycle import Cycle
 from uavsim.parking.score import Truth
 from uavsim.recording.plotting import as_label, draw_boxes, save
 from uavsim.sim.world.layout import Layout

@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.errors import InputError
 from uavsim.files.storage import write_whole
-from uavsim.parking.participant import Cycle
+from uavsim.parking.cycle import Cycle
+from uavsim.parking.participant import FleetParticipant
 from uavsim.parking.score import Truth
 from uavsim.recording.experiment import rows_of
 from uavsim.recording.tables import MOST_ROWS, write_table
@@ -27,19 +29,22 @@ class Report:
             folder.mkdir(parents=True, exist_ok=True)
             if taken := [path for name in (*_FILES, *FILES) for path in folder.glob(name)]:
                 raise InputError(f"{folder}: already holds {taken[0].name}; name another folder")
-            self._traffic = TrafficReport(scene, folder) if scene.behavior else None
+            behavior = scene.participants.find(BehaviorParticipant)
+            self._traffic = TrafficReport(scene, behavior, folder) if behavior else None
         except OSError as error:
             raise InputError(f"{folder}: {error.strerror}") from None
-        if scene.drivers.local_fleet:
-            scene.drivers.local_fleet.watchers.append(self._keep)
+        fleet = scene.participants.find(FleetParticipant)
+        self._score = fleet.score if fleet else None
+        if fleet and fleet.local:
+            fleet.local.watchers.append(self._keep)
 
     def _keep(self, cycle: Cycle) -> None:
-        assert self._scene.score
+        assert self._score
         if len(self._samples) * len(cycle.states) >= MOST_ROWS:
             raise InputError(
                 f"a report holds at most {MOST_ROWS} rows; set a shorter sim.duration_s"
             )
-        self._samples.append((cycle, self._scene.score.truth))
+        self._samples.append((cycle, self._score.truth))
 
     def close(self) -> None:
         if self._traffic:
@@ -56,7 +61,7 @@ class Report:
             write_whole(summary, json.dumps(results, indent=2).encode() + b"\n")
             if self._traffic:
                 self._traffic.write(unattacked)
-            if score := self._scene.score:
+            if score := self._score:
                 from uavsim.recording import fleet_report
 
                 write_table(table, (row for sample in self._samples for row in rows_of(*sample)))

@@ -61,7 +61,7 @@ class RunRecorder:
         rate_hz = TICKS_PER_S / _VIDEO_TICKS
         self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
         self._sampled_tick = -1
-        scene.drivers.watchers.append(self._sample)
+        scene.watchers.append(self._sample)
         self._sample()
 
     @property
@@ -80,7 +80,7 @@ class RunRecorder:
             self._video.write(pictures.rgb[0], tick / TICKS_PER_S)
 
     def close(self) -> None:
-        self._scene.drivers.watchers.remove(self._sample)
+        self._scene.watchers.remove(self._sample)
         self._record_motion(self._scene.tick)
         self._bag.close()
         self._video.close()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from uavsim.behavior.framework.flat import MOST_VALUES, flattened
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.behavior.radio import Hop
 from uavsim.errors import InputError
 from uavsim.files.storage import drafting
@@ -44,17 +45,16 @@ def comparison(attacked: dict[str, Any], unattacked: dict[str, Any]) -> dict[str
 
 
 class TrafficReport:
-    def __init__(self, scene: Scene, folder: Path) -> None:
-        assert scene.behavior
-        assert scene.behavior.network
+    def __init__(self, scene: Scene, behavior: BehaviorParticipant, folder: Path) -> None:
+        assert behavior.network
         self._scene, self._folder = scene, folder
-        self._seat, self._network = scene.behavior, scene.behavior.network
+        self._behavior, self._network = behavior, behavior.network
         self._trails = Trails(scene.simulation.state.bodies)
         self._drafting = contextlib.ExitStack()  # an unfinished table must not pass for whole
         self._draft = self._drafting.enter_context(drafting(folder / "messages.csv"))
         self._messages, self._hops = Table(self._draft), 0
         self._messages.add(_MESSAGE_COLUMNS.split())
-        self._seat.watchers.append(self._trails.watch)
+        self._behavior.watchers.append(self._trails.watch)
         self._network.radio.watchers.append(self._note)
 
     def _note(self, tick: int, hop: Hop, fate: str) -> None:
@@ -94,7 +94,7 @@ class TrafficReport:
         folder, layout = self._folder, self._scene.simulation.specs[0].layout
         self._messages.close()
         self._drafting.close()
-        vehicles = self._seat.score.rows()
+        vehicles = self._behavior.score.rows()
         write_table(folder / "vehicles.csv", vehicles)
         if names := dict.fromkeys(name for row in self._sniffed() for name in row):
             columns = list(names)[:MOST_VALUES]
@@ -106,8 +106,9 @@ class TrafficReport:
         for number, junction in enumerate(layout.junctions):
             path = folder / f"arms{f'-{number}' if number else ''}.png"
             traffic_plots.plot_arms(self._trails, number, junction, spans, path)
-        if unattacked and unattacked.behavior and self._seat.traffic:
-            calm = unattacked.behavior.score.rows()
+        other = unattacked and unattacked.participants.find(BehaviorParticipant)
+        if unattacked and other and self._behavior.traffic:
+            calm = other.score.rows()
             end_s = max(end_s, unattacked.tick / TICKS_PER_S)
             traffic_plots.plot_comparison(vehicles, calm, spans, end_s, folder / "comparison.png")
 

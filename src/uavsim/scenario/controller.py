@@ -2,17 +2,30 @@
 
 import importlib
 import runpy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from uavsim.errors import InputError, UavsimError, quoted
+from uavsim.files.object_state import load_objects, save_objects
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Command
 from uavsim.sim.reports import Percepts, VehicleState
 
+# Packages whose objects a controller may keep.
+_VALUES = (
+    "uavsim.control",
+    "uavsim.estimation",
+    "uavsim.geometry",
+    "uavsim.sim.command",
+    "uavsim.sim.reports",
+    __name__,
+)
+
 
 class ControlInput(NamedTuple):
+    """What a controller is told about one agent on one tick."""
+
     episode: int
     agent_id: str
     state: VehicleState  # its tick is the one to answer for
@@ -22,6 +35,8 @@ class ControlInput(NamedTuple):
 
 
 class ControlOutput(NamedTuple):
+    """A controller's answer to one `ControlInput`."""
+
     controller: str
     episode: int
     agent_id: str
@@ -40,39 +55,77 @@ ControllerFactory = Callable[[], Controller]
 
 
 class ControllerHost:
-    """Runs a controller once for each tick, however often the network repeats the question."""
+    """Runs a controller for each agent, once a tick, however often a question is repeated."""
 
-    def __init__(self, name: str, factory: ControllerFactory) -> None:
-        self.name = name
-        self._factory = factory
-        self._running: dict[str, tuple[Controller, ControlOutput]] = {}
+    def __init__(self, name: str, factory: Callable[[], Any]) -> None:
+        self.name, self._factory = name, factory
+        self._episode: int | None = None
+        self.controllers: dict[str, Any] = {}  # by agent id
+        self._last: dict[str, ControlOutput] = {}
 
-    def __getstate__(self) -> dict[str, object]:
-        """A command's extensions may be a read-only view, which cannot be pickled."""
-        running = {}
-        for agent_id, (controller, last) in self._running.items():
-            if command := last.command:
-                last = last._replace(command=command._replace(extensions=dict(command.extensions)))
-            running[agent_id] = (controller, last)
-        return vars(self) | {"_running": running}
+    def answer(self, questions: Sequence[ControlInput]) -> list[ControlOutput]:
+        """One output for each input. Another episode starts the controllers afresh."""
+        if questions and questions[0].episode != self._episode:
+            if self._episode is not None:
+                self.controllers, self._last = {}, {}
+            self._episode = questions[0].episode
+        new = [
+            one
+            for one in questions
+            if one.agent_id not in self._last or self._last[one.agent_id].tick != one.state.tick
+        ]
+        for one, command in zip(new, self._control(new) if new else (), strict=True):
+            if not isinstance(command, Command | None):
+                problem = f"should return a Command or None, not {quoted(command)}"
+                raise UavsimError(f"controller {self.name} {problem}")
+            output = ControlOutput(self.name, one.episode, one.agent_id, one.state.tick, command)
+            self._last[one.agent_id] = output
+        return [self._last[one.agent_id] for one in questions]
 
-    def answer(self, inputs: ControlInput) -> ControlOutput:
-        controller, last = self._running.get(inputs.agent_id, (None, None))
-        tick = inputs.state.tick
-        if last and (last.episode, last.tick) == (inputs.episode, tick):
-            return last
-        if last and last.episode != inputs.episode:
-            self._running.clear()
-            controller = None
-        controller = controller or self._factory()
-        command = controller.control(inputs)
-        if not isinstance(command, Command | None):
-            raise UavsimError(
-                f"controller {self.name} should return a Command or None, not {quoted(command)}"
-            )
-        output = ControlOutput(self.name, inputs.episode, inputs.agent_id, tick, command)
-        self._running[inputs.agent_id] = (controller, output)
-        return output
+    def _control(self, questions: Sequence[ControlInput]) -> Iterable[Command | None]:
+        return (self._controller(one.agent_id).control(one) for one in questions)
+
+    def _controller(self, key: str) -> Any:
+        if key not in self.controllers:
+            self.controllers[key] = self._factory()
+        return self.controllers[key]
+
+    def save(self) -> dict[str, Any]:
+        """The state of each controller."""
+        return {
+            key: save_objects({"controller": one}, allowed=_VALUES)
+            for key, one in self.controllers.items()
+        }
+
+    def load(self, saved: dict[str, Any]) -> None:
+        """Take what `save` gave, and go on in whichever episode is asked about next."""
+        self._episode, self.controllers, self._last = None, {}, {}
+        for key, state in saved.items():
+            load_objects({"controller": self._controller(key)}, state, allowed=_VALUES)
+
+
+class GroupHost(ControllerHost):
+    """Runs one controller for all agents. Its `control` takes their inputs, and gives commands."""
+
+    def _control(self, questions: Sequence[ControlInput]) -> Iterable[Command | None]:
+        return list(self._controller("").control(questions))
+
+
+def load_class(place: str) -> Any:
+    """Import a class given as `FILE.py:CLASS` or `MODULE:CLASS`."""
+    source, _, attribute = place.rpartition(":")
+    if not (source and attribute):
+        raise InputError(f"{quoted(place)} should be FILE.py:CLASS or MODULE:CLASS")
+    is_file = source.endswith(".py")
+    if is_file and not Path(source).is_file():
+        raise InputError(f"{source}: no such file")
+    try:
+        found = runpy.run_path(source) if is_file else vars(importlib.import_module(source))
+    except (ImportError, SyntaxError) as error:
+        raise InputError(f"{source}: {error}") from None
+    if not callable(found.get(attribute)):
+        raise InputError(f"{source} defines no class {attribute}")
+    return found[attribute]
 
 
 def load_controllers(arguments: Iterable[str]) -> dict[str, ControllerFactory]:
@@ -80,20 +133,7 @@ def load_controllers(arguments: Iterable[str]) -> dict[str, ControllerFactory]:
     factories = {}
     for argument in arguments:
         name, _, place = argument.partition("=")
-        source, _, attribute = place.rpartition(":")
-        if not (name and source and attribute):
+        if not (name and all(place.rpartition(":"))):
             raise InputError(f"controller {quoted(argument)} should be NAME=FILE.py:CLASS")
-        if source.endswith(".py") and not Path(source).is_file():
-            raise InputError(f"{source}: no such file")
-        try:
-            found = (
-                runpy.run_path(source)
-                if source.endswith(".py")
-                else vars(importlib.import_module(source))
-            )
-        except (ImportError, SyntaxError) as error:
-            raise InputError(f"{source}: {error}") from None
-        if not callable(found.get(attribute)):
-            raise InputError(f"{source} defines no class {attribute}")
-        factories[name] = found[attribute]
+        factories[name] = load_class(place)
     return factories

@@ -13,7 +13,7 @@ from uavsim.control.trajectory.curve import (
     PointError,
     Trajectory2D,
 )
-from uavsim.control.trajectory.factory import from_poses, poses_along
+from uavsim.control.trajectory_factory import from_poses, poses_along
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import read_document
 from uavsim.files.tables import MOST_COLUMNS, DecimalMarks, Table, find_table, read_number

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from uavsim.behavior.config import BehaviorConfig
-from uavsim.control.fleet.mission import FleetConfig
-
 Settings = Mapping[str, str]
 
 NO_SETTINGS: Settings = MappingProxyType({})
@@ -35,6 +32,8 @@ class ControllerConfig(NamedTuple):
 
 
 class SceneConfig(NamedTuple):
+    """All that a reset needs. Blank ids are the first in the catalog."""
+
     seed: int = 0
     time_scale: float = 1.0
     track_id: str = ""
@@ -44,14 +43,9 @@ class SceneConfig(NamedTuple):
     flags: Settings = NO_SETTINGS
     agents: tuple[AgentConfig, ...] = ()
     controllers: tuple[ControllerConfig, ...] = ()
-    fleet: FleetConfig | None = None
-    behavior: BehaviorConfig | None = None
+    sections: Mapping[str, Any] = MappingProxyType({})  # of subsystems, by their names
 
-
-def named(config: Any) -> Any:
-    """Named tuples as mappings, so that a field added later takes its default."""
-    if hasattr(config, "_asdict"):
-        return {name: named(value) for name, value in config._asdict().items()}
-    if isinstance(config, tuple):
-        return [named(item) for item in config]
-    return dict(config) if hasattr(config, "keys") else config
+    def with_section(self, name: str, section: Any) -> "SceneConfig":
+        """This config with a subsystem's section replaced, or removed by None."""
+        sections = {**self.sections, name: section}
+        return self._replace(sections={k: v for k, v in sections.items() if v is not None})

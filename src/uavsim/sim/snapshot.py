@@ -21,7 +21,7 @@ from uavsim.sim.physics.motion import settle_world
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
 
-VERSION = 1
+VERSION = 2  # 1 held nothing of participants but their slots
 LARGEST_BYTES = 256 * 2**20  # unpacked
 MOST_VALUES = 4_000_000  # each takes some 70 bytes once it is parsed
 

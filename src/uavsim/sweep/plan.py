@@ -14,25 +14,23 @@ from typing import Any, NamedTuple
 
 from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.framework.registry import load_files
-from uavsim.behavior.setup import is_behavior_key
 from uavsim.errors import InputError, describe
 from uavsim.files.document import Node
 from uavsim.params import closest
-from uavsim.parking.participant import FLEET_GROUPS
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
 from uavsim.scenario.format.includes import find_scenario, read_with_includes
 from uavsim.scenario.format.loader import Scenario
-from uavsim.scenario.format.overrides import parse_overrides
-from uavsim.scenario.format.schema import ScenarioFile
+from uavsim.scenario.format.overrides import is_setting, parse_overrides
+from uavsim.scenario.format.recognition import section_keys
+from uavsim.scenario.format.schema import file_model
 from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.subsystem import subsystem_named
 from uavsim.sim.config import SceneConfig
-from uavsim.sim.setup.blueprint import every_group, keys_of
 from uavsim.sweep import kit
 from uavsim.sweep.grid import MOST_RUNS, SOURCE, Axis, parse_grid, parse_seeds, points_of
 from uavsim.sweep.variants import varied
 
-_SECTIONS = {field.alias for field in ScenarioFile.model_fields.values()}
 _NOT_VARIED = {
     "seed": "give the seeds with --seeds",
     "runtime.seed": "give the seeds with --seeds",
@@ -123,7 +121,6 @@ class _Checker:
         self._file = find_scenario(request.scenario)
         self._roots = read_with_includes(self._file)
         self._axes = axes
-        self._settings = keys_of((*every_group(self._catalog), *FLEET_GROUPS))
         self.models: set[str] = set()
         self.warnings: dict[str, None] = {}
         for name, problem in self._catalog.broken.items():
@@ -144,11 +141,11 @@ class _Checker:
         texts = {key: _text(node) for key, node in values.items() if key not in paths}
         overrides = parse_overrides(map("=".join, (self._fixed | texts).items()), self._catalog)
         scenario = varied(self._file, self._roots, paths)
-        self._complete(scenario, seed, [key for key in texts if is_behavior_key(key)])
+        self._complete(scenario, seed, list(filter(subsystem_named("behavior").has_setting, texts)))
         with contextlib.closing(Runtime(self._catalog, overrides, self._controllers)) as runtime:
             scenario.start(runtime)
             scene = runtime.require_scene()
-            if not (scene.drivers.schedule.slots or scene.behavior):
+            if not scene.schedule.slots:
                 self.warnings["nothing drives; try --set controller.profile=waypoint_follower"] = (
                     None
                 )
@@ -164,19 +161,20 @@ class _Checker:
         return config, overrides
 
     def _is_path(self, key: str) -> bool:
-        if key in self._settings or is_behavior_key(key):
+        if is_setting(key, self._catalog):
             return False
         section = key.replace("[", ".").partition(".")[0]
         if section in ("radio", "traffic") and section != key:
             return False
-        return section in _SECTIONS or ("." not in key and bool(closest(key, map(str, _SECTIONS))))
+        known = section_keys(file_model())
+        return section in known or ("." not in key and bool(closest(key, known)))
 
     def _complete(self, scenario: Scenario, seed: int | None, behavior_keys: list[str]) -> None:
         if seed is not None:
             scenario.config = scenario.config._replace(seed=seed)
-        if behavior := scenario.config.behavior:
+        if behavior := scenario.config.sections.get("behavior"):
             behavior = behavior._replace(attacks=(*behavior.attacks, *self._attacks))
-            scenario.config = scenario.config._replace(behavior=behavior)
+            scenario.config = scenario.config.with_section("behavior", behavior)
         elif needs := behavior_keys + ["--attack"] * len(self._attacks):
             raise InputError(f"{needs[0]}: the scenario has no behavior services")
 

@@ -99,9 +99,9 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     if scene.track and node.file == _shipped_file():
         return SceneConfig(track_id=scene.track)
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
-    from uavsim.behavior.setup import settle_behavior, traffic_pool
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.runtime.subsystem import pool_of, settle
     from uavsim.sim.settings import Flags
 
     if scene.track:
@@ -112,7 +112,7 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     try:
         path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
         config = load_scenario(str(path)).config
-        has_traffic = traffic_pool(settle_behavior(config, {}), installed_catalog(), {})
+        has_traffic = pool_of(settle(config, {}), installed_catalog(), {})
         if config.agents or has_traffic or Flags.parse(config.flags).allow_empty:
             return config
     except InputError as error:

@@ -5,6 +5,7 @@ import math
 
 import pytest
 
+from support.participants import behavior_of
 from support.traffic import is_acceptance, junction, run_for
 from uavsim.behavior.attacks.files import shipped_attacks
 
@@ -32,8 +33,8 @@ class Air:
     def __init__(self, runtime):
         run_for(runtime, 5.2)
         self.requests, self.replies, self._truth = [], [], {}
-        runtime.scene.behavior.watchers.append(self._look)
-        runtime.scene.behavior.network.radio.watchers.append(self._listen)
+        behavior_of(runtime.scene).watchers.append(self._look)
+        behavior_of(runtime.scene).network.radio.watchers.append(self._listen)
         self.metrics = run_for(runtime, 14.8)
         self.effect = self.metrics["attacks"][0]["effect"] if self.metrics["attacks"] else {}
 

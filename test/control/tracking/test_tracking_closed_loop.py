@@ -6,7 +6,7 @@ import pytest
 from support.tracking_plant import Plant, drive
 from uavsim.control.params import ControlParams
 from uavsim.control.tracking.core import TrackingResult
-from uavsim.control.trajectory.factory import arc, figure_of_eight, line, s_curve
+from uavsim.control.trajectory_factory import arc, figure_of_eight, line, s_curve
 from uavsim.geometry.planar import Pose2D
 
 PARAMS = ControlParams()

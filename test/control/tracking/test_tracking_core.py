@@ -10,7 +10,7 @@ from uavsim.control.tracking.core import PathTrackingCore, TrackingResult
 from uavsim.control.tracking.gcp import LateralControlCommand
 from uavsim.control.tracking.vehicle import ParkingGeometricController
 from uavsim.control.trajectory.curve import Trajectory2D, TrajectoryPoint
-from uavsim.control.trajectory.factory import arc, figure_of_eight, line
+from uavsim.control.trajectory_factory import arc, figure_of_eight, line
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D, Twist2D
 

@@ -12,7 +12,7 @@ from uavsim.control.trajectory.curve import (
     TrajectoryPoint,
     TrajectoryProjector,
 )
-from uavsim.control.trajectory.factory import figure_of_eight, s_curve
+from uavsim.control.trajectory_factory import figure_of_eight, s_curve
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 

@@ -11,6 +11,7 @@ from uavsim.files.document import parse_document
 from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime.context import RemoteTransport
 from uavsim.sim.config import AgentConfig, SceneConfig
 
 FULL = """\
@@ -76,7 +77,7 @@ def load(tmp_path, monkeypatch):
     def load(content, name="my scene.yaml"):
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
         scenario = load_scenario(name)
-        scenario.start(Runtime(in_graph=True))
+        scenario.start(Runtime(transport=RemoteTransport()))
         return scenario
 
     return load
@@ -102,7 +103,7 @@ def test_the_existing_format_however_it_is_saved(load, content, name):
 @pytest.mark.parametrize("name", shipped_scenarios())
 def test_shipped_scenarios_start_without_warnings(name):
     scenario = load_scenario(name)
-    assert scenario.start(Runtime(in_graph=True)).agents
+    assert scenario.start(Runtime(transport=RemoteTransport())).agents
     assert not scenario.warnings
 
 

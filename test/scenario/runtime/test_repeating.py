@@ -5,6 +5,7 @@ import math
 import pytest
 
 from support.scenes import body_of, start
+from uavsim.autopilot.operations import autopilot_status, start_autopilot
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.format.loader import load_scenario
@@ -38,7 +39,7 @@ def returns_to_start(scene, index, seconds):
     body, ticks, was_away = scene.simulation.state.bodies[index], [], False
     start_m = scene.simulation.vehicles[index].start[:2]
     for _ in range(seconds * 10):
-        finish(scene.drivers.advance(10, scene.all_worlds))
+        finish(scene.advance(10))
         is_away = math.dist((body["x_m"], body["y_m"]), start_m) > 0.2
         ticks += [scene.tick] if was_away and not is_away else []
         was_away = is_away
@@ -114,9 +115,9 @@ def test_a_policy_that_runs_out_of_time_is_put_back():
 
 def test_a_run_that_a_person_starts_ends_in_its_time():
     runtime = started("maze-autopilot", controller__repeat="true")
-    runtime.start_autopilot("", {"autopilot.max_duration_s": "1"})
+    start_autopilot(runtime, "", {"autopilot.max_duration_s": "1"})
     assert returns_to_start(runtime.scene, 0, 3) == []
-    assert not runtime.autopilot_status("").is_running
+    assert not autopilot_status(runtime, "").is_running
 
 
 def test_nobody_is_put_down_on_another_vehicle():
@@ -129,7 +130,7 @@ def test_nobody_is_put_down_on_another_vehicle():
     )
     runtime.reset(config._replace(agents=(AgentConfig("ego"), parked)))
     scene = runtime.scene
-    finish(scene.drivers.advance(300, scene.all_worlds))
+    finish(scene.advance(300))
     scene.simulation.put(1, scene.simulation.vehicles[0].start)
     assert returns_to_start(scene, 0, 30) == []
     assert scene.observer.completed(0)

@@ -2,11 +2,13 @@
 
 import pytest
 
+from support.participants import answer_with
 from support.scenes import start, state_of, step, track_of
 from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.controller import ControllerHost
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.context import RemoteTransport
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
@@ -35,7 +37,9 @@ def duty(report):
 
 def with_pilot(pilot=None, flags=TICK, in_graph=False):
     runtime = Runtime(
-        Catalog([track_of()]), controllers={} if in_graph else {"pilot": Steady}, in_graph=in_graph
+        Catalog([track_of()]),
+        controllers={} if in_graph else {"pilot": Steady},
+        transport=RemoteTransport() if in_graph else None,
     )
     runtime.reset(
         SceneConfig(
@@ -155,8 +159,8 @@ def test_repeated_stale_and_foreign_answers_change_nothing():
         ControllerHost("pilot", Steady),
     )
     for questions in runtime.step([Order(Command())], 0.0):
-        drivers, (inputs,) = runtime.scene.drivers, questions["pilot"]
-        answer = host.answer(inputs)
+        (question,) = questions
+        pilot, (answer,) = question.participant, host.answer(question.content)
         wrong = answer._replace(command=Command(-1.0))
         for field in (
             {"episode": 9},
@@ -164,24 +168,24 @@ def test_repeated_stale_and_foreign_answers_change_nothing():
             {"tick": answer.tick - 5},
             {"agent_id": "x"},
         ):
-            drivers.answer(wrong._replace(**field))
-        assert drivers.unanswered(questions) == questions
-        assert host.answer(inputs) is answer
-        drivers.answer(answer)
-        drivers.answer(wrong)
-        assert not drivers.unanswered(questions)
+            pilot.accept([wrong._replace(**field)])
+        assert question.is_open
+        assert host.answer(question.content)[0] is answer
+        pilot.accept([answer])
+        pilot.accept([wrong])
+        assert not question.is_open
     assert runtime.observe().info["state_hash"] == step(with_pilot(), times=20).info["state_hash"]
 
 
-def test_in_real_time_a_controller_that_falls_silent_loses_its_say():
+def test_in_real_time_the_command_of_a_silent_controller_expires():
     runtime, host = with_pilot(in_graph=True), ControllerHost("pilot", Steady)
     runtime.play(0.0)
     sources = []
     for hundredth in range(1, 151):
-        runtime.scene.drivers.drop_silent(hundredth / 100)
+        runtime.scene.participants.expire_silent(hundredth / 100)
         for questions in runtime.catch_up(hundredth / 100 + 1e-9):
             if hundredth <= 100:
-                runtime.scene.drivers.answer(host.answer(questions["pilot"][0]))
+                answer_with(host, questions)
         sources.append(runtime.observe().info["control.source"])
     last_answer = 95
     assert set(sources[: last_answer + 35]) == {"pilot"}

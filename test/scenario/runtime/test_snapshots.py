@@ -154,7 +154,7 @@ def test_no_snapshot_is_made_that_could_not_be_restored(busy, monkeypatch):
         (lambda data: data[:-9], "cut short"),
         (lambda data: b"hello", "damaged"),
         (lambda data: gzip.compress(b"[" + b"[]," * 2_000_000 + b"[]]", 1), "limit of .* values"),
-        (lambda data: edited(data, lambda it: it["config"].update(behavior={})), "cannot hold"),
+        (lambda data: edited(data, lambda it: it["config"].update(behavior={})), "damaged"),
         (lambda data: edited(data, lambda document: document.update(version=99)), "newer uavsim"),
         (lambda data: edited(data, lambda document: document.update(format="x")), "not a snapshot"),
         (

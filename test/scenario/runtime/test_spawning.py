@@ -9,7 +9,9 @@ import pytest
 import shapely
 from transforms3d.euler import euler2quat
 
+from support.participants import behavior_of, fleet_of
 from support.scenes import KS0223, body_of, footprint, start, step, track_of
+from uavsim.autopilot.operations import autopilot_status
 from uavsim.errors import InputError, NoSceneError, NotFoundError
 from uavsim.geometry.pose import Pose, Quaternion, Twist
 from uavsim.scenario.format.loader import load_scenario
@@ -56,7 +58,7 @@ def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
     calm, busy, draw = showcase(seed), showcase(seed), random.Random(seed)
     solver, away_m = calm.scene.find("solver"), []
     body, start_m = body_of(calm, solver), calm.scene.simulation.vehicles[solver].start[:2]
-    calm.scene.drivers.watchers.append(
+    calm.scene.watchers.append(
         lambda: away_m.append(math.dist((body["x_m"], body["y_m"]), start_m))
     )
     busy.delete(busy.scene.find("ego"))
@@ -72,12 +74,12 @@ def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
         expected, found = states(calm), states(busy)
         assert all(found[name] == state for name, state in expected.items() if name != "ego")
     assert found["car"].telemetry["car.carried"] == 1.0
-    while not busy.scene.behavior.traffic.on_road and calm.scene.tick < 3000:
+    while not behavior_of(busy.scene).traffic.on_road and calm.scene.tick < 3000:
         run(calm, 10), run(busy, 10)
-    assert busy.scene.behavior.traffic.on_road
-    assert busy.scene.behavior.metrics() == calm.scene.behavior.metrics()
-    assert busy.scene.score.metrics() == calm.scene.score.metrics()
-    assert busy.autopilot_status("solver").is_running
+    assert behavior_of(busy.scene).traffic.on_road
+    assert behavior_of(busy.scene).metrics() == behavior_of(calm.scene).metrics()
+    assert fleet_of(busy.scene).score.metrics() == fleet_of(calm.scene).score.metrics()
+    assert autopilot_status(busy, "solver").is_running
     assert (busy.clock_ticks, busy.scene.episode) == (calm.clock_ticks, calm.scene.episode)
 
     before = busy.scene.simulation.state_hash()
@@ -95,7 +97,7 @@ def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
     moved_m = {agent["agent_id"]: agent["distance_m"] for agent in result["agents"]}
     assert moved_m.pop("ego") == 0
     assert min(moved_m.values()) > 5
-    assert calm.scene.drivers.local_fleet.coordinator.running
+    assert fleet_of(calm.scene).local.coordinator.running
     assert result["collisions"] == 0
     assert result["vehicles"]["due"] > 0
 

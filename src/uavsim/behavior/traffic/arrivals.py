@@ -15,12 +15,12 @@ from uavsim.behavior.framework.params import TrafficParams
 from uavsim.behavior.vehicle_build import HEADROOM_M, Build, safe_speed_mps
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
+from uavsim.scenario.runtime.context import SceneContext
 from uavsim.sim.config import AgentConfig
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.reports import pose_of
 from uavsim.sim.scenery import DEPOT_NORTH_M, POOL_PREFIX
-from uavsim.sim.simulation import Simulation
 from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction
 
 _DEPOT_SPACING_M = 20.0
@@ -77,27 +77,27 @@ def pool_agents(
 
 
 class Traffic:
+    """Puts the cars of the pool on the road as they are due, and takes them off at its end."""
+
+    unsaved = ("_scene", "_simulation", "_crossings", "build", "_bodies", "_arrivals", "_next")
+
     def __init__(
         self,
-        simulation: Simulation,
+        scene: SceneContext,
         config: BehaviorConfig,
         crossings: Sequence[Crossing],
-        pool: range,
         build: Build,
+        seed: int,
     ) -> None:
         self.on_road: dict[str, Trip] = {}
         self.waiting: dict[tuple[int, int], deque[Trip]] = {}  # by junction and arm
-        self._simulation, self._crossings, self._pool, self.build = (
-            simulation,
-            crossings,
-            pool,
-            build,
-        )
-        self._bodies = simulation.state.bodies
-        self._free = deque(pool)
+        self._scene, self._simulation = scene, scene.simulation
+        self._crossings, self.build = crossings, build
+        self._bodies = scene.simulation.state.bodies
+        self._free = deque(scene.pool)
         self._last_in: dict[tuple[int, int], Trip] = {}
-        self._tracks = itertools.count(len(simulation.agents))
-        params, seed = TrafficParams.parse(config.params), simulation.specs[0].seed
+        self._first_track, self._arrived, self._unnamed = len(scene.members), 0, 0
+        params = TrafficParams.parse(config.params)
         junctions = [crossing.junction for crossing in crossings]
         listed = [cav for cav in config.cavs if not cav.agent_id]
         demands = [sorted(_listed(cav, number, junctions) for number, cav in enumerate(listed))]
@@ -111,17 +111,21 @@ class Traffic:
             ),
         )
         self._next = next(self._arrivals, None)
-        self._numbers = itertools.count(1)
 
     @property
     def is_over(self) -> bool:
         return not (self._next or self.on_road or self.waiting)
 
-    def renumber(self, bodies: Mapping[int, int], pool: range) -> None:
-        self._bodies, self._pool = self._simulation.state.bodies, pool
+    def renumber(self, bodies: Mapping[int, int]) -> None:
+        self._bodies = self._simulation.state.bodies
         self._free = deque(bodies[body] for body in self._free)
         for trip in self.on_road.values():
             trip.body = bodies[trip.body]
+
+    def skip_arrived(self, trip_count: int) -> None:
+        """After a load: draw the arrivals that are past. There are no more of them than trips."""
+        for _ in range(min(self._arrived, trip_count)):
+            self._next = next(self._arrivals, None)
 
     def path_of(self, trip: Trip) -> Path:
         return self._crossings[trip.junction].path(trip.lane, self.build)
@@ -131,8 +135,10 @@ class Traffic:
         due = []
         while self._next and self._next[0] <= tick:
             due_tick, _, junction, lane, node_id = self._next
-            name = node_id or f"car-{next(self._numbers)}"
-            due.append(trip := Trip(name, next(self._tracks), junction, lane, due_tick))
+            self._unnamed += not node_id
+            name, track = node_id or f"car-{self._unnamed}", self._first_track + self._arrived
+            due.append(trip := Trip(name, track, junction, lane, due_tick))
+            self._arrived += 1
             arm = self._crossings[junction].junction.lanes[lane].entry
             self.waiting.setdefault((junction, arm), deque()).append(trip)
             self._next = next(self._arrivals, None)
@@ -161,7 +167,7 @@ class Traffic:
             safe_speed_mps(path.lane.line_m - build.length_m, build.easy_brake_mps2),
         )
         ahead = [last_in.body] if last_in and last_in.left_tick is None else []
-        for index in (*ahead, *range(self._pool.start)):
+        for index in (*ahead, *self._scene.own):
             body = self._bodies[index]
             along_m, aside_m, up_m = start.to_body(pose_of(body).moved(-start.x_m, -start.y_m)[:3])
             reach_m = float(body["radius_m"])

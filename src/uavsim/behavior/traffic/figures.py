@@ -1,11 +1,12 @@
 """How the traffic of a scene stands."""
 
 from uavsim.behavior.link import TrafficFigures
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.scenario.runtime.scene import Scene
 
 
 def traffic_figures(scene: Scene | None) -> TrafficFigures:
-    if not (scene and (behavior := scene.behavior)):
+    if not (scene and (behavior := scene.participants.find(BehaviorParticipant))):
         return TrafficFigures()
     metrics = behavior.score.metrics()
     cars, standing = metrics["vehicles"], behavior.score.standing_count()

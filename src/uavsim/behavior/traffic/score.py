@@ -45,22 +45,29 @@ class _Encounter:
 
 
 class TrafficScore:
-    def __init__(self, simulation: Simulation, traffic: Traffic | None) -> None:
+    """Each trip's delay, near misses, collisions and hard brakes."""
+
+    unsaved = ("_simulation", "_traffic", "_world", "_bodies", "_found", "_free_times_s")
+
+    def __init__(
+        self, simulation: Simulation, traffic: Traffic | None, world: int, first_traffic_track: int
+    ) -> None:
         self.tallies: dict[Trip, Tally] = {}
         self.near_misses = 0
-        self._simulation, self._traffic = simulation, traffic
+        self._simulation, self._traffic, self._world = simulation, traffic, world
         self.take_arrays()
-        self._first_traffic_track = len(self._bodies)
+        self._first_traffic_track = first_traffic_track
         self._open: dict[tuple[int, int], _Encounter] = {}
         self._free_times_s: dict[tuple[int, int], Array] = {}
 
     def take_arrays(self) -> None:
         self._bodies = self._simulation.state.bodies
-        self._found: Array = np.zeros(_PAIRS_A_VEHICLE * len(self._bodies), ENCOUNTER)
+        count = len(self._simulation.specs[self._world].vehicles)
+        self._found: Array = np.zeros(_PAIRS_A_VEHICLE * count, ENCOUNTER)
 
     @property
     def _tick(self) -> int:
-        return int(self._simulation.state.worlds["tick"][0])
+        return int(self._simulation.state.worlds["tick"][self._world])
 
     def add(self, trip: Trip) -> None:
         self.tallies[trip] = Tally(moved_tick=trip.due_tick)
@@ -145,7 +152,7 @@ class TrafficScore:
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each node that was due, whether or not it got through."""
-        tick, junctions = self._tick, self._simulation.specs[0].layout.junctions
+        tick, junctions = self._tick, self._simulation.specs[self._world].layout.junctions
         rows = []
         for trip, tally in self.tallies.items():
             if not trip.node_id:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from uavsim.control.fleet.coordinator import MOVING
 from uavsim.control.fleet.picture import FleetPicture, MemberPicture
-from uavsim.control.wheels.kinematics import GcpMotion
+from uavsim.control.wheel_kinematics import GcpMotion
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 GCP_COLOUR, WHEEL_COLOUR = "var(--accent)", "var(--ink)"

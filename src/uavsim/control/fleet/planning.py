@@ -5,12 +5,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from uavsim.control import trajectory_factory
 from uavsim.control.fleet.formation import MEMBER_REACH_M
 from uavsim.control.fleet.mission import KINDS, FleetConfig, MissionStep
 from uavsim.control.fleet.models import FleetLayout, VehicleLayout
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.params import ControlParams
-from uavsim.control.trajectory import factory as trajectory_factory
 from uavsim.control.trajectory.curve import Trajectory2D
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.guards import require_finite

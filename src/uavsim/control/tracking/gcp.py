@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from uavsim.control.wheels.kinematics import GcpMotion
+from uavsim.control.wheel_kinematics import GcpMotion
 from uavsim.geometry.planar import Twist2D
 
 

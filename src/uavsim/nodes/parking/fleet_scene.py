@@ -133,14 +133,15 @@ class FleetScene:
 
 
 def _fleet_of_file(name: str) -> FleetConfig:
-    from uavsim.parking.participant import check_fleet
+    from uavsim.parking.cycle import check_fleet
     from uavsim.scenario.format.loader import load_scenario
 
     scenario = load_scenario(name)
-    if scenario.config.fleet is None:
+    fleet: FleetConfig | None = scenario.config.sections.get("fleet")
+    if fleet is None:
         raise InputError(f"{scenario.file}: has no `fleet`")
     try:
-        check_fleet(scenario.config.fleet)
+        check_fleet(fleet)
     except InputError as error:
         raise scenario.locate(error) from None
-    return scenario.config.fleet
+    return fleet

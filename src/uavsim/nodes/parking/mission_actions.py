@@ -12,9 +12,9 @@ from rclpy.node import Node
 from rclpy.task import Future
 from uavsim_msgs import action, msg
 
+from uavsim.control import trajectory_factory
 from uavsim.control.fleet.coordinator import COMPLETED, FAILED, Coordinator, FleetStatus
 from uavsim.control.fleet.mission import MissionStep
-from uavsim.control.trajectory import factory as trajectory_factory
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Pose2D
 from uavsim.nodes.answering import log_unforeseen

@@ -1,4 +1,4 @@
-"""Which outside controllers have joined an episode, and which are silent, lost or restarted."""
+"""Which responders have joined an episode, and which are silent, lost or restarted."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -7,18 +7,8 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
-from uavsim.behavior.participant import BEHAVIOR
-from uavsim.nodes.names import (
-    AUTOPILOT_INPUTS_TOPIC,
-    AUTOPILOT_OUTPUTS_TOPIC,
-    BEHAVIOR_INPUTS_TOPIC,
-    BEHAVIOR_OUTPUTS_TOPIC,
-    CONTROL_OUTPUTS_TOPIC,
-    control_inputs_topic,
-)
-from uavsim.nodes.parking.member_topics import COMMAND, ESTIMATE, SENSORS
-from uavsim.parking.participant import FLEET
-from uavsim.scenario.runtime.schedule import AUTOPILOT
+from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC
+from uavsim.nodes.simulator.channel import Hop
 
 SILENT_S = 2.0  # from then on a controller is named
 _LOOK_S = 0.5
@@ -27,14 +17,20 @@ _UNNAMED = "_NODE_NAME_UNKNOWN_"  # DDS finds an endpoint before ROS says whose 
 
 @dataclass
 class _Hop:
-    """A node on the way from a question to its answer."""
+    """What the graph shows of a `Hop`."""
 
     title: str
     takes: str
     gives: str
+    given_type: Any
     readers: set[bytes] = field(default_factory=set)  # a restarted node's has a new id
     is_gone: bool = False
     node: str = ""  # as the graph last named it
+    probe: Any = None  # a subscription to what it gives, only during a silence
+    speaks: bool = False
+
+    def hear(self, _message: Any) -> None:
+        self.speaks = True
 
     def __str__(self) -> str:
         is_a_users = self.gives == CONTROL_OUTPUTS_TOPIC
@@ -55,47 +51,23 @@ class Absences(NamedTuple):
 
 
 class Liveness:
-    """Controllers go by their names in the schedule, and times are on the steady clock."""
+    """Responders go by their participants' names, and times are on the steady clock."""
 
-    def __init__(self, node: Node) -> None:
-        self._node, self._log = node, node.get_logger()
+    def __init__(self, node: Node, hops: Callable[[str], list[Hop]]) -> None:
+        self._node, self._log, self._hops = node, node.get_logger(), hops
         self._presences: dict[str, _Presence] = {}
-        self._member = ""
         self._looked_at_s = 0.0
-        self._estimates: Any = None  # a subscription, only while the fleet is silent
-        self._estimator_speaks = False
         self.lost: set[str] = set()
 
     def begin_episode(self) -> None:
+        for presence in self._presences.values():
+            self._probe(presence, False)
         self._presences.clear()
         self.lost.clear()
 
-    def follow_member(self, name: str) -> None:
-        """Any one member's topics show which nodes serve the fleet."""
-        if name != self._member:
-            self._member = name
-            self._presences.pop(FLEET, None)
-            self.lost.discard(FLEET)
-            self._stop_listening()
-
-    def _hops(self, name: str) -> list[_Hop]:
-        if name == AUTOPILOT:
-            return [_Hop("node autopilot", AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC)]
-        if name == BEHAVIOR:
-            return [_Hop("node behavior_services", BEHAVIOR_INPUTS_TOPIC, BEHAVIOR_OUTPUTS_TOPIC)]
-        if name == FLEET:
-            sensors, estimate, command = (
-                f"{self._member}/{topic}" for topic, _ in (SENSORS, ESTIMATE, COMMAND)
-            )
-            return [
-                _Hop("node state_estimator", sensors, estimate),
-                _Hop("node fleet_controller", estimate, command),
-            ]
-        return [_Hop(f"controller {name}", control_inputs_topic(name), CONTROL_OUTPUTS_TOPIC)]
-
     def asked(self, name: str, now_s: float) -> None:
         if name not in self._presences:
-            self._presences[name] = _Presence(self._hops(name))
+            self._presences[name] = _Presence([_Hop(*hop) for hop in self._hops(name)])
         presence = self._presences[name]
         presence.silent_since_s = min(presence.silent_since_s, now_s)
 
@@ -127,7 +99,7 @@ class Liveness:
         """The node that holds the answer up."""
         hops = self._presences[name].hops
         gone = [hop for hop in hops if hop.is_gone]
-        return str(gone[0] if gone else hops[-1 if self._estimator_speaks else 0])
+        return str(gone[0] if gone else next(hop for hop in hops if not hop.speaks))
 
     def has_joined(self, name: str) -> bool:
         return self._presences[name].has_joined
@@ -164,13 +136,9 @@ class Liveness:
         if now_s - self._looked_at_s < _LOOK_S and not at_once:
             return []
         self._looked_at_s = now_s
-        if FLEET not in self._silent(now_s, _LOOK_S / 2):
-            self._stop_listening()
-        elif self._estimates is None:
-            topic, kind = ESTIMATE
-            self._estimates = self._node.create_subscription(
-                kind, f"{self._member}/{topic}", self._on_estimate, 1
-            )
+        silent = self._silent(now_s, _LOOK_S / 2)
+        for name, presence in self._presences.items():
+            self._probe(presence, name in silent)
         return [
             new
             for presence in self._presences.values()
@@ -195,13 +163,14 @@ class Liveness:
             hop.node = next(iter(readers.values()), hop.node)
         return new
 
-    def _on_estimate(self, _message: Any) -> None:
-        self._estimator_speaks = True
-
-    def _stop_listening(self) -> None:
-        if self._estimates is not None:
-            self._node.destroy_subscription(self._estimates)
-        self._estimates, self._estimator_speaks = None, False
+    def _probe(self, presence: _Presence, is_silent: bool) -> None:
+        """Listen between the hops of a silent responder, to learn which of them is to blame."""
+        for hop in presence.hops[:-1]:
+            if is_silent and hop.probe is None:
+                hop.probe = self._node.create_subscription(hop.given_type, hop.gives, hop.hear, 1)
+            elif not is_silent and hop.probe is not None:
+                self._node.destroy_subscription(hop.probe)
+                hop.probe, hop.speaks = None, False
 
 
 def _owner(end: Any) -> tuple[str, str]:

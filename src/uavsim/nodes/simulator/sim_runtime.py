@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.node import Node
 from uavsim_msgs import srv
 
+from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_autopilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.behavior.traffic.figures import traffic_figures
 from uavsim.nodes.answering import answer, serve_trigger
@@ -123,15 +124,15 @@ class SimRuntime:
         return self._runtime.status()
 
     def _start_autopilot(self, request: Any) -> PilotStatus:
-        self._runtime.start_autopilot(request.agent_id, settings_of(request.settings))
+        start_autopilot(self._runtime, request.agent_id, settings_of(request.settings))
         return self._autopilot_status(request)
 
     def _stop_autopilot(self, request: Any) -> PilotStatus:
-        self._runtime.stop_autopilot(request.agent_id, request.reason)
+        stop_autopilot(self._runtime, request.agent_id, request.reason)
         return self._autopilot_status(request)
 
     def _autopilot_status(self, request: Any) -> PilotStatus:
-        return self._runtime.autopilot_status(request.agent_id)
+        return autopilot_status(self._runtime, request.agent_id)
 
     def _read_traces(self, request: Any) -> TraceReport:
         return self._runtime.recorders.read(from_message(request.request, TraceRequest))

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Generator
 from typing import Any
 
 from rclpy.node import Node
@@ -18,10 +17,10 @@ from uavsim.nodes.limits import STEP_PATIENCE_S
 from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import STEADY_CLOCK, parameter
 from uavsim.nodes.simulator.pace import Speedometer, parse_speed
-from uavsim.nodes.simulator.transport import Conductor
+from uavsim.nodes.simulator.transport import GraphTransport
 from uavsim.nodes.views.scene_views import Views
-from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Result, Runtime
-from uavsim.scenario.runtime.scheduler import Questions
+from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime
+from uavsim.scenario.runtime.scheduler import Result, Run
 from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.records import TICKS_PER_S
 
@@ -41,11 +40,11 @@ class WorldLoop:
         about = "How long lockstep waits for a controller that has joined. 0 is for ever."
         self._patience_s = parameter(node, "patience_s", 10.0, about, bounds=(0, 86400)) or math.inf
         self._log, self._play_service = node.get_logger(), node.resolve_service_name("play")
-        self._conductor = Conductor(node, self._on_break)
+        self._transport = GraphTransport(node, self._on_break)
         self._speedometer = Speedometer(time.monotonic(), runtime.clock_ticks)
         self._episode = 0
         self._broken = ""  # the first reason why this episode may not repeat
-        self._views = Views(node, runtime, self._on_twist)
+        self._views = Views(node, runtime, self._transport.channels, self._on_twist)
         self._stepping = False
         self._deaf_until_s = 0.0
         if runtime.scene:
@@ -69,7 +68,7 @@ class WorldLoop:
         if is_new:
             self._broken = ""
             self._set_speed()
-        self._conductor.follow(scene.drivers, scene.episode)
+        self._transport.follow(scene)
         self._views.follow(scene)
         self._publish()
         if is_new:
@@ -86,13 +85,13 @@ class WorldLoop:
         if self._speed > 1 and not self._lockstep:
             self._log.warning("without lockstep:=true the world may outrun controllers", once=True)
 
-    async def run(self, run: Generator[Questions, None, Result]) -> Result:
+    async def run(self, run: Run[Result]) -> Result:
         """A step, which waits for every controller."""
         ended = Future()
         self._stepping = True
         result: Result
         try:
-            self._conductor.start(
+            self._transport.start(
                 run, lambda *end: ended.set_result(end), waits=True, patience_s=STEP_PATIENCE_S
             )
             result, error = await ended
@@ -106,7 +105,7 @@ class WorldLoop:
     def pause(self) -> None:
         self.runtime.pause()
         if not self._stepping:
-            self._conductor.abandon()
+            self._transport.abandon()
 
     def _on_twist(self, agent_id: str, twist: Twist) -> None:
         now_s = time.monotonic()
@@ -141,28 +140,28 @@ class WorldLoop:
             self._log.error(f"a twin's pose is ignored: {error}", throttle_duration_sec=5.0)
 
     def _on_timer(self) -> None:
-        now_s, runtime, conductor = time.monotonic(), self.runtime, self._conductor
+        now_s, runtime, transport = time.monotonic(), self.runtime, self._transport
         runtime.heed_stop()
         if runtime.scene:
-            runtime.scene.drivers.arbiters.expire(now_s)
-        conductor.watch(now_s)
-        if runtime.playing and not (conductor.busy or self._stepping):
+            runtime.scene.arbiters.expire(now_s)
+        transport.watch(now_s)
+        if runtime.playing and not (transport.busy or self._stepping):
             if self._lockstep:
                 run, patience_s = self._play_in_lockstep(), self._patience_s
-                conductor.start(
+                transport.start(
                     run, self._on_played, waits=True, patience_s=patience_s, spares=True
                 )
             else:
-                runtime.require_scene().drivers.drop_silent(now_s)
-                conductor.start(runtime.catch_up(now_s), self._on_played, waits=False)
+                runtime.require_scene().participants.expire_silent(now_s)
+                transport.start(runtime.catch_up(now_s), self._on_played, waits=False)
         self._name_the_silent(now_s)
         self._speedometer.update(now_s, runtime.clock_ticks)
         self._views.publish_clock()
         self._publish()
 
-    def _play_in_lockstep(self) -> Generator[Questions, None, None]:
+    def _play_in_lockstep(self) -> Run[None]:
         """Slice after slice for as long as the world is behind, so that the timer is no brake."""
-        runtime, liveness = self.runtime, self._conductor.liveness
+        runtime, liveness = self.runtime, self._transport.liveness
         while runtime.playing:
             began_s = time.monotonic()
             # At full speed the run would be over before a lost node could come back.
@@ -171,10 +170,10 @@ class WorldLoop:
             owed_ticks = (time.monotonic() - began_s) * speed * TICKS_PER_S
             if owed_ticks < _FEWEST_TICKS_IN_A_HURRY or not runtime.playing:
                 return
-            yield {}
+            yield ()
 
     def _name_the_silent(self, now_s: float) -> None:
-        liveness = self._conductor.liveness
+        liveness = self._transport.liveness
         if not (self.runtime.playing or self._stepping):
             liveness.excuse()
         waits = self._lockstep or self._stepping
@@ -183,7 +182,7 @@ class WorldLoop:
                 why = "" if liveness.has_joined(name) else ", which has not joined yet"
                 self._log.warning(f"lockstep is waiting for {liveness.title(name)}{why}")
             else:
-                self._log.warning(f"{liveness.title(name)} is silent, and has lost its say")
+                self._log.warning(f"{liveness.title(name)} is silent, so its commands have expired")
 
     def _on_break(self, reason: str) -> None:
         if self._lockstep and not self._broken and self.runtime.scene:
@@ -196,7 +195,7 @@ class WorldLoop:
             log_unforeseen(self._node, error)
             self.runtime.pause()
         elif not self.runtime.playing:
-            self._conductor.look_for_restarts(time.monotonic(), at_once=True)
+            self._transport.look_for_restarts(time.monotonic(), at_once=True)
             scene = self.runtime.require_scene()
             ending = (
                 f"finished at tick {scene.tick} with state_hash {scene.simulation.state_hash()}"
@@ -205,7 +204,7 @@ class WorldLoop:
 
     def _diagnose(self) -> Diagnosis:
         runtime = self.runtime
-        silent, lost = map(", ".join, self._conductor.liveness.absences(time.monotonic()))
+        silent, lost = map(", ".join, self._transport.liveness.absences(time.monotonic()))
         state = "playing" if runtime.playing else "paused" if runtime.scene else "no scene"
         waits = self._lockstep or self._stepping
         is_waiting = runtime.automation_held and not runtime.emergency_stop

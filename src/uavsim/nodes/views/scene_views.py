@@ -1,7 +1,8 @@
 """The scene as other tools see it: the clock, TF, markers and each agent's topics."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
@@ -13,7 +14,6 @@ from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.views.agent_topics import AgentTopics
-from uavsim.nodes.views.emulated_ports import EmulatedPorts
 from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics
@@ -28,9 +28,21 @@ _SEEK_LISTENERS_S = 0.05
 _CHECK_CMD_VEL_S = 0.1  # of one agent each time
 
 
+class SubsystemView(Protocol):
+    """What a subsystem's channel shows of the scene."""
+
+    def describe(self, message: Any) -> None: ...
+
+    def publish(self, scene: Scene) -> None: ...
+
+
 class Views:
     def __init__(
-        self, node: Node, runtime: Runtime, on_twist: Callable[[str, Twist], None]
+        self,
+        node: Node,
+        runtime: Runtime,
+        others: Sequence[SubsystemView],
+        on_twist: Callable[[str, Twist], None],
     ) -> None:
         self._node, self._runtime, self._on_twist = node, runtime, on_twist
         self._clock = Outlet(node, Clock, "/clock")
@@ -59,7 +71,7 @@ class Views:
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool, bool] | None = None
         self._names: list[str] = []
-        self._ports = EmulatedPorts(node)
+        self._others = others
         self._agents: dict[str, AgentTopics] = {}
         self._shown: dict[str, Agent] = {}
         self._showing = 0  # counts the calls of `follow`
@@ -70,10 +82,9 @@ class Views:
     def follow(self, scene: Scene) -> None:
         """Show a new episode, or the same one with other agents or poses."""
         self._showing, self._announced = self._showing + 1, None
-        own = scene.agents[: scene.pool.start]  # `behavior_services` shows the traffic's cars
+        own = scene.agents[: scene.pool.start]  # its subsystem shows the pool
         names = [scene.ros_names[agent.agent_id] for agent in own]
         self._names = names + [""] * len(scene.pool)
-        self._ports.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
         self._model_topics.follow(scene, shown)
         if len(shown) < len(own):
@@ -111,19 +122,16 @@ class Views:
         now = scene.episode, runtime.playing, runtime.emergency_stop, runtime.automation_held
         if self._announced != now:
             self._announced = now
-            status, config = (
-                to_message(runtime.status(), msg.Status),
-                to_message(scene.config, msg.SceneConfig),
+            message = msg.Scene(
+                status=to_message(runtime.status(), msg.Status),
+                config=to_message(scene.config, msg.SceneConfig),
+                agent_names=self._names,
             )
-            self._scene.publish(
-                msg.Scene(
-                    status=status,
-                    config=config,
-                    agent_names=self._names,
-                    mcu_ports=self._ports.names(len(self._names)),
-                )
-            )
-        self._ports.publish(scene)
+            for other in self._others:
+                other.describe(message)
+            self._scene.publish(message)
+        for other in self._others:
+            other.publish(scene)
         clock_ticks, now_s = runtime.clock_ticks, time.monotonic()
         self._publish_agents(clock_ticks, now_s)
         self._model_topics.publish(clock_ticks)

@@ -136,7 +136,7 @@ def pairs(settings: Settings) -> list[Json]:
 
 
 def reset_body(config: SceneConfig) -> Json:
-    if config.fleet or config.behavior or config.controllers:
+    if config.sections or config.controllers:
         raise InputError(
             "A scene with a fleet, behavior services or controllers cannot be sent to a runtime "
             "at an address; start that runtime with it."

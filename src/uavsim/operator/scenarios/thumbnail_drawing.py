@@ -11,7 +11,8 @@ from uavsim.files.storage import drafting
 from uavsim.geometry.pose import Pose
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.format.loader import load_scenario
-from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.reports import pose_of
 
 SIZE_PX = 480, 270
@@ -32,7 +33,7 @@ def draw(file: Path, picture: Path) -> None:
     length_m = scene.agents[scene.primary].vehicle.body.length_m
     shows_all = length_m < span_m < _SPAN_OF_A_DOT * length_m and body.z_m < length_m
     if scene.pool:
-        finish(scene.drivers.advance(_TRAFFIC_TICKS, scene.all_worlds))
+        finish(scene.advance(_TRAFFIC_TICKS))
         junction, own_bodies = layout.junctions[0], simulation.state.bodies[: scene.pool.start]
         east_m, north_m, shows_all = junction.east_m, junction.north_m, True
         aside_m = np.hypot(own_bodies["x_m"] - east_m, own_bodies["y_m"] - north_m)

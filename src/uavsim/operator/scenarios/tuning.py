@@ -13,8 +13,9 @@ from uavsim.sim.world.weather import WeatherParams
 
 if TYPE_CHECKING:
     from uavsim.scenario.format.loader import Scenario
+    from uavsim.scenario.runtime.subsystem import Subsystem
 
-WORLD, VEHICLE, FLEET, TRAFFIC = "World", "Vehicle", "Fleet", "Traffic and radio"
+WORLD, VEHICLE = "World", "Vehicle"
 FORM = Path("the form")  # stands for the file in errors about a changed value
 _LONGEST_VALUE = 60  # routes and maps are edited as text
 
@@ -27,13 +28,18 @@ class Parameter(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
+def _sections(config: SceneConfig) -> Iterator[tuple[str, "Subsystem", Any]]:
+    """Each with its group's title and its subsystem."""
+    from uavsim.scenario.runtime.subsystem import subsystem_named  # it loads the simulator
+
+    for name, section in config.sections.items():
+        subsystem = subsystem_named(name)
+        yield subsystem.title or name.capitalize(), subsystem, section
+
+
 def _groups(config: SceneConfig) -> dict[str, Settings]:
-    return {
-        WORLD: config.track_params,
-        VEHICLE: config.vehicle_params,
-        FLEET: config.fleet.params if config.fleet else {},
-        TRAFFIC: config.behavior.params if config.behavior else {},
-    }
+    sections = {title: owner.settings_of(section) for title, owner, section in _sections(config)}
+    return {WORLD: config.track_params, VEHICLE: config.vehicle_params, **sections}
 
 
 def _declared(entries: Sequence[PluginEntry], plugin_id: str) -> dict[str, Any]:
@@ -78,8 +84,10 @@ def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
     config = config._replace(
         track_params=groups[WORLD],
         vehicle_params=groups[VEHICLE],
-        fleet=config.fleet._replace(params=groups[FLEET]) if config.fleet else None,
-        behavior=config.behavior._replace(params=groups[TRAFFIC]) if config.behavior else None,
+        sections={
+            owner.name: owner.with_settings(section, groups[title])
+            for title, owner, section in _sections(config)
+        },
         agents=tuple(
             agent._replace(
                 track_params=unchanged(agent.track_params),

@@ -9,11 +9,10 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from uavsim.behavior.framework.params import BEHAVIOR_GROUPS
 from uavsim.params import Params
-from uavsim.parking.participant import FLEET_GROUPS
 from uavsim.scenario.format.includes import shipped_scenarios
-from uavsim.scenario.format.schema import ScenarioFile
+from uavsim.scenario.format.schema import file_model
+from uavsim.scenario.runtime.subsystem import subsystems, vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.settings import INERT_KEYS, Flags
 from uavsim.sim.setup.blueprint import TRACK_GROUPS, VEHICLE_GROUPS
@@ -37,11 +36,11 @@ _POINT: Schema = {
 }
 
 
-def _ref(name: str) -> Schema:
+def ref(name: str) -> Schema:
     return {"$ref": _REF + name}
 
 
-def _in_any_case(words: Iterable[str]) -> str:
+def in_any_case(words: Iterable[str]) -> str:
     """A pattern. Those of JSON Schema have no flag for this."""
     spelled = (
         "".join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else re.escape(c) for c in word)
@@ -63,14 +62,14 @@ def _as_written(declared: Schema) -> Schema:
     if "$ref" in declared:
         return {"$ref": declared["$ref"]}
     if choices := declared.get("enum"):
-        any_case = {"type": "string", "pattern": _in_any_case(map(str, choices))}
+        any_case = {"type": "string", "pattern": in_any_case(map(str, choices))}
         return kept | {"anyOf": [{"enum": [*choices, None]}, any_case]}
     kind = declared.get("type")
     if kind in ("number", "integer"):
         bounds = {key: declared[key] for key in _BOUNDS if key in declared}
         return kept | bounds | {"type": [kind, "string", "null"], "pattern": _NUMBER_TEXT}
     if kind == "boolean":
-        return kept | {"allOf": [_ref("Truth")]}
+        return kept | {"allOf": [ref("Truth")]}
     if kind == "string":
         return kept | {"type": ["string", "number", "boolean", "null"]}
     if kind == "array":
@@ -103,65 +102,58 @@ def _add_settings(definitions: Schema, name: str, groups: Iterable[type[Params]]
         for start in range(1, len(parts)):
             level = definitions.setdefault(".".join(parts[:start]), _mapping({}))["properties"]
             for end in range(start + 1, len(parts) + 1):
-                target = _ref(".".join(parts[:end]) + "-value" * (end == len(parts)))
+                target = ref(".".join(parts[:end]) + "-value" * (end == len(parts)))
                 known = level.setdefault(".".join(parts[start:end]), target)
                 if known != target and "anyOf" not in known:  # a key that is also a prefix
                     level[".".join(parts[start:end])] = {"anyOf": [known, target]}
 
 
 def scenario_schema(catalog: Catalog) -> Schema:
-    declared = ScenarioFile.model_json_schema(ref_template=_REF + "{model}")
+    declared = file_model().model_json_schema(ref_template=_REF + "{model}")
     definitions = {name: _as_written(one) for name, one in declared["$defs"].items()}
     root = _as_written(declared)
     tracks, vehicles = catalog.tracks.values(), catalog.vehicles.values()
     sections: dict[str, Iterable[type[Params]]] = {
         "flags": [Flags],
         "track": [*TRACK_GROUPS, *(track.params for track in tracks)],
-        "vehicle": [*VEHICLE_GROUPS, *(vehicle.params for vehicle in vehicles)],
-        "fleet": FLEET_GROUPS,
-        "behavior": BEHAVIOR_GROUPS,
+        "vehicle": [*VEHICLE_GROUPS, *vehicle_groups(), *(vehicle.params for vehicle in vehicles)],
+        **{name: subsystem.params for name, subsystem in subsystems().items() if subsystem.params},
     }
     for name, groups in sections.items():
         _add_settings(definitions, name, groups)
 
-    points = {"type": "array", "items": _ref("Point")}
-    bare_step = {"type": "string", "pattern": _in_any_case(("clamp", "release"))}
+    points = {"type": "array", "items": ref("Point")}
     by_key = {
-        **dict.fromkeys(("position", "offset", "size"), _ref("Point")),
+        **dict.fromkeys(("position", "offset", "size"), ref("Point")),
         "points": points,
         "waypoints": points | {"type": ["array", "null"]},
         "cells": {"type": ["array", "string", "null"]},
         "trackId": {"enum": [*catalog.tracks, "", None]},
         "vehicleId": {"enum": [*catalog.vehicles, "", None]},
-        "trackParams": _ref("track"),
-        "weather": _ref("track.world.weather-value"),
-        "mission": {
-            "type": ["array", "null"],
-            "items": {"anyOf": [_ref("StepSection"), bare_step]},
-        },
+        "trackParams": ref("track"),
+        "weather": ref("track.world.weather-value"),
     }
-    params = {"VehicleSection": "vehicle", "AgentSection": "vehicle", "FleetSection": "fleet"}
+    params = {"VehicleSection": "vehicle", "AgentSection": "vehicle"}
     for name in declared["$defs"]:
         fields = definitions[name]["properties"]
-        own = by_key | {"params": _ref(params.get(name, "track"))}
+        own = by_key | {"params": ref(params.get(name, "track"))}
         fields.update({key: own[key] for key in fields if key in own})
-    definitions["StepSection"]["minProperties"] = 1
     definitions["Point"] = _POINT
     definitions["Truth"] = {
         "anyOf": [
             {"enum": [True, False, 0, 1, None]},
-            {"type": "string", "pattern": _in_any_case(_TRUTHS)},
+            {"type": "string", "pattern": in_any_case(_TRUTHS)},
         ]
     }
     name_or_file = {"type": "string", "examples": [*shipped_scenarios()]}
     root["properties"] |= {
         "include": {"anyOf": [name_or_file, {"type": ["array", "null"], "items": name_or_file}]},
-        "flags": _ref("flags"),
-        "chassis": _ref("vehicle.chassis-value"),
-        "sensors": _ref("vehicle"),
-        "radio": _ref("behavior.radio"),
-        "traffic": _ref("behavior.traffic"),
+        "flags": ref("flags"),
+        "chassis": ref("vehicle.chassis-value"),
+        "sensors": ref("vehicle"),
     }
+    for subsystem in subsystems().values():
+        subsystem.adjust_editor_schema(root["properties"], definitions)
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "uavsim scenario",

@@ -10,12 +10,13 @@ from uavsim.params import closest, dotted
 from uavsim.scenario.format.includes import find_scenario, with_includes
 from uavsim.scenario.format.own_world import on_open_ground
 from uavsim.scenario.format.recognition import MOST_UNKNOWN_KEYS, check_is_scenario, section_keys
-from uavsim.scenario.format.schema import ScenarioFile, Section
-from uavsim.scenario.format.translate import Origins, Translator, Where
+from uavsim.scenario.format.schema import Section, file_model
+from uavsim.scenario.format.translate import Translator, Where
 from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.subsystem import Origins, scene_groups
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.reports import StepReport
-from uavsim.sim.setup.blueprint import every_group, keys_of
+from uavsim.sim.setup.blueprint import keys_of
 from uavsim.sim.tracks.custom import CUSTOM
 
 
@@ -55,7 +56,7 @@ class Scenario:
             unknown_keys = runtime.check(self.config).unknown_keys
         except InputError as error:
             raise self.locate(error) from None
-        elsewhere = keys_of(every_group(runtime.catalog))
+        elsewhere = keys_of(scene_groups(runtime.catalog))
         for key, agent_index, known in unknown_keys:
             node = self.origins[agent_index, key]
             if key.endswith("map.cells"):
@@ -82,7 +83,7 @@ def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) 
     scenario = Scenario(path, SceneConfig())
     for root in roots:
         check_is_scenario(root)
-        file = validated(ScenarioFile, root)
+        file = validated(file_model(), root)
         for where, section in _sections(file, ()):
             known = section_keys(type(section))
             for key in section.model_extra or ():

@@ -1,20 +1,12 @@
 """Telling a scenario from a newer one, and from the other YAML files that lie beside it."""
 
 import re
+from typing import get_args
 
 from uavsim.errors import quoted
 from uavsim.files.document import Node
 from uavsim.params import closest
-from uavsim.scenario.format.schema import (
-    AgentsSection,
-    FleetSection,
-    RouteSection,
-    RuntimeSection,
-    ScenarioFile,
-    Section,
-    VehicleSection,
-    WorldSection,
-)
+from uavsim.scenario.format.schema import Section, file_model
 from uavsim.sim.settings import Flags
 
 VERSION = 1
@@ -22,14 +14,6 @@ MOST_UNKNOWN_KEYS = 1000
 
 _NUMBERED = re.compile(r"[vV]?(\d+)(\.\d*)*")  # any other `version` is the writer's own label
 _IN_MANY_FORMATS = frozenset({"version", "description", "logging"})
-_SECTIONS: dict[str, type[Section]] = {
-    "runtime": RuntimeSection,
-    "world": WorldSection,
-    "vehicle": VehicleSection,
-    "route": RouteSection,
-    "agents": AgentsSection,
-    "fleet": FleetSection,
-}
 
 
 def section_keys(section: type[Section]) -> list[str]:
@@ -48,7 +32,7 @@ def check_is_scenario(root: Node) -> None:
         )
     if "version" in keys:
         _check_version(keys["version"])
-    known = section_keys(ScenarioFile)
+    known = section_keys(file_model())
     for key, node in keys.items():
         if key not in known and (homes := _homes(key)):
             raise node.error(f"{key}: has no effect here; it belongs under {' or '.join(homes)}")
@@ -74,6 +58,8 @@ def _homes(key: str) -> list[str]:
         return ["`flags:`"]
     return [
         f"`{name}:`"
-        for name, section in _SECTIONS.items()
-        if key.removeprefix(f"{name}.") in section_keys(section)
+        for name, declared in file_model().model_fields.items()
+        for kind in get_args(declared.annotation) or [declared.annotation]
+        if isinstance(kind, type) and issubclass(kind, Section)
+        if key.removeprefix(f"{name}.") in section_keys(kind)
     ]

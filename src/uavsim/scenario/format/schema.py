@@ -1,18 +1,25 @@
 """The shape of a scenario file. Every key is optional."""
 
+import functools
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeFloat
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    create_model,
+)
 from pydantic.alias_generators import to_camel
 
-from uavsim.errors import quoted
+from uavsim.errors import InputError, quoted
 from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
-from uavsim.parking.schema import MemberSection, Steps
+from uavsim.scenario.runtime.subsystem import subsystems
 from uavsim.sim.config import SEED_LIMIT
-from uavsim.sim.setup.blueprint import LONGEST_ID, MOST_AGENTS
+from uavsim.sim.setup.blueprint import MOST_AGENTS
 from uavsim.sim.setup.sites import check_name
-
-MOST_LISTED_CAVS = 10_000
 
 
 def _point_text(point: Any, usual_y_m: float = DEFAULT_HEIGHT_M) -> str:
@@ -169,48 +176,9 @@ class ControllerSection(Section):
     camera: bool = False
 
 
-class FleetSection(Section):
-    members: list[MemberSection] | None = None
-    start: SpawnSection | None = None
-    mission: Steps | None = None
-    mission_file: str | None = None
-    params: Settings = {}
-
-
-class _SnakeSection(Section):
-    """The behavior sections spell their keys with underscores."""
-
-    model_config = ConfigDict(alias_generator=str)
-
-
-class VehicleBaseSection(_SnakeSection):
-    behavior_services: Any = None
-
-
-class _NodeSection(VehicleBaseSection):
-    id: str = Field(min_length=1, max_length=LONGEST_ID)
-    name: str = ""
-
-
-class CavSection(_NodeSection):
-    agent_id: str = ""
-    junction: int = Field(default=0, ge=0)
-    from_arm: str = Field(default="", alias="from")
-    to_arm: str = Field(default="", alias="to")
-    depart_s: float = Field(default=0.0, ge=0, le=1e7)
-
-
-class RsuSection(_NodeSection):
-    position: Place | None = None
-
-
-class NodesSection(_SnakeSection):
-    rsu_list: list[RsuSection] | None = Field(default=None, max_length=MOST_AGENTS)
-    single_cav_list: list[CavSection] | None = Field(default=None, max_length=MOST_LISTED_CAVS)
-    attacks: Any = None
-
-
 class ScenarioFile(Section):
+    """The keys that belong to no subsystem."""
+
     scenario_id: str = ""
     display_name: str = ""
     description: str = ""
@@ -227,11 +195,16 @@ class ScenarioFile(Section):
     agents: AgentsSection = AgentsSection()
     flags: Settings = {}
     controllers: list[ControllerSection] | None = None
-    fleet: FleetSection | None = None
     chassis: str | None = None
-    behavior_services: Any = Field(default=None, alias="behavior_services")
-    vehicle_base: VehicleBaseSection = Field(default=VehicleBaseSection(), alias="vehicle_base")
-    scenario: NodesSection = NodesSection()
-    attacks: Any = None
-    radio: Settings = {}
-    traffic: Settings = {}
+
+
+@functools.cache
+def file_model() -> type[ScenarioFile]:
+    """A whole scenario file, with the keys of every subsystem."""
+    fields: dict[str, Any] = {}
+    for subsystem in subsystems().values():
+        for key, declared in subsystem.file_keys().model_fields.items():
+            if key in fields or key in ScenarioFile.model_fields:
+                raise InputError(f"The subsystem {subsystem.name}: the key {key!r} is taken.")
+            fields[key] = Annotated[declared.annotation, Field(default=declared.default, alias=key)]
+    return create_model("ScenarioFile", __base__=ScenarioFile, **fields)

@@ -3,11 +3,8 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from uavsim.behavior.section import read_behavior
-from uavsim.control.fleet.mission import FleetConfig
 from uavsim.files.document import LONGEST_KEY, Node, validated
 from uavsim.params import dotted
-from uavsim.parking.section import read_fleet
 from uavsim.scenario.format.own_world import own_settings
 from uavsim.scenario.format.schema import (
     AgentSection,
@@ -17,19 +14,18 @@ from uavsim.scenario.format.schema import (
     TrackSection,
     VehicleSection,
 )
+from uavsim.scenario.runtime.subsystem import Origins, subsystems
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 
 Value = TypeVar("Value")
 Where = tuple[str | int, ...]
-# Where each setting was written, by agent index (None for the whole scene) and key.
-Origins = dict[tuple[int | None, str], Node]
 
 
 class Translator:
     def __init__(self, root: Node, origins: Origins) -> None:
-        self._root, self._origins = root, origins
+        self.root, self.origins = root, origins
 
     def applied(self, file: ScenarioFile, base: SceneConfig) -> SceneConfig:
         """`base` with what `file` says. Settings merge by key, and a list replaces a list."""
@@ -42,7 +38,7 @@ class Translator:
                 for key, text in base.track_params.items()
                 if file.world.tracks is None or not key.startswith(PREFIX)
             },
-            **self._settings(None, "route", "params"),
+            **self.settings(None, "route", "params"),
             **self._track(file.world, "", "world"),
             **self._sites(file.world.tracks or []),
             **self._one(None, "world.weather", file.world.weather, "world", "weather"),
@@ -55,13 +51,13 @@ class Translator:
         }
         vehicle_params = {
             **base.vehicle_params,
-            **self._settings(None, "vehicle", "params"),
-            **self._settings(None, "sensors"),
+            **self.settings(None, "vehicle", "params"),
+            **self.settings(None, "sensors"),
             **self._one(None, "chassis", file.chassis, "chassis"),
         }
         flags = {
             **base.flags,
-            **self._settings(None, "flags"),
+            **self.settings(None, "flags"),
             **self._one(None, "agents.isolated", agents.isolated, "agents", "isolated"),
             **self._one(
                 None, "agents.see_each_other", agents.see_each_other, "agents", "seeEachOther"
@@ -92,28 +88,17 @@ class Translator:
             controllers=self._field(
                 "controllers", base.controllers, self._controllers(file), "controllers"
             ),
-            fleet=self._fleet(file, base.fleet),
-            behavior=read_behavior(
-                file,
-                self._root,
-                base.behavior,
-                self._settings(None, "radio", prefix="radio.")
-                | self._settings(None, "traffic", prefix="traffic."),
-                self._origins,
-            ),
+            sections={
+                name: section
+                for name, subsystem in subsystems().items()
+                if (section := subsystem.read(file, self, base.sections.get(name))) is not None
+            },
         )
 
-    def _fleet(self, file: ScenarioFile, base: FleetConfig | None) -> FleetConfig | None:
-        if file.fleet is None:
-            return base
-        base = base or FleetConfig()
-        params = {**base.params, **self._settings(None, "fleet", "params")}
-        return read_fleet(file.fleet, self._root.at(["fleet"]), base, params, self._origins)
-
     def _track(self, section: TrackSection, prefix: str, *where: str | int) -> dict[str, str]:
-        settings = self._settings(None, *where, "params", prefix=prefix)
-        for key, text, node in own_settings(section, self._root.at(where), dotted(where)):
-            settings[prefix + key], self._origins[None, prefix + key] = text, node
+        settings = self.settings(None, *where, "params", prefix=prefix)
+        for key, text, node in own_settings(section, self.root.at(where), dotted(where)):
+            settings[prefix + key], self.origins[None, prefix + key] = text, node
         return settings
 
     def _sites(self, sites: list[SiteSection]) -> dict[str, str]:
@@ -122,7 +107,7 @@ class Translator:
             where, prefix = ("world", "tracks", index), f"{PREFIX}{site.name}."
             if f"{prefix}id" in settings:
                 problem = f"{dotted(where)}.name: two tracks are named {site.name!r}"
-                raise self._root.at((*where, "name")).error(problem)
+                raise self.root.at((*where, "name")).error(problem)
             settings |= self._track(site, prefix, *where)
             settings |= self._one(
                 None, f"{prefix}id", site.track_id or CUSTOM.id, *where, "trackId"
@@ -133,32 +118,32 @@ class Translator:
     def _agents(self, agents: AgentsSection) -> tuple[AgentConfig, ...] | None:
         if agents.vehicles is None and agents.count is None:
             return None
-        for replaced in [place for place in self._origins if place[0] is not None]:
-            del self._origins[replaced]
+        for replaced in [place for place in self.origins if place[0] is not None]:
+            del self.origins[replaced]
         if agents.vehicles:
             return tuple(self._agent(index, agent) for index, agent in enumerate(agents.vehicles))
         return (AgentConfig("ego"), *[AgentConfig()] * (agents.count - 1)) if agents.count else ()
 
     def _agent(self, index: int, agent: AgentSection) -> AgentConfig:
         where: Where = ("agents", "vehicles", index)
-        self._origins[index, "agent"] = self._root.at(where)
+        self.origins[index, "agent"] = self.root.at(where)
         for key in ("agentId", "vehicleId"):
-            self._origins[index, key] = self._root.at((*where, key))
+            self.origins[index, key] = self.root.at((*where, key))
         spawn = agent.spawn_pose
         track_params = (
-            self._settings(index, *where, "trackParams")
+            self.settings(index, *where, "trackParams")
             | self._one(index, "spawn.track", agent.track, *where, "track")
             | self._one(index, "spawn.position", spawn.position, *where, "spawnPose", "position")
             | self._one(index, "spawn.yaw_deg", spawn.yaw_deg, *where, "spawnPose", "yawDeg")
         )
-        params = self._settings(index, *where, "params")
+        params = self.settings(index, *where, "params")
         return AgentConfig(agent.agent_id, agent.vehicle_id, agent.primary, track_params, params)
 
     def _controllers(self, file: ScenarioFile) -> tuple[ControllerConfig, ...] | None:
         if file.controllers is None:
             return None
         for index, controller in enumerate(file.controllers):
-            self._origins[None, f"controllers.{controller.name}"] = self._root.at(
+            self.origins[None, f"controllers.{controller.name}"] = self.root.at(
                 ("controllers", index)
             )
         return tuple(
@@ -169,7 +154,7 @@ class Translator:
     def _field(self, key: str, base: Value, value: Value | None, *where: str) -> Value:
         if value is None:
             return base
-        self._origins[None, key] = self._root.at(where)
+        self.origins[None, key] = self.root.at(where)
         return value
 
     def _one(
@@ -177,20 +162,20 @@ class Translator:
     ) -> dict[str, str]:
         if value is None:
             return {}
-        self._origins[agent_index, key] = self._root.at(where)
+        self.origins[agent_index, key] = self.root.at(where)
         return {key: str(value)}
 
-    def _settings(
+    def settings(
         self, agent_index: int | None, *where: str | int, prefix: str = ""
     ) -> dict[str, str]:
-        section, settings = self._root.at(where), {}
-        if section is self._root.at(where[:-1]):
+        section, settings = self.root.at(where), {}
+        if section is self.root.at(where[:-1]):
             return {}
         for key, node in _flattened(section, prefix):
             if key in settings:
                 raise node.error(f"{key}: is given twice")
             settings[key] = _text(node, key)
-            self._origins[agent_index, key] = node
+            self.origins[agent_index, key] = node
         return settings
 
 
@@ -200,7 +185,7 @@ def read_vehicle(root: Node) -> tuple[str, dict[str, str]]:
     if "vehicleId" not in fields or fields.keys() - {"vehicleId", "params"}:
         raise root.error("should have the key vehicleId, and may have params")
     vehicle_id = validated(VehicleSection, root).vehicle_id or ""
-    return vehicle_id, Translator(root, {})._settings(None, "params")
+    return vehicle_id, Translator(root, {}).settings(None, "params")
 
 
 def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:

@@ -7,12 +7,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from uavsim.scenario.runtime.core import Runtime, finish
+    from uavsim.scenario.runtime.core import Runtime
+    from uavsim.scenario.runtime.scheduler import finish
 
 __all__ = ["Runtime", "finish"]
+_HOMES = {"Runtime": "core", "finish": "scheduler"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(name)
-    return getattr(importlib.import_module(f"{__name__}.core"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -22,6 +22,8 @@ class Arbiters(dict[int, Arbiter[Row]]):
     def offer(
         self, agent: int, source: CommandSource, row: Row | None, lapses_at_s: float = math.inf
     ) -> None:
+        if agent not in self:  # a learner
+            return
         self[agent].offer(source, row, lapses_at_s)
         if lapses_at_s < math.inf:
             self._lapsing.add(agent)

@@ -1,26 +1,24 @@
 """The simulator as its front ends see it: reset, step, play, pause and the emergency stop.
 
 It reads no clock: callers pass the steady time in. Whatever runs the world is a generator that
-yields the questions for outside controllers, so the caller decides whether to wait for them.
+yields the questions for other processes, so the caller decides whether to wait for them.
 Only `signal_stop` and `status` may be called from another thread.
 """
 
 import itertools
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
-from uavsim.autopilot.participant import check_autopilots
-from uavsim.autopilot.status import PilotStatus
-from uavsim.behavior.setup import settle_behavior
 from uavsim.errors import EpisodeEndedError, InputError, NoSceneError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.runtime import spawning
 from uavsim.scenario.runtime.arbiter import CMD_VEL, LAPSE_S, OPERATOR
+from uavsim.scenario.runtime.context import Hosting, LocalTransport, Transport
 from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, Scene
-from uavsim.scenario.runtime.scheduler import Questions
+from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
+from uavsim.scenario.runtime.subsystem import settle, subsystems, vehicle_groups
 from uavsim.scenario.runtime.trace_player import TracePlayer
 from uavsim.scenario.runtime.trace_recorder import TraceRecorders
 from uavsim.scenario.runtime.velocity_streams import VelocityStreams
@@ -35,26 +33,25 @@ from uavsim.sim.scenery import Scenery, WorldState
 from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.tracks.custom import CUSTOM
 
-Result = TypeVar("Result")
-
 PLAY_PERIOD_S = 0.01
 _LONGEST_BACKLOG_S = 0.1  # a machine that falls further behind runs slow instead of leaping
-_TICKS_AN_EXCHANGE = 2  # a leap would starve the drives of a driver in another process
 _VEHICLE_TICKS_A_SLICE = 1000  # keeps the runtime responsive at any timeScale
 _NOTHING = SceneConfig(track_id=CUSTOM.id, flags={"agents.allow_empty": "true"})
 
 
 class Runtime:
+    """Holds one scene at a time, with the clock and the emergency stop that outlast it."""
+
     def __init__(
         self,
         catalog: Catalog | None = None,
         overrides: Settings = NO_SETTINGS,
         controllers: Mapping[str, ControllerFactory] | None = None,
         *,
-        in_graph: bool = False,
+        transport: Transport | None = None,
         first_episode: int = 1,
     ) -> None:
-        """Only `in_graph` may a scene have controllers that are not among `controllers`."""
+        """`overrides` win over every reset. By default all responders run in this process."""
         self.catalog = catalog or Catalog()
         self.scene: Scene | None = None
         self.playing = False
@@ -63,8 +60,8 @@ class Runtime:
         self.file: Path | None = None  # the scene's scenario, if it came from one
         self.player, self.recorders = TracePlayer(self), TraceRecorders(self)
         self._overrides = overrides
-        self._controllers = controllers or {}
-        self._in_graph, self._first_episode = in_graph, first_episode
+        self._hosting = Hosting(transport or LocalTransport(), controllers or {})
+        self._first_episode = first_episode
         self._frame_numbers = itertools.count(1)
         self._earlier_ticks = 0
         self._asked: SceneConfig | None = None  # the scene's config before it was settled
@@ -91,9 +88,11 @@ class Runtime:
         return self.scene
 
     def check(self, config: SceneConfig) -> Blueprint:
-        config = settle_behavior(config, self._overrides)
-        blueprint = Blueprint(config, self.catalog, self._overrides)
-        check_autopilots(blueprint.agents)
+        """Find the errors of a config that need no scene."""
+        config = settle(config, self._overrides)
+        blueprint = Blueprint(config, self.catalog, self._overrides, vehicle_groups())
+        for subsystem in subsystems().values():
+            subsystem.check(blueprint)
         return blueprint
 
     def reset(self, config: SceneConfig, file: Path | None = None) -> StepReport:
@@ -156,27 +155,12 @@ class Runtime:
 
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
         episode = self.scene.episode + 1 if self.scene else self._first_episode
-        scene = Scene(
-            config,
-            self.catalog,
-            overrides,
-            episode,
-            self._controllers,
-            self._frame_numbers,
-            self._in_graph,
-        )
-        if scene.drivers.outside and not self._in_graph:
-            name = scene.drivers.outside[0].source.name
-            cure = f"Load it with --controller {name}=FILE.py:CLASS."
-            raise InputError(
-                f"Controller {name!r} is not in this process. {cure}", f"controllers.{name}"
-            )
-        return scene
+        return Scene(config, self.catalog, overrides, episode, self._hosting, self._frame_numbers)
 
     def _adopt(self, scene: Scene) -> StepReport:
         self._pass_stop_to(scene)
         report = scene.report(unknown=[unknown.key for unknown in scene.blueprint.unknown_keys])
-        scene.drivers.hooks = self.player, self.recorders
+        scene.hooks = self.player, self.recorders
         # One tick between episodes, so that no two poses of a vehicle share a time stamp.
         self._earlier_ticks = self.clock_ticks + (self.scene is not None) - scene.tick
         self.close()
@@ -184,13 +168,11 @@ class Runtime:
         return report
 
     def close(self) -> None:
-        """End the episode: its services are detached."""
+        """End the episode: its participants are closed."""
         if self.scene:
             self.scene.close()
 
-    def step(
-        self, orders: Sequence[Order], now_s: float, episode: int = 0
-    ) -> Generator[Questions, None, StepReport]:
+    def step(self, orders: Sequence[Order], now_s: float, episode: int = 0) -> Run[StepReport]:
         """Unless `episode` is 0, the step is refused in any other."""
         scene = self.require_scene()
         if episode and episode != scene.episode:
@@ -201,16 +183,16 @@ class Runtime:
         run = scene.step(orders)
         self._release_automation()
         self.playing = self.is_stopped = False
-        scene.drivers.arbiters.expire(now_s)
+        scene.arbiters.expire(now_s)
         return run
 
-    def run_ticks(self, ticks: int, now_s: float) -> Generator[Questions, None, None]:
+    def run_ticks(self, ticks: int, now_s: float) -> Run[None]:
         """What playing would do in that time."""
         scene = self.require_scene()
         self._release_automation()
         _release_steps(scene)
-        scene.drivers.arbiters.expire(now_s)
-        return scene.drivers.advance(ticks, scene.all_worlds)
+        scene.arbiters.expire(now_s)
+        return scene.advance(ticks)
 
     def observe(self, agent_id: str = "") -> StepReport:
         """Look without touching: no command, no time, no reward."""
@@ -229,8 +211,8 @@ class Runtime:
         scene = self.require_scene()
         if not 0 < time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"The speed should be above 0 and at most {FASTEST_TIME_SCALE:g}.")
-        if scene.chassis and time_scale != 1:
-            raise InputError("The speed should be 1, since a serial line runs in real time.")
+        if time_scale != 1 and (reason := scene.real_time_reason):
+            raise InputError(f"The speed should be 1, since {reason}.")
         scene.time_scale = time_scale
 
     def play(self, now_s: float) -> None:
@@ -264,14 +246,14 @@ class Runtime:
         self._heeded_stops = stops
         if scene := self.scene:
             if stops != heeded:
-                scene.latch(True)
+                scene.participants.latch(True)
             self._pass_stop_to(scene)
 
     def _pass_stop_to(self, scene: Scene) -> None:
-        if (emergency_stop := self.emergency_stop) != scene.drivers.arbiters.is_latched:
-            scene.latch(emergency_stop)
-        if (is_held := emergency_stop or self.automation_held) != scene.drivers.is_held:
-            scene.hold(is_held)
+        if (emergency_stop := self.emergency_stop) != scene.arbiters.is_latched:
+            scene.participants.latch(emergency_stop)
+        if (is_held := emergency_stop or self.automation_held) != scene.is_held:
+            scene.participants.hold(is_held)
 
     def _release_automation(self) -> None:
         stops = self._stops
@@ -290,22 +272,24 @@ class Runtime:
         stops = None if self.emergency_stop else self._stops
         if not self._streams.is_fresh(agent_id, twist, now_s, stops) and self.automation_held:
             return False
-        scene.drivers.take_over(index, CMD_VEL, row, now_s + LAPSE_S)
+        scene.take_over(index)
+        scene.arbiters.offer(index, CMD_VEL, row, now_s + LAPSE_S)
         return True
 
     def operate(self, order: Order, now_s: float) -> None:
         """The same from an operator, as any command."""
-        scene, index = self._agent(order.agent_id, order.vehicle_id)
+        scene, index = self.find_agent(order.agent_id, order.vehicle_id)
         row = scene.simulation.encode(index, order.command)
-        scene.drivers.take_over(index, OPERATOR, row, now_s + LAPSE_S)
+        scene.take_over(index)
+        scene.arbiters.offer(index, OPERATOR, row, now_s + LAPSE_S)
 
     def set_accessories(self, order: Order) -> None:
-        scene, index = self._agent(order.agent_id, order.vehicle_id)
-        scene.drivers.arbiters.set_accessories(index, order.command.extensions)
+        scene, index = self.find_agent(order.agent_id, order.vehicle_id)
+        scene.arbiters.set_accessories(index, order.command.extensions)
 
     def mirror(self, agent_id: str, mirror: Mirror) -> None:
         """Pose a twin, at once, whether the world plays or not."""
-        scene, index = self._agent(agent_id)
+        scene, index = self.find_agent(agent_id)
         scene.simulation.mirror(index, mirror)
 
     def look(
@@ -316,30 +300,17 @@ class Runtime:
         height: int,
         vertical_fov_deg: float | None = None,
     ) -> Frame:
-        scene, index = self._agent(agent_id)
+        scene, index = self.find_agent(agent_id)
         return scene.observer.perception.look(index, mode, width, height, vertical_fov_deg)
 
-    def start_autopilot(self, agent_id: str, settings: Settings) -> None:
-        scene, index = self._agent(agent_id)
-        scene.drivers.start_autopilot(index, settings)
-
-    def stop_autopilot(self, agent_id: str, reason: str) -> None:
-        scene, index = self._agent(agent_id)
-        scene.drivers.stop_autopilot(index, reason or "stopped")
-
-    def autopilot_status(self, agent_id: str) -> PilotStatus:
-        scene, index = self._agent(agent_id)
-        return scene.drivers.autopilots.statuses.get(index, PilotStatus())
-
-    def _agent(self, agent_id: str, vehicle_id: str = "") -> tuple[Scene, int]:
+    def find_agent(self, agent_id: str, vehicle_id: str = "") -> tuple[Scene, int]:
+        """The scene, and the number of the addressed agent in it."""
         scene = self.require_scene()
         if not scene.agents:
             raise InputError("The scene has no agent.")
         return scene, scene.find(agent_id, vehicle_id)
 
-    def catch_up(
-        self, now_s: float, fastest: float = FASTEST_TIME_SCALE
-    ) -> Generator[Questions, None, None]:
+    def catch_up(self, now_s: float, fastest: float = FASTEST_TIME_SCALE) -> Run[None]:
         """Run a playing world up to the steady time `now_s`. Call it every `PLAY_PERIOD_S`."""
         if not (self.playing and (scene := self.scene)):
             return
@@ -350,15 +321,17 @@ class Runtime:
             self._owed_ticks + elapsed_s * min(scene.time_scale, fastest) * TICKS_PER_S, 1
         )
         ticks = min(int(owed), max(10, _VEHICLE_TICKS_A_SLICE // max(1, len(scene.agents))))
-        if self._in_graph and scene.chassis and ticks > _TICKS_AN_EXCHANGE:
-            owed_ticks = self._owed_ticks + ticks - _TICKS_AN_EXCHANGE
-            self._owed_ticks = min(owed_ticks, _LONGEST_BACKLOG_S * TICKS_PER_S)
-            ticks = _TICKS_AN_EXCHANGE
+        most = min((one.most_ticks_at_once or ticks for one in scene.participants), default=ticks)
+        if ticks > most:
+            self._owed_ticks = min(
+                self._owed_ticks + ticks - most, _LONGEST_BACKLOG_S * TICKS_PER_S
+            )
+            ticks = most
         ends = scene.last_tick is not None and scene.tick < scene.last_tick <= scene.tick + ticks
         if ends and scene.last_tick:
             ticks = scene.last_tick - scene.tick
-        scene.drivers.arbiters.expire(now_s)
-        yield from scene.drivers.advance(ticks, scene.all_worlds)
+        scene.arbiters.expire(now_s)
+        yield from scene.advance(ticks)
         if ends:
             self.playing = False
 
@@ -391,15 +364,4 @@ class Runtime:
 def _release_steps(scene: Scene) -> None:
     """A step's command holds from step to step, but nobody renews it in real time."""
     for agent in scene.agents:
-        scene.drivers.offer_step(agent.index, None)
-
-
-def finish(run: Generator[Questions, None, Result]) -> Result:
-    """Run to the end in one process, where every controller answers on the spot."""
-    try:
-        while not next(run):
-            pass
-    except StopIteration as end:
-        result: Result = end.value
-        return result
-    raise AssertionError("only the graph has outside controllers")
+        scene.offer_step(agent.index, None)

@@ -10,7 +10,7 @@ from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
 from uavsim.params import did_you_mean
 from uavsim.scenario.runtime.scene import Scene
-from uavsim.scenario.runtime.spawning import BadPoseError, role_of
+from uavsim.scenario.runtime.spawning import BadPoseError
 from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.records import TICK_S, Array, Record
 from uavsim.sim.reports import pose_of
@@ -77,10 +77,9 @@ def pose_from(position_m: Vector, turn: Quaternion) -> Pose:
 
 
 def entities_of(scene: Scene) -> dict[str, int]:
-    """Bodies by name. A car of the traffic is an entity while it is on the road."""
-    traffic = scene.behavior.traffic if scene.behavior else None
-    on_road = sorted(trip.body for trip in traffic.on_road.values()) if traffic else []
-    return {scene.agents[body].agent_id: body for body in (*range(scene.pool.start), *on_road)}
+    """Bodies by name. A vehicle of the pool is an entity while it is on the scene."""
+    present = sorted(body for one in scene.participants for body in one.present_pool())
+    return {scene.agents[body].agent_id: body for body in (*scene.own, *present)}
 
 
 def find_entity(scene: Scene, name: str) -> int:
@@ -124,7 +123,7 @@ def frame_motion(scene: Scene, frame: str) -> Motion:
 def tags_of(scene: Scene, index: int) -> list[str]:
     agent = scene.agents[index]
     tags = [agent.vehicle.id, "aircraft" if agent.vehicle.body.flies else "ground"]
-    tags += filter(None, [role_of(scene, index)])
+    tags += [role.tag] if (role := scene.role_of(index)) else []
     return tags + ["spawned"] * (agent.agent_id in scene.spawned)
 
 

@@ -3,40 +3,41 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from uavsim.control.fleet.coordinator import CANCELLED, FAILED, Coordinator
-from uavsim.scenario.runtime.core import finish
+from uavsim.scenario.runtime.participant import Participant, Task
 from uavsim.scenario.runtime.scene import Scene, whole_ticks
+from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.records import TICKS_PER_S
 
 USUAL_LIMIT_S = 300.0
-LONGEST_MISSION_S = 3600.0
 
 
 def run_to_end(scene: Scene, on_progress: Callable[[float], None] = lambda share: None) -> None:
-    """Run for `sim.duration_s`; without it, in steps until the mission or every route has ended."""
-    if (coordinator := _coordinator(scene)) and not scene.last_tick:
-        _run_mission(scene, coordinator, on_progress)
+    """Run for `sim.duration_s`; without it, in steps until every task or route has ended."""
+    if (leader := _leader(scene)) and not scene.last_tick:
+        _run_task(scene, leader, on_progress)
         return
     last_tick = scene.last_tick or whole_ticks(USUAL_LIMIT_S)
     stride_ticks = TICKS_PER_S if scene.last_tick else scene.step_ticks
-    own = scene.simulation.vehicles[: scene.pool.start]
-    can_finish = _can_finish(scene)
-    traffic = scene.behavior and scene.behavior.traffic
+    can_finish, workers = _can_finish(scene), [one for one in scene.participants if one.task()]
     # One that repeats is done for a tick or two, which a step would catch only by chance.
-    never_ends = not (can_finish or traffic) and any(one.agent.driver.repeats for one in own)
+    repeats = any(scene.agents[index].driver.repeats for index in scene.own)
+    never_ends = repeats and not (can_finish or workers)
     while scene.tick < last_tick:
-        finish(scene.drivers.advance(min(stride_ticks, last_tick - scene.tick), scene.all_worlds))
+        finish(scene.advance(min(stride_ticks, last_tick - scene.tick)))
         on_progress(scene.tick / last_tick)
-        if scene.last_tick or never_ends or (traffic and not traffic.is_over):
+        if scene.last_tick or never_ends or not all(_task(one).is_over for one in workers):
             continue
-        if all(map(scene.observer.done, can_finish or range(0 if traffic else len(own)))):
+        if all(map(scene.observer.done, can_finish or (() if workers else scene.own))):
             return
 
 
-def _coordinator(scene: Scene) -> Coordinator | None:
-    """Of a fleet that has a mission."""
-    fleet = scene.drivers.local_fleet
-    return fleet.coordinator if fleet and fleet.coordinator.plan else None
+def _task(participant: Participant) -> Task:
+    return participant.task() or Task(is_over=True)
+
+
+def _leader(scene: Scene) -> Participant | None:
+    """The participant whose task alone decides when the run ends."""
+    return next((one for one in scene.participants if _task(one).longest_s), None)
 
 
 def _can_finish(scene: Scene) -> list[int]:
@@ -48,44 +49,27 @@ def _can_finish(scene: Scene) -> list[int]:
     ]
 
 
-def _run_mission(
-    scene: Scene, coordinator: Coordinator, on_progress: Callable[[float], None]
-) -> None:
-    """In whole seconds, and one more, in which a failed mission's robots come to rest.
-
-    A mission that repeats is run once.
-    """
-    running = True
-    while running and scene.tick < whole_ticks(LONGEST_MISSION_S):
-        running = coordinator.running and not coordinator.rounds
-        finish(scene.drivers.advance(TICKS_PER_S, scene.all_worlds))
-        on_progress(coordinator.status.step / coordinator.status.step_count)
+def _run_task(scene: Scene, leader: Participant, on_progress: Callable[[float], None]) -> None:
+    """In whole seconds, and one more, in which the vehicles of a failed task come to rest."""
+    is_over = False
+    while not is_over and scene.tick < whole_ticks(_task(leader).longest_s or 0):
+        is_over = _task(leader).is_over
+        finish(scene.advance(TICKS_PER_S))
+        on_progress(_task(leader).progress)
 
 
 def failures(scene: Scene) -> Iterator[str]:
     """What went wrong in a run that has ended. What `sim.duration_s` cut short has not failed."""
-    if coordinator := _coordinator(scene):
-        status = coordinator.status
-        if status.phase in (FAILED, CANCELLED):
-            yield f"mission[{status.step}]: {status.reason or status.phase}"
-        elif coordinator.running and not (coordinator.rounds or scene.last_tick):
-            yield f"the mission has not ended after {LONGEST_MISSION_S:g} s"
-    yield from _unfinished_routes(scene, had_time=not (coordinator or scene.last_tick))
-    for index, pilot in scene.drivers.autopilots.statuses.items():
-        if pilot.last_error and not pilot.is_running:
-            yield f"the autopilot of {scene.agents[index].agent_id}: {pilot.last_error}"
-    for (controller, agent_id), error in scene.drivers.unusable_commands.items():
-        yield f"the controller {controller} gave {agent_id} no usable command: {error}"
-    if scene.behavior and scene.behavior.network:
-        for service in dict.fromkeys(one.service_type for one in scene.behavior.network.failures):
-            yield f"the service {service} raised an error; see service_failures"
+    if (leader := _leader(scene)) and not (_task(leader).is_over or scene.last_tick):
+        yield f"the mission has not ended after {_task(leader).longest_s:g} s"
+    for participant in scene.participants:
+        yield from participant.failures()
+    yield from _unfinished_routes(scene, had_time=not (leader or scene.last_tick))
 
 
 def _unfinished_routes(scene: Scene, had_time: bool) -> Iterator[str]:
-    """Of the primary agent and of those that have a driver. Any other is scenery."""
-    drivers, observer = scene.drivers, scene.observer
-    driven = {scene.primary, *drivers.schedule.driven_agents, *drivers.autopilots.statuses}
-    driven.update(scene.behavior.bodies if scene.behavior else ())
+    """Of the primary agent and of those that have had a driver. Any other is scenery."""
+    observer, driven = scene.observer, {scene.primary, *scene.schedule.once_driven}
     for index in _can_finish(scene):
         if index not in driven or observer.completed(index):
             continue
@@ -112,7 +96,6 @@ def metrics(scene: Scene) -> dict[str, Any]:
         }
         for agent, body in zip(scene.agents[: scene.pool.start], bodies, strict=False)
     ]
-    pilots = scene.drivers.autopilots.statuses
     primary = agents[scene.primary] if agents else {}
     return {
         "seed": scene.config.seed,
@@ -124,10 +107,8 @@ def metrics(scene: Scene) -> dict[str, Any]:
             for key in ("completed", "distance_m", "progress_m")
             if primary or not scene.pool
         },
-        **(scene.score.metrics() if scene.score else {}),
         "collisions": int(bodies["collisions"].sum()),
-        **(scene.behavior.metrics() if scene.behavior else {}),
-        **({"autopilot": pilots[scene.primary]._asdict()} if scene.primary in pilots else {}),
+        **{key: value for one in scene.participants for key, value in one.metrics().items()},
         "agents": agents,
         "state_hash": scene.simulation.state_hash(),
     }

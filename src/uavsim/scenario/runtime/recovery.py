@@ -3,20 +3,22 @@
 import logging
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from uavsim.errors import UavsimError
 from uavsim.files.checkpoint import Checkpoint
+from uavsim.scenario.runtime.context import RemoteTransport
 from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.subsystem import config_from_json, config_to_json
 from uavsim.sim.catalog import Catalog
-from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
 
 _log = logging.getLogger(__name__)
 
 
 class Loaded(NamedTuple):
-    config: SceneConfig | None
+    config: dict[str, Any] | None
     overrides: dict[str, str]
     file: str
 
@@ -44,7 +46,9 @@ class RecoverableRuntime(Runtime):
         self._is_noting = False
         self._last: Standing | None = None
         self._writing = threading.Lock()
-        super().__init__(catalog, overrides, in_graph=True, first_episode=first_episode)
+        super().__init__(
+            catalog, overrides, transport=RemoteTransport(), first_episode=first_episode
+        )
 
     def take_over(self, now_s: float) -> bool:
         """Begin the last scene of an earlier process again. False if there was none before."""
@@ -57,11 +61,12 @@ class RecoverableRuntime(Runtime):
         self._first_episode = max(self._first_episode, standing.episode + 1)
         if (loaded := self._loaded.read()) and loaded.config:
             try:
-                self._adopt(self._build(loaded.config, loaded.overrides))
-            except UavsimError as error:
+                config = config_from_json(loaded.config)
+                self._adopt(self._build(config, loaded.overrides))
+            except (UavsimError, ValueError) as error:
                 _log.error("the last scene cannot be loaded again: %s", error)
                 return True
-            self._asked, self.file = loaded.config, Path(loaded.file) if loaded.file else None
+            self._asked, self.file = config, Path(loaded.file) if loaded.file else None
             self.is_stopped = standing.is_stopped
             self.require_scene().time_scale = standing.time_scale
             if standing.playing:
@@ -115,7 +120,11 @@ class RecoverableRuntime(Runtime):
         if (loaded := (episode, id(self._asked), self.file)) != self._noted:
             self._noted = loaded
             self._loaded.write(
-                Loaded(self._asked or scene.config, dict(scene.overrides), str(self.file or ""))
+                Loaded(
+                    config_to_json(self._asked or scene.config),
+                    dict(scene.overrides),
+                    str(self.file or ""),
+                )
                 if scene
                 else Loaded(None, {}, "")
             )

@@ -1,21 +1,32 @@
-"""The drivers that a vehicle parameter switches on."""
+"""`controller.profile: waypoint_follower`, and `controller.repeat`."""
 
 import math
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps, usual_speed_mps
-from uavsim.scenario.controller import ControlInput
+from uavsim.scenario.controller import ControlInput, ControlOutput
+from uavsim.scenario.runtime.arbiter import Rank
+from uavsim.scenario.runtime.context import SceneContext
+from uavsim.scenario.runtime.controllers import ControlParticipant
+from uavsim.scenario.runtime.participant import Question
+from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.command import Command
+from uavsim.sim.config import ControllerConfig
 from uavsim.sim.sensors.traffic_lights import next_light
-from uavsim.sim.simulation import Simulation
+from uavsim.sim.snapshot import Json
 from uavsim.sim.specs import VehicleSpec
 
+_NAME = "waypoint_follower"
 _AT_REST = (0.0, 0.0, 0.0)
 
 
-def begin_route_again(simulation: Simulation, index: int) -> bool:
-    """`controller.repeat`. It waits while another vehicle is on the start."""
+def begin_route_again(scene: SceneContext, slot: Slot) -> bool:
+    """`controller.repeat`. It waits while the start is taken, or the slot may not drive."""
+    simulation, index = scene.simulation, slot.agent
+    if scene.is_held or scene.arbiters[index].outranks(slot.source):
+        return False
     bodies, start = simulation.state.bodies, simulation.vehicles[index].start
     gaps_m = np.hypot(bodies["x_m"] - start.x_m, bodies["y_m"] - start.y_m) - bodies["radius_m"]
     in_the_way = (gaps_m < bodies["radius_m"][index]) & (simulation.everyone != index)
@@ -27,7 +38,7 @@ def begin_route_again(simulation: Simulation, index: int) -> bool:
 
 
 class RouteDriver:
-    """`controller.profile: waypoint_follower`."""
+    """Follows one vehicle's route. It keeps no state."""
 
     def __init__(self, spec: VehicleSpec) -> None:
         agent, agility = spec.agent, spec.agent.agility
@@ -50,3 +61,46 @@ class RouteDriver:
             limit_mps = min(limit_mps, follower.signal_speed_mps(*light, speed_mps))
         from_m = self._route.waypoints_m[max(inputs.waypoint - 1, 0)]
         return Command(twist=follower.steer(state.pose, from_m, inputs.target_m, limit_mps))
+
+
+class _RouteDrivers:
+    """The responder, with a driver for each agent id."""
+
+    def __init__(self, drivers: dict[str, RouteDriver]) -> None:
+        self._drivers = drivers
+
+    def answer(self, questions: Sequence[ControlInput]) -> Iterable[ControlOutput]:
+        for one in questions:
+            command = self._drivers[one.agent_id].control(one)
+            yield ControlOutput(_NAME, one.episode, one.agent_id, one.state.tick, command)
+
+    def save(self) -> Json:
+        return {}
+
+    def load(self, saved: Json) -> None:
+        pass
+
+
+class _RouteParticipant(ControlParticipant):
+    gives_percepts = False
+
+    def ask(self, due: Sequence[Slot]) -> Iterable[Question]:
+        scene = self.scene
+        for slot in due:
+            repeats = scene.simulation.agents[slot.agent].driver.repeats
+            if repeats and scene.observer.completed(slot.agent):
+                begin_route_again(scene, slot)
+        return super().ask(due)
+
+
+def route_drivers(scene: SceneContext) -> ControlParticipant | None:
+    """The participant for the agents that follow their routes, which always runs here."""
+    vehicles = {spec.agent.agent_id: spec for spec in scene.with_profile(_NAME).values()}
+    if not vehicles:
+        return None
+    participant = _RouteParticipant(scene, _NAME)
+    participant.responder = _RouteDrivers({name: RouteDriver(v) for name, v in vehicles.items()})
+    scene.schedule.add(
+        participant.make_slot(ControllerConfig(_NAME, name), Rank.BUILT_IN) for name in vehicles
+    )
+    return participant

@@ -1,23 +1,19 @@
-"""One episode: a simulation, its drivers, and the meaning of a step."""
+"""One episode: a simulation, its participants, and the meaning of a step."""
 
 import dataclasses
 import math
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from uavsim.behavior.participant import BehaviorParticipant
-from uavsim.behavior.setup import settle_behavior, traffic_pool
-from uavsim.control.fleet.params import FleetParams
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
-from uavsim.parking.emulated_chassis import wire_chassis
-from uavsim.parking.participant import LocalFleet, settle_fleet
-from uavsim.parking.score import FleetScore
-from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.ros_names import ros_names
+from uavsim.scenario.runtime.context import Hosting, SceneContext
 from uavsim.scenario.runtime.observer import Observer
+from uavsim.scenario.runtime.participant import Role
 from uavsim.scenario.runtime.schedule import Row
-from uavsim.scenario.runtime.scheduler import Drivers, Questions
+from uavsim.scenario.runtime.scheduler import MoveHook, Run, Scheduler, advance
+from uavsim.scenario.runtime.subsystem import pool_of, settle, vehicle_groups
 from uavsim.sim.camera import MODES
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
@@ -33,6 +29,7 @@ from uavsim.sim.specs import VehicleSpec, WorldSpec
 STEP_S = 0.03
 FASTEST_TIME_SCALE = 1000.0
 _MOST_THREADS = 4
+_VEHICLE_TICKS_A_TURN = 2000  # between two chances to hear a stop
 _MODEL_VIEW_KEY = "camera.model_capture_mode"
 
 
@@ -58,90 +55,78 @@ class Label(NamedTuple):
     tags: list[str]
 
 
-class Scene:
+class Scene(SceneContext):
+    """A scene with a simulation of its own, which steps, reports, and gains and loses agents."""
+
     def __init__(
         self,
         config: SceneConfig,
         catalog: Catalog,
         overrides: Settings,
         episode: int,
-        controllers: Mapping[str, ControllerFactory],
+        hosting: Hosting,
         frame_numbers: Iterator[int],
-        in_graph: bool,
     ) -> None:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        config = settle_behavior(settle_fleet(config, overrides), overrides)
-        planned = LocalFleet(config.fleet) if config.fleet else None  # refuses a bad mission
-        self.config, self.overrides, self.episode = config, overrides, episode
-        pool = traffic_pool(config, catalog, overrides)
+        config = settle(config, overrides)
+        pool = pool_of(config, catalog, overrides)
         self.blueprint = blueprint = Blueprint(
-            config._replace(agents=(*config.agents, *pool)), catalog, overrides
+            config._replace(agents=(*config.agents, *pool)), catalog, overrides, vehicle_groups()
+        )
+        simulation = Simulation(
+            blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS), share_layouts=True
+        )
+        simulation.feel_acceleration()
+        self.agents, self.overrides = blueprint.agents, overrides
+        observer, members = Observer(simulation, frame_numbers), range(len(self.agents))
+        super().__init__(
+            config, simulation, observer, episode, hosting, members, len(pool), blueprint.primary
         )
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
         flags = blueprint.flags
         self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)
         self.last_tick = whole_ticks(flags.duration_s) if flags.duration_s else None
-        self.primary = blueprint.primary
-        self.agents = blueprint.agents
-        self.simulation = Simulation(
-            blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS), share_layouts=True
-        )
-        self.all_worlds = range(len(self.simulation.specs))
+        self.all_worlds = range(len(simulation.specs))
         self.primary_world = self.primary if blueprint.separate_worlds else 0
-        self.observer = Observer(self.simulation, frame_numbers)
-        self.chassis = wire_chassis(self.simulation, with_driver=not in_graph)
-        self.pool = range(len(self.agents) - len(pool), len(self.agents))  # the cars of the traffic
-        own_ids = [agent.agent_id for agent in self.agents[: self.pool.start]]
+        own_ids = [self.agents[index].agent_id for index in self.own]
         self.ros_names = dict(zip(own_ids, ros_names(own_ids), strict=True))
         self.spawned: dict[str, Spawn] = {}
         self.deleted: list[str] = []  # of the scenario's own agents
         self.labels: dict[str, Label] = {}  # those that a client has set
         self.revision = 0  # rises when a vehicle is spawned or deleted
-        self.simulation.feel_acceleration()
-        self.behavior = (
-            BehaviorParticipant(
-                self.simulation, config.behavior, episode, self.pool, is_local=not in_graph
-            )
-            if config.behavior
-            else None
-        )
-        self.drivers = Drivers(
-            self.simulation,
-            self.observer,
-            episode,
-            range(len(self.agents)),
-            self.primary,
-            config.controllers,
-            controllers,
-            fleet=None if in_graph and self._fleet_is_wired() else config.fleet,
-            local_fleet=None if in_graph else planned,
-            behavior=self.behavior,
-            in_graph=in_graph,
-        )
-        self.score: FleetScore | None = None
-        if fleet := self.drivers.local_fleet:
-            self.score = FleetScore(fleet.coordinator)
-            fleet.watchers.append(self.score.watch)
-        self.observer.perception.check_size(
-            [slot.agent for slot in self.drivers.schedule.slots if slot.camera]
-        )
+        self.hooks: Sequence[MoveHook] = ()
+        self.watchers: list[Callable[[], None]] = []  # called after every tick
+        self.participants = Scheduler(self)
+        if self.time_scale != 1 and (reason := self.real_time_reason):
+            raise InputError(f"timeScale: should be 1, since {reason}", "timeScale")
+        observer.perception.check_size([slot.agent for slot in self.schedule.slots if slot.camera])
 
-    def _fleet_is_wired(self) -> bool:
-        """In the graph such a fleet talks to its drivers in real time, outside the schedule."""
-        members = self.config.fleet.members if self.config.fleet else ()
-        wired_ids = {self.agents[index].agent_id for index in self.chassis}
-        wired = {member.agent_id in wired_ids for member in members}
-        if len(wired) > 1:
-            raise InputError("chassis: should be the same for every member of the fleet", "chassis")
-        if self.chassis and self.time_scale != 1:
-            raise InputError(
-                "timeScale: should be 1, since a serial line runs in real time", "timeScale"
-            )
-        return any(wired)
+    @property
+    def real_time_reason(self) -> str:
+        """Why the scene cannot play at another speed, if so."""
+        return next(filter(None, (one.real_time_reason for one in self.participants)), "")
+
+    def role_of(self, index: int) -> Role | None:
+        """The claim of a participant on an agent, if there is one."""
+        return next(filter(None, (one.role_of(index) for one in self.participants)), None)
+
+    def take_over(self, index: int, reason: str = "a person took over") -> None:
+        """End the automation that must not come back by itself when a person lets go."""
+        for participant in self.participants:
+            participant.give_way(index, reason)
+
+    def advance(self, ticks: int, worlds: Sequence[int] | None = None) -> Run[None]:
+        """Run `worlds`, or all."""
+        worlds = self.all_worlds if worlds is None else worlds
+        turn_ticks = max(1, _VEHICLE_TICKS_A_TURN // max(1, len(self.agents)))
+        scheduled = ((self.participants, worlds),)
+        return advance(
+            self.simulation, ticks, worlds, scheduled, self.hooks, self.watchers, turn_ticks
+        )
 
     def recast(self, leaving: int | None = None, coming: VehicleSpec | None = None) -> None:
-        """Go on without one agent, or with one more, who stands last before the traffic's cars."""
+        """Go on without one agent, or with one more, who stands last before the pool."""
         simulation, tick = self.simulation, self.tick
         order: list[int | None] = [n for n in range(len(self.agents)) if n != leaving]
         if coming:
@@ -154,7 +139,8 @@ class Scene:
             vehicles.append(vehicle._replace(agent=dataclasses.replace(vehicle.agent, index=new)))
             homes.append(self.primary_world if old is None else simulation.state.world_of[old])
         flags, usual = self.blueprint.flags, simulation.specs[self.primary_world]
-        is_shared = flags.peers_visible or flags.peers_collide or self.behavior or not vehicles
+        must_share = any(one.needs_shared_world for one in self.participants)
+        is_shared = flags.peers_visible or flags.peers_collide or must_share or not vehicles
         worlds: list[WorldSpec] = [usual._replace(vehicles=tuple(vehicles))]
         ticks = [tick]
         if not is_shared:
@@ -166,31 +152,15 @@ class Scene:
         self.primary = 0 if self.primary in self.pool else bodies.get(self.primary, 0)
         self.agents, self.all_worlds = simulation.agents, range(len(worlds))
         self.primary_world = 0 if is_shared else self.primary
-        self.pool = range(len(order) - len(self.pool), len(order))
-        self.chassis = {bodies[old]: chassis for old, chassis in self.chassis.items()}
+        self._number(range(len(order)), len(self.pool))
         self.observer.renumber(bodies)
-        if self.behavior:
-            self.behavior.renumber(bodies, self.pool)
-        self.drivers.renumber(bodies)
+        self.participants.renumber(bodies)
         self.revision += 1
 
     def close(self) -> None:
-        if self.behavior:
-            self.behavior.close()
-
-    def latch(self, emergency_stop: bool) -> None:
-        self.drivers.latch(emergency_stop)
-        for chassis in self.chassis.values():
-            chassis.latch(emergency_stop)
-
-    def hold(self, is_held: bool) -> None:
-        """Keep the scene's automation still, or let it go on."""
-        self.drivers.hold(is_held)
-        fleet = self.config.fleet
-        if not is_held and fleet and FleetParams.parse(fleet.params).repeats:
-            for member in fleet.members:
-                if chassis := self.chassis.get(self.find(member.agent_id)):
-                    chassis.undo_emergency_stop()
+        """End the episode."""
+        for participant in self.participants:
+            participant.close()
 
     @property
     def tick(self) -> int:
@@ -199,9 +169,9 @@ class Scene:
 
     def find(self, agent_id: str, vehicle_id: str = "") -> int:
         if agent_id := agent_id.strip():
-            if agent_id not in self.drivers.index_of:
+            if agent_id not in self.index_of:
                 raise InputError(f"Unknown agent id: {quoted(agent_id)}.")
-            return self.drivers.index_of[agent_id]
+            return self.index_of[agent_id]
         if vehicle_id := vehicle_id.strip():
             matches = [agent.index for agent in self.agents if agent.vehicle.id == vehicle_id]
             if not matches:
@@ -215,7 +185,7 @@ class Scene:
             return matches[0]
         return self.primary
 
-    def step(self, orders: Sequence[Order]) -> Generator[Questions, None, StepReport]:
+    def step(self, orders: Sequence[Order]) -> Run[StepReport]:
         """Check `orders` now. The generator then applies them, runs their worlds and reports."""
         rows: dict[int, Row] = {}
         unknown: list[str] = []
@@ -243,13 +213,11 @@ class Scene:
         self.observer.perception.check_size(list(rows))
         return self._run(rows, unknown, mode)
 
-    def _run(
-        self, rows: dict[int, Row], unknown: list[str], mode: str
-    ) -> Generator[Questions, None, StepReport]:
+    def _run(self, rows: dict[int, Row], unknown: list[str], mode: str) -> Run[StepReport]:
         for index, row in rows.items():
-            self.drivers.offer_step(index, row)
+            self.offer_step(index, row)
         worlds = list(rows) if len(self.all_worlds) > 1 and rows else self.all_worlds
-        yield from self.drivers.advance(self.step_ticks, worlds)
+        yield from self.advance(self.step_ticks, worlds)
         return self.report(list(rows), unknown, mode, settle=True)
 
     def report(
@@ -265,7 +233,7 @@ class Scene:
         if self.agents:
             addressed = addressed or [active]
             info = self.observer.info(active)
-            info["control.source"] = self.drivers.arbiters[active].choice()[0]
+            info["control.source"] = self.arbiters[active].choice()[0]
         info["agents.active_count"] = len(self.agents)
         info["state_hash"] = self.simulation.state_hash()
         if unknown:

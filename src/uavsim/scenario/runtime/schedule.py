@@ -1,24 +1,22 @@
-"""When controllers are asked, and when their answers take effect.
+"""When participants are asked, and when their answers take effect.
 
-On a tick, in this order: due controllers are asked, stage by stage; answers whose delay is over
-reach the arbiters; the world moves. Both compositions run this one schedule.
+On a tick, in this order: the slots that are due are asked, stage by stage; answers whose delay is
+over reach the arbiters; the world moves. Both compositions run this one schedule.
 """
 
-import itertools
 import math
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.controller import ControllerHost
 from uavsim.scenario.runtime.arbiter import CommandSource, Rank
 from uavsim.sim.config import ControllerConfig
 from uavsim.sim.records import TICK_S
 
 MOST_CONTROLLERS = 4096
-AUTOPILOT = "autopilot"
+NO_AGENT = -1
 _LONGEST_S = 60.0
 _NAME = re.compile(r"[A-Za-z](_?[A-Za-z0-9]){0,40}")  # it becomes part of a topic's name
 
@@ -27,35 +25,36 @@ Row = list[float]
 
 @dataclass(eq=False)
 class Slot:
-    """One controller of one agent."""
+    """A participant's turn, usually for one agent. `source` names the participant."""
 
     source: CommandSource
-    agent: int
+    agent: int  # NO_AGENT if its participant commands the agents of `group` by itself
     world: int
     period_ticks: int
-    delay_ticks: int
-    camera: bool
-    host: ControllerHost | None  # None for a controller in another process
+    delay_ticks: int = 0
+    camera: bool = False
+    group: Collection[int] = ()
     is_started_by_hand: bool = False  # and not by the scene
     asked_tick: int = -1
     answered_tick: int = -1
     silent_since_s: float = math.inf  # on the steady clock
-    pending: deque[tuple[int, Row | None]] = field(default_factory=deque)
+    pending: deque[tuple[int, Row | None]] = field(default_factory=deque)  # by the tick it is due
 
     @property
     def is_awaited(self) -> bool:
+        """Whether its last question has no answer yet."""
         return self.answered_tick < self.asked_tick
 
-    def accept(self, tick: int, row: Row | None) -> None:
-        """Take an answer, unless it is a repeat, overtaken, or to a question not yet asked."""
-        if self.answered_tick < tick <= self.asked_tick:
+    def accept(self, tick: int) -> bool:
+        """Note an answer. False for a repeat, an overtaken one, or one to no question."""
+        if is_new := self.answered_tick < tick <= self.asked_tick:
             self.answered_tick, self.silent_since_s = tick, math.inf
-            self.pending.append((tick + self.delay_ticks, row))
+        return is_new
 
 
-def make_slot(
-    config: ControllerConfig, rank: Rank, agent: int, world: int, host: ControllerHost | None
-) -> Slot:
+def make_slot(config: ControllerConfig, rank: Rank, agent: int, world: int) -> Slot:
+    """Checks a controller's name and times."""
+
     def refuse(problem: str) -> InputError:
         return InputError(
             f"Controller {quoted(config.name)}: {problem}.", f"controllers.{config.name}"
@@ -71,18 +70,20 @@ def make_slot(
 
     if not _NAME.fullmatch(config.name):
         raise refuse("a name is a letter, then letters, digits and single underscores")
-    if config.name == AUTOPILOT:
-        raise refuse("this name is the built-in one's; set controller.profile to it instead")
     period_ticks = whole_ticks("periodS", config.period_s, 1)
     delay_ticks = whole_ticks("delayS", config.delay_s, 0)
     source = CommandSource(rank, config.stage, config.name)
-    return Slot(source, agent, world, period_ticks, delay_ticks, config.camera, host)
+    return Slot(source, agent, world, period_ticks, delay_ticks, config.camera)
 
 
 class Schedule:
     """Its methods take the present tick of each world that is running."""
 
-    def __init__(self, slots: Iterable[Slot]) -> None:
+    def __init__(self) -> None:
+        self.once_driven: set[int] = set()  # also by a slot that has been removed
+        self._arrange(())
+
+    def _arrange(self, slots: Iterable[Slot]) -> None:
         self.slots = sorted(
             slots, key=lambda slot: (slot.source.stage, slot.source.name, slot.agent)
         )
@@ -93,27 +94,42 @@ class Schedule:
                 raise InputError(
                     f"Controller {name!r} is given twice for one agent.", f"controllers.{name}"
                 )
-        self.driven_agents = {slot.agent for slot in self.slots}
+        self.driven_agents = {agent for slot in self.slots for agent in (slot.agent, *slot.group)}
+        self.once_driven |= self.driven_agents
+        # A route driver may put its vehicle back at the start, which the stage's others must see.
+        self._in_turn = sorted(self.slots, key=lambda slot: (slot.source.stage, slot.source.rank))
 
-    def with_slot(self, slot: Slot) -> "Schedule":
-        return Schedule([*self.slots, slot])
+    def add(self, slots: Iterable[Slot]) -> None:
+        self._arrange([*self.slots, *slots])
 
-    def without(self, gone: Slot) -> "Schedule":
-        return Schedule(slot for slot in self.slots if slot is not gone)
+    def remove(self, gone: Slot) -> None:
+        """Nobody waits for its answer any more."""
+        gone.answered_tick = gone.asked_tick
+        self._arrange(slot for slot in self.slots if slot is not gone)
+
+    def renumber(self, bodies: Mapping[int, int], world_of: Callable[[int], int]) -> None:
+        """Give the slots their agents' new numbers, and drop those whose agent has gone."""
+        slots = [slot for slot in self.slots if slot.agent in bodies or slot.agent == NO_AGENT]
+        for slot in slots:
+            slot.group = {bodies[agent] for agent in slot.group}
+            if slot.agent != NO_AGENT:
+                slot.agent = bodies[slot.agent]
+                slot.world = world_of(slot.agent)
+        self.once_driven = {bodies[agent] for agent in self.once_driven & bodies.keys()}
+        self._arrange(slots)
 
     def _running(self, ticks: Mapping[int, int]) -> Iterator[tuple[Slot, int]]:
         return ((slot, ticks[slot.world]) for slot in self.slots if slot.world in ticks)
 
-    def due(self, ticks: Mapping[int, int]) -> list[list[Slot]]:
-        """The controllers that owe an answer for this tick, stage by stage."""
-        owing = (
-            slot
-            for slot, tick in self._running(ticks)
-            if tick % slot.period_ticks == 0 and slot.answered_tick < tick
-        )
-        return [
-            list(stage) for _, stage in itertools.groupby(owing, lambda slot: slot.source.stage)
-        ]
+    def due(self, ticks: Mapping[int, int]) -> Iterable[dict[str, list[Slot]]]:
+        """The slots that owe an answer for this tick: stage by stage, then by participant."""
+        stages: dict[int, dict[str, list[Slot]]] = {}
+        for slot in self._in_turn:
+            tick = ticks.get(slot.world, -1)
+            if slot.answered_tick < tick and tick % slot.period_ticks == 0:
+                _, stage, name = slot.source
+                stages.setdefault(stage, {}).setdefault(name, []).append(slot)
+        return stages.values()
 
     def matured(self, ticks: Mapping[int, int]) -> Iterator[tuple[Slot, Row | None]]:
         for slot, tick in self._running(ticks):
@@ -121,7 +137,7 @@ class Schedule:
                 yield slot, slot.pending.popleft()[1]
 
     def quiet_ticks(self, ticks: Mapping[int, int], most: int) -> int:
-        """How far the worlds can run before a controller is due or an answer matures."""
+        """How far the worlds can run before a slot is due or an answer matures."""
         for slot, tick in self._running(ticks):
             most = min(most, slot.period_ticks - tick % slot.period_ticks)
             if slot.pending:

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from pydantic import BaseModel, ConfigDict
 
 from uavsim.errors import InputError
+from uavsim.files.named_tuples import named
 from uavsim.scenario.runtime.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
+from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.observer import Observer
 from uavsim.scenario.runtime.scene import Scene, Spawn
-from uavsim.scenario.runtime.schedule import AUTOPILOT, Row
-from uavsim.scenario.runtime.scheduler import Drivers
+from uavsim.scenario.runtime.schedule import NO_AGENT, Row
+from uavsim.scenario.runtime.scheduler import Scheduler
 from uavsim.scenario.runtime.spawning import repeat_changes
+from uavsim.scenario.runtime.subsystem import config_from_json, config_to_json
 from uavsim.sim.catalog import Catalog
-from uavsim.sim.config import SceneConfig, Settings, named
+from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import Array
 from uavsim.sim.snapshot import (
     Json,
@@ -26,7 +29,6 @@ from uavsim.sim.snapshot import (
 )
 
 _KIND = "scene"
-_CANNOT_HOLD = "A snapshot cannot hold a fleet, an emulated chassis or behavior services."
 _STEPS = {source.rank: source for source in (STEP, IDLE_STEP, ACCESSORIES)}
 
 
@@ -35,7 +37,6 @@ class _Recipe(BaseModel):
 
     model_config = ConfigDict(defer_build=True)
 
-    config: SceneConfig
     overrides: dict[str, str]
     deleted: list[str] = []
     spawned: list[Spawn] = []
@@ -45,53 +46,66 @@ def told_arrays(observer: Observer) -> dict[str, Array]:
     return {"told_progress_m": observer.told_progress_m, "told_tick": observer.told_tick}
 
 
-def save_drivers(drivers: Drivers) -> Json:
-    """A person's command belongs to real time, and is left out."""
+def save_participants(scene: SceneContext, participants: Scheduler) -> Json:
+    """With their slots and commands. A person's command belongs to real time, and is left out."""
     inputs = [
         [agent, source.rank, source.name, row]
-        for agent, arbiter in drivers.arbiters.items()
+        for agent, arbiter in scene.arbiters.items()
         for source, row in arbiter.inputs().items()
         if source.rank != Rank.CMD_VEL
     ]
-    slots = [[slot.answered_tick, list(slot.pending)] for slot in drivers.schedule.slots]
-    return {"inputs": inputs, "slots": slots}
+    slots = [[slot.answered_tick, list(slot.pending)] for slot in scene.schedule.slots]
+    states = {
+        one.name: {
+            "own": one.save(),
+            "responder": one.responder.save() if one.responder else one.remote_state,
+        }
+        for one in participants
+    }
+    return {"inputs": inputs, "slots": slots, "participants": states}
 
 
-def load_drivers(drivers: Drivers, saved: Json, columns: int) -> None:
+def load_participants(scene: SceneContext, participants: Scheduler, saved: Json) -> None:
+    """Into a scene that was just built, and whose simulation is loaded."""
+
     def checked(row: Row) -> Row:
+        columns = scene.simulation.commands.shape[1]
         if len(row) != columns or any(map(math.isinf, row)) or any(map(math.isnan, row[:3])):
             raise ValueError("a command is malformed")
         return row
 
-    for slot, (tick, pending) in zip(drivers.schedule.slots, saved["slots"], strict=True):
+    for name, state in saved.get("participants", {}).items():  # version 1 has none
+        participant = participants.participants[name]
+        participant.load(state["own"])
+        if participant.responder is None:
+            participant.remote_state = state["responder"]
+        elif state["responder"] is not None:
+            participant.responder.load(state["responder"])
+    for slot, (tick, pending) in zip(scene.schedule.slots, saved["slots"], strict=True):
         slot.asked_tick = slot.answered_tick = int(tick)
         slot.pending.extend(
             (int(due), None if row is None else checked(row)) for due, row in pending
         )
+    slots = scene.schedule.by_name
     for agent, rank, name, row in saved["inputs"]:
-        source = _STEPS.get(rank) or drivers.schedule.by_name[name, agent].source
-        drivers.arbiters[agent].offer(source, checked(row))
-    drivers.arbiters.apply_choices()
+        source = _STEPS.get(rank) or (slots.get((name, agent)) or slots[name, NO_AGENT]).source
+        scene.arbiters[agent].offer(source, checked(row))
+    scene.arbiters.apply_choices()
 
 
 def save_scene(scene: Scene) -> bytes:
-    if scene.config.fleet or scene.chassis or scene.behavior:
-        raise InputError(_CANNOT_HOLD)
-    declared = any(agent.driver.profile == AUTOPILOT for agent in scene.agents)
-    if declared or any(run.is_running for run in scene.drivers.autopilots.statuses.values()):
-        raise InputError("A snapshot cannot hold an autopilot.")
     worlds = {(id(a.track_params), id(a.parts), id(a.weather)) for a in scene.blueprint.agents}
     if scene.spawned and scene.deleted and scene.blueprint.separate_worlds and len(worlds) > 1:
         # A newcomer joins the primary agent's world, and a deletion may have changed which it is.
         raise InputError("A snapshot cannot hold spawns and deletions among different worlds.")
     content = {
-        "config": named(scene.config),
+        "config": config_to_json(scene.config),
         "overrides": dict(scene.overrides),
         "deleted": scene.deleted,
         "spawned": named(tuple(scene.spawned.values())),
         "simulation": save_simulation(scene.simulation),
         "told": save_arrays(told_arrays(scene.observer)),
-        "drivers": save_drivers(scene.drivers),
+        "drivers": save_participants(scene, scene.participants),
     }
     return pack(_KIND, content)
 
@@ -100,13 +114,11 @@ def load_scene(
     data: bytes, catalog: Catalog, build: Callable[[SceneConfig, Settings], Scene]
 ) -> Scene:
     with unpacked(_KIND, data) as saved:
-        if any(saved["config"].get(part) is not None for part in ("fleet", "behavior")):
-            raise InputError(_CANNOT_HOLD)
         recipe = _Recipe.model_validate(saved)
-        scene = build(recipe.config, recipe.overrides)
+        scene = build(config_from_json(saved["config"]), recipe.overrides)
         repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
         load_simulation(scene.simulation, saved["simulation"])
         scene.simulation.feel_acceleration()
         load_arrays(told_arrays(scene.observer), saved["told"])
-        load_drivers(scene.drivers, saved["drivers"], scene.simulation.commands.shape[1])
+        load_participants(scene, scene.participants, saved["drivers"])
     return scene

@@ -10,6 +10,7 @@ from uavsim.geometry.pose import Pose, Vector, wrap_angle
 from uavsim.params import FARTHEST_M, did_you_mean
 from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.runtime.scene import Scene, Spawn
+from uavsim.scenario.runtime.subsystem import vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import NO_SETTINGS, AgentConfig
 from uavsim.sim.descriptors import VehicleDescriptor
@@ -134,31 +135,13 @@ def _check_twist(scene: Scene, index: int, asked: Sequence[float], kept: Sequenc
     if not (math.hypot(*kept[:3]) <= top_mps and math.hypot(*kept[3:]) <= _FASTEST_SPIN_RADPS):
         limits = f"{top_mps:g} m/s and {_FASTEST_SPIN_RADPS:g} rad/s"
         raise InputError(f"The twist of a {vehicle.id} should be at most {limits}.")
-    if any(kept) and scene.drivers.arbiters[index].emergency_stop:
+    if any(kept) and scene.arbiters[index].emergency_stop:
         raise InputError("The emergency stop is latched, so the twist should be zero.")
 
 
-def role_of(scene: Scene, index: int) -> str:
-    """`traffic`, `fleet`, `services` or `mcu`, if another part of the scene counts on the agent."""
-    fleet, agent_id = scene.config.fleet, scene.agents[index].agent_id
-    if index in scene.pool:
-        return "traffic"
-    if fleet and any(member.agent_id == agent_id for member in fleet.members):
-        return "fleet"
-    if scene.behavior and index in scene.behavior.bodies:
-        return "services"
-    return "mcu" if index in scene.chassis else ""
-
-
 def _check_free(scene: Scene, index: int, verb: str) -> None:
-    if role := role_of(scene, index):
-        reason = {
-            "traffic": "is a car of the traffic",
-            "fleet": "is a member of the fleet",
-            "services": "has behavior services",
-            "mcu": "has an emulated MCU",
-        }[role]
-        raise InputError(f"{scene.agents[index].agent_id!r} {reason}, and cannot be {verb}.")
+    if role := scene.role_of(index):
+        raise InputError(f"{scene.agents[index].agent_id!r} {role.reason}, and cannot be {verb}.")
 
 
 def _add(scene: Scene, catalog: Catalog, wish: Spawn) -> None:
@@ -173,7 +156,7 @@ def _agent(scene: Scene, catalog: Catalog, wish: Spawn) -> Agent:
     for key in wish.params.keys() & {"chassis", *DriverParams.known_keys()}:
         raise BadResourceError(f"{key}: only a scenario can set this")
     try:
-        blueprint = Blueprint(config, catalog, scene.overrides)
+        blueprint = Blueprint(config, catalog, scene.overrides, vehicle_groups())
     except InputError as error:
         raise BadResourceError(str(error)) from None
     for key, agent_index, known in blueprint.unknown_keys:
@@ -199,7 +182,7 @@ def _named(scene: Scene, wish: Spawn, may_rename: bool) -> Spawn:
     numbered = (f"{stem[: LONGEST_ID - 5]}_{number}" for number in itertools.count(2))
     for candidate in itertools.chain([stem], numbered if may_rename else ()):
         ros_name = own or ros_names([candidate])[0]
-        if candidate not in scene.drivers.index_of and not taken & {candidate, ros_name}:
+        if candidate not in scene.index_of and not taken & {candidate, ros_name}:
             return wish._replace(agent_id=candidate, ros_name=ros_name)
     raise NameTakenError(f"The name {name!r} is taken, or its namespace is.")
 

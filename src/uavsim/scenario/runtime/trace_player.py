@@ -10,7 +10,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.scenario.runtime import spawning
 from uavsim.scenario.runtime.arbiter import CMD_VEL, OPERATOR, CommandSource, Rank
 from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, Scene
-from uavsim.scenario.runtime.schedule import AUTOPILOT, Row
+from uavsim.scenario.runtime.schedule import Row, Slot
 from uavsim.sim import traces
 from uavsim.sim.command import STOP
 from uavsim.sim.reports import pose_of
@@ -39,7 +39,7 @@ class _Vehicle:
 
     @property
     def index(self) -> int:
-        return self._scene.drivers.index_of[self.agent_id]
+        return self._scene.index_of[self.agent_id]
 
     @property
     def elapsed_ticks(self) -> int:
@@ -54,21 +54,22 @@ class _Vehicle:
     def renew(self, now_s: float) -> None:
         self._lapses_at_s = now_s + REPLAY_LAPSE_S
         if not self.hindrance():
-            self._offer(self._scene.drivers.arbiters[self.index].inputs()[REPLAY])
+            self._offer(self._scene.arbiters[self.index].inputs()[REPLAY])
 
     def _offer(self, row: Row) -> None:
-        self._scene.drivers.arbiters.offer(self.index, REPLAY, row, self._lapses_at_s)
+        self._scene.arbiters.offer(self.index, REPLAY, row, self._lapses_at_s)
 
     def hindrance(self) -> str:
         """Why it may not go on, if so."""
-        drivers = self._scene.drivers
-        if self.agent_id not in drivers.index_of:
+        scene = self._scene
+        if self.agent_id not in scene.index_of:
             return f"{self.agent_id} was deleted"
-        if REPLAY not in drivers.arbiters[self.index].inputs():
-            return LATCHED if drivers.arbiters.is_latched else _STOPPED_OR_LAPSED
-        if drivers.arbiters[self.index].outranks(REPLAY):
+        if REPLAY not in scene.arbiters[self.index].inputs():
+            return LATCHED if scene.arbiters.is_latched else _STOPPED_OR_LAPSED
+        if scene.arbiters[self.index].outranks(REPLAY):
             return TAKEN_OVER
-        return AUTOPILOT_STARTED if (AUTOPILOT, self.index) in drivers.schedule.by_name else ""
+        is_started = any(slot.agent == self.index for slot in _started_by_hand(scene))
+        return AUTOPILOT_STARTED if is_started else ""
 
     def obey(self) -> float:
         """Does what is due, and returns the ticks until more is. Infinity is its end."""
@@ -114,7 +115,7 @@ class TracePlayer:
         self._statuses: dict[str, ReplayStatus] = {}
         self._speed = self._own_time_scale = self._time_scale = 1.0
         self._was_paused = False
-        self._earlier_autopilots: set[object] = set()
+        self._earlier_slots: set[Slot] = set()
 
     def answer(self, request: ReplayRequest, now_s: float) -> ReplayStatus:
         is_playing = self._runtime.playing
@@ -166,11 +167,11 @@ class TracePlayer:
                 runtime.set_time_scale(min(scene.time_scale * request.speed, FASTEST_TIME_SCALE))
             self._scene, self._speed, self._time_scale = scene, request.speed, scene.time_scale
             self._was_paused = not runtime.playing
-            self._earlier_autopilots = _autopilots(scene)
+            self._earlier_slots = _started_by_hand(scene)
         for vehicle in vehicles:
-            scene.drivers.stop_autopilot(vehicle.index, TAKEN_OVER)
+            scene.take_over(vehicle.index, TAKEN_OVER)
             for source in (OPERATOR, CMD_VEL):
-                scene.drivers.arbiters.offer(vehicle.index, source, None)
+                scene.arbiters.offer(vehicle.index, source, None)
             vehicle.hold()
         ended = [replay_id for replay_id in self._statuses if replay_id not in self._running]
         for replay_id in ended[:-_MOST_KEPT]:
@@ -213,16 +214,16 @@ class TracePlayer:
         if scene is None or scene is not self._runtime.scene:
             return
         for vehicle in vehicles:
-            if vehicle.agent_id in scene.drivers.index_of:
-                scene.drivers.arbiters.offer(vehicle.index, REPLAY, None)
+            if vehicle.agent_id in scene.index_of:
+                scene.arbiters.offer(vehicle.index, REPLAY, None)
         if self._running:
             return
         if scene.time_scale == self._time_scale:
             scene.time_scale = self._own_time_scale
-        if self._was_paused and not reason and _autopilots(scene) <= self._earlier_autopilots:
+        if self._was_paused and not reason and _started_by_hand(scene) <= self._earlier_slots:
             self._runtime.pause()
 
 
-def _autopilots(scene: Scene) -> set[object]:
-    """One that somebody starts during a replay needs the world to play on."""
-    return {slot for slot in scene.drivers.schedule.slots if slot.source.name == AUTOPILOT}
+def _started_by_hand(scene: Scene) -> set[Slot]:
+    """Automation that somebody starts during a replay needs the world to play on."""
+    return {slot for slot in scene.schedule.slots if slot.is_started_by_hand}

@@ -65,7 +65,7 @@ class _Recorder:
         self._delayed: dict[str, bytes] = {}  # latency's queue, as the last move left it
 
     def indices(self, scene: Scene) -> dict[str, int]:
-        index_of = scene.drivers.index_of
+        index_of = scene.index_of
         primary_id = scene.agents[scene.primary].agent_id if scene.agents else ""
         named = (agent_id or primary_id for agent_id in self.agent_ids)
         return {agent_id: index_of[agent_id] for agent_id in named if agent_id in index_of}
@@ -136,7 +136,7 @@ class TraceRecorders:
 
 def _coasts(scene: Scene, index: int) -> bool:
     """An operator's command lapses by itself, so it counts too."""
-    arbiter = scene.drivers.arbiters[index]
+    arbiter = scene.arbiters[index]
     source, row = arbiter.choice()
     is_moving = math.hypot(*scene.simulation.motions[index].tolist()) > _AT_REST
     if source == OPERATOR.name and row:

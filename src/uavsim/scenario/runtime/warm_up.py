@@ -1,6 +1,7 @@
 """Loading, or on a first run compiling, the kernels before a client has to wait for them."""
 
-from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import STOP, Order
 from uavsim.sim.config import AgentConfig, SceneConfig

@@ -66,11 +66,11 @@ def world_state_of(
         return world_state
     bodies, index = (
         scene.simulation.state.bodies,
-        scene.drivers.index_of.get(agent_id, scene.primary),
+        scene.index_of.get(agent_id, scene.primary),
     )
     speeds_mps = np.hypot(bodies["east_mps"], bodies["north_mps"])
     poses = np.column_stack([*(bodies[name] for name in POSE_COLUMNS[:-1]), speeds_mps])
-    source = scene.drivers.arbiters[index].choice()[0]
+    source = scene.arbiters[index].choice()[0]
     return world_state._replace(
         poses=tuple(poses.ravel().tolist()),
         watched=index,

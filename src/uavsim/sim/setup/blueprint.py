@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from uavsim.autopilot.params import AutopilotParams
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params
 from uavsim.sim.camera import Camera, CameraParams, choose_cameras
@@ -30,7 +29,6 @@ TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParam
 VEHICLE_GROUPS: tuple[type[Params], ...] = (
     CameraParams,
     DriverParams,
-    AutopilotParams,
     *SENSOR_GROUPS,
 )
 
@@ -54,8 +52,14 @@ class Blueprint:
     """Reads every setting of a `SceneConfig`. `overrides` win over all of them, for every agent."""
 
     def __init__(
-        self, config: SceneConfig, catalog: Catalog, overrides: Settings = NO_SETTINGS
+        self,
+        config: SceneConfig,
+        catalog: Catalog,
+        overrides: Settings = NO_SETTINGS,
+        foreign_groups: Iterable[type[Params]] = (),
     ) -> None:
+        """`foreign_groups` are vehicle parameters that something else will read."""
+        self._vehicle_groups = (*VEHICLE_GROUPS, *foreign_groups)
         self.flags = Flags.parse({**config.flags, **overrides})
         self.track: TrackDescriptor = catalog.track(config.track_id)
         listed = config.agents or (() if self.flags.allow_empty else (AgentConfig("ego"),))
@@ -132,11 +136,15 @@ class Blueprint:
         vehicles: list[VehicleDescriptor],
     ) -> list[UnknownKey]:
         for_track = keys_of((*TRACK_GROUPS, self.track.params))
-        for_vehicle = {v.id: keys_of((*VEHICLE_GROUPS, v.params)) for v in set(vehicles)}
+        for_vehicle = {v.id: keys_of((*self._vehicle_groups, v.params)) for v in set(vehicles)}
         places: list[tuple[Settings, int | None, frozenset[str]]] = [
             (config.flags, None, keys_of([Flags])),
             (config.track_params, None, for_track | site_keys(self._beside)),
-            (config.vehicle_params, None, keys_of(VEHICLE_GROUPS).union(*for_vehicle.values())),
+            (
+                config.vehicle_params,
+                None,
+                keys_of(self._vehicle_groups).union(*for_vehicle.values()),
+            ),
         ]
         for index, (agent, vehicle) in enumerate(zip(listed, vehicles, strict=True)):
             places.append((agent.track_params, index, for_track))
@@ -153,7 +161,7 @@ class Blueprint:
         """The groups of settings that this scene reads."""
         tracks = (self.track, *(site.track for site in self._beside.values()))
         plugins = (*tracks, *(agent.vehicle for agent in self.agents))
-        return {Flags, *TRACK_GROUPS, *VEHICLE_GROUPS, *(plugin.params for plugin in plugins)}
+        return {Flags, *TRACK_GROUPS, *self._vehicle_groups, *(plugin.params for plugin in plugins)}
 
     @property
     def separate_worlds(self) -> bool:

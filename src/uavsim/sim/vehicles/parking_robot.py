@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from uavsim.control.chassis_control import ChassisControl
 from uavsim.control.messages import ChassisCommand, MemberSensors
-from uavsim.control.wheels.chassis_control import ChassisControl
-from uavsim.control.wheels.kinematics import ChassisGeometry
+from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D, Twist2D
 from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, RangeMount, VehicleDescriptor
 from uavsim.sim.model import Setup, VehicleModel

@@ -9,7 +9,8 @@ import numpy as np
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.plugins.loading import installed_catalog
 from uavsim.recording.video import VideoWriter
-from uavsim.scenario.runtime.core import Runtime, finish
+from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.camera import Mount
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.records import TICKS_PER_S, Array
@@ -46,7 +47,7 @@ class Painter:
 
     def advance(self, ticks: int) -> None:
         """Traffic lights, rain and the scene's other vehicles."""
-        finish(self._scene.drivers.advance(ticks, self._scene.all_worlds))
+        finish(self._scene.advance(ticks))
 
     def paint(self, moment: Moment, mirror: Mirror) -> Array:
         view, simulation = moment.view, self._scene.simulation

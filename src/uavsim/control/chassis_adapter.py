@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from uavsim.control.wheels.kinematics import (
+from uavsim.control.wheel_kinematics import (
     ChassisGeometry,
     GcpMotion,
     InfeasibleError,

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uavsim.control.wheels.kinematics import (
+from uavsim.control.wheel_kinematics import (
     ChassisGeometry,
     GcpMotion,
     InfeasibleError,

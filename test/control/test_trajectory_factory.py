@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uavsim.control.params import ControlParams
-from uavsim.control.trajectory.factory import (
+from uavsim.control.trajectory_factory import (
     arc,
     figure_of_eight,
     from_poses,

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from uavsim.control.chassis_adapter import MultiWheelChassisAdapter
+from uavsim.control.chassis_control import ChassisControl
 from uavsim.control.messages import ALIGN, MOVE, STOP, ChassisCommand
-from uavsim.control.wheels.chassis_adapter import MultiWheelChassisAdapter
-from uavsim.control.wheels.chassis_control import ChassisControl
-from uavsim.control.wheels.kinematics import ChassisGeometry, GcpMotion, fit_twist
+from uavsim.control.wheel_kinematics import ChassisGeometry, GcpMotion, fit_twist
 from uavsim.geometry.planar import Point2D, Twist2D
 
 WHEELS = tuple(Point2D(x, y) for x in (0.6, -0.6) for y in (0.35, -0.35))

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from uavsim.control.chassis_adapter import SAME_FRAME_RAD, MultiWheelChassisAdapter, is_tiny
 from uavsim.control.messages import ALIGN, MOVE, STOP, ChassisCommand, ChassisFeedback
-from uavsim.control.wheels.chassis_adapter import SAME_FRAME_RAD, MultiWheelChassisAdapter, is_tiny
-from uavsim.control.wheels.kinematics import (
+from uavsim.control.wheel_kinematics import (
     ChassisGeometry,
     InfeasibleError,
     WheelTargets,

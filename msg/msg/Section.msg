@@ -1,0 +1,3 @@
+# A subsystem's part of a scenario.
+string name
+Settings settings

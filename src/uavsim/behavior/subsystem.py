@@ -1,0 +1,83 @@
+"""The subsystem of behavior services, their radio, attacks and traffic."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from uavsim.behavior.config import BehaviorConfig
+from uavsim.behavior.framework.factory import read_arguments
+from uavsim.behavior.framework.params import BEHAVIOR_GROUPS, SERVICE_PREFIX, TrafficParams
+from uavsim.behavior.participant import BehaviorParticipant
+from uavsim.behavior.section import BehaviorKeys, read_behavior
+from uavsim.behavior.traffic.arrivals import has_traffic, pool_agents
+from uavsim.errors import InputError
+from uavsim.scenario.format.editor_schema import ref
+from uavsim.scenario.runtime.context import SceneContext
+from uavsim.scenario.runtime.subsystem import ScenarioReader, Subsystem
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import AgentConfig, SceneConfig, Settings
+from uavsim.sim.setup.blueprint import MOST_AGENTS, Blueprint
+from uavsim.sim.snapshot import Json
+from uavsim.sim.tracks.intersection import INTERSECTION
+
+
+class Behavior(Subsystem):
+    name = "behavior"
+    title = "Traffic and radio"
+    params = BEHAVIOR_GROUPS
+    section_type = BehaviorConfig
+
+    def join(
+        self, scene: SceneContext, section: BehaviorConfig | None
+    ) -> BehaviorParticipant | None:
+        return section and BehaviorParticipant(scene, section)
+
+    def file_keys(self) -> type[BaseModel]:
+        return BehaviorKeys
+
+    def read(self, file: Any, reader: ScenarioReader, base: BehaviorConfig | None) -> Any:
+        params = reader.settings(None, "radio", prefix="radio.")
+        params |= reader.settings(None, "traffic", prefix="traffic.")
+        return read_behavior(file, reader.root, base, params, reader.origins)
+
+    def adjust_editor_schema(self, top_level: Json, definitions: Json) -> None:
+        top_level |= {"radio": ref("behavior.radio"), "traffic": ref("behavior.traffic")}
+
+    def settings_of(self, section: BehaviorConfig) -> Settings:
+        return section.params
+
+    def with_settings(self, section: BehaviorConfig, settings: Settings) -> BehaviorConfig:
+        return section._replace(params=settings)
+
+    def has_setting(self, key: str) -> bool:
+        return key.startswith(SERVICE_PREFIX) or super().has_setting(key)
+
+    def check_settings(self, settings: Settings) -> None:
+        for key, text in settings.items():
+            if key.startswith(SERVICE_PREFIX):
+                service_type, _, name = key.removeprefix(SERVICE_PREFIX).rpartition(".")
+                if not service_type:
+                    raise InputError(f"{key}: should be {SERVICE_PREFIX}TYPE.ARGUMENT", key)
+                read_arguments(service_type, {name: text} if text.strip() else {})
+        super().check_settings(settings)
+
+    def settle(self, config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
+        """A scene that names no track gets a junction, if it needs one."""
+        needs_junction = has_traffic(section) or any(rsu.position_m is None for rsu in section.rsus)
+        return config._replace(
+            track_id=config.track_id or (INTERSECTION.id if needs_junction else "")
+        )
+
+    def pool(
+        self, config: SceneConfig, section: BehaviorConfig, catalog: Catalog, overrides: Settings
+    ) -> tuple[AgentConfig, ...]:
+        """The cars of the traffic."""
+        if not has_traffic(section):
+            return ()
+        empty = config._replace(agents=(), flags={**config.flags, "agents.allow_empty": "true"})
+        layout = Blueprint(empty, catalog, overrides).build(config.seed)[0].layout
+        try:
+            vehicle = catalog.vehicle(TrafficParams.parse(section.params).vehicle_id)
+        except InputError as error:
+            raise InputError(f"traffic.vehicle_id: {error}", "traffic.vehicle_id") from None
+        return pool_agents(section, layout.junctions, vehicle, MOST_AGENTS - len(config.agents))

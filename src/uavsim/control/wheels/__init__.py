@@ -1,1 +1,0 @@
-"""From a body's motion to the targets of its steered wheels."""

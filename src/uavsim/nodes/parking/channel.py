@@ -1,0 +1,52 @@
+"""`sim_runtime`'s end of the topics of a fleet's members."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rclpy.node import Node
+from uavsim_msgs import msg
+
+from uavsim.control.messages import ChassisCommand
+from uavsim.nodes.convert import from_message, to_message
+from uavsim.nodes.parking.member_topics import COMMAND, ESTIMATE, SENSORS, MemberTopics
+from uavsim.nodes.simulator.channel import Channel, Hop, OnAnswer
+from uavsim.parking.cycle import FLEET, member_output
+from uavsim.parking.participant import FleetParticipant
+from uavsim.scenario.runtime.participant import Question
+from uavsim.scenario.runtime.scene import Scene
+
+
+class FleetChannel(Channel):
+    serves = FleetParticipant
+
+    def __init__(self, node: Node, on_answer: OnAnswer) -> None:
+        super().__init__(node, on_answer)
+        self._members = MemberTopics(node, COMMAND, SENSORS, self._on_command)
+        self._names: dict[str, str] = {}
+
+    def follow(self, scene: Scene, participants: Sequence[FleetParticipant]) -> None:
+        members = (
+            one for fleet in participants if not fleet.has_drives for one in fleet.config.members
+        )
+        self._names = {member.agent_id: scene.ros_names[member.agent_id] for member in members}
+        self._members.follow(self._names)
+
+    def send(self, question: Question) -> None:
+        for one in question.content.members:
+            sensors = to_message(one.percepts.member, msg.MemberSensors)
+            message = msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors)
+            self._members.publish(one.agent_id, message)
+
+    def hops(self, name: str) -> list[Hop]:
+        """Any one member's topics show which nodes serve the fleet."""
+        member = next(iter(self._names.values()))
+        sensors, estimate, command = (f"{member}/{end}" for end, _ in (SENSORS, ESTIMATE, COMMAND))
+        return [
+            Hop("node state_estimator", sensors, estimate, ESTIMATE[1]),
+            Hop("node fleet_controller", estimate, command),
+        ]
+
+    def _on_command(self, agent_id: str, message: Any) -> None:
+        command = from_message(message.command, ChassisCommand)
+        output = member_output(message.episode, message.tick, agent_id, command)
+        self.on_answer(FLEET, message.episode, [output])

@@ -1,0 +1,91 @@
+"""A fleet's control cycle: its estimators and its coordinator."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
+from uavsim.control.fleet.mission import FleetConfig
+from uavsim.control.fleet.params import FleetParams
+from uavsim.control.fleet.planning import Planner
+from uavsim.control.messages import ChassisCommand, MemberState
+from uavsim.control.params import ControlParams
+from uavsim.errors import InputError
+from uavsim.estimation.estimator import StateEstimator
+from uavsim.estimation.params import EstimationParams
+from uavsim.geometry.guards import require_finite
+from uavsim.geometry.planar import Pose2D
+from uavsim.params import Params, did_you_mean
+from uavsim.scenario.controller import ControlInput, ControlOutput
+from uavsim.sim.records import TICK_S
+from uavsim.sim.vehicles.parking_commands import to_command
+
+FLEET = "fleet-controller"  # its name in the schedule, which no user's controller can have
+FLEET_GROUPS: tuple[type[Params], ...] = (FleetParams, ControlParams, EstimationParams)
+FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
+
+
+def check_fleet(fleet: FleetConfig) -> None:
+    """All but its mission, which a `Coordinator` refuses as it plans it."""
+    for key in fleet.params.keys() - FLEET_KEYS:
+        hint = did_you_mean(key, FLEET_KEYS)
+        raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
+    EstimationParams.parse(fleet.params)
+    Planner(fleet)
+    require_finite("fleet.start", *fleet.start_in_world)
+
+
+def member_output(episode: int, tick: int, agent_id: str, command: ChassisCommand) -> ControlOutput:
+    return ControlOutput(FLEET, episode, agent_id, tick, to_command(command))
+
+
+class FleetInput(NamedTuple):
+    """The question of one control period. The nodes get its flags from the latched scene."""
+
+    members: Sequence[ControlInput]
+    emergency_stop: bool
+    automation_held: bool
+
+
+class Cycle(NamedTuple):
+    """One control period, with the truth beside it. Each mapping goes by agent id."""
+
+    time_s: float
+    status: FleetStatus
+    true_poses: dict[str, Pose2D]
+    states: dict[str, MemberState]
+    commands: dict[str, ChassisCommand]
+
+
+class LocalFleet:
+    """What the nodes `state_estimator` and `fleet_controller` do between them."""
+
+    def __init__(self, config: FleetConfig) -> None:
+        params = EstimationParams.parse(config.params)
+        self.coordinator = Coordinator(config)
+        self.watchers: list[Callable[[Cycle], None]] = []
+        self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
+
+    def answer(self, question: FleetInput) -> list[ControlOutput]:
+        questions, emergency_stop, automation_held = question
+        episode, tick = questions[0].episode, questions[0].state.tick
+        states, heard, true_poses = {}, {}, {}
+        for inputs in questions:
+            name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
+            assert sensors is not None
+            states[name] = self.estimators[name].update(sensors)
+            true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
+            if sensors.link_up:
+                heard[name] = states[name]
+        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop, automation_held)
+        for watcher in self.watchers:
+            watcher(Cycle(tick * TICK_S, self.coordinator.status, true_poses, states, commands))
+        return [member_output(episode, tick, name, command) for name, command in commands.items()]
+
+    def save(self) -> dict[str, Any]:
+        estimators = {name: estimator.save() for name, estimator in self.estimators.items()}
+        return {"state_estimator": estimators, "fleet_controller": self.coordinator.save()}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        for name, estimator in self.estimators.items():
+            estimator.load(saved["state_estimator"][name])
+        self.coordinator.load(saved["fleet_controller"])
