@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 _SEPARATOR = "=" * 80 + "\nMSG: "
 _LONGEST_SCHEMA = 2**14
 # rosbags generates code from a schema, so a file's may hold only such lines as uavsim writes.
@@ -48,15 +50,12 @@ class _Codec:
     """Converts between uavsim's optional fields and rosbags' arrays of none or one."""
 
     def __init__(self, kind: MessageType) -> None:
-        # Imported here, since the twin's processes load this module before they need NumPy.
-        from numpy import array
-        from rosbags.interfaces import Nodetype
+        from rosbags.interfaces import Nodetype  # here, to keep it out of every server's start
         from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
         whole = f"{_SEPARATOR}{kind.name}\n{kind.schema}"
         if len(whole) > _LONGEST_SCHEMA or not _SCHEMA.fullmatch(whole):
             raise ValueError("its schema is not as uavsim writes it")
-        self._array = array
         self.store = get_typestore(Stores.EMPTY)
         self.store.register(get_types_from_msg(kind.schema, kind.name))
         self._special: dict[str, list[tuple[str, str, bool]]] = {}  # field, type, is it optional
@@ -80,7 +79,7 @@ class _Codec:
             if is_optional:
                 value = [] if value is None else [value]
                 if inner != "string" and inner not in self._special:
-                    value = self._array(value, inner)
+                    value = np.array(value, inner)
             fields[name] = value
         return SimpleNamespace(**fields)
 
