@@ -93,7 +93,7 @@ def test_generators_go_on_with_the_same_draws(bits):
     new = np.random.Generator(getattr(np.random, bits)(3))
     box = Box(own=random.Random(1), new=new, old=np.random.RandomState(2), ours=Stream(4))
     draws(box)
-    assert draws(restored(box, allowed=["uavsim.sim.randomness"])) == draws(box)
+    assert draws(restored(box)) == draws(box)
 
 
 def test_what_was_shared_is_shared_and_cycles_close():

@@ -23,7 +23,7 @@ _STORED_CLASSES = ("uavsim.autopilot",)
 
 
 class AutopilotInput(NamedTuple):
-    """It says all about its run, so a node that starts late needs nothing else."""
+    """One step's question. It says all about its run, so a node may start late."""
 
     episode: int
     agent_id: str
@@ -35,7 +35,7 @@ class AutopilotInput(NamedTuple):
 
 
 class AutopilotOutput(NamedTuple):
-    """The command is the status's last throttle and steer, for as long as it is running."""
+    """One step's answer. While the status is running, its throttle and steer are the command."""
 
     episode: int
     agent_id: str

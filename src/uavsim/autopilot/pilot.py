@@ -15,7 +15,10 @@ __all__ = ["Decision", "Pilot"]
 
 
 class Pilot:
-    """The run begins at the first step. Once it has ended, every decision is a stop."""
+    """Drives one vehicle by a policy, behind the safety filter.
+
+    The run begins at the first step. Once it has ended, every decision is a stop.
+    """
 
     unsaved = ("policy", "params")
 
@@ -42,7 +45,7 @@ class Pilot:
     def step(
         self, time_s: float, rgb: Pixels | None, telemetry: Values, age_s: float = 0.0
     ) -> Decision:
-        """`age_s` is the age of the frame or of the telemetry, whichever is older."""
+        """Decide how to drive. `age_s` is the age of the older of frame and telemetry."""
         if not self._status.is_running:
             return Decision()
         gap_s = 0.0 if self._last_time_s is None else max(time_s - self._last_time_s, 0.0)

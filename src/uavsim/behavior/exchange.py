@@ -23,6 +23,8 @@ class Resident(NamedTuple):
 
 
 class BehaviorSetup(NamedTuple):
+    """All that the behavior layer needs to know of an episode before its first tick."""
+
     episode: int
     seed: int
     config: BehaviorConfig
@@ -48,6 +50,8 @@ class Sighting(NamedTuple):
 
 
 class BehaviorInput(NamedTuple):
+    """The vehicles on the scene at one tick."""
+
     episode: int
     tick: int
     sightings: tuple[Sighting, ...]
@@ -59,6 +63,8 @@ class NodeCommand(NamedTuple):
 
 
 class BehaviorOutput(NamedTuple):
+    """The twists for the vehicles that services drive, at one tick."""
+
     episode: int
     tick: int
     commands: tuple[NodeCommand, ...]

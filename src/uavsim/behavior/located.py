@@ -4,23 +4,31 @@ from typing import NamedTuple
 
 
 class Location(NamedTuple):
+    """A point in the world: metres east, north and up."""
+
     x_m: float
     y_m: float
     z_m: float = 0.0
 
 
 class Rotation(NamedTuple):
+    """An attitude. Yaw runs anticlockwise from east."""
+
     pitch_rad: float = 0.0
     yaw_rad: float = 0.0
     roll_rad: float = 0.0
 
 
 class Transform(NamedTuple):
+    """Where something is, and how it is turned."""
+
     location: Location
     rotation: Rotation
 
 
 class Localization(NamedTuple):
+    """A node's own place and speed at one moment."""
+
     transform: Transform
     speed_mps: float
     source: str = "truth"

@@ -47,6 +47,8 @@ _STORED_CLASSES = (
 
 
 class Failure(NamedTuple):
+    """An error that a service raised."""
+
     time_s: float
     node_id: str
     service_type: str
@@ -59,7 +61,10 @@ def _allowed() -> list[str | type]:
 
 
 class Network:
-    """Making one checks the whole setup. Services are attached from the first tick on."""
+    """Runs the services of every vehicle and roadside unit, one tick at a time.
+
+    Making one checks the whole setup. Services are attached from the first tick on.
+    """
 
     unsaved = ("setup", "counts", "_reports", "_base", "_factories")
 

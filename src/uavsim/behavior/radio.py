@@ -31,6 +31,8 @@ class Hop(NamedTuple):
 
 
 class Radio:
+    """Delivers each message to the nodes in range, after its delay, unless it is lost."""
+
     unsaved = ("watchers", "_params", "_listeners")
 
     def __init__(self, params: RadioParams, seed: int, nodes: Mapping[str, Owner]) -> None:
@@ -60,6 +62,7 @@ class Radio:
         return inboxes
 
     def send(self, sender: Owner, messages: Sequence[Message]) -> None:
+        """Put a node's messages on the air, a copy for each receiver."""
         x_m, y_m, _ = sender.location
         range_m = self._params.range_m
         self.counts["sent"] += len(messages)
@@ -84,7 +87,7 @@ class Radio:
                 self._end(hop, OUT_OF_RANGE if exists else UNDELIVERABLE)
 
     def note_undeliverable(self, owner_id: str, message: Message) -> None:
-        """One that never left its node."""
+        """Count a message that never left its node."""
         self._end(Hop(self._tick, owner_id, owner_id, message), UNDELIVERABLE)
 
     def forget(self, node_id: str) -> None:

@@ -10,6 +10,8 @@ _REAR_SHARE = 0.315  # of a steered car's length lies between its middle and its
 
 
 class Build(NamedTuple):
+    """A vehicle's size and the limits of its motion."""
+
     length_m: float
     width_m: float
     top_speed_mps: float

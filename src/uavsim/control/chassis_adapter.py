@@ -26,7 +26,9 @@ def is_tiny(twist: Twist2D) -> bool:
 
 
 class MultiWheelChassisAdapter:
-    """The motion frame is the body's, turned by β. A twist never changes it.
+    """Turns a body twist into an angle and a speed for each wheel.
+
+    The motion frame is the body's, turned by β. A twist never changes it.
 
     A method that returns False has stopped the wheels, and `failure_reason` says why.
     """

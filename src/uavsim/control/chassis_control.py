@@ -24,7 +24,9 @@ _SAME_ANGLE_RAD = 1e-9
 
 
 class ChassisControl:
-    """Each call takes the measured wheels and returns their targets.
+    """Carries out chassis commands: stop, align the wheels, or move.
+
+    Each call takes the measured wheels and returns their targets.
 
     The same command gives the same targets again, unless `pending` says that they wait on the
     wheels. A stop or a refusal ends the motion: the next one begins with `ALIGN`.
@@ -50,6 +52,7 @@ class ChassisControl:
     def apply(
         self, command: ChassisCommand, angles_rad: Sequence[float], speeds_mps: Sequence[float]
     ) -> WheelTargets:
+        """Take one cycle's command, and return the wheels' targets."""
         if command.mode == MOVE:
             self._move(command)
         elif command.mode == ALIGN:

@@ -16,7 +16,9 @@ STOP, ALIGN, MOVE = range(3)
 
 
 class ChassisCommand(NamedTuple):
-    """`ALIGN` stops, turns the wheels to suit `twist_in_body`, and activates the frame `beta_rad`.
+    """What a chassis is told to do in one control cycle.
+
+    `ALIGN` stops, turns the wheels to suit `twist_in_body`, and activates the frame `beta_rad`.
 
     `MOVE` then drives `twist_in_body` in that frame. A spin on the spot needs `beta_rad` = 0.
     """
@@ -30,6 +32,8 @@ class ChassisCommand(NamedTuple):
 
 
 class ChassisFeedback(NamedTuple):
+    """What a chassis reports of its wheels, its clamp and the last command."""
+
     time_s: float = 0.0
     wheel_angles_rad: tuple[float, ...] = ()
     wheel_speeds_mps: tuple[float, ...] = ()  # by the nominal wheel radius
@@ -90,7 +94,10 @@ class VehicleState(_VehicleState):
 
 
 class VehicleStateProvider(Protocol):
-    def try_get_state(self) -> VehicleState | None: ...
+    """Where a controller gets the vehicle's state."""
+
+    def try_get_state(self) -> VehicleState | None:
+        """The present state, or None while it is not known."""
 
 
 class EstimatorDiagnostics(NamedTuple):

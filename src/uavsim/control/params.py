@@ -16,6 +16,8 @@ def _spin(key: str, default: float, least: float, most: float, description: str)
 
 
 class ControlParams(Params):
+    """The gains, limits and tolerances of path tracking and of spins."""
+
     max_speed_mps: float = _tracking("max_speed_mps", 0.8, 0.02, 3, "No command is faster.")
     acceleration_mps2: float = _tracking(
         "acceleration_mps2", 0.4, 0.02, 5, "Of the reference speed: starting, braking, cornering."

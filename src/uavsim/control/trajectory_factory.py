@@ -74,6 +74,7 @@ def line(
     beta_rad: float = 0.0,
     reach_m: float = 0.6,
 ) -> Trajectory2D:
+    """A straight trajectory of `length_m` from `start`, at `beta_rad` to the nose."""
     drive = _Drive(speed_mps, beta_rad, params, reach_m).checked()
     _check_length("length_m", length_m)
     return _placed(start, _clothoids([(length_m, 0.0)]), drive)
@@ -89,7 +90,7 @@ def arc(
     beta_rad: float = 0.0,
     reach_m: float = 0.6,
 ) -> Trajectory2D:
-    """Eases into and out of `radius_m`, and changes the heading by exactly `turn_rad`."""
+    """A turn that eases into and out of `radius_m`, and changes the heading by `turn_rad`."""
     drive = _Drive(speed_mps, beta_rad, params, reach_m).checked()
     _check_radius(radius_m, params)
     require_finite("turn_rad", turn_rad)
@@ -108,7 +109,7 @@ def s_curve(
     beta_rad: float = 0.0,
     reach_m: float = 0.6,
 ) -> Trajectory2D:
-    """Ends `length_m` along and `offset_m` to the left, on the same heading."""
+    """A lane change that ends `length_m` along and `offset_m` to the left, on the same heading."""
     drive = _Drive(speed_mps, beta_rad, params, reach_m).checked()
     _check_length("length_m", length_m)
     require_finite("offset_m", offset_m)

@@ -22,7 +22,10 @@ UNDOABLE_JUMPS = 16  # more than fit into the frames that the slip monitor keeps
 
 
 class DetourVehicleStateProvider:
-    """Call `update` or `coast` once a cycle, after the odometry has had that cycle's sample."""
+    """Makes a continuous pose of Detour's frames, which may be late, jump or stop.
+
+    Call `update` or `coast` once a cycle, after the odometry has had that cycle's sample.
+    """
 
     def __init__(self, params: EstimationParams, odometry: WheelOdometry) -> None:
         self._params = params

@@ -12,6 +12,8 @@ def _key(name: str, default: float, least: float, most: float, description: str)
 
 
 class EstimationParams(Params):
+    """The noise levels, gates and time limits of the state estimator."""
+
     detour_latency_s: float = _key(
         "detour_latency_s", 0.08, 0, 1, "Age of a pose in the cycle that first sees it."
     )

@@ -34,6 +34,8 @@ _IDENTITY = np.eye(STATES)
 
 
 class PoseFilter:
+    """A Kalman filter that predicts by the wheels, corrects by Detour, and learns wheel errors."""
+
     def __init__(self, params: EstimationParams, pose: Pose2D, sample: OdometrySample) -> None:
         self.sample = sample  # the moment that the estimate is for
         self._params = params

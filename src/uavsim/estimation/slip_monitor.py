@@ -54,6 +54,8 @@ class _Frame(NamedTuple):
 
 
 class SlipMonitor:
+    """Finds wheel slip, as travel of the wheels that Detour's frames do not show."""
+
     def __init__(self, params: EstimationParams) -> None:
         self._params = params
         self._frames: deque[_Frame] = deque(maxlen=RUN_FRAMES[-1])

@@ -41,6 +41,8 @@ class Summary(NamedTuple):
 
 
 class StaticDiagnostic:
+    """Measures the timing and the noise of Detour's answers while the robot stands."""
+
     def __init__(self) -> None:
         self._kinds: Counter[str] = Counter()
         self._calls_s: list[float] = []

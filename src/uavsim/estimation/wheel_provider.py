@@ -13,6 +13,8 @@ ABSURD_SPEED = 50.0  # m/s or rad/s: a corrupt frame, not a measurement
 
 
 class WheelFeedbackVehicleStateProvider:
+    """Joins the pose from Detour with the velocity that the wheels measure."""
+
     def __init__(
         self, params: EstimationParams, odometry: WheelOdometry, detour: DetourVehicleStateProvider
     ) -> None:

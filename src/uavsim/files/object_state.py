@@ -8,7 +8,8 @@ fresh value, or the class's default.
 
 Every function here takes two keywords, which must be alike for saving and loading. `given` names
 objects that are referred to and not stored. `allowed` lists packages, by name, whose classes may
-be made, and users' classes, which stand for their module and the data classes that it imports.
+be made, and users' classes. Each of those stands for its module's classes, the data classes that
+the module can name, and the classes that it imports by name from outside the standard library.
 """
 
 import contextlib
@@ -46,7 +47,7 @@ _NOTHING: Given = MappingProxyType({})
 _SCALARS = frozenset({type(None), bool, int, str})
 _MAPS = {kind.__name__: kind for kind in (dict, Counter, OrderedDict, defaultdict)}
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset, deque)}
-_TYPES = _MAPS | _COLLECTIONS | {kind.__name__: kind for kind in (int, float, str, bool)}
+_TYPES: Json = _MAPS | _COLLECTIONS | {kind.__name__: kind for kind in (int, float, str, bool)}
 _BUILT_IN = frozenset({*_MAPS.values(), *_COLLECTIONS.values()})
 _NEVER_MADE = (FunctionType, BuiltinMethodType, type, ModuleType, logging.Logger, PurePath)
 
@@ -88,7 +89,10 @@ def load_objects(
     with refusing_damage():
         loader = _Loader({**given, **objects}, Classes([*allowed, *map(type, objects.values())]))
         for name in sorted(saved.keys()):
-            loader.content(objects[name], saved[name], objects[name])
+            try:
+                loader.content(objects[name], saved[name], objects[name])
+            except InputError as error:
+                raise InputError(f"The snapshot of {name} does not load: {error}.") from None
 
 
 @contextlib.contextmanager
@@ -190,7 +194,7 @@ class _Saver:
             value.__self__, value.__name__
         ):
             return "method", [save(value.__self__), value.__name__]
-        if isinstance(value, type) and _TYPES.get(value.__name__) is value:
+        if kind is type and value in _TYPES.values():
             return "type", value.__name__
         if isinstance(value, _NEVER_MADE):
             held = {id(cell.cell_contents) for cell in getattr(value, "__closure__", None) or ()}
@@ -237,7 +241,8 @@ class _Loader:
         self._count += 1
         if type(node) is float or type(node) in _SCALARS:
             return node
-        kind, content, number = node if len(node) == 3 else (*node, None)
+        kind, content = node[:2]
+        number = node[2] if len(node) > 2 else None
         if kind == "ref":
             self._count += self._sizes.get(content, 0)
             return self._made[content]
@@ -250,7 +255,7 @@ class _Loader:
         self._depth -= 1
         if number is None:
             return value
-        if type(value).__eq__ is not object.__eq__:
+        if type(value).__eq__ is not vars(object)["__eq__"]:
             self._sizes[number] = self._count - before
         return self._made.setdefault(number, value)
 
@@ -300,7 +305,8 @@ class _Loader:
         return made
 
     def _collection(self, kind: Any, nodes: list[Any], number: int | None, fresh: Any) -> Any:
-        made, nodes = (deque(maxlen=nodes[-1]), nodes[:-1]) if kind is deque else (kind(), nodes)
+        made: Any = deque(maxlen=nodes[-1]) if kind is deque else kind()
+        nodes = nodes[:-1] if kind is deque else nodes
         if kind not in (tuple, frozenset):
             self._made[number] = made
         old = iter(fresh if isinstance(fresh, list | tuple | deque) else ())
@@ -315,10 +321,10 @@ class _Loader:
         if issubclass(kind, enum.Enum):
             return kind(self.value(content))
         if issubclass(kind, tuple):
-            names: Any = kind._fields  # type: ignore[attr-defined]
+            names: Any = kind._fields
             if isinstance(content, list):  # as in version 1
                 content = dict(zip(names, content, strict=False))
-            fields = kind._field_defaults | {  # type: ignore[attr-defined]
+            fields = kind._field_defaults | {
                 name: self.value(content[name], getattr(fresh, name, None) if name in names else 0)
                 for name in sorted(content.keys())
             }

@@ -32,7 +32,8 @@ def slots_of(kind: type) -> dict[str, Any]:
 def attributes_of(value: Any) -> dict[str, Any]:
     if isinstance(value, tuple):
         return dict(zip(value._fields, value, strict=True))  # type: ignore[attr-defined]
-    slots = {name: getattr(value, name) for name in slots_of(type(value)) if hasattr(value, name)}
+    kind: Any = type(value)
+    slots = {name: getattr(value, name) for name in slots_of(kind) if hasattr(value, name)}
     return slots | getattr(value, "__dict__", {})
 
 
@@ -100,6 +101,8 @@ class Classes:
             imported = [vars(one) for one in space.values() if type(one) is ModuleType]
             kinds = (kind for one in (space, vars(home), *imported) for kind in _classes_in(one))
             found += [home, *(kind for kind in kinds if self._is_own(kind) or is_data_class(kind))]
+            named = ((kind, kind.__module__.partition(".")[0]) for kind in _classes_in(space))
+            found += [kind for kind, package in named if package not in sys.stdlib_module_names]
         by_name: dict[str, dict[type, None]] = {}
         for kind in (*found, SimpleNamespace):
             by_name.setdefault(kind.__name__, {})[kind] = None

@@ -65,6 +65,7 @@ class VehicleBase(ABC):
 
     @classmethod
     def as_model(cls) -> type[VehicleModel]:
+        """This class as the model that a `VehicleDescriptor` takes."""
         return type(
             f"{cls.__name__}Model",
             (PlainModel,),

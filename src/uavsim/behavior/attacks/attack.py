@@ -84,6 +84,7 @@ class Attack:
         self._before: dict[ConditionSource, Readings] = {}
 
     def update(self, tick: int, nodes: Mapping[str, Owner]) -> None:
+        """Read the triggers at the end of a tick, and put stages on or take them off."""
         self._time_s = tick / TICKS_PER_S
         if self._is_over:
             return
@@ -305,10 +306,12 @@ class Attack:
 
     @property
     def effect(self) -> dict[str, int]:
+        """How many messages its stages saw, dropped, rewrote and so on."""
         total = sum((run.effect for run in self.runs), Counter[str]())
         return dict(sorted((str(act), int(count)) for act, count in total.items()))
 
     def result(self) -> dict[str, Any]:
+        """Its outcome and history, for a run's metrics."""
         events = [event._asdict() for event in self.history]
         return {
             "attack_name": self.name,

@@ -14,7 +14,10 @@ _MOST_POINTS = 200_000
 
 
 class Path:
-    """Distances along a path that loops go on counting from lap to lap."""
+    """A line for one vehicle to drive, with its heading and speed limit at each distance.
+
+    Distances along a path that loops go on counting from lap to lap.
+    """
 
     def __init__(
         self,
@@ -88,6 +91,7 @@ class Path:
         return near_m, cos * north_m - sin * east_m
 
     def point_m(self, along_m: float) -> tuple[float, float]:
+        """East and north of the point at that distance."""
         index = self._index(along_m)
         x_m, y_m, cos, sin = self._frames[index]
         ahead_m = (

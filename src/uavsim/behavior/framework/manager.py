@@ -48,12 +48,12 @@ class BehaviorManager:
 
     @property
     def services(self) -> Mapping[str, BehaviorService]:
-        """Those that run, by type and in their order."""
+        """The services that run, by type and in their order."""
         return self._running
 
     @property
     def attached(self) -> Sequence[BehaviorService]:
-        """Those that run, and those that have failed since they were attached."""
+        """The services that run, and those that have failed since they were attached."""
         return self._attached
 
     def count(self, name: str, amount: float = 1) -> None:
@@ -67,7 +67,7 @@ class BehaviorManager:
         counts[name] = int(total) if total.is_integer() else total
 
     def attach(self, services: Iterable[BehaviorService]) -> None:
-        """All or none: after a failure, those already attached are detached in reverse."""
+        """Attach all services or none: after a failure, the earlier ones are detached again."""
         listed = list(services)
         for service in listed:
             check_service(service)
@@ -85,7 +85,7 @@ class BehaviorManager:
             self._attached.append(service)
 
     def detach(self) -> None:
-        """Every service gets its turn, and then the first error is raised."""
+        """Detach every service, and then raise the first error, if there was one."""
         if errors := self._detach_all():
             raise errors[0]
 
@@ -105,7 +105,7 @@ class BehaviorManager:
         return errors
 
     def fail(self, service_type: str, error: Exception) -> None:
-        """The service runs no more. The others go on."""
+        """Stop running a service that raised an error. The others go on."""
         self.has_failed = True
         self._running = {name: one for name, one in self._running.items() if name != service_type}
         self._states.pop(service_type, None)

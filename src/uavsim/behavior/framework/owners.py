@@ -16,6 +16,8 @@ from uavsim.sim.randomness import Stream
 
 
 class Owner(BehaviorManager):
+    """The node that a service is attached to: its clock, its place and its sensors."""
+
     node_type: ClassVar[str]
     location: Location
 
@@ -25,6 +27,7 @@ class Owner(BehaviorManager):
 
     @property
     def time_s(self) -> float:
+        """The time since the episode began."""
         return self._road.time_s
 
     @property
@@ -34,6 +37,7 @@ class Owner(BehaviorManager):
 
     @property
     def localization(self) -> Localization:
+        """The node's true place and speed."""
         return self._localized(0.0, 0.0)
 
     def _localized(self, yaw_rad: float, speed_mps: float) -> Localization:
@@ -62,10 +66,14 @@ class Owner(BehaviorManager):
 
 
 class RSUManager(Owner):
+    """A roadside unit (RSU), which stands still, as its services see it."""
+
     node_type = "rsu"
 
 
 class VehicleManager(Owner):
+    """A connected vehicle as its services see it, and their way to drive it."""
+
     node_type = "vehicle"
 
     def __init__(
@@ -76,19 +84,23 @@ class VehicleManager(Owner):
 
     @property
     def location(self) -> Location:  # type: ignore[override]
+        """Where its middle is."""
         return Location(*self._planner.seen[2:5])
 
     @property
     def localization(self) -> Localization:
+        """Its true place, heading and speed."""
         seen = self._planner.seen
         return self._localized(seen.yaw_rad, seen.speed_mps)
 
     @property
     def build(self) -> Build:
+        """Its size and the limits of its motion."""
         return self._planner.build
 
     @property
     def path(self) -> Path:
+        """The lane or the route that it drives along."""
         return self._planner.path
 
     @property
@@ -98,7 +110,7 @@ class VehicleManager(Owner):
 
     @property
     def passage(self) -> Passage | None:
-        """The one that it is following."""
+        """The timetable across a junction that it is following, if any."""
         return self._planner.passage
 
     def control(
@@ -120,5 +132,6 @@ class VehicleManager(Owner):
         self._planner.request(self.time_s, target_speed_mps, target_location, passage)
 
     def fail(self, service_type: str, error: Exception) -> None:
+        """Stop running a service that raised an error, and bring the vehicle to a halt."""
         super().fail(service_type, error)
         self._planner.is_broken = True

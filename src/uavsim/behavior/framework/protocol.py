@@ -24,7 +24,7 @@ CapabilityBindings = Mapping[Capability, Callable[..., Any]]
 
 @dataclass(frozen=True)
 class ServiceState:
-    """A base for states. Any frozen dataclass or named tuple will do."""
+    """A base for what `get_state` returns. Any frozen dataclass or named tuple will do."""
 
     service_type: str
     owner_id: str
@@ -32,16 +32,27 @@ class ServiceState:
 
 @runtime_checkable
 class BehaviorService(Protocol):
+    """A piece of a vehicle's or a roadside unit's behavior, which talks by messages.
+
+    A snapshot holds its attributes, but for those that its class lists in `unsaved`. If they are
+    not plain data, define `save_state()` and `load_state(state)`.
+    """
+
     service_type: str
     priority: int  # lower runs earlier
 
     @property
-    def capability_bindings(self) -> CapabilityBindings: ...
+    def capability_bindings(self) -> CapabilityBindings:
+        """The methods that attacks may wrap, by the capability that each one serves."""
 
-    def on_attach(self, owner: Any) -> None: ...
+    def on_attach(self, owner: Any) -> None:
+        """Called once, before the first `process`, with the node that it runs on."""
 
-    def process(self, messages: Sequence[Message]) -> Iterable[Message] | None: ...
+    def process(self, messages: Sequence[Message]) -> Iterable[Message] | None:
+        """Take one tick's messages, and return those to send."""
 
-    def get_state(self) -> Any: ...
+    def get_state(self) -> Any:
+        """What others may see of it, as a frozen dataclass or a named tuple."""
 
-    def on_detach(self) -> None: ...
+    def on_detach(self) -> None:
+        """Called once, when its node leaves or the episode ends."""

@@ -33,6 +33,7 @@ class _Registry:
 
     @classmethod
     def register(cls, new: Class) -> Class:
+        """A class decorator that makes the class known under its type's name."""
         if not new.__module__.startswith("uavsim."):
             load_built_in()  # so that a clash is blamed on the newcomer
         name = getattr(new, cls._name_attribute, None)
@@ -47,11 +48,13 @@ class _Registry:
 
     @classmethod
     def names(cls) -> list[str]:
+        """Every registered name, sorted."""
         _load_installed()
         return sorted(cls._classes)
 
     @classmethod
     def get(cls, name: str) -> Any:
+        """The class of that name. An unknown name is an `InputError`."""
         _load_installed()
         if name not in cls._classes:
             cure = f" There are {', '.join(cls.names())}; load your own with --behavior FILE.py."
@@ -61,11 +64,15 @@ class _Registry:
 
 
 class BehaviorServiceRegistry(_Registry):
+    """The services that scenarios may name, by their `service_type`."""
+
     _what, _name_attribute, _methods = "service", "service_type", _HOOKS
     _classes: ClassVar[dict[str, Any]] = {}
 
 
 class AttackStageRegistry(_Registry):
+    """The stages that attack files may name, by their `stage_type`."""
+
     _what, _name_attribute, _methods = "attack stage", "stage_type", ("tamper",)
     _classes: ClassVar[dict[str, Any]] = {}
 
@@ -86,6 +93,7 @@ def all_or_none() -> Iterator[None]:
 
 
 def create_service(service_type: str, /, **arguments: Any) -> BehaviorService:
+    """Make the registered service of that type, and check that it meets `BehaviorService`."""
     service: BehaviorService = BehaviorServiceRegistry.get(service_type)(**arguments)
     check_service(service)
     return service

@@ -14,7 +14,7 @@ BROADCAST_SERVICE_TYPE = "broadcast"
 
 @dataclass(frozen=True)
 class TransportMessage(Generic[Payload]):
-    """Nothing verifies the sender's two fields."""
+    """A payload on its way from one service to another. Nothing verifies the sender's fields."""
 
     src_owner_id: str
     src_service_type: str

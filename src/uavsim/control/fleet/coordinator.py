@@ -29,6 +29,8 @@ _STORED_CLASSES = ("uavsim.control", "uavsim.geometry")
 
 
 class FleetStatus(NamedTuple):
+    """How a mission stands, and where the fleet is."""
+
     phase: str = IDLE
     reason: str = ""  # what it waits for, or why it failed
     step: int = 0
@@ -41,7 +43,10 @@ class FleetStatus(NamedTuple):
 
 
 class Coordinator:
-    """Call `update` once a control period. The mission of `config`, if any, starts by itself."""
+    """Runs a fleet's mission: takes the members' states, and returns their chassis commands.
+
+    Call `update` once a control period. The mission of `config`, if any, starts by itself.
+    """
 
     unsaved = ("planner", "plan", "_planned_from", "_motions", "_params", "_layout")
 

@@ -10,12 +10,16 @@ from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
 
 
 class VehicleLayout(NamedTuple):
+    """One member's place in the fleet's frame."""
+
     vehicle_id: str
     pose_in_fleet: Pose2D
 
 
 @dataclass(frozen=True, init=False)
 class FleetLayout:
+    """The places of all members of a fleet, which moves as one rigid body."""
+
     members: tuple[VehicleLayout, ...]
 
     def __init__(self, members: Iterable[VehicleLayout]) -> None:
@@ -40,6 +44,8 @@ class FleetMotionCommand(NamedTuple):
 
 
 class FleetMemberCommand(NamedTuple):
+    """One member's share of the fleet's motion."""
+
     vehicle_id: str
     twist_in_body: Twist2D
 
@@ -66,6 +72,8 @@ class FleetState:
 
 
 class FleetKinematics:
+    """Divides the motion of a rigid fleet among its members."""
+
     @staticmethod
     def decompose(
         layout: FleetLayout, command: FleetMotionCommand

@@ -16,6 +16,8 @@ class FleetCycle(NamedTuple):
 
 
 class FleetController(BodyTracker):
+    """Drives a fleet's virtual centre along a trajectory."""
+
     def initial_twist(self, state: FleetState) -> Twist2D:
         """What to align the standing wheels to after a start or a pause, in the fleet's frame."""
         return self.executor.align(self._core.initial_command(state.fleet_pose_in_world))

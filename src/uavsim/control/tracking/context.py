@@ -26,12 +26,16 @@ class PathTrackingContext(NamedTuple):
 
 
 class LateralController(Protocol):
+    """A steering law, which `PathTrackingCore` calls once a cycle."""
+
     def compute(self, context: PathTrackingContext) -> LateralControlCommand: ...
 
     def reset(self) -> None: ...
 
 
 class LongitudinalController(Protocol):
+    """A speed law, which `PathTrackingCore` calls once a cycle."""
+
     def compute_speed_mps(self, context: PathTrackingContext) -> float: ...
 
     def reset(self) -> None: ...

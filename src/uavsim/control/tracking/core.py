@@ -34,6 +34,8 @@ class TrackingResult(enum.Enum):
 
 
 class PathTrackingCycleOutput(NamedTuple):
+    """How tracking stands after one cycle, and the command if it goes on."""
+
     result: TrackingResult
     command: GcpMotionCommand | None = None  # only while tracking
     projection: TrajectoryProjection | None = None  # the latest
@@ -58,7 +60,10 @@ class _Run:
 
 
 class PathTrackingCore:
-    """An outcome (completed, failed, cancelled) is repeated until the next `start`."""
+    """Follows a trajectory: takes a pose and a twist each cycle, and returns a command.
+
+    An outcome (completed, failed, cancelled) is repeated until the next `start`.
+    """
 
     _reference_mps: float  # both speeds are unsigned
     _speed_mps: float
@@ -80,7 +85,7 @@ class PathTrackingCore:
         self._come_to_rest()
 
     def start(self, trajectory: Trajectory2D, beta_rad: float = 0.0) -> None:
-        """Raises `InputError`, and changes nothing, if the trajectory cannot be driven."""
+        """Begin a trajectory. One that cannot be driven is an `InputError`; nothing changes."""
         check_drivable(trajectory, beta_rad, self._params)
         projector = TrajectoryProjector(trajectory, self._params.max_distance_m)
         self._run = _Run(trajectory, projector, beta_rad, travel_direction(trajectory))
@@ -104,6 +109,7 @@ class PathTrackingCore:
     def compute(
         self, pose: Pose2D, twist_in_body: Twist2D, velocity_valid: bool, dt_s: float
     ) -> PathTrackingCycleOutput:
+        """Run one control cycle, `dt_s` after the last."""
         if (run := self._run) is None:
             return self._outcome
         twist = twist_in_body if velocity_valid else Twist2D()
@@ -144,9 +150,11 @@ class PathTrackingCore:
         return PathTrackingCycleOutput(TrackingResult.PAUSED, None, self._run.projection, reason)
 
     def fail(self, reason: str) -> PathTrackingCycleOutput:
+        """End the run as failed."""
         return self._end(TrackingResult.FAILED, reason)
 
     def cancel(self) -> PathTrackingCycleOutput:
+        """End the run as cancelled."""
         return self._end(TrackingResult.CANCELLED, "cancelled")
 
     def _finish(self, projection: TrajectoryProjection) -> PathTrackingCycleOutput:

@@ -8,6 +8,8 @@ from uavsim.control.tracking.ramps import clamped
 
 
 class GcpCommandAllocator:
+    """Joins a lateral command and a speed into one for the control points, within their limit."""
+
     def __init__(self, params: ControlParams) -> None:
         self._max_angle_rad = math.radians(params.max_gcp_angle_deg)
 

@@ -9,6 +9,8 @@ from uavsim.geometry.planar import Twist2D
 
 
 class GcpCommandExecutor:
+    """Limits how fast the control points turn, and converts their command to a body twist."""
+
     def __init__(self, params: ControlParams) -> None:
         self._radius_m = params.gcp_radius_m
         self._max_rate_radps = math.radians(params.max_gcp_rate_degps)

@@ -6,6 +6,8 @@ from uavsim.control.tracking.ramps import LONGEST_STEP_S, clamped
 
 
 class PidLongitudinalController:
+    """The reference speed, with a bounded PID correction from the measured one."""
+
     def __init__(self, params: ControlParams) -> None:
         self._params = params
         self.reset()

@@ -11,6 +11,8 @@ _AIM_SHARE = 0.25  # of the tolerance; the rest is for coasting and noise
 
 
 class SpinController:
+    """Turns a body on the spot by a given angle."""
+
     def __init__(self, params: ControlParams) -> None:
         self._params = params
         self._turn_rad: float | None = None

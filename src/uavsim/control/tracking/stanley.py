@@ -9,6 +9,8 @@ from uavsim.control.tracking.ramps import clamped
 
 
 class StanleyLateralController:
+    """Steers sideways by Stanley's law, and turns by the curvature ahead and the heading error."""
+
     def __init__(self, params: ControlParams) -> None:
         self._params = params
 

@@ -11,7 +11,10 @@ from uavsim.geometry.planar import Twist2D
 
 
 class ParkingGeometricController(BodyTracker):
-    """Sends a body twist on every cycle, and a stop as soon as it fails or is cancelled."""
+    """Drives one vehicle along a trajectory, by the state that its provider gives.
+
+    Sends a body twist on every cycle, and a stop as soon as it fails or is cancelled.
+    """
 
     def __init__(
         self,

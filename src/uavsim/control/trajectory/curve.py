@@ -31,6 +31,8 @@ class PointError(InputError):
 
 
 class TrajectoryPoint(NamedTuple):
+    """A pose on a trajectory, with the curvature and the speed there."""
+
     arc_length_m: float
     pose_in_world: Pose2D  # the yaw is the nose's, also in reverse
     curvature_per_m: float  # along the order of the points, left positive
@@ -71,6 +73,8 @@ def _check_point(index: int, point: TrajectoryPoint, before: TrajectoryPoint | N
 
 
 class Trajectory2D:
+    """A checked path in the plane with a speed at each point, addressed by arc length."""
+
     def __init__(self, points: Iterable[TrajectoryPoint]) -> None:
         self._points = tuple(points)
         check_point_count(len(self._points))
@@ -92,7 +96,7 @@ class Trajectory2D:
         return bisect.bisect_right(self._arc_lengths_m, arc_length_m, 1, last) - 1
 
     def sample_at_arc_length(self, arc_length_m: float) -> TrajectoryPoint:
-        """Beyond either end, that end."""
+        """The interpolated point at that distance; beyond either end, that end."""
         require_finite("arc_length_m", arc_length_m)
         index = self.segment_at(arc_length_m)
         from_m, to_m = self._arc_lengths_m[index : index + 2]
@@ -116,6 +120,8 @@ class Trajectory2D:
 
 
 class TrajectoryProjection(NamedTuple):
+    """The nearest point of a trajectory to a pose, and the pose's errors from it."""
+
     arc_length_m: float
     lateral_error_m: float  # positive with the path on the left, looking along its points
     heading_error_rad: float  # the reference nose less the real one

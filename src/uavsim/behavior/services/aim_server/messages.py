@@ -6,6 +6,8 @@ from uavsim.behavior.vehicle_build import Build
 
 @dataclass(frozen=True)
 class AIMServerRequest:
+    """A vehicle's report of itself, which asks for a reservation across the junction."""
+
     vehicle_id: str
     position: Location
     speed_mps: float

@@ -6,7 +6,7 @@ from uavsim.behavior.located import Location
 
 @dataclass(frozen=True)
 class MovementControllerRequestMessage:
-    """What is None, the vehicle's own planner decides."""
+    """How a service wants its vehicle driven. What is None, its own planner decides."""
 
     target_speed_mps: float | None = None
     target_location: Location | None = None

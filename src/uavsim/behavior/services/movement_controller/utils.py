@@ -12,6 +12,9 @@ def movement_request(
     target_location: Location | None = None,
     passage: Passage | None = None,
 ) -> Message:
-    """From a service to its own vehicle's `movement_controller`."""
+    """The message by which a service asks its own vehicle's `movement_controller` to drive.
+
+    `owner_id` and `service_type` are the sender's. What is None, the vehicle's planner decides.
+    """
     request = MovementControllerRequestMessage(target_speed_mps, target_location, passage)
     return TransportMessage(owner_id, service_type, owner_id, MOVEMENT_CONTROLLER, request)
