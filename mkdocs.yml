@@ -102,6 +102,7 @@ nav:
       - Python API:
           - reference/python/running.md
           - reference/python/extending.md
+          - reference/python/subsystems.md
           - reference/python/devices.md
       - Models and settings:
           - reference/vehicles.md
@@ -115,4 +116,5 @@ nav:
       - stored-data.md
   - Developing:
       - developing/architecture.md
+      - developing/recipes.md
       - developing/testing.md

@@ -38,8 +38,10 @@ from uavsim.params import dotted
 
 _log = logging.getLogger(__name__)
 KEPT_FAILURES = 1000
+# Not all of the package: a snapshot must not make an object that reads files.
+_OWN = "attacks config driving exchange framework grid located network radio services vehicle_build"
 _STORED_CLASSES = (
-    "uavsim.behavior",
+    *(f"uavsim.behavior.{name}" for name in _OWN.split()),
     "uavsim.geometry",
     "uavsim.sim.randomness",
     "uavsim.sim.world.junctions",

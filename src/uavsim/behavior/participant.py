@@ -1,5 +1,6 @@
 """The behavior layer's place in the schedule: one question for all vehicles, every 0.05 s."""
 
+import contextlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -216,6 +217,10 @@ class BehaviorParticipant(Participant):
             raise ValueError("a trip has no vehicle of its own")
         if self.traffic:
             self.traffic.skip_arrived(len(self.score.tallies))
+
+    def check_remote_state(self, saved: Json) -> None:
+        with contextlib.closing(Network(self.setup)) as network:
+            network.load(saved)
 
     def close(self) -> None:
         if self.network:

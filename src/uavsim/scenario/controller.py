@@ -93,7 +93,7 @@ class ControllerHost:
     def save(self) -> dict[str, Any]:
         """The state of each controller."""
         return {
-            key: save_objects({"controller": one}, allowed=_VALUES)
+            key: save_objects({f"controller {self.name}": one}, allowed=_VALUES)
             for key, one in self.controllers.items()
         }
 
@@ -101,7 +101,8 @@ class ControllerHost:
         """Take what `save` gave, and go on in whichever episode is asked about next."""
         self._episode, self.controllers, self._last = None, {}, {}
         for key, state in saved.items():
-            load_objects({"controller": self._controller(key)}, state, allowed=_VALUES)
+            fresh = {f"controller {self.name}": self._controller(key)}
+            load_objects(fresh, state, allowed=_VALUES)
 
 
 class GroupHost(ControllerHost):

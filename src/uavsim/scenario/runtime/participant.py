@@ -123,6 +123,9 @@ class Participant:
         """Take what `save` gave, in a scene that was just built from the same config."""
         load_state(self, saved)
 
+    def check_remote_state(self, saved: Json) -> None:
+        """Raise `InputError` if its responder, which runs in another process, would refuse this."""
+
     def close(self) -> None:
         """The episode is over."""
 

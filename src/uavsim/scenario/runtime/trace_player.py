@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
@@ -16,14 +16,25 @@ from uavsim.sim.command import STOP
 from uavsim.sim.reports import pose_of
 from uavsim.sim.traces import AUTOPILOT_STARTED, LATCHED, CommandTrace, ReplayRequest, ReplayStatus
 
-if TYPE_CHECKING:
-    from uavsim.scenario.runtime.core import Runtime
-
 REPLAY = CommandSource(Rank.CMD_VEL, -1, "replay")  # a person's driving, below any live person's
 SCENE_RESET, TAKEN_OVER = "the scene was reset", "a person took over"
 _STOPPED_OR_LAPSED = "an emergency stop came, or its operator fell silent"
 REPLAY_LAPSE_S = 5.0  # without a request about it, as when the operator's server has died
 _MOST_KEPT = 64  # ended replays whose status can still be asked for
+
+
+class Playable(Protocol):
+    """What replaying and recording need of the runtime."""
+
+    scene: Scene | None
+    playing: bool
+    emergency_stop: bool
+
+    def require_scene(self) -> Scene: ...
+
+    def set_time_scale(self, time_scale: float) -> None: ...
+
+    def pause(self) -> None: ...
 
 
 class _Vehicle:
@@ -108,7 +119,7 @@ class TracePlayer:
     been paused, it pauses it again on that very tick.
     """
 
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: Playable) -> None:
         self._runtime = runtime
         self._scene: Scene | None = None
         self._running: dict[str, list[_Vehicle]] = {}

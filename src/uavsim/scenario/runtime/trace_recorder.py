@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from uavsim.errors import InputError
 from uavsim.scenario.runtime.arbiter import OPERATOR
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.runtime.trace_player import Playable
 from uavsim.sim.records import FIRST_CHANNEL
 from uavsim.sim.reports import pose_of
 from uavsim.sim.setup.blueprint import MOST_AGENTS
 from uavsim.sim.traces import CommandTrace, TraceReport, TraceRequest, pack_rows
-
-if TYPE_CHECKING:
-    from uavsim.scenario.runtime.core import Runtime
 
 MOST_READERS = 8
 _ROWS_A_TRACE = 1000  # so that a trace fits a line of a log
@@ -103,7 +100,7 @@ class _Recorder:
 class TraceRecorders:
     """A recorder for each reader. They last through resets."""
 
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: Playable) -> None:
         self._runtime = runtime
         self._recorders: dict[str, _Recorder] = {}  # the one read longest ago first
 
