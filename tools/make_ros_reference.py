@@ -1,7 +1,7 @@
 """Writes the tables of ros-reference.md from the running showcase. ROS 2 has to be sourced.
 
-The page's own Meaning columns are kept, so fill in those of new rows there. A parameter's meaning
-is its description in the node.
+An operation's meaning is the first paragraph of its docstring, and a parameter's is its description
+in the node. The page's other Meaning cells are kept, so fill in those of new rows there.
 """
 
 import collections
@@ -90,9 +90,11 @@ def page(probe):
     from uavsim_msgs.msg import Scene
 
     from uavsim.nodes.shell import LATCHED
+    from uavsim.scenario.runtime.operation import all_operations
 
     old = PAGE.read_text(encoding="utf-8")
     meanings = dict(_ROW.findall(old))
+    meanings |= {one.name: one.summary.removesuffix(".") for one in all_operations()}
     parameters = [_parameters(probe, owner) for owner in NODES]
     agents = set(probe.listen(Scene, f"{NAMESPACE}/scene", LATCHED)[-1].agent_names) - {""}
 

@@ -73,6 +73,10 @@ class SimClient:
     def reset(self, config: Mapping[str, Any]) -> Json:
         return self._join(self._post_json("/reset", config))
 
+    def restart(self) -> Json:
+        """Reset to the start of the current scene."""
+        return self._join(self._call("POST", "/restart"))
+
     def step(self, command: Mapping[str, Any]) -> Json:
         return self._join(self._post_json("/step", {"episode": self.episode or 0, **command}))
 
@@ -90,6 +94,10 @@ class SimClient:
 
     def pause(self) -> Json:
         return self._call("POST", "/pause")
+
+    def set_time_scale(self, time_scale: float) -> Json:
+        """Set how many simulated seconds this episode plays in a real one."""
+        return self._post_json("/time-scale", {"timeScale": time_scale})
 
     def emergency_stop(self) -> Json:
         return self._call("POST", "/emergency-stop")

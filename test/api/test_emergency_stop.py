@@ -13,7 +13,7 @@ from support.processes import wait_for
 from support.wire import pairs
 from uavsim.api.local import LocalLink
 from uavsim.client import SimClient
-from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime import Runtime, operations
 from uavsim.sim.command import Command, Order
 from uavsim.sim.config import ControllerConfig, SceneConfig
 
@@ -50,17 +50,17 @@ def test_a_stop_that_is_cleared_while_a_controller_hangs_still_drops_the_command
 
     async def work():
         link = LocalLink(Runtime(controllers={"pilot": Hanging}))
-        await link.reset(SceneConfig(controllers=(ControllerConfig("pilot"),)))
-        stepping = asyncio.create_task(link.step([Order(Command(1.0))]))
+        await link.call(operations.reset, SceneConfig(controllers=(ControllerConfig("pilot"),)))
+        stepping = asyncio.create_task(link.call(operations.step, [Order(Command(1.0))]))
         await asyncio.to_thread(entered.wait)
-        await link.set_emergency_stop(True)
-        assert (await link.status()).emergency_stop
-        await link.set_emergency_stop(False)
+        await link.call(operations.emergency_stop)
+        assert (await link.call(operations.status)).emergency_stop
+        await link.call(operations.clear_emergency_stop)
         assert not stepping.done()
         may_answer.set()
         await stepping
-        assert (await link.observe("")).info["control.source"] == "none"
-        assert (await link.status()).automation_held
+        assert (await link.call(operations.observe, "")).info["control.source"] == "none"
+        assert (await link.call(operations.status)).automation_held
 
     asyncio.run(work())
 

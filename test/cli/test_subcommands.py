@@ -115,6 +115,13 @@ def test_reset_and_step_equal_the_api(cli, at):
     assert cli("step", "--throttle", "nan", *at).exit_code == 2
 
 
+def test_the_time_scale_is_set_or_refused(cli, at):
+    cli.json("reset", *at)
+    assert cli("time-scale", 4, *at).exit_code == 0
+    assert "above 0" in cli.error("time-scale", 0, *at)
+    assert "finite" in cli.error("time-scale", "nan", *at)
+
+
 def test_discover(cli, shared_server, silent_port):
     port = int(shared_server.url().rpartition(":")[2])
     (found,) = cli.json("discover", "--port-from", port, "--port-to", port)["instances"]

@@ -1,6 +1,5 @@
 """The whole parking stack in one process, judged against ground truth."""
 
-import asyncio
 import csv
 import itertools
 import json
@@ -12,13 +11,12 @@ from PIL import Image
 
 from support.participants import fleet_of
 from support.processes import rusim
-from uavsim.api.local_fleet import LocalFleetLink
-from uavsim.api.runtime_thread import RuntimeThread
 from uavsim.control.fleet.coordinator import MOVING, WAITING
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Twist
+from uavsim.parking.operations import run_mission
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.runtime.headless import metrics, run_to_end
@@ -288,7 +286,7 @@ def test_only_a_mission_given_after_the_stop_is_cleared_needs_no_play(is_cleared
     advance(runtime, 2)
     runtime.latch(True)
     runtime.latch(not is_cleared)
-    asyncio.run(LocalFleetLink(runtime, RuntimeThread()).run(FETCH))
+    run_mission(runtime, FETCH)
     runtime.latch(False)
     assert advance(runtime, 1).status.phase == (MOVING if is_cleared else WAITING)
 

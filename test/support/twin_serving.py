@@ -7,7 +7,7 @@ from unittest import mock
 
 from uavsim.api.local import LocalLink
 from uavsim.errors import UnavailableError
-from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime import Runtime, operations
 from uavsim.sim.catalog import Catalog
 from uavsim.twin_service import recorder
 from uavsim.twin_service.service import TwinService
@@ -17,18 +17,15 @@ from uavsim.twin_service.sockets import LinkOptions, Sockets
 class WatchedLink(LocalLink):
     mirrored, stalled, broken = None, False, False
 
-    async def reset(self, config):
-        while self.stalled:
+    async def call(self, operation, *arguments):
+        while self.stalled and operation in (operations.reset, operations.mirror):
             await asyncio.sleep(0.01)
-        if self.broken:
+        if self.broken and operation is operations.reset:
             raise UnavailableError("the runtime is gone")
-        return await super().reset(config)
-
-    async def mirror(self, agent_id, mirror):
-        while self.stalled:
-            await asyncio.sleep(0.01)
-        await super().mirror(agent_id, mirror)
-        self.mirrored = mirror
+        result = await super().call(operation, *arguments)
+        if operation is operations.mirror:
+            self.mirrored = arguments[1]
+        return result
 
 
 @contextlib.contextmanager

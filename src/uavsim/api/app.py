@@ -12,15 +12,16 @@ from uavsim.api import traces
 from uavsim.api.bodies import FAILURES, add_error_handlers, read_body, reply, step_reply
 from uavsim.api.episodes import own_episode
 from uavsim.api.guard import Guard, describe_token
+from uavsim.api.operation_routes import add_route
 from uavsim.contract import CONTRACT_VERSION, replies
 from uavsim.contract.addressing import read_address
-from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
-from uavsim.contract.results import health
 from uavsim.errors import EpisodeEndedError, InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
-from uavsim.sim.reports import StepReport
+from uavsim.scenario.runtime.operation import all_operations
+from uavsim.sim.reports import Snapshot, StepReport
 
 _SCHEMAS = "#/components/schemas/{model}"
 _BYTES_TYPE = "application/octet-stream"
@@ -83,20 +84,21 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
         body = ControlCommand.read(await read_body(request))
         query = request.query_params.multi_items() if request.scope["query_string"] else ()
         orders, own = body.to_core(query), own_episode(request)
+        episode = own.number if body.episode is None else body.episode
         try:
-            report = await link.step(orders, own.number if body.episode is None else body.episode)
+            report = await link.call(operations.step, orders, episode)
             own.note(report)
         except EpisodeEndedError as error:
             if body.episode is not None:
                 raise
-            report = own.ending(orders, str(error)) or await link.step(orders)
+            report = own.ending(orders, str(error)) or await link.call(operations.step, orders)
         return await step_reply(report, body.unknown_fields())
 
     @app.post("/reset", **_route(replies.StepResult, SimulationConfig, _RESET_EXAMPLE))
     async def reset(request: Request) -> Response:
         """Build a new scene, paused. A reset that fails changes nothing."""
         body = SimulationConfig.read(await read_body(request))
-        own_episode(request).begin(report := await link.reset(body.to_core()))
+        own_episode(request).begin(report := await link.call(operations.reset, body.to_core()))
         return await step_reply(report, body.unknown_fields())
 
     async def observe(request: Request) -> StepReport:
@@ -104,7 +106,7 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
         agent_id, vehicle_id = read_address(fields)
         if vehicle_id and not agent_id:
             raise InputError("Name the agent with agentId, and not by its vehicle.")
-        return await link.observe(agent_id)
+        return await link.call(operations.observe, agent_id)
 
     @app.get("/state", **_route(replies.StepResult))
     async def state(request: Request, _agent_id: str = Query("", alias="agentId")) -> Response:
@@ -114,12 +116,13 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     @app.get("/snapshot", response_class=Response, responses={200: _BYTES, **FAILURES})
     async def snapshot() -> Response:
         """The whole scene as bytes for `/restore`."""
-        return Response(await link.snapshot(), media_type=_BYTES_TYPE)
+        return Response((await link.call(operations.snapshot)).data, media_type=_BYTES_TYPE)
 
     @app.post("/restore", **_route(replies.StepResult), openapi_extra={"requestBody": _BYTES})
     async def restore(request: Request) -> Response:
         """Go back to a snapshot, paused. The run goes on exactly as it did."""
-        report = await link.restore(await read_body(request, LARGEST_SNAPSHOT_BYTES))
+        saved = Snapshot(await read_body(request, LARGEST_SNAPSHOT_BYTES))
+        report = await link.call(operations.restore, saved)
         own_episode(request).begin(report)
         return await step_reply(report)
 
@@ -135,39 +138,9 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
             raise UnavailableError("Detour has dropped out.")
         return reply(reading_json(percepts.member.detour))
 
-    @app.get("/health", name="health", **_route(replies.SimulatorHealthStatus))
-    async def status() -> Response:
-        """What is running."""
-        return reply(health(await link.status()))
-
-    @app.get("/contract", name="contract", **_route(replies.SimulatorContractDescriptor))
-    async def catalog() -> Response:
-        """The vehicles and tracks that a reset can name."""
-        return reply(contract(await link.listing()))
-
-    @app.post("/play", **_route(replies.SimulatorHealthStatus))
-    async def play() -> Response:
-        """Run in real time, times `timeScale`."""
-        await link.set_playing(True)
-        return await status()
-
-    @app.post("/pause", **_route(replies.SimulatorHealthStatus))
-    async def pause() -> Response:
-        """Hold the world still."""
-        await link.set_playing(False)
-        return await status()
-
-    @app.post("/emergency-stop", **_route(replies.SimulatorHealthStatus))
-    async def emergency_stop() -> Response:
-        """Stop every vehicle until the stop is cleared. A reset does not clear it."""
-        await link.set_emergency_stop(True)
-        return await status()
-
-    @app.post("/emergency-stop/clear", **_route(replies.SimulatorHealthStatus))
-    async def clear_emergency_stop() -> Response:
-        """Let fresh commands drive again. Automation waits for `/play` or a step."""
-        await link.set_emergency_stop(False)
-        return await status()
+    for operation in all_operations():
+        if operation.route:
+            add_route(app, link, operation)
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:

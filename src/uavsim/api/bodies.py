@@ -21,6 +21,7 @@ from uavsim.errors import (
     UnavailableError,
 )
 from uavsim.params import dotted, explain
+from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
 from uavsim.sim.reports import StepReport
 
 LARGEST_BODY_BYTES = 2**20
@@ -35,7 +36,6 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": replies.Error, "description": "A message that names the cause."}
     for status in ("4XX", "5XX")
 }
-_MOST_AGENTS_ON_THE_LOOP = 8  # their largest frames take it some tens of milliseconds
 _ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}
 
 
@@ -45,7 +45,7 @@ def reply(content: object, status: int = 200) -> Response:
 
 async def step_reply(report: StepReport, unknown_fields: Sequence[str] = ()) -> Response:
     """A large one is written on a thread and in pieces, so that a stop gets through meanwhile."""
-    if len(report.agents) <= _MOST_AGENTS_ON_THE_LOOP:
+    if len(report.agents) <= MOST_AGENTS_ON_THE_LOOP:
         return reply(step_result(report, unknown_fields))
 
     def write() -> bytes:

@@ -1,16 +1,14 @@
 """The one thread that touches a served runtime, so that nothing it does holds up the server."""
 
 import asyncio
-import functools
 import queue
 import threading
 import weakref
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
-Arguments = ParamSpec("Arguments")
 
 _QUICK_S = 0.005  # so long a call may hold the loop, which is cheaper than waking it again
 
@@ -57,21 +55,3 @@ def _work(jobs: "queue.SimpleQueue[Callable[[], None] | None]") -> None:
     while job := jobs.get():
         job()
         del job  # or it would keep its link, and with that this thread, alive
-
-
-class _Link(Protocol):
-    thread: RuntimeThread
-
-
-Link = TypeVar("Link", bound=_Link)
-
-
-def on_runtime_thread(
-    method: Callable[Concatenate[Link, Arguments], Result],
-) -> Callable[Concatenate[Link, Arguments], Coroutine[Any, Any, Result]]:
-    """Makes a coroutine of a method of a link that has the `thread`."""
-
-    async def call(link: Link, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        return await link.thread.call(functools.partial(method, link, *arguments, **named))
-
-    return call

@@ -10,6 +10,7 @@ from uavsim.contract.traces import (
     from_json,
     to_json,
 )
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.traces import ReplayRequest, TraceRequest
 
@@ -20,14 +21,16 @@ def router(link: RuntimeLink) -> APIRouter:
     @routes.post(READ_TRACES_PATH)
     async def read_traces(request: Request) -> Response:
         asked = from_json(await read_body(request), TraceRequest)
-        return Response(to_json(await link.read_traces(asked)), media_type="application/json")
+        return Response(
+            to_json(await link.call(operations.read_traces, asked)), media_type="application/json"
+        )
 
     @routes.post(REPLAY_PATH)
     async def replay(request: Request) -> Response:
         asked = from_json(await read_body(request, LARGEST_REQUEST_BYTES), ReplayRequest)
-        status = await link.replay(asked)
+        status = await link.call(operations.replay, asked)
         if asked.traces:
-            await link.unpause()
+            await link.call(operations.unpause)
         return Response(to_json(status), media_type="application/json")
 
     return routes

@@ -1,4 +1,7 @@
-"""Looking at a network of behavior services, and switching its attacks."""
+"""Looking at a scene's behavior services and traffic, and switching its attacks."""
+
+import functools
+from typing import TYPE_CHECKING, NamedTuple
 
 from uavsim.behavior.attacks.files import load_attack, shipped_attacks
 from uavsim.behavior.attacks.schema import AttackSpec, read_attacks
@@ -7,9 +10,48 @@ from uavsim.behavior.network import Network
 from uavsim.behavior.picture import NO_V2X, AttackStatus, V2xPicture
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
+from uavsim.scenario.runtime.operation import operation
+
+if TYPE_CHECKING:
+    from uavsim.behavior.participant import BehaviorParticipant
+    from uavsim.scenario.runtime.core import Runtime
+
+NODE = "behavior_services"
+_monitor_of = functools.lru_cache(maxsize=1)(NetworkMonitor)  # it listens from look to look
 
 
-def shipped_attack(name: str) -> AttackSpec:
+class TrafficFigures(NamedTuple):
+    """Since the episode began, measured on the truth."""
+
+    episode: int = 0
+    tick: int = 0
+    through: int = 0
+    driving: int = 0
+    standing: int = 0  # on the road
+    waiting: int = 0  # to enter it
+    collided: int = 0
+    near_misses: int = 0
+    throughput_vph: float = 0.0
+    mean_delay_s: float = 0.0
+
+
+def _participant(runtime: "Runtime") -> "BehaviorParticipant | None":
+    from uavsim.behavior.participant import BehaviorParticipant  # it loads the simulator
+
+    return runtime.scene.participants.find(BehaviorParticipant) if runtime.scene else None
+
+
+def _network(runtime: "Runtime") -> Network | None:
+    return behavior.network if (behavior := _participant(runtime)) else None
+
+
+def _required(network: Network | None) -> Network:
+    if network is None:
+        raise InputError("The scene has no behavior services.")
+    return network
+
+
+def _shipped_attack(name: str) -> AttackSpec:
     """Never a path: the name may come from another machine."""
     shipped = shipped_attacks()
     if name not in shipped:
@@ -17,27 +59,47 @@ def shipped_attack(name: str) -> AttackSpec:
     return read_attacks([load_attack(str(shipped[name]))])[0]
 
 
-class V2xOperations:
-    """Serves whichever network it is shown, in `rusim serve` and in `behavior_services` alike."""
-
-    def __init__(self) -> None:
-        self._monitor: NetworkMonitor | None = None
-
-    def look(self, network: Network | None, node_id: str) -> V2xPicture:
-        if not (self._monitor and self._monitor.network is network):
-            self._monitor = NetworkMonitor(network) if network else None
-        return self._monitor.look(node_id) if self._monitor else NO_V2X
-
-    def start_attack(self, network: Network | None, name: str) -> AttackStatus:
-        network = _required(network)
-        own = network.attack_named(name)
-        return status_of(network.start_attack(own.spec if own else shipped_attack(name)))
-
-    def stop_attack(self, network: Network | None, name: str) -> AttackStatus:
-        return status_of(_required(network).stop_attack(name))
+_of_network = functools.partial(operation, node=NODE, subject=_network)
 
 
-def _required(network: Network | None) -> Network:
-    if network is None:
-        raise InputError("The scene has no behavior services.")
-    return network
+@_of_network("behavior/look", "srv/GetV2x", changes="nothing")
+def look_at_v2x(network: Network | None, node_id: str = "") -> V2xPicture:
+    """Nodes, reservations, attacks, counts and one node's states. From the second call on, also
+    the links of the last 0.5 s.
+    """
+    return _monitor_of(network).look(node_id) if network else NO_V2X
+
+
+@_of_network("behavior/start_attack", "srv/SwitchAttack", route="POST /attacks/start")
+def start_attack(network: Network | None, name: str) -> AttackStatus:
+    """Start one of the scene's attacks or a shipped one. It runs until it is stopped."""
+    network = _required(network)
+    own = network.attack_named(name)
+    return status_of(network.start_attack(own.spec if own else _shipped_attack(name)))
+
+
+@_of_network("behavior/stop_attack", "srv/SwitchAttack", route="POST /attacks/stop")
+def stop_attack(network: Network | None, name: str) -> AttackStatus:
+    """End an attack."""
+    return status_of(_required(network).stop_attack(name))
+
+
+@operation("get_traffic", "srv/GetTraffic", changes="nothing", route="GET /traffic")
+def traffic_figures(runtime: "Runtime") -> TrafficFigures:
+    """A junction's throughput, delay and queue so far."""
+    if not (behavior := _participant(runtime)):
+        return TrafficFigures()
+    metrics = behavior.score.metrics()
+    cars, standing = metrics["vehicles"], behavior.score.standing_count()
+    return TrafficFigures(
+        behavior.scene.episode,
+        runtime.require_scene().tick,
+        cars["through"],
+        cars["driving"] + cars["stranded"] - standing,
+        standing,
+        cars["waiting"],
+        cars["collided"],
+        metrics["near_misses"],
+        metrics["throughput_vph"],
+        metrics["mean_delay_s"] or 0.0,
+    )

@@ -1,4 +1,4 @@
-"""`rusim reset` and `rusim step`."""
+"""`rusim reset`, `rusim step` and `rusim time-scale`."""
 
 import math
 from typing import Annotated
@@ -80,3 +80,14 @@ def step(
         "targetVehicleId": vehicle_id,
     }
     print_result(ask(base_url, "/step", body, RESET_S), as_json)
+
+
+def set_time_scale(
+    time_scale: Annotated[float, typer.Argument(help="Simulated seconds per real second.")],
+    base_url: BaseUrl = None,
+) -> None:
+    """Set how fast a running runtime plays its episode. A paused world stays paused.
+
+    Example: rusim time-scale 4
+    """
+    ask(base_url, "/time-scale", {"timeScale": _finite(time_scale)}, RESET_S)

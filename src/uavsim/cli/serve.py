@@ -57,6 +57,7 @@ def serve(
     from uavsim.api.local import LocalLink
     from uavsim.api.runtime_thread import RuntimeThread
     from uavsim.api.server import Listener
+    from uavsim.scenario.runtime import operations
     from uavsim.scenario.runtime.warm_up import warm_up
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService
@@ -76,7 +77,8 @@ def serve(
         warm_up()
 
         async def start() -> None:
-            await link.set_playing(scenario is not None)
+            if scenario is not None:
+                await link.call(operations.play)
             await twin.start()
             print(sockets.greeting)
 

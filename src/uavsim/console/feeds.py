@@ -9,6 +9,7 @@ from fastapi import APIRouter, Response
 
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
+from uavsim.scenario.runtime import operations
 from uavsim.sim.scenery import DEPOT_NORTH_M, POSE_COLUMNS, WorldState
 
 _NOT_KEPT = {"Cache-Control": "no-store"}
@@ -37,14 +38,14 @@ def router(operator: Operator) -> APIRouter:
     @routes.get("/scenery")
     async def scenery() -> Response:
         try:
-            return _json(await operator.link.scenery())
+            return _json(await operator.link.call(operations.scenery))
         except UavsimError:
             return _json(None)
 
     @routes.get("/state")
     async def world_state(agent: str = "") -> Response:
         try:
-            seen = await operator.link.world_state(agent)
+            seen = await operator.link.call(operations.world_state, agent)
         except UavsimError:
             return _json(None)
         return _json(seen._asdict() | {"poses": np.round(seen.poses, 3), "present": presence(seen)})

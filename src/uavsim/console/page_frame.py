@@ -13,6 +13,7 @@ from uavsim.console.widgets import Badge, Tone, box, button
 from uavsim.errors import UavsimError
 from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.sessions import Target
+from uavsim.scenario.runtime import operations
 
 _SERVER_RUN = secrets.token_hex(8)  # by which a browser tells a restart from a lost connection
 _STATUS_S, _PATIENCE_S = 0.3, 2.0
@@ -136,18 +137,18 @@ class PageFrame:
         await self._refresh()
 
     async def _clear(self) -> None:
-        await self._tab.link.set_emergency_stop(False)
+        await self._tab.link.call(operations.clear_emergency_stop)
         await self._refresh()
 
     async def _play(self) -> None:
-        await self._tab.link.set_playing(True)
+        await self._tab.link.call(operations.play)
         await self._refresh()
 
     async def _refresh(self) -> None:
         tab = self._tab
         try:
             async with asyncio.timeout(_PATIENCE_S):
-                tab.status = await tab.link.status()
+                tab.status = await tab.link.call(operations.status)
             status = tab.status
             self._latched.visible = status.emergency_stop
             self._held.visible = bool(

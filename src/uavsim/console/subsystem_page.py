@@ -11,6 +11,7 @@ from uavsim.console.widgets import EmptyState, box, button, row
 from uavsim.errors import UnavailableError
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.scenarios import library as scenarios
+from uavsim.scenario.runtime import operations
 
 Seen = TypeVar("Seen")
 
@@ -31,8 +32,8 @@ async def play_scenario(tab: Tab, name: str) -> None:
     if isinstance(own := tab.session.backend, OwnRuntime):
         await scenarios.start(tab.operator.sessions, own, scenario)
     else:
-        await tab.link.reset(scenario.config)
-    await tab.link.set_playing(True)
+        await tab.link.call(operations.reset, scenario.config)
+    await tab.link.call(operations.play)
 
 
 class SubsystemBody(Generic[Seen]):
@@ -94,7 +95,7 @@ class PlayButton:
         self._button.style("padding-inline: 10px")
 
     async def _toggle(self) -> None:
-        await self._tab.link.set_playing(not self._is_playing)
+        await self._tab.link.call(operations.pause if self._is_playing else operations.play)
 
     def refresh(self) -> None:
         playing = bool(self._tab.status and self._tab.status.playing)

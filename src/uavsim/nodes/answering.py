@@ -13,8 +13,9 @@ from rclpy.task import Future
 from std_srvs.srv import Trigger
 
 from uavsim.errors import UavsimError, UnavailableError
-from uavsim.nodes.convert import error_to_message, to_message
+from uavsim.nodes.convert import arguments_of, error_to_message, ros_type_of, to_message
 from uavsim.nodes.limits import MOST_WAITING_CALLS
+from uavsim.scenario.runtime.operation import Arguments, Operation
 
 
 class Turns:
@@ -94,15 +95,42 @@ def answer(
 
 
 def serve_trigger(
-    node: Node, name: str, work: Callable[[], None], turns: Turns | None = None
+    node: Node, name: str, work: Callable[[], object], turns: Turns | None = None
 ) -> Any:
     """`work` refuses by raising."""
 
-    def fill(_request: Any, response: Any) -> None:
-        work()
+    async def fill(_request: Any, response: Any) -> None:
+        await _outcome(work())
         response.success = True
 
     def report(response: Any, error: Exception) -> None:
         response.message = error_to_message(error).message
 
     return serve(node, Trigger, name, fill, report, turns)
+
+
+def offer(
+    node: Node,
+    operation: Operation[Arguments, Any],
+    work: Callable[Arguments, object],
+    turns: Turns | None = None,
+    name: str = "",
+) -> None:
+    """Serve an operation, by default under its own name. `work` may be a coroutine."""
+    name, ros_type = name or operation.name, ros_type_of(operation)
+
+    def call(request: Any) -> Any:
+        return work(*arguments_of(operation, request))  # type: ignore[call-arg]
+
+    async def hear(message: Any) -> None:
+        try:
+            await _outcome(call(message))
+        except UavsimError as error:
+            node.get_logger().error(f"{name} is ignored: {error}", throttle_duration_sec=5.0)
+
+    if operation.ros_type.startswith("msg/"):
+        node.create_subscription(ros_type, name, hear, 10)
+    elif ros_type is Trigger:
+        serve_trigger(node, name, work, turns)
+    else:
+        answer(node, ros_type, name, call, turns)

@@ -5,6 +5,7 @@ A named tuple matches the message that has its fields. `X | None` is an array of
 
 import array
 import functools
+import importlib
 import math
 import re
 import types
@@ -22,6 +23,7 @@ from uavsim.errors import (
     UnavailableError,
 )
 from uavsim.geometry.pose import Vector
+from uavsim.scenario.runtime.operation import Operation
 from uavsim.sim.command import Values
 from uavsim.sim.config import SceneConfig, Settings
 
@@ -47,6 +49,32 @@ def to_message(value: object, message_type: type) -> Any:
 def from_message(message: object, core_type: type[Core]) -> Core:
     value: Core = _record(core_type, type(message)).unpack(message)  # type: ignore[arg-type]
     return value
+
+
+def ros_type_of(operation: Operation[..., Any]) -> Any:
+    """The class of its service or message."""
+    *package, kind, name = operation.ros_type.split("/")
+    return getattr(importlib.import_module(".".join([*(package or ["uavsim_msgs"]), kind])), name)
+
+
+@functools.cache
+def _request(operation: Operation[..., Any]) -> tuple[Any, dict[str, _Codec]]:
+    ros_type = ros_type_of(operation)
+    kind = getattr(ros_type, "Request", ros_type)
+    fields, parameters = kind.get_fields_and_field_types(), operation.signature.parameters
+    return kind, {name: _field(one.annotation, fields[name]) for name, one in parameters.items()}
+
+
+def request_of(operation: Operation[..., Any], arguments: Any, named: Any) -> Any:
+    """The ROS request for a call. Each argument goes into the field of its name."""
+    (kind, codecs), call = _request(operation), operation.signature.bind(*arguments, **named)
+    call.apply_defaults()
+    return kind(**{name: codecs[name].pack(value) for name, value in call.arguments.items()})
+
+
+def arguments_of(operation: Operation[..., Any], request: Any) -> list[Any]:
+    """The inverse of `request_of`."""
+    return [codec.unpack(getattr(request, name)) for name, codec in _request(operation)[1].items()]
 
 
 def error_to_message(error: Exception) -> Any:

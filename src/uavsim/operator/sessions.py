@@ -27,6 +27,7 @@ from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import CLAIM, Events, Json
 from uavsim.operator.selection import Selection
 from uavsim.operator.session import ServerContext, Session
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.config import SceneConfig
 
@@ -251,7 +252,7 @@ class Sessions:
         """Our runtime's emergency stop holds for every session. If it is silent, as last heard."""
         with contextlib.suppress(UavsimError, TimeoutError):
             async with asyncio.timeout(patience_s):
-                latched = (await self._link.status()).emergency_stop
+                latched = (await self._link.call(operations.status)).emergency_stop
             if latched and not self._latched:
                 for session in self._outside():
                     self._start(session.halt(LATCHED))
@@ -263,7 +264,7 @@ class Sessions:
         self._latched = True
         for session in self._outside():
             self._start(session.halt(LATCHED))
-        await self._link.set_emergency_stop(True)
+        await self._link.call(operations.emergency_stop)
 
     async def _watch_latch(self) -> None:
         while self._outside():

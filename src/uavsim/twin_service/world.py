@@ -4,6 +4,7 @@ import asyncio
 
 from uavsim.errors import describe
 from uavsim.geometry.pose import wrap_angle
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.mirror import Mirror
 from uavsim.twin.messages import DriveData, FrameRecord
@@ -54,7 +55,7 @@ class World:
                     if self._wanted and self._wanted is not self._loaded:
                         await self._reset(self._wanted)
                     if self._mirror:
-                        await self._link.mirror(AGENT_ID, self._mirror)
+                        await self._link.call(operations.mirror, AGENT_ID, self._mirror)
                     self.error = ""
                 except Exception as error:  # whatever befalls the world, the frames go on
                     self.error = f"the world does not show the twin: {describe(error)}"
@@ -65,6 +66,6 @@ class World:
 
     async def _reset(self, scene: TwinScene) -> None:
         self._loaded = scene  # even if it fails, so that it is not tried for every frame
-        await self._link.reset(scene.config)
-        await self._link.set_playing(True)
+        await self._link.call(operations.reset, scene.config)
+        await self._link.call(operations.play)
         self.error = ""

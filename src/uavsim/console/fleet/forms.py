@@ -11,7 +11,14 @@ from uavsim.console.widgets import Card, button, columns, row
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS, MissionStep
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.errors import InputError
-from uavsim.parking.link import DRIVE_FAULT, LOCALISATION_JUMP, Fault
+from uavsim.parking.operations import (
+    DRIVE_FAULT,
+    LOCALISATION_JUMP,
+    Fault,
+    inject_fault,
+    run_mission,
+)
+from uavsim.scenario.runtime import operations
 
 _WITH_DRIVES = "parking-fleet-mcu"
 _ALL = " "  # no agent's id
@@ -91,10 +98,11 @@ class StepForm:
         for name in move.fields:
             value = _number(self._fields[name])
             step[name] = math.radians(value) if name.endswith("_rad") else value
-        if (await link.status()).emergency_stop:  # or clearing it would set the fleet off
+        status = await link.call(operations.status)
+        if status.emergency_stop:  # or clearing it would set the fleet off
             raise InputError("The emergency stop is engaged. Clear it first.")
-        await link.fleet.run([MissionStep(**step)])
-        await link.unpause()
+        await link.call(run_mission, [MissionStep(**step)])
+        await link.call(operations.unpause)
 
 
 def fault_form(tab: Tab, fleet: FleetPicture) -> None:
@@ -104,7 +112,7 @@ def fault_form(tab: Tab, fleet: FleetPicture) -> None:
     async def inject(fault: Fault) -> str:
         chosen = names if robot.value == _ALL else [robot.value]
         for name in chosen:
-            await tab.link.fleet.inject(fault._replace(agent_id=name))
+            await tab.link.call(inject_fault, fault._replace(agent_id=name))
         return "every robot" if len(chosen) > 1 else chosen[0]
 
     async def jump() -> None:

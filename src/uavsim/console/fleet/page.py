@@ -31,6 +31,14 @@ from uavsim.console.widgets import (
 from uavsim.control.fleet.coordinator import COMPLETED, FAILED, MOVING, RUNNING, WAITING
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.control.messages import MemberState
+from uavsim.parking.operations import (
+    cancel_mission,
+    clear_fault,
+    enable_drives,
+    look_at_fleet,
+    reinitialise,
+)
+from uavsim.scenario.runtime import operations
 from uavsim.sim.records import TICKS_PER_S
 
 _NO_FLEET = Absence(
@@ -52,7 +60,11 @@ _MAP_MARGIN_M, _END_M = 3.0, 0.05
 def build(tab: Tab) -> None:
     heading("Fleet", "Parking robots that move as one, as their coordinator sees them.")
     SubsystemBody(
-        tab, _NO_FLEET, tab.link.fleet.look, _layout, lambda fleet: _View(tab, fleet).show
+        tab,
+        _NO_FLEET,
+        lambda: tab.link.call(look_at_fleet),
+        _layout,
+        lambda fleet: _View(tab, fleet).show,
     )
 
 
@@ -90,7 +102,7 @@ class _View:
             with row():
                 if fleet.has_own_mission:
                     button("Restart the scene's mission", tab.action(self._restart), "replay")
-                self._cancel = button("Cancel", tab.action(tab.link.fleet.cancel), "close")
+                self._cancel = button("Cancel", tab.action(tab.link.call, cancel_mission), "close")
 
     def _tracking_card(self) -> None:
         with Card("Wheels and tracking", "track_changes"):
@@ -107,14 +119,14 @@ class _View:
 
     async def _restart(self) -> None:
         """It begins at the scene's start, wherever the fleet has got to."""
-        await self._tab.link.restart()
-        await self._tab.link.set_playing(True)
+        await self._tab.link.call(operations.restart)
+        await self._tab.link.call(operations.play)
 
     async def show(self, fleet: FleetPicture) -> None:
         link, status = self._tab.link, fleet.status
-        tick, is_new = (await link.status()).tick, fleet.episode != self._episode
+        tick, is_new = (await link.call(operations.status)).tick, fleet.episode != self._episode
         if is_new:
-            figures = (await link.scenery()).figures
+            figures = (await link.call(operations.scenery)).figures
             self._sizes_m = {figure.agent_id: figure.size_m[:2] for figure in figures}
             self._episode = fleet.episode
         if self._map.is_deleted:
@@ -160,19 +172,18 @@ class _View:
 
 class _Member:
     def __init__(self, tab: Tab, agent_id: str, has_drives: bool) -> None:
-        fleet = tab.link.fleet
         with Card(agent_id, "smart_toy"):
             with row():
                 self._estimator, self._drives = Badge(), Badge()
             self._facts = Facts()
             self._problem = ui.label().style("color: var(--bad)")
             self._trust = button(
-                "Trust Detour again", tab.action(fleet.reinitialise), "my_location"
+                "Trust Detour again", tab.action(tab.link.call, reinitialise), "my_location"
             )
             with row() as self._recovery:
                 if has_drives:
-                    button("Clear the fault", tab.action(fleet.clear_fault, agent_id))
-                    button("Enable", tab.action(fleet.enable, agent_id))
+                    button("Clear the fault", tab.action(tab.link.call, clear_fault, agent_id))
+                    button("Enable", tab.action(tab.link.call, enable_drives, agent_id))
 
     def show(self, state: MemberState | None) -> None:
         self._trust.visible = bool(state and state.diagnostics.status == "unavailable")

@@ -14,6 +14,7 @@ from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, box, columns
 from uavsim.operator.backends.simulator import Simulator
+from uavsim.scenario.runtime import operations
 from uavsim.sim.descriptors import RANGE_KEY
 from uavsim.sim.scenery import POOL_PREFIX
 
@@ -89,7 +90,8 @@ class VehicleCard(Card):
         else:
             agent_ids = [primary := await backend.agent("")]
         if tab.on_own_runtime and any(each.startswith(POOL_PREFIX) for each in agent_ids):
-            agent_ids = [*itertools.compress(agent_ids, presence(await tab.link.world_state("")))]
+            world_state = await tab.link.call(operations.world_state, "")
+            agent_ids = [*itertools.compress(agent_ids, presence(world_state))]
         self._camera.visible, self._nobody.visible = bool(agent_ids), not agent_ids
         session = tab.session
         if session.control_agent_id not in agent_ids:

@@ -1,14 +1,17 @@
 """The world's card: the two views, and play, pause, step, speed and reset."""
 
 from collections.abc import Callable
+from typing import Any
 
 import nicegui.elements.scene  # noqa: F401  (it brings three.js)
 from nicegui import ui
 
 from uavsim.console.live.connect import connect_button
-from uavsim.console.tab import Tab, call
+from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, box, button, icon_button, row
 from uavsim.console.world_map import WorldMap
+from uavsim.scenario.runtime import operations
+from uavsim.scenario.runtime.operation import Operation
 from uavsim.sim.records import TICKS_PER_S
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0)
@@ -31,8 +34,8 @@ class WorldCard(Card):
         with self.header:
             self._play = button("Play", tab.action(self._toggle), "play_arrow", main=True)
             self._play.classes("w-24 px-2").props("no-wrap")
-            icon_button("skip_next", "Step", tab.action(self._then_refresh, tab.link.step, ()))
-            icon_button("replay", "Reset", tab.action(self._then_refresh, tab.link.restart))
+            icon_button("skip_next", "Step", tab.action(self._then_refresh, operations.step, ()))
+            icon_button("replay", "Reset", tab.action(self._then_refresh, operations.restart))
             self._speed = ui.select({}, on_change=tab.action(self._set_speed))
             self._speed.props("dense borderless options-dense aria-label=Speed")
             self._clock = ui.label().classes("clock").props("role=timer")
@@ -79,21 +82,21 @@ class WorldCard(Card):
             self._view.props.update(wanted)
 
     async def _toggle(self) -> None:
-        await self._then_refresh(self._tab.link.set_playing, not self._playing)
+        await self._then_refresh(operations.pause if self._playing else operations.play)
 
-    async def _then_refresh(self, work: Callable[..., object], *arguments: object) -> None:
-        await call(work, *arguments)
+    async def _then_refresh(self, operation: Operation[..., Any], *arguments: object) -> None:
+        await self._tab.link.call(operation, *arguments)
         await self._refresh()
 
     async def _set_speed(self) -> None:
         if self._speed.value not in (None, self._time_scale):
             try:
-                await self._tab.link.set_time_scale(self._speed.value)
+                await self._tab.link.call(operations.set_time_scale, self._speed.value)
             finally:
                 self._time_scale = 0.0  # the next refresh shows the true one
 
     async def _refresh(self) -> None:
-        world_state = await self._tab.link.world_state("")
+        world_state = await self._tab.link.call(operations.world_state, "")
         if world_state.playing != self._playing:
             self._playing = world_state.playing
             self._play.text = "Pause" if world_state.playing else "Play"

@@ -18,6 +18,7 @@ from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import tuning
 from uavsim.operator.scenarios.drafts import line_of
+from uavsim.scenario.runtime import operations
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.tracks.maze import MazeParams
 from uavsim.sim.tracks.maze_path import generate_path
@@ -84,7 +85,7 @@ class ParameterForm:
         self._controls.visible = False
         with self._remark.showing_errors():
             config = (await asyncio.to_thread(scenarios.load, str(self._file))).config
-            parameters = tuning.parameters_of(config, await self._tab.link.listing())
+            parameters = tuning.parameters_of(config, await self._tab.link.call(operations.listing))
             self._seed.value, self._controls.visible = str(config.seed), True
             with self._card:
                 for group, members in itertools.groupby(

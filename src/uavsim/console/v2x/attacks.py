@@ -7,6 +7,7 @@ from nicegui import ui
 
 from uavsim.behavior.attacks.files import load_attack, shipped_attacks
 from uavsim.behavior.attacks.schema import ACTIVE, FAIL, read_attacks
+from uavsim.behavior.operations import start_attack, stop_attack
 from uavsim.behavior.picture import AttackStatus
 from uavsim.console.subsystem_page import choice, sentence
 from uavsim.console.tab import Tab
@@ -42,7 +43,7 @@ class AttackCard:
         self._about.text = f"{about} It runs until you stop it, whatever its triggers say.".strip()
 
     async def _start(self) -> None:
-        await self._tab.link.v2x.start_attack(self._choice.value)
+        await self._tab.link.call(start_attack, self._choice.value)
 
     def show(self, attacks: Sequence[AttackStatus]) -> None:
         names = [attack.name for attack in attacks]
@@ -69,7 +70,7 @@ class _Row(ui.element):
             with row():
                 ui.label(name).classes("grow").style("font-weight: 600")
                 self._status = Badge()
-                self._stop = button("Stop the attack", tab.action(tab.link.v2x.stop_attack, name))
+                self._stop = button("Stop the attack", tab.action(tab.link.call, stop_attack, name))
                 self._stop.props("dense").style("padding-inline: 10px")
             self._effect = ui.label().classes("muted")
 

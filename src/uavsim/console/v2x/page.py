@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 
 from nicegui import ui
 
+from uavsim.behavior.operations import look_at_v2x, traffic_figures
 from uavsim.behavior.picture import V2xPicture
 from uavsim.behavior.radio import LOST
 from uavsim.console import world_map
@@ -89,7 +90,7 @@ class _Page:
         SubsystemBody(tab, _NO_SERVICES, self._look, lambda seen: seen.episode > 0, self._build)
 
     async def _look(self) -> V2xPicture:
-        return await self._tab.link.v2x.look(self._node_id)
+        return await self._tab.link.call(look_at_v2x, self._node_id)
 
     def _build(self, seen: V2xPicture) -> Callable[[V2xPicture], Awaitable[None]]:
         with columns(440):
@@ -139,7 +140,7 @@ class _Page:
         self._node_id = self._node.value or ""
 
     async def _show(self, seen: V2xPicture) -> None:
-        traffic = await self._tab.link.v2x.traffic()
+        traffic = await self._tab.link.call(traffic_figures)
         if self._map.is_deleted or traffic.episode != seen.episode:
             return
         self._play.refresh()

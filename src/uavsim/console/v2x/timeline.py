@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from uavsim.behavior.attacks.schema import ACTIVE
-from uavsim.behavior.link import TrafficFigures
+from uavsim.behavior.operations import TrafficFigures
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.console.theme import SERIES
 from uavsim.console.widgets import LivePlot, box

@@ -1,223 +1,179 @@
-"""The runtime of the graph, reached through its services from an asyncio loop."""
+"""The runtime of the graph, reached through its nodes' services from an asyncio loop."""
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from rclpy.node import Node
-from std_srvs.srv import Trigger
-from uavsim_msgs import msg, srv
 
-from uavsim.autopilot.status import PilotStatus
-from uavsim.errors import NoSceneError, UnavailableError
-from uavsim.nodes.bridge.subsystem_links import GraphFleetLink, GraphV2xLink, SameServer
-from uavsim.nodes.convert import from_message, raise_if_error, settings_message, to_message
+from uavsim.errors import InputError, NoSceneError, UnavailableError
+from uavsim.nodes.convert import from_message, raise_if_error, request_of, ros_type_of
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
-from uavsim.nodes.names import MIRROR_TOPIC
-from uavsim.sim.command import Order
-from uavsim.sim.config import SceneConfig, Settings
-from uavsim.sim.listing import Listing
-from uavsim.sim.mirror import Mirror, MirrorOrder
-from uavsim.sim.reports import Frame, Snapshot, Status, StepReport
-from uavsim.sim.scenery import Scenery, WorldState
-from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
+from uavsim.scenario.controller import load_class
+from uavsim.scenario.runtime import operations
+from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
+from uavsim.scenario.runtime.operation import (
+    NO_SCENE,
+    RUNTIME_NODE,
+    TRIGGER,
+    Arguments,
+    Operation,
+    Result,
+    all_operations,
+)
+from uavsim.subsystems import SUBSYSTEMS
 
-Result = TypeVar("Result")
-
-_SERVICES = {
-    "reset": srv.Reset,
-    "step": srv.Step,
-    "observe": srv.Observe,
-    "snapshot": srv.TakeSnapshot,
-    "restore": srv.Restore,
-    "get_status": srv.GetStatus,
-    "get_listing": srv.GetListing,
-    "look": srv.Look,
-    "get_scenery": srv.GetScenery,
-    "get_glance": srv.GetGlance,
-    "read_traces": srv.ReadTraces,
-    "replay": srv.Replay,
-    "restart": srv.Restart,
-    "set_time_scale": srv.SetTimeScale,
-    **dict.fromkeys(("drive", "set_accessories"), srv.Drive),
-    **dict.fromkeys(("autopilot/start", "autopilot/stop", "autopilot/get_status"), srv.Autopilot),
-    **dict.fromkeys(
-        ("play", "unpause", "pause", "emergency_stop", "clear_emergency_stop"), Trigger
-    ),
-}
+DISCOVERY_S = 3.0
+PATIENCE_S = 20.0  # for a subsystem's node: a long mission takes seconds to plan
+_RUNTIME_PATIENCE_S = 120.0  # a reset may compile kernels
 _QUICK_CALL_S = 0.01  # so long a call may hold the loop; a slower one lets other requests pass
-_MOST_AGENTS_ON_THE_LOOP = 64
+_FIRST_REPEAT_S = 0.25
 _SPIN_S = 0.002
 _IDLE_SPIN_S = 0.05
-_LONGEST_CALL_S = 120.0
 
 
 async def _converted(agents: int, convert: Callable[..., Result], *arguments: object) -> Result:
-    """For many agents on a thread, so that a stop gets through meanwhile."""
-    if agents > _MOST_AGENTS_ON_THE_LOOP:
+    if agents > MOST_AGENTS_ON_THE_LOOP:
         return await asyncio.to_thread(convert, *arguments)
     return convert(*arguments)
 
 
+def _agents_in(value: object) -> int:
+    """Of a list of orders, or of a config or a report."""
+    return len(value if isinstance(value, list) else getattr(value, "agents", ()))
+
+
 class GraphLink:
-    """It spins the node on the loop itself: handing replies between threads is slower."""
+    """The `RuntimeLink` of the graph.
+
+    It spins the node on the loop itself: handing replies between threads is slower.
+    """
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self.node, self._executor = node, node.executor
         self._calls = self._unanswered = 0
         diagnose(node, self._diagnosis)
-        self._clients = {name: node.create_client(kind, name) for name, kind in _SERVICES.items()}
-        self._mirrors = node.create_publisher(msg.MirrorOrder, MIRROR_TOPIC, 10)
-        self._executor = node.executor
-        self.fleet = GraphFleetLink(node)
-        self.v2x = GraphV2xLink(node)
-
-    def _finds_runtime(self) -> bool:
-        return all(client.service_is_ready() for client in self._clients.values())
-
-    def wait_for_runtime(self) -> None:
-        """As `start` does, for a caller that has no loop yet."""
-        while not self._finds_runtime():
-            self._executor.spin_once(0)
-            time.sleep(_IDLE_SPIN_S)
+        self._clients: dict[str, Any] = {}  # other nodes' are added when they are needed
+        self._publishers: dict[object, Any] = {}
+        self._server_counts: dict[object, int] = {}
+        self._answering: set[str] = set()  # the nodes that have answered since they last changed
+        # The status comes last at both ends, so DDS has matched the rest when that one answers.
+        for one in sorted(all_operations(RUNTIME_NODE), key=lambda one: one is operations.status):
+            if one.ros_type.startswith("msg/"):
+                self._publishers[one] = node.create_publisher(ros_type_of(one), one.name, 10)
+            else:
+                self._clients[one.name] = node.create_client(ros_type_of(one), one.name)
+        self._status = self._clients[operations.status.name]
+        self._own_calls: dict[object, Callable[..., Awaitable[Any]]] = {}
+        for client in filter(None, (entry.client for entry in SUBSYSTEMS)):
+            self._own_calls |= load_class(client)(self).calls
 
     async def start(self) -> None:
         """Wait for the runtime however long it takes: a first start compiles the kernels."""
-        self._idler = asyncio.create_task(self._answer_parameter_requests())
-        while not self._finds_runtime():
+        self._idler = asyncio.create_task(self._idle())
+        while not all(client.service_is_ready() for client in self._clients.values()):
             await asyncio.sleep(0.02)
+
+    async def _idle(self) -> None:
+        """Answer requests for parameters, and notice a runtime that is replaced between calls."""
+        while True:
+            self._executor.spin_once(0)
+            self._count_servers(self._status, RUNTIME_NODE)
+            await asyncio.sleep(_IDLE_SPIN_S)
 
     def _diagnosis(self) -> Diagnosis:
         values = {"runtime_calls": self._calls, "unanswered_calls": self._unanswered}
-        if not self._clients["get_status"].service_is_ready():
+        if not self._status.service_is_ready():
             return Diagnosis(ERROR, "sim_runtime is not running", values)
         return Diagnosis(OK, "linked to sim_runtime", values)
 
-    async def _answer_parameter_requests(self) -> None:
-        while True:
-            self._executor.spin_once(0)
-            await asyncio.sleep(_IDLE_SPIN_S)
-
-    async def status(self) -> Status:
-        return await self._ask("get_status", Status)
-
-    async def listing(self) -> Listing:
-        return await self._ask("get_listing", Listing)
-
-    async def reset(self, config: SceneConfig) -> StepReport:
-        packed = await _converted(len(config.agents), to_message, config, msg.SceneConfig)
-        return await self._ask("reset", StepReport, config=packed)
-
-    async def step(self, orders: Sequence[Order], episode: int = 0) -> StepReport:
-        packed = await _converted(
-            len(orders), lambda: [to_message(one, msg.Order) for one in orders]
-        )
-        return await self._ask("step", StepReport, orders=packed, episode=episode)
-
-    async def observe(self, agent_id: str) -> StepReport:
-        return await self._ask("observe", StepReport, agent_id=agent_id)
-
-    async def scenery(self) -> Scenery:
-        return await self._ask("get_scenery", Scenery)
-
-    async def world_state(self, agent_id: str) -> WorldState:
-        return await self._ask("get_glance", WorldState, agent_id=agent_id)
-
-    async def restart(self) -> StepReport:
-        return await self._ask("restart", StepReport)
-
-    async def set_time_scale(self, time_scale: float) -> None:
-        await self._ask("set_time_scale", Status, time_scale=float(time_scale))
-
-    async def snapshot(self) -> bytes:
-        return (await self._ask("snapshot", Snapshot)).data
-
-    async def restore(self, snapshot: bytes) -> StepReport:
-        return await self._ask(
-            "restore", StepReport, snapshot=to_message(Snapshot(snapshot), msg.Snapshot)
-        )
-
-    async def set_playing(self, playing: bool) -> None:
-        await self._trigger("play" if playing else "pause")
-
-    async def unpause(self) -> None:
-        await self._trigger("unpause")
-
-    async def _trigger(self, service: str) -> None:
-        response = await self._call(service)
-        if not response.success:
-            raise NoSceneError(response.message)
-
-    async def set_emergency_stop(self, engaged: bool) -> None:
-        await self._call("emergency_stop" if engaged else "clear_emergency_stop")
-
-    async def drive(self, order: Order) -> None:
-        await self._ask("drive", Status, order=to_message(order, msg.Order))
-
-    async def set_accessories(self, order: Order) -> None:
-        await self._ask("set_accessories", Status, order=to_message(order, msg.Order))
-
-    async def mirror(self, agent_id: str, mirror: Mirror) -> None:
-        self._mirrors.publish(to_message(MirrorOrder(agent_id, mirror), msg.MirrorOrder))
-
-    async def look(
+    async def call(
         self,
-        agent_id: str,
-        mode: str,
-        width: int,
-        height: int,
-        vertical_fov_deg: float | None = None,
-    ) -> Frame:
-        return await self._ask(
-            "look",
-            Frame,
-            agent_id=agent_id,
-            mode=mode,
-            width=width,
-            height=height,
-            vertical_fov_deg=float(vertical_fov_deg or 0),
-        )
+        operation: Operation[Arguments, Result],
+        /,
+        *arguments: Arguments.args,
+        **named: Arguments.kwargs,
+    ) -> Result:
+        result: Result
+        if own_call := self._own_calls.get(operation):
+            result = await own_call(*arguments, **named)
+            return result
+        agents = _agents_in(arguments[0]) if arguments else 0
+        request = await _converted(agents, request_of, operation, arguments, named)
+        if publisher := self._publishers.get(operation):
+            result = publisher.publish(request)
+        else:
+            result = await self.request(operation, operation.name, request)
+        return result
 
-    async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
-        packed = settings_message(settings)
-        await self._ask("autopilot/start", PilotStatus, agent_id=agent_id, settings=packed)
-
-    async def stop_autopilot(self, agent_id: str, reason: str) -> None:
-        await self._ask("autopilot/stop", PilotStatus, agent_id=agent_id, reason=reason)
-
-    async def read_traces(self, request: TraceRequest) -> TraceReport:
-        packed = to_message(request, msg.TraceRequest)
-        return await self._ask("read_traces", TraceReport, request=packed)
-
-    async def replay(self, request: ReplayRequest) -> ReplayStatus:
-        packed = to_message(request, msg.ReplayRequest)
-        return await self._ask("replay", ReplayStatus, request=packed)
-
-    async def autopilot_status(self, agent_id: str) -> PilotStatus:
-        return await self._ask("autopilot/get_status", PilotStatus, agent_id=agent_id)
-
-    async def _ask(self, service: str, result_type: type[Result], **fields: object) -> Result:
-        response = await self._call(service, **fields)
+    async def request(self, operation: Operation[..., Any], name: str, request: Any) -> Any:
+        """Send an operation's ROS request to the service `name`, and return its result."""
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(ros_type_of(operation), name)
+            self._answering.discard(operation.node)
+        if operation.node != RUNTIME_NODE:
+            await self.until(self._clients[name].service_is_ready, operation.node, DISCOVERY_S)
+        response = await self._exchange(operation, self._clients[name], request)
+        if operation.ros_type == TRIGGER:
+            if not response.success:  # a `Trigger` has no field for the kind of error
+                kind = NoSceneError if response.message == NO_SCENE else InputError
+                raise kind(response.message)
+            return None
         raise_if_error(response.error)
-        agents = len(response.result.agents) if result_type is StepReport else 0
-        return await _converted(agents, from_message, response.result, result_type)
+        result = response.result
+        return await _converted(_agents_in(result), from_message, result, operation.result_type)
 
-    async def _call(self, service: str, **fields: object) -> Any:
-        client, started_s = self._clients[service], time.monotonic()
+    async def until(self, holds: Callable[[], bool], node_name: str, patience_s: float) -> None:
+        """Spin until `holds()`, or raise `UnavailableError` for the node that is waited for."""
+        deadline_s = time.monotonic() + patience_s
+        while not holds():
+            if time.monotonic() > deadline_s:
+                raise UnavailableError(f"The node {node_name} is not answering.")
+            await asyncio.sleep(_SPIN_S)
+            self._executor.spin_once(0)
+
+    def _count_servers(self, client: Any, node_name: str) -> int:
+        """It rises when a node is replaced: DDS counts a killed one for seconds."""
+        count = self.node.count_services(client.service_name)
+        if self._server_counts.get(client, count) != count:
+            self._answering.discard(node_name)
+        self._server_counts[client] = count
+        return int(count)
+
+    async def _exchange(self, operation: Operation[..., Any], client: Any, request: Any) -> Any:
+        """DDS loses a call that is sent before both ends have matched.
+
+        So a read of a new node is repeated, and a new runtime is first asked for its status.
+        """
+        owner, is_runtime = operation.node, operation.node == RUNTIME_NODE
+        servers = self._count_servers(client, owner)
+        if is_runtime and owner not in self._answering and client is not self._status:
+            await self.call(operations.status)
+            servers = self._count_servers(client, owner)
+        may_repeat = client is self._status if is_runtime else operation.changes == "nothing"
+        patience_s = _RUNTIME_PATIENCE_S if is_runtime else PATIENCE_S
+        started_s, repeat_s = time.monotonic(), _FIRST_REPEAT_S
         self._calls += 1
-        server = SameServer(self._node, client)
         self._executor.expect(client)
-        call = client.call_async(client.srv_type.Request(**fields))
-        while not call.done():
-            waited_s = time.monotonic() - started_s
-            if waited_s < _QUICK_CALL_S:
-                self._executor.spin_once(_SPIN_S)
-            elif server.is_there() and waited_s < _LONGEST_CALL_S:
+        calls = [client.call_async(request)]
+        try:
+            while not (answered := [call for call in calls if call.done()]):
+                waited_s = time.monotonic() - started_s
+                if waited_s < _QUICK_CALL_S:
+                    self._executor.spin_once(_SPIN_S)
+                    continue
+                before, servers = servers, self._count_servers(client, owner)
+                if servers > before or not client.service_is_ready() or waited_s > patience_s:
+                    self._unanswered += 1
+                    raise UnavailableError(f"The node {owner} is not answering.")
+                if may_repeat and waited_s > repeat_s and owner not in self._answering:
+                    calls.append(client.call_async(request))
+                    repeat_s = 2 * waited_s
                 await asyncio.sleep(_SPIN_S)
                 self._executor.spin_once(0)
-            else:
+        finally:
+            for call in calls:
                 client.remove_pending_request(call)
-                self._unanswered += 1
-                raise UnavailableError("The node sim_runtime is not answering.")
-        return call.result()
+        self._answering.add(owner)
+        return answered[0].result()

@@ -1,5 +1,6 @@
 """The node `http_bridge`: the runtime API and the operator API, served from the graph."""
 
+import asyncio
 import functools
 import os
 
@@ -33,5 +34,5 @@ def main() -> None:
         )
         link = GraphLink(node)
         finish_starting(node)
-        link.wait_for_runtime()  # a server that is interrupted as it starts would not close DDS
+        asyncio.run(link.start())  # a server that is interrupted as it starts would not close DDS
         listener.serve(link, link.start, twin=GraphWatch(node))

@@ -1,17 +1,19 @@
 """The services that answer however busy the simulator is: the emergency stop, and the status."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Iterator
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from uavsim_msgs import srv
 
 from uavsim.latency import favour_waiting_threads
-from uavsim.nodes.answering import answer, serve_trigger
+from uavsim.nodes.answering import offer
 from uavsim.nodes.shell import close_node
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.operation import RUNTIME_NODE, all_operations
 
 
 @contextlib.contextmanager
@@ -24,10 +26,11 @@ def serving_stop(parent: Node, runtime: Runtime) -> Iterator[None]:
         enable_rosout=False,
         start_parameter_services=False,
     )
-    remapped = parent.resolve_service_name
-    serve_trigger(node, remapped("emergency_stop"), lambda: runtime.signal_stop(True))
-    serve_trigger(node, remapped("clear_emergency_stop"), lambda: runtime.signal_stop(False))
-    answer(node, srv.GetStatus, remapped("get_status"), lambda _: runtime.status())
+    # The status comes last, since `GraphLink` takes its answer as a sign that all are ready.
+    for one in sorted(all_operations(RUNTIME_NODE), key=lambda one: one is operations.status):
+        if one.when == "at_once":
+            work = functools.partial(one, runtime)
+            offer(node, one, work, name=parent.resolve_service_name(one.name))
     executor, has_ended = SingleThreadedExecutor(), threading.Event()
     executor.add_node(node)
 

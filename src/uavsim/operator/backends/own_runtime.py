@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from typing import NamedTuple
 
+from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_autopilot
 from uavsim.contract.catalog import contract
 from uavsim.contract.results import health, step_result
 from uavsim.errors import NoSceneError, UavsimError, UnavailableError
@@ -23,6 +24,7 @@ from uavsim.operator.backends.base import (
 from uavsim.operator.backends.pictures import picture_of, to_jpeg
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json, utc_now
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.command import STOP, Command, Order, Values
 from uavsim.sim.config import SceneConfig, Settings
@@ -50,31 +52,31 @@ class OwnRuntime(Simulator):
 
     async def runtime_health(self) -> Json:
         with self._reaching():
-            return dict(health(await self._link.status()))
+            return dict(health(await self._link.call(operations.status)))
 
     async def contract(self) -> Json:
-        return dict(contract(await self._link.listing()))
+        return dict(contract(await self._link.call(operations.listing)))
 
     async def state(self, agent_id: str) -> Json:
         await self.runtime_health()
-        return dict(step_result(await self._link.observe(agent_id)))
+        return dict(step_result(await self._link.call(operations.observe, agent_id)))
 
     async def reset(self, config: SceneConfig) -> Json:
-        result = dict(step_result(await self._link.reset(config)))
+        result = dict(step_result(await self._link.call(operations.reset, config)))
         for agent_id in list(self._holds):
             self._release(agent_id, SCENE_RESET)
         return result
 
     async def read_traces(self, request: TraceRequest) -> TraceReport:
-        return await self._link.read_traces(request)
+        return await self._link.call(operations.read_traces, request)
 
     async def _replay(self, request: ReplayRequest) -> ReplayStatus:
         for agent_id in {trace.agent_id for trace in request.traces}:
             if agent_id in self._holds:
                 await self._drive(agent_id, None)  # also if the replay is then refused
-        status = await self._link.replay(request)
+        status = await self._link.call(operations.replay, request)
         if request.traces:
-            await self._link.unpause()
+            await self._link.call(operations.unpause)
         return status
 
     def _release(self, agent_id: str, reason: str) -> None:
@@ -86,20 +88,21 @@ class OwnRuntime(Simulator):
     async def _drive(self, agent_id: str, command: Command | None) -> None:
         self._release(agent_id, TAKEN_OVER)
         if command is None:
-            await self._link.drive(Order(STOP, agent_id))
+            await self._link.call(operations.drive, Order(STOP, agent_id))
             return
         self._holds[agent_id] = Hold(self, asyncio.create_task(self._lapse(agent_id)), lapses=True)
-        await self._link.drive(Order(command, agent_id))
-        await self._link.unpause()
+        await self._link.call(operations.drive, Order(command, agent_id))
+        await self._link.call(operations.unpause)
 
     async def _lapse(self, agent_id: str) -> None:
         await asyncio.sleep(DRIVE_LAPSE_S)
         del self._holds[agent_id]
         with contextlib.suppress(UavsimError):  # the runtime's own lapse follows
-            await self._link.drive(Order(STOP, agent_id))
+            await self._link.call(operations.drive, Order(STOP, agent_id))
 
     async def _set_accessories(self, agent_id: str, extensions: Values) -> None:
-        await self._link.set_accessories(Order(Command(extensions=extensions), agent_id))
+        order = Order(Command(extensions=extensions), agent_id)
+        await self._link.call(operations.set_accessories, order)
 
     async def halt(self, reason: str) -> None:
         self.note(STOP_COMMAND)
@@ -109,22 +112,24 @@ class OwnRuntime(Simulator):
             self._release(agent_id, reason)
         for agent_id in held:
             with contextlib.suppress(UavsimError):  # the agent or the runtime is gone
-                await self._link.stop_autopilot(agent_id, reason)
-                await self._link.drive(Order(STOP, agent_id))
+                await self._link.call(stop_autopilot, agent_id, reason)
+                await self._link.call(operations.drive, Order(STOP, agent_id))
                 self.on_command(STOP_COMMAND, "safety", agent_id)
         await self._stop_replays(reason)
 
     async def sense(self, agent_id: str) -> PolicyInputs:
-        report = await self._link.observe(agent_id)
+        report = await self._link.call(operations.observe, agent_id)
         agent = report.agents[report.active]
         frame = agent.percepts.frame if agent.percepts else None
         if frame:  # its own frames may show it from outside
-            frame = await self._link.look(agent_id, "driver", frame.width, frame.height)
+            frame = await self._link.call(
+                operations.look, agent_id, "driver", frame.width, frame.height
+            )
         return PolicyInputs(picture_of(frame), agent.state.telemetry)
 
     async def picture(self, agent_id: str, mode: str) -> Picture | None:
         try:
-            frame = await self._link.look(agent_id, mode, *VIEW_SIZE)
+            frame = await self._link.call(operations.look, agent_id, mode, *VIEW_SIZE)
         except (NoSceneError, UnavailableError):
             return None
         self._count_frame(len(frame.data))
@@ -141,18 +146,17 @@ class OwnRuntime(Simulator):
         check()
         if (hold := self._holds.get(agent_id)) and hold.lapses:
             self._release(agent_id, REPLACED)  # its stop would end the new run
-        await self._link.start_autopilot(agent_id, settings)
+        run = Run(agent_id, await self._link.call(start_autopilot, agent_id, settings))
         try:
-            run = Run(agent_id, await self._link.autopilot_status(agent_id))
             check()
         except UavsimError:
-            await self._link.stop_autopilot(agent_id, STOPPED)
+            await self._link.call(stop_autopilot, agent_id, STOPPED)
             raise
         self._release(agent_id, REPLACED)
         self.runs[agent_id] = run
         run.task = asyncio.create_task(self._follow(run))
         self._holds[agent_id] = Hold(self, run.task)
-        await self._link.unpause()
+        await self._link.call(operations.unpause)
 
     async def _follow(self, run: Run) -> None:
         """The run is the runtime's. This reports on it, and tells when it is over."""
@@ -167,7 +171,7 @@ class OwnRuntime(Simulator):
         self._holds.pop(run.agent_id, None)
 
     async def _refresh(self, run: Run) -> None:
-        status = await self._link.autopilot_status(run.agent_id)
+        status = await self._link.call(autopilot_status, run.agent_id)
         if not run.status.is_running or (
             status.is_running and status.steps_total < run.status.steps_total
         ):
@@ -182,7 +186,7 @@ class OwnRuntime(Simulator):
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:
         self.note(STOP_COMMAND, agent_id)
-        await self._link.stop_autopilot(agent_id, reason)
+        await self._link.call(stop_autopilot, agent_id, reason)
         if (run := self.runs.get(agent_id)) and run.status.is_running:
             await self._refresh(run)
             self._release(agent_id, reason)
@@ -193,6 +197,6 @@ class OwnRuntime(Simulator):
         with contextlib.suppress(UavsimError):
             if run and run.status.is_running:
                 await self._refresh(run)
-            elif (status := await self._link.autopilot_status(agent_id)).is_running:
+            elif (status := await self._link.call(autopilot_status, agent_id)).is_running:
                 return Run(agent_id, status, started_at=None)
         return run

@@ -13,6 +13,7 @@ from uavsim.operator.logs import log_files
 from uavsim.operator.logs.log_files import Log, Recorded
 from uavsim.operator.replay import replay_plan
 from uavsim.operator.session import Session
+from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.sim.traces import LATCHED
 
@@ -141,7 +142,7 @@ class Replay(abc.ABC):
             self._report()
             await asyncio.sleep(PROGRESS_PERIOD_S)
             with contextlib.suppress(UavsimError):
-                if (await self._link.status()).emergency_stop:
+                if (await self._link.call(operations.status)).emergency_stop:
                     self.end(LATCHED)
 
     def _count(self, command: Recorded) -> None:

@@ -1,0 +1,141 @@
+"""Looking at a parking fleet, giving it missions, and making its simulated robots fail."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.picture import FleetPicture, fleet_picture
+from uavsim.errors import InputError, quoted
+from uavsim.scenario.runtime.operation import operation
+from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import Status
+
+if TYPE_CHECKING:
+    from uavsim.chassis.driver import ChassisDriver
+    from uavsim.parking.cycle import LocalFleet
+    from uavsim.parking.emulated_chassis import EmulatedChassis
+    from uavsim.parking.participant import FleetParticipant
+    from uavsim.scenario.runtime.core import Runtime
+
+LOCALISATION_JUMP, DRIVE_FAULT = KINDS = ("localisation_jump", "drive_fault")
+LONGEST_JUMP_M = 1000.0
+
+
+class Fault(NamedTuple):
+    """Something that goes wrong in a simulated parking robot."""
+
+    agent_id: str
+    kind: str
+    east_m: float = 0.0  # how far Detour jumps, on top of earlier jumps
+    north_m: float = 0.0
+    turn_rad: float = 0.0
+    drive_node: int = 1
+
+
+def no_drives(agent_id: str) -> InputError:
+    return InputError(f"The fleet has no member {quoted(agent_id)} with drives.")
+
+
+def _participant(runtime: "Runtime") -> "FleetParticipant | None":
+    from uavsim.parking.participant import FleetParticipant  # it loads the simulator
+
+    return runtime.scene.participants.find(FleetParticipant) if runtime.scene else None
+
+
+def _fleet(runtime: "Runtime") -> "LocalFleet":
+    if not ((own := _participant(runtime)) and own.local):
+        raise InputError("the scene has no fleet")
+    return own.local
+
+
+def _chassis(runtime: "Runtime", index: int) -> "EmulatedChassis | None":
+    from uavsim.parking.participant import ChassisParticipant
+
+    wired = runtime.require_scene().participants.find(ChassisParticipant)
+    return wired.chassis.get(index) if wired else None
+
+
+def _driver(runtime: "Runtime", agent_id: str) -> tuple["ChassisDriver", float]:
+    scene = runtime.require_scene()
+    chassis = _chassis(runtime, scene.index_of.get(agent_id, -1))
+    if not (chassis and chassis.host):
+        raise no_drives(agent_id)
+    return chassis.host.driver, scene.tick / TICKS_PER_S
+
+
+@operation("fleet/look", "srv/GetFleet", changes="nothing", node="fleet_controller")
+def look_at_fleet(runtime: "Runtime") -> FleetPicture:
+    """The status, the plan and each member's state."""
+    if not ((own := _participant(runtime)) and own.local):
+        return FleetPicture()
+    has_mission = bool(own.config.mission)
+    return fleet_picture(own.local.coordinator, own.scene.episode, has_mission, own.has_drives)
+
+
+@operation("fleet/run_mission", "action/RunMission", node="fleet_controller")
+def run_mission(runtime: "Runtime", steps: Sequence[MissionStep]) -> None:
+    """Run a mission from where the fleet stands."""
+    coordinator, own = _fleet(runtime).coordinator, _participant(runtime)
+    coordinator.note_stop(runtime.emergency_stop, runtime.automation_held)
+    coordinator.start(steps)
+    if own and own.score:
+        own.score.is_over = True
+
+
+@operation("fleet/cancel", node="fleet_controller", route="POST /fleet/cancel")
+def cancel_mission(runtime: "Runtime") -> None:
+    """End any mission, the scenario's too."""
+    if not ((own := _participant(runtime)) and own.local and own.local.coordinator.running):
+        raise InputError("no mission is running")
+    own.local.coordinator.cancel()
+
+
+@operation("fleet/reinitialise", node="state_estimator")
+def reinitialise(runtime: "Runtime") -> None:
+    """Restart the estimators from the localiser's current pose, after a large jump."""
+    _fleet(runtime).estimators.reinitialise()
+
+
+@operation("<agent>/chassis/clear_fault", node="chassis_driver")
+def clear_fault(runtime: "Runtime", agent_id: str) -> None:
+    """Reset a drive's fault. The drives stay disabled."""
+    driver, now_s = _driver(runtime, agent_id)
+    driver.clear_fault(now_s)
+
+
+@operation("<agent>/chassis/enable", node="chassis_driver")
+def enable_drives(runtime: "Runtime", agent_id: str) -> None:
+    """Enable the drives."""
+    driver, now_s = _driver(runtime, agent_id)
+    if runtime.emergency_stop:
+        raise InputError("The emergency stop is latched. Clear it first.")
+    if obstacle := driver.enable(now_s):
+        raise InputError(obstacle)
+
+
+@operation("inject_fault", "srv/InjectFault")
+def inject_fault(runtime: "Runtime", fault: Fault) -> Status:
+    """A parking robot's `localisation_jump`, or with `chassis: mcu` its `drive_fault`. The current
+    driver keeps control.
+    """
+    from uavsim.sim.vehicles.parking_robot import ParkingRobot
+
+    scene = runtime.require_scene()
+    if fault.kind not in KINDS:
+        raise InputError(f"kind: should be one of {', '.join(KINDS)}, not {quoted(fault.kind)}")
+    index = scene.find(fault.agent_id)
+    model = scene.simulation.model_of(index) if scene.agents else None
+    if not isinstance(model, ParkingRobot):
+        raise InputError(f"{quoted(fault.agent_id)} is not a parking robot.")
+    if fault.kind == DRIVE_FAULT:
+        if not (chassis := _chassis(runtime, index)):
+            raise InputError(f"{quoted(fault.agent_id)} has no drives. Give it `chassis: mcu`.")
+        now_s = scene.simulation.tick_of(index) / TICKS_PER_S
+        chassis.drives.inject(DRIVE_FAULT, fault.drive_node, now_s)
+    else:
+        jump = (fault.east_m, fault.north_m, fault.turn_rad)
+        if not (math.hypot(*jump[:2]) <= LONGEST_JUMP_M and abs(fault.turn_rad) <= math.pi):
+            raise InputError(f"A jump should be at most {LONGEST_JUMP_M:g} m and 180°.")
+        model.jump_detour(model.members.tolist().index(index), *jump)
+    return runtime.status()
