@@ -239,14 +239,6 @@ def test_copies_made_before_a_reset_draw_seeds_of_their_own():
     assert env.batch.seeds != other.batch.seeds
 
 
-def test_an_episode_with_an_autopilot_is_not_copied(traffic):
-    traffic.write_text(TRAFFIC.replace("waypoint_follower", "autopilot"))
-    env = SimParallelEnv(scenario=traffic)
-    env.reset()
-    with pytest.raises(InputError, match="cannot hold an autopilot"):
-        copy.deepcopy(env)
-
-
 @pytest.mark.parametrize("make", [SimEnv, SimParallelEnv, SimVectorEnv])
 def test_a_reset_refuses_options_that_it_does_not_know(make):
     with pytest.raises(InputError, match=r"options: 'maze\.seed' is unknown"):

@@ -31,7 +31,7 @@ def _write(values: Array, first: int, scales: Array, learners: Array, commands: 
 
 
 class Actions:
-    """For learners that have the same vehicle."""
+    """The action space of learners that have the same vehicle, and its translation to commands."""
 
     def __init__(self, mode: str, agility: Agility) -> None:
         if mode not in MODES:
@@ -51,6 +51,7 @@ class Actions:
         )
 
     def apply(self, actions: object, learners: Array, commands: Array) -> None:
+        """Write one action for each of `learners` into `commands`, or refuse them all."""
         given = np.asarray(actions)
         if self._discrete:
             whole = given.dtype.kind in "iu" and given.shape == learners.shape

@@ -2,30 +2,37 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from uavsim.autopilot.participant import AUTOPILOT
+from uavsim.envs.learners import free_learners, named_learners, with_added_agents
 from uavsim.envs.outcomes import REWARDS, judge
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
+from uavsim.parking.emulated_chassis import has_mcu
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.format.overrides import parse_overrides, refuse_idle_overrides
 from uavsim.scenario.format.translate import joined_items
-from uavsim.scenario.runtime.context import Hosting, LocalTransport, RemoteTransport, SceneContext
+from uavsim.scenario.runtime.context import Hosting, LocalTransport, SceneContext
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
 from uavsim.scenario.runtime.observer import Observer
-from uavsim.scenario.runtime.scene import Scene, whole_ticks
+from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, STEP_S, whole_ticks
 from uavsim.scenario.runtime.scheduler import Scheduler, advance, finish
+from uavsim.scenario.runtime.subsystem import pool_of, settle, vehicle_groups
+from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import SceneConfig
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
-from uavsim.sim.setup.blueprint import MOST_RECORDS
+from uavsim.sim.setup.blueprint import MOST_RECORDS, Blueprint
 from uavsim.sim.simulation import Simulation
 
 MOST_BODIES = 2**18
@@ -36,10 +43,11 @@ _VIEW_SIZE = (640, 360)
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """The keyword arguments of every environment."""
+    """The keyword arguments of every environment. The guide to learning describes each."""
 
     scenario: str | PathLike[str] = "learn-corridor"
     settings: Mapping[str, object] = field(default_factory=dict)
+    learners: Sequence[str] | None = None
     image_size: int | tuple[int, int] | None = None
     randomisation: str | None = None
     observations: Sequence[str] | None = None
@@ -60,8 +68,15 @@ class Task:
         check_count("threads", self.threads)
         if self.image_size is not None and np.shape(self.image_size) not in ((), (2,)):
             raise InputError("image_size: should be a side, or (height, width)")
+        if (names := self.learners) is not None and not (
+            isinstance(names, list | tuple)
+            and all(isinstance(name, str) for name in names)
+            and 0 < len(set(names)) == len(names)
+        ):
+            raise InputError(f"learners: should list agent ids, each once, not {quoted(names)}")
 
     def overrides(self) -> list[str]:
+        """What replaces the scenario's own settings, as `KEY=VALUE`."""
         settings: dict[str, object] = {}
         if self.randomisation is not None:
             settings["randomisation.level"] = self.randomisation
@@ -73,6 +88,7 @@ class Task:
 
 
 def check_count(name: str, value: object, otherwise: str = "") -> None:
+    """Refuse an argument that is not a whole number from 1."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
         raise InputError(f"{name}: should be a whole number from 1{otherwise}, not {quoted(value)}")
 
@@ -85,6 +101,8 @@ def _as_text(value: object) -> str:
 
 
 class Outcome(NamedTuple):
+    """The result of a step, with one entry for each learner in each array."""
+
     rewards: Array
     terminated: Array
     truncated: Array
@@ -93,90 +111,168 @@ class Outcome(NamedTuple):
 
 
 class Batch:
-    """Scene `n` owns a run of worlds and a run of bodies. Its learners are driven from outside."""
+    """Copies of a scenario. Each owns a run of worlds and a run of bodies in one simulation.
+
+    Attributes:
+        learners: The bodies that the caller drives, through `simulation.commands`.
+        scenes: Each copy's context and participants. Empty if no participant has work.
+        failures: What the participants have reported in this episode, by copy, if anything.
+        warnings: What the user should be told about the scenario.
+    """
 
     def __init__(self, task: Task, count: int, *, every_agent: bool = False) -> None:
-        """The learner is the primary agent or, with `every_agent`, each that has no controller."""
-        self.task = task
+        """A copy has one learner, by default its primary agent, or with `every_agent` several."""
+        if not every_agent and len(task.learners or ()) > 1:
+            raise InputError("learners: Gymnasium drives one agent; SimParallelEnv drives several.")
         catalog = installed_catalog(task.plugins)
+        self.task, self.overrides = task, parse_overrides(task.overrides(), catalog)
         scenario = load_scenario(str(task.scenario))
-        runtime = Runtime(
-            catalog,
-            parse_overrides(task.overrides(), catalog),
-            task.controllers,
-            transport=RemoteTransport(),
-        )
-        scenario.start(runtime)
-        self.warnings = scenario.warnings
-        scene = runtime.require_scene()
-        if scene.config.sections or scene.real_time_reason:
-            raise InputError(
-                f"{scenario.file}: an environment has no fleet, emulated chassis or services"
-            )
-        refuse_idle_overrides(scene)
-        declared = [controller.name for controller in scene.config.controllers]
-        for name in sorted(task.controllers.keys() - declared):
-            raise InputError(
-                f"controllers: the scenario has no {quoted(name)}.{did_you_mean(name, declared)}"
-            )
-        self.config, self.blueprint = scene.config, scene.blueprint
-        self.step_ticks, self.last_tick = (
-            scene.step_ticks,
-            scene.last_tick or whole_ticks(USUAL_LIMIT_S),
-        )
-        self._size, self._world_count = len(scene.agents), len(scene.all_worlds)
+        scenario.check(Runtime(catalog, self.overrides))
+        self.warnings, self.has_begun = scenario.warnings, False
+        self.scenes: dict[int, tuple[SceneContext, Scheduler]] = {}
+        self.failures: dict[int, tuple[str, ...]] = {}
+        self._warned_of: set[str] = set()
+        try:
+            self._plan(settle(scenario.config, self.overrides), catalog)
+            self._build(count, every_agent)
+        except InputError as error:
+            raise scenario.locate(error) from None
 
-        driven = scene.schedule.driven_agents
-        own = [
-            a.index
-            for a in scene.agents
-            if (a.index not in driven if every_agent else a.index == scene.primary)
-        ]
-        if not own:
-            raise InputError(f"{scenario.file}: has no agent left to learn")
-        _check_size(task, scene, own, count)
-        if task.reward == "hover" and not all(
-            scene.simulation.vehicles[i].route.waypoints_m for i in own
-        ):
-            raise InputError("reward: hover needs a waypoint to hover at")
-        self._own, self._scripted = own, bool(driven - set(own))
+    def _plan(self, config: SceneConfig, catalog: Catalog) -> None:
+        """The arrays cannot grow, so every episode has the pool of the scenario's own seed."""
+        if not config.time_scale <= FASTEST_TIME_SCALE:
+            raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
+        pool = pool_of(config, catalog, self.overrides)
+        whole = config._replace(agents=(*config.agents, *pool))
+        self.config, self._pool_size = config, len(pool)
+        self.blueprint = Blueprint(whole, catalog, self.overrides, vehicle_groups())
+        flags, self._size = self.blueprint.flags, len(self.blueprint.agents)
+        self.step_ticks = whole_ticks(flags.step_s or STEP_S * (max(config.time_scale, 0) or 1))
+        self.last_tick = whole_ticks(flags.duration_s or USUAL_LIMIT_S)
+        if self._size == len(pool):
+            self._plan(with_added_agents(config, pool, self.task.learners or ["ego"]), catalog)
+            if not self.task.learners:
+                self.warnings.append(
+                    f"{self.task.scenario} has no agent, so a {self.blueprint.agents[0].vehicle.id}"
+                    " is added on the track's route. Pass learners=['ego'] to confirm that."
+                )
+
+    def _build(self, count: int, every_agent: bool) -> None:
+        task, specs = self.task, self.blueprint.build(self.config.seed)
+        refuse_idle_overrides(self)  # type: ignore[arg-type]
+        self.seeds, self._world_count = [self.config.seed], len(specs)
+        self._take(Simulation(specs, share_layouts=True))  # one copy, to check before many are made
+        self._own = own = self._choose_learners(every_agent)
+        self._check_controllers()
+        _check_size(task, self.simulation, own, count)
+        for agent, _, route in (self.simulation.vehicles[index] for index in own):
+            if task.reward == "hover" and not route.waypoints_m:
+                raise InputError("reward: hover needs a waypoint to hover at")
+            if has_mcu(agent):
+                self.warnings.append(
+                    f"{agent.agent_id} is a learner, so its actions bypass its emulated MCU."
+                )
+        self.seeds *= count
         self.learners = (np.arange(count)[:, None] * self._size + own).ravel()
+        self._take(Simulation(specs * count, task.threads))
+        _, scheduler = first = self._scene(0, own, task.controllers)
+        # Every scene has an autopilot participant, which is idle unless it has a slot.
+        self._is_scheduled = bool(
+            scheduler.schedule.slots or scheduler.participants.keys() - {AUTOPILOT}
+        )
+        if self._is_scheduled:
+            self.scenes = {n: self._scene(n, own, task.controllers) for n in range(1, count)}
+            self.scenes[0] = first
 
-        self.has_begun = False
-        self.seeds = [self.config.seed] * count
-        self.simulation = Simulation(scene.simulation.specs * count, task.threads)
-        self.observer = Observer(self.simulation, itertools.count(1))
-        self.scenes = {number: self._scene(number) for number in range(count) if self._scripted}
+    def _take(self, simulation: Simulation) -> None:
+        self.simulation, self.observer = simulation, Observer(simulation, itertools.count(1))
 
-    def worlds_of(self, number: int) -> range:
-        return range(number * self._world_count, (number + 1) * self._world_count)
+    def _choose_learners(self, every_agent: bool) -> list[int]:
+        agents = self.blueprint.agents[: self._size - self._pool_size]
+        if self.task.learners or not every_agent:
+            primary_id = agents[self.blueprint.primary].agent_id
+            return named_learners(agents, self.task.learners or [primary_id])
+        # Nothing is asked of this scene, so it needs no real controllers.
+        unused: dict[str, Any] = {one.name: object for one in self.config.controllers}
+        scene, scheduler = self._scene(0, (), unused)
+        _close(scheduler)
+        return free_learners(agents, scene.schedule.driven_agents)
 
-    def _scene(self, number: int) -> tuple[SceneContext, Scheduler]:
+    def _check_controllers(self) -> None:
+        agents, given = self.blueprint.agents, self.task.controllers
+        declared = [controller.name for controller in self.config.controllers]
+        for name in sorted(given.keys() - declared):
+            hint = did_you_mean(name, declared)
+            raise InputError(f"controllers: the scenario has no {quoted(name)}.{hint}")
+        others = {agent.agent_id for agent in agents if agent.index not in self._own}
+        for one in self.config.controllers:
+            agent_id = one.agent_id or agents[self.blueprint.primary].agent_id
+            if agent_id in others and one.name not in given:
+                raise InputError(f"controllers: give a class for {one.name!r}, to drive {agent_id}")
+
+    def _scene(
+        self, number: int, learners: Collection[int], controllers: Mapping[str, ControllerFactory]
+    ) -> tuple[SceneContext, Scheduler]:
         members = range(number * self._size, (number + 1) * self._size)
         scene = SceneContext(
-            self.config, self.simulation, self.observer, 0,
-            Hosting(LocalTransport(), self.task.controllers), members, 0,
-            members[self.blueprint.primary], {members[index] for index in self._own},
+            self.config._replace(seed=self.seeds[number]), self.simulation, self.observer, 0,
+            Hosting(LocalTransport(), controllers), members, self._pool_size,
+            members[self.blueprint.primary], {members[index] for index in learners},
         )  # fmt: skip
-        return scene, Scheduler(scene)
+        scheduler = Scheduler(scene)
+        self.observer.perception.check_size([s.agent for s in scene.schedule.slots if s.camera])
+        return scene, scheduler
+
+    def _worlds_of(self, number: int) -> range:
+        return range(number * self._world_count, (number + 1) * self._world_count)
+
+    def open_scenes(self) -> list[tuple[SceneContext, Scheduler]]:
+        """`scenes` in the order of the copies. After `close` they need a reset."""
+        if self._is_scheduled and len(self.scenes) < len(self.seeds):
+            raise InputError("The environment is closed. Reset it first.")
+        return [self.scenes[number] for number in range(len(self.scenes))]
 
     def reset(self, numbers: Iterable[int], seeds: Iterable[int]) -> None:
+        """Begin a new episode in each of these copies, with new participants."""
         self.has_begun = True
         for number, seed in zip(numbers, seeds, strict=True):
-            self.seeds[number] = seed
-            for world, spec in zip(self.worlds_of(number), self.blueprint.build(seed), strict=True):
+            for world, spec in zip(
+                self._worlds_of(number), self.blueprint.build(seed), strict=True
+            ):
                 self.simulation.reset_world(world, spec)
+            self.seeds[number] = seed
             self.observer.told_progress_m[number * self._size : (number + 1) * self._size] = 0.0
-            if self._scripted:
-                self.scenes[number] = self._scene(number)
+            if self._is_scheduled:
+                self.failures.pop(number, None)
+                if old := self.scenes.pop(number, None):
+                    _close(old[1])
+                self.scenes[number] = self._scene(number, self._own, self.task.controllers)
 
     def advance(self) -> None:
+        """Run every copy for one step."""
         self.has_begun, worlds = True, range(len(self.simulation.specs))
-        scheduled = [(own, self.worlds_of(number)) for number, (_, own) in self.scenes.items()]
+        scheduled = [(own, self._worlds_of(n)) for n, (_, own) in enumerate(self.open_scenes())]
         finish(advance(self.simulation, self.step_ticks, worlds, scheduled))
+        for number, (scheduler, _) in enumerate(scheduled):
+            if found := [(one.name, text) for one in scheduler for text in one.failures()]:
+                self._note_failures(number, found)
+
+    def _note_failures(self, number: int, found: Sequence[tuple[str, str]]) -> None:
+        """One warning for each participant, since training repeats a failure in every episode."""
+        self.failures[number] = tuple(text for _, text in found)
+        for name, text in found:
+            if name not in self._warned_of:
+                self._warned_of.add(name)
+                message = f"{self.task.scenario}, seed {self.seeds[number]}: {text}"
+                warnings.warn(message, RuntimeWarning, stacklevel=4)
+
+    def close(self) -> None:
+        """End every copy's episode, so that services detach and attacks end."""
+        while self.scenes:
+            _close(self.scenes.popitem()[1][1])
 
     def outcome(self) -> Outcome:
-        """Of the step just made, for every learner. Progress is paid once."""
+        """Judge the step just made, for every learner. Progress is paid once."""
         state, count = self.simulation.state, len(self.learners)
         rewards, flags, collisions = (
             np.empty(count),
@@ -199,8 +295,14 @@ class Batch:
         ).rgb
 
 
-def _check_size(task: Task, scene: Scene, learners: list[int], count: int) -> None:
-    simulation, bodies = scene.simulation, count * len(scene.agents)
+def _close(scheduler: Scheduler) -> None:
+    for participant in scheduler:
+        participant.close()
+
+
+def _check_size(task: Task, simulation: Simulation, learners: list[int], count: int) -> None:
+    """`simulation` holds one copy."""
+    bodies = count * len(simulation.agents)
     if not 0 < bodies <= MOST_BODIES:
         raise InputError(f"a batch holds 1 to {MOST_BODIES} vehicles, not {bodies}")
     records = max(len(spec.layout.boxes) + len(spec.layout.faces) for spec in simulation.specs)

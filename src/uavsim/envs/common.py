@@ -15,6 +15,7 @@ from uavsim.sim.records import TICKS_PER_S
 def open_batch(
     options: dict[str, Any], count: int, render_mode: str | None, every_agent: bool = False
 ) -> Batch:
+    """The batch for an environment's keyword arguments. Its warnings go to the caller."""
     if render_mode not in (None, "rgb_array"):
         raise InputError(f"render_mode: should be rgb_array or None, not {quoted(render_mode)}")
     batch = Batch(Task(**options), count, every_agent=every_agent)
@@ -24,10 +25,17 @@ def open_batch(
 
 
 def steps_per_s(batch: Batch) -> float:
+    """Steps in a second of simulation time."""
     return TICKS_PER_S / batch.step_ticks
 
 
+def failure_info(batch: Batch, number: int = 0) -> dict[str, Any]:
+    """What a step's `info` says about one copy's participants: nothing unless one has failed."""
+    return {"failures": batch.failures[number]} if number in batch.failures else {}
+
+
 def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
+    """Refuse options of `reset` that are not `known`."""
     for key in options or ():
         if key not in known:
             takes = f"only {', '.join(known)}" if known else "none"
@@ -38,5 +46,5 @@ def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
 
 
 def episode_seed(given: int | None, generator: np.random.Generator) -> int:
-    """A given seed is the episode's own, so it names the same scene as over HTTP."""
+    """The next episode's seed. A given one is used as it is, as in a reset over HTTP."""
     return int(generator.integers(SEED_LIMIT) if given is None else given)

@@ -5,6 +5,8 @@ from typing import Any
 from gymnasium.utils import EzPickle
 
 from uavsim.envs.batch import Batch
+from uavsim.errors import InputError
+from uavsim.scenario.controller import ControllerHost
 
 # Large, or tied to the simulation's arrays. The arguments and the snapshot give them again.
 _REBUILT = frozenset({"batch", "_observations", "_generator", "_generators"})
@@ -16,9 +18,11 @@ class SnapshotPickle(EzPickle):
     batch: Batch
 
     def snapshot(self) -> bytes:
+        """The environment as bytes."""
         raise NotImplementedError
 
     def restore(self, snapshot: bytes) -> object:
+        """Go on from what `snapshot` returned."""
         raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
@@ -26,7 +30,17 @@ class SnapshotPickle(EzPickle):
         state["attributes"] = {key: one for key, one in vars(self).items() if key not in _REBUILT}
         # Copies of one that has not begun are workers, and must not all draw the same seeds.
         if self.batch.has_begun:
-            state["snapshot"] = self.snapshot()
+            # The user's controllers travel by pickle, which holds more than a snapshot does.
+            hosts = _user_hosts(self.batch)
+            state["controllers"] = [host.controllers for host in hosts]
+            try:
+                for host in hosts:
+                    host.controllers = {}
+                state["snapshot"] = self.snapshot()
+            except InputError as error:
+                raise InputError(f"This episode cannot be copied or pickled. {error}") from None
+            finally:
+                _hand_over(state["controllers"], self.batch)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -34,3 +48,18 @@ class SnapshotPickle(EzPickle):
         vars(self).update(state.get("attributes", {}))
         if "snapshot" in state:
             self.restore(state["snapshot"])
+            _hand_over(state["controllers"], self.batch)
+
+
+def _user_hosts(batch: Batch) -> list[ControllerHost]:
+    return [
+        one.responder
+        for _, scheduler in batch.open_scenes()
+        for one in scheduler
+        if one.name in batch.task.controllers and isinstance(one.responder, ControllerHost)
+    ]
+
+
+def _hand_over(controllers: list[dict[str, Any]], batch: Batch) -> None:
+    for host, own in zip(_user_hosts(batch), controllers, strict=True):
+        host.controllers = own

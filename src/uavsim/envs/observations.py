@@ -95,7 +95,7 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
 
 
 class Observations:
-    """For learners that have the same settings. By default, all that their sensors give."""
+    """The observation space of learners with the same settings. By default it has every sensor."""
 
     def __init__(self, names: Sequence[str] | None, simulation: Simulation, index: int) -> None:
         parts = available_parts(simulation, index)
@@ -112,4 +112,5 @@ class Observations:
         self._readers = [(name, parts[name][1]) for name in self.boxes]
 
     def read(self, learners: Array) -> dict[str, Array]:
+        """Each part by name, with one row for each of `learners`."""
         return {name: read(learners) for name, read in self._readers}

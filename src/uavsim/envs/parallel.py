@@ -7,7 +7,13 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import (
+    check_reset_options,
+    episode_seed,
+    failure_info,
+    open_batch,
+    steps_per_s,
+)
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -27,7 +33,10 @@ _CHECKER_OPTIONS = {"options": 1}  # PettingZoo's API test requires that a reset
 
 
 class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
-    """Every agent of a scenario that has no controller, each as in `SimEnv`.
+    """Drives several agents of a scenario, each as in `SimEnv`.
+
+    They are those named in `learners`. By default they are the agents that can move and that
+    nothing in the scenario drives or, if there is none, all that can move.
 
     An agent whose episode has ended stops where it is, and so does one that is given no action.
     """
@@ -52,14 +61,17 @@ class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
         self._generator = seeding.np_random()[0]
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """What this agent observes."""
         return self._observations[agent].space
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """The actions that this agent takes."""
         return self._actions[agent].space
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
+        """Begin an episode with all agents, and return their first observations."""
         if options != _CHECKER_OPTIONS:
             check_reset_options(options)
         if seed is not None:
@@ -69,6 +81,7 @@ class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
         return self._observe(), {name: {} for name in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+        """Hold each agent's action for one step. Every result goes by agent id."""
         simulation, live = self.batch.simulation, set(self.agents)
         if unknown := actions.keys() - self._bodies.keys():
             raise InputError(f"Unknown agent id: {unknown.pop()!r}.")
@@ -90,20 +103,31 @@ class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
         )
         observations = self._observe()
         infos = {
-            name: {"is_success": success[name], "collisions": collisions[name]}
+            name: {
+                "is_success": success[name],
+                "collisions": collisions[name],
+                **failure_info(self.batch),
+            }
             for name in self.agents
         }
         self.agents = [name for name in self.agents if not (terminated[name] or truncated[name])]
         return observations, rewards, terminated, truncated, infos
 
     def render(self) -> Array | None:
+        """An RGB chase view of the first learner, or None without a `render_mode`."""
         return self.batch.views(self.batch.learners[:1])[0] if self.render_mode else None
 
+    def close(self) -> None:
+        """End the episode: behavior services detach, and attacks end."""
+        self.batch.close()
+
     def snapshot(self) -> bytes:
+        """Save all that the rest of this episode, and the seeds of the next ones, depend on."""
         ended = [n for n, name in enumerate(self.possible_agents) if name not in self.agents]
         return save_batch(self.batch, [self._generator], ended)
 
     def restore(self, snapshot: bytes) -> dict[str, Observation]:
+        """Go on from a snapshot of an environment that was made with the same arguments."""
         ended = restore_batch(self.batch, [self._generator], snapshot)
         self.agents = [name for n, name in enumerate(self.possible_agents) if n not in ended]
         return self._observe()

@@ -6,7 +6,13 @@ import gymnasium
 import numpy as np
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import (
+    check_reset_options,
+    episode_seed,
+    failure_info,
+    open_batch,
+    steps_per_s,
+)
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -16,7 +22,9 @@ Observation = dict[str, Array]
 
 
 class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
-    """The primary agent of a scenario. Its other agents are left to their controllers.
+    """Drives one agent of a scenario: the primary one, or the one named in `learners`.
+
+    That agent obeys only the actions. Controllers, fleets, services and traffic drive the others.
 
     Actions, by `actions`:
 
@@ -46,12 +54,14 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Begin an episode, and return its first observation. It takes no `options`."""
         check_reset_options(options)
         super().reset(seed=seed)
         self.batch.reset([0], [episode_seed(seed, self.np_random)])
         return self._observe(), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """Hold `action` for one step. `info` has `is_success`, `collisions` and any `failures`."""
         batch = self.batch
         self._actions.apply(np.asarray(action)[None], batch.learners, batch.simulation.commands)
         batch.advance()
@@ -63,14 +73,19 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
             reward,
             terminated,
             truncated,
-            {"is_success": success, "collisions": collisions},
+            {"is_success": success, "collisions": collisions, **failure_info(batch)},
         )
 
     def render(self) -> Any:
+        """An RGB chase view of the learner, or None without a `render_mode`."""
         return self.batch.views(self.batch.learners)[0] if self.render_mode else None
 
+    def close(self) -> None:
+        """End the episode: behavior services detach, and attacks end."""
+        self.batch.close()
+
     def snapshot(self) -> bytes:
-        """All that the rest of this episode, and the seeds of the next ones, depend on."""
+        """Save all that the rest of this episode, and the seeds of the next ones, depend on."""
         return save_batch(self.batch, [self.np_random], [])
 
     def restore(self, snapshot: bytes) -> Observation:

@@ -29,49 +29,57 @@ def _identity(batch: Batch) -> Json:
     }
     if len(batch.learners) > len(batch.seeds):
         identity["learners"] = len(batch.learners)
+    if batch.task.learners:
+        identity["learner_ids"] = sorted(batch.task.learners)
     return identity
 
 
-def _content(batch: Batch, generators: Sequence[np.random.Generator], ended: list[int]) -> Json:
+def _save_worlds(batch: Batch, generators: Sequence[np.random.Generator]) -> Json:
     return {
-        "made_with": _identity(batch),
         "seeds": list(batch.seeds),
         "generators": [generator.bit_generator.state for generator in generators],
-        "ended": ended,
         "simulation": save_simulation(batch.simulation),
         "told": save_arrays(told_arrays(batch.observer)),
-        "drivers": [save_participants(*scene) for scene in batch.scenes.values()],
     }
 
 
-def _load(batch: Batch, generators: Sequence[np.random.Generator], saved: Json) -> list[int]:
-    numbers = range(len(batch.seeds))
-    batch.reset(numbers, map(int, saved["seeds"]))
+def _load_worlds(batch: Batch, generators: Sequence[np.random.Generator], saved: Json) -> None:
+    batch.reset(range(len(batch.seeds)), map(int, saved["seeds"]))
     load_simulation(batch.simulation, saved["simulation"])
     load_arrays(told_arrays(batch.observer), saved["told"])
-    for scene, own in zip(batch.scenes.values(), saved["drivers"], strict=True):
-        load_participants(*scene, own)
     for generator, state in zip(generators, saved["generators"], strict=True):
         generator.bit_generator.state = state
-    return [range(len(batch.learners))[number] for number in saved["ended"]]
 
 
 def save_batch(batch: Batch, generators: Sequence[np.random.Generator], ended: list[int]) -> bytes:
-    return pack(_KIND, _content(batch, generators, ended))
+    """A batch, the generators of its later seeds, and the learners whose episodes have ended."""
+    drivers = [save_participants(*scene) for scene in batch.open_scenes()]
+    content = {"made_with": _identity(batch), "ended": ended, "drivers": drivers}
+    return pack(_KIND, content | _save_worlds(batch, generators))
 
 
 def restore_batch(
     batch: Batch, generators: Sequence[np.random.Generator], data: bytes
 ) -> list[int]:
-    """Returns the learners whose episodes have ended. A failure changes nothing."""
+    """Undo `save_batch`, and return its `ended`. A failure changes nothing."""
     with unpacked(_KIND, data) as saved:
         if saved["made_with"] != _identity(batch):
             raise InputError(
                 "The snapshot is of an environment that was made with other arguments."
             )
-        before = _content(batch, generators, [])
+        ended = [range(len(batch.learners))[number] for number in saved["ended"]]
+        # The present participants are set aside, since a snapshot may be unable to hold them.
+        before, old_scenes, batch.scenes = _save_worlds(batch, generators), batch.scenes, {}
         try:
-            return _load(batch, generators, saved)
+            _load_worlds(batch, generators, saved)
+            for scene, own in zip(batch.open_scenes(), saved["drivers"], strict=True):
+                load_participants(*scene, own)
         except Exception:
-            _load(batch, generators, before)
+            _load_worlds(batch, generators, before)
+            batch.close()
+            batch.scenes = old_scenes
             raise
+    new_scenes, batch.scenes = batch.scenes, old_scenes
+    batch.close()
+    batch.scenes = new_scenes
+    return ended

@@ -11,7 +11,13 @@ from gymnasium.vector.utils import batch_space
 
 from uavsim.envs.actions import Actions
 from uavsim.envs.batch import check_count
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import (
+    check_reset_options,
+    episode_seed,
+    failure_info,
+    open_batch,
+    steps_per_s,
+)
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -84,7 +90,10 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """One seed `s` stands for `s`, `s + 1`, … `options["reset_mask"]` resets only some."""
+        """Begin new episodes in all environments, or in those of `options["reset_mask"]`.
+
+        One seed `s` stands for `s`, `s + 1`, and so on.
+        """
         check_reset_options(options, "reset_mask")
         mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
@@ -103,6 +112,7 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         return self._observations.read(self.batch.learners), {}
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
+        """Step every environment with its action, as `SimEnv.step` does."""
         batch = self.batch
         self._actions.apply(actions, batch.learners, batch.simulation.commands)
         batch.advance()
@@ -118,14 +128,23 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
             "collisions": collisions,
             "_collisions": stepped.copy(),
         }
+        for number in batch.failures:
+            self._add_info(info, failure_info(batch, number), number)
         return self._observations.read(batch.learners), rewards, terminated, truncated, info
 
     def render(self) -> Any:
+        """An RGB chase view of each learner, or None without a `render_mode`."""
         return tuple(self.batch.views(self.batch.learners)) if self.render_mode else None
 
+    def close_extras(self, **kwargs: Any) -> None:
+        """End the episodes: behavior services detach, and attacks end."""
+        self.batch.close()
+
     def snapshot(self) -> bytes:
+        """Save all that the rest of these episodes, and the seeds of the next ones, depend on."""
         return save_batch(self.batch, self._generators, self._ended)
 
     def restore(self, snapshot: bytes) -> Observation:
+        """Go on from a snapshot of an environment that was made with the same arguments."""
         self._ended = restore_batch(self.batch, self._generators, snapshot)
         return self._observations.read(self.batch.learners)

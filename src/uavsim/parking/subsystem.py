@@ -74,5 +74,7 @@ class Chassis(Subsystem):
     name = "chassis"
 
     def join(self, scene: SceneContext, section: None) -> ChassisParticipant | None:
-        agents = [index for index in scene.members if has_mcu(scene.simulation.agents[index])]
+        """A learner gets no MCU, since the chassis driver takes its actions for stops."""
+        others = (index for index in scene.members if index not in scene.learners)
+        agents = [index for index in others if has_mcu(scene.simulation.agents[index])]
         return ChassisParticipant(scene, agents) if agents else None

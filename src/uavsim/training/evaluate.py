@@ -67,6 +67,7 @@ def run_episodes(
                 has_failed = True
                 warn(f"seed {episode.seed}: {episode.error}")
             yield episode
+    batch.close()
 
 
 def _run_together(
