@@ -237,8 +237,9 @@ class AutopilotParticipant(Participant):
         return {"runs": runs, "run_count": self._run_count}
 
     def load(self, saved: Json) -> None:
-        for agent in self._runs:
-            self._drop_slot(agent)
+        # Not `_drop_slot`, whose stop would clear the delayed commands that were just loaded.
+        for slot in filter(None, map(self._slot_of, self._runs)):
+            self.scene.schedule.remove(slot)
         self._run_count = int(saved["run_count"])
         self._runs = (
             TypeAdapter(dict[int, _Run]).validate_python(saved["runs"]) if saved["runs"] else {}

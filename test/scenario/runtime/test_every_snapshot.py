@@ -97,6 +97,13 @@ def test_a_shipped_scenario_goes_on_from_any_tick(name, seed):
     assert after(other, 150) == after(runtime, 150)
 
 
+def test_an_autopilots_delayed_commands_are_kept():
+    runtime = under_way("maze-autopilot", 0, 3, **{"randomisation.latency": "heavy"})
+    assert runtime.scene.simulation.state.bodies["latency_ticks"][0] > 1
+    finish(runtime.run_ticks(141, 0.0))
+    assert after(restored(runtime.snapshot()), 100) == after(runtime, 100)
+
+
 def test_a_serial_line_is_refused_by_name():
     with pytest.raises(InputError, match="serial line of a robot with `chassis: mcu`"):
         under_way("parking-fleet-mcu", 1).snapshot()
