@@ -8,12 +8,11 @@ from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
 from starlette.routing import Route
 
-from uavsim.api import traces
 from uavsim.api.bodies import FAILURES, add_error_handlers, read_body, reply, step_reply
 from uavsim.api.episodes import own_episode
 from uavsim.api.guard import Guard, describe_token
 from uavsim.api.operation_routes import add_route
-from uavsim.contract import CONTRACT_VERSION, replies
+from uavsim.contract import CONTRACT_VERSION, replies, traces
 from uavsim.contract.addressing import read_address
 from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.errors import EpisodeEndedError, InputError, UnavailableError
@@ -22,6 +21,7 @@ from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.scenario.runtime.operation import all_operations
 from uavsim.sim.reports import Snapshot, StepReport
+from uavsim.sim.traces import ReplayRequest, TraceRequest
 
 _SCHEMAS = "#/components/schemas/{model}"
 _BYTES_TYPE = "application/octet-stream"
@@ -138,6 +138,21 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
             raise UnavailableError("Detour has dropped out.")
         return reply(reading_json(percepts.member.detour))
 
+    # By these two, another server's operator records and replays in this runtime.
+    @app.post(traces.READ_TRACES_PATH, include_in_schema=False)
+    async def read_traces(request: Request) -> Response:
+        asked = traces.from_json(await read_body(request), TraceRequest)
+        report = await link.call(operations.read_traces, asked)
+        return Response(traces.to_json(report), media_type="application/json")
+
+    @app.post(traces.REPLAY_PATH, include_in_schema=False)
+    async def replay(request: Request) -> Response:
+        body = await read_body(request, traces.LARGEST_REQUEST_BYTES)
+        status = await link.call(operations.replay, asked := traces.from_json(body, ReplayRequest))
+        if asked.traces:
+            await link.call(operations.unpause)
+        return Response(traces.to_json(status), media_type="application/json")
+
     for operation in all_operations():
         if operation.route:
             add_route(app, link, operation)
@@ -145,8 +160,6 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
         return RedirectResponse("/docs")
-
-    app.include_router(traces.router(link))
 
     # The same handler again, ahead of FastAPI's parameter machinery, which it does not use.
     app.router.routes.insert(0, Route("/step", step, methods=["POST"], include_in_schema=False))

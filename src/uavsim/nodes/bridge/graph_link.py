@@ -11,10 +11,8 @@ from uavsim.errors import InputError, NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, request_of, ros_type_of
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
 from uavsim.scenario.controller import load_class
-from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
 from uavsim.scenario.runtime.operation import (
-    NO_SCENE,
     RUNTIME_NODE,
     TRIGGER,
     Arguments,
@@ -22,6 +20,7 @@ from uavsim.scenario.runtime.operation import (
     Result,
     all_operations,
 )
+from uavsim.scenario.runtime.operations import status
 from uavsim.subsystems import SUBSYSTEMS
 
 DISCOVERY_S = 3.0
@@ -59,12 +58,12 @@ class GraphLink:
         self._server_counts: dict[object, int] = {}
         self._answering: set[str] = set()  # the nodes that have answered since they last changed
         # The status comes last at both ends, so DDS has matched the rest when that one answers.
-        for one in sorted(all_operations(RUNTIME_NODE), key=lambda one: one is operations.status):
+        for one in sorted(all_operations(RUNTIME_NODE), key=lambda one: one is status):
             if one.ros_type.startswith("msg/"):
                 self._publishers[one] = node.create_publisher(ros_type_of(one), one.name, 10)
             else:
                 self._clients[one.name] = node.create_client(ros_type_of(one), one.name)
-        self._status = self._clients[operations.status.name]
+        self._status = self._clients[status.name]
         self._own_calls: dict[object, Callable[..., Awaitable[Any]]] = {}
         for client in filter(None, (entry.client for entry in SUBSYSTEMS)):
             self._own_calls |= load_class(client)(self).calls
@@ -116,10 +115,11 @@ class GraphLink:
             await self.until(self._clients[name].service_is_ready, operation.node, DISCOVERY_S)
         response = await self._exchange(operation, self._clients[name], request)
         if operation.ros_type == TRIGGER:
-            if not response.success:  # a `Trigger` has no field for the kind of error
-                kind = NoSceneError if response.message == NO_SCENE else InputError
-                raise kind(response.message)
-            return None
+            if response.success:
+                return None
+            # A `Trigger` has no field for the kind of error.
+            is_empty = operation.node == RUNTIME_NODE and not (await self.call(status)).episode
+            raise (NoSceneError if is_empty else InputError)(response.message)
         raise_if_error(response.error)
         result = response.result
         return await _converted(_agents_in(result), from_message, result, operation.result_type)
@@ -149,7 +149,7 @@ class GraphLink:
         owner, is_runtime = operation.node, operation.node == RUNTIME_NODE
         servers = self._count_servers(client, owner)
         if is_runtime and owner not in self._answering and client is not self._status:
-            await self.call(operations.status)
+            await self.call(status)
             servers = self._count_servers(client, owner)
         may_repeat = client is self._status if is_runtime else operation.changes == "nothing"
         patience_s = _RUNTIME_PATIENCE_S if is_runtime else PATIENCE_S

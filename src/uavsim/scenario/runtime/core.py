@@ -15,7 +15,6 @@ from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.runtime import spawning
 from uavsim.scenario.runtime.arbiter import CMD_VEL, LAPSE_S, OPERATOR
 from uavsim.scenario.runtime.context import Hosting, LocalTransport, Transport
-from uavsim.scenario.runtime.operation import NO_SCENE
 from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, Scene
 from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
@@ -84,7 +83,7 @@ class Runtime:
 
     def require_scene(self) -> Scene:
         if self.scene is None:
-            raise NoSceneError(NO_SCENE)
+            raise NoSceneError("Active vehicle is not initialized. Send a reset first.")
         self.heed_stop()
         return self.scene
 

@@ -20,7 +20,6 @@ Run = Generator[Any, None, Result]
 
 RUNTIME_NODE = "sim_runtime"
 TRIGGER = "std_srvs/srv/Trigger"
-NO_SCENE = "Active vehicle is not initialized. Send a reset first."
 
 
 @dataclass(frozen=True, eq=False)
