@@ -42,10 +42,3 @@ class Mirror(NamedTuple):
     def at_rest(self) -> "Mirror":
         """The same pose and looks, with no velocity."""
         return self._replace(velocity_mps=(0.0, 0.0, 0.0), yaw_rate_radps=0.0)
-
-
-class MirrorOrder(NamedTuple):
-    """A `Mirror` for one agent."""
-
-    agent_id: str
-    mirror: Mirror
