@@ -55,7 +55,7 @@ class Actions:
         given = np.asarray(actions)
         if self._discrete:
             whole = given.dtype.kind in "iu" and given.shape == learners.shape
-            if not (whole and set(given.tolist()) <= _CHOICES):
+            if not (whole and _CHOICES.issuperset(given.tolist())):
                 raise InputError(
                     f"each of {len(learners)} actions should be 0 to 4, not {quoted(actions)}"
                 )

@@ -251,7 +251,8 @@ class Batch:
     def advance(self) -> None:
         """Run every copy for one step."""
         self.has_begun, worlds = True, range(len(self.simulation.specs))
-        scheduled = [(own, self._worlds_of(n)) for n, (_, own) in enumerate(self.open_scenes())]
+        scenes = enumerate(self.open_scenes()) if self._is_scheduled else ()
+        scheduled = [(scheduler, self._worlds_of(number)) for number, (_, scheduler) in scenes]
         finish(advance(self.simulation, self.step_ticks, worlds, scheduled))
         for number, (scheduler, _) in enumerate(scheduled):
             if found := [(one.name, text) for one in scheduler for text in one.failures()]:
@@ -274,11 +275,8 @@ class Batch:
     def outcome(self) -> Outcome:
         """Judge the step just made, for every learner. Progress is paid once."""
         state, count = self.simulation.state, len(self.learners)
-        rewards, flags, collisions = (
-            np.empty(count),
-            np.empty((3, count), np.bool_),
-            np.empty(count, np.int64),
-        )
+        rewards, flags = np.empty(count), np.empty((3, count), np.bool_)
+        collisions = np.empty(count, np.int64)
         judge(
             self.learners, state.world_of, state.worlds, state.bodies, state.routes_m,
             self.task.reward == "hover", self.blueprint.flags.end_on_collision,

@@ -29,11 +29,6 @@ def steps_per_s(batch: Batch) -> float:
     return TICKS_PER_S / batch.step_ticks
 
 
-def failure_info(batch: Batch, number: int = 0) -> dict[str, Any]:
-    """What a step's `info` says about one copy's participants: nothing unless one has failed."""
-    return {"failures": batch.failures[number]} if number in batch.failures else {}
-
-
 def check_reset_options(options: Mapping[str, Any] | None, *known: str) -> None:
     """Refuse options of `reset` that are not `known`."""
     for key in options or ():

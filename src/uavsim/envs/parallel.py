@@ -7,13 +7,7 @@ from gymnasium import spaces
 from gymnasium.utils import seeding
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import (
-    check_reset_options,
-    episode_seed,
-    failure_info,
-    open_batch,
-    steps_per_s,
-)
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -102,12 +96,9 @@ class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
             for part in self.batch.outcome()
         )
         observations = self._observe()
+        shared = {"failures": self.batch.failures[0]} if self.batch.failures else {}
         infos = {
-            name: {
-                "is_success": success[name],
-                "collisions": collisions[name],
-                **failure_info(self.batch),
-            }
+            name: {"is_success": success[name], "collisions": collisions[name], **shared}
             for name in self.agents
         }
         self.agents = [name for name in self.agents if not (terminated[name] or truncated[name])]

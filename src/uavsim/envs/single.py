@@ -6,13 +6,7 @@ import gymnasium
 import numpy as np
 
 from uavsim.envs.actions import Actions
-from uavsim.envs.common import (
-    check_reset_options,
-    episode_seed,
-    failure_info,
-    open_batch,
-    steps_per_s,
-)
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -65,16 +59,11 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
         batch = self.batch
         self._actions.apply(np.asarray(action)[None], batch.learners, batch.simulation.commands)
         batch.advance()
-        reward, terminated, truncated, success, collisions = (
-            part.item() for part in batch.outcome()
-        )
-        return (
-            self._observe(),
-            reward,
-            terminated,
-            truncated,
-            {"is_success": success, "collisions": collisions, **failure_info(batch)},
-        )
+        reward, terminated, truncated, success, collisions = batch.outcome()
+        info = {"is_success": success.item(), "collisions": collisions.item()}
+        if batch.failures:
+            info["failures"] = batch.failures[0]
+        return self._observe(), reward.item(), terminated.item(), truncated.item(), info
 
     def render(self) -> Any:
         """An RGB chase view of the learner, or None without a `render_mode`."""

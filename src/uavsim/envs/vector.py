@@ -11,13 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from uavsim.envs.actions import Actions
 from uavsim.envs.batch import check_count
-from uavsim.envs.common import (
-    check_reset_options,
-    episode_seed,
-    failure_info,
-    open_batch,
-    steps_per_s,
-)
+from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observations
 from uavsim.envs.snapshots import restore_batch, save_batch
@@ -128,8 +122,8 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
             "collisions": collisions,
             "_collisions": stepped.copy(),
         }
-        for number in batch.failures:
-            self._add_info(info, failure_info(batch, number), number)
+        for number, failures in batch.failures.items():
+            self._add_info(info, {"failures": failures}, number)
         return self._observations.read(batch.learners), rewards, terminated, truncated, info
 
     def render(self) -> Any:
