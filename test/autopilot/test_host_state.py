@@ -25,7 +25,7 @@ def test_the_shipped_policy_goes_on_through_stops_and_blindness(questions):
     near = {"sensor.ultrasonic.front.m": 0.03}
     asked[20:23] = [one._replace(telemetry={**one.telemetry, **near}) for one in asked[20:23]]
     host = assert_resumes(AutopilotHost, AutopilotHost.answer, asked, 10, at=(12, 22, 24))
-    assert host.last_outputs[0].status.emergency_stop_count
+    assert host.runs[asked[0].agent_id].status.emergency_stop_count
 
 
 def test_a_frame_stack_goes_on(questions):
@@ -36,25 +36,25 @@ def test_a_frame_stack_goes_on(questions):
         for one in with_model(questions[:20], "stack")
     ]
     host = assert_resumes(AutopilotHost, AutopilotHost.answer, asked, 8)
-    assert host.last_outputs[0].status.is_running
+    assert host.runs[asked[0].agent_id].status.is_running
 
 
 @pytest.mark.parametrize("episode", [1, 5])
 def test_it_goes_on_under_the_next_episode_with_the_same_model(questions, episode):
     register(constant(), name := f"mine-{episode}")
-    first, second, third = with_model(questions[:3], name)
+    first, second = with_model(questions[:2], name)
     old, new = AutopilotHost(), AutopilotHost()
     old.answer(first._replace(episode=1))
     register(constant(), name, "2")
     new.load(stored(old))
     expected = old.answer(second._replace(episode=1))._replace(episode=episode)
     assert new.answer(second._replace(episode=episode)) == expected
-    assert new.answer(third._replace(episode=episode + 1)).status.steps_total == 1
+    assert new.save() == old.save()
 
 
 def test_a_missing_model_is_named(questions):
     (host := AutopilotHost()).answer(questions[0])
     saved = stored(host)
-    saved["models"][questions[0].agent_id]["id"] = "gone"
+    saved["pilots"][questions[0].agent_id]["model"] = "gone"
     with pytest.raises(NotFoundError, match="gone"):
         AutopilotHost().load(saved)

@@ -91,10 +91,8 @@ def test_a_refused_start_leaves_the_old_run_going(settings, says):
     assert step(runtime).info["control.source"] == "autopilot"
 
 
-def test_it_does_not_start_under_an_emergency_stop_or_hide_in_a_snapshot():
+def test_it_does_not_start_under_an_emergency_stop():
     runtime = piloted()
-    with pytest.raises(InputError, match="cannot hold an autopilot"):
-        runtime.snapshot()
     runtime.latch(True)
     with pytest.raises(InputError, match="emergency stop"):
         start_autopilot(runtime, "", {})

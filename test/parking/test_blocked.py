@@ -6,7 +6,9 @@ import pytest
 
 from parking.blocking import blocked, box, run, scenario, start, verdict
 from support.participants import fleet_of
+from uavsim.control.fleet.confirmation import GoalCheck
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.motions import Goal
 from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.scenario.runtime import finish
 from uavsim.scenario.runtime.headless import run_to_end
@@ -93,6 +95,36 @@ def test_wheels_that_cannot_turn_are_blocked(monkeypatch):
 def test_a_box_just_before_the_goal_is_no_success(short_m, seed):
     outcome = run(scenario([METRE], [box(2 - short_m, 0)]), seed)
     assert verdict(outcome) in ("blocked", "missed the goal")
+
+
+@pytest.mark.parametrize("noisy_seed", [5, 35])
+def test_one_noisy_frame_inside_the_limit_is_no_success(noisy_seed):
+    outcome = run(scenario([METRE], [box(2 - 0.036, 0)]), noisy_seed)
+    assert verdict(outcome) in ("blocked", "missed the goal")
+
+
+@pytest.mark.parametrize(
+    ("errors_m", "is_reached", "least_s"),
+    [
+        ([0.019], True, 0),
+        ([0.024, 0.032], True, 0.5),
+        ([0.029, 0.039], False, 1),
+        ([0.04, -0.04], False, 1),
+    ],
+)
+def test_near_the_limit_the_mean_of_the_frames_decides(errors_m, is_reached, least_s):
+    coordinator = wait(start(scenario([]), 1), 1)
+    check, member = GoalCheck(Goal(Pose2D(), 0.03, 2.0), [Pose2D()]), coordinator.last_heard["ego"]
+    waited_s = 0.0
+    for error_m in errors_m * 60:
+        waited_s += 0.02
+        seen = member._replace(
+            diagnostics=member.diagnostics._replace(pose_in_detour=Pose2D(error_m))
+        )
+        if (missed := check.update(coordinator.planner.layout, [seen], 0.1, 0.02)) is not None:
+            break
+    assert (missed == "") == is_reached
+    assert waited_s == pytest.approx(least_s, abs=0.05)
 
 
 def test_the_goal_is_judged_by_detour_even_where_slip_goes_unnoticed(seed):

@@ -1,5 +1,6 @@
 """What the graph's nodes do after a kill or a stall, in one process and in simulated time."""
 
+import json
 import math
 import shutil
 from pathlib import Path
@@ -7,24 +8,21 @@ from pathlib import Path
 import pytest
 
 from support.participants import answer_with, behavior_of, chassis_of
-from uavsim.autopilot.host import AutopilotHost, RunStarts
+from uavsim.autopilot.host import AutopilotHost
 from uavsim.autopilot.operations import autopilot_status
 from uavsim.behavior.config import CavConfig
 from uavsim.behavior.network import Network
 from uavsim.chassis.auto_enable import AutoEnabler
 from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.profile_files import load_profile
-from uavsim.control.fleet.bookmark import Bookmark, MissionKeeper
-from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.errors import InputError
-from uavsim.estimation.estimator import StateEstimator
-from uavsim.estimation.params import EstimationParams
 from uavsim.files.checkpoint import Checkpoint
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose
-from uavsim.parking.faults import inject
-from uavsim.parking.link import DRIVE_FAULT, Fault
+from uavsim.parking.estimators import FleetEstimators
+from uavsim.parking.mission_keeper import MissionKeeper, Version1Mission
+from uavsim.parking.operations import DRIVE_FAULT, Fault, inject_fault
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.runtime.context import RemoteTransport
@@ -58,11 +56,11 @@ class Rig:
         self.names = [member.agent_id for member in self.fleet.members]
         runtime = Runtime(overrides={"chassis": "mcu"}, transport=RemoteTransport())
         runtime.reset(config.with_section("fleet", self.fleet))
-        self.scene, self.ticks = runtime.scene, 0
+        self.runtime, self.scene, self.ticks = runtime, runtime.scene, 0
         self.planned = dict.fromkeys(self.names, planned_fault)
         for chassis in chassis_of(self.scene).values():
             chassis.line = Wire()
-        self.keeper = self.auto_enabler = None
+        self.checkpoint = self.milestone = self.auto_enabler = None
         for node in ("driver", "estimator", "controller"):
             self.replace(node)
 
@@ -74,10 +72,15 @@ class Rig:
             for chassis in chassis_of(self.scene).values():
                 chassis.line.to_host = b""
         elif node == "estimator":
-            self.estimators = {n: StateEstimator(EstimationParams.parse({})) for n in self.names}
+            self.estimators = FleetEstimators(self.fleet)
         else:
-            earlier = self.keeper and self.keeper.bookmark
-            self.keeper = MissionKeeper(Coordinator(self.fleet), 1, earlier)
+            self.keeper = MissionKeeper(self.fleet)
+            if self.checkpoint:
+                self.keeper.rejoin(json.loads(self.checkpoint))
+
+    def keep(self):
+        if (milestone := self.keeper.coordinator.milestone) != self.milestone:
+            self.milestone, self.checkpoint = milestone, json.dumps(self.keeper.checkpoint())
 
     @property
     def status(self):
@@ -110,7 +113,7 @@ class Rig:
             wire.to_mcu += b"".join(host.update(now_s))
 
     def _cycle(self, now_s, without):
-        heard, echoes = {}, []
+        states, linked = {}, []
         if without != "driver":
             self.auto_enabler.update(now_s, self.planned)
         for index, name in enumerate(self.names if without not in ("driver", "estimator") else ()):
@@ -119,13 +122,11 @@ class Rig:
                 link_up=name not in self.auto_enabler.away,
             )
             self.estimators[name].forgive_outage(sensors, silence_is_outage=True)
-            state = self.estimators[name].update(sensors)
-            echoes.append(state.chassis.number)
-            if sensors.link_up:
-                heard[name] = state
+            states[name] = self.estimators[name].update(sensors)
+            linked += [name] * sensors.link_up
         if without != "controller":
-            self.keeper.check(echoes)
-            commands = self.keeper.update(now_s, heard, silence_is_outage=True)
+            commands = self.keeper.update(now_s, states, linked, silence_is_outage=True)
+            self.keep()
             for name, command in commands.items() if without != "driver" else ():
                 self.hosts[name].driver.command(command, now_s)
                 self.auto_enabler.hear(name, command.mode)
@@ -186,7 +187,7 @@ def test_a_step_goes_on_where_the_pose_alone_is_ambiguous(step, amount):
     assert abs(rig.keeper.coordinator.amount) > amount + 0.4
 
 
-@pytest.mark.parametrize("ending", ["cancelled", "failed", "goal", "no bookmark", "wheels"])
+@pytest.mark.parametrize("ending", ["cancelled", "failed", "goal", "no checkpoint", "wheels"])
 def test_a_mission_that_must_not_go_on_does_not(ending):
     spin = (MissionStep("spin", turn_rad=3.0, wheels_only=True),)
     rig = under_way(spin if ending == "wheels" else LINE, 0.02, scenario="parking-single")
@@ -197,9 +198,10 @@ def test_a_mission_that_must_not_go_on_does_not(ending):
         coordinator.cancel()
     if ending == "goal":
         coordinator.start(LINE)
+    rig.keep()
     rig.run(1, without="controller")
-    if ending == "no bookmark":
-        rig.keeper = None
+    if ending == "no checkpoint":
+        rig.checkpoint = None
     rig.replace("controller")
     rig.run(0.1)
     rig.replace("controller")
@@ -212,15 +214,27 @@ def test_a_mission_that_must_not_go_on_does_not(ending):
 def test_an_emergency_stop_during_the_outage_fails_the_mission():
     rig = under_way(amount=0.01, scenario="parking-single")
     rig.replace("controller")
-    rig.keeper.update(rig.ticks / 100, {}, emergency_stop=True)
+    rig.keeper.update(rig.ticks / 100, {}, (), emergency_stop=True)
     assert rig.status[:2] == ("failed", "the emergency stop was latched")
 
 
-def test_a_bookmark_of_another_episode_is_not_used():
-    fleet = load_scenario("parking-fleet").config.sections["fleet"]
-    earlier = Checkpoint(str(SAMPLES), "mission", Bookmark).read()
-    assert MissionKeeper(Coordinator(fleet), earlier.episode, earlier).bookmark == earlier
-    assert MissionKeeper(Coordinator(fleet), earlier.episode + 1, earlier).bookmark.step == 0
+def test_a_new_controller_acts_on_no_pose_of_its_checkpoint():
+    """In lockstep the world waits for it, so by the clock those poses are still fresh."""
+    rig = under_way(amount=0.2, scenario="parking-single")
+    rig.replace("controller")
+    commands = rig.keeper.update(rig.ticks / 100, {}, ())
+    assert (rig.status.phase, rig.status.state_valid) == ("waiting", False)
+    assert [command.twist_in_body.speed_mps for command in commands.values()] == [0]
+
+
+def test_a_mission_of_version_1_goes_on_where_it_was():
+    keeper = MissionKeeper(load_scenario("parking-fleet").config.sections["fleet"])
+    keeper.rejoin_version_1(earlier := Checkpoint(str(SAMPLES), "mission", Version1Mission).read())
+    coordinator = keeper.coordinator
+    assert (coordinator.status.phase, coordinator.status.step) == ("waiting", 2)
+    assert coordinator.amount == 4.5
+    keeper.rejoin_version_1(earlier._replace(phase="cancelled"))
+    assert coordinator.status.phase == "cancelled"
 
 
 @pytest.mark.parametrize("cause", ["a person", "a drive's fault", "a planned fault"])
@@ -231,7 +245,7 @@ def test_only_a_person_enables_a_robot_that_was_stopped_on_purpose(cause):
         driver.stop("on request", rig.ticks / 100)
         rig.auto_enabler.hold("rear")
     elif cause == "a drive's fault":
-        inject(rig.scene, Fault("rear", DRIVE_FAULT, drive_node=3))
+        inject_fault(rig.runtime, Fault("rear", DRIVE_FAULT, drive_node=3))
     else:
         chassis_of(rig.scene)[1].mcu.inject("silence", rig.scene.tick / 100, 0.3)
     rig.run(2)
@@ -299,15 +313,17 @@ def test_two_that_stand_nose_to_nose_are_parted():
     assert (vehicles["through"], vehicles["collided"]) == (2, 0)
 
 
-def test_a_policy_keeps_its_time_limit_in_a_new_host(tmp_path):
+def test_a_policy_keeps_its_time_limit_in_a_new_host():
     runtime = Runtime(overrides={"autopilot.max_duration_s": "1"}, transport=RemoteTransport())
     load_scenario("maze-autopilot").start(runtime)
-    scene, notebook = runtime.scene, Checkpoint(str(tmp_path), "autopilot", RunStarts)
+    checkpoint = None
     for is_running in (True, False):
-        host = AutopilotHost(notebook.read())
-        for questions in scene.advance(70, [0]):
+        host = AutopilotHost()
+        if checkpoint:
+            host.rejoin(checkpoint)
+        for questions in runtime.scene.advance(70, [0]):
             answer_with(host, questions)
-            notebook.write(host.starts)
+            checkpoint = checkpoint or host.save()
         assert autopilot_status(runtime, "").is_running == is_running
     assert "time limit" in autopilot_status(runtime, "").stop_reason
 

@@ -1,6 +1,6 @@
 """Answering the runtime's questions to the autopilot, in one process and in the node alike."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame
 
 VEHICLE_ID_KEY = "vehicle.id"  # among a run's settings, where the runtime puts it
-_NEXT_EPISODE = -1  # whichever the next question names
 _STORED_CLASSES = ("uavsim.autopilot",)
 
 
@@ -44,84 +43,71 @@ class AutopilotOutput(NamedTuple):
     status: PilotStatus
 
 
-class RunStarts(NamedTuple):
-    episode: int
-    runs: dict[str, tuple[int, int]]  # by agent: the last run, and its first tick
+class Progress(NamedTuple):
+    """The last answer for an agent."""
+
+    run: int
+    tick: int
+    status: PilotStatus
 
 
 class AutopilotHost:
-    """Keeps a `Pilot` for each agent that the autopilot drives."""
+    """Keeps a `Pilot` for each agent that the autopilot drives, through one episode."""
 
-    def __init__(self, starts: RunStarts | None = None) -> None:
-        """`starts` are those of a host whose runs this one goes on with."""
-        self.starts = starts or RunStarts(0, {})
-        self._pilots: dict[str, tuple[Pilot | None, AutopilotOutput]] = {}
+    unsaved = ("_pilots",)
+
+    def __init__(self) -> None:
+        self.runs: dict[str, Progress] = {}
+        self._pilots: dict[str, Pilot] = {}
 
     def answer(self, inputs: AutopilotInput) -> AutopilotOutput:
         """A repeated question gets the same answer. A failure ends the run."""
-        if self.starts.episode == _NEXT_EPISODE:
-            self._renumber(inputs.episode)
-        pilot, last = self._pilots.get(inputs.agent_id, (None, None))
-        if last and last.episode != inputs.episode:
-            self._pilots.clear()
-        if not last or (last.episode, last.run) != (inputs.episode, inputs.run):
-            pilot = None
+        agent_id, last = inputs.agent_id, self.runs.get(inputs.agent_id)
+        if not last or last.run != inputs.run:
+            last = None
+            self._pilots.pop(agent_id, None)
         elif inputs.tick <= last.tick or not last.status.is_running:
-            return last._replace(tick=inputs.tick)
+            return AutopilotOutput(*inputs[:4], last.status)
         try:
-            pilot = pilot or self._take_up(inputs)
+            if not (pilot := self._pilots.get(agent_id)):
+                pilot = self._pilots[agent_id] = new_pilot(inputs.settings)
+                if last:
+                    pilot.skip_to(last.status.elapsed_s + (inputs.tick - last.tick) / TICKS_PER_S)
             pilot.step(inputs.tick / TICKS_PER_S, _pixels(inputs.frame), inputs.telemetry)
             status = pilot.status
         except Exception as error:
             status = PilotStatus(last_error=describe(error), stop_reason="error")
-        output = AutopilotOutput(*inputs[:4], status)
-        self._pilots[inputs.agent_id] = (pilot, output)
-        return output
-
-    @property
-    def last_outputs(self) -> list[AutopilotOutput]:
-        return [output for _, output in self._pilots.values()]
+        self.runs[agent_id] = Progress(inputs.run, inputs.tick, status)
+        return AutopilotOutput(*inputs[:4], status)
 
     def save(self) -> Json:
-        """Every run, for a snapshot. It names each model by its id, and does not hold it."""
-        models = {
+        """Every run. It names each model by its id, and does not hold it."""
+        pilots = {
             agent_id: {
-                "id": pilot.status.model_id,
+                "model": pilot.status.model_id,
                 "params": pilot.params.model_dump(by_alias=True),
+                "state": save_state(pilot, allowed=_STORED_CLASSES),
             }
-            for agent_id, (pilot, _) in self._pilots.items()
-            if pilot
+            for agent_id, pilot in self._pilots.items()
         }
-        return {"models": models, "state": save_state(self, allowed=_STORED_CLASSES)}
+        return {"pilots": pilots, "state": save_state(self, allowed=_STORED_CLASSES)}
 
-    def load(self, saved: Json, episode: int = _NEXT_EPISODE) -> None:
-        """Take up what `save` returned, under `episode`, or else under the next question's."""
+    def load(self, saved: Json) -> None:
+        """Take up what `save` returned, in a new host."""
         with refusing_damage():
-            pilots: dict[str, Any] = {}
-            for agent_id, model in saved["models"].items():
-                policy, model_id = open_policy(model["id"])
-                params = AutopilotParams.model_validate(model["params"])
-                pilots[agent_id] = (Pilot(policy, params, model_id), None)
-            self._pilots = pilots
             load_state(self, saved["state"], allowed=_STORED_CLASSES)
-            self._renumber(episode)
+            for agent_id, one in saved["pilots"].items():
+                policy, model_id = open_policy(one["model"])
+                params = AutopilotParams.model_validate(one["params"])
+                pilot = self._pilots[agent_id] = Pilot(policy, params, model_id)
+                load_state(pilot, one["state"], allowed=_STORED_CLASSES)
 
-    def _renumber(self, episode: int) -> None:
-        self.starts = self.starts._replace(episode=episode)
-        self._pilots = {
-            agent_id: (pilot, last._replace(episode=episode))
-            for agent_id, (pilot, last) in self._pilots.items()
-        }
+    def rejoin(self, saved: Json) -> None:
+        """Load an old state without its pilots, whose frames and speeds are stale.
 
-    def _take_up(self, inputs: AutopilotInput) -> Pilot:
-        runs = self.starts.runs if self.starts.episode == inputs.episode else {}
-        pilot, (run, first_tick) = new_pilot(inputs.settings), runs.get(inputs.agent_id, (-1, 0))
-        if run == inputs.run:
-            pilot.skip_to((inputs.tick - first_tick) / TICKS_PER_S)
-        else:
-            runs = {**runs, inputs.agent_id: (inputs.run, inputs.tick)}
-            self.starts = RunStarts(inputs.episode, runs)
-        return pilot
+        Each run keeps its time limit, and one that has ended stays so.
+        """
+        self.load(saved | {"pilots": {}})
 
 
 def new_pilot(settings: Settings, vehicle: Vehicle | None = None) -> Pilot:

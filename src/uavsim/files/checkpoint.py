@@ -3,7 +3,7 @@
 import json
 import logging
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -16,6 +16,13 @@ Note = TypeVar("Note")
 VERSION = 1
 
 _log = logging.getLogger(__name__)
+
+
+class SavedState(NamedTuple):
+    """What a responder's `save` gave, and in which episode."""
+
+    episode: int
+    state: dict[str, Any]
 
 
 class Checkpoint(Generic[Note]):

@@ -10,11 +10,12 @@ from uavsim.control.fleet.planning import Planner
 from uavsim.control.messages import ChassisCommand, MemberState
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
-from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.guards import require_finite
 from uavsim.geometry.planar import Pose2D
 from uavsim.params import Params, did_you_mean
+from uavsim.parking.estimators import FleetEstimators
+from uavsim.parking.mission_keeper import MissionKeeper
 from uavsim.scenario.controller import ControlInput, ControlOutput
 from uavsim.sim.records import TICK_S
 from uavsim.sim.vehicles.parking_commands import to_command
@@ -60,32 +61,34 @@ class LocalFleet:
     """What the nodes `state_estimator` and `fleet_controller` do between them."""
 
     def __init__(self, config: FleetConfig) -> None:
-        params = EstimationParams.parse(config.params)
-        self.coordinator = Coordinator(config)
+        self.estimators, self._keeper = FleetEstimators(config), MissionKeeper(config)
         self.watchers: list[Callable[[Cycle], None]] = []
-        self.estimators = {member.agent_id: StateEstimator(params) for member in config.members}
+
+    @property
+    def coordinator(self) -> Coordinator:
+        """A `load` replaces it."""
+        return self._keeper.coordinator
 
     def answer(self, question: FleetInput) -> list[ControlOutput]:
         questions, emergency_stop, automation_held = question
         episode, tick = questions[0].episode, questions[0].state.tick
-        states, heard, true_poses = {}, {}, {}
+        states, linked, true_poses = {}, [], {}
         for inputs in questions:
             name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
             assert sensors is not None
             states[name] = self.estimators[name].update(sensors)
             true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
             if sensors.link_up:
-                heard[name] = states[name]
-        commands = self.coordinator.update(tick * TICK_S, heard, emergency_stop, automation_held)
+                linked.append(name)
+        time_s = tick * TICK_S
+        commands = self._keeper.update(time_s, states, linked, emergency_stop, automation_held)
         for watcher in self.watchers:
-            watcher(Cycle(tick * TICK_S, self.coordinator.status, true_poses, states, commands))
+            watcher(Cycle(time_s, self.coordinator.status, true_poses, states, commands))
         return [member_output(episode, tick, name, command) for name, command in commands.items()]
 
     def save(self) -> dict[str, Any]:
-        estimators = {name: estimator.save() for name, estimator in self.estimators.items()}
-        return {"state_estimator": estimators, "fleet_controller": self.coordinator.save()}
+        return {"state_estimator": self.estimators.save(), "fleet_controller": self._keeper.save()}
 
     def load(self, saved: dict[str, Any]) -> None:
-        for name, estimator in self.estimators.items():
-            estimator.load(saved["state_estimator"][name])
-        self.coordinator.load(saved["fleet_controller"])
+        self.estimators.load(saved["state_estimator"])
+        self._keeper.load(saved["fleet_controller"])

@@ -42,9 +42,8 @@ class FleetParticipant(ControlParticipant):
         planned = LocalFleet(config)  # wherever it runs, a bad mission fails the reset
         self.config = config
         self.responder = self.local = scene.transport.host(lambda: planned)
-        self.score = FleetScore(self.local.coordinator) if self.local else None
-        if self.local and self.score:
-            self.local.watchers.append(self.score.watch)
+        self._is_scored = True
+        self.score = self._new_score()
         slots = [self._slot(member.agent_id) for member in config.members]
         wired = {has_mcu(scene.simulation.agents[slot.agent]) for slot in slots}
         if len(wired) > 1:
@@ -53,6 +52,13 @@ class FleetParticipant(ControlParticipant):
         # Nodes talk to emulated drives in real time, outside the schedule.
         if self.local or not self.has_drives:
             scene.schedule.add(slots)
+
+    def _new_score(self) -> FleetScore | None:
+        if not self.local:
+            return None
+        score = FleetScore(self.local.coordinator)
+        self.local.watchers[:] = [score.watch]
+        return score
 
     def _slot(self, agent_id: str) -> Slot:
         scene, agent = self.scene, self.scene.index_of[agent_id]
@@ -82,7 +88,11 @@ class FleetParticipant(ControlParticipant):
         return Task(is_over, status.step / status.step_count, LONGEST_MISSION_S)
 
     def metrics(self) -> dict[str, Any]:
-        return self.score.metrics() if self.score else {}
+        metrics = self.score.metrics() if self.score else {}
+        if self._is_scored:
+            return metrics
+        known = {key: metrics[key] for key in ("completed", "rounds", "mission") if key in metrics}
+        return known | {"unscored": "the run began in the ROS 2 graph, which measures no errors"}
 
     def failures(self) -> Iterable[str]:
         if (coordinator := self._with_mission()) and coordinator.status.phase in (
@@ -94,11 +104,20 @@ class FleetParticipant(ControlParticipant):
         yield from super().failures()
 
     def save(self) -> Json:
-        return {"score": save_state(self.score, allowed=[Pose2D])} if self.score else {}
+        if not (self.score and self._is_scored):
+            return {}
+        return {"score": save_state(self.score, allowed=[Pose2D])}
 
     def load(self, saved: Json) -> None:
+        """After its responder, whose coordinator is then a new one."""
+        self.score = self._new_score()
         if self.score and "score" in saved:
             load_state(self.score, saved["score"], allowed=[Pose2D])
+        elif self.score:
+            self._is_scored, self.score.is_over = False, True
+
+    def check_remote_state(self, saved: Json) -> None:
+        LocalFleet(self.config).load(saved)
 
 
 class ChassisParticipant(Participant):

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from uavsim.control.fleet.confirmation import GoalCheck
 from uavsim.control.fleet.formation import corrected
 from uavsim.control.fleet.fusion import FleetFusion, FleetView
 from uavsim.control.fleet.mission import FleetConfig, MissionStep
 from uavsim.control.fleet.models import FleetKinematics, FleetMotionCommand
-from uavsim.control.fleet.motions import Drive, Goal, Motion, Spin, Tracking
+from uavsim.control.fleet.motions import Drive, Motion, Spin, Tracking
 from uavsim.control.fleet.planning import PlannedStep, Planner, blaming_step, named_trajectories
-from uavsim.control.fleet.supervision import StallWatch, missed_goal
+from uavsim.control.fleet.supervision import StallWatch
 from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
 from uavsim.errors import InputError
 from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
@@ -24,7 +25,7 @@ RUNNING = (WAITING, ALIGNING, MOVING, CLAMPING)
 _STILL_MPS = 0.003
 _CLAMP_TOLERANCE = 0.01
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
-_CONFIRMING_S = 1.0  # at rest, for Detour to show the goal
+_MILESTONE_STRIDE = 0.1  # metres or radians
 _STORED_CLASSES = ("uavsim.control", "uavsim.geometry")
 
 
@@ -60,19 +61,18 @@ class Coordinator:
         self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
         self._motions: list[Motion | None] = []
         self._motion: Motion | None = None  # of the step in hand, once it has begun
-        self._unconfirmed: Goal | None = None  # of the motion that has just ended
-        self._missed_s = 0.0
+        self._unconfirmed: GoalCheck | None = None  # of the motion that has just ended
         self._plan_from_detour = [Pose2D()] * len(self._layout.members)
         self._stalls = StallWatch(self._layout)
         self._aligned_to: list[ChassisCommand] = []
         self._number, self._amount = 0, 0.0
-        self._begun = self._is_own = self.repeats = self.hears_all = False
+        self._begun = self.is_own = self.repeats = self.hears_all = False
         self._emergency_stop = self._automation_held = self._asked_since_stop = False
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
             self.start(config.mission, config.start_in_world)
-            self._is_own, self.repeats = True, self._params.repeats
+            self.is_own, self.repeats = True, self._params.repeats
         if self.repeats:
             self.planner.require_closed(self.plan)
 
@@ -86,6 +86,14 @@ class Coordinator:
         if self._unconfirmed:
             return self._amount
         return self._motion.amount if self._motion else None
+
+    @property
+    def milestone(self) -> tuple[object, ...]:
+        """It changes whenever an earlier `save` has become too old for `rejoin`."""
+        status, amount = self.status, self.amount if self.is_own else None
+        stride = None if amount is None else int(amount / _MILESTONE_STRIDE)
+        progress = (status.step, self.rounds, self._begun, bool(self._unconfirmed), stride)
+        return (self.is_own, self.running or status[:2], *progress)
 
     def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
         """By default from where the fleet stands. A bad mission raises, and nothing changes."""
@@ -105,13 +113,13 @@ class Coordinator:
             for name, _ in self._layout.members
         ]
         self._motion, self._begun, self.repeats = None, False, False
-        self._is_own = False
+        self.is_own = False
         self._asked_since_stop = self._automation_held and not self._emergency_stop
         self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
 
     def save(self) -> Json:
         """The mission's progress, for a snapshot, and the mission too if a goal gave it."""
-        steps = None if self._is_own and self.plan else [planned.step for planned in self.plan]
+        steps = None if self.is_own and self.plan else [planned.step for planned in self.plan]
         index = self.status.step if self._motion else None
         mission = SimpleNamespace(start=self._planned_from, steps=steps, moving_step=index)
         return {
@@ -160,14 +168,25 @@ class Coordinator:
         """Stand still, and take up the step again with fresh patience."""
         self._enter(WAITING, self.status.reason)
 
+    def rejoin(self) -> None:
+        """After loading an old state: forget every pose, and stand still until new ones come."""
+        self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
+        self.last_heard, self.hears_all, self._now_s = {}, False, math.nan
+        self.status = self.status._replace(state_valid=False)
+        if not self.running:
+            return
+        if not self.is_own:
+            self._enter(FAILED, "its controller ended")
+        elif self._motion and self._motion.wheels_only:
+            self._enter(FAILED, "the wheels' count of the spin was lost")
+        else:
+            self._enter(WAITING)
+
     def go_on_from(self, step: int, rounds: int, amount: float | None) -> None:
         """Skip to where another coordinator of the same mission was."""
         self.rounds, self._begun = rounds, bool(step or rounds or amount is not None)
         self._enter(WAITING, step=step)
         if amount is not None and (motion := self._motions[step]):
-            if motion.wheels_only:
-                self._enter(FAILED, "the wheels' count of the spin was lost")
-                return
             motion.skip_to(amount)
             self._motion = motion
 
@@ -212,7 +231,7 @@ class Coordinator:
         phase, reason = self.status[:2]
         problem = self._motion.problem(view) if self._motion else view.problem
         hold = self._hold()
-        if hold and self._is_own and (self.repeats or not self._begun):
+        if hold and self.is_own and (self.repeats or not self._begun):
             self._begun = False  # so it also waits for the drives to be enabled again
             self._enter(WAITING, hold)
         elif hold and self._begun:
@@ -267,18 +286,16 @@ class Coordinator:
             if self.running and not self._unconfirmed:
                 self._take_up(view)
 
-    def _confirm(self, goal: Goal, view: FleetView, dt_s: float) -> None:
+    def _confirm(self, check: GoalCheck, view: FleetView, dt_s: float) -> None:
         """The controller steers by a pose with jumps absorbed, so Detour has the last word."""
         self.status = self.status._replace(reason="Detour has not confirmed the goal")
         if any(member.diagnostics.candidate_reason for member in view.members):
             return
-        limit_m = self._params.formation_limit_m
-        missed = missed_goal(goal, self._layout, view.members, self._plan_from_detour, limit_m)
-        self._missed_s += dt_s
-        if not missed:
-            self._next_step()
-        elif self._missed_s > _CONFIRMING_S:
+        missed = check.update(self._layout, view.members, self._params.formation_limit_m, dt_s)
+        if missed:
             self._enter(FAILED, missed)
+        elif missed is not None:
+            self._next_step()
 
     def _refusal(self, view: FleetView) -> str:
         for member, state in zip(self._layout.members, view.members, strict=False):
@@ -352,7 +369,8 @@ class Coordinator:
         if abs(progress.amount - self._amount) > _LEAST_PROGRESS:
             self._amount, self._phase_since_s = progress.amount, self._now_s
         if progress.done:
-            self._unconfirmed, self._missed_s, self._motion = self._motion.goal, 0.0, None
+            self._unconfirmed = GoalCheck(self._motion.goal, self._plan_from_detour)
+            self._motion = None
             self._enter(WAITING)
             return None
         # Brake now: the frame that tells slip from a jump comes 0.08 m later at full speed.

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from uavsim_msgs import msg
 
-from uavsim.autopilot.host import AutopilotHost, AutopilotInput, RunStarts
-from uavsim.files.checkpoint import Checkpoint
+from uavsim.autopilot.host import AutopilotHost, AutopilotInput, Progress
+from uavsim.autopilot.status import PilotStatus
+from uavsim.files.checkpoint import Checkpoint, SavedState
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
+from uavsim.nodes.responder_state import PerEpisode, offer_state
 from uavsim.nodes.shell import STEADY_CLOCK, parameter, running_node, spin_until_signal, state_dir
 
 _CURRENT_S = 5.0  # the runtime stops a run by asking no more
@@ -48,25 +50,52 @@ class _NewestQuestions:
             self._answer(question)
 
 
+class _Version1Runs(NamedTuple):
+    """What the node kept in `autopilot.json`, before it kept its whole state."""
+
+    episode: int
+    runs: dict[str, tuple[int, int]]  # by agent: the last run, and its first tick
+
+
 def answer_the_runtime(node: Node) -> None:
-    checkpoint = Checkpoint(state_dir(node), "autopilot", RunStarts)
-    host = AutopilotHost(checkpoint.read())
-    answered: dict[str, tuple[float, float]] = {}  # by agent: when, and how long it took
+    folder = state_dir(node)
+    checkpoint = Checkpoint(folder, "autopilot-state", SavedState)
+    earlier, version_1 = checkpoint.read(), Checkpoint(folder, "autopilot", _Version1Runs).read()
+    answered: dict[str, tuple[PilotStatus, float, float]] = {}  # with when, and how long it took
+
+    def make_host(episode: int) -> AutopilotHost:
+        host = AutopilotHost()
+        if earlier and earlier.episode == episode:
+            host.rejoin(earlier.state)
+        elif version_1 and version_1.episode == episode:
+            running = PilotStatus(is_running=True)
+            host.runs = {name: Progress(*start, running) for name, start in version_1.runs.items()}
+        return host
+
+    host_of = PerEpisode(make_host)
+    offer_state(node, "autopilot", host_of)
     outputs = node.create_publisher(
         msg.AutopilotOutput, AUTOPILOT_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH
     )
+    kept: dict[str, tuple[int, int, bool]] = {}
 
     def answer(message: Any) -> None:
-        asked_s = time.monotonic()
+        asked_s, host = time.monotonic(), host_of(message.episode)
+        if any(episode != message.episode for episode, _, _ in kept.values()):
+            kept.clear()
+            answered.clear()
         output = host.answer(from_message(message, AutopilotInput))
-        checkpoint.write(host.starts)
+        episode, name, run, _, status = output
+        # From any state of a run, its time can be counted on.
+        if folder and kept.get(name) != (milestone := (episode, run, status.is_running)):
+            kept[name] = milestone
+            checkpoint.write(SavedState(episode, host.save()))
         outputs.publish(to_message(output, msg.AutopilotOutput))
-        answered[output.agent_id] = (asked_s, time.monotonic() - asked_s)
+        answered[name] = (status, asked_s, time.monotonic() - asked_s)
 
     def diagnosis() -> Diagnosis:
         level, parts, values = OK, [], {}
-        for _, name, _, _, status in host.last_outputs:
-            asked_s, took_s = answered[name]
+        for name, (status, asked_s, took_s) in answered.items():
             if time.monotonic() - asked_s > _CURRENT_S:
                 continue
             if status.last_error:

@@ -28,7 +28,7 @@ class AutopilotChannel(Channel):
         self._inputs.publish(to_message(question.content, msg.AutopilotInput))
 
     def hops(self, name: str) -> list[Hop]:
-        return [Hop("node autopilot", AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC)]
+        return [Hop("node autopilot", AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC, AUTOPILOT)]
 
     def _on_output(self, message: Any) -> None:
         self.on_answer(AUTOPILOT, message.episode, from_message(message, AutopilotOutput))

@@ -1,19 +1,20 @@
 """The node `behavior_services`: every vehicle's and RSU's services, the radio and the attacks."""
 
 import contextlib
+import functools
 import logging
 import time
 from typing import Any
 
 from rclpy.node import Node
-from uavsim_msgs import msg, srv
+from uavsim_msgs import msg
 
 from uavsim.behavior.exchange import BehaviorInput, BehaviorSetup
 from uavsim.behavior.framework.registry import load_files
 from uavsim.behavior.network import Network
-from uavsim.behavior.operations import V2xOperations
+from uavsim.behavior.operations import NODE
 from uavsim.errors import InputError
-from uavsim.nodes.answering import answer
+from uavsim.nodes.answering import offer
 from uavsim.nodes.behavior.views import BehaviorViews
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
@@ -23,8 +24,10 @@ from uavsim.nodes.names import (
     BEHAVIOR_SETUP_TOPIC,
     NO_BEHAVIOR_EPISODE,
 )
+from uavsim.nodes.responder_state import offer_state
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
 from uavsim.plugins.registry import any_installed
+from uavsim.scenario.runtime.operation import Operation, all_operations
 
 
 class _EachToRosout(logging.Handler):
@@ -51,25 +54,22 @@ class BehaviorServicesNode:
         self._early: Any = None  # a question that came before its setup
         self._refusal, self._answer_s = "", 0.0
         diagnose(node, self._diagnosis)
+        offer_state(node, "behavior", self._responder_of)
         self._views = BehaviorViews(node)
         self._outputs = node.create_publisher(msg.BehaviorOutput, BEHAVIOR_OUTPUTS_TOPIC, 1)
         node.create_subscription(msg.BehaviorSetup, BEHAVIOR_SETUP_TOPIC, self._on_setup, LATCHED)
         # With a queue of one, a slow node skips to the newest question.
         node.create_subscription(msg.BehaviorInput, BEHAVIOR_INPUTS_TOPIC, self._on_question, 1)
-        v2x = V2xOperations()
-        answer(node, srv.GetV2x, "behavior/look", lambda to: v2x.look(self._network, to.node_id))
-        answer(
-            node,
-            srv.SwitchAttack,
-            "behavior/start_attack",
-            lambda request: v2x.start_attack(self._network, request.name),
-        )
-        answer(
-            node,
-            srv.SwitchAttack,
-            "behavior/stop_attack",
-            lambda request: v2x.stop_attack(self._network, request.name),
-        )
+        for operation in all_operations(NODE):
+            offer(node, operation, functools.partial(self._perform, operation))
+
+    def _perform(self, operation: Operation[..., Any], *arguments: object) -> object:
+        return operation(self._network, *arguments)
+
+    def _responder_of(self, episode: int) -> Network | None:
+        if episode == self._episode and self._refusal:
+            raise InputError(self._refusal)
+        return self._network if episode == self._episode else None
 
     def _on_setup(self, message: Any) -> None:
         if message.episode == self._episode:
@@ -125,7 +125,7 @@ class BehaviorServicesNode:
 
 
 def main() -> None:
-    with running_node("behavior_services") as node:
+    with running_node(NODE) as node:
         logger = logging.getLogger("uavsim.behavior")
         logger.setLevel(logging.INFO)
         logger.addHandler(_EachToRosout(node))

@@ -52,7 +52,8 @@ class BehaviorChannel(Channel):
             self.node.get_logger().warning(complaint, throttle_duration_sec=30.0)
 
     def hops(self, name: str) -> list[Hop]:
-        return [Hop("node behavior_services", BEHAVIOR_INPUTS_TOPIC, BEHAVIOR_OUTPUTS_TOPIC)]
+        topics = BEHAVIOR_INPUTS_TOPIC, BEHAVIOR_OUTPUTS_TOPIC
+        return [Hop("node behavior_services", *topics, "behavior")]
 
     def _on_output(self, message: Any) -> None:
         self.on_answer(BEHAVIOR, message.episode, from_message(message, BehaviorOutput))

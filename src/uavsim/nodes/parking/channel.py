@@ -39,11 +39,12 @@ class FleetChannel(Channel):
 
     def hops(self, name: str) -> list[Hop]:
         """Any one member's topics show which nodes serve the fleet."""
-        member = next(iter(self._names.values()))
+        if not (member := next(iter(self._names.values()), "")):
+            return []  # a fleet with drives is outside the schedule
         sensors, estimate, command = (f"{member}/{end}" for end, _ in (SENSORS, ESTIMATE, COMMAND))
         return [
-            Hop("node state_estimator", sensors, estimate, ESTIMATE[1]),
-            Hop("node fleet_controller", estimate, command),
+            Hop("node state_estimator", sensors, estimate, "state_estimator", ESTIMATE[1]),
+            Hop("node fleet_controller", estimate, command, "fleet_controller"),
         ]
 
     def _on_command(self, agent_id: str, message: Any) -> None:

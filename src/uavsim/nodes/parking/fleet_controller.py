@@ -5,25 +5,28 @@ import time
 from typing import Any
 
 from rclpy.node import Node
-from uavsim_msgs import msg, srv
+from uavsim_msgs import msg
 
-from uavsim.control.fleet.bookmark import Bookmark, MissionKeeper
-from uavsim.control.fleet.coordinator import FAILED, Coordinator
+from uavsim.control.fleet.coordinator import FAILED, Coordinator, FleetStatus
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.fleet.picture import FleetPicture, fleet_picture
 from uavsim.control.messages import CONTROL_PERIOD_S, MemberState
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
-from uavsim.files.checkpoint import Checkpoint
-from uavsim.nodes.answering import answer, serve_trigger
+from uavsim.files.checkpoint import Checkpoint, SavedState
+from uavsim.files.object_state import Json
+from uavsim.nodes.answering import offer
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.parking.fleet_scene import FleetScene
 from uavsim.nodes.parking.markers import FleetMarkers
 from uavsim.nodes.parking.member_topics import COMMAND, ESTIMATE, MemberTopics
 from uavsim.nodes.parking.mission_actions import MissionActions
+from uavsim.nodes.responder_state import offer_state
 from uavsim.nodes.shell import LATCHED, STEADY_CLOCK, running_node, spin_until_signal, state_dir
+from uavsim.parking.mission_keeper import MissionKeeper, Version1Mission
+from uavsim.parking.operations import cancel_mission, look_at_fleet
 from uavsim.sim.records import TICK_S
 
 _SILENCE_S = 1.0
@@ -38,13 +41,13 @@ class FleetControllerNode:
 
     def __init__(self, node: Node) -> None:
         self._log = node.get_logger()
-        self._coordinator: Coordinator | None = None
         self._keeper: MissionKeeper | None = None
-        folder = state_dir(node)
-        self._bookmarks = Checkpoint(folder, "mission", Bookmark)
-        self._earlier = self._bookmarks.read()
+        self._folder = folder = state_dir(node)
+        self._checkpoint = Checkpoint(folder, "fleet_controller-state", SavedState)
+        self._earlier = self._checkpoint.read()
+        self._version_1 = Checkpoint(folder, "mission", Version1Mission).read()
+        self._kept: object = None  # the milestone of the last checkpoint
         self._cycled_s = time.monotonic()
-        self._has_own_mission = False
         self._tick = -1
         self._heard: dict[str, Any] = {}
         self._answers: dict[str, Any] = {}
@@ -60,42 +63,76 @@ class FleetControllerNode:
             folder,
             self._on_status,
         )
-        serve_trigger(node, "fleet/cancel", self._cancel)
-        answer(node, srv.GetFleet, "fleet/look", self._look)
-        FleetMarkers(node, lambda: self._look(None))
+        offer(node, cancel_mission, self._cancel)
+        offer(node, look_at_fleet, self._look)
+        FleetMarkers(node, self._look)
         self._timer = node.create_timer(CONTROL_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         self._timer.cancel()
+        if not self._scene.is_standalone:
+            offer_state(node, "fleet_controller", self._responder_of)
         self._scene.start()
         diagnose(node, self._diagnosis)
 
+    @property
+    def _coordinator(self) -> Coordinator | None:
+        return self._keeper.coordinator if self._keeper else None
+
     def _on_episode(self, fleet: FleetConfig | None) -> None:
         self._tick, self._heard, self._answers, self._told = -1, {}, {}, None
-        self._has_own_mission = bool(fleet and fleet.mission)
+        self._keeper, status = self._new_keeper(fleet) if fleet else None, FleetStatus()
+        if self._keeper and not self._scene.is_standalone and self._rejoin(self._keeper):
+            status = self._keeper.coordinator.status
+        (self._timer.reset if self._scene.is_standalone else self._timer.cancel)()
+        self._follow(status)
+
+    def _new_keeper(self, fleet: FleetConfig) -> MissionKeeper:
         try:
-            self._coordinator = Coordinator(fleet) if fleet else None
+            return MissionKeeper(fleet)
         except InputError as error:
             self._log.error(f"with this node's parameters the mission is refused: {error}")
-            self._coordinator = Coordinator(fleet._replace(mission=())) if fleet else None
-        earlier = None if self._scene.is_standalone else self._earlier
-        self._keeper = (
-            MissionKeeper(self._coordinator, self._scene.episode, earlier)
-            if self._coordinator
-            else None
-        )
-        (self._timer.reset if self._scene.is_standalone else self._timer.cancel)()
-        self.actions.follow(self._coordinator)
-        if self._coordinator and earlier and earlier.episode == self._scene.episode:
-            self._status.publish(to_message(self._coordinator.status, msg.FleetStatus))
+            return MissionKeeper(fleet, with_mission=False)
+
+    def _rejoin(self, keeper: MissionKeeper) -> bool:
+        """Go on from the checkpoint of an earlier process, if that is of this episode."""
+        if self._earlier and self._earlier.episode == self._scene.episode:
+            keeper.rejoin(self._earlier.state)
+        elif self._version_1 and self._version_1.episode == self._scene.episode:
+            keeper.rejoin_version_1(self._version_1)
         else:
-            self._status.publish(msg.FleetStatus(phase="idle"))
+            return False
+        return True
+
+    def _follow(self, status: FleetStatus) -> None:
+        self._kept = None
+        self.actions.follow(self._coordinator)
+        self._status.publish(to_message(status, msg.FleetStatus))
+
+    def _responder_of(self, episode: int) -> "FleetControllerNode | None":
+        return self if self._keeper and episode == self._scene.episode else None
+
+    def save(self) -> Json:
+        assert self._keeper
+        return self._keeper.save()
+
+    def load(self, saved: Json) -> None:
+        """A mission that a goal began goes on without that goal, and `fleet/cancel` ends it."""
+        assert self._keeper
+        self._keeper.load(saved)
+        self._scene.note_loaded(self._keeper.config.params)
+        self._follow(self._keeper.coordinator.status)
+        self._on_status()
+        self._save_checkpoint()
 
     def _on_status(self) -> None:
         if self._coordinator:
             self._coordinator.note_stop(self._scene.emergency_stop, self._scene.automation_held)
 
     def _save_checkpoint(self) -> None:
-        if self._keeper:
-            self._bookmarks.write(self._keeper.bookmark)
+        if not (self._folder and (keeper := self._keeper)):
+            return
+        if (milestone := (keeper.is_unchecked, keeper.coordinator.milestone)) != self._kept:
+            self._kept = milestone
+            self._checkpoint.write(SavedState(self._scene.episode, keeper.checkpoint()))
 
     def _on_timer(self) -> None:
         if self._coordinator:
@@ -126,17 +163,14 @@ class FleetControllerNode:
 
     def _cycle(self, coordinator: Coordinator) -> None:
         assert self._keeper
-        self._keeper.check([one.member.chassis.number for one in self._heard.values()])
-        heard = {
-            name: from_message(one.member, MemberState)
-            for name, one in self._heard.items()
-            if one.link_up
-        }
+        states = {name: from_message(one.member, MemberState) for name, one in self._heard.items()}
+        linked = [name for name, one in self._heard.items() if one.link_up]
         self._heard = {}
         self._cycled_s, scene = time.monotonic(), self._scene
         commands = self._keeper.update(
             self._cycled_s if scene.is_standalone else self._tick * TICK_S,
-            heard,
+            states,
+            linked,
             emergency_stop=scene.emergency_stop,
             automation_held=scene.automation_held,
             silence_is_outage=scene.free_running,
@@ -180,13 +214,11 @@ class FleetControllerNode:
             return Diagnosis(WARN, "no estimates come", values)
         return Diagnosis(OK if status.state_valid else WARN, message, values)
 
-    def _look(self, _request: Any) -> FleetPicture:
-        if not self._coordinator:
+    def _look(self) -> FleetPicture:
+        if not (keeper := self._keeper):
             return FleetPicture()
-        scene = self._scene
-        return fleet_picture(
-            self._coordinator, scene.episode, self._has_own_mission, scene.free_running
-        )
+        scene, has_mission = self._scene, bool(keeper.config.mission)
+        return fleet_picture(keeper.coordinator, scene.episode, has_mission, scene.free_running)
 
     def _cancel(self) -> None:
         """Also for the scenario's own mission, which has no goal to cancel."""

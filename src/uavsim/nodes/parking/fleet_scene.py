@@ -17,6 +17,7 @@ from uavsim.nodes.parking.member_topics import MemberTopics
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params
 from uavsim.scenario.ros_names import ros_names
+from uavsim.sim.config import Settings
 
 
 class Tuning(NamedTuple):
@@ -105,6 +106,10 @@ class FleetScene:
             return SetParametersResult(successful=False, reason=str(error))
         self._save_checkpoint(self._tuning._replace(own=self._own))
         return SetParametersResult(successful=True)
+
+    def note_loaded(self, params: Settings) -> None:
+        """A restored episode has the snapshot's parameters, also after a restart of the node."""
+        self._save_checkpoint(self._tuning._replace(in_use=dict(params)))
 
     def _save_checkpoint(self, tuning: Tuning) -> None:
         self._tuning = tuning

@@ -11,15 +11,17 @@ from uavsim_msgs import msg
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.messages import DetourReading, MemberSensors
 from uavsim.errors import InputError
-from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
+from uavsim.files.object_state import Json
 from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import DETOUR_TOPIC
 from uavsim.nodes.parking.fleet_scene import FleetScene
 from uavsim.nodes.parking.member_topics import ESTIMATE, SENSORS, MemberTopics
+from uavsim.nodes.responder_state import offer_state
 from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
+from uavsim.parking.estimators import FleetEstimators
 from uavsim.transport.detour import DetourClient, DetourPoller
 
 _DETOUR_TIMEOUT_S = 0.3
@@ -27,8 +29,10 @@ _SILENCE_S = 1.0
 
 
 class StateEstimatorNode:
+    """After a restart it begins afresh, since an old pose would make Detour's look like a jump."""
+
     def __init__(self, node: Node, resources: contextlib.ExitStack) -> None:
-        self._estimators: dict[str, StateEstimator] = {}
+        self._estimators = FleetEstimators(FleetConfig())
         self._last: dict[str, Any] = {}
         self._heard_s: dict[str, float] = {}
         self._node = node
@@ -42,6 +46,8 @@ class StateEstimatorNode:
         )
         if bool(url) != self._scene.is_standalone or bool(url) != bool(self._scene.agent_id):
             raise InputError("a real robot needs both `agent` and `detour_url`")
+        if not url:
+            offer_state(node, "state_estimator", self._responder_of)
         self._scene.start()
         owner = self._scene.names[self._scene.agent_id] if url else "fleet"
         serve_trigger(node, f"{owner}/reinitialise", self._reinitialise)
@@ -51,8 +57,19 @@ class StateEstimatorNode:
                 DetourPoller(DetourClient(url, _DETOUR_TIMEOUT_S))
             )
 
+    def _responder_of(self, episode: int) -> "StateEstimatorNode | None":
+        return self if episode == self._scene.episode else None
+
+    def save(self) -> Json:
+        return self._estimators.save()
+
+    def load(self, saved: Json) -> None:
+        self._estimators.load(saved)
+        self._scene.note_loaded(self._estimators.config.params)
+
     def _on_episode(self, fleet: FleetConfig | None) -> None:
-        self._estimators, self._last, self._detours, self._heard_s = {}, {}, {}, {}
+        self._estimators = FleetEstimators(fleet or FleetConfig())
+        self._last, self._detours, self._heard_s = {}, {}, {}
         for subscription in self._detour_subscriptions:
             self._node.destroy_subscription(subscription)
         simulated = self._scene.free_running and not self._scene.is_standalone
@@ -66,9 +83,6 @@ class StateEstimatorNode:
             for agent_id, name in self._scene.names.items()
             if simulated
         ]
-        if fleet:
-            params = EstimationParams.parse(fleet.params)
-            self._estimators = {member.agent_id: StateEstimator(params) for member in fleet.members}
 
     def _on_detour(self, agent_id: str, message: Any) -> None:
         self._detours[agent_id] = from_message(message, DetourReading)
@@ -115,8 +129,7 @@ class StateEstimatorNode:
     def _reinitialise(self) -> None:
         if not self._estimators:
             raise InputError("the scene has no fleet")
-        for estimator in self._estimators.values():
-            estimator.reinitialise()
+        self._estimators.reinitialise()
 
 
 def main() -> None:

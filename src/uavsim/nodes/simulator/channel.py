@@ -8,7 +8,12 @@ from uavsim_msgs import msg
 
 from uavsim.errors import InputError
 from uavsim.nodes.convert import from_message, to_message
-from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC, CONTROL_QUEUE_DEPTH, control_inputs_topic
+from uavsim.nodes.names import (
+    CONTROL_OUTPUTS_TOPIC,
+    CONTROL_QUEUE_DEPTH,
+    control_inputs_topic,
+    controller_prefix,
+)
 from uavsim.scenario.controller import ControlOutput
 from uavsim.scenario.runtime.controllers import ControlParticipant
 from uavsim.scenario.runtime.participant import Participant, Question
@@ -23,7 +28,13 @@ class Hop(NamedTuple):
     title: str
     takes: str
     gives: str
+    state_prefix: str  # of its services `save_state` and `load_state`
     given_type: Any = None  # needed for all but the last hop
+
+    @property
+    def is_a_users(self) -> bool:
+        """Such a node may have any name, and need not offer its state."""
+        return self.gives == CONTROL_OUTPUTS_TOPIC
 
 
 class Channel:
@@ -77,7 +88,8 @@ class ControllerChannel(Channel):
         self._publishers[question.participant.name].publish(msg.ControlInputs(inputs=inputs))
 
     def hops(self, name: str) -> list[Hop]:
-        return [Hop(f"controller {name}", control_inputs_topic(name), CONTROL_OUTPUTS_TOPIC)]
+        topics = control_inputs_topic(name), CONTROL_OUTPUTS_TOPIC
+        return [Hop(f"controller {name}", *topics, controller_prefix(name))]
 
     def _on_outputs(self, message: Any) -> None:
         grouped: dict[tuple[str, int], list[ControlOutput]] = {}

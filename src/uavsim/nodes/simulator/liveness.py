@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
-from uavsim.nodes.names import CONTROL_OUTPUTS_TOPIC
 from uavsim.nodes.simulator.channel import Hop
 
 SILENT_S = 2.0  # from then on a controller is named
@@ -19,10 +18,7 @@ _UNNAMED = "_NODE_NAME_UNKNOWN_"  # DDS finds an endpoint before ROS says whose 
 class _Hop:
     """What the graph shows of a `Hop`."""
 
-    title: str
-    takes: str
-    gives: str
-    given_type: Any
+    spec: Hop
     readers: set[bytes] = field(default_factory=set)  # a restarted node's has a new id
     is_gone: bool = False
     node: str = ""  # as the graph last named it
@@ -33,8 +29,8 @@ class _Hop:
         self.speaks = True
 
     def __str__(self) -> str:
-        is_a_users = self.gives == CONTROL_OUTPUTS_TOPIC
-        return f"{self.title} (node {self.node})" if is_a_users and self.node else self.title
+        title = self.spec.title
+        return f"{title} (node {self.node})" if self.spec.is_a_users and self.node else title
 
 
 @dataclass
@@ -67,7 +63,7 @@ class Liveness:
 
     def asked(self, name: str, now_s: float) -> None:
         if name not in self._presences:
-            self._presences[name] = _Presence([_Hop(*hop) for hop in self._hops(name)])
+            self._presences[name] = _Presence([_Hop(hop) for hop in self._hops(name)])
         presence = self._presences[name]
         presence.silent_since_s = min(presence.silent_since_s, now_s)
 
@@ -149,13 +145,7 @@ class Liveness:
     def _find(self, presence: _Presence) -> list[str]:
         new = []
         for hop in presence.hops:
-            # Whoever only listens, as `ros2 bag` does, has no part in the run.
-            writers = {_owner(end) for end in self._node.get_publishers_info_by_topic(hop.gives)}
-            readers = {
-                bytes(end.endpoint_gid): end.node_name
-                for end in self._node.get_subscriptions_info_by_topic(hop.takes)
-                if _owner(end) in writers and end.node_name != _UNNAMED
-            }
+            readers = answering_nodes(self._node, hop.spec)
             if hop.readers and readers.keys() - hop.readers:
                 new.append(str(hop))
             hop.is_gone = bool(hop.readers) and not readers
@@ -167,10 +157,21 @@ class Liveness:
         """Listen between the hops of a silent responder, to learn which of them is to blame."""
         for hop in presence.hops[:-1]:
             if is_silent and hop.probe is None:
-                hop.probe = self._node.create_subscription(hop.given_type, hop.gives, hop.hear, 1)
+                kind, topic = hop.spec.given_type, hop.spec.gives
+                hop.probe = self._node.create_subscription(kind, topic, hop.hear, 1)
             elif not is_silent and hop.probe is not None:
                 self._node.destroy_subscription(hop.probe)
                 hop.probe, hop.speaks = None, False
+
+
+def answering_nodes(node: Node, hop: Hop) -> dict[bytes, str]:
+    """Their names, by the id of their subscription. One that only listens is left out."""
+    writers = {_owner(end) for end in node.get_publishers_info_by_topic(hop.gives)}
+    return {
+        bytes(end.endpoint_gid): end.node_name
+        for end in node.get_subscriptions_info_by_topic(hop.takes)
+        if _owner(end) in writers and end.node_name != _UNNAMED
+    }
 
 
 def _owner(end: Any) -> tuple[str, str]:

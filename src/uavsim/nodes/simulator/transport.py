@@ -2,15 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rclpy.node import Node
 
-from uavsim.errors import UnavailableError
-from uavsim.nodes.simulator.channel import Channel, ControllerChannel
+from uavsim.errors import InputError, UnavailableError
+from uavsim.nodes.simulator.channel import Channel, ControllerChannel, Hop
 from uavsim.nodes.simulator.liveness import Liveness
+from uavsim.nodes.simulator.state_transfer import StateTransfer
 from uavsim.scenario.controller import load_class
 from uavsim.scenario.runtime.participant import Participant, Question
 from uavsim.scenario.runtime.scene import Scene
@@ -47,7 +48,8 @@ class GraphTransport:
     def __init__(self, node: Node, on_break: Callable[[str], None]) -> None:
         """`on_break` is told why, whenever a responder keeps the run from repeating."""
         self._node, self._on_break = node, on_break
-        self.liveness = Liveness(node, lambda name: self._channel_of[name].hops(name))
+        self.liveness = Liveness(node, self._hops)
+        self.states = StateTransfer(node, self._hops, self._on_loaded)
         kinds = (load_class(entry.channel) for entry in SUBSYSTEMS if entry.channel)
         self.channels: list[Channel] = [
             kind(node, self._on_answer) for kind in (*kinds, ControllerChannel)
@@ -56,6 +58,7 @@ class GraphTransport:
         self._job: _Job | None = None
         self._remote: dict[str, Participant] = {}
         self._channel_of: dict[str, Channel] = {}
+        self._newest: dict[str, list[Question]] = {}  # each participant's last questions
 
     @property
     def busy(self) -> bool:
@@ -64,8 +67,7 @@ class GraphTransport:
     def follow(self, scene: Scene) -> None:
         """Switch to a new scene's participants, or to those of a scene that has changed."""
         self.abandon()
-        if scene is not self._scene:
-            self.liveness.begin_episode()
+        is_new = scene is not self._scene
         self._scene, self._channel_of = scene, {}
         self._remote = {one.name: one for one in scene.participants if one.responder is None}
         for channel in self.channels:
@@ -76,6 +78,28 @@ class GraphTransport:
             ]
             self._channel_of |= {one.name: channel for one in served}
             channel.follow(scene, served)
+        if is_new:
+            self._newest.clear()
+            self.liveness.begin_episode()
+            self.states.begin_episode(scene, self._remote)
+
+    def _hops(self, name: str) -> list[Hop]:
+        return self._channel_of[name].hops(name) if name in self._channel_of else []
+
+    def _on_loaded(self, name: str) -> None:
+        """It has joined, so a restart before its first answer is noticed."""
+        self.liveness.asked(name, time.monotonic())
+        self.liveness.heard(name)
+
+    def finish_questions(self, names: Iterable[str]) -> Run[None]:
+        """A run that only waits for what these were last asked, before a pause or in real time."""
+        slots = set(self._scene.schedule.slots if self._scene else ())
+        questions = (
+            question._replace(slots=[slot for slot in question.slots if slot in slots])
+            for name in names
+            for question in self._newest.get(name, ())
+        )
+        yield [question for question in questions if question.is_open]
 
     def start(
         self,
@@ -101,9 +125,12 @@ class GraphTransport:
 
     def watch(self, now_s: float) -> None:
         """Go on with a long job, repeat open questions, and give up when patience ends."""
+        self.states.watch(now_s)
         self.look_for_restarts(now_s)
         self.liveness.dismiss_unless(self._is_needed, now_s)
         job = self._job
+        if job and self.states.refusal:
+            job.questions = ()
         if job and not (job.waits and job.questions):
             self._resume(job)
             return
@@ -165,6 +192,8 @@ class GraphTransport:
         began_s = time.monotonic()
         while not (job.waits and job.questions) and time.monotonic() - began_s < _LONGEST_TURN_S:
             try:
+                if self.states.refusal:
+                    raise InputError(self.states.refusal)
                 self._ask(job, next(job.run))
             except StopIteration as end:
                 self._end(job, end.value, None)
@@ -179,6 +208,7 @@ class GraphTransport:
         job.asked_at_s = job.sent_at_s
         for name in job.names:
             self.liveness.asked(name, job.sent_at_s)
+            self._newest[name] = [one for one in questions if one.participant.name == name]
         if job.spares and self.liveness.lost:
             self._stand_in(job)
 
@@ -188,7 +218,9 @@ class GraphTransport:
 
     def _send(self, job: _Job) -> None:
         for question in job.questions:
-            self._channel_of[question.participant.name].send(question)
+            name = question.participant.name
+            if not (self.states.is_loading(name) or self.states.refusal):
+                self._channel_of[name].send(question)
         job.sent_at_s = time.monotonic()
 
     def _on_answer(self, name: str, episode: int, answer: Any) -> None:
@@ -200,5 +232,6 @@ class GraphTransport:
             job.drop_answered()
         if episode == self._scene.episode and not (job and name in job.names):
             self.liveness.heard(name)
+            self.states.note_answer(name)
         if job and not job.questions:
             self._resume(job)

@@ -2,27 +2,23 @@
 
 import math
 import time
-from typing import Any
 
 from rclpy.node import Node
 from rclpy.task import Future
-from uavsim_msgs import msg
 
 from uavsim.errors import InputError, UavsimError
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.answering import log_unforeseen
-from uavsim.nodes.convert import from_message
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.limits import STEP_PATIENCE_S
-from uavsim.nodes.names import MIRROR_TOPIC
 from uavsim.nodes.shell import STEADY_CLOCK, parameter
 from uavsim.nodes.simulator.pace import Speedometer, parse_speed
 from uavsim.nodes.simulator.transport import GraphTransport
 from uavsim.nodes.views.scene_views import Views
 from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime
 from uavsim.scenario.runtime.scheduler import Result, Run
-from uavsim.sim.mirror import MirrorOrder
 from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import StepReport
 
 _FEWEST_TICKS_IN_A_HURRY = 10  # fewer can wait for the timer
 _STALE_QUEUE_S = 0.05  # long enough to drain a cmd_vel that arrived before or during a reset
@@ -49,7 +45,6 @@ class WorldLoop:
         self._deaf_until_s = 0.0
         if runtime.scene:
             self.follow_scene()
-        node.create_subscription(msg.MirrorOrder, MIRROR_TOPIC, self._on_mirror, 10)
         node.create_timer(PLAY_PERIOD_S, self._on_timer, clock=STEADY_CLOCK)
         diagnose(node, self._diagnose)
 
@@ -102,6 +97,24 @@ class WorldLoop:
             raise error
         return result
 
+    async def snapshot(self) -> bytes:
+        """The world stands still until the other nodes have answered and given their states."""
+        runtime, states = self.runtime, self._transport.states
+        episode, names = runtime.require_scene().episode, states.holders()
+        await self.run(self._transport.finish_questions(names))
+        self._stepping = True
+        try:
+            return await states.save(names, episode, runtime.snapshot)
+        finally:
+            self._stepping = False
+
+    async def restore(self, snapshot: bytes) -> StepReport:
+        """Go back to a snapshot, and wait until the other nodes have loaded their states."""
+        report = self.runtime.restore(snapshot)
+        self.follow_scene()
+        await self._transport.states.loaded()
+        return report
+
     def pause(self) -> None:
         self.runtime.pause()
         if not self._stepping:
@@ -132,12 +145,6 @@ class WorldLoop:
             self._log.warning(
                 f"cmd_vel came, but the world is paused. Run: {cure}", throttle_duration_sec=30.0
             )
-
-    def _on_mirror(self, message: Any) -> None:
-        try:
-            self.runtime.mirror(*from_message(message, MirrorOrder))
-        except UavsimError as error:
-            self._log.error(f"a twin's pose is ignored: {error}", throttle_duration_sec=5.0)
 
     def _on_timer(self) -> None:
         now_s, runtime, transport = time.monotonic(), self.runtime, self._transport

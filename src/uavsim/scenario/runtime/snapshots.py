@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from pydantic import BaseModel, ConfigDict
 
-from uavsim.errors import InputError
+from uavsim.errors import InputError, UavsimError
 from uavsim.files.named_tuples import named
 from uavsim.scenario.runtime.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.observer import Observer
+from uavsim.scenario.runtime.participant import Participant
 from uavsim.scenario.runtime.scene import Scene, Spawn
 from uavsim.scenario.runtime.schedule import NO_AGENT, Row
 from uavsim.scenario.runtime.scheduler import Scheduler
@@ -46,6 +47,16 @@ def told_arrays(observer: Observer) -> dict[str, Array]:
     return {"told_progress_m": observer.told_progress_m, "told_tick": observer.told_tick}
 
 
+def _state_of(participant: Participant) -> Json | None:
+    """Of its responder. In another process, one that remembers nothing has an empty state."""
+    if participant.responder:
+        return participant.responder.save()
+    slots = (one for one in participant.scene.schedule.slots if one.source.name == participant.name)
+    if participant.remote_state is None and any(slot.answered_tick >= 0 for slot in slots):
+        raise UavsimError(f"The state of {participant.name} is in another process.")
+    return participant.remote_state or None
+
+
 def save_participants(scene: SceneContext, participants: Scheduler) -> Json:
     """With their slots and commands. A person's command belongs to real time, and is left out."""
     inputs = [
@@ -55,13 +66,7 @@ def save_participants(scene: SceneContext, participants: Scheduler) -> Json:
         if source.rank != Rank.CMD_VEL
     ]
     slots = [[slot.answered_tick, list(slot.pending)] for slot in scene.schedule.slots]
-    states = {
-        one.name: {
-            "own": one.save(),
-            "responder": one.responder.save() if one.responder else one.remote_state,
-        }
-        for one in participants
-    }
+    states = {one.name: {"own": one.save(), "responder": _state_of(one)} for one in participants}
     return {"inputs": inputs, "slots": slots, "participants": states}
 
 
@@ -76,11 +81,14 @@ def load_participants(scene: SceneContext, participants: Scheduler, saved: Json)
 
     for name, state in saved.get("participants", {}).items():  # version 1 has none
         participant = participants.participants[name]
+        if (remembered := state["responder"]) is None:
+            pass
+        elif participant.responder:
+            participant.responder.load(remembered)
+        else:
+            participant.check_remote_state(remembered)
+            participant.remote_state = {**remembered}
         participant.load(state["own"])
-        if participant.responder is None:
-            participant.remote_state = state["responder"]
-        elif state["responder"] is not None:
-            participant.responder.load(state["responder"])
     for slot, (tick, pending) in zip(scene.schedule.slots, saved["slots"], strict=True):
         slot.asked_tick = slot.answered_tick = int(tick)
         slot.pending.extend(
