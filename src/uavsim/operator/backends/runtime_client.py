@@ -20,6 +20,7 @@ _LARGEST_REPLY_BYTES = {"/health": 2**20, "/contract": 2**22}
 _LARGEST_FRAMES_BYTES = 2**26
 _SHAPES = {
     "/health": replies.SimulatorHealthStatus,
+    "/time-scale": replies.SimulatorHealthStatus,
     "/contract": replies.SimulatorContractDescriptor,
     "/play": replies.SimulatorHealthStatus,
 }
