@@ -198,13 +198,13 @@ def test_a_car_of_the_pool_is_no_learner():
 
 
 @pytest.mark.parametrize("vehicle", Catalog().vehicles.values(), ids=lambda vehicle: vehicle.id)
-def test_every_vehicle_moves_under_every_kind_of_action_or_is_refused(tmp_path, vehicle):
+def test_every_vehicle_moves_under_every_kind_of_action_or_says_that_it_cannot(tmp_path, vehicle):
     file = written(
         tmp_path, f"world: {{trackId: track.custom.v1}}\nvehicle: {{vehicleId: {vehicle.id}}}"
     )
     if not vehicle.agility.top_speed_mps:
         for make in (SimEnv, SimParallelEnv):
-            with pytest.raises(InputError, match=vehicle.id):
+            with pytest.warns(UserWarning, match=f"{vehicle.id}; no action moves it"):
                 make(scenario=file)
         return
     for actions, forward in (("discrete", 1), ("continuous", [1, 0]), ("twist", [1, 0, 0, 0])):

@@ -66,7 +66,7 @@ def run(
     with prints_as_notes(), contextlib.ExitStack() as stack:
         runtime = make_runtime(overrides, controllers, scenario, seed, behaviors, attacks)
         scene = runtime.require_scene()
-        refuse_idle_overrides(scene)
+        refuse_idle_overrides(scene.plan)
         if not scene.schedule.slots:
             warn("nothing drives; try --set controller.profile=waypoint_follower")
         report = stack.enter_context(contextlib.closing(Report(scene, folder))) if folder else None

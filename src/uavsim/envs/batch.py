@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uavsim.autopilot.participant import AUTOPILOT
-from uavsim.envs.learners import free_learners, named_learners, with_added_agents
+from uavsim.envs.learners import can_move, free_learners, named_learners, with_added_agents
 from uavsim.envs.outcomes import REWARDS, judge
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
@@ -25,14 +25,13 @@ from uavsim.scenario.runtime.context import Hosting, LocalTransport, SceneContex
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
 from uavsim.scenario.runtime.observer import Observer
-from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, STEP_S, whole_ticks
+from uavsim.scenario.runtime.plan import ScenePlan, whole_ticks
 from uavsim.scenario.runtime.scheduler import Scheduler, advance, finish
-from uavsim.scenario.runtime.subsystem import pool_of, settle, vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.records import Array
-from uavsim.sim.setup.blueprint import MOST_RECORDS, Blueprint
+from uavsim.sim.setup.blueprint import MOST_RECORDS
 from uavsim.sim.simulation import Simulation
 
 MOST_BODIES = 2**18
@@ -133,22 +132,18 @@ class Batch:
         self.failures: dict[int, tuple[str, ...]] = {}
         self._warned_of: set[str] = set()
         try:
-            self._plan(settle(scenario.config, self.overrides), catalog)
+            self._plan(scenario.config, catalog)
             self._build(count, every_agent)
         except InputError as error:
             raise scenario.locate(error) from None
 
     def _plan(self, config: SceneConfig, catalog: Catalog) -> None:
         """The arrays cannot grow, so every episode has the pool of the scenario's own seed."""
-        if not config.time_scale <= FASTEST_TIME_SCALE:
-            raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        pool = pool_of(config, catalog, self.overrides)
-        whole = config._replace(agents=(*config.agents, *pool))
-        self.config, self._pool_size = config, len(pool)
-        self.blueprint = Blueprint(whole, catalog, self.overrides, vehicle_groups())
-        flags, self._size = self.blueprint.flags, len(self.blueprint.agents)
-        self.step_ticks = whole_ticks(flags.step_s or STEP_S * (max(config.time_scale, 0) or 1))
-        self.last_tick = whole_ticks(flags.duration_s or USUAL_LIMIT_S)
+        plan = ScenePlan(config, catalog, self.overrides)
+        self.config, self.blueprint, pool = plan.config, plan.blueprint, plan.pool
+        self._size, self._pool_size = len(self.blueprint.agents), len(pool)
+        self.step_ticks = plan.step_ticks
+        self.last_tick = plan.last_tick or whole_ticks(USUAL_LIMIT_S)
         if self._size == len(pool):
             self._plan(with_added_agents(config, pool, self.task.learners or ["ego"]), catalog)
             if not self.task.learners:
@@ -156,10 +151,11 @@ class Batch:
                     f"{self.task.scenario} has no agent, so a {self.blueprint.agents[0].vehicle.id}"
                     " is added on the track's route. Pass learners=['ego'] to confirm that."
                 )
+        else:
+            refuse_idle_overrides(plan)
 
     def _build(self, count: int, every_agent: bool) -> None:
         task, specs = self.task, self.blueprint.build(self.config.seed)
-        refuse_idle_overrides(self)  # type: ignore[arg-type]
         self.seeds, self._world_count = [self.config.seed], len(specs)
         self._take(Simulation(specs, share_layouts=True))  # one copy, to check before many are made
         self._own = own = self._choose_learners(every_agent)
@@ -168,6 +164,10 @@ class Batch:
         for agent, _, route in (self.simulation.vehicles[index] for index in own):
             if task.reward == "hover" and not route.waypoints_m:
                 raise InputError("reward: hover needs a waypoint to hover at")
+            if not can_move(agent):
+                self.warnings.append(
+                    f"{agent.agent_id} is a {agent.vehicle.id}; no action moves it."
+                )
             if has_mcu(agent):
                 self.warnings.append(
                     f"{agent.agent_id} is a learner, so its actions bypass its emulated MCU."
@@ -189,9 +189,12 @@ class Batch:
 
     def _choose_learners(self, every_agent: bool) -> list[int]:
         agents = self.blueprint.agents[: self._size - self._pool_size]
-        if self.task.learners or not every_agent:
-            primary_id = agents[self.blueprint.primary].agent_id
-            return named_learners(agents, self.task.learners or [primary_id])
+        if self.task.learners:
+            return named_learners(agents, self.task.learners)
+        if not every_agent:
+            return [self.blueprint.primary]
+        if "fleet" in self.config.sections:  # what cannot move there is its load
+            agents = list(filter(can_move, agents))
         # Nothing is asked of this scene, so it needs no real controllers.
         unused: dict[str, Any] = {one.name: object for one in self.config.controllers}
         scene, scheduler = self._scene(0, (), unused)

@@ -23,20 +23,17 @@ def named_learners(agents: Sequence[Agent], agent_ids: Sequence[str]) -> list[in
         if name not in by_id:
             hint = did_you_mean(name, by_id)
             raise InputError(f"learners: the scenario has no agent {quoted(name)}.{hint}")
-        if not _can_move(by_id[name]):
+        if not can_move(by_id[name]):
             problem = f"{name!r} is a {by_id[name].vehicle.id}, which takes no actions"
             raise InputError(f"learners: {problem}. Name another agent.")
     return sorted(by_id[name].index for name in agent_ids)
 
 
 def free_learners(agents: Sequence[Agent], driven: Collection[int]) -> list[int]:
-    """The agents that can move and that nothing drives, or else all that can move."""
-    movable = [agent.index for agent in agents if _can_move(agent)]
-    if not movable:
-        kinds = ", ".join(sorted({agent.vehicle.id for agent in agents}))
-        raise InputError(f"learners: no agent takes actions; the scenario has only {kinds}.")
-    return [index for index in movable if index not in driven] or movable
+    """The agents that nothing drives, or else all."""
+    indices = [agent.index for agent in agents]
+    return [index for index in indices if index not in driven] or indices
 
 
-def _can_move(agent: Agent) -> bool:
+def can_move(agent: Agent) -> bool:
     return bool(agent.agility.top_speed_mps or agent.agility.top_yaw_rate_radps)

@@ -101,7 +101,7 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.format.loader import load_scenario
-    from uavsim.scenario.runtime.subsystem import pool_of, settle
+    from uavsim.scenario.runtime.plan import ScenePlan
     from uavsim.sim.settings import Flags
 
     if scene.track:
@@ -112,7 +112,7 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
     try:
         path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
         config = load_scenario(str(path)).config
-        has_traffic = pool_of(settle(config, {}), installed_catalog(), {})
+        has_traffic = config.sections and ScenePlan(config, installed_catalog(), {}).pool
         if config.agents or has_traffic or Flags.parse(config.flags).allow_empty:
             return config
     except InputError as error:

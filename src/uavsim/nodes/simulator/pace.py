@@ -3,7 +3,7 @@
 import math
 
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE
+from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE
 from uavsim.sim.records import TICKS_PER_S
 
 _WINDOW_S = 1.0

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
-from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.runtime.plan import ScenePlan
 from uavsim.scenario.runtime.subsystem import scene_groups, subsystems
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.setup.blueprint import keys_of
@@ -39,11 +39,11 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
     return overrides
 
 
-def refuse_idle_overrides(scene: Scene) -> None:
+def refuse_idle_overrides(plan: ScenePlan) -> None:
     """For overrides that were meant for this one scene, and not for every reset of a server."""
-    present = [subsystems()[name] for name in scene.config.sections]
-    used = keys_of((*scene.blueprint.groups, *(group for one in present for group in one.params)))
-    for key in scene.overrides:
+    present = [subsystems()[name] for name in plan.config.sections]
+    used = keys_of((*plan.blueprint.groups, *(group for one in present for group in one.params)))
+    for key in plan.overrides:
         if key not in used and not any(one.has_setting(key) for one in present):
             hint = did_you_mean(key, used)
             raise InputError(f"{key}: no track, vehicle or section of this scene has it.{hint}")

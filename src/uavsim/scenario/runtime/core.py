@@ -15,7 +15,8 @@ from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.runtime import spawning
 from uavsim.scenario.runtime.arbiter import CMD_VEL, LAPSE_S, OPERATOR
 from uavsim.scenario.runtime.context import Hosting, LocalTransport, Transport
-from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, Scene
+from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE, ScenePlan
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
 from uavsim.scenario.runtime.subsystem import settle, subsystems, vehicle_groups
@@ -155,7 +156,9 @@ class Runtime:
 
     def _build(self, config: SceneConfig, overrides: Settings) -> Scene:
         episode = self.scene.episode + 1 if self.scene else self._first_episode
-        return Scene(config, self.catalog, overrides, episode, self._hosting, self._frame_numbers)
+        return Scene(
+            ScenePlan(config, self.catalog, overrides), episode, self._hosting, self._frame_numbers
+        )
 
     def _adopt(self, scene: Scene) -> StepReport:
         self._pass_stop_to(scene)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from uavsim.scenario.runtime.participant import Participant, Task
-from uavsim.scenario.runtime.scene import Scene, whole_ticks
+from uavsim.scenario.runtime.plan import whole_ticks
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.scheduler import finish
 from uavsim.sim.records import TICKS_PER_S
 

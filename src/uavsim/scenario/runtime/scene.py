@@ -1,7 +1,6 @@
 """One episode: a simulation, its participants, and the meaning of a step."""
 
 import dataclasses
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,30 +10,21 @@ from uavsim.scenario.ros_names import ros_names
 from uavsim.scenario.runtime.context import Hosting, SceneContext
 from uavsim.scenario.runtime.observer import Observer
 from uavsim.scenario.runtime.participant import Role
+from uavsim.scenario.runtime.plan import ScenePlan
 from uavsim.scenario.runtime.schedule import Row
 from uavsim.scenario.runtime.scheduler import MoveHook, Run, Scheduler, advance
-from uavsim.scenario.runtime.subsystem import pool_of, settle, vehicle_groups
 from uavsim.sim.camera import MODES
-from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Order
-from uavsim.sim.config import NO_SETTINGS, SceneConfig, Settings
+from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.kernels.threads import usable_cores
-from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import StepReport, list_keys
 from uavsim.sim.settings import INERT_KEYS
-from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import VehicleSpec, WorldSpec
 
-STEP_S = 0.03
-FASTEST_TIME_SCALE = 1000.0
 _MOST_THREADS = 4
 _VEHICLE_TICKS_A_TURN = 2000  # between two chances to hear a stop
 _MODEL_VIEW_KEY = "camera.model_capture_mode"
-
-
-def whole_ticks(seconds: float) -> int:
-    return max(1, math.floor(seconds * TICKS_PER_S + 0.5 + 1e-9))
 
 
 class Spawn(NamedTuple):
@@ -59,34 +49,21 @@ class Scene(SceneContext):
     """A scene with a simulation of its own, which steps, reports, and gains and loses agents."""
 
     def __init__(
-        self,
-        config: SceneConfig,
-        catalog: Catalog,
-        overrides: Settings,
-        episode: int,
-        hosting: Hosting,
-        frame_numbers: Iterator[int],
+        self, plan: ScenePlan, episode: int, hosting: Hosting, frame_numbers: Iterator[int]
     ) -> None:
-        if not config.time_scale <= FASTEST_TIME_SCALE:
-            raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        config = settle(config, overrides)
-        pool = pool_of(config, catalog, overrides)
-        self.blueprint = blueprint = Blueprint(
-            config._replace(agents=(*config.agents, *pool)), catalog, overrides, vehicle_groups()
-        )
+        self.plan, self.blueprint = plan, plan.blueprint
+        config, blueprint, pool = plan.config, plan.blueprint, plan.pool
         simulation = Simulation(
             blueprint.build(config.seed), min(usable_cores(), _MOST_THREADS), share_layouts=True
         )
         simulation.feel_acceleration()
-        self.agents, self.overrides = blueprint.agents, overrides
+        self.agents, self.overrides = blueprint.agents, plan.overrides
         observer, members = Observer(simulation, frame_numbers), range(len(self.agents))
         super().__init__(
             config, simulation, observer, episode, hosting, members, len(pool), blueprint.primary
         )
-        self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
-        flags = blueprint.flags
-        self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)
-        self.last_tick = whole_ticks(flags.duration_s) if flags.duration_s else None
+        self.time_scale = plan.time_scale
+        self.step_ticks, self.last_tick = plan.step_ticks, plan.last_tick
         self.all_worlds = range(len(simulation.specs))
         self.primary_world = self.primary if blueprint.separate_worlds else 0
         own_ids = [self.agents[index].agent_id for index in self.own]

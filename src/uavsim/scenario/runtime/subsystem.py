@@ -151,15 +151,6 @@ def settle(config: SceneConfig, overrides: Settings) -> SceneConfig:
     return config
 
 
-def pool_of(config: SceneConfig, catalog: Catalog, overrides: Settings) -> list[AgentConfig]:
-    """The spare vehicles that the subsystems of a settled config ask for."""
-    return [
-        agent
-        for name, section in config.sections.items()
-        for agent in subsystem_named(name).pool(config, section, catalog, overrides)
-    ]
-
-
 def config_to_json(config: SceneConfig) -> Json:
     """As it is stored: each section stands beside the config's own fields."""
     data: Json = named(config)

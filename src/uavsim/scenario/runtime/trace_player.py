@@ -9,7 +9,8 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
 from uavsim.scenario.runtime import spawning
 from uavsim.scenario.runtime.arbiter import CMD_VEL, OPERATOR, CommandSource, Rank
-from uavsim.scenario.runtime.scene import FASTEST_TIME_SCALE, Scene
+from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.schedule import Row, Slot
 from uavsim.sim import traces
 from uavsim.sim.command import STOP
