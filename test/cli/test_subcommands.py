@@ -220,7 +220,7 @@ def test_a_reset_body_loses_nothing_or_is_refused(cli):
 
     for name in shipped_scenarios():
         config = load_scenario(name).config
-        if config.sections["fleet"] or config.sections["behavior"]:
+        if config.sections:
             assert "cannot carry" in cli.error("scenario", "print-reset", name)
         else:
             body = cli("scenario", "print-reset", name).stdout

@@ -2,8 +2,8 @@
 
 import contextlib
 import csv
+import json
 import math
-import pickle
 import random
 import shutil
 import socket
@@ -16,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uavsim.errors import InputError, UnavailableError
+from uavsim.scenario.runtime.subsystem import config_from_json
 from uavsim.sweep.cluster import check_address
 from uavsim.sweep.grid import parse_grid, parse_seeds
 from uavsim.sweep.intervals import of_mean, of_rate, t_quantile
@@ -31,7 +32,8 @@ SAMPLE_FINGERPRINT = {"grid": "a", "scenario": "b"}
 
 
 def scenes(scenario, *grid):
-    return [pickle.loads(point.scene) for point in make_plan(Request(scenario, "1", grid)).points]
+    stored = [json.loads(point.scene) for point in make_plan(Request(scenario, "1", grid)).points]
+    return [(config_from_json(config), overrides) for config, overrides in stored]
 
 
 def test_seeds_are_ranges_and_lists():
@@ -81,7 +83,7 @@ def test_attacks_and_the_services_of_a_list_can_vary():
         "services.aim_server.defences=off",
     )
     assert [len(config.sections["behavior"].attacks) for config, _ in (plain, attacked)] == [0, 1]
-    assert plain[0].behavior.rsus[0].node_id == "rsu-7"
+    assert plain[0].sections["behavior"].rsus[0].node_id == "rsu-7"
     assert plain[1] == {"services.aim_server.defences": "off"}
 
 

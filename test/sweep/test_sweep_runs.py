@@ -308,3 +308,20 @@ def test_a_blocked_mission_is_no_success_but_counts_in_the_estimates(tmp_path):
     (row,) = rows(tmp_path / "sweep-blocked")
     assert (row["status"], "blocked" in row["failure"]) == ("unsuccessful", True)
     assert "collisions,1," in (tmp_path / "sweep-blocked/summary.csv").read_text()
+
+
+def test_a_subsystem_of_the_users_is_swept_from_a_copy_and_binds_the_results(tmp_path):
+    shutil.copytree(Path(__file__).parents[2] / "examples/platoon", tmp_path, dirs_exist_ok=True)
+    code = tmp_path / "platoon.py"
+    with code.open("a") as file:  # a worker that read the original would fail its runs
+        file.write(f"\nimport sys\nif 'worker' in sys.argv[0]: assert __file__ != {str(code)!r}\n")
+    own = {"UAVSIM_SUBSYSTEMS": f"{code}:Platoon"}
+    short = ("platoon.yaml", "--set", "sim.duration_s=2")
+    sweep = ("sweep", *short, "--grid", "platoon.gap_m=0.8,1.2", "--jobs", "1")
+    finish(start(tmp_path, *sweep, **own))
+    alone = finish(start(tmp_path, "run", *short, "--set", "platoon.gap_m=1.2", **own))
+    near, far = rows(tmp_path / "sweep-platoon")
+    assert near["state_hash"] != far["state_hash"] == alone["state_hash"]
+    assert float(far["gap_error_rms_m"]) == alone["gap_error_rms_m"]
+    code.write_text(code.read_text().replace("1.5 * error_m", "1.4 * error_m"))
+    assert "before a change to the code" in finish(start(tmp_path, *sweep, **own), 1)

@@ -13,7 +13,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit
 from uavsim.sweep.outcome import Outcome
-from uavsim.sweep.workers import Worker, WorkerSlot
+from uavsim.sweep.workers import Job, Worker, WorkerSlot
 
 _CONNECT_S = 5.0
 _CLOSE_S = 2.0
@@ -71,11 +71,8 @@ class _RaySlot:
     def start(self) -> Future[str]:
         return self._watched(self._actor.start.remote(self._installation, self._kit))
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]:
-        return self._watched(self._actor.run.remote(scene, seed, stall_s))
-
-    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
-        return self._watched(self._actor.answer.remote(found, stall_s))
+    def run(self, message: Job | Found, stall_s: float) -> Future[Outcome | Lookup]:
+        return self._watched(self._actor.run.remote(message, stall_s))
 
     def close(self) -> None:
         if self._call.done():  # else it is busy, and its process ends when the link breaks

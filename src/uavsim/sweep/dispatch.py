@@ -37,7 +37,7 @@ def outcomes(
             while idle and queue:
                 point, seed = queued = queue.popleft()
                 slot, busy = idle.pop(), busy + 1
-                calls[slot.run(plan.points[point].scene, seed, stall_s)] = slot, queued
+                calls[slot.run((plan.points[point].scene, seed, stall_s), stall_s)] = slot, queued
             done = wait(calls, None if busy else LONGEST_START_S, FIRST_COMPLETED).done
             if not done:
                 raise UnavailableError(f"no worker has started in {LONGEST_START_S:g} s")
@@ -45,7 +45,7 @@ def outcomes(
                 slot, run = calls.pop(call)
                 lost = call.exception()
                 if not lost and isinstance(lookup := call.result(), Lookup):
-                    calls[slot.answer(files.find(lookup), stall_s)] = slot, run
+                    calls[slot.run(files.find(lookup), stall_s)] = slot, run
                     continue
                 if lost:
                     slots.remove(slot)

@@ -17,6 +17,7 @@ from uavsim.autopilot.registry import SHIPPED, Registry
 from uavsim.errors import InputError, UavsimError, file_errors
 from uavsim.paths import config_dir, home_dir
 from uavsim.plugins.registry import PluginRegistry
+from uavsim.subsystems import OWN_SUBSYSTEMS_VARIABLE
 from uavsim.sweep import journal
 
 MOST_BYTES = 256 * 2**20
@@ -36,6 +37,7 @@ class Kit(NamedTuple):
     import_paths: list[str]
     behaviors: list[str]
     controllers: list[str]
+    subsystems: list[str]
 
     def digest(self) -> str:
         """A hash of the contents, which stays the same when the whole project is moved."""
@@ -47,9 +49,7 @@ class Kit(NamedTuple):
             )
             for name, content in self.files.items()
         )
-        return hashlib.sha256(
-            json.dumps([files, self.behaviors, self.controllers]).encode()
-        ).hexdigest()
+        return digest_of([files, self.behaviors, self.controllers, self.subsystems])
 
     def unpack(self, root: Path) -> None:
         """Write the files, and make this process see them as the user's own."""
@@ -59,6 +59,7 @@ class Kit(NamedTuple):
         (here := root / (DISK + self.folder)).mkdir(parents=True, exist_ok=True)
         os.chdir(here)
         os.environ["RUSIM_HOME"] = str(root / _HOME)
+        os.environ[OWN_SUBSYSTEMS_VARIABLE] = ",".join(self.subsystems)
         sys.path[:0] = [str(root / (DISK + path)) for path in self.import_paths]
 
     def as_at_home(self, text: str, root: Path) -> str:
@@ -71,6 +72,10 @@ class Kit(NamedTuple):
         ):
             text = text.replace(f"{path}/", name)
         return text
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 def installation() -> dict[str, str]:
@@ -110,14 +115,19 @@ def pack(
 ) -> Kit:
     """`modules` are those that the user's code imported; the ones that pip did not install go."""
     sources, import_paths = _own_modules(modules)
-    behaviors = [_relative(name) for name in behaviors]
-    relative_controllers = []
-    for argument in controllers:
-        name, _, place = argument.partition("=")
+
+    def carried(place: str) -> str:
+        """`MODULE:CLASS` as it is. The file of `FILE.py:CLASS` goes along."""
         source, _, attribute = place.rpartition(":")
         if source.endswith(".py"):
             sources.append(Path(source := _relative(source)))
-        relative_controllers.append(f"{name}={source}:{attribute}")
+        return f"{source}:{attribute}"
+
+    behaviors = [_relative(name) for name in behaviors]
+    named = (argument.partition("=") for argument in controllers)
+    controllers = [f"{name}={carried(place)}" for name, _, place in named]
+    own = os.environ.get(OWN_SUBSYSTEMS_VARIABLE, "").split(",")
+    subsystems = [carried(place.strip()) for place in own if place]
     plugins = PluginRegistry()
     stored = [plugins.file]
     with contextlib.suppress(UavsimError):  # the catalog has reported a broken registry
@@ -136,9 +146,8 @@ def pack(
             limit = f"the limit of {MOST_BYTES // 2**20} MiB"
             raise InputError(f"your code, plugins, models and --with files are over {limit}")
         files = {name: path.read_bytes() for name, path in paths.items()}
-    return Kit(
-        installation(), files, str(Path.cwd()), import_paths, behaviors, relative_controllers
-    )
+    here = str(Path.cwd())
+    return Kit(installation(), files, here, import_paths, behaviors, controllers, subsystems)
 
 
 def _relative(name: str) -> str:

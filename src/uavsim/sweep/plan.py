@@ -1,21 +1,16 @@
 """From a command line to runs that are known to start, and what they need with them."""
 
 import contextlib
-import copyreg
 import hashlib
-import io
 import json
-import pickle
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.framework.registry import load_files
 from uavsim.errors import InputError, describe
-from uavsim.files.document import Node
 from uavsim.params import closest
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
@@ -24,8 +19,9 @@ from uavsim.scenario.format.loader import Scenario
 from uavsim.scenario.format.overrides import is_setting, parse_overrides
 from uavsim.scenario.format.recognition import section_keys
 from uavsim.scenario.format.schema import file_model
+from uavsim.scenario.format.translate import setting_text
 from uavsim.scenario.runtime.core import Runtime
-from uavsim.scenario.runtime.subsystem import subsystem_named
+from uavsim.scenario.runtime.subsystem import config_to_json, subsystem_named
 from uavsim.sim.config import SceneConfig
 from uavsim.sweep import kit
 from uavsim.sweep.grid import MOST_RUNS, SOURCE, Axis, parse_grid, parse_seeds, points_of
@@ -37,6 +33,7 @@ _NOT_VARIED = {
     "include": "vary the keys in which the files differ",
 }
 _MODEL_KEY = "autopilot.model"
+_NOTHING_DRIVES = "nothing drives; try --set controller.profile=waypoint_follower"
 
 MOST_SCENE_BYTES = 2**29  # of all points together; each holds its maps and trajectories
 
@@ -56,7 +53,7 @@ class Request(NamedTuple):
 
 class Point(NamedTuple):
     labels: tuple[str, ...]
-    scene: bytes  # its config and overrides, pickled; they hold what the scenario's files said
+    scene: bytes  # its config and overrides as JSON; they hold what the scenario's files said
 
 
 class Plan(NamedTuple):
@@ -85,12 +82,12 @@ def make_plan(request: Request, on_progress: Callable[[int, int], None] = lambda
     points, scenes, size_bytes = [], hashlib.sha256(), 0
     for labels in combinations:
         with _blamed(_name(axes, labels)):
-            scene = checker.checked(labels, seeds[0] if seeds else None)
-        seeds = seeds or [scene[0].seed]
-        scene = (scene[0]._replace(seed=0), scene[1])
-        scenes.update(json.dumps(scene, default=_plain).encode())
-        points.append(Point(labels, _pickled(scene)))
-        size_bytes += len(points[-1].scene)
+            config, overrides = checker.checked(labels, seeds[0] if seeds else None)
+        seeds = seeds or [config.seed]
+        scene = json.dumps([config_to_json(config._replace(seed=0)), overrides]).encode()
+        scenes.update(scene)
+        points.append(Point(labels, scene))
+        size_bytes += len(scene)
         if size_bytes > MOST_SCENE_BYTES:
             limit = f"the limit of {MOST_SCENE_BYTES // 2**20} MiB"
             raise InputError(f"the scenes of the grid's points are over {limit}; split the sweep")
@@ -103,10 +100,10 @@ def make_plan(request: Request, on_progress: Callable[[int, int], None] = lambda
         [module for name, module in list(sys.modules.items()) if name not in known_modules],
     )
     fingerprint = {
-        "grid": _digest([(axis.key, list(axis.values)) for axis in axes]),
+        "grid": kit.digest_of([(axis.key, list(axis.values)) for axis in axes]),
         "scenario": scenes.hexdigest(),
         "code, plugins or models": packed.digest(),
-        "installation": _digest(packed.installation),
+        "installation": kit.digest_of(packed.installation),
     }
     return Plan(request, axes, points, seeds, packed, fingerprint, list(checker.warnings))
 
@@ -138,7 +135,7 @@ class _Checker:
             axis.key: axis.values[label] for axis, label in zip(self._axes, labels, strict=True)
         }
         paths = {key: node for key, node in values.items() if self._is_path(key)}
-        texts = {key: _text(node) for key, node in values.items() if key not in paths}
+        texts = {key: setting_text(node, key) for key, node in values.items() if key not in paths}
         overrides = parse_overrides(map("=".join, (self._fixed | texts).items()), self._catalog)
         scenario = varied(self._file, self._roots, paths)
         self._complete(scenario, seed, list(filter(subsystem_named("behavior").has_setting, texts)))
@@ -146,9 +143,7 @@ class _Checker:
             scenario.start(runtime)
             scene = runtime.require_scene()
             if not scene.schedule.slots:
-                self.warnings["nothing drives; try --set controller.profile=waypoint_follower"] = (
-                    None
-                )
+                self.warnings[_NOTHING_DRIVES] = None
         for warning in scenario.warnings:
             if warning.startswith(f"{SOURCE}:"):
                 raise InputError(warning.replace(", ignored", ""))
@@ -192,32 +187,3 @@ def _blamed(name: str) -> Iterator[None]:
 
 def _name(axes: Sequence[Axis], labels: Sequence[str]) -> str:
     return ", ".join(f"{axis.key}={label}" for axis, label in zip(axes, labels, strict=True))
-
-
-def _text(node: Node) -> str:
-    """As --set takes it: `[1, 2]` is `1,2`, and `[[1, 2], [3, 4]]` is `1,2;3,4`."""
-    if isinstance(node.value, str):
-        return node.value
-    if not isinstance(node.value, list):
-        raise InputError("a flag or parameter takes a value or a list of values")
-    items = [_text(item) for item in node.value]
-    return (";" if any("," in item for item in items) else ",").join(items)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return dict(value)
-    return value.tolist() if hasattr(value, "tolist") else [type(value).__name__, vars(value)]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
-
-
-def _pickled(value: object) -> bytes:
-    pickler = pickle.Pickler(stream := io.BytesIO())
-    pickler.dispatch_table = copyreg.dispatch_table | {
-        MappingProxyType: lambda settings: (dict, (dict(settings),))
-    }
-    pickler.dump(value)
-    return stream.getvalue()

@@ -5,6 +5,7 @@ a module, and a run that crashes or hangs costs only its fork.
 """
 
 import contextlib
+import json
 import os
 import pickle
 import random
@@ -25,6 +26,7 @@ from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import failures, metrics, run_to_end
+from uavsim.scenario.runtime.subsystem import config_from_json, subsystems
 from uavsim.scenario.runtime.warm_up import warm_up
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.file_lookups import FileLookups
@@ -42,6 +44,7 @@ def serve(link: Connection, root: Path) -> None:
     warm_up()
     load_built_in()  # else each run would import the services again
     kit.unpack(root)
+    subsystems.cache_clear()  # each run loads the user's own, from the copy
     link.send(None)
     while True:
         scene, seed, stall_s = link.recv()
@@ -81,7 +84,7 @@ def _watch(child: int, answers: Connection, link: Connection, stall_s: float) ->
     return Outcome({}, f"crashed: its process ended on {cause}", -code in _FROM_OUTSIDE)
 
 
-def _run(kit: Kit, root: Path, pickled_scene: bytes, seed: int, answers: Connection) -> Outcome:
+def _run(kit: Kit, root: Path, scene_json: bytes, seed: int, answers: Connection) -> Outcome:
     beat_s, asking = 0.0, threading.Lock()  # users' threads may read files
 
     def ask(lookup: Lookup) -> Found:
@@ -105,9 +108,9 @@ def _run(kit: Kit, root: Path, pickled_scene: bytes, seed: int, answers: Connect
     FileLookups(root / DISK, ask).install()
     try:
         load_files(kit.behaviors)
-        config, overrides = pickle.loads(pickled_scene)
+        config, overrides = json.loads(scene_json)
         runtime = Runtime(installed_catalog(), overrides, load_controllers(kit.controllers))
-        runtime.reset(config._replace(seed=seed))
+        runtime.reset(config_from_json(config)._replace(seed=seed))
         with contextlib.closing(runtime.require_scene()) as scene:
             run_to_end(scene, beat)
         failure = "; ".join(failures(scene)) or None

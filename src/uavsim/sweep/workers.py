@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from uavsim.errors import UnavailableError
+from uavsim.subsystems import OWN_SUBSYSTEMS_VARIABLE
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit, mismatch
 from uavsim.sweep.outcome import Outcome
@@ -21,6 +22,9 @@ from uavsim.sweep.outcome import Outcome
 _GRACE_S = 10.0  # for a worker to report a hung run, before it counts as lost itself
 # The cores are shared out by run, and a pool of threads would not survive the fork.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = _ONE_THREAD | {"PYTHONHASHSEED": "0", OWN_SUBSYSTEMS_VARIABLE: ""}
+
+Job = tuple[bytes, int, float]  # a scene, a seed, and how long its simulation may stand still
 
 
 class WorkerSlot(Protocol):
@@ -29,10 +33,8 @@ class WorkerSlot(Protocol):
     def start(self) -> Future[str]:
         """Gives what differs in the worker's installation, or nothing when it is ready."""
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]: ...
-
-    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
-        """Lets a run go on that waits with a lookup."""
+    def run(self, message: Job | Found, stall_s: float) -> Future[Outcome | Lookup]:
+        """Starts a run, or lets one go on that waits with a lookup."""
 
     def close(self) -> None: ...
 
@@ -50,7 +52,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=2,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
+                env=os.environ | _ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the sweep to handle
             )
 
@@ -61,23 +63,17 @@ class Worker:
         self._ask(pickled_kit)
         return ""
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Outcome | Lookup:
-        return self._follow((scene, seed, stall_s), stall_s)
-
-    def answer(self, found: Found, stall_s: float) -> Outcome | Lookup:
-        return self._follow(found, stall_s)
+    def run(self, message: Job | Found, stall_s: float) -> Outcome | Lookup:
+        reply: Outcome | Lookup | None = self._ask(message, stall_s + _GRACE_S)
+        while reply is None:  # a sign of life
+            reply = self._ask(None, stall_s + _GRACE_S)
+        return reply
 
     def close(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         shutil.rmtree(self._root, ignore_errors=True)
-
-    def _follow(self, message: object, stall_s: float) -> Outcome | Lookup:
-        reply: Outcome | Lookup | None = self._ask(message, stall_s + _GRACE_S)
-        while reply is None:  # a sign of life
-            reply = self._ask(None, stall_s + _GRACE_S)
-        return reply
 
     def _ask(self, question: object, patience_s: float | None = None) -> Any:
         try:
@@ -99,11 +95,8 @@ class LocalSlot:
             self._worker.start, self._kit.installation, pickle.dumps(self._kit)
         )
 
-    def run(self, scene: bytes, seed: int, stall_s: float) -> Future[Outcome | Lookup]:
-        return self._thread.submit(self._worker.run, scene, seed, stall_s)
-
-    def answer(self, found: Found, stall_s: float) -> Future[Outcome | Lookup]:
-        return self._thread.submit(self._worker.answer, found, stall_s)
+    def run(self, message: Job | Found, stall_s: float) -> Future[Outcome | Lookup]:
+        return self._thread.submit(self._worker.run, message, stall_s)
 
     def close(self) -> None:
         self._worker.close()

@@ -174,7 +174,7 @@ class Translator:
         for key, node in _flattened(section, prefix):
             if key in settings:
                 raise node.error(f"{key}: is given twice")
-            settings[key] = _text(node, key)
+            settings[key] = setting_text(node, key)
             self.origins[agent_index, key] = node
         return settings
 
@@ -199,12 +199,13 @@ def _flattened(node: Node, prefix: str) -> Iterator[tuple[str, Node]]:
             yield prefix + key, child
 
 
-def _text(node: Node, key: str) -> str:
+def setting_text(node: Node, key: str) -> str:
+    """As --set takes it: `[1, 2]` is `1,2`, and `[[1, 2], [3, 4]]` is `1,2;3,4`."""
     if isinstance(node.value, str):
         return node.value
     if not isinstance(node.value, list):
         raise node.error(f"{key}: should be a value or a list of values")
-    return joined_items([_text(item, key) for item in node.value])
+    return joined_items([setting_text(item, key) for item in node.value])
 
 
 def joined_items(items: list[str]) -> str:
