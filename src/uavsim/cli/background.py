@@ -20,7 +20,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import UavsimError, UnavailableError
-from uavsim.files.storage import locked, write_whole
+from uavsim.files.storage import folder_errors, locked, write_whole
 from uavsim.paths import home_dir
 
 _POLL_S, _GRACE_S = 0.05, 10.0
@@ -37,12 +37,10 @@ def _file(port: int, suffix: str) -> Path:
 
 @contextlib.contextmanager
 def _changing() -> Iterator[None]:
-    try:
+    with folder_errors(_folder()):
         _folder().mkdir(parents=True, exist_ok=True)
         with locked(_folder() / ".lock"):
             yield
-    except OSError as error:
-        raise UnavailableError(f"{error.filename or _folder()}: {error.strerror}") from None
 
 
 def _is_held(port: int) -> bool:

@@ -1,16 +1,28 @@
 """Options that several commands share, and the runtime that they describe."""
 
+import glob
 import logging
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
 from uavsim.cli.output import warn
 from uavsim.errors import InputError
+from uavsim.paths import config_dir
 
 if TYPE_CHECKING:
     from uavsim.scenario.runtime.core import Runtime
+
+
+def scenario_names(incomplete: str) -> list[str]:
+    """For Tab: shipped names and scenario files. With none, the shell offers its own paths."""
+    shipped = (path.stem for path in (config_dir() / "scenarios").glob("*.yaml"))
+    files = glob.glob(glob.escape(incomplete) + "*")  # noqa: PTH207  # it keeps a leading ./
+    return [
+        *sorted(name for name in shipped if name.startswith(incomplete)),
+        *sorted(file for file in files if file.lower().endswith((".yaml", ".yml", ".json"))),
+    ]
+
 
 ScenarioName = Annotated[
     str,
@@ -67,11 +79,11 @@ BEHAVIOR_LOG = logging.getLogger("uavsim.behavior")
 
 def make_runtime(
     overrides: list[str] | None,
-    controllers: list[str] | None,
-    scenario: str | None,
-    seed: int | None,
-    behaviors: list[str] | None,
-    attacks: list[str] | None,
+    controllers: list[str] | None = None,
+    scenario: str | None = None,
+    seed: int | None = None,
+    behaviors: list[str] | None = None,
+    attacks: list[str] | None = None,
 ) -> "Runtime":
     from uavsim.behavior.attacks.files import load_attack
     from uavsim.behavior.framework.registry import load_files
@@ -101,6 +113,5 @@ def make_runtime(
             behavior = behavior._replace(attacks=(*behavior.attacks, *map(load_attack, attacks)))
             loaded.config = loaded.config.with_section("behavior", behavior)
         loaded.start(runtime)
-        for warning in loaded.warnings:
-            warn(warning)
+        warn(*loaded.warnings)
     return runtime

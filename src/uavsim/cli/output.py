@@ -71,8 +71,9 @@ def note(text: str) -> None:
     print(plain(text), file=sys.stderr)
 
 
-def warn(text: str) -> None:
-    note(f"warning: {text}")
+def warn(*texts: str) -> None:
+    for text in texts:
+        note(f"warning: {text}")
 
 
 def prints_as_notes() -> contextlib.AbstractContextManager[object]:

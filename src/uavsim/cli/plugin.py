@@ -52,16 +52,16 @@ def new(
 
     Example: rusim plugin new vehicle.my-robot.v1
     """
-    from uavsim.plugins.install import is_built_in
     from uavsim.plugins.manifest import kind_and_major
     from uavsim.plugins.registry import write_files
     from uavsim.plugins.scaffold import starter_files
+    from uavsim.sim.catalog import Catalog
 
     if kind and "." not in plugin_id:
         plugin_id = f"{kind}.{plugin_id}.v1"
     if kind_and_major(plugin_id)[0] not in ([kind] if kind else list(Kind)):
         raise InputError(f"The id should start with {kind or 'vehicle or track'}.")
-    if is_built_in(plugin_id):
+    if plugin_id in Catalog():
         raise InputError(f"{plugin_id} is built in; choose another id.")
     folder, files = folder or Path(plugin_id), starter_files(plugin_id, code=code)
     with file_errors(folder):
@@ -98,7 +98,7 @@ def validate(place: Place = Path(), allow_code: AllowCode = False, as_json: AsJs
         except (Exception, SystemExit) as error:
             raise InputError(describe(error)) from None
         checks = [Check("loads"), *(try_out(plugin, source) if plugin else ())]
-    _warn(source)
+    warn(*source.warnings)
     failed = sum(bool(check.problem) for check in checks)
     if wants_json(as_json):
         listed = [check._asdict() for check in checks]
@@ -121,11 +121,11 @@ def pack(
     Example: rusim plugin pack vehicle.my-robot.v1
     """
     from uavsim.plugins.archive import SUFFIX, open_plugin, packed
-    from uavsim.plugins.install import check_source
+    from uavsim.plugins.building import check_source
 
     source, files = open_plugin(folder)
     check_source(source)
-    _warn(source)
+    warn(*source.warnings)
     output = output or Path(source.manifest.id + SUFFIX)
     if not output.name.endswith(SUFFIX):
         raise InputError(f"--output: should end with {SUFFIX}")
@@ -152,7 +152,7 @@ def install(
     """
     from uavsim.contract import CONTRACT_VERSION
     from uavsim.plugins.archive import open_plugin
-    from uavsim.plugins.install import check_source, rename
+    from uavsim.plugins.building import check_source
     from uavsim.plugins.registry import PluginRegistry
 
     _say("reading manifest…")
@@ -162,10 +162,10 @@ def install(
     _say(f"  version      = {manifest.version}")
     _say(f"  contract     = {manifest.compatible_runtime}")
     check_source(source)
-    _warn(source)
+    warn(*source.warnings)
     _say(f"verifying compatibility against runtime contract {CONTRACT_VERSION.split('.')[0]} — ok")
     if new_id is not None:
-        rename(source, new_id)
+        source.rename(new_id)
     overwrite = _settle_conflict(source, registry, overwrite)
     _consent(source, allow_code)
     _say(f"writing to {registry.root / manifest.id}/")
@@ -225,11 +225,6 @@ def _say(text: str) -> None:
     print(f"[rusim] {plain(text)}", flush=True)
 
 
-def _warn(source: "PluginSource") -> None:
-    for warning in source.warnings:
-        warn(warning)
-
-
 def _consent(source: "PluginSource", allow_code: bool) -> None:
     if not (names := source.code_files):
         return
@@ -243,9 +238,9 @@ def _settle_conflict(
     source: "PluginSource", registry: "PluginRegistry", overwrite: bool | None
 ) -> bool:
     """Whether to overwrite. It may rename `source`."""
-    from uavsim.plugins.install import is_built_in, rename
+    from uavsim.sim.catalog import Catalog
 
-    while not is_built_in(plugin_id := source.manifest.id):
+    while (plugin_id := source.manifest.id) not in Catalog():
         if (old := registry.installed().get(plugin_id)) is None or overwrite:
             return bool(overwrite)
         taken = f"{plugin_id} is already installed, as version {old.version}."
@@ -253,7 +248,7 @@ def _settle_conflict(
             raise InputError(f"{taken} Add --overwrite, or --rename ID.")
         answer = typer.prompt(f"{taken} overwrite, refuse or rename?", "refuse").strip().lower()
         if answer == "rename":
-            rename(source, typer.prompt("New id").strip())
+            source.rename(typer.prompt("New id").strip())
         elif answer in ("overwrite", "refuse"):
             overwrite = answer == "overwrite"
     raise InputError(f"{plugin_id} is built in. Install it under another id with --rename ID.")

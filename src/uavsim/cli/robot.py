@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from uavsim.cli.completion import scenario_names
-from uavsim.cli.options import Overrides, Seed, make_runtime
+from uavsim.cli.options import Overrides, Seed, make_runtime, scenario_names
 
 app = typer.Typer(no_args_is_help=True, help="Work with a KS0223 robot.")
 
@@ -57,7 +56,7 @@ def emulate(
     from uavsim.robot.emulator import HOST, Emulator
 
     settings = [*CAMERA_SETTINGS, *(overrides or ())]
-    scene = make_runtime(settings, None, scenario, seed, None, None).require_scene()
+    scene = make_runtime(settings, scenario=scenario, seed=seed).require_scene()
     is_patched, stop = firmware is FirmwareKind.PATCHED, threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -53,8 +53,7 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
         facts = {"file": str(scenario.file), "trackId": track_id, "agents": count}
         print_json({"valid": True, **facts, "warnings": scenario.warnings})
         return
-    for warning in scenario.warnings:
-        warn(warning)
+    warn(*scenario.warnings)
     print(plain(f"{file} is valid: {count} agent{'s' * (count != 1)} on {track_id}."))
 
 
@@ -73,12 +72,13 @@ def _checked(file: str, seed: int | None) -> "Scenario":
         scenario.warnings.append(f"{scenario.locate(error)} Its parameters were not checked here.")
     else:
         scenario.check(runtime)
-    for warning in scenario.warnings:
-        warn(warning)
+    warn(*scenario.warnings)
     return scenario
 
 
 def _reset_body(scenario: "Scenario") -> Json:
+    from pydantic.alias_generators import to_camel
+
     from uavsim.operator.backends.runtime_client import reset_body
 
     config = scenario.config
@@ -92,9 +92,7 @@ def _reset_body(scenario: "Scenario") -> Json:
             "`rusim server up --scenario FILE`."
         )
     controllers = [
-        {"name": c.name, "agentId": c.agent_id, "periodS": c.period_s, "delayS": c.delay_s}
-        | {"stage": c.stage, "camera": c.camera}
-        for c in config.controllers
+        {to_camel(key): value for key, value in one._asdict().items()} for one in config.controllers
     ]
     body = reset_body(config._replace(controllers=()))
     return body | {"controllers": controllers} if controllers else body
@@ -149,8 +147,7 @@ def reset(
     name = path.name if path == shipped_scenarios().get(file) else str(path.absolute())
     with operator_at(backend_url) as client:
         result = client.load_scenario(name, seed)
-        for warning in result["warnings"]:
-            warn(warning)
+        warn(*result["warnings"])
         print_result(result, as_json)
 
 

@@ -15,14 +15,7 @@ from uavsim.cli.options import (
     Playing,
     Seed,
 )
-from uavsim.cli.output import (
-    AsJson,
-    note,
-    print_list,
-    print_table,
-    progress,
-    wants_json,
-)
+from uavsim.cli.output import AsJson, note, print_list, print_table, progress, wants_json
 from uavsim.cli.remote import RUNTIME_PORT, Json, ask
 from uavsim.errors import InputError, UavsimError
 
@@ -69,6 +62,8 @@ def _recorded(port: int | None) -> list["Server"]:
     return [server for server in recorded() if port in (None, server.port)]
 
 
+@app.command("start", hidden=True)
+@app.command()
 def up(
     host: Host = "127.0.0.1",
     port: FirstPort = RUNTIME_PORT,
@@ -127,6 +122,7 @@ def up(
     _print_servers([*map(_describe, started)], as_json)
 
 
+@app.command()
 def status(port: OnePort = None, as_json: AsJson = None) -> None:
     """Show the runtimes that `up` started. Exits with 1 unless there are some and all answer.
 
@@ -138,6 +134,8 @@ def status(port: OnePort = None, as_json: AsJson = None) -> None:
         raise typer.Exit(1)
 
 
+@app.command("stop", hidden=True)
+@app.command()
 def down(port: OnePort = None, as_json: AsJson = None) -> None:
     """Stop the runtimes that `up` started, and no other process.
 
@@ -155,10 +153,3 @@ def down(port: OnePort = None, as_json: AsJson = None) -> None:
         print_table(("PORT", "PID", "STATE"), ([*row.values()] for row in rows))
     else:
         _print_servers(rows, as_json)
-
-
-app.command()(up)
-app.command()(status)
-app.command()(down)
-app.command("start", hidden=True)(up)
-app.command("stop", hidden=True)(down)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from uavsim.cli.options import Attacks, Behaviors, Controllers, Overrides, ScenarioName
-from uavsim.cli.output import AsJson, note, print_json, print_table, wants_json, warn
+from uavsim.cli.output import AsJson, note, print_json, print_table, progress, wants_json, warn
 from uavsim.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -97,8 +97,7 @@ def sweep(
     )
     with _progress("checking", in_a_pipe=False) as show:
         plan = make_plan(request, show)
-    for warning in plan.warnings:
-        warn(warning)
+    warn(*plan.warnings)
     folder = out or Path(f"sweep-{Path(scenario).stem}")
     try:
         with open_journal(folder, plan.fingerprint) as journal:
@@ -163,27 +162,24 @@ def _run(
 @contextlib.contextmanager
 def _progress(title: str, in_a_pipe: bool) -> Iterator[Callable[[int, int], None]]:
     """A bar on a terminal. For a log, a line at each tenth."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import MofNCompleteColumn
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    is_terminal, tenths = sys.stderr.isatty(), set()
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not is_terminal)
+    bar, tenths = progress(), set()
+    bar.columns += (MofNCompleteColumn(),)
     task = bar.add_task(title, total=None)
 
     def show(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total)
-        if in_a_pipe and not is_terminal and (tenth := 10 * done // total) not in tenths:
+        if in_a_pipe and bar.disable and (tenth := 10 * done // total) not in tenths:
             tenths.add(tenth)
             print(f"{done:,} of {total:,} runs done", file=sys.stderr)
 
-    with bar if is_terminal else contextlib.nullcontext():
+    with bar:
         yield show
 
 
 def _print(results: "Results", folder: Path, resumed: int, as_json: bool | None) -> None:
-    for caution in results.cautions():
-        warn(caution)
+    warn(*results.cautions())
     for status, runs in (("failed", results.failed), ("unsuccessful", results.unsuccessful)):
         for (point, seed), error in list(runs.items())[:_FAILURES_SHOWN]:
             name = ", ".join(filter(None, (results.plan.name_of(point), f"seed {seed}")))

@@ -13,19 +13,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, NotFoundError, file_errors, quoted
 from uavsim.files.confinement import check_reach
 from uavsim.params import first_problem
 
 Model = TypeVar("Model", bound=BaseModel)
+Where = tuple[str | int, ...]  # the keys and indices that lead to a node
 
 LARGEST_FILE_BYTES = 2**20
 DEEPEST = 32
 MOST_VALUES = 300_000  # with every alias written out
 MOST_TEXT = 8 * 2**20
 LONGEST_KEY = 256  # also of nested keys that spell one name
+MOST_UNKNOWN_KEYS = 1000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HINTS = {
@@ -67,6 +70,31 @@ class Node:
         return node
 
 
+class Section(BaseModel):
+    """A mapping with camelCase keys. It keeps the keys that it lacks, for `unknown_keys`."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel, extra="allow", allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+
+def section_keys(section: type[Section]) -> list[str]:
+    return [declared.alias or name for name, declared in section.model_fields.items()]
+
+
+def unknown_keys(value: object, where: Where = ()) -> Iterator[tuple[Where, list[str]]]:
+    """Where each key is that its section does not declare, and the keys that it does."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from unknown_keys(item, (*where, index))
+    elif isinstance(value, Section):
+        known = section_keys(type(value))
+        for key in value.model_extra or ():
+            yield (*where, key), known
+        for name, key in zip(type(value).model_fields, known, strict=True):
+            yield from unknown_keys(getattr(value, name), (*where, key))
+
+
 def validated(model: type[Model], root: Node) -> Model:
     try:
         return model.model_validate(root.plain())
@@ -94,6 +122,10 @@ def read_capped(file: Path, most_bytes: int) -> bytes:
             raise InputError(f"{file}: is not a regular file")
         with file.open("rb") as stream:
             data = stream.read(most_bytes + 1)
+    return _capped(data, file, most_bytes)
+
+
+def _capped(data: bytes, file: Path, most_bytes: int) -> bytes:
     if len(data) > most_bytes:
         limit = f"{most_bytes // 2**20} MiB" if most_bytes >= 2**20 else f"{most_bytes} bytes"
         raise InputError(f"{file}: is larger than the limit of {limit}")
@@ -119,7 +151,7 @@ def _as_yaml_string(json_string: re.Match[str]) -> str:
 
 
 def parse_document(data: bytes, file: Path) -> Node:
-    text = decoded(data, file)
+    text = decoded(_capped(data, file, LARGEST_FILE_BYTES), file)
     try:
         if file.suffix.lower() == ".json" and text.strip():
             json.loads(text, parse_int=str)  # YAML reads it too, but forgives more

@@ -8,6 +8,17 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from uavsim.errors import UnavailableError
+
+
+@contextlib.contextmanager
+def folder_errors(folder: Path) -> Iterator[None]:
+    """Turn an `OSError` into an error that names its file, or else the folder."""
+    try:
+        yield
+    except OSError as error:
+        raise UnavailableError(f"{error.filename or folder}: {error.strerror}") from None
+
 
 @contextlib.contextmanager
 def locked(path: Path, wait: bool = True) -> Iterator[None]:

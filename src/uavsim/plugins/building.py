@@ -27,6 +27,12 @@ def from_data(source: PluginSource) -> Plugin | None:
     return _named(tracks.track_of(source, tracks.built_in_base(source)), source)
 
 
+def check_source(source: PluginSource) -> None:
+    """Before an install. A plugin without a class is built, so that its mistakes show now."""
+    source.check_runtime()
+    from_data(source)
+
+
 def with_code(source: PluginSource) -> Plugin | None:
     """`source` must be a folder. Its services and attack stages register themselves."""
     for name in source.manifest.behavior:

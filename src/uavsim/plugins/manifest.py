@@ -5,18 +5,10 @@ import unicodedata
 from typing import Annotated, Any, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import (
-    AfterValidator,
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
-)
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, model_validator
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import Section
 
 FORMAT_VERSION = 1
 KINDS = ("vehicle", "track", "behavior")
@@ -96,13 +88,7 @@ Line = Annotated[str, Field(max_length=200), AfterValidator(_one_line)]
 FormatVersion = Annotated[int, AfterValidator(_known_format)]
 
 
-class Keys(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, extra="allow", allow_inf_nan=False, str_strip_whitespace=True
-    )
-
-
-class Manifest(Keys):
+class Manifest(Section):
     schema_version: FormatVersion = FORMAT_VERSION
     id: PluginId = Field(validation_alias=AliasChoices("id", "pluginId"))
     type: Line = ""

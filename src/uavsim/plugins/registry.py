@@ -17,19 +17,19 @@ from pathlib import Path
 
 from pydantic import Field
 
-from uavsim.errors import InputError, UnavailableError, quoted
-from uavsim.files.document import read_document, validated
-from uavsim.files.storage import locked, sync, write_whole
+from uavsim.errors import InputError, quoted
+from uavsim.files.document import Section, read_document, validated
+from uavsim.files.storage import folder_errors, locked, sync, write_whole
 from uavsim.params import did_you_mean
 from uavsim.paths import home_dir
-from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Keys, Manifest, PluginId
+from uavsim.plugins.manifest import FORMAT_VERSION, FormatVersion, Manifest, PluginId
 
 ENTRY_POINT_GROUP = "uavsim.plugins"
 _DIGEST = "^[0-9a-f]{16}$"
 _UNTIL_EXIT = contextlib.ExitStack()
 
 
-class Installed(Keys):
+class Installed(Section):
     id: PluginId
     display_name: str
     version: str
@@ -37,7 +37,7 @@ class Installed(Keys):
     code: bool  # it carries code, which the user agreed to run
 
 
-class _Contents(Keys):
+class _Contents(Section):
     schema_version: FormatVersion
     plugins: list[Installed]
 
@@ -49,7 +49,7 @@ class PluginRegistry:
         self.root = self.home / "plugins"
 
     def installed(self) -> dict[str, Installed]:
-        with self._disk_errors():
+        with folder_errors(self.home):
             if not self.file.exists():
                 return {}
         return {one.id: one for one in validated(_Contents, read_document(self.file)).plugins}
@@ -89,7 +89,9 @@ class PluginRegistry:
             while self.folder(new).exists():
                 digest.update(b"\0")
                 new.digest = digest.hexdigest()[:16]
-            _write(self.folder(new), files)
+            write_files(folder := self.folder(new), files)
+            for path in (*folder.rglob("*"), folder, folder.parent, self.root):
+                sync(path)
             plugins[new.id] = new
         return new
 
@@ -101,13 +103,13 @@ class PluginRegistry:
 
     @contextlib.contextmanager
     def _editing(self) -> Iterator[dict[str, Installed]]:
-        with self._disk_errors():
+        with folder_errors(self.home):
             self.root.mkdir(parents=True, exist_ok=True)
             with locked(self.root / ".lock"):
                 plugins = self.installed()
                 try:
                     yield plugins
-                    listed = [one.model_dump(by_alias=True) for _, one in sorted(plugins.items())]
+                    listed = [one for _, one in sorted(plugins.items())]
                     contents = _Contents.model_validate(
                         {"schemaVersion": FORMAT_VERSION, "plugins": listed}
                     )
@@ -124,13 +126,6 @@ class PluginRegistry:
                 with contextlib.suppress(OSError), _lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
                     shutil.rmtree(folder)
                     folder.parent.rmdir()
-
-    @contextlib.contextmanager
-    def _disk_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise UnavailableError(f"{error.filename or self.home}: {error.strerror}") from None
 
 
 def keep_until_exit(folder: Path) -> None:
@@ -157,12 +152,6 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-
-
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
-    write_files(folder, files)
-    for path in (*folder.rglob("*"), folder, folder.parent, folder.parent.parent):
-        sync(path)
 
 
 def any_installed() -> bool:

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
-from uavsim.plugins.manifest import Keys, Line
+from uavsim.files.document import Section
+from uavsim.plugins.manifest import Line
 from uavsim.scenario.format.schema import (
     BoxSection,
     MarkerSection,
@@ -29,14 +30,14 @@ def _switch(value: Any) -> Any:
     return {} if TypeAdapter(bool).validate_python(value.strip()) else None
 
 
-class Body(Keys):
+class Body(Section):
     length_m: Length | None = None
     width_m: Length | None = None
     height_m: Length | None = None
     flies: bool | None = None
 
 
-class Limits(Keys):
+class Limits(Section):
     top_speed_mps: Annotated[float, Field(gt=0, le=100)] | None = None
     top_yaw_rate_radps: Annotated[float, Field(gt=0, le=100)] | None = None
     turning_radius_m: Annotated[float, Field(ge=0, le=1000)] | None = None
@@ -44,7 +45,7 @@ class Limits(Keys):
     brake_mps2: Rate | None = None
 
 
-class CameraKeys(Keys):
+class CameraKeys(Section):
     ahead_m: Offset | None = None
     left_m: Offset | None = None
     up_m: Offset | None = None
@@ -52,19 +53,19 @@ class CameraKeys(Keys):
     vertical_fov_deg: Annotated[float, Field(ge=1, le=170)] | None = None
 
 
-class Ultrasonic(Keys):
+class Ultrasonic(Section):
     ahead_m: Offset | None = None
     up_m: Offset | None = None
     max_m: Length | None = None
 
 
-class LineTracker(Keys):
+class LineTracker(Section):
     ahead_m: Offset | None = None
     half_span_m: Length | None = None
     fade_m: Length | None = None
 
 
-class Block(Keys):
+class Block(Section):
     """A box that is seen and does not collide. Its axes are ahead, left and up."""
 
     centre_m: tuple[Offset, Offset, Offset]
@@ -72,7 +73,7 @@ class Block(Keys):
     color: str = ""
 
 
-class Descriptor(Keys):
+class Descriptor(Section):
     base: str = ""
     class_name: str = Field(default="", alias="class")
     params_class: str = ""
@@ -97,7 +98,7 @@ class VehicleFile(Descriptor):
     blocks: list[Block] | None = Field(default=None, max_length=MOST_PARTS)
 
 
-class RouteKeys(Keys):
+class RouteKeys(Section):
     waypoints: list[Point] | None = None
     loop: bool | None = None
     reach_distance_m: float | None = None
@@ -112,7 +113,7 @@ class TrackFile(Descriptor):
     spawn_pose: SpawnSection = SpawnSection()
 
 
-class Sensor(Keys):
+class Sensor(Section):
     id: Name
     sensor_type: Line = ""
     format: Line = "float32"
@@ -121,7 +122,7 @@ class Sensor(Keys):
     rate_hz: Annotated[float, Field(ge=0, le=1e6)] = 100.0
 
 
-class Actuator(Keys):
+class Actuator(Section):
     id: Name
     actuator_type: Line = ""
     unit: Line = "norm"
@@ -135,7 +136,7 @@ class Actuator(Keys):
         return self
 
 
-class DeviceContract(Keys):
+class DeviceContract(Section):
     device_type: Line = ""
     sensors: list[Sensor] = Field(default=[], max_length=MOST_PARTS)
     actuators: list[Actuator] = Field(default=[], max_length=MOST_PARTS)

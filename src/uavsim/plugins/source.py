@@ -1,30 +1,32 @@
 """A plugin's files, read and checked as data. Nothing here runs its code."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from pydantic import BaseModel
+from typing import TypeVar
 
 from uavsim.contract import CONTRACT_VERSION
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import (
     LARGEST_FILE_BYTES,
+    MOST_UNKNOWN_KEYS,
     Model,
     Node,
     parse_document,
     read_capped,
+    unknown_keys,
     validated,
 )
 from uavsim.params import did_you_mean, dotted
-from uavsim.plugins.manifest import Manifest, runtimes
+from uavsim.plugins.manifest import Manifest, kind_and_major, runtimes
 from uavsim.plugins.schema import Descriptor, DeviceContract, TrackFile, VehicleFile
 
 MANIFEST, DESCRIPTOR, CONTRACT = "manifest.json", "descriptor.json", "device-contract.json"
 
+Base = TypeVar("Base")
+
 LARGEST_SCHEMA_BYTES = 2**16  # checking one is slow, and every runtime does so when it starts
-MOST_UNKNOWN_KEYS = 1000
 
 _CODE_SUFFIXES = (".py", ".pyc", ".pyd", ".so", ".dll", ".dylib")
 # Other tools repeat these in every file. The manifest's count.
@@ -69,20 +71,30 @@ class PluginSource:
             problem = f"is {wanted}, and this runtime's contract is {CONTRACT_VERSION}"
             raise self.error(MANIFEST, ["compatibleRuntime"], problem)
 
-    def error(self, name: str, path: list[str | int], problem: str) -> InputError:
+    def rename(self, new_id: str) -> None:
+        kind, major = kind_and_major(self.manifest.id)
+        if kind_and_major(new_id) != (kind, major):
+            raise InputError(f"The new id should be {kind}.NAME.v{major}, not {new_id}.")
+        self.manifest.id = new_id
+
+    def base_among(self, bases: Mapping[str, Base], usual_id: str) -> Base:
+        """The built-in vehicle or track that its descriptor builds on."""
+        if (name := self.descriptor.base or usual_id) not in bases:
+            hint = did_you_mean(name, bases) or f" There are {', '.join(bases)}."
+            raise self.error(DESCRIPTOR, ["base"], f"cannot be {quoted(name)}.{hint}")
+        return bases[name]
+
+    def error(self, name: str, path: Sequence[str | int], problem: str) -> InputError:
         return self.nodes[name].at(path).error(f"{dotted(path)}: {problem}")
 
     def _parsed(self, name: str, model: type[Model]) -> Model:
         if name not in self.names:
             raise InputError(f"{self.place}: has no {name}")
-        if len(data := self.read(name)) > LARGEST_FILE_BYTES:
-            limit = f"the limit of {LARGEST_FILE_BYTES // 2**20} MiB"
-            raise InputError(f"{self.place / name}: is larger than {limit}")
-        self.nodes[name] = parse_document(data, self.place / name)
+        self.nodes[name] = parse_document(self.read(name), self.place / name)
         if not isinstance(self.nodes[name].value, dict):
             raise self.nodes[name].error("should be a JSON object")
         parsed = validated(model, self.nodes[name])
-        for path, known in _unknown_keys(parsed, []):
+        for path, known in unknown_keys(parsed):
             if len(path) == 1 and path[0] in _REPEATED:
                 continue
             if len(self.warnings) >= MOST_UNKNOWN_KEYS:
@@ -132,17 +144,3 @@ class PluginSource:
             raise self.error(
                 file, path, f"Python cannot import {quoted(name)}: it has a second dot"
             )
-
-
-def _unknown_keys(
-    value: object, path: list[str | int]
-) -> Iterator[tuple[list[str | int], list[str]]]:
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _unknown_keys(item, [*path, index])
-    elif isinstance(value, BaseModel):
-        keys = {name: one.alias or name for name, one in type(value).model_fields.items()}
-        for key in value.model_extra or ():
-            yield [*path, key], list(keys.values())
-        for name, key in keys.items():
-            yield from _unknown_keys(getattr(value, name), [*path, key])

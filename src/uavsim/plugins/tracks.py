@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError
 from uavsim.geometry.wire import yaw_from_wire
-from uavsim.params import Params, did_you_mean
+from uavsim.params import Params
 from uavsim.plugins.defaults import with_defaults
 from uavsim.plugins.schema import TrackFile
 from uavsim.plugins.source import DESCRIPTOR, PluginSource
@@ -20,12 +20,7 @@ from uavsim.sim.world.parts import PartsParams
 
 
 def built_in_base(source: PluginSource) -> TrackDescriptor:
-    tracks = {track.id: track for track in BUILT_IN_TRACKS}
-    name = source.descriptor.base or CUSTOM.id
-    if name not in tracks:
-        hint = did_you_mean(name, tracks) or f" There are {', '.join(tracks)}."
-        raise source.error(DESCRIPTOR, ["base"], f"cannot be {quoted(name)}.{hint}")
-    return tracks[name]
+    return source.base_among({track.id: track for track in BUILT_IN_TRACKS}, CUSTOM.id)
 
 
 def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:

@@ -9,10 +9,10 @@ from typing import Any
 from PIL import ImageColor
 
 from uavsim.errors import quoted
+from uavsim.files.document import Section
 from uavsim.geometry.pose import Vector
-from uavsim.params import Params, did_you_mean
+from uavsim.params import Params
 from uavsim.plugins.defaults import with_defaults
-from uavsim.plugins.manifest import Keys
 from uavsim.plugins.schema import VehicleFile
 from uavsim.plugins.source import CONTRACT, DESCRIPTOR, PluginSource
 from uavsim.sim.descriptors import (
@@ -40,11 +40,7 @@ Shape = Callable[[Mesh, Colour], None]
 
 def built_in_base(source: PluginSource) -> VehicleDescriptor:
     usual = SIMPLE_DRONE if "drone" in source.contract.device_type.lower() else KS0223
-    name = source.descriptor.base or usual.id
-    if name not in BASES:
-        hint = did_you_mean(name, BASES) or f" There are {', '.join(BASES)}."
-        raise source.error(DESCRIPTOR, ["base"], f"cannot be {quoted(name)}.{hint}")
-    return BASES[name]
+    return source.base_among(BASES, usual.id)
 
 
 def coded_base(model: type[VehicleModel], params: type[Params]) -> VehicleDescriptor:
@@ -96,7 +92,7 @@ def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescript
     return _with_contract(vehicle, source)
 
 
-def _changed(record: Any, keys: Keys) -> Any:
+def _changed(record: Any, keys: Section) -> Any:
     given = {name: getattr(keys, name) for name in type(keys).model_fields}
     return record._replace(**{name: value for name, value in given.items() if value is not None})
 

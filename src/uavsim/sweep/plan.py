@@ -11,13 +11,13 @@ from typing import NamedTuple
 from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.framework.registry import load_files
 from uavsim.errors import InputError, describe
+from uavsim.files.document import section_keys
 from uavsim.params import closest
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
 from uavsim.scenario.format.includes import find_scenario, read_with_includes
 from uavsim.scenario.format.loader import Scenario
 from uavsim.scenario.format.overrides import is_setting, parse_overrides
-from uavsim.scenario.format.recognition import section_keys
 from uavsim.scenario.format.schema import file_model
 from uavsim.scenario.format.translate import setting_text
 from uavsim.scenario.runtime.core import Runtime

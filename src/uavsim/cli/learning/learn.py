@@ -126,8 +126,7 @@ def evaluate(
         policy, name = Policy.load(Path(model).expanduser()), model
     else:
         policy, name = open_policy(model)
-    for assumption in policy.assumptions:
-        warn(assumption)
+    warn(*policy.assumptions)
     task = Task(scenario=scenario, randomisation=randomisation, settings=settings)
     with prints_as_notes(), progress() as bar:
         running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, warn)

@@ -110,8 +110,7 @@ def install(
             except (UavsimError, OSError) as error:  # the errors of `requests` are OSErrors
                 message = f"{model['modelId']} is installed, but was not activated: {error}"
                 raise UnavailableError(message) from None
-        for assumption in model.get("assumptions", ()):
-            warn(assumption)
+        warn(*model.get("assumptions", ()))
         _print_one(model, as_json)
 
 
@@ -176,8 +175,7 @@ def remove(model: ModelId, backend_url: BackendUrl = None, as_json: AsJson = Non
     """
     with _models(backend_url) as models:
         removed = models.remove_model(model)
-        for warning in removed["warnings"]:
-            warn(warning)
+        warn(*removed["warnings"])
         _print_one(removed, as_json)
 
 

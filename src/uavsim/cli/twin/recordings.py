@@ -6,15 +6,13 @@ from typing import Annotated
 
 import typer
 
-from uavsim.cli.output import AsJson, note, print_json, print_table, wants_json, warn
+from uavsim.cli.output import AsJson, note, print_list, wants_json, warn
 from uavsim.errors import InputError, quoted
 
 _FORMATS = ("csv", "gpx", "mp4")
 
 
-def list_recordings(
-    as_json: AsJson = None,
-) -> None:
+def list_recordings(as_json: AsJson = None) -> None:
     """List the recordings, and mend any that a crash left without its index.
 
     Example: rusim twin list --json
@@ -23,12 +21,6 @@ def list_recordings(
     from uavsim.twin_service.library import describe_all
 
     found = describe_all()
-    if wants_json(as_json):
-        print_json(found)
-        return
-    if not found:
-        print(f"No recordings in {recordings_dir()}")
-        return
     rows = []
     for facts in found:
         cells = (
@@ -41,9 +33,10 @@ def list_recordings(
             facts.get("task", "")[:60],
         )
         rows.append(cells)
-        if "error" in facts and not facts.get("recording"):
+        if "error" in facts and not (facts.get("recording") or wants_json(as_json)):
             warn(facts["error"])
-    print_table(["ID", "STARTED (UTC)", "SECONDS", "FRAMES", "VIDEO", "DRIVER", "TASK"], rows)
+    titles = ("ID", "STARTED (UTC)", "SECONDS", "FRAMES", "VIDEO", "DRIVER", "TASK")
+    print_list(found, as_json, titles, rows, f"No recordings in {recordings_dir()}")
 
 
 def export_recording(

@@ -66,7 +66,7 @@ def serve(
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     logging.getLogger("uavsim.twin").setLevel(logging.INFO)
     sockets = Sockets(LinkOptions(host, port, allow or (), cast("Framing", framing), reply_port))
-    runtime = make_runtime(overrides, None, None, None, None, None)
+    runtime = make_runtime(overrides)
     with contextlib.closing(sockets), contextlib.closing(runtime):
         twin = TwinService(
             LocalLink(runtime), sockets, scenes=load_scenes(scenes), gyro=Gyro.parse(gyro)

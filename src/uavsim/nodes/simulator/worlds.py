@@ -8,7 +8,7 @@ from simulation_interfaces import srv
 from simulation_interfaces.msg import Resource, WorldResource
 
 from uavsim.errors import InputError, NotFoundError, quoted
-from uavsim.files.document import LARGEST_FILE_BYTES, Node, parse_document, read_document
+from uavsim.files.document import Node, parse_document, read_document
 from uavsim.nodes.limits import MOST_WORLD_SOURCES, MOST_WORLDS
 from uavsim.nodes.simulator.standard_services import RefusalError, StandardServices, tag_test
 from uavsim.paths import user_folder
@@ -26,9 +26,7 @@ def resource_in(message: Any, field: str) -> Any:
 
 
 def parse_resource(text: str) -> Node:
-    if len(data := text.encode()) > LARGEST_FILE_BYTES:
-        raise InputError(f"{_TEXT}: is larger than the limit of {LARGEST_FILE_BYTES // 2**20} MiB")
-    return parse_document(data, _TEXT)
+    return parse_document(text.encode(), _TEXT)
 
 
 def is_xml(text: str) -> bool:

@@ -1,21 +1,23 @@
-"""One agent's topics and frames."""
+"""One agent's topics and frames, and the TF topics that carry the frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from rclpy.node import Node
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.views.feeds import Feed, feeds_of
 from uavsim.nodes.views.frames import AgentFrames, FrameStyle
 from uavsim.nodes.views.standard import stamp_of
-from uavsim.nodes.views.tf_bytes import TfLink
+from uavsim.nodes.views.tf_bytes import TfLink, tf_message
 from uavsim.nodes.views.velocity_input import VelocityInput
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.physics.sample_hold import sample_number
 from uavsim.sim.specs import Agent
 
+TF_RATE_HZ = 50
 _MODEL_RATE_HZ = 20
 
 
@@ -99,3 +101,27 @@ class AgentTopics:
             self._model_period = period
             self._model = self._frames.named(self._moving_links(self._agent))
         return [*earlier, (clock_ticks, self._frames.links(sensors.now) + self._model)]
+
+
+class TfTopic:
+    def __init__(self, node: Node, topic: str) -> None:
+        self._outlet = Outlet(node, TFMessage, topic, 100)
+        self._showing, self._sent_ticks = -1, -1
+
+    def publish(
+        self, agents: Iterable[AgentTopics], showing: int, clock_ticks: int, is_needed: bool
+    ) -> None:
+        """At its rate, and on any other tick where it `is_needed`."""
+        is_due = self._outlet.is_due(showing, sample_number(clock_ticks, TF_RATE_HZ))
+        is_behind = self._outlet.listeners and self._sent_ticks != clock_ticks
+        if not (is_due or (is_needed and is_behind)):
+            return
+        is_fresh = self._outlet.has_newcomer or showing != self._showing
+        after_ticks = -1 if is_fresh else self._sent_ticks
+        self._showing, self._sent_ticks = showing, clock_ticks
+        stamped = [one for agent in agents for one in agent.transforms(after_ticks, clock_ticks)]
+        if stamped:
+            self._outlet.publish(tf_message(stamped))
+
+    def close(self) -> None:
+        self._outlet.close()

@@ -13,12 +13,11 @@ from uavsim.nodes.convert import to_message
 from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, parameter
-from uavsim.nodes.views.agent_topics import AgentTopics
+from uavsim.nodes.views.agent_topics import AgentTopics, TfTopic
 from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics
 from uavsim.nodes.views.standard import stamp_of
-from uavsim.nodes.views.tf_topic import TfTopic
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene

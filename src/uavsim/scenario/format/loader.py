@@ -1,17 +1,17 @@
 """Loading a scenario file, with errors that give the file, the line and the key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from uavsim.errors import InputError
-from uavsim.files.document import Node, read_document, validated
+from uavsim.files.document import MOST_UNKNOWN_KEYS, Node, read_document, unknown_keys, validated
 from uavsim.params import closest, dotted
 from uavsim.scenario.format.includes import find_scenario, with_includes
 from uavsim.scenario.format.own_world import on_open_ground
-from uavsim.scenario.format.recognition import MOST_UNKNOWN_KEYS, check_is_scenario, section_keys
-from uavsim.scenario.format.schema import Section, file_model
-from uavsim.scenario.format.translate import Translator, Where
+from uavsim.scenario.format.recognition import check_is_scenario
+from uavsim.scenario.format.schema import file_model
+from uavsim.scenario.format.translate import Translator
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.subsystem import Origins, scene_groups
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
@@ -53,18 +53,17 @@ class Scenario:
     def check(self, runtime: Runtime) -> None:
         """Find the errors and warnings that need no scene."""
         try:
-            unknown_keys = runtime.check(self.config).unknown_keys
+            unknown = runtime.check(self.config).unknown_keys
         except InputError as error:
             raise self.locate(error) from None
         elsewhere = keys_of(scene_groups(runtime.catalog))
-        for key, agent_index, known in unknown_keys:
+        for key, agent_index, known in unknown:
             node = self.origins[agent_index, key]
             if key.endswith("map.cells"):
                 raise node.error(f"a map needs the track {CUSTOM.id}; name that one, or none")
             if key in elsewhere:
-                self.note_unknown(
-                    node, key, key, (), " (it is for another section, track or vehicle)"
-                )
+                hint = " (it is for another section, track or vehicle)"
+                self.note_unknown(node, key, key, (), hint)
             else:
                 self.note_unknown(node, key, key, known)
 
@@ -84,10 +83,8 @@ def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) 
     for root in roots:
         check_is_scenario(root)
         file = validated(file_model(), root)
-        for where, section in _sections(file, ()):
-            known = section_keys(type(section))
-            for key in section.model_extra or ():
-                scenario.note_unknown(root.at((*where, key)), dotted((*where, key)), key, known)
+        for where, known in unknown_keys(file):
+            scenario.note_unknown(root.at(where), dotted(where), str(where[-1]), known)
         scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
     scenario.config = on_open_ground(scenario.config)
     if seed is not None:
@@ -95,13 +92,3 @@ def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) 
             raise InputError("seed: should fit in a signed 64-bit integer")
         scenario.config = scenario.config._replace(seed=seed)
     return scenario
-
-
-def _sections(value: object, where: Where) -> Iterator[tuple[Where, Section]]:
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _sections(item, (*where, index))
-    elif isinstance(value, Section):
-        yield where, value
-        for name, declared in type(value).model_fields.items():
-            yield from _sections(getattr(value, name), (*where, declared.alias or name))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError
-from uavsim.files.document import Node, named_file
+from uavsim.files.document import Node, Section, named_file
 from uavsim.scenario.format.ros_map import map_settings
-from uavsim.scenario.format.schema import Section, TrackSection
+from uavsim.scenario.format.schema import TrackSection
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM

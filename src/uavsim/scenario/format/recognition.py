@@ -4,20 +4,15 @@ import re
 from typing import get_args
 
 from uavsim.errors import quoted
-from uavsim.files.document import Node
+from uavsim.files.document import MOST_UNKNOWN_KEYS, Node, Section, section_keys
 from uavsim.params import closest
-from uavsim.scenario.format.schema import Section, file_model
+from uavsim.scenario.format.schema import file_model
 from uavsim.sim.settings import Flags
 
 VERSION = 1
-MOST_UNKNOWN_KEYS = 1000
 
 _NUMBERED = re.compile(r"[vV]?(\d+)(\.\d*)*")  # any other `version` is the writer's own label
 _IN_MANY_FORMATS = frozenset({"version", "description", "logging"})
-
-
-def section_keys(section: type[Section]) -> list[str]:
-    return [declared.alias or name for name, declared in section.model_fields.items()]
 
 
 def check_is_scenario(root: Node) -> None:

@@ -3,18 +3,10 @@
 import functools
 from typing import Annotated, Any
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    create_model,
-)
-from pydantic.alias_generators import to_camel
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, create_model
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.document import Section as Section  # subsystems take it from here
 from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
 from uavsim.scenario.runtime.subsystem import subsystems
 from uavsim.sim.config import SEED_LIMIT
@@ -63,12 +55,6 @@ Seed = Annotated[int, Field(ge=-SEED_LIMIT, lt=SEED_LIMIT)]
 Settings = dict[str, Any]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        alias_generator=to_camel, extra="allow", allow_inf_nan=False, str_strip_whitespace=True
-    )
-
-
 class RuntimeSection(Section):
     runtime_mode: str = ""
     headless: bool = True
@@ -113,7 +99,7 @@ class MarkerSection(Section):
 
 class TrackSection(Section):
     track_id: str | None = None
-    params: Settings = {}
+    params: Settings = Field(default={})
     map: str | None = None
     walls: list[WallSection] | None = None
     boxes: list[BoxSection] | None = None
@@ -133,7 +119,7 @@ class WorldSection(TrackSection):
 
 class VehicleSection(Section):
     vehicle_id: str | None = None
-    params: Settings = {}
+    params: Settings = Field(default={})
 
 
 class RouteSection(Section):
@@ -141,7 +127,7 @@ class RouteSection(Section):
     loop: bool | None = None
     reach_distance_m: float | None = None
     reach_distance_m_spelled_out: float | None = Field(default=None, alias="reach_distance_m")
-    params: Settings = {}
+    params: Settings = Field(default={})
 
 
 class SpawnSection(Section):
@@ -154,8 +140,8 @@ class AgentSection(Section):
     vehicle_id: str = ""
     primary: bool = False
     track: str | None = None
-    params: Settings = {}
-    track_params: Settings = {}
+    params: Settings = Field(default={})
+    track_params: Settings = Field(default={})
     spawn_pose: SpawnSection = SpawnSection()
 
 
@@ -184,16 +170,16 @@ class ScenarioFile(Section):
     description: str = ""
     version: str = ""
     logging: Any = None
-    include: list[str] | str = []
+    include: list[str] | str = Field(default=[])
     seed: Seed | None = None
     time_scale: NonNegativeFloat | None = None
     runtime: RuntimeSection = RuntimeSection()
     world: WorldSection = WorldSection()
     vehicle: VehicleSection = VehicleSection()
-    sensors: Settings = {}
+    sensors: Settings = Field(default={})
     route: RouteSection = RouteSection()
     agents: AgentsSection = AgentsSection()
-    flags: Settings = {}
+    flags: Settings = Field(default={})
     controllers: list[ControllerSection] | None = None
     chassis: str | None = None
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from uavsim.files.document import LONGEST_KEY, Node, validated
+from uavsim.files.document import LONGEST_KEY, Node, Where, validated
 from uavsim.params import dotted
 from uavsim.scenario.format.own_world import own_settings
 from uavsim.scenario.format.schema import (
@@ -20,7 +20,6 @@ from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 
 Value = TypeVar("Value")
-Where = tuple[str | int, ...]
 
 
 class Translator:
@@ -41,29 +40,24 @@ class Translator:
             **self.settings(None, "route", "params"),
             **self._track(file.world, "", "world"),
             **self._sites(file.world.tracks or []),
-            **self._one(None, "world.weather", file.world.weather, "world", "weather"),
-            **self._one(None, "route.waypoints", waypoints, "route", "waypoints"),
-            **self._one(None, "route.loop", route.loop, "route", "loop"),
-            **self._one(
-                None, reach, route.reach_distance_m_spelled_out, "route", "reach_distance_m"
-            ),
-            **self._one(None, reach, route.reach_distance_m, "route", "reachDistanceM"),
+            **self._one("world.weather", file.world.weather, "world", "weather"),
+            **self._one("route.waypoints", waypoints, "route", "waypoints"),
+            **self._one("route.loop", route.loop, "route", "loop"),
+            **self._one(reach, route.reach_distance_m_spelled_out, "route", "reach_distance_m"),
+            **self._one(reach, route.reach_distance_m, "route", "reachDistanceM"),
         }
         vehicle_params = {
             **base.vehicle_params,
             **self.settings(None, "vehicle", "params"),
             **self.settings(None, "sensors"),
-            **self._one(None, "chassis", file.chassis, "chassis"),
+            **self._one("chassis", file.chassis, "chassis"),
         }
         flags = {
             **base.flags,
             **self.settings(None, "flags"),
-            **self._one(None, "agents.isolated", agents.isolated, "agents", "isolated"),
+            **self._one("agents.isolated", agents.isolated, "agents", "isolated"),
+            **self._one("agents.see_each_other", agents.see_each_other, "agents", "seeEachOther"),
             **self._one(
-                None, "agents.see_each_other", agents.see_each_other, "agents", "seeEachOther"
-            ),
-            **self._one(
-                None,
                 "agents.collisions_enabled",
                 agents.collisions_enabled,
                 "agents",
@@ -109,10 +103,8 @@ class Translator:
                 problem = f"{dotted(where)}.name: two tracks are named {site.name!r}"
                 raise self.root.at((*where, "name")).error(problem)
             settings |= self._track(site, prefix, *where)
-            settings |= self._one(
-                None, f"{prefix}id", site.track_id or CUSTOM.id, *where, "trackId"
-            )
-            settings |= self._one(None, f"{prefix}offset", site.offset, *where, "offset")
+            settings |= self._one(f"{prefix}id", site.track_id or CUSTOM.id, *where, "trackId")
+            settings |= self._one(f"{prefix}offset", site.offset, *where, "offset")
         return settings
 
     def _agents(self, agents: AgentsSection) -> tuple[AgentConfig, ...] | None:
@@ -129,12 +121,12 @@ class Translator:
         self.origins[index, "agent"] = self.root.at(where)
         for key in ("agentId", "vehicleId"):
             self.origins[index, key] = self.root.at((*where, key))
-        spawn = agent.spawn_pose
+        spawn, pose = agent.spawn_pose, (*where, "spawnPose")
         track_params = (
             self.settings(index, *where, "trackParams")
-            | self._one(index, "spawn.track", agent.track, *where, "track")
-            | self._one(index, "spawn.position", spawn.position, *where, "spawnPose", "position")
-            | self._one(index, "spawn.yaw_deg", spawn.yaw_deg, *where, "spawnPose", "yawDeg")
+            | self._one("spawn.track", agent.track, *where, "track", agent=index)
+            | self._one("spawn.position", spawn.position, *pose, "position", agent=index)
+            | self._one("spawn.yaw_deg", spawn.yaw_deg, *pose, "yawDeg", agent=index)
         )
         params = self.settings(index, *where, "params")
         return AgentConfig(agent.agent_id, agent.vehicle_id, agent.primary, track_params, params)
@@ -158,11 +150,11 @@ class Translator:
         return value
 
     def _one(
-        self, agent_index: int | None, key: str, value: object, *where: str | int
+        self, key: str, value: object, *where: str | int, agent: int | None = None
     ) -> dict[str, str]:
         if value is None:
             return {}
-        self.origins[agent_index, key] = self.root.at(where)
+        self.origins[agent, key] = self.root.at(where)
         return {key: str(value)}
 
     def settings(
