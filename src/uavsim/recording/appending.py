@@ -4,6 +4,8 @@ import contextlib
 import os
 from pathlib import Path
 
+from uavsim.errors import InputError, UnavailableError, describe, file_errors
+
 
 class AppendOnlyFile:
     """Creates `path`, or raises `FileExistsError`. Nothing waits in a buffer for a kill to lose."""
@@ -32,3 +34,17 @@ class AppendOnlyFile:
 
     def close(self) -> None:
         self._file.close()
+
+
+def create_new(path: Path, what: str) -> AppendOnlyFile:
+    """A new file for `what`, such as "a video", or an error that is fit for a user."""
+    with file_errors(f"cannot write {path}", UnavailableError):
+        try:
+            return AppendOnlyFile(path)
+        except FileExistsError:
+            raise InputError(f"{path} exists already, and {what} never overwrites") from None
+
+
+def write_failure(path: Path, error: Exception) -> str:
+    reason = error.strerror if isinstance(error, OSError) else describe(error)
+    return f"cannot write {path}: {reason}"

@@ -10,8 +10,8 @@ from pathlib import Path
 from mcap.records import Channel, Header, Metadata, Schema
 
 from uavsim import __version__
-from uavsim.errors import InputError, UnavailableError, describe
-from uavsim.recording.appending import AppendOnlyFile
+from uavsim.errors import UnavailableError
+from uavsim.recording.appending import create_new, write_failure
 from uavsim.recording.cdr import MessageType
 from uavsim.recording.mcap_index import seal
 from uavsim.recording.mcap_records import MAGIC, Entry, packed, packed_chunk
@@ -34,12 +34,7 @@ class BagWriter:
     def __init__(self, path: Path, metadata: Mapping[str, str], vehicles: int = 1) -> None:
         """The more `vehicles` a call of `write` describes, the fewer calls may wait."""
         self._most_queued = max(2, _MOST_QUEUED // max(1, vehicles))
-        try:
-            self._file = AppendOnlyFile(path)
-        except FileExistsError:
-            raise InputError(f"{path} exists already, and a recording never overwrites") from None
-        except OSError as error:
-            raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+        self._file = create_new(path, "a recording")
         self._lock = path.open("rb")  # tells readers not to mend the file; a kill releases it
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         # A path on the command line may hold bytes that are not UTF-8.
@@ -51,7 +46,7 @@ class BagWriter:
             self._file.close()
             self._lock.close()
             path.unlink()
-            raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+            raise UnavailableError(write_failure(path, error)) from None
         self.path = path
         self.error: str | None = None
         self.stored = 0  # calls of `write` that have reached the file
@@ -108,7 +103,7 @@ class BagWriter:
             while self._write_chunk():
                 pass
         except Exception as error:
-            self._fail(error)
+            self.error = self.error or write_failure(self.path, error)
         with self._changed:
             self._closed = True
             self._queue.clear()
@@ -117,13 +112,9 @@ class BagWriter:
         try:
             seal(self.path)
         except OSError as error:
-            self._fail(error)
+            self.error = self.error or write_failure(self.path, error)
         finally:
             self._lock.close()
-
-    def _fail(self, error: Exception) -> None:
-        reason = error.strerror if isinstance(error, OSError) else describe(error)
-        self.error = self.error or f"cannot write {self.path}: {reason}"
 
     def _write_chunk(self) -> bool:
         entries: list[Entry] = []

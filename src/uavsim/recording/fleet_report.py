@@ -23,36 +23,23 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
     figure = Figure((11, 7), layout="constrained")
     axes = figure.subplots()
     draw_boxes(axes, layout)
-    for number, planned in enumerate(step for step in plan if step.trajectory):
-        assert planned.trajectory
-        poses = np.array([point.pose_in_world for point in planned.trajectory.points])
+    for number, trajectory in enumerate(step.trajectory for step in plan if step.trajectory):
+        poses = np.array([point.pose_in_world for point in trajectory.points])
         axes.plot(*poses.T[:2], color="gold", linewidth=5, label=None if number else "planned")
     seen = []
     for name in samples[0][0].true_poses:
         seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
         axes.plot(*seen[-1].T[:2], linewidth=0.9, label=as_label(name))
-    axes.plot(
-        *np.array([truth.fleet_in_world for _, truth in samples]).T[:2],
-        "k",
-        linewidth=1.2,
-        label="fleet",
-    )
+    fleet = np.array([truth.fleet_in_world for _, truth in samples])
+    axes.plot(*fleet.T[:2], "k", linewidth=1.2, label="fleet")
     ends: dict[tuple[float, float], list[str]] = {}
-    for index, planned in enumerate(plan):
-        ends.setdefault(
-            (round(planned.end_in_world.x_m, 1), round(planned.end_in_world.y_m, 1)), []
-        ).append(str(index))
+    for index, end in enumerate(step.end_in_world for step in plan):
+        ends.setdefault((round(end.x_m, 1), round(end.y_m, 1)), []).append(str(index))
     for place, indices in ends.items():
         axes.annotate(", ".join(indices), place, (4, 7), textcoords="offset points")
     low, high = np.vstack(seen).min(0) - _MARGIN_M, np.vstack(seen).max(0) + _MARGIN_M
-    axes.set(
-        xlim=(low[0], high[0]),
-        ylim=(low[1], high[1]),
-        aspect="equal",
-        xlabel="east, m",
-        ylabel="north, m",
-    )
-    axes.set_title("True paths, and where each step ends")
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    axes.set(title="True paths, and where each step ends", xlabel="east, m", ylabel="north, m")
     save(figure, path)
 
 
@@ -78,27 +65,16 @@ def plot_errors(samples: Samples, path: Path) -> None:
     statuses = [cycle.status for cycle, _ in samples]
     true_mm = np.array([truth.lateral_error_m for _, truth in samples], float) * 1000
     driving = np.where(np.isnan(true_mm), np.nan, 1.0)
+    estimated_mm = driving * [1000 * one.tracking.lateral_error_m for one in statuses]
+    heading_deg = driving * np.degrees([one.tracking.heading_error_rad for one in statuses])
+    reference_mps = driving * [abs(one.tracking.reference_speed_mps) for one in statuses]
     lateral.plot(times_s, true_mm, label="true")
-    lateral.plot(
-        times_s,
-        driving * [1000 * one.tracking.lateral_error_m for one in statuses],
-        label="estimated",
-    )
-    heading.plot(
-        times_s,
-        driving * np.degrees([one.tracking.heading_error_rad for one in statuses]),
-        "C1",
-        label="estimated",
-    )
+    lateral.plot(times_s, estimated_mm, label="estimated")
+    heading.plot(times_s, heading_deg, "C1", label="estimated")
     formation.plot(times_s, [1000 * truth.formation_error_m for _, truth in samples], label="true")
     formation.plot(times_s, [1000 * one.formation_error_m for one in statuses], label="estimated")
     speed.plot(times_s, [one.twist_in_fleet.speed_mps for one in statuses], "C1", label="estimated")
-    speed.plot(
-        times_s,
-        driving * [abs(one.tracking.reference_speed_mps) for one in statuses],
-        "k:",
-        label="reference",
-    )
+    speed.plot(times_s, reference_mps, "k:", label="reference")
     save(figure, path)
 
 
@@ -115,16 +91,11 @@ def plot_estimators(samples: Samples, path: Path) -> None:
         ]
         notes = [member.diagnostics for member in members]
         error.plot(times_s, errors_mm, label=as_label(name))
-        innovation.plot(
-            times_s, [1000 * note.position_innovation_m for note in notes], linewidth=0.8
-        )
+        innovations_mm = [1000 * note.position_innovation_m for note in notes]
+        innovation.plot(times_s, innovations_mm, linewidth=0.8)
         scale.plot(times_s, [note.wheel_scale for note in notes])
         state.plot(times_s, [note.status for note in notes], drawstyle="steps-post")
-    innovation.plot(
-        times_s,
-        [1000 * note.allowed_position_innovation_m for note in notes],
-        "k:",
-        label="allowed",
-    )
+    allowed_mm = [1000 * note.allowed_position_innovation_m for note in notes]
+    innovation.plot(times_s, allowed_mm, "k:", label="allowed")
     state.margins(y=0.25)
     save(figure, path)

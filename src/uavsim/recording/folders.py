@@ -3,7 +3,7 @@
 import unicodedata
 from pathlib import Path
 
-from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.errors import InputError, UnavailableError, file_errors, quoted
 from uavsim.paths import home_dir
 
 DATA_FILE, VIDEO_FILE = "data.mcap", "video.mp4"
@@ -34,7 +34,7 @@ def folder_of(name: str) -> Path:
 def claim(name: str) -> Path:
     """Makes the folder of a new recording."""
     folder = folder_of(name)
-    try:
+    with file_errors(f"cannot write {folder}", UnavailableError):
         folder.parent.mkdir(parents=True, exist_ok=True)
         try:
             folder.mkdir()
@@ -42,6 +42,4 @@ def claim(name: str) -> Path:
             raise InputError(
                 f"the recording {quoted(name)} exists already, and is never overwritten"
             ) from None
-    except OSError as error:
-        raise UnavailableError(f"cannot write {folder}: {error.strerror}") from None
     return folder

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from uavsim.behavior.participant import BehaviorParticipant
-from uavsim.errors import InputError
+from uavsim.errors import InputError, file_errors
 from uavsim.files.storage import write_whole
 from uavsim.parking.cycle import Cycle
 from uavsim.parking.participant import FleetParticipant
@@ -25,14 +25,12 @@ class Report:
     def __init__(self, scene: Scene, folder: Path) -> None:
         self._scene, self._folder = scene, folder
         self._samples: list[tuple[Cycle, Truth]] = []
-        try:
+        with file_errors(folder):
             folder.mkdir(parents=True, exist_ok=True)
             if taken := [path for name in (*_FILES, *FILES) for path in folder.glob(name)]:
                 raise InputError(f"{folder}: already holds {taken[0].name}; name another folder")
             behavior = scene.participants.find(BehaviorParticipant)
             self._traffic = TrafficReport(scene, behavior, folder) if behavior else None
-        except OSError as error:
-            raise InputError(f"{folder}: {error.strerror}") from None
         fleet = scene.participants.find(FleetParticipant)
         self._score = fleet.score if fleet else None
         if fleet and fleet.local:
@@ -57,7 +55,7 @@ class Report:
         if self._traffic and (left_out := self._traffic.rows_left_out()):
             results = {**results, "rows_left_out": left_out}
         summary, table, path, errors, estimator = (self._folder / name for name in _FILES)
-        try:
+        with file_errors(self._folder):
             write_whole(summary, json.dumps(results, indent=2).encode() + b"\n")
             if self._traffic:
                 self._traffic.write(unattacked)
@@ -65,11 +63,8 @@ class Report:
                 from uavsim.recording import fleet_report
 
                 write_table(table, (row for sample in self._samples for row in rows_of(*sample)))
-                fleet_report.plot_path(
-                    self._samples, score.plan, self._scene.simulation.specs[0].layout, path
-                )
+                layout = self._scene.simulation.specs[0].layout
+                fleet_report.plot_path(self._samples, score.plan, layout, path)
                 fleet_report.plot_errors(self._samples, errors)
                 fleet_report.plot_estimators(self._samples, estimator)
-        except OSError as error:
-            raise InputError(f"{self._folder}: {error.strerror}") from None
         return results

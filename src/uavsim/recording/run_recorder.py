@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uavsim.errors import InputError, UnavailableError
+from uavsim.errors import InputError, UnavailableError, file_errors
 from uavsim.geometry.pose import Pose
 from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import BagWriter, Messages
@@ -33,10 +33,8 @@ def folder_for(target: str) -> Path:
     for name in (DATA_FILE, VIDEO_FILE):
         if os.path.lexists(folder / name):
             raise InputError(f"{folder / name} exists already, and a recording never overwrites")
-    try:
+    with file_errors(f"cannot write {folder}", UnavailableError):
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UnavailableError(f"cannot write {folder}: {error.strerror}") from None
     return folder
 
 

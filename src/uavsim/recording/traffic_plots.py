@@ -80,18 +80,16 @@ def plot_paths(trails: Trails, layout: Layout, path: Path) -> None:
         _draw(axes, ((label(trail), trail, trail.rows[:, 1:]) for trail in everyone))
         axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), xlabel="east, m", ylabel="north, m")
         draw_boxes(axes, layout)
-        axes.add_collection(
-            LineCollection(
-                list(layout.centre_lines_m.reshape(-1, 2, 2)), colors="0.88", linewidths=5, zorder=0
-            )
-        )
+        roads_m = list(layout.centre_lines_m.reshape(-1, 2, 2))
+        axes.add_collection(LineCollection(roads_m, colors="0.88", linewidths=5, zorder=0))
     panels[0].set_title(f"True paths, until {trails.until_s:.0f} s")
     _square(panels[0], *np.transpose([panels[0].get_xlim(), panels[0].get_ylim()]))
     if junctions:
         middle_m = np.array(junctions[0][:2])
         panels[1].set_title("The first junction" if junctions[1:] else "The junction")
         _square(panels[1], middle_m - _CLOSE_UP_M, middle_m + _CLOSE_UP_M)
-        _keep_legend(panels[1], panels)
+        for handle in panels[0].get_legend_handles_labels()[0]:  # one legend serves both
+            handle.set_label("")
     save(figure, path)
 
 
@@ -99,12 +97,6 @@ def _square(axes: Axes, low_m: Array, high_m: Array) -> None:
     (east_m, north_m), half_m = (low_m + high_m) / 2, max(*(high_m - low_m) / 2, 1.0)
     axes.set(xlim=(east_m - half_m, east_m + half_m), ylim=(north_m - half_m, north_m + half_m))
     axes.set_aspect("equal")
-
-
-def _keep_legend(kept: Axes, panels: Iterable[Axes]) -> None:
-    for axes in (one for one in panels if one is not kept):
-        for handle in axes.get_legend_handles_labels()[0]:
-            handle.set_label("")
 
 
 def _past_line(trail: Trail, junction: Junction) -> tuple[str, Trail, Array]:

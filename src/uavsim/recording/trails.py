@@ -24,7 +24,7 @@ class Trail(NamedTuple):
 
 
 class Trails:
-    """A watcher of the behavior seat. It stops looking after `MOST_POINTS`."""
+    """A watcher of the behavior participant. It stops looking after `MOST_POINTS`."""
 
     def __init__(self, bodies: Array) -> None:
         self.by_track: dict[int, Trail] = {}

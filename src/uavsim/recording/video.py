@@ -11,8 +11,8 @@ import numpy as np
 import simplejpeg
 from numpy.typing import NDArray
 
-from uavsim.errors import InputError, UnavailableError, describe
-from uavsim.recording.appending import AppendOnlyFile
+from uavsim.errors import InputError, UnavailableError
+from uavsim.recording.appending import create_new, write_failure
 
 Picture = NDArray[np.uint8] | bytes  # RGB, height × width × 3; or a JPEG
 
@@ -52,12 +52,7 @@ class VideoWriter:
         from uavsim.recording.h264 import Encoder  # PyAV is slow to load
 
         self._new_encoder = Encoder
-        try:
-            self._file = AppendOnlyFile(path)
-        except FileExistsError:
-            raise InputError(f"{path} exists already, and a video never overwrites") from None
-        except OSError as error:
-            raise UnavailableError(f"cannot write {path}: {error.strerror}") from None
+        self._file = create_new(path, "a video")
         self.path = path
         self.encoded_frames = 0
         self.encoding_s = 0.0  # in all
@@ -153,8 +148,7 @@ class VideoWriter:
                 self._file.append(encoder.finish())
                 self._file.sync()
         except Exception as error:
-            reason = error.strerror if isinstance(error, OSError) else describe(error)
-            self.error = f"cannot write {self.path}: {reason}"
+            self.error = write_failure(self.path, error)
         finally:
             with self._changed:
                 self._closed = True
