@@ -27,8 +27,7 @@ from uavsim.errors import InputError, UnavailableError
 from uavsim.recording import bag_writer
 from uavsim.recording.appending import AppendOnlyFile
 from uavsim.twin.faults import Code
-from uavsim.twin_service import drive_recorder as run_recorder
-from uavsim.twin_service import sockets
+from uavsim.twin_service import drive_recorder, sockets
 from uavsim.twin_service.sockets import LinkOptions, Sockets
 
 FAST = {"action": "play", "playSpeed": 100}
@@ -313,11 +312,11 @@ def test_a_disk_that_hangs_delays_no_reply_and_loses_no_frame(start, disk, monke
         if hangs_at == "drive":
             disk.set()
         else:
-            impatient.setattr(run_recorder, "DISK_PATIENCE_S", 0.05)
+            impatient.setattr(drive_recorder, "DISK_PATIENCE_S", 0.05)
         car.send(INIT, COMMAND)
         car.state("running")
         disk.clear()
-        impatient.setattr(run_recorder, "DISK_PATIENCE_S", 0.05)
+        impatient.setattr(drive_recorder, "DISK_PATIENCE_S", 0.05)
         car.send(*map(drive, range(20)))
         car.frame(19)
         assert "does not answer" in car.fault(Code.RECORDING)["error"]["message"]

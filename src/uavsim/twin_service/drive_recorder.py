@@ -16,7 +16,7 @@ from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, RecordingSt
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recorder import Recorder
 from uavsim.twin_service.recordings import Recording
-from uavsim.twin_service.video.process import Progress
+from uavsim.twin_service.video.process import VideoProgress
 
 DISK_PATIENCE_S = 10.0
 
@@ -127,7 +127,7 @@ class DriveRecorder:
     def __init__(self) -> None:
         self._disk = ThreadPoolExecutor(1, "twin-disk")
         self._task: _Task | None = None
-        self._take: _RunRecording | None = None
+        self._run: _RunRecording | None = None  # the one that a status describes
         # Opened by `init`, so that its video is warm by `start`.
         self._spare: _RunRecording | None = None
         self._running = False
@@ -135,16 +135,16 @@ class DriveRecorder:
 
     @property
     def error(self) -> str:
-        return self._take.error if self._take else ""
+        return self._run.error if self._run else ""
 
     @property
     def is_recording(self) -> bool:
-        return self._take is not None and self._take.is_recording
+        return self._run is not None and self._run.is_recording
 
     @property
-    def video_progress(self) -> Progress:
-        recorder = self._take.recorder if self._take else None
-        return recorder.video_progress if recorder else Progress()
+    def video_progress(self) -> VideoProgress:
+        recorder = self._run.recorder if self._run else None
+        return recorder.video_progress if recorder else VideoProgress()
 
     @property
     def is_filming(self) -> bool:
@@ -152,42 +152,42 @@ class DriveRecorder:
         return any(map(_is_busy, self._ended))
 
     def status(self) -> RecordingStatus:
-        return self._take.status() if self._take else RecordingStatus()
+        return self._run.status() if self._run else RecordingStatus()
 
     async def prepare(self, init: InitConfig, scene: TwinScene) -> None:
         """Ends the run. An InputError is about the name, and leaves the run going."""
         if self._task and self._task[0].recording.record_id == init.recording.record_id:
             self._drop_spare()
-        task = (init, scene) if init.recording.enabled else None
-        take = _RunRecording() if task else None
-        if task and take:
+        task = run = None
+        if init.recording.enabled:
+            task, run = (init, scene), _RunRecording()
             try:
-                await _in_time(self._disk.submit(take.open, Recorder, task))
+                await _in_time(self._disk.submit(run.open, Recorder, task))
             except asyncio.CancelledError:
-                self._finish(take)
+                self._finish(run)
                 raise
-            if isinstance(take.failure, InputError):
-                raise take.failure
+            if isinstance(run.failure, InputError):
+                raise run.failure
         self.end()
         self._drop_spare()
-        self._task, self._take, self._spare = task, take, take
+        self._task, self._run, self._spare = task, run, run
 
     def begin(self) -> None:
         if self._task:
-            self._take, self._spare, self._running = self._spare, None, True
-            if self._take is None or self._take.failure:
-                self._take = _RunRecording()
-                self._disk.submit(self._take.open, _open_unused, self._task)
-            self._take.has_begun = True
+            self._run, self._spare, self._running = self._spare, None, True
+            if self._run is None or self._run.failure:
+                self._run = _RunRecording()
+                self._disk.submit(self._run.open, _open_unused, self._task)
+            self._run.has_begun = True
 
     def write(self, drive: DriveData, frame: FrameRecord, view: View) -> None:
-        if self._running and self._take:
-            self._take.write(drive, frame, view)
+        if self._running and self._run:
+            self._run.write(drive, frame, view)
 
     def end(self) -> None:
-        if self._running and self._take:
+        if self._running and self._run:
             self._running = False
-            self._finish(self._take)
+            self._finish(self._run)
 
     async def open_recording(self, record_id: str) -> Recording:
         """The running one is completed first, also if it has failed with frames still to store."""
@@ -206,19 +206,19 @@ class DriveRecorder:
         await asyncio.to_thread(self._disk.shutdown)
 
     def wait_for_videos(self) -> None:
-        for take in self._ended:
-            if take.recorder:
-                take.recorder.close()
+        for run in self._ended:
+            if run.recorder:
+                run.recorder.close()
 
     def _drop_spare(self) -> None:
         spare, self._spare = self._spare, None
         if spare:
             self._finish(spare)
 
-    def _finish(self, take: _RunRecording) -> None:
-        self._ended = [*filter(_is_busy, self._ended), take]
-        self._disk.submit(take.finish)
+    def _finish(self, run: _RunRecording) -> None:
+        self._ended = [*filter(_is_busy, self._ended), run]
+        self._disk.submit(run.finish)
 
 
-def _is_busy(take: _RunRecording) -> bool:
-    return not take.is_finished or (take.recorder is not None and take.recorder.is_filming)
+def _is_busy(run: _RunRecording) -> bool:
+    return not run.is_finished or (run.recorder is not None and run.recorder.is_filming)

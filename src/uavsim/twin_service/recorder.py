@@ -6,7 +6,6 @@ import math
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from uavsim.errors import InputError, UavsimError
 from uavsim.recording.bag_reader import BagReader
@@ -14,17 +13,15 @@ from uavsim.recording.bag_writer import BagWriter
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim, folder_of
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
+from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.record_messages import messages_of
 from uavsim.twin_service.recordings import KIND, LONGEST_GAP_NS
 from uavsim.twin_service.video.process import (
     UNFINISHED_FILE,
-    Progress,
     VideoProcess,
+    VideoProgress,
     is_being_filmed,
 )
-
-if TYPE_CHECKING:
-    from uavsim.twin.scenes import TwinScene
 
 _PROTOCOL_RATE_HZ = 50
 _PERIOD_NS = 10**9 // _PROTOCOL_RATE_HZ
@@ -35,7 +32,7 @@ class Recorder:
     blank. With no `scene` it makes no video.
     """
 
-    def __init__(self, init: InitConfig, scene: "TwinScene | None") -> None:
+    def __init__(self, init: InitConfig, scene: TwinScene | None) -> None:
         self.record_id = init.recording.record_id or _unused_name()
         self._queued = 0
         self._init = init
@@ -67,17 +64,15 @@ class Recorder:
     @property
     def error(self) -> str | None:
         """Why the data or the video has stopped. What was written is kept."""
-        if self._bag.error:
-            return self._bag.error
-        return self._video.error if self._video else None
+        return self._bag.error or (self._video.error if self._video else None)
 
     @property
     def duration_s(self) -> float:
         return (self._last_ns - self._first_ns) / 1e9
 
     @property
-    def video_progress(self) -> Progress:
-        return self._video.progress if self._video else Progress()
+    def video_progress(self) -> VideoProgress:
+        return self._video.progress if self._video else VideoProgress()
 
     @property
     def stalled_s(self) -> float:

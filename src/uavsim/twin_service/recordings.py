@@ -1,5 +1,6 @@
 """Reads a recorded drive: any frame of it, or all in order."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -66,7 +67,7 @@ def _model(bag: BagReader, kind: type[Model], entry: Entry) -> Model:
         raise InputError(f"{bag.path} is damaged: it holds a wrong {kind.__name__}") from None
 
 
-class Recording:
+class Recording(contextlib.AbstractContextManager["Recording", None]):
     """Frames count from 0, and time from the first frame."""
 
     def __init__(self, folder: Path) -> None:
@@ -95,9 +96,6 @@ class Recording:
 
     def close(self) -> None:
         self._bag.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -37,11 +37,8 @@ class StatusPublisher:
         self._physics_ms += (spent_ms - self._physics_ms) * (0.05 if self._physics_ms else 1)
 
     def status(self, passing: Fault | None = None) -> Status:
-        machine, recorder, (init, scene) = (
-            self._effects.machine,
-            self._effects.recorder,
-            self._effects.shown,
-        )
+        machine, recorder = self._effects.machine, self._effects.recorder
+        init, scene = self._effects.shown
         video = recorder.video_progress
         return Status(
             ts=round(time.time() * 1000),

@@ -55,6 +55,7 @@ class Resampler:
         self._heard: set[str] = set()
         self._first_ms: int | None = None
         self._tick = 0
+        self.has_begun = False  # a tick has been given out
 
     def wants(self, frame: can.Message) -> bool:
         is_data = not (frame.is_error_frame or frame.is_remote_frame)
@@ -102,7 +103,7 @@ class Resampler:
             if len(fresh) < len(self._heard):
                 for path in sorted(self._heard - fresh.keys()):
                     self._warn(f"{path} went stale, and is left out meanwhile")
-            self._tick += 1
+            self._tick, self.has_begun = self._tick + 1, True
             yield nested({"ts": tick_ms, "seq": self._tick} | fresh)
 
 
@@ -111,13 +112,12 @@ def read_log(
 ) -> Iterator[Drive]:
     resampler = Resampler(bindings, warn)
     channels: dict[int, str] = {}
-    now_ms, count = -math.inf, 0
+    now_ms = -math.inf
     for number, frame in enumerate(logged_frames(file), 1):
         if not resampler.wants(frame) or channel not in (None, str(frame.channel)):
             continue
-        if (first := channels.setdefault(frame.arbitration_id, str(frame.channel))) != str(
-            frame.channel
-        ):
+        first = channels.setdefault(frame.arbitration_id, str(frame.channel))
+        if first != str(frame.channel):
             raise InputError(
                 f"{file}: frame {number}: id {frame.arbitration_id:#x} is on the channels "
                 f"{first} and {frame.channel}; choose one with --channel"
@@ -125,15 +125,11 @@ def read_log(
         if not max(now_ms / 1000 - _MOST_DISORDER_S, 0) <= frame.timestamp < 4e9:
             raise InputError(f"{file}: frame {number}: the time jumps to {frame.timestamp} s")
         now_ms = max(now_ms, 1000 * frame.timestamp)
-        for drive in resampler.before(now_ms):
-            count += 1
-            yield drive
+        yield from resampler.before(now_ms)
         resampler.hear(frame, now_ms)
     if channels:
-        for drive in resampler.before(now_ms + 1):
-            count += 1
-            yield drive
-    if not count:
+        yield from resampler.before(now_ms + 1)
+    if not resampler.has_begun:
         lacking = " and ".join(resampler.lacking(max(now_ms, 0))) or "speed and steer"
         where = "" if channel is None else f" on channel {quoted(channel)}"
         raise InputError(f"{file}: has no readings of {lacking}{where} under this mapping")
@@ -146,9 +142,9 @@ def open_bus(interface: str, channel: str, bit_rate: int | None) -> can.BusABC:
         raise InputError("uavsim_mcu: opening it resets the chassis' MCU, so it cannot just listen")
     if bit_rate is None and interface not in _RATE_IS_SET_ELSEWHERE:
         raise InputError(f"--bitrate: {interface} needs it; a wrong one disturbs the car's bus")
-    settings: dict[str, Any] = _SILENT.get(interface, {}) | (
-        {"bitrate": bit_rate} if bit_rate else {}
-    )
+    settings = dict(_SILENT.get(interface, {}))
+    if bit_rate:
+        settings["bitrate"] = bit_rate
     if interface == "socketcan":
         settings["fd"] = True  # the socket then gets both kinds of frame
     return open_adapter(interface, channel, **settings)
@@ -164,22 +160,22 @@ def listen(
     """
     resampler = Resampler(bindings, warn)
     start_s, start_ms = time.monotonic(), 1000 * time.time()
-    emptied_s, has_begun = -math.inf, False
+    emptied_s = -math.inf
     while True:
         with bus_failures("the CAN adapter failed"):
             frames, is_empty = drain(bus)
         looked_s = time.monotonic()
         now_ms = start_ms + 1000 * (looked_s - start_s)
+        had_begun = resampler.has_begun
         drives: list[Drive | None] = list(resampler.before(now_ms))
         if looked_s - emptied_s <= _LONGEST_BACKLOG_S:
             for frame in filter(resampler.wants, frames):
                 resampler.hear(frame, now_ms)
-        elif frames and has_begun:
+        elif frames and had_begun:
             warn("this computer fell behind the bus; the frames that waited are left out")
         if is_empty:
             emptied_s = looked_s
-        has_begun = has_begun or bool(drives)
-        is_overdue = not has_begun and looked_s - start_s > _FIRST_FRAME_S
+        is_overdue = not resampler.has_begun and looked_s - start_s > _FIRST_FRAME_S
         if is_overdue and (lacking := resampler.lacking(now_ms)):
             warn(f"the bus has given no {' and no '.join(lacking)} yet")
         yield from drives or [None]

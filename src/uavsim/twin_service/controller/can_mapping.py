@@ -139,11 +139,8 @@ def _bind(field: Field, entry: _Entry, database: Database) -> SignalBinding:
     by_raw, scale = _states(field, signal, entry.values), 1.0
     unit = entry.unit or signal.unit or ""
     if by_raw is None and field.units:
-        if (
-            not plain(unit)
-            and "ratio" in field.units
-            and (signal.length == 1 or signal.maximum == 1)
-        ):
+        ends_at_one = signal.length == 1 or signal.maximum == 1
+        if not plain(unit) and "ratio" in field.units and ends_at_one:
             unit = "ratio"
         if not plain(unit):
             raise InputError(f"the DBC file gives {signal.name} no unit; add `unit` here")

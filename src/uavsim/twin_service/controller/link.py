@@ -5,7 +5,7 @@ import json
 import select
 import socket
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 from uavsim.errors import InputError, UnavailableError, quoted
@@ -27,7 +27,7 @@ def parse_address(text: str, default_port: int) -> tuple[str, int]:
     raise InputError(f"--to: should be HOST or HOST:PORT with a port above 0, not {quoted(text)}")
 
 
-class ReplyFile:
+class ReplyFile(contextlib.AbstractContextManager["ReplyFile", None]):
     """JSONL: a line with the format's version, then each message that the twin sent."""
 
     def __init__(self, file: Path) -> None:
@@ -42,9 +42,6 @@ class ReplyFile:
             problem = "exists, and is never overwritten" if taken else error.strerror
             raise InputError(f"{file}: {problem}") from None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_exception: object) -> None:
         with contextlib.suppress(OSError):  # every line was flushed, or `failure` says why not
             self._stream.close()
@@ -58,10 +55,8 @@ class ReplyFile:
         heading = [] if self._count else [{"msgType": "replies", "version": REPLIES_VERSION}]
         try:
             for document in (*heading, reply):
-                print(
-                    json.dumps(document, ensure_ascii=False, separators=(",", ":")),
-                    file=self._stream,
-                )
+                line = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+                print(line, file=self._stream)
             self._count += 1
         except OSError as error:
             self.failure = (
@@ -69,7 +64,7 @@ class ReplyFile:
             )
 
 
-class TwinConnection:
+class TwinConnection(contextlib.AbstractContextManager["TwinConnection", None]):
     def __init__(
         self,
         address: tuple[str, int],
@@ -105,9 +100,6 @@ class TwinConnection:
             raise
         link.settimeout(PATIENCE_S)
         return link
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_exception: object) -> None:
         self._socket.close()

@@ -13,14 +13,12 @@ import threading
 import time
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from uavsim.recording.folders import VIDEO_FILE
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin.messages import InitConfig
-
-if TYPE_CHECKING:
-    from uavsim.twin.scenes import TwinScene
+from uavsim.twin.scenes import TwinScene
 
 UNFINISHED_FILE = "video.unfinished"  # stands beside a video until that has the last frame
 FINISH = b"f"  # to the process: the data is complete. The end of its input says that we are gone
@@ -31,7 +29,7 @@ MOST_FILMED_AT_ONCE = 3
 _TURNS = threading.Semaphore(MOST_FILMED_AT_ONCE)
 
 
-class Progress(NamedTuple):
+class VideoProgress(NamedTuple):
     frame_count: int = 0
     fps: float = 0.0
     render_ms: float = 0.0
@@ -59,10 +57,10 @@ def is_being_filmed(folder: Path) -> bool:
 class VideoProcess:
     """It reads the frames from the recording's file, so it may lag by any amount."""
 
-    def __init__(self, folder: Path, init: InitConfig, scene: "TwinScene") -> None:
+    def __init__(self, folder: Path, init: InitConfig, scene: TwinScene) -> None:
         self.error: str | None = None
         self._folder = folder
-        self._progress, self._heard_s = Progress(), 0.0
+        self._progress, self._heard_s = VideoProgress(), 0.0
         self._process: subprocess.Popen[bytes] | None = None
         self._started, self._abandoned = threading.Event(), False
         job = _pickled((folder, init, scene))
@@ -70,7 +68,7 @@ class VideoProcess:
         self._thread.start()
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> VideoProgress:
         is_stale = time.monotonic() - self._heard_s > _STALE_S
         return self._progress._replace(fps=0.0) if is_stale else self._progress
 
@@ -141,5 +139,5 @@ class VideoProcess:
         process.stdin.flush()
         self._started.set()
         for line in process.stdout:
-            self._progress, self._heard_s = Progress(*json.loads(line)), time.monotonic()
+            self._progress, self._heard_s = VideoProgress(*json.loads(line)), time.monotonic()
             self.error = self._progress.error

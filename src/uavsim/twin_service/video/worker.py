@@ -14,11 +14,11 @@ from uavsim.errors import InputError, describe
 from uavsim.recording.bag_reader import BagReader
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.twin.messages import InitConfig
+from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recordings import Moments
-from uavsim.twin_service.video.process import FINISH, UNFINISHED_FILE, Progress
+from uavsim.twin_service.video.process import FINISH, UNFINISHED_FILE, VideoProgress
 
 if TYPE_CHECKING:
-    from uavsim.twin.scenes import TwinScene
     from uavsim.twin_service.video.film import Film
 
 _POLL_S = 0.04
@@ -30,7 +30,7 @@ class _Reporter:
         self._pipe = os.dup(1)
         os.dup2(2, 1)  # a scene's own code may print
         self._last = time.monotonic(), 0, 0.0, 0, 0.0
-        self.progress = Progress()
+        self.progress = VideoProgress()
 
     def note(self, film: "Film", is_final: bool = False) -> None:
         writer = film.writer
@@ -47,7 +47,7 @@ class _Reporter:
             new - old for new, old in zip(now, self._last, strict=True)
         )
         self._last = now
-        self.progress = Progress(
+        self.progress = VideoProgress(
             writer.encoded_frames,
             drawn / span_s,
             1000 * drawing_s / drawn if drawn else self.progress.render_ms,
@@ -69,7 +69,7 @@ def _watch_parent(is_complete: threading.Event) -> None:
 def _film(
     folder: Path,
     init: InitConfig,
-    scene: "TwinScene",
+    scene: TwinScene,
     is_complete: threading.Event,
     reporter: _Reporter,
 ) -> None:
