@@ -4,6 +4,8 @@ import math
 import os
 import select
 import sys
+import termios
+import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -35,9 +37,14 @@ class Terminal:
 
     @contextmanager
     def keys(self, instruction: str) -> Iterator[Keys]:
-        with _pressed_keys() as keys:
+        settings = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setcbreak(sys.stdin, termios.TCSAFLUSH)  # keys typed ahead must move nothing
             self.tell(f"\n{instruction}\n{KEY_HELP}")
-            yield keys
+            yield _read_terminal
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)
 
 
 def _ask(prompt: str) -> str:
@@ -47,38 +54,10 @@ def _ask(prompt: str) -> str:
         raise KeyboardInterrupt from None
 
 
-if sys.platform == "win32":
-    import msvcrt
-
-    def _read_console() -> str:
-        typed = ""
-        while msvcrt.kbhit():
-            typed += msvcrt.getwch()
-        return typed
-
-    @contextmanager
-    def _pressed_keys() -> Iterator[Keys]:
-        _read_console()  # keys typed ahead must move nothing
-        yield _read_console
-
-else:
-    import termios
-    import tty
-
-    def _read_terminal() -> str:
-        if not select.select([sys.stdin], [], [], 0)[0]:
-            return ""
-        try:
-            return os.read(sys.stdin.fileno(), 4096).decode("latin-1") or _END_OF_INPUT
-        except OSError:  # the terminal was closed
-            return _END_OF_INPUT
-
-    @contextmanager
-    def _pressed_keys() -> Iterator[Keys]:
-        settings = termios.tcgetattr(sys.stdin)
-        try:
-            tty.setcbreak(sys.stdin, termios.TCSAFLUSH)  # keys typed ahead must move nothing
-            yield _read_terminal
-        finally:
-            with suppress(termios.error):
-                termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, settings)
+def _read_terminal() -> str:
+    if not select.select([sys.stdin], [], [], 0)[0]:
+        return ""
+    try:
+        return os.read(sys.stdin.fileno(), 4096).decode("latin-1") or _END_OF_INPUT
+    except OSError:  # the terminal was closed
+        return _END_OF_INPUT

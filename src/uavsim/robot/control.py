@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import fcntl
 import os
 import socket
 import sys
+import termios
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -27,9 +29,6 @@ _LINUX_OPTIONS = {"TCP_KEEPIDLE": 2, "TCP_KEEPINTVL": 1, "TCP_USER_TIMEOUT": 30_
 def _unacknowledged_bytes(line: socket.socket) -> int:
     if sys.platform != "linux":
         return 0
-    import fcntl
-    import termios
-
     return int.from_bytes(fcntl.ioctl(line, termios.TIOCOUTQ, bytes(4)), sys.byteorder)
 
 

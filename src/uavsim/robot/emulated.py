@@ -82,16 +82,12 @@ class EmulatedRobot:
         self._led: dict[str, float | str] = {}
         self._scan: dict[str, float | None] = dict.fromkeys(name for name, _ in _SWEEP)
         self._sweep_step, self._measure_at_s = 0, math.inf
-        self._sweep_at_s = self._sampled_s = 0.0
+        self._sweep_at_s = self.sampled_s = 0.0
         self._sample = self._sense()
 
     @property
     def time_s(self) -> float:
         return self._scene.tick / TICKS_PER_S
-
-    @property
-    def sampled_s(self) -> float:
-        return self._sampled_s
 
     @property
     def is_completed(self) -> bool:
@@ -128,8 +124,8 @@ class EmulatedRobot:
             self._index, Command(extensions=channels)
         )
         simulation.advance(1)
-        if self.time_s - self._sampled_s > config.sample_interval_ms / 1000 - TICK_S / 2:
-            self._sample, self._sampled_s = self._sense(), self.time_s
+        if self.time_s - self.sampled_s > config.sample_interval_ms / 1000 - TICK_S / 2:
+            self._sample, self.sampled_s = self._sense(), self.time_s
 
     def _sense(self) -> Mapping[str, Any]:
         return self._simulation.states([self._index])[0].telemetry
@@ -143,7 +139,7 @@ class EmulatedRobot:
         name, angle_deg = _SWEEP[self._sweep_step]
         if abs(self._sample[_SERVO_KEY] - angle_deg) > 1:
             self._measure_at_s = math.inf
-        elif self._sampled_s >= self._measure_at_s:
+        elif self.sampled_s >= self._measure_at_s:
             self._scan[name] = self._range_cm()
             self._sweep_step = (self._sweep_step + 1) % len(_SWEEP)
             if not self._sweep_step:
@@ -172,7 +168,7 @@ class EmulatedRobot:
             },
             "tracking": {name: int(sample[key] > 0.5) for name, key in lines},
             "ir": {},
-            "system": {"uptime_sec": self._sampled_s},
+            "system": {"uptime_sec": self.sampled_s},
             "config": self._config.model_dump(),
             "led": {"mode": mode, "pattern": sample[PATTERN_KEY], "frame_hex": sample[FRAME_KEY]},
             "meta": {

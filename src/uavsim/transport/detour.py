@@ -1,9 +1,9 @@
 """Reads a real Detour over HTTP. Nothing here can change its state."""
 
+import contextlib
 import threading
 import time
 from http.client import HTTPConnection, HTTPException, HTTPResponse
-from typing import Self
 from urllib.parse import urlsplit
 
 from uavsim.control.messages import DetourReading
@@ -14,7 +14,7 @@ from uavsim.geometry.guards import require_positive
 MOST_REPLY_BYTES = 4096  # a reply has about 100
 
 
-class DetourClient:
+class DetourClient(contextlib.AbstractContextManager["DetourClient", None]):
     """Keeps its connection open, and uses no proxy or redirect. For one thread at a time."""
 
     def __init__(self, base_url: str, timeout_s: float = 0.2) -> None:
@@ -45,9 +45,6 @@ class DetourClient:
     def close(self) -> None:
         self._connection.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
@@ -77,7 +74,7 @@ class DetourClient:
         return self._ask()
 
 
-class DetourPoller:
+class DetourPoller(contextlib.AbstractContextManager["DetourPoller", None]):
     """Polls on a thread of its own from construction until `close`, and owns the client."""
 
     def __init__(self, client: DetourClient, period_s: float = 0.01) -> None:
@@ -98,9 +95,6 @@ class DetourPoller:
         self._closing.set()
         self._thread.join(3 * self._client.timeout_s)  # to connect, to be answered, to read
         self._client.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_exception: object) -> None:
         self.close()

@@ -2,7 +2,7 @@
 
 import os
 import socket
-import sys
+import tty
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Self
@@ -41,10 +41,6 @@ class PtyPort(EmulatorPort):
     """A pseudo-terminal, which a host opens like a serial device."""
 
     def __init__(self) -> None:
-        if sys.platform == "win32":
-            raise UnavailableError("Windows has no pseudo-terminals: use a loopback port")
-        import tty
-
         try:
             # The host's end is held open too, or reads would fail between one host and the next.
             ours, hosts = os.openpty()

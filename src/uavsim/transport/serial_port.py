@@ -1,7 +1,7 @@
 """The host's end of the serial line to the MCU."""
 
+import contextlib
 import socket
-from typing import Self
 
 import serial
 
@@ -12,7 +12,7 @@ WRITE_TIMEOUT_S = 0.1  # pyserial counts the time that this thread was not sched
 READ_BYTES = 16384
 
 
-class SerialPort:
+class SerialPort(contextlib.AbstractContextManager["SerialPort", None]):
     """A device, COM name or pyserial URL, opened at 8N1. Failures raise `UnavailableError`."""
 
     def __init__(self, name: str) -> None:
@@ -48,9 +48,6 @@ class SerialPort:
     def close(self) -> None:
         """Release the port."""
         self._port.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_exception: object) -> None:
         self.close()
