@@ -21,12 +21,13 @@ from uavsim.sim.descriptors import (
     LineMount,
     PluginDescriptor,
     RangeMount,
+    Setup,
     TrackBase,
     TrackDescriptor,
     VehicleDescriptor,
+    VehicleModel,
 )
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.physics.drive import drive_members
 from uavsim.sim.records import TICK_S
 from uavsim.sim.vehicle_base import OwnState, VehicleBase

@@ -114,13 +114,7 @@ def mount_for(vehicle: VehicleDescriptor, mode: str, vertical_fov_deg: float | N
         "driver": (own.ahead_m, own.left_m, own.up_m, 0.0, own.pitch_down_deg),
         "bumper": (0.49 * length_m, 0.0, 0.3 * min(height_m, own.up_m), 0.0, 0.0),
         "chase": (-1.9 * size_m, 0.0, height_m + 0.75 * size_m, 0.0, 17.0),
-        "spectator": (
-            1.25 * size_m,
-            1.05 * size_m,
-            height_m / 2 + 0.95 * size_m,
-            -140.0,
-            30.0,
-        ),
+        "spectator": (1.25 * size_m, 1.05 * size_m, height_m / 2 + 0.95 * size_m, -140.0, 30.0),
         "top_down": (0.0, 0.0, height_m + 9.0 * length_m, 0.0, 90.0),
     }
     ahead_m, left_m, up_m, yaw_deg, pitch_deg = places[mode]

@@ -18,10 +18,8 @@ class Catalog:
     def __init__(self, plugins: Iterable[VehicleDescriptor | TrackDescriptor] = ()) -> None:
         self.plugins: list[VehicleDescriptor | TrackDescriptor] = []  # those not built in
         self.broken: dict[str, str] = {}  # why a plugin did not load, by its id
-        self.vehicles: dict[str, VehicleDescriptor] = {}
-        self.tracks: dict[str, TrackDescriptor] = {}
-        self.vehicles.update((vehicle.id, vehicle) for vehicle in BUILT_IN_VEHICLES)
-        self.tracks.update((track.id, track) for track in BUILT_IN_TRACKS)
+        self.vehicles = {vehicle.id: vehicle for vehicle in BUILT_IN_VEHICLES}
+        self.tracks = {track.id: track for track in BUILT_IN_TRACKS}
         for plugin in plugins:
             self.add(plugin)
 

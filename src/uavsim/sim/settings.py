@@ -1,14 +1,15 @@
 """The flags and parameters that hold for every track and vehicle."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
 from uavsim.params import Params, WirePoint, WirePoints, any_case, bounded
 from uavsim.sim.randomness import LEVELS, Randomisation
-from uavsim.sim.records import TICK_S
+from uavsim.sim.records import NEVER, TICK_S, TICKS_PER_S
 
 LONGEST_STEP_S = 30.0
+LONGEST_S = 1e6  # of an episode time in a setting
 
 # Existing clients send these. They are accepted anywhere and change nothing.
 INERT_KEYS = frozenset({
@@ -18,6 +19,24 @@ INERT_KEYS = frozenset({
 })  # fmt: skip
 
 Level = Annotated[Literal["off", "mild", "heavy"], any_case(*LEVELS)]
+
+
+def duration(
+    default_s: float | None, key: str, least_s: float, most_s: float, description: str
+) -> Any:
+    """A time of a `Params` group that is counted in ticks."""
+    return Field(
+        default_s, alias=key, ge=least_s, le=most_s, multiple_of=TICK_S, description=description
+    )
+
+
+def moment(key: str, description: str) -> Any:
+    """An episode time of a `Params` group. By default it never comes."""
+    return duration(None, key, 0, LONGEST_S, description)
+
+
+def ticks_of(time_s: float | None) -> int:
+    return -NEVER if time_s is None else round(time_s * TICKS_PER_S)
 
 
 class Flags(Params):
@@ -37,21 +56,19 @@ class Flags(Params):
         alias="agents.allow_empty",
         description="With no agents listed, make none instead of `ego`.",
     )
-    step_s: float | None = Field(
+    step_s: float | None = duration(
         None,
-        alias="sim.step_s",
-        ge=TICK_S,
-        le=LONGEST_STEP_S,
-        multiple_of=TICK_S,
-        description="The length of a step, in place of 0.03 s × `timeScale`.",
+        "sim.step_s",
+        TICK_S,
+        LONGEST_STEP_S,
+        "The length of a step, in place of 0.03 s × `timeScale`.",
     )
-    duration_s: float | None = Field(
+    duration_s: float | None = duration(
         None,
-        alias="sim.duration_s",
-        ge=TICK_S,
-        le=1e7,
-        multiple_of=TICK_S,
-        description="When a playing world pauses, and when `rusim run` ends.",
+        "sim.duration_s",
+        TICK_S,
+        1e7,
+        "When a playing world pauses, and when `rusim run` ends.",
     )
     end_on_collision: bool = Field(
         False,
@@ -133,11 +150,14 @@ def _runnable_gate(kind: str) -> str:
     return kind
 
 
+DriverName = Literal["none", "waypoint_follower", "autopilot"]
+Gate = Annotated[
+    Literal["ground_truth"], BeforeValidator(_runnable_gate), any_case("ground_truth", "onnx")
+]
+
+
 class DriverParams(Params):
-    profile: Annotated[
-        Literal["none", "waypoint_follower", "autopilot"],
-        any_case("none", "waypoint_follower", "autopilot"),
-    ] = Field(
+    profile: Annotated[DriverName, any_case(*get_args(DriverName))] = Field(
         "none",
         alias="controller.profile",
         description="A built-in driver: the route's follower, or an ONNX policy.",
@@ -154,14 +174,7 @@ class DriverParams(Params):
         alias="controller.repeat",
         description="At the route's end, the vehicle is put back at its start and goes again.",
     )
-    gate: (
-        Annotated[
-            Literal["ground_truth"],
-            BeforeValidator(_runnable_gate),
-            any_case("ground_truth", "onnx"),
-        ]
-        | None
-    ) = Field(
+    gate: Gate | None = Field(
         None,
         alias="gate.kind",
         description="Report the next traffic light, and make the built-in driver stop at red.",

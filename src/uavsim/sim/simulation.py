@@ -11,10 +11,9 @@ from uavsim.control.messages import MemberSensors
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.camera import misaligned, mount_for
 from uavsim.sim.command import STOP, Command
-from uavsim.sim.descriptors import Agility
+from uavsim.sim.descriptors import Agility, Setup, VehicleModel
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.mirror import Mirror
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.physics.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of

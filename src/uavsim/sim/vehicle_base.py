@@ -11,8 +11,7 @@ import numpy as np
 from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import Command, Values
-from uavsim.sim.descriptors import VehicleDescriptor
-from uavsim.sim.model import Setup, VehicleModel, clamped
+from uavsim.sim.descriptors import Setup, VehicleDescriptor, VehicleModel, clamped
 from uavsim.sim.physics.drive import drive_members
 from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, Array, Record
 from uavsim.sim.reports import pose_of

@@ -1,19 +1,34 @@
 """The cameras of a batch of vehicles: colour, depth and segmentation, each with its noise."""
 
+import functools
 from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from uavsim.sim.camera import Camera, Mount, mount_for
+from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import MOUNT
 from uavsim.sim.render.renderer import Renderer
 from uavsim.sim.sensors.image_noise import add_colour_grain, add_depth_grain, add_label_grain
 from uavsim.sim.sensors.suite import Sensors
-from uavsim.sim.shapes import vehicle_faces
 from uavsim.sim.specs import Agent
 from uavsim.sim.state import State
+from uavsim.sim.world.surfaces import Label, Material, Mesh
+
+
+@functools.lru_cache(maxsize=256)
+def _vehicle_faces(vehicle: VehicleDescriptor) -> Array:
+    """The five visible sides of its box, which stand in for it far away, then its true shape."""
+    mesh = Mesh()
+    length_m, width_m, height_m = vehicle.body[:3]
+    mesh.box((0.0, 0.0, height_m / 2), (length_m, width_m, height_m), Material(vehicle.rgb))
+    if vehicle.shape:
+        vehicle.shape(mesh, vehicle.rgb)
+    faces = mesh.faces()[1:]  # a box starts with its underside
+    faces["label"] = Label.VEHICLE
+    return faces
 
 
 class Cameras:
@@ -33,7 +48,7 @@ class Cameras:
 
     def faces_of(self, index: int) -> Array:
         faces_now = self._changing.get(index)
-        return faces_now() if faces_now else vehicle_faces(self._agents[index].vehicle)
+        return faces_now() if faces_now else _vehicle_faces(self._agents[index].vehicle)
 
     def mount_of(self, index: int) -> Mount:
         return Mount(*self.mounts[index].item())
@@ -46,7 +61,8 @@ class Cameras:
     def mounts_in(self, mode: str, viewers: Array) -> Array:
         """The mounts with `viewers` switched to another camera mode."""
         mounts = self.mounts.copy()
-        for agent, index in ((self._agents[index], index) for index in viewers.tolist()):
+        for index in viewers.tolist():
+            agent = self._agents[index]
             if not (agent.camera and agent.camera.mode == mode):
                 mounts[index] = mount_for(agent.vehicle, mode, None)
         return mounts

@@ -11,13 +11,7 @@ from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample, hold_samples
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.sensor_params import SensorKit
-from uavsim.sim.sensors.inertial import (
-    ODOMETRY_ERRORS,
-    SENSED,
-    read_fixes,
-    read_imus,
-    sense_tick,
-)
+from uavsim.sim.sensors.inertial import ODOMETRY_ERRORS, SENSED, read_fixes, read_imus, sense_tick
 from uavsim.sim.sensors.lidar import beam_angles, beam_directions, read_scans
 from uavsim.sim.sensors.proximity import (
     LINE_MOUNT,
@@ -159,12 +153,8 @@ class Sensors:
     def imus(self, readers: Array) -> Array:
         """Rows of specific force and spin, each forward, left and up."""
         params, readings = self._kits[readers[0]].imu, np.empty((len(readers), 6))
-        spreads = (
-            params.accel_noise_mps2,
-            params.gyro_noise_radps,
-            params.accel_bias_mps2,
-            params.gyro_bias_radps,
-        )
+        noises = (params.accel_noise_mps2, params.gyro_noise_radps)
+        spreads = (*noises, params.accel_bias_mps2, params.gyro_bias_radps)
         read_imus(readers, spreads, self._state.world_of, *self.moment(params.rate_hz), readings)
         return readings
 

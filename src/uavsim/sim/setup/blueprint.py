@@ -26,11 +26,7 @@ LONGEST_ID = 64
 MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
 
 TRACK_GROUPS: tuple[type[Params], ...] = (RouteParams, SpawnParams, WeatherParams, PartsParams)
-VEHICLE_GROUPS: tuple[type[Params], ...] = (
-    CameraParams,
-    DriverParams,
-    *SENSOR_GROUPS,
-)
+VEHICLE_GROUPS: tuple[type[Params], ...] = (CameraParams, DriverParams, *SENSOR_GROUPS)
 
 
 class UnknownKey(NamedTuple):
@@ -67,7 +63,7 @@ class Blueprint:
             raise InputError(
                 f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
             )
-        self.primary = _primary_index(listed)
+        self.primary = next((index for index, agent in enumerate(listed) if agent.primary), 0)
         reader = Reader(overrides)
         self._usual = (
             reader.read(self.track.params, config.track_params),
@@ -137,14 +133,11 @@ class Blueprint:
     ) -> list[UnknownKey]:
         for_track = keys_of((*TRACK_GROUPS, self.track.params))
         for_vehicle = {v.id: keys_of((*self._vehicle_groups, v.params)) for v in set(vehicles)}
+        for_any_vehicle = keys_of(self._vehicle_groups).union(*for_vehicle.values())
         places: list[tuple[Settings, int | None, frozenset[str]]] = [
             (config.flags, None, keys_of([Flags])),
             (config.track_params, None, for_track | site_keys(self._beside)),
-            (
-                config.vehicle_params,
-                None,
-                keys_of(self._vehicle_groups).union(*for_vehicle.values()),
-            ),
+            (config.vehicle_params, None, for_any_vehicle),
         ]
         for index, (agent, vehicle) in enumerate(zip(listed, vehicles, strict=True)):
             places.append((agent.track_params, index, for_track))
@@ -212,28 +205,17 @@ class Blueprint:
             track = self.track if name == MAIN else self._beside[name].track
             on_route = own.waypoints_m or track.starts_on_route
             start = route.start(layout.spawn) if on_route else layout.spawn
+            follows, stream = not agent.has_own_place, Stream(seed, agent.agent_id, "spawn")
             try:
                 pose = placer.place(
-                    lineups[name],
-                    start,
-                    agent.spawn,
-                    agent.vehicle.body,
-                    not agent.has_own_place,
-                    Stream(seed, agent.agent_id, "spawn"),
+                    lineups[name], start, agent.spawn, agent.vehicle.body, follows, stream
                 )
             except InputError as error:
-                key = (
-                    "route.waypoints"
-                    if own.waypoints_m and not agent.spawn.position_m
-                    else error.key
-                )
+                is_by_route = own.waypoints_m and not agent.spawn.position_m
+                key = "route.waypoints" if is_by_route else error.key
                 raise InputError(f"Agent {agent.agent_id!r} {error}", key, agent.index) from None
             placed[agent.index] = VehicleSpec(agent, pose, route)
         return tuple(placed[agent.index] for agent in group)
-
-
-def _primary_index(agents: tuple[AgentConfig, ...]) -> int:
-    return next((index for index, agent in enumerate(agents) if agent.primary), 0)
 
 
 def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:

@@ -5,13 +5,11 @@ import itertools
 import math
 from dataclasses import replace
 
-from pydantic import Field
-
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import TICK_S, TICKS_PER_S
+from uavsim.sim.settings import duration, ticks_of
 from uavsim.sim.tracks.buildings import block_of_houses
 from uavsim.sim.tracks.outdoors import GRASS, OUTDOOR_LOOK, Outdoors, prism
 from uavsim.sim.tracks.outlines import arc, disc, evenly, rectangle, rounded_square
@@ -42,25 +40,9 @@ _YELLOW_PAINT = WHITE_PAINT._replace(rgb=(0.92, 0.76, 0.22))
 
 
 class CityParams(Params):
-    green_s: float = Field(
-        8.0,
-        alias="city.green_s",
-        ge=1,
-        le=600,
-        multiple_of=TICK_S,
-        description="For each of the two directions.",
-    )
-    yellow_s: float = Field(
-        3.0, alias="city.yellow_s", ge=0, le=60, multiple_of=TICK_S, description="After green."
-    )
-    all_red_s: float = Field(
-        2.0,
-        alias="city.all_red_s",
-        ge=0,
-        le=60,
-        multiple_of=TICK_S,
-        description="Before the other direction's green.",
-    )
+    green_s: float = duration(8.0, "city.green_s", 1, 600, "For each of the two directions.")
+    yellow_s: float = duration(3.0, "city.yellow_s", 0, 60, "After green.")
+    all_red_s: float = duration(2.0, "city.all_red_s", 0, 60, "Before the other direction's green.")
 
 
 class City(TrackBase[CityParams]):
@@ -131,10 +113,7 @@ def _streets(scene: Outdoors) -> None:
 
 
 def _junction(scene: Outdoors, centre: Point, params: CityParams, number: int) -> None:
-    green, yellow, all_red = (
-        round(seconds * TICKS_PER_S)
-        for seconds in (params.green_s, params.yellow_s, params.all_red_s)
-    )
+    green, yellow, all_red = map(ticks_of, (params.green_s, params.yellow_s, params.all_red_s))
     phase = green + yellow + all_red
     for quarter, yaw_rad in enumerate(_QUARTERS_RAD):
         inward = Pose(*centre, 0.0, yaw_rad)

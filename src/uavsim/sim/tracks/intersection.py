@@ -12,7 +12,7 @@ from uavsim.geometry.wire import yaw_from_wire
 from uavsim.params import AS_TEXT, Params, any_case, bounded, parse_numbers
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import TICK_S, TICKS_PER_S
+from uavsim.sim.settings import duration, ticks_of
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK, STEEL, Outdoors
 from uavsim.sim.tracks.outlines import arc, evenly, length_m, rectangle
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, ribbon, stripe
@@ -58,30 +58,9 @@ class IntersectionParams(Params):
         Field("reservation", alias="intersection.control", description="What lets a car enter.")
     )
     speed_limit_mps: float = bounded(11.1, "intersection.speed_limit_mps", 1, 17, "On every arm.")
-    cycle_s: float = Field(
-        24.0,
-        alias="intersection.cycle_s",
-        ge=10,
-        le=600,
-        multiple_of=TICK_S,
-        description="Shared evenly by phases.",
-    )
-    yellow_s: float = Field(
-        3.0,
-        alias="intersection.yellow_s",
-        ge=1,
-        le=60,
-        multiple_of=TICK_S,
-        description="After each green.",
-    )
-    all_red_s: float = Field(
-        1.0,
-        alias="intersection.all_red_s",
-        ge=0,
-        le=60,
-        multiple_of=TICK_S,
-        description="After each yellow.",
-    )
+    cycle_s: float = duration(24.0, "intersection.cycle_s", 10, 600, "Shared evenly by phases.")
+    yellow_s: float = duration(3.0, "intersection.yellow_s", 1, 60, "After each green.")
+    all_red_s: float = duration(1.0, "intersection.all_red_s", 0, 60, "After each yellow.")
 
     @property
     def phases(self) -> list[int]:
@@ -185,10 +164,7 @@ def _control(scene: Outdoors, line: Pose, phase: int, params: IntersectionParams
     scene.paint(rectangle(line.shifted(0.2, 0.0), 0.4, _LANE_M - 0.2), WHITE_PAINT, 4)
     if params.control == junctions.SIGNAL:
         count = len(set(params.phases))
-        cycle, yellow, all_red = (
-            round(seconds * TICKS_PER_S)
-            for seconds in (params.cycle_s, params.yellow_s, params.all_red_s)
-        )
+        cycle, yellow, all_red = map(ticks_of, (params.cycle_s, params.yellow_s, params.all_red_s))
         span = cycle // count  # the ticks left over are all red
         signal = Signal(line, _LANE_M, cycle, phase * span, span - yellow - all_red, yellow)
         traffic_light(scene, signal, 0.5)

@@ -71,9 +71,8 @@ class Maze(TrackBase[MazeParams]):
         return builder.build(route.start(Pose()), route, cardboard.look)
 
     def _point(self, column: float, row: float) -> Point:
-        return (column - ORIGIN_CELL) * self.params.width_m, (
-            row - ORIGIN_CELL
-        ) * self.params.width_m
+        width_m = self.params.width_m
+        return (column - ORIGIN_CELL) * width_m, (row - ORIGIN_CELL) * width_m
 
     def _add_cells(self, builder: LayoutBuilder, cardboard: Cardboard, cells: set[Cell]) -> None:
         """Floor every cell, and wall each side whose neighbour is off the path."""

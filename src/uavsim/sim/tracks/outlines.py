@@ -90,10 +90,8 @@ def spline(knots: Sequence[Point], steps: int = 10) -> list[Point]:
     tangents = np.vstack([first, ways]) + np.vstack([ways, last])
     tangents /= np.maximum(np.linalg.norm(tangents, axis=1, keepdims=True), 1e-9)
     handles_m = 0.4 * lengths_m
-    leaving, arriving = (
-        points[:-1] + handles_m * tangents[:-1],
-        points[1:] - handles_m * tangents[1:],
-    )
+    leaving = points[:-1] + handles_m * tangents[:-1]
+    arriving = points[1:] - handles_m * tangents[1:]
     controls = np.stack([points[:-1], leaving, arriving, points[1:]], axis=1)
     t = np.arange(steps) / steps
     weights = np.column_stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])

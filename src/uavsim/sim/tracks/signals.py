@@ -30,13 +30,8 @@ def traffic_light(scene: Outdoors, signal: Signal, beyond_m: float) -> None:
 
 def _head(scene: Outdoors, signal: Signal, middle: Pose) -> None:
     half_m = 1.6 * _LAMP_PITCH_M
-    prism(
-        scene.mesh,
-        rectangle(middle, 0.28, 0.54),
-        middle.z_m - half_m,
-        middle.z_m + half_m,
-        _HOUSING,
-    )
+    outline = rectangle(middle, 0.28, 0.54)
+    prism(scene.mesh, outline, middle.z_m - half_m, middle.z_m + half_m, _HOUSING)
     red_ticks = signal.cycle_ticks - signal.green_ticks - signal.yellow_ticks
     on_tick = signal.green_tick
     for row, on_ticks in enumerate((signal.green_ticks, signal.yellow_ticks, red_ticks)):

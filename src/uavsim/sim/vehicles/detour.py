@@ -11,7 +11,7 @@ from uavsim.sim.kernels.noise import normal, uniform
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S, Record, record
 from uavsim.sim.sensors.noise_streams import DETOUR, DETOUR_DROPOUT, DETOUR_STEP
-from uavsim.sim.vehicles.common import LONGEST_S, duration, moment, ticks_of
+from uavsim.sim.settings import LONGEST_S, duration, moment, ticks_of
 
 _MOST_LATENCY_S = 0.5
 _TRAIL = round(_MOST_LATENCY_S * TICKS_PER_S) + 1

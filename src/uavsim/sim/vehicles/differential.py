@@ -6,11 +6,10 @@ from typing import ClassVar
 from pydantic import Field, create_model
 
 from uavsim.params import Params
-from uavsim.sim.descriptors import Agility
+from uavsim.sim.descriptors import Agility, Setup, VehicleModel
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import approach, clamp
 from uavsim.sim.listing import ActuatorDescriptor
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import (
     BRAKE,

@@ -5,14 +5,8 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from uavsim.params import any_case, bounded
-from uavsim.sim.vehicles.common import (
-    LONGEST_S,
-    duration,
-    moment,
-)
-from uavsim.sim.vehicles.detour import (
-    DetourParams,
-)
+from uavsim.sim.settings import LONGEST_S, duration, moment
+from uavsim.sim.vehicles.detour import DetourParams
 
 TOP_SPEED_MPS = 1.2
 

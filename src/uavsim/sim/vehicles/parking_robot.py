@@ -11,8 +11,15 @@ from uavsim.control.chassis_control import ChassisControl
 from uavsim.control.messages import ChassisCommand, MemberSensors
 from uavsim.control.wheel_kinematics import ChassisGeometry
 from uavsim.geometry.planar import Point2D, Twist2D
-from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, RangeMount, VehicleDescriptor
-from uavsim.sim.model import Setup, VehicleModel
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    RangeMount,
+    Setup,
+    VehicleDescriptor,
+    VehicleModel,
+)
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,
@@ -26,12 +33,8 @@ from uavsim.sim.records import (
     Record,
     record,
 )
-from uavsim.sim.vehicles.common import (
-    MASS_SPREAD,
-    SPEEDOMETER,
-    motor_factors,
-    ticks_of,
-)
+from uavsim.sim.settings import ticks_of
+from uavsim.sim.vehicles.common import MASS_SPREAD, SPEEDOMETER, motor_factors
 from uavsim.sim.vehicles.detour import (
     DETOUR_FIGURES,
     DETOUR_STATE,
@@ -40,17 +43,15 @@ from uavsim.sim.vehicles.detour import (
     start_detour,
 )
 from uavsim.sim.vehicles.looks.parking import parking_robot_shape
-from uavsim.sim.vehicles.parking_commands import (
-    CHANNELS,
-    CLAMP,
-    COLUMNS,
-    MODE,
-    NOT_GIVEN,
-    from_row,
+from uavsim.sim.vehicles.parking_commands import CHANNELS, CLAMP, COLUMNS, MODE, NOT_GIVEN, from_row
+from uavsim.sim.vehicles.parking_motion import (
+    WHEEL_FIGURES,
+    WHEEL_STATE,
+    WHEELS,
+    advance_parking_robots,
+    listen,
 )
-from uavsim.sim.vehicles.parking_motion import advance_parking_robots, listen
 from uavsim.sim.vehicles.parking_params import TOP_SPEED_MPS, ParkingRobotParams
-from uavsim.sim.vehicles.steered_wheels import WHEEL_FIGURES, WHEEL_STATE, WHEELS
 from uavsim.sim.vehicles.wiring import Wiring
 
 _TOP_YAW_RATE_RADPS = 1.0
@@ -107,10 +108,8 @@ class ParkingRobot(VehicleModel):
         self._heard, self._pending = self.state["heard"], self.state["pending"]
         self._cut_off, self._ticks = self.state["cut_off"], self.state["tick"]
         self._clamp_positions = self.state["clamp_position"]
-        self._lost_ticks, self._back_ticks = (
-            self.params["link_lost_tick"],
-            self.params["link_back_tick"],
-        )
+        self._lost_ticks = self.params["link_lost_tick"]
+        self._back_ticks = self.params["link_back_tick"]
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         figures = setup.params
@@ -155,11 +154,8 @@ class ParkingRobot(VehicleModel):
             self._ask_wiring(slot, wiring, commands[self.members[slot]].tolist())
         advance_parking_robots(self.members, self.state, self.params, bodies, moving)
         for slot, wiring in wired:
-            clamp_position, now_s = (
-                float(self._clamp_positions[slot]),
-                int(self._ticks[slot]) / TICKS_PER_S,
-            )
-            wiring.sense(*self._encoders(slot), clamp_position, now_s)
+            now_s = int(self._ticks[slot]) / TICKS_PER_S
+            wiring.sense(*self._encoders(slot), float(self._clamp_positions[slot]), now_s)
 
     def agility(self, slot: int) -> Agility:
         top_speed_mps = self._controls[slot].adapter.geometry.top_wheel_speed_mps
@@ -224,9 +220,8 @@ class ParkingRobot(VehicleModel):
         tick, command = int(self._ticks[slot]), ChassisCommand()
         if not math.isnan(row[MODE]):
             clamp = None if math.isnan(row[CLAMP]) else row[CLAMP] >= 0.5
-            command = from_row([0.0 if math.isnan(value) else value for value in row])._replace(
-                clamp=clamp
-            )
+            given = [0.0 if math.isnan(value) else value for value in row]
+            command = from_row(given)._replace(clamp=clamp)
         cut_off = self._lost_ticks[slot] <= tick < self._back_ticks[slot]
         angles_rad, speeds_mps, clamp_speed = wiring.demand(
             None if cut_off else command, tick / TICKS_PER_S
@@ -234,10 +229,8 @@ class ParkingRobot(VehicleModel):
         self._target_angles_rad[slot] = angles_rad or self._angles_rad[slot]
         self._target_speeds_mps[slot] = self._radius_factors[slot] * speeds_mps
         # The physics reads from here whether the wheels slip and where the arms go.
-        self._heard[slot, MODE], self._heard[slot, CLAMP] = (
-            0.0,
-            clamp_speed > 0 if clamp_speed else NOT_GIVEN,
-        )
+        self._heard[slot, MODE] = 0.0
+        self._heard[slot, CLAMP] = clamp_speed > 0 if clamp_speed else NOT_GIVEN
 
     def _set_targets(self, slot: int) -> None:
         control, row = self._controls[slot], self._heard[slot].tolist()

@@ -7,10 +7,16 @@ from typing import Self
 import numpy as np
 
 from uavsim.params import Params, bounded
-from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    Setup,
+    VehicleDescriptor,
+    VehicleModel,
+)
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import wrap
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import ARMS_JUST_CLOSED, ARMS_OPEN, TICK_S, Array, Record, record
 from uavsim.sim.state import State
 from uavsim.sim.vehicles.common import SPEEDOMETER
@@ -190,15 +196,8 @@ class PassiveCar(VehicleModel):
             carriers[:] = [bodies.get(was + offset, now) - now for offset in carriers.tolist()]
 
     def couple(self, world: State, moving: Array) -> None:
-        _carry_cars(
-            self.members,
-            self.state,
-            self.params,
-            world.world_of,
-            world.worlds,
-            world.bodies,
-            moving,
-        )
+        where = (world.world_of, world.worlds, world.bodies)
+        _carry_cars(self.members, self.state, self.params, *where, moving)
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         count, forces_n = int(self.state["grip_count"][slot]), self.state["forces_n"][slot].tolist()

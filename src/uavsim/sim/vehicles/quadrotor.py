@@ -6,11 +6,18 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Vector
 from uavsim.params import bounded
 from uavsim.sim.command import Command
-from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
+from uavsim.sim.descriptors import (
+    MOTIONS,
+    Agility,
+    BodyShape,
+    CameraMount,
+    Setup,
+    VehicleDescriptor,
+    VehicleModel,
+)
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import clamp, scale
 from uavsim.sim.listing import ActuatorDescriptor
-from uavsim.sim.model import MOTIONS, Setup, VehicleModel
 from uavsim.sim.records import (
     BRAKE,
     FORWARD_MPS,
@@ -37,12 +44,7 @@ from uavsim.sim.vehicles.aircraft import (
     stick,
 )
 from uavsim.sim.vehicles.airframe import ROTOR_NAMES, fly, is_supported
-from uavsim.sim.vehicles.common import (
-    DAMPING_SPREAD,
-    GAIN_SPREAD,
-    MASS_SPREAD,
-    motor_factors,
-)
+from uavsim.sim.vehicles.common import DAMPING_SPREAD, GAIN_SPREAD, MASS_SPREAD, motor_factors
 from uavsim.sim.vehicles.flight_control import (
     CONTROL_FLAGS,
     CONTROL_STATE,
@@ -84,11 +86,8 @@ class QuadrotorParams(WindParams):
 @device
 def _asked(command: Array, params: Record) -> tuple[Vector, float]:
     """The velocity ahead, left and up, and the yaw rate, within the limits."""
-    top_mps, climb_mps, turn_radps = (
-        params.top_speed_mps,
-        params.top_climb_mps,
-        params.top_yaw_rate_radps,
-    )
+    top_mps, climb_mps = params.top_speed_mps, params.top_climb_mps
+    turn_radps = params.top_yaw_rate_radps
     if math.isnan(command[FORWARD_MPS]):
         forward_mps = stick(command, PITCH_STICK, command[THROTTLE]) * top_mps
         left_mps = -stick(command, _ROLL_STICK, 0.0) * top_mps
@@ -190,11 +189,8 @@ class Quadrotor(VehicleModel):
         )
         load = sum(share**1.5 for share in shares) / len(shares)  # by momentum theory
         landed = "true" if state["supported"] else "false"
-        values: tuple[float | str, ...] = (
-            *flight_readings(body, airspeed_mps, load),
-            *shares,
-            landed,
-        )
+        readings = flight_readings(body, airspeed_mps, load)
+        values: tuple[float | str, ...] = (*readings, *shares, landed)
         return dict(zip(self.telemetry_keys, values, strict=True))
 
 

@@ -9,12 +9,13 @@ from uavsim.sim.descriptors import (
     CameraMount,
     LineMount,
     RangeMount,
+    Setup,
     VehicleDescriptor,
+    VehicleModel,
 )
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import approach, clamp
 from uavsim.sim.listing import ActuatorDescriptor
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import (
     BRAKE,
     FIRST_CHANNEL,

@@ -5,10 +5,16 @@ import math
 from pydantic import Field
 
 from uavsim.params import Params, bounded
-from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    Setup,
+    VehicleDescriptor,
+    VehicleModel,
+)
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import approach, clamp
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.physics.drive import drive
 from uavsim.sim.records import (
     BRAKE,

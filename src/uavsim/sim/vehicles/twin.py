@@ -9,7 +9,14 @@ from pydantic import Field
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.params import AS_TEXT, Params, bounded
-from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, VehicleDescriptor
+from uavsim.sim.descriptors import (
+    Agility,
+    BodyShape,
+    CameraMount,
+    Setup,
+    VehicleDescriptor,
+    VehicleModel,
+)
 from uavsim.sim.mirror import (
     HIGH_BEAM,
     LOW_BEAM,
@@ -20,7 +27,6 @@ from uavsim.sim.mirror import (
     Mirror,
     middle_of,
 )
-from uavsim.sim.model import Setup, VehicleModel
 from uavsim.sim.records import Array, Record
 from uavsim.sim.vehicles.common import SPEEDOMETER
 from uavsim.sim.vehicles.looks.twin import EYE_M, Lamp, twin_look

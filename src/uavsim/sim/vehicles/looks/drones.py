@@ -4,16 +4,7 @@ import math
 
 from uavsim.geometry.pose import Vector
 from uavsim.sim.vehicles.airframe import ROTOR_OFFSET_M
-from uavsim.sim.vehicles.looks.parts import (
-    GLASS,
-    PLASTIC,
-    RUBBER,
-    STEEL,
-    band,
-    circle,
-    plate,
-    skin,
-)
+from uavsim.sim.vehicles.looks.parts import GLASS, PLASTIC, RUBBER, STEEL, band, circle, plate, skin
 from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 _SHELL = Material((0.93, 0.94, 0.95))
