@@ -4,15 +4,15 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 
 
 def _tracking(key: str, default: float, least: float, most: float, description: str) -> Any:
-    return Field(default, alias=f"tracking.{key}", ge=least, le=most, description=description)
+    return bounded(default, f"tracking.{key}", least, most, description)
 
 
 def _spin(key: str, default: float, least: float, most: float, description: str) -> Any:
-    return Field(default, alias=f"spin.{key}", ge=least, le=most, description=description)
+    return bounded(default, f"spin.{key}", least, most, description)
 
 
 class ControlParams(Params):

@@ -1,6 +1,6 @@
 """The velocity that Detour's accepted poses imply. Detour reports none itself."""
 
-from uavsim.estimation.low_pass import low_pass
+from uavsim.estimation.odometry import low_pass
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Pose2D, Twist2D
 

@@ -1,5 +1,6 @@
 """Dead reckoning on the raw wheel twist, with a short memory, and what kind of motion it is."""
 
+import math
 from collections import deque
 from typing import NamedTuple
 
@@ -52,7 +53,7 @@ class WheelOdometry:
         step_s = min(chassis.time_s - before.time_s, LONGEST_STEP_S)
         self.time_s += step_s
         _, pose, twist, unseen_m2, unseen_rad2 = self.latest
-        mean = _between(twist, chassis.twist_in_body, 0.5)
+        mean = _between(twist, chassis.twist_in_body, 0.5, 0.5)
         if step_s > 1.5 * CONTROL_PERIOD_S and not self._is_still(mean):
             missed = (UNSEEN_ACCELERATION * step_s**2 / 4) ** 2
             unseen_m2 += missed
@@ -77,8 +78,8 @@ class WheelOdometry:
             if before.time_s <= time_s:
                 into_s = time_s - before.time_s
                 share = into_s / (after.time_s - before.time_s)
-                twist = _between(before.twist_in_body, after.twist_in_body, share)
-                mean = _between(before.twist_in_body, twist, 0.5)
+                twist = _between(before.twist_in_body, after.twist_in_body, share, share)
+                mean = _between(before.twist_in_body, twist, 0.5, 0.5)
                 return OdometrySample(
                     time_s,
                     before.pose_in_odometry.advanced(mean, into_s),
@@ -108,10 +109,19 @@ class WheelOdometry:
         self.spinning = on_the_spot and (self.spinning or rate_radps >= params.spin_radps)
 
 
-def _between(first: Twist2D, second: Twist2D, share: float) -> Twist2D:
+def low_pass(
+    held: Twist2D, sample: Twist2D, interval_s: float, linear_s: float, angular_s: float
+) -> Twist2D:
+    """A first-order lag for twists at uneven intervals. A time constant of 0 passes the sample."""
+    linear = -math.expm1(-interval_s / linear_s) if linear_s else 1.0
+    angular = -math.expm1(-interval_s / angular_s) if angular_s else 1.0
+    return _between(held, sample, linear, angular)
+
+
+def _between(first: Twist2D, second: Twist2D, share: float, turn_share: float) -> Twist2D:
     vx, vy, omega = first
     return Twist2D(
         vx + share * (second.vx_mps - vx),
         vy + share * (second.vy_mps - vy),
-        omega + share * (second.omega_radps - omega),
+        omega + turn_share * (second.omega_radps - omega),
     )

@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from pydantic import Field
-
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 
 
 def _key(name: str, default: float, least: float, most: float, description: str) -> Any:
-    return Field(default, alias=f"estimation.{name}", ge=least, le=most, description=description)
+    return bounded(default, f"estimation.{name}", least, most, description)
 
 
 class EstimationParams(Params):

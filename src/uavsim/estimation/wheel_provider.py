@@ -4,8 +4,7 @@ import math
 
 from uavsim.control.messages import ChassisFeedback, VehicleState
 from uavsim.estimation.detour_provider import DetourVehicleStateProvider
-from uavsim.estimation.low_pass import low_pass
-from uavsim.estimation.odometry import WheelOdometry
+from uavsim.estimation.odometry import WheelOdometry, low_pass
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Pose2D, Twist2D
 

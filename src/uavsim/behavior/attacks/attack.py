@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import operator
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -270,10 +271,8 @@ class Attack:
                 self._fault = self._fault or f"stage {run.spec.id} raised {describe(error)}"
                 return items
             run.effect["seen"] += len(items)
-            is_same = len(passed) == len(items) and all(
-                a is b for a, b in zip(passed, items, strict=True)
-            )
             if not run.has_acted:
+                is_same = len(passed) == len(items) and all(map(operator.is_, passed, items))
                 counted = (count for key, count in run.effect.items() if key not in _NO_ACTS)
                 run.has_acted = not is_same or any(counted)
             return passed

@@ -22,12 +22,8 @@ def shipped_attacks() -> dict[str, Path]:
 def load_attack(name: str, folder: Path = Path()) -> AttackConfig:
     """A file, a folder with config.yaml, such a folder under `attacks/`, or a shipped name."""
     path, shipped = folder / name.strip().replace("\\", "/"), shipped_attacks()
-    places = (
-        path,
-        path / _ATTACK_FILE,
-        folder / "attacks" / name / _ATTACK_FILE,
-        shipped.get(name),
-    )
+    beside = folder / "attacks" / name / _ATTACK_FILE
+    places = (path, path / _ATTACK_FILE, beside, shipped.get(name))
     for place in filter(None, places):
         check_reach(place, name)
     try:

@@ -53,11 +53,9 @@ def edited(value: Any, steps: Steps, change: Callable[[Any], Any]) -> Any:
         return {**value, **changed}
     if isinstance(value, BaseModel):
         return value.model_copy(update=changed)
-    return (
-        value._replace(**changed)
-        if hasattr(value, "_replace")
-        else dataclasses.replace(value, **changed)
-    )
+    if hasattr(value, "_replace"):
+        return value._replace(**changed)
+    return dataclasses.replace(value, **changed)
 
 
 def type_at(steps: Steps, payload_types: Sequence[type]) -> Any:

@@ -23,7 +23,7 @@ from uavsim.behavior.framework.arguments import hints_of, typed, typed_arguments
 from uavsim.behavior.framework.protocol import Capability
 from uavsim.behavior.framework.registry import AttackStageRegistry, BehaviorServiceRegistry
 from uavsim.errors import InputError, describe, quoted
-from uavsim.params import any_case, did_you_mean, dotted, explain
+from uavsim.params import any_case, did_you_mean, first_problem
 
 MOST_ATTACKS = MOST_STAGES = 64
 MOST_CONDITIONS = 1000  # of one attack: each is looked at on every tick
@@ -318,12 +318,9 @@ def read_attacks(configs: Sequence[AttackConfig]) -> list[AttackSpec]:
     specs: dict[str, AttackSpec] = {}
     for config in configs:
         try:
-            spec = AttackSpec.model_validate(untree(config.content))
+            spec = AttackFile.model_validate({"attack": untree(config.content)}).attack
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise InputError(
-                f"{dotted(('attack', *problem['loc']))}: {explain(problem)}", "attacks"
-            ) from None
+            raise InputError(first_problem(error), "attacks") from None
         if specs.setdefault(spec.name, spec) is not spec:
             raise InputError(f"attacks: two are named {quoted(spec.name)}", "attacks")
     return list(specs.values())

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from uavsim.params import Params
+from uavsim.params import Params, bounded
 
 # `services.aim_server.defences` is the argument `defences` of every `aim_server`.
 SERVICE_PREFIX = "services."
@@ -12,34 +12,22 @@ FOR_AGENTS = "vehicle_base.for_agents"
 
 
 class RadioParams(Params):
-    range_m: float = Field(
-        300.0, alias="radio.range_m", ge=0.01, le=1e6, description="Over ground."
-    )
-    delay_s: float = Field(
-        0.0, alias="radio.delay_s", ge=0, le=10, description="Besides the wait for the next tick."
-    )
-    jitter_s: float = Field(
-        0.0, alias="radio.jitter_s", ge=0, le=10, description="Up to this much more, uniformly."
-    )
-    loss: float = Field(
-        0.0, alias="radio.loss", ge=0, le=1, description="The chance for each receiver. 1 jams."
-    )
+    range_m: float = bounded(300.0, "radio.range_m", 0.01, 1e6, "Over ground.")
+    delay_s: float = bounded(0.0, "radio.delay_s", 0, 10, "Besides the wait for the next tick.")
+    jitter_s: float = bounded(0.0, "radio.jitter_s", 0, 10, "Up to this much more, uniformly.")
+    loss: float = bounded(0.0, "radio.loss", 0, 1, "The chance for each receiver. 1 jams.")
 
 
 class TrafficParams(Params):
-    rate_vph: float = Field(
+    rate_vph: float = bounded(
         0.0,
-        alias="traffic.rate_vph",
-        ge=0,
-        le=20_000,
-        description="Poisson arrivals an hour at each junction, shared evenly by its arms.",
+        "traffic.rate_vph",
+        0,
+        20_000,
+        "Poisson arrivals an hour at each junction, shared evenly by its arms.",
     )
-    left_share: float = Field(
-        0.2, alias="traffic.left_share", ge=0, le=1, description="Of arrivals that turn left."
-    )
-    right_share: float = Field(
-        0.2, alias="traffic.right_share", ge=0, le=1, description="And right."
-    )
+    left_share: float = bounded(0.2, "traffic.left_share", 0, 1, "Of arrivals that turn left.")
+    right_share: float = bounded(0.2, "traffic.right_share", 0, 1, "And right.")
     vehicle_id: str = Field(
         "vehicle.sedan.v1", alias="traffic.vehicle_id", description="A car that takes a twist."
     )
@@ -54,7 +42,7 @@ class TrafficParams(Params):
 class BaseParams(Params):
     for_agents: bool = Field(
         False,
-        alias="vehicle_base.for_agents",
+        alias=FOR_AGENTS,
         description="With no listed car and no traffic, every agent gets the base services. "
         "A scenario that writes those services sets it.",
     )

@@ -78,12 +78,9 @@ class AIMClient:
             if isinstance(verdict, str):
                 owner.count(f"aim_client.refused.{verdict}")
                 continue
+            trajectory, server_id = offer.payload.trajectory, offer.src_owner_id
             self._state = AIMClientState(
-                self.service_type,
-                owner.id,
-                offer.payload.trajectory,
-                verdict.number,
-                offer.src_owner_id,
+                self.service_type, owner.id, trajectory, verdict.number, server_id
             )
             if self._debug:
                 _log.info("%.2f s: %s got reservation %d", owner.time_s, owner.id, verdict.number)

@@ -110,23 +110,14 @@ class Screening:
                 return ""  # one report shows no motion
             if not _follows_from(before, request):
                 return "plausibility"
-        if "sensing" not in defences:
-            return Applicant(
-                message.src_owner_id,
-                request,
-                lane,
-                along_m,
-                request.speed_mps,
-                request.time_s,
-                UNSENSED,
-            )
-        seen = self._sighted(request, now_s, sensed)
-        if isinstance(seen, str):
-            return seen
-        along_m, _ = path.locate(seen.position.x_m, seen.position.y_m, along_m)
-        return Applicant(
-            message.src_owner_id, request, lane, along_m, seen.speed_mps, now_s, seen.track
-        )
+        speed_mps, time_s, track = request.speed_mps, request.time_s, UNSENSED
+        if "sensing" in defences:
+            seen = self._sighted(request, now_s, sensed)
+            if isinstance(seen, str):
+                return seen
+            along_m, _ = path.locate(seen.position.x_m, seen.position.y_m, along_m)
+            speed_mps, time_s, track = seen.speed_mps, now_s, seen.track
+        return Applicant(message.src_owner_id, request, lane, along_m, speed_mps, time_s, track)
 
     def _fits(self, request: AIMServerRequest) -> bool:
         """No defence, but what planning needs to give any answer at all."""

@@ -1,16 +1,47 @@
-from collections.abc import Sequence
+"""Hands the tick's last movement request to the vehicle."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.framework.owners import Owner, VehicleManager
-from uavsim.behavior.framework.protocol import CapabilityBindings
+from uavsim.behavior.framework.protocol import CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import Message
+from uavsim.behavior.framework.transport import Message, TransportMessage
 from uavsim.behavior.located import Location
-from uavsim.behavior.services.movement_controller.messages import MovementControllerRequestMessage
-from uavsim.behavior.services.movement_controller.types import (
-    MOVEMENT_CONTROLLER,
-    MovementControllerState,
-)
 from uavsim.errors import InputError
+
+MOVEMENT_CONTROLLER = "movement_controller"
+
+
+@dataclass(frozen=True)
+class MovementControllerState(ServiceState):
+    target_position: Location | None = None
+    target_speed_mps: float | None = None
+
+
+@dataclass(frozen=True)
+class MovementControllerRequestMessage:
+    """How a service wants its vehicle driven. What is None, its own planner decides."""
+
+    target_speed_mps: float | None = None
+    target_location: Location | None = None
+    passage: Passage | None = None  # sent once; the vehicle keeps it
+
+
+def movement_request(
+    owner_id: str,
+    service_type: str,
+    target_speed_mps: float | None = None,
+    target_location: Location | None = None,
+    passage: Passage | None = None,
+) -> Message:
+    """The message by which a service asks its own vehicle's `movement_controller` to drive.
+
+    `owner_id` and `service_type` are the sender's. What is None, the vehicle's planner decides.
+    """
+    request = MovementControllerRequestMessage(target_speed_mps, target_location, passage)
+    return TransportMessage(owner_id, service_type, owner_id, MOVEMENT_CONTROLLER, request)
 
 
 @BehaviorServiceRegistry.register
@@ -35,7 +66,14 @@ class MovementController:
 
     def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
         assert self._owner
-        if not (requests := self._own_requests(messages, self._owner.id)):
+        owner_id = self._owner.id
+        requests = [
+            message.payload
+            for message in messages
+            if isinstance(message.payload, MovementControllerRequestMessage)
+            and message.src_owner_id == owner_id == message.dst_owner_id
+        ]
+        if not requests:
             return ()
         last, state = requests[-1], self._state
         speed_mps, passage = last.target_speed_mps, last.passage
@@ -44,21 +82,9 @@ class MovementController:
             # A passage is sent only once, and without it the vehicle would wait for ever.
             passage = next((one.passage for one in reversed(requests) if one.passage), None)
         if (location, speed_mps) != (state.target_position, state.target_speed_mps):
-            self._state = MovementControllerState(
-                self.service_type, state.owner_id, location, speed_mps
-            )
+            self._state = MovementControllerState(self.service_type, owner_id, location, speed_mps)
         self._owner.control(speed_mps, location, passage)
         return ()
-
-    def _own_requests(
-        self, messages: Sequence[Message], owner_id: str
-    ) -> list[MovementControllerRequestMessage]:
-        return [
-            message.payload
-            for message in messages
-            if isinstance(message.payload, MovementControllerRequestMessage)
-            and message.src_owner_id == owner_id == message.dst_owner_id
-        ]
 
     def get_state(self) -> MovementControllerState:
         return self._state

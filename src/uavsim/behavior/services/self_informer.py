@@ -1,12 +1,33 @@
+"""Tells the other services of a node where it is."""
+
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from uavsim.behavior.framework.owners import Owner
-from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
+from uavsim.behavior.framework.protocol import Capability, CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
 from uavsim.behavior.framework.transport import BROADCAST_SERVICE_TYPE, Message, TransportMessage
 from uavsim.behavior.located import Localization
-from uavsim.behavior.services.self_informer.messages import SelfInformerResponse
-from uavsim.behavior.services.self_informer.types import SelfInformerState
+
+
+@dataclass(frozen=True)
+class SelfInformerResponse:
+    """Where the sending node is."""
+
+    localization: Localization
+
+
+@dataclass(frozen=True)
+class SelfInformerState(ServiceState):
+    localization: Localization | None
+
+
+def own_localization(messages: Sequence[Message], owner_id: str) -> Localization | None:
+    """What this node's `self_informer` said last among `messages`."""
+    for message in reversed(messages):
+        if type(message.payload) is SelfInformerResponse and message.src_owner_id == owner_id:
+            return message.payload.localization
+    return None
 
 
 @BehaviorServiceRegistry.register

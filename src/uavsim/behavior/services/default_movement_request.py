@@ -1,11 +1,18 @@
+"""Asks, on every tick, that the vehicle's own planner drive."""
+
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from uavsim.behavior.framework.owners import Owner
-from uavsim.behavior.framework.protocol import CapabilityBindings
+from uavsim.behavior.framework.protocol import CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
 from uavsim.behavior.framework.transport import Message
-from uavsim.behavior.services.default_movement_request.types import DefaultMovementRequestState
 from uavsim.behavior.services.movement_controller import movement_request
+
+
+@dataclass(frozen=True)
+class DefaultMovementRequestState(ServiceState):
+    """It has nothing to show beyond its type and its owner."""
 
 
 @BehaviorServiceRegistry.register
