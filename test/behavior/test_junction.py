@@ -229,7 +229,7 @@ def test_after_an_outage_nobody_enters_even_an_uncontrolled_junction_until_it_is
     runtime = with_cars(tmp_path, "none", "[{id: 1}, {id: 2, depart_s: 1.8}]")
     behavior = behavior_of(runtime.scene)
     run_for(runtime, 9.3)
-    behavior.network = Network(behavior.setup)
+    behavior.responder = behavior.network = Network(behavior.setup)
     run_for(runtime, 0.05)
     assert road_of(runtime).stranded_count == 1
     while road_of(runtime).stranded_count:
