@@ -42,7 +42,7 @@ class TrafficParams(Params):
 class BaseParams(Params):
     for_agents: bool = Field(
         False,
-        alias=FOR_AGENTS,
+        alias="vehicle_base.for_agents",
         description="With no listed car and no traffic, every agent gets the base services. "
         "A scenario that writes those services sets it.",
     )
