@@ -1,6 +1,7 @@
 """A client for the runtime API and the operator's models. JSON comes and goes as dictionaries."""
 
 import base64
+import functools
 import json
 import os
 from collections.abc import Mapping
@@ -16,18 +17,14 @@ import simplejpeg
 from requests_toolbelt import MultipartEncoder
 
 Json = dict[str, Any]
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MODEL_CHECK_S = 300.0  # the server answers an upload once it has tried the model
 
 
-class _Bearer(requests.auth.AuthBase):
-    """As a plain header the token would lose to an entry in `~/.netrc`."""
-
-    def __init__(self, token: str) -> None:
-        self._token = token
-
-    def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {self._token}"
-        return request
+def _bearer(token: str, request: requests.PreparedRequest) -> requests.PreparedRequest:
+    """A session's `auth`. As a plain header the token would lose to an entry in `~/.netrc`."""
+    request.headers["Authorization"] = f"Bearer {token}"
+    return request
 
 
 def _plain(value: object) -> object:
@@ -56,13 +53,9 @@ class SimClient:
         self.episode: int | None = None
         self._session = requests.Session()
         # A proxy cannot reach this machine's loopback, and looking for one slows every step.
-        self._session.trust_env = urlsplit(base_url).hostname not in (
-            "127.0.0.1",
-            "localhost",
-            "::1",
-        )
+        self._session.trust_env = urlsplit(base_url).hostname not in _LOOPBACK
         if token := os.environ.get("UAVSIM_API_TOKEN") if token is None else token:
-            self._session.auth = _Bearer(token)
+            self._session.auth = functools.partial(_bearer, token)
 
     def health(self) -> Json:
         return self._call("GET", "/health")
@@ -217,8 +210,7 @@ def decode_frame(frame: Mapping[str, Any]) -> npt.NDArray[Any]:
         raise ValueError("this frame has no pixels: its agent was not addressed or has no camera")
     if frame["format"] == "JPEG":
         return np.asarray(simplejpeg.decode_jpeg(data))
+    size = frame["height"], frame["width"]
     if single_channel := {"DEPTH32F": "<f4", "LABEL8": "u1"}.get(frame["format"]):
-        return np.frombuffer(bytearray(data), single_channel).reshape(
-            frame["height"], frame["width"]
-        )
-    return np.frombuffer(bytearray(data), np.uint8).reshape(frame["height"], frame["width"], -1)
+        return np.frombuffer(bytearray(data), single_channel).reshape(size)
+    return np.frombuffer(bytearray(data), np.uint8).reshape(*size, -1)

@@ -18,6 +18,7 @@ from uavsim.operator.logs.log_files import Recorded
 from uavsim.operator.logs.recorder import Logs
 from uavsim.operator.replay import replay_plan
 from uavsim.operator.sessions import Sessions
+from uavsim.scenario.runtime import operations
 from uavsim.sim.traces import TraceReport
 
 SAMPLE = (ROOT / "test/data/session-v1.jsonl").read_text(encoding="utf-8")
@@ -99,10 +100,11 @@ def test_logs_of_one_second_get_names_of_their_own(tmp_path):
 
 
 def lone_logs(folder, events):
-    async def read_traces(_request):
+    async def call(operation, _request):
+        assert operation is operations.read_traces
         return TraceReport((), False)
 
-    link = SimpleNamespace(read_traces=read_traces)
+    link = SimpleNamespace(call=call)
     return Logs(folder, Sessions(link, events, ("127.0.0.1", 1)), events)
 
 

@@ -18,6 +18,11 @@ def utc_text(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def iso_time(time_s: float) -> str:
+    """From seconds since 1970."""
+    return utc_text(datetime.fromtimestamp(time_s, UTC))
+
+
 def utc_now() -> str:
     return utc_text(datetime.now(UTC))
 
@@ -31,15 +36,11 @@ class Events:
     def __init__(self) -> None:
         self._subscribers: dict[object, Subscriber] = {}
 
-    def subscribe(self, callback: Subscriber) -> Callable[[], None]:
+    def subscribe(self, callback: Subscriber) -> Callable[[], object]:
         """Returns the function that unsubscribes."""
         key = object()
         self._subscribers[key] = callback
-
-        def unsubscribe() -> None:
-            self._subscribers.pop(key, None)
-
-        return unsubscribe
+        return lambda: self._subscribers.pop(key, None)
 
     def publish(self, client_id: str, name: str, payload: Json) -> None:
         for callback in list(self._subscribers.values()):

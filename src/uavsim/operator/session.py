@@ -6,7 +6,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.operator.addresses import place_of
@@ -18,7 +18,6 @@ from uavsim.operator.backends.base import (
     STOP_COMMAND,
     Backend,
     Health,
-    Picture,
     Run,
 )
 from uavsim.operator.events import CLAIM, Events, Json, utc_now
@@ -44,21 +43,23 @@ _NO_CAMERA = {
 }
 
 
-class ServerContext(NamedTuple):
+@dataclass
+class ServerContext:
     """The parts of the server that a session uses."""
 
     events: Events
-    uis: Counter[str]  # by client id
-    log_file_of: Callable[[str], str | None]
     is_latched: Callable[[], Awaitable[bool]]  # the emergency stop of our own runtime
-    before_driving: Callable[["Session", str], Awaitable[None]]  # with the agent's id
+    uis: Counter[str] = field(default_factory=Counter)  # by client id
+    # The log service sets these: a client's file, if any, and what starts an agent's trace.
+    log_file_of: Callable[[str], str | None] = lambda _client_id: None
+    before_driving: Callable[["Session", str], Awaitable[None]] = lambda *_: asyncio.sleep(0)
 
 
 class Session:
     """One client's link to a backend. A blank agent id is the selected or primary agent."""
 
-    def __init__(self, client_id: str, runtime_mode: str, around: ServerContext) -> None:
-        self.client_id, self.runtime_mode, self._around = client_id, runtime_mode, around
+    def __init__(self, client_id: str, runtime_mode: str, server: ServerContext) -> None:
+        self.client_id, self.runtime_mode, self._server = client_id, runtime_mode, server
         self.backend: Backend | None = None
         self.host: str | None = None
         self.port: int | None = None
@@ -133,29 +134,23 @@ class Session:
 
     async def _agent_to_move(self, agent_id: str) -> str:
         check = self.watch_for_stop(agent_id)
-        if await self._around.is_latched():
+        if await self._server.is_latched():
             raise InputError(EMERGENCY_STOP)
         await self.check_is_own(agent_id)
         found = await self.agent(agent_id)
-        await self._around.before_driving(self, found)
+        await self._server.before_driving(self, found)
         check()
         return found
 
-    async def command(self, name: str, agent_id: str | None = "", source: str = "ui") -> None:
+    async def command(self, name: str, agent_id: str = "", source: str = "ui") -> None:
         """Raises a `UavsimError` if it was not sent."""
         if name.strip().lower() not in _SPELLED:
             raise InputError(f"command: should be one of {', '.join(COMMANDS)}, not {quoted(name)}")
-        name, backend, asked = (
-            _SPELLED[name.strip().lower()],
-            self.require_backend(),
-            agent_id or "",
-        )
-        if name == STOP_COMMAND or name in CAMERA_COMMANDS:
-            if name == STOP_COMMAND:
-                self.note_stop(asked)
-            found = await self.agent(asked)
-        else:
-            found = await self._agent_to_move(asked)
+        name, backend = _SPELLED[name.strip().lower()], self.require_backend()
+        if name == STOP_COMMAND:
+            self.note_stop(agent_id)
+        sets_off = name != STOP_COMMAND and name not in CAMERA_COMMANDS
+        found = await (self._agent_to_move(agent_id) if sets_off else self.agent(agent_id))
         if name not in CAMERA_COMMANDS:
             self._claim(name, source, found)
         await backend.command(name, found)
@@ -172,13 +167,8 @@ class Session:
         """Takes an agent as the command `name` would, but leaves the driving to the caller."""
         self._claim(name, source, await self._agent_to_move(agent_id))
 
-    async def picture(self, agent_id: str | None = "") -> Picture | None:
+    async def jpeg(self, agent_id: str = "") -> bytes | None:
         """None if there is no frame, as when the session is not connected."""
-        if self.backend is None:
-            return None
-        return await self.backend.picture(agent_id or self.camera_agent_id, self.camera_mode)
-
-    async def jpeg(self, agent_id: str | None = "") -> bytes | None:
         if self.backend is None:
             return None
         return await self.backend.jpeg(agent_id or self.camera_agent_id, self.camera_mode)
@@ -196,14 +186,14 @@ class Session:
         }
 
     def status(self) -> Json:
-        backend, log_file = self.backend, self._around.log_file_of(self.client_id)
+        backend, log_file = self.backend, self._server.log_file_of(self.client_id)
         health = backend.health if backend else Health()
         usual_label = "KS0223 robot" if self.runtime_mode == REAL_ROBOT else "Simulator"
         return {
             "clientId": self.client_id,
             "desiredConnection": backend is not None,
             "tcpConnected": health.connected,
-            "uiConnectedClients": self._around.uis[self.client_id],
+            "uiConnectedClients": self._server.uis[self.client_id],
             "targetHost": self.host,
             "targetPort": self.port,
             "latencyMs": health.latency_ms,
@@ -242,7 +232,7 @@ class Session:
 
     def _publish(self, name: str, payload: Json) -> None:
         whose = {"clientId": self.client_id, "runtimeMode": self.runtime_mode}
-        self._around.events.publish(self.client_id, name, whose | payload)
+        self._server.events.publish(self.client_id, name, whose | payload)
 
     async def _poll(self, backend: Backend) -> None:
         read_at, sensors = None, None

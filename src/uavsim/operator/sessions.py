@@ -6,7 +6,7 @@ import math
 import socket
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from uavsim.autopilot.compatibility import mode_named
@@ -70,16 +70,7 @@ class Target(NamedTuple):
 class Sessions:
     def __init__(self, link: RuntimeLink, events: Events, address: tuple[str, int]) -> None:
         self._link, self.address = link, address
-        # The log service sets these: a client's file, if any, and what starts an agent's trace.
-        self.log_file_of: Callable[[str], str | None] = lambda _client_id: None
-        self.before_driving: Callable[[Session, str], Awaitable[None]] = lambda *_: asyncio.sleep(0)
-        self._around = ServerContext(
-            events,
-            Counter(),
-            lambda client_id: self.log_file_of(client_id),
-            self._is_latched,
-            lambda session, agent_id: self.before_driving(session, agent_id),
-        )
+        self.context = ServerContext(events, self._is_latched)
         self._sessions: dict[tuple[str, str], Session] = {}
         self._targets: dict[Session, Target] = {}
         self._robots: dict[Session, set[tuple[str, int]]] = {}  # the addresses that each drives
@@ -93,19 +84,19 @@ class Sessions:
     def __iter__(self) -> Iterator[Session]:
         return iter(list(self._sessions.values()))
 
-    def matching(self, client_id: str | None = "", runtime_mode: str | None = "") -> list[Session]:
+    def matching(self, client_id: str = "", runtime_mode: str = "") -> list[Session]:
         """A blank matches any."""
         client_id, mode = _named(client_id, runtime_mode)
         return [s for s in self if client_id in ("", s.client_id) and mode in ("", s.runtime_mode)]
 
-    def resolve(self, client_id: str | None = "", runtime_mode: str | None = "") -> Session:
+    def resolve(self, client_id: str = "", runtime_mode: str = "") -> Session:
         """Either may be left out if only one session can be meant; connected ones come first.
 
         A robot does not inherit the requests of a session that left while it was connected.
         A client that never connected gets a session that is not connected, and is not kept.
         """
         known = self.matching(client_id, runtime_mode)
-        if not (client_id or "").strip():  # a script must work the same while a console is open
+        if not client_id.strip():  # a script must work the same while a console is open
             known = [s for s in known if not s.client_id.startswith(CONSOLE_PREFIX)]
         robots = (s.joined_s for s in known if s.backend and s.runtime_mode == REAL_ROBOT)
         since_s = min(robots, default=math.inf)
@@ -118,7 +109,7 @@ class Sessions:
             return (meant or known)[0]
         client_id, mode = _named(client_id, runtime_mode)
         key = (client_id or DEFAULT_CLIENT_ID, mode or SIMULATION)
-        return self._sessions.get(key) or Session(*key, self._around)
+        return self._sessions.get(key) or Session(*key, self.context)
 
     def keep(self, session: Session) -> Session:
         """At the limit, the oldest session that is not connected makes room."""
@@ -219,13 +210,13 @@ class Sessions:
         return result
 
     def ui_attached(self, client_id: str) -> None:
-        self._around.uis[client_id] += 1
+        self.context.uis[client_id] += 1
         for session in self.matching(client_id):
             session.tell_status()
 
     def ui_detached(self, client_id: str) -> None:
         """Call it on the loop. The loss of a client's last UI stops its vehicles."""
-        uis = self._around.uis
+        uis = self.context.uis
         uis -= Counter([client_id])
         for session in self.matching(client_id):
             session.tell_status()
@@ -276,10 +267,10 @@ class Sessions:
         await asyncio.gather(*(self.disconnect(session, "shutdown") for session in self))
 
 
-def _named(client_id: str | None, runtime_mode: str | None) -> tuple[str, str]:
+def _named(client_id: str, runtime_mode: str) -> tuple[str, str]:
     return (
-        client_id_of(client_id) if client_id and client_id.strip() else "",
-        runtime_mode_of(runtime_mode) if runtime_mode and runtime_mode.strip() else "",
+        client_id_of(client_id) if client_id.strip() else "",
+        runtime_mode_of(runtime_mode) if runtime_mode.strip() else "",
     )
 
 

@@ -20,7 +20,7 @@ from uavsim.api.operator import (
     scenes,
     sensors,
 )
-from uavsim.api.operator.addresses import refuse_stray_address
+from uavsim.api.operator.common import refuse_stray_address
 from uavsim.api.sign_in import SignIn
 from uavsim.console.mount import Console
 from uavsim.operator import Operator

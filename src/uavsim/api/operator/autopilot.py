@@ -1,10 +1,9 @@
 """The routes of the autopilot."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter
 from pydantic import ConfigDict, Field
 
-from uavsim.api.bodies import reply
-from uavsim.api.operator.common import ForAgent, in_body, in_query
+from uavsim.api.operator.common import ForAgent, Routes
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator, autopilot
@@ -69,56 +68,47 @@ def _status(session: Session, run: Run | None) -> Json:
 
 
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api/autopilot", tags=["Autopilot"])
+    routes = Routes(operator, "Autopilot", "/api/autopilot")
 
-    async def meant(asked: ForAgent) -> list[tuple[Session, Run]]:
-        """Running ones come last, and the newest last of those."""
-        found: list[tuple[Session, Run]] = []
+    async def newest(asked: ForAgent) -> Json:
+        """The status of the newest run that the request could mean, a running one first."""
         sessions = operator.sessions.matching(asked.client_id, asked.runtime_mode)
-        for session in sessions:
-            runs = await autopilot.runs(session, asked.agent_id, len(sessions) > 1)
-            found += [(session, run) for run in runs]
-        return sorted(found, key=lambda pair: (pair[1].status.is_running, pair[1].started_at or ""))
+        found = [
+            (session, run)
+            for session in sessions
+            for run in await autopilot.runs(session, asked.agent_id, len(sessions) > 1)
+        ]
+        if not found:
+            return _status(sessions[-1] if sessions else asked.session(operator), None)
+        found.sort(key=lambda pair: (pair[1].status.is_running, pair[1].started_at or ""))
+        return _status(*found[-1])
 
-    def report(asked: ForAgent, found: list[tuple[Session, Run]]) -> Response:
-        if found:
-            return reply(_status(*found[-1]))
-        sessions = operator.sessions.matching(asked.client_id, asked.runtime_mode)
-        return reply(_status(sessions[-1] if sessions else asked.session(operator), None))
-
-    @routes.post("/start", **in_body(Start, maxDurationSeconds=60))
-    async def start(request: Request) -> Response:
+    @routes.reading("POST", "/start", maxDurationSeconds=60)
+    async def start(asked: Start, session: Session) -> Json:
         """Let a model drive. It replaces the agent's run, and sets the world playing."""
-        asked = await Start.read(request)
-        session = asked.session(operator)
         limits = asked.loop_interval_ms, asked.max_duration_seconds
         run = await autopilot.start(session, asked.agent_id, asked.model_id, *limits)
-        return reply(_status(session, run))
+        return _status(session, run)
 
-    @routes.post("/stop", **in_body(ForAgent))
-    async def stop(request: Request) -> Response:
+    @routes.reading("POST", "/stop")
+    async def stop(asked: ForAgent) -> Json:
         """End every run that the request could mean, and stop those vehicles."""
-        asked = await ForAgent.read(request)
         sessions = operator.sessions.matching(asked.client_id, asked.runtime_mode)
         await autopilot.stop(sessions, asked.agent_id)
-        return report(asked, await meant(asked))
+        return await newest(asked)
 
-    @routes.get("/status", **in_query(ForAgent))
-    async def autopilot_status(request: Request) -> Response:
+    @routes.reading("GET", "/status")
+    async def autopilot_status(asked: ForAgent) -> Json:
         """The newest run that the request could mean, a running one first."""
-        asked = await ForAgent.read(request)
-        return report(asked, await meant(asked))
+        return await newest(asked)
 
-    @routes.get("/preview", **in_query(WithModel))
-    async def preview_step(request: Request) -> Response:
+    @routes.reading("GET", "/preview")
+    async def preview_step(asked: WithModel, session: Session) -> Json:
         """What the model would do now. Nothing is sent. If `ok` is false, `reason` says why."""
-        asked = await WithModel.read(request)
-        session = asked.session(operator)
         try:
-            return reply(
-                (await autopilot.preview_policy(session, asked.agent_id, asked.model_id)).decision
-            )
+            preview = await autopilot.preview_policy(session, asked.agent_id, asked.model_id)
+            return preview.decision
         except UavsimError as error:
-            return reply(_NO_PREVIEW | {"reason": str(error)})
+            return _NO_PREVIEW | {"reason": str(error)}
 
     return routes

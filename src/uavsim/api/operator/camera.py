@@ -4,17 +4,17 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
-from uavsim.api.bodies import reply
-from uavsim.api.operator.common import Addressed, ForAgent, in_query, not_found
+from uavsim.api.operator.common import ForAgent, Routes, not_found
 from uavsim.api.transports import queue_nothing
 from uavsim.errors import InputError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.backends.pictures import squashed_png
+from uavsim.operator.events import Json
 from uavsim.operator.session import Session
 
 MOST_STREAMS = 16
@@ -62,35 +62,31 @@ class _Stream(StreamingResponse):
 
 
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api/camera", tags=["Camera"], default_response_class=Response)
+    routes = Routes(operator, "Camera", "/api/camera", default_response_class=Response)
     open_streams: set[_Stream] = set()
 
-    @routes.get("/status", **in_query(Addressed))
-    async def camera_status(request: Request) -> Response:
+    @routes.reading("GET", "/status")
+    async def camera_status(session: Session) -> Json:
         """Whether frames are arriving."""
-        return reply((await Addressed.read(request)).session(operator).camera_status())
+        return session.camera_status()
 
-    @routes.get("/snapshot", **in_query(ForAgent))
-    async def snapshot(request: Request) -> Response:
+    @routes.reading("GET", "/snapshot")
+    async def snapshot(asked: ForAgent, session: Session) -> Response:
         """The newest frame, as JPEG."""
-        asked = await ForAgent.read(request)
-        jpeg = await asked.session(operator).jpeg(asked.agent_id)
+        jpeg = await session.jpeg(asked.agent_id)
         return Response(jpeg, 200, _FRESH, "image/jpeg") if jpeg else not_found(_NO_FRAME)
 
-    @routes.get("/mjpeg", **in_query(ForAgent))
-    async def mjpeg(request: Request) -> Response:
+    @routes.reading("GET", "/mjpeg")
+    async def mjpeg(asked: ForAgent, session: Session) -> Response:
         """12 frames a second for an `<img>`, until the session disconnects."""
-        asked = await ForAgent.read(request)
-        if (session := asked.session(operator)).backend is None:
+        if session.backend is None:
             return not_found(_NO_FRAME)
         await session.jpeg(asked.agent_id)  # refuses an unknown agent
         return _Stream(_parts(session, asked.agent_id), open_streams)
 
-    @routes.get("/model-view", **in_query(ModelView))
-    async def model_view(request: Request) -> Response:
+    @routes.reading("GET", "/model-view")
+    async def model_view(asked: ModelView, session: Session) -> Response:
         """The driver's frame squashed to a model's size, as PNG."""
-        asked = await ModelView.read(request)
-        session = asked.session(operator)
         if not session.connected:
             return not_found(_NO_FRAME)
         sensed = await session.require_backend().sense(await session.agent(asked.agent_id))

@@ -1,14 +1,16 @@
 """What the operator's routes share: reading requests leniently, and describing them."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from typing import Annotated, Any, Self, get_type_hints
 
 import orjson
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
+from starlette.requests import HTTPConnection
 
 from uavsim.api.bodies import read_body, reply
-from uavsim.api.operator.addresses import address_in
+from uavsim.contract.addressing import Address, read_address
 from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError
 from uavsim.operator import Operator
@@ -19,6 +21,31 @@ Port = Annotated[
     Annotated[int, Field(ge=1, le=65535)] | None,
     BeforeValidator(lambda port: None if port in (0, "0") else port),  # forms send 0 for none
 ]
+Handler = Callable[..., Awaitable[object]]
+
+_ADDRESS_KEYS = {"agent_id": "agentId", "vehicle_id": "vehicleId"}
+
+
+def _address_in(pairs: Iterable[tuple[str, object]], fields: Collection[str]) -> dict[str, str]:
+    """`agentId` and `vehicleId`, from any spelling of them. `fields` are the route's own."""
+    own = {folded(name) for name in fields if name not in Address._fields}
+    address = read_address(
+        (key, str(value) if type(value) is int else value)  # an agent may be called 100
+        for key, value in pairs
+        if folded(key) not in own
+    )
+    given = {name: value for name, value in address._asdict().items() if value}
+    for name in given.keys() - fields:
+        cure = "Name the agent with agentId." if "agent_id" in fields else "Leave it out."
+        raise InputError(f"{_ADDRESS_KEYS[name]}: this route cannot obey it. {cure}")
+    return {_ADDRESS_KEYS[name]: value for name, value in given.items()}
+
+
+async def refuse_stray_address(connection: HTTPConnection) -> None:
+    """A dependency for routes that read no fields: no route may ignore a vehicle's address."""
+    route = connection.scope["route"]
+    if route.path.startswith("/api/") and not route.openapi_extra:
+        _address_in(connection.query_params.multi_items(), ())
 
 
 class Asked(BaseModel):
@@ -35,7 +62,7 @@ class Asked(BaseModel):
 
     @classmethod
     async def read(cls, request: Request) -> Self:
-        address = address_in(request.query_params.multi_items(), cls.model_fields)  # of repeats too
+        address = _address_in(request.query_params.multi_items(), cls.model_fields)  # repeats too
         return cls.of(dict(request.query_params), address, await json_body(request))
 
     @classmethod
@@ -49,7 +76,7 @@ class Asked(BaseModel):
         }
         given = (key for one in sources for key, value in one.items() if value not in (None, ""))
         refuse_near_misses((key for key in given if folded(key) not in names), names.values())
-        fields |= address_in((pair for one in sources for pair in one.items()), cls.model_fields)
+        fields |= _address_in((pair for one in sources for pair in one.items()), cls.model_fields)
         for name, value in fields.items():
             if isinstance(value, str) and "\0" in value:
                 raise InputError(f"{name}: should hold no NUL character")
@@ -89,8 +116,7 @@ def not_found(message: str) -> Response:
     return reply({"error": message}, 404)
 
 
-def in_query(asked: type[Asked]) -> dict[str, Any]:
-    """For the OpenAPI pages: `@routes.get(path, **in_query(Model))`."""
+def _in_query(asked: type[Asked]) -> dict[str, Any]:
     parameters = [
         {"name": name, "in": "query", "description": schema.get("description"), "schema": schema}
         for name, schema in asked.model_json_schema()["properties"].items()
@@ -102,3 +128,35 @@ def in_body(asked: type[Asked], **example: object) -> dict[str, Any]:
     """For the OpenAPI pages: `@routes.post(path, **in_body(Model, field="example"))`."""
     media = {"schema": asked.model_json_schema(), "example": example}
     return {"openapi_extra": {"requestBody": {"content": {"application/json": media}}}}
+
+
+class Routes(APIRouter):
+    """A group of the operator's routes."""
+
+    def __init__(self, operator: Operator, tag: str, prefix: str = "/api", **options: Any) -> None:
+        super().__init__(prefix=prefix, tags=[tag], **options)
+        self._operator = operator
+
+    def reading(self, method: str, path: str, **example: object) -> Callable[[Handler], None]:
+        """Add a route whose handler takes the request as `asked`, its `session`, or both.
+
+        The annotation of `asked` gives the fields. A result that is no `Response` is sent as JSON.
+        """
+
+        def add(handler: Handler) -> None:
+            wanted = get_type_hints(handler)
+            kind = wanted.get("asked", Addressed)
+
+            async def endpoint(request: Request) -> Response:
+                asked = await kind.read(request)
+                given = {"asked": asked} if "asked" in wanted else {}
+                if "session" in wanted:
+                    given["session"] = asked.session(self._operator)
+                result = await handler(**given)
+                return result if isinstance(result, Response) else reply(result)
+
+            endpoint.__name__, endpoint.__doc__ = handler.__name__, handler.__doc__
+            fields = in_body(kind, **example) if method == "POST" else _in_query(kind)
+            self.add_api_route(path, endpoint, methods=[method], **fields)
+
+        return add

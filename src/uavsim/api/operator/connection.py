@@ -5,7 +5,7 @@ from pydantic import Field
 
 from uavsim import __version__
 from uavsim.api.bodies import reply
-from uavsim.api.operator.common import Addressed, ForAgent, Port, in_body, in_query
+from uavsim.api.operator.common import Addressed, ForAgent, Port, Routes, in_body
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
 from uavsim.operator.backends.base import COMMANDS, REAL_ROBOT, SIMULATION
@@ -27,75 +27,61 @@ class DriveRequest(ForAgent):
     command: str = Field(description=", ".join(COMMANDS))
 
 
-def _protocol(session: Session) -> Json:
-    is_real = session.runtime_mode == REAL_ROBOT
-    return {
-        "runtimeMode": session.runtime_mode,
-        "transport": "tcp" if is_real else "http-json-step",
-        "host": session.host,
-        "port": session.port,
-        "encoding": "utf-8",
-        "framing": "one command a write, no terminator" if is_real else "one JSON object a request",
-        "sensorTelemetry": session.sensor_status()["endpointUrl"],
-        "supportedCommands": COMMANDS,
-    }
-
-
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api", tags=["Sessions"])
+    routes = Routes(operator, "Sessions")
 
-    async def session_of(request: Request) -> Session:
-        return (await Addressed.read(request)).session(operator)
-
-    @routes.post("/connection/connect", **in_body(Connect, clientId="me", runtimeMode="unity-sim"))
-    async def connect(request: Request) -> Response:
+    @routes.reading("POST", "/connection/connect", clientId="me", runtimeMode="unity-sim")
+    async def connect(asked: Connect) -> Json:
         """Connect, and only watch. If `tcpConnected` is false, see `lastError`; it keeps trying."""
-        asked = await Connect.read(request)
         target = Target(asked.host, asked.port, asked.token, asked.addon_port, asked.camera_port)
         session = operator.sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
-        return reply((await operator.sessions.connect(session, target)).status())
+        return (await operator.sessions.connect(session, target)).status()
 
-    @routes.post("/connection/disconnect", **in_body(Addressed))
-    async def disconnect(request: Request) -> Response:
+    @routes.reading("POST", "/connection/disconnect")
+    async def disconnect(session: Session) -> Json:
         """Stop what the session set going, and let go."""
-        session = await session_of(request)
         await operator.sessions.disconnect(session)
-        return reply(session.status())
+        return session.status()
 
-    @routes.get("/connection/target", **in_query(Addressed))
-    async def target(request: Request) -> Response:
+    @routes.reading("GET", "/connection/target")
+    async def target(session: Session) -> Json:
         """Where the session last connected."""
-        session = await session_of(request)
-        return reply(
-            {"host": session.host, "port": session.port, "runtimeMode": session.runtime_mode}
-        )
+        return {"host": session.host, "port": session.port, "runtimeMode": session.runtime_mode}
 
-    @routes.get("/status", **in_query(Addressed))
-    async def status(request: Request) -> Response:
+    @routes.reading("GET", "/status")
+    async def status(session: Session) -> Json:
         """The session's link."""
-        return reply((await session_of(request)).status())
+        return session.status()
 
-    @routes.get("/health", **in_query(Addressed))
-    async def health(request: Request) -> Response:
+    @routes.reading("GET", "/health")
+    async def health(session: Session) -> Json:
         """Link, camera and sensors. `status` is `degraded` while a wanted link is failing."""
-        session = await session_of(request)
         sensors = session.sensor_status()
         is_failing = session.backend and (not session.connected or sensors["consecutiveFailures"])
-        return reply(
-            {
-                "status": "degraded" if is_failing else "ok",
-                "timestamp": utc_now(),
-                "version": __version__,
-                "control": session.status(),
-                "camera": session.camera_status(),
-                "sensors": sensors,
-            }
-        )
+        return {
+            "status": "degraded" if is_failing else "ok",
+            "timestamp": utc_now(),
+            "version": __version__,
+            "control": session.status(),
+            "camera": session.camera_status(),
+            "sensors": sensors,
+        }
 
-    @routes.get("/protocol", **in_query(Addressed))
-    async def protocol(request: Request) -> Response:
+    @routes.reading("GET", "/protocol")
+    async def protocol(session: Session) -> Json:
         """How commands travel in the session's mode."""
-        return reply(_protocol(await session_of(request)))
+        is_real = session.runtime_mode == REAL_ROBOT
+        framing = "one command a write, no terminator" if is_real else "one JSON object a request"
+        return {
+            "runtimeMode": session.runtime_mode,
+            "transport": "tcp" if is_real else "http-json-step",
+            "host": session.host,
+            "port": session.port,
+            "encoding": "utf-8",
+            "framing": framing,
+            "sensorTelemetry": session.sensor_status()["endpointUrl"],
+            "supportedCommands": COMMANDS,
+        }
 
     @routes.post("/command", **in_body(DriveRequest, command="DirForward"))
     async def command(request: Request) -> Response:

@@ -47,11 +47,11 @@ class HubConnection:
             for message in self._parser.feed(data):
                 if self.closed.is_set():
                     return
-                if isinstance(message, protocol.Handshake):
+                if message is protocol.Signal.HANDSHAKE:
                     self.send(protocol.HANDSHAKE_ACCEPTED)
-                elif isinstance(message, protocol.Ping):
+                elif message is protocol.Signal.PING:
                     self._has_pinged = True
-                elif isinstance(message, protocol.Close):
+                elif message is protocol.Signal.CLOSE:
                     self.close()
                 else:
                     self._answer(message)

@@ -27,9 +27,7 @@ class Hub:
     ) -> None:
         self._sessions, self._clock = sessions, clock
         self._connections: dict[str, HubConnection] = {}  # by token
-        self._leaving: dict[
-            str, HubConnection
-        ] = {}  # closed, but a poll may still fetch the reason
+        self._leaving: dict[str, HubConnection] = {}  # closed, but a poll may fetch the reason
         self._closed = False
         self._methods: dict[str, Callable[..., None]] = {
             "BindClient": self._bind_client,

@@ -1,5 +1,6 @@
 """SignalR's JSON hub protocol, as the server speaks it: bytes in, messages out, and back."""
 
+import enum
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -14,16 +15,10 @@ _INVOCATION, _COMPLETION, _STREAM_INVOCATION, _PING, _CLOSE = 1, 3, 4, 6, 7
 _VERSIONS = (1, 2)
 
 
-class Handshake(NamedTuple):
-    pass
+class Signal(enum.Enum):
+    """A message that carries nothing."""
 
-
-class Ping(NamedTuple):
-    pass
-
-
-class Close(NamedTuple):
-    pass
+    HANDSHAKE, PING, CLOSE = range(3)
 
 
 class Call(NamedTuple):
@@ -33,7 +28,7 @@ class Call(NamedTuple):
     streams: bool
 
 
-Message = Handshake | Ping | Close | Call
+Message = Signal | Call
 
 
 class Parser:
@@ -71,7 +66,7 @@ def _fields(text: bytearray) -> dict[str, Any]:
     return fields
 
 
-def _handshake(fields: dict[str, Any]) -> Handshake:
+def _handshake(fields: dict[str, Any]) -> Signal:
     protocol, version = fields.get("protocol"), fields.get("version")
     if not isinstance(protocol, str) or type(version) is not int:
         raise InputError('The first message should be {"protocol": "json", "version": 1}.')
@@ -79,7 +74,7 @@ def _handshake(fields: dict[str, Any]) -> Handshake:
         raise InputError(f"The protocol {quoted(protocol)} is not supported; use json.")
     if version not in _VERSIONS:
         raise InputError(f"Version {version} of the json protocol is not supported; use 1.")
-    return Handshake()
+    return Signal.HANDSHAKE
 
 
 def _message(fields: dict[str, Any]) -> Message | None:
@@ -88,8 +83,7 @@ def _message(fields: dict[str, Any]) -> Message | None:
     if type(kind) is not int:
         raise InputError("A message needs a whole number as its type.")
     if kind not in (_INVOCATION, _STREAM_INVOCATION):
-        plain: dict[int, Message] = {_PING: Ping(), _CLOSE: Close()}
-        return plain.get(kind)
+        return {_PING: Signal.PING, _CLOSE: Signal.CLOSE}.get(kind)
     invocation_id, target = fields.get("invocationId"), fields.get("target")
     if not (isinstance(target, str) and isinstance(fields.get("arguments"), list)):
         raise InputError("An invocation needs a target and a list of arguments.")

@@ -12,11 +12,13 @@ from pydantic import Field
 
 from uavsim.api.bodies import reply
 from uavsim.api.guard import is_loopback
-from uavsim.api.operator.common import Addressed, Asked, ForAgent, in_body, in_query
-from uavsim.errors import UnavailableError
+from uavsim.api.operator.common import Addressed, Asked, ForAgent, Routes
+from uavsim.errors import UnavailableError, file_errors
 from uavsim.operator import Operator
+from uavsim.operator.events import Json, iso_time
 from uavsim.operator.logs import log_files
 from uavsim.operator.replay.session_replay import FASTEST, SLOWEST
+from uavsim.operator.session import Session
 
 
 class Owned(Asked):
@@ -42,22 +44,21 @@ class ReplayStart(Addressed):
 
 
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api", tags=["logs and demos"])
+    routes = Routes(operator, "logs and demos")
     logs, replays = operator.logs, operator.replays
     listing = asyncio.Lock()  # a second request waits for the first one's counts
 
-    @routes.post("/logs/start", **in_body(Tagged, tag="corridor"))
-    async def start_log(request: Request) -> Response:
+    @routes.reading("POST", "/logs/start", tag="corridor")
+    async def start_log(asked: Tagged) -> Json:
         """Record every session's commands and sensor readings in a new file."""
-        asked = await Tagged.read(request)
         await logs.start(asked.tag, asked.client_id)
-        return reply(logs.state())
+        return logs.state()
 
-    @routes.post("/logs/stop", **in_body(Owned))
-    async def stop_log(request: Request) -> Response:
+    @routes.reading("POST", "/logs/stop")
+    async def stop_log(asked: Owned) -> Json:
         """Finish the log or the demo."""
-        await logs.stop((await Owned.read(request)).client_id)
-        return reply(logs.state())
+        await logs.stop(asked.client_id)
+        return logs.state()
 
     @routes.get("/logs/files")
     async def log_file_list() -> Response:
@@ -68,7 +69,7 @@ def router(operator: Operator) -> APIRouter:
                     "name": path.name,
                     "absolutePath": str(path),
                     "sizeBytes": facts.st_size,
-                    "lastWriteTimeUtc": log_files.iso_time(facts.st_mtime),
+                    "lastWriteTimeUtc": iso_time(facts.st_mtime),
                 }
                 for path, facts in await asyncio.to_thread(log_files.list_logs, logs.folder)
             ]
@@ -77,46 +78,40 @@ def router(operator: Operator) -> APIRouter:
     @routes.post("/logs/open-folder")
     async def open_folder(request: Request) -> Response:
         """The log folder's path. It also opens, if the caller sits at this machine's display."""
-        try:
+        with file_errors(f"Cannot make {logs.folder}", UnavailableError):
             logs.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UnavailableError(f"Cannot make {logs.folder}: {error.strerror}.") from None
         is_local = request.client is not None and is_loopback(request.client.host)
         return reply({"path": str(logs.folder), "opened": is_local and show_folder(logs.folder)})
 
-    @routes.post("/demo/start", **in_body(DemoStart, tag="first-lap"))
-    async def start_demo(request: Request) -> Response:
+    @routes.reading("POST", "/demo/start", tag="first-lap")
+    async def start_demo(asked: DemoStart, session: Session) -> Json:
         """Record a session's log and its camera."""
-        asked = await DemoStart.read(request)
-        await logs.start_demo(asked.tag, asked.session(operator), asked.client_id, asked.agent_id)
-        return reply(logs.demo_state())
+        await logs.start_demo(asked.tag, session, asked.client_id, asked.agent_id)
+        return logs.demo_state()
 
-    @routes.post("/demo/stop", **in_body(Owned))
-    async def stop_demo(request: Request) -> Response:
+    @routes.reading("POST", "/demo/stop")
+    async def stop_demo(asked: Owned) -> Json:
         """Finish the demo, and say where its files are."""
-        await logs.stop_demo((await Owned.read(request)).client_id)
-        return reply(logs.demo_state())
+        await logs.stop_demo(asked.client_id)
+        return logs.demo_state()
 
-    @routes.post("/demo/replay/start", **in_body(ReplayStart, sessionFilePath="session.jsonl"))
-    async def start_replay(request: Request) -> Response:
+    @routes.reading("POST", "/demo/replay/start", sessionFilePath="session.jsonl")
+    async def start_replay(asked: ReplayStart, session: Session) -> Json:
         """Drive as a log did. In simulation, `Done` means that it ended in the same place."""
-        asked = await ReplayStart.read(request)
         file, speed = asked.session_file_path, asked.speed_multiplier
-        return reply(await replays.start(asked.session(operator), file, asked.agent_id, speed))
+        return await replays.start(session, file, asked.agent_id, speed)
 
-    @routes.post("/demo/replay/stop", **in_body(Replaying))
-    async def stop_replay(request: Request) -> Response:
+    @routes.reading("POST", "/demo/replay/stop")
+    async def stop_replay(asked: Replaying) -> Json:
         """Stop a session's replay or, if none is named, every replay."""
-        asked = await Replaying.read(request)
         meant = asked.client_id, asked.runtime_mode, asked.agent_id
         stopped = await replays.stop(*meant)
-        return reply({"stopped": stopped, "state": replays.status(*meant)["state"]})
+        return {"stopped": stopped, "state": replays.status(*meant)["state"]}
 
-    @routes.get("/demo/replay/status", **in_query(Replaying))
-    async def replay_status(request: Request) -> Response:
+    @routes.reading("GET", "/demo/replay/status")
+    async def replay_status(asked: Replaying) -> Json:
         """A session's replay or, if none is named, the newest."""
-        asked = await Replaying.read(request)
-        return reply(replays.status(asked.client_id, asked.runtime_mode, asked.agent_id))
+        return replays.status(asked.client_id, asked.runtime_mode, asked.agent_id)
 
     @routes.get("/demo/replay/sessions")
     async def replay_sessions() -> Response:

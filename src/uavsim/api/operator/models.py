@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
 from uavsim.api.bodies import reply
-from uavsim.api.operator.common import Asked, ForAgent, in_body, in_query, not_found
+from uavsim.api.operator.common import Asked, ForAgent, Routes, not_found
 from uavsim.api.operator.model_check import check_model
 from uavsim.api.operator.upload_form import TEXT_FIELDS, receive_form, refuse_large
 from uavsim.autopilot.metadata import Json, json_object
@@ -19,6 +19,7 @@ from uavsim.autopilot.registry_files import Binding
 from uavsim.errors import NotFoundError
 from uavsim.operator import Operator
 from uavsim.operator.events import utc_now
+from uavsim.operator.session import Session
 
 MOST_UPLOADS = 8  # at once
 _CHECKS_AT_ONCE = 2
@@ -98,7 +99,7 @@ async def _incoming(registry: Registry) -> AsyncIterator[Path]:
 
 
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api", tags=["Models"])
+    routes = Routes(operator, "Models")
     registry, checks = Registry(), asyncio.Semaphore(_CHECKS_AT_ONCE)
     uploads = asyncio.Semaphore(MOST_UPLOADS)
     with contextlib.suppress(OSError):  # a read-only registry can still be driven from
@@ -158,11 +159,10 @@ def router(operator: Operator) -> APIRouter:
             return not_found(str(error))
         return reply(model_json(model)) if model else not_found("No model is active.")
 
-    @routes.post("/models/activate", **in_body(Activation, modelId="maze:1"))
-    async def activate_model(request: Request) -> Response:
+    @routes.reading("POST", "/models/activate", modelId="maze:1")
+    async def activate_model(asked: Activation) -> Json:
         """Runs that have begun keep their model."""
-        asked = await Activation.read(request)
-        return reply(model_json(await asyncio.to_thread(registry.activate, asked.model_id)))
+        return model_json(await asyncio.to_thread(registry.activate, asked.model_id))
 
     @routes.delete("/models/{model_id}")
     def remove_model(model_id: str) -> Response:
@@ -172,11 +172,9 @@ def router(operator: Operator) -> APIRouter:
         except NotFoundError as error:
             return not_found(str(error))
 
-    @routes.get("/model-bindings/current", **in_query(ForAgent))
-    async def current_binding(request: Request) -> Response:
+    @routes.reading("GET", "/model-bindings/current")
+    async def current_binding(asked: ForAgent, session: Session) -> Response:
         """The agent's binding, else the one that the client made without naming an agent."""
-        asked = await ForAgent.read(request)
-        session = asked.session(operator)
         who = (session.client_id, session.runtime_mode, asked.agent_id)
         try:
             bound = await asyncio.to_thread(registry.binding, *who)
@@ -184,23 +182,18 @@ def router(operator: Operator) -> APIRouter:
             return not_found(str(error))
         return reply(binding_json(*bound)) if bound else not_found("No model is bound.")
 
-    @routes.post(
-        "/model-bindings",
-        **in_body(NewBinding, clientId="operator-1", runtimeMode="unity-sim", modelId="maze:1"),
+    @routes.reading(
+        "POST", "/model-bindings", clientId="operator-1", runtimeMode="unity-sim", modelId="maze:1"
     )
-    async def bind_model(request: Request) -> Response:
+    async def bind_model(asked: NewBinding, session: Session) -> Json:
         """Give a client a model of its own. The client need not be connected."""
-        asked = await NewBinding.read(request)
-        session = asked.session(operator)
         who = (session.client_id, session.runtime_mode, asked.agent_id)
         bound = await asyncio.to_thread(registry.bind, asked.model_id, *who, utc_now())
-        return reply(binding_json(*bound))
+        return binding_json(*bound)
 
-    @routes.delete("/model-bindings", **in_query(BindingKey))
-    async def unbind_model(request: Request) -> Response:
+    @routes.reading("DELETE", "/model-bindings")
+    async def unbind_model(asked: BindingKey, session: Session) -> Response:
         """Leave the client or its agent to the active model."""
-        asked = await BindingKey.read(request)
-        session = asked.session(operator)
         who = (session.client_id, session.runtime_mode, asked.agent_id)
         try:
             return reply(binding_json(await asyncio.to_thread(registry.unbind, *who)))

@@ -4,11 +4,11 @@ import asyncio
 from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import Field
 
 from uavsim.api.bodies import reply
-from uavsim.api.operator.common import Addressed, Asked, Port, in_body, in_query
+from uavsim.api.operator.common import Addressed, Asked, Port, Routes
 from uavsim.errors import InputError, quoted
 from uavsim.operator import Operator
 from uavsim.operator.addresses import find_runtimes, is_own, split_address
@@ -24,13 +24,7 @@ from uavsim.sim.camera import MODES, ModeName
 from uavsim.sim.config import SEED_LIMIT, AgentConfig, SceneConfig
 
 MOST_PROBED_PORTS = 16
-_MAZE_KEYS = (
-    "length_cells",
-    "corridor_width_m",
-    "left_turns",
-    "right_turns",
-    "wall_height_m",
-)
+_MAZE_KEYS = ("length_cells", "corridor_width_m", "left_turns", "right_turns", "wall_height_m")
 
 
 class Where(Addressed):
@@ -137,7 +131,7 @@ def _check_listed(catalog: Json, selection: Selection) -> None:
 
 
 def router(operator: Operator) -> APIRouter:
-    routes, sessions = APIRouter(prefix="/api", tags=["Scenes"]), operator.sessions
+    routes, sessions = Routes(operator, "Scenes"), operator.sessions
 
     def session_of(asked: Addressed) -> Session:
         return sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
@@ -149,18 +143,16 @@ def router(operator: Operator) -> APIRouter:
         is_named = asked.client_id or asked.runtime_mode
         return sessions.simulator(None if is_plain and not is_named else session_of(asked))
 
-    @routes.get("/unity/runtime-catalog", **in_query(Where))
-    async def runtime_catalog(request: Request) -> Response:
+    @routes.reading("GET", "/unity/runtime-catalog")
+    async def runtime_catalog(asked: Where) -> Json:
         """The runtime's tracks, vehicles and agents, and which are selected."""
-        asked = await Where.read(request)
         session = session_of(asked)
         async with sessions.simulator(session, asked.host, asked.port) as simulator:
-            return reply(await _catalog(session, simulator))
+            return await _catalog(session, simulator)
 
-    @routes.post("/unity/runtime-selection", **in_body(SceneChoice, cameraMode="chase"))
-    async def runtime_selection(request: Request) -> Response:
+    @routes.reading("POST", "/unity/runtime-selection", cameraMode="chase")
+    async def runtime_selection(asked: SceneChoice) -> Json:
         """Choose a scene, which resets the runtime, or only this session's view of it."""
-        asked = await SceneChoice.read(request)
         session = sessions.keep(session_of(asked))
         selection = asked.selection().over(session.selection)
         async with sessions.simulator(session) as simulator:
@@ -170,26 +162,24 @@ def router(operator: Operator) -> APIRouter:
                 selection = Selection()
             session.selection = selection
             session.camera_mode = asked.camera_mode or session.camera_mode
-            return reply(await _catalog(session, simulator))
+            return await _catalog(session, simulator)
 
-    @routes.post("/unity/client-selection", **in_body(AgentChoice, controlAgentId="ego"))
-    async def client_selection(request: Request) -> Response:
+    @routes.reading("POST", "/unity/client-selection", controlAgentId="ego")
+    async def client_selection(asked: AgentChoice) -> Json:
         """Choose the agents that this session drives and watches."""
-        asked = await AgentChoice.read(request)
         session = sessions.keep(session_of(asked))
         async with sessions.simulator(session) as simulator:
             for agent_id in filter(None, (asked.control_agent_id, asked.camera_agent_id)):
                 await simulator.agent(agent_id)
             session.control_agent_id = asked.control_agent_id or session.control_agent_id
             session.camera_agent_id = asked.camera_agent_id or session.camera_agent_id
-            return reply(await _catalog(session, simulator))
+            return await _catalog(session, simulator)
 
-    @routes.get("/unity/discover", **in_query(Search))
-    async def discover(request: Request) -> Response:
+    @routes.reading("GET", "/unity/discover")
+    async def discover(asked: Search) -> Json:
         """Look for runtimes on at most 16 ports of one host."""
         from uavsim.operator.backends.runtime_client import TokenError, probe
 
-        asked = await Search.read(request)
         host, named_port = split_address(asked.host or "127.0.0.1")
         first = named_port or asked.port_from
         last = min(asked.port_to or first + 7, first + MOST_PROBED_PORTS - 1, 65535)
@@ -205,7 +195,7 @@ def router(operator: Operator) -> APIRouter:
             async with sessions.simulator(None) as own:  # which needs no token
                 return await own.runtime_health()
 
-        return reply(await find_runtimes(host, first, last, health_at))
+        return await find_runtimes(host, first, last, health_at)
 
     @routes.get("/scenarios")
     async def list_scenarios() -> Response:
@@ -214,21 +204,19 @@ def router(operator: Operator) -> APIRouter:
         folder = str(scenarios.user_folder())
         return reply({"scenariosDir": folder, "count": len(items), "items": items})
 
-    @routes.post("/scenarios/load", **in_body(Load, filePath="maze.yaml"))
-    async def load_scenario(request: Request) -> Response:
+    @routes.reading("POST", "/scenarios/load", filePath="maze.yaml")
+    async def load_scenario(asked: Load) -> Json:
         """Reset the runtime to a scenario, paused. The reply is that of the runtime's `/reset`."""
-        asked = await Load.read(request)
         scenario = await asyncio.to_thread(scenarios.load, asked.file_path, asked.seed)
         async with runtime_of(asked) as simulator:
             result = await scenarios.start(sessions, simulator, scenario)
-        return reply(result | {"warnings": scenario.warnings})
+        return result | {"warnings": scenario.warnings}
 
-    @routes.post("/scenarios/maze/generate", **in_body(MazeRequest, seed=7, lengthCells=12))
-    async def generate_maze(request: Request) -> Response:
+    @routes.reading("POST", "/scenarios/maze/generate", seed=7, lengthCells=12)
+    async def generate_maze(asked: MazeRequest) -> Json:
         """Reset the runtime to a new maze, paused."""
-        asked = await MazeRequest.read(request)
         maze = asked.model_dump(by_alias=True, exclude=set(Addressed.model_fields))
         async with runtime_of(asked) as simulator:
-            return reply({"maze": maze, "reset": await sessions.reset(simulator, asked.scene())})
+            return {"maze": maze, "reset": await sessions.reset(simulator, asked.scene())}
 
     return routes

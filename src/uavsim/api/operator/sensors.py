@@ -7,9 +7,11 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from uavsim.api.bodies import reply
-from uavsim.api.operator.common import Addressed, ForAgent, in_body, in_query, not_found
+from uavsim.api.operator.common import ForAgent, Routes, in_body, not_found
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator
+from uavsim.operator.events import Json
+from uavsim.operator.session import Session
 from uavsim.robot.protocol import refusal_in
 
 
@@ -84,30 +86,23 @@ def _forwarder(
             )
         problem = refusal_in(status, body) or None
         text = orjson.dumps(body).decode()
-        outcome = {
-            "sent": not problem,
-            "statusCode": status,
-            "body": text,
-            "error": problem,
-        }
+        outcome = {"sent": not problem, "statusCode": status, "body": text, "error": problem}
         return reply(outcome, 400 if problem else 200)
 
     return forward
 
 
 def router(operator: Operator) -> APIRouter:
-    routes = APIRouter(prefix="/api", tags=["Sensors and LEDs"])
+    routes = Routes(operator, "Sensors and LEDs")
 
-    @routes.get("/sensors/status", **in_query(Addressed))
-    async def sensor_status(request: Request) -> Response:
+    @routes.reading("GET", "/sensors/status")
+    async def sensor_status(session: Session) -> Json:
         """Whether telemetry is arriving."""
-        return reply((await Addressed.read(request)).session(operator).sensor_status())
+        return session.sensor_status()
 
-    @routes.get("/sensors/latest", **in_query(ForAgent))
-    async def latest(request: Request) -> Response:
+    @routes.reading("GET", "/sensors/latest")
+    async def latest(asked: ForAgent, session: Session) -> Response:
         """The newest telemetry. `flat` has every value as text under its dotted key."""
-        asked = await ForAgent.read(request)
-        session = asked.session(operator)
         if session.connected and asked.agent_id:
             await session.agent(asked.agent_id)
         telemetry = await session.telemetry(asked.agent_id)

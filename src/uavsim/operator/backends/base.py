@@ -159,11 +159,8 @@ class Backend(abc.ABC):
     async def sense(self, agent_id: str) -> PolicyInputs: ...
 
     @abc.abstractmethod
-    async def picture(self, agent_id: str, mode: str) -> Picture | None:
+    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
         """The camera's view for people. A blank mode is the agent's own."""
-
-    @abc.abstractmethod
-    async def jpeg(self, agent_id: str, mode: str) -> bytes | None: ...
 
     @abc.abstractmethod
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None: ...

@@ -8,7 +8,6 @@ from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_
 from uavsim.contract.catalog import contract
 from uavsim.contract.results import health, step_result
 from uavsim.errors import NoSceneError, UavsimError, UnavailableError
-from uavsim.operator.addresses import base_url
 from uavsim.operator.backends.base import (
     DRIVE_LAPSE_S,
     LINK_LOST,
@@ -17,11 +16,10 @@ from uavsim.operator.backends.base import (
     STOP_COMMAND,
     STOPPED,
     TAKEN_OVER,
-    Picture,
     PolicyInputs,
     Run,
 )
-from uavsim.operator.backends.pictures import picture_of, to_jpeg
+from uavsim.operator.backends.pictures import jpeg_of, picture_of
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json, utc_now
 from uavsim.scenario.runtime import operations
@@ -47,7 +45,7 @@ class OwnRuntime(Simulator):
 
     def __init__(self, link: RuntimeLink, address: tuple[str, int], holds: dict[str, Hold]) -> None:
         """All sessions share `holds`, so that none stops what another has since taken over."""
-        super().__init__(*address, base_url(*address))
+        super().__init__(*address)
         self._link, self._holds = link, holds
 
     async def runtime_health(self) -> Json:
@@ -127,17 +125,13 @@ class OwnRuntime(Simulator):
             )
         return PolicyInputs(picture_of(frame), agent.state.telemetry)
 
-    async def picture(self, agent_id: str, mode: str) -> Picture | None:
+    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
         try:
             frame = await self._link.call(operations.look, agent_id, mode, *VIEW_SIZE)
         except (NoSceneError, UnavailableError):
             return None
         self._count_frame(len(frame.data))
-        return picture_of(frame)
-
-    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
-        picture = await self.picture(agent_id, mode)
-        return None if picture is None else to_jpeg(picture)
+        return jpeg_of(frame)
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         check = self.watch(agent_id, motions=True)

@@ -28,8 +28,11 @@ def from_jpeg(data: bytes) -> Picture:
     return np.asarray(simplejpeg.decode_jpeg(data), np.uint8)
 
 
-def to_jpeg(picture: Picture) -> bytes:
-    return bytes(simplejpeg.encode_jpeg(picture, _JPEG_QUALITY))
+def jpeg_of(frame: Frame | None) -> bytes | None:
+    if frame and frame.format == "JPEG":
+        return frame.data
+    picture = picture_of(frame)
+    return None if picture is None else bytes(simplejpeg.encode_jpeg(picture, _JPEG_QUALITY))
 
 
 def squashed_png(picture: Picture, width: int, height: int) -> bytes:

@@ -6,8 +6,6 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from uavsim.autopilot.compatibility import Vehicle
-from uavsim.autopilot.host import new_pilot
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, describe
@@ -20,7 +18,6 @@ from uavsim.operator.backends.base import (
     Run,
 )
 from uavsim.operator.events import utc_now
-from uavsim.sim.config import Settings
 
 _RENEWAL_S = 0.15  # a command lapses sooner than a slow loop decides
 
@@ -29,10 +26,6 @@ class Controls(NamedTuple):
     sense: Callable[[], Awaitable[PolicyInputs]]
     steer: Callable[[PilotStatus], Awaitable[None]]
     stop: Callable[[], Awaitable[None]]
-
-
-async def load_pilot(settings: Settings, vehicle: Vehicle | None = None) -> Pilot:
-    return await asyncio.to_thread(new_pilot, settings, vehicle)
 
 
 def launch(backend: Backend, agent_id: str, pilot: Pilot, controls: Controls) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from uavsim.autopilot.compatibility import REAL_KS0223
+from uavsim.autopilot.host import new_pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator.backends.base import (
@@ -19,12 +20,11 @@ from uavsim.operator.backends.base import (
     TAKEN_OVER,
     Backend,
     Health,
-    Picture,
     PolicyInputs,
     Reading,
 )
 from uavsim.operator.backends.pictures import from_jpeg
-from uavsim.operator.backends.pilot_loop import Controls, launch, load_pilot
+from uavsim.operator.backends.pilot_loop import Controls, launch
 from uavsim.operator.events import Json, utc_text
 from uavsim.robot.link import RobotLink
 from uavsim.robot.link_thread import LinkThread, Result
@@ -157,17 +157,13 @@ class RealRobot(Backend):
             from_jpeg(frame.data), values, max(age_s, time.monotonic() - frame.received_s)
         )
 
-    async def picture(self, agent_id: str, mode: str) -> Picture | None:
-        data = await self.jpeg(agent_id, mode)
-        return from_jpeg(data) if data else None
-
     async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
         latest = self._link.latest_jpeg
         return latest.data if latest else None
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         check = self.watch(agent_id, motions=True)
-        pilot = await load_pilot(settings, REAL_KS0223)
+        pilot = await asyncio.to_thread(new_pilot, settings, REAL_KS0223)
         last_loss = self._link.last_loss
         if not (health := self.health).connected:
             raise UnavailableError(health.last_error or "The robot is not connected.")

@@ -1,7 +1,10 @@
 """A session on a runtime at an address. Its world moves while a session steps it."""
 
+import asyncio
+
 import pybase64
 
+from uavsim.autopilot.host import new_pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.contract.traces import READ_TRACES_PATH, REPLAY_PATH
 from uavsim.errors import NoSceneError, UnavailableError
@@ -10,11 +13,10 @@ from uavsim.operator.backends.base import (
     SCENE_RESET,
     STOP_COMMAND,
     TAKEN_OVER,
-    Picture,
     PolicyInputs,
 )
-from uavsim.operator.backends.pictures import picture_of, to_jpeg
-from uavsim.operator.backends.pilot_loop import Controls, launch, load_pilot
+from uavsim.operator.backends.pictures import jpeg_of, picture_of
+from uavsim.operator.backends.pilot_loop import Controls, launch
 from uavsim.operator.backends.remote_stepper import BRAKE, RemoteStepper
 from uavsim.operator.backends.runtime_client import RuntimeClient, reset_body
 from uavsim.operator.backends.simulator import LEVEL_FLIGHT, Simulator, numbers_of
@@ -33,7 +35,7 @@ class RemoteRuntime(Simulator):
     def __init__(self, host: str, port: int, token: str, stepper: RemoteStepper) -> None:
         """All sessions on one runtime share `stepper`."""
         self._client, self._stepper = RuntimeClient(host, port, token), stepper
-        super().__init__(host, port, self._client.url)
+        super().__init__(host, port)
 
     async def ask(self, path: str, body: Json | None = None, agent_id: str = "") -> Json:
         query = {"agentId": agent_id} if agent_id else {}
@@ -119,11 +121,12 @@ class RemoteRuntime(Simulator):
         data = pybase64.b64decode(frame["dataBase64"])
         return Frame(0, 0, frame["width"], frame["height"], frame["format"], data)
 
-    async def _frame(self, agent_id: str) -> Frame | None:
+    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
         try:
-            return self._frame_of((await self.ask("/state", agent_id=agent_id))["frame"])
+            frame = self._frame_of((await self.ask("/state", agent_id=agent_id))["frame"])
         except (NoSceneError, UnavailableError):
             return None
+        return jpeg_of(frame)
 
     async def sense(self, agent_id: str) -> PolicyInputs:
         return self._sensed(await self.ask("/state", agent_id=agent_id), "frame")
@@ -132,19 +135,9 @@ class RemoteRuntime(Simulator):
         picture = picture_of(self._frame_of(result[view]))
         return PolicyInputs(picture, numbers_of(result["state"]["telemetry"]), done=result["done"])
 
-    async def picture(self, agent_id: str, mode: str) -> Picture | None:
-        return picture_of(await self._frame(agent_id))
-
-    async def jpeg(self, agent_id: str, mode: str) -> bytes | None:
-        frame = await self._frame(agent_id)
-        if frame and frame.format == "JPEG":
-            return frame.data
-        picture = picture_of(frame)
-        return None if picture is None else to_jpeg(picture)
-
     async def start_autopilot(self, agent_id: str, settings: Settings) -> None:
         check = self.watch(agent_id, motions=True)
-        pilot = await load_pilot(settings)
+        pilot = await asyncio.to_thread(new_pilot, settings)
         await self._free_to_move(agent_id)
         await self._addon.look_ahead(agent_id)
         check()

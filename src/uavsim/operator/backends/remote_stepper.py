@@ -54,9 +54,7 @@ class RemoteStepper:
     def __init__(self) -> None:
         self.held: dict[str, HeldCommand] = {}
         self._task: asyncio.Task[None] | None = None
-        self._frame_waiters: dict[
-            str, asyncio.Future[Json]
-        ] = {}  # autopilots that wait for a frame
+        self._frame_waiters: dict[str, asyncio.Future[Json]] = {}  # of autopilots, by agent
         self._was_playing: bool | None = None
         self._through: Holder | None = None  # whose link carries the steps
 
@@ -119,8 +117,7 @@ class RemoteStepper:
                 self._let_go(LINK_LOST, str(error))
                 await asyncio.sleep(_RETRY_S)
             except UavsimError as error:  # its scene no longer has these agents
-                self._let_go(SCENE_RESET, str(error))
-                self.held.clear()
+                self.clear(SCENE_RESET, str(error))
             await asyncio.sleep(_STEP_S - (time.monotonic() - started_s))
         self._was_playing = self._through = None
 
@@ -128,8 +125,8 @@ class RemoteStepper:
         for holder in {held.holder for held in self.held.values()}:
             holder.let_go(reason, error)
 
-    def clear(self, reason: str) -> None:
-        self._let_go(reason)
+    def clear(self, reason: str, error: str = "") -> None:
+        self._let_go(reason, error)
         self.held.clear()
 
     async def _step(self, holder: Holder) -> None:
@@ -137,9 +134,8 @@ class RemoteStepper:
         self._frame_waiters = {
             a: f for a, f in self._frame_waiters.items() if a in self.held and not f.done()
         }
-        waiter = next(
-            iter(self._frame_waiters), None
-        )  # only the first command gets the driver's view
+        # Only the first command gets the driver's view.
+        waiter = next(iter(self._frame_waiters), None)
         for agent_id, held in sorted(self.held.items(), key=lambda item: item[0] != waiter):
             if held.lapses_at_s is not None and time.monotonic() >= held.lapses_at_s:
                 held.stop()

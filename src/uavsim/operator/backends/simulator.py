@@ -10,6 +10,7 @@ from typing import Any
 import orjson
 
 from uavsim.errors import InputError, NoSceneError, UavsimError, UnavailableError, quoted
+from uavsim.operator.addresses import base_url
 from uavsim.operator.backends.base import (
     CAMERA_COMMANDS,
     EMERGENCY_STOP,
@@ -47,11 +48,12 @@ def at_power(command: Command, share: float) -> Command:
 class Simulator(Backend):
     """The base of simulated backends. It reads its runtime in the runtime API's JSON."""
 
-    def __init__(self, host: str, port: int, url: str) -> None:
+    health = Health()
+    poll_interval_s = 0.25
+
+    def __init__(self, host: str, port: int) -> None:
         super().__init__(host, port)
-        self.url = url
-        self.poll_interval_s = 0.25
-        self._health = Health()
+        self.url = base_url(host, port)
         self._failures = 0
         self._read_at: str | None = None
         self._frame_at: str | None = None
@@ -94,18 +96,14 @@ class Simulator(Backend):
             yield
         except UnavailableError as error:
             self._failures += 1
-            self._health = self._health._replace(connected=False, last_error=str(error))
+            self.health = self.health._replace(connected=False, last_error=str(error))
             raise
         self._failures = 0
-        self._health = Health(True, round((time.monotonic() - started_s) * 1e3, 1), None, utc_now())
+        self.health = Health(True, round((time.monotonic() - started_s) * 1e3, 1), None, utc_now())
 
     def _count_frame(self, size_bytes: int) -> None:
         self._frames, self._frame_bytes = self._frames + 1, self._frame_bytes + size_bytes
         self._frame_at = utc_now()
-
-    @property
-    def health(self) -> Health:
-        return self._health
 
     def sensor_status(self) -> Json:
         return {
@@ -114,14 +112,14 @@ class Simulator(Backend):
             "pollIntervalMs": round(self.poll_interval_s * 1000),
             "hasTelemetry": self._read_at is not None,
             "lastTelemetryAt": self._read_at,
-            "lastSuccessAt": self._health.last_message_at,
-            "lastError": self._health.last_error,
+            "lastSuccessAt": self.health.last_message_at,
+            "lastError": self.health.last_error,
             "consecutiveFailures": self._failures,
         }
 
     def camera_status(self) -> Json:
         return {
-            "hasFrame": self._health.connected and self._frame_at is not None,
+            "hasFrame": self.health.connected and self._frame_at is not None,
             "lastFrameAt": self._frame_at,
             "source": self.url,
             "framesReceived": self._frames,

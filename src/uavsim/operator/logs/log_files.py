@@ -14,7 +14,7 @@ from typing import NamedTuple
 import orjson
 
 from uavsim.errors import InputError, UnavailableError, file_errors, quoted
-from uavsim.operator.events import Json, utc_text
+from uavsim.operator.events import Json, iso_time
 from uavsim.operator.logs.log_lines import LoggedReading, Traced, reading_of, traced_of
 from uavsim.params import folded
 from uavsim.recording.appending import AppendOnlyFile
@@ -49,10 +49,6 @@ class Log(NamedTuple):
     is_cut_short: bool = False  # we began it, and it has no end
 
 
-def iso_time(time_s: float) -> str:
-    return utc_text(datetime.fromtimestamp(time_s, UTC))
-
-
 def checked_tag(tag: str) -> str:
     """Only what every file system takes, since logs travel. Spaces become hyphens."""
     if len(tag) > LONGEST_TAG or not tag.isprintable() or set(tag) & set('/\\:*?"<>|'):
@@ -67,7 +63,7 @@ def create_log(folder: Path, tag: str, time_s: float, head: bytes = b"") -> Appe
     """It holds `head`, or else it does not exist. Its name is free for a video too."""
     name = datetime.fromtimestamp(time_s, UTC).strftime("session_%Y%m%d_%H%M%S")
     name += f"_{tag}" if tag else ""
-    try:
+    with file_errors(f"Cannot write in {folder}", UnavailableError):
         folder.mkdir(parents=True, exist_ok=True)
         if (disk := shutil.disk_usage(folder)).total and disk.free < LEAST_FREE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -76,8 +72,6 @@ def create_log(folder: Path, tag: str, time_s: float, head: bytes = b"") -> Appe
             if not os.path.lexists(path.with_suffix(".mp4")):
                 with contextlib.suppress(FileExistsError):
                     return _begun(path, head)
-    except OSError as error:
-        raise UnavailableError(f"Cannot write in {folder}: {error.strerror}.") from None
     raise AssertionError("count() has no end")
 
 

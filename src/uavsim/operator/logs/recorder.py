@@ -40,7 +40,7 @@ class Logs:
         self._failing: asyncio.Task[None] | None = None
         self._changing = asyncio.Lock()
         events.subscribe(self._heard)
-        sessions.log_file_of, sessions.before_driving = self._file_of, self._cover
+        sessions.context.log_file_of, sessions.context.before_driving = self._file_of, self._cover
 
     def state(self) -> Json:
         current = str(self._file.path) if self._file else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from uavsim.errors import ConflictError, InputError, UavsimError, quoted
 from uavsim.operator.backends.base import CAMERA_COMMANDS, STOP_COMMAND
 from uavsim.operator.backends.simulator import Simulator
-from uavsim.operator.events import CLAIM, Events, Json
+from uavsim.operator.events import CLAIM, Events, Json, iso_time
 from uavsim.operator.logs import log_files
 from uavsim.operator.replay import trace_plan
 from uavsim.operator.replay.robot_replay import RobotReplay
@@ -82,7 +82,7 @@ class Replays:
                     "fileName": path.name,
                     "filePath": str(path),
                     "sizeKb": round(facts.st_size / 1024, 1),
-                    "lastWriteUtc": log_files.iso_time(facts.st_mtime),
+                    "lastWriteUtc": iso_time(facts.st_mtime),
                     "commandCount": count,
                     "error": error,
                 }

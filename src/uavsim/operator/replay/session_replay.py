@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from uavsim.errors import UavsimError, describe
-from uavsim.operator.events import Events, Json, utc_now
+from uavsim.operator.events import Events, Json, iso_time, utc_now
 from uavsim.operator.logs import log_files
 from uavsim.operator.logs.log_files import Log, Recorded
 from uavsim.operator.replay import replay_plan
@@ -148,7 +148,7 @@ class Replay(abc.ABC):
     def _count(self, command: Recorded) -> None:
         self._status["currentIndex"] += 1
         self._status["lastCommand"] = command.command
-        self._status["currentTimestampUtc"] = log_files.iso_time(command.time_s)
+        self._status["currentTimestampUtc"] = iso_time(command.time_s)
 
     def _conclude(self, state: str, failure: str | None) -> None:
         self._status = self.status() | {"state": state, "lastError": failure}

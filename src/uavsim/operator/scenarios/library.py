@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.files.document import read_document
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.backends.simulator import Simulator
-from uavsim.operator.events import Json, utc_text
+from uavsim.operator.events import Json, iso_time
 from uavsim.operator.sessions import Sessions
 from uavsim.paths import config_dir
 from uavsim.paths import user_folder as user_folder
@@ -74,7 +73,7 @@ def _entry(file: Path) -> Json:
         "description": heading["description"],
         "filePath": str(file),
         "sizeBytes": facts.st_size,
-        "lastWriteUtc": utc_text(datetime.fromtimestamp(facts.st_mtime, UTC)),
+        "lastWriteUtc": iso_time(facts.st_mtime),
     }
 
 
