@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from nicegui import ui
 
-from uavsim.console.widgets import Tone, box
+from uavsim.console.widgets import Tone, box, set_prop
 from uavsim.errors import UavsimError
 from uavsim.operator.events import Json
 
@@ -24,8 +24,7 @@ class Remark(ui.label):
 
     def say(self, text: str = "", tone: Tone = "bad") -> None:
         self.text = text
-        if self.props.get("data-tone") != tone:
-            self.props["data-tone"] = tone
+        set_prop(self, "data-tone", tone)
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:

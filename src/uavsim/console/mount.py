@@ -37,9 +37,8 @@ class Console:
     def beside(self, api: ASGIApp) -> ASGIApp:
         async def either(scope: Scope, receive: Receive, send: Send) -> None:
             path = scope.get("path", "")
-            await (self if path in PAGES or path.startswith(_PREFIXES) else api)(
-                scope, receive, send
-            )
+            app = self if path in PAGES or path.startswith(_PREFIXES) else api
+            await app(scope, receive, send)
 
         return either
 

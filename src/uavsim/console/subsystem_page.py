@@ -9,7 +9,6 @@ from nicegui import ui
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import EmptyState, box, button, row
 from uavsim.errors import UnavailableError
-from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.scenario.runtime import operations
 
@@ -29,10 +28,8 @@ class Absence(NamedTuple):
 
 async def play_scenario(tab: Tab, name: str) -> None:
     scenario = await asyncio.to_thread(scenarios.load, name)
-    if isinstance(own := tab.session.backend, OwnRuntime):
+    async with tab.operator.sessions.simulator(None) as own:
         await scenarios.start(tab.operator.sessions, own, scenario)
-    else:
-        await tab.link.call(operations.reset, scenario.config)
     await tab.link.call(operations.play)
 
 
@@ -98,11 +95,9 @@ class PlayButton:
         await self._tab.link.call(operations.pause if self._is_playing else operations.play)
 
     def refresh(self) -> None:
-        playing = bool(self._tab.status and self._tab.status.playing)
-        if playing != self._is_playing:
-            self._is_playing = playing
-            self._button.text = "Pause" if playing else "Play"
-            self._button.icon = "pause" if playing else "play_arrow"
+        self._is_playing = bool(self._tab.status and self._tab.status.playing)
+        self._button.text = "Pause" if self._is_playing else "Play"
+        self._button.icon = "pause" if self._is_playing else "play_arrow"
 
 
 class Facts(ui.element):

@@ -14,6 +14,12 @@ def box(classes: str) -> ui.element:
     return ui.element("div").classes(classes)
 
 
+def set_prop(element: ui.element, name: str, value: object) -> None:
+    """Only a change is sent to the browser."""
+    if element.props.get(name) != value:
+        element.props[name] = value
+
+
 def heading(title: str, hint: str = "") -> None:
     with ui.element("div"):
         ui.label(title).classes("heading").props("role=heading aria-level=1")
@@ -83,8 +89,7 @@ class Badge(ui.label):
 
     def set(self, text: str, tone: Tone = "plain") -> Self:
         self.text = text
-        if self.props.get("data-tone") != tone:
-            self.props["data-tone"] = tone
+        set_prop(self, "data-tone", tone)
         return self
 
 

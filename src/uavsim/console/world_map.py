@@ -8,6 +8,8 @@ from typing import Any
 
 from nicegui import ui
 
+from uavsim.console.widgets import set_prop
+
 Mark = dict[str, Any]
 Point = Sequence[float]
 
@@ -44,13 +46,9 @@ class WorldMap(ui.element, component="static/map.js"):
         self.props.update(layers={}, selected="", hidden=list(hidden), follow=False, bounds=None)
 
     def set_layer(self, name: str, marks: Iterable[Mark]) -> None:
-        self._set("layers", {**self.props["layers"], name: list(marks)})
+        set_prop(self, "layers", {**self.props["layers"], name: list(marks)})
 
     def fit_to(self, east_m: Sequence[float], north_m: Sequence[float], margin_m: float) -> None:
         """Fit the view to these points, in place of the whole scene."""
         low = min(east_m) - margin_m, min(north_m) - margin_m
-        self._set("bounds", [*low, max(east_m) + margin_m, max(north_m) + margin_m])
-
-    def _set(self, name: str, value: object) -> None:
-        if self.props[name] != value:
-            self.props[name] = value
+        set_prop(self, "bounds", [*low, max(east_m) + margin_m, max(north_m) + margin_m])

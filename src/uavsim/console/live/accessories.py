@@ -84,11 +84,10 @@ class Accessories(Card):
         await self._tab.addon("/api/ultrasonic/auto-scan", enabled=self._sweep.value)
 
     async def _show(self, name: str) -> None:
-        await (
-            self._tab.addon("/api/led/clear")
-            if name == "clear"
-            else self._tab.addon("/api/led/pattern", pattern=name)
-        )
+        if name == "clear":
+            await self._tab.addon("/api/led/clear")
+        else:
+            await self._tab.addon("/api/led/pattern", pattern=name)
         self._keep(PATTERNS[name].hex())
 
     async def _draw(self, frame_hex: str) -> None:

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from uavsim.console.live.vehicle import number_in
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, box, button, row
+from uavsim.console.widgets import Badge, Card, box, button, row, set_prop
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator import autopilot
 from uavsim.operator.backends.base import STOP_COMMAND, STOPPED
@@ -130,8 +130,7 @@ class DriveCard(Card):
             self._piloted_s = self._running_s = time.monotonic()
         refusal = "" if self._is_piloted else await self._why_no_model()
         self._pilot.enabled = not refusal
-        if self._pilot.props.get("title", "") != refusal:
-            self._pilot.props["title"] = refusal
+        set_prop(self._pilot, "title", refusal)
         reason = run and (run.status.last_error or run.status.stop_reason)
         reason = "it was asked to" if reason == STOPPED else reason
         is_news = not self._is_piloted and time.monotonic() < self._piloted_s + _OUTCOME_S

@@ -15,18 +15,13 @@ from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, box, columns
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.scenario.runtime import operations
+from uavsim.sim.camera import MODES
 from uavsim.sim.descriptors import RANGE_KEY
 from uavsim.sim.scenery import POOL_PREFIX
 
-_VIEWS = {
-    "": "Own",
-    "driver": "Driver",
-    "bumper": "Bumper",
-    "chase": "Chase",
-    "spectator": "Spectator",
-    "top_down": "Top down",
-}
+_VIEWS = {"": "Own"} | {mode: mode.replace("_", " ").capitalize() for mode in MODES}
 _REFRESH_S = 0.25
+_PLOTS = (("Speed", "m/s"), ("Turning left", "°/s"), ("Range ahead", "m"))
 # Label, unit and key. Each shows only while the vehicle reports it.
 _STATS = (
     ("Height", "m", "sensor.altimeter.m"),
@@ -118,14 +113,7 @@ class TelemetryCard(Card):
             )
             with box("stack gap-2") as self._body:
                 with columns(200).classes("gap-x-5"):
-                    self._plots = [
-                        LivePlot([name], unit, height_px=84)
-                        for name, unit in (
-                            ("Speed", "m/s"),
-                            ("Turning left", "°/s"),
-                            ("Range ahead", "m"),
-                        )
-                    ]
+                    self._plots = [LivePlot([name], unit, height_px=84) for name, unit in _PLOTS]
                 with columns(120):
                     self._stats = {key: Stat(label, unit) for label, unit, key in _STATS}
                 with ui.expansion("All readings").props("dense").classes("muted") as self._all:

@@ -8,7 +8,7 @@ from nicegui import ui
 
 from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, box, button, icon_button, row
+from uavsim.console.widgets import Card, box, button, icon_button, row, set_prop
 from uavsim.console.world_map import WorldMap
 from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.operation import Operation
@@ -29,7 +29,7 @@ class WorldCard(Card):
     ) -> None:
         super().__init__()
         self._tab, self._pick = tab, pick
-        self._playing: bool | None = None
+        self._playing = False
         self._time_scale = 0.0
         with self.header:
             self._play = button("Play", tab.action(self._toggle), "play_arrow", main=True)
@@ -73,13 +73,10 @@ class WorldCard(Card):
         self._kind.value = _FLAT
 
     def _apply_options(self) -> None:
-        wanted = {
-            "hidden": [name for name, box in self._shown.items() if not box.value],
-            "follow": self._shown["follow"].value and not self._tab.has_stand_in,
-            "selected": self._tab.agent_id,
-        }
-        if any(self._view.props.get(name) != value for name, value in wanted.items()):
-            self._view.props.update(wanted)
+        hidden = [name for name, box in self._shown.items() if not box.value]
+        set_prop(self._view, "hidden", hidden)
+        set_prop(self._view, "follow", self._shown["follow"].value and not self._tab.has_stand_in)
+        set_prop(self._view, "selected", self._tab.agent_id)
 
     async def _toggle(self) -> None:
         await self._then_refresh(operations.pause if self._playing else operations.play)
@@ -97,10 +94,9 @@ class WorldCard(Card):
 
     async def _refresh(self) -> None:
         world_state = await self._tab.link.call(operations.world_state, "")
-        if world_state.playing != self._playing:
-            self._playing = world_state.playing
-            self._play.text = "Pause" if world_state.playing else "Play"
-            self._play.icon = "pause" if world_state.playing else "play_arrow"
+        self._playing = world_state.playing
+        self._play.text = "Pause" if world_state.playing else "Play"
+        self._play.icon = "pause" if world_state.playing else "play_arrow"
         if world_state.time_scale != self._time_scale:
             self._time_scale = world_state.time_scale
             speeds = {speed: f"{speed:g}×" for speed in sorted({*_SPEEDS, world_state.time_scale})}

@@ -17,7 +17,17 @@ from uavsim.autopilot.status import PilotStatus
 from uavsim.console.library_widgets import FIELD, Remark
 from uavsim.console.scenarios.forms import load
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Stat, box, button, columns, row
+from uavsim.console.widgets import (
+    Badge,
+    Card,
+    EmptyState,
+    Stat,
+    box,
+    button,
+    columns,
+    row,
+    set_prop,
+)
 from uavsim.errors import UavsimError
 from uavsim.operator import autopilot
 from uavsim.operator.backends.base import ARRIVED, STOPPED
@@ -208,8 +218,7 @@ class _ModelView:
             view.thumbnail(_LARGEST_VIEW_PX)
             view.save(file, "PNG", compress_level=1)
             source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-            if source != self._picture.props.get("src"):
-                self._picture.props["src"] = source
+            set_prop(self._picture, "src", source)
         self._odds.visible = bool(decision["probabilities"])
         for (bar, label), share in zip(self._bars, decision["probabilities"], strict=False):
             bar.value, label.text = round(share, 3), f"{share:.0%}"

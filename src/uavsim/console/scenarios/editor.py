@@ -1,7 +1,8 @@
 """Editing a copy of a scenario's text, with each error at its line."""
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -61,9 +62,8 @@ class Editor:
             self._name.value, self._code.value = await asyncio.to_thread(Draft.copy_of, self._file)
             if scenarios.is_users(self._file):  # under its own name it may be saved over
                 self._saved = Draft(self._file.name, self._code.value)
-            _kept.get(self._tab, {}).pop(
-                self._file, None
-            )  # untouched, so the next visit reads anew
+            # It is untouched, so the next visit reads anew.
+            _kept.get(self._tab, {}).pop(self._file, None)
 
     @property
     def _draft(self) -> Draft:
@@ -96,30 +96,27 @@ class Editor:
             except UavsimError as error:
                 self._report(draft, [str(error)], "bad")
 
-    def _refuse(self, draft: Draft, error: UavsimError) -> None:
-        self._report(draft, [str(error)], "bad")
-        for mark in self._code.decorations:
-            self._code.reveal_line(mark["line"])
-
-    async def _load(self) -> None:
+    @contextlib.asynccontextmanager
+    async def _submitting(self) -> AsyncIterator[Draft]:
+        """Gives the draft to load or save. A refusal is shown at its line."""
         async with self._turn:
             draft = self._draft
             try:
-                await load(self._tab, scenario := await asyncio.to_thread(draft.scenario))
+                yield draft
             except UavsimError as error:
-                self._refuse(draft, error)
-                return
+                self._report(draft, [str(error)], "bad")
+                for mark in self._code.decorations:
+                    self._code.reveal_line(mark["line"])
+
+    async def _load(self) -> None:
+        async with self._submitting() as draft:
+            await load(self._tab, scenario := await asyncio.to_thread(draft.scenario))
             self._report(draft, scenario.warnings, "warn" if scenario.warnings else "good", LOADED)
             self._watch.visible = True
 
     async def _save(self) -> None:
-        async with self._turn:
-            draft = self._draft
-            try:
-                file = await asyncio.to_thread(draft.save, self._saved)
-            except UavsimError as error:
-                self._refuse(draft, error)
-                return
+        async with self._submitting() as draft:
+            file = await asyncio.to_thread(draft.save, self._saved)
             self._saved = draft
             self._keep()
             self._report(draft, (), "good", f"Saved as {file}.")

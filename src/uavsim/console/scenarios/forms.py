@@ -88,9 +88,7 @@ class ParameterForm:
             parameters = tuning.parameters_of(config, await self._tab.link.call(operations.listing))
             self._seed.value, self._controls.visible = str(config.seed), True
             with self._card:
-                for group, members in itertools.groupby(
-                    parameters, lambda parameter: parameter.group
-                ):
+                for group, members in itertools.groupby(parameters, lambda each: each.group):
                     opened = ui.expansion(group, value=not self._fields).props("dense")
                     with opened.classes("parameters"), box("fields"):
                         self._fields |= {parameter: self._field(parameter) for parameter in members}
@@ -105,11 +103,10 @@ class ParameterForm:
         return field
 
     async def _load(self) -> None:
-        typed = {
-            parameter: (field.value or "").strip() for parameter, field in self._fields.items()
-        }
         changes = {
-            parameter: value for parameter, value in typed.items() if value != parameter.value
+            parameter: typed
+            for parameter, field in self._fields.items()
+            if (typed := (field.value or "").strip()) != parameter.value
         }
         self._remark.say()
         try:
