@@ -13,7 +13,7 @@ from uavsim.control.messages import DetourReading, MemberSensors
 from uavsim.errors import InputError
 from uavsim.estimation.params import EstimationParams
 from uavsim.files.object_state import Json
-from uavsim.nodes.answering import serve_trigger
+from uavsim.nodes.answering import offer
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.diagnostics import OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.names import DETOUR_TOPIC
@@ -22,6 +22,7 @@ from uavsim.nodes.parking.member_topics import ESTIMATE, SENSORS, MemberTopics
 from uavsim.nodes.responder_state import offer_state
 from uavsim.nodes.shell import parameter, running_node, spin_until_signal, state_dir
 from uavsim.parking.estimators import FleetEstimators
+from uavsim.parking.operations import reinitialise
 from uavsim.transport.detour import DetourClient, DetourPoller
 
 _DETOUR_TIMEOUT_S = 0.3
@@ -50,7 +51,7 @@ class StateEstimatorNode:
             offer_state(node, "state_estimator", self._responder_of)
         self._scene.start()
         owner = self._scene.names[self._scene.agent_id] if url else "fleet"
-        serve_trigger(node, f"{owner}/reinitialise", self._reinitialise)
+        offer(node, reinitialise, self._reinitialise, name=f"{owner}/reinitialise")
         diagnose(node, self._diagnosis)
         if url:
             self._poller = resources.enter_context(
