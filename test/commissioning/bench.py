@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 from support.profiles import SHIPPED
 from uavsim.chassis import cia
-from uavsim.commissioning.emulate import ServedMcu
-from uavsim.commissioning.free_chassis import FreeChassis
+from uavsim.commissioning.emulate import FreeChassis, ServedMcu
 from uavsim.commissioning.link import TURN_S
 from uavsim.errors import UnavailableError
 from uavsim.transport.emulator_port import PtyPort

@@ -1,8 +1,7 @@
 from commissioning.bench import SimulatedLink
 from support.profiles import SHIPPED, changed_profile
 from uavsim.chassis import cia
-from uavsim.commissioning.probe import probe_devices
-from uavsim.commissioning.report import ProbeReport
+from uavsim.commissioning.probe import ProbeReport, probe_devices
 
 
 def probed(link):
