@@ -59,7 +59,7 @@ class Bench:
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self.reader)
         self.runtime = Runtime()
-        self.views = Views(self.node, self.runtime, lambda *_: None)
+        self.views = Views(self.node, self.runtime, (), lambda *_: None)
         load_scenario("nav2-two-robots", 3).start(self.runtime)
         self.views.follow(self.runtime.scene)
 

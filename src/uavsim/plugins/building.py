@@ -13,8 +13,7 @@ from uavsim.params import Params
 from uavsim.plugins import tracks, vehicles
 from uavsim.plugins.guard import Plugin, guarded
 from uavsim.plugins.source import DESCRIPTOR, PluginSource
-from uavsim.sim.descriptors import ContractVersion, TrackBase, TrackDescriptor
-from uavsim.sim.model import VehicleModel
+from uavsim.sim.descriptors import ContractVersion, TrackBase, TrackDescriptor, VehicleModel
 from uavsim.sim.vehicle_base import VehicleBase
 
 

@@ -22,9 +22,9 @@ from uavsim.sim.descriptors import (
     LineMount,
     RangeMount,
     VehicleDescriptor,
+    VehicleModel,
 )
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
-from uavsim.sim.model import VehicleModel
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.quadrotor import QUADROTOR

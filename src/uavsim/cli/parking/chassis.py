@@ -4,7 +4,6 @@ import contextlib
 import logging
 import math
 import signal
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -49,10 +48,8 @@ def probe(port: Port, profile: Profile = _SHIPPED_PROFILE, interface: Interface 
     Example: rusim chassis probe /dev/ttyACM0
     """
     from uavsim.chassis.profile_files import load_profile
-    from uavsim.commissioning.bridge_probe import probe_mcu, probe_peripherals
     from uavsim.commissioning.link import BusLink, open_bus
-    from uavsim.commissioning.probe import probe_devices
-    from uavsim.commissioning.report import ProbeReport
+    from uavsim.commissioning.probe import ProbeReport, probe_devices, probe_mcu, probe_peripherals
 
     chassis, report = load_profile(profile), ProbeReport()
     try:
@@ -176,15 +173,14 @@ def emulate(
     profile: Profile = _SHIPPED_PROFILE,
     loopback: Annotated[
         bool, typer.Option("--loopback", help="Serve a socket, not a pseudo-terminal.")
-    ] = sys.platform == "win32",
+    ] = False,
 ) -> None:
     """Serve an emulated chassis on blocks, built as the profile says, and print its port.
 
     Example: rusim chassis emulate
     """
     from uavsim.chassis.profile_files import load_profile
-    from uavsim.commissioning.emulate import ServedMcu
-    from uavsim.commissioning.free_chassis import FreeChassis
+    from uavsim.commissioning.emulate import FreeChassis, ServedMcu
     from uavsim.transport.emulator_port import LoopbackPort, PtyPort
 
     built = load_profile(profile)
@@ -202,7 +198,7 @@ def emulate(
 @contextlib.contextmanager
 def _orderly_exit() -> Iterator[None]:
     """A hang-up or a polite kill acts as Ctrl-C, and a failure is told once, by its error."""
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = (signal.SIGTERM, signal.SIGHUP)
     earlier = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     logging.disable(logging.WARNING)
     try:

@@ -153,11 +153,9 @@ def _on_interrupt(sender: "TwinSender") -> Iterator[None]:
             raise KeyboardInterrupt
         sender.interrupted.set()
 
-    names = ("SIGINT", "SIGTERM", "SIGHUP")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     before: dict[int, Callable[..., Any] | int | None] = {
         number: signal.signal(number, interrupt)
-        for number in numbers
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
         if signal.getsignal(number) is not signal.SIG_IGN  # as under nohup
     }
     try:
