@@ -2,6 +2,7 @@
 """One graph at full speed. Whatever delays its controllers, it plays as one process does."""
 
 import contextlib
+import gzip
 import json
 import math
 import os
@@ -19,19 +20,27 @@ require_ros()
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Twist
 from rcl_interfaces.msg import Log
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from uavsim_msgs import msg, srv
 from visualization_msgs.msg import MarkerArray
 
 from parking.blocking import blocked
 from support import busy_junction
-from support.fleet_probe import place_of, scenario_file
+from support.fleet_probe import mission, place_of, scenario_file
 from support.jittery import frozen, jitter
 from support.lockstep import Lockstep
+from support.participants import fleet_of
 from support.probe import Probe
 from uavsim.client import SimClient, as_dict
+from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.simulator.pace import parse_speed
+from uavsim.scenario.controller import load_controllers
+from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.headless import metrics, run_to_end
 
 PILOT = "pilot=examples/pilot.py:Pilot"
 SEEING_PILOT = "seeing=test/support/jittery.py:JitteryPilot"
@@ -55,6 +64,24 @@ agents:
       trackParams: {route.loop: true, route.waypoints: "4,0,2; 6,0,2; 4,0,0"}
 controllers: [{name: pilot, agentId: ego}]
 """
+RAMP = """
+from uavsim.sim.command import Command
+
+class Ramp:
+    calls = 0
+    def control(self, inputs):
+        self.calls += 1
+        return Command(0.4, self.calls % 37 / 37 - 0.5)
+"""
+SAVED_MIDWAY = {
+    "fleet": "{include: parking-fleet, flags: {sim.duration_s: 12}}",
+    "attack": """
+include: intersection-aim
+flags: {sim.duration_s: 45}
+attacks: [aim_server_response_replay]
+""",
+    "autopilot": "{include: maze-autopilot, flags: {sim.duration_s: 30}}",
+}
 
 
 @pytest.fixture(scope="module")
@@ -250,6 +277,133 @@ def test_delayed_services_run_the_junction_and_show_it(run, services, tmp_path):
     empty = srv.Reset.Request(config=msg.SceneConfig())
     assert not probe.call("/uavsim/reset", empty, srv.Reset).error.kind
     wait_for(lambda: not attacks[-1].attacks and len(markers[-1].markers) == 1, "an idle node")
+
+
+def in_one_process(scenario, ticks, **options):
+    load_scenario(str(scenario)).start(runtime := Runtime(**options))
+    finish(runtime.run_ticks(ticks, 0.0))
+    return runtime
+
+
+def ending_of(runtime):
+    run_to_end(runtime.scene)
+    return str(runtime.scene.tick), runtime.scene.simulation.state_hash()
+
+
+def restored(snapshot, **options):
+    (runtime := Runtime(**options)).restore(snapshot)
+    return runtime
+
+
+def edited(snapshot, name, edit):
+    document = json.loads(gzip.decompress(snapshot))
+    edit(document["drivers"]["participants"][name]["responder"])
+    return gzip.compress(json.dumps(document).encode())
+
+
+@pytest.mark.parametrize("name", SAVED_MIDWAY)
+def test_a_snapshot_goes_on_in_the_other_composition(run, client, tmp_path, name):
+    scenario = scenario_file(tmp_path, SAVED_MIDWAY[name])
+    runtime = in_one_process(scenario, tick := 3303 if name == "attack" else 603)
+    snapshot, midway, ending = runtime.snapshot(), metrics(runtime.scene), ending_of(runtime)
+    assert name != "attack" or midway["attacks"][0]["status"] == "active"
+
+    run.reset("corridor")
+    client.restore(snapshot)
+    client.set_time_scale(1)
+    run.play()
+    wait_for(lambda: client.health()["tick"] > tick + 30, "the world to play")
+    from_the_graph = client.snapshot()
+    client.set_time_scale(1000)
+    assert run.ending() == ending
+
+    other = restored(from_the_graph)
+    assert tick + 30 < other.scene.tick < int(ending[0])
+    assert ending_of(other) == ending
+    if name == "fleet":
+        assert "unscored" in metrics(other.scene)
+        assert "lateral_rms_m" not in metrics(other.scene)
+
+
+def test_a_snapshot_holds_a_nodes_own_parameters_and_a_goal(run, client, tmp_path):
+    def set_top_speed(speed_mps):
+        parameter = Parameter("tracking.max_speed_mps", value=speed_mps).to_parameter_msg()
+        name, request = "/uavsim/fleet_controller/set_parameters", SetParameters.Request()
+        request.parameters = [parameter]
+        assert run.probe.call(name, request, SetParameters).results[0].successful
+
+    text = "{include: parking-single, fleet: {mission: []}, flags: {sim.duration_s: 6}}"
+    usual_mps = ControlParams().max_speed_mps
+    set_top_speed(0.15)
+    try:
+        run.reset(scenario_file(tmp_path, text))
+        for _ in range(70):  # until the estimator has a pose
+            client.step({})
+    finally:
+        set_top_speed(usual_mps)
+    _, feedback, result = mission(run.probe, {"kind": "drive", "length_m": 5.0, "speed_mps": 0.15})
+    wait_for(lambda: feedback, "the goal to begin")
+    other = restored(snapshot := client.snapshot())
+    assert fleet_of(other.scene).local.coordinator.planner.control.max_speed_mps == 0.15
+    client.restore(snapshot)
+    assert result().result.status.reason == "the scene was reset"
+    run.play()
+    assert run.ending() == ending_of(other)
+    assert speed_mps(client, "ego") == pytest.approx(0.15, abs=0.02)
+
+
+def test_a_hung_node_or_a_damaged_state_loses_nothing(run, client, tmp_path):
+    scenario = scenario_file(tmp_path, SAVED_MIDWAY["fleet"].replace("12", "4"))
+    runtime = in_one_process(scenario, 300)
+    run.reset("corridor")
+    episode = client.restore(snapshot := runtime.snapshot()) and client.health()["episode"]
+    damaged = edited(snapshot, "fleet-controller", lambda state: state["state_estimator"].clear())
+    with pytest.raises(requests.HTTPError, match=r"400.*damaged"):
+        client.restore(damaged)
+    hung = pytest.raises(requests.HTTPError, match=r"503.*No snapshot.*node state_estimator")
+    with frozen(run.pid("state_estimator")), hung:
+        client.snapshot()
+    assert client.health()["episode"] == episode
+    run.play()
+    assert run.ending() == ending_of(runtime)
+
+
+def test_the_world_does_not_run_after_a_node_has_refused_its_state(run, client):
+    snapshot = in_one_process("maze-autopilot", 100).snapshot()
+    lacking = edited(snapshot, "autopilot", lambda it: it["pilots"]["ego"].update(model="gone"))
+    for attempt in (lambda: client.restore(lacking), lambda: client.step({}), client.snapshot):
+        with pytest.raises(requests.HTTPError, match=r"node autopilot refused its state.*gone"):
+            attempt()
+    run.play()
+    wait_for(lambda: not client.health()["playing"], "the world to pause")
+    assert client.health()["tick"] == 100
+    client.restore(snapshot)
+    client.step({})
+
+
+def test_a_state_waits_for_a_users_node_and_a_plain_one_starts_afresh(run, client, tmp_path):
+    (file := tmp_path / "ramp.py").write_text(RAMP)
+    ramp = f"pilot={file}:Ramp"
+    runtime = in_one_process("maze-lockstep", 303, controllers=load_controllers([ramp]))
+    snapshot, ending = runtime.snapshot(), ending_of(runtime)
+    run.reset("corridor")
+    client.restore(snapshot)
+    assert client.snapshot() == snapshot
+    run.play()
+    with Process(
+        ["ros2", "run", "uavsim", "controller", "--ros-args", "-p", f"controller:={ramp}"]
+    ):
+        assert run.ending() == ending
+    inputs = "/uavsim/controllers/pilot/inputs"
+    wait_for(lambda: not run.probe.node.count_subscribers(inputs), "the node to leave")
+    with users_node():
+        run.reset("maze-lockstep")
+        wait_for(lambda: run.probe.node.count_subscribers(inputs), "the node to join")
+        client.restore(snapshot)
+        client.step({})
+        run.expect("controller pilot takes no state: it starts afresh")
+        client.restore(client.snapshot())
+        client.step({})
 
 
 def test_a_node_that_ends_is_named_and_its_vehicle_stops_until_it_is_back(run, client, tmp_path):

@@ -23,7 +23,7 @@ def test_it_outlasts_a_launch_and_its_vehicle_stops_when_it_is_killed_in_real_ti
             truth = probe.listen(Odometry, "/uavsim/ego/ground_truth")
             wait_for(lambda: truth[-1].twist.twist.linear.x > 0.3, "the pilot to drive")
             node.popen.send_signal(signal.SIGKILL)
-            second.expect(r"controller pilot.* is silent, and has lost its say")
+            second.expect(r"controller pilot.* is silent, so its commands have expired")
             wait_for(lambda: truth[-1].twist.twist.linear.x == 0, "the robot to stop")
             count, pose = len(truth), truth[-1].pose
             wait_for(lambda: len(truth) > count + 10, "time to pass")

@@ -107,7 +107,7 @@ def test_the_detour_client_reads_the_simulated_detour(idle_robot):
         )
 
 
-def test_in_real_time_a_hung_node_stops_every_robot():
+def test_in_real_time_a_hung_node_stops_every_robot_and_a_snapshot_goes_on():
     slow = ("scenario:=parking-fleet", "set:=tracking.max_speed_mps=0.2")
     with launch(*slow, *ONLY_THE_FLEET, ROS_DOMAIN_ID="9") as graph:
         client = SimClient(graph.url())
@@ -120,6 +120,15 @@ def test_in_real_time_a_hung_node_stops_every_robot():
             with frozen(graph.pids(node)[-1]):
                 wait_for(lambda: max(speeds_mps()) < 1e-3, "the fleet to stop")
                 assert place_of(client)[0] < -4
+
+        wait_for(lambda: min(speeds_mps()) > 0.15, "the fleet to move")
+        snapshot = client.snapshot()
+        assert client.health()["playing"]
+        client.restore(snapshot)
+        east_m = place_of(client)[0]
+        client.play()
+        wait_for(lambda: place_of(client)[0] > east_m + 0.1, "the restored mission to go on")
+        assert "mission failed" not in graph.output
 
 
 def test_a_goal_from_the_command_line_takes_over_from_the_scenes_mission():

@@ -31,7 +31,6 @@ class MissionKeeper:
     def _begin(self, config: FleetConfig, with_mission: bool) -> None:
         self.coordinator = Coordinator(config if with_mission else config._replace(mission=()))
         self.config, self._with_mission = config, with_mission
-        self._cycled_s: float | None = None
         self.is_unchecked = self.coordinator.running
 
     def update(
@@ -49,9 +48,8 @@ class MissionKeeper:
         `silence_is_outage` where no simulated radio can be why a member is not heard.
         """
         coordinator = self.coordinator
-        before_s, self._cycled_s = self._cycled_s, now_s
         if coordinator.running and coordinator.is_own:
-            was_away = before_s is not None and abs(now_s - before_s) > OUTAGE_S
+            was_away = abs(now_s - coordinator.cycled_s) > OUTAGE_S
             if self.is_unchecked and not states:
                 return {}
             # Until our first command, a chassis echoes the number of another controller's motion.

@@ -81,6 +81,11 @@ class Coordinator:
         return self.status.phase in RUNNING
 
     @property
+    def cycled_s(self) -> float:
+        """The time of the last cycle, or NaN before the first."""
+        return self._now_s
+
+    @property
     def amount(self) -> float | None:
         """Metres or radians of the step in hand, once it has begun."""
         if self._unconfirmed:
