@@ -23,8 +23,7 @@ from uavsim.scenario.runtime.scene import Spawn
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, ControllerConfig
-from uavsim.sim.descriptors import Agility, BodyShape, VehicleDescriptor
-from uavsim.sim.model import MOTIONS, VehicleModel
+from uavsim.sim.descriptors import MOTIONS, Agility, BodyShape, VehicleDescriptor, VehicleModel
 from uavsim.sim.vehicle_base import OwnState, VehicleBase
 
 QUADROTOR = "vehicle.quadrotor.v1"

@@ -13,8 +13,7 @@ from uavsim.scenario.runtime.scene import Scene, Spawn
 from uavsim.scenario.runtime.subsystem import vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import NO_SETTINGS, AgentConfig
-from uavsim.sim.descriptors import VehicleDescriptor
-from uavsim.sim.model import MOTIONS
+from uavsim.sim.descriptors import MOTIONS, VehicleDescriptor
 from uavsim.sim.reports import pose_of
 from uavsim.sim.settings import DriverParams
 from uavsim.sim.setup.blueprint import LONGEST_ID, MOST_AGENTS, Blueprint

@@ -1,3 +1,0 @@
-from uavsim.sim.descriptors import MOTIONS, Setup, VehicleModel
-
-__all__ = ["MOTIONS", "Setup", "VehicleModel"]
