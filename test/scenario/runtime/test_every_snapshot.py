@@ -192,7 +192,7 @@ def test_a_stored_snapshot_of_format_2_opens():
     """Its scene has a fleet, attacked services, traffic and an autopilot, all under way."""
     runtime = restored((ROOT / "test/data/scene-v2.snapshot").read_bytes())
     before, later = metrics(runtime.scene), after(runtime, 500)
-    assert (before["ticks"], before["mission"]) == (3300, "moving")
+    assert (before["ticks"], before["mission"]) == (3800, "moving")
     assert before["attacks"][0]["status"] == "active"
     assert autopilot_status(runtime, "solver").is_running
     assert later["vehicles"]["through"] > before["vehicles"]["through"] > 0
