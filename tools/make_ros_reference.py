@@ -90,7 +90,7 @@ def page(probe):
     from uavsim_msgs.msg import Scene
 
     from uavsim.nodes.shell import LATCHED
-    from uavsim.scenario.runtime.operation import all_operations
+    from uavsim.scenario.runtime.declaration import all_operations
 
     old = PAGE.read_text(encoding="utf-8")
     meanings = dict(_ROW.findall(old))

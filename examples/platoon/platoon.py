@@ -115,7 +115,7 @@ class Platoon(Subsystem):
     name = NAME
     params = (PlatoonParams,)
 
-    def responder(self, section: Settings) -> GroupHost:
+    def make_responder(self, section: Settings) -> GroupHost:
         return GroupHost(NAME, lambda: GapKeeper(PlatoonParams.parse(section)))
 
     def join(self, scene: SceneContext, section: Settings | None) -> PlatoonParticipant | None:
@@ -127,5 +127,5 @@ class Platoon(Subsystem):
             problem = "should name two or more agents that share a world, each once"
             raise InputError(f"platoon.agents: {problem}", "platoon.agents")
         participant = PlatoonParticipant(scene, params)
-        participant.responder = scene.transport.host(lambda: self.responder(section))
+        participant.responder = scene.transport.host(lambda: self.make_responder(section))
         return participant

@@ -14,7 +14,7 @@ from uavsim import subsystems
 from uavsim.api.app import create_app
 from uavsim.api.local import LocalLink
 from uavsim.scenario.runtime import Runtime, operations
-from uavsim.scenario.runtime.operation import all_operations, operation
+from uavsim.scenario.runtime.declaration import all_operations, operation
 from uavsim.sim.config import SceneConfig
 
 

@@ -51,8 +51,11 @@ def test_the_shipped_scenario_finishes_its_maze_and_repeats():
 @pytest.mark.parametrize(
     ("interrupt", "reason"),
     [
-        (lambda runtime: runtime.operate(Order(Command(throttle=-1)), 0.0), "a person took over"),
-        (lambda runtime: runtime.drive("", Twist(-0.2), 0.0), "a person took over"),
+        (
+            lambda runtime: runtime.drive_by_operator(Order(Command(throttle=-1)), 0.0),
+            "a person took over",
+        ),
+        (lambda runtime: runtime.drive_by_cmd_vel("", Twist(-0.2), 0.0), "a person took over"),
         (lambda runtime: (runtime.latch(True), runtime.latch(False)), "emergency stop"),
         (lambda runtime: stop_autopilot(runtime, "ego", "enough"), "enough"),
     ],
@@ -149,7 +152,7 @@ def test_each_agent_has_its_own_run():
     runtime = start(agents=(AgentConfig("a"), AgentConfig("b")), flags={"agents.isolated": "true"})
     for name in "ab":
         start_autopilot(runtime, name, {})
-    runtime.operate(Order(Command(), "a"), 0.0)
+    runtime.drive_by_operator(Order(Command(), "a"), 0.0)
     run(runtime, 0.5)
     assert [autopilot_status(runtime, name).is_running for name in "ab"] == [False, True]
 

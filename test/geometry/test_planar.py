@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from uavsim.errors import InputError
-from uavsim.geometry.guards import require_finite, require_positive
+from uavsim.geometry.number_checks import require_finite, require_positive
 from uavsim.geometry.planar import Pose2D, Twist2D, wrap_degrees
 from uavsim.geometry.pose import wrap_angle
 

@@ -44,9 +44,9 @@ class World:
         for _ in range(commands):
             throttle, steer = self.random.uniform(0.2, 0.6), self.random.uniform(-0.5, 0.5)
             if self.random.random() < 0.5:
-                self.runtime.operate(Order(Command(throttle, steer)), self.now_s)
+                self.runtime.drive_by_operator(Order(Command(throttle, steer)), self.now_s)
             else:
-                self.runtime.drive("", Twist(throttle, 0.0, 0.0, steer), self.now_s)
+                self.runtime.drive_by_cmd_vel("", Twist(throttle, 0.0, 0.0, steer), self.now_s)
             self.play(self.random.uniform(0.1, 0.7))
             self.read()
 
@@ -150,7 +150,7 @@ def test_a_jump_is_repeated_but_never_hides_a_wrong_end(jump, tmp_path):
 
 
 ENDINGS = {
-    "a person took over": lambda world: world.runtime.drive("", Twist(), world.now_s),
+    "a person took over": lambda world: world.runtime.drive_by_cmd_vel("", Twist(), world.now_s),
     "the emergency stop was engaged": lambda world: world.runtime.latch(True),
     "the scene was reset": lambda world: world.runtime.restart(),
     "its operator fell silent": lambda world: world.play(REPLAY_LAPSE_S + 0.3),

@@ -242,7 +242,7 @@ def test_an_interrupted_mission_never_resumes_unasked(how):
     if how == "emergency stop":
         runtime.latch(True)
     elif how == "takeover":
-        runtime.drive("rear", Twist(), 0.0)
+        runtime.drive_by_cmd_vel("rear", Twist(), 0.0)
     else:
         coordinator.cancel()
     advance(runtime, 0.1)

@@ -330,7 +330,7 @@ def test_a_policy_keeps_its_time_limit_in_a_new_host():
 
 def simulator(folder):
     runtime = RecoverableRuntime(Catalog(), {}, 1, str(folder))
-    runtime.take_over(0.0)
+    runtime.recover(0.0)
     runtime.start_noting()
     return runtime
 

@@ -12,7 +12,7 @@ from uavsim.plugins.archive import open_plugin
 from uavsim.plugins.building import with_code
 from uavsim.plugins.loading import installed_catalog
 from uavsim.plugins.registry import write_files
-from uavsim.plugins.validation import try_out
+from uavsim.plugins.trial_run import try_out
 from uavsim.plugins.vehicles import BASES
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.command import Command, Order

@@ -8,9 +8,9 @@ from fastapi_offline import FastAPIOffline
 from pydantic.json_schema import models_json_schema
 from starlette.routing import Route
 
-from uavsim.api.bodies import FAILURES, add_error_handlers, read_body, reply, step_reply
+from uavsim.api.access import Guard, describe_token
 from uavsim.api.episodes import own_episode
-from uavsim.api.guard import Guard, describe_token
+from uavsim.api.json_io import FAILURES, add_error_handlers, read_body, reply, step_reply
 from uavsim.api.operation_routes import add_route
 from uavsim.contract import CONTRACT_VERSION, replies, traces
 from uavsim.contract.addressing import read_address
@@ -18,8 +18,8 @@ from uavsim.contract.requests import Body, ControlCommand, SimulationConfig
 from uavsim.errors import EpisodeEndedError, InputError, UnavailableError
 from uavsim.estimation.detour_wire import reading_json
 from uavsim.scenario.runtime import operations
+from uavsim.scenario.runtime.declaration import all_operations
 from uavsim.scenario.runtime.link import RuntimeLink
-from uavsim.scenario.runtime.operation import all_operations
 from uavsim.sim.reports import Snapshot, StepReport
 from uavsim.sim.traces import ReplayRequest, TraceRequest
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 from uavsim.api.runtime_thread import RuntimeThread
 from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.core import PLAY_PERIOD_S, Runtime
-from uavsim.scenario.runtime.operation import Arguments, Operation, Result
+from uavsim.scenario.runtime.declaration import Arguments, Operation, Result
 from uavsim.scenario.runtime.scheduler import Run, finish
 
 _LIGHT_STEP_S = 0.003

@@ -8,8 +8,8 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.alias_generators import to_camel
 
-from uavsim.api.bodies import FAILURES, read_body, reply, step_reply
 from uavsim.api.episodes import own_episode
+from uavsim.api.json_io import FAILURES, read_body, reply, step_reply
 from uavsim.contract import replies
 from uavsim.contract.catalog import contract
 from uavsim.contract.requests import Body, Text, Whole
@@ -17,8 +17,8 @@ from uavsim.contract.results import health
 from uavsim.errors import InputError, quoted
 from uavsim.params import first_problem
 from uavsim.scenario.runtime import operations
+from uavsim.scenario.runtime.declaration import Operation
 from uavsim.scenario.runtime.link import RuntimeLink
-from uavsim.scenario.runtime.operation import Operation
 from uavsim.sim.listing import Listing
 from uavsim.sim.reports import Status, StepReport
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import uvicorn
 from starlette.types import Receive, Scope, Send
 
+from uavsim.api.access import is_loopback
 from uavsim.api.app import create_app
-from uavsim.api.guard import is_loopback
 from uavsim.api.operator.app import create_app as create_operator_app
 from uavsim.api.transports import HttpProtocol
 from uavsim.console.mount import Console

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.status import PilotStatus
-from uavsim.scenario.runtime.operation import operation
+from uavsim.scenario.runtime.declaration import operation
 from uavsim.sim.config import Settings
 
 if TYPE_CHECKING:

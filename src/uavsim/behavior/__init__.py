@@ -1,6 +1,12 @@
 """Behavior services: what a service or an attack stage needs to import."""
 
 from uavsim.behavior.attacks.taps import Tap
+from uavsim.behavior.framework.message import (
+    BROADCAST_OWNER_ID,
+    BROADCAST_SERVICE_TYPE,
+    Message,
+    TransportMessage,
+)
 from uavsim.behavior.framework.owners import Owner, RSUManager, VehicleManager
 from uavsim.behavior.framework.protocol import (
     BehaviorService,
@@ -12,12 +18,6 @@ from uavsim.behavior.framework.registry import (
     AttackStageRegistry,
     BehaviorServiceRegistry,
     create_service,
-)
-from uavsim.behavior.framework.transport import (
-    BROADCAST_OWNER_ID,
-    BROADCAST_SERVICE_TYPE,
-    Message,
-    TransportMessage,
 )
 from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
 

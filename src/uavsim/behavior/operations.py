@@ -10,7 +10,7 @@ from uavsim.behavior.network import Network
 from uavsim.behavior.picture import NO_V2X, AttackStatus, V2xPicture
 from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
-from uavsim.scenario.runtime.operation import operation
+from uavsim.scenario.runtime.declaration import operation
 
 if TYPE_CHECKING:
     from uavsim.behavior.participant import BehaviorParticipant

@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
-from uavsim.behavior.framework.owners import Owner
-from uavsim.behavior.framework.params import RadioParams
-from uavsim.behavior.framework.transport import (
+from uavsim.behavior.framework.message import (
     BROADCAST_OWNER_ID,
     BROADCAST_SERVICE_TYPE,
     Message,
     unshared,
 )
+from uavsim.behavior.framework.owners import Owner
+from uavsim.behavior.framework.params import RadioParams
 from uavsim.behavior.grid import Grid
 from uavsim.sim.randomness import Stream
 

@@ -7,10 +7,10 @@ from uavsim.behavior.config import BehaviorConfig
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import Resident
+from uavsim.behavior.framework.message import BROADCAST_OWNER_ID
 from uavsim.behavior.framework.params import (
     BaseParams,
 )
-from uavsim.behavior.framework.transport import BROADCAST_OWNER_ID
 from uavsim.behavior.traffic.arrivals import has_traffic
 from uavsim.behavior.vehicle_build import Build
 from uavsim.errors import InputError, quoted

@@ -61,7 +61,7 @@ class Behavior(Subsystem):
                 read_arguments(service_type, {name: text} if text.strip() else {})
         super().check_settings(settings)
 
-    def settle(self, config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
+    def resolve(self, config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
         """A scene that names no track gets a junction, if it needs one."""
         needs_junction = has_traffic(section) or any(rsu.position_m is None for rsu in section.rsus)
         return config._replace(

@@ -84,7 +84,7 @@ def validate(place: Place = Path(), allow_code: AllowCode = False, as_json: AsJs
     from uavsim.plugins.archive import open_plugin
     from uavsim.plugins.building import with_code
     from uavsim.plugins.registry import write_files
-    from uavsim.plugins.validation import Check, try_out
+    from uavsim.plugins.trial_run import Check, try_out
 
     source, files = open_plugin(place)
     source.check_runtime()

@@ -24,7 +24,7 @@ from uavsim.control.trajectory.curve import (
 )
 from uavsim.control.trajectory.speed_profile import Floats, plan_speeds_mps, steering_lever_m
 from uavsim.errors import InputError
-from uavsim.geometry.guards import require_finite, require_positive
+from uavsim.geometry.number_checks import require_finite, require_positive
 from uavsim.geometry.planar import Point2D, Pose2D
 from uavsim.geometry.pose import wrap_angle
 

@@ -178,7 +178,7 @@ class Batch:
         _, scheduler = first = self._scene(0, own, task.controllers)
         # Every scene has an autopilot participant, which is idle unless it has a slot.
         self._is_scheduled = bool(
-            scheduler.schedule.slots or scheduler.participants.keys() - {AUTOPILOT}
+            scheduler.schedule.slots or scheduler.by_name.keys() - {AUTOPILOT}
         )
         if self._is_scheduled:
             self.scenes = {n: self._scene(n, own, task.controllers) for n in range(1, count)}

@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.nodes.convert import arguments_of, error_to_message, ros_type_of, to_message
 from uavsim.nodes.limits import MOST_WAITING_CALLS
-from uavsim.scenario.runtime.operation import Arguments, Operation
+from uavsim.scenario.runtime.declaration import Arguments, Operation
 
 
 class Turns:

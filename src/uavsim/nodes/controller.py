@@ -51,7 +51,7 @@ def _join_as_subsystem(node: Node, name: str) -> None:
     def make(episode: int) -> Any:
         if episode != scene.status.episode:
             return None  # the question came before its scene, and will be repeated
-        return subsystem.responder(from_message(scene.config, SceneConfig).sections.get(name))
+        return subsystem.make_responder(from_message(scene.config, SceneConfig).sections.get(name))
 
     node.create_subscription(msg.Scene, "scene", follow, LATCHED)
     join_schedule(node, name, make)

@@ -23,7 +23,7 @@ from uavsim.errors import (
     UnavailableError,
 )
 from uavsim.geometry.pose import Vector
-from uavsim.scenario.runtime.operation import Operation
+from uavsim.scenario.runtime.declaration import Operation
 from uavsim.sim.command import Values
 from uavsim.sim.config import SceneConfig, Settings
 

@@ -11,7 +11,7 @@ from uavsim.control.messages import ChassisCommand, MemberState
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
 from uavsim.estimation.params import EstimationParams
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.planar import Pose2D
 from uavsim.params import Params, did_you_mean
 from uavsim.parking.estimators import FleetEstimators

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.picture import FleetPicture, fleet_picture
 from uavsim.errors import InputError, quoted
-from uavsim.scenario.runtime.operation import operation
+from uavsim.scenario.runtime.declaration import operation
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Status
 

@@ -49,7 +49,7 @@ class Fleet(Subsystem):
     def with_settings(self, section: FleetConfig, settings: Settings) -> FleetConfig:
         return section._replace(params=settings)
 
-    def settle(self, config: SceneConfig, section: FleetConfig) -> SceneConfig:
+    def resolve(self, config: SceneConfig, section: FleetConfig) -> SceneConfig:
         """Each member spawns in its place in the formation."""
         check_fleet(section)
         places = {name: section.start_in_world.compose(own) for name, own in section.members}

@@ -11,7 +11,7 @@ from typing import Any
 
 from uavsim.params import Params
 from uavsim.plugins import tracks, vehicles
-from uavsim.plugins.guard import Plugin, guarded
+from uavsim.plugins.error_wrapping import Plugin, guarded
 from uavsim.plugins.source import DESCRIPTOR, PluginSource
 from uavsim.sim.descriptors import ContractVersion, TrackBase, TrackDescriptor, VehicleModel
 from uavsim.sim.vehicle_base import VehicleBase

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from uavsim.behavior.framework.registry import all_or_none
 from uavsim.errors import InputError, UavsimError, describe, printable, quoted
 from uavsim.plugins.building import with_code
-from uavsim.plugins.guard import Plugin, guarded
+from uavsim.plugins.error_wrapping import Plugin, guarded
 from uavsim.plugins.registry import ENTRY_POINT_GROUP, PluginRegistry, keep_until_exit
 from uavsim.plugins.source import PluginSource
 from uavsim.sim.catalog import Catalog

@@ -1,4 +1,4 @@
-"""`manifest.json`: who a plugin is, and which runtimes it is for."""
+"""`manifest.json`: its keys. `source.py` checks `compatibleRuntime` against this runtime."""
 
 import re
 import unicodedata

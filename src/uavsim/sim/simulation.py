@@ -95,7 +95,7 @@ class Simulation:
         self.state.load_layout(index, spec.layout)
         self._start(index)
 
-    def recast(
+    def replace_agents(
         self, worlds: Sequence[WorldSpec], bodies: Mapping[int, int], ticks: Sequence[int]
     ) -> None:
         """Go on with other vehicles, in worlds that are at `ticks`. If it fails, nothing changed.

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from uavsim.control.messages import DetourReading
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.estimation.detour_wire import parse_reading
-from uavsim.geometry.guards import require_positive
+from uavsim.geometry.number_checks import require_positive
 
 MOST_REPLY_BYTES = 4096  # a reply has about 100
 

@@ -20,7 +20,7 @@ from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.runtime.headless import metrics, run_to_end
-from uavsim.scenario.runtime.scene import Spawn
+from uavsim.scenario.runtime.scene import Label, Spawn
 from uavsim.scenario.runtime.spawning import spawn
 from uavsim.sim.command import Command
 from uavsim.sim.config import ControllerConfig, SceneConfig
@@ -112,7 +112,9 @@ def test_a_serial_line_is_refused_by_name():
 def test_traffic_goes_on_beside_a_spawned_vehicle():
     runtime = under_way("intersection-aim", 1203)
     spawn(runtime.scene, runtime.catalog, Spawn("guest", "vehicle.ks0223.v1", Pose(20, 20)))
+    runtime.scene.labels["guest"] = Label(1, "a visitor", ["ours"])
     other = restored(runtime.snapshot())
+    assert other.scene.labels == runtime.scene.labels
     assert after(other, 1000) == after(runtime, 1000)
 
 

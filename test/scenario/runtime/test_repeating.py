@@ -88,7 +88,11 @@ def test_an_aircraft_begins_again_with_its_rotors_running():
 
 
 @pytest.mark.parametrize(
-    "take", [lambda runtime: runtime.latch(True), lambda runtime: runtime.drive("", Twist(), 0.0)]
+    "take",
+    [
+        lambda runtime: runtime.latch(True),
+        lambda runtime: runtime.drive_by_cmd_vel("", Twist(), 0.0),
+    ],
 )
 def test_nobody_is_put_back_under_an_emergency_stop_or_while_a_person_drives(take):
     runtime = at_the_end_of_a_route("ks0223")

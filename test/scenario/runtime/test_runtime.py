@@ -75,7 +75,7 @@ def test_playing_pauses_exactly_at_the_duration_and_can_go_on():
 def test_cmd_vel_lapses_within_half_a_second(time_scale):
     runtime = start(track_of(), time_scale=time_scale)
     runtime.play(0.0)
-    runtime.drive("ego", Twist(0.3), 0.0)
+    runtime.drive_by_cmd_vel("ego", Twist(0.3), 0.0)
     assert play(runtime, 0, 0.4).info["control.source"] == "cmd_vel"
     assert play(runtime, 0.4, 0.49).info["control.source"] == "none"
     assert state_of(play(runtime, 0.49, 1)).speed_mps == 0
@@ -93,7 +93,7 @@ def test_who_drives():
     runtime = with_pilot()
     assert step(runtime).info["control.source"] == "pilot"
     assert duty(step(runtime, Command(-1.0))) == -1
-    runtime.drive("ego", Twist(0.073), 0.0)
+    runtime.drive_by_cmd_vel("ego", Twist(0.073), 0.0)
     assert duty(step(runtime, Command(-1.0))) == pytest.approx(0.1)
     runtime.latch(True)
     assert step(runtime, Command(-1.0)).info["control.source"] == "emergency_stop"
@@ -113,7 +113,7 @@ def test_the_emergency_stop_latches_through_resets_and_old_commands_never_return
     runtime.latch(True)
     assert state_of(step(runtime, Command(1.0))).speed_mps == pytest.approx(0.73 - 6.5 * 0.03)
     runtime.reset(runtime.scene.config)
-    runtime.drive("ego", Twist(0.5), 0.0)
+    runtime.drive_by_cmd_vel("ego", Twist(0.5), 0.0)
     assert state_of(step(runtime, Command(1.0), times=20)).pose.x_m == 0
     runtime.latch(False)
     runtime.play(0.0)
@@ -237,7 +237,7 @@ def test_after_a_stop_a_person_drives_at_once_but_a_controller_waits(release, is
     runtime.latch(False)
     runtime.unpause(0.0)
     assert duty(play(runtime, 0.0, 0.2)) == 0
-    runtime.operate(Order(Command(-1.0)), 0.2)
+    runtime.drive_by_operator(Order(Command(-1.0)), 0.2)
     assert duty(play(runtime, 0.2, 0.3)) < 0
     assert duty(play(runtime, 0.3, 1.0)) == 0
     release(runtime)
@@ -251,7 +251,7 @@ def test_a_velocity_that_kept_coming_through_a_stop_does_not_set_off(cure, begin
     runtime, ahead = start(track_of()), Twist(0.3)
 
     def drives(now_s):
-        runtime.drive("", ahead, now_s)
+        runtime.drive_by_cmd_vel("", ahead, now_s)
         return runtime.observe().info["control.source"] == "cmd_vel"
 
     runtime.latch(begins_during_stop)
@@ -260,7 +260,7 @@ def test_a_velocity_that_kept_coming_through_a_stop_does_not_set_off(cure, begin
     runtime.latch(False)
     assert not any(drives(float(second)) for second in range(1, 5))
     if cure == "zero":
-        runtime.drive("", Twist(), 4.1)
+        runtime.drive_by_cmd_vel("", Twist(), 4.1)
     elif cure == "play":
         runtime.play(4.1)
     assert drives(6.0 if cure == "silence" else 4.2)

@@ -144,14 +144,14 @@ def test_the_emergency_stop_holds_a_newcomer_and_refuses_a_twist():
     runtime = start(flags={"agents.allow_empty": "true"})
     runtime.latch(True)
     spawn(runtime, "new")
-    runtime.drive("new", Twist(0.5), 0.0)
+    runtime.drive_by_cmd_vel("new", Twist(0.5), 0.0)
     with pytest.raises(InputError, match="emergency stop"):
         spawning.teleport(runtime.scene, 0, Pose(50, 50), (0.5, 0, 0), STILL)
     run(runtime, 20)
     assert body_of(runtime)["x_m"] == 50
     runtime.latch(False)
-    runtime.drive("new", Twist(), 0.0)
-    runtime.drive("new", Twist(0.5), 0.0)
+    runtime.drive_by_cmd_vel("new", Twist(), 0.0)
+    runtime.drive_by_cmd_vel("new", Twist(0.5), 0.0)
     run(runtime, 20)
     assert body_of(runtime)["x_m"] > 50
 
@@ -310,7 +310,7 @@ def test_episodes_count_on_through_an_unload():
 
 def test_acceleration_is_the_change_over_the_last_tick():
     runtime = start(track_of())
-    runtime.drive("ego", Twist(0.5), 0.0)
+    runtime.drive_by_cmd_vel("ego", Twist(0.5), 0.0)
     run(runtime, 4)
     linear, _ = entities.acceleration_of(runtime.scene, 0)
     assert linear == pytest.approx((runtime.scene.simulation.agility_of(0).accel_mps2, 0, 0))

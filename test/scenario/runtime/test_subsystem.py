@@ -11,6 +11,7 @@ from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.runtime.headless import metrics, run_to_end
 from uavsim.scenario.runtime.subsystem import subsystems
 from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import SceneConfig
 
 SCENARIO = ROOT / "examples/platoon/platoon.yaml"
 PLATOON = f"{ROOT}/examples/platoon/platoon.py:Platoon"
@@ -57,6 +58,15 @@ def test_it_survives_a_snapshot_which_needs_it_registered(register):
     register("")
     with pytest.raises(InputError, match=r"No subsystem called 'platoon'.*UAVSIM_SUBSYSTEMS"):
         other.restore(snapshot)
+
+
+def test_its_check_also_meets_a_reset_without_a_file(register, monkeypatch):
+    def refuse(blueprint):
+        raise InputError(f"{len(blueprint.agents)} agents are too few")
+
+    monkeypatch.setattr(subsystems()["platoon"], "check", refuse)
+    with pytest.raises(InputError, match="1 agents are too few"):
+        Runtime().reset(SceneConfig())
 
 
 def test_its_members_cannot_be_deleted(register):

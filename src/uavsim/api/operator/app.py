@@ -7,8 +7,8 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi_offline import FastAPIOffline
 
 from uavsim import __version__
-from uavsim.api.bodies import FAILURES, add_error_handlers, reply
-from uavsim.api.guard import Guard, describe_token
+from uavsim.api.access import Guard, describe_token
+from uavsim.api.json_io import FAILURES, add_error_handlers, reply
 from uavsim.api.operator import (
     autopilot,
     camera,

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 from starlette.requests import HTTPConnection
 
-from uavsim.api.bodies import read_body, reply
+from uavsim.api.json_io import read_body, reply
 from uavsim.contract.addressing import Address, read_address
 from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError

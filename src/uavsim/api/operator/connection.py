@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from uavsim import __version__
-from uavsim.api.bodies import reply
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import Addressed, ForAgent, Port, Routes, in_body
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from uavsim.api.bodies import reply
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import not_found
 from uavsim.errors import InputError, quoted
 from uavsim.operator import Operator

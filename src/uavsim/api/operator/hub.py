@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from starlette.types import Receive, Scope, Send
 
-from uavsim.api.bodies import read_body, reply
+from uavsim.api.json_io import read_body, reply
 from uavsim.api.operator.hub_connection import (
     EVENT_STREAM,
     LONG_POLLING,

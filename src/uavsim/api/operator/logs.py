@@ -10,8 +10,8 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from uavsim.api.bodies import reply
-from uavsim.api.guard import is_loopback
+from uavsim.api.access import is_loopback
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import Addressed, Asked, ForAgent, Routes
 from uavsim.errors import UnavailableError, file_errors
 from uavsim.operator import Operator

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
-from uavsim.api.bodies import reply
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import Asked, ForAgent, Routes, not_found
 from uavsim.api.operator.model_check import check_model
 from uavsim.api.operator.upload_form import TEXT_FIELDS, receive_form, refuse_large

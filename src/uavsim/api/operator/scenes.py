@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from uavsim.api.bodies import reply
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import Addressed, Asked, Port, Routes
 from uavsim.errors import InputError, quoted
 from uavsim.operator import Operator

@@ -6,7 +6,7 @@ import orjson
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
-from uavsim.api.bodies import reply
+from uavsim.api.json_io import reply
 from uavsim.api.operator.common import ForAgent, Routes, in_body, not_found
 from uavsim.errors import UavsimError
 from uavsim.operator import Operator

@@ -20,9 +20,9 @@ from uavsim.behavior.attacks.schema import (
     ConditionSource,
     Stage,
 )
+from uavsim.behavior.framework.message import TransportMessage, check_envelope, unshared
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import BehaviorService
-from uavsim.behavior.framework.transport import TransportMessage, check_envelope, unshared
 from uavsim.errors import describe
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S

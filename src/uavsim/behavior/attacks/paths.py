@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from uavsim.behavior.framework.flat import fields_of
-from uavsim.behavior.framework.transport import TransportMessage
+from uavsim.behavior.framework.message import TransportMessage
 from uavsim.errors import quoted
 from uavsim.params import did_you_mean
 

@@ -15,9 +15,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from uavsim.behavior.attacks.paths import Steps, edited, parse_path, type_at
 from uavsim.behavior.attacks.taps import MOST_ITEMS, Tap
 from uavsim.behavior.framework.arguments import guessed, typed
+from uavsim.behavior.framework.message import TransportMessage
 from uavsim.behavior.framework.protocol import Capability
 from uavsim.behavior.framework.registry import AttackStageRegistry
-from uavsim.behavior.framework.transport import TransportMessage
 from uavsim.behavior.services.aim_server import AIMServerRequest
 from uavsim.errors import InputError
 from uavsim.params import any_case

@@ -7,9 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from uavsim.behavior.framework.factory import check_distinct
-from uavsim.behavior.framework.protocol import BehaviorService
-from uavsim.behavior.framework.registry import check_service
-from uavsim.behavior.framework.transport import (
+from uavsim.behavior.framework.message import (
     BROADCAST_OWNER_ID,
     BROADCAST_SERVICE_TYPE,
     Message,
@@ -17,6 +15,8 @@ from uavsim.behavior.framework.transport import (
     is_immutable,
     unshared,
 )
+from uavsim.behavior.framework.protocol import BehaviorService
+from uavsim.behavior.framework.registry import check_service
 
 MOST_MESSAGES_A_TICK = 10_000  # from one service
 MOST_COUNTS = 10_000  # names, in one run

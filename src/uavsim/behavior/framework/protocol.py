@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-from uavsim.behavior.framework.transport import Message
+from uavsim.behavior.framework.message import Message
 
 
 class Capability(enum.StrEnum):

@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from uavsim.behavior.framework.message import BROADCAST_SERVICE_TYPE
 from uavsim.behavior.framework.protocol import BehaviorService, Capability
-from uavsim.behavior.framework.transport import BROADCAST_SERVICE_TYPE
 from uavsim.errors import InputError, describe, quoted
 from uavsim.params import did_you_mean
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from uavsim.behavior.framework.message import Message
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import Message
 from uavsim.behavior.services.movement_controller import movement_request
 
 

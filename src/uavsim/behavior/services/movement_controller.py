@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.framework.message import Message, TransportMessage
 from uavsim.behavior.framework.owners import Owner, VehicleManager
 from uavsim.behavior.framework.protocol import CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import Message, TransportMessage
 from uavsim.behavior.located import Location
 from uavsim.errors import InputError
 

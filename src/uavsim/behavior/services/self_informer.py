@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from uavsim.behavior.framework.message import BROADCAST_SERVICE_TYPE, Message, TransportMessage
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import Capability, CapabilityBindings, ServiceState
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import BROADCAST_SERVICE_TYPE, Message, TransportMessage
 from uavsim.behavior.located import Localization
 
 

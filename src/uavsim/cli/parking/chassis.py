@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from uavsim.errors import UnavailableError
-from uavsim.geometry.guards import require_positive
+from uavsim.geometry.number_checks import require_positive
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 

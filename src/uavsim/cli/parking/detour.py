@@ -10,7 +10,7 @@ import typer
 
 from uavsim.cli.output import AsJson, print_json, wants_json
 from uavsim.errors import UnavailableError, file_errors
-from uavsim.geometry.guards import require_positive
+from uavsim.geometry.number_checks import require_positive
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -11,7 +11,7 @@ from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, box, button, icon_button, row, set_prop
 from uavsim.console.world_map import WorldMap
 from uavsim.scenario.runtime import operations
-from uavsim.scenario.runtime.operation import Operation
+from uavsim.scenario.runtime.declaration import Operation
 from uavsim.sim.records import TICKS_PER_S
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 5.0, 10.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
 
 

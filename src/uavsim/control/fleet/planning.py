@@ -13,7 +13,7 @@ from uavsim.control.fleet.params import FleetParams
 from uavsim.control.params import ControlParams
 from uavsim.control.trajectory.curve import Trajectory2D
 from uavsim.errors import InputError, quoted
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.planar import Pose2D
 
 MOST_STEPS = 1000

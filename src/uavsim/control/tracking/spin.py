@@ -4,7 +4,7 @@ import math
 
 from uavsim.control.params import ControlParams
 from uavsim.control.tracking.ramps import braking_speed, ramped
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 
 _BRAKING_SHARE = 0.75  # of the ramp; the rest makes up for the drive's lag
 _AIM_SHARE = 0.25  # of the tolerance; the rest is for coasting and noise

@@ -5,7 +5,7 @@ import math
 
 from uavsim.control.params import ControlParams
 from uavsim.control.trajectory.curve import PointError, Trajectory2D
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.pose import wrap_angle
 
 _MOST_SKEW_DEG = 20  # between a segment and the way that the body at either end would travel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.errors import InputError
-from uavsim.geometry.guards import require_finite
+from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import wrap_angle
 from uavsim.params import FARTHEST_M

@@ -27,7 +27,7 @@ from uavsim.nodes.names import (
 from uavsim.nodes.responder_state import offer_state
 from uavsim.nodes.shell import LATCHED, running_node, spin_until_signal, words_parameter
 from uavsim.plugins.registry import any_installed
-from uavsim.scenario.runtime.operation import Operation, all_operations
+from uavsim.scenario.runtime.declaration import Operation, all_operations
 
 
 class _EachToRosout(logging.Handler):

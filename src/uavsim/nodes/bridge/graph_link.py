@@ -11,8 +11,7 @@ from uavsim.errors import InputError, NoSceneError, UnavailableError
 from uavsim.nodes.convert import from_message, raise_if_error, request_of, ros_type_of
 from uavsim.nodes.diagnostics import ERROR, OK, Diagnosis, diagnose
 from uavsim.scenario.controller import load_class
-from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
-from uavsim.scenario.runtime.operation import (
+from uavsim.scenario.runtime.declaration import (
     RUNTIME_NODE,
     TRIGGER,
     Arguments,
@@ -20,6 +19,7 @@ from uavsim.scenario.runtime.operation import (
     Result,
     all_operations,
 )
+from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
 from uavsim.scenario.runtime.operations import status
 from uavsim.subsystems import SUBSYSTEMS
 

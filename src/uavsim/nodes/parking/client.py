@@ -15,7 +15,7 @@ from uavsim.nodes.bridge.graph_link import DISCOVERY_S, PATIENCE_S, GraphLink
 from uavsim.nodes.convert import to_message
 from uavsim.parking import operations
 from uavsim.scenario.ros_names import ros_names
-from uavsim.scenario.runtime.operation import Operation
+from uavsim.scenario.runtime.declaration import Operation
 from uavsim.scenario.runtime.operations import status
 
 

@@ -96,7 +96,7 @@ class SimControl:
                 runtime.restart()
             except InputError as error:
                 raise RefusalError(_Transition.STATE_TRANSITION_ERROR, str(error)) from None
-            runtime.stop()
+            runtime.mark_at_start()
             self._loop.follow_scene()
 
     def _reset(self, request: Any, _response: Any) -> None:
@@ -114,7 +114,7 @@ class SimControl:
                 for agent_id in list(scene.spawned):
                     runtime.delete(scene.find(agent_id))
             if scope == _EVERY_SCOPE or was_stopped:
-                runtime.stop()
+                runtime.mark_at_start()
             elif scope & _Scope.SCOPE_TIME:
                 runtime.rewind_clock()
 

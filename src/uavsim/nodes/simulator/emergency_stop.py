@@ -13,7 +13,7 @@ from uavsim.nodes.answering import offer
 from uavsim.nodes.shell import close_node
 from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.core import Runtime
-from uavsim.scenario.runtime.operation import RUNTIME_NODE, all_operations
+from uavsim.scenario.runtime.declaration import RUNTIME_NODE, all_operations
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ from uavsim.nodes.simulator.world_loop import WorldLoop
 from uavsim.nodes.simulator.worlds import SimWorlds
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import operations
-from uavsim.scenario.runtime.operation import RUNTIME_NODE, Operation, all_operations
+from uavsim.scenario.runtime.declaration import RUNTIME_NODE, Operation, all_operations
 from uavsim.scenario.runtime.warm_up import warm_up
 from uavsim.sim.reports import Snapshot, Status
 

@@ -33,7 +33,7 @@ def start_runtime(node: Node) -> Runtime:
     runtime = RecoverableRuntime(
         catalog, parse_overrides(pairs, catalog), first_episode, state_dir(node)
     )
-    if runtime.take_over(time.monotonic()):
+    if runtime.recover(time.monotonic()):
         stop = ", and the emergency stop is still latched" if runtime.emergency_stop else ""
         node.get_logger().warning(f"the simulator is back. Its last scene begins again{stop}")
     elif name != "none":

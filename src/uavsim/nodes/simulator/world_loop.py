@@ -126,7 +126,7 @@ class WorldLoop:
             return
         is_held = False
         try:
-            is_held = not self.runtime.drive(agent_id, twist, now_s)
+            is_held = not self.runtime.drive_by_cmd_vel(agent_id, twist, now_s)
             self._on_break(f"{agent_id} was driven by cmd_vel, which carries no tick")
         except InputError as error:
             self._log.error(f"cmd_vel of {agent_id} is ignored: {error}", throttle_duration_sec=5.0)

@@ -126,7 +126,7 @@ class SimWorlds:
         except InputError as error:
             raise RefusalError(_Load.RESOURCE_PARSE_ERROR, str(error)) from None
         self._text = text
-        self._runtime.stop()
+        self._runtime.mark_at_start()
         self._services.loop.follow_scene()
         response.result.error_message = "\n".join(scenario.warnings)
         self._current(None, response)

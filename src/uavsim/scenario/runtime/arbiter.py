@@ -18,7 +18,7 @@ class Rank(enum.IntEnum):
     BUILT_IN = 0
     OUTSIDE_CONTROLLER = 1
     STEP = 2
-    CMD_VEL = 3
+    MANUAL = 3
 
 
 class CommandSource(NamedTuple):
@@ -32,8 +32,8 @@ class CommandSource(NamedTuple):
 STEP = CommandSource(Rank.STEP, 0, "step")
 IDLE_STEP = CommandSource(Rank.IDLE_STEP, 0, "none")  # a stop, which may still set servos and lamps
 ACCESSORIES = CommandSource(Rank.ACCESSORIES, 0, "none")  # likewise, from an operator
-OPERATOR = CommandSource(Rank.CMD_VEL, 1, "operator")
-CMD_VEL = CommandSource(Rank.CMD_VEL, 0, "cmd_vel")
+OPERATOR = CommandSource(Rank.MANUAL, 1, "operator")
+CMD_VEL = CommandSource(Rank.MANUAL, 0, "cmd_vel")
 
 
 class Arbiter(Generic[Payload]):

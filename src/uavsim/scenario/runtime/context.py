@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
 from uavsim.scenario.controller import ControllerFactory
-from uavsim.scenario.runtime.arbiters import Arbiters
 from uavsim.scenario.runtime.observer import Observer
+from uavsim.scenario.runtime.scene_arbiters import Arbiters
 from uavsim.scenario.runtime.schedule import Row, Schedule
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.simulation import Simulation

@@ -19,7 +19,7 @@ from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE, ScenePlan
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
-from uavsim.scenario.runtime.subsystem import settle, subsystems, vehicle_groups
+from uavsim.scenario.runtime.subsystem import resolve, subsystems, vehicle_groups
 from uavsim.scenario.runtime.trace_player import TracePlayer
 from uavsim.scenario.runtime.trace_recorder import TraceRecorders
 from uavsim.scenario.runtime.velocity_streams import VelocityStreams
@@ -90,7 +90,7 @@ class Runtime:
 
     def check(self, config: SceneConfig) -> Blueprint:
         """Find the errors of a config that need no scene."""
-        config = settle(config, self._overrides)
+        config = resolve(config, self._overrides)
         blueprint = Blueprint(config, self.catalog, self._overrides, vehicle_groups())
         for subsystem in subsystems().values():
             subsystem.check(blueprint)
@@ -131,7 +131,7 @@ class Runtime:
         self.close()
         self.scene, self.playing, self._asked, self.file = None, False, None, None
 
-    def stop(self) -> None:
+    def mark_at_start(self) -> None:
         """After a reset: be as if just started."""
         self.rewind_clock()
         self.is_stopped = True
@@ -264,7 +264,7 @@ class Runtime:
             self._released_stops = stops
         self.heed_stop()
 
-    def drive(self, agent_id: str, twist: Twist, now_s: float) -> bool:
+    def drive_by_cmd_vel(self, agent_id: str, twist: Twist, now_s: float) -> bool:
         """A person's or an outside node's velocity. It lapses unless it is renewed.
 
         False if it was dropped: what kept coming through a stop is held like automation.
@@ -279,7 +279,7 @@ class Runtime:
         scene.arbiters.offer(index, CMD_VEL, row, now_s + LAPSE_S)
         return True
 
-    def operate(self, order: Order, now_s: float) -> None:
+    def drive_by_operator(self, order: Order, now_s: float) -> None:
         """The same from an operator, as any command."""
         scene, index = self.find_agent(order.agent_id, order.vehicle_id)
         row = scene.simulation.encode(index, order.command)

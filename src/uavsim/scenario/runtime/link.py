@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from uavsim.scenario.runtime.operation import Arguments, Operation, Result
+from uavsim.scenario.runtime.declaration import Arguments, Operation, Result
 
 # Messages about more agents are converted on a thread, so that a stop gets through meanwhile.
 MOST_AGENTS_ON_THE_LOOP = 8  # their largest frames take some tens of milliseconds

@@ -28,7 +28,7 @@ class Observer:
         self.told_tick = np.zeros(len(self.vehicles), np.int64)
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
-        """After `Simulation.recast`."""
+        """After `Simulation.replace_agents`."""
         progress_m, ticks = self.told_progress_m[list(bodies)], self.told_tick[list(bodies)]
         self._take_arrays()
         new = list(bodies.values())
@@ -45,10 +45,10 @@ class Observer:
         crashed = self._flags.end_on_collision and self._bodies["collisions"][index] > 0
         return bool(crashed) or self.completed(index)
 
-    def agents(self, addressed: Sequence[int], settle: bool) -> tuple[AgentReport, ...]:
-        """Every agent; the `addressed` with percepts and, if `settle`, the reward owed them."""
+    def agents(self, addressed: Sequence[int], pay_reward: bool) -> tuple[AgentReport, ...]:
+        """Every agent; the `addressed` with percepts and, if `pay_reward`, the reward owed them."""
         percepts, rewards_m = self.perception.percepts(addressed), {}
-        for index in addressed if settle else ():
+        for index in addressed if pay_reward else ():
             progress_m = self._bodies["progress_m"][index]
             rewards_m[index] = float(progress_m - self.told_progress_m[index])
             self.told_progress_m[index] = progress_m

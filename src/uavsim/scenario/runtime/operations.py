@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from uavsim.scenario.runtime.operation import Run, operation
+from uavsim.scenario.runtime.declaration import Run, operation
 from uavsim.sim.command import Order
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.listing import Listing
@@ -131,7 +131,7 @@ def look(
 @operation("drive", "srv/Drive")
 def drive(runtime: "Runtime", order: Order, *, now_s: float = 0.0) -> Status:
     """A manual drive command. It ends the agent's autopilot, and expires unless it is renewed."""
-    runtime.operate(order, now_s)
+    runtime.drive_by_operator(order, now_s)
     return runtime.status()
 
 

@@ -89,7 +89,7 @@ class Participant:
         """Take a responder's answer. Over a network it may be late or repeated."""
 
     def before_move(self) -> None:
-        """Called before the world moves, once the answers that are due have been applied."""
+        """Called before each move of a scene with slots, once the due answers are applied."""
 
     def expire(self, slot: Slot, silent_s: float) -> None:
         """In real time, an answer is overdue: withdraw the last command."""
@@ -162,9 +162,10 @@ class Participant:
                 row = simulation.encode(slot.agent, command)
             except InputError as error:
                 agent_id = simulation.agents[slot.agent].agent_id
-                self._unusable_commands.setdefault(agent_id, str(error))
-                _log.error(
-                    "controller %s gave %s no usable command: %s", self.name, agent_id, error
-                )
+                if agent_id not in self._unusable_commands:
+                    self._unusable_commands[agent_id] = str(error)
+                    _log.error(
+                        "controller %s gave %s no usable command: %s", self.name, agent_id, error
+                    )
         if slot.accept(tick):
             slot.pending.append((tick + slot.delay_ticks, row))

@@ -3,7 +3,7 @@
 import math
 
 from uavsim.errors import InputError
-from uavsim.scenario.runtime.subsystem import settle, subsystem_named, vehicle_groups
+from uavsim.scenario.runtime.subsystem import resolve, subsystem_named, subsystems, vehicle_groups
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig, Settings
 from uavsim.sim.records import TICKS_PER_S
@@ -23,7 +23,7 @@ class ScenePlan:
     def __init__(self, config: SceneConfig, catalog: Catalog, overrides: Settings) -> None:
         if not config.time_scale <= FASTEST_TIME_SCALE:
             raise InputError(f"timeScale: should be at most {FASTEST_TIME_SCALE:g}", "timeScale")
-        self.config = config = settle(config, overrides)
+        self.config = config = resolve(config, overrides)
         self.overrides = overrides
         self.pool = [
             agent
@@ -32,6 +32,8 @@ class ScenePlan:
         ]
         whole = config._replace(agents=(*config.agents, *self.pool))
         self.blueprint = Blueprint(whole, catalog, overrides, vehicle_groups())
+        for subsystem in subsystems().values():
+            subsystem.check(self.blueprint)
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0
         flags = self.blueprint.flags
         self.step_ticks = whole_ticks(flags.step_s or STEP_S * self.time_scale)

@@ -17,13 +17,13 @@ from uavsim.sim.records import TICKS_PER_S
 _log = logging.getLogger(__name__)
 
 
-class Loaded(NamedTuple):
+class SceneCheckpoint(NamedTuple):
     config: dict[str, Any] | None
     overrides: dict[str, str]
     file: str
 
 
-class Standing(NamedTuple):
+class RuntimeCheckpoint(NamedTuple):
     emergency_stop: bool
     playing: bool
     is_stopped: bool
@@ -39,18 +39,18 @@ class RecoverableRuntime(Runtime):
     def __init__(
         self, catalog: Catalog, overrides: Settings, first_episode: int, folder: str
     ) -> None:
-        self._loaded = Checkpoint(folder, "scene", Loaded)
-        self._standing = Checkpoint(folder, "runtime", Standing)
+        self._loaded = Checkpoint(folder, "scene", SceneCheckpoint)
+        self._standing = Checkpoint(folder, "runtime", RuntimeCheckpoint)
         self._clock_limit_ticks = 0
         self._noted: object = None
         self._is_noting = False
-        self._last: Standing | None = None
+        self._last: RuntimeCheckpoint | None = None
         self._writing = threading.Lock()
         super().__init__(
             catalog, overrides, transport=RemoteTransport(), first_episode=first_episode
         )
 
-    def take_over(self, now_s: float) -> bool:
+    def recover(self, now_s: float) -> bool:
         """Begin the last scene of an earlier process again. False if there was none before."""
         if (standing := self._standing.read()) is None:
             return False
@@ -103,14 +103,15 @@ class RecoverableRuntime(Runtime):
             return
         scene = self.scene
         episode, time_scale = (scene.episode, scene.time_scale) if scene else (0, 1.0)
+        usual_time_scale = self.player.usual_time_scale(scene) if scene else 1.0
         if (ticks := super().clock_ticks) >= self._clock_limit_ticks:
             self._clock_limit_ticks = ticks + round(TICKS_PER_S * max(time_scale, 1.0))
         with self._writing:
-            self._last = Standing(
+            self._last = RuntimeCheckpoint(
                 self.emergency_stop,
                 self.playing,
                 self.is_stopped,
-                time_scale,
+                usual_time_scale,
                 episode,
                 self._clock_limit_ticks,
                 self.automation_held,
@@ -120,11 +121,11 @@ class RecoverableRuntime(Runtime):
         if (loaded := (episode, id(self._asked), self.file)) != self._noted:
             self._noted = loaded
             self._loaded.write(
-                Loaded(
+                SceneCheckpoint(
                     config_to_json(self._asked or scene.config),
                     dict(scene.overrides),
                     str(self.file or ""),
                 )
                 if scene
-                else Loaded(None, {}, "")
+                else SceneCheckpoint(None, {}, "")
             )

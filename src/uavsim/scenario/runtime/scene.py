@@ -102,7 +102,7 @@ class Scene(SceneContext):
             self.simulation, ticks, worlds, scheduled, self.hooks, self.watchers, turn_ticks
         )
 
-    def recast(self, leaving: int | None = None, coming: VehicleSpec | None = None) -> None:
+    def replace_agents(self, leaving: int | None = None, coming: VehicleSpec | None = None) -> None:
         """Go on without one agent, or with one more, who stands last before the pool."""
         simulation, tick = self.simulation, self.tick
         order: list[int | None] = [n for n in range(len(self.agents)) if n != leaving]
@@ -124,7 +124,7 @@ class Scene(SceneContext):
             pairs = zip(homes, vehicles, strict=True)
             worlds = [simulation.specs[home]._replace(vehicles=(one,)) for home, one in pairs]
             ticks = simulation.state.worlds["tick"][homes].tolist()
-        simulation.recast(worlds, bodies, ticks)
+        simulation.replace_agents(worlds, bodies, ticks)
 
         self.primary = 0 if self.primary in self.pool else bodies.get(self.primary, 0)
         self.agents, self.all_worlds = simulation.agents, range(len(worlds))
@@ -195,14 +195,14 @@ class Scene(SceneContext):
             self.offer_step(index, row)
         worlds = list(rows) if len(self.all_worlds) > 1 and rows else self.all_worlds
         yield from self.advance(self.step_ticks, worlds)
-        return self.report(list(rows), unknown, mode, settle=True)
+        return self.report(list(rows), unknown, mode, pay_reward=True)
 
     def report(
         self,
         addressed: Sequence[int] = (),
         unknown: Sequence[str] = (),
         mode: str = "",
-        settle: bool = False,
+        pay_reward: bool = False,
     ) -> StepReport:
         """The scene as it stands. The first of `addressed`, or the primary, is the active agent."""
         info: dict[str, float | str] = {}
@@ -215,7 +215,7 @@ class Scene(SceneContext):
         info["state_hash"] = self.simulation.state_hash()
         if unknown:
             info["unknown_keys"] = list_keys(unknown)
-        agents = self.observer.agents(addressed, settle)
+        agents = self.observer.agents(addressed, pay_reward)
         model_frame = (
             self.observer.perception.frames(addressed[:1], mode).get(active) if mode else None
         )

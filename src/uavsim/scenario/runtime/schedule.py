@@ -60,7 +60,7 @@ def make_slot(config: ControllerConfig, rank: Rank, agent: int, world: int) -> S
             f"Controller {quoted(config.name)}: {problem}.", f"controllers.{config.name}"
         )
 
-    def whole_ticks(key: str, seconds: float, least: int) -> int:
+    def exact_ticks(key: str, seconds: float, least: int) -> int:
         ticks = round(seconds / TICK_S) if 0 <= seconds <= _LONGEST_S else -1
         if ticks < least or abs(ticks * TICK_S - seconds) > 1e-9:
             raise refuse(
@@ -70,8 +70,8 @@ def make_slot(config: ControllerConfig, rank: Rank, agent: int, world: int) -> S
 
     if not _NAME.fullmatch(config.name):
         raise refuse("a name is a letter, then letters, digits and single underscores")
-    period_ticks = whole_ticks("periodS", config.period_s, 1)
-    delay_ticks = whole_ticks("delayS", config.delay_s, 0)
+    period_ticks = exact_ticks("periodS", config.period_s, 1)
+    delay_ticks = exact_ticks("delayS", config.delay_s, 0)
     source = CommandSource(rank, config.stage, config.name)
     return Slot(source, agent, world, period_ticks, delay_ticks, config.camera)
 
@@ -111,7 +111,7 @@ class Schedule:
         """Give the slots their agents' new numbers, and drop those whose agent has gone."""
         slots = [slot for slot in self.slots if slot.agent in bodies or slot.agent == NO_AGENT]
         for slot in slots:
-            slot.group = {bodies[agent] for agent in slot.group}
+            slot.group = {bodies[agent] for agent in slot.group if agent in bodies}
             if slot.agent != NO_AGENT:
                 slot.agent = bodies[slot.agent]
                 slot.world = world_of(slot.agent)

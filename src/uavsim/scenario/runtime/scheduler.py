@@ -36,14 +36,14 @@ class Scheduler:
     def __init__(self, scene: SceneContext) -> None:
         self._scene, self.schedule, sections = scene, scene.schedule, scene.config.sections
         joined = (one.join(scene, sections.get(name)) for name, one in subsystems().items())
-        self.participants: dict[str, Participant] = {}
+        self.by_name: dict[str, Participant] = {}
         for one in filter(None, (*joined, route_drivers(scene), *declared_controllers(scene))):
-            if self.participants.setdefault(one.name, one) is not one:
+            if self.by_name.setdefault(one.name, one) is not one:
                 problem = f"Controller {one.name!r}: another part of the scene has this name."
                 raise InputError(problem, f"controllers.{one.name}")
 
     def __iter__(self) -> Iterator[Participant]:
-        return iter(self.participants.values())
+        return iter(self.by_name.values())
 
     def find(self, kind: type[Kind]) -> Kind | None:
         """The participant of that class, if the scene has one."""
@@ -57,7 +57,7 @@ class Scheduler:
         for stage in schedule.due(now):
             remote = []
             for name, due in stage.items():
-                participant = self.participants[name]
+                participant = self.by_name[name]
                 for question in participant.ask(due):
                     for slot in question.slots:
                         slot.asked_tick = now[slot.world]
@@ -69,7 +69,7 @@ class Scheduler:
                 yield remote
         for slot, row in schedule.matured(now):
             scene.arbiters.offer(slot.agent, slot.source, row)
-        for participant in self.participants.values():
+        for participant in self.by_name.values():
             participant.before_move()
         return schedule.quiet_ticks(now, most_ticks)
 
@@ -81,7 +81,7 @@ class Scheduler:
                 # Its last answer was a period older than the question that it missed.
                 patience_s = max(LAPSE_S - slot.period_ticks * TICK_S, _LEAST_PATIENCE_S)
                 if (silent_s := now_s - slot.silent_since_s) >= patience_s:
-                    self.participants[slot.source.name].expire(slot, silent_s)
+                    self.by_name[slot.source.name].expire(slot, silent_s)
 
     def latch(self, emergency_stop: bool) -> None:
         """Engage or clear the emergency stop."""
@@ -98,7 +98,7 @@ class Scheduler:
             participant.resume()
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
-        """After `Simulation.recast`. No run may be under way. Nothing drives a newcomer."""
+        """After `Simulation.replace_agents`. No run may be under way. Nothing drives a newcomer."""
         scene = self._scene
         scene.arbiters.renumber(bodies)
         scene.schedule.renumber(bodies, scene.world_of)

@@ -11,14 +11,14 @@ from uavsim.scenario.runtime.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.observer import Observer
 from uavsim.scenario.runtime.participant import Participant
-from uavsim.scenario.runtime.scene import Scene, Spawn
+from uavsim.scenario.runtime.scene import Label, Scene, Spawn
 from uavsim.scenario.runtime.schedule import NO_AGENT, Row
 from uavsim.scenario.runtime.scheduler import Scheduler
 from uavsim.scenario.runtime.spawning import repeat_changes
 from uavsim.scenario.runtime.subsystem import config_from_json, config_to_json
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig, Settings
-from uavsim.sim.records import Array
+from uavsim.sim.records import FORWARD_MPS, Array
 from uavsim.sim.snapshot import (
     Json,
     load_arrays,
@@ -41,6 +41,7 @@ class _Recipe(BaseModel):
     overrides: dict[str, str]
     deleted: list[str] = []
     spawned: list[Spawn] = []
+    labels: dict[str, Label] = {}
 
 
 def told_arrays(observer: Observer) -> dict[str, Array]:
@@ -63,7 +64,7 @@ def save_participants(scene: SceneContext, participants: Scheduler) -> Json:
         [agent, source.rank, source.name, row]
         for agent, arbiter in scene.arbiters.items()
         for source, row in arbiter.inputs().items()
-        if source.rank != Rank.CMD_VEL
+        if source.rank != Rank.MANUAL
     ]
     slots = [[slot.answered_tick, list(slot.pending)] for slot in scene.schedule.slots]
     states = {one.name: {"own": one.save(), "responder": _state_of(one)} for one in participants}
@@ -75,12 +76,16 @@ def load_participants(scene: SceneContext, participants: Scheduler, saved: Json)
 
     def checked(row: Row) -> Row:
         columns = scene.simulation.commands.shape[1]
-        if len(row) != columns or any(map(math.isinf, row)) or any(map(math.isnan, row[:3])):
+        if (
+            len(row) != columns
+            or any(map(math.isinf, row))
+            or any(map(math.isnan, row[:FORWARD_MPS]))
+        ):
             raise ValueError("a command is malformed")
         return row
 
     for name, state in saved.get("participants", {}).items():  # version 1 has none
-        participant = participants.participants[name]
+        participant = participants.by_name[name]
         if (remembered := state["responder"]) is None:
             pass
         elif participant.responder:
@@ -111,6 +116,7 @@ def save_scene(scene: Scene) -> bytes:
         "overrides": dict(scene.overrides),
         "deleted": scene.deleted,
         "spawned": named(tuple(scene.spawned.values())),
+        "labels": named(scene.labels),
         "simulation": save_simulation(scene.simulation),
         "told": save_arrays(told_arrays(scene.observer)),
         "drivers": save_participants(scene, scene.participants),
@@ -124,9 +130,14 @@ def load_scene(
     with unpacked(_KIND, data) as saved:
         recipe = _Recipe.model_validate(saved)
         scene = build(config_from_json(saved["config"]), recipe.overrides)
-        repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
-        load_simulation(scene.simulation, saved["simulation"])
-        scene.simulation.feel_acceleration()
-        load_arrays(told_arrays(scene.observer), saved["told"])
-        load_participants(scene, scene.participants, saved["drivers"])
+        scene.labels = recipe.labels
+        try:
+            repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
+            load_simulation(scene.simulation, saved["simulation"])
+            scene.simulation.feel_acceleration()
+            load_arrays(told_arrays(scene.observer), saved["told"])
+            load_participants(scene, scene.participants, saved["drivers"])
+        except Exception:
+            scene.close()  # its services may be attached
+            raise
     return scene

@@ -64,7 +64,7 @@ def spawn(scene: Scene, catalog: Catalog, wish: Spawn, *, may_rename: bool = Fal
 def delete(scene: Scene, index: int) -> None:
     _check_free(scene, index, "deleted")
     agent_id = scene.agents[index].agent_id
-    scene.recast(leaving=index)
+    scene.replace_agents(leaving=index)
     del scene.ros_names[agent_id]
     scene.labels.pop(agent_id, None)
     if scene.spawned.pop(agent_id, None) is None:
@@ -144,7 +144,7 @@ def _check_free(scene: Scene, index: int, verb: str) -> None:
 
 
 def _add(scene: Scene, catalog: Catalog, wish: Spawn) -> None:
-    scene.recast(coming=VehicleSpec(_agent(scene, catalog, wish), wish.pose, Route()))
+    scene.replace_agents(coming=VehicleSpec(_agent(scene, catalog, wish), wish.pose, Route()))
     scene.spawned[wish.agent_id], scene.ros_names[wish.agent_id] = wish, wish.ros_name
 
 
@@ -152,7 +152,7 @@ def _agent(scene: Scene, catalog: Catalog, wish: Spawn) -> Agent:
     """The scenario's vehicle settings are left out, since they may name a driver."""
     own = AgentConfig(wish.agent_id, wish.vehicle_id, vehicle_params=wish.params)
     config = scene.config._replace(agents=(own,), vehicle_params=NO_SETTINGS)
-    for key in wish.params.keys() & {"chassis", *DriverParams.known_keys()}:
+    for key in sorted(wish.params.keys() & {"chassis", *DriverParams.known_keys()}):
         raise BadResourceError(f"{key}: only a scenario can set this")
     try:
         blueprint = Blueprint(config, catalog, scene.overrides, vehicle_groups())

@@ -51,7 +51,7 @@ class Subsystem:
         """Its participant in a new scene, if any. `section` is None if the scenario has none."""
         raise NotImplementedError
 
-    def responder(self, section: Any) -> Responder:
+    def make_responder(self, section: Any) -> Responder:
         """What answers a `ControlParticipant`, in this process or in the node `controller`."""
         raise InputError(f"The subsystem {self.name} does not run in the node controller.")
 
@@ -92,7 +92,7 @@ class Subsystem:
         for group in self.params:
             group.parse(settings)
 
-    def settle(self, config: SceneConfig, section: Any) -> SceneConfig:
+    def resolve(self, config: SceneConfig, section: Any) -> SceneConfig:
         """`config` with what its section implies, such as spawns. Twice changes no more."""
         return config
 
@@ -139,7 +139,7 @@ def scene_groups(catalog: Catalog) -> tuple[type[Params], ...]:
     return (*every_group(catalog), *vehicle_groups())
 
 
-def settle(config: SceneConfig, overrides: Settings) -> SceneConfig:
+def resolve(config: SceneConfig, overrides: Settings) -> SceneConfig:
     """`config` with the overrides in its sections, which are checked, and with what they imply."""
     for name, section in config.sections.items():
         subsystem = subsystem_named(name)
@@ -147,7 +147,7 @@ def settle(config: SceneConfig, overrides: Settings) -> SceneConfig:
         settings = {**subsystem.settings_of(section), **own}
         subsystem.check_settings(settings)
         section = subsystem.with_settings(section, settings)
-        config = subsystem.settle(config.with_section(name, section), section)
+        config = subsystem.resolve(config.with_section(name, section), section)
     return config
 
 

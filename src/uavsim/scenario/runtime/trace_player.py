@@ -17,7 +17,7 @@ from uavsim.sim.command import STOP
 from uavsim.sim.reports import pose_of
 from uavsim.sim.traces import AUTOPILOT_STARTED, LATCHED, CommandTrace, ReplayRequest, ReplayStatus
 
-REPLAY = CommandSource(Rank.CMD_VEL, -1, "replay")  # a person's driving, below any live person's
+REPLAY = CommandSource(Rank.MANUAL, -1, "replay")  # a person's driving, below any live person's
 SCENE_RESET, TAKEN_OVER = "the scene was reset", "a person took over"
 _STOPPED_OR_LAPSED = "an emergency stop came, or its operator fell silent"
 REPLAY_LAPSE_S = 5.0  # without a request about it, as when the operator's server has died
@@ -129,6 +129,11 @@ class TracePlayer:
         self._was_paused = False
         self._earlier_slots: set[Slot] = set()
 
+    def usual_time_scale(self, scene: Scene) -> float:
+        """The scene's speed without that of a replay."""
+        is_ours = scene is self._scene and scene.time_scale == self._time_scale
+        return self._own_time_scale if is_ours else scene.time_scale
+
     def answer(self, request: ReplayRequest, now_s: float) -> ReplayStatus:
         is_playing = self._runtime.playing
         if not is_playing or self._scene is not self._runtime.scene:
@@ -159,9 +164,11 @@ class TracePlayer:
         runtime, scene = self._runtime, self._runtime.require_scene()
         if runtime.emergency_stop:
             raise InputError("The emergency stop is engaged; clear it first.")
+        if not scene.agents:
+            raise InputError("The scene has no agent.")
         by_agent: dict[str, list[CommandTrace]] = {}
         for trace in request.traces:
-            agent_id = scene.agents[scene.find(trace.agent_id)].agent_id if scene.agents else "?"
+            agent_id = scene.agents[scene.find(trace.agent_id)].agent_id
             by_agent.setdefault(agent_id, []).append(trace._replace(agent_id=agent_id))
         vehicles = [_Vehicle(scene, own, now_s) for own in by_agent.values()]
         replaced = [
@@ -171,6 +178,8 @@ class TracePlayer:
         ]
         if len(replaced) < len(self._running) and request.speed != self._speed:
             raise InputError(f"Another replay runs in this world at the speed {self._speed:g}.")
+        if request.speed != 1 and (reason := scene.real_time_reason):
+            raise InputError(f"The speed should be 1, since {reason}.")
         for replay_id in replaced:
             self._end(replay_id, "another replay replaced it")
         if not self._running:

@@ -7,7 +7,7 @@ from uavsim.errors import InputError
 from uavsim.scenario.runtime.arbiter import OPERATOR
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.trace_player import Playable
-from uavsim.sim.records import FIRST_CHANNEL
+from uavsim.sim.records import FIRST_CHANNEL, STEER, THROTTLE
 from uavsim.sim.reports import pose_of
 from uavsim.sim.setup.blueprint import MOST_AGENTS
 from uavsim.sim.traces import CommandTrace, TraceReport, TraceRequest, pack_rows
@@ -137,5 +137,5 @@ def _coasts(scene: Scene, index: int) -> bool:
     source, row = arbiter.choice()
     is_moving = math.hypot(*scene.simulation.motions[index].tolist()) > _AT_REST
     if source == OPERATOR.name and row:
-        return is_moving or any(row[:2])
+        return is_moving or bool(row[THROTTLE] or row[STEER])
     return is_moving and (source == "none" or arbiter.emergency_stop)

@@ -3,10 +3,10 @@ import math
 from collections.abc import Sequence
 
 from uavsim.behavior.driving.passage import Passage
+from uavsim.behavior.framework.message import BROADCAST_OWNER_ID, Message, TransportMessage
 from uavsim.behavior.framework.owners import Owner, VehicleManager
 from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import BROADCAST_OWNER_ID, Message, TransportMessage
 from uavsim.behavior.located import Localization
 from uavsim.behavior.services.aim_client.types import AIMClientState
 from uavsim.behavior.services.aim_client.utils import can_be_driven, projected, way_across

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from uavsim.behavior.driving.crossing import Crossing
-from uavsim.behavior.framework.transport import TransportMessage
+from uavsim.behavior.framework.message import TransportMessage
 from uavsim.behavior.located import Detection, Location
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest
 from uavsim.behavior.services.aim_server.types import UNSENSED, Applicant, Defence

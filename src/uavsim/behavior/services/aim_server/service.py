@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from uavsim.behavior.framework.message import Message, TransportMessage
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.framework.transport import Message, TransportMessage
 from uavsim.behavior.located import Location
 from uavsim.behavior.services.aim_server.manager import AIMModelManager
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest, AIMServerResponse

@@ -22,7 +22,7 @@ class Arbiters(dict[int, Arbiter[Row]]):
     def offer(
         self, agent: int, source: CommandSource, row: Row | None, lapses_at_s: float = math.inf
     ) -> None:
-        if agent not in self:  # a learner
+        if agent not in self:  # an environment drives it
             return
         self[agent].offer(source, row, lapses_at_s)
         if lapses_at_s < math.inf:
@@ -34,6 +34,7 @@ class Arbiters(dict[int, Arbiter[Row]]):
         if row is not None and has_controller:
             accessories = self._simulation.model_of(agent).accessory_columns
             others = (value for column, value in enumerate(row) if column not in accessories)
+            # Idle: throttle, steer and brake are 0, and no twist or other channel is given.
             if not any(row[:FORWARD_MPS]) and sum(not math.isnan(v) for v in others) == FORWARD_MPS:
                 stop = self._simulation.encode(agent, STOP)
                 idle = stop[:FIRST_CHANNEL] + row[FIRST_CHANNEL:]
@@ -64,7 +65,7 @@ class Arbiters(dict[int, Arbiter[Row]]):
             self._apply(agent)
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
-        """After `Simulation.recast`. A newcomer gets an arbiter with no input."""
+        """After `Simulation.replace_agents`. A newcomer gets an arbiter with no input."""
         kept = {bodies[agent]: one for agent, one in self.items() if agent in bodies}
         self.clear()
         for agent in range(len(self._simulation.agents)):

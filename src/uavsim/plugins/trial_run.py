@@ -12,7 +12,7 @@ from uavsim.contract.catalog import contract
 from uavsim.contract.results import step_result
 from uavsim.errors import describe
 from uavsim.geometry.pose import Twist
-from uavsim.plugins.guard import Plugin
+from uavsim.plugins.error_wrapping import Plugin
 from uavsim.plugins.source import PluginSource
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scheduler import finish
