@@ -38,7 +38,12 @@ class _Arguments(Body):
 
 
 class _Result(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, from_attributes=True)
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        populate_by_name=True,
+        from_attributes=True,
+        ser_json_bytes="base64",
+    )
 
 
 @functools.cache
@@ -110,7 +115,7 @@ def add_route(app: FastAPI, link: RuntimeLink, operation: Operation[..., Any]) -
             return reply(contract(result))
         if kind in _SPECIFIED:
             return reply(health(result or await link.call(operations.status)))
-        return reply(_json_type(kind).model_validate(result).model_dump(by_alias=True))
+        return reply(_json_type(kind).model_validate(result).model_dump(mode="json", by_alias=True))
 
     app.add_api_route(
         path,

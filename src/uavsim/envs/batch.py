@@ -115,7 +115,7 @@ class Batch:
     Attributes:
         learners: The bodies that the caller drives, through `simulation.commands`.
         scenes: Each copy's context and participants. Empty if no participant has work.
-        failures: What the participants have reported in this episode, by copy, if anything.
+        failures: What the participants reported after the last step, by copy, if anything.
         warnings: What the user should be told about the scenario.
     """
 
@@ -260,6 +260,8 @@ class Batch:
         for number, (scheduler, _) in enumerate(scheduled):
             if found := [(one.name, text) for one in scheduler for text in one.failures()]:
                 self._note_failures(number, found)
+            else:
+                self.failures.pop(number, None)
 
     def _note_failures(self, number: int, found: Sequence[tuple[str, str]]) -> None:
         """One warning for each participant, since training repeats a failure in every episode."""

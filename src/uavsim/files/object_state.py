@@ -112,7 +112,15 @@ def _label(value: Any) -> str:
 
 
 def _has_hooks(value: object) -> bool:
-    return hasattr(type(value), "save_state") and hasattr(type(value), "load_state")
+    saves, loads = (hasattr(type(value), name) for name in ("save_state", "load_state"))
+    if saves and not loads:
+        raise InputError("its class has save_state, but no load_state")
+    return saves
+
+
+def _unsaved(kind: type) -> Iterable[str]:
+    names = getattr(kind, "unsaved", ())
+    return (names,) if isinstance(names, str) else names  # `("name")`, without the comma
 
 
 class _Saver:
@@ -123,6 +131,7 @@ class _Saver:
         self._seen: dict[int, tuple[object, list[Any]]] = {}  # held, so that no id is used again
         self._path: list[str] = []
         self._depth = self._numbers = 0
+        self._in_users_object = False
 
     @contextlib.contextmanager
     def blaming(self, name: str) -> Iterator[None]:
@@ -134,14 +143,22 @@ class _Saver:
             raise InputError(f"A snapshot cannot hold {where}: {describe(error)}. {cure}") from None
 
     def content(self, value: Any) -> Any:
-        return [self.value(value.save_state())] if _has_hooks(value) else self.attributes(value)
+        if not _has_hooks(value):
+            return self.attributes(value)
+        outer, self._in_users_object = self._in_users_object, False
+        saved = self.value(value.save_state())
+        self._in_users_object = outer
+        return [saved]
 
     def attributes(self, value: object) -> Json:
-        saved, attributes = {}, attributes_of(value)
-        for name in sorted(attributes.keys() - getattr(type(value), "unsaved", ())):
+        saved, attributes, outer = {}, attributes_of(value), self._in_users_object
+        if type(value) is not SimpleNamespace:
+            self._in_users_object = not type(value).__module__.startswith("uavsim.")
+        for name in sorted(attributes.keys() - _unsaved(type(value))):
             self._path.append(name)
             saved[name] = self.value(attributes[name])
             self._path.pop()
+        self._in_users_object = outer
         return saved
 
     def value(self, value: Any) -> Any:
@@ -178,6 +195,9 @@ class _Saver:
                 items = [[save(key), save(item)] for key, item in value.items()]
             else:
                 is_words = isinstance(value, set | frozenset) and set(map(type, value)) == {str}
+                # A set's order depends on its history. That of texts differs by process anyway.
+                if kind is set and len(value) > 1 and self._in_users_object and not is_words:
+                    raise InputError("a set's order cannot be restored, as a dict's or list's can")
                 items = list(map(save, sorted(value) if is_words else value))
             if kind is defaultdict:
                 items.append(save(value.default_factory))
@@ -214,7 +234,12 @@ class _Loader:
 
     def content(self, target: Any, saved: Any, fresh: object) -> None:
         if isinstance(saved, list):
-            target.load_state(self.value(*saved))
+            state = self.value(*saved)
+            try:
+                target.load_state(state)
+            except Exception as error:
+                problem = f"{type(error).__name__}: {error}"[:200]
+                raise InputError(f"{type(target).__name__}.load_state failed: {problem}") from None
         else:
             self.attributes(target, saved, fresh)
 
@@ -228,7 +253,7 @@ class _Loader:
                 values[field.name] = field.default if make is dataclasses.MISSING else make()
         for name in sorted(saved.keys()):
             value = self.value(saved[name], before.get(name))
-            if name not in getattr(kind, "unsaved", ()):
+            if name not in _unsaved(kind):
                 values[name] = value
         slots = slots_of(kind)
         for name, value in values.items():

@@ -151,6 +151,26 @@ class RampWithHooks(RampWithFile):
         self.throttle = state
 
 
+class RampWithoutComma(RampWithFile):
+    unsaved = "log"
+
+
+class RampWithSet(Ramp):
+    def __init__(self):
+        super().__init__()
+        self.cells = {"to do": {(0, 1), (2, 3)}}
+
+
+class RampThatOnlySaves(Ramp):
+    def save_state(self):
+        return self.throttle
+
+
+class RampThatLoadsBadly(RampWithHooks):
+    def load_state(self, state):
+        raise KeyError("m")
+
+
 def ramping(kind):
     runtime = Runtime(controllers={"ramp": kind})
     runtime.reset(SceneConfig(controllers=(ControllerConfig("ramp"),)))
@@ -158,15 +178,24 @@ def ramping(kind):
     return runtime
 
 
-@pytest.mark.parametrize("kind", [Ramp, RampWithHooks])
+@pytest.mark.parametrize("kind", [Ramp, RampWithHooks, RampWithoutComma])
 def test_a_users_controller_keeps_its_memory(kind):
     runtime = ramping(kind)
     assert after(restored(runtime.snapshot(), {"ramp": kind}), 100) == after(runtime, 100)
 
 
-def test_what_a_controller_cannot_save_is_named():
-    with pytest.raises(InputError, match=r"cannot hold controller ramp\.log.*save_state"):
-        ramping(RampWithFile).snapshot()
+@pytest.mark.parametrize(
+    ("kind", "says"),
+    [
+        (RampWithFile, r"cannot hold controller ramp\.log.*save_state"),
+        (RampWithSet, r"controller ramp\.cells: a set's order cannot be restored"),
+        (RampThatOnlySaves, "controller ramp: its class has save_state, but no load_state"),
+        (RampThatLoadsBadly, r"RampThatLoadsBadly\.load_state failed: KeyError: 'm'"),
+    ],
+)
+def test_what_a_controller_cannot_save_or_load_is_named(kind, says):
+    with pytest.raises(InputError, match=says):
+        restored(ramping(kind).snapshot(), {"ramp": kind})
 
 
 @pytest.mark.parametrize("name", ["parking-fleet", "intersection-aim", "maze-autopilot"])

@@ -8,7 +8,7 @@ from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.format.overrides import parse_overrides
 from uavsim.scenario.format.schema import file_model
 from uavsim.scenario.runtime import Runtime, finish
-from uavsim.scenario.runtime.headless import metrics, run_to_end
+from uavsim.scenario.runtime.headless import failures, metrics, run_to_end
 from uavsim.scenario.runtime.subsystem import subsystems
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig
@@ -67,6 +67,13 @@ def test_its_check_also_meets_a_reset_without_a_file(register, monkeypatch):
     monkeypatch.setattr(subsystems()["platoon"], "check", refuse)
     with pytest.raises(InputError, match="1 agents are too few"):
         Runtime().reset(SceneConfig())
+
+
+def test_a_missed_goal_fails_the_run(register):
+    scene = started().scene
+    assert list(failures(scene)) == []
+    scene.participants.by_name["platoon"].shortfalls = lambda: ["too slow"]
+    assert list(failures(scene)) == ["too slow"]
 
 
 def test_its_members_cannot_be_deleted(register):

@@ -65,6 +65,7 @@ def failures(scene: Scene) -> Iterator[str]:
         yield f"the mission has not ended after {_task(leader).longest_s:g} s"
     for participant in scene.participants:
         yield from participant.failures()
+        yield from participant.shortfalls()
     yield from _unfinished_routes(scene, had_time=not (leader or scene.last_tick))
 
 

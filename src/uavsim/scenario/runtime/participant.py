@@ -146,9 +146,13 @@ class Participant:
         return {}
 
     def failures(self) -> Iterable[str]:
-        """What went wrong, if the run ended now. Any one fails `rusim run`."""
+        """What has gone wrong so far. Environments report it on each step; `rusim run` fails."""
         for agent_id, error in self._unusable_commands.items():
             yield f"the controller {self.name} gave {agent_id} no usable command: {error}"
+
+    def shortfalls(self) -> Iterable[str]:
+        """The goals that it has missed, now that the run is over. Any one fails `rusim run`."""
+        return ()
 
     def is_held(self, slot: Slot) -> bool:
         """Whether the slot's commands wait for Play."""
