@@ -62,10 +62,11 @@ def test_the_gallery_shows_every_track_and_vehicle():
 
 @pytest.mark.parametrize(("page", "prints"), [("guides/learning/learning.md", "(64, 84, 84, 3)")])
 def test_the_python_examples_run(page, prints, capsys):
-    (code,) = re.findall(
+    blocks = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S
     )
-    exec(code, {})
+    for code in blocks:
+        exec(code, {})
     assert capsys.readouterr().out.strip() == prints
 
 

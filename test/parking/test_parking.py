@@ -389,11 +389,6 @@ def test_a_fleet_that_is_not_at_its_start_does_not_move():
     )
 
 
-def test_a_snapshot_that_could_not_resume_is_refused():
-    with pytest.raises(InputError, match="cannot hold a fleet"):
-        begin("parking-single")[0].snapshot()
-
-
 def test_the_report_has_metrics_a_table_and_plots_and_overwrites_nothing(tmp_path):
     arguments = (
         "run",

@@ -11,7 +11,8 @@ from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.envs.single import SimEnv
 from uavsim.geometry.planar import Twist2D
 from uavsim.geometry.pose import Pose, Twist
-from uavsim.parking.emulated_chassis import wire_chassis
+from uavsim.parking.emulated_chassis import has_mcu, wire_chassis
+from uavsim.scenario.runtime.context import LocalTransport
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, SceneConfig
@@ -83,7 +84,8 @@ def histories(vehicle, settings, is_wired=False):
     simulation, size = Simulation(worlds), len(worlds[0].vehicles)
     for index, one in enumerate(simulation.agents):  # each was numbered in a scene of its own
         simulation.agents[index] = dataclasses.replace(one, index=index)
-    wire_chassis(simulation, with_driver=True)
+    wired = [agent.index for agent in simulation.agents if has_mcu(agent)]
+    wire_chassis(simulation, wired, LocalTransport())
     watched = range(0, len(simulation.agents), size)
     seen = [[simulation.cameras.faces_of(index).tobytes()] for index in watched]
     for duration_s, command in script(vehicle, is_wired):
