@@ -45,7 +45,7 @@ def refusal(*arguments):
     return str(error)
 
 
-class Seat:
+class OperatorClient:
     """A command with a terminal of its own."""
 
     def __init__(self, process, keyboard):
@@ -74,7 +74,7 @@ def seated(*arguments):
     keyboard, line = os.openpty()
     process = subprocess.Popen([*PROGRAM, *arguments], stdin=line, stdout=line, stderr=line)
     try:
-        yield Seat(process, keyboard)
+        yield OperatorClient(process, keyboard)
     finally:
         process.kill()
         process.wait()
@@ -117,11 +117,11 @@ def test_record_sends_nothing_and_python_can_reads_the_file(suffix, tmp_path):
     chassis, file = WatchedChassis(), tmp_path / f"bus{suffix}"
     frame, asked = CanFrame(0x181, b"\x40\x02"), []
     chassis.update = lambda now_s: [frame] if file.exists() and not asked.append(now_s) else []
-    with served(chassis) as (port, mcu), seated("record", port, "--out", file) as seat:
+    with served(chassis) as (port, mcu), seated("record", port, "--out", file) as user:
         eventually(lambda: len(asked) > 200)
-        seat.process.terminate()
-        seat.wait_for("front_left_traction")
-        assert seat.process.wait() == 0
+        user.process.terminate()
+        user.wait_for("front_left_traction")
+        assert user.process.wait() == 0
     with can.LogReader(file) as reader:
         assert set(map(to_frame, reader)) - {None} == {frame}
     assert (chassis.received, mcu.outputs) == ([], 0)
@@ -162,48 +162,48 @@ def test_a_missing_busy_or_silent_port_is_one_message(command, tmp_path):
 def test_jog_follows_a_held_key_and_stops_on_any_ending(ending, tmp_path):
     chassis, options = WatchedChassis(), ("front_left_traction", "--profile", tmp_path / "a.yaml")
     save_profile(WIRED, tmp_path / "a.yaml")
-    with served(chassis) as (port, mcu), seated("jog", port, *options) as seat:
-        seat.type("+++")  # typed ahead
-        seat.wait_for("Enter ends.")
-        with seat.holding("-"):
+    with served(chassis) as (port, mcu), seated("jog", port, *options) as user:
+        user.type("+++")  # typed ahead
+        user.wait_for("Enter ends.")
+        with user.holding("-"):
             assert eventually(lambda: chassis.drives.wheel_speeds_mps[0]) == -0.01
         eventually(lambda: not chassis.drives.wheel_speeds_mps[0])
-        assert not chassis.is_stopped(1), seat.screen
+        assert not chassis.is_stopped(1), user.screen
         assert mcu.outputs == 1
-        with seat.holding("+"):
+        with user.holding("+"):
             eventually(lambda: chassis.drives.wheel_speeds_mps[0] > 0)
-            seat.type(ending) if ending == "\n" else seat.process.send_signal(ending)
+            user.type(ending) if ending == "\n" else user.process.send_signal(ending)
             eventually(lambda: chassis.is_stopped(1))
-        seat.process.wait()
+        user.process.wait()
         assert not any(chassis.drives.wheel_speeds_mps)
         assert chassis.commanded_nodes == {1}
-        assert not seat.shows("Traceback"), seat.screen
+        assert not user.shows("Traceback"), user.screen
         if ending != signal.SIGKILL:
             assert mcu.outputs == 0
-            assert termios.tcgetattr(seat.keyboard)[3] & termios.ECHO
+            assert termios.tcgetattr(user.keyboard)[3] & termios.ECHO
 
 
 def test_calibrate_without_results_writes_an_unverified_profile(tmp_path):
     chassis, file = WatchedChassis(), tmp_path / "robot.yaml"
     answers = {"Enter ends.": "\n", "left is +)?": "90\n", "backwards)?": "1\n", "verified.": "n\n"}
-    with served(chassis) as (port, _), seated("calibrate", port, "--out", file) as seat:
-        seat.wait_for("clear of it?")
-        seat.type("y\n")
-        while prompt := eventually(lambda: next(filter(seat.shows, [*answers, "Wrote"]), "")):
+    with served(chassis) as (port, _), seated("calibrate", port, "--out", file) as user:
+        user.wait_for("clear of it?")
+        user.type("y\n")
+        while prompt := eventually(lambda: next(filter(user.shows, [*answers, "Wrote"]), "")):
             if prompt == "Wrote":
                 break
-            seat.wait_for(prompt)
-            seat.type(answers[prompt])
+            user.wait_for(prompt)
+            user.type(answers[prompt])
     assert load_profile(file) == load_profile()
     assert not any(chassis.pose)
 
 
 @pytest.mark.parametrize("options", [[], ["--loopback"]])
 def test_emulate_serves_one_command_after_another(options):
-    with seated("emulate", *options) as seat:
-        port = seat.wait_for("Ctrl-C").strip()
+    with seated("emulate", *options) as user:
+        port = user.wait_for("Ctrl-C").strip()
         for state in ("idle", "running"):
             result = invoke("probe", port)
             assert (result.exception, f"{state}, a bridge" in result.output) == (None, True)
-        seat.process.terminate()
-        assert seat.process.wait() == 0
+        user.process.terminate()
+        assert user.process.wait() == 0

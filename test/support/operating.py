@@ -18,7 +18,7 @@ from support.processes import wait_for
 in_one_process = pytest.mark.parametrize("operator_server", ["serve"], indirect=True)
 
 
-class Seat:
+class OperatorClient:
     """One client's session."""
 
     def __init__(self, url, client_id, runtime_mode="unity-sim"):
@@ -159,49 +159,49 @@ def rest(runtime):
 
 
 class ReplayChecks:
-    """Give it the fixtures `seat` (connected to a simulator) and `runtime`, a client of that."""
+    """Give it the fixtures `user` (connected to a simulator) and `runtime`, a client of that."""
 
-    def _check_replay(self, seat, runtime, scene, drive):
+    def _check_replay(self, user, runtime, scene, drive):
         runtime.reset(scene)
         first = position(runtime)
-        seat.post("demo/start")
+        user.post("demo/start")
         drive(lambda: math.dist(position(runtime), first))
-        demo = seat.post("demo/stop")
+        demo = user.post("demo/stop")
         wait_for(SimulatedVehicle(runtime).is_still, "the vehicle to stand", 20)
         last = position(runtime)
-        seat.post("sensors/config", driveSpeedPercent=100)
+        user.post("sensors/config", driveSpeedPercent=100)
         runtime.reset(scene | {"timeScale": 2})
-        status = seat.replay(demo["sessionLogPath"], speedMultiplier=2)
+        status = user.replay(demo["sessionLogPath"], speedMultiplier=2)
         assert (demo["lastError"], status["lastError"], status["state"]) == (None, None, "Done")
         assert status["currentIndex"] == status["totalCommands"] > 0
         assert max(math.dist(position(runtime), last), status["endOffsetM"]) < 0.02
 
-    def test_keys_are_replayed_whatever_the_power_and_the_worlds_speed(self, seat, runtime):
+    def test_keys_are_replayed_whatever_the_power_and_the_worlds_speed(self, user, runtime):
         def drive(distance_m):
-            seat.post("sensors/config", driveSpeedPercent=40)
-            seat.post("command", command="DirLeft")
-            seat.hold("DirForward", lambda: distance_m() > 0.15)
+            user.post("sensors/config", driveSpeedPercent=40)
+            user.post("command", command="DirLeft")
+            user.hold("DirForward", lambda: distance_m() > 0.15)
 
-        self._check_replay(seat, runtime, {"selectedTrackId": "track.basic_arena.v1"}, drive)
+        self._check_replay(user, runtime, {"selectedTrackId": "track.basic_arena.v1"}, drive)
 
-    def test_the_autopilot_is_replayed(self, seat, runtime):
+    def test_the_autopilot_is_replayed(self, user, runtime):
         def drive(distance_m):
-            seat.post("autopilot/start", modelId="shipped")
+            user.post("autopilot/start", modelId="shipped")
             wait_for(lambda: distance_m() > 0.4, "the autopilot to drive")
-            seat.post("autopilot/stop")
+            user.post("autopilot/stop")
 
-        self._check_replay(seat, runtime, {"selectedTrackId": "track.cardboard_maze.v1"}, drive)
+        self._check_replay(user, runtime, {"selectedTrackId": "track.cardboard_maze.v1"}, drive)
 
 
 class BackendChecks:
-    """Give it the fixtures `seat` (connected), `vehicle`, `runtime` and `left_model`.
+    """Give it the fixtures `user` (connected), `vehicle`, `runtime` and `left_model`.
 
     `runtime` is a client of the runtime whose emergency stop the session must respect.
     """
 
-    def test_status_health_target_and_protocol_agree(self, seat):
-        seat.flat()
-        status, health = seat.get("status"), seat.get("health")
+    def test_status_health_target_and_protocol_agree(self, user):
+        user.flat()
+        status, health = user.get("status"), user.get("health")
         assert set(status) >= {
             "desiredConnection",
             "tcpConnected",
@@ -234,44 +234,44 @@ class BackendChecks:
             "httpProbeCandidates",
             "httpDiscoveredStreams",
         }
-        target, protocol = seat.get("connection/target"), seat.get("protocol")
+        target, protocol = user.get("connection/target"), user.get("protocol")
         assert target["port"] == protocol["port"] == status["targetPort"]
-        is_real = seat.who["runtimeMode"] == "real-robot"
+        is_real = user.who["runtimeMode"] == "real-robot"
         assert protocol["transport"] == ("tcp" if is_real else "http-json-step")
         assert len(protocol["supportedCommands"]) == 10
 
-    def test_left_turns_left_and_right_right_and_a_command_lapses(self, seat, vehicle):
-        seat.hold("DirLeft", lambda: vehicle.left_turn_radps() > 0.5)
-        seat.hold("dirright", lambda: vehicle.left_turn_radps() < -0.5)
-        seat.hold("DirForward", lambda: vehicle.speed_mps() > 0.2)
+    def test_left_turns_left_and_right_right_and_a_command_lapses(self, user, vehicle):
+        user.hold("DirLeft", lambda: vehicle.left_turn_radps() > 0.5)
+        user.hold("dirright", lambda: vehicle.left_turn_radps() < -0.5)
+        user.hold("DirForward", lambda: vehicle.speed_mps() > 0.2)
         wait_for(vehicle.is_still, "the command to lapse", 10)
 
-    def test_an_unknown_command_is_not_sent(self, seat):
-        refusal = seat.try_post("command", command="DirForward#2000;DirLeft")
+    def test_an_unknown_command_is_not_sent(self, user):
+        refusal = user.try_post("command", command="DirForward#2000;DirLeft")
         assert refusal.status_code == 400
         assert refusal.json()["sent"] is False
         assert "should be one of" in refusal.json()["error"]
 
-    def test_telemetry_has_the_keys_of_both_simulator_and_add_on(self, seat):
-        flat, latest = seat.flat(), seat.get("sensors/latest")
+    def test_telemetry_has_the_keys_of_both_simulator_and_add_on(self, user):
+        flat, latest = user.flat(), user.get("sensors/latest")
         assert {flat[f"tracking.{side}"] for side in ("left", "center", "right")} <= {"0", "1"}
         range_cm = float(flat["ultrasonic.distance_cm"] or 350)
         assert abs(range_cm / 100 - float(flat["sensor.ultrasonic.front.m"])) < 0.002
         assert json.loads(latest["rawJson"])
         assert latest["timestamp"].endswith("Z")
 
-    def test_the_leds_and_the_servo_obey(self, seat, runtime):
+    def test_the_leds_and_the_servo_obey(self, user, runtime):
         runtime.play()
 
         def shows(key, value):
-            wait_for(lambda: seat.flat()[key] == value, f"{key} to be {value}", 20)
+            wait_for(lambda: user.flat()[key] == value, f"{key} to be {value}", 20)
 
-        outcome = seat.post("led/pattern", pattern="heart")
+        outcome = user.post("led/pattern", pattern="heart")
         assert (outcome["sent"], outcome["statusCode"], outcome["error"]) == (True, 200, None)
-        seat.http.post("sensors/ultrasonic/position", params=seat.who | {"angle_deg": 120})
+        user.http.post("sensors/ultrasonic/position", params=user.who | {"angle_deg": 120})
         shows("led.pattern", "heart")
         shows("ultrasonic.scan_servo_angle_deg", "120")
-        seat.post("led/custom", frame_hex="01" * 16)
+        user.post("led/custom", frame_hex="01" * 16)
         shows("led.frame_hex", "01" * 16)
         for path, fields in [
             ("led/pattern", {"pattern": "skull"}),
@@ -279,18 +279,18 @@ class BackendChecks:
             ("sensors/ultrasonic/position", {"angleDeg": 181}),
             ("sensors/config", {"driveSpeedPercent": "nan"}),
         ]:
-            refusal = seat.try_post(path, **fields)
+            refusal = user.try_post(path, **fields)
             assert (refusal.status_code, refusal.json()["sent"]) == (400, False), path
-        seat.post("led/clear")
-        seat.post("sensors/ultrasonic/position", angleDeg=90)
+        user.post("led/clear")
+        user.post("sensors/ultrasonic/position", angleDeg=90)
         shows("led.frame_hex", "00" * 16)
         shows("ultrasonic.scan_servo_angle_deg", "90")
 
-    def test_the_camera_gives_a_snapshot_a_stream_and_a_model_view(self, seat):
-        wait_for(lambda: seat.try_get("camera/snapshot").is_success, "a frame")
-        assert picture(seat.try_get("camera/snapshot")).std() > 5
-        assert picture(seat.try_get("camera/model-view", width=64)).shape == (84, 64, 3)
-        with seat.http.stream("GET", "camera/mjpeg", params=seat.who) as stream:
+    def test_the_camera_gives_a_snapshot_a_stream_and_a_model_view(self, user):
+        wait_for(lambda: user.try_get("camera/snapshot").is_success, "a frame")
+        assert picture(user.try_get("camera/snapshot")).std() > 5
+        assert picture(user.try_get("camera/model-view", width=64)).shape == (84, 64, 3)
+        with user.http.stream("GET", "camera/mjpeg", params=user.who) as stream:
             assert stream.headers["content-type"] == "multipart/x-mixed-replace; boundary=frame"
             data, chunks = b"", stream.iter_bytes()
             while data.count(b"--frame\r\n") < 3:
@@ -298,56 +298,56 @@ class BackendChecks:
         head, jpeg = data.split(b"--frame\r\n")[2].split(b"\r\n\r\n", 1)
         assert b"Content-Length: %d" % (len(jpeg) - 2) in head
         assert np.asarray(Image.open(io.BytesIO(jpeg))).std() > 5
-        assert seat.get("camera/status")["framesReceived"] >= 3
+        assert user.get("camera/status")["framesReceived"] >= 3
 
-    def test_action_3_turns_left_until_a_person_takes_over(self, seat, vehicle, left_model):
+    def test_action_3_turns_left_until_a_person_takes_over(self, user, vehicle, left_model):
         seen = wait_for(
-            lambda: (p := seat.get("autopilot/preview", modelId=left_model))["ok"] and p,
+            lambda: (p := user.get("autopilot/preview", modelId=left_model))["ok"] and p,
             "a preview",
         )
         assert (seen["chosenAction"], seen["chosenIndex"]) == ("DirLeft", 3)
         assert vehicle.is_still()
-        started = seat.post("autopilot/start", modelId=left_model, maxDurationSeconds=10_000)
+        started = user.post("autopilot/start", modelId=left_model, maxDurationSeconds=10_000)
         assert (started["mode"], started["maxDurationSeconds"]) == ("autopilot", 600)
         wait_for(lambda: vehicle.left_turn_radps() > 0.3, "a left turn", 20)
-        status = seat.wait_for_steps()
+        status = user.wait_for_steps()
         assert (status["lastCommand"], status["modelId"]) == ("DirLeft", left_model)
         assert status["startedAtUtc"] <= status["lastStepAtUtc"]
-        seat.post("command", command="DirStop")
-        status = seat.get("autopilot/status")
+        user.post("command", command="DirStop")
+        status = user.get("autopilot/status")
         assert (status["mode"], status["stopReason"]) == ("manual", "a person took over")
         wait_for(vehicle.is_still, "the vehicle to stop", 10)
 
-    def _set_off(self, seat, vehicle, model):
-        seat.post("autopilot/start", modelId=model, loopIntervalMs=500)
+    def _set_off(self, user, vehicle, model):
+        user.post("autopilot/start", modelId=model, loopIntervalMs=500)
         wait_for(lambda: not vehicle.is_still(), "the vehicle to move", 20)
 
-    def test_stopping_and_disconnecting_end_the_run(self, seat, vehicle, left_model):
+    def test_stopping_and_disconnecting_end_the_run(self, user, vehicle, left_model):
         for path, reason in [
             ("autopilot/stop", "stopped"),
             ("connection/disconnect", "disconnected"),
         ]:
-            self._set_off(seat, vehicle, left_model)
-            seat.post(path)
-            assert seat.get("autopilot/status")["stopReason"] == reason
+            self._set_off(user, vehicle, left_model)
+            user.post(path)
+            assert user.get("autopilot/status")["stopReason"] == reason
             wait_for(vehicle.is_still, "the vehicle to stop", 10)
-        assert seat.get("status")["tcpConnected"] is False
-        assert seat.try_post("command", command="DirForward").status_code == 400
-        assert seat.try_get("camera/snapshot").status_code == 404
-        assert seat.try_get("sensors/latest").status_code == 404
+        assert user.get("status")["tcpConnected"] is False
+        assert user.try_post("command", command="DirForward").status_code == 400
+        assert user.try_get("camera/snapshot").status_code == 404
+        assert user.try_get("sensors/latest").status_code == 404
 
     def test_the_emergency_stop_ends_the_run_and_refuses_motion(
-        self, seat, vehicle, runtime, left_model
+        self, user, vehicle, runtime, left_model
     ):
-        self._set_off(seat, vehicle, left_model)
+        self._set_off(user, vehicle, left_model)
         runtime.emergency_stop()
         try:
-            assert seat.wait_for_end()["stopReason"] == "emergency stop"
+            assert user.wait_for_end()["stopReason"] == "emergency stop"
             wait_for(vehicle.is_still, "the vehicle to stop", 10)
             for path in ("command", "autopilot/start"):
-                refusal = seat.try_post(path, command="DirForward", modelId=left_model)
+                refusal = user.try_post(path, command="DirForward", modelId=left_model)
                 assert "emergency stop" in refusal.json()["error"], refusal.text
-            assert seat.post("command", command="DirStop")["sent"]
+            assert user.post("command", command="DirStop")["sent"]
         finally:
             runtime.clear_emergency_stop()
         assert vehicle.is_still()

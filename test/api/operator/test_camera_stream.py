@@ -2,7 +2,7 @@ import http.client
 import itertools
 import socket
 
-from support.operating import Seat, in_one_process
+from support.operating import OperatorClient, in_one_process
 
 
 def frames(operator_url, client_id, buffer_bytes):
@@ -23,14 +23,14 @@ def frames(operator_url, client_id, buffer_bytes):
 
 @in_one_process
 def test_the_server_keeps_no_backlog_for_a_viewer_that_stalls(operator_url):
-    with Seat(operator_url, "viewer") as seat:
-        seat.post("connection/connect")
-        seat.post("scenarios/load", filePath="corridor")
-        seat.post("unity/runtime-selection", cameraMode="driver")
+    with OperatorClient(operator_url, "viewer") as user:
+        user.post("connection/connect")
+        user.post("scenarios/load", filePath="corridor")
+        user.post("unity/runtime-selection", cameraMode="driver")
         stalled, steady = (frames(operator_url, "viewer", size) for size in (2048, 2**20))
         old = next(stalled)
         assert set(itertools.islice(steady, 12)) == {old}  # the world is paused
-        seat.post("unity/runtime-selection", cameraMode="chase")
+        user.post("unity/runtime-selection", cameraMode="chase")
         assert len(list(itertools.takewhile(old.__eq__, stalled))) <= 3
         stalled.close()
         steady.close()

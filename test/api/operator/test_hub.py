@@ -13,7 +13,7 @@ import simplejpeg
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from support.operating import Seat, in_one_process, steady_model
+from support.operating import OperatorClient, in_one_process, steady_model
 from support.processes import Process, wait_for
 
 HUB = "/hub/telemetry"
@@ -68,14 +68,14 @@ def test_the_autopilot_ends_when_a_client_on_an_event_stream_freezes(
     node_script, operator_url, scene
 ):
     command = ["node", node_script.with_name("stream.js"), operator_url, "ann"]
-    with Seat(operator_url, "ann") as seat, Process(command) as client:
-        seat.post("connection/connect")
+    with OperatorClient(operator_url, "ann") as user, Process(command) as client:
+        user.post("connection/connect")
         client.expect("bound")
-        seat.post("autopilot/start", modelId=seat.upload("idle", steady_model(0)))
+        user.post("autopilot/start", modelId=user.upload("idle", steady_model(0)))
         client.expect("refused\nrefused")  # so its first refusal counted as an answer
         client.popen.send_signal(signal.SIGSTOP)
         try:
-            assert seat.wait_for_end(20)["stopReason"] == "the last UI left"
+            assert user.wait_for_end(20)["stopReason"] == "the last UI left"
         finally:
             client.popen.send_signal(signal.SIGCONT)
 

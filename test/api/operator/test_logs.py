@@ -11,7 +11,7 @@ import httpx
 import pytest
 from websockets.sync.client import connect
 
-from support.operating import Seat, in_one_process, write_log
+from support.operating import OperatorClient, in_one_process, write_log
 from support.processes import ROOT, RUSIM, Process, serve, wait_for
 from uavsim.api.operator import logs as log_routes
 
@@ -119,23 +119,23 @@ def test_a_full_disk_is_refused_and_one_that_fills_ends_the_recording(tmp_path):
     if not shutil.which("unshare") or subprocess.run([*mounting, folder, "true"]).returncode:
         pytest.skip("needs a mount namespace")
     server = Process([*mounting, folder, *RUSIM, "serve", "--port", "0"], RUSIM_HOME=str(tmp_path))
-    with server, Seat(server.operator_url(), "ann") as seat:
+    with server, OperatorClient(server.operator_url(), "ann") as user:
         disk = Path(f"/proc/{server.popen.pid}/root{folder}")
-        seat.post("connection/connect")
+        user.post("connection/connect")
         for kind in ("demo", "logs"):
-            seat.post(f"{kind}/start")
+            user.post(f"{kind}/start")
             with pytest.raises(OSError, match="No space"):
                 (disk / "filling").write_bytes(bytes(2**22))
-            wait_for(lambda: not seat.get("status")["isLogging"], "the recording to end")
-            ended, before = seat.post(f"{kind}/stop"), set(disk.iterdir())
+            wait_for(lambda: not user.get("status")["isLogging"], "the recording to end")
+            ended, before = user.post(f"{kind}/stop"), set(disk.iterdir())
             assert not ended.get("isRecording")
             assert "No space left" in ended["lastError"]
-            refusal = seat.try_post(f"{kind}/start")
+            refusal = user.try_post(f"{kind}/start")
             assert (refusal.status_code, "No space left" in refusal.text) == (503, True)
             assert set(disk.iterdir()) == before
             (disk / "filling").unlink()
-        assert {log["error"] for log in seat.get("demo/replay/sessions")} == {None}
-        assert seat.post("demo/start").items() >= {"isRecording": True, "lastError": None}.items()
+        assert {log["error"] for log in user.get("demo/replay/sessions")} == {None}
+        assert user.post("demo/start").items() >= {"isRecording": True, "lastError": None}.items()
         assert "Traceback" not in server.output
 
 

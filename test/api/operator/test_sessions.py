@@ -8,7 +8,7 @@ import pytest
 
 from support.operating import (
     BackendChecks,
-    Seat,
+    OperatorClient,
     SimulatedVehicle,
     in_one_process,
     picture,
@@ -30,17 +30,17 @@ def runtime(runtime_url):
 
 
 @pytest.fixture
-def seat(operator_url, runtime):
-    with Seat(operator_url, "ann") as seat:
-        seat.post("connection/connect")
-        yield seat
+def user(operator_url, runtime):
+    with OperatorClient(operator_url, "ann") as user:
+        user.post("connection/connect")
+        yield user
 
 
 @pytest.fixture
 def other(operator_url, runtime):
-    with Seat(operator_url, "bob") as seat:
-        seat.post("connection/connect")
-        yield seat
+    with OperatorClient(operator_url, "bob") as user:
+        user.post("connection/connect")
+        yield user
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def vehicle(runtime):
 
 @pytest.fixture(scope="module")
 def left_model(operator_url):
-    with Seat(operator_url, "ann") as seat:
-        return seat.upload("always-left", steady_model(3))
+    with OperatorClient(operator_url, "ann") as user:
+        return user.upload("always-left", steady_model(3))
 
 
 class TestOwnRuntime(BackendChecks):
@@ -60,28 +60,28 @@ class TestOwnRuntime(BackendChecks):
 
 def test_connecting_and_leaving_change_nothing(operator_url, runtime, runtime_url):
     before = runtime.health()
-    with Seat(operator_url, "ann") as seat:
-        status = seat.post("connection/connect", host=runtime_url.replace("127.0.0.1", "LocalHost"))
+    with OperatorClient(operator_url, "ann") as user:
+        status = user.post("connection/connect", host=runtime_url.replace("127.0.0.1", "LocalHost"))
         assert status["runtimeLabel"] == "Simulator"
-        seat.flat()
-        picture(seat.try_get("camera/snapshot"))
+        user.flat()
+        picture(user.try_get("camera/snapshot"))
     assert runtime.health() == before
 
 
-def test_the_only_session_need_not_be_named(seat, api, operator_url):
+def test_the_only_session_need_not_be_named(user, api, operator_url):
     assert api.get("/api/status").json()["clientId"] == "ann"
     assert api.post("/api/command", content=b'\xef\xbb\xbf{"Command": " DirStop "}').json()["sent"]
     assert api.get("/api/status?client_id=ann&runtime_mode=SIM").json()["tcpConnected"]
     assert not api.get("/api/status?clientId=ann&runtimeMode=pi").json()["tcpConnected"]
-    with Seat(operator_url, "bob") as other:
+    with OperatorClient(operator_url, "bob") as other:
         other.post("connection/connect")
         assert "2 sessions" in api.post("/api/command?command=DirForward").json()["error"]
         assert api.post("/api/autopilot/stop").json()["isRunning"] is False
-    seat.post("connection/disconnect")
+    user.post("connection/disconnect")
     assert api.get("/api/status").json()["clientId"] == "default"
 
 
-def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_model):
+def test_two_operators_do_not_disturb_each_other(user, other, runtime, left_model):
     runtime.reset(PAIR)
     a, b = SimulatedVehicle(runtime, "a"), SimulatedVehicle(runtime, "b")
     catalog = other.post("unity/client-selection", controlAgentId="b")
@@ -89,54 +89,54 @@ def test_two_operators_do_not_disturb_each_other(seat, other, runtime, left_mode
     other.hold("DirRight", lambda: b.left_turn_radps() < -0.5)
     assert a.is_still()
     # The lapse of bob's command, and then his leaving, fall within ann's run on that agent.
-    seat.post("autopilot/start", modelId=left_model, agentId="b")
+    user.post("autopilot/start", modelId=left_model, agentId="b")
     other.post("connection/disconnect")
-    assert seat.wait_for_steps(5)["agentId"] == "b"
+    assert user.wait_for_steps(5)["agentId"] == "b"
 
 
-def test_the_shipped_policy_finishes_a_maze(seat, runtime):
-    seat.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=2)
-    seat.post("autopilot/start", modelId="shipped")
+def test_the_shipped_policy_finishes_a_maze(user, runtime):
+    user.post("scenarios/maze/generate", seed=3, lengthCells=6, timeScale=2)
+    user.post("autopilot/start", modelId="shipped")
     # In lockstep, so that a late node still steers in time.
     while not runtime.step({"episode": 0})["done"]:
         assert runtime.health()["tick"] < 6000
     runtime.play()
-    assert seat.wait_for_end()["stopReason"] == "the route is completed"
+    assert user.wait_for_end()["stopReason"] == "the route is completed"
 
 
-def test_a_reset_ends_the_run(seat, runtime, left_model):
-    seat.post("autopilot/start", modelId=left_model)
+def test_a_reset_ends_the_run(user, runtime, left_model):
+    user.post("autopilot/start", modelId=left_model)
     runtime.reset(ARENA)
-    assert seat.wait_for_end()["stopReason"] == "the scene was reset"
+    assert user.wait_for_end()["stopReason"] == "the scene was reset"
     assert runtime.health()["playing"] is False
 
 
-def test_a_bound_model_drives_and_an_unknown_one_is_refused(seat, left_model):
-    seat.post("model-bindings", modelId=left_model)
-    assert seat.post("autopilot/start")["modelId"] == left_model
-    assert seat.try_post("autopilot/start", modelId="nothing").status_code == 400
-    assert seat.get("autopilot/status")["isRunning"]
+def test_a_bound_model_drives_and_an_unknown_one_is_refused(user, left_model):
+    user.post("model-bindings", modelId=left_model)
+    assert user.post("autopilot/start")["modelId"] == left_model
+    assert user.try_post("autopilot/start", modelId="nothing").status_code == 400
+    assert user.get("autopilot/status")["isRunning"]
 
 
-def test_no_model_replaces_a_bound_one_that_was_removed(seat):
-    seat.post(
-        "model-bindings", modelId=(gone := seat.upload("gone", steady_model(1))), agentId="ego"
+def test_no_model_replaces_a_bound_one_that_was_removed(user):
+    user.post(
+        "model-bindings", modelId=(gone := user.upload("gone", steady_model(1))), agentId="ego"
     )
     try:
-        assert [seat.http.delete("models/gone").status_code for _ in range(2)] == [200, 404]
-        refusal = seat.try_post("autopilot/start")
+        assert [user.http.delete("models/gone").status_code for _ in range(2)] == [200, 404]
+        refusal = user.try_post("autopilot/start")
         assert (refusal.status_code, gone in refusal.json()["error"]) == (400, True)
-        assert gone in seat.get("autopilot/preview")["reason"]
+        assert gone in user.get("autopilot/preview")["reason"]
     finally:
-        seat.http.delete("model-bindings", params=seat.who | {"agentId": "ego"}).raise_for_status()
+        user.http.delete("model-bindings", params=user.who | {"agentId": "ego"}).raise_for_status()
 
 
-def test_the_maze_policy_is_not_given_a_quadrotor(seat, runtime):
+def test_the_maze_policy_is_not_given_a_quadrotor(user, runtime):
     drone = ARENA | {"selectedVehicleId": "vehicle.quadrotor.v1"}
     runtime.reset(drone)
-    reason = seat.get("autopilot/preview", modelId="shipped")["reason"]
+    reason = user.get("autopilot/preview", modelId="shipped")["reason"]
     assert "not made for vehicle.quadrotor.v1" in reason
-    refusal = seat.try_post("autopilot/start", modelId="shipped")
+    refusal = user.try_post("autopilot/start", modelId="shipped")
     assert (refusal.status_code, refusal.json()["error"]) == (400, reason)
     assert not runtime.health()["playing"]
     with pytest.raises(OSError, match=r"400.*not made for"):
@@ -145,48 +145,48 @@ def test_the_maze_policy_is_not_given_a_quadrotor(seat, runtime):
         )
 
 
-def test_camera_commands_the_speed_setting_and_the_scan(seat, runtime):
+def test_camera_commands_the_speed_setting_and_the_scan(user, runtime):
     runtime.play()
-    seat.hold("CamLeft", lambda: float(seat.flat()["camera.pan_deg"]) < -15)
-    seat.post("sensors/config", drive_speed_percent=30, scanSettleMs=100, scanIntervalSec=0)
-    seat.hold("DirForward", lambda: seat.flat()["drive.left_pwm_norm"] == "0.3")
-    seat.post("sensors/config", scanSettleMs=450, autoScanEnabled=True)
-    wait_for(lambda: "ultrasonic.scan.left_cm" in seat.flat(), "a sweep")
-    seat.post("sensors/ultrasonic/auto-scan", enabled=False)
-    assert "ultrasonic.scan.left_cm" not in seat.flat()
+    user.hold("CamLeft", lambda: float(user.flat()["camera.pan_deg"]) < -15)
+    user.post("sensors/config", drive_speed_percent=30, scanSettleMs=100, scanIntervalSec=0)
+    user.hold("DirForward", lambda: user.flat()["drive.left_pwm_norm"] == "0.3")
+    user.post("sensors/config", scanSettleMs=450, autoScanEnabled=True)
+    wait_for(lambda: "ultrasonic.scan.left_cm" in user.flat(), "a sweep")
+    user.post("sensors/ultrasonic/auto-scan", enabled=False)
+    assert "ultrasonic.scan.left_cm" not in user.flat()
 
 
-def test_a_drone_holds_its_height_and_a_car_steers(seat, runtime, vehicle):
+def test_a_drone_holds_its_height_and_a_car_steers(user, runtime, vehicle):
     runtime.reset(ARENA | {"selectedVehicleId": "vehicle.drone.simple.v1"})
     height_m = runtime.state()["state"]["pose"]["position"]["y"]
-    seat.hold("DirForward", lambda: vehicle.speed_mps() > 0.5)
+    user.hold("DirForward", lambda: vehicle.speed_mps() > 0.5)
     assert runtime.state()["state"]["pose"]["position"]["y"] == pytest.approx(height_m, abs=0.01)
-    assert "no servos" in seat.try_post("led/clear").json()["error"]
+    assert "no servos" in user.try_post("led/clear").json()["error"]
     cars = [v for v in runtime.contract()["availableVehicles"] if "ackermann" in v["deviceType"]]
-    seat.post("unity/runtime-selection", vehicleId=cars[0]["deviceId"])
-    seat.hold("DirLeft", lambda: vehicle.left_turn_radps() > 0.02)
+    user.post("unity/runtime-selection", vehicleId=cars[0]["deviceId"])
+    user.hold("DirLeft", lambda: vehicle.left_turn_radps() > 0.02)
 
 
-def test_a_selection_waits_until_it_is_applied(seat, runtime):
+def test_a_selection_waits_until_it_is_applied(user, runtime):
     episode, maze = runtime.health()["episode"], "track.cardboard_maze.v1"
-    driver_view = picture(seat.try_get("camera/snapshot"))
-    assert seat.post("unity/runtime-selection", cameraMode="Chase")["selectedCameraMode"] == "chase"
-    assert (picture(seat.try_get("camera/snapshot")) != driver_view).mean() > 0.3
-    catalog = seat.post(
+    driver_view = picture(user.try_get("camera/snapshot"))
+    assert user.post("unity/runtime-selection", cameraMode="Chase")["selectedCameraMode"] == "chase"
+    assert (picture(user.try_get("camera/snapshot")) != driver_view).mean() > 0.3
+    catalog = user.post(
         "unity/runtime-selection", trackId=maze, cameraMode="driver", applyImmediately=False
     )
     assert catalog["selectedTrackId"] == maze
     assert runtime.health()["episode"] == episode
-    assert maze in [track["id"] for track in seat.get("unity/runtime-catalog")["tracks"]]
+    assert maze in [track["id"] for track in user.get("unity/runtime-catalog")["tracks"]]
     agents = [{"agent_id": "x"}, {"agentId": "y", "isPrimary": True}]
-    catalog = seat.post("unity/runtime-selection", agents=agents, collisionsEnabled=False)
+    catalog = user.post("unity/runtime-selection", agents=agents, collisionsEnabled=False)
     assert [(a["agentId"], a["isPrimary"]) for a in catalog["agents"]] == [("x", 0), ("y", 1)]
     assert runtime.health()["activeTrackId"] == maze
 
 
-def test_a_maze_is_generated_from_its_seed(seat):
+def test_a_maze_is_generated_from_its_seed(user):
     def ending(**fields):
-        made = seat.post("scenarios/maze/generate", lengthCells=5, agentId="mouse", **fields)
+        made = user.post("scenarios/maze/generate", lengthCells=5, agentId="mouse", **fields)
         assert made["maze"]["lengthCells"] == 5
         assert made["reset"]["activeAgentId"] == "mouse"
         return {pair["key"]: pair["value"] for pair in made["reset"]["info"]}
@@ -196,7 +196,7 @@ def test_a_maze_is_generated_from_its_seed(seat):
 
 
 def test_scenarios_are_listed_and_loaded_from_their_folders_only(
-    seat, runtime, operator_server, tmp_path
+    user, runtime, operator_server, tmp_path
 ):
     folder = operator_server.home / "scenarios"
     folder.mkdir(exist_ok=True)
@@ -206,14 +206,14 @@ def test_scenarios_are_listed_and_loaded_from_their_folders_only(
     (folder / "slip.yaml").write_text("include: maze\nworld: {params: {maze.lenght_cells: 3}}\n")
     (tmp_path / "outside.yaml").write_text(text)
     (folder / "link.yaml").symlink_to(tmp_path / "outside.yaml")
-    listed = seat.get("scenarios")
+    listed = user.get("scenarios")
     items = {item["fileName"]: item for item in listed["items"]}
     assert listed["count"] == len(items)
     assert "link.yaml" not in items
     assert items["maze.yaml"]["displayName"] == "Cardboard maze"
     assert items["Mine.YML"]["displayName"] == "Mine"
-    assert seat.post("scenarios/load", filePath="corridor")["activeAgentId"] == "ego"
-    loaded = seat.post("scenarios/load", filePath=items["Mine.YML"]["filePath"])
+    assert user.post("scenarios/load", filePath="corridor")["activeAgentId"] == "ego"
+    loaded = user.post("scenarios/load", filePath=items["Mine.YML"]["filePath"])
     assert loaded["activeAgentId"] == "mine"
     before = runtime.health()
     for path, cause in [
@@ -224,7 +224,7 @@ def test_scenarios_are_listed_and_loaded_from_their_folders_only(
         ("broken.yaml", "broken.yaml:2"),
         ("slip", "Did you mean 'maze.length_cells'"),
     ]:
-        refusal = seat.try_post("scenarios/load", filePath=str(path))
+        refusal = user.try_post("scenarios/load", filePath=str(path))
         assert refusal.status_code == 400
         assert cause in refusal.json()["error"]
     assert runtime.health() == before
@@ -247,14 +247,14 @@ BAD_INPUT = [
 ]
 
 
-def test_bad_input_is_named_and_changes_nothing(seat, runtime):
+def test_bad_input_is_named_and_changes_nothing(user, runtime):
     before = runtime.health()
     for path, fields, cause in BAD_INPUT:
-        refusal = seat.try_post(path, **fields)
+        refusal = user.try_post(path, **fields)
         assert refusal.status_code == 400, (path, fields)
         assert cause in refusal.json()["error"]
         assert runtime.health() == before, (path, fields)
-        assert seat.get("status")["tcpConnected"], (path, fields)
+        assert user.get("status")["tcpConnected"], (path, fields)
 
 
 @in_one_process
@@ -307,20 +307,20 @@ def test_discovery_probes_at_most_16_ports(api, runtime_url):
         assert not set(called) & set(bound[16:])
 
 
-def test_stalled_streams_slow_nobody_and_are_limited_in_number(seat, operator_url):
+def test_stalled_streams_slow_nobody_and_are_limited_in_number(user, operator_url):
     port = int(operator_url.rsplit(":", 1)[1])
     request = b"GET /api/camera/mjpeg?clientId=ann HTTP/1.1\r\nHost: localhost\r\n\r\n"
-    seat.post("unity/runtime-selection", cameraMode="driver")
+    user.post("unity/runtime-selection", cameraMode="driver")
     with contextlib.ExitStack() as stack:
         for _ in range(16):
             line = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
             line.sendall(request)
             assert line.recv(12) == b"HTTP/1.1 200"
-        assert "limit of 16" in seat.try_get("camera/mjpeg").json()["error"]
-        assert seat.post("command", command="DirStop")["sent"]
+        assert "limit of 16" in user.try_get("camera/mjpeg").json()["error"]
+        assert user.post("command", command="DirStop")["sent"]
 
     def has_room():
-        with seat.http.stream("GET", "camera/mjpeg", params=seat.who) as stream:
+        with user.http.stream("GET", "camera/mjpeg", params=user.who) as stream:
             return stream.is_success
 
     wait_for(has_room, "the streams to be given up")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.onnx_models import constant, save
-from support.operating import Seat, steady_model
+from support.operating import OperatorClient, steady_model
 from support.processes import RUSIM, Process
 from uavsim.api.operator.app import disk_failure
 
@@ -55,32 +55,32 @@ def test_a_write_that_the_disk_refuses_is_told_and_changes_nothing(tmp_path):
     file = save(constant(), tmp_path / "policy.onnx")
     with (
         Process(command, RUSIM_HOME=str(path)) as server,
-        Seat(server.operator_url(), "me") as seat,
+        OperatorClient(server.operator_url(), "me") as user,
     ):
-        home, kept = SmallHome(server, path), seat.upload("kept", steady_model(0))
-        seat.post("model-bindings", modelId=kept)
+        home, kept = SmallHome(server, path), user.upload("kept", steady_model(0))
+        user.post("model-bindings", modelId=kept)
         before = home.models()
 
         def check(reason, *arguments):
             message = f"Cannot write in {path}/models: {reason}."
             for reply in (
-                seat.try_post("models/activate", modelId="shipped"),
-                seat.try_post("model-bindings", modelId="shipped"),
-                seat.http.delete("model-bindings", params=seat.who),
-                seat.http.post("models/upload", files={"file": ("large.onnx", bytes(2**23))}),
+                user.try_post("models/activate", modelId="shipped"),
+                user.try_post("model-bindings", modelId="shipped"),
+                user.http.delete("model-bindings", params=user.who),
+                user.http.post("models/upload", files={"file": ("large.onnx", bytes(2**23))}),
             ):
                 assert (reply.status_code, reply.json()) == (503, {"error": message})
             ended = home.run(*RUSIM, "model", *arguments)
             assert (ended.returncode, ended.stderr) == (1, f"error: {message}\n")
-            assert seat.get("models/active")["modelId"] == kept
+            assert user.get("models/active")["modelId"] == kept
             assert home.models() == before
 
         home.remount("ro")
         check("Read-only file system", "activate", "shipped")
-        assert seat.http.delete("models/kept").status_code == 503
+        assert user.http.delete("models/kept").status_code == 503
         home.remount("rw")
         home.fill()
         check("No space left on device", "install", file, "--name", "new", "--version", 1)
-        assert seat.http.delete("models/kept").status_code == 200
-        assert seat.post("models/activate", modelId="shipped")["isActive"]
+        assert user.http.delete("models/kept").status_code == 200
+        assert user.post("models/activate", modelId="shipped")["isActive"]
         assert "Traceback" not in server.output
