@@ -130,6 +130,15 @@ def test_whatever_is_asked_writes_are_apart_and_a_motion_lapses(events):
     assert all(later - earlier > 0.039 for earlier, later in itertools.pairwise(writes))
 
 
+def test_the_gap_counts_from_when_a_held_up_command_arrived():
+    gate = Gate()
+    gate.ask("DirForward", 0.0)
+    assert gate.due(0.0) == "DirForward"
+    gate.halt("the link was down")
+    gate.note_arrival(2.0)
+    assert [gate.due(now_s) for now_s in (2.0, 2.03, 2.05)] == [None, None, "DirStop"]
+
+
 def test_a_key_held_through_a_loss_is_refused_until_it_is_let_go():
     gate = Gate()
     gate.ask("DirForward", 0.0)

@@ -72,6 +72,10 @@ class Gate:
         self.is_driving = False
         self._waiting = [STOP, *(older for older in self._waiting if older in CAMERA_COMMANDS)]
 
+    def note_arrival(self, now_s: float) -> None:
+        """A command that was held up has reached the robot, which needs the gap to read it."""
+        self._written_s = now_s
+
     def due(self, now_s: float) -> str | None:
         """The command to write now, if any."""
         if self.is_driving and now_s - self._asked_s >= LAPSE_S:

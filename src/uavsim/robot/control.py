@@ -128,6 +128,8 @@ class Control:
             # Behind bytes that are still under way, a command would arrive joined to them.
             is_clear = not _unacknowledged_bytes(line)
             if is_clear:
+                if not self.status.tcp_connected:  # a stall has just ended
+                    self._gate.note_arrival(now_s)
                 self.update(tcp_connected=True, last_error=None)
                 if command := self._gate.due(now_s):
                     line.sendall(command.encode())
