@@ -106,6 +106,7 @@ class Rig:
         return self.status
 
     def _poll(self, now_s):
+        self.auto_enabler.update(now_s, self.planned)
         for index, host in enumerate(self.hosts.values()):
             wire = chassis_of(self.scene)[index].line
             host.receive(wire.to_host, now_s)
@@ -156,6 +157,18 @@ def test_a_fleet_with_a_car_in_its_arms_outlives_a_node(node, seed):
     assert max(abs(state.speed_mps) for state in rig.states()) < 1e-3
     rig.replace(node)
     assert_arrives(rig)
+
+
+def test_robots_stop_together_though_their_commands_lapse_in_different_exchanges():
+    rig = under_way((MissionStep("drive", 7, speed_mps=0.8),), 2.0)
+    gap_m = math.dist(*(state.pose[:2] for state in rig.states()))
+    rig.run(0.02, without="controller")
+    rear = rig.hosts["rear"].driver
+    rear.command(rear._last_command, rig.ticks / 100)
+    rig.run(1, without="controller", until=lambda: rig.hosts["front"].driver.status().fault)
+    finish(rig.scene.advance(14, [0]))  # the driver's process is kept waiting
+    rig.run(1, without="controller")
+    assert math.dist(*(state.pose[:2] for state in rig.states())) == pytest.approx(gap_m, abs=0.005)
 
 
 def test_a_fleet_outlives_stalls_of_any_length(seed):

@@ -14,7 +14,7 @@ _STALLED = "the computer stalled"
 
 
 class AutoEnabler:
-    """Robots go by name. Call `update` before each cycle's feedback goes out.
+    """Robots go by name. Call `update` before each exchange, and before feedback goes out.
 
     `held` ones wait for a person's enable. `away` ones must not be heard by their coordinator,
     which then waits for them instead of failing its mission.
@@ -73,6 +73,8 @@ class AutoEnabler:
         for name, driver in self._drivers.items():
             if name in self.held:
                 continue
+            # Before any stop is sent: on a busy computer, the next exchange may be 0.2 s away.
+            driver.check_command(now_s)
             status = driver.status()
             if any(
                 drive.state in (cia.FAULT, cia.REACTING)

@@ -128,6 +128,11 @@ class ChassisDriver:
             self._fault = self._stop_reason = ""
             self._sender.reset_faults(now_s)
 
+    def check_command(self, now_s: float) -> None:
+        """Stop if the command has lapsed. `update` does this too, but also sends."""
+        if self._phase == ENABLED and (problem := self._lapse(now_s)):
+            self._trip(problem, now_s)
+
     def update(self, now_s: float) -> Outgoing:
         """Check the devices and the command's age, and return the frames to send."""
         self._now_s = now_s
@@ -248,13 +253,17 @@ class ChassisDriver:
         return ""
 
     def _renew_command(self, now_s: float) -> str:
+        problem = self._lapse(now_s)
+        if self._command and self._control.pending and not problem:
+            self._apply(self._command, now_s)
+        return problem
+
+    def _lapse(self, now_s: float) -> str:
         if self._command is None:
             if self._enable_s <= self._command_s < now_s - ABANDONED_S:
                 return f"the coordinator is gone: no command came for {ABANDONED_S:g} s"
             return ""
         if now_s - self._command_s <= self._timeout_s:
-            if self._control.pending:
-                self._apply(self._command, now_s)
             return ""
         clamp = self._clamp()
         arms_move = clamp is not None and self._readings.clamp_position() != float(clamp)

@@ -263,6 +263,8 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
             round((message.clock.sec + message.clock.nanosec / 1e9) / TICK_S),
         )
         if clock and clock.follow(tick * TICK_S):
+            if self._active:
+                self._revive()
             self._poll()
             if abs(tick - self._cycles) >= round(CONTROL_PERIOD_S / TICK_S):
                 self._cycles = tick
