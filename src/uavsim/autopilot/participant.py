@@ -89,6 +89,8 @@ class _Run:
 class AutopilotParticipant(Participant):
     """Each agent has at most one run. While that goes on, it has a slot."""
 
+    is_on_demand = True
+
     def __init__(self, scene: SceneContext) -> None:
         super().__init__(scene, AUTOPILOT)
         self.responder = scene.transport.host(AutopilotHost)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uavsim.autopilot.participant import AUTOPILOT
 from uavsim.envs.learners import can_move, free_learners, named_learners, with_added_agents
 from uavsim.envs.outcomes import REWARDS, judge
 from uavsim.errors import InputError, quoted
@@ -176,10 +175,7 @@ class Batch:
         self.learners = (np.arange(count)[:, None] * self._size + own).ravel()
         self._take(Simulation(specs * count, task.threads))
         _, scheduler = first = self._scene(0, own, task.controllers)
-        # Every scene has an autopilot participant, which is idle unless it has a slot.
-        self._is_scheduled = bool(
-            scheduler.schedule.slots or scheduler.by_name.keys() - {AUTOPILOT}
-        )
+        self._is_scheduled = not scheduler.is_idle
         if self._is_scheduled:
             self.scenes = {n: self._scene(n, own, task.controllers) for n in range(1, count)}
             self.scenes[0] = first

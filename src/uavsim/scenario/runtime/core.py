@@ -19,7 +19,6 @@ from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE, ScenePlan
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
-from uavsim.scenario.runtime.subsystem import resolve, subsystems, vehicle_groups
 from uavsim.scenario.runtime.trace_player import TracePlayer
 from uavsim.scenario.runtime.trace_recorder import TraceRecorders
 from uavsim.scenario.runtime.velocity_streams import VelocityStreams
@@ -90,11 +89,7 @@ class Runtime:
 
     def check(self, config: SceneConfig) -> Blueprint:
         """Find the errors of a config that need no scene."""
-        config = resolve(config, self._overrides)
-        blueprint = Blueprint(config, self.catalog, self._overrides, vehicle_groups())
-        for subsystem in subsystems().values():
-            subsystem.check(blueprint)
-        return blueprint
+        return ScenePlan(config, self.catalog, self._overrides).blueprint
 
     def reset(self, config: SceneConfig, file: Path | None = None) -> StepReport:
         """Replace the scene, paused. If anything fails, the old one goes on as it was."""

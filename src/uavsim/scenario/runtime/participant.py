@@ -72,6 +72,7 @@ class Participant:
     unsaved: tuple[str, ...] = ("scene", "name", "responder", "remote_state")
     waits_for_play = True  # after an emergency stop; False if the responder decides that itself
     needs_shared_world = False
+    is_on_demand = False  # it joins every scene, and does nothing until it has a slot
     real_time_reason = ""  # why the scene cannot play at another speed, if so
     most_ticks_at_once: int | None = None  # while playing, between two turns of other work
 

@@ -45,6 +45,11 @@ class Scheduler:
     def __iter__(self) -> Iterator[Participant]:
         return iter(self.by_name.values())
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether the scene would run the same without it."""
+        return not self.schedule.slots and all(one.is_on_demand for one in self)
+
     def find(self, kind: type[Kind]) -> Kind | None:
         """The participant of that class, if the scene has one."""
         return next((one for one in self if isinstance(one, kind)), None)
