@@ -16,3 +16,4 @@ float64 wheel_scale
 Pose2D pose_in_detour # by Detour's last frames, with no jump absorbed
 float64 slip_m        # wheel travel that Detour did not see, until the pose is found again
 bool may_be_slipping  # the newest frames look like slip, but could still be a jump
+float64 detour_latency_s # the learned age of a pose in the cycle that first sees it

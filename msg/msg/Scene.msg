@@ -3,3 +3,4 @@ Status status
 SceneConfig config
 string[] agent_names # each agent's name in topics and frames; blank for the cars of the traffic
 string[] mcu_ports   # each agent's emulated serial port; blank without `chassis: mcu`
+FleetSetup[<=1] fleet_setup

@@ -3,9 +3,15 @@
 Times are on the robot's own steady clock, which no other robot shares.
 """
 
-from typing import NamedTuple, Protocol
+from array import array
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from uavsim.geometry.planar import Pose2D, Twist2D
+
+if TYPE_CHECKING:
+    Ranges = array[float]
+else:
+    Ranges = array  # of float32, as a ROS message holds them
 
 CONTROL_PERIOD_S = 0.02
 ROUNDING_S = 1e-6  # added to a deadline, so that a clock's offset cannot move it by a cycle
@@ -58,12 +64,36 @@ class DetourReading(NamedTuple):
     error: str = ""
 
 
+class RangeScan(NamedTuple):
+    """One sweep of a robot's level scanner. A beam with no return is infinite, a bad one NaN."""
+
+    age_s: float
+    pose_in_body: Pose2D  # of the scanner
+    first_angle_rad: float
+    step_rad: float  # negative if the beams go clockwise, seen from above
+    ranges_m: Ranges
+
+
+class RobotShape(NamedTuple):
+    """What a coordinator has to know of a robot's build."""
+
+    length_m: float = 1.6
+    width_m: float = 1.0
+    reach_m: float = 0.7  # from its middle to its farthest wheel
+    arm_reach_m: float = 0.05  # how far ahead or behind its middle a tyre's may be when it clamps
+    steering_stop_rad: float = 2.356  # to either side
+    steering_rate_radps: float = 1.571
+    top_speed_mps: float = 1.2  # of a wheel
+
+
 class MemberSensors(NamedTuple):
     """What an estimator gets in one cycle."""
 
     chassis: ChassisFeedback
     detour: DetourReading | None  # the same reading again until there is a new one
     link_up: bool = True  # in simulation: whether the coordinator hears this robot
+    has_scanner: bool = False
+    scan: RangeScan | None = None  # only in the cycle that first has it
 
 
 class _VehicleState(NamedTuple):
@@ -120,6 +150,7 @@ class EstimatorDiagnostics(NamedTuple):
     pose_in_detour: Pose2D = Pose2D()  # by Detour's last frames, with no jump absorbed
     slip_m: float = 0.0  # wheel travel that Detour did not see, until the pose is found again
     may_be_slipping: bool = False  # the newest frames look like slip, but could still be a jump
+    detour_latency_s: float = 0.0  # the learned age of a pose in the cycle that first sees it
 
 
 class MemberState(NamedTuple):
@@ -131,3 +162,5 @@ class MemberState(NamedTuple):
     wheel_twist_in_body: Twist2D | None  # filtered, and independent of Detour
     chassis: ChassisFeedback
     diagnostics: EstimatorDiagnostics
+    has_scanner: bool = False
+    scan: RangeScan | None = None  # passed on from its sensors

@@ -39,6 +39,8 @@ class StateEstimator:
             wheel_twist_in_body=wheels[0] if wheels else None,
             chassis=sensors.chassis,
             diagnostics=diagnostics,
+            has_scanner=sensors.has_scanner,
+            scan=sensors.scan,
         )
 
     def forgive_outage(self, sensors: MemberSensors, *, silence_is_outage: bool) -> None:

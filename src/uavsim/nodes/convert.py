@@ -122,6 +122,7 @@ def _unpack_vector(numbers: Any) -> Vector:
 _PLAIN: dict[object, _Codec] = {
     **{kind: _Codec(kind, kind) for kind in (bool, int, float, str)},
     bytes: _Codec(functools.partial(array.array, "B"), bytes),
+    array.array: _Codec(*[functools.partial(array.array, "f")] * 2),
     Vector: _Codec(lambda vector: [float(part) for part in vector], _unpack_vector),
     Values: _Codec(pack_values, _unpack_values),
     Settings: _Codec(settings_message, settings_of),

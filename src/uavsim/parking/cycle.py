@@ -7,7 +7,7 @@ from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.fleet.planning import Planner
-from uavsim.control.messages import ChassisCommand, MemberState
+from uavsim.control.messages import ChassisCommand, MemberSensors, MemberState
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError
 from uavsim.estimation.params import EstimationParams
@@ -55,6 +55,7 @@ class Cycle(NamedTuple):
     true_poses: dict[str, Pose2D]
     states: dict[str, MemberState]
     commands: dict[str, ChassisCommand]
+    sensors: dict[str, MemberSensors]
 
 
 class LocalFleet:
@@ -72,10 +73,11 @@ class LocalFleet:
     def answer(self, question: FleetInput) -> list[ControlOutput]:
         questions, emergency_stop, automation_held = question
         episode, tick = questions[0].episode, questions[0].state.tick
-        states, linked, true_poses = {}, [], {}
+        states, linked, true_poses, read = {}, [], {}, {}
         for inputs in questions:
             name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
             assert sensors is not None
+            read[name] = sensors
             states[name] = self.estimators[name].update(sensors)
             true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
             if sensors.link_up:
@@ -83,7 +85,7 @@ class LocalFleet:
         time_s = tick * TICK_S
         commands = self._keeper.update(time_s, states, linked, emergency_stop, automation_held)
         for watcher in self.watchers:
-            watcher(Cycle(time_s, self.coordinator.status, true_poses, states, commands))
+            watcher(Cycle(time_s, self.coordinator.status, true_poses, states, commands, read))
         return [member_output(episode, tick, name, command) for name, command in commands.items()]
 
     def save(self) -> dict[str, Any]:

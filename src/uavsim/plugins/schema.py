@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 from uavsim.files.document import Section
 from uavsim.plugins.manifest import Line
 from uavsim.scenario.format.schema import (
+    BaySection,
     BoxSection,
     MarkerSection,
     Point,
@@ -109,6 +110,7 @@ class TrackFile(Descriptor):
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None
     markers: list[MarkerSection] | None = None
+    bays: list[BaySection] | None = None
     route: RouteKeys = RouteKeys()
     spawn_pose: SpawnSection = SpawnSection()
 

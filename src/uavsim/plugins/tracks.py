@@ -27,7 +27,7 @@ def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:
     file, node = source.descriptor, source.nodes[DESCRIPTOR]
     assert isinstance(file, TrackFile)
     section = TrackSection(
-        walls=file.walls, boxes=file.boxes, roads=file.roads, markers=file.markers
+        walls=file.walls, boxes=file.boxes, roads=file.roads, markers=file.markers, bays=file.bays
     )
     given = {
         **{key: text for key, text, _ in own_settings(section, node, "")},

@@ -344,9 +344,8 @@ class Coordinator:
         return [share.twist_in_body for share in FleetKinematics.decompose(self._layout, command)]
 
     def _is_refused(self, view: FleetView) -> bool:
-        for member, (_, _, _, _, chassis, _) in zip(
-            self._layout.members, view.members, strict=True
-        ):
+        for member, state in zip(self._layout.members, view.members, strict=True):
+            chassis = state.chassis
             ours = chassis.number == self._number
             if ours and chassis.refusal:
                 self._enter(FAILED, f"{member.vehicle_id} refused: {chassis.refusal}")

@@ -28,6 +28,11 @@ class FleetPicture(NamedTuple):
     gcp_radius_m: float = 0.0
     has_own_mission: bool = False
     has_drives: bool = False
+    name: str = ""
+    loaded: bool = False
+    half_length_m: float = 0.0  # its outline, with any load
+    half_width_m: float = 0.0
+    out_of_service: str = ""  # why it takes no jobs, if so
 
 
 def fleet_picture(

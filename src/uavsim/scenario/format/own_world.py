@@ -1,4 +1,4 @@
-"""From the map, walls, boxes, roads and markers of a scenario to the settings that carry them."""
+"""From the map, walls, bays and other parts of a scenario to the settings that carry them."""
 
 from collections.abc import Iterator
 
@@ -11,10 +11,16 @@ from uavsim.scenario.format.schema import TrackSection
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
-from uavsim.sim.world.parts import Box, Marker, Part, Road, Wall
+from uavsim.sim.world.parts import Box, Marker, ParkingBay, Part, Road, Wall
 
-_PARTS: dict[str, type[Part]] = {"walls": Wall, "boxes": Box, "roads": Road, "markers": Marker}
-_MAKES_A_WORLD = ("map.cells", "world.walls", "world.boxes", "world.roads")
+_PARTS: dict[str, type[Part]] = {
+    "walls": Wall,
+    "boxes": Box,
+    "roads": Road,
+    "markers": Marker,
+    "bays": ParkingBay,
+}
+_MAKES_A_WORLD = ("map.cells", "world.walls", "world.boxes", "world.roads", "world.bays")
 
 
 def own_settings(section: TrackSection, node: Node, where: str) -> Iterator[tuple[str, str, Node]]:

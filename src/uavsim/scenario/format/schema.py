@@ -62,7 +62,7 @@ class RuntimeSection(Section):
     time_scale: NonNegativeFloat | None = None
 
 
-# `sim.parts` holds the defaults and bounds of these four.
+# `sim.parts` holds the defaults and bounds of these.
 class WallSection(Section):
     points: list[Place]
     closed: bool | None = None
@@ -97,6 +97,13 @@ class MarkerSection(Section):
     roll_deg: float | None = None
 
 
+class BaySection(Section):
+    id: str
+    position: Place
+    yaw_deg: float | None = None
+    occupied: bool | None = None
+
+
 class TrackSection(Section):
     track_id: str | None = None
     params: Settings = Field(default={})
@@ -105,6 +112,7 @@ class TrackSection(Section):
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None
     markers: list[MarkerSection] | None = None
+    bays: list[BaySection] | None = None
 
 
 class SiteSection(TrackSection):

@@ -1,13 +1,15 @@
-"""Standing a user's walls, boxes, roads and markers on a track."""
+"""Standing a user's walls, boxes, bays and other parts on a track."""
 
 import functools
 import itertools
 import math
 
+from uavsim.control.planning.garage import Bay
+from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
-from uavsim.sim.tracks.outlines import length_m, spline
-from uavsim.sim.tracks.roads import road
+from uavsim.sim.tracks.outlines import length_m, rectangle, spline
+from uavsim.sim.tracks.roads import WHITE_PAINT, road, stripe
 from uavsim.sim.world.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
 from uavsim.sim.world.markers import aruco_rows, marker_faces
 from uavsim.sim.world.parts import Box, Marker, PartsParams, Road, Wall
@@ -16,6 +18,7 @@ from uavsim.sim.world.textures import Texture
 from uavsim.sim.world.tinting import varied
 
 _MOST_DASHES = 2000
+_PAINTED_BAY_M, _BAY_LINE_M = (5.0, 2.3), 0.08
 _TILES_M = {"brick": 1.8, "plaster": 2.0, "concrete": 2.0, "cardboard": 0.6, "planks": 0.9}
 
 
@@ -24,7 +27,7 @@ def road_line(part: Road) -> list[Point]:
 
 
 def with_parts(layout: Layout, parts: PartsParams, looks: float, seed: int) -> Layout:
-    if not (parts.walls or parts.boxes or parts.roads or parts.markers):
+    if not any(dict(parts).values()):
         return layout
     return layout.including([varied(_layout(parts), looks, seed)])
 
@@ -47,6 +50,12 @@ def _layout(parts: PartsParams) -> Layout:
     for marker in parts.markers:
         rows = marker.cells or aruco_rows(marker.id or 0)
         builder.add_faces(marker_faces(rows, _marker_pose(marker), marker.size_m))
+    for bay in parts.bays:
+        middle = Pose2D(*bay.position[:2], yaw_from_wire(bay.yaw_deg))
+        builder.bays.append(Bay(bay.id, middle, bay.occupied))
+        corners = rectangle(Pose(*middle[:2], 0.0, middle.yaw_rad), *_PAINTED_BAY_M)
+        for number, corner in enumerate(corners):
+            stripe(builder, corners[number - 1], corner, _BAY_LINE_M, WHITE_PAINT, TOP_LAYER - 1)
     return builder.build(Pose())
 
 

@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 
+from uavsim.control.planning.garage import Bay
+from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
@@ -24,7 +26,7 @@ FREE_BAY = Pose(10.0, 10.0)
 _WEST_M, _SOUTH_M, _EAST_M, _NORTH_M = -16.4, -10.2, 20.4, 12.8
 _LONG_BAY_M = (6.4, 3.0)  # the north row, where cars lie along the wall
 _DEEP_BAY_M = (5.2, 2.8)  # the south row, where they face it
-_DEEP_ROW_Y_M = -7.3
+_DEEP_BAYS, _DEEP_ROW_Y_M = 12, -7.3
 _PILLAR_M, _PILLAR_HEIGHT_M = 0.6, 3.0
 _LINE_M = 0.12
 
@@ -39,7 +41,7 @@ _DARK = Material((0.11, 0.11, 0.12))
 _YELLOW_PAINT = WHITE_PAINT._replace(rgb=_WARNING.rgb)
 _TUBE = Material((1.0, 0.98, 0.88), glows=True)
 
-# Parked cars by the number of their bay, from the west.
+# Parked cars by their place in the row, from the west.
 _NORTH_CARS = {0: (0.70, 0.12, 0.12), 1: (0.88, 0.88, 0.86), 4: (0.22, 0.24, 0.27)}
 _SOUTH_CARS = {
     1: (0.72, 0.74, 0.77),
@@ -80,7 +82,13 @@ def _north_row(scene: LayoutBuilder) -> None:
     length_m = _LONG_BAY_M[0]
     bays = [FREE_BAY.shifted((number - 3) * length_m, 0.0) for number in range(5)]
     for number, bay in enumerate(bays):
-        _bay(scene, bay, *_LONG_BAY_M, _FREE if bay == FREE_BAY else _BAY)
+        _bay(
+            scene,
+            str(_DEEP_BAYS + 1 + number),
+            bay,
+            *_LONG_BAY_M,
+            _FREE if bay == FREE_BAY else _BAY,
+        )
         if number in _NORTH_CARS:
             _parked_car(scene, bay, _NORTH_CARS[number])
     first_m = bays[0].x_m - length_m / 2
@@ -92,17 +100,18 @@ def _south_row(scene: LayoutBuilder) -> None:
     length_m, width_m = _DEEP_BAY_M
     span_m = 3 * width_m + _PILLAR_M
     pillars_m = [_WEST_M + 0.5 + number * span_m for number in range(5)]
-    for number in range(12):
+    for number in range(_DEEP_BAYS):
         x_m = pillars_m[number // 3] + _PILLAR_M / 2 + (number % 3 + 0.5) * width_m
         bay = Pose(x_m, _DEEP_ROW_Y_M, 0.0, math.pi / 2 * (1 if number % 2 else -1))
-        _bay(scene, bay, length_m, width_m, _BAY)
+        _bay(scene, str(1 + number), bay, length_m, width_m, _BAY)
         if number in _SOUTH_CARS:
             _parked_car(scene, bay, _SOUTH_CARS[number])
     _colonnade(scene, pillars_m, _DEEP_ROW_Y_M + length_m / 2 - _PILLAR_M)
 
 
 def _aisle(scene: LayoutBuilder) -> None:
-    _bay(scene, HAND_OVER, 5.6, 2.6, _FLOOR._replace(rgb=(0.70, 0.66, 0.50)), _YELLOW_PAINT)
+    coat = _FLOOR._replace(rgb=(0.70, 0.66, 0.50))
+    _bay(scene, "hand-over", HAND_OVER, 5.6, 2.6, coat, _YELLOW_PAINT)
     for ahead_m in (-1.375, 1.375):  # where a car's wheels belong
         for left_m in (-0.78, 0.78):
             scene.paint(rectangle(HAND_OVER.shifted(ahead_m, left_m), 0.8, 0.4), _YELLOW_PAINT, 3)
@@ -117,12 +126,14 @@ def _aisle(scene: LayoutBuilder) -> None:
 
 def _bay(
     scene: LayoutBuilder,
+    bay_id: str,
     middle: Pose,
     length_m: float,
     width_m: float,
     coat: Material,
     lines: Material = WHITE_PAINT,
 ) -> None:
+    scene.bays.append(Bay(bay_id, Pose2D(middle.x_m, middle.y_m, middle.yaw_rad)))
     scene.paint(rectangle(middle, length_m + _LINE_M, width_m + _LINE_M), lines, 1.5)
     scene.paint(rectangle(middle, length_m - _LINE_M, width_m - _LINE_M), coat, 2)
 

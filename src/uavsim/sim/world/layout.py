@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uavsim.control.planning.garage import Bay
+from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.records import BOX, FACE, Array
 from uavsim.sim.world.junctions import Junction, Signal
@@ -74,6 +76,7 @@ class Layout:
     sun_faces: Array = field(default_factory=NO_FACES.view)  # shadows and far hills
     night_faces: Array = field(default_factory=NO_FACES.view)  # lit windows, lamps and their pools
     junctions: tuple[Junction, ...] = ()
+    bays: tuple[Bay, ...] = ()
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
         """A copy with everything shifted over the ground."""
@@ -95,6 +98,10 @@ class Layout:
             meshes[1],
             meshes[2],
             tuple(junction.moved(east_m, north_m) for junction in self.junctions),
+            tuple(
+                bay._replace(pose_in_world=Pose2D(east_m, north_m).compose(bay.pose_in_world))
+                for bay in self.bays
+            ),
         )
 
     def including(self, others: Sequence["Layout"]) -> "Layout":
@@ -111,6 +118,7 @@ class Layout:
             joined(FACE, (layout.sun_faces for layout in layouts)),
             joined(FACE, (layout.night_faces for layout in layouts)),
             tuple(junction for layout in layouts for junction in layout.junctions),
+            tuple(bay for layout in layouts for bay in layout.bays),
         )
 
     def bounds_m(self) -> tuple[float, float, float, float]:
@@ -140,6 +148,7 @@ class LayoutBuilder:
         self.night_mesh = Mesh()
         self.signals: list[Signal] = []
         self.junctions: list[Junction] = []
+        self.bays: list[Bay] = []
         self._boxes: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
@@ -187,4 +196,5 @@ class LayoutBuilder:
             self.sun_mesh.faces(),
             self.night_mesh.faces(),
             tuple(self.junctions),
+            tuple(self.bays),
         )

@@ -1,4 +1,4 @@
-"""Walls, boxes, roads and markers that a user adds to a track, and the text that carries them.
+"""The walls, boxes, bays and so on that a user adds to a track, and the text that carries them.
 
 A list is split by `;`. An item is its points, then `name=value` words: `0,0 4,0 height_m=2`.
 """
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from PIL import ImageColor
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from uavsim.errors import quoted
 from uavsim.geometry.pose import Vector
@@ -28,6 +28,7 @@ from uavsim.sim.world.surfaces import Colour
 
 MOST_ROAD_POINTS = 1024
 MOST_MARKERS = 1024
+MOST_BAYS = 2000
 MOST_MARKER_CELLS = 16
 _LEAST_M = 0.001
 
@@ -62,6 +63,12 @@ def _colour(text: str) -> Colour:
     except ValueError:
         raise ValueError(f"{quoted(text)} should be a CSS colour, such as tan or #d2b48c") from None
     return red, green, blue
+
+
+def _bay_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.\-]{1,64}", text):
+        raise ValueError(f"{quoted(text)} should be up to 64 letters, digits, _, - and ., unspaced")
+    return text
 
 
 def _cells(text: str) -> list[str]:
@@ -164,6 +171,13 @@ class Marker(Part):
         return self
 
 
+class ParkingBay(Part):
+    position: Place  # its centre
+    id: Annotated[str, AfterValidator(_bay_id)]
+    yaw_deg: Degrees = 0.0  # along the car
+    occupied: bool = False
+
+
 def _listed(kind: type[Part], most_points: int) -> Any:
     def parse(text: str) -> list[Part]:
         parts, points = [], 0
@@ -194,4 +208,7 @@ class PartsParams(RoadsParams):
     )
     markers: Annotated[tuple[Marker, ...], _listed(Marker, MOST_MARKERS), AS_TEXT] = Field(
         (), alias="world.markers", description="Such as `0,0.2,3 id=7 size_m=0.15 yaw_deg=180; …`."
+    )
+    bays: Annotated[tuple[ParkingBay, ...], _listed(ParkingBay, MOST_BAYS), AS_TEXT] = Field(
+        (), alias="world.bays", description="Such as `2,6 id=A1 yaw_deg=90 occupied=true; …`."
     )

@@ -1,0 +1,3 @@
+# What the fleets are told before they start.
+Garage garage
+RobotShape[] shapes # of every member, fleet by fleet

@@ -1,0 +1,2 @@
+string from_bay
+string to_bay
