@@ -1,11 +1,18 @@
-# The chassis of the simulated vehicle.parking_robot.v1. It has never run on hardware.
+# vehicle.parking_robot.v1, for the simulator, the controller and the driver. It has never run on
+# hardware.
 #
 # Known of the real robot: the CAN ids of ten drives (nodes 1-10) and four steering encoders
 # (11-14), and that the battery is on serial port 3. EVERY OTHER VALUE IS AN ASSUMPTION: which node
-# does what, directions, scaling, zeros, places, layouts, the battery's protocol.
+# does what, directions, scaling, zeros, sizes, places, layouts, the battery's protocol.
 version: 1
 verified: false # set it only once every value has been checked on the machine
 vehicle_number: 1
+
+# A box round all of the robot, with its arms folded. Every place below counts from its middle.
+body: {length_m: 1.6, width_m: 1.0, height_m: 0.1}
+arms: {reach_m: 0.05} # how far ahead or behind the middle a tyre's may be when they close
+# A level laser scanner, turned to the left by turn_deg. Leave it out if the robot has none.
+scanner: {ahead_m: 0, left_m: 0, up_m: 0.07, turn_deg: 0, upside_down: false}
 
 # x is forward and y left. Direction 1: rising counts roll forwards, or steer to the left.
 wheels:

@@ -2,17 +2,11 @@ import pytest
 
 from uavsim.chassis.profile_files import find_profile, load_profile, save_profile
 from uavsim.errors import InputError
-from uavsim.sim.vehicles.parking_params import ParkingRobotParams
-from uavsim.sim.vehicles.parking_robot import ParkingRobot
+from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT
 
 
 def test_the_shipped_profile_is_the_simulated_robot_and_unverified(profile):
-    figures, motion, (x_m, y_m) = ParkingRobotParams(), profile.motion, ParkingRobot.wheel_place
-    assert profile.geometry.wheels_in_body == ((x_m, y_m), (x_m, -y_m), (-x_m, y_m), (-x_m, -y_m))
-    assert motion.steering_stop_deg == figures.stop_deg
-    assert motion.top_wheel_speed_mps == figures.top_speed_mps
-    assert motion.steering_rate_degps == figures.steer_rate_degps
-    assert motion.clamp_travel_s == figures.clamp_s
+    assert PARKING_ROBOT.profile == profile
     assert not profile.verified
 
 

@@ -1,4 +1,7 @@
-"""All that differs from one chassis to the next: roles, directions, scaling, layouts, timing."""
+"""The description of a parking robot: its size, wheels, arms and scanner, and its drives' details.
+
+The simulator, the coordinator and the driver all read this one.
+"""
 
 import math
 import re
@@ -7,13 +10,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from uavsim.control.messages import RobotShape
 from uavsim.control.wheel_kinematics import ChassisGeometry
-from uavsim.geometry.planar import Point2D
+from uavsim.geometry.planar import Point2D, Pose2D
 from uavsim.params import Params, any_case
 
 VERSION = 1
 LONGEST_LIFETIME_MS = 180  # leaves 20 ms of the 200 in which every drive must begin to stop
 JITTER_MS = 20  # of the host's loop and the bridge's queue
+WHEELS, ARMS = 4, 2
+_OVERHANG_M = 0.3  # beyond its wheels, of a robot whose profile gives no size
 _I32 = 2**31 - 1
 
 
@@ -111,6 +117,32 @@ class Clamp(ProfileSection):
         return self.open_counts + round(self.direction * share * self.travel_counts)
 
 
+class Body(ProfileSection):
+    """A box round all of the robot, with its arms folded. Every place counts from its middle."""
+
+    length_m: float = Field(ge=0.2, le=25)
+    width_m: float = Field(ge=0.2, le=25)
+    height_m: float = Field(ge=0.05, le=5)
+
+
+class Arms(ProfileSection):
+    reach_m: float = Field(gt=0, le=1)  # how far ahead or behind the middle a tyre's may be
+
+
+class ScannerMount(ProfileSection):
+    """Nothing has a default, since a scanner that is taken the wrong way round protects nobody."""
+
+    ahead_m: float = Field(ge=-15, le=15)
+    left_m: float = Field(ge=-15, le=15)
+    up_m: float = Field(gt=0, le=5)
+    turn_deg: float = Field(ge=-360, le=360)  # of its zero angle, to the left of ahead
+    upside_down: bool  # its angles then run clockwise, seen from above
+
+    @property
+    def pose_in_body(self) -> Pose2D:
+        return Pose2D(self.ahead_m, self.left_m, math.radians(self.turn_deg))
+
+
 class MotionLimits(ProfileSection):
     steering_stop_deg: float = Field(default=135.0, gt=0, lt=180)
     top_wheel_speed_mps: float = Field(default=1.2, gt=0, le=5)
@@ -206,8 +238,11 @@ class ChassisProfile(ProfileSection):
     version: Annotated[int, AfterValidator(_version)]
     verified: bool = False
     vehicle_number: Whole = Field(default=1, ge=0, le=0xFFFF)
-    wheels: tuple[Wheel, ...] = Field(min_length=4, max_length=4)
-    clamps: tuple[Clamp, ...] = Field(min_length=2, max_length=2)
+    body: Body | None = None
+    arms: Arms | None = None
+    scanner: ScannerMount | None = None
+    wheels: tuple[Wheel, ...] = Field(min_length=WHEELS, max_length=WHEELS)
+    clamps: tuple[Clamp, ...] = Field(min_length=ARMS, max_length=ARMS)
     motion: MotionLimits = MotionLimits()
     pdos: Pdos = Pdos()
     guarding: Guarding = Guarding()
@@ -222,6 +257,24 @@ class ChassisProfile(ProfileSection):
             self.motion.top_wheel_speed_mps,
             self.motion.control_point_radius_m,
         )
+
+    @property
+    def shape(self) -> RobotShape:
+        """Without a `body` it is taken to be roomy, and without `arms` to reach no tyre."""
+        ahead_m, aside_m = self._wheel_extent_m()
+        farthest_m = max(math.hypot(wheel.x_m, wheel.y_m) for wheel in self.wheels)
+        return RobotShape(
+            self.body.length_m if self.body else 2 * (ahead_m + _OVERHANG_M),
+            self.body.width_m if self.body else 2 * (aside_m + _OVERHANG_M),
+            max(math.ceil(100 * farthest_m) / 100, farthest_m),  # up to a whole centimetre
+            self.arms.reach_m if self.arms else 0.0,
+            math.radians(self.motion.steering_stop_deg),
+            math.radians(self.motion.steering_rate_degps),
+            self.motion.top_wheel_speed_mps,
+        )
+
+    def _wheel_extent_m(self) -> tuple[float, float]:
+        return max(abs(one.x_m) for one in self.wheels), max(abs(one.y_m) for one in self.wheels)
 
     @property
     def drives(self) -> tuple[tuple[str, Traction | Steering | Clamp], ...]:
@@ -264,5 +317,17 @@ class ChassisProfile(ProfileSection):
             raise ValueError(
                 f"guarding: with these periods silence_ms should be at least {least_ms}, "
                 "or one lost frame would stop the robot"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _fits_its_body(self) -> Self:
+        if self.scanner and not (self.body and self.arms):
+            raise ValueError("scanner: needs body and arms too, for which it has to find room")
+        ahead_m, aside_m = self._wheel_extent_m()
+        if self.body and (2 * ahead_m > self.body.length_m or 2 * aside_m > self.body.width_m):
+            raise ValueError(
+                f"body: should be at least {2 * ahead_m:g} m long and {2 * aside_m:g} m wide, "
+                "to hold the wheels, whose places count from its middle"
             )
         return self

@@ -32,7 +32,10 @@ def find_profile(path_or_name: str | Path) -> Path:
 
 
 def load_profile(path_or_name: str | Path = DEFAULT_PROFILE) -> ChassisProfile:
-    root = read_document(find_profile(path_or_name))
+    return profile_from(read_document(find_profile(path_or_name)))
+
+
+def profile_from(root: Node) -> ChassisProfile:
     refuse_blanks(root)
     try:
         return ChassisProfile.model_validate(root.plain())
@@ -47,7 +50,8 @@ def load_profile(path_or_name: str | Path = DEFAULT_PROFILE) -> ChassisProfile:
 def save_profile(profile: ChassisProfile, path: str | Path) -> None:
     """Replaces the file whole or not at all. Its comments are not kept."""
     file = Path(path).resolve()
-    text = yaml.safe_dump(profile.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+    content = profile.model_dump(mode="json", exclude_none=True)
+    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
     with file_errors(path):
         write_whole(file, text.encode())
 
@@ -64,6 +68,7 @@ def _located(problem: ErrorDetails, root: Node) -> InputError:
         limits = problem["ctx"]
         wanted = limits.get("min_length") or limits["max_length"]
         message = f"should have {wanted} entries, not {len(problem['input'])}"
+        message += "; no other number is supported"
     elif problem["type"] == "tuple_type":
         message = f"should be a list, not {quoted(problem['input'])}"
     else:

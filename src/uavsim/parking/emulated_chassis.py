@@ -8,14 +8,13 @@ from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.emulated_drives import DRIVE_FAULTS, EmulatedDrives, battery_reply
 from uavsim.chassis.mcu.emulator import McuEmulator
 from uavsim.chassis.profile import ChassisProfile
-from uavsim.chassis.profile_files import load_profile
 from uavsim.control.messages import ChassisCommand, ChassisFeedback
 from uavsim.errors import InputError
 from uavsim.scenario.runtime.context import Transport
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import Agent
 from uavsim.sim.vehicles.parking_params import ParkingRobotParams
-from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT, ParkingRobot
+from uavsim.sim.vehicles.parking_robot import ParkingRobot
 from uavsim.sim.vehicles.wiring import MotorDemand
 
 MOST_CHASSIS = 32
@@ -35,7 +34,7 @@ class EmulatedChassis:
     def __init__(
         self, profile: ChassisProfile, params: ParkingRobotParams, host: BridgedDriver | None
     ) -> None:
-        self.drives = EmulatedDrives(profile)
+        self.profile, self.drives = profile, EmulatedDrives(profile)
         self.mcu = McuEmulator(
             self.drives, {profile.battery.port: functools.partial(battery_reply, profile)}
         )
@@ -123,14 +122,12 @@ def wire_chassis(
     agents = [simulation.agents[body] for body in bodies]
     if len(agents) > MOST_CHASSIS:
         raise InputError(f"chassis: at most {MOST_CHASSIS} robots can have an MCU", "chassis")
-    profile = load_profile()
     for body, agent in zip(bodies, agents, strict=True):
         model = simulation.model_of(body)
-        if agent.vehicle is not PARKING_ROBOT:
-            raise InputError(f"chassis: only {PARKING_ROBOT.id} has an MCU", "chassis", agent.index)
         assert isinstance(model, ParkingRobot)
         assert isinstance(agent.params, ParkingRobotParams)
-        host = transport.host(lambda: BridgedDriver(profile, emulated=True))
+        profile = model.descriptor.profile
+        host = transport.host(functools.partial(BridgedDriver, profile, emulated=True))
         wired[body] = EmulatedChassis(profile, agent.params, host)
         model.wirings[model.members.tolist().index(body)] = wired[body]
     return wired

@@ -10,6 +10,7 @@ from uavsim.scenario.format.schema import (
     BaySection,
     BoxSection,
     MarkerSection,
+    PatchSection,
     Point,
     RoadSection,
     SpawnSection,
@@ -90,6 +91,7 @@ class Descriptor(Section):
 
 
 class VehicleFile(Descriptor):
+    profile: str = ""  # the file that describes a parking robot
     body: Body = Body()
     agility: Limits = Limits()
     camera: Annotated[CameraKeys | None, BeforeValidator(_switch)] = None
@@ -111,6 +113,7 @@ class TrackFile(Descriptor):
     roads: list[RoadSection] | None = None
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
+    patches: list[PatchSection] | None = None
     route: RouteKeys = RouteKeys()
     spawn_pose: SpawnSection = SpawnSection()
 

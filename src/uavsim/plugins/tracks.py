@@ -26,9 +26,7 @@ def built_in_base(source: PluginSource) -> TrackDescriptor:
 def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:
     file, node = source.descriptor, source.nodes[DESCRIPTOR]
     assert isinstance(file, TrackFile)
-    section = TrackSection(
-        walls=file.walls, boxes=file.boxes, roads=file.roads, markers=file.markers, bays=file.bays
-    )
+    section = TrackSection(**{name: getattr(file, name) for name in PartsParams.model_fields})
     given = {
         **{key: text for key, text, _ in own_settings(section, node, "")},
         "route.waypoints": ";".join(file.route.waypoints or ()),

@@ -8,8 +8,9 @@ from typing import Any
 
 from PIL import ImageColor
 
+from uavsim.chassis.profile_files import profile_from
 from uavsim.errors import quoted
-from uavsim.files.document import Section
+from uavsim.files.document import Section, parse_document
 from uavsim.geometry.pose import Vector
 from uavsim.params import Params
 from uavsim.plugins.defaults import with_defaults
@@ -27,13 +28,21 @@ from uavsim.sim.descriptors import (
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
+from uavsim.sim.vehicles.parking_params import FROM_PROFILE
+from uavsim.sim.vehicles.parking_robot import (
+    COMPACT_PARKING_ROBOT,
+    PARKING_ROBOT,
+    ParkingRobotDescriptor,
+    described_robot,
+)
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 # The other built-in models have their dimensions in their own code.
-BASES = {one.id: one for one in (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)}
+_SCALABLE = (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)
+BASES = {one.id: one for one in (*_SCALABLE, PARKING_ROBOT, COMPACT_PARKING_ROBOT)}
 
 Shape = Callable[[Mesh, Colour], None]
 
@@ -58,6 +67,11 @@ def coded_base(model: type[VehicleModel], params: type[Params]) -> VehicleDescri
 def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescriptor:
     file, contract = source.descriptor, source.contract
     assert isinstance(file, VehicleFile)
+    if isinstance(base, ParkingRobotDescriptor):
+        base = _parking_robot(source, file, base)
+    elif file.profile:
+        problem = f"describes a parking robot, so base should be {PARKING_ROBOT.id}"
+        raise source.error(DESCRIPTOR, ["profile"], problem)
     body: BodyShape = _changed(base.body, file.body)
     ahead, left, up = scale = tuple(body[axis] / base.body[axis] for axis in range(3))
     nose_m = body.length_m / 2
@@ -90,6 +104,28 @@ def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescript
         **mounts,
     )
     return _with_contract(vehicle, source)
+
+
+def _parking_robot(
+    source: PluginSource, file: VehicleFile, base: ParkingRobotDescriptor
+) -> ParkingRobotDescriptor:
+    """Its size and limits stand only in its profile, which the real robot's driver reads too."""
+    if file.body.model_fields_set:
+        raise source.error(DESCRIPTOR, ["body"], "a parking robot's size belongs in its profile")
+    for name, in_profile in FROM_PROFILE.items():
+        if (key := base.params.model_fields[name].alias) and key in file.params:
+            problem = f"belongs in the robot's profile, as motion.{in_profile}"
+            raise source.error(DESCRIPTOR, ["params", key], problem)
+    if not file.profile:
+        return base
+    if file.profile not in source.names:
+        problem = f"the plugin has no file {quoted(file.profile)}"
+        raise source.error(DESCRIPTOR, ["profile"], problem)
+    root = parse_document(source.read(file.profile), source.place / file.profile)
+    profile = profile_from(root)
+    if not (profile.body and profile.arms):
+        raise root.error("needs body and arms to be simulated")
+    return described_robot(profile)
 
 
 def _changed(record: Any, keys: Section) -> Any:

@@ -17,7 +17,7 @@ from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.randomness import Randomisation, Stream
 from uavsim.sim.records import Array, Record, record
-from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.layout import NO_PATCHES, Layout
 from uavsim.sim.world.surfaces import Colour, Mesh
 
 if TYPE_CHECKING:  # it loads Numba, which a client of the descriptors does not need
@@ -86,6 +86,15 @@ class RangeMount(NamedTuple):
     max_m: float
 
 
+class LidarMount(NamedTuple):
+    """Where a level lidar sits, from the middle of the body's underside."""
+
+    ahead_m: float
+    left_m: float
+    up_m: float
+    turn_deg: float  # to the left
+
+
 class LineMount(NamedTuple):
     """Five line sensors in a row. Each fades from 1 on a centre line to 0 at `fade_m` from it."""
 
@@ -115,6 +124,7 @@ class Setup(NamedTuple):
     param_texts: Mapping[str, str]
     randomisation: Randomisation
     peers_visible: bool
+    patches: Array = NO_PATCHES  # the slippery places of its world, as `PATCH` records
 
     def stream(self, purpose: str) -> Stream:
         """This vehicle's own seeded random numbers for one purpose."""
@@ -168,6 +178,11 @@ class VehicleModel(ABC):
         if yaw_rate_degps := given.get("top_yaw_rate_degps"):
             figures["top_yaw_rate_radps"] = math.radians(yaw_rate_degps)
         return figures
+
+    @classmethod
+    def as_built(cls, vehicle: "VehicleDescriptor", params: Params) -> "VehicleDescriptor":
+        """The vehicle with the `body` and `shape` that `params` give it. Cache any new one."""
+        return vehicle
 
     def agility(self, slot: int) -> Agility:
         """The vehicle's limits in this episode, after its parameters and randomisation."""
@@ -278,6 +293,7 @@ class VehicleDescriptor(PluginDescriptor):
     camera: CameraMount | None = None
     ultrasonic: RangeMount | None = None
     line_tracker: LineMount | None = None
+    lidar: LidarMount | None = None  # where one goes, if a scene fits it
     sensors: tuple[SensorDescriptor, ...] = ()  # besides the three above
     channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake
     rgb: Colour = (0.85, 0.45, 0.10)

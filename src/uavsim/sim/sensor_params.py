@@ -19,6 +19,11 @@ def _rate(sensor: str, default_hz: float) -> Any:
     return bounded(default_hz, f"{sensor}.rate_hz", 0.01, TICKS_PER_S, description)
 
 
+def _mounted(name: str, least: float, most: float, meaning: str, usual: str) -> Any:
+    description = f"{meaning}. By default {usual}, or as a parking robot's profile has it."
+    return bounded(None, f"lidar.{name}", least, most, description)
+
+
 class SensorParams(Params):
     enabled: bool | None = None
     rate_hz: float = TICKS_PER_S
@@ -40,11 +45,12 @@ class LidarParams(SensorParams):
     enabled: bool | None = _switch("lidar")
     rate_hz: float = _rate("lidar", 10)
     beams: int = bounded(360, "lidar.beams", 2, 8192, "From right to left.")
-    fov_deg: float = bounded(360, "lidar.fov_deg", 1, 360, "Centred ahead.")
+    fov_deg: float = bounded(360, "lidar.fov_deg", 1, 360, "Centred on where it faces.")
     max_m: float = bounded(12, "lidar.max_m", 0.1, 1000, "What no return reads.")
-    up_m: float | None = bounded(
-        None, "lidar.up_m", 0, 100, "By default 0.7 × the vehicle's height."
-    )
+    ahead_m: float | None = _mounted("ahead_m", -100, 100, "Of the vehicle's middle", "0")
+    left_m: float | None = _mounted("left_m", -100, 100, "Of the vehicle's middle", "0")
+    up_m: float | None = _mounted("up_m", 0, 100, "Above its underside", "0.7 × its height")
+    turn_deg: float | None = _mounted("turn_deg", -360, 360, "To the left", "0")
     noise_m: float = bounded(0.0, "lidar.noise_m", 0, 10, "Standard deviation of a return.")
 
 

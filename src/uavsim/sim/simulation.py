@@ -149,7 +149,7 @@ class Simulation:
 
     def _spawn(self, index: int, spec: VehicleSpec, world: WorldSpec) -> float:
         agent, start, route = spec
-        shape, varied, setup = agent.vehicle.body, world.flags.randomisation, _setup(agent, world)
+        shape, varied, setup = agent.built.body, world.flags.randomisation, _setup(agent, world)
         stream = setup.stream("body")
         radius_m = math.hypot(shape.length_m, shape.width_m) / 2
         fields = _BLANK_BODY | {
@@ -308,5 +308,6 @@ class Simulation:
 
 
 def _setup(agent: Agent, world: WorldSpec) -> Setup:
-    varied, visible = world.flags.randomisation, world.flags.peers_visible
-    return Setup(world.seed, agent.agent_id, agent.params, agent.param_texts, varied, visible)
+    own = (agent.agent_id, agent.params, agent.param_texts)
+    flags = world.flags
+    return Setup(world.seed, *own, flags.randomisation, flags.peers_visible, world.layout.patches)

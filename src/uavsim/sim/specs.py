@@ -35,6 +35,11 @@ class Agent:
     has_own_place: bool
 
     @property
+    def built(self) -> VehicleDescriptor:
+        """Its vehicle, with the body and the looks that its parameters give it."""
+        return self.vehicle.model.as_built(self.vehicle, self.params)
+
+    @property
     def agility(self) -> Agility:
         """As its parameters rate it, the same in every episode."""
         return self.vehicle.agility_with(self.params)

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from sim.parking_yard import CAR, COMPACT, ROBOT, agent
+from sim.parking_yard import CAR, ROBOT, agent
 from support.scenes import start, state_of, step, track_of
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.envs.single import SimEnv
@@ -103,8 +103,6 @@ def histories(vehicle, settings, is_wired=False):
 @pytest.mark.parametrize("vehicle", VEHICLES, ids=ids(VEHICLES))
 def test_every_parameter_changes_something(vehicle):
     keys = vehicle.params.known_keys()
-    if vehicle.id == COMPACT:  # which refuses `chassis: mcu`
-        keys = {key for key in keys if not key.startswith("chassis")}
     wired_keys = {key for key in keys if key.startswith("chassis.fault")}
     for tried, more in ((keys - wired_keys, {}), (wired_keys, WIRED)):
         if not tried:

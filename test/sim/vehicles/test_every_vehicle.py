@@ -67,7 +67,7 @@ def wild_command(vehicle, stream):
 def test_the_catalog_order():
     arcade = [f"arcade.{colour}" for colour in ("blue", "red", "gray", "purple")]
     names = ["ks0223", "prometeo.sport", *arcade, "drone.simple", "sedan", "quadrotor"]
-    names += ["parking_robot", "parking_robot.compact", "passive_car", "twin"]
+    names += ["parking_robot", "parking_robot.compact", "passive_car", "twin", "pedestrian"]
     assert list(VEHICLES) == [f"vehicle.{name}.v1" for name in names]
 
 

@@ -9,7 +9,7 @@ from uavsim.nodes.views.tf_bytes import TfLink
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.reports import pose_of
 from uavsim.sim.sensors.proximity import range_offset_m
-from uavsim.sim.sensors.suite import lidar_height_m
+from uavsim.sim.sensors.suite import lidar_height_m, lidar_mount
 from uavsim.sim.simulation import Simulation
 
 OPTICAL_IN_CAMERA = Pose(yaw_rad=-math.pi / 2, roll_rad=-math.pi / 2)  # z ahead, x right, y down
@@ -49,7 +49,8 @@ class AgentFrames:
         fixed = []
         if sensors.has("lidar", index):
             level = "base_level" if agent.vehicle.body.flies else "base_link"
-            fixed.append((level, "lidar", Pose(z_m=lidar_height_m(agent))))
+            ahead_m, left_m, turn_rad = lidar_mount(agent)
+            fixed.append((level, "lidar", Pose(ahead_m, left_m, lidar_height_m(agent), turn_rad)))
         if self._camera:
             fixed.append(("camera_link", "camera_optical", OPTICAL_IN_CAMERA))
             if not self._camera.onboard:

@@ -47,7 +47,7 @@ class JointAngles:
                     angles_rad[name] += spun_rad
             elif link.motion == "steering":
                 if isinstance(self._model, ParkingRobot):
-                    angles_rad[name] = float(state["wheels"]["angles_rad"][_corner_of(link)])
+                    angles_rad[name] = float(state["wheels"]["angles_rad"][link.module])
                 else:
                     angles_rad[name] = float(state[STEER_FIELD])
             elif isinstance(self._model, Twin):

@@ -2,11 +2,12 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from uavsim.geometry.planar import Point2D
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.nodes.views.mesh_parts import Disc, as_rotor, as_wheel, box_within, on_wheel, pieces_of
 from uavsim.sim.descriptors import BodyShape, VehicleDescriptor
@@ -16,7 +17,7 @@ from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import Agent
 from uavsim.sim.vehicles.looks.parts import RUBBER, STEEL
 from uavsim.sim.vehicles.looks.twin import twin_look
-from uavsim.sim.vehicles.parking_robot import ParkingRobot
+from uavsim.sim.vehicles.parking_robot import ParkingRobotDescriptor
 from uavsim.sim.vehicles.twin import TwinParams
 from uavsim.sim.world.surfaces import Colour
 
@@ -48,6 +49,7 @@ class Link(NamedTuple):
     solids: tuple[Solid, ...] = ()
     radius_m: float = 0.0  # of a wheel
     sense: float = 1.0  # in which a rotor spins or an arm swings out
+    module: int = 0  # which of a parking robot's wheels it belongs to
 
 
 class Rig(NamedTuple):
@@ -87,15 +89,15 @@ def _rig(vehicle: VehicleDescriptor, packed_faces: bytes) -> Rig:
         hub_rgb = next((one for one in map(_rgb, faces[own]) if one != rgb), STEEL.rgb)
         steers = name.startswith("front") and STEER_FIELD in (vehicle.model.state_type.names or ())
         links += _wheel(name, disc, rgb, hub_rgb, () if steers else None)
-    parks = issubclass(vehicle.model, ParkingRobot)
-    if issubclass(vehicle.model, ParkingRobot):
-        links += _modules(body, *vehicle.model.wheel_place)
+    parks = isinstance(vehicle, ParkingRobotDescriptor)
+    if isinstance(vehicle, ParkingRobotDescriptor):
+        links += _modules(body, vehicle.profile.geometry.wheels_in_body)
     solids = []
     pieces.sort(key=lambda piece: -np.ptp(corners_m[piece], axis=(0, 1)).prod())
     for piece in [piece for piece in pieces if not moves[piece].any()][:_MOST_SOLIDS]:
         if box := box_within(corners_m[piece], _SKIN_GAP * body.width_m):
             solid = Solid("box", *box, _rgb(faces[piece[0]]))
-            if parks and abs(solid.middle.y_m) > body.width_m / 4:
+            if parks and np.allclose(solid.rgb, STEEL.rgb):
                 links.append(_arm(corners_m[piece], solid.rgb))
                 moves[piece] = True
             else:
@@ -150,14 +152,15 @@ def _rotor(name: str, disc: Disc, rgb: Colour) -> Link:
     return Link(f"{name}_rotor", BASE_LINK, "rotor", disc.centre_m, solids, sense=sense)
 
 
-def _modules(body: BodyShape, ahead_m: float, left_m: float) -> Iterator[Link]:
+def _modules(body: BodyShape, wheels: Sequence[Point2D]) -> Iterator[Link]:
     """A parking robot's looks hide its wheels. These show through the deck, behind a pointer."""
     radius_m = 0.6 * body.height_m
     place = Pose(radius_m, 0.0, body.height_m - radius_m)
     pointer = Solid("box", place, (1.6 * radius_m, radius_m / 3, radius_m / 8), _POINTER_RGB)
-    for x, y in ((x, y) for x in (ahead_m, -ahead_m) for y in (left_m, -left_m)):
-        disc = Disc((x, y, radius_m), radius_m, 0.8 * radius_m)
-        yield from _wheel(_corner(x, y), disc, RUBBER.rgb, STEEL.rgb, (pointer,))
+    discs = [Disc((x, y, radius_m), radius_m, 0.8 * radius_m) for x, y in wheels]
+    for module, (name, disc) in enumerate(zip(_names(discs), discs, strict=True)):
+        for link in _wheel(name, disc, RUBBER.rgb, STEEL.rgb, (pointer,)):
+            yield link._replace(module=module)
 
 
 def _arm(corners_m: Array, rgb: Colour) -> Link:

@@ -11,7 +11,7 @@ from uavsim.scenario.format.schema import TrackSection
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
-from uavsim.sim.world.parts import Box, Marker, ParkingBay, Part, Road, Wall
+from uavsim.sim.world.parts import Box, Marker, ParkingBay, Part, Patch, Road, Wall
 
 _PARTS: dict[str, type[Part]] = {
     "walls": Wall,
@@ -19,6 +19,7 @@ _PARTS: dict[str, type[Part]] = {
     "roads": Road,
     "markers": Marker,
     "bays": ParkingBay,
+    "patches": Patch,
 }
 _MAKES_A_WORLD = ("map.cells", "world.walls", "world.boxes", "world.roads", "world.bays")
 

@@ -104,6 +104,13 @@ class BaySection(Section):
     occupied: bool | None = None
 
 
+class PatchSection(Section):
+    position: Place
+    size: Place
+    slip: float
+    yaw_deg: float | None = None
+
+
 class TrackSection(Section):
     track_id: str | None = None
     params: Settings = Field(default={})
@@ -113,6 +120,7 @@ class TrackSection(Section):
     roads: list[RoadSection] | None = None
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
+    patches: list[PatchSection] | None = None
 
 
 class SiteSection(TrackSection):

@@ -56,8 +56,9 @@ def spawn(scene: Scene, catalog: Catalog, wish: Spawn, *, may_rename: bool = Fal
         raise NotFoundError(f"Unknown vehicle id: {quoted(wish.vehicle_id)}.{hint}")
     vehicle = catalog.vehicles[wish.vehicle_id]
     wish = _named(scene, wish, may_rename)._replace(pose=_standing(wish.pose, vehicle))
-    _check_room(scene, wish.pose, vehicle, None)
-    _add(scene, catalog, wish)
+    agent = _agent(scene, catalog, wish)
+    _check_room(scene, wish.pose, agent, None)
+    _add(scene, agent, wish)
     return wish.agent_id
 
 
@@ -79,14 +80,15 @@ def repeat_changes(
         delete(scene, scene.find(agent_id))
     for wish in spawned:
         pose = _standing(wish.pose, catalog.vehicle(wish.vehicle_id))
-        _add(scene, catalog, _named(scene, wish, False)._replace(pose=pose))
+        placed = _named(scene, wish, False)._replace(pose=pose)
+        _add(scene, _agent(scene, catalog, placed), placed)
 
 
 def check_spawned_starts(scene: Scene) -> None:
     for agent_id, wish in scene.spawned.items():
         index = scene.find(agent_id)
         try:
-            _check_room(scene, wish.pose, scene.agents[index].vehicle, index)
+            _check_room(scene, wish.pose, scene.agents[index], index)
         except BadPoseError as error:
             raise InputError(f"{agent_id!r} cannot go back to its spawn. {error}") from None
 
@@ -109,7 +111,7 @@ def teleport(
         pose = before
     else:
         pose = _standing(pose, vehicle)
-        _check_room(scene, pose, vehicle, index)
+        _check_room(scene, pose, scene.agents[index], index)
     if velocity_mps is None:
         east, north, up, *own_spin = simulation.motions[index].tolist()
         twist = (*before.to_body((east, north, up)), *own_spin)
@@ -143,8 +145,8 @@ def _check_free(scene: Scene, index: int, verb: str) -> None:
         raise InputError(f"{scene.agents[index].agent_id!r} {role.reason}, and cannot be {verb}.")
 
 
-def _add(scene: Scene, catalog: Catalog, wish: Spawn) -> None:
-    scene.replace_agents(coming=VehicleSpec(_agent(scene, catalog, wish), wish.pose, Route()))
+def _add(scene: Scene, agent: Agent, wish: Spawn) -> None:
+    scene.replace_agents(coming=VehicleSpec(agent, wish.pose, Route()))
     scene.spawned[wish.agent_id], scene.ros_names[wish.agent_id] = wish, wish.ros_name
 
 
@@ -202,13 +204,13 @@ def _standing(pose: Pose, vehicle: VehicleDescriptor) -> Pose:
     return pose._replace(pitch_rad=0.0, roll_rad=0.0)
 
 
-def _check_room(scene: Scene, pose: Pose, vehicle: VehicleDescriptor, own: int | None) -> None:
+def _check_room(scene: Scene, pose: Pose, agent: Agent, own: int | None) -> None:
     simulation = scene.simulation
     world = scene.primary_world if own is None else int(simulation.state.world_of[own])
     spec = simulation.specs[world]
     placer = Placer(spec.layout, len(spec.vehicles) + 1, spec.flags.peers_collide)
     for other, _, _ in spec.vehicles:
         if other.index != own:
-            placer.note(pose_of(simulation.state.bodies[other.index]), other.vehicle.body)
-    if obstacle := placer.obstacle_at(pose, vehicle.body):
+            placer.note(pose_of(simulation.state.bodies[other.index]), other.built.body)
+    if obstacle := placer.obstacle_at(pose, agent.built.body):
         raise BadPoseError(f"At ({pose.x_m:g}, {pose.y_m:g}) it would be inside {obstacle}.")

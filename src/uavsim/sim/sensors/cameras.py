@@ -48,7 +48,7 @@ class Cameras:
 
     def faces_of(self, index: int) -> Array:
         faces_now = self._changing.get(index)
-        return faces_now() if faces_now else _vehicle_faces(self._agents[index].vehicle)
+        return faces_now() if faces_now else _vehicle_faces(self._agents[index].built)
 
     def mount_of(self, index: int) -> Mount:
         return Mount(*self.mounts[index].item())

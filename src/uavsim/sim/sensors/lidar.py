@@ -8,11 +8,14 @@ from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.threads import claim
 from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers
-from uavsim.sim.records import Array, Record
+from uavsim.sim.records import Array, Record, record
 from uavsim.sim.sensor_params import LidarParams
 from uavsim.sim.sensors.noise_streams import LIDAR
 
 SCANS_A_JOB = 8
+LIDAR_MOUNT = record("ahead_m left_m up_m cos_turn sin_turn")
+
+_Place = tuple[float, float, float, float]  # east, north, and the cosine and sine of the yaw
 
 
 def beam_angles(params: LidarParams) -> tuple[float, float]:
@@ -56,16 +59,25 @@ def _draw_side(
 
 
 @device
-def _draw_box(
-    body: Record, box: Record, angles: tuple[float, float], directions: Array, nearness: Array
-) -> None:
-    east_m, north_m = box.x_m - body.x_m, box.y_m - body.y_m
-    x, y = (
-        body.cos_yaw * east_m + body.sin_yaw * north_m,
-        body.cos_yaw * north_m - body.sin_yaw * east_m,
+def _place_of(body: Record, mount: Record) -> _Place:
+    cos, sin = body.cos_yaw, body.sin_yaw
+    return (
+        body.x_m + cos * mount.ahead_m - sin * mount.left_m,
+        body.y_m + sin * mount.ahead_m + cos * mount.left_m,
+        cos * mount.cos_turn - sin * mount.sin_turn,
+        sin * mount.cos_turn + cos * mount.sin_turn,
     )
-    cos = body.cos_yaw * box.cos_yaw + body.sin_yaw * box.sin_yaw
-    sin = body.cos_yaw * box.sin_yaw - body.sin_yaw * box.cos_yaw
+
+
+@device
+def _draw_box(
+    lidar: _Place, box: Record, angles: tuple[float, float], directions: Array, nearness: Array
+) -> None:
+    x_m, y_m, cos_yaw, sin_yaw = lidar
+    east_m, north_m = box.x_m - x_m, box.y_m - y_m
+    x, y = cos_yaw * east_m + sin_yaw * north_m, cos_yaw * north_m - sin_yaw * east_m
+    cos = cos_yaw * box.cos_yaw + sin_yaw * box.sin_yaw
+    sin = cos_yaw * box.sin_yaw - sin_yaw * box.cos_yaw
     along_x, along_y = cos * box.half_length_m, sin * box.half_length_m
     across_x, across_y = -sin * box.half_width_m, cos * box.half_width_m
     corners = (
@@ -81,7 +93,7 @@ def _draw_box(
 @kernel
 def read_scans(
     readers: Array,
-    heights_m: Array,
+    mounts: Array,
     angles: tuple[float, float],
     directions: Array,
     max_m: float,
@@ -104,7 +116,8 @@ def read_scans(
         for number in range(first, min(first + SCANS_A_JOB, len(readers))):
             own = readers[number]
             body, world = bodies[own], worlds[world_of[own]]
-            area = (body.x_m - max_m, body.y_m - max_m, body.x_m + max_m, body.y_m + max_m)
+            lidar = _place_of(body, mounts[own])
+            area = (lidar[0] - max_m, lidar[1] - max_m, lidar[0] + max_m, lidar[1] + max_m)
             layout = world.layout
             count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
             if world.peers_visible:
@@ -112,8 +125,8 @@ def read_scans(
             for beam in range(len(nearness)):
                 nearness[beam] = 0.0
             for other in range(count):
-                if near[other].bottom_m <= body.z_m + heights_m[own] <= near[other].top_m:
-                    _draw_box(body, near[other], angles, directions, nearness)
+                if near[other].bottom_m <= body.z_m + mounts[own].up_m <= near[other].top_m:
+                    _draw_box(lidar, near[other], angles, directions, nearness)
             for beam in range(len(nearness)):
                 range_m = 1.0 / nearness[beam]
                 ranges_m[number, beam] = range_m if range_m < max_m else max_m

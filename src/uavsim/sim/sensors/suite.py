@@ -1,18 +1,20 @@
 """The sensors of a batch of vehicles, apart from their cameras."""
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from uavsim.sim.descriptors import RangeMount
+from uavsim.geometry.planar import Pose2D
+from uavsim.sim.descriptors import LidarMount, RangeMount
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample, hold_samples
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.sensor_params import SensorKit
 from uavsim.sim.sensors.inertial import ODOMETRY_ERRORS, SENSED, read_fixes, read_imus, sense_tick
-from uavsim.sim.sensors.lidar import beam_angles, beam_directions, read_scans
+from uavsim.sim.sensors.lidar import LIDAR_MOUNT, beam_angles, beam_directions, read_scans
 from uavsim.sim.sensors.proximity import (
     LINE_MOUNT,
     LINE_SENSORS,
@@ -37,9 +39,27 @@ def range_mount(agent: Agent) -> RangeMount | None:
     return RangeMount(body.length_m / 2, body.height_m / 2, 4.0) if wish.fitted else None
 
 
+def _lidar_mount(agent: Agent) -> LidarMount:
+    own = agent.vehicle.lidar or LidarMount(0.0, 0.0, 0.7 * agent.vehicle.body.height_m, 0.0)
+    wishes = (getattr(agent.sensors.lidar, name) for name in own._fields)
+    return own._make(
+        usual if wish is None else wish for usual, wish in zip(own, wishes, strict=True)
+    )
+
+
 def lidar_height_m(agent: Agent) -> float:
-    up_m = agent.sensors.lidar.up_m
-    return 0.7 * agent.vehicle.body.height_m if up_m is None else up_m
+    return _lidar_mount(agent).up_m
+
+
+def lidar_mount(agent: Agent) -> Pose2D:
+    """The lidar's pose in the body's frame."""
+    ahead_m, left_m, _, turn_deg = _lidar_mount(agent)
+    return Pose2D(ahead_m, left_m, math.radians(turn_deg))
+
+
+def _lidar_record(agent: Agent) -> tuple[float, ...]:
+    *place_m, turn_deg = _lidar_mount(agent)
+    return (*place_m, math.cos(math.radians(turn_deg)), math.sin(math.radians(turn_deg)))
 
 
 class Sensors:
@@ -55,7 +75,7 @@ class Sensors:
         self._line_mounts = np.array(
             [a.vehicle.line_tracker or _ABSENT for a in agents], LINE_MOUNT
         )
-        self._lidar_heights_m = np.array([lidar_height_m(agent) for agent in agents])
+        self._lidar_mounts = np.array([_lidar_record(agent) for agent in agents], LIDAR_MOUNT)
         self._odometry_errors = np.array(
             [(kit.odometry.scale_error, kit.odometry.noise) for kit in self._kits], ODOMETRY_ERRORS
         )
@@ -142,7 +162,7 @@ class Sensors:
 
         def task(thread: int, jobs: Array) -> None:
             read_scans(
-                readers, self._lidar_heights_m, *beams, state.world_of, worlds, bodies,
+                readers, self._lidar_mounts, *beams, state.world_of, worlds, bodies,
                 state.layouts, state.boxes, state.grids, state.near(thread),
                 np.empty(params.beams), ranges_m, jobs,
             )  # fmt: skip

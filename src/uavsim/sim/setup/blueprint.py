@@ -208,7 +208,7 @@ class Blueprint:
             follows, stream = not agent.has_own_place, Stream(seed, agent.agent_id, "spawn")
             try:
                 pose = placer.place(
-                    lineups[name], start, agent.spawn, agent.vehicle.body, follows, stream
+                    lineups[name], start, agent.spawn, agent.built.body, follows, stream
                 )
             except InputError as error:
                 is_by_route = own.waypoints_m and not agent.spawn.position_m

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 from pydantic import Field
 
+from uavsim.control.planning.garage import Bay
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params, WirePoint
 from uavsim.sim.catalog import Catalog
@@ -113,7 +115,25 @@ def build_terrain(
             beside.append(layout)
             if layout.look.ground != whole.look.ground:
                 beside.append(_own_ground(layout))
-    return Terrain(in_weather(whole.including(beside) if beside else whole, weather), tracks)
+    whole = replace(whole.including(beside) if beside else whole, bays=_bays(tracks))
+    return Terrain(in_weather(whole, weather), tracks)
+
+
+def _bays(tracks: Mapping[str, Layout]) -> tuple[Bay, ...]:
+    """If several tracks have bays, those beside the main one put their name in front: `east.7`."""
+    are_shared = sum(bool(layout.bays) for layout in tracks.values()) > 1
+    bays: dict[str, Bay] = {}
+    for name, layout in tracks.items():
+        for bay in layout.bays:
+            bay_id = f"{name}.{bay.id}" if are_shared and name != MAIN else bay.id
+            if other := bays.get(bay_id.casefold()):
+                key = "world.bays" if name == MAIN else f"{PREFIX}{name}.world.bays"
+                problem = f"two bays have the id {quoted(bay_id)}"
+                if other.id != bay_id:
+                    problem += f", which differs from {quoted(other.id)} only in letter case"
+                raise InputError(f"{key}: {problem}, counting the track's own bays", key)
+            bays[bay_id.casefold()] = bay._replace(id=bay_id)
+    return tuple(bays.values())
 
 
 def _own_ground(layout: Layout) -> Layout:

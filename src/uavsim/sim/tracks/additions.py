@@ -9,16 +9,17 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.sim.tracks.outlines import length_m, rectangle, spline
-from uavsim.sim.tracks.roads import WHITE_PAINT, road, stripe
+from uavsim.sim.tracks.roads import WHITE_PAINT, road
 from uavsim.sim.world.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
 from uavsim.sim.world.markers import aruco_rows, marker_faces
-from uavsim.sim.world.parts import Box, Marker, PartsParams, Road, Wall
+from uavsim.sim.world.parts import Box, Marker, ParkingBay, PartsParams, Patch, Road, Wall
 from uavsim.sim.world.surfaces import Label, Material
 from uavsim.sim.world.textures import Texture
 from uavsim.sim.world.tinting import varied
 
 _MOST_DASHES = 2000
 _PAINTED_BAY_M, _BAY_LINE_M = (5.0, 2.3), 0.08
+_WET_FLOOR = Material((0.36, 0.55, 0.72), Label.GROUND)
 _TILES_M = {"brick": 1.8, "plaster": 2.0, "concrete": 2.0, "cardboard": 0.6, "planks": 0.9}
 
 
@@ -51,12 +52,30 @@ def _layout(parts: PartsParams) -> Layout:
         rows = marker.cells or aruco_rows(marker.id or 0)
         builder.add_faces(marker_faces(rows, _marker_pose(marker), marker.size_m))
     for bay in parts.bays:
-        middle = Pose2D(*bay.position[:2], yaw_from_wire(bay.yaw_deg))
-        builder.bays.append(Bay(bay.id, middle, bay.occupied))
-        corners = rectangle(Pose(*middle[:2], 0.0, middle.yaw_rad), *_PAINTED_BAY_M)
-        for number, corner in enumerate(corners):
-            stripe(builder, corners[number - 1], corner, _BAY_LINE_M, WHITE_PAINT, TOP_LAYER - 1)
+        _add_bay(builder, bay)
+    for patch in parts.patches:
+        _add_patch(builder, patch)
     return builder.build(Pose())
+
+
+def _add_bay(builder: LayoutBuilder, bay: ParkingBay) -> None:
+    middle = Pose2D(*bay.position[:2], yaw_from_wire(bay.yaw_deg))
+    builder.bays.append(Bay(bay.id, middle, bay.occupied))
+    outer, inner = (
+        rectangle(Pose(*middle[:2], 0.0, middle.yaw_rad), *(m + more_m for m in _PAINTED_BAY_M))
+        for more_m in (_BAY_LINE_M, -_BAY_LINE_M)
+    )
+    for end in range(4):
+        side = [outer[end - 1], outer[end], inner[end], inner[end - 1]]
+        builder.paint(side, WHITE_PAINT, TOP_LAYER - 1)
+
+
+def _add_patch(builder: LayoutBuilder, patch: Patch) -> None:
+    """It covers a road's asphalt, and lies under lines."""
+    middle = Pose(*patch.position[:2], 0.0, yaw_from_wire(patch.yaw_deg))
+    east_m, north_m = patch.size
+    builder.slippery_patch(middle, north_m, east_m, patch.slip)
+    builder.paint(rectangle(middle, north_m, east_m), _WET_FLOOR, TOP_LAYER - 1.5)
 
 
 def _material(part: Wall | Box, label: Label, height_m: float) -> Material:

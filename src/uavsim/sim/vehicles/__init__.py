@@ -4,6 +4,7 @@ from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.parking_robot import COMPACT_PARKING_ROBOT, PARKING_ROBOT
 from uavsim.sim.vehicles.passive_car import PASSIVE_CAR
+from uavsim.sim.vehicles.pedestrian import PEDESTRIAN
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
@@ -20,4 +21,5 @@ BUILT_IN_VEHICLES = (
     COMPACT_PARKING_ROBOT,
     PASSIVE_CAR,
     TWIN,
+    PEDESTRIAN,
 )

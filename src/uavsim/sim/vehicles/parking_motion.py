@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from uavsim.chassis.profile import WHEELS
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import uniform
 from uavsim.sim.kernels.vectors import approach, clamp
@@ -14,9 +15,8 @@ from uavsim.sim.vehicles.detour import advance_detour
 from uavsim.sim.vehicles.looks.parking import CLAMPED_LAMP
 from uavsim.sim.vehicles.parking_commands import CLAMP, COLUMNS, MODE, NOT_GIVEN
 
-WHEELS = 4
 _PATIENCE_TICKS = 10  # how long the last command holds without a link
-_SLIP_TICKS = 10  # a patch of floor lasts this long
+_SLIP_TICKS = 10  # one draw of the ordinary slip lasts this long
 _SETTLED = 1e-7  # m/s or rad: a lag would never quite arrive
 
 
@@ -26,10 +26,11 @@ def _for_each_wheel(names: str) -> list[tuple[str, str, tuple[int]]]:
 
 # Speeds are at the true rims.
 WHEEL_STATE = np.dtype(_for_each_wheel("angles_rad speeds_mps target_angles_rad target_speeds_mps"))
-# The wheels' centroid is the body's middle. A `share` is how much of a gap a lag closes in a tick.
+# Places count from the body's middle. A `share` is how much of a gap a lag closes in a tick.
 WHEEL_FIGURES = np.dtype(
     [
         *_for_each_wheel("x_m y_m radius_factors"),
+        *record("centroid_x_m centroid_y_m").descr,
         *record("spread_m2 steer_share steer_stride_rad speed_share speed_stride_mps slip").descr,
     ]
 )
@@ -61,21 +62,44 @@ def _follow_targets(wheels: Record, figures: Record) -> None:
 
 
 @device
-def _roll_wheels(wheels: Record, figures: Record, body: Record, tick: int, slips: bool) -> None:
+def _slip_at(body: Record, ahead_m: float, left_m: float, patches: Array, count: int) -> float:
+    """Of the most slippery patch under a point of the body."""
+    x_m = body.x_m + body.cos_yaw * ahead_m - body.sin_yaw * left_m
+    y_m = body.y_m + body.sin_yaw * ahead_m + body.cos_yaw * left_m
+    slip = 0.0
+    for number in range(count):
+        patch = patches[number]
+        east_m, north_m = x_m - patch.x_m, y_m - patch.y_m
+        along_m = patch.cos_yaw * east_m + patch.sin_yaw * north_m
+        across_m = patch.cos_yaw * north_m - patch.sin_yaw * east_m
+        if abs(along_m) <= patch.half_length_m and abs(across_m) <= patch.half_width_m:
+            slip = max(slip, patch.slip)
+    return slip
+
+
+@device
+def _roll_wheels(state: Record, own: Record, body: Record, patches: Array) -> None:
     """One tick. Where the wheels disagree they scrub, and the body takes the best fit."""
+    wheels, figures = state.wheels, own.wheels
     _follow_targets(wheels, figures)
     forward_mps, left_mps, moment = 0.0, 0.0, 0.0
     for wheel in range(WHEELS):
+        x_m, y_m = figures.x_m[wheel], figures.y_m[wheel]
         speed_mps = wheels.speeds_mps[wheel]
-        if slips:
-            draw = uniform(body.noise_key, WHEEL_SLIP, tick // _SLIP_TICKS, wheel)
+        speed_mps *= 1.0 - _slip_at(body, x_m, y_m, patches, own.patch_count)
+        if state.heard[MODE] != NOT_GIVEN:
+            draw = uniform(body.noise_key, WHEEL_SLIP, state.tick // _SLIP_TICKS, wheel)
             speed_mps *= 1.0 - 2.0 * figures.slip * draw
         along_mps = speed_mps * math.cos(wheels.angles_rad[wheel])
         across_mps = speed_mps * math.sin(wheels.angles_rad[wheel])
         forward_mps += along_mps / WHEELS
         left_mps += across_mps / WHEELS
-        moment += figures.x_m[wheel] * across_mps - figures.y_m[wheel] * along_mps
-    drive(body, forward_mps, left_mps, 0.0, moment / figures.spread_m2)
+        arm_x_m, arm_y_m = x_m - figures.centroid_x_m, y_m - figures.centroid_y_m
+        moment += arm_x_m * across_mps - arm_y_m * along_mps
+    yaw_rate_radps = moment / figures.spread_m2
+    forward_mps += yaw_rate_radps * figures.centroid_y_m
+    left_mps -= yaw_rate_radps * figures.centroid_x_m
+    drive(body, forward_mps, left_mps, 0.0, yaw_rate_radps)
 
 
 @device
@@ -125,12 +149,12 @@ def _move_arms(state: Record, figures: Record, body: Record) -> None:
 
 @kernel
 def advance_parking_robots(
-    members: Array, states: Array, figures: Array, bodies: Array, moving: Array
+    members: Array, states: Array, figures: Array, patches: Array, bodies: Array, moving: Array
 ) -> None:
     for slot in range(len(members)):
         if moving[members[slot]]:
             body, state, own = bodies[members[slot]], states[slot], figures[slot]
-            _roll_wheels(state.wheels, own.wheels, body, state.tick, state.heard[MODE] != NOT_GIVEN)
+            _roll_wheels(state, own, body, patches[slot])
             _move_arms(state, own, body)
             advance_detour(state.detour, own.detour, body, state.tick)
             state.tick += 1

@@ -1,14 +1,25 @@
 """The settings of a parking robot."""
 
-from typing import Annotated, Literal, Self, get_args
+import copy
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import Field, create_model, model_validator
 
+from uavsim.chassis.profile import ChassisProfile
+from uavsim.chassis.profile_files import load_profile
 from uavsim.params import any_case, bounded
 from uavsim.sim.settings import LONGEST_S, duration, moment
 from uavsim.sim.vehicles.detour import DetourParams
 
-TOP_SPEED_MPS = 1.2
+USUAL_PROFILE = load_profile()
+# The settings whose defaults a profile gives, and their names in its `motion`.
+FROM_PROFILE = {
+    "top_speed_mps": "top_wheel_speed_mps",
+    "stop_deg": "steering_stop_deg",
+    "steer_rate_degps": "steering_rate_degps",
+    "clamp_s": "clamp_travel_s",
+}
+_USUAL = USUAL_PROFILE.motion
 
 Fault = Literal[
     "corrupt", "split", "silence", "reboot", "bus_off", "queue_full",
@@ -17,17 +28,25 @@ Fault = Literal[
 
 
 class ParkingRobotParams(DetourParams):
-    top_speed_mps: float = bounded(TOP_SPEED_MPS, "drive.max_speed_mps", 0.01, 100, "Of a wheel.")
+    top_speed_mps: float = bounded(
+        _USUAL.top_wheel_speed_mps, "drive.max_speed_mps", 0.01, 100, "Of a wheel."
+    )
     accel_mps2: float = bounded(2.0, "drive.accel_mps2", 0.01, 1e4, "Of a wheel, braking too.")
     speed_lag_s: float = bounded(0.05, "drive.lag_s", 0, 5, "Of a wheel's speed.")
-    stop_deg: float = bounded(135.0, "steering.max_angle_deg", 1, 180, "To either side.")
-    steer_rate_degps: float = bounded(90.0, "steering.rate_degps", 1, 1e4, "Of each module.")
+    stop_deg: float = bounded(
+        _USUAL.steering_stop_deg, "steering.max_angle_deg", 1, 180, "To either side."
+    )
+    steer_rate_degps: float = bounded(
+        _USUAL.steering_rate_degps, "steering.rate_degps", 1, 1e4, "Of each module."
+    )
     steer_lag_s: float = bounded(0.05, "steering.lag_s", 0, 5, "Of a wheel's angle.")
     slip: float = bounded(0.002, "wheel.slip", 0, 0.3, "The mean share of a wheel's travel lost.")
     radius_error: float = bounded(
         0.01, "wheel.radius_error", 0, 0.3, "Of all wheels, either way; each adds up to a fifth."
     )
-    clamp_s: float = bounded(2.0, "clamp.travel_s", 0.01, 60, "From open to closed.")
+    clamp_s: float = bounded(
+        _USUAL.clamp_travel_s, "clamp.travel_s", 0.01, 60, "From open to closed."
+    )
     link_lost_at_s: float | None = moment("link.lost_at_s", "The coordinator falls silent.")
     link_lost_for_s: float = duration(1.0, "link.lost_for_s", 0, LONGEST_S, "How long for.")
     chassis: Annotated[Literal["direct", "mcu"], any_case("direct", "mcu")] = Field(
@@ -45,3 +64,16 @@ class ParkingRobotParams(DetourParams):
         if self.fault and self.chassis != "mcu":
             raise ValueError("chassis.fault: needs chassis=mcu")
         return self
+
+
+def params_of(profile: ChassisProfile) -> type[ParkingRobotParams]:
+    """The settings, with a profile's limits as their defaults."""
+    fields: dict[str, Any] = {}
+    for name, in_profile in FROM_PROFILE.items():
+        field = copy.copy(ParkingRobotParams.model_fields[name])
+        if field.default != (value := getattr(profile.motion, in_profile)):
+            field.default = value
+            fields[name] = (float, field)
+    if not fields:
+        return ParkingRobotParams
+    return create_model("ParkingRobotParams", __base__=ParkingRobotParams, **fields)

@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from uavsim.chassis.profile import WHEELS, ChassisProfile
+from uavsim.chassis.profile_files import load_profile
 from uavsim.control.chassis_control import ChassisControl
-from uavsim.control.messages import ChassisCommand, MemberSensors
-from uavsim.control.wheel_kinematics import ChassisGeometry
-from uavsim.geometry.planar import Point2D, Twist2D
+from uavsim.control.messages import ChassisCommand, MemberSensors, RobotShape
+from uavsim.geometry.planar import Twist2D
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
     CameraMount,
+    LidarMount,
     RangeMount,
     Setup,
     VehicleDescriptor,
@@ -32,8 +34,10 @@ from uavsim.sim.records import (
     Array,
     Record,
     record,
+    widened,
 )
 from uavsim.sim.settings import ticks_of
+from uavsim.sim.specs import Agent
 from uavsim.sim.vehicles.common import MASS_SPREAD, SPEEDOMETER, motor_factors
 from uavsim.sim.vehicles.detour import (
     DETOUR_FIGURES,
@@ -47,12 +51,12 @@ from uavsim.sim.vehicles.parking_commands import CHANNELS, CLAMP, COLUMNS, MODE,
 from uavsim.sim.vehicles.parking_motion import (
     WHEEL_FIGURES,
     WHEEL_STATE,
-    WHEELS,
     advance_parking_robots,
     listen,
 )
-from uavsim.sim.vehicles.parking_params import TOP_SPEED_MPS, ParkingRobotParams
+from uavsim.sim.vehicles.parking_params import USUAL_PROFILE, ParkingRobotParams, params_of
 from uavsim.sim.vehicles.wiring import Wiring
+from uavsim.sim.world.layout import PATCH
 
 _TOP_YAW_RATE_RADPS = 1.0
 _LONGEST_UPTIME_S = 6 * 3600.0
@@ -61,15 +65,21 @@ _LOST = "the link to the coordinator was lost"
 _NEEDS_MODE = "the chassis driver takes no throttle or plain twist; give chassis.mode"
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ParkingRobotDescriptor(VehicleDescriptor):
+    profile: ChassisProfile
+
+
 class ParkingRobot(VehicleModel):
     """The dynamics of a robot on four steered wheels.
 
     A `ChassisCommand` turns the wheels by their nominal radius, so their errors show.
 
     Any other command is held by feedback, as on every vehicle, which cancels radius and slip.
+    A slippery patch takes its share under any command.
     """
 
-    wheel_place: ClassVar[Point2D] = Point2D(0.6, 0.35)  # of the front left one
+    descriptor: ParkingRobotDescriptor
     state_type = np.dtype(
         [
             ("wheels", WHEEL_STATE),
@@ -82,7 +92,7 @@ class ParkingRobot(VehicleModel):
         [
             ("wheels", WHEEL_FIGURES),
             ("detour", DETOUR_FIGURES),
-            *record("clamp_stride uptime_s", "link_lost_tick link_back_tick").descr,
+            *record("clamp_stride uptime_s", "link_lost_tick link_back_tick patch_count").descr,
         ]
     )
     accessory_columns = range(CLAMP, CLAMP + 1)
@@ -99,6 +109,7 @@ class ParkingRobot(VehicleModel):
         self.wirings: dict[int, Wiring] = {}  # by slot, in place of the direct chassis
         self._controls: dict[int, ChassisControl] = {}
         self._due = np.zeros(len(members), np.int64)
+        self._patches: Array = np.zeros((len(members), 1), PATCH)
         # Views, since finding a field by name costs more than a tick's physics.
         wheels = self.state["wheels"]
         self._angles_rad, self._speeds_mps = wheels["angles_rad"], wheels["speeds_mps"]
@@ -114,10 +125,12 @@ class ParkingRobot(VehicleModel):
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         figures = setup.params
         assert isinstance(figures, ParkingRobotParams)
-        ahead_m, left_m = self.wheel_place
-        places = tuple(Point2D(x, y) for x in (ahead_m, -ahead_m) for y in (left_m, -left_m))
-        stop_rad = math.radians(figures.stop_deg)
-        geometry = ChassisGeometry(places, stop_rad, figures.top_speed_mps, ahead_m)
+        geometry = replace(
+            self.descriptor.profile.geometry,
+            steering_stop_rad=math.radians(figures.stop_deg),
+            top_wheel_speed_mps=figures.top_speed_mps,
+        )
+        places = geometry.wheels_in_body
         self._controls[slot] = ChassisControl(geometry, (0.0,) * WHEELS)
         stream, error = setup.stream("wheels"), figures.radius_error
         common = 1 + math.copysign(error, stream.within(1))
@@ -125,6 +138,7 @@ class ParkingRobot(VehicleModel):
         wheels = (
             *zip(*places, strict=True),
             [common + stream.within(_OWN_RADIUS_SHARE * error) for _ in places],
+            *geometry.centroid,
             geometry.spread_m2,
             _lag_share(figures.steer_lag_s),
             math.radians(figures.steer_rate_degps) * TICK_S,
@@ -140,7 +154,10 @@ class ParkingRobot(VehicleModel):
             setup.stream("clock").uniform(0.0, _LONGEST_UPTIME_S),
             lost_tick,
             lost_tick + ticks_of(figures.link_lost_for_s),
+            len(setup.patches),
         )
+        self._patches = widened(self._patches, len(setup.patches))
+        self._patches[slot, : len(setup.patches)] = setup.patches
         self._heard[slot] = NOT_GIVEN
         start_detour(self.state["detour"][slot], self.params["detour"][slot], body)
 
@@ -152,7 +169,7 @@ class ParkingRobot(VehicleModel):
         wired = [item for item in self.wirings.items() if moving[self.members[item[0]]]]
         for slot, wiring in wired:
             self._ask_wiring(slot, wiring, commands[self.members[slot]].tolist())
-        advance_parking_robots(self.members, self.state, self.params, bodies, moving)
+        advance_parking_robots(self.members, self.state, self.params, self._patches, bodies, moving)
         for slot, wiring in wired:
             now_s = int(self._ticks[slot]) / TICKS_PER_S
             wiring.sense(*self._encoders(slot), float(self._clamp_positions[slot]), now_s)
@@ -182,7 +199,7 @@ class ParkingRobot(VehicleModel):
         refusal = (told or control).refusal
         if told and math.isnan(command[MODE]):
             row = np.nan_to_num(command, nan=NOT_GIVEN).tolist()
-            refusal = _NEEDS_MODE if any(_plain_twist(row, TOP_SPEED_MPS)) else refusal
+            refusal = _NEEDS_MODE if any(_plain_twist(row, 1.0)) else refusal
         values = (
             math.hypot(body["east_mps"], body["north_mps"]),
             math.degrees((told or control.adapter).beta_rad),
@@ -261,37 +278,51 @@ def _plain_twist(row: list[float], top_speed_mps: float) -> Twist2D:
     return Twist2D(free * row[FORWARD_MPS], free * row[LEFT_MPS], free * yaw_rate_radps)
 
 
-class CompactParkingRobot(ParkingRobot):
-    wheel_place = Point2D(0.4, 0.14)
+def robot_shape(agent: Agent) -> RobotShape | None:
+    """What a coordinator has to know of a parking robot, or None for any other vehicle."""
+    vehicle, params = agent.vehicle, agent.params
+    if not (isinstance(vehicle, ParkingRobotDescriptor) and isinstance(params, ParkingRobotParams)):
+        return None
+    shape = vehicle.profile.shape
+    limits = {
+        "steering_stop_rad": math.radians(params.stop_deg),
+        "steering_rate_radps": math.radians(params.steer_rate_degps),
+        "top_speed_mps": params.top_speed_mps,
+    }
+    if params.chassis == "mcu":  # its driver keeps to the profile too
+        limits = {name: min(value, getattr(shape, name)) for name, value in limits.items()}
+    return shape._replace(**limits)
 
 
-_BODY, _COMPACT_BODY = BodyShape(1.6, 1.0, 0.1), BodyShape(1.1, 0.44, 0.1)
+def described_robot(profile: ChassisProfile) -> ParkingRobotDescriptor:
+    """The vehicle that a profile with a `body` describes, named as the usual parking robot."""
+    assert profile.body
+    body, scanner = BodyShape(**dict(profile.body)), profile.scanner
+    nose_m, height_m = body.length_m / 2, body.height_m
+    return ParkingRobotDescriptor(
+        id="vehicle.parking_robot.v1",
+        display_name="Parking robot",
+        description="A low robot on four steered wheels, with clamp arms. Two of them carry a car.",
+        device_type="ground_robot_multi_steer",
+        model=ParkingRobot,
+        params=params_of(profile),
+        profile=profile,
+        body=body,
+        agility=Agility(profile.motion.top_wheel_speed_mps, _TOP_YAW_RATE_RADPS),
+        camera=CameraMount(nose_m, round(0.8 * height_m, 6), 0.0, 68.0),
+        ultrasonic=RangeMount(nose_m, round(0.6 * height_m, 6), 18.0),
+        lidar=scanner and LidarMount._make(getattr(scanner, name) for name in LidarMount._fields),
+        sensors=(SPEEDOMETER,),
+        channels=CHANNELS,
+        rgb=(0.96, 0.56, 0.08),
+        shape=parking_robot_shape(body, profile.geometry.wheels_in_body),
+    )
 
-PARKING_ROBOT = VehicleDescriptor(
-    id="vehicle.parking_robot.v1",
-    display_name="Parking robot",
-    description="A low robot on four steered wheels, with clamp arms. Two of them carry a car.",
-    device_type="ground_robot_multi_steer",
-    model=ParkingRobot,
-    params=ParkingRobotParams,
-    body=_BODY,
-    agility=Agility(TOP_SPEED_MPS, _TOP_YAW_RATE_RADPS),
-    camera=CameraMount(ahead_m=0.8, up_m=0.08, pitch_down_deg=0.0, vertical_fov_deg=68.0),
-    ultrasonic=RangeMount(ahead_m=0.8, up_m=0.06, max_m=18.0),
-    sensors=(SPEEDOMETER,),
-    channels=CHANNELS,
-    rgb=(0.96, 0.56, 0.08),
-    shape=parking_robot_shape(_BODY, ParkingRobot.wheel_place),
-)
 
+PARKING_ROBOT = described_robot(USUAL_PROFILE)
 COMPACT_PARKING_ROBOT = replace(
-    PARKING_ROBOT,
+    described_robot(load_profile("parking-robot-compact")),
     id="vehicle.parking_robot.compact.v1",
     display_name="Compact parking robot",
     description="A narrow parking robot. Four of them carry a car, one at each wheel.",
-    model=CompactParkingRobot,
-    body=_COMPACT_BODY,
-    camera=CameraMount(ahead_m=0.55, up_m=0.08, pitch_down_deg=0.0, vertical_fov_deg=68.0),
-    ultrasonic=RangeMount(ahead_m=0.55, up_m=0.06, max_m=18.0),
-    shape=parking_robot_shape(_COMPACT_BODY, CompactParkingRobot.wheel_place),
 )

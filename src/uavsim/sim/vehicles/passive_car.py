@@ -1,7 +1,9 @@
 """A car that never drives. Parking robots carry it on clamps that give a little."""
 
+import functools
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -30,6 +32,9 @@ _WHEEL_REACH = 0.75  # a robot's wheels stand about this share of the way out to
 
 
 class PassiveCarParams(Params):
+    wheelbase_m: float = bounded(
+        _BODY.wheelbase_m, "chassis.wheelbase_m", 1.5, 3.8, "Between its axles. Its size stays."
+    )
     mass_kg: float = bounded(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
     yaw_inertia_kgm2: float = bounded(
         2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
@@ -161,6 +166,12 @@ def _carry_cars(
             _carry(states[slot], figures[slot], own, worlds[world_of[own]], bodies)
 
 
+@functools.lru_cache(maxsize=256)
+def _with_wheelbase(car: VehicleDescriptor, wheelbase_m: float) -> VehicleDescriptor:
+    shape = functools.partial(draw_parked_sedan, wheelbase_m=wheelbase_m)
+    return replace(car, body=car.body._replace(wheelbase_m=wheelbase_m), shape=shape)
+
+
 class PassiveCar(VehicleModel):
     """A car on clamps. A grip is a robot's pose in the car's frame when its arms closed."""
 
@@ -181,6 +192,11 @@ class PassiveCar(VehicleModel):
         "clamp.largest_force_n",
         "clamp.mean_force_n",
     )
+
+    @classmethod
+    def as_built(cls, vehicle: VehicleDescriptor, params: Params) -> VehicleDescriptor:
+        assert isinstance(params, PassiveCarParams)
+        return _with_wheelbase(vehicle, params.wheelbase_m)
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         self.params[slot] = tuple(setup.params.model_dump().values())

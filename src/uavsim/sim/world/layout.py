@@ -11,7 +11,7 @@ import numpy as np
 from uavsim.control.planning.garage import Bay
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.sim.records import BOX, FACE, Array
+from uavsim.sim.records import BOX, FACE, Array, record
 from uavsim.sim.world.junctions import Junction, Signal
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
@@ -21,6 +21,9 @@ Point = tuple[float, float]  # east and north in metres
 DECAL_LIFT_M = 0.0005  # between layers of paint, so that the z-buffer can tell them apart
 TOP_LAYER = 12  # no paint lies higher
 NO_FACES: Array = np.zeros(0, FACE)
+# A rectangle of floor on which a wheel loses the share `slip` of its travel.
+PATCH = record("x_m y_m cos_yaw sin_yaw half_length_m half_width_m slip")
+NO_PATCHES: Array = np.zeros(0, PATCH)
 
 
 class Look(NamedTuple):
@@ -77,12 +80,14 @@ class Layout:
     night_faces: Array = field(default_factory=NO_FACES.view)  # lit windows, lamps and their pools
     junctions: tuple[Junction, ...] = ()
     bays: tuple[Bay, ...] = ()
+    patches: Array = field(default_factory=NO_PATCHES.view)  # PATCH records
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
         """A copy with everything shifted over the ground."""
-        boxes = self.boxes.copy()
-        boxes["x_m"] += east_m
-        boxes["y_m"] += north_m
+        boxes, patches = self.boxes.copy(), self.patches.copy()
+        for table in (boxes, patches):
+            table["x_m"] += east_m
+            table["y_m"] += north_m
         meshes = [faces.copy() for faces in (self.faces, self.sun_faces, self.night_faces)]
         for faces in meshes:
             faces["corners_m"] += (east_m, north_m, 0.0)
@@ -102,6 +107,7 @@ class Layout:
                 bay._replace(pose_in_world=Pose2D(east_m, north_m).compose(bay.pose_in_world))
                 for bay in self.bays
             ),
+            patches,
         )
 
     def including(self, others: Sequence["Layout"]) -> "Layout":
@@ -119,6 +125,7 @@ class Layout:
             joined(FACE, (layout.night_faces for layout in layouts)),
             tuple(junction for layout in layouts for junction in layout.junctions),
             tuple(bay for layout in layouts for bay in layout.bays),
+            joined(PATCH, (layout.patches for layout in layouts)),
         )
 
     def bounds_m(self) -> tuple[float, float, float, float]:
@@ -150,6 +157,7 @@ class LayoutBuilder:
         self.junctions: list[Junction] = []
         self.bays: list[Bay] = []
         self._boxes: list[tuple[float, ...]] = []
+        self._patches: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
 
@@ -175,6 +183,11 @@ class LayoutBuilder:
         """A convex patch on the ground, anticlockwise. Higher layers cover lower ones."""
         self.mesh.face([(x, y, layer * DECAL_LIFT_M) for x, y in outline], material)
 
+    def slippery_patch(self, middle: Pose, length_m: float, width_m: float, slip: float) -> None:
+        """A place where a parking robot's wheels lose a share of their travel. It is not drawn."""
+        turn = (math.cos(middle.yaw_rad), math.sin(middle.yaw_rad))
+        self._patches.append((*middle[:2], *turn, length_m / 2, width_m / 2, slip))
+
     def add_faces(self, faces: Array) -> None:
         """Add `FACE` records that are already built. They are seen, and are not solid."""
         self._ready_faces.append(faces)
@@ -197,4 +210,5 @@ class LayoutBuilder:
             self.night_mesh.faces(),
             tuple(self.junctions),
             tuple(self.bays),
+            np.array(self._patches, PATCH),
         )

@@ -29,6 +29,7 @@ from uavsim.sim.world.surfaces import Colour
 MOST_ROAD_POINTS = 1024
 MOST_MARKERS = 1024
 MOST_BAYS = 2000
+MOST_PATCHES = 256
 MOST_MARKER_CELLS = 16
 _LEAST_M = 0.001
 
@@ -55,6 +56,13 @@ def _size(text: str) -> Vector:
     if min(x, y, z) < _LEAST_M:
         raise ValueError(f"{quoted(text)} should hold lengths of at least {_LEAST_M} m")
     return vector_from_wire((x, y, z))
+
+
+def _floor_size(text: str) -> tuple[float, float]:
+    x, *_, z = parse_numbers(text, "two lengths, along x and z", 2, 3)
+    if min(x, z) < _LEAST_M:
+        raise ValueError(f"{quoted(text)} should hold lengths of at least {_LEAST_M} m")
+    return x, z
 
 
 def _colour(text: str) -> Colour:
@@ -178,6 +186,13 @@ class ParkingBay(Part):
     occupied: bool = False
 
 
+class Patch(Part):
+    position: Place  # its centre
+    size: Annotated[tuple[float, float], BeforeValidator(_floor_size)]
+    slip: float = Field(ge=0, le=1)  # the share of a wheel's travel that is lost
+    yaw_deg: Degrees = 0.0
+
+
 def _listed(kind: type[Part], most_points: int) -> Any:
     def parse(text: str) -> list[Part]:
         parts, points = [], 0
@@ -211,4 +226,7 @@ class PartsParams(RoadsParams):
     )
     bays: Annotated[tuple[ParkingBay, ...], _listed(ParkingBay, MOST_BAYS), AS_TEXT] = Field(
         (), alias="world.bays", description="Such as `2,6 id=A1 yaw_deg=90 occupied=true; …`."
+    )
+    patches: Annotated[tuple[Patch, ...], _listed(Patch, MOST_PATCHES), AS_TEXT] = Field(
+        (), alias="world.patches", description="Slippery floor: `2,6 size=1,3 slip=0.3; …`."
     )

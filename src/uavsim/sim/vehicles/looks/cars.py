@@ -168,8 +168,8 @@ def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector
     return tail
 
 
-def draw_parked_sedan(mesh: Mesh, rgb: Colour) -> None:
-    _sedan(mesh, rgb, (-1.375, 1.375))
+def draw_parked_sedan(mesh: Mesh, rgb: Colour, wheelbase_m: float = 2.75) -> None:
+    _sedan(mesh, rgb, (-wheelbase_m / 2, wheelbase_m / 2))
 
 
 def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
