@@ -14,6 +14,7 @@ STEP_S = 0.01
 WHEELS_M = [(x, y) for x in (0.6, -0.6) for y in (0.4, -0.4)]
 FIRST_TICK = 638_900_000_000_000_000
 REST, AHEAD, SPIN = Twist2D(), Twist2D(0.8), Twist2D(0, 0, 0.5)
+WANDERING = {"correlation_s": 5, "jitter_steps": 3}  # as the simulator's Detour is by default
 # Forward, a bend, reverse, crabbing at 45° and 90°, and a spin; 1 m/s² brakes each in under 1 s.
 TOUR = [
     *[(AHEAD, 5), (Twist2D(0.8, 0, 0.3), 4), (REST, 1.5), (Twist2D(-0.8), 5), (REST, 1.5)],
@@ -47,7 +48,10 @@ class Cycle(NamedTuple):
 class Plant:
     """Tests cause faults by setting the attributes of the second block between runs."""
 
-    def __init__(self, seed=1, latency_steps=8, frame_steps=10, noise=1.0, **settings):
+    def __init__(
+        self, seed=1, latency_steps=8, frame_steps=10, noise=1.0, correlation_s=0, jitter_steps=0,
+        **settings,
+    ):  # fmt: skip
         self.random = random.Random(seed)
         self.wheel_scale = 1 + self.random.choice((-0.01, 0.01))
         self.radii = [self.wheel_scale + self.random.gauss(0, 0.002) for _ in WHEELS_M]
@@ -55,6 +59,8 @@ class Plant:
         self.truth = Pose2D(12.0, -7.0, self.random.uniform(-math.pi, math.pi))
         self.twist, self.steps, self.reading = REST, 0, None
         self.frame_steps, self.noise = frame_steps, noise
+        self.correlation_s, self.jitter_steps = correlation_s, jitter_steps
+        self.errors, self.on_their_way = None, []
         self.past = [self.truth] * (latency_steps + 1)
         keyed = {f"estimation.{name}": str(value) for name, value in settings.items()}
         self.estimator = StateEstimator(EstimationParams.parse(keyed))
@@ -104,15 +110,29 @@ class Plant:
         self.past = [*self.past[1:], self.truth]
         self.steps += 1
         if self.steps % self.frame_steps == 0:
-            x_m, y_m, yaw_rad = self.map_shift.compose(self.past[0])
-            reading = DetourReading(
-                1000 * x_m + self.noise * self.random.gauss(0, 5),
-                1000 * y_m + self.noise * self.random.gauss(0, 5),
-                math.degrees(yaw_rad) + self.noise * self.random.gauss(0, 0.1),
-                FIRST_TICK + self.tick_shift + self.steps * 100_000,
-                l_step=2,
+            late_steps = (
+                round(self.random.uniform(0, self.jitter_steps)) if self.jitter_steps else 0
             )
+            self.on_their_way.append((self.steps + late_steps, self._frame()))
+        while self.on_their_way and self.on_their_way[0][0] <= self.steps:
+            _, reading = self.on_their_way.pop(0)
             self.reading = self.reading if self.frozen else reading
+
+    def _frame(self):
+        errors = [self.noise * self.random.gauss(0, sigma) for sigma in (5, 5, 0.1)]
+        if self.correlation_s and self.errors:
+            kept = math.exp(-self.frame_steps * STEP_S / self.correlation_s)
+            pairs = zip(self.errors, errors, strict=True)
+            errors = [kept * old + math.sqrt(1 - kept**2) * new for old, new in pairs]
+        self.errors = errors
+        x_m, y_m, yaw_rad = self.map_shift.compose(self.past[0])
+        return DetourReading(
+            1000 * x_m + errors[0],
+            1000 * y_m + errors[1],
+            math.degrees(yaw_rad) + errors[2],
+            FIRST_TICK + self.tick_shift + self.steps * 100_000,
+            l_step=2,
+        )
 
     def _wheel_twist(self):
         vx = vy = moment = 0.0

@@ -371,7 +371,8 @@ READINGS = st.builds(DetourReading, FLOATS, FLOATS, FLOATS, st.integers())
 
 
 @given(
-    st.lists(st.builds(MemberSensors, CHASSIS, st.none() | READINGS), max_size=30), st.booleans()
+    st.lists(st.builds(MemberSensors, CHASSIS, st.none() | READINGS, scan=st.none()), max_size=30),
+    st.booleans(),
 )
 def test_any_input_gets_a_finite_answer(inputs, started):
     estimator = (Plant().started() if started else Plant()).estimator

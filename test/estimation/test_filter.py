@@ -13,8 +13,8 @@ def rms_per_axis_m(cycles):
     return math.sqrt(fmean(cycle.error_m**2 for cycle in cycles) / 2)
 
 
-def test_a_tour_is_followed_to_millimetres_without_a_false_alarm(seed):
-    plant = Plant(seed).started()
+def test_with_white_noise_and_a_known_latency_a_tour_is_followed_to_millimetres(seed):
+    plant = Plant(seed, latency_error_s=0.002).started()
     cycles = plant.tour()
     assert rms_per_axis_m(cycles) < 0.002
     assert max(cycle.error_m for cycle in cycles) < 0.010

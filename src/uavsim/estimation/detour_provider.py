@@ -11,9 +11,9 @@ from uavsim.estimation.detour_velocity import DetourVelocity
 from uavsim.estimation.detour_wire import is_in_range, pose_in_detour
 from uavsim.estimation.odometry import OdometrySample, WheelOdometry
 from uavsim.estimation.params import EstimationParams
-from uavsim.estimation.pose_filter import PoseFilter
+from uavsim.estimation.pose_filter import Latency, PoseFilter
 from uavsim.estimation.slip_monitor import Slip, SlipMonitor
-from uavsim.estimation.source_clock import SourceClock
+from uavsim.estimation.source_clock import JITTER_S, SourceClock
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 GATE_SIGMAS = 3.0  # of the prediction's own error, added to the allowed innovation
@@ -31,16 +31,19 @@ class DetourVehicleStateProvider:
         self._params = params
         self._odometry = odometry
         self._largest_jump = Gap(params.max_jump_m, math.radians(params.max_jump_deg))
+        self._filter: PoseFilter | None = None
+        self._first_latency = self._told_latency
         self.reinitialise()
 
     def reinitialise(self) -> None:
-        """Forget everything, and take Detour's frame as the control frame again."""
+        """Forget all but the latency, and take Detour's frame as the control frame again."""
+        self._first_latency = self._latency
         self.control_from_detour = Pose2D()
         self._before_jumps: deque[tuple[float, Pose2D]] = deque(maxlen=UNDOABLE_JUMPS)
         self._slip_monitor = SlipMonitor(self._params)
         self._slip: Slip | None = None  # a certain one lasts until the pose is found again
         self._clock = SourceClock()
-        self._filter: PoseFilter | None = None
+        self._filter = None
         self._velocity = DetourVelocity(self._params, Pose2D(), 0.0)
         self._candidate: JumpCandidate | None = None
         self._previous_frame = Pose2D()
@@ -52,6 +55,10 @@ class DetourVehicleStateProvider:
         self._loss = "waiting for Detour"
         self._starting = True
         self._recovering = self._coasting = self.may_have_slipped = False
+
+    def upgrade(self) -> None:
+        """Complete what was loaded from a snapshot of an earlier version."""
+        self._filter = self._filter and self._filter.upgraded(self._params.latency_error_s)
 
     def update(self, reading: DetourReading | None) -> None:
         now_s, params = self._odometry.time_s, self._params
@@ -117,7 +124,16 @@ class DetourVehicleStateProvider:
             self._slip_monitor.pose_in_detour(self._odometry.latest),
             self._slip_m,
             self._slip is not None and not self._slip.is_certain,
+            self._latency.mean_s,
         )
+
+    @property
+    def _told_latency(self) -> Latency:
+        return Latency(self._params.detour_latency_s, self._params.latency_error_s)
+
+    @property
+    def _latency(self) -> Latency:
+        return self._filter.latency if self._filter else self._first_latency
 
     @property
     def _wheel_scale(self) -> float:
@@ -147,18 +163,19 @@ class DetourVehicleStateProvider:
         self._tick, self._l_step = reading.tick, reading.l_step
         if not self._clock.is_new(reading.tick, self._odometry.time_s):
             return
-        sample = self._odometry.at(self._clock.arrival_s - self._params.detour_latency_s)
+        sample = self._odometry.at(self._clock.arrival_s - self._latency.mean_s)
         self._watch_for_slip(pose_in_detour(reading), sample)
         frame = self.control_from_detour.compose(pose_in_detour(reading))
         # At the start, the estimate may be the outlier and the frames right.
         if self._filter is None or (self._starting and self._is_outvoted()):
-            self._filter = PoseFilter(self._params, frame, sample)
+            self._filter = PoseFilter(self._params, frame, sample, self._first_latency)
             self._velocity = DetourVelocity(self._params, frame, self._clock.arrival_s)
             self._candidate, self._heading_doubted_s = None, math.inf
             self._pose_wait = self._heading_wait = self._params.startup_frames - 1
             self._loss = "averaging Detour's first frames"
         else:
             self._filter.predict(sample)
+            self._filter.loosen_latency(min(abs(self._clock.shift_s), JITTER_S))
             self._judge(frame, self._filter)
         self._previous_frame = frame
         if not (self._pose_wait or self._heading_wait):
@@ -171,10 +188,11 @@ class DetourVehicleStateProvider:
         self._slip = slip = self._slip_monitor.find_slip()
         if not (slip and slip.is_certain):
             return
-        # What was taken for jumps, and learned about the wheels, was this slip.
+        # What was taken for jumps, and learned about the wheels and the latency, was this slip.
         while self._before_jumps and self._before_jumps[-1][0] > slip.began_s:
             _, self.control_from_detour = self._before_jumps.pop()
-        self._filter = PoseFilter(self._params, self._filter.pose_at(sample), sample)
+        pose = self._filter.pose_at(sample)
+        self._filter = PoseFilter(self._params, pose, sample, self._told_latency)
         self._candidate, self._recovering, self.may_have_slipped = None, False, True
         self._lose("the wheels have slipped", heading_too=True)
 
@@ -304,7 +322,7 @@ class DetourVehicleStateProvider:
         return self._odometry.time_s - began_s > self._params.candidate_window_s - ROUNDING_S
 
     def _keep_up(self) -> None:
-        due_s = self._odometry.time_s - self._params.detour_latency_s
+        due_s = self._odometry.time_s - self._latency.mean_s
         if self._filter and due_s - self._filter.sample.time_s > LONGEST_PREDICTION_S:
             self._filter.predict(self._odometry.at(due_s))
 

@@ -70,10 +70,14 @@ class WheelOdometry:
         return step_s
 
     def at(self, time_s: float) -> OdometrySample:
-        """The sample of a past moment, or the nearest that is remembered."""
+        """The sample of a moment, or the oldest that is remembered.
+
+        Jitter can place a frame just after the latest sample, whose twist is then held.
+        """
         after = self.latest
         if time_s >= after.time_s:
-            return after
+            pose = after.pose_in_odometry.advanced(after.twist_in_body, time_s - after.time_s)
+            return after._replace(time_s=time_s, pose_in_odometry=pose)
         for before in reversed(self._samples):
             if before.time_s <= time_s:
                 into_s = time_s - before.time_s

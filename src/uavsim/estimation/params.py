@@ -4,6 +4,8 @@ from typing import Any
 
 from uavsim.params import Params, bounded
 
+LONGEST_LATENCY_S = 1.0
+
 
 def _key(name: str, default: float, least: float, most: float, description: str) -> Any:
     return bounded(default, f"estimation.{name}", least, most, description)
@@ -13,16 +15,27 @@ class EstimationParams(Params):
     """The noise levels, gates and time limits of the state estimator."""
 
     detour_latency_s: float = _key(
-        "detour_latency_s", 0.08, 0, 1, "Age of a pose in the cycle that first sees it."
+        "detour_latency_s",
+        0.08,
+        0,
+        LONGEST_LATENCY_S,
+        "Age of a pose in the cycle that first sees it, as a first guess.",
     )
     latency_error_s: float = _key(
-        "latency_error_s", 0.002, 0, 0.1, "How far off that may be (1 sigma). The rest is learned."
+        "latency_error_s", 0.05, 0, 0.1, "How far off that may be (1 sigma). The rest is learned."
     )
     detour_noise_m: float = _key(
         "detour_noise_m", 0.005, 0.0001, 0.5, "Noise of Detour's position (1 sigma, each axis)."
     )
     detour_noise_deg: float = _key(
         "detour_noise_deg", 0.1, 0.001, 10, "Noise of Detour's heading (1 sigma)."
+    )
+    detour_correlation_s: float = _key(
+        "detour_correlation_s",
+        5,
+        0,
+        600,
+        "Correlation time of that noise. How much of it is white is learned; 0 says all.",
     )
     wheel_scale: float = _key(
         "wheel_scale", 1, 0.8, 1.2, "True over nominal wheel radius, as an earlier run learned it."

@@ -1,7 +1,7 @@
 """Compares Detour's raw frames with the wheels, to find wheels that turn while the body does not.
 
-It takes nothing from the pose filter but the wheel radius, and knows of no absorbed jump, since
-both follow a slow slip and would hide it. A turn counts as the arc of the farthest wheel.
+It takes nothing from the pose filter but the wheel radius and the latency, and knows of no absorbed
+jump, since both follow a slow slip and would hide it. A turn counts as the farthest wheel's arc.
 """
 
 import math
