@@ -1,5 +1,6 @@
 import pytest
 
+from support.processes import ROOT
 from uavsim.chassis.profile_files import find_profile, load_profile, save_profile
 from uavsim.errors import InputError
 from uavsim.sim.vehicles.parking_robot import PARKING_ROBOT
@@ -14,6 +15,15 @@ def test_a_saved_profile_loads_alike(changed, tmp_path):
     profile = changed({"verified": True, "wheels.0.name": "左前", "motion.velocity_scale": 1e-5})
     save_profile(profile, tmp_path / "robot.yaml")
     assert load_profile(tmp_path / "robot.yaml") == profile
+
+
+def test_a_profile_without_a_size_is_taken_as_roomy_and_blind(profile, tmp_path):
+    old = load_profile(ROOT / "test/data/chassis-profile-v1.yaml")
+    assert (old.body, old.scanner, old.shape.arm_reach_m) == (None, None, 0)
+    assert old.shape.length_m > profile.shape.length_m
+    assert old.shape.width_m > profile.shape.width_m
+    save_profile(old, tmp_path / "robot.yaml")
+    assert load_profile(tmp_path / "robot.yaml") == old
 
 
 def test_a_failed_save_leaves_nothing_behind(profile, tmp_path):
@@ -42,6 +52,13 @@ def test_an_unknown_name_lists_the_shipped_ones():
             "wheels[0].encoder.node: should be less than or equal to 14",
         ),
         ("2, direction: -1", "2, direction: 0", "wheels[1].traction.direction: should be 1 or -1"),
+        ("body: {length_m: 1.6", "body: {length_m: 1.1", "body: should be at least 1.2 m long"),
+        (", upside_down: false", "", "scanner.upside_down: is required"),
+        (
+            "turn_deg: 0",
+            "turn_dg: 0",
+            "scanner.turn_dg: is not a known key; did you mean turn_deg?",
+        ),
         ("y_m: 0.35", "y_m: 0,35", "wheels[0].y_m: should be a valid number"),
         ("y_m: 0.35", "y_m: nan", "wheels[0].y_m: should be a finite number"),
         ("life_factor: 3", "life_factor:", "guarding.life_factor: has no value"),

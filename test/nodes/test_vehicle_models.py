@@ -17,6 +17,7 @@ import pytest
 from transforms3d.euler import euler2mat
 from visualization_msgs.msg import Marker
 
+from support.plugins import own_robot
 from support.scenes import KS0223, start, step, track_of
 from uavsim.control.fleet.coordinator import MOVING, FleetStatus
 from uavsim.control.fleet.motions import Tracking
@@ -24,6 +25,7 @@ from uavsim.control.fleet.picture import FleetPicture
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.parking.markers import fleet_markers
+from uavsim.nodes.views.frames import AgentFrames
 from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import scene_markers
 from uavsim.nodes.views.urdf import scene_urdf, vehicle_urdf
@@ -67,7 +69,8 @@ def test_every_vehicle_has_a_model_that_urdfdom_reads(vehicle, tmp_path):
         scene_urdf("map", {"a": joints.rig, "b": joints.rig}), tmp_path
     )
     ending = "_rotor" if vehicle.body.flies else "_wheel"
-    assert sum(name.endswith(ending) for name in joints.angles_rad()) == 4
+    count = 0 if vehicle.device_type == "pedestrian" else 4
+    assert sum(name.endswith(ending) for name in joints.angles_rad()) == count
     assert "filename" not in text
 
 
@@ -115,6 +118,23 @@ def test_a_parking_robot_crabs_and_swings_its_arms_out():
     assert len(arms) == 4
     for pose, link in arms:
         assert abs(pose.shifted(link.solids[0].middle.x_m, 0.0).y_m) > 0.5
+
+
+def test_the_frames_of_an_own_robot_are_where_its_profile_says(tmp_path):
+    robot = own_robot()
+    runtime = start(track_of(), [robot], vehicle_id=robot.id, vehicle_params={"lidar.beams": "9"})
+    simulation = runtime.scene.simulation
+    joints = JointAngles(simulation, runtime.scene.agents[0])
+    check_urdf(vehicle_urdf("one", joints.rig), tmp_path)
+    drive(runtime, joints, Command(twist=Twist(yaw_rate_radps=0.5)), 70)
+    frames = AgentFrames(simulation, 0, "", True).links(simulation.sensors.now)
+    poses = {child: pose for _, child, pose in [*frames, *joints.poses()]}
+    assert poses["lidar"] == pytest.approx(Pose(0.2, 0.0, 0.09, math.pi))
+    assert sum(name.endswith("_arm") for name in poses) == 4
+    for wheel in robot.profile.wheels:
+        x_m, y_m, _, yaw_rad, *_ = poses[f"{wheel.name}_steering"]
+        assert (x_m, y_m) == (wheel.x_m, wheel.y_m)
+        assert x_m * math.cos(yaw_rad) + y_m * math.sin(yaw_rad) == pytest.approx(0, abs=1e-3)
 
 
 def test_rotors_spin_against_their_neighbours_and_looking_changes_no_hash():

@@ -156,10 +156,6 @@ def test_the_emergency_stop_disables_the_drives_for_good():
     [
         ("include: parking-fleet\nchassis: serial", r":2: chassis: should be 'direct' or 'mcu'"),
         (
-            "include: parking-fleet-four\nchassis: mcu",
-            r":2: chassis: only vehicle\.parking_robot\.v1",
-        ),
-        (
             "include: parking-fleet-mcu\nvehicle:\n"
             " params: {chassis.fault: encoder_silent, chassis.fault_node: 2}",
             r":3: chassis\.fault_node: encoder_silent needs a node from 11",

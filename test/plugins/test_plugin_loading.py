@@ -102,7 +102,8 @@ def test_services_register_unless_their_plugin_is_broken(monkeypatch):
 
 @pytest.mark.parametrize("base", [name for name in BASES if "arcade" not in name])
 def test_every_base_passes_validation(base):
-    descriptor = json.dumps({"base": base, "body": {"widthM": 0.5}}).encode()
+    body = {} if "parking" in base else {"widthM": 0.5}
+    descriptor = json.dumps({"base": base, "body": body}).encode()
     assert failures(files_of() | {"descriptor.json": descriptor}) == []
 
 

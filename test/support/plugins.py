@@ -11,10 +11,13 @@ from typer.testing import CliRunner
 from support.processes import ROOT
 from uavsim.cli.main import app
 from uavsim.cli.options import BEHAVIOR_LOG
-from uavsim.plugins.archive import packed
+from uavsim.plugins.archive import open_plugin, packed
+from uavsim.plugins.building import from_data
 from uavsim.plugins.scaffold import starter_files
+from uavsim.plugins.source import PluginSource
 
 ROBOT, YARD = "vehicle.my-robot.v1", "track.my-yard.v1"
+OWN_ROBOT = ROOT / "examples/own_robot"
 
 
 @contextlib.contextmanager
@@ -60,6 +63,17 @@ def files_of(plugin_id=ROBOT, code=None, manifest=(), descriptor=(), contract=()
     if code:
         files["plugin.py"] += f"\n{code}\n".encode()
     return files
+
+
+def own_robot(old="", new="", **descriptor):
+    """The example's parking robot, with a text of its profile replaced and other keys."""
+    _, files = open_plugin(OWN_ROBOT / "plugin")
+    assert old.encode() in files["robot.yaml"]
+    files["robot.yaml"] = files["robot.yaml"].replace(old.encode(), new.encode())
+    files["descriptor.json"] = json.dumps(
+        json.loads(files["descriptor.json"]) | descriptor
+    ).encode()
+    return from_data(PluginSource(Path("own"), files, files.__getitem__))
 
 
 def archive_of(files):

@@ -47,13 +47,15 @@ def profile_from(root: Node) -> ChassisProfile:
         raise _located(first, root) from None
 
 
+def profile_text(profile: ChassisProfile) -> str:
+    content = profile.model_dump(mode="json", exclude_none=True)
+    return yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
+
+
 def save_profile(profile: ChassisProfile, path: str | Path) -> None:
     """Replaces the file whole or not at all. Its comments are not kept."""
-    file = Path(path).resolve()
-    content = profile.model_dump(mode="json", exclude_none=True)
-    text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
     with file_errors(path):
-        write_whole(file, text.encode())
+        write_whole(Path(path).resolve(), profile_text(profile).encode())
 
 
 def _located(problem: ErrorDetails, root: Node) -> InputError:

@@ -150,6 +150,16 @@ class Calibration:
         tell(f"  the steering may turn at {motion.steering_rate_degps:g} degrees a second")
         tell(f"  the wheels may roll at {motion.top_wheel_speed_mps:g} m/s")
         tell(f"  an arm may close in {motion.clamp_travel_s:g} s")
+        if body := self._profile.body:
+            tell(f"  the body is {body.length_m:g} m long and {body.width_m:g} m wide")
+        if arms := self._profile.arms:
+            tell(f"  the arms reach a tyre {arms.reach_m:g} m ahead of the centre or behind it")
+        if scanner := self._profile.scanner:
+            tell(
+                f"  a scanner is {scanner.ahead_m:g} m ahead and {scanner.left_m:g} m left of the "
+                f"centre, turned {scanner.turn_deg:g} degrees to the left, and "
+                + ("upside down" if scanner.upside_down else "upright")
+            )
         return self._engineer.confirm("Have you checked them on this robot?")
 
     def _jog(self, node: int, task: str) -> Jog:

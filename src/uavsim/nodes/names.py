@@ -9,6 +9,7 @@ AUTOPILOT_INPUTS_TOPIC, AUTOPILOT_OUTPUTS_TOPIC = "autopilot/inputs", "autopilot
 SAVE_STATE_SERVICE, LOAD_STATE_SERVICE = "save_state", "load_state"  # under a responder's prefix
 DETOUR_TOPIC = "member/detour"  # under each robot with an emulated MCU
 PLANNED_FAULTS_TOPIC = "chassis/planned_faults"  # by port: `chassis.fault`, or blank
+PROFILES_TOPIC = "chassis/profiles"  # by `profile_key`: an emulated robot's profile, as YAML
 CONTROL_QUEUE_DEPTH = 100
 STANDALONE_EPISODE = 1  # of every message on a real machine. No runtime's episode is so low
 
@@ -19,3 +20,8 @@ def controller_prefix(controller: str) -> str:
 
 def control_inputs_topic(controller: str) -> str:
     return f"{controller_prefix(controller)}/inputs"
+
+
+def profile_key(episode: int, name: str) -> str:
+    """With the episode, since the scene and its profiles may arrive in either order."""
+    return f"{episode}/{name}"

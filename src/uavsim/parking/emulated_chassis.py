@@ -34,7 +34,7 @@ class EmulatedChassis:
     def __init__(
         self, profile: ChassisProfile, params: ParkingRobotParams, host: BridgedDriver | None
     ) -> None:
-        self.profile, self.drives = profile, EmulatedDrives(profile)
+        self.drives = EmulatedDrives(profile)
         self.mcu = McuEmulator(
             self.drives, {profile.battery.port: functools.partial(battery_reply, profile)}
         )

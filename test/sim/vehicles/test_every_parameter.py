@@ -39,6 +39,7 @@ OTHER_VALUES = {
     "body.color": "red", "chassis": "mcu", "chassis.fault": "silence", "chassis.fault_node": 2,
     "drive.max_speed_mps": 0.5, "drive.power_kw": 5, "drive.max_reverse_mps": 0.5,
     "steering.max_angle_deg": 20, "clamp.skid_force_n": 100, "chassis.fault_for_s": 0.01,
+    "detour.jitter_s": 0.2,
 }  # fmt: skip
 
 

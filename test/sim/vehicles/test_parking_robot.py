@@ -184,7 +184,7 @@ def test_without_a_link_it_goes_on_briefly_then_stops_until_aligned():
     yard.run(0.01)
     assert yard.sensors().chassis.twist_in_body.vx_mps < 0.49
     yard.run(2)
-    chassis, _, link_up = yard.sensors()
+    chassis, _, link_up, *_ = yard.sensors()
     assert (link_up, chassis.aligned, chassis.twist_in_body) == (True, False, (0, 0, 0))
     assert "link" in chassis.refusal
     yard.begin(AHEAD)

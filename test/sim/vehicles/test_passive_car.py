@@ -7,7 +7,11 @@ from support.scenes import GREY, start, state_of, step, track_of
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Twist2D
+from uavsim.geometry.pose import Pose
+from uavsim.scenario.runtime.scene import Spawn
+from uavsim.scenario.runtime.spawning import spawn
 from uavsim.sim.command import Command
+from uavsim.sim.render.project import STAND_IN_FACES
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.parking_commands import to_command
 
@@ -40,6 +44,30 @@ def test_a_robot_passes_between_the_tyres_but_not_through_one(y_m, hits):
     assert yard.collisions() == [hits, hits]
     assert yard.pose().x_m == pytest.approx(-2.475 if hits else 3.75, abs=0.005)
     assert yard.pose(1) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("wheelbase_m", [2.0, 3.5])
+def test_its_tyres_are_met_scanned_and_drawn_at_its_wheelbase(wheelbase_m):
+    params = {"chassis.wheelbase_m": wheelbase_m, "lidar.beams": 4}
+    yard = Yard(agent(ROBOT, -4, 0.78), agent(CAR), params=params)
+    yard.runtime.restore(yard.runtime.snapshot())
+    tyre_m = -wheelbase_m / 2 - 0.3
+    assert yard.runtime.scene.observer.perception.scan(0).ranges_m[2] == pytest.approx(4 + tyre_m)
+    corners_m = yard.simulation.cameras.faces_of(1)[STAND_IN_FACES:]["corners_m"].reshape(-1, 3)
+    treads_m = corners_m[corners_m[:, 2] < 0.0115, 0]
+    assert abs(treads_m).mean() == pytest.approx(wheelbase_m / 2)
+    yard.run(4, Command(0.5))
+    assert yard.pose().x_m == pytest.approx(tyre_m - 0.8, abs=1e-3)
+
+
+def test_a_spawned_car_needs_room_for_its_own_tyres():
+    yard = Yard(agent(COMPACT, 0.0, 0.78))
+    scene, catalog = yard.runtime.scene, yard.runtime.catalog
+    with pytest.raises(InputError, match="inside another vehicle"):
+        spawn(scene, catalog, Spawn("car", CAR, Pose(), params={"chassis.wheelbase_m": "1.6"}))
+    spawn(scene, catalog, Spawn("car", CAR, Pose(), params={"chassis.wheelbase_m": "3"}))
+    yard.runtime.restore(yard.runtime.snapshot())
+    assert yard.simulation.state.bodies["half_wheelbase_m"][1] == 1.5
 
 
 def test_a_robot_may_start_beneath_it_but_not_in_a_tyre():

@@ -1,6 +1,7 @@
 """The lifecycle node `chassis_driver`: a named robot's drives, or those that a scene emulates."""
 
 import time
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -12,14 +13,15 @@ from uavsim_msgs import msg
 from uavsim.chassis.auto_enable import AutoEnabler
 from uavsim.chassis.line_clock import LineClock
 from uavsim.chassis.profile import ChassisProfile
-from uavsim.chassis.profile_files import DEFAULT_PROFILE, load_profile
+from uavsim.chassis.profile_files import DEFAULT_PROFILE, load_profile, profile_from
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.messages import CONTROL_PERIOD_S
 from uavsim.errors import InputError, UavsimError
 from uavsim.files.checkpoint import Checkpoint
+from uavsim.files.document import parse_document
 from uavsim.nodes.convert import settings_of
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
-from uavsim.nodes.names import PLANNED_FAULTS_TOPIC, STANDALONE_EPISODE
+from uavsim.nodes.names import PLANNED_FAULTS_TOPIC, PROFILES_TOPIC, STANDALONE_EPISODE, profile_key
 from uavsim.nodes.parking.robot_services import RobotServices
 from uavsim.nodes.parking.robot_topics import RobotTopics
 from uavsim.nodes.shell import (
@@ -40,9 +42,9 @@ from uavsim.transport.emulated_link import EmulatedLink
 _DIAGNOSTICS_PERIOD_S = 0.5
 
 
-def _emulated_profile() -> ChassisProfile:
+def _emulated_profile(text: str) -> ChassisProfile:
     """Twice the guarding's life, since a busy simulator runs two ticks between two exchanges."""
-    profile = load_profile()
+    profile = profile_from(parse_document(text.encode(), Path(PROFILES_TOPIC)))
     guarding = profile.guarding.model_copy(update={"life_factor": 2 * profile.guarding.life_factor})
     return profile.model_copy(update={"guarding": guarding})
 
@@ -92,6 +94,8 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
         self._held = self._checkpoint.read()
         self._ports: dict[str, str] = {}  # of the emulated robots
         self._planned_faults: Settings = {}
+        self._profile_texts: Settings = {}
+        self._waiting_scene: Any = None  # until its profiles have come
         self._timers_made: list[Any] = []
         self._faults: list[str] = []
         self._cycles = 0
@@ -113,6 +117,9 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
                     self.create_subscription(
                         msg.Settings, PLANNED_FAULTS_TOPIC, self._on_planned_faults, LATCHED
                     ),
+                    self.create_subscription(
+                        msg.Settings, PROFILES_TOPIC, self._on_profiles, LATCHED
+                    ),
                 ]
         except UavsimError as error:
             self.failure = error
@@ -131,7 +138,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, _state: Any) -> Any:
-        self._active, self._episode = False, 0
+        self._active, self._episode, self._waiting_scene = False, 0, None
         self._close_robots()
         while self._subscribed:
             self.destroy_subscription(self._subscribed.pop())
@@ -209,8 +216,12 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
             for name, port in zip(scene.agent_names, scene.mcu_ports, strict=True)
             if port
         }
+        self._waiting_scene = None
         if (scene.status.episode, ports) != (self._episode, self._ports):
             self._close_robots()
+            if any(profile_key(scene.status.episode, n) not in self._profile_texts for n in ports):
+                self._waiting_scene = scene
+                return
             self._episode, self._ports, before = scene.status.episode, ports, self._held
             self._line_clock = LineClock(time.monotonic())
             for name, port in ports.items():
@@ -239,9 +250,15 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
     def _on_planned_faults(self, message: Any) -> None:
         self._planned_faults = settings_of(message)
 
+    def _on_profiles(self, message: Any) -> None:
+        self._profile_texts = settings_of(message)
+        if self._waiting_scene:
+            self._on_scene(self._waiting_scene)
+
     def _add_emulated(self, name: str, port: str) -> None:
         try:
-            self._add(name, EmulatedLink(port, _emulated_profile()), self._episode)
+            profile = _emulated_profile(self._profile_texts[profile_key(self._episode, name)])
+            self._add(name, EmulatedLink(port, profile), self._episode)
         except UavsimError as error:
             self.get_logger().error(f"{name}: {error}")
 

@@ -17,6 +17,7 @@ from uavsim.nodes.views.agent_topics import AgentTopics, TfTopic
 from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics
+from uavsim.nodes.views.profile_topic import ProfileTopic
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
@@ -67,6 +68,7 @@ class Views:
         self._own_tf: dict[str, TfTopic] = {}
         self._map = MapTopic(node)
         self._model_topics = ModelTopics(node)
+        self._profiles = ProfileTopic(node)
         self._scene = node.create_publisher(msg.Scene, "scene", LATCHED)
         self._announced: tuple[int, bool, bool, bool] | None = None
         self._names: list[str] = []
@@ -84,6 +86,7 @@ class Views:
         own = scene.agents[: scene.pool.start]  # its subsystem shows the pool
         names = [scene.ros_names[agent.agent_id] for agent in own]
         self._names = names + [""] * len(scene.pool)
+        self._profiles.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
         self._model_topics.follow(scene, shown)
         if len(shown) < len(own):

@@ -6,6 +6,9 @@ from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.render.project import STAND_IN_FACES
 from uavsim.sim.scenery import POSE_COLUMNS, Figure, Scenery, Shape, WorldState
+from uavsim.sim.sensors.suite import lidar_mount
+
+_LIDAR_KEYS = ("lidar.ahead_m", "lidar.left_m", "lidar.turn_rad")
 
 
 def _rows(*columns: Array) -> bytes:
@@ -71,9 +74,13 @@ def world_state_of(
     speeds_mps = np.hypot(bodies["east_mps"], bodies["north_mps"])
     poses = np.column_stack([*(bodies[name] for name in POSE_COLUMNS[:-1]), speeds_mps])
     source = scene.arbiters[index].choice()[0]
+    info = scene.observer.info(index)
+    info |= {"control.source": source, "revision": scene.revision}
+    if scan := scene.observer.perception.scan(index):
+        info |= dict(zip(_LIDAR_KEYS, lidar_mount(scene.agents[index]), strict=True))
     return world_state._replace(
         poses=tuple(poses.ravel().tolist()),
         watched=index,
-        info=scene.observer.info(index) | {"control.source": source, "revision": scene.revision},
-        scan=scene.observer.perception.scan(index),
+        info=info,
+        scan=scan,
     )

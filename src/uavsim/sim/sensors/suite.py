@@ -42,7 +42,7 @@ def range_mount(agent: Agent) -> RangeMount | None:
 def _lidar_mount(agent: Agent) -> LidarMount:
     own = agent.vehicle.lidar or LidarMount(0.0, 0.0, 0.7 * agent.vehicle.body.height_m, 0.0)
     wishes = (getattr(agent.sensors.lidar, name) for name in own._fields)
-    return own._make(
+    return LidarMount._make(
         usual if wish is None else wish for usual, wish in zip(own, wishes, strict=True)
     )
 

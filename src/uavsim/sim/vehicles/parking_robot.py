@@ -311,7 +311,7 @@ def described_robot(profile: ChassisProfile) -> ParkingRobotDescriptor:
         agility=Agility(profile.motion.top_wheel_speed_mps, _TOP_YAW_RATE_RADPS),
         camera=CameraMount(nose_m, round(0.8 * height_m, 6), 0.0, 68.0),
         ultrasonic=RangeMount(nose_m, round(0.6 * height_m, 6), 18.0),
-        lidar=scanner and LidarMount._make(getattr(scanner, name) for name in LidarMount._fields),
+        lidar=LidarMount(**scanner.model_dump(exclude={"upside_down"})) if scanner else None,
         sensors=(SPEEDOMETER,),
         channels=CHANNELS,
         rgb=(0.96, 0.56, 0.08),
