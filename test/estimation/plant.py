@@ -113,12 +113,12 @@ class Plant:
             late_steps = (
                 round(self.random.uniform(0, self.jitter_steps)) if self.jitter_steps else 0
             )
-            self.on_their_way.append((self.steps + late_steps, self._frame()))
+            self.on_their_way.append((self.steps + late_steps, self.frame()))
         while self.on_their_way and self.on_their_way[0][0] <= self.steps:
             _, reading = self.on_their_way.pop(0)
             self.reading = self.reading if self.frozen else reading
 
-    def _frame(self):
+    def frame(self):
         errors = [self.noise * self.random.gauss(0, sigma) for sigma in (5, 5, 0.1)]
         if self.correlation_s and self.errors:
             kept = math.exp(-self.frame_steps * STEP_S / self.correlation_s)

@@ -125,7 +125,7 @@ def test_the_poller_follows_the_server_through_a_failure(server):
 
 def diagnose(url, out, seconds="0.2"):
     options = ["--seconds", seconds, "--out", str(out), "--timeout-s", "10", "--no-json"]
-    return CliRunner().invoke(app, [url, *options])
+    return CliRunner().invoke(app, ["diagnose", url, *options])
 
 
 def test_the_diagnostic_only_reads_and_writes_a_row_for_each_call(server, tmp_path):

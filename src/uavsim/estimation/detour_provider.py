@@ -33,6 +33,8 @@ class DetourVehicleStateProvider:
         self._largest_jump = Gap(params.max_jump_m, math.radians(params.max_jump_deg))
         self._filter: PoseFilter | None = None
         self._first_latency = self._told_latency
+        # Of a frame that this cycle has accepted: its moment, itself, and the pose made of it.
+        self.accepted: tuple[float, Pose2D, Pose2D] | None = None
         self.reinitialise()
 
     def reinitialise(self) -> None:
@@ -62,7 +64,7 @@ class DetourVehicleStateProvider:
 
     def update(self, reading: DetourReading | None) -> None:
         now_s, params = self._odometry.time_s, self._params
-        self._coasting = False
+        self._coasting, self.accepted = False, None
         if reading is not None:
             self._read(reading)
         self._keep_up()
@@ -175,7 +177,8 @@ class DetourVehicleStateProvider:
             self._loss = "averaging Detour's first frames"
         else:
             self._filter.predict(sample)
-            self._filter.loosen_latency(min(abs(self._clock.shift_s), JITTER_S))
+            if not self._starting:  # until then the clock only settles on the usual delay
+                self._filter.loosen_latency(min(abs(self._clock.shift_s), JITTER_S))
             self._judge(frame, self._filter)
         self._previous_frame = frame
         if not (self._pose_wait or self._heading_wait):
@@ -269,6 +272,7 @@ class DetourVehicleStateProvider:
 
     def _accept(self, frame: Pose2D, pose_filter: PoseFilter) -> None:
         pose_filter.correct(frame)
+        self.accepted = pose_filter.sample.time_s, frame, pose_filter.pose_at(pose_filter.sample)
         self._velocity.add(frame, self._clock.arrival_s, self._odometry.standstill)
 
     def _doubt(self, frame: Pose2D, expected: Pose2D, reason: str) -> JumpCandidate:

@@ -50,6 +50,12 @@ def reading_json(reading: DetourReading) -> dict[str, float | int | str]:
     return reply
 
 
+def as_cell(text: str) -> str:
+    """An error for a CSV file: no formula, even to a spreadsheet that splits at semicolons."""
+    plain = "".join(char if char.isprintable() and char != ";" else " " for char in text).strip()
+    return f"'{plain}" if text and not plain[:1].isalpha() else plain
+
+
 def is_in_range(reading: DetourReading) -> bool:
     """For readings that did not come through `parse_reading`. NaN is out of range."""
     return (

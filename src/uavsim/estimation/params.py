@@ -124,3 +124,8 @@ class EstimationParams(Params):
     spin_radius_m: float = _key(
         "spin_radius_m", 0.1, 0.001, 1, "A turn about a centre this near is a spin on the spot."
     )
+
+    def as_words(self) -> str:
+        """Those that were given, as KEY=VALUE with spaces between."""
+        given = self.model_dump(by_alias=True, exclude_unset=True)
+        return " ".join(f"{key}={value}" for key, value in given.items())

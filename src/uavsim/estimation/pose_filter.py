@@ -175,8 +175,8 @@ class PoseFilter:
         """The filter of a snapshot, with the bias states if it was stored without them."""
         if len(self._state) == STATES:
             return self
-        latency = Latency(self.latency.mean_s, latency_error_s)
-        whole = PoseFilter(self._params, self.pose_at(self.sample), self.sample, latency)
+        whole = PoseFilter(self._params, self.pose_at(self.sample), self.sample, self.latency)
+        whole.loosen_latency(latency_error_s)
         whole._state[:DELAY] = self._state[:DELAY]
         whole._covariance[SCALE:DELAY, SCALE:DELAY] = self._covariance[SCALE:DELAY, SCALE:DELAY]
         return whole

@@ -3,11 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from statistics import fmean, stdev
 from typing import NamedTuple
 
 from uavsim.control.messages import DetourReading
-from uavsim.estimation.detour_wire import TICKS_PER_S
+from uavsim.estimation.detour_wire import TICKS_PER_S, as_cell
+from uavsim.estimation.noise_fit import NoiseFit, fit_noise
+from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Twist2D, wrap_degrees
 
 COLUMNS = (
@@ -15,6 +18,8 @@ COLUMNS = (
     *("interval_s", "dx_mm", "dy_mm", "dth_deg"),
     *("wheel_vx_mps", "wheel_vy_mps", "wheel_omega_radps"),
 )
+
+GATE_SIGMAS = 5
 
 Row = dict[str, float | int | str]
 
@@ -38,6 +43,8 @@ class Summary(NamedTuple):
     largest_step_mm: float | None
     fastest_wheels_mps: float | None
     l_step_histogram: dict[int, int]
+    noise_correlation_s: float | None  # 0 for white noise
+    settings: dict[str, float]  # the estimator's that follow from the noise
 
 
 class StaticDiagnostic:
@@ -62,9 +69,9 @@ class StaticDiagnostic:
         """One call, as a row under `COLUMNS`. `answer` is the reading, or why there is none."""
         row: Row = {"time_s": time_s, "call_s": call_s}
         if isinstance(answer, str):
-            row |= {"frame": "failed", "error": _as_text(answer)}
+            row |= {"frame": "failed", "error": as_cell(answer)}
         else:
-            row |= answer._asdict() | {"error": _as_text(answer.error)} | self._compare(answer)
+            row |= answer._asdict() | {"error": as_cell(answer.error)} | self._compare(answer)
         if wheel_twist_in_body is not None:
             row |= {f"wheel_{name}": part for name, part in wheel_twist_in_body._asdict().items()}
             self._wheel_speeds_mps.append(wheel_twist_in_body.speed_mps)
@@ -74,6 +81,14 @@ class StaticDiagnostic:
 
     def summary(self) -> Summary:
         frames, kinds = self._frames, self._kinds
+        turns_deg = [wrap_degrees(frame.th_deg - frames[0].th_deg) for frame in frames]
+        noise = fit_noise(
+            list(accumulate(self._intervals_s, initial=0.0)),
+            [
+                (frame.x_mm / 1000, frame.y_mm / 1000, math.radians(turn_deg))
+                for frame, turn_deg in zip(frames, turns_deg, strict=True)
+            ],
+        )
         return Summary(
             calls=kinds.total(),
             new_frames=kinds["new"],
@@ -87,10 +102,12 @@ class StaticDiagnostic:
             longest_call_s=max(self._calls_s, default=None),
             noise_x_mm=_spread([frame.x_mm for frame in frames]),
             noise_y_mm=_spread([frame.y_mm for frame in frames]),
-            noise_th_deg=_spread([wrap_degrees(f.th_deg - frames[0].th_deg) for f in frames]),
+            noise_th_deg=_spread(turns_deg),
             largest_step_mm=max(self._steps_mm, default=None),
             fastest_wheels_mps=max(self._wheel_speeds_mps, default=None),
             l_step_histogram=dict(sorted(Counter(frame.l_step for frame in frames).items())),
+            noise_correlation_s=noise.correlation_s if noise else None,
+            settings=_settings(noise) if noise else {},
         )
 
     def _compare(self, reading: DetourReading) -> Row:
@@ -115,11 +132,20 @@ class StaticDiagnostic:
         }
 
 
+def _settings(noise: NoiseFit) -> dict[str, float]:
+    """Within the estimator's bounds. No gate is narrowed, since Detour is noisier on the move."""
+    usual = EstimationParams()
+    noise_m = min(max(noise.position_m, 0.0001), 0.2)
+    noise_deg = min(max(math.degrees(noise.heading_rad), 0.001), 9)
+    values = {
+        "detour_noise_m": noise_m,
+        "detour_noise_deg": noise_deg,
+        "detour_correlation_s": min(noise.correlation_s, 600),
+        "position_innovation_m": max(GATE_SIGMAS * noise_m, usual.position_innovation_m),
+        "heading_innovation_deg": max(GATE_SIGMAS * noise_deg, usual.heading_innovation_deg),
+    }
+    return {f"estimation.{name}": float(f"{value:.2g}") for name, value in values.items()}
+
+
 def _spread(values: Sequence[float]) -> float | None:
     return stdev(values) if len(values) > 1 else None
-
-
-def _as_text(text: str) -> str:
-    """A cell that no spreadsheet takes for a formula, even one that splits rows at semicolons."""
-    plain = "".join(char if char.isprintable() and char != ";" else " " for char in text).strip()
-    return f"'{plain}" if plain and not plain[0].isalpha() else plain

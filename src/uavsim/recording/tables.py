@@ -12,7 +12,7 @@ Row = dict[str, object]
 MOST_ROWS = 1_000_000  # about what a spreadsheet holds
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     """Text stays text: a spreadsheet would run an id that starts like a formula."""
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
@@ -26,7 +26,7 @@ class Table:
         self._writer = csv.writer(self._file)
 
     def add(self, cells: Iterable[object]) -> None:
-        self._writer.writerow(map(_cell, cells))
+        self._writer.writerow(map(safe_cell, cells))
 
     def close(self) -> None:
         self._file.close()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from uavsim.cli.output import AsJson, print_json, wants_json
+from uavsim.cli.output import AsJson, print_json, print_table, wants_json, warn
 from uavsim.errors import UnavailableError, file_errors
 from uavsim.geometry.number_checks import require_positive
 
@@ -32,7 +32,9 @@ def diagnose(
     timeout_s: Annotated[float, typer.Option(help="Time allowed for a call.")] = 0.5,
     as_json: AsJson = None,
 ) -> None:
-    """Record Detour while the robot stands still, and print its rate and noise. Only reads.
+    """Record Detour while the robot stands still, and print its noise and the settings for it.
+
+    It only reads.
 
     Example: rusim detour diagnose http://127.0.0.1:4321 --seconds 60 --out static.csv
     """
@@ -57,9 +59,51 @@ def diagnose(
     if wants_json(as_json):
         print_json(summary)
         return
+    settings = summary.pop("settings")
     for name, value in summary.items():
-        shown = f"{value:.4g}" if isinstance(value, float) else "-" if value is None else value
-        print(f"{name:<20}{shown}")
+        print(f"{name:<20}{_shown(value)}")
+    if settings:
+        print("\nFor fleet.params:", *(f"  {key}: {settings[key]:g}" for key in settings), sep="\n")
+
+
+@app.command()
+def replay(
+    log: Annotated[
+        Path,
+        typer.Argument(metavar="LOG", help="A report's experiment.csv, or a robot's log_file."),
+    ],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Overrides an estimation.* parameter."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="A new file, for the replay's own log.")
+    ] = None,
+    as_json: AsJson = None,
+) -> None:
+    """Run a log's raw readings through the estimator, and print how it does for each robot.
+
+    Example: rusim detour replay report/experiment.csv --set estimation.detour_correlation_s=0
+    """
+    from uavsim.commissioning.new_files import require_new
+    from uavsim.recording.estimator_replay import LogReplay, read_settings
+
+    run = LogReplay(log, read_settings(overrides or ()))
+    if out:
+        require_new(out)
+    run.run(out)
+    warn(*run.warnings)
+    summaries = {name: robot.summary() for name, robot in run.robots.items()}
+    if wants_json(as_json):
+        print_json(summaries)
+        return
+    columns = list(summaries.values())
+    rows = ([name, *(_shown(column[name]) for column in columns)] for name in columns[0])
+    print_table(["", *summaries], rows)
+
+
+def _shown(value: object) -> object:
+    return f"{value:.4g}" if isinstance(value, float) else "-" if value is None else value
 
 
 def _calls(
