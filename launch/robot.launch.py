@@ -36,6 +36,16 @@ ARGUMENTS = [
         description="This robot's Detour, such as http://127.0.0.1:4321.",
     ),
     DeclareLaunchArgument(
+        "scan_topic",
+        default_value="",
+        description="The LaserScan of the profile's scanner, such as /scan. Blank only creeps.",
+    ),
+    DeclareLaunchArgument(
+        "log_file",
+        default_value="",
+        description="A new CSV file for the estimator's log, which `rusim detour replay` reads.",
+    ),
+    DeclareLaunchArgument(
         "fleet_file",
         default_value="",
         description="A scenario with the `fleet`. Blank is this robot alone.",
@@ -79,6 +89,9 @@ def nodes(context, _given):
                 "agent",
                 "fleet_file",
                 "detour_url",
+                "scan_topic",
+                "profile",
+                "log_file",
                 name=f"state_estimator_{own}",
             ),
         ]
