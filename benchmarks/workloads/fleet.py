@@ -2,8 +2,9 @@
 
 import time
 
-from uavsim.control.fleet.coordinator import MOVING, Coordinator
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.status import MOVING
 from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.scenario.format.loader import load_scenario

@@ -9,10 +9,10 @@ from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
 from uavsim.console.fleet.drawing import gcp_vectors
-from uavsim.control.fleet.coordinator import FleetStatus
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.motions import Tracking
 from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.fleet.status import FleetStatus
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -19,9 +19,9 @@ from visualization_msgs.msg import Marker
 
 from support.plugins import own_robot
 from support.scenes import KS0223, start, step, track_of
-from uavsim.control.fleet.coordinator import MOVING, FleetStatus
 from uavsim.control.fleet.motions import Tracking
 from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.fleet.status import MOVING, FleetStatus
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.parking.markers import fleet_markers

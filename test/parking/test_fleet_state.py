@@ -5,8 +5,9 @@ import math
 import pytest
 
 from support.resuming import assert_resumes, recorded
-from uavsim.control.fleet.coordinator import COMPLETED, Coordinator
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import FleetConfig, MemberConfig, MissionStep
+from uavsim.control.fleet.status import COMPLETED
 from uavsim.control.params import ControlParams
 from uavsim.control.tracking.core import PathTrackingCore
 from uavsim.control.trajectory_factory import line

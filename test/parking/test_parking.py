@@ -11,8 +11,8 @@ from PIL import Image
 
 from support.participants import fleet_of
 from support.processes import rusim
-from uavsim.control.fleet.coordinator import MOVING, WAITING
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.status import MOVING, WAITING
 from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Twist

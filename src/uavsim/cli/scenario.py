@@ -48,6 +48,11 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
     with prints_as_notes(), contextlib.closing(runtime):
         scenario.start(runtime)
         scene = runtime.require_scene()
+        try:
+            for participant in scene.participants:
+                participant.check_plan()
+        except InputError as error:
+            raise scenario.locate(error) from None
         track_id, count = scene.blueprint.track.id, len(scene.own)
     if wants_json(as_json):
         facts = {"file": str(scenario.file), "trackId": track_id, "agents": count}

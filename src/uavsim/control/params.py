@@ -57,6 +57,9 @@ class ControlParams(Params):
         "goal_heading_deg", 2, 0.05, 45, "A stop with a larger heading error is a failure."
     )
 
+    lateral_controller: str = Field(
+        "stanley", alias="tracking.lateral_controller", description="A registered steering law."
+    )
     lateral_gain_per_s: float = _tracking(
         "stanley.lateral_gain_per_s", 3, 0, 20, "Sideways speed per metre of lateral error."
     )

@@ -31,6 +31,7 @@ from uavsim.geometry.pose import wrap_angle
 SPACING_M = 0.02  # a chord strays 0.02 mm from an arc of 3 m
 SHORTEST_M, LONGEST_M = 0.001, 1000.0
 _FEWEST_STEPS = 8
+_DENSE_END_M, _THINNING = 1.0, 20
 _SLOPE_BASELINE_M = 0.1  # slopes over less would magnify the rounding of a file's numbers
 
 Places = NDArray[np.complex128]  # x + iy
@@ -77,7 +78,11 @@ def line(
     """A straight trajectory of `length_m` from `start`, at `beta_rad` to the nose."""
     drive = _Drive(speed_mps, beta_rad, params, reach_m).checked()
     _check_length("length_m", length_m)
-    return _placed(start, _clothoids([(length_m, 0.0)]), drive)
+    along_m = _shares(length_m) * length_m
+    # Away from its ends a line needs few points, and a long one is then made within a cycle.
+    is_near_end = np.minimum(along_m, length_m - along_m) <= _DENSE_END_M
+    along_m = along_m[is_near_end | (np.arange(len(along_m)) % _THINNING == 0)]
+    return _placed(start, _Curve(along_m.astype(complex), 0 * along_m, 0 * along_m), drive)
 
 
 def arc(

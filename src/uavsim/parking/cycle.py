@@ -1,38 +1,31 @@
 """A fleet's control cycle: its estimators and its coordinator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
-from uavsim.control.fleet.mission import FleetConfig
-from uavsim.control.fleet.params import FleetParams
-from uavsim.control.fleet.planning import Planner
+from uavsim.control.fleet.coordinator import Coordinator
+from uavsim.control.fleet.mission import FleetConfig, FleetSetup
+from uavsim.control.fleet.params import FleetParams, SafetyParams, ValetParams
+from uavsim.control.fleet.status import FleetStatus
 from uavsim.control.messages import ChassisCommand, MemberSensors, MemberState
 from uavsim.control.params import ControlParams
-from uavsim.errors import InputError
 from uavsim.estimation.params import EstimationParams
-from uavsim.geometry.number_checks import require_finite
 from uavsim.geometry.planar import Pose2D
-from uavsim.params import Params, did_you_mean
+from uavsim.params import Params
 from uavsim.parking.estimators import FleetEstimators
 from uavsim.parking.mission_keeper import MissionKeeper
-from uavsim.scenario.controller import ControlInput, ControlOutput
+from uavsim.scenario.controller import ControlOutput
 from uavsim.sim.records import TICK_S
 from uavsim.sim.vehicles.parking_commands import to_command
 
 FLEET = "fleet-controller"  # its name in the schedule, which no user's controller can have
-FLEET_GROUPS: tuple[type[Params], ...] = (FleetParams, ControlParams, EstimationParams)
-FLEET_KEYS = frozenset().union(*(group.known_keys() for group in FLEET_GROUPS))
-
-
-def check_fleet(fleet: FleetConfig) -> None:
-    """All but its mission, which a `Coordinator` refuses as it plans it."""
-    for key in fleet.params.keys() - FLEET_KEYS:
-        hint = did_you_mean(key, FLEET_KEYS)
-        raise InputError(f"{key}: a fleet has no such parameter.{hint}", key)
-    EstimationParams.parse(fleet.params)
-    Planner(fleet)
-    require_finite("fleet.start", *fleet.start_in_world)
+CONTROLLER_GROUPS: tuple[type[Params], ...] = (
+    FleetParams,
+    SafetyParams,
+    ValetParams,
+    ControlParams,
+)
+FLEET_GROUPS: tuple[type[Params], ...] = (*CONTROLLER_GROUPS, EstimationParams)
 
 
 def member_output(episode: int, tick: int, agent_id: str, command: ChassisCommand) -> ControlOutput:
@@ -42,7 +35,10 @@ def member_output(episode: int, tick: int, agent_id: str, command: ChassisComman
 class FleetInput(NamedTuple):
     """The question of one control period. The nodes get its flags from the latched scene."""
 
-    members: Sequence[ControlInput]
+    episode: int
+    tick: int
+    sensors: dict[str, MemberSensors]  # by agent id
+    true_poses: dict[str, Pose2D]  # for the score alone
     emergency_stop: bool
     automation_held: bool
 
@@ -51,7 +47,7 @@ class Cycle(NamedTuple):
     """One control period, with the truth beside it. Each mapping goes by agent id."""
 
     time_s: float
-    status: FleetStatus
+    status: FleetStatus  # of the first fleet
     true_poses: dict[str, Pose2D]
     states: dict[str, MemberState]
     commands: dict[str, ChassisCommand]
@@ -61,36 +57,28 @@ class Cycle(NamedTuple):
 class LocalFleet:
     """What the nodes `state_estimator` and `fleet_controller` do between them."""
 
-    def __init__(self, config: FleetConfig) -> None:
-        self.estimators, self._keeper = FleetEstimators(config), MissionKeeper(config)
+    def __init__(self, config: FleetConfig, setup: FleetSetup) -> None:
+        self.estimators, self.keeper = FleetEstimators(config), MissionKeeper(config, setup)
         self.watchers: list[Callable[[Cycle], None]] = []
 
     @property
     def coordinator(self) -> Coordinator:
-        """A `load` replaces it."""
-        return self._keeper.coordinator
+        """The first fleet's. A `load` replaces it."""
+        return self.keeper.coordinator
 
     def answer(self, question: FleetInput) -> list[ControlOutput]:
-        questions, emergency_stop, automation_held = question
-        episode, tick = questions[0].episode, questions[0].state.tick
-        states, linked, true_poses, read = {}, [], {}, {}
-        for inputs in questions:
-            name, sensors, pose = inputs.agent_id, inputs.percepts.member, inputs.state.pose
-            assert sensors is not None
-            read[name] = sensors
-            states[name] = self.estimators[name].update(sensors)
-            true_poses[name] = Pose2D(pose.x_m, pose.y_m, pose.yaw_rad)
-            if sensors.link_up:
-                linked.append(name)
+        episode, tick, sensors, true_poses, emergency_stop, automation_held = question
+        states = {name: self.estimators[name].update(read) for name, read in sensors.items()}
+        linked = [name for name, read in sensors.items() if read.link_up]
         time_s = tick * TICK_S
-        commands = self._keeper.update(time_s, states, linked, emergency_stop, automation_held)
+        commands = self.keeper.update(time_s, states, linked, emergency_stop, automation_held)
         for watcher in self.watchers:
-            watcher(Cycle(time_s, self.coordinator.status, true_poses, states, commands, read))
+            watcher(Cycle(time_s, self.coordinator.status, true_poses, states, commands, sensors))
         return [member_output(episode, tick, name, command) for name, command in commands.items()]
 
     def save(self) -> dict[str, Any]:
-        return {"state_estimator": self.estimators.save(), "fleet_controller": self._keeper.save()}
+        return {"state_estimator": self.estimators.save(), "fleet_controller": self.keeper.save()}
 
     def load(self, saved: dict[str, Any]) -> None:
         self.estimators.load(saved["state_estimator"])
-        self._keeper.load(saved["fleet_controller"])
+        self.keeper.load(saved["fleet_controller"])

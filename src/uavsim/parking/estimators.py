@@ -15,7 +15,7 @@ class FleetEstimators(dict[str, StateEstimator]):
 
     def _begin(self, config: FleetConfig) -> None:
         self.config, params = config, EstimationParams.parse(config.params)
-        self.update((member.agent_id, StateEstimator(params)) for member in config.members)
+        self.update((name, StateEstimator(params)) for name in config.agent_ids)
 
     def reinitialise(self) -> None:
         """Accept where Detour now says each robot is."""

@@ -1,12 +1,14 @@
-"""Looking at a parking fleet, giving it missions, and making its simulated robots fail."""
+"""Looking at a parking fleet, giving it missions and jobs, and making its simulated robots fail."""
 
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from uavsim.control.fleet.mission import MissionStep
-from uavsim.control.fleet.picture import FleetPicture, fleet_picture
+from uavsim.control.fleet.mission import Job, MissionStep
+from uavsim.control.fleet.picture import FleetPicture
 from uavsim.errors import InputError, quoted
+from uavsim.parking.jobs import JobStatus
+from uavsim.parking.pictures import GaragePicture, garage_picture
 from uavsim.scenario.runtime.declaration import operation
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Status
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from uavsim.chassis.driver import ChassisDriver
     from uavsim.parking.cycle import LocalFleet
     from uavsim.parking.emulated_chassis import EmulatedChassis
+    from uavsim.parking.mission_keeper import MissionKeeper
     from uavsim.parking.participant import FleetParticipant
     from uavsim.scenario.runtime.core import Runtime
 
@@ -64,31 +67,67 @@ def _driver(runtime: "Runtime", agent_id: str) -> tuple["ChassisDriver", float]:
     return chassis.host.driver, scene.tick / TICKS_PER_S
 
 
+def _keeper(runtime: "Runtime") -> "MissionKeeper":
+    keeper = _fleet(runtime).keeper
+    keeper.note_stop(runtime.emergency_stop, runtime.automation_held)
+    return keeper
+
+
+@operation(
+    "fleet/garage",
+    "srv/GetGarage",
+    changes="nothing",
+    node="fleet_controller",
+    route="GET /fleet/garage",
+)
+def look_at_garage(runtime: "Runtime") -> GaragePicture:
+    """The map, the bays as they are booked, every fleet and the jobs."""
+    if not ((own := _participant(runtime)) and own.local):
+        return GaragePicture()
+    return garage_picture(own.local.keeper, own.scene.episode, own.has_drives)
+
+
 @operation("fleet/look", "srv/GetFleet", changes="nothing", node="fleet_controller")
 def look_at_fleet(runtime: "Runtime") -> FleetPicture:
-    """The status, the plan and each member's state."""
-    if not ((own := _participant(runtime)) and own.local):
-        return FleetPicture()
-    has_mission = bool(own.config.mission)
-    return fleet_picture(own.local.coordinator, own.scene.episode, has_mission, own.has_drives)
+    """The first fleet's status and plan, and each member's state."""
+    return next(iter(look_at_garage(runtime).fleets), FleetPicture())
 
 
 @operation("fleet/run_mission", "action/RunMission", node="fleet_controller")
-def run_mission(runtime: "Runtime", steps: Sequence[MissionStep]) -> None:
-    """Run a mission from where the fleet stands."""
-    coordinator, own = _fleet(runtime).coordinator, _participant(runtime)
-    coordinator.note_stop(runtime.emergency_stop, runtime.automation_held)
-    coordinator.start(steps)
-    if own and own.score:
-        own.score.is_over = True
+def run_mission(runtime: "Runtime", steps: Sequence[MissionStep], fleet: str = "") -> None:
+    """Run a mission from where the fleet stands. Name the fleet if there are several."""
+    keeper, own = _keeper(runtime), _participant(runtime)
+    (coordinator := keeper.find(fleet)).start(steps)
+    if own and own.scores:
+        own.scores[keeper.coordinators.index(coordinator)].is_over = True
 
 
 @operation("fleet/cancel", node="fleet_controller", route="POST /fleet/cancel")
 def cancel_mission(runtime: "Runtime") -> None:
-    """End any mission, the scenario's too."""
-    if not ((own := _participant(runtime)) and own.local and own.local.coordinator.running):
+    """End every fleet's mission, the scenario's too. Jobs that wait stay queued."""
+    if not ((own := _participant(runtime)) and own.local):
         raise InputError("no mission is running")
-    own.local.coordinator.cancel()
+    own.local.keeper.cancel()
+
+
+@operation("fleet/submit_job", "srv/SubmitJob", node="fleet_controller", route="POST /fleet/jobs")
+def submit_job(runtime: "Runtime", from_bay: str, to_bay: str) -> JobStatus:
+    """Queue the move of a car for the next free fleet."""
+    return _keeper(runtime).jobs.submit(Job(from_bay, to_bay))
+
+
+@operation(
+    "fleet/cancel_job", "srv/CancelJob", node="fleet_controller", route="POST /fleet/jobs/cancel"
+)
+def cancel_job(runtime: "Runtime", id: int) -> JobStatus:
+    """End a job. A fleet that has begun it stops where it is, out of service."""
+    return _keeper(runtime).jobs.cancel(id)
+
+
+@operation("fleet/resume_jobs", node="fleet_controller", route="POST /fleet/jobs/resume")
+def resume_jobs(runtime: "Runtime") -> None:
+    """Put the fleets back in service after a fault or a stop."""
+    _keeper(runtime).jobs.resume()
 
 
 @operation("fleet/reinitialise", node="state_estimator")

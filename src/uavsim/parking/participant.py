@@ -1,123 +1,180 @@
 """A parking fleet's place in the schedule, and that of its emulated chassis."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from uavsim.control.fleet.coordinator import CANCELLED, FAILED, Coordinator
+import numpy as np
+
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.fleet.params import FleetParams
-from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.control.fleet.walls import walls_met
+from uavsim.control.messages import CONTROL_PERIOD_S, MemberSensors, RangeScan
 from uavsim.errors import InputError
 from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.planar import Pose2D
 from uavsim.parking.cycle import FLEET, FleetInput, LocalFleet
 from uavsim.parking.emulated_chassis import has_mcu, wire_chassis
+from uavsim.parking.mission_keeper import MissionKeeper
+from uavsim.parking.results import failures_of, metrics_of, with_missions
 from uavsim.parking.score import FleetScore
+from uavsim.parking.setup import fleet_setup, is_car
 from uavsim.scenario.runtime.arbiter import CommandSource, Rank
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.controllers import ControlParticipant
 from uavsim.scenario.runtime.participant import Participant, Question, Role, Task
 from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.records import TICK_S
+from uavsim.sim.sensors.lidar import beam_angles
+from uavsim.sim.sensors.suite import lidar_mount
 from uavsim.sim.snapshot import Json
 
 LONGEST_MISSION_S = 3600.0
+LONGEST_JOB_S = 600.0
+_PERIOD_TICKS = round(CONTROL_PERIOD_S / TICK_S)
 _DELAY_TICKS = 1
 _TICKS_AN_EXCHANGE = 2  # a leap would starve the drives of a driver in another process
 _SOURCE = CommandSource(Rank.BUILT_IN, 0, FLEET)
 
 
 class FleetParticipant(ControlParticipant):
-    """Asks about all members together, once in each control period.
+    """Asks about the members of all fleets together, once in each control period.
 
     Attributes:
-        local: The estimators and the coordinator, if they run in this process.
-        score: How well they do. It needs their plan, so it exists only beside them.
+        local: The estimators and the coordinators, if they run in this process.
+        scores: How well each fleet does. They need the plans, so they exist only beside them.
     """
 
     waits_for_play = False  # the coordinator decides, since it knows who asked for its mission
 
     def __init__(self, scene: SceneContext, config: FleetConfig) -> None:
         super().__init__(scene, FLEET)
-        planned = LocalFleet(config)  # wherever it runs, a bad mission fails the reset
-        self.config = config
+        simulation, self.config = scene.simulation, config
+        vehicles = [simulation.vehicles[index] for index in scene.own if scene.shares_one_world]
+        layout = simulation.specs[scene.world_of(scene.members[0])].layout
+        self.setup = fleet_setup(config, layout, vehicles)
+        # Wherever it runs, a bad mission fails the reset.
+        planned = LocalFleet(config, self.setup)
         self.responder = self.local = scene.transport.host(lambda: planned)
-        self._is_scored = True
-        self.score = self._new_score()
-        slots = [self._slot(member.agent_id) for member in config.members]
-        wired = {has_mcu(scene.simulation.agents[slot.agent]) for slot in slots}
+        self._planned, self._is_scored = planned.keeper, True
+        self.scores = self._new_scores()
+        agents = [scene.index_of[agent_id] for agent_id in config.agent_ids]
+        wired = {has_mcu(simulation.agents[agent]) for agent in agents}
         if len(wired) > 1:
             raise InputError("chassis: should be the same for every member of the fleet", "chassis")
         self.has_drives = any(wired)
         # Nodes talk to emulated drives in real time, outside the schedule.
         if self.local or not self.has_drives:
-            scene.schedule.add(slots)
+            scene.schedule.add(
+                Slot(_SOURCE, agent, scene.world_of(agent), _PERIOD_TICKS, _DELAY_TICKS)
+                for agent in agents
+            )
 
-    def _new_score(self) -> FleetScore | None:
+    @property
+    def score(self) -> FleetScore | None:
+        """The first fleet's."""
+        return self.scores[0] if self.scores else None
+
+    def _new_scores(self) -> list[FleetScore]:
         if not self.local:
-            return None
-        score = FleetScore(self.local.coordinator)
-        self.local.watchers[:] = [score.watch]
-        return score
+            return []
+        keeper = self.local.keeper
+        scores = [FleetScore(one, self._cars, keeper.jobs.job_of) for one in keeper.coordinators]
+        self.local.watchers[:] = [score.watch for score in scores]
+        return scores
 
-    def _slot(self, agent_id: str) -> Slot:
-        scene, agent = self.scene, self.scene.index_of[agent_id]
-        if scene.simulation.member_sensors(agent) is None or not scene.shares_one_world:
-            problem = f"{agent_id!r} should be a parking robot in a world that the agents share"
-            raise InputError(f"fleet.members: {problem}", "fleet.members")
-        period_ticks = round(CONTROL_PERIOD_S / TICK_S)
-        return Slot(_SOURCE, agent, scene.world_of(agent), period_ticks, _DELAY_TICKS)
+    def _poses(self, agents: Sequence[int]) -> list[Pose2D]:
+        bodies = self.scene.simulation.state.bodies
+        columns = (bodies[name][agents].tolist() for name in Pose2D._fields)
+        return list(map(Pose2D, *columns))
+
+    def _cars(self) -> list[Pose2D]:
+        return self._poses([n for n in self.scene.own if is_car(self.scene.simulation.vehicles[n])])
 
     def ask(self, due: Sequence[Slot]) -> Iterable[Question]:
-        content = FleetInput(self.inputs(due), self.scene.arbiters.is_latched, self.scene.is_held)
+        scene, agents = self.scene, [slot.agent for slot in due]
+        names = [scene.simulation.agents[agent].agent_id for agent in agents]
+        tick = scene.simulation.tick_of(agents[0])
+        sensors = {
+            name: self._sensors(agent, tick) for name, agent in zip(names, agents, strict=True)
+        }
+        truth = dict(zip(names, self._poses(agents), strict=True))
+        content = FleetInput(
+            scene.episode, tick, sensors, truth, scene.arbiters.is_latched, scene.is_held
+        )
         return (Question(self, due, content),)
 
+    def _sensors(self, index: int, tick: int) -> MemberSensors:
+        simulation = self.scene.simulation
+        sensors, agent = simulation.member_sensors(index), simulation.agents[index]
+        assert sensors is not None
+        if not simulation.sensors.has("lidar", index):
+            return sensors
+        lidar, scan = agent.sensors.lidar, None
+        if (
+            age_ticks := tick - simulation.sensors.sample_tick(lidar.rate_hz, index)
+        ) < _PERIOD_TICKS:
+            ranges_m = simulation.sensors.scans_m(np.array([index]))[0]
+            ranges_m[ranges_m >= np.float32(lidar.max_m)] = np.inf
+            beams = (*beam_angles(lidar), array("f", ranges_m.tobytes()))
+            scan = RangeScan(age_ticks * TICK_S, lidar_mount(agent), *beams)
+        return sensors._replace(has_scanner=True, scan=scan)
+
     def role_of(self, agent: int) -> Role | None:
-        agent_id = self.scene.simulation.agents[agent].agent_id
-        is_member = any(member.agent_id == agent_id for member in self.config.members)
+        is_member = self.scene.simulation.agents[agent].agent_id in self.config.agent_ids
         return Role("fleet", "is a member of the fleet") if is_member else None
 
-    def _with_mission(self) -> Coordinator | None:
-        return self.local.coordinator if self.local and self.local.coordinator.plan else None
+    @property
+    def _keeper(self) -> MissionKeeper | None:
+        return self.local.keeper if self.local else None
 
     def task(self) -> Task | None:
-        """A mission that repeats is run once."""
-        if not (coordinator := self._with_mission()):
+        """A mission or a list of jobs that repeats is run once."""
+        if not (keeper := self._keeper):
             return None
-        status, is_over = coordinator.status, bool(coordinator.rounds) or not coordinator.running
-        return Task(is_over, status.step / status.step_count, LONGEST_MISSION_S)
+        fleets, jobs = with_missions(keeper), keeper.jobs.statuses
+        if not (fleets or jobs):
+            return None
+        is_over = all(one.rounds or not one.running for one in fleets)
+        is_over &= bool(keeper.jobs.rounds) or not keeper.jobs.is_busy
+        done = sum(one.status.step for one in fleets) + sum(not job.is_open for job in jobs)
+        count = sum(one.status.step_count for one in fleets) + len(jobs)
+        return Task(is_over, done / count, max(LONGEST_MISSION_S, LONGEST_JOB_S * len(jobs)))
 
     def metrics(self) -> dict[str, Any]:
-        metrics = self.score.metrics() if self.score else {}
+        metrics = metrics_of(self._keeper, self.scores) if self._keeper else {}
         if self._is_scored:
             return metrics
         known = {key: metrics[key] for key in ("completed", "rounds", "mission") if key in metrics}
         return known | {"unscored": "the run began in the ROS 2 graph, which measures no errors"}
 
     def failures(self) -> Iterable[str]:
-        if (coordinator := self._with_mission()) and coordinator.status.phase in (
-            FAILED,
-            CANCELLED,
-        ):
-            status = coordinator.status
-            yield f"mission[{status.step}]: {status.reason or status.phase}"
+        yield from failures_of(self._keeper) if self._keeper else ()
         yield from super().failures()
 
+    def check_plan(self) -> None:
+        for fleet in self._planned.coordinators:
+            for index, (east_m, north_m, _) in walls_met(fleet):
+                key = f"{fleet.name}." * bool(self.config.other_fleets) + f"mission[{index}]"
+                place = f"east {east_m:z.1f} m, north {north_m:z.1f} m"
+                raise InputError(f"mission[{index}]: runs into a wall or a box, at {place}", key)
+
     def save(self) -> Json:
-        if not (self.score and self._is_scored):
-            return {}
-        return {"score": save_state(self.score, allowed=[Pose2D])}
+        scores = self.scores if self._is_scored else ()
+        return {"scores": [save_state(score, allowed=[Pose2D]) for score in scores]}
 
     def load(self, saved: Json) -> None:
-        """After its responder, whose coordinator is then a new one."""
-        self.score = self._new_score()
-        if self.score and "score" in saved:
-            load_state(self.score, saved["score"], allowed=[Pose2D])
-        elif self.score:
-            self._is_scored, self.score.is_over = False, True
+        """After its responder, whose coordinators are then new ones."""
+        self.scores = self._new_scores()
+        self._is_scored = bool(saved["scores"])
+        for index, score in enumerate(self.scores):
+            if self._is_scored:
+                load_state(score, saved["scores"][index], allowed=[Pose2D])
+            else:
+                score.is_over = True
 
     def check_remote_state(self, saved: Json) -> None:
-        LocalFleet(self.config).load(saved)
+        LocalFleet(self.config, self.setup).load(saved)
 
 
 class ChassisParticipant(Participant):
@@ -137,8 +194,8 @@ class ChassisParticipant(Participant):
 
     def resume(self) -> None:
         fleet = self.scene.config.sections.get("fleet")
-        for member in fleet.members if fleet and FleetParams.parse(fleet.params).repeats else ():
-            if chassis := self.chassis.get(self.scene.index_of[member.agent_id]):
+        for name in fleet.agent_ids if fleet and FleetParams.parse(fleet.params).repeats else ():
+            if chassis := self.chassis.get(self.scene.index_of[name]):
                 chassis.undo_emergency_stop()
 
     def renumber(self, bodies: Mapping[int, int]) -> None:

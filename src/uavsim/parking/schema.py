@@ -1,4 +1,4 @@
-"""The `fleet` of a scenario file, and mission files."""
+"""The `fleet`, `fleets` and `jobs` of a scenario file, and mission files."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS
 from uavsim.errors import quoted
 from uavsim.params import any_case, did_you_mean
-from uavsim.scenario.format.schema import Section, Settings, SpawnSection
+from uavsim.scenario.format.schema import Point, Section, Settings, SpawnSection
 
 
 class Strict(BaseModel):
@@ -28,8 +28,15 @@ class Strict(BaseModel):
         return given
 
 
-class Travel(Strict):
+class Tuned(Strict):
+    params: Settings = Field(default={})
+
+
+class Paced(Tuned):
     speed_mps: float = USUAL_SPEED_MPS
+
+
+class Travel(Paced):
     beta_deg: float = Field(default=0.0, ge=-180, le=180)
 
 
@@ -52,9 +59,35 @@ class FollowSection(Travel):
     file: str
 
 
-class SpinSection(Strict):
+class SpinSection(Tuned):
     turn_deg: float
     feedback: Annotated[Literal["detour", "wheels"], any_case("detour", "wheels")] = "detour"
+
+
+class JobSection(Strict):
+    from_bay: str = Field(alias="from")
+    to_bay: str = Field(alias="to")
+
+
+class MoveSection(JobSection, Paced):
+    pass
+
+
+class GotoSection(Paced):
+    bay: str | None = None
+    position: Point | None = None
+    yaw_deg: float | None = None
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        if {self.position is None, self.yaw_deg is None} != {bool(self.bay)}:
+            raise ValueError("should have a bay, or a position and a yawDeg")
+        return self
+
+
+def _as_bay(goal: Any) -> Any:
+    """`goto: 7` means `goto: {bay: 7}`."""
+    return {"bay": goal} if isinstance(goal, str) else goal
 
 
 class StepSection(Strict):
@@ -63,6 +96,8 @@ class StepSection(Strict):
     figure_of_eight: EightSection | None = None
     follow: FollowSection | None = None
     spin: SpinSection | None = None
+    goto: Annotated[GotoSection | None, BeforeValidator(_as_bay)] = None
+    move: MoveSection | None = None
     clamp: Strict | None = None
     release: Strict | None = None
 
@@ -70,8 +105,8 @@ class StepSection(Strict):
     def _one_kind(self) -> Self:
         if len(self.model_fields_set) != 1:
             raise ValueError(
-                "should be one of drive, crab, figureOfEight, follow, spin, clamp and release; "
-                "the last two take no colon"
+                "should be one of drive, crab, figureOfEight, follow, spin, goto, move, clamp and "
+                "release; the last two take no colon"
             )
         return self
 
@@ -95,13 +130,22 @@ class MemberSection(Strict):
     turn_deg: float = 0.0
 
 
-class FleetSection(Section):
+class OneFleet(Section):
     members: list[MemberSection] | None = None
     start: SpawnSection | None = None
     mission: Steps | None = None
     mission_file: str | None = None
+
+
+class FleetSection(OneFleet):
     params: Settings = Field(default={})
+
+
+class NamedFleet(OneFleet, Strict):
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")
 
 
 class FleetKeys(BaseModel):
     fleet: FleetSection | None = None
+    fleets: list[NamedFleet] | None = None
+    jobs: list[JobSection] | None = None

@@ -1,11 +1,13 @@
 """How well a fleet did, against ground truth."""
 
 import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from uavsim.control.fleet.coordinator import COMPLETED, MOVING, RUNNING, Coordinator
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.formation import fit_fleet_pose, formation_errors
+from uavsim.control.fleet.status import COMPLETED, MOVING, RUNNING
 from uavsim.control.trajectory.curve import TrajectoryProjector
 from uavsim.geometry.planar import Pose2D
 from uavsim.parking.cycle import Cycle
@@ -20,84 +22,117 @@ class Truth(NamedTuple):
 
 
 @dataclass
-class _StepScore:
+class StepScore:
+    """Of one step of a mission, or of one job."""
+
     squares_m2: float = 0.0
     samples: int = 0
     end_error: Pose2D | None = None
+    car_error: Pose2D | None = None  # of the car that it put down
 
 
-def _rms_m(scores: list[_StepScore]) -> float | None:
-    samples = sum(score.samples for score in scores)
-    return math.sqrt(sum(score.squares_m2 for score in scores) / samples) if samples else None
-
-
-def _errors(scores: list[_StepScore]) -> dict[str, float | None]:
-    ends = [score.end_error for score in scores if score.end_error]
-    figures = {
-        "lateral_rms_m": _rms_m(scores),
-        "final_position_error_m": max((math.hypot(x_m, y_m) for x_m, y_m, _ in ends), default=None),
-        "final_heading_error_deg": max(
-            (abs(math.degrees(end.yaw_rad)) for end in ends), default=None
+def _worst(errors: Iterable[Pose2D | None], name: str) -> dict[str, float | None]:
+    poses = list(filter(None, errors))
+    return {
+        f"{name}_position_error_m": max(
+            (math.hypot(x_m, y_m) for x_m, y_m, _ in poses), default=None
+        ),
+        f"{name}_heading_error_deg": max(
+            (abs(math.degrees(one.yaw_rad)) for one in poses), default=None
         ),
     }
+
+
+def errors_of(scores: Sequence[StepScore]) -> dict[str, float | None]:
+    """The lateral error over all of them, and the worst of the others."""
+    samples, squares_m2 = sum(one.samples for one in scores), sum(one.squares_m2 for one in scores)
+    figures = {
+        "lateral_rms_m": math.sqrt(squares_m2 / samples) if samples else None,
+        **_worst((score.end_error for score in scores), "final"),
+    }
+    if any(score.car_error for score in scores):
+        figures |= _worst((score.car_error for score in scores), "car")
     return {key: value if value is None else round(value, 6) for key, value in figures.items()}
 
 
 class FleetScore:
-    """Watches the scenario's own mission from its first cycle; its steps, in the first round."""
+    """Watches one fleet from its first cycle: the first round of its own mission, and its jobs.
 
-    unsaved = ("_coordinator", "plan", "_members", "_projectors")
+    `cars` gives the true pose of every car.
+    """
 
-    def __init__(self, coordinator: Coordinator) -> None:
-        self._coordinator, self.plan = coordinator, coordinator.plan
-        self._members = coordinator.planner.layout.members
-        self._steps = [_StepScore() for _ in self.plan]
-        self._projectors: dict[int, TrajectoryProjector] = {}
+    unsaved = ("_coordinator", "plan", "_cars", "_job_of", "_projector")
+
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        cars: Callable[[], list[Pose2D]],
+        job_of: Callable[[str], int],
+    ) -> None:
+        self._coordinator, self.plan, self._cars, self._job_of = (
+            coordinator,
+            coordinator.plan,
+            cars,
+            job_of,
+        )
+        self.steps = [StepScore() for _ in self.plan]
+        self.jobs: dict[int, StepScore] = {}
+        self._projector: tuple[object, TrajectoryProjector] | None = None
         self.is_over = False  # another mission has begun, whose steps are not this plan's
-        self._moved_step, self._progress_m = -1, 0.0
-        self._formation_max_m = 0.0
+        self._resting: StepScore | None = None  # at whose end the fleet stands, or will
+        self._progress_m = self.formation_max_m = 0.0
+        self._delivered = 0
         self.truth = Truth(Pose2D(), 0.0, None)
 
     def watch(self, cycle: Cycle) -> None:
-        if self.is_over:
-            return
-        own = [member.pose_in_fleet for member in self._members]
-        seen = [cycle.true_poses[member.vehicle_id] for member in self._members]
-        pose = fit_fleet_pose(own, seen, _HEADING_ARM_M)
-        formation_m = max(math.hypot(x_m, y_m) for x_m, y_m, _ in formation_errors(pose, own, seen))
-        self._formation_max_m = max(self._formation_max_m, formation_m)
-        is_scored = self.plan and not self._coordinator.rounds
-        self.truth = Truth(pose, formation_m, self._score_step(cycle, pose) if is_scored else None)
+        coordinator, body = self._coordinator, self._coordinator.body
+        seen = [cycle.true_poses[name] for name in body.names]
+        pose = fit_fleet_pose(body.places, seen, _HEADING_ARM_M)
+        errors = () if body.is_spacing else formation_errors(pose, body.places, seen)
+        formation_m = max((math.hypot(x_m, y_m) for x_m, y_m, _ in errors), default=0.0)
+        self.formation_max_m = max(self.formation_max_m, formation_m)
+        self._score_rest(pose)
+        score, status = self._score_in_hand(), coordinator.status
+        lateral_m = self._score_motion(score, pose) if score and status.phase == MOVING else None
+        self._progress_m *= coordinator.runner is not None
+        self.truth = Truth(pose, formation_m, lateral_m)
 
-    def _score_step(self, cycle: Cycle, pose: Pose2D) -> float | None:
-        index, phase = cycle.status.step, cycle.status.phase
-        if index and self._moved_step < index:
-            # Until the next motion begins, the fleet stands at the end of the last step.
-            self._steps[index - 1].end_error = self.plan[index - 1].end_in_world.relative(pose)
-        if phase not in (*RUNNING, COMPLETED):
-            self._steps[-1].end_error = self.plan[-1].end_in_world.relative(pose)
-        if phase != MOVING:
+    def _score_in_hand(self) -> StepScore | None:
+        coordinator, index = self._coordinator, self._coordinator.status.step
+        if self.plan and not (self.is_over or coordinator.rounds):
+            if coordinator.status.phase in RUNNING and index < len(self.steps):
+                return self.steps[index]
+            self.is_over = not coordinator.running
+        if job := self._job_of(coordinator.name):
+            return (
+                self.jobs.setdefault(job, StepScore())
+                if len(self.jobs) < 1000
+                else self.jobs.get(job)
+            )
+        return None
+
+    def _score_rest(self, pose: Pose2D) -> None:
+        coordinator, score = self._coordinator, self._resting
+        count, wanted = coordinator.valet.delivered
+        if score and count > self._delivered and (cars := self._cars()):
+            error = wanted.relative(min(cars, key=wanted.distance_m))
+            score.car_error = error._replace(yaw_rad=math.remainder(error.yaw_rad, math.pi))
+        self._delivered = count
+        if score and coordinator.status.phase in (*RUNNING, COMPLETED):
+            if coordinator.runner is None:
+                score.end_error = coordinator.valet.at.relative(pose)
+        elif score and self.plan and not self.is_over:
+            self.steps[-1].end_error = self.plan[-1].end_in_world.relative(pose)
+        self._resting = self._score_in_hand()
+
+    def _score_motion(self, score: StepScore, pose: Pose2D) -> float | None:
+        runner = self._coordinator.runner
+        if not (runner and runner.planned and (trajectory := runner.planned.trajectory)):
             return None
-        if self._moved_step < index:
-            self._moved_step, self._progress_m = index, 0.0
-        if not (trajectory := self.plan[index].trajectory):
-            return None
-        if index not in self._projectors:
-            self._projectors = {index: TrajectoryProjector(trajectory)}
-        projection = self._projectors[index].project(pose, self._progress_m)
+        if not (self._projector and self._projector[0] is trajectory):
+            self._projector = (trajectory, TrajectoryProjector(trajectory))
+        projection = self._projector[1].project(pose, self._progress_m)
         self._progress_m = projection.arc_length_m
-        self._steps[index].squares_m2 += projection.lateral_error_m**2
-        self._steps[index].samples += 1
+        score.squares_m2 += projection.lateral_error_m**2
+        score.samples += 1
         return projection.lateral_error_m
-
-    def metrics(self) -> dict[str, Any]:
-        status, rounds = self._coordinator.status, self._coordinator.rounds
-        pairs = zip(self.plan, self._steps, strict=True)
-        return {
-            "completed": status.phase == COMPLETED or (rounds > 0 and status.phase in RUNNING),
-            **({"rounds": rounds} if self._coordinator.repeats else {}),
-            "mission": f"{status.phase}: {status.reason}" if status.reason else status.phase,
-            **_errors(self._steps),
-            "formation_error_max_m": round(self._formation_max_m, 6),
-            "steps": [{"kind": planned.step.kind, **_errors([score])} for planned, score in pairs],
-        }

@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from uavsim.control.fleet.coordinator import MOVING
 from uavsim.control.fleet.picture import FleetPicture, MemberPicture
+from uavsim.control.fleet.status import MOVING
 from uavsim.control.wheel_kinematics import GcpMotion
 from uavsim.geometry.planar import Pose2D, Twist2D
 

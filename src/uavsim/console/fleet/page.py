@@ -28,8 +28,8 @@ from uavsim.console.widgets import (
     heading,
     row,
 )
-from uavsim.control.fleet.coordinator import COMPLETED, FAILED, MOVING, RUNNING, WAITING
 from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.fleet.status import COMPLETED, FAILED, MOVING, RUNNING, WAITING
 from uavsim.control.messages import MemberState
 from uavsim.parking.operations import (
     cancel_mission,

@@ -2,83 +2,98 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+
+from uavsim.control.fleet.body import WHEELBASES_M, FleetBody
 from uavsim.control.fleet.confirmation import GoalCheck
-from uavsim.control.fleet.formation import corrected
 from uavsim.control.fleet.fusion import FleetFusion, FleetView
-from uavsim.control.fleet.mission import FleetConfig, MissionStep
-from uavsim.control.fleet.models import FleetKinematics, FleetMotionCommand
-from uavsim.control.fleet.motions import Drive, Motion, Spin, Tracking
-from uavsim.control.fleet.planning import PlannedStep, Planner, blaming_step, named_trajectories
-from uavsim.control.fleet.supervision import StallWatch
-from uavsim.control.messages import ALIGN, CONTROL_PERIOD_S, MOVE, ChassisCommand, MemberState
+from uavsim.control.fleet.leg_runner import LegRunner
+from uavsim.control.fleet.legs import RESERVED_STRIDE_M, Leg, Spacing, ValetError
+from uavsim.control.fleet.mission import ROUTED, FleetConfig, MissionStep
+from uavsim.control.fleet.motions import Motion, Tracking
+from uavsim.control.fleet.params import ValetParams
+from uavsim.control.fleet.patience import Patience
+from uavsim.control.fleet.planning import PlannedStep, Planner
+from uavsim.control.fleet.protection import Obstruction, Protection
+from uavsim.control.fleet.scans import FleetScans
+from uavsim.control.fleet.site import Site
+from uavsim.control.fleet.status import (
+    ALIGNING,
+    CANCELLED,
+    CLAMPING,
+    COMPLETED,
+    FAILED,
+    MOVING,
+    RUNNING,
+    WAITING,
+    FleetStatus,
+)
+from uavsim.control.fleet.supervision import GripWatch, StallWatch, refusal_of, unrest_of
+from uavsim.control.fleet.valet import Valet, Wait
+from uavsim.control.messages import CONTROL_PERIOD_S, ChassisCommand, MemberState, RobotShape
+from uavsim.control.planning.garage import Garage
 from uavsim.errors import InputError
-from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
-from uavsim.geometry.planar import Point2D, Pose2D, Twist2D
+from uavsim.geometry.boxes import placed, to_parent
+from uavsim.geometry.planar import Pose2D
 
-IDLE, WAITING, ALIGNING, MOVING, CLAMPING = "idle", "waiting", "aligning", "moving", "clamping"
-COMPLETED, FAILED, CANCELLED = "completed", "failed", "cancelled"
-RUNNING = (WAITING, ALIGNING, MOVING, CLAMPING)
-
-_STILL_MPS = 0.003
-_CLAMP_TOLERANCE = 0.01
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
-_MILESTONE_STRIDE = 0.1  # metres or radians
-_STORED_CLASSES = ("uavsim.control", "uavsim.geometry")
-
-
-class FleetStatus(NamedTuple):
-    """How a mission stands, and where the fleet is."""
-
-    phase: str = IDLE
-    reason: str = ""  # what it waits for, or why it failed
-    step: int = 0
-    step_count: int = 0
-    state_valid: bool = False
-    fleet_in_world: Pose2D = Pose2D()
-    twist_in_fleet: Twist2D = Twist2D()
-    formation_error_m: float = 0.0
-    tracking: Tracking = Tracking()
+_OTHER_WHEELBASE_M = 0.03
 
 
 class Coordinator:
     """Runs a fleet's mission: takes the members' states, and returns their chassis commands.
 
     Call `update` once a control period. The mission of `config`, if any, starts by itself.
+
+    Attributes:
+        is_own: The mission is the scenario's, so it goes on after an outage.
+        is_sound: The last mission ended through no fault of the fleet, nor by anyone's stop.
     """
 
-    unsaved = ("planner", "plan", "_planned_from", "_motions", "_params", "_layout")
+    unsaved = ("name", "planner", "site", "plan", "planned_from", "runner", "scans", "_params")
 
-    def __init__(self, config: FleetConfig) -> None:
-        self.planner = Planner(config)
-        self.status = FleetStatus()
+    def __init__(
+        self, config: FleetConfig, site: Site | None = None, shapes: Sequence[RobotShape] = ()
+    ) -> None:
+        self.name = name = config.name
+        self.site = site = site or Site(Garage(), [name], ValetParams.parse(config.params))
+        self.planner = planner = Planner(config, shapes, site.bays)
+        self.body = FleetBody(planner.layout, planner.shapes, planner.valet)
+        self.scans = FleetScans(self.body, planner.safety.stale_after_s)
+        self.valet = Valet(name, planner, self.body, self.scans, site)
+        self.status, self._params = FleetStatus(), planner.fleet
         self.plan: tuple[PlannedStep, ...] = ()
-        self._planned_from = config.start_in_world
+        self.planned_from = config.start_in_world
+        self.runner: LegRunner | None = None
         self.last_heard: dict[str, MemberState] = {}
-        self._params, self._layout = self.planner.fleet, self.planner.layout
-        self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
-        self._motions: list[Motion | None] = []
-        self._motion: Motion | None = None  # of the step in hand, once it has begun
-        self._unconfirmed: GoalCheck | None = None  # of the motion that has just ended
-        self._plan_from_detour = [Pose2D()] * len(self._layout.members)
-        self._stalls = StallWatch(self._layout)
-        self._aligned_to: list[ChassisCommand] = []
+        self._protection = Protection(name, planner.safety, self.body, self.scans, site)
+        self._patience = Patience(
+            planner.safety.patience_s, planner.valet.replan_after_s, site.reservations
+        )
+        self._fusion = FleetFusion(planner.layout, self._params.member_timeout_s)
+        self._plan_from_detour = [Pose2D()] * len(config.members)
+        self._stalls, self._grips = StallWatch(planner.layout), GripWatch()
         self._number, self._amount = 0, 0.0
         self._begun = self.is_own = self.repeats = self.hears_all = False
         self._emergency_stop = self._automation_held = self._asked_since_stop = False
+        self._leaves = self.is_sound = True
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
-            self.start(config.mission, config.start_in_world)
-            self.is_own, self.repeats = True, self._params.repeats
+            self.start(config.mission, config.start_in_world, is_own=True)
+            self.repeats = self._params.repeats
         if self.repeats:
-            self.planner.require_closed(self.plan)
+            planner.require_closed(self.plan)
 
     @property
     def running(self) -> bool:
         return self.status.phase in RUNNING
+
+    @property
+    def has_begun(self) -> bool:
+        return self._begun
 
     @property
     def cycled_s(self) -> float:
@@ -87,75 +102,62 @@ class Coordinator:
 
     @property
     def amount(self) -> float | None:
-        """Metres or radians of the step in hand, once it has begun."""
-        if self._unconfirmed:
-            return self._amount
-        return self._motion.amount if self._motion else None
+        """Metres or radians of the leg in hand, once it has begun."""
+        return self.runner.motion.amount if self.runner and self.runner.motion else None
 
     @property
-    def milestone(self) -> tuple[object, ...]:
-        """It changes whenever an earlier `save` has become too old for `rejoin`."""
-        status, amount = self.status, self.amount if self.is_own else None
-        stride = None if amount is None else int(amount / _MILESTONE_STRIDE)
-        progress = (status.step, self.rounds, self._begun, bool(self._unconfirmed), stride)
-        return (self.is_own, self.running or status[:2], *progress)
+    def _motion(self) -> Motion | None:
+        return self.runner.motion if self.runner and not self.runner.unconfirmed else None
 
-    def start(self, steps: Sequence[MissionStep], start_in_world: Pose2D | None = None) -> None:
-        """By default from where the fleet stands. A bad mission raises, and nothing changes."""
+    def start(
+        self,
+        steps: Sequence[MissionStep],
+        start_in_world: Pose2D | None = None,
+        *,
+        is_own: bool = False,
+        is_job: bool = False,
+    ) -> None:
+        """By default from where the fleet stands. A bad mission raises, and nothing changes.
+
+        A job is checked as it is taken up, and ends beneath its car.
+        """
         if self.running:
             raise InputError("a mission is running; cancel it first")
         if not steps:
             raise InputError("the mission has no steps")
         if start_in_world is None and not self.status.state_valid:
             raise InputError("the fleet does not know where it is yet")
-        self._plan(start_in_world or self.status.fleet_in_world, steps)
-        self.rounds, self._unconfirmed = 0, None
+        start = start_in_world or self.status.fleet_in_world
+        plan = self.planner.plan(start, steps)
+        if not is_job:
+            self.valet.routing.survey_mission(plan, self.planner)
+        self.plan, self.planned_from, self.valet.at = plan, start, start
         # A mission from where the fleet stands is not concerned with the jumps before it.
-        in_map = start_in_world is not None or any(step.kind == "follow" for step in steps)
+        in_map = start_in_world is not None or any(one.kind in ("follow", *ROUTED) for one in steps)
         heard = {} if in_map else self.last_heard
         self._plan_from_detour = [
             heard[name].diagnostics.control_from_detour if name in heard else Pose2D()
-            for name, _ in self._layout.members
+            for name in self.body.names
         ]
-        self._motion, self._begun, self.repeats = None, False, False
-        self.is_own = False
-        self._asked_since_stop = self._automation_held and not self._emergency_stop
-        self._enter(WAITING, step=0, step_count=len(self.plan), tracking=Tracking())
+        if start_in_world is None:
+            self._accept_spacing(start)
+        self.rounds, self.runner, self._begun, self.repeats = 0, None, False, False
+        self.is_own, self._leaves = is_own, not is_job
+        self._asked_since_stop = self._automation_held and not (self._emergency_stop or is_own)
+        self._patience.renew()
+        self._enter(WAITING, step=0, step_count=len(plan), tracking=Tracking())
 
-    def save(self) -> Json:
-        """The mission's progress, for a snapshot, and the mission too if a goal gave it."""
-        steps = None if self.is_own and self.plan else [planned.step for planned in self.plan]
-        index = self.status.step if self._motion else None
-        mission = SimpleNamespace(start=self._planned_from, steps=steps, moving_step=index)
-        return {
-            "mission": save_state(mission, allowed=_STORED_CLASSES),
-            "state": save_state(self, self._given(), _STORED_CLASSES),
-        }
-
-    def load(self, saved: Json) -> None:
-        """Take up what `save` returned, in a new coordinator of the same fleet."""
-        with refusing_damage():
-            load_state(mission := SimpleNamespace(), saved["mission"], allowed=_STORED_CLASSES)
-            if mission.steps is not None:
-                self._plan(mission.start, mission.steps)
-            if mission.moving_step is not None:
-                self._motion = self._motions[mission.moving_step]
-            load_state(self, saved["state"], self._given(), _STORED_CLASSES)
-
-    def _given(self) -> dict[str, object]:
-        return {"params": self.planner.control, **named_trajectories(self.plan)}
-
-    def _plan(self, start_in_world: Pose2D, steps: Sequence[MissionStep]) -> None:
-        plan = self.planner.plan(start_in_world, steps)
-        self._motions = [self._prepare(index, planned) for index, planned in enumerate(plan)]
-        self.plan, self._planned_from = plan, start_in_world
-
-    def _prepare(self, index: int, planned: PlannedStep) -> Motion | None:
-        control = self.planner.control
-        with blaming_step(index):
-            if planned.trajectory:
-                return Drive(planned, control)
-            return Spin(planned, control, self._layout) if planned.step.kind == "spin" else None
+    def _accept_spacing(self, pose: Pose2D) -> None:
+        """The robots may have been left at a car's wheelbase, or half way to it."""
+        body = self.body
+        if body.can_carry and not body.is_gripping:
+            poses = [
+                pose.relative(self.last_heard[name].state.pose_in_world) for name in body.names
+            ]
+            wheelbase_m = body.wheelbase_between(poses)
+            is_other = body.is_spacing or abs(wheelbase_m - body.wheelbase_m) > _OTHER_WHEELBASE_M
+            if is_other and WHEELBASES_M[0] <= wheelbase_m <= WHEELBASES_M[1]:
+                body.space(wheelbase_m)
 
     def note_stop(self, emergency_stop: bool, automation_held: bool) -> None:
         """`update` does this too, but a paused world has no cycles, and `start` has to know."""
@@ -175,7 +177,7 @@ class Coordinator:
 
     def rejoin(self) -> None:
         """After loading an old state: forget every pose, and stand still until new ones come."""
-        self._fusion = FleetFusion(self._layout, self._params.member_timeout_s)
+        self._fusion = FleetFusion(self.body.layout, self._params.member_timeout_s)
         self.last_heard, self.hears_all, self._now_s = {}, False, math.nan
         self.status = self.status._replace(state_valid=False)
         if not self.running:
@@ -188,12 +190,16 @@ class Coordinator:
             self._enter(WAITING)
 
     def go_on_from(self, step: int, rounds: int, amount: float | None) -> None:
-        """Skip to where another coordinator of the same mission was."""
+        """Skip to where another coordinator of the same hand-written mission was."""
         self.rounds, self._begun = rounds, bool(step or rounds or amount is not None)
         self._enter(WAITING, step=step)
-        if amount is not None and (motion := self._motions[step]):
-            motion.skip_to(amount)
-            self._motion = motion
+        self.valet.at = self.plan[min(step, len(self.plan) - 1)].start_in_world
+        if amount is not None and (runner := self.runner_for(Leg(), step)).motion:
+            runner.motion.skip_to(amount)
+            self.runner, self.valet.actions = runner, [Leg()]
+
+    def runner_for(self, leg: Leg | Spacing, step: int) -> LegRunner:
+        return LegRunner(leg, self.plan[step], self.planner, self.body.layout, self.body.is_loaded)
 
     def update(
         self,
@@ -205,65 +211,91 @@ class Coordinator:
         """`now_s` is the coordinator's own clock; `arrived` is what it heard since last time."""
         dt_s = now_s - self._now_s if now_s > self._now_s else CONTROL_PERIOD_S
         self.note_stop(emergency_stop, automation_held)
-        self.last_heard.update(arrived)
-        self._now_s, view = now_s, self._fusion.update(now_s, arrived)
+        states = {name: state._replace(scan=None) for name, state in arrived.items()}
+        self.last_heard.update(states)
+        self._fusion.place(self.body.layout)
+        self._now_s, view = now_s, self._fusion.update(now_s, states)
         self.hears_all = bool(view.members)
+        self.body.sense(view.members)
+        self.scans.update(now_s, arrived, view)
+        self._note_state(view)
+        commands = self._run(view, dt_s) if self.running else None
+        if (motion := self._motion) and commands is None:
+            motion.hold(view, dt_s)
+        wheels_only = self.running and motion is not None and motion.wheels_only
+        stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
+        commands = commands or [stop] * len(self.body.names)
+        self._stalls.update(commands, view.members, dt_s)
+        return dict(zip(self.body.names, commands, strict=True))
+
+    def _note_state(self, view: FleetView) -> None:
         self.status = self.status._replace(state_valid=view.state is not None)
         if state := view.state:
             self.status = self.status._replace(
                 fleet_in_world=state.fleet_pose_in_world,
                 twist_in_fleet=state.twist_at_fleet_origin_in_fleet,
-                formation_error_m=view.formation_error_m,
+                formation_error_m=0.0 if self.body.is_spacing else view.formation_error_m,
             )
-        commands = self._run(view, dt_s) if self.running else None
-        if self._motion and commands is None:
-            self._motion.hold(view, dt_s)
-        wheels_only = self.running and self._motion is not None and self._motion.wheels_only
-        stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
-        names = [member.vehicle_id for member in self._layout.members]
-        commands = commands or [stop] * len(names)
-        self._stalls.update(commands, view.members, dt_s)
-        return dict(zip(names, commands, strict=True))
+        reservations = self.site.reservations
+        reservations.of[self.name].is_moving = self.status.phase == MOVING
+        if state and (self.scans.is_new or not view.members[0].has_scanner):
+            footprint = placed(self.body.outline_box(), state.fleet_pose_in_world)
+            reservations.follow(self.name, footprint, self._now_s)
 
-    def _enter(self, phase: str, reason: str = "", **fields: Any) -> None:
+    def _enter(self, phase: str, reason: str = "", is_sound: bool = False, **fields: Any) -> None:
         self.status = self.status._replace(phase=phase, reason=reason, **fields)
         self._phase_since_s = self._sound_since_s = math.nan
+        if phase not in RUNNING:
+            self.is_sound = phase == COMPLETED or (is_sound and not self.body.is_loaded)
+            self.valet.end()
 
     def _run(self, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:
         """Every member's command, or None for a stop."""
         if math.isnan(self._phase_since_s):
             self._phase_since_s = self._now_s
-        phase, reason = self.status[:2]
-        problem = self._motion.problem(view) if self._motion else view.problem
-        hold = self._hold()
-        if hold and self.is_own and (self.repeats or not self._begun):
+        phase, hold = self.status.phase, self._hold()
+        if phase in (ALIGNING, CLAMPING) and self.runner and self.runner.has_advanced(view):
+            self._phase_since_s = self._now_s
+        if hold and self.is_own and (self._params.repeats or not self._begun):
             self._begun = False  # so it also waits for the drives to be enabled again
             self._enter(WAITING, hold)
-        elif hold and self._begun:
-            # Also between motions, or clearing the stop would be enough to move the fleet.
-            self._enter(FAILED, "the emergency stop was latched")
-        elif self._begun and (blockage := self._stalls.blockage(view.members)):
-            self._enter(FAILED, blockage)
-        elif view.formation_error_m > self._params.formation_limit_m:
-            self._enter(FAILED, f"a member is {view.formation_error_m:.3f} m from its place")
-        elif self._now_s - self._phase_since_s > self._params.patience_s:
-            self._enter(
-                FAILED, f"gave up after {self._params.patience_s:g} s: {reason or 'no progress'}"
-            )
-        elif self._begun and any(member.chassis.disabled for member in view.members):
-            # To wait would let an enable alone take up the mission that a fault has stopped.
-            self._enter(FAILED, self._refusal(view))
+        elif failure := self._failure(view, hold, dt_s):
+            self._enter(FAILED, failure)
         elif hold:
             self.status = self.status._replace(reason=hold)
-        elif phase == WAITING:
-            self._wait(view, problem, dt_s)
-        elif problem:
+        elif phase != WAITING and (problem := self._problem(view, dt_s)):
             self._enter(WAITING, problem)
-        elif phase == CLAMPING:
-            return self._clamp(view)
-        elif not self._is_refused(view):
-            return self._align(view) if phase == ALIGNING else self._move(view, dt_s)
+        elif phase == WAITING:
+            self._wait(view, dt_s)
+        elif self.runner and phase == CLAMPING:
+            commands, has_arrived = self.runner.clamp(view, self._number)
+            if has_arrived:
+                self._finish_leg()
+            return commands
+        elif self.runner and not self._is_refused(view):
+            return (
+                self._align(self.runner, view)
+                if phase == ALIGNING
+                else self._move(self.runner, view, dt_s)
+            )
         return None
+
+    def _failure(self, view: FleetView, hold: str, dt_s: float) -> str:
+        params, status = self._params, self.status
+        if hold and self._begun:
+            # Also between motions, or clearing the stop would be enough to move the fleet.
+            return "the emergency stop was latched"
+        if self._begun and (blockage := self._stalls.blockage(view.members)):
+            return blockage
+        if view.state and status.formation_error_m > params.formation_limit_m:
+            return f"a member is {status.formation_error_m:.3f} m from its place"
+        if self._now_s - self._phase_since_s > params.patience_s:
+            return f"gave up after {params.patience_s:g} s: {status.reason or 'no progress'}"
+        if self._begun and any(member.chassis.disabled for member in view.members):
+            # To wait would let an enable alone take up the mission that a fault has stopped.
+            return refusal_of(self.body.names, view.members)
+        is_carrying = status.phase == MOVING and self.body.is_gripping and self.body.is_loaded
+        return self._grips.update(self.scans.empty_handed() if is_carrying else "", dt_s)
 
     def _hold(self) -> str:
         """Why an emergency stop, latched or cleared, keeps the mission still."""
@@ -273,42 +305,69 @@ class Coordinator:
             return "waiting for Play since the emergency stop"
         return ""
 
-    def _wait(self, view: FleetView, problem: str, dt_s: float) -> None:
-        """Stand still until every member is sound and at rest, then take up the step."""
-        if problem:
+    def _problem(self, view: FleetView, dt_s: float) -> str:
+        """Why the leg in hand cannot go on just now, if so."""
+        if not (motion := self._motion):
+            return view.problem
+        problem = motion.problem(view)
+        if problem := problem or (self.scans.problem(view) if self.planner.safety.enabled else ""):
+            return problem
+        is_moving = self.status.phase == MOVING
+        if not (obstruction := self._protection.check(view, motion, is_moving, self._now_s, dt_s)):
+            self.valet.routing.cancel()
+            return ""
+        is_fleet = obstruction.points_m is None
+        wait = Wait(obstruction.what, for_obstacle=not is_fleet, for_fleet=is_fleet)
+        if self.status.phase == WAITING and self._bear(wait, dt_s) and obstruction.is_lasting:
+            self._seek_detour(obstruction, view)
+        return f"waiting for {wait.reason}"
+
+    def _bear(self, wait: Wait, dt_s: float) -> bool:
+        """Whether it goes on waiting."""
+        self._phase_since_s = self._now_s
+        if failure := self._patience.wait(wait, self._amount, self._now_s, dt_s):
+            self._enter(FAILED, failure, is_sound=True)
+        return not failure
+
+    def _seek_detour(self, obstruction: Obstruction, view: FleetView) -> None:
+        if view.state and self._patience.is_detour_due:
+            found = self.valet.detour(view.state.fleet_pose_in_world, obstruction, self._now_s)
+            if found:
+                self.runner = None
+                self._patience.renew()
+            elif found is not None:
+                self._patience.note_no_detour()
+
+    def _wait(self, view: FleetView, dt_s: float) -> None:
+        """Stand still until every member is sound and at rest, then take up the leg."""
+        if problem := self._problem(view, dt_s):
             self._sound_since_s = self._now_s
-        speeds_mps = (
-            abs(speed) for member in view.members for speed in member.chassis.wheel_speeds_mps
-        )
-        problem = self._refusal(view) or problem
-        if not problem and max(speeds_mps, default=0.0) > _STILL_MPS:
-            problem = "the fleet has not come to rest"
-        if problem:
+        if not self.running:
+            return
+        if (
+            problem := refusal_of(self.body.names, view.members)
+            or problem
+            or unrest_of(view.members)
+        ):
             self.status = self.status._replace(reason=problem)
         elif not self._now_s - self._sound_since_s < self._params.resume_after_s:
-            if self._unconfirmed:
-                self._confirm(self._unconfirmed, view, dt_s)
-            if self.running and not self._unconfirmed:
-                self._take_up(view)
+            if self.runner and self.runner.unconfirmed:
+                self._confirm(self.runner.unconfirmed, view, dt_s)
+            if self.running and not (self.runner and self.runner.unconfirmed):
+                self._take_up(view, dt_s)
 
     def _confirm(self, check: GoalCheck, view: FleetView, dt_s: float) -> None:
         """The controller steers by a pose with jumps absorbed, so Detour has the last word."""
         self.status = self.status._replace(reason="Detour has not confirmed the goal")
         if any(member.diagnostics.candidate_reason for member in view.members):
             return
-        missed = check.update(self._layout, view.members, self._params.formation_limit_m, dt_s)
+        missed = check.update(self.body.layout, view.members, self._params.formation_limit_m, dt_s)
         if missed:
             self._enter(FAILED, missed)
         elif missed is not None:
-            self._next_step()
+            self._finish_leg()
 
-    def _refusal(self, view: FleetView) -> str:
-        for member, state in zip(self._layout.members, view.members, strict=False):
-            if state.chassis.refusal:
-                return f"{member.vehicle_id} cannot move: {state.chassis.refusal}"
-        return ""
-
-    def _take_up(self, view: FleetView) -> None:
+    def _take_up(self, view: FleetView, dt_s: float) -> None:
         self._begun = True
         if self.status.step == len(self.plan):
             if not self.repeats:
@@ -316,92 +375,99 @@ class Coordinator:
                 return
             self.rounds += 1
             self.status = self.status._replace(step=0)
-        planned = self.plan[self.status.step]
-        if self._motion is None:
-            if not self.planner.is_near(self.status.fleet_in_world, planned.start_in_world):
-                self._enter(FAILED, f"the fleet is not where mission[{self.status.step}] begins")
-                return
-            index = self.status.step
-            self._motion = self._prepare(index, planned) if self.rounds else self._motions[index]
-        if self._motion is None:
-            self._enter(CLAMPING, "the arms have not arrived")
+        try:
+            runner = self.runner = self.runner or self._next_runner(view, dt_s)
+        except InputError as error:
+            self._enter(FAILED, str(error), is_sound=isinstance(error, ValetError))
             return
-        # Past any that another coordinator left, whose `aligned` would pass for ours.
-        self._number = 1 + max(self._number, *(one.chassis.number for one in view.members))
-        motion = self._motion
-        twists = self._shares(motion.resume(view))
-        self._aligned_to = [
-            ChassisCommand(
-                ALIGN, motion.beta_rad(twist, member.pose_in_fleet.yaw_rad), twist,
-                number=self._number, wheels_only=motion.wheels_only,
-            )
-            for member, twist in zip(self._layout.members, twists, strict=True)
-        ]  # fmt: skip
-        self._enter(ALIGNING, "the wheels have not aligned")
+        if runner and runner.motion:
+            # Past any that another coordinator left, whose `aligned` would pass for ours.
+            self._number = 1 + max(self._number, *(one.chassis.number for one in view.members))
+            runner.resume(view, self._number)
+            self._enter(ALIGNING, "the wheels have not aligned")
+        elif runner:
+            self._enter(CLAMPING, "the arms have not arrived")
 
-    def _shares(self, twist_in_fleet: Twist2D) -> list[Twist2D]:
-        command = FleetMotionCommand(Point2D(), twist_in_fleet)
-        return [share.twist_in_body for share in FleetKinematics.decompose(self._layout, command)]
+    def _next_runner(self, view: FleetView, dt_s: float) -> LegRunner | None:
+        valet, index = self.valet, self.status.step
+        if not valet.actions:
+            valet.begin(self.plan, index, view, self._leaves)
+        leg = valet.next_leg(view, self._now_s)
+        if leg is None:
+            self._finish_step()
+        elif isinstance(leg, Wait):
+            is_for = leg.for_obstacle or leg.for_fleet
+            self.status = self.status._replace(reason="waiting for " * is_for + leg.reason)
+            if leg.is_planning:
+                self._phase_since_s = self._now_s
+            elif is_for:
+                self._bear(leg, dt_s)
+        else:
+            runner = self.runner_for(leg, index)
+            self._begin_leg(runner, view)
+            return runner
+        return None
+
+    def _begin_leg(self, runner: LegRunner, view: FleetView) -> None:
+        leg, planned, pose = runner.leg, runner.planned, self.status.fleet_in_world
+        is_placed = planned and (runner.motion or leg == Leg())
+        if planned and is_placed and not self.planner.is_near(pose, planned.start_in_world):
+            raise InputError(f"the fleet is not where mission[{self.status.step}] begins")
+        self.body.is_spacing = planned is None
+        self._protection.begin(getattr(leg, "is_routed", False), self.valet.pickup.car_in_world)
+        self._patience.renew()
+        self._amount = 0.0
+        if runner.motion and len(self.site.reservations.of) > 1 and not self.valet.has_trip:
+            outline = self.body.outline_box()
+            poses = runner.motion.ahead(
+                view, math.inf, RESERVED_STRIDE_M, float(np.hypot(*outline[3:]))
+            )
+            self.site.reservations.reserve(self.name, to_parent(pose, placed(outline, poses)))
 
     def _is_refused(self, view: FleetView) -> bool:
-        for member, state in zip(self._layout.members, view.members, strict=True):
-            chassis = state.chassis
-            ours = chassis.number == self._number
-            if ours and chassis.refusal:
-                self._enter(FAILED, f"{member.vehicle_id} refused: {chassis.refusal}")
+        for name, state in zip(self.body.names, view.members, strict=True):
+            ours = state.chassis.number == self._number
+            if ours and state.chassis.refusal:
+                self._enter(FAILED, f"{name} refused: {state.chassis.refusal}")
                 return True
-            if self.status.phase == MOVING and not (ours and chassis.aligned):
-                self._enter(FAILED, f"{member.vehicle_id} was stopped or taken over")
+            if self.status.phase == MOVING and not (ours and state.chassis.aligned):
+                self._enter(FAILED, f"{name} was stopped or taken over")
                 return True
         return False
 
-    def _align(self, view: FleetView) -> list[ChassisCommand]:
-        if all(
-            member.chassis.aligned and member.chassis.number == self._number
-            for member in view.members
-        ):
+    def _align(self, runner: LegRunner, view: FleetView) -> list[ChassisCommand]:
+        commands, is_ready = runner.align(view)
+        if is_ready:
             self._enter(MOVING)
-        return self._aligned_to
+        return commands
 
-    def _move(self, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:
-        assert self._motion is not None
-        progress = self._motion.advance(view, dt_s)
+    def _move(self, runner: LegRunner, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:
+        assert runner.motion is not None
+        progress = runner.motion.advance(view, dt_s)
         self.status = self.status._replace(tracking=progress.tracking)
         if progress.failure:
             self._enter(FAILED, progress.failure)
             return None
         if abs(progress.amount - self._amount) > _LEAST_PROGRESS:
             self._amount, self._phase_since_s = progress.amount, self._now_s
-        if progress.done:
-            self._unconfirmed = GoalCheck(self._motion.goal, self._plan_from_detour)
-            self._motion = None
+            self._patience.moved_to(progress.amount)
+        if not progress.done:
+            return runner.move(view, progress)
+        if goal := runner.motion.goal:
+            runner.unconfirmed = GoalCheck(goal, self._plan_from_detour)
             self._enter(WAITING)
-            return None
-        # Brake now: the frame that tells slip from a jump comes 0.08 m later at full speed.
-        may_slip = any(member.diagnostics.may_be_slipping for member in view.members)
-        twists = self._shares(Twist2D() if may_slip else progress.twist_in_fleet)
-        if view.places_in_body:
-            gain_per_s = self._params.formation_gain_per_s
-            twists = [
-                corrected(*pair, gain_per_s)
-                for pair in zip(twists, view.places_in_body, strict=True)
-            ]
-        commands = []
-        for aligned, twist, member in zip(self._aligned_to, twists, view.members, strict=True):
-            # The chassis counts by the nominal wheel; the estimator has learned the true one.
-            nominal = Twist2D(*(part / member.diagnostics.wheel_scale for part in twist))
-            commands.append(aligned._replace(mode=MOVE, twist_in_body=nominal))
-        return commands
+        else:
+            self._finish_leg()
+        return None
 
-    def _clamp(self, view: FleetView) -> list[ChassisCommand]:
-        closed = self.plan[self.status.step].step.kind == "clamp"
-        if all(
-            abs(member.chassis.clamp_position - closed) <= _CLAMP_TOLERANCE
-            for member in view.members
-        ):
-            self._next_step()
-        return [ChassisCommand(clamp=closed, number=self._number)] * len(view.members)
+    def _finish_leg(self) -> None:
+        assert self.runner is not None
+        self.valet.finish_leg(self.runner.planned, self.runner.was_loaded)
+        self.runner = None
+        self._enter(WAITING)
+        if not self.valet.actions:
+            self._finish_step()
 
-    def _next_step(self) -> None:
-        self._motion = self._unconfirmed = None
+    def _finish_step(self) -> None:
+        self.valet.end()
         self._enter(WAITING, step=self.status.step + 1)

@@ -41,7 +41,13 @@ class FleetView(NamedTuple):
     members: tuple[MemberState, ...]  # in the layout's order; empty while any is lost
     problem: str = ""
     state: FleetState | None = None
-    places_in_body: tuple[Pose2D, ...] = ()
+    places_in_body: tuple[Pose2D, ...] = ()  # where each member belongs, seen from itself
+    poses_in_fleet: tuple[Pose2D, ...] = ()  # where each is
+    ages_s: tuple[float, ...] = ()  # of each member's state
+
+    @property
+    def pose_in_world(self) -> Pose2D | None:
+        return self.state.fleet_pose_in_world if self.state else None
 
     @property
     def formation_error_m(self) -> float:
@@ -51,9 +57,13 @@ class FleetView(NamedTuple):
 class FleetFusion:
     def __init__(self, layout: FleetLayout, timeout_s: float) -> None:
         self._ids = [member.vehicle_id for member in layout.members]
-        self._poses_in_fleet = [member.pose_in_fleet for member in layout.members]
         self._timeout_s = timeout_s
         self._heard: dict[str, _Heard] = {}
+        self.place(layout)
+
+    def place(self, layout: FleetLayout) -> None:
+        """The same members belong elsewhere from now on."""
+        self._poses_in_fleet = [member.pose_in_fleet for member in layout.members]
 
     def update(self, now_s: float, arrived: Mapping[str, MemberState]) -> FleetView:
         for name, member in arrived.items():
@@ -68,21 +78,23 @@ class FleetFusion:
             if heard is None or heard.age_s(now_s) >= self._timeout_s - ROUNDING_S:
                 return FleetView((), f"{name} is not heard from")
         members = tuple(self._heard[name].member for name in self._ids)
+        ages_s = tuple(self._heard[name].age_s(now_s) for name in self._ids)
         for name, member in zip(self._ids, members, strict=True):
             if not member.pose_valid:
                 reason = member.diagnostics.unavailable_reason or member.diagnostics.status
-                return FleetView(members, f"{name} does not know where it is: {reason}")
+                return FleetView(
+                    members, f"{name} does not know where it is: {reason}", ages_s=ages_s
+                )
         poses_in_world = [
-            member.state.pose_in_world.advanced(
-                member.state.twist_in_body, self._heard[name].age_s(now_s)
-            )
-            for name, member in zip(self._ids, members, strict=True)
+            member.state.pose_in_world.advanced(member.state.twist_in_body, age_s)
+            for member, age_s in zip(members, ages_s, strict=True)
         ]
         pose = fit_fleet_pose(self._poses_in_fleet, poses_in_world, MEMBER_REACH_M)
         moving = all(member.state.has_valid_velocity for member in members)
         twist = self._twist_in_fleet(members).rotated(pose.yaw_rad) if moving else Twist2D()
         places = formation_errors(pose, self._poses_in_fleet, poses_in_world)
-        return FleetView(members, "", FleetState(now_s, pose, twist, moving), tuple(places))
+        state, poses = FleetState(now_s, pose, twist, moving), map(pose.relative, poses_in_world)
+        return FleetView(members, "", state, tuple(places), tuple(poses), ages_s)
 
     def _twist_in_fleet(self, members: tuple[MemberState, ...]) -> Twist2D:
         at_origin = (

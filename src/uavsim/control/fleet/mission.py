@@ -11,7 +11,8 @@ from uavsim.geometry.planar import Pose2D
 _NO_PARAMS: Mapping[str, str] = {}  # no proxy, which pydantic could not copy as a default
 
 USUAL_SPEED_MPS = 0.5
-KINDS = ("drive", "figure_of_eight", "follow", "spin", "clamp", "release")
+ROUTED = ("goto", "move")  # the kinds of step whose way is planned
+KINDS = ("drive", "figure_of_eight", "follow", "spin", "clamp", "release", *ROUTED)
 
 
 class MissionStep(NamedTuple):

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from uavsim.control.fleet.coordinator import Coordinator, FleetStatus
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.status import FleetStatus
 from uavsim.control.messages import MemberState
 from uavsim.geometry.planar import Pose2D
 
@@ -36,11 +37,18 @@ class FleetPicture(NamedTuple):
 
 
 def fleet_picture(
-    coordinator: Coordinator, episode: int, has_own_mission: bool, has_drives: bool
+    coordinator: Coordinator,
+    episode: int,
+    has_own_mission: bool,
+    has_drives: bool,
+    out_of_service: str,
 ) -> FleetPicture:
     ways = [planned.trajectory.points for planned in coordinator.plan if planned.trajectory]
     stride = 1 + sum(map(len, ways)) // _PATH_POINTS
-    path = [point.pose_in_world for way in ways for point in (*way[:-1:stride], way[-1])]
+    path = [point.pose_in_world[:2] for way in ways for point in (*way[:-1:stride], way[-1])]
+    if coordinator.valet.has_trip:
+        path = coordinator.site.reservations.of[coordinator.name].ahead[:, :2].tolist()
+    outline = coordinator.body.outline_box().tolist()
     return FleetPicture(
         episode,
         coordinator.status,
@@ -48,12 +56,17 @@ def fleet_picture(
             MemberPicture(
                 one.vehicle_id, one.pose_in_fleet, coordinator.last_heard.get(one.vehicle_id)
             )
-            for one in coordinator.planner.layout.members
+            for one in coordinator.body.layout.members
         ),
         tuple(planned.step._replace(points=()) for planned in coordinator.plan),
-        tuple(pose.x_m for pose in path),
-        tuple(pose.y_m for pose in path),
+        tuple(x_m for x_m, _ in path),
+        tuple(y_m for _, y_m in path),
         coordinator.planner.control.gcp_radius_m,
         has_own_mission,
         has_drives,
+        coordinator.name,
+        coordinator.body.is_loaded,
+        outline[3],
+        outline[4],
+        out_of_service,
     )

@@ -11,6 +11,31 @@ from uavsim.geometry.planar import Pose2D
 
 _STALL_S = 1.0  # far longer than a drive takes to set off
 _STALL_SHARE = 0.05  # of the commanded speed
+_STILL_MPS = 0.003
+_UNSEEN_TYRE_S = 0.5
+
+
+def refusal_of(names: Sequence[str], members: Sequence[MemberState]) -> str:
+    """Why a member's chassis will not move, if so."""
+    refusals = ((name, one.chassis.refusal) for name, one in zip(names, members, strict=False))
+    return next((f"{name} cannot move: {refusal}" for name, refusal in refusals if refusal), "")
+
+
+def unrest_of(members: Sequence[MemberState]) -> str:
+    speeds_mps = (abs(speed) for member in members for speed in member.chassis.wheel_speeds_mps)
+    return "the fleet has not come to rest" * (max(speeds_mps, default=0.0) > _STILL_MPS)
+
+
+class GripWatch:
+    """Finds a car that has slipped from the arms."""
+
+    def __init__(self) -> None:
+        self._unseen_s = 0.0
+
+    def update(self, empty_handed: str, dt_s: float) -> str:
+        """Takes the name of a member that sees no tyre in its arms. Returns the failure, if any."""
+        self._unseen_s = self._unseen_s + dt_s if empty_handed else 0.0
+        return f"{empty_handed} has lost its grip on the car" * (self._unseen_s > _UNSEEN_TYRE_S)
 
 
 class StallWatch:

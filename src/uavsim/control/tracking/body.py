@@ -25,6 +25,9 @@ class BodyTracker:
     def skip_to(self, arc_length_m: float) -> None:
         self._core.skip_to(arc_length_m)
 
+    def limit_speed(self, speed_mps: float) -> None:
+        self._core.speed_limit_mps = speed_mps
+
     def fail(self, reason: str) -> PathTrackingCycleOutput:
         output = self._core.fail(reason)
         self._execute(output, 0.0)

@@ -13,9 +13,9 @@ from uavsim.control.tracking.context import (
 )
 from uavsim.control.tracking.gcp import GcpMotionCommand
 from uavsim.control.tracking.gcp_allocator import GcpCommandAllocator
+from uavsim.control.tracking.lateral_controllers import make_lateral_controller
 from uavsim.control.tracking.ramps import braking_speed, ramped
 from uavsim.control.tracking.speed_pid import PidLongitudinalController
-from uavsim.control.tracking.stanley import StanleyLateralController
 from uavsim.control.trajectory.checks import check_drivable, travel_direction
 from uavsim.control.trajectory.curve import Trajectory2D, TrajectoryProjection, TrajectoryProjector
 from uavsim.geometry.planar import Pose2D, Twist2D
@@ -62,8 +62,11 @@ class _Run:
 class PathTrackingCore:
     """Follows a trajectory: takes a pose and a twist each cycle, and returns a command.
 
-    An outcome (completed, failed, cancelled) is repeated until the next `start`.
+    An outcome (completed, failed, cancelled) is repeated until the next `start`. Lower
+    `speed_limit_mps` at any time to slow down.
     """
+
+    speed_limit_mps = math.inf
 
     _reference_mps: float  # both speeds are unsigned
     _speed_mps: float
@@ -77,7 +80,7 @@ class PathTrackingCore:
         longitudinal: LongitudinalController | None = None,
     ) -> None:
         self._params = params
-        self._lateral = lateral or StanleyLateralController(params)
+        self._lateral = lateral or make_lateral_controller(params)
         self._longitudinal = longitudinal or PidLongitudinalController(params)
         self._allocator = GcpCommandAllocator(params)
         self._run: _Run | None = None
@@ -136,7 +139,7 @@ class PathTrackingCore:
         wanted_mps = run.direction * self._longitudinal.compute_speed_mps(context)
         if not all(map(math.isfinite, (*lateral, wanted_mps))):
             return self.fail("a controller's command is not finite")
-        wanted_mps = 0.0 if self._arrived else max(0.0, min(wanted_mps, params.max_speed_mps))
+        wanted_mps = 0.0 if self._arrived else max(0.0, min(wanted_mps, self._top_mps))
         self._speed_mps = ramped(self._speed_mps, wanted_mps, params.max_acceleration_mps2, dt_s)
         command = self._allocator.allocate(lateral, run.direction * self._speed_mps)
         return PathTrackingCycleOutput(TrackingResult.TRACKING, command, projection)
@@ -156,6 +159,10 @@ class PathTrackingCore:
     def cancel(self) -> PathTrackingCycleOutput:
         """End the run as cancelled."""
         return self._end(TrackingResult.CANCELLED, "cancelled")
+
+    @property
+    def _top_mps(self) -> float:
+        return min(self._params.max_speed_mps, self.speed_limit_mps)
 
     def _finish(self, projection: TrajectoryProjection) -> PathTrackingCycleOutput:
         params = self._params
@@ -189,9 +196,7 @@ class PathTrackingCore:
         braking_mps = braking_speed(
             length_m - projection.arc_length_m, params.acceleration_mps2, params.approach_time_s
         )
-        wanted_mps = max(
-            min(planned_mps, braking_mps, params.max_speed_mps), params.creep_speed_mps
-        )
+        wanted_mps = max(min(planned_mps, braking_mps, self._top_mps), params.creep_speed_mps)
         rising_mps = ramped(self._reference_mps, wanted_mps, params.acceleration_mps2, dt_s)
         return min(wanted_mps, rising_mps)
 

@@ -11,7 +11,9 @@ _AIM_SHARE = 0.25  # of the tolerance; the rest is for coasting and noise
 
 
 class SpinController:
-    """Turns a body on the spot by a given angle."""
+    """Turns a body on the spot by a given angle. Lower `rate_limit_degps` to slow it down."""
+
+    rate_limit_degps = math.inf
 
     def __init__(self, params: ControlParams) -> None:
         self._params = params
@@ -48,7 +50,8 @@ class SpinController:
         braking_degps = braking_speed(
             abs(error_deg), _BRAKING_SHARE * ramp_degps2, params.spin_approach_time_s
         )
-        rate_degps = max(params.spin_min_rate_degps, min(braking_degps, params.spin_max_rate_degps))
+        top_degps = min(params.spin_max_rate_degps, self.rate_limit_degps)
+        rate_degps = max(params.spin_min_rate_degps, min(braking_degps, top_degps))
         wanted_radps = self._sense * math.radians(rate_degps)
         self._command_radps = ramped(
             self._command_radps, wanted_radps, math.radians(ramp_degps2), max(dt_s, 0.0)

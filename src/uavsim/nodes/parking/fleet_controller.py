@@ -7,10 +7,11 @@ from typing import Any
 from rclpy.node import Node
 from uavsim_msgs import msg
 
-from uavsim.control.fleet.coordinator import FAILED, Coordinator, FleetStatus
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.fleet.picture import FleetPicture, fleet_picture
+from uavsim.control.fleet.status import FAILED, FleetStatus
 from uavsim.control.messages import CONTROL_PERIOD_S, MemberState
 from uavsim.control.params import ControlParams
 from uavsim.errors import InputError

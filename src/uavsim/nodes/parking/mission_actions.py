@@ -13,8 +13,9 @@ from rclpy.task import Future
 from uavsim_msgs import action, msg
 
 from uavsim.control import trajectory_factory
-from uavsim.control.fleet.coordinator import COMPLETED, FAILED, Coordinator, FleetStatus
+from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.status import COMPLETED, FAILED, FleetStatus
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Pose2D
 from uavsim.nodes.answering import log_unforeseen

@@ -151,6 +151,9 @@ class Participant:
         for agent_id, error in self._unusable_commands.items():
             yield f"the controller {self.name} gave {agent_id} no usable command: {error}"
 
+    def check_plan(self) -> None:
+        """Raise `InputError` for what the run is bound to fail on. Only `validate` asks."""
+
     def shortfalls(self) -> Iterable[str]:
         """The goals that it has missed, now that the run is over. Any one fails `rusim run`."""
         return ()

@@ -1,0 +1,276 @@
+"""Breaking a mission's steps into legs, as the routes and the cars turn out."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from uavsim.control.fleet.bays import facing
+from uavsim.control.fleet.body import FleetBody
+from uavsim.control.fleet.fusion import FleetView
+from uavsim.control.fleet.legs import (
+    Action,
+    Approach,
+    Doubt,
+    Goto,
+    Grip,
+    Leg,
+    Spacing,
+    Survey,
+    ValetError,
+    legs_along,
+    legs_between,
+)
+from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.pickup import Pickup
+from uavsim.control.fleet.planning import PlannedStep, Planner, precedes_clamp, sets_heading
+from uavsim.control.fleet.protection import Obstruction
+from uavsim.control.fleet.reservations import overlap
+from uavsim.control.fleet.routing import Routing, described
+from uavsim.control.fleet.scans import FleetScans
+from uavsim.control.fleet.site import Site
+from uavsim.control.planning.garage import Bay
+from uavsim.control.planning.moves import Waypoint
+from uavsim.geometry.boxes import NO_BOXES, placed
+from uavsim.geometry.planar import Pose2D
+
+_AS_PLANNED_M, _AS_PLANNED_RAD = 0.03, math.radians(0.7)
+_STRAIGHTENING_MPS = 0.3
+_MOST_DETOURS = 8  # of one route
+
+
+class Wait(NamedTuple):
+    """Why the fleet stands still, and for whom."""
+
+    reason: str
+    is_planning: bool = False
+    for_obstacle: bool = False
+    for_fleet: bool = False
+
+
+PLANNING = Wait("planning a route", is_planning=True)
+
+
+class Valet:
+    """Holds what is left to do of the step in hand. It decides only while the fleet stands.
+
+    Attributes:
+        at: Where the fleet should be once its last leg has ended.
+        has_trip: Whether the space for all its legs is reserved.
+        delivered: How many cars it has put down, and where the last one should stand.
+    """
+
+    unsaved = ("_name", "_planner", "_body", "_scans", "_site")
+
+    def __init__(
+        self, name: str, planner: Planner, body: FleetBody, scans: FleetScans, site: Site
+    ) -> None:
+        self._name, self._planner, self._body, self._scans, self._site = (
+            name,
+            planner,
+            body,
+            scans,
+            site,
+        )
+        self.routing = Routing(name, body, site, planner.safety)
+        self.pickup = Pickup(planner, body, scans, site)
+        self.actions: list[Action] = []
+        self.at, self.has_trip = Pose2D(), False
+        self.delivered = (0, Pose2D())
+        self._step = MissionStep("release")
+        self._goto = Goto(None)  # whose route is being driven
+        self._detours, self._gave_way = 0, False
+        self._barred: tuple[Wait, int, float] | None = None  # with the changes and the time then
+
+    def begin(self, plan: Sequence[PlannedStep], index: int, view: FleetView, leaves: bool) -> None:
+        """Take up a step. With `leaves`, a `move` that ends the mission drives out of the bay."""
+        planned, is_loaded = plan[index], self._body.is_loaded
+        self._step = step = planned.step._replace(points=())
+        may_look = self._planner.valet.finds_car and all(one.has_scanner for one in view.members)
+        looks = may_look and self._body.can_carry and not is_loaded
+        fetches, end = looks and precedes_clamp(plan, index), planned.end_in_world
+        bay = self._site.bays.at(end)
+        bay_id = bay.id if bay else ""
+        is_straight = step.kind == "drive" and not any(
+            (step.offset_m, step.turn_rad, step.beta_rad)
+        )
+        if step.kind == "move":
+            self.routing.require_able(step, is_loaded)
+            if not may_look:
+                raise ValetError("a move needs a scanner on every robot, and valet.find_car")
+            source = self._site.bays.find(step.from_bay)
+            place = (source.pose_in_world, source.id)
+            fetch: list[Action] = [Goto(*place, fetches=True), Approach(*place), Grip(*place)]
+            self.actions = [Survey(step), *fetch, Goto(end, bay_id), Leg(MissionStep("release"))]
+            self.actions += [Goto(None)] * (leaves and index + 1 == len(plan))
+        elif step.kind == "goto":
+            either_way = bool(step.to_bay) and not sets_heading(
+                one.step for one in plan[index + 1 :]
+            )
+            self.actions = [Goto(end, step.to_bay and bay_id, either_way, fetches)]
+            self.actions += [Approach(end, bay_id)] * fetches
+        elif is_straight and fetches:
+            self.at, self.actions = planned.start_in_world, [Approach(end, bay_id, is_written=True)]
+        else:
+            self.actions = [Grip(end, bay_id) if step.kind == "clamp" and looks else Leg()]
+
+    def end(self) -> None:
+        """The step or the mission is over."""
+        self.actions, self.has_trip, self._barred, self._gave_way = [], False, None, False
+        self.routing.cancel()
+        self._site.reservations.release(self._name)
+
+    def next_leg(self, view: FleetView, now_s: float) -> Leg | Spacing | Wait | None:
+        """What to do now. It stays first in `actions` until `finish_leg`. None if that was all."""
+        action = self.actions[0] if self.actions else None
+        if action is None or isinstance(action, Leg | Spacing):
+            return action
+        assert view.state is not None
+        pose = view.state.fleet_pose_in_world
+        off = self.at.relative(pose)
+        is_off = math.hypot(off.x_m, off.y_m) > _AS_PLANNED_M or abs(off.yaw_rad) > _AS_PLANNED_RAD
+        if is_off and isinstance(action, Goto | Survey):
+            self.at = pose
+        if isinstance(action, Approach | Grip) and (problem := self._scans.problem(view)):
+            return Wait(problem)
+        done = self._decide(action, view, now_s)
+        if isinstance(done, Wait):
+            return done
+        self.actions[:1] = [self._tuned(one) for one in done]
+        # One decision a cycle, since each takes milliseconds.
+        is_ready = not self.actions or isinstance(self.actions[0], Leg | Spacing)
+        return self.next_leg(view, now_s) if is_ready else PLANNING
+
+    def _tuned(self, action: Action) -> Action:
+        if isinstance(action, Leg) and action.step:
+            return action._replace(step=action.step._replace(params=self._step.params))
+        return action
+
+    def _decide(self, action: Action, view: FleetView, now_s: float) -> Sequence[Action] | Wait:
+        arc = (
+            self._planner.quarter_arc(self._step)
+            if isinstance(action, Survey | Doubt)
+            else NO_BOXES
+        )
+        match action:
+            case Survey(step):
+                return self.routing.survey(step, self.at, self._site.bays.occupied.copy(), arc)
+            case Doubt(_, problem):
+                self.routing.prove(action, arc)
+                if (answer := self.routing.answer()) and not answer.route:
+                    raise ValetError(problem)
+                return [] if answer else PLANNING
+            case Goto():
+                return self._go(action, now_s)
+            case Approach(_, bay):
+                legs = self.pickup.approach(action, view, self.at, abs(self._step.speed_mps))
+                hidden = Wait(
+                    f"something that hides the car{bay and ' in bay '}{bay}", for_obstacle=True
+                )
+                return hidden if legs is None else legs
+        assert isinstance(action, Grip)
+        return self._grip(action, view)
+
+    def _grip(self, action: Grip, view: FleetView) -> Sequence[Action]:
+        found = self.pickup.grip(action, view, self.at)
+        if not isinstance(found, Pose2D):
+            return found
+        if not action.is_closed:
+            return [Leg(MissionStep("clamp")), action._replace(is_closed=True)]
+        assert view.state is not None
+        # From here on the fleet's frame is the car's, so it is the car that is steered.
+        wheelbase_m = self._body.wheelbase_between(view.poses_in_fleet)
+        self._body.space(wheelbase_m, found.relative(view.state.fleet_pose_in_world))
+        self.at = found
+        return legs_between(found, facing(action.goal, found.yaw_rad), _STRAIGHTENING_MPS)
+
+    def finish_leg(self, planned: PlannedStep | None, was_loaded: bool) -> None:
+        """`planned` is the leg that has ended, or None for a spacing."""
+        body, action = self._body, self.actions.pop(0)
+        if isinstance(action, Spacing):
+            assert planned is None
+            body.space(action.wheelbase_m)
+            self.at = self.at.compose(Pose2D(sum(action.shifts_m) / len(action.shifts_m)))
+        elif planned and planned.step.kind not in ("clamp", "release"):
+            self.at = planned.end_in_world
+        elif was_loaded != body.is_loaded:
+            car = self.at.compose(body.car_in_fleet)
+            self._site.bays.book(car, was_loaded)
+            if was_loaded:
+                self.pickup.car_in_world = placed(body.car_box()[0], self.at)
+                self.delivered = (self.delivered[0] + 1, car)
+                body.space(body.wheelbase_m)
+
+    def _go(self, goto: Goto, now_s: float) -> Sequence[Action] | Wait:
+        reservations, arc = self._site.reservations, self._planner.quarter_arc(self._step)
+        if self.has_trip:
+            self.has_trip = False
+            reservations.release(self._name)
+        if self._barred and not self.routing.is_searching:
+            wait, changes, since_s = self._barred
+            if not self._gave_way and (bay := self.refuge(self.at)):
+                self._barred, self._gave_way = None, True
+                reservations.release(self._name)
+                return [Goto(bay.pose_in_world, bay.id), goto]
+            if (
+                changes == reservations.changes
+                and 0 <= now_s - since_s < self._planner.valet.replan_after_s
+            ):
+                return wait
+        self.routing.ask(self.at, goto, arc, now_s, is_detour=False)
+        if not (answer := self.routing.answer()):
+            return self._barred[0] if self._barred else PLANNING
+        if answer.route is None:
+            goal = (
+                f"bay {goto.bay}"
+                if goto.bay
+                else described(goto.goal)
+                if goto.goal
+                else "the aisle"
+            )
+            raise ValetError(
+                f"{goal} is unreachable from {described(self._site.bays.at(self.at) or self.at)}"
+            )
+        if answer.is_barred:
+            wanted = reservations.of[self._name].wanted = self.routing.boxes_of(
+                answer.route, goto, arc
+            )
+            others = reservations.others(self._name).items()
+            names = [name for name, one in others if overlap(one.resting_place, wanted)]
+            wait = Wait(
+                f"the fleet {' and '.join(names or dict(others))} to make room", for_fleet=True
+            )
+            self._barred = (wait, reservations.changes, now_s)
+            return wait
+        self._goto, self._detours, self._barred = goto, 0, None
+        return self._set_off(answer.route)
+
+    def refuge(self, pose: Pose2D, shunned: Collection[str] = ()) -> Bay | None:
+        """Where to go, if the fleet stands in the way of another's only route."""
+        wanted = self._site.reservations.in_the_way(self._name)
+        return self.routing.refuge(pose, wanted, shunned) if len(wanted) else None
+
+    def _set_off(self, route: list[Waypoint]) -> list[Leg]:
+        arc, goto = self._planner.quarter_arc(self._step), self._goto
+        self._site.reservations.reserve(self._name, self.routing.boxes_of(route, goto, arc))
+        self.has_trip, self.at = True, route[0].pose
+        return legs_along(route[:-1] if goto.fetches else route, self._step.speed_mps)
+
+    def detour(self, pose: Pose2D, obstruction: Obstruction, now_s: float) -> bool | None:
+        """Look for another route, a slice in each call. Whether there is one, or None so far."""
+        if self._detours >= _MOST_DETOURS or not getattr(self.actions[0], "is_routed", False):
+            return False
+        if not (self.routing.is_searching or self._site.planning_for):
+            if obstruction.points_m is not None:
+                self._site.remember(obstruction.points_m, now_s)
+            if abs(self.at.relative(pose).yaw_rad) <= _AS_PLANNED_RAD:
+                pose = pose._replace(yaw_rad=self.at.yaw_rad)
+            self.routing.ask(
+                pose, self._goto, self._planner.quarter_arc(self._step), now_s, is_detour=True
+            )
+        if not (answer := self.routing.answer()):
+            return None
+        if answer.route:
+            self._detours += 1
+            rest = [one for one in self.actions if not getattr(one, "is_routed", False)]
+            self.actions = [*map(self._tuned, self._set_off(answer.route)), *rest]
+        return bool(answer.route)
