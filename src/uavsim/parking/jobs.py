@@ -94,6 +94,10 @@ class JobQueue:
             can_go_on and not all(duty.out_of_service for duty in duties)
         )
 
+    @property
+    def _running_count(self) -> int:
+        return sum(bool(self.job_of(name)) for name in self._duties)
+
     def out_of_service(self, fleet: str) -> str:
         return self._duties[fleet].out_of_service
 
@@ -323,7 +327,7 @@ class JobQueue:
             duty.tried_refuges += (bay.id,)
             step = self._step(fleet, "goto", bay.id)
             duty.is_own = any(other.running and other.is_own for other in self._fleets)
-        elif duty.is_away and duty.home and not self._open:
+        elif duty.is_away and duty.home and len(self._open) == self._running_count:
             step = self._step(fleet, "goto", "")._replace(to_pose=duty.home)
         else:
             return

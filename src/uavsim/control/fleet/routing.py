@@ -108,7 +108,8 @@ class Routing:
         site, is_loaded = self._site, self._body.is_loaded
         if site.planning_for:
             return
-        trips = self._trips(start, goto.goal, is_loaded, site.bays.occupied, goto.either_way)
+        occupied = site.bays.occupied | ({goto.bay} if goto.fetches else set())
+        trips = self._trips(start, goto.goal, is_loaded, occupied, goto.either_way)
         others, own = (
             site.reservations.others(self._name).values(),
             site.reservations.of[self._name],
@@ -163,8 +164,7 @@ class Routing:
     ) -> list[Trip]:
         book, outline = self._site.bays, self._body.routing_outline(is_loaded)
         trip = Trip(start, goal, outline, either_way, not is_loaded, book.boxes())
-        ends = [bay.id for pose in (start, goal) if pose and (bay := book.at(pose))]
-        taken = book.boxes([*occupied, *ends])
+        taken = book.boxes(occupied)
         return [trip, trip._replace(bays=taken)] if len(taken) < len(trip.bays) else [trip]
 
     def prove(self, doubt: Doubt, quarter_arc: Floats) -> None:
@@ -187,12 +187,12 @@ class Routing:
         source, target = map(self._site.bays.find, (step.from_bay, step.to_bay))
         if target.id in occupied:
             raise ValetError(f"bay {target.id} is occupied")
-        before = occupied.copy()
+        before, between = occupied | {source.id}, occupied - {source.id}
         occupied.discard(source.id)
         occupied.add(target.id)
         return [
             *(self._doubts(start, source, False, before, quarter_arc) if start else ()),
-            *self._doubts(source.pose_in_world, target, True, occupied, quarter_arc),
+            *self._doubts(source.pose_in_world, target, True, between, quarter_arc),
             *self._doubts(target.pose_in_world, None, False, occupied, quarter_arc),
         ]
 
