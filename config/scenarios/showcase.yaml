@@ -1,5 +1,5 @@
 displayName: Everything at once
-description: A fleet parks a car, traffic crosses a junction, a policy solves a maze and a quadrotor circles. Drive ego.
+description: A fleet fetches and parks a car, traffic crosses a junction, a policy solves a maze and a quadrotor circles. Drive ego.
 
 world:
   trackId: track.intersection.v1
@@ -38,29 +38,18 @@ agents:
     - {agentId: rear, vehicleId: vehicle.parking_robot.v1}
     - agentId: car
       vehicleId: vehicle.passive_car.v1
-      spawnPose: {position: [28, 26], yawDeg: 90}
+      spawnPose: {position: [28.1, 26.1], yawDeg: 87}
 
 chassis: mcu
 fleet:
   members:
     - {agentId: front, aheadM: 1.375}
     - {agentId: rear, aheadM: -1.375}
-  start: {position: [22, 26], yawDeg: 90}
+  start: {position: [17, 26], yawDeg: 90}
   params: {fleet.repeat: true}
-  mission:
-    - drive: {lengthM: 6, speedMps: 0.8}
-    - clamp
-    - drive: {lengthM: 12, offsetM: 3, speedMps: 0.8}
-    - crab: {betaDeg: 90, lengthM: 7, speedMps: 0.8}
-    - release
-    - drive: {lengthM: 5, speedMps: -0.8}
-    # And back again.
-    - drive: {lengthM: 5, speedMps: 0.8}
-    - clamp
-    - crab: {betaDeg: 90, lengthM: 7, speedMps: -0.8}
-    - drive: {lengthM: 12, offsetM: 3, speedMps: -0.8}
-    - release
-    - drive: {lengthM: 6, speedMps: -0.8}
+jobs:
+  - {from: hand-over, to: 16}
+  - {from: 16, to: hand-over}
 
 traffic: {rate_vph: 900, left_share: 0.2, right_share: 0.2}
 vehicle_base:
