@@ -30,7 +30,10 @@ class Outcome(NamedTuple):
 
 
 def scenario(mission, boxes=(), walls=(), loaded=False, faults=None):
-    """At the origin, facing east: one robot, or two that first clamp the car above them."""
+    """At the origin, facing east: one robot, or two that first clamp the car above them.
+
+    The protective stop is off, as if the obstacles were too low for the scanners.
+    """
     places = {"front": 1.375, "rear": -1.375} if loaded else {"ego": 0}
     vehicles = [{"agentId": name, "vehicleId": ROBOT, "params": faults or {}} for name in places]
     origin = {"position": [0, 0], "yawDeg": 90}
@@ -43,6 +46,7 @@ def scenario(mission, boxes=(), walls=(), loaded=False, faults=None):
         "fleet": {
             "members": [{"agentId": name, "aheadM": ahead} for name, ahead in places.items()],
             "start": origin,
+            "params": {"safety.enabled": False},
             "mission": ["clamp"] * loaded + mission,
         },
     }

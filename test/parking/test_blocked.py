@@ -129,7 +129,7 @@ def test_near_the_limit_the_mean_of_the_frames_decides(errors_m, is_reached, lea
 
 def test_the_goal_is_judged_by_detour_even_where_slip_goes_unnoticed(seed):
     document = scenario([{"drive": {"lengthM": 0.6, "speedMps": 0.1}}], [box(1.5, 0)])
-    document["fleet"]["params"] = {"estimation.max_slip_m": 1}
+    document["fleet"]["params"] |= {"estimation.max_slip_m": 1}
     outcome = run(document, seed)
     assert verdict(outcome) == "missed the goal"
     assert outcome.cycles[-1].status.step == 0

@@ -10,6 +10,7 @@ from uavsim.chassis.emulated_drives import DRIVE_FAULTS
 from uavsim.chassis.mcu.emulator import FAULTS
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.errors import InputError
+from uavsim.geometry.planar import Pose2D
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.vehicles.parking_params import Fault
@@ -117,7 +118,10 @@ def test_one_robot_that_is_stopped_stops_every_arm():
     runtime = Runtime()
     runtime.reset(
         config.with_section(
-            "fleet", config.sections["fleet"]._replace(mission=(MissionStep("clamp"),))
+            "fleet",
+            config.sections["fleet"]._replace(
+                mission=(MissionStep("clamp"),), start_in_world=Pose2D(-2.0)
+            ),
         )
     )
     drivers = [chassis_of(runtime.scene)[index].host.driver for index in (0, 1)]

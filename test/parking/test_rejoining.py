@@ -79,7 +79,7 @@ class Rig:
                 self.keeper.rejoin(json.loads(self.checkpoint))
 
     def keep(self):
-        if (milestone := self.keeper.coordinator.milestone) != self.milestone:
+        if (milestone := self.keeper.milestone) != self.milestone:
             self.milestone, self.checkpoint = milestone, json.dumps(self.keeper.checkpoint())
 
     @property

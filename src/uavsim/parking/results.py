@@ -34,9 +34,11 @@ def with_missions(keeper: MissionKeeper) -> list[Coordinator]:
 
 def metrics_of(keeper: MissionKeeper, scores: Sequence[FleetScore]) -> dict[str, Any]:
     jobs, pairs = keeper.jobs.statuses, list(zip(keeper.coordinators, scores, strict=True))
+    if keeper.jobs.rounds:
+        jobs = tuple(job for job in jobs if not job.is_open)
     by_job = {job_id: one for score in scores for job_id, one in score.jobs.items()}
     outcomes = list(map(_is_completed, with_missions(keeper)))
-    outcomes += [job.phase == COMPLETED or (job.is_open and keeper.jobs.rounds > 0) for job in jobs]
+    outcomes += [job.phase == COMPLETED for job in jobs]
     metrics: dict[str, Any] = {
         "completed": bool(outcomes) and all(outcomes),
         **errors_of([*(one for score in scores for one in score.steps), *by_job.values()]),

@@ -81,7 +81,7 @@ class FleetScore:
         self.is_over = False  # another mission has begun, whose steps are not this plan's
         self._resting: StepScore | None = None  # at whose end the fleet stands, or will
         self._progress_m = self.formation_max_m = 0.0
-        self._delivered = 0
+        self._delivered = self._legs = 0
         self.truth = Truth(Pose2D(), 0.0, None)
 
     def watch(self, cycle: Cycle) -> None:
@@ -94,7 +94,6 @@ class FleetScore:
         self._score_rest(pose)
         score, status = self._score_in_hand(), coordinator.status
         lateral_m = self._score_motion(score, pose) if score and status.phase == MOVING else None
-        self._progress_m *= coordinator.runner is not None
         self.truth = Truth(pose, formation_m, lateral_m)
 
     def _score_in_hand(self) -> StepScore | None:
@@ -117,9 +116,11 @@ class FleetScore:
         if score and count > self._delivered and (cars := self._cars()):
             error = wanted.relative(min(cars, key=wanted.distance_m))
             score.car_error = error._replace(yaw_rad=math.remainder(error.yaw_rad, math.pi))
-        self._delivered = count
+        has_arrived, self._delivered = coordinator.valet.legs_done > self._legs, count
+        if has_arrived or coordinator.runner is None:
+            self._legs, self._progress_m = coordinator.valet.legs_done, 0.0
         if score and coordinator.status.phase in (*RUNNING, COMPLETED):
-            if coordinator.runner is None:
+            if has_arrived or coordinator.runner is None:
                 score.end_error = coordinator.valet.at.relative(pose)
         elif score and self.plan and not self.is_over:
             self.steps[-1].end_error = self.plan[-1].end_in_world.relative(pose)

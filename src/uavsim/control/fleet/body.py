@@ -25,6 +25,7 @@ class FleetBody:
     Attributes:
         layout: It follows each car's wheelbase. While a car is gripped, the fleet's frame is
             moved so that the car stands exactly at `car_in_fleet`.
+        gripped: Meanwhile, the members' own frame in the fleet's.
         is_spacing: The members are moving apart or together, so `layout` does not hold.
     """
 
@@ -44,7 +45,8 @@ class FleetBody:
             and all(min(max(xs_m) - x_m, x_m - min(xs_m)) <= _ON_AXLE_M for x_m in xs_m)
             and all(abs(math.sin(yaw_rad)) < 1e-3 for yaw_rad in yaws_rad)
         )
-        self.is_spacing = self.is_gripping = self.is_loaded = False
+        self.is_spacing = self.is_loaded = False
+        self.gripped: Pose2D | None = None
 
     @property
     def names(self) -> list[str]:
@@ -71,8 +73,8 @@ class FleetBody:
         return front_m - rear_m
 
     def space(self, wheelbase_m: float, gripped: Pose2D | None = None) -> None:
-        """`gripped` is the fleet's old frame in the new one, if a car sets that."""
-        self.wheelbase_m, self.is_spacing, self.is_gripping = wheelbase_m, False, bool(gripped)
+        """Give the members their places for this wheelbase."""
+        self.wheelbase_m, self.is_spacing, self.gripped = wheelbase_m, False, gripped
         members = []
         for (name, pose), axle_m in zip(
             self._nominal.members, self.axles_m(wheelbase_m), strict=True

@@ -150,7 +150,7 @@ class Coordinator:
     def _accept_spacing(self, pose: Pose2D) -> None:
         """The robots may have been left at a car's wheelbase, or half way to it."""
         body = self.body
-        if body.can_carry and not body.is_gripping:
+        if body.can_carry and not body.gripped:
             poses = [
                 pose.relative(self.last_heard[name].state.pose_in_world) for name in body.names
             ]
@@ -294,7 +294,7 @@ class Coordinator:
         if self._begun and any(member.chassis.disabled for member in view.members):
             # To wait would let an enable alone take up the mission that a fault has stopped.
             return refusal_of(self.body.names, view.members)
-        is_carrying = status.phase == MOVING and self.body.is_gripping and self.body.is_loaded
+        is_carrying = status.phase == MOVING and self.body.gripped and self.body.is_loaded
         return self._grips.update(self.scans.empty_handed() if is_carrying else "", dt_s)
 
     def _hold(self) -> str:

@@ -37,7 +37,7 @@ class LegRunner:
         was_loaded: bool,
     ) -> None:
         self.leg, self.was_loaded, self._layout = leg, was_loaded, layout
-        self.control = control = planner.control_for(own.step)
+        self.control = control = planner.control_for(getattr(leg, "step", None) or own.step)
         self._gain_per_s = planner.fleet.formation_gain_per_s
         self.planned: PlannedStep | None = None
         self.motion: Motion | None = None

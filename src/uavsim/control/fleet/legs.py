@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.params import ControlParams
 from uavsim.control.planning.moves import Waypoint, arc_poses, poses_between
 from uavsim.control.planning.router import Trip
 from uavsim.errors import InputError
 from uavsim.geometry.boxes import Floats, placed
-from uavsim.geometry.planar import Pose2D
+from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.geometry.pose import wrap_angle
 
 ARC_RADIUS_M = 3.0
 RESERVED_STRIDE_M = 0.4
+
+_RUN_IN_M, _RUN_IN_MPS = 1.0, 0.4
 
 # Less than these, the next motion corrects on its way.
 _LEAST_SLIDE_M, _LEAST_SPIN_RAD = 0.015, math.radians(0.3)
@@ -113,6 +116,23 @@ def legs_along(route: Sequence[Waypoint], speed_mps: float) -> list[Leg]:
         else:
             legs += legs_between(start, end, speed_mps)
     return [leg._replace(is_routed=True) for leg in legs]
+
+
+def with_run_in(legs: list[Leg], control: ControlParams) -> list[Leg]:
+    """With a short, brisk drive first, for estimators that have yet to learn Detour's latency.
+
+    A slow ramp to full speed confounds the latency with the wheels' radius, and bends the fleet.
+    """
+    for index, leg in enumerate(legs):
+        if (step := leg.step) and step.length_m > 1.5 * _RUN_IN_M:
+            speed_mps = math.copysign(min(abs(step.speed_mps), _RUN_IN_MPS), step.speed_mps)
+            brisk = {"tracking.acceleration_mps2": str(control.max_acceleration_mps2)}
+            first = step._replace(length_m=_RUN_IN_M, speed_mps=speed_mps, params=brisk)
+            way = Twist2D(math.copysign(_RUN_IN_M, speed_mps)).rotated(step.beta_rad)
+            rest = step._replace(length_m=step.length_m - _RUN_IN_M)
+            onward = leg._replace(step=rest, start_in_world=leg.start_in_world.advanced(way, 1.0))
+            return [*legs[:index], leg._replace(step=first), onward, *legs[index + 1 :]]
+    return legs
 
 
 def boxes_along(route: Sequence[Waypoint], outline: Sequence[float], quarter_arc: Floats) -> Floats:

@@ -19,6 +19,7 @@ from uavsim.control.fleet.legs import (
     ValetError,
     legs_along,
     legs_between,
+    with_run_in,
 )
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.pickup import Pickup
@@ -75,7 +76,7 @@ class Valet:
         self.pickup = Pickup(planner, body, scans, site)
         self.actions: list[Action] = []
         self.at, self.has_trip = Pose2D(), False
-        self.delivered = (0, Pose2D())
+        self.legs_done, self.delivered = 0, (0, Pose2D())
         self._step = MissionStep("release")
         self._goto = Goto(None)  # whose route is being driven
         self._detours, self._gave_way = 0, False
@@ -142,7 +143,9 @@ class Valet:
 
     def _tuned(self, action: Action) -> Action:
         if isinstance(action, Leg) and action.step:
-            return action._replace(step=action.step._replace(params=self._step.params))
+            return action._replace(
+                step=action.step._replace(params={**self._step.params, **action.step.params})
+            )
         return action
 
     def _decide(self, action: Action, view: FleetView, now_s: float) -> Sequence[Action] | Wait:
@@ -186,6 +189,7 @@ class Valet:
     def finish_leg(self, planned: PlannedStep | None, was_loaded: bool) -> None:
         """`planned` is the leg that has ended, or None for a spacing."""
         body, action = self._body, self.actions.pop(0)
+        self.legs_done += 1
         if isinstance(action, Spacing):
             assert planned is None
             body.space(action.wheelbase_m)
@@ -198,6 +202,7 @@ class Valet:
             if was_loaded:
                 self.pickup.car_in_world = placed(body.car_box()[0], self.at)
                 self.delivered = (self.delivered[0] + 1, car)
+                self.at = self.at.compose(body.gripped or Pose2D())
                 body.space(body.wheelbase_m)
 
     def _go(self, goto: Goto, now_s: float) -> Sequence[Action] | Wait:
@@ -253,7 +258,8 @@ class Valet:
         arc, goto = self._planner.quarter_arc(self._step), self._goto
         self._site.reservations.reserve(self._name, self.routing.boxes_of(route, goto, arc))
         self.has_trip, self.at = True, route[0].pose
-        return legs_along(route[:-1] if goto.fetches else route, self._step.speed_mps)
+        legs = legs_along(route[:-1] if goto.fetches else route, self._step.speed_mps)
+        return legs if self.legs_done else with_run_in(legs, self._planner.control_for(self._step))
 
     def detour(self, pose: Pose2D, obstruction: Obstruction, now_s: float) -> bool | None:
         """Look for another route, a slice in each call. Whether there is one, or None so far."""
