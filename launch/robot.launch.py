@@ -48,12 +48,12 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "fleet_file",
         default_value="",
-        description="A scenario with the `fleet`. Blank is this robot alone.",
+        description="A scenario with the fleets and the map. Blank is this robot alone.",
     ),
     DeclareLaunchArgument(
         "namespace",
         default_value="robot",
-        description="One for each fleet. Not the simulator's, whose goals would drive the machine.",
+        description="One for each coordinator. Not the simulator's, whose goals would drive the machine.",
     ),
     shared.DISCOVERY,
 ]
@@ -96,7 +96,8 @@ def nodes(context, _given):
             ),
         ]
     if role != "member":
-        actions.append(node("fleet_controller", "fleet_file" if text("fleet_file") else "agent"))
+        served = ["fleet_file"] if text("fleet_file") else ["agent", "profile"]
+        actions.append(node("fleet_controller", *served))
     return actions
 
 

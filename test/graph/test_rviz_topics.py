@@ -59,8 +59,11 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale(tmp_path)
         drives = probe.listen(JointState, "/uavsim/front/chassis/joint_states")[-1]
         assert len(drives.name) == 10
         assert probe.node.count_publishers("/uavsim/front/joint_states") == 1
-        fleet = probe.listen(MarkerArray, TOPICS["Fleet path and GCP vectors"])
-        wait_for(lambda: {"path", "gcp"} <= {one.ns for one in fleet[-1].markers}, "the fleet")
+        fleet = probe.listen(MarkerArray, TOPICS["Fleets"])
+        wanted = {"path", "gcp", "outlines"}
+        wait_for(lambda: wanted <= {one.ns for one in fleet[-1].markers}, "the fleet")
+        bays = probe.listen(MarkerArray, TOPICS["Bays"])
+        wait_for(lambda: "16" in {one.text for sent in list(bays) for one in sent.markers}, "bays")
 
         lights = probe.listen(MarkerArray, TOPICS["Traffic lights"])
         reset("intersection-signal")
@@ -72,6 +75,8 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale(tmp_path)
             wait_for(lambda topic=topic: not probe.node.count_publishers(topic), f"no {topic}")
         fixed = probe.listen(TFMessage, "/tf_static", LATCHED)
         assert fixed[-1].transforms[0].header.frame_id == LAYOUT["Global Options"]["Fixed Frame"]
+
+        wait_for(lambda: len(bays[-1].markers) == len(fleet[-1].markers) == 1, "no garage")
 
         reset("corridor")
         wait_for(lambda: len(lights[-1].markers) == 1, "no lamps")

@@ -21,7 +21,7 @@ from support.plugins import own_robot
 from support.scenes import KS0223, start, step, track_of
 from uavsim.control.fleet.motions import Tracking
 from uavsim.control.fleet.picture import FleetPicture
-from uavsim.control.fleet.status import MOVING, FleetStatus
+from uavsim.control.fleet.status import MOVING, WAITING, FleetStatus
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.parking.markers import fleet_markers
@@ -198,11 +198,26 @@ def test_gcp_vectors_start_at_the_control_points_and_show_their_angles():
     status = FleetStatus(
         MOVING, state_valid=True, fleet_in_world=Pose2D(10.0, 5.0, math.pi / 2), tracking=tracking
     )
-    array = fleet_markers(FleetPicture(1, status, gcp_radius_m=2.0))
+    array = fleet_markers([FleetPicture(1, status, gcp_radius_m=2.0)])
     arrows = [
         (pose.position.x, pose.position.y, 2 * math.atan2(pose.orientation.z, pose.orientation.w))
         for pose in (one.pose for one in array.markers[1:] if one.type == Marker.ARROW)
     ]
     expected = [(10.0, 7.0, math.pi / 2 + 0.3), (10.0, 3.0, math.pi / 2 - 0.1)]
     assert np.array(arrows) == pytest.approx(np.array(expected))
-    assert [one.action for one in fleet_markers(FleetPicture()).markers] == [Marker.DELETEALL]
+    assert [one.action for one in fleet_markers([FleetPicture()]).markers] == [Marker.DELETEALL]
+
+
+def test_each_fleet_has_its_outline_and_route_in_one_colour_and_says_why_it_waits():
+    moving = FleetStatus(MOVING, state_valid=True, fleet_in_world=Pose2D(10.0, 5.0, math.pi / 2))
+    waiting = moving._replace(phase=WAITING, reason="waiting for the fleet west")
+    fleet = FleetPicture(east_m=(0, 1), north_m=(0, 0), gcp_radius_m=2.0)
+    fleet = fleet._replace(half_length_m=2.0, half_width_m=1.0)
+    array = fleet_markers([fleet._replace(status=status) for status in (moving, waiting)])
+    paths, outlines, reasons = (
+        [one for one in array.markers if one.ns == name] for name in ("path", "outlines", "reasons")
+    )
+    assert paths[0].color == outlines[0].color != outlines[1].color == paths[1].color
+    corners = np.array([(point.x, point.y) for point in outlines[0].points])
+    assert corners == pytest.approx(np.array([(9, 7), (9, 3), (11, 3), (11, 7), (9, 7)]))
+    assert [one.text for one in reasons] == [waiting.reason]

@@ -5,26 +5,18 @@ from typing import Any, NamedTuple
 
 from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import FleetConfig, FleetSetup
-from uavsim.control.fleet.params import FleetParams, SafetyParams, ValetParams
 from uavsim.control.fleet.status import FleetStatus
 from uavsim.control.messages import ChassisCommand, MemberSensors, MemberState
-from uavsim.control.params import ControlParams
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Pose2D
 from uavsim.params import Params
 from uavsim.parking.estimators import FleetEstimators
-from uavsim.parking.mission_keeper import MissionKeeper
+from uavsim.parking.mission_keeper import CONTROLLER_GROUPS, MissionKeeper
 from uavsim.scenario.controller import ControlOutput
 from uavsim.sim.records import TICK_S
 from uavsim.sim.vehicles.parking_commands import to_command
 
 FLEET = "fleet-controller"  # its name in the schedule, which no user's controller can have
-CONTROLLER_GROUPS: tuple[type[Params], ...] = (
-    FleetParams,
-    SafetyParams,
-    ValetParams,
-    ControlParams,
-)
 FLEET_GROUPS: tuple[type[Params], ...] = (*CONTROLLER_GROUPS, EstimationParams)
 
 

@@ -139,17 +139,17 @@ class JobQueue:
                     self._duties[fleet.name].out_of_service = ""
         return self.status_of(self._add(job))
 
-    def cancel(self, job_id: int) -> JobStatus:
-        """A fleet that has begun the job stops where it is, out of service."""
+    def cancel(self, job_id: int, failure: str = "") -> JobStatus:
+        """A fleet that has begun the job stops, out of service. With a `failure`, the job fails."""
         if not (job := self.status_of(job_id)).is_open:
             raise InputError(
                 f"job {job_id} has already {'been ' * (job.phase == CANCELLED)}{job.phase}"
             )
         if job.phase == RUNNING:
-            self._fleet(job.fleet).cancel()
+            self._fleet(job.fleet).cancel(failure)
             self._note_end(self._fleet(job.fleet))
         else:
-            self._end(job_id, CANCELLED)
+            self._end(job_id, FAILED if failure else CANCELLED, failure)
         return self.status_of(job_id)
 
     def resume(self) -> None:

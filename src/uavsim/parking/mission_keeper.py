@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import FleetConfig, FleetSetup
-from uavsim.control.fleet.params import ValetParams
+from uavsim.control.fleet.params import FleetParams, SafetyParams, ValetParams
 from uavsim.control.fleet.saving import (
     load_coordinator,
     milestone,
@@ -16,10 +16,19 @@ from uavsim.control.fleet.saving import (
 from uavsim.control.fleet.site import Site
 from uavsim.control.fleet.status import FAILED, RUNNING
 from uavsim.control.messages import OUTAGE_S, ChassisCommand, MemberState
+from uavsim.control.params import ControlParams
 from uavsim.errors import InputError, quoted
 from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
+from uavsim.params import Params
 from uavsim.parking.jobs import JobQueue
 from uavsim.parking.own_controllers import load_lateral_controllers
+
+CONTROLLER_GROUPS: tuple[type[Params], ...] = (
+    FleetParams,
+    SafetyParams,
+    ValetParams,
+    ControlParams,
+)
 
 _UNKNOWN_PAST = "another controller began it, and left no checkpoint"
 
@@ -139,11 +148,14 @@ class MissionKeeper:
         scans = [save_state(one.scans, allowed=stored_classes()) for one in self.coordinators]
         return self._saved(list(map(self._save_coordinator, self.coordinators))) | {"scans": scans}
 
-    def checkpoint(self) -> Json:
-        """For `rejoin`. A goal's mission never resumes, so its path, maybe huge, is left out."""
+    def checkpoint(self, *, resumes: bool = True) -> Json:
+        """For `rejoin`. A goal's mission never resumes, so its path, maybe huge, is left out.
+
+        Without `resumes`, so is every other mission, with any user's steering law in it.
+        """
         return self._saved(
             [
-                self._save_coordinator(one) if one.is_own else self._save_bare(one)
+                self._save_coordinator(one) if one.is_own and resumes else self._save_bare(one)
                 for one in self.coordinators
             ]
         )

@@ -50,9 +50,13 @@ class Coordinator:
     Attributes:
         is_own: The mission is the scenario's, so it goes on after an outage.
         is_sound: The last mission ended through no fault of the fleet, nor by anyone's stop.
+        last_end: The status with which it ended. A job may replace `status` in the same cycle.
     """
 
-    unsaved = ("name", "planner", "site", "plan", "planned_from", "runner", "scans", "_params")
+    unsaved = (
+        *("name", "planner", "site", "plan", "planned_from", "runner", "scans", "last_end"),
+        "_params",
+    )
 
     def __init__(
         self, config: FleetConfig, site: Site | None = None, shapes: Sequence[RobotShape] = ()
@@ -67,6 +71,7 @@ class Coordinator:
         self.plan: tuple[PlannedStep, ...] = ()
         self.planned_from = config.start_in_world
         self.runner: LegRunner | None = None
+        self.last_end: FleetStatus | None = None
         self.last_heard: dict[str, MemberState] = {}
         self._protection = Protection(name, planner.safety, self.body, self.scans, site)
         self._patience = Patience(
@@ -164,9 +169,9 @@ class Coordinator:
         self._emergency_stop, self._automation_held = emergency_stop, automation_held
         self._asked_since_stop &= automation_held and not emergency_stop
 
-    def cancel(self) -> None:
+    def cancel(self, failure: str = "") -> None:
         if self.running:
-            self._enter(CANCELLED)
+            self._enter(FAILED if failure else CANCELLED, failure)
 
     def end(self, phase: str, reason: str, **fields: Any) -> None:
         self._enter(phase, reason, **fields)
@@ -238,6 +243,7 @@ class Coordinator:
             )
         reservations = self.site.reservations
         reservations.of[self.name].is_moving = self.status.phase == MOVING
+        reservations.of[self.name].is_driven = self.status.phase in (ALIGNING, MOVING, CLAMPING)
         if state and (self.scans.is_new or not view.members[0].has_scanner):
             footprint = placed(self.body.outline_box(), state.fleet_pose_in_world)
             reservations.follow(self.name, footprint, self._now_s)
@@ -247,6 +253,7 @@ class Coordinator:
         self._phase_since_s = self._sound_since_s = math.nan
         if phase not in RUNNING:
             self.is_sound = phase == COMPLETED or (is_sound and not self.body.is_loaded)
+            self.last_end = self.status
             self.valet.end()
 
     def _run(self, view: FleetView, dt_s: float) -> list[ChassisCommand] | None:

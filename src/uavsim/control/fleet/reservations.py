@@ -25,6 +25,7 @@ class Reservation:
     ahead: Floats = field(default_factory=NO_BOXES.copy)  # along what is left of its trip
     order: float = math.inf
     is_moving: bool = False
+    is_driven: bool = False  # it moves, or its steering or arms do
     wanted: Floats = field(default_factory=NO_BOXES.copy)  # a route that standing fleets bar
 
     @property

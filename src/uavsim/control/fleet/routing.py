@@ -175,7 +175,7 @@ class Routing:
 
     def settle(self, doubts: Iterable[Doubt], quarter_arc: Floats) -> None:
         """Search for each at once, but not while a fleet moves, whose commands would lapse."""
-        if not any(one.is_moving for one in self._site.reservations.of.values()):
+        if not any(one.is_driven for one in self._site.reservations.of.values()):
             for trip, problem in doubts:
                 if not finished(self._site.router.route(trip, quarter_arc)):
                     raise ValetError(problem)

@@ -1,4 +1,4 @@
-"""`sim_runtime`'s end of the topics of a fleet's members."""
+"""`sim_runtime`'s end of the topics of the fleets' members."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from uavsim.control.messages import ChassisCommand
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.parking.member_topics import COMMAND, ESTIMATE, SENSORS, MemberTopics
 from uavsim.nodes.simulator.channel import Channel, Hop, OnAnswer
-from uavsim.parking.cycle import FLEET, member_output
+from uavsim.parking.cycle import FLEET, FleetInput, member_output
 from uavsim.parking.participant import FleetParticipant
 from uavsim.scenario.runtime.participant import Question
 from uavsim.scenario.runtime.scene import Scene
@@ -23,19 +23,28 @@ class FleetChannel(Channel):
         super().__init__(node, on_answer)
         self._members = MemberTopics(node, COMMAND, SENSORS, self._on_command)
         self._names: dict[str, str] = {}
+        self._fleets: list[FleetParticipant] = []
+        self._setups: list[Any] = []
 
     def follow(self, scene: Scene, participants: Sequence[FleetParticipant]) -> None:
-        members = (
-            one for fleet in participants if not fleet.has_drives for one in fleet.config.members
+        asked = (
+            name for one in participants if not one.has_drives for name in one.config.agent_ids
         )
-        self._names = {member.agent_id: scene.ros_names[member.agent_id] for member in members}
+        self._names = {agent_id: scene.ros_names[agent_id] for agent_id in asked}
         self._members.follow(self._names)
+        if list(participants) != self._fleets:
+            self._fleets = list(participants)
+            self._setups = [to_message(one.setup, msg.FleetSetup) for one in participants]
+
+    def describe(self, message: Any) -> None:
+        message.fleet_setup = self._setups
 
     def send(self, question: Question) -> None:
-        for one in question.content.members:
-            sensors = to_message(one.percepts.member, msg.MemberSensors)
-            message = msg.MemberInput(episode=one.episode, tick=one.state.tick, sensors=sensors)
-            self._members.publish(one.agent_id, message)
+        asked: FleetInput = question.content
+        for agent_id, sensors in asked.sensors.items():
+            packed = to_message(sensors, msg.MemberSensors)
+            message = msg.MemberInput(episode=asked.episode, tick=asked.tick, sensors=packed)
+            self._members.publish(agent_id, message)
 
     def hops(self, name: str) -> list[Hop]:
         """Any one member's topics show which nodes serve the fleet."""

@@ -50,11 +50,12 @@ def _emulated_profile(text: str) -> ChassisProfile:
 
 
 def _repeating_members(scene: Any) -> list[str]:
-    """The names of the robots in a fleet whose mission goes on by itself after Play."""
+    """The names of the robots in fleets whose missions or jobs go on after Play."""
     agent_ids = {
         member.agent_id
-        for fleet in scene.config.fleet
-        if FleetParams.parse(settings_of(fleet.params)).repeats
+        for first in scene.config.fleet
+        if FleetParams.parse(settings_of(first.params)).repeats
+        for fleet in (first, *first.other_fleets)
         for member in fleet.members
     }
     agents = zip(scene.status.agent_ids, scene.agent_names, strict=True)

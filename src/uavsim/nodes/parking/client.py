@@ -29,13 +29,14 @@ class FleetClient:
         for operation in (operations.clear_fault, operations.enable_drives):
             self.calls[operation] = functools.partial(self._tell_chassis, operation)
 
-    async def _run_mission(self, steps: Sequence[MissionStep]) -> None:
+    async def _run_mission(self, steps: Sequence[MissionStep], fleet: str = "") -> None:
         """The action accepts every goal, so feedback is the sign that this one has begun."""
         until, name, owner = self._link.until, operations.run_mission.name, "fleet_controller"
         self._missions = self._missions or ActionClient(self._link.node, action.RunMission, name)
         await until(self._missions.server_is_ready, owner, DISCOVERY_S)
         begun = asyncio.Event()
-        goal = action.RunMission.Goal(steps=[to_message(step, msg.MissionStep) for step in steps])
+        packed = [to_message(step, msg.MissionStep) for step in steps]
+        goal = action.RunMission.Goal(steps=packed, fleet=fleet)
         sent = self._missions.send_goal_async(goal, lambda _feedback: begun.set())
         await until(sent.done, owner, PATIENCE_S)
         ended = sent.result().get_result_async()
@@ -47,9 +48,9 @@ class FleetClient:
     async def _tell_chassis(self, operation: Operation[..., Any], agent_id: str) -> None:
         agent_ids = (await self._link.call(status)).agent_ids
         names = dict(zip(agent_ids, ros_names(agent_ids), strict=True))
-        fleet = await self._link.call(operations.look_at_fleet)
-        members = {member.agent_id for member in fleet.members}
-        if not (fleet.has_drives and agent_id in members and agent_id in names):
+        fleets = (await self._link.call(operations.look_at_garage)).fleets
+        driven = {one.agent_id for fleet in fleets if fleet.has_drives for one in fleet.members}
+        if not (agent_id in driven and agent_id in names):
             raise operations.no_drives(agent_id)
         name = operation.name.replace("<agent>", names[agent_id])
         await self._link.request(operation, name, Trigger.Request())

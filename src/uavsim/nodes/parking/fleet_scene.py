@@ -1,4 +1,4 @@
-"""Which fleet a node serves: the latched scene's or, on a real machine, a file's."""
+"""Which fleets a node serves: the latched scene's or, on a real machine, a file's."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -8,15 +8,16 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from uavsim_msgs import msg
 
-from uavsim.control.fleet.mission import FleetConfig, MemberConfig
-from uavsim.errors import InputError, quoted
+from uavsim.chassis.profile_files import DEFAULT_PROFILE
+from uavsim.control.fleet.mission import FleetConfig, FleetSetup
+from uavsim.errors import InputError
 from uavsim.files.checkpoint import Checkpoint
 from uavsim.nodes.convert import from_message
 from uavsim.nodes.names import STANDALONE_EPISODE
+from uavsim.nodes.parking.machine import machine_fleets
 from uavsim.nodes.parking.member_topics import MemberTopics
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.params import Params
-from uavsim.scenario.ros_names import ros_names
 from uavsim.sim.config import Settings
 
 
@@ -29,7 +30,7 @@ class Tuning(NamedTuple):
 
 
 class FleetScene:
-    """Calls `on_episode` with each episode's fleet, or with None if it has none.
+    """Calls `on_episode` with each episode's fleets, or with None if it has none.
 
     A fleet is `free_running` when drivers on serial lines, not the runtime, set its pace.
     """
@@ -47,6 +48,7 @@ class FleetScene:
         self.playing, self.emergency_stop, self.automation_held = True, False, False
         self._on_status = on_status
         self.names: dict[str, str] = {}
+        self.setup = FleetSetup()
         self._node, self._groups, self._topics, self._on_episode = node, groups, topics, on_episode
         self._own: dict[str, str] = {}
         self._checkpoint = Checkpoint(folder, f"{node.get_name()}-parameters", Tuning)
@@ -55,7 +57,13 @@ class FleetScene:
             node, "agent", "", "On a real machine: the one robot that it serves."
         )
         self._file = parameter(
-            node, "fleet_file", "", "On a real machine: a scenario with the fleet."
+            node,
+            "fleet_file",
+            "",
+            "On a real machine: a scenario with the fleets and their garage.",
+        )
+        self.profile = parameter(
+            node, "profile", DEFAULT_PROFILE, "On a real machine: the chassis profile of `agent`."
         )
         for group in groups:
             for field in group.model_fields.values():
@@ -74,20 +82,9 @@ class FleetScene:
         if not self.is_standalone:
             self._node.create_subscription(msg.Scene, "scene", self._on_scene, LATCHED)
             return
-        fleet = (
-            _fleet_of_file(self._file)
-            if self._file
-            else FleetConfig((MemberConfig(self.agent_id),))
-        )
-        ids = [member.agent_id for member in fleet.members]
-        names = dict(zip(ids, ros_names(ids), strict=True))
-        if self.agent_id:
-            if self.agent_id not in ids:
-                raise InputError(f"{self._file}: the fleet has no member {quoted(self.agent_id)}")
-            fleet = fleet._replace(members=(fleet.members[ids.index(self.agent_id)],))
+        fleet, self.setup, names = machine_fleets(self._file, self.agent_id, self.profile)
         self.episode, self.free_running = STANDALONE_EPISODE, True
-        # A real machine starts no mission by itself.
-        self._follow(fleet._replace(mission=()), names)
+        self._follow(fleet, names)
 
     def _with(self, parameters: Sequence[Any]) -> dict[str, str]:
         own = self._own | {one.name: str(one.value) for one in parameters if one.value is not None}
@@ -125,28 +122,14 @@ class FleetScene:
     def _begin_episode(self, scene: Any) -> None:
         self.episode = scene.status.episode
         fleet = from_message(scene.config.fleet[0], FleetConfig) if scene.config.fleet else None
+        self.setup = from_message(scene.fleet_setup[0], FleetSetup) if fleet else FleetSetup()
         ports = dict(zip(scene.status.agent_ids, scene.mcu_ports, strict=True))
         self.free_running = bool(fleet and ports[fleet.members[0].agent_id])
         self._follow(fleet, dict(zip(scene.status.agent_ids, scene.agent_names, strict=True)))
 
     def _follow(self, fleet: FleetConfig | None, names: dict[str, str]) -> None:
-        self.names = {name: names[name] for name, _ in fleet.members} if fleet else {}
+        self.names = {name: names[name] for name in fleet.agent_ids} if fleet else {}
         self._topics.follow(self.names)
         if self.is_standalone or self._tuning.episode != self.episode:
             self._save_checkpoint(Tuning(self.episode, self._own, self._own))
         self._on_episode(fleet and fleet._replace(params={**fleet.params, **self._tuning.in_use}))
-
-
-def _fleet_of_file(name: str) -> FleetConfig:
-    from uavsim.parking.cycle import check_fleet
-    from uavsim.scenario.format.loader import load_scenario
-
-    scenario = load_scenario(name)
-    fleet: FleetConfig | None = scenario.config.sections.get("fleet")
-    if fleet is None:
-        raise InputError(f"{scenario.file}: has no `fleet`")
-    try:
-        check_fleet(fleet)
-    except InputError as error:
-        raise scenario.locate(error) from None
-    return fleet

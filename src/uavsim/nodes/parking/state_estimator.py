@@ -1,4 +1,4 @@
-"""The node `state_estimator`: one estimator for each member of the scene's fleet."""
+"""The node `state_estimator`: one estimator for each member of the scene's fleets."""
 
 import contextlib
 import functools
@@ -9,7 +9,6 @@ from typing import Any
 from rclpy.node import Node
 from uavsim_msgs import msg
 
-from uavsim.chassis.profile_files import DEFAULT_PROFILE
 from uavsim.control.fleet.mission import FleetConfig
 from uavsim.control.messages import DetourReading, MemberSensors, MemberState
 from uavsim.errors import InputError
@@ -48,9 +47,6 @@ class StateEstimatorNode:
         url = parameter(node, "detour_url", "", "On a real machine: this robot's Detour.")
         self._scanners: dict[str, Scanner] = {}
         topic = parameter(node, "scan_topic", "", "On a real machine: its scanner's LaserScan.")
-        profile = parameter(
-            node, "profile", DEFAULT_PROFILE, "On a real machine: the profile with that scanner."
-        )
         log_file = parameter(node, "log_file", "", "On a real machine: a new CSV file to log to.")
         self._log: EstimatorLog | None = None
         self._began_s, self._reinitialisations, self._settings = time.monotonic(), 0, ""
@@ -69,7 +65,7 @@ class StateEstimatorNode:
         offer(node, reinitialise, self._reinitialise, name=f"{owner}/reinitialise")
         diagnose(node, self._diagnosis)
         if topic:
-            self._scanners[self._scene.agent_id] = RealScanner(node, topic, profile)
+            self._scanners[self._scene.agent_id] = RealScanner(node, topic, self._scene.profile)
         if log_file:
             self._settings = EstimationParams.parse(self._estimators.config.params).as_words()
             self._log = resources.enter_context(EstimatorLog(Path(log_file).expanduser()))
