@@ -130,6 +130,7 @@ def test_a_reports_table_replays_exactly(tmp_path):
 def test_a_log_of_version_1_opens():
     found = figures(SAMPLE)["ego"]
     assert (found["cycles"], found["frames"], found["true_error_rms_mm"]) == (50, 9, None)
+    assert found["noise_against"] == "estimate"
 
 
 def as_a_spreadsheet_shows(cell):

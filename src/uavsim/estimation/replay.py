@@ -49,7 +49,7 @@ class Replay:
         self.params = params
         self.largest_change_m = 0.0  # from the logged estimate
         self._estimator = StateEstimator(params)
-        self._reinitialisations = 0
+        self._reinitialisations, self._has_truth = 0, False
         self._last = EstimatorDiagnostics()
         self._counts: Counter[str] = Counter()
         self._innovation_m, self._innovation_rad = _Sizes(), _Sizes()
@@ -64,6 +64,7 @@ class Replay:
         member = self._estimator.update(cycle.sensors)
         pose, truth = member.state.pose_in_world, cycle.true_pose
         self.largest_change_m = max(self.largest_change_m, pose.distance_m(cycle.estimated_pose))
+        self._has_truth = truth is not None
         self._count(member)
         if member.pose_valid and truth:
             distance_m, angle_rad = Gap.between(pose, truth)
@@ -78,7 +79,7 @@ class Replay:
             self._frame_errors.append((x_m, y_m, wrap_angle(yaw_rad)))
         return member
 
-    def summary(self) -> dict[str, float | None]:
+    def summary(self) -> dict[str, float | str | None]:
         counts, noise = self._counts, fit_noise(self._frame_times_s, self._frame_errors)
         events = ("frames", "pose_losses", "jump_candidates", "absorbed_jumps", "slips")
         return {
@@ -89,6 +90,8 @@ class Replay:
             **self._innovation_rad.figures("heading_innovation", "deg", math.degrees(1)),
             "detour_latency_s": self._last.detour_latency_s,
             "wheel_scale": self._last.wheel_scale,
+            # The estimate follows slow noise, so only about half of that shows against it.
+            "noise_against": "truth" if self._has_truth else "estimate",
             "noise_mm": 1000 * noise.position_m if noise else None,
             "noise_deg": math.degrees(noise.heading_rad) if noise else None,
             "noise_correlation_s": noise.correlation_s if noise else None,

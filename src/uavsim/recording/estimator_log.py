@@ -5,6 +5,7 @@ import csv
 import io
 import queue
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 
 from uavsim.control.messages import DetourReading, MemberState
@@ -80,6 +81,11 @@ def log_row(cycle: LoggedCycle, member: MemberState) -> Row:
     }
 
 
+def lines_of(row: Row, *, is_first: bool) -> list[Iterable[object]]:
+    """Its cells, under the header if it is the first."""
+    return [row.keys(), row.values()] if is_first else [row.values()]
+
+
 class EstimatorLog(contextlib.AbstractContextManager["EstimatorLog", None]):
     """Writes a new file on a thread of its own, so that a slow disk holds up no cycle.
 
@@ -115,7 +121,7 @@ class EstimatorLog(contextlib.AbstractContextManager["EstimatorLog", None]):
         try:
             with contextlib.closing(file):
                 for row in iter(self._waiting.get, None):
-                    lines = [row.values()] if file.size_bytes else [row.keys(), row.values()]
+                    lines = lines_of(row, is_first=not file.size_bytes)
                     text = io.StringIO()
                     csv.writer(text).writerows(map(safe_cell, cells) for cells in lines)
                     file.append(text.getvalue().encode(errors="backslashreplace"))

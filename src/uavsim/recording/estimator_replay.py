@@ -15,7 +15,7 @@ from uavsim.files.tables import DecimalMarks, find_table, read_number
 from uavsim.files.units import plain
 from uavsim.geometry.planar import Pose2D, Twist2D
 from uavsim.params import did_you_mean
-from uavsim.recording.estimator_log import VERSION, log_row
+from uavsim.recording.estimator_log import VERSION, lines_of, log_row
 from uavsim.recording.tables import Table
 
 LARGEST_BYTES = 2 * 2**30
@@ -133,7 +133,7 @@ class LogReplay:
                 member = robot.update(cycle)
                 if table:
                     row = log_row(cycle._replace(settings=robot.params.as_words()), member)
-                    for cells in [row.values()] if number else [row.keys(), row.values()]:
+                    for cells in lines_of(row, is_first=not number):
                         table.add(cells)
         for name, robot in self.robots.items():
             if not self._overrides and robot.largest_change_m > ROUNDING_M:
