@@ -105,6 +105,8 @@ class TestRemoteRuntime(BackendChecks, ReplayChecks):
         assert runtime.health()["activeTrackId"] == "track.cardboard_maze.v1"
         refusal = user.try_post("scenarios/load", filePath="parking-fleet")
         assert "start that runtime with it" in refusal.json()["error"]
+        refusal = user.try_post("fleet/jobs", **{"from": 7, "to": 15})
+        assert "on a remote simulator" in refusal.json()["error"]
 
     def test_the_shipped_policy_finishes_a_maze(self, user):
         user.post("scenarios/maze/generate", **SHORT_MAZE)

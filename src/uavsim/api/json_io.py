@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BeforeValidator
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from uavsim.contract import replies
+from uavsim.contract.requests import Text
 from uavsim.contract.results import step_result
 from uavsim.errors import (
     ConflictError,
@@ -37,6 +39,16 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     for status in ("4XX", "5XX")
 }
 _ROUTING_ERRORS = {404: "not_found", 405: "method_not_allowed"}
+
+
+def _as_id(value: object) -> object:
+    if isinstance(value, float):  # 1.10 would be read as "1.1"
+        raise ValueError(f"should be text or a whole number, not {value}")
+    return str(value) if type(value) is int else value
+
+
+# Text, though a bay or an agent may be called 7.
+Id = Annotated[Text, BeforeValidator(_as_id, json_schema_input_type=str | int)]
 
 
 def reply(content: object, status: int = 200) -> Response:

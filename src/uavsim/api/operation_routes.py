@@ -8,14 +8,16 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.alias_generators import to_camel
 
+from uavsim.api import parking_json
 from uavsim.api.episodes import own_episode
-from uavsim.api.json_io import FAILURES, read_body, reply, step_reply
+from uavsim.api.json_io import FAILURES, Id, read_body, reply, step_reply
 from uavsim.contract import replies
 from uavsim.contract.catalog import contract
-from uavsim.contract.requests import Body, Text, Whole
+from uavsim.contract.requests import Body, Whole
 from uavsim.contract.results import health
 from uavsim.errors import InputError, quoted
 from uavsim.params import first_problem
+from uavsim.parking.operations import resume_jobs
 from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.declaration import Operation
 from uavsim.scenario.runtime.link import RuntimeLink
@@ -23,7 +25,7 @@ from uavsim.sim.listing import Listing
 from uavsim.sim.reports import Status, StepReport
 
 # What a ROS request can carry.
-_FIELDS = {bool: bool, float: float, int: Annotated[Whole, Field(ge=-(2**63), lt=2**63)], str: Text}
+_FIELDS = {bool: bool, float: float, int: Annotated[Whole, Field(ge=-(2**63), lt=2**63)], str: Id}
 # Results whose JSON the contract fixes. An operation without a result replies with the status.
 _SPECIFIED = {
     None: replies.SimulatorHealthStatus,
@@ -34,7 +36,10 @@ _SPECIFIED = {
 
 
 class _Arguments(Body):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        alias_generator=lambda name: parking_json.ARGUMENT_NAMES.get(name) or to_camel(name),
+        extra="forbid",
+    )
 
 
 class _Result(BaseModel):
@@ -97,6 +102,9 @@ def add_route(app: FastAPI, link: RuntimeLink, operation: Operation[..., Any]) -
     model = _arguments_model(operation)
     # A stop must not be refused for its body, nor a health check for its query.
     reads_request = bool(model.model_fields) or (method == "POST" and kind is not None)
+    reads_request |= operation is resume_jobs  # it moves every fleet, even if the body names one
+    write = parking_json.WRITERS.get(kind)
+    reply_type = typing.get_type_hints(write)["return"] if write else _SPECIFIED.get(kind)
 
     async def read(request: Request) -> _Arguments:
         if method == "GET":
@@ -113,6 +121,8 @@ def add_route(app: FastAPI, link: RuntimeLink, operation: Operation[..., Any]) -
             return await step_reply(result)
         if kind is Listing:
             return reply(contract(result))
+        if write:
+            return reply(write(result))
         if kind in _SPECIFIED:
             return reply(health(result or await link.call(operations.status)))
         return reply(_json_type(kind).model_validate(result).model_dump(mode="json", by_alias=True))
@@ -123,7 +133,7 @@ def add_route(app: FastAPI, link: RuntimeLink, operation: Operation[..., Any]) -
         methods=[method],
         name=path.strip("/") if method == "GET" else operation.work.__name__,
         description=operation.summary,
-        response_model=_SPECIFIED.get(kind) or _json_type(kind),
+        response_model=reply_type or _json_type(kind),
         responses=FAILURES,
         openapi_extra=_describe(model, method) if model.model_fields else None,
     )

@@ -81,9 +81,9 @@ def _keeper(runtime: "Runtime") -> "MissionKeeper":
     route="GET /fleet/garage",
 )
 def look_at_garage(runtime: "Runtime") -> GaragePicture:
-    """The map, the bays as they are booked, every fleet and the jobs."""
+    """The bays as they are booked, every fleet and the jobs."""
     if not ((own := _participant(runtime)) and own.local):
-        return GaragePicture()
+        return GaragePicture(runtime.scene.episode if runtime.scene else 0)
     return garage_picture(own.local.keeper, own.scene.episode, own.has_drives)
 
 

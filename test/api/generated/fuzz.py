@@ -37,7 +37,12 @@ KNOWN = {
         "pattern": ["smile"],
         "frameHex": ["a5" * 16],
         "record_id": ["sample"],
+        "from": [15],
+        "to": [7, "16"],
     },
+    **{f"{api}/fleet/jobs/cancel": {"id": [1, 2], "episode": [0]} for api in ("", "/api")},
+    "/api/fleet/jobs/status": {"id": [1, 2], "episode": [0]},
+    **{f"/api/fleet/{end}": {"episode": [0]} for end in ("status", "bays", "jobs")},
     "/api/logs/files/{name}": {"name": ["sample.jsonl"]},
     "/api/recordings/{record_id}/{name}": {"name": ["data.mcap", "drive.csv", "drive.gpx"]},
 }

@@ -49,8 +49,9 @@ def _prepare(operation):
         runtime, operator = SETUP["runtime"], SETUP["operator"]
         _http.post(f"{runtime}/emergency-stop/clear").raise_for_status()
         _http.post(f"{runtime}/reset", json=SETUP["scene"]).raise_for_status()
-        if operation.path.endswith("/getPos"):
-            parking = {"filePath": "parking-single", "clientId": "own"}
+        if operation.path.endswith("/getPos") or "/fleet/" in operation.path:
+            name = "parking-valet" if "/fleet/" in operation.path else "parking-single"
+            parking = {"filePath": name, "clientId": "own"}
             _http.post(f"{operator}/api/scenarios/load", json=parking).raise_for_status()
         for session in SETUP["sessions"]:
             # A generated client may have taken the robot, which is then refused to this one.

@@ -14,6 +14,7 @@ from uavsim.api.operator import (
     camera,
     connection,
     downloads,
+    fleet,
     hub,
     logs,
     models,
@@ -52,7 +53,8 @@ def create_app(operator: Operator, token: str = "", console: Console | None = No
         describe_token(app)
 
     guards = [Depends(refuse_stray_address)]
-    for part in (connection, scenes, camera, sensors, autopilot, models, logs, downloads, hub):
+    parts = (connection, scenes, camera, sensors, autopilot, fleet, models, logs, downloads, hub)
+    for part in parts:
         app.include_router(part.router(operator), responses=FAILURES, dependencies=guards)
 
     if console is None:

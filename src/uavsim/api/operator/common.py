@@ -1,6 +1,7 @@
 """What the operator's routes share: reading requests leniently, and describing them."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any, Self, get_type_hints
 
 import orjson
@@ -14,6 +15,9 @@ from uavsim.contract.addressing import Address, read_address
 from uavsim.contract.near_misses import refuse_near_misses
 from uavsim.errors import InputError
 from uavsim.operator import Operator
+from uavsim.operator.backends.base import SIMULATION
+from uavsim.operator.backends.own_runtime import OwnRuntime
+from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.session import Session
 from uavsim.params import first_problem, folded
 
@@ -67,7 +71,8 @@ class Asked(BaseModel):
 
     @classmethod
     def of(cls, *sources: dict[str, Any]) -> Self:
-        names = {folded(name): to_camel(name) for name in cls.model_fields}
+        aliases = (field.alias or to_camel(name) for name, field in cls.model_fields.items())
+        names = {folded(alias): alias for alias in aliases}
         fields = {
             names[folded(key)]: value
             for source in sources
@@ -94,6 +99,13 @@ class Addressed(Asked):
 
     def session(self, operator: Operator) -> Session:
         return operator.sessions.resolve(self.client_id, self.runtime_mode)
+
+    def simulator(self, operator: Operator) -> AbstractAsyncContextManager[Simulator]:
+        """The session's. None need be named if all that could be meant are on our own runtime."""
+        sessions, who = operator.sessions, (self.client_id, self.runtime_mode or SIMULATION)
+        is_plain = all(isinstance(s.backend, OwnRuntime | None) for s in sessions.matching(*who))
+        is_named = self.client_id or self.runtime_mode
+        return sessions.simulator(None if is_plain and not is_named else sessions.resolve(*who))
 
 
 class ForAgent(Addressed):

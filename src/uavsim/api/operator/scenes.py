@@ -1,7 +1,6 @@
 """The routes that find runtimes and choose their scenes."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Response
@@ -136,13 +135,6 @@ def router(operator: Operator) -> APIRouter:
     def session_of(asked: Addressed) -> Session:
         return sessions.resolve(asked.client_id, asked.runtime_mode or SIMULATION)
 
-    def runtime_of(asked: Addressed) -> AbstractAsyncContextManager[Simulator]:
-        """No session need be named if all that could be meant are on our own runtime."""
-        meant = sessions.matching(asked.client_id, asked.runtime_mode or SIMULATION)
-        is_plain = all(isinstance(session.backend, OwnRuntime | None) for session in meant)
-        is_named = asked.client_id or asked.runtime_mode
-        return sessions.simulator(None if is_plain and not is_named else session_of(asked))
-
     @routes.reading("GET", "/unity/runtime-catalog")
     async def runtime_catalog(asked: Where) -> Json:
         """The runtime's tracks, vehicles and agents, and which are selected."""
@@ -208,7 +200,7 @@ def router(operator: Operator) -> APIRouter:
     async def load_scenario(asked: Load) -> Json:
         """Reset the runtime to a scenario, paused. The reply is that of the runtime's `/reset`."""
         scenario = await asyncio.to_thread(scenarios.load, asked.file_path, asked.seed)
-        async with runtime_of(asked) as simulator:
+        async with asked.simulator(operator) as simulator:
             result = await scenarios.start(sessions, simulator, scenario)
         return result | {"warnings": scenario.warnings}
 
@@ -216,7 +208,7 @@ def router(operator: Operator) -> APIRouter:
     async def generate_maze(asked: MazeRequest) -> Json:
         """Reset the runtime to a new maze, paused."""
         maze = asked.model_dump(by_alias=True, exclude=set(Addressed.model_fields))
-        async with runtime_of(asked) as simulator:
+        async with asked.simulator(operator) as simulator:
             return {"maze": maze, "reset": await sessions.reset(simulator, asked.scene())}
 
     return routes
