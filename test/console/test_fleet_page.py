@@ -2,6 +2,7 @@
 
 import math
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,10 +10,11 @@ from support.console import press
 from support.console_scenes import load_own
 from support.processes import wait_for
 from uavsim.console.fleet.drawing import gcp_vectors
-from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.motions import Tracking
-from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.fleet.picture import FleetPicture, MemberPicture
 from uavsim.control.fleet.status import FleetStatus
+from uavsim.control.messages import ChassisFeedback
+from uavsim.geometry.planar import Pose2D
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -44,26 +46,104 @@ def phase(page):
     return page.get_by_role("region", name="Mission").get_by_role("status")
 
 
-def test_the_empty_page_loads_a_fleet_whose_mission_is_cancelled_and_restarted(page, api, runtime):
-    api.post("/scenarios/load", json={"filePath": "corridor"}).raise_for_status()
+def choose(place, label, option):
+    place.get_by_label(label, exact=True).click()
+    place.page.get_by_role("option", name=option, exact=True).click()
+    expect(place.page.get_by_role("listbox")).to_have_count(0)
+
+
+def on_the_map(page, call):
+    return page.locator(".view").evaluate(f"view => getElement(view).{call}")
+
+
+def click_the_plan(page, east_m, north_m):
+    x, y = on_the_map(page, f"place([{east_m}, {north_m}])")
+    page.get_by_role("img", name="The world from above").click(position={"x": x, "y": y})
+
+
+def test_the_scenes_mission_is_cancelled_and_restarted(page, api, runtime):
+    api.post("/scenarios/load", json={"filePath": "parking-single"}).raise_for_status()
+    wait_for(lambda: runtime.post("/step", json={}) and east_m(page) > -7.9, "the robot to leave")
     page.goto("/fleet")
-    press(page, "Load parking-fleet")
-    wait_for(lambda: "garage" in runtime.get("/health").json()["activeTrackId"], "the scene")
-    wait_for(lambda: east_m(page) > -6.5, "the fleet to leave its start")
-    runtime.post("/pause").raise_for_status()  # else it parks while a slow browser catches up
+    expect(page.get_by_role("region", name="Jobs")).to_contain_text("at least two robots")
     expect(phase(page)).to_have_text("Moving")
     press(page, "Cancel")
-    wait_for(
-        lambda: runtime.post("/step", json={}) and phase(page).inner_text() == "Cancelled",
-        "its end",
-    )
+    expect(phase(page)).to_have_text("Cancelled")
     runtime.post("/play").raise_for_status()
     wait_for_standstill(page)
-    assert east_m(page) < 5  # far from the bay
+    assert east_m(page) < -7.5
     episode = world_state(page)["episode"]
-    press(page, "Restart the scene's mission")
-    expect(phase(page)).to_have_text("Moving")
+    press(page, "Restart the scene")
+    expect(phase(page)).to_have_text(re.compile("Waiting|Aligning|Moving"))
     assert world_state(page)["episode"] == episode + 1
+    runtime.post("/pause").raise_for_status()
+
+
+def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, api, runtime):
+    api.post("/scenarios/load", json={"filePath": "corridor"}).raise_for_status()
+    page.goto("/fleet")
+    press(page, "Load parking-valet")
+    jobs, east = page.get_by_role("region", name="Jobs"), page.get_by_role("group", name="east")
+    expect(east).to_contain_text("Job 1: move the car from bay 7 to bay 15.")
+    runtime.post("/pause").raise_for_status()
+    press(jobs, "Move the car")
+    expect(page.get_by_text("From bay: choose one.")).to_be_visible()
+    click_the_plan(page, 3.9, -7.3)
+    click_the_plan(page, -1.9, -7.3)
+    expect(jobs.get_by_label("From bay")).to_have_value("7 (occupied)")
+    expect(jobs.get_by_label("To bay")).to_have_value("5 (free)")
+    choose(jobs, "From bay", "4 (free)")  # where job 2 will leave its car
+    press(jobs, "Move the car")
+    expect(jobs.get_by_role("group", name="Job 3")).to_contain_text("Bay 4 → bay 5")
+    assert runtime.get("/health").json()["playing"]
+
+    press(jobs, "Cancel job 1")
+    expect(jobs.get_by_role("group", name="Job 1")).to_contain_text("Cancelled")
+    expect(east).to_contain_text(re.compile("Out of service.*Its mission was cancelled"))
+    press(page, "Resume")
+    expect(east).not_to_contain_text("Out of service")
+
+    runtime.post("/restart").raise_for_status()
+    expect(jobs).to_contain_text("2 queued")
+    expect(jobs.get_by_role("group")).to_have_count(2)
+    expect(east).to_contain_text("There is no mission yet.")
+    page.wait_for_function("!getElement(document.querySelector('.view')).marks(false).length")
+    assert len(on_the_map(page, "marks(true)")) == api.get("/fleet/bays").json()["count"]
+
+
+def test_the_chosen_fleet_goes_to_a_place(page, api, home, runtime):
+    starts = {"west": [-12, 0], "east": [14, 0]}
+    robots = [{"agentId": f"{n}-1", "vehicleId": "vehicle.parking_robot.v1"} for n in starts]
+    fleets = [
+        {"name": n, "members": [{"agentId": f"{n}-1"}], "start": {"position": at, "yawDeg": 90}}
+        for n, at in starts.items()
+    ]
+    world = {"trackId": "track.parking_garage.v1"}
+    scene = {"timeScale": 10, "world": world, "agents": {"vehicles": robots}, "fleets": fleets}
+    load_own(api, home, scene)
+    wait_for(
+        lambda: (
+            runtime.post("/step", json={}) and api.get("/fleet/status").json()["fleets"][1]["pose"]
+        ),
+        "the fleet to know its pose",
+    )
+    page.goto("/fleet")
+    choose(page.locator("body"), "Fleet", "east")
+    expect(page.get_by_role("region", name="east-1")).to_be_visible()
+    form = page.get_by_role("region", name="Run a step")
+    choose(form, "Step", "Move a car")
+    choose(form, "From bay", "2 (occupied)")
+    choose(form, "To bay", "1 (free)")
+    press(form, "Run")
+    expect(page.get_by_text("to move a car, the members stand on two axles")).to_be_visible()
+    choose(form, "Step", "Go to a place")
+    form.get_by_label("East", exact=True).fill("14")
+    form.get_by_label("North", exact=True).fill("1")
+    press(form, "Run")
+    expect(page.get_by_role("group", name="east").get_by_role("status")).to_have_text("Completed")
+    runtime.post("/pause").raise_for_status()
+    poses = world_state(page)["poses"]
+    assert (*poses[:2], *poses[7:9], poses[10]) == pytest.approx((-12, 0, 14, 1, 0), abs=0.03)
 
 
 def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
@@ -119,10 +199,11 @@ def test_a_drive_fault_ends_the_mission_until_it_is_cleared_and_enabled(page, ap
 
 
 def test_gcp_vectors_point_where_they_are_told_in_a_crab():
-    tracking = Tracking(speed_mps=0.5, front_angle_rad=0.2, rear_angle_rad=-0.2)
+    tracking = Tracking(length_m=2, speed_mps=0.5, front_angle_rad=0.2, rear_angle_rad=-0.2)
+    crabbing = SimpleNamespace(chassis=ChassisFeedback(beta_rad=math.pi / 4))
     fleet = FleetPicture(
         status=FleetStatus("moving", tracking=tracking),
-        steps=(MissionStep("drive", beta_rad=math.pi / 2),),
+        members=(MemberPicture("ego", Pose2D(yaw_rad=math.pi / 4), crabbing),),
         gcp_radius_m=1.5,
     )
     front, rear = gcp_vectors(fleet)

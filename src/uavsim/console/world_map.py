@@ -9,6 +9,7 @@ from typing import Any
 from nicegui import ui
 
 from uavsim.console.widgets import set_prop
+from uavsim.geometry.planar import Pose2D
 
 Mark = dict[str, Any]
 Point = Sequence[float]
@@ -38,17 +39,48 @@ def text(at: Point, words: str, colour: str = "ink") -> Mark:
     return _mark("text", [at], colour, text=words)
 
 
+def box(
+    pose: Pose2D,
+    half_size_m: Sequence[float],
+    colour: str,
+    *,
+    width: float = 1,
+    fill: float = 0,
+    text: str = "",
+    key: str = "",
+) -> Mark:
+    """`text` goes inside it, if there is room. A click emits any `key`."""
+    shape = [round(float(part), 3) for part in (pose.yaw_rad, *half_size_m)]
+    return _mark("box", [pose], colour, shape=shape, width=width, fill=fill, text=text, key=key)
+
+
+class _Layer(ui.element, component="static/map_layer.js"):
+    """A change of any property sends all of an element's, so each layer is one."""
+
+
 class WorldMap(ui.element, component="static/map.js"):
     def __init__(self, height: str = "420px", hidden: Sequence[str] = ()) -> None:
-        """`hidden` may name routes, trails, lidar and names. It emits `pick` with an agent's id."""
+        """`hidden` may name routes, trails, lidar and names.
+
+        The property `inked` outlines whatever is solid. A click emits `pick` with an agent's id,
+        and `mark` with a box's key.
+        """
         super().__init__()
         self.style(f"height: {height}")
-        self.props.update(layers={}, selected="", hidden=list(hidden), follow=False, bounds=None)
+        self.props.update(selected="", hidden=list(hidden), follow=False, bounds=None)
+        self._layers: dict[str, _Layer] = {}
 
-    def set_layer(self, name: str, marks: Iterable[Mark]) -> None:
-        set_prop(self, "layers", {**self.props["layers"], name: list(marks)})
+    def set_layer(self, name: str, marks: Iterable[Mark], *, floor: bool = False) -> None:
+        """A `floor` layer lies beneath the vehicles, and the others above them."""
+        if name not in self._layers:
+            with self:
+                self._layers[name] = _Layer().props("floor" * floor)
+        set_prop(self._layers[name], "marks", list(marks))
 
     def fit_to(self, east_m: Sequence[float], north_m: Sequence[float], margin_m: float) -> None:
-        """Fit the view to these points, in place of the whole scene."""
+        """Fit the view to these points, or to the whole scene if there are none."""
+        if not east_m:
+            set_prop(self, "bounds", None)
+            return
         low = min(east_m) - margin_m, min(north_m) - margin_m
         set_prop(self, "bounds", [*low, max(east_m) + margin_m, max(north_m) + margin_m])

@@ -30,8 +30,9 @@ class GcpVector(NamedTuple):
 
 def gcp_vectors(fleet: FleetPicture) -> list[GcpVector]:
     """The front one, then the rear one. They lie along the direction of travel."""
-    status, radius_m = fleet.status, fleet.gcp_radius_m
-    beta_rad = fleet.steps[status.step].beta_rad if status.step < len(fleet.steps) else 0.0
+    status, radius_m, (_, place, state) = fleet.status, fleet.gcp_radius_m, fleet.members[0]
+    # A planned route changes it from leg to leg, and a spin gives each member its own.
+    beta_rad = state.chassis.beta_rad + place.yaw_rad if state and status.tracking.length_m else 0.0
     motion = GcpMotion(*status.tracking[-3:])
     vx_mps, vy_mps, omega_radps = motion.twist(radius_m) if status.phase == MOVING else Twist2D()
     return [
@@ -90,7 +91,7 @@ def _member(member: MemberPicture, size_m: Size, px_per_m: float) -> Iterator[st
             f'<rect {_placed(place.compose(hub), px_per_m)} x="{-tyre_px:.1f}" y="-3.5" '
             f'width="{2 * tyre_px:.1f}" height="7" rx="3" fill="{WHEEL_COLOUR}"/>'
         )
-    below = place.y_m < 0
+    below = place.y_m < -0.1  # a gripped car shifts every place a little
     y_px = -place.y_m * px_per_m + (wide_px + 16 if below else -wide_px - 7)
     name = member.agent_id if len(member.agent_id) <= 24 else member.agent_id[:23] + "…"
     yield (

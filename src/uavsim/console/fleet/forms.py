@@ -1,7 +1,7 @@
 """The Fleet page's forms: one step to drive, and faults to inject."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nicegui import ui
 
@@ -10,15 +10,12 @@ from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, button, columns, row
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS, MissionStep
 from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.planning.garage import Bay
 from uavsim.errors import InputError
-from uavsim.parking.operations import (
-    DRIVE_FAULT,
-    LOCALISATION_JUMP,
-    Fault,
-    inject_fault,
-    run_mission,
-)
-from uavsim.scenario.runtime import operations
+from uavsim.geometry.planar import Pose2D
+from uavsim.geometry.wire import yaw_from_wire
+from uavsim.operator import parking
+from uavsim.parking.operations import DRIVE_FAULT, LOCALISATION_JUMP, Fault, inject_fault
 
 _WITH_DRIVES = "parking-fleet-mcu"
 _ALL = " "  # no agent's id
@@ -37,12 +34,16 @@ class _Move(NamedTuple):
     fields: tuple[str, ...] = ()
 
 
-_FIGURES = {  # by the step's field
+_PLACE = ("east_m", "north_m", "yaw_deg")
+_FIGURES = {  # by the step's field, or the part of its `to_pose`
     "length_m": _Figure("Length", "m", 1.0, 0.5),
     "offset_m": _Figure("To the left", "m", 0.0, 0.1),
     "radius_m": _Figure("Radius", "m", 6.0, 0.5),
     "turn_rad": _Figure("Turn left", "°", 30.0, 5),
     "beta_rad": _Figure("Left of the nose", "°", 90.0, 5),
+    "east_m": _Figure("East", "m", 0.0, 0.5),
+    "north_m": _Figure("North", "m", 0.0, 0.5),
+    "yaw_deg": _Figure("Right of north", "°", 90.0, 5),
     "speed_mps": _Figure("Speed", "m/s", USUAL_SPEED_MPS, 0.1),
 }
 _MOVES = {
@@ -52,18 +53,15 @@ _MOVES = {
     "spin": _Move("Spin", "spin", ("turn_rad",)),
     "clamp": _Move("Clamp", "clamp"),
     "release": _Move("Release", "release"),
+    "goto_bay": _Move("Go to a bay", "goto", ("to_bay", "speed_mps")),
+    "goto_place": _Move("Go to a place", "goto", (*_PLACE, "speed_mps")),
+    "move": _Move("Move a car", "move", ("from_bay", "to_bay", "speed_mps")),
 }
-
-
-def describe_step(step: MissionStep) -> str:
-    if step.kind == "spin":
-        return f"spin {math.degrees(step.turn_rad):.4g}°"
-    if step.kind != "drive":
-        return step.kind.replace("_", " ")
-    verb = "crab" if step.beta_rad else "reverse" if step.speed_mps < 0 else "drive"
-    if step.radius_m:
-        return f"{verb} {math.degrees(step.turn_rad):.4g}° on a radius of {step.radius_m:.3g} m"
-    return f"{verb} {step.length_m:.3g} m"
+_HINTS = {
+    "drive": "A negative speed reverses.",
+    "goto": "It plans its own route.",
+    "move": "It does not wait in the queue of jobs.",
+}
 
 
 def _number(field: ui.number) -> float:
@@ -72,37 +70,68 @@ def _number(field: ui.number) -> float:
     return float(field.value)
 
 
+class BayChoice(ui.select):
+    """A list of bays that can be searched. It begins with none chosen."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__({}, label=label, with_input=True)
+        self.props("outlined dense options-dense").style("min-width: 0")
+        self._bays: tuple[Bay, ...] = ()
+
+    @property
+    def bay_id(self) -> str:
+        if self.value is None:
+            raise InputError(f"{self.label}: choose one.")
+        return str(self.value)
+
+    def show(self, bays: tuple[Bay, ...]) -> None:
+        if bays != self._bays:
+            self._bays = bays
+            options = {
+                one.id: f"{one.id} ({'occupied' if one.occupied else 'free'})" for one in bays
+            }
+            self.set_options(options, value=self.value if self.value in options else None)
+
+
 class StepForm:
-    def __init__(self, tab: Tab) -> None:
-        self._tab = tab
+    def __init__(self, tab: Tab, fleet: str) -> None:
+        self._tab, self._fleet = tab, fleet
         with Card("Run a step", "route"):
             with columns(130):
-                self._move = choice("Move", {key: move.label for key, move in _MOVES.items()})
-                self._fields = {
+                self._move = choice("Step", {key: move.label for key, move in _MOVES.items()})
+                self._bays = {"from_bay": BayChoice("From bay"), "to_bay": BayChoice("To bay")}
+                self._figures = {
                     name: number_field(one.label, one.value, one.unit, one.step)
                     for name, one in _FIGURES.items()
                 }
             with row():
                 button("Run", tab.action(self._run), "play_arrow", main=True)
-                ui.label("From where the fleet stands. A negative speed reverses.").classes("muted")
+                self._hint = ui.label().classes("muted")
         self._move.on_value_change(self._show_fields)
         self._show_fields()
 
+    def show(self, bays: tuple[Bay, ...]) -> None:
+        for field in self._bays.values():
+            field.show(bays)
+
     def _show_fields(self) -> None:
-        for name, field in self._fields.items():
-            field.visible = name in _MOVES[self._move.value].fields
+        move = _MOVES[self._move.value]
+        for name, field in (*self._bays.items(), *self._figures.items()):
+            field.visible = name in move.fields
+        self._hint.text = f"From where the fleet stands. {_HINTS.get(move.kind, '')}"
 
     async def _run(self) -> None:
-        move, link = _MOVES[self._move.value], self._tab.link
-        step = MissionStep(move.kind)._asdict()
+        move, step = _MOVES[self._move.value], dict[str, Any]()
         for name in move.fields:
-            value = _number(self._fields[name])
-            step[name] = math.radians(value) if name.endswith("_rad") else value
-        status = await link.call(operations.status)
-        if status.emergency_stop:  # or clearing it would set the fleet off
-            raise InputError("The emergency stop is engaged. Clear it first.")
-        await link.call(run_mission, [MissionStep(**step)])
-        await link.call(operations.unpause)
+            if name in self._bays:
+                step[name] = self._bays[name].bay_id
+            else:
+                value = _number(self._figures[name])
+                step[name] = math.radians(value) if name.endswith("_rad") else value
+        if "yaw_deg" in step:
+            east_m, north_m, yaw_deg = map(step.pop, _PLACE)
+            step["to_pose"] = Pose2D(east_m, north_m, yaw_from_wire(yaw_deg))
+        await parking.run_mission(self._tab.link, [MissionStep(move.kind, **step)], self._fleet)
 
 
 def fault_form(tab: Tab, fleet: FleetPicture) -> None:

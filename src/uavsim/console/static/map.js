@@ -4,11 +4,18 @@ import { isLit, isPresent, lidarHits, poseOf, rows, watch, world } from "/consol
 
 const rgb = (parts, shade = 1) => `rgb(${Array.from(parts, (part) => Math.round(255 * part * shade))})`;
 const top = (face) => Math.max(face[2], face[5], face[8], face[11]);
-const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12;
+const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11;
 
 function outline(x, y, yaw, points) {
   const cos = Math.cos(yaw), sin = Math.sin(yaw);
   return points.map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos]);
+}
+
+const corners = (x, y, yaw, l, w) => outline(x, y, yaw, [[l, w], [-l, w], [-l, -w], [l, -w]]);
+
+function holds({ points: [[x, y]], shape: [yaw, l, w] }, [east, north]) {
+  const [[ahead, left]] = outline(0, 0, -yaw, [[east - x, north - y]]);
+  return Math.abs(ahead) <= l && Math.abs(left) <= w;
 }
 
 // The track as flat patches, lowest first.
@@ -17,8 +24,7 @@ function patchesOf({ faces, boxes }) {
     .filter((face) => !face[15])
     .map((face) => ({ z: top(face), points: [...rows(face.slice(0, 12), 3)], fill: rgb(face.slice(12, 15)) }));
   for (const [x, y, yaw, l, w, , z, ...colour] of boxes) {
-    const points = outline(x, y, yaw, [[l, w], [-l, w], [-l, -w], [l, -w]]);
-    patches.push({ z, points, fill: rgb(colour), edge: rgb(colour, 0.6) });
+    patches.push({ z, points: corners(x, y, yaw, l, w), fill: rgb(colour), edge: rgb(colour, 0.6) });
   }
   return patches.sort((a, b) => a.z - b.z);
 }
@@ -33,15 +39,22 @@ export default {
         <q-btn dense flat icon="remove" aria-label="Zoom out" @click="zoom(1 / 1.5)" />
         <q-btn dense flat icon="fit_screen" aria-label="Show everything" title="Show everything" @click="fit()" />
       </div>
+      <slot></slot>
     </div>`,
-  props: { layers: Object, selected: String, hidden: Array, follow: Boolean, bounds: Array },
-  emits: ["pick"],
+  props: { selected: String, hidden: Array, follow: Boolean, inked: Boolean, bounds: Array },
+  emits: ["pick", "mark"],
+  provide() {
+    return { map: this };
+  },
+  created() {
+    this.layers = new Map();
+  },
   mounted() {
     this.ground = document.createElement("canvas");
     this.sizes = new ResizeObserver(() => (this.moved ? this.redraw() : this.fit()));
     this.sizes.observe(this.$refs.canvas);
     this.unwatch = watch(() => this.redraw());
-    this.$watch(() => [this.layers, this.hidden, this.follow, Quasar.Dark.isActive], this.redraw);
+    this.$watch(() => [this.hidden, this.follow, Quasar.Dark.isActive], this.redraw);
     this.$watch(() => String(this.bounds), () => this.fit());
     this.$watch("selected", (agent) => (world.agent = agent), { immediate: true });
   },
@@ -51,6 +64,17 @@ export default {
     cancelAnimationFrame(this.frame);
   },
   methods: {
+    setLayer(layer, marks) {
+      this.layers.set(layer, marks);
+      this.redraw();
+    },
+    marks(floor) {
+      return [...this.layers].flatMap(([layer, marks]) => (floor === undefined || layer.floor === floor ? marks : []));
+    },
+    // Asking the page for a colour is too slow to do for each of hundreds of marks.
+    colour(name) {
+      return (this.colours[name] ??= css(name));
+    },
     fit() {
       this.eye = null;
       this.moved = false;
@@ -81,6 +105,10 @@ export default {
       const grip = this.grip;
       this.grip = null;
       if (!grip || grip.dragged || !world.scenery) return;
+      const { eye, size } = this;
+      const at = [eye.x + (event.offsetX - size[0] / 2) / eye.scale, eye.y - (event.offsetY - size[1] / 2) / eye.scale];
+      const mark = this.marks().find((one) => one.key && holds(one, at));
+      if (mark) this.$emit("mark", mark.key);
       const gaps = world.scenery.figures.map((figure, index) => {
         const [x, y] = this.place(poseOf(index));
         return Math.hypot(x - event.offsetX, y - event.offsetY) - (figure.size_m[0] * this.eye.scale) / 2;
@@ -111,7 +139,7 @@ export default {
         Object.assign(this, { drawn: scenery, patches: patchesOf(scenery), groundKey: "" });
       }
       const [west, south, east, north] = this.bounds ?? scenery.bounds;
-      this.size = [width, height];
+      Object.assign(this, { size: [width, height], colours: {} });
       const scale = 0.88 * Math.min(width / (east - west), height / (north - south));
       this.eye ??= { x: (west + east) / 2, y: (south + north) / 2, scale };
       if (this.follow && state.watched >= 0) {
@@ -119,10 +147,12 @@ export default {
         if (Math.abs(right / width - 0.5) > 0.45 || Math.abs(down / height - 0.5) > 0.45) this.eye = { ...this.eye, x, y };
       }
       this.drawGround(pen);
-      Object.assign(pen, { lineJoin: "round", lineCap: "round", font: "500 11px Roboto, sans-serif", textAlign: "center" });
+      Object.assign(pen, { lineJoin: "round", lineCap: "round", font: `500 ${TEXT_PX}px Roboto, sans-serif`, textAlign: "center" });
+      for (const mark of this.marks(true)) this.drawShape(pen, mark);
       this.drawPaths(pen);
       this.drawVehicles(pen);
-      for (const shape of Object.values(this.layers).flat()) this.drawShape(pen, shape);
+      for (const mark of this.marks(false)) this.drawShape(pen, mark);
+      for (const mark of this.marks()) if (mark.kind === "box") this.label(pen, mark);
       const bar_m = 10 ** Math.floor(Math.log10(140 / this.eye.scale)), bar = bar_m * this.eye.scale;
       pen.fillStyle = css("ink");
       pen.fillRect(14, height - 14, bar, 2);
@@ -145,6 +175,11 @@ export default {
         // Muted, so that what is drawn on it stands out.
         Object.assign(brush, { globalAlpha: 0.45, fillStyle: css("card") });
         brush.fillRect(0, 0, ...this.size);
+        Object.assign(brush, { globalAlpha: 0.6, strokeStyle: css("ink"), lineWidth: 1 });
+        for (const { points } of this.inked ? this.patches.filter(({ edge }) => edge) : []) {
+          this.trace(brush, points, true);
+          brush.stroke();
+        }
         this.groundKey = key;
       }
       pen.drawImage(ground, 0, 0, ...this.size);
@@ -183,25 +218,40 @@ export default {
       }
     },
     write(pen, text, x, y, colour = "ink") {
-      Object.assign(pen, { lineWidth: 3, strokeStyle: css("card"), fillStyle: css(colour) });
+      Object.assign(pen, { lineWidth: 3, strokeStyle: this.colour("card"), fillStyle: this.colour(colour) });
       pen.strokeText(text, x, y);
       pen.fillText(text, x, y);
     },
-    drawShape(pen, { kind, points, colour, width = 2, alpha = 1, dashed, closed, radius_m, text }) {
+    // A box's text lies level if it fits so, else along the box, and is left out if there is no room.
+    label(pen, { points: [centre], shape: [yaw, l, w], text }) {
+      const [x, y] = this.place(centre), [long, wide] = [l, w].map((half) => 2 * half * this.eye.scale);
+      const [cos, sin] = [Math.cos(yaw), Math.sin(yaw)].map(Math.abs);
+      const isSeen = [x, y].every((px, axis) => px > -long && px < this.size[axis] + long);
+      if (!text || !isSeen || wide < TEXT_PX - 2) return;
+      const { width } = pen.measureText(text);
+      if (width > 1.5 * long) return;
+      pen.save();
+      pen.translate(x, y);
+      if (width > Math.min(long / cos, wide / sin)) pen.rotate(-Math.atan(Math.tan(yaw)));
+      this.write(pen, text, 0, 0.35 * TEXT_PX);
+      pen.restore();
+    },
+    drawShape(pen, { kind, points, colour, width = 2, alpha = 1, dashed, closed, radius_m, text, shape, fill }) {
       if (!points.length) return;
       const [x, y] = this.place(points.at(-1));
       if (kind === "text") return this.write(pen, text, x, y, colour);
       pen.save();
-      pen.strokeStyle = pen.fillStyle = colour.startsWith("#") ? colour : css(colour);
+      pen.strokeStyle = pen.fillStyle = this.colour(colour);
       Object.assign(pen, { lineWidth: width, globalAlpha: alpha });
       if (dashed) pen.setLineDash([5, 6]);
       if (kind === "circle") {
         pen.beginPath();
         pen.arc(x, y, Math.max(4, radius_m * this.eye.scale), 0, 2 * Math.PI);
-      } else this.trace(pen, points, closed);
+      } else if (kind === "box") this.trace(pen, corners(...points[0], ...shape), true);
+      else this.trace(pen, points, closed);
       pen.stroke();
-      pen.globalAlpha = alpha * 0.25;
-      if (kind === "circle") pen.fill();
+      pen.globalAlpha = alpha * (fill ?? 0.25);
+      if (kind === "circle" || fill) pen.fill();
       pen.restore();
     },
   },

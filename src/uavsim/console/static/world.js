@@ -20,7 +20,11 @@ export const isPresent = (index) => world.state.present[index];
 export function lidarHits() {
   const { scan, watched } = world.state;
   if (!scan) return [];
-  const [x, y, , yaw] = poseOf(watched);
+  const [east, north, , heading] = poseOf(watched);
+  const { "lidar.ahead_m": ahead, "lidar.left_m": left, "lidar.turn_rad": turn } = world.state.info;
+  const x = east + ahead * Math.cos(heading) - left * Math.sin(heading);
+  const y = north + ahead * Math.sin(heading) + left * Math.cos(heading);
+  const yaw = heading + turn;
   return scan.ranges_m.flatMap((range, beam) => {
     const angle = yaw + scan.first_angle_rad + beam * scan.step_rad;
     return range < scan.max_m ? [[x + range * Math.cos(angle), y + range * Math.sin(angle)]] : [];

@@ -31,7 +31,7 @@ class FleetPicture(NamedTuple):
     has_drives: bool = False
     name: str = ""
     loaded: bool = False
-    half_length_m: float = 0.0  # its outline, with any load
+    half_length_m: float = 0.0  # of a box about the fleet's centre that holds it and any load
     half_width_m: float = 0.0
     out_of_service: str = ""  # why it takes no jobs, if so
 
@@ -48,7 +48,7 @@ def fleet_picture(
     path = [point.pose_in_world[:2] for way in ways for point in (*way[:-1:stride], way[-1])]
     if coordinator.valet.has_trip:
         path = coordinator.site.reservations.of[coordinator.name].ahead[:, :2].tolist()
-    outline = coordinator.body.outline_box().tolist()
+    ahead_m, left_m, _, half_length_m, half_width_m = coordinator.body.outline_box().tolist()
     return FleetPicture(
         episode,
         coordinator.status,
@@ -66,7 +66,7 @@ def fleet_picture(
         has_drives,
         coordinator.name,
         coordinator.body.is_loaded,
-        outline[3],
-        outline[4],
+        abs(ahead_m) + half_length_m,
+        abs(left_m) + half_width_m,
         out_of_service,
     )
