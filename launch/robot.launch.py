@@ -53,7 +53,7 @@ ARGUMENTS = [
     DeclareLaunchArgument(
         "namespace",
         default_value="robot",
-        description="One for each coordinator. Not the simulator's, whose goals would drive the machine.",
+        description="One for each coordinator. Never the simulator's, whose goals would drive it.",
     ),
     shared.DISCOVERY,
 ]

@@ -20,7 +20,7 @@ from visualization_msgs.msg import Marker
 from support.plugins import own_robot
 from support.scenes import KS0223, start, step, track_of
 from uavsim.control.fleet.motions import Tracking
-from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.fleet.picture import FleetPicture, MemberPicture
 from uavsim.control.fleet.status import MOVING, WAITING, FleetStatus
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
@@ -37,6 +37,7 @@ from uavsim.sim.vehicles.looks.parts import wheel_pair
 from uavsim.sim.world.surfaces import Material
 
 SEDAN, PARKING_ROBOT = "vehicle.sedan.v1", "vehicle.parking_robot.v1"
+ONE_MEMBER = (MemberPicture("ego", Pose2D(), None),)
 
 
 def alone(vehicle_id, *plugins):
@@ -198,7 +199,7 @@ def test_gcp_vectors_start_at_the_control_points_and_show_their_angles():
     status = FleetStatus(
         MOVING, state_valid=True, fleet_in_world=Pose2D(10.0, 5.0, math.pi / 2), tracking=tracking
     )
-    array = fleet_markers([FleetPicture(1, status, gcp_radius_m=2.0)])
+    array = fleet_markers([FleetPicture(1, status, ONE_MEMBER, gcp_radius_m=2.0)])
     arrows = [
         (pose.position.x, pose.position.y, 2 * math.atan2(pose.orientation.z, pose.orientation.w))
         for pose in (one.pose for one in array.markers[1:] if one.type == Marker.ARROW)
@@ -211,7 +212,7 @@ def test_gcp_vectors_start_at_the_control_points_and_show_their_angles():
 def test_each_fleet_has_its_outline_and_route_in_one_colour_and_says_why_it_waits():
     moving = FleetStatus(MOVING, state_valid=True, fleet_in_world=Pose2D(10.0, 5.0, math.pi / 2))
     waiting = moving._replace(phase=WAITING, reason="waiting for the fleet west")
-    fleet = FleetPicture(east_m=(0, 1), north_m=(0, 0), gcp_radius_m=2.0)
+    fleet = FleetPicture(members=ONE_MEMBER, east_m=(0, 1), north_m=(0, 0), gcp_radius_m=2.0)
     fleet = fleet._replace(half_length_m=2.0, half_width_m=1.0)
     array = fleet_markers([fleet._replace(status=status) for status in (moving, waiting)])
     paths, outlines, reasons = (

@@ -1,7 +1,9 @@
 """Giving a launched fleet its goals."""
 
+import time
+
 from rclpy.action import ActionClient
-from uavsim_msgs import action, msg
+from uavsim_msgs import action, msg, srv
 
 from support.processes import wait_for
 
@@ -32,6 +34,23 @@ def send(probe, action_type, name, goal, namespace="uavsim"):
     )
 
 
-def mission(probe, *steps, namespace="uavsim"):
-    goal = action.RunMission.Goal(steps=[msg.MissionStep(**step) for step in steps])
+def mission(probe, *steps, namespace="uavsim", fleet=""):
+    goal = action.RunMission.Goal(steps=[msg.MissionStep(**step) for step in steps], fleet=fleet)
     return send(probe, action.RunMission, "run_mission", goal, namespace)
+
+
+def move_car(probe, from_bay, to_bay, namespace="uavsim"):
+    goal = action.MoveCar.Goal(from_bay=from_bay, to_bay=to_bay)
+    return send(probe, action.MoveCar, "move_car", goal, namespace)
+
+
+def garage_of(probe, namespace="uavsim"):
+    """DDS drops a call to a restarted server that has yet to find this client, so it asks again."""
+    client = probe.client(f"/{namespace}/fleet/garage", srv.GetGarage)
+
+    def ask():
+        call, deadline = client.call_async(srv.GetGarage.Request()), time.monotonic() + 2
+        wait_for(lambda: call.done() or time.monotonic() > deadline, "the call to end")
+        return call.result()
+
+    return wait_for(ask, "the garage").result

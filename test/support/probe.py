@@ -43,12 +43,15 @@ class Probe:
         wait_for(lambda: heard, topic)
         return heard
 
-    def call(self, name, request=None, service_type=Trigger):
+    def client(self, name, service_type):
         # A server that has not yet discovered a new client drops its reply after 0.1 s.
         if name not in self._clients:
             self._clients[name] = self.node.create_client(service_type, name)
         client = self._clients[name]
         assert client.wait_for_service(60)
-        answer = client.call_async(request or service_type.Request())
+        return client
+
+    def call(self, name, request=None, service_type=Trigger):
+        answer = self.client(name, service_type).call_async(request or service_type.Request())
         wait_for(answer.done, name)
         return answer.result()

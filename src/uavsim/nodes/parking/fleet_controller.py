@@ -206,7 +206,7 @@ class FleetControllerNode:
 
     def _look(self) -> GaragePicture:
         if not self._keeper:
-            return GaragePicture()
+            return GaragePicture(self._scene.episode)
         return garage_picture(self._keeper, self._scene.episode, self._scene.free_running)
 
     def _look_at_first(self) -> FleetPicture:
