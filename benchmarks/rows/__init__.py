@@ -36,6 +36,8 @@ ROWS = {
     "pictures": Row(pictures.delivered, (TWO_CORES,)),
     "crowd": Row(stepping.crowd),
     "fleet": Row(fleet.control_cycle),
+    "plan": Row(fleet.planning),
+    "valet": Row(fleet.two_fleets),
     "junction": Row(junction.managed),
     "console": Row(console.open_page, (*BROWSER, TWO_CORES)),
     "memory": Row(memory.peaks),

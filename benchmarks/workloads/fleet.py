@@ -1,51 +1,100 @@
-"""A four-robot control cycle: four estimators and the coordinator, fed a recorded run."""
+"""Control cycles, plans and whole queues of jobs, in generated garages."""
 
+import json
+import tempfile
 import time
+from pathlib import Path
 
-from uavsim.control.fleet.coordinator import Coordinator
+from benchmarks.workloads.garages import generated_garage
+from uavsim.control.fleet.legs import Goto
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.status import MOVING
-from uavsim.estimation.estimator import StateEstimator
-from uavsim.estimation.params import EstimationParams
+from uavsim.parking.cycle import LocalFleet
+from uavsim.parking.participant import FleetParticipant
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
+from uavsim.scenario.runtime.headless import metrics
 
-_CYCLES = 600  # 12 s, most of it at full speed
-_TICKS_A_CYCLE = 2
+_LARGE = {"aisles": 5, "row": 20}  # 200 bays
+_MEDIUM = {"aisles": 2, "row": 10}  # 40 bays
+_TICKS_A_SECOND = 100
 
 
-def _record(length_m: float):
+def _started(document: dict) -> tuple[Runtime, FleetParticipant]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "garage.json")).write_text(json.dumps(document))
+        load_scenario(str(path)).start(runtime := Runtime())
+    return runtime, runtime.scene.participants.find(FleetParticipant)
+
+
+def _timed(runtime: Runtime, fleet: LocalFleet, until) -> list[float]:
+    """Milliseconds of each cycle: the estimators, the scans, the planner and the coordinator."""
+    times_ms, answer = [], fleet.answer
+
+    def timed_answer(question):
+        start_s = time.process_time()
+        outputs = answer(question)
+        times_ms.append(1000 * (time.process_time() - start_s))
+        return outputs
+
+    fleet.answer, fleet.watchers = timed_answer, []
+    while not until():
+        finish(runtime.scene.advance(_TICKS_A_SECOND))
+    return times_ms
+
+
+def job_cycle_times_ms() -> list[float]:
+    """Of four robots through one whole job in a garage of 40 bays."""
+    runtime, fleet = _started(generated_garage(1, jobs=1, robots=4, **_MEDIUM))
+    jobs = fleet.local.keeper.jobs
+    times_ms = _timed(runtime, fleet.local, lambda: not jobs.statuses[0].is_open)
+    if (job := jobs.statuses[0]).phase != "completed":
+        raise RuntimeError(job.reason)
+    return times_ms
+
+
+def path_cycle_times_ms(length_m: float) -> list[float]:
+    """Of four robots in the first 12 s of one long path."""
     config = load_scenario("parking-fleet-four").config
     mission = (MissionStep("drive", length_m, length_m / 10, speed_mps=0.8),)
-    robots = config.agents[:4]
+    fleet = config.sections["fleet"]._replace(mission=mission)
     runtime = Runtime()
-    runtime.reset(
-        config._replace(agents=robots).with_section(
-            "fleet", config.sections["fleet"]._replace(mission=mission)
-        )
-    )
-    scene, cycles = runtime.scene, []
-    for _ in range(_CYCLES):
-        cycles.append(
-            {agent.agent_id: scene.simulation.member_sensors(agent.index) for agent in scene.agents}
-        )
-        finish(scene.advance(_TICKS_A_CYCLE))
-    return scene.config.sections["fleet"], cycles
-
-
-def cycle_times_ms(length_m: float) -> list[float]:
-    """Of each cycle in which the fleet moves. Planning comes before the first, and is left out."""
-    fleet, cycles = _record(length_m)
-    times_ms = []
-    for _ in range(5):
-        coordinator = Coordinator(fleet)
-        estimators = {name: StateEstimator(EstimationParams.parse({})) for name, _ in fleet.members}
-        for number, sensors in enumerate(cycles):
-            start_s = time.perf_counter()
-            states = {name: estimators[name].update(one) for name, one in sensors.items()}
-            coordinator.update(number * _TICKS_A_CYCLE / 100, states)
-            if coordinator.status.phase == MOVING:
-                times_ms.append(1000 * (time.perf_counter() - start_s))
-        if coordinator.status.phase != MOVING:
-            raise RuntimeError(f"the fleet did not keep moving: {coordinator.status.reason}")
+    runtime.reset(config._replace(agents=config.agents[:4]).with_section("fleet", fleet))
+    local = runtime.scene.participants.find(FleetParticipant).local
+    times_ms = _timed(runtime, local, lambda: runtime.scene.tick >= 12 * _TICKS_A_SECOND)
+    if local.coordinator.status.phase != MOVING:
+        raise RuntimeError(f"the fleet did not keep moving: {local.coordinator.status.reason}")
     return times_ms
+
+
+def plan_times_s() -> list[float]:
+    """Of a loaded route for each of 20 jobs in a garage of 200 bays."""
+    _, fleet = _started(generated_garage(1, jobs=20, **_LARGE))
+    coordinator, times_s = fleet.local.coordinator, []
+    routing, bays, coordinator.body.is_loaded = (
+        coordinator.valet.routing,
+        coordinator.site.bays,
+        True,
+    )
+    arc = coordinator.planner.quarter_arc(MissionStep("move", speed_mps=0.8))
+    for source, target in (map(bays.find, job) for job in fleet.config.jobs):
+        start_s = time.process_time()
+        routing.ask(source.pose_in_world, Goto(target.pose_in_world), arc, 0.0, is_detour=False)
+        while not (answer := routing.answer()):
+            pass
+        times_s.append(time.process_time() - start_s)
+        if not answer.route:
+            raise RuntimeError(f"no route from {source.id} to {target.id}")
+    return times_s
+
+
+def queue_time_s(seed: int, fleets: int) -> float:
+    """The simulated time in which the fleets do 20 jobs in a garage of 40 bays."""
+    runtime, fleet = _started(generated_garage(seed, jobs=20, fleets=fleets, **_MEDIUM))
+    jobs = fleet.local.keeper.jobs
+    while jobs.is_busy and any(job.is_open for job in jobs.statuses):
+        finish(runtime.scene.advance(_TICKS_A_SECOND))
+    results = metrics(runtime.scene)
+    if results["collisions"] or not results["completed"]:
+        raise RuntimeError([job for job in results["jobs"] if job["outcome"] != "completed"])
+    return results["sim_time_s"]

@@ -13,8 +13,6 @@ agents:
       spawnPose: {position: [-2, 0], yawDeg: 90}
 
 fleet:
-  # The worst of four first poses sets the formation error, so average them for longer.
-  params: {estimation.startup_frames: 30}
   members:
     - {agentId: front_left, aheadM: 1.375, leftM: 0.35}
     - {agentId: front_right, aheadM: 1.375, leftM: -0.35}

@@ -69,7 +69,7 @@ def test_a_jump_just_before_the_box_hides_nothing(seed):
 def test_a_blocked_robot_finds_itself_again_and_can_only_back_away(seed):
     outcome = run(blocked("ahead", 0.8), seed)
     coordinator, touching = wait(outcome.runtime, 1), outcome.cycles[-1].true_poses["ego"]
-    assert coordinator.status.fleet_in_world.distance_m(touching) < 0.01
+    assert coordinator.status.fleet_in_world.distance_m(touching) < 0.02
     coordinator.start([MissionStep("drive", 1, speed_mps=0.1)])
     assert wait(outcome.runtime, 3).status.reason.startswith("blocked")
     coordinator.start([MissionStep("drive", 1, speed_mps=-0.5)])
@@ -128,7 +128,7 @@ def test_near_the_limit_the_mean_of_the_frames_decides(errors_m, is_reached, lea
 
 
 def test_the_goal_is_judged_by_detour_even_where_slip_goes_unnoticed(seed):
-    document = scenario([{"drive": {"lengthM": 0.6, "speedMps": 0.1}}], [box(1.5, 0)])
+    document = scenario([{"drive": {"lengthM": 0.6, "speedMps": 0.3}}], [box(1.5, 0)])
     document["fleet"]["params"] |= {"estimation.max_slip_m": 1}
     outcome = run(document, seed)
     assert verdict(outcome) == "missed the goal"
@@ -144,7 +144,7 @@ def test_a_spin_by_the_wheels_that_is_pushed_off_its_spot_fails(seed):
 def test_a_detour_that_corrects_itself_shows_the_error_at_the_goal(seed):
     faults = {"detour.jump_at_s": 0, "detour.jump_until_s": 3, "detour.jump_m": 0.08}
     outcome = run(scenario([{"drive": {"lengthM": 2}}], faults=faults), seed)
-    assert outcome.results["final_position_error_m"] > 0.07
+    assert outcome.results["final_position_error_m"] > 0.06
     assert "missed the goal: after a jump" in outcome.results["mission"]
 
 

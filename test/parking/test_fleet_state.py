@@ -4,8 +4,8 @@ import math
 
 import pytest
 
+from support.participants import fleet_of
 from support.resuming import assert_resumes, recorded
-from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import FleetConfig, MemberConfig, MissionStep
 from uavsim.control.fleet.status import COMPLETED
 from uavsim.control.params import ControlParams
@@ -15,6 +15,9 @@ from uavsim.estimation.estimator import StateEstimator
 from uavsim.estimation.params import EstimationParams
 from uavsim.files.object_state import load_objects, save_objects
 from uavsim.geometry.planar import Pose2D
+from uavsim.parking.mission_keeper import MissionKeeper
+from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.runtime import Runtime
 
 SCENE = """
 world: {trackId: track.parking_garage.v1}
@@ -46,19 +49,20 @@ MISSION = (
 @pytest.fixture(scope="module")
 def cycles(tmp_path_factory):
     (path := tmp_path_factory.mktemp("fleet") / "scene.yaml").write_text(SCENE)
-    (calls,) = recorded(Coordinator, "update", path, 34, fleet__repeat=True).values()
+    (calls,) = recorded(MissionKeeper, "update", path, 34, fleet__repeat=True).values()
     config = FleetConfig(MEMBERS, Pose2D(-8.0, 0.0, 0.0), MISSION, {"fleet.repeat": "true"})
     return config, calls
 
 
-def ask(coordinator, question):
-    answer = question(coordinator) if callable(question) else coordinator.update(*question)
-    return answer, coordinator.status, coordinator.amount, coordinator.rounds
+def ask(keeper, question):
+    answer = question(keeper) if callable(question) else keeper.update(*question)
+    fleets = [(one.status, one.amount, one.rounds) for one in keeper.coordinators]
+    return answer, fleets, keeper.jobs.statuses
 
 
 def test_a_repeating_mission_goes_on(cycles):
     config, calls = cycles
-    assert assert_resumes(lambda: Coordinator(config), ask, calls, 40).rounds
+    assert assert_resumes(lambda: MissionKeeper(config), ask, calls, 40).coordinator.rounds
 
 
 @pytest.mark.parametrize("has_own", [False, True])
@@ -66,12 +70,20 @@ def test_a_mission_from_a_goal_goes_on(cycles, has_own):
     config, calls = cycles
     own = config._replace(mission=(MissionStep("clamp"),) if has_own else ())
 
-    def goal(coordinator):
-        coordinator.cancel()
-        coordinator.start(config.mission, config.start_in_world)
+    def goal(keeper):
+        keeper.coordinator.cancel()
+        keeper.coordinator.start(config.mission, config.start_in_world)
 
-    coordinator = assert_resumes(lambda: Coordinator(own), ask, [goal, *calls], 20)
-    assert coordinator.status.phase == COMPLETED
+    keeper = assert_resumes(lambda: MissionKeeper(own), ask, [goal, *calls], 20)
+    assert keeper.coordinator.status.phase == COMPLETED
+
+
+def test_fleets_go_on_with_their_jobs_also_from_the_middle_of_a_search():
+    ((live, calls),) = recorded(MissionKeeper, "update", "parking-valet", 50).items()
+    load_scenario("parking-valet").start(runtime := Runtime())
+    setup, planning = fleet_of(runtime.scene).setup, range(65, 140, 9)
+    keeper = assert_resumes(lambda: MissionKeeper(live.config, setup), ask, calls, 25, planning)
+    assert [one.body.is_loaded for one in keeper.coordinators] == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.participants import answer_with, behavior_of, chassis_of
+from support.participants import answer_with, behavior_of, chassis_of, fleet_of
 from uavsim.autopilot.host import AutopilotHost
 from uavsim.autopilot.operations import autopilot_status
 from uavsim.behavior.config import CavConfig
@@ -31,6 +31,7 @@ from uavsim.sim.catalog import Catalog
 
 SAMPLES = Path(__file__).parents[1] / "data" / "notes-v1"
 LINE = (MissionStep("drive", 3, speed_mps=0.8),)
+BESIDE_THE_CAR = Pose2D(-8.0, 3.0)
 
 
 class Wire:
@@ -74,7 +75,7 @@ class Rig:
         elif node == "estimator":
             self.estimators = FleetEstimators(self.fleet)
         else:
-            self.keeper = MissionKeeper(self.fleet)
+            self.keeper = MissionKeeper(self.fleet, fleet_of(self.scene).setup)
             if self.checkpoint:
                 self.keeper.rejoin(json.loads(self.checkpoint))
 
@@ -118,9 +119,13 @@ class Rig:
         if without != "driver":
             self.auto_enabler.update(now_s, self.planned)
         for index, name in enumerate(self.names if without not in ("driver", "estimator") else ()):
-            sensors = self.scene.simulation.member_sensors(index)._replace(
-                chassis=self.hosts[name].driver.feedback(now_s),
-                link_up=name not in self.auto_enabler.away,
+            sensors = (
+                fleet_of(self.scene)
+                ._sensors(index, self.scene.tick)
+                ._replace(
+                    chassis=self.hosts[name].driver.feedback(now_s),
+                    link_up=name not in self.auto_enabler.away,
+                )
             )
             self.estimators[name].forgive_outage(sensors, silence_is_outage=True)
             states[name] = self.estimators[name].update(sensors)
@@ -160,7 +165,7 @@ def test_a_fleet_with_a_car_in_its_arms_outlives_a_node(node, seed):
 
 
 def test_robots_stop_together_though_their_commands_lapse_in_different_exchanges():
-    rig = under_way((MissionStep("drive", 7, speed_mps=0.8),), 2.0)
+    rig = under_way((MissionStep("drive", 7, speed_mps=0.8),), 2.0, start=BESIDE_THE_CAR)
     gap_m = math.dist(*(state.pose[:2] for state in rig.states()))
     rig.run(0.02, without="controller")
     rear = rig.hosts["rear"].driver
@@ -172,7 +177,7 @@ def test_robots_stop_together_though_their_commands_lapse_in_different_exchanges
 
 
 def test_a_fleet_outlives_stalls_of_any_length(seed):
-    rig = under_way((MissionStep("drive", 7, speed_mps=0.8),), seed=seed)
+    rig = under_way((MissionStep("drive", 7, speed_mps=0.8),), seed=seed, start=BESIDE_THE_CAR)
     for node, seconds in (("driver", 11), ("estimator", 0.3), ("controller", 0.2 + seed % 7 / 50)):
         rig.run(seconds, without=node)
         rig.run(0.5)

@@ -24,6 +24,8 @@ def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
             for attack in value:
                 yield _line(f"  {attack['attack_name']}", f"{attack['status']}: {attack['reason']}")
                 yield from lines_of(attack["effect"], "    ")
+        elif key == "jobs":
+            yield from (_line(f"  {job['from']} to {job['to']}", job["outcome"]) for job in value)
         elif key == "service_failures":
             yield from _failures(value)
 

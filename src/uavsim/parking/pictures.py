@@ -9,6 +9,8 @@ from uavsim.parking.jobs import JobStatus
 if TYPE_CHECKING:
     from uavsim.parking.mission_keeper import MissionKeeper
 
+MOST_ENDED_SHOWN = 100  # jobs; each costs the control loop some time whenever anyone looks
+
 
 class GaragePicture(NamedTuple):
     """Without a fleet it is empty."""
@@ -28,4 +30,6 @@ def garage_picture(keeper: "MissionKeeper", episode: int, has_drives: bool) -> G
         for one, fleet in pairs
     )
     garage = keeper.site.garage._replace(bays=keeper.site.bays.booked())
-    return GaragePicture(episode, garage, fleets, keeper.jobs.statuses)
+    jobs = keeper.jobs.statuses
+    old = {job.id for job in [job for job in jobs if not job.is_open][:-MOST_ENDED_SHOWN]}
+    return GaragePicture(episode, garage, fleets, tuple(job for job in jobs if job.id not in old))

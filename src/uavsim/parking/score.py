@@ -61,7 +61,7 @@ class FleetScore:
     `cars` gives the true pose of every car.
     """
 
-    unsaved = ("_coordinator", "plan", "_cars", "_job_of", "_projector")
+    unsaved = ("coordinator", "plan", "_cars", "_job_of", "_projector")
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class FleetScore:
         cars: Callable[[], list[Pose2D]],
         job_of: Callable[[str], int],
     ) -> None:
-        self._coordinator, self.plan, self._cars, self._job_of = (
+        self.coordinator, self.plan, self._cars, self._job_of = (
             coordinator,
             coordinator.plan,
             cars,
@@ -85,7 +85,7 @@ class FleetScore:
         self.truth = Truth(Pose2D(), 0.0, None)
 
     def watch(self, cycle: Cycle) -> None:
-        coordinator, body = self._coordinator, self._coordinator.body
+        coordinator, body = self.coordinator, self.coordinator.body
         seen = [cycle.true_poses[name] for name in body.names]
         pose = fit_fleet_pose(body.places, seen, _HEADING_ARM_M)
         errors = () if body.is_spacing else formation_errors(pose, body.places, seen)
@@ -97,7 +97,7 @@ class FleetScore:
         self.truth = Truth(pose, formation_m, lateral_m)
 
     def _score_in_hand(self) -> StepScore | None:
-        coordinator, index = self._coordinator, self._coordinator.status.step
+        coordinator, index = self.coordinator, self.coordinator.status.step
         if self.plan and not (self.is_over or coordinator.rounds):
             if coordinator.status.phase in RUNNING and index < len(self.steps):
                 return self.steps[index]
@@ -111,7 +111,7 @@ class FleetScore:
         return None
 
     def _score_rest(self, pose: Pose2D) -> None:
-        coordinator, score = self._coordinator, self._resting
+        coordinator, score = self.coordinator, self._resting
         count, wanted = coordinator.valet.delivered
         if score and count > self._delivered and (cars := self._cars()):
             error = wanted.relative(min(cars, key=wanted.distance_m))
@@ -127,7 +127,7 @@ class FleetScore:
         self._resting = self._score_in_hand()
 
     def _score_motion(self, score: StepScore, pose: Pose2D) -> float | None:
-        runner = self._coordinator.runner
+        runner = self.coordinator.runner
         if not (runner and runner.planned and (trajectory := runner.planned.trajectory)):
             return None
         if not (self._projector and self._projector[0] is trajectory):

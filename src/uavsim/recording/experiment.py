@@ -8,7 +8,7 @@ from uavsim.recording.estimator_log import estimate_columns, named, replay_colum
 from uavsim.recording.tables import Row
 
 
-def rows_of(cycle: Cycle, truth: Truth, settings: str = "") -> Iterator[Row]:
+def rows_of(cycle: Cycle, truth: Truth, settings: str) -> Iterator[Row]:
     """`settings` are the estimators', from `EstimationParams.as_words`."""
     status = cycle.status
     for name, member in cycle.states.items():

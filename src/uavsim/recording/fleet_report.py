@@ -1,7 +1,7 @@
 """The plots of a fleet's run."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,9 @@ Samples = Sequence[tuple[Cycle, Truth]]
 _MARGIN_M = 3.0
 
 
-def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, path: Path) -> None:
+def plot_path(
+    fleets: Mapping[str, Samples], plan: Sequence[PlannedStep], layout: Layout, path: Path
+) -> None:
     figure = Figure((11, 7), layout="constrained")
     axes = figure.subplots()
     draw_boxes(axes, layout)
@@ -27,11 +29,14 @@ def plot_path(samples: Samples, plan: Sequence[PlannedStep], layout: Layout, pat
         poses = np.array([point.pose_in_world for point in trajectory.points])
         axes.plot(*poses.T[:2], color="gold", linewidth=5, label=None if number else "planned")
     seen = []
-    for name in samples[0][0].true_poses:
-        seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
-        axes.plot(*seen[-1].T[:2], linewidth=0.9, label=as_label(name))
-    fleet = np.array([truth.fleet_in_world for _, truth in samples])
-    axes.plot(*fleet.T[:2], "k", linewidth=1.2, label="fleet")
+    for fleet, samples in fleets.items():
+        for name in samples[0][0].true_poses:
+            seen.append(np.array([cycle.true_poses[name] for cycle, _ in samples]))
+            axes.plot(*seen[-1].T[:2], linewidth=0.9, label=as_label(name))
+        middles = np.array([truth.fleet_in_world for _, truth in samples])
+        axes.plot(*middles.T[:2], "k", linewidth=1.2, label=as_label(fleet))
+    for bay in layout.bays:
+        axes.text(*bay.pose_in_world[:2], as_label(bay.id), color="0.45", va="top", clip_on=True)
     ends: dict[tuple[float, float], list[str]] = {}
     for index, end in enumerate(step.end_in_world for step in plan):
         ends.setdefault((round(end.x_m, 1), round(end.y_m, 1)), []).append(str(index))

@@ -7,7 +7,7 @@ from uavsim.control.fleet.params import ValetParams
 from uavsim.control.fleet.reservations import Reservations
 from uavsim.control.planning.garage import Garage
 from uavsim.control.planning.router import Router, router_for
-from uavsim.geometry.boxes import NO_BOXES, Floats, as_boxes, grown, near
+from uavsim.geometry.boxes import NO_BOXES, Floats, as_boxes, box_gaps_m, grown, near
 
 _REMEMBERED_S = 120.0
 _MOST_OBSTACLES = 32
@@ -24,25 +24,30 @@ class Site:
             knows where the others end.
     """
 
-    unsaved = ("garage", "walls", "_mapped")
+    unsaved = ("garage", "walls", "_bay_boxes")
 
     def __init__(self, garage: Garage, names: list[str], params: ValetParams) -> None:
         self.garage, self.walls = garage, as_boxes(garage.obstacles)
         self.bays = BayBook(garage.bays, params)
         self.reservations = Reservations(names)
         self.planning_for = ""
-        self._mapped = np.vstack([self.walls, grown(self.bays.boxes(), _BEYOND_BAY_M)])
+        self._bay_boxes = self.bays.boxes()
         self._obstacles: list[tuple[float, Floats]] = []  # each with when it was seen
 
     @property
     def router(self) -> Router:
-        return router_for(self.garage.obstacles, tuple(self.bays.boxes().ravel().tolist()))
+        return router_for(self.garage.obstacles, tuple(self._bay_boxes.ravel().tolist()))
 
     def known_near(self, name: str, boxes: Floats, within_m: float) -> Floats:
-        """The walls, bays and other fleets near `boxes`, which explain what a scanner sees."""
+        """The walls, bays and other fleets near `boxes`, which explain what a scanner sees.
+
+        A bay that the boxes enter explains nothing, since the books may miss a car in it.
+        """
+        bays = near(self._bay_boxes, boxes, within_m)
+        passed = grown(bays[(box_gaps_m(boxes, bays) >= 0).all(0)], _BEYOND_BAY_M)
         fleets = [one.footprint for one in self.reservations.others(name).values()]
         moving = grown(np.vstack([NO_BOXES, *fleets]), _BEYOND_FLEET_M)
-        return np.vstack([near(self._mapped, boxes, within_m), moving])
+        return np.vstack([near(self.walls, boxes, within_m), passed, moving])
 
     def remember(self, points_m: Floats, now_s: float) -> None:
         """Something that is on no map has stood there for a while."""

@@ -161,6 +161,9 @@ class Router:
             return None
         goal = goal.compose(Pose2D(yaw_rad=off_rad - turn_rad))
         start = goal.compose(Pose2D(-ahead_m))
+        in_bays = box_gaps_m(placed(trip.outline.box, [start, goal]), trip.bays) < 0
+        if trip.is_low and (in_bays[0] & ~in_bays[1]).any() and in_bays[1].any():
+            return None  # from beneath one car, it cannot line up with the next
         boxes = placed(trip.outline.box, poses_between(start, goal, _DOCK_STRIDE_M, 0.0))
         gaps_m = least_gaps_m(boxes, self._around(trip, start, goal)[0], ROOMY_M)
         return [Waypoint(start), Waypoint(goal)] if gaps_m.min() >= _TIGHTEST_GOAL_M else None
