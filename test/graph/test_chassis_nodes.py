@@ -24,11 +24,12 @@ from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from sensor_msgs.msg import BatteryState, JointState
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import BatteryState, JointState, LaserScan
 from uavsim_msgs import msg, srv
 
 from support.chassis_faults import CAUSES
-from support.fleet_probe import mission, place_of, scenario_file
+from support.fleet_probe import garage_of, mission, place_of, scenario_file
 from support.probe import Probe
 from uavsim.chassis.profile_files import load_profile, save_profile
 from uavsim.client import SimClient
@@ -127,8 +128,28 @@ class TestEmulatedRobots:
         assert (state.label, len(graph.pids("chassis_driver"))) == ("active", 1)
 
 
+class Scanner:
+    """A plain node's scans of a robot that faces east: nothing, or a wall across its way."""
+
+    def __init__(self, node, status):
+        self.is_on, self.wall_east_m = True, math.inf
+        self._node, self._status = node, status
+        self._publisher = node.create_publisher(LaserScan, "/scan", qos_profile_sensor_data)
+        node.create_timer(0.05, self._sweep)
+
+    def _sweep(self):
+        ahead_m = self.wall_east_m - self._status[-1].fleet_in_world.x_m
+        angles_rad = [math.radians(degrees) for degrees in range(-180, 180)]
+        scan = LaserScan(angle_min=angles_rad[0], angle_max=angles_rad[-1], range_max=20.0)
+        scan.angle_increment = math.radians(1)
+        scan.ranges = [ahead_m / math.cos(at) if abs(at) < 0.5 else math.inf for at in angles_rad]
+        scan.header.stamp = self._node.get_clock().now().to_msg()
+        if self.is_on:
+            self._publisher.publish(scan)
+
+
 @contextlib.contextmanager
-def running_robot(folder):
+def running_robot(folder, *more):
     """robot.launch.py in the test's domain. The simulator is in another, as hardware would be."""
     profile = folder / "my robot.yaml"
     save_profile(load_profile().model_copy(update={"verified": True}), profile)
@@ -142,10 +163,10 @@ def running_robot(folder):
             f"profile:={profile}",
             f"detour_url:={url}",
         )
-        with launch_robot(*arguments) as robot, Probe() as probe:
+        with launch_robot(*arguments, *more) as robot, Probe() as probe:
             status = probe.listen(msg.FleetStatus, "/robot/fleet/status", LATCHED)
             wait_for(lambda: status[-1].state_valid, "the estimator")
-            yield robot, probe, SimClient(url)
+            yield robot, probe, SimClient(url), status
             assert "Traceback" not in robot.output
 
 
@@ -174,7 +195,7 @@ def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
     assert len(probe.listen(JointState, "/robot/ego/chassis/joint_states")[-1].position) == 10
 
 
-def set_moving(robot, probe, client):
+def set_moving(robot, probe, client, least_mps=0.45):
     """Where it starts from. As a user would, it enables again if the guarding lapses meanwhile:
     on a busy computer Fast DDS can hold the driver up while it meets a new client.
     """
@@ -188,10 +209,10 @@ def set_moving(robot, probe, client):
         enable(probe)
         mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
         with contextlib.suppress(AssertionError):  # the log below says more
-            wait_for(lambda was=before: speed_of(client) > 0.45 or lapses() > was, "motion")
+            wait_for(lambda was=before: speed_of(client) > least_mps or lapses() > was, "motion")
         if lapses() == before:
             break
-    assert speed_of(client) > 0.45, robot.output
+    assert speed_of(client) > least_mps, robot.output
     return start_m
 
 
@@ -204,13 +225,34 @@ def stopping(robot, probe, client):
     assert place_of(client)[0] < start_m + 2
 
 
+def check_its_scanner_stops_it_and_lets_it_go_on(robot, probe, client, status, scanner):
+    def see_it_wait(reason):
+        wait_for(lambda: reason in status[-1].reason or status[-1].phase == "failed", reason)
+        wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
+        assert status[-1].phase == "waiting", robot.output
+
+    set_moving(robot, probe, client)
+    scanner.wall_east_m = place_of(client)[0] + 2.2
+    see_it_wait("waiting for an obstacle at east")
+    nose_m = place_of(client)[0] + 0.8
+    assert 0.1 < scanner.wall_east_m - nose_m < 1
+    scanner.wall_east_m = math.inf
+    wait_for(lambda: speed_of(client) > 0.3, "the robot to go on")
+    scanner.is_on = False
+    see_it_wait("ego's scan is stale")
+    scanner.is_on = True
+    wait_for(lambda: speed_of(client) > 0.1, "the robot to go on")
+
+
 def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_killed(tmp_path):
     def change_state(transition):
         request = ChangeState.Request(transition=Transition(id=transition))
         assert probe.call("/robot/chassis_driver_ego/change_state", request, ChangeState).success
 
-    with running_robot(tmp_path) as (robot, probe, client):
+    with running_robot(tmp_path, "scan_topic:=/scan") as (robot, probe, client, status):
+        scanner = Scanner(probe.node, status)
         check_it_moves_only_when_enabled_and_needs_no_clock(probe, client)
+        check_its_scanner_stops_it_and_lets_it_go_on(robot, probe, client, status, scanner)
         with stopping(robot, probe, client):
             assert probe.call("/robot/ego/chassis/stop").success
         with stopping(robot, probe, client):
@@ -221,9 +263,28 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
             os.kill(int(robot.expect(r"chassis_driver.*pid \[(\d+)\]")[1]), signal.SIGKILL)
 
 
-def test_a_moving_machine_stops_when_its_launch_ends(tmp_path):
-    with running_robot(tmp_path) as (robot, probe, client), stopping(robot, probe, client):
+def test_a_machine_without_a_scanner_creeps_and_stops_when_its_launch_ends(tmp_path):
+    with running_robot(tmp_path) as (robot, probe, client, status):
+        start_m = set_moving(robot, probe, client, least_mps=0.09)
+        wait_for(lambda: place_of(client)[0] > start_m + 0.25, "it to creep on")
+        assert max(one.tracking.speed_mps for one in list(status)) == pytest.approx(0.1, abs=0.005)
+        assert speed_of(client) < 0.11
         robot.popen.terminate()
+        wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
+        assert place_of(client)[0] < start_m + 1
+
+
+def test_a_real_coordinator_knows_its_files_garage_and_starts_none_of_its_jobs():
+    with launch_robot("role:=coordinator", "fleet_file:=parking-valet") as robot, Probe() as probe:
+        east = probe.listen(msg.FleetStatus, "/robot/fleets/east/status", LATCHED)
+        wait_for(lambda: len(east) > 10, "some cycles")
+        garage = garage_of(probe, "robot")
+        fleets = [(one.name, one.status.phase) for one in garage.fleets]
+        assert (fleets, garage.jobs) == ([("west", "idle"), ("east", "idle")], [])
+        request = srv.SubmitJob.Request(from_bay="4", to_bay="7")
+        refusal = probe.call("/robot/fleet/submit_job", request, srv.SubmitJob).error.message
+        assert refusal == "bay 7 is occupied"
+        assert "Traceback" not in robot.output
 
 
 @pytest.mark.parametrize(
