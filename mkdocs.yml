@@ -75,6 +75,8 @@ nav:
           - guides/learning/ks0223.md
       - Parking robots:
           - guides/parking/parking.md
+          - guides/parking/valet.md
+          - guides/parking/protective-stop.md
           - guides/parking/parking-tracking.md
           - guides/parking/parking-estimation.md
           - guides/parking/parking-chassis.md
