@@ -9,6 +9,7 @@ import contextlib
 import itertools
 import math
 import os
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rosgraph_msgs.msg import Clock
 from uavsim_msgs import msg, srv
 
+from support.fleet_probe import garage_of
 from support.probe import Probe
 from support.twin_samples import COMMAND, DRIVE, UNRECORDED, Controller
 from uavsim.client import SimClient
@@ -26,6 +28,7 @@ from uavsim.nodes.shell import LATCHED
 from uavsim.sim.scenery import POSE_COLUMNS
 
 FLEET, STILL_MPS = ("front", "rear"), 0.005
+WHEELBASE_M = 2.75  # the car's, and how far apart the robots start
 
 
 class Showcase:
@@ -65,6 +68,13 @@ class Showcase:
 
     def place_m(self, name):
         return self.agents()[name][0][:2]
+
+    def progress(self):
+        """How many jobs are done. None may have ended badly, nor any way home."""
+        garage = garage_of(self.probe)
+        assert {job.phase for job in garage.jobs} <= {"queued", "running", "completed"}, garage.jobs
+        assert "failed" not in "".join(re.findall("fleet_controller.*", self.graph.output))
+        return sum(job.phase == "completed" for job in garage.jobs)
 
     def until(self, condition, what):
         try:
@@ -114,7 +124,7 @@ def health(url):
 def fleet_recovering_from(show, node, others=("drone", "traffic", "solver")):
     """The fleet stops alone, and then goes on. That takes a while, which the caller may use."""
     show.see_moving("front")
-    step = show.fleet[-1].step
+    done = show.progress()
     with show.without(node):
         show.see_stopping(*FLEET)
         show.see_moving(*others)
@@ -122,9 +132,8 @@ def fleet_recovering_from(show, node, others=("drone", "traffic", "solver")):
         assert show.speed_mps(*FLEET) < STILL_MPS
     yield
     show.until(lambda: math.dist(show.place_m("front"), stopped_m) > 0.1, "the fleet to go on")
-    assert show.fleet[-1].step >= step
-    assert math.dist(*map(show.place_m, FLEET)) == pytest.approx(2.75, abs=0.1)
-    assert "mission failed" not in show.graph.output
+    assert show.progress() >= done
+    assert math.dist(*map(show.place_m, FLEET)) == pytest.approx(WHEELBASE_M, abs=0.1)
 
 
 def test_the_fleet_controller_and_then_the_autopilot(show):
@@ -150,6 +159,16 @@ def test_the_chassis_driver_and_then_the_behavior_services(show):
     show.until(is_crossing, "a car to cross")
 
 
+@pytest.mark.seeded
+def test_the_job_goes_on_through_the_emulated_drives(show, is_long):
+    """So the next nodes are killed while the fleet carries the car."""
+    show.until(lambda: math.dist(show.place_m("car"), (28.1, 26.1)) > 0.05, "the car to move")
+    assert garage_of(show.probe).fleets[0].loaded
+    if is_long:
+        show.until(show.progress, "the job to end")
+        assert math.dist(show.place_m("car"), (40, 36)) < 0.03
+
+
 def test_the_estimator_and_then_the_bridge_and_the_twin_which_keep_their_ports(show):
     episode = show.scenes[-1].status.episode
     with fleet_recovering_from(show, "state_estimator"):
@@ -170,7 +189,7 @@ def test_a_stalled_simulator_does_not_stop_the_fleet_for_good(show):
     os.kill(pid, signal.SIGCONT)
     stalled_m = show.place_m("front")
     show.until(lambda: math.dist(show.place_m("front"), stalled_m) > 0.2, "the fleet to go on")
-    assert "mission failed" not in show.graph.output
+    show.progress()
 
 
 def test_each_node_says_how_it_is(show):
