@@ -12,12 +12,14 @@ from parking.garage_runs import (
     collisions,
     keeper_of,
     outcome,
+    put,
     small_garage,
     start,
     until,
 )
 from support.footprints import polygon
 from support.participants import fleet_of
+from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.reservations import Reservations
 from uavsim.errors import InputError
 from uavsim.geometry.boxes import placed
@@ -127,8 +129,9 @@ def test_after_a_stop_no_waiting_job_moves_the_fleet_until_it_is_resumed(stop):
     assert not stands_still(runtime)
 
 
-def test_a_fleet_that_failed_with_its_car_delivers_it_when_resumed():
-    runtime = start(small_garage([car("one", 0, 6)], [(1, 2)], starts=[(0, 6)]))
+@pytest.mark.parametrize("yaw_deg", [0, 180])
+def test_a_fleet_that_failed_with_its_car_delivers_it_when_resumed(yaw_deg):
+    runtime = start(small_garage([car("one", 0, 6)], [(1, 2)], starts=[(0, 6, yaw_deg)]))
     coordinator = keeper_of(runtime).coordinator
     until(
         runtime,
@@ -159,3 +162,78 @@ def test_a_new_controller_goes_on_only_with_the_scenarios_jobs(is_own):
     else:
         assert stands_still(runtime)
     assert phases(runtime) == (["running", "queued"] if is_own else ["failed", "failed"])
+
+
+def arms(runtime):
+    return keeper_of(runtime).coordinator.last_heard["a_front"].chassis.clamp_position
+
+
+def test_a_stop_with_half_closed_arms_is_no_load_to_deliver_and_no_free_fleet():
+    runtime = start(small_garage(CARS, [(1, 2)], starts=[(0, 6)]))
+    advance(runtime, 0.1)
+    until(runtime, lambda: arms(runtime) > 0.6)
+    keeper_of(runtime).coordinator.end("failed", "a fault")
+    advance(runtime, 0.1)
+    with pytest.raises(InputError, match="its arms are not open"):
+        operations.resume_jobs(runtime)
+    operations.submit_job(runtime, "4", "3")
+    operations.run_mission(runtime, [MissionStep("drive", 1)])
+    assert stands_still(runtime, 1)
+    assert "half closed" in keeper_of(runtime).coordinator.status.reason
+    operations.run_mission(runtime, [MissionStep("release")])
+    advance(runtime, 2)
+    assert (arms(runtime), keeper_of(runtime).site.bays.occupied) == (0, {"1", "4"})
+
+
+def test_a_car_that_another_mission_has_gripped_is_not_delivered_for_a_failed_job():
+    runtime = start(small_garage(CARS, [(4, 3)], starts=[(0, 6)]))
+    until(runtime, lambda: phases(runtime) == ["running"])
+    keeper_of(runtime).coordinator.end("failed", "a fault")
+    advance(runtime, 0.1)
+    operations.run_mission(runtime, [MissionStep("clamp")])
+    advance(runtime, 4)
+    assert keeper_of(runtime).coordinator.status.phase == "completed"
+    with pytest.raises(InputError, match="carries a car"):
+        operations.resume_jobs(runtime)
+
+
+def test_a_stop_that_no_cycle_saw_still_holds_the_queue_back():
+    runtime = start(small_garage(CARS))
+    operations.submit_job(runtime, "4", "3")
+    keeper = keeper_of(runtime)
+    keeper.note_stop(emergency_stop=False, automation_held=True)
+    assert stands_still(runtime, 3)
+    assert keeper.jobs.status_of(1).reason == "every fleet is out of service"
+
+
+def test_a_job_that_the_nearest_fleet_cannot_do_goes_to_another():
+    document = small_garage(CARS, [(1, 2)], starts=[(-5, 0), (13, 0)])
+    document["agents"]["vehicles"][0]["params"] = {"lidar.enabled": False}
+    runtime = start(document)
+    advance(runtime, 3)
+    assert keeper_of(runtime).jobs.status_of(1)[3::2] == ("running", "b")
+
+
+def test_a_failed_mission_stays_in_the_results_and_starts_no_job():
+    results, failures = outcome(start(small_garage(CARS, [(1, 2)], mission=["clamp"])))
+    assert (results["completed"], results["mission"]) == (False, "failed: no car is there to clamp")
+    assert failures[1] == "job 1, bay 1 to bay 2: every fleet is out of service"
+
+
+def test_the_books_follow_a_car_that_a_driver_has_taken():
+    runtime = start(small_garage(CARS, [(1, 2)]))
+    put(runtime, "one", 0, -50)
+    until(runtime, lambda: phases(runtime) == ["failed"])
+    assert keeper_of(runtime).site.bays.occupied == {"4"}
+    assert operations.book_bay(runtime, "4", False).id == "4"
+    assert operations.submit_job(runtime, "2", "4").phase == "queued"
+
+
+def test_with_no_free_bay_an_idle_fleet_makes_room_in_the_aisle():
+    goto = {"goto": {"position": [4, 0], "yawDeg": 0, "speedMps": 0.8}}
+    document = small_garage(starts=[(-5, 0), (0, 0)], mission=[goto])
+    for bay in document["world"]["bays"]:
+        bay["occupied"] = True
+    runtime = start(document)
+    assert outcome(runtime)[1] == []
+    assert keeper_of(runtime).find("b").status.fleet_in_world.x_m > 5

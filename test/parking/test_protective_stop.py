@@ -149,9 +149,10 @@ def test_it_creeps_where_it_cannot_see(robot, speed_mps, top_mps):
         lambda scan: None,
         lambda scan: scan._replace(age_s=2.0),
         lambda scan: scan._replace(ranges_m=array("f", [math.nan] * 720)),
+        lambda scan: scan._replace(ranges_m=array("f", [0.05] * 720)),
         lambda scan: scan._replace(step_rad=math.nan),
     ],
-    ids=["silent", "old", "covered", "garbled"],
+    ids=["silent", "old", "invalid", "covered", "garbled"],
 )
 def test_a_scanner_that_fails_stops_the_fleet_until_it_is_back(spoil, monkeypatch):
     runtime = start(open_ground(MOTIONS["ahead"]))
@@ -166,3 +167,39 @@ def test_a_scanner_that_fails_stops_the_fleet_until_it_is_back(spoil, monkeypatc
     assert keeper_of(runtime).coordinator.status[:2] == ("waiting", "a_rear's scan is stale")
     assert corner_speed_mps(runtime) < 0.01
     assert outcome(runtime)[0]["completed"]
+
+
+def test_a_loaded_fleet_keeps_off_a_car_that_sticks_out_of_its_bay():
+    crab = {"crab": {"lengthM": 6, "speedMps": 0.8, "betaDeg": 90}}
+    for east_m, failure_count in ((4.5, 1), (5.1, 0)):
+        document = open_ground(crab, loaded=True, safety__patience_s=1)
+        document["world"]["bays"] = [{"id": 1, "position": [5.3, 4], "yawDeg": 90}]
+        document["agents"]["vehicles"].append(car("other", east_m, 4, 90, 2.4))
+        assert len(outcome(start(document))[1]) == failure_count
+
+
+def test_robots_that_move_apart_for_a_long_car_stop_for_a_post():
+    document = open_ground("release", safety__patience_s=1)
+    document["fleets"][0]["mission"] = ["clamp"]
+    document["agents"]["vehicles"].append(car("car", 0, 0, 90, 3.1))
+    document["world"]["boxes"] = [{"position": [2.42, 0], "size": [0.2, 1, 0.2]}]
+    assert "blocked" in outcome(start(document))[1][0]
+
+
+def test_a_person_between_the_robots_stops_them_also_where_their_car_stood():
+    document = open_ground("release", loaded=True, safety__patience_s=1)
+    document["fleets"][0]["mission"].append(MOTIONS["ahead"])
+    runtime = start(document)
+    until(runtime, lambda: keeper_of(runtime).coordinator.status.step == 1)
+    put(runtime, "car", 0, 50)
+    put(runtime, "person", 0, 0)
+    assert "blocked" in outcome(runtime)[1][0]
+
+
+def test_any_fleet_with_closed_arms_is_as_wide_as_a_car():
+    document = open_ground(MOTIONS["left"], loaded=True, safety__patience_s=1)
+    for member, ahead_m in zip(document["fleets"][0]["members"], (0.9, -0.9), strict=True):
+        member["aheadM"] = ahead_m
+    runtime = start(document)
+    put(runtime, "person", 2.2, 3)
+    assert "blocked" in outcome(runtime)[1][0]

@@ -214,3 +214,11 @@ def test_a_law_is_registered_by_the_environment_and_validate_finds_the_wall(tmp_
     ended = rusim("scenario", "validate", path, UAVSIM_LATERAL_CONTROLLERS=f"mine={law}:Mine")
     assert ended.returncode == 1
     assert "through.yaml:6: mission[1]: runs into a wall or a box, at east -15.4 m" in ended.stderr
+
+
+def test_a_goto_to_a_car_outside_any_bay_lines_up_for_the_clamp():
+    mission = [{"goto": {"position": [6, 0], "yawDeg": 90, "speedMps": 0.8}}, "clamp"]
+    document = small_garage([car("car", 6, 0.1, 93)], starts=[(-2, 4, 90)], mission=mission)
+    del document["world"]["bays"]
+    results, failures = outcome(start(document))
+    assert (failures, place_of(results, "car")) == ([], pytest.approx((6, 0), abs=0.03))

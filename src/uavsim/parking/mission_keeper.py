@@ -20,7 +20,7 @@ from uavsim.control.params import ControlParams
 from uavsim.errors import InputError, quoted
 from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
 from uavsim.params import Params
-from uavsim.parking.jobs import JobQueue
+from uavsim.parking.dispatcher import Dispatcher
 from uavsim.parking.own_controllers import load_lateral_controllers
 
 CONTROLLER_GROUPS: tuple[type[Params], ...] = (
@@ -30,6 +30,7 @@ CONTROLLER_GROUPS: tuple[type[Params], ...] = (
     ControlParams,
 )
 
+_JOB_CLASSES = ("uavsim.parking", "uavsim.geometry")
 _UNKNOWN_PAST = "another controller began it, and left no checkpoint"
 
 
@@ -73,9 +74,9 @@ class MissionKeeper:
                 raise InputError(
                     f"fleet {fleet.name}: {error}", f"{fleet.name}.{error.key}"
                 ) from None
-        self._own_plans = [one.plan for one in self.coordinators]
-        self.jobs = JobQueue(self.coordinators, config.jobs * with_mission)
-        self.is_unchecked = any(self._own_plans) or self.jobs.has_own
+        self.own_plans = [one.plan for one in self.coordinators]
+        self.jobs = Dispatcher(self.coordinators, config.jobs * with_mission)
+        self.is_unchecked = any(self.own_plans) or self.jobs.has_own
 
     @property
     def coordinator(self) -> Coordinator:
@@ -92,7 +93,7 @@ class MissionKeeper:
 
     def note_stop(self, emergency_stop: bool, automation_held: bool) -> None:
         """A paused world has no cycles, and a new mission or job has to know."""
-        self.jobs.note_stop(emergency_stop)
+        self.jobs.note_stop(emergency_stop, automation_held)
         for coordinator in self.coordinators:
             coordinator.note_stop(emergency_stop, automation_held)
 
@@ -127,7 +128,7 @@ class MissionKeeper:
                 if coordinator.running and coordinator.is_own:
                     coordinator.end(FAILED, _UNKNOWN_PAST)
         self.is_unchecked, commands = False, dict[str, ChassisCommand]()
-        self.jobs.note_stop(emergency_stop)
+        self.jobs.note_stop(emergency_stop, automation_held)
         for coordinator in self.coordinators:
             was_away = abs(now_s - coordinator.cycled_s) > OUTAGE_S
             is_deaf = silence_is_outage and not coordinator.hears_all
@@ -141,7 +142,7 @@ class MissionKeeper:
     @property
     def milestone(self) -> tuple[object, ...]:
         """It changes whenever an earlier `checkpoint` has become too old for `rejoin`."""
-        return (self.is_unchecked, self.jobs.changes, *map(milestone, self.coordinators))
+        return (self.is_unchecked, self.jobs.milestone, *map(milestone, self.coordinators))
 
     def save(self) -> Json:
         """With the parameters, since a node's own may differ from the scene's."""
@@ -161,7 +162,7 @@ class MissionKeeper:
         )
 
     def _save_coordinator(self, coordinator: Coordinator) -> Json:
-        own_plan = self._own_plans[self.coordinators.index(coordinator)]
+        own_plan = self.own_plans[self.coordinators.index(coordinator)]
         return save_coordinator(coordinator, coordinator.plan is own_plan)
 
     def _save_bare(self, coordinator: Coordinator) -> Json:
@@ -178,7 +179,7 @@ class MissionKeeper:
             "with_mission": self._with_mission,
             "is_unchecked": self.is_unchecked,
             "site": save_state(self.site, allowed=stored_classes()),
-            "jobs": save_state(self.jobs),
+            "jobs": save_state(self.jobs, allowed=_JOB_CLASSES),
             "coordinators": coordinators,
         }
 
@@ -189,7 +190,7 @@ class MissionKeeper:
             self._begin(config, bool(saved["with_mission"]))
             self.is_unchecked = bool(saved["is_unchecked"])
             load_state(self.site, saved["site"], allowed=stored_classes())
-            load_state(self.jobs, saved["jobs"])
+            load_state(self.jobs, saved["jobs"], allowed=_JOB_CLASSES)
             for coordinator, state in zip(self.coordinators, saved["coordinators"], strict=True):
                 load_coordinator(coordinator, state)
             for coordinator, scans in zip(self.coordinators, saved.get("scans", ()), strict=False):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from uavsim.control.fleet.mission import Job, MissionStep
 from uavsim.control.fleet.picture import FleetPicture
+from uavsim.control.planning.garage import Bay
 from uavsim.errors import InputError, quoted
 from uavsim.parking.jobs import JobStatus
 from uavsim.parking.pictures import GaragePicture, garage_picture
@@ -122,6 +123,12 @@ def submit_job(runtime: "Runtime", from_bay: str, to_bay: str) -> JobStatus:
 def cancel_job(runtime: "Runtime", id: int) -> JobStatus:
     """End a job. A fleet that has begun it stops where it is, out of service."""
     return _keeper(runtime).jobs.cancel(id)
+
+
+@operation("fleet/book_bay", "srv/BookBay", node="fleet_controller")
+def book_bay(runtime: "Runtime", bay: str, occupied: bool) -> Bay:
+    """Correct the books, as when a driver has taken a car from a bay or left one in it."""
+    return _keeper(runtime).site.bays.correct(bay, occupied)
 
 
 @operation("fleet/resume_jobs", node="fleet_controller", route="POST /fleet/jobs/resume")

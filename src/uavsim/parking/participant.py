@@ -79,7 +79,8 @@ class FleetParticipant(ControlParticipant):
         if not self.local:
             return []
         keeper = self.local.keeper
-        scores = [FleetScore(one, self._cars, keeper.jobs.job_of) for one in keeper.coordinators]
+        pairs = zip(keeper.coordinators, keeper.own_plans, strict=True)
+        scores = [FleetScore(*pair, self._cars, keeper.jobs.job_of) for pair in pairs]
         self.local.watchers[:] = [score.watch for score in scores]
         return scores
 
@@ -120,6 +121,10 @@ class FleetParticipant(ControlParticipant):
             scan = RangeScan(age_ticks * TICK_S, lidar_mount(agent), *beams)
         return sensors._replace(has_scanner=True, scan=scan)
 
+    def stop(self, is_engaged: bool) -> None:
+        if self._keeper and is_engaged:  # it may be cleared again before the next cycle
+            self._keeper.note_stop(True, True)
+
     def role_of(self, agent: int) -> Role | None:
         is_member = self.scene.simulation.agents[agent].agent_id in self.config.agent_ids
         return Role("fleet", "is a member of the fleet") if is_member else None
@@ -149,7 +154,7 @@ class FleetParticipant(ControlParticipant):
         return known | {"unscored": "the run began in the ROS 2 graph, which measures no errors"}
 
     def failures(self) -> Iterable[str]:
-        yield from failures_of(self._keeper) if self._keeper else ()
+        yield from failures_of(self._keeper, self.scores) if self._keeper else ()
         yield from super().failures()
 
     def check_plan(self) -> None:

@@ -22,7 +22,7 @@ def _mission(fleet: Coordinator, score: FleetScore) -> dict[str, Any]:
     pairs = zip(score.plan, score.steps, strict=True)
     return {
         **({"rounds": fleet.rounds} if fleet.repeats else {}),
-        "mission": _outcome(*fleet.status[:2]),
+        "mission": _outcome(*(score.ended or fleet.status)[:2]),
         "steps": [{"kind": planned.step.kind, **errors_of([one])} for planned, one in pairs],
     }
 
@@ -38,6 +38,7 @@ def metrics_of(keeper: MissionKeeper, scores: Sequence[FleetScore]) -> dict[str,
         jobs = tuple(job for job in jobs if not job.is_open)
     by_job = {job_id: one for score in scores for job_id, one in score.jobs.items()}
     outcomes = list(map(_is_completed, with_missions(keeper)))
+    outcomes += [score.ended[0] == COMPLETED for score in scores if score.ended]
     outcomes += [job.phase == COMPLETED for job in jobs]
     metrics: dict[str, Any] = {
         "completed": bool(outcomes) and all(outcomes),
@@ -66,11 +67,13 @@ def metrics_of(keeper: MissionKeeper, scores: Sequence[FleetScore]) -> dict[str,
     return metrics
 
 
-def failures_of(keeper: MissionKeeper) -> Iterator[str]:
-    for fleet in with_missions(keeper):
-        if (status := fleet.status).phase in (FAILED, CANCELLED):
-            whose = f"fleet {fleet.name}: " * (len(keeper.coordinators) > 1)
-            yield f"{whose}mission[{status.step}]: {status.reason or status.phase}"
+def failures_of(keeper: MissionKeeper, scores: Sequence[FleetScore]) -> Iterator[str]:
+    ends = [(one.name, *one.status[:3]) for one in with_missions(keeper)]
+    ends += [(score.coordinator.name, *score.ended) for score in scores if score.ended]
+    for name, phase, reason, step in ends:
+        if phase in (FAILED, CANCELLED):
+            whose = f"fleet {name}: " * (len(keeper.coordinators) > 1)
+            yield f"{whose}mission[{step}]: {reason or phase}"
     for job in keeper.jobs.statuses:
         if job.phase in (FAILED, CANCELLED) or (job.is_open and not keeper.jobs.is_busy):
             yield f"job {job.id}, bay {job.from_bay} to bay {job.to_bay}: {job.reason or job.phase}"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.formation import fit_fleet_pose, formation_errors
+from uavsim.control.fleet.planning import PlannedStep
 from uavsim.control.fleet.status import COMPLETED, MOVING, RUNNING
 from uavsim.control.trajectory.curve import TrajectoryProjector
 from uavsim.geometry.planar import Pose2D
@@ -66,22 +67,23 @@ class FleetScore:
     def __init__(
         self,
         coordinator: Coordinator,
+        plan: Sequence[PlannedStep],
         cars: Callable[[], list[Pose2D]],
         job_of: Callable[[str], int],
     ) -> None:
-        self.coordinator, self.plan, self._cars, self._job_of = (
-            coordinator,
-            coordinator.plan,
-            cars,
-            job_of,
-        )
+        self.coordinator, self.plan = coordinator, plan
+        self._cars, self._job_of = cars, job_of
         self.steps = [StepScore() for _ in self.plan]
         self.jobs: dict[int, StepScore] = {}
         self._projector: tuple[object, TrajectoryProjector] | None = None
         self.is_over = False  # another mission has begun, whose steps are not this plan's
+        self.ended: tuple[str, str, int] | None = (
+            None  # its phase, reason and step, if a job followed
+        )
         self._resting: StepScore | None = None  # at whose end the fleet stands, or will
         self._progress_m = self.formation_max_m = 0.0
         self._delivered = self._legs = 0
+        self._was_followed = False
         self.truth = Truth(Pose2D(), 0.0, None)
 
     def watch(self, cycle: Cycle) -> None:
@@ -98,6 +100,10 @@ class FleetScore:
 
     def _score_in_hand(self) -> StepScore | None:
         coordinator, index = self.coordinator, self.coordinator.status.step
+        is_followed = coordinator.plan is not self.plan and self._job_of(coordinator.name)
+        if self.plan and is_followed and not self._was_followed and (end := coordinator.last_end):
+            self.ended, self.is_over = (end.phase, end.reason, end.step), True
+        self._was_followed |= coordinator.plan is not self.plan
         if self.plan and not (self.is_over or coordinator.rounds):
             if coordinator.status.phase in RUNNING and index < len(self.steps):
                 return self.steps[index]

@@ -16,7 +16,7 @@ from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.events import Json
 from uavsim.params import folded
 from uavsim.parking.jobs import JobStatus
-from uavsim.parking.operations import cancel_job, look_at_garage
+from uavsim.parking.operations import book_bay, cancel_job, look_at_garage
 from uavsim.parking.pictures import GaragePicture
 from uavsim.scenario.runtime import operations
 from uavsim.sim.reports import Status
@@ -41,6 +41,11 @@ class ForGarage(Addressed):
 class NewJob(ForGarage):
     from_bay: Id = Field(alias="from", description="The bay that holds the car.")
     to_bay: Id = Field(alias="to", description="A free bay.")
+
+
+class Booking(ForGarage):
+    bay: Id
+    occupied: bool
 
 
 class ForJob(ForGarage):
@@ -97,6 +102,14 @@ def router(operator: Operator) -> APIRouter:
     @routes.reading("GET", "/bays")
     async def list_bays(asked: ForGarage) -> Json:
         """The bays, and which are booked as occupied. A scene without a fleet lists none."""
+        status, picture = await _look(operator, asked)
+        return _list(status, bays_json(picture))
+
+    @routes.reading("POST", "/bays/book", bay="7", occupied=False)
+    async def book(asked: Booking) -> Json:
+        """Correct the books, as when a driver has taken a car from a bay. It lists the bays."""
+        await _look(operator, asked)
+        await link.call(book_bay, asked.bay, asked.occupied)
         status, picture = await _look(operator, asked)
         return _list(status, bays_json(picture))
 

@@ -14,7 +14,7 @@ from uavsim.control.planning.garage import Bay
 from uavsim.operator import parking
 from uavsim.operator.events import Json
 from uavsim.parking.jobs import RUNNING, JobStatus
-from uavsim.parking.operations import cancel_job
+from uavsim.parking.operations import book_bay, cancel_job
 from uavsim.parking.pictures import GaragePicture
 
 
@@ -52,6 +52,7 @@ class JobsCard:
                 self._from, self._to = BayChoice("From bay"), BayChoice("To bay")
             with row():
                 button("Move the car", tab.action(self._submit), "add", main=True)
+                button("Free the From bay", tab.action(self._book_free), "logout")
                 ui.label("A click on the plan also picks a bay.").classes("muted")
             self._pages = Pages(self._draw, ui.label("There is no job yet.").classes("muted"))
 
@@ -66,6 +67,11 @@ class JobsCard:
         job = await parking.submit_job(self._tab.link, self._from.bay_id, self._to.bay_id)
         self._from.value = self._to.value = None
         self._tab.tell(f"Job {job.id} is queued.")
+
+    async def _book_free(self) -> None:
+        bay = await self._tab.link.call(book_bay, self._from.bay_id, False)
+        self._from.value = None
+        self._tab.tell(f"Bay {bay.id} is booked as free.")
 
     def _draw(self, item: Json) -> None:
         self._rows[item["id"]] = _JobRow(self._tab, self._jobs[item["id"]])

@@ -34,7 +34,7 @@ class BayBook:
         self._by_id = {bay.id.casefold(): bay for bay in self.bays}
         sizes_m = (params.car_length_m, params.car_width_m)
         self._half_size_m = tuple(size_m / 2 + _PARKING_ERROR_M for size_m in sizes_m)
-        self.occupied = {bay.id for bay in self.bays if bay.occupied}
+        self.occupied, self.changes = {bay.id for bay in self.bays if bay.occupied}, 0
 
     def find(self, bay_id: str) -> Bay:
         if bay := self._by_id.get(bay_id.strip().casefold()):
@@ -51,7 +51,17 @@ class BayBook:
     def book(self, pose: Pose2D, is_occupied: bool) -> None:
         """A car was put down or picked up there."""
         if bay := self.at(pose):
-            (self.occupied.add if is_occupied else self.occupied.discard)(bay.id)
+            self.correct(bay.id, is_occupied)
+
+    def correct(self, bay_id: str, is_occupied: bool) -> Bay:
+        """Book a bay by its id, and return it."""
+        bay, self.changes = self.find(bay_id), self.changes + 1
+        (self.occupied.add if is_occupied else self.occupied.discard)(bay.id)
+        return bay._replace(occupied=is_occupied)
+
+    def box_at(self, pose: Pose2D) -> Floats:
+        """The space that a car there may take."""
+        return as_boxes((*pose, *self._half_size_m))
 
     def boxes(self, ids: Iterable[str] | None = None) -> Floats:
         """The space that cars in these bays may take. By default, of every bay."""

@@ -17,6 +17,8 @@ WHEELBASES_M = (1.9, 3.6)  # of anything that is taken for a car
 
 _AXLE_HALF_LENGTH_M = 0.42  # holds a tyre, and the arms before and behind it
 _ON_AXLE_M = 0.02
+_MEASURED_M = 0.05  # by which a measured wheelbase may pass the limit
+_ARMS_ERROR = 0.05  # of their travel
 
 
 class FleetBody:
@@ -29,13 +31,13 @@ class FleetBody:
         is_spacing: The members are moving apart or together, so `layout` does not hold.
     """
 
-    unsaved = ("shapes", "_params", "_nominal", "_ends", "car_in_fleet", "can_carry")
+    unsaved = ("shapes", "params", "_nominal", "_ends", "car_in_fleet", "can_carry")
 
     def __init__(
         self, layout: FleetLayout, shapes: Sequence[RobotShape], params: ValetParams
     ) -> None:
         self.layout = self._nominal = layout
-        self.shapes, self._params = shapes, params
+        self.shapes, self.params = shapes, params
         xs_m, ys_m, yaws_rad = zip(*(one.pose_in_fleet for one in layout.members), strict=True)
         self.wheelbase_m = max(xs_m) - min(xs_m)
         self.car_in_fleet = Pose2D(min(xs_m) + self.wheelbase_m / 2, (min(ys_m) + max(ys_m)) / 2)
@@ -45,7 +47,7 @@ class FleetBody:
             and all(min(max(xs_m) - x_m, x_m - min(xs_m)) <= _ON_AXLE_M for x_m in xs_m)
             and all(abs(math.sin(yaw_rad)) < 1e-3 for yaw_rad in yaws_rad)
         )
-        self.is_spacing = self.is_loaded = False
+        self.is_spacing = self.is_loaded = self.is_closed = False
         self.gripped: Pose2D | None = None
 
     @property
@@ -57,10 +59,10 @@ class FleetBody:
         return [member.pose_in_fleet for member in self.layout.members]
 
     def sense(self, members: Sequence[MemberState]) -> None:
-        """Closed arms are taken to hold a car, whoever closed them."""
-        if members:
-            closed = (member.chassis.clamp_position > 0.5 for member in members)
-            self.is_loaded = self.can_carry and all(closed)
+        """Unless all its arms are open, a fleet is taken to hold a car, whoever closed them."""
+        if arms := [member.chassis.clamp_position for member in members]:
+            self.is_loaded = len(arms) > 1 and max(arms) > _ARMS_ERROR
+            self.is_closed = min(arms) >= 1 - _ARMS_ERROR
 
     def axles_m(self, wheelbase_m: float) -> list[float]:
         """How far each member stands ahead of the middle of such a car."""
@@ -90,22 +92,29 @@ class FleetBody:
 
     def car_box(self) -> Floats:
         """The largest car, in the fleet's frame."""
-        size_m = (self._params.car_length_m / 2, self._params.car_width_m / 2)
+        size_m = (self.params.car_length_m / 2, self.params.car_width_m / 2)
         return as_boxes((*self.car_in_fleet, *size_m))
 
     def axle_boxes(self) -> Floats:
-        """Where the tyres of its load are, in the fleet's frame."""
-        if not self.is_loaded:
-            return NO_BOXES
-        axle = (0.0, 0.0, 0.0, _AXLE_HALF_LENGTH_M, self._params.car_width_m / 2)
+        """Where the tyres of its load may be, in the fleet's frame."""
+        if not (self.is_loaded and self.gripped):
+            return self.car_box() if self.is_loaded else NO_BOXES
+        axle = (0.0, 0.0, 0.0, _AXLE_HALF_LENGTH_M, self.params.car_width_m / 2)
         ends = (Pose2D(end * self.wheelbase_m / 2) for end in (1, -1))
         return placed(axle, [self.car_in_fleet.compose(end) for end in ends])
 
-    def outline_box(self, is_loaded: bool | None = None, *, is_longest: bool = False) -> Floats:
+    def outline_box(
+        self,
+        is_loaded: bool | None = None,
+        *,
+        is_longest: bool = False,
+        places: Sequence[Pose2D] = (),
+    ) -> Floats:
         """One box round the members and any load, in the fleet's frame."""
-        places = self.places
-        if self.can_carry and (is_longest or self.is_spacing):
-            axles_m = self.axles_m(max(self._params.max_wheelbase_m, self.wheelbase_m))
+        is_longest |= self.is_spacing and not places
+        places = places or self.places
+        if self.can_carry and is_longest:
+            axles_m = self.axles_m(max(self.params.max_wheelbase_m + _MEASURED_M, self.wheelbase_m))
             pairs = zip(self._nominal.members, axles_m, strict=True)
             places = [at._replace(x_m=self.car_in_fleet.x_m + x_m) for (_, at), x_m in pairs]
         boxes = self.robot_boxes(places).tolist()

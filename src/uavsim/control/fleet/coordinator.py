@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from uavsim.control.fleet.bays import facing
 from uavsim.control.fleet.body import WHEELBASES_M, FleetBody
 from uavsim.control.fleet.confirmation import GoalCheck
 from uavsim.control.fleet.fusion import FleetFusion, FleetView
@@ -204,7 +205,7 @@ class Coordinator:
             self.runner, self.valet.actions = runner, [Leg()]
 
     def runner_for(self, leg: Leg | Spacing, step: int) -> LegRunner:
-        return LegRunner(leg, self.plan[step], self.planner, self.body.layout, self.body.is_loaded)
+        return LegRunner(leg, self.plan[step], self.planner, self.body.layout)
 
     def update(
         self,
@@ -221,15 +222,19 @@ class Coordinator:
         self._fusion.place(self.body.layout)
         self._now_s, view = now_s, self._fusion.update(now_s, states)
         self.hears_all = bool(view.members)
+        was_loaded = self.body.is_loaded
         self.body.sense(view.members)
         self.scans.update(now_s, arrived, view)
         self._note_state(view)
+        if was_loaded != self.body.is_loaded:
+            self.valet.note_arms(view.pose_in_world)
         commands = self._run(view, dt_s) if self.running else None
         if (motion := self._motion) and commands is None:
             motion.hold(view, dt_s)
         wheels_only = self.running and motion is not None and motion.wheels_only
         stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
         commands = commands or [stop] * len(self.body.names)
+        self.valet.routing.end_cycle()
         self._stalls.update(commands, view.members, dt_s)
         return dict(zip(self.body.names, commands, strict=True))
 
@@ -301,7 +306,7 @@ class Coordinator:
         if self._begun and any(member.chassis.disabled for member in view.members):
             # To wait would let an enable alone take up the mission that a fault has stopped.
             return refusal_of(self.body.names, view.members)
-        is_carrying = status.phase == MOVING and self.body.gripped and self.body.is_loaded
+        is_carrying = status.phase == MOVING and self.body.gripped
         return self._grips.update(self.scans.empty_handed() if is_carrying else "", dt_s)
 
     def _hold(self) -> str:
@@ -417,9 +422,15 @@ class Coordinator:
 
     def _begin_leg(self, runner: LegRunner, view: FleetView) -> None:
         leg, planned, pose = runner.leg, runner.planned, self.status.fleet_in_world
-        is_placed = planned and (runner.motion or leg == Leg())
-        if planned and is_placed and not self.planner.is_near(pose, planned.start_in_world):
-            raise InputError(f"the fleet is not where mission[{self.status.step}] begins")
+        if planned and (runner.motion or leg == Leg()):
+            start = (
+                planned.start_in_world
+                if runner.motion
+                else facing(planned.start_in_world, pose.yaw_rad)
+            )
+            if not self.planner.is_near(pose, start):
+                raise InputError(f"the fleet is not where mission[{self.status.step}] begins")
+        self.valet.legs_begun += 1
         self.body.is_spacing = planned is None
         self._protection.begin(getattr(leg, "is_routed", False), self.valet.pickup.car_in_world)
         self._patience.renew()
@@ -469,7 +480,7 @@ class Coordinator:
 
     def _finish_leg(self) -> None:
         assert self.runner is not None
-        self.valet.finish_leg(self.runner.planned, self.runner.was_loaded)
+        self.valet.finish_leg(self.runner.planned)
         self.runner = None
         self._enter(WAITING)
         if not self.valet.actions:

@@ -34,9 +34,8 @@ class LegRunner:
         own: PlannedStep,
         planner: Planner,
         layout: FleetLayout,
-        was_loaded: bool,
     ) -> None:
-        self.leg, self.was_loaded, self._layout = leg, was_loaded, layout
+        self.leg, self._layout = leg, layout
         self.control = control = planner.control_for(getattr(leg, "step", None) or own.step)
         self._gain_per_s = planner.fleet.formation_gain_per_s
         self.planned: PlannedStep | None = None

@@ -282,8 +282,8 @@ class Space:
         return view.problem
 
     def ahead(self, view: FleetView, length_m: float, stride_m: float, radius_m: float) -> Floats:
-        # The outline is the longest anyway, so only what the members have in common moves it.
-        return np.array([(0.0, 0.0, 0.0), (sum(self._left_m) / len(self._left_m), 0.0, 0.0)])
+        # Its two ends may both move outwards.
+        return np.array([(x_m, 0.0, 0.0) for x_m in (0.0, max(self._left_m), min(self._left_m))])
 
     def top_speed_mps(self, radius_m: float) -> float:
         return _SPACING_MPS

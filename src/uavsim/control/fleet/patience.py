@@ -23,7 +23,7 @@ class Patience:
         self.renew()
 
     def renew(self) -> None:
-        self._waited_s = self._replanned_s = 0.0
+        self._for_obstacle_s = self._for_fleet_s = self._replanned_s = 0.0
         self._amount = math.nan
 
     def moved_to(self, amount: float) -> None:
@@ -34,13 +34,18 @@ class Patience:
         """Why the fleet gives up, if it does."""
         if math.isnan(self._amount):
             self._amount = amount
-        self._waited_s += dt_s
-        if wait.for_obstacle and self._waited_s > self._limit_s:
+        self._for_obstacle_s += dt_s * wait.for_obstacle
+        self._for_fleet_s += dt_s * wait.for_fleet
+        if self._for_obstacle_s > self._limit_s:
             return f"blocked: waited {self._limit_s:g} s for {wait.reason}"
-        still_s = min(self._waited_s, now_s - self._reservations.moved_s)
+        still_s = min(self._for_fleet_s, now_s - self._reservations.moved_s)
         if wait.for_fleet and still_s > (limit_s := _FOR_FLEETS * self._limit_s):
             return f"blocked: waited {limit_s:g} s for {wait.reason}"
         return ""
+
+    @property
+    def _waited_s(self) -> float:
+        return self._for_obstacle_s + self._for_fleet_s
 
     @property
     def is_detour_due(self) -> bool:

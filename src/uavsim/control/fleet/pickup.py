@@ -54,6 +54,7 @@ class Pickup:
         if car is None:
             if self._is_hidden(view, goal):
                 return None
+            self._site.bays.book(goal, False)
             raise ValetError(_no_car(action.bay))
         target = car.pose.compose(self._body.car_in_fleet.inverse())
         ahead_m = at.relative(target).x_m
@@ -81,7 +82,7 @@ class Pickup:
         seen_m = [car.pose.relative(pose.compose(own)).x_m for own in view.poses_in_fleet]
         shifts_m = np.subtract(body.axles_m(car.wheelbase_m), seen_m)
         share = float(np.abs(shifts_m / [shape.arm_reach_m for shape in body.shapes]).max())
-        may_retry = action.tries < _MOST_TRIES and not action.is_closed
+        may_retry = action.tries < _MOST_TRIES and not body.is_loaded
         again = action._replace(tries=action.tries + 1)
         if may_retry and (
             abs(shifts_m.mean()) > _AS_WRITTEN_M or not self._is_in_line(pose, car, 1.5)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uavsim.control.fleet.body import FleetBody
+from uavsim.control.fleet.bumpers import bumpers_m
 from uavsim.control.fleet.fusion import FleetView
 from uavsim.control.fleet.motions import Motion
 from uavsim.control.fleet.params import SafetyParams
@@ -55,13 +56,8 @@ class Protection:
     def __init__(
         self, name: str, params: SafetyParams, body: FleetBody, scans: FleetScans, site: Site
     ) -> None:
-        self._name, self._params, self._body, self._scans, self._site = (
-            name,
-            params,
-            body,
-            scans,
-            site,
-        )
+        self._name, self._params, self._body = name, params, body
+        self._scans, self._site = scans, site
         self.limit_mps, self.obstruction = math.inf, Obstruction()
         self._car_in_world = NO_BOXES
         self._looked_s, self._radius_m, self._is_routed = -math.inf, 0.0, False
@@ -99,7 +95,10 @@ class Protection:
         return twist.speed_mps + abs(twist.omega_radps) * self._radius_m
 
     def _look(self, view: FleetView, motion: Motion) -> None:
-        params, outline = self._params, self._body.outline_box()
+        params, outline = (
+            self._params,
+            self._body.outline_box(places=view.poses_in_fleet * self._body.is_spacing),
+        )
         self._radius_m = math.hypot(abs(outline[0]) + outline[3], abs(outline[1]) + outline[4])
         top_mps = max(motion.top_speed_mps(self._radius_m), self._corner_speed_mps(view))
         length_m = self._stop_field_m(top_mps) + _SLOWING_M * max(1.0, top_mps**2)
@@ -111,12 +110,8 @@ class Protection:
         boxes, pose = placed(outline, poses), view.pose_in_world
         self.limit_mps, self.obstruction = math.inf, Obstruction()
         reservations = self._site.reservations
-        has_company = len(reservations.of) > 1
-        if (
-            conflict := has_company
-            and pose
-            and reservations.first_conflict(self._name, to_parent(pose, boxes))
-        ):
+        way = to_parent(pose, boxes) if pose and len(reservations.of) > 1 else NO_BOXES
+        if len(way) and (conflict := reservations.first_conflict(self._name, way)):
             index, other, is_lasting = conflict
             self.obstruction = Obstruction(free_m[index], f"the fleet {other}", None, is_lasting)
         if params.enabled:
@@ -134,12 +129,21 @@ class Protection:
         low_m, high_m = bounds_m(boxes)
         seen_m = self._scans.points_m(view)
         points_m = seen_m[((seen_m > low_m - reach_m) & (seen_m < high_m + reach_m)).all(1)]
+        pose, count = view.pose_in_world, len(points_m)
+        if is_loaded and pose:
+            bays = to_parent(
+                pose.inverse(), self._site.bays_passed(to_parent(pose, boxes), overhang_m)
+            )
+            points_m = np.vstack([points_m, bumpers_m(bays, seen_m, self._body.params)])
         if not len(points_m):
             return
-        pose = view.pose_in_world
         gaps_m = point_gaps_m(boxes, points_m)
-        is_strange = ~self._are_known(points_m, pose, boxes, reach_m)
-        is_met = _approached(gaps_m, params.margin_m) | (is_strange & (gaps_m <= 0))
+        is_strange = ~self._are_known(points_m, pose, boxes, reach_m) & (
+            np.arange(len(points_m)) < count
+        )
+        # The load's outline is larger than most cars, so a wall may lie just inside it.
+        is_inside = (gaps_m[0] <= 0) & is_strange if is_loaded else gaps_m[0] < -params.margin_m
+        is_met = _approached(gaps_m, params.margin_m) | is_inside
         if is_loaded and self._is_routed:
             # It could be the tyre of a car that stands any way round.
             is_met |= is_strange & _approached(gaps_m, overhang_m)

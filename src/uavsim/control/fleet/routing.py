@@ -1,7 +1,7 @@
 """One fleet's routes through a garage that it shares, planned a slice in each control cycle."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from uavsim.geometry.planar import Pose2D
 _SLICE_US = 2000.0  # of a control period of 20,000
 _UNSEEN_SIDE_M = 0.35  # round an obstacle, of which only one side was seen
 _PAST_FLEET_M = SEPARATION_M - 0.05  # with the route's own gap, more than the separation
+_MOST_IDLE_CYCLES = 50
 _LINING_UP_M = 0.8  # to either side, in the aisle
 
 
@@ -91,6 +92,7 @@ class Routing:
     def __init__(self, name: str, body: FleetBody, site: Site, safety: SafetyParams) -> None:
         self._name, self._body, self._site, self._safety = name, body, site, safety
         self._search: _Search | None = None
+        self._idle_cycles = 0
 
     @property
     def is_searching(self) -> bool:
@@ -101,6 +103,12 @@ class Routing:
         if self._site.planning_for == self._name:
             self._site.planning_for = ""
 
+    def end_cycle(self) -> None:
+        """A search that nobody advances, as during a hold, must not keep the others waiting."""
+        self._idle_cycles = (self._idle_cycles + 1) * self.is_searching
+        if self._idle_cycles > _MOST_IDLE_CYCLES:
+            self.cancel()
+
     def ask(
         self, start: Pose2D, goto: Goto, quarter_arc: Floats, now_s: float, is_detour: bool
     ) -> None:
@@ -108,12 +116,12 @@ class Routing:
         site, is_loaded = self._site, self._body.is_loaded
         if site.planning_for:
             return
-        occupied = site.bays.occupied | ({goto.bay} if goto.fetches else set())
-        trips = self._trips(start, goto.goal, is_loaded, occupied, goto.either_way)
-        others, own = (
-            site.reservations.others(self._name).values(),
-            site.reservations.of[self._name],
-        )
+        trips = self._trips(start, goto.goal, is_loaded, site.bays.occupied, goto.either_way)
+        if goto.fetches and goto.goal:  # the car is there, whatever the books say
+            car = site.bays.box_at(goto.goal.compose(self._body.car_in_fleet))
+            trips = [trip._replace(bays=np.vstack([trip.bays, car])) for trip in trips]
+        others = site.reservations.others(self._name).values()
+        own = site.reservations.of[self._name]
         # Those in whose way it stands will stay where they are until it has gone.
         halted = (
             one
@@ -136,6 +144,7 @@ class Routing:
 
     def answer(self) -> Answer | None:
         """One cycle's slice of the search. None until that has ended."""
+        self._idle_cycles = 0
         if answer := self._search.advance(self._site) if self._search else None:
             self.cancel()
         return answer
@@ -173,12 +182,22 @@ class Routing:
             self._search = _Search(_Question((doubt.trip,), 1, quarter_arc))
             self._site.planning_for = self._name
 
-    def settle(self, doubts: Iterable[Doubt], quarter_arc: Floats) -> None:
-        """Search for each at once, but not while a fleet moves, whose commands would lapse."""
-        if not any(one.is_driven for one in self._site.reservations.of.values()):
-            for trip, problem in doubts:
-                if not finished(self._site.router.route(trip, quarter_arc)):
-                    raise ValetError(problem)
+    @property
+    def _may_pause(self) -> bool:
+        """Not while any fleet is driven, whose commands would lapse."""
+        return not any(one.is_driven for one in self._site.reservations.of.values())
+
+    def _settle(self, doubts: Iterable[Doubt], quarter_arc: Floats) -> None:
+        for trip, problem in doubts if self._may_pause else ():
+            if not finished(self._site.router.route(trip, quarter_arc)):
+                raise ValetError(problem)
+
+    def check_move(
+        self, step: MissionStep, start: Pose2D | None, occupied: set[str], quarter_arc: Floats
+    ) -> None:
+        """Like `survey`, but with the searches that there is time for."""
+        self.require_able(step, False)
+        self._settle(self.survey(step, start, occupied, quarter_arc), quarter_arc)
 
     def survey(
         self, step: MissionStep, start: Pose2D | None, occupied: set[str], quarter_arc: Floats
@@ -206,13 +225,13 @@ class Routing:
                     self.require_able(step, is_loaded)
                     arc = planner.quarter_arc(step)
                 if step.kind == "move":
-                    self.settle(self.survey(step, start, occupied, arc), arc)
+                    self.check_move(step, start, occupied, arc)
                 elif step.kind == "goto":
                     goal = book.find(step.to_bay) if step.to_bay else end
                     fetches = precedes_clamp(plan, index) and not is_loaded
                     if isinstance(goal, Bay) and goal.id in occupied and not fetches:
                         raise ValetError(f"bay {goal.id} is occupied")
-                    self.settle(self._doubts(start, goal, is_loaded, occupied, arc), arc)
+                    self._settle(self._doubts(start, goal, is_loaded, occupied, arc), arc)
                 elif step.kind in ("clamp", "release") and self._body.can_carry:
                     was_loaded, is_loaded = is_loaded, step.kind == "clamp"
                     if was_loaded != is_loaded and (bay := book.at(end)):
@@ -242,7 +261,7 @@ class Routing:
     ) -> list[Doubt]:
         pose = goal.pose_in_world if isinstance(goal, Bay) else goal
         trip = self._trips(start, pose, is_loaded, occupied, True)[-1]
-        if self._site.router.connects(trip, arc):
+        if self._may_pause and self._site.router.connects(trip, arc):
             return []
         origin = described(self._site.bays.at(start) or start)
         if goal is None:
@@ -252,19 +271,3 @@ class Routing:
                 trip, f"{described(goal)} is unreachable{' with a car' * is_loaded} from {origin}"
             )
         ]
-
-    def refuge(self, pose: Pose2D, wanted: Floats, shunned: Collection[str]) -> Bay | None:
-        """The nearest free bay in which the fleet would be out of the way."""
-        site, outline = self._site, self._body.routing_outline(self._body.is_loaded)
-        places = [one.resting_place for one in site.reservations.others(self._name).values()]
-        taken = np.vstack([wanted, *places])
-        free = (
-            bay
-            for bay in site.bays.bays
-            if bay.id not in site.bays.occupied and bay.id not in shunned
-        )
-        nearest = sorted(free, key=lambda bay: pose.distance_m(bay.pose_in_world))
-        return next(
-            (bay for bay in nearest if not overlap(placed(outline.box, bay.pose_in_world), taken)),
-            None,
-        )

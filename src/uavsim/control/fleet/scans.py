@@ -16,8 +16,8 @@ from uavsim.geometry.pose import wrap_angle
 
 _FARTHEST_M = 12.0  # nothing beyond matters to a stop or to finding a car
 _MATE_MARGIN_M = 0.06  # for range noise and the error of two poses
-_TYRE_MARGIN_M = 0.02
-_LEAST_VALID_SHARE = 0.05  # of the beams; a scanner with fewer is covered or broken
+_TYRE_MARGIN_M = _OWN_MARGIN_M = 0.02
+_LEAST_VALID_SHARE = 0.05  # of the beams
 _FULL_CIRCLE_RAD = math.radians(350)
 _NEEDED_VIEW_RAD = math.radians(60)  # to either side of the direction of travel
 _LEADING_M = 1.0
@@ -51,11 +51,7 @@ def _points_m(scan: RangeScan) -> Floats:
 
 def _is_usable(scan: RangeScan) -> bool:
     numbers = (scan.age_s, *scan.pose_in_body, scan.first_angle_rad, scan.step_rad)
-    return (
-        len(scan.ranges_m) > 2
-        and all(map(math.isfinite, numbers))
-        and float(np.isnan(scan.ranges_m).mean()) < 1 - _LEAST_VALID_SHARE
-    )
+    return len(scan.ranges_m) > 2 and all(map(math.isfinite, numbers))
 
 
 class FleetScans:
@@ -69,18 +65,15 @@ class FleetScans:
         self._now_s = 0.0
         self.is_new = False
 
-    def forget(self) -> None:
-        self._sweeps = {}
-
     def update(self, now_s: float, arrived: Mapping[str, MemberState], view: FleetView) -> None:
         self._now_s, self.is_new = now_s, False
         for index, name in enumerate(self._body.names if view.members else ()):
             scan = arrived[name].scan if name in arrived else None
-            if scan and _is_usable(scan):
-                self._sweeps[name] = self._sweep(index, scan, view)
-                self.is_new = True
+            if sweep := self._sweep(index, scan, view) if scan and _is_usable(scan) else None:
+                self._sweeps[name], self.is_new = sweep, True
 
-    def _sweep(self, index: int, scan: RangeScan, view: FleetView) -> _Sweep:
+    def _sweep(self, index: int, scan: RangeScan, view: FleetView) -> _Sweep | None:
+        """None if the scanner is covered or broken."""
         body, places = self._body, view.poses_in_fleet or self._body.places
         points_m = _points_m(scan)
         mates = grown(body.robot_boxes(places), _MATE_MARGIN_M)
@@ -90,6 +83,9 @@ class FleetScans:
         reach_m = (np.hypot(own[:, 0], own[:, 1]) + np.hypot(own[:, 3], own[:, 4])).max() + 0.1
         close = np.flatnonzero(np.abs(points_m).max(1, initial=0.0) < reach_m)
         gaps_m = point_gaps_m(own, points_m[close])
+        blind = int((gaps_m[index] <= _OWN_MARGIN_M).sum() + np.isnan(scan.ranges_m).sum())
+        if blind >= (1 - _LEAST_VALID_SHARE) * len(scan.ranges_m):
+            return None
         is_mate = (gaps_m[: len(mates)] <= 0).any(0)
         is_tyre = (gaps_m[len(mates) :] <= _TYRE_MARGIN_M).any(0) & ~is_mate
         state, age_s = view.members[index].state, max(scan.age_s, 0.0)

@@ -38,13 +38,17 @@ class Site:
     def router(self) -> Router:
         return router_for(self.garage.obstacles, tuple(self._bay_boxes.ravel().tolist()))
 
+    def bays_passed(self, boxes: Floats, within_m: float) -> Floats:
+        """Those that `boxes` come near to, but do not enter."""
+        bays = near(self._bay_boxes, boxes, within_m)
+        return bays.compress((box_gaps_m(boxes, bays) >= 0).all(0), 0)
+
     def known_near(self, name: str, boxes: Floats, within_m: float) -> Floats:
         """The walls, bays and other fleets near `boxes`, which explain what a scanner sees.
 
         A bay that the boxes enter explains nothing, since the books may miss a car in it.
         """
-        bays = near(self._bay_boxes, boxes, within_m)
-        passed = grown(bays[(box_gaps_m(boxes, bays) >= 0).all(0)], _BEYOND_BAY_M)
+        passed = grown(self.bays_passed(boxes, within_m), _BEYOND_BAY_M)
         fleets = [one.footprint for one in self.reservations.others(name).values()]
         moving = grown(np.vstack([NO_BOXES, *fleets]), _BEYOND_FLEET_M)
         return np.vstack([near(self.walls, boxes, within_m), passed, moving])

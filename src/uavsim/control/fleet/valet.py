@@ -1,8 +1,10 @@
 """Breaking a mission's steps into legs, as the routes and the cars turn out."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from uavsim.control.fleet.bays import facing
 from uavsim.control.fleet.body import FleetBody
@@ -21,22 +23,26 @@ from uavsim.control.fleet.legs import (
     legs_between,
     with_run_in,
 )
-from uavsim.control.fleet.mission import MissionStep
+from uavsim.control.fleet.mission import ROUTED, MissionStep
 from uavsim.control.fleet.pickup import Pickup
 from uavsim.control.fleet.planning import PlannedStep, Planner, precedes_clamp, sets_heading
 from uavsim.control.fleet.protection import Obstruction
+from uavsim.control.fleet.refuges import find_refuge
 from uavsim.control.fleet.reservations import overlap
 from uavsim.control.fleet.routing import Routing, described
 from uavsim.control.fleet.scans import FleetScans
 from uavsim.control.fleet.site import Site
 from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.moves import Waypoint
+from uavsim.errors import InputError
 from uavsim.geometry.boxes import NO_BOXES, placed
 from uavsim.geometry.planar import Pose2D
 
 _AS_PLANNED_M, _AS_PLANNED_RAD = 0.03, math.radians(0.7)
 _STRAIGHTENING_MPS = 0.3
 _MOST_DETOURS = 8  # of one route
+_MOST_REFUGES = 6
+_LEFT_CAR_M = 7.5
 
 
 class Wait(NamedTuple):
@@ -65,18 +71,14 @@ class Valet:
     def __init__(
         self, name: str, planner: Planner, body: FleetBody, scans: FleetScans, site: Site
     ) -> None:
-        self._name, self._planner, self._body, self._scans, self._site = (
-            name,
-            planner,
-            body,
-            scans,
-            site,
-        )
+        self._name, self._planner, self._body = name, planner, body
+        self._scans, self._site = scans, site
         self.routing = Routing(name, body, site, planner.safety)
         self.pickup = Pickup(planner, body, scans, site)
         self.actions: list[Action] = []
         self.at, self.has_trip = Pose2D(), False
-        self.legs_done, self.delivered = 0, (0, Pose2D())
+        self.legs_begun = self.legs_done = self.grips = 0
+        self.delivered = (0, Pose2D())
         self._step = MissionStep("release")
         self._goto = Goto(None)  # whose route is being driven
         self._detours, self._gave_way = 0, False
@@ -87,15 +89,18 @@ class Valet:
         planned, is_loaded = plan[index], self._body.is_loaded
         self._step = step = planned.step._replace(points=())
         may_look = self._planner.valet.finds_car and all(one.has_scanner for one in view.members)
-        looks = may_look and self._body.can_carry and not is_loaded
-        fetches, end = looks and precedes_clamp(plan, index), planned.end_in_world
+        looks = may_look and self._body.can_carry and not self._body.gripped
+        fetches, end = looks and precedes_clamp(plan, index) and not is_loaded, planned.end_in_world
         bay = self._site.bays.at(end)
         bay_id = bay.id if bay else ""
         is_straight = step.kind == "drive" and not any(
             (step.offset_m, step.turn_rad, step.beta_rad)
         )
-        if step.kind == "move":
+        if step.kind in ROUTED:
             self.routing.require_able(step, is_loaded)
+        if is_loaded and not self._body.is_closed and step.kind not in ("clamp", "release"):
+            raise InputError("the arms are half closed, so clamp or release first")
+        if step.kind == "move":
             if not may_look:
                 raise ValetError("a move needs a scanner on every robot, and valet.find_car")
             source = self._site.bays.find(step.from_bay)
@@ -183,27 +188,33 @@ class Valet:
         # From here on the fleet's frame is the car's, so it is the car that is steered.
         wheelbase_m = self._body.wheelbase_between(view.poses_in_fleet)
         self._body.space(wheelbase_m, found.relative(view.state.fleet_pose_in_world))
-        self.at = found
+        self.at, self.grips = found, self.grips + 1
         return legs_between(found, facing(action.goal, found.yaw_rad), _STRAIGHTENING_MPS)
 
-    def finish_leg(self, planned: PlannedStep | None, was_loaded: bool) -> None:
+    def finish_leg(self, planned: PlannedStep | None) -> None:
         """`planned` is the leg that has ended, or None for a spacing."""
-        body, action = self._body, self.actions.pop(0)
+        action = self.actions.pop(0)
         self.legs_done += 1
         if isinstance(action, Spacing):
-            assert planned is None
-            body.space(action.wheelbase_m)
+            self._body.space(action.wheelbase_m)
             self.at = self.at.compose(Pose2D(sum(action.shifts_m) / len(action.shifts_m)))
         elif planned and planned.step.kind not in ("clamp", "release"):
             self.at = planned.end_in_world
-        elif was_loaded != body.is_loaded:
-            car = self.at.compose(body.car_in_fleet)
-            self._site.bays.book(car, was_loaded)
-            if was_loaded:
-                self.pickup.car_in_world = placed(body.car_box()[0], self.at)
-                self.delivered = (self.delivered[0] + 1, car)
-                self.at = self.at.compose(body.gripped or Pose2D())
-                body.space(body.wheelbase_m)
+        if any(math.dist(self.at[:2], box[:2]) > _LEFT_CAR_M for box in self.pickup.car_in_world):
+            self.pickup.car_in_world = NO_BOXES
+
+    def note_arms(self, pose: Pose2D | None) -> None:
+        """They have begun to close, or have opened. A stop may end the leg before it sees that."""
+        body = self._body
+        if not body.can_carry:
+            return
+        if pose:
+            self._site.bays.book(pose.compose(body.car_in_fleet), not body.is_loaded)
+        if not body.is_loaded:
+            self.pickup.car_in_world = placed(body.car_box()[0], self.at)
+            self.delivered = (self.delivered[0] + 1, self.at.compose(body.car_in_fleet))
+            self.at = self.at.compose(body.gripped or Pose2D())
+            body.space(body.wheelbase_m)
 
     def _go(self, goto: Goto, now_s: float) -> Sequence[Action] | Wait:
         reservations, arc = self._site.reservations, self._planner.quarter_arc(self._step)
@@ -212,8 +223,10 @@ class Valet:
             reservations.release(self._name)
         if self._barred and not self.routing.is_searching:
             wait, changes, since_s = self._barred
-            if not self._gave_way and (bay := self.refuge(self.at)):
-                self._barred, self._gave_way = None, True
+            is_asked = not self._gave_way and len(reservations.in_the_way(self._name))
+            self._gave_way |= bool(is_asked)
+            if is_asked and (bay := self.refuge(self.at, ())[0]):
+                self._barred = None
                 reservations.release(self._name)
                 return [Goto(bay.pose_in_world, bay.id), goto]
             if (
@@ -225,16 +238,11 @@ class Valet:
         if not (answer := self.routing.answer()):
             return self._barred[0] if self._barred else PLANNING
         if answer.route is None:
-            goal = (
-                f"bay {goto.bay}"
-                if goto.bay
-                else described(goto.goal)
-                if goto.goal
-                else "the aisle"
+            places = (
+                place and (self._site.bays.at(place) or place) for place in (goto.goal, self.at)
             )
-            raise ValetError(
-                f"{goal} is unreachable from {described(self._site.bays.at(self.at) or self.at)}"
-            )
+            goal, start = (described(place) if place else "the aisle" for place in places)
+            raise ValetError(f"{goal} is unreachable from {start}")
         if answer.is_barred:
             wanted = reservations.of[self._name].wanted = self.routing.boxes_of(
                 answer.route, goto, arc
@@ -249,10 +257,17 @@ class Valet:
         self._goto, self._detours, self._barred = goto, 0, None
         return self._set_off(answer.route)
 
-    def refuge(self, pose: Pose2D, shunned: Collection[str] = ()) -> Bay | None:
-        """Where to go, if the fleet stands in the way of another's only route."""
-        wanted = self._site.reservations.in_the_way(self._name)
-        return self.routing.refuge(pose, wanted, shunned) if len(wanted) else None
+    def refuge(
+        self, pose: Pose2D, tried: tuple[Pose2D, ...]
+    ) -> tuple[Bay | None, tuple[Pose2D, ...]]:
+        """Where to go if the fleet bars another's only route, and the places tried with that."""
+        reservations, outline = self._site.reservations, self._body.routing_outline
+        if len(tried) >= _MOST_REFUGES or not len(wanted := reservations.in_the_way(self._name)):
+            return None, tried
+        places = (one.resting_place for one in reservations.others(self._name).values())
+        taken = np.vstack([wanted, *places])
+        bay = find_refuge(self._site, pose, outline(self._body.is_loaded), taken, tried)
+        return bay, (*tried, bay.pose_in_world if bay else pose)
 
     def _set_off(self, route: list[Waypoint]) -> list[Leg]:
         arc, goto = self._planner.quarter_arc(self._step), self._goto

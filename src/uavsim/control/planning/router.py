@@ -25,6 +25,7 @@ from uavsim.geometry.boxes import (
     as_boxes,
     bounds_m,
     box_gaps_m,
+    grown,
     least_gaps_m,
     near,
     placed,
@@ -132,13 +133,18 @@ class Router:
         return False
 
     def _windows(self, trip: Trip) -> Iterator[tuple[float, ...]]:
-        """First round the bays and the trip, then round every wall."""
+        """First round the bays, then round every wall. Most trips share the first."""
         ends = placed(trip.outline.box, [trip.start, trip.goal or trip.start])
-        for boxes in (self._bays, np.vstack([self._bays, self.walls])):
-            turned = to_parent(Pose2D(yaw_rad=-self._yaw_rad), np.vstack([boxes, ends]))
-            low_m, high_m = bounds_m(turned)
-            low, high = (low_m - _MARGIN_M) / _WINDOW_STEP_M, (high_m + _MARGIN_M) / _WINDOW_STEP_M
-            yield tuple((np.append(np.floor(low), np.ceil(high)) * _WINDOW_STEP_M).tolist())
+        everything = grown(np.vstack([self._bays, self.walls]), _MARGIN_M)
+        outer = self._window(np.vstack([everything, grown(ends, _MARGIN_M)]))
+        inner = self._window(np.vstack([grown(self._bays, 2 * _MARGIN_M), grown(ends, _MARGIN_M)]))
+        yield (*map(max, inner[:2], outer[:2]), *map(min, inner[2:], outer[2:]))
+        yield outer
+
+    def _window(self, boxes: Floats) -> tuple[float, ...]:
+        low_m, high_m = bounds_m(to_parent(Pose2D(yaw_rad=-self._yaw_rad), boxes))
+        steps = np.append(np.floor(low_m / _WINDOW_STEP_M), np.ceil(high_m / _WINDOW_STEP_M))
+        return tuple((steps * _WINDOW_STEP_M).tolist())
 
     def _new_lattice(self, window: tuple[float, ...], outline: Outline) -> Lattice:
         frame = Pose2D(yaw_rad=self._yaw_rad).compose(Pose2D(*window[:2]))

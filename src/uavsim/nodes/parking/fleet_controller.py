@@ -12,6 +12,7 @@ from uavsim.control.fleet.mission import FleetConfig, Job
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.control.fleet.status import FleetStatus
 from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.control.planning.garage import Bay
 from uavsim.errors import InputError
 from uavsim.files.checkpoint import Checkpoint, SavedState
 from uavsim.files.object_state import Json
@@ -68,6 +69,7 @@ class FleetControllerNode:
         offer(node, operations.cancel_mission, self._cancel)
         offer(node, operations.submit_job, self._submit_job)
         offer(node, operations.cancel_job, self._cancel_job)
+        offer(node, operations.book_bay, self._book_bay)
         offer(node, operations.resume_jobs, self._resume_jobs)
         FleetMarkers(node, self._look)
         if self._scene.is_standalone:
@@ -230,6 +232,10 @@ class FleetControllerNode:
     def _cancel_job(self, id: int) -> JobStatus:
         with self._changing() as keeper:
             return keeper.jobs.cancel(id)
+
+    def _book_bay(self, bay: str, occupied: bool) -> Bay:
+        with self._changing() as keeper:
+            return keeper.site.bays.correct(bay, occupied)
 
     def _resume_jobs(self) -> None:
         with self._changing() as keeper:

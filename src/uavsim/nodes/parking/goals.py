@@ -11,7 +11,8 @@ from uavsim.control.fleet.status import FAILED, FleetStatus
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.planar import Pose2D
 from uavsim.nodes.convert import from_message
-from uavsim.parking.jobs import JobQueue, JobStatus
+from uavsim.parking.dispatcher import Dispatcher
+from uavsim.parking.jobs import JobStatus
 from uavsim.parking.mission_keeper import MissionKeeper
 
 Status = FleetStatus | JobStatus
@@ -51,7 +52,7 @@ class _Mission:
 
 
 class _Job:
-    def __init__(self, jobs: JobQueue, job: Job) -> None:
+    def __init__(self, jobs: Dispatcher, job: Job) -> None:
         self._jobs, self._id = jobs, jobs.submit(job).id
 
     @property

@@ -53,7 +53,7 @@ class EndLog:
         self._log, self._keeper = node.get_logger(), keeper
         self._ends: dict[str, FleetStatus | None] = {}
         self._duties: dict[str, tuple[int, bool]] = {}  # the job, and whether the queue sent it
-        self._changes = -1
+        self._milestone = -1
         # Of a checkpoint's jobs, only those that the restart has failed are news.
         ended = (job for job in keeper.jobs.statuses if not job.is_open)
         self._ended = {job.id for job in ended if job.reason != CONTROLLER_ENDED}
@@ -68,12 +68,12 @@ class EndLog:
             if end and is_news and (end.phase == FAILED or not is_dispatched):
                 self._tell(f"{name}: " * (len(fleets) > 1) + "mission", end)
             self._ends[name], self._duties[name] = end, duty
-        if jobs.changes != self._changes:
+        if jobs.milestone != self._milestone:
             ended = [job for job in jobs.statuses if not job.is_open]
             for job in ended:
                 if job.id not in self._ended:
                     self._tell(f"job {job.id} (bay {job.from_bay} to bay {job.to_bay})", job)
-            self._changes, self._ended = jobs.changes, {job.id for job in ended}
+            self._milestone, self._ended = jobs.milestone, {job.id for job in ended}
 
     def _tell(self, what: str, end: FleetStatus | JobStatus) -> None:
         if end.phase == FAILED:
