@@ -10,6 +10,8 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.parking.duty import Duty
 from uavsim.parking.jobs import MOST_OPEN_JOBS, QUEUED, RUNNING, JobQueue, JobStatus
 
+_START_CYCLES = 200
+
 
 class Dispatcher:
     """Jobs go in order, each to the nearest free fleet, once no earlier job needs its bays.
@@ -26,14 +28,17 @@ class Dispatcher:
         self._refusals: dict[int, list[str]] = {}  # the fleets that could not begin a job
         self._repeats, self.rounds = fleets[0].planner.fleet.repeats, 0
         self._emergency_stop = self._automation_held = False
+        self._start_cycles = _START_CYCLES
         if len(own) > MOST_OPEN_JOBS:
             raise InputError(f"jobs: the limit is {MOST_OPEN_JOBS}", f"jobs[{MOST_OPEN_JOBS}]")
+        occupied, starts = self._site.bays.occupied, [fleet.planned_from for fleet in fleets]
+        if own and len(fleets) == 1:  # its own mission comes first
+            occupied = fleets[0].valet.routing.survey_mission(fleets[0].plan, fleets[0].planner)
         for index, job in enumerate(own):
             try:
-                self._own_ids.append(self._add(job, [fleet.planned_from for fleet in fleets]))
+                self._own_ids.append(self._add(job, starts, occupied))
             except InputError as error:
                 raise InputError(f"jobs[{index}]: {error}", f"jobs[{index}]") from None
-        occupied = self._site.bays.occupied
         if self._repeats and self._queue.occupied_after(occupied) != occupied:
             raise InputError("fleet.repeat: the jobs leave the cars in other bays", "fleet.repeat")
 
@@ -41,6 +46,10 @@ class Dispatcher:
     def statuses(self) -> tuple[JobStatus, ...]:
         hindrance = self._hindrance()
         return tuple(self._explained(job, hindrance) for job in self._queue.by_id.values())
+
+    @property
+    def has_any(self) -> bool:
+        return bool(self._queue.by_id)
 
     @property
     def has_own(self) -> bool:
@@ -59,7 +68,7 @@ class Dispatcher:
         able = [one for one in duties if not (one.out_of_service or one.fleet.body.is_loaded)]
         if any(one.is_dispatched for one in duties) or any(one.is_away for one in able):
             return True
-        return any(self._takers(job, able) for job in self._queue.ready())
+        return any(self._takers(job, able) for job in self._queue.ready(self._reserved()))
 
     def out_of_service(self, fleet: str) -> str:
         return self._duties[fleet].out_of_service
@@ -94,9 +103,8 @@ class Dispatcher:
         duties = self._duties.values()
         is_halted = not self._queue.open_ids and all(duty.out_of_service for duty in duties)
         statuses = (duty.fleet.status for duty in duties)
-        job_id = self._add(
-            job, [one.fleet_in_world if one.state_valid else None for one in statuses]
-        )
+        starts = [one.fleet_in_world if one.state_valid else None for one in statuses]
+        job_id = self._add(job, starts, self._site.bays.occupied | self._reserved())
         for duty in (
             duties if is_halted else ()
         ):  # nothing was waiting, so this job alone moves them
@@ -117,7 +125,7 @@ class Dispatcher:
         return self.status_of(job_id)
 
     def resume(self) -> None:
-        """Put the fleets back in service. One that holds the car of a failed job delivers it."""
+        """Put the fleets back in service. One that holds a car delivers it, or takes it back."""
         self._refuse_if_latched()
         halted = [
             one for one in self._duties.values() if one.out_of_service and not one.fleet.running
@@ -133,9 +141,15 @@ class Dispatcher:
         for duty in halted:
             if duty.fleet.body.is_loaded:
                 job = self._queue[duty.held_job]
-                duty.deliver(job.id, job.to_bay)
-                self._own_ids = [one for one in self._own_ids if one != job.id]
-                self._queue.mark(job.id, RUNNING, fleet=duty.fleet.name)
+                goes_on = job.phase == FAILED and job.to_bay not in self._site.bays.occupied
+                try:
+                    duty.deliver(job.id * goes_on, job.to_bay if goes_on else job.from_bay)
+                except InputError as error:
+                    problem = str(error).removeprefix(f"{error.key}: ")
+                    raise InputError(f"{duty.fleet.name} cannot park its car: {problem}") from None
+                if goes_on:
+                    self._own_ids = [one for one in self._own_ids if one != job.id]
+                    self._queue.mark(job.id, RUNNING, fleet=duty.fleet.name)
             duty.out_of_service = ""
 
     def halt(self, reason: str) -> None:
@@ -169,17 +183,27 @@ class Dispatcher:
         if self._own_ids and not any(one in self._own_ids for one in self._queue.open_ids[:1]):
             self._repeat()
         free = [one for one in self._duties.values() if not (one.fleet.running or one.hindrance())]
-        if free and not self._emergency_stop:
+        # At the start, the nearest fleet may be a moment slower to know where it is.
+        self._start_cycles -= self._start_cycles > 0
+        if all(duty.fleet.status.state_valid for duty in self._duties.values()):
+            self._start_cycles = 0
+        if free and not (self._emergency_stop or self._start_cycles):
             self._dispatch(free)
 
     def _refuse_if_latched(self) -> None:
         if self._emergency_stop:
             raise InputError("The emergency stop is latched. Clear it first.")
 
-    def _add(self, job: Job, starts: Sequence[Pose2D | None]) -> int:
+    def _reserved(self) -> set[str]:
+        """Both bays of each job that has ended with its car in the arms. It will go to one."""
+        held = (self._queue.by_id.get(duty.held_job) for duty in self._duties.values())
+        return {
+            bay for job in held if job and not job.is_open for bay in (job.from_bay, job.to_bay)
+        }
+
+    def _add(self, job: Job, starts: Sequence[Pose2D | None], occupied: set[str]) -> int:
         """Some fleet must be able to do it, after the jobs before it."""
-        book, problems = self._site.bays, []
-        occupied = self._queue.occupied_after(book.occupied)
+        book, problems, occupied = self._site.bays, [], self._queue.occupied_after(occupied)
         for duty, start in zip(self._duties.values(), starts, strict=True):
             step, fleet = duty.step("move", job.to_bay, job.from_bay), duty.fleet
             try:
@@ -232,7 +256,7 @@ class Dispatcher:
         ]
 
     def _dispatch(self, free: list[Duty]) -> None:
-        for job in list(self._queue.ready()):
+        for job in list(self._queue.ready(self._reserved())):
             source = self._site.bays.find(job.from_bay).pose_in_world
             if takers := self._takers(job, free):
                 duty = min(

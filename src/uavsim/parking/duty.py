@@ -2,7 +2,7 @@
 
 from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
-from uavsim.control.fleet.status import COMPLETED, FAILED
+from uavsim.control.fleet.status import COMPLETED
 from uavsim.geometry.planar import Pose2D
 
 
@@ -25,7 +25,7 @@ class Duty:
         self._was_dispatched = False
         self._home: Pose2D | None = None
         self._begun_at = (0, 0)  # its counts of legs and of grips
-        self._held = (0, 0)  # the job that failed with its car in the arms, and that grip
+        self._held = (0, 0)  # the job that ended with its car in the arms, and that grip
         self._tried_refuges: tuple[Pose2D, ...] = ()  # since its last completed mission
 
     @property
@@ -40,7 +40,7 @@ class Duty:
 
     @property
     def held_job(self) -> int:
-        """The failed job whose car it still surely holds, or 0."""
+        """The failed or cancelled job whose car it still surely holds, or 0."""
         body = self.fleet.body
         is_same = body.gripped and body.is_closed and self.fleet.valet.grips == self._held[1]
         return self._held[0] if is_same else 0
@@ -67,9 +67,10 @@ class Duty:
         self._note_start(job_id, is_own)
 
     def deliver(self, job_id: int, to_bay: str) -> None:
-        """Go on with the job whose car it holds."""
+        """Park the car that it holds: for its job, or with 0 back where it was."""
         self.fleet.start([self.step("goto", to_bay), MissionStep("release")])
         self._note_start(job_id, is_own=False)
+        self.is_away = True
 
     def stand_by(self, may_go_home: bool, others_are_own: bool) -> None:
         """A fleet with nothing to do leaves the last car, and gets out of the others' way."""
@@ -98,9 +99,10 @@ class Duty:
         if not is_sound:
             self.out_of_service = reason or f"its mission was {phase}"
         if self.job:
-            has_its_car = phase == FAILED and fleet.valet.grips > self._begun_at[1]
+            has_its_car = phase != COMPLETED and fleet.valet.grips > self._begun_at[1]
             self._held = (self.job * has_its_car, fleet.valet.grips)
-        self.is_away = is_sound and bool(self.job) and (self.is_away or self.has_moved)
+        has_left = self.is_away or (bool(self.job) and self.has_moved)
+        self.is_away = is_sound and self.is_dispatched and has_left
         self._tried_refuges *= phase != COMPLETED
         self.job, self._was_dispatched = 0, self.is_dispatched
         self.is_dispatched = self.was_running = False

@@ -63,9 +63,9 @@ class JobQueue:
         self.open_ids = sorted(others | {job_id} if job.is_open else others)
         self.changes += 1
 
-    def ready(self) -> Iterator[JobStatus]:
-        """The first few queued jobs whose bays no earlier job needs."""
-        needed: set[str] = set()
+    def ready(self, reserved: set[str]) -> Iterator[JobStatus]:
+        """The first few queued jobs whose bays are not reserved, and no earlier job needs."""
+        needed = reserved.copy()
         for job in map(self.by_id.__getitem__, self.open_ids[:_LOOK_AHEAD]):
             if job.phase == QUEUED and needed.isdisjoint((job.from_bay, job.to_bay)):
                 yield job

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uavsim.control.fleet.mission import FleetConfig
+from uavsim.control.fleet.mission import ROUTED, FleetConfig
 from uavsim.control.fleet.params import FleetParams
 from uavsim.control.fleet.walls import walls_met
 from uavsim.control.messages import CONTROL_PERIOD_S, MemberSensors, RangeScan
@@ -148,6 +148,7 @@ class FleetParticipant(ControlParticipant):
 
     def metrics(self) -> dict[str, Any]:
         metrics = metrics_of(self._keeper, self.scores) if self._keeper else {}
+        metrics |= {"completed": False} if self._touched() else {}
         if self._is_scored:
             return metrics
         known = {key: metrics[key] for key in ("completed", "rounds", "mission") if key in metrics}
@@ -155,7 +156,25 @@ class FleetParticipant(ControlParticipant):
 
     def failures(self) -> Iterable[str]:
         yield from failures_of(self._keeper, self.scores) if self._keeper else ()
+        yield from (f"{name} has touched something" for name in self._touched())
         yield from super().failures()
+
+    def _touched(self) -> list[str]:
+        """The robots and cars that have collided, where the fleets choose their own way."""
+        keeper, simulation = self._keeper, self.scene.simulation
+        kinds = {one.step.kind for plan in keeper.own_plans for one in plan} if keeper else set()
+        if not (keeper and (keeper.jobs.has_any or kinds.intersection(ROUTED))):
+            return []
+        hit = (
+            simulation.vehicles[n]
+            for n in self.scene.own
+            if simulation.state.bodies["collisions"][n]
+        )
+        return [
+            one.agent.agent_id
+            for one in hit
+            if is_car(one) or one.agent.agent_id in self.config.agent_ids
+        ]
 
     def check_plan(self) -> None:
         for fleet in self._planned.coordinators:

@@ -1,8 +1,9 @@
 """The `fleet`, `fleets` and `jobs` of a scenario file, and mission files."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS
@@ -141,8 +142,14 @@ class FleetSection(OneFleet):
     params: Settings = Field(default={})
 
 
+def _topic_word(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,39}", name):
+        raise ValueError(f"{quoted(name)} should be a letter, and up to 39 of A-Z, a-z, 0-9 and _")
+    return name
+
+
 class NamedFleet(OneFleet, Strict):
-    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")
+    name: Annotated[str, AfterValidator(_topic_word)]
 
 
 class FleetKeys(BaseModel):

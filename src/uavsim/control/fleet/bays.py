@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
+from uavsim.control.fleet.legs import ValetError
 from uavsim.control.fleet.params import ValetParams
 from uavsim.control.planning.garage import Bay
+from uavsim.control.planning.router import PARKING_ERROR_M
 from uavsim.errors import InputError, quoted
-from uavsim.geometry.boxes import Floats, as_boxes
+from uavsim.geometry.boxes import Floats, as_boxes, box_gaps_m
 from uavsim.geometry.planar import Pose2D
 from uavsim.params import did_you_mean
 
-_PARKING_ERROR_M = 0.2  # how far a car may stick out of its place
 _IN_BAY_M = (1.5, 1.0)  # along and aside: a car this near to a bay's middle is in it
 
 
@@ -33,7 +36,7 @@ class BayBook:
         self.bays = tuple(bays)
         self._by_id = {bay.id.casefold(): bay for bay in self.bays}
         sizes_m = (params.car_length_m, params.car_width_m)
-        self._half_size_m = tuple(size_m / 2 + _PARKING_ERROR_M for size_m in sizes_m)
+        self._half_size_m = tuple(size_m / 2 + PARKING_ERROR_M for size_m in sizes_m)
         self.occupied, self.changes = {bay.id for bay in self.bays if bay.occupied}, 0
 
     def find(self, bay_id: str) -> Bay:
@@ -58,6 +61,15 @@ class BayBook:
         bay, self.changes = self.find(bay_id), self.changes + 1
         (self.occupied.add if is_occupied else self.occupied.discard)(bay.id)
         return bay._replace(occupied=is_occupied)
+
+    def require_free(self, bay: Bay, occupied: set[str]) -> None:
+        """Refuse a bay that is among those, or that overlaps one of them."""
+        if bay.id in occupied:
+            raise ValetError(f"bay {bay.id} is occupied")
+        taken = [one for one in self.bays if one.id in occupied]
+        gaps_m = box_gaps_m(self.box_at(bay.pose_in_world), self.boxes(occupied))[0]
+        for index in np.flatnonzero(gaps_m < -2 * PARKING_ERROR_M):
+            raise ValetError(f"bay {bay.id} overlaps bay {taken[index].id}, which is occupied")
 
     def box_at(self, pose: Pose2D) -> Floats:
         """The space that a car there may take."""

@@ -16,7 +16,7 @@ from uavsim.geometry.planar import Pose2D
 
 _WINDOW_M = (3.2, 2.0)  # ahead and aside of the expected middle
 _CELL_M = (0.3, 0.07)  # beams graze a tyre's side, so its points lie far apart along it
-_LARGEST_TYRE_M = (1.0, 0.5)
+_LARGEST_TYRE_M, _ONE_TYRE_M = (1.0, 0.5), (0.8, 0.4)
 _FEWEST_POINTS = 2
 _MOST_TYRES = 16  # of the clusters, the nearest to the expected middle
 _TRACKS_M = (1.15, 1.95)
@@ -44,7 +44,9 @@ def find_car(points_m: Floats, viewpoint_m: float) -> FoundCar | None:
     clusters = _clusters(points_m[(np.abs(points_m) < _WINDOW_M).all(1)])
     if not (match := _nearest_rectangle(clusters)):
         return None
-    pose, tyres = match
+    pose, parts = match
+    # Two scanners may each see another end of one tyre, with a gap between.
+    tyres = [np.vstack([one for one in clusters if _is_same_tyre(one, part)]) for part in parts]
     for _ in range(_PASSES):
         car = _fitted([to_parent(pose.inverse(), one) for one in tyres], viewpoint_m - pose.x_m)
         pose = pose.compose(car.pose)
@@ -71,6 +73,12 @@ def _clusters(points_m: Floats) -> list[Floats]:
 
 def _middle_m(cluster: Floats) -> complex:
     return complex(*(cluster.min(0) + cluster.max(0)) / 2)
+
+
+def _is_same_tyre(cluster: Floats, other: Floats) -> bool:
+    return (
+        bool((np.ptp(np.vstack([cluster, other]), axis=0) <= _ONE_TYRE_M).all()) or cluster is other
+    )
 
 
 def _nearest_rectangle(clusters: list[Floats]) -> tuple[Pose2D, list[Floats]] | None:

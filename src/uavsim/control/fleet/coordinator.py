@@ -35,8 +35,9 @@ from uavsim.control.fleet.supervision import GripWatch, StallWatch, refusal_of, 
 from uavsim.control.fleet.valet import Valet, Wait
 from uavsim.control.messages import CONTROL_PERIOD_S, ChassisCommand, MemberState, RobotShape
 from uavsim.control.planning.garage import Garage
+from uavsim.control.tracking.lateral_controllers import LateralError
 from uavsim.errors import InputError
-from uavsim.geometry.boxes import placed, to_parent
+from uavsim.geometry.boxes import NO_BOXES, placed, to_parent
 from uavsim.geometry.planar import Pose2D
 
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
@@ -228,9 +229,14 @@ class Coordinator:
         self._note_state(view)
         if was_loaded != self.body.is_loaded:
             self.valet.note_arms(view.pose_in_world)
-        commands = self._run(view, dt_s) if self.running else None
-        if (motion := self._motion) and commands is None:
-            motion.hold(view, dt_s)
+        try:
+            commands = self._run(view, dt_s) if self.running else None
+            if self.running and self._motion and commands is None:
+                self._motion.hold(view, dt_s)
+        except LateralError as error:
+            commands = None
+            self._enter(FAILED, str(error))
+        motion = self._motion
         wheels_only = self.running and motion is not None and motion.wheels_only
         stop = ChassisCommand(number=self._number, wheels_only=wheels_only)
         commands = commands or [stop] * len(self.body.names)
@@ -324,11 +330,13 @@ class Coordinator:
         problem = motion.problem(view)
         if problem := problem or (self.scans.problem(view) if self.planner.safety.enabled else ""):
             return problem
-        is_moving = self.status.phase == MOVING
+        is_moving, own = self.status.phase == MOVING, self.site.reservations.of[self.name]
         if not (obstruction := self._protection.check(view, motion, is_moving, self._now_s, dt_s)):
             self.valet.routing.cancel()
+            own.wanted = NO_BOXES
             return ""
         is_fleet = obstruction.points_m is None
+        own.wanted = own.ahead if is_fleet and obstruction.is_lasting else NO_BOXES
         wait = Wait(obstruction.what, for_obstacle=not is_fleet, for_fleet=is_fleet)
         if self.status.phase == WAITING and self._bear(wait, dt_s) and obstruction.is_lasting:
             self._seek_detour(obstruction, view)

@@ -35,6 +35,7 @@ class Leg(NamedTuple):
     step: MissionStep | None = None
     start_in_world: Pose2D = Pose2D()
     is_routed: bool = False  # the planner chose it, and may choose another
+    is_optional: bool = False  # a route can start without it
 
 
 class Spacing(NamedTuple):

@@ -1,6 +1,7 @@
 """Picking up a car that may stand askew: lining up with it, spacing the robots, and gripping."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,17 @@ _MOST_TRIES = 3
 _CAREFUL_MPS = 0.3
 _IN_LINE_M = 0.04  # the most that any tyre may be off the fleet's line
 _AS_WRITTEN_M = 0.15  # so much is left for the spacing
-_WHEELBASE_ERROR_M = (0.2, 0.04)  # from outside and from beneath
+
+
+class _Error(NamedTuple):
+    """How wrong a look may be."""
+
+    along_m: float  # of the car's place and of its wheelbase
+    aside_m: float
+    skew_deg: float
+
+
+_FROM_AFAR, _FROM_BENEATH = _Error(0.2, 0.05, 2.5), _Error(0.04, 0.01, 0.3)
 
 
 class Pickup:
@@ -48,7 +59,7 @@ class Pickup:
             lookout = goal.compose(Pose2D(math.copysign(_LOOKOUT_M, along_m)))
             return [*legs_between(at, lookout, speed_mps), action._replace(tries=1)]
         as_written: list[Action] = [Leg()] if is_first else [*legs_between(at, goal, speed_mps)]
-        car = self._look(view, goal, action.bay, _WHEELBASE_ERROR_M[0])
+        car = self._look(view, goal, action.bay, _FROM_AFAR)
         if car is None and action.is_written:
             return as_written  # the clamp will look again from beneath
         if car is None:
@@ -70,7 +81,7 @@ class Pickup:
     def grip(self, action: Grip, view: FleetView, at: Pose2D) -> list[Action] | Pose2D:
         """Corrections, or once none is needed, the fleet's pose in the frame that the car sets."""
         body, goal = self._body, facing(action.goal, at.yaw_rad)
-        car = self._look(view, goal, action.bay, _WHEELBASE_ERROR_M[1])
+        car = self._look(view, goal, action.bay, _FROM_BENEATH)
         if car is None or car.tyres < 4:
             raise ValetError(
                 "the grip is not confirmed: no car is seen"
@@ -106,7 +117,7 @@ class Pickup:
         is_wall = are_within(near(self._site.walls, space, MAP_ERROR_M), points_m, MAP_ERROR_M / 2)
         return to_parent(frame.inverse(), points_m[~is_wall])
 
-    def _look(self, view: FleetView, goal: Pose2D, bay: str, error_m: float) -> FoundCar | None:
+    def _look(self, view: FleetView, goal: Pose2D, bay: str, error: _Error) -> FoundCar | None:
         """The car in the world frame. One that the fleet cannot take is an error."""
         assert view.state is not None
         params, expected = self._planner.valet, goal.compose(self._body.car_in_fleet)
@@ -116,16 +127,16 @@ class Pickup:
         (ahead_m, left_m, yaw_rad), which = car.pose, f"the car in bay {bay}" if bay else "the car"
         skew_deg = abs(math.degrees(yaw_rad))
         if (
-            abs(ahead_m) > params.max_along_m + error_m / 2
-            or abs(left_m) > params.max_aside_m
-            or skew_deg > params.max_skew_deg
+            abs(ahead_m) > params.max_along_m + error.along_m / 2
+            or abs(left_m) > params.max_aside_m + error.aside_m
+            or skew_deg > params.max_skew_deg + error.skew_deg
         ):
             off = f"{abs(ahead_m):.2f} m along, {abs(left_m):.2f} m aside and {skew_deg:.1f}°"
             raise ValetError(f"{which} is beyond reach: it stands {off} from its place")
         if (
-            not params.min_wheelbase_m - error_m
+            not params.min_wheelbase_m - error.along_m
             <= car.wheelbase_m
-            <= params.max_wheelbase_m + error_m
+            <= params.max_wheelbase_m + error.along_m
         ):
             limits = f"{params.min_wheelbase_m:g} to {params.max_wheelbase_m:g} m"
             raise ValetError(

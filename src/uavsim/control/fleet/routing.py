@@ -17,7 +17,7 @@ from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.moves import Waypoint
 from uavsim.control.planning.router import Router, Trip
 from uavsim.control.planning.work import Work, finished
-from uavsim.geometry.boxes import NO_BOXES, Floats, grown, placed
+from uavsim.geometry.boxes import NO_BOXES, Floats, box_gaps_m, grown, placed
 from uavsim.geometry.planar import Pose2D
 
 _SLICE_US = 2000.0  # of a control period of 20,000
@@ -110,16 +110,24 @@ class Routing:
             self.cancel()
 
     def ask(
-        self, start: Pose2D, goto: Goto, quarter_arc: Floats, now_s: float, is_detour: bool
+        self,
+        start: Pose2D,
+        goto: Goto,
+        quarter_arc: Floats,
+        now_s: float,
+        is_detour: bool,
+        left_car: Floats = NO_BOXES,
     ) -> None:
         """Begin a search, unless another fleet's is under way. A detour shuns every obstacle."""
         site, is_loaded = self._site, self._body.is_loaded
         if site.planning_for:
             return
         trips = self._trips(start, goto.goal, is_loaded, site.bays.occupied, goto.either_way)
-        if goto.fetches and goto.goal:  # the car is there, whatever the books say
-            car = site.bays.box_at(goto.goal.compose(self._body.car_in_fleet))
-            trips = [trip._replace(bays=np.vstack([trip.bays, car])) for trip in trips]
+        # A car that it has left or will fetch is there, in a bay or not.
+        cars = [Pose2D(*box[:3]) for box in left_car.tolist() if not is_loaded]
+        cars += [goto.goal.compose(self._body.car_in_fleet)] if goto.fetches and goto.goal else []
+        boxes = np.vstack([NO_BOXES, *map(site.bays.box_at, cars)])
+        trips = [trip._replace(bays=np.vstack([trip.bays, boxes])) for trip in trips]
         others = site.reservations.others(self._name).values()
         own = site.reservations.of[self._name]
         # Those in whose way it stands will stay where they are until it has gone.
@@ -190,7 +198,11 @@ class Routing:
     def _settle(self, doubts: Iterable[Doubt], quarter_arc: Floats) -> None:
         for trip, problem in doubts if self._may_pause else ():
             if not finished(self._site.router.route(trip, quarter_arc)):
-                raise ValetError(problem)
+                ends = placed(trip.outline.box, [trip.start, trip.goal or trip.start])
+                own = trip.bays[(box_gaps_m(ends, trip.bays) < -1).any(0)]
+                is_by_cars = finished(self._site.router.route(trip._replace(bays=own), quarter_arc))
+                cause = "cars in other bays" if is_by_cars else "the walls"
+                raise ValetError(f"{problem}: {cause} leave too little room")
 
     def check_move(
         self, step: MissionStep, start: Pose2D | None, occupied: set[str], quarter_arc: Floats
@@ -204,8 +216,7 @@ class Routing:
     ) -> list[Doubt]:
         """Refuse a `move` by its bays' names, or book it in `occupied`."""
         source, target = map(self._site.bays.find, (step.from_bay, step.to_bay))
-        if target.id in occupied:
-            raise ValetError(f"bay {target.id} is occupied")
+        self._site.bays.require_free(target, occupied - {source.id})
         before, between = occupied | {source.id}, occupied - {source.id}
         occupied.discard(source.id)
         occupied.add(target.id)
@@ -215,8 +226,8 @@ class Routing:
             *self._doubts(target.pose_in_world, None, False, occupied, quarter_arc),
         ]
 
-    def survey_mission(self, plan: Sequence[PlannedStep], planner: Planner) -> None:
-        """Refuse a mission that names an occupied or unreachable bay."""
+    def survey_mission(self, plan: Sequence[PlannedStep], planner: Planner) -> set[str]:
+        """Refuse a mission that names an occupied or unreachable bay. Returns the books after."""
         book, is_loaded = self._site.bays, self._body.is_loaded
         occupied = book.occupied.copy()
         for index, (step, start, end, _) in enumerate(plan):
@@ -229,13 +240,14 @@ class Routing:
                 elif step.kind == "goto":
                     goal = book.find(step.to_bay) if step.to_bay else end
                     fetches = precedes_clamp(plan, index) and not is_loaded
-                    if isinstance(goal, Bay) and goal.id in occupied and not fetches:
-                        raise ValetError(f"bay {goal.id} is occupied")
+                    if isinstance(goal, Bay) and not fetches:
+                        book.require_free(goal, occupied)
                     self._settle(self._doubts(start, goal, is_loaded, occupied, arc), arc)
                 elif step.kind in ("clamp", "release") and self._body.can_carry:
                     was_loaded, is_loaded = is_loaded, step.kind == "clamp"
                     if was_loaded != is_loaded and (bay := book.at(end)):
                         (occupied.discard if is_loaded else occupied.add)(bay.id)
+        return occupied
 
     def require_able(self, step: MissionStep, is_loaded: bool) -> None:
         """Refuse a `goto` or a `move` that this fleet is not built for."""
@@ -265,7 +277,9 @@ class Routing:
             return []
         origin = described(self._site.bays.at(start) or start)
         if goal is None:
-            return [Doubt(trip, f"{origin} is unreachable: the fleet could not leave it again")]
+            return [
+                Doubt(trip, f"{origin} is unreachable, since the empty fleet could not leave it")
+            ]
         return [
             Doubt(
                 trip, f"{described(goal)} is unreachable{' with a car' * is_loaded} from {origin}"

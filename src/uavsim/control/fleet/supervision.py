@@ -7,6 +7,7 @@ from uavsim.control.fleet.formation import MEMBER_REACH_M, fit_fleet_pose, forma
 from uavsim.control.fleet.models import FleetLayout
 from uavsim.control.fleet.motions import Goal
 from uavsim.control.messages import MOVE, ChassisCommand, MemberState
+from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 
 _STALL_S = 1.0  # far longer than a drive takes to set off
@@ -24,6 +25,14 @@ def refusal_of(names: Sequence[str], members: Sequence[MemberState]) -> str:
 def unrest_of(members: Sequence[MemberState]) -> str:
     speeds_mps = (abs(speed) for member in members for speed in member.chassis.wheel_speeds_mps)
     return "the fleet has not come to rest" * (max(speeds_mps, default=0.0) > _STILL_MPS)
+
+
+def require_one_map(members: Sequence[MemberState], limit_m: float) -> None:
+    """A route is planned in Detour's map, so it cannot be driven once a jump was absorbed."""
+    for found in (member.diagnostics for member in members):
+        seen = found.pose_in_detour
+        if (off_m := found.control_from_detour.compose(seen).distance_m(seen)) > limit_m:
+            raise InputError(f"Detour has jumped by {off_m:.2f} m, so reinitialise the estimators")
 
 
 class GripWatch:

@@ -32,6 +32,7 @@ from uavsim.control.fleet.reservations import overlap
 from uavsim.control.fleet.routing import Routing, described
 from uavsim.control.fleet.scans import FleetScans
 from uavsim.control.fleet.site import Site
+from uavsim.control.fleet.supervision import require_one_map
 from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.moves import Waypoint
 from uavsim.errors import InputError
@@ -98,6 +99,7 @@ class Valet:
         )
         if step.kind in ROUTED:
             self.routing.require_able(step, is_loaded)
+            require_one_map(view.members, self._planner.control_for(step).goal_distance_m)
         if is_loaded and not self._body.is_closed and step.kind not in ("clamp", "release"):
             raise InputError("the arms are half closed, so clamp or release first")
         if step.kind == "move":
@@ -189,7 +191,8 @@ class Valet:
         wheelbase_m = self._body.wheelbase_between(view.poses_in_fleet)
         self._body.space(wheelbase_m, found.relative(view.state.fleet_pose_in_world))
         self.at, self.grips = found, self.grips + 1
-        return legs_between(found, facing(action.goal, found.yaw_rad), _STRAIGHTENING_MPS)
+        legs = legs_between(found, facing(action.goal, found.yaw_rad), _STRAIGHTENING_MPS)
+        return [leg._replace(is_optional=self._step.kind == "move") for leg in legs]
 
     def finish_leg(self, planned: PlannedStep | None) -> None:
         """`planned` is the leg that has ended, or None for a spacing."""
@@ -234,7 +237,7 @@ class Valet:
                 and 0 <= now_s - since_s < self._planner.valet.replan_after_s
             ):
                 return wait
-        self.routing.ask(self.at, goto, arc, now_s, is_detour=False)
+        self.routing.ask(self.at, goto, arc, now_s, False, self.pickup.car_in_world)
         if not (answer := self.routing.answer()):
             return self._barred[0] if self._barred else PLANNING
         if answer.route is None:
@@ -278,6 +281,9 @@ class Valet:
 
     def detour(self, pose: Pose2D, obstruction: Obstruction, now_s: float) -> bool | None:
         """Look for another route, a slice in each call. Whether there is one, or None so far."""
+        if getattr(self.actions[0], "is_optional", False):
+            self.actions = [one for one in self.actions if not getattr(one, "is_optional", False)]
+            return True
         if self._detours >= _MOST_DETOURS or not getattr(self.actions[0], "is_routed", False):
             return False
         if not (self.routing.is_searching or self._site.planning_for):
@@ -286,7 +292,12 @@ class Valet:
             if abs(self.at.relative(pose).yaw_rad) <= _AS_PLANNED_RAD:
                 pose = pose._replace(yaw_rad=self.at.yaw_rad)
             self.routing.ask(
-                pose, self._goto, self._planner.quarter_arc(self._step), now_s, is_detour=True
+                pose,
+                self._goto,
+                self._planner.quarter_arc(self._step),
+                now_s,
+                True,
+                self.pickup.car_in_world,
             )
         if not (answer := self.routing.answer()):
             return None

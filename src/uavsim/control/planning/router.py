@@ -34,6 +34,8 @@ from uavsim.geometry.boxes import (
 )
 from uavsim.geometry.planar import Pose2D
 
+PARKING_ERROR_M = 0.2  # by which a bay's box is larger than the largest car, on every side
+
 _DOCK_M, _DOCK_STRIDE_M = 8.0, 0.125  # the straight way between a pose and the lattice
 _TIGHTEST_GOAL_M = 0.05
 _SAME_HEADING_RAD = math.radians(3)
@@ -155,8 +157,11 @@ class Router:
     def _around(self, trip: Trip, *poses: Pose2D) -> tuple[Floats, bool]:
         """What a body at these poses must keep clear of, and whether it is in a bay."""
         boxes = placed(trip.outline.box, poses)
-        is_own = (box_gaps_m(boxes, trip.bays) < 0).any(0)
-        obstacles = np.vstack([self.walls, trip.bays[~is_own], trip.obstacles])
+        # Bays may lie closer together than their boxes allow, which include a parking error.
+        is_close = (box_gaps_m(boxes, trip.bays) < LEAST_GAP_M).any(0)
+        bays = np.where(is_close[:, None], grown(trip.bays, -PARKING_ERROR_M), trip.bays)
+        is_own = (box_gaps_m(boxes, bays) < 0).any(0)
+        obstacles = np.vstack([self.walls, bays[~is_own], trip.obstacles])
         return near(obstacles, boxes, _DOCK_M + trip.outline.radius_m), bool(is_own.any())
 
     def _direct(self, trip: Trip, goal: Pose2D) -> list[Waypoint] | None:
@@ -167,7 +172,7 @@ class Router:
             return None
         goal = goal.compose(Pose2D(yaw_rad=off_rad - turn_rad))
         start = goal.compose(Pose2D(-ahead_m))
-        in_bays = box_gaps_m(placed(trip.outline.box, [start, goal]), trip.bays) < 0
+        in_bays = box_gaps_m(placed(trip.outline.box, [start, goal]), trip.bays) < -PARKING_ERROR_M
         if trip.is_low and (in_bays[0] & ~in_bays[1]).any() and in_bays[1].any():
             return None  # from beneath one car, it cannot line up with the next
         boxes = placed(trip.outline.box, poses_between(start, goal, _DOCK_STRIDE_M, 0.0))
@@ -232,14 +237,28 @@ def _headings(boxes: Floats, are_bays: bool) -> tuple[float, list[float]]:
     commonest = [tenths for tenths, _ in weights.most_common()] or [0]
     # Exactly that of a bay, or each route to one would end with a tiny spin.
     yaws_rad = [float(boxes[degrees == one, 2][0]) if len(boxes) else 0.0 for one in commonest]
-    headings_rad = [0.0, math.pi / 2]
+    frame_rad, headings_rad = (
+        _row_rad(boxes, yaws_rad[0]) if are_bays else yaws_rad[0],
+        [0.0, math.pi / 2],
+    )
     for yaw_rad in yaws_rad if are_bays else ():
-        own_rad = (yaw_rad - yaws_rad[0]) % math.pi
+        own_rad = (yaw_rad - frame_rad) % math.pi
         if all(
             abs(math.remainder(own_rad - one, math.pi)) > _SAME_HEADING_RAD for one in headings_rad
         ):
             headings_rad.append(own_rad)
-    return yaws_rad[0], headings_rad[:_MOST_HEADINGS]
+    return frame_rad, headings_rad[:_MOST_HEADINGS]
+
+
+def _row_rad(bays: Floats, yaw_rad: float) -> float:
+    """The direction of the rows if the bays stand at a slant to them, and otherwise their own."""
+    places_m = bays[:, 0] + 1j * bays[:, 1]
+    apart_m = np.abs(places_m - places_m[:, None]) + np.diag(np.full(len(bays), np.inf))
+    # Four times each direction, so that those a quarter turn apart count as one.
+    mean = np.exp(4j * np.angle(places_m[apart_m.argmin(1)] - places_m)).mean()
+    row_rad = float(np.angle(mean)) / 4
+    is_slanted = abs(math.remainder(row_rad - yaw_rad, math.pi / 2)) > 3 * _SAME_HEADING_RAD
+    return row_rad if len(bays) > 2 and abs(mean) > 0.8 and is_slanted else yaw_rad
 
 
 def _costs(docks: dict[State, _Dock]) -> dict[State, float]:

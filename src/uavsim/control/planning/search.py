@@ -171,12 +171,15 @@ class LatticeSearch:
     ) -> list[Waypoint]:
         """`way` in the world, for a body that comes to it with this yaw."""
         waypoints: list[Waypoint] = []
+        sense = 1  # -1 where the body faces against the lattice's heading
         for (heading, row, column), arc in way:
             if arc:
-                waypoints.append(Waypoint.after(waypoints[-1].pose, arc, quarter_arc))
+                own = arc._replace(direction=sense * arc.direction)
+                waypoints.append(Waypoint.after(waypoints[-1].pose, own, quarter_arc))
                 yaw_rad = waypoints[-1].pose.yaw_rad
             pose = self.lattice.pose_of((row, column), self._headings_rad[heading])
             yaw_rad = wrap_angle(yaw_rad + math.remainder(pose.yaw_rad - yaw_rad, self._period_rad))
+            sense = round(math.cos(yaw_rad - pose.yaw_rad))
             waypoints.append(Waypoint(pose._replace(yaw_rad=yaw_rad)))
         return waypoints
 

@@ -1,9 +1,17 @@
 """The shape of a scenario file. Every key is optional."""
 
 import functools
+import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeFloat, create_model
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    create_model,
+    model_validator,
+)
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Section as Section  # subsystems take it from here
@@ -102,6 +110,13 @@ class BaySection(Section):
     position: Place
     yaw_deg: float | None = None
     occupied: bool | None = None
+
+    @model_validator(mode="after")
+    def _has_no_other_heading(self) -> "BaySection":
+        for key in self.model_extra or ():
+            if re.match(r"yaw|head|angle|theta|rot|orient|dir", key, re.IGNORECASE):
+                raise ValueError(f"{quoted(key)} is an unknown key. A bay's heading is its yawDeg.")
+        return self
 
 
 class PatchSection(Section):
