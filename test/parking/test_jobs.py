@@ -237,3 +237,21 @@ def test_with_no_free_bay_an_idle_fleet_makes_room_in_the_aisle():
     runtime = start(document)
     assert outcome(runtime)[1] == []
     assert keeper_of(runtime).find("b").status.fleet_in_world.x_m > 5
+
+
+def test_a_cancelled_job_keeps_its_bays_until_its_car_is_taken_back():
+    runtime = start(small_garage(CARS, [(1, 2)], starts=[(0, 6)]))
+    coordinator = keeper_of(runtime).coordinator
+    until(
+        runtime,
+        lambda: coordinator.body.is_loaded and coordinator.status.twist_in_fleet.speed_mps > 0.5,
+    )
+    operations.cancel_job(runtime, 1)
+    assert stands_still(runtime, 0.5)
+    for target in "12":
+        with pytest.raises(InputError, match=f"bay {target} is occupied"):
+            operations.submit_job(runtime, "4", target)
+    operations.resume_jobs(runtime)
+    until(runtime, lambda: not coordinator.body.is_loaded)
+    pose = runtime.scene.simulation.states([runtime.scene.index_of["one"]])[0].pose
+    assert (pose[:2], phases(runtime)) == (pytest.approx((0, 6), abs=0.03), ["cancelled"])

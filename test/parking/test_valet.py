@@ -11,6 +11,7 @@ from support.processes import rusim
 from uavsim.control.tracking.gcp import LateralControlCommand
 from uavsim.control.tracking.lateral_controllers import _FACTORIES
 from uavsim.errors import InputError
+from uavsim.parking import operations
 
 FETCH = [{"drive": {"lengthM": 6, "speedMps": 0.8}}, "clamp"]
 
@@ -222,3 +223,42 @@ def test_a_goto_to_a_car_outside_any_bay_lines_up_for_the_clamp():
     del document["world"]["bays"]
     results, failures = outcome(start(document))
     assert (failures, place_of(results, "car")) == ([], pytest.approx((6, 0), abs=0.03))
+
+
+def test_a_load_keeps_off_the_corner_of_a_neighbour_that_stands_askew():
+    cars = [car("car", 0, 0), car("askew", 2.02, 6, 6, 2.5)]
+    document = small_garage(cars, mission=["clamp", {"goto": 1}], safety__patience_s=1)
+    document["world"]["bays"][1]["position"] = [2.4, 6]
+    assert "blocked" in outcome(start(document))[1][0]
+
+
+def test_a_steering_law_that_raises_fails_its_mission_and_stops(monkeypatch):
+    class Faulty:
+        def __init__(self, params):
+            self.calls = 0
+
+        def compute(self, context):
+            self.calls += 1
+            return LateralControlCommand(0.0, 0.0 / (self.calls < 50))
+
+        def reset(self):
+            pass
+
+    monkeypatch.setitem(_FACTORIES, "faulty", Faulty)
+    results, failures = outcome(
+        start(small_garage(mission=FETCH, tracking__lateral_controller="faulty"))
+    )
+    assert failures[0].startswith("mission[0]: the steering law faulty failed: ZeroDivisionError")
+    assert results["distance_m"] < 0.5
+
+
+def test_a_route_is_not_driven_after_a_jump_of_the_map():
+    runtime = start(small_garage([car("car", 0, 6)]))
+    advance(runtime, 2)
+    for name in ("a_front", "a_rear"):
+        operations.inject_fault(runtime, operations.Fault(name, "localisation_jump", 0.1))
+    advance(runtime, 2)
+    operations.submit_job(runtime, "1", "2")
+    results, (failure,) = outcome(runtime)
+    assert "Detour has jumped by 0." in failure
+    assert results["distance_m"] == 0

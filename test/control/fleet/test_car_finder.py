@@ -61,3 +61,16 @@ def test_any_points_give_a_finite_answer_or_none(seed):
         middles_m = rng.uniform((-3, -2), (3, 2), (count, 2))
         found = find_car(np.vstack([middles_m, middles_m + rng.normal(0, 0.01, (count, 2))]), 0)
         assert found is None or np.isfinite([*found.pose, *found[1:]]).all()
+
+
+def test_a_tyre_of_which_two_scanners_see_the_two_ends_is_one_tyre():
+    rng, boxes = np.random.default_rng(1), tyres(Pose2D(), 2.6, size_m=(0.7, 0.24))
+    points_m = np.vstack([scan(boxes, x_m, rng) for x_m in (2.2, -0.4)])
+    is_hidden = (
+        (points_m[:, 1] < 0)
+        & (points_m[:, 0] > 0.9)
+        & (points_m[:, 1] > -0.72)
+        & (points_m[:, 0] < 1.52)
+    )
+    found = find_car(points_m[~is_hidden], 0)
+    assert abs(math.degrees(found.pose.yaw_rad)) < 0.3

@@ -69,13 +69,15 @@ def test_any_two_free_poses_among_pillars_are_joined(seed):
         assert len(steps_of(obstacles, Trip(start, goal, LOADED, either_way=False))) <= 7
 
 
-@pytest.mark.parametrize("turn_rad", [0, 0.6])
+@pytest.mark.parametrize(("turn_rad", "yaw_rad"), [(0, 0), (0.6, 0), (0, math.pi), (2, math.pi)])
 @pytest.mark.parametrize(("width_m", "turn"), [(4.5, "arc"), (3.0, None)])
-def test_a_corner_that_is_too_narrow_for_a_spin_takes_an_arc(width_m, turn, turn_rad):
+def test_a_corner_that_is_too_narrow_for_a_spin_takes_an_arc(width_m, turn, turn_rad, yaw_rad):
     frame, half_m = Pose2D(3, -2, turn_rad), width_m / 2
     corners = [(-15, -half_m), (half_m, -half_m), (half_m, 15), (-half_m, 15), (-half_m, half_m)]
     obstacles = to_parent(frame, walls(*corners, (-15, half_m)))
-    trip = Trip(frame.compose(Pose2D(-11)), frame.compose(Pose2D(0, 11, math.pi / 2)), LOADED)
+    trip = Trip(
+        frame.compose(Pose2D(-11, 0, yaw_rad)), frame.compose(Pose2D(0, 11, math.pi / 2)), LOADED
+    )
     steps = steps_of(obstacles, trip)
     assert (steps and any(step.radius_m for step in steps) and "arc") == turn
 
@@ -112,3 +114,11 @@ def test_a_search_costs_the_same_slices_whatever_the_router_has_kept():
     router = Router(walls((-9, -9), (9, -9), (9, 9), (-9, 9)), NO_BOXES)
     trip = Trip(Pose2D(-4, -4), Pose2D(4, 4, 1), LOADED)
     assert list(router.route(trip, ARC)) == list(router.route(trip, ARC))
+
+
+def test_bays_that_stand_back_to_back_without_a_gap_can_be_used():
+    places = [Pose2D(x_m, y_m, math.pi / 2) for x_m in (0, 2.5, 5) for y_m in (0, 5)]
+    bays, cars = ([(*place, *size) for place in places] for size in ((2.6, 1.15), (2.3, 0.9)))
+    assert steps_of(
+        NO_BOXES, Trip(places[0], places[4], LOADED), as_boxes(bays), cars[1:4] + cars[5:]
+    )

@@ -53,7 +53,7 @@ class EndLog:
         self._log, self._keeper = node.get_logger(), keeper
         self._ends: dict[str, FleetStatus | None] = {}
         self._duties: dict[str, tuple[int, bool]] = {}  # the job, and whether the queue sent it
-        self._milestone = -1
+        self._milestone: object = None
         # Of a checkpoint's jobs, only those that the restart has failed are news.
         ended = (job for job in keeper.jobs.statuses if not job.is_open)
         self._ended = {job.id for job in ended if job.reason != CONTROLLER_ENDED}
