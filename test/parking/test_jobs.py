@@ -19,8 +19,8 @@ from parking.garage_runs import (
 )
 from support.footprints import polygon
 from support.participants import fleet_of
+from uavsim.control.fleet.garage.reservations import Reservations
 from uavsim.control.fleet.mission import MissionStep
-from uavsim.control.fleet.reservations import Reservations
 from uavsim.errors import InputError
 from uavsim.geometry.boxes import placed
 from uavsim.parking import operations

@@ -58,10 +58,6 @@ class DetourVehicleStateProvider:
         self._starting = True
         self._recovering = self._coasting = self.may_have_slipped = False
 
-    def upgrade(self) -> None:
-        """Complete what was loaded from a snapshot of an earlier version."""
-        self._filter = self._filter and self._filter.upgraded(self._params.latency_error_s)
-
     def update(self, reading: DetourReading | None) -> None:
         now_s, params = self._odometry.time_s, self._params
         self._coasting, self.accepted = False, None

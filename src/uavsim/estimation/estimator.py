@@ -5,7 +5,7 @@ from uavsim.estimation.detour_provider import DetourVehicleStateProvider
 from uavsim.estimation.odometry import WheelOdometry
 from uavsim.estimation.params import EstimationParams
 from uavsim.estimation.wheel_provider import WheelFeedbackVehicleStateProvider
-from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
+from uavsim.files.object_state import Json, load_state, save_state
 
 _STORED_CLASSES = ("uavsim.estimation", "uavsim.control.messages", "uavsim.geometry")
 
@@ -61,8 +61,6 @@ class StateEstimator:
     def load(self, saved: Json) -> None:
         """Take up what `save` returned, in a new estimator with the same parameters."""
         load_state(self, saved, {"params": self._params}, _STORED_CLASSES)
-        with refusing_damage():
-            self.detour.upgrade()
 
     def _follow(self, sensors: MemberSensors) -> None:
         if sensors.chassis.wheels_only:

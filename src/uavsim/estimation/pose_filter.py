@@ -171,16 +171,6 @@ class PoseFilter:
         """Admit that the latency may have changed by this much."""
         self._covariance[DELAY, DELAY] += error_s**2
 
-    def upgraded(self, latency_error_s: float) -> "PoseFilter":
-        """The filter of a snapshot, with the bias states if it was stored without them."""
-        if len(self._state) == STATES:
-            return self
-        whole = PoseFilter(self._params, self.pose_at(self.sample), self.sample, self.latency)
-        whole.loosen_latency(latency_error_s)
-        whole._state[:DELAY] = self._state[:DELAY]
-        whole._covariance[SCALE:DELAY, SCALE:DELAY] = self._covariance[SCALE:DELAY, SCALE:DELAY]
-        return whole
-
     def _bias_sigmas(self) -> Floats:
         position_m = self._position_noise.correlated_sigma
         return np.array([position_m, position_m, self._heading_noise.correlated_sigma])

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from uavsim.control.fleet.coordinator import Coordinator
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.mission import FleetConfig, FleetSetup
 from uavsim.control.fleet.params import FleetParams, SafetyParams, ValetParams
 from uavsim.control.fleet.saving import (
@@ -13,7 +14,6 @@ from uavsim.control.fleet.saving import (
     save_coordinator,
     stored_classes,
 )
-from uavsim.control.fleet.site import Site
 from uavsim.control.fleet.status import FAILED, RUNNING
 from uavsim.control.messages import OUTAGE_S, ChassisCommand, MemberState
 from uavsim.control.params import ControlParams

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from uavsim.control.fleet.bays import is_in_bay
+from uavsim.control.fleet.garage.bays import is_in_bay
 from uavsim.control.fleet.mission import FleetConfig, FleetSetup
 from uavsim.control.messages import RobotShape
 from uavsim.control.planning.garage import Garage

@@ -7,7 +7,7 @@ import pytest
 import shapely
 
 from support.footprints import union
-from uavsim.control.fleet.car_finder import find_car
+from uavsim.control.fleet.perception.car_finder import find_car
 from uavsim.geometry.planar import Pose2D
 
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from uavsim.control.fleet.bays import facing
 from uavsim.control.fleet.body import WHEELBASES_M, FleetBody
 from uavsim.control.fleet.confirmation import GoalCheck
 from uavsim.control.fleet.fusion import FleetFusion, FleetView
+from uavsim.control.fleet.garage.bays import facing
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.leg_runner import LegRunner
 from uavsim.control.fleet.legs import RESERVED_STRIDE_M, Leg, Spacing, ValetError
 from uavsim.control.fleet.mission import ROUTED, FleetConfig, MissionStep
 from uavsim.control.fleet.motions import Motion, Tracking
 from uavsim.control.fleet.params import ValetParams
 from uavsim.control.fleet.patience import Patience
+from uavsim.control.fleet.perception.scans import FleetScans
 from uavsim.control.fleet.planning import PlannedStep, Planner
 from uavsim.control.fleet.protection import Obstruction, Protection
-from uavsim.control.fleet.scans import FleetScans
-from uavsim.control.fleet.site import Site
 from uavsim.control.fleet.status import (
     ALIGNING,
     CANCELLED,

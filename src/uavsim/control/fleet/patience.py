@@ -2,7 +2,7 @@
 
 import math
 
-from uavsim.control.fleet.reservations import Reservations
+from uavsim.control.fleet.garage.reservations import Reservations
 from uavsim.control.fleet.valet import Wait
 
 _ONWARD = 0.5  # metres or radians, after which a stop is a new one

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.control.fleet.bays import facing
 from uavsim.control.fleet.body import FleetBody
-from uavsim.control.fleet.car_finder import FoundCar, find_car
 from uavsim.control.fleet.fusion import FleetView
+from uavsim.control.fleet.garage.bays import facing
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.legs import Action, Approach, Grip, Leg, Spacing, ValetError, legs_between
+from uavsim.control.fleet.perception.car_finder import FoundCar, find_car
+from uavsim.control.fleet.perception.scans import FleetScans
 from uavsim.control.fleet.planning import Planner
 from uavsim.control.fleet.protection import MAP_ERROR_M
-from uavsim.control.fleet.scans import FleetScans
-from uavsim.control.fleet.site import Site
 from uavsim.geometry.boxes import NO_BOXES, Floats, are_within, near, placed, to_parent
 from uavsim.geometry.planar import Pose2D
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uavsim.control import trajectory_factory
-from uavsim.control.fleet.bays import BayBook
+from uavsim.control.fleet.garage.bays import BayBook
 from uavsim.control.fleet.legs import ARC_RADIUS_M
 from uavsim.control.fleet.mission import KINDS, ROUTED, FleetConfig, MissionStep
 from uavsim.control.fleet.models import FleetLayout, VehicleLayout

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uavsim.control.fleet.body import FleetBody
-from uavsim.control.fleet.bumpers import bumpers_m
 from uavsim.control.fleet.fusion import FleetView
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.motions import Motion
 from uavsim.control.fleet.params import SafetyParams
-from uavsim.control.fleet.scans import FleetScans
-from uavsim.control.fleet.site import Site
+from uavsim.control.fleet.perception.bumpers import bumpers_m
+from uavsim.control.fleet.perception.scans import FleetScans
 from uavsim.geometry.boxes import (
     NO_BOXES,
     Floats,

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.control.fleet.body import FleetBody
+from uavsim.control.fleet.garage.reservations import SEPARATION_M, overlap
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.legs import Doubt, Goto, ValetError, boxes_along
 from uavsim.control.fleet.mission import ROUTED, MissionStep
 from uavsim.control.fleet.params import SafetyParams
 from uavsim.control.fleet.planning import PlannedStep, Planner, blaming_step, precedes_clamp
-from uavsim.control.fleet.reservations import SEPARATION_M, overlap
-from uavsim.control.fleet.site import Site
 from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.moves import Waypoint
 from uavsim.control.planning.router import Router, Trip

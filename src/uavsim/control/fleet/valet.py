@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.control.fleet.bays import facing
 from uavsim.control.fleet.body import FleetBody
 from uavsim.control.fleet.fusion import FleetView
+from uavsim.control.fleet.garage.bays import facing
+from uavsim.control.fleet.garage.refuges import find_refuge
+from uavsim.control.fleet.garage.reservations import overlap
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.fleet.legs import (
     Action,
     Approach,
@@ -24,14 +27,11 @@ from uavsim.control.fleet.legs import (
     with_run_in,
 )
 from uavsim.control.fleet.mission import ROUTED, MissionStep
+from uavsim.control.fleet.perception.scans import FleetScans
 from uavsim.control.fleet.pickup import Pickup
 from uavsim.control.fleet.planning import PlannedStep, Planner, precedes_clamp, sets_heading
 from uavsim.control.fleet.protection import Obstruction
-from uavsim.control.fleet.refuges import find_refuge
-from uavsim.control.fleet.reservations import overlap
 from uavsim.control.fleet.routing import Routing, described
-from uavsim.control.fleet.scans import FleetScans
-from uavsim.control.fleet.site import Site
 from uavsim.control.fleet.supervision import require_one_map
 from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.moves import Waypoint

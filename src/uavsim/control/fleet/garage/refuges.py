@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from uavsim.control.fleet.reservations import overlap
-from uavsim.control.fleet.site import Site
+from uavsim.control.fleet.garage.reservations import overlap
+from uavsim.control.fleet.garage.site import Site
 from uavsim.control.planning.garage import Bay
 from uavsim.control.planning.lattice import Outline
 from uavsim.geometry.boxes import Floats, box_gaps_m, least_gaps_m, placed, to_parent

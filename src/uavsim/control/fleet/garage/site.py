@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from uavsim.control.fleet.bays import BayBook
+from uavsim.control.fleet.garage.bays import BayBook
+from uavsim.control.fleet.garage.reservations import Reservations
 from uavsim.control.fleet.params import ValetParams
-from uavsim.control.fleet.reservations import Reservations
 from uavsim.control.planning.garage import Garage
 from uavsim.control.planning.router import Router, router_for
 from uavsim.geometry.boxes import NO_BOXES, Floats, as_boxes, box_gaps_m, grown, near

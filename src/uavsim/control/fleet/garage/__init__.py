@@ -1,0 +1,1 @@
+"""What the fleets of one garage share: its bays, and the space that each has reserved."""

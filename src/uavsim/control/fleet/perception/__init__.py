@@ -1,0 +1,1 @@
+"""What a fleet makes of its scans: obstacles, tyres and the bumpers beyond them."""
