@@ -57,8 +57,8 @@ def scene_of(environment_id: str) -> Scene:
     )
     return Scene(
         world.layout, spawn, vehicle.body, batch.simulation.cameras.mount_of(0), vehicle.ultrasonic,
-        lidar.beams, lidar.max_m, actions, batch.step_ticks,
-        math.ceil(batch.last_tick / batch.step_ticks),
+        lidar.beams, lidar.max_m, actions, batch.episodes.step_ticks,
+        math.ceil(batch.variants[0].last_tick / batch.episodes.step_ticks),
     )  # fmt: skip
 
 

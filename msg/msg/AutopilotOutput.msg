@@ -1,6 +1,7 @@
-# The command is the status's last throttle and steer, for as long as it is running.
+# The command holds only while the status is running.
 int64 episode
 string agent_id
 int64 run
 int64 tick
 PilotStatus status
+Command command

@@ -17,3 +17,7 @@ int64 repeated_command_count
 string stop_reason
 string[] assumptions       # about the model's inputs, where it does not say
 float64[] probabilities    # of the last step: stop, forward, back, left, right
+float64[] last_action      # from -1 to 1, as an environment takes it; none is a stop
+float64 loop_interval_s    # 0 until the model is loaded
+string[] needs             # the observations that the model takes
+bool ends_with_route

@@ -16,6 +16,8 @@ import requests
 import simplejpeg
 from requests_toolbelt import MultipartEncoder
 
+from uavsim.autopilot.onnx_file import as_one_file
+
 Json = dict[str, Any]
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MODEL_CHECK_S = 300.0  # the server answers an upload once it has tried the model
@@ -122,7 +124,8 @@ class SimClient:
         }
         texts = {key: text.encode(errors="replace") for key, text in fields.items() if text}
         file_name = path.name.encode(errors="replace").decode()
-        with path.open("rb") as file:  # with `files=`, requests would read it whole
+        # With `files=`, requests would read it whole.
+        with as_one_file(path) as whole, whole.open("rb") as file:
             form = MultipartEncoder({**texts, "file": (file_name, file)})
             return self._call(
                 "POST",

@@ -7,23 +7,24 @@ from support.onnx_models import constant
 from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
-from uavsim.envs.batch import Batch, Task
+from uavsim.envs.batch import Batch
+from uavsim.envs.options import Options
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import RANGE_KEY
 
 
 def drive(policy, scenario, seed, steps, **settings):
     """The batch and the pilot after so many steps, or at the end of the run or the route."""
-    batch = Batch(Task(scenario=scenario, settings={"spawn.yaw_jitter_deg": 0}), 1)
+    batch = Batch(Options(scenario=scenario, settings={"spawn.yaw_jitter_deg": 0}), 1)
     batch.reset([0], [seed])
-    batch.step_ticks, simulation = 14, batch.simulation
+    batch.episodes.step_ticks, simulation = 14, batch.simulation
     pilot = Pilot(policy, AutopilotParams.parse(settings))
     for step in range(steps):
         (rgb,), (state,) = simulation.cameras.colours(np.array([0])), simulation.states([0])
         _, throttle, steer = pilot.step(step * 0.14, rgb, state.telemetry)
         simulation.commands[0] = simulation.encode(0, Command(throttle, steer))
         batch.advance()
-        if not pilot.status.is_running or batch.outcome().success[0]:
+        if not pilot.status.is_running or batch.first.outcome().success[0]:
             break
     return batch, pilot
 

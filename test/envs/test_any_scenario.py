@@ -101,7 +101,7 @@ def test_a_copy_in_a_batch_runs_as_alone_and_as_in_the_runtime(name, seed):
     batch.step([-FORWARD, -FORWARD])
     batch.reset(seed=[None, seed], options={"reset_mask": np.array([False, True])})
     alone.reset(seed=seed)
-    runtime = same_scene_in_a_runtime(name, seed, settings, int(alone.batch.learners[0]))
+    runtime = same_scene_in_a_runtime(name, seed, settings, int(alone.batch.first.bodies[0]))
     for _ in range(8):
         ended = batch.step([-FORWARD, FORWARD])[2][1]
         alone.step(FORWARD)
@@ -112,7 +112,7 @@ def test_a_copy_in_a_batch_runs_as_alone_and_as_in_the_runtime(name, seed):
         if ended:
             break
     distances_m = alone.batch.simulation.state.bodies["distance_m"]
-    assert distances_m[alone.batch.learners[0]] > 0.05
+    assert distances_m[alone.batch.first.bodies[0]] > 0.05
     if pool := runtime.scene.pool:
         assert distances_m[pool].max() > 1
     assert SimParallelEnv(**options).possible_agents

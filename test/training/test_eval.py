@@ -11,7 +11,7 @@ from uavsim.autopilot.models import open_policy
 from uavsim.autopilot.policy import Policy
 from uavsim.autopilot.registry import shipped_model
 from uavsim.cli.main import app
-from uavsim.envs.batch import Task
+from uavsim.envs.options import Options
 from uavsim.errors import InputError
 from uavsim.training.evaluate import run_episodes
 
@@ -67,7 +67,7 @@ def test_a_cap_on_the_throttle_slows_the_robot_too():
 def test_a_model_that_fails_is_reported_once(tmp_path):
     path = onnx_models.save(onnx_models.constant([np.nan] * 5), tmp_path / "diverged.onnx")
     told = []
-    list(run_episodes(Policy.load(path), Task(), [4, 5], warn=told.append))
+    list(run_episodes(Policy.load(path), Options(), [4, 5], warn=told.append))
     assert told == ["seed 4: The model's output is not finite: [nan, nan, nan, nan, nan]."]
 
 
@@ -81,7 +81,7 @@ def test_a_real_robots_model_is_scored_only_as_on_a_robot(tmp_path):
 
 
 def test_an_episode_depends_on_its_seed_alone():
-    policy, task = open_policy("")[0], Task(scenario="learn-corridor", randomisation="heavy")
+    policy, task = open_policy("")[0], Options(scenario="learn-corridor", randomisation="heavy")
     together = list(run_episodes(policy, task, range(27)))
     assert list(run_episodes(policy, task, [26, 3])) == [together[26], together[3]]
 

@@ -5,7 +5,8 @@ import pytest
 from shapely import LineString, Point
 
 from uavsim.autopilot.actions import ACTION_NAMES
-from uavsim.envs.batch import Batch, Task
+from uavsim.envs.batch import Batch
+from uavsim.envs.options import Options
 from uavsim.sim.command import DISCRETE_ACTIONS, Command
 from uavsim.sim.records import BODY
 from uavsim.training.expert import LEFT, LOOK_AHEAD_M, advise
@@ -50,7 +51,7 @@ def test_its_choices(y_m, yaw_deg, action):
 
 
 def test_action_3_turns_left():
-    simulation = Batch(Task(scenario="maze"), 1).simulation
+    simulation = Batch(Options(scenario="maze"), 1).simulation
     before_rad = float(simulation.state.bodies["yaw_rad"][0])
     simulation.commands[0] = simulation.encode(0, Command(*DISCRETE_ACTIONS[ACTION_NAMES[3]]))
     simulation.advance(30)

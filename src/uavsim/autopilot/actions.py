@@ -1,22 +1,24 @@
 """What a model's output means, and the command that it comes to."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
-from uavsim.autopilot.metadata import ActionSchema
+from uavsim.autopilot.metadata import ActionSchema, Metadata
 from uavsim.errors import InputError, quoted
 from uavsim.sim.command import DISCRETE_ACTIONS
+from uavsim.sim.learning.description import CONTROLS, DISCRETE
 
 ACTION_NAMES = tuple(DISCRETE_ACTIONS)
 STOP, FORWARD, BACK, LEFT, RIGHT = ACTION_NAMES
-_CONTROLS = ("throttle", "steer")
-_LOGITS = "action_logits"
+_LOGITS, _ACTIONS = "action_logits", "actions"
+_DONKEYCAR = {"n_outputs0": "steer", "n_outputs1": "throttle"}
 _SPELLINGS = {
     spelling.lower(): name
-    for name in ACTION_NAMES + _CONTROLS
+    for name in ACTION_NAMES + CONTROLS
     for spelling in (name, name.removeprefix("Dir"))
 }
 
@@ -46,23 +48,39 @@ class Decision(NamedTuple):
 
 
 class Output(NamedTuple):
-    name: str
-    meanings: tuple[str, ...]  # of its values: actions, or throttle and steer
+    """Where a model's action is: in the values of these outputs, end to end."""
+
+    names: tuple[str, ...]
+    meanings: tuple[str, ...]  # of its values: the five commands, or the keys of an action type
+    is_index: bool = False  # it has one value, which chooses among the meanings
 
     @property
     def discrete(self) -> bool:
         return self.meanings[0] in ACTION_NAMES
 
+    def wish(self, results: Sequence[npt.NDArray[Any]]) -> "Wish":
+        """Raises ValueError for values that cannot be driven by."""
+        values = [value for result in results for value in result.ravel().tolist()]
+        if len(values) != (1 if self.is_index else len(self.meanings)):
+            raise ValueError(f"changed its shape, to {list(results[0].shape)}")
+        if not all(map(math.isfinite, values)):
+            raise ValueError(f"is not finite: {values}")
+        if self.is_index:
+            if values[0] not in range(count := len(self.meanings)):
+                raise ValueError(f"should be an action from 0 to {count - 1}, not {values[0]}")
+            values = [0.0 if number == values[0] else -math.inf for number in range(count)]
+        return Wish(dict(zip(self.meanings, values, strict=True)))
+
 
 class Wish(NamedTuple):
     """What a model asks for, before the safety filter."""
 
-    values: Mapping[str, float]  # logits by action, or throttle and steer
+    values: Mapping[str, float]  # logits by command, or the values of an action by key
 
     @property
     def logits(self) -> tuple[float, ...]:
         """In the order of DISCRETE_ACTIONS, with -inf for an action that the model lacks."""
-        if "steer" in self.values:
+        if self.values.keys().isdisjoint(ACTION_NAMES):
             return ()
         return tuple(self.values.get(name, -np.inf) for name in ACTION_NAMES)
 
@@ -74,6 +92,7 @@ class Wish(NamedTuple):
         return tuple((weights / weights.sum()).tolist())
 
     def decision(self, may_reverse: bool = True) -> Decision:
+        """Only for the five commands, and for throttle and steer."""
         if "steer" in self.values:
             throttle = self.values["throttle"]
             return Decision.continuous(
@@ -83,27 +102,37 @@ class Wish(NamedTuple):
         return Decision.named(max(allowed, key=self.values.__getitem__))
 
 
-def read_output(results: Mapping[str, Any], schema: ActionSchema, assumptions: list[str]) -> Output:
+def read_output(results: Mapping[str, Any], metadata: Metadata, assumptions: list[str]) -> Output:
     """Find the actions among the results of a trial run, since declared shapes may be dynamic."""
-    arrays: dict[str, npt.NDArray[Any]] = {
-        name: value
-        for name, value in results.items()
-        if isinstance(value, np.ndarray) and value.dtype.kind == "f"
-    }
-    kind, listed = schema.type.lower(), _meanings(schema)
+    tensors = {name: value for name, value in results.items() if isinstance(value, np.ndarray)}
+    arrays = {name: value for name, value in tensors.items() if value.dtype.kind == "f"}
+    kind, listed = metadata.action_schema.type.lower(), _meanings(metadata.action_schema)
+    if described := metadata.trained_with:
+        listed = ACTION_NAMES if described.actions.name == DISCRETE else described.actions.keys
+    elif not listed and all(name in arrays and arrays[name].size == 1 for name in _DONKEYCAR):
+        assumptions.append("The outputs are taken to be Donkeycar's steering and throttle.")
+        return Output(tuple(_DONKEYCAR), tuple(_DONKEYCAR.values()))
     if listed:
         choices = [listed]
     elif _LOGITS in arrays or kind.startswith("discrete"):
         choices = [ACTION_NAMES]
     else:
-        choices = [_CONTROLS] if kind.startswith("continuous") else [_CONTROLS, ACTION_NAMES]
-    if _LOGITS in arrays:
-        arrays = {_LOGITS: arrays[_LOGITS]}
-    fitting = [
-        Output(name, meanings)
+        choices = [CONTROLS] if kind.startswith("continuous") else [CONTROLS, ACTION_NAMES]
+    fitting = []
+    if _LOGITS not in arrays and choices[-1][0] in ACTION_NAMES:
+        fitting = [
+            Output((name,), choices[-1], is_index=True)
+            for name, value in tensors.items()
+            if value.dtype.kind in "iu" and value.size == 1
+        ]
+    if named := next((name for name in (_LOGITS, _ACTIONS) if name in arrays), None):
+        arrays, fitting = {named: arrays[named]}, []
+    # Logits come first, since the safety filter then knows the next best action.
+    fitting[:0] = [
+        Output((name,), meanings)
         for name, array in arrays.items()
         for meanings in choices
-        if array.size == len(meanings)
+        if array.size == len(meanings) and (not fitting or meanings[0] in ACTION_NAMES)
     ]
     if not fitting:
         wanted = " or ".join(f"[1,{len(each)}] ({', '.join(each)})" for each in choices)
@@ -113,11 +142,15 @@ def read_output(results: Mapping[str, Any], schema: ActionSchema, assumptions: l
             else f"{quoted(name)}, which is no tensor"
             for name, value in list(results.items())[:8]
         )
-        raise InputError(f"The model's output should be floats of shape {wanted}. It has {found}.")
+        index = ", or an integer that chooses one" * (choices[-1][0] in ACTION_NAMES)
+        raise InputError(
+            f"The model's output should be floats of shape {wanted}{index}. It has {found}."
+        )
     output = fitting[0]
     if not listed or len(fitting) > 1:
         meanings = ", ".join(output.meanings)
-        assumptions.append(f"Output {quoted(output.name)} is taken to be {meanings}.")
+        what = "the index of one of " * output.is_index + meanings
+        assumptions.append(f"Output {quoted(output.names[0])} is taken to be {what}.")
     return output
 
 
@@ -125,7 +158,7 @@ def _meanings(schema: ActionSchema) -> tuple[str, ...]:
     meanings = tuple(_SPELLINGS.get(action.lower(), "") for action in schema.actions)
     distinct = set(meanings)
     discrete = distinct <= set(ACTION_NAMES) and not schema.type.lower().startswith("continuous")
-    controls = distinct == set(_CONTROLS) and not schema.type.lower().startswith("discrete")
+    controls = distinct == set(CONTROLS) and not schema.type.lower().startswith("discrete")
     if meanings and not (len(distinct) == len(meanings) > 1 and (discrete or controls)):
         raise InputError(
             f"metadata actionSchema.actions: should list, once each, two or more of "

@@ -7,12 +7,13 @@ import numpy as np
 from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
 from uavsim.autopilot.images import Pixels
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.offer import Tensor, require_offered
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Pilot
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import describe
 from uavsim.files.object_state import Json, load_state, refusing_damage, save_state
-from uavsim.sim.command import Values
+from uavsim.sim.command import STOP, Command, Values
 from uavsim.sim.config import Settings
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import Frame
@@ -31,16 +32,18 @@ class AutopilotInput(NamedTuple):
     settings: Settings
     telemetry: Values
     frame: Frame | None  # RGB24
+    observations: tuple[Tensor, ...] = ()
 
 
 class AutopilotOutput(NamedTuple):
-    """One step's answer. While the status is running, its throttle and steer are the command."""
+    """One step's answer. The command holds only while the status is running."""
 
     episode: int
     agent_id: str
     run: int
     tick: int
     status: PilotStatus
+    command: Command = STOP
 
 
 class Progress(NamedTuple):
@@ -67,25 +70,31 @@ class AutopilotHost:
             last = None
             self._pilots.pop(agent_id, None)
         elif inputs.tick <= last.tick or not last.status.is_running:
-            return AutopilotOutput(*inputs[:4], last.status)
+            return self._output(inputs, last.status)
         try:
             if not (pilot := self._pilots.get(agent_id)):
                 pilot = self._pilots[agent_id] = new_pilot(inputs.settings)
                 if last:
                     pilot.skip_to(last.status.elapsed_s + (inputs.tick - last.tick) / TICKS_PER_S)
-            pilot.step(inputs.tick / TICKS_PER_S, _pixels(inputs.frame), inputs.telemetry)
+            observations = {tensor.name: tensor.values for tensor in inputs.observations}
+            time_s, rgb = inputs.tick / TICKS_PER_S, _pixels(inputs.frame)
+            pilot.step(time_s, rgb, inputs.telemetry, observations=observations)
             status = pilot.status
         except Exception as error:
             status = PilotStatus(last_error=describe(error), stop_reason="error")
         self.runs[agent_id] = Progress(inputs.run, inputs.tick, status)
-        return AutopilotOutput(*inputs[:4], status)
+        return self._output(inputs, status)
+
+    def _output(self, inputs: AutopilotInput, status: PilotStatus) -> AutopilotOutput:
+        pilot = self._pilots.get(inputs.agent_id)
+        return AutopilotOutput(*inputs[:4], status, pilot.command if pilot else STOP)
 
     def save(self) -> Json:
         """Every run. It names each model by its id, and does not hold it."""
         pilots = {
             agent_id: {
                 "model": pilot.status.model_id,
-                "params": pilot.params.model_dump(by_alias=True),
+                "params": pilot.given_params.model_dump(by_alias=True, exclude_unset=True),
                 "state": save_state(pilot, allowed=_STORED_CLASSES),
             }
             for agent_id, pilot in self._pilots.items()
@@ -116,6 +125,7 @@ def new_pilot(settings: Settings, vehicle: Vehicle | None = None) -> Pilot:
     policy, model_id = open_policy(params.model)
     vehicle = vehicle or Vehicle(SIMULATION, settings.get(VEHICLE_ID_KEY, ""))
     require_compatible(params.model or model_id, policy.metadata.compatibility, vehicle)
+    require_offered(params.model or model_id, policy, settings)
     return Pilot(policy, params, model_id)
 
 

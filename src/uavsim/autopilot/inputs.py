@@ -1,45 +1,22 @@
 """What a model's inputs are, worked out from its signature and metadata."""
 
+import json
 import math
+import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from uavsim.autopilot.metadata import LARGEST_SIDE, MOST_FRAMES, Metadata
+from uavsim.autopilot.image_input import ImageInput, read_image
+from uavsim.autopilot.metadata import MOST_FRAMES, Metadata
+from uavsim.autopilot.ports import FLOATS, NUMBERS, Port, check_size, sample_type, type_of, unfed
 from uavsim.errors import InputError, quoted
+from uavsim.sim.learning.description import OBSERVATION_NAMES
 
-USUAL_SIDE = 84
 VECTOR_SIZE = 6
 LONGEST_VECTOR = 4096
-_FLOATS = {"tensor(float)": "float32", "tensor(double)": "float64", "tensor(float16)": "float16"}
-_PIXELS = {**_FLOATS, "tensor(uint8)": "uint8"}
-
-
-class Port(NamedTuple):
-    """An input of the graph. A dynamic dimension is None."""
-
-    name: str
-    type: str
-    shape: tuple[int | None, ...]
-
-    @classmethod
-    def of(cls, argument: Any) -> "Port":
-        sizes = (size if isinstance(size, int) else None for size in argument.shape or ())
-        return cls(argument.name, argument.type, tuple(sizes))
-
-    def __str__(self) -> str:
-        sizes = ",".join("?" if size is None else str(size) for size in self.shape[:8])
-        return f"{quoted(self.name)} [{sizes}]"
-
-
-class ImageInput(NamedTuple):
-    name: str
-    dtype: str
-    width: int
-    height: int
-    frames: int
-    grey: bool
-    channels_first: bool
-    unit_scale: bool  # 0 to 1, not 0 to 255
+VECTOR = "obs"
+_LONGEST_PLAIN_VECTOR = 8  # a longer `obs` is more likely a flattened observation of its own
+_PREFIX = re.compile(r"^obs(ervations?)?[_./]")  # as exporters name the keys of a dictionary
 
 
 class RowInput(NamedTuple):
@@ -48,10 +25,52 @@ class RowInput(NamedTuple):
     shape: tuple[int, ...]  # (1, size) or (size,)
 
 
+class PartInput(NamedTuple):
+    """Takes observations as an environment gives them: one, or several flattened end to end."""
+
+    port: Port
+    dtype: str
+    sources: tuple[str, ...]
+
+    def fits(self, shapes: Sequence[tuple[int, ...]]) -> bool:
+        """Axes of length 1 do not count, and a dynamic one fits any length."""
+        wanted = [size for size in self._sample_shape if size != 1]
+        given = [size for size in shapes[0] if size != 1]
+        if len(shapes) > 1 or len(wanted) == 1:
+            given = [sum(map(math.prod, shapes))]
+        if wanted == [None] or given == [1]:
+            return wanted in ([None], [])
+        return len(wanted) == len(given) and all(
+            size in (None, own) for size, own in zip(wanted, given, strict=True)
+        )
+
+    def shape_for(self, shapes: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+        """With its dynamic axes filled in from observations that fit."""
+        known = [size for size in self._sample_shape if size != 1]
+        sizes = iter(shapes[0] if len(known) > 1 else [-1])
+        sample = tuple(1 if size == 1 else next(sizes) for size in self._sample_shape)
+        return (1,) * (len(self.port.shape) > 1) + sample
+
+    @property
+    def _sample_shape(self) -> tuple[int | None, ...]:
+        return self.port.shape[1:] or self.port.shape
+
+
+class StateInput(NamedTuple):
+    """A recurrent state: zeros at first, and then the last step's `output`."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    output: str
+
+
 class Inputs(NamedTuple):
     image: ImageInput | None = None
     ranges: RowInput | None = None
     vector: RowInput | None = None
+    parts: tuple[PartInput, ...] = ()
+    states: tuple[StateInput, ...] = ()
 
     @property
     def frames(self) -> int:
@@ -61,121 +80,124 @@ class Inputs(NamedTuple):
         )
 
 
-def read_inputs(ports: Sequence[Port], metadata: Metadata, assumptions: list[str]) -> Inputs:
+def read_inputs(
+    ports: Sequence[Port], outputs: Sequence[str], metadata: Metadata, assumptions: list[str]
+) -> Inputs:
     """Adds to `assumptions` what had to be guessed, and what the signature overruled."""
     if not ports:
         raise InputError("The model has no input.")
-    named = {port.name.lower(): port for port in ports}
-    picture = named.get("image") or next((port for port in ports if len(port.shape) == 4), None)
-    ranges = named.get("ultrasonic")
-    others = [port for port in ports if port not in (picture, ranges)]
-    if len(ports) == len(others) == 1:
-        assumptions.append(f"Input {others[0]} is taken to be the vector of line, range and speed.")
-        return Inputs(vector=_row(others[0], VECTOR_SIZE, LONGEST_VECTOR))
-    guessed = others.pop() if picture and not ranges and len(others) == 1 else None
-    ranges = ranges or guessed
-    if others:
-        raise _unfed(others[0], "only an image and `ultrasonic`, or one vector, can be given")
+    _check_mappings(ports, outputs, metadata)
+    states = [state for port in ports if (state := _state(port, outputs, metadata))]
+    remembered = {state.name for state in states}
+    sources = {port: _sources(port, metadata) for port in ports if port.name not in remembered}
+    if ("image",) not in sources.values():
+        for port in (port for port, names in sources.items() if not names and len(port.shape) == 4):
+            sources[port] = ("image",)
+            break
+    special: dict[str, Port] = {}
+    # The stacked range is a convention of models without a description.
+    kinds = ("image", VECTOR) if metadata.trained_with else ("image", VECTOR, "ultrasonic")
+    parts = []
+    for port, names in sources.items():
+        if not names:
+            raise _unknown(port, metadata)
+        if len(names) == 1 and names[0] in kinds and names[0] not in special:
+            special[names[0]] = port
+        elif VECTOR in names:
+            raise unfed(port, f"`{VECTOR}` can be given only alone, and once")
+        else:
+            parts.append(_part(port, names))
+    picture, ranges, vector = map(special.get, ("image", "ultrasonic", VECTOR))
     range_count = ranges.shape[-1] if ranges and ranges.shape else None
-    sure_count = None if guessed else range_count
-    image = _image(picture, sure_count, metadata, assumptions) if picture else None
+    image = read_image(picture, range_count, metadata, assumptions) if picture else None
     frames = image.frames if image else metadata.frame_stack or 1
-    if guessed:
-        if range_count not in (1, frames):
-            raise _unfed(guessed, "beside an image, only `ultrasonic` can be given")
-        assumptions.append(f"Input {guessed} is taken to be the ultrasonic range.")
-    return Inputs(image, _row(ranges, frames, MOST_FRAMES) if ranges else None)
+    if vector:
+        assumptions.append(f"Input {vector} is taken to be the vector of line, range and speed.")
+    return Inputs(
+        image,
+        _row(ranges, frames, MOST_FRAMES) if ranges else None,
+        _row(vector, VECTOR_SIZE, LONGEST_VECTOR) if vector else None,
+        tuple(parts),
+        tuple(states),
+    )
 
 
-def _unfed(port: Port, reason: str) -> InputError:
-    return InputError(f"The model's input {port} cannot be fed: {reason}.")
+def sources_of_version_1(ports: Sequence[Port]) -> dict[str, str]:
+    """What a model in version 1 of the registry was accepted with, for inputs of other names."""
+    unnamed = [port for port in ports if len(port.shape) != 4 and port.name.lower() != "ultrasonic"]
+    if len(unnamed) != 1 or unnamed[0].name.lower() in OBSERVATION_NAMES:
+        return {}
+    return {unnamed[0].name: VECTOR if len(ports) == 1 else "ultrasonic"}
 
 
-def _dtype(port: Port, known: dict[str, str]) -> str:
-    if port.type not in known:
-        raise _unfed(port, f"it is a {port.type}, not one of {', '.join(known.values())}")
-    if len(port.shape) > 1 and port.shape[0] not in (1, None):
-        raise _unfed(port, "its batch size should be 1 or dynamic")
-    if any(size is not None and size < 1 for size in port.shape):
-        raise _unfed(port, "it is empty")
-    return known[port.type]
+def _check_mappings(ports: Sequence[Port], outputs: Sequence[str], metadata: Metadata) -> None:
+    names, known = [port.name for port in ports], (*OBSERVATION_NAMES, VECTOR)
+    sources = [name for names in metadata.input_sources.values() for name in names]
+    for key, used, allowed in (
+        ("inputSources", metadata.input_sources, names),
+        ("inputSources", sources, known),
+        ("stateOutputs", metadata.state_outputs, names),
+        ("stateOutputs", metadata.state_outputs.values(), outputs),
+    ):
+        for name in used:
+            if name not in allowed:
+                raise InputError(
+                    f"metadata {key}: {quoted(name)} is not one of {quoted(list(allowed), 200)}"
+                )
+
+
+def _sources(port: Port, metadata: Metadata) -> tuple[str, ...]:
+    """The observations that a port is named for."""
+    if port.name in metadata.input_sources:
+        return metadata.input_sources[port.name]
+    described = metadata.trained_with
+    name = _PREFIX.sub("", port.name.lower())
+    if name in OBSERVATION_NAMES:
+        return (name,)
+    is_short = len(port.shape) in (1, 2) and (port.shape[-1] or 0) <= _LONGEST_PLAIN_VECTOR
+    return (VECTOR,) if name == VECTOR and is_short and not described else ()
+
+
+def _unknown(port: Port, metadata: Metadata) -> InputError:
+    if metadata.trained_with and port.name in metadata.trained_with.observations:
+        return unfed(port, "it is one of `extra_observations`, and no function travels in a model")
+    example = f'{{"inputSources": {{{json.dumps(port.name[:64])}: "lidar"}}}}'
+    return unfed(
+        port,
+        f"no observation has that name. They are {', '.join(OBSERVATION_NAMES)} and the short "
+        f"vector {VECTOR}. Rename it, or say which it takes in metadata such as {example}",
+    )
+
+
+def _state(port: Port, outputs: Sequence[str], metadata: Metadata) -> StateInput | None:
+    name, stem = port.name, re.sub(r"_?(in|0)$", "", port.name)
+    if name in metadata.input_sources or name.lower() in (*OBSERVATION_NAMES, VECTOR):
+        return None
+    spellings = (
+        metadata.state_outputs.get(name),
+        *(f"{stem}{end}" for end in ("_out", "n", "_n", "_next", "_new")),
+        *(f"{start}_{stem}" for start in ("next", "new", "out")),
+        re.sub(r"(?<![a-z])in(?![a-z])", "out", name),
+    )
+    if not (output := next((one for one in spellings if one in outputs), None)):
+        return None
+    check_size(port)
+    shape = tuple(1 if size is None else size for size in port.shape)
+    return StateInput(name, type_of(port, NUMBERS), shape, output)
+
+
+def _part(port: Port, sources: tuple[str, ...]) -> PartInput:
+    check_size(port)
+    if not port.shape:
+        raise unfed(port, "it should have the shape [batch, …]")
+    is_whole = set(sources) <= {"image", "segmentation"}
+    return PartInput(port, sample_type(port, NUMBERS if is_whole else FLOATS), sources)
 
 
 def _row(port: Port, usual_size: int, most: int) -> RowInput:
     if len(port.shape) not in (1, 2):
-        raise _unfed(port, "it should have the shape [batch, size]")
-    dtype, size = _dtype(port, _FLOATS), port.shape[-1] or usual_size
+        raise unfed(port, "it should have the shape [batch, size]")
+    dtype, size = sample_type(port, FLOATS), port.shape[-1] or usual_size
     if size > most:
-        raise _unfed(port, f"the limit is {most} values")
+        raise unfed(port, f"the limit is {most} values")
     return RowInput(port.name, dtype, (1, size)[-len(port.shape) :])
-
-
-def _image(port: Port, range_count: int | None, metadata: Metadata, notes: list[str]) -> ImageInput:
-    if len(port.shape) != 4:
-        raise _unfed(port, "an image has four dimensions, NHWC or NCHW")
-    dtype = _dtype(port, _PIXELS)
-    channels_first = _layout(port, metadata, notes) == "NCHW"
-    channels, height, width = (port.shape[i] for i in ((1, 2, 3) if channels_first else (3, 1, 2)))
-
-    said = metadata.image_size
-    if not (said or (height and width)):
-        notes.append(
-            f"The image's size is dynamic and no imageSize is given: {USUAL_SIDE} is used."
-        )
-    usual_height, usual_width = said or (USUAL_SIDE, USUAL_SIDE)
-    height, width = height or usual_height, width or usual_width
-    if said and said != (height, width):
-        notes.append(f"imageSize is ignored: the model takes {width}×{height} pixels.")
-    if max(height, width) > LARGEST_SIDE:
-        raise _unfed(port, f"the limit is {LARGEST_SIDE} pixels a side")
-
-    frames, grey = _stack(port, channels, range_count, metadata, notes)
-    unit_scale = metadata.input_scale == "0-1"
-    if dtype == "uint8" and unit_scale:
-        notes.append("inputScale is ignored: the model takes bytes, from 0 to 255.")
-    elif dtype != "uint8" and not metadata.input_scale:
-        notes.append("No inputScale is given: pixels are fed from 0 to 255.")
-    unit_scale &= dtype != "uint8"
-    return ImageInput(port.name, dtype, width, height, frames, grey, channels_first, unit_scale)
-
-
-def _frame_counts(channels: int) -> list[int]:
-    """As RGB, then as grey."""
-    counts = [channels // depth for depth in (3, 1) if channels % depth == 0]
-    return [count for count in counts if count <= MOST_FRAMES]
-
-
-def _layout(port: Port, metadata: Metadata, notes: list[str]) -> str:
-    channels = {"NHWC": port.shape[3], "NCHW": port.shape[1]}
-    possible = [name for name, count in channels.items() if count is None or _frame_counts(count)]
-    if not possible:
-        raise _unfed(port, f"its channels should be up to {MOST_FRAMES} frames, RGB or grey")
-    if metadata.layout in possible:
-        return str(metadata.layout)
-    plain = [name for name in possible if channels[name] in (1, 3)]
-    possible = plain or sorted(possible, key=lambda name: channels[name] or math.inf)
-    layout = possible[0]
-    if metadata.layout:
-        notes.append(f"layout is ignored: the model's input is {layout}.")
-    elif len(possible) > 1:
-        notes.append(f"No layout is given: input {port} is taken to be {layout}.")
-    return layout
-
-
-def _stack(
-    port: Port, channels: int | None, range_count: int | None, metadata: Metadata, notes: list[str]
-) -> tuple[int, bool]:
-    """How many frames the channels hold, and whether they are grey."""
-    said = metadata.frame_stack
-    if channels is None:
-        notes.append("The number of channels is dynamic: frames are fed as RGB.")
-        channels = 3 * min(range_count or said or 1, MOST_FRAMES)
-    fitting = _frame_counts(channels)
-    frames = next((count for count in (range_count, said) if count in fitting), fitting[0])
-    grey = frames == channels
-    held = f"{frames} {'grey' if grey else 'RGB'} frame{'s' * (frames > 1)}"
-    if said and said != frames:
-        notes.append(f"frameStack is ignored: the model takes {held}.")
-    elif not said and frames > 1:
-        notes.append(f"No frameStack is given: {held} are fed, oldest first.")
-    return frames, grey

@@ -17,6 +17,7 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import any_case, first_problem, folded
+from uavsim.sim.learning.description import Description
 
 METADATA_KEY = "uavsim"  # in the ONNX file's metadata_props
 LARGEST_SIDE = 2048
@@ -129,6 +130,9 @@ class Metadata(_Section):
     frame_stack: Annotated[int, Field(ge=1, le=MOST_FRAMES)] | None = None
     input_scale: Literal["0-255", "0-1"] | None = None
     layout: Annotated[Literal["NHWC", "NCHW"], any_case("NHWC", "NCHW")] | None = None
+    input_sources: dict[str, _Hints] = {}  # the observations that an input takes, end to end
+    state_outputs: dict[str, str] = {}  # the output that an input takes at the next step
+    trained_with: Description | None = None
     action_schema: ActionSchema = Field(default_factory=ActionSchema)
     compatibility: Compatibility = Field(default_factory=Compatibility)
 

@@ -24,9 +24,9 @@ def open_policy(reference: str, registry: Registry | None = None) -> tuple[Polic
         changed_ns = model.artifact_path.stat().st_mtime_ns
     except OSError as error:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}.") from None
-    return _load(model.artifact_path, changed_ns, metadata), model.model_id
+    return _load(model.artifact_path, changed_ns, metadata, model.format_version), model.model_id
 
 
 @functools.lru_cache(maxsize=3)
-def _load(path: Path, _changed_ns: int, metadata: bytes) -> Policy:
-    return Policy.load(path, json_object(metadata, "The model's metadata"))
+def _load(path: Path, _changed_ns: int, metadata: bytes, format_version: int) -> Policy:
+    return Policy.load(path, json_object(metadata, "The model's metadata"), format_version == 1)

@@ -1,12 +1,16 @@
-"""Opening an ONNX file that may refer to nothing outside itself."""
+"""Opening an ONNX file, whose external data may lie only in its own folder."""
 
+import contextlib
 import os
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from uavsim.errors import InputError
+from uavsim.errors import InputError, quoted
 
 LARGEST_MODEL_BYTES = 2**31  # protobuf's own limit
+_TOO_LARGE = "The model is larger than the limit of 2 GiB."
 
 
 def reason_of(error: Exception) -> str:
@@ -20,13 +24,7 @@ def open_session(path: Path) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    try:
-        if path.stat().st_size > LARGEST_MODEL_BYTES:
-            raise InputError("The model is larger than the limit of 2 GiB.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"The model {path} cannot be read: {error.strerror}.") from None
-    _refuse_external_data(content)
+    content = _whole(path) or path.read_bytes()
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -41,16 +39,62 @@ def open_session(path: Path) -> Any:
         raise InputError(f"onnxruntime cannot load the model: {reason_of(error)}") from None
 
 
-def _refuse_external_data(content: bytes) -> None:
-    """Tensors also sit in attributes, subgraphs and functions, so every message is visited."""
-    import onnx
+@contextlib.contextmanager
+def as_one_file(path: Path) -> Iterator[Path]:
+    """The model itself or, if it has external data, a copy of the same name that holds them."""
+    try:
+        content = _whole(path)
+    except _NoModelError:
+        content = None  # whoever takes the file says so
+    if content is None:
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        (copy := Path(folder, path.name)).write_bytes(content)
+        yield copy
 
+
+class _NoModelError(InputError):
+    pass
+
+
+def _whole(path: Path) -> bytes | None:
+    """The model with its external data inside, or None if it has none."""
+    import onnx
+    from onnx.external_data_helper import load_external_data_for_tensor
+
+    try:
+        if (size := path.stat().st_size) > LARGEST_MODEL_BYTES:
+            raise _NoModelError(_TOO_LARGE)
+        content = path.read_bytes()
+    except OSError as error:
+        raise _NoModelError(f"The model {path} cannot be read: {error.strerror}.") from None
     try:
         model = onnx.load_model_from_string(content)
     except Exception as error:
-        raise InputError(f"The file is not an ONNX model: {reason_of(error)}") from None
+        raise _NoModelError(f"The file is not an ONNX model: {reason_of(error)}") from None
     if not model.HasField("graph"):
-        raise InputError("The file is not an ONNX model: it holds no graph.")
+        raise _NoModelError("The file is not an ONNX model: it holds no graph.")
+    tensors = list(_external_tensors(model))
+    for tensor in tensors:
+        location = next((one.value for one in tensor.external_data if one.key == "location"), "")
+        try:
+            # It refuses a path that leaves the folder, and a link.
+            load_external_data_for_tensor(tensor, str(path.parent))
+        except Exception:
+            raise InputError(
+                f"The model's external data {quoted(location)} is not a whole, plain file beside "
+                "it. `rusim model install` and `SimClient.upload_model` send the two as one."
+            ) from None
+        if (size := size + len(tensor.raw_data)) > LARGEST_MODEL_BYTES:
+            raise InputError(_TOO_LARGE)
+    return bytes(model.SerializeToString()) if tensors else None
+
+
+def _external_tensors(model: Any) -> Iterator[Any]:
+    """Tensors also sit in attributes, subgraphs and functions, so every message is visited."""
+    import onnx
+
     waiting: list[Any] = [model]
     while waiting:
         message = waiting.pop()
@@ -59,7 +103,4 @@ def _refuse_external_data(content: bytes) -> None:
                 if field.message_type:
                     waiting.extend([value] if hasattr(value, "ListFields") else value)
         elif message.external_data or message.data_location == onnx.TensorProto.EXTERNAL:
-            raise InputError(
-                "The model refers to external data. Export it as one file "
-                "(`external_data=False` in torch.onnx.export)."
-            )
+            yield message

@@ -17,7 +17,8 @@ class AutopilotParams(Params):
         "autopilot.loop_interval_s",
         0.01,
         1,
-        "Between decisions. In simulation, a multiple of 0.01.",
+        "Between decisions. In simulation, a multiple of 0.01. "
+        "A model that knows its trained step length takes that by default.",
     )
     max_duration_s: float = Field(
         60.0, alias="autopilot.max_duration_s", gt=0, le=1e7, description="Then the run ends."

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from uavsim.autopilot.compatibility import SIMULATION, Vehicle, require_compatible
@@ -17,7 +18,9 @@ from uavsim.autopilot.host import (
     new_pilot,
 )
 from uavsim.autopilot.models import find_model
+from uavsim.autopilot.offer import Tensor, offer_settings
 from uavsim.autopilot.params import AutopilotParams
+from uavsim.autopilot.policy import FRAME
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.files.named_tuples import named
@@ -27,9 +30,11 @@ from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.participant import Participant, Question
 from uavsim.scenario.runtime.route_driver import begin_route_again
 from uavsim.scenario.runtime.schedule import Slot
-from uavsim.sim.command import STOP, Command
 from uavsim.sim.config import Settings
+from uavsim.sim.learning.description import action_types
+from uavsim.sim.learning.observations import Part, available_parts
 from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.reports import Frame
 from uavsim.sim.snapshot import Json
 from uavsim.sim.specs import Agent
 
@@ -96,6 +101,7 @@ class AutopilotParticipant(Participant):
         self.responder = scene.transport.host(AutopilotHost)
         self._runs: dict[int, _Run] = {}
         self._run_count = 0
+        self._parts: dict[int, dict[str, Part]] = {}
         for agent, spec in scene.with_profile(AUTOPILOT).items():
             self._runs[agent] = self._new_run(agent, {}, spec.agent.driver.repeats, False)
         scene.schedule.add(map(self._slot, self._runs))
@@ -132,6 +138,8 @@ class AutopilotParticipant(Participant):
             )
         merged = {key: own.param_texts[key] for key in sorted(known & own.param_texts.keys())}
         merged |= {**settings, VEHICLE_ID_KEY: own.vehicle.id}
+        types = {name: part.type for name, part in self._parts_of(agent).items()}
+        merged |= offer_settings(types, action_types(own))
         params = AutopilotParams.parse(merged, own.index)
         period_ticks = loop_ticks_of(params, own.index)
         _check_model(own, params.model)
@@ -152,6 +160,11 @@ class AutopilotParticipant(Participant):
             repeats,
             by_hand,
         )
+
+    def _parts_of(self, agent: int) -> dict[str, Part]:
+        if agent not in self._parts:
+            self._parts[agent] = available_parts(self.scene.simulation, agent)
+        return self._parts[agent]
 
     def _slot(self, agent: int) -> Slot:
         run, world = self._runs[agent], self.scene.world_of(agent)
@@ -176,16 +189,24 @@ class AutopilotParticipant(Participant):
             if self._slot_of(agent) is slot and not self.is_held(slot) and self._goes_on(slot):
                 run, (state,) = self._runs[agent], scene.simulation.states([agent])
                 header = (scene.episode, scene.simulation.agents[agent].agent_id, run.number)
-                frame = scene.observer.perception.driver_frame(agent)
-                content = AutopilotInput(*header, state.tick, run.settings, state.telemetry, frame)
-                yield Question(self, [slot], content)
+                sensed = (state.telemetry, *self._observe(agent, run.status))
+                yield Question(
+                    self, [slot], AutopilotInput(*header, state.tick, run.settings, *sensed)
+                )
+
+    def _observe(self, agent: int, status: PilotStatus) -> tuple[Frame | None, tuple[Tensor, ...]]:
+        """What the model needs or, until a node has said what that is, all that there is."""
+        parts, who = self._parts_of(agent), np.array([agent])
+        needs = status.needs if status.loop_interval_s else (FRAME, *parts)
+        frame = self.scene.observer.perception.driver_frame(agent) if FRAME in needs else None
+        return frame, tuple(Tensor.of(n, parts[n].read(who)[0]) for n in needs if n in parts)
 
     def _goes_on(self, slot: Slot) -> bool:
         """A run ends with its route. One that repeats begins again there, or when out of time."""
         scene, run = self.scene, self._runs[slot.agent]
         tick, has_arrived = (
             scene.simulation.tick_of(slot.agent),
-            scene.observer.completed(slot.agent),
+            run.status.ends_with_route and scene.observer.completed(slot.agent),
         )
         is_late = (
             tick - run.began_tick
@@ -212,9 +233,9 @@ class AutopilotParticipant(Participant):
         if not status.is_running:
             self._drop_slot(agent)
             return
-        command = Command(status.last_throttle, status.last_steer)
-        # An aircraft sinks, and a car rolls on, without the brake.
-        self.command(slot, output.tick, STOP if command == Command() else command)
+        # Only from the first answer on, since the model may be on another computer.
+        slot.period_ticks = run.period_ticks = max(round(status.loop_interval_s * TICKS_PER_S), 1)
+        self.command(slot, output.tick, output.command)
 
     def expire(self, slot: Slot, silent_s: float) -> None:
         super().expire(slot, silent_s)
@@ -233,6 +254,7 @@ class AutopilotParticipant(Participant):
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
         self._runs = {bodies[agent]: run for agent, run in self._runs.items() if agent in bodies}
+        self._parts.clear()
 
     def save(self) -> Json:
         runs = {str(agent): named(vars(run)) for agent, run in self._runs.items()}

@@ -1,10 +1,12 @@
 """An ONNX model, and how observations become its inputs."""
 
+import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,14 +14,28 @@ import numpy.typing as npt
 
 from uavsim.autopilot.actions import Output, Wish, read_output
 from uavsim.autopilot.images import Pixels, luma, squash
-from uavsim.autopilot.inputs import VECTOR_SIZE, Inputs, Port, read_inputs
+from uavsim.autopilot.inputs import (
+    VECTOR_SIZE,
+    Inputs,
+    PartInput,
+    read_inputs,
+    sources_of_version_1,
+)
 from uavsim.autopilot.metadata import METADATA_KEY, Metadata, json_object
 from uavsim.autopilot.onnx_file import open_session, reason_of
-from uavsim.errors import InputError, UavsimError
+from uavsim.autopilot.ports import Port
+from uavsim.errors import InputError, UavsimError, quoted
 from uavsim.sim.command import Values
 from uavsim.sim.descriptors import LINE_KEYS, NO_ECHO_M, RANGE_KEY, RANGE_SCALE_M
+from uavsim.sim.learning.description import CONTINUOUS, CONTROLS, DISCRETE, ActionType
+from uavsim.sim.records import Array
 
 SPEED_KEY = "sensor.speedometer.mps"
+FRAME = "frame"  # among a model's needs: the driver's view, whatever mode the camera has
+_TRIAL_SIZE = 36  # of a dynamic axis
+
+Arrays = Mapping[str, Array]
+NO_ARRAYS: Arrays = MappingProxyType({})
 
 
 class PolicyError(UavsimError):
@@ -32,6 +48,7 @@ class Observation(NamedTuple):
     image: Pixels | None
     range_m: float
     vector: tuple[float, ...]
+    parts: dict[str, Array]  # by the name of the input, and ready for it
 
 
 def reading(telemetry: Values, key: str) -> float:
@@ -54,7 +71,12 @@ class Policy:
     assumptions: tuple[str, ...]
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], metadata: Mapping[str, Any] | None = None) -> Self:
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        metadata: Mapping[str, Any] | None = None,
+        is_version_1: bool = False,
+    ) -> Self:
         """`metadata` overrides the file's own. A model that cannot drive raises InputError."""
         session = open_session(Path(path))
         try:
@@ -63,18 +85,14 @@ class Policy:
             names = [port.name for port in session.get_outputs()]
         except UnicodeDecodeError:
             raise InputError("The model holds names or metadata that are not UTF-8.") from None
-        said = Metadata.read(json_object(own, "The model's own metadata"), metadata or {})
+        migrated = {"inputSources": sources_of_version_1(ports)} if is_version_1 else {}
+        said = Metadata.read(json_object(own, "The model's own metadata"), metadata or {}, migrated)
         assumptions: list[str] = []
-        inputs = read_inputs(ports, said, assumptions)
-        trial = _observe(inputs, np.full((1, 1, 3), 128, np.uint8), {})
-        try:
-            results = session.run(names, _feed(inputs, [trial]))
-        except Exception as error:
-            raise InputError(f"The model fails on a trial input: {reason_of(error)}") from None
-        output = read_output(
-            dict(zip(names, results, strict=True)), said.action_schema, assumptions
+        inputs = read_inputs(ports, names, said, assumptions)
+        results = _try_out(session, names, inputs, said)
+        return cls(
+            session, inputs, read_output(results, said, assumptions), said, tuple(assumptions)
         )
-        return cls(session, inputs, output, said, tuple(assumptions))
 
     @property
     def image_size(self) -> tuple[int, int] | None:
@@ -85,23 +103,89 @@ class Policy:
     def frame_stack(self) -> int:
         return self.inputs.frames
 
-    def observe(self, rgb: Pixels | None, telemetry: Values) -> Observation:
-        return _observe(self.inputs, rgb, telemetry)
+    @functools.cached_property
+    def observation_names(self) -> frozenset[str]:
+        """Those that it takes, apart from the vector."""
+        image, ranges, _, parts, _ = self.inputs
+        names = [name for part in parts for name in part.sources]
+        return frozenset(names + ["image"] * bool(image) + ["ultrasonic"] * bool(ranges))
 
-    def infer(self, history: Sequence[Observation]) -> Wish:
-        """`history` is oldest first. If it is short, its first observation is repeated."""
+    @functools.cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The observations that a simulation should read for it, besides telemetry."""
+        names = {name for part in self.inputs.parts for name in part.sources}
+        if self.inputs.image:
+            names.add("image" if self.metadata.trained_with else FRAME)
+        return tuple(sorted(names))
+
+    @functools.cached_property
+    def trained_settings(self) -> dict[str, str]:
+        """Those of the sensors that it reads, if it has a description."""
+        described = self.metadata.trained_with
+        types = described.observations if described else {}
+        used = (types[name] for name in sorted(self.observation_names & types.keys()))
+        return {key: value for one in used for key, value in one.settings.items()}
+
+    @functools.cached_property
+    def action_type(self) -> ActionType:
+        if described := self.metadata.trained_with:
+            return described.actions
+        name = DISCRETE if self.output.discrete else CONTINUOUS
+        return ActionType(name=name, keys=CONTROLS, middles=(0, 0), scales=(1, 1))
+
+    def observe(
+        self, rgb: Pixels | None, telemetry: Values, observations: Arrays = NO_ARRAYS
+    ) -> Observation:
+        """`observations` are as an environment gives them, for one vehicle."""
+        if self.metadata.trained_with:
+            rgb = observations.get("image", rgb)
+        return _observe(self.inputs, rgb, telemetry, observations)
+
+    def infer(self, history: Sequence[Observation], memory: dict[str, Array] | None = None) -> Wish:
+        """`history` is oldest first. If it is short, its first observation is repeated.
+
+        `memory` holds the recurrent state, and is brought up to date. It is empty at first.
+        """
+        memory, states = {} if memory is None else memory, self.inputs.states
+        names = [*self.output.names, *(state.output for state in states)]
         try:
-            (result,) = self.session.run([self.output.name], _feed(self.inputs, history))
+            results = self.session.run(names, _feed(self.inputs, history) | memory)
         except Exception as error:
             raise PolicyError(f"The model failed: {reason_of(error)}") from None
-        if result.size != len(self.output.meanings):
-            raise PolicyError(f"The model's output changed its shape, to {list(result.shape)}.")
-        if not np.isfinite(result).all():
-            raise PolicyError(f"The model's output is not finite: {result.ravel().tolist()}.")
-        return Wish(dict(zip(self.output.meanings, result.ravel().tolist(), strict=True)))
+        count = len(self.output.names)
+        memory.update(zip((state.name for state in states), results[count:], strict=True))
+        try:
+            return self.output.wish(results[:count])
+        except ValueError as error:
+            raise PolicyError(f"The model's output {error}.") from None
 
 
-def _observe(inputs: Inputs, rgb: Pixels | None, telemetry: Values) -> Observation:
+def _try_out(session: Any, names: list[str], inputs: Inputs, metadata: Metadata) -> dict[str, Any]:
+    """The outputs that are no state, for a grey picture and sensors that read nothing."""
+    types = metadata.trained_with.observations if metadata.trained_with else {}
+    trial = _observe(inputs._replace(parts=()), np.full((1, 1, 3), 128, np.uint8), {}, NO_ARRAYS)
+    for part in inputs.parts:
+        known = [types[name].shape for name in part.sources if name in types]
+        if len(known) == len(part.sources) and not part.fits(known):
+            raise InputError(f"The model's input {part.port} is not as in metadata trainedWith.")
+        shape = [size or _TRIAL_SIZE for size in part.port.shape]
+        shape[0] = shape[0] if len(shape) == 1 else 1
+        trial.parts[part.port.name] = np.zeros(shape, part.dtype)
+    try:
+        results = dict(zip(names, session.run(names, _feed(inputs, [trial])), strict=True))
+    except Exception as error:
+        raise InputError(f"The model fails on a trial input: {reason_of(error)}") from None
+    for state in inputs.states:
+        value = results.pop(state.output, None)
+        if not isinstance(value, np.ndarray) or value.dtype != state.dtype:
+            problem = f"is not a {state.dtype} tensor of its own"
+            raise InputError(f"The model's output {quoted(state.output)}, a state, {problem}.")
+    return results
+
+
+def _observe(
+    inputs: Inputs, rgb: Pixels | None, telemetry: Values, observations: Arrays
+) -> Observation:
     pixels = None
     if image := inputs.image:
         if rgb is None:
@@ -113,7 +197,22 @@ def _observe(inputs: Inputs, rgb: Pixels | None, telemetry: Values) -> Observati
     range_m = reading(telemetry, RANGE_KEY) or NO_ECHO_M
     lines = (reading(telemetry, key) for key in LINE_KEYS[::2])
     vector = (*lines, min(range_m, 1.0), reading(telemetry, SPEED_KEY) / 2, 1.0)
-    return Observation(pixels, range_m, vector)
+    parts = {}
+    if inputs.parts:
+        over_a_link = {"ultrasonic": np.array([min(range_m / RANGE_SCALE_M, 1.0)]), "image": rgb}
+        known: dict[str, Any] = {**over_a_link, **observations}
+        parts = {part.port.name: _joined(part, known) for part in inputs.parts}
+    return Observation(pixels, range_m, vector, parts)
+
+
+def _joined(part: PartInput, known: Mapping[str, Array | None]) -> Array:
+    found = [values for name in part.sources if (values := known.get(name)) is not None]
+    if len(found) < len(part.sources):
+        raise PolicyError(f"The model takes {' and '.join(part.sources)}, which is not given here.")
+    if not part.fits(shapes := [values.shape for values in found]):
+        raise PolicyError(f"The model's input {part.port} does not fit {quoted(shapes)}.")
+    flat = np.concatenate([values.ravel() for values in found]).astype(part.dtype)
+    return flat.reshape(part.shape_for(shapes))
 
 
 def _latest(history: Sequence[Observation], count: int) -> list[Observation]:
@@ -121,7 +220,8 @@ def _latest(history: Sequence[Observation], count: int) -> list[Observation]:
 
 
 def _feed(inputs: Inputs, history: Sequence[Observation]) -> dict[str, npt.NDArray[Any]]:
-    feed = {}
+    feed = {state.name: np.zeros(state.shape, state.dtype) for state in inputs.states}
+    feed |= history[-1].parts
     if image := inputs.image:
         frames = [step.image for step in _latest(history, image.frames) if step.image is not None]
         stack = np.concatenate(frames, axis=2)

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from uavsim.autopilot.actions import ACTION_NAMES
+from uavsim.autopilot.image_input import USUAL_SIDE
 from uavsim.autopilot.images import Pixels, luma, squash
-from uavsim.autopilot.inputs import USUAL_SIDE
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import Policy, PolicyError, reading
 from uavsim.autopilot.safety import SafetyFilter
 from uavsim.sim.command import Values
 from uavsim.sim.descriptors import RANGE_KEY
+from uavsim.sim.learning.description import CONTROLS
 
 
 def model_view(policy: Policy, rgb: Pixels) -> Pixels:
@@ -44,6 +45,8 @@ def preview(
         "assumptions": list(policy.assumptions),
     }
     try:
+        if policy.action_type.keys != CONTROLS:
+            raise PolicyError(f"A preview shows no `{policy.action_type.name}` actions.")
         wish = policy.infer([policy.observe(rgb, telemetry)])
     except PolicyError as error:
         return fields | {"reason": str(error)}

@@ -46,6 +46,7 @@ class Model(NamedTuple):
     metadata_path: Path | None = None
     metrics_path: Path | None = None
     is_active_by_default: bool = False  # as the first upload, which holds only in simulation
+    format_version: int = 2
 
     @property
     def label(self) -> str:
@@ -282,7 +283,7 @@ class Registry:
             if any((each.name.casefold(), each.version.casefold()) == label for each in records):
                 raise InputError(f"{quoted(name)} already has a version {quoted(version)}.")
             record = Record(
-                format_version=1,
+                format_version=2,
                 sequence=1 + max((each.sequence for each in records), default=0),
                 name=name,
                 version=version,
@@ -320,6 +321,7 @@ class Registry:
                 self.folder / model_id / _METADATA,
                 self.folder / model_id / _METRICS,
                 model_id == active_id and not choices.active_model_id,
+                record.format_version,
             )
             for model_id, record in records.items()
         }

@@ -39,7 +39,7 @@ class _Stored(BaseModel):
 
 
 class Record(_Stored):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]  # in 1, an input of an unknown name was fed by its place
     sequence: int  # the order of arrival from 1, whatever the clock did
     name: str
     version: str

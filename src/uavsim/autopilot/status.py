@@ -22,3 +22,8 @@ class PilotStatus(NamedTuple):
     stop_reason: str = ""
     assumptions: tuple[str, ...] = ()  # about the model's inputs, where it does not say
     probabilities: tuple[float, ...] = ()  # of the last step, in the order of DISCRETE_ACTIONS
+    last_action: tuple[float, ...] = ()  # from -1 to 1, as an environment takes it; none is a stop
+    # What the model asks of its run. The interval is 0 until the model is loaded.
+    loop_interval_s: float = 0.0
+    needs: tuple[str, ...] = ()
+    ends_with_route: bool = True

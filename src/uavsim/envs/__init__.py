@@ -6,19 +6,25 @@ _TASKS: dict[str, dict[str, object]] = {
     "Corridor-v0": {
         "scenario": "learn-corridor",
         "observations": ("image", "ultrasonic"),
+        "actions": "discrete",
         "image_size": 84,
     },
     "Maze-v0": {
         "scenario": "learn-maze",
         "observations": ("image", "ultrasonic"),
+        "actions": "discrete",
         "image_size": 84,
     },
-    "MazeLidar-v0": {"scenario": "learn-maze-lidar", "observations": ("lidar",)},
+    "MazeLidar-v0": {
+        "scenario": "learn-maze-lidar",
+        "observations": ("lidar",),
+        "actions": "discrete",
+    },
     "Hover-v0": {
         "scenario": "learn-hover",
         "observations": ("goal", "motion"),
         "actions": "twist",
-        "reward": "hover",
+        "task": "hover",
     },
     "Scenario-v0": {},
 }

@@ -1,4 +1,4 @@
-"""The forms that an action can take, and how each becomes a row of commands."""
+"""A learner's action space, and how its actions become rows of commands."""
 
 import math
 
@@ -6,66 +6,82 @@ import numpy as np
 from gymnasium import spaces
 
 from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Twist
 from uavsim.sim.command import DISCRETE_ACTIONS
-from uavsim.sim.descriptors import Agility
 from uavsim.sim.kernels.jit import kernel
-from uavsim.sim.records import BRAKE, FORWARD_MPS, STEER, THROTTLE, Array
+from uavsim.sim.learning.description import CONTROLS, DISCRETE, action_types, usual_action_type
+from uavsim.sim.records import BRAKE, STEER, THROTTLE, Array
+from uavsim.sim.specs import Agent
 
-MODES = ("discrete", "continuous", "twist")
 _DISCRETE = np.array(list(DISCRETE_ACTIONS.values()))
+_CHOICES = frozenset(range(len(_DISCRETE)))
 
 
 @kernel
-def _write(values: Array, first: int, scales: Array, learners: Array, commands: Array) -> bool:
-    """Fill columns from `first` on, clamped. Nothing is written unless all values are finite."""
-    for value in values.flat:
-        if not math.isfinite(value):
-            return False
+def _write(values: Array, form: Array, learners: Array, commands: Array, history: Array) -> None:
+    """The rows of `form` are each value's column, middle and scale."""
     for number in range(len(learners)):
         row = commands[learners[number]]
         for column in range(len(row)):
             row[column] = 0.0 if column in (THROTTLE, STEER, BRAKE) else math.nan
-        for column in range(len(scales)):
-            row[first + column] = min(max(values[number, column], -1.0), 1.0) * scales[column] + 0.0
+        for part in range(values.shape[1]):
+            value = min(max(values[number, part], -1.0), 1.0)
+            history[1, number, part], history[0, number, part] = history[0, number, part], value
+            row[int(form[0, part])] = form[1, part] + value * form[2, part]
+
+
+@kernel
+def _are_finite(values: Array) -> bool:
+    for value in values.flat:
+        if not math.isfinite(value):
+            return False
     return True
 
 
 class Actions:
-    """The action space of learners that have the same vehicle, and its translation to commands."""
+    """The actions of one agent, in each of the `bodies` that are its copies.
 
-    def __init__(self, mode: str, agility: Agility) -> None:
-        if mode not in MODES:
-            raise InputError(f"actions: should be one of {', '.join(MODES)}, not {quoted(mode)}")
-        speed_mps, yaw_rate_radps = agility[:2]
-        up_mps = max(speed_mps, agility.top_climb_mps)  # one scale for all axes, if it reaches
-        twist = mode == "twist"
-        self._first = FORWARD_MPS if twist else THROTTLE
-        self._scales = (
-            np.array([speed_mps, speed_mps, up_mps, yaw_rate_radps]) if twist else np.ones(2)
-        )
-        self._discrete = mode == "discrete"
+    Attributes:
+        history: Each copy's last action and the one before, as values from -1 to 1.
+    """
+
+    def __init__(self, name: str | None, agent: Agent, bodies: Array) -> None:
+        types = action_types(agent)
+        name = usual_action_type(agent) if name is None else name
+        if not (isinstance(name, str) and name in types):
+            raise InputError(
+                f"actions: should be one of {', '.join(types)} for a {agent.vehicle.id}, "
+                f"not {quoted(name)}"
+            )
+        self.type, self._bodies = types[name], bodies
+        channels = (channel.id for channel in agent.vehicle.channels)
+        columns = [*CONTROLS, "brake", *Twist._fields, *channels]
+        keys, middles, scales = self.type.keys, self.type.middles, self.type.scales
+        self._form = np.array([[*map(columns.index, keys)], middles, scales], np.float64)
+        self._shape, self._is_discrete = (len(bodies), len(keys)), name == DISCRETE
+        self.history = np.zeros((2, *self._shape))
         self.space: spaces.Space[object] = (
             spaces.Discrete(len(_DISCRETE))
-            if self._discrete
-            else spaces.Box(-1, 1, self._scales.shape)
+            if self._is_discrete
+            else spaces.Box(-1, 1, (len(keys),))
         )
 
-    def apply(self, actions: object, learners: Array, commands: Array) -> None:
-        """Write one action for each of `learners` into `commands`, or refuse them all."""
-        given = np.asarray(actions)
-        if self._discrete:
-            whole = given.dtype.kind in "iu" and given.shape == learners.shape
+    def checked(self, actions: object) -> Array:
+        """The values of one action for each copy. Anything else is refused."""
+        given, count = np.asarray(actions), len(self._bodies)
+        if self._is_discrete:
+            whole = given.dtype.kind in "iu" and given.shape == (count,)
             if not (whole and _CHOICES.issuperset(given.tolist())):
-                raise InputError(
-                    f"each of {len(learners)} actions should be 0 to 4, not {quoted(actions)}"
-                )
-            values = _DISCRETE.take(given, 0)
-        elif given.shape == (shape := (len(learners), len(self._scales))):
-            values = np.array(given, np.float64, order="C")
-        else:
-            raise InputError(f"actions should have the shape {shape}, not {given.shape}")
-        if not _write(values, self._first, self._scales, learners, commands):
+                raise InputError(f"each of {count} actions should be 0 to 4, not {quoted(actions)}")
+            return _DISCRETE.take(given, 0)
+        if given.shape != self._shape:
+            raise InputError(
+                f"{self.type.name} actions should have the shape {self._shape}, not {given.shape}"
+            )
+        if not _are_finite(values := np.array(given, np.float64, order="C")):
             raise InputError(f"actions should be finite, not {quoted(actions)}")
+        return values
 
-
-_CHOICES = frozenset(range(len(_DISCRETE)))
+    def apply(self, values: Array, commands: Array) -> None:
+        """Write what `checked` returned into the simulation's `commands`."""
+        _write(values, self._form, self._bodies, commands, self.history)

@@ -9,7 +9,7 @@ from uavsim.errors import InputError
 from uavsim.scenario.controller import ControllerHost
 
 # Large, or tied to the simulation's arrays. The arguments and the snapshot give them again.
-_REBUILT = frozenset({"batch", "_observations", "_generator", "_generators"})
+_REBUILT = frozenset({"batch", "_generators"})
 
 
 class SnapshotPickle(EzPickle):
@@ -28,6 +28,7 @@ class SnapshotPickle(EzPickle):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         state["attributes"] = {key: one for key, one in vars(self).items() if key not in _REBUILT}
+        state["settings"] = [variant.settings for variant in self.batch.next_variants]
         # Copies of one that has not begun are workers, and must not all draw the same seeds.
         if self.batch.has_begun:
             # The user's controllers travel by pickle, which holds more than a snapshot does.
@@ -46,6 +47,8 @@ class SnapshotPickle(EzPickle):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         vars(self).update(state.get("attributes", {}))
+        if "settings" in state:
+            self.batch.next_variants = [*map(self.batch.variant, state["settings"])]
         if "snapshot" in state:
             self.restore(state["snapshot"])
             _hand_over(state["controllers"], self.batch)
@@ -56,7 +59,7 @@ def _user_hosts(batch: Batch) -> list[ControllerHost]:
         one.responder
         for _, scheduler in batch.open_scenes()
         for one in scheduler
-        if one.name in batch.task.controllers and isinstance(one.responder, ControllerHost)
+        if one.name in batch.options.controllers and isinstance(one.responder, ControllerHost)
     ]
 
 

@@ -3,15 +3,11 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
-from gymnasium.utils import seeding
 
-from uavsim.envs.actions import Actions
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import reset_copies
 from uavsim.envs.copies import SnapshotPickle
-from uavsim.envs.observations import Observations
-from uavsim.envs.snapshots import restore_batch, save_batch
-from uavsim.errors import InputError
+from uavsim.envs.observations import Observation
+from uavsim.envs.parallel_vector import ManyAgents
 from uavsim.sim.records import Array
 
 try:
@@ -21,79 +17,41 @@ except ModuleNotFoundError as error:
         "PettingZoo is missing. In the clone, run: pip install '.[pettingzoo]'"
     ) from error
 
-Observation = dict[str, Array]
-
 _CHECKER_OPTIONS = {"options": 1}  # PettingZoo's API test requires that a reset takes these
 
 
-class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
+class SimParallelEnv(ManyAgents, ParallelEnv):  # type: ignore[misc]
     """Drives several agents of a scenario, each as in `SimEnv`.
 
     They are those named in `learners`. By default they are the agents that can move and that
     nothing in the scenario drives or, if there is none, all that can move.
 
-    An agent whose episode has ended stops where it is, and so does one that is given no action.
+    An agent whose episode has ended leaves the world. One that is given no action stops.
     """
-
-    metadata: dict[str, Any] = {"name": "uavsim_v0", "render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         SnapshotPickle.__init__(self, render_mode, **options)
-        self.render_mode = render_mode
-        self.batch = batch = open_batch(options, 1, render_mode, every_agent=True)
-        self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
-        simulation, task = batch.simulation, batch.task
-        self._bodies = {
-            simulation.agents[int(index)].agent_id: np.array([index]) for index in batch.learners
-        }
-        self._actions, self._observations = {}, {}
-        for name, (index,) in self._bodies.items():
-            self._actions[name] = Actions(task.actions, simulation.agents[index].agility)
-            self._observations[name] = Observations(task.observations, simulation, int(index))
-        self.possible_agents = list(self._bodies)
+        self._open(1, render_mode, None, options)
         self.agents: list[str] = []
-        self._generator = seeding.np_random()[0]
-
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """What this agent observes."""
-        return self._observations[agent].space
-
-    def action_space(self, agent: str) -> spaces.Space[Any]:
-        """The actions that this agent takes."""
-        return self._actions[agent].space
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        """Begin an episode with all agents, and return their first observations."""
-        if options != _CHECKER_OPTIONS:
-            check_reset_options(options)
-        if seed is not None:
-            self._generator = seeding.np_random(seed)[0]
-        self.batch.reset([0], [episode_seed(seed, self._generator)])
+        """Begin an episode with all agents. `options` may hold `settings`."""
+        options = None if options == _CHECKER_OPTIONS else options
+        reset_copies(self.batch, self._generators, seed, options)
         self.agents = list(self.possible_agents)
         return self._observe(), {name: {} for name in self.agents}
 
     def step(self, actions: dict[str, Any]) -> tuple[dict[str, Any], ...]:
         """Hold each agent's action for one step. Every result goes by agent id."""
-        simulation, live = self.batch.simulation, set(self.agents)
-        if unknown := actions.keys() - self._bodies.keys():
-            raise InputError(f"Unknown agent id: {unknown.pop()!r}.")
-        for name, body in self._bodies.items():
-            if name in live and name in actions:
-                self._actions[name].apply(
-                    np.asarray(actions[name])[None], body, simulation.commands
-                )
-            else:
-                simulation.halt(int(body[0]))
-        self.batch.advance()
+        gone = set(self.possible_agents) - set(self.agents)
+        self._advance(
+            {name: np.asarray(one)[None] for name, one in actions.items() if name not in gone}
+        )
+        outcomes = {name: self.batch.learners[name].outcome() for name in self.agents}
         rewards, terminated, truncated, success, collisions = (
-            {
-                name: value
-                for name, value in zip(self._bodies, part.tolist(), strict=True)
-                if name in live
-            }
-            for part in self.batch.outcome()
+            {name: one[part].item() for name, one in outcomes.items()} for part in range(5)
         )
         observations = self._observe()
         shared = {"failures": self.batch.failures[0]} if self.batch.failures else {}
@@ -101,33 +59,35 @@ class SimParallelEnv(ParallelEnv, SnapshotPickle):  # type: ignore[misc]
             name: {"is_success": success[name], "collisions": collisions[name], **shared}
             for name in self.agents
         }
-        self.agents = [name for name in self.agents if not (terminated[name] or truncated[name])]
+        self._see_off(outcomes)
+        self.agents = self._playing()
         return observations, rewards, terminated, truncated, infos
 
+    def state(self) -> Array:
+        """Sixteen true values for each agent of the scene, learner or not.
+
+        They are 1, and its position, orientation, velocity, angular velocity and goal as in
+        `BatchState`. All are 0 for an agent that is not in the world.
+        """
+        state: Array = self._states()[0]
+        return state
+
     def render(self) -> Array | None:
-        """An RGB chase view of the first learner, or None without a `render_mode`."""
-        return self.batch.views(self.batch.learners[:1])[0] if self.render_mode else None
-
-    def close(self) -> None:
-        """End the episode: behavior services detach, and attacks end."""
-        self.batch.close()
-
-    def snapshot(self) -> bytes:
-        """Save all that the rest of this episode, and the seeds of the next ones, depend on."""
-        ended = [n for n, name in enumerate(self.possible_agents) if name not in self.agents]
-        return save_batch(self.batch, [self._generator], ended)
+        """An RGB chase view of the first learner that remains, or None without a `render_mode`."""
+        learner = self.batch.learners[(self.agents or self.possible_agents)[0]]
+        return self.batch.views(learner.bodies)[0] if self.render_mode else None
 
     def restore(self, snapshot: bytes) -> dict[str, Observation]:
         """Go on from a snapshot of an environment that was made with the same arguments."""
-        ended = restore_batch(self.batch, [self._generator], snapshot)
-        self.agents = [name for n, name in enumerate(self.possible_agents) if n not in ended]
+        self._restore(snapshot)
+        self.agents = self._playing()
         return self._observe()
+
+    def _playing(self) -> list[str]:
+        return [name for name, learner in self.batch.learners.items() if learner.playing[0]]
 
     def _observe(self) -> dict[str, Observation]:
         return {
-            name: {
-                key: part[0]
-                for key, part in self._observations[name].read(self._bodies[name]).items()
-            }
+            name: {key: part[0] for key, part in self.batch.learners[name].observe().items()}
             for name in self.agents
         }

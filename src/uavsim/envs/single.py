@@ -1,18 +1,23 @@
 """One Gymnasium environment."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from uavsim.envs.actions import Actions
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import (
+    episode_seed,
+    model_metadata,
+    open_batch,
+    steps_per_s,
+    take_reset_options,
+)
 from uavsim.envs.copies import SnapshotPickle
-from uavsim.envs.observations import Observations
+from uavsim.envs.observations import Observation
 from uavsim.envs.snapshots import restore_batch, save_batch
+from uavsim.envs.state import BatchState
 from uavsim.sim.records import Array
-
-Observation = dict[str, Array]
 
 
 class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
@@ -26,11 +31,10 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     | `continuous` | throttle and steer (positive right), each from -1 to 1 |
     | `twist`      | forward, left, up and yaw rate, as shares of the top   |
 
-    The observation is a dictionary of the parts named in `observations`. The reward is metres of
-    progress along the route or, with `reward="hover"`, exp(-metres from the waypoint). An episode
-    starts as a reset with the same seed does. It terminates when the route is done, when a hovering
-    vehicle is 5 m off, or at a collision under `sim.end_on_collision`; it is truncated after
-    `sim.duration_s`. `docs/guides/learning/learning.md` has every argument and bound.
+    A vehicle may have more. The observation is a dictionary of the parts named in `observations`
+    and `extra_observations`. The reward and the end of an episode are those of the `task`, or of
+    your own `reward` and `terminate`. An episode starts as a reset with the same seed does, and is
+    truncated after `sim.duration_s`. `docs/guides/learning/learning.md` has every argument.
     """
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"]}  # noqa: RUF012
@@ -40,34 +44,50 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
         self.render_mode = render_mode
         self.batch = batch = open_batch(options, 1, render_mode)
         self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
-        learner = int(batch.learners[0])
-        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].agility)
-        self._observations = Observations(batch.task.observations, batch.simulation, learner)
-        self.action_space, self.observation_space = self._actions.space, self._observations.space
+        self.action_space = batch.first.actions.space
+        self.observation_space = batch.first.observations.space
+
+    @property
+    def batch_state(self) -> BatchState:
+        """The true state that task functions take, with one row."""
+        return self.batch.first.state
+
+    @property
+    def last_action(self) -> Array:
+        """`batch_state.action`, which unlike the state can be sent to another process."""
+        return self.batch_state.action
+
+    def model_metadata(self) -> dict[str, Any]:
+        """The metadata with which the autopilot drives a model that was trained here."""
+        return model_metadata(self.batch, self.batch.first)
+
+    def set_settings(self, settings: Mapping[str, object]) -> None:
+        """From the next reset on, these settings go over those that it was made with."""
+        self.batch.set_settings(settings, [0])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Begin an episode, and return its first observation. It takes no `options`."""
-        check_reset_options(options)
+        """Begin an episode, and return its first observation. `options` may hold `settings`."""
+        take_reset_options(self.batch, options, [0])
         super().reset(seed=seed)
         self.batch.reset([0], [episode_seed(seed, self.np_random)])
-        return self._observe(), {}
+        return self.observe(), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Hold `action` for one step. `info` has `is_success`, `collisions` and any `failures`."""
-        batch = self.batch
-        self._actions.apply(np.asarray(action)[None], batch.learners, batch.simulation.commands)
+        batch, actions = self.batch, self.batch.first.actions
+        actions.apply(actions.checked(np.asarray(action)[None]), batch.simulation.commands)
         batch.advance()
-        reward, terminated, truncated, success, collisions = batch.outcome()
+        reward, terminated, truncated, success, collisions = batch.first.outcome()
         info = {"is_success": success.item(), "collisions": collisions.item()}
         if batch.failures:
             info["failures"] = batch.failures[0]
-        return self._observe(), reward.item(), terminated.item(), truncated.item(), info
+        return self.observe(), reward.item(), terminated.item(), truncated.item(), info
 
     def render(self) -> Any:
         """An RGB chase view of the learner, or None without a `render_mode`."""
-        return self.batch.views(self.batch.learners)[0] if self.render_mode else None
+        return self.batch.views(self.batch.first.bodies)[0] if self.render_mode else None
 
     def close(self) -> None:
         """End the episode: behavior services detach, and attacks end."""
@@ -80,9 +100,8 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     def restore(self, snapshot: bytes) -> Observation:
         """Go on from a snapshot of an environment that was made with the same arguments."""
         restore_batch(self.batch, [self.np_random], snapshot)
-        return self._observe()
+        return self.observe()
 
-    def _observe(self) -> Observation:
-        return {
-            name: part[0] for name, part in self._observations.read(self.batch.learners).items()
-        }
+    def observe(self) -> Observation:
+        """The present observation."""
+        return {name: part[0] for name, part in self.batch.first.observe().items()}

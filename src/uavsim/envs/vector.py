@@ -1,6 +1,6 @@
 """The native batch, which `gymnasium.make_vec` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,21 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from uavsim.envs.actions import Actions
-from uavsim.envs.batch import check_count
-from uavsim.envs.common import check_reset_options, episode_seed, open_batch, steps_per_s
+from uavsim.envs.common import (
+    chosen_copies,
+    episode_seed,
+    model_metadata,
+    open_batch,
+    reset_copies,
+    steps_per_s,
+)
 from uavsim.envs.copies import SnapshotPickle
-from uavsim.envs.observations import Observations
+from uavsim.envs.observations import Observation
 from uavsim.envs.snapshots import restore_batch, save_batch
-from uavsim.errors import InputError
+from uavsim.envs.state import BatchState
+from uavsim.errors import InputError, quoted
 from uavsim.sim.kernels.threads import usable_cores
 from uavsim.sim.records import Array
-
-Observation = dict[str, Array]
-
-_NO_STEP_LIMIT = -1  # as in `gymnasium.make`
 
 
 class _StackedBox(spaces.Box):
@@ -41,7 +43,8 @@ class _StackedBox(spaces.Box):
 class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
     """Many `SimEnv`s in one simulation, with the same results as each of them alone.
 
-    An environment whose episode ended is reset by the next step, which ignores its action.
+    `autoreset_mode` is one of Gymnasium's. By default an environment whose episode ended is reset
+    by the next step, which ignores its action.
     """
 
     metadata: dict[str, Any] = {  # noqa: RUF012
@@ -54,29 +57,58 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         num_envs: int = 1,
         render_mode: str | None = None,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        SnapshotPickle.__init__(self, num_envs, render_mode, max_episode_steps, **options)
-        check_count("num_envs", num_envs)
+        SnapshotPickle.__init__(
+            self, num_envs, render_mode, max_episode_steps, autoreset_mode, **options
+        )
+        try:
+            self.autoreset_mode = mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = ", ".join(one.value for one in AutoresetMode)
+            raise InputError(
+                f"autoreset_mode: should be one of {modes}, not {quoted(autoreset_mode)}"
+            ) from None
         self.num_envs, self.render_mode = num_envs, render_mode
         self.batch = batch = open_batch(
-            {"threads": usable_cores(), **options}, num_envs, render_mode
+            {"threads": usable_cores(), **options}, num_envs, render_mode, max_episode_steps
         )
-        if max_episode_steps is not None and max_episode_steps != _NO_STEP_LIMIT:
-            check_count("max_episode_steps", max_episode_steps, f", or {_NO_STEP_LIMIT} for none")
-            batch.last_tick = min(batch.last_tick, max_episode_steps * batch.step_ticks)
-        self.metadata = {**self.metadata, "render_fps": steps_per_s(batch)}
-        learner = int(batch.learners[0])
-        self._actions = Actions(batch.task.actions, batch.simulation.agents[learner].agility)
-        self._observations = Observations(batch.task.observations, batch.simulation, learner)
-        self.single_action_space = self._actions.space
-        self.single_observation_space = self._observations.space
+        self.metadata = {**self.metadata, "render_fps": steps_per_s(batch), "autoreset_mode": mode}
+        self.single_action_space = batch.first.actions.space
+        self.single_observation_space = batch.first.observations.space
         self.action_space = batch_space(self.single_action_space, num_envs)
+        boxes = batch.first.observations.boxes
         self.observation_space = spaces.Dict(
-            {name: _StackedBox(box, num_envs) for name, box in self._observations.boxes.items()}
+            {name: _StackedBox(box, num_envs) for name, box in boxes.items()}
         )
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._ended: list[int] = []
+
+    @property
+    def batch_state(self) -> BatchState:
+        """The true state that task functions take."""
+        return self.batch.first.state
+
+    @property
+    def last_action(self) -> Array:
+        """`batch_state.action`, as `SimEnv` has it."""
+        return self.batch_state.action
+
+    def model_metadata(self) -> dict[str, Any]:
+        """The metadata with which the autopilot drives a model that was trained here."""
+        return model_metadata(self.batch, self.batch.first)
+
+    def set_settings(self, settings: Mapping[str, object], indices: Any = None) -> None:
+        """From their next reset on, these settings go over those that the batch was made with.
+
+        `indices` chooses the environments: a number, a list of them or a mask. By default all.
+        """
+        self.batch.set_settings(settings, chosen_copies(self.batch, indices))
+
+    def observe(self) -> Observation:
+        """The present observations."""
+        return self.batch.first.observe()
 
     def reset(
         self,
@@ -86,49 +118,68 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
     ) -> tuple[Observation, dict[str, Any]]:
         """Begin new episodes in all environments, or in those of `options["reset_mask"]`.
 
-        One seed `s` stands for `s`, `s + 1`, and so on.
+        One seed `s` stands for `s`, `s + 1`, and so on. `options` may also hold `settings`.
         """
-        check_reset_options(options, "reset_mask")
-        mask = np.asarray((options or {}).get("reset_mask", [True] * self.num_envs))
-        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise InputError(f"reset_mask: should be {self.num_envs} booleans")
-        if seed is None or isinstance(seed, int | np.integer):
-            super().reset(seed=None if seed is None else int(seed))
-            seed = [None if seed is None else int(seed) + number for number in range(self.num_envs)]
-        if len(seed) != self.num_envs:
-            raise InputError(f"seed: should be one number, or {self.num_envs} of them")
-        numbers = np.flatnonzero(mask).tolist()
-        for number in numbers:
-            if (own := seed[number]) is not None:
-                self._generators[number] = seeding.np_random(int(own))[0]
-        self.batch.reset(numbers, [episode_seed(seed[n], self._generators[n]) for n in numbers])
-        self._ended = [number for number in self._ended if not mask[number]]
-        return self._observations.read(self.batch.learners), {}
+        begun = set(reset_copies(self.batch, self._generators, seed, options))
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+        self._ended = [number for number in self._ended if number not in begun]
+        return self.observe(), {}
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         """Step every environment with its action, as `SimEnv.step` does."""
-        batch = self.batch
-        self._actions.apply(actions, batch.learners, batch.simulation.commands)
+        batch, learner, mode = self.batch, self.batch.first, self.autoreset_mode
+        if self._ended and mode is AutoresetMode.DISABLED:
+            raise InputError(f"Environment {self._ended[0]} has ended. Reset it with `reset_mask`.")
+        learner.actions.apply(learner.actions.checked(actions), batch.simulation.commands)
         batch.advance()
         stepped = np.ones(self.num_envs, np.bool_)
-        if ended := self._ended:
-            batch.reset(ended, [episode_seed(None, self._generators[number]) for number in ended])
-            stepped[ended] = False
-        rewards, terminated, truncated, success, collisions = batch.outcome()
-        self._ended = (terminated | truncated).nonzero()[0].tolist()
+        if self._ended:
+            stepped[self._ended] = False
+            self._begin_anew()
+        rewards, terminated, truncated, success, collisions = learner.outcome()
+        ended = terminated | truncated
+        self._ended = ended.nonzero()[0].tolist()
+        if self._ended and mode is AutoresetMode.SAME_STEP:
+            info = self._info(success, collisions, ~ended) | {
+                "final_obs": self._final_observations(),
+                "_final_obs": ended,
+                "final_info": self._info(success, collisions, ended),
+                "_final_info": ended.copy(),
+            }
+            self._begin_anew()
+        else:
+            info = self._info(success, collisions, stepped)
+        return learner.observe(), rewards, terminated, truncated, info
+
+    def _begin_anew(self) -> None:
+        ended, self._ended = self._ended, []
+        self.batch.reset(ended, [episode_seed(None, self._generators[number]) for number in ended])
+
+    def _info(self, success: Array, collisions: Array, of: Array) -> dict[str, Any]:
         info = {
-            "is_success": success & stepped,
-            "_is_success": stepped,
-            "collisions": collisions,
-            "_collisions": stepped.copy(),
+            "is_success": success & of,
+            "_is_success": of,
+            "collisions": collisions * of,
+            "_collisions": of.copy(),
         }
-        for number, failures in batch.failures.items():
-            self._add_info(info, {"failures": failures}, number)
-        return self._observations.read(batch.learners), rewards, terminated, truncated, info
+        for number, failures in self.batch.failures.items():
+            if of[number]:
+                self._add_info(info, {"failures": failures}, number)
+        return info
+
+    def _final_observations(self) -> Array:
+        parts, finals = (
+            self.batch.first.observe(np.array(self._ended)),
+            np.full(self.num_envs, None),
+        )
+        for row, number in enumerate(self._ended):
+            finals[number] = {name: part[row] for name, part in parts.items()}
+        return finals
 
     def render(self) -> Any:
         """An RGB chase view of each learner, or None without a `render_mode`."""
-        return tuple(self.batch.views(self.batch.learners)) if self.render_mode else None
+        return tuple(self.batch.views(self.batch.first.bodies)) if self.render_mode else None
 
     def close_extras(self, **kwargs: Any) -> None:
         """End the episodes: behavior services detach, and attacks end."""
@@ -141,4 +192,4 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
     def restore(self, snapshot: bytes) -> Observation:
         """Go on from a snapshot of an environment that was made with the same arguments."""
         self._ended = restore_batch(self.batch, self._generators, snapshot)
-        return self._observations.read(self.batch.learners)
+        return self.observe()

@@ -17,7 +17,7 @@ from uavsim.operator.events import Json
 from uavsim.operator.session import Session
 from uavsim.operator.sessions import CONSOLE_PREFIX
 
-USUAL_INTERVAL_MS, USUAL_DURATION_S = 140, 60
+USUAL_DURATION_S = 60
 SHORTEST_S, LONGEST_S = 5, 600
 
 
@@ -59,20 +59,24 @@ async def start(
     session: Session,
     agent_id: str = "",
     model_id: str = "",
-    loop_interval_ms: float = USUAL_INTERVAL_MS,
+    loop_interval_ms: float | None = None,
     max_duration_s: float = USUAL_DURATION_S,
 ) -> Run:
     check = session.watch_for_stop(agent_id)
     await session.check_is_own(agent_id)
     agent_id, model = await chosen_model(session, agent_id, model_id)
-    interval_s = round(min(max(loop_interval_ms, 80), 1000) / 1000, 2)  # whole ticks
     settings = {
         "autopilot.model": model.model_id,
-        "autopilot.loop_interval_s": str(interval_s),
+        "autopilot.loop_interval_s": _interval_text(loop_interval_ms),
         "autopilot.max_duration_s": str(min(max(max_duration_s, SHORTEST_S), LONGEST_S)),
     }
     check()
     return await session.start_autopilot(agent_id, settings)
+
+
+def _interval_text(interval_ms: float | None) -> str:
+    """In whole ticks. Blank leaves it to the model."""
+    return "" if interval_ms is None else f"{min(max(interval_ms, 80), 1000) / 1000:.2f}"
 
 
 async def runs(session: Session, agent_id: str, is_one_of_many: bool = False) -> list[Run]:

@@ -296,6 +296,9 @@ class VehicleDescriptor(PluginDescriptor):
     lidar: LidarMount | None = None  # where one goes, if a scene fits it
     sensors: tuple[SensorDescriptor, ...] = ()  # besides the three above
     channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake
+    # Further `actions` for learning, each with the ids of its channels; and the default one.
+    action_types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    usual_actions: str = ""
     rgb: Colour = (0.85, 0.45, 0.10)
     shape: Callable[[Mesh, Colour], None] | None = None  # draws it; by default it is its box
     # JSON Schema of a reply's `state` and of a step's body; by default they follow from the above.

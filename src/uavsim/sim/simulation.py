@@ -71,10 +71,7 @@ class Simulation:
         columns = FIRST_CHANNEL + max((model.channel_count for model in self.models), default=0)
         self.commands = np.full((len(self.agents), columns), math.nan)
         self._stops: dict[str, list[float]] = {}  # by vehicle id
-        self._has_latency = any(spec.flags.randomisation.latency for spec in worlds)
-        self._applied = self.commands.copy() if self._has_latency else self.commands
-        depth = MOST_LATENCY_TICKS + 1 if self._has_latency else 0
-        self._queue = np.full((len(self.agents), depth, columns), math.nan)
+        self._fit_queue(any(spec.flags.randomisation.latency for spec in worlds))
         self.sensors = Sensors(state, self.agents)
         changing = {
             index: functools.partial(model.faces, slot, state.bodies[index])
@@ -88,12 +85,26 @@ class Simulation:
             self._start(index)
 
     def reset_world(self, index: int, spec: WorldSpec) -> None:
-        """Start a new episode in one world, with the same agents."""
+        """Start a new episode in one world, whose agents keep their vehicles and sensors."""
         if self._layouts_are_shared:
             raise ValueError("worlds that share a layout cannot be reset one by one")
-        self.specs[index] = spec
+        old_flags, self.specs[index] = self.specs[index].flags, spec
+        if spec.flags is not old_flags and (
+            spec.flags.randomisation.latency != old_flags.randomisation.latency
+        ):
+            distinct = {id(one.flags): one.flags for one in self.specs}.values()
+            has_latency = any(flags.randomisation.latency for flags in distinct)
+            if has_latency != self._has_latency:
+                self._fit_queue(has_latency)
         self.state.load_layout(index, spec.layout)
         self._start(index)
+
+    def _fit_queue(self, has_latency: bool) -> None:
+        """Commands are queued only while some world delays them."""
+        self._has_latency = has_latency
+        self._applied = self.commands.copy() if has_latency else self.commands
+        depth = MOST_LATENCY_TICKS + 1 if has_latency else 0
+        self._queue = np.full((len(self.agents), depth, self.commands.shape[1]), math.nan)
 
     def replace_agents(
         self, worlds: Sequence[WorldSpec], bodies: Mapping[int, int], ticks: Sequence[int]
@@ -140,6 +151,7 @@ class Simulation:
         first = int(world["first_body"])
         bodies = slice(first, first + len(spec.vehicles))
         self.vehicles[bodies] = spec.vehicles
+        self.agents[bodies] = [vehicle.agent for vehicle in spec.vehicles]
         radii_m = [
             self._spawn(body, vehicle, spec) for body, vehicle in enumerate(spec.vehicles, first)
         ]

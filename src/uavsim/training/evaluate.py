@@ -11,14 +11,18 @@ import numpy as np
 import simplejpeg
 
 from uavsim.autopilot.compatibility import REAL_ROBOT, SIMULATION, Vehicle, mismatch
+from uavsim.autopilot.offer import offer_settings, require_offered
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.participant import loop_ticks_of
 from uavsim.autopilot.pilot import Pilot
-from uavsim.autopilot.policy import Policy
-from uavsim.envs.batch import Batch, Task
+from uavsim.autopilot.policy import FRAME, Policy
+from uavsim.envs.batch import Batch
+from uavsim.envs.options import Options
 from uavsim.errors import InputError
 from uavsim.sim.camera import pack
 from uavsim.sim.command import Command
+from uavsim.sim.learning.description import action_types
+from uavsim.sim.learning.observations import available_parts
 from uavsim.sim.records import TICK_S, Array
 from uavsim.training.robot_like import ROBOT_DELAY_TICKS, ROBOT_DRIVES, ROBOT_SETTINGS
 
@@ -36,28 +40,36 @@ class Episode(NamedTuple):
 
 def run_episodes(
     policy: Policy,
-    task: Task,
+    options: Options,
     seeds: Sequence[int],
     as_robot: bool = False,
     warn: Callable[[str], None] = warnings.warn,
+    name: str = "policy",
 ) -> Iterator[Episode]:
     """In the order of `seeds`. An episode's result depends on no other."""
-    if as_robot:
-        task = replace(task, settings={**ROBOT_SETTINGS, **task.settings})
-    batch = Batch(task, min(len(seeds), _AT_ONCE))
+    described = policy.metadata.trained_with
+    settings = {
+        **policy.trained_settings,
+        **(ROBOT_SETTINGS if as_robot else {}),
+        **options.settings,
+    }
+    task = described.task if described else options.task
+    batch = Batch(replace(options, settings=settings, task=task), min(len(seeds), _AT_ONCE))
     for warning in batch.warnings:
         warn(warning)
-    learner = int(batch.learners[0])
+    learner = int(batch.first.bodies[0])
     agent, _, route = batch.simulation.vehicles[learner]
     declared = policy.metadata.compatibility
     # Acting the robot is both a rehearsal for a real one's model, and a trial of a simulator's.
     is_for_robot = as_robot and not mismatch(declared, Vehicle(REAL_ROBOT, agent.vehicle.id))
     if not is_for_robot and (reason := mismatch(declared, Vehicle(SIMULATION, agent.vehicle.id))):
-        raise InputError(f"{task.scenario}: the model is {reason}")
-    if not route.waypoints_m or route.loops:
-        raise InputError(f"{task.scenario}: needs a route with an end, to tell success by")
+        raise InputError(f"{options.scenario}: the model is {reason}")
+    if not route.waypoints_m or (route.loops and task == "progress"):
+        raise InputError(f"{options.scenario}: needs a route with an end, to tell success by")
+    types = {key: part.type for key, part in available_parts(batch.simulation, learner).items()}
     if policy.image_size and not agent.camera:
-        raise InputError(f"{task.scenario}: the model needs a camera, and the agent has none")
+        raise InputError(f"{options.scenario}: the model needs a camera, and the agent has none")
+    require_offered(name, policy, {} if as_robot else offer_settings(types, action_types(agent)))
     params = AutopilotParams.parse(agent.param_texts)
     has_failed = False
     for first in range(0, len(seeds), _AT_ONCE):
@@ -75,10 +87,12 @@ def _run_together(
 ) -> list[Episode]:
     simulation, bodies = batch.simulation, batch.simulation.state.bodies
     batch.reset(range(len(seeds)), seeds)
-    learners = batch.learners[: len(seeds)].tolist()
+    learners = batch.first.bodies[: len(seeds)].tolist()
     given = {index: _in_reach(batch, index) for index in learners}
     pilots = {index: Pilot(policy, params) for index in learners}
-    loop_ticks = loop_ticks_of(params)
+    loop_ticks, last_tick = loop_ticks_of(pilots[learners[0]].params), batch.variants[0].last_tick
+    needs = () if as_robot else [name for name in policy.needs if name != FRAME]
+    sees_frame = policy.image_size and "image" not in needs
     delay_ticks = min(ROBOT_DELAY_TICKS, loop_ticks) if as_robot else 0
     ends: dict[int, tuple[bool, bool, float, float, str]] = {}
     tick = 0
@@ -87,35 +101,38 @@ def _run_together(
         for (index, pilot), state in zip(
             pilots.items(), simulation.states(list(pilots)), strict=True
         ):
-            rgb = _frame(batch, index) if policy.image_size else None
-            name, *drive = pilot.step(tick * TICK_S, rgb, state.telemetry)
-            throttle, steer = ROBOT_DRIVES[name] if as_robot else drive
-            if as_robot and throttle > 0:  # the robot meets the cap with pulses
-                throttle *= pilot.status.throttle_max
-            commands[index] = simulation.encode(index, Command(float(throttle), float(steer)))
-        until_tick = min(tick + loop_ticks, batch.last_tick)
+            rgb = _frame(batch, index) if sees_frame else None
+            seen = {
+                name: batch.first.state.observation(name)[learners.index(index)] for name in needs
+            }
+            decision = pilot.step(tick * TICK_S, rgb, state.telemetry, observations=seen)
+            command = _as_robot(decision.name, pilot) if as_robot else pilot.command
+            commands[index] = simulation.encode(index, command)
+        until_tick = min(tick + loop_ticks, last_tick)
         due_tick = min(tick + delay_ticks, until_tick)
-        _advance(batch, due_tick - tick)
+        batch.advance(due_tick - tick)
         simulation.commands[list(commands)] = list(commands.values())
-        _advance(batch, until_tick - due_tick)
+        batch.advance(until_tick - due_tick)
         tick = until_tick
 
-        outcome = batch.outcome()
+        outcome = batch.first.outcome()
         for number, index in enumerate(learners):
             over = outcome.terminated[number] or outcome.truncated[number]
             if index in pilots and (over or not pilots[index].status.is_running):
                 error = pilots.pop(index).status.last_error
                 success, body = bool(outcome.success[number]), bodies[index]
-                reached = max(int(body["waypoint"]) - given[index], 0)
-                progress = 1.0 if success else reached / (body["waypoint_count"] - given[index])
+                reached = max(batch.first.state.waypoints_reached[number] - given[index], 0)
+                share = min(reached / (body["waypoint_count"] - given[index]), 1.0)
+                progress = 1.0 if success else share
                 collided = bool(body["collisions"])
                 ends[index] = (success, collided, float(progress), tick * TICK_S, error)
     return [Episode(seed, *ends[index]) for seed, index in zip(seeds, learners, strict=True)]
 
 
-def _advance(batch: Batch, ticks: int) -> None:
-    batch.step_ticks = ticks  # the autopilot sets the pace, not the scenario
-    batch.advance()
+def _as_robot(name: str, pilot: Pilot) -> Command:
+    throttle, steer = map(float, ROBOT_DRIVES[name])
+    # The robot meets the cap with pulses.
+    return Command(throttle * pilot.status.throttle_max if throttle > 0 else throttle, steer)
 
 
 def _in_reach(batch: Batch, index: int) -> int:

@@ -6,7 +6,8 @@ import math
 import numpy as np
 from PIL import Image
 
-from uavsim.envs.batch import Batch, Task
+from uavsim.envs.batch import Batch
+from uavsim.envs.options import Options
 from uavsim.geometry.pose import Pose
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.config import SEED_LIMIT
@@ -56,7 +57,7 @@ def _batch(scene: tuple[str, str, float, float], count: int) -> Batch:
             "maze.left_turns": 3,
             "maze.right_turns": 3,
         }
-    return Batch(Task(scenario=scenario, randomisation="heavy", settings=settings), count)
+    return Batch(Options(scenario=scenario, randomisation="heavy", settings=settings), count)
 
 
 @functools.cache

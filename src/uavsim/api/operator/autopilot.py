@@ -30,8 +30,10 @@ class WithModel(ForAgent):
 
 
 class Start(WithModel):
-    loop_interval_ms: float = Field(
-        autopilot.USUAL_INTERVAL_MS, description="Kept from 80 to 1000, and rounded to tens."
+    loop_interval_ms: float | None = Field(
+        None,
+        description="Kept from 80 to 1000, and rounded to tens. "
+        "By default the model's trained step length, or else 140.",
     )
     max_duration_seconds: float = Field(
         autopilot.USUAL_DURATION_S, description="Kept from 5 to 600."

@@ -96,8 +96,11 @@ def evaluate(
     ] = "",
     scenario: Annotated[
         str,
-        typer.Option(metavar="FILE|NAME", help="Such as maze, learn-maze or learn-corridor."),
-    ] = "learn-maze",
+        typer.Option(
+            metavar="FILE|NAME",
+            help="By default the shipped one that it was trained in, or learn-maze.",
+        ),
+    ] = "",
     randomisation: Annotated[
         str, typer.Option(metavar="off|mild|heavy", help="Of looks, motors, camera and latency.")
     ] = "heavy",
@@ -114,7 +117,7 @@ def evaluate(
     """
     from uavsim.autopilot.models import open_policy
     from uavsim.autopilot.policy import Policy
-    from uavsim.envs.batch import Task
+    from uavsim.envs.options import Options
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.format.overrides import parse_overrides
     from uavsim.training.evaluate import run_episodes, summarise
@@ -127,9 +130,13 @@ def evaluate(
     else:
         policy, name = open_policy(model)
     warn(*policy.assumptions)
-    task = Task(scenario=scenario, randomisation=randomisation, settings=settings)
+    described = policy.metadata.trained_with
+    if described and not (scenario := scenario or described.scenario):
+        raise InputError("--scenario: name the file of the scenario that the model was trained in")
+    scenario = scenario or "learn-maze"
+    options = Options(scenario=scenario, randomisation=randomisation, settings=settings)
     with prints_as_notes(), progress() as bar:
-        running = run_episodes(policy, task, range(seed, seed + episodes), as_robot, warn)
+        running = run_episodes(policy, options, range(seed, seed + episodes), as_robot, warn, name)
         done = list(bar.track(running, episodes, description="driving"))
     results = {"model": name, "scenario": scenario, "seed": seed, **summarise(done)}
     if wants_json(as_json):

@@ -7,6 +7,7 @@ from pathlib import Path
 from uavsim.api.operator.model_check import check_model
 from uavsim.api.operator.models import binding_json, model_json, removal_json
 from uavsim.autopilot.metadata import Json, json_object
+from uavsim.autopilot.onnx_file import as_one_file
 from uavsim.autopilot.registry import Registry
 from uavsim.errors import UnavailableError
 from uavsim.operator.events import utc_now
@@ -28,8 +29,8 @@ class LocalModels:
     ) -> Json:
         metadata = json_object(metadata_json, "metadata")
         metrics = json_object(metrics_json, "metrics")
-        with self._registry.incoming() as path:
-            shutil.copyfile(artifact_path, path)
+        with as_one_file(artifact_path) as whole, self._registry.incoming() as path:
+            shutil.copyfile(whole, path)
             checked, assumptions = asyncio.run(check_model(path, metadata))
             model = self._registry.add(
                 path,

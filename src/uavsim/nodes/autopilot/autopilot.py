@@ -85,7 +85,7 @@ def answer_the_runtime(node: Node) -> None:
             kept.clear()
             answered.clear()
         output = host.answer(from_message(message, AutopilotInput))
-        episode, name, run, _, status = output
+        episode, name, run, _, status, _ = output
         # From any state of a run, its time can be counted on.
         if folder and kept.get(name) != (milestone := (episode, run, status.is_running)):
             kept[name] = milestone

@@ -15,6 +15,7 @@ from uavsim_msgs import msg
 
 from uavsim.autopilot.compatibility import REAL_KS0223, REAL_ROBOT, require_compatible
 from uavsim.autopilot.models import open_policy
+from uavsim.autopilot.offer import require_offered
 from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.pilot import Decision, Pilot
 from uavsim.autopilot.policy import Policy
@@ -52,11 +53,13 @@ def _open(reference: str) -> tuple[Policy, str]:
     else:  # the node is nobody's client, so it has no binding
         policy, model_id = open_policy(reference or Registry().choose("", "", REAL_ROBOT) or "")
     require_compatible(reference or model_id, policy.metadata.compatibility, REAL_KS0223)
+    require_offered(reference or model_id, policy, {})
     return policy, model_id
 
 
 def _declare_settings(node: Node) -> None:
-    known, given = AutopilotParams.known_keys(), {}
+    # Blank leaves the interval to the model.
+    known, given = AutopilotParams.known_keys(), {"autopilot.loop_interval_s": ""}
     for pair in words_parameter(node, "set", "KEY=VALUE pairs for the autopilot.* parameters."):
         key, equals, value = pair.partition("=")
         if not equals or key not in known:
@@ -132,7 +135,7 @@ class _RobotAutopilot:
             raise UnavailableError("the camera or the add-on is silent; see /diagnostics")
         self._pilot, self._decision = Pilot(policy, params, model_id), Decision()
         self._timer = self._node.create_timer(
-            params.loop_interval_s, self._step, clock=STEADY_CLOCK
+            self._pilot.params.loop_interval_s, self._step, clock=STEADY_CLOCK
         )
         self._report(self._pilot)
 

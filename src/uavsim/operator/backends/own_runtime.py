@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from typing import NamedTuple
 
+from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.operations import autopilot_status, start_autopilot, stop_autopilot
 from uavsim.contract.catalog import contract
 from uavsim.contract.results import health, step_result
@@ -175,7 +176,7 @@ class OwnRuntime(Simulator):
         before, run.status = run.status, status
         if status.steps_total != before.steps_total:
             run.last_step_at = utc_now()
-        if status.commands_sent != before.commands_sent and status.last_command:
+        if status.commands_sent != before.commands_sent and status.last_command in ACTION_NAMES:
             self.on_command(status.last_command, "autopilot", run.agent_id)
 
     async def stop_autopilot(self, agent_id: str, reason: str) -> None:

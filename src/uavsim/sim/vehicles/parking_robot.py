@@ -303,6 +303,7 @@ def described_robot(profile: ChassisProfile) -> ParkingRobotDescriptor:
         id="vehicle.parking_robot.v1",
         display_name="Parking robot",
         description="A low robot on four steered wheels, with clamp arms. Two of them carry a car.",
+        usual_actions="twist",
         device_type="ground_robot_multi_steer",
         model=ParkingRobot,
         params=params_of(profile),

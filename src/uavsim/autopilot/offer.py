@@ -1,0 +1,93 @@
+"""What a vehicle offers a model, and whether that is what the model was trained with."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from uavsim.autopilot.policy import Policy
+from uavsim.errors import InputError, quoted
+from uavsim.sim.config import Settings
+from uavsim.sim.learning.description import CONTINUOUS, DISCRETE, ObservationType
+from uavsim.sim.records import Array
+
+_OBSERVATION, _ACTIONS = "observation.", "vehicle.actions"
+_SIDES = ("camera.width", "camera.height")
+_SENSORS = ("lidar", "imu", "odometry", "ultrasonic", "depth", "segmentation")
+
+
+class Tensor(NamedTuple):
+    """One observation of one vehicle, as it travels to the autopilot."""
+
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    data: bytes
+
+    @classmethod
+    def of(cls, name: str, values: Array) -> Self:
+        return cls(name, values.dtype.str, values.shape, values.tobytes())
+
+    @property
+    def values(self) -> Array:
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+
+
+def offer_settings(
+    observations: Mapping[str, ObservationType], actions: Mapping[str, object]
+) -> dict[str, str]:
+    """A simulated vehicle's offer, as further settings of its run."""
+    settings = {_ACTIONS: ",".join(actions)}
+    for name, one in observations.items():
+        settings |= {_OBSERVATION + name: ",".join(map(str, one.shape)), **one.settings}
+    return settings
+
+
+def require_offered(model_name: str, policy: Policy, settings: Settings) -> None:
+    """Without an offer in `settings`, the vehicle is driven over a link, as a real robot is."""
+    find = _simulated_problem if _ACTIONS in settings else _link_problem
+    if problem := find(policy, settings):
+        raise InputError(f"The model {quoted(model_name, 260)} {problem}.")
+
+
+def _link_problem(policy: Policy, _settings: Settings) -> str:
+    for name in sorted(policy.observation_names - {"image", "ultrasonic"}):
+        return f"takes `{name}`, but this vehicle's link gives only `image` and `ultrasonic`"
+    if (kind := policy.action_type.name) not in (DISCRETE, CONTINUOUS):
+        return f"gives `{kind}` actions, but this vehicle's link takes only throttle and steer"
+    return ""
+
+
+def _simulated_problem(policy: Policy, settings: Settings) -> str:
+    if (kind := policy.action_type.name) not in (kinds := settings[_ACTIONS].split(",")):
+        return f"gives `{kind}` actions, but this vehicle takes only {', '.join(kinds)}"
+    if changes := policy.trained_settings.items() - _equivalent(policy, settings).items():
+        wanted = " ".join(f"--set {key}={value}" for key, value in sorted(changes))
+        return f"was trained with other sensors than this vehicle's. Give it these: {wanted}"
+    for name in sorted(policy.observation_names):
+        if _OBSERVATION + name not in settings:
+            key = "camera" if name == "image" else name
+            remedy = f". Set {key}.enabled=true" if name in ("image", *_SENSORS) else ""
+            return f"takes `{name}`, which this vehicle lacks{remedy}"
+    for part in policy.inputs.parts:
+        shapes = [
+            tuple(map(int, settings[_OBSERVATION + name].split(","))) for name in part.sources
+        ]
+        if not part.fits(shapes):
+            has = " and ".join(map(str, map(list, shapes)))
+            return f"takes {part.port}, but this vehicle's {' and '.join(part.sources)} is {has}"
+    return ""
+
+
+def _equivalent(policy: Policy, settings: Settings) -> Settings:
+    """A colour picture of another size is resized, and shows the same if its shape is the same."""
+    trained = policy.trained_settings
+    if policy.observation_names & {"depth", "segmentation"} or not all(
+        side in trained and side in settings for side in _SIDES
+    ):
+        return settings
+    (width, height), (own_width, own_height) = (
+        [float(of[side]) for side in _SIDES] for of in (trained, settings)
+    )
+    is_alike = width * own_height == height * own_width
+    return {**settings, **{side: trained[side] for side in _SIDES if is_alike}}

@@ -1,0 +1,137 @@
+"""The parts that an observation can have. Each is read for many vehicles at once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.params import Params
+from uavsim.sim.descriptors import RANGE_SCALE_M
+from uavsim.sim.kernels.jit import kernel
+from uavsim.sim.kernels.vectors import clamp
+from uavsim.sim.learning.description import ObservationType
+from uavsim.sim.records import Array
+from uavsim.sim.simulation import Simulation
+from uavsim.sim.world.surfaces import Label
+
+FARTHEST_DEPTH_M = 1000.0
+TRUTHS = ("goal", "motion", "pose")  # which no sensor measures
+_BOUND = 1000.0  # of distances and rates that have no natural one
+_WORLD_BOUND = 1e6
+_POSE = ("x_m", "y_m", "z_m", "roll_rad", "pitch_rad", "yaw_rad")
+_LIDAR_GEOMETRY = ("beams", "fov_deg", "max_m", "ahead_m", "left_m", "up_m", "turn_deg")
+
+
+class Part(NamedTuple):
+    """`read` takes bodies with the same settings, and gives a row for each."""
+
+    type: ObservationType
+    read: Callable[[Array], Array]
+    low: float
+    high: float
+    dtype: str
+
+
+@kernel
+def _read_goals(learners: Array, bodies: Array, routes_m: Array, goals_m: Array) -> None:
+    for number in range(len(learners)):
+        body = bodies[learners[number]]
+        goal_m = routes_m[learners[number], min(body.waypoint, body.waypoint_count - 1)]
+        east_m, north_m = goal_m[0] - body.x_m, goal_m[1] - body.y_m
+        goals_m[number, 0] = clamp(body.cos_yaw * east_m + body.sin_yaw * north_m, -_BOUND, _BOUND)
+        goals_m[number, 1] = clamp(body.cos_yaw * north_m - body.sin_yaw * east_m, -_BOUND, _BOUND)
+        goals_m[number, 2] = clamp(goal_m[2] - body.z_m, -_BOUND, _BOUND) if body.flies else 0.0
+
+
+@kernel
+def _read_motions(learners: Array, bodies: Array, motions: Array) -> None:
+    for number in range(len(learners)):
+        body = bodies[learners[number]]
+        motion = (
+            body.cos_yaw * body.east_mps + body.sin_yaw * body.north_mps,
+            body.cos_yaw * body.north_mps - body.sin_yaw * body.east_mps,
+            body.up_mps, body.roll_rad, body.pitch_rad,
+            body.spin_x_radps, body.spin_y_radps, body.spin_z_radps,
+        )  # fmt: skip
+        for column in range(len(motion)):
+            motions[number, column] = clamp(motion[column], -_BOUND, _BOUND)
+
+
+def _texts(sensor: str, params: Params, names: tuple[str, ...]) -> dict[str, str]:
+    return {f"{sensor}.{name}": _text(getattr(params, name)) for name in names}
+
+
+def _text(value: float | None) -> str:
+    """As `--set` takes it. Blank is the default."""
+    return "" if value is None else f"{value:.12g}"
+
+
+def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
+    """What body `index`, and any other with the same settings, can observe."""
+    agent, state = simulation.agents[index], simulation.state
+    sensors, cameras = simulation.sensors, simulation.cameras
+    parts: dict[str, Part] = {}
+
+    def add(
+        name: str,
+        shape: tuple[int, ...],
+        read: Callable[[Array], Array],
+        bounds: tuple[float, float] = (-_BOUND, _BOUND),
+        settings: dict[str, str] | None = None,
+        dtype: str = "float32",
+    ) -> None:
+        parts[name] = Part(
+            ObservationType(shape=shape, settings=settings or {}), read, *bounds, dtype
+        )
+
+    def goals(who: Array) -> Array:
+        _read_goals(who, state.bodies, state.routes_m, out := np.empty((len(who), 3), np.float32))
+        return out
+
+    def motions(who: Array) -> Array:
+        _read_motions(who, state.bodies, out := np.empty((len(who), 8), np.float32))
+        return out
+
+    def poses(who: Array) -> Array:
+        return np.stack([state.bodies[name][who] for name in _POSE], axis=1)
+
+    def ranges(who: Array) -> Array:
+        return np.array(np.minimum(sensors.ranges_m(who)[:, None] / RANGE_SCALE_M, 1.0), np.float32)
+
+    def depths_m(who: Array) -> Array:
+        return np.minimum(cameras.depths_m(who), FARTHEST_DEPTH_M)
+
+    def bounded(read: Callable[[Array], Array], bound: float = _BOUND) -> Callable[[Array], Array]:
+        return lambda who: read(who).clip(-bound, bound).astype(np.float32)
+
+    add("motion", (8,), motions)
+    add("pose", (6,), bounded(poses, _WORLD_BOUND), (-_WORLD_BOUND, _WORLD_BOUND))
+    if simulation.vehicles[index].route.waypoints_m:
+        add("goal", (3,), goals)
+    if camera := agent.camera:
+        size = (camera.height, camera.width)
+        view = {
+            "camera.width": _text(camera.width),
+            "camera.height": _text(camera.height),
+            "camera.mode": camera.mode,
+            "camera.fov_deg": _text(camera.vertical_fov_deg),
+        }
+        add("image", (*size, 3), cameras.colours, (0, 255), view, "uint8")
+        if sensors.has("depth", index):
+            add("depth", size, depths_m, (0, FARTHEST_DEPTH_M), view | {"depth.enabled": "true"})
+        if sensors.has("segmentation", index):
+            settings = view | {"segmentation.enabled": "true"}
+            add("segmentation", size, cameras.labels, (0, len(Label) - 1), settings, "uint8")
+    if sensors.has("ultrasonic", index):
+        add("ultrasonic", (1,), ranges, (0, 1), {"ultrasonic.enabled": "true"})
+    if agent.vehicle.line_tracker:
+        add("line", (5,), bounded(sensors.lines), (0, 1))
+    if sensors.has("lidar", index):
+        lidar = agent.sensors.lidar
+        settings = _texts("lidar", lidar, _LIDAR_GEOMETRY)
+        add("lidar", (lidar.beams,), sensors.scans_m, (0, float(np.float32(lidar.max_m))), settings)
+    if sensors.has("imu", index):
+        add("imu", (6,), bounded(sensors.imus), settings={"imu.enabled": "true"})
+    if sensors.has("odometry", index):
+        add("odometry", (5,), bounded(sensors.odometries), settings={"odometry.enabled": "true"})
+    return parts

@@ -1,0 +1,126 @@
+"""A Stable-Baselines3 policy and its environment's wrappers, as one PyTorch module."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
+from stable_baselines3.common.vec_env import (
+    VecEnv,
+    VecEnvWrapper,
+    VecFrameStack,
+    VecNormalize,
+    VecTransposeImage,
+)
+
+from uavsim.errors import InputError
+
+Tensors = dict[str, torch.Tensor]
+_Stage = Callable[[Tensors, Tensors], Tensors]  # takes the observation, and updates the state
+_FLAT = "flat"  # the one part of an observation that is no dictionary
+
+
+class Sb3Module(torch.nn.Module):
+    """Takes an environment's own observation and a state, and returns an action and the state.
+
+    Attributes:
+        state: The state at an episode's start: stacked frames, and an LSTM's memory.
+    """
+
+    def __init__(self, policy: Any, env: VecEnv) -> None:
+        super().__init__()
+        self.policy = policy
+        self.state: Tensors = {}
+        wrappers = []
+        while isinstance(env, VecEnvWrapper):
+            wrappers.append(env)
+            env = env.venv
+        self._is_flat = not isinstance(env.observation_space, spaces.Dict)
+        self._stages = [stage for one in reversed(wrappers) if (stage := self._stage_of(one))]
+        # `predict` turns pictures itself, if no wrapper has.
+        given = _boxes((wrappers or [env])[0].observation_space)
+        wanted = _boxes(policy.observation_space)
+        if given.keys() != wanted.keys():
+            raise InputError(f"The policy observes {', '.join(wanted)}, not {', '.join(given)}.")
+        self._stages.append(_turn({key for key in given if given[key].shape != wanted[key].shape}))
+        if lstm := getattr(policy, "lstm_actor", None):
+            for name in ("lstm_h", "lstm_c"):
+                self.state[name] = torch.zeros(lstm.num_layers, 1, lstm.hidden_size)
+
+    def _stage_of(self, wrapper: VecEnvWrapper) -> _Stage | None:
+        """Other wrappers are taken to change nothing, which the export then checks."""
+        before, after = _boxes(wrapper.venv.observation_space), _boxes(wrapper.observation_space)
+        if isinstance(wrapper, VecTransposeImage):
+            return _turn({key for key in before if before[key].shape != after[key].shape})
+        if isinstance(wrapper, VecNormalize) and wrapper.norm_obs:
+            return _normalise(wrapper)
+        if isinstance(wrapper, VecFrameStack):
+            return self._stack(before, after)
+        return None
+
+    def _stack(self, before: dict[str, spaces.Box], after: dict[str, spaces.Box]) -> _Stage:
+        axes = {}
+        for key, box in after.items():
+            is_first = is_image_space(before[key]) and is_image_space_channels_first(before[key])
+            grown = np.flatnonzero(np.subtract(box.shape, before[key].shape))
+            axes[key] = 1 + int(grown[0]) if grown.size else 1 if is_first else -1
+            self.state[f"{key}_stack"] = torch.zeros(1, *box.shape)
+
+        def stack(parts: Tensors, state: Tensors) -> Tensors:
+            for key, axis in axes.items():
+                old, size = state[f"{key}_stack"], parts[key].shape[axis]
+                kept = old.narrow(axis, size, old.shape[axis] - size)
+                state[f"{key}_stack"] = torch.cat([kept, parts[key]], axis)
+            return {key: state[f"{key}_stack"] for key in axes}
+
+        return stack
+
+    def forward(self, observation: Tensors, state: Tensors) -> tuple[torch.Tensor, Tensors]:
+        policy, state = self.policy, dict(state)
+        parts = {key: part.float() for key, part in observation.items()}
+        if self._is_flat:  # as Gymnasium's FlattenObservation does it
+            parts = {_FLAT: torch.cat([part.flatten(1) for part in parts.values()], 1)}
+        for stage in self._stages:
+            parts = stage(parts, state)
+        seen = parts[_FLAT] if self._is_flat else parts
+        if "lstm_h" in state:
+            features = policy.extract_features(seen)
+            features = features[0] if isinstance(features, tuple) else features
+            latent, memory = policy.lstm_actor(features[None], (state["lstm_h"], state["lstm_c"]))
+            state["lstm_h"], state["lstm_c"] = memory
+            return policy.action_net(policy.mlp_extractor.forward_actor(latent[0])), state
+        if hasattr(policy, "q_net"):  # its values, like logits, rank the actions
+            return policy.q_net(seen), state
+        if hasattr(policy, "action_net") and isinstance(policy.action_space, spaces.Discrete):
+            return policy.get_distribution(seen).distribution.logits, state
+        action = policy(seen, deterministic=True)
+        return action[0] if isinstance(action, tuple) else action, state
+
+
+def _boxes(space: Any) -> dict[str, spaces.Box]:
+    return dict(space.spaces) if isinstance(space, spaces.Dict) else {_FLAT: space}
+
+
+def _turn(keys: set[str]) -> _Stage:
+    """Puts these pictures' channels first."""
+    return lambda parts, _: {
+        key: part.permute(0, 3, 1, 2) if key in keys else part for key, part in parts.items()
+    }
+
+
+def _normalise(wrapper: VecNormalize) -> _Stage:
+    moments = wrapper.obs_rms if isinstance(wrapper.obs_rms, dict) else {_FLAT: wrapper.obs_rms}
+    figures = {
+        key: (torch.tensor(one.mean), torch.tensor(np.sqrt(one.var + wrapper.epsilon)))
+        for key, one in moments.items()
+    }
+    most = wrapper.clip_obs
+    return lambda parts, _: (
+        parts
+        | {
+            key: ((parts[key].double() - mean) / spread).float().clamp(-most, most)
+            for key, (mean, spread) in figures.items()
+        }
+    )
