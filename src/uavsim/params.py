@@ -41,7 +41,8 @@ class Params(BaseModel):
             return cls.model_validate({key: value for key, value in own.items() if value})
         except ValidationError as error:
             problem = error.errors()[0]
-            key = str(problem["loc"][0]) if problem["loc"] else ""
+            cause = problem.get("ctx", {}).get("error")  # a check of several keys may blame one
+            key = str(problem["loc"][0]) if problem["loc"] else getattr(cause, "key", "")
             message = f"{key}: {explain(problem)}" if key else explain(problem)
             raise InputError(message, key, agent_index) from None
 

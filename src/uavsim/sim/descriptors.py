@@ -147,6 +147,8 @@ class VehicleModel(ABC):
     draws_itself: ClassVar[bool] = False  # whether `faces` replaces the descriptor's shape
     # The velocities that it goes on with if they are put into its body, out of `MOTIONS`.
     settable_motions: ClassVar[tuple[str, ...]] = ()
+    # The world's `CRASH` records, by body. A vehicle that can crash sets its own in `reset`.
+    crashes: Array
 
     def __init__(self, descriptor: "VehicleDescriptor", members: Array) -> None:
         self.descriptor = descriptor

@@ -65,6 +65,7 @@ class Simulation:
         for vehicle in dict.fromkeys(agent.vehicle for agent in self.agents):
             members = [index for index, agent in enumerate(self.agents) if agent.vehicle is vehicle]
             self.models.append(model := vehicle.model(vehicle, np.array(members)))
+            model.crashes = state.crashes
             self._slots.update({index: (model, slot) for slot, index in enumerate(members)})
         self._coupled = [model for model in self.models if model.is_coupled]
 
@@ -126,6 +127,7 @@ class Simulation:
         for name in ("commands", "_applied", "_queue"):
             getattr(fresh, name)[new, ..., :columns] = getattr(self, name)[old, ..., :columns]
         fresh.cameras.mounts[new] = self.cameras.mounts[old]
+        fresh.state.crashes[new] = self.state.crashes[old]
         was_in, is_in = self.state.world_of[old], fresh.state.world_of[new]
         for rate_hz in (TICKS_PER_S, *fresh.sensors.held):
             before, after = self.sensors.moment(rate_hz), fresh.sensors.moment(rate_hz)
@@ -269,7 +271,7 @@ class Simulation:
 
         def move(thread: int, jobs: Array) -> None:
             move_worlds(
-                chosen, state.worlds, state.bodies, state.routes_m,
+                chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
                 state.layouts, state.boxes, state.grids, state.near(thread), jobs,
             )  # fmt: skip
 
@@ -306,7 +308,7 @@ class Simulation:
     def arrays(self) -> dict[str, Array]:
         """Everything that changes during an episode, by name. These are the live arrays."""
         arrays = {"commands": self.commands, "applied": self._applied, "queue": self._queue}
-        arrays |= self.sensors.now._asdict()
+        arrays |= {"crashed": self.state.crashes["crashed"], **self.sensors.now._asdict()}
         for rate_hz, held in self.sensors.held.items():
             arrays |= {f"{name}@{rate_hz:g}": array for name, array in held._asdict().items()}
         return arrays | {model.descriptor.id: model.state for model in self.models}
@@ -316,6 +318,7 @@ class Simulation:
         digest = hashlib.sha256(self.state.worlds.tobytes())
         for array in (self.state.bodies, *(model.state for model in self.models)):
             digest.update(array.tobytes())
+        digest.update(np.flatnonzero(self.state.crashes["crashed"]).astype("<i8").tobytes())
         return digest.hexdigest()[:32]
 
 

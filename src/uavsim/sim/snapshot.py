@@ -18,7 +18,7 @@ import numpy as np
 
 from uavsim.errors import InputError
 from uavsim.sim.physics.motion import settle_world
-from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.records import FIRST_CHANNEL, TICKS_PER_S, Array
 from uavsim.sim.simulation import Simulation
 
 VERSION = 2  # 1 held nothing of participants but their slots
@@ -33,6 +33,7 @@ _FIXED_FIELDS = frozenset({
     "height_m", "radius_m", "clearance_m", "half_wheelbase_m", "latency_ticks", "waypoint_count",
     "bucket_first", "bucket_next", "bucket_stride",
 })  # fmt: skip
+_COMMANDS = ("commands", "applied", "queue")
 _LARGEST_NUMBER = 1e12
 _TIME_IN_TICKS = re.compile(
     r"sim\.(step|duration)_s|(detour|link)\.(latency|\w+_at|\w+_for|\w+_until)_s"
@@ -128,9 +129,12 @@ def load_arrays(arrays: Mapping[str, Array], saved: Json) -> None:
     columns = _columns(arrays)
     for name, text in saved.items():
         column = columns[name]
-        values = np.frombuffer(base64.b64decode(text, validate=True), column.dtype).reshape(
-            column.shape
-        )
+        values = np.frombuffer(base64.b64decode(text, validate=True), column.dtype)
+        if name in _COMMANDS and column.size:  # a vehicle may have gained channels since
+            given = max(len(values) // math.prod(column.shape[:-1]), FIRST_CHANNEL)
+            column[..., given:] = math.nan
+            column = column[..., :given]
+        values = values.reshape(column.shape)
         may_be_blank = "/" not in name or not name.startswith(("worlds", "bodies", "sensed"))
         if (
             values.dtype.kind == "f"

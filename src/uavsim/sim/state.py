@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
+from uavsim.sim.physics.crashes import unbreakable
+from uavsim.sim.physics.gate_passing import OPENING
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
 from uavsim.sim.world.layout import Layout
 
@@ -20,7 +22,9 @@ class State:
         self.worlds["bucket_stride"] = [bucket_stride(count) for count in body_counts]
         self.world_of = np.repeat(np.arange(len(body_counts)), body_counts)
         self.bodies: Array = np.zeros(len(self.world_of), BODY)
+        self.crashes = unbreakable(len(self.bodies))
         self.routes_m: Array = np.zeros((len(self.bodies), 1, 3))
+        self.openings: Array = np.zeros((len(self.bodies), 1), OPENING)
         self.layouts: Array = np.zeros(layout_count, LAYOUT)
         self.looks: Array = np.zeros(layout_count, LOOK)
         self.boxes: Array = np.zeros((layout_count, 1), BOX)

@@ -18,7 +18,7 @@ from uavsim.scenario.runtime.spawning import repeat_changes
 from uavsim.scenario.runtime.subsystem import config_from_json, config_to_json
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import SceneConfig, Settings
-from uavsim.sim.records import FORWARD_MPS, Array
+from uavsim.sim.records import FIRST_CHANNEL, FORWARD_MPS, Array
 from uavsim.sim.snapshot import (
     Json,
     load_arrays,
@@ -77,12 +77,12 @@ def load_participants(scene: SceneContext, participants: Scheduler, saved: Json)
     def checked(row: Row) -> Row:
         columns = scene.simulation.commands.shape[1]
         if (
-            len(row) != columns
+            not FIRST_CHANNEL <= len(row) <= columns
             or any(map(math.isinf, row))
             or any(map(math.isnan, row[:FORWARD_MPS]))
         ):
             raise ValueError("a command is malformed")
-        return row
+        return row + [math.nan] * (columns - len(row))  # a vehicle may have gained channels
 
     for name, state in saved.get("participants", {}).items():  # version 1 has none
         participant = participants.by_name[name]

@@ -7,6 +7,8 @@ from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.threads import claim
 from uavsim.sim.kernels.vectors import add, dot, scale, subtract, wrap
 from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers, hash_peers, tyre_place_m
+from uavsim.sim.physics.crashes import judge_hit
+from uavsim.sim.physics.gate_passing import pass_gates
 from uavsim.sim.physics.prisms import Prism, overlap, sweep
 from uavsim.sim.records import TICK_S, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 
@@ -38,14 +40,19 @@ def _note_contact(bodies: Array, own: int, other: int, tick: int) -> None:
 
 
 @device
-def _slide(bodies: Array, own: int, near: Array, count: int, tick: int) -> tuple[Vector, bool]:
+def _slide(
+    bodies: Array, crashes: Array, own: int, near: Array, count: int, tick: int
+) -> tuple[Vector, bool]:
     """Where the wanted move ends, and whether anything was in its way."""
     body = bodies[own]
     at_m = (body.x_m, body.y_m, body.z_m)
     move_m = (body.move_x_m, body.move_y_m, max(body.move_z_m, -body.z_m))
-    if move_m[2] != body.move_z_m and body.move_z_m < -_HARD_LANDING_MPS * TICK_S:
-        _note_contact(bodies, own, -1, tick)
     blocked = move_m[2] != body.move_z_m
+    if blocked and (
+        judge_hit(bodies, crashes, own, -1, (0.0, 0.0, 1.0))
+        or body.move_z_m < -_HARD_LANDING_MPS * TICK_S
+    ):
+        _note_contact(bodies, own, -1, tick)
     for _ in range(_SLIDES):
         mover = _prism(body, at_m, body.cos_yaw, body.sin_yaw)
         first, normal, met = math.inf, (0.0, 0.0, 0.0), -1
@@ -56,7 +63,8 @@ def _slide(bodies: Array, own: int, near: Array, count: int, tick: int) -> tuple
         if first > 1.0:
             return add(at_m, move_m), blocked
         blocked = True
-        if normal[2] <= 0.0 or met >= 0 or move_m[2] < -_HARD_LANDING_MPS * TICK_S:
+        crashed = judge_hit(bodies, crashes, own, met, normal)
+        if crashed or normal[2] <= 0.0 or met >= 0 or move_m[2] < -_HARD_LANDING_MPS * TICK_S:
             _note_contact(bodies, own, met, tick)  # settling on a roof is no collision
         made = max(0.0, first + _SKIN_M / dot(move_m, normal))
         at_m = add(at_m, scale(move_m, made))
@@ -168,10 +176,10 @@ def _follow_route(body: Record, route_m: Array, from_m: Vector, to_m: Vector) ->
 
 
 @device
-def _move(bodies: Array, own: int, route_m: Array, near: Array, count: int, tick: int) -> None:
+def _move(bodies: Array, crashes: Array, own: int, near: Array, count: int, tick: int) -> None:
     body = bodies[own]
     from_m = (body.x_m, body.y_m, body.z_m)
-    to_m, stopped = _slide(bodies, own, near, count, tick)
+    to_m, stopped = _slide(bodies, crashes, own, near, count, tick)
     to_m, turned_rad, levered = _turn(bodies, own, to_m, near, count, tick)
     made_m = subtract(to_m, from_m)
     if stopped or levered:
@@ -184,7 +192,15 @@ def _move(bodies: Array, own: int, route_m: Array, near: Array, count: int, tick
         body.cos_yaw, body.sin_yaw = math.cos(yaw_rad), math.sin(yaw_rad)
         body.yaw_rad = wrap(yaw_rad)
     body.distance_m += math.sqrt(dot(made_m, made_m))
-    _follow_route(body, route_m, from_m, to_m)
+
+
+@device
+def _note_progress(body: Record, route_m: Array, openings: Array, from_m: Vector) -> None:
+    to_m = (body.x_m, body.y_m, body.z_m)
+    if openings[0].half_width_m > 0.0:
+        pass_gates(body, route_m, openings, from_m, to_m)
+    else:
+        _follow_route(body, route_m, from_m, to_m)
 
 
 @kernel
@@ -192,7 +208,9 @@ def move_worlds(
     chosen: Array,
     worlds: Array,
     bodies: Array,
+    crashes: Array,
     routes_m: Array,
+    openings: Array,
     layouts: Array,
     boxes: Array,
     grids: Array,
@@ -220,7 +238,10 @@ def move_worlds(
                     count = gather_peers(world, bodies, own, area, drift_m, near, count)
                     if body.clearance_m > 0.0:
                         count = _straddle(bodies, own, near, count, world.tick)
-                _move(bodies, own, routes_m[own], near, count, world.tick)
+                from_m = (body.x_m, body.y_m, body.z_m)
+                _move(bodies, crashes, own, near, count, world.tick)
+                if not crashes[own].crashed:
+                    _note_progress(body, routes_m[own], openings[own], from_m)
             if crowded:
                 hash_peers(world, bodies)
 

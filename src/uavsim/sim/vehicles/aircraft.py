@@ -45,12 +45,17 @@ def flight_agility(rated: Agility, params: Record) -> Agility:
     return rated._replace(**{name: float(params[name]) for name in limits})
 
 
-def flight_readings(body: Record, airspeed_mps: float, load: float) -> tuple[float, ...]:
-    """The values of `FLIGHT_KEYS`. `load` is the share of the motors' full power."""
+def flight_readings(
+    body: Record, airspeed_mps: float, load: float, scale: float = 1.0
+) -> tuple[float, ...]:
+    """The values of `FLIGHT_KEYS`. `load` is the share of the motors' full power.
+
+    `scale` is the aircraft's size. The power to hover grows with its 3.5th power.
+    """
     return (
         float(body["z_m"]),
         airspeed_mps,
         float(body["up_mps"]),
         _IDLE_V + load * (_FULL_LOAD_V - _IDLE_V),
-        _IDLE_W + load * (_FULL_LOAD_W - _IDLE_W),
+        (_IDLE_W + load * (_FULL_LOAD_W - _IDLE_W)) * scale**3.5,
     )

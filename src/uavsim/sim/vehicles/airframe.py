@@ -15,22 +15,27 @@ from uavsim.sim.kernels.vectors import (
     to_parent,
 )
 from uavsim.sim.physics.motion import WALL_FRICTION
-from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
+from uavsim.sim.records import GRAVITY_MPS2, Record
 
 # Front left, front right, rear left, rear right. The first and the last spin clockwise from above.
 Rotors = tuple[float, float, float, float]
 ROTOR_NAMES = ("front_left", "front_right", "rear_left", "rear_right")
 
-ROTOR_OFFSET_M = 0.095  # ahead or behind, and to either side
-_TILT_GYRATION_M, _YAW_GYRATION_M = 0.07, 0.095
-_TORQUE_PER_THRUST_M = 0.016
-# Angular acceleration for each m/s² by which one pair of rotors outpulls the other.
-TILT_RESPONSE_PER_M = ROTOR_OFFSET_M / _TILT_GYRATION_M**2
-YAW_RESPONSE_PER_M = _TORQUE_PER_THRUST_M / _YAW_GYRATION_M**2
-SPIN_DAMPING_PER_S = 1.0
+ROTOR_OFFSET_M = 0.095  # of the default frame: ahead or behind, and to either side
+AIRFRAME_PARAMS = """
+    substep_s rotor_lag_s rotor_memory roll_response_per_m pitch_response_per_m yaw_response_per_m
+    roll_gyration_m pitch_gyration_m yaw_gyration_m roll_coupling pitch_coupling yaw_coupling
+    spin_damping_per_s linear_drag_per_s square_drag_per_m
+"""  # with the integers `substeps` and `speed_lags`
 
 _SKID_MPS2 = 0.8 * GRAVITY_MPS2
 _SETTLING_RADPS = 6.0  # how fast it tips back onto its legs
+
+
+def couplings(gyration_m: Vector) -> Vector:
+    """In Euler's equations: each axis's acceleration over the product of the other two spins."""
+    x, y, z = gyration_m
+    return (y / x) ** 2 - (z / x) ** 2, (z / y) ** 2 - (x / y) ** 2, (x / z) ** 2 - (y / z) ** 2
 
 
 @device
@@ -43,10 +48,16 @@ def is_supported(body: Record) -> bool:
 
 @device
 def _spool(thrust_mps2: float, wanted_mps2: float, params: Record) -> tuple[float, float]:
-    """A rotor's thrust at the end of the tick, and its mean over the tick."""
+    """A rotor's thrust at the end of the substep, and its mean over the substep."""
+    memory = params.rotor_memory
+    mean_share = (1.0 - memory) * params.rotor_lag_s / params.substep_s
+    if params.speed_lags:
+        speed = math.sqrt(wanted_mps2)
+        gap = math.sqrt(thrust_mps2) - speed
+        above_mps2 = gap * mean_share * (2.0 * speed + gap * (1.0 + memory) / 2)
+        return (speed + gap * memory) ** 2, wanted_mps2 + above_mps2
     gap_mps2 = thrust_mps2 - wanted_mps2
-    mean_share = (1.0 - params.rotor_memory) * params.rotor_lag_s / TICK_S
-    return wanted_mps2 + gap_mps2 * params.rotor_memory, wanted_mps2 + gap_mps2 * mean_share
+    return wanted_mps2 + gap_mps2 * memory, wanted_mps2 + gap_mps2 * mean_share
 
 
 @device
@@ -59,19 +70,47 @@ def _spool_rotors(state: Record, params: Record, wanted: Rotors) -> Rotors:
 
 
 @device
-def _next_spin(spin_radps: Vector, thrusts: Rotors) -> Vector:
-    """Euler's equations. Two moments of inertia are equal, so the spin precesses exactly."""
+def rotor_push_radps2(thrusts: Rotors, params: Record) -> Vector:
+    """The angular acceleration that the rotors give."""
     front_left, front_right, rear_left, rear_right = thrusts
-    angle_rad = ((_YAW_GYRATION_M / _TILT_GYRATION_M) ** 2 - 1.0) * spin_radps[2] * TICK_S
-    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
-    x, y, z = spin_radps
-    push_radps2 = (
-        TILT_RESPONSE_PER_M * ((front_left + rear_left) - (front_right + rear_right)),
-        TILT_RESPONSE_PER_M * ((rear_left + rear_right) - (front_left + front_right)),
-        YAW_RESPONSE_PER_M * ((front_left + rear_right) - (front_right + rear_left)),
+    return (
+        params.roll_response_per_m * ((front_left + rear_left) - (front_right + rear_right)),
+        params.pitch_response_per_m * ((rear_left + rear_right) - (front_left + front_right)),
+        params.yaw_response_per_m * ((front_left + rear_right) - (front_right + rear_left)),
     )
-    pushed_radps = add((cos * x - sin * y, sin * x + cos * y, z), scale(push_radps2, TICK_S))
-    return scale(pushed_radps, 1.0 / (1.0 + SPIN_DAMPING_PER_S * TICK_S))
+
+
+@device
+def _spin_energy(spin_radps: Vector, params: Record) -> float:
+    x, y, z = spin_radps
+    rim_mps = (x * params.roll_gyration_m, y * params.pitch_gyration_m, z * params.yaw_gyration_m)
+    return dot(rim_mps, rim_mps)
+
+
+@device
+def _coasted(spin_radps: Vector, params: Record) -> Vector:
+    """Euler's equations without torque. With equal roll and pitch inertia, an exact precession."""
+    x, y, z = spin_radps
+    angle_rad = (params.pitch_coupling - params.roll_coupling) / 2 * z * params.substep_s
+    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+    x, y = cos * x - sin * y, sin * x + cos * y
+    if params.yaw_coupling == 0.0:
+        return x, y, z
+    # The rest is one explicit step, held to the same energy so that no spin can grow by it.
+    uneven = (params.pitch_coupling + params.roll_coupling) / 2
+    rest_radps2 = (uneven * y * z, uneven * x * z, params.yaw_coupling * x * y)
+    after_radps = add((x, y, z), scale(rest_radps2, params.substep_s))
+    energy = _spin_energy(after_radps, params)
+    if energy == 0.0:
+        return after_radps
+    return scale(after_radps, math.sqrt(_spin_energy(spin_radps, params) / energy))
+
+
+@device
+def _next_spin(spin_radps: Vector, thrusts: Rotors, params: Record) -> Vector:
+    gained_radps = scale(rotor_push_radps2(thrusts, params), params.substep_s)
+    pushed_radps = add(_coasted(spin_radps, params), gained_radps)
+    return scale(pushed_radps, 1.0 / (1.0 + params.spin_damping_per_s * params.substep_s))
 
 
 @device
@@ -86,19 +125,20 @@ def _rotated(vector: Vector, turn_rad: Vector) -> Vector:
 
 
 @device
-def _rotate(body: Record, thrusts: Rotors) -> None:
+def _rotate(body: Record, params: Record, thrusts: Rotors) -> None:
     """Pitch and roll are the model's to set. Yaw is asked of the world, since the box turns."""
     before_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
-    after_radps = _next_spin(before_radps, thrusts)
+    after_radps = _next_spin(before_radps, thrusts, params)
     body.spin_x_radps, body.spin_y_radps, body.spin_z_radps = after_radps
     axes = axes_of(0.0, body.pitch_rad, body.roll_rad)
-    turn_rad = to_parent(axes, scale(add(before_radps, after_radps), TICK_S / 2))
+    turn_rad = to_parent(axes, scale(add(before_radps, after_radps), params.substep_s / 2))
     forward, left = _rotated(axes[0], turn_rad), _rotated(axes[1], turn_rad)
     up = cross(forward, left)
-    body.move_yaw_rad = math.atan2(forward[1], forward[0])
+    yawed_rad = math.atan2(forward[1], forward[0])
+    body.move_yaw_rad += yawed_rad
     body.pitch_rad = math.atan2(0.0 - forward[2], math.hypot(forward[0], forward[1]))
     # Taken from the new yaw, the roll is right even with the nose straight up.
-    cos, sin = math.cos(body.move_yaw_rad), math.sin(body.move_yaw_rad)
+    cos, sin = math.cos(yawed_rad), math.sin(yawed_rad)
     body.roll_rad = math.atan2(sin * up[0] - cos * up[1], cos * left[1] - sin * left[0])
 
 
@@ -109,42 +149,54 @@ def drag_per_s(through_air_mps: Vector, params: Record) -> float:
 
 
 @device
-def _translate(body: Record, params: Record, push_mps2: Vector, wind_mps: Vector) -> None:
-    """The trapezoid rule, which no amount of drag upsets."""
-    before_mps = (body.east_mps, body.north_mps, body.up_mps)
-    air_mps = subtract(before_mps, wind_mps)
-    first_mps2 = subtract(push_mps2, scale(air_mps, drag_per_s(air_mps, params)))
-    rate_per_s = drag_per_s(add(air_mps, scale(first_mps2, TICK_S / 2)), params)
-    accel_mps2 = subtract(push_mps2, scale(air_mps, rate_per_s))
-    after_mps = add(before_mps, scale(accel_mps2, TICK_S / (1.0 + rate_per_s * TICK_S / 2)))
-    body.east_mps, body.north_mps, body.up_mps = after_mps
-    body.move_x_m, body.move_y_m, body.move_z_m = scale(add(before_mps, after_mps), TICK_S / 2)
+def _ask_move(body: Record, move_m: Vector) -> None:
+    so_far_m = (body.move_x_m, body.move_y_m, body.move_z_m)
+    body.move_x_m, body.move_y_m, body.move_z_m = add(so_far_m, move_m)
 
 
 @device
-def _stand(body: Record) -> None:
+def _translate(body: Record, params: Record, push_mps2: Vector, wind_mps: Vector) -> None:
+    """The trapezoid rule, which no amount of drag upsets."""
+    before_mps, step_s = (body.east_mps, body.north_mps, body.up_mps), params.substep_s
+    air_mps = subtract(before_mps, wind_mps)
+    first_mps2 = subtract(push_mps2, scale(air_mps, drag_per_s(air_mps, params)))
+    rate_per_s = drag_per_s(add(air_mps, scale(first_mps2, step_s / 2)), params)
+    accel_mps2 = subtract(push_mps2, scale(air_mps, rate_per_s))
+    after_mps = add(before_mps, scale(accel_mps2, step_s / (1.0 + rate_per_s * step_s / 2)))
+    body.east_mps, body.north_mps, body.up_mps = after_mps
+    _ask_move(body, scale(add(before_mps, after_mps), step_s / 2))
+
+
+@device
+def _stand(body: Record, step_s: float) -> None:
     """Skid to a halt and settle level, still pressing down so that the support is felt."""
     speed_mps = math.hypot(body.east_mps, body.north_mps)
-    kept = max(1.0 - _SKID_MPS2 * TICK_S / speed_mps, 0.0) if speed_mps > 0.0 else 0.0
+    kept = max(1.0 - _SKID_MPS2 * step_s / speed_mps, 0.0) if speed_mps > 0.0 else 0.0
     body.east_mps, body.north_mps = body.east_mps * kept, body.north_mps * kept
-    body.up_mps = -GRAVITY_MPS2 * TICK_S
-    body.move_x_m, body.move_y_m = body.east_mps * TICK_S, body.north_mps * TICK_S
-    body.move_z_m, body.move_yaw_rad = body.up_mps * TICK_S / 2, 0.0
+    body.up_mps = -GRAVITY_MPS2 * step_s
+    _ask_move(body, scale((body.east_mps, body.north_mps, body.up_mps / 2), step_s))
+    body.move_yaw_rad = 0.0
     body.spin_x_radps = body.spin_y_radps = body.spin_z_radps = 0.0
-    body.pitch_rad = approach(body.pitch_rad, 0.0, _SETTLING_RADPS * TICK_S)
-    body.roll_rad = approach(body.roll_rad, 0.0, _SETTLING_RADPS * TICK_S)
+    body.pitch_rad = approach(body.pitch_rad, 0.0, _SETTLING_RADPS * step_s)
+    body.roll_rad = approach(body.roll_rad, 0.0, _SETTLING_RADPS * step_s)
+
+
+@device
+def begin_tick(body: Record) -> None:
+    """Clear the move that the substeps add up. Only -0.0 leaves every sum's bits as they are."""
+    body.move_x_m = body.move_y_m = body.move_z_m = body.move_yaw_rad = -0.0
 
 
 @device
 def fly(body: Record, state: Record, params: Record, wanted: Rotors, wind_mps: Vector) -> None:
-    """One tick. Velocity and spin are read from the body, where a contact may have cut them."""
+    """One substep. Velocity and spin are read from the body, where a contact may have cut them."""
     thrusts = _spool_rotors(state, params, wanted)
     lift_mps2 = (thrusts[0] + thrusts[1]) + (thrusts[2] + thrusts[3])
-    before = axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad)[2]
+    before = axes_of(body.yaw_rad + body.move_yaw_rad, body.pitch_rad, body.roll_rad)[2]
     if state.supported and lift_mps2 * before[2] <= GRAVITY_MPS2:
-        _stand(body)
+        _stand(body, params.substep_s)
         return
-    _rotate(body, thrusts)
+    _rotate(body, params, thrusts)
     after = axes_of(body.yaw_rad + body.move_yaw_rad, body.pitch_rad, body.roll_rad)[2]
     push_mps2 = subtract(scale(add(before, after), lift_mps2 / 2), (0.0, 0.0, GRAVITY_MPS2))
     _translate(body, params, push_mps2, wind_mps)

@@ -1,4 +1,4 @@
-"""A quadrotor's inner loops: from a velocity, through a tilt and a spin, to four thrusts."""
+"""A quadrotor's inner loops: from a velocity, or from body rates, to four thrusts."""
 
 import math
 
@@ -6,13 +6,7 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.kernels.vectors import add, axes_of, clamp, dot, scale, subtract, to_local
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
-from uavsim.sim.vehicles.airframe import (
-    SPIN_DAMPING_PER_S,
-    TILT_RESPONSE_PER_M,
-    YAW_RESPONSE_PER_M,
-    Rotors,
-    drag_per_s,
-)
+from uavsim.sim.vehicles.airframe import Rotors, drag_per_s, rotor_push_radps2
 
 CONTROL_STATE = """
     drift_east_m drift_north_m drift_up_m drag_east_mps2 drag_north_mps2 drag_up_mps2
@@ -27,6 +21,7 @@ _DRAG_FILTER_S = 0.1
 _HOLD_BELOW_MPS = 0.1
 _LONGEST_DRIFT_M = 1.0  # pushed farther than this, it gives up the rest of the way back
 _CUSHION_M, _CUSHION_GAIN_PER_S = 0.15, 3.0
+_RATE_LOOP_RADPS, _RATE_LOOP_DAMPING = 30.0, 0.8  # its natural frequency and damping ratio
 
 
 def spin_gain_per_s(rotor_lag_s: float) -> float:
@@ -86,16 +81,17 @@ def _wanted_force_mps2(
 
 
 @device
-def _mixed(lift_mps2: float, spin_radps2: Vector, most_mps2: float) -> Rotors:
+def _mixed(lift_mps2: float, spin_radps2: Vector, params: Record) -> Rotors:
     """When the rotors cannot do it all, staying upright comes first, then lift, then yaw."""
-    roll, pitch = spin_radps2[0] / TILT_RESPONSE_PER_M / 4, spin_radps2[1] / TILT_RESPONSE_PER_M / 4
-    tilting = abs(roll) + abs(pitch)
+    roll = spin_radps2[0] / params.roll_response_per_m / 4
+    pitch = spin_radps2[1] / params.pitch_response_per_m / 4
+    tilting, most_mps2 = abs(roll) + abs(pitch), params.weakest_mps2
     if tilting > most_mps2 / 2:
         kept = most_mps2 / 2 / tilting
         roll, pitch, tilting = roll * kept, pitch * kept, most_mps2 / 2
     each = clamp(lift_mps2 / 4, tilting, most_mps2 - tilting)
     room = min(each - tilting, most_mps2 - tilting - each)
-    yaw = clamp(spin_radps2[2] / YAW_RESPONSE_PER_M / 4, -room, room)
+    yaw = clamp(spin_radps2[2] / params.yaw_response_per_m / 4, -room, room)
     return (
         max(each + roll - pitch + yaw, 0.0),
         max(each - roll - pitch - yaw, 0.0),
@@ -118,11 +114,39 @@ def _thrusts(body: Record, params: Record, force_mps2: Vector, yaw_rate_radps: f
     )
     spin_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
     x, y, z = scale(subtract(wanted_radps, spin_radps), gain_per_s)
-    spin_radps2 = add((x, y, _YAW_GAIN * z), scale(spin_radps, SPIN_DAMPING_PER_S))
+    spin_radps2 = add((x, y, _YAW_GAIN * z), scale(spin_radps, params.spin_damping_per_s))
     # The lift that holds the height at the present tilt, fading out as it lies on its side.
     upright = max(vertical[2], 0.0)
     lift_mps2 = force_mps2[2] * upright / max(upright**2, 0.25)
-    return _mixed(lift_mps2, spin_radps2, params.weakest_mps2)
+    return _mixed(lift_mps2, spin_radps2, params)
+
+
+@device
+def hold_rates(
+    body: Record, state: Record, params: Record, lift_mps2: float, wanted_radps: Vector
+) -> Rotors:
+    """The thrusts that hold a spin about the body's axes.
+
+    The loop is proportional and derivative. The derivative makes up for slow rotors.
+    """
+    if state.supported and lift_mps2 <= GRAVITY_MPS2:  # fighting the ground would lift it unasked
+        return _mixed(lift_mps2, (0.0, 0.0, 0.0), params)
+    x, y, z = spin_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
+    gyroscopic_radps2 = (
+        params.roll_coupling * y * z, params.pitch_coupling * x * z, params.yaw_coupling * x * y
+    )  # fmt: skip
+    unforced_radps2 = subtract(gyroscopic_radps2, scale(spin_radps, params.spin_damping_per_s))
+    thrusts = (
+        state.front_left_mps2, state.front_right_mps2, state.rear_left_mps2, state.rear_right_mps2
+    )  # fmt: skip
+    present_radps2 = add(rotor_push_radps2(thrusts, params), unforced_radps2)
+    lag_s = params.rotor_lag_s + params.substep_s / 2
+    lead = max(2.0 * _RATE_LOOP_DAMPING * _RATE_LOOP_RADPS * lag_s - 1.0, 0.0)
+    gain_per_s = (1.0 + lead) * _RATE_LOOP_RADPS / (2.0 * _RATE_LOOP_DAMPING)
+    asked_radps2 = subtract(
+        scale(subtract(wanted_radps, spin_radps), gain_per_s), scale(present_radps2, lead)
+    )
+    return _mixed(lift_mps2, subtract(asked_radps2, unforced_radps2), params)
 
 
 @device

@@ -1,10 +1,11 @@
-"""A quadrotor that is flown by velocity or rotor by rotor: its figures, commands and telemetry."""
+"""A quadrotor that is flown by velocity, by body rates or rotor by rotor."""
 
+import functools
 import math
 
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Vector
-from uavsim.params import bounded
+from uavsim.params import Params
 from uavsim.sim.command import Command
 from uavsim.sim.descriptors import (
     MOTIONS,
@@ -43,44 +44,40 @@ from uavsim.sim.vehicles.aircraft import (
     flight_readings,
     stick,
 )
-from uavsim.sim.vehicles.airframe import ROTOR_NAMES, fly, is_supported
+from uavsim.sim.vehicles.airframe import (
+    AIRFRAME_PARAMS,
+    ROTOR_NAMES,
+    Rotors,
+    begin_tick,
+    couplings,
+    fly,
+    is_supported,
+)
 from uavsim.sim.vehicles.common import DAMPING_SPREAD, GAIN_SPREAD, MASS_SPREAD, motor_factors
 from uavsim.sim.vehicles.flight_control import (
     CONTROL_FLAGS,
     CONTROL_STATE,
     follow,
+    hold_rates,
     let_go,
     spin_gain_per_s,
 )
 from uavsim.sim.vehicles.looks.drones import draw_quadrotor
-from uavsim.sim.vehicles.wind import WIND_PARAMS, WIND_STATE, WindParams, blow
+from uavsim.sim.vehicles.quadrotor_params import QuadrotorParams
+from uavsim.sim.vehicles.wind import WIND_PARAMS, WIND_STATE, blow
 
 _ROTOR_KEYS = tuple(f"rotor.{name}_norm" for name in ROTOR_NAMES)
 _ROTOR_FIELDS = tuple(f"{name}_mps2" for name in ROTOR_NAMES)  # thrust, or in params the most
+_RATE_KEYS = tuple(f"body_rate.{name}_norm" for name in ("thrust", "roll", "pitch", "yaw"))
 _CHANNELS = (
     *STICK_CHANNELS,
     ActuatorDescriptor("drone.roll_norm", "drone.roll"),
     *(ActuatorDescriptor(key, "rotor.thrust", min=0.0) for key in _ROTOR_KEYS),
+    ActuatorDescriptor(_RATE_KEYS[0], "body_rate.thrust", min=0.0),
+    *(ActuatorDescriptor(key, key.removesuffix("_norm")) for key in _RATE_KEYS[1:]),
 )
 _ROLL_STICK, _FIRST_ROTOR = THRUST_STICK + 1, THRUST_STICK + 2
-
-
-class QuadrotorParams(WindParams):
-    top_speed_mps: float = bounded(5.0, "drone.max_speed_mps", 0.01, 100, "Level.")
-    top_climb_mps: float = bounded(2.5, "drone.max_climb_mps", 0.01, 100, "Up or down.")
-    top_yaw_rate_degps: float = bounded(120.0, "drone.max_yaw_rate_degps", 1, 360, "At full steer.")
-    top_tilt_deg: float = bounded(
-        35.0, "drone.max_tilt_deg", 1, 60, "The most that the velocity loop asks for."
-    )
-    mass_kg: float = bounded(0.8, "airframe.mass_kg", 0.1, 50, "Inertia grows with it.")
-    linear_drag_kgps: float = bounded(
-        0.1, "airframe.linear_drag_kgps", 0, 5, "Newtons for each m/s of airspeed."
-    )
-    square_drag_kgpm: float = bounded(
-        0.02, "airframe.square_drag_kgpm", 0, 1, "Newtons for each (m/s)² of airspeed."
-    )
-    most_thrust_n: float = bounded(5.0, "rotor.max_thrust_n", 0.1, 500, "Of each rotor.")
-    rotor_lag_s: float = bounded(0.04, "rotor.lag_s", 0.001, 0.2, "The thrust's time constant.")
+_THRUST = _FIRST_ROTOR + len(_ROTOR_KEYS)  # the three rates follow
 
 
 @device
@@ -103,9 +100,26 @@ def _asked(command: Array, params: Record) -> tuple[Vector, float]:
     return scale(level_mps, released), yaw_rate_radps * released
 
 
+@device
+def _by_rates(body: Record, command: Array, state: Record, params: Record) -> Rotors:
+    wanted_radps = (
+        command[_THRUST + 1] * params.full_tilt_rate_radps,
+        command[_THRUST + 2] * params.full_tilt_rate_radps,
+        command[_THRUST + 3] * params.full_yaw_rate_radps,
+    )
+    lift_mps2 = command[_THRUST] * 4.0 * params.weakest_mps2
+    return hold_rates(body, state, params, lift_mps2, wanted_radps)
+
+
 @kernel
 def _advance_quadrotors(
-    members: Array, states: Array, figures: Array, bodies: Array, commands: Array, moving: Array
+    members: Array,
+    states: Array,
+    figures: Array,
+    bodies: Array,
+    crashes: Array,
+    commands: Array,
+    moving: Array,
 ) -> None:
     for slot in range(len(members)):
         index = members[slot]
@@ -114,8 +128,11 @@ def _advance_quadrotors(
         body, command, state, params = bodies[index], commands[index], states[slot], figures[slot]
         wind_mps = blow(body.noise_key, state, params)
         state.supported = is_supported(body)
-        by_rotor = math.isnan(command[FORWARD_MPS]) and not math.isnan(command[_FIRST_ROTOR])
-        if by_rotor and command[BRAKE] == 0.0:
+        is_direct = math.isnan(command[FORWARD_MPS]) and command[BRAKE] == 0.0
+        wanted, by_rates = (0.0, 0.0, 0.0, 0.0), False
+        if crashes[index].crashed:
+            let_go(state)
+        elif is_direct and not math.isnan(command[_FIRST_ROTOR]):
             let_go(state)
             wanted = (
                 command[_FIRST_ROTOR] * params.front_left_mps2,
@@ -123,10 +140,25 @@ def _advance_quadrotors(
                 command[_FIRST_ROTOR + 2] * params.rear_left_mps2,
                 command[_FIRST_ROTOR + 3] * params.rear_right_mps2,
             )
+        elif is_direct and not math.isnan(command[_THRUST]):
+            let_go(state)
+            by_rates = True
         else:
             level_mps, yaw_rate_radps = _asked(command, params)
             wanted = follow(body, state, params, level_mps, yaw_rate_radps, wind_mps)
-        fly(body, state, params, wanted, wind_mps)
+        begin_tick(body)
+        for _ in range(params.substeps):
+            if by_rates:
+                wanted = _by_rates(body, command, state, params)
+            fly(body, state, params, wanted, wind_mps)
+
+
+@functools.lru_cache(maxsize=256)
+def _scaled(vehicle: VehicleDescriptor, factor: float) -> VehicleDescriptor:
+    from uavsim.sim.vehicles.resizing import resized
+
+    length_m, width_m, height_m = vehicle.body[:3]
+    return resized(vehicle, (factor * length_m, factor * width_m, factor * height_m))
 
 
 class Quadrotor(VehicleModel):
@@ -137,46 +169,70 @@ class Quadrotor(VehicleModel):
         f"{' '.join(_ROTOR_FIELDS)} {WIND_STATE} {CONTROL_STATE}",
         f"supported wind_tick {CONTROL_FLAGS}",
     )
-    param_type = record(f"""
-        {" ".join(_ROTOR_FIELDS)} weakest_mps2 rotor_lag_s rotor_memory spin_gain_per_s
+    param_type = record(
+        f"""
+        {" ".join(_ROTOR_FIELDS)} weakest_mps2 {AIRFRAME_PARAMS} spin_gain_per_s
         top_speed_mps top_climb_mps top_yaw_rate_radps tilt_tangent
-        linear_drag_per_s square_drag_per_m {WIND_PARAMS}
-    """)
-    telemetry_keys = (*FLIGHT_KEYS, *_ROTOR_KEYS, "drone.landed")
+        full_tilt_rate_radps full_yaw_rate_radps scale {WIND_PARAMS}
+        """,
+        "substeps speed_lags",
+    )
+    telemetry_keys = (*FLIGHT_KEYS, *_ROTOR_KEYS, "drone.landed", "drone.crashed")
+
+    @classmethod
+    def as_built(cls, vehicle: VehicleDescriptor, params: Params) -> VehicleDescriptor:
+        assert isinstance(params, QuadrotorParams)
+        return _scaled(vehicle, params.scale) if params.arm_m else vehicle
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         figures = setup.params
         assert isinstance(figures, QuadrotorParams)
         *gains, mass, drag = motor_factors(setup, *[GAIN_SPREAD] * 4, MASS_SPREAD, DAMPING_SPREAD)
-        mass_kg = figures.mass_kg * mass
-        most_mps2 = [figures.most_thrust_n * gain / mass_kg for gain in gains]
+        frame = figures.frame
+        mass_kg, substeps = frame.mass_kg * mass, figures.substeps or frame.usual_substeps
+        most_mps2 = [frame.most_thrust_n * gain / mass_kg for gain in gains]
         self.params[slot] = (
             *most_mps2,
             min(most_mps2),
+            TICK_S / substeps,
             figures.rotor_lag_s,
-            math.exp(-TICK_S / figures.rotor_lag_s),
+            math.exp(-TICK_S / substeps / figures.rotor_lag_s),
+            *frame.responses_per_m,
+            *frame.gyration_m,
+            *couplings(frame.gyration_m),
+            figures.spin_damping_per_s,
+            frame.linear_drag_kgps * drag / mass_kg,
+            frame.square_drag_kgpm * drag / mass_kg,
             spin_gain_per_s(figures.rotor_lag_s),
             figures.top_speed_mps,
             figures.top_climb_mps,
             math.radians(figures.top_yaw_rate_degps),
             math.tan(math.radians(figures.top_tilt_deg)),
-            figures.linear_drag_kgps * drag / mass_kg,
-            figures.square_drag_kgpm * drag / mass_kg,
+            math.radians(figures.full_tilt_rate_degps),
+            math.radians(figures.full_yaw_rate_degps),
+            frame.scale,
             *figures.wind_row(),
+            substeps,
+            figures.speed_lags,
         )
+        limits = (figures.crash_mps, math.radians(figures.crash_tilt_deg))
+        self.crashes[self.members[slot]] = (*limits, False)
         state = self.state[slot]
         state["supported"] = landed = body["z_m"] <= 0.0
         for name in _ROTOR_FIELDS:
             state[name] = 0.0 if landed else min(GRAVITY_MPS2 / 4, *most_mps2)
 
     def encode(self, command: Command) -> list[float]:
-        missing = [key for key in _ROTOR_KEYS if key not in command.extensions]
-        if 0 < len(missing) < len(_ROTOR_KEYS):
-            raise InputError(f"{missing[0]}: is required along with the other rotors", missing[0])
+        for keys, others in ((_ROTOR_KEYS, "rotors"), (_RATE_KEYS, "body_rate channels")):
+            missing = [key for key in keys if key not in command.extensions]
+            if 0 < len(missing) < len(keys):
+                problem = f"is required along with the other {others}"
+                raise InputError(f"{missing[0]}: {problem}", missing[0])
         return super().encode(command)
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        _advance_quadrotors(self.members, self.state, self.params, bodies, commands, moving)
+        own = (self.members, self.state, self.params)
+        _advance_quadrotors(*own, bodies, self.crashes, commands, moving)
 
     def agility(self, slot: int) -> Agility:
         return flight_agility(self.descriptor.agility, self.params[slot])
@@ -188,9 +244,9 @@ class Quadrotor(VehicleModel):
             *(body[f"{way}_mps"] - state[f"wind_{way}_mps"] for way in ("east", "north", "up"))
         )
         load = sum(share**1.5 for share in shares) / len(shares)  # by momentum theory
-        landed = "true" if state["supported"] else "false"
-        readings = flight_readings(body, airspeed_mps, load)
-        values: tuple[float | str, ...] = (*readings, *shares, landed)
+        flags = (state["supported"], self.crashes["crashed"][self.members[slot]])
+        readings = flight_readings(body, airspeed_mps, load, float(params["scale"]))
+        values = (*readings, *shares, *("true" if flag else "false" for flag in flags))
         return dict(zip(self.telemetry_keys, values, strict=True))
 
 
@@ -206,6 +262,7 @@ QUADROTOR = VehicleDescriptor(
     camera=CameraMount(ahead_m=0.09, up_m=0.05, pitch_down_deg=5.0, vertical_fov_deg=78.0),
     sensors=FLIGHT_SENSORS,
     channels=_CHANNELS,
+    action_types={"body_rates": _RATE_KEYS, "rotors": _ROTOR_KEYS},
     rgb=(0.95, 0.42, 0.10),
     shape=draw_quadrotor,
 )
