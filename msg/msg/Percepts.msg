@@ -4,3 +4,4 @@ Frame[<=1] depth
 Frame[<=1] segmentation
 Scan[<=1] scan
 MemberSensors[<=1] member
+Frame[<=1] instances

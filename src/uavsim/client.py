@@ -20,6 +20,7 @@ from uavsim.autopilot.onnx_file import as_one_file
 
 Json = dict[str, Any]
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_SINGLE_CHANNELS = {"DEPTH32F": "<f4", "LABEL8": "u1", "INSTANCE32": "<i4"}
 _MODEL_CHECK_S = 300.0  # the server answers an upload once it has tried the model
 
 
@@ -214,6 +215,6 @@ def decode_frame(frame: Mapping[str, Any]) -> npt.NDArray[Any]:
     if frame["format"] == "JPEG":
         return np.asarray(simplejpeg.decode_jpeg(data))
     size = frame["height"], frame["width"]
-    if single_channel := {"DEPTH32F": "<f4", "LABEL8": "u1"}.get(frame["format"]):
+    if single_channel := _SINGLE_CHANNELS.get(frame["format"]):
         return np.frombuffer(bytearray(data), single_channel).reshape(size)
     return np.frombuffer(bytearray(data), np.uint8).reshape(*size, -1)

@@ -40,6 +40,7 @@ from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.paths import config_dir
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.topics import messages
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.reports import Scan, pose_of
@@ -255,12 +256,13 @@ def karto_beam_count(scan):
 def test_slam_toolbox_accepts_the_beam_count(fov_deg):
     for beams in (*range(2 if fov_deg == 360 else 37, 100), 360, 361, 720, 1081, 8191, 8192):
         params = LidarParams.model_validate({"lidar.beams": beams, "lidar.fov_deg": fov_deg})
-        scan = standard.laser_scan(Header(), Scan(0, *beam_angles(params), 9.0, (1.0,) * beams), 10)
+        scan = messages.laser_scan(Header(), Scan(0, *beam_angles(params), 9.0, (1.0,) * beams), 10)
+        scan = standard.filled(LaserScan(), scan)
         assert karto_beam_count(deserialize_message(serialize_message(scan), LaserScan)) == beams
 
 
 def test_ranges_follow_rep_117():
-    scan = standard.laser_scan(Header(), Scan(0, 0.0, 0.1, 8.0, (0.0, 0.5, 8.0)), 10)
+    scan = messages.laser_scan(Header(), Scan(0, 0.0, 0.1, 8.0, (0.0, 0.5, 8.0)), 10)
     assert list(scan.ranges) == [-math.inf, 0.5, math.inf]
     assert 0 < scan.range_min < 0.5
 

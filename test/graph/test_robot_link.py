@@ -23,7 +23,8 @@ from support.robot import emulated_robot
 from support.scenes import start
 from uavsim.autopilot.registry import Registry
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.views.feeds import feeds_of
+from uavsim.nodes.views.standard import message_class
+from uavsim.scenario.topics.feeds import feeds_of
 
 KS0223 = [*LAUNCH[:-1], "ks0223.launch.py"]
 SHORT_MAZE = ["maze.length_cells=6", "maze.left_turns=1", "maze.right_turns=1"]
@@ -106,9 +107,10 @@ class TestOneLaunch:
         assert (image.width, image.height, image.encoding) == (info.width, 240, "rgb8")
         simulated = {feed.topic: feed for feed in feeds_of(start().scene, 0, "ego/")}
         topics = ("camera/front/image_raw", "camera/front/camera_info", "ultrasonic/front")
-        assert [(simulated[topic].message_type, simulated[topic].frame) for topic in topics] == [
-            (type(message), message.header.frame_id) for message in (image, info, echo)
-        ]
+        assert [
+            (message_class(simulated[topic].message_type), simulated[topic].frame)
+            for topic in topics
+        ] == [(type(message), message.header.frame_id) for message in (image, info, echo)]
         range_cm = rig.robot.telemetry()["ultrasonic"]["distance_cm"] or math.inf
         assert echo.range == pytest.approx(range_cm / 100)
         assert "not been enabled" in rig.call("autopilot/start").message

@@ -25,12 +25,12 @@ from uavsim.control.fleet.status import MOVING, WAITING, FleetStatus
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.parking.markers import fleet_markers
-from uavsim.nodes.views.frames import AgentFrames
 from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import scene_markers
 from uavsim.nodes.views.urdf import scene_urdf, vehicle_urdf
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.topics.frames import AgentFrames
 from uavsim.sim.command import Command
 from uavsim.sim.vehicles import BUILT_IN_VEHICLES
 from uavsim.sim.vehicles.looks.parts import wheel_pair

@@ -31,7 +31,8 @@ POSE = Pose(1.5, -2.0, 0.25, yaw_rad=0.5)
 
 
 def standard_messages(time_ns):
-    yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, [("car", POSE)])
+    links = ros_messages.vehicle_links("car", POSE)
+    yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
     odometry = ros_messages.odometry(time_ns, "car", POSE, (1.0, 0.0, 0.0), (0.0, 0.0, 0.3))
     yield "/car/odom", ros_messages.ODOMETRY, odometry
     yield "/car/gnss/fix", ros_messages.FIX, ros_messages.fix(time_ns, "car", 31.2, 121.4, 4.5)

@@ -190,7 +190,7 @@ def _part(port: Port, sources: tuple[str, ...]) -> PartInput:
     check_size(port)
     if not port.shape:
         raise unfed(port, "it should have the shape [batch, …]")
-    is_whole = set(sources) <= {"image", "segmentation"}
+    is_whole = set(sources) <= {"image", "segmentation", "instances"}
     return PartInput(port, sample_type(port, NUMBERS if is_whole else FLOATS), sources)
 
 

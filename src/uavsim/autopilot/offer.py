@@ -10,10 +10,11 @@ from uavsim.errors import InputError, quoted
 from uavsim.sim.config import Settings
 from uavsim.sim.learning.description import CONTINUOUS, DISCRETE, ObservationType
 from uavsim.sim.records import Array
+from uavsim.sim.sensor_params import PIXEL_SENSORS
 
 _OBSERVATION, _ACTIONS = "observation.", "vehicle.actions"
 _SIDES = ("camera.width", "camera.height")
-_SENSORS = ("lidar", "imu", "odometry", "ultrasonic", "depth", "segmentation")
+_SENSORS = ("lidar", "imu", "odometry", "ultrasonic", *PIXEL_SENSORS)
 
 
 class Tensor(NamedTuple):
@@ -82,7 +83,7 @@ def _simulated_problem(policy: Policy, settings: Settings) -> str:
 def _equivalent(policy: Policy, settings: Settings) -> Settings:
     """A colour picture of another size is resized, and shows the same if its shape is the same."""
     trained = policy.trained_settings
-    if policy.observation_names & {"depth", "segmentation"} or not all(
+    if policy.observation_names & {*PIXEL_SENSORS, "camera_matrix"} or not all(
         side in trained and side in settings for side in _SIDES
     ):
         return settings

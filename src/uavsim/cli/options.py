@@ -113,5 +113,6 @@ def make_runtime(
             behavior = behavior._replace(attacks=(*behavior.attacks, *map(load_attack, attacks)))
             loaded.config = loaded.config.with_section("behavior", behavior)
         loaded.start(runtime)
+        loaded.note_blocked_routes(runtime.require_scene())
         warn(*loaded.warnings)
     return runtime

@@ -53,6 +53,7 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
                 participant.check_plan()
         except InputError as error:
             raise scenario.locate(error) from None
+        scenario.note_blocked_routes(scene)
         track_id, count = scene.blueprint.track.id, len(scene.own)
     if wants_json(as_json):
         facts = {"file": str(scenario.file), "trackId": track_id, "agents": count}

@@ -1,6 +1,7 @@
 """The shapes of the runtime API's replies. They feed the OpenAPI pages and the type checker."""
 
 from collections.abc import Sequence
+from typing import NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
@@ -39,6 +40,21 @@ class VehicleState(TypedDict):
     telemetry: list[KeyValue]
 
 
+class CameraView(TypedDict):
+    """The true pinhole when a frame was sampled. Its own x is right, y up and z ahead.
+
+    The pose includes the servos, whose angles count to the right and up.
+    """
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    pose: Posef
+    panDeg: float
+    tiltDeg: float
+
+
 class CameraFrame(TypedDict):
     """Top row first. An absent frame has an empty `dataBase64`."""
 
@@ -52,6 +68,7 @@ class CameraFrame(TypedDict):
     bytesLength: int
     dataRef: str
     dataBase64: str
+    camera: NotRequired[CameraView]
 
 
 class LidarScan(TypedDict):
@@ -69,6 +86,7 @@ class FittedSensors(TypedDict, total=False):
 
     depthFrame: CameraFrame
     segmentationFrame: CameraFrame
+    instancesFrame: CameraFrame
     scan: LidarScan
 
 
@@ -81,6 +99,7 @@ class AgentStepResult(FittedSensors):
     reward: float
     done: bool
     frame: CameraFrame
+    instanceId: NotRequired[int]  # in a reply that has an `instancesFrame`
 
 
 class StepResult(FittedSensors):

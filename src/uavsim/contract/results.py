@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 
 import pybase64
@@ -9,10 +10,12 @@ import pybase64
 from uavsim.contract import replies
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.geometry.wire import rotation_to_wire, spin_to_wire, vector_to_wire
+from uavsim.sim.camera import camera_matrix
 from uavsim.sim.command import Values
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.reports import (
     AgentReport,
+    CameraView,
     Frame,
     Percepts,
     Status,
@@ -46,14 +49,18 @@ def _vector(wire: Vector) -> replies.Vector3f:
     return {"x": wire[0], "y": wire[1], "z": wire[2]}
 
 
-def _state(state: VehicleState) -> replies.VehicleState:
-    pose = state.pose
+def _pose(pose: Pose) -> replies.Posef:
     x, y, z, w = rotation_to_wire(pose)
     return {
-        "pose": {
-            "position": _vector(vector_to_wire(pose[:3])),
-            "rotation": {"x": x, "y": y, "z": z, "w": w},
-        },
+        "position": _vector(vector_to_wire(pose[:3])),
+        "rotation": {"x": x, "y": y, "z": z, "w": w},
+    }
+
+
+def _state(state: VehicleState) -> replies.VehicleState:
+    pose = state.pose
+    return {
+        "pose": _pose(pose),
         "linearVelocity": _vector(vector_to_wire(state.velocity_mps)),
         "angularVelocity": _vector(spin_to_wire(pose.to_parent(state.spin_radps))),
         "speed": state.speed_mps,
@@ -63,9 +70,22 @@ def _state(state: VehicleState) -> replies.VehicleState:
     }
 
 
-def _frame(frame: Frame | None) -> replies.CameraFrame:
-    number, tick, width, height, pixel_format, data = frame or _NO_FRAME
+def _camera(view: CameraView, width: int, height: int) -> replies.CameraView:
+    (fx, _, cx), (_, fy, cy), _ = camera_matrix(view.focal_px, width, height).tolist()
     return {
+        "fx": fx,
+        "fy": fy,
+        "cx": cx,
+        "cy": cy,
+        "pose": _pose(view.pose),
+        "panDeg": 0.0 - math.degrees(view.pan_rad),
+        "tiltDeg": 0.0 - math.degrees(view.tilt_rad),
+    }
+
+
+def _frame(frame: Frame | None) -> replies.CameraFrame:
+    number, tick, width, height, pixel_format, data, view = frame or _NO_FRAME
+    packed: replies.CameraFrame = {
         "frameId": f"{number:012d}" if number else "",  # padded, so it rises as text too
         "width": width,
         "height": height,
@@ -77,6 +97,9 @@ def _frame(frame: Frame | None) -> replies.CameraFrame:
         "dataRef": "",
         "dataBase64": pybase64.b64encode_as_string(data),
     }
+    if view:
+        packed["camera"] = _camera(view, width, height)
+    return packed
 
 
 def _fitted(percepts: Percepts) -> replies.FittedSensors:
@@ -85,6 +108,8 @@ def _fitted(percepts: Percepts) -> replies.FittedSensors:
         fitted["depthFrame"] = _frame(percepts.depth)
     if percepts.segmentation:
         fitted["segmentationFrame"] = _frame(percepts.segmentation)
+    if percepts.instances:
+        fitted["instancesFrame"] = _frame(percepts.instances)
     if scan := percepts.scan:
         fitted["scan"] = {
             "timestamp": scan.tick * _MS_A_TICK,
@@ -111,6 +136,9 @@ def _agent(agent: AgentReport) -> replies.AgentStepResult:
 
 def step_result(report: StepReport, unknown_fields: Sequence[str] = ()) -> replies.StepResult:
     agents = [_agent(agent) for agent in report.agents]
+    if any("instancesFrame" in agent for agent in agents):
+        for agent, reported in zip(agents, report.agents, strict=True):
+            agent["instanceId"] = reported.instance_id
     active, info = agents[report.active] if agents else _agent(_NOBODY), report.info
     if unknown_fields:
         listed = [str(info["unknown_keys"])] if "unknown_keys" in info else []

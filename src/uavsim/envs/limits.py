@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from uavsim.envs.options import Options, of_agent
 from uavsim.errors import InputError
+from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.setup.blueprint import MOST_RECORDS
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import WorldSpec
@@ -34,11 +35,11 @@ def check_readings(
         pixels = agent.camera.width * agent.camera.height if agent.camera else 0
         sizes = {
             "image": pixels,
-            "depth": pixels * has("depth", index),
-            "segmentation": pixels * has("segmentation", index),
+            **{sensor: pixels * has(sensor, index) for sensor in PIXEL_SENSORS},
             "lidar": agent.sensors.lidar.beams * has("lidar", index),
         }
         names = of_agent(options.observations, agent.agent_id)
+        names = [names] if isinstance(names, str) else names
         is_listed = isinstance(names, list | tuple)
         readings += sum(size for name, size in sizes.items() if not is_listed or name in names)
     _check_total(count, readings, MOST_READINGS, "pixels and lidar beams a step")

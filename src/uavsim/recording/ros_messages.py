@@ -1,5 +1,6 @@
 """The standard ROS 2 messages of a recording, in the frames that the live graph has."""
 
+import functools
 from collections.abc import Iterable
 from types import SimpleNamespace as Message
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.recording.cdr import MessageType
+from uavsim.scenario.ros_names import MAP_FRAME
 
-MAP_FRAME = "map"
 _XYZ = "float64 x\nfloat64 y\nfloat64 z"
 _HEADER = "std_msgs/Header header\n"
 DEFINITIONS = {
@@ -37,12 +38,49 @@ DEFINITIONS = {
         _HEADER + "sensor_msgs/NavSatStatus status\nfloat64 latitude\nfloat64 longitude\n"
         "float64 altitude\nfloat64[9] position_covariance\nuint8 position_covariance_type"
     ),
+    "sensor_msgs/Range": (
+        _HEADER + "uint8 radiation_type\nfloat32 field_of_view\nfloat32 min_range\n"
+        "float32 max_range\nfloat32 range\nfloat32 variance"
+    ),
+    "sensor_msgs/LaserScan": (
+        _HEADER + "float32 angle_min\nfloat32 angle_max\nfloat32 angle_increment\n"
+        "float32 time_increment\nfloat32 scan_time\nfloat32 range_min\nfloat32 range_max\n"
+        "float32[] ranges\nfloat32[] intensities"
+    ),
+    "sensor_msgs/Imu": (
+        _HEADER + "geometry_msgs/Quaternion orientation\nfloat64[9] orientation_covariance\n"
+        "geometry_msgs/Vector3 angular_velocity\nfloat64[9] angular_velocity_covariance\n"
+        "geometry_msgs/Vector3 linear_acceleration\nfloat64[9] linear_acceleration_covariance"
+    ),
+    "sensor_msgs/Image": (
+        _HEADER + "uint32 height\nuint32 width\nstring encoding\nuint8 is_bigendian\n"
+        "uint32 step\nuint8[] data"
+    ),
+    "sensor_msgs/RegionOfInterest": (
+        "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify"
+    ),
+    "sensor_msgs/CameraInfo": (
+        _HEADER + "uint32 height\nuint32 width\nstring distortion_model\nfloat64[] d\n"
+        "float64[9] k\nfloat64[9] r\nfloat64[12] p\nuint32 binning_x\nuint32 binning_y\n"
+        "sensor_msgs/RegionOfInterest roi"
+    ),
+    "sensor_msgs/JointState": (
+        _HEADER + "string[] name\nfloat64[] position\nfloat64[] velocity\nfloat64[] effort"
+    ),
+    "std_msgs/MultiArrayDimension": "string label\nuint32 size\nuint32 stride",
+    "std_msgs/MultiArrayLayout": "std_msgs/MultiArrayDimension[] dim\nuint32 data_offset",
+    "std_msgs/Float32MultiArray": "std_msgs/MultiArrayLayout layout\nfloat32[] data",
 }
 TF = MessageType.of("tf2_msgs/TFMessage", DEFINITIONS)
 ODOMETRY = MessageType.of("nav_msgs/Odometry", DEFINITIONS)
 FIX = MessageType.of("sensor_msgs/NavSatFix", DEFINITIONS)
 _FIXED_BY_GPS = Message(status=0, service=1)
 _NO_COVARIANCE = np.zeros(36)
+
+
+@functools.cache
+def message_type(name: str) -> MessageType:
+    return MessageType.of(name, DEFINITIONS)
 
 
 def _header(time_ns: int, frame: str) -> Message:
@@ -54,8 +92,13 @@ def _xyz(vector: tuple[float, ...]) -> Message:
     return Message(x=vector[0], y=vector[1], z=vector[2])
 
 
-def transforms(time_ns: int, vehicles: Iterable[tuple[str, Pose]]) -> Message:
+def vehicle_links(name: str, pose: Pose) -> list[tuple[str, str, Pose]]:
     """`map` to `NAME/odom` to `NAME/base_link`, so that a tool can start anywhere in the file."""
+    return [(MAP_FRAME, f"{name}/odom", Pose()), (f"{name}/odom", f"{name}/base_link", pose)]
+
+
+def transforms(time_ns: int, links: Iterable[tuple[str, str, Pose]]) -> Message:
+    """Each link is a parent, a child, and the child's pose in the parent."""
     return Message(
         transforms=[
             Message(
@@ -63,11 +106,7 @@ def transforms(time_ns: int, vehicles: Iterable[tuple[str, Pose]]) -> Message:
                 child_frame_id=child,
                 transform=Message(translation=_xyz(link), rotation=link.quaternion()),
             )
-            for name, pose in vehicles
-            for parent, child, link in (
-                (MAP_FRAME, f"{name}/odom", Pose()),
-                (f"{name}/odom", f"{name}/base_link", pose),
-            )
+            for parent, child, link in links
         ]
     )
 

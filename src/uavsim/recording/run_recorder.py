@@ -1,8 +1,11 @@
-"""The recording of `rusim run`: every vehicle's motion, and a video of the primary agent."""
+"""The recording of `rusim run`: all motion and sensors, and a video of the primary agent."""
 
 import functools
+import json
 import math
 import os
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +14,25 @@ from uavsim.errors import InputError, UnavailableError, file_errors
 from uavsim.geometry.pose import Pose
 from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import BagWriter, Messages
+from uavsim.recording.cdr import MessageType
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim
+from uavsim.recording.mcap_records import MOST_RECORD_BYTES
 from uavsim.recording.video import VideoWriter
-from uavsim.scenario.ros_names import ros_names
+from uavsim.scenario.ros_names import MAP_FRAME, ros_names
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.topics.feeds import Feed, feeds_of
+from uavsim.scenario.topics.frames import AgentFrames, TfLink
+from uavsim.scenario.topics.messages import header
 from uavsim.sim.camera import Mount
+from uavsim.sim.physics.sample_hold import sample_number
 from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of
 
 KIND = "run"
+NAMESPACE = "/uavsim"  # the graph's default
 PERIOD_TICKS = 2
+MOST_PIXELS = MOST_RECORD_BYTES // 4 - 2**20  # of a picture, so that its chunk can be read
+_PIXELS_A_VEHICLE = 2**14  # a waiting picture of this size counts as one vehicle's motion
 _VIDEO_TICKS = 4
 _VIDEO_PX = 960, 540
 
@@ -48,14 +60,36 @@ def _over_the_junction(scene: Scene) -> Mount:
     return Mount(*offset_m, yaw_rad, math.radians(38), 0.0, math.radians(55), False)
 
 
+def _time_ns(tick: int) -> int:
+    return tick * 10**9 // TICKS_PER_S
+
+
+def _largest_picture_px(scene: Scene) -> int:
+    cameras = filter(None, (scene.agents[index].camera for index in scene.own))
+    pixels = max((camera.width * camera.height for camera in cameras), default=0)
+    if pixels > MOST_PIXELS:
+        raise InputError(f"a recording holds pictures of up to {MOST_PIXELS} pixels, not {pixels}")
+    return pixels
+
+
 class RunRecorder:
     """Records the scene as it runs, until `close`. It pauses the world to look, and only reads."""
 
     def __init__(self, scene: Scene, folder: Path, scenario: str) -> None:
         self.folder, self._scene = folder, scene
         self._names = ros_names([agent.agent_id for agent in scene.agents])
+        self._frames: list[AgentFrames] = []
+        self._feeds: dict[float, list[tuple[int, Feed]]] = defaultdict(list)  # by their rate
+        for index in scene.own:
+            prefix = f"{self._names[index]}/"
+            self._frames.append(AgentFrames(scene.simulation, index, prefix, map_to_odom=True))
+            for feed in feeds_of(scene, index, prefix):
+                self._feeds[feed.rate_hz].append((index, feed))
+        ids = {agent.agent_id: agent.instance_id for agent in scene.agents}
         about = {"kind": KIND, "scenario": scenario, "seed": str(scene.config.seed)}
-        self._bag = BagWriter(folder / DATA_FILE, about, len(self._names))
+        about["instance_ids"] = json.dumps(ids)
+        load = max(len(self._names), _largest_picture_px(scene) // _PIXELS_A_VEHICLE)
+        self._bag = BagWriter(folder / DATA_FILE, about, load)
         rate_hz = TICKS_PER_S / _VIDEO_TICKS
         self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
         self._sampled_tick = -1
@@ -69,6 +103,8 @@ class RunRecorder:
     def _sample(self) -> None:
         if (tick := self._scene.tick) % PERIOD_TICKS == 0:
             self._record_motion(tick)
+        if not self._bag.error:
+            self._record_sensors(tick)
         if tick % _VIDEO_TICKS == 0 and self._names and not self._video.error:
             cameras, own = self._scene.simulation.cameras, np.array([self._scene.primary])
             mounts = cameras.mounts_in("chase", own)
@@ -85,18 +121,44 @@ class RunRecorder:
 
     def _record_motion(self, tick: int) -> None:
         if tick > self._sampled_tick:
-            self._sampled_tick, time_ns = tick, tick * 10**9 // TICKS_PER_S
+            self._sampled_tick, time_ns = tick, _time_ns(tick)
             bodies = self._scene.simulation.state.bodies.copy()
-            self._bag.write(time_ns, functools.partial(self._messages, time_ns, bodies))
+            links = self._links(range(len(self._frames)))
+            self._bag.write(time_ns, functools.partial(self._motions, time_ns, bodies, links))
 
-    def _messages(self, time_ns: int, bodies: Array) -> Messages:
-        states = {
-            name: VehicleState.of(body, 0, {})
-            for name, body in zip(self._names, bodies, strict=False)
-        }
-        poses = ((name, state.pose) for name, state in states.items())
-        yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, poses)
-        for name, state in states.items():
+    def _links(self, agents: Iterable[int]) -> list[TfLink]:
+        now = self._scene.simulation.sensors.now
+        return [one for n in agents for one in self._frames[n].links(now, via_footprint=False)]
+
+    def _motions(self, time_ns: int, bodies: Array, links: list[TfLink]) -> Messages:
+        states = [VehicleState.of(body, 0, {}) for body in bodies]
+        for index in self._scene.pool:
+            links += ros_messages.vehicle_links(self._names[index], states[index].pose)
+        yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
+        for index, (name, state) in enumerate(zip(self._names, states, strict=True)):
             motion = state.pose, state.velocity_mps, state.spin_radps
             odometry = ros_messages.odometry(time_ns, name, *motion)
+            if self._scene.simulation.sensors.has("odometry", index):  # so `odom` drifts
+                odometry.header.frame_id = MAP_FRAME
             yield f"/{name}/odom", ros_messages.ODOMETRY, odometry
+
+    def _record_sensors(self, tick: int) -> None:
+        """Each in the tick that samples it, after the transforms of that very tick."""
+        due = [
+            one
+            for rate_hz, feeds in self._feeds.items()
+            if tick == 0 or sample_number(tick, rate_hz) != sample_number(tick - 1, rate_hz)
+            for one in feeds
+        ]
+        time_ns = _time_ns(tick)
+        if due and tick != self._sampled_tick:
+            links = self._links(dict.fromkeys(index for index, _ in due))
+            self._write(time_ns, "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links))
+        for index, feed in due:
+            topic = f"{NAMESPACE}/{self._names[index]}/{feed.topic}"
+            kind = ros_messages.message_type(feed.message_type)
+            self._write(time_ns, topic, kind, feed.make(header(tick, feed.frame)))
+
+    def _write(self, time_ns: int, topic: str, kind: MessageType, message: object) -> None:
+        """One at a time, so that a chunk can end after any picture."""
+        self._bag.write(time_ns, lambda: [(topic, kind, message)])

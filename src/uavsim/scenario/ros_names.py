@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+MAP_FRAME = "map"
+
 
 def _legal(agent_id: str) -> str:
     name = re.sub(r"[^A-Za-z0-9]+", "_", agent_id).strip("_")

@@ -57,6 +57,12 @@ class CameraParams(Params):
         "Vertical; the vehicle's by default.",
     )
     noise: float = bounded(0.0, "camera.noise", 0, 128, "Standard deviation, in levels of 255.")
+    info: bool | None = Field(
+        None,
+        alias="camera.info",
+        description="Frames carry the camera's true intrinsics and pose. "
+        "By default, on with depth, segmentation or instances.",
+    )
 
 
 class Camera(NamedTuple):
@@ -67,6 +73,7 @@ class Camera(NamedTuple):
     mode: str
     vertical_fov_deg: float | None
     noise: float
+    info: bool | None = None
 
 
 class Mount(NamedTuple):
@@ -100,6 +107,7 @@ def choose_cameras(wishes: list[CameraParams]) -> list[Camera]:
                 wish.mode,
                 wish.vertical_fov_deg,
                 wish.noise,
+                wish.info,
             )
         )
     return cameras
@@ -136,6 +144,12 @@ def misaligned(mount: Mount, strength: float, stream: Stream) -> Mount:
 
 def focal_length_px(mount: Mount, height: int) -> float:
     return height / 2 / math.tan(mount.vertical_fov_rad / 2)
+
+
+def camera_matrix(focal_px: float, width: int, height: int) -> Array:
+    """The intrinsics as OpenCV and ROS have them. Pixel centres are whole numbers."""
+    x_px, y_px = (width - 1) / 2, (height - 1) / 2
+    return np.array([[focal_px, 0.0, x_px], [0.0, focal_px, y_px], [0.0, 0.0, 1.0]])
 
 
 def pack(rgb: Array, camera: Camera) -> bytes:

@@ -63,7 +63,7 @@ OBSTACLE = record(floats=_PRISM, integers="body")
 # A solid part of a track. Its texture repeats every `tile_width_m` and `tile_height_m`.
 BOX = record(
     floats=_PRISM + " red green blue tile_width_m tile_height_m",
-    integers="texture label",
+    integers="texture label instance",
 )
 
 # A flat convex quadrilateral that is only seen, from the side where its corners run anticlockwise.
@@ -77,6 +77,7 @@ FACE = np.dtype(
         ("rgb", "<f4", (3,)),
         *((name, "<i4") for name in ("texture", "label", "glows", "lamp")),
         *((name, "<i4") for name in ("cycle_ticks", "on_tick", "on_ticks")),
+        ("instance", "<i8"),
     ]
 )
 

@@ -43,6 +43,15 @@ class VehicleState(NamedTuple):
         return math.hypot(self.velocity_mps[0], self.velocity_mps[1])
 
 
+class CameraView(NamedTuple):
+    """Where a pinhole camera was, as it truly is mounted, when a frame was sampled."""
+
+    pose: Pose  # in the world: x along the optical axis, y left, z up
+    focal_px: float
+    pan_rad: float  # of its servos, which the pose includes; to the left
+    tilt_rad: float  # downwards
+
+
 class Frame(NamedTuple):
     """A camera's picture, top row first."""
 
@@ -52,6 +61,7 @@ class Frame(NamedTuple):
     height: int
     format: str
     data: bytes
+    view: CameraView | None = None  # with `camera.info`
 
 
 def pose_of(body: Record) -> Pose:
@@ -77,6 +87,7 @@ class Percepts(NamedTuple):
     segmentation: Frame | None = None  # LABEL8: one byte of `Label` a pixel
     scan: Scan | None = None
     member: MemberSensors | None = None  # a parking robot's wheels and Detour
+    instances: Frame | None = None  # INSTANCE32: one little-endian int32 id a pixel
 
 
 class AgentReport(NamedTuple):
@@ -88,6 +99,7 @@ class AgentReport(NamedTuple):
     reward_m: float = 0.0
     done: bool = False
     percepts: Percepts | None = None
+    instance_id: int = 0  # of its pixels in an instances frame
 
 
 class StepReport(NamedTuple):

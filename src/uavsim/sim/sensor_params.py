@@ -117,6 +117,11 @@ class SegmentationParams(SensorParams):
     )
 
 
+class InstancesParams(SensorParams):
+    enabled: bool | None = _switch("instances")
+    rate_hz: float = _rate("instances", TICKS_PER_S)
+
+
 class SensorKit(NamedTuple):
     """One agent's settings of every sensor, fitted or not."""
 
@@ -127,6 +132,8 @@ class SensorKit(NamedTuple):
     gnss: GnssParams
     depth: DepthParams
     segmentation: SegmentationParams
+    instances: InstancesParams
 
 
+PIXEL_SENSORS = ("depth", "segmentation", "instances")  # they share the colour camera
 SENSOR_GROUPS: tuple[type[SensorParams], ...] = tuple(SensorKit.__annotations__.values())

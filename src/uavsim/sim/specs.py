@@ -33,6 +33,7 @@ class Agent:
     route: RouteParams
     spawn: SpawnParams
     has_own_place: bool
+    instance_id: int  # of its pixels in an instance image. Unlike `index`, it never changes
 
     @property
     def built(self) -> VehicleDescriptor:

@@ -78,7 +78,8 @@ def messages_of(
         up_mps,
     )
     spin_radps = pose.to_body((0.0, 0.0, yaw_rate_radps))
-    yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, [(_VEHICLE, pose)])
+    links = ros_messages.vehicle_links(_VEHICLE, pose)
+    yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
     odometry = ros_messages.odometry(time_ns, _VEHICLE, pose, velocity_mps, spin_radps)
     yield f"/{_VEHICLE}/odom", ros_messages.ODOMETRY, odometry
     if (gps := frame.gps).valid:

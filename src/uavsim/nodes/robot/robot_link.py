@@ -30,13 +30,14 @@ from uavsim.nodes.shell import (
     running_node,
     spin_until_signal,
 )
-from uavsim.nodes.views import standard
+from uavsim.nodes.views.standard import filled
 from uavsim.robot.arbiter import RobotArbiter, Shares
 from uavsim.robot.command_gate import LAPSE_S
 from uavsim.robot.link import RobotLink
 from uavsim.robot.link_thread import LinkThread
 from uavsim.robot.protocol import CONTROL_PORT, STOP, sensed_values
 from uavsim.scenario.ros_names import ros_names
+from uavsim.scenario.topics import messages
 from uavsim.sim.camera import mount_for
 from uavsim.sim.descriptors import RANGE_KEY
 from uavsim.sim.vehicles.ks0223 import KS0223
@@ -65,19 +66,17 @@ class _Readings:
             self._frame_s, header = jpeg.received_s, self._header(jpeg.at, "camera_optical")
             if self._image.is_heard:
                 rgb = simplejpeg.decode_jpeg(jpeg.data)
-                self._image.publish(standard.image(header, rgb, "rgb8"))
+                self._image.publish(filled(Image(), messages.image(header, rgb, "rgb8")))
             if self._info.is_heard:
-                self._info.publish(
-                    standard.camera_info(header, self._mount, jpeg.width, jpeg.height)
-                )
+                info = messages.camera_info(header, self._mount, jpeg.width, jpeg.height)
+                self._info.publish(filled(CameraInfo(), info))
         if (sample := self._link.telemetry) and sample.received_s > self._sample_s:
             self._sample_s, values = sample.received_s, sensed_values(sample.nested)
             self._telemetry.publish(pack_values(values))
             if RANGE_KEY in values and KS0223.ultrasonic:
                 header = self._header(sample.at, "ultrasonic")
-                self.range.publish(
-                    standard.ultrasonic(header, KS0223.ultrasonic, values[RANGE_KEY])
-                )
+                echo = messages.ultrasonic(header, KS0223.ultrasonic, values[RANGE_KEY])
+                self.range.publish(filled(Range(), echo))
 
 
 class _Driver:

@@ -14,9 +14,10 @@ from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.simulator.standard_services import Codes, RefusalError, StandardServices, tag_test
 from uavsim.nodes.simulator.worlds import is_xml, parse_resource, resource_in
-from uavsim.nodes.views.spatial import MAP_FRAME, pose_message, vector3
+from uavsim.nodes.views.spatial import pose_message, vector3
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario.format.translate import read_vehicle
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime import entities, spawning
 from uavsim.scenario.runtime.entities import Motion, find_entity
 from uavsim.scenario.runtime.name_pattern import matching

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable
 
 from rclpy.node import Node
-from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.outlet import Outlet
-from uavsim.nodes.views.feeds import Feed, feeds_of
-from uavsim.nodes.views.frames import AgentFrames, FrameStyle
-from uavsim.nodes.views.standard import stamp_of
-from uavsim.nodes.views.tf_bytes import TfLink, tf_message
+from uavsim.nodes.views.standard import filled, message_class
+from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.nodes.views.velocity_input import VelocityInput
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.topics.feeds import Feed, feeds_of
+from uavsim.scenario.topics.frames import AgentFrames, FrameStyle, TfLink
+from uavsim.scenario.topics.messages import header
 from uavsim.sim.physics.sample_hold import sample_number
 from uavsim.sim.specs import Agent
 
@@ -43,15 +43,16 @@ class AgentTopics:
         prefix = self._style.prefix(self._name)
         self._frames = AgentFrames(scene.simulation, agent.index, prefix, self._style.map_to_odom)
         self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, prefix)}
+        self._classes = {
+            topic: message_class(feed.message_type) for topic, feed in self._feeds.items()
+        }
         self._sample_rates_hz = {feed.sample_rate_hz for feed in self._feeds.values()}
         self._heard = list(self._feeds)
         self._model_period, self._model = -1, list[TfLink]()
         for topic in self._outlets.keys() - self._feeds.keys():
             self._outlets.pop(topic).close()
         for topic in self._feeds.keys() - self._outlets.keys():
-            self._outlets[topic] = Outlet(
-                self._node, self._feeds[topic].message_type, f"{self._name}/{topic}"
-            )
+            self._outlets[topic] = Outlet(self._node, self._classes[topic], f"{self._name}/{topic}")
 
     def close(self) -> None:
         self.cmd_vel.close()
@@ -81,8 +82,9 @@ class AgentTopics:
 
     def publish(self, feeds: list[Feed], clock_ticks: int) -> None:
         for feed in feeds:
-            stamp = stamp_of(self._sampled_at(feed.sample_rate_hz, clock_ticks))
-            self._outlets[feed.topic].publish(feed.make(Header(stamp=stamp, frame_id=feed.frame)))
+            ticks = self._sampled_at(feed.sample_rate_hz, clock_ticks)
+            fields = feed.make(header(ticks, feed.frame))
+            self._outlets[feed.topic].publish(filled(self._classes[feed.topic](), fields))
 
     def transforms(self, after_ticks: int, clock_ticks: int) -> list[tuple[int, list[TfLink]]]:
         """The frames now, and as they were at each sensor's sample since `after_ticks`.

@@ -11,8 +11,9 @@ from std_msgs.msg import Header
 from uavsim.geometry.pose import Pose
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
-from uavsim.nodes.views.spatial import MAP_FRAME, pose_message
+from uavsim.nodes.views.spatial import pose_message
 from uavsim.nodes.views.standard import stamp_of
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.sensors.suite import lidar_height_m
 from uavsim.sim.specs import Agent

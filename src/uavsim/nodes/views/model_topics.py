@@ -17,9 +17,9 @@ from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import light_markers, scene_markers
 from uavsim.nodes.views.rigs import Rig
-from uavsim.nodes.views.spatial import MAP_FRAME
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.urdf import joint_name, scene_urdf, vehicle_urdf
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.specs import Agent

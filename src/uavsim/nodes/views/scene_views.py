@@ -14,7 +14,6 @@ from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.views.agent_topics import AgentTopics, TfTopic
-from uavsim.nodes.views.frames import FrameStyle
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics
 from uavsim.nodes.views.profile_topic import ProfileTopic
@@ -22,6 +21,7 @@ from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.topics.frames import FrameStyle
 from uavsim.sim.specs import Agent
 
 _SEEK_LISTENERS_S = 0.05
@@ -128,6 +128,7 @@ class Views:
                 status=to_message(runtime.status(), msg.Status),
                 config=to_message(scene.config, msg.SceneConfig),
                 agent_names=self._names,
+                instance_ids=[agent.instance_id for agent in scene.agents],
             )
             for other in self._others:
                 other.describe(message)

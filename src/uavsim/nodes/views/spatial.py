@@ -9,9 +9,8 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.geometry.pose import Pose, Vector
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.sim.records import Array
-
-MAP_FRAME = "map"
 
 
 def _xyz(kind: type, vector: Vector | Array) -> Any:

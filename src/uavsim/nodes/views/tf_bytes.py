@@ -5,9 +5,8 @@ import struct
 from collections.abc import Iterable
 
 from uavsim.geometry.pose import Pose
+from uavsim.scenario.topics.frames import TfLink
 from uavsim.sim.records import TICKS_PER_S
-
-TfLink = tuple[str, str, Pose]  # parent, child, and the child's pose in the parent
 
 _LITTLE_ENDIAN = b"\0\1\0\0"
 _COUNT, _STAMP, _TRANSFORM = struct.Struct("<I"), struct.Struct("<iI"), struct.Struct("<7d")

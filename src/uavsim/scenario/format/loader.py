@@ -7,17 +7,21 @@ from pathlib import Path
 from uavsim.errors import InputError
 from uavsim.files.document import MOST_UNKNOWN_KEYS, Node, read_document, unknown_keys, validated
 from uavsim.params import closest, dotted
+from uavsim.scenario.format.blocked_routes import blocked_routes
 from uavsim.scenario.format.includes import find_scenario, with_includes
 from uavsim.scenario.format.own_world import on_open_ground
 from uavsim.scenario.format.recognition import check_is_scenario
 from uavsim.scenario.format.schema import file_model
 from uavsim.scenario.format.translate import Translator
 from uavsim.scenario.runtime.core import Runtime
+from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.subsystem import Origins, scene_groups
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.reports import StepReport
 from uavsim.sim.setup.blueprint import keys_of
 from uavsim.sim.tracks.custom import CUSTOM
+
+_MOST_BLOCKED_ROUTES = 10  # that are named
 
 
 @dataclass
@@ -49,6 +53,13 @@ class Scenario:
             return runtime.reset(self.config, self.file)
         except InputError as error:
             raise self.locate(error) from None
+
+    def note_blocked_routes(self, scene: Scene) -> None:
+        """Warn of each route that the scene's walls and obstacles block."""
+        blocked = list(blocked_routes(scene))
+        self.warnings += (str(self.locate(one)) for one in blocked[:_MOST_BLOCKED_ROUTES])
+        if (more := len(blocked) - _MOST_BLOCKED_ROUTES) > 0:
+            self.warnings.append(f"{self.file}: the routes of {more} more agents are blocked")
 
     def check(self, runtime: Runtime) -> None:
         """Find the errors and warnings that need no scene."""

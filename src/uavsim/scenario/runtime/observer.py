@@ -63,6 +63,7 @@ class Observer:
                 rewards_m.get(index, 0.0),
                 self.done(index),
                 percepts.get(index),
+                agent.instance_id,
             )
             for index, (agent, state) in enumerate(rows)
         )

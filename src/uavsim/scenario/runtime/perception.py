@@ -3,20 +3,23 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
 from uavsim.errors import InputError, quoted
 from uavsim.sim.camera import LARGEST_SIDE, MODES, NARROWEST_FOV_DEG, WIDEST_FOV_DEG, pack
 from uavsim.sim.records import Array
-from uavsim.sim.reports import Frame, Percepts, Scan
+from uavsim.sim.reports import CameraView, Frame, Percepts, Scan
 from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.lidar import beam_angles
 from uavsim.sim.simulation import Simulation
 
 MOST_PIXELS_A_REPLY = 64 * 2**20
-_SAMPLED = {"depth": (Cameras.depths_m, "DEPTH32F"), "segmentation": (Cameras.labels, "LABEL8")}
+_SAMPLED = {
+    "depth": (Cameras.depths_m, "DEPTH32F"),
+    "segmentation": (Cameras.labels, "LABEL8"),
+    "instances": (Cameras.instances, "INSTANCE32"),
+}
 
 
 class Perception:
@@ -28,7 +31,7 @@ class Perception:
         pixels, has = 0, self._simulation.sensors.has
         for index in indices:
             if camera := self._simulation.agents[index].camera:
-                kinds = 1 + has("depth", index) + has("segmentation", index)
+                kinds = 1 + sum(has(sensor, index) for sensor in _SAMPLED)
                 pixels += kinds * camera.width * camera.height
         if pixels > MOST_PIXELS_A_REPLY:
             raise InputError(
@@ -58,7 +61,11 @@ class Perception:
         for index, rgb in self.pictures(indices, mode).items():
             camera = self._simulation.cameras.camera_of(index)
             frames[index] = self._frame(
-                self._simulation.tick_of(index), rgb, camera.format, pack(rgb, camera)
+                self._simulation.tick_of(index),
+                rgb,
+                camera.format,
+                pack(rgb, camera),
+                self._view("image", index, mode),
             )
         return frames
 
@@ -99,6 +106,7 @@ class Perception:
                 self._sampled("segmentation", index) if with_camera else None,
                 self.scan(index),
                 self._simulation.member_sensors(index),
+                self._sampled("instances", index) if with_camera else None,
             )
             for index in indices
         }
@@ -113,16 +121,32 @@ class Perception:
             sensors.sample_tick(params.rate_hz, index), *beam_angles(params), max_m, ranges_m
         )
 
-    def _sampled(self, sensor: Literal["depth", "segmentation"], index: int) -> Frame | None:
+    def _sampled(self, sensor: str, index: int) -> Frame | None:
         simulation, agent = self._simulation, self._simulation.agents[index]
         if not (agent.camera and simulation.sensors.has(sensor, index)):
             return None
         read, pixel_format = _SAMPLED[sensor]
         pixels = read(simulation.cameras, np.array([index]))[0]
         tick = simulation.sensors.sample_tick(getattr(agent.sensors, sensor).rate_hz, index)
-        return self._frame(tick, pixels, pixel_format, pixels.tobytes())
+        return self._frame(tick, pixels, pixel_format, pixels.tobytes(), self._view(sensor, index))
 
-    def _frame(self, tick: int, pixels: Array, pixel_format: str, data: bytes) -> Frame:
-        return Frame(
-            next(self._frame_numbers), tick, pixels.shape[1], pixels.shape[0], pixel_format, data
-        )
+    def _view(self, sensor: str, index: int, mode: str = "") -> CameraView | None:
+        simulation, camera = self._simulation, self._simulation.cameras.camera_of(index)
+        cameras, has = simulation.cameras, simulation.sensors.has
+        if not (any(has(one, index) for one in _SAMPLED) if camera.info is None else camera.info):
+            return None
+        if sensor == "image" and simulation.own_frame(index) is not None:
+            return None  # a plugin drew it, from nobody knows where
+        mounts = cameras.mounts_in(mode, np.array([index])) if mode else cameras.mounts
+        return cameras.view(index, camera.height, cameras.moment(sensor, index), mounts)
+
+    def _frame(
+        self,
+        tick: int,
+        pixels: Array,
+        pixel_format: str,
+        data: bytes,
+        view: CameraView | None = None,
+    ) -> Frame:
+        height, width = pixels.shape[:2]
+        return Frame(next(self._frame_numbers), tick, width, height, pixel_format, data, view)

@@ -35,6 +35,7 @@ class Spawn(NamedTuple):
     pose: Pose
     params: Settings = NO_SETTINGS
     ros_name: str = ""  # in topics and frames; by default it follows from the id
+    instance_id: int = 0  # given when it joins, and kept by snapshots and restarts
 
 
 class Label(NamedTuple):

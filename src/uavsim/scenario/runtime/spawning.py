@@ -19,6 +19,7 @@ from uavsim.sim.settings import DriverParams
 from uavsim.sim.setup.blueprint import LONGEST_ID, MOST_AGENTS, Blueprint
 from uavsim.sim.setup.placement import Placer
 from uavsim.sim.specs import Agent, VehicleSpec
+from uavsim.sim.world.instances import IDS_A_KIND
 from uavsim.sim.world.layout import Route
 
 _MOST_LEAN_RAD = 0.2  # a vehicle that cannot tilt is levelled from up to this
@@ -146,8 +147,17 @@ def _check_free(scene: Scene, index: int, verb: str) -> None:
 
 
 def _add(scene: Scene, agent: Agent, wish: Spawn) -> None:
+    wish = wish._replace(instance_id=_instance_id(scene, wish))
+    agent = dataclasses.replace(agent, instance_id=wish.instance_id)
     scene.replace_agents(coming=VehicleSpec(agent, wish.pose, Route()))
     scene.spawned[wish.agent_id], scene.ros_names[wish.agent_id] = wish, wish.ros_name
+
+
+def _instance_id(scene: Scene, wish: Spawn) -> int:
+    """The one that it had before, or else the next above the scenario's and all that are in use."""
+    taken = {agent.instance_id for agent in (*scene.blueprint.agents, *scene.agents)}
+    wanted = itertools.chain((wish.instance_id, max(taken, default=0) + 1), itertools.count(1))
+    return next(one for one in wanted if 0 < one < IDS_A_KIND and one not in taken)
 
 
 def _agent(scene: Scene, catalog: Catalog, wish: Spawn) -> Agent:

@@ -9,12 +9,20 @@ from pydantic.alias_generators import to_camel
 from uavsim.geometry.pose import Twist
 from uavsim.sim.command import Command
 from uavsim.sim.records import TICK_S
+from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.settings import LONGEST_STEP_S
 from uavsim.sim.specs import Agent
 
+FRAMES = ("image", *PIXEL_SENSORS)
+CALIBRATION = (
+    *("camera_matrix", "camera_servos"),
+    *(f"{frame}_{what}" for frame in FRAMES for what in ("pose", "time")),
+)
 OBSERVATION_NAMES = (
-    *("image", "depth", "segmentation", "ultrasonic", "line", "lidar", "imu", "odometry"),
+    *FRAMES,
+    *("ultrasonic", "line", "lidar", "imu", "odometry"),
     *("goal", "motion", "pose"),
+    *CALIBRATION,
 )
 DISCRETE, CONTINUOUS, TWIST = "discrete", "continuous", "twist"
 CONTROLS = ("throttle", "steer")

@@ -1,23 +1,28 @@
 """The parts that an observation can have. Each is read for many vehicles at once."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from uavsim.params import Params
+from uavsim.sim.camera import camera_matrix, focal_length_px
 from uavsim.sim.descriptors import RANGE_SCALE_M
 from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.kernels.vectors import clamp
-from uavsim.sim.learning.description import ObservationType
-from uavsim.sim.records import Array
+from uavsim.sim.learning.description import CALIBRATION, FRAMES, ObservationType
+from uavsim.sim.records import TICK_S, Array
+from uavsim.sim.setup.sites import MOST_BESIDE
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.world.instances import IDS_A_TRACK
 from uavsim.sim.world.surfaces import Label
 
 FARTHEST_DEPTH_M = 1000.0
-TRUTHS = ("goal", "motion", "pose")  # which no sensor measures
+TRUTHS = ("goal", "motion", "pose", *CALIBRATION)  # which no sensor measures
 _BOUND = 1000.0  # of distances and rates that have no natural one
 _WORLD_BOUND = 1e6
+_LONGEST_S = 2**40 * TICK_S
 _POSE = ("x_m", "y_m", "z_m", "roll_rad", "pitch_rad", "yaw_rad")
 _LIDAR_GEOMETRY = ("beams", "fov_deg", "max_m", "ahead_m", "left_m", "up_m", "turn_deg")
 
@@ -101,6 +106,18 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
     def depths_m(who: Array) -> Array:
         return np.minimum(cameras.depths_m(who), FARTHEST_DEPTH_M)
 
+    def matrices(who: Array) -> Array:
+        width, height = cameras.camera_of(who[0])[:2]
+        focal_px = focal_length_px(cameras.mount_of(who[0]), height)
+        return np.tile(camera_matrix(focal_px, width, height), (len(who), 1, 1))
+
+    def frame_poses(frame: str, who: Array) -> Array:
+        return cameras.poses(who, cameras.moment(frame, who[0]))
+
+    def frame_times_s(frame: str, who: Array) -> Array:
+        ticks = cameras.moment(frame, who[0]).worlds["tick"][state.world_of[who]]
+        return np.array(ticks[:, None] * TICK_S, np.float32)
+
     def bounded(read: Callable[[Array], Array], bound: float = _BOUND) -> Callable[[Array], Array]:
         return lambda who: read(who).clip(-bound, bound).astype(np.float32)
 
@@ -122,6 +139,18 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         if sensors.has("segmentation", index):
             settings = view | {"segmentation.enabled": "true"}
             add("segmentation", size, cameras.labels, (0, len(Label) - 1), settings, "uint8")
+        if sensors.has("instances", index):
+            settings, most = view | {"instances.enabled": "true"}, (MOST_BESIDE + 1) * IDS_A_TRACK
+            add("instances", size, cameras.instances, (0, most), settings, "int32")
+        far = (-_WORLD_BOUND, _WORLD_BOUND)
+        add("camera_matrix", (3, 3), bounded(matrices, _WORLD_BOUND), (0, _WORLD_BOUND), view)
+        add("camera_servos", (2,), bounded(lambda who: cameras.servos_rad(who, sensors.now)))
+        for frame in (frame for frame in FRAMES if frame in parts):
+            settings = parts[frame].type.settings
+            read = functools.partial(frame_poses, frame)
+            add(f"{frame}_pose", (4, 4), bounded(read, _WORLD_BOUND), far, settings)
+            read = functools.partial(frame_times_s, frame)
+            add(f"{frame}_time", (1,), read, (0, _LONGEST_S), settings)
     if sensors.has("ultrasonic", index):
         add("ultrasonic", (1,), ranges, (0, 1), {"ultrasonic.enabled": "true"})
     if agent.vehicle.line_tracker:

@@ -1,4 +1,4 @@
-"""The kernel that draws frames: colour, and with it depth and labels."""
+"""The kernels that draw frames (colour, depth, labels and instance ids) and say from where."""
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from uavsim.sim.render.project import (
 from uavsim.sim.render.raster import BAND_ROWS, resolve_band
 from uavsim.sim.render.shade import ShadingPlan, is_blended, paint, plan_row
 
+_ORIGIN_M = (0.0, 0.0, 0.0)
 _WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
 _RAIN_STREAKS = 260
 _RAIN_PURPOSE = 1
@@ -34,7 +35,9 @@ def _add_layout(
     for number in range(layout.face_count):
         face = faces[number]
         if face.cycle_ticks == 0 or (tick - face.on_tick) % face.cycle_ticks < face.on_ticks:
-            count += add_mesh_face(lens, look, face, (0.0, 0.0, 0.0), _WORLD_AXES, facets[count])
+            count += add_mesh_face(
+                lens, look, face, face.instance, _ORIGIN_M, _WORLD_AXES, facets[count]
+            )
     return count
 
 
@@ -71,6 +74,7 @@ def draw_frames(
     rgb: Array,
     depth_m: Array,
     labels: Array,
+    instances: Array,
     strips: int,
     facets: Array,
     nearness: Array,
@@ -127,6 +131,23 @@ def draw_frames(
             for row in range(rows if len(labels) else 0):
                 for x in range(width):
                     labels[frame, top + row, x] = facets[owners[row * stride + x]].label
+            for row in range(rows if len(instances) else 0):
+                for x in range(width):
+                    instances[frame, top + row, x] = facets[owners[row * stride + x]].instance
         if look.rain > 0.0 and len(rgb):
             key = bodies[viewer].noise_key
             _add_rain(key, world.tick, look.rain, rgb[frame], first_row, end_row)
+
+
+@kernel
+def locate_cameras(viewers: Array, mounts: Array, bodies: Array, matrices: Array) -> None:
+    """Fill in the 4×4 matrices from each optical frame (x right, y down, z ahead) to the world."""
+    for number in range(len(viewers)):
+        lens = aim(bodies[viewers[number]], mounts[viewers[number]], 1, 1)
+        forward, left, up = lens.axes
+        matrix = matrices[number]
+        for row in range(3):
+            matrix[row, 0], matrix[row, 1] = 0.0 - left[row], 0.0 - up[row]
+            matrix[row, 2], matrix[row, 3] = forward[row], lens.eye_m[row]
+            matrix[3, row] = 0.0
+        matrix[3, 3] = 1.0

@@ -25,6 +25,7 @@ from uavsim.sim.kernels.vectors import (
     to_parent,
 )
 from uavsim.sim.records import Array, Record, record
+from uavsim.sim.world.instances import NO_INSTANCE
 from uavsim.sim.world.surfaces import Label
 from uavsim.sim.world.textures import SIZE
 
@@ -36,7 +37,7 @@ MOUNT = record(
 
 # The faces of a vehicle's shape are `first` to `first + count`. The first five are a plain box,
 # which stands in for it in the distance. One that `has_cockpit` is seen by its onboard camera too.
-MESH = record(floats="radius_m", integers="first count has_cockpit")
+MESH = record(floats="radius_m", integers="first count has_cockpit instance")
 STAND_IN_FACES = 5
 
 # A face on the screen. Each triple (a, b, c) is the plane a·x + b·y + c. On a row, the face runs
@@ -46,7 +47,8 @@ FACET = np.dtype(
         *((name, "<f4", (3,)) for name in ("nearness", "u", "v")),
         ("tint", "u1", (4,)),
         *((name, "<f4", (4, 2)) for name in ("left", "right")),
-        *((name, "<i4") for name in ("top", "bottom", "texture", "detail", "label", "glows")),
+        *((name, "<i4") for name in ("top", "bottom", "texture", "detail", "instance")),
+        *((name, "<i2") for name in ("label", "glows")),  # short, to keep a facet at 128 bytes
     ]
 )
 SKY, GROUND, FIRST_FACE = 0, 1, 2  # places in the list of facets
@@ -74,6 +76,7 @@ class Paint(NamedTuple):
     texture: int
     label: int
     glows: int
+    instance: int
 
 
 @device
@@ -136,6 +139,7 @@ def _set_surface(
     _put(facet.nearness, nearness)
     _set_tint(facet, paint.rgb)
     facet.texture, facet.label, facet.glows = paint.texture, paint.label, paint.glows
+    facet.instance = paint.instance
     if paint.texture:
         planes = (
             nearness,
@@ -211,7 +215,7 @@ def _add_face(
     for number in range(4):
         _set_edge(facet, number, corners[number], corners[(number + 1) & 3])
     if not paint.glows:
-        paint = Paint(_lit(look, paint.rgb, normal), paint.texture, paint.label, 0)
+        paint = Paint(_lit(look, paint.rgb, normal), paint.texture, paint.label, 0, paint.instance)
     side, rise = subtract(corners[1], corners[0]), subtract(corners[3], corners[0])
     _set_surface(facet, corners[0], side, rise, tiles, paint)
     return 1
@@ -225,7 +229,7 @@ def add_backdrop(lens: Lens, look: Record, facets: Array) -> None:
     centre = forward[2] - per_x * (lens.width - 1) / 2 - per_y * (lens.height - 1) / 2
     _put(facets[SKY].nearness, (per_x, per_y, centre))
     _set_tint(facets[SKY], (look.sky_red, look.sky_green, look.sky_blue))
-    facets[SKY].label = Label.SKY.value
+    facets[SKY].label, facets[SKY].instance = Label.SKY.value, NO_INSTANCE
     per_m = 1.0 / look.ground_tile_m
     tiles = (
         lens.eye_m[0] * per_m % 1.0 + 64,
@@ -242,7 +246,7 @@ def add_backdrop(lens: Lens, look: Record, facets: Array) -> None:
         to_local(lens.rows, (1.0, 0.0, 0.0)),
         to_local(lens.rows, (0.0, 1.0, 0.0)),
         tiles,
-        Paint(rgb, look.ground_texture, Label.GROUND.value, 0),
+        Paint(rgb, look.ground_texture, Label.GROUND.value, 0, NO_INSTANCE),
     )
 
 
@@ -284,7 +288,7 @@ def add_box(lens: Lens, look: Record, box: Record, facets: Array, count: int) ->
         else:
             texture = 0  # a wall's texture is drawn for its sides
             quad_m = high if side == 4 else (low[3], low[2], low[1], low[0])
-        paint = Paint((box.red, box.green, box.blue), texture, box.label, 0)
+        paint = Paint((box.red, box.green, box.blue), texture, box.label, 0, box.instance)
         count += _add_face(lens, look, quad_m, tiles, paint, facets[count])
     return count
 
@@ -297,7 +301,13 @@ def _placed(face: Record, number: int, origin_m: Vector, axes: Axes) -> Vector:
 
 @device
 def add_mesh_face(
-    lens: Lens, look: Record, face: Record, origin_m: Vector, axes: Axes, facet: Record
+    lens: Lens,
+    look: Record,
+    face: Record,
+    instance: int,
+    origin_m: Vector,
+    axes: Axes,
+    facet: Record,
 ) -> int:
     """Project a face given in the frame at `origin_m`. Returns 1, or 0 if it cannot be seen."""
     quad_m = (
@@ -310,7 +320,7 @@ def add_mesh_face(
     u, v = uv[0, 0] + 0.0, uv[0, 1] + 0.0  # adding widens to the types that boxes use
     tiles = (u, v, uv[1, 0] - u, uv[1, 1] - v, uv[2, 0] - u, uv[2, 1] - v)
     rgb = (face.rgb[0] + 0.0, face.rgb[1] + 0.0, face.rgb[2] + 0.0)
-    paint = Paint(rgb, face.texture + 0, face.label + 0, face.glows + 0)
+    paint = Paint(rgb, face.texture + 0, face.label + 0, face.glows + 0, instance)
     return _add_face(lens, look, quad_m, tiles, paint, facet)
 
 
@@ -333,5 +343,5 @@ def add_vehicle(
         face = faces[number]
         lamps = body.lamps_low if face.lamp < 64 else body.lamps_high
         if face.lamp < 0 or (lamps >> (face.lamp & 63)) & 1:
-            count += add_mesh_face(lens, look, face, origin_m, axes, facets[count])
+            count += add_mesh_face(lens, look, face, mesh.instance, origin_m, axes, facets[count])
     return count

@@ -27,11 +27,16 @@ class Pictures(NamedTuple):
     rgb: Array  # uint8, three channels
     depth_m: Array  # float32, along the optical axis; infinite for the sky
     labels: Array  # uint8 values of `Label`
+    instances: Array  # int32 ids
 
 
 class Renderer:
     def __init__(
-        self, state: State, shapes: Sequence[Array], changing: Mapping[int, Callable[[], Array]]
+        self,
+        state: State,
+        shapes: Sequence[Array],
+        instance_ids: Sequence[int],
+        changing: Mapping[int, Callable[[], Array]],
     ) -> None:
         """`shapes` holds each body's faces. Bodies of one kind pass the same array.
 
@@ -42,9 +47,10 @@ class Renderer:
         meshes, first = {}, 0
         for key, shape in distinct.items():
             radius_m = np.linalg.norm(shape["corners_m"], axis=-1).max()
-            meshes[key] = (radius_m, first, len(shape), False)
+            meshes[key] = (radius_m, first, len(shape), False, 0)
             first += len(shape)
         self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
+        self._meshes["instance"] = instance_ids
         self._meshes["has_cockpit"][list(changing)] = True
         self._mesh_faces = joined(FACE, distinct.values())
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
@@ -62,16 +68,18 @@ class Renderer:
         colour: bool = True,
         depth: bool = False,
         labels: bool = False,
+        instances: bool = False,
     ) -> Pictures:
         """What the bodies `viewers` see. `mounts` has one camera mount for every body."""
         state, count, when = self._state, len(viewers), moment or self._state
         for index, faces_now in self._changing.items():
-            _, first, face_count, _ = self._meshes[index].item()
+            _, first, face_count, *_ = self._meshes[index].item()
             self._mesh_faces[first : first + face_count] = faces_now()
         pictures = Pictures(
             np.empty((count * colour, height, width, 3), np.uint8),
             np.empty((count * depth, height, width), np.float32),
             np.empty((count * labels, height, width), np.uint8),
+            np.empty((count * instances, height, width), np.int32),
         )
         threads = min(state.threads, count * width * height // _PIXELS_A_THREAD)
         strips = 1 if threads <= 1 else max(1, width * height // _PIXELS_A_STRIP)

@@ -123,6 +123,7 @@ class Blueprint:
             spawn=spawn,
             has_own_place="spawn.position" in agent.track_params
             or "route.waypoints" in agent.track_params,
+            instance_id=index + 1,
         )
 
     def _unknown_keys(

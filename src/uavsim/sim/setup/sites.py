@@ -17,6 +17,7 @@ from uavsim.sim.descriptors import TrackDescriptor
 from uavsim.sim.randomness import Randomisation
 from uavsim.sim.settings import INERT_KEYS
 from uavsim.sim.tracks.additions import with_parts
+from uavsim.sim.world.instances import IDS_A_TRACK
 from uavsim.sim.world.layout import Layout, LayoutBuilder, Point
 from uavsim.sim.world.parts import PartsParams
 from uavsim.sim.world.weather import WeatherParams, in_weather
@@ -112,7 +113,7 @@ def build_terrain(
         if name != MAIN:
             with _errors_under(name):
                 tracks[name] = layout = site.layout(randomisation, seed)
-            beside.append(layout)
+            beside.append(layout.with_instances_from((len(tracks) - 1) * IDS_A_TRACK))
             if layout.look.ground != whole.look.ground:
                 beside.append(_own_ground(layout))
     whole = replace(whole.including(beside) if beside else whole, bays=_bays(tracks))

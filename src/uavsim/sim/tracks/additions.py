@@ -10,6 +10,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.sim.tracks.outlines import length_m, rectangle, spline
 from uavsim.sim.tracks.roads import WHITE_PAINT, road
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
 from uavsim.sim.world.markers import aruco_rows, marker_faces
 from uavsim.sim.world.parts import Box, Marker, ParkingBay, PartsParams, Patch, Road, Wall
@@ -38,23 +39,29 @@ def _layout(parts: PartsParams) -> Layout:
     builder = LayoutBuilder()
     for wall in parts.walls:
         material = _material(wall, Label.WALL, wall.height_m)
-        for start, end in itertools.pairwise(wall.line):
-            builder.wall(start, end, wall.height_m, wall.thickness_m, material)
+        with builder.instance(Kind.WALLS):
+            for start, end in itertools.pairwise(wall.line):
+                builder.wall(start, end, wall.height_m, wall.thickness_m, material)
     for box in parts.boxes:
         east_m, north_m, up_m = box.size
         foot = Pose(*box.position, yaw_from_wire(box.yaw_deg))
-        builder.box(foot, (north_m, east_m, up_m), _material(box, Label.OBSTACLE, up_m))
+        with builder.instance(Kind.BOXES):
+            builder.box(foot, (north_m, east_m, up_m), _material(box, Label.OBSTACLE, up_m))
     lines = [road_line(part) for part in parts.roads]
     least_dash_m = sum(map(length_m, lines)) / (2 * _MOST_DASHES)
     for part, line in zip(parts.roads, lines, strict=True):
-        road(builder, line, part.width_m, TOP_LAYER - 3, max(part.width_m / 4, least_dash_m))
+        with builder.instance(Kind.ROADS):
+            road(builder, line, part.width_m, TOP_LAYER - 3, max(part.width_m / 4, least_dash_m))
     for marker in parts.markers:
         rows = marker.cells or aruco_rows(marker.id or 0)
-        builder.add_faces(marker_faces(rows, _marker_pose(marker), marker.size_m))
+        with builder.instance(Kind.MARKERS):
+            builder.add_faces(marker_faces(rows, _marker_pose(marker), marker.size_m))
     for bay in parts.bays:
-        _add_bay(builder, bay)
+        with builder.instance(Kind.BAYS):
+            _add_bay(builder, bay)
     for patch in parts.patches:
-        _add_patch(builder, patch)
+        with builder.instance(Kind.PATCHES):
+            _add_patch(builder, patch)
     return builder.build(Pose())
 
 

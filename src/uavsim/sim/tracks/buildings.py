@@ -1,11 +1,13 @@
 """A city block of four houses, with shops below and windows above."""
 
 import math
+from collections.abc import Sequence
 
 from uavsim.geometry.pose import Pose
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.outdoors import Outdoors, panel
 from uavsim.sim.tracks.outlines import rectangle
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import Point
 from uavsim.sim.world.surfaces import Label, Material
 from uavsim.sim.world.textures import Texture
@@ -41,20 +43,34 @@ def block_of_houses(scene: Outdoors, centre: Point, side_m: float, stream: Strea
     for quarter, count in enumerate(storeys):
         # Each house has streets ahead and to its left, and neighbours behind and to its right.
         foot = Pose(*centre, 0.0, quarter * math.pi / 2).shifted(house_m / 2, house_m / 2)
-        height_m = _SHOP_M + count * _STOREY_M + 0.4
-        scene.shaded_box(foot, (house_m, house_m, height_m), facades[quarter])
-        _roof(scene, foot._replace(z_m=height_m), house_m, stream)
         hidden = (0, 0, storeys[(quarter + 1) % 4], storeys[quarter - 1])
-        for side, first in enumerate(hidden):
-            wall = foot._replace(yaw_rad=foot.yaw_rad + side * math.pi / 2)
-            wall = wall.shifted(house_m / 2 + _PROUD_M, 0.0)
-            if side < 2:
-                _shop(scene, wall, house_m, stream)
-            for storey in range(first, count):
-                sill = wall._replace(z_m=_SHOP_M + (storey + 0.5) * _STOREY_M)
-                for bay in range(_BAYS):
-                    middle = sill.shifted(0.0, ((bay + 0.5) / _BAYS - 0.5) * house_m)
-                    _window(scene, middle, *_WINDOW_M, 1, stream.uniform() < 0.4, stream)
+        with scene.instance(Kind.BUILDING):
+            _house(scene, foot, house_m, count, hidden, facades[quarter], stream)
+
+
+def _house(
+    scene: Outdoors,
+    foot: Pose,
+    house_m: float,
+    storeys: int,
+    hidden: Sequence[int],
+    facade: Material,
+    stream: Stream,
+) -> None:
+    """`hidden` is how many storeys of each side a neighbour covers."""
+    height_m = _SHOP_M + storeys * _STOREY_M + 0.4
+    scene.shaded_box(foot, (house_m, house_m, height_m), facade)
+    _roof(scene, foot._replace(z_m=height_m), house_m, stream)
+    for side, first in enumerate(hidden):
+        wall = foot._replace(yaw_rad=foot.yaw_rad + side * math.pi / 2)
+        wall = wall.shifted(house_m / 2 + _PROUD_M, 0.0)
+        if side < 2:
+            _shop(scene, wall, house_m, stream)
+        for storey in range(first, storeys):
+            sill = wall._replace(z_m=_SHOP_M + (storey + 0.5) * _STOREY_M)
+            for bay in range(_BAYS):
+                middle = sill.shifted(0.0, ((bay + 0.5) / _BAYS - 0.5) * house_m)
+                _window(scene, middle, *_WINDOW_M, 1, stream.uniform() < 0.4, stream)
 
 
 def _window(

@@ -4,6 +4,7 @@ import colorsys
 
 from uavsim.geometry.pose import Pose
 from uavsim.sim.randomness import Stream
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import LayoutBuilder, Look, Point
 from uavsim.sim.world.markers import aruco_rows, marker_faces
 from uavsim.sim.world.surfaces import Colour, Label, Material
@@ -55,4 +56,5 @@ class Cardboard:
         """Hang the marker on the wall whose middle is `on_wall`, facing along its x."""
         shrink = min(1.0, self._height_m / 0.25)
         centre = on_wall.shifted(THICKNESS_M / 2, 0.0)._replace(z_m=_MARKER_UP_M * shrink)
-        builder.add_faces(marker_faces(_FINISH_MARKER, centre, _MARKER_SIDE_M * shrink))
+        with builder.instance(Kind.SIGN):
+            builder.add_faces(marker_faces(_FINISH_MARKER, centre, _MARKER_SIDE_M * shrink))

@@ -15,6 +15,7 @@ from uavsim.sim.tracks.outdoors import GRASS, OUTDOOR_LOOK, Outdoors, prism
 from uavsim.sim.tracks.outlines import arc, disc, evenly, rectangle, rounded_square
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, stripe
 from uavsim.sim.tracks.signals import traffic_light
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.junctions import Signal
 from uavsim.sim.world.layout import Layout, Point, Route
 from uavsim.sim.world.surfaces import Label, Material
@@ -142,10 +143,11 @@ def _park(scene: Outdoors, stream: Stream) -> None:
         for ahead_m, left_m in ((10.5, 4.5), (4.5, 10.5), (10.0, 10.0)):
             place = Pose(yaw_rad=yaw_rad).shifted(ahead_m, left_m)
             scene.tree(place[:2], stream.uniform(5.0, 7.5), stream)
-    scene.shaded_box(Pose(), (3.6, 3.6, 0.5), stone)
-    scene.shaded_box(Pose(), (0.7, 0.7, 3.5), stone)
-    water = Material((0.30, 0.56, 0.72), texture=Texture.PLASTER)
-    prism(scene.mesh, rectangle(Pose(), 3.0, 3.0), 0.4, 0.51, water)
+    with scene.instance(Kind.SOLID):
+        scene.shaded_box(Pose(), (3.6, 3.6, 0.5), stone)
+        scene.shaded_box(Pose(), (0.7, 0.7, 3.5), stone)
+        water = Material((0.30, 0.56, 0.72), texture=Texture.PLASTER)
+        prism(scene.mesh, rectangle(Pose(), 3.0, 3.0), 0.4, 0.51, water)
 
 
 def _lap(scene: Outdoors) -> Route:

@@ -14,6 +14,7 @@ from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.outlines import rectangle
 from uavsim.sim.tracks.roads import WHITE_PAINT, stripe
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import Layout, LayoutBuilder, Route
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
@@ -73,8 +74,9 @@ def _shell(scene: LayoutBuilder) -> None:
     corners = [(_WEST_M, _SOUTH_M), (_EAST_M, _SOUTH_M), (_EAST_M, _NORTH_M), (_WEST_M, _NORTH_M)]
     scene.paint(corners, _FLOOR, 1)
     for number, corner in enumerate(corners):
-        scene.wall(corners[number - 1], corner, 1.3, 0.3, _WALL)
-        scene.wall(corners[number - 1], corner, 0.45, 0.34, _BAND)
+        with scene.instance(Kind.SOLID):
+            scene.wall(corners[number - 1], corner, 1.3, 0.3, _WALL)
+            scene.wall(corners[number - 1], corner, 0.45, 0.34, _BAND)
 
 
 def _north_row(scene: LayoutBuilder) -> None:
@@ -141,20 +143,20 @@ def _bay(
 def _colonnade(scene: LayoutBuilder, places_m: list[float], y_m: float) -> None:
     """Pillars with warning bands, under a beam with strip lights."""
     for x_m in places_m:
-        scene.box(Pose(x_m, y_m), (_PILLAR_M, _PILLAR_M, _PILLAR_HEIGHT_M), _PILLAR)
-        for band in range(5):
-            size_m = (_PILLAR_M + 0.02, _PILLAR_M + 0.02, 0.2)
-            scene.box(Pose(x_m, y_m, 0.2 * band), size_m, _DARK if band % 2 else _WARNING)
+        with scene.instance(Kind.PILLAR):
+            scene.box(Pose(x_m, y_m), (_PILLAR_M, _PILLAR_M, _PILLAR_HEIGHT_M), _PILLAR)
+            for band in range(5):
+                size_m = (_PILLAR_M + 0.02, _PILLAR_M + 0.02, 0.2)
+                scene.box(Pose(x_m, y_m, 0.2 * band), size_m, _DARK if band % 2 else _WARNING)
     beam = Pose((places_m[0] + places_m[-1]) / 2, y_m, _PILLAR_HEIGHT_M)
-    scene.box(beam, (places_m[-1] - places_m[0] + _PILLAR_M, _PILLAR_M, 0.45), _PILLAR)
-    for x_m in np.linspace(places_m[0], places_m[-1], 4 * len(places_m) - 3)[1::2].tolist():
-        scene.mesh.box((x_m, y_m, _PILLAR_HEIGHT_M - 0.04), (1.5, 0.16, 0.08), _TUBE)
+    with scene.instance(Kind.SOLID):
+        scene.box(beam, (places_m[-1] - places_m[0] + _PILLAR_M, _PILLAR_M, 0.45), _PILLAR)
+        for x_m in np.linspace(places_m[0], places_m[-1], 4 * len(places_m) - 3)[1::2].tolist():
+            scene.mesh.box((x_m, y_m, _PILLAR_HEIGHT_M - 0.04), (1.5, 0.16, 0.08), _TUBE)
 
 
 def _parked_car(scene: LayoutBuilder, place: Pose, rgb: Colour) -> None:
     """Solid boxes just inside the bodywork, down to the floor."""
-    for size_m in ((4.5, 1.42, 0.6), (3.8, 1.68, 0.72), (0.7, 1.15, 1.4)):
-        scene.box(place, size_m, _DARK._replace(label=Label.VEHICLE))
     mesh = Mesh()
     draw_parked_sedan(mesh, rgb)
     faces = mesh.faces()
@@ -163,7 +165,10 @@ def _parked_car(scene: LayoutBuilder, place: Pose, rgb: Colour) -> None:
     east_m, north_m = cos * ahead_m - sin * left_m, sin * ahead_m + cos * left_m
     faces["corners_m"] = np.stack([place.x_m + east_m, place.y_m + north_m, up_m], -1)
     faces["label"] = Label.VEHICLE
-    scene.add_faces(faces)
+    with scene.instance(Kind.PARKED_CAR):
+        for size_m in ((4.5, 1.42, 0.6), (3.8, 1.68, 0.72), (0.7, 1.15, 1.4)):
+            scene.box(place, size_m, _DARK._replace(label=Label.VEHICLE))
+        scene.add_faces(faces)
 
 
 GARAGE = TrackDescriptor(

@@ -18,6 +18,7 @@ from uavsim.sim.tracks.outlines import arc, evenly, length_m, rectangle
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT, ribbon, stripe
 from uavsim.sim.tracks.signals import traffic_light
 from uavsim.sim.world import junctions
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.junctions import Junction, Lane, Signal, turn_of
 from uavsim.sim.world.layout import Layout, Point, Route
 from uavsim.sim.world.surfaces import Label, Material
@@ -169,12 +170,16 @@ def _control(scene: Outdoors, line: Pose, phase: int, params: IntersectionParams
         signal = Signal(line, _LANE_M, cycle, phase * span, span - yellow - all_red, yellow)
         traffic_light(scene, signal, 0.5)
     elif params.control == junctions.STOP:
-        post = line.shifted(0.0, -_LANE_M / 2 - 0.8)
-        scene.shaded_box(post, (0.08, 0.08, 2.3), STEEL)
-        for proud_m, radius_m, rgb in ((0.06, 0.46, (0.95,) * 3), (0.08, 0.41, (0.8, 0.08, 0.08))):
-            rim = arc((0.0, 2.4), radius_m, math.pi / 8, math.tau + math.pi / 8, 8)[:-1]
-            corners_m = [(*post.shifted(-proud_m, -aside_m)[:2], up_m) for aside_m, up_m in rim]
-            scene.mesh.face(corners_m, Material(rgb, Label.OBSTACLE))
+        with scene.instance(Kind.SIGN):
+            _stop_sign(scene, line.shifted(0.0, -_LANE_M / 2 - 0.8))
+
+
+def _stop_sign(scene: Outdoors, post: Pose) -> None:
+    scene.shaded_box(post, (0.08, 0.08, 2.3), STEEL)
+    for proud_m, radius_m, rgb in ((0.06, 0.46, (0.95,) * 3), (0.08, 0.41, (0.8, 0.08, 0.08))):
+        rim = arc((0.0, 2.4), radius_m, math.pi / 8, math.tau + math.pi / 8, 8)[:-1]
+        corners_m = [(*post.shifted(-proud_m, -aside_m)[:2], up_m) for aside_m, up_m in rim]
+        scene.mesh.face(corners_m, Material(rgb, Label.OBSTACLE))
 
 
 def _scenery(scene: Outdoors, arms: list[Pose], mouth_m: float, arm_m: float) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.randomness import Stream
 from uavsim.sim.tracks.outlines import clipped, disc, hull, rectangle
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import DECAL_LIFT_M, LayoutBuilder, Look, Point
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
@@ -78,7 +79,8 @@ class Outdoors(LayoutBuilder):
             if not inside:
                 continue
             paint = filtered(material, gains)._replace(glows=glows)
-            mesh.face([(x, y, (layer + lift) * DECAL_LIFT_M) for x, y in inside], paint)
+            with self.instance(None):
+                mesh.face([(x, y, (layer + lift) * DECAL_LIFT_M) for x, y in inside], paint)
             if inside == list(outline):
                 return  # this surface hides all the lower ones
 
@@ -101,28 +103,32 @@ class Outdoors(LayoutBuilder):
         """Its trunk is solid and its crown is not."""
         trunk_m = 0.055 * height_m
         foot = Pose(*place, 0.0, stream.uniform(0, math.tau))
-        self.shaded_box(foot, (trunk_m, trunk_m, 0.5 * height_m), _BARK)
         green = (0.16, 0.36, 0.20) if fir else (stream.uniform(0.24, 0.44), 0.50, 0.18)
         leaves = Material(green, Label.VEGETATION, Texture.FOLIAGE, 3.0, 3.0)
         rings = [
             [(x, y, up * height_m) for x, y in disc(place, out * height_m, 7)]
             for up, out in (_FIR_CROWN if fir else _ROUND_CROWN)
         ]
-        for low, high in itertools.pairwise(rings):
-            for side in range(len(low)):
-                self.mesh.face((low[side - 1], low[side], high[side], high[side - 1]), leaves)
+        with self.instance(Kind.TREE):
+            self.shaded_box(foot, (trunk_m, trunk_m, 0.5 * height_m), _BARK)
+            for low, high in itertools.pairwise(rings):
+                for side in range(len(low)):
+                    self.mesh.face((low[side - 1], low[side], high[side], high[side - 1]), leaves)
         self.shadow(itertools.chain(*rings))
 
     def lamp(self, foot: Pose, height_m: float) -> None:
         """A street lamp whose arm reaches out along `foot`'s x."""
         arm_m = 0.3 * height_m
-        self.shaded_box(foot, (0.12, 0.12, height_m), STEEL)
-        arm = rectangle(foot.shifted(arm_m / 2, 0.0), arm_m, 0.08)
-        prism(self.mesh, arm, height_m - 0.08, height_m, STEEL)
-        head = foot.shifted(arm_m, 0.0)
-        prism(self.mesh, rectangle(head, 0.6, 0.26), height_m - 0.1, height_m + 0.03, STEEL)
-        bulb = Material(_LAMPLIGHT, glows=True)
-        prism(self.night_mesh, rectangle(head, 0.5, 0.22), height_m - 0.22, height_m - 0.1, bulb)
+        with self.instance(Kind.STREET_LAMP):
+            self.shaded_box(foot, (0.12, 0.12, height_m), STEEL)
+            arm = rectangle(foot.shifted(arm_m / 2, 0.0), arm_m, 0.08)
+            prism(self.mesh, arm, height_m - 0.08, height_m, STEEL)
+            head = foot.shifted(arm_m, 0.0)
+            prism(self.mesh, rectangle(head, 0.6, 0.26), height_m - 0.1, height_m + 0.03, STEEL)
+            bulb = Material(_LAMPLIGHT, glows=True)
+            prism(
+                self.night_mesh, rectangle(head, 0.5, 0.22), height_m - 0.22, height_m - 0.1, bulb
+            )
         for ring, (radius, gains) in enumerate(_POOL):
             pool = disc(head[:2], radius * height_m, 16)
             self._relight(self.night_mesh, pool, gains, 0.25 + 0.13 * ring, glows=True)

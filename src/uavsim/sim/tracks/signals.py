@@ -5,6 +5,7 @@ import math
 from uavsim.geometry.pose import Pose
 from uavsim.sim.tracks.outdoors import STEEL, Outdoors, filtered, prism
 from uavsim.sim.tracks.outlines import disc, rectangle
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.junctions import Signal
 from uavsim.sim.world.surfaces import STEADY, Blink, Label, Material
 
@@ -20,12 +21,13 @@ def traffic_light(scene: Outdoors, signal: Signal, beyond_m: float) -> None:
     arm_m = signal.lane_width_m / 2 + 0.7
     over_lane = signal.stop_line.shifted(beyond_m, 0.0)
     foot = over_lane.shifted(0.0, -arm_m)
-    scene.shaded_box(foot, (0.16, 0.16, _MAST_M), STEEL)
-    arm = rectangle(foot.shifted(0.0, arm_m / 2), 0.1, arm_m)
-    prism(scene.mesh, arm, _MAST_M - 0.3, _MAST_M - 0.2, STEEL)
-    for place, up_m in ((over_lane, _MAST_M - 0.4), (foot, 2.9)):
-        head = place.shifted(-0.22, 0.0)._replace(z_m=up_m, yaw_rad=place.yaw_rad + math.pi)
-        _head(scene, signal, head)
+    with scene.instance(Kind.TRAFFIC_LIGHT):
+        scene.shaded_box(foot, (0.16, 0.16, _MAST_M), STEEL)
+        arm = rectangle(foot.shifted(0.0, arm_m / 2), 0.1, arm_m)
+        prism(scene.mesh, arm, _MAST_M - 0.3, _MAST_M - 0.2, STEEL)
+        for place, up_m in ((over_lane, _MAST_M - 0.4), (foot, 2.9)):
+            head = place.shifted(-0.22, 0.0)._replace(z_m=up_m, yaw_rad=place.yaw_rad + math.pi)
+            _head(scene, signal, head)
 
 
 def _head(scene: Outdoors, signal: Signal, middle: Pose) -> None:

@@ -1,9 +1,11 @@
 """A built track: what is solid, what is seen, where the road runs and where vehicles start."""
 
+import contextlib
 import itertools
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from uavsim.control.planning.garage import Bay
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.records import BOX, FACE, Array, record
+from uavsim.sim.world.instances import NO_INSTANCE, Kind, instance_id
 from uavsim.sim.world.junctions import Junction, Signal
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
@@ -110,6 +113,14 @@ class Layout:
             patches,
         )
 
+    def with_instances_from(self, first: int) -> "Layout":
+        """A copy whose instance ids are all `first` higher."""
+        tables = [one.copy() for one in (self.boxes, self.faces, self.sun_faces, self.night_faces)]
+        for table in tables:
+            table["instance"][table["instance"] != NO_INSTANCE] += first
+        boxes, faces, sun_faces, night_faces = tables
+        return replace(self, boxes=boxes, faces=faces, sun_faces=sun_faces, night_faces=night_faces)
+
     def including(self, others: Sequence["Layout"]) -> "Layout":
         """This layout's spawn, route and look, with everything that stands in `others` too."""
         layouts = (self, *others)
@@ -160,6 +171,25 @@ class LayoutBuilder:
         self._patches: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
+        self._instances = Counter[Kind]()
+
+    @contextlib.contextmanager
+    def instance(self, kind: Kind | None) -> Iterator[None]:
+        """What is added inside is one thing in an instance image, or none for None.
+
+        Outside, each box is a thing of its own, and faces belong to none.
+        """
+        outer, meshes = self.mesh.instance, (self.mesh, self.sun_mesh, self.night_mesh)
+        own = NO_INSTANCE if kind is None else self._next_instance(kind)
+        for mesh in meshes:
+            mesh.instance = own
+        yield
+        for mesh in meshes:
+            mesh.instance = outer
+
+    def _next_instance(self, kind: Kind) -> int:
+        self._instances[kind] += 1
+        return instance_id(kind, self._instances[kind] - 1)
 
     def box(self, foot: Pose, size_m: Vector, material: Material) -> None:
         """A solid upright box: the middle of its underside, then length, width and height."""
@@ -167,6 +197,7 @@ class LayoutBuilder:
             foot.x_m, foot.y_m, math.cos(foot.yaw_rad), math.sin(foot.yaw_rad),
             size_m[0] / 2, size_m[1] / 2, foot.z_m, foot.z_m + size_m[2], *material.rgb,
             material.tile_width_m, material.tile_height_m, material.texture, material.label,
+            self.mesh.instance or self._next_instance(Kind.SOLID),
         ))  # fmt: skip
 
     def wall(
@@ -190,6 +221,9 @@ class LayoutBuilder:
 
     def add_faces(self, faces: Array) -> None:
         """Add `FACE` records that are already built. They are seen, and are not solid."""
+        if self.mesh.instance:
+            faces = joined(FACE, [faces])
+            faces["instance"] = self.mesh.instance
         self._ready_faces.append(faces)
 
     def centre_line(self, points: Sequence[Point]) -> None:

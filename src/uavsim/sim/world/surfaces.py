@@ -56,6 +56,7 @@ class Mesh:
     """Collects faces. A face is seen from the side where its corners run anticlockwise."""
 
     def __init__(self) -> None:
+        self.instance = 0  # the id that new faces get
         self._rows: list[tuple[object, ...]] = []
 
     def face(
@@ -71,7 +72,8 @@ class Mesh:
             last = min(second + 2, len(corners_m) - 1)
             quad_m = (corners_m[0], corners_m[second], corners_m[second + 1], corners_m[last])
             paint = (material.rgb, material.texture, material.label, material.glows)
-            self._rows.append((quad_m, _texture_places(quad_m, material), *paint, lamp, *blink))
+            places = _texture_places(quad_m, material)
+            self._rows.append((quad_m, places, *paint, lamp, *blink, self.instance))
 
     def loft(self, start_m: Sequence[Vector], end_m: Sequence[Vector], material: Material) -> None:
         """Add a closed solid between two outlines, anticlockwise seen from beyond `end_m`."""

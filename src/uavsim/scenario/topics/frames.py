@@ -4,13 +4,15 @@ import math
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Pose, wrap_angle
-from uavsim.nodes.views.spatial import MAP_FRAME
-from uavsim.nodes.views.tf_bytes import TfLink
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.reports import pose_of
+from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m, lidar_mount
 from uavsim.sim.simulation import Simulation
+
+TfLink = tuple[str, str, Pose]  # parent, child, and the child's pose in the parent
 
 OPTICAL_IN_CAMERA = Pose(yaw_rad=-math.pi / 2, roll_rad=-math.pi / 2)  # z ahead, x right, y down
 
@@ -45,7 +47,8 @@ class AgentFrames:
         agent, sensors = simulation.agents[index], simulation.sensors
         self._drifts = sensors.has("odometry", index)
         self._range = sensors.range_mounts[index]
-        self._camera = simulation.cameras.mount_of(index) if agent.vehicle.camera else None
+        sees = agent.vehicle.camera or any(sensors.has(one, index) for one in PIXEL_SENSORS)
+        self._camera = simulation.cameras.mount_of(index) if sees else None
         fixed = []
         if sensors.has("lidar", index):
             level = "base_level" if agent.vehicle.body.flies else "base_link"
@@ -62,16 +65,18 @@ class AgentFrames:
         prefix = self._prefix
         return [(prefix + parent, prefix + child, pose) for parent, child, pose in links]
 
-    def links(self, moment: SensorSample) -> list[TfLink]:
+    def links(self, moment: SensorSample, *, via_footprint: bool = True) -> list[TfLink]:
+        """Without `via_footprint`, `base_link` is a child of `odom`, as recordings have it."""
         body = moment.bodies[self._index]
         x_m, y_m, z_m, yaw_rad, pitch_rad, roll_rad = pose_of(body)
         footprint, correction = Pose(x_m, y_m, 0.0, yaw_rad), Pose()
         if self._drifts:
             counted = counted_pose(self._simulation, self._index, moment)
             footprint, correction = counted, _correction(footprint, counted)
+        parent, base = ("base_footprint", Pose()) if via_footprint else ("odom", footprint)
         links = [
             ("odom", "base_footprint", footprint),
-            ("base_footprint", "base_link", Pose(0.0, 0.0, z_m, 0.0, pitch_rad, roll_rad)),
+            (parent, "base_link", Pose(base.x_m, base.y_m, z_m, base.yaw_rad, pitch_rad, roll_rad)),
         ]
         if self._has_level:
             links.append(("base_footprint", "base_level", Pose(z_m=z_m)))

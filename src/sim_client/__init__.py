@@ -1,0 +1,1 @@
+"""The name under which the platform's existing scripts import its client."""

@@ -1,0 +1,1 @@
+"""An agent's standard topics and TF frames, without ROS. The graph and recordings share them."""

@@ -1,0 +1,90 @@
+"""Where a vehicle that keeps to the straight legs of its route first meets something solid."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from uavsim.geometry.pose import Vector
+from uavsim.sim.descriptors import BodyShape
+from uavsim.sim.kernels.jit import kernel
+from uavsim.sim.kernels.vectors import add, scale, subtract
+from uavsim.sim.physics.broad_phase import gather_boxes
+from uavsim.sim.physics.prisms import Prism, overlap, sweep
+from uavsim.sim.records import Array, Record
+from uavsim.sim.state import State
+
+
+class Blockage(NamedTuple):
+    leg: int  # it ends at the point of this number, so 0 is the first point itself
+    place_m: Vector
+    box: Record
+
+
+@kernel
+def _first_contact(
+    points_m: Array,
+    half_length_m: float,
+    half_width_m: float,
+    height_m: float,
+    reach_m: float,
+    index: int,
+    layouts: Array,
+    boxes: Array,
+    grids: Array,
+    near: Array,
+    place_m: Array,
+) -> tuple[int, int]:
+    """The leg and the place in `near` of what is met, or -1 for both."""
+    layout, span_m = layouts[index], half_length_m + half_width_m
+    x_m, y_m, z_m = points_m[0, 0], points_m[0, 1], points_m[0, 2]
+    count = gather_boxes(layout, boxes[index], grids[index], (x_m, y_m, x_m, y_m), near)
+    for number in range(count):
+        depth_m = overlap(Prism(x_m, y_m, 1.0, 0.0, 0.0, 0.0, z_m, z_m + height_m), near[number])[0]
+        if depth_m > max(reach_m - half_width_m, 0.0):
+            place_m[0], place_m[1], place_m[2] = x_m, y_m, z_m
+            return 0, number
+    for leg in range(1, len(points_m)):
+        from_m = (points_m[leg - 1, 0], points_m[leg - 1, 1], points_m[leg - 1, 2])
+        way_m = subtract((points_m[leg, 0], points_m[leg, 1], points_m[leg, 2]), from_m)
+        length_m = math.hypot(way_m[0], way_m[1])
+        cos, sin = (way_m[0] / length_m, way_m[1] / length_m) if length_m else (1.0, 0.0)
+        # A cell at a time, or a long slanting leg would gather the whole map.
+        pieces = int(min(length_m / layout.cell_m, layout.columns + layout.rows)) + 1
+        move_m = scale(way_m, 1.0 / pieces)
+        for piece in range(pieces):
+            x_m, y_m, z_m = at_m = add(from_m, scale(move_m, float(piece)))
+            west_m, east_m = min(x_m, x_m + move_m[0]), max(x_m, x_m + move_m[0])
+            south_m, north_m = min(y_m, y_m + move_m[1]), max(y_m, y_m + move_m[1])
+            area = (west_m - span_m, south_m - span_m, east_m + span_m, north_m + span_m)
+            mover = Prism(x_m, y_m, cos, sin, half_length_m, half_width_m, z_m, z_m + height_m)
+            first, met = math.inf, -1
+            for number in range(gather_boxes(layout, boxes[index], grids[index], area, near)):
+                share = sweep(mover, move_m, near[number])[0]
+                if share < first:
+                    first, met = share, number
+            if met >= 0:
+                place_m[0], place_m[1], place_m[2] = add(at_m, scale(move_m, first))
+                return leg, met
+    return -1, -1
+
+
+def first_blockage(
+    state: State, layout: int, points_m: Array, body: BodyShape, reach_m: float
+) -> Blockage | None:
+    """The first point has only to be within reach.
+
+    A ground vehicle is swept as its cross-section, since how its ends swing depends on the driver.
+    """
+    half_length_m = min(body.length_m, body.width_m) / 2 * body.flies
+    near, place_m = state.near(0), np.zeros(3)
+    leg, met = _first_contact(
+        points_m, half_length_m, body.width_m / 2, float(body.height_m), float(reach_m),
+        layout, state.layouts, state.boxes, state.grids, near, place_m,
+    )  # fmt: skip
+    if leg < 0:
+        return None
+    boxes = state.boxes[layout]
+    is_same = [boxes[name] == near[met][name] for name in near.dtype.names or () if name != "body"]
+    x_m, y_m, z_m = place_m.tolist()
+    return Blockage(leg, (x_m, y_m, z_m), boxes[np.argmax(np.all(is_same, axis=0))])
