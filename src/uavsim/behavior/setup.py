@@ -23,7 +23,7 @@ _ON_LANE_M = 1.5
 def build_of(simulation: Simulation, bodies: Sequence[int]) -> Build:
     """What every one of these vehicles, which are of one kind, can do."""
     agilities = [simulation.agility_of(index) for index in bodies]
-    shape = simulation.agents[bodies[0]].vehicle.body
+    shape = simulation.agents[bodies[0]].built.body
     limits = (min(getattr(agility, name) for agility in agilities) for name in Build._fields[2:])
     return Build(shape.length_m, shape.width_m, *limits)
 
@@ -50,12 +50,12 @@ def resident(simulation: Simulation, index: int, node_id: str) -> Resident:
     agent, start, route = simulation.vehicles[index]
     if not agent.vehicle.agility.top_speed_mps:
         return Resident(
-            node_id, Build(*agent.vehicle.body[:2], 1.0, 1.0, 1.0), start[:1], start[1:2], False
+            node_id, Build(*agent.built.body[:2], 1.0, 1.0, 1.0), start[:1], start[1:2], False
         )
     points_m = [point[:2] for point in route.waypoints_m]
     is_under_way = points_m and math.dist(start[:2], points_m[0]) > route.reach_m
     if not points_m:  # it drives straight ahead, if a service asks it to
-        points_m = [start[:2], start.shifted(1000 * agent.vehicle.body.length_m, 0.0)[:2]]
+        points_m = [start[:2], start.shifted(1000 * agent.built.body.length_m, 0.0)[:2]]
     elif is_under_way and not route.loops:
         points_m = _from_start(start[:2], points_m)
     east_m, north_m = zip(*points_m, strict=True)

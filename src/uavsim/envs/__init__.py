@@ -26,6 +26,11 @@ _TASKS: dict[str, dict[str, object]] = {
         "actions": "twist",
         "task": "hover",
     },
+    "Race-v0": {
+        "scenario": "learn-race",
+        "observations": ("lidar", "motion"),
+        "actions": "continuous",
+    },
     "Scenario-v0": {},
 }
 

@@ -49,7 +49,7 @@ def _gather(
         row[_GOAL_DISTANCE] = math.sqrt(
             (goal_m[0] - body.x_m) ** 2 + (goal_m[1] - body.y_m) ** 2 + (goal_m[2] - body.z_m) ** 2
         )
-        row[_REACH], row[_PROGRESS], row[_LAPS] = body.reach_m, body.progress_m, body.laps
+        row[_REACH], row[_PROGRESS], row[_LAPS] = body.reach_m, body.progress_m, max(body.laps, 0)
         row[_STEP_PROGRESS] = body.progress_m - told_progress_m[index]
         row[_WAYPOINTS] = body.laps * body.waypoint_count + body.waypoint
         row[_DONE] = body.waypoint == body.waypoint_count > 0
@@ -138,7 +138,10 @@ class VehicleStates:
 
     @property
     def progress_m(self) -> Array:
-        """How much nearer it has come to each next waypoint, summed over the episode."""
+        """How much nearer it has come to each next waypoint, summed over the episode.
+
+        On a race track it is the distance along the centre line.
+        """
         return self._table[..., _PROGRESS]
 
     @property

@@ -1,9 +1,8 @@
 """From a vehicle's files to its descriptor."""
 
 import dataclasses
-import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from PIL import ImageColor
@@ -11,7 +10,6 @@ from PIL import ImageColor
 from uavsim.chassis.profile_files import profile_from
 from uavsim.errors import quoted
 from uavsim.files.document import Section, parse_document
-from uavsim.geometry.pose import Vector
 from uavsim.params import Params
 from uavsim.plugins.defaults import with_defaults
 from uavsim.plugins.schema import VehicleFile
@@ -27,6 +25,7 @@ from uavsim.sim.descriptors import (
 )
 from uavsim.sim.listing import ActuatorDescriptor, SensorDescriptor
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
+from uavsim.sim.vehicles.f1tenth import F1TENTH
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.parking_params import FROM_PROFILE
 from uavsim.sim.vehicles.parking_robot import (
@@ -36,12 +35,13 @@ from uavsim.sim.vehicles.parking_robot import (
     described_robot,
 )
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
+from uavsim.sim.vehicles.resizing import resized
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 from uavsim.sim.world.surfaces import Colour, Material, Mesh
 
 # The other built-in models have their dimensions in their own code.
-_SCALABLE = (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR)
+_SCALABLE = (KS0223, PROMETEO, *ARCADE_CARS, SIMPLE_DRONE, SEDAN, QUADROTOR, F1TENTH)
 BASES = {one.id: one for one in (*_SCALABLE, PARKING_ROBOT, COMPACT_PARKING_ROBOT)}
 
 Shape = Callable[[Mesh, Colour], None]
@@ -72,8 +72,10 @@ def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescript
     elif file.profile:
         problem = f"describes a parking robot, so base should be {PARKING_ROBOT.id}"
         raise source.error(DESCRIPTOR, ["profile"], problem)
+    params = with_defaults(base.params, source, _size_settings(source, file))
+    base = base.model.as_built(base, params.parse({}))
     body: BodyShape = _changed(base.body, file.body)
-    ahead, left, up = scale = tuple(body[axis] / base.body[axis] for axis in range(3))
+    base = resized(base, body[:3])
     nose_m = body.length_m / 2
     usual_mounts = {
         "camera": CameraMount(nose_m, body.height_m, 5.0, 60.0),
@@ -82,14 +84,11 @@ def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescript
     }
     mounts: dict[str, Any] = {}
     for name, usual in usual_mounts.items():
-        if mount := getattr(base, name):
-            factors = {"ahead_m": ahead, "left_m": left, "half_span_m": left, "up_m": up}
-            mount = mount._make(v * factors.get(key, 1) for key, v in mount._asdict().items())
+        mount = getattr(base, name)
         if name in file.model_fields_set:
             given = getattr(file, name)
             mount = None if given is None else _changed(mount or usual, given)
         mounts[name] = mount
-    params = with_defaults(base.params, source, {})
     rated = base.agility._replace(**base.model.rated_figures(params.parse({})))
     vehicle = dataclasses.replace(
         base,
@@ -98,12 +97,21 @@ def vehicle_of(source: PluginSource, base: VehicleDescriptor) -> VehicleDescript
         body=body,
         agility=_changed(rated, file.agility),
         rgb=_colour(source, ["color"], file.color) or base.rgb,
-        shape=_shape(source, file, base.shape, scale),
+        shape=_shape(source, file, base.shape),
         observation_schema=source.observation_schema,
         action_schema=source.action_schema,
         **mounts,
     )
     return _with_contract(vehicle, source)
+
+
+def _size_settings(source: PluginSource, file: VehicleFile) -> dict[str, str]:
+    """`body` as settings, for a model whose dynamics follow its size."""
+    sides_m = {f"body.{name}": getattr(file.body, name) for name in BodyShape._fields[:3]}
+    settings = {key: str(side_m) for key, side_m in sides_m.items() if side_m}
+    for key in sorted(settings.keys() & file.params.keys()):
+        raise source.error(DESCRIPTOR, ["params", key], "is given under body too")
+    return settings
 
 
 def _parking_robot(
@@ -168,11 +176,9 @@ def _colour(source: PluginSource, path: list[str | int], text: str) -> Colour | 
     return red, green, blue
 
 
-def _shape(
-    source: PluginSource, file: VehicleFile, base: Shape | None, scale: Sequence[float]
-) -> Shape | None:
+def _shape(source: PluginSource, file: VehicleFile, base: Shape | None) -> Shape | None:
     if not file.blocks:
-        return base and functools.partial(_draw_scaled, base, scale)
+        return base
     blocks = [
         (block.centre_m, block.size_m, _colour(source, ["blocks", index, "color"], block.color))
         for index, block in enumerate(file.blocks)
@@ -183,18 +189,3 @@ def _shape(
             mesh.box(centre_m, size_m, Material(own_rgb or rgb))
 
     return draw
-
-
-class _ScaledMesh(Mesh):
-    def __init__(self, target: Mesh, scale: Sequence[float]) -> None:
-        super().__init__()
-        self._target, self._scale = target, scale
-
-    def face(self, corners_m: Sequence[Vector], *arguments: Any, **options: Any) -> None:
-        ahead, left, up = self._scale
-        scaled_m = [(x * ahead, y * left, z * up) for x, y, z in corners_m]
-        self._target.face(scaled_m, *arguments, **options)
-
-
-def _draw_scaled(draw: Shape, scale: Sequence[float], mesh: Mesh, rgb: Colour) -> None:
-    draw(_ScaledMesh(mesh, scale), rgb)

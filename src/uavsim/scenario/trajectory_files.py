@@ -51,10 +51,7 @@ def load_trajectory(
 ) -> Trajectory2D:
     """Speeds in the file decide the direction, and the size of `speed_mps` then only caps them."""
     file = Path(path)
-    readers = {".csv": _read_csv, ".tsv": _read_csv, ".yaml": _read_yaml, ".yml": _read_yaml}
-    if (read := readers.get(file.suffix.lower())) is None:
-        raise InputError(f"{file}: the name should end in one of {', '.join(readers)}")
-    table = read(file)
+    table = _read(file)
     kept: Sequence[int] = range(len(table.rows))
     try:
         points = _points(table)
@@ -71,6 +68,26 @@ def load_trajectory(
         raise InputError(f"{where}: {PointError(index, error.problem)}") from None
     except InputError as error:
         raise InputError(f"{file}: {error}", error.key) from None
+
+
+def load_places(file: Path) -> list[Point2D]:
+    """Only where a trajectory runs, as for a track's centre line."""
+    table = _read(file)
+    rows = [_Row(line, {name: cells.get(name, "") for name in "xy"}) for line, cells in table.rows]
+    try:
+        points = _points(table._replace(rows=rows))
+    except PointError as error:
+        raise InputError(f"{file}:{rows[error.index].line}: {error}") from None
+    if len(points) < 2:
+        raise InputError(f"{file}: needs at least 2 points, and has {len(points)}")
+    return _places(points)
+
+
+def _read(file: Path) -> _Table:
+    readers = {".csv": _read_csv, ".tsv": _read_csv, ".yaml": _read_yaml, ".yml": _read_yaml}
+    if (read := readers.get(file.suffix.lower())) is None:
+        raise InputError(f"{file}: the name should end in one of {', '.join(readers)}")
+    return read(file)
 
 
 def _build(

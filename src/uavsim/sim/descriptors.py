@@ -183,7 +183,7 @@ class VehicleModel(ABC):
 
     @classmethod
     def as_built(cls, vehicle: "VehicleDescriptor", params: Params) -> "VehicleDescriptor":
-        """The vehicle with the `body` and `shape` that `params` give it. Cache any new one."""
+        """The vehicle with the body, mounts and shape that `params` give it. Cache a new one."""
         return vehicle
 
     def agility(self, slot: int) -> Agility:
@@ -296,6 +296,8 @@ class VehicleDescriptor(PluginDescriptor):
     ultrasonic: RangeMount | None = None
     line_tracker: LineMount | None = None
     lidar: LidarMount | None = None  # where one goes, if a scene fits it
+    # Settings of its usual sensors, such as `lidar.beams`. They hold if a scene fits that sensor.
+    sensor_defaults: Mapping[str, str] = field(default_factory=dict)
     sensors: tuple[SensorDescriptor, ...] = ()  # besides the three above
     channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake
     # Further `actions` for learning, each with the ids of its channels; and the default one.

@@ -1,6 +1,7 @@
 """The settings of the sensors that any vehicle can carry. Naming any key of one fits it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field
 
@@ -31,6 +32,14 @@ class SensorParams(Params):
     @property
     def fitted(self) -> bool:
         return bool(self.model_fields_set) if self.enabled is None else self.enabled
+
+    def over(self, defaults: Mapping[str, str]) -> Self:
+        """A fitted sensor takes what it was not given from a vehicle's `defaults`."""
+        if not (defaults and self.fitted):
+            return self
+        usual = self.parse(defaults)
+        names = usual.model_fields_set - self.model_fields_set
+        return self.model_copy(update={name: getattr(usual, name) for name in names})
 
 
 class UltrasonicParams(SensorParams):

@@ -14,6 +14,7 @@ from uavsim.sim.command import STOP, Command
 from uavsim.sim.descriptors import Agility, Setup, VehicleModel
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.mirror import Mirror
+from uavsim.sim.physics.laps import LAP
 from uavsim.sim.physics.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of
@@ -182,13 +183,13 @@ class Simulation:
             "latency_ticks": stream.below(int(varied.latency * MOST_LATENCY_TICKS) + 1),
             "reach_m": route.reach_m,
             "waypoint_count": len(route.waypoints_m),
-            "loops": route.loops,
+            "loops": route.loops | LAP * route.is_lap,
         }
         self.state.bodies[index] = tuple(fields.values())
         self.state.load_route(index, route.waypoints_m)
         camera = agent.camera
         mount = mount_for(
-            agent.vehicle, *((camera.mode, camera.vertical_fov_deg) if camera else ("driver", None))
+            agent.built, *((camera.mode, camera.vertical_fov_deg) if camera else ("driver", None))
         )
         self.cameras.mounts[index] = misaligned(mount, varied.camera * mount.onboard, stream)
         model, slot = self._slots[index]

@@ -1,5 +1,6 @@
 """Checked settings, and the worlds built from them: what a `Simulation` is loaded with."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,9 +36,9 @@ class Agent:
     has_own_place: bool
     instance_id: int  # of its pixels in an instance image. Unlike `index`, it never changes
 
-    @property
+    @functools.cached_property
     def built(self) -> VehicleDescriptor:
-        """Its vehicle, with the body and the looks that its parameters give it."""
+        """Its vehicle, with the body, the mounts and the looks that its parameters give it."""
         return self.vehicle.model.as_built(self.vehicle, self.params)
 
     @property

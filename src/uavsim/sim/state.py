@@ -1,5 +1,6 @@
 """Every array of a batch of worlds that is not a vehicle model's own."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -32,12 +33,15 @@ class State:
         self.grids: Array = np.zeros((layout_count, 1), np.int32)
         self.centre_lines_m: Array = np.zeros((layout_count, 1, 4))
         self._most_peers = max(body_counts) * (1 + TYRES)
+        self._loaded_boxes: dict[int, Array] = {}
         self._near: dict[int, Array] = {}
 
     def load_layout(self, index: int, layout: Layout) -> None:
-        grid = build_grid(self.layouts, index, layout.boxes)
-        self.grids = _with_row(self.grids, index, grid)
-        self.boxes = _with_row(self.boxes, index, layout.boxes)
+        if layout.boxes is not self._loaded_boxes.get(index):  # a map stays from reset to reset
+            grid = build_grid(self.layouts, index, layout.boxes)
+            self.grids = _with_row(self.grids, index, grid)
+            self.boxes = _with_row(self.boxes, index, layout.boxes)
+            self._loaded_boxes[index] = layout.boxes
         self.faces = _with_row(self.faces, index, layout.faces)
         self.centre_lines_m = _with_row(self.centre_lines_m, index, layout.centre_lines_m)
         self.looks[index] = layout.look.row()
@@ -46,7 +50,8 @@ class State:
         counts["line_count"] = len(layout.centre_lines_m)
 
     def load_route(self, body: int, waypoints_m: Sequence[Sequence[float]]) -> None:
-        self.routes_m = _with_row(self.routes_m, body, np.array(waypoints_m).reshape(-1, 3))
+        flat_m = np.fromiter(itertools.chain.from_iterable(waypoints_m), np.float64)
+        self.routes_m = _with_row(self.routes_m, body, flat_m.reshape(-1, 3))
 
     def near(self, thread: int) -> Array:
         """A thread's scratch list of obstacles, long enough for everything in a world."""

@@ -236,7 +236,7 @@ class SimEntities:
 
     def _bounds(self, request: Any, response: Any) -> None:
         scene = self._services.scene()
-        response.bounds = _box_of(scene.agents[find_entity(scene, request.entity)].vehicle.body)
+        response.bounds = _box_of(scene.agents[find_entity(scene, request.entity)].built.body)
 
     def _named_poses(self, request: Any, response: Any) -> None:
         has_tags = tag_test(request.tags)

@@ -33,7 +33,7 @@ def plan_of(scene: Scene, agents: Iterable[Agent]) -> FloorPlan:
     in_reach = np.full(len(boxes), not scene.agents)
     for index in users or ([scene.primary] if scene.agents else []):
         agent, start, _ = simulation.vehicles[index]
-        top_m = start.z_m + max(agent.vehicle.body.height_m, lidar_height_m(agent))
+        top_m = start.z_m + max(agent.built.body.height_m, lidar_height_m(agent))
         in_reach |= (boxes["top_m"] > start.z_m) & (boxes["bottom_m"] <= top_m)
     west_m, south_m, east_m, north_m = spec.layout.bounds_m()
     points_m = [(west_m, south_m), (east_m, north_m)]

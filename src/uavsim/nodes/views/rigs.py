@@ -65,7 +65,7 @@ def rig_of(simulation: Simulation, agent: Agent) -> Rig:
         faces = look.faces(Pose(), (0.0,) * 4, 0.0, 0.0)
     else:
         faces = simulation.cameras.faces_of(agent.index)
-    return _rig(agent.vehicle, faces[STAND_IN_FACES:].tobytes())
+    return _rig(agent.built, faces[STAND_IN_FACES:].tobytes())
 
 
 @functools.lru_cache(maxsize=128)

@@ -30,7 +30,7 @@ def draw(file: Path, picture: Path) -> None:
     east_m, north_m = (west + east) / 2, (south + north) / 2
     span_m = max(0.7 * (east - west), north - south)
     body = pose_of(simulation.state.bodies[scene.primary])
-    length_m = scene.agents[scene.primary].vehicle.body.length_m
+    length_m = scene.agents[scene.primary].built.body.length_m
     shows_all = length_m < span_m < _SPAN_OF_A_DOT * length_m and body.z_m < length_m
     if scene.pool:
         finish(scene.advance(_TRAFFIC_TICKS))

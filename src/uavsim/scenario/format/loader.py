@@ -20,6 +20,7 @@ from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.reports import StepReport
 from uavsim.sim.setup.blueprint import keys_of
 from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.tracks.race import LINE_KEY, RACE
 
 _MOST_BLOCKED_ROUTES = 10  # that are named
 
@@ -72,6 +73,8 @@ class Scenario:
             node = self.origins[agent_index, key]
             if key.endswith("map.cells"):
                 raise node.error(f"a map needs the track {CUSTOM.id}; name that one, or none")
+            if key.endswith(LINE_KEY):
+                raise node.error(f"a centre line needs the track {RACE.id}; name that one, or none")
             if key in elsewhere:
                 hint = " (it is for another section, track or vehicle)"
                 self.note_unknown(node, key, key, (), hint)

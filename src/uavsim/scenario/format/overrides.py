@@ -1,13 +1,21 @@
 """`KEY=VALUE` settings that win over every reset."""
 
 from collections.abc import Iterable
+from pathlib import Path
+
+from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
+from uavsim.files.confinement import check_reach
 from uavsim.params import did_you_mean
+from uavsim.scenario.format.own_world import FILE_READERS
 from uavsim.scenario.runtime.plan import ScenePlan
 from uavsim.scenario.runtime.subsystem import scene_groups, subsystems
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.setup.blueprint import keys_of
+
+# They are spelt as in a scenario, and their paths start from the working directory.
+_FILES = {f"world.{to_camel(name)}": read for name, read in FILE_READERS.items()}
 
 
 def is_setting(key: str, catalog: Catalog) -> bool:
@@ -23,9 +31,13 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
         key, equals, value = (part.strip() for part in argument.partition("="))
         if not equals:
             raise InputError(f"override {quoted(argument)} should be KEY=VALUE")
+        if key in _FILES:
+            check_reach(file := Path(value).expanduser(), value)
+            overrides |= _FILES[key](file)
+            continue
         if not is_setting(key, catalog):
             of_sections = (group for one in subsystems().values() for group in one.params)
-            hint = did_you_mean(key, keys_of((*groups, *of_sections)))
+            hint = did_you_mean(key, keys_of((*groups, *of_sections)) | _FILES.keys())
             raise InputError(f"no flag or parameter is called {quoted(key)}.{hint}")
         overrides[key] = value
     for group in groups:

@@ -1,16 +1,21 @@
 """From the map, walls, bays and other parts of a scenario to the settings that carry them."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError
 from uavsim.files.document import Node, Section, named_file
+from uavsim.params import MOST_POINTS
 from uavsim.scenario.format.ros_map import map_settings
 from uavsim.scenario.format.schema import TrackSection
+from uavsim.scenario.trajectory_files import load_places
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.tracks.race import LINE_KEY, RACE
 from uavsim.sim.world.parts import Box, Marker, ParkingBay, Part, Patch, Road, Wall
 
 _PARTS: dict[str, type[Part]] = {
@@ -21,15 +26,30 @@ _PARTS: dict[str, type[Part]] = {
     "bays": ParkingBay,
     "patches": Patch,
 }
-_MAKES_A_WORLD = ("map.cells", "world.walls", "world.boxes", "world.roads", "world.bays")
+_MAKES_A_WORLD = ("map.cells", LINE_KEY, "world.walls", "world.boxes", "world.roads", "world.bays")
+
+
+def _line_settings(file: Path) -> dict[str, str]:
+    """A map's x and y are east and north, which settings write as x and z."""
+    places = load_places(file)
+    kept = places[:: math.ceil(len(places) / MOST_POINTS)]
+    return {LINE_KEY: ";".join(f"{x_m:.4f},{y_m:.4f}" for x_m, y_m in kept)}
+
+
+# The keys of a track that name a file. Its content becomes settings, so that no reset reads it.
+FILE_READERS: dict[str, Callable[[Path], dict[str, str]]] = {
+    "map": map_settings,
+    "centre_line": _line_settings,
+}
 
 
 def own_settings(section: TrackSection, node: Node, where: str) -> Iterator[tuple[str, str, Node]]:
     """Each setting's key and text, and where it was written. `where` names `node` in errors."""
-    if section.map is not None:
-        written = node.at(["map"])
-        for key, text in map_settings(named_file(written, f"{where}.map")).items():
-            yield key, text, written
+    for name, read in FILE_READERS.items():
+        if getattr(section, name) is not None:
+            written = node.at([to_camel(name)])
+            for key, text in read(named_file(written, f"{where}.{to_camel(name)}")).items():
+                yield key, text, written
     for name, kind in _PARTS.items():
         if (items := getattr(section, name)) is not None:
             texts = (
@@ -64,4 +84,5 @@ def on_open_ground(config: SceneConfig) -> SceneConfig:
     if config.track_id or not (is_own or beside):
         return config
     start = {} if is_own else {"spawn.track": beside[0]}
-    return config._replace(track_id=CUSTOM.id, track_params={**start, **params})
+    track = RACE if params.get(LINE_KEY) else CUSTOM
+    return config._replace(track_id=track.id, track_params={**start, **params})

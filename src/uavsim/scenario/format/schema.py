@@ -130,6 +130,7 @@ class TrackSection(Section):
     track_id: str | None = None
     params: Settings = Field(default={})
     map: str | None = None
+    centre_line: str | None = None
     walls: list[WallSection] | None = None
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None

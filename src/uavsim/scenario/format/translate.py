@@ -18,6 +18,7 @@ from uavsim.scenario.runtime.subsystem import Origins, subsystems
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
+from uavsim.sim.tracks.race import RACE
 
 Value = TypeVar("Value")
 
@@ -103,7 +104,8 @@ class Translator:
                 problem = f"{dotted(where)}.name: two tracks are named {site.name!r}"
                 raise self.root.at((*where, "name")).error(problem)
             settings |= self._track(site, prefix, *where)
-            settings |= self._one(f"{prefix}id", site.track_id or CUSTOM.id, *where, "trackId")
+            usual = RACE if site.centre_line else CUSTOM
+            settings |= self._one(f"{prefix}id", site.track_id or usual.id, *where, "trackId")
             settings |= self._one(f"{prefix}offset", site.offset, *where, "offset")
         return settings
 

@@ -14,11 +14,13 @@ from uavsim.scenario.runtime.participant import Question
 from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.command import Command
 from uavsim.sim.config import ControllerConfig
+from uavsim.sim.reports import VehicleState
 from uavsim.sim.sensors.traffic_lights import next_light
 from uavsim.sim.snapshot import Json
 from uavsim.sim.specs import VehicleSpec
 
 _NAME = "waypoint_follower"
+_LAP_AHEAD_S = 0.4
 _AT_REST = (0.0, 0.0, 0.0)
 
 
@@ -45,15 +47,20 @@ class RouteDriver:
         self._follower = WaypointFollower(
             agent.driver.speed_mps or usual_speed_mps(agility.top_speed_mps),
             agility.turning_radius_m,
-            agent.vehicle.body.length_m,
+            agent.built.body.length_m,
         )
         self._route = route = spec.route
-        self._bend_speeds_mps = self._follower.bend_speeds_mps(route.waypoints_m, route.loops)
+        self._points_m = route.waypoints_m[:-1] if route.is_lap else route.waypoints_m
+        self._bend_speeds_mps = self._follower.bend_speeds_mps(
+            self._points_m, route.loops or route.is_lap
+        )
 
     def control(self, inputs: ControlInput) -> Command | None:
         if inputs.target_m is None:
             return None
         state, follower = inputs.state, self._follower
+        if self._route.is_lap:
+            return self._follow_lap(state, inputs.waypoint)
         away_m = max(math.dist(state.pose[:2], inputs.target_m[:2]) - self._route.reach_m, 0.0)
         limit_mps = slowing_mps(away_m, self._bend_speeds_mps[inputs.waypoint])
         if light := next_light(self._route.signals, state.pose, state.tick):
@@ -61,6 +68,16 @@ class RouteDriver:
             limit_mps = min(limit_mps, follower.signal_speed_mps(*light, speed_mps))
         from_m = self._route.waypoints_m[max(inputs.waypoint - 1, 0)]
         return Command(twist=follower.steer(state.pose, from_m, inputs.target_m, limit_mps))
+
+    def _follow_lap(self, state: VehicleState, waypoint: int) -> Command:
+        """A lap's next waypoint is almost underfoot, so it aims for a later one."""
+        points_m, follower = self._points_m, self._follower
+        ahead_m = max(follower.length_m, follower.turning_radius_m, _LAP_AHEAD_S * state.speed_mps)
+        coming = (points_m[(waypoint + n) % len(points_m)] for n in range(len(points_m)))
+        far = (point for point in coming if math.dist(point[:2], state.pose[:2]) >= ahead_m)
+        target_m = next(far, points_m[0])
+        limit_mps = self._bend_speeds_mps[waypoint % len(points_m)]
+        return Command(twist=follower.steer(state.pose, target_m, target_m, limit_mps))
 
 
 class _RouteDrivers:

@@ -26,7 +26,7 @@ def scenery_of(scene: Scene) -> Scenery:
     shapes: dict[Shape, int] = {}
     figures = []
     for agent, _, route in scene.simulation.vehicles:
-        faces, body = scene.simulation.cameras.faces_of(agent.index), agent.vehicle.body
+        faces, body = scene.simulation.cameras.faces_of(agent.index), agent.built.body
         shape = _shape(faces[STAND_IN_FACES:] if len(faces) > STAND_IN_FACES else faces)
         figures.append(
             Figure(

@@ -9,6 +9,7 @@ from uavsim.sim.kernels.vectors import add, dot, scale, subtract, wrap
 from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers, hash_peers, tyre_place_m
 from uavsim.sim.physics.crashes import judge_hit
 from uavsim.sim.physics.gate_passing import pass_gates
+from uavsim.sim.physics.laps import LAP, follow_lap
 from uavsim.sim.physics.prisms import Prism, overlap, sweep
 from uavsim.sim.records import TICK_S, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 
@@ -199,6 +200,8 @@ def _note_progress(body: Record, route_m: Array, openings: Array, from_m: Vector
     to_m = (body.x_m, body.y_m, body.z_m)
     if openings[0].half_width_m > 0.0:
         pass_gates(body, route_m, openings, from_m, to_m)
+    elif body.loops & LAP:
+        follow_lap(body, route_m, from_m, to_m)
     else:
         _follow_route(body, route_m, from_m, to_m)
 

@@ -33,14 +33,14 @@ _directions = functools.lru_cache(maxsize=64)(beam_directions)
 
 def range_mount(agent: Agent) -> RangeMount | None:
     """The vehicle's own ultrasonic sensor, or one on its nose if it was asked for."""
-    wish, own, body = agent.sensors.ultrasonic, agent.vehicle.ultrasonic, agent.vehicle.body
+    wish, own, body = agent.sensors.ultrasonic, agent.built.ultrasonic, agent.built.body
     if own is not None:
         return None if wish.enabled is False else own
     return RangeMount(body.length_m / 2, body.height_m / 2, 4.0) if wish.fitted else None
 
 
 def _lidar_mount(agent: Agent) -> LidarMount:
-    own = agent.vehicle.lidar or LidarMount(0.0, 0.0, 0.7 * agent.vehicle.body.height_m, 0.0)
+    own = agent.built.lidar or LidarMount(0.0, 0.0, 0.7 * agent.built.body.height_m, 0.0)
     wishes = (getattr(agent.sensors.lidar, name) for name in own._fields)
     return LidarMount._make(
         usual if wish is None else wish for usual, wish in zip(own, wishes, strict=True)
@@ -72,9 +72,7 @@ class Sensors:
         self._range_mounts = np.array(
             [mount or _ABSENT for mount in self.range_mounts], RANGE_MOUNT
         )
-        self._line_mounts = np.array(
-            [a.vehicle.line_tracker or _ABSENT for a in agents], LINE_MOUNT
-        )
+        self._line_mounts = np.array([a.built.line_tracker or _ABSENT for a in agents], LINE_MOUNT)
         self._lidar_mounts = np.array([_lidar_record(agent) for agent in agents], LIDAR_MOUNT)
         self._odometry_errors = np.array(
             [(kit.odometry.scale_error, kit.odometry.noise) for kit in self._kits], ODOMETRY_ERRORS

@@ -114,7 +114,10 @@ class Blueprint:
             params=reader.read(vehicle.params, *on_vehicle),
             param_texts=reader.texts(config.vehicle_params, agent.vehicle_params),
             camera=camera,
-            sensors=SensorKit._make(reader.read(group, *on_vehicle) for group in SENSOR_GROUPS),
+            sensors=SensorKit._make(
+                reader.read(group, *on_vehicle).over(vehicle.sensor_defaults)
+                for group in SENSOR_GROUPS
+            ),
             driver=reader.read(DriverParams, *on_vehicle),
             track_params=reader.read(self.track.params, *on_track),
             parts=reader.read(PartsParams, *on_track),
@@ -202,7 +205,11 @@ class Blueprint:
                 own.reach_m or _usual_reach_m(layout.route.reach_m, agent),
                 layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
                 terrain.whole.signals if agent.driver.gate else (),
+                is_lap=layout.route.is_lap and not own.waypoints_m,
             )
+            if route.is_lap and (position_m := agent.spawn.position_m):
+                gaps_m = [math.dist(point[:2], position_m[:2]) for point in waypoints_m]
+                route = route.lap_from(gaps_m.index(min(gaps_m)))
             track = self.track if name == MAIN else self._beside[name].track
             on_route = own.waypoints_m or track.starts_on_route
             start = route.start(layout.spawn) if on_route else layout.spawn

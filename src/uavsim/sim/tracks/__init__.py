@@ -7,6 +7,7 @@ from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.garage import GARAGE
 from uavsim.sim.tracks.intersection import INTERSECTION
 from uavsim.sim.tracks.maze import MAZE
+from uavsim.sim.tracks.race import RACE
 
 BUILT_IN_TRACKS = (
     ROAD_ARENA,
@@ -18,4 +19,5 @@ BUILT_IN_TRACKS = (
     CUSTOM,
     GARAGE,
     INTERSECTION,
+    RACE,
 )

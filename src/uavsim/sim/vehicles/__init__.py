@@ -1,6 +1,7 @@
 """The built-in vehicles, in catalog order."""
 
 from uavsim.sim.vehicles.arcade import ARCADE_CARS, PROMETEO
+from uavsim.sim.vehicles.f1tenth import F1TENTH
 from uavsim.sim.vehicles.ks0223 import KS0223
 from uavsim.sim.vehicles.parking_robot import COMPACT_PARKING_ROBOT, PARKING_ROBOT
 from uavsim.sim.vehicles.passive_car import PASSIVE_CAR
@@ -22,4 +23,5 @@ BUILT_IN_VEHICLES = (
     PASSIVE_CAR,
     TWIN,
     PEDESTRIAN,
+    F1TENTH,
 )

@@ -1,8 +1,11 @@
-"""A front-wheel-drive car with Ackermann steering: its figures, pedals and cruise control."""
+"""A car with Ackermann steering: its pedals and cruise control, and the sedan."""
 
+import dataclasses
+import functools
 import math
 
-from uavsim.params import Params, bounded
+from uavsim.geometry.pose import Vector
+from uavsim.params import Params
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -29,6 +32,7 @@ from uavsim.sim.records import (
     Record,
     record,
 )
+from uavsim.sim.vehicles.car_params import Build, CarParams, car_params
 from uavsim.sim.vehicles.common import (
     DAMPING_SPREAD,
     GAIN_SPREAD,
@@ -36,44 +40,32 @@ from uavsim.sim.vehicles.common import (
     SPEEDOMETER,
     motor_factors,
 )
-from uavsim.sim.vehicles.looks.cars import BRAKE_LAMP, draw_sedan
+from uavsim.sim.vehicles.looks.cars import BRAKE_LAMP, CarLook, draw_sedan
+from uavsim.sim.vehicles.resizing import resized
 from uavsim.sim.vehicles.single_track import ROLLING_MPS2, motion_of, roll_on
 
 _CRUISE_MPS = FIRST_CHANNEL
 _SPEED_GAIN_PER_S = 5.0
 _AIR_KGPM3 = 1.2
-_DRIVEN_SHARE, _BRAKED_SHARE = 0.4, 0.85  # of the grip, what the engine and the brakes can use
+_FRONT_SHARE, _ALL_WHEELS_SHARE = 0.4, 0.85  # of the grip, what two wheels or four can use
 _LAMP_BRAKE = 0.05  # a lighter touch of the pedal leaves the brake lights off
 _SLIP_FROM_MPS = 0.1  # slower than this, the direction of travel is noise
 
-_BODY = BodyShape(length_m=4.6, width_m=1.8, height_m=1.45)
-
-
-class SedanParams(Params):
-    top_speed_mps: float = bounded(40.0, "drive.max_speed_mps", 0.01, 100, "Governed.")
-    top_reverse_mps: float = bounded(5.0, "drive.max_reverse_mps", 0, 20, "Governed.")
-    accel_mps2: float = bounded(3.5, "drive.accel_mps2", 0.2, 1e4, "Full throttle at low speed.")
-    brake_mps2: float = bounded(8.0, "drive.brake_mps2", 0.01, 1e4, "Full brake, if tyres allow.")
-    power_kw: float = bounded(110.0, "drive.power_kw", 1, 2000, "At the wheels.")
-    lock_deg: float = bounded(35.0, "steering.max_angle_deg", 1, 65, "Of the front wheels.")
-    steer_rate_degps: float = bounded(60.0, "steering.rate_degps", 1, 1e4, "Of the front wheels.")
-    mass_kg: float = bounded(1500.0, "chassis.mass_kg", 100, 5e4, "With its load.")
-    yaw_inertia_kgm2: float = bounded(
-        2600.0, "chassis.yaw_inertia_kgm2", 100, 5e5, "About the centre of mass."
-    )
-    front_m: float = bounded(1.3, "chassis.front_axle_m", 0.3, 5, "From the centre of mass.")
-    rear_m: float = bounded(1.45, "chassis.rear_axle_m", 0.3, 5, "From the centre of mass.")
-    mass_height_m: float = bounded(
-        0.55, "chassis.mass_height_m", 0, 2, "Shifts load between the axles."
-    )
-    drag_area_m2: float = bounded(0.65, "chassis.drag_area_m2", 0, 20, "Drag coefficient × area.")
-    friction: float = bounded(1.0, "tyre.friction", 0.05, 3, "About 0.6 when wet and 0.1 on ice.")
-    front_stiffness: float = bounded(
-        16.0, "tyre.front_stiffness_per_rad", 1, 100, "Side force ÷ load, for each radian of slip."
-    )
-    rear_stiffness: float = bounded(
-        22.0, "tyre.rear_stiffness_per_rad", 1, 100, "Above the front's, the car understeers."
-    )
+_BUILD = Build(
+    length_m=4.6,
+    width_m=1.8,
+    height_m=1.45,
+    front_m=1.3,
+    rear_m=1.45,
+    mass_height_m=0.55,
+    mass_kg=1500.0,
+    yaw_inertia_kgm2=2600.0,
+    drag_area_m2=0.65,
+    power_kw=110.0,
+    steer_rate_degps=60.0,
+)
+SedanParams = car_params("SedanParams", _BUILD)
+CRUISE_CONTROL = ActuatorDescriptor("drive.speed_mps", "drive.speed", -20.0, 100.0, "m/s")
 
 
 @device
@@ -136,6 +128,19 @@ def _advance_sedans(
         roll_on(body, state, params, steer_rad, state.throttle * engine_mps2, brakes_mps2)
 
 
+@functools.lru_cache(maxsize=256)
+def _with_size(
+    car: VehicleDescriptor, size_m: Vector, axles_m: tuple[float, float]
+) -> VehicleDescriptor:
+    built = resized(car, size_m)
+    if line := built.line_tracker:  # it spans the car, and has to fade within a lane of that scale
+        fade_m = line.fade_m * (size_m[1] / car.body.width_m)
+        built = dataclasses.replace(built, line_tracker=line._replace(fade_m=fade_m))
+    if isinstance(car.shape, CarLook):  # a plugin's own blocks are only stretched
+        return dataclasses.replace(built, shape=CarLook(car.shape.draw, size_m, axles_m))
+    return built
+
+
 class Sedan(VehicleModel):
     """A car's dynamics. Throttle and brake are pedals; its mass is over the body's middle."""
 
@@ -144,6 +149,7 @@ class Sedan(VehicleModel):
     param_type = record("""
         top_speed_mps top_reverse_mps accel_mps2 brake_mps2 power_wpkg lock_rad steer_rate_radps
         gyration_m2 front_m rear_m mass_height_m drag_per_m friction front_stiffness rear_stiffness
+        all_wheels
     """)
     telemetry_keys = (
         "drive.throttle_norm",
@@ -155,27 +161,29 @@ class Sedan(VehicleModel):
 
     def reset(self, slot: int, setup: Setup, body: Record) -> None:
         figures = setup.params
-        assert isinstance(figures, SedanParams)
+        assert isinstance(figures, CarParams)
+        build = figures.build
         engine, brakes, mass, drag = motor_factors(
             setup, GAIN_SPREAD, GAIN_SPREAD, MASS_SPREAD, DAMPING_SPREAD
         )
-        mass_kg = figures.mass_kg * mass
+        mass_kg = build.mass_kg * mass
         self.params[slot] = (
             figures.top_speed_mps,
             figures.top_reverse_mps,
             figures.accel_mps2 * engine / mass,
             figures.brake_mps2 * brakes / mass,
-            1000 * figures.power_kw * engine / mass_kg,
+            1000 * build.power_kw * engine / mass_kg,
             math.radians(figures.lock_deg),
-            math.radians(figures.steer_rate_degps),
-            figures.yaw_inertia_kgm2 / figures.mass_kg,
-            figures.front_m,
-            figures.rear_m,
-            figures.mass_height_m,
-            _AIR_KGPM3 / 2 * figures.drag_area_m2 * drag / mass_kg,
+            math.radians(build.steer_rate_degps),
+            build.yaw_inertia_kgm2 / build.mass_kg,
+            build.front_m,
+            build.rear_m,
+            build.mass_height_m,
+            _AIR_KGPM3 / 2 * build.drag_area_m2 * drag / mass_kg,
             figures.friction,
             figures.front_stiffness,
             figures.rear_stiffness,
+            figures.all_wheels,
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
@@ -183,8 +191,10 @@ class Sedan(VehicleModel):
 
     @classmethod
     def rated_figures(cls, params: Params) -> dict[str, float]:
-        assert isinstance(params, SedanParams)
-        radius_m = (params.front_m + params.rear_m) / math.tan(math.radians(params.lock_deg))
+        assert isinstance(params, CarParams)
+        radius_m = (params.build.front_m + params.build.rear_m) / math.tan(
+            math.radians(params.lock_deg)
+        )
         return {
             "top_speed_mps": params.top_speed_mps,
             # It turns fastest on full lock, at the speed where the tyres let go.
@@ -192,13 +202,19 @@ class Sedan(VehicleModel):
             "turning_radius_m": radius_m,
         }
 
+    @classmethod
+    def as_built(cls, vehicle: VehicleDescriptor, params: Params) -> VehicleDescriptor:
+        assert isinstance(params, CarParams)
+        return _with_size(vehicle, params.build[:3], (-params.build.rear_m, params.build.front_m))
+
     def agility(self, slot: int) -> Agility:
         params = self.params[slot]
         grip_mps2 = float(params["friction"]) * GRAVITY_MPS2
+        driven_share = _ALL_WHEELS_SHARE if params["all_wheels"] else _FRONT_SHARE
         return self.descriptor.agility._replace(
             top_speed_mps=float(params["top_speed_mps"]),
-            accel_mps2=min(float(params["accel_mps2"]), _DRIVEN_SHARE * grip_mps2),
-            brake_mps2=min(float(params["brake_mps2"]), _BRAKED_SHARE * grip_mps2),
+            accel_mps2=min(float(params["accel_mps2"]), driven_share * grip_mps2),
+            brake_mps2=min(float(params["brake_mps2"]), _ALL_WHEELS_SHARE * grip_mps2),
             speed_lag_s=1 / _SPEED_GAIN_PER_S,
         )
 
@@ -220,13 +236,13 @@ SEDAN = VehicleDescriptor(
     device_type="ground_vehicle_ackermann",
     model=Sedan,
     params=SedanParams,
-    body=_BODY,
+    body=BodyShape(*_BUILD[:3]),
     agility=Agility(**Sedan.rated_figures(SedanParams.model_construct())),
     camera=CameraMount(ahead_m=0.5, up_m=1.3, pitch_down_deg=4.0, vertical_fov_deg=60.0),
-    ultrasonic=RangeMount(ahead_m=_BODY.length_m / 2, up_m=0.2, max_m=18.0),
-    line_tracker=LineMount(ahead_m=_BODY.length_m / 2, half_span_m=0.8, fade_m=1.2),
+    ultrasonic=RangeMount(ahead_m=_BUILD.length_m / 2, up_m=0.2, max_m=18.0),
+    line_tracker=LineMount(ahead_m=_BUILD.length_m / 2, half_span_m=0.8, fade_m=1.2),
     sensors=(SPEEDOMETER,),
-    channels=(ActuatorDescriptor("drive.speed_mps", "drive.speed", -20.0, 100.0, "m/s"),),
+    channels=(CRUISE_CONTROL,),
     rgb=(0.10, 0.42, 0.34),
-    shape=draw_sedan,
+    shape=CarLook(draw_sedan, _BUILD[:3], (-_BUILD.rear_m, _BUILD.front_m)),
 )

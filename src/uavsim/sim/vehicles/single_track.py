@@ -1,7 +1,8 @@
 """A car as two axles whose tyres slip. Forces are per unit of its mass.
 
 Each tyre gives an impulse that never exceeds the one that would stop its sliding. So tyres only
-take energy out, and the same equations hold at speed, at a standstill and in reverse.
+take energy out, and the same equations hold at speed, at a standstill and in reverse, for a car of
+any size.
 """
 
 import math
@@ -65,11 +66,14 @@ def _substep(
     front_load, rear_load = share * GRAVITY_MPS2, (1.0 - share) * GRAVITY_MPS2
     front_grip, rear_grip = params.friction * front_load, params.friction * rear_load
 
-    # The engine drives the front axle, and the brakes follow the load.
-    pull = clamp(engine_mps2, -_MOST_TRACTION * front_grip, _MOST_TRACTION * front_grip)
+    # The brakes follow the load, and so does an engine that drives all wheels.
+    driven_share = share if params.all_wheels else 1.0
+    most_pull = _MOST_TRACTION * front_grip
+    pull = clamp(engine_mps2 * driven_share, -most_pull, most_pull)
+    rear_pull = pull * (1.0 - driven_share) / driven_share
     slowing = min(brakes_mps2 + ROLLING_MPS2, _MOST_TRACTION * params.friction * GRAVITY_MPS2)
     front_brake, rear_brake = slowing * share, slowing * (1.0 - share)
-    rear_spare = math.sqrt(rear_grip**2 - rear_brake**2)
+    rear_spare = math.sqrt(rear_grip**2 - max(abs(rear_pull), rear_brake) ** 2)
     front_spare = min(
         math.sqrt(front_grip**2 - max(abs(pull), front_brake) ** 2),
         _MOST_FRONT_BITE * rear_spare * params.rear_m / params.front_m,
@@ -85,6 +89,8 @@ def _substep(
     rear_side = _side_force_mps2(motion, *rear, params.rear_stiffness * rear_load, rear_spare)
     before_mps = motion[0]
     motion = _pushed(motion, front[0], pull * _SUBSTEP_S, params)
+    if params.all_wheels:
+        motion = _pushed(motion, rear[0], rear_pull * _SUBSTEP_S, params)
     motion = _resisted(motion, front[0], front_brake, params)
     motion = _resisted(motion, rear[0], rear_brake, params)
     state.traction_mps2 = (motion[0] - before_mps) / _SUBSTEP_S

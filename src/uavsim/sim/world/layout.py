@@ -51,12 +51,16 @@ class Look(NamedTuple):
 
 
 class Route(NamedTuple):
-    """Waypoints to pass in order, each within `reach_m`."""
+    """Waypoints to pass in order, each within `reach_m`.
+
+    With `is_lap` they are a closed line, and progress is measured along it, up to `reach_m` aside.
+    """
 
     waypoints_m: tuple[Vector, ...] = ()
     reach_m: float = 1.0
     loops: bool = False
     signals: tuple[Signal, ...] = ()  # those that its driver obeys
+    is_lap: bool = False
 
     def start(self, otherwise: Pose) -> Pose:
         """A pose on the first waypoint, facing the second, or else as `otherwise` faces."""
@@ -65,6 +69,10 @@ class Route(NamedTuple):
         if ahead is None:
             return Pose(*first, otherwise.yaw_rad)
         return Pose(*first, math.atan2(ahead[1] - first[1], ahead[0] - first[0]))
+
+    def lap_from(self, first: int) -> "Route":
+        """The same lap, from the waypoint with this index."""
+        return self._replace(waypoints_m=self.waypoints_m[first:-1] + self.waypoints_m[: first + 1])
 
 
 @dataclass(frozen=True, eq=False)

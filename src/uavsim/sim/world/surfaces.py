@@ -3,7 +3,7 @@
 import enum
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,19 @@ class Mesh:
     def faces(self) -> Array:
         """The faces so far, as `FACE` records."""
         return np.array(self._rows, FACE)
+
+
+class ScaledMesh(Mesh):
+    """Passes its faces on to `target`, stretched by a factor along each axis."""
+
+    def __init__(self, target: Mesh, scale: Sequence[float]) -> None:
+        super().__init__()
+        self._target, self._scale = target, scale
+
+    def face(self, corners_m: Sequence[Vector], *arguments: Any, **options: Any) -> None:
+        ahead, left, up = self._scale
+        scaled_m = [(x * ahead, y * left, z * up) for x, y, z in corners_m]
+        self._target.face(scaled_m, *arguments, **options)
 
 
 def _texture_places(quad_m: Sequence[Vector], material: Material) -> list[tuple[float, float]]:

@@ -1,7 +1,8 @@
-"""Three cars from one recipe: a hull through cross-sections, a cabin, wheels and lights."""
+"""Cars. Most are a hull through cross-sections, with a cabin, wheels and lights."""
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Vector
@@ -12,7 +13,9 @@ from uavsim.sim.vehicles.looks.parts import (
     STEEL,
     Outline,
     band,
+    block,
     both_sides,
+    circle,
     contact_patch,
     decal,
     mirrored,
@@ -21,12 +24,13 @@ from uavsim.sim.vehicles.looks.parts import (
     skin,
     wheel_pair,
 )
-from uavsim.sim.world.surfaces import Colour, Material, Mesh
+from uavsim.sim.world.surfaces import Colour, Material, Mesh, ScaledMesh
 
 BRAKE_LAMP = 0
 SEDAN_CABIN = plate(-1.62, 1.1, 0.75, 0.95), plate(-0.98, 0.36, 0.6, 1.44)  # its base and its roof
 SEDAN_SIDE_M = 0.85
 
+_SEDAN_M, _RACER_M = (4.6, 1.8, 1.45), (0.58, 0.31, 0.2)  # the sizes that they are drawn at
 _LIFT_M = 0.006  # between layers of trim, so that the z-buffer can tell them apart
 _SHOULDER_M = 0.10  # the bevel between a car's side and its top
 _LIGHT_PLACE = (0.04, 0.28), (0.58, 0.9)  # across and up the nose or the tail
@@ -35,6 +39,17 @@ _HEADLIGHT = Material((1.0, 0.97, 0.82), glows=True)
 _TAIL_LIGHT = Material((0.62, 0.05, 0.05), glows=True)
 _UNLIT_LENSES = Material((0.55, 0.58, 0.62)), Material((0.33, 0.05, 0.05))
 _BRAKE_LIGHT = Material((1.0, 0.16, 0.12), glows=True)
+
+
+class CarLook(NamedTuple):
+    """A car's `shape` at any size. Its wheels stay round, and stand on its axles."""
+
+    draw: Callable[[Mesh, Colour, Vector, tuple[float, float]], None]
+    size_m: Vector
+    axles_m: tuple[float, float]  # ahead of the middle
+
+    def __call__(self, mesh: Mesh, rgb: Colour) -> None:
+        self.draw(mesh, rgb, self.size_m, self.axles_m)
 
 
 class _Section(NamedTuple):
@@ -161,17 +176,37 @@ def sedan_body(mesh: Mesh, rgb: Colour, lit: bool = True) -> tuple[list[Vector],
     return sections[-1].end_face(), sections[0].end_face()
 
 
-def _sedan(mesh: Mesh, rgb: Colour, axles_m: tuple[float, float]) -> list[Vector]:
-    """Returns the face of its tail."""
-    _, tail = sedan_body(mesh, rgb)
-    _wheels(mesh, axles_m, SEDAN_SIDE_M, 0.32)
-    return tail
-
-
 def draw_parked_sedan(mesh: Mesh, rgb: Colour, wheelbase_m: float = 2.75) -> None:
-    _sedan(mesh, rgb, (-wheelbase_m / 2, wheelbase_m / 2))
+    sedan_body(mesh, rgb)
+    _wheels(mesh, (-wheelbase_m / 2, wheelbase_m / 2), SEDAN_SIDE_M, 0.32)
 
 
-def draw_sedan(mesh: Mesh, rgb: Colour) -> None:
-    lit = decal(_sedan(mesh, rgb, (-1.45, 1.3)), *_LIGHT_PLACE, 2 * _LIFT_M)
-    both_sides(mesh, lit, _BRAKE_LIGHT, BRAKE_LAMP)
+def _scaled(mesh: Mesh, size_m: Vector, drawn_m: Vector) -> tuple[Mesh, Mesh, float]:
+    """A mesh for the body, one for the wheels, and the scale of their radius."""
+    ahead, left, up = (size / drawn for size, drawn in zip(size_m, drawn_m, strict=True))
+    wheel = min(ahead, up)
+    return ScaledMesh(mesh, (ahead, left, up)), ScaledMesh(mesh, (wheel, left, wheel)), wheel
+
+
+def draw_sedan(mesh: Mesh, rgb: Colour, size_m: Vector, axles_m: tuple[float, float]) -> None:
+    body, wheels, scale = _scaled(mesh, size_m, _SEDAN_M)
+    _, tail = sedan_body(body, rgb)
+    _wheels(wheels, (axles_m[0] / scale, axles_m[1] / scale), SEDAN_SIDE_M, 0.32)
+    both_sides(body, decal(tail, *_LIGHT_PLACE, 2 * _LIFT_M), _BRAKE_LIGHT, BRAKE_LAMP)
+
+
+def draw_racer(mesh: Mesh, rgb: Colour, size_m: Vector, axles_m: tuple[float, float]) -> None:
+    """A bare model car: bumpers, and a deck that carries a computer, a lidar and a camera."""
+    body, wheels, scale = _scaled(mesh, size_m, _RACER_M)
+    contact_patch(body, 0.56, 0.3, 0.004)
+    block(body, (-0.26, 0.26), 0.06, (0.025, 0.1), PLASTIC)
+    for ends_m in ((-0.288, -0.26), (0.26, 0.288)):
+        block(body, ends_m, 0.1, (0.03, 0.07), RUBBER)
+    skin(body, [plate(-0.22, 0.2, 0.095, up_m, 0.03) for up_m in (0.1, 0.11)], Material(rgb))
+    block(body, (-0.18, -0.07), 0.05, (0.11, 0.15), STEEL)
+    block(body, (0.17, 0.195), 0.045, (0.11, 0.145), GLASS)
+    block(body, (-0.028, 0.028), 0.028, (0.11, 0.155), RUBBER)
+    head = [circle((0.0, 0.0, up_m), 2, 0.024, 8) for up_m in (0.155, 0.19)]
+    skin(body, head, Material((0.95, 0.45, 0.08)))
+    for ahead_m in axles_m:
+        wheel_pair(wheels, (ahead_m / scale, 0.152, 0.052), 0.045, 12, [(0.6, STEEL)])
