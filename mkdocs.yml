@@ -70,6 +70,7 @@ nav:
           - guides/ros/hosts.md
       - Learning:
           - guides/learning/learning.md
+          - guides/learning/tasks.md
           - guides/learning/training.md
           - guides/learning/autopilot.md
           - guides/learning/ks0223.md

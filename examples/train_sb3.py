@@ -1,6 +1,6 @@
 """Teach a KS0223 to drive through mazes by lidar, with Stable-Baselines3's PPO.
 
-pip install stable-baselines3
+pip install '.[sb3]'
 python examples/train_sb3.py [--steps 60000] [--seed 0]
 """
 
@@ -11,10 +11,9 @@ import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import PPO
-from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-import uavsim.envs  # noqa: F401
+from uavsim.envs.sb3 import SimVecEnv
 
 TASK = "uavsim/MazeLidar-v0"
 SETTINGS = {
@@ -45,7 +44,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     torch.set_num_threads(1)  # threads only slow a network this small
-    environments = make_vec_env(lambda: gymnasium.make(TASK, settings=SETTINGS), 16, arguments.seed)
+    environments = SimVecEnv(TASK, 16, settings=SETTINGS)
     model = PPO(
         "MultiInputPolicy",
         VecNormalize(environments, norm_obs=False, gamma=DISCOUNT),  # a step earns only centimetres

@@ -47,7 +47,8 @@ def operator(server, runtime):
 def test_the_runtime_api_queues_a_job_and_leaves_the_world_paused(runtime, operator):
     job = runtime.post("/fleet/jobs", JOB)
     assert job == {
-        "id": 3, "from": "15", "to": "7", "phase": "queued", "reason": None, "fleet": None,
+        "id": 3, "from": "15", "to": "7", "phase": "queued", "fleet": None,
+        "reason": "west does not know where it is; east does not know where it is",
     }  # fmt: skip
     assert not runtime.get("/health")["playing"]
     garage = runtime.get("/fleet/garage")
@@ -61,6 +62,14 @@ def test_the_runtime_api_queues_a_job_and_leaves_the_world_paused(runtime, opera
     jsonschema.validate(garage, document | described["application/json"]["schema"])
     assert runtime.post("/fleet/jobs/cancel", {"id": 3})["phase"] == "cancelled"
     assert runtime.refusal("/fleet/jobs/cancel", {"id": 4}) == "there is no job 4"
+
+
+def test_the_operator_corrects_the_books(runtime, operator):
+    assert "bay 2 is occupied" in operator.refusal("/fleet/jobs", {"from": 15, "to": 2})
+    bays = operator.post("/fleet/bays/book", {"bay": 2, "occupied": False})["items"]
+    assert [bay["occupied"] for bay in bays if bay["id"] == "2"] == [False]
+    assert runtime.post("/fleet/jobs", {"from": 15, "to": 2})["phase"] == "queued"
+    assert "no bay '99'" in operator.refusal("/fleet/bays/book", {"bay": 99, "occupied": True})
 
 
 def test_a_refused_job_changes_nothing_on_either_api(runtime, operator):

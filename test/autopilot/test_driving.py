@@ -50,4 +50,4 @@ def test_a_model_that_only_goes_ahead_ends_close_to_the_wall_without_touching_it
 def test_the_shipped_policy_finishes_a_maze_with_default_safety():
     policy, model_id = open_policy("")
     assert (model_id, policy.assumptions) == ("shipped", ())
-    assert drive(policy, "learn-maze", 1, 250)[0].outcome().success[0]
+    assert drive(policy, "learn-maze", 1, 250)[0].first.outcome().success[0]

@@ -60,7 +60,6 @@ def test_every_pixel_lands_where_the_signature_wants_it(load, layout, scale, gre
         ({"x": [1, 84, 84, 3]}, {"frameStack": 3}, (84, 84, 3, True, False), ""),
         ({"x": [1, 84, 84, 6]}, {}, (84, 84, 2, False, False), "oldest first"),
         ({"x": [1, 84, 84, 6], "ultrasonic": [1, 6]}, {}, (84, 84, 6, True, False), "grey"),
-        ({"x": [1, 84, 84, 3], "sonar": [1, 1]}, {}, (84, 84, 1, False, False), "'sonar'"),
     ],
 )
 def test_signature_metadata_and_convention_decide_in_that_order(
@@ -144,13 +143,19 @@ def test_continuous_outputs_become_commands(load, throttle, steer, name):
     [
         (constant(inputs={}), {}, "no input"),
         (constant(inputs={**USUAL, "memory": [1, 64]}), {}, "'memory'"),
-        (constant(inputs={"image": [1, 84, 84, 3], "goal": [1, 3]}), {}, "'goal'"),
+        (constant(inputs={"image": [1, 84, 84, 3], "sonar": [1, 1]}), {}, "'sonar'"),
+        (constant(inputs={"input": [1, 6]}), {}, "'input' .* no observation has that name"),
+        (constant(inputs={"obs": [1, 36]}), {}, "'obs' .*inputSources"),
+        (constant(), {"inputSources": {"input": "lidar"}}, "'input' is not one of"),
+        (constant(), {"inputSources": {"image": "radar"}}, "'radar' is not one of"),
+        (constant(), {"stateOutputs": {"image": "next"}}, "'next' is not one of"),
+        (constant(inputs={"lidar": [1, 10**9]}), {}, "should have 1 to"),
         (constant(inputs={"image": [8, 84, 84, 3]}), {}, "batch size"),
         (constant(inputs={"image": [1, 84, 84]}), {}, "four dimensions"),
         (constant(inputs={"image": [1, 84, 84, 84]}), {}, "16 frames"),
         (constant(inputs={"image": [1, 84, 84, 17]}), {}, "16 frames"),
         (constant(inputs={"image": [1, 10**6, 10**6, 3]}), {}, "2048 pixels"),
-        (constant(inputs={"obs": [1, 10**9]}), {}, "4096 values"),
+        (constant(inputs={"obs": [1, 10**9]}), {"inputSources": {"obs": "obs"}}, "4096 values"),
         (constant(types={"image": TensorProto.STRING}), {}, "string"),
         (constant([1, 2]), {}, r"shape \[1,5\]"),
         (constant([1, 2, 3], output="y"), {}, r"'y' float32 \[1, 3\]"),
@@ -169,9 +174,10 @@ def test_what_cannot_be_fed_is_refused_with_the_reason(load, model, metadata, re
 
 
 @pytest.mark.parametrize("place", ["initializer", "attribute", "subgraph", "function", "sparse"])
-def test_external_data_is_refused_wherever_it_hides(load, tmp_path, monkeypatch, place):
-    (tmp_path / "weights.bin").write_bytes(bytes(20))
-    monkeypatch.chdir(tmp_path)
+def test_external_data_is_sought_only_beside_the_model(load, tmp_path, monkeypatch, place):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/weights.bin").write_bytes(bytes(20))
+    monkeypatch.chdir(tmp_path / "elsewhere")
     model, node = constant(), helper.make_node("Constant", [], ["held"], value=external("held"))
     if place == "initializer":
         model.graph.initializer[0].CopyFrom(external())

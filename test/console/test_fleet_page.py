@@ -97,6 +97,10 @@ def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, ap
     expect(jobs.get_by_role("group", name="Job 3")).to_contain_text("Bay 4 → bay 5")
     assert runtime.get("/health").json()["playing"]
 
+    choose(jobs, "From bay", "2 (occupied)")
+    press(jobs, "Free the From bay")
+    expect(page.get_by_text("Bay 2 is booked as free.")).to_be_visible()
+
     press(jobs, "Cancel job 1")
     expect(jobs.get_by_role("group", name="Job 1")).to_contain_text("Cancelled")
     expect(east).to_contain_text(re.compile("Out of service.*Its mission was cancelled"))

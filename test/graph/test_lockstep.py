@@ -10,6 +10,7 @@ import shlex
 import signal
 import sys
 
+import onnxruntime
 import pytest
 import requests
 
@@ -30,10 +31,12 @@ from support import busy_junction
 from support.fleet_probe import mission, place_of, scenario_file
 from support.jittery import frozen, jitter
 from support.lockstep import Lockstep
+from support.onnx_models import attentive, register
 from support.participants import fleet_of
 from support.probe import Probe
 from uavsim.client import SimClient, as_dict
 from uavsim.control.params import ControlParams
+from uavsim.envs.single import SimEnv
 from uavsim.errors import InputError
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.simulator.pace import parse_speed
@@ -194,6 +197,23 @@ def test_a_delayed_autopilot_solves_the_maze(run, tmp_path, seed):
     assert expected["completed"]
     run.reset(scenario, seed)
     play_with_delays(run, expected, run.pid("autopilot"))
+
+
+def test_the_autopilot_node_feeds_a_model_what_it_was_trained_on(run, tmp_path):
+    scenario = scenario_file(tmp_path, "{include: learn-hover, sensors: {lidar: {beams: 8}}}")
+    env = SimEnv(scenario=scenario, observations=["image", "lidar", "goal"], actions="body_rates")
+    register(attentive(env), "hovering")
+    scenario.write_text(
+        "{include: learn-hover, sensors: {lidar: {beams: 8}}, flags: {sim.duration_s: 0.6},"
+        " vehicle: {params: {controller.profile: autopilot, autopilot.model: hovering}}}"
+    )
+    env.reset(seed=2)
+    session = onnxruntime.InferenceSession(attentive(env).SerializeToString())
+    for _ in range(10):
+        env.step(session.run(None, {name: one[None] for name, one in env.observe().items()})[0][0])
+    run.reset(scenario, 2)
+    run.play()
+    assert run.ending() == ("60", env.batch.simulation.state_hash())
 
 
 def test_a_delayed_estimator_and_controller_park_the_car(run, client, tmp_path):

@@ -22,7 +22,9 @@ from uavsim.transport.detour import DetourClient
 
 @pytest.fixture(scope="module")
 def idle_robot(tmp_path_factory):
-    text = "include: parking-single\ntimeScale: 4\nfleet: {mission: []}"
+    """Its localiser does not wander, so a step's true length shows how the goal was carried out."""
+    text = "include: parking-single\ntimeScale: 4\nfleet: {mission: []}\n"
+    text += "vehicle: {params: {detour.noise_correlation_s: 0, estimation.detour_correlation_s: 0}}"
     scenario = scenario_file(tmp_path_factory.mktemp("idle"), text)
     with (
         launch(f"scenario:={scenario}", "lockstep:=true", *ONLY_THE_FLEET) as graph,

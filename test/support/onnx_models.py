@@ -49,6 +49,28 @@ def probe(inputs, watched, indices, **options):
     return build(nodes, inputs, {"action_logits": [1, 5]}, constants, **options)
 
 
+def attentive(env, seed=0):
+    """A linear policy for an environment, whose action depends on every observed value."""
+    random, nodes, constants = np.random.default_rng(seed), [], [tensor("row", [1, -1], np.int64)]
+    spaces, actions = env.observation_space.spaces, env.action_space
+    size = actions.shape[0] if actions.shape else 5
+    for name, box in spaces.items():
+        count = int(np.prod(box.shape))
+        weights = random.normal(size=(count, size)) * 30 / np.sqrt(count) / min(box.high.max(), 30)
+        constants.append(tensor(f"{name}_weights", weights))
+        nodes += [
+            helper.make_node("Cast", [name], [f"{name}_floats"], to=TensorProto.FLOAT),
+            helper.make_node("Reshape", [f"{name}_floats", "row"], [f"{name}_row"]),
+            helper.make_node("MatMul", [f"{name}_row", f"{name}_weights"], [f"{name}_share"]),
+        ]
+    nodes.append(helper.make_node("Sum", [f"{name}_share" for name in spaces], ["sum"]))
+    nodes.append(helper.make_node("Sin", ["sum"], ["actions"]))
+    types = {name: helper.np_dtype_to_tensor_dtype(box.dtype) for name, box in spaces.items()}
+    inputs = {name: [1, *box.shape] for name, box in spaces.items()}
+    metadata = env.unwrapped.model_metadata()
+    return build(nodes, inputs, {"actions": [1, size]}, constants, metadata, types)
+
+
 def save(model, path):
     path.write_bytes(model.SerializeToString())
     return path
@@ -82,9 +104,9 @@ def endless():
             helper.make_tensor_value_info("after", TensorProto.FLOAT, [1, 5]),
         ],
     )
-    loop = helper.make_node("Loop", ["turns", "yes", "state"], ["action_logits"], body=body)
+    loop = helper.make_node("Loop", ["turns", "yes", "obs"], ["action_logits"], body=body)
     constants = [tensor("turns", 2**62, np.int64), tensor("yes", True, bool)]
-    return build([loop], {"state": [1, 5]}, {"action_logits": [1, 5]}, constants)
+    return build([loop], {"obs": [1, 5]}, {"action_logits": [1, 5]}, constants)
 
 
 def external(name="values"):

@@ -211,7 +211,7 @@ def _joined(part: PartInput, known: Mapping[str, Array | None]) -> Array:
         raise PolicyError(f"The model takes {' and '.join(part.sources)}, which is not given here.")
     if not part.fits(shapes := [values.shape for values in found]):
         raise PolicyError(f"The model's input {part.port} does not fit {quoted(shapes)}.")
-    flat = np.concatenate([values.ravel() for values in found]).astype(part.dtype)
+    flat: Array = np.concatenate([values.ravel() for values in found]).astype(part.dtype)
     return flat.reshape(part.shape_for(shapes))
 
 

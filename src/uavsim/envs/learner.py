@@ -105,9 +105,13 @@ class Learner:
         others = np.delete(copies, self.agent.index, axis=1)
         return self._gather(others.ravel()).reshape(*others.shape, self._table.shape[1])
 
-    def observe(self, copies: Array | None = None) -> Observation:
-        """Its observation in every copy, or in these."""
+    def read(self, copies: Array | None = None) -> dict[str, Array]:
+        """The parts of its observation by name, in every copy or in these."""
         return self.observations.read(self.state, copies)
+
+    def observe(self, copy: int | None = None) -> Observation:
+        """Its observation as an environment returns it, in every copy or in one."""
+        return self.observations.given(self.observations.read(self.state), copy)
 
     def outcome(self) -> Outcome:
         """Judge the step just made. A copy that was just reset has earned and ended nothing."""

@@ -39,9 +39,9 @@ def check_readings(
             "lidar": agent.sensors.lidar.beams * has("lidar", index),
         }
         names = of_agent(options.observations, agent.agent_id)
-        names = [names] if isinstance(names, str) else names
-        is_listed = isinstance(names, list | tuple)
-        readings += sum(size for name, size in sizes.items() if not is_listed or name in names)
+        listed = [names] if isinstance(names, str) else names
+        listed = listed if isinstance(listed, list | tuple) else list(sizes)
+        readings += sum(size for name, size in sizes.items() if name in listed)
     _check_total(count, readings, MOST_READINGS, "pixels and lidar beams a step")
 
 

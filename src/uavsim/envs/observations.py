@@ -11,14 +11,23 @@ from uavsim.envs.functions import NamedFunction
 from uavsim.envs.state import BatchState
 from uavsim.envs.tasks import StateFunction
 from uavsim.errors import InputError, quoted
-from uavsim.sim.learning.description import OBSERVATION_NAMES, ObservationType
-from uavsim.sim.learning.observations import TRUTHS, available_parts
+from uavsim.sim.learning.description import (
+    DISCRETE,
+    OBSERVATION_NAMES,
+    ObservationType,
+    usual_action_type,
+)
+from uavsim.sim.learning.observations import TRUTHS, Part, available_parts
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
 
-Observation = dict[str, Array]
+Observation = Any  # a dictionary of arrays or, for `observations="NAME"`, that one array
 
 _LARGEST = float(np.finfo(np.float32).max)
+
+
+def _box_of(part: Part) -> spaces.Box:
+    return spaces.Box(part.low, part.high, part.type.shape, np.dtype(part.dtype).type)
 
 
 class Observations:
@@ -27,17 +36,21 @@ class Observations:
     Attributes:
         sensors: A reader for every built-in part that it has.
         boxes: The space of each part that it observes.
+        only: The part that is observed as a plain array, if any.
     """
 
     def __init__(self, names: Sequence[str] | None, simulation: Simulation, bodies: Array) -> None:
         self._bodies, agent = bodies, simulation.agents[bodies[0]]
         self._parts = parts = available_parts(simulation, int(bodies[0]))
-        if names is None:
+        self.only = names if isinstance(names, str) else ""
+        if isinstance(names, str):
+            names = [names]
+        elif names is None:
             names = [name for name in parts if name not in TRUTHS]
             # A sensor's single reading shows no speed, nor where in the air to go.
             if agent.vehicle.body.flies or not names:
                 names += sorted({"goal", "motion"} & parts.keys())
-            elif agent.agility.turning_radius_m:
+            elif usual_action_type(agent) != DISCRETE:
                 names.append("motion")
         if not (isinstance(names, list | tuple) and all(map(parts.__contains__, map(str, names)))):
             raise InputError(
@@ -47,14 +60,13 @@ class Observations:
             )
         self.sensors = {name: functools.partial(part.read, bodies) for name, part in parts.items()}
         self._built_in = sorted(set(names))
-        self.boxes = {
-            name: spaces.Box(*parts[name][2:4], parts[name].type.shape, parts[name].dtype)  # type: ignore[arg-type]
-            for name in self._built_in
-        }
+        self.boxes = {name: _box_of(parts[name]) for name in self._built_in}
         self._own: dict[str, NamedFunction] = {}
 
     def add_own(self, functions: Mapping[str, StateFunction], state: BatchState) -> None:
         """A trial call on `state` shows each function's shape."""
+        if functions and self.only:
+            raise InputError("observations: should be a list, to go with `extra_observations`")
         for name, function in functions.items():
             if not isinstance(name, str) or name in OBSERVATION_NAMES:
                 raise InputError(
@@ -74,7 +86,7 @@ class Observations:
 
     @functools.cached_property
     def space(self) -> spaces.Space[Any]:
-        return spaces.Dict(dict(self.boxes))
+        return self.boxes[self.only] if self.only else spaces.Dict(dict(self.boxes))
 
     @property
     def types(self) -> dict[str, ObservationType]:
@@ -83,7 +95,7 @@ class Observations:
             for name, box in self.boxes.items()
         }
 
-    def read(self, state: BatchState, worlds: Array | None = None) -> Observation:
+    def read(self, state: BatchState, worlds: Array | None = None) -> dict[str, Array]:
         """Each part by name, with a row for every world or for each of `worlds`."""
         own = {name: self._read_own(name, state) for name in self._own}
         if worlds is not None:
@@ -94,6 +106,12 @@ class Observations:
             known, sensors = state.readings, self.sensors
             found = {n: known.pop(n) if n in known else sensors[n]() for n in self._built_in}
         return dict(sorted((found | own).items())) if own else found
+
+    def given(self, parts: dict[str, Array], world: int | None = None) -> Observation:
+        """What `read` returned, in the form of `space`, for every world or for one."""
+        if self.only:
+            return parts[self.only] if world is None else parts[self.only][world]
+        return parts if world is None else {name: part[world] for name, part in parts.items()}
 
     def _read_own(self, name: str, state: BatchState) -> Array:
         function, box = self._own[name], self.boxes[name]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from uavsim.scenario.format.translate import joined_items
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 
 Value = TypeVar("Value")
-ByAgent = Value | Mapping[str, Value] | None
+ByAgent: TypeAlias = Value | Mapping[str, Value] | None
 
 _BY_AGENT = ("observations", "actions", "reward", "terminate", "success")
 

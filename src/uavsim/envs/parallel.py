@@ -33,6 +33,7 @@ class SimParallelEnv(ManyAgents, ParallelEnv):  # type: ignore[misc]
         SnapshotPickle.__init__(self, render_mode, **options)
         self._open(1, render_mode, None, options)
         self.agents: list[str] = []
+        self.np_random = np.random.default_rng()  # SuperSuit's wrappers draw from it
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
@@ -40,6 +41,8 @@ class SimParallelEnv(ManyAgents, ParallelEnv):  # type: ignore[misc]
         """Begin an episode with all agents. `options` may hold `settings`."""
         options = None if options == _CHECKER_OPTIONS else options
         reset_copies(self.batch, self._generators, seed, options)
+        if seed is not None:
+            self.np_random = np.random.default_rng(seed)
         self.agents = list(self.possible_agents)
         return self._observe(), {name: {} for name in self.agents}
 
@@ -87,7 +90,4 @@ class SimParallelEnv(ManyAgents, ParallelEnv):  # type: ignore[misc]
         return [name for name, learner in self.batch.learners.items() if learner.playing[0]]
 
     def _observe(self) -> dict[str, Observation]:
-        return {
-            name: {key: part[0] for key, part in self.batch.learners[name].observe().items()}
-            for name in self.agents
-        }
+        return {name: self.batch.learners[name].observe(0) for name in self.agents}

@@ -197,7 +197,8 @@ class SimParallelVectorEnv(ManyAgents):
     def _observe(self) -> dict[str, Observation]:
         observations = {}
         for name, learner in self.batch.learners.items():
-            observations[name] = learner.observe()
-            for part in () if learner.playing.all() else observations[name].values():
+            parts = learner.read()
+            for part in () if learner.playing.all() else parts.values():
                 part[~learner.playing] = 0
+            observations[name] = learner.observations.given(parts)
         return observations

@@ -22,7 +22,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 
-class SimVecEnv(VecEnv):
+class SimVecEnv(VecEnv):  # type: ignore[misc]
     """Takes the arguments of `gymnasium.make_vec`. It reports episodes as `Monitor` does.
 
     Attributes:
@@ -42,7 +42,7 @@ class SimVecEnv(VecEnv):
         self._began_s = time.monotonic()
         self._actions: Array | None = None
 
-    def reset(self) -> dict[str, Array]:
+    def reset(self) -> Any:
         """Begin new episodes, with the seeds and options that were set since the last reset."""
         for number, options in enumerate(self._options):
             if options.keys() - {"settings"}:

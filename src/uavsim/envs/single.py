@@ -72,7 +72,7 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
         take_reset_options(self.batch, options, [0])
         super().reset(seed=seed)
         self.batch.reset([0], [episode_seed(seed, self.np_random)])
-        return self.observe(), {}
+        return self.batch.first.observe(0), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """Hold `action` for one step. `info` has `is_success`, `collisions` and any `failures`."""
@@ -83,7 +83,7 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
         info = {"is_success": success.item(), "collisions": collisions.item()}
         if batch.failures:
             info["failures"] = batch.failures[0]
-        return self.observe(), reward.item(), terminated.item(), truncated.item(), info
+        return self.batch.first.observe(0), reward.item(), terminated.item(), truncated.item(), info
 
     def render(self) -> Any:
         """An RGB chase view of the learner, or None without a `render_mode`."""
@@ -100,8 +100,8 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
     def restore(self, snapshot: bytes) -> Observation:
         """Go on from a snapshot of an environment that was made with the same arguments."""
         restore_batch(self.batch, [self.np_random], snapshot)
-        return self.observe()
+        return self.batch.first.observe(0)
 
-    def observe(self) -> Observation:
-        """The present observation."""
-        return {name: part[0] for name, part in self.batch.first.observe().items()}
+    def observe(self) -> dict[str, Array]:
+        """The parts of the present observation by name, as the autopilot would feed them."""
+        return {name: part[0] for name, part in self.batch.first.read().items()}

@@ -15,6 +15,8 @@ from uavsim.sim.scenery import DEPOT_NORTH_M
 if TYPE_CHECKING:
     from uavsim.sim.simulation import Simulation
 
+_DEPOT_RADIUS_M = 1000.0
+
 # The columns of a table of vehicles. Vectors take three.
 _POSITION, _ORIENTATION, _VELOCITY, _SPIN, _GOAL = range(0, 15, 3)
 _GOAL_DISTANCE, _REACH, _PROGRESS, _STEP_PROGRESS, _WAYPOINTS, _LAPS, _DONE = range(15, 22)
@@ -167,12 +169,14 @@ class VehicleStates:
     @property
     def present(self) -> Array:
         """False for a learner that has finished and left, and for a spare traffic car."""
-        return np.abs(self._table[..., _POSITION + 1] - DEPOT_NORTH_M) > 1000
+        from_depot_m: Array = np.abs(self._table[..., _POSITION + 1] - DEPOT_NORTH_M)
+        return from_depot_m > _DEPOT_RADIUS_M
 
     @property
     def time_s(self) -> Array:
         """Since the episode began."""
-        return self._table[..., TICK] / TICKS_PER_S
+        times_s: Array = self._table[..., TICK] / TICKS_PER_S
+        return times_s
 
 
 class BatchState(VehicleStates):

@@ -36,7 +36,8 @@ def route_done(state: BatchState) -> Array:
 
 def nearness(state: BatchState) -> Array:
     """1 at the goal, falling by 63% with each metre."""
-    return np.exp(-state.goal_distance_m)
+    rewards: Array = np.exp(-state.goal_distance_m)
+    return rewards
 
 
 def strayed(state: BatchState) -> Array:

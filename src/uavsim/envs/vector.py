@@ -78,10 +78,9 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         self.single_action_space = batch.first.actions.space
         self.single_observation_space = batch.first.observations.space
         self.action_space = batch_space(self.single_action_space, num_envs)
-        boxes = batch.first.observations.boxes
-        self.observation_space = spaces.Dict(
-            {name: _StackedBox(box, num_envs) for name, box in boxes.items()}
-        )
+        observations = batch.first.observations
+        boxes = {name: _StackedBox(box, num_envs) for name, box in observations.boxes.items()}
+        self.observation_space = boxes.get(observations.only) or spaces.Dict(dict(boxes))
         self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
         self._ended: list[int] = []
 
@@ -106,9 +105,9 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         """
         self.batch.set_settings(settings, chosen_copies(self.batch, indices))
 
-    def observe(self) -> Observation:
-        """The present observations."""
-        return self.batch.first.observe()
+    def observe(self) -> dict[str, Array]:
+        """The parts of the present observations by name, as the autopilot would feed them."""
+        return self.batch.first.read()
 
     def reset(
         self,
@@ -124,7 +123,7 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
         self._ended = [number for number in self._ended if number not in begun]
-        return self.observe(), {}
+        return self.batch.first.observe(), {}
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         """Step every environment with its action, as `SimEnv.step` does."""
@@ -169,12 +168,10 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         return info
 
     def _final_observations(self) -> Array:
-        parts, finals = (
-            self.batch.first.observe(np.array(self._ended)),
-            np.full(self.num_envs, None),
-        )
+        learner, finals = self.batch.first, np.full(self.num_envs, None)
+        parts = learner.read(np.array(self._ended))
         for row, number in enumerate(self._ended):
-            finals[number] = {name: part[row] for name, part in parts.items()}
+            finals[number] = learner.observations.given(parts, row)
         return finals
 
     def render(self) -> Any:
@@ -192,4 +189,4 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
     def restore(self, snapshot: bytes) -> Observation:
         """Go on from a snapshot of an environment that was made with the same arguments."""
         self._ended = restore_batch(self.batch, self._generators, snapshot)
-        return self.observe()
+        return self.batch.first.observe()

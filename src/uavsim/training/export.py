@@ -58,8 +58,8 @@ def export_policy(
     actions, nothing is written. A file at `path` is replaced.
 
     Args:
-        policy: A Stable-Baselines3 model or policy. Or a `torch.nn.Module`, which takes a
-            dictionary of observations with a batch axis, and returns actions, logits or indices.
+        policy: A Stable-Baselines3 model or policy. Or a `torch.nn.Module`, which takes the
+            observation as tensors with a batch axis, and returns actions, logits or indices.
         env: The environment that it was trained in, with its wrappers.
         path: Of the file, which should end in `.onnx`.
         state: A recurrent module's first state, all zeros, for a batch of one. The module then
@@ -138,19 +138,23 @@ def _of_module(module: Any, env: Any, first: Mapping[str, Any], agent: str | Non
     if has_agents and agent not in own.possible_agents:
         raise InputError(f"agent: should be one of {', '.join(own.possible_agents)}")
     learner = batch.learners[agent] if has_agents else batch.first
-    count = getattr(own, "num_envs", 0)
+    count, only = getattr(own, "num_envs", 0), learner.observations.only
 
     def act(observation: Tensors, state: Tensors) -> tuple[torch.Tensor, Tensors]:
-        return module(observation, state) if first else (module(observation), {})  # type: ignore[no-any-return]
+        seen = observation[only] if only else observation
+        return module(seen, state) if first else (module(seen), {})
 
     def steps() -> Iterator[_Step]:
         """Every world is given the first one's action."""
         seen, state = env.reset()[0], dict(first)
         for _ in range(CHECKED_STEPS):
-            raw = {name: part[0] for name, part in learner.observe().items()}
+            raw = {name: part[0] for name, part in learner.read().items()}
             seen = seen[agent] if has_agents else seen
+            seen = {only: seen} if only else seen
             if not isinstance(seen, Mapping):
-                raise InputError("env: its wrappers should leave the observation a dictionary")
+                raise InputError(
+                    "env: a wrapper has flattened the observation; do so in the module"
+                )
             given = {
                 key: torch.tensor(one[:1] if count else one[None]) for key, one in seen.items()
             }
@@ -170,7 +174,7 @@ def _of_module(module: Any, env: Any, first: Mapping[str, Any], agent: str | Non
     return _Subject(act, dict(first), metadata, steps())
 
 
-class _Flattened(torch.nn.Module):
+class _Flattened(torch.nn.Module):  # type: ignore[misc]
     """The exporter takes tensors one by one, and finds weights only in a module's members."""
 
     def __init__(self, network: torch.nn.Module, subject: _Subject, names: list[str]) -> None:
@@ -195,7 +199,7 @@ def _trace(network: torch.nn.Module, subject: _Subject, observation: Mapping[str
         torch.onnx.export(
             _Flattened(network, subject, list(observation)).eval(),
             (*tensors, *subject.state.values()),
-            file := io.BytesIO(),  # type: ignore[arg-type]
+            file := io.BytesIO(),
             input_names=[*observation, *states],
             output_names=["actions", *states.values()],
             opset_version=_OPSET,

@@ -22,7 +22,7 @@ _Stage = Callable[[Tensors, Tensors], Tensors]  # takes the observation, and upd
 _FLAT = "flat"  # the one part of an observation that is no dictionary
 
 
-class Sb3Module(torch.nn.Module):
+class Sb3Module(torch.nn.Module):  # type: ignore[misc]
     """Takes an environment's own observation and a state, and returns an action and the state.
 
     Attributes:
@@ -38,6 +38,7 @@ class Sb3Module(torch.nn.Module):
             wrappers.append(env)
             env = env.venv
         self._is_flat = not isinstance(env.observation_space, spaces.Dict)
+        self._flat_shape = env.observation_space.shape or ()
         self._stages = [stage for one in reversed(wrappers) if (stage := self._stage_of(one))]
         # `predict` turns pictures itself, if no wrapper has.
         given = _boxes((wrappers or [env])[0].observation_space)
@@ -81,7 +82,8 @@ class Sb3Module(torch.nn.Module):
         policy, state = self.policy, dict(state)
         parts = {key: part.float() for key, part in observation.items()}
         if self._is_flat:  # as Gymnasium's FlattenObservation does it
-            parts = {_FLAT: torch.cat([part.flatten(1) for part in parts.values()], 1)}
+            flat = torch.cat([part.flatten(1) for part in parts.values()], 1)
+            parts = {_FLAT: flat.reshape(1, *self._flat_shape)}
         for stage in self._stages:
             parts = stage(parts, state)
         seen = parts[_FLAT] if self._is_flat else parts
@@ -100,7 +102,8 @@ class Sb3Module(torch.nn.Module):
 
 
 def _boxes(space: Any) -> dict[str, spaces.Box]:
-    return dict(space.spaces) if isinstance(space, spaces.Dict) else {_FLAT: space}
+    boxes: dict[str, Any] = dict(space.spaces) if isinstance(space, spaces.Dict) else {_FLAT: space}
+    return boxes
 
 
 def _turn(keys: set[str]) -> _Stage:

@@ -27,6 +27,7 @@ PROMETEO = VehicleDescriptor(
     display_name="Prometeo Sport",
     description="A sports car with a differential drive, for road tracks.",
     device_type="ground_robot_differential",
+    usual_actions="continuous",
     model=DifferentialDrive,
     params=drive_params(2.4, 5.0, 8.0, 105.0, 420.0),
     body=_BODY,
