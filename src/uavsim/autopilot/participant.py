@@ -202,8 +202,11 @@ class AutopilotParticipant(Participant):
         return frame, tuple(Tensor.of(n, parts[n].read(who)[0]) for n in needs if n in parts)
 
     def _goes_on(self, slot: Slot) -> bool:
-        """A run ends with its route. One that repeats begins again there, or when out of time."""
+        """A run ends with a crash or its route. One that repeats goes again there, or if late."""
         scene, run = self.scene, self._runs[slot.agent]
+        if scene.observer.crashed(slot.agent):
+            self.end(slot.agent, "the vehicle has crashed")
+            return False
         tick, has_arrived = (
             scene.simulation.tick_of(slot.agent),
             run.status.ends_with_route and scene.observer.completed(slot.agent),

@@ -11,6 +11,7 @@ _TURN_GAIN_PER_S = 3.5
 _CLIMB_GAIN_PER_S = 1.5
 _CORNERING_MPS2 = 2.5
 _EASY_BRAKING_MPS2, _HARD_BRAKING_MPS2 = 1.5, 3.0
+_LINED_UP_SHARE = 0.4  # of the room in a gate; any farther off its axis, it aims short of the gate
 _STOP_SHORT_M = 0.6  # between the nose and a stop line
 
 
@@ -58,6 +59,20 @@ class WaypointFollower(NamedTuple):
             return math.inf
         room_m = max(nose_m - _STOP_SHORT_M, 0.0)
         return min(slowing_mps(room_m, 0.0), room_m / _LOOKAHEAD_S)
+
+    def gate_aim_m(self, pose: Pose, gate: Pose, room_m: float, flies: bool) -> Vector:
+        """A point on a gate's axis: beyond the gate once lined up, and before it until then.
+
+        `room_m` is from the middle of its opening to the nearest edge.
+        """
+        ahead_m, left_m, up_m = gate.to_body(
+            (pose.x_m - gate.x_m, pose.y_m - gate.y_m, pose.z_m - gate.z_m)
+        )
+        lead_m = max(room_m, self.length_m, 2 * self.turning_radius_m) + self.length_m
+        off_m = math.hypot(left_m, up_m * flies)
+        if ahead_m > 0:  # it is on the wrong side
+            off_m = math.inf
+        return gate.shifted(lead_m * max(1 - off_m / room_m / _LINED_UP_SHARE, -1.5), 0.0)[:3]
 
     def steer(self, pose: Pose, from_m: Vector, to_m: Vector, limit_mps: float = math.inf) -> Twist:
         """The twist that takes a vehicle along the leg from `from_m` to `to_m`."""

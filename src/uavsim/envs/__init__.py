@@ -31,6 +31,12 @@ _TASKS: dict[str, dict[str, object]] = {
         "observations": ("lidar", "motion"),
         "actions": "continuous",
     },
+    "Gates-v0": {
+        "scenario": "learn-gates",
+        "observations": ("gates", "motion"),
+        "actions": "body_rates",
+        "task": "gates",
+    },
     "Scenario-v0": {},
 }
 

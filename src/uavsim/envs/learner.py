@@ -9,7 +9,7 @@ from uavsim.envs.actions import Actions
 from uavsim.envs.functions import NamedFunction
 from uavsim.envs.observations import Observation, Observations
 from uavsim.envs.options import Options, of_agent
-from uavsim.envs.state import COLLISIONS, TICK, TOUCHED, BatchState, gather
+from uavsim.envs.state import COLLISIONS, CRASHED, TICK, TOUCHED, BatchState, gather
 from uavsim.errors import InputError
 from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.records import Array
@@ -55,7 +55,7 @@ def _judge(
         if not math.isfinite(rewards[number]):
             return number
         rewards[number] -= penalty * row[TOUCHED]
-        flags[0, number] |= limits[number, 1] > 0 and row[COLLISIONS] > 0
+        flags[0, number] |= row[CRASHED] > 0 or (limits[number, 1] > 0 and row[COLLISIONS] > 0)
         flags[1, number] = row[TICK] >= limits[number, 0]
     return -1
 

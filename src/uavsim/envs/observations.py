@@ -49,7 +49,7 @@ class Observations:
             names = [name for name in parts if name not in TRUTHS]
             # A sensor's single reading shows no speed, nor where in the air to go.
             if agent.vehicle.body.flies or not names:
-                names += sorted({"goal", "motion"} & parts.keys())
+                names += sorted({"gates", "goal", "motion"} & parts.keys())
             elif usual_action_type(agent) != DISCRETE:
                 names.append("motion")
         if not (isinstance(names, list | tuple) and all(map(parts.__contains__, map(str, names)))):

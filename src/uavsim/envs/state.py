@@ -20,7 +20,7 @@ _DEPOT_RADIUS_M = 1000.0
 # The columns of a table of vehicles. Vectors take three.
 _POSITION, _ORIENTATION, _VELOCITY, _SPIN, _GOAL = range(0, 15, 3)
 _GOAL_DISTANCE, _REACH, _PROGRESS, _STEP_PROGRESS, _WAYPOINTS, _LAPS, _DONE = range(15, 22)
-TICK, TOUCHED, COLLISIONS, _COLUMNS = range(22, 26)
+TICK, TOUCHED, COLLISIONS, CRASHED, _COLUMNS = range(22, 27)
 
 
 @kernel
@@ -29,6 +29,7 @@ def _gather(
     world_of: Array,
     worlds: Array,
     bodies: Array,
+    crashes: Array,
     routes_m: Array,
     told_progress_m: Array,
     step_ticks: int,
@@ -57,6 +58,7 @@ def _gather(
         row[_DONE] = body.waypoint == body.waypoint_count > 0
         row[TICK], row[COLLISIONS] = tick, body.collisions
         row[TOUCHED] = body.contact_tick > tick - step_ticks
+        row[CRASHED] = crashes[index].crashed
 
 
 def gather(
@@ -65,7 +67,7 @@ def gather(
     """A new table, with a row for each of `bodies`."""
     state, table = simulation.state, np.empty((len(bodies), _COLUMNS))
     _gather(
-        bodies, state.world_of, state.worlds, state.bodies, state.routes_m,
+        bodies, state.world_of, state.worlds, state.bodies, state.crashes, state.routes_m,
         progress_before_m, step_ticks, table,
     )  # fmt: skip
     return table
@@ -122,6 +124,11 @@ class VehicleStates:
     def collisions(self) -> Array:
         """How many it has had in this episode."""
         return self._table[..., COLLISIONS].astype(np.int64)
+
+    @property
+    def crashed(self) -> Array:
+        """Whether it has crashed, which only a quadrotor can. That ends a learner's episode."""
+        return self._table[..., CRASHED] > 0
 
     @property
     def goal_m(self) -> Array:

@@ -12,6 +12,7 @@ from uavsim.sim.records import Array
 StateFunction = Callable[[BatchState], npt.ArrayLike]
 
 STRAYED_M = 5.0  # a hovering vehicle this far from its goal has lost it
+HIT_COST_M = 5.0  # about the way from one gate to the next
 
 
 class Task(NamedTuple):
@@ -50,7 +51,18 @@ def at_goal(state: BatchState) -> Array:
     return state.at_goal
 
 
+def clean_progress(state: BatchState) -> Array:
+    """Metres along the route, less 5 for a step in which anything is touched."""
+    return state.step_progress_m - HIT_COST_M * state.touched
+
+
+def cleanly_done(state: BatchState) -> Array:
+    """The last waypoint or gate is passed, with no collision."""
+    return state.route_done & (state.collisions == 0)
+
+
 TASKS = {
     "progress": Task(progress, route_done, route_done),
     "hover": Task(nearness, strayed, at_goal, needs_route=True, ends_with_route=False),
+    "gates": Task(clean_progress, route_done, cleanly_done, needs_route=True),
 }

@@ -9,6 +9,7 @@ from uavsim.plugins.manifest import Line
 from uavsim.scenario.format.schema import (
     BaySection,
     BoxSection,
+    GateSection,
     MarkerSection,
     PatchSection,
     Point,
@@ -114,6 +115,7 @@ class TrackFile(Descriptor):
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
     patches: list[PatchSection] | None = None
+    gates: list[GateSection] | None = None
     route: RouteKeys = RouteKeys()
     spawn_pose: SpawnSection = SpawnSection()
 

@@ -48,7 +48,9 @@ def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:
             layout = with_parts(layout, parts, self.randomisation.looks, seed)
             route, spawn = layout.route, layout.spawn
             if own.waypoints_m:
-                route = route._replace(waypoints_m=own.waypoints_m, loops=False, is_lap=False)
+                route = route._replace(
+                    waypoints_m=own.waypoints_m, loops=False, is_lap=False, openings=()
+                )
                 spawn = route.start(spawn)
             route = route._replace(
                 reach_m=own.reach_m or route.reach_m,

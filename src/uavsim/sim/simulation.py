@@ -186,7 +186,7 @@ class Simulation:
             "loops": route.loops | LAP * route.is_lap,
         }
         self.state.bodies[index] = tuple(fields.values())
-        self.state.load_route(index, route.waypoints_m)
+        self.state.load_route(index, route)
         camera = agent.camera
         mount = mount_for(
             agent.built, *((camera.mode, camera.vertical_fov_deg) if camera else ("driver", None))

@@ -1,6 +1,7 @@
 """Every array of a batch of worlds that is not a vehicle model's own."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +10,7 @@ from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
 from uavsim.sim.physics.crashes import unbreakable
 from uavsim.sim.physics.gate_passing import OPENING
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
-from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.layout import Layout, Route
 
 
 class State:
@@ -49,9 +50,13 @@ class State:
         counts["box_count"], counts["face_count"] = len(layout.boxes), len(layout.faces)
         counts["line_count"] = len(layout.centre_lines_m)
 
-    def load_route(self, body: int, waypoints_m: Sequence[Sequence[float]]) -> None:
-        flat_m = np.fromiter(itertools.chain.from_iterable(waypoints_m), np.float64)
+    def load_route(self, body: int, route: Route) -> None:
+        flat_m = np.fromiter(itertools.chain.from_iterable(route.waypoints_m), np.float64)
         self.routes_m = _with_row(self.routes_m, body, flat_m.reshape(-1, 3))
+        self.openings[body] = 0
+        if route.openings:
+            rows = [(math.cos(yaw), math.sin(yaw), *halves) for yaw, *halves in route.openings]
+            self.openings = _with_row(self.openings, body, np.array(rows, OPENING))
 
     def near(self, thread: int) -> Array:
         """A thread's scratch list of obstacles, long enough for everything in a world."""

@@ -49,7 +49,8 @@ def blocked_routes(scene: Scene) -> Iterator[InputError]:
     simulation = scene.simulation
     for index in scene.own:
         agent, _, route = spec = simulation.vehicles[index]
-        if not (route.waypoints_m and _takes_its_route(scene, index)):
+        # Nobody is meant to fly straight from one gate to the next.
+        if route.openings or not (route.waypoints_m and _takes_its_route(scene, index)):
             continue
         # Any other driver finds its own way to the first waypoint.
         from_spawn, body = agent.driver.profile == "waypoint_follower", agent.built.body

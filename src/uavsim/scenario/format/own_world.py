@@ -16,7 +16,7 @@ from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import LINE_KEY, RACE
-from uavsim.sim.world.parts import Box, Marker, ParkingBay, Part, Patch, Road, Wall
+from uavsim.sim.world.parts import Box, Gate, Marker, ParkingBay, Part, Patch, Road, Wall
 
 _PARTS: dict[str, type[Part]] = {
     "walls": Wall,
@@ -25,8 +25,17 @@ _PARTS: dict[str, type[Part]] = {
     "markers": Marker,
     "bays": ParkingBay,
     "patches": Patch,
+    "gates": Gate,
 }
-_MAKES_A_WORLD = ("map.cells", LINE_KEY, "world.walls", "world.boxes", "world.roads", "world.bays")
+_MAKES_A_WORLD = (
+    "map.cells",
+    LINE_KEY,
+    "world.walls",
+    "world.boxes",
+    "world.roads",
+    "world.bays",
+    "world.gates",
+)
 
 
 def _line_settings(file: Path) -> dict[str, str]:

@@ -126,6 +126,23 @@ class PatchSection(Section):
     yaw_deg: float | None = None
 
 
+class GateSection(Section):
+    position: Place
+    yaw_deg: float | None = None
+    width_m: float | None = None
+    height_m: float | None = None
+    color: str | None = None
+
+    @model_validator(mode="after")
+    def _has_no_other_key(self) -> "GateSection":
+        """One that was meant as its direction or its size must not be passed over."""
+        for key in self.model_extra or ():
+            raise ValueError(
+                f"{quoted(key)} is none of position, yawDeg, widthM, heightM and color"
+            )
+        return self
+
+
 class TrackSection(Section):
     track_id: str | None = None
     params: Settings = Field(default={})
@@ -137,6 +154,7 @@ class TrackSection(Section):
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
     patches: list[PatchSection] | None = None
+    gates: list[GateSection] | None = None
 
 
 class SiteSection(TrackSection):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from uavsim.scenario.runtime.participant import Participant, Task
 from uavsim.scenario.runtime.plan import whole_ticks
 from uavsim.scenario.runtime.scene import Scene
@@ -66,6 +68,9 @@ def failures(scene: Scene) -> Iterator[str]:
     for participant in scene.participants:
         yield from participant.failures()
         yield from participant.shortfalls()
+    for agent in scene.agents:
+        if scene.observer.crashed(agent.index):
+            yield f"{agent.agent_id} has crashed"
     yield from _unfinished_routes(scene, had_time=not (leader or scene.last_tick))
 
 
@@ -73,7 +78,7 @@ def _unfinished_routes(scene: Scene, had_time: bool) -> Iterator[str]:
     """Of the primary agent and of those that have had a driver. Any other is scenery."""
     observer, driven = scene.observer, {scene.primary, *scene.schedule.once_driven}
     for index in _can_finish(scene):
-        if index not in driven or observer.completed(index):
+        if index not in driven or observer.completed(index) or observer.crashed(index):
             continue
         name = scene.agents[index].agent_id
         if observer.done(index):
@@ -83,14 +88,16 @@ def _unfinished_routes(scene: Scene, had_time: bool) -> Iterator[str]:
 
 
 def metrics(scene: Scene) -> dict[str, Any]:
-    """What happened. The top level is the primary agent's, apart from the total of collisions."""
-    bodies = scene.simulation.state.bodies
+    """What happened. The top level is the primary agent's, apart from the totals."""
+    bodies, crashes = scene.simulation.state.bodies, scene.simulation.state.crashes
+    can_crash = bool(np.isfinite(crashes["most_hit_mps"]).any())
     agents = [
         {
             "agent_id": agent.agent_id,
             "vehicle_id": agent.vehicle.id,
             "completed": scene.observer.completed(agent.index),
             "collisions": int(body["collisions"]),
+            **({"crashed": scene.observer.crashed(agent.index)} if can_crash else {}),
             "distance_m": round(float(body["distance_m"]), 6),
             "progress_m": round(float(body["progress_m"]), 6),
             "east_m": round(float(body["x_m"]), 6),
@@ -110,6 +117,7 @@ def metrics(scene: Scene) -> dict[str, Any]:
             if primary or not scene.pool
         },
         "collisions": int(bodies["collisions"].sum()),
+        **({"crashes": int(crashes["crashed"].sum())} if can_crash else {}),
         **{key: value for one in scene.participants for key, value in one.metrics().items()},
         "agents": agents,
         "state_hash": scene.simulation.state_hash(),

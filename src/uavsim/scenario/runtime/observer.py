@@ -22,6 +22,7 @@ class Observer:
     def _take_arrays(self) -> None:
         self._bodies = self._simulation.state.bodies
         self._passed = self._bodies["waypoint"]
+        self._crashed = self._simulation.state.crashes["crashed"]
         self.vehicles = self._simulation.vehicles
         # What each agent was last told, so that rewards add up and no collision goes unreported.
         self.told_progress_m = np.zeros(len(self.vehicles))
@@ -41,9 +42,12 @@ class Observer:
     def completed(self, index: int) -> bool:
         return bool(self.vehicles[index].route.waypoints_m) and self.target_m(index) is None
 
+    def crashed(self, index: int) -> bool:
+        return bool(self._crashed[index])
+
     def done(self, index: int) -> bool:
-        crashed = self._flags.end_on_collision and self._bodies["collisions"][index] > 0
-        return bool(crashed) or self.completed(index)
+        collided = self._flags.end_on_collision and self._bodies["collisions"][index] > 0
+        return bool(collided) or self.crashed(index) or self.completed(index)
 
     def agents(self, addressed: Sequence[int], pay_reward: bool) -> tuple[AgentReport, ...]:
         """Every agent; the `addressed` with percepts and, if `pay_reward`, the reward owed them."""

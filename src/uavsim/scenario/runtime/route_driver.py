@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from uavsim.control.waypoint_follower import WaypointFollower, slowing_mps, usual_speed_mps
+from uavsim.geometry.pose import Pose
 from uavsim.scenario.controller import ControlInput, ControlOutput
 from uavsim.scenario.runtime.arbiter import Rank
 from uavsim.scenario.runtime.context import SceneContext
@@ -50,6 +51,7 @@ class RouteDriver:
             agent.built.body.length_m,
         )
         self._route = route = spec.route
+        self._flies = agent.vehicle.body.flies
         self._points_m = route.waypoints_m[:-1] if route.is_lap else route.waypoints_m
         self._bend_speeds_mps = self._follower.bend_speeds_mps(
             self._points_m, route.loops or route.is_lap
@@ -61,6 +63,11 @@ class RouteDriver:
         state, follower = inputs.state, self._follower
         if self._route.is_lap:
             return self._follow_lap(state, inputs.waypoint)
+        if self._route.openings:
+            yaw_rad, *halves_m = self._route.openings[inputs.waypoint]
+            gate = Pose(*inputs.target_m, yaw_rad)
+            aim_m = follower.gate_aim_m(state.pose, gate, min(halves_m), self._flies)
+            return Command(twist=follower.steer(state.pose, aim_m, aim_m))
         away_m = max(math.dist(state.pose[:2], inputs.target_m[:2]) - self._route.reach_m, 0.0)
         limit_mps = slowing_mps(away_m, self._bend_speeds_mps[inputs.waypoint])
         if light := next_light(self._route.signals, state.pose, state.tick):

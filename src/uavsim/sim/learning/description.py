@@ -21,7 +21,7 @@ CALIBRATION = (
 OBSERVATION_NAMES = (
     *FRAMES,
     *("ultrasonic", "line", "lidar", "imu", "odometry"),
-    *("goal", "motion", "pose"),
+    *("goal", "gates", "motion", "pose"),
     *CALIBRATION,
 )
 DISCRETE, CONTINUOUS, TWIST = "discrete", "continuous", "twist"

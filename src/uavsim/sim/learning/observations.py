@@ -19,7 +19,8 @@ from uavsim.sim.world.instances import IDS_A_TRACK
 from uavsim.sim.world.surfaces import Label
 
 FARTHEST_DEPTH_M = 1000.0
-TRUTHS = ("goal", "motion", "pose", *CALIBRATION)  # which no sensor measures
+TRUTHS = ("goal", "gates", "motion", "pose", *CALIBRATION)  # which no sensor measures
+_GATES_SEEN = 2
 _BOUND = 1000.0  # of distances and rates that have no natural one
 _WORLD_BOUND = 1e6
 _LONGEST_S = 2**40 * TICK_S
@@ -46,6 +47,33 @@ def _read_goals(learners: Array, bodies: Array, routes_m: Array, goals_m: Array)
         goals_m[number, 0] = clamp(body.cos_yaw * east_m + body.sin_yaw * north_m, -_BOUND, _BOUND)
         goals_m[number, 1] = clamp(body.cos_yaw * north_m - body.sin_yaw * east_m, -_BOUND, _BOUND)
         goals_m[number, 2] = clamp(goal_m[2] - body.z_m, -_BOUND, _BOUND) if body.flies else 0.0
+
+
+@kernel
+def _read_gates(
+    learners: Array, bodies: Array, routes_m: Array, openings: Array, gates: Array
+) -> None:
+    """Each next gate's place and direction, in the level frame. The last gate repeats."""
+    for number in range(len(learners)):
+        index = learners[number]
+        body = bodies[index]
+        if openings[index, 0].half_width_m == 0.0:  # this episode's settings took the gates away
+            continue
+        cos, sin, count = body.cos_yaw, body.sin_yaw, body.waypoint_count
+        for later in range(gates.shape[1]):
+            gate = body.waypoint + later
+            gate = gate % count if body.loops else min(gate, count - 1)
+            middle_m, opening = routes_m[index, gate], openings[index, gate]
+            east_m, north_m = middle_m[0] - body.x_m, middle_m[1] - body.y_m
+            values = (
+                cos * east_m + sin * north_m,
+                cos * north_m - sin * east_m,
+                middle_m[2] - body.z_m,
+                cos * opening.cos_yaw + sin * opening.sin_yaw,
+                cos * opening.sin_yaw - sin * opening.cos_yaw,
+            )
+            for column in range(len(values)):
+                gates[number, later, column] = clamp(values[column], -_BOUND, _BOUND)
 
 
 @kernel
@@ -93,6 +121,11 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         _read_goals(who, state.bodies, state.routes_m, out := np.empty((len(who), 3), np.float32))
         return out
 
+    def gates(who: Array) -> Array:
+        out = np.zeros((len(who), _GATES_SEEN, 5), np.float32)
+        _read_gates(who, state.bodies, state.routes_m, state.openings, out)
+        return out
+
     def motions(who: Array) -> Array:
         _read_motions(who, state.bodies, out := np.empty((len(who), 8), np.float32))
         return out
@@ -125,6 +158,8 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
     add("pose", (6,), bounded(poses, _WORLD_BOUND), (-_WORLD_BOUND, _WORLD_BOUND))
     if simulation.vehicles[index].route.waypoints_m:
         add("goal", (3,), goals)
+    if simulation.vehicles[index].route.openings:
+        add("gates", (_GATES_SEEN, 5), gates)
     if camera := agent.camera:
         size = (camera.height, camera.width)
         view = {

@@ -198,7 +198,11 @@ class Blueprint:
             name, own = agent.spawn.track or MAIN, agent.route
             layout = terrain.tracks[name]
             waypoints_m = own.waypoints_m or layout.route.waypoints_m
-            if least_m := agent.vehicle.body.least_altitude_m:
+            openings = () if own.waypoints_m else layout.route.openings
+            if openings:  # a position is of the underside, and it is the middle that has to pass
+                lower_m = agent.built.body.height_m / 2
+                waypoints_m = tuple((x, y, z - lower_m) for x, y, z in waypoints_m)
+            elif least_m := agent.vehicle.body.least_altitude_m:
                 waypoints_m = tuple((x, y, max(z, least_m)) for x, y, z in waypoints_m)
             route = Route(
                 waypoints_m,
@@ -206,12 +210,13 @@ class Blueprint:
                 layout.route.loops and not own.waypoints_m if own.loops is None else own.loops,
                 terrain.whole.signals if agent.driver.gate else (),
                 is_lap=layout.route.is_lap and not own.waypoints_m,
+                openings=openings,
             )
             if route.is_lap and (position_m := agent.spawn.position_m):
                 gaps_m = [math.dist(point[:2], position_m[:2]) for point in waypoints_m]
                 route = route.lap_from(gaps_m.index(min(gaps_m)))
             track = self.track if name == MAIN else self._beside[name].track
-            on_route = own.waypoints_m or track.starts_on_route
+            on_route = own.waypoints_m or (track.starts_on_route and not openings)
             start = route.start(layout.spawn) if on_route else layout.spawn
             follows, stream = not agent.has_own_place, Stream(seed, agent.agent_id, "spawn")
             try:

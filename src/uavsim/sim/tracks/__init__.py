@@ -5,6 +5,7 @@ from uavsim.sim.tracks.city import CITY
 from uavsim.sim.tracks.corridor import CORRIDOR
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.garage import GARAGE
+from uavsim.sim.tracks.gate_course import GATE_COURSE
 from uavsim.sim.tracks.intersection import INTERSECTION
 from uavsim.sim.tracks.maze import MAZE
 from uavsim.sim.tracks.race import RACE
@@ -20,4 +21,5 @@ BUILT_IN_TRACKS = (
     GARAGE,
     INTERSECTION,
     RACE,
+    GATE_COURSE,
 )

@@ -3,11 +3,13 @@
 import functools
 import itertools
 import math
+from dataclasses import replace
 
 from uavsim.control.planning.garage import Bay
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
+from uavsim.sim.tracks.gates import add_gate, route_through
 from uavsim.sim.tracks.outlines import length_m, rectangle, spline
 from uavsim.sim.tracks.roads import WHITE_PAINT, road
 from uavsim.sim.world.instances import Kind
@@ -31,7 +33,9 @@ def road_line(part: Road) -> list[Point]:
 def with_parts(layout: Layout, parts: PartsParams, looks: float, seed: int) -> Layout:
     if not any(dict(parts).values()):
         return layout
-    return layout.including([varied(_layout(parts), looks, seed)])
+    added = varied(_layout(parts), looks, seed)
+    layout = layout.including([added])
+    return replace(layout, route=added.route) if parts.gates else layout
 
 
 @functools.lru_cache(maxsize=8)
@@ -62,7 +66,11 @@ def _layout(parts: PartsParams) -> Layout:
     for patch in parts.patches:
         with builder.instance(Kind.PATCHES):
             _add_patch(builder, patch)
-    return builder.build(Pose())
+    gates = []
+    for gate in parts.gates:
+        middle = Pose(*gate.position, yaw_from_wire(gate.yaw_deg))
+        gates.append(add_gate(builder, middle, gate.width_m, gate.height_m, gate.color))
+    return builder.build(Pose(), route_through(gates) if gates else None)
 
 
 def _add_bay(builder: LayoutBuilder, bay: ParkingBay) -> None:

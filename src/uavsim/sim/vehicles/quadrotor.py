@@ -64,6 +64,7 @@ from uavsim.sim.vehicles.flight_control import (
 )
 from uavsim.sim.vehicles.looks.drones import draw_quadrotor
 from uavsim.sim.vehicles.quadrotor_params import QuadrotorParams
+from uavsim.sim.vehicles.resizing import resized
 from uavsim.sim.vehicles.wind import WIND_PARAMS, WIND_STATE, blow
 
 _ROTOR_KEYS = tuple(f"rotor.{name}_norm" for name in ROTOR_NAMES)
@@ -155,8 +156,6 @@ def _advance_quadrotors(
 
 @functools.lru_cache(maxsize=256)
 def _scaled(vehicle: VehicleDescriptor, factor: float) -> VehicleDescriptor:
-    from uavsim.sim.vehicles.resizing import resized
-
     length_m, width_m, height_m = vehicle.body[:3]
     return resized(vehicle, (factor * length_m, factor * width_m, factor * height_m))
 

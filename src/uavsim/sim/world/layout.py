@@ -50,6 +50,14 @@ class Look(NamedTuple):
         )  # fmt: skip
 
 
+class Opening(NamedTuple):
+    """Of a gate. It is passed in the direction `yaw_rad`."""
+
+    yaw_rad: float
+    half_width_m: float
+    half_height_m: float
+
+
 class Route(NamedTuple):
     """Waypoints to pass in order, each within `reach_m`.
 
@@ -61,6 +69,7 @@ class Route(NamedTuple):
     loops: bool = False
     signals: tuple[Signal, ...] = ()  # those that its driver obeys
     is_lap: bool = False
+    openings: tuple[Opening, ...] = ()  # if the waypoints are gates, to be passed through
 
     def start(self, otherwise: Pose) -> Pose:
         """A pose on the first waypoint, facing the second, or else as `otherwise` faces."""

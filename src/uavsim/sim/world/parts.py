@@ -30,6 +30,8 @@ MOST_ROAD_POINTS = 1024
 MOST_MARKERS = 1024
 MOST_BAYS = 2000
 MOST_PATCHES = 256
+MOST_GATES = 256
+GATE_RGB = (0.95, 0.38, 0.08)
 MOST_MARKER_CELLS = 16
 _LEAST_M = 0.001
 
@@ -193,6 +195,14 @@ class Patch(Part):
     yaw_deg: Degrees = 0.0
 
 
+class Gate(Part):
+    position: Place  # the middle of its opening
+    yaw_deg: Degrees = 0.0  # the way through it
+    width_m: Length = 1.5
+    height_m: Length = 1.5
+    color: Rgb = GATE_RGB
+
+
 def _listed(kind: type[Part], most_points: int) -> Any:
     def parse(text: str) -> list[Part]:
         parts, points = [], 0
@@ -229,4 +239,7 @@ class PartsParams(RoadsParams):
     )
     patches: Annotated[tuple[Patch, ...], _listed(Patch, MOST_PATCHES), AS_TEXT] = Field(
         (), alias="world.patches", description="Slippery floor: `2,6 size=1,3 slip=0.3; …`."
+    )
+    gates: Annotated[tuple[Gate, ...], _listed(Gate, MOST_GATES), AS_TEXT] = Field(
+        (), alias="world.gates", description="The route, in order: `0,2,5 yaw_deg=30 width_m=2; …`."
     )
