@@ -212,11 +212,11 @@ class Blueprint:
                 is_lap=layout.route.is_lap and not own.waypoints_m,
                 openings=openings,
             )
+            track = self.track if name == MAIN else self._beside[name].track
+            on_route = bool(own.waypoints_m) or (track.starts_on_route and not openings)
             if route.is_lap and (position_m := agent.spawn.position_m):
                 gaps_m = [math.dist(point[:2], position_m[:2]) for point in waypoints_m]
-                route = route.lap_from(gaps_m.index(min(gaps_m)))
-            track = self.track if name == MAIN else self._beside[name].track
-            on_route = own.waypoints_m or (track.starts_on_route and not openings)
+                route, on_route = route.lap_from(gaps_m.index(min(gaps_m))), True
             start = route.start(layout.spawn) if on_route else layout.spawn
             follows, stream = not agent.has_own_place, Stream(seed, agent.agent_id, "spawn")
             try:

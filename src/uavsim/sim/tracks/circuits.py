@@ -1,5 +1,6 @@
 """Seeded closed circuits: straights between corners of many radii, from sweeps to hairpins."""
 
+import cmath
 import math
 
 import numpy as np
@@ -10,22 +11,25 @@ from uavsim.sim.records import Array
 
 LEAST_LENGTH, MOST_LENGTH = 15, 500  # in widths
 
-_CORNER_SPACING = 4.5  # in widths
+_CORNER_SPACING = 5.5  # in widths
 _TIGHTEST, _WIDEST = 0.52, 6.0  # radii in widths. At a half, the inner wall comes to a point
 _CLEARANCE = 1.15  # in widths, between stretches that do not meet at a corner
+_HAIRPIN_RAD = math.radians(100)  # half of the corners that turn further become U-turns
 _ARC_STEP_RAD = math.radians(14)
-_TAMING = 0.93  # of the roughness, after each failed draw; so the draws end, at worst in a ring
+_TAMING = 0.97  # of the roughness, after each failed draw; so the draws end, at worst in a ring
 
 
 def generate_circuit(seed: int, length_m: float, width_m: float) -> list[Pose]:
     """The middle of the track, with its heading, from a place on a straight round to that place."""
     stream = Stream(seed, "circuit")
-    count = max(round(length_m / width_m / _CORNER_SPACING), 5)
-    way, roughness = 1 if stream.below(2) else -1, stream.uniform(0.6, 1.0)
+    count = max(round(length_m / width_m / _CORNER_SPACING), 6)
+    way, roughness = 1 if stream.below(2) else -1, 1.0
     while True:
         corners = _polygon(stream, count, roughness)[::way]
         corners *= length_m / np.abs(corners - np.roll(corners, 1)).sum()
-        if poses := _rounded(corners, width_m, stream):
+        if _is_clear(corners, width_m) and (
+            poses := _rounded(_with_hairpins(corners, width_m, stream), width_m, stream)
+        ):
             return poses
         roughness *= _TAMING
 
@@ -33,9 +37,26 @@ def generate_circuit(seed: int, length_m: float, width_m: float) -> list[Pose]:
 def _polygon(stream: Stream, count: int, roughness: float) -> Array:
     """As complex numbers. They are in order of their bearings, so no two sides cross."""
     draws = roughness * np.array([stream.within(1.0) for _ in range(2 * count)]).reshape(2, -1)
-    radii = 1 + min(0.6, 8 / count) * draws[0]
-    corners: Array = radii * np.exp(1j * math.tau / count * (np.arange(count) + 0.35 * draws[1]))
+    radii = 1 + min(0.7, 9 / count) * draws[0]
+    bearings = np.cumsum(np.exp(0.7 * draws[1]))  # no gap between them reaches half a turn
+    corners: Array = radii * np.exp(1j * math.tau * bearings / bearings[-1])
     return (1 + roughness * stream.uniform(0, 1.5)) * corners.real + 1j * corners.imag
+
+
+def _with_hairpins(corners: Array, width_m: float, stream: Stream) -> Array:
+    """A corner is split in two. Neither moves by the clearance, so none jumps another stretch."""
+    split = []
+    for before, corner, after in zip(
+        np.roll(corners, 1), corners, np.roll(corners, -1), strict=True
+    ):
+        turn_rad = cmath.phase((after - corner) / (corner - before))
+        if abs(turn_rad) > _HAIRPIN_RAD and stream.below(2):
+            across_rad = cmath.phase(corner - before) + turn_rad / 2
+            aside = cmath.rect(stream.uniform(0.65, 1.1) * width_m, across_rad)
+            split += [corner - aside, corner + aside]
+        else:
+            split.append(corner)
+    return np.array(split)
 
 
 def _rounded(corners: Array, width_m: float, stream: Stream) -> list[Pose]:
@@ -46,7 +67,7 @@ def _rounded(corners: Array, width_m: float, stream: Stream) -> list[Pose]:
     tangents = np.maximum(np.tan(np.abs(turns_rad) / 2), 1e-9)
     widest_m = 0.48 * np.minimum(np.abs(arriving), np.abs(leaving)) / tangents
     least_m = _TIGHTEST * width_m
-    if widest_m.min() < least_m or _least_gap_m(corners, leaving) < _CLEARANCE * width_m:
+    if widest_m.min() < least_m or not _is_clear(corners, width_m):
         return []
     poses = []
     columns = (corners, np.angle(arriving), turns_rad, tangents, widest_m)
@@ -65,10 +86,11 @@ def _rounded(corners: Array, width_m: float, stream: Stream) -> list[Pose]:
     return [start, *poses, start]
 
 
-def _least_gap_m(corners: Array, sides: Array) -> float:
-    """Between any corner and a side that does not end in it."""
+def _is_clear(corners: Array, width_m: float) -> bool:
+    """Whether every corner is far enough from the sides that do not end in it."""
+    sides = np.roll(corners, -1) - corners
     offsets = (corners[:, None] - corners) / sides
     gaps_m = np.abs(offsets - offsets.real.clip(0, 1)) * np.abs(sides)
     own = np.arange(len(corners))
     gaps_m[own, own] = gaps_m[own, own - 1] = math.inf
-    return float(gaps_m.min())
+    return bool(gaps_m.min() >= _CLEARANCE * width_m)
