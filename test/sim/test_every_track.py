@@ -19,7 +19,7 @@ from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.differential import drive_params
 from uavsim.sim.world.weather import WEATHERS
 
-CUSTOM = "track.custom.v1"
+CUSTOM, RACE = "track.custom.v1", "track.race.v1"
 CAR = dataclasses.replace(
     Catalog().vehicle(KS0223),
     id="vehicle.test_car.v1",
@@ -32,11 +32,13 @@ CAR = dataclasses.replace(
 NEEDS = {
     CUSTOM: {"world.roads": "0,0 0,9 8,12 smooth=1", "world.walls": "-3,0 -3,12"},
     "track.intersection.v1": {"intersection.arm_length_m": "60"},
+    RACE: {"race.length_m": "50"},
 }
 NEEDS_FOR_A_CAR = {
     **NEEDS,
     CORRIDOR: {"corridor.scale": "10"},
     MAZE: {"maze.corridor_width_m": "6"},
+    RACE: {"race.length_m": "200", "race.width_m": "9"},
 }
 
 every_track = pytest.mark.parametrize("track", Catalog().tracks)
@@ -78,6 +80,8 @@ def test_the_catalog_is_in_the_order_that_clients_expect():
         "custom.v1",
         "parking_garage.v1",
         "intersection.v1",
+        "race.v1",
+        "gate_course.v1",
     ]
 
 

@@ -18,6 +18,7 @@ from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.vehicles.car_params import CarParams
 from uavsim.sim.vehicles.parking_commands import to_command
 
 TRACK = track_of(spawn=Pose(0.0, 0.0, 50.0))
@@ -110,6 +111,8 @@ def test_every_parameter_changes_something(vehicle):
             continue
         context = {key: value for key, value in (CONTEXT | more).items() if key in keys}
         usual = vehicle.params.parse({key: str(value) for key, value in context.items()})
+        if isinstance(usual, CarParams):  # those that are not given follow its size
+            usual = usual.model_copy(update=usual.build._asdict())
         values = usual.model_dump(by_alias=True)
         changes = [context | {key: other_value(key, values[key])} for key in sorted(tried)]
         first, again, *others = histories(vehicle, [context, context, *changes], bool(more))

@@ -1,3 +1,4 @@
+import contextlib
 import math
 import random
 
@@ -7,6 +8,7 @@ from vehiclemodels.parameters_vehicle2 import parameters_vehicle2
 from vehiclemodels.vehicle_dynamics_st import vehicle_dynamics_st
 
 from support.scenes import GREY, body_of, start, state_of, step, track_of
+from uavsim.errors import InputError
 from uavsim.geometry.pose import Twist
 from uavsim.sim.command import STOP, Command
 from uavsim.sim.vehicles.sedan import SedanParams
@@ -160,7 +162,13 @@ def test_brake_lights():
 def test_no_allowed_figures_upset_it(seed):
     stream, schema = random.Random(seed), SedanParams.model_json_schema()["properties"]
     for _ in range(30):
-        params = {key: one[stream.choice(["minimum", "maximum"])] for key, one in schema.items()}
+        params = {"drive.all_wheels": stream.random() < 0.5}
+        for key, one in schema.items():  # each goes to an end of its range, unless that contradicts
+            ends = one.get("anyOf", [one])[0]
+            trial = params | {key: ends.get(stream.choice(["minimum", "maximum"]), params.get(key))}
+            with contextlib.suppress(InputError):
+                SedanParams.parse({name: str(value) for name, value in trial.items()})
+                params = trial
         runtime = sedan(2, params)
         for _ in range(10):
             state = state_of(step(runtime, Command(stream.uniform(-1, 1), stream.uniform(-1, 1))))

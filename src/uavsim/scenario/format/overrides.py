@@ -1,17 +1,18 @@
 """`KEY=VALUE` settings that win over every reset."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.confinement import check_reach
-from uavsim.params import did_you_mean
+from uavsim.params import Params, did_you_mean
 from uavsim.scenario.format.own_world import FILE_READERS
 from uavsim.scenario.runtime.plan import ScenePlan
 from uavsim.scenario.runtime.subsystem import scene_groups, subsystems
 from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import Settings
 from uavsim.sim.setup.blueprint import keys_of
 
 # They are spelt as in a scenario, and their paths start from the working directory.
@@ -40,15 +41,25 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
             hint = did_you_mean(key, keys_of((*groups, *of_sections)) | _FILES.keys())
             raise InputError(f"no flag or parameter is called {quoted(key)}.{hint}")
         overrides[key] = value
+    _check_values(overrides, groups)
+    for subsystem in subsystems().values():
+        subsystem.check_settings({k: v for k, v in overrides.items() if subsystem.has_setting(k)})
+    return overrides
+
+
+def _check_values(overrides: Settings, groups: Sequence[type[Params]]) -> None:
+    """Vehicles share keys under other bounds, so a value passes here if any of them takes it."""
+    errors: dict[type[Params], InputError] = {}
     for group in groups:
         try:
             group.parse(overrides)
         except InputError as error:
             if error.key:  # a rule across keys has to wait for the scenario's own
-                raise
-    for subsystem in subsystems().values():
-        subsystem.check_settings({k: v for k, v in overrides.items() if subsystem.has_setting(k)})
-    return overrides
+                errors[group] = error
+    for refusal in errors.values():
+        owners = (group for group in groups if refusal.key in group.known_keys())
+        if all(group in errors and errors[group].key == refusal.key for group in owners):
+            raise refusal
 
 
 def refuse_idle_overrides(plan: ScenePlan) -> None:

@@ -28,7 +28,7 @@ LINE_KEY = "race.line"
 _LOOK = Look(ground=ASPHALT._replace(label=Label.GROUND))
 _BARRIERS = Material((0.82, 0.16, 0.14), Label.WALL), Material((0.92, 0.92, 0.9), Label.WALL)
 _THICKNESS, _SPACING, _REACH = 0.04, 0.2, 2.0  # of walls, waypoints and progress, in track widths
-_START_ROOM = 0.25  # in track widths, from a start to the wall on either side
+_START_ROOM = 0.25  # in track widths, from a start to the nearest wall
 
 
 class RaceParams(MapParams):
@@ -98,15 +98,14 @@ def _mapped(params: RaceParams) -> _Circuit:
         walls.check(line := closed([point[:2] for point in params.line_m]))
     except ValueError as error:
         raise InputError(f"The centre line {error}.", LINE_KEY) from None
-    widths_m = walls.room_m(evenly(line, length_m(line) / 500)).sum(0)
-    width_m = max(float(np.quantile(widths_m, 0.9)), params.resolution_m)
+    room_m = walls.room_m(evenly(line, length_m(line) / 500))
+    width_m = max(float(np.median(room_m.sum(0))), params.resolution_m)
     points = _waypoints(line, width_m, params.reverse)
-    # A race line hugs the walls, so a start on it moves towards the middle.
-    left_m, right_m = walls.room_m(points)
-    clear_m = np.minimum(_START_ROOM * width_m, (left_m + right_m) / 2)
-    asides_m = np.clip(0.0, clear_m - right_m, left_m - clear_m).tolist()
-    starts = np.flatnonzero(clear_m >= clear_m.max() / 2).tolist()
-    return _Circuit(_with_lap(builder, points, width_m), {one: asides_m[one] for one in starts})
+    if not (starts_m := walls.starts_m(points, _START_ROOM * width_m)):
+        raise InputError("The centre line has no room to start anywhere.", LINE_KEY)
+    # Not by the farther wall, which at a sharp corner lies at the end of a straight.
+    widest_m = float(room_m.min(0).max())
+    return _Circuit(_with_lap(builder, points, max(width_m, widest_m)), starts_m)
 
 
 def _waypoints(line: list[Point], width_m: float, reverse: bool) -> list[Point]:

@@ -76,7 +76,7 @@ class MapWalls:
     def room_m(self, line: list[Point]) -> Array:
         """Two rows: how far it is to a wall on the left and on the right of each leg's start."""
         places = self._places(line)
-        lefts = 1j * np.exp(1j * np.angle(np.diff(places)))
+        lefts = _lefts(places)
         aside = np.arange(0, _LOOKS_ASIDE_M / self._cell_m, 0.5)[:_MOST_RAY_SAMPLES]
         room = []
         for side in (1, -1):
@@ -84,3 +84,23 @@ class MapWalls:
             blocked[:, -1] = True
             room.append(aside[blocked.argmax(1)])
         return np.array(room) * self._cell_m
+
+    def starts_m(self, line: list[Point], clear_m: float) -> dict[int, float]:
+        """The legs with about that much room round their starts, and how far to move those left.
+
+        A race line hugs the walls, so a start on it has to move towards the middle.
+        """
+        left_m, right_m = self.room_m(line)
+        asides_m = np.clip(0.0, clear_m - right_m, left_m - clear_m)
+        places = self._places(line)
+        starts = places[:-1] + _lefts(places) * asides_m / self._cell_m
+        disc = np.outer((0.3, 0.5, 0.7), np.exp(1j * np.linspace(0, math.tau, 32))).ravel()
+        touched = self._solid[self._cells(starts[:, None] + disc * clear_m / self._cell_m)].any(1)
+        fit = np.flatnonzero(~touched & (left_m + right_m > clear_m))
+        return dict(zip(fit.tolist(), asides_m[fit].tolist(), strict=True))
+
+
+def _lefts(places: Array) -> Array:
+    """The unit vector to the left of each leg."""
+    lefts: Array = 1j * np.exp(1j * np.angle(np.diff(places)))
+    return lefts

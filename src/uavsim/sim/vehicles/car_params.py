@@ -97,6 +97,7 @@ class CarParams(Params):
         length_m = self.length_m or self._length_for_axles_m()
         scale = length_m / usual.length_m
         width_m, height_m = figure("width_m", scale), figure("height_m", scale)
+        axle_scale = scale if self.length_m else 1.0  # or else the length came from the axles
         area = width_m / usual.width_m * height_m / usual.height_m
         mass_kg = figure("mass_kg", scale * area)
         span = math.hypot(length_m, width_m) / math.hypot(usual.length_m, usual.width_m)
@@ -104,8 +105,8 @@ class CarParams(Params):
             length_m,
             width_m,
             height_m,
-            figure("front_m", scale),
-            figure("rear_m", scale),
+            figure("front_m", axle_scale),
+            figure("rear_m", axle_scale),
             figure("mass_height_m", height_m / usual.height_m),
             mass_kg,
             figure("yaw_inertia_kgm2", mass_kg / usual.mass_kg * span**2),
