@@ -29,7 +29,10 @@ UNEVEN = {
     "airframe.inertia_zz_kgm2": 0.036,
     "airframe.linear_drag_kgps": 0.3,
     "airframe.substeps": 10,
+    "airframe.spin_damping_per_s": 0.3,
     "rotor.max_thrust_n": 9,
+    "rotor.edgewise_drag_kgps": 0.2,
+    "rotor.axial_drag_kgps": 0.4,
     "rotor.lag_on_speed": "false",
 }
 FRAMES = {"default": {}, "crazyflie": CRAZYFLIE, "uneven": UNEVEN, "tiny": {"airframe.arm_m": 0.02}}
@@ -63,13 +66,18 @@ def newton_euler(frame):
     inertia = np.array([own[f"inertia_{axes}_kgm2"] for axes in ("xx", "yy", "zz")])
     hubs_m = np.array([[1, 1, 0], [1, -1, 0], [-1, 1, 0], [-1, -1, 0]]) * own["arm_m"] / 2**0.5
     levers_m = np.cross(hubs_m, [0, 0, 1]) + np.outer([1, -1, -1, 1], [0, 0, own["torque_ratio_m"]])
+    drag_kgps = [own[f"{way}_drag_kgps"] for way in ("edgewise", "edgewise", "axial")]
 
     def rates(_time_s, values, shares):
         _, velocity, quaternion, spin, lagging = np.split(values, [3, 6, 10, 13])
         thrusts_n = lagging**power * own["max_thrust_n"]
-        force_n = Rotation.from_quat(quaternion).apply([0, 0, thrusts_n.sum()])
+        attitude = Rotation.from_quat(quaternion)
+        airs_mps = attitude.inv().apply(velocity) + np.cross(spin, hubs_m)
+        drags_n = -airs_mps * drag_kgps * np.sqrt(lagging**power)[:, None]
+        force_n = attitude.apply(drags_n.sum(0) + np.array([0, 0, thrusts_n.sum()]))
         force_n -= own["linear_drag_kgps"] * velocity
-        torque_nm = thrusts_n @ levers_m - np.cross(spin, inertia * spin)
+        torque_nm = thrusts_n @ levers_m + np.cross(hubs_m, drags_n).sum(0)
+        torque_nm -= np.cross(spin, inertia * spin)
         vector, scalar = quaternion[:3], quaternion[3]
         return np.concatenate([
             velocity,
@@ -97,7 +105,8 @@ def test_a_tumble_follows_the_equations_of_a_rigid_body(frame, seed):
 
 
 def test_a_free_tumble_about_the_middle_axis_keeps_its_energy_and_momentum():
-    runtime = quadrotor(5, UNEVEN | {"airframe.spin_damping_per_s": 0})
+    drags = ("airframe.spin_damping_per_s", "rotor.edgewise_drag_kgps", "rotor.axial_drag_kgps")
+    runtime = quadrotor(5, UNEVEN | dict.fromkeys(drags, 0))
     runtime.scene.simulation.teleport(0, Pose(z_m=500), (0, 0, 0), spin := (0.5, 8.0, 0.5))
     state, inertia = state_of(step(runtime, channels(ROTORS, 0, 0, 0, 0))), (0.015, 0.025, 0.036)
     assert np.square(state.spin_radps) @ inertia == pytest.approx(np.square(spin) @ inertia)
@@ -174,6 +183,7 @@ def test_its_body_looks_and_camera_scale_with_the_arm_alone():
         ({"airframe.inertia_xx_kgm2": 1.43e-5}, "airframe.inertia_xx_kgm2"),
         ({"airframe.inertia_yy_kgm2": 4}, "airframe.inertia_yy_kgm2"),
         ({"airframe.inertia_zz_kgm2": 0.01}, "airframe.inertia_zz_kgm2"),
+        ({"rotor.axial_drag_kgps": 2}, "rotor.axial_drag_kgps"),
     ],
 )
 def test_figures_that_cannot_fly_are_refused_by_name(params, key):
@@ -222,6 +232,16 @@ def test_a_wreck_falls_obeys_nothing_and_fails_the_run_until_it_is_put_back():
         assert (state.pose.z_m, state.telemetry[ROTORS[0]]) == pytest.approx((0, 0), abs=1e-9)
     scene.simulation.teleport(0, Pose(z_m=2), (0, 0, 0), (0, 0, 0))
     assert state_of(step(runtime, STOP, times=10)).pose.z_m == pytest.approx(2)
+
+
+def test_a_wreck_slides_along_a_thin_wall_and_not_into_it():
+    def a_sheet(builder):
+        builder.wall((-98, -99), (100, 99), 50, 0.001, GREY)
+
+    runtime = thrown(Pose(z_m=1), (6, 0, 0), add_parts=a_sheet)
+    pose = state_of(step(runtime, STOP, times=30)).pose
+    assert (1 + pose.y_m - pose.x_m - 0.36) / math.sqrt(2) - 0.0005 > -1e-9
+    assert runtime.scene.observer.crashed(0)
 
 
 def test_the_limits_of_a_crash_are_settings():

@@ -1,3 +1,4 @@
+import contextlib
 import math
 import random
 
@@ -8,7 +9,7 @@ from support.scenes import GREY, body_of, start, state_of, step, track_of
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.sim.command import STOP, Command
-from uavsim.sim.vehicles.quadrotor import QuadrotorParams
+from uavsim.sim.vehicles.quadrotor_params import QuadrotorParams
 
 G_MPS2, MASS_KG, LAG_S = 9.81, 0.8, 0.04
 HOVER = MASS_KG * G_MPS2 / 4 / 5.0  # of each rotor's 5 N
@@ -179,7 +180,17 @@ def test_the_loops_suit_quick_and_slow_rotors(lag_s):
 def test_no_allowed_figures_upset_it(seed):
     stream, schema = random.Random(seed), QuadrotorParams.model_json_schema()["properties"]
     for _ in range(30):
-        params = {key: one[stream.choice(["minimum", "maximum"])] for key, one in schema.items()}
+        params = {"rotor.lag_on_speed": str(stream.random() < 0.5)}
+        for key in stream.sample(sorted(schema.keys() - params), len(schema) - 1):
+            ends = schema[key].get("anyOf", [schema[key]])[0]
+            least, most = ends["minimum"], ends["maximum"]
+            # From one end of its range towards the other, as far as the rest allow.
+            values = np.geomspace(least if least > 0 else 1e-6, most, 12)
+            for value in stream.choice([(least, *values), (most, *values[::-1])]):
+                with contextlib.suppress(InputError):
+                    QuadrotorParams.parse(params | {key: str(value)})
+                    params[key] = str(value)
+                    break
         runtime = quadrotor(1, params=params)
         for _ in range(3):
             step(runtime, rotors(*(stream.random() for _ in ROTORS)))

@@ -12,6 +12,7 @@ from uavsim.sim.kernels.vectors import (
     dot,
     scale,
     subtract,
+    to_local,
     to_parent,
 )
 from uavsim.sim.physics.motion import WALL_FRICTION
@@ -20,13 +21,16 @@ from uavsim.sim.records import GRAVITY_MPS2, Record
 # Front left, front right, rear left, rear right. The first and the last spin clockwise from above.
 Rotors = tuple[float, float, float, float]
 ROTOR_NAMES = ("front_left", "front_right", "rear_left", "rear_right")
+_CORNERS = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0))  # ahead and left
 
 ROTOR_OFFSET_M = 0.095  # of the default frame: ahead or behind, and to either side
 AIRFRAME_PARAMS = """
     substep_s rotor_lag_s rotor_memory roll_response_per_m pitch_response_per_m yaw_response_per_m
     roll_gyration_m pitch_gyration_m yaw_gyration_m roll_coupling pitch_coupling yaw_coupling
     spin_damping_per_s linear_drag_per_s square_drag_per_m
-"""  # with the integers `substeps` and `speed_lags`
+    rotor_offset_m edgewise_drag_per_s axial_drag_per_s
+"""
+AIRFRAME_INTEGERS = "substeps speed_lags has_rotor_drag"
 
 _SKID_MPS2 = 0.8 * GRAVITY_MPS2
 _SETTLING_RADPS = 6.0  # how fast it tips back onto its legs
@@ -81,6 +85,33 @@ def rotor_push_radps2(thrusts: Rotors, params: Record) -> Vector:
 
 
 @device
+def rotor_drag(
+    body: Record, params: Record, yaw_rad: float, thrusts: Rotors, wind_mps: Vector
+) -> tuple[Vector, Vector]:
+    """The acceleration that it gives in the world frame, and the angular one in the body's.
+
+    Each hub is held back in proportion to its own airspeed and its rotor's speed.
+    """
+    axes = axes_of(yaw_rad, body.pitch_rad, body.roll_rad)
+    air_mps = to_local(axes, subtract((body.east_mps, body.north_mps, body.up_mps), wind_mps))
+    spin_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
+    force = torque = (0.0, 0.0, 0.0)
+    for number in range(len(thrusts)):
+        ahead, left = _CORNERS[number]
+        hub_m = scale((ahead, left, 0.0), params.rotor_offset_m)
+        x, y, z = add(air_mps, cross(spin_radps, hub_m))
+        edgewise, axial = params.edgewise_drag_per_s, params.axial_drag_per_s
+        speed_share = math.sqrt(thrusts[number] / params.weakest_mps2)
+        own = scale((edgewise * x, edgewise * y, axial * z), -speed_share)
+        force, torque = add(force, own), add(torque, cross(hub_m, own))
+    return to_parent(axes, force), (
+        torque[0] / params.roll_gyration_m**2,
+        torque[1] / params.pitch_gyration_m**2,
+        torque[2] / params.yaw_gyration_m**2,
+    )
+
+
+@device
 def _spin_energy(spin_radps: Vector, params: Record) -> float:
     x, y, z = spin_radps
     rim_mps = (x * params.roll_gyration_m, y * params.pitch_gyration_m, z * params.yaw_gyration_m)
@@ -107,9 +138,8 @@ def _coasted(spin_radps: Vector, params: Record) -> Vector:
 
 
 @device
-def _next_spin(spin_radps: Vector, thrusts: Rotors, params: Record) -> Vector:
-    gained_radps = scale(rotor_push_radps2(thrusts, params), params.substep_s)
-    pushed_radps = add(_coasted(spin_radps, params), gained_radps)
+def _next_spin(spin_radps: Vector, push_radps2: Vector, params: Record) -> Vector:
+    pushed_radps = add(_coasted(spin_radps, params), scale(push_radps2, params.substep_s))
     return scale(pushed_radps, 1.0 / (1.0 + params.spin_damping_per_s * params.substep_s))
 
 
@@ -125,10 +155,10 @@ def _rotated(vector: Vector, turn_rad: Vector) -> Vector:
 
 
 @device
-def _rotate(body: Record, params: Record, thrusts: Rotors) -> None:
+def _rotate(body: Record, params: Record, push_radps2: Vector) -> None:
     """Pitch and roll are the model's to set. Yaw is asked of the world, since the box turns."""
     before_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
-    after_radps = _next_spin(before_radps, thrusts, params)
+    after_radps = _next_spin(before_radps, push_radps2, params)
     body.spin_x_radps, body.spin_y_radps, body.spin_z_radps = after_radps
     axes = axes_of(0.0, body.pitch_rad, body.roll_rad)
     turn_rad = to_parent(axes, scale(add(before_radps, after_radps), params.substep_s / 2))
@@ -192,11 +222,16 @@ def fly(body: Record, state: Record, params: Record, wanted: Rotors, wind_mps: V
     """One substep. Velocity and spin are read from the body, where a contact may have cut them."""
     thrusts = _spool_rotors(state, params, wanted)
     lift_mps2 = (thrusts[0] + thrusts[1]) + (thrusts[2] + thrusts[3])
-    before = axes_of(body.yaw_rad + body.move_yaw_rad, body.pitch_rad, body.roll_rad)[2]
+    yaw_rad = body.yaw_rad + body.move_yaw_rad
+    before = axes_of(yaw_rad, body.pitch_rad, body.roll_rad)[2]
     if state.supported and lift_mps2 * before[2] <= GRAVITY_MPS2:
         _stand(body, params.substep_s)
         return
-    _rotate(body, params, thrusts)
+    push_radps2, pull_mps2 = rotor_push_radps2(thrusts, params), (0.0, 0.0, GRAVITY_MPS2)
+    if params.has_rotor_drag:
+        drag_mps2, drag_radps2 = rotor_drag(body, params, yaw_rad, thrusts, wind_mps)
+        push_radps2, pull_mps2 = add(push_radps2, drag_radps2), subtract(pull_mps2, drag_mps2)
+    _rotate(body, params, push_radps2)
     after = axes_of(body.yaw_rad + body.move_yaw_rad, body.pitch_rad, body.roll_rad)[2]
-    push_mps2 = subtract(scale(add(before, after), lift_mps2 / 2), (0.0, 0.0, GRAVITY_MPS2))
+    push_mps2 = subtract(scale(add(before, after), lift_mps2 / 2), pull_mps2)
     _translate(body, params, push_mps2, wind_mps)

@@ -6,7 +6,7 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.kernels.vectors import add, axes_of, clamp, dot, scale, subtract, to_local
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Record
-from uavsim.sim.vehicles.airframe import Rotors, drag_per_s, rotor_push_radps2
+from uavsim.sim.vehicles.airframe import Rotors, drag_per_s, rotor_drag, rotor_push_radps2
 
 CONTROL_STATE = """
     drift_east_m drift_north_m drift_up_m drag_east_mps2 drag_north_mps2 drag_up_mps2
@@ -53,11 +53,34 @@ def _held(body: Record, state: Record, params: Record, target_mps: Vector) -> Ve
 
 
 @device
-def _felt_drag_mps2(body: Record, state: Record, params: Record, wind_mps: Vector) -> Vector:
+def _present_thrusts(state: Record) -> Rotors:
+    return (
+        state.front_left_mps2,
+        state.front_right_mps2,
+        state.rear_left_mps2,
+        state.rear_right_mps2,
+    )
+
+
+@device
+def _present_rotor_drag(
+    body: Record, state: Record, params: Record, yaw_rad: float, wind_mps: Vector
+) -> tuple[Vector, Vector]:
+    if params.has_rotor_drag:
+        return rotor_drag(body, params, yaw_rad, _present_thrusts(state), wind_mps)
+    return (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+
+
+@device
+def _felt_drag_mps2(
+    body: Record, state: Record, params: Record, wind_mps: Vector, rotors_mps2: Vector
+) -> Vector:
     """The air's push, as a filtered accelerometer would give it."""
     air_mps = subtract(wind_mps, (body.east_mps, body.north_mps, body.up_mps))
     felt_mps2 = (state.drag_east_mps2, state.drag_north_mps2, state.drag_up_mps2)
     news_mps2 = subtract(scale(air_mps, drag_per_s(air_mps, params)), felt_mps2)
+    if params.has_rotor_drag:
+        news_mps2 = add(news_mps2, rotors_mps2)
     felt_mps2 = add(felt_mps2, scale(news_mps2, TICK_S / _DRAG_FILTER_S))
     state.drag_east_mps2, state.drag_north_mps2, state.drag_up_mps2 = felt_mps2
     return felt_mps2
@@ -101,7 +124,9 @@ def _mixed(lift_mps2: float, spin_radps2: Vector, params: Record) -> Rotors:
 
 
 @device
-def _thrusts(body: Record, params: Record, force_mps2: Vector, yaw_rate_radps: float) -> Rotors:
+def _thrusts(
+    body: Record, params: Record, force_mps2: Vector, yaw_rate_radps: float, drag_radps2: Vector
+) -> Rotors:
     axes = axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad)
     ahead, left, above = to_local(axes, force_mps2)
     aside, gain_per_s = math.hypot(ahead, left), params.spin_gain_per_s
@@ -118,12 +143,17 @@ def _thrusts(body: Record, params: Record, force_mps2: Vector, yaw_rate_radps: f
     # The lift that holds the height at the present tilt, fading out as it lies on its side.
     upright = max(vertical[2], 0.0)
     lift_mps2 = force_mps2[2] * upright / max(upright**2, 0.25)
-    return _mixed(lift_mps2, spin_radps2, params)
+    return _mixed(lift_mps2, subtract(spin_radps2, drag_radps2), params)
 
 
 @device
 def hold_rates(
-    body: Record, state: Record, params: Record, lift_mps2: float, wanted_radps: Vector
+    body: Record,
+    state: Record,
+    params: Record,
+    lift_mps2: float,
+    wanted_radps: Vector,
+    wind_mps: Vector,
 ) -> Rotors:
     """The thrusts that hold a spin about the body's axes.
 
@@ -136,10 +166,11 @@ def hold_rates(
         params.roll_coupling * y * z, params.pitch_coupling * x * z, params.yaw_coupling * x * y
     )  # fmt: skip
     unforced_radps2 = subtract(gyroscopic_radps2, scale(spin_radps, params.spin_damping_per_s))
-    thrusts = (
-        state.front_left_mps2, state.front_right_mps2, state.rear_left_mps2, state.rear_right_mps2
-    )  # fmt: skip
-    present_radps2 = add(rotor_push_radps2(thrusts, params), unforced_radps2)
+    _, drag_radps2 = _present_rotor_drag(
+        body, state, params, body.yaw_rad + body.move_yaw_rad, wind_mps
+    )
+    unforced_radps2 = add(unforced_radps2, drag_radps2)
+    present_radps2 = add(rotor_push_radps2(_present_thrusts(state), params), unforced_radps2)
     lag_s = params.rotor_lag_s + params.substep_s / 2
     lead = max(2.0 * _RATE_LOOP_DAMPING * _RATE_LOOP_RADPS * lag_s - 1.0, 0.0)
     gain_per_s = (1.0 + lead) * _RATE_LOOP_RADPS / (2.0 * _RATE_LOOP_DAMPING)
@@ -171,7 +202,8 @@ def follow(
     eagerness = min(2.0 * (math.hypot(forward_mps, left_mps) + abs(yaw_rate_radps)), 1.0)
     height_m = 0.0 if state.supported else body.z_m
     up_mps += eagerness * _CUSHION_GAIN_PER_S * max(_CUSHION_M - height_m, 0.0)
-    drag_mps2 = _felt_drag_mps2(body, state, params, wind_mps)
+    rotors_mps2, drag_radps2 = _present_rotor_drag(body, state, params, body.yaw_rad, wind_mps)
+    drag_mps2 = _felt_drag_mps2(body, state, params, wind_mps, rotors_mps2)
     if state.supported and up_mps <= 0.0:
         let_go(state)
         return 0.0, 0.0, 0.0, 0.0
@@ -179,4 +211,4 @@ def follow(
     target_mps = (dot(heading[0], level_mps), dot(heading[1], level_mps), up_mps)
     target_mps = _held(body, state, params, target_mps)
     force_mps2 = _wanted_force_mps2(body, params, target_mps, yaw_rate_radps, drag_mps2)
-    return _thrusts(body, params, force_mps2, yaw_rate_radps)
+    return _thrusts(body, params, force_mps2, yaw_rate_radps, drag_radps2)

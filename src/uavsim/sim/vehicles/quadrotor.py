@@ -45,8 +45,10 @@ from uavsim.sim.vehicles.aircraft import (
     stick,
 )
 from uavsim.sim.vehicles.airframe import (
+    AIRFRAME_INTEGERS,
     AIRFRAME_PARAMS,
     ROTOR_NAMES,
+    ROTOR_OFFSET_M,
     Rotors,
     begin_tick,
     couplings,
@@ -102,14 +104,16 @@ def _asked(command: Array, params: Record) -> tuple[Vector, float]:
 
 
 @device
-def _by_rates(body: Record, command: Array, state: Record, params: Record) -> Rotors:
+def _by_rates(
+    body: Record, command: Array, state: Record, params: Record, wind_mps: Vector
+) -> Rotors:
     wanted_radps = (
         command[_THRUST + 1] * params.full_tilt_rate_radps,
         command[_THRUST + 2] * params.full_tilt_rate_radps,
         command[_THRUST + 3] * params.full_yaw_rate_radps,
     )
     lift_mps2 = command[_THRUST] * 4.0 * params.weakest_mps2
-    return hold_rates(body, state, params, lift_mps2, wanted_radps)
+    return hold_rates(body, state, params, lift_mps2, wanted_radps, wind_mps)
 
 
 @kernel
@@ -150,7 +154,7 @@ def _advance_quadrotors(
         begin_tick(body)
         for _ in range(params.substeps):
             if by_rates:
-                wanted = _by_rates(body, command, state, params)
+                wanted = _by_rates(body, command, state, params, wind_mps)
             fly(body, state, params, wanted, wind_mps)
 
 
@@ -174,7 +178,7 @@ class Quadrotor(VehicleModel):
         top_speed_mps top_climb_mps top_yaw_rate_radps tilt_tangent
         full_tilt_rate_radps full_yaw_rate_radps scale {WIND_PARAMS}
         """,
-        "substeps speed_lags",
+        AIRFRAME_INTEGERS,
     )
     telemetry_keys = (*FLIGHT_KEYS, *_ROTOR_KEYS, "drone.landed", "drone.crashed")
 
@@ -202,6 +206,9 @@ class Quadrotor(VehicleModel):
             figures.spin_damping_per_s,
             frame.linear_drag_kgps * drag / mass_kg,
             frame.square_drag_kgpm * drag / mass_kg,
+            ROTOR_OFFSET_M * frame.scale,
+            figures.edgewise_drag_kgps * drag / mass_kg,
+            figures.axial_drag_kgps * drag / mass_kg,
             spin_gain_per_s(figures.rotor_lag_s),
             figures.top_speed_mps,
             figures.top_climb_mps,
@@ -213,6 +220,7 @@ class Quadrotor(VehicleModel):
             *figures.wind_row(),
             substeps,
             figures.speed_lags,
+            figures.edgewise_drag_kgps + figures.axial_drag_kgps > 0,
         )
         limits = (figures.crash_mps, math.radians(figures.crash_tilt_deg))
         self.crashes[self.members[slot]] = (*limits, False)

@@ -15,6 +15,8 @@ from uavsim.sim.vehicles.wind import WindParams
 MOST_SUBSTEPS = 20
 _GYRATION_M = (0.07, 0.07, 0.095)
 _INERTIA_KEYS = tuple(f"airframe.inertia_{axes}_kgm2" for axes in ("xx", "yy", "zz"))
+_DRAG_KEYS = ("rotor.edgewise_drag_kgps", "rotor.axial_drag_kgps")
+_QUICKEST_DRAG_S = 0.04  # rotor drag that stopped a motion sooner would outrun the tick
 _GYRATION_ARMS = (0.1, 2.0)  # beyond these an inertia is in the wrong unit, or of another frame
 _FLATTEST = 1.1  # no body's moment exceeds the sum of its other two; measured ones do, slightly
 _RESPONSE_A_SUBSTEP_PER_M = 20.0  # a little over that of the default frame
@@ -119,6 +121,12 @@ class QuadrotorParams(WindParams):
         alias="rotor.lag_on_speed",
         description="What lags is a rotor's speed, whose square is the thrust, not the thrust.",
     )
+    edgewise_drag_kgps: float = bounded(
+        0.0, _DRAG_KEYS[0], 0, 10, "Newtons for each m/s of air across a rotor at full speed."
+    )
+    axial_drag_kgps: float = bounded(
+        0.0, _DRAG_KEYS[1], 0, 10, "The same along its axis. Both fall with the rotor's speed."
+    )
     crash_mps: float = bounded(
         3.0, "crash.speed_mps", 0.01, 1000, "A faster hit, across the surface, is a crash."
     )
@@ -179,4 +187,10 @@ class QuadrotorParams(WindParams):
                     f"no rigid body has {inertia:.3g} when its other two add up to {others:.3g}"
                 )
                 raise InputError(problem, key)
+        most = min(frame.mass_kg, min(inertias) / arm_m**2) / 4 / _QUICKEST_DRAG_S
+        for key, drag in zip(
+            _DRAG_KEYS, (self.edgewise_drag_kgps, self.axial_drag_kgps), strict=True
+        ):
+            if drag > most:
+                raise InputError(f"should be at most {most:.3g} for this frame, not {drag:g}", key)
         return self
