@@ -61,6 +61,7 @@ def main() -> None:
         # The lap goes on, or the policy would learn that rewards stop at a line that it cannot see.
         settings={"route.loop": True},
         max_episode_steps=600,
+        randomisation="heavy",  # motors differ, and commands come up to 80 ms late
         collision_penalty=CRASH_PENALTY_M,
         threads=1,
     )
@@ -91,7 +92,7 @@ def main() -> None:
     print(f"It laps {len(times_s)} of {TRIALS} unseen circuits{mean}")
     file = shlex.quote(str(export_policy(model, normaliser, arguments.out)))
     print(f"Score it:  rusim eval --model {file}")
-    print(f"Install:   rusim model install {file} --name race")
+    print(f"Install:   rusim model install {file} --name race --version 1")
     print("Drive:     rusim run learn-race --set controller.profile=autopilot \\")
     print("               --set autopilot.model=race")
     print("On a map, add: --set world.map=MAP.yaml --set world.centreLine=LINE.csv")

@@ -19,6 +19,7 @@ from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.runtime.headless import metrics, run_to_end
 from uavsim.sim import state as state_module
 from uavsim.sim.catalog import Catalog
+from uavsim.sim.config import AgentConfig
 from uavsim.sim.descriptors import Agility, BodyShape, VehicleDescriptor, VehicleModel
 from uavsim.sim.tracks.circuits import generate_circuit
 
@@ -146,6 +147,14 @@ def test_a_lap_begins_where_the_car_does(files):
     assert not runtime.scene.observer.completed(0)
     turned = puck_on(settings_of(files), race__reverse="true")
     assert body_of(turned)["yaw_rad"] == pytest.approx(0.3 - math.pi, abs=1e-3)
+
+
+def test_every_car_of_a_grid_has_a_whole_lap_ahead(seed):
+    agents = tuple(AgentConfig() for _ in range(12))
+    params = {"race.random_start": "true"}
+    runtime = start(RACE, seed=seed, vehicle_id=F1TENTH, agents=agents, track_params=params)
+    for _, pose, route in runtime.scene.simulation.vehicles:
+        assert math.dist(pose[:2], route.waypoints_m[0][:2]) < 1.1
 
 
 def test_a_scenario_takes_the_files_in_the_maps_frame(files, tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Vector
 from uavsim.params import Params
 from uavsim.sim.camera import Camera, CameraParams, choose_cameras
 from uavsim.sim.catalog import Catalog
@@ -215,8 +216,7 @@ class Blueprint:
             track = self.track if name == MAIN else self._beside[name].track
             on_route = bool(own.waypoints_m) or (track.starts_on_route and not openings)
             if route.is_lap and (position_m := agent.spawn.position_m):
-                gaps_m = [math.dist(point[:2], position_m[:2]) for point in waypoints_m]
-                route, on_route = route.lap_from(gaps_m.index(min(gaps_m))), True
+                route, on_route = _lap_near(route, position_m), True
             start = route.start(layout.spawn) if on_route else layout.spawn
             follows, stream = not agent.has_own_place, Stream(seed, agent.agent_id, "spawn")
             try:
@@ -227,6 +227,8 @@ class Blueprint:
                 is_by_route = own.waypoints_m and not agent.spawn.position_m
                 key = "route.waypoints" if is_by_route else error.key
                 raise InputError(f"Agent {agent.agent_id!r} {error}", key, agent.index) from None
+            if route.is_lap and pose[:2] != start[:2]:  # it lined up elsewhere
+                route = _lap_near(route, pose[:3])
             placed[agent.index] = VehicleSpec(agent, pose, route)
         return tuple(placed[agent.index] for agent in group)
 
@@ -242,6 +244,12 @@ def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:
             raise InputError(f"Agent id {quoted(agent_id)} {problem}.", "agentId", index)
         ids[agent_id] = None
     return list(ids)
+
+
+def _lap_near(route: Route, position_m: Vector) -> Route:
+    """A lap begins where its vehicle does."""
+    gaps_m = [math.dist(point[:2], position_m[:2]) for point in route.waypoints_m]
+    return route.lap_from(gaps_m.index(min(gaps_m)))
 
 
 def _usual_reach_m(of_track_m: float, agent: Agent) -> float:

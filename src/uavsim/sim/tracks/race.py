@@ -19,6 +19,7 @@ from uavsim.sim.tracks.map_walls import MapParams, add_map_walls
 from uavsim.sim.tracks.outlines import evenly, heading, length_m, rectangle
 from uavsim.sim.tracks.race_maps import MapWalls, closed
 from uavsim.sim.tracks.roads import ASPHALT, WHITE_PAINT
+from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import Layout, LayoutBuilder, Look, Point, Route
 from uavsim.sim.world.surfaces import Label, Material
 from uavsim.sim.world.tinting import varied
@@ -83,8 +84,9 @@ def _generated(params: RaceParams, seed: int) -> _Circuit:
     middle, thickness_m = generate_circuit(seed, params.length_m, width_m), _THICKNESS * width_m
     for side in (-1, 1):
         edge = [pose.shifted(0.0, side * (width_m + thickness_m) / 2)[:2] for pose in middle]
-        for number, ends in enumerate(itertools.pairwise(edge)):
-            builder.wall(*ends, params.height_m, thickness_m, _BARRIERS[number % 2])
+        with builder.instance(Kind.SOLID):
+            for number, ends in enumerate(itertools.pairwise(edge)):
+                builder.wall(*ends, params.height_m, thickness_m, _BARRIERS[number % 2])
     builder.paint(rectangle(middle[0], width_m / 10, width_m), WHITE_PAINT)
     points = _waypoints([pose[:2] for pose in middle], width_m, params.reverse)
     return _Circuit(_with_lap(builder, points, width_m), dict.fromkeys(range(len(points) - 1), 0.0))
