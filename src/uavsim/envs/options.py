@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -79,7 +79,7 @@ class Options:
 
     def task_of(self, agent_id: str) -> tuple[str, Task]:
         """The named task, with the user's own functions in place of its own."""
-        reward = of_agent(self.reward, agent_id)
+        reward: Any = of_agent(self.reward, agent_id)
         argument, name = ("reward", reward) if isinstance(reward, str) else ("task", self.task)
         if not (isinstance(name, str) and name in TASKS):
             either = "a function or " * (argument == "reward")

@@ -53,6 +53,19 @@ def showcase(seed=None):
     return runtime
 
 
+def test_a_car_stays_carried_while_a_vehicle_comes():
+    calm, busy = Runtime(), Runtime()
+    load_scenario("parking-fleet").start(calm)
+    while states(calm)["car"].telemetry["car.carried"] == 0.0 and calm.scene.tick < 6000:
+        run(calm, 100)
+    busy.restore(calm.snapshot())
+    spawn(busy, "new", next(iter(VEHICLES)), 300.0, 300.0)
+    run(calm, 500), run(busy, 500)
+    assert states(busy)["car"] == states(calm)["car"]
+    assert states(busy)["car"].telemetry["car.carried"] == 1.0
+    assert states(busy)["car"].speed_mps > 0.05
+
+
 def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
     calm, busy, draw = showcase(seed), showcase(seed), random.Random(seed)
     solver, away_m = calm.scene.find("solver"), []
@@ -72,12 +85,12 @@ def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
             spawn(busy, f"new{number}", vehicle, 300.0 + 10 * number, 300.0, params=params)
         expected, found = states(calm), states(busy)
         assert all(found[name] == state for name, state in expected.items() if name != "ego")
-    assert found["car"].telemetry["car.carried"] == 1.0
+    assert found["front"].pose.x_m > 20
     while not behavior_of(busy.scene).traffic.on_road and calm.scene.tick < 3000:
         run(calm, 10), run(busy, 10)
     assert behavior_of(busy.scene).traffic.on_road
     assert behavior_of(busy.scene).metrics() == behavior_of(calm.scene).metrics()
-    assert fleet_of(busy.scene).score.metrics() == fleet_of(calm.scene).score.metrics()
+    assert fleet_of(busy.scene).metrics() == fleet_of(calm.scene).metrics()
     assert autopilot_status(busy, "solver").is_running
     assert (busy.clock_ticks, busy.scene.episode) == (calm.clock_ticks, calm.scene.episode)
 
@@ -95,6 +108,7 @@ def test_the_showcase_keeps_going_bit_for_bit_while_vehicles_come_and_go(seed):
     result = metrics(calm.scene)
     moved_m = {agent["agent_id"]: agent["distance_m"] for agent in result["agents"]}
     assert moved_m.pop("ego") == 0
+    assert moved_m.pop("car") == 0  # the fleet has only just reached it
     assert min(moved_m.values()) > 5
     assert fleet_of(calm.scene).local.coordinator.running
     assert result["collisions"] == 0
