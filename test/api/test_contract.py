@@ -14,9 +14,10 @@ import pytest
 import requests
 from PIL import Image
 
+from sim_client.http_client import SimClient
 from support.processes import ROOT, serve, wait_for
 from support.wire import SPEC_RESET, episode_digest, pairs
-from uavsim.client import SimClient, as_dict, decode_frame
+from uavsim.client import as_dict, decode_frame
 from uavsim.sim.world.surfaces import Label
 
 TWO = {**SPEC_RESET, "agents": [{"agentId": "ego"}, {"agentId": "agent_2"}]}
@@ -30,7 +31,8 @@ def test_before_any_reset(server):
         assert "Active vehicle is not initialized" in refusal.json()["error"]
 
 
-def test_the_documented_loop(client):
+def test_the_documented_loop(server):
+    client = SimClient(base_url=server.url(), timeout_s=120.0)
     assert client.health()["status"] == "ok"
     obs = client.reset({**SPEC_RESET, "flags": []})
     for _ in range(1000):
@@ -40,6 +42,15 @@ def test_the_documented_loop(client):
     assert obs["state"]["timestamp"] == 30_000
     assert obs["state"]["pose"]["position"] == pytest.approx({"x": 0, "y": 0, "z": 0.165}, abs=1e-5)
     assert as_dict(obs["info"])["collision.active"] == "true"
+
+
+def test_frames_carry_their_camera_and_agents_their_instance_id(client):
+    result = client.reset({**TWO, "vehicleParams": pairs({"instances.enabled": 1})})
+    assert [agent["instanceId"] for agent in result["agents"]] == [1, 2]
+    assert decode_frame(result["instancesFrame"])[40, 48] == 1_000_001  # the far wall
+    camera = result["frame"]["camera"]
+    assert camera == result["instancesFrame"]["camera"]
+    assert camera["pose"]["position"] == pytest.approx({"x": 0, "y": 0.09, "z": -0.73})
 
 
 def test_a_reset_gives_every_field(client):

@@ -103,6 +103,8 @@ def test_an_installed_copy_serves_and_runs_every_scenario(repository, tmp_path):
         assert [file for file in files if not (copy / file).is_file()] == []
     lend_kernels(package, tmp_path / "cache")
 
+    found = call(python, "-c", "import sim_client.http_client as it; print(it.__file__)", **there)
+    assert Path(found.strip()).is_relative_to(site)
     printed = call(python, "-c", EVERY_SCENARIO, ROOT / "examples/pilot.py", **there)
     assert json.loads(printed) == [
         str(package / "__init__.py"),

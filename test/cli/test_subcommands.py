@@ -90,6 +90,20 @@ def test_the_catalog_is_the_same_with_and_without_a_runtime(cli, at):
     assert f"Did you mean '{ROBOT}'" in cli.error("inspect", "vehicle.ks023.v1")
 
 
+def test_a_plugin_is_listed_before_the_usual_runtime_restarts(cli, at, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("UAVSIM_API_PORT", at[1].rstrip("/").rpartition(":")[2])
+    monkeypatch.chdir(tmp_path)
+    for command in ("new", "pack"):
+        cli("plugin", command, own := "vehicle.my-robot.v1")
+    cli("plugin", "install", f"./{own}.rusim-plugin.zip")
+    listed = cli("list", "vehicles", "--no-json")
+    assert own in listed.stdout
+    assert f"restart the runtime to use {own}" in listed.stderr
+    assert cli.json("inspect", own)["deviceId"] == own
+    assert own not in cli.table("list", "vehicles", *at) + cli.table("contract")
+
+
 def test_a_named_runtime_must_answer(cli, silent_port, shared_server):
     assert "nothing answers" in cli.error(
         "list", "tracks", "--base-url", f"127.0.0.1:{silent_port}"

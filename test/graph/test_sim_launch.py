@@ -19,7 +19,8 @@ from launch.actions import IncludeLaunchDescription
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, Imu, LaserScan, NavSatFix, Range
+from sensor_msgs.msg import CameraInfo, Image, Imu, JointState, LaserScan, NavSatFix, Range
+from std_msgs.msg import Float32MultiArray
 from tf2_msgs.msg import TFMessage
 from transforms3d.quaternions import quat2mat
 from uavsim_msgs import msg, srv
@@ -121,7 +122,8 @@ class TestRunningGraph(unittest.TestCase):
         )
 
     def test_tf_and_camera_info_project_the_far_wall_where_the_picture_has_it(self):
-        result = self.client.reset({**SPEC_RESET, "trackParams": []})
+        askew = pairs({"randomisation.camera": "heavy"})
+        result = self.client.reset({**SPEC_RESET, "trackParams": [], "flags": askew})
         links = {
             link.child_frame_id: link for link in self.probe.listen(TFMessage, "/tf")[-1].transforms
         }
@@ -142,7 +144,7 @@ class TestRunningGraph(unittest.TestCase):
         assert np.argmax(column[:, 0] > column[:, 2]) == math.ceil(y / depth)
 
     def test_fitted_sensors_have_topics_and_frames(self):
-        kinds = ("lidar", "imu", "odometry", "gnss", "depth", "segmentation")
+        kinds = ("lidar", "imu", "odometry", "gnss", "depth", "segmentation", "instances")
         result = self.client.reset(
             {**SPEC_RESET, "vehicleParams": pairs({f"{kind}.enabled": 1 for kind in kinds})}
         )
@@ -153,11 +155,13 @@ class TestRunningGraph(unittest.TestCase):
             "gnss/fix": NavSatFix,
             "camera/depth/image_raw": Image,
             "camera/segmentation/image_raw": Image,
+            "camera/instances/image_raw": Image,
+            "camera/joint_states": JointState,
         }
         heard = [
             self.probe.listen(kind, f"/uavsim/ego/{topic}")[-1] for topic, kind in topics.items()
         ]
-        scan, imu, wheels, fix, depth, labels = heard
+        scan, imu, wheels, fix, depth, labels, ids, servos = heard
         assert list(scan.ranges) == result["scan"]["rangesM"]
         assert round((scan.angle_max - scan.angle_min) / scan.angle_increment) + 1 == len(
             scan.ranges
@@ -166,6 +170,11 @@ class TestRunningGraph(unittest.TestCase):
         assert fix.latitude == pytest.approx(-0.85 / 110_574, rel=1e-4)
         assert bytes(depth.data) == decode_frame(result["depthFrame"]).tobytes()
         assert bytes(labels.data) == decode_frame(result["segmentationFrame"]).tobytes()
+        assert bytes(ids.data) == decode_frame(result["instancesFrame"]).tobytes()
+        assert list(self.probe.listen(msg.Scene, "/uavsim/scene", LATCHED)[-1].instance_ids) == [1]
+        assert (servos.name, list(servos.position)) == (["camera_pan", "camera_tilt"], [0, 0])
+        line = self.probe.listen(Float32MultiArray, "/uavsim/ego/line_tracker/front_norm")[-1]
+        assert line.data[2] == 1
         frames = {
             link.child_frame_id for link in self.probe.listen(TFMessage, "/tf")[-1].transforms
         }

@@ -210,7 +210,8 @@ def test_recording_a_run_changes_nothing_and_holds_every_vehicle(tmp_path, scena
             for connection, _, data in reader.messages(start=450_000_000)
         }
     assert len(last) > max(1, len(plain["agents"]))
-    for agent, odometry in zip(plain["agents"], list(last.values())[1:], strict=False):
+    for agent in plain["agents"]:
+        odometry = last[f"/{ros_names([agent['agent_id']])[0]}/odom"]
         assert odometry.pose.pose.position.x == pytest.approx(agent["east_m"], abs=1e-6)
     with av.open(str(tmp_path / "video.mp4")) as video:
         assert len(list(video.decode(video=0))) == 12

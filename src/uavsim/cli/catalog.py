@@ -40,7 +40,10 @@ def _read_contract(base_url: str | None, local: bool) -> Json:
                 raise
             why = f"no runtime at {error.url}" if isinstance(error, NotListeningError) else error
             note(f"note: {why}, so this is the local catalog")
+    return _local_contract()
 
+
+def _local_contract() -> Json:
     from uavsim.contract.catalog import contract
     from uavsim.plugins.loading import installed_catalog
 
@@ -48,6 +51,23 @@ def _read_contract(base_url: str | None, local: bool) -> Json:
     if catalog.broken:
         warn("a broken plugin is left out; see `rusim doctor`")
     return dict(contract(catalog.listing()))
+
+
+def _read_catalog(base_url: str | None, local: bool) -> Json:
+    """The contract, with the plugins that the usual runtime will find at its next start."""
+    from uavsim.plugins.registry import PluginRegistry, any_installed
+
+    contract = _read_contract(base_url, local)
+    if local or base_url is not None or not any_installed():
+        return contract
+    listed = {entry[_ID_KEYS[kind]] for kind, key in _LISTS.items() for entry in contract[key]}
+    if newer := PluginRegistry().installed().keys() - listed:
+        own = _local_contract()
+        for kind, key in _LISTS.items():
+            for entry in (entry for entry in own[key] if entry[_ID_KEYS[kind]] in newer):
+                note(f"note: restart the runtime to use {entry[_ID_KEYS[kind]]}")
+                contract[key].append(entry)
+    return contract
 
 
 def show_contract(base_url: BaseUrl = None, local: Local = False, as_json: AsJson = None) -> None:
@@ -76,7 +96,7 @@ def list_catalog(
     Example: rusim list vehicles
     """
     kind = _kind(kinds)
-    entries = _read_contract(base_url, local)[_LISTS[kind]]
+    entries = _read_catalog(base_url, local)[_LISTS[kind]]
     if wants_json(as_json):
         print_json(entries)
         return
@@ -109,7 +129,7 @@ def inspect(
     if len(named_kinds) > 1:
         raise InputError("give one id, with or without its kind before it")
     kinds = [*map(_kind, named_kinds)] or [*_LISTS]
-    contract = _read_contract(base_url, local)
+    contract = _read_catalog(base_url, local)
     entries = {entry[_ID_KEYS[k]]: entry for k in kinds for entry in contract[_LISTS[k]]}
     if (entry := entries.get(wanted)) is None:
         hint = did_you_mean(wanted, entries) or f" See `rusim list {kinds[0]}s`."

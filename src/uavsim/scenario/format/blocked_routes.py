@@ -1,6 +1,8 @@
 """Finding the routes that something solid blocks for the vehicles that are to take them."""
 
+import functools
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +12,9 @@ from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.physics.route_sweep import first_blockage
 from uavsim.sim.records import Array
 from uavsim.sim.specs import VehicleSpec
-from uavsim.sim.world.instances import name_of
+from uavsim.sim.state import State
+from uavsim.sim.world.instances import IDS_A_KIND, IDS_A_TRACK, Kind, name_of
+from uavsim.sim.world.layout import NO_FACES, Layout
 from uavsim.sim.world.surfaces import Label
 
 _ROUTE_KEY = "route.waypoints"
@@ -44,19 +48,26 @@ def _line_m(spec: VehicleSpec, from_spawn: bool) -> Array:
     return points_m
 
 
+def _solids(layout: Layout, without_gates: bool) -> State:
+    """A pilot lines up with each gate, whose frame a straight leg may graze."""
+    boxes, state = layout.boxes, State([1], 1, 1)
+    if without_gates:
+        boxes = boxes[boxes["instance"] % IDS_A_TRACK // IDS_A_KIND != Kind.GATES]
+    state.load_layout(0, replace(layout, boxes=boxes, faces=NO_FACES))
+    return state
+
+
 def blocked_routes(scene: Scene) -> Iterator[InputError]:
     """The first blockage of each, in the axes of scenario files. Other vehicles do not count."""
-    simulation = scene.simulation
+    simulation, solids = scene.simulation, functools.lru_cache(maxsize=2)(_solids)
     for index in scene.own:
         agent, _, route = spec = simulation.vehicles[index]
-        # Nobody is meant to fly straight from one gate to the next.
-        if route.openings or not (route.waypoints_m and _takes_its_route(scene, index)):
+        if not (route.waypoints_m and _takes_its_route(scene, index)):
             continue
         # Any other driver finds its own way to the first waypoint.
         from_spawn, body = agent.driver.profile == "waypoint_follower", agent.built.body
-        layout = int(simulation.state.worlds["layout"][scene.world_of(index)])
-        line_m = _line_m(spec, from_spawn)
-        if not (found := first_blockage(simulation.state, layout, line_m, body, route.reach_m)):
+        state = solids(simulation.specs[scene.world_of(index)].layout, bool(route.openings))
+        if not (found := first_blockage(state, _line_m(spec, from_spawn), body, route.reach_m)):
             continue
         waypoint = max(found.leg - from_spawn, 0) % len(route.waypoints_m) + 1
         x_m, y_m, z_m = (round(part, 2) + 0.0 for part in vector_to_wire(found.place_m))

@@ -28,11 +28,11 @@ class Perception:
         self._frame_numbers = frame_numbers
 
     def check_size(self, indices: Sequence[int]) -> None:
-        pixels, has = 0, self._simulation.sensors.has
+        pixels, has, cameras = 0, self._simulation.sensors.has, self._simulation.cameras
         for index in indices:
             if camera := self._simulation.agents[index].camera:
-                kinds = 1 + sum(has(sensor, index) for sensor in _SAMPLED)
-                pixels += kinds * camera.width * camera.height
+                more = index in cameras.measuring and sum(has(one, index) for one in _SAMPLED)
+                pixels += (1 + more) * camera.width * camera.height
         if pixels > MOST_PIXELS_A_REPLY:
             raise InputError(
                 f"These frames have {pixels} pixels; a reply holds {MOST_PIXELS_A_REPLY}."
@@ -99,14 +99,15 @@ class Perception:
 
     def percepts(self, indices: Sequence[int], with_camera: bool = True) -> dict[int, Percepts]:
         frames = self.frames(indices) if with_camera else {}
+        measuring = self._simulation.cameras.measuring if with_camera else ()
         return {
             index: Percepts(
                 frames.get(index),
-                self._sampled("depth", index) if with_camera else None,
-                self._sampled("segmentation", index) if with_camera else None,
+                self._sampled("depth", index) if index in measuring else None,
+                self._sampled("segmentation", index) if index in measuring else None,
                 self.scan(index),
                 self._simulation.member_sensors(index),
-                self._sampled("instances", index) if with_camera else None,
+                self._sampled("instances", index) if index in measuring else None,
             )
             for index in indices
         }
@@ -132,8 +133,8 @@ class Perception:
 
     def _view(self, sensor: str, index: int, mode: str = "") -> CameraView | None:
         simulation, camera = self._simulation, self._simulation.cameras.camera_of(index)
-        cameras, has = simulation.cameras, simulation.sensors.has
-        if not (any(has(one, index) for one in _SAMPLED) if camera.info is None else camera.info):
+        cameras = simulation.cameras
+        if not (index in cameras.measuring if camera.info is None else camera.info):
             return None
         if sensor == "image" and simulation.own_frame(index) is not None:
             return None  # a plugin drew it, from nobody knows where

@@ -7,7 +7,6 @@ from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.reports import pose_of
-from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.sensors.proximity import range_offset_m
 from uavsim.sim.sensors.suite import lidar_height_m, lidar_mount
 from uavsim.sim.simulation import Simulation
@@ -47,7 +46,7 @@ class AgentFrames:
         agent, sensors = simulation.agents[index], simulation.sensors
         self._drifts = sensors.has("odometry", index)
         self._range = sensors.range_mounts[index]
-        sees = agent.vehicle.camera or any(sensors.has(one, index) for one in PIXEL_SENSORS)
+        sees = agent.vehicle.camera or index in simulation.cameras.measuring
         self._camera = simulation.cameras.mount_of(index) if sees else None
         fixed = []
         if sensors.has("lidar", index):

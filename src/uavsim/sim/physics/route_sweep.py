@@ -28,7 +28,6 @@ def _first_contact(
     half_width_m: float,
     height_m: float,
     reach_m: float,
-    index: int,
     layouts: Array,
     boxes: Array,
     grids: Array,
@@ -36,9 +35,9 @@ def _first_contact(
     place_m: Array,
 ) -> tuple[int, int]:
     """The leg and the place in `near` of what is met, or -1 for both."""
-    layout, span_m = layouts[index], half_length_m + half_width_m
+    layout, span_m = layouts[0], half_length_m + half_width_m
     x_m, y_m, z_m = points_m[0, 0], points_m[0, 1], points_m[0, 2]
-    count = gather_boxes(layout, boxes[index], grids[index], (x_m, y_m, x_m, y_m), near)
+    count = gather_boxes(layout, boxes[0], grids[0], (x_m, y_m, x_m, y_m), near)
     for number in range(count):
         depth_m = overlap(Prism(x_m, y_m, 1.0, 0.0, 0.0, 0.0, z_m, z_m + height_m), near[number])[0]
         if depth_m > max(reach_m - half_width_m, 0.0):
@@ -59,7 +58,7 @@ def _first_contact(
             area = (west_m - span_m, south_m - span_m, east_m + span_m, north_m + span_m)
             mover = Prism(x_m, y_m, cos, sin, half_length_m, half_width_m, z_m, z_m + height_m)
             first, met = math.inf, -1
-            for number in range(gather_boxes(layout, boxes[index], grids[index], area, near)):
+            for number in range(gather_boxes(layout, boxes[0], grids[0], area, near)):
                 share = sweep(mover, move_m, near[number])[0]
                 if share < first:
                     first, met = share, number
@@ -70,9 +69,9 @@ def _first_contact(
 
 
 def first_blockage(
-    state: State, layout: int, points_m: Array, body: BodyShape, reach_m: float
+    state: State, points_m: Array, body: BodyShape, reach_m: float
 ) -> Blockage | None:
-    """The first point has only to be within reach.
+    """Among the boxes of the first layout of `state`. The first point has only to be within reach.
 
     A ground vehicle is swept as its cross-section, since how its ends swing depends on the driver.
     """
@@ -80,11 +79,11 @@ def first_blockage(
     near, place_m = state.near(0), np.zeros(3)
     leg, met = _first_contact(
         points_m, half_length_m, body.width_m / 2, float(body.height_m), float(reach_m),
-        layout, state.layouts, state.boxes, state.grids, near, place_m,
+        state.layouts, state.boxes, state.grids, near, place_m,
     )  # fmt: skip
     if leg < 0:
         return None
-    boxes = state.boxes[layout]
+    boxes = state.boxes[0]
     is_same = [boxes[name] == near[met][name] for name in near.dtype.names or () if name != "body"]
     x_m, y_m, z_m = place_m.tolist()
     return Blockage(leg, (x_m, y_m, z_m), boxes[np.argmax(np.all(is_same, axis=0))])

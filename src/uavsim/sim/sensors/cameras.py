@@ -15,6 +15,7 @@ from uavsim.sim.render.draw import locate_cameras
 from uavsim.sim.render.project import MOUNT
 from uavsim.sim.render.renderer import Renderer
 from uavsim.sim.reports import CameraView
+from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.sensors.image_noise import add_colour_grain, add_depth_grain, add_label_grain
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.specs import Agent
@@ -56,6 +57,10 @@ class Cameras:
         self._state, self._agents, self._sensors = state, agents, sensors
         self.mounts: Array = np.zeros(len(agents), MOUNT)
         self._changing = changing
+        # The bodies that have any of `PIXEL_SENSORS`.
+        everyone = list(range(len(agents)))
+        groups = (group for name in PIXEL_SENSORS for group in sensors.alike(name, everyone))
+        self.measuring = {index for group in groups for index in group.tolist()}
         shapes = list(map(self.faces_of, range(len(agents))))
         self.renderer = Renderer(state, shapes, [agent.instance_id for agent in agents], changing)
 

@@ -1,1 +1,0 @@
-"""The name under which the platform's existing scripts import its client."""
