@@ -30,6 +30,21 @@ def lidar() -> Iterator[Result]:
     yield multiple(work, ours, "IR-SIM", irsim, 25)
 
 
+def reward() -> Iterator[Result]:
+    scene, most = scene_of(LIDAR_ID), 0.05
+    for what, env_id in ("lidar", LIDAR_ID), ("lidar and camera", CAMERA_ID):
+        workload = ("workloads.environments:rewarded_batch", scene, env_id)
+        own, shipped = race((*workload, True), (*workload, False), cores=1)
+        yield Result(
+            f"A NumPy reward of four terms, {what}, batch of 64, one core",
+            f"{own:,.0f}/s",
+            f"the shipped reward: {shipped:,.0f}/s",
+            f"costs {1 - own / shipped:.1%}",
+            f"< {most:.0%}",
+            1 - own / shipped < most,
+        )
+
+
 def threads() -> Iterator[Result]:
     scene = scene_of(CAMERA_ID)
     two, one = race(

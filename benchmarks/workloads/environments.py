@@ -41,6 +41,24 @@ def lidar_batch(scene: Scene) -> Lap:
     return _batch(gymnasium.make_vec(LIDAR_ID, _BATCH, threads=1, settings=every_step), scene)
 
 
+def _own_reward(state):
+    near_wall = state.observation("lidar").min(axis=1) < 0.15
+    jerk = np.abs(state.action - state.previous_action).sum(axis=1)
+    return state.step_progress_m - 0.01 * jerk - 0.1 * state.touched - 0.01 * near_wall
+
+
+def rewarded_batch(scene: Scene, env_id: str, is_own: bool) -> Lap:
+    own = {"reward": _own_reward} if is_own else {}
+    settings = {"lidar.beams": scene.beams, "lidar.rate_hz": TICKS_PER_S}
+    observations = ["lidar", "image"] if env_id == CAMERA_ID else ["lidar"]
+    return _batch(
+        gymnasium.make_vec(
+            env_id, _BATCH, threads=1, settings=settings, observations=observations, **own
+        ),
+        scene,
+    )
+
+
 def camera_single(scene: Scene) -> Lap:
     environment = gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE)
     random = np.random.default_rng(0)

@@ -7,7 +7,7 @@ from uavsim.autopilot.metadata import LARGEST_SIDE, MOST_FRAMES, Metadata
 from uavsim.autopilot.ports import PIXELS, Port, sample_type, unfed
 
 USUAL_SIDE = 84
-_DONKEYCAR_IMAGE = "img_in"  # its trainer divides by 255 outside the network
+DONKEYCAR_IMAGE = "img_in"  # its trainer divides by 255 outside the network
 
 
 class ImageInput(NamedTuple):
@@ -47,7 +47,7 @@ def read_image(
     if dtype == "uint8" and unit_scale:
         notes.append("inputScale is ignored: the model takes bytes, from 0 to 255.")
     elif dtype != "uint8" and not metadata.input_scale:
-        unit_scale = port.name == _DONKEYCAR_IMAGE
+        unit_scale = port.name == DONKEYCAR_IMAGE
         notes.append(
             f"No inputScale is given: pixels are fed from 0 to {1 if unit_scale else 255}."
         )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from uavsim.autopilot.image_input import ImageInput, read_image
+from uavsim.autopilot.image_input import DONKEYCAR_IMAGE, ImageInput, read_image
 from uavsim.autopilot.metadata import MOST_FRAMES, Metadata
 from uavsim.autopilot.ports import FLOATS, NUMBERS, Port, check_size, sample_type, type_of, unfed
 from uavsim.errors import InputError, quoted
@@ -122,12 +122,15 @@ def read_inputs(
     )
 
 
-def sources_of_version_1(ports: Sequence[Port]) -> dict[str, str]:
-    """What a model in version 1 of the registry was accepted with, for inputs of other names."""
-    unnamed = [port for port in ports if len(port.shape) != 4 and port.name.lower() != "ultrasonic"]
-    if len(unnamed) != 1 or unnamed[0].name.lower() in OBSERVATION_NAMES:
-        return {}
-    return {unnamed[0].name: VECTOR if len(ports) == 1 else "ultrasonic"}
+def metadata_of_version_1(ports: Sequence[Port]) -> dict[str, object]:
+    """What a model in version 1 of the registry was accepted with, where that differs today."""
+    said: dict[str, object] = {}
+    if any(port.name == DONKEYCAR_IMAGE for port in ports):
+        said["inputScale"] = "0-255"
+    others = [port for port in ports if len(port.shape) != 4 and port.name.lower() != "ultrasonic"]
+    if len(others) == 1 and others[0].name.lower() not in OBSERVATION_NAMES:
+        said["inputSources"] = {others[0].name: VECTOR if len(ports) == 1 else "ultrasonic"}
+    return said
 
 
 def _check_mappings(ports: Sequence[Port], outputs: Sequence[str], metadata: Metadata) -> None:

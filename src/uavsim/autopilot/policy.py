@@ -18,8 +18,8 @@ from uavsim.autopilot.inputs import (
     VECTOR_SIZE,
     Inputs,
     PartInput,
+    metadata_of_version_1,
     read_inputs,
-    sources_of_version_1,
 )
 from uavsim.autopilot.metadata import METADATA_KEY, Metadata, json_object
 from uavsim.autopilot.onnx_file import open_session, reason_of
@@ -85,8 +85,8 @@ class Policy:
             names = [port.name for port in session.get_outputs()]
         except UnicodeDecodeError:
             raise InputError("The model holds names or metadata that are not UTF-8.") from None
-        migrated = {"inputSources": sources_of_version_1(ports)} if is_version_1 else {}
-        said = Metadata.read(json_object(own, "The model's own metadata"), metadata or {}, migrated)
+        migrated = metadata_of_version_1(ports) if is_version_1 else {}
+        said = Metadata.read(migrated, json_object(own, "The model's own metadata"), metadata or {})
         assumptions: list[str] = []
         inputs = read_inputs(ports, names, said, assumptions)
         results = _try_out(session, names, inputs, said)
