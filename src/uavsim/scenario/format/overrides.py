@@ -27,7 +27,8 @@ def is_setting(key: str, catalog: Catalog) -> bool:
 
 def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str]:
     """Check overrides at start-up: a bad one would otherwise fail every reset to come."""
-    groups, overrides = scene_groups(catalog), {}
+    groups = scene_groups(catalog)
+    overrides: dict[str, str] = {}
     for argument in arguments:
         key, equals, value = (part.strip() for part in argument.partition("="))
         if not equals:

@@ -40,7 +40,8 @@ def _polygon(stream: Stream, count: int, roughness: float) -> Array:
     radii = 1 + min(0.7, 9 / count) * draws[0]
     bearings = np.cumsum(np.exp(0.7 * draws[1]))  # no gap between them reaches half a turn
     corners: Array = radii * np.exp(1j * math.tau * bearings / bearings[-1])
-    return (1 + roughness * stream.uniform(0, 1.5)) * corners.real + 1j * corners.imag
+    corners.real *= 1 + roughness * stream.uniform(0, 1.5)
+    return corners
 
 
 def _with_hairpins(corners: Array, width_m: float, stream: Stream) -> Array:

@@ -42,7 +42,7 @@ class RaceParams(MapParams):
     width_m: float = bounded(2.2, "race.width_m", 0.2, 100, "Of a generated circuit.")
     height_m: float = bounded(0.3, "map.height_m", 0.01, 1000, "Of the walls, generated or not.")
     line_m: WirePoints = Field(
-        (), alias=LINE_KEY, description="A map's centre line, as `world.centreLine` packs it."
+        (), alias="race.line", description="A map's centre line, as `world.centreLine` packs it."
     )
     reverse: bool = Field(False, alias="race.reverse", description="Lap it the other way round.")
     random_start: bool = Field(

@@ -82,8 +82,8 @@ class MapWalls:
         for side in (1, -1):
             blocked = self._solid[self._cells(places[:-1, None] + side * lefts[:, None] * aside)]
             blocked[:, -1] = True
-            room.append(aside[blocked.argmax(1)])
-        return np.array(room) * self._cell_m
+            room.append(aside[blocked.argmax(1)] * self._cell_m)
+        return np.array(room)
 
     def starts_m(self, line: list[Point], clear_m: float) -> dict[int, float]:
         """The legs with about that much room round their starts, and how far to move those left.

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from uavsim.geometry.pose import Vector
@@ -41,7 +42,8 @@ _UNLIT_LENSES = Material((0.55, 0.58, 0.62)), Material((0.33, 0.05, 0.05))
 _BRAKE_LIGHT = Material((1.0, 0.16, 0.12), glows=True)
 
 
-class CarLook(NamedTuple):
+@dataclass(frozen=True)
+class CarLook:
     """A car's `shape` at any size. Its wheels stay round, and stand on its axles."""
 
     draw: Callable[[Mesh, Colour, Vector, tuple[float, float]], None]
