@@ -1,6 +1,7 @@
 """One episode of one of our environments, described so that a peer can build it."""
 
 import math
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import gymnasium
@@ -10,9 +11,9 @@ import uavsim.envs  # noqa: F401
 from uavsim.geometry.pose import Pose
 from uavsim.sim.camera import Mount
 from uavsim.sim.command import DISCRETE_ACTIONS
-from uavsim.sim.descriptors import BodyShape, RangeMount
+from uavsim.sim.descriptors import Agility, BodyShape, RangeMount
 from uavsim.sim.records import TICK_S, Array, Record
-from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.layout import Layout, Route
 
 CAMERA_ID = "uavsim/Maze-v0"
 LIDAR_ID = "uavsim/MazeLidar-v0"
@@ -31,6 +32,8 @@ class Scene(NamedTuple):
     actions: tuple[tuple[float, float], ...]  # m/s, and rad/s to the left
     step_ticks: int
     episode_steps: int
+    route: Route
+    agility: Agility
 
     @property
     def step_s(self) -> float:
@@ -43,12 +46,21 @@ class Scene(NamedTuple):
 
 
 def scene_of(environment_id: str) -> Scene:
+    return next(scenes_of(environment_id, [SEED]))
+
+
+def scenes_of(environment_id: str, seeds: Iterable[int], **options: object) -> Iterator[Scene]:
     """Read from a running environment, so that the peers follow when its defaults change."""
-    environment = gymnasium.make(environment_id)
-    environment.reset(seed=SEED)
+    environment = gymnasium.make(environment_id, **options)
+    for seed in seeds:
+        environment.reset(seed=seed)
+        yield _scene(environment)
+
+
+def _scene(environment: gymnasium.Env) -> Scene:
     batch = environment.unwrapped.batch
     world = batch.simulation.specs[0]
-    agent, spawn, _ = world.vehicles[0]
+    agent, spawn, route = world.vehicles[0]
     vehicle = agent.vehicle
     lidar = agent.sensors.lidar
     top_mps, top_radps = vehicle.agility[:2]
@@ -58,7 +70,7 @@ def scene_of(environment_id: str) -> Scene:
     return Scene(
         world.layout, spawn, vehicle.body, batch.simulation.cameras.mount_of(0), vehicle.ultrasonic,
         lidar.beams, lidar.max_m, actions, batch.episodes.step_ticks,
-        math.ceil(batch.variants[0].last_tick / batch.episodes.step_ticks),
+        math.ceil(batch.variants[0].last_tick / batch.episodes.step_ticks), route, vehicle.agility,
     )  # fmt: skip
 
 

@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 
 from benchmarks.scene import IMAGE_SIDE, Scene, footprint_m, yaw_rad
+from uavsim.geometry.pose import euler_axes
 from uavsim.sim.records import TICK_S, Array
 from uavsim.sim.world.layout import Layout
 from uavsim.sim.world.textures import NEUTRAL, SIZE, SLOT_BYTES, Texture, atlas
@@ -81,8 +82,12 @@ def _solids(layout: Layout) -> str:
 
 
 def _robot(scene: Scene) -> str:
-    """A box that slides and turns in the plane: wheels would only slow MuJoCo down."""
+    """A box that slides and turns in the plane: wheels would only slow MuJoCo down.
+
+    The range is cast from its middle, as ours is: the sensor's own place can lie beyond a wall.
+    """
     body, camera, ultrasonic = scene.body, scene.camera, scene.ultrasonic
+    _, left, up = euler_axes(camera.yaw_rad, camera.pitch_rad, camera.roll_rad)
     return f"""
         <body>
           <joint name="east" type="slide" axis="1 0 0"/>
@@ -91,16 +96,20 @@ def _robot(scene: Scene) -> str:
           <geom type="box" group="{_HIDDEN_GROUP}" mass="1" pos="0 0 {body.height_m / 2}"
                 size="{body.length_m / 2} {body.width_m / 2} {body.height_m / 2}"/>
           <site name="ultrasonic" group="{_HIDDEN_GROUP}" zaxis="1 0 0"
-                pos="{ultrasonic.ahead_m} 0 {ultrasonic.up_m}"/>
+                pos="0 0 {ultrasonic.up_m}"/>
           <camera pos="{camera.ahead_m} {camera.left_m} {camera.up_m}"
-                  xyaxes="0 -1 0 {math.sin(camera.pitch_rad)} 0 {math.cos(camera.pitch_rad)}"
+                  xyaxes="{_text(np.negative(left))} {_text(up)}"
                   fovy="{math.degrees(camera.vertical_fov_rad)}"/>
         </body>"""
 
 
-def build_model(scene: Scene) -> mujoco.MjModel:
+def build_model(scene: Scene, sky: bool) -> mujoco.MjModel:
+    """Without `sky`, it is black above the walls, which draws faster."""
     look = scene.layout.look
     assets, geoms = _visuals(scene.layout)
+    if sky:
+        assets += f"""<texture type="skybox" builtin="flat" width="8" height="48"
+                               rgb1="{_text(look.sky_rgb)}" rgb2="{_text(look.sky_rgb)}"/>"""
     model = mujoco.MjModel.from_xml_string(f"""
         <mujoco>
           <compiler angle="radian"/>
@@ -128,7 +137,7 @@ def build_model(scene: Scene) -> mujoco.MjModel:
         </mujoco>""")
     materials = dict.fromkeys(material for material, _, _ in _quads(scene.layout))
     textures = [texture for texture, _ in materials if texture != Texture.PLAIN]
-    for address, texture in zip(model.tex_adr, textures, strict=True):
+    for address, texture in zip(model.tex_adr[: model.ntex - sky], textures, strict=True):
         texels = atlas().reshape(-1, SLOT_BYTES)[texture, SIZE * SIZE :]
         grey = np.minimum(texels * (255 / NEUTRAL / _HEADROOM), 255)
         model.tex_data[address : address + 3 * SIZE * SIZE] = grey.repeat(3)

@@ -16,6 +16,7 @@ from benchmarks.rows import (
     start,
     stepping,
     stop,
+    transfer,
     twin,
 )
 
@@ -28,8 +29,10 @@ class Row(NamedTuple):
 
 ROWS = {
     "camera": Row(stepping.camera, (*MUJOCO, *MINIWORLD)),
+    "transfer": Row(transfer.maze_policy, MUJOCO),
     "lidar": Row(stepping.lidar, IRSIM),
     "threads": Row(stepping.threads, (TWO_CORES,)),
+    "reward": Row(stepping.reward),
     "http": Row(http.small_frames),
     "jpeg": Row(http.large_frames),
     "stop": Row(stop.under_load, (TWO_CORES,)),

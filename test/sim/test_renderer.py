@@ -15,7 +15,7 @@ def draw(runtime, width=96, height=96):
     pictures = simulation.cameras.renderer.draw(
         np.array([0]), simulation.cameras.mounts, width, height, depth=True, labels=True
     )
-    return [picture[0] for picture in pictures]
+    return [picture[0] for picture in pictures[:3]]
 
 
 def traced_depth_m(runtime, width, height):
