@@ -130,7 +130,7 @@ def _agent(agent: AgentReport) -> replies.AgentStepResult:
         "reward": agent.reward_m,
         "done": agent.done,
         "frame": _frame(percepts.frame),
-        **_fitted(percepts),
+        **_fitted(percepts),  # type: ignore[typeddict-item]
     }
 
 

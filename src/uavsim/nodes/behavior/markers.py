@@ -16,7 +16,6 @@ from uavsim.behavior.radio import DELIVERED, LOST
 from uavsim.behavior.services.aim_server.service import AIMServer
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.nodes.views.spatial import (
-    MAP_FRAME,
     colour,
     line,
     marker,
@@ -25,6 +24,7 @@ from uavsim.nodes.views.spatial import (
     triangles,
     vector3,
 )
+from uavsim.scenario.ros_names import MAP_FRAME
 
 _CAR_RGB, _RESERVED_RGB, _RSU_RGB = (0.95, 0.65, 0.15), (0.1, 0.9, 0.5), (0.9, 0.9, 0.95)
 _GLASS_RGB, _TYRE_RGB = (0.16, 0.24, 0.33), (0.08, 0.08, 0.09)

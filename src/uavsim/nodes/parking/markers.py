@@ -15,7 +15,6 @@ from uavsim.geometry.pose import Pose, Vector
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import STEADY_CLOCK
 from uavsim.nodes.views.spatial import (
-    MAP_FRAME,
     colour,
     line,
     marker,
@@ -24,6 +23,7 @@ from uavsim.nodes.views.spatial import (
     vector3,
 )
 from uavsim.parking.pictures import GaragePicture
+from uavsim.scenario.ros_names import MAP_FRAME
 
 _PERIODS_NS = {True: 100_000_000, False: 1_000_000_000}  # by whether anybody listens
 _FLEET_RGBS = ((0.2, 0.8, 1.0), (1.0, 0.55, 0.15), (0.75, 0.5, 1.0), (0.55, 0.95, 0.35))

@@ -10,7 +10,6 @@ from uavsim.geometry.pose import Pose
 from uavsim.nodes.views.mesh_parts import normals
 from uavsim.nodes.views.rigs import BASE_LINK, Rig
 from uavsim.nodes.views.spatial import (
-    MAP_FRAME,
     colour,
     line,
     marker,
@@ -19,6 +18,7 @@ from uavsim.nodes.views.spatial import (
     triangles,
     vector3,
 )
+from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.world.layout import Layout, Look

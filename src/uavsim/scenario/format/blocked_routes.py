@@ -9,8 +9,8 @@ import numpy as np
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.wire import vector_to_wire
 from uavsim.scenario.runtime.scene import Scene
-from uavsim.sim.physics.route_sweep import first_blockage
 from uavsim.sim.records import Array
+from uavsim.sim.setup.route_sweep import first_blockage
 from uavsim.sim.specs import VehicleSpec
 from uavsim.sim.state import State
 from uavsim.sim.world.instances import IDS_A_KIND, IDS_A_TRACK, Kind, name_of

@@ -136,7 +136,8 @@ class Cameras:
     def view(self, index: int, height: int, moment: SensorSample, mounts: Array) -> CameraView:
         own = np.array([index])
         right, down, forward, eye_m = self.poses(own, moment, mounts)[0, :3].T
-        pose = Pose(*eye_m.tolist(), *_euler_angles(forward, -right, -down))
+        x_m, y_m, z_m = eye_m.tolist()
+        pose = Pose(x_m, y_m, z_m, *_euler_angles(forward, -right, -down))
         focal_px = focal_length_px(Mount(*mounts[index].item()), height)
         return CameraView(pose, focal_px, *self.servos_rad(own, moment, mounts)[0].tolist())
 
