@@ -21,7 +21,10 @@ from uavsim.training.evaluate import run_episodes
 
 IDS = [name for name in gymnasium.registry if name.startswith(f"{uavsim.__name__}/")]
 EVERY_SENSOR = {
-    **{f"{name}.enabled": "true" for name in ("depth", "segmentation", "imu", "ultrasonic")},
+    **{
+        f"{name}.enabled": "true"
+        for name in ("depth", "segmentation", "instances", "imu", "ultrasonic")
+    },
     "camera.enabled": "true",
     "camera.width": 12,
     "camera.height": 8,

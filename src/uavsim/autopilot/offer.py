@@ -82,9 +82,11 @@ def _simulated_problem(policy: Policy, settings: Settings) -> str:
 
 def _equivalent(policy: Policy, settings: Settings) -> Settings:
     """A colour picture of another size is resized, and shows the same if its shape is the same."""
-    trained = policy.trained_settings
-    if policy.observation_names & {*PIXEL_SENSORS, "camera_matrix"} or not all(
-        side in trained and side in settings for side in _SIDES
+    described, trained = policy.metadata.trained_with, policy.trained_settings
+    types = described.observations if described else {}
+    used = policy.observation_names & types.keys()
+    if {name for name in used if _SIDES[0] in types[name].settings} != {"image"} or not all(
+        trained.get(side, "").isdecimal() and side in settings for side in _SIDES
     ):
         return settings
     (width, height), (own_width, own_height) = (

@@ -1,6 +1,5 @@
 """A Stable-Baselines3 `VecEnv` over the native batch."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +22,7 @@ except ModuleNotFoundError as error:
 
 
 class SimVecEnv(VecEnv):  # type: ignore[misc]
-    """Takes the arguments of `gymnasium.make_vec`. It reports episodes as `Monitor` does.
+    """Takes the arguments of `gymnasium.make_vec`. Like `Monitor`, it reports episodes' returns.
 
     Attributes:
         envs: The `SimVectorEnv` that it steps.
@@ -39,7 +38,6 @@ class SimVecEnv(VecEnv):  # type: ignore[misc]
         super().__init__(num_envs, envs.single_observation_space, envs.single_action_space)
         self.metadata = envs.metadata
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, np.int64)
-        self._began_s = time.monotonic()
         self._actions: Array | None = None
 
     def reset(self) -> Any:
@@ -68,11 +66,7 @@ class SimVecEnv(VecEnv):  # type: ignore[misc]
             infos[number] = finals[number] | {
                 "terminal_observation": info["final_obs"][number],
                 "TimeLimit.truncated": not terminated[number],
-                "episode": {
-                    "r": float(self._returns[number]),
-                    "l": int(self._lengths[number]),
-                    "t": round(time.monotonic() - self._began_s, 6),
-                },
+                "episode": {"r": float(self._returns[number]), "l": int(self._lengths[number])},
             }
             self._returns[number], self._lengths[number] = 0, 0
         return observations, rewards.astype(np.float32), ended, infos

@@ -53,12 +53,14 @@ def at_goal(state: BatchState) -> Array:
 
 def clean_progress(state: BatchState) -> Array:
     """Metres along the route, less 5 for a step in which anything is touched."""
-    return state.step_progress_m - HIT_COST_M * state.touched
+    rewards: Array = state.step_progress_m - HIT_COST_M * state.touched
+    return rewards
 
 
 def cleanly_done(state: BatchState) -> Array:
     """The last waypoint or gate is passed, with no collision."""
-    return state.route_done & (state.collisions == 0)
+    is_clean: Array = state.collisions == 0
+    return state.route_done & is_clean
 
 
 TASKS = {
