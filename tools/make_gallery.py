@@ -74,6 +74,9 @@ def track_views(track_id):
         ]
     if "intersection" in track_id:
         return junction_views()
+    if "gate_course" in track_id:
+        config = load_scenario("learn-gates", 3).config
+        return [view(config, 1.0, **{"camera.mode": "chase"}), view(config, 0.0, from_above)]
     if "custom" in track_id:
         config = load_scenario("own-walls").config
     return [view(config, 2.0), view(config, 2.0, from_above)]

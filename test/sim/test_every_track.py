@@ -20,6 +20,8 @@ from uavsim.sim.vehicles.differential import drive_params
 from uavsim.sim.world.weather import WEATHERS
 
 CUSTOM, RACE = "track.custom.v1", "track.race.v1"
+GATES = "track.gate_course.v1"
+ON_THE_GROUND = {"course.min_sill_m": "0", "course.height_range_m": "0"}
 CAR = dataclasses.replace(
     Catalog().vehicle(KS0223),
     id="vehicle.test_car.v1",
@@ -33,12 +35,14 @@ NEEDS = {
     CUSTOM: {"world.roads": "0,0 0,9 8,12 smooth=1", "world.walls": "-3,0 -3,12"},
     "track.intersection.v1": {"intersection.arm_length_m": "60"},
     RACE: {"race.length_m": "50"},
+    GATES: ON_THE_GROUND,
 }
 NEEDS_FOR_A_CAR = {
     **NEEDS,
     CORRIDOR: {"corridor.scale": "10"},
     MAZE: {"maze.corridor_width_m": "6"},
     RACE: {"race.length_m": "200", "race.width_m": "9"},
+    GATES: ON_THE_GROUND | {"course.gate_size_m": "8"},
 }
 
 every_track = pytest.mark.parametrize("track", Catalog().tracks)

@@ -225,3 +225,11 @@ def test_each_world_may_have_its_own_mass():
     for _ in range(5):
         climbs_mps = envs.step(np.zeros((2, 4)))[0]["motion"][:, 2]
     assert climbs_mps[0] > 0 > climbs_mps[1]
+
+
+def test_a_crash_ends_the_autopilots_run():
+    runtime = Runtime(overrides={"controller.profile": "autopilot"})
+    load_scenario("maze").start(runtime)
+    runtime.scene.simulation.state.crashes["crashed"] = 1
+    run_to_end(runtime.scene)
+    assert metrics(runtime.scene)["autopilot"]["stop_reason"] == "the vehicle has crashed"

@@ -41,6 +41,10 @@ OTHER_VALUES = {
     "drive.max_speed_mps": 0.5, "drive.power_kw": 5, "drive.max_reverse_mps": 0.5,
     "steering.max_angle_deg": 20, "clamp.skid_force_n": 100, "chassis.fault_for_s": 0.01,
     "detour.jitter_s": 0.2,
+    "airframe.arm_m": 0.1, "airframe.mass_kg": 0.6, "airframe.substeps": 2,
+    **{f"airframe.inertia_{axes}_kgm2": 0.005 for axes in ("xx", "yy", "zz")},
+    "airframe.linear_drag_kgps": 0.2, "airframe.square_drag_kgpm": 0.04, "rotor.max_thrust_n": 4,
+    "rotor.torque_ratio_m": 0.01, "crash.speed_mps": 1, "crash.tilt_deg": 1,
 }  # fmt: skip
 
 
@@ -71,6 +75,9 @@ def script(vehicle, is_wired):
     clamp = {"clamp.close": 1}
     if vehicle.id == CAR:
         return [(2.1, Command(extensions=clamp)), (3, Command(0.5, 0.2))]
+    if rates := vehicle.action_types.get("body_rates"):
+        tumble = Command(extensions=dict.fromkeys(rates, 0.3))
+        ahead = [(0.5, tumble), (3, Command(brake=1.0)), (25, Command(twist=Twist(3, 0, -2.5)))]
     return [
         (2, Command(-1.0, extensions=clamp)),
         (1, Command(brake=1.0)),

@@ -162,7 +162,7 @@ def test_no_wall_is_crossed_at_top_speed_in_the_longest_step(vehicle, slant_m):
     away_m = 18 * vehicle.agility.top_speed_mps
     ends = (away_m - 1e3 * slant_m, -1e3), (away_m + 1e3 * slant_m, 1e3)
     track = track_of(lambda builder: builder.wall(*ends, 50.0, 0.001, GREY), ALOFT)
-    runtime = begin(vehicle, 30, track)
+    runtime = begin(vehicle, 30, track, vehicle_params={"crash.speed_mps": "1000"})  # it pushes on
     pose = state_of(step(runtime, Command(1.0))).pose
     assert body_of(runtime)["collisions"] >= 1
     assert pose.x_m < away_m + slant_m * pose.y_m

@@ -139,7 +139,15 @@ def _coasted(spin_radps: Vector, params: Record) -> Vector:
 
 @device
 def _next_spin(spin_radps: Vector, push_radps2: Vector, params: Record) -> Vector:
-    pushed_radps = add(_coasted(spin_radps, params), scale(push_radps2, params.substep_s))
+    """Half the push on each side of the coasting is second order.
+
+    A tick that is not divided takes it all afterwards, as the runs that users have stored did.
+    """
+    gained_radps = scale(push_radps2, params.substep_s)
+    if params.substeps > 1:
+        gained_radps = scale(gained_radps, 0.5)
+        spin_radps = add(spin_radps, gained_radps)
+    pushed_radps = add(_coasted(spin_radps, params), gained_radps)
     return scale(pushed_radps, 1.0 / (1.0 + params.spin_damping_per_s * params.substep_s))
 
 
