@@ -73,6 +73,7 @@ nav:
           - guides/learning/tasks.md
           - guides/learning/training.md
           - guides/learning/autopilot.md
+          - guides/learning/flight.md
           - guides/learning/ks0223.md
       - Parking robots:
           - guides/parking/parking.md

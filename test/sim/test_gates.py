@@ -155,8 +155,8 @@ def test_any_text_is_read_or_refused(seed):
             assert all(gate.width_m > 0 < gate.height_m for gate in gates)
 
 
-def course(seed, **overrides):
-    load_scenario("learn-gates", seed).start(runtime := Runtime(overrides=overrides))
+def course(seed):
+    load_scenario("learn-gates", seed).start(runtime := Runtime())
     return runtime
 
 
@@ -170,8 +170,11 @@ def test_courses_differ_turn_and_climb():
     assert np.abs(legs_m[..., 2]).mean() > 0.5
 
 
-def test_the_follower_flies_a_course_untouched(seed):
-    runtime = course(seed, **FOLLOWER, **{"sim.duration_s": "", "camera.enabled": "false"})
+@pytest.mark.parametrize(("include", "size_m"), [("", 1.5), ("crazyflie", 0.5)])
+def test_the_follower_flies_a_course_untouched(begin, include, size_m, seed):
+    sizes = {"course.gate_size_m": size_m, "spawn.jitter_m": size_m / 2, "course.seed": seed}
+    settings = FOLLOWER | {"sim.duration_s": ""} | {key: str(one) for key, one in sizes.items()}
+    runtime = begin(f"include: [learn-gates, {include}]", settings)
     run_to_end(runtime.scene)
     assert (metrics(runtime.scene)["completed"], metrics(runtime.scene)["collisions"]) == (True, 0)
 

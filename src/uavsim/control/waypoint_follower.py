@@ -60,8 +60,8 @@ class WaypointFollower(NamedTuple):
         room_m = max(nose_m - _STOP_SHORT_M, 0.0)
         return min(slowing_mps(room_m, 0.0), room_m / _LOOKAHEAD_S)
 
-    def gate_aim_m(self, pose: Pose, gate: Pose, room_m: float, flies: bool) -> Vector:
-        """A point on a gate's axis: beyond the gate once lined up, and before it until then.
+    def pass_gate(self, pose: Pose, gate: Pose, room_m: float, flies: bool) -> Twist:
+        """The twist towards a point on a gate's axis: beyond it once lined up, else before it.
 
         `room_m` is from the middle of its opening to the nearest edge.
         """
@@ -72,7 +72,10 @@ class WaypointFollower(NamedTuple):
         off_m = math.hypot(left_m, up_m * flies)
         if ahead_m > 0:  # it is on the wrong side
             off_m = math.inf
-        return gate.shifted(lead_m * max(1 - off_m / room_m / _LINED_UP_SHARE, -1.5), 0.0)[:3]
+        aim_m = gate.shifted(lead_m * max(1 - off_m / room_m / _LINED_UP_SHARE, -1.5), 0.0)[:3]
+        # An aircraft drifts on through a turn, so the tighter the gate, the slower.
+        limit_mps = (room_m + math.dist(pose[:2], aim_m[:2]) / 4) / (2 * _LOOKAHEAD_S)
+        return self.steer(pose, aim_m, aim_m, limit_mps)
 
     def steer(self, pose: Pose, from_m: Vector, to_m: Vector, limit_mps: float = math.inf) -> Twist:
         """The twist that takes a vehicle along the leg from `from_m` to `to_m`."""

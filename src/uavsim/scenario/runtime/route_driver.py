@@ -66,8 +66,7 @@ class RouteDriver:
         if self._route.openings:
             yaw_rad, *halves_m = self._route.openings[inputs.waypoint]
             gate = Pose(*inputs.target_m, yaw_rad)
-            aim_m = follower.gate_aim_m(state.pose, gate, min(halves_m), self._flies)
-            return Command(twist=follower.steer(state.pose, aim_m, aim_m))
+            return Command(twist=follower.pass_gate(state.pose, gate, min(halves_m), self._flies))
         away_m = max(math.dist(state.pose[:2], inputs.target_m[:2]) - self._route.reach_m, 0.0)
         limit_mps = slowing_mps(away_m, self._bend_speeds_mps[inputs.waypoint])
         if light := next_light(self._route.signals, state.pose, state.tick):
