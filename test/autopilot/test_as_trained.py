@@ -124,6 +124,13 @@ def test_other_sensors_are_refused_with_the_setting_that_helps(lidar_env, settin
         piloted(lidar_env, name, **settings)
 
 
+def test_body_rates_of_another_scale_are_refused():
+    env = gymnasium.make("uavsim/Gates-v0").unwrapped
+    register(attentive(env), "rates")
+    with pytest.raises(InputError, match=r"--set body_rate\.roll_pitch_degps="):
+        piloted(env, "rates", body_rate__roll_pitch_degps="50")
+
+
 def test_a_larger_picture_of_the_same_shape_is_resized_and_a_twist_keeps_its_speed(lidar_env):
     model = constant([1, 0, 0, 0], {"image": [1, 16, 16, 3]}, "actions")
     register(model, "ahead", **lidar_env.model_metadata())

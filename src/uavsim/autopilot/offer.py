@@ -8,7 +8,7 @@ import numpy as np
 from uavsim.autopilot.policy import Policy
 from uavsim.errors import InputError, quoted
 from uavsim.sim.config import Settings
-from uavsim.sim.learning.description import CONTINUOUS, DISCRETE, ObservationType
+from uavsim.sim.learning.description import CONTINUOUS, DISCRETE, ActionType, ObservationType
 from uavsim.sim.records import Array
 from uavsim.sim.sensor_params import PIXEL_SENSORS
 
@@ -35,10 +35,12 @@ class Tensor(NamedTuple):
 
 
 def offer_settings(
-    observations: Mapping[str, ObservationType], actions: Mapping[str, object]
+    observations: Mapping[str, ObservationType], actions: Mapping[str, ActionType]
 ) -> dict[str, str]:
     """A simulated vehicle's offer, as further settings of its run."""
     settings = {_ACTIONS: ",".join(actions)}
+    for kind in actions.values():
+        settings |= kind.settings
     for name, one in observations.items():
         settings |= {_OBSERVATION + name: ",".join(map(str, one.shape)), **one.settings}
     return settings
@@ -64,7 +66,7 @@ def _simulated_problem(policy: Policy, settings: Settings) -> str:
         return f"gives `{kind}` actions, but this vehicle takes only {', '.join(kinds)}"
     if changes := policy.trained_settings.items() - _equivalent(policy, settings).items():
         wanted = " ".join(f"--set {key}={value}" for key, value in sorted(changes))
-        return f"was trained with other sensors than this vehicle's. Give it these: {wanted}"
+        return f"was trained with other settings than this vehicle's. Give it these: {wanted}"
     for name in sorted(policy.observation_names):
         if _OBSERVATION + name not in settings:
             key = "camera" if name == "image" else name

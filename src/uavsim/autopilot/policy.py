@@ -120,11 +120,12 @@ class Policy:
 
     @functools.cached_property
     def trained_settings(self) -> dict[str, str]:
-        """Those of the sensors that it reads, if it has a description."""
+        """Those of its actions and of the sensors that it reads, if it has a description."""
         described = self.metadata.trained_with
         types = described.observations if described else {}
         used = (types[name] for name in sorted(self.observation_names & types.keys()))
-        return {key: value for one in used for key, value in one.settings.items()}
+        sensors = {key: value for one in used for key, value in one.settings.items()}
+        return sensors | self.action_type.settings
 
     @functools.cached_property
     def action_type(self) -> ActionType:

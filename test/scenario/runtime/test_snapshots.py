@@ -12,7 +12,7 @@ from support.processes import ROOT
 from support.scenes import MAZE, start, state_of, step
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Twist
-from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.catalog import Catalog
 from uavsim.sim.command import Command
 from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
@@ -197,3 +197,12 @@ def test_a_stored_snapshot_of_format_1_opens():
     assert state_of(report).tick == 45
     assert state_of(report).pose[:2] == (-8.560823601891826e-05, 0.023570183531832316)
     assert state_of(step(runtime)).tick == 54
+
+
+def test_a_stored_quadrotor_of_format_1_flies_on_though_it_has_more_channels():
+    runtime = Runtime()
+    runtime.restore((ROOT / "test/data/quadrotor-v1.snapshot").read_bytes())
+    finish(runtime.run_ticks(200, 0.0))
+    assert state_of(runtime.observe()).pose[:3] == pytest.approx(
+        (-3.129781141526004, 0.03390111129135539, 2.0428113501856533), abs=1e-9
+    )

@@ -177,8 +177,8 @@ def test_its_body_looks_and_camera_scale_with_the_arm_alone():
 @pytest.mark.parametrize(
     ("params", "key"),
     [
-        ({"airframe.mass_kg": 2.04}, "airframe.mass_kg"),
-        ({"rotor.max_thrust_n": 1.96}, "rotor.max_thrust_n"),
+        ({"airframe.arm_m": 0.134, "airframe.mass_kg": 2.04}, "airframe.mass_kg"),
+        ({"airframe.arm_m": 0.134, "rotor.max_thrust_n": 1.9}, "rotor.max_thrust_n"),
         ({"airframe.arm_m": 0.043, "airframe.mass_kg": 0.8}, "airframe.mass_kg"),
         ({"airframe.inertia_xx_kgm2": 1.43e-5}, "airframe.inertia_xx_kgm2"),
         ({"airframe.inertia_yy_kgm2": 4}, "airframe.inertia_yy_kgm2"),

@@ -49,6 +49,7 @@ class ActionType(_Described):
     keys: tuple[str, ...] = Field(min_length=1, max_length=256)
     middles: tuple[FiniteFloat, ...]
     scales: tuple[FiniteFloat, ...]
+    settings: dict[str, str] = {}  # of the vehicle, which decide what its channels mean
 
     @model_validator(mode="after")
     def _line_up(self) -> Self:
@@ -105,8 +106,15 @@ def action_types(agent: Agent) -> dict[str, ActionType]:
         own = [channels[key] for key in keys]
         middles = tuple((one.max + one.min) / 2 for one in own)
         forms[name] = (tuple(keys), middles, tuple((one.max - one.min) / 2 for one in own))
+    figures = agent.params.model_dump(by_alias=True)
     return {
-        name: ActionType(name=name, keys=keys, middles=middles, scales=scales)
+        name: ActionType(
+            name=name,
+            keys=keys,
+            middles=middles,
+            scales=scales,
+            settings={key: str(figures[key]) for key in agent.vehicle.action_scales.get(name, ())},
+        )
         for name, (keys, middles, scales) in forms.items()
     }
 

@@ -270,6 +270,7 @@ QUADROTOR = VehicleDescriptor(
     sensors=FLIGHT_SENSORS,
     channels=_CHANNELS,
     action_types={"body_rates": _RATE_KEYS, "rotors": _ROTOR_KEYS},
+    action_scales={"body_rates": ("body_rate.roll_pitch_degps", "body_rate.yaw_degps")},
     rgb=(0.95, 0.42, 0.10),
     shape=draw_quadrotor,
 )

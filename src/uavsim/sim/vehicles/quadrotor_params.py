@@ -165,7 +165,9 @@ class QuadrotorParams(WindParams):
     @model_validator(mode="after")
     def _can_fly(self) -> Self:
         frame = self.frame
-        if 4 * frame.most_thrust_n <= (weight_n := frame.mass_kg * GRAVITY_MPS2):
+        # The default frame may be overloaded on purpose. In another, that is a forgotten figure.
+        weight_n = frame.mass_kg * GRAVITY_MPS2
+        if self.arm_m and 4 * frame.most_thrust_n <= weight_n:
             key = "rotor.max_thrust_n" if self.most_thrust_n else "airframe.mass_kg"
             raise InputError(
                 f"four rotors of {frame.most_thrust_n:.3g} N cannot lift {frame.mass_kg:.3g} kg. "
