@@ -74,6 +74,7 @@ nav:
           - guides/learning/training.md
           - guides/learning/autopilot.md
           - guides/learning/flight.md
+          - guides/learning/racing.md
           - guides/learning/ks0223.md
       - Parking robots:
           - guides/parking/parking.md

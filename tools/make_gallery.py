@@ -65,6 +65,8 @@ def track_views(track_id):
     config = SceneConfig(seed=3, track_id=track_id, vehicle_id=SEDAN if track_id == CITY else CAR)
     if "cardboard" in track_id:
         config = config._replace(vehicle_id=ROBOT, track_params={"obstacle_density": "0.4"})
+    if "race" in track_id:
+        config = config._replace(vehicle_id="vehicle.f1tenth.v1")
     if "garage" in track_id:
         fleet = load_scenario("parking-fleet").config
         idle = {"controller.profile": "none"}
