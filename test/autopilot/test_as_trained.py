@@ -44,7 +44,9 @@ def in_gymnasium(env, model, seed):
     for _ in range(STEPS):
         (action,) = session.run(None, {name: part[None] for name, part in seen.items()})[0]
         seen, _, ended, *_ = env.step(action if env.action_space.shape else action.argmax())
-        steps.append((tuple(env.last_action[0]), env.batch.simulation.state.bodies.tobytes()))
+        steps.append(
+            (tuple(env.batch_state.action[0]), env.batch.simulation.state.bodies.tobytes())
+        )
         if ended:
             break
     return steps
@@ -167,6 +169,30 @@ def test_a_real_robot_refuses_what_its_link_lacks(lidar_env):
     for name, problem in ("blind", "takes `lidar`"), ("twisting", "gives `twist` actions"):
         with pytest.raises(InputError, match=problem):
             new_pilot({"autopilot.model": name}, REAL_KS0223)
+
+
+@pytest.mark.parametrize(
+    ("settings", "problem"),
+    [
+        ({"camera.mode": "top_down"}, "camera.mode=top_down"),
+        ({"camera.fov_deg": 120}, "camera.fov_deg=120"),
+        ({"sim.step_s": 3}, "steps of 3 s"),
+        ({"sim.step_s": 0.01}, "steps of 0.01 s"),
+    ],
+)
+def test_a_real_robot_refuses_another_view_or_pace(settings, problem):
+    env = gymnasium.make("uavsim/Maze-v0", image_size=8, settings={"sim.step_s": 0.14} | settings)
+    register(attentive(env), problem)
+    with pytest.raises(InputError, match=problem):
+        new_pilot({"autopilot.model": problem}, REAL_KS0223)
+
+
+def test_a_description_decides_what_an_unnamed_input_is(load):
+    env = gymnasium.make("uavsim/Maze-v0", observations="depth", settings={"depth.enabled": True})
+    metadata = env.unwrapped.model_metadata()
+    assert load(constant(inputs={"input": [1, 1, 84, 84]}), metadata).needs == ("depth",)
+    with pytest.raises(InputError, match="does not list `image`"):
+        load(constant(inputs={"image": [1, 1, 84, 84]}), metadata)
 
 
 def test_an_observation_of_ones_own_is_refused_by_name(tmp_path):

@@ -44,6 +44,22 @@ def test_an_index_beside_a_value_and_a_log_probability_is_the_action(load):
     assert "from 0 to 4, not 5" in beyond.status.last_error
 
 
+@pytest.mark.parametrize(
+    ("inputs", "outputs"),
+    [
+        ({"in0": [1, 8, 8, 3]}, {"out0": [[0.5, 0.0]]}),
+        ({"data_in": [1, 8, 8, 3]}, {"data_out": [[0.5, 0.0]], "value": [[1.0]]}),
+        ({"image": [1, 8, 8, 3]}, {"mode": [2], "controls": [[0.5, 0.0]]}),
+        ({"image": [1, 8, 8, 3]}, {"logits": [[0.0, 1, 0, 0, 0]], "actions": [2.0]}),
+        ({"image": [1, 8, 8, 3]}, {"spread": [[-1.0, 0.0]], "action": [1]}),
+    ],
+)
+def test_other_outputs_are_taken_for_neither_a_state_nor_the_action(load, inputs, outputs):
+    assert (
+        Pilot(load(giving(inputs, **outputs)), UNFILTERED).step(0, WHITE, {}).name == "DirForward"
+    )
+
+
 def test_donkeycar_gives_steering_then_throttle_for_pixels_up_to_one(load):
     nodes = [
         helper.make_node("ReduceMean", ["img_in"], ["n_outputs1"]),

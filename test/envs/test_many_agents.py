@@ -61,6 +61,10 @@ def test_a_refused_action_or_name_changes_nothing(queue):
         with pytest.raises(InputError):
             env.step(actions)
     assert env.snapshot() == before
+    env.step({"near": 1})
+    env.step({})
+    state = env.batch.learners["near"].state
+    assert (state.action.tolist(), state.previous_action.tolist()) == ([[0, 0]], [[1, 0]])
 
 
 def test_a_batch_gives_what_each_world_gives_alone(queue):

@@ -208,6 +208,19 @@ def test_settings_that_cannot_hold_are_refused_at_once(settings, problem):
 
 
 @pytest.mark.parametrize(
+    ("env_id", "settings", "problem"),
+    [
+        ("uavsim/Gates-v0", {"body_rate.yaw_degps": 90}, "the scale of an action"),
+        ("uavsim/Gates-v0", {"route.waypoints": "0,2,9"}, "the kind of route"),
+        ("uavsim/Hover-v0", {"route.waypoints": ""}, "the kind of route"),
+    ],
+)
+def test_settings_cannot_change_what_actions_and_observations_mean(env_id, settings, problem):
+    with pytest.raises(InputError, match=problem):
+        gymnasium.make(env_id).unwrapped.set_settings(settings)
+
+
+@pytest.mark.parametrize(
     ("vehicle", "actions", "truths"),
     [
         ("vehicle.ks0223.v1", "discrete", set()),

@@ -128,6 +128,12 @@ def test_a_module_is_exported_with_only_the_inputs_that_it_uses(make, agent, tmp
     assert Policy.load(path).output.discrete
 
 
+class Twice(gymnasium.Wrapper):
+    def step(self, action):
+        self.env.step(action)
+        return self.env.step(action)
+
+
 def test_a_model_that_would_act_otherwise_is_not_written(tmp_path):
     (path := tmp_path / "policy.onnx").write_text("an earlier one")
     env, sampling = gymnasium.make(MAZE, actions="continuous", **LIDAR), Linear(12, 2)
@@ -142,4 +148,11 @@ def test_a_model_that_would_act_otherwise_is_not_written(tmp_path):
     own = gymnasium.make(MAZE, extra_observations={"speed": lambda state: state.speed_mps}, **LIDAR)
     with pytest.raises(InputError, match="cannot feed 'speed'"):
         export.export_policy(Linear(12, 5), own, path)
+    with pytest.raises(InputError, match=r'"sim.step_s": 0\.12'):
+        export.export_policy(Linear(12, 2), Twice(env), path)
+    stack = gymnasium.wrappers.FrameStackObservation(env, 2)
+    with pytest.raises(InputError, match="only VecNormalize, VecFrameStack and"):
+        export.export_policy(sb3.A2C("MultiInputPolicy", stack), stack, path)
+    with pytest.raises(InputError, match="cannot drive `env`"):
+        export.export_policy(Linear(11, 2), env, path)
     assert path.read_text() == "an earlier one"

@@ -14,7 +14,7 @@ from uavsim.sim.learning.description import CONTROLS, DISCRETE
 
 ACTION_NAMES = tuple(DISCRETE_ACTIONS)
 STOP, FORWARD, BACK, LEFT, RIGHT = ACTION_NAMES
-_LOGITS, _ACTIONS = "action_logits", "actions"
+_LOGITS, _ACTIONS = "action_logits", ("action", "actions")
 _DONKEYCAR = {"n_outputs0": "steer", "n_outputs1": "throttle"}
 _SPELLINGS = {
     spelling.lower(): name
@@ -118,22 +118,20 @@ def read_output(results: Mapping[str, Any], metadata: Metadata, assumptions: lis
         choices = [ACTION_NAMES]
     else:
         choices = [CONTROLS] if kind.startswith("continuous") else [CONTROLS, ACTION_NAMES]
-    fitting = []
-    if _LOGITS not in arrays and choices[-1][0] in ACTION_NAMES:
-        fitting = [
-            Output((name,), choices[-1], is_index=True)
-            for name, value in tensors.items()
-            if value.dtype.kind in "iu" and value.size == 1
-        ]
-    if named := next((name for name in (_LOGITS, _ACTIONS) if name in arrays), None):
-        arrays, fitting = {named: arrays[named]}, []
-    # Logits come first, since the safety filter then knows the next best action.
-    fitting[:0] = [
+    if _LOGITS in arrays:
+        tensors = arrays = {_LOGITS: arrays[_LOGITS]}
+    fitting = [
         Output((name,), meanings)
         for name, array in arrays.items()
         for meanings in choices
-        if array.size == len(meanings) and (not fitting or meanings[0] in ACTION_NAMES)
+        if array.size == len(meanings)
     ]
+    fitting += [
+        Output((name,), choices[-1], is_index=True)
+        for name, value in tensors.items()
+        if value.dtype.kind in "iu" and value.size == 1 and choices[-1][0] in ACTION_NAMES
+    ]
+    fitting = [one for one in fitting if one.names[0] in _ACTIONS] or fitting
     if not fitting:
         wanted = " or ".join(f"[1,{len(each)}] ({', '.join(each)})" for each in choices)
         found = ", ".join(

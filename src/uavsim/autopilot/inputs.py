@@ -81,16 +81,19 @@ class Inputs(NamedTuple):
 
 
 def read_inputs(
-    ports: Sequence[Port], outputs: Sequence[str], metadata: Metadata, assumptions: list[str]
+    ports: Sequence[Port], outputs: Sequence[Port], metadata: Metadata, assumptions: list[str]
 ) -> Inputs:
     """Adds to `assumptions` what had to be guessed, and what the signature overruled."""
     if not ports:
         raise InputError("The model has no input.")
-    _check_mappings(ports, outputs, metadata)
+    _check_mappings(ports, [output.name for output in outputs], metadata)
     states = [state for port in ports if (state := _state(port, outputs, metadata))]
     remembered = {state.name for state in states}
     sources = {port: _sources(port, metadata) for port in ports if port.name not in remembered}
-    if ("image",) not in sources.values():
+    trained = metadata.trained_with.observations.keys() if metadata.trained_with else None
+    if trained and len(trained) == len(sources) == 1 and not any(sources.values()):
+        sources = dict.fromkeys(sources, tuple(trained & set(OBSERVATION_NAMES)))
+    if ("image",) not in sources.values() and (trained is None or "image" in trained):
         for port in (port for port, names in sources.items() if not names and len(port.shape) == 4):
             sources[port] = ("image",)
             break
@@ -101,6 +104,10 @@ def read_inputs(
     for port, names in sources.items():
         if not names:
             raise _unknown(port, metadata)
+        for name in sorted(set(names) - trained) if trained is not None else ():
+            raise unfed(port, f"metadata trainedWith does not list `{name}`")
+        if len(names) > 1 and "image" in names and metadata.input_scale == "0-1":
+            raise unfed(port, "a picture among other observations is 0 to 255, not as inputScale")
         if len(names) == 1 and names[0] in kinds and names[0] not in special:
             special[names[0]] = port
         elif VECTOR in names:
@@ -127,10 +134,13 @@ def metadata_of_version_1(ports: Sequence[Port]) -> dict[str, object]:
     said: dict[str, object] = {}
     if any(port.name == DONKEYCAR_IMAGE for port in ports):
         said["inputScale"] = "0-255"
-    others = [port for port in ports if len(port.shape) != 4 and port.name.lower() != "ultrasonic"]
-    if len(others) == 1 and others[0].name.lower() not in OBSERVATION_NAMES:
-        said["inputSources"] = {others[0].name: VECTOR if len(ports) == 1 else "ultrasonic"}
-    return said
+    named = {port.name.lower(): port for port in ports}
+    picture = named.get("image") or next((port for port in ports if len(port.shape) == 4), None)
+    sources = {port.name: VECTOR if len(ports) == 1 else "ultrasonic" for port in ports}
+    sources |= {picture.name: "image"} if picture else {}
+    # An input that is named for an observation was meant to get it.
+    known = {port.name for name, port in named.items() if name in OBSERVATION_NAMES}
+    return said | {"inputSources": {key: one for key, one in sources.items() if key not in known}}
 
 
 def _check_mappings(ports: Sequence[Port], outputs: Sequence[str], metadata: Metadata) -> None:
@@ -172,7 +182,7 @@ def _unknown(port: Port, metadata: Metadata) -> InputError:
     )
 
 
-def _state(port: Port, outputs: Sequence[str], metadata: Metadata) -> StateInput | None:
+def _state(port: Port, outputs: Sequence[Port], metadata: Metadata) -> StateInput | None:
     name, stem = port.name, re.sub(r"_?(in|0)$", "", port.name)
     if name in metadata.input_sources or name.lower() in (*OBSERVATION_NAMES, VECTOR):
         return None
@@ -182,11 +192,21 @@ def _state(port: Port, outputs: Sequence[str], metadata: Metadata) -> StateInput
         *(f"{start}_{stem}" for start in ("next", "new", "out")),
         re.sub(r"(?<![a-z])in(?![a-z])", "out", name),
     )
-    if not (output := next((one for one in spellings if one in outputs), None)):
+    # Names such as `in0` and `out0` prove nothing, so the shape has to agree too.
+    alike = {one.name for one in outputs if len(outputs) > 1 and _may_be_alike(one, port)}
+    if not (output := next((one for one in spellings if one in alike), None)):
         return None
     check_size(port)
     shape = tuple(1 if size is None else size for size in port.shape)
     return StateInput(name, type_of(port, NUMBERS), shape, output)
+
+
+def _may_be_alike(output: Port, port: Port) -> bool:
+    sizes = zip(output.shape, port.shape, strict=False)
+    is_alike = len(output.shape) == len(port.shape) and all(
+        None in one or len({*one}) == 1 for one in sizes
+    )
+    return is_alike or not output.shape  # an exporter may leave a shape out
 
 
 def _part(port: Port, sources: tuple[str, ...]) -> PartInput:

@@ -13,6 +13,8 @@ from uavsim.sim.records import Array
 from uavsim.sim.sensor_params import PIXEL_SENSORS
 
 _OBSERVATION, _ACTIONS = "observation.", "vehicle.actions"
+INTERVAL_KEY = "autopilot.loop_interval_s"
+_LINK_INTERVALS_S = (0.08, 1.0)
 _SIDES = ("camera.width", "camera.height")
 _SENSORS = ("lidar", "imu", "odometry", "ultrasonic", *PIXEL_SENSORS)
 
@@ -53,11 +55,20 @@ def require_offered(model_name: str, policy: Policy, settings: Settings) -> None
         raise InputError(f"The model {quoted(model_name, 260)} {problem}.")
 
 
-def _link_problem(policy: Policy, _settings: Settings) -> str:
+def _link_problem(policy: Policy, settings: Settings) -> str:
     for name in sorted(policy.observation_names - {"image", "ultrasonic"}):
         return f"takes `{name}`, but this vehicle's link gives only `image` and `ultrasonic`"
     if (kind := policy.action_type.name) not in (DISCRETE, CONTINUOUS):
         return f"gives `{kind}` actions, but this vehicle's link takes only throttle and steer"
+    for key, usual in (("camera.mode", "driver"), ("camera.fov_deg", "")):
+        if (trained := policy.trained_settings.get(key, usual)) != usual:
+            return f"was trained with {key}={trained}, but gets the vehicle's own view over a link"
+    described, (least_s, most_s) = policy.metadata.trained_with, _LINK_INTERVALS_S
+    if described and not least_s <= described.step_s <= most_s and not settings.get(INTERVAL_KEY):
+        return (
+            f"was trained with steps of {described.step_s:g} s, and a link needs {least_s:g} to "
+            f"{most_s:g}. Train it with another sim.step_s, or give the loop's interval yourself"
+        )
     return ""
 
 

@@ -82,14 +82,14 @@ class Policy:
         try:
             own = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY, "")
             ports = [Port.of(port) for port in session.get_inputs()]
-            names = [port.name for port in session.get_outputs()]
+            outputs = [Port.of(port) for port in session.get_outputs()]
         except UnicodeDecodeError:
             raise InputError("The model holds names or metadata that are not UTF-8.") from None
         migrated = metadata_of_version_1(ports) if is_version_1 else {}
         said = Metadata.read(migrated, json_object(own, "The model's own metadata"), metadata or {})
         assumptions: list[str] = []
-        inputs = read_inputs(ports, names, said, assumptions)
-        results = _try_out(session, names, inputs, said)
+        inputs = read_inputs(ports, outputs, said, assumptions)
+        results = _try_out(session, [port.name for port in outputs], inputs, said)
         return cls(
             session, inputs, read_output(results, said, assumptions), said, tuple(assumptions)
         )

@@ -74,6 +74,8 @@ class Actions:
             if not (whole and _CHOICES.issuperset(given.tolist())):
                 raise InputError(f"each of {count} actions should be 0 to 4, not {quoted(actions)}")
             return _DISCRETE.take(given, 0)
+        if given.dtype.kind not in "biuf":
+            raise InputError(f"actions should be numbers, not {quoted(actions)}")
         if given.shape != self._shape:
             raise InputError(
                 f"{self.type.name} actions should have the shape {self._shape}, not {given.shape}"
@@ -81,6 +83,10 @@ class Actions:
         if not _are_finite(values := np.array(given, np.float64, order="C")):
             raise InputError(f"actions should be finite, not {quoted(actions)}")
         return values
+
+    def note_stop(self) -> None:
+        """This step has no action."""
+        self.history[1], self.history[0] = self.history[0], 0.0
 
     def apply(self, values: Array, commands: Array) -> None:
         """Write what `checked` returned into the simulation's `commands`."""

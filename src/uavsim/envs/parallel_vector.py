@@ -92,6 +92,8 @@ class ManyAgents(SnapshotPickle):
             if name in checked:
                 learner.actions.apply(checked[name], simulation.commands)
                 idle = idle[~learner.playing]
+            else:
+                learner.actions.note_stop()
             for body in idle.tolist():
                 simulation.halt(body)
         batch.advance()

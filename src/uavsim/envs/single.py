@@ -53,9 +53,9 @@ class SimEnv(gymnasium.Env[Observation, Any], SnapshotPickle):
         return self.batch.first.state
 
     @property
-    def last_action(self) -> Array:
-        """`batch_state.action`, which unlike the state can be sent to another process."""
-        return self.batch_state.action
+    def last_step(self) -> tuple[Array, Array]:
+        """The `action` and `time_s` of `batch_state`, which another process can be sent."""
+        return self.batch_state.action, self.batch_state.time_s
 
     def model_metadata(self) -> dict[str, Any]:
         """The metadata with which the autopilot drives a model that was trained here."""

@@ -15,6 +15,8 @@ from uavsim.scenario.format.overrides import parse_overrides, refuse_idle_overri
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
 from uavsim.scenario.runtime.plan import ScenePlan, whole_ticks
+from uavsim.sim.learning.description import action_types
+from uavsim.sim.specs import WorldSpec
 
 _KEPT = 256
 
@@ -40,10 +42,20 @@ _FIXED: dict[str, Callable[[ScenePlan], object]] = {
     "a sensor": lambda plan: [
         [(one.fitted, one.model_dump()) for one in agent.sensors] for agent in plan.blueprint.agents
     ],
+    "the scale of an action": lambda plan: [
+        [kind for name, kind in action_types(agent).items() if name in agent.vehicle.action_types]
+        for agent in plan.blueprint.agents
+    ],
     "what drives an agent": lambda plan: [
         (agent.driver.profile, has_mcu(agent)) for agent in plan.blueprint.agents
     ],
 }
+
+
+def _routes(specs: list[WorldSpec]) -> list[tuple[bool, bool]]:
+    """Who has waypoints and who has gates, which decides what can be observed."""
+    routes = (vehicle.route for spec in specs for vehicle in spec.vehicles)
+    return [(bool(route.waypoints_m), bool(route.openings)) for route in routes]
 
 
 class Variants:
@@ -81,6 +93,10 @@ class Variants:
         refuse_idle_overrides(plan)
         return plan
 
+    @functools.cached_property
+    def _usual_routes(self) -> list[tuple[bool, bool]]:
+        return _routes(self.usual.plan.blueprint.build(self.usual.plan.config.seed))
+
     def _under(self, settings: tuple[str, ...]) -> Variant:
         """Settings that cannot hold in this batch are refused."""
         if not settings:
@@ -88,11 +104,13 @@ class Variants:
         overrides = self._overrides | parse_overrides(settings, self._catalog)
         plan = ScenePlan(self._config, self._catalog, overrides)
         refuse_idle_overrides(plan)
-        for what, of in _FIXED.items():
-            if of(plan) != of(self.usual.plan):
-                raise InputError(
-                    f"settings: {', '.join(settings)} would change {what}, which is the same in "
-                    "every episode. Give that when the environment is made."
-                )
-        check_scene_size(plan.blueprint.build(plan.config.seed), self._count)
+        changes = [what for what, of in _FIXED.items() if of(plan) != of(self.usual.plan)]
+        if not changes:
+            check_scene_size(specs := plan.blueprint.build(plan.config.seed), self._count)
+            changes = ["the kind of route"] * (_routes(specs) != self._usual_routes)
+        for what in changes:
+            raise InputError(
+                f"settings: {', '.join(settings)} would change {what}, which is the same in "
+                "every episode. Give that when the environment is made."
+            )
         return Variant(settings, plan)

@@ -90,9 +90,9 @@ class SimVectorEnv(VectorEnv[Observation, Any, Array], SnapshotPickle):
         return self.batch.first.state
 
     @property
-    def last_action(self) -> Array:
-        """`batch_state.action`, as `SimEnv` has it."""
-        return self.batch_state.action
+    def last_step(self) -> tuple[Array, Array]:
+        """The `action` and `time_s` of `batch_state`, which another process can be sent."""
+        return self.batch_state.action, self.batch_state.time_s
 
     def model_metadata(self) -> dict[str, Any]:
         """The metadata with which the autopilot drives a model that was trained here."""

@@ -1,6 +1,8 @@
 """Exporting a trained policy as an ONNX model that the autopilot drives with."""
 
+import contextlib
 import io
+import itertools
 import json
 import os
 import tempfile
@@ -13,17 +15,22 @@ import numpy as np
 import onnx
 
 from uavsim.autopilot.metadata import METADATA_KEY
+from uavsim.autopilot.onnx_file import reason_of
 from uavsim.autopilot.policy import Policy, PolicyError
 from uavsim.errors import InputError
 from uavsim.files.storage import write_whole
 from uavsim.sim.command import DISCRETE_ACTIONS
 from uavsim.sim.learning.description import DISCRETE, OBSERVATION_NAMES
-from uavsim.sim.records import Array
+from uavsim.sim.records import TICK_S, Array
 from uavsim.training.network import torch
 
 CHECKED_STEPS = 200
 TOLERANCE = 1e-3  # of an action from -1 to 1, or between the logits of two choices
 _OPSET = 17
+_UNTRACEABLE = (
+    "The policy cannot be exported for the observations as they are before any wrapper. Of those "
+    "that change them, only VecNormalize, VecFrameStack and FlattenObservation go into a model"
+)
 
 Tensors = dict[str, torch.Tensor]
 
@@ -33,6 +40,7 @@ class _Step(NamedTuple):
 
     observation: Mapping[str, Array]
     action: Array | None  # None where the episode ended
+    time_s: float = 0.0  # of the episode, after the step
 
 
 class _Subject(NamedTuple):
@@ -69,6 +77,8 @@ def export_policy(
     path = Path(path)
     if path.suffix.lower() != ".onnx":
         raise InputError(f"{path}: should end in .onnx")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder does not exist")
     is_sb3 = hasattr(policy, "predict")
     network = getattr(policy, "policy", policy) if is_sb3 else policy
     if not isinstance(network, torch.nn.Module):
@@ -79,8 +89,11 @@ def export_policy(
         network.eval()
         subject = _of_sb3(network, env) if is_sb3 else _of_module(network, env, state or {}, agent)
         _refuse_own_observations(subject.metadata)
-        steps = list(subject.steps)
-        content = _trace(network, subject, steps[0].observation)
+        with _explained("The policy cannot drive `env`"):
+            steps = list(subject.steps)
+        _check_pace(steps, subject.metadata["trainedWith"]["stepS"])
+        with _explained(_UNTRACEABLE):
+            content = _trace(network, subject, steps[0].observation)
     finally:
         network.train(was_training)
     with tempfile.TemporaryDirectory() as folder:
@@ -88,6 +101,26 @@ def export_policy(
         _compare(Policy.load(trial), steps)
     write_whole(path, content)
     return path
+
+
+@contextlib.contextmanager
+def _explained(problem: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{problem}: {reason_of(error)}") from error
+
+
+def _check_pace(steps: list[_Step], step_s: float) -> None:
+    for before, after in itertools.pairwise(steps):
+        took_s = after.time_s - before.time_s
+        if before.time_s and after.time_s and abs(took_s - step_s) > TICK_S / 2:
+            raise InputError(
+                f"A wrapper makes a step last {took_s:.2f} s, not {step_s:g} s. Use "
+                f'settings={{"sim.step_s": {took_s:.2f}}} in its place.'
+            )
 
 
 def _refuse_own_observations(metadata: dict[str, Any]) -> None:
@@ -118,8 +151,8 @@ def _of_sb3(policy: Any, env: Any) -> _Subject:
                 (own,) = envs.env_method("observe", indices=0)
                 actions, memory = policy.predict(seen, memory, ended, deterministic=True)
                 seen, _, ended, _ = envs.step(actions)
-                (taken,) = envs.get_attr("last_action", indices=0)
-                yield _Step(own, None if ended[0] else taken[0])
+                ((taken, times_s),) = envs.get_attr("last_step", indices=0)
+                yield _Step(own, None) if ended[0] else _Step(own, taken[0], times_s[0])
         finally:
             if normaliser:
                 normaliser.training = was_learning
@@ -168,7 +201,7 @@ def _of_module(module: Any, env: Any, first: Mapping[str, Any], agent: str | Non
                 yield _Step(raw, None)
                 seen, state = env.reset()[0], dict(first)
             else:
-                yield _Step(raw, learner.state.action[0])
+                yield _Step(raw, learner.state.action[0], learner.state.time_s[0])
 
     metadata = own.model_metadata(agent) if has_agents else own.model_metadata()
     return _Subject(act, dict(first), metadata, steps())
@@ -219,7 +252,7 @@ def _compare(model: Policy, steps: list[_Step]) -> None:
     memory: dict[str, Array] = {}
     if all(step.action is None for step in steps):
         raise InputError("Every episode ended with its first step, so nothing could be compared.")
-    for number, (observation, taken) in enumerate(steps):
+    for number, (observation, taken, _) in enumerate(steps):
         if taken is None:
             memory.clear()
             continue

@@ -46,14 +46,16 @@ def _twist_of(decision: Decision) -> Any:
     return twist
 
 
-def _open(reference: str) -> tuple[Policy, str]:
+def _open(params: AutopilotParams) -> tuple[Policy, str]:
     """Whoever starts a node may name a file, which a request over HTTP may not."""
+    reference = params.model
     if reference.lower().endswith(".onnx"):
         policy, model_id = Policy.load(Path(reference).expanduser()), Path(reference).name
     else:  # the node is nobody's client, so it has no binding
         policy, model_id = open_policy(reference or Registry().choose("", "", REAL_ROBOT) or "")
     require_compatible(reference or model_id, policy.metadata.compatibility, REAL_KS0223)
-    require_offered(reference or model_id, policy, {})
+    given = params.model_dump(by_alias=True, exclude_unset=True)
+    require_offered(reference or model_id, policy, {key: str(one) for key, one in given.items()})
     return policy, model_id
 
 
@@ -130,7 +132,7 @@ class _RobotAutopilot:
             raise UnavailableError("a person is driving")
         params = self._settings()
         asked_s = time.monotonic()
-        policy, model_id = _open(params.model)
+        policy, model_id = _open(params)
         if self._age_s(policy) - (time.monotonic() - asked_s) > params.lost_after_s:
             raise UnavailableError("the camera or the add-on is silent; see /diagnostics")
         self._pilot, self._decision = Pilot(policy, params, model_id), Decision()

@@ -1,5 +1,6 @@
 """`KEY=VALUE` settings that win over every reset."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -34,7 +35,8 @@ def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str
         if not equals:
             raise InputError(f"override {quoted(argument)} should be KEY=VALUE")
         if key in _FILES:
-            check_reach(file := Path(value).expanduser(), value)
+            # `Path.expanduser` would raise for an unknown user.
+            check_reach(file := Path(os.path.expanduser(value)), value)  # noqa: PTH111
             overrides |= _FILES[key](file)
             continue
         if not is_setting(key, catalog):

@@ -57,8 +57,6 @@ def _read_gates(
     for number in range(len(learners)):
         index = learners[number]
         body = bodies[index]
-        if openings[index, 0].half_width_m == 0.0:  # this episode's settings took the gates away
-            continue
         cos, sin, count = body.cos_yaw, body.sin_yaw, body.waypoint_count
         for later in range(gates.shape[1]):
             gate = body.waypoint + later
