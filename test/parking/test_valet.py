@@ -58,6 +58,14 @@ def test_a_hand_written_mission_finds_the_car_and_puts_it_where_it_says(parked, 
     assert math.dist(front_m, rear_m) == pytest.approx(parked[3], abs=0.04)
 
 
+def test_robots_close_up_to_a_short_car_that_stands_against_a_wall():
+    document = small_garage([car("car", 0, 6, 0, 2.4)], mission=FETCH)
+    document["world"] = {"walls": [{"points": [[-3, 8.6], [3, 8.6]]}]}
+    for member in document["fleets"][0]["members"]:
+        member["aheadM"] = math.copysign(1.55, member["aheadM"])
+    assert outcome(start(document))[1] == []
+
+
 @pytest.mark.parametrize(
     ("cars", "problem"),
     [

@@ -282,8 +282,11 @@ class Space:
         return view.problem
 
     def ahead(self, view: FleetView, length_m: float, stride_m: float, radius_m: float) -> Floats:
-        # Its two ends may both move outwards.
-        return np.array([(x_m, 0.0, 0.0) for x_m in (0.0, max(self._left_m), min(self._left_m))])
+        """Only a member that moves outwards takes new room. Both ends may."""
+        xs_m, left_m = np.array([pose.x_m for pose in view.poses_in_fleet]), np.array(self._left_m)
+        is_front = xs_m > xs_m.mean()
+        shifts_m = (0.0, left_m[is_front].max(initial=0.0), left_m[~is_front].min(initial=0.0))
+        return np.array([(x_m, 0.0, 0.0) for x_m in shifts_m])
 
     def top_speed_mps(self, radius_m: float) -> float:
         return _SPACING_MPS
