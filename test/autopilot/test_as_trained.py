@@ -113,11 +113,16 @@ def test_a_responder_elsewhere_teaches_the_runtime_its_step_and_its_needs(lidar_
 @pytest.mark.parametrize(
     ("settings", "problem"),
     [
-        ({"lidar__beams": "36"}, "--set lidar.beams=360$|--set lidar.beams=360\\b"),
-        ({"lidar__max_m": "12"}, "--set lidar.max_m=4"),
-        ({"lidar__turn_deg": "180"}, "--set lidar.turn_deg="),
-        ({"camera__width": "32"}, "--set camera.width=16"),
-        ({"camera__mode": "chase"}, "--set camera.mode=driver"),
+        ({"lidar__beams": "36"}, "Set lidar.beams=360$|Set lidar.beams=360\\b"),
+        ({"lidar__rate_hz": "1"}, "Set lidar.rate_hz="),
+        (
+            {"lidar__enabled": "false"},
+            "lacks. Set lidar.beams=360 lidar.fov_deg=360 lidar.max_m=4 ",
+        ),
+        ({"lidar__max_m": "12"}, "Set lidar.max_m=4"),
+        ({"lidar__turn_deg": "180"}, "Set lidar.turn_deg="),
+        ({"camera__width": "32"}, "Set camera.width=16"),
+        ({"camera__mode": "chase"}, "Set camera.mode=driver"),
     ],
 )
 def test_other_sensors_are_refused_with_the_setting_that_helps(lidar_env, settings, problem):
@@ -126,10 +131,19 @@ def test_other_sensors_are_refused_with_the_setting_that_helps(lidar_env, settin
         piloted(lidar_env, name, **settings)
 
 
+def test_another_top_speed_is_refused_unless_that_is_the_experiment():
+    env = gymnasium.make("uavsim/MazeLidar-v0", actions="continuous").unwrapped
+    register(attentive(env), "slow")
+    with pytest.raises(InputError, match=r"Set drive\.max_speed_mps="):
+        piloted(env, "slow", drive__max_speed_mps="3")
+    runtime = piloted(env, "slow", drive__max_speed_mps="3", autopilot__as_trained="false")
+    assert autopilot_status(runtime, "").is_running
+
+
 def test_body_rates_of_another_scale_are_refused():
     env = gymnasium.make("uavsim/Gates-v0").unwrapped
     register(attentive(env), "rates")
-    with pytest.raises(InputError, match=r"--set body_rate\.roll_pitch_degps="):
+    with pytest.raises(InputError, match=r"Set body_rate\.roll_pitch_degps="):
         piloted(env, "rates", body_rate__roll_pitch_degps="50")
 
 

@@ -43,6 +43,7 @@ def test_a_finished_agent_leaves_the_way_free(queue):
     while "near" in env.agents:
         env.step(AHEAD)
     assert env.step(AHEAD)[0]["far"]["lidar"].tolist() == [4] * 5
+    assert np.isnan(env.batch.learners["far"].state.others.position_m).all()
     assert env.state() in env.state_space
     assert (env.state()[:16].any(), env.state()[16]) == (False, 1)
     while env.agents:

@@ -92,6 +92,24 @@ def test_what_sb3_trains_is_exported_and_acts_alike(case, tmp_path):
     assert (policy.metadata.trained_with.step_s, policy.assumptions) == (0.06, ())
 
 
+def test_a_model_is_not_exported_without_its_normalisation(tmp_path):
+    def plain():
+        return SimVecEnv(MAZE, 2, **LIDAR)
+
+    trained, path = VecNormalize(plain()), tmp_path / "policy.onnx"
+    live = sb3.A2C("MultiInputPolicy", trained).learn(10)
+    live.save(tmp_path / "model.zip")
+    trained.save(tmp_path / "scaling.pkl")
+    for model in live, sb3.A2C.load(tmp_path / "model.zip"):
+        for env in plain(), VecNormalize(plain()):
+            with pytest.raises(InputError, match="lacks the statistics"):
+                export.export_policy(model, env, path)
+        export.export_policy(model, VecNormalize.load(tmp_path / "scaling.pkl", plain()), path)
+    for env in gymnasium.make_vec(MAZE, 2, **LIDAR), SimParallelEnv(scenario="learn-maze-lidar"):
+        with pytest.raises(InputError, match="for an SB3 model, should be"):
+            export.export_policy(live, env, path)
+
+
 class Remembering(torch.nn.Module):
     def __init__(self):
         super().__init__()

@@ -143,6 +143,7 @@ def read_output(results: Mapping[str, Any], metadata: Metadata, assumptions: lis
         index = ", or an integer that chooses one" * (choices[-1][0] in ACTION_NAMES)
         raise InputError(
             f"The model's output should be floats of shape {wanted}{index}. It has {found}."
+            + " Any other type of action needs the metadata trainedWith." * (not listed)
         )
     output = fitting[0]
     if not listed or len(fitting) > 1:

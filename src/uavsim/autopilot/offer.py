@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from uavsim.autopilot.params import AutopilotParams
 from uavsim.autopilot.policy import Policy
 from uavsim.errors import InputError, quoted
 from uavsim.sim.config import Settings
@@ -75,14 +76,16 @@ def _link_problem(policy: Policy, settings: Settings) -> str:
 def _simulated_problem(policy: Policy, settings: Settings) -> str:
     if (kind := policy.action_type.name) not in (kinds := settings[_ACTIONS].split(",")):
         return f"gives `{kind}` actions, but this vehicle takes only {', '.join(kinds)}"
-    if changes := policy.trained_settings.items() - _equivalent(policy, settings).items():
-        wanted = " ".join(f"--set {key}={value}" for key, value in sorted(changes))
-        return f"was trained with other settings than this vehicle's. Give it these: {wanted}"
+    changes = sorted(policy.trained_settings.items() - _equivalent(policy, settings).items())
+    wanted = " ".join(f"{key}={value}" for key, value in changes if value or key in settings)
     for name in sorted(policy.observation_names):
         if _OBSERVATION + name not in settings:
             key = "camera" if name == "image" else name
-            remedy = f". Set {key}.enabled=true" if name in ("image", *_SENSORS) else ""
-            return f"takes `{name}`, which this vehicle lacks{remedy}"
+            own = f"{key}.enabled=true" * (name == "image" or (name in _SENSORS and not wanted))
+            remedy = " ".join(filter(None, (own, wanted)))
+            return f"takes `{name}`, which this vehicle lacks" + f". Set {remedy}" * bool(remedy)
+    if changes and AutopilotParams.parse(settings).as_trained:
+        return f"was trained with other settings than this vehicle's. Set {wanted}"
     for part in policy.inputs.parts:
         shapes = [
             tuple(map(int, settings[_OBSERVATION + name].split(","))) for name in part.sources

@@ -72,7 +72,9 @@ def _whole(path: Path) -> bytes | None:
     try:
         model = onnx.load_model_from_string(content)
     except Exception as error:
-        raise _NoModelError(f"The file is not an ONNX model: {reason_of(error)}") from None
+        is_zip = content.startswith(b"PK")  # as PyTorch and Stable-Baselines3 save
+        reason = "it is a checkpoint. Use `export_policy` first." if is_zip else reason_of(error)
+        raise _NoModelError(f"The file is not an ONNX model: {reason}") from None
     if not model.HasField("graph"):
         raise _NoModelError("The file is not an ONNX model: it holds no graph.")
     tensors = list(_external_tensors(model))

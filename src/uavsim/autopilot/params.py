@@ -20,6 +20,11 @@ class AutopilotParams(Params):
         "Between decisions. In simulation, a multiple of 0.01. "
         "A model that knows its trained step length takes that by default.",
     )
+    as_trained: bool = Field(
+        True,
+        alias="autopilot.as_trained",
+        description="Refuse sensors or a scale of actions other than the model was trained with.",
+    )
     max_duration_s: float = Field(
         60.0, alias="autopilot.max_duration_s", gt=0, le=1e7, description="Then the run ends."
     )

@@ -89,6 +89,8 @@ class Policy:
         said = Metadata.read(migrated, json_object(own, "The model's own metadata"), metadata or {})
         assumptions: list[str] = []
         inputs = read_inputs(ports, outputs, said, assumptions)
+        if not (said.trained_with or said.action_schema.type or said.action_schema.actions):
+            assumptions.append("No trainedWith is given: decisions are 0.14 s apart unless set.")
         results = _try_out(session, [port.name for port in outputs], inputs, said)
         return cls(
             session, inputs, read_output(results, said, assumptions), said, tuple(assumptions)

@@ -77,8 +77,10 @@ class Actions:
         if given.dtype.kind not in "biuf":
             raise InputError(f"actions should be numbers, not {quoted(actions)}")
         if given.shape != self._shape:
+            first = int(count == 1 and given.shape[:1] == (1,))  # one world's has no batch axis
             raise InputError(
-                f"{self.type.name} actions should have the shape {self._shape}, not {given.shape}"
+                f"{self.type.name} actions should have the shape {self._shape[first:]}, "
+                f"not {given.shape[first:]}"
             )
         if not _are_finite(values := np.array(given, np.float64, order="C")):
             raise InputError(f"actions should be finite, not {quoted(actions)}")

@@ -1,5 +1,6 @@
 """What the kinds of environment do alike."""
 
+import dataclasses
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from uavsim.envs.batch import Batch
 from uavsim.envs.learner import Learner
 from uavsim.envs.options import Options, check_count
 from uavsim.errors import InputError, quoted
+from uavsim.params import did_you_mean
 from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.learning.description import Description
@@ -34,6 +36,9 @@ def open_batch(
         most_steps = None
     if most_steps is not None:
         check_count("max_episode_steps", most_steps, f", or {_NO_STEP_LIMIT} for none")
+    known = [field.name for field in dataclasses.fields(Options)]
+    for name in sorted(options.keys() - set(known)):
+        raise TypeError(f"No argument is called {quoted(name)}.{did_you_mean(name, known)}")
     batch = Batch(Options(**options), count, every_agent=every_agent, most_steps=most_steps)
     for warning in batch.warnings:
         warnings.warn(warning, stacklevel=3)

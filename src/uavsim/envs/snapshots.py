@@ -37,7 +37,7 @@ def _identity(batch: Batch) -> Json:
 
 def _step_arrays(batch: Batch) -> dict[str, Array]:
     """What the batch state tells of the last step."""
-    arrays = {"progress_before_m": batch.episodes.progress_before_m}
+    arrays: dict[str, Array] = {"progress_before_m": batch.episodes.progress_before_m}
     for number, learner in enumerate(batch.learners.values()):
         arrays[f"actions {number}"] = learner.actions.history
     return arrays

@@ -225,8 +225,13 @@ class BatchState(VehicleStates):
 
     @functools.cached_property
     def others(self) -> VehicleStates:
-        """The other agents. Its arrays have a row for each world and a column for each agent."""
-        return VehicleStates(self._gather_others())
+        """The other agents. Its arrays have a row for each world and a column for each agent.
+
+        One that is not `present` has NaN for its place, motion and goal.
+        """
+        table = self._gather_others()
+        table[~VehicleStates(table).present, :_REACH] = math.nan
+        return VehicleStates(table)
 
     def observation(self, name: str) -> Array:
         """Any built-in observation that the learner has, whether or not the policy sees it."""

@@ -303,7 +303,7 @@ class VehicleDescriptor(PluginDescriptor):
     # Further `actions` for learning, each with the ids of its channels; and the default one.
     action_types: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     usual_actions: str = ""
-    # For an action type, the keys of the parameters that set its scale. A model keeps their values.
+    # For such a type, the keys of the parameters that set its scale. A model keeps their values.
     action_scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     rgb: Colour = (0.85, 0.45, 0.10)
     shape: Callable[[Mesh, Colour], None] | None = None  # draws it; by default it is its box

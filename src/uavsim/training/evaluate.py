@@ -69,9 +69,8 @@ def run_episodes(
     types = {key: part.type for key, part in available_parts(batch.simulation, learner).items()}
     if policy.image_size and not agent.camera:
         raise InputError(f"{options.scenario}: the model needs a camera, and the agent has none")
-    require_offered(
-        name, policy, agent.param_texts if as_robot else offer_settings(types, action_types(agent))
-    )
+    offer = {} if as_robot else offer_settings(types, action_types(agent))
+    require_offered(name, policy, {**agent.param_texts, **offer})
     params = AutopilotParams.parse(agent.param_texts)
     has_failed = False
     for first in range(0, len(seeds), _AT_ONCE):

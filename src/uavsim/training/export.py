@@ -68,7 +68,7 @@ def export_policy(
     Args:
         policy: A Stable-Baselines3 model or policy. Or a `torch.nn.Module`, which takes the
             observation as tensors with a batch axis, and returns actions, logits or indices.
-        env: The environment that it was trained in, with its wrappers.
+        env: The environment that it was trained in, with its wrappers and their statistics.
         path: Of the file, which should end in `.onnx`.
         state: A recurrent module's first state, all zeros, for a batch of one. The module then
             takes the state as a second dictionary, and returns the action and the next state.
@@ -87,7 +87,7 @@ def export_policy(
     was_training = network.training
     try:
         network.eval()
-        subject = _of_sb3(network, env) if is_sb3 else _of_module(network, env, state or {}, agent)
+        subject = _of_sb3(policy, env) if is_sb3 else _of_module(network, env, state or {}, agent)
         _refuse_own_observations(subject.metadata)
         with _explained("The policy cannot drive `env`"):
             steps = list(subject.steps)
@@ -131,14 +131,12 @@ def _refuse_own_observations(metadata: dict[str, Any]) -> None:
         )
 
 
-def _of_sb3(policy: Any, env: Any) -> _Subject:
-    from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv, unwrap_vec_normalize
+def _of_sb3(model: Any, env: Any) -> _Subject:
+    from stable_baselines3.common.vec_env import unwrap_vec_normalize
 
-    from uavsim.training.sb3_policy import Sb3Module
+    from uavsim.training.sb3_policy import Sb3Module, as_trained_in
 
-    envs = env if isinstance(env, VecEnv) else DummyVecEnv([lambda: env])
-    if not envs.has_attr("model_metadata"):
-        raise InputError("env: should be a Gymnasium environment of uavsim, or a VecEnv of those")
+    policy, envs = getattr(model, "policy", model), as_trained_in(model, env)
 
     def steps() -> Iterator[_Step]:
         normaliser: Any = unwrap_vec_normalize(envs)
@@ -163,7 +161,10 @@ def _of_sb3(policy: Any, env: Any) -> _Subject:
 
 def _of_module(module: Any, env: Any, first: Mapping[str, Any], agent: str | None) -> _Subject:
     if not (batch := getattr(getattr(env, "unwrapped", env), "batch", None)):
-        raise InputError("env: should be an environment of uavsim")
+        raise InputError(
+            "env: for a module, should come from gymnasium.make or make_vec with an id of uavsim, "
+            "or be one of its PettingZoo environments"
+        )
     if any(bool(value.any()) for value in first.values()):
         raise InputError("state: should be all zeros, which is how the autopilot begins")
     own = env.unwrapped if hasattr(env, "unwrapped") else env

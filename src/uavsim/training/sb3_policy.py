@@ -3,23 +3,76 @@
 from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 from gymnasium import spaces
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
     VecEnv,
     VecEnvWrapper,
     VecFrameStack,
     VecNormalize,
     VecTransposeImage,
+    unwrap_vec_normalize,
 )
 
+from uavsim.envs.sb3 import SimVecEnv
 from uavsim.errors import InputError
 
 Tensors = dict[str, torch.Tensor]
 _Stage = Callable[[Tensors, Tensors], Tensors]  # takes the observation, and updates the state
 _FLAT = "flat"  # the one part of an observation that is no dictionary
+
+
+def as_trained_in(model: Any, env: Any) -> VecEnv:
+    """`env` as a `VecEnv`. One that lacks the model's own normalisation is refused."""
+    envs = DummyVecEnv([lambda: env]) if isinstance(env, gymnasium.Env) else env
+    inner = envs.unwrapped if isinstance(envs, VecEnv) else None
+    if not (
+        isinstance(inner, DummyVecEnv | SubprocVecEnv | SimVecEnv) and envs.has_attr("last_step")
+    ):
+        raise InputError(
+            "env: for an SB3 model, should be a SimVecEnv, or come from gymnasium.make with an id "
+            "of uavsim, alone or in a VecEnv. For one agent of several, give that `learners=[ID]`."
+        )
+    given = unwrap_vec_normalize(envs)
+    own = model.get_vec_normalize_env() if isinstance(model, BaseAlgorithm) else None
+    if own is not None:
+        is_right = _statistics(own) == _statistics(given)
+    else:
+        was_normalised = _was_normalised(model)
+        is_fresh = given is not None and any(count < 1 for count, *_ in _statistics(given))
+        is_right = not is_fresh and (given is not None or not was_normalised)
+    if not is_right:
+        raise InputError(
+            "env: lacks the statistics of the VecNormalize that the model was trained with. Pass "
+            "that one, or load it with VecNormalize.load."
+        )
+    return envs
+
+
+def _was_normalised(model: Any) -> bool:
+    """A saved model has no VecNormalize. Only its last observations may show that it had one."""
+    if isinstance(model, OnPolicyAlgorithm):
+        return vars(model).get("_last_original_obs") is not None
+    if (last := vars(model).get("_last_obs")) is None:
+        return False
+    parts = last if isinstance(last, dict) else {_FLAT: last}
+    return any((parts[key] < box.low).any() for key, box in _boxes(model.observation_space).items())
+
+
+def _moments(wrapper: VecNormalize) -> dict[str, Any]:
+    return wrapper.obs_rms if isinstance(wrapper.obs_rms, dict) else {_FLAT: wrapper.obs_rms}
+
+
+def _statistics(wrapper: VecNormalize | None) -> list[tuple[float, bytes, bytes]]:
+    moments = _moments(wrapper).values() if wrapper is not None and wrapper.norm_obs else ()
+    return [(one.count, one.mean.tobytes(), one.var.tobytes()) for one in moments]
 
 
 class Sb3Module(torch.nn.Module):  # type: ignore[misc]
@@ -114,10 +167,9 @@ def _turn(keys: set[str]) -> _Stage:
 
 
 def _normalise(wrapper: VecNormalize) -> _Stage:
-    moments = wrapper.obs_rms if isinstance(wrapper.obs_rms, dict) else {_FLAT: wrapper.obs_rms}
     figures = {
         key: (torch.tensor(one.mean), torch.tensor(np.sqrt(one.var + wrapper.epsilon)))
-        for key, one in moments.items()
+        for key, one in _moments(wrapper).items()
     }
     most = wrapper.clip_obs
     return lambda parts, _: (

@@ -64,13 +64,13 @@ def _print_one(facts: Json, as_json: bool | None) -> None:
 
 def _side_file(named: Path | None, beside: Path) -> str:
     from uavsim.autopilot.metadata import json_object
-    from uavsim.files.document import read_capped
+    from uavsim.files.document import decoded, read_capped
 
     if named is None and not beside.is_file():
         return ""
-    data = read_capped(named or beside, LARGEST_SIDE_FILE_BYTES)
-    json_object(data, str(named or beside))  # so that a fault names its file
-    return data.decode("utf-8-sig")
+    text = decoded(read_capped(path := named or beside, LARGEST_SIDE_FILE_BYTES), path)
+    json_object(text, str(path))  # so that a fault names its file
+    return text
 
 
 @app.command()

@@ -90,6 +90,9 @@ def answer_the_runtime(node: Node) -> None:
         if folder and kept.get(name) != (milestone := (episode, run, status.is_running)):
             kept[name] = milestone
             checkpoint.write(SavedState(episode, host.save()))
+        is_news = name not in answered or answered[name][0] != status
+        if status.last_error and not status.is_running and is_news:
+            node.get_logger().error(f"{name}: {status.last_error}")
         outputs.publish(to_message(output, msg.AutopilotOutput))
         answered[name] = (status, asked_s, time.monotonic() - asked_s)
 

@@ -26,6 +26,7 @@ OBSERVATION_NAMES = (
 )
 DISCRETE, CONTINUOUS, TWIST = "discrete", "continuous", "twist"
 CONTROLS = ("throttle", "steer")
+_FULL_SCALE = ("top_speed_mps", "top_yaw_rate_degps", "lock_deg")  # parameters, for those two
 
 
 class _Described(BaseModel):
@@ -106,14 +107,16 @@ def action_types(agent: Agent) -> dict[str, ActionType]:
         own = [channels[key] for key in keys]
         middles = tuple((one.max + one.min) / 2 for one in own)
         forms[name] = (tuple(keys), middles, tuple((one.max - one.min) / 2 for one in own))
-    figures = agent.params.model_dump(by_alias=True)
+    figures, fields = agent.params.model_dump(by_alias=True), type(agent.params).model_fields
+    full_scale = tuple(fields[name].alias or name for name in _FULL_SCALE if name in fields)
+    scale_keys = {DISCRETE: full_scale, CONTINUOUS: full_scale, **agent.vehicle.action_scales}
     return {
         name: ActionType(
             name=name,
             keys=keys,
             middles=middles,
             scales=scales,
-            settings={key: str(figures[key]) for key in agent.vehicle.action_scales.get(name, ())},
+            settings={key: str(figures[key] or "") for key in scale_keys.get(name, ())},
         )
         for name, (keys, middles, scales) in forms.items()
     }

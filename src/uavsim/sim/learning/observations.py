@@ -13,6 +13,7 @@ from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.kernels.vectors import clamp
 from uavsim.sim.learning.description import CALIBRATION, FRAMES, ObservationType
 from uavsim.sim.records import TICK_S, Array
+from uavsim.sim.sensor_params import SensorKit
 from uavsim.sim.setup.sites import MOST_BESIDE
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.world.instances import IDS_A_TRACK
@@ -111,9 +112,10 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         settings: dict[str, str] | None = None,
         dtype: str = "float32",
     ) -> None:
-        parts[name] = Part(
-            ObservationType(shape=shape, settings=settings or {}), read, *bounds, dtype
-        )
+        settings = settings or {}
+        if name in SensorKit._fields:
+            settings = settings | _texts(name, getattr(agent.sensors, name), ("rate_hz",))
+        parts[name] = Part(ObservationType(shape=shape, settings=settings), read, *bounds, dtype)
 
     def goals(who: Array) -> Array:
         _read_goals(who, state.bodies, state.routes_m, out := np.empty((len(who), 3), np.float32))

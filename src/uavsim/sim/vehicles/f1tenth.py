@@ -6,7 +6,7 @@ from uavsim.sim.descriptors import Agility, BodyShape, CameraMount, LidarMount, 
 from uavsim.sim.vehicles.car_params import Build, car_params
 from uavsim.sim.vehicles.common import SPEEDOMETER
 from uavsim.sim.vehicles.looks.cars import CarLook, draw_racer
-from uavsim.sim.vehicles.sedan import CRUISE_CONTROL, SEDAN, Sedan
+from uavsim.sim.vehicles.sedan import CRUISE_CONTROL, Sedan
 
 _MASS_KG, _FRICTION = 3.74, 1.0489
 _ACCEL_MPS2, _FULL_POWER_MPS = 9.51, 7.319  # faster than this, power limits the acceleration
@@ -56,7 +56,6 @@ F1TENTH = VehicleDescriptor(
     },
     sensors=(SPEEDOMETER,),
     channels=(CRUISE_CONTROL,),
-    action_scales=SEDAN.action_scales,
     rgb=(0.12, 0.35, 0.85),
     shape=CarLook(draw_racer, _BUILD[:3], (-_BUILD.rear_m, _BUILD.front_m)),
 )

@@ -243,7 +243,6 @@ SEDAN = VehicleDescriptor(
     line_tracker=LineMount(ahead_m=_BUILD.length_m / 2, half_span_m=0.8, fade_m=1.2),
     sensors=(SPEEDOMETER,),
     channels=(CRUISE_CONTROL,),
-    action_scales={"continuous": ("drive.max_speed_mps", "steering.max_angle_deg")},
     rgb=(0.10, 0.42, 0.34),
     shape=CarLook(draw_sedan, _BUILD[:3], (-_BUILD.rear_m, _BUILD.front_m)),
 )
