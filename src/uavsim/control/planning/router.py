@@ -104,7 +104,7 @@ class Router:
                 route = _joined(trip.start, exits[way[0][0]], middle, entries[end], trip.goal)
                 obstacles = np.vstack([self.walls, trip.bays, trip.obstacles])
                 return (yield from shortened(route, trip.outline, obstacles, trip.traffic))
-            if not _touches_rim((search.costs_m < UNREACHED_M).any(0)):
+            if not _touches_rim(np.asarray((search.costs_m < UNREACHED_M).any(0))):
                 return None
         return None
 
@@ -158,7 +158,7 @@ class Router:
         """What a body at these poses must keep clear of, and whether it is in a bay."""
         boxes = placed(trip.outline.box, poses)
         # Bays may lie closer together than their boxes allow, which include a parking error.
-        is_close = (box_gaps_m(boxes, trip.bays) < LEAST_GAP_M).any(0)
+        is_close = np.asarray((box_gaps_m(boxes, trip.bays) < LEAST_GAP_M).any(0))
         bays = np.where(is_close[:, None], grown(trip.bays, -PARKING_ERROR_M), trip.bays)
         is_own = (box_gaps_m(boxes, bays) < 0).any(0)
         obstacles = np.vstack([self.walls, bays[~is_own], trip.obstacles])
