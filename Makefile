@@ -5,7 +5,7 @@
 # make soak         an hour of mixed work against one server, watched for leaks; ARGS='--minutes 10'
 # make docs         generate pages and pictures, and build the manual into site/
 # make deps         only .venv, for a colcon workspace of your own
-# EXTRAS=test,train,ray also installs PyTorch and Ray, so that training and clusters are tested.
+# EXTRAS=test,train,ray,sb3 also tests training, exports and clusters, with PyTorch and Ray.
 # ROS=none ignores ROS 2; ROS=/some/prefix picks an installation.
 
 SHELL := bash

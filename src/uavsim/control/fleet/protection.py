@@ -134,7 +134,10 @@ class Protection:
             bays = to_parent(
                 pose.inverse(), self._site.bays_passed(to_parent(pose, boxes), overhang_m)
             )
-            points_m = np.vstack([points_m, bumpers_m(bays, seen_m, self._body.params)])
+            # A robot that is on its way beneath a car is no tyre that sticks out.
+            fleets = to_parent(pose.inverse(), self._site.other_fleets(self._name))
+            tyres_m = seen_m[~are_within(fleets, seen_m, 0.0)] if len(fleets) else seen_m
+            points_m = np.vstack([points_m, bumpers_m(bays, tyres_m, self._body.params)])
         if not len(points_m):
             return
         gaps_m = point_gaps_m(boxes, points_m)

@@ -50,7 +50,7 @@ class MapWalls:
         points = evenly(line, max(self._cell_m / 2, length_m(line) / _MOST_SAMPLES))[:-1]
         rows, columns = self._cells(self._places(points))
         blocked = self._solid[rows, columns]
-        entries = [0] if blocked.all() else np.flatnonzero(blocked & ~np.roll(blocked, 1))
+        entries = np.flatnonzero(blocked & ~np.roll(blocked, 1)).tolist() or [0] * bool(blocked[0])
         for count, entry in enumerate(entries):
             near = (entry + np.arange(-2 * _GRAZE_CELLS, 2 * _GRAZE_CELLS)) % len(points)
             free = near[~blocked[near]]

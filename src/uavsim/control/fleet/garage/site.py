@@ -49,9 +49,12 @@ class Site:
         A bay that the boxes enter explains nothing, since the books may miss a car in it.
         """
         passed = grown(self.bays_passed(boxes, within_m), _BEYOND_BAY_M)
+        return np.vstack([near(self.walls, boxes, within_m), passed, self.other_fleets(name)])
+
+    def other_fleets(self, name: str) -> Floats:
+        """Boxes that hold whatever a scanner sees of them."""
         fleets = [one.footprint for one in self.reservations.others(name).values()]
-        moving = grown(np.vstack([NO_BOXES, *fleets]), _BEYOND_FLEET_M)
-        return np.vstack([near(self.walls, boxes, within_m), passed, moving])
+        return grown(np.vstack([NO_BOXES, *fleets]), _BEYOND_FLEET_M)
 
     def remember(self, points_m: Floats, now_s: float) -> None:
         """Something that is on no map has stood there for a while."""
