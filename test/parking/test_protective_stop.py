@@ -16,6 +16,7 @@ from parking.garage_runs import (
     outcome,
     pair,
     put,
+    small_garage,
     start,
     until,
 )
@@ -128,6 +129,13 @@ def test_a_loaded_fleet_keeps_off_a_bumper_of_which_it_sees_only_the_tyres():
     document = open_ground(MOTIONS["ahead"], loaded=True, safety__patience_s=1)
     document["agents"]["vehicles"].append(car("other", 7, 0.2, 90, 2.4))
     assert "blocked" in outcome(start(document))[1][0]
+
+
+def test_another_fleet_that_sticks_out_of_a_bay_is_taken_for_no_tyre():
+    mission = ["clamp", {"crab": {"lengthM": 3, "speedMps": 0.8, "betaDeg": -90}}]
+    starts = [(0, 0.2), (3, 5.3)]
+    document = small_garage([car("car", 0, 0.2)], [], starts, mission, safety__patience_s=1)
+    assert outcome(start(document))[1] == []
 
 
 @pytest.mark.parametrize(
