@@ -65,10 +65,12 @@ def test_the_runtime_api_queues_a_job_and_leaves_the_world_paused(runtime, opera
 
 
 def test_the_operator_corrects_the_books(runtime, operator):
-    assert "bay 2 is occupied" in operator.refusal("/fleet/jobs", {"from": 15, "to": 2})
-    bays = operator.post("/fleet/bays/book", {"bay": 2, "occupied": False})["items"]
-    assert [bay["occupied"] for bay in bays if bay["id"] == "2"] == [False]
-    assert runtime.post("/fleet/jobs", {"from": 15, "to": 2})["phase"] == "queued"
+    job = {"from": 15, "to": 16}
+    operator.post("/fleet/bays/book", {"bay": 16, "occupied": True})
+    assert "bay 16 is occupied" in operator.refusal("/fleet/jobs", job)
+    bays = operator.post("/fleet/bays/book", {"bay": 16, "occupied": False})["items"]
+    assert [bay["occupied"] for bay in bays if bay["id"] == "16"] == [False]
+    assert runtime.post("/fleet/jobs", job)["phase"] == "queued"
     assert "no bay '99'" in operator.refusal("/fleet/bays/book", {"bay": 99, "occupied": True})
 
 

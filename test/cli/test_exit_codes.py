@@ -57,7 +57,7 @@ def test_a_route_that_a_collision_ends(cli, scenario):
 
 
 def test_an_autopilot_that_ends_on_an_error(cli, monkeypatch):
-    def broken(*_):
+    def broken(*_, **__):
         raise RuntimeError("it broke")
 
     monkeypatch.setattr("uavsim.autopilot.pilot.Pilot.step", broken)

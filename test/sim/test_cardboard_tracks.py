@@ -97,6 +97,8 @@ def test_an_encoded_path_sets_walls_route_spawn_and_reach():
         0.2,
         False,
         (),
+        False,
+        (),
     )
     assert state_of(step(runtime)).pose[:4] == (0, 0, 0, 0)
 

@@ -1,6 +1,7 @@
 """Opening an ONNX file, whose external data may lie only in its own folder."""
 
 import contextlib
+import mmap
 import os
 import tempfile
 from collections.abc import Iterator
@@ -43,8 +44,8 @@ def open_session(path: Path) -> Any:
 def as_one_file(path: Path) -> Iterator[Path]:
     """The model itself or, if it has external data, a copy of the same name that holds them."""
     try:
-        content = _whole(path)
-    except _NoModelError:
+        content = _whole(path) if _may_name_files(path) else None
+    except (_NoModelError, OSError):
         content = None  # whoever takes the file says so
     if content is None:
         yield path
@@ -56,6 +57,14 @@ def as_one_file(path: Path) -> Iterator[Path]:
 
 class _NoModelError(InputError):
     pass
+
+
+def _may_name_files(path: Path) -> bool:
+    """External data stands under the key `location`. A model without it need not be read whole."""
+    if not path.stat().st_size:  # which cannot be mapped
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content.find(b"location") >= 0
 
 
 def _whole(path: Path) -> bytes | None:

@@ -132,12 +132,14 @@ def test_a_velocity_is_either_kept_or_refused(vehicle):
     runtime = start()
     spawn(runtime, "new", vehicle)
     for axis, motion in enumerate(MOTIONS):
-        asked = np.eye(6)[axis] * 0.5
+        # The tyres of a 1:10 car take 1.3 rad/s out of a spin on the spot within one tick.
+        rate = 5.0 if (vehicle, motion) == ("vehicle.f1tenth.v1", "yaw") else 0.5
+        asked = np.eye(6)[axis] * rate
         arguments = (runtime.scene, 1, Pose(50.0, 50.0, 5.0), tuple(asked[:3]), tuple(asked[3:]))
         if motion in VEHICLES[vehicle].model.settable_motions:
             spawning.teleport(*arguments)
             run(runtime, 1)
-            assert 0.3 < runtime.scene.simulation.motions[1, axis] <= 0.5, motion
+            assert 0.6 < runtime.scene.simulation.motions[1, axis] / rate <= 1, motion
         else:
             with pytest.raises(InputError, match=f"{motion} velocity"):
                 spawning.teleport(*arguments)
