@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Every test, in three lanes at once. Two mostly wait on real time; the third, which only computes,
-# takes the processor time that they leave.
+# Every test, in four lanes at once. Two mostly wait on real time; the others, which only compute,
+# take the processor time that they leave.
 set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
 graph=(test/graph test/sweep)  # the second evens out the lanes
 timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
   test/kills test/twin test/twin_service)
-rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}")
+driving=(test/behavior test/chassis test/control test/estimation test/parking)
+rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
 $python -c 'from uavsim.scenario.runtime.warm_up import warm_up; warm_up()' || exit
 logs=$(mktemp -d)
@@ -25,9 +26,10 @@ lane() {
   return $status
 }
 
-echo "Testing. Each of three lanes reports when it ends, the last within about fifteen minutes."
+echo "Testing. Each of four lanes reports when it ends, the last within about fifteen minutes."
 lane graph 0 "${graph[@]}" & lanes=($!)
 lane servers 0 "${timed[@]}" & lanes+=($!)
+lane driving 19 "${driving[@]}" & lanes+=($!)
 lane computing 19 "${rest[@]}" & lanes+=($!)
 failed=0
 for pid in "${lanes[@]}"; do wait "$pid" || failed=1; done

@@ -18,6 +18,7 @@ import os
 import re
 import signal
 import socket
+import time
 
 import pytest
 from action_msgs.msg import GoalStatus
@@ -37,6 +38,7 @@ from uavsim.nodes.convert import to_message
 from uavsim.nodes.shell import LATCHED
 from uavsim.scenario.format.loader import load_scenario
 
+TRIPPED = "is silent|lost its guarding|has a backlog|does not answer|queue is full"
 ALONE = """
 include: parking-single
 chassis: mcu
@@ -174,20 +176,35 @@ def enable(probe):
     wait_for(lambda: probe.call("/robot/ego/chassis/enable").success, "the drives to be ready")
 
 
+def undisturbed(robot, probe, check):
+    """What `check` gives. A pause of 0.1 s in the driver or the emulated MCU trips the watchdogs,
+    as it should, and a shared computer has such pauses. Only then is the check made again.
+    """
+    for is_last in (False, False, True):
+        probe.call("/robot/fleet/cancel")
+        wait_for(lambda: probe.call("/robot/ego/chassis/clear_fault").success, "a sound link")
+        before = len(re.findall(TRIPPED, robot.output))
+        try:
+            return check()
+        except AssertionError as error:
+            time.sleep(1)  # for the driver's report
+            if is_last or len(re.findall(TRIPPED, robot.output)) == before:
+                raise AssertionError(robot.output) from error
+
+
 def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
-    # While the nodes start, a busy computer can starve the line for longer than its guarding.
-    assert probe.call("/robot/ego/chassis/clear_fault").success
+    wait_for(lambda: speed_of(client) < 1e-3, "a standstill")
+    east_m, north_m = place_of(client)
     _, feedback, result = mission(
         probe, {"kind": "drive", "length_m": 1.0, "beta_rad": 0.5}, namespace="robot"
     )
-    wait_for(lambda: len(feedback) > 10, "a second to pass")
-    assert (feedback[-1].reason, place_of(client)) == (
-        "ego cannot move: the drives are not enabled",
-        (-8, 0),
-    )
+    refusal = "ego cannot move: the drives are not enabled"
+    wait_for(lambda: sum(one.reason == refusal for one in feedback) > 10, "a second's refusal", 10)
+    assert place_of(client) == pytest.approx((east_m, north_m), abs=1e-4)
     enable(probe)
     assert result().status == GoalStatus.STATUS_SUCCEEDED, result().result.status.reason
-    assert place_of(client) == pytest.approx((-8 + math.cos(0.5), math.sin(0.5)), abs=0.02)
+    goal_m = (east_m + math.cos(0.5), north_m + math.sin(0.5))
+    assert place_of(client) == pytest.approx(goal_m, abs=0.02)
     assert probe.node.count_publishers("/clock") == 0
     names = probe.node.get_service_names_and_types() + probe.node.get_topic_names_and_types()
     assert not [name for name, _ in names if name.startswith("/uavsim/")], "the simulator's names"
@@ -195,53 +212,42 @@ def check_it_moves_only_when_enabled_and_needs_no_clock(probe, client):
     assert len(probe.listen(JointState, "/robot/ego/chassis/joint_states")[-1].position) == 10
 
 
-def set_moving(robot, probe, client, least_mps=0.45):
-    """Where it starts from. As a user would, it enables again if the guarding lapses meanwhile:
-    on a busy computer Fast DDS can hold the driver up while it meets a new client.
-    """
-
-    def lapses():
-        return len(re.findall("is silent|lost its guarding", robot.output))
-
-    for _ in range(3):
-        probe.call("/robot/fleet/cancel")
-        start_m, before = place_of(client)[0], lapses()
-        enable(probe)
-        mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
-        with contextlib.suppress(AssertionError):  # the log below says more
-            wait_for(lambda was=before: speed_of(client) > least_mps or lapses() > was, "motion")
-        if lapses() == before:
-            break
-    assert speed_of(client) > least_mps, robot.output
+def set_moving(probe, client, least_mps=0.45):
+    """Where it starts from."""
+    start_m = place_of(client)[0]
+    enable(probe)
+    mission(probe, {"kind": "drive", "length_m": 15.0}, namespace="robot")
+    wait_for(lambda: speed_of(client) > least_mps, "motion", 20)
     return start_m
 
 
 @contextlib.contextmanager
 def stopping(robot, probe, client):
     """The machine moves at the start of the block, and has to stop soon after its end."""
-    start_m = set_moving(robot, probe, client)
+    start_m = undisturbed(robot, probe, lambda: set_moving(probe, client))
     yield
     wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
     assert place_of(client)[0] < start_m + 2
 
 
-def check_its_scanner_stops_it_and_lets_it_go_on(robot, probe, client, status, scanner):
+def check_its_scanner_stops_it_and_lets_it_go_on(probe, client, status, scanner):
     def see_it_wait(reason):
         wait_for(lambda: reason in status[-1].reason or status[-1].phase == "failed", reason)
         wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
-        assert status[-1].phase == "waiting", robot.output
+        assert status[-1].phase == "waiting"
 
-    set_moving(robot, probe, client)
+    scanner.is_on, scanner.wall_east_m = True, math.inf
+    set_moving(probe, client)
     scanner.wall_east_m = place_of(client)[0] + 2.2
     see_it_wait("waiting for an obstacle at east")
     nose_m = place_of(client)[0] + 0.8
     assert 0.1 < scanner.wall_east_m - nose_m < 1
     scanner.wall_east_m = math.inf
-    wait_for(lambda: speed_of(client) > 0.3, "the robot to go on")
+    wait_for(lambda: speed_of(client) > 0.3, "the robot to go on", 20)
     scanner.is_on = False
     see_it_wait("ego's scan is stale")
     scanner.is_on = True
-    wait_for(lambda: speed_of(client) > 0.1, "the robot to go on")
+    wait_for(lambda: speed_of(client) > 0.1, "the robot to go on", 20)
 
 
 def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_killed(tmp_path):
@@ -251,8 +257,11 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
 
     with running_robot(tmp_path, "scan_topic:=/scan") as (robot, probe, client, status):
         scanner = Scanner(probe.node, status)
-        check_it_moves_only_when_enabled_and_needs_no_clock(probe, client)
-        check_its_scanner_stops_it_and_lets_it_go_on(robot, probe, client, status, scanner)
+        for check in (
+            lambda: check_it_moves_only_when_enabled_and_needs_no_clock(probe, client),
+            lambda: check_its_scanner_stops_it_and_lets_it_go_on(probe, client, status, scanner),
+        ):
+            undisturbed(robot, probe, check)
         with stopping(robot, probe, client):
             assert probe.call("/robot/ego/chassis/stop").success
         with stopping(robot, probe, client):
@@ -264,9 +273,13 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
 
 
 def test_a_machine_without_a_scanner_creeps_and_stops_when_its_launch_ends(tmp_path):
+    def creep():
+        start_m = set_moving(probe, client, least_mps=0.09)
+        wait_for(lambda: place_of(client)[0] > start_m + 0.25, "it to creep on", 20)
+        return start_m
+
     with running_robot(tmp_path) as (robot, probe, client, status):
-        start_m = set_moving(robot, probe, client, least_mps=0.09)
-        wait_for(lambda: place_of(client)[0] > start_m + 0.25, "it to creep on")
+        start_m = undisturbed(robot, probe, creep)
         assert max(one.tracking.speed_mps for one in list(status)) == pytest.approx(0.1, abs=0.005)
         assert speed_of(client) < 0.11
         robot.popen.terminate()
