@@ -180,7 +180,9 @@ def undisturbed(robot, probe, check):
     """What `check` gives. A pause of 0.1 s in the driver or the emulated MCU trips the watchdogs,
     as it should, and a shared computer has such pauses. Only then is the check made again.
     """
-    for is_last in (False, False, True):
+    tries_left = 3
+    while True:
+        tries_left -= 1
         probe.call("/robot/fleet/cancel")
         wait_for(lambda: probe.call("/robot/ego/chassis/clear_fault").success, "a sound link")
         before = len(re.findall(TRIPPED, robot.output))
@@ -188,7 +190,7 @@ def undisturbed(robot, probe, check):
             return check()
         except AssertionError as error:
             time.sleep(1)  # for the driver's report
-            if is_last or len(re.findall(TRIPPED, robot.output)) == before:
+            if not tries_left or len(re.findall(TRIPPED, robot.output)) == before:
                 raise AssertionError(robot.output) from error
 
 
