@@ -66,6 +66,7 @@ class BodyShape(NamedTuple):
     least_altitude_m: float = 0.0  # an aircraft's spawn and waypoints are raised to this
     clearance_m: float = 0.0  # lower vehicles pass beneath it, between its four tyres
     wheelbase_m: float = 0.0  # places those tyres, evenly about the middle
+    is_round: bool = False  # an upright cylinder. Its length and width are both its diameter
 
 
 class CameraMount(NamedTuple):

@@ -30,6 +30,7 @@ class Kind(enum.IntEnum):
     PARKED_CAR = 15
     PILLAR = 16
     SIGN = 17
+    MODEL = 18  # a thing in an imported model. It is the last kind, so its numbers may run on
 
 
 def instance_id(kind: Kind, number: int) -> int:

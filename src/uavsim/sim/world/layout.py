@@ -16,6 +16,7 @@ from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.records import BOX, FACE, Array, record
 from uavsim.sim.world.instances import NO_INSTANCE, Kind, instance_id
 from uavsim.sim.world.junctions import Junction, Signal
+from uavsim.sim.world.models import Model, PlacedModel, side_by_side
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
 from uavsim.sim.world.textures import Texture
 
@@ -101,6 +102,7 @@ class Layout:
     junctions: tuple[Junction, ...] = ()
     bays: tuple[Bay, ...] = ()
     patches: Array = field(default_factory=NO_PATCHES.view)  # PATCH records
+    models: tuple[PlacedModel, ...] = ()
 
     def moved(self, east_m: float, north_m: float) -> "Layout":
         """A copy with everything shifted over the ground."""
@@ -128,6 +130,10 @@ class Layout:
                 for bay in self.bays
             ),
             patches,
+            tuple(
+                one._replace(east_m=one.east_m + east_m, north_m=one.north_m + north_m)
+                for one in self.models
+            ),
         )
 
     def with_instances_from(self, first: int) -> "Layout":
@@ -136,7 +142,15 @@ class Layout:
         for table in tables:
             table["instance"][table["instance"] != NO_INSTANCE] += first
         boxes, faces, sun_faces, night_faces = tables
-        return replace(self, boxes=boxes, faces=faces, sun_faces=sun_faces, night_faces=night_faces)
+        models = (one._replace(first_instance=one.first_instance + first) for one in self.models)
+        return replace(
+            self,
+            boxes=boxes,
+            faces=faces,
+            sun_faces=sun_faces,
+            night_faces=night_faces,
+            models=tuple(models),
+        )
 
     def including(self, others: Sequence["Layout"]) -> "Layout":
         """This layout's spawn, route and look, with everything that stands in `others` too."""
@@ -154,6 +168,7 @@ class Layout:
             tuple(junction for layout in layouts for junction in layout.junctions),
             tuple(bay for layout in layouts for bay in layout.bays),
             joined(PATCH, (layout.patches for layout in layouts)),
+            side_by_side(one for layout in layouts for one in layout.models),
         )
 
     def bounds_m(self) -> tuple[float, float, float, float]:
@@ -163,7 +178,8 @@ class Layout:
         long_m, wide_m = boxes["half_length_m"], boxes["half_width_m"]
         middles_m = np.column_stack([boxes["x_m"], boxes["y_m"]])
         reach_m = np.column_stack([cos * long_m + sin * wide_m, sin * long_m + cos * wide_m])
-        ends_m = self.centre_lines_m.reshape(-1, 2)
+        of_models_m = (np.add(one.model.outermost_m, one[1:3]) for one in self.models)
+        ends_m = np.vstack([self.centre_lines_m.reshape(-1, 2), *of_models_m])
         points_m = np.vstack([middles_m - reach_m, middles_m + reach_m, ends_m, [self.spawn[:2]]])
         (west, south), (east, north) = points_m.min(0).tolist(), points_m.max(0).tolist()
         return west, south, east, north
@@ -188,6 +204,7 @@ class LayoutBuilder:
         self._patches: list[tuple[float, ...]] = []
         self._lines: list[tuple[float, ...]] = []
         self._ready_faces: list[Array] = []
+        self._models: list[PlacedModel] = []
         self._instances = Counter[Kind]()
 
     @contextlib.contextmanager
@@ -243,6 +260,10 @@ class LayoutBuilder:
             faces["instance"] = self.mesh.instance
         self._ready_faces.append(faces)
 
+    def add_model(self, model: Model) -> None:
+        """Add imported shapes, which are seen and solid. Pass the same object at every reset."""
+        self._models.append(PlacedModel(model))
+
     def centre_line(self, points: Sequence[Point]) -> None:
         """Add a line for line sensors to follow. It is not drawn."""
         self._lines += [(*start, *end) for start, end in itertools.pairwise(points)]
@@ -262,4 +283,5 @@ class LayoutBuilder:
             tuple(self.junctions),
             tuple(self.bays),
             np.array(self._patches, PATCH),
+            side_by_side(self._models),
         )

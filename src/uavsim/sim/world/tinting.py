@@ -31,6 +31,13 @@ def tinted(layout: Layout, gains: npt.ArrayLike) -> Layout:
         boxes=boxes,
         faces=painted(layout.faces),
         sun_faces=painted(layout.sun_faces),
+        models=tuple(
+            one._replace(
+                floor_gain=_times(one.floor_gain, table[Label.GROUND]),
+                solid_gain=_times(one.solid_gain, table[Label.OBSTACLE]),
+            )
+            for one in layout.models
+        ),
         look=layout.look._replace(
             ground=ground._replace(rgb=_times(ground.rgb, table[Label.GROUND]))
         ),
