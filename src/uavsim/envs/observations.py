@@ -47,6 +47,8 @@ class Observations:
             names = [names]
         elif names is None:
             names = [name for name in parts if name not in TRUTHS]
+            if agent.vehicle.camera and not agent.built.camera:  # its file describes none
+                names = [name for name in names if name != "image"]
             # A sensor's single reading shows no speed, nor where in the air to go.
             if agent.vehicle.body.flies or not names:
                 names += sorted({"gates", "goal", "motion"} & parts.keys())

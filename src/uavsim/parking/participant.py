@@ -25,8 +25,7 @@ from uavsim.scenario.runtime.controllers import ControlParticipant
 from uavsim.scenario.runtime.participant import Participant, Question, Role, Task
 from uavsim.scenario.runtime.schedule import Slot
 from uavsim.sim.records import TICK_S
-from uavsim.sim.sensors.lidar import beam_angles
-from uavsim.sim.sensors.suite import lidar_mount
+from uavsim.sim.sensors.suite import lidar_mount, scan_angles
 from uavsim.sim.snapshot import Json
 
 LONGEST_MISSION_S = 3600.0
@@ -117,7 +116,7 @@ class FleetParticipant(ControlParticipant):
         ) < _PERIOD_TICKS:
             ranges_m = simulation.sensors.scans_m(np.array([index]))[0]
             ranges_m[ranges_m >= np.float32(lidar.max_m)] = np.inf
-            beams = (*beam_angles(lidar), array("f", ranges_m.tobytes()))
+            beams = (*scan_angles(lidar), array("f", ranges_m.tobytes()))
             scan = RangeScan(age_ticks * TICK_S, lidar_mount(agent), *beams)
         return sensors._replace(has_scanner=True, scan=scan)
 

@@ -7,10 +7,11 @@ import numpy as np
 import simplejpeg
 from pydantic import Field
 
-from uavsim.params import Params, any_case, bounded
+from uavsim.params import any_case, bounded
 from uavsim.sim.descriptors import CameraMount, VehicleDescriptor
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import Array
+from uavsim.sim.sensor_params import DeviceParams
 
 ModeName = Literal["driver", "bumper", "chase", "spectator", "top_down"]
 MODES = get_args(ModeName)
@@ -29,7 +30,7 @@ LARGEST_SIDE = 4096
 NARROWEST_FOV_DEG, WIDEST_FOV_DEG = 5, 160
 
 
-class CameraParams(Params):
+class CameraParams(DeviceParams):
     enabled: bool = Field(True, alias="camera.enabled", description="Off, no frame is drawn.")
     profile: Annotated[ProfileName, any_case(*PROFILES)] | None = Field(
         None,
@@ -119,7 +120,7 @@ def mount_for(vehicle: VehicleDescriptor, mode: str, vertical_fov_deg: float | N
     size_m = max(length_m, 2.6 * height_m)
     # Ahead, left and up in metres; yaw and pitch in degrees.
     places = {
-        "driver": (own.ahead_m, own.left_m, own.up_m, 0.0, own.pitch_down_deg),
+        "driver": (own.ahead_m, own.left_m, own.up_m, own.turn_deg, own.pitch_down_deg),
         "bumper": (0.49 * length_m, 0.0, 0.3 * min(height_m, own.up_m), 0.0, 0.0),
         "chase": (-1.9 * size_m, 0.0, height_m + 0.75 * size_m, 0.0, 17.0),
         "spectator": (1.25 * size_m, 1.05 * size_m, height_m / 2 + 0.95 * size_m, -140.0, 30.0),
@@ -128,7 +129,8 @@ def mount_for(vehicle: VehicleDescriptor, mode: str, vertical_fov_deg: float | N
     ahead_m, left_m, up_m, yaw_deg, pitch_deg = places[mode]
     onboard = mode in ("driver", "bumper")
     fov_deg = vertical_fov_deg or (own.vertical_fov_deg if onboard else 55.0)
-    angles = (math.radians(angle) for angle in (yaw_deg, pitch_deg, 0.0, fov_deg))
+    roll_deg = own.roll_deg if mode == "driver" else 0.0
+    angles = (math.radians(angle) for angle in (yaw_deg, pitch_deg, roll_deg, fov_deg))
     return Mount._make((ahead_m, left_m, up_m, *angles, onboard))
 
 

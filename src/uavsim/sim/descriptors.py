@@ -11,6 +11,7 @@ import numpy as np
 
 from uavsim.control.messages import MemberSensors
 from uavsim.errors import InputError, quoted
+from uavsim.geometry.pose import Pose, Vector
 from uavsim.params import Params
 from uavsim.sim.command import Command
 from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
@@ -66,6 +67,18 @@ class BodyShape(NamedTuple):
     least_altitude_m: float = 0.0  # an aircraft's spawn and waypoints are raised to this
     clearance_m: float = 0.0  # lower vehicles pass beneath it, between its four tyres
     wheelbase_m: float = 0.0  # places those tyres, evenly about the middle
+    origin_m: Vector = (0.0, 0.0, 0.0)  # of a robot's root link, from the middle of the underside
+
+    def origin_at(self, middle: Pose) -> Pose:
+        """Where the vehicle's own origin is while the middle of its underside is at `middle`."""
+        if not any(self.origin_m):
+            return middle
+        return middle.shifted(*self.origin_m[:2])._replace(z_m=middle.z_m + self.origin_m[2])
+
+    def middle_at(self, origin: Pose) -> Pose:
+        """The body's pose that puts the origin over `origin`. The height is left as it is."""
+        ahead_m, left_m, _ = self.origin_m
+        return origin.shifted(-ahead_m, -left_m) if ahead_m or left_m else origin
     is_round: bool = False  # an upright cylinder. Its length and width are both its diameter
 
 
@@ -77,6 +90,8 @@ class CameraMount(NamedTuple):
     pitch_down_deg: float
     vertical_fov_deg: float
     left_m: float = 0.0
+    turn_deg: float = 0.0  # to the left
+    roll_deg: float = 0.0
 
 
 class RangeMount(NamedTuple):
@@ -297,7 +312,9 @@ class VehicleDescriptor(PluginDescriptor):
     ultrasonic: RangeMount | None = None
     line_tracker: LineMount | None = None
     lidar: LidarMount | None = None  # where one goes, if a scene fits it
-    # Settings of its usual sensors, such as `lidar.beams`. They hold if a scene fits that sensor.
+    imu_m: Vector = (0.0, 0.0, 0.0)  # likewise, from the middle of the body's underside
+    # Settings of its usual sensors, such as `lidar.beams`. They hold if a scene fits that sensor,
+    # or if they include its `enabled`.
     sensor_defaults: Mapping[str, str] = field(default_factory=dict)
     sensors: tuple[SensorDescriptor, ...] = ()  # besides the three above
     channels: tuple[ActuatorDescriptor, ...] = ()  # besides throttle, steer and brake

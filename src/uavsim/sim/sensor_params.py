@@ -25,7 +25,19 @@ def _mounted(name: str, least: float, most: float, meaning: str, usual: str) -> 
     return bounded(None, f"lidar.{name}", least, most, description)
 
 
-class SensorParams(Params):
+class DeviceParams(Params):
+    """The settings of something that a vehicle may have its own defaults for."""
+
+    def over(self, defaults: Mapping[str, str]) -> Self:
+        """These settings, with what they were not given taken from a vehicle's `defaults`."""
+        if self.known_keys().isdisjoint(defaults):
+            return self
+        usual = self.parse(defaults)
+        names = usual.model_fields_set - self.model_fields_set
+        return self.model_copy(update={name: getattr(usual, name) for name in names})
+
+
+class SensorParams(DeviceParams):
     enabled: bool | None = None
     rate_hz: float = TICKS_PER_S
 
@@ -34,12 +46,10 @@ class SensorParams(Params):
         return bool(self.model_fields_set) if self.enabled is None else self.enabled
 
     def over(self, defaults: Mapping[str, str]) -> Self:
-        """A fitted sensor takes what it was not given from a vehicle's `defaults`."""
-        if not (defaults and self.fitted):
+        """Only a sensor that is fitted, or that they enable, takes a vehicle's `defaults`."""
+        if not (defaults and (self.fitted or self.parse(defaults).enabled)):
             return self
-        usual = self.parse(defaults)
-        names = usual.model_fields_set - self.model_fields_set
-        return self.model_copy(update={name: getattr(usual, name) for name in names})
+        return super().over(defaults)
 
 
 class UltrasonicParams(SensorParams):
@@ -54,13 +64,29 @@ class LidarParams(SensorParams):
     enabled: bool | None = _switch("lidar")
     rate_hz: float = _rate("lidar", 10)
     beams: int = bounded(360, "lidar.beams", 2, 8192, "From right to left.")
-    fov_deg: float = bounded(360, "lidar.fov_deg", 1, 360, "Centred on where it faces.")
+    fov_deg: float = bounded(360, "lidar.fov_deg", 1, 360, "From the first beam to the last.")
+    first_deg: float | None = bounded(
+        None,
+        "lidar.first_deg",
+        -720,
+        720,
+        "Of the first beam, to the left of where it faces. By default the scan is centred.",
+    )
+    min_m: float | None = bounded(
+        None, "lidar.min_m", 0, 100, "On ROS, a nearer return reads -Inf. By default 0.02."
+    )
     max_m: float = bounded(12, "lidar.max_m", 0.1, 1000, "What no return reads.")
     ahead_m: float | None = _mounted("ahead_m", -100, 100, "Of the vehicle's middle", "0")
     left_m: float | None = _mounted("left_m", -100, 100, "Of the vehicle's middle", "0")
     up_m: float | None = _mounted("up_m", 0, 100, "Above its underside", "0.7 × its height")
     turn_deg: float | None = _mounted("turn_deg", -360, 360, "To the left", "0")
     noise_m: float = bounded(0.0, "lidar.noise_m", 0, 10, "Standard deviation of a return.")
+
+    def over(self, defaults: Mapping[str, str]) -> Self:
+        """A vehicle's first angle belongs to its own field of view."""
+        if "fov_deg" in self.model_fields_set:
+            defaults = {key: text for key, text in defaults.items() if key != "lidar.first_deg"}
+        return super().over(defaults)
 
 
 class ImuParams(SensorParams):
@@ -116,6 +142,8 @@ class DepthParams(SensorParams):
     noise: float = bounded(
         0.0, "depth.noise", 0, 0.2, "Standard deviation, as a share of the depth."
     )
+    min_m: float = bounded(0.0, "depth.min_m", 0, 100, "Anything nearer reads 0, or -Inf on ROS.")
+    max_m: float | None = bounded(None, "depth.max_m", 0.01, 1e6, "Anything farther reads +Inf.")
 
 
 class SegmentationParams(SensorParams):

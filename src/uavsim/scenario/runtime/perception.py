@@ -11,7 +11,7 @@ from uavsim.sim.camera import LARGEST_SIDE, MODES, NARROWEST_FOV_DEG, WIDEST_FOV
 from uavsim.sim.records import Array
 from uavsim.sim.reports import CameraView, Frame, Percepts, Scan
 from uavsim.sim.sensors.cameras import Cameras
-from uavsim.sim.sensors.lidar import beam_angles
+from uavsim.sim.sensors.suite import scan_angles
 from uavsim.sim.simulation import Simulation
 
 MOST_PIXELS_A_REPLY = 64 * 2**20
@@ -119,7 +119,7 @@ class Perception:
         ranges_m = tuple(sensors.scans_m(np.array([index]))[0].tolist())
         max_m = float(np.float32(params.max_m))  # exactly what a beam with no return holds
         return Scan(
-            sensors.sample_tick(params.rate_hz, index), *beam_angles(params), max_m, ranges_m
+            sensors.sample_tick(params.rate_hz, index), *scan_angles(params), max_m, ranges_m
         )
 
     def _sampled(self, sensor: str, index: int) -> Frame | None:

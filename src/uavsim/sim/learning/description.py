@@ -124,8 +124,8 @@ def action_types(agent: Agent) -> dict[str, ActionType]:
 
 def usual_action_type(agent: Agent) -> str:
     """Five commands suit only a robot that turns on the spot, and cannot move sideways."""
-    if agent.vehicle.usual_actions:
-        return agent.vehicle.usual_actions
+    if agent.built.usual_actions:
+        return agent.built.usual_actions
     if agent.vehicle.body.flies:
         return TWIST
     return CONTINUOUS if agent.agility.turning_radius_m else DISCRETE

@@ -192,7 +192,8 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         add("line", (5,), bounded(sensors.lines), (0, 1))
     if sensors.has("lidar", index):
         lidar = agent.sensors.lidar
-        settings = _texts("lidar", lidar, _LIDAR_GEOMETRY)
+        off_centre = () if lidar.first_deg is None else ("first_deg",)
+        settings = _texts("lidar", lidar, (*_LIDAR_GEOMETRY, *off_centre))
         add("lidar", (lidar.beams,), sensors.scans_m, (0, float(np.float32(lidar.max_m))), settings)
     if sensors.has("imu", index):
         add("imu", (6,), bounded(sensors.imus), settings={"imu.enabled": "true"})

@@ -2,10 +2,10 @@
 
 import math
 
-from uavsim.sim.kernels.jit import kernel
+from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.vectors import axes_of, to_local, wrap
-from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Array, record
+from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Array, Record, record
 from uavsim.sim.sensors.noise_streams import GNSS, IMU, IMU_BIAS, ODOMETRY, ODOMETRY_SCALE
 
 # What these sensors keep from tick to tick. Odometry counts from the spawn, x ahead.
@@ -16,9 +16,23 @@ SENSED = record("""
 ODOMETRY_ERRORS = record("scale_error noise")
 
 
+@device
+def _velocity_at_mps(body: Record, place_m: Array) -> tuple[float, float]:
+    """East and north, of the point that is `place_m` ahead and left of a level body's middle."""
+    east_m = body.cos_yaw * place_m[0] - body.sin_yaw * place_m[1]
+    north_m = body.sin_yaw * place_m[0] + body.cos_yaw * place_m[1]
+    return body.east_mps - body.spin_z_radps * north_m, body.north_mps + body.spin_z_radps * east_m
+
+
 @kernel
 def sense_tick(
-    chosen: Array, worlds: Array, bodies: Array, errors: Array, sensed: Array, start: bool
+    chosen: Array,
+    worlds: Array,
+    bodies: Array,
+    errors: Array,
+    imus_m: Array,
+    sensed: Array,
+    start: bool,
 ) -> None:
     """At the `start` of a tick, note velocities. At its end, add the move that the wheels made."""
     for number in range(len(chosen)):
@@ -26,7 +40,7 @@ def sense_tick(
         for index in range(world.first_body, world.first_body + world.body_count):
             body, own, error = bodies[index], sensed[index], errors[index]
             if start:
-                own.last_east_mps, own.last_north_mps = body.east_mps, body.north_mps
+                own.last_east_mps, own.last_north_mps = _velocity_at_mps(body, imus_m[index])
                 own.last_up_mps = body.up_mps
                 continue
             # The wanted move, not the one made: wheels that slip against a wall still count.
@@ -54,6 +68,7 @@ def sense_tick(
 @kernel
 def read_imus(
     readers: Array,
+    imus_m: Array,
     spreads: tuple[float, float, float, float],
     world_of: Array,
     worlds: Array,
@@ -65,11 +80,12 @@ def read_imus(
     for number in range(len(readers)):
         index = readers[number]
         body, own, tick = bodies[index], sensed[index], worlds[world_of[index]].tick
+        east_mps, north_mps = _velocity_at_mps(body, imus_m[index])
         force_mps2 = to_local(
             axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad),
             (
-                (body.east_mps - own.last_east_mps) / TICK_S,
-                (body.north_mps - own.last_north_mps) / TICK_S,
+                (east_mps - own.last_east_mps) / TICK_S,
+                (north_mps - own.last_north_mps) / TICK_S,
                 (body.up_mps - own.last_up_mps) / TICK_S + GRAVITY_MPS2,
             ),
         )

@@ -12,7 +12,7 @@ from uavsim.sim.descriptors import LidarMount, RangeMount
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample, hold_samples
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.sensor_params import SensorKit
+from uavsim.sim.sensor_params import LidarParams, SensorKit
 from uavsim.sim.sensors.inertial import ODOMETRY_ERRORS, SENSED, read_fixes, read_imus, sense_tick
 from uavsim.sim.sensors.lidar import LIDAR_MOUNT, beam_angles, beam_directions, read_scans
 from uavsim.sim.sensors.proximity import (
@@ -57,8 +57,17 @@ def lidar_mount(agent: Agent) -> Pose2D:
     return Pose2D(ahead_m, left_m, math.radians(turn_deg))
 
 
+def scan_angles(params: LidarParams) -> tuple[float, float]:
+    """The first beam's angle to the left of where the lidar faces, and the step."""
+    centred_rad, step_rad = beam_angles(params)
+    return centred_rad if params.first_deg is None else math.radians(params.first_deg), step_rad
+
+
 def _lidar_record(agent: Agent) -> tuple[float, ...]:
+    """The kernel's beams are centred, so its mount faces the middle of the scan."""
     *place_m, turn_deg = _lidar_mount(agent)
+    if (lidar := agent.sensors.lidar).first_deg is not None:
+        turn_deg += lidar.first_deg + lidar.fov_deg / 2
     return (*place_m, math.cos(math.radians(turn_deg)), math.sin(math.radians(turn_deg)))
 
 
@@ -74,6 +83,7 @@ class Sensors:
         )
         self._line_mounts = np.array([a.built.line_tracker or _ABSENT for a in agents], LINE_MOUNT)
         self._lidar_mounts = np.array([_lidar_record(agent) for agent in agents], LIDAR_MOUNT)
+        self._imus_m = np.array([agent.built.imu_m[:2] for agent in agents], float).reshape(-1, 2)
         self._odometry_errors = np.array(
             [(kit.odometry.scale_error, kit.odometry.noise) for kit in self._kits], ODOMETRY_ERRORS
         )
@@ -102,12 +112,12 @@ class Sensors:
     def before_tick(self, chosen: Array) -> None:
         if self._feels_motion:
             worlds, bodies, sensed = self.now
-            sense_tick(chosen, worlds, bodies, self._odometry_errors, sensed, True)
+            sense_tick(chosen, worlds, bodies, self._odometry_errors, self._imus_m, sensed, True)
 
     def after_tick(self, chosen: Array) -> None:
         if self._feels_motion:
             worlds, bodies, sensed = self.now
-            sense_tick(chosen, worlds, bodies, self._odometry_errors, sensed, False)
+            sense_tick(chosen, worlds, bodies, self._odometry_errors, self._imus_m, sensed, False)
         for rate_hz, held in self.held.items():
             hold_samples(chosen, rate_hz, self.now, held)
 
@@ -173,7 +183,8 @@ class Sensors:
         params, readings = self._kits[readers[0]].imu, np.empty((len(readers), 6))
         noises = (params.accel_noise_mps2, params.gyro_noise_radps)
         spreads = (*noises, params.accel_bias_mps2, params.gyro_bias_radps)
-        read_imus(readers, spreads, self._state.world_of, *self.moment(params.rate_hz), readings)
+        moment = self.moment(params.rate_hz)
+        read_imus(readers, self._imus_m, spreads, self._state.world_of, *moment, readings)
         return readings
 
     def odometries(self, readers: Array) -> Array:

@@ -10,6 +10,7 @@ from uavsim.sim.vehicles.quadrotor import QUADROTOR
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 from uavsim.sim.vehicles.twin import TWIN
+from uavsim.sim.vehicles.urdf.vehicle import URDF_ROBOT
 
 BUILT_IN_VEHICLES = (
     KS0223,
@@ -24,4 +25,5 @@ BUILT_IN_VEHICLES = (
     TWIN,
     PEDESTRIAN,
     F1TENTH,
+    URDF_ROBOT,
 )

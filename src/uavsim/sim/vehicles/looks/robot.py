@@ -1,4 +1,4 @@
-"""The KS0223."""
+"""The KS0223, and a plain rover."""
 
 import itertools
 
@@ -44,3 +44,12 @@ def draw_robot(mesh: Mesh, rgb: Colour) -> None:
     block(mesh, (0.108, 0.116), 0.026, (0.069, 0.089), Material((0.08, 0.20, 0.45)))
     both_sides(mesh, circle((0.1165, 0.014, 0.079), 0, 0.009, 6), STEEL)
     _led_matrix(mesh)
+
+
+def draw_rover(mesh: Mesh, rgb: Colour) -> None:
+    contact_patch(mesh, 0.48, 0.39, 0.003)
+    for ahead_m in (-0.15, 0.15):
+        wheel_pair(mesh, (ahead_m, 0.197, 0.085), 0.045, 12, [(0.55, STEEL)])
+    block(mesh, (-0.23, 0.23), 0.145, (0.04, 0.17), PLASTIC)
+    skin(mesh, [plate(-0.25, 0.25, 0.18, up_m, 0.04) for up_m in (0.175, 0.215)], Material(rgb))
+    block(mesh, (0.1, 0.17), 0.035, (0.215, 0.25), RUBBER)
