@@ -20,9 +20,13 @@ def confined_to(folders: Iterable[Path]) -> Iterator[None]:
         _folders.reset(before)
 
 
+def is_in_reach(path: Path) -> bool:
+    if (folders := _folders.get()) is None:
+        return True
+    return "\0" not in str(path) and any(map(Path(os.path.realpath(path)).is_relative_to, folders))
+
+
 def check_reach(path: Path, written: object) -> None:
     """Call it before looking for the file, so that the answer does not tell whether it exists."""
-    if (folders := _folders.get()) is None:
-        return
-    if "\0" in str(path) or not any(map(Path(os.path.realpath(path)).is_relative_to, folders)):
+    if not is_in_reach(path):
         raise InputError(f"{quoted(written)} is outside the scenario folders")

@@ -1,0 +1,1 @@
+"""Reading Gazebo worlds, robot descriptions and meshes. The libraries are the extra `import`."""
