@@ -89,7 +89,7 @@ def make_runtime(
     from uavsim.behavior.framework.registry import load_files
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.controller import load_controllers
-    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.format.loader import load_trusted_scenario
     from uavsim.scenario.format.overrides import parse_overrides
     from uavsim.scenario.runtime.core import Runtime
 
@@ -104,7 +104,7 @@ def make_runtime(
         catalog, parse_overrides(overrides or (), catalog), load_controllers(controllers or ())
     )
     if scenario is not None:
-        loaded = load_scenario(scenario, seed)
+        loaded = load_trusted_scenario(scenario, seed)
         if attacks:
             if (behavior := loaded.config.sections.get("behavior")) is None:
                 raise InputError(

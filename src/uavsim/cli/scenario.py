@@ -34,13 +34,13 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
     """
     from uavsim.behavior.framework.registry import load_files
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.format.loader import load_trusted_scenario
     from uavsim.scenario.runtime.context import RemoteTransport
     from uavsim.scenario.runtime.core import Runtime
 
     with prints_as_notes():
         load_files(behaviors or ())
-    scenario = load_scenario(file)
+    scenario = load_trusted_scenario(file)
     # As in the graph, a controller need not be in this process.
     runtime = Runtime(
         installed_catalog(), transport=RemoteTransport() if scenario.config.controllers else None
@@ -65,10 +65,10 @@ def validate(file: ScenarioName, behaviors: Behaviors = None, as_json: AsJson = 
 
 def _checked(file: str, seed: int | None) -> "Scenario":
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.format.loader import load_trusted_scenario
     from uavsim.scenario.runtime.core import Runtime
 
-    scenario, runtime = load_scenario(file, seed), Runtime(installed_catalog())
+    scenario, runtime = load_trusted_scenario(file, seed), Runtime(installed_catalog())
     try:
         runtime.check(scenario.config)
     except InputError as error:

@@ -10,7 +10,7 @@ from uavsim.envs.options import Options
 from uavsim.errors import InputError
 from uavsim.parking.emulated_chassis import has_mcu
 from uavsim.plugins.loading import installed_catalog
-from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.format.loader import load_trusted_scenario
 from uavsim.scenario.format.overrides import parse_overrides, refuse_idle_overrides
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.headless import USUAL_LIMIT_S
@@ -70,7 +70,7 @@ class Variants:
         self._count = count
         self._options, self._catalog = options, installed_catalog(options.plugins)
         self._overrides = parse_overrides(options.overrides(), self._catalog)
-        self.scenario = scenario = load_scenario(str(options.scenario))
+        self.scenario = scenario = load_trusted_scenario(str(options.scenario))
         scenario.check(Runtime(self._catalog, self._overrides))
         self.warnings, self._config = scenario.warnings, scenario.config
         try:

@@ -131,6 +131,11 @@ class ModelBuilder:
         )
 
 
+def moved_model(model: Model, matrix: Array) -> Model:
+    placements = (one._replace(to_model=matrix @ one.to_model) for one in model.placements)
+    return Model(model.surfaces, tuple(placements), model.images)
+
+
 def _check(piece: Piece) -> None:
     vertices, triangles = piece.vertices, piece.triangles
     if vertices.shape[1:] != (3,) or not (np.abs(vertices) < 1e30).all():

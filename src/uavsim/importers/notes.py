@@ -16,6 +16,9 @@ class Notes:
         if line not in self.warnings:
             self.warnings.append(line)
 
-    def leave_out(self, element: Element, reason: str) -> None:
+    def leave_out(self, element: Element, reason: str, *, warns: bool = False) -> None:
+        """With `warns` it is a warning too, for what a user would miss."""
         if (line := element.located(reason)) not in self.left_out:
             self.left_out.append(line)
+        if warns:
+            self.warn(line)

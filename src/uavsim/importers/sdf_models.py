@@ -168,7 +168,9 @@ class SdfReader:
             elif element.tag == "include" and (included := self._include(element)):
                 yield element, included
             elif element.tag in _UNSIMULATED:
-                self._notes.leave_out(element, _UNSIMULATED[element.tag])
+                self._notes.leave_out(
+                    element, _UNSIMULATED[element.tag], warns=element.tag != "light"
+                )
 
     def _include(self, include: Element) -> SdfModel | None:
         if not (uri := include.value("uri")):
@@ -194,9 +196,11 @@ class SdfReader:
         if model := root.find("model"):
             return self.model(model)
         if root.tag == "robot":
-            self._notes.leave_out(include, "it is a URDF robot; name it as `vehicle.urdf`")
+            self._notes.leave_out(
+                include, "it is a URDF robot; name it as `vehicle.urdf`", warns=True
+            )
         elif other := next((one for one in root.children if one.tag in _UNSIMULATED), None):
-            self._notes.leave_out(include, _UNSIMULATED[other.tag])
+            self._notes.leave_out(include, _UNSIMULATED[other.tag], warns=other.tag != "light")
         else:
             raise include.error(f"{root.file} holds no <model>")
         return None

@@ -1,10 +1,12 @@
 """Reading a description that is XML or xacro.
 
 xacro evaluates Python, so it runs only inside `allowing_xacro`. Elsewhere a file that needs it is
-refused, unless this process has expanded the same file before and it has not changed.
+refused, unless its last expansion is in the cache and none of its files has changed since. That
+lets the console load again what was started from the command line.
 """
 
 import contextlib
+import hashlib
 import json
 import os
 import subprocess
@@ -12,23 +14,19 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from uavsim.errors import InputError
 from uavsim.files.document import read_capped
+from uavsim.files.storage import write_whole
 from uavsim.importers.elements import LARGEST_XML_BYTES, Element, decoded_text, parse_xml
 from uavsim.importers.resources import Resources
+from uavsim.paths import cache_dir
 
 XACRO_TIMEOUT_S = 30
 
 
-class _Expansion(NamedTuple):
-    root: list[Any]
-    changed_ns: dict[str, int]  # of each file that went into it
-
-
 _is_allowed: ContextVar[bool] = ContextVar("is_allowed", default=False)
-_expansions: dict[tuple[str, str], _Expansion] = {}
 
 
 @contextlib.contextmanager
@@ -48,12 +46,21 @@ def read_xml(
     root = parse_xml(decoded_text(read_capped(file, LARGEST_XML_BYTES)), file)
     if (first := _first_xacro(root)) is None:
         return root
-    key = os.path.realpath(file), json.dumps(dict(arguments or {}), sort_keys=True)
+    key = json.dumps([os.path.realpath(file), sorted((arguments or {}).items())])
+    kept = cache_dir() / "xacro" / f"{hashlib.sha256(key.encode()).hexdigest()}.json"
     if _is_allowed.get():
-        _expansions[key] = _expand(file, resources, arguments or {})
-    elif not (known := _expansions.get(key)) or known.changed_ns != _changed_ns(known.changed_ns):
-        raise _refusal(first)
-    return _element(_expansions[key].root, Element("", {}, file, 1))
+        expansion = _expand(file, resources, arguments or {})
+        with contextlib.suppress(OSError):
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(kept, json.dumps(expansion).encode(), durable=False)
+    else:
+        try:
+            expansion = json.loads(kept.read_bytes())
+        except (OSError, ValueError):
+            raise _refusal(first) from None
+        if expansion["files"] != _digests(expansion["files"]):
+            raise _refusal(first)
+    return _element(expansion["root"], Element("", {}, file, 1))
 
 
 def parse_plain_xml(text: str, name: Path) -> Element:
@@ -80,11 +87,13 @@ def _refusal(element: Element) -> InputError:
     )
 
 
-def _changed_ns(files: Iterable[str]) -> dict[str, int]:
-    return {file: Path(file).stat().st_mtime_ns for file in files if Path(file).exists()}
+def _digests(files: Iterable[str]) -> dict[str, str]:
+    """Of those that are there, and that a request may read."""
+    found = (Path(file) for file in files if Resources.inside(Path(), file))
+    return {str(f): hashlib.sha256(read_capped(f, LARGEST_XML_BYTES)).hexdigest() for f in found}
 
 
-def _expand(file: Path, resources: Resources, arguments: Mapping[str, str]) -> _Expansion:
+def _expand(file: Path, resources: Resources, arguments: Mapping[str, str]) -> dict[str, Any]:
     folders = [str(folder) for folder in resources.folders]
     request = {"file": str(file.absolute()), "folders": folders, "arguments": dict(arguments)}
     try:
@@ -104,7 +113,7 @@ def _expand(file: Path, resources: Resources, arguments: Mapping[str, str]) -> _
     reply = json.loads(ended.stdout)
     if "error" in reply:
         raise InputError(reply["error"])
-    return _Expansion(reply["root"], _changed_ns(reply["files"]))
+    return {"root": reply["root"], "files": _digests(reply["files"])}
 
 
 def _element(plain: list[Any], parent: Element) -> Element:

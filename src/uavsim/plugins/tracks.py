@@ -16,7 +16,7 @@ from uavsim.sim.tracks import BUILT_IN_TRACKS
 from uavsim.sim.tracks.additions import with_parts
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.world.layout import Layout
-from uavsim.sim.world.parts import PartsParams
+from uavsim.sim.world.parts import ModelsParams, PartsParams
 
 
 def built_in_base(source: PluginSource) -> TrackDescriptor:
@@ -26,7 +26,8 @@ def built_in_base(source: PluginSource) -> TrackDescriptor:
 def track_of(source: PluginSource, base: TrackDescriptor) -> TrackDescriptor:
     file, node = source.descriptor, source.nodes[DESCRIPTOR]
     assert isinstance(file, TrackFile)
-    section = TrackSection(**{name: getattr(file, name) for name in PartsParams.model_fields})
+    names = PartsParams.model_fields.keys() - ModelsParams.model_fields.keys()
+    section = TrackSection(**{name: getattr(file, name) for name in names})
     given = {
         **{key: text for key, text, _ in own_settings(section, node, "")},
         "route.waypoints": ";".join(file.route.waypoints or ()),

@@ -12,6 +12,7 @@ from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.framework.registry import load_files
 from uavsim.errors import InputError, describe
 from uavsim.files.document import section_keys
+from uavsim.importers.xml_files import allowing_xacro
 from uavsim.params import closest
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.controller import load_controllers
@@ -137,7 +138,8 @@ class _Checker:
         paths = {key: node for key, node in values.items() if self._is_path(key)}
         texts = {key: setting_text(node, key) for key, node in values.items() if key not in paths}
         overrides = parse_overrides(map("=".join, (self._fixed | texts).items()), self._catalog)
-        scenario = varied(self._file, self._roots, paths)
+        with allowing_xacro():
+            scenario = varied(self._file, self._roots, paths)
         self._complete(scenario, seed, list(filter(subsystem_named("behavior").has_setting, texts)))
         with contextlib.closing(Runtime(self._catalog, overrides, self._controllers)) as runtime:
             scenario.start(runtime)

@@ -46,10 +46,10 @@ def _read(file: str) -> tuple[FleetConfig, FleetSetup]:
     # These load the simulator, which the nodes of a simulation do without.
     from uavsim.parking.setup import fleet_setup
     from uavsim.plugins.loading import installed_catalog
-    from uavsim.scenario.format.loader import load_scenario
+    from uavsim.scenario.format.loader import load_trusted_scenario
     from uavsim.scenario.runtime.core import Runtime
 
-    scenario, runtime = load_scenario(file), Runtime(installed_catalog())
+    scenario, runtime = load_trusted_scenario(file), Runtime(installed_catalog())
     config: FleetConfig | None = scenario.config.sections.get("fleet")
     if config is None:
         raise InputError(f"{scenario.file}: has no `fleet`")

@@ -12,7 +12,7 @@ from uavsim.nodes.shell import (
     words_parameter,
 )
 from uavsim.plugins.loading import installed_catalog
-from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.format.loader import load_trusted_scenario
 from uavsim.scenario.format.overrides import parse_overrides
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.recovery import RecoverableRuntime
@@ -37,7 +37,7 @@ def start_runtime(node: Node) -> Runtime:
         stop = ", and the emergency stop is still latched" if runtime.emergency_stop else ""
         node.get_logger().warning(f"the simulator is back. Its last scene begins again{stop}")
     elif name != "none":
-        scenario = load_scenario(name, number)
+        scenario = load_trusted_scenario(name, number)
         scenario.start(runtime)
         for warning in scenario.warnings:
             node.get_logger().warning(warning)

@@ -127,6 +127,8 @@ def scenario_schema(catalog: Catalog) -> Schema:
         **dict.fromkeys(("position", "offset", "size"), ref("Point")),
         "points": points,
         "waypoints": points | {"type": ["array", "null"]},
+        "scale": {"anyOf": [_NUMBER, ref("Point")]},
+        "xacroArgs": {"type": ["object", "null"]},
         "cells": {"type": ["array", "string", "null"]},
         "trackId": {"enum": [*catalog.tracks, "", None]},
         "vehicleId": {"enum": [*catalog.vehicles, "", None]},

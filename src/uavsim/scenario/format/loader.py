@@ -1,13 +1,15 @@
 """Loading a scenario file, with errors that give the file, the line and the key."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from uavsim.errors import InputError
 from uavsim.files.document import MOST_UNKNOWN_KEYS, Node, read_document, unknown_keys, validated
+from uavsim.importers.xml_files import allowing_xacro
 from uavsim.params import closest, dotted
 from uavsim.scenario.format.blocked_routes import blocked_routes
+from uavsim.scenario.format.imported_files import ImportedFiles, resource_folders
 from uavsim.scenario.format.includes import find_scenario, with_includes
 from uavsim.scenario.format.own_world import on_open_ground
 from uavsim.scenario.format.recognition import check_is_scenario
@@ -83,23 +85,30 @@ class Scenario:
 
 
 def load_scenario(name: str, seed: int | None = None) -> Scenario:
-    """Read a path or a shipped name. `seed` replaces the file's."""
+    """Read a path or a shipped name. `seed` replaces the file's. No xacro is run."""
     return scenario_of(read_document(find_scenario(name)), seed)
+
+
+def load_trusted_scenario(name: str, seed: int | None = None) -> Scenario:
+    """For a name from the command line, a launch argument or the user's Python: xacro is run."""
+    with allowing_xacro():
+        return load_scenario(name, seed)
 
 
 def scenario_of(document: Node, seed: int | None = None) -> Scenario:
     return merged_scenario(document.file, with_includes(document), seed)
 
 
-def merged_scenario(path: Path, roots: Iterable[Node], seed: int | None = None) -> Scenario:
+def merged_scenario(path: Path, roots: Sequence[Node], seed: int | None = None) -> Scenario:
     """Each of the documents wins over those before it."""
     scenario = Scenario(path, SceneConfig())
+    files = ImportedFiles(resource_folders(roots), scenario.warnings)
     for root in roots:
         check_is_scenario(root)
         file = validated(file_model(), root)
         for where, known in unknown_keys(file):
             scenario.note_unknown(root.at(where), dotted(where), str(where[-1]), known)
-        scenario.config = Translator(root, scenario.origins).applied(file, scenario.config)
+        scenario.config = Translator(root, scenario.origins, files).applied(file, scenario.config)
     scenario.config = on_open_ground(scenario.config)
     if seed is not None:
         if not -SEED_LIMIT <= seed < SEED_LIMIT:

@@ -1,5 +1,6 @@
 """`KEY=VALUE` settings that win over every reset."""
 
+import logging
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,7 +9,10 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.confinement import check_reach
+from uavsim.importers.sdf_worlds import read_world
+from uavsim.importers.xml_files import allowing_xacro
 from uavsim.params import Params, did_you_mean
+from uavsim.scenario.format.imported_files import world_settings
 from uavsim.scenario.format.own_world import FILE_READERS
 from uavsim.scenario.runtime.plan import ScenePlan
 from uavsim.scenario.runtime.subsystem import scene_groups, subsystems
@@ -16,8 +20,18 @@ from uavsim.sim.catalog import Catalog
 from uavsim.sim.config import Settings
 from uavsim.sim.setup.blueprint import keys_of
 
+
+def _sdf_settings(file: Path) -> dict[str, str]:
+    with allowing_xacro():
+        world = read_world(file)
+    for warning in world.notes.warnings:
+        logging.getLogger(__name__).warning(warning)
+    return world_settings(world)
+
+
 # They are spelt as in a scenario, and their paths start from the working directory.
 _FILES = {f"world.{to_camel(name)}": read for name, read in FILE_READERS.items()}
+_FILES["world.sdf"] = _sdf_settings
 
 
 def is_setting(key: str, catalog: Catalog) -> bool:
@@ -27,7 +41,10 @@ def is_setting(key: str, catalog: Catalog) -> bool:
 
 
 def parse_overrides(arguments: Iterable[str], catalog: Catalog) -> dict[str, str]:
-    """Check overrides at start-up: a bad one would otherwise fail every reset to come."""
+    """Check overrides at start-up: a bad one would otherwise fail every reset to come.
+
+    They are the user's own words, never a request's: a file that they name may run xacro.
+    """
     groups = scene_groups(catalog)
     overrides: dict[str, str] = {}
     for argument in arguments:

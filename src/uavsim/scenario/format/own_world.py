@@ -16,7 +16,18 @@ from uavsim.sim.config import SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import LINE_KEY, RACE
-from uavsim.sim.world.parts import Box, Gate, Marker, ParkingBay, Part, Patch, Road, Wall
+from uavsim.sim.world.parts import (
+    MESHES_KEY,
+    SDF_KEY,
+    Box,
+    Gate,
+    Marker,
+    ParkingBay,
+    Part,
+    Patch,
+    Road,
+    Wall,
+)
 
 _PARTS: dict[str, type[Part]] = {
     "walls": Wall,
@@ -30,6 +41,8 @@ _PARTS: dict[str, type[Part]] = {
 _MAKES_A_WORLD = (
     "map.cells",
     LINE_KEY,
+    SDF_KEY,
+    MESHES_KEY,
     "world.walls",
     "world.boxes",
     "world.roads",

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -15,7 +15,7 @@ from pydantic import (
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Section as Section  # subsystems take it from here
-from uavsim.params import DEFAULT_HEIGHT_M, parse_numbers
+from uavsim.params import DEFAULT_HEIGHT_M, MOST_POINTS, any_case, parse_numbers
 from uavsim.scenario.runtime.subsystem import subsystems
 from uavsim.sim.config import SEED_LIMIT
 from uavsim.sim.setup.blueprint import MOST_AGENTS
@@ -57,6 +57,15 @@ def _rows(cells: Any) -> Any:
     return ["".join(map(str, row)) if isinstance(row, list) else row for row in rows]
 
 
+def _factors(scale: Any) -> Any:
+    """One number for all axes, or three."""
+    if isinstance(scale, dict):
+        return [scale.get(axis) for axis in "xyz"]
+    return scale if isinstance(scale, list) else [scale] * 3
+
+
+Factor = Annotated[float, Field(gt=0, le=1e6)]
+RobotFiles = Annotated[list[str], Field(min_length=1, max_length=2)] | str | None
 Place = Annotated[str, BeforeValidator(_place_text)]
 Point = Annotated[str, BeforeValidator(_point_text)]
 Seed = Annotated[int, Field(ge=-SEED_LIMIT, lt=SEED_LIMIT)]
@@ -143,11 +152,29 @@ class GateSection(Section):
         return self
 
 
+class MeshSection(Section):
+    file: str
+    position: Place = "0,0"  # of the file's origin
+    yaw_deg: float = 0.0
+    scale: Annotated[tuple[Factor, Factor, Factor], BeforeValidator(_factors)] = (1.0, 1.0, 1.0)
+    up_axis: Annotated[Literal["x", "y", "z"], any_case("x", "y", "z")] | None = None
+
+    @model_validator(mode="after")
+    def _has_no_other_key(self) -> "MeshSection":
+        """One that was meant as its direction or its unit must not be passed over."""
+        for key in self.model_extra or ():
+            raise ValueError(f"{quoted(key)} is none of file, position, yawDeg, scale and upAxis")
+        return self
+
+
 class TrackSection(Section):
     track_id: str | None = None
     params: Settings = Field(default={})
     map: str | None = None
     centre_line: str | None = None
+    sdf: str | None = None
+    xacro_args: dict[str, str] = Field(default={})
+    meshes: list[MeshSection] | None = Field(default=None, max_length=MOST_POINTS)
     walls: list[WallSection] | None = None
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None
@@ -169,6 +196,8 @@ class WorldSection(TrackSection):
 
 class VehicleSection(Section):
     vehicle_id: str | None = None
+    urdf: RobotFiles = None
+    xacro_args: dict[str, str] = Field(default={})
     params: Settings = Field(default={})
 
 
@@ -188,6 +217,8 @@ class SpawnSection(Section):
 class AgentSection(Section):
     agent_id: str = ""
     vehicle_id: str = ""
+    urdf: RobotFiles = None
+    xacro_args: dict[str, str] = Field(default={})
     primary: bool = False
     track: str | None = None
     params: Settings = Field(default={})
@@ -221,6 +252,7 @@ class ScenarioFile(Section):
     version: str = ""
     logging: Any = None
     include: list[str] | str = Field(default=[])
+    resource_paths: list[str] | str = Field(default=[])
     seed: Seed | None = None
     time_scale: NonNegativeFloat | None = None
     runtime: RuntimeSection = RuntimeSection()

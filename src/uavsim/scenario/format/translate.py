@@ -1,10 +1,11 @@
 """From one checked scenario file to what a reset takes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
 from uavsim.files.document import LONGEST_KEY, Node, Where, validated
 from uavsim.params import dotted
+from uavsim.scenario.format.imported_files import ImportedFiles
 from uavsim.scenario.format.own_world import own_settings
 from uavsim.scenario.format.schema import (
     AgentSection,
@@ -22,10 +23,12 @@ from uavsim.sim.tracks.race import RACE
 
 Value = TypeVar("Value")
 
+_DESCRIBING = ("robot.description", "robot.looks")  # the settings that `urdf` becomes
+
 
 class Translator:
-    def __init__(self, root: Node, origins: Origins) -> None:
-        self.root, self.origins = root, origins
+    def __init__(self, root: Node, origins: Origins, files: ImportedFiles | None = None) -> None:
+        self.root, self.origins, self._files = root, origins, files or ImportedFiles()
 
     def applied(self, file: ScenarioFile, base: SceneConfig) -> SceneConfig:
         """`base` with what `file` says. Settings merge by key, and a list replaces a list."""
@@ -47,8 +50,14 @@ class Translator:
             **self._one(reach, route.reach_distance_m_spelled_out, "route", "reach_distance_m"),
             **self._one(reach, route.reach_distance_m, "route", "reachDistanceM"),
         }
+        vehicle_id, described = self._robot(file.vehicle, None, "vehicle")
         vehicle_params = {
-            **base.vehicle_params,
+            **{
+                key: text
+                for key, text in base.vehicle_params.items()
+                if vehicle_id in (None, base.vehicle_id) or key not in _DESCRIBING
+            },
+            **described,
             **self.settings(None, "vehicle", "params"),
             **self.settings(None, "sensors"),
             **self._one("chassis", file.chassis, "chassis"),
@@ -74,7 +83,7 @@ class Translator:
             ),
             track_id=self._field("trackId", base.track_id, file.world.track_id, "world", "trackId"),
             vehicle_id=self._field(
-                "vehicleId", base.vehicle_id, file.vehicle.vehicle_id, "vehicle", "vehicleId"
+                "vehicleId", base.vehicle_id, vehicle_id, "vehicle", "vehicleId"
             ),
             track_params=track_params,
             vehicle_params=vehicle_params,
@@ -92,7 +101,8 @@ class Translator:
 
     def _track(self, section: TrackSection, prefix: str, *where: str | int) -> dict[str, str]:
         settings = self.settings(None, *where, "params", prefix=prefix)
-        for key, text, node in own_settings(section, self.root.at(where), dotted(where)):
+        written = (section, self.root.at(where), dotted(where))
+        for key, text, node in (*own_settings(*written), *self._files.track_settings(*written)):
             settings[prefix + key], self.origins[None, prefix + key] = text, node
         return settings
 
@@ -130,8 +140,26 @@ class Translator:
             | self._one("spawn.position", spawn.position, *pose, "position", agent=index)
             | self._one("spawn.yaw_deg", spawn.yaw_deg, *pose, "yawDeg", agent=index)
         )
-        params = self.settings(index, *where, "params")
-        return AgentConfig(agent.agent_id, agent.vehicle_id, agent.primary, track_params, params)
+        vehicle_id, described = self._robot(agent, index, *where)
+        params = {**described, **self.settings(index, *where, "params")}
+        return AgentConfig(agent.agent_id, vehicle_id or "", agent.primary, track_params, params)
+
+    def _robot(
+        self, section: VehicleSection | AgentSection, agent: int | None, *where: str | int
+    ) -> tuple[str | None, Mapping[str, str]]:
+        """The section's vehicle id, and the settings that its `urdf` gives."""
+        node, key = self.root.at((*where, "urdf")), dotted((*where, "urdf"))
+        if not section.urdf:
+            if section.xacro_args:
+                problem = f"{dotted(where)}.xacroArgs: needs `urdf` beside it"
+                raise self.root.at((*where, "xacroArgs")).error(problem)
+            return section.vehicle_id, {}
+        vehicle_id, settings = self._files.robot(node, section.xacro_args, key)
+        if section.vehicle_id and section.vehicle_id != vehicle_id:
+            raise node.error(f"{key}: describes the vehicle, so leave out its vehicleId")
+        for name in (*settings, "drive.type"):
+            self.origins[agent, name] = node
+        return vehicle_id, settings
 
     def _controllers(self, file: ScenarioFile) -> tuple[ControllerConfig, ...] | None:
         if file.controllers is None:

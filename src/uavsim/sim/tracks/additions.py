@@ -66,6 +66,8 @@ def _layout(parts: PartsParams) -> Layout:
     for patch in parts.patches:
         with builder.instance(Kind.PATCHES):
             _add_patch(builder, patch)
+    for model in parts.models:
+        builder.add_model(model)
     gates = []
     for gate in parts.gates:
         middle = Pose(*gate.position, yaw_from_wire(gate.yaw_deg))

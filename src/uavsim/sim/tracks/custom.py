@@ -13,10 +13,11 @@ from uavsim.sim.records import Array
 from uavsim.sim.tracks import occupancy
 from uavsim.sim.tracks.additions import road_line
 from uavsim.sim.tracks.map_walls import MapParams, add_map_walls
+from uavsim.sim.tracks.model_spawn import clear_spawn
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.roads import ASPHALT
 from uavsim.sim.world.layout import Layout, LayoutBuilder, Look, Route
-from uavsim.sim.world.parts import RoadsParams
+from uavsim.sim.world.parts import ModelsParams, RoadsParams
 from uavsim.sim.world.surfaces import Label, Material
 from uavsim.sim.world.textures import Texture
 from uavsim.sim.world.tinting import varied
@@ -29,7 +30,7 @@ _LOOKS = {
 _SPAWN_ROOM_M = 1.0
 
 
-class CustomParams(MapParams, RoadsParams):
+class CustomParams(MapParams, RoadsParams, ModelsParams):
     ground: Annotated[Literal["concrete", "grass", "asphalt"], any_case(*_LOOKS)] = Field(
         "concrete", alias="world.ground", description="What the endless ground looks like."
     )
@@ -45,6 +46,11 @@ def _layout(params: CustomParams) -> Layout:
     builder, spawn, route = LayoutBuilder(), Pose(yaw_rad=math.pi / 2), Route()
     if params.cells:
         spawn = _map_spawn(params, add_map_walls(builder, params))
+    elif params.models:
+        imported = LayoutBuilder()  # `additions` stands them on the track
+        for model in params.models:
+            imported.add_model(model)
+        spawn = clear_spawn(imported.build(Pose()))
     if params.roads:
         first = params.roads[0]
         waypoints_m = tuple((x, y, 0.0) for x, y in road_line(first))

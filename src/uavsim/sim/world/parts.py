@@ -24,8 +24,11 @@ from uavsim.params import (
 )
 from uavsim.sim.world.layout import Point
 from uavsim.sim.world.markers import ARUCO_IDS
+from uavsim.sim.world.model_text import ModelText, decode_model
+from uavsim.sim.world.models import Model
 from uavsim.sim.world.surfaces import Colour
 
+SDF_KEY, MESHES_KEY = "model.sdf", "model.meshes"
 MOST_ROAD_POINTS = 1024
 MOST_MARKERS = 1024
 MOST_BAYS = 2000
@@ -224,7 +227,20 @@ class RoadsParams(Params):
     )
 
 
-class PartsParams(RoadsParams):
+class ModelsParams(Params):
+    sdf: ModelText = Field(
+        "", alias=SDF_KEY, repr=False, description="A Gazebo world, as `world.sdf` packs it."
+    )
+    meshes: ModelText = Field(
+        "", alias=MESHES_KEY, repr=False, description="Meshes, as `world.meshes` packs them."
+    )
+
+    @property
+    def models(self) -> list[Model]:
+        return [decode_model(text) for text in (self.sdf, self.meshes) if text]
+
+
+class PartsParams(RoadsParams, ModelsParams):
     walls: Annotated[tuple[Wall, ...], _listed(Wall, MOST_POINTS), AS_TEXT] = Field(
         (), alias="world.walls", description="Such as `0,0 4,0 4,3 height_m=2 closed=true; …`."
     )

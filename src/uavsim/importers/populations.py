@@ -1,0 +1,54 @@
+"""Gazebo Classic's `<population>`: copies of one model, spread over a box or a disc."""
+
+import math
+import random
+
+from uavsim.errors import quoted
+from uavsim.importers.elements import Element
+from uavsim.importers.poses import sdf_pose, transform
+from uavsim.importers.sdf_models import Nested, SdfReader
+
+MOST_MEMBERS = 10_000
+
+_Place = tuple[float, float, float]
+
+
+def members(population: Element, reader: SdfReader) -> list[Nested]:
+    """Random places come from the population's name, so they are the same in every run."""
+    if (element := population.find("model")) is None:
+        raise population.error("has no <model>")
+    model, pose = reader.model(element), sdf_pose(population.find("pose"))
+    places_m = _places_m(population, MOST_MEMBERS // model.weight * 2)
+    # Gazebo turns the places with the population, and not the copies.
+    return [
+        Nested(f"{model.name}_clone_{n}", element, model, transform((pose @ (*place_m, 1))[:3]))
+        for n, place_m in enumerate(places_m)
+    ]
+
+
+def _places_m(population: Element, most: int) -> list[_Place]:
+    kind = population.value("distribution/type") or "random"
+    rows, columns = (int(population.number(f"distribution/{one}", 1)) for one in ("rows", "cols"))
+    count = rows * columns if kind == "grid" else int(population.number("model_count", 1))
+    if not 0 < count <= most or rows < 1:
+        raise population.error(f"should have from 1 to {most} members")
+    if kind == "grid":
+        x_m, y_m, _ = population.numbers("distribution/step", 3) or (0.5, 0.5, 0.0)
+        return [
+            ((column - (columns - 1) / 2) * x_m, (row - (rows - 1) / 2) * y_m, 0.0)
+            for row in range(rows)
+            for column in range(columns)
+        ]
+    draw = random.Random(population.name).random
+    if kind in ("random", "uniform") and population.find("cylinder"):
+        radius_m = population.number("cylinder/radius", 1.0)
+        polar = ((radius_m * math.sqrt(draw()), math.tau * draw()) for _ in range(count))
+        return [(out_m * math.cos(rad), out_m * math.sin(rad), 0.0) for out_m, rad in polar]
+    x_m, y_m, z_m = population.numbers("box/size", 3) or (1.0, 1.0, 1.0)
+    if kind in ("random", "uniform"):
+        return [((draw() - 0.5) * x_m, (draw() - 0.5) * y_m, 0.0) for _ in range(count)]
+    if kind not in ("linear-x", "linear-y", "linear-z"):
+        raise population.error(f"its distribution {quoted(kind)} is unknown")
+    x, y, z = (kind.endswith(axis) for axis in "xyz")
+    shares = ((n + 0.5) / count - 0.5 for n in range(count))
+    return [(x * share * x_m, y * share * y_m, z * share * z_m) for share in shares]
