@@ -65,6 +65,18 @@ ARGUMENTS = [
         description="Publish the transform from map to odom. Switch it off for AMCL or SLAM.",
     ),
     DeclareLaunchArgument(
+        "topics",
+        default_value="namespaced",
+        choices=["namespaced", "plain"],
+        description="With plain, the one robot has /scan, /odom, /cmd_vel, /tf and plain frames.",
+    ),
+    DeclareLaunchArgument(
+        "robot_tf",
+        default_value="true",
+        choices=SWITCH,
+        description="Publish a URDF robot's frames. Switch it off for your robot_state_publisher.",
+    ),
+    DeclareLaunchArgument(
         "namespace",
         default_value="uavsim",
         description="Of every node. Any but uavsim also takes in /clock, /tf and /tf_static.",
@@ -167,7 +179,10 @@ ARGUMENTS = [
 
 
 # Each node's switch, and which argument sets which of its parameters.
-_RUNTIME = "scenario seed set behavior_files lockstep patience_s speed cmd_vel tf map_to_odom"
+_RUNTIME = """
+    scenario seed set behavior_files lockstep patience_s speed cmd_vel
+    tf map_to_odom topics robot_tf
+"""
 _TWIN = "port host allow framing reply_port gyro scenes"
 NODES = {
     "sim_runtime": ("simulator", {name: name for name in _RUNTIME.split()}),
@@ -238,6 +253,8 @@ def nodes(context, given):
         node: _parameters(context, given, names, from_file.get(node, {}))
         for node, (_, names) in NODES.items()
     }
+    if parameters["sim_runtime"]["topics"] == "plain" and apart:
+        raise RuntimeError("topics:=plain puts the robot outside any namespace; give no namespace")
     actions = [shared.discovery_range(context)]
     for node, (switch, _) in NODES.items():
         if not _value(context, switch):

@@ -25,6 +25,11 @@ def note_started() -> None:
     _note("started", "")
 
 
+def has_started() -> bool:
+    """Whether this node, or the one whose place it takes, has got as far as `note_started`."""
+    return bool(_FOLDER) and Path(_FOLDER, "started").exists()
+
+
 def note_quitting() -> None:
     """The node was told to end, and the launch ends with it."""
     if _FOLDER:

@@ -7,12 +7,14 @@ from tf2_msgs.msg import TFMessage
 
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.outlet import Outlet
+from uavsim.nodes.shell import LATCHED
+from uavsim.nodes.views.naming import Naming
 from uavsim.nodes.views.standard import filled, message_class
 from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.nodes.views.velocity_input import VelocityInput
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.topics.feeds import Feed, feeds_of
-from uavsim.scenario.topics.frames import AgentFrames, FrameStyle, TfLink
+from uavsim.scenario.topics.frames import AgentFrames, TfLink
 from uavsim.scenario.topics.messages import header
 from uavsim.sim.physics.sample_hold import sample_number
 from uavsim.sim.specs import Agent
@@ -25,23 +27,29 @@ class AgentTopics:
     def __init__(
         self,
         node: Node,
-        name: str,
-        style: FrameStyle,
+        naming: Naming,
         cmd_vel: str,
         on_twist: Callable[[str, Twist], None],
         moving_links: Callable[[Agent], list[TfLink]],
     ) -> None:
-        self._node, self._name, self._style, self._moving_links = node, name, style, moving_links
+        self._node, self.naming, self._moving_links = node, naming, moving_links
+        self._static: tuple[list[TfLink], Outlet] | None = None
         self._outlets: dict[str, Outlet] = {}
         self.cmd_vel = VelocityInput(
-            node, f"{name}/cmd_vel", cmd_vel, lambda twist: on_twist(self._agent.agent_id, twist)
+            node,
+            f"{naming.topics}cmd_vel",
+            cmd_vel,
+            lambda twist: on_twist(self._agent.agent_id, twist),
         )
 
     def follow(self, scene: Scene, agent: Agent) -> None:
         """Offer just the topics that this agent has. Those that stay keep their subscribers."""
         self._simulation, self._agent = scene.simulation, agent
-        prefix = self._style.prefix(self._name)
-        self._frames = AgentFrames(scene.simulation, agent.index, prefix, self._style.map_to_odom)
+        naming, prefix = self.naming, self.naming.frames
+        self._frames = frames = AgentFrames(
+            scene.simulation, agent.index, prefix, naming.map_to_odom, with_tree=False
+        )
+        self._fix(frames.named(frames.joints.fixed) if frames.joints and naming.robot_tf else [])
         self._feeds = {feed.topic: feed for feed in feeds_of(scene, agent.index, prefix)}
         self._classes = {
             topic: message_class(feed.message_type) for topic, feed in self._feeds.items()
@@ -52,9 +60,19 @@ class AgentTopics:
         for topic in self._outlets.keys() - self._feeds.keys():
             self._outlets.pop(topic).close()
         for topic in self._feeds.keys() - self._outlets.keys():
-            self._outlets[topic] = Outlet(self._node, self._classes[topic], f"{self._name}/{topic}")
+            self._outlets[topic] = Outlet(self._node, self._classes[topic], naming.topics + topic)
+
+    def _fix(self, links: list[TfLink]) -> None:
+        """A described robot's rigid links are static, as robot_state_publisher has them."""
+        if self._static and self._static[0] != links:
+            self._static[1].close()
+            self._static = None
+        if links and not self._static:
+            self._static = links, Outlet(self._node, TFMessage, f"{self.naming.tf}_static", LATCHED)
+            self._static[1].publish(tf_message([(0, links)]))
 
     def close(self) -> None:
+        self._fix([])
         self.cmd_vel.close()
         for outlet in self._outlets.values():
             outlet.close()
@@ -101,7 +119,10 @@ class AgentTopics:
         # A wheel's last angle is sent again: rviz2 would draw an older stamp behind the car.
         if self._model_period != (period := sample_number(clock_ticks, _MODEL_RATE_HZ)):
             self._model_period = period
-            self._model = self._frames.named(self._moving_links(self._agent))
+            if not (joints := self._frames.joints):
+                self._model = self._frames.named(self._moving_links(self._agent))
+            elif self.naming.robot_tf:
+                self._model = self._frames.named(joints.poses())
         return [*earlier, (clock_ticks, self._frames.links(sensors.now) + self._model)]
 
 

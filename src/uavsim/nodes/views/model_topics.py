@@ -16,11 +16,13 @@ from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import light_markers, scene_markers
+from uavsim.nodes.views.naming import Naming
 from uavsim.nodes.views.rigs import Rig
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.urdf import joint_name, scene_urdf, vehicle_urdf
 from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.topics.robot_frames import description_of
 from uavsim.sim.records import Array
 from uavsim.sim.specs import Agent
 
@@ -54,29 +56,40 @@ class ModelTopics:
         self._markers = _Poster(node, MarkerArray, "markers")
         self._description = _Poster(node, String, "scene_description")
         self._lights = Outlet(node, MarkerArray, "light_markers")
-        self._own: dict[str, tuple[_Poster, Outlet]] = {}
+        self._descriptions: dict[str, _Poster] = {}  # by topic
+        self._states: dict[str, Outlet] = {}
         # rviz2 knows a frame only from a transform, and a scene of traffic alone has no other.
         anchor = TransformStamped(header=Header(frame_id=MAP_FRAME), child_frame_id=ANCHOR_FRAME)
         Outlet(node, TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[anchor]))
 
-    def follow(self, scene: Scene, shown: Mapping[str, Agent]) -> None:
+    def follow(
+        self, scene: Scene, shown: Mapping[str, Agent], namings: Mapping[str, Naming]
+    ) -> None:
         """`shown` are the agents that have topics and frames, by their names there."""
-        self._scene, self._shown = scene, shown
+        self._scene, self._shown, self._namings = scene, shown, namings
         self._joints: dict[int, JointAngles] = {}
         self._lamps: Array | None = None
         edition = hash((scene.episode, scene.revision))
         self._markers.follow(edition, lambda: scene_markers(scene, self._rigs()))
         self._description.follow(edition, lambda: String(data=scene_urdf(MAP_FRAME, self._rigs())))
-        for name in self._own.keys() - shown.keys():
-            for topic in self._own.pop(name):
-                topic.close()
-        for name in shown:
-            if name not in self._own:
-                self._own[name] = (
-                    _Poster(self._node, String, f"{name}/robot_description"),
-                    Outlet(self._node, JointState, f"{name}/joint_states"),
-                )
-            self._own[name][0].follow(edition, functools.partial(self._describe, name))
+        # A described robot's joint states are one of its feeds.
+        rigged = [name for name, agent in shown.items() if not description_of(agent)]
+        self._rigged = {f"{namings[name].topics}joint_states": shown[name] for name in rigged}
+        told = {
+            f"{naming.topics}robot_description": name
+            for name, naming in namings.items()
+            if naming.robot_tf or name in rigged
+        }
+        for topic in self._descriptions.keys() - told.keys():
+            self._descriptions.pop(topic).close()
+        for topic in self._states.keys() - self._rigged.keys():
+            self._states.pop(topic).close()
+        for topic, name in told.items():
+            if topic not in self._descriptions:
+                self._descriptions[topic] = _Poster(self._node, String, topic)
+            self._descriptions[topic].follow(edition, functools.partial(self._describe, name))
+        for topic in self._rigged.keys() - self._states.keys():
+            self._states[topic] = Outlet(self._node, JointState, topic)
 
     def moving_links(self, agent: Agent) -> list[tuple[str, str, Pose]]:
         """Parent, child and pose of each link of the agent's model that TF has to place."""
@@ -89,9 +102,10 @@ class ModelTopics:
             self._publish_lights()
         else:
             self._lights.is_due(0, 0)  # so that it knows the next listener for a newcomer
-        for name, (description, states) in self._own.items():
+        for description in self._descriptions.values():
             description.publish()
-            agent = self._shown[name]
+        for topic, states in self._states.items():
+            agent = self._rigged[topic]
             period = self._scene.simulation.tick_of(agent.index) // _EVERY_TICKS
             if states.is_due(self._scene.episode, period):
                 angles_rad = self._joints_of(agent).angles_rad()
@@ -119,7 +133,9 @@ class ModelTopics:
         return self._joints[agent.index]
 
     def _rigs(self) -> dict[str, Rig]:
-        return {name: self._joints_of(agent).rig for name, agent in self._shown.items()}
+        rigs = {name: self._joints_of(agent).rig for name, agent in self._shown.items()}
+        plain = (name for name, naming in self._namings.items() if naming.is_plain)
+        return rigs | {name: rigs[name]._replace(has_prefix=False) for name in plain}
 
     def _describe(self, name: str) -> String:
         return String(data=vehicle_urdf(name, self._joints_of(self._shown[name]).rig))

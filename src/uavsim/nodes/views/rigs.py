@@ -10,6 +10,7 @@ import numpy as np
 from uavsim.geometry.planar import Point2D
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.nodes.views.mesh_parts import Disc, as_rotor, as_wheel, box_within, on_wheel, pieces_of
+from uavsim.scenario.topics.robot_frames import description_of
 from uavsim.sim.descriptors import BodyShape, VehicleDescriptor
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.project import STAND_IN_FACES
@@ -19,6 +20,7 @@ from uavsim.sim.vehicles.looks.parts import RUBBER, STEEL
 from uavsim.sim.vehicles.looks.twin import twin_look
 from uavsim.sim.vehicles.parking_robot import ParkingRobotDescriptor
 from uavsim.sim.vehicles.twin import TwinParams
+from uavsim.sim.vehicles.urdf.description import Description
 from uavsim.sim.world.surfaces import Colour
 
 BASE_LINK = "base_link"
@@ -57,9 +59,21 @@ class Rig(NamedTuple):
     solids: tuple[Solid, ...]  # of `base_link`
     links: tuple[Link, ...]  # each after its parent
     skin: Array  # the faces that do not move, which show more than the solids under them
+    described: Description | None = None  # a robot's own links, in place of the three above
+    has_prefix: bool = True  # whether its frames on /tf have its name in front
+
+    @property
+    def root(self) -> str:
+        return self.described.links[0].name if self.described else BASE_LINK
+
+    def frame(self, name: str, link: str | None = None) -> str:
+        """The frame on /tf of a link of the vehicle `name`, by default of its root."""
+        return (f"{name}/" if self.has_prefix else "") + (self.root if link is None else link)
 
 
 def rig_of(simulation: Simulation, agent: Agent) -> Rig:
+    if described := description_of(agent):
+        return Rig(agent.built.body, (), (), np.zeros(0, FACE), described)
     if isinstance(params := agent.params, TwinParams):
         look = twin_look(params.rgb, params.wheelbase_m, params.wheel_radius_m)
         faces = look.faces(Pose(), (0.0,) * 4, 0.0, 0.0)

@@ -1,7 +1,7 @@
 """The scene as other tools see it: the clock, TF, markers and each agent's topics."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 from rclpy.node import Node
@@ -16,12 +16,12 @@ from uavsim.nodes.shell import LATCHED, parameter
 from uavsim.nodes.views.agent_topics import AgentTopics, TfTopic
 from uavsim.nodes.views.map_topic import MapTopic
 from uavsim.nodes.views.model_topics import ModelTopics
+from uavsim.nodes.views.naming import Namer, Naming
 from uavsim.nodes.views.profile_topic import ProfileTopic
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
-from uavsim.scenario.topics.frames import FrameStyle
 from uavsim.sim.specs import Agent
 
 _SEEK_LISTENERS_S = 0.05
@@ -53,19 +53,9 @@ class Views:
             "Whether cmd_vel is a Twist, a TwistStamped, or whichever is published.",
             choices=(AUTO, *CMD_VEL_TYPES),
         )
-        tf = parameter(
-            node,
-            "tf",
-            "shared",
-            "One /tf whose frames start with the agent's name, or <agent>/tf with plain names.",
-            choices=("shared", "per_agent"),
-        )
-        map_to_odom = parameter(
-            node, "map_to_odom", True, "Publish map to odom. Switch it off for SLAM or AMCL."
-        )
-        self._style = FrameStyle(tf == "shared", map_to_odom)
-        self._shared_tf = TfTopic(node, "/tf") if self._style.is_shared else None
-        self._own_tf: dict[str, TfTopic] = {}
+        self._namer = Namer(node, runtime.scene)
+        self._tf: dict[str, tuple[TfTopic, list[str]]] = {}  # by topic, with its agents' names
+        self._follow_tf({})
         self._map = MapTopic(node)
         self._model_topics = ModelTopics(node)
         self._profiles = ProfileTopic(node)
@@ -88,28 +78,35 @@ class Views:
         self._names = names + [""] * len(scene.pool)
         self._profiles.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
-        self._model_topics.follow(scene, shown)
+        namings = self._namer.namings(scene.episode, shown)
+        self._model_topics.follow(scene, shown, namings)
         if len(shown) < len(own):
             self._node.get_logger().warning(
                 f"only the first {len(shown)} agents get topics", once=True
             )
-        for name in self._agents.keys() - shown.keys():
+        for name in [n for n, one in self._agents.items() if one.naming != namings.get(n)]:
             self._agents.pop(name).close()
-            if name in self._own_tf:
-                self._own_tf.pop(name).close()
         for name, agent in shown.items():
             if name not in self._agents:
                 self._agents[name] = AgentTopics(
                     self._node,
-                    name,
-                    self._style,
+                    namings[name],
                     self._cmd_vel,
                     self._on_twist,
                     self._model_topics.moving_links,
                 )
-                if not self._style.is_shared:
-                    self._own_tf[name] = TfTopic(self._node, f"{name}/tf")
             self._agents[name].follow(scene, agent)
+        self._follow_tf(namings)
+
+    def _follow_tf(self, namings: Mapping[str, Naming]) -> None:
+        wanted: dict[str, list[str]] = {"/tf": []} if self._namer.is_shared else {}
+        for name, naming in namings.items():
+            wanted.setdefault(naming.tf, []).append(name)
+        for topic in self._tf.keys() - wanted.keys():
+            self._tf.pop(topic)[0].close()
+        for topic, names in wanted.items():
+            outlet = self._tf[topic][0] if topic in self._tf else TfTopic(self._node, topic)
+            self._tf[topic] = outlet, names
 
     def publish_clock(self) -> None:
         ticks = self._runtime.clock_ticks
@@ -153,10 +150,8 @@ class Views:
         due = {name: agent.due(showing, seeks) for name, agent in self._agents.items()}
         # TF goes ahead of every sensor's message, and is up to date while the world stands.
         stands = not (playing and has_moved)
-        if self._shared_tf:
-            is_needed = stands or any(due.values())
-            self._shared_tf.publish(self._agents.values(), showing, clock_ticks, is_needed)
-        for name, topic in self._own_tf.items():
-            topic.publish([self._agents[name]], showing, clock_ticks, stands or bool(due[name]))
+        for topic, names in self._tf.values():
+            is_needed = stands or any(map(due.__getitem__, names))
+            topic.publish(map(self._agents.__getitem__, names), showing, clock_ticks, is_needed)
         for name, feeds in due.items():
             self._agents[name].publish(feeds, clock_ticks)

@@ -8,19 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.geometry.pose import Pose
+from uavsim.geometry.transforms import matrix_of, pose_from
 from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.topics import messages
-from uavsim.scenario.topics.frames import counted_pose
+from uavsim.scenario.topics.frames import base_state, counted_pose, frame_names
 from uavsim.scenario.topics.messages import Message
+from uavsim.scenario.topics.robot_frames import RobotJoints, described_mount, description_of
 from uavsim.sim.descriptors import CAMERA, LINE_TRACKER, ULTRASONIC
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.sim.reports import VehicleState
+from uavsim.sim.reports import VehicleState, pose_of
 from uavsim.sim.sensor_params import SensorParams
 from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.vehicles.common import POWERTRAIN
+from uavsim.sim.vehicles.urdf.params import RobotParams
 
-POSE_RATE_HZ = 50
+POSE_RATE_HZ, JOINT_RATE_HZ = 50, 20
 IMAGE = "sensor_msgs/Image"
 _ODOMETRY, _NUMBERS = "nav_msgs/Odometry", "std_msgs/Float32MultiArray"
 _PIXELS = {
@@ -59,11 +62,13 @@ def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
     """`prefix` goes before the names of the agent's frames."""
     simulation, perception = scene.simulation, scene.observer.perception
     sensors, kit, own = simulation.sensors, simulation.agents[index].sensors, np.array([index])
-    base = prefix + "base_link"
+    agent, names = simulation.agents[index], frame_names(simulation, index)
+    base = prefix + names.base
+    lidar, imu = (described_mount(simulation, index, kind) for kind in ("lidar", "imu"))
 
     def truth(header: Message) -> Message:
         state = VehicleState.of(simulation.state.bodies[index], 0, {})
-        return messages.odometry(header, base, state)
+        return messages.odometry(header, base, base_state(agent, state))
 
     def echo(header: Message) -> Message:
         mount = sensors.range_mounts[index]
@@ -73,7 +78,9 @@ def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
     def sweep(header: Message) -> Message:
         scan = perception.scan(index)
         assert scan is not None
-        return messages.laser_scan(header, scan, kit.lidar.rate_hz)
+        if lidar and math.cos(lidar[1].roll_rad) < 0:
+            scan = messages.upside_down(scan)
+        return messages.laser_scan(header, scan, kit.lidar.rate_hz, kit.lidar.min_m)
 
     def wheels(header: Message) -> Message:
         moment = sensors.moment(kit.odometry.rate_hz)
@@ -86,10 +93,16 @@ def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
             velocity_mps=counted.to_parent((sensed["forward_mps"], left_mps, up_mps)),
             spin_radps=(*true.spin_radps[:2], sensed["yaw_rate_radps"]),
         )
+        state = base_state(agent, state)
         return messages.counted_odometry(header, base, state, kit.odometry, body["distance_m"])
 
     def inertia(header: Message) -> Message:
-        return messages.imu(header, sensors.imus(own)[0], kit.imu)
+        reading = sensors.imus(own)[0]
+        if not imu:
+            return messages.imu(header, reading, kit.imu)
+        on_body, body = matrix_of(imu[1]), sensors.moment(kit.imu.rate_hz).bodies[index]
+        turned = (reading.reshape(2, 3) @ on_body[:3, :3]).ravel()
+        return messages.imu(header, turned, kit.imu, pose_from(matrix_of(pose_of(body)) @ on_body))
 
     def fix(header: Message) -> Message:
         return messages.fix(header, sensors.fixes(own)[0], kit.gnss.noise_m)
@@ -103,21 +116,24 @@ def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
 
     yield Feed("ground_truth", _ODOMETRY, MAP_FRAME, POSE_RATE_HZ, truth)
     if not sensors.has("odometry", index):
-        yield Feed("odom", _ODOMETRY, prefix + "odom", POSE_RATE_HZ, truth)
+        yield Feed("odom", _ODOMETRY, prefix + names.odom, POSE_RATE_HZ, truth)
     if sensors.has("ultrasonic", index):
-        frame = prefix + "ultrasonic"
+        frame = prefix + names.ultrasonic
         yield _sampled(
             "ultrasonic/front", "sensor_msgs/Range", frame, kit.ultrasonic, ULTRASONIC.rate_hz, echo
         )
     for sensor, topic, kind, frame, make in (
-        ("lidar", "scan", "sensor_msgs/LaserScan", "lidar", sweep),
-        ("odometry", "odom", _ODOMETRY, "odom", wheels),
-        ("imu", "imu", "sensor_msgs/Imu", "base_link", inertia),
-        ("gnss", "gnss/fix", "sensor_msgs/NavSatFix", "base_link", fix),
+        ("lidar", "scan", "sensor_msgs/LaserScan", names.lidar, sweep),
+        ("odometry", "odom", _ODOMETRY, names.odom, wheels),
+        ("imu", "imu", "sensor_msgs/Imu", names.imu, inertia),
+        ("gnss", "gnss/fix", "sensor_msgs/NavSatFix", names.middle, fix),
     ):
         if sensors.has(sensor, index):
             yield _sampled(topic, kind, prefix + frame, getattr(kit, sensor), TICKS_PER_S, make)
-    vehicle = simulation.agents[index].vehicle
+    if described := description_of(agent):
+        make = functools.partial(_joint_state, RobotJoints(simulation, index, described))
+        yield Feed("joint_states", "sensor_msgs/JointState", "", JOINT_RATE_HZ, make)
+    vehicle = agent.vehicle
     if vehicle.line_tracker:
         yield Feed("line_tracker/front_norm", _NUMBERS, base, LINE_TRACKER.rate_hz, lines)
     if any(sensor.id == POWERTRAIN.id for sensor in vehicle.sensors):
@@ -125,9 +141,15 @@ def feeds_of(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
     yield from _camera_feeds(scene, index, prefix)
 
 
+def _joint_state(joints: RobotJoints, header: Message) -> Message:
+    states = joints.states()
+    angles_rad = {name: angle_rad for name, (angle_rad, _) in states.items()}
+    return messages.joint_state(header, angles_rad, [speed for _, speed in states.values()])
+
+
 def _camera_feeds(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
     agent, cameras, own = scene.agents[index], scene.simulation.cameras, np.array([index])
-    sensors, frame = scene.simulation.sensors, prefix + "camera_optical"
+    sensors, frame = scene.simulation.sensors, prefix + frame_names(scene.simulation, index).camera
     if not (camera := agent.camera):
         return
 
@@ -136,7 +158,10 @@ def _camera_feeds(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
 
     def pixels(sensor: str, header: Message) -> Message:
         read, encoding = _PIXELS[sensor]
-        return messages.image(header, read(cameras, own)[0], encoding)
+        values = read(cameras, own)[0]
+        if sensor == "depth" and agent.sensors.depth.min_m:
+            values = np.where(values == 0, np.float32(-np.inf), values)  # REP 117: too near
+        return messages.image(header, values, encoding)
 
     def info(header: Message) -> Message:
         return messages.camera_info(header, cameras.mount_of(index), camera.width, camera.height)
@@ -146,8 +171,10 @@ def _camera_feeds(scene: Scene, index: int, prefix: str) -> Iterator[Feed]:
         return messages.joint_state(header, {"camera_pan": pan_rad, "camera_tilt": tilt_rad})
 
     images = []
-    if agent.vehicle.camera:
-        images.append(Feed("camera/front/image_raw", IMAGE, frame, CAMERA.rate_hz, colour))
+    if agent.built.camera:
+        described = agent.params.sensor("camera") if isinstance(agent.params, RobotParams) else None
+        rate_hz = (described and described.rate_hz) or CAMERA.rate_hz
+        images.append(Feed("camera/front/image_raw", IMAGE, frame, rate_hz, colour))
     for sensor in _PIXELS:
         if sensors.has(sensor, index):
             params, make = getattr(agent.sensors, sensor), functools.partial(pixels, sensor)

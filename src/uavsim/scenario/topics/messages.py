@@ -86,11 +86,18 @@ def ultrasonic(header: object, mount: RangeMount, range_m: float) -> Message:
     )
 
 
-def laser_scan(header: object, scan: Scan, rate_hz: float) -> Message:
+def upside_down(scan: Scan) -> Scan:
+    """The same scan in a frame whose z points down."""
+    last_rad = scan.first_angle_rad + scan.step_rad * (len(scan.ranges_m) - 1)
+    return scan._replace(first_angle_rad=0.0 - last_rad, ranges_m=scan.ranges_m[::-1])
+
+
+def laser_scan(header: object, scan: Scan, rate_hz: float, min_m: float | None = None) -> Message:
     """All beams are taken at one instant. REP 117: too near is -Inf, and no return is +Inf."""
+    min_m = LEAST_RANGE_M if min_m is None else min_m
     ranges_m = np.array(scan.ranges_m, np.float32)
     ranges_m[ranges_m >= scan.max_m] = math.inf
-    ranges_m[ranges_m < LEAST_RANGE_M] = -math.inf
+    ranges_m[ranges_m < min_m] = -math.inf
     return Message(
         header=header,
         angle_min=scan.first_angle_rad,
@@ -98,18 +105,19 @@ def laser_scan(header: object, scan: Scan, rate_hz: float) -> Message:
         angle_increment=scan.step_rad,
         time_increment=0.0,
         scan_time=1 / rate_hz,
-        range_min=LEAST_RANGE_M,
+        range_min=min_m,
         range_max=scan.max_m,
         ranges=ranges_m,
         intensities=ranges_m[:0],
     )
 
 
-def imu(header: object, reading: Array, params: ImuParams) -> Message:
+def imu(header: object, reading: Array, params: ImuParams, attitude: Pose | None = None) -> Message:
+    known = (_LEAST_VARIANCE,) * 3 if attitude else (-1, 0, 0)  # -1 says that it gives none
     return Message(
         header=header,
-        orientation=_rotation(Pose()),
-        orientation_covariance=_diagonal(-1, 0, 0),  # it gives no orientation
+        orientation=_rotation(attitude or Pose()),
+        orientation_covariance=_diagonal(*known),
         angular_velocity=_xyz(reading[3:]),
         angular_velocity_covariance=_diagonal(*[params.gyro_noise_radps**2] * 3),
         linear_acceleration=_xyz(reading[:3]),
@@ -135,11 +143,15 @@ def numbers(values: Sequence[float] | Array) -> Message:
     return Message(layout=Message(dim=[], data_offset=0), data=np.array(values, np.float32))
 
 
-def joint_state(header: object, angles_rad: Mapping[str, float]) -> Message:
-    position = np.array(list(angles_rad.values()), np.float64)
-    unknown = position[:0]
+def joint_state(
+    header: object, angles_rad: Mapping[str, float], speeds_radps: Sequence[float] = ()
+) -> Message:
     return Message(
-        header=header, name=list(angles_rad), position=position, velocity=unknown, effort=unknown
+        header=header,
+        name=list(angles_rad),
+        position=np.array(list(angles_rad.values()), np.float64),
+        velocity=np.array(speeds_radps, np.float64),
+        effort=np.zeros(0),
     )
 
 
