@@ -10,7 +10,14 @@ from starlette.routing import Route
 
 from uavsim.api.access import Guard, describe_token
 from uavsim.api.episodes import own_episode
-from uavsim.api.json_io import FAILURES, add_error_handlers, read_body, reply, step_reply
+from uavsim.api.json_io import (
+    FAILURES,
+    add_error_handlers,
+    read_body,
+    read_reset_body,
+    reply,
+    step_reply,
+)
 from uavsim.api.operation_routes import add_route
 from uavsim.contract import CONTRACT_VERSION, replies, traces
 from uavsim.contract.addressing import read_address
@@ -26,7 +33,7 @@ from uavsim.sim.traces import ReplayRequest, TraceRequest
 _SCHEMAS = "#/components/schemas/{model}"
 _BYTES_TYPE = "application/octet-stream"
 _BYTES = {"content": {_BYTES_TYPE: {"schema": {"type": "string", "format": "binary"}}}}
-LARGEST_SNAPSHOT_BYTES = 16 * 2**20
+LARGEST_SNAPSHOT_BYTES = 64 * 2**20
 _RESET_EXAMPLE = {
     "seed": 42,
     "selectedTrackId": "track.cardboard_corridor.v1",
@@ -97,7 +104,7 @@ def create_app(link: RuntimeLink, token: str = "") -> Guard:
     @app.post("/reset", **_route(replies.StepResult, SimulationConfig, _RESET_EXAMPLE))
     async def reset(request: Request) -> Response:
         """Build a new scene, paused. A reset that fails changes nothing."""
-        body = SimulationConfig.read(await read_body(request))
+        body = SimulationConfig.read(await read_reset_body(request))
         own_episode(request).begin(report := await link.call(operations.reset, body.to_core()))
         return await step_reply(report, body.unknown_fields())
 

@@ -1,6 +1,7 @@
 """Reading request bodies, and writing replies and errors, as JSON."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, cast
 
@@ -27,6 +28,8 @@ from uavsim.scenario.runtime.link import MOST_AGENTS_ON_THE_LOOP
 from uavsim.sim.reports import StepReport
 
 LARGEST_BODY_BYTES = 2**20
+LARGEST_RESET_BYTES = 64 * 2**20
+_PACKED_MODEL = re.compile(rb'"model1:[A-Za-z0-9+/=]*+"')
 _STATUS_OF = {
     InputError: 400,
     NoSceneError: 409,
@@ -85,6 +88,17 @@ async def read_body(request: Request, most_bytes: int = LARGEST_BODY_BYTES) -> b
     except ClientDisconnect:
         raise InputError("The request body was cut short.") from None
     return bytes(body)
+
+
+async def read_reset_body(request: Request) -> bytes:
+    """Packed models do not count towards the usual limit, since they are quick to parse."""
+    body = await read_body(request, LARGEST_RESET_BYTES)
+    if (
+        len(body) > LARGEST_BODY_BYTES
+        and len(_PACKED_MODEL.sub(b"", body, 4096)) > LARGEST_BODY_BYTES
+    ):
+        raise HTTPException(413, "The request body is larger than the limit of 1 MiB.")
+    return body
 
 
 def add_error_handlers(app: FastAPI) -> None:

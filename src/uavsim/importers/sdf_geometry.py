@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.importers import shapes
 from uavsim.importers.elements import Element
 from uavsim.importers.model_builder import MESH_SUFFIXES, ModelBuilder
@@ -84,7 +84,7 @@ def _prism(lines: list[Element]) -> Shape:
 
 def _mesh_file(mesh: Element, builder: ModelBuilder) -> Path:
     if (file := builder.resources.find(uri := mesh.value("uri"), mesh.file)) is None:
-        raise (mesh.find("uri") or mesh).error(not_found(uri))
+        raise NotFoundError((mesh.find("uri") or mesh).located(not_found(uri)))
     return file
 
 

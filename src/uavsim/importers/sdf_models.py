@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from uavsim.errors import quoted
+from uavsim.errors import NotFoundError, quoted
 from uavsim.importers.elements import Element
 from uavsim.importers.notes import Notes
 from uavsim.importers.poses import IDENTITY, sdf_pose
@@ -181,7 +181,7 @@ class SdfReader:
             self._notes.leave_out(include, _UNSIMULATED["light"])
             return None
         if (found := self._resources.find(uri, include.file)) is None:
-            raise include.error(not_found(uri))
+            raise NotFoundError(include.located(not_found(uri)))
         if (file := model_file(found, self._resources)) is None:
             raise include.error(f"{found} has no model.config that names a file, and no model.sdf")
         if (key := file.resolve()) in self._open:

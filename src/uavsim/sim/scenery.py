@@ -9,6 +9,7 @@ from uavsim.sim.reports import Scan
 POSE_COLUMNS = ("x_m", "y_m", "z_m", "yaw_rad", "pitch_rad", "roll_rad", "speed_mps")
 # The cars of the traffic have such ids, and wait out of sight until they are needed.
 POOL_PREFIX, DEPOT_NORTH_M = "traffic-", -20_000.0
+IMPORTED = -1  # as a face's on_ticks: it is a triangle of an imported model, seen from both sides
 
 
 class Shape(NamedTuple):

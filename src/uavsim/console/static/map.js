@@ -1,10 +1,10 @@
 // The world from above, north up.
 import { css, fitted } from "/console/static/canvas.js";
-import { isLit, isPresent, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
+import { FLOOR_M, isImported, isLit, isPresent, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
 
 const rgb = (parts, shade = 1) => `rgb(${Array.from(parts, (part) => Math.round(255 * part * shade))})`;
 const top = (face) => Math.max(face[2], face[5], face[8], face[11]);
-const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11;
+const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11, VEHICLE_HEIGHT_M = 0.4;
 
 function outline(x, y, yaw, points) {
   const cos = Math.cos(yaw), sin = Math.sin(yaw);
@@ -23,6 +23,13 @@ function patchesOf({ faces, boxes }) {
   const patches = faces
     .filter((face) => !face[15])
     .map((face) => ({ z: top(face), points: [...rows(face.slice(0, 12), 3)], fill: rgb(face.slice(12, 15)) }));
+  // From above, an imported wall is only a line. Those that a vehicle would meet go on top.
+  for (const face of faces) {
+    if (!isImported(face) || top(face) <= FLOOR_M || Math.min(face[2], face[5], face[8]) > VEHICLE_HEIGHT_M) continue;
+    const [[x0, y0], [x1, y1], [x2, y2]] = rows(face, 3), sides = [x1 - x0, y1 - y0, x2 - x0, y2 - y0];
+    const width_m = Math.abs(sides[0] * sides[3] - sides[1] * sides[2]) / Math.hypot(...sides), dark = rgb(face.slice(12, 15), 0.45);
+    if (width_m < 0.01) patches.push({ z: Number.MAX_VALUE, points: [...rows(face.slice(0, 9), 3)], fill: dark, edge: dark });
+  }
   for (const [x, y, yaw, l, w, , z, ...colour] of boxes) {
     patches.push({ z, points: corners(x, y, yaw, l, w), fill: rgb(colour), edge: rgb(colour, 0.6) });
   }
@@ -164,7 +171,7 @@ export default {
         Object.assign(ground, { width: pen.canvas.width, height: pen.canvas.height });
         const brush = ground.getContext("2d");
         brush.scale(devicePixelRatio, devicePixelRatio);
-        brush.fillStyle = rgb(world.scenery.ground_rgb);
+        Object.assign(brush, { fillStyle: rgb(world.scenery.ground_rgb), lineJoin: "bevel" });
         brush.fillRect(0, 0, ...this.size);
         for (const { points, fill, edge } of this.patches) {
           this.trace(brush, points, true);

@@ -1,7 +1,7 @@
 // The world in three dimensions, with a camera that orbits.
 import { OrbitControls, THREE } from "nicegui-scene";
 import { colourOf, dotsOf, meshOf, ribbonsOf, trackOf } from "/console/static/solids.js";
-import { isLit, isPresent, lidarHits, poseOf, world } from "/console/static/world.js";
+import { isImported, isLit, isPresent, lidarHits, poseOf, world } from "/console/static/world.js";
 
 const GLIDE_MS = 110; // from one state to the next
 
@@ -43,6 +43,9 @@ export class Scene3d {
     Object.assign(this, { scenery, lamps, overlays: {}, scene: new THREE.Scene(), watched: null });
     this.vehicles = scenery.figures.map((figure) => shapes[figure.shape].clone());
     this.ring = new THREE.Mesh(new THREE.RingGeometry(0.92, 1, 48), new THREE.MeshBasicMaterial({ color: colourOf(0x3b82f6) }));
+    // The ring shows faintly through whatever hides the vehicle, such as a shelf.
+    const faint = { color: colourOf(0x3b82f6), depthFunc: THREE.GreaterDepth, depthWrite: false, transparent: true, opacity: 0.5 };
+    if (scenery.faces.some(isImported)) this.ring.add(new THREE.Mesh(this.ring.geometry, new THREE.MeshBasicMaterial(faint)));
     this.scene.add(...meshes, ...lamps.map(([mesh]) => mesh), ...this.vehicles, this.ring);
     this.scene.background = new THREE.Color(...scenery.ground_rgb);
     const [west, south, east, north] = scenery.bounds;

@@ -1,5 +1,6 @@
 // The scenery as three.js meshes. Light is baked into the colours, so drawing is cheap.
 import { THREE } from "nicegui-scene";
+import { isImported } from "/console/static/world.js";
 
 const SUN = new THREE.Vector3(-0.48, -0.36, 0.8);
 const PAINT_M = 0.01; // lower faces lie too close together for a depth buffer
@@ -10,8 +11,10 @@ export function meshOf(faces, options = {}) {
   for (const face of faces) {
     const corners = [0, 3, 6, 9].map((at) => new THREE.Vector3(face[at], face[at + 1], face[at + 2]));
     THREE.Triangle.getNormal(corners[0], corners[1], corners[2], normal);
-    const light = face[15] ? 1 : 0.78 + 0.27 * normal.dot(SUN);
-    for (const corner of [0, 1, 2, 0, 2, 3]) {
+    const facing = 0.27 * normal.dot(SUN);
+    // An imported triangle is seen from both sides, so its back follows its front.
+    for (const [at, corner] of (isImported(face) ? [0, 1, 2, 0, 2, 1] : [0, 1, 2, 0, 2, 3]).entries()) {
+      const light = face[15] ? 1 : 0.78 + (isImported(face) && at > 2 ? -facing : facing);
       places.push(...corners[corner]);
       colours.push(face[12] * light, face[13] * light, face[14] * light);
     }

@@ -1,5 +1,6 @@
 // The world as the views know it. They share one feed, which runs while any of them is shown.
 export const FACE = 18, BOX = 10, POSE = 7;
+export const FLOOR_M = 0.02; // what is imported and lies lower is driven over
 const PERIOD_MS = 100, TRAIL_POINTS = 300;
 
 export const world = { scenery: null, state: null, trails: [], agent: "" };
@@ -14,6 +15,7 @@ export function* rows(array, width) {
 }
 export const poseOf = (index) => world.state.poses.slice(index * POSE, (index + 1) * POSE);
 export const isLit = (face, tick) => (((tick - face[16]) % face[15]) + face[15]) % face[15] < face[17];
+export const isImported = (face) => face[17] < 0;
 export const isPresent = (index) => world.state.present[index];
 
 // Where the watched vehicle's lidar beams end, in the world.
@@ -42,6 +44,8 @@ function boundsOf(scenery) {
   };
   for (const [x, y, yaw, length, width] of scenery.boxes)
     for (const way of [-length, length]) include(x + way * Math.cos(yaw), y + way * Math.sin(yaw), Math.min(length, width));
+  for (const face of scenery.faces)
+    if (isImported(face)) for (const at of [0, 3, 6]) if (face[at + 2] > FLOOR_M) include(face[at], face[at + 1]);
   scenery.figures.forEach((figure, index) => {
     for (const [x, y] of figure.route) include(x, y, figure.size_m[0]);
     if (isPresent(index)) include(...poseOf(index).slice(0, 2), 2 * figure.size_m[0]);

@@ -15,6 +15,7 @@ from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import MOST_STEPS_A_CALL
 from uavsim.nodes.respawn import note_quitting
 from uavsim.nodes.simulator.standard_services import RefusalError, StandardServices
+from uavsim.scenario.runtime.solids import delete_solid
 
 FEATURES = """
     SPAWNING SPAWNING_ENTITIES SPAWNING_RESOURCE_STRING SPAWNABLES DELETING NAMED_POSES
@@ -36,7 +37,7 @@ _EVERY_SCOPE = _Scope.SCOPE_TIME | _Scope.SCOPE_STATE | _Scope.SCOPE_SPAWNED
 def _features(_request: Any, response: Any) -> Any:
     response.features = SimulatorFeatures(
         features=sorted(getattr(SimulatorFeatures, name) for name in FEATURES.split()),
-        spawn_formats=["uavsim"],
+        spawn_formats=["uavsim", "urdf", "sdf"],
         custom_info="uavsim. A step is 0.01 s. See docs/guides/ros/simulation-interfaces.md.",
     )
     return response
@@ -113,6 +114,8 @@ class SimControl:
             elif scope & _Scope.SCOPE_SPAWNED:
                 for agent_id in list(scene.spawned):
                     runtime.delete(scene.find(agent_id))
+                for name in list(scene.solids):
+                    delete_solid(scene, name)
             if scope == _EVERY_SCOPE or was_stopped:
                 runtime.mark_at_start()
             elif scope & _Scope.SCOPE_TIME:

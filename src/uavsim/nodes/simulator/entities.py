@@ -1,30 +1,40 @@
 """`simulation_interfaces`: spawning, deleting, finding, reading and moving entities."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from geometry_msgs.msg import Accel, Twist
 from simulation_interfaces import msg, srv
 from std_msgs.msg import Header
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
+from uavsim.importers.entity_files import StaticModel, read_entity
 from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.simulator.standard_services import Codes, RefusalError, StandardServices, tag_test
-from uavsim.nodes.simulator.worlds import is_xml, parse_resource, resource_in
+from uavsim.nodes.simulator.worlds import (
+    TEXT_NAME,
+    described_file,
+    is_xml,
+    parse_resource,
+    resource_in,
+)
 from uavsim.nodes.views.spatial import pose_message, vector3
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.scenario.format.translate import read_vehicle
 from uavsim.scenario.ros_names import MAP_FRAME
-from uavsim.scenario.runtime import entities, spawning
+from uavsim.scenario.runtime import entities, solids, spawning
 from uavsim.scenario.runtime.entities import Motion, find_entity
 from uavsim.scenario.runtime.name_pattern import matching
-from uavsim.scenario.runtime.scene import Label, Scene, Spawn
+from uavsim.scenario.runtime.scene import Label, Spawn
 from uavsim.sim.config import NO_SETTINGS, Settings
-from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.records import Record
+from uavsim.sim.world.model_text import decode_model
+
+if TYPE_CHECKING:
+    from uavsim.importers.robots.reading import Robot
 
 _Spawned, _Category, _Bounds = msg.SpawnResult, msg.EntityCategory, msg.Bounds
 _SPAWN_CODES: Codes = {
@@ -36,7 +46,8 @@ _SPAWN_CODES: Codes = {
 }
 _POSE_CODES: Codes = {spawning.BadPoseError: srv.SetEntityState.Response.INVALID_POSE}
 _CATEGORIES = {getattr(_Category, name) for name in dir(_Category) if name.startswith("CATEGORY_")}
-_OTHER_FORMATS = (".sdf", ".urdf", ".xacro", ".xml", ".mjcf", ".usd", ".usda", ".yaml")
+_OTHER_FORMATS = (".mjcf", ".usd", ".usda", ".yaml")
+_DESCRIPTIONS = (".sdf", ".urdf", ".xacro", ".xml")
 
 
 def _xyz(message: Any) -> Vector:
@@ -48,8 +59,8 @@ def _pose_of(message: Any) -> Pose:
     return entities.pose_from(_xyz(message.position), Quaternion(*_xyz(turn), turn.w))
 
 
-def _box_of(body: BodyShape) -> msg.Bounds:
-    return _Bounds(type=_Bounds.TYPE_BOX, points=list(map(vector3, entities.corners_m(body))))
+def _box_of(corners_m: tuple[Vector, Vector]) -> msg.Bounds:
+    return _Bounds(type=_Bounds.TYPE_BOX, points=list(map(vector3, corners_m)))
 
 
 def _overlap_test(bounds: msg.Bounds) -> Callable[[Record], bool]:
@@ -66,14 +77,29 @@ def _overlap_test(bounds: msg.Bounds) -> Callable[[Record], bool]:
     return lambda body: entities.meets_sphere(body, points[0], points[1][0])
 
 
-def _vehicle_of(uri: str, text: str) -> tuple[str, Settings]:
+class _Vehicle(NamedTuple):
+    vehicle_id: str
+    settings: Settings = NO_SETTINGS
+    warnings: Sequence[str] = ()
+
+
+def _read(uri: str, text: str) -> "_Vehicle | Robot | StaticModel":
     if not (uri or text.strip()):
         raise RefusalError(_Spawned.NO_RESOURCE, "Give a uri or a resource_string.")
-    if ("/" in uri or uri.lower().endswith(_OTHER_FORMATS)) if uri else is_xml(text):
-        wanted = "a uri from get_spawnables, or a resource_string with vehicleId and params"
+    if uri.lower().endswith(_OTHER_FORMATS):
+        wanted = "a uri from get_spawnables, URDF, SDF, or YAML text with vehicleId and params"
         raise RefusalError(_Spawned.UNSUPPORTED_FORMAT, f"An entity is {wanted}.")
+    if uri and "/" not in uri and not uri.lower().endswith(_DESCRIPTIONS):
+        return _Vehicle(uri)
+    file = described_file(uri) if uri else None
     try:
-        return (uri, NO_SETTINGS) if uri else read_vehicle(parse_resource(text))
+        if file:
+            return read_entity(file)
+        if is_xml(text):
+            return read_entity(TEXT_NAME, text)
+        return _Vehicle(*read_vehicle(parse_resource(text)))
+    except NotFoundError as error:
+        raise RefusalError(_Spawned.MISSING_ASSETS, str(error)) from None
     except InputError as error:
         raise spawning.BadResourceError(str(error)) from None
 
@@ -97,7 +123,7 @@ class SimEntities:
         services.serve(srv.GetNamedPoses, "get_named_poses", self._named_poses)
 
     def _spawn_one(self, request: Any, response: Any) -> None:
-        response.entity_name = self._spawn(request, resource_in(request, "entity_resource"))
+        self._spawn(request, resource_in(request, "entity_resource"), response)
 
     async def _spawn_many(self, request: Any, response: Any) -> None:
         if len(request.spawn_requests) > MOST_AGENTS_WITH_TOPICS:
@@ -105,7 +131,7 @@ class SimEntities:
         for wish in request.spawn_requests:
             response.results.append(one := _Spawned(result=msg.Result(result=msg.Result.RESULT_OK)))
             try:
-                one.entity_name = self._spawn(wish, wish.entity_resource)
+                self._spawn(wish, wish.entity_resource, one)
             except Exception as error:
                 log_unforeseen(self._services.node, error)
                 one.result = self._services.result_of(error, _SPAWN_CODES)
@@ -114,17 +140,24 @@ class SimEntities:
             problem = f"{failed} of {len(response.results)} could not be spawned."
             raise RefusalError(response.ENTITIES_SPAWN_FAILED, problem)
 
-    def _spawn(self, request: Any, resource: Any) -> str:
-        scene, at = self._services.scene(), request.initial_pose
-        vehicle_id, params = _vehicle_of(resource.uri.strip(), resource.resource_string)
-        if scene.pool.start >= MOST_AGENTS_WITH_TOPICS:
-            raise InputError(f"At most {MOST_AGENTS_WITH_TOPICS} agents can have topics.")
+    def _spawn(self, request: Any, resource: Any, response: Any) -> None:
+        scene, at, may_rename = self._services.scene(), request.initial_pose, request.allow_renaming
+        read = _read(resource.uri.strip(), resource.resource_string)
         frame = entities.frame_motion(scene, at.header.frame_id)
         pose = frame.compose(Motion(_pose_of(at.pose))).pose
-        wish = Spawn(request.name, vehicle_id, pose, params, self._own(request.entity_namespace))
-        with self._services.changing():
-            catalog = self._runtime.catalog
-            return spawning.spawn(scene, catalog, wish, may_rename=request.allow_renaming)
+        if isinstance(read, StaticModel):
+            with self._services.changing():
+                name = solids.spawn_solid(
+                    scene, request.name, read.text, pose, may_rename=may_rename
+                )
+        elif scene.pool.start >= MOST_AGENTS_WITH_TOPICS:
+            raise InputError(f"At most {MOST_AGENTS_WITH_TOPICS} agents can have topics.")
+        else:
+            namespace = self._own(request.entity_namespace)
+            wish = Spawn(request.name, read.vehicle_id, pose, read.settings, namespace)
+            with self._services.changing():
+                name = spawning.spawn(scene, self._runtime.catalog, wish, may_rename=may_rename)
+        response.entity_name, response.result.error_message = name, "\n".join(read.warnings)
 
     def _own(self, namespace: str) -> str:
         """What follows the simulator's namespace."""
@@ -136,28 +169,42 @@ class SimEntities:
             )
         return namespace.removeprefix(home)
 
+    def _entity(self, name: str) -> int | None:
+        """A vehicle's index, or None for a static model."""
+        scene = self._services.scene()
+        return None if name in scene.solids else find_entity(scene, name)
+
     def _delete(self, request: Any, _response: Any) -> None:
-        index = find_entity(self._services.scene(), request.entity)
+        index = self._entity(request.entity)
         with self._services.changing():
-            self._runtime.delete(index)
+            if index is None:
+                solids.delete_solid(self._services.scene(), request.entity)
+            else:
+                self._runtime.delete(index)
 
     def _move(self, request: Any, _response: Any) -> None:
-        scene, state = self._services.scene(), request.state
-        index = find_entity(scene, request.entity)
+        scene, state, index = self._services.scene(), request.state, self._entity(request.entity)
         # Version 1 has no flags, and sets everything.
         sets_pose, sets_twist, sets_acceleration = (
             getattr(request, f"set_{part}", True) for part in ("pose", "twist", "acceleration")
         )
         if not (sets_pose or sets_twist or sets_acceleration):
             raise InputError("Nothing is set unless set_pose or set_twist is true.")
-        is_static = self._info_of(scene, index).category == _Category.CATEGORY_STATIC_OBJECT
-        if is_static and (
+        is_static = (
+            self._info_of(request.entity, index).category == _Category.CATEGORY_STATIC_OBJECT
+        )
+        if (is_static or index is None) and (
             (sets_twist and state.twist != Twist())
             or (sets_acceleration and state.acceleration != Accel())
         ):
             raise InputError("A static object takes no twist or acceleration.")
         frame = entities.frame_motion(scene, state.header.frame_id)
         pose = frame.compose(Motion(_pose_of(state.pose))).pose if sets_pose else None
+        if index is None:
+            if pose:
+                with self._services.changing():
+                    solids.move_solid(scene, request.entity, pose)
+            return
         place_m = (pose or entities.motion_of(scene, index).pose)[:3]
         asked = Motion(Pose(), _xyz(state.twist.linear), _xyz(state.twist.angular))
         twist = frame.at(place_m).compose(asked)[1:] if sets_twist else ()
@@ -167,26 +214,31 @@ class SimEntities:
 
     def _spawnables(self, request: Any, response: Any) -> None:
         for one in self._runtime.catalog.vehicles.values():
-            spawnable = msg.Spawnable(description=one.description, spawn_bounds=_box_of(one.body))
+            bounds = _box_of(entities.corners_m(one.body))
+            spawnable = msg.Spawnable(description=one.description, spawn_bounds=bounds)
             resource_in(spawnable, "entity_resource").uri = one.id
             response.spawnables.append(spawnable)
         if request.sources:
             names = ", ".join(map(quoted, request.sources))
             response.result.error_message = f"Unrecognised sources: {names}. Install a plugin."
 
-    def _found(self, filters: Any) -> dict[str, int]:
+    def _found(self, filters: Any) -> dict[str, int | None]:
         scene = self._services.scene()
         has_tags, overlaps = tag_test(filters.tags), _overlap_test(filters.bounds)
         categories = {one.category for one in filters.categories} or _CATEGORIES
-        everyone = entities.entities_of(scene)
+        everyone = {**entities.entities_of(scene), **dict.fromkeys(scene.solids)}
         named = matching(filters.filter, everyone) if filters.filter else everyone
         return {
             name: index
             for name, index in everyone.items()
             if name in named
-            and (info := self._info_of(scene, index)).category in categories
+            and (info := self._info_of(name, index)).category in categories
             and has_tags(info.tags)
-            and overlaps(scene.simulation.state.bodies[index])
+            and overlaps(
+                entities.upright_box(*solids.corners_m(scene.solids[name][1]))
+                if index is None
+                else scene.simulation.state.bodies[index]
+            )
         }
 
     def _names(self, request: Any, response: Any) -> None:
@@ -194,37 +246,44 @@ class SimEntities:
 
     def _states(self, request: Any, response: Any) -> None:
         found = self._found(request.filters)
-        response.entities, response.states = list(found), list(map(self._state_of, found.values()))
+        response.entities = list(found)
+        response.states = [self._state_of(name, index) for name, index in found.items()]
 
     def _state(self, request: Any, response: Any) -> None:
-        response.state = self._state_of(find_entity(self._services.scene(), request.entity))
+        response.state = self._state_of(request.entity, self._entity(request.entity))
 
-    def _state_of(self, index: int) -> msg.EntityState:
+    def _state_of(self, name: str, index: int | None) -> msg.EntityState:
         scene = self._services.scene()
+        header = Header(stamp=stamp_of(self._runtime.clock_ticks), frame_id=MAP_FRAME)
+        if index is None:
+            return msg.EntityState(header=header, pose=pose_message(scene.solids[name][0].pose))
         pose, velocity_mps, spin_radps = entities.motion_of(scene, index)
         linear, angular = map(vector3, entities.acceleration_of(scene, index))
         return msg.EntityState(
-            header=Header(stamp=stamp_of(self._runtime.clock_ticks), frame_id=MAP_FRAME),
+            header=header,
             pose=pose_message(pose),
             twist=Twist(linear=vector3(velocity_mps), angular=vector3(spin_radps)),
             acceleration=Accel(linear=linear, angular=angular),
         )
 
-    def _info_of(self, scene: Scene, index: int) -> Label:
+    def _info_of(self, name: str, index: int | None) -> Label:
+        scene = self._services.scene()
+        if index is None:
+            usual = Label(_Category.CATEGORY_STATIC_OBJECT, "A static model.", ["spawned"])
+            return scene.labels.get(name, usual)
         agent = scene.agents[index]
         is_robot = index not in scene.pool and agent.vehicle.agility.top_speed_mps > 0
         category = _Category.CATEGORY_ROBOT if is_robot else _Category.CATEGORY_DYNAMIC_OBJECT
         usual = Label(category, agent.vehicle.description, entities.tags_of(scene, index))
-        return scene.labels.get(agent.agent_id, usual)
+        return scene.labels.get(name, usual)
 
     def _info(self, request: Any, response: Any) -> None:
-        scene = self._services.scene()
-        label, info = self._info_of(scene, find_entity(scene, request.entity)), response.info
+        label, info = self._info_of(request.entity, self._entity(request.entity)), response.info
         info.category.category, info.description, info.tags = label
 
     def _set_info(self, request: Any, _response: Any) -> None:
         scene, info = self._services.scene(), request.info
-        find_entity(scene, request.entity)
+        self._entity(request.entity)
         if info.category.category not in _CATEGORIES:
             raise InputError(f"category: should be one of {sorted(_CATEGORIES)}")
         if len(" ".join([info.description, *info.tags])) > LONGEST_INFO:
@@ -236,7 +295,11 @@ class SimEntities:
 
     def _bounds(self, request: Any, response: Any) -> None:
         scene = self._services.scene()
-        response.bounds = _box_of(scene.agents[find_entity(scene, request.entity)].built.body)
+        if (index := self._entity(request.entity)) is None:
+            corners_m = solids.corners_m(decode_model(scene.solids[request.entity][0].model))
+        else:
+            corners_m = entities.corners_m(scene.agents[index].built.body)
+        response.bounds = _box_of(corners_m)
 
     def _named_poses(self, request: Any, response: Any) -> None:
         has_tags = tag_test(request.tags)

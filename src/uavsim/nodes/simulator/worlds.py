@@ -1,4 +1,4 @@
-"""`simulation_interfaces`: worlds, which are scenario files."""
+"""`simulation_interfaces`: worlds, which are scenario files or Gazebo worlds."""
 
 from pathlib import Path
 from typing import Any
@@ -9,14 +9,22 @@ from simulation_interfaces.msg import Resource, WorldResource
 
 from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.files.document import Node, parse_document, read_document
+from uavsim.importers.resources import Resources, not_found
+from uavsim.importers.sdf_models import model_file
+from uavsim.importers.sdf_worlds import read_world, world_of
+from uavsim.importers.xml_files import parse_plain_xml
 from uavsim.nodes.limits import MOST_WORLD_SOURCES, MOST_WORLDS
 from uavsim.nodes.simulator.standard_services import RefusalError, StandardServices, tag_test
 from uavsim.paths import user_folder
+from uavsim.scenario.format.imported_files import world_settings
 from uavsim.scenario.format.includes import find_scenario, shipped_scenarios
-from uavsim.scenario.format.loader import scenario_of
+from uavsim.scenario.format.loader import Scenario, scenario_of
+from uavsim.sim.config import SceneConfig
+from uavsim.sim.tracks.custom import CUSTOM
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_TEXT = Path("resource_string")  # what errors call it
+_GAZEBO_SUFFIXES = (".sdf", ".world", ".xacro")
+TEXT_NAME = Path("resource_string")  # what errors call it
 _Load = srv.LoadWorld.Response
 
 
@@ -26,7 +34,7 @@ def resource_in(message: Any, field: str) -> Any:
 
 
 def parse_resource(text: str) -> Node:
-    return parse_document(text.encode(), _TEXT)
+    return parse_document(text.encode(), TEXT_NAME)
 
 
 def is_xml(text: str) -> bool:
@@ -41,15 +49,37 @@ def _local_path(uri: str) -> str | None:
     return unquote(parts.path) if is_local else None
 
 
+def described_file(uri: str) -> Path:
+    """The URDF or SDF file that a path, or a file, package or model URI, stands for."""
+    resources = Resources(TEXT_NAME)
+    if (found := resources.find(_local_path(uri) or uri, TEXT_NAME)) and (
+        file := model_file(found, resources)
+    ):
+        return file
+    raise NotFoundError(not_found(uri))
+
+
+def _gazebo_scenario(file: Path | None, text: str) -> Scenario:
+    """As in Gazebo, the world is empty until robots are spawned."""
+    if file:
+        world = read_world(file)
+    else:
+        world = world_of(parse_plain_xml(text, TEXT_NAME), Resources(TEXT_NAME))
+    flags = {"agents.allow_empty": "true"}
+    config = SceneConfig(track_id=CUSTOM.id, track_params=world_settings(world), flags=flags)
+    return Scenario(file or TEXT_NAME, config, warnings=world.notes.warnings)
+
+
 def _files_in(folder: Path) -> list[Path]:
-    files = (file for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
+    suffixes = (*_SUFFIXES, ".sdf", ".world")
+    files = (file for file in folder.iterdir() if file.suffix.lower() in suffixes)
     return sorted(file.absolute() for file in files if file.name[0] != ".")
 
 
 def _resource_of(file: Path) -> WorldResource:
     """A broken file is listed too, so that loading it can say what is wrong."""
     try:
-        fields = read_document(file).value
+        fields = None if file.suffix.lower() in _GAZEBO_SUFFIXES else read_document(file).value
     except InputError:
         fields = None
     about = fields.get("description") if isinstance(fields, dict) else None
@@ -98,7 +128,7 @@ class SimWorlds:
     def _current(self, _request: Any, response: Any) -> None:
         if (scene := self._runtime.scene) is None:
             raise RefusalError(response.NO_WORLD_LOADED, "No world is loaded.")
-        if (file := self._runtime.file) in (None, _TEXT):
+        if (file := self._runtime.file) in (None, TEXT_NAME):
             resource = Resource(resource_string=self._text if file else "")
             response.world = WorldResource(name=scene.blueprint.track.id, world_resource=resource)
         elif file:
@@ -110,10 +140,11 @@ class SimWorlds:
         if not (uri or text.strip()):
             raise RefusalError(_Load.NO_RESOURCE, "Give a uri or a resource_string.")
         file = self._find(uri) if uri else None
-        if not file and is_xml(text):
-            raise RefusalError(_Load.UNSUPPORTED_FORMAT, "A world is a uavsim scenario, in YAML.")
         try:
-            scenario = scenario_of(read_document(file) if file else parse_resource(text))
+            if file.suffix.lower() in _GAZEBO_SUFFIXES if file else is_xml(text):
+                scenario = _gazebo_scenario(file, text)
+            else:
+                scenario = scenario_of(read_document(file) if file else parse_resource(text))
             if request.fail_on_unsupported_element:
                 scenario.check(self._runtime)
                 if scenario.warnings:
@@ -132,9 +163,11 @@ class SimWorlds:
         self._current(None, response)
 
     def _find(self, uri: str) -> Path:
+        if uri.lower().endswith(_GAZEBO_SUFFIXES):
+            return described_file(uri)
         name = _local_path(uri)
         if name is None or Path(name).suffix.lower() not in ("", *_SUFFIXES):
-            wanted = "a shipped scenario's name, or the path or file URI of a scenario in YAML"
+            wanted = "a shipped scenario's name, or the path or URI of a YAML or SDF file"
             raise RefusalError(_Load.UNSUPPORTED_FORMAT, f"The uri should be {wanted}.")
         try:
             return find_scenario(name)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 WORLD, VEHICLE = "World", "Vehicle"
 FORM = Path("the form")  # stands for the file in errors about a changed value
+_PACKED = "model."  # these hold what a file was read to
 _LONGEST_VALUE = 60  # routes and maps are edited as text
 
 
@@ -63,7 +64,7 @@ def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
             usual = str(default) if isinstance(default, str | int | float) else ""
             value = given.get(key, usual.lower() if isinstance(default, bool) else usual)
             choices = ("true", "false") if isinstance(default, bool) else schema.get("enum", ())
-            if len(value) <= _LONGEST_VALUE:
+            if len(value) <= _LONGEST_VALUE and not key.startswith(_PACKED):
                 listed = tuple(map(str, choices))
                 about = schema.get("description", "").replace("`", "")
                 yield Parameter(group, key, value, about, listed if value in listed else ())

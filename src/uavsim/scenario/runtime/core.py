@@ -19,6 +19,7 @@ from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE, ScenePlan
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.scheduler import Run
 from uavsim.scenario.runtime.snapshots import load_scene, save_scene
+from uavsim.scenario.runtime.solids import repeat_solids
 from uavsim.scenario.runtime.trace_player import TracePlayer
 from uavsim.scenario.runtime.trace_recorder import TraceRecorders
 from uavsim.scenario.runtime.velocity_streams import VelocityStreams
@@ -107,6 +108,7 @@ class Runtime:
             try:
                 spawning.repeat_changes(scene, self.catalog, old.deleted, old.spawned.values())
                 spawning.check_spawned_starts(scene)
+                repeat_solids(scene, (solid for solid, _ in old.solids.values()), at_start=True)
             except Exception:
                 scene.close()
                 raise

@@ -12,12 +12,13 @@ from uavsim.params import did_you_mean
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.runtime.spawning import BadPoseError
 from uavsim.sim.descriptors import BodyShape
-from uavsim.sim.records import TICK_S, Array, Record
+from uavsim.sim.records import TICK_S, Array, Record, record
 from uavsim.sim.reports import pose_of
 
 WORLD_FRAMES = ("", "world", "map")
 _BODY_FRAMES = ("base_link", "base_footprint")
 _NORM_TOLERANCE = 0.01  # passes a quaternion that was typed to two decimals
+_BOX = record("x_m y_m z_m cos_yaw sin_yaw half_length_m half_width_m height_m")
 _STILL = (0.0, 0.0, 0.0)
 
 
@@ -89,8 +90,11 @@ def find_entity(scene: Scene, name: str) -> int:
 
 
 def motion_of(scene: Scene, index: int) -> Motion:
+    """Of the vehicle's origin, which for a described robot is its root link."""
     pose, motion = pose_of(scene.simulation.state.bodies[index]), scene.simulation.motions[index]
-    return Motion(pose, _vector(motion[:3]), pose.to_parent(_vector(motion[3:])))
+    middle = Motion(pose, _vector(motion[:3]), pose.to_parent(_vector(motion[3:])))
+    body = scene.agents[index].built.body
+    return middle.at(body.origin_at(pose)[:3]) if any(body.origin_m) else middle
 
 
 def acceleration_of(scene: Scene, index: int) -> tuple[Vector, Vector]:
@@ -106,6 +110,8 @@ def frame_motion(scene: Scene, frame: str) -> Motion:
     """The world, an entity by its name, or an entity's own frame in TF."""
     if frame in WORLD_FRAMES:
         return Motion()
+    if frame in scene.solids:
+        return Motion(scene.solids[frame][0].pose)
     frames = entities_of(scene)
     for agent_id, name in scene.ros_names.items():
         frames |= {f"{name}/{link}": frames[agent_id] for link in _BODY_FRAMES}
@@ -134,7 +140,17 @@ def has_tags(own: Collection[str], wanted: Collection[str], needs_all: bool) -> 
 def corners_m(body: BodyShape) -> tuple[Vector, Vector]:
     """The upper and the lower corner of a vehicle's box, in its own frame."""
     ahead_m, left_m = body.length_m / 2, body.width_m / 2
-    return (ahead_m, left_m, body.height_m), (-ahead_m, -left_m, 0.0)
+    corners_m = np.array([(ahead_m, left_m, body.height_m), (-ahead_m, -left_m, 0.0)])
+    upper_m, lower_m = map(_vector, corners_m - body.origin_m)
+    return upper_m, lower_m
+
+
+def upright_box(upper_m: Vector, lower_m: Vector) -> Record:
+    """A box along the world's axes, as `meets_sphere` and `meets_box` take a body."""
+    (x_m, y_m, _), size_m = np.add(upper_m, lower_m) / 2, np.subtract(upper_m, lower_m)
+    row = (x_m, y_m, lower_m[2], 1.0, 0.0, size_m[0] / 2, size_m[1] / 2, size_m[2])
+    box: Record = np.array([row], _BOX)[0]
+    return box
 
 
 def meets_sphere(body: Record, centre_m: Vector, radius_m: float) -> bool:
@@ -169,6 +185,7 @@ def places_of(scene: Scene) -> Iterator[Place]:
     yield Place("spawn", "Where the track starts a vehicle.", ("spawn",), usual)
     for agent, start, route in simulation.vehicles[: scene.pool.start]:
         name, kind = agent.agent_id, agent.vehicle.id
+        start = agent.built.body.origin_at(start)
         yield Place(f"{name}/start", f"Where {name} started.", ("spawn", kind), start)
         if route.waypoints_m and not route.loops:
             before_m, (x_m, y_m, z_m) = (start[:3], *route.waypoints_m)[-2:]

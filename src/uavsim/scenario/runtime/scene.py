@@ -21,6 +21,7 @@ from uavsim.sim.reports import StepReport, list_keys
 from uavsim.sim.settings import INERT_KEYS
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import VehicleSpec, WorldSpec
+from uavsim.sim.world.models import Model
 
 _MOST_THREADS = 4
 _VEHICLE_TICKS_A_TURN = 2000  # between two chances to hear a stop
@@ -36,6 +37,15 @@ class Spawn(NamedTuple):
     params: Settings = NO_SETTINGS
     ros_name: str = ""  # in topics and frames; by default it follows from the id
     instance_id: int = 0  # given when it joins, and kept by snapshots and restarts
+
+
+class Solid(NamedTuple):
+    """A static model that was spawned."""
+
+    name: str
+    model: str  # packed, in its own frame
+    start: Pose
+    pose: Pose
 
 
 class Label(NamedTuple):
@@ -70,9 +80,10 @@ class Scene(SceneContext):
         own_ids = [self.agents[index].agent_id for index in self.own]
         self.ros_names = dict(zip(own_ids, ros_names(own_ids), strict=True))
         self.spawned: dict[str, Spawn] = {}
+        self.solids: dict[str, tuple[Solid, Model]] = {}  # with the model as it stands
         self.deleted: list[str] = []  # of the scenario's own agents
         self.labels: dict[str, Label] = {}  # those that a client has set
-        self.revision = 0  # rises when a vehicle is spawned or deleted
+        self.revision = 0  # rises when something is spawned or deleted, or a solid is moved
         self.hooks: Sequence[MoveHook] = ()
         self.watchers: list[Callable[[], None]] = []  # called after every tick
         self.participants = Scheduler(self)

@@ -11,9 +11,10 @@ from uavsim.scenario.runtime.arbiter import ACCESSORIES, IDLE_STEP, STEP, Rank
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.observer import Observer
 from uavsim.scenario.runtime.participant import Participant
-from uavsim.scenario.runtime.scene import Label, Scene, Spawn
+from uavsim.scenario.runtime.scene import Label, Scene, Solid, Spawn
 from uavsim.scenario.runtime.schedule import NO_AGENT, Row
 from uavsim.scenario.runtime.scheduler import Scheduler
+from uavsim.scenario.runtime.solids import repeat_solids
 from uavsim.scenario.runtime.spawning import repeat_changes
 from uavsim.scenario.runtime.subsystem import config_from_json, config_to_json
 from uavsim.sim.catalog import Catalog
@@ -41,6 +42,7 @@ class _Recipe(BaseModel):
     overrides: dict[str, str]
     deleted: list[str] = []
     spawned: list[Spawn] = []
+    solids: list[Solid] = []
     labels: dict[str, Label] = {}
 
 
@@ -121,6 +123,8 @@ def save_scene(scene: Scene) -> bytes:
         "told": save_arrays(told_arrays(scene.observer)),
         "drivers": save_participants(scene, scene.participants),
     }
+    if scene.solids:
+        content["solids"] = named(tuple(solid for solid, _ in scene.solids.values()))
     return pack(_KIND, content)
 
 
@@ -134,6 +138,7 @@ def load_scene(
         try:
             repeat_changes(scene, catalog, recipe.deleted, recipe.spawned)
             load_simulation(scene.simulation, saved["simulation"])
+            repeat_solids(scene, recipe.solids)
             scene.simulation.feel_acceleration()
             load_arrays(told_arrays(scene.observer), saved["told"])
             load_participants(scene, scene.participants, saved["drivers"])

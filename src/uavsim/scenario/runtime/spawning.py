@@ -58,6 +58,7 @@ def spawn(scene: Scene, catalog: Catalog, wish: Spawn, *, may_rename: bool = Fal
     vehicle = catalog.vehicles[wish.vehicle_id]
     wish = _named(scene, wish, may_rename)._replace(pose=_standing(wish.pose, vehicle))
     agent = _agent(scene, catalog, wish)
+    wish = wish._replace(pose=agent.built.body.middle_at(wish.pose))
     _check_room(scene, wish.pose, agent, None)
     _add(scene, agent, wish)
     return wish.agent_id
@@ -111,7 +112,7 @@ def teleport(
     if pose is None:
         pose = before
     else:
-        pose = _standing(pose, vehicle)
+        pose = scene.agents[index].built.body.middle_at(_standing(pose, vehicle))
         _check_room(scene, pose, scene.agents[index], index)
     if velocity_mps is None:
         east, north, up, *own_spin = simulation.motions[index].tolist()
@@ -176,26 +177,33 @@ def _agent(scene: Scene, catalog: Catalog, wish: Spawn) -> Agent:
     return dataclasses.replace(blueprint.agents[0], driver=DriverParams.parse({}))
 
 
-def _named(scene: Scene, wish: Spawn, may_rename: bool) -> Spawn:
-    name, taken = wish.agent_id, set(scene.ros_names.values())
+def free_name(scene: Scene, name: str, usual: str, may_rename: bool, ros_name: str = "") -> str:
+    """The name that a new entity gets. `ros_name` is its namespace, if it has asked for one."""
+    taken = set(scene.ros_names.values())
     if len(name) > LONGEST_ID or not name.isprintable() or name != name.strip():
         rule = f"at most {LONGEST_ID} printable characters, with no space at either end"
         raise BadNameError(f"The name {quoted(name)} should be {rule}.")
     if not (name or may_rename):
         raise BadNameError("Give a name, or allow renaming.")
-    if own := wish.ros_name:
-        if ros_names([own]) != [own] or len(own) > LONGEST_ID:
+    if ros_name:
+        if ros_names([ros_name]) != [ros_name] or len(ros_name) > LONGEST_ID:
             rule = "a letter, then letters, digits and single underscores"
-            raise BadNamespaceError(f"The namespace {quoted(own)} should be {rule}.")
-        if own in taken:
-            raise BadNamespaceError(f"Another entity has the namespace {own!r}.")
-    stem = name or [*wish.vehicle_id.split(".")[1:], wish.vehicle_id][0]
+            raise BadNamespaceError(f"The namespace {quoted(ros_name)} should be {rule}.")
+        if ros_name in taken:
+            raise BadNamespaceError(f"Another entity has the namespace {ros_name!r}.")
+    stem = name or usual
     numbered = (f"{stem[: LONGEST_ID - 5]}_{number}" for number in itertools.count(2))
     for candidate in itertools.chain([stem], numbered if may_rename else ()):
-        ros_name = own or ros_names([candidate])[0]
-        if candidate not in scene.index_of and not taken & {candidate, ros_name}:
-            return wish._replace(agent_id=candidate, ros_name=ros_name)
+        is_known = candidate in scene.index_of or candidate in scene.solids
+        if not (is_known or taken & {candidate, ros_name or ros_names([candidate])[0]}):
+            return candidate
     raise NameTakenError(f"The name {name!r} is taken, or its namespace is.")
+
+
+def _named(scene: Scene, wish: Spawn, may_rename: bool) -> Spawn:
+    usual = [*wish.vehicle_id.split(".")[1:], wish.vehicle_id][0]
+    name = free_name(scene, wish.agent_id, usual, may_rename, wish.ros_name)
+    return wish._replace(agent_id=name, ros_name=wish.ros_name or ros_names([name])[0])
 
 
 def _standing(pose: Pose, vehicle: VehicleDescriptor) -> Pose:

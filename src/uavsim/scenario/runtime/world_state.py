@@ -3,10 +3,12 @@
 import numpy as np
 
 from uavsim.scenario.runtime.scene import Scene
-from uavsim.sim.records import Array
+from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.project import STAND_IN_FACES
-from uavsim.sim.scenery import POSE_COLUMNS, Figure, Scenery, Shape, WorldState
+from uavsim.sim.scenery import IMPORTED, POSE_COLUMNS, Figure, Scenery, Shape, WorldState
 from uavsim.sim.sensors.suite import lidar_mount
+from uavsim.sim.world.cutaway import cutaway_faces
+from uavsim.sim.world.layout import joined
 
 _LIDAR_KEYS = ("lidar.ahead_m", "lidar.left_m", "lidar.turn_rad")
 
@@ -39,6 +41,8 @@ def scenery_of(scene: Scene) -> Scenery:
                 route.loops,
             )
         )
+    imported = cutaway_faces(layout, any(agent.vehicle.body.flies for agent in scene.agents))
+    imported["on_ticks"] = IMPORTED
     boxes = layout.boxes
     rest = ("half_length_m", "half_width_m", "bottom_m", "top_m", "red", "green", "blue")
     yaws_rad = np.arctan2(boxes["sin_yaw"], boxes["cos_yaw"])
@@ -48,7 +52,7 @@ def scenery_of(scene: Scene) -> Scenery:
         scene.primary,
         layout.look.horizon_rgb,
         layout.look.ground.rgb,
-        _shape(layout.faces),
+        _shape(joined(FACE, [layout.faces, imported])),
         _rows(boxes["x_m"], boxes["y_m"], yaws_rad, *(boxes[name] for name in rest)),
         tuple(shapes),
         tuple(figures),

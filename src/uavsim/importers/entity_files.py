@@ -1,0 +1,52 @@
+"""What a client asks to spawn: a robot, or a model without a drive, which becomes a solid."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from uavsim.errors import InputError
+from uavsim.importers.model_builder import ModelBuilder
+from uavsim.importers.notes import Notes
+from uavsim.importers.resources import Resources
+from uavsim.importers.sdf_geometry import add_part, drawn_parts
+from uavsim.importers.sdf_models import SdfReader
+from uavsim.importers.sdf_worlds import has_drive
+from uavsim.importers.xml_files import parse_plain_xml, read_xml
+from uavsim.sim.world.model_text import encode_model
+from uavsim.sim.world.models import Model
+
+if TYPE_CHECKING:
+    from uavsim.importers.robots.reading import Robot
+
+
+class StaticModel(NamedTuple):
+    text: str  # the packed model
+    warnings: list[str]
+
+
+def read_entity(file: Path, text: str | None = None) -> "Robot | StaticModel":
+    """From URDF or SDF in `file`, or in `text`, which `file` then only names."""
+    resources, notes = Resources(file), Notes()
+    root = read_xml(file, resources) if text is None else parse_plain_xml(text, file)
+    if root.tag != "robot":
+        if (element := root.find("model")) is None:
+            raise root.error("should be a URDF <robot>, or an <sdf> that holds a <model>")
+        model = SdfReader(resources, notes).model(element)
+        is_controlled = any("ros2_control" in one.value("@filename") for one in model.plugins)
+        if not (is_controlled or has_drive(model.plugins)):
+            builder = ModelBuilder(resources, notes)
+            for link in model.links:
+                for part in drawn_parts(link, builder):
+                    add_part(builder, model.name, part, link.to_model)
+            return _static(builder.build(), file, notes.warnings)
+    from uavsim.importers.robots.reading import NoDriveError, read_robot, read_robot_text
+
+    try:
+        return read_robot([file]) if text is None else read_robot_text(text)
+    except NoDriveError as error:
+        return _static(error.model, file, [f"{error} It stands still."])
+
+
+def _static(model: Model, file: Path, warnings: list[str]) -> StaticModel:
+    if not model.placements:
+        raise InputError(f"{file}: has no visual and no collision shape")
+    return StaticModel(encode_model(model), warnings)
