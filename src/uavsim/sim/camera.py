@@ -1,7 +1,8 @@
 """A vehicle's camera: its settings, where it sits, and how its pictures are packed."""
 
 import math
-from typing import Annotated, Literal, NamedTuple, get_args
+from collections.abc import Mapping
+from typing import Annotated, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 import simplejpeg
@@ -64,6 +65,11 @@ class CameraParams(DeviceParams):
         description="Frames carry the camera's true intrinsics and pose. "
         "By default, on with depth, segmentation or instances.",
     )
+
+    def over(self, defaults: Mapping[str, str]) -> Self:
+        """A profile's size beats a vehicle's own."""
+        sizes = ("camera.width", "camera.height") if self.profile else ()
+        return super().over({key: text for key, text in defaults.items() if key not in sizes})
 
 
 class Camera(NamedTuple):

@@ -70,9 +70,9 @@ class RobotJoints:
     def _place(self, link: Link) -> tuple[float, float, list[float]]:
         """Ahead and left of the point that the robot turns about, and the joint's axis."""
         matrix, params = self._described.in_body[link.name], self._params
-        ahead_m, left_m = matrix[:2, 3].tolist()
-        axis = (matrix[:3, :3] @ link.axis).tolist()
-        return ahead_m - params.axle_ahead_m, left_m - params.axle_left_m, axis
+        axis = matrix[:3, :3] @ link.axis
+        ahead_m, left_m, _ = (matrix[:3, 3] + link.wheel_offset_m * axis).tolist()
+        return ahead_m - params.axle_ahead_m, left_m - params.axle_left_m, axis.tolist()
 
     def states(self) -> dict[str, tuple[float, float]]:
         """The position and the velocity of each joint that is not fixed."""

@@ -66,6 +66,7 @@ class Link(_Part):
     axis: Triple = (1.0, 0.0, 0.0)  # in its own frame
     limits: Annotated[tuple[float, float], AfterValidator(_moderate)] = (0.0, 0.0)
     wheel_radius_m: float | None = Field(None, ge=1e-3, le=LARGEST)  # if it rolls on the ground
+    wheel_offset_m: float = Field(0.0, ge=-LARGEST, le=LARGEST)  # to its middle, along the axis
     steers: bool = False
     visuals: tuple[Visual, ...] = Field((), max_length=MOST_SHAPES)
 

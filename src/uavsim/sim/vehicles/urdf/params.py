@@ -9,6 +9,7 @@ from uavsim.params import Params, any_case, bounded
 from uavsim.sim.camera import CameraParams
 from uavsim.sim.sensor_params import SENSOR_GROUPS
 from uavsim.sim.vehicles.urdf.description import Description, Sensor, SensorKind, parse_description
+from uavsim.sim.world.model_text import ModelText
 
 DESCRIPTION_KEY, LOOKS_KEY = "robot.description", "robot.looks"
 NO_SENSOR = "none"
@@ -35,7 +36,7 @@ class RobotParams(Params):
         description="Links, joints, sensors and the defaults of these parameters. "
         "`vehicle.urdf` sets it.",
     )
-    looks_text: str = Field(
+    looks_text: ModelText = Field(
         "", alias=LOOKS_KEY, description="What cameras see of it. `vehicle.urdf` sets it."
     )
     length_m: float = bounded(0.5, "body.length_m", 0.02, 30, "Of the outline that collides.")
@@ -53,7 +54,11 @@ class RobotParams(Params):
     axle_left_m: float = bounded(0.0, "drive.axle_left_m", -30, 30, "Likewise.")
     track_m: float = bounded(0.35, "drive.track_m", 0, 30, "Between its left and right wheels.")
     wheelbase_m: float = bounded(
-        0.3, "drive.wheelbase_m", -30, 30, "Ackermann: how far ahead the steered wheels are."
+        0.3,
+        "drive.wheelbase_m",
+        -30,
+        30,
+        "From rear to front wheels. Negative if the rear ones steer.",
     )
     top_speed_mps: float = bounded(2.0, "drive.max_speed_mps", 1e-3, 100, "At full throttle.")
     top_reverse_mps: float | None = bounded(

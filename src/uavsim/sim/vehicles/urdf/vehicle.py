@@ -7,6 +7,7 @@ from typing import Any
 
 from uavsim.geometry.pose import Pose
 from uavsim.params import Params
+from uavsim.sim.camera import CameraParams
 from uavsim.sim.descriptors import (
     Agility,
     BodyShape,
@@ -23,8 +24,10 @@ from uavsim.sim.vehicles.resizing import resized
 from uavsim.sim.vehicles.urdf.description import Description, Sensor
 from uavsim.sim.vehicles.urdf.motion import LIMITS, MOTION, advance_robots
 from uavsim.sim.vehicles.urdf.params import RobotParams
+from uavsim.sim.world.model_text import decode_model
+from uavsim.sim.world.surfaces import Colour, Mesh
 
-_USUAL_FOV_DEG = 60.0
+_USUAL_FOV_DEG, _FOV_KEY = 60.0, "camera.fov_deg"
 _CAMERA_KEYS = ("ahead_m", "left_m", "up_m", "turn_deg", "pitch_down_deg")
 
 
@@ -40,9 +43,14 @@ def _camera_mount(params: RobotParams, on_nose: CameraMount) -> CameraMount | No
     if (described := params.description) and (sensor := params.sensor("camera")):
         ahead_m, left_m, up_m, *angles_rad = sensor_pose(described, sensor)
         turn_deg, pitch_deg, roll_deg = map(math.degrees, angles_rad)
-        own = CameraMount(ahead_m, up_m, pitch_deg, _USUAL_FOV_DEG, left_m, turn_deg, roll_deg)
+        fov_deg = CameraParams.parse(sensor.settings).vertical_fov_deg or _USUAL_FOV_DEG
+        own = CameraMount(ahead_m, up_m, pitch_deg, fov_deg, left_m, turn_deg, roll_deg)
         return own._replace(**given)
     return on_nose._replace(**given) if given or not described else None
+
+
+def _draw_looks(text: str, mesh: Mesh, _rgb: Colour) -> None:
+    decode_model(text).add_to(mesh)
 
 
 @functools.lru_cache(maxsize=64)
@@ -57,11 +65,17 @@ def _built(vehicle: VehicleDescriptor, params: RobotParams) -> VehicleDescriptor
         "camera": _camera_mount(params, plain.camera),
         "usual_actions": "twist" if params.drive == "omni" else "",
     }
+    if params.looks_text:
+        fields["shape"] = functools.partial(_draw_looks, params.looks_text)
     if described := params.description:
         fields["body"] = fields["body"]._replace(origin_m=described.origin_m)
         lidar, _, imu = sensors = [params.sensor(k) for k in ("lidar", "camera", "imu")]
         fields["sensor_defaults"] = {
-            key: text for sensor in sensors if sensor for key, text in sensor.settings.items()
+            key: text
+            for sensor in sensors
+            if sensor
+            for key, text in sensor.settings.items()
+            if key != _FOV_KEY  # the mount has it, so a chase view keeps its own
         }
         if lidar:
             pose = sensor_pose(described, lidar)
@@ -105,6 +119,7 @@ class WheeledRobot(VehicleModel):
             own.top_speed_mps if given_mps is None else given_mps
             for given_mps in (own.top_reverse_mps, own.top_sideways_mps)
         )
+        lever_m = (own.track_m + abs(own.wheelbase_m) * (own.drive == "omni")) / 2
         self.params[slot] = (
             gain * own.top_speed_mps,
             gain * reverse_mps,
@@ -118,7 +133,7 @@ class WheeledRobot(VehicleModel):
             math.radians(own.steer_rate_degps),
             own.axle_ahead_m,
             own.axle_left_m,
-            own.track_m / 2,
+            lever_m,
             own.wheelbase_m if own.drive == "ackermann" else 0.0,
         )
 
