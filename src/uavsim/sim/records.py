@@ -50,15 +50,16 @@ WORLD = record(
     integers="tick layout first_body body_count peers_collide peers_visible bucket_stride",
 )
 
-# What a layout holds besides its rows of boxes, faces, grid cells and centre lines.
+# What a layout holds besides its rows of boxes, faces, grid cells, centre lines and models.
 LAYOUT = record(
     floats="grid_x_m grid_y_m cell_m",
-    integers="box_count face_count line_count columns rows",
+    integers="box_count face_count line_count model_count columns rows",
 )
 
-# An upright box as collisions and rays see it. `body` is the vehicle's index, or -1.
+# An upright box as collisions and rays see it. `body` is the vehicle's index, or -1. `corner_m` is
+# the radius of its corners, seen from above.
 _PRISM = "x_m y_m cos_yaw sin_yaw half_length_m half_width_m bottom_m top_m"
-OBSTACLE = record(floats=_PRISM, integers="body")
+OBSTACLE = record(floats=_PRISM + " corner_m", integers="body")
 
 # A solid part of a track. Its texture repeats every `tile_width_m` and `tile_height_m`.
 BOX = record(

@@ -3,7 +3,8 @@
 import functools
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from uavsim.sim.kernels.threads import share
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.physics.laps import LAP
 from uavsim.sim.physics.motion import delay_commands, move_worlds, settle_world
+from uavsim.sim.physics.triangle_tree import tree_of
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
 from uavsim.sim.reports import VehicleState, pose_of
 from uavsim.sim.sensors.cameras import Cameras
@@ -24,6 +26,7 @@ from uavsim.sim.sensors.telemetry import sensed_telemetry
 from uavsim.sim.sensors.traffic_lights import traffic_light_telemetry
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 from uavsim.sim.state import State
+from uavsim.sim.world.models import Model, PlacedModel, side_by_side
 
 MOST_LATENCY_TICKS = 8
 _WORLDS_A_THREAD = 512
@@ -101,6 +104,28 @@ class Simulation:
         self.state.load_layout(index, spec.layout)
         self._start(index)
 
+    def add_model(self, model: Model) -> None:
+        """Stand a static model in every world until its next reset. A refusal changes nothing."""
+        self._change_models(lambda models: (*models, PlacedModel(model)))
+
+    def remove_model(self, model: Model) -> None:
+        self._change_models(lambda models: (one for one in models if one.model is not model))
+
+    def _change_models(
+        self, change: Callable[[tuple[PlacedModel, ...]], Iterable[PlacedModel]]
+    ) -> None:
+        layouts = {
+            layout: replace(layout, models=side_by_side(change(layout.models)))
+            for layout in dict.fromkeys(spec.layout for spec in self.specs)
+        }
+        for model in {one.model for layout in layouts.values() for one in layout.models}:
+            tree_of(model)  # this is what refuses a bad one
+        self.specs[:] = [spec._replace(layout=layouts[spec.layout]) for spec in self.specs]
+        for index, spec in dict(
+            zip(self.state.worlds["layout"].tolist(), self.specs, strict=True)
+        ).items():
+            self.state.load_layout(index, spec.layout)
+
     def _fit_queue(self, has_latency: bool) -> None:
         """Commands are queued only while some world delays them."""
         self._has_latency = has_latency
@@ -166,7 +191,7 @@ class Simulation:
         agent, start, route = spec
         shape, varied, setup = agent.built.body, world.flags.randomisation, _setup(agent, world)
         stream = setup.stream("body")
-        radius_m = math.hypot(shape.length_m, shape.width_m) / 2
+        radius_m = (max if shape.is_round else math.hypot)(shape.length_m, shape.width_m) / 2
         fields = _BLANK_BODY | {
             **start._asdict(),
             "cos_yaw": math.cos(start.yaw_rad),
@@ -273,7 +298,8 @@ class Simulation:
         def move(thread: int, jobs: Array) -> None:
             move_worlds(
                 chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
-                state.layouts, state.boxes, state.grids, state.near(thread), jobs,
+                state.layouts, state.boxes, state.grids, *state.models.arrays, state.near(thread),
+                jobs,
             )  # fmt: skip
 
         commands, sensing = self._applied, self.sensors.works_each_tick

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from uavsim.sim.model_tables import ModelTables
 from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
 from uavsim.sim.physics.crashes import unbreakable
 from uavsim.sim.physics.gate_passing import OPENING
@@ -33,11 +34,15 @@ class State:
         self.faces: Array = np.zeros((layout_count, 1), FACE)
         self.grids: Array = np.zeros((layout_count, 1), np.int32)
         self.centre_lines_m: Array = np.zeros((layout_count, 1, 4))
+        self.models = ModelTables(layout_count)
         self._most_peers = max(body_counts) * (1 + TYRES)
         self._loaded_boxes: dict[int, Array] = {}
         self._near: dict[int, Array] = {}
 
     def load_layout(self, index: int, layout: Layout) -> None:
+        if layout.models or index in self.models.placed:
+            self.models.load(index, layout.models)
+            self.layouts[index]["model_count"] = len(layout.models)
         if layout.boxes is not self._loaded_boxes.get(index):  # a map stays from reset to reset
             grid = build_grid(self.layouts, index, layout.boxes)
             self.grids = _with_row(self.grids, index, grid)

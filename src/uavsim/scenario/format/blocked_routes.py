@@ -13,9 +13,8 @@ from uavsim.sim.records import Array
 from uavsim.sim.setup.route_sweep import first_blockage
 from uavsim.sim.specs import VehicleSpec
 from uavsim.sim.state import State
-from uavsim.sim.world.instances import IDS_A_KIND, IDS_A_TRACK, Kind, name_of
+from uavsim.sim.world.instances import IDS_A_KIND, IDS_A_TRACK, Kind
 from uavsim.sim.world.layout import NO_FACES, Layout
-from uavsim.sim.world.surfaces import Label
 
 _ROUTE_KEY = "route.waypoints"
 
@@ -72,9 +71,8 @@ def blocked_routes(scene: Scene) -> Iterator[InputError]:
         waypoint = max(found.leg - from_spawn, 0) % len(route.waypoints_m) + 1
         x_m, y_m, z_m = (round(part, 2) + 0.0 for part in vector_to_wire(found.place_m))
         place = f"x = {x_m:g}, {f'y = {y_m:g}, ' * body.flies}z = {z_m:g}"
-        thing = name_of(int(found.box["instance"]), Label(found.box["label"]))
         problem = (
             f"the route of {quoted(agent.agent_id)} is blocked: on the way to waypoint {waypoint} "
-            f"of {len(route.waypoints_m)}, its {agent.vehicle.id} meets {thing} at {place}"
+            f"of {len(route.waypoints_m)}, its {agent.vehicle.id} meets {found.thing} at {place}"
         )
         yield InputError(problem, _ROUTE_KEY, index)

@@ -42,6 +42,12 @@ def device(function: Function) -> Function:
     return cast(Function, _only_from_kernels(compiled))
 
 
+def routine(function: Function) -> Function:
+    """As `device`, for one that is long or seldom run. It is not copied into each caller."""
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return cast(Function, _only_from_kernels(compiled))
+
+
 def _only_from_kernels(compiled: Any) -> Any:
     """Without its Python wrapper a compiled function would crash the interpreter if called."""
 

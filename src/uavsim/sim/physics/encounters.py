@@ -3,13 +3,15 @@
 import math
 
 from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.physics.rounded import corner_radius_m
 from uavsim.sim.records import Array, Record, record
 
 ENCOUNTER = record(floats="gap_m collision_in_s", integers="first second")
 LOOK_AHEAD_S = 1.0
 _STRIDES = 20
 
-_Box = tuple[float, float, float, float, float, float]  # x, y, cos, sin, half length, half width
+# x, y, cos, sin, half length and half width, and how far beyond these a round body reaches
+_Box = tuple[float, float, float, float, float, float, float]
 
 
 @device
@@ -18,10 +20,12 @@ def _box_after(body: Record, seconds: float, turning: float) -> _Box:
     half_rad = turning * body.spin_z_radps * seconds / 2
     chord_s = seconds * (math.sin(half_rad) / half_rad if abs(half_rad) > 1e-6 else 1.0)
     cos, sin, yaw_rad = math.cos(half_rad), math.sin(half_rad), body.yaw_rad + 2 * half_rad
+    corner_m = corner_radius_m(body)
     return (
         body.x_m + chord_s * (cos * body.east_mps - sin * body.north_mps),
         body.y_m + chord_s * (sin * body.east_mps + cos * body.north_mps),
-        math.cos(yaw_rad), math.sin(yaw_rad), body.half_length_m, body.half_width_m,
+        math.cos(yaw_rad), math.sin(yaw_rad),
+        body.half_length_m - corner_m, body.half_width_m - corner_m, corner_m,
     )  # fmt: skip
 
 
@@ -46,7 +50,7 @@ def _corners_from(own: _Box, other: _Box) -> tuple[float, bool]:
 def _gap_m(first: _Box, second: _Box) -> float:
     one_m, one_parts = _corners_from(first, second)
     other_m, other_parts = _corners_from(second, first)
-    return min(one_m, other_m) if one_parts or other_parts else 0.0
+    return max(min(one_m, other_m) - first[6] - second[6], 0.0) if one_parts or other_parts else 0.0
 
 
 @device

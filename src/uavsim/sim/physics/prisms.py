@@ -8,7 +8,7 @@ from uavsim.sim.kernels.jit import device
 from uavsim.sim.kernels.vectors import dot, scale
 from uavsim.sim.records import Record
 
-_STILL_M = 1e-12  # less than this along an axis is rounding left over from a slide
+STILL_M = 1e-12  # less than this along an axis is rounding left over from a slide
 
 
 class Prism(NamedTuple):
@@ -67,23 +67,27 @@ def sweep(mover: Prism, move_m: Vector, other: Record) -> tuple[float, Vector]:
         axis, offset_m, touch_m = _axis(mover, other, number)
         outward = scale(axis, math.copysign(1.0, offset_m))
         closing_m, gap_m = -dot(move_m, outward), abs(offset_m) - touch_m
-        if closing_m > _STILL_M:
+        if closing_m > STILL_M:
             leave = min(leave, (abs(offset_m) + touch_m) / closing_m)
             if gap_m >= 0.0 and gap_m / closing_m > enter:
                 enter, normal = gap_m / closing_m, outward
         elif gap_m >= 0.0:
             return math.inf, normal
-        elif closing_m < -_STILL_M:
+        elif closing_m < -STILL_M:
             leave = min(leave, gap_m / closing_m)
         if -gap_m < least_depth_m:
             least_depth_m, way_out = -gap_m, outward
     if enter < 0.0:
-        return (0.0 if dot(move_m, way_out) < -_STILL_M else math.inf), way_out
+        return (0.0 if dot(move_m, way_out) < -STILL_M else math.inf), way_out
     return (enter if enter <= min(leave, 1.0) else math.inf), normal
+
+
+@device
+def point_at(place_m: Vector) -> Prism:
+    return Prism(place_m[0], place_m[1], 1.0, 0.0, 0.0, 0.0, place_m[2], place_m[2])
 
 
 @device
 def ray_share(start_m: Vector, ray_m: Vector, other: Record) -> float:
     """The share of a ray that lies before `other`; infinite for a miss."""
-    point = Prism(start_m[0], start_m[1], 1.0, 0.0, 0.0, 0.0, start_m[2], start_m[2])
-    return sweep(point, ray_m, other)[0]
+    return sweep(point_at(start_m), ray_m, other)[0]

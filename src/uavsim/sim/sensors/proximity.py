@@ -4,9 +4,11 @@ import math
 
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.noise import normal
-from uavsim.sim.kernels.vectors import add, clamp, scale
+from uavsim.sim.kernels.vectors import add, clamp, scale, subtract
 from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers
-from uavsim.sim.physics.prisms import ray_share
+from uavsim.sim.physics.model_contact import ray_share_in_models
+from uavsim.sim.physics.prisms import point_at
+from uavsim.sim.physics.rounded import sweep_any
 from uavsim.sim.records import Array, record
 from uavsim.sim.sensors.noise_streams import ULTRASONIC
 
@@ -36,6 +38,9 @@ def read_ranges(
     layouts: Array,
     boxes: Array,
     grids: Array,
+    uses: Array,
+    nodes: Array,
+    triangles: Array,
     near: Array,
     ranges_m: Array,
 ) -> None:
@@ -50,7 +55,8 @@ def read_ranges(
         # A stretch at a time, so that the search ends at the first echo however large the world.
         layout, share = world.layout, math.inf
         is_small = world.body_count == 1 and layouts[layout].columns * layouts[layout].rows == 1
-        stretches = 1 if is_small else _STRETCHES
+        models = (uses[layout, : layouts[layout].model_count], nodes, triangles)
+        stretches = 1 if is_small and not len(models[0]) else _STRETCHES
         for stretch in range(stretches):
             from_m = add(start_m, scale(ray_m, stretch / stretches))
             to_m = add(start_m, scale(ray_m, (stretch + 1) / stretches))
@@ -60,7 +66,10 @@ def read_ranges(
             if world.peers_visible:
                 count = gather_peers(world, bodies, own, area, 0.0, near, count)
             for other in range(count):
-                share = min(share, ray_share(start_m, ray_m, near[other]))
+                share = min(share, sweep_any(point_at(start_m), 0.0, ray_m, near[other])[0])
+            if len(models[0]):
+                part = ray_share_in_models(from_m, subtract(to_m, from_m), models)
+                share = min(share, (stretch + part) / stretches)
             if share * stretches <= stretch + 1:
                 break
         range_m = share * length_m - offset_m

@@ -11,12 +11,17 @@ from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.sim.descriptors import BodyShape
-from uavsim.sim.kernels.jit import kernel
-from uavsim.sim.physics.prisms import Prism, overlap, ray_share
+from uavsim.sim.kernels.jit import device, kernel
+from uavsim.sim.model_tables import ModelTables
+from uavsim.sim.physics.model_contact import is_enclosed, overlap_models, ray_share_in_models
+from uavsim.sim.physics.prisms import Prism, ray_share
+from uavsim.sim.physics.rounded import overlap_any
+from uavsim.sim.physics.triangle_tree import Models
 from uavsim.sim.randomness import Stream
-from uavsim.sim.records import OBSTACLE, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array
+from uavsim.sim.records import OBSTACLE, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 from uavsim.sim.settings import SpawnParams
 from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.models import STEP_M
 
 _JITTER_DRAWS = 20
 _FURTHER_RANKS = 32  # enough for the smallest vehicle to clear a column of large ones
@@ -24,17 +29,42 @@ _MOST_ROADSIDE_PLACES = 100_000
 _SPACING = 1.3  # body sizes between the centres of neighbours
 
 
-@kernel
-def _touches(trial: Array, others: Array) -> bool:
-    own = trial[0]
-    mover = Prism(
+@device
+def _prism(own: Record) -> Prism:
+    return Prism(
         own.x_m, own.y_m, own.cos_yaw, own.sin_yaw,
         own.half_length_m, own.half_width_m, own.bottom_m, own.top_m,
     )  # fmt: skip
-    for number in range(len(others)):
-        if overlap(mover, others[number])[0] > 0.0:
+
+
+@kernel
+def _touches_boxes(trial: Array, boxes: Array) -> bool:
+    for number in range(len(boxes)):
+        if overlap_any(_prism(trial[0]), trial[0].corner_m, boxes[number], 0.0)[0] > 0.0:
             return True
     return False
+
+
+@kernel
+def _touches_peers(trial: Array, peers: Array) -> bool:
+    for number in range(len(peers)):
+        peer = peers[number]
+        if overlap_any(_prism(trial[0]), trial[0].corner_m, peer, peer.corner_m)[0] > 0.0:
+            return True
+    return False
+
+
+@kernel
+def _meets_models(trial: Array, from_x_m: float, from_y_m: float, models: Models) -> bool:
+    """Whether it touches a model, is inside one, or is hidden by one from a place."""
+    own = trial[0]
+    start_m = (from_x_m, from_y_m, max(own.bottom_m, STEP_M) + 0.01)
+    ray_m = (own.x_m - from_x_m, own.y_m - from_y_m, 0.0)
+    return (
+        overlap_models(_prism(own), own.corner_m, models)[0] > 0.0
+        or is_enclosed((own.x_m, own.y_m, max((own.bottom_m + own.top_m) / 2, start_m[2])), models)
+        or ray_share_in_models(start_m, ray_m, models) <= 1.0
+    )
 
 
 @kernel
@@ -66,6 +96,11 @@ class Placer:
         self._peers_collide = peers_collide
         self._placed = np.zeros(count * (1 + TYRES), OBSTACLE)
         self._count = 0
+        self._models: Models | None = None
+        if layout.models:
+            tables = ModelTables(1)
+            tables.load(0, layout.models)
+            self._models = tables.of_layout(0)
 
     def place(
         self,
@@ -87,7 +122,7 @@ class Placer:
         lineup.leader = lineup.leader or pose
         if follows:
             pose = self._in_formation(lineup, pose, body)
-        elif _touches(self._trial(pose, body), self._layout.boxes):
+        elif self._meets_solid(pose, body, pose):
             raise InputError(
                 "would start inside a wall or an obstacle, or is too large for the track.",
                 "spawn.position",
@@ -104,7 +139,7 @@ class Placer:
 
     def obstacle_at(self, pose: Pose, body: BodyShape) -> str:
         """What a vehicle would be inside, if anything."""
-        if _touches(self._trial(pose, body), self._layout.boxes):
+        if self._meets_solid(pose, body, pose):
             return "a wall or an obstacle"
         return "another vehicle" if self._peers_collide and self._meets_peer(pose, body) else ""
 
@@ -112,7 +147,8 @@ class Placer:
         """Pencil a vehicle into the next free record."""
         self._placed[self._count] = (
             pose.x_m, pose.y_m, math.cos(pose.yaw_rad), math.sin(pose.yaw_rad),
-            body.length_m / 2, body.width_m / 2, pose.z_m, pose.z_m + body.height_m, -1,
+            body.length_m / 2, body.width_m / 2, pose.z_m, pose.z_m + body.height_m,
+            body.is_round * min(body.length_m, body.width_m) / 2, -1,
         )  # fmt: skip
         return self._placed[self._count :]
 
@@ -126,24 +162,30 @@ class Placer:
         for tyre, place_m in enumerate(product((ahead_m, -ahead_m), (left_m, -left_m)), 1):
             parts[tyre] = (
                 *pose.shifted(*place_m)[:2], math.cos(pose.yaw_rad), math.sin(pose.yaw_rad),
-                TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, pose.z_m, pose.z_m + body.clearance_m, -1,
+                TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, pose.z_m, pose.z_m + body.clearance_m,
+                0.0, -1,
             )  # fmt: skip
         return 1 + TYRES
 
     def _meets_peer(self, pose: Pose, body: BodyShape) -> bool:
         first, placed = self._count, self._placed
         return first > 0 and any(
-            _touches(placed[first + part :], placed[:first])
+            _touches_peers(placed[first + part :], placed[:first])
             for part in range(self._pencil_parts(pose, body))
         )
 
-    def _suits(self, pose: Pose, body: BodyShape, seen_from: Pose) -> bool:
-        trial, boxes = self._trial(pose, body), self._layout.boxes
-        return not (
-            _touches(trial, boxes)
-            or _hidden(trial, seen_from.x_m, seen_from.y_m, boxes)
-            or self._meets_peer(pose, body)
+    def _meets_solid(self, pose: Pose, body: BodyShape, seen_from: Pose) -> bool:
+        """Whether it is in one, or one stands between it and `seen_from`."""
+        trial, boxes, models = self._trial(pose, body), self._layout.boxes, self._models
+        x_m, y_m = float(seen_from.x_m), float(seen_from.y_m)
+        return (
+            _touches_boxes(trial, boxes)
+            or (seen_from is not pose and _hidden(trial, x_m, y_m, boxes))
+            or (models is not None and _meets_models(trial, x_m, y_m, models))
         )
+
+    def _suits(self, pose: Pose, body: BodyShape, seen_from: Pose) -> bool:
+        return not (self._meets_solid(pose, body, seen_from) or self._meets_peer(pose, body))
 
     def _in_formation(self, lineup: Lineup, leader: Pose, body: BodyShape) -> Pose:
         """Odd followers go left and back, even ones right and back; failing that, on the road.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.world.instances import IDS_A_TRACK, Kind, instance_id
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh
@@ -43,10 +43,6 @@ class Placement(NamedTuple):
     surface: int
     to_model: Array  # float64, 4×4. It may scale and mirror.
 
-    @property
-    def mirrors(self) -> bool:
-        return bool(np.linalg.det(self.to_model[:3, :3]) < 0)
-
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -56,11 +52,20 @@ class Model:
     placements: tuple[Placement, ...]
     images: tuple[Array, ...] = ()  # uint8, (side, side, 3), top row first; a side is 2**n <= 512
 
+    def vertices_m(self, placement: Placement) -> Array:
+        """A placement's vertices in the model's frame."""
+        surface, matrix = self.surfaces[placement.surface], placement.to_model
+        vertices_m: Array = surface.vertices_m.astype(np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
+        return vertices_m
+
+    def triangles_of(self, placement: Placement) -> Array:
+        """Rows of its vertices. They are reversed if it mirrors, so that outsides stay outsides."""
+        triangles = self.surfaces[placement.surface].triangles
+        return triangles[:, ::-1] if np.linalg.det(placement.to_model[:3, :3]) < 0 else triangles
+
     def corners_m(self, placement: Placement) -> Array:
         """A placement's triangles in the model's frame, as (triangles, 3, 3)."""
-        surface, matrix = self.surfaces[placement.surface], placement.to_model
-        vertices_m = surface.vertices_m.astype(np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
-        corners_m: Array = vertices_m[surface.triangles]
+        corners_m: Array = self.vertices_m(placement)[self.triangles_of(placement)]
         return corners_m
 
     @functools.cached_property
@@ -78,12 +83,12 @@ class Model:
         """The south-west and north-east corners of what rises above `STEP_M`, or no rows."""
         ends_m = []
         for placement in self.placements:
-            corners_m = self.corners_m(placement)
-            if not (np.abs(corners_m) <= FARTHEST_M).all():
-                problem = f"should lie within {FARTHEST_M:g} m of the origin"
-                raise InputError(f"Every point of {quoted(placement.name)} {problem}.")
-            if len(solid_m := corners_m[(corners_m[..., 2] > STEP_M).any(1)]):
-                east_m, north_m = solid_m[..., 0], solid_m[..., 1]
+            vertices_m, rows = (
+                self.vertices_m(placement),
+                self.surfaces[placement.surface].triangles,
+            )
+            if len(solid := rows[(vertices_m[:, 2] > STEP_M)[rows].any(1)]):
+                east_m, north_m = vertices_m[solid, 0], vertices_m[solid, 1]
                 ends_m += [(east_m.min(), north_m.min()), (east_m.max(), north_m.max())]
         return np.array([np.min(ends_m, 0), np.max(ends_m, 0)] if ends_m else np.zeros((0, 2)))
 
@@ -107,7 +112,7 @@ class Model:
         for placement in self.placements:
             corners_m = self.corners_m(placement)
             own = faces[first : first + len(corners_m)]
-            own["corners_m"] = corners_m[:, [0, 2, 1, 1] if placement.mirrors else [0, 1, 2, 2]]
+            own["corners_m"] = corners_m[:, [0, 1, 2, 2]]
             own["rgb"] = colours(placement.surface)
             first += len(own)
         return faces
