@@ -43,12 +43,12 @@ def tree_of(model: Model) -> Tree:
         count, first = model.triangle_count, 0
         triangles = np.empty(count, TRIANGLE)
         for number, placement in enumerate(model.placements):
-            rows = model.triangles_of(placement)
-            own = triangles[first : first + len(rows)]
             vertices_m = model.vertices_m(placement)
             if not (np.abs(vertices_m) <= FARTHEST_M).all():
                 problem = f"should lie within {FARTHEST_M:g} m of the origin"
                 raise InputError(f"Every point of {quoted(placement.name)} {problem}.")
+            rows = model.triangles_of(placement)
+            own = triangles[first : first + len(rows)]
             own["corners_m"] = vertices_m.astype(np.float32)[rows]
             own["placement"] = number
             first += len(rows)

@@ -97,7 +97,12 @@ class Cameras:
         drawn = self.renderer.draw(
             viewers, self.mounts, *camera[:2], moment, colour=False, depth=True
         )
-        return self._grainy(drawn.depth_m, add_depth_grain, params.noise, viewers, moment)
+        depths_m = self._grainy(drawn.depth_m, add_depth_grain, params.noise, viewers, moment)
+        if params.min_m:
+            depths_m[depths_m < params.min_m] = 0.0
+        if params.max_m:
+            depths_m[depths_m > params.max_m] = np.inf
+        return depths_m
 
     def labels(self, viewers: Array) -> Array:
         camera, params = self.camera_of(viewers[0]), self._agents[viewers[0]].sensors.segmentation

@@ -77,9 +77,13 @@ class Blueprint:
             catalog.vehicle(agent.vehicle_id, index) if agent.vehicle_id.strip() else usual
             for index, agent in enumerate(listed)
         ]
-        wishes = [
-            reader.read(CameraParams, config.vehicle_params, agent.vehicle_params, index)
+        scopes = [
+            (config.vehicle_params, agent.vehicle_params, index)
             for index, agent in enumerate(listed)
+        ]
+        wishes = [
+            reader.read(CameraParams, *scope).over(_sensor_defaults(reader, vehicle, scope))
+            for vehicle, scope in zip(vehicles, scopes, strict=True)
         ]
         parts = zip(
             _agent_ids(listed), listed, vehicles, wishes, choose_cameras(wishes), strict=True
@@ -108,6 +112,7 @@ class Blueprint:
         if spawn.track and spawn.track not in (names := (MAIN, *self._beside)):
             problem = f"no track is named {quoted(spawn.track)}; the scene has {', '.join(names)}"
             raise InputError(f"spawn.track: {problem}", "spawn.track", index)
+        defaults = _sensor_defaults(reader, vehicle, on_vehicle)
         return Agent(
             agent_id=agent_id,
             index=index,
@@ -116,8 +121,7 @@ class Blueprint:
             param_texts=reader.texts(config.vehicle_params, agent.vehicle_params),
             camera=camera,
             sensors=SensorKit._make(
-                reader.read(group, *on_vehicle).over(vehicle.sensor_defaults)
-                for group in SENSOR_GROUPS
+                reader.read(group, *on_vehicle).over(defaults) for group in SENSOR_GROUPS
             ),
             driver=reader.read(DriverParams, *on_vehicle),
             track_params=reader.read(self.track.params, *on_track),
@@ -231,6 +235,12 @@ class Blueprint:
                 route = _lap_near(route, pose[:3])
             placed[agent.index] = VehicleSpec(agent, pose, route)
         return tuple(placed[agent.index] for agent in group)
+
+
+def _sensor_defaults(
+    reader: Reader, vehicle: VehicleDescriptor, scope: tuple[Settings, Settings, int]
+) -> Settings:
+    return vehicle.model.as_built(vehicle, reader.read(vehicle.params, *scope)).sensor_defaults
 
 
 def _agent_ids(agents: tuple[AgentConfig, ...]) -> list[str]:

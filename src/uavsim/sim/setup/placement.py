@@ -118,6 +118,8 @@ class Placer:
             pose = lineup.leader._replace(z_m=pose.z_m)
         if spawn.yaw_deg is not None:
             pose = pose._replace(yaw_rad=yaw_from_wire(spawn.yaw_deg))
+        if not follows:
+            pose = body.middle_at(pose)  # a spawn pose is that of a robot's root link
         pose = pose._replace(z_m=max(pose.z_m, body.least_altitude_m) if body.flies else 0.0)
         lineup.leader = lineup.leader or pose
         if follows:
