@@ -2,6 +2,8 @@
 
 import enum
 import json
+import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +14,7 @@ from uavsim.errors import InputError, UnavailableError, quoted
 
 Local = Annotated[bool, typer.Option("--local", help="Read this machine's catalog; ask no one.")]
 _LISTS = {"vehicle": "availableVehicles", "track": "availableTracks"}
+_SUFFIXES = (".urdf", ".xacro", ".sdf", ".world", ".xml", ".yaml", ".yml", ".json")
 _ID_KEYS = {"vehicle": "deviceId", "track": "trackId"}
 
 
@@ -113,18 +116,36 @@ def list_catalog(
 
 def inspect(
     words: Annotated[
-        list[str], typer.Argument(metavar="[KIND] ID", help="KIND is vehicle, track or scene.")
+        list[str],
+        typer.Argument(
+            metavar="[KIND] ID | FILE...",
+            help="KIND is vehicle, track or scene. A FILE is a URDF, xacro, SDF or scenario file, "
+            "and may be followed by xacro's NAME:=VALUE.",
+        ),
     ],
+    resource_paths: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--resource-path", help="A folder to search for a file's packages and models."
+        ),
+    ] = None,
     base_url: BaseUrl = None,
     local: Local = False,
     as_json: AsJson = None,
 ) -> None:
     """Describe a vehicle or a track: its sensors, actuators and parameters.
 
+    Of a robot's or a world's file, it shows what is read and what is left out.
+
     Example: rusim inspect vehicle.ks0223.v1
     """
     from uavsim.params import did_you_mean
 
+    if _is_path(words[0]):
+        from uavsim.cli.inspect_files import inspect_files
+
+        inspect_files(words, resource_paths or (), wants_json(as_json))
+        return
     *named_kinds, wanted = words
     if len(named_kinds) > 1:
         raise InputError("give one id, with or without its kind before it")
@@ -147,6 +168,11 @@ def inspect(
             f"{a['id']} ({a['min']:g}..{a['max']:+g})" for a in entry["actuators"]
         ]
     print_facts(facts | {"parameters": _parameters(entry["parametersSchemaJson"])})
+
+
+def _is_path(word: str) -> bool:
+    """By its spelling alone, so that no file in the working folder hides an id."""
+    return ":=" not in word and (os.sep in word or word.lower().endswith(_SUFFIXES))
 
 
 def _parameters(schema_text: str) -> list[str]:

@@ -34,6 +34,7 @@ from uavsim.sim.world.model_text import encode_model
 from uavsim.sim.world.models import Model
 
 _SIZE_KEYS = ("body.length_m", "body.width_m", "body.height_m")
+_NEARLY = 1.03
 _TEXT_NAME = Path("resource_string")
 
 
@@ -144,9 +145,14 @@ def _read_outline(points_m: Array, drive: Drive, source: Element, findings: Find
         low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)
         low_m[2] = low_m[2] if drive.ground_m is None else drive.ground_m
         middle_m, size_m = np.append((low_m + high_m)[:2] / 2, low_m[2]), high_m - low_m
-        radius_m = np.linalg.norm(points_m[:, :2] - middle_m[:2], axis=1).max()
+        radius_m, swept_m = (
+            np.linalg.norm(points_m[:, :2] - centre_m[:2], axis=1).max()
+            for centre_m in (middle_m, drive.pivot_m)
+        )
         if math.pi * radius_m**2 < size_m[0] * size_m[1]:  # the circle is the tighter fit
             findings.add("body.round", "true", source)
+            if swept_m < _NEARLY * radius_m:  # so that it can turn wherever it can stand
+                radius_m, middle_m[:2] = swept_m, drive.pivot_m[:2]
             size_m[:2] = 2 * radius_m
         for key, side_m in zip(_SIZE_KEYS, size_m.tolist(), strict=True):
             findings.add(key, round(side_m, 5), source)

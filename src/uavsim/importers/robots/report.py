@@ -7,6 +7,7 @@ from uavsim.importers.robots.reading import Robot
 from uavsim.sim.vehicles.urdf.params import RobotParams
 from uavsim.sim.vehicles.urdf.vehicle import sensor_pose
 
+_TITLES = {"lidar": "Lidar", "camera": "Camera", "imu": "IMU"}
 _LIMITS = ("top_speed_mps", "accel_mps2")
 _TURNING_LIMITS, _STEERING_LIMITS = ("top_yaw_rate_degps", "yaw_accel_degps2"), ("lock_deg",)
 
@@ -17,35 +18,41 @@ def _lines(findings: Findings) -> Iterator[str]:
             yield f"{key} = {text}  ({place_of(source)})"
 
 
-def robot_report(robot: Robot) -> dict[str, list[str]]:
-    """Lines under headings, some of which may be empty."""
+def robot_report(robot: Robot) -> list[str]:
+    """What was read, from where, and what was left out, as plain lines."""
+    lines = [f"Robot {robot.description.name}, with {len(robot.description.links)} links"]
+    for title, told in _sections(robot).items():
+        lines += [f"{title}:", *(f"  {line}" for line in told)] if told else []
+    return lines
+
+
+def _sections(robot: Robot) -> dict[str, list[str]]:
     described, settings = robot.description, robot.description.settings
     links = described.links
     turning = _STEERING_LIMITS if settings.get("drive.type") == "ackermann" else _TURNING_LIMITS
     limits = [RobotParams.model_fields[name] for name in (*_LIMITS, *turning)]
     report = {
-        "robot": [f"{described.name}, with {len(links)} links"],
-        "frames": [
+        "Frames": [
             f"{described.odom_frame} -> {links[0].name}; odometry is of {described.base_frame}"
         ],
-        "wheels": [
+        "Wheels": [
             f"{link.joint} ({'steering' if link.steers else f'radius {link.wheel_radius_m:.4g} m'})"
             for link in links
             if link.wheel_radius_m or link.steers
         ],
-        "parameters": list(_lines(robot.findings)),
-        "not in the file": [
+        "Read": list(_lines(robot.findings)),
+        "Not in the file, so by default": [
             f"{limit.alias} = {limit.default:g}" for limit in limits if limit.alias not in settings
         ],
     }
     for found, sensor in zip(robot.sensors, described.sensors, strict=True):
-        if sensor.kind not in report:
+        if (title := _TITLES[sensor.kind]) not in report:
             ahead_m, left_m, up_m = sensor_pose(described, sensor)[:3]
             place = f"{ahead_m:z.3f} m ahead, {left_m:z.3f} m left and {up_m:z.3f} m up"
             heading = f"{sensor.name}, in the frame {sensor.frame}, {place}"
-            report[sensor.kind] = [heading, *_lines(found.findings)]
+            report[title] = [heading, *_lines(found.findings)]
     return report | {
-        "needs": [f"{key}, since {reason}" for key, reason in described.undecided.items()],
-        "left out": robot.notes.left_out,
-        "warnings": robot.warnings,
+        "Still needed": [f"{key}, since {reason}" for key, reason in described.undecided.items()],
+        "Left out": robot.notes.left_out,
+        "Warnings": robot.warnings,
     }
