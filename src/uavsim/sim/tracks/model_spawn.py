@@ -43,7 +43,7 @@ def _solid_round(model: Model, place_m: Array) -> Array | None:
             y_m, -1, 0
         )
         is_over = (areas > 0).all(0) | (areas < 0).all(0)
-        areas, faces_up = areas[:, is_over], (areas[0, is_over] > 0) != placement.mirrors
+        areas, faces_up = areas[:, is_over], areas[0, is_over] > 0
         z_m = (areas * corners_m[is_over, :, 2].T).sum(0) / areas.sum(0)
         is_above = z_m > _HEADROOM_M / 2
         if is_above.any() and not is_above.all() and faces_up[is_above][z_m[is_above].argmin()]:
