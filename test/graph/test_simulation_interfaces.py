@@ -22,6 +22,7 @@ from tf2_msgs.msg import TFMessage
 from uavsim_msgs import msg as own_msg
 from uavsim_msgs import srv as own_srv
 
+from support.gazebo import box, model, world
 from support.probe import Probe
 from uavsim.nodes.shell import LATCHED
 
@@ -228,8 +229,9 @@ def test_every_spawnable_spawns_and_refusals_have_their_codes(sim):
     for code, name, fields in (
         (SpawnResult.NAME_NOT_UNIQUE, "ego", {}),
         (SpawnResult.NAME_INVALID, "", {}),
-        (SpawnResult.UNSUPPORTED_FORMAT, "x", {"uri": "robot.urdf"}),
-        (SpawnResult.UNSUPPORTED_FORMAT, "x", {"uri": "", "resource_string": "<sdf/>"}),
+        (SpawnResult.UNSUPPORTED_FORMAT, "x", {"uri": "robot.mjcf"}),
+        (NOT_FOUND, "x", {"uri": "robot.urdf"}),
+        (SpawnResult.RESOURCE_PARSE_ERROR, "x", {"uri": "", "resource_string": "<sdf/>"}),
         (SpawnResult.NO_RESOURCE, "x", {"uri": ""}),
         (SpawnResult.NAMESPACE_INVALID, "x", {"entity_namespace": "9 lives"}),
         (SpawnResult.RESOURCE_PARSE_ERROR, "x", {"uri": "", "resource_string": "a: ["}),
@@ -325,7 +327,7 @@ def test_worlds(sim, tmp_path):
     load = srv.LoadWorld.Response
     sim("load_world", load.NO_RESOURCE)
     sim("load_world", NOT_FOUND, uri="nowhere")
-    sim("load_world", load.UNSUPPORTED_FORMAT, uri="empty.sdf")
+    sim("load_world", load.UNSUPPORTED_FORMAT, uri="empty.usd")
     sim("load_world", load.RESOURCE_PARSE_ERROR, resource_string="world: [")
     sim("load_world", load.MISSING_ASSETS, resource_string="world: {map: none.yaml}")
     odd = "gravity: 3\nagents: {count: 3}"
@@ -340,6 +342,41 @@ def test_worlds(sim, tmp_path):
     sim("unload_world", 101), sim("get_current_world", 101)
     sim.become(PLAYING, srv.SetSimulationState.Response.INCORRECT_TRANSITION)
     sim.spawn("new", 0, Result.RESULT_INCORRECT_STATE)
+
+
+def test_a_gazebo_world_is_loaded_and_static_models_come_move_and_go(sim, tmp_path):
+    wall = model("wall", box("1 9 1"), "5 0 0.5 0 0 0")
+    (tmp_path / "room.world").write_text(world(wall))
+    assert sim("load_world", uri=(tmp_path / "room.world").as_uri()).world.name == "room"
+    assert sim.names() == []
+    at = lambda x: {"pose": {"position": {"x": x, "z": 0.5}}}  # noqa: E731
+    sim.spawn("bot", 0, SpawnResult.INVALID_POSE, initial_pose=at(5))
+    sim.spawn("bot", 0, initial_pose=at(0))
+    crate = {"uri": "", "resource_string": f"<sdf>{model('crate', box('1 2 1'))}</sdf>"}
+    sim.spawn("crate", 0, SpawnResult.INVALID_POSE, initial_pose=at(0.5), **crate)
+    sim.spawn("crate", 0, initial_pose=at(2), **crate)
+    assert sim.names(categories=[{"category": 4}]) == ["crate"]
+    upper, lower = sim("get_entity_bounds", entity="crate").bounds.points
+    assert (upper.y, lower.y) == (1, -1)
+    sim.spawn("other", 0, SpawnResult.INVALID_POSE, initial_pose=at(2.5))
+    sim("set_entity_state", entity="crate", state=at(-3))
+    assert sim.of("crate").pose.position.x == -3
+    assert sim.names(bounds={"type": 3, "points": [{"x": -3}, {"x": 1}]}) == ["crate"]
+    sim.spawn("other", 0, initial_pose=at(2.5))
+    sim("delete_entity", entity="other")
+    sim("reset_simulation", scope=2)
+    assert sim.of("crate").pose.position.x == 2
+    sim("delete_entity", entity="crate")
+    assert sim.names() == ["bot"]
+
+    sim("load_world", resource_string=world(wall))
+    load, absent = srv.LoadWorld.Response, "<include><uri>model://absent</uri></include>"
+    sim("load_world", load.MISSING_ASSETS, resource_string=world(absent))
+    (tmp_path / "code.sdf").write_text(code := world('<xacro:property name="a" value="1"/>'))
+    for resource in ({"uri": str(tmp_path / "code.sdf")}, {"resource_string": code}):
+        refusal = sim("load_world", load.RESOURCE_PARSE_ERROR, **resource).result
+        assert "xacro can run code" in refusal.error_message
+        sim.spawn("x", 9, SpawnResult.RESOURCE_PARSE_ERROR, **{"uri": "", **resource})
 
 
 def test_a_seeded_reset(sim):

@@ -1,12 +1,13 @@
 """What a client asks to spawn: a robot, or a model without a drive, which becomes a solid."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from uavsim.errors import InputError
 from uavsim.importers.model_builder import ModelBuilder
 from uavsim.importers.notes import Notes
 from uavsim.importers.resources import Resources
+from uavsim.importers.robots.reading import NoDriveError, Robot, read_robot, read_robot_text
 from uavsim.importers.sdf_geometry import add_part, drawn_parts
 from uavsim.importers.sdf_models import SdfReader
 from uavsim.importers.sdf_worlds import has_drive
@@ -14,16 +15,13 @@ from uavsim.importers.xml_files import parse_plain_xml, read_xml
 from uavsim.sim.world.model_text import encode_model
 from uavsim.sim.world.models import Model
 
-if TYPE_CHECKING:
-    from uavsim.importers.robots.reading import Robot
-
 
 class StaticModel(NamedTuple):
     text: str  # the packed model
     warnings: list[str]
 
 
-def read_entity(file: Path, text: str | None = None) -> "Robot | StaticModel":
+def read_entity(file: Path, text: str | None = None) -> Robot | StaticModel:
     """From URDF or SDF in `file`, or in `text`, which `file` then only names."""
     resources, notes = Resources(file), Notes()
     root = read_xml(file, resources) if text is None else parse_plain_xml(text, file)
@@ -38,8 +36,6 @@ def read_entity(file: Path, text: str | None = None) -> "Robot | StaticModel":
                 for part in drawn_parts(link, builder):
                     add_part(builder, model.name, part, link.to_model)
             return _static(builder.build(), file, notes.warnings)
-    from uavsim.importers.robots.reading import NoDriveError, read_robot, read_robot_text
-
     try:
         return read_robot([file]) if text is None else read_robot_text(text)
     except NoDriveError as error:

@@ -28,7 +28,7 @@ LARGEST_MESH_BYTES = 256 * 2**20
 GREY = Paint((0.7, 0.7, 0.7))
 
 # Roll, pitch and yaw that bring a file's up axis to z.
-_UPRIGHT_RAD = {"x": (0, -math.pi / 2, -math.pi / 2), "y": (math.pi / 2, 0, 0), "z": (0, 0, 0)}
+_UPRIGHT_RAD = {"x": (0, -math.pi / 2, math.pi / 2), "y": (math.pi / 2, 0, 0), "z": (0, 0, 0)}
 
 
 class ModelBuilder:

@@ -23,7 +23,7 @@ from uavsim.sim.records import Array
 from uavsim.sim.world.models import Model
 
 _HIGHEST_GROUND_M = 0.25  # a higher plane is a ceiling or a shelf
-_FALLEN_M = -1000.0  # worlds that were saved from a running Gazebo hold such models
+_LOST_M = 1000.0  # worlds that were saved from a running Gazebo hold such models
 _DRIVE = re.compile(
     r"(diff|skid_?steer|tricycle|mecanum|omni).?drive|ackermann|planar.?move|tracked.?vehicle", re.I
 )
@@ -89,8 +89,8 @@ def world_of(root: Element, resources: Resources) -> World:
         if not _is_static(thing):
             notes.leave_out(thing.element, "it is not static, but stands still here")
         for link, to_world, scale in _links(thing.model, thing.to_model, states.get(thing.name)):
-            if to_world[2, 3] < _FALLEN_M:
-                notes.leave_out(thing.element, "it has fallen out of the world")
+            if abs(to_world[2, 3]) > _LOST_M:
+                notes.leave_out(thing.element, "it has fallen or flown out of the world")
                 continue
             for part in drawn_parts(link, builder):
                 if _ground_m(part, to_world) is None or _is_textured(part, builder):

@@ -111,6 +111,13 @@ def _revolved(profile_m: Array) -> Shape:
     return (Piece(vertices.reshape(-1, 3), triangles, uv.reshape(-1, 2)),)
 
 
+def _wound(outline_m: Array, anticlockwise: bool) -> Array:
+    x, y = outline_m.T
+    return (
+        outline_m if (x @ np.roll(y, -1) > y @ np.roll(x, -1)) == anticlockwise else outline_m[::-1]
+    )
+
+
 def prism(outlines_m: Sequence[Array], height_m: float) -> Shape:
     """Outlines on z = 0, raised. One that lies inside another is a hole in it."""
     from matplotlib.path import Path as Polygon
@@ -121,7 +128,7 @@ def prism(outlines_m: Sequence[Array], height_m: float) -> Shape:
     depths, pieces = holds.sum(axis=0), []
     for index in np.flatnonzero(depths % 2 == 0):
         holes = np.flatnonzero(holds[index] & (depths == depths[index] + 1))
-        rings = [outlines_m[one] for one in (index, *holes)]
+        rings = [_wound(outlines_m[one], one == index) for one in (index, *holes)]
         points_m, ends = np.vstack(rings), np.cumsum([len(ring) for ring in rings])
         lid = library("mapbox_earcut").triangulate_float64(points_m, ends.astype(np.uint32))
         count, lid = len(points_m), lid.reshape(-1, 3)

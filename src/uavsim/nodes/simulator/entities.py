@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from geometry_msgs.msg import Accel, Twist
 from simulation_interfaces import msg, srv
@@ -11,6 +11,7 @@ from std_msgs.msg import Header
 from uavsim.errors import InputError, NotFoundError, quoted
 from uavsim.geometry.pose import Pose, Quaternion, Vector
 from uavsim.importers.entity_files import StaticModel, read_entity
+from uavsim.importers.robots.reading import Robot
 from uavsim.nodes.answering import log_unforeseen
 from uavsim.nodes.limits import LONGEST_INFO, MOST_AGENTS_WITH_TOPICS
 from uavsim.nodes.simulator.standard_services import Codes, RefusalError, StandardServices, tag_test
@@ -32,9 +33,6 @@ from uavsim.scenario.runtime.scene import Label, Spawn
 from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.records import Record
 from uavsim.sim.world.model_text import decode_model
-
-if TYPE_CHECKING:
-    from uavsim.importers.robots.reading import Robot
 
 _Spawned, _Category, _Bounds = msg.SpawnResult, msg.EntityCategory, msg.Bounds
 _SPAWN_CODES: Codes = {
@@ -83,7 +81,7 @@ class _Vehicle(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-def _read(uri: str, text: str) -> "_Vehicle | Robot | StaticModel":
+def _read(uri: str, text: str) -> _Vehicle | Robot | StaticModel:
     if not (uri or text.strip()):
         raise RefusalError(_Spawned.NO_RESOURCE, "Give a uri or a resource_string.")
     if uri.lower().endswith(_OTHER_FORMATS):

@@ -20,6 +20,7 @@ from uavsim.sim.specs import Agent
 from uavsim.sim.world.floor_plan import FloorPlan, floor_plan
 
 _MARGIN_M = 2.0  # a planner cannot leave the map, so it needs room around the outermost solid
+_USUAL_HEIGHT_M = 1.0  # up to which imported models count while the scene has no agent
 _OCCUPIED = np.int8(100)
 
 
@@ -31,17 +32,21 @@ def plan_of(scene: Scene, agents: Iterable[Agent]) -> FloorPlan:
     users = [index for index in present if simulation.sensors.has("lidar", index)]
     boxes = spec.layout.boxes
     in_reach = np.full(len(boxes), not scene.agents)
+    bands_m = []
     for index in users or ([scene.primary] if scene.agents else []):
         agent, start, _ = simulation.vehicles[index]
         top_m = start.z_m + max(agent.built.body.height_m, lidar_height_m(agent))
         in_reach |= (boxes["top_m"] > start.z_m) & (boxes["bottom_m"] <= top_m)
+        bands_m += [start.z_m, top_m]
     west_m, south_m, east_m, north_m = spec.layout.bounds_m()
     points_m = [(west_m, south_m), (east_m, north_m)]
     for _, start, route in (simulation.vehicles[index] for index in present):
         points_m += [start[:2], *(point_m[:2] for point_m in route.waypoints_m)]
     west_m, south_m = (np.min(points_m, 0) - _MARGIN_M).tolist()
     east_m, north_m = (np.max(points_m, 0) + _MARGIN_M).tolist()
-    return floor_plan(boxes[in_reach], (west_m, south_m, east_m, north_m))
+    heights_m = (min(bands_m), max(bands_m)) if bands_m else (0.0, _USUAL_HEIGHT_M)
+    bounds_m = (west_m, south_m, east_m, north_m)
+    return floor_plan(boxes[in_reach], bounds_m, spec.layout.models, heights_m)
 
 
 class MapTopic:

@@ -8,7 +8,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from uavsim.geometry.pose import Pose
 from uavsim.nodes.views.mesh_parts import normals
-from uavsim.nodes.views.rigs import BASE_LINK, Rig
+from uavsim.nodes.views.rigs import Rig
 from uavsim.nodes.views.spatial import (
     colour,
     line,
@@ -21,6 +21,7 @@ from uavsim.nodes.views.spatial import (
 from uavsim.scenario.ros_names import MAP_FRAME
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
+from uavsim.sim.world.cutaway import cutaway_faces
 from uavsim.sim.world.layout import Layout, Look
 from uavsim.sim.world.surfaces import Label
 
@@ -37,10 +38,12 @@ def scene_markers(scene: Scene, rigs: Mapping[str, Rig]) -> MarkerArray:
     """The primary agent's track, and the skins, names and routes of the first agents."""
     layout = scene.simulation.specs[scene.primary_world].layout
     markers = [_mesh("track", MAP_FRAME, _track(layout))]
+    if layout.models:
+        markers.append(_mesh("models", MAP_FRAME, _imported(scene, layout)))
     vehicles = scene.simulation.vehicles
     skins: dict[int, dict[str, list[Any]]] = {}
     for (name, rig), (agent, _, route) in zip(rigs.items(), vehicles, strict=False):
-        frame, body = f"{name}/{BASE_LINK}", rig.body
+        frame, body = rig.frame(name), rig.body
         if len(rig.skin):
             if id(rig) not in skins:
                 skin = rig.skin
@@ -77,7 +80,7 @@ def _hub_caps(name: str, rig: Rig) -> Iterator[Marker]:
             _, hub, _ = link.solids
             yield marker(
                 "vehicles",
-                f"{name}/{link.name}",
+                rig.frame(name, link.name),
                 Marker.CYLINDER,
                 pose=pose_message(hub.middle),
                 scale=vector3(np.add(hub.size_m, link.radius_m / 32)),
@@ -99,6 +102,15 @@ def _lit(corners_m: Array, rgbs: Array, glows: Array, look: Look) -> dict[str, l
 def _track(layout: Layout) -> dict[str, list[Any]]:
     corners_m, rgbs, glows = map(np.concatenate, zip(*_parts(layout), strict=True))
     return _lit(corners_m, rgbs, glows, layout.look)
+
+
+def _imported(scene: Scene, layout: Layout) -> dict[str, list[Any]]:
+    """rviz2 draws both sides of a triangle, so each is lit as if it faced the sun."""
+    faces = cutaway_faces(layout, any(agent.vehicle.body.flies for agent in scene.agents))
+    corners_m = faces["corners_m"]
+    is_away = normals(corners_m) @ layout.look.sun_direction < 0
+    corners_m[is_away] = corners_m[is_away][:, [0, 2, 1, 1]]
+    return _lit(corners_m, faces["rgb"], faces["glows"], layout.look)
 
 
 def _parts(layout: Layout) -> Iterator[tuple[Array, Array, Array]]:

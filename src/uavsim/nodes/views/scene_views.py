@@ -22,7 +22,9 @@ from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.sim.config import SceneConfig
 from uavsim.sim.specs import Agent
+from uavsim.sim.world.model_text import PREFIX as PACKED_MODEL
 
 _SEEK_LISTENERS_S = 0.05
 _CHECK_CMD_VEL_S = 0.1  # of one agent each time
@@ -34,6 +36,15 @@ class SubsystemView(Protocol):
     def describe(self, message: Any) -> None: ...
 
     def publish(self, scene: Scene) -> None: ...
+
+
+def _announced_config(config: SceneConfig) -> SceneConfig:
+    """Every node hears the scene at each Play and Pause, so it goes without a world's models."""
+    track_params = {
+        key: f"({len(text)} characters)" if text.startswith(PACKED_MODEL) else text
+        for key, text in config.track_params.items()
+    }
+    return config._replace(track_params=track_params)
 
 
 class Views:
@@ -123,7 +134,7 @@ class Views:
             self._announced = now
             message = msg.Scene(
                 status=to_message(runtime.status(), msg.Status),
-                config=to_message(scene.config, msg.SceneConfig),
+                config=to_message(_announced_config(scene.config), msg.SceneConfig),
                 agent_names=self._names,
                 instance_ids=[agent.instance_id for agent in scene.agents],
             )

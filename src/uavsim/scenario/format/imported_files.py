@@ -11,6 +11,8 @@ from uavsim.importers.model_builder import ModelBuilder
 from uavsim.importers.notes import Notes
 from uavsim.importers.poses import transform
 from uavsim.importers.resources import Resources, not_found
+from uavsim.importers.robots.reading import read_robot
+from uavsim.importers.robots.report import robot_report
 from uavsim.importers.sdf_models import model_file
 from uavsim.importers.sdf_worlds import World, read_world
 from uavsim.params import parse_point
@@ -56,6 +58,7 @@ class ImportedFiles:
 
     def __init__(self, folders: Iterable[Path] = (), warnings: list[str] | None = None) -> None:
         self._folders = tuple(folders)
+        self.reports: list[list[str]] = []  # of each world and robot
         self._robots: dict[object, tuple[str, Mapping[str, str]]] = {}
         self._warnings = [] if warnings is None else warnings
 
@@ -71,6 +74,7 @@ class ImportedFiles:
             file = self._file(node.at(["sdf"]), f"{where}.sdf")
             world = read_world(file, section.xacro_args, self._folders)
             self._warn(world.notes.warnings, file)
+            self.reports.append(world.report())
             yield SDF_KEY, world_settings(world)[SDF_KEY], node.at(["sdf"])
         if section.meshes is not None:
             listed = node.at(["meshes"])
@@ -98,13 +102,12 @@ class ImportedFiles:
         self, node: Node, arguments: Mapping[str, str], key: str
     ) -> tuple[str, Mapping[str, str]]:
         """The vehicle id and settings of the one or two files that `node` names."""
-        from uavsim.importers.robots.reading import read_robot
-
         nodes = node.value if isinstance(node.value, list) else [node]
         files = [self._file(one, key) for one in nodes]
         if (asked := (*files, *arguments.items())) not in self._robots:
             robot = read_robot(files, arguments, self._folders)
             self._warn(robot.warnings, files[0])
+            self.reports.append(robot_report(robot))
             self._robots[asked] = robot.vehicle_id, robot.settings
         return self._robots[asked]
 

@@ -33,6 +33,7 @@ class Scenario:
     config: SceneConfig
     origins: Origins = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    reports: list[list[str]] = field(default_factory=list)  # of the worlds and robots it names
 
     def locate(self, error: InputError) -> InputError:
         places = ((error.agent_index, error.key), (None, error.key), (error.agent_index, "agent"))
@@ -109,7 +110,7 @@ def merged_scenario(path: Path, roots: Sequence[Node], seed: int | None = None) 
         for where, known in unknown_keys(file):
             scenario.note_unknown(root.at(where), dotted(where), str(where[-1]), known)
         scenario.config = Translator(root, scenario.origins, files).applied(file, scenario.config)
-    scenario.config = on_open_ground(scenario.config)
+    scenario.config, scenario.reports = on_open_ground(scenario.config), files.reports
     if seed is not None:
         if not -SEED_LIMIT <= seed < SEED_LIMIT:
             raise InputError("seed: should fit in a signed 64-bit integer")

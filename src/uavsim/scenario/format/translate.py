@@ -20,10 +20,11 @@ from uavsim.sim.config import AgentConfig, ControllerConfig, SceneConfig
 from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import RACE
+from uavsim.sim.vehicles.urdf.params import DESCRIPTION_KEY, LOOKS_KEY
 
 Value = TypeVar("Value")
 
-_DESCRIBING = ("robot.description", "robot.looks")  # the settings that `urdf` becomes
+_DESCRIBING = (DESCRIPTION_KEY, LOOKS_KEY)  # the settings that `urdf` becomes
 
 
 class Translator:
