@@ -57,6 +57,13 @@ REFUSALS = [
     ),
     ("/step", '{"commands": [{}, {"targetAgentId": "a"}]}', 400, "commanded twice"),
     ("/step", " " * 2**20 + "{}", 413, "1 MiB"),
+    ("/reset", " " * 2**20 + "{}", 413, "1 MiB"),
+    (
+        "/reset",
+        reset_with(trackParams=pairs({"model.sdf": "model1:" + "A" * 2**21})),
+        400,
+        "^model.sdf: is not a packed model: it is damaged$",
+    ),
     ("/reset", reset_with(selectedTrackId="x"), 400, r"^Unknown track id: 'x'\.$"),
     ("/reset", reset_with(selectedVehicleId="x"), 400, r"^Unknown vehicle id: 'x'\.$"),
     ("/reset", reset_with(agents=[{"vehicleId": "x"}]), 400, "Unknown vehicle id"),

@@ -52,19 +52,31 @@ def textured_glb():
     ("files", "more", "expected"),
     [
         ({"w.obj": WEDGE_OBJ}, "", [0, 0, 0, 1, 2, 3]),
-        ({"w.obj": WEDGE_OBJ.replace(" ", "\t").replace("\n", " # n\r\n ")}, "", [0, 0, 0, 1, 2, 3]),
+        (
+            {"w.obj": WEDGE_OBJ.replace(" ", "\t").replace("\n", " # n\r\n ")},
+            "",
+            [0, 0, 0, 1, 2, 3],
+        ),
         ({"w.obj": WEDGE_OBJ}, "upAxis: y", [0, -3, 0, 1, 0, 2]),
         ({"w.obj": WEDGE_OBJ}, "position: [5, 1, 7], yawDeg: 90", [5, 6, 1, 7, 7, 4]),
         ({"w.obj": WEDGE_OBJ}, "scale: [2, 10, 3]", [0, 0, 0, 2, 6, 30]),
         ({"W.STL": WEDGE.export(file_type="stl")}, "scale: 0.5", [0, 0, 0, 0.5, 1, 1.5]),
         ({"w.stl": WEDGE.export(file_type="stl_ascii")}, "", [0, 0, 0, 1, 2, 3]),
         ({"w.glb": WEDGE.export(file_type="glb")}, "", [0, -3, 0, 1, 0, 2]),
-        (dict(sorted(WEDGE.export(file_type="gltf").items(), reverse=True)), "", [0, -3, 0, 1, 0, 2]),
-        ({"w.dae": collada('<unit meter="0.1"/><up_axis>Z_UP</up_axis>')}, "", [0, 0, 0, 1.1, 0.2, 0.3]),
+        (
+            dict(sorted(WEDGE.export(file_type="gltf").items(), reverse=True)),
+            "",
+            [0, -3, 0, 1, 0, 2],
+        ),
+        (
+            {"w.dae": collada('<unit meter="0.1"/><up_axis>Z_UP</up_axis>')},
+            "",
+            [0, 0, 0, 1.1, 0.2, 0.3],
+        ),
         ({"w.dae": collada()}, "", [0, -3, 0, 11, 0, 2]),
         ({"w.dae": collada("<up_axis>X_UP</up_axis>")}, "", [-2, -3, 0, 0, 0, 11]),
     ],
-)  # fmt: skip
+)
 def test_units_up_axes_and_placing(tmp_path, files, more, expected):
     assert extent(read(tmp_path, files, more)[0]) == expected
 
@@ -72,10 +84,14 @@ def test_units_up_axes_and_placing(tmp_path, files, more, expected):
 @pytest.mark.parametrize(
     "files",
     [
-        {"w.obj": TEXTURED_OBJ, "a b.mtl": "newmtl m\nmap_Kd C:\\art\\FLAG.png", "flag.png": FLAG_PNG},
+        {
+            "w.obj": TEXTURED_OBJ,
+            "a b.mtl": "newmtl m\nmap_Kd C:\\art\\FLAG.png",
+            "flag.png": FLAG_PNG,
+        },
         {"w.glb": textured_glb()},
     ],
-)  # fmt: skip
+)
 def test_a_texture_is_the_right_way_up(tmp_path, files):
     model, warnings = read(tmp_path, files)
     assert (model.colours(model.surfaces[0]).tolist(), warnings) == ([[1, 0, 0], [0, 0, 1]], [])

@@ -153,8 +153,8 @@ def test_the_floor_is_put_at_zero(read, under, floor_m):
 
 
 def test_collision_shapes_stand_in_for_missing_visuals(read):
-    both = part("visual", mesh("wedge.obj", "<scale>2 1 1</scale>")) + part("collision", box())
-    lacking = both.replace("wedge", "absent")
+    both = part("visual", mesh("Wedge.obj", "<scale>2 1 1</scale>")) + part("collision", box())
+    lacking = both.replace("Wedge", "absent")
     found = read(
         model("drawn", "", parts=both),
         model("lacking", "", parts=lacking),
@@ -274,10 +274,11 @@ def test_xacro_runs_only_when_allowed_and_its_elements_keep_their_lines(read, tm
 
 RICH = world(
     "<frame name='f'><pose degrees='1'>1 2 0 0 0 9</pose></frame>",
-    model("a", box("1 2 3"), more="<joint name='j'><child>link</child><axis><xyz>0 1 0</xyz></axis></joint>"),
+    model("a", box("1 2 3"), more="<joint name='j'><child>link</child></joint>"),
     model("b", "<capsule><radius>1</radius><length>2</length></capsule>"),
     model("c", "<plane><normal>0 1 1</normal><size>2 3</size></plane>"),
-    model("d", outline(["0 0", "4 0", "4 4"]), more=model("e", "<ellipsoid><radii>1 2 3</radii></ellipsoid>")),
+    model("d", outline(["0 0", "4 0", "4 4"]), more=model("e", "<cone/>")),
+    model("h", "<ellipsoid><radii>1 2 3</radii></ellipsoid>"),
     f"<population>{model('g', box())}<model_count>2</model_count></population>",
     "<state><model name='a'><scale>1 1 2</scale></model></state>",
 )  # fmt: skip

@@ -123,9 +123,15 @@ class Resources:
     def find(self, uri: str, written_in: Path) -> Path | None:
         """The file or folder that a URI or a path means."""
         uri = _FIND.sub(r"package://\1", uri.strip().replace("\\", "/"), count=1)
-        spellings = dict.fromkeys((uri, unquote(uri)))
-        paths = (path for one in spellings for path in self._candidates(one, written_in.parent))
-        return next(filter(_exists, paths), None)
+        tried = []
+        for spelt in dict.fromkeys((uri, unquote(uri))):
+            for path in self._candidates(spelt, written_in.parent):
+                if _exists(path):
+                    return path
+                tried.append(path)
+        # Files that were made on macOS or Windows may name a file in another letter case.
+        alike = (e for p in tried for e in _entries(p.parent) if e.name.lower() == p.name.lower())
+        return next(filter(_is_file, alike), None)
 
     def _candidates(self, uri: str, folder: Path) -> Iterator[Path]:
         scheme, _, path = uri.partition("://") if "://" in uri else ("file", "", uri)

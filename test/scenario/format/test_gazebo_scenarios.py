@@ -92,7 +92,8 @@ def test_a_batch_of_environments_shares_the_world(tmp_path):
     batch = gymnasium.make_vec("uavsim/Scenario-v0", 3, scenario=str(file), observations=["lidar"])
     observation, _ = batch.reset(seed=1)
     batch.close()
-    print(observation)
+    nearest_m = observation["lidar"].min(axis=1)
+    assert nearest_m == pytest.approx([2.0] * 3, abs=0.2)
 
 
 def test_a_spawned_solid_is_moved_kept_in_a_snapshot_and_deleted(tmp_path):
