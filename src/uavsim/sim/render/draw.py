@@ -42,7 +42,7 @@ def _add_layout(
 
 
 @device
-def _add_rain(key: int, tick: int, rain: float, rgb: Array, top: int, bottom: int) -> None:
+def add_rain(key: int, tick: int, rain: float, rgb: Array, top: int, bottom: int) -> None:
     """Lighten slanting streaks in the rows `top` to `bottom`."""
     height, width = rgb.shape[0], rgb.shape[1]
     for streak in range(int(rain * _RAIN_STREAKS * width / 1280) + 1):
@@ -134,9 +134,10 @@ def draw_frames(
             for row in range(rows if len(instances) else 0):
                 for x in range(width):
                     instances[frame, top + row, x] = facets[owners[row * stride + x]].instance
-        if look.rain > 0.0 and len(rgb):
+        # Where there are models, the rain has to wait for them.
+        if look.rain > 0.0 and len(rgb) and not layouts[layout].model_count:
             key = bodies[viewer].noise_key
-            _add_rain(key, world.tick, look.rain, rgb[frame], first_row, end_row)
+            add_rain(key, world.tick, look.rain, rgb[frame], first_row, end_row)
 
 
 @kernel

@@ -56,7 +56,7 @@ SKY, GROUND, FIRST_FACE = 0, 1, 2  # places in the list of facets
 _FAR = 1e9
 _STAND_IN_PIXELS = 3.0  # a vehicle with a smaller radius on the screen is drawn as its box
 _UNSEEN_PIXELS = 0.25
-_BLUR_LEVELS = 0.45  # trades shimmer on slanted surfaces against sharpness
+BLUR_LEVELS = 0.45  # trades shimmer on slanted surfaces against sharpness
 
 Quad = tuple[Vector, Vector, Vector, Vector]
 Tiles = tuple[float, float, float, float, float, float]  # u, v at corner 0; along 0→1; along 0→3
@@ -150,12 +150,12 @@ def _set_surface(
         _put(facet.v, scale(to_parent(planes, (tiles[1], tiles[3], tiles[5])), SIZE))
         # A pixel covers this many texels, times depth cubed.
         texels = abs((tiles[2] * tiles[5] - tiles[3] * tiles[4]) * per_volume) * SIZE * SIZE
-        level = clamp(0.5 * math.log2(texels + 1e-30) + _BLUR_LEVELS, -60.0, 60.0)
+        level = clamp(0.5 * math.log2(texels + 1e-30) + BLUR_LEVELS, -60.0, 60.0)
         facet.detail = int((level + 1.5 * 127) * 2**22)
 
 
 @device
-def _lit(look: Record, rgb: Vector, normal: Vector) -> Vector:
+def lit(look: Record, rgb: Vector, normal: Vector) -> Vector:
     facing = dot(normal, (look.sun_x, look.sun_y, look.sun_z)) / math.sqrt(dot(normal, normal))
     # Light wraps round a little, so that two faces in the shade still differ.
     return scale(rgb, look.ambient + look.sunlight * (max(facing, 0.0) + 0.25 * min(facing, 0.0)))
@@ -215,7 +215,7 @@ def _add_face(
     for number in range(4):
         _set_edge(facet, number, corners[number], corners[(number + 1) & 3])
     if not paint.glows:
-        paint = Paint(_lit(look, paint.rgb, normal), paint.texture, paint.label, 0, paint.instance)
+        paint = Paint(lit(look, paint.rgb, normal), paint.texture, paint.label, 0, paint.instance)
     side, rise = subtract(corners[1], corners[0]), subtract(corners[3], corners[0])
     _set_surface(facet, corners[0], side, rise, tiles, paint)
     return 1
@@ -239,7 +239,7 @@ def add_backdrop(lens: Lens, look: Record, facets: Array) -> None:
         0.0,
         per_m,
     )
-    rgb = _lit(look, (look.ground_red, look.ground_green, look.ground_blue), (0.0, 0.0, 1.0))
+    rgb = lit(look, (look.ground_red, look.ground_green, look.ground_blue), (0.0, 0.0, 1.0))
     _set_surface(
         facets[GROUND],
         to_local(lens.rows, (0.0, 0.0, -max(lens.eye_m[2], 1e-4))),

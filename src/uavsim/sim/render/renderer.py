@@ -7,8 +7,11 @@ import numpy as np
 
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample
+from uavsim.sim.physics.triangle_tree import DEEPEST
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.draw import draw_frames
+from uavsim.sim.render.model_draw import draw_models
+from uavsim.sim.render.model_paints import paints_of
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
 from uavsim.sim.render.raster import BAND_ROWS, band_stride
 from uavsim.sim.render.shade import make_plan
@@ -75,9 +78,10 @@ class Renderer:
         for index, faces_now in self._changing.items():
             _, first, face_count, *_ = self._meshes[index].item()
             self._mesh_faces[first : first + face_count] = faces_now()
+        has_models = bool(state.models.placed)
         pictures = Pictures(
             np.empty((count * colour, height, width, 3), np.uint8),
-            np.empty((count * depth, height, width), np.float32),
+            np.empty((count * (depth or has_models), height, width), np.float32),
             np.empty((count * labels, height, width), np.uint8),
             np.empty((count * instances, height, width), np.int32),
         )
@@ -94,7 +98,20 @@ class Renderer:
             )  # fmt: skip
 
         share(threads, task)
-        return pictures
+        if not has_models:
+            return pictures
+        paints = paints_of(state.models.pool)
+
+        def add_models(_thread: int, jobs: Array) -> None:
+            nearness, owners = np.empty((height, width)), np.empty((height, width), np.int64)
+            draw_models(
+                viewers, mounts, state.world_of, when.worlds, when.bodies,
+                state.layouts, state.looks, *state.models.arrays, *paints, *pictures, strips,
+                nearness, owners, np.empty(DEEPEST + 1, np.int64), jobs,
+            )  # fmt: skip
+
+        share(threads, add_models)
+        return pictures._replace(depth_m=pictures.depth_m[: count * depth])
 
     def _scratch(self, thread: int, width: int) -> tuple[Any, ...]:
         boxes, faces = self._state.boxes.shape[1], self._state.faces.shape[1]
