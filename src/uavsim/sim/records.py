@@ -57,7 +57,7 @@ LAYOUT = record(
 )
 
 # An upright box as collisions and rays see it. `body` is the vehicle's index, or -1. `corner_m` is
-# the radius of its corners, seen from above.
+# the radius of its corners, seen from above, once `round_corners` has set it.
 _PRISM = "x_m y_m cos_yaw sin_yaw half_length_m half_width_m bottom_m top_m"
 OBSTACLE = record(floats=_PRISM + " corner_m", integers="body")
 

@@ -211,6 +211,7 @@ class Simulation:
             "loops": route.loops | LAP * route.is_lap,
         }
         self.state.bodies[index] = tuple(fields.values())
+        self.state.has_round_bodies |= shape.is_round
         self.state.load_route(index, route)
         camera = agent.camera
         mount = mount_for(
@@ -294,12 +295,12 @@ class Simulation:
             running[chosen] = True
             moving = running[state.world_of]
         threads = min(state.threads, len(chosen) // _WORLDS_A_THREAD)
+        tables = state.model_tables
 
         def move(thread: int, jobs: Array) -> None:
             move_worlds(
                 chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
-                state.layouts, state.boxes, state.grids, *state.models.arrays, state.near(thread),
-                jobs,
+                state.layouts, state.boxes, state.grids, tables, state.near(thread), jobs,
             )  # fmt: skip
 
         commands, sensing = self._applied, self.sensors.works_each_tick

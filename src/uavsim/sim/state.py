@@ -10,6 +10,7 @@ from uavsim.sim.model_tables import ModelTables
 from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
 from uavsim.sim.physics.crashes import unbreakable
 from uavsim.sim.physics.gate_passing import OPENING
+from uavsim.sim.physics.triangle_tree import Models
 from uavsim.sim.records import BODY, BOX, FACE, LAYOUT, LOOK, OBSTACLE, TYRES, WORLD, Array, widened
 from uavsim.sim.world.layout import Layout, Route
 
@@ -35,6 +36,7 @@ class State:
         self.grids: Array = np.zeros((layout_count, 1), np.int32)
         self.centre_lines_m: Array = np.zeros((layout_count, 1, 4))
         self.models = ModelTables(layout_count)
+        self.has_round_bodies = False
         self._most_peers = max(body_counts) * (1 + TYRES)
         self._loaded_boxes: dict[int, Array] = {}
         self._near: dict[int, Array] = {}
@@ -54,6 +56,11 @@ class State:
         counts = self.layouts[index]
         counts["box_count"], counts["face_count"] = len(layout.boxes), len(layout.faces)
         counts["line_count"] = len(layout.centre_lines_m)
+
+    @property
+    def model_tables(self) -> Models | None:
+        """None while every solid is a box. Numba then compiles kernels that know no other shape."""
+        return self.models.arrays if self.models.placed or self.has_round_bodies else None
 
     def load_route(self, body: int, route: Route) -> None:
         flat_m = np.fromiter(itertools.chain.from_iterable(route.waypoints_m), np.float64)

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from uavsim.sim.kernels.jit import device, kernel
-from uavsim.sim.physics.rounded import corner_radius_m
 from uavsim.sim.records import TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 
 Area = tuple[float, float, float, float]  # west, south, east, north in metres
@@ -113,7 +112,7 @@ def gather_boxes(layout: Record, boxes: Array, grid: Array, area: Area, found: A
                 if max(home[0], column) == x and max(home[1], row) == y:
                     _copy_footprint(box, found[count])
                     found[count].bottom_m, found[count].top_m = box.bottom_m, box.top_m
-                    found[count].corner_m, found[count].body = 0.0, -1
+                    found[count].body = -1
                     count += 1
     return count
 
@@ -173,7 +172,7 @@ def _stand_on_tyres(peer: Record, found: Array, count: int) -> int:
         obstacle.cos_yaw, obstacle.sin_yaw = peer.cos_yaw, peer.sin_yaw
         obstacle.half_length_m, obstacle.half_width_m = TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M
         obstacle.bottom_m, obstacle.top_m = peer.z_m, found[count].bottom_m
-        obstacle.corner_m, obstacle.body = 0.0, found[count].body
+        obstacle.body = found[count].body
     return count + 1 + TYRES
 
 
@@ -185,7 +184,7 @@ def _take_peer(bodies: Array, index: int, area: Area, found: Array, count: int) 
     touches = (west <= area[2]) & (east >= area[0]) & (south <= area[3]) & (north >= area[1])
     _copy_footprint(peer, found[count])
     found[count].bottom_m, found[count].top_m = peer.z_m, peer.z_m + peer.height_m
-    found[count].corner_m, found[count].body = corner_radius_m(peer), index
+    found[count].body = index
     if peer.clearance_m > 0.0 and touches:
         return _stand_on_tyres(peer, found, count)
     return count + int(touches)

@@ -17,9 +17,9 @@ from uavsim.sim.physics.crashes import judge_hit
 from uavsim.sim.physics.gate_passing import pass_gates
 from uavsim.sim.physics.laps import LAP, follow_lap
 from uavsim.sim.physics.model_contact import may_touch, overlap_models, sweep_models
-from uavsim.sim.physics.prisms import Prism, sweep
-from uavsim.sim.physics.rounded import corner_radius_m, overlap_any, sweep_any
-from uavsim.sim.physics.triangle_tree import Bounds, Models
+from uavsim.sim.physics.prisms import Prism, overlap, sweep
+from uavsim.sim.physics.rounded import corner_radius_m, overlap_any, round_corners, sweep_any
+from uavsim.sim.physics.triangle_tree import Bounds, Models, models_of
 from uavsim.sim.records import TICK_S, TYRE_HALF_LENGTH_M, TYRE_HALF_WIDTH_M, TYRES, Array, Record
 
 WALL_FRICTION = 0.4  # a vehicle within 22° of head-on sticks; any flatter and it slides
@@ -32,14 +32,19 @@ _QUIET_TICKS = 10  # contact that resumes sooner than this is still the same col
 _HARD_LANDING_MPS = 2.0
 _WORLDS_A_JOB = 32
 
-_Nearby = tuple[Array, int, Models]  # obstacles, how many of them count, and models
-
 
 @device
 def _prism(body: Record, at_m: Vector, cos_yaw: float, sin_yaw: float) -> Prism:
     top_m = at_m[2] + body.height_m
     length_m, width_m = body.half_length_m, body.half_width_m
     return Prism(at_m[0], at_m[1], cos_yaw, sin_yaw, length_m, width_m, at_m[2], top_m)
+
+
+@device
+def _count(models: Models | None) -> int:
+    if models is None:
+        return 0
+    return len(models[0])
 
 
 @device
@@ -53,7 +58,13 @@ def _note_contact(bodies: Array, own: int, other: int, tick: int) -> None:
 
 @device
 def _translate(
-    bodies: Array, crashes: Array, own: int, nearby: _Nearby, tick: int
+    bodies: Array,
+    crashes: Array,
+    own: int,
+    near: Array,
+    count: int,
+    models: Models | None,
+    tick: int,
 ) -> tuple[Vector, bool]:
     """Where the wanted move ends, and whether anything was in its way."""
     body = bodies[own]
@@ -66,12 +77,12 @@ def _translate(
     ):
         _note_contact(bodies, own, -1, tick)
     # Among triangles it rises or sinks first, and then moves level.
-    parts = 2 if len(nearby[2][0]) and move_m[2] != 0.0 else 1
+    parts = 2 if _count(models) and move_m[2] != 0.0 else 1
     for part in range(parts):
         part_m = move_m
         if parts == 2:
             part_m = (move_m[0], move_m[1], 0.0) if part else (0.0, 0.0, move_m[2])
-        at_m, stopped = _slide(bodies, crashes, own, at_m, part_m, nearby, tick)
+        at_m, stopped = _slide(bodies, crashes, own, at_m, part_m, near, count, models, tick)
         blocked |= stopped
     return at_m, blocked
 
@@ -83,22 +94,24 @@ def _slide(
     own: int,
     at_m: Vector,
     move_m: Vector,
-    nearby: _Nearby,
+    near: Array,
+    count: int,
+    models: Models | None,
     tick: int,
 ) -> tuple[Vector, bool]:
     body, blocked = bodies[own], False
-    near, count, models = nearby
     for _ in range(_SLIDES):
         mover = _prism(body, at_m, body.cos_yaw, body.sin_yaw)
         first, normal, met = math.inf, (0.0, 0.0, 0.0), -1
+        if models is not None:
+            first, normal, _, _ = sweep_models(mover, corner_radius_m(body), move_m, models)
         for number in range(count):
-            share, facing = sweep_any(mover, corner_radius_m(body), move_m, near[number])
+            if models is None:
+                share, facing = sweep(mover, move_m, near[number])
+            else:
+                share, facing = sweep_any(mover, corner_radius_m(body), move_m, near[number])
             if share < first:
                 first, normal, met = share, facing, near[number].body
-        if len(models[0]):
-            share, facing, _, _ = sweep_models(mover, corner_radius_m(body), move_m, models)
-            if share < first:
-                first, normal, met = share, facing, -1
         if first > 1.0:
             return add(at_m, move_m), blocked
         blocked = True
@@ -120,12 +133,11 @@ def _slide(
 
 @device
 def _turn(
-    bodies: Array, own: int, at_m: Vector, nearby: _Nearby, tick: int
+    bodies: Array, own: int, at_m: Vector, near: Array, count: int, models: Models | None, tick: int
 ) -> tuple[Vector, float, bool]:
     """Where turning ends and how far it got. A corner that meets a wall levers the body away."""
     body = bodies[own]
-    near, count, models = nearby
-    if count + len(models[0]) == 0 or body.move_yaw_rad == 0.0:
+    if count + _count(models) == 0 or body.move_yaw_rad == 0.0:
         return at_m, body.move_yaw_rad, False
     strides = int(min(_MOST_STRIDES, abs(body.move_yaw_rad) * body.radius_m / _TURN_STRIDE_M)) + 1
     turned_rad, blocked = 0.0, False
@@ -136,11 +148,15 @@ def _turn(
         for _ in range(_PUSHES):
             mover = _prism(body, trial_m, cos_yaw, sin_yaw)
             deepest_m, way_out, met = 0.0, (0.0, 0.0, 0.0), -1
-            if len(models[0]):
+            if models is not None:
                 deepest_m, way_out = overlap_models(mover, corner_radius_m(body), models)
             for number in range(count):
                 other = near[number]
-                depth_m, outward = overlap_any(mover, corner_radius_m(body), other, other.corner_m)
+                if models is None:
+                    depth_m, outward = overlap(mover, other)
+                else:
+                    corner_m = corner_radius_m(body)
+                    depth_m, outward = overlap_any(mover, corner_m, other, other.corner_m)
                 if depth_m > deepest_m:
                     deepest_m, way_out, met = depth_m, outward, other.body
             free = deepest_m == 0.0
@@ -226,11 +242,19 @@ def _follow_route(body: Record, route_m: Array, from_m: Vector, to_m: Vector) ->
 
 
 @device
-def _move(bodies: Array, crashes: Array, own: int, nearby: _Nearby, tick: int) -> None:
+def _move(
+    bodies: Array,
+    crashes: Array,
+    own: int,
+    near: Array,
+    count: int,
+    models: Models | None,
+    tick: int,
+) -> None:
     body = bodies[own]
     from_m = (body.x_m, body.y_m, body.z_m)
-    to_m, stopped = _translate(bodies, crashes, own, nearby, tick)
-    to_m, turned_rad, levered = _turn(bodies, own, to_m, nearby, tick)
+    to_m, stopped = _translate(bodies, crashes, own, near, count, models, tick)
+    to_m, turned_rad, levered = _turn(bodies, own, to_m, near, count, models, tick)
     made_m = subtract(to_m, from_m)
     if stopped or levered:
         body.east_mps, body.north_mps, body.up_mps = scale(made_m, 1.0 / TICK_S)
@@ -266,9 +290,7 @@ def move_worlds(
     layouts: Array,
     boxes: Array,
     grids: Array,
-    uses: Array,
-    nodes: Array,
-    triangles: Array,
+    tables: Models | None,
     near: Array,
     jobs: Array,
 ) -> None:
@@ -294,13 +316,14 @@ def move_worlds(
                     if body.clearance_m > 0.0:
                         count = _straddle(bodies, own, near, count, world.tick)
                 from_m = (body.x_m, body.y_m, body.z_m)
-                model_count = layouts[layout].model_count
-                if model_count and not may_touch(
-                    _room_m(body, area), (uses[layout, :model_count], nodes, triangles)
-                ):
-                    model_count = 0
-                models = (uses[layout, :model_count], nodes, triangles)
-                _move(bodies, crashes, own, (near, count, models), world.tick)
+                if tables is None:
+                    _move(bodies, crashes, own, near, count, None, world.tick)
+                else:
+                    round_corners(bodies, near, count)
+                    models = models_of(tables, layout, layouts[layout].model_count)
+                    if not may_touch(_room_m(body, area), models):
+                        models = models_of(tables, layout, 0)
+                    _move(bodies, crashes, own, near, count, models, world.tick)
                 if not crashes[own].crashed:
                     _note_progress(body, routes_m[own], openings[own], from_m)
             if crowded:

@@ -10,7 +10,7 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device, routine
 from uavsim.sim.kernels.vectors import clamp, dot
 from uavsim.sim.physics.prisms import STILL_M, Prism, overlap, sweep
-from uavsim.sim.records import Record
+from uavsim.sim.records import Array, Record
 
 Point = tuple[float, float]
 # A convex shape seen from above, east and north of the mover's middle. Corners may repeat.
@@ -25,6 +25,15 @@ def corner_radius_m(body: Record) -> float:
     """A round body is told by its radius, which reaches no further than its sides."""
     is_round = body.radius_m == max(body.half_length_m, body.half_width_m)
     return float(min(body.half_length_m, body.half_width_m) if is_round else 0.0)
+
+
+@device
+def round_corners(bodies: Array, near: Array, count: int) -> None:
+    """Set `corner_m` of the obstacles that were gathered. Tyres and boxes are square."""
+    for number in range(count):
+        other = near[number]
+        is_body = other.body >= 0 and other.half_width_m == bodies[other.body].half_width_m
+        other.corner_m = corner_radius_m(bodies[other.body]) if is_body else 0.0
 
 
 @routine

@@ -127,6 +127,13 @@ def _build(triangles: Array, order: Array, nodes: Array, keys: Array, stack: Arr
 
 
 @device
+def models_of(tables: Models, layout: int, count: int) -> Models:
+    """The first so many models of a layout, out of `ModelTables.arrays`."""
+    uses, nodes, triangles = tables
+    return uses[layout, :count], nodes, triangles
+
+
+@device
 def next_leaf(use: Record, nodes: Array, bounds_m: Bounds, after: int) -> tuple[int, int, int]:
     """The next leaf that touches `bounds_m`: what to pass as `after` then, and its triangles.
 

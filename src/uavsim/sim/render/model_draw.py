@@ -8,7 +8,7 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.threads import claim
 from uavsim.sim.kernels.vectors import add, clamp, cross, dot, scale, subtract, to_parent
-from uavsim.sim.physics.triangle_tree import Corners, Models, corners_from
+from uavsim.sim.physics.triangle_tree import Corners, Models, corners_from, models_of
 from uavsim.sim.records import Array, Record
 from uavsim.sim.render.draw import add_rain
 from uavsim.sim.render.model_raster import NO_OWNER, ROW_BITS, Strip, projected, resolve_models
@@ -139,9 +139,7 @@ def draw_models(
     bodies: Array,
     layouts: Array,
     looks: Array,
-    uses: Array,
-    nodes: Array,
-    triangles: Array,
+    tables: Models,
     placements: Array,
     uvs: Array,
     texels: Array,
@@ -162,7 +160,7 @@ def draw_models(
         if number >= len(viewers):
             return
         body, world = bodies[viewers[number]], worlds[world_of[viewers[number]]]
-        models = (uses[world.layout, : layouts[world.layout].model_count], nodes, triangles)
+        models = models_of(tables, world.layout, layouts[world.layout].model_count)
         if not len(models[0]):
             continue
         lens, look = aim(body, mounts[viewers[number]], width, height), looks[world.layout]

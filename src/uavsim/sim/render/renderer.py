@@ -106,7 +106,7 @@ class Renderer:
             nearness, owners = np.empty((height, width)), np.empty((height, width), np.int64)
             draw_models(
                 viewers, mounts, state.world_of, when.worlds, when.bodies,
-                state.layouts, state.looks, *state.models.arrays, *paints, *pictures, strips,
+                state.layouts, state.looks, state.models.arrays, *paints, *pictures, strips,
                 nearness, owners, np.empty(DEEPEST + 1, np.int64), jobs,
             )  # fmt: skip
 

@@ -9,8 +9,8 @@ from uavsim.sim.kernels.jit import device, kernel, routine
 from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.threads import claim
 from uavsim.sim.physics.broad_phase import Area, gather_boxes, gather_peers
-from uavsim.sim.physics.rounded import Point
-from uavsim.sim.physics.triangle_tree import Models, corners_from, next_leaf
+from uavsim.sim.physics.rounded import Point, round_corners
+from uavsim.sim.physics.triangle_tree import Models, corners_from, models_of, next_leaf
 from uavsim.sim.records import Array, Record, record
 from uavsim.sim.sensor_params import LidarParams
 from uavsim.sim.sensors.noise_streams import LIDAR
@@ -142,7 +142,12 @@ def _place_of(body: Record, mount: Record) -> _Place:
 
 @device
 def _draw_box(
-    lidar: _Place, box: Record, angles: tuple[float, float], directions: Array, nearness: Array
+    lidar: _Place,
+    box: Record,
+    corner_m: float,
+    angles: tuple[float, float],
+    directions: Array,
+    nearness: Array,
 ) -> None:
     x_m, y_m, cos_yaw, sin_yaw = lidar
     east_m, north_m = box.x_m - x_m, box.y_m - y_m
@@ -150,13 +155,13 @@ def _draw_box(
     cos = cos_yaw * box.cos_yaw + sin_yaw * box.sin_yaw
     sin = cos_yaw * box.sin_yaw - sin_yaw * box.cos_yaw
     long_m, wide_m = box.half_length_m, box.half_width_m
-    if box.corner_m > 0.0:  # a circle at each end, and a box between them
-        ahead_m, left_m = long_m - box.corner_m, wide_m - box.corner_m
+    if corner_m > 0.0:  # a circle at each end, and a box between them
+        ahead_m, left_m = long_m - corner_m, wide_m - corner_m
         end_x, end_y = cos * ahead_m - sin * left_m, sin * ahead_m + cos * left_m
-        _draw_circle((x + end_x, y + end_y), box.corner_m, angles, directions, nearness)
+        _draw_circle((x + end_x, y + end_y), corner_m, angles, directions, nearness)
         if long_m == wide_m:
             return
-        _draw_circle((x - end_x, y - end_y), box.corner_m, angles, directions, nearness)
+        _draw_circle((x - end_x, y - end_y), corner_m, angles, directions, nearness)
         long_m, wide_m = (ahead_m, wide_m) if long_m > wide_m else (long_m, left_m)
     along_x, along_y, across_x, across_y = cos * long_m, sin * long_m, -sin * wide_m, cos * wide_m
     corners = (
@@ -183,9 +188,7 @@ def read_scans(
     layouts: Array,
     boxes: Array,
     grids: Array,
-    uses: Array,
-    nodes: Array,
-    triangles: Array,
+    tables: Models | None,
     near: Array,
     nearness: Array,
     ranges_m: Array,
@@ -207,12 +210,14 @@ def read_scans(
             for beam in range(len(nearness)):
                 nearness[beam] = 0.0
             z_m = body.z_m + mounts[own].up_m
+            if tables is not None:
+                round_corners(bodies, near, count)
+                models = models_of(tables, layout, layouts[layout].model_count)
+                _draw_models(lidar, z_m, area, models, angles, directions, nearness)
             for other in range(count):
                 if near[other].bottom_m <= z_m <= near[other].top_m:
-                    _draw_box(lidar, near[other], angles, directions, nearness)
-            if layouts[layout].model_count:
-                models = (uses[layout, : layouts[layout].model_count], nodes, triangles)
-                _draw_models(lidar, z_m, area, models, angles, directions, nearness)
+                    corner_m = 0.0 if tables is None else near[other].corner_m
+                    _draw_box(lidar, near[other], corner_m, angles, directions, nearness)
             for beam in range(len(nearness)):
                 range_m = 1.0 / nearness[beam]
                 ranges_m[number, beam] = range_m if range_m < max_m else max_m

@@ -7,8 +7,9 @@ from uavsim.sim.kernels.noise import normal
 from uavsim.sim.kernels.vectors import add, clamp, scale, subtract
 from uavsim.sim.physics.broad_phase import gather_boxes, gather_peers
 from uavsim.sim.physics.model_contact import ray_share_in_models
-from uavsim.sim.physics.prisms import point_at
-from uavsim.sim.physics.rounded import sweep_any
+from uavsim.sim.physics.prisms import point_at, ray_share
+from uavsim.sim.physics.rounded import round_corners, sweep_any
+from uavsim.sim.physics.triangle_tree import Models, models_of
 from uavsim.sim.records import Array, record
 from uavsim.sim.sensors.noise_streams import ULTRASONIC
 
@@ -38,9 +39,7 @@ def read_ranges(
     layouts: Array,
     boxes: Array,
     grids: Array,
-    uses: Array,
-    nodes: Array,
-    triangles: Array,
+    tables: Models | None,
     near: Array,
     ranges_m: Array,
 ) -> None:
@@ -55,8 +54,7 @@ def read_ranges(
         # A stretch at a time, so that the search ends at the first echo however large the world.
         layout, share = world.layout, math.inf
         is_small = world.body_count == 1 and layouts[layout].columns * layouts[layout].rows == 1
-        models = (uses[layout, : layouts[layout].model_count], nodes, triangles)
-        stretches = 1 if is_small and not len(models[0]) else _STRETCHES
+        stretches = 1 if is_small and tables is None else _STRETCHES
         for stretch in range(stretches):
             from_m = add(start_m, scale(ray_m, stretch / stretches))
             to_m = add(start_m, scale(ray_m, (stretch + 1) / stretches))
@@ -65,9 +63,14 @@ def read_ranges(
             count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)
             if world.peers_visible:
                 count = gather_peers(world, bodies, own, area, 0.0, near, count)
-            for other in range(count):
-                share = min(share, sweep_any(point_at(start_m), 0.0, ray_m, near[other])[0])
-            if len(models[0]):
+            if tables is None:
+                for other in range(count):
+                    share = min(share, ray_share(start_m, ray_m, near[other]))
+            else:
+                round_corners(bodies, near, count)
+                for other in range(count):
+                    share = min(share, sweep_any(point_at(start_m), 0.0, ray_m, near[other])[0])
+                models = models_of(tables, layout, layouts[layout].model_count)
                 part = ray_share_in_models(from_m, subtract(to_m, from_m), models)
                 share = min(share, (stretch + part) / stretches)
             if share * stretches <= stretch + 1:

@@ -145,7 +145,7 @@ class Sensors:
         worlds, bodies, _ = self.moment(params.rate_hz)
         read_ranges(
             readers, self._range_mounts, float(params.noise_m), state.world_of, worlds, bodies,
-            state.layouts, state.boxes, state.grids, *state.models.arrays, state.near(0), ranges_m,
+            state.layouts, state.boxes, state.grids, state.model_tables, state.near(0), ranges_m,
         )  # fmt: skip
         return ranges_m
 
@@ -171,7 +171,7 @@ class Sensors:
         def task(thread: int, jobs: Array) -> None:
             read_scans(
                 readers, self._lidar_mounts, *beams, state.world_of, worlds, bodies,
-                state.layouts, state.boxes, state.grids, *state.models.arrays, state.near(thread),
+                state.layouts, state.boxes, state.grids, state.model_tables, state.near(thread),
                 np.empty(params.beams), ranges_m, jobs,
             )  # fmt: skip
 

@@ -102,7 +102,9 @@ class Model:
         for weights in _SAMPLES:
             column, row = (np.floor(weights @ corners * len(image)).astype(int) % len(image)).T
             total += image[-1 - row, column]
-        return rgb * total / np.float32(255 * len(_SAMPLES))
+        total /= len(_SAMPLES)
+        total[(np.ptp(corners, axis=1) >= 2).all(1)] = image.mean((0, 1))  # it spans whole tiles
+        return rgb * total / np.float32(255)
 
     def faces(self) -> Array:
         """A `FACE` record in its mean colour for each triangle. It is seen from one side only."""
