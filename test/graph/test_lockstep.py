@@ -34,6 +34,7 @@ from support.lockstep import Lockstep
 from support.onnx_models import attentive, register
 from support.participants import fleet_of
 from support.probe import Probe
+from support.robots import ROVER
 from uavsim.client import SimClient, as_dict
 from uavsim.control.params import ControlParams
 from uavsim.envs.single import SimEnv
@@ -484,3 +485,18 @@ def test_diagnostics_tell_of_cmd_vel_and_the_emergency_stop(run):
     assert run.probe.call("/uavsim/clear_emergency_stop").success
     assert (status.level, values["lockstep"]) == (DiagnosticStatus.WARN, "broken")
     assert status.message.startswith("the emergency stop is latched; not repeatable: ego was")
+
+
+def test_a_urdf_robot_drives_as_in_one_process(run, tmp_path):
+    (tmp_path / "rover.urdf").write_text(ROVER)
+    scenario = scenario_file(
+        tmp_path,
+        """{vehicle: {urdf: rover.urdf, params: {controller.profile: waypoint_follower}},
+        world: {trackId: track.custom.v1}, route: {waypoints: [[0, 0], [1, 0], [1, 9]]},
+        flags: {sim.duration_s: 4}}""",
+    )
+    expected = rusim_run(scenario)
+    assert expected["progress_m"] > 0.5
+    run.reset(scenario)
+    run.play()
+    assert run.ending() == ("400", expected["state_hash"])

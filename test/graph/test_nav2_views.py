@@ -7,6 +7,7 @@ require_ros()
 
 import contextlib
 import math
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -19,22 +20,25 @@ from nav_msgs.msg import OccupancyGrid, Odometry
 from PIL import Image
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.time import Time
-from sensor_msgs.msg import LaserScan
-from std_msgs.msg import Header
+from sensor_msgs.msg import JointState, LaserScan
+from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 from transforms3d.euler import euler2mat
 from transforms3d.quaternions import quat2mat
 from uavsim_msgs import msg
 
 from support.probe import Probe
-from support.scenes import GREY, start, step, track_of
+from support.robots import ROVER, read
+from support.scenes import CORRIDOR, GREY, start, step, track_of
+from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose, Twist
 from uavsim.nodes.shell import LATCHED
 from uavsim.nodes.views import standard
 from uavsim.nodes.views.map_topic import plan_of
+from uavsim.nodes.views.naming import lone_robot
 from uavsim.nodes.views.scene_views import Views
 from uavsim.nodes.views.tf_bytes import tf_message
 from uavsim.paths import config_dir
@@ -46,6 +50,8 @@ from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.reports import Scan, pose_of
 from uavsim.sim.sensor_params import LidarParams
 from uavsim.sim.sensors.lidar import beam_angles
+
+STATIC = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Bench:
@@ -325,3 +331,75 @@ def test_by_default_cmd_vel_takes_whichever_type_is_published():
             with Process([*publish, f"geometry_msgs/msg/{kind}", fields]):
                 wait_for(lambda sign=sign: sign * odom[-1].twist.twist.angular.z > 0.8, kind)
         assert "so nothing arrives" not in graph.output
+
+
+def reset_with_rover(bench, folder):
+    """Alone in the bench's first world."""
+    robot, config = read(folder, ROVER), bench.runtime.scene.config
+    agent = config.agents[0]._replace(
+        agent_id="ego", vehicle_id=robot.vehicle_id, vehicle_params=robot.settings
+    )
+    changes = {"agents": (agent,), "vehicle_params": {}, "flags": {"sim.step_s": "0.07"}}
+    bench.reset(**config._asdict() | changes)
+
+
+def test_a_lone_urdf_robot_has_plain_topics_and_its_own_frames(tmp_path):
+    with bench_with(topics="plain") as bench:
+        assert "/scan" not in bench.topics()  # the bench begins with two robots
+        reset_with_rover(bench, tmp_path)
+        plain = {"/scan", "/odom", "/imu", "/joint_states", "/robot_description", "/tf"}
+        bench.until(lambda: plain <= bench.topics(), "the plain topics")
+        assert "/map" not in bench.topics()
+        bench.until(lambda: bench.reader.count_subscribers("/cmd_vel"), "cmd_vel")
+        tf, static = bench.listen(TFMessage, "/tf"), bench.listen(TFMessage, "/tf_static", STATIC)
+        grid, scans = (
+            bench.listen(OccupancyGrid, "map", LATCHED)[0],
+            bench.listen(LaserScan, "/scan"),
+        )
+        states, odom = bench.listen(JointState, "/joint_states"), bench.listen(Odometry, "/odom")
+        text = bench.listen(String, "/robot_description", LATCHED)[0].data
+        for _ in range(6):
+            step(bench.runtime, Command(twist=Twist(0.2, 0, 0, 0.1)))
+            now = standard.stamp_of(bench.runtime.clock_ticks)
+            bench.until(lambda now=now: odom[-1].header.stamp == now, "the step")
+        bench.until(lambda: tf[-1].transforms[-1].header.stamp == now and len(static) > 1, "TF")
+        bench.until(lambda: states[-1].header.stamp == now, "the joints")
+    buffer = buffer_of(tf)
+    for link in (link for message in static for link in message.transforms):
+        buffer.set_transform_static(link, "test")
+    for scan in scans:
+        scan.ranges = [one if math.isfinite(one) else math.nan for one in scan.ranges]
+    assert (scans[0].header.frame_id, odom[0].child_frame_id) == ("laser", "base")
+    assert np.nanmax(cells_from_walls(grid, buffer, scans)) <= 1
+    joints = {joint.get("name"): joint for joint in ElementTree.fromstring(text).iter("joint")}
+    angles_rad = dict(zip(states[-1].name, states[-1].position, strict=True))
+    assert angles_rad["right"] > angles_rad["left"] > 0
+    assert joints.keys() == {"left", "right", "laser", "gyro", "eye", "eye_optical"}
+    for name, joint in joints.items():
+        xyz_m, rpy_rad = (
+            np.fromstring(joint.find("origin").get(k), sep=" ") for k in ("xyz", "rpy")
+        )
+        turn = euler2mat(*rpy_rad) @ euler2mat(0, 0, angles_rad.get(name, 0))
+        found = looked_up(buffer, joint.find("parent").get("link"), name, now)
+        assert found == pytest.approx(np.column_stack([turn, xyz_m]), abs=1e-5)
+
+
+def test_the_users_state_publisher_may_own_the_robots_frames(tmp_path):
+    with bench_with(tf="per_agent", robot_tf=False, map_to_odom=False) as bench:
+        reset_with_rover(bench, tmp_path)
+        links = bench.listen(TFMessage, "ego/tf")[0].transforms
+        assert {(one.header.frame_id, one.child_frame_id) for one in links} == {("odom", "base")}
+        assert bench.listen(JointState, "ego/joint_states")[0].name == ["left", "right"]
+        assert not bench.topics() & {"/bench/ego/tf_static", "/bench/ego/robot_description"}
+
+
+def test_plain_topics_are_one_robots_beside_those_with_drivers():
+    with bench_with(topics="plain") as bench:
+        with pytest.raises(InputError, match=r"one robot, and this one has 2 \(robot1, robot2\)"):
+            lone_robot({agent.agent_id: agent for agent in bench.runtime.scene.agents})
+        follower = AgentConfig("other", vehicle_params={"controller.profile": "waypoint_follower"})
+        bench.reset(track_id=CORRIDOR, agents=(follower, AgentConfig("mine")))
+        assert bench.listen(Odometry, "/odom")[0].child_frame_id == "base_link"
+        assert bench.listen(Odometry, "other/odom")[0].child_frame_id == "other/base_link"
+        frames = {one.child_frame_id for one in bench.listen(TFMessage, "/tf")[0].transforms}
+        assert {"base_link", "front_left_wheel", "other/base_link"} <= frames

@@ -1,0 +1,34 @@
+"""`rusim inspect FILE`."""
+
+from support.robots import AXLE, REAR_AXLE, ROVER, urdf
+
+XACRO = ROVER.replace(
+    '<robot name="made_up">',
+    '<robot name="$(arg name)" xmlns:xacro="http://www.ros.org/wiki/xacro">',
+)
+
+
+def test_it_tells_of_a_robot_and_of_a_scenario_that_names_it(cli, tmp_path):
+    (file := tmp_path / "rover.xacro").write_text(XACRO)
+    told = cli.table("inspect", file, "name:=rover")
+    assert "Robot rover, with 7 links" in told
+    assert f"lidar.beams = 90  ({file}:" in told
+    (scene := tmp_path / "scene.yaml").write_text(
+        "vehicle: {urdf: rover.xacro, xacroArgs: {name: rover}}"
+    )
+    assert cli.json("inspect", scene) == [told.splitlines()]
+
+
+def test_it_tells_what_the_user_has_to_decide(cli, tmp_path):
+    (file := tmp_path / "four.urdf").write_text(urdf(AXLE, REAR_AXLE))
+    assert "Still needed:\n  drive.type, since" in cli.table("inspect", file)
+    assert "gone.urdf" in cli.error("inspect", tmp_path / "gone.urdf")
+
+
+def test_it_tells_of_a_world(cli, tmp_path):
+    box = "<collision name='c'><geometry><box/></geometry></collision>"
+    (file := tmp_path / "room.sdf").write_text(
+        f"<sdf><world name='w'><model name='crate'><link name='l'>{box}</link></model>"
+        "</world></sdf>"
+    )
+    assert "  crate" in cli.table("inspect", file)
