@@ -17,7 +17,7 @@ from rosgraph_msgs.msg import Clock
 from rosidl_runtime_py import set_message_fields
 from simulation_interfaces import srv
 from simulation_interfaces.action import SimulateSteps
-from simulation_interfaces.msg import Result, SimulatorFeatures, SpawnResult
+from simulation_interfaces.msg import EntityCategory, Result, SimulatorFeatures, SpawnResult
 from tf2_msgs.msg import TFMessage
 from uavsim_msgs import msg as own_msg
 from uavsim_msgs import srv as own_srv
@@ -355,7 +355,7 @@ def test_a_gazebo_world_is_loaded_and_static_models_come_move_and_go(sim, tmp_pa
     crate = {"uri": "", "resource_string": f"<sdf>{model('crate', box('1 2 1'))}</sdf>"}
     sim.spawn("crate", 0, SpawnResult.INVALID_POSE, initial_pose=at(0.5), **crate)
     sim.spawn("crate", 0, initial_pose=at(2), **crate)
-    assert sim.names(categories=[{"category": 4}]) == ["crate"]
+    assert sim.names(categories=[{"category": EntityCategory.CATEGORY_STATIC_OBJECT}]) == ["crate"]
     upper, lower = sim("get_entity_bounds", entity="crate").bounds.points
     assert (upper.y, lower.y) == (1, -1)
     sim.spawn("other", 0, SpawnResult.INVALID_POSE, initial_pose=at(2.5))

@@ -235,7 +235,7 @@ def doubling(count):
         (include("https://fuel.gazebosim.org/1.0/A/models/B"), {}, "nothing is downloaded"),
         (include("a.sdf"), {"pkg/worlds/a.sdf": f"<sdf><model>\n{include('a.sdf')}</model></sdf>"},
          r"a.sdf:2: <include>: 'a.sdf' would include itself"),
-        (include("0.sdf"), doubling(14), "limit of 100000 frames"),
+        (include("0.sdf"), doubling(14), "limit of 200000 parts"),
         (include("a.sdf"), {"pkg/worlds/a.sdf": "\n<!DOCTYPE a [<!ENTITY b 'c'>]><a>&b;</a>"},
          r"a.sdf:2: a DOCTYPE"),
         ("<a>" * 99 + "</a>" * 99, {}, ":2: this is nested deeper"),

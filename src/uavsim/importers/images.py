@@ -54,9 +54,9 @@ class Textures:
     def squared(self, source: bytes | Image.Image, file: Path) -> Array | None:
         try:
             with warnings.catch_warnings(action="ignore"):  # our limit is lower than Pillow's
-                is_open = isinstance(source, Image.Image)
-                image = source if is_open else Image.open(io.BytesIO(source), formats=_FORMATS)
-                return _squared(image)
+                if isinstance(source, bytes):
+                    source = Image.open(io.BytesIO(source), formats=_FORMATS)
+                return _squared(source)
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             self._notes.warn(f"{file}: a texture is broken, too large or of an unknown format")
             return None

@@ -8,20 +8,18 @@ from uavsim.importers.elements import Element
 from uavsim.importers.poses import sdf_pose, transform
 from uavsim.importers.sdf_models import Nested, SdfReader
 
-MOST_MEMBERS = 10_000
-
 _Place = tuple[float, float, float]
 
 
-def members(population: Element, reader: SdfReader) -> list[Nested]:
+def members(population: Element, reader: SdfReader, most_parts: int) -> list[Nested]:
     """Random places come from the population's name, so they are the same in every run."""
     if (element := population.find("model")) is None:
         raise population.error("has no <model>")
     model, pose = reader.model(element), sdf_pose(population.find("pose"))
-    places_m = _places_m(population, MOST_MEMBERS // model.weight * 2)
+    places_m = _places_m(population, most_parts // model.weight)
     # Gazebo turns the places with the population, and not the copies.
     return [
-        Nested(f"{model.name}_clone_{n}", element, model, transform((pose @ (*place_m, 1))[:3]))
+        Nested(f"{model.name}_clone_{n}", element, model, transform([*pose[:3] @ (*place_m, 1)]))
         for n, place_m in enumerate(places_m)
     ]
 

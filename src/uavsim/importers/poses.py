@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from transforms3d.affines import compose
+from transforms3d.euler import euler2mat
+from transforms3d.quaternions import quat2mat
 
 from uavsim.importers.elements import Element
-from uavsim.importers.extra import library
 from uavsim.sim.records import Array
 
 IDENTITY: Array = np.eye(4)
@@ -18,10 +20,7 @@ def transform(
     scale: Sequence[float] = (1.0, 1.0, 1.0),
 ) -> Array:
     """Scale, then roll, pitch and yaw about the fixed axes, then shift."""
-    transforms3d = library("transforms3d")
-    matrix: Array = transforms3d.affines.compose(
-        xyz_m, transforms3d.euler.euler2mat(*rpy_rad), scale
-    )
+    matrix: Array = compose(xyz_m, euler2mat(*rpy_rad), scale)
     return matrix
 
 
@@ -38,5 +37,5 @@ def sdf_pose(pose: Element | None) -> Array:
         raise pose.error("rotation_format should be euler_rpy or quat_xyzw")
     *xyz_m, x, y, z, w = pose.numbers("", 7)
     matrix = transform(xyz_m)
-    matrix[:3, :3] = library("transforms3d").quaternions.quat2mat((w, x, y, z))
+    matrix[:3, :3] = quat2mat((w, x, y, z))
     return matrix

@@ -75,6 +75,7 @@ class Resources:
 
     def __init__(self, file: Path, folders: Iterable[Path] = ()) -> None:
         self.file, self.folders = file, tuple(folders)
+        self._found: dict[tuple[str, Path], Path | None] = {}
         self._parents = Path(os.path.abspath(file)).parents[: _HIGHEST_PARENT + 1]  # noqa: PTH100
 
     @functools.cached_property
@@ -122,10 +123,15 @@ class Resources:
 
     def find(self, uri: str, written_in: Path) -> Path | None:
         """The file or folder that a URI or a path means."""
+        if (key := (uri, written_in.parent)) not in self._found:
+            self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def _search(self, uri: str, folder: Path) -> Path | None:
         uri = _FIND.sub(r"package://\1", uri.strip().replace("\\", "/"), count=1)
         tried = []
         for spelt in dict.fromkeys((uri, unquote(uri))):
-            for path in self._candidates(spelt, written_in.parent):
+            for path in self._candidates(spelt, folder):
                 if _exists(path):
                     return path
                 tried.append(path)

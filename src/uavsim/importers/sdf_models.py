@@ -18,8 +18,9 @@ from uavsim.importers.xml_files import read_xml
 from uavsim.sim.records import Array
 
 DEEPEST_MODEL = 16
-MOST_FRAMES = 100_000  # links, joints, frames and models, with every include written out
+MOST_PARTS = 200_000  # models, links, joints, shapes and so on, with every include written out
 
+_COUNTED = ("link", "joint", "frame", "plugin", "link/visual", "link/collision", "link/sensor")
 _BUILT_IN = re.compile(r"(?:model:/|https?://.*/models)/(sun|ground[_ ]plane)(?:/\d*)?", re.I)
 _UNSIMULATED = {
     "light": "lights are not simulated",
@@ -64,7 +65,7 @@ class SdfModel:
     plugins: list[Element] = field(default_factory=list)
     frames: dict[str, Array] = field(default_factory=dict)
     nested: list["Nested"] = field(default_factory=list)  # their links are among `links` too
-    weight: int = 1  # as `MOST_FRAMES` counts
+    weight: int = 1  # as `MOST_PARTS` counts
 
 
 class Nested(NamedTuple):
@@ -140,12 +141,12 @@ class SdfReader:
 
     def _inner_models(self, model: SdfModel, frames: _Frames) -> list[tuple[Nested, _Frame]]:
         found = []
-        model.weight += sum(one.tag in ("link", "joint", "frame") for one in model.element.children)
+        model.weight += sum(len(model.element.all(path)) for path in _COUNTED)
         for element, inner in self._children(model.element):
             model.weight += inner.weight
             self._weight += inner.weight
-            if model.weight > MOST_FRAMES or self._weight > 4 * MOST_FRAMES:
-                raise element.error(f"this makes more than the limit of {MOST_FRAMES} frames")
+            if model.weight > MOST_PARTS or self._weight > 4 * MOST_PARTS:
+                raise element.error(f"this makes more than the limit of {MOST_PARTS} parts")
             name = element.value("name") or inner.name
             frame = _frame(element if element.find("pose") else inner.element)
             placed = element.value("placement_frame") or inner.element.value("@placement_frame")

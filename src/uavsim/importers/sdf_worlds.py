@@ -17,7 +17,7 @@ from uavsim.importers.poses import IDENTITY, sdf_pose, transform
 from uavsim.importers.resources import Resources
 from uavsim.importers.sdf_geometry import add_part, drawn_parts, kind_of, plane_normal
 from uavsim.importers.sdf_materials import sdf_paint
-from uavsim.importers.sdf_models import Attached, Link, Nested, SdfModel, SdfReader
+from uavsim.importers.sdf_models import MOST_PARTS, Attached, Link, Nested, SdfModel, SdfReader
 from uavsim.importers.xml_files import read_xml
 from uavsim.sim.records import Array
 from uavsim.sim.world.models import Model
@@ -48,7 +48,8 @@ class World(NamedTuple):
         if self.floor_m:
             lines.append(f"  its floor, at z = {self.floor_m:.3f} m, is moved to z = 0")
         lines += (f"  {name}" for name in model.names)
-        warnings = [line for line in self.notes.warnings if line not in self.notes.left_out]
+        left_out = set(self.notes.left_out)
+        warnings = [line for line in self.notes.warnings if line not in left_out]
         for title, told in (("Left out:", self.notes.left_out), ("Warnings:", warnings)):
             lines += [title, *(f"  {line}" for line in told)] if told else []
         return lines
@@ -74,9 +75,10 @@ def world_of(root: Element, resources: Resources) -> World:
     world = reader.model(element)
     for plugin in world.plugins:
         notes.leave_out(plugin, "plugins are not run")
-    things = [*world.nested]
+    things, room = [*world.nested], MOST_PARTS - world.weight
     for population in element.all("population"):
-        things += members(population, reader)
+        things += (copies := members(population, reader, room))
+        room -= len(copies) * copies[0].model.weight
     states = {one.name: one for one in element.all("state/model")}
     for change in (*element.all("state/insertions"), *element.all("state/deletions")):
         if change.children:

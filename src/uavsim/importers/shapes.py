@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from transforms3d.axangles import axangle2mat
 
 from uavsim.importers.extra import library
 from uavsim.importers.poses import IDENTITY
@@ -59,7 +60,7 @@ def box(size_m: Sequence[float]) -> Shape:
 def plane(normal: Sequence[float], size_m: Sequence[float]) -> Shape:
     up = np.divide(normal, math.hypot(*normal))
     axis = np.cross((0.0, 0.0, 1.0), up)
-    turn = library("transforms3d").axangles.axangle2mat(
+    turn = axangle2mat(
         axis if np.linalg.norm(axis) > 1e-9 else (1.0, 0.0, 0.0), math.acos(np.clip(up[2], -1, 1))
     )
     return (Piece(((_SQUARE - 0.5) * size_m) @ turn[:, :2].T, _TWO_TRIANGLES, _SQUARE),)

@@ -229,10 +229,10 @@ class RoadsParams(Params):
 
 class ModelsParams(Params):
     sdf: ModelText = Field(
-        "", alias=SDF_KEY, repr=False, description="A Gazebo world, as `world.sdf` packs it."
+        "", alias="model.sdf", repr=False, description="A Gazebo world, as `world.sdf` packs it."
     )
     meshes: ModelText = Field(
-        "", alias=MESHES_KEY, repr=False, description="Meshes, as `world.meshes` packs them."
+        "", alias="model.meshes", repr=False, description="Meshes, as `world.meshes` packs them."
     )
 
     @property
