@@ -35,6 +35,9 @@ MINIWORLD = (
     _library("GLU", "libglu1-mesa"),
 )
 IRSIM = (_package("irsim", "IR-SIM"),)
+TRIMESH = Need(
+    "trimesh", "Run: pip install -e '.[test]'", lambda: importlib.util.find_spec("trimesh")
+)
 BROWSER = (
     Need(
         "Playwright",

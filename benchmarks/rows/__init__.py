@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TWO_CORES, Need
+from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TRIMESH, TWO_CORES, Need
 from benchmarks.results import Result
 from benchmarks.rows import (
     console,
@@ -18,6 +18,7 @@ from benchmarks.rows import (
     stop,
     transfer,
     twin,
+    warehouse,
 )
 
 
@@ -42,6 +43,7 @@ ROWS = {
     "plan": Row(fleet.planning),
     "valet": Row(fleet.two_fleets),
     "junction": Row(junction.managed),
+    "warehouse": Row(warehouse.imported, (TRIMESH,)),
     "console": Row(console.open_page, (*BROWSER, TWO_CORES)),
     "memory": Row(memory.peaks),
     "resets": Row(memory.growth),

@@ -11,6 +11,7 @@ from support.scenes import GREY, start, track_of
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
 from uavsim.sim.config import AgentConfig
+from uavsim.sim.physics.encounters import ENCOUNTER, find_encounters
 
 
 def simulation_of(body, add_parts=lambda builder: None, peer="", **config):
@@ -58,3 +59,9 @@ def test_others_sense_its_true_outline(length_m, east_m):
     assert sensors.scans_m(np.array([0]))[0] == pytest.approx(true_m, abs=1e-3)
     ahead_m = min(true_m[360] - length_m / 2, 4)
     assert sensors.ranges_m(np.array([0]))[0] == pytest.approx(ahead_m, abs=1e-4)
+
+
+def test_the_gap_between_two_is_measured_from_their_rims():
+    bodies, found = simulation_of(ROUND, peer="0.6,0.8").state.bodies, np.zeros(1, ENCOUNTER)
+    assert find_encounters(bodies, np.arange(2), 1.0, found) == 1
+    assert found["gap_m"] == pytest.approx(0.6)
