@@ -43,7 +43,13 @@ def test_a_new_runtime_is_read_until_it_answers_and_then_changed_once(node):
         heard.append(time_scale)
         return STATUS
 
+    async def discovered(count):
+        """The graph is updated on a thread of its own. Until then, the runtime counts as gone."""
+        while node.count_services("/link_test/get_status") != count:
+            await asyncio.sleep(0.01)
+
     async def work():
+        await discovered(1)
         link = GraphLink(node)
         starting = asyncio.create_task(link.start())  # it watches for a new runtime
         async with asyncio.timeout(30):
@@ -55,9 +61,11 @@ def test_a_new_runtime_is_read_until_it_answers_and_then_changed_once(node):
 
             old = [one for one in node.services if one.srv_name == "get_status"]
             node.destroy_service(*old)
+            await discovered(0)
             await asyncio.sleep(0.3)
             losses.append(Future())
             offer(node, operations.status, status)
+            await discovered(1)
             await link.call(operations.set_time_scale, 4)
             assert not losses
             assert [one for one in heard if one != "status"] == [2, 3, 4]
