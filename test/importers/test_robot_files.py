@@ -291,6 +291,14 @@ def test_an_sdf_model_is_a_robot_and_lends_a_urdf_its_drive_and_sensors(tmp_path
     assert params_of(both).top_speed_mps == params_of(alone).top_speed_mps == 0.7
 
 
+def test_an_sdf_sensor_away_from_its_link_gets_a_frame_of_its_own(tmp_path):
+    low = f'<sensor name="low" type="ray"><pose>0.1 0 0 0 0 1</pose>{ray()}</sensor></link>'
+    described = read(tmp_path, SDF.replace("</link>", low, 1), "robot.sdf").description
+    assert described.sensors[0].frame == "base/low"
+    origins = {one.name: one.origin for one in described.links}
+    assert origins["base/low"] == pytest.approx((0.1, 0, 0, 1, 0, 0))
+
+
 def test_a_text_without_wheels_is_no_robot():
     with pytest.raises(NoDriveError) as refusal:
         read_robot_text(urdf())

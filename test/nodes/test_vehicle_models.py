@@ -18,6 +18,7 @@ from transforms3d.euler import euler2mat
 from visualization_msgs.msg import Marker
 
 from support.plugins import own_robot
+from support.robots import REAR_AXLE, STEERING, part, read, scene_of, urdf
 from support.scenes import KS0223, start, step, track_of
 from uavsim.control.fleet.motions import Tracking
 from uavsim.control.fleet.picture import FleetPicture, MemberPicture
@@ -73,6 +74,18 @@ def test_every_vehicle_has_a_model_that_urdfdom_reads(vehicle, tmp_path):
     count = 0 if vehicle.device_type == "pedestrian" else 4
     assert sum(name.endswith(ending) for name in joints.angles_rad()) == count
     assert "filename" not in text
+
+
+def test_a_described_robot_keeps_its_links_in_both_models(tmp_path):
+    robot = read(tmp_path, urdf(STEERING, REAR_AXLE, part("base_joint")))
+    runtime = scene_of(robot)
+    rig = JointAngles(runtime.scene.simulation, runtime.scene.agents[0]).rig
+    text = vehicle_urdf("one", rig)
+    assert "root Link: base has 5" in check_urdf(text, tmp_path)
+    assert read(tmp_path, text).description.links[1].origin == robot.description.links[1].origin
+    rigs = {"a": rig, "b": rig._replace(has_prefix=False)}
+    assert "root Link: map has 2" in check_urdf(scene_urdf("map", rigs), tmp_path)
+    assert_drawable(scene_markers(runtime.scene, {"a": rig}))
 
 
 def test_tf_is_what_a_state_publisher_would_make_of_the_urdf_and_the_angles():

@@ -16,10 +16,11 @@ from uavsim.importers.sdf_materials import sdf_paint
 from uavsim.importers.sdf_models import Attached
 from uavsim.importers.shapes import Paint
 from uavsim.sim.records import Array
-from uavsim.sim.vehicles.urdf.description import Visual
+from uavsim.sim.vehicles.urdf.description import ShapeKind, Visual
 from uavsim.sim.world.models import Model, Placement, Surface
 
 MOST_TRIANGLES_DRAWN = 5000
+_ROUND_SHAPES: dict[str, ShapeKind] = {"cylinder": "cylinder", "sphere": "sphere"}
 _FINEST_SHARE, _COARSER = 1 / 200, 1.3  # of the robot's size, and from one try to the next
 
 
@@ -54,7 +55,7 @@ def visuals_of(part: Part, drawn: list[Attached], builder: ModelBuilder) -> Iter
             yield Visual(shape="mesh", pose=pose, size=(x, y, z), rgb=rgb, uri=uri)
             continue
         size_m = np.ptp(np.vstack([piece.points_m() for piece in pieces]), axis=0).round(9).tolist()
-        shape = kind.tag if kind.tag in ("cylinder", "sphere") else "box"
+        shape = _ROUND_SHAPES.get(kind.tag, "box")
         yield Visual(shape=shape, pose=pose, size=size_m, rgb=rgb or GREY.rgb)
 
 
@@ -96,7 +97,7 @@ def _distinct_rows(rows: Array) -> tuple[Array, Array]:
 
 
 def _merged(points_m: Array, triangles: Array, cell_m: float) -> tuple[Array, Array]:
-    _, which = _distinct_rows(np.floor(points_m / cell_m))
+    _, which = _distinct_rows((points_m - points_m.min(axis=0)) // cell_m)
     sums_m = np.column_stack([np.bincount(which, column) for column in points_m.T])
     triangles = which[triangles]
     ordered = np.sort(triangles, axis=1)

@@ -24,11 +24,9 @@ from uavsim.importers.sdf_geometry import drawn_parts
 from uavsim.importers.sdf_models import Attached, SdfModel, SdfReader, model_file
 from uavsim.importers.xml_files import parse_plain_xml, read_xml
 from uavsim.params import Params, first_problem
-from uavsim.sim.camera import CameraParams
 from uavsim.sim.records import Array
-from uavsim.sim.sensor_params import SENSOR_GROUPS
 from uavsim.sim.vehicles.urdf.description import Description, Link, Sensor
-from uavsim.sim.vehicles.urdf.params import DESCRIPTION_KEY, LOOKS_KEY, RobotParams
+from uavsim.sim.vehicles.urdf.params import DESCRIPTION_KEY, LOOKS_KEY, SENSOR_PARAMS, RobotParams
 from uavsim.sim.vehicles.urdf.vehicle import URDF_ROBOT
 from uavsim.sim.world.model_text import encode_model
 from uavsim.sim.world.models import Model
@@ -114,7 +112,7 @@ def _robot(models: list[SdfModel], resources: Resources, notes: Notes, needs_dri
     sensors = read_sensors(root, models, notes)
     _check(findings, [RobotParams])
     for sensor in sensors:
-        _check(sensor.findings, [CameraParams, *SENSOR_GROUPS])
+        _check(sensor.findings, SENSOR_PARAMS)
     try:
         description = Description(
             version=1,
@@ -166,7 +164,7 @@ def _read_outline(points_m: Array, drive: Drive, source: Element, findings: Find
     return middle_m
 
 
-def _check(findings: Findings, groups: list[type[Params]]) -> None:
+def _check(findings: Findings, groups: Sequence[type[Params]]) -> None:
     """A figure that is out of range, such as a size in millimetres, is left to the user."""
     for key, (text, source) in findings.found.items():
         for group in (group for group in groups if key in group.known_keys()):

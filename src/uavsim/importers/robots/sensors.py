@@ -15,7 +15,7 @@ from uavsim.importers.robots.findings import Findings
 from uavsim.importers.robots.tree import Part
 from uavsim.importers.sdf_models import SdfModel
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.vehicles.urdf.description import SensorKind
+from uavsim.sim.vehicles.urdf.description import MOST_SENSORS, SensorKind
 
 _DEPTHS = ("depth", "depth_camera", "rgbd", "rgbd_camera")
 _KINDS: dict[str, SensorKind] = {
@@ -66,6 +66,8 @@ def read_sensors(root: Part, models: list[SdfModel], notes: Notes) -> list[Found
                 reason = f"the type {quoted(written)} is not simulated{_HINTS.get(written, '')}"
                 notes.leave_out(element, reason)
                 continue
+            if len(found) == MOST_SENSORS:
+                raise element.error(f"a robot may have up to {MOST_SENSORS} usable sensors")
             name = element.name or link.name
             while any((one.kind, one.name) == (kind, name) for one in found):
                 name = f"{link.name}/{name}"
@@ -76,8 +78,8 @@ def read_sensors(root: Part, models: list[SdfModel], notes: Notes) -> list[Found
                 {"lidar": _read_lidar, "camera": _read_camera, "imu": _read_imu}[kind](
                     sensor, notes
                 )
-            except _UnusableError as reason:
-                notes.leave_out(element, str(reason))
+            except _UnusableError as error:
+                notes.leave_out(element, str(error))
             else:
                 found.append(sensor)
     found.sort(key=lambda sensor: sensor.rank)
@@ -98,8 +100,7 @@ def _settle_frame(
     parts = {part.name: part for part in root.with_all_below()}
     is_urdf, is_camera = models[0].element.tag == "robot", sensor.kind == "camera"
     if not (part := parts.get(sensor.frame)):
-        frame = sensor.to_model @ _OPTICAL if is_camera else sensor.to_model
-        parts.get(link, root).add_frame(sensor.frame, frame, sensor.element)
+        parts.get(link, root).add_frame(sensor.frame, _own_frame(sensor), sensor.element)
         if is_urdf:
             problem = f"its frame {quoted(sensor.frame)} is no link, so uavsim adds one."
             notes.warn(sensor.element.located(problem))
@@ -108,14 +109,27 @@ def _settle_frame(
     shared = np.s_[:3, 3] if is_camera else np.s_[:, :]
     if len(models) > 1:  # a URDF beside an SDF model says where the sensors are
         sensor.to_model[shared] = part.frame[shared]
-    elif not is_urdf and part.parent and part.kind == "fixed" and part.name == link:
+    elif not is_urdf and part.name == link and _only_carries_a_sensor(part):
         part.frame = part.frame.copy()
         part.frame[shared] = sensor.to_model[shared]
+    elif not (is_urdf or any(map(sensor.element.value, _FRAME_TAGS))):
+        if not np.allclose(sensor.to_model, part.frame):
+            sensor.frame = f"{link}/{sensor.name}"  # as Gazebo scopes it
+            part.add_frame(sensor.frame, _own_frame(sensor), sensor.element)
     elif sensor.kind == "lidar":
         gaps = np.abs(sensor.to_model - part.frame)
         if gaps[:2, 3].max() > _SAME_M or gaps[:3, :3].max() > _SAME_TURN:
             problem = f"is not where its frame {quoted(part.name)} is, so its scans will not fit."
             notes.warn(sensor.element.located(problem))
+
+
+def _own_frame(sensor: FoundSensor) -> Array:
+    return sensor.to_model @ _OPTICAL if sensor.kind == "camera" else sensor.to_model
+
+
+def _only_carries_a_sensor(part: Part) -> bool:
+    is_fixed_leaf = part.parent is not None and part.kind == "fixed" and not part.children
+    return is_fixed_leaf and len(part.link.sensors) == 1
 
 
 def _rate_hz(element: Element, notes: Notes) -> float | None:

@@ -26,7 +26,9 @@ def scene_urdf(root_frame: str, rigs: Mapping[str, Rig]) -> str:
     robot = Element("robot", name="scene")
     SubElement(robot, "link", name=root_frame)
     for name, rig in rigs.items():
-        _add_joint(robot, root_frame, rig.frame(name), "floating", f"{name}/{joint_name(rig.root)}")
+        # A described robot may have a joint of the usual name.
+        joint = f"{name}/{'uavsim_floating_joint' if rig.described else joint_name(BASE_LINK)}"
+        _add_joint(robot, root_frame, rig.frame(name), "floating", joint)
         _add_vehicle(robot, rig.frame(name, ""), rig)
     return _text(robot)
 

@@ -16,7 +16,9 @@ def resized(vehicle: VehicleDescriptor, size_m: Vector) -> VehicleDescriptor:
     """Stretched to this length, width and height. Its dynamics stay as they are."""
     if size_m == vehicle.body[:3]:
         return vehicle
-    ahead, left, up = scale = tuple(size_m[axis] / vehicle.body[axis] for axis in range(3))
+    ahead, left, up = scale = tuple(
+        new / old for new, old in zip(size_m, vehicle.body[:3], strict=True)
+    )
     factors = {"ahead_m": ahead, "left_m": left, "half_span_m": left, "up_m": up}
     mounts: dict[str, Any] = {
         name: mount._make(value * factors.get(key, 1) for key, value in mount._asdict().items())

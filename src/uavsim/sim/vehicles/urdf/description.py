@@ -18,6 +18,7 @@ LONGEST_TEXT = 2**21
 LARGEST = 1e4  # of any number, in metres, radians or as a scale
 
 JointKind = Literal["fixed", "continuous", "revolute", "prismatic"]
+ShapeKind = Literal["box", "cylinder", "sphere", "mesh"]
 SensorKind = Literal["lidar", "camera", "imu"]
 
 
@@ -48,11 +49,13 @@ class _Part(BaseModel):
 class Visual(_Part):
     """What rviz2 draws. A cylinder stands along z, and a mesh's `size` is its scale."""
 
-    shape: Literal["box", "cylinder", "sphere", "mesh"]
+    shape: ShapeKind
     pose: Place = Pose()
     size: Triple
     rgb: Annotated[Colour, AfterValidator(_moderate)] | None = None
-    uri: str = Field("", pattern=r"^((file|package)://[^\x00-\x1f]+)?$")  # only rviz2 opens it
+    uri: str = Field(
+        default="", pattern=r"^((file|package)://[^\x00-\x1f]+)?$"
+    )  # only rviz2 opens it
 
 
 class Link(_Part):
@@ -65,10 +68,14 @@ class Link(_Part):
     origin: Place = Pose()  # in its parent, with the joint at zero
     axis: Triple = (1.0, 0.0, 0.0)  # in its own frame
     limits: Annotated[tuple[float, float], AfterValidator(_moderate)] = (0.0, 0.0)
-    wheel_radius_m: float | None = Field(None, ge=1e-3, le=LARGEST)  # if it rolls on the ground
-    wheel_offset_m: float = Field(0.0, ge=-LARGEST, le=LARGEST)  # to its middle, along the axis
+    wheel_radius_m: float | None = Field(
+        default=None, ge=1e-3, le=LARGEST
+    )  # if it rolls on the ground
+    wheel_offset_m: float = Field(
+        default=0.0, ge=-LARGEST, le=LARGEST
+    )  # to its middle, along the axis
     steers: bool = False
-    visuals: tuple[Visual, ...] = Field((), max_length=MOST_SHAPES)
+    visuals: tuple[Visual, ...] = Field(default=(), max_length=MOST_SHAPES)
 
 
 class Sensor(_Part):
@@ -79,7 +86,7 @@ class Sensor(_Part):
     frame: Name  # the link that its messages name
     pose: Place  # in the root link. A camera looks along its x
     settings: dict[str, str] = {}
-    rate_hz: float | None = Field(None, ge=0.01, le=100)  # of a camera's colour images
+    rate_hz: float | None = Field(default=None, ge=0.01, le=100)  # of a camera's colour images
 
 
 class Description(_Part):
@@ -93,7 +100,9 @@ class Description(_Part):
     origin_m: Triple  # of the root link, from the middle of the body's underside
     settings: dict[str, str] = {}  # defaults of the robot's own parameters
     undecided: dict[str, str] = {}  # parameters that the user has to give, each with the reason
-    sensors: tuple[Sensor, ...] = Field((), max_length=MOST_SENSORS)  # a kind's usual one first
+    sensors: tuple[Sensor, ...] = Field(
+        default=(), max_length=MOST_SENSORS
+    )  # a kind's usual one first
 
     @model_validator(mode="after")
     def _is_a_tree(self) -> Self:
@@ -110,8 +119,11 @@ class Description(_Part):
         for frame in (self.base_frame, *(sensor.frame for sensor in self.sensors)):
             if frame not in names:
                 raise ValueError(f"the frame {quoted(frame)} is no link")
-        for frame in names & {self.odom_frame, "map"}:
-            raise ValueError(f"no link may be named {quoted(frame)}")
+        for frame in (self.odom_frame, "map"):
+            if frame in names:
+                raise ValueError(f"no link may be named {quoted(frame)}")
+        if self.odom_frame == "map":
+            raise ValueError("the odometry frame may not be named 'map'")
         return self
 
     @staticmethod

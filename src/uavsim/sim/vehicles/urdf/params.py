@@ -13,6 +13,7 @@ from uavsim.sim.world.model_text import ModelText
 
 DESCRIPTION_KEY, LOOKS_KEY = "robot.description", "robot.looks"
 NO_SENSOR = "none"
+SENSOR_PARAMS: tuple[type[Params], ...] = (CameraParams, *SENSOR_GROUPS)  # a sensor gives these
 
 DriveType = Literal["differential", "skid", "ackermann", "omni"]
 DRIVE_TYPES = get_args(DriveType)
@@ -32,12 +33,12 @@ class RobotParams(Params):
 
     description_text: str = Field(
         "",
-        alias=DESCRIPTION_KEY,
+        alias="robot.description",
         description="Links, joints, sensors and the defaults of these parameters. "
         "`vehicle.urdf` sets it.",
     )
     looks_text: ModelText = Field(
-        "", alias=LOOKS_KEY, description="What cameras see of it. `vehicle.urdf` sets it."
+        "", alias="robot.looks", description="What cameras see of it. `vehicle.urdf` sets it."
     )
     length_m: float = bounded(0.5, "body.length_m", 0.02, 30, "Of the outline that collides.")
     width_m: float = bounded(0.4, "body.width_m", 0.02, 30, "Of the outline that collides.")
@@ -101,7 +102,7 @@ class RobotParams(Params):
         try:
             described = parse_description(text)
             for sensor in described.sensors:
-                for group in (CameraParams, *SENSOR_GROUPS):
+                for group in SENSOR_PARAMS:
                     group.parse(sensor.settings)
         except ValueError as error:
             raise InputError(str(error), DESCRIPTION_KEY) from None
