@@ -62,6 +62,7 @@ nav:
       - ROS 2:
           - guides/ros/ros.md
           - guides/ros/rviz.md
+          - guides/ros/gazebo.md
           - guides/ros/nav2.md
           - guides/ros/simulation-interfaces.md
           - guides/ros/lockstep.md
@@ -111,7 +112,9 @@ nav:
           - reference/python/devices.md
       - Models and settings:
           - reference/vehicles.md
+          - reference/urdf-robots.md
           - reference/tracks.md
+          - reference/gazebo-worlds.md
           - reference/sensors.md
           - reference/gallery.md
           - reference/parameters.md

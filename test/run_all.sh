@@ -10,7 +10,9 @@ timed=(test/api test/cli test/commissioning test/console test/operator test/robo
 driving=(test/behavior test/chassis test/control test/estimation test/parking)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
+(cd test && "../$python" -m support.warm_models) & models=$!
 $python -c 'from uavsim.scenario.runtime.warm_up import warm_up; warm_up()' || exit
+wait $models || exit
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 trap 'kill -INT $(jobs -p) 2>/dev/null' INT TERM

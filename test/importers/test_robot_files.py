@@ -27,12 +27,11 @@ from support.robots import (
     wheel,
 )
 from uavsim.errors import InputError
-from uavsim.importers.robots.looks import MOST_TRIANGLES_DRAWN
 from uavsim.importers.robots.reading import NoDriveError, read_robot, read_robot_text
 from uavsim.importers.robots.report import robot_report
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
-from uavsim.sim.vehicles.urdf.params import RobotParams
+from uavsim.sim.vehicles.urdf.params import MOST_TRIANGLES_DRAWN, RobotParams
 from uavsim.sim.world.model_text import decode_model
 
 CONTROL = plugin("gz_ros2_control-system", "<parameters>control.yaml</parameters>")

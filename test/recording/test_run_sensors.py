@@ -12,6 +12,7 @@ from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
 from support.plugins import run
+from support.robots import ROVER
 from uavsim.errors import InputError
 
 JAZZY = get_typestore(Stores.ROS2_JAZZY)
@@ -120,3 +121,17 @@ def test_a_picture_that_could_not_be_read_back_is_refused(tmp_path):
     with pytest.raises(InputError, match="pictures of up to"):
         run("run", "maze-demo", "--record", tmp_path, *size)
     assert not any(tmp_path.iterdir())
+
+
+def test_both_odometries_of_a_urdf_robot_tell_of_its_root_link(tmp_path):
+    (tmp_path / "rover.urdf").write_text(ROVER)
+    (tmp_path / "s.yaml").write_text("{vehicle: {urdf: rover.urdf}, flags: {sim.duration_s: 0.04}}")
+    run("run", tmp_path / "s.yaml", "--record", tmp_path / "out")
+    with (tmp_path / "out/data.mcap").open("rb") as file:
+        reader = make_reader(file, decoder_factories=[DecoderFactory()])
+        topics = ["/ego/odom", "/uavsim/ego/ground_truth"]
+        last = {channel.topic: one for _, channel, _, one in reader.iter_decoded_messages(topics)}
+    short, true = (last[topic] for topic in topics)
+    assert short.child_frame_id == true.child_frame_id == "ego/base"
+    assert str(short.pose.pose) == str(true.pose.pose)
+    assert short.pose.pose.position.z == pytest.approx(0.05)

@@ -9,9 +9,11 @@ from matplotlib.patches import Polygon
 
 from uavsim.files.storage import drafting
 from uavsim.geometry.planar import Pose2D
+from uavsim.sim.world.floor_plan import floor_plan
 from uavsim.sim.world.layout import Layout
 
 _HEAD_HEIGHT_M = 1.8
+_SOLID_GREY = "0.82"
 
 
 def as_label(text: str) -> str:
@@ -36,4 +38,10 @@ def draw_boxes(axes: Axes, layout: Layout) -> None:
             pose.compose(Pose2D(a * box["half_length_m"], b * box["half_width_m"]))[:2]
             for a, b in signs
         ]
-        axes.add_patch(Polygon(corners, color="0.82"))
+        axes.add_patch(Polygon(corners, color=_SOLID_GREY))
+    if layout.models:
+        plan = floor_plan(layout.boxes[:0], layout.bounds_m(), layout.models, (0.0, _HEAD_HEIGHT_M))
+        rows, columns = plan.occupied.nonzero()
+        east_m, north_m = plan.west_m + plan.cell_m / 2, plan.south_m + plan.cell_m / 2
+        places_m = east_m + columns * plan.cell_m, north_m + rows * plan.cell_m
+        axes.plot(*places_m, ".", color=_SOLID_GREY, markersize=1, zorder=1)

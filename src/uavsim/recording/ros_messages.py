@@ -112,13 +112,18 @@ def transforms(time_ns: int, links: Iterable[tuple[str, str, Pose]]) -> Message:
 
 
 def odometry(
-    time_ns: int, name: str, pose: Pose, world_velocity_mps: Vector, body_spin_radps: Vector
+    time_ns: int,
+    name: str,
+    pose: Pose,
+    world_velocity_mps: Vector,
+    body_spin_radps: Vector,
+    frames: tuple[str, str] = ("odom", "base_link"),
 ) -> Message:
     place = Message(position=_xyz(pose), orientation=pose.quaternion())
     twist = Message(linear=_xyz(pose.to_body(world_velocity_mps)), angular=_xyz(body_spin_radps))
     return Message(
-        header=_header(time_ns, f"{name}/odom"),
-        child_frame_id=f"{name}/base_link",
+        header=_header(time_ns, f"{name}/{frames[0]}"),
+        child_frame_id=f"{name}/{frames[1]}",
         pose=Message(pose=place, covariance=_NO_COVARIANCE),
         twist=Message(twist=twist, covariance=_NO_COVARIANCE),
     )

@@ -21,7 +21,7 @@ from uavsim.recording.video import VideoWriter
 from uavsim.scenario.ros_names import MAP_FRAME, ros_names
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.scenario.topics.feeds import Feed, feeds_of
-from uavsim.scenario.topics.frames import AgentFrames, TfLink
+from uavsim.scenario.topics.frames import AgentFrames, TfLink, base_state, frame_names
 from uavsim.scenario.topics.messages import header
 from uavsim.sim.camera import Mount
 from uavsim.sim.physics.sample_hold import sample_number
@@ -79,6 +79,7 @@ class RunRecorder:
         self.folder, self._scene = folder, scene
         self._names = ros_names([agent.agent_id for agent in scene.agents])
         self._frames: list[AgentFrames] = []
+        self._frame_names = [frame_names(scene.simulation, n) for n in range(len(self._names))]
         self._feeds: dict[float, list[tuple[int, Feed]]] = defaultdict(list)  # by their rate
         for index in scene.own:
             prefix = f"{self._names[index]}/"
@@ -135,9 +136,10 @@ class RunRecorder:
         for index in self._scene.pool:
             links += ros_messages.vehicle_links(self._names[index], states[index].pose)
         yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
-        for index, (name, state) in enumerate(zip(self._names, states, strict=True)):
+        for index, (name, frames) in enumerate(zip(self._names, self._frame_names, strict=True)):
+            state = base_state(self._scene.agents[index], states[index])
             motion = state.pose, state.velocity_mps, state.spin_radps
-            odometry = ros_messages.odometry(time_ns, name, *motion)
+            odometry = ros_messages.odometry(time_ns, name, *motion, (frames.odom, frames.base))
             if self._scene.simulation.sensors.has("odometry", index):  # so `odom` drifts
                 odometry.header.frame_id = MAP_FRAME
             yield f"/{name}/odom", ros_messages.ODOMETRY, odometry

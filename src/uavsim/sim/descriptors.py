@@ -79,6 +79,7 @@ class BodyShape(NamedTuple):
         """The body's pose that puts the origin over `origin`. The height is left as it is."""
         ahead_m, left_m, _ = self.origin_m
         return origin.shifted(-ahead_m, -left_m) if ahead_m or left_m else origin
+
     is_round: bool = False  # an upright cylinder. Its length and width are both its diameter
 
 

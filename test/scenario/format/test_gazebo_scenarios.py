@@ -6,6 +6,7 @@ import pytest
 
 import uavsim.envs  # noqa: F401
 from support.gazebo import WEDGE_OBJ, box, extent, mesh, model, world, write
+from support.models import block, model_of
 from support.scenes import step
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
@@ -15,9 +16,10 @@ from uavsim.scenario.format.loader import load_scenario, load_trusted_scenario
 from uavsim.scenario.format.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime, solids
 from uavsim.sim.command import Command
+from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.reports import pose_of
-from uavsim.sim.world import cutaway
-from uavsim.sim.world.model_text import decode_model
+from uavsim.sim.world import cutaway, model_text, models
+from uavsim.sim.world.model_text import decode_model, encode_model
 
 WALL = model("wall", box("1 20 3"), "2.5 0 1.5 0 0 0")
 SCENARIO = "world: {sdf: w.sdf}\nsensors: {lidar.enabled: true}\n"
@@ -124,3 +126,19 @@ def test_viewers_get_no_roof_and_a_bounded_number_of_faces(tmp_path, monkeypatch
     x, _, z = faces[:, :12].reshape(-1, 3).T
     assert 100 < len(faces) <= 500
     assert (x.min(), x.max(), z.max()) == pytest.approx((-6, 3, 2), abs=0.2)
+
+
+def test_the_models_of_separate_worlds_count_together(monkeypatch):
+    def reset(count):
+        texts = [encode_model(model_of(block((3, n, 0), (4, n + 1, 1)))) for n in range(count)]
+        agents = tuple(AgentConfig(track_params={"model.sdf": text}) for text in texts)
+        Runtime().reset(SceneConfig(agents=agents, flags={"agents.isolated": "true"}))
+
+    monkeypatch.setattr(models, "MOST_TRIANGLES", 30)
+    reset(2)
+    with pytest.raises(InputError, match="36 triangles; the limit is 30"):
+        reset(3)
+    monkeypatch.setattr(model_text, "MOST_SCENE_BYTES", 600)
+    reset(1)
+    with pytest.raises(InputError, match="the scene's models are larger than the limit"):
+        reset(2)

@@ -17,9 +17,9 @@ from uavsim.importers.sdf_models import Attached
 from uavsim.importers.shapes import Paint
 from uavsim.sim.records import Array
 from uavsim.sim.vehicles.urdf.description import ShapeKind, Visual
+from uavsim.sim.vehicles.urdf.params import MOST_TRIANGLES_DRAWN
 from uavsim.sim.world.models import Model, Placement, Surface
 
-MOST_TRIANGLES_DRAWN = 5000
 _ROUND_SHAPES: dict[str, ShapeKind] = {"cylinder": "cylinder", "sphere": "sphere"}
 _FINEST_SHARE, _COARSER = 1 / 200, 1.3  # of the robot's size, and from one try to the next
 

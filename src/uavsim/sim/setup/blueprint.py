@@ -19,6 +19,8 @@ from uavsim.sim.setup.reader import Reader
 from uavsim.sim.setup.sites import MAIN, Site, Terrain, build_terrain, read_sites, site_keys
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 from uavsim.sim.world.layout import Route
+from uavsim.sim.world.model_text import check_total_size
+from uavsim.sim.world.models import Model, check_triangle_count
 from uavsim.sim.world.parts import PartsParams
 from uavsim.sim.world.weather import WeatherParams
 
@@ -64,6 +66,8 @@ class Blueprint:
             raise InputError(
                 f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
             )
+        scopes = [(one.track_params, one.vehicle_params) for one in (config, *listed)]
+        check_total_size(text for scope in scopes for given in scope for text in given.values())
         self.primary = next((index for index, agent in enumerate(listed) if agent.primary), 0)
         reader = Reader(overrides)
         self._usual = (
@@ -174,7 +178,7 @@ class Blueprint:
         """The worlds of one episode. Their vehicles, end to end, are in the order of `agents`."""
         groups = [[agent] for agent in self.agents] if self.separate_worlds else [self.agents]
         built: dict[tuple[int, ...], Terrain] = {}
-        worlds, largest = [], 0
+        worlds, largest, models = [], 0, set[Model]()
         for group in groups:
             leader = None if not group else group[0 if self.separate_worlds else self.primary]
             wish = (leader.track_params, leader.parts, leader.weather) if leader else self._usual
@@ -188,6 +192,8 @@ class Blueprint:
                     raise InputError(
                         f"The agents' {len(built)} different worlds {problem}.", "agents"
                     )
+                models.update(one.model for one in built[key].whole.models)
+                check_triangle_count(models)
             vehicles = self._place(group, leader, built[key], seed) if leader else ()
             worlds.append(WorldSpec(seed, built[key].whole, vehicles, self.flags))
         return worlds

@@ -5,9 +5,11 @@ placements' matrices, each surface's arrays, and the images as PNG or JPEG. It m
 request, so nothing in it is believed unchecked.
 """
 
+import contextlib
 import functools
 import io
 import math
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -28,6 +30,7 @@ LONGEST_NAME = 200
 LONGEST_TEXT = 48 * 2**20
 
 _MOST_BYTES = 192 * 2**20  # once unpacked
+MOST_SCENE_BYTES = 2 * _MOST_BYTES
 _LONGEST_INDEX = 16 * 2**20
 _MOST_PLAIN_COLOURS = 256  # an image with no more, such as a marker, is kept exactly
 
@@ -157,6 +160,18 @@ def _image(data: bytes) -> Array:
         if width != height or width > LONGEST_IMAGE_SIDE or math.log2(width) % 1:
             raise ValueError("an image has the wrong size")
         return np.array(image.convert("RGB"))
+
+
+def check_total_size(texts: Iterable[str]) -> None:
+    """Refuse settings whose distinct models are too large together, before any is unpacked."""
+    total = 0
+    for text in {text for text in texts if text.startswith(PREFIX)}:
+        with contextlib.suppress(ValueError, zstandard.ZstdError):  # decoding it says why
+            header = pybase64.b64decode(text[len(PREFIX) : len(PREFIX) + 32])
+            total += max(0, zstandard.frame_content_size(header))
+    if total > MOST_SCENE_BYTES:
+        limit = f"the limit of {MOST_SCENE_BYTES // 2**20} MiB"
+        raise InputError(f"Unpacked, the scene's models are larger than {limit}.")
 
 
 def _checked(text: str) -> str:

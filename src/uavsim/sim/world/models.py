@@ -147,6 +147,11 @@ def side_by_side(models: Iterable[PlacedModel]) -> tuple[PlacedModel, ...]:
         first = max(one.first_instance, free.get(track, 0))
         free[track] = first + len(one.model.names)
         placed.append(one._replace(first_instance=first))
-    if (count := sum(one.model.triangle_count for one in placed)) > MOST_TRIANGLES:
-        raise InputError(f"The world has {count} triangles; the limit is {MOST_TRIANGLES}.")
+    check_triangle_count(one.model for one in placed)
     return tuple(placed)
+
+
+def check_triangle_count(models: Iterable[Model]) -> None:
+    """Refuse too many triangles: in one world, or in a scene's distinct models."""
+    if (count := sum(model.triangle_count for model in models)) > MOST_TRIANGLES:
+        raise InputError(f"The world has {count} triangles; the limit is {MOST_TRIANGLES}.")

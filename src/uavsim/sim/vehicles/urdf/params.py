@@ -2,16 +2,25 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from uavsim.errors import InputError, quoted
 from uavsim.params import Params, any_case, bounded
 from uavsim.sim.camera import CameraParams
 from uavsim.sim.sensor_params import SENSOR_GROUPS
 from uavsim.sim.vehicles.urdf.description import Description, Sensor, SensorKind, parse_description
-from uavsim.sim.world.model_text import ModelText
+from uavsim.sim.world.model_text import decode_model
 
 DESCRIPTION_KEY, LOOKS_KEY = "robot.description", "robot.looks"
+MOST_TRIANGLES_DRAWN = 5000
+
+
+def _few_triangles(text: str) -> str:
+    if decode_model(text).triangle_count > MOST_TRIANGLES_DRAWN:
+        raise ValueError(f"has more than the limit of {MOST_TRIANGLES_DRAWN} triangles")
+    return text
+
+
 NO_SENSOR = "none"
 SENSOR_PARAMS: tuple[type[Params], ...] = (CameraParams, *SENSOR_GROUPS)  # a sensor gives these
 
@@ -37,7 +46,7 @@ class RobotParams(Params):
         description="Links, joints, sensors and the defaults of these parameters. "
         "`vehicle.urdf` sets it.",
     )
-    looks_text: ModelText = Field(
+    looks_text: Annotated[str, AfterValidator(_few_triangles)] = Field(
         "", alias="robot.looks", description="What cameras see of it. `vehicle.urdf` sets it."
     )
     length_m: float = bounded(0.5, "body.length_m", 0.02, 30, "Of the outline that collides.")
