@@ -32,7 +32,7 @@ Point = tuple[float, float]
 ARRIVED_M = 0.5  # Nav2's own tolerance of 0.25 m, and as much for its localiser
 _GOAL_ROOM_M, _WAY_ROOM_M = 0.5, 0.3
 _LEG_M = (1.0, 8.0)
-_PATIENCE_S = 120.0
+_PATIENCE_S = 60.0
 
 
 @dataclass

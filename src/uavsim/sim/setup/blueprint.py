@@ -66,8 +66,9 @@ class Blueprint:
             raise InputError(
                 f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
             )
-        scopes = [(one.track_params, one.vehicle_params) for one in (config, *listed)]
-        check_total_size(text for scope in scopes for given in scope for text in given.values())
+        given = [config.track_params, config.vehicle_params]
+        given += (own for agent in listed for own in (agent.track_params, agent.vehicle_params))
+        check_total_size(text for settings in given for text in settings.values())
         self.primary = next((index for index, agent in enumerate(listed) if agent.primary), 0)
         reader = Reader(overrides)
         self._usual = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uavsim.errors import quoted
-from uavsim.geometry.pose import Vector
+from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.kernels.jit import kernel
 from uavsim.sim.kernels.vectors import add, dot, scale, subtract
@@ -123,12 +123,12 @@ def first_blockage(
         is_same = [boxes[name] == near[met][name] for name in Prism._fields]
         box = boxes[np.argmax(np.all(is_same, axis=0))]
         thing = name_of(int(box["instance"]), Label(box["label"]))
-        found = Blockage(leg, tuple(place_m.tolist()), thing)
+        found = Blockage(leg, Pose(*place_m.tolist())[:3], thing)
         points_m = np.vstack([points_m[:leg], place_m])  # a model may still come before it
     if placed := state.models.placed.get(0):
         models = state.models.of_layout(0)
         leg, model, placement = _first_model_contact(points_m, *size_m, models, place_m)
         if leg >= 0:
             thing = quoted(placed[model].model.placements[placement].name)
-            found = Blockage(leg, tuple(place_m.tolist()), thing)
+            found = Blockage(leg, Pose(*place_m.tolist())[:3], thing)
     return found
