@@ -1,5 +1,6 @@
 """`rusim inspect FILE`."""
 
+from support.processes import ROOT
 from support.robots import AXLE, REAR_AXLE, ROVER, urdf
 
 XACRO = ROVER.replace(
@@ -32,3 +33,10 @@ def test_it_tells_of_a_world(cli, tmp_path):
         "</world></sdf>"
     )
     assert "  crate" in cli.table("inspect", file)
+
+
+def test_the_example_of_the_guide_has_nothing_left_out(cli):
+    told = cli.table("inspect", ROOT / "examples/gazebo/scenario.yaml")
+    assert "Read: 6 models" in told
+    assert "drive.type = differential" in told
+    assert "Left out" not in told

@@ -237,6 +237,7 @@ def _ground_plane(include: Element) -> Element:
     inner: list[Element] = []
     for tag in ("plane", "geometry", "collision", "link", "model"):
         inner = [Element(tag, {"name": "ground_plane"}, include.file, include.line, "", inner)]
+    inner[0].children.append(Element("static", {}, include.file, include.line, "true"))
     return inner[0]
 
 

@@ -127,8 +127,8 @@ def prism(outlines_m: Sequence[Array], height_m: float) -> Shape:
     holds = np.array([Polygon(outline).contains_points(starts_m) for outline in outlines_m])
     np.fill_diagonal(holds, False)
     depths, pieces = holds.sum(axis=0), []
-    for index in np.flatnonzero(depths % 2 == 0):
-        holes = np.flatnonzero(holds[index] & (depths == depths[index] + 1))
+    for index in np.flatnonzero(depths % 2 == 0).tolist():
+        holes = np.flatnonzero(holds[index] & (depths == depths[index] + 1)).tolist()
         rings = [_wound(outlines_m[one], one == index) for one in (index, *holes)]
         points_m, ends = np.vstack(rings), np.cumsum([len(ring) for ring in rings])
         lid = library("mapbox_earcut").triangulate_float64(points_m, ends.astype(np.uint32))

@@ -1,0 +1,4 @@
+world:
+  sdf: storeroom.sdf.xacro
+vehicle:
+  urdf: rover.urdf.xacro
