@@ -51,7 +51,7 @@ def first_messages(node):
 
 def test_the_page_is_the_running_graph_and_every_topic_can_be_printed(monkeypatch):
     # DDS lists the publishers of an earlier test's nodes for seconds after they were killed.
-    monkeypatch.setenv("ROS_DOMAIN_ID", "13")
+    monkeypatch.setenv("ROS_DOMAIN_ID", "7")
     written = REFERENCE["PAGE"].read_text(encoding="utf-8")
     assert REFERENCE["unexplained"](written) == []
     with launch() as graph, Probe() as probe:
