@@ -5,6 +5,9 @@ every_robot:
     ros__parameters:
       map_topic: /uavsim/map
       set_initial_pose: true
+  map_server:
+    ros__parameters:
+      yaml_filename: "" # the simulator publishes the map
   bt_navigator:
     ros__parameters:
       default_server_timeout: 500 # ms; with the usual 20, a busy computer aborts goals
