@@ -6,6 +6,7 @@ import math
 import pytest
 
 from sim.parking_yard import CAR, ROBOT, agent
+from support.robots import ROVER, read
 from support.scenes import start, state_of, step, track_of
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
 from uavsim.envs.single import SimEnv
@@ -20,11 +21,13 @@ from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.car_params import CarParams
 from uavsim.sim.vehicles.parking_commands import to_command
+from uavsim.sim.vehicles.urdf.vehicle import URDF_ROBOT
 
 TRACK = track_of(spawn=Pose(0.0, 0.0, 50.0))
 CATALOG = Catalog([TRACK])
 # One of each that differs in more than its looks.
 VEHICLES = {(one.model, one.params): one for one in CATALOG.vehicles.values()}.values()
+OF_ONE_BUILD = [vehicle for vehicle in VEHICLES if vehicle is not URDF_ROBOT]
 DRIVEN = [vehicle for vehicle in VEHICLES if vehicle.agility.top_speed_mps]
 
 # Without these, the parameters that describe an event or a wind would have nothing to describe.
@@ -109,7 +112,7 @@ def histories(vehicle, settings, is_wired=False):
     return seen
 
 
-@pytest.mark.parametrize("vehicle", VEHICLES, ids=ids(VEHICLES))
+@pytest.mark.parametrize("vehicle", OF_ONE_BUILD, ids=ids(OF_ONE_BUILD))
 def test_every_parameter_changes_something(vehicle):
     keys = vehicle.params.known_keys()
     wired_keys = {key for key in keys if key.startswith("chassis.fault")}
@@ -125,6 +128,32 @@ def test_every_parameter_changes_something(vehicle):
         first, again, *others = histories(vehicle, [context, context, *changes], bool(more))
         assert first == again
         assert [key for key, one in zip(sorted(tried), others, strict=True) if one == first] == []
+
+
+def test_every_parameter_of_a_urdf_robot_changes_something_with_its_kind_of_drive(tmp_path):
+    rover = read(tmp_path, ROVER).settings
+    omni, steered = {"drive.type": "omni"}, {"drive.type": "ackermann"}
+    changes = [
+        ({}, {"body.length_m": 0.3, "body.width_m": 0.3, "body.height_m": 0.3, "body.round": True}),
+        ({}, {"drive.type": "omni", "drive.axle_ahead_m": 0.1, "drive.axle_left_m": 0.1}),
+        ({}, {"drive.max_speed_mps": 1, "drive.max_reverse_mps": 1, "drive.max_wheel_mps": 1}),
+        ({}, {"drive.max_yaw_rate_degps": 90, "drive.yaw_accel_degps2": 90}),
+        ({}, {"drive.accel_mps2": 1, "drive.brake_mps2": 1}),
+        ({"drive.max_wheel_mps": 1}, {"drive.track_m": 0.2}),
+        (omni, {"drive.max_sideways_mps": 0.5}),
+        (steered, {"drive.wheelbase_m": 1, "steering.max_angle_deg": 20, "steering.rate_degps": 9}),
+        ({}, {f"camera.{key}": 0.05 for key in ("ahead_m", "left_m", "up_m", "turn_deg")}),
+        ({}, {"camera.pitch_down_deg": 5, "robot.description": rover["robot.description"]}),
+        ({}, {"robot.looks": rover["robot.looks"]}),
+        (rover, {f"{kind}.sensor": "none" for kind in ("lidar", "camera", "imu")}),
+    ]
+    assert {key for _, values in changes for key in values} == URDF_ROBOT.params.known_keys()
+    for context, values in changes:
+        settings = [context, *(context | {key: value} for key, value in values.items())]
+        agents = (world_with(URDF_ROBOT, one).vehicles[0].agent for one in settings)
+        mounts = [(one.built.camera, one.built.body, one.sensors) for one in agents]
+        first, *others = zip(histories(URDF_ROBOT, settings), mounts, strict=True)
+        assert [key for key, one in zip(values, others, strict=True) if one == first] == []
 
 
 def speed_key(vehicle):
