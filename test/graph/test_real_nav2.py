@@ -100,7 +100,7 @@ def test_ros2_bag_plays_a_recording(scenario, tmp_path):
     assert max(scans[0].ranges) < 4.2  # the room's farthest corner
 
 
-@pytest.mark.skipif(has_resource("packages", "nav2_bringup"), reason="Nav2 is installed")
+@pytest.mark.skipif(bool(has_resource("packages", "nav2_bringup")), reason="Nav2 is installed")
 def test_without_nav2_the_launch_says_how_to_get_it():
     with Process(NAV2) as graph:
         wait_for(graph.is_gone, "the launch to fail")
