@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from support.gazebo import WEDGE_OBJ, collada, extent, write
+from support.gazebo import WEDGE_OBJ, collada, extent, triangles_of, write
 from uavsim.errors import InputError
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.sim.world.model_text import PREFIX, decode_model, encode_model
@@ -26,6 +26,7 @@ TEXTURED_OBJ = (
     "mtllib a b.mtl\nusemtl m\nv 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\n"
     "vt 0 0.9\nvt 0 0.1\nf 1/1 2/1 3/1\nf 1/2 2/2 4/2\n"
 )
+RELATIVE_OBJ = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\nv 5 5 5\nv 6 5 5\nv 5 6 5\nf -3 -2 -1\n"
 
 
 def read(folder, files, more=""):
@@ -57,6 +58,9 @@ def textured_glb():
             "",
             [0, 0, 0, 1, 2, 3],
         ),
+        ({"w.obj": RELATIVE_OBJ}, "", [0, 0, 0, 6, 6, 5]),
+        ({"w.stl": WEDGE.export(file_type="stl") + b"\0\0"}, "", [0, 0, 0, 1, 2, 3]),
+        ({"w.dae": collada("<up_axis>\n Z_UP\n</up_axis>")}, "", [0, 0, 0, 11, 2, 3]),
         ({"w.obj": WEDGE_OBJ}, "upAxis: y", [0, -3, 0, 1, 0, 2]),
         ({"w.obj": WEDGE_OBJ}, "position: [5, 1, 7], yawDeg: 90", [5, 6, 1, 7, 7, 4]),
         ({"w.obj": WEDGE_OBJ}, "scale: [2, 10, 3]", [0, 0, 0, 2, 6, 30]),
@@ -111,9 +115,35 @@ def test_a_texture_that_cannot_be_had_is_a_warning(tmp_path, name):
     assert (model.triangle_count, model.images, len(warnings)) == (4, (), 1)
 
 
+def test_a_doorway_in_one_face_stays_open(tmp_path):
+    wall = [(0, 0), (1, 0), (1, 2), (2, 2), (2, 0), (3, 0), (3, 3), (0, 3)]
+    text = "".join(f"v {x} 0 {z}\n" for x, z in wall) + "f 1 2 3 4 5 6 7 8"
+    a, b, c = triangles_of(read(tmp_path, {"w.obj": text})[0]).transpose(1, 0, 2)
+    areas = -np.cross(b - a, c - a)[:, 1] / 2
+    assert (areas.sum(), areas.min() > 0) == (7, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "triangles", "told"),
+    [
+        ('url="#e"', 'url="#x"', 4, "material '#m'"),
+        ("<translate>", '<instance_node url="b.dae#x"/><translate>', 4, "node 'b.dae#x'"),
+        ('<instance_geometry url="#g"', '<instance_geometry url="#x"', 2, "geometry '#x'"),
+    ],
+)
+def test_a_broken_collada_reference_is_told_and_loses_nothing_else(
+    tmp_path, old, new, triangles, told
+):
+    model, (warning,) = read(tmp_path, {"w.dae": collada().replace(old, new, 1)})
+    assert (model.triangle_count, f"w.dae: the {told} is missing" in warning) == (triangles, True)
+
+
 @pytest.mark.parametrize(
     ("files", "more", "message"),
     [
+        ({"w.obj": WEDGE_OBJ + "f -1 -2 -5"}, "", "w.obj: is broken"),
+        ({"w.stl": (WEDGE.export(file_type="stl_ascii") * 2)[:-30]}, "", "w.stl: .*endsolid"),
+        ({"w.dae": collada().replace("10 0 0", "10,5 0 0")}, "", "w.dae: is broken"),
         ({"w.obj": WEDGE_OBJ}, "rotation: 90", "'rotation' is none of"),
         ({"w.obj": WEDGE_OBJ}, "scale: 0", "greater than 0"),
         ({"w.obj": WEDGE_OBJ + "f 1 2 9"}, "", "w.obj: is broken"),

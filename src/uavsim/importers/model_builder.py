@@ -62,7 +62,7 @@ class ModelBuilder:
             raise InputError(f"{file}:1: is only a pointer to the mesh; run `git lfs pull`")
         try:
             if file.suffix.lower() == ".dae":
-                shape, up = read_collada(data, file, self.textures)
+                shape, up = read_collada(data, file, self.textures, self.notes)
             else:
                 shape, up = read_with_trimesh(data, file, self.resources, self.textures, self.notes)
             for piece in {id(piece.triangles): piece for piece in shape}.values():

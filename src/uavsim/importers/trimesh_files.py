@@ -16,12 +16,14 @@ from uavsim.importers.elements import decoded_text
 from uavsim.importers.extra import library
 from uavsim.importers.images import LARGEST_IMAGE_BYTES, WHITE, Textures, by_colour, colour
 from uavsim.importers.notes import Notes
+from uavsim.importers.obj_files import plain_obj
 from uavsim.importers.resources import Resources
 from uavsim.importers.shapes import Paint, Piece, Shape, moved
 from uavsim.sim.world.model_text import MOST_PLACEMENTS
 from uavsim.sim.world.models import MOST_TRIANGLES
 
 _COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_mesh_quantization")
+_MOST_PADDING_BYTES = 1024
 _MAP_OPTIONS = re.compile(r"^(?:-\w+(?:\s+(?:[-+.\d]+|on|off)(?=\s))+\s+)+")
 
 
@@ -50,8 +52,10 @@ def read_with_trimesh(
     trimesh, kind = library("trimesh"), file.suffix.lower()[1:]
     options = {}
     if kind == "obj":
-        data, options = _plain_obj(data, file), {"split_objects": True, "split_groups": True}
-    elif kind != "stl":
+        data, options = plain_obj(data, file), {"split_objects": True, "split_groups": True}
+    elif kind == "stl":
+        data = _whole_stl(data)
+    else:
         _check_gltf(data, file)
     neighbours = _Neighbours(file, resources)
     with warnings.catch_warnings(action="ignore"):
@@ -72,17 +76,14 @@ def read_with_trimesh(
     return tuple(pieces), "z" if kind in ("obj", "stl") else "y"
 
 
-def _plain_obj(data: bytes, file: Path) -> bytes:
-    """trimesh passes over a line that it does not expect, which would shift every later index."""
-    text = re.sub(r"\r\n?", "\n", decoded_text(data)).replace("\t", " ")
-    text = re.sub(r"(?m)^ +|(?:^| )#.*", "", text)
-    joined = text.replace("\\\n", " ")
-    number, corner = r" ++[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:[eE][-+]?+\d++)?+", r" ++-?[1-9][-\d/]*+"
-    bad = rf"(?m)^(?:v\b(?!(?:{number}){{3,7}} *$)|f\b(?!(?:{corner}){{3,}} *$)).*"
-    if found := re.search(bad, joined):
-        line = joined.count("\n", 0, found.start()) + 1
-        raise InputError(f"{file}:{line}: {quoted(found[0])} is no vertex or face")
-    return joined.encode()
+def _whole_stl(data: bytes) -> bytes:
+    """trimesh takes no padding after a binary file and no bare CR, and drops an unended solid."""
+    length = 84 + 50 * int.from_bytes(data[80:84], "little")
+    if 0 <= len(data) - length <= _MOST_PADDING_BYTES:
+        return data[:length]
+    if (text := data.lower()).rfind(b"endfacet") > text.rfind(b"endsolid"):
+        raise ValueError("it ends before its `endsolid`")
+    return data.replace(b"\r", b"\n") if b"endfacet" in text else data
 
 
 def _check_gltf(data: bytes, file: Path) -> None:
