@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,7 +28,8 @@ from support.robots import (
     wheel,
 )
 from uavsim.errors import InputError
-from uavsim.importers.robots.reading import NoDriveError, read_robot, read_robot_text
+from uavsim.importers.entity_files import StaticModel, read_entity
+from uavsim.importers.robots.reading import read_robot
 from uavsim.importers.robots.report import robot_report
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
@@ -298,10 +300,36 @@ def test_an_sdf_sensor_away_from_its_link_gets_a_frame_of_its_own(tmp_path):
     assert origins["base/low"] == pytest.approx((0.1, 0, 0, 1, 0, 0))
 
 
-def test_a_text_without_wheels_is_no_robot():
-    with pytest.raises(NoDriveError) as refusal:
-        read_robot_text(urdf())
-    assert refusal.value.model.triangle_count == 12
+def test_an_old_sdf_gives_its_axes_in_the_models_frame(tmp_path):
+    old = SDF.replace("1.6", "1.4").replace("</joint>", "<axis><xyz>0 1 0</xyz></axis></joint>")
+    own = params_of(read(tmp_path, old, "robot.sdf"))
+    assert (own.drive, own.track_m) == ("differential", pytest.approx(0.24))
+
+
+def test_a_sensors_figures_are_those_that_gazebo_would_give(tmp_path):
+    depth = """<pose relative_to="base">0.3 0 0.2 0 0 0</pose>
+    <camera><clip><near>0.05</near><far>8</far></clip></camera>
+    <plugin><min_depth>0.1</min_depth><max_depth>100</max_depth></plugin>"""
+    bias = "<noise><bias_mean>0.4</bias_mean><bias_stddev>0.3</bias_stddev></noise>"
+    imu = f"<imu><linear_acceleration><x>{bias}</x></linear_acceleration></imu>"
+    mast = part("mast", "0 0.1 0.5", "0 0 1")
+    text = urdf(AXLE, mast, sensor("mast", "depth", depth), sensor("mast", "imu", imu))
+    found = {one.kind: one for one in read(tmp_path, text).description.sensors}
+    assert found["camera"].pose == pytest.approx((0.3, 0, 0.2, 0, 0, 0))
+    assert [found["camera"].settings[f"depth.{end}_m"] for end in ("min", "max")] == ["0.1", "8"]
+    assert found["imu"].settings["imu.accel_bias_mps2"] == "0.5"
+
+
+def spawned(text):
+    return read_entity(Path("resource_string"), text)
+
+
+def test_what_is_spawned_is_a_robot_if_it_can_drive(tmp_path):
+    (file := tmp_path / "table.urdf").write_text(urdf())
+    for table in (read_entity(file), spawned(urdf())):
+        assert decode_model(table.text).triangle_count == 12
+    assert isinstance(spawned(SDF.replace("diff-drive", "other")), StaticModel)
+    assert params_of(spawned(SDF.replace("diff-drive", "velocity-control"))).drive == "omni"
 
 
 def test_the_users_parameters_win_and_no_robot_shows_through_another(tmp_path):
@@ -349,9 +377,9 @@ def test_a_damaged_robot_is_read_or_refused(text, random):
         piece = random.choice(list(_PIECES.finditer(text)))
         text = text[: piece.start()] + random.choice(_ODD) + text[piece.end() :]
     try:
-        robot = read_robot_text(text)
-        robot_report(robot)
-        params_of(robot)
+        if not isinstance(robot := spawned(text), StaticModel):
+            robot_report(robot)
+            params_of(robot)
     except InputError as error:
         if not re.search(r"resource_string:\d+: |drive\.wheelbase_m", str(error)):
             raise
@@ -359,7 +387,7 @@ def test_a_damaged_robot_is_read_or_refused(text, random):
 
 @functools.cache
 def _rover_description():
-    return read_robot_text(ROVER).description.text()
+    return spawned(ROVER).description.text()
 
 
 @settings(max_examples=100, deadline=None, derandomize=True)

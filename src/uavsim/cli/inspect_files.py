@@ -18,8 +18,8 @@ _SCENARIO_SUFFIXES = (".yaml", ".yml", ".json")
 
 def inspect_files(words: Sequence[str], folders: Sequence[Path], as_json: bool) -> None:
     """`words` are one file or a robot's two, and xacro's arguments as `NAME:=VALUE`."""
-    arguments = dict(word.split(":=", 1) for word in words if ":=" in word)
-    files = [Path(word) for word in words if ":=" not in word]
+    arguments = dict(word.split(":=", 1) for word in words[1:] if ":=" in word)
+    files = [Path(words[0]), *(Path(word) for word in words[1:] if ":=" not in word)]
     if files[0].suffix.lower() not in _SCENARIO_SUFFIXES:
         with allowing_xacro():
             reports = [_report(files, arguments, folders)]

@@ -7,10 +7,10 @@ from uavsim.errors import InputError
 from uavsim.importers.model_builder import ModelBuilder
 from uavsim.importers.notes import Notes
 from uavsim.importers.resources import Resources
-from uavsim.importers.robots.reading import NoDriveError, Robot, read_robot, read_robot_text
+from uavsim.importers.robots.drive_plugins import drive_kind, is_ros2_control
+from uavsim.importers.robots.reading import NoDriveError, Robot, read_spawned_robot
 from uavsim.importers.sdf_geometry import add_part, drawn_parts
 from uavsim.importers.sdf_models import SdfReader
-from uavsim.importers.sdf_worlds import has_drive
 from uavsim.importers.xml_files import parse_plain_xml, read_xml
 from uavsim.sim.world.model_text import encode_model
 from uavsim.sim.world.models import Model
@@ -26,18 +26,17 @@ def read_entity(file: Path, text: str | None = None) -> Robot | StaticModel:
     resources, notes = Resources(file), Notes()
     root = read_xml(file, resources) if text is None else parse_plain_xml(text, file)
     if root.tag != "robot":
-        if (element := root.find("model")) is None:
+        if not root.find("model"):
             raise root.error("should be a URDF <robot>, or an <sdf> that holds a <model>")
-        model = SdfReader(resources, notes).model(element)
-        is_controlled = any("ros2_control" in one.value("@filename") for one in model.plugins)
-        if not (is_controlled or has_drive(model.plugins)):
+        model = SdfReader(resources, notes).document(root)
+        if not any(drive_kind(one) or is_ros2_control(one) for one in model.plugins):
             builder = ModelBuilder(resources, notes)
             for link in model.links:
                 for part in drawn_parts(link, builder):
                     add_part(builder, model.name, part, link.to_model)
             return _static(builder.build(), file, notes.warnings)
     try:
-        return read_robot([file]) if text is None else read_robot_text(text)
+        return read_spawned_robot(root, resources)
     except NoDriveError as error:
         return _static(error.model, file, [f"{error} It stands still."])
 

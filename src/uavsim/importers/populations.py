@@ -9,6 +9,7 @@ from uavsim.importers.poses import sdf_pose, transform
 from uavsim.importers.sdf_models import Nested, SdfReader
 
 _Place = tuple[float, float, float]
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 def members(population: Element, reader: SdfReader, most_parts: int) -> list[Nested]:
@@ -17,7 +18,7 @@ def members(population: Element, reader: SdfReader, most_parts: int) -> list[Nes
         raise population.error("has no <model>")
     model, pose = reader.model(element), sdf_pose(population.find("pose"))
     places_m = _places_m(population, most_parts // model.weight)
-    # Gazebo turns the places with the population, and not the copies.
+    # The pose is that of the region, so it turns the places and not the copies.
     return [
         Nested(f"{model.name}_clone_{n}", element, model, transform([*pose[:3] @ (*place_m, 1)]))
         for n, place_m in enumerate(places_m)
@@ -37,14 +38,17 @@ def _places_m(population: Element, most: int) -> list[_Place]:
             for row in range(rows)
             for column in range(columns)
         ]
-    draw = random.Random(population.name).random
-    if kind in ("random", "uniform") and population.find("cylinder"):
-        radius_m = population.number("cylinder/radius", 1.0)
-        polar = ((radius_m * math.sqrt(draw()), math.tau * draw()) for _ in range(count))
-        return [(out_m * math.cos(rad), out_m * math.sin(rad), 0.0) for out_m, rad in polar]
     x_m, y_m, z_m = population.numbers("box/size", 3) or (1.0, 1.0, 1.0)
     if kind in ("random", "uniform"):
-        return [((draw() - 0.5) * x_m, (draw() - 0.5) * y_m, 0.0) for _ in range(count)]
+        draw = random.Random(population.name).random
+        # Gazebo spreads `uniform` places by k-means. A Fibonacci lattice is as even.
+        evenly = [((n + 0.5) / count, (n + 0.5) * _GOLDEN % 1) for n in range(count)]
+        pairs = evenly if kind == "uniform" else [(draw(), draw()) for _ in range(count)]
+        if population.find("cylinder"):
+            radius_m = population.number("cylinder/radius", 1.0)
+            polar = ((radius_m * math.sqrt(u), math.tau * v) for u, v in pairs)
+            return [(out_m * math.cos(rad), out_m * math.sin(rad), 0.0) for out_m, rad in polar]
+        return [((u - 0.5) * x_m, (v - 0.5) * y_m, 0.0) for u, v in pairs]
     if kind not in ("linear-x", "linear-y", "linear-z"):
         raise population.error(f"its distribution {quoted(kind)} is unknown")
     x, y, z = (kind.endswith(axis) for axis in "xyz")

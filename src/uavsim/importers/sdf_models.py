@@ -22,6 +22,7 @@ MOST_PARTS = 200_000  # models, links, joints, shapes and so on, with every incl
 
 _COUNTED = ("link", "joint", "frame", "plugin", "link/visual", "link/collision", "link/sensor")
 _BUILT_IN = re.compile(r"(?:model:/|https?://.*/models)/(sun|ground[_ ]plane)(?:/\d*)?", re.I)
+_IN_MODEL_FRAME = "use_parent_model_frame"
 _UNSIMULATED = {
     "light": "lights are not simulated",
     "actor": "actors are not simulated",
@@ -132,12 +133,21 @@ class SdfReader:
         for one in element.all("frame"):
             frames.given[one.name] = _frame(one, one.value("@attached_to"))
         frames.given |= {link.name: _frame(link) for link in element.all("link")}
+        if element.name not in frames.given:  # Gazebo's own examples name a model's frame so
+            frames.known[element.name] = IDENTITY
         model.links = [self._link(link, frames) for link in element.all("link")]
         model.joints = [_joint(joint, frames) for joint in element.all("joint")]
         for nested, frame in inner:
             _adopt(model, nested._replace(to_model=frames.to_model(frame)))
         model.frames = {name: frames.to_model(one) for name, one in frames.given.items()}
         return model
+
+    def document(self, root: Element) -> SdfModel:
+        """Read the first `<model>` of an `<sdf>`."""
+        if re.fullmatch(r"1\.[0-4]", root.value("@version")):  # their axes are in the model's frame
+            for axis in root.all("model/joint/axis"):
+                axis.children.append(Element(_IN_MODEL_FRAME, {}, axis.file, axis.line, "true"))
+        return self.model(root.all("model")[0])
 
     def _inner_models(self, model: SdfModel, frames: _Frames) -> list[tuple[Nested, _Frame]]:
         found = []
@@ -194,8 +204,8 @@ class SdfReader:
         return self._included[key]
 
     def _file_model(self, root: Element, include: Element) -> SdfModel | None:
-        if model := root.find("model"):
-            return self.model(model)
+        if root.find("model"):
+            return self.document(root)
         if root.tag == "robot":
             self._notes.leave_out(
                 include, "it is a URDF robot; name it as `vehicle.urdf`", warns=True
@@ -245,7 +255,7 @@ def _joint(joint: Element, frames: _Frames) -> Joint:
     to_model = frames.to_model(_frame(joint, joint.value("child")))
     axis = np.array(joint.numbers("axis/xyz", 3) or (0.0, 0.0, 1.0))
     given_in = joint.value("axis/xyz/@expressed_in")
-    if given_in or joint.truth("axis/use_parent_model_frame"):
+    if given_in or joint.truth(f"axis/{_IN_MODEL_FRAME}"):
         turn = frames.to_model(_Frame(joint, IDENTITY, given_in))[:3, :3]
         axis = to_model[:3, :3].T @ turn @ axis
     axis /= np.linalg.norm(axis) or 1.0

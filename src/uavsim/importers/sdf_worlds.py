@@ -55,7 +55,7 @@ class World(NamedTuple):
         return lines
 
 
-def has_drive(plugins: Iterable[Element]) -> bool:
+def _has_drive(plugins: Iterable[Element]) -> bool:
     return any(_DRIVE.search(f"{one.name} {one.value('@filename')}") for one in plugins)
 
 
@@ -85,7 +85,7 @@ def world_of(root: Element, resources: Resources) -> World:
             raise change.error("is not read; save the world again from Gazebo")
     grounds_m = []
     for name, thing in _named(things):
-        if has_drive([*thing.model.plugins, *thing.element.all("plugin")]):
+        if _has_drive([*thing.model.plugins, *thing.element.all("plugin")]):
             notes.leave_out(thing.element, "it is a robot; name it as `vehicle.urdf`", warns=True)
             continue
         if not _is_static(thing):

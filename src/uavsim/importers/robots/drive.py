@@ -11,7 +11,13 @@ from uavsim.importers.elements import Element
 from uavsim.importers.notes import Notes
 from uavsim.importers.resources import Resources
 from uavsim.importers.robots.controllers import controller_drives
-from uavsim.importers.robots.drive_plugins import DriveTag, frames_of, plugin_drive, plugin_name
+from uavsim.importers.robots.drive_plugins import (
+    DriveTag,
+    frames_of,
+    is_ros2_control,
+    plugin_drive,
+    plugin_name,
+)
 from uavsim.importers.robots.findings import Findings, Source, place_of
 from uavsim.importers.robots.tree import Part, checked_name
 from uavsim.importers.robots.wheels import ALONG, Wheels, find_wheels
@@ -76,7 +82,7 @@ def _tags(plugins: list[Element], resources: Resources, notes: Notes) -> list[Dr
     for plugin in plugins:
         if tag := plugin_drive(plugin, notes):
             tags.append(tag)
-        elif "ros2control" in plugin_name(plugin):
+        elif is_ros2_control(plugin):
             tags += controller_drives(plugin, resources, notes)
         elif not any(name in plugin_name(plugin) for name in _BUILT_IN):
             notes.leave_out(plugin, "this plugin is no drive that uavsim knows, and does not run")

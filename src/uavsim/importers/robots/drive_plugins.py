@@ -51,6 +51,15 @@ def plugin_name(plugin: Element) -> str:
     return folded(plugin.value("@filename"))
 
 
+def drive_kind(plugin: Element) -> str:
+    """The part of its name that makes it a drive, or nothing."""
+    return next((part for part in _TYPES if part in plugin_name(plugin)), "")
+
+
+def is_ros2_control(plugin: Element) -> bool:
+    return "ros2control" in plugin_name(plugin)
+
+
 class _Tags:
     """A plugin's children. ROS 1 spells them in camelCase, and the others in snake_case."""
 
@@ -79,10 +88,9 @@ def frames_of(plugin: Element) -> tuple[str, str]:
 
 def plugin_drive(plugin: Element, notes: Notes) -> DriveTag | None:
     """None for a plugin that is no drive."""
-    name, tags = plugin_name(plugin), _Tags(plugin)
-    if not (kind := next((part for part in _TYPES if part in name), None)):
+    if not (kind := drive_kind(plugin)):
         return None
-    tag = DriveTag(plugin, _TYPES[kind])
+    tag, tags = DriveTag(plugin, _TYPES[kind]), _Tags(plugin)
     for child in plugin.children:
         if (key := folded(child.tag)).endswith("joint") and key != "steeringwheeljoint":
             sides = {"steering": tag.steering, "hinge": tag.steering}
@@ -108,21 +116,23 @@ def plugin_drive(plugin: Element, notes: Notes) -> DriveTag | None:
     if least := tags.first("min_linear_velocity", "min_velocity"):
         tag.limits.add("drive.max_reverse_mps", max(-least.number("", 0.0), 0.0), least)
     if kind == "ackerman":
-        _read_lock(tag, plugin, tags, notes)
-    tag.limits.add("steering.rate_degps", in_degrees(tags.size("max_steering_speed")), plugin)
+        _read_lock(tag, plugin, tags)
+    if any(part in plugin_name(plugin) for part in ("ackermanndrive", "tricycledrive")):
+        notes.warn(
+            plugin.located("takes angular.z as a steering angle. Here it is a yaw rate, in rad/s.")
+        )
+    rate_radps = tags.size("max_steering_speed", "steering_speed")
+    tag.limits.add("steering.rate_degps", in_degrees(rate_radps), plugin)
     return tag
 
 
-def _read_lock(tag: DriveTag, plugin: Element, tags: _Tags, notes: Notes) -> None:
+def _read_lock(tag: DriveTag, plugin: Element, tags: _Tags) -> None:
     name, source = plugin_name(plugin), tags.first("steering_limit", "max_steer") or plugin
     if "ackermannsteering" in name:  # its tightest radius is the wheelbase over the limit's sine
         limit_rad = min(tags.size("steering_limit") or _GZ_STEERING_LIMIT_RAD, math.pi / 2)
         lock_rad = math.atan(math.sin(limit_rad))
     elif "ackermanndrive" in name:
         lock_rad = tags.size("max_steer") or _CLASSIC_LOCK_RAD
-        notes.warn(
-            plugin.located("takes angular.z as a steering angle. Here it is a yaw rate, in rad/s.")
-        )
     else:
         return
     tag.limits.add("steering.max_angle_deg", math.degrees(lock_rad), source)

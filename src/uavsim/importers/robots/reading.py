@@ -22,7 +22,7 @@ from uavsim.importers.robots.tree import Part, points_of, tree_of
 from uavsim.importers.robots.urdf_models import urdf_model
 from uavsim.importers.sdf_geometry import drawn_parts
 from uavsim.importers.sdf_models import Attached, SdfModel, SdfReader, model_file
-from uavsim.importers.xml_files import parse_plain_xml, read_xml
+from uavsim.importers.xml_files import read_xml
 from uavsim.params import Params, first_problem
 from uavsim.sim.records import Array
 from uavsim.sim.vehicles.urdf.description import Description, Link, Sensor
@@ -33,7 +33,6 @@ from uavsim.sim.world.models import Model
 
 _SIZE_KEYS = ("body.length_m", "body.width_m", "body.height_m")
 _NEARLY = 1.03
-_TEXT_NAME = Path("resource_string")
 
 
 class NoDriveError(InputError):
@@ -78,11 +77,10 @@ def read_robot(
     return _robot(models, read[0][1], notes, needs_drive=False)
 
 
-def read_robot_text(text: str) -> Robot:
-    """From a request, so it may not be xacro. A model that cannot drive is a `NoDriveError`."""
-    resources, notes = Resources(_TEXT_NAME), Notes()
-    model = _model(parse_plain_xml(text, _TEXT_NAME), resources, notes)
-    return _robot([model], resources, notes, needs_drive=True)
+def read_spawned_robot(root: Element, resources: Resources) -> Robot:
+    """From a request's URDF or SDF. A model that cannot drive is a `NoDriveError`."""
+    notes = Notes()
+    return _robot([_model(root, resources, notes)], resources, notes, needs_drive=True)
 
 
 def _model(root: Element, resources: Resources, notes: Notes) -> SdfModel:
@@ -91,7 +89,7 @@ def _model(root: Element, resources: Resources, notes: Notes) -> SdfModel:
     if root.tag != "sdf" or len(root.all("model")) != 1:
         hint = ". A world goes under `world.sdf`" if root.find("world") else ""
         raise root.error(f"should be a <robot>, or an <sdf> with one <model>{hint}")
-    return SdfReader(resources, notes).model(root.all("model")[0])
+    return SdfReader(resources, notes).document(root)
 
 
 def _robot(models: list[SdfModel], resources: Resources, notes: Notes, needs_drive: bool) -> Robot:

@@ -15,7 +15,7 @@ from uavsim.importers.robots.findings import Findings
 from uavsim.importers.robots.tree import Part
 from uavsim.importers.sdf_models import SdfModel
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.vehicles.urdf.description import MOST_SENSORS, SensorKind
+from uavsim.sim.vehicles.urdf.description import MOST_LINKS, MOST_SENSORS, SensorKind
 
 _DEPTHS = ("depth", "depth_camera", "rgbd", "rgbd_camera")
 _KINDS: dict[str, SensorKind] = {
@@ -60,6 +60,8 @@ def read_sensors(root: Part, models: list[SdfModel], notes: Notes) -> list[Found
     """The usable sensors, the usual one of each kind first. The first model is that of `root`."""
     found: list[FoundSensor] = []
     for number, model in enumerate(models, 1):
+        if sum(len(link.sensors) for link in model.links) > MOST_LINKS:
+            raise model.element.error(f"has more than the limit of {MOST_LINKS} sensors")
         for link, (element, to_link) in ((o, s) for o in model.links for s in o.sensors):
             written = element.value("@type")
             if not (kind := _KINDS.get(written)):
@@ -198,14 +200,17 @@ def _read_camera(sensor: FoundSensor, notes: Notes) -> None:
     if element.value("@type") in _DEPTHS:
         add("depth.enabled", "true", element)
         add("depth.rate_hz", sensor.rate_hz, element)
-        for end, clip in (("min", "near"), ("max", "far")):
+        # The plugin only sees what the camera has not clipped, so the tightest bound holds.
+        for end, clip, tightest in (("min", "near", max), ("max", "far", min)):
             paths = (
                 f"plugin/{end}_depth",
                 f"camera/depth_camera/clip/{clip}",
                 f"camera/clip/{clip}",
             )
-            for given in filter(None, map(element.find, paths)):
-                add(f"depth.{end}_m", given.number("", 0.0) or None, given)
+            bounds_m = {one: one.number("", 0.0) for path in paths for one in element.all(path)}
+            if given := [one for one, bound_m in bounds_m.items() if bound_m]:
+                source = tightest(given, key=bounds_m.__getitem__)
+                add(f"depth.{end}_m", bounds_m[source], source)
 
 
 def _read_imu(sensor: FoundSensor, notes: Notes) -> None:
@@ -218,4 +223,6 @@ def _read_imu(sensor: FoundSensor, notes: Notes) -> None:
     ):
         paths = [*(f"imu/{part}/{axis}/noise" for axis in "xyz"), f"imu/noise/{old}"]
         add(key.format("noise"), _noise(element, *paths), element)
-        add(key.format("bias"), _noise(element, *paths, figure="bias_stddev"), element)
+        # Gazebo draws a bias about `bias_mean`, and then its sign.
+        bias = (_noise(element, *paths, figure=f"bias_{one}") or 0.0 for one in ("mean", "stddev"))
+        add(key.format("bias"), math.hypot(*bias) or None, element)

@@ -59,7 +59,7 @@ def urdf_model(robot: Element, notes: Notes) -> SdfModel:
         )
         collisions = tuple(_attached(one, usual) for one in link.all("collision"))
         sensors = tuple(
-            Attached(sensor, sdf_pose(sensor.find("pose")))
+            Attached(sensor, _sensor_pose(sensor, name, frames, joints))
             for gazebo in own
             for sensor in gazebo.all("sensor")
         )
@@ -71,6 +71,21 @@ def urdf_model(robot: Element, notes: Notes) -> SdfModel:
         axis /= np.linalg.norm(axis) or 1.0
         model.joints.append(Joint(name, joint, parent, child, frames[child], axis))
     return model
+
+
+def _sensor_pose(
+    sensor: Element, link: str, frames: dict[str, Array], joints: dict[str, Element]
+) -> Array:
+    """In its link's frame."""
+    pose, named = sdf_pose(sensor.find("pose")), sensor.value("pose/@relative_to")
+    if not named:
+        return pose
+    if named not in frames and named in joints:
+        named = joints[named].value("child/@link")
+    if named not in (*frames, "__model__"):
+        raise sensor.error(f"its pose is relative to {quoted(named)}, which is no link or joint")
+    to_link: Array = np.linalg.inv(frames[link]) @ frames.get(named, IDENTITY) @ pose
+    return to_link
 
 
 def _by_name(elements: list[Element]) -> dict[str, Element]:
