@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import math
 import re
 
@@ -20,6 +21,7 @@ from uavsim.importers.xml_files import allowing_xacro, parse_plain_xml
 from uavsim.sim.world.model_text import decode_model, encode_model
 
 QUARTER = math.pi / 2
+UNIFORM = "<distribution><type>uniform</type></distribution>"
 CRATE = f"<sdf>{model('crate', box(), '0 0 0.5 0 0 0')}</sdf>"
 
 
@@ -77,7 +79,7 @@ def test_poses_compose_through_frames_nesting_degrees_and_quaternions(read):
         "<frame name='dock'><pose degrees='true'>10 0 0 0 0 90</pose></frame>",
         f"""<model name='outer'><pose relative_to='dock'>1 0 0 0 0 0</pose>{inner}
         <frame name='arm' attached_to='base'><pose>2 0 0 0 0 0</pose></frame>
-        <link name='base'><pose>0 1 0 0 0 0</pose></link></model>""",
+        <link name='base'><pose relative_to='outer'>0 1 0 0 0 0</pose></link></model>""",
         model("mark", box()).replace("<pose>", "<pose relative_to='outer::inner::tip'>"),
     ).model
     assert extent(found, "outer") == [8.7, 3.9, 0.8, 9.3, 4.1, 1.2]
@@ -135,6 +137,9 @@ def test_populations_fill_their_grid_or_region_the_same_each_time(read):
     first, second = read(spread).model, read(spread).model
     assert (len(first.names), encode_model(first)) == (20, encode_model(second))
     assert 7.5 <= extent(first)[0] < extent(first)[3] <= 10.5
+    even = read(spread.replace("</pose><box>", f"</pose>{UNIFORM}<box>")).model
+    places = [one.to_model[:2, 3] for one in even.placements]
+    assert min(math.dist(*two) for two in itertools.combinations(places, 2)) > 0.3
 
 
 @pytest.mark.parametrize(
@@ -270,6 +275,35 @@ def test_xacro_runs_only_when_allowed_and_its_elements_keep_their_lines(read, tm
     assert extent(read(*elements, arguments={"x": "4"}).model)[3] == 2  # as it was expanded
     with pytest.raises(InputError, match="xacro can run code"):
         read(*elements, files={"pkg/m.xml": f"<b>{macro}</b>"}, arguments={"x": "4"})
+
+
+def test_xacro_finds_files_beside_its_own_and_by_patterns(read, tmp_path):
+    files = {
+        "pkg/sizes.yaml": "x: 4",
+        "pkg/parts/a.xml": f"<a>\n{model('m', box('${sizes.x} 1 1'), more='<light/>')}</a>",
+    }
+    with allowing_xacro():
+        found = read(
+            """<xacro:property name='sizes' value='${xacro.load_yaml("../sizes.yaml")}'/>""",
+            "<xacro:include filename='absent.xml' optional='true'/>",
+            "<xacro:include filename='../parts/*.xml'/>",
+            files=files,
+        )
+    assert extent(found.model)[3] == 2
+    assert found.notes.left_out[0].startswith(f"{tmp_path}/pkg/worlds/../parts/a.xml:2: <light>")
+
+
+@pytest.mark.parametrize(
+    ("included", "message"),
+    [
+        ("<a>\n<xacro:include filename='a.xml'/></a>", "a.xml:2: .*include> leads back to itself"),
+        ("\n<!DOCTYPE a [<!ENTITY b 'c'>]><a>&b;</a>", "a.xml:2: a DOCTYPE"),
+        ("<a>\n<b>${'x' * 2**31}</b></a>", "a.xml:2: .*limit of 1 GiB"),
+    ],
+)
+def test_xacro_is_stopped_at_its_limits(read, included, message):
+    with allowing_xacro(), pytest.raises(InputError, match=message):
+        read("<xacro:include filename='a.xml'/>", files={"pkg/worlds/a.xml": included})
 
 
 RICH = world(

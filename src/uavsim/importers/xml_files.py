@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -96,13 +97,15 @@ def _digests(files: Iterable[str]) -> dict[str, str]:
 def _expand(file: Path, resources: Resources, arguments: Mapping[str, str]) -> dict[str, Any]:
     folders = [str(folder) for folder in resources.folders]
     request = {"file": str(file.absolute()), "folders": folders, "arguments": dict(arguments)}
+    program = [sys.executable, "-P", "-X", "utf8", "-m", "uavsim.importers.xacro_process"]
     try:
-        ended = subprocess.run(
-            [sys.executable, "-P", "-m", "uavsim.importers.xacro_process"],
-            input=json.dumps(request).encode(),
-            capture_output=True,
-            timeout=XACRO_TIMEOUT_S,
-        )
+        with tempfile.TemporaryDirectory(prefix="uavsim-xacro-") as copies:
+            ended = subprocess.run(
+                [*program, copies],
+                input=json.dumps(request).encode(),
+                capture_output=True,
+                timeout=XACRO_TIMEOUT_S,
+            )
     except subprocess.TimeoutExpired:
         raise InputError(f"{file}:1: xacro did not end within {XACRO_TIMEOUT_S} s") from None
     if ended.returncode or not ended.stdout:
