@@ -6,6 +6,7 @@ from support.processes import ROOT, Process, launch, require_ros, wait_for
 require_ros()
 
 import math
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -28,6 +29,17 @@ TOPICS = {
     for display in LAYOUT["Displays"]
     if (topic := display.get("Topic") or display.get("Description Topic"))
 }
+DISPLAYS = {display["Name"]: display for display in LAYOUT["Displays"]}
+
+
+def test_the_layout_has_the_scans_and_frames_of_a_plain_robot_and_of_the_valet_fleets():
+    fleets = yaml.safe_load((ROOT / "config/scenarios/parking-valet.yaml").read_text())["fleets"]
+    members = {f"/uavsim/{one['agentId']}/scan" for fleet in fleets for one in fleet["members"]}
+    scans = {one["Topic"]["Value"] for one in DISPLAYS["Other scans"]["Displays"]}
+    assert scans == {"/scan", *members}
+    frames = ["base_link", "ego/base_link", "arm_base_link", "ego/lidar"]
+    shown = re.compile(DISPLAYS["TF"]["Filter (whitelist)"])
+    assert list(filter(shown.search, frames)) == frames[:2]
 
 
 def names(description, tag):

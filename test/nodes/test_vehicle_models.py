@@ -207,6 +207,16 @@ def test_a_whole_track_is_one_marker(name):
     assert_drawable(array)
 
 
+def test_a_garage_has_its_floor_under_the_map_and_no_route_that_a_fleet_does_not_take():
+    load_scenario("parking-valet").start(runtime := Runtime(transport=RemoteTransport()))
+    scene = runtime.scene
+    rigs = {one.agent_id: JointAngles(scene.simulation, one).rig for one in scene.agents}
+    _, track, *others = scene_markers(scene, rigs).markers
+    assert not [at.z for at in track.points if -0.001 < at.z < 0.001]
+    (route,) = (one for one in others if one.ns == "routes")
+    assert (route.points[0].x, route.points[0].y) == (18, 6)  # the person's
+
+
 def test_gcp_vectors_start_at_the_control_points_and_show_their_angles():
     tracking = Tracking(speed_mps=0.5, front_angle_rad=0.3, rear_angle_rad=-0.1)
     status = FleetStatus(

@@ -23,11 +23,14 @@ from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
 from uavsim.sim.world.cutaway import cutaway_faces
 from uavsim.sim.world.layout import Layout, Look
+from uavsim.sim.world.models import STEP_M
 from uavsim.sim.world.surfaces import Label
 
 _ROUTE_RGB = (1.0, 0.35, 0.75)
 _GROUND_MARGIN, _GROUND_DEPTH = 0.15, 2e-4  # of the track's span; the z-buffer needs the depth
 _LEAST_SPAN_M = 4.0
+_MOST_MAP_GAP_M = 0.01  # any more, and small robots are seen to hover
+_IMPORTED_FLOORS_M = STEP_M / 4  # the highest that `cutaway_faces` lays them
 _NAME_HEIGHTS_M = (0.06, 0.6)
 # A box's corners as signs of ahead and left, below and then on top; and its top and sides by them.
 _SIGNS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)] * 2)
@@ -56,8 +59,10 @@ def scene_markers(scene: Scene, rigs: Mapping[str, Rig]) -> MarkerArray:
         markers.append(
             marker("names", frame, Marker.TEXT_VIEW_FACING, text=name, pose=above, scale=scale)
         )
-        # Every agent is given its track's route, even a parked car.
-        is_its_own = agent.index == scene.primary or agent.driver.profile != "none"
+        # Every agent is given its track's route, even a parked car or a fleet's member.
+        role = scene.role_of(agent.index)
+        is_led = role is not None and role.tag == "fleet"
+        is_its_own = (agent.index == scene.primary and not is_led) or agent.driver.profile != "none"
         if is_its_own and len(way_m := route.waypoints_m) > 1:
             width_m = body.width_m / (6 if body.flies else 10)
             way_m = (*way_m, way_m[0]) if route.loops else way_m
@@ -101,7 +106,7 @@ def _lit(corners_m: Array, rgbs: Array, glows: Array, look: Look) -> dict[str, l
 
 def _track(layout: Layout) -> dict[str, list[Any]]:
     corners_m, rgbs, glows = map(np.concatenate, zip(*_parts(layout), strict=True))
-    return _lit(corners_m, rgbs, glows, layout.look)
+    return _lit(_under_maps(corners_m, layout), rgbs, glows, layout.look)
 
 
 def _imported(scene: Scene, layout: Layout) -> dict[str, list[Any]]:
@@ -110,7 +115,15 @@ def _imported(scene: Scene, layout: Layout) -> dict[str, list[Any]]:
     corners_m = faces["corners_m"]
     is_away = normals(corners_m) @ layout.look.sun_direction < 0
     corners_m[is_away] = corners_m[is_away][:, [0, 2, 1, 1]]
-    return _lit(corners_m, faces["rgb"], faces["glows"], layout.look)
+    return _lit(_under_maps(corners_m, layout), faces["rgb"], faces["glows"], layout.look)
+
+
+def _under_maps(corners_m: Array, layout: Layout) -> Array:
+    """With floors lowered a little, since they would hide maps and paths, which lie at z = 0."""
+    span_m = max(*np.ptp(np.reshape(layout.bounds_m(), (2, 2)), axis=0), _LEAST_SPAN_M)
+    gap_m = min(_GROUND_DEPTH * span_m, _MOST_MAP_GAP_M)
+    depth_m = gap_m + (_IMPORTED_FLOORS_M if layout.models else 0.0)
+    return corners_m - (corners_m[..., 2:] <= STEP_M) * np.array([0.0, 0.0, depth_m])
 
 
 def _parts(layout: Layout) -> Iterator[tuple[Array, Array, Array]]:
