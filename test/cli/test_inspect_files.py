@@ -26,6 +26,16 @@ def test_it_tells_what_the_user_has_to_decide(cli, tmp_path):
     assert "gone.urdf" in cli.error("inspect", tmp_path / "gone.urdf")
 
 
+def test_it_names_what_nav2_would_miss_and_what_the_scenario_misspells(cli, tmp_path):
+    (tmp_path / "rover.urdf").write_text(ROVER)
+    (scene := tmp_path / "scene.yaml").write_text(
+        "vehicle: {urdf: rover.urdf}\nagents: {vehicles: [{spawnPose: {yaw: 1.57}}]}"
+    )
+    robot, scenario = cli.table("inspect", scene).split("\n\n")
+    assert "there is no base_footprint" in robot
+    assert "spawnPose.yaw" in scenario
+
+
 def test_it_tells_of_a_world(cli, tmp_path):
     box = "<collision name='c'><geometry><box/></geometry></collision>"
     (file := tmp_path / "room.sdf").write_text(
@@ -40,3 +50,4 @@ def test_the_example_of_the_guide_has_nothing_left_out(cli):
     assert "Read: 6 models" in told
     assert "drive.type = differential" in told
     assert "Left out" not in told
+    assert "Nav2" not in told

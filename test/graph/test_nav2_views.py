@@ -393,6 +393,35 @@ def test_the_users_state_publisher_may_own_the_robots_frames(tmp_path):
         assert not bench.topics() & {"/bench/ego/tf_static", "/bench/ego/robot_description"}
 
 
+def test_a_second_publisher_of_the_simulators_frames_is_named_once(tmp_path, capfd):
+    with bench_with(topics="plain") as bench:
+        reset_with_rover(bench, tmp_path)
+        names, log = ("amcl", "robot_state_publisher", "other"), []
+        rivals = [rclpy.create_node(name, context=bench.node.context) for name in names]
+        for rival in rivals:
+            rival.create_publisher(TFMessage, "/tf", 1)
+
+        def warnings():
+            log.extend(capfd.readouterr().err.splitlines())
+            return sorted(line.rpartition("]: ")[2] for line in log if "so does" in line)
+
+        bench.until(lambda: len(warnings()) >= 2, "the warnings")
+        for rival in rivals:
+            rival.destroy_node()
+    assert [(line.split()[0], line.split()[-1]) for line in warnings()] == [
+        ("/amcl", "map_to_odom:=false."),
+        ("/robot_state_publisher", "robot_tf:=false."),
+    ]
+
+
+def test_a_robot_keeps_the_plain_topics_when_a_reset_brings_a_second():
+    with bench_with(topics="plain") as bench:
+        bench.reset(track_id=CORRIDOR, agents=(AgentConfig("mine"),))
+        bench.reset(track_id=CORRIDOR, agents=(AgentConfig("other"), AgentConfig("mine")))
+        assert bench.listen(Odometry, "other/odom")[0].child_frame_id == "other/base_link"
+        assert bench.listen(Odometry, "/odom")[0].child_frame_id == "base_link"
+
+
 def test_plain_topics_are_one_robots_beside_those_with_drivers():
     with bench_with(topics="plain") as bench:
         with pytest.raises(InputError, match=r"one robot, and this one has 2 \(robot1, robot2\)"):

@@ -28,6 +28,9 @@ def inspect_files(words: Sequence[str], folders: Sequence[Path], as_json: bool) 
     else:
         scenario = load_trusted_scenario(words[0])
         reports = scenario.reports or [[f"{files[0]} names no robot file and no Gazebo world"]]
+        told = {line.strip() for lines in reports for line in lines}
+        if warnings := [f"  {line}" for line in scenario.warnings if line not in told]:
+            reports = [*reports, [f"Scenario {files[0]}", "Warnings:", *warnings]]
     if as_json:
         print_json(reports)
     else:

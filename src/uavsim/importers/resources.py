@@ -22,6 +22,7 @@ _GAZEBO_VARIABLES = (
 _FUEL_CACHES = ("~/.gz/fuel", "~/.ignition/fuel")
 _FUEL = re.compile(r"https?://([^/]+)/[\d.]+/([^/]+)/models/([^/]+)(?:/([^/]+)(?:/files/(.*))?)?/?")
 _FIND = re.compile(r"(?:file://)?\$\(find(?:-pkg-share)?\s+([^\s)]+)\s*\)")
+_OWNER = re.compile(r"(?:model|package)://[^/]+(?=/.)")
 _HIGHEST_PARENT = 4  # of the named file, where its package or its models are looked for
 _DEEPEST_PACKAGE, _MOST_FOLDERS = 3, 2000  # below a folder that is searched for packages
 
@@ -126,6 +127,13 @@ class Resources:
         if (key := (uri, written_in.parent)) not in self._found:
             self._found[key] = self._search(*key)
         return self._found[key]
+
+    def why_absent(self, uri: str, written_in: Path) -> str:
+        """As `not_found`, but it names the model's or the package's folder if that is there."""
+        owner = _OWNER.match(uri.strip())
+        if owner and (folder := self.find(owner[0], written_in)):
+            return f"{quoted(uri, 200)} was not found in {folder}"
+        return not_found(uri)
 
     def _search(self, uri: str, folder: Path) -> Path | None:
         uri = _FIND.sub(r"package://\1", uri.strip().replace("\\", "/"), count=1)

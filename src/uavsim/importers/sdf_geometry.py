@@ -9,7 +9,6 @@ from uavsim.importers import shapes
 from uavsim.importers.elements import Element
 from uavsim.importers.model_builder import MESH_SUFFIXES, ModelBuilder
 from uavsim.importers.poses import IDENTITY, transform
-from uavsim.importers.resources import not_found
 from uavsim.importers.sdf_materials import sdf_paint
 from uavsim.importers.sdf_models import Attached, Link
 from uavsim.importers.shapes import Shape
@@ -84,7 +83,8 @@ def _prism(lines: list[Element]) -> Shape:
 
 def _mesh_file(mesh: Element, builder: ModelBuilder) -> Path:
     if (file := builder.resources.find(uri := mesh.value("uri"), mesh.file)) is None:
-        raise NotFoundError((mesh.find("uri") or mesh).located(not_found(uri)))
+        problem = builder.resources.why_absent(uri, mesh.file)
+        raise NotFoundError((mesh.find("uri") or mesh).located(problem))
     return file
 
 
@@ -108,7 +108,7 @@ def _unreadable(visual: Element, builder: ModelBuilder) -> str:
     if (kind := kind_of(visual)) is None or kind.tag != "mesh":
         return ""
     if (file := builder.resources.find(uri := kind.value("uri"), kind.file)) is None:
-        return kind.located(not_found(uri))
+        return kind.located(builder.resources.why_absent(uri, kind.file))
     is_known = file.suffix.lower() in MESH_SUFFIXES
     return "" if is_known else kind.located(f"{file.name} is not OBJ, STL, Collada or glTF")
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import uavsim.envs  # noqa: F401
-from support.gazebo import WEDGE_OBJ, box, extent, mesh, model, world, write
+from support.gazebo import WEDGE_OBJ, box, extent, mesh, model, part, world, write
 from support.models import block, model_of
+from support.robots import ROVER
 from support.scenes import step
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
@@ -41,6 +42,29 @@ def test_a_vehicle_starts_at_the_origin_facing_east_and_stops_at_a_wall(tmp_path
     assert pose_in(runtime) == Pose()
     step(runtime, Command(throttle=1.0), times=200)
     assert 1.7 < pose_in(runtime).x_m < 2
+
+
+def test_a_robots_position_is_gazebos_x_and_y_and_never_three_numbers(tmp_path):
+    scenario = (
+        "world: {sdf: w.sdf}\nvehicle: {urdf: r.urdf}\n"
+        "agents: {vehicles: [{spawnPose: {position: [%s], yawDeg: 90}}]}"
+    )
+    runtime = started(tmp_path, WALL, scenario=scenario % "-1, 0.5", files={"r.urdf": ROVER})
+    body = runtime.scene.agents[0].built.body
+    assert body.origin_at(pose_in(runtime))[:2] == pytest.approx((-1, 0.5))
+    with pytest.raises(InputError, match=r"s\.yaml:3: .* Write its position as \[x, y\]"):
+        started(tmp_path, WALL, scenario=scenario % "-1, 0.5, 0.1")
+
+
+def test_a_world_that_is_given_as_the_scenario_is_told_its_place(tmp_path):
+    with pytest.raises(InputError, match=r"is no scenario; .*world: \{sdf: FILE\}"):
+        load_scenario(str(write(tmp_path, {"w.sdf": world(WALL)})))
+
+
+def test_a_mesh_that_a_model_lacks_is_missed_in_that_models_folder(tmp_path):
+    files, solid = {"models/box/model.sdf": ""}, part("collision", mesh("model://box/gone.obj"))
+    with pytest.raises(InputError, match=r"gone\.obj' was not found in .*models/box$"):
+        started(tmp_path, model("a", "", parts=solid), files=files)
 
 
 @pytest.mark.parametrize("side_m", [0.3, 6])

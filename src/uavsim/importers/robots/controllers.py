@@ -8,7 +8,7 @@ from uavsim.errors import quoted
 from uavsim.files.document import Node, read_document
 from uavsim.importers.elements import Element
 from uavsim.importers.notes import Notes
-from uavsim.importers.resources import Resources, not_found
+from uavsim.importers.resources import Resources
 from uavsim.importers.robots.drive_plugins import DriveTag, in_degrees
 
 # By a part of the controller's type.
@@ -21,6 +21,7 @@ _TYPES = {
     "tricycle": "ackermann",
 }
 _CORNERS = ("front_{}_wheel_command_joint_name", "rear_{}_wheel_command_joint_name")
+_TIMEOUTS = ("cmd_vel_timeout", "reference_timeout")
 _MOST_LOCK_RAD = math.radians(89)
 
 
@@ -69,7 +70,7 @@ def controller_drives(plugin: Element, resources: Resources, notes: Notes) -> It
     nodes: dict[str, _Parameters] = defaultdict(_Parameters)
     for named in plugin.all("parameters"):
         if (file := resources.find(named.text, named.file)) is None:
-            raise named.error(not_found(named.text))
+            raise named.error(resources.why_absent(named.text, named.file))
         for path, node in _flattened(read_document(file)):
             owner, _, key = path.partition(".ros__parameters.")
             nodes[owner.replace(".", "/").rpartition("/")[2]][key] = node
@@ -120,4 +121,6 @@ def _drive(tag: DriveTag, given: _Parameters, notes: Notes) -> DriveTag:
     for key, node in given.items():
         if key.startswith("traction.") or (key.endswith("max_jerk") and given.size(key)):
             notes.left_out.append(str(node.error(f"{key}: this limit is not simulated")))
+        elif key in _TIMEOUTS:
+            notes.left_out.append(str(node.error(f"{key}: uavsim's own timeout holds")))
     return tag

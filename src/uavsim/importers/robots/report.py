@@ -8,6 +8,8 @@ from uavsim.sim.vehicles.urdf.params import RobotParams
 from uavsim.sim.vehicles.urdf.vehicle import sensor_pose
 
 _TITLES = {"lidar": "Lidar", "camera": "Camera", "imu": "IMU"}
+_REMARKS = {"camera.fov_deg": ", from top to bottom"}
+_NAV2_FRAMES = ("base_footprint", "base_link")
 _LIMITS = ("top_speed_mps", "accel_mps2")
 _TURNING_LIMITS, _STEERING_LIMITS = ("top_yaw_rate_degps", "yaw_accel_degps2"), ("lock_deg",)
 
@@ -15,7 +17,7 @@ _TURNING_LIMITS, _STEERING_LIMITS = ("top_yaw_rate_degps", "yaw_accel_degps2"), 
 def _lines(findings: Findings) -> Iterator[str]:
     for key, (text, source) in sorted(findings.found.items()):
         if key not in findings.undecided:
-            yield f"{key} = {text}  ({place_of(source)})"
+            yield f"{key} = {text}{_REMARKS.get(key, '')}  ({place_of(source)})"
 
 
 def robot_report(robot: Robot) -> list[str]:
@@ -33,7 +35,12 @@ def _sections(robot: Robot) -> dict[str, list[str]]:
     limits = [RobotParams.model_fields[name] for name in (*_LIMITS, *turning)]
     report = {
         "Frames": [
-            f"{described.odom_frame} -> {links[0].name}; odometry is of {described.base_frame}"
+            f"{described.odom_frame} -> {links[0].name}; odometry is of {described.base_frame}",
+            *(
+                f"there is no {frame}, which Nav2's stock parameters name"
+                for frame in _NAV2_FRAMES
+                if frame not in described.in_body
+            ),
         ],
         "Wheels": [
             f"{link.joint} ({'steering' if link.steers else f'radius {link.wheel_radius_m:.4g} m'})"
@@ -49,8 +56,12 @@ def _sections(robot: Robot) -> dict[str, list[str]]:
         if (title := _TITLES[sensor.kind]) not in report:
             ahead_m, left_m, up_m = sensor_pose(described, sensor)[:3]
             place = f"{ahead_m:z.3f} m ahead, {left_m:z.3f} m left and {up_m:z.3f} m up"
-            heading = f"{sensor.name}, in the frame {sensor.frame}, {place}"
-            report[title] = [heading, *_lines(found.findings)]
+            report[title] = [
+                f"{sensor.name}, in the frame {sensor.frame}",
+                f"{place}, from the middle of the body's underside",
+                *([f"{sensor.rate_hz:g} pictures a second"] if sensor.rate_hz else []),
+                *_lines(found.findings),
+            ]
     return report | {
         "Still needed": [f"{key}, since {reason}" for key, reason in described.undecided.items()],
         "Left out": robot.notes.left_out,

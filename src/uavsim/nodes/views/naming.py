@@ -78,14 +78,16 @@ class Namer:
         return {name: self._naming(name, name == plain) for name in agents}
 
     def _plain_one(self, episode: int, agents: Mapping[str, Agent]) -> str | None:
-        """A robot keeps the plain topics through its episode, whatever is spawned beside it."""
-        if self._plain[0] != episode or self._plain[1] not in agents:
-            self._plain = episode, None
+        """A robot keeps the plain topics, whatever is spawned beside it, also over a reset."""
+        holder = self._plain[1] if self._plain[1] in agents else None
+        if self._plain[0] != episode or holder is None:
             try:
-                self._plain = episode, lone_robot(agents)
+                holder = lone_robot(agents)
             except InputError as error:
-                self._node.get_logger().error(f"{error} No robot has the plain topics.")
-        return self._plain[1]
+                if holder is None:
+                    self._node.get_logger().error(f"{error} No robot has the plain topics.")
+        self._plain = episode, holder
+        return holder
 
     def _naming(self, name: str, is_plain: bool) -> Naming:
         if is_plain:

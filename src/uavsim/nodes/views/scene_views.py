@@ -19,15 +19,17 @@ from uavsim.nodes.views.model_topics import ModelTopics
 from uavsim.nodes.views.naming import Namer, Naming
 from uavsim.nodes.views.profile_topic import ProfileTopic
 from uavsim.nodes.views.standard import stamp_of
+from uavsim.nodes.views.tf_rivals import TfRivals
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.topics.robot_frames import description_of
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.specs import Agent
 from uavsim.sim.world.model_text import PREFIX as PACKED_MODEL
 
 _SEEK_LISTENERS_S = 0.05
-_CHECK_CMD_VEL_S = 0.1  # of one agent each time
+_CHECK_PUBLISHERS_S = 0.1  # of one agent each time
 
 
 class SubsystemView(Protocol):
@@ -67,6 +69,7 @@ class Views:
         self._namer = Namer(node, runtime.scene)
         self._tf: dict[str, tuple[TfTopic, list[str]]] = {}  # by topic, with its agents' names
         self._follow_tf({})
+        self._rivals = TfRivals(node)
         self._map = MapTopic(node)
         self._model_topics = ModelTopics(node)
         self._profiles = ProfileTopic(node)
@@ -148,9 +151,10 @@ class Views:
         self._model_topics.publish(clock_ticks)
         self._map.publish(scene, self._shown.values(), clock_ticks)
         if self._agents and now_s >= self._check_at_s:
-            self._check_at_s, self._checks = now_s + _CHECK_CMD_VEL_S, self._checks + 1
-            agents = list(self._agents.values())
-            agents[self._checks % len(agents)].cmd_vel.check_publishers()
+            self._check_at_s, self._checks = now_s + _CHECK_PUBLISHERS_S, self._checks + 1
+            name, topics = list(self._agents.items())[self._checks % len(self._agents)]
+            topics.cmd_vel.check_publishers()
+            self._rivals.check(topics.naming, description_of(self._shown[name]) is not None)
 
     def _publish_agents(self, clock_ticks: int, now_s: float) -> None:
         playing, showing = self._runtime.playing, self._showing

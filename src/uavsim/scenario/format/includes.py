@@ -10,6 +10,7 @@ from uavsim.files.document import Node, read_document
 from uavsim.paths import config_dir
 
 MOST_INCLUDES = 32
+_GAZEBO_SUFFIXES = (".sdf", ".world", ".urdf", ".xacro")
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -19,6 +20,9 @@ def shipped_scenarios() -> dict[str, Path]:
 def find_scenario(name: str, folder: Path = Path()) -> Path:
     """A file relative to `folder`, else a shipped scenario."""
     shipped, path = shipped_scenarios(), folder / name
+    if path.suffix.lower() in _GAZEBO_SUFFIXES:
+        cure = "name it in one, as `world: {sdf: FILE}` or `vehicle: {urdf: FILE}`"
+        raise InputError(f"{name}: is no scenario; {cure}")
     check_reach(path, name)
     try:
         if name in shipped and not path.is_file():

@@ -21,6 +21,8 @@ from uavsim.sim.setup.sites import PREFIX
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import RACE
 from uavsim.sim.vehicles.urdf.params import DESCRIPTION_KEY, LOOKS_KEY
+from uavsim.sim.vehicles.urdf.vehicle import URDF_ROBOT
+from uavsim.sim.world.parts import SDF_KEY
 
 Value = TypeVar("Value")
 
@@ -77,7 +79,7 @@ class Translator:
         }
         seed = self._field("seed", base.seed, file.seed, "seed")
         time_scale = self._field("timeScale", base.time_scale, file.time_scale, "timeScale")
-        return SceneConfig(
+        config = SceneConfig(
             seed=self._field("seed", seed, runtime.seed, "runtime", "seed"),
             time_scale=self._field(
                 "timeScale", time_scale, runtime.time_scale, "runtime", "timeScale"
@@ -99,6 +101,20 @@ class Translator:
                 if (section := subsystem.read(file, self, base.sections.get(name))) is not None
             },
         )
+        if agents.vehicles and track_params.get(SDF_KEY):
+            self._refuse_gazebo_positions(config)
+        return config
+
+    def _refuse_gazebo_positions(self, config: SceneConfig) -> None:
+        """Among Gazebo's files, three numbers may be its x, y and z, or our x, height and z."""
+        for index, agent in enumerate(config.agents):
+            _, *rest = agent.track_params.get("spawn.position", "").split(",")
+            is_robot = (agent.vehicle_id or config.vehicle_id) == URDF_ROBOT.id
+            if is_robot and len(rest) == 2:
+                raise self.origins[index, "spawn.position"].error(
+                    "the middle one of three numbers would be a height, and this robot stands on "
+                    "the floor. Write its position as [x, y] of the Gazebo world"
+                )
 
     def _track(self, section: TrackSection, prefix: str, *where: str | int) -> dict[str, str]:
         settings = self.settings(None, *where, "params", prefix=prefix)
