@@ -214,10 +214,12 @@ def _value(context, name):
         raise RuntimeError(f"{name} should be a number, not {text!r}") from None
 
 
-def _rviz(folder, namespace, remappings, aims):
+def _rviz(folder, namespace, remappings, aims, is_plain):
     shipped = Path(get_package_share_directory("uavsim"), "config", "rviz", "sim.rviz")
-    layout = folder / shipped.name
-    layout.write_text(re.sub(r"(?<![\w/])/uavsim/", f"{namespace}/", shipped.read_text()))
+    layout, text = folder / shipped.name, shipped.read_text()
+    if is_plain:
+        text = text.replace("/uavsim/ego/", "/").replace("ego/base_link", "base_link")
+    layout.write_text(re.sub(r"(?<![\w/])/uavsim/", f"{namespace}/", text))
     aim = [str(Path(get_package_prefix("uavsim"), "lib", "uavsim", "aim_rviz"))] if aims else []
     return Node(
         package="rviz2",
@@ -272,7 +274,8 @@ def nodes(context, given):
         # The layout's own view is of the showcase, and an empty world has nothing to aim at.
         scenario = parameters["sim_runtime"]["scenario"]
         aims = scenario not in ("showcase", "none") or not _value(context, "simulator")
-        actions.append(_rviz(folder, namespace, remappings, aims))
+        is_plain = parameters["sim_runtime"].get("topics") == "plain"
+        actions.append(_rviz(folder, namespace, remappings, aims, is_plain))
     return actions
 
 

@@ -101,3 +101,10 @@ def test_the_displays_have_publishers_and_a_reset_leaves_nothing_stale(tmp_path)
         view = yaml.safe_load(Path(layout).read_text())["Visualization Manager"]["Views"]["Current"]
         assert 3 < view["Distance"] < 10
         assert math.hypot(*view["Focal Point"].values()) < 2
+        assert "/uavsim/ego/scan" in Path(layout).read_text()
+
+        reset("nav2-two-robots")
+        with Process(["ros2", "run", "uavsim", "aim_rviz", "echo", "-d", layout]) as aim:
+            aim.expect(f"-d {layout}")
+        assert "/uavsim/robot1/camera/front/image_raw" in Path(layout).read_text()
+        assert "ego/" not in Path(layout).read_text()

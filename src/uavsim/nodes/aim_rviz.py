@@ -1,7 +1,8 @@
-"""`aim_rviz rviz2 -d FILE …`: point that layout's first view at the world, and run the command."""
+"""`aim_rviz rviz2 -d FILE …`: fit that layout to the scene, and run the command."""
 
 import math
 import os
+import re
 import signal
 import sys
 import time
@@ -10,6 +11,7 @@ from typing import Any
 
 import yaml
 from nav_msgs.msg import OccupancyGrid
+from uavsim_msgs import msg
 
 from uavsim.nodes.shell import LATCHED, running_node
 
@@ -31,21 +33,29 @@ def view_of(info: Any) -> dict[str, Any]:
     }
 
 
-def _first_map() -> Any:
-    maps: list[Any] = []
+def _for_primary(layout: str, scene: Any) -> str:
+    """The layout's sensors are those of `ego`. Without one, the primary agent takes its place."""
+    if not scene.agent_names or "ego" in scene.agent_names:
+        return layout
+    return re.sub(r"\bego/", f"{scene.agent_names[scene.status.primary] or 'ego'}/", layout)
+
+
+def _first_map_and_scene() -> tuple[Any, Any] | None:
+    maps, scenes = list[Any](), list[Any]()
     with running_node("aim_rviz") as node:
         node.create_subscription(OccupancyGrid, "map", maps.append, LATCHED)
+        node.create_subscription(msg.Scene, "scene", scenes.append, LATCHED)
         deadline_s = time.monotonic() + _PATIENCE_S
-        while not maps and time.monotonic() < deadline_s:
+        while not (maps and scenes) and time.monotonic() < deadline_s:
             node.executor.spin_once(_SPIN_S)
-    return maps[0] if maps else None
+    return (maps[0], scenes[0]) if maps and scenes else None
 
 
 def main() -> None:
     command = sys.argv[1:]
-    if grid := _first_map():
-        file = Path(command[command.index("-d") + 1])
-        layout = yaml.safe_load(file.read_bytes())
+    if heard := _first_map_and_scene():
+        (grid, scene), file = heard, Path(command[command.index("-d") + 1])
+        layout = yaml.safe_load(_for_primary(file.read_text(encoding="utf-8"), scene))
         layout["Visualization Manager"]["Views"]["Current"] |= view_of(grid.info)
         file.write_text(yaml.safe_dump(layout, sort_keys=False), encoding="utf-8")
     for number in (signal.SIGINT, signal.SIGTERM):
