@@ -68,6 +68,7 @@ class BodyShape(NamedTuple):
     clearance_m: float = 0.0  # lower vehicles pass beneath it, between its four tyres
     wheelbase_m: float = 0.0  # places those tyres, evenly about the middle
     origin_m: Vector = (0.0, 0.0, 0.0)  # of a robot's root link, from the middle of the underside
+    is_round: bool = False  # an upright cylinder. Its length and width are both its diameter
 
     def origin_at(self, middle: Pose) -> Pose:
         """Where the vehicle's own origin is while the middle of its underside is at `middle`."""
@@ -79,8 +80,6 @@ class BodyShape(NamedTuple):
         """The body's pose that puts the origin over `origin`. The height is left as it is."""
         ahead_m, left_m, _ = self.origin_m
         return origin.shifted(-ahead_m, -left_m) if ahead_m or left_m else origin
-
-    is_round: bool = False  # an upright cylinder. Its length and width are both its diameter
 
 
 class CameraMount(NamedTuple):
