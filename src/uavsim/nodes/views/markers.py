@@ -123,7 +123,7 @@ def _under_maps(corners_m: Array, layout: Layout) -> Array:
     span_m = max(*np.ptp(np.reshape(layout.bounds_m(), (2, 2)), axis=0), _LEAST_SPAN_M)
     gap_m = min(_GROUND_DEPTH * span_m, _MOST_MAP_GAP_M)
     depth_m = gap_m + (_IMPORTED_FLOORS_M if layout.models else 0.0)
-    return corners_m - (corners_m[..., 2:] <= STEP_M) * np.array([0.0, 0.0, depth_m])
+    return np.where(corners_m[..., 2:] <= STEP_M, corners_m - (0.0, 0.0, depth_m), corners_m)
 
 
 def _parts(layout: Layout) -> Iterator[tuple[Array, Array, Array]]:
