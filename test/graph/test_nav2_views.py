@@ -207,7 +207,8 @@ def test_a_reset_leaves_no_stale_topic_frame_or_map(tf):
         assert prefix + "base_link" in frames
         assert not [name for name in frames if "lidar" in name or "robot2" in name]
         assert not [name for name in bench.topics() if "scan" in name or "robot2" in name]
-        assert not bench.node.count_subscribers("robot2/cmd_vel")
+        # Cyclone DDS counts by discovery, which lags even within one process.
+        bench.until(lambda: not bench.node.count_subscribers("robot2/cmd_vel"), "no cmd_vel")
         assert bench.listen(OccupancyGrid, "map", LATCHED)[0].info.width != old.info.width
         (anchor,) = bench.listen(TFMessage, "/tf_static", LATCHED)[0].transforms
         assert anchor.header.frame_id == "map"
