@@ -101,6 +101,14 @@ def test_a_person_who_hides_the_car_is_waited_for():
     until(runtime, lambda: keeper_of(runtime).coordinator.body.is_loaded, 40)
 
 
+def test_a_car_that_is_gripped_off_centre_is_turned_straight_where_it_stands():
+    document = small_garage([car("car", 0.038, 0, 0.6)], mission=["clamp", "release"])
+    results, failures = outcome(start(document))
+    assert failures == []
+    assert math.dist(place_of(results, "car"), (0, 0)) <= 0.02
+    assert results["car_heading_error_deg"] <= 0.3
+
+
 def test_a_car_that_slips_from_the_arms_stops_the_fleet():
     runtime = start(
         small_garage(

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from uavsim.control.fleet.formation import MEMBER_REACH_M, fit_fleet_pose
 from uavsim.control.fleet.fusion import FleetView
 from uavsim.control.fleet.models import FleetKinematics, FleetLayout, FleetMotionCommand
 from uavsim.control.fleet.planning import PlannedStep
@@ -207,9 +208,12 @@ class Spin:
 
     def resume(self, view: FleetView) -> Sequence[Twist2D]:
         if view.state and self.goal and not self._has_begun:
-            # A spin corrects no position, so it should end on the spot where it begins.
-            yaw_rad = self.goal.pose_in_world.yaw_rad
-            spot = view.state.fleet_pose_in_world._replace(yaw_rad=yaw_rad)
+            # A spin corrects no position, so it should end on the spot where it begins. That is
+            # not the view's own pose if a grip has moved the fleet's frame in this very cycle.
+            places = [member.pose_in_fleet for member in self._layout.members]
+            poses = list(map(view.state.fleet_pose_in_world.compose, view.poses_in_fleet))
+            spot = fit_fleet_pose(places, poses, MEMBER_REACH_M)
+            spot = spot._replace(yaw_rad=self.goal.pose_in_world.yaw_rad)
             self.goal = self.goal._replace(pose_in_world=spot)
         self._has_begun = True
         self._measure(view)
