@@ -161,6 +161,7 @@ class VehicleModel(ABC):
     telemetry_keys: ClassVar[tuple[str, ...]] = ()
     is_coupled: ClassVar[bool] = False  # whether `couple` is called
     draws_itself: ClassVar[bool] = False  # whether `faces` replaces the descriptor's shape
+    is_stretched: ClassVar[bool] = False  # whether its shape is drawn at its body's present size
     # The velocities that it goes on with if they are put into its body, out of `MOTIONS`.
     settable_motions: ClassVar[tuple[str, ...]] = ()
     # The world's `CRASH` records, by body. A vehicle that can crash sets its own in `reset`.

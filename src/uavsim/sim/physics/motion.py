@@ -211,6 +211,13 @@ def _travel_m(body: Record) -> float:
 
 
 @device
+def _is_idle(body: Record) -> bool:
+    """It wants no move, and has no route or tyres that would need looking after."""
+    wanted = abs(body.move_x_m) + abs(body.move_y_m) + abs(body.move_z_m) + abs(body.move_yaw_rad)
+    return bool(wanted == 0.0 and body.waypoint_count == 0 and body.clearance_m == 0.0)
+
+
+@device
 def _room_m(body: Record, area: Area) -> Bounds:
     """An area, at the heights that the body may reach in this tick."""
     low_m, high_m = body.z_m + min(body.move_z_m, 0.0), body.z_m + max(body.move_z_m, 0.0)
@@ -308,6 +315,8 @@ def move_worlds(
                 body = bodies[own]
                 travel_m = _travel_m(body)
                 drift_m = max(drift_m, travel_m)
+                if _is_idle(body):
+                    continue
                 span_m = body.radius_m + travel_m
                 area = (body.x_m - span_m, body.y_m - span_m, body.x_m + span_m, body.y_m + span_m)
                 count = gather_boxes(layouts[layout], boxes[layout], grids[layout], area, near)

@@ -37,7 +37,10 @@ MOUNT = record(
 
 # The faces of a vehicle's shape are `first` to `first + count`. The first five are a plain box,
 # which stands in for it in the distance. One that `has_cockpit` is seen by its onboard camera too.
-MESH = record(floats="radius_m", integers="first count has_cockpit instance")
+# One with a size is stretched from that to its body's.
+MESH = record(
+    floats="radius_m length_m width_m height_m", integers="first count has_cockpit instance"
+)
 STAND_IN_FACES = 5
 
 # A face on the screen. Each triple (a, b, c) is the plane a·x + b·y + c. On a row, the face runs
@@ -329,16 +332,22 @@ def add_vehicle(
     lens: Lens, look: Record, body: Record, mesh: Record, faces: Array, facets: Array, count: int
 ) -> int:
     origin_m = (body.x_m, body.y_m, body.z_m)
-    if not _in_view(lens, origin_m, mesh.radius_m):
+    stretch = (1.0, 1.0, 1.0)
+    if mesh.length_m > 0.0:
+        long, wide = 2 * body.half_length_m / mesh.length_m, 2 * body.half_width_m / mesh.width_m
+        stretch = (long, wide, body.height_m / mesh.height_m)
+    radius_m = mesh.radius_m * max(stretch[0], stretch[1], stretch[2])
+    if not _in_view(lens, origin_m, radius_m):
         return count
     depth_m = max(dot(lens.axes[0], subtract(origin_m, lens.eye_m)), 1e-6)
-    radius_px = mesh.radius_m * lens.focal_px / depth_m
+    radius_px = radius_m * lens.focal_px / depth_m
     if radius_px < _UNSEEN_PIXELS:
         return count
     first, last = mesh.first + STAND_IN_FACES, mesh.first + mesh.count
     if radius_px < _STAND_IN_PIXELS or first == last:
         first, last = mesh.first, mesh.first + STAND_IN_FACES
-    axes = axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad)
+    ahead, left, up = axes_of(body.yaw_rad, body.pitch_rad, body.roll_rad)
+    axes = (scale(ahead, stretch[0]), scale(left, stretch[1]), scale(up, stretch[2]))
     for number in range(first, last):
         face = faces[number]
         lamps = body.lamps_low if face.lamp < 64 else body.lamps_high

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.physics.triangle_tree import DEEPEST
@@ -40,21 +41,25 @@ class Renderer:
         shapes: Sequence[Array],
         instance_ids: Sequence[int],
         changing: Mapping[int, Callable[[], Array]],
+        stretched: Mapping[int, Vector],
     ) -> None:
         """`shapes` holds each body's faces. Bodies of one kind pass the same array.
 
         Those in `changing` have an array of their own, and are asked anew for each picture.
+        Those in `stretched` are drawn at their bodies' size, and have the size of their shapes.
         """
         self._state, self._changing = state, changing
         distinct = {id(shape): shape for shape in shapes}
         meshes, first = {}, 0
         for key, shape in distinct.items():
             radius_m = np.linalg.norm(shape["corners_m"], axis=-1).max()
-            meshes[key] = (radius_m, first, len(shape), False, 0)
+            meshes[key] = (radius_m, 0.0, 0.0, 0.0, first, len(shape), False, 0)
             first += len(shape)
         self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
         self._meshes["instance"] = instance_ids
         self._meshes["has_cockpit"][list(changing)] = True
+        for index, size_m in stretched.items():
+            self._meshes[["length_m", "width_m", "height_m"]][index] = size_m
         self._mesh_faces = joined(FACE, distinct.values())
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
         self._most_vehicle_faces = int(in_world.max())
@@ -76,7 +81,7 @@ class Renderer:
         """What the bodies `viewers` see. `mounts` has one camera mount for every body."""
         state, count, when = self._state, len(viewers), moment or self._state
         for index, faces_now in self._changing.items():
-            _, first, face_count, *_ = self._meshes[index].item()
+            first, face_count = self._meshes[["first", "count"]][index].item()
             self._mesh_faces[first : first + face_count] = faces_now()
         has_models = bool(state.models.placed)
         pictures = Pictures(

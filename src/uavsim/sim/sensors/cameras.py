@@ -32,7 +32,7 @@ def _vehicle_faces(vehicle: VehicleDescriptor) -> Array:
     if vehicle.shape:
         vehicle.shape(mesh, vehicle.rgb)
     faces = mesh.faces()[1:]  # a box starts with its underside
-    faces["label"] = Label.VEHICLE
+    faces["label"][faces["label"] != Label.TRAFFIC_LIGHT] = Label.VEHICLE
     return faces
 
 
@@ -62,7 +62,13 @@ class Cameras:
         groups = (group for name in PIXEL_SENSORS for group in sensors.alike(name, everyone))
         self.measuring = {index for group in groups for index in group.tolist()}
         shapes = list(map(self.faces_of, range(len(agents))))
-        self.renderer = Renderer(state, shapes, [agent.instance_id for agent in agents], changing)
+        stretched = {
+            index: agent.built.body[:3]
+            for index, agent in enumerate(agents)
+            if agent.vehicle.model.is_stretched
+        }
+        instance_ids = [agent.instance_id for agent in agents]
+        self.renderer = Renderer(state, shapes, instance_ids, changing, stretched)
 
     def faces_of(self, index: int) -> Array:
         faces_now = self._changing.get(index)

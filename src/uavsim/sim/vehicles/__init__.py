@@ -7,6 +7,7 @@ from uavsim.sim.vehicles.parking_robot import COMPACT_PARKING_ROBOT, PARKING_ROB
 from uavsim.sim.vehicles.passive_car import PASSIVE_CAR
 from uavsim.sim.vehicles.pedestrian import PEDESTRIAN
 from uavsim.sim.vehicles.quadrotor import QUADROTOR
+from uavsim.sim.vehicles.road_user import ROAD_USER
 from uavsim.sim.vehicles.sedan import SEDAN
 from uavsim.sim.vehicles.simple_drone import SIMPLE_DRONE
 from uavsim.sim.vehicles.twin import TWIN
@@ -26,4 +27,5 @@ BUILT_IN_VEHICLES = (
     PEDESTRIAN,
     F1TENTH,
     URDF_ROBOT,
+    ROAD_USER,
 )
