@@ -5,3 +5,4 @@ BehaviorConfig config
 Junction[] junctions
 Resident[] residents
 VehicleBuild[<=1] traffic_build
+float64[] solids_m # what blocks the view, as the numbers of upright boxes

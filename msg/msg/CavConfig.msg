@@ -7,3 +7,7 @@ int64 junction
 string from_arm
 string to_arm
 float64 depart_s
+# On a road network, the arms are edges. These take their place, in the map's own coordinates.
+float64[<=3] spawn_m
+float64[<=1] spawn_yaw_rad
+float64[<=3] destination_m

@@ -5,3 +5,4 @@ float64 speed_limit_mps
 string[] arms
 Lane[] lanes
 Signal[] signals
+string network_id # in an imported road network, where each lane in or out is an arm

@@ -6,3 +6,4 @@ float64 line_m   # along it to the stop line
 float64 exit_m   # along it to where the crossing ends
 float64[] east_m # its middle line
 float64[] north_m
+float64 speed_limit_mps # if it is below the junction's

@@ -1,6 +1,5 @@
 # An agent of the scene that has services.
 string node_id
 VehicleBuild build
-float64[] east_m # its start, then its route
-float64[] north_m
+Leg[] legs
 bool loops

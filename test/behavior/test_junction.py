@@ -36,6 +36,25 @@ def entries(runtime):
     return found
 
 
+def stops_at_the_line(runtime):
+    """The planners that have stood at their line so far."""
+    stood = set()
+
+    def watch(_question):
+        planners = road_of(runtime).planners.values()
+        stood.update(
+            one for one in planners if one.seen.speed_mps < 0.1 and 0 < one.to_line_m < 1.5
+        )
+
+    behavior_of(runtime.scene).watchers.append(watch)
+    return stood
+
+
+def assert_reserved_or_stopped(entered, stood):
+    for _, planner, passage, reservation in entered:
+        assert passage.number == reservation.passage.number if passage else planner in stood
+
+
 def outline(path, along_m):
     turned = shapely.affinity.rotate(
         shapely.box(-2.3, -0.9, 2.3, 0.9), path.yaw_rad(along_m), use_radians=True
@@ -62,13 +81,12 @@ def assert_nobody_crosses_on_red(runtime, entered):
 def test_reservations_beat_the_signal_threefold_without_a_collision(seed, pytestconfig):
     seconds = 600 if is_acceptance(pytestconfig) else 150
     runtime = junction(seed=seed)
-    entered = entries(runtime)
+    entered, stood = entries(runtime), stops_at_the_line(runtime)
     results = run_for(runtime, seconds)
     assert_flows(results)
     assert results["max_delay_s"] < 60
     assert len(entered) >= results["vehicles"]["through"] > seconds / 4
-    for _, _, passage, reservation in entered:
-        assert passage.number == reservation.passage.number
+    assert_reserved_or_stopped(entered, stood)
     runtime = junction("intersection-signal", seed)
     entered = entries(runtime)
     signal = run_for(runtime, seconds)
@@ -89,25 +107,44 @@ def test_reservations_beat_the_signal_threefold_without_a_collision(seed, pytest
     ],
     ids=["loss", "poor radio", "five arms", "slippery T", "slow differential cars"],
 )
-def test_nobody_enters_without_a_reservation_that_the_server_holds(settings, seed):
+def test_nobody_enters_without_a_stop_or_a_reservation_that_the_server_holds(settings, seed):
     runtime = junction(seed=seed, intersection__arm_length_m=80, **settings)
-    entered = entries(runtime)
+    entered, stood = entries(runtime), stops_at_the_line(runtime)
     results = run_for(runtime, 90)
     assert (results["collisions"], results["vehicles"]["stranded"]) == (0, 0)
-    assert len(entered) >= 2
-    for _, _, passage, reservation in entered:
-        assert passage.number == reservation.passage.number
+    assert sum(bool(passage) for _, _, passage, _ in entered) >= 2
+    assert_reserved_or_stopped(entered, stood)
 
 
-def test_under_total_jamming_everyone_waits_and_all_of_it_counts_as_delay(seed):
-    runtime = junction(seed=seed, radio__loss=1, intersection__arm_length_m=60)
-    entered = entries(runtime)
-    results = run_for(runtime, 130)
-    assert (results["collisions"], results["throughput_vph"], entered) == (0, 0, [])
-    assert results["vehicles"]["stranded"] > 0
-    assert results["vehicles"]["waiting"] > 0
-    waits_s = [130 - row["due_s"] for row in behavior_of(runtime.scene).score.rows()]
-    assert np.mean(waits_s) - 5 < results["mean_delay_s"] <= np.mean(waits_s)
+def test_under_total_jamming_the_junction_is_an_all_way_stop(seed):
+    jammed = run_for(junction(seed=seed, radio__loss=1, intersection__arm_length_m=60), 70)
+    stop = run_for(junction("intersection-stop", seed, intersection__arm_length_m=60), 70)
+    assert jammed["vehicles"]["through"] > 8
+    assert jammed["state_hash"] == stop["state_hash"]
+
+
+@pytest.mark.parametrize("share", [0.4, 0.8])
+def test_a_car_without_a_radio_stops_and_crosses_between_the_reservations(share, seed):
+    runtime = junction(seed=seed, traffic__connected_share=share, intersection__arm_length_m=80)
+    entered, stood = entries(runtime), stops_at_the_line(runtime)
+    assert_flows(run_for(runtime, 100))
+    assert_reserved_or_stopped(entered, stood)
+    kinds = {(planner.seen.is_connected, bool(passage)) for _, planner, passage, _ in entered}
+    assert kinds - {(True, False)} == {(True, True), (False, False)}
+    nodes = behavior_of(runtime.scene).network.nodes
+    assert all(
+        one.seen.is_connected == (name in nodes) for name, one in road_of(runtime).planners.items()
+    )
+
+
+def test_a_higher_share_connects_the_same_cars_and_more():
+    def connected(share):
+        trips = behavior_of(junction(traffic__connected_share=share).scene).traffic.arrive(600_000)
+        return {trip.node_id for trip in trips if trip.is_connected}, len(trips)
+
+    (few, count), (many, _) = connected(0.3), connected(0.7)
+    assert few < many
+    assert (len(few), len(many)) == pytest.approx((0.3 * count, 0.7 * count), abs=2 * count**0.5)
 
 
 def test_bodies_stay_inside_the_sweep_that_the_zones_were_drawn_for():
@@ -184,15 +221,7 @@ def test_a_broken_car_stops_before_the_line_or_beyond_the_junction(to_line_m, se
 
 def test_at_the_all_way_stop_everyone_stops_first(seed):
     runtime = junction("intersection-stop", seed)
-    entered, stood = entries(runtime), set()
-
-    def watch(_question):
-        planners = road_of(runtime).planners.values()
-        stood.update(
-            one for one in planners if one.seen.speed_mps < 0.1 and 0 < one.to_line_m < 1.5
-        )
-
-    behavior_of(runtime.scene).watchers.append(watch)
+    entered, stood = entries(runtime), stops_at_the_line(runtime)
     assert_flows(results := run_for(runtime, 120))
     assert len(entered) >= results["vehicles"]["through"]
     assert {planner for _, planner, *_ in entered} <= stood

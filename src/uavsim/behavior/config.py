@@ -36,12 +36,17 @@ class CavConfig(NamedTuple):
     from_arm: str = ""
     to_arm: str = ""
     depart_s: float = 0.0
+    # On a road network, the arms are edges. These take their place, in the map's own coordinates.
+    spawn_m: Vector | None = None
+    spawn_yaw_rad: float | None = None
+    destination_m: Vector | None = None
 
 
 class RsuConfig(NamedTuple):
     node_id: str
     services: tuple[ServiceConfig, ...] = ()
     position_m: Vector | None = None  # by default the n-th stands at the n-th junction
+    is_on_map: bool = False  # its positions are in a road network's own coordinates
 
 
 class AttackConfig(NamedTuple):

@@ -1,10 +1,11 @@
 """What the world tells the behavior layer and what it answers, in one process and in the graph."""
 
+import math
 from typing import NamedTuple
 
 from uavsim.behavior.config import BehaviorConfig
 from uavsim.behavior.vehicle_build import Build
-from uavsim.geometry.pose import Twist
+from uavsim.geometry.pose import Twist, Vector
 from uavsim.sim.records import TICK_S
 from uavsim.sim.world.junctions import Junction
 
@@ -12,13 +13,23 @@ PERIOD_TICKS = 5
 PERIOD_S = PERIOD_TICKS * TICK_S
 
 
+class Leg(NamedTuple):
+    """A part of an agent's route: a line of its own, or a junction's lane between two points."""
+
+    east_m: tuple[float, ...]
+    north_m: tuple[float, ...]
+    junction: int = -1
+    lane: int = -1
+    until_m: float = math.inf  # along its path, to where the next leg begins
+    stop_m: float = math.inf  # along its path, to where the vehicle must be able to stop
+
+
 class Resident(NamedTuple):
     """An agent of the scene that has services."""
 
     node_id: str
     build: Build
-    east_m: tuple[float, ...]  # its start, then its route
-    north_m: tuple[float, ...]
+    legs: tuple[Leg, ...]
     loops: bool
 
 
@@ -30,11 +41,12 @@ class BehaviorSetup(NamedTuple):
     config: BehaviorConfig
     junctions: tuple[Junction, ...]
     residents: tuple[Resident, ...]
-    traffic_build: Build | None
+    traffic_build: Build | None  # on a road network, the largest of each figure
+    solids_m: tuple[float, ...] = ()  # what blocks the view, as the numbers of upright boxes
 
 
 class Sighting(NamedTuple):
-    """A vehicle on the scene. It is a node for as long as it is sighted with a `node_id`."""
+    """A vehicle on the scene. It has a planner for as long as it is sighted with a `node_id`."""
 
     track: int
     node_id: str
@@ -47,6 +59,11 @@ class Sighting(NamedTuple):
     width_m: float
     junction: int = -1  # the junction and lane that it takes, if any
     lane: int = -1
+    leg: int = 0  # of an agent's route
+    is_connected: bool = True  # else it has no services and no radio
+    clear_m: float = math.inf  # from its nose to the first solid thing in its way
+    give_way_m: float = math.inf  # from its nose to where a road network has it wait
+    build: Build | None = None  # of a vehicle that SUMO moves
 
 
 class BehaviorInput(NamedTuple):
@@ -58,8 +75,14 @@ class BehaviorInput(NamedTuple):
 
 
 class NodeCommand(NamedTuple):
+    """How one vehicle is to move. SUMO takes only the forward speed, and for NaN picks its own."""
+
     node_id: str
     twist: Twist
+    headway_s: float = math.nan  # if not the usual one
+    may_cross: bool = False  # the line of the junction that it is at
+    target_m: Vector | None = None  # if it has left its path to steer there
+    waits_for: str = ""  # while it stands
 
 
 class BehaviorOutput(NamedTuple):

@@ -15,7 +15,6 @@ from uavsim.behavior.exchange import (
     BehaviorInput,
     BehaviorOutput,
     BehaviorSetup,
-    NodeCommand,
     Sighting,
 )
 from uavsim.behavior.framework.factory import ServiceFactory, factories
@@ -93,7 +92,7 @@ class Network:
 
     def _rsu(self, number: int) -> RSUManager:
         setup = self.setup
-        node_id, _, position_m = setup.config.rsus[number]
+        node_id, _, position_m, _ = setup.config.rsus[number]
         if position_m is None and number >= len(setup.junctions):
             raise InputError(f"{node_id} needs a position: no junction is left for it.", node_id)
         rsu = RSUManager(node_id, self._reports, self.road, setup.seed)
@@ -115,7 +114,7 @@ class Network:
         for node in owners:
             if outgoing := node.update_behavior_services(inboxes.get(node.id, ())):
                 self.radio.send(node, outgoing)
-        commands = tuple(NodeCommand(*command) for command in self.road.twists())
+        commands = self.road.commands()
         for attack in self.attacks:
             attack.update(inputs.tick, self.nodes)
         self._last = BehaviorOutput(inputs.episode, inputs.tick, commands)
@@ -232,8 +231,8 @@ class Network:
             return
         for node_id in [node_id for node_id in self._vehicles if node_id not in planners]:
             self._leave(self._vehicles.pop(node_id))
-        for node_id in planners:
-            if node_id not in self._vehicles:
+        for node_id, planner in planners.items():
+            if planner.seen.is_connected and node_id not in self._vehicles:
                 self._join(self._vehicle(node_id))
 
     def _vehicle(self, node_id: str) -> VehicleManager:

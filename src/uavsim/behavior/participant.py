@@ -5,9 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from uavsim.behavior.config import BehaviorConfig
+from uavsim.behavior.driving.road import crossings_of
 from uavsim.behavior.exchange import (
     PERIOD_TICKS,
     BehaviorInput,
@@ -17,32 +16,27 @@ from uavsim.behavior.exchange import (
     Sighting,
 )
 from uavsim.behavior.network import Network
-from uavsim.behavior.setup import build_of, lane_of, resident, resident_ids
-from uavsim.behavior.traffic.arrivals import Traffic, Trip
+from uavsim.behavior.setup import build_of, resident, resident_ids
+from uavsim.behavior.traffic.arrivals import Traffic
 from uavsim.behavior.traffic.score import TrafficScore
+from uavsim.behavior.traffic.trips import TrafficSource, Trip, sightings_of
+from uavsim.behavior.traffic.ways import Ways
+from uavsim.behavior.vehicle_build import USUAL_CAR
 from uavsim.errors import InputError
 from uavsim.files.object_state import load_state, save_state
-from uavsim.geometry.pose import Twist
+from uavsim.geometry.pose import Twist, Vector
 from uavsim.scenario.runtime.arbiter import LAPSE_S, CommandSource, Rank
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.participant import Participant, Question, Role, Task
 from uavsim.scenario.runtime.schedule import NO_AGENT, Slot
 from uavsim.sim.command import Command
-from uavsim.sim.records import BODY, TICKS_PER_S, Array
-from uavsim.sim.simulation import Simulation
+from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.snapshot import Json
 
 BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's controller can have
 
 _SOURCE = CommandSource(Rank.BUILT_IN, 2000, BEHAVIOR)  # asked last, since it moves cars
 _SAVED_CLASSES = ("uavsim.behavior.traffic", NodeCommand, Twist)
-_FIELDS = BODY.names or ()
-_SEEN = "x_m y_m z_m yaw_rad cos_yaw sin_yaw east_mps north_mps half_length_m half_width_m"
-_COLUMNS = [_FIELDS.index(name) for name in _SEEN.split()]
-
-
-def _table_of(simulation: Simulation) -> Array:
-    return simulation.state.bodies.view(np.float64).reshape(-1, len(_FIELDS))
 
 
 class BehaviorParticipant(Participant):
@@ -59,10 +53,9 @@ class BehaviorParticipant(Participant):
         "network",
         "watchers",
         "setup",
-        "_table",
+        "_ways",
         "_slot",
         "_question",
-        "_body_of",
     )
 
     def __init__(self, scene: SceneContext, config: BehaviorConfig) -> None:
@@ -74,39 +67,38 @@ class BehaviorParticipant(Participant):
         self.watchers: list[Callable[[BehaviorInput], None]] = []
         named = resident_ids(config, [simulation.agents[index].agent_id for index in own])
         node_ids = {own[place]: name for place, name in named.items()}
-        residents = {index: resident(simulation, index, name) for index, name in node_ids.items()}
         number = scene.world_of(scene.members[0]) if scene.members else 0
         build, world = build_of(simulation, pool) if pool else None, simulation.specs[number]
         junctions = world.layout.junctions
-        self.setup = BehaviorSetup(
-            scene.episode, world.seed, config, junctions, tuple(residents.values()), build
-        )
+        builds = [*(build_of(simulation, [index]) for index in node_ids), build or USUAL_CAR]
+        crossings = crossings_of(junctions, builds)
+        residents = tuple(resident(simulation, *named, crossings) for named in node_ids.items())
+        self.setup = BehaviorSetup(scene.episode, world.seed, config, junctions, residents, build)
         network = Network(self.setup)  # wherever it runs, a bad setup fails the reset
         self.responder = self.network = scene.transport.host(lambda: network)
-        crossings = network.road.crossings
-        self.traffic = Traffic(scene, config, crossings, build, world.seed) if build else None
+        self._ways = ways = Ways(simulation, number, crossings, residents, build)
+        self.traffic: TrafficSource | None = None
+        if build:
+            self.traffic = Traffic(scene, config, crossings, build, ways, world.seed)
         self.score = TrafficScore(simulation, self.traffic, number, len(scene.members))
         self._agents = [
             Trip(node_ids.get(body, ""), track, body=body, entered_tick=0)
             for track, body in enumerate(own)
         ]
         for trip in self._agents:
-            if trip.node_id:
-                start_m = simulation.vehicles[trip.body].start[:2]
-                trip.junction, trip.lane = lane_of(residents[trip.body], start_m, crossings)
+            if trip.node_id and (path := ways.paths[trip.node_id][0]).lane:
+                trip.along_m, _ = path.locate(*simulation.vehicles[trip.body].start[:2])
             self.score.add(trip)
-        self._table = _table_of(simulation)
         self._spawned_count = 0
-        self._body_of = {name: index for index, name in node_ids.items()}
         self._slot = Slot(_SOURCE, NO_AGENT, number, PERIOD_TICKS, group={*node_ids, *pool})
         scene.schedule.add([self._slot])
         self._question: BehaviorInput | None = None
         self._commands: tuple[NodeCommand, ...] | None = None  # answered, and not yet passed on
         self._driven: set[int] = set()
+        self._targets_m: dict[str, Vector] = {}  # of the agents that have left their routes
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
         """Those who came and went have no services, but are seen."""
-        self._table = _table_of(self.scene.simulation)
         self.score.take_arrays()
         if self.traffic:
             self.traffic.renumber(bodies)
@@ -121,7 +113,6 @@ class BehaviorParticipant(Participant):
                 self.score.add(trips[body])
             trips[body].body = body
         self._agents = list(trips.values())
-        self._body_of = {name: bodies[body] for name, body in self._body_of.items()}
         self._driven = {bodies[body] for body in self._driven}
 
     @property
@@ -139,27 +130,23 @@ class BehaviorParticipant(Participant):
 
     def _look(self, tick: int) -> tuple[Sighting, ...]:
         trips, traffic = self._agents, self.traffic
+        sightings = [
+            self._ways.of_agent(trip, seen, self._targets_m.get(trip.node_id))
+            if trip.node_id
+            else seen
+            for trip, seen in zip(
+                trips, sightings_of(self.scene.simulation.state.bodies, trips), strict=True
+            )
+        ]
         if traffic:
-            for trip in traffic.arrive(tick):
+            for trip in traffic.advance(tick):
                 self.score.add(trip)
-            if traffic.waiting and not self.scene.is_held:
-                traffic.admit(tick)
-            trips = [*trips, *traffic.on_road.values()]
-        rows = self._table[[trip.body for trip in trips]][:, _COLUMNS].tolist()
-        present, sightings = [], []
-        for trip, row in zip(trips, rows, strict=True):
-            x_m, y_m, z_m, yaw_rad, cos, sin, east_mps, north_mps, long_m, wide_m = row
-            if traffic and trip.body in self.scene.pool and traffic.has_arrived(trip, x_m, y_m):
+            for trip in traffic.leaving():
                 self.score.finish(trip, tick)
                 traffic.retire(trip, tick)
-                continue
-            present.append(trip)
-            motion = (x_m, y_m, z_m, yaw_rad, cos * east_mps + sin * north_mps)
-            size_m = (2 * long_m, 2 * wide_m)
-            sightings.append(
-                Sighting(trip.track, trip.node_id, *motion, *size_m, trip.junction, trip.lane)
-            )
-        self.score.watch(tick, present, sightings)
+            trips = [*trips, *traffic.on_road.values()]
+            sightings += traffic.sightings()
+        self.score.watch(tick, trips, sightings)
         return tuple(sightings)
 
     def accept(self, output: BehaviorOutput) -> None:
@@ -180,10 +167,12 @@ class BehaviorParticipant(Participant):
         if commands is None:
             return
         scene, before, self._driven = self.scene, self._driven, set()
+        trips = {trip.node_id: trip for trip in self._agents}
         on_road = self.traffic.on_road if self.traffic else {}
-        for node_id, twist in commands:
-            body = on_road[node_id].body if node_id in on_road else self._body_of.get(node_id)
-            if body is not None:
+        self._targets_m = {one.node_id: one.target_m for one in commands if one.target_m}
+        for command in self.traffic.drive(commands) if self.traffic else commands:
+            if trip := on_road.get(command.node_id) or trips.get(command.node_id):
+                body, twist, trip.waits_for = trip.body, command.twist, command.waits_for
                 self._driven.add(body)
                 counts = not scene.is_held and all(map(math.isfinite, twist))
                 row = scene.simulation.encode(body, Command(twist=twist)) if counts else None
@@ -197,7 +186,7 @@ class BehaviorParticipant(Participant):
         return Role("services", "has behavior services") if agent in self._slot.group else None
 
     def present_pool(self) -> Iterable[int]:
-        return (trip.body for trip in self.traffic.on_road.values()) if self.traffic else ()
+        return self.traffic.bodies() if self.traffic else ()
 
     def task(self) -> Task | None:
         return Task(self.traffic.is_over) if self.traffic else None
@@ -206,6 +195,7 @@ class BehaviorParticipant(Participant):
         failures = self.network.failures if self.network else ()
         for service in dict.fromkeys(failure.service_type for failure in failures):
             yield f"the service {service} raised an error; see service_failures"
+        yield from self.traffic.failures() if self.traffic else ()
 
     def save(self) -> Json:
         return save_state(self, allowed=_SAVED_CLASSES)
@@ -216,7 +206,7 @@ class BehaviorParticipant(Participant):
         if len(set(bodies).intersection(self.scene.members)) < len(bodies):  # a kernel trusts them
             raise ValueError("a trip has no vehicle of its own")
         if self.traffic:
-            self.traffic.skip_arrived(len(self.score.tallies))
+            self.traffic.resume(len(self.score.tallies))
 
     def check_remote_state(self, saved: Json) -> None:
         with contextlib.closing(Network(self.setup)) as network:
@@ -225,13 +215,16 @@ class BehaviorParticipant(Participant):
     def close(self) -> None:
         if self.network:
             self.network.close()
+        if self.traffic:
+            self.traffic.close()
 
     def metrics(self) -> dict[str, Any]:
         network = self.network
+        measured = self.score.metrics() | (self.traffic.metrics() if self.traffic else {})
         if network is None:
-            return self.score.metrics()
+            return measured
         return {
-            **self.score.metrics(),
+            **measured,
             "messages": dict(network.radio.counts),
             "counts": dict(sorted(network.counts.items())),
             "attacks": [attack.result() for attack in network.attacks],

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from uavsim.behavior.config import BehaviorConfig
 from uavsim.behavior.driving.crossing import Crossing
-from uavsim.behavior.driving.path import Path
+from uavsim.behavior.driving.legs import resident_on
 from uavsim.behavior.exchange import Resident
 from uavsim.behavior.framework.message import BROADCAST_OWNER_ID
-from uavsim.behavior.framework.params import (
-    BaseParams,
-)
+from uavsim.behavior.framework.params import BaseParams
 from uavsim.behavior.traffic.arrivals import has_traffic
 from uavsim.behavior.vehicle_build import Build
 from uavsim.errors import InputError, quoted
 from uavsim.sim.simulation import Simulation
-from uavsim.sim.world.junctions import NO_CONTROL
-
-_ON_LANE_M = 1.5
 
 
 def build_of(simulation: Simulation, bodies: Sequence[int]) -> Build:
     """What every one of these vehicles, which are of one kind, can do."""
+    if not simulation.agents[bodies[0]].vehicle.agility.top_speed_mps:
+        return Build(*simulation.agents[bodies[0]].built.body[:2], 1.0, 1.0, 1.0)
     agilities = [simulation.agility_of(index) for index in bodies]
     shape = simulation.agents[bodies[0]].built.body
     limits = (min(getattr(agility, name) for agility in agilities) for name in Build._fields[2:])
@@ -46,22 +45,21 @@ def resident_ids(config: BehaviorConfig, agent_ids: Sequence[str]) -> dict[int, 
     return named
 
 
-def resident(simulation: Simulation, index: int, node_id: str) -> Resident:
+def resident(
+    simulation: Simulation, index: int, node_id: str, crossings: Sequence[Crossing]
+) -> Resident:
     agent, start, route = simulation.vehicles[index]
+    build = build_of(simulation, [index])
     if not agent.vehicle.agility.top_speed_mps:
-        return Resident(
-            node_id, Build(*agent.built.body[:2], 1.0, 1.0, 1.0), start[:1], start[1:2], False
-        )
+        return resident_on(node_id, build, np.array([start[:2]]), False, ())
     points_m = [point[:2] for point in route.waypoints_m]
     is_under_way = points_m and math.dist(start[:2], points_m[0]) > route.reach_m
     if not points_m:  # it drives straight ahead, if a service asks it to
         points_m = [start[:2], start.shifted(1000 * agent.built.body.length_m, 0.0)[:2]]
     elif is_under_way and not route.loops:
         points_m = _from_start(start[:2], points_m)
-    east_m, north_m = zip(*points_m, strict=True)
-    return Resident(
-        node_id, build_of(simulation, [index]), east_m, north_m, route.loops and len(points_m) > 2
-    )
+    loops = route.loops and len(points_m) > 2
+    return resident_on(node_id, build, np.array(points_m), loops, crossings)
 
 
 def _from_start(
@@ -74,26 +72,3 @@ def _from_start(
         if math.dist(before, start_m) + math.dist(start_m, after) < 1.2 * length_m:
             return [start_m, *points_m[leg:]]
     return [start_m, *points_m]
-
-
-def lane_of(
-    own: Resident, start_m: tuple[float, float], crossings: Sequence[Crossing]
-) -> tuple[int, int]:
-    """The junction and lane on which a resident starts before the line and ends after the exit."""
-    for number, crossing in enumerate(crossings):
-        for index, lane in enumerate(crossing.junction.lanes):
-            path = crossing.path(index, own.build)
-            from_m, from_aside_m = path.locate(*start_m)
-            to_m, to_aside_m = path.locate(own.east_m[-1], own.north_m[-1])
-            is_on_lane = max(abs(from_aside_m), abs(to_aside_m)) < _ON_LANE_M and not own.loops
-            if is_on_lane and from_m < lane.line_m - own.build.length_m / 2 and to_m > lane.exit_m:
-                return number, index
-    path = Path.of_route(own.east_m, own.north_m, own.build, own.loops)
-    for crossing in crossings:
-        junction, lane = crossing.junction, crossing.junction.lanes[0]
-        inside_m = math.dist(crossing.path(0, own.build).point_m(lane.line_m), junction[:2])
-        is_crossed = (((path.points_m - junction[:2]) ** 2).sum(1) < inside_m**2).any()
-        if is_crossed and junction.control != NO_CONTROL:
-            cure = "start it on a lane before the stop line, and end it on a lane that leads out"
-            raise InputError(f"{own.node_id}: its route crosses a junction; {cure}.", own.node_id)
-    return -1, -1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 HEADWAY_S = 1.0
 HEADROOM_M = 3.0  # an aircraft above this is in nobody's way
 STANDING_MPS = 0.1
+AT_LINE_M = 1.5  # a nose this near its stop line is at it
 _REAR_SHARE = 0.315  # of a steered car's length lies between its middle and its rear axle
 
 
@@ -47,6 +48,9 @@ class Build(NamedTuple):
     @property
     def rear_axle_m(self) -> float:
         return _REAR_SHARE * self.length_m if self.turning_radius_m else 0.0
+
+
+USUAL_CAR = Build(4.6, 1.8, 40.0, 3.5, 8.0, 4.0)
 
 
 def safe_speed_mps(room_m: float, brake_mps2: float, headway_s: float = HEADWAY_S) -> float:

@@ -3,12 +3,11 @@
 It acts only where two cars meet however each may yet speed up, which true reservations rule out.
 """
 
-import math
 from collections.abc import Sequence
 
 from uavsim.behavior.driving.crossing import Crossing, Zone
+from uavsim.behavior.driving.gaps import latest_s, soonest_s
 from uavsim.behavior.driving.planner import Planner
-from uavsim.behavior.vehicle_build import STANDING_MPS
 
 _REACTION_S = 0.4
 
@@ -49,27 +48,9 @@ class Lookout:
 def _comes_second(own: Planner, zone: Zone, other: Planner, theirs: Zone, time_s: float) -> bool:
     """And while the other is still there. Both judge the order by sight, and so agree on it."""
     assert own.passage
-    enters_s = _latest_s(own, zone.from_m)
-    if _latest_s(other, theirs.from_m) >= min(enters_s, _soonest_s(own, zone.to_m)):
+    enters_s = latest_s(own, zone.from_m)
+    if latest_s(other, theirs.from_m) >= min(enters_s, soonest_s(own, zone.to_m)):
         return False
     if not own.is_late:
         enters_s = own.passage.time_at_s(zone.from_m) - time_s
-    return enters_s < _soonest_s(other, theirs.to_m)
-
-
-def _latest_s(car: Planner, at_m: float) -> float:
-    """Until it gets there, if it slows only for its bend."""
-    if at_m <= car.along_m:
-        return 0.0
-    limit_mps = min(map(car.path.limit_mps, (at_m, (at_m + car.along_m) / 2)))
-    speed_mps = min(car.seen.speed_mps, limit_mps)
-    return (at_m - car.along_m) / speed_mps if speed_mps > STANDING_MPS else math.inf
-
-
-def _soonest_s(car: Planner, at_m: float) -> float:
-    """Until it gets there, if it speeds up to the limit."""
-    speed_mps, accel_mps2 = car.seen.speed_mps, car.build.easy_accel_mps2
-    away_m = max(at_m - car.along_m, 0.0)
-    limit_mps = max(speed_mps, *map(car.path.limit_mps, (car.along_m, at_m)))
-    top_mps = min(limit_mps, math.sqrt(speed_mps**2 + 2 * accel_mps2 * away_m))
-    return (away_m + (top_mps - speed_mps) ** 2 / (2 * accel_mps2)) / max(top_mps, 1e-9)
+    return enters_s < soonest_s(other, theirs.to_m)

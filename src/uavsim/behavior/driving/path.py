@@ -27,7 +27,9 @@ class Path:
         speed_limit_mps: float,
         lane: Lane | None = None,
         loops: bool = False,
+        on_rails: bool = False,
     ) -> None:
+        """A vehicle `on_rails` keeps its nose and its tail on the line, as SUMO's do."""
         self.lane, self.loops = lane, loops
         points_m = np.column_stack([east_m, north_m])
         if loops:
@@ -43,10 +45,17 @@ class Path:
         if lane is None:
             reach = min(round(max(build.turning_radius_m, build.length_m / 2) / step_m), self._last)
             x_m, y_m = _rounded(x_m, reach, loops), _rounded(y_m, reach, loops)
+        if on_rails:
+            half = _STEPS_A_LENGTH // 2
+            ends_m = [np.pad(one, half, mode="reflect", reflect_type="odd") for one in (x_m, y_m)]
+            x_m, y_m = ((one[2 * half :] + one[: -2 * half]) / 2 for one in ends_m)
+            chord_m = [one[2 * half :] - one[: -2 * half] for one in ends_m]
         self.points_m = np.column_stack([x_m, y_m])
         course_rad = np.unwrap(np.arctan2(np.gradient(y_m), np.gradient(x_m)))
         self.yaws_rad = _trailing(course_rad.tolist(), step_m, build.rear_axle_m)
-        bend_per_m = np.abs(np.gradient(course_rad, step_m)) + 1e-9
+        if on_rails:
+            self.yaws_rad = np.unwrap(np.arctan2(chord_m[1], chord_m[0])).tolist()
+        bend_per_m = np.abs(np.gradient(self.yaws_rad if on_rails else course_rad, step_m)) + 1e-9
         cruise_mps = min(speed_limit_mps, 0.95 * build.top_speed_mps)
         self.limits_mps = np.minimum(np.sqrt(build.sideways_mps2 / bend_per_m), cruise_mps)
         # Braking in time for each bend: v² + 2bs never rises on the way to it.
@@ -60,7 +69,9 @@ class Path:
 
     @classmethod
     def of_lane(cls, junction: Junction, lane: Lane, build: Build) -> "Path":
-        return cls(lane.east_m, lane.north_m, build, junction.speed_limit_mps, lane)
+        limit_mps = min(junction.speed_limit_mps, lane.speed_limit_mps)
+        on_rails = bool(junction.network_id) and not build.turning_radius_m
+        return cls(lane.east_m, lane.north_m, build, limit_mps, lane, on_rails=on_rails)
 
     @classmethod
     def of_route(

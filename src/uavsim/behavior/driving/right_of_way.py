@@ -1,16 +1,17 @@
-"""What drivers settle by sight: a fixed-time signal, an all-way stop, and a late car's turn."""
+"""What drivers settle by sight: a signal, an all-way stop, a gap, and a late car's turn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from uavsim.behavior.driving.crossing import Crossing
+from uavsim.behavior.driving.gaps import clashes
 from uavsim.behavior.driving.lookout import Lookout
 from uavsim.behavior.driving.planner import Planner
-from uavsim.behavior.vehicle_build import STANDING_MPS
+from uavsim.behavior.vehicle_build import AT_LINE_M, STANDING_MPS
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.world.junctions import LEFT, NO_CONTROL, RESERVATION, SIGNAL
 
-_AT_LINE_M = 1.5
 _UNDER_WAY_MPS, _SPARE_S = 1.5, 0.3
+_GAP_S = 0.4  # that a car from the line leaves behind one on a passage; ahead of it, twice that
 _CRITICAL_GAP_S = 4.5  # that a left turn needs in oncoming traffic
 
 Queues = Mapping[int, list[Planner]]
@@ -25,34 +26,37 @@ class RightOfWay:
         self._stood_since: dict[int, tuple[Planner, int]] = {}  # by arm
 
     def update(self, tick: int, queues: Queues) -> None:
-        control = self._junction.control
+        """At a managed junction, a car without a passage treats its line as a stop sign."""
+        control, time_s = self._junction.control, tick / TICKS_PER_S
+        holders = [one for queue in queues.values() for one in queue if one.passage]
         if control == RESERVATION:
-            holders = [one for queue in queues.values() for one in queue if one.passage]
-            self._lookout.update(holders, tick / TICKS_PER_S)
+            self._lookout.update(holders, time_s)
             self._keep_order(holders)
-            return
         heads, cleared = {}, []
         for arm, queue in sorted(queues.items()):
             for planner in queue:
+                if planner.passage:
+                    continue
                 if control == NO_CONTROL:
                     planner.is_cleared = True
-                elif planner.can_stop_at_line and (planner.is_halting or planner.must_wait):
+                elif planner.can_stop_at_line and planner.holds_back:
                     planner.is_cleared = False
                 if planner.is_cleared:
                     cleared.append(planner)
                 elif arm not in heads:
                     heads[arm] = planner
-        heads = {arm: one for arm, one in heads.items() if not (one.is_halting or one.must_wait)}
+        heads = {arm: one for arm, one in heads.items() if not one.holds_back}
         self._stood_since = {
             arm: stood for arm, stood in self._stood_since.items() if heads.get(arm) is stood[0]
         }
         for arm, head in heads.items():
-            if head.to_line_m < _AT_LINE_M and head.seen.speed_mps < STANDING_MPS:
+            if head.to_line_m < AT_LINE_M and head.seen.speed_mps < STANDING_MPS:
                 self._stood_since.setdefault(arm, (head, tick))
         if control == SIGNAL:
             self._obey_signal(tick, heads, cleared)
         else:
-            self._take_turns(cleared)
+            self._keep_apart(cleared, holders, time_s)
+            self._take_turns(cleared, holders, time_s)
 
     def _conflict(self, own: Planner, other: Planner) -> bool:
         """Whether `other` has yet to leave the stretch that it shares with `own`."""
@@ -89,11 +93,39 @@ class RightOfWay:
                 if late.passage.time_at_s(their_m) < own.passage.time_at_s(own_m):
                     own.follow(own_m - own.along_m + own.build.standing_gap_m, 0.0)
 
-    def _take_turns(self, cleared: list[Planner]) -> None:
+    def _keep_apart(
+        self, cleared: Sequence[Planner], holders: Sequence[Planner], time_s: float
+    ) -> None:
+        """A passage may be granted just as a car sets off by sight, or that car may be held up."""
+        zones = self._crossing.zones if holders else {}
+        for own in cleared:
+            for holder in holders:
+                is_late = holder.is_cleared and self._conflict(own, holder)
+                if not (is_late or clashes(self._crossing, own, holder, time_s, 0.0)):
+                    continue
+                if holder.can_stop_at_line:
+                    holder.must_wait = True
+                elif own.can_stop_at_line:
+                    own.is_cleared = False
+                else:
+                    gaps_m = {
+                        one: zones[one.seen.lane, other.seen.lane].from_m - one.along_m
+                        for one, other in ((own, holder), (holder, own))
+                    }
+                    second = max(gaps_m, key=lambda one: gaps_m[one] - one.stopping_m)
+                    if own.along_m < zones[own.seen.lane, holder.seen.lane].to_m:
+                        second.follow(gaps_m[second] + second.build.standing_gap_m, 0.0)
+
+    def _take_turns(
+        self, cleared: Sequence[Planner], holders: Sequence[Planner], time_s: float
+    ) -> None:
         """First to stop, first to go. Whoever is in nobody's way need not wait."""
-        ahead = list(cleared)
+        ahead = [*cleared, *(one for one in holders if one.is_cleared)]
         for head, _ in sorted(self._stood_since.values(), key=lambda stood: stood[1]):
-            head.is_cleared = not any(self._must_yield(head, other) for other in ahead)
+            head.is_cleared = not (
+                any(self._must_yield(head, other) for other in ahead)
+                or any(clashes(self._crossing, head, one, time_s, _GAP_S) for one in holders)
+            )
             ahead.append(head)
 
     def _obey_signal(self, tick: int, heads: dict[int, Planner], cleared: list[Planner]) -> None:

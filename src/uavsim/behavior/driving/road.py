@@ -7,19 +7,27 @@ from collections.abc import Iterator, Sequence
 
 from uavsim.behavior.driving.clearing import Clearing
 from uavsim.behavior.driving.crossing import MERGING_M, SIDE_MARGIN_M, Crossing
+from uavsim.behavior.driving.legs import path_of
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.driving.right_of_way import RightOfWay
-from uavsim.behavior.exchange import BehaviorSetup, Sighting
+from uavsim.behavior.driving.sumo_planner import NO_PATH, SumoPlanner
+from uavsim.behavior.exchange import BehaviorSetup, NodeCommand, Sighting
 from uavsim.behavior.grid import Grid
-from uavsim.behavior.vehicle_build import HEADROOM_M, Build
-from uavsim.geometry.pose import Pose, Twist
+from uavsim.behavior.vehicle_build import HEADROOM_M, USUAL_CAR, Build
+from uavsim.geometry.pose import Pose
 from uavsim.sim.records import TICKS_PER_S
+from uavsim.sim.world.junctions import Junction
 
 _CELL_M = 100.0
 _CRAWLING_MPS = 0.5
 _OFF_LANE_M = 1.0
-_USUAL_CAR = Build(4.6, 1.8, 40.0, 3.5, 8.0, 4.0)
+
+
+def crossings_of(junctions: Sequence[Junction], builds: Sequence[Build]) -> list[Crossing]:
+    """With zones for the largest of the vehicles that may come."""
+    largest = Build(*map(max, zip(*builds, strict=True)))
+    return [Crossing(junction, largest) for junction in junctions]
 
 
 class Road:
@@ -30,9 +38,8 @@ class Road:
         self.planners: dict[str, Planner] = {}
         self._residents = {resident.node_id: resident for resident in setup.residents}
         self._traffic_build = setup.traffic_build
-        builds = [one.build for one in setup.residents] + [setup.traffic_build or _USUAL_CAR]
-        largest = Build(*map(max, zip(*builds, strict=True)))
-        self.crossings = [Crossing(junction, largest) for junction in setup.junctions]
+        builds = [one.build for one in setup.residents] + [setup.traffic_build or USUAL_CAR]
+        self.crossings = crossings_of(setup.junctions, builds)
         self._rules = [RightOfWay(crossing) for crossing in self.crossings]
         self._clearings: dict[int, Clearing] | None = None  # by junction, from the first update
         self._sightings: Sequence[Sighting] = ()
@@ -46,13 +53,17 @@ class Road:
         strays = []
         for seen in sightings:
             if not seen.node_id:
-                strays.append(seen)
+                if not seen.build:
+                    strays.append(seen)
                 continue
             planner = self.planners[seen.node_id] = before.get(seen.node_id) or self._planner(seen)
+            last = planner.seen
+            if last.lane != seen.lane or last.leg != seen.leg or last.junction != seen.junction:
+                planner.take(seen, *self._way(seen, planner.build), self.time_s)
             planner.observe(seen, self.time_s)
             if planner.lane:
                 at_junction[seen.junction].append(planner)
-            if not planner.lane or _is_out_of_place(planner):
+            if _is_out_of_place(planner) if planner.lane else not seen.build:
                 strays.append(seen)
         if self._clearings is None:  # later than tick 0, another process has driven these cars
             self._clearings = {number: Clearing(one) for number, one in at_junction.items() if tick}
@@ -61,10 +72,7 @@ class Road:
             if clearing := self._clearings.get(number):
                 clearing.hold_back(planners)
             self._rules[number].update(tick, queues)
-        if strays:
-            grid = _grid_of(strays)
-            for planner in self.planners.values():
-                _mind_obstacles(planner, grid if planner.lane else self._everyone())
+        self._mind_strays(strays)
         for number, clearing in list(self._clearings.items()):
             if clearing.stranded and number in at_junction:
                 clearing.direct(sightings)
@@ -75,20 +83,37 @@ class Road:
     def stranded_count(self) -> int:
         return sum(len(one.stranded) for one in (self._clearings or {}).values())
 
+    def _mind_strays(self, strays: Sequence[Sighting]) -> None:
+        """Those are the vehicles whose order on a junction's lanes says nothing."""
+        grid = _grid_of(strays)
+        for name, planner in self.planners.items():
+            lane = planner.lane
+            if name in self._residents and (
+                not lane
+                or planner.along_m > lane.exit_m
+                or (
+                    self.crossings[planner.seen.junction].junction.network_id
+                    and not planner.passage
+                )
+            ):
+                _mind_obstacles(planner, self._everyone())
+            elif lane and strays:
+                _mind_obstacles(planner, grid)
+
     def _planner(self, seen: Sighting) -> Planner:
         resident = self._residents.get(seen.node_id)
-        build = resident.build if resident else self._traffic_build
+        build = resident.build if resident else seen.build or self._traffic_build
         assert build
+        kind = SumoPlanner if seen.build else Planner
+        return kind(seen, build, *self._way(seen, build), self.time_s)
+
+    def _way(self, seen: Sighting, build: Build) -> tuple[Path, float]:
+        """Its path, and where on that it has to stop."""
+        if resident := self._residents.get(seen.node_id):
+            return path_of(resident, seen.leg, self.crossings), resident.legs[seen.leg].stop_m
         if seen.lane < 0:
-            assert resident
-            path = Path.of_route(resident.east_m, resident.north_m, build, resident.loops)
-            return Planner(
-                seen, build, path, math.inf if path.loops else path.length_m, self.time_s
-            )
-        path, end_m = self.crossings[seen.junction].path(seen.lane, build), math.inf
-        if resident:
-            end_m, _ = path.locate(resident.east_m[-1], resident.north_m[-1])
-        return Planner(seen, build, path, end_m, self.time_s)
+            return NO_PATH, math.inf
+        return self.crossings[seen.junction].path(seen.lane, build), math.inf
 
     def _everyone(self) -> Grid[Sighting]:
         self._grid = self._grid or _grid_of(self._sightings)
@@ -97,10 +122,8 @@ class Road:
     def near(self, x_m: float, y_m: float, range_m: float) -> list[Sighting]:
         return self._everyone().near(x_m, y_m, range_m)
 
-    def twists(self) -> Iterator[tuple[str, Twist]]:
-        for node_id, planner in self.planners.items():
-            if (twist := planner.twist()) is not None:
-                yield node_id, twist
+    def commands(self) -> tuple[NodeCommand, ...]:
+        return tuple(filter(None, [planner.command() for planner in self.planners.values()]))
 
 
 def _grid_of(sightings: Sequence[Sighting]) -> Grid[Sighting]:

@@ -14,6 +14,8 @@ from uavsim.behavior.located import Detection, Localization, Location, Rotation,
 from uavsim.behavior.vehicle_build import Build
 from uavsim.sim.randomness import Stream
 
+LONGEST_HEADWAY_S = 10.0
+
 
 class Owner(BehaviorManager):
     """The node that a service is attached to: its clock, its place and its sensors."""
@@ -99,9 +101,10 @@ class VehicleManager(Owner):
         return self._planner.build
 
     @property
-    def path(self) -> Path:
-        """The lane or the route that it drives along."""
-        return self._planner.path
+    def path(self) -> Path | None:
+        """The lane or the route that it drives along. None where SUMO alone steers it."""
+        planner = self._planner
+        return None if planner.seen.build and not planner.lane else planner.path
 
     @property
     def along_m(self) -> float:
@@ -118,6 +121,7 @@ class VehicleManager(Owner):
         target_speed_mps: float | None = None,
         target_location: Location | None = None,
         passage: Passage | None = None,
+        headway_s: float | None = None,
     ) -> None:
         """Drive for this tick. What is left as None, the vehicle's own planner decides."""
         if target_speed_mps is not None:  # a float32 would make the run depend on numpy's version
@@ -129,7 +133,9 @@ class VehicleManager(Owner):
         numbers = (target_speed_mps or 0.0, *(target_location or ()))
         if not all(map(math.isfinite, numbers)):
             raise ValueError("a target speed or location should be finite")
-        self._planner.request(self.time_s, target_speed_mps, target_location, passage)
+        if headway_s is not None and not 0 <= (headway_s := float(headway_s)) <= LONGEST_HEADWAY_S:
+            raise ValueError(f"a headway should be from 0 to {LONGEST_HEADWAY_S:g} s")
+        self._planner.request(self.time_s, target_speed_mps, target_location, passage, headway_s)
 
     def fail(self, service_type: str, error: Exception) -> None:
         """Stop running a service that raised an error, and bring the vehicle to a halt."""

@@ -28,6 +28,14 @@ class TrafficParams(Params):
     )
     left_share: float = bounded(0.2, "traffic.left_share", 0, 1, "Of arrivals that turn left.")
     right_share: float = bounded(0.2, "traffic.right_share", 0, 1, "And right.")
+    connected_share: float | None = bounded(
+        None,
+        "traffic.connected_share",
+        0,
+        1,
+        "Of the traffic's cars that have services and a radio. By default all, but on a road "
+        "network none unless the scenario writes `vehicle_base`'s services.",
+    )
     vehicle_id: str = Field(
         "vehicle.sedan.v1", alias="traffic.vehicle_id", description="A car that takes a twist."
     )

@@ -27,6 +27,7 @@ class MovementControllerRequestMessage:
     target_speed_mps: float | None = None
     target_location: Location | None = None
     passage: Passage | None = None  # sent once; the vehicle keeps it
+    headway_s: float | None = None  # the least time behind the vehicle ahead, beyond 2 m
 
 
 def movement_request(
@@ -35,12 +36,15 @@ def movement_request(
     target_speed_mps: float | None = None,
     target_location: Location | None = None,
     passage: Passage | None = None,
+    headway_s: float | None = None,
 ) -> Message:
     """The message by which a service asks its own vehicle's `movement_controller` to drive.
 
     `owner_id` and `service_type` are the sender's. What is None, the vehicle's planner decides.
     """
-    request = MovementControllerRequestMessage(target_speed_mps, target_location, passage)
+    request = MovementControllerRequestMessage(
+        target_speed_mps, target_location, passage, headway_s
+    )
     return TransportMessage(owner_id, service_type, owner_id, MOVEMENT_CONTROLLER, request)
 
 
@@ -83,7 +87,7 @@ class MovementController:
             passage = next((one.passage for one in reversed(requests) if one.passage), None)
         if (location, speed_mps) != (state.target_position, state.target_speed_mps):
             self._state = MovementControllerState(self.service_type, owner_id, location, speed_mps)
-        self._owner.control(speed_mps, location, passage)
+        self._owner.control(speed_mps, location, passage, last.headway_s)
         return ()
 
     def get_state(self) -> MovementControllerState:

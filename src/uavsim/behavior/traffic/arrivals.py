@@ -4,14 +4,18 @@ import heapq
 import itertools
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from uavsim.behavior.config import BehaviorConfig, CavConfig
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.driving.path import Path
-from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
+from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS, NodeCommand, Sighting
 from uavsim.behavior.framework.params import TrafficParams
+from uavsim.behavior.traffic.trips import Trip, is_connected, sightings_of
+from uavsim.behavior.traffic.ways import Ways
 from uavsim.behavior.vehicle_build import HEADROOM_M, Build, safe_speed_mps
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
@@ -19,6 +23,7 @@ from uavsim.scenario.runtime.context import SceneContext
 from uavsim.sim.config import AgentConfig
 from uavsim.sim.descriptors import VehicleDescriptor
 from uavsim.sim.randomness import Stream
+from uavsim.sim.records import TICKS_PER_S, Array
 from uavsim.sim.reports import pose_of
 from uavsim.sim.scenery import DEPOT_NORTH_M, POOL_PREFIX
 from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction
@@ -26,20 +31,6 @@ from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction
 _DEPOT_SPACING_M = 20.0
 _LEAVES_BEFORE_END_M = 12.0  # so that an agent parked at a lane's end holds nobody up
 _ENTRY_SHARE = 0.9  # of the speed of the road ahead; slower, a newcomer would start a queue
-
-
-@dataclass(eq=False)
-class Trip:
-    """One vehicle's time on the scene. An agent's lasts for the whole episode."""
-
-    node_id: str
-    track: int
-    junction: int = -1
-    lane: int = -1
-    due_tick: int = 0
-    body: int = -1
-    entered_tick: int | None = None
-    left_tick: int | None = None
 
 
 def has_traffic(config: BehaviorConfig) -> bool:
@@ -79,7 +70,10 @@ def pool_agents(
 class Traffic:
     """Puts the cars of the pool on the road as they are due, and takes them off at its end."""
 
-    unsaved = ("_scene", "_simulation", "_crossings", "build", "_bodies", "_arrivals", "_next")
+    unsaved = (
+        *("_scene", "_simulation", "_crossings", "build", "_bodies", "_arrivals", "_next"),
+        *("_ways", "_seed", "_share", "_free_times_s"),
+    )
 
     def __init__(
         self,
@@ -87,6 +81,7 @@ class Traffic:
         config: BehaviorConfig,
         crossings: Sequence[Crossing],
         build: Build,
+        ways: Ways,
         seed: int,
     ) -> None:
         self.on_road: dict[str, Trip] = {}
@@ -98,6 +93,9 @@ class Traffic:
         self._last_in: dict[tuple[int, int], Trip] = {}
         self._first_track, self._arrived, self._unnamed = len(scene.members), 0, 0
         params = TrafficParams.parse(config.params)
+        self._ways, self._seed = ways, seed
+        self._share = 1.0 if params.connected_share is None else params.connected_share
+        self._free_times_s: dict[tuple[int, int], Array] = {}
         junctions = [crossing.junction for crossing in crossings]
         listed = [cav for cav in config.cavs if not cav.agent_id]
         demands = [sorted(_listed(cav, number, junctions) for number, cav in enumerate(listed))]
@@ -122,13 +120,19 @@ class Traffic:
         for trip in self.on_road.values():
             trip.body = bodies[trip.body]
 
-    def skip_arrived(self, trip_count: int) -> None:
-        """After a load: draw the arrivals that are past. There are no more of them than trips."""
+    def resume(self, trip_count: int) -> None:
+        """Draw the arrivals that are past. There are no more of them than trips."""
         for _ in range(min(self._arrived, trip_count)):
             self._next = next(self._arrivals, None)
 
     def path_of(self, trip: Trip) -> Path:
         return self._crossings[trip.junction].path(trip.lane, self.build)
+
+    def advance(self, tick: int) -> list[Trip]:
+        due = self.arrive(tick)
+        if self.waiting and not self._scene.is_held:
+            self._admit(tick)
+        return due
 
     def arrive(self, tick: int) -> list[Trip]:
         """The trips that have just become due. Their names depend only on the seed."""
@@ -138,19 +142,21 @@ class Traffic:
             self._unnamed += not node_id
             name, track = node_id or f"car-{self._unnamed}", self._first_track + self._arrived
             due.append(trip := Trip(name, track, junction, lane, due_tick))
+            trip.is_connected = bool(node_id) or is_connected(self._seed, name, self._share)
             self._arrived += 1
             arm = self._crossings[junction].junction.lanes[lane].entry
             self.waiting.setdefault((junction, arm), deque()).append(trip)
             self._next = next(self._arrivals, None)
         return due
 
-    def admit(self, tick: int) -> None:
+    def _admit(self, tick: int) -> None:
         """Put the first of each waiting line on the road, if there is room."""
         for key, line in list(self.waiting.items()):
             path = self.path_of(line[0])
             start = Pose(*path.point_m(0.0), 0.0, path.yaw_rad(0.0))
-            speed_mps = self._entry_speed_mps(start, path, self._last_in.get(key))
-            if speed_mps is None or not self._free:
+            if not self._free:
+                return
+            if (speed_mps := self._entry_speed_mps(start, path, self._last_in.get(key))) is None:
                 continue
             self._last_in[key] = trip = line.popleft()
             trip.body, trip.entered_tick = self._free.popleft(), tick
@@ -162,9 +168,12 @@ class Traffic:
     def _entry_speed_mps(self, start: Pose, path: Path, last_in: Trip | None) -> float | None:
         assert path.lane
         build = self.build
+        shape = self._simulation.agents[self._free[0]].built.body
+        stop_m = min([path.lane.line_m, *self._ways.solids.blocked_m(path, shape)])
+        if stop_m < build.length_m:
+            return None
         speed_mps = min(
-            path.limit_mps(0.0),
-            safe_speed_mps(path.lane.line_m - build.length_m, build.easy_brake_mps2),
+            path.limit_mps(0.0), safe_speed_mps(stop_m - build.length_m, build.easy_brake_mps2)
         )
         ahead = [last_in.body] if last_in and last_in.left_tick is None else []
         for index in (*ahead, *self._scene.own):
@@ -186,15 +195,56 @@ class Traffic:
             speed_mps = min(speed_mps, safe_mps)
         return speed_mps
 
-    def has_arrived(self, trip: Trip, x_m: float, y_m: float) -> bool:
-        lane = self._crossings[trip.junction].junction.lanes[trip.lane]
-        return math.hypot(x_m - lane.east_m[-1], y_m - lane.north_m[-1]) < _LEAVES_BEFORE_END_M
+    def leaving(self) -> list[Trip]:
+        x_m, y_m = self._bodies["x_m"], self._bodies["y_m"]
+        found = []
+        for trip in self.on_road.values():
+            lane = self._crossings[trip.junction].junction.lanes[trip.lane]
+            left_m = math.hypot(x_m[trip.body] - lane.east_m[-1], y_m[trip.body] - lane.north_m[-1])
+            if left_m < _LEAVES_BEFORE_END_M:
+                found.append(trip)
+        return found
 
     def retire(self, trip: Trip, tick: int) -> None:
         trip.left_tick = tick
         del self.on_road[trip.node_id]
         self._simulation.put(trip.body, self._simulation.vehicles[trip.body].start)
         self._free.append(trip.body)
+
+    def sightings(self) -> list[Sighting]:
+        trips = list(self.on_road.values())
+        return list(map(self._ways.of_traffic, trips, sightings_of(self._bodies, trips)))
+
+    def delay_s(self, trip: Trip, tick: int) -> float:
+        """The time since it was due, less what the distance so far takes on an empty road."""
+        path, body = self.path_of(trip), self._bodies[trip.body]
+        if (key := (trip.junction, trip.lane)) not in self._free_times_s:
+            self._free_times_s[key] = path.free_times_s(self.build.easy_accel_mps2)
+        along_m, _ = path.locate(body["x_m"], body["y_m"])
+        free_s = float(np.interp(along_m, path.along_m, self._free_times_s[key]))
+        return max((tick - trip.due_tick) / TICKS_PER_S - free_s, 0.0)
+
+    def bodies(self) -> Iterable[int]:
+        return (trip.body for trip in self.on_road.values())
+
+    def drive(self, commands: Sequence[NodeCommand]) -> Sequence[NodeCommand]:
+        """Its cars have wheels and arbiters, as agents do."""
+        return commands
+
+    def touch(self, first: Trip, second: Trip, tick: int) -> None:
+        """The physics has counted it."""
+
+    def ends(self, trip: Trip) -> dict[str, Any]:
+        return {}
+
+    def metrics(self) -> dict[str, Any]:
+        return {}
+
+    def failures(self) -> Iterable[str]:
+        return ()
+
+    def close(self) -> None:
+        """It holds nothing."""
 
 
 _Arrival = tuple[int, int, int, int, str]  # tick, order among equals, junction, lane, node id

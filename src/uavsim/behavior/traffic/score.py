@@ -1,6 +1,7 @@
 """What happened to the traffic, measured on the truth and never on what nodes say."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from uavsim.behavior.exchange import PERIOD_S, Sighting
-from uavsim.behavior.traffic.arrivals import Traffic, Trip
+from uavsim.behavior.traffic.trips import AT_A_STOP, STRANDED_S, TrafficSource, Trip
 from uavsim.behavior.vehicle_build import STANDING_MPS
 from uavsim.sim.physics.encounters import ENCOUNTER, find_encounters
 from uavsim.sim.records import TICKS_PER_S, Array
@@ -18,7 +19,6 @@ NEAR_M = 0.5
 _TOUCHING_M = 1e-3
 _APART_TICKS = TICKS_PER_S  # a pair that meets again sooner is still in the same encounter
 _HARD_BRAKE_MPS2, _EASED_OFF_MPS2 = 3.0, 1.0
-_STRANDED_S = 60.0
 _PAIRS_A_VEHICLE = 16
 
 
@@ -47,10 +47,14 @@ class _Encounter:
 class TrafficScore:
     """Each trip's delay, near misses, collisions and hard brakes."""
 
-    unsaved = ("_simulation", "_traffic", "_world", "_bodies", "_found", "_free_times_s")
+    unsaved = ("_simulation", "_traffic", "_world", "_bodies", "_found")
 
     def __init__(
-        self, simulation: Simulation, traffic: Traffic | None, world: int, first_traffic_track: int
+        self,
+        simulation: Simulation,
+        traffic: TrafficSource | None,
+        world: int,
+        first_traffic_track: int,
     ) -> None:
         self.tallies: dict[Trip, Tally] = {}
         self.near_misses = 0
@@ -58,7 +62,6 @@ class TrafficScore:
         self.take_arrays()
         self._first_traffic_track = first_traffic_track
         self._open: dict[tuple[int, int], _Encounter] = {}
-        self._free_times_s: dict[tuple[int, int], Array] = {}
 
     def take_arrays(self) -> None:
         self._bodies = self._simulation.state.bodies
@@ -104,6 +107,8 @@ class TrafficScore:
                 or np.ptp(height_m) > self._bodies["height_m"][bodies].max()
             ):
                 continue
+            if gap_m < _TOUCHING_M and self._traffic:
+                self._traffic.touch(first, second, tick)
             change = 0
             if (pair := (first.track, second.track)) not in self._open:
                 self._open[pair], change = _Encounter(tick), 1
@@ -132,18 +137,12 @@ class TrafficScore:
         return int(self._bodies["collisions"][trip.body]) - tally.earlier_collisions
 
     def _delay_s(self, trip: Trip, tick: int) -> float:
-        """The time since it was due, less what the distance so far takes on an empty road."""
         assert self._traffic
         if (known_s := self.tallies[trip].delay_s) is not None:
             return known_s
-        spent_s = (tick - trip.due_tick) / TICKS_PER_S
         if trip.entered_tick is None:
-            return spent_s
-        path, body = self._traffic.path_of(trip), self._bodies[trip.body]
-        if (key := (trip.junction, trip.lane)) not in self._free_times_s:
-            self._free_times_s[key] = path.free_times_s(self._traffic.build.easy_accel_mps2)
-        along_m, _ = path.locate(body["x_m"], body["y_m"])
-        return max(spent_s - float(np.interp(along_m, path.along_m, self._free_times_s[key])), 0.0)
+            return (tick - trip.due_tick) / TICKS_PER_S
+        return self._traffic.delay_s(trip, tick)
 
     def standing_count(self) -> int:
         """Of the traffic's cars on the road."""
@@ -160,14 +159,18 @@ class TrafficScore:
             junction = junctions[trip.junction] if trip.lane >= 0 else None
             lane = junction.lanes[trip.lane] if junction else None
             is_traffic = trip.track >= self._first_traffic_track
+            outcome = _outcome(trip, tally, tick)
             rows.append(
                 {
                     "node_id": trip.node_id,
-                    "outcome": _outcome(trip, tally, tick) if is_traffic else "agent",
+                    "outcome": outcome if is_traffic else "agent",
+                    "stranded_because": trip.waits_for or None if outcome == "stranded" else None,
+                    "connected": trip.is_connected,
                     "junction": trip.junction if lane else None,
                     "from": junction.arms[lane.entry] if junction and lane else None,
                     "to": junction.arms[lane.exit] if junction and lane else None,
                     "turn": lane.turn if lane else None,
+                    **(self._traffic.ends(trip) if self._traffic and is_traffic else {}),
                     "due_s": trip.due_tick / TICKS_PER_S,
                     "entered_s": _seconds(trip.entered_tick),
                     "left_s": _seconds(trip.left_tick),
@@ -185,6 +188,7 @@ class TrafficScore:
         rows, hours = self.rows(), self._tick / TICKS_PER_S / 3600
         outcomes = [row["outcome"] for row in rows]
         delays_s = [row["delay_s"] for row in rows if row["delay_s"] is not None]
+        reasons = (row["stranded_because"] for row in rows)
         return {
             "near_misses": self.near_misses,
             "throughput_vph": round(outcomes.count("through") / hours, 1) if hours else 0.0,
@@ -198,6 +202,7 @@ class TrafficScore:
                 },
                 "collided": sum(row["collisions"] > 0 for row in rows),
             },
+            "stranded_because": dict(sorted(Counter(filter(None, reasons)).items())),
         }
 
 
@@ -217,4 +222,5 @@ def _outcome(trip: Trip, tally: Tally, tick: int) -> str:
     if trip.left_tick is not None:
         return "through"
     still_ticks = tick - max(tally.moved_tick, trip.entered_tick)
-    return "stranded" if still_ticks > _STRANDED_S * TICKS_PER_S else "driving"
+    is_stranded = still_ticks > STRANDED_S * TICKS_PER_S and trip.waits_for != AT_A_STOP
+    return "stranded" if is_stranded else "driving"

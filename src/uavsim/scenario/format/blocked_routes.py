@@ -10,11 +10,11 @@ from uavsim.errors import InputError, quoted
 from uavsim.geometry.wire import vector_to_wire
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import Array
-from uavsim.sim.setup.route_sweep import first_blockage
+from uavsim.sim.setup.route_sweep import first_blockage, solids_of
 from uavsim.sim.specs import VehicleSpec
 from uavsim.sim.state import State
 from uavsim.sim.world.instances import IDS_A_KIND, IDS_A_TRACK, Kind
-from uavsim.sim.world.layout import NO_FACES, Layout
+from uavsim.sim.world.layout import Layout
 
 _ROUTE_KEY = "route.waypoints"
 
@@ -49,11 +49,10 @@ def _line_m(spec: VehicleSpec, from_spawn: bool) -> Array:
 
 def _solids(layout: Layout, without_gates: bool) -> State:
     """A pilot lines up with each gate, whose frame a straight leg may graze."""
-    boxes, state = layout.boxes, State([1], 1, 1)
+    boxes = layout.boxes
     if without_gates:
         boxes = boxes[boxes["instance"] % IDS_A_TRACK // IDS_A_KIND != Kind.GATES]
-    state.load_layout(0, replace(layout, boxes=boxes, faces=NO_FACES))
-    return state
+    return solids_of(replace(layout, boxes=boxes))
 
 
 def blocked_routes(scene: Scene) -> Iterator[InputError]:

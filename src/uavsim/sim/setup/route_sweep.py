@@ -1,6 +1,7 @@
 """Where a vehicle that keeps to the straight legs of its route first meets something solid."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from uavsim.sim.physics.triangle_tree import Models
 from uavsim.sim.records import Array
 from uavsim.sim.state import State
 from uavsim.sim.world.instances import name_of
+from uavsim.sim.world.layout import NO_FACES, Layout
 from uavsim.sim.world.surfaces import Label
 
 _STRIDE_M = 0.2  # among triangles, a climbing leg is swept as stairs with steps this long
@@ -103,6 +105,13 @@ def _first_model_contact(
                 place_m[0], place_m[1], place_m[2] = at_m
                 return leg, model, placement
     return -1, -1, -1
+
+
+def solids_of(layout: Layout) -> State:
+    """A state for `first_blockage`."""
+    state = State([1], 1, 1)
+    state.load_layout(0, replace(layout, faces=NO_FACES))
+    return state
 
 
 def first_blockage(

@@ -40,6 +40,7 @@ class Lane(NamedTuple):
     exit_m: float  # along it to where the crossing ends
     east_m: tuple[float, ...]  # its middle line
     north_m: tuple[float, ...]
+    speed_limit_mps: float = math.inf  # if it is below the junction's
 
 
 class Junction(NamedTuple):
@@ -52,6 +53,7 @@ class Junction(NamedTuple):
     arms: tuple[str, ...]
     lanes: tuple[Lane, ...]
     signals: tuple[Signal, ...] = ()  # one for each arm, under `SIGNAL`
+    network_id: str = ""  # in an imported road network, where each lane in or out is an arm
 
     def moved(self, east_m: float, north_m: float) -> "Junction":
         lanes = (

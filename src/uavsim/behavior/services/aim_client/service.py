@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 class AIMClient:
     service_type = "aim_client"
     payload_types = (AIMServerRequest, AIMServerResponse, MovementControllerRequestMessage)
-    unsaved = ("_defences", "_debug", "_waypoints", "_idle", "_go_on")
+    unsaved = ("_defences", "_debug", "_path", "_waypoints", "_idle", "_go_on")
 
     _owner: VehicleManager | None
 
@@ -51,17 +51,19 @@ class AIMClient:
     def on_attach(self, owner: Owner) -> None:
         if not isinstance(owner, VehicleManager) or "self_informer" not in owner.services:
             raise InputError("it belongs on a vehicle that has a self_informer")
-        self._owner, self._waypoints = owner, way_across(owner.path)
+        self._owner, self._path, self._waypoints = owner, owner.path, way_across(owner.path)
         self._idle = self._state = AIMClientState(self.service_type, owner.id)
         self._go_on = (movement_request(owner.id, self.service_type),)
 
     def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
         owner = self._owner
         assert owner
+        if owner.path is not self._path:  # it has come to another junction
+            self._path, self._waypoints = owner.path, way_across(owner.path)
         offers, passage = self._observe_responses(messages), None
         if owner.passage is None:
             self._state = self._idle
-            if offers and owner.path.lane:
+            if offers and self._waypoints:
                 passage = self._choose(offers, owner)
         commands = self._build_commands(passage)
         return (*commands, *self._build_requests(own_localization(messages, owner.id)))
@@ -101,6 +103,7 @@ class AIMClient:
             return "freshness"
         if "identity" in defences and offer.vehicle_id != owner.id:
             return "identity"
+        assert owner.path
         places_m, is_on_path = projected(offer, owner.path, owner.along_m)
         accept_by_s = offer.accept_by_s if "freshness" in defences else math.inf
         passage = Passage(offer.reservation, offer.start_s, offer.step_s, places_m, accept_by_s)
@@ -118,7 +121,8 @@ class AIMClient:
     def _build_requests(self, localization: Localization | None) -> tuple[Message, ...]:
         owner = self._owner
         assert owner
-        if not (localization and (lane := owner.path.lane)) or owner.along_m > lane.exit_m:
+        lane = owner.path.lane if owner.path else None
+        if not (localization and lane) or owner.along_m > lane.exit_m:
             return ()
         (location, rotation), passage = localization.transform, owner.passage
         time_s = owner.time_s if localization.timestamp_s is None else localization.timestamp_s

@@ -9,8 +9,8 @@ _WAYPOINTS = 5
 _OFF_PATH_M = 0.5
 
 
-def way_across(path: Path) -> tuple[Transform, ...]:
-    if path.lane is None:
+def way_across(path: Path | None) -> tuple[Transform, ...]:
+    if not (path and path.lane):
         return ()
     line_m, exit_m = path.lane.line_m, path.lane.exit_m
     places_m = (line_m + (exit_m - line_m) * n / (_WAYPOINTS - 1) for n in range(_WAYPOINTS))

@@ -7,36 +7,45 @@ vehicle's position shows that it was given up.
 import itertools
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from uavsim.behavior.driving.crossing import END_MARGIN_M, Crossing
 from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.exchange import PERIOD_S
 from uavsim.behavior.located import Detection, Location
+from uavsim.behavior.services.aim_server.allowances import allowances
 from uavsim.behavior.services.aim_server.messages import AIMServerResponse
 from uavsim.behavior.services.aim_server.timetable import find_passage
 from uavsim.behavior.services.aim_server.types import Applicant, Reservation
-from uavsim.behavior.vehicle_build import HEADROOM_M
+from uavsim.behavior.vehicle_build import Build
 
 _log = logging.getLogger(__name__)
 _GIVEN_UP_M = 1.5 * END_MARGIN_M  # a vehicle gives up at the margin itself
 _RETRY_S = 0.3
 _SAME_LANE_M = 1.5
+_SAME_CAR_M = 2.0
+
+_Place = tuple[int, Build, float]  # a lane, who is on it, and how far along
 
 
 class AIMModelManager:
-    unsaved = ("_lanes", "_centre_m", "_line_radius_m", "_debug")
+    unsaved = ("_lanes", "_debug", "_look")
 
-    def __init__(self, crossing: Crossing, max_age_s: float, debug: bool) -> None:
+    def __init__(
+        self,
+        crossing: Crossing,
+        max_age_s: float,
+        debug: bool,
+        look: Callable[[], Sequence[Detection]],
+    ) -> None:
+        """`look` gives the vehicles that would have asked by now if they could."""
+        self._look = look
         self.reservations: dict[str, Reservation] = {}
         self._crossing, self._lanes = crossing, crossing.junction.lanes
         self._max_age_s, self._debug = max_age_s, debug
         self._numbers = itertools.count(1)
         self._heard: dict[str, Applicant] = {}
         self._retry_at_s: dict[str, float] = {}
-        path = crossing.path(0, crossing.largest)
-        self._centre_m = crossing.junction[:2]
-        self._line_radius_m = math.dist(path.point_m(self._lanes[0].line_m), self._centre_m)
 
     def update(
         self,
@@ -96,6 +105,8 @@ class AIMModelManager:
             return True
         if abs(along_m - planned_m) < _GIVEN_UP_M:
             return True
+        if along_m > self._lanes[held.lane].exit_m + held.build.length_m:
+            return False
         held.is_void, held.is_confirmed = True, False
         to_line_m = self._lanes[held.lane].line_m - along_m - held.build.length_m / 2
         can_stop = speed_mps**2 / (2 * held.build.firm_brake_mps2) + 0.1 * speed_mps < to_line_m
@@ -108,10 +119,11 @@ class AIMModelManager:
         if is_through or name in self._retry_at_s or not self._is_next(name, applicant, sensed):
             return None
         self._retry_at_s[name] = now_s + _RETRY_S
-        if sensed is not None and self._has_intruder(applicant, sensed):
+        if (allowed := self._allowances(applicant, now_s)) is None:
             return None
         reply_s = now_s + max(now_s - applicant.request.time_s, PERIOD_S)
-        found = find_passage(self._crossing, applicant, reply_s, list(self.reservations.values()))
+        others = [*self.reservations.values(), *allowed]
+        found = find_passage(self._crossing, applicant, reply_s, others)
         if found is None:
             return None
         build = applicant.request.build
@@ -161,14 +173,32 @@ class AIMModelManager:
                     return False
         return True
 
-    def _has_intruder(self, applicant: Applicant, sensed: Mapping[int, Detection]) -> bool:
-        """Whether something is in the junction that follows no reservation."""
-        known = {held.track for held in self.reservations.values() if not held.is_void}
-        return any(
-            math.dist(seen.position[:2], self._centre_m)
-            < self._line_radius_m + seen.length_m / 2 - 1.5
-            and seen.position.z_m < HEADROOM_M
-            and seen.track not in known
-            and seen.track != applicant.track
-            for seen in sensed.values()
-        )
+    def _allowances(self, applicant: Applicant, now_s: float) -> list[Reservation] | None:
+        """For those who cross by sight, apart from any behind the applicant on its own arm."""
+        seen, lanes = self._look(), self._lanes
+        standing = [held for held in self.reservations.values() if not held.is_void]
+        places = [(held.lane, held.build, held.passage.place_m(now_s)) for held in standing]
+        places.append(_place_of(applicant, now_s))
+        known = self._tracks_at(places, seen) | {held.track for held in standing}
+        applying = self._tracks_at([_place_of(one, now_s) for one in self._heard.values()], seen)
+        strangers = [one for one in seen if one.track not in known]
+        found = allowances(self._crossing, strangers, applying, standing, now_s)
+        return found and [
+            one
+            for one in found
+            if lanes[one.lane].entry != lanes[applicant.lane].entry
+            or one.passage.along_m[0] + one.build.length_m / 2 > lanes[one.lane].line_m
+        ]
+
+    def _tracks_at(self, places: Sequence[_Place], seen: Sequence[Detection]) -> set[int]:
+        points_m = [self._crossing.path(lane, build).point_m(at_m) for lane, build, at_m in places]
+        return {
+            one.track
+            for one in seen
+            if any(math.dist(one.position[:2], point_m) < _SAME_CAR_M for point_m in points_m)
+        }
+
+
+def _place_of(applicant: Applicant, now_s: float) -> _Place:
+    along_m = applicant.along_m + applicant.speed_mps * (now_s - applicant.time_s)
+    return applicant.lane, applicant.request.build, along_m

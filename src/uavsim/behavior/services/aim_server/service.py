@@ -8,7 +8,7 @@ from uavsim.behavior.framework.message import Message, TransportMessage
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import Capability, CapabilityBindings
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
-from uavsim.behavior.located import Location
+from uavsim.behavior.located import Detection, Location
 from uavsim.behavior.services.aim_server.manager import AIMModelManager
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest, AIMServerResponse
 from uavsim.behavior.services.aim_server.screening import Request, Screening
@@ -24,6 +24,7 @@ from uavsim.sim.world.junctions import RESERVATION
 
 _APPROACH_M = 75.0  # room to lose a few seconds gently and regain the speed
 _SENSES_BEYOND_M = 20.0  # a vehicle has moved on since it reported
+_FIRST_HEARD_M = 15.0  # by this far inside the radius, a connected car has been heard
 
 
 def _with_units(point: Any) -> Any:
@@ -36,7 +37,7 @@ def _with_units(point: Any) -> Any:
 class AIMServer:
     service_type = AIM_SERVER
     payload_types = (AIMServerRequest, AIMServerResponse)
-    unsaved = ("_defences", "_debug")
+    unsaved = ("_defences", "_debug", "_heard_from")
 
     def __init__(
         self,
@@ -82,16 +83,24 @@ class AIMServer:
             math.dist(crossing.path(n, crossing.largest).point_m(lane.line_m), centre[:2])
             for n, lane in enumerate(junction.lanes)
         ) + (crossing.largest.length_m / 2 + 1)
-        radius_m = self._radius_m or waiting_m + _APPROACH_M
-        if radius_m <= waiting_m:
-            raise InputError(f"control_radius should be over {waiting_m:.1f} m, where cars wait")
+        radius_m = max(self._radius_m or waiting_m + _APPROACH_M, waiting_m + 1)
+        self._heard_from = (
+            centre[:2],
+            radius_m - _FIRST_HEARD_M if radius_m > 2 * waiting_m else radius_m,
+        )
         self._sensing_m = radius_m + math.dist(centre[:2], owner.location[:2]) + _SENSES_BEYOND_M
         self._screening = Screening(
             owner.count, crossing, centre, radius_m, self._defences, self._max_age_s, self._capacity
         )
-        self._manager = AIMModelManager(crossing, self._max_age_s, self._debug)
+        self._manager = AIMModelManager(crossing, self._max_age_s, self._debug, self._within_call)
         self._owner, self._crossing, crossing.manager_id = owner, crossing, owner.id
         self._state = AIMServerState(self.service_type, owner.id)
+
+    def _within_call(self) -> list[Detection]:
+        assert self._owner
+        centre_m, radius_m = self._heard_from
+        seen = self._owner.detections(self._sensing_m)
+        return [one for one in seen if math.dist(one.position[:2], centre_m) < radius_m]
 
     def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
         assert self._owner

@@ -45,7 +45,9 @@ def find_passage(
             continue
         from_s, to_s = map(other.passage.time_at_s, crossing.zones[other.lane, applicant.lane])
         zone = crossing.zones[applicant.lane, other.lane]
-        is_through = _at(places_m, (from_s - BUFFER_S - times_s[0]) / step_s) > zone.to_m
+        is_through = (
+            _at(places_m, (from_s - other.sooner_s - BUFFER_S - times_s[0]) / step_s) > zone.to_m
+        )
         waits = _at(places_m, (to_s + BUFFER_S - times_s[0]) / step_s) < zone.from_m
         is_fit &= is_through | waits
         if theirs.exit == own.exit:

@@ -59,3 +59,4 @@ class Reservation:
     offered_until_s: float = 0.0
     is_confirmed: bool = False
     is_void: bool = False  # its vehicle is not following it
+    sooner_s: float = 0.0  # by how much a car that crosses by sight may be ahead of it

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from uavsim.behavior.driving.crossing import Crossing
 from uavsim.behavior.located import Transform
 
-_SAME_PLACE_M = 1.5
+_SAME_PLACE_M = 2.0
 
 
 class LaneFinder:
@@ -13,7 +13,7 @@ class LaneFinder:
     def __init__(self, crossing: Crossing) -> None:
         self._ends_m = []
         for number, lane in enumerate(crossing.junction.lanes):
-            path = crossing.path(number, crossing.largest)
+            path = crossing.path(number, crossing.usual)
             self._ends_m.append((path.point_m(lane.line_m), path.point_m(lane.exit_m)))
         self._known: dict[tuple[Transform, Transform], int | None] = {}
 
@@ -24,10 +24,9 @@ class LaneFinder:
             if len(self._known) >= 1000:
                 self._known.clear()
             first_m, last_m = (waypoint.location[:2] for waypoint in key)
-            matches = (
-                number
+            off_m, number = min(
+                (max(math.dist(line_m, first_m), math.dist(exit_m, last_m)), number)
                 for number, (line_m, exit_m) in enumerate(self._ends_m)
-                if max(math.dist(line_m, first_m), math.dist(exit_m, last_m)) < _SAME_PLACE_M
             )
-            self._known[key] = next(matches, None)
+            self._known[key] = number if off_m < _SAME_PLACE_M else None
         return self._known[key]
