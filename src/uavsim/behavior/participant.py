@@ -17,11 +17,17 @@ from uavsim.behavior.exchange import (
 )
 from uavsim.behavior.network import Network
 from uavsim.behavior.setup import build_of, resident, resident_ids
+from uavsim.behavior.sumo.agents import MirroredAgents
+from uavsim.behavior.sumo.bodies import Bodies
+from uavsim.behavior.sumo.demand import ROUTES_KEY
+from uavsim.behavior.sumo.plan import network_params
+from uavsim.behavior.sumo.process import OrderLog
+from uavsim.behavior.sumo.traffic import Collision, RoadUser, SumoTraffic
 from uavsim.behavior.traffic.arrivals import Traffic
 from uavsim.behavior.traffic.score import TrafficScore
 from uavsim.behavior.traffic.trips import TrafficSource, Trip, sightings_of
 from uavsim.behavior.traffic.ways import Ways
-from uavsim.behavior.vehicle_build import USUAL_CAR
+from uavsim.behavior.vehicle_build import USUAL_CAR, Build
 from uavsim.errors import InputError
 from uavsim.files.object_state import load_state, save_state
 from uavsim.geometry.pose import Twist, Vector
@@ -36,7 +42,10 @@ from uavsim.sim.snapshot import Json
 BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's controller can have
 
 _SOURCE = CommandSource(Rank.BUILT_IN, 2000, BEHAVIOR)  # asked last, since it moves cars
-_SAVED_CLASSES = ("uavsim.behavior.traffic", NodeCommand, Twist)
+_SAVED_CLASSES = (
+    *("uavsim.behavior.traffic", NodeCommand, Twist, Build),
+    *(RoadUser, Collision, Bodies, OrderLog, MirroredAgents),
+)
 
 
 class BehaviorParticipant(Participant):
@@ -68,17 +77,26 @@ class BehaviorParticipant(Participant):
         named = resident_ids(config, [simulation.agents[index].agent_id for index in own])
         node_ids = {own[place]: name for place, name in named.items()}
         number = scene.world_of(scene.members[0]) if scene.members else 0
-        build, world = build_of(simulation, pool) if pool else None, simulation.specs[number]
-        junctions = world.layout.junctions
+        world, track = simulation.specs[number], network_params(scene.config, {})
+        self.traffic: TrafficSource | None = None
+        junctions, build, sumo = world.layout.junctions, None, None
+        if track.network:
+            managed = tuple(one.network_id for one in junctions if one.network_id)
+            track = track.model_copy(update={"managed": managed})
+            self.traffic = sumo = SumoTraffic(scene, config, track, number)
+        if sumo or pool:
+            build = sumo.build if sumo else build_of(simulation, pool)
         builds = [*(build_of(simulation, [index]) for index in node_ids), build or USUAL_CAR]
         crossings = crossings_of(junctions, builds)
         residents = tuple(resident(simulation, *named, crossings) for named in node_ids.items())
-        self.setup = BehaviorSetup(scene.episode, world.seed, config, junctions, residents, build)
+        told = config._replace(params={k: v for k, v in config.params.items() if k != ROUTES_KEY})
+        self.setup = BehaviorSetup(scene.episode, world.seed, told, junctions, residents, build)
         network = Network(self.setup)  # wherever it runs, a bad setup fails the reset
         self.responder = self.network = scene.transport.host(lambda: network)
         self._ways = ways = Ways(simulation, number, crossings, residents, build)
-        self.traffic: TrafficSource | None = None
-        if build:
+        if sumo:
+            sumo.follow(ways)
+        elif build:
             self.traffic = Traffic(scene, config, crossings, build, ways, world.seed)
         self.score = TrafficScore(simulation, self.traffic, number, len(scene.members))
         self._agents = [
@@ -139,7 +157,7 @@ class BehaviorParticipant(Participant):
             )
         ]
         if traffic:
-            for trip in traffic.advance(tick):
+            for trip in traffic.advance(tick, trips, sightings):
                 self.score.add(trip)
             for trip in traffic.leaving():
                 self.score.finish(trip, tick)
@@ -198,6 +216,8 @@ class BehaviorParticipant(Participant):
         yield from self.traffic.failures() if self.traffic else ()
 
     def save(self) -> Json:
+        if self.traffic:
+            self.traffic.check_savable()
         return save_state(self, allowed=_SAVED_CLASSES)
 
     def load(self, saved: Json) -> None:
@@ -206,7 +226,7 @@ class BehaviorParticipant(Participant):
         if len(set(bodies).intersection(self.scene.members)) < len(bodies):  # a kernel trusts them
             raise ValueError("a trip has no vehicle of its own")
         if self.traffic:
-            self.traffic.resume(len(self.score.tallies))
+            self.traffic.resume(len(self.score.tallies), self._tick)
 
     def check_remote_state(self, saved: Json) -> None:
         with contextlib.closing(Network(self.setup)) as network:

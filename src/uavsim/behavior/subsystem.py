@@ -9,8 +9,11 @@ from uavsim.behavior.framework.factory import read_arguments
 from uavsim.behavior.framework.params import BEHAVIOR_GROUPS, SERVICE_PREFIX, TrafficParams
 from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.behavior.section import BehaviorKeys, read_behavior
+from uavsim.behavior.sumo.demand import ROUTES_KEY, pack_routes
+from uavsim.behavior.sumo.plan import on_network, road_user_pool
 from uavsim.behavior.traffic.arrivals import has_traffic, pool_agents
 from uavsim.errors import InputError
+from uavsim.files.document import Node, named_file
 from uavsim.scenario.format.editor_schema import ref
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.scenario.runtime.subsystem import ScenarioReader, Subsystem
@@ -19,6 +22,12 @@ from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.setup.blueprint import MOST_AGENTS, Blueprint
 from uavsim.sim.snapshot import Json
 from uavsim.sim.tracks.intersection import INTERSECTION
+from uavsim.sim.world.road_network import NETWORK_KEY
+
+
+def _packed_routes(node: Node, warnings: list[str]) -> str:
+    listed = node.value if isinstance(node.value, list) else [node]
+    return pack_routes([named_file(one, ROUTES_KEY) for one in listed], warnings)
 
 
 class Behavior(Subsystem):
@@ -38,6 +47,10 @@ class Behavior(Subsystem):
     def read(self, file: Any, reader: ScenarioReader, base: BehaviorConfig | None) -> Any:
         params = reader.settings(None, "radio", prefix="radio.")
         params |= reader.settings(None, "traffic", prefix="traffic.")
+        if params.get(ROUTES_KEY):
+            params[ROUTES_KEY] = _packed_routes(reader.origins[None, ROUTES_KEY], reader.warnings)
+        if file.world.network:  # its signals need SUMO, even with no traffic
+            base = base or BehaviorConfig()
         return read_behavior(file, reader.root, base, params, reader.origins)
 
     def adjust_editor_schema(self, top_level: Json, definitions: Json) -> None:
@@ -63,6 +76,12 @@ class Behavior(Subsystem):
 
     def resolve(self, config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
         """A scene that names no track gets a junction, if it needs one."""
+        if config.track_params.get(NETWORK_KEY):
+            return on_network(config, section)
+        if TrafficParams.parse(section.params).routes:
+            raise InputError(
+                f"{ROUTES_KEY}: needs a road network; name one as world.network", ROUTES_KEY
+            )
         needs_junction = has_traffic(section) or any(rsu.position_m is None for rsu in section.rsus)
         return config._replace(
             track_id=config.track_id or (INTERSECTION.id if needs_junction else "")
@@ -72,6 +91,8 @@ class Behavior(Subsystem):
         self, config: SceneConfig, section: BehaviorConfig, catalog: Catalog, overrides: Settings
     ) -> tuple[AgentConfig, ...]:
         """The cars of the traffic."""
+        if config.track_params.get(NETWORK_KEY):
+            return road_user_pool(config, section, overrides)
         if not has_traffic(section):
             return ()
         empty = config._replace(agents=(), flags={**config.flags, "agents.allow_empty": "true"})

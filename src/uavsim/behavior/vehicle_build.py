@@ -7,6 +7,9 @@ HEADWAY_S = 1.0
 HEADROOM_M = 3.0  # an aircraft above this is in nobody's way
 STANDING_MPS = 0.1
 AT_LINE_M = 1.5  # a nose this near its stop line is at it
+# What a car may be waiting for, as its results say it.
+FOR_A_SOLID, FOR_A_VEHICLE = "something solid is in its way", "a vehicle is in its way"
+FOR_ITS_TURN = "it waits for its turn at a junction"
 _REAR_SHARE = 0.315  # of a steered car's length lies between its middle and its rear axle
 
 

@@ -69,7 +69,8 @@ def resident_on(
 
 
 def _free_leg(points_m: Array) -> Leg:
-    return Leg(*map(tuple, points_m.T.tolist()))
+    east_m, north_m = points_m.T.tolist()
+    return Leg(tuple(east_m), tuple(north_m))
 
 
 def _sampled(points_m: Array) -> _Samples:

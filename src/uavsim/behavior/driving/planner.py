@@ -6,7 +6,16 @@ from uavsim.behavior.driving.passage import Passage
 from uavsim.behavior.driving.path import Path
 from uavsim.behavior.exchange import PERIOD_S, NodeCommand, Sighting
 from uavsim.behavior.located import Location
-from uavsim.behavior.vehicle_build import AT_LINE_M, HEADWAY_S, STANDING_MPS, Build, safe_speed_mps
+from uavsim.behavior.vehicle_build import (
+    AT_LINE_M,
+    FOR_A_SOLID,
+    FOR_A_VEHICLE,
+    FOR_ITS_TURN,
+    HEADWAY_S,
+    STANDING_MPS,
+    Build,
+    safe_speed_mps,
+)
 from uavsim.control.waypoint_follower import usual_speed_mps
 from uavsim.geometry.pose import Twist, wrap_angle
 
@@ -153,13 +162,13 @@ class Planner:
             (self.is_broken, "one of its services has failed"),
             (self.is_halting, "no service asks it to move"),
             (self._target_mps == 0, "a service has stopped it"),
-            (self.seen.clear_m < near_m, "something solid is in its way"),
-            (self.room_m < near_m, "a vehicle is in its way"),
+            (self.seen.clear_m < near_m, FOR_A_SOLID),
+            (self.room_m < near_m, FOR_A_VEHICLE),
             (self.must_wait, "its way out of the junction is blocked"),
-            (self.seen.give_way_m < near_m, "it waits for its turn at a junction"),
+            (self.seen.give_way_m < near_m, FOR_ITS_TURN),
             (
                 self.to_line_m < AT_LINE_M and not self.is_cleared,
-                "it waits for its turn at a junction",
+                FOR_ITS_TURN,
             ),
             (self._target, "it has reached its target"),
         )

@@ -23,8 +23,21 @@ class TrafficParams(Params):
         0.0,
         "traffic.rate_vph",
         0,
-        20_000,
-        "Poisson arrivals an hour at each junction, shared evenly by its arms.",
+        100_000,
+        "Poisson arrivals an hour at each junction, shared evenly by its arms; or on a whole road "
+        "network, from its rim to its rim.",
+    )
+    routes: str = Field(
+        "",
+        alias="traffic.routes",
+        description="SUMO's route and additional files, named in a scenario.",
+    )
+    teleport_s: float = bounded(
+        0.0,
+        "traffic.teleport_s",
+        0,
+        1e6,
+        "On a road network, SUMO lifts a car that has stood this long past the jam. 0 is never.",
     )
     left_share: float = bounded(0.2, "traffic.left_share", 0, 1, "Of arrivals that turn left.")
     right_share: float = bounded(0.2, "traffic.right_share", 0, 1, "And right.")

@@ -35,7 +35,8 @@ _ENTRY_SHARE = 0.9  # of the speed of the road ahead; slower, a newcomer would s
 
 def has_traffic(config: BehaviorConfig) -> bool:
     listed = any(not cav.agent_id for cav in config.cavs)
-    return listed or TrafficParams.parse(config.params).rate_vph > 0
+    params = TrafficParams.parse(config.params)
+    return listed or params.rate_vph > 0 or bool(params.routes)
 
 
 def pool_agents(
@@ -53,17 +54,22 @@ def pool_agents(
     count = sum(math.ceil(1.4 * line_m / (vehicle.body.length_m + 2)) for line_m in approaches_m)
     if not TrafficParams.parse(config.params).rate_vph:
         count = min(count, sum(not cav.agent_id for cav in config.cavs))
+    return depot_agents(vehicle.id, min(count, max(most, 1)))
+
+
+def depot_agents(vehicle_id: str, count: int) -> tuple[AgentConfig, ...]:
+    """Vehicles that wait out of sight."""
     return tuple(
         AgentConfig(
             f"{POOL_PREFIX}{number + 1}",
-            vehicle.id,
+            vehicle_id,
             track_params={
                 "spawn.position": f"{number * _DEPOT_SPACING_M},{DEPOT_NORTH_M}",
                 "spawn.jitter_m": "0",
             },
             vehicle_params={"camera.enabled": "false"},
         )
-        for number in range(min(count, max(most, 1)))
+        for number in range(count)
     )
 
 
@@ -120,7 +126,10 @@ class Traffic:
         for trip in self.on_road.values():
             trip.body = bodies[trip.body]
 
-    def resume(self, trip_count: int) -> None:
+    def check_savable(self) -> None:
+        """It always is."""
+
+    def resume(self, trip_count: int, tick: int) -> None:
         """Draw the arrivals that are past. There are no more of them than trips."""
         for _ in range(min(self._arrived, trip_count)):
             self._next = next(self._arrivals, None)
@@ -128,7 +137,7 @@ class Traffic:
     def path_of(self, trip: Trip) -> Path:
         return self._crossings[trip.junction].path(trip.lane, self.build)
 
-    def advance(self, tick: int) -> list[Trip]:
+    def advance(self, tick: int, agents: Sequence[Trip], seen: list[Sighting]) -> list[Trip]:
         due = self.arrive(tick)
         if self.waiting and not self._scene.is_held:
             self._admit(tick)
@@ -280,6 +289,11 @@ def _listed(cav: CavConfig, place: int, junctions: Sequence[Junction]) -> _Arriv
             raise InputError(f"{cav.node_id}: {key}: {problem}", cav.node_id)
         return junction.arms.index(name.lower())
 
+    if cav.spawn_m or cav.destination_m:
+        problem = (
+            "its spawn_position and destination need a road network; name one as world.network"
+        )
+        raise InputError(f"{cav.node_id}: {problem}", cav.node_id)
     if not (0 <= cav.junction < len(junctions) and 0 <= cav.depart_s < 1e9):
         raise InputError(f"{cav.node_id}: there is no such junction or time", cav.node_id)
     junction = junctions[cav.junction]

@@ -147,7 +147,9 @@ class TrafficScore:
     def standing_count(self) -> int:
         """Of the traffic's cars on the road."""
         trips = self._traffic.on_road.values() if self._traffic else ()
-        return sum(abs(self.tallies[trip].speed_mps) <= STANDING_MPS for trip in trips)
+        return sum(
+            abs(self.tallies[trip].speed_mps) <= STANDING_MPS for trip in trips if trip.node_id
+        )
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each node that was due, whether or not it got through."""

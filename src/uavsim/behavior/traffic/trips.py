@@ -45,8 +45,11 @@ class TrafficSource(Protocol):
     @property
     def is_over(self) -> bool: ...
 
-    def advance(self, tick: int) -> Sequence[Trip]:
-        """Bring the traffic to this tick. Returns the trips that have become due."""
+    def advance(self, tick: int, agents: Sequence[Trip], seen: list[Sighting]) -> Sequence[Trip]:
+        """Bring the traffic to this tick. Returns the trips that have become due.
+
+        `seen` are the sightings of `agents`, to which it may add where they have to give way.
+        """
 
     def leaving(self) -> Sequence[Trip]:
         """Those that have reached their end, and still have their bodies."""
@@ -73,7 +76,10 @@ class TrafficSource(Protocol):
 
     def renumber(self, bodies: Mapping[int, int]) -> None: ...
 
-    def resume(self, trip_count: int) -> None:
+    def check_savable(self) -> None:
+        """Raise `InputError` if it cannot go on from a snapshot."""
+
+    def resume(self, trip_count: int, tick: int) -> None:
         """After its attributes were loaded."""
 
     def metrics(self) -> dict[str, Any]: ...

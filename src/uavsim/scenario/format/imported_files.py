@@ -60,7 +60,7 @@ class ImportedFiles:
         self._folders = tuple(folders)
         self.reports: list[list[str]] = []  # of each world and robot
         self._robots: dict[object, tuple[str, Mapping[str, str]]] = {}
-        self._warnings = [] if warnings is None else warnings
+        self.warnings = [] if warnings is None else warnings
 
     def track_settings(
         self, section: TrackSection, node: Node, where: str
@@ -123,4 +123,4 @@ class ImportedFiles:
     def _warn(self, lines: list[str], file: Path) -> None:
         if (more := len(lines) - _MOST_WARNINGS) > 0:
             lines = [*lines[:_MOST_WARNINGS], f"{file}: there are {more} more warnings"]
-        self._warnings += (line for line in lines if line not in self._warnings)
+        self.warnings += (line for line in lines if line not in self.warnings)

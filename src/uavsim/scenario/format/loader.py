@@ -23,6 +23,7 @@ from uavsim.sim.reports import StepReport
 from uavsim.sim.setup.blueprint import keys_of
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import LINE_KEY, RACE
+from uavsim.sim.world.road_network import NETWORK_KEY
 
 _MOST_BLOCKED_ROUTES = 10  # that are named
 
@@ -76,6 +77,10 @@ class Scenario:
             node = self.origins[agent_index, key]
             if key.endswith("map.cells"):
                 raise node.error(f"a map needs the track {CUSTOM.id}; name that one, or none")
+            if key.endswith(NETWORK_KEY):
+                raise node.error(
+                    f"a road network needs the track {CUSTOM.id}; name that one, or none"
+                )
             if key.endswith(LINE_KEY):
                 raise node.error(f"a centre line needs the track {RACE.id}; name that one, or none")
             if key in elsewhere:

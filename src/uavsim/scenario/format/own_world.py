@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError
 from uavsim.files.document import Node, Section, named_file
+from uavsim.importers.road_networks import network_settings
 from uavsim.params import MOST_POINTS
 from uavsim.scenario.format.ros_map import map_settings
 from uavsim.scenario.format.schema import TrackSection
@@ -28,6 +29,7 @@ from uavsim.sim.world.parts import (
     Road,
     Wall,
 )
+from uavsim.sim.world.road_network import NETWORK_KEY
 
 _PARTS: dict[str, type[Part]] = {
     "walls": Wall,
@@ -41,6 +43,7 @@ _PARTS: dict[str, type[Part]] = {
 _MAKES_A_WORLD = (
     "map.cells",
     LINE_KEY,
+    NETWORK_KEY,
     SDF_KEY,
     MESHES_KEY,
     "world.walls",
@@ -62,13 +65,14 @@ def _line_settings(file: Path) -> dict[str, str]:
 FILE_READERS: dict[str, Callable[[Path], dict[str, str]]] = {
     "map": map_settings,
     "centre_line": _line_settings,
+    "network": network_settings,
 }
 
 
 def own_settings(section: TrackSection, node: Node, where: str) -> Iterator[tuple[str, str, Node]]:
     """Each setting's key and text, and where it was written. `where` names `node` in errors."""
     for name, read in FILE_READERS.items():
-        if getattr(section, name) is not None:
+        if getattr(section, name, None) is not None:
             written = node.at([to_camel(name)])
             for key, text in read(named_file(written, f"{where}.{to_camel(name)}")).items():
                 yield key, text, written
@@ -106,5 +110,6 @@ def on_open_ground(config: SceneConfig) -> SceneConfig:
     if config.track_id or not (is_own or beside):
         return config
     start = {} if is_own else {"spawn.track": beside[0]}
+    start |= {"world.ground": "grass"} if params.get(NETWORK_KEY) else {}
     track = RACE if params.get(LINE_KEY) else CUSTOM
     return config._replace(track_id=track.id, track_params={**start, **params})

@@ -190,6 +190,7 @@ class SiteSection(TrackSection):
 
 
 class WorldSection(TrackSection):
+    network: str | None = None
     weather: str | None = None
     tracks: list[SiteSection] | None = None
 

@@ -33,6 +33,10 @@ class Translator:
     def __init__(self, root: Node, origins: Origins, files: ImportedFiles | None = None) -> None:
         self.root, self.origins, self._files = root, origins, files or ImportedFiles()
 
+    @property
+    def warnings(self) -> list[str]:
+        return self._files.warnings
+
     def applied(self, file: ScenarioFile, base: SceneConfig) -> SceneConfig:
         """`base` with what `file` says. Settings merge by key, and a list replaces a list."""
         route, agents, runtime = file.route, file.agents, file.runtime

@@ -31,7 +31,7 @@ class ScenePlan:
             for agent in subsystem_named(name).pool(config, section, catalog, overrides)
         ]
         whole = config._replace(agents=(*config.agents, *self.pool))
-        self.blueprint = Blueprint(whole, catalog, overrides, vehicle_groups())
+        self.blueprint = Blueprint(whole, catalog, overrides, vehicle_groups(), len(self.pool))
         for subsystem in subsystems().values():
             subsystem.check(self.blueprint)
         self.time_scale = config.time_scale if config.time_scale > 0 else 1.0

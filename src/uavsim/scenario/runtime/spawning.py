@@ -50,8 +50,8 @@ class BadResourceError(InputError):
 
 def spawn(scene: Scene, catalog: Catalog, wish: Spawn, *, may_rename: bool = False) -> str:
     """Add a vehicle, at rest and with no driver. Returns its id."""
-    if len(scene.agents) >= MOST_AGENTS:
-        raise InputError(f"The scene has {len(scene.agents)} agents, which is the limit.")
+    if len(scene.own) >= MOST_AGENTS:
+        raise InputError(f"The scene has {len(scene.own)} agents, which is the limit.")
     if wish.vehicle_id not in catalog.vehicles:
         hint = did_you_mean(wish.vehicle_id, catalog.vehicles)
         raise NotFoundError(f"Unknown vehicle id: {quoted(wish.vehicle_id)}.{hint}")

@@ -29,6 +29,10 @@ class ScenarioReader(Protocol):
     root: Node
     origins: Origins
 
+    @property
+    def warnings(self) -> list[str]:
+        """The scenario's, to which it may add."""
+
     def settings(self, agent_index: int | None, *where: str, prefix: str = "") -> dict[str, str]:
         """The mapping at `where` as dotted keys and texts. Their lines go into `origins`."""
 

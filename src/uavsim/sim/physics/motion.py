@@ -28,7 +28,7 @@ _TURN_STRIDE_M = 0.005  # how far a corner may swing between two overlap tests
 _MOST_STRIDES = 2000.0
 _SLIDES = 3
 _PUSHES = 4
-_QUIET_TICKS = 10  # contact that resumes sooner than this is still the same collision
+QUIET_TICKS = 10  # contact that resumes sooner than this is still the same collision
 _HARD_LANDING_MPS = 2.0
 _WORLDS_A_JOB = 32
 
@@ -51,7 +51,7 @@ def _count(models: Models | None) -> int:
 def _note_contact(bodies: Array, own: int, other: int, tick: int) -> None:
     for index in (own, other):
         if index >= 0:
-            if tick - bodies[index].contact_tick > _QUIET_TICKS:
+            if tick - bodies[index].contact_tick > QUIET_TICKS:
                 bodies[index].collisions += 1
             bodies[index].contact_tick = tick
 

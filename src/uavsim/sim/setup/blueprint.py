@@ -25,6 +25,7 @@ from uavsim.sim.world.parts import PartsParams
 from uavsim.sim.world.weather import WeatherParams
 
 MOST_AGENTS = 1024
+MOST_SPARE_AGENTS = 5000  # the bodies of a road network's traffic, besides those
 LONGEST_ID = 64
 MOST_RECORDS = 4_000_000  # about 600 MB; every layout takes the room of the largest
 
@@ -56,16 +57,18 @@ class Blueprint:
         catalog: Catalog,
         overrides: Settings = NO_SETTINGS,
         foreign_groups: Iterable[type[Params]] = (),
+        spare_count: int = 0,
     ) -> None:
-        """`foreign_groups` are vehicle parameters that something else will read."""
+        """`foreign_groups` are vehicle parameters that something else will read.
+
+        The last `spare_count` agents are a subsystem's, which has its own limit.
+        """
         self._vehicle_groups = (*VEHICLE_GROUPS, *foreign_groups)
         self.flags = Flags.parse({**config.flags, **overrides})
         self.track: TrackDescriptor = catalog.track(config.track_id)
         listed = config.agents or (() if self.flags.allow_empty else (AgentConfig("ego"),))
-        if len(listed) > MOST_AGENTS:
-            raise InputError(
-                f"The scene has {len(listed)} agents; the limit is {MOST_AGENTS}.", "agents"
-            )
+        if (count := len(listed) - spare_count) > MOST_AGENTS:
+            raise InputError(f"The scene has {count} agents; the limit is {MOST_AGENTS}.", "agents")
         given = [config.track_params, config.vehicle_params]
         given += (own for agent in listed for own in (agent.track_params, agent.vehicle_params))
         check_total_size(text for settings in given for text in settings.values())

@@ -14,6 +14,7 @@ from uavsim.sim.tracks import occupancy
 from uavsim.sim.tracks.additions import road_line
 from uavsim.sim.tracks.map_walls import MapParams, add_map_walls
 from uavsim.sim.tracks.model_spawn import clear_spawn
+from uavsim.sim.tracks.network import NetworkParams, add_network
 from uavsim.sim.tracks.outdoors import OUTDOOR_LOOK
 from uavsim.sim.tracks.roads import ASPHALT
 from uavsim.sim.world.layout import Layout, LayoutBuilder, Look, Route
@@ -30,7 +31,7 @@ _LOOKS = {
 _SPAWN_ROOM_M = 1.0
 
 
-class CustomParams(MapParams, RoadsParams, ModelsParams):
+class CustomParams(MapParams, NetworkParams, RoadsParams, ModelsParams):
     ground: Annotated[Literal["concrete", "grass", "asphalt"], any_case(*_LOOKS)] = Field(
         "concrete", alias="world.ground", description="What the endless ground looks like."
     )
@@ -51,6 +52,8 @@ def _layout(params: CustomParams) -> Layout:
         for model in params.models:
             imported.add_model(model)
         spawn = clear_spawn(imported.build(Pose()))
+    if params.network:
+        spawn = add_network(builder, params)
     if params.roads:
         first = params.roads[0]
         waypoints_m = tuple((x, y, 0.0) for x, y in road_line(first))
@@ -73,7 +76,7 @@ def _map_spawn(params: CustomParams, grid: Array) -> Pose:
 CUSTOM = TrackDescriptor(
     id="track.custom.v1",
     display_name="Your own world",
-    description="Open ground for a ROS map, walls, boxes and roads. The first road is its route.",
+    description="Ground for maps, networks, walls, boxes and roads. The first road is its route.",
     params=CustomParams,
     track=Custom,
 )

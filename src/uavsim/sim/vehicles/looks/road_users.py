@@ -100,7 +100,8 @@ def _truck(mesh: Mesh, rgb: Colour) -> None:
 
 def _cycle(mesh: Mesh, rgb: Colour) -> None:
     for ahead_m in (-0.52, 0.52):
-        mesh.loft(*(circle((ahead_m, y_m, 0.33), 1, 0.33, 8) for y_m in (-0.03, 0.03)), RUBBER)
+        right, left = (circle((ahead_m, y_m, 0.33), 1, 0.33, 8) for y_m in (-0.03, 0.03))
+        mesh.loft(right, left, RUBBER)
     block(mesh, (-0.3, 0.1), 0.16, (0.35, 0.95), PLASTIC)
     block(mesh, (0.35, 0.42), 0.32, (0.95, 1.02), PLASTIC)
     block(mesh, (-0.25, 0.1), 0.22, (0.95, 1.45), Material(rgb))

@@ -1,0 +1,1 @@
+"""Traffic on an imported road network, which SUMO drives."""

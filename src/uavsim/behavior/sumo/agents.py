@@ -1,0 +1,84 @@
+"""The scene's own agents among SUMO's traffic."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from uavsim.behavior.exchange import Sighting
+from uavsim.behavior.sumo.mirrors import (
+    Line,
+    blockages,
+    give_way_m,
+    lines_ahead,
+    lines_of,
+    mirror_of,
+)
+from uavsim.behavior.traffic.trips import Trip
+from uavsim.behavior.traffic.ways import Ways
+from uavsim.errors import InputError
+from uavsim.sim.world.road_network import RoadNetwork
+from uavsim.sumo_worker.names import MIRROR
+
+
+class MirroredAgents:
+    """SUMO's vehicles see each as one of their own. One with services obeys the network's lines."""
+
+    unsaved = ("_network", "_managed", "_ways", "_lines", "_solids", "_blockages")
+
+    def __init__(self, network: RoadNetwork, managed: Collection[str]) -> None:
+        self._network, self._managed = network, managed
+        self._mirrors: dict[str, list[float]] = {}  # as SUMO was last told
+        self._states: dict[str, dict[str, str]] = {}  # of the lines ahead of each, by their lanes
+        self._stopped_at: dict[str, list[str]] = {}
+
+    def follow(self, ways: Ways) -> None:
+        self._ways, self._solids = ways, ways.solids
+        self._blockages = blockages(self._network, self._solids)
+        self._lines: dict[str, list[list[Line]]] = {}
+        for node_id, paths in ways.paths.items():
+            try:
+                self._lines[node_id] = [
+                    lines_of(self._network, one, self._managed) for one in paths
+                ]
+            except ValueError as error:
+                cure = "Give it waypoints along the lanes"
+                raise InputError(
+                    f"{node_id}: its route is off the network: {error}. {cure}.", node_id
+                ) from None
+
+    def _ahead(self, trip: Trip, seen: Sighting) -> list[Line]:
+        if not trip.node_id:
+            return []
+        path, lines = self._ways.paths[trip.node_id][trip.leg], self._lines[trip.node_id][trip.leg]
+        return lines_ahead(lines, path, trip.along_m + seen.length_m / 2)
+
+    def orders(self, trips: Sequence[Trip], sightings: Sequence[Sighting]) -> dict[str, Any]:
+        """The mirrors that have changed, and the links whose states are wanted."""
+        if (solids := self._ways.solids) is not self._solids:
+            self._solids, self._blockages = solids, blockages(self._network, solids)
+        before, self._mirrors, links = self._mirrors, dict(self._blockages), {}
+        for trip, seen in zip(trips, sightings, strict=True):
+            if mirror := mirror_of(seen):
+                self._mirrors[name := f"{MIRROR}{trip.track}"] = mirror
+                if ahead := self._ahead(trip, seen):
+                    links[name] = [line[1:] for line in ahead]
+        changes: dict[str, Any] = dict.fromkeys(
+            name for name in before if name not in self._mirrors
+        )
+        changes |= {name: one for name, one in self._mirrors.items() if one != before.get(name)}
+        return {"mirrors": changes, "links": links}
+
+    def hear(self, report: Mapping[str, Any]) -> None:
+        self._states = report.get("links", self._states)
+
+    def give_way(self, trips: Sequence[Trip], sightings: list[Sighting]) -> None:
+        """Tell each agent's planner of the first line that it may not pass."""
+        for number, (trip, seen) in enumerate(zip(trips, sightings, strict=True)):
+            if (name := f"{MIRROR}{trip.track}") in self._mirrors and (
+                ahead := self._ahead(trip, seen)
+            ):
+                states, stopped_at = (
+                    self._states.get(name, {}),
+                    self._stopped_at.setdefault(name, []),
+                )
+                to_line_m = give_way_m(ahead, states, seen.speed_mps, stopped_at)
+                sightings[number] = seen._replace(give_way_m=to_line_m)
