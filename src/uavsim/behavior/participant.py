@@ -95,7 +95,11 @@ class BehaviorParticipant(Participant):
         self.responder = self.network = scene.transport.host(lambda: network)
         self._ways = ways = Ways(simulation, number, crossings, residents, build)
         if sumo:
-            sumo.follow(ways)
+            kinds = {name: simulation.agents[index].vehicle for index, name in node_ids.items()}
+            on_roads = (
+                n for n, one in kinds.items() if one.agility.top_speed_mps and not one.body.flies
+            )
+            sumo.follow(ways, on_roads)
         elif build:
             self.traffic = Traffic(scene, config, crossings, build, ways, world.seed)
         self.score = TrafficScore(simulation, self.traffic, number, len(scene.members))

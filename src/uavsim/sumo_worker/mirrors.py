@@ -4,7 +4,7 @@ from typing import Any
 
 from libsumo import TraCIException, lane, vehicle, vehicletype
 
-from uavsim.sumo_worker.names import GO, LOOK, RED, STOP_SIGN, YIELD
+from uavsim.sumo_worker.names import GO, LOOK, MIRROR, RED, STOP_SIGN, YIELD
 
 _ANYWHERE = 2  # as moveToXY's keepRoute: at that very place, on the nearest lane or on none
 _CRITICAL_GAP_S = 6.0
@@ -26,13 +26,16 @@ class Mirrors:
                 vehicle.remove(name)
             else:
                 self._poses[name] = pose
-        for name, (x_m, y_m, bearing_deg, speed_mps, *size_m) in self._poses.items():
+        for name, (x_m, y_m, bearing_deg, speed_mps, length_m, width_m) in self._poses.items():
             try:
                 vehicle.moveToXY(name, "", -1, x_m, y_m, bearing_deg, _ANYWHERE)
             except TraCIException:  # it is new, or SUMO took it to have arrived
-                _add(name, *size_m)
+                _add(name)
                 vehicle.moveToXY(name, "", -1, x_m, y_m, bearing_deg, _ANYWHERE)
             vehicle.setSpeed(name, speed_mps)
+            if name in changes:
+                vehicle.setLength(name, length_m)
+                vehicle.setWidth(name, width_m)
 
     def lead_on(self, links: dict[str, Any]) -> None:
         """Others give way only to a vehicle with a route: its next link, or else straight on."""
@@ -47,14 +50,12 @@ class Mirrors:
                 vehicle.setRoute(name, route)
 
 
-def _add(name: str, length_m: float, width_m: float) -> None:
-    if name not in vehicletype.getIDList():
-        vehicletype.copy("DEFAULT_VEHTYPE", name)
-        vehicletype.setVehicleClass(name, "ignoring")
-        vehicletype.setSpeedDeviation(name, 0.0)
-    vehicletype.setLength(name, length_m)
-    vehicletype.setWidth(name, width_m)
-    vehicle.add(name, "", name)
+def _add(name: str) -> None:
+    if MIRROR not in vehicletype.getIDList():
+        vehicletype.copy("DEFAULT_VEHTYPE", MIRROR)
+        vehicletype.setVehicleClass(MIRROR, "ignoring")
+        vehicletype.setSpeedDeviation(MIRROR, 0.0)
+    vehicle.add(name, "", MIRROR)
     vehicle.setLaneChangeMode(name, 0)
 
 
@@ -67,7 +68,10 @@ def link_state(name: str, start: str, end: str) -> str:
         return RED
     inside = lane.getInternalFoes(via) if via else ()
     own = {link[4] for link in lane.getLinks(start)}
-    if any({*lane.getLastStepVehicleIDs(one)} - {name} for one in inside if one not in own):
+    crossing = (
+        other for one in inside if one not in own for other in lane.getLastStepVehicleIDs(one)
+    )
+    if any(other != name for other in crossing):
         return GO if has_priority else YIELD
     if has_priority:
         return GO

@@ -63,7 +63,9 @@ def resident_on(
     paths = [path_of(resident, number, crossings) for number in range(len(legs))]
     for path in paths:
         if not path.lane and any(_cuts_across(path, crossing) for crossing in crossings):
-            cure = "lead it in on a lane before the stop line, and out on a lane that leaves"
+            cure = (
+                "lead it in on a lane before the stop line, and out on one that this lane leads to"
+            )
             raise InputError(f"{node_id}: its route crosses a junction; {cure}.", node_id)
     return resident._replace(legs=tuple(_with_ends(legs, paths, loops)))
 

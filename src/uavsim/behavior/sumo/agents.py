@@ -1,6 +1,6 @@
 """The scene's own agents among SUMO's traffic."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from uavsim.behavior.exchange import Sighting
@@ -10,13 +10,15 @@ from uavsim.behavior.sumo.mirrors import (
     give_way_m,
     lines_ahead,
     lines_of,
-    mirror_of,
+    mirrors_of,
 )
 from uavsim.behavior.traffic.trips import Trip
 from uavsim.behavior.traffic.ways import Ways
 from uavsim.errors import InputError
 from uavsim.sim.world.road_network import RoadNetwork
 from uavsim.sumo_worker.names import MIRROR
+
+_INDICATING_S = 4.0  # before an agent changes lane, SUMO sees it in the new one too
 
 
 class MirroredAgents:
@@ -30,11 +32,12 @@ class MirroredAgents:
         self._states: dict[str, dict[str, str]] = {}  # of the lines ahead of each, by their lanes
         self._stopped_at: dict[str, list[str]] = {}
 
-    def follow(self, ways: Ways) -> None:
+    def follow(self, ways: Ways, driving: Iterable[str]) -> None:
         self._ways, self._solids = ways, ways.solids
         self._blockages = blockages(self._network, self._solids)
         self._lines: dict[str, list[list[Line]]] = {}
-        for node_id, paths in ways.paths.items():
+        for node_id in driving:
+            paths = ways.paths[node_id]
             try:
                 self._lines[node_id] = [
                     lines_of(self._network, one, self._managed) for one in paths
@@ -46,7 +49,7 @@ class MirroredAgents:
                 ) from None
 
     def _ahead(self, trip: Trip, seen: Sighting) -> list[Line]:
-        if not trip.node_id:
+        if trip.node_id not in self._lines:
             return []
         path, lines = self._ways.paths[trip.node_id][trip.leg], self._lines[trip.node_id][trip.leg]
         return lines_ahead(lines, path, trip.along_m + seen.length_m / 2)
@@ -57,10 +60,13 @@ class MirroredAgents:
             self._solids, self._blockages = solids, blockages(self._network, solids)
         before, self._mirrors, links = self._mirrors, dict(self._blockages), {}
         for trip, seen in zip(trips, sightings, strict=True):
-            if mirror := mirror_of(seen):
-                self._mirrors[name := f"{MIRROR}{trip.track}"] = mirror
-                if ahead := self._ahead(trip, seen):
-                    links[name] = [line[1:] for line in ahead]
+            name, ahead = f"{MIRROR}{trip.track}", self._ahead(trip, seen)
+            soon_m = _INDICATING_S * seen.speed_mps + seen.length_m
+            lanes = (line.to_lane for line in ahead if line.is_sideways and line.along_m < soon_m)
+            own = mirrors_of(self._network, seen, next(lanes, ""))
+            self._mirrors |= {name + suffix: mirror for suffix, mirror in own.items()}
+            if own and (ends := [line[1:3] for line in ahead if not line.is_sideways]):
+                links[name] = ends
         changes: dict[str, Any] = dict.fromkeys(
             name for name in before if name not in self._mirrors
         )
@@ -73,12 +79,8 @@ class MirroredAgents:
     def give_way(self, trips: Sequence[Trip], sightings: list[Sighting]) -> None:
         """Tell each agent's planner of the first line that it may not pass."""
         for number, (trip, seen) in enumerate(zip(trips, sightings, strict=True)):
-            if (name := f"{MIRROR}{trip.track}") in self._mirrors and (
-                ahead := self._ahead(trip, seen)
-            ):
-                states, stopped_at = (
-                    self._states.get(name, {}),
-                    self._stopped_at.setdefault(name, []),
-                )
-                to_line_m = give_way_m(ahead, states, seen.speed_mps, stopped_at)
+            ahead = [line for line in self._ahead(trip, seen) if not line.is_sideways]
+            if ahead and (name := f"{MIRROR}{trip.track}") in self._states:
+                stopped_at = self._stopped_at.setdefault(name, [])
+                to_line_m = give_way_m(ahead, self._states[name], seen.speed_mps, stopped_at)
                 sightings[number] = seen._replace(give_way_m=to_line_m)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from uavsim.behavior.exchange import PERIOD_S
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.sim.physics.motion import QUIET_TICKS, settle_world
 from uavsim.sim.records import Array
@@ -19,6 +20,8 @@ _LOOKS = {
     **dict.fromkeys(("bicycle", "moped", "motorcycle", "scooter"), Look.CYCLE),
     **dict.fromkeys(("pedestrian", "wheelchair"), Look.PERSON),
 }
+_MOTION = ("east_mps", "north_mps", "spin_z_radps")
+_TIGHTEST_M = 1.5  # as a radius
 _CARS = (Look.CAR, Look.RED_CAR, Look.BLUE_CAR)
 _LIGHTS = {
     **dict.fromkeys("ru", Look.RED_LIGHT),
@@ -68,7 +71,7 @@ class Bodies:
 
     def put(self, body: int, pose: Pose) -> None:
         turn = {"cos_yaw": math.cos(pose.yaw_rad), "sin_yaw": math.sin(pose.yaw_rad)}
-        for name, value in (pose._asdict() | turn | {"east_mps": 0, "north_mps": 0}).items():
+        for name, value in (pose._asdict() | turn | dict.fromkeys(_MOTION, 0.0)).items():
             self.table[name][body] = value
 
     def _resize(self, body: int, size_m: Vector) -> None:
@@ -89,6 +92,9 @@ class Bodies:
     def move(self, bodies: Array, rows: Array) -> None:
         """`rows` start with x and y of the nose, the bearing in degrees and the speed."""
         table, yaws_rad = self.table, np.radians((270 - rows[:, 2]) % 360 - 180)
+        turns_radps = ((yaws_rad - table["yaw_rad"][bodies] + np.pi) % math.tau - np.pi) / PERIOD_S
+        is_driven = np.abs(turns_radps) * _TIGHTEST_M <= rows[:, 3]  # else it was put there
+        table["spin_z_radps"][bodies] = turns_radps * is_driven
         cos, sin, half_m = np.cos(yaws_rad), np.sin(yaws_rad), table["half_length_m"][bodies]
         table["x_m"][bodies], table["y_m"][bodies] = (
             rows[:, 0] - half_m * cos,
@@ -102,17 +108,16 @@ class Bodies:
         table["east_mps"][bodies], table["north_mps"][bodies] = rows[:, 3] * cos, rows[:, 3] * sin
 
     def freeze(self, bodies: Array) -> None:
-        self.table["east_mps"][bodies] = self.table["north_mps"][bodies] = 0.0
+        for name in _MOTION:
+            self.table[name][bodies] = 0.0
 
     def settle(self) -> None:
         settle_world(self._simulation.state.worlds, self._world, self.table)
 
-    def collide(self, bodies: list[int], tick: int) -> bool:
-        """Whether it is a new one. As the physics counts it, contact that goes on is not."""
-        are_new = tick - self.table["contact_tick"][bodies] > QUIET_TICKS
-        self.table["collisions"][bodies] += are_new
+    def collide(self, bodies: list[int], tick: int) -> None:
+        """As the physics counts it: contact that goes on is one collision."""
+        self.table["collisions"][bodies] += tick - self.table["contact_tick"][bodies] > QUIET_TICKS
         self.table["contact_tick"][bodies] = tick
-        return bool(are_new.any())
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
         self.free = deque(bodies[body] for body in self.free)

@@ -21,27 +21,52 @@ SOLID = f"{MIRROR}solid"
 MOST_BLOCKAGES = 500
 
 _CAR = BodyShape(5.0, 2.0, 1.5)
-_BLOCK_M = 1.0
-_ON_LANE_M = 2.5
+_BLOCK_M, _LANE_M, _CLEARANCE_M = 1.0, 4.0, 0.3
+_SAME_WAY_COS = 0.8
+_ON_LANE_M, _OFF_ROAD_M = 2.5, 25.0
 _SAMPLES_A_STRIDE = 4
 _SIGHT_M, _LOOKS_FROM_M = 150.0, 12.0
 _DECIDED_MPS2 = 5.0  # if stopping takes more, a driver goes on
 
 
 class Line(NamedTuple):
-    """Where a path leaves one lane of the network for another."""
+    """Where a path leaves one lane of the network for another: at its end, or sideways."""
 
     along_m: float
     from_lane: str
     to_lane: str
+    is_sideways: bool = False
 
 
-def mirror_of(seen: Sighting) -> list[float] | None:
-    """An aircraft overhead is in nobody's way."""
+def mirrors_of(
+    network: RoadNetwork, seen: Sighting, wanted_lane: str = ""
+) -> dict[str, list[float]]:
+    """By a suffix of its name. SUMO sees a vehicle in one lane, so it gets a mirror in each lane
+    that it reaches into or is about to change to. An aircraft overhead is in nobody's way.
+    """
     if seen.z_m > HEADROOM_M:
-        return None
-    nose = Pose(seen.x_m, seen.y_m, 0.0, seen.yaw_rad).shifted(seen.length_m / 2, 0.0)
-    return _mirror(nose, max(seen.speed_mps, 0.0), seen.length_m, seen.width_m)
+        return {}
+    middle = Pose(seen.x_m, seen.y_m, 0.0, seen.yaw_rad)
+    nose, speed_mps = middle.shifted(seen.length_m / 2, 0.0), max(seen.speed_mps, 0.0)
+    found, is_in_lane = {}, False
+    for lane, along_m, _ in network.beside(middle[:2], seen.length_m / 2 + _LANE_M):
+        centre = lane.pose_at(along_m)
+        off_rad = seen.yaw_rad - centre.yaw_rad
+        cos, sin = math.cos(off_rad), abs(math.sin(off_rad))
+        long_m = abs(cos) * seen.length_m + sin * seen.width_m
+        wide_m = abs(cos) * seen.width_m + sin * seen.length_m
+        aside_m = math.dist(centre[:2], middle[:2])
+        if cos > _SAME_WAY_COS and aside_m < lane.width_m / 2 and not is_in_lane:
+            is_in_lane = True
+        elif (
+            aside_m - wide_m / 2 < min(_CAR.width_m, lane.width_m) / 2 + _CLEARANCE_M
+            or lane.id == wanted_lane
+        ):
+            front = lane.pose_at(min(along_m + long_m / 2, float(lane.reached_m[-1]) - 0.01))
+            found[f"#{lane.id}"] = _mirror(front, max(cos, 0.0) * speed_mps, long_m, _CAR.width_m)
+    if is_in_lane or not found:
+        found[""] = _mirror(nose, speed_mps, seen.length_m, seen.width_m)
+    return found
 
 
 def _mirror(nose: Pose, speed_mps: float, length_m: float, width_m: float) -> list[float]:
@@ -75,7 +100,10 @@ def _blockages_of(lane: RoadLane, solids: Solids) -> Iterator[list[float]]:
 
 
 def lines_of(network: RoadNetwork, path: Path, managed: Collection[str]) -> list[Line]:
-    """Raises `ValueError` where the path goes from one road to another that it does not join."""
+    """Raises `ValueError` where the path leaves the roads, or goes between two that do not join."""
+    for east_m, north_m in path.points_m[:: 8 * _SAMPLES_A_STRIDE].tolist():
+        if not any(network.near((east_m, north_m), _OFF_ROAD_M)):
+            raise ValueError(f"near x = {east_m:.0f}, z = {north_m:.0f} there is no lane")
     points_m, yaws_rad = (
         path.points_m[::_SAMPLES_A_STRIDE],
         np.array(path.yaws_rad)[::_SAMPLES_A_STRIDE],
@@ -93,6 +121,8 @@ def lines_of(network: RoadNetwork, path: Path, managed: Collection[str]) -> list
     ]
     lines = []
     for (along_m, last), (_, then) in itertools.pairwise(on_lanes + on_lanes[: int(path.loops)]):
+        if last.lane.edge == then.lane.edge and last.lane is not then.lane:
+            lines.append(Line(along_m, last.lane.id, then.lane.id, is_sideways=True))
         if last.lane.edge == then.lane.edge or network.end_nodes[last.lane.edge] in managed:
             continue
         links = [
@@ -125,7 +155,7 @@ def give_way_m(
     ahead: Sequence[Line], states: Mapping[str, str], speed_mps: float, stopped_at: list[str]
 ) -> float:
     """To the first line that it may not pass. `stopped_at` remembers the last that it stood at."""
-    for to_line_m, from_lane, _ in ahead:
+    for to_line_m, from_lane, *_ in ahead:
         if to_line_m < AT_LINE_M and speed_mps < STANDING_MPS:
             stopped_at[:] = [from_lane]
         state = states.get(from_lane, RED)

@@ -44,9 +44,13 @@ class OrderLog:
         self._chunks: list[bytes] = []
         self._recent: list[str] = []
 
+    @property
+    def is_over_its_limit(self) -> bool:
+        return self.size_bytes > LARGEST_LOG_BYTES
+
     def add(self, line: str) -> None:
         self.step_count += 1
-        if self.size_bytes > LARGEST_LOG_BYTES:
+        if self.is_over_its_limit:
             self._chunks.clear()
             return
         self._recent.append(line)

@@ -23,7 +23,13 @@ from uavsim.behavior.sumo.mirrors import SOLID
 from uavsim.behavior.sumo.process import LARGEST_LOG_BYTES, OrderLog, SumoError, SumoProcess
 from uavsim.behavior.traffic.trips import AT_A_STOP, Trip, is_connected, motions
 from uavsim.behavior.traffic.ways import Ways
-from uavsim.behavior.vehicle_build import FOR_A_SOLID, FOR_A_VEHICLE, FOR_ITS_TURN, Build
+from uavsim.behavior.vehicle_build import (
+    FOR_A_SOLID,
+    FOR_A_VEHICLE,
+    FOR_ITS_TURN,
+    STANDING_MPS,
+    Build,
+)
 from uavsim.errors import InputError
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.sim.records import TICKS_PER_S
@@ -105,12 +111,13 @@ class SumoTraffic:
         self._given: dict[str, Any] = {}  # the orders that hold
         self._first_track, self._teleports, self._largest_radius_m = len(scene.members), 0, 0.0
         self.collisions: deque[Collision] = deque(maxlen=KEPT_COLLISIONS)
+        self._touched: dict[tuple[int, int], int] = {}  # when each pair of tracks last did
         self._has_ended, self._failure, self._digest = False, "", ""
 
-    def follow(self, ways: Ways) -> None:
-        """Once the agents' ways are known."""
+    def follow(self, ways: Ways, driving: Iterable[str]) -> None:
+        """Once the ways of the agents with services are known. Those of `driving` are on roads."""
         self._taken |= ways.paths.keys()
-        self.agents.follow(ways)
+        self.agents.follow(ways, driving)
 
     @property
     def pid(self) -> int:
@@ -124,14 +131,14 @@ class SumoTraffic:
     def advance(self, tick: int, agents: Sequence[Trip], seen: list[Sighting]) -> list[Trip]:
         """Under an emergency stop SUMO's time stands still."""
         due: list[Trip] = []
-        if self._scene.is_held or self._failure:
-            self._bodies.freeze(self._moving)
-        else:
+        if not (self._scene.is_held or self._failure):
             try:
                 due = self._take(self._step(agents, seen), tick)
             except (SumoError, InputError) as error:
                 self._failure = f"the traffic stopped at {tick / TICKS_PER_S:g} s: {error}"
                 self.close()
+        if self._scene.is_held or self._failure:
+            self._bodies.freeze(self._moving)
         self.agents.give_way(agents, seen)
         return due
 
@@ -243,7 +250,11 @@ class SumoTraffic:
         return user.trip if user and user.trip.body >= 0 else None
 
     def _collide(self, first: Trip, second: Trip, kind: str, tick: int) -> None:
-        if self._bodies.collide([first.body, second.body], tick):
+        self._bodies.collide([first.body, second.body], tick)
+        recent = {key: at for key, at in self._touched.items() if tick - at <= TICKS_PER_S}
+        tracks = min(first.track, second.track), max(first.track, second.track)
+        self._touched = recent | {tracks: tick}
+        if tracks not in recent:
             is_ours = first.is_connected or first.lane >= 0
             pair = self._name_of(first), self._name_of(second)
             self.collisions.append(Collision(tick / TICKS_PER_S, *pair, kind, is_ours))
@@ -255,17 +266,23 @@ class SumoTraffic:
 
     def touch(self, first: Trip, second: Trip, tick: int) -> None:
         """SUMO judges its own vehicles, but for those that cross a managed junction."""
-        pair, table = (first, second), self._bodies.table
+        pair = (first, second)
         agent_count = sum(one not in self._by_trip for one in pair)
         is_managed = min(first.lane, second.lane) >= 0 and first.junction == second.junction
         if agent_count == 1 or (
             not agent_count and is_managed and all(map(self._is_crossing, pair))
         ):
-            speeds_mps = {
-                one: math.hypot(*table[["east_mps", "north_mps"]][one.body]) for one in pair
-            }
-            slower, faster = sorted(pair, key=speeds_mps.__getitem__)
-            self._collide(faster, slower, "contact", tick)
+            if self._blame(first, second) < self._blame(second, first):
+                first, second = second, first
+            self._collide(first, second, "contact", tick)
+
+    def _blame(self, own: Trip, other: Trip) -> float:
+        """How squarely it faces the other. One of SUMO's that stands has run into nothing."""
+        body, theirs = self._bodies.table[own.body], self._bodies.table[other.body]
+        if own in self._by_trip and math.hypot(body["east_mps"], body["north_mps"]) < STANDING_MPS:
+            return -math.inf
+        bearing_rad = math.atan2(theirs["y_m"] - body["y_m"], theirs["x_m"] - body["x_m"])
+        return math.cos(bearing_rad - body["yaw_rad"])
 
     def _is_crossing(self, trip: Trip) -> bool:
         return bool(self._given.get(self._sumo_ids[trip.node_id], (0, 0, False))[2])
@@ -328,7 +345,7 @@ class SumoTraffic:
         self._moving = np.array([user.trip.body for user in self._present], np.int64)
 
     def check_savable(self) -> None:
-        if self._failure or self._log.size_bytes > LARGEST_LOG_BYTES:
+        if self._failure or self._log.is_over_its_limit:
             limit = f"SUMO's orders so far are over the limit of {LARGEST_LOG_BYTES // 2**20} MiB"
             raise InputError(f"This scene can have no snapshot: {self._failure or limit}.")
 

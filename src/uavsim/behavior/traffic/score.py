@@ -101,21 +101,20 @@ class TrafficScore:
         }
         for gap_m, collision_in_s, *bodies in found:
             first, second = sorted((by_body[body] for body in bodies), key=lambda trip: trip.track)
-            height_m = self._bodies["z_m"][bodies]
-            if (
-                not (first.node_id or second.node_id)
-                or np.ptp(height_m) > self._bodies["height_m"][bodies].max()
-            ):
+            if np.ptp(self._bodies["z_m"][bodies]) > self._bodies["height_m"][bodies].max():
                 continue
-            if gap_m < _TOUCHING_M and self._traffic:
+            has_hit = (self._bodies["contact_tick"][bodies] > tick - PERIOD_S * TICKS_PER_S).all()
+            touches = gap_m < _TOUCHING_M or (has_hit and gap_m < NEAR_M)
+            if touches and self._traffic:
                 self._traffic.touch(first, second, tick)
+            if not (first.node_id or second.node_id):
+                continue
             change = 0
             if (pair := (first.track, second.track)) not in self._open:
                 self._open[pair], change = _Encounter(tick), 1
             encounter = self._open[pair]
             encounter.last_tick = tick
-            has_hit = (self._bodies["contact_tick"][bodies] > tick - PERIOD_S * TICKS_PER_S).all()
-            if (gap_m < _TOUCHING_M or (has_hit and gap_m < NEAR_M)) and not encounter.has_touched:
+            if touches and not encounter.has_touched:
                 encounter.has_touched, change = True, change - 1  # it was no miss after all
             self.near_misses += change
             for tally in (self.tallies[first], self.tallies[second]):

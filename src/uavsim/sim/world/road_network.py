@@ -4,6 +4,7 @@ Its x and y are east and north. Heights are left out, since the ground is flat.
 """
 
 import functools
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import numpy as np
 
 from uavsim.errors import quoted
 from uavsim.files.sumo_xml import unpacked
-from uavsim.geometry.pose import Pose
+from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.sim.records import Array
 
 NETWORK_KEY, MANAGED_KEY = "network.roads", "network.managed"
@@ -28,7 +29,8 @@ ROAD, INSIDE, CROSSING, WALKING_AREA = "", "internal", "crossing", "walkingarea"
 RAIL_CLASSES = frozenset({"tram", "rail", "rail_urban", "rail_electric", "rail_fast", "subway"})
 
 _USUAL_WIDTH_M = 3.2
-_POINTS_AT_ONCE = 64
+_CELL_M, _REACH_M = 100.0, 25.0
+_MOST_CELLS, _EVERYWHERE = 100, (2**31, 0)  # a segment that spans more is looked at always
 _SAME_WAY_RAD = math.radians(60)
 
 
@@ -40,6 +42,7 @@ class RoadLane(NamedTuple):
     number: int  # from the right
     function: str
     shape_m: Array
+    reached_m: Array  # along its shape, to each of its points
     width_m: float
     speed_mps: float
     length_m: float  # as SUMO counts it, which may differ from its shape's
@@ -56,11 +59,6 @@ class RoadLane(NamedTuple):
         """Not only for walking, trains or ships."""
         others = self.allow - RAIL_CLASSES - {"pedestrian", "ship"}
         return bool(others) if self.allow else "all" not in self.disallow
-
-    @property
-    def reached_m(self) -> Array:
-        """The distance along its shape to each of its points."""
-        return np.cumsum([0.0, *np.hypot(*np.diff(self.shape_m, axis=0).T)])
 
     def pose_at(self, along_m: float) -> Pose:
         """At a distance along its shape."""
@@ -180,31 +178,55 @@ class RoadNetwork:
             for number, lane in enumerate(self.roads)
         ])  # fmt: skip
 
+    @functools.cached_property
+    def _cells(self) -> dict[tuple[int, int], list[int]]:
+        """The rows of `_segments` that may come within `_REACH_M` of each square of a grid."""
+        cells, rows = defaultdict(list), self._segments
+        lows = ((np.minimum(rows[:, :2], rows[:, 2:4]) - _REACH_M) // _CELL_M).astype(int).tolist()
+        highs = ((np.maximum(rows[:, :2], rows[:, 2:4]) + _REACH_M) // _CELL_M).astype(int).tolist()
+        for row, ((west, south), (east, north)) in enumerate(zip(lows, highs, strict=True)):
+            if (east - west + 1) * (north - south + 1) > _MOST_CELLS:
+                cells[_EVERYWHERE].append(row)
+                continue
+            for cell in itertools.product(range(west, east + 1), range(south, north + 1)):
+                cells[cell].append(row)
+        return dict(cells)
+
+    def near(self, place_m: tuple[float, float], within_m: float) -> Iterator[Nearest]:
+        """The roads within a distance of up to 25 m, each once, the nearest first."""
+        cell = int(place_m[0] // _CELL_M), int(place_m[1] // _CELL_M)
+        rows = self._segments[self._cells.get(cell, []) + self._cells.get(_EVERYWHERE, [])]
+        ways_m, offsets_m = rows[:, 2:4] - rows[:, :2], place_m - rows[:, :2]
+        lengths_m = np.hypot(*ways_m.T) + 1e-9
+        ahead_m = np.clip((offsets_m * ways_m).sum(1) / lengths_m, 0.0, lengths_m)
+        away_m = np.hypot(*(offsets_m - ways_m * (ahead_m / lengths_m)[:, None]).T)
+        met = set()
+        for row in sorted(np.flatnonzero(away_m <= within_m).tolist(), key=away_m.__getitem__):
+            if (number := int(rows[row, 4])) not in met:
+                met.add(number)
+                along_m = float(rows[row, 5] + ahead_m[row])
+                yield Nearest(self.roads[number], along_m, float(away_m[row]))
+
+    def beside(self, place_m: tuple[float, float], within_m: float) -> Iterator[Nearest]:
+        """Those of `near` that neither begin after the place nor end before it."""
+        found = self.near(place_m, within_m)
+        return (one for one in found if 0 < one.along_m < one.lane.reached_m[-1] - 1e-6)
+
     def nearest(
         self, points_m: Array, yaws_rad: Array | None, within_m: float
     ) -> Iterator[Nearest | None]:
-        """For each point, the nearest road that runs its way. Neighbouring points go quickest."""
-        for first in range(0, len(points_m), _POINTS_AT_ONCE):
-            some_m, rows = points_m[first : first + _POINTS_AT_ONCE], self._segments
-            reaches = np.maximum(rows[:, :2], rows[:, 2:4]) >= some_m.min(0) - within_m
-            reaches &= np.minimum(rows[:, :2], rows[:, 2:4]) <= some_m.max(0) + within_m
-            rows = rows[reaches.all(1)]
-            ways_m = rows[:, 2:4] - rows[:, :2]
-            lengths_m = np.hypot(*ways_m.T) + 1e-9
-            for index, point_m in enumerate(some_m, first):
-                ahead_m = ((point_m - rows[:, :2]) * ways_m).sum(1) / lengths_m
-                ahead_m = np.clip(ahead_m, 0.0, lengths_m)
-                feet_m = rows[:, :2] + ways_m * (ahead_m / lengths_m)[:, None]
-                away_m = np.hypot(*(point_m - feet_m).T)
-                if yaws_rad is not None:
-                    course = math.cos(yaws_rad[index]), math.sin(yaws_rad[index])
-                    away_m[ways_m @ course < math.cos(_SAME_WAY_RAD) * lengths_m] = math.inf
-                if away_m.min(initial=math.inf) > within_m:
-                    yield None
-                    continue
-                best = away_m.argmin()
-                along_m = float(rows[best, 5] + ahead_m[best])
-                yield Nearest(self.roads[int(rows[best, 4])], along_m, float(away_m[best]))
+        """For each point, the nearest road that runs its way."""
+        for index, (x_m, y_m) in enumerate(points_m.tolist()):
+            found = self.near((x_m, y_m), within_m)
+            if yaws_rad is not None:
+                found = _running(found, float(yaws_rad[index]))
+            yield next(found, None)
+
+
+def _running(found: Iterator[Nearest], yaw_rad: float) -> Iterator[Nearest]:
+    for one in found:
+        if abs(wrap_angle(one.lane.pose_at(one.along_m).yaw_rad - yaw_rad)) < _SAME_WAY_RAD:
+            yield one
 
 
 def _points(text: str) -> Array:
@@ -229,8 +251,18 @@ def _lane(given: dict[str, str], edge: str, number: int, function: str) -> RoadL
         raise ValueError("a lane's width, speed or length is out of range")
     classes = (_classes(given.get(key, "")) for key in ("allow", "disallow"))
     width_m, speed_mps, length_m = figures
+    reached_m = np.cumsum([0.0, *np.hypot(*np.diff(shape_m, axis=0).T)])
     return RoadLane(
-        given["id"], edge, number, function, shape_m, width_m, speed_mps, length_m, *classes
+        given["id"],
+        edge,
+        number,
+        function,
+        shape_m,
+        reached_m,
+        width_m,
+        speed_mps,
+        length_m,
+        *classes,
     )
 
 
