@@ -21,6 +21,7 @@ from uavsim.behavior.framework.factory import ServiceFactory, factories
 from uavsim.behavior.framework.manager import Reports
 from uavsim.behavior.framework.owners import Owner, RSUManager, VehicleManager
 from uavsim.behavior.framework.params import RadioParams
+from uavsim.behavior.framework.perception import Perception
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
 from uavsim.behavior.located import Location
 from uavsim.behavior.radio import Radio
@@ -72,6 +73,7 @@ class Network:
     def __init__(self, setup: BehaviorSetup) -> None:
         self.setup, config = setup, setup.config
         self.road = Road(setup)
+        self._sensors = Perception(setup, self.road)
         self.nodes: dict[str, Owner] = {}
         self.radio = Radio(RadioParams.parse(config.params), setup.seed, self.nodes)
         self.attacks = [Attack(spec, setup.seed) for spec in read_attacks(config.attacks)]
@@ -95,7 +97,7 @@ class Network:
         node_id, _, position_m, _ = setup.config.rsus[number]
         if position_m is None and number >= len(setup.junctions):
             raise InputError(f"{node_id} needs a position: no junction is left for it.", node_id)
-        rsu = RSUManager(node_id, self._reports, self.road, setup.seed)
+        rsu = RSUManager(node_id, self._reports, self.road, self._sensors, setup.seed)
         rsu.location = Location(*(position_m or setup.junctions[number][:2]))
         return rsu
 
@@ -215,6 +217,7 @@ class Network:
         """What follows from the setup. The planner of a car that has left may still be held."""
         road, build = self.road, self.setup.traffic_build
         given: dict[str, object] = {f"path of {n}": one.path for n, one in road.planners.items()}
+        given["perception"] = self._sensors
         for number, crossing in enumerate(road.crossings):
             given |= {f"crossing {number}": crossing, f"junction {number}": crossing.junction}
             for index, lane in enumerate(crossing.junction.lanes):
@@ -238,7 +241,7 @@ class Network:
     def _vehicle(self, node_id: str) -> VehicleManager:
         planner = self.road.planners[node_id]
         self._vehicles[node_id] = vehicle = VehicleManager(
-            node_id, self._reports, self.road, self.setup.seed, planner
+            node_id, self._reports, self.road, self._sensors, self.setup.seed, planner
         )
         return vehicle
 

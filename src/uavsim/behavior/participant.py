@@ -15,6 +15,7 @@ from uavsim.behavior.exchange import (
     NodeCommand,
     Sighting,
 )
+from uavsim.behavior.framework.occlusion import occluding_solids_m
 from uavsim.behavior.network import Network
 from uavsim.behavior.setup import build_of, resident, resident_ids
 from uavsim.behavior.sumo.agents import MirroredAgents
@@ -91,6 +92,7 @@ class BehaviorParticipant(Participant):
         residents = tuple(resident(simulation, *named, crossings) for named in node_ids.items())
         told = config._replace(params={k: v for k, v in config.params.items() if k != ROUTES_KEY})
         self.setup = BehaviorSetup(scene.episode, world.seed, told, junctions, residents, build)
+        self.setup = self.setup._replace(solids_m=occluding_solids_m(config.params, world.layout))
         network = Network(self.setup)  # wherever it runs, a bad setup fails the reset
         self.responder = self.network = scene.transport.host(lambda: network)
         self._ways = ways = Ways(simulation, number, crossings, residents, build)

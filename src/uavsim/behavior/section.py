@@ -65,6 +65,7 @@ class BehaviorKeys(BaseModel):
     scenario: NodesSection = NodesSection()
     attacks: Any = None
     radio: Settings = {}
+    perception: Settings = {}
     traffic: Settings = {}
 
 

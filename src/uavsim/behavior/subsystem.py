@@ -46,6 +46,7 @@ class Behavior(Subsystem):
 
     def read(self, file: Any, reader: ScenarioReader, base: BehaviorConfig | None) -> Any:
         params = reader.settings(None, "radio", prefix="radio.")
+        params |= reader.settings(None, "perception", prefix="perception.")
         params |= reader.settings(None, "traffic", prefix="traffic.")
         if params.get(ROUTES_KEY):
             params[ROUTES_KEY] = _packed_routes(reader.origins[None, ROUTES_KEY], reader.warnings)
@@ -54,7 +55,7 @@ class Behavior(Subsystem):
         return read_behavior(file, reader.root, base, params, reader.origins)
 
     def adjust_editor_schema(self, top_level: Json, definitions: Json) -> None:
-        top_level |= {"radio": ref("behavior.radio"), "traffic": ref("behavior.traffic")}
+        top_level |= {name: ref(f"behavior.{name}") for name in ("radio", "perception", "traffic")}
 
     def settings_of(self, section: BehaviorConfig) -> Settings:
         return section.params

@@ -161,7 +161,7 @@ class _Checker:
         if is_setting(key, self._catalog):
             return False
         section = key.replace("[", ".").partition(".")[0]
-        if section in ("radio", "traffic") and section != key:
+        if section in ("radio", "perception", "traffic") and section != key:
             return False
         known = section_keys(file_model())
         return section in known or ("." not in key and bool(closest(key, known)))

@@ -10,6 +10,8 @@ from uavsim.behavior.driving.path import Path
 from uavsim.behavior.driving.planner import Planner
 from uavsim.behavior.driving.road import Road
 from uavsim.behavior.framework.manager import BehaviorManager, Reports
+from uavsim.behavior.framework.params import PerceptionParams
+from uavsim.behavior.framework.perception import Perception
 from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
 from uavsim.behavior.vehicle_build import Build
 from uavsim.sim.randomness import Stream
@@ -23,9 +25,11 @@ class Owner(BehaviorManager):
     node_type: ClassVar[str]
     location: Location
 
-    def __init__(self, owner_id: str, reports: Reports, road: Road, seed: int) -> None:
+    def __init__(
+        self, owner_id: str, reports: Reports, road: Road, sensors: Perception, seed: int
+    ) -> None:
         super().__init__(owner_id, reports)
-        self._road, self._seed = road, seed
+        self._road, self._sensors, self._seed = road, sensors, seed
 
     @property
     def time_s(self) -> float:
@@ -50,21 +54,14 @@ class Owner(BehaviorManager):
         """Draws that repeat with the seed. Each call starts the same stream again, so keep it."""
         return Stream(self._seed, self.id, "service", purpose)
 
+    @property
+    def perception(self) -> PerceptionParams:
+        """The range and the noise of its sensors."""
+        return self._sensors.params
+
     def detections(self, range_m: float) -> list[Detection]:
-        """The other vehicles within `range_m`, as they truly are."""
-        x_m, y_m, _ = self.location
-        return [
-            Detection(
-                one.track,
-                Location(*one[2:5]),
-                one.yaw_rad,
-                one.speed_mps,
-                one.length_m,
-                one.width_m,
-            )
-            for one in self._road.near(x_m, y_m, range_m)
-            if one.node_id != self.id
-        ]
+        """The other vehicles that it detects within `range_m`. All calls of a tick agree."""
+        return self._sensors.detect(self.id, self.location, range_m)
 
 
 class RSUManager(Owner):
@@ -79,9 +76,9 @@ class VehicleManager(Owner):
     node_type = "vehicle"
 
     def __init__(
-        self, owner_id: str, reports: Reports, road: Road, seed: int, planner: Planner
+        self, owner_id: str, reports: Reports, road: Road, sensors: Perception, seed: int, planner: Planner
     ) -> None:
-        super().__init__(owner_id, reports, road, seed)
+        super().__init__(owner_id, reports, road, sensors, seed)
         self._planner = planner
 
     @property

@@ -1,4 +1,4 @@
-"""The settings of the radio and of traffic, and those that reach into services."""
+"""The settings of the radio, of perception and of traffic, and those that reach into services."""
 
 from typing import Self
 
@@ -16,6 +16,37 @@ class RadioParams(Params):
     delay_s: float = bounded(0.0, "radio.delay_s", 0, 10, "Besides the wait for the next tick.")
     jitter_s: float = bounded(0.0, "radio.jitter_s", 0, 10, "Up to this much more, uniformly.")
     loss: float = bounded(0.0, "radio.loss", 0, 1, "The chance for each receiver. 1 jams.")
+
+
+class PerceptionParams(Params):
+    """The sensors behind every node's `detections`. By default they are ideal."""
+
+    range_m: float | None = bounded(
+        None, "perception.range_m", 0.01, 1e6, "Of a node's detections. By default unlimited."
+    )
+    position_noise_m: float = bounded(
+        0.0, "perception.position_noise_m", 0, 100, "Standard deviation east and north."
+    )
+    speed_noise_mps: float = bounded(
+        0.0, "perception.speed_noise_mps", 0, 100, "Standard deviation."
+    )
+    yaw_noise_deg: float = bounded(0.0, "perception.yaw_noise_deg", 0, 180, "Standard deviation.")
+    occlusion: bool = Field(
+        False,
+        alias="perception.occlusion",
+        description="Vehicles, walls and boxes hide what is behind them.",
+    )
+    mast_height_m: float = bounded(
+        6.0,
+        "perception.mast_height_m",
+        0.01,
+        1000,
+        "Of the sensor of a roadside unit whose position has no height.",
+    )
+
+    @property
+    def is_noisy(self) -> bool:
+        return bool(self.position_noise_m or self.speed_noise_mps or self.yaw_noise_deg)
 
 
 class TrafficParams(Params):
@@ -69,5 +100,5 @@ class BaseParams(Params):
     )
 
 
-BEHAVIOR_GROUPS: tuple[type[Params], ...] = (RadioParams, TrafficParams, BaseParams)
+BEHAVIOR_GROUPS: tuple[type[Params], ...] = (RadioParams, PerceptionParams, TrafficParams, BaseParams)
 BEHAVIOR_KEYS = frozenset().union(*(group.known_keys() for group in BEHAVIOR_GROUPS))
