@@ -226,9 +226,13 @@ class Planner:
         if self.off_path_target:
             limit_mps = math.sqrt(self.build.sideways_mps2 / (abs(self._curvature_per_m()) + 1e-9))
         headway_s = HEADWAY_S if self._headway_s is None else self._headway_s
+        safe_mps = safe_speed_mps(
+            self.room_m - self._standing_gap_m, self.firm_brake_mps2, headway_s
+        )
+        # Slower to respond than its headway, it would use up the standing gap at each stop.
+        following_mps2 = (safe_mps - speed_mps) / min(max(headway_s, PERIOD_S), _RESPONSE_S)
         most_mps = min(
             limit_mps,
-            safe_speed_mps(self.room_m - self._standing_gap_m, self.firm_brake_mps2, headway_s),
             safe_speed_mps(seen.clear_m - self._standing_gap_m, self.firm_brake_mps2),
             safe_speed_mps(stop_in_m - soon_m, self._easy_brake_mps2, 0.1),
         )
@@ -244,7 +248,8 @@ class Planner:
         if is_halting:
             wanted_mps = math.inf if is_crossing else 0.0
         asked_mps2 = max((wanted_mps - seen.speed_mps) / _RESPONSE_S, -self.firm_brake_mps2)
-        return min((most_mps - speed_mps) / _RESPONSE_S, asked_mps2, self._easy_accel_mps2)
+        most_mps2 = min((most_mps - speed_mps) / _RESPONSE_S, following_mps2)
+        return min(most_mps2, asked_mps2, self._easy_accel_mps2)
 
     def _to_target_m(self, target: Location) -> float:
         """One that was passed a moment ago is reached, not turned back to."""
