@@ -76,7 +76,13 @@ class VehicleManager(Owner):
     node_type = "vehicle"
 
     def __init__(
-        self, owner_id: str, reports: Reports, road: Road, sensors: Perception, seed: int, planner: Planner
+        self,
+        owner_id: str,
+        reports: Reports,
+        road: Road,
+        sensors: Perception,
+        seed: int,
+        planner: Planner,
     ) -> None:
         super().__init__(owner_id, reports, road, sensors, seed)
         self._planner = planner

@@ -100,5 +100,10 @@ class BaseParams(Params):
     )
 
 
-BEHAVIOR_GROUPS: tuple[type[Params], ...] = (RadioParams, PerceptionParams, TrafficParams, BaseParams)
+BEHAVIOR_GROUPS: tuple[type[Params], ...] = (
+    RadioParams,
+    PerceptionParams,
+    TrafficParams,
+    BaseParams,
+)
 BEHAVIOR_KEYS = frozenset().union(*(group.known_keys() for group in BEHAVIOR_GROUPS))

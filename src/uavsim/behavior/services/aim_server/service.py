@@ -12,6 +12,7 @@ from uavsim.behavior.located import Detection, Location
 from uavsim.behavior.services.aim_server.manager import AIMModelManager
 from uavsim.behavior.services.aim_server.messages import AIMServerRequest, AIMServerResponse
 from uavsim.behavior.services.aim_server.screening import Request, Screening
+from uavsim.behavior.services.aim_server.tracker import Tracker
 from uavsim.behavior.services.aim_server.types import (
     AIM_SERVER,
     ALL_DEFENCES,
@@ -93,21 +94,37 @@ class AIMServer:
             owner.count, crossing, centre, radius_m, self._defences, self._max_age_s, self._capacity
         )
         self._manager = AIMModelManager(crossing, self._max_age_s, self._debug, self._within_call)
+        self._tracker = Tracker(owner.perception) if owner.perception.is_noisy else None
         self._owner, self._crossing, crossing.manager_id = owner, crossing, owner.id
         self._state = AIMServerState(self.service_type, owner.id)
 
-    def _within_call(self) -> list[Detection]:
+    def _seen(self) -> list[Detection]:
         assert self._owner
+        if self._tracker:
+            return self._tracker.estimates()
+        return self._owner.detections(self._sensing_m)
+
+    def _within_call(self) -> list[Detection]:
         centre_m, radius_m = self._heard_from
-        seen = self._owner.detections(self._sensing_m)
-        return [one for one in seen if math.dist(one.position[:2], centre_m) < radius_m]
+        return [one for one in self._seen() if math.dist(one.position[:2], centre_m) < radius_m]
+
+    def _within_sight(self, requests: Sequence[Request]) -> Sequence[Request]:
+        """One from beyond the sensors' range cannot be checked yet, which makes it no lie."""
+        assert self._owner
+        own_m, range_m = self._owner.location[:2], self._owner.perception.range_m
+        if range_m is None or "sensing" not in self._defences:
+            return requests
+        return [one for one in requests if math.dist(one.payload.position[:2], own_m) < range_m]
 
     def process(self, messages: Sequence[Message]) -> tuple[Message, ...]:
         assert self._owner
         now_s, sensed = self._owner.time_s, None
+        if self._tracker:
+            self._tracker.update(self._owner.detections(self._sensing_m))
         if "sensing" in self._defences:
-            sensed = {seen.track: seen for seen in self._owner.detections(self._sensing_m)}
-        applicants = self._screening.admit(self._observe_requests(messages), now_s, sensed or {})
+            sensed = {seen.track: seen for seen in self._seen()}
+        requests = self._within_sight(self._observe_requests(messages))
+        applicants = self._screening.admit(requests, now_s, sensed or {})
         offers = self._manager.update(applicants, now_s, sensed)
         tracked, reserved = tuple(sorted(applicants)), tuple(sorted(self._manager.reservations))
         self._state = AIMServerState(
