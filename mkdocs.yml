@@ -92,6 +92,7 @@ nav:
           - guides/v2x/behavior.md
           - guides/v2x/junction.md
           - guides/v2x/attacks.md
+          - guides/v2x/research.md
       - Digital twin:
           - guides/twin/twin-controller.md
           - guides/twin/twin-scenes.md
