@@ -38,6 +38,7 @@ IRSIM = (_package("irsim", "IR-SIM"),)
 TRIMESH = Need(
     "trimesh", "Run: pip install -e '.[test]'", lambda: importlib.util.find_spec("trimesh")
 )
+SUMO = Need("SUMO", "Run: pip install -e '.[sumo]'", lambda: importlib.util.find_spec("libsumo"))
 BROWSER = (
     Need(
         "Playwright",

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, TRIMESH, TWO_CORES, Need
+from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, SUMO, TRIMESH, TWO_CORES, Need
 from benchmarks.results import Result
 from benchmarks.rows import (
     console,
@@ -43,6 +43,7 @@ ROWS = {
     "plan": Row(fleet.planning),
     "valet": Row(fleet.two_fleets),
     "junction": Row(junction.managed),
+    "city": Row(junction.city, (SUMO,)),
     "warehouse": Row(warehouse.imported, (TRIMESH,)),
     "console": Row(console.open_page, (*BROWSER, TWO_CORES)),
     "memory": Row(memory.peaks),

@@ -1,11 +1,11 @@
-"""The speed of a managed junction, and how its cost grows with the cars."""
+"""The speed of a managed junction and of a city, and how their cost grows with the cars."""
 
 from collections.abc import Iterator
 
 from benchmarks.results import Result
 from benchmarks.worker import call
 
-_LEAST_SPEED, _MOST_COST = 30, 15
+_LEAST_SPEED, _MOST_COST, _MOST_CITY_COST = 30, 15, 12
 
 
 def managed() -> Iterator[Result]:
@@ -27,3 +27,21 @@ def managed() -> Iterator[Result]:
             f"≤ {_MOST_COST}×",
             cost <= _MOST_COST,
         )
+
+
+def city() -> Iterator[Result]:
+    (speed, cars, connected), (small_speed, *few) = call("workloads.city:speeds", cores=1)
+    yield Result(
+        f"SUMO's traffic, {cars:,} vehicles with {connected} connected, one core",
+        f"{speed:.2f}× real time",
+        target="≥ 1×",
+        met=speed >= 1,
+    )
+    yield Result(
+        "The cost of ten times that traffic",
+        f"{speed:.2f}× real time",
+        f"{few[0]} with {few[1]} connected: {small_speed:.1f}×",
+        f"{small_speed / speed:.2f}×",
+        f"≤ {_MOST_CITY_COST}×",
+        small_speed / speed <= _MOST_CITY_COST,
+    )

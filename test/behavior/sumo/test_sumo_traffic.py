@@ -206,7 +206,7 @@ def test_an_agent_with_services_waits_for_green_and_gives_way(tmp_path):
     ("route", "says"),
     [
         ([[1.6, -40], [80, -40]], r"x = \d+, z = -40 there is no lane"),
-        ([[1.6, -40], [1.6, -30], [-1.6, -32], [-1.6, -90]], "to 'signal-south1', which no lane"),
+        ([[1.6, -40], [1.6, -30], [-1.6, -32], [-1.6, -45]], "to 'signal-south1', which no lane"),
     ],
 )
 def test_an_agents_route_that_no_lane_takes_is_refused(tmp_path, route, says):
