@@ -15,7 +15,7 @@ from uavsim.errors import InputError
 from uavsim.files import sumo_xml
 from uavsim.files.storage import write_whole
 from uavsim.paths import cache_dir
-from uavsim.sim.world.road_network import NETWORK_KEY, TAGS, RoadNetwork, network_of
+from uavsim.sim.world.road_network import NETWORK_KEY, TAGS, network_of
 
 NETCONVERT_TIMEOUT_S = 300
 
@@ -66,15 +66,11 @@ def _what_it_is(root: Element) -> str:
 
 
 def _from_opendrive(source: Element) -> Element:
-    """It keeps its own coordinates, unless those lie too far out."""
     for element in source.iter():
         element.tag = element.tag.rpartition("}")[2]
     for header in source.iterfind("header"):
         header[:] = [one for one in header if one.tag != "geoReference"]  # only metres matter
-    with contextlib.suppress(ValueError):
-        RoadNetwork(root := _converted(source, "--offset.disable-normalization", *_OPENDRIVE))
-        return root
-    return _converted(source, *_OPENDRIVE)
+    return _converted(source, "--offset.disable-normalization", *_OPENDRIVE)
 
 
 def _converted(source: Element, *options: str) -> Element:

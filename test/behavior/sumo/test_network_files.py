@@ -6,16 +6,18 @@ import http.server
 import importlib.util
 import random
 import re
+import subprocess
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
+import sumo
 import sumolib
 import zstandard
 
-from support.networks import ROUTES, TOWN, in_town, rows, with_routes
+from support.networks import ROUTES, TOWN, body_named, in_town, rows, with_routes
 from support.participants import behavior_of
 from support.services import started
 from support.traffic import run_for
@@ -121,7 +123,7 @@ def test_opendrive_keeps_its_coordinates_unless_they_lie_far_out(tmp_path, east_
         (
             "far.net.xml",
             TOWN.read_text().replace("-200.00,", "-200000.00,"),
-            "netconvert --offset.x",
+            "at most 50 km across",
         ),
         (
             "run.sumocfg",
@@ -198,6 +200,23 @@ def test_without_the_extra_its_name_is_given_and_the_junction_still_runs(tmp_pat
         with pytest.raises(InputError, match=re.escape("pip install 'uavsim[sumo]'")):
             started(tmp_path, f"world: {{network: {file}}}")
     assert run_for(started(tmp_path, "include: intersection-aim"), 5)["vehicles"]["due"]
+
+
+def test_a_network_far_from_the_origin_is_moved_there_with_its_traffic(tmp_path):
+    far = tmp_path / "far.net.xml"
+    options = f"-s {TOWN} -o {far} --offset.x 212300 --offset.y 451400 --xml-validation never"
+    subprocess.run([f"{sumo.SUMO_HOME}/bin/netconvert", *options.split()], check=True)
+    scene = f"""
+        world: {{network: {far}, boxes: [{{position: [200, 396.8], size: [1, 1, 6]}}]}}
+        scenario: {{single_cav_list: [{{id: 1, from: west-signal, to: signal-market}}]}}
+    """
+    runtime = started(tmp_path, scene)
+    (warning,) = load_scenario(str(tmp_path / "scene.yaml")).warnings
+    assert warning.endswith("-212000 m is added to its x, and -451000 m to its y")
+    run_for(runtime, 15)
+    assert tuple(body_named(runtime, "cav-1")[["x_m", "y_m"]]) == pytest.approx(
+        (194.5, 396.8), abs=1.7
+    )
 
 
 def test_departures_out_of_order_and_late_in_the_day_all_take_place(tmp_path):

@@ -70,7 +70,10 @@ class MirroredAgents:
         changes: dict[str, Any] = dict.fromkeys(
             name for name in before if name not in self._mirrors
         )
-        changes |= {name: one for name, one in self._mirrors.items() if one != before.get(name)}
+        east_m, north_m = self._network.shift_m
+        for name, mirror in self._mirrors.items():
+            if mirror != before.get(name):
+                changes[name] = [mirror[0] - east_m, mirror[1] - north_m, *mirror[2:]]
         return {"mirrors": changes, "links": links}
 
     def hear(self, report: Mapping[str, Any]) -> None:

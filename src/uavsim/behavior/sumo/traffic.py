@@ -178,7 +178,7 @@ class SumoTraffic:
             self._seat(listed, report["new"], tick)
         self._rows = np.frombuffer(report["rows"]).reshape(-1, 5)
         self._digest = hashlib.sha1(report["rows"]).hexdigest()
-        self._bodies.move(self._moving, self._rows)
+        self._bodies.move(self._moving, self._rows[:, :4] + (*self._network.shift_m, 0, 0))
         self._bodies.settle()
         self._note_changes(report)
         return due

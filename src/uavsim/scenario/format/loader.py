@@ -1,5 +1,6 @@
 """Loading a scenario file, with errors that give the file, the line and the key."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +24,7 @@ from uavsim.sim.reports import StepReport
 from uavsim.sim.setup.blueprint import keys_of
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.tracks.race import LINE_KEY, RACE
-from uavsim.sim.world.road_network import NETWORK_KEY
+from uavsim.sim.world.road_network import NETWORK_KEY, network_of
 
 _MOST_BLOCKED_ROUTES = 10  # that are named
 
@@ -65,6 +66,15 @@ class Scenario:
         self.warnings += (str(self.locate(one)) for one in blocked[:_MOST_BLOCKED_ROUTES])
         if (more := len(blocked) - _MOST_BLOCKED_ROUTES) > 0:
             self.warnings.append(f"{self.file}: the routes of {more} more agents are blocked")
+
+    def note_moved_network(self) -> None:
+        """Positions in the scenario are those after the move."""
+        if node := self.origins.get((None, NETWORK_KEY)):
+            with contextlib.suppress(ValueError):  # checking the settings will say so
+                east_m, north_m = network_of(self.config.track_params[NETWORK_KEY]).shift_m
+                if east_m or north_m:
+                    move = f"{east_m:+.0f} m is added to its x, and {north_m:+.0f} m to its y"
+                    self.warnings.append(str(node.error(f"the network lies far out, so {move}")))
 
     def check(self, runtime: Runtime) -> None:
         """Find the errors and warnings that need no scene."""
@@ -116,6 +126,7 @@ def merged_scenario(path: Path, roots: Sequence[Node], seed: int | None = None) 
             scenario.note_unknown(root.at(where), dotted(where), str(where[-1]), known)
         scenario.config = Translator(root, scenario.origins, files).applied(file, scenario.config)
     scenario.config, scenario.reports = on_open_ground(scenario.config), files.reports
+    scenario.note_moved_network()
     if seed is not None:
         if not -SEED_LIMIT <= seed < SEED_LIMIT:
             raise InputError("seed: should fit in a signed 64-bit integer")

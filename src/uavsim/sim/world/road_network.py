@@ -1,6 +1,7 @@
 """A SUMO road network: its lanes, how they connect, and which is nearest to a place.
 
-Its x and y are east and north. Heights are left out, since the ground is flat.
+Its x and y are east and north. Heights are left out, since the ground is flat. One that lies
+far from the origin is moved there by whole kilometres.
 """
 
 import functools
@@ -17,6 +18,7 @@ from uavsim.errors import quoted
 from uavsim.files.sumo_xml import unpacked
 from uavsim.geometry.pose import Pose, wrap_angle
 from uavsim.sim.records import Array
+from uavsim.sim.world.layout import Point
 
 NETWORK_KEY, MANAGED_KEY = "network.roads", "network.managed"
 FARTHEST_M, SOUTHMOST_M = 50_000.0, -15_000.0  # idle vehicles wait further south
@@ -112,7 +114,8 @@ class RoadNetwork:
         self.nodes: dict[str, Node] = {}
         self.leaving: defaultdict[str, list[Connection]] = defaultdict(list)  # by lane
         self.arriving: defaultdict[str, list[Connection]] = defaultdict(list)  # from roads only
-        self.offset_m = (0.0, 0.0)  # what was added to the coordinates of its source
+        self.shift_m = _shift_m(root)  # what is added to the file's coordinates
+        self.offset_m = self.shift_m  # and to those of the map that it was converted from
         for element in root:
             try:
                 self._read(element)
@@ -128,18 +131,18 @@ class RoadNetwork:
         given = element.attrib
         if element.tag == "location":
             east_m, north_m, *_ = map(float, given.get("netOffset", "0,0").split(","))
-            self.offset_m = (east_m, north_m)
+            self.offset_m = (east_m + self.shift_m[0], north_m + self.shift_m[1])
         elif element.tag == "edge":
             function = given.get("function", ROAD).replace("normal", ROAD)
             self.edges[given["id"]] = lanes = [
-                _lane(one.attrib, given["id"], number, function)
+                _lane(one.attrib, given["id"], number, function, self.shift_m)
                 for number, one in enumerate(element.iterfind("lane"))
             ]
             self.lanes |= {lane.id: lane for lane in lanes}
             self.end_nodes[given["id"]] = given.get("to", "")
         elif element.tag == "junction" and given.get("type") != INSIDE:
-            [(x_m, y_m)] = _points(f"{given['x']},{given['y']}").tolist()
-            outline_m = _points(given.get("shape", ""))
+            [(x_m, y_m)] = _points(f"{given['x']},{given['y']}", self.shift_m).tolist()
+            outline_m = _points(given.get("shape", ""), self.shift_m)
             self.nodes[given["id"]] = Node(given["id"], given["type"], (x_m, y_m), outline_m)
         elif element.tag == "connection":
             start, end = (
@@ -229,18 +232,33 @@ def _running(found: Iterator[Nearest], yaw_rad: float) -> Iterator[Nearest]:
             yield one
 
 
-def _points(text: str) -> Array:
-    points_m = np.array([point.split(",")[:2] for point in text.split()], np.float64).reshape(-1, 2)
-    if not ((abs(points_m) <= FARTHEST_M).all() and (points_m[:, 1] >= SOUTHMOST_M).all()):
-        limits = f"within {FARTHEST_M:.0f} m of the origin, and north of y = {SOUTHMOST_M:.0f}"
-        raise ValueError(
-            f"it should lie {limits}; move the network with netconvert --offset.x and .y"
+def _shift_m(root: Element) -> Point:
+    try:
+        places_m = np.array(
+            [(one.get("x"), one.get("y")) for one in root.iterfind("junction")], float
         )
+        if _fit(places_m):
+            return 0.0, 0.0
+        east_m, north_m = (-1000 * math.floor(least_m / 1000) for least_m in places_m.min(0))
+    except (ValueError, LookupError, OverflowError):  # reading it will say what is wrong
+        return 0.0, 0.0
+    return east_m, north_m
+
+
+def _fit(points_m: Array) -> bool:
+    return bool((abs(points_m) <= FARTHEST_M).all() and (points_m[:, 1] >= SOUTHMOST_M).all())
+
+
+def _points(text: str, shift_m: Point) -> Array:
+    points_m = np.array([point.split(",")[:2] for point in text.split()], np.float64).reshape(-1, 2)
+    if not _fit(points_m := points_m + shift_m):
+        limit = f"a network should be at most {FARTHEST_M / 1000:g} km across"
+        raise ValueError(f"{limit}; cut it down with netconvert --keep-edges.in-boundary")
     return points_m
 
 
-def _lane(given: dict[str, str], edge: str, number: int, function: str) -> RoadLane:
-    if len(shape_m := _points(given["shape"])) < 2:
+def _lane(given: dict[str, str], edge: str, number: int, function: str, shift_m: Point) -> RoadLane:
+    if len(shape_m := _points(given["shape"], shift_m)) < 2:
         raise ValueError("a lane's shape has fewer than two points")
     figures = [
         float(given.get("width", _USUAL_WIDTH_M)),
