@@ -19,7 +19,13 @@ from uavsim.sim.world.road_network import NETWORK_KEY, TAGS, network_of
 
 NETCONVERT_TIMEOUT_S = 300
 
+# Without the last two, pavements and cycle lanes would become lanes for cars.
+_LANE_TYPES = ",".join(
+    f"${{SUMO_HOME}}/data/typemap/opendriveNetconvert{kind}.typ.xml"
+    for kind in ("", "Pedestrians", "Bicycle")
+)
 _OPENDRIVE = (
+    *("--type-files", _LANE_TYPES),
     *("--opendrive.import-all-lanes", "--opendrive.curve-resolution", "1"),
     *("--geometry.min-radius.fix", "--no-turnarounds", "--opendrive-files"),
 )
