@@ -93,6 +93,7 @@ nav:
           - guides/v2x/junction.md
           - guides/v2x/attacks.md
           - guides/v2x/research.md
+          - guides/v2x/opencda.md
       - Digital twin:
           - guides/twin/twin-controller.md
           - guides/twin/twin-scenes.md

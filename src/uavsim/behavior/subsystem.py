@@ -1,5 +1,7 @@
 """The subsystem of behavior services, their radio, attacks and traffic."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
@@ -7,6 +9,7 @@ from pydantic import BaseModel
 from uavsim.behavior.config import BehaviorConfig
 from uavsim.behavior.framework.factory import read_arguments
 from uavsim.behavior.framework.params import BEHAVIOR_GROUPS, SERVICE_PREFIX, TrafficParams
+from uavsim.behavior.opencda.scenario import from_opencda
 from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.behavior.section import BehaviorKeys, read_behavior
 from uavsim.behavior.sumo.demand import ROUTES_KEY, pack_routes
@@ -44,6 +47,11 @@ class Behavior(Subsystem):
     def file_keys(self) -> type[BaseModel]:
         return BehaviorKeys
 
+    def rewrite(
+        self, roots: Sequence[Node], folders: Sequence[Path], warnings: list[str]
+    ) -> Sequence[Node]:
+        return from_opencda(roots, folders, warnings)
+
     def read(self, file: Any, reader: ScenarioReader, base: BehaviorConfig | None) -> Any:
         params = reader.settings(None, "radio", prefix="radio.")
         params |= reader.settings(None, "perception", prefix="perception.")
@@ -52,7 +60,7 @@ class Behavior(Subsystem):
             params[ROUTES_KEY] = _packed_routes(reader.origins[None, ROUTES_KEY], reader.warnings)
         if file.world.network:  # its signals need SUMO, even with no traffic
             base = base or BehaviorConfig()
-        return read_behavior(file, reader.root, base, params, reader.origins)
+        return read_behavior(file, reader, base, params)
 
     def adjust_editor_schema(self, top_level: Json, definitions: Json) -> None:
         top_level |= {name: ref(f"behavior.{name}") for name in ("radio", "perception", "traffic")}

@@ -119,10 +119,12 @@ def _figures(domain: Any, name: str) -> tuple[Any, ...]:
     return tuple(get(name) for get in getters)
 
 
-def _add(name: str, start: str, end: str, lane: str, from_m: str, speed: str, to_m: str) -> None:
-    if not (edges := simulation.findRoute(start, end).edges):
+def _add(
+    name: str, start: str, end: str, lane: str, from_m: str, speed: str, to_m: str, via: str
+) -> None:
+    if not (edges := simulation.findRoute(via or start, end).edges):
         raise ValueError(f"{name}: no route leads from the edge {start!r} to {end!r}")
-    libsumo.route.add(MIRROR + name, edges)
+    libsumo.route.add(MIRROR + name, (start, *edges) if via else edges)
     where = {"departLane": lane, "departPos": from_m, "departSpeed": speed, "arrivalPos": to_m}
     vehicle.add(name, MIRROR + name, **where)
 

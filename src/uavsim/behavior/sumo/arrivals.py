@@ -1,23 +1,30 @@
 """The trips that a scenario asks for itself on a road network: listed cars and random arrivals."""
 
+import functools
 import heapq
 import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from uavsim.behavior.config import CavConfig
+from uavsim.behavior.sumo.places import (
+    CAR,
+    FARTHEST_M,
+    NearPlace,
+    Place,
+    Places,
+    equally_near,
+    start_among,
+)
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Vector
 from uavsim.params import did_you_mean
 from uavsim.sim.randomness import Stream
-from uavsim.sim.world.road_network import Nearest, RoadNetwork
+from uavsim.sim.world.road_network import RoadNetwork
 
-_CAR = "passenger"
 _HALF_LENGTH_M = 2.5  # of SUMO's usual car, whose position is that of its nose
-_FARTHEST_M = 25.0  # from a place to its lane. It may be in the middle of a junction
+_ROAD_WIDTH_M = 8.0  # a lane this much further than the nearest may stand in for it
 
 
 class Departure(NamedTuple):
@@ -31,6 +38,7 @@ class Departure(NamedTuple):
     from_m: str = "base"
     speed: str = "max"
     to_m: str = "max"
+    via_edge: str = ""  # the next, on a trip that comes back to its first edge
 
 
 class Roads:
@@ -39,25 +47,34 @@ class Roads:
     def __init__(self, network: RoadNetwork) -> None:
         self.network, lanes = network, network.lanes
         self._next: dict[str, list[str]] = {
-            lane.edge: [] for lane in network.roads if lane.allows(_CAR)
+            lane.edge: [] for lane in network.roads if lane.allows(CAR)
         }
         self._through: list[tuple[str, str]] = []
         for edge, onward in self._next.items():
             for link in network.links(edge):
                 way = (lanes[link.from_lane], *network.inside(link), lanes[link.to_lane])
-                if all(lane.allows(_CAR) for lane in way):
+                if all(lane.allows(CAR) for lane in way):
                     onward.append(way[-1].edge)
                     self._through += [(edge, way[-1].edge)] * (link.direction != "t")
 
-    def beyond(self, edge: str) -> dict[str, None]:
-        """It and the edges that can be reached from it, the nearest first."""
-        found, queue = {edge: None}, [edge]
+    @functools.cached_property
+    def places(self) -> Places:
+        return Places(self.network)
+
+    def after(self, edge: str) -> dict[str, str]:
+        """The edges that its end leads to, the nearest first, each with the first on its way."""
+        found = {onward: onward for onward in self._next.get(edge, ())}
+        queue = list(found)
         for at in queue:
             for onward in self._next.get(at, ()):
                 if onward not in found:
-                    found[onward] = None
+                    found[onward] = found[at]
                     queue.append(onward)
         return found
+
+    def beyond(self, edge: str) -> dict[str, None]:
+        """It and the edges that can be reached from it, the nearest first."""
+        return dict.fromkeys((edge, *self.after(edge)))
 
     def ends(self) -> tuple[list[str], set[str]]:
         """The edges on which cars enter and leave: those at the rim, or all if it has none."""
@@ -72,7 +89,7 @@ def departures(
 ) -> Iterator[Departure]:
     """In order of time. A listed car that cannot get where it wants is refused at once."""
     roads = Roads(network)
-    listed = sorted(_listed(cav, roads) for cav in cavs if not cav.agent_id)
+    listed = sorted(_listed(cav, roads, seed) for cav in cavs if not cav.agent_id)
     if rate_vph and not roads.ends()[0]:
         raise InputError("traffic.rate_vph: no lane of the network allows cars", "traffic.rate_vph")
     return heapq.merge(
@@ -84,65 +101,90 @@ def _poisson(roads: Roads, rate_vph: float, stream: Stream) -> Iterator[Departur
     """Each lane that leads in gets an equal share, and so does each that can be reached."""
     entries, exits = roads.ends()
     edges, time_s = roads.network.edges, 0.0
-    starts = [edge for edge in entries for lane in edges[edge] if lane.allows(_CAR)]
+    starts = [edge for edge in entries for lane in edges[edge] if lane.allows(CAR)]
     goals: dict[str, list[str]] = {}
     for number in itertools.count(1):
         time_s -= 3600 / rate_vph * math.log(1 - stream.uniform())
         if (start := starts[stream.below(len(starts))]) not in goals:
             reached = list(roads.beyond(start))
             ends = [edge for edge in reached[1:] if edge in exits] or reached[-1:]
-            goals[start] = [edge for edge in ends for lane in edges[edge] if lane.allows(_CAR)]
+            goals[start] = [edge for edge in ends for lane in edges[edge] if lane.allows(CAR)]
         yield Departure(
             time_s, f"car-{number}", start, goals[start][stream.below(len(goals[start]))]
         )
 
 
-def _listed(cav: CavConfig, roads: Roads) -> Departure:
-    network = roads.network
-
-    def refused(problem: str) -> InputError:
-        return InputError(f"{cav.node_id}: {problem}.", cav.node_id)
-
-    def edge_named(key: str, other_key: str, name: str) -> str:
-        if not name:
-            raise refused(f"on a road network it needs an edge as `{key}`, or a `{other_key}`")
-        if name not in network.edges:
-            problem = f"{key}: the network has no edge {quoted(name)}."
-            raise InputError(
-                f"{cav.node_id}: {problem}{did_you_mean(name, network.edges)}", cav.node_id
-            )
-        return name
-
-    def lane_near(key: str, place_m: Vector, yaw_rad: float | None) -> Nearest:
-        point_m = np.add([place_m[:2]], network.offset_m)
-        yaws_rad = None if yaw_rad is None else np.array([yaw_rad])
-        if not (found := next(network.nearest(point_m, yaws_rad, _FARTHEST_M))):
-            way = "" if yaw_rad is None else " that runs its way"
-            cure = "Give the network that these positions were made for"
-            raise refused(f"its {key} is over {_FARTHEST_M:g} m from any lane{way}. {cure}")
-        return found
-
+def _listed(cav: CavConfig, roads: Roads, seed: int) -> Departure:
     trip = Departure(cav.depart_s, cav.node_id, "", "")
     if cav.spawn_m:
-        start = lane_near("spawn_position", cav.spawn_m, cav.spawn_yaw_rad)
-        from_m = _position_m(start, _HALF_LENGTH_M)
-        trip = trip._replace(
-            from_edge=start.lane.edge, lane=str(start.lane.number), from_m=from_m, speed="0"
-        )
+        near = _around(cav, "spawn_position", cav.spawn_m, roads)
+        if not (start := start_among(near, cav.spawn_yaw_rad)):
+            problem = f"its spawn_position faces against the lane {quoted(near[0].place.lane.id)}"
+            raise _refused(cav, f"{problem}. Its fifth number is the yaw, clockwise from east")
+        from_m = f"{start.position_m(_HALF_LENGTH_M):.2f}"
+        trip = trip._replace(lane=str(start.lane.number), from_m=from_m, speed="0")
     else:
-        trip = trip._replace(from_edge=edge_named("from", "spawn_position", cav.from_arm))
-    reached = roads.beyond(trip.from_edge)
+        start = Place(roads.network.edges[_edge(cav, "from", cav.from_arm, roads)][0], 0.0)
+    trip = trip._replace(from_edge=start.lane.edge)
     if cav.destination_m:
-        end = lane_near("destination", cav.destination_m, None)
-        trip = trip._replace(to_edge=end.lane.edge, to_m=_position_m(end, 0.0))
-    else:
-        trip = trip._replace(to_edge=edge_named("to", "destination", cav.to_arm))
-    if trip.to_edge not in reached:
-        edges = f"from the edge {quoted(trip.from_edge)} to {quoted(trip.to_edge)}"
-        raise refused(f"no road for cars leads {edges}")
-    return trip
+        near = _around(cav, "destination", cav.destination_m, roads)
+        return _to_place(cav, trip, start, near, roads)
+    reached = list(roads.beyond(trip.from_edge))
+    if cav.spawn_m and not cav.to_arm:
+        far = reached[len(reached) // 2 :]
+        return trip._replace(to_edge=far[Stream(seed, "destination", cav.node_id).below(len(far))])
+    if _edge(cav, "to", cav.to_arm, roads) not in reached:
+        raise _no_road(cav, trip.from_edge, cav.to_arm)
+    return trip._replace(to_edge=cav.to_arm)
 
 
-def _position_m(found: Nearest, ahead_m: float) -> str:
-    share = min((found.along_m + ahead_m) / max(float(found.lane.reached_m[-1]), 1e-3), 1.0)
-    return f"{max(share * found.lane.length_m - 0.3 * (share == 1), 0.0):.2f}"
+def _to_place(
+    cav: CavConfig, trip: Departure, start: Place, near: list[NearPlace], roads: Roads
+) -> Departure:
+    """To the nearest lane that it can reach, round the block if that runs the other way."""
+    edge, onward = trip.from_edge, roads.after(trip.from_edge)
+    ranks = {name: rank for rank, name in enumerate(onward)}
+
+    def is_ahead(end: Place) -> bool:
+        return end.lane.edge == edge and end.position_m() >= start.position_m()
+
+    beside = (one for one in near if one.away_m <= near[0].away_m + _ROAD_WIDTH_M)
+    if not (ends := [one for one in beside if is_ahead(one.place) or one.place.lane.edge in ranks]):
+        if near[0].place.lane.edge == edge:
+            raise _refused(cav, "its destination lies behind it, and no road leads back there")
+        raise _no_road(cav, edge, near[0].place.lane.edge)
+    end = min(
+        (one.place for one in equally_near(ends)),
+        key=lambda one: -1 if is_ahead(one) else ranks[one.lane.edge],
+    )
+    least_m = start.position_m(_HALF_LENGTH_M) if is_ahead(end) else 0.0
+    return trip._replace(
+        to_edge=end.lane.edge,
+        to_m=f"{max(end.position_m(), least_m):.2f}",
+        via_edge=onward[edge] if end.lane.edge == edge and not is_ahead(end) else "",
+    )
+
+
+def _refused(cav: CavConfig, problem: str) -> InputError:
+    return InputError(f"{cav.node_id}: {problem}.", cav.node_id)
+
+
+def _no_road(cav: CavConfig, start: str, end: str) -> InputError:
+    return _refused(cav, f"no road for cars leads from the edge {quoted(start)} to {quoted(end)}")
+
+
+def _edge(cav: CavConfig, key: str, name: str, roads: Roads) -> str:
+    if not name:
+        other_key = "spawn_position" if key == "from" else "destination"
+        raise _refused(cav, f"on a road network it needs an edge as `{key}`, or a `{other_key}`")
+    if name not in (edges := roads.network.edges):
+        problem = f"{key}: the network has no edge {quoted(name)}.{did_you_mean(name, edges)}"
+        raise InputError(f"{cav.node_id}: {problem}", cav.node_id)
+    return name
+
+
+def _around(cav: CavConfig, key: str, place_m: Vector, roads: Roads) -> list[NearPlace]:
+    if not (near := roads.places.around(place_m)):
+        cure = "Give the network that these positions were made for"
+        raise _refused(cav, f"its {key} is over {FARTHEST_M:g} m from any lane for cars. {cure}")
+    return near

@@ -3,14 +3,15 @@
 import functools
 import math
 
-from uavsim.behavior.config import BehaviorConfig, RsuConfig, untree
-from uavsim.behavior.framework.factory import read_arguments
+from uavsim.behavior.config import BehaviorConfig, RsuConfig
 from uavsim.behavior.framework.params import TrafficParams
+from uavsim.behavior.services.aim_server.centre import centre_of, with_centre
 from uavsim.behavior.services.aim_server.types import AIM_SERVER
 from uavsim.behavior.sumo.demand import ROUTES_KEY, check_routes, demand_of
 from uavsim.behavior.sumo.process import check_installed
 from uavsim.behavior.traffic.arrivals import depot_agents, has_traffic
 from uavsim.errors import InputError
+from uavsim.geometry.pose import Vector
 from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.settings import Flags
 from uavsim.sim.setup.blueprint import MOST_SPARE_AGENTS
@@ -50,15 +51,17 @@ def on_network(config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
 def _in_world(rsu: RsuConfig, offset_m: tuple[float, float]) -> RsuConfig:
     if not (rsu.is_on_map and rsu.position_m):
         return rsu
-    (x_m, y_m, z_m), (east_m, north_m) = rsu.position_m, offset_m
-    return rsu._replace(position_m=(x_m + east_m, y_m + north_m, z_m), is_on_map=False)
+
+    def moved(place_m: Vector) -> Vector:
+        return place_m[0] + offset_m[0], place_m[1] + offset_m[1], place_m[2]
+
+    services = tuple(with_centre(one, moved) for one in rsu.services)
+    return RsuConfig(rsu.node_id, services, moved(rsu.position_m))
 
 
 def _centre_m(rsu: RsuConfig) -> tuple[float, float]:
-    server = next(one for one in rsu.services if one.service_type == AIM_SERVER)
-    centre = read_arguments(AIM_SERVER, untree(server.arguments))[0].get("control_center_location")
     assert rsu.position_m
-    x_m, y_m, _ = centre or rsu.position_m
+    x_m, y_m, _ = next(filter(None, map(centre_of, rsu.services)), rsu.position_m)
     return x_m, y_m
 
 

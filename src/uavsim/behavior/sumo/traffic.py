@@ -81,7 +81,10 @@ class SumoTraffic:
         self._scene, self._seed, self._network = scene, seed, network_of(track.network)
         usual_share = float(BaseParams.parse(config.params).for_agents)
         self._share = usual_share if params.connected_share is None else params.connected_share
-        self._listed = {cav.node_id for cav in config.cavs if not cav.agent_id}
+        # Whether each has a radio, which one with no services has not.
+        self._listed = {
+            cav.node_id: bool(config.services_of(cav)) for cav in config.cavs if not cav.agent_id
+        }
         self._taken = {BROADCAST_OWNER_ID, *(one.node_id for one in config.rsus)}
         self._departures = departures(self._network, config.cavs, params.rate_vph, seed)
         self._next, self._departed = next(self._departures, None), 0
@@ -189,9 +192,8 @@ class SumoTraffic:
         if name in self._taken and name not in self._listed:
             node_id = f"{names.MIRROR}{name}"
         trip = Trip(node_id, self._first_track + len(self._by_trip), due_tick=tick)
-        is_listed = name in self._listed
-        trip.is_connected = is_listed or bool(
-            node_id and is_connected(self._seed, name, self._share)
+        trip.is_connected = self._listed.get(
+            name, bool(node_id and is_connected(self._seed, name, self._share))
         )
         self._users[name] = self._by_trip[trip] = RoadUser(trip)
         self._sumo_ids[node_id] = name

@@ -133,7 +133,7 @@ def scenario_schema(catalog: Catalog) -> Schema:
         "trackId": {"enum": [*catalog.tracks, "", None]},
         "vehicleId": {"enum": [*catalog.vehicles, "", None]},
         "trackParams": ref("track"),
-        "weather": ref("track.world.weather-value"),
+        "weather": {"anyOf": [ref("track.world.weather-value"), {"type": "object"}]},
     }
     params = {"VehicleSection": "vehicle", "AgentSection": "vehicle"}
     for name in declared["$defs"]:

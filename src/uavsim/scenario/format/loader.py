@@ -18,7 +18,7 @@ from uavsim.scenario.format.schema import file_model
 from uavsim.scenario.format.translate import Translator
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
-from uavsim.scenario.runtime.subsystem import Origins, scene_groups
+from uavsim.scenario.runtime.subsystem import Origins, scene_groups, subsystems
 from uavsim.sim.config import SEED_LIMIT, SceneConfig
 from uavsim.sim.reports import StepReport
 from uavsim.sim.setup.blueprint import keys_of
@@ -118,7 +118,9 @@ def scenario_of(document: Node, seed: int | None = None) -> Scenario:
 def merged_scenario(path: Path, roots: Sequence[Node], seed: int | None = None) -> Scenario:
     """Each of the documents wins over those before it."""
     scenario = Scenario(path, SceneConfig())
-    files = ImportedFiles(resource_folders(roots), scenario.warnings)
+    files = ImportedFiles(folders := resource_folders(roots), scenario.warnings)
+    for subsystem in subsystems().values():
+        roots = subsystem.rewrite(roots, folders, scenario.warnings)
     for root in roots:
         check_is_scenario(root)
         file = validated(file_model(), root)

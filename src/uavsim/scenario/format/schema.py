@@ -191,6 +191,7 @@ class SiteSection(TrackSection):
 
 class WorldSection(TrackSection):
     network: str | None = None
+    town: str | None = None  # of CARLA. Its file is found and becomes `network`
     weather: str | None = None
     tracks: list[SiteSection] | None = None
 

@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from pydantic import BaseModel, TypeAdapter, create_model
@@ -63,6 +65,15 @@ class Subsystem:
         """The model of its keys at the top level of a scenario file."""
         fields: dict[str, Any] = {self.name: (dict[str, Any] | None, None)} if self.params else {}
         return create_model("Keys", **fields)
+
+    def rewrite(
+        self, roots: Sequence[Node], folders: Sequence[Path], warnings: list[str]
+    ) -> Sequence[Node]:
+        """A scenario's files, with another tool's keys turned into ours before any is checked.
+
+        `folders` are its `resourcePaths`.
+        """
+        return roots
 
     def read(self, file: Any, reader: ScenarioReader, base: Any) -> Any:
         """Its section after `file`, given the section `base` of the files that it includes."""

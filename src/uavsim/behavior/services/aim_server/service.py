@@ -37,6 +37,8 @@ def _with_units(point: Any) -> Any:
 @BehaviorServiceRegistry.register
 class AIMServer:
     service_type = AIM_SERVER
+    # These name a neural network in OpenCDA's scenarios. Reservations need none.
+    ignored_arguments = ("model", "underling_model", "hidden_channels", "weight", "weights")
     payload_types = (AIMServerRequest, AIMServerResponse)
     unsaved = ("_defences", "_debug", "_heard_from")
 
@@ -49,10 +51,10 @@ class AIMServer:
         max_age_s: Annotated[float, Field(ge=0.1, le=30)] = 1.0,
         requests_per_tick: Annotated[int, Field(ge=1)] = 256,
         debug: bool = False,
-        # These name a neural network in existing scenarios. Reservations need none.
         model: Any = None,
         underling_model: Any = None,
         hidden_channels: Any = None,
+        weight: Any = None,
         weights: Any = None,
     ) -> None:
         self.priority = priority

@@ -1,0 +1,1 @@
+"""Reading OpenCDA's scenario files, by rewriting them with this format's keys."""
