@@ -8,6 +8,7 @@ import json
 import statistics
 import subprocess
 import tempfile
+from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -101,13 +102,14 @@ def main() -> None:
         folder = Path(name)
         mixed = ours(connected, folder, seconds, seed)
         results = mixed.metrics()
-        print(json.dumps({key: results[key] for key in ("vehicles", "stranded_because", "sumo")}))
+        print(json.dumps({key: results[key] for key in ("vehicles", "stranded_because")}))
         none = ours(plain, folder, seconds, seed)
         params = TrafficParams.parse(none.scene.config.sections["behavior"].params)
         options = sumo_options(params, seed)
         options += ["--end", str(float(options[options.index("--begin") + 1]) + seconds)]
         theirs_s, their_collisions = alone(net, files, options, folder)
     collisions = results["sumo"]["collisions"]
+    print(Counter((one["kind"], "ours" if one["is_ours"] else "SUMO's") for one in collisions))
     cells = (
         net.name,
         f"{summary(theirs_s)}, {their_collisions} collisions",
