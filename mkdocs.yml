@@ -91,6 +91,7 @@ nav:
       - V2X:
           - guides/v2x/behavior.md
           - guides/v2x/junction.md
+          - guides/v2x/road-networks.md
           - guides/v2x/attacks.md
           - guides/v2x/research.md
           - guides/v2x/opencda.md

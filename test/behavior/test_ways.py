@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.networks import rows
 from support.participants import behavior_of
 from support.scenes import body_of
 from support.services import started
@@ -36,17 +37,20 @@ scenario:
   single_cav_list: [{id: 1, agent_id: ego, behavior_services: {aim_client: {}}}]
   rsu_list: %s
 """
+WALLED = """
+world: {walls: [{points: [[30, -20], [30, 40]]}]}
+agents:
+  vehicles: [{agentId: ego, vehicleId: vehicle.sedan.v1, spawnPose: {position: [0, 0], yawDeg: 90}}]
+route: {waypoints: [[%s, 0]]}
+scenario: {single_cav_list: [{id: 1, agent_id: ego}]}
+"""
 SERVERS = "[{id: 1, behavior_services: [aim_server]}, {id: 2, behavior_services: [aim_server]}]"
-
-
-def rows(runtime):
-    return {row["node_id"]: row for row in behavior_of(runtime.scene).score.rows()}
 
 
 @pytest.mark.parametrize("height_m", [0.1, 1.7])
 def test_a_car_stops_short_of_a_box_and_the_results_say_why(tmp_path, height_m):
-    runtime = started(tmp_path, BLOCKED % ("none", -25, height_m))
-    results = run_for(runtime, 75)
+    runtime = started(tmp_path, BLOCKED % ("none", -25, height_m), traffic__stranded_s=10)
+    results = run_for(runtime, 25)
     assert results["collisions"] == 0
     assert results["stranded_because"] == {
         "a vehicle is in its way": 1,
@@ -64,25 +68,13 @@ def test_a_box_in_the_exit_keeps_a_car_out_of_the_junction_and_others_cross(tmp_
     assert rows(runtime)["cav-3"]["outcome"] == "through"
 
 
-@pytest.mark.parametrize(
-    "drives",
-    ["route: {waypoints: [[60, 0]]}", "behavior_services: {goal: {}}"],
-    ids=["route", "target"],
-)
-def test_an_agent_stops_short_of_a_wall(tmp_path, drives):
-    runtime = started(
-        tmp_path,
-        "world: {walls: [{points: [[30, -20], [30, 40]]}]}\n"
-        "agents: {vehicles: [{agentId: ego, vehicleId: vehicle.sedan.v1,"
-        " spawnPose: {position: [0, 0], yawDeg: 90}}]}\n"
-        "scenario: {single_cav_list: [{id: 1, agent_id: ego}]}\n"
-        + drives.replace("behavior_services: {goal: {}}", "route: {waypoints: [[0, 1], [20, 1]]}"),
-    )
-    if "goal" in drives:
-        run_for(runtime, 0.05)
-        node = behavior_of(runtime.scene).network.nodes["cav-1"]
-        control = node.control
-        node.control = lambda *_: control(None, (60, 20, 0))
+@pytest.mark.parametrize("target", [None, (60, 20, 0)], ids=["on its route", "towards a target"])
+def test_an_agent_stops_short_of_a_wall(tmp_path, target):
+    runtime = started(tmp_path, WALLED % (20 if target else 60))
+    run_for(runtime, 0.05)
+    node = behavior_of(runtime.scene).network.nodes["cav-1"]
+    control = node.control
+    node.control = lambda *_: control(None, target)
     assert run_for(runtime, 15)["collisions"] == 0
     assert 24 < body_of(runtime)["x_m"] < 27.5
 

@@ -16,6 +16,7 @@ from uavsim.behavior.exchange import (
     Sighting,
 )
 from uavsim.behavior.framework.occlusion import occluding_solids_m
+from uavsim.behavior.framework.params import TrafficParams
 from uavsim.behavior.network import Network
 from uavsim.behavior.setup import build_of, resident, resident_ids
 from uavsim.behavior.sumo.agents import MirroredAgents
@@ -43,6 +44,7 @@ from uavsim.sim.snapshot import Json
 BEHAVIOR = "behavior-services"  # its name in the schedule, which no user's controller can have
 
 _SOURCE = CommandSource(Rank.BUILT_IN, 2000, BEHAVIOR)  # asked last, since it moves cars
+_STRANDED_S = (60.0, 300.0)  # the second on a road network, whose reds and queues last longer
 _SAVED_CLASSES = (
     *("uavsim.behavior.traffic", NodeCommand, Twist, Build),
     *(RoadUser, Collision, Bodies, OrderLog, MirroredAgents),
@@ -104,7 +106,8 @@ class BehaviorParticipant(Participant):
             sumo.follow(ways, on_roads)
         elif build:
             self.traffic = Traffic(scene, config, crossings, build, ways, world.seed)
-        self.score = TrafficScore(simulation, self.traffic, number, len(scene.members))
+        stranded_s = TrafficParams.parse(config.params).stranded_s or _STRANDED_S[bool(sumo)]
+        self.score = TrafficScore(simulation, self.traffic, number, len(scene.members), stranded_s)
         self._agents = [
             Trip(node_ids.get(body, ""), track, body=body, entered_tick=0)
             for track, body in enumerate(own)

@@ -1,7 +1,8 @@
-"""The words that the worker and its parent share."""
+"""What the worker and its parent share."""
 
 MIRROR = "uavsim#"  # before the ids that we make up
 PERSON = " "  # before a person's id, which a vehicle may have too. No id holds a space
+MOST_WAITING = 100_000  # to enter the network
 
 # What a driver faces at a line.
 GO, LOOK, STOP_SIGN, YIELD, RED = "go", "look", "stop sign", "yield", "red"

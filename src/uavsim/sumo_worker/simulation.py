@@ -14,10 +14,10 @@ from uavsim.sumo_worker.names import (
     FOR_ITS_STOP,
     FOR_ITS_TURN,
     MIRROR,
+    MOST_WAITING,
     PERSON,
 )
 
-MOST_WAITING = 100_000
 _STEPS_A_SURVEY = 20
 _NEAR_M = 8.0
 

@@ -163,8 +163,10 @@ def test_sumos_cars_stop_for_an_agent_however_it_stands_and_for_a_box(tmp_path):
     )
     trips = "".join(TRIP % (edge, 0, edge, "signal-west") for edge in (*poses, "south3-ring3"))
     box = "boxes: [{position: [401.6, -60], size: [0.5, 0.5, 0.5]}]"
-    runtime = with_routes(tmp_path, trips, f"agents: {{vehicles: [{agents}]}}", world=box)
-    results = run_for(runtime, 75)
+    runtime = with_routes(
+        tmp_path, trips, f"agents: {{vehicles: [{agents}]}}", world=box, traffic__stranded_s=10
+    )
+    results = run_for(runtime, 25)
     assert results["collisions"] == 0
     assert results["stranded_because"] == {
         "a vehicle is in its way": 4,
@@ -219,8 +221,10 @@ def test_driving_into_sumos_car_is_a_collision_of_ours(tmp_path):
     parked += '<stop lane="market-ring2_0" endPos="61" duration="999"/></trip>'
     follower = "vehicle: {params: {controller.profile: waypoint_follower}}\n"
     follower += "route: {waypoints: [[240, -1.6], [300, -1.6]]}"
-    runtime = with_routes(tmp_path, parked, EGO % "[235, -1.6], yawDeg: 90" + follower)
-    results = run_for(runtime, 65)
+    runtime = with_routes(
+        tmp_path, parked, EGO % "[235, -1.6], yawDeg: 90" + follower, traffic__stranded_s=5
+    )
+    results = run_for(runtime, 15)
     assert [
         (one["collider"], one["victim"], one["is_ours"]) for one in results["sumo"]["collisions"]
     ] == [("ego", "a", True)]

@@ -63,6 +63,13 @@ class TrafficParams(Params):
         alias="traffic.routes",
         description="SUMO's route and additional files, named in a scenario.",
     )
+    stranded_s: float | None = bounded(
+        None,
+        "traffic.stranded_s",
+        1,
+        1e6,
+        "A car that has stood this long is stranded. By default 60, and on a road network 300.",
+    )
     teleport_s: float = bounded(
         0.0,
         "traffic.teleport_s",

@@ -62,7 +62,7 @@ class OrderLog:
     def lines(self) -> Iterator[str]:
         for chunk in self._chunks:
             text = zlib.decompressobj().decompress(chunk, _LARGEST_CHUNK_BYTES).decode()
-            yield from text.split("\n")
+            yield from text.split("\n", _LINES_A_CHUNK - 1)
         yield from self._recent
 
 

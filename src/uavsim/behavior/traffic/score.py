@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from uavsim.behavior.exchange import PERIOD_S, Sighting
-from uavsim.behavior.traffic.trips import AT_A_STOP, STRANDED_S, TrafficSource, Trip
+from uavsim.behavior.traffic.trips import AT_A_STOP, TrafficSource, Trip
 from uavsim.behavior.vehicle_build import STANDING_MPS
 from uavsim.sim.physics.encounters import ENCOUNTER, find_encounters
 from uavsim.sim.records import TICKS_PER_S, Array
@@ -47,7 +47,7 @@ class _Encounter:
 class TrafficScore:
     """Each trip's delay, near misses, collisions and hard brakes."""
 
-    unsaved = ("_simulation", "_traffic", "_world", "_bodies", "_found")
+    unsaved = ("_simulation", "_traffic", "_world", "_bodies", "_found", "_stranded_s")
 
     def __init__(
         self,
@@ -55,12 +55,13 @@ class TrafficScore:
         traffic: TrafficSource | None,
         world: int,
         first_traffic_track: int,
+        stranded_s: float,
     ) -> None:
         self.tallies: dict[Trip, Tally] = {}
         self.near_misses = 0
         self._simulation, self._traffic, self._world = simulation, traffic, world
         self.take_arrays()
-        self._first_traffic_track = first_traffic_track
+        self._first_traffic_track, self._stranded_s = first_traffic_track, stranded_s
         self._open: dict[tuple[int, int], _Encounter] = {}
 
     def take_arrays(self) -> None:
@@ -160,7 +161,7 @@ class TrafficScore:
             junction = junctions[trip.junction] if trip.lane >= 0 else None
             lane = junction.lanes[trip.lane] if junction else None
             is_traffic = trip.track >= self._first_traffic_track
-            outcome = _outcome(trip, tally, tick)
+            outcome = _outcome(trip, tally, tick, self._stranded_s)
             rows.append(
                 {
                     "node_id": trip.node_id,
@@ -217,11 +218,11 @@ def _seconds(tick: int | None) -> float | None:
     return None if tick is None else tick / TICKS_PER_S
 
 
-def _outcome(trip: Trip, tally: Tally, tick: int) -> str:
+def _outcome(trip: Trip, tally: Tally, tick: int, stranded_s: float) -> str:
     if trip.entered_tick is None:
         return "waiting"
     if trip.left_tick is not None:
         return "through"
     still_ticks = tick - max(tally.moved_tick, trip.entered_tick)
-    is_stranded = still_ticks > STRANDED_S * TICKS_PER_S and trip.waits_for != AT_A_STOP
+    is_stranded = still_ticks > stranded_s * TICKS_PER_S and trip.waits_for != AT_A_STOP
     return "stranded" if is_stranded else "driving"

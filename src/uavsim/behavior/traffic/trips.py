@@ -10,7 +10,6 @@ from uavsim.behavior.exchange import NodeCommand, Sighting
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import BODY, Array
 
-STRANDED_S = 60.0  # of standing still
 AT_A_STOP = "its route has it stop here"  # which is no way of being stranded
 
 _Motion = tuple[float, float, float, float, float, float, float]
