@@ -34,7 +34,7 @@ def ask(network, question):
         return question(network).result()
     output = network.answer(question)
     states = [dict(node.behavior_service_states) for node in network.nodes.values()]
-    return output, states, network.radio.counts, network.counts
+    return output, states, network.radio.counts, network.counts, network.reception.figures()
 
 
 def results(network):
@@ -68,6 +68,16 @@ def test_a_shipped_attack_goes_on(name):
         attacks=(config._replace(content=sooner),),
     )
     assert network.attacks[0].effect["seen"]
+
+
+@pytest.mark.parametrize("name", ["aim_server_request_replay", "aim_server_response_forgery"])
+def test_forgeries_in_flight_stay_forged_and_labelled(name):
+    setup, questions = run_of("intersection-aim", 30)
+    (spec,) = read_attacks([load_attack(name)])
+    steps = [*questions[:20], lambda network: network.start_attack(spec), *questions[20:160]]
+    radio = {"radio.attacker": "outsider", "radio.delay_s": "0.2"}
+    network = check(setup, steps, 4, params={**setup.config.params, **radio})
+    assert network.reception.figures()["signature"]["recall"] == 1
 
 
 def test_attacks_started_by_hand_keep_their_order_on_one_binding():

@@ -39,8 +39,22 @@ def test_a_delay_adds_whole_ticks_and_keeps_the_order(delay_s, ticks):
     assert {tick: inbox for tick, inbox in enumerate(heard) if inbox} == {ticks: [0, 1, 2]}
 
 
+@pytest.mark.parametrize(("signed", "ticks", "size_bytes"), [(True, 4, 270), (False, 2, 0)])
+def test_a_signature_costs_time_and_bytes(signed, ticks, size_bytes):
+    costs = {"signature_delay_s": 0.1, "signature_bytes": 90}
+    road, heard, _ = broadcast(count=3, delay_s=0.05, signed=signed, **costs)
+    assert {tick: inbox for tick, inbox in enumerate(heard) if inbox} == {ticks: [0, 1, 2]}
+    assert road.network.radio.signature_bytes == size_bytes
+
+
+def test_a_full_air_loses_the_newest(monkeypatch):
+    monkeypatch.setattr("uavsim.behavior.radio.MOST_IN_FLIGHT", 5)
+    road, first, second = broadcast(count=4)
+    assert (first[1], second[1], road.counts["lost"]) == ([0, 1, 2], [0, 1], 3)
+
+
 def test_jitter_is_uniform(seed):
-    _, heard, _ = broadcast(seed, delay_s=0.1, jitter_s=0.2)
+    _, heard, _ = broadcast(seed, delay_s=0.1, jitter_s=0.2, signature_delay_s=0)
     chances = {3: 1 / 8, 4: 1 / 4, 5: 1 / 4, 6: 1 / 4, 7: 1 / 8}
     assert all(is_binomial(len(inbox), chances.get(tick, 0)) for tick, inbox in enumerate(heard))
 

@@ -55,7 +55,8 @@ def test_on_the_own_node(road, service, heard):
         ("broadcast", "only_mine", None, set()),
     ],
 )
-def test_between_nodes(road, node, service, claims, hearers):
+def test_between_nodes(node, service, claims, hearers):
+    road = Roadside({"signed": claims is None}, a=0, b=10, c=20)
     services = road.put("a", "one", "only_mine")[:1] + road.put("b", "one", "two")
     services += road.put("c", "one")
     services[0].say(node, service, claims=claims)

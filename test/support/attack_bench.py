@@ -7,8 +7,10 @@ from types import MappingProxyType
 
 from uavsim.behavior import Capability, Location, TransportMessage
 from uavsim.behavior.attacks.attack import Attack
+from uavsim.behavior.attacks.labelling import Labeller
 from uavsim.behavior.attacks.schema import AttackFile
 from uavsim.behavior.framework.manager import BehaviorManager, Reports
+from uavsim.behavior.reception import Reception
 from uavsim.files.document import parse_document, validated
 
 
@@ -69,7 +71,8 @@ class Bench:
     def __init__(self, *attacks, nodes=("cav-1",), seed=1):
         files = (json.dumps({"attack": one}).encode() for one in attacks)
         specs = (validated(AttackFile, parse_document(one, Path("a.json"))) for one in files)
-        self.attacks = [Attack(spec.attack, seed) for spec in specs]
+        self.labeller = Labeller(Reception(is_signed=True))
+        self.attacks = [Attack(spec.attack, seed, self.labeller) for spec in specs]
         self.attack, self.nodes, self.ticks = self.attacks[0], {}, 0
         for name in nodes:
             self.join(name)
@@ -78,7 +81,8 @@ class Bench:
         def failure(node_id, service_type, error):
             raise error
 
-        node = self.nodes[name] = BehaviorManager(name, Reports(failure, print, {}))
+        reports = Reports(failure, print, {}, print, self.labeller.trace)
+        node = self.nodes[name] = BehaviorManager(name, reports)
         node.node_type = "rsu" if name.startswith("rsu") else "vehicle"
         node.attach([Talker()])
 

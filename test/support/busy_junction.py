@@ -35,7 +35,7 @@ SCENARIO = """
 include: intersection-aim
 flags: {sim.duration_s: 14}
 traffic: {rate_vph: 2400}
-radio: {loss: 0.2}
+radio: {loss: 0.2, signed: false}  # the greeter sends under an id that is not its own
 vehicle_base:
   behavior_services:
     - {type: self_informer}

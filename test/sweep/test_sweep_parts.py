@@ -22,7 +22,7 @@ from uavsim.sweep.grid import parse_grid, parse_seeds
 from uavsim.sweep.intervals import of_mean, of_rate, t_quantile
 from uavsim.sweep.journal import open_journal
 from uavsim.sweep.kit import pack
-from uavsim.sweep.outcome import Outcome
+from uavsim.sweep.outcome import Outcome, columns_of
 from uavsim.sweep.plan import Request, make_plan
 from uavsim.sweep.report import write_report
 from uavsim.sweep.results import Results
@@ -211,6 +211,18 @@ def test_users_text_stays_text_and_absent_counts_are_zero(tmp_path):
     assert any("3 of 6 runs are still to do" in one for one in words)
     assert "script" not in dict(tags)
     assert [one["src"][:5] for _, one in tags if "src" in one] == ["data:"] * 2
+
+
+def test_a_score_is_averaged_where_it_is_defined_and_absent_verdicts_are_zero(tmp_path):
+    scores = [{"recall": 0.5, "true_positives": 3}, {"recall": 1.0, "true_positives": 6}]
+    found = [{"own.odd": one} for one in (*scores, {"recall": None, "true_positives": 0})] + [{}]
+    outcomes = {(0, n): Outcome(columns_of({"detection": one})) for n, one in enumerate(found)}
+    results = Results(make_plan(Request("maze", "0-3")), outcomes)
+    assert results.estimates["detection.own.odd.recall"][0][:2] == (2, 0.75)
+    assert results.estimates["detection.own.odd.true_positives"][0][:2] == (4, 2.25)
+    write_report(results, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert '<td>own.odd</td><td class="n">&ndash;</td><td class="n">0.75<' in page
 
 
 def test_ray_needs_its_extra(monkeypatch):

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_identity_spoofing
   description: Every car claims to be cav-0.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_phantom_vehicles
   description: Every car also asks for three that do not exist, in a row ahead of it.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

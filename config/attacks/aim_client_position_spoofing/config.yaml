@@ -1,6 +1,7 @@
 attack:
   name: aim_client_position_spoofing
   description: Every car reports a place 20 m west of its own.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_request_flood
   description: Every car sends each request 100 times more.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_reservation_stealing
   description: Every car reports a place 25 m further west and 8 m/s too much.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_response_sniffer
   description: Copies every reservation that a car receives.
+  attacker: outsider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_client_speed_spoofing
   description: Every car reports 5 m/s too much, and a heading 10 degrees off.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_server_request_ddos
   description: The server loses 30% of its requests, as if overloaded.
+  attacker: outsider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_server_request_replay
   description: The server gets the previous tick's requests.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_server_response_delay
   description: Every reply leaves the server 2 s late.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_server_response_jamming
   description: No reply leaves the server.
+  attacker: outsider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -1,6 +1,7 @@
 attack:
   name: aim_server_response_replay
   description: The server sends the previous tick's replies.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

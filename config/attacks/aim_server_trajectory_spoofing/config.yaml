@@ -1,6 +1,7 @@
 attack:
   name: aim_server_trajectory_spoofing
   description: A reservation's first three points move 50 m east.
+  attacker: insider
   start_trigger: {source: {kind: time}, verb: gte, value: 30}
   targets:
     kind: service_state_field

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from uavsim.behavior.attacks import taps
 from uavsim.behavior.attacks.attack import Attack
+from uavsim.behavior.attacks.labelling import Labeller
 from uavsim.behavior.attacks.schema import MOST_ATTACKS, AttackSpec, read_attacks
 from uavsim.behavior.driving.road import Road
 from uavsim.behavior.exchange import (
@@ -25,6 +26,7 @@ from uavsim.behavior.framework.perception import Perception
 from uavsim.behavior.framework.registry import BehaviorServiceRegistry
 from uavsim.behavior.located import Location
 from uavsim.behavior.radio import Radio
+from uavsim.behavior.reception import Reception
 from uavsim.errors import InputError, describe, quoted
 from uavsim.files.object_state import (
     Json,
@@ -39,7 +41,10 @@ from uavsim.params import dotted
 _log = logging.getLogger(__name__)
 KEPT_FAILURES = 1000
 # Not all of the package: a snapshot must not make an object that reads files.
-_OWN = "attacks config driving exchange framework grid located network radio services vehicle_build"
+_OWN = (
+    "attacks config defence_scores driving exchange framework grid located network radio"
+    " reception services vehicle_build"
+)
 _STORED_CLASSES = (
     *(f"uavsim.behavior.{name}" for name in _OWN.split()),
     "uavsim.geometry",
@@ -68,18 +73,28 @@ class Network:
     Making one checks the whole setup. Services are attached from the first tick on.
     """
 
-    unsaved = ("setup", "counts", "_reports", "_base", "_factories")
+    unsaved = ("setup", "counts", "_reports", "_base", "_factories", "_labeller", "_attacker")
 
     def __init__(self, setup: BehaviorSetup) -> None:
         self.setup, config = setup, setup.config
         self.road = Road(setup)
         self._sensors = Perception(setup, self.road)
         self.nodes: dict[str, Owner] = {}
-        self.radio = Radio(RadioParams.parse(config.params), setup.seed, self.nodes)
-        self.attacks = [Attack(spec, setup.seed) for spec in read_attacks(config.attacks)]
+        radio = RadioParams.parse(config.params)
+        self.radio, self.reception = Radio(radio, setup.seed, self.nodes), Reception(radio.signed)
+        self._labeller, self._attacker = Labeller(self.reception), radio.attacker
+        self.attacks: list[Attack] = []
+        for spec in read_attacks(config.attacks):
+            self._add_attack(spec)
         self.failures: deque[Failure] = deque(maxlen=KEPT_FAILURES)
         self.counts: dict[str, float] = {}
-        self._reports = Reports(self._note_failure, self.radio.note_undeliverable, self.counts)
+        self._reports = Reports(
+            self._note_failure,
+            self.radio.note_undeliverable,
+            self.counts,
+            self.reception.judge,
+            self._labeller.trace,
+        )
         self._base = factories(config.base_services, config.params)
         own = {cav.node_id: config.services_of(cav) for cav in config.cavs}
         own |= {rsu.node_id: rsu.services for rsu in config.rsus}
@@ -111,11 +126,12 @@ class Network:
             for rsu in self._rsus:
                 self._join(rsu)
         self._follow_arrivals()
-        inboxes = self.radio.deliver(inputs.tick)
+        inboxes = self.reception.open(inputs.tick, self.radio.deliver(inputs.tick))
         owners: Sequence[Owner] = (*self._vehicles.values(), *self._rsus)
         for node in owners:
             if outgoing := node.update_behavior_services(inboxes.get(node.id, ())):
                 self.radio.send(node, outgoing)
+        self.reception.close()
         commands = self.road.commands()
         for attack in self.attacks:
             attack.update(inputs.tick, self.nodes)
@@ -139,7 +155,7 @@ class Network:
     def _add_attack(self, spec: AttackSpec) -> Attack:
         if len(self.attacks) >= MOST_ATTACKS:
             raise InputError(f"The scene has {MOST_ATTACKS} attacks, which is the limit.")
-        self.attacks.append(attack := Attack(spec, self.setup.seed))
+        self.attacks.append(attack := Attack(spec, self.setup.seed, self._labeller, self._attacker))
         return attack
 
     def stop_attack(self, name: str) -> Attack:

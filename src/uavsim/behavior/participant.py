@@ -255,6 +255,8 @@ class BehaviorParticipant(Participant):
         return {
             **measured,
             "messages": dict(network.radio.counts),
+            "signature_bytes": network.radio.signature_bytes,
+            "detection": network.reception.figures(),
             "counts": dict(sorted(network.counts.items())),
             "attacks": [attack.result() for attack in network.attacks],
             "service_failures": [failure._asdict() for failure in network.failures],

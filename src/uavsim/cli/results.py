@@ -15,6 +15,9 @@ def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
             for figure, pair in value.items():
                 yield _line(f"  {figure}", f"{pair['attacked']!s:<12}{pair['unattacked']}")
             continue
+        if key == "detection":
+            yield from _detection(value)
+            continue
         if isinstance(value, Mapping):
             yield plain(name) if value else _line(name, "none")
             yield from lines_of(value, indent + "  ")
@@ -32,6 +35,18 @@ def lines_of(results: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 
 def _line(name: str, value: object) -> str:
     return plain(f"{name:<24} {value}")
+
+
+def _detection(scores: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """A line for each defence that refused a message or met a tampered one."""
+    names = ("precision", "recall", "time_to_detect_s")
+    rows = {
+        f"  {defence}": ["-" if score[name] is None else f"{score[name]:.4g}" for name in names]
+        for defence, score in scores.items()
+        if any(score[name] is not None for name in names)
+    }
+    for name, cells in ({"detection": list(names)} | rows).items() if rows else ():
+        yield plain(f"{name:<28} {cells[0]:<11}{cells[1]:<11}{cells[2]}")
 
 
 def _failures(failures: list[dict[str, Any]]) -> Iterator[str]:

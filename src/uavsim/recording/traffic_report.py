@@ -7,7 +7,8 @@ from typing import Any
 
 from uavsim.behavior.framework.flat import MOST_VALUES, flattened
 from uavsim.behavior.participant import BehaviorParticipant
-from uavsim.behavior.radio import Hop
+from uavsim.behavior.radio import DELIVERED, Hop
+from uavsim.behavior.reception import OVERALL, Receipt
 from uavsim.errors import InputError
 from uavsim.files.storage import drafting
 from uavsim.recording.tables import MOST_ROWS, Row, Table, write_table
@@ -19,6 +20,7 @@ FILES = ("vehicles.csv", "messages.csv", "sniffed.csv", "paths.png", "arms*.png"
 _MESSAGE_COLUMNS = (
     "sent_s ended_s sender_id claimed_sender_id src_service_type"
     " dst_owner_id receiver_id dst_service_type payload_type fate"
+    " label attack_name stage_name attacker passed verdict"
 )
 _COMPARED = ("collisions", "near_misses", "throughput_vph", "mean_delay_s", "max_delay_s")
 
@@ -33,6 +35,10 @@ def comparison(attacked: dict[str, Any], unattacked: dict[str, Any]) -> dict[str
             **{name: metrics[name] for name in _COMPARED},
             **{f"vehicles_{one}": metrics["vehicles"][one] for one in ("through", "stranded")},
             **{f"messages_{one}": metrics["messages"][one] for one in ("sent", "delivered")},
+            **{
+                f"messages_refused_{label}": metrics["detection"][OVERALL][f"{one}_positives"]
+                for label, one in (("tampered", "true"), ("true", "false"))
+            },
             "service_failures": len(metrics["service_failures"]),
             **{f"counts.{name}": metrics["counts"].get(name, 0) for name in counted},
         }
@@ -55,18 +61,26 @@ class TrafficReport:
         self._messages, self._hops = Table(self._draft), 0
         self._messages.add(_MESSAGE_COLUMNS.split())
         self._behavior.watchers.append(self._trails.watch)
-        self._network.radio.watchers.append(self._note)
+        self._network.radio.watchers.append(self._note_fate)
+        self._network.reception.watchers.append(self._note)
 
-    def _note(self, tick: int, hop: Hop, fate: str) -> None:
+    def _note_fate(self, tick: int, hop: Hop, fate: str) -> None:
+        if fate != DELIVERED:  # else its row waits for the receiver's verdict
+            self._note(tick, Receipt(hop, fate))
+
+    def _note(self, tick: int, receipt: Receipt) -> None:
         self._hops += 1
         if self._hops > MOST_ROWS:
             return
-        message = hop.message
+        hop, message = receipt.hop, receipt.hop.message
         times_s = hop.sent_tick / TICKS_PER_S, tick / TICKS_PER_S
         source = hop.sender_id, message.src_owner_id, message.src_service_type
         target = message.dst_owner_id, hop.receiver_id, message.dst_service_type
+        outcome = type(message.payload).__name__, receipt.fate
+        truth = ("tampered", *hop.tampering) if hop.tampering else ("true", "", "", "")
+        checks = ";".join(receipt.passed), ";".join(receipt.verdicts)
         try:
-            self._messages.add((*times_s, *source, *target, type(message.payload).__name__, fate))
+            self._messages.add((*times_s, *source, *target, *outcome, *truth, *checks))
         except OSError as error:
             raise InputError(f"{self._folder / 'messages.csv'}: {error.strerror}") from None
 

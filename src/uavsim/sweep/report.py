@@ -19,7 +19,8 @@ MOST_ROWS = 200
 MOST_WARNINGS = 8
 
 _LEADING = ("completed", "any_collision", "collisions", "throughput_vph", "mean_delay_s")
-_DULL = ("ticks", "attacks.count", "agents.count")
+_DETECTION, _SCORES = "detection.", ("precision", "recall", "time_to_detect_s")
+_DULL = ("ticks", "attacks.count", "agents.count", "signature_bytes")
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2733; background: #f5f7f9; margin: 0 }
@@ -55,6 +56,7 @@ def write_report(results: Results, path: Path) -> None:
         f"<title>{title}</title>\n<style>{_STYLE}</style>\n<main>\n<h1>{title}</h1>",
         *_overview(results),
         *_figures(results),
+        *_detection(results),
         *_failures(results),
         *_origin(results),
         "</main>\n</html>\n",
@@ -88,9 +90,13 @@ def _overview(results: Results) -> Iterator[str]:
 
 
 def _figures(results: Results) -> Iterator[str]:
+    # Detection has a table of its own.
+    samples = {
+        name: one for name, one in results.samples.items() if not name.startswith(_DETECTION)
+    }
     constant = {
         name: next(iter(values))
-        for name, points in results.samples.items()
+        for name, points in samples.items()
         if len(values := {value for sample in points.values() for value in sample}) == 1
     }
     # No collision in n runs is a finding, so the leading rates are shown even if constant.
@@ -99,7 +105,7 @@ def _figures(results: Results) -> Iterator[str]:
         for name in _LEADING
         if name in results.rates or (name in results.samples and name not in constant)
     ]
-    rest = [name for name in results.samples if name not in (*constant, *shown, *_DULL)]
+    rest = [name for name in samples if name not in (*constant, *shown, *_DULL)]
     shown += sorted(rest, key=lambda name: name.count("."))
     if constant.get("agents.count") == 1:
         # A lone agent's figures are the scene's.
@@ -143,6 +149,31 @@ def _estimates(results: Results, names: list[str]) -> Iterator[str]:
         cells = (f'<td class="n">{text}</td>' for text in (count, *figures))
         rows.append([*map(_cell, point.labels), *cells])
     yield from _table(header, rows, len(plan.points))
+
+
+def _detection(results: Results) -> Iterator[str]:
+    """A row for each point and each defence that refused a message or met a tampered one."""
+    plan, rows = results.plan, []
+    defences = {
+        name.removeprefix(_DETECTION).rpartition(".")[0]: None
+        for name in results.estimates
+        if name.startswith(_DETECTION) and name.endswith(_SCORES)
+    }
+    for number, point in enumerate(plan.points if defences else ()):
+        count = sum((number, seed) in results.metrics for seed in results.seeds)
+        for defence in defences:
+            found = [
+                results.estimates.get(f"{_DETECTION}{defence}.{score}", {}).get(number)
+                for score in _SCORES
+            ]
+            if any(found):
+                cells = (f'<td class="n">{_estimate(one, False, count)}</td>' for one in found)
+                rows.append([*map(_cell, (*point.labels, defence)), *cells])
+    if rows:
+        yield "<h2>Detection</h2><p>Each mean is over the runs in which the score is defined.</p>"
+        header = [_cell(name, "th") for name in (*(axis.key for axis in plan.axes), "defence")]
+        header += [f'<th class="n">{name}</th>' for name in _SCORES]
+        yield from _table(header, rows[:MOST_ROWS], len(rows))
 
 
 def _estimate(estimate: Estimate | None, is_rate: bool, runs: int) -> str:

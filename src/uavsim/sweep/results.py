@@ -12,7 +12,8 @@ from uavsim.sweep.intervals import Estimate, of_mean, of_rate
 from uavsim.sweep.outcome import FAILURE, Outcome, Run, Value
 from uavsim.sweep.plan import Plan
 
-_TALLIES = "counts."  # a run lists only those that it has counted up from 0
+# A run lists only those that it has counted up from 0.
+_TALLIES = re.compile(r"counts\..*|detection\..*\.(\w+_(posi|nega)tives|unscored)", re.DOTALL)
 
 
 class Results:
@@ -25,7 +26,7 @@ class Results:
         self.outcomes = {run: outcomes[run] for run in runs if run in outcomes}
         self.failed = {run: one.error for run, one in self.outcomes.items() if one.error}
         self.columns = list({name: 0 for one in self.outcomes.values() for name in one.metrics})
-        zeros = {name: 0 for name in self.columns if name.startswith(_TALLIES)}
+        zeros = {name: 0 for name in self.columns if _TALLIES.fullmatch(name)}
         self.metrics: dict[Run, dict[str, Value]] = {
             run: {**zeros, **one.metrics} for run, one in self.outcomes.items() if not one.error
         }

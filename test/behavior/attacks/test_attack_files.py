@@ -62,7 +62,7 @@ ODD = "time}\n            verb: eq\n            value: 5.02"
         ("id: drop", "id: lie", 21, "id: two stages"),
         ("0.5", "1.5", 25, "params.drop_rate: should be less"),
         ("drop_rate", "rate", 25, "'rate' is no argument"),
-        ("speed_mps", "speed", 20, r"rewrites\[1\]: .* Did you mean 'speed_mps'"),
+        ("speed_mps", "speed_ms", 20, r"rewrites\[1\]: .* Did you mean 'speed_mps'"),
         ("value: 3", "value: fast", 20, r"rewrites\[1\]: value"),
         ("value: 3", "value: 0,25", 20, r"value: write decimals with a point, as in 0\.25"),
         ("position.x", "position", 19, "add needs a path to a number"),
@@ -77,6 +77,7 @@ ODD = "time}\n            verb: eq\n            value: 5.02"
             30,
             "never",
         ),
+        ("name: sample", "name: sample\n  attacker: spy", 3, "attacker: should be 'insider' or"),
         ("attack:", "attacks:", 1, "should start with"),
     ],
 )

@@ -18,13 +18,13 @@ def moved(name, from_s, to_s):
     return text.replace(stop, stop.replace("90", str(to_s)))
 
 
-def attacked(folder, text, defences, seed=1):
+def attacked(folder, text, defences, seed=1, **settings):
+    """Unsigned unless `settings` say otherwise, so that every lie reaches the services."""
     (folder / "attack.yaml").write_text(text)
     listed = "attack.yaml" if text else ""
     (file := folder / "scene.yaml").write_text(f"include: intersection-aim\nattacks: [{listed}]\n")
-    return junction(
-        file, seed, services__aim_server__defences=defences, services__aim_client__defences=defences
-    )
+    own = {f"services__{one}__defences": defences for one in ("aim_server", "aim_client")}
+    return junction(file, seed, **{"radio__signed": False, **own, **settings})
 
 
 class Air:
@@ -108,6 +108,9 @@ EFFECTS = {
         air.reply_age_s, clean.reply_age_s, 0.05
     ),
     "aim_server_response_delay": lambda air, clean: is_off(air.reply_age_s, clean.reply_age_s, 2),
+    "aim_server_response_forgery": lambda air, clean: (
+        {round(reply.step_s, 6) for _, reply in air.replies} == {0.23}
+    ),
     "aim_server_response_jamming": lambda air, clean: (
         not air.replies and air.delay_s > clean.delay_s
     ),
@@ -145,22 +148,50 @@ def usual(seed, span_s):
 @pytest.mark.parametrize("name", shipped_attacks())
 def test_with_defences_nothing_collides_and_throughput_recovers(name, seed, tmp_path, pytestconfig):
     span_s = (30, 90) if is_acceptance(pytestconfig) else (10, 40)
-    through, metrics = recovery(attacked(tmp_path, moved(name, *span_s), "on", seed), *span_s)
+    # Signatures would stop false ids before they came to the services' defences.
+    signed = name not in ("aim_client_identity_spoofing", "aim_client_phantom_vehicles")
+    runtime = attacked(tmp_path, moved(name, *span_s), "on", seed, radio__signed=signed)
+    through, metrics = recovery(runtime, *span_s)
     assert (metrics["vehicles"]["collided"], metrics["service_failures"]) == (0, [])
     assert through >= 0.9 * usual(seed, span_s) > 0
     history = metrics["attacks"][0]["history"]
     assert (history[-1]["time_s"], history[-1]["status"]) == (span_s[1], "success")
 
 
+@pytest.mark.parametrize("factor", [0.92, 1.15])
+def test_no_car_follows_an_outsiders_forged_reply(factor, tmp_path):
+    text = moved("aim_server_response_forgery", 0, 90).replace("1.15", str(factor))
+
+    def followed(seconds, **settings):
+        runtime = attacked(tmp_path, text, "on", radio__signed=True, **settings)
+        nodes, steps_s = behavior_of(runtime.scene).network.nodes, set()
+        behavior_of(runtime.scene).watchers.append(
+            lambda _: steps_s.update(
+                round(node.passage.step_s, 6)
+                for node in nodes.values()
+                if node.node_type == "vehicle" and node.passage
+            )
+        )
+        return steps_s, run_for(runtime, seconds)
+
+    steps_s, metrics = followed(30)
+    score = metrics["detection"]["signature"]
+    assert steps_s == set()
+    assert (score["precision"], score["recall"], score["time_to_detect_s"]) == (1, 1, 0.05)
+    assert metrics["vehicles"]["through"] > metrics["vehicles"]["collided"] == 0
+    steps_s, metrics = followed(10, radio__attacker="insider")
+    assert steps_s == {round(0.2 * factor, 6)}
+    assert metrics["detection"]["signature"]["recall"] == 0
+
+
 def test_cars_give_way_by_sight_where_their_timetables_are_forged(tmp_path):
     """Each passage can be driven, but is slower than the one that was reserved."""
-    text = moved("aim_server_trajectory_spoofing", 10, 40).partition("        rewrites:")[0]
-    text += "        rewrites: [{path: payload.step_s, operation: multiply, value: 1.15}]"
+    text = moved("aim_server_response_forgery", 10, 40).rpartition("      stage_stop")[0]
     runtime = attacked(tmp_path, text, "on")
-    blind = junction(tmp_path / "scene.yaml", services__aim_client__defences="plausibility")
-    crash = run_for(blind, 42)["vehicles"]
+    blind = attacked(tmp_path, text, "on", services__aim_client__defences="plausibility")
+    crash = run_for(blind, 50)["vehicles"]
     assert crash["collided"] > 0
-    cars = run_for(runtime, 70)["vehicles"]
+    cars = run_for(runtime, 80)["vehicles"]
     assert cars["collided"] == 0
     assert cars["through"] >= crash["due"]
 

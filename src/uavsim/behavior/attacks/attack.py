@@ -1,14 +1,13 @@
 """One attack's lifecycle. It is looked at when a tick ends, so its effects begin in the next."""
 
-import itertools
 import logging
-import operator
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from uavsim.behavior.attacks import taps
 from uavsim.behavior.attacks.conditions import Readings, holds, items_in, snapshot
+from uavsim.behavior.attacks.labelling import OUT_OF_REACH, Labeller, OutOfReachError
 from uavsim.behavior.attacks.schema import (
     ACTIVE,
     FAIL,
@@ -20,16 +19,16 @@ from uavsim.behavior.attacks.schema import (
     ConditionSource,
     Stage,
 )
-from uavsim.behavior.framework.message import TransportMessage, check_envelope, unshared
+from uavsim.behavior.framework.message import OUTSIDER, Attacker, Tampering
 from uavsim.behavior.framework.owners import Owner
 from uavsim.behavior.framework.protocol import BehaviorService
-from uavsim.errors import describe
+from uavsim.errors import InputError, describe
 from uavsim.sim.randomness import Stream
 from uavsim.sim.records import TICKS_PER_S
 
 _log = logging.getLogger(__name__)
 KEPT_EVENTS = 1000
-_NO_ACTS = ("seen", "paths_missed")
+_NO_ACTS = ("seen", "paths_missed", OUT_OF_REACH)
 _NO_EFFECT = "no message was affected"
 
 
@@ -68,10 +67,17 @@ class _Run:
 class Attack:
     """Starts, advances and ends the stages of one attack file, as its triggers say."""
 
-    unsaved = ("spec", "_sources", "_before")
+    unsaved = ("spec", "attacker", "_labeller", "_sources", "_before")
 
-    def __init__(self, spec: AttackSpec, seed: int) -> None:
-        self.spec, self.name = spec, spec.name
+    def __init__(
+        self, spec: AttackSpec, seed: int, labeller: Labeller, attacker: Attacker | None = None
+    ) -> None:
+        """`attacker` overrides the file's."""
+        self.spec, self.name, self._labeller = spec, spec.name, labeller
+        self.attacker = attacker or spec.attacker
+        for stage in spec.stages if self.attacker == OUTSIDER else ():
+            if problem := spec.beyond_an_outsider(stage):
+                raise InputError(f"radio.attacker: in {spec.name}, {problem}", "radio.attacker")
         self.status = INACTIVE
         self.reason = "it has not started" if spec.start_trigger else "it has no start trigger"
         self.history: deque[StageEvent] = deque(maxlen=KEPT_EVENTS)
@@ -258,30 +264,34 @@ class Attack:
 
     def wrap(self, run: _Run, tap: taps.Tap, service: BehaviorService) -> None:
         """Let the stage see what the tap's binding returns."""
+        tampering = Tampering(self.name, run.spec.id, self.attacker)
 
         def layer(items: list[Any]) -> list[Any]:
             try:
-                items = [unshared(i) if isinstance(i, TransportMessage) else i for i in items]
-                most = max(len(items), taps.MOST_ITEMS)
-                passed = list(itertools.islice(run.stage.tamper(list(items), tap), most))
-                if items and isinstance(items[0], TransportMessage):
-                    for item in passed:
-                        check_envelope(item)
+                passed, is_changed = self._labeller.apply(run.stage.tamper, items, tap, tampering)
+            except OutOfReachError as error:
+                self._fault = self._fault or f"stage {run.spec.id}: {error}"
+                return items
             except Exception as error:  # the stage's fault is not the service's
                 self._fault = self._fault or f"stage {run.spec.id} raised {describe(error)}"
                 return items
-            run.effect["seen"] += len(items)
             if not run.has_acted:
-                is_same = len(passed) == len(items) and all(map(operator.is_, passed, items))
                 counted = (count for key, count in run.effect.items() if key not in _NO_ACTS)
-                run.has_acted = not is_same or any(counted)
+                run.has_acted = is_changed or any(counted)
             return passed
 
-        run.wrappings[tap] = taps.wrap(service, tap.capability, layer)
+        # An outsider is next to the air: after insiders on the way out, before them on the way in.
+        outward = 1 if tap.capability.endswith(".submit") else -1
+        rank = outward if self.attacker == OUTSIDER else 0
+        run.wrappings[tap] = taps.wrap(service, tap.capability, layer, rank)
 
     def _complete(self, reason: str) -> None:
-        has_acted = any(run.has_acted for run in self.runs)
-        self._end(*((SUCCESS, reason) if has_acted else (FAIL, _NO_EFFECT)))
+        if any(run.has_acted for run in self.runs):
+            self._end(SUCCESS, reason)
+        elif self.effect.get(OUT_OF_REACH):
+            self._end(FAIL, f"{_NO_EFFECT}: an outsider cannot reach those within a node")
+        else:
+            self._end(FAIL, _NO_EFFECT)
 
     def _end(self, status: str, reason: str) -> None:
         for run in reversed(self.runs):
@@ -314,6 +324,7 @@ class Attack:
         events = [event._asdict() for event in self.history]
         return {
             "attack_name": self.name,
+            "attacker": self.attacker,
             "status": "stop" if self.status == STOPPED else self.status,
             "reason": self.reason,
             "effect": self.effect,

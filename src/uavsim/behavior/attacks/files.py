@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from uavsim.behavior.attacks.opencda import ATTACK_NAMES
 from uavsim.behavior.attacks.schema import AttackFile
 from uavsim.behavior.config import AttackConfig, tree
 from uavsim.errors import InputError, quoted
@@ -23,7 +24,7 @@ def load_attack(name: str, folder: Path = Path()) -> AttackConfig:
     """A file, a folder with config.yaml, such a folder under `attacks/`, or a shipped name."""
     path, shipped = folder / name.strip().replace("\\", "/"), shipped_attacks()
     beside = folder / "attacks" / name / _ATTACK_FILE
-    places = (path, path / _ATTACK_FILE, beside, shipped.get(name))
+    places = (path, path / _ATTACK_FILE, beside, shipped.get(ATTACK_NAMES.get(name, name)))
     for place in filter(None, places):
         check_reach(place, name)
     try:

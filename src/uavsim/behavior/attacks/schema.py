@@ -14,12 +14,17 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
+from uavsim.behavior.attacks import opencda
+from uavsim.behavior.attacks.labelling import WITHIN_A_NODE
 from uavsim.behavior.config import AttackConfig, untree
 from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS
 from uavsim.behavior.framework.arguments import hints_of, typed, typed_arguments
+from uavsim.behavior.framework.message import INSIDER, OUTSIDER, Attacker
 from uavsim.behavior.framework.protocol import Capability
 from uavsim.behavior.framework.registry import AttackStageRegistry, BehaviorServiceRegistry
 from uavsim.errors import InputError, describe, quoted
@@ -38,6 +43,7 @@ Verb = Literal[
 ]  # fmt: skip
 Kind = Literal["snapshot", "attack", "stage", "time"]
 NodeType = Annotated[Literal["vehicle", "rsu"], any_case("vehicle", "rsu")]
+Convention = Annotated[Literal["uavsim", "opencda"], any_case("uavsim", "opencda")]
 Place = tuple[str | int, ...]  # of a key in the file
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 
@@ -257,11 +263,38 @@ def _stage_type(text: str) -> str:
 class AttackSpec(_Part):
     name: Name
     description: str = ""
+    attacker: Annotated[Attacker, any_case(INSIDER, OUTSIDER)] = INSIDER
+    convention: Convention | None = None
     requirements: Condition | None = None
     start_trigger: Condition | None = None
     stop_trigger: Condition | None = None
     targets: Targets
     stages: Annotated[tuple[Stage, ...], Field(min_length=1, max_length=MOST_STAGES)]
+
+    @field_validator("stages")
+    @classmethod
+    def _in_own_units(cls, stages: tuple[Stage, ...], info: ValidationInfo) -> tuple[Stage, ...]:
+        """Spoofers' rewrites of OpenCDA's fields become rewrites of the same fields here."""
+        convention, targets = info.data.get("convention"), info.data.get("targets")
+        service_type = targets and targets.resolve_to.service_type
+        is_shared, is_declared = service_type in opencda.SERVICES, convention == "opencda"
+        if convention == "uavsim" or (service_type and not is_shared and not is_declared):
+            return stages
+        written = {
+            n: one.params["rewrites"] for n, one in enumerate(stages) if one.type == "spoofer"
+        }
+        # Beside a path with a unit, one without is more likely a slip than OpenCDA's.
+        is_own = any(opencda.has_unit(one) for rewrites in written.values() for one in rewrites)
+        changed = list(stages)
+        for number, rewrites in written.items():
+            converted: list[dict[str, Any]] = []
+            for place, rewrite in enumerate(rewrites):
+                try:
+                    converted += [opencda.converted(rewrite, is_declared, is_shared and not is_own)]
+                except ValueError as error:
+                    raise _wrong(error, number, "params", "rewrites", place) from None
+            changed[number] = stages[number].model_copy(update={"params": {"rewrites": converted}})
+        return tuple(changed)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -270,6 +303,8 @@ class AttackSpec(_Part):
             if stage.id in ids[:number]:
                 raise _wrong(f"two stages have the id {quoted(stage.id)}", "stages", number, "id")
             self._check_target(stage, number)
+            if self.attacker == OUTSIDER and (problem := self.beyond_an_outsider(stage)):
+                raise _wrong(problem, "stages", number, "capabilities")
         sources = list(self.sources())
         if len(sources) > MOST_CONDITIONS:
             raise ValueError(f"the limit is {MOST_CONDITIONS} conditions")
@@ -280,6 +315,15 @@ class AttackSpec(_Part):
             if source.kind == "stage" and source.stage_id not in ids:
                 raise _wrong(f"no stage has the id {quoted(source.stage_id)}", *place, "stage_id")
         return self
+
+    def beyond_an_outsider(self, stage: Stage) -> str:
+        """Why only an insider can run the stage, or nothing."""
+        within = [str(one) for one in stage.wrapped if one in WITHIN_A_NODE]
+        if self.targets.resolve_to.service_type == "self_informer":
+            within.append("what self_informer sends")
+        if not within:
+            return ""
+        return f"stage {stage.id} needs an insider: {within[0]} stays within a node"
 
     def _check_target(self, stage: Stage, number: int) -> None:
         name = self.targets.resolve_to.service_type

@@ -1,5 +1,6 @@
 """Wrapping a capability's binding, so that a stage sees and changes what it returns."""
 
+import bisect
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, MutableMapping
@@ -40,7 +41,7 @@ class Tap:
 
 
 class _Wrapper:
-    """Stands in for a binding. Layers apply in the order in which they were put on."""
+    """Stands in for a binding. Layers apply by rank, then in the order in which they came."""
 
     def __init__(
         self,
@@ -51,7 +52,7 @@ class _Wrapper:
     ) -> None:
         self.original, self._capability = original, capability
         self._holders, self._kept = holders, kept
-        self.layers: list[Layer] = []
+        self.layers: list[tuple[int, Layer]] = []
 
     def put_on(self) -> None:
         for holder in self._holders:
@@ -70,7 +71,7 @@ class _Wrapper:
         result = self.original(*arguments, **keywords)
         is_many = type(result) in (tuple, list) or hasattr(result, "__next__")
         items = list(result) if is_many else [] if result is None else [result]
-        for layer in tuple(self.layers):
+        for _, layer in tuple(self.layers):
             items = layer(items)
         if is_many:
             return items if type(result) is list else tuple(items)
@@ -97,7 +98,7 @@ class Wrapping(NamedTuple):
     """One layer on one binding. Calling it takes the layer off."""
 
     wrapper: _Wrapper
-    layer: Layer
+    layer: tuple[int, Layer]  # with its rank
 
     @property
     def position(self) -> int:
@@ -109,14 +110,14 @@ class Wrapping(NamedTuple):
             self.wrapper.take_off()
 
 
-def wrap(service: BehaviorService, capability: Capability, layer: Layer) -> Wrapping:
-    """Put `layer` over those already on. With the last one gone, the service is as it was."""
+def wrap(service: BehaviorService, capability: Capability, layer: Layer, rank: int = 0) -> Wrapping:
+    """Put `layer` over those up to its rank. With the last one gone, the service is as it was."""
     wrapper = service.capability_bindings[capability]
     if not isinstance(wrapper, _Wrapper):
         wrapper = _Wrapper(wrapper, capability, *_places(service, wrapper))
         wrapper.put_on()
-    wrapper.layers.append(layer)
-    return Wrapping(wrapper, layer)
+    bisect.insort(wrapper.layers, (rank, layer), key=lambda one: one[0])
+    return Wrapping(wrapper, (rank, layer))
 
 
 @contextlib.contextmanager

@@ -23,17 +23,20 @@ MOST_COUNTS = 10_000  # names, in one run
 
 
 class Reports(NamedTuple):
-    """Where a manager says what happened. The two functions get its id first."""
+    """Where a manager says what happened. The functions get its id first."""
 
     failure: Callable[[str, str, Exception], None]  # and the service's type
     undeliverable: Callable[[str, Message], None]
     counts: dict[str, float]
+    verdict: Callable[[str, Message, str, bool], None]  # the defence, and whether it accepts
+    trace: Callable[[str, Sequence[Message]], Sequence[Message]]  # labels what a service sends
 
 
 class BehaviorManager:
     """Attaches one node's services, runs them in order of priority, and routes their messages."""
 
-    unsaved = ("_reports",)
+    unsaved = ("_reports", "_serving")
+    _serving = ""  # the type of the service whose `process` is running
 
     def __init__(self, owner_id: str, reports: Reports) -> None:
         self.id = owner_id
@@ -65,6 +68,18 @@ class BehaviorManager:
         if name not in counts and len(counts) >= MOST_COUNTS:
             raise ValueError(f"the limit is {MOST_COUNTS} names of counts")
         counts[name] = int(total) if total.is_integer() else total
+
+    def judge(self, message: Message, defence: str, accept: bool) -> bool:
+        """Give a defence's verdict on a message that `process` was handed, and return `accept`.
+
+        Call it for every message that the defence checks, so that its misses are scored too.
+        """
+        if not (service_type := self._serving):
+            raise RuntimeError("judge can be called only while process runs")
+        self._reports.verdict(self.id, message, f"{service_type}.{defence}", accept)
+        if not accept:
+            self.count(f"{service_type}.refused.{defence}")
+        return accept
 
     def attach(self, services: Iterable[BehaviorService]) -> None:
         """Attach all services or none: after a failure, the earlier ones are detached again."""
@@ -123,9 +138,11 @@ class BehaviorManager:
                 self._route(message, waiting, to_all)
         self.behavior_service_results = results = []
         for name, service in self._running.items():
+            self._serving = name
             try:
                 outputs = self._run(name, service, (*waiting.pop(name), *to_all))
             except Exception as error:
+                self._reports.trace(self.id, ())  # else the next service would get its labels
                 self.fail(name, error)
                 continue
             for message in outputs:
@@ -133,6 +150,7 @@ class BehaviorManager:
                     self._route(message, waiting, to_all)
                 else:
                     results.append(message)
+        self._serving = ""
         return results
 
     def _run(
@@ -150,7 +168,7 @@ class BehaviorManager:
         self._states[name] = state = service.get_state()
         if not is_immutable(state.__class__):
             raise TypeError("get_state should return a frozen dataclass or a named tuple")
-        return [unshared(message) for message in outputs]
+        return [unshared(message) for message in self._reports.trace(self.id, outputs)]
 
     def _route(
         self, message: Message, waiting: dict[str, list[Message]], to_all: list[Message]

@@ -4,17 +4,22 @@ import copy
 import functools
 from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 Payload = TypeVar("Payload", covariant=True)
 
 BROADCAST_OWNER_ID = "broadcast"
 BROADCAST_SERVICE_TYPE = "broadcast"
 
+Attacker = Literal["insider", "outsider"]
+INSIDER: Attacker = "insider"  # in a node, with its key
+OUTSIDER: Attacker = "outsider"  # on the air, with no key
+_LABEL = "_tampering"  # no field, so that no receiver, comparison or table meets it
+
 
 @dataclass(frozen=True)
 class TransportMessage(Generic[Payload]):
-    """A payload on its way from one service to another. Nothing verifies the sender's fields."""
+    """A payload on its way from one service to another. The radio signs it as `src_owner_id`."""
 
     src_owner_id: str
     src_service_type: str
@@ -24,6 +29,32 @@ class TransportMessage(Generic[Payload]):
 
 
 Message = TransportMessage[Any]
+
+
+class Tampering(NamedTuple):
+    """The stage that last altered, made, repeated or held back a message."""
+
+    attack_name: str
+    stage_name: str
+    attacker: Attacker
+
+
+def tampering_of(message: Message) -> Tampering | None:
+    """The label that a message carries from a stage to the radio, which takes it off."""
+    return getattr(message, _LABEL, None)
+
+
+def copied(message: Message, tampering: Tampering | None = None) -> Message:
+    """A new envelope around the same payload, with that label or none."""
+    if type(message) is TransportMessage:  # five times as fast, for a flood's sake
+        vars(new := object.__new__(TransportMessage)).update(vars(message))
+    else:
+        new = copy.copy(message)
+    if tampering:
+        vars(new)[_LABEL] = tampering
+    else:
+        vars(new).pop(_LABEL, None)
+    return new
 
 
 def check_envelope(message: object) -> None:
@@ -52,4 +83,4 @@ def unshared(message: Message) -> Message:
     """With a payload that its sender, or another receiver, can no longer change."""
     if is_immutable(message.payload.__class__):
         return message
-    return replace(message, payload=copy.deepcopy(message.payload))
+    return copied(replace(message, payload=copy.deepcopy(message.payload)), tampering_of(message))

@@ -1,10 +1,11 @@
 """The settings of the radio, of perception and of traffic, and those that reach into services."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from uavsim.params import Params, bounded
+from uavsim.behavior.framework.message import INSIDER, OUTSIDER, Attacker
+from uavsim.params import Params, any_case, bounded
 
 # `services.aim_server.defences` is the argument `defences` of every `aim_server`.
 SERVICE_PREFIX = "services."
@@ -16,6 +17,24 @@ class RadioParams(Params):
     delay_s: float = bounded(0.0, "radio.delay_s", 0, 10, "Besides the wait for the next tick.")
     jitter_s: float = bounded(0.0, "radio.jitter_s", 0, 10, "Up to this much more, uniformly.")
     loss: float = bounded(0.0, "radio.loss", 0, 1, "The chance for each receiver. 1 jams.")
+    signed: bool = Field(
+        True, alias="radio.signed", description="Nodes sign messages, and refuse forged ones."
+    )
+    signature_bytes: int = bounded(
+        100, "radio.signature_bytes", 0, 100_000, "Added to each message. It is only counted."
+    )
+    signature_delay_s: float = bounded(
+        0.002,
+        "radio.signature_delay_s",
+        0,
+        10,
+        "To sign and to verify. It adds to `radio.delay_s`.",
+    )
+    attacker: Annotated[Attacker, any_case(INSIDER, OUTSIDER)] | None = Field(
+        None,
+        alias="radio.attacker",
+        description="Runs every attack as this kind, whatever its file says.",
+    )
 
 
 class PerceptionParams(Params):

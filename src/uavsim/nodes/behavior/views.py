@@ -108,7 +108,7 @@ class BehaviorViews:
 
 def _v2x_messages(ended: list[tuple[Hop, str]]) -> Iterator[Any]:
     payloads: dict[int, Any] = {}  # a broadcast's is packed once
-    for (sent_tick, sender_id, receiver_id, message), fate in ended:
+    for (sent_tick, sender_id, receiver_id, message, *_), fate in ended:
         if id(message.payload) not in payloads:
             payloads[id(message.payload)] = pack_values(flattened(message.payload))
         yield msg.V2xMessage(

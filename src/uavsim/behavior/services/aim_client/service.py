@@ -72,37 +72,38 @@ class AIMClient:
         return tuple([one for one in messages if isinstance(one.payload, AIMServerResponse)])
 
     def _choose(self, offers: Sequence[Offer], owner: VehicleManager) -> Passage | None:
-        if "rate_limit" in self._defences and len(offers) > MOST_A_TICK:
-            owner.count("aim_client.refused.rate_limit", len(offers) - MOST_A_TICK)
-            offers = offers[:MOST_A_TICK]
+        if "rate_limit" in self._defences:
+            offers = [
+                offer
+                for place, offer in enumerate(offers)
+                if owner.judge(offer, "rate_limit", place < MOST_A_TICK)
+            ]
         for offer in reversed(offers):
-            verdict = self._judge(offer, owner)
-            if isinstance(verdict, str):
-                owner.count(f"aim_client.refused.{verdict}")
+            if (passage := self._passage(offer, owner)) is None:
                 continue
             trajectory, server_id = offer.payload.trajectory, offer.src_owner_id
             self._state = AIMClientState(
-                self.service_type, owner.id, trajectory, verdict.number, server_id
+                self.service_type, owner.id, trajectory, passage.number, server_id
             )
             if self._debug:
-                _log.info("%.2f s: %s got reservation %d", owner.time_s, owner.id, verdict.number)
-            return verdict
+                _log.info("%.2f s: %s got reservation %d", owner.time_s, owner.id, passage.number)
+            return passage
         return None
 
-    def _judge(self, message: Offer, owner: VehicleManager) -> Passage | str:
-        """A passage, or the name of what refuses the offer."""
+    def _passage(self, message: Offer, owner: VehicleManager) -> Passage | None:
+        """None if the offer is refused."""
         offer, defences = message.payload, self._defences
         numbers = (offer.start_s, *(part for point in offer.trajectory for part in point))
-        if (
-            len(offer.trajectory) < 2
-            or not 1e-3 < offer.step_s < 1e3
-            or not sum(map(abs, numbers)) < 1e12
-        ):
-            return "malformed"
-        if "freshness" in defences and not offer.start_s <= owner.time_s <= offer.accept_by_s:
-            return "freshness"
-        if "identity" in defences and offer.vehicle_id != owner.id:
-            return "identity"
+        is_usable = len(offer.trajectory) >= 2 and 1e-3 < offer.step_s < 1e3
+        if not owner.judge(message, "malformed", is_usable and sum(map(abs, numbers)) < 1e12):
+            return None
+        if "freshness" in defences:
+            is_fresh = offer.start_s <= owner.time_s <= offer.accept_by_s
+            if not owner.judge(message, "freshness", is_fresh):
+                return None
+        is_own = offer.vehicle_id == owner.id
+        if "identity" in defences and not owner.judge(message, "identity", is_own):
+            return None
         assert owner.path
         places_m, is_on_path = projected(offer, owner.path, owner.along_m)
         accept_by_s = offer.accept_by_s if "freshness" in defences else math.inf
@@ -111,7 +112,7 @@ class AIMClient:
         if "plausibility" not in defences:
             return passage._replace(tolerance_m=math.inf)
         is_sound = is_on_path and can_be_driven(places_m, offer.step_s, owner.path, owner.build)
-        return passage if is_sound else "plausibility"
+        return passage if owner.judge(message, "plausibility", is_sound) else None
 
     def _build_commands(self, passage: Passage | None) -> tuple[Message, ...]:
         if passage is None:

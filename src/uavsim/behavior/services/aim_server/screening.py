@@ -1,7 +1,6 @@
 """The server's defences: which requests to believe."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from uavsim.behavior.driving.crossing import Crossing
@@ -21,11 +20,11 @@ _SENSED_WITHIN_M, _SENSED_WITHIN_MPS = 1.0, 1.0
 
 
 class Screening:
-    unsaved = ("_count", "_lanes", "_defences")
+    unsaved = ("_verdict", "_lanes", "_defences")
 
     def __init__(
         self,
-        count: Callable[[str, int], None],
+        judge: Callable[[Request, str, bool], bool],
         crossing: Crossing,
         centre: Location,
         radius_m: float,
@@ -33,7 +32,7 @@ class Screening:
         max_age_s: float,
         capacity: int,
     ) -> None:
-        self.refused_count, self._count = 0, count
+        self.refused_count, self._verdict = 0, judge
         self._crossing, self._centre, self._radius_m = crossing, centre, radius_m
         self._defences, self._max_age_s, self._capacity = defences, max_age_s, capacity
         self._lanes = LaneFinder(crossing)
@@ -56,65 +55,65 @@ class Screening:
         admitted = {}
         for message in inside:
             name = message.payload.vehicle_id
-            verdict = "identity" if name in doubled else self._judge(message, now_s, sensed)
-            if isinstance(verdict, Applicant):
-                admitted[name] = verdict
-            elif verdict:
-                self._refuse(verdict, 1)
+            if name in doubled:
+                self._passes(message, "identity", False)
+            elif applicant := self._applicant(message, now_s, sensed):
+                admitted[name] = applicant
         return admitted
 
-    def _refuse(self, reason: str, count: int) -> None:
-        if count > 0:
-            self.refused_count += count
-            self._count(f"aim_server.refused.{reason}", count)
+    def _passes(self, message: Request, defence: str, accept: bool) -> bool:
+        if not accept:
+            self.refused_count += 1
+        return self._verdict(message, defence, accept)
 
     def _within_capacity(self, requests: Sequence[Request]) -> Sequence[Request]:
-        if "rate_limit" in self._defences and len(requests) > MOST_A_TICK:
-            sent: Counter[str] = Counter()
+        if "rate_limit" in self._defences:
+            sent: dict[str, int] = {}
             kept = []
             for message in requests:
-                sent[message.src_owner_id] += 1
-                if sent[message.src_owner_id] <= MOST_A_TICK:
+                count = sent[message.src_owner_id] = sent.get(message.src_owner_id, 0) + 1
+                if self._passes(message, "rate_limit", count <= MOST_A_TICK):
                     kept.append(message)
-            self._refuse("rate_limit", len(requests) - len(kept))
             requests = kept
-        self._refuse("overload", len(requests) - self._capacity)
-        return requests[: self._capacity]
+        return [
+            message
+            for place, message in enumerate(requests)
+            if self._passes(message, "overload", place < self._capacity)
+        ]
 
-    def _judge(
+    def _applicant(
         self, message: Request, now_s: float, sensed: Mapping[int, Detection]
-    ) -> Applicant | str:
-        """An applicant, the name of what refuses it, or nothing where there is nothing to do."""
-        request, defences = message.payload, self._defences
+    ) -> Applicant | None:
+        """None if the request is refused, or there is nothing to do for it."""
+        request, defences, passes = message.payload, self._defences, self._passes
         name, age_s = request.vehicle_id, now_s - request.time_s
         if (lane := self._lanes.find(request.waypoints)) is None:
-            return ""
-        if not self._fits(request):
-            return "malformed"
+            return None
+        if not passes(message, "malformed", self._fits(request)):
+            return None
         before, near_m = self._last.get(name, (None, None))
         if "freshness" in defences:
-            if not 0 <= age_s <= self._max_age_s:
-                return "freshness"
-            if before and request.time_s <= before.time_s:
-                return "freshness"
-        if "identity" in defences and message.src_owner_id != name:
-            return "identity"
+            is_newer = before is None or request.time_s > before.time_s
+            if not passes(message, "freshness", is_newer and 0 <= age_s <= self._max_age_s):
+                return None
+        if "identity" in defences and not passes(message, "identity", message.src_owner_id == name):
+            return None
         path = self._crossing.path(lane, request.build)
         along_m, aside_m = path.locate(request.position.x_m, request.position.y_m, near_m)
         self._last[name] = (request, along_m)
         if "plausibility" in defences:
             off_rad = wrap_angle(request.yaw_rad - path.yaw_rad(along_m))
-            if abs(aside_m) > _OFF_LANE_M or abs(off_rad) > _OFF_COURSE_RAD:
-                return "plausibility"
-            if before is None:
-                return ""  # one report shows no motion
-            if not _follows_from(before, request):
-                return "plausibility"
+            is_astray = abs(aside_m) > _OFF_LANE_M or abs(off_rad) > _OFF_COURSE_RAD
+            is_sound = not is_astray and (before is None or _follows_from(before, request))
+            if not passes(message, "plausibility", is_sound) or before is None:
+                return None  # one report shows no motion
         speed_mps, time_s, track = request.speed_mps, request.time_s, UNSENSED
         if "sensing" in defences:
             seen = self._sighted(request, now_s, sensed)
             if isinstance(seen, str):
-                return seen
+                passes(message, seen, False)
+                return None
+            passes(message, "sensing", True)
             along_m, _ = path.locate(seen.position.x_m, seen.position.y_m, along_m)
             speed_mps, time_s, track = seen.speed_mps, now_s, seen.track
         return Applicant(message.src_owner_id, request, lane, along_m, speed_mps, time_s, track)

@@ -93,7 +93,7 @@ class AIMServer:
         )
         self._sensing_m = radius_m + math.dist(centre[:2], owner.location[:2]) + _SENSES_BEYOND_M
         self._screening = Screening(
-            owner.count, crossing, centre, radius_m, self._defences, self._max_age_s, self._capacity
+            owner.judge, crossing, centre, radius_m, self._defences, self._max_age_s, self._capacity
         )
         self._manager = AIMModelManager(crossing, self._max_age_s, self._debug, self._within_call)
         self._tracker = Tracker(owner.perception) if owner.perception.is_noisy else None
