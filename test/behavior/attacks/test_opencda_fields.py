@@ -5,6 +5,7 @@ import math
 import pytest
 
 from support.attack_bench import attack, stage
+from support.services import network_of, started
 from uavsim.behavior import Localization, Location, Rotation, Transform, TransportMessage
 from uavsim.behavior.attacks.files import load_attack
 from uavsim.behavior.attacks.schema import AttackSpec, read_attacks
@@ -92,3 +93,20 @@ def test_a_users_own_field_of_the_same_name_is_left_alone():
 def test_its_names_for_shipped_attacks(field):
     (spec,) = read_attacks([load_attack(f"aim_client_request_{field}_spoofing")])
     assert spec.name == f"aim_client_{field}_spoofing"
+
+
+def test_a_bare_y_inside_a_scenario_is_north(tmp_path):
+    scene = """
+        include: intersection-aim
+        attacks:
+          - name: aside
+            targets:
+              source: {service_type: self_informer, field: owner_id}
+              resolve_to: {service_type: aim_client}
+            stages:
+              - id: move
+                type: spoofer
+                params: {rewrites: [{path: payload.position.y, operation: add, value: 10}]}
+    """
+    (attack,) = network_of(started(tmp_path, scene)).attacks
+    assert changes(attack.spec, REQUEST) == {"position.y_m": 14}

@@ -40,9 +40,12 @@ def load_attack(name: str, folder: Path = Path()) -> AttackConfig:
 def read_attack(entry: Node) -> AttackConfig:
     """One entry of a scenario's `attacks`."""
     if isinstance(entry.value, dict):
-        return _checked(
-            entry if "attack" in entry.value else Node({"attack": entry}, entry.file, entry.line)
-        )
+        attack = entry.value.get("attack", entry)
+        if isinstance(attack.value, dict):  # OpenCDA has its attacks only in files of their own
+            own = {"convention": Node("uavsim", attack.file, attack.line), **attack.value}
+            attack = Node(own, attack.file, attack.line)
+        beside = entry.value if "attack" in entry.value else {}
+        return _checked(Node({**beside, "attack": attack}, entry.file, entry.line))
     if not isinstance(entry.value, str):
         raise entry.error("attacks: each should be a name, a path or an attack")
     try:
