@@ -15,7 +15,8 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.settings import Flags
 from uavsim.sim.setup.blueprint import MOST_SPARE_AGENTS
-from uavsim.sim.tracks.network import NetworkParams, signal_heads
+from uavsim.sim.tracks.gantries import signal_heads
+from uavsim.sim.tracks.network import NetworkParams
 from uavsim.sim.vehicles.road_user import ROAD_USER
 from uavsim.sim.world.network_junctions import nearest_junction
 from uavsim.sim.world.road_network import MANAGED_KEY, network_of

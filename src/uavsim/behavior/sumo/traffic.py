@@ -33,7 +33,8 @@ from uavsim.behavior.vehicle_build import (
 from uavsim.errors import InputError
 from uavsim.scenario.runtime.context import SceneContext
 from uavsim.sim.records import TICKS_PER_S
-from uavsim.sim.tracks.network import NetworkParams, signal_heads
+from uavsim.sim.tracks.gantries import signal_heads
+from uavsim.sim.tracks.network import NetworkParams
 from uavsim.sim.vehicles.looks.road_users import SIGNAL_SIZE_M, Look
 from uavsim.sim.world.road_network import NETWORK_KEY, RAIL_CLASSES, network_of
 from uavsim.sumo_worker import names
