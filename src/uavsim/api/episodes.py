@@ -18,7 +18,7 @@ class OwnEpisode:
     def __init__(self) -> None:
         self._last: StepReport | None = None
         self._seen: dict[str, AgentReport] = {}  # each as last addressed, and so with its frame
-        self._infos: dict[int, Values] = {}
+        self._infos: dict[str, Values] = {}  # by id, since road users change places in a report
         self._told: set[int] = set()
 
     def begin(self, report: StepReport) -> None:
@@ -27,7 +27,7 @@ class OwnEpisode:
 
     def note(self, report: StepReport) -> None:
         if self._last and report.episode == self._last.episode:
-            self._last, self._infos[report.active] = report, report.info
+            self._last, self._infos[_id_at(report, report.active)] = report, report.info
             self._seen |= {agent.agent_id: agent for agent in report.agents if agent.percepts}
 
     @property
@@ -46,7 +46,7 @@ class OwnEpisode:
         for index in addressed if agents else ():
             seen = self._seen.get(agents[index].agent_id, last.agents[last.active])
             agents[index] = agents[index]._replace(percepts=seen.percepts)
-        info = {**self._infos.get(addressed[0], {}), "done.reason": reason}
+        info = {**self._infos.get(_id_at(last, addressed[0]), {}), "done.reason": reason}
         return last._replace(agents=tuple(agents), active=addressed[0], info=info)
 
     def _find(self, order: Order) -> int:
@@ -58,6 +58,10 @@ class OwnEpisode:
             if getattr(agent, field) == getattr(order, field)
         )
         return next(named, self._last.active)
+
+
+def _id_at(report: StepReport, place: int) -> str:
+    return report.agents[place].agent_id if report.agents else ""
 
 
 def own_episode(request: Request) -> OwnEpisode:

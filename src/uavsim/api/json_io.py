@@ -29,7 +29,7 @@ from uavsim.sim.reports import StepReport
 
 LARGEST_BODY_BYTES = 2**20
 LARGEST_RESET_BYTES = 64 * 2**20
-_PACKED_MODEL = re.compile(rb'"model1:[A-Za-z0-9+/=]*+"')
+_PACKED_FILE = re.compile(rb'"(?:model1|sumo1):[A-Za-z0-9+/=]*+"')
 _STATUS_OF = {
     InputError: 400,
     NoSceneError: 409,
@@ -91,11 +91,11 @@ async def read_body(request: Request, most_bytes: int = LARGEST_BODY_BYTES) -> b
 
 
 async def read_reset_body(request: Request) -> bytes:
-    """Packed models do not count towards the usual limit, since they are quick to parse."""
+    """Packed models and networks do not count towards the usual limit: they are quick to parse."""
     body = await read_body(request, LARGEST_RESET_BYTES)
     if (
         len(body) > LARGEST_BODY_BYTES
-        and len(_PACKED_MODEL.sub(b"", body, 4096)) > LARGEST_BODY_BYTES
+        and len(_PACKED_FILE.sub(b"", body, 4096)) > LARGEST_BODY_BYTES
     ):
         raise HTTPException(413, "The request body is larger than the limit of 1 MiB.")
     return body

@@ -2,13 +2,23 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from uavsim.geometry.pose import Vector
 from uavsim.sim.command import Values
+from uavsim.sim.records import Array
 from uavsim.sim.reports import Scan
 
 POSE_COLUMNS = ("x_m", "y_m", "z_m", "yaw_rad", "pitch_rad", "roll_rad", "speed_mps")
+# A road user is drawn as a shape of the scenery, 1 m each way, stretched to its size.
+ROAD_USER_COLUMNS = (
+    *POSE_COLUMNS,
+    *("number", "shape", "length_m", "width_m", "height_m", "red", "green", "blue"),
+)
+ROAD_USER_COUNT = "road_user_count"  # a key of `WorldState.info`
 # The cars of the traffic have such ids, and wait out of sight until they are needed.
 POOL_PREFIX, DEPOT_NORTH_M = "traffic-", -20_000.0
+ROAD_USER_ID = "vehicle.road_user.v1"  # on a road network, they are of this vehicle
 IMPORTED = -1  # as a face's on_ticks: it is a triangle of an imported model, seen from both sides
 
 
@@ -37,7 +47,7 @@ class Scenery(NamedTuple):
     track: Shape
     boxes: bytes  # float32, 10 a box: x, y, yaw, half length, half width, bottom, top, a colour
     shapes: tuple[Shape, ...]
-    figures: tuple[Figure, ...]
+    figures: tuple[Figure, ...]  # of all agents but a road network's road users
 
 
 class WorldState(NamedTuple):
@@ -46,7 +56,15 @@ class WorldState(NamedTuple):
     playing: bool
     emergency_stop: bool
     time_scale: float
-    poses: tuple[float, ...]  # `POSE_COLUMNS` of each agent
-    watched: int  # the agent that `info` and `scan` are about, or -1
+    poses: tuple[float, ...]  # `POSE_COLUMNS` of each figure, then the road users' columns
+    watched: int  # the row of `poses` that `info` and `scan` are about, or -1
     info: Values
     scan: Scan | None
+
+
+def split_poses(world_state: WorldState) -> tuple[Array, Array]:
+    """Rows for the scenery's figures, and rows for the road users that are on the scene."""
+    numbers = np.array(world_state.poses, np.float64)
+    first = len(numbers) - int(world_state.info.get(ROAD_USER_COUNT, 0)) * len(ROAD_USER_COLUMNS)
+    figures, road_users = numbers[:first], numbers[first:]
+    return figures.reshape(-1, len(POSE_COLUMNS)), road_users.reshape(-1, len(ROAD_USER_COLUMNS))

@@ -19,13 +19,16 @@ from uavsim.sim.physics.laps import LAP
 from uavsim.sim.physics.motion import delay_commands, move_worlds, settle_world
 from uavsim.sim.physics.triangle_tree import tree_of
 from uavsim.sim.records import BODY, FIRST_CHANNEL, NEVER, TICKS_PER_S, Array
+from uavsim.sim.render.renderer import Stretched
 from uavsim.sim.reports import VehicleState, pose_of
+from uavsim.sim.scenery import DEPOT_NORTH_M
 from uavsim.sim.sensors.cameras import Cameras
 from uavsim.sim.sensors.suite import Sensors
 from uavsim.sim.sensors.telemetry import sensed_telemetry
 from uavsim.sim.sensors.traffic_lights import traffic_light_telemetry
 from uavsim.sim.specs import Agent, VehicleSpec, WorldSpec
 from uavsim.sim.state import State
+from uavsim.sim.vehicles.looks.road_users import CAR_SIZE_M, Look, faces_of_look
 from uavsim.sim.world.models import Model, PlacedModel, side_by_side
 
 MOST_LATENCY_TICKS = 8
@@ -83,7 +86,10 @@ class Simulation:
             for index, (model, slot) in self._slots.items()
             if model.draws_itself
         }
-        self.cameras = Cameras(state, self.agents, self.sensors, changing)
+        road_users = [index for index, (model, _) in self._slots.items() if model.is_stretched]
+        looks = [faces_of_look(look) for look in Look] if road_users else []
+        stretched = Stretched(road_users, looks, CAR_SIZE_M)
+        self.cameras = Cameras(state, self.agents, self.sensors, changing, stretched)
         for index, layout in enumerate(layouts.values()):
             state.load_layout(index, layout)
         for index in range(len(worlds)):
@@ -344,7 +350,11 @@ class Simulation:
     def state_hash(self) -> str:
         """A digest of where everything is, how it moves and what it has done so far."""
         digest = hashlib.sha256(self.state.worlds.tobytes())
-        for array in (self.state.bodies, *(model.state for model in self.models)):
+        bodies = self.state.bodies
+        if any(model.is_stretched for model in self.models):  # thousands of them may be idle
+            digest.update(on_scene := np.flatnonzero(bodies["y_m"] != DEPOT_NORTH_M).astype("<i8"))
+            bodies = bodies.view(np.float64).reshape(len(bodies), -1)[on_scene]
+        for array in (bodies, *(model.state for model in self.models)):
             digest.update(array.tobytes())
         digest.update(np.flatnonzero(self.state.crashes["crashed"]).astype("<i8").tobytes())
         return digest.hexdigest()[:32]

@@ -68,7 +68,7 @@ def test_the_catalog_order():
     arcade = [f"arcade.{colour}" for colour in ("blue", "red", "gray", "purple")]
     names = ["ks0223", "prometeo.sport", *arcade, "drone.simple", "sedan", "quadrotor"]
     names += ["parking_robot", "parking_robot.compact", "passive_car", "twin", "pedestrian"]
-    names += ["f1tenth", "urdf"]
+    names += ["f1tenth", "urdf", "road_user"]
     assert list(VEHICLES) == [f"vehicle.{name}.v1" for name in names]
 
 

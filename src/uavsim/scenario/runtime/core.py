@@ -350,7 +350,8 @@ class Runtime:
             return status
         # The runtime's own thread may be deleting an agent, and its world, at this very moment.
         tick = scene.simulation.state.worlds["tick"].take(scene.primary_world, mode="clip")
-        agents = scene.agents
+        everyone = scene.agents
+        agents = [everyone[index] for index in scene.listed() if index < len(everyone)]
         return status._replace(
             episode=scene.episode,
             tick=int(tick),
@@ -363,5 +364,5 @@ class Runtime:
 
 def _release_steps(scene: Scene) -> None:
     """A step's command holds from step to step, but nobody renews it in real time."""
-    for agent in scene.agents:
-        scene.offer_step(agent.index, None)
+    for index in scene.listed():
+        scene.offer_step(index, None)

@@ -49,16 +49,18 @@ class Observer:
         collided = self._flags.end_on_collision and self._bodies["collisions"][index] > 0
         return bool(collided) or self.crashed(index) or self.completed(index)
 
-    def agents(self, addressed: Sequence[int], pay_reward: bool) -> tuple[AgentReport, ...]:
-        """Every agent; the `addressed` with percepts and, if `pay_reward`, the reward owed them."""
+    def agents(
+        self, listed: Sequence[int], addressed: Sequence[int], pay_reward: bool
+    ) -> tuple[AgentReport, ...]:
+        """The `listed`. The `addressed` get percepts and, if `pay_reward`, what they are owed."""
         percepts, rewards_m = self.perception.percepts(addressed), {}
         for index in addressed if pay_reward else ():
             progress_m = self._bodies["progress_m"][index]
             rewards_m[index] = float(progress_m - self.told_progress_m[index])
             self.told_progress_m[index] = progress_m
             self.told_tick[index] = self._simulation.tick_of(index)
-        states = self._simulation.states(range(len(self.vehicles)))
-        rows = zip(self._simulation.agents, states, strict=True)
+        agents = map(self._simulation.agents.__getitem__, listed)
+        rows = zip(listed, agents, self._simulation.states(listed), strict=True)
         return tuple(
             AgentReport(
                 agent.agent_id,
@@ -69,7 +71,7 @@ class Observer:
                 percepts.get(index),
                 agent.instance_id,
             )
-            for index, (agent, state) in enumerate(rows)
+            for index, agent, state in rows
         )
 
     def info(self, index: int) -> dict[str, float | str]:

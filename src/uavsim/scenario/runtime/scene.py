@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose
 from uavsim.scenario.ros_names import ros_names
@@ -17,7 +19,9 @@ from uavsim.sim.camera import MODES
 from uavsim.sim.command import Order
 from uavsim.sim.config import NO_SETTINGS, Settings
 from uavsim.sim.kernels.threads import usable_cores
+from uavsim.sim.records import Array
 from uavsim.sim.reports import StepReport, list_keys
+from uavsim.sim.scenery import DEPOT_NORTH_M
 from uavsim.sim.settings import INERT_KEYS
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.specs import VehicleSpec, WorldSpec
@@ -73,6 +77,8 @@ class Scene(SceneContext):
         super().__init__(
             config, simulation, observer, episode, hosting, members, len(pool), blueprint.primary
         )
+        # Whether the pool is a road network's. It may hold thousands, of which most are idle.
+        self.has_road_users = bool(pool) and self.agents[-1].vehicle.model.is_stretched
         self.time_scale = plan.time_scale
         self.step_ticks, self.last_tick = plan.step_ticks, plan.last_tick
         self.all_worlds = range(len(simulation.specs))
@@ -95,6 +101,22 @@ class Scene(SceneContext):
     def real_time_reason(self) -> str:
         """Why the scene cannot play at another speed, if so."""
         return next(filter(None, (one.real_time_reason for one in self.participants)), "")
+
+    @property
+    def lasting(self) -> range:
+        """The agents but for a road network's road users, who come and go."""
+        return self.own if self.has_road_users else self.members
+
+    def road_users(self) -> Array:
+        """Those that are on the scene now, signals included."""
+        first = self.lasting.stop
+        return first + np.flatnonzero(self.simulation.state.bodies["y_m"][first:] != DEPOT_NORTH_M)
+
+    def listed(self, addressed: Sequence[int] = ()) -> Sequence[int]:
+        """The agents that clients are told of: no idle road user, unless primary or addressed."""
+        if not self.has_road_users:
+            return self.members
+        return sorted({*self.own, self.primary, *addressed, *self.road_users().tolist()})
 
     def role_of(self, index: int) -> Role | None:
         """The claim of a participant on an agent, if there is one."""
@@ -223,12 +245,14 @@ class Scene(SceneContext):
             addressed = addressed or [active]
             info = self.observer.info(active)
             info["control.source"] = self.arbiters[active].choice()[0]
-        info["agents.active_count"] = len(self.agents)
+        listed = self.listed(addressed)
+        info["agents.active_count"] = len(listed)
         info["state_hash"] = self.simulation.state_hash()
         if unknown:
             info["unknown_keys"] = list_keys(unknown)
-        agents = self.observer.agents(addressed, pay_reward)
+        agents = self.observer.agents(listed, addressed, pay_reward)
         model_frame = (
             self.observer.perception.frames(addressed[:1], mode).get(active) if mode else None
         )
-        return StepReport(agents, active, info, model_frame, self.episode)
+        place = listed.index(active) if listed else active
+        return StepReport(agents, place, info, model_frame, self.episode)

@@ -5,12 +5,26 @@ import numpy as np
 from uavsim.scenario.runtime.scene import Scene
 from uavsim.sim.records import FACE, Array
 from uavsim.sim.render.project import STAND_IN_FACES
-from uavsim.sim.scenery import IMPORTED, POSE_COLUMNS, Figure, Scenery, Shape, WorldState
+from uavsim.sim.render.renderer import looks_of
+from uavsim.sim.scenery import (
+    IMPORTED,
+    POSE_COLUMNS,
+    ROAD_USER_COUNT,
+    Figure,
+    Scenery,
+    Shape,
+    WorldState,
+)
 from uavsim.sim.sensors.suite import lidar_mount
+from uavsim.sim.tracks.network import main_junction_m
+from uavsim.sim.vehicles.looks.road_users import CAR_SIZE_M, RGBS, Look, faces_of_look
 from uavsim.sim.world.cutaway import cutaway_faces
 from uavsim.sim.world.layout import joined
+from uavsim.sim.world.road_network import NETWORK_KEY
 
 _LIDAR_KEYS = ("lidar.ahead_m", "lidar.left_m", "lidar.turn_rad")
+_FOCUS_KEYS = ("focus.east_m", "focus.north_m")
+_LOOK_RGBS = np.array([RGBS[look] for look in Look])
 
 
 def _rows(*columns: Array) -> bytes:
@@ -23,11 +37,42 @@ def _shape(faces: Array) -> Shape:
     return Shape(_rows(faces["corners_m"].reshape(-1, 12), *rest))
 
 
+def _unit_shape(look: Look) -> Shape:
+    faces = joined(FACE, [faces_of_look(look)[STAND_IN_FACES:]])
+    faces["corners_m"] /= CAR_SIZE_M
+    return _shape(faces)
+
+
+def focus_m(scene: Scene) -> tuple[float, float] | None:
+    """Where to watch its traffic: the first controlled junction, or a network's main one."""
+    if junctions := scene.simulation.specs[scene.primary_world].layout.junctions:
+        return junctions[0].east_m, junctions[0].north_m
+    return main_junction_m(network) if (network := _network_text(scene)) else None
+
+
+def _network_text(scene: Scene) -> str:
+    return scene.config.track_params.get(NETWORK_KEY, "")
+
+
+def _pose_rows(bodies: Array) -> Array:
+    speeds_mps = np.hypot(bodies["east_mps"], bodies["north_mps"])
+    return np.column_stack([*(bodies[name] for name in POSE_COLUMNS[:-1]), speeds_mps])
+
+
+def road_user_rows(scene: Scene) -> Array:
+    """`ROAD_USER_COLUMNS` of those on the scene. A shape's index is the number of its look."""
+    present = scene.road_users()
+    bodies = scene.simulation.state.bodies[present]
+    numbers, looks = present - scene.pool.start + 1, looks_of(bodies["lamps_low"], len(Look))
+    sizes_m = 2 * bodies["half_length_m"], 2 * bodies["half_width_m"], bodies["height_m"]
+    return np.column_stack([_pose_rows(bodies), numbers, looks, *sizes_m, _LOOK_RGBS[looks]])
+
+
 def scenery_of(scene: Scene) -> Scenery:
     layout = scene.simulation.specs[scene.primary_world].layout
-    shapes: dict[Shape, int] = {}
+    shapes = {_unit_shape(look): int(look) for look in Look if scene.has_road_users}
     figures = []
-    for agent, _, route in scene.simulation.vehicles:
+    for agent, _, route in scene.simulation.vehicles[: scene.lasting.stop]:
         faces, body = scene.simulation.cameras.faces_of(agent.index), agent.built.body
         shape = _shape(faces[STAND_IN_FACES:] if len(faces) > STAND_IN_FACES else faces)
         figures.append(
@@ -71,20 +116,21 @@ def world_state_of(
     )
     if not scene.agents:
         return world_state
-    bodies, index = (
-        scene.simulation.state.bodies,
-        scene.index_of.get(agent_id, scene.primary),
-    )
-    speeds_mps = np.hypot(bodies["east_mps"], bodies["north_mps"])
-    poses = np.column_stack([*(bodies[name] for name in POSE_COLUMNS[:-1]), speeds_mps])
+    index = scene.index_of.get(agent_id, scene.primary)
+    poses = _pose_rows(scene.simulation.state.bodies[: scene.lasting.stop]).ravel().tolist()
+    rows = [*scene.lasting, *scene.road_users().tolist()]
     source = scene.arbiters[index].choice()[0]
     info = scene.observer.info(index)
     info |= {"control.source": source, "revision": scene.revision}
     if scan := scene.observer.perception.scan(index):
         info |= dict(zip(_LIDAR_KEYS, lidar_mount(scene.agents[index]), strict=True))
+    if _network_text(scene):
+        poses += road_user_rows(scene).ravel().tolist()
+        info[ROAD_USER_COUNT] = len(rows) - len(scene.lasting)
+        info |= dict(zip(_FOCUS_KEYS, focus_m(scene) or (), strict=True))
     return world_state._replace(
-        poses=tuple(poses.ravel().tolist()),
-        watched=index,
+        poses=tuple(poses),
+        watched=rows.index(index) if index in rows else -1,
         info=info,
         scan=scan,
     )

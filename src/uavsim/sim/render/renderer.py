@@ -34,6 +34,20 @@ class Pictures(NamedTuple):
     instances: Array  # int32 ids
 
 
+class Stretched(NamedTuple):
+    """Bodies whose lamps choose one of some shapes, which is drawn at the body's present size."""
+
+    bodies: Sequence[int] = ()
+    shapes: Sequence[Array] = ()
+    size_m: Vector = (0.0, 0.0, 0.0)  # of every shape
+
+
+def looks_of(lamps: Array, count: int) -> Array:
+    """Which of `count` shapes each `lamps_low` chooses: that of its highest bit."""
+    numbers: Array = np.clip(np.frexp(lamps)[1] - 1, 0, count - 1)
+    return numbers
+
+
 class Renderer:
     def __init__(
         self,
@@ -41,15 +55,14 @@ class Renderer:
         shapes: Sequence[Array],
         instance_ids: Sequence[int],
         changing: Mapping[int, Callable[[], Array]],
-        stretched: Mapping[int, Vector],
+        stretched: Stretched,
     ) -> None:
         """`shapes` holds each body's faces. Bodies of one kind pass the same array.
 
         Those in `changing` have an array of their own, and are asked anew for each picture.
-        Those in `stretched` are drawn at their bodies' size, and have the size of their shapes.
         """
         self._state, self._changing = state, changing
-        distinct = {id(shape): shape for shape in shapes}
+        distinct = {id(shape): shape for shape in (*shapes, *stretched.shapes)}
         meshes, first = {}, 0
         for key, shape in distinct.items():
             radius_m = np.linalg.norm(shape["corners_m"], axis=-1).max()
@@ -58,8 +71,10 @@ class Renderer:
         self._meshes = np.array([meshes[id(shape)] for shape in shapes], MESH)
         self._meshes["instance"] = instance_ids
         self._meshes["has_cockpit"][list(changing)] = True
-        for index, size_m in stretched.items():
-            self._meshes[["length_m", "width_m", "height_m"]][index] = size_m
+        self._stretched = np.array(stretched.bodies, np.int64)
+        self._looks = np.array([meshes[id(shape)] for shape in stretched.shapes], MESH)
+        self._meshes[["length_m", "width_m", "height_m"]][self._stretched] = stretched.size_m
+        self._meshes["count"][self._stretched] = self._looks["count"].max(initial=0)
         self._mesh_faces = joined(FACE, distinct.values())
         in_world = np.bincount(state.world_of, self._meshes["count"], minlength=1)
         self._most_vehicle_faces = int(in_world.max())
@@ -83,6 +98,10 @@ class Renderer:
         for index, faces_now in self._changing.items():
             first, face_count = self._meshes[["first", "count"]][index].item()
             self._mesh_faces[first : first + face_count] = faces_now()
+        if len(self._stretched):
+            looks = looks_of(when.bodies["lamps_low"][self._stretched], len(self._looks))
+            for name in ("radius_m", "first", "count"):
+                self._meshes[name][self._stretched] = self._looks[name][looks]
         has_models = bool(state.models.placed)
         pictures = Pictures(
             np.empty((count * colour, height, width, 3), np.uint8),

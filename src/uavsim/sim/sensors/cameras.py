@@ -13,7 +13,7 @@ from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.records import Array
 from uavsim.sim.render.draw import locate_cameras
 from uavsim.sim.render.project import MOUNT
-from uavsim.sim.render.renderer import Renderer
+from uavsim.sim.render.renderer import Renderer, Stretched
 from uavsim.sim.reports import CameraView
 from uavsim.sim.sensor_params import PIXEL_SENSORS
 from uavsim.sim.sensors.image_noise import add_colour_grain, add_depth_grain, add_label_grain
@@ -32,7 +32,7 @@ def _vehicle_faces(vehicle: VehicleDescriptor) -> Array:
     if vehicle.shape:
         vehicle.shape(mesh, vehicle.rgb)
     faces = mesh.faces()[1:]  # a box starts with its underside
-    faces["label"][faces["label"] != Label.TRAFFIC_LIGHT] = Label.VEHICLE
+    faces["label"] = Label.VEHICLE
     return faces
 
 
@@ -53,6 +53,7 @@ class Cameras:
         agents: list[Agent],
         sensors: Sensors,
         changing: Mapping[int, Callable[[], Array]],
+        stretched: Stretched,
     ) -> None:
         self._state, self._agents, self._sensors = state, agents, sensors
         self.mounts: Array = np.zeros(len(agents), MOUNT)
@@ -62,11 +63,6 @@ class Cameras:
         groups = (group for name in PIXEL_SENSORS for group in sensors.alike(name, everyone))
         self.measuring = {index for group in groups for index in group.tolist()}
         shapes = list(map(self.faces_of, range(len(agents))))
-        stretched = {
-            index: agent.built.body[:3]
-            for index, agent in enumerate(agents)
-            if agent.vehicle.model.is_stretched
-        }
         instance_ids = [agent.instance_id for agent in agents]
         self.renderer = Renderer(state, shapes, instance_ids, changing, stretched)
 

@@ -1,10 +1,14 @@
-"""Every look of a road user in one shape. A body's lamps choose which of them is drawn."""
+"""The looks of a road user. A body's lamps choose one, which is stretched to the body's size."""
 
 import enum
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from uavsim.geometry.pose import Vector
+from uavsim.sim.records import Array
 from uavsim.sim.vehicles.looks.cars import draw_parked_sedan
 from uavsim.sim.vehicles.looks.parts import (
     GLASS,
@@ -18,7 +22,7 @@ from uavsim.sim.vehicles.looks.parts import (
 from uavsim.sim.vehicles.looks.person import draw_person
 from uavsim.sim.world.surfaces import Colour, Label, Material, Mesh, ScaledMesh
 
-CAR_SIZE_M = (4.6, 1.8, 1.45)  # of the whole shape, which is stretched to each body's size
+CAR_SIZE_M = (4.6, 1.8, 1.45)  # at which every look is kept
 SIGNAL_SIZE_M = (0.3, 0.55, 1.5)
 
 
@@ -37,6 +41,10 @@ class Look(enum.IntEnum):
     YELLOW_LIGHT = 9
     GREEN_LIGHT = 10
     DARK_LIGHT = 11
+
+    @property
+    def is_signal(self) -> bool:
+        return self >= Look.RED_LIGHT
 
 
 _LIGHTS = {
@@ -58,18 +66,10 @@ RGBS: dict[Look, Colour] = {
 }
 
 
-class _OneLook(ScaledMesh):
-    """Fits what is drawn at `size_m` into the whole shape, and leaves out its own lamps."""
-
-    def __init__(self, target: Mesh, size_m: Vector, look: Look) -> None:
-        super().__init__(
-            target, [whole / own for whole, own in zip(CAR_SIZE_M, size_m, strict=True)]
-        )
-        self._look = look
-
+class _WithoutLamps(ScaledMesh):
     def face(self, corners_m: Sequence[Vector], *arguments: Any, **options: Any) -> None:
         if options.get("lamp", -1) < 0:
-            super().face(corners_m, *arguments, lamp=self._look)
+            super().face(corners_m, *arguments, **options)
 
 
 def _axles(mesh: Mesh, *aheads_m: float) -> None:
@@ -110,11 +110,11 @@ def _cycle(mesh: Mesh, rgb: Colour) -> None:
 
 def _signal(mesh: Mesh, rgb: Colour) -> None:
     """It faces ahead."""
-    housing = Material(RGBS[Look.DARK_LIGHT], Label.TRAFFIC_LIGHT)
+    housing = Material(RGBS[Look.DARK_LIGHT])
     mesh.box((-0.01, 0.0, 0.75), (0.28, *SIGNAL_SIZE_M[1:]), housing)
     for row, own in enumerate(_LIGHTS.values()):
         dim = (0.2 * own[0], 0.2 * own[1], 0.2 * own[2])
-        lamp = Material(own if own == rgb else dim, Label.TRAFFIC_LIGHT, glows=own == rgb)
+        lamp = Material(own if own == rgb else dim, glows=own == rgb)
         mesh.face(circle((0.15, 0.0, 0.29 + 0.46 * row), 0, 0.2, 8), lamp)
 
 
@@ -128,6 +128,13 @@ _DRAWINGS: dict[Look, tuple[Callable[[Mesh, Colour], None], Vector]] = {
 }
 
 
-def draw_road_users(mesh: Mesh, rgb: Colour) -> None:
-    for look, (draw, size_m) in _DRAWINGS.items():
-        draw(_OneLook(mesh, size_m, look), RGBS[look])
+@functools.cache
+def faces_of_look(look: Look) -> Array:
+    """The five visible sides of its box, which stand in for it far away, then its true shape."""
+    (draw, size_m), mesh = _DRAWINGS[look], Mesh()
+    far_rgb = RGBS[Look.DARK_LIGHT if look.is_signal else look]
+    mesh.box((0.0, 0.0, CAR_SIZE_M[2] / 2), CAR_SIZE_M, Material(far_rgb))
+    draw(_WithoutLamps(mesh, np.divide(CAR_SIZE_M, size_m).tolist()), RGBS[look])
+    faces = mesh.faces()[1:]  # a box starts with its underside
+    faces["label"] = Label.TRAFFIC_LIGHT if look.is_signal else Label.VEHICLE
+    return faces
