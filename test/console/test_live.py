@@ -1,6 +1,7 @@
 """The Live page, checked by what the simulator and an emulated robot then do."""
 
 import io
+import json
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from support.console import LiveChecks, Truth, button, open_live, pick
 from support.console_scenes import load_own
+from support.crossroads import SIZES_M, write_crossroads
 from support.processes import wait_for
 from support.robot import emulated_robot
 from uavsim.console.live.connect import simulator_at
@@ -212,3 +214,29 @@ def test_a_robot_is_driven_and_the_emergency_stop_covers_it_on_any_page(live, tr
         expect(live.get_by_text("The emergency stop is engaged. Nothing")).to_be_visible()
         expect(live.locator(".link-state")).to_contain_text("Robot")
         live.close()
+
+
+def test_a_road_networks_bus_is_drawn_in_both_views_and_can_be_picked(page, api, home, runtime):
+    (folder := home / "scenarios").mkdir(exist_ok=True)
+    scenario = json.loads((file := write_crossroads(folder)).read_text())
+    file.unlink()
+    load_own(api, home, scenario)
+    reply = [runtime.post("/step", json={}) for _ in range(3)][-1].json()
+    (bus,) = (one["agentId"] for one in reply["agents"] if "'bus'" in str(one["state"]))
+    live = open_live(page, webgl=True)
+    canvas = live.locator(".viewport canvas")
+
+    def yellow():
+        picture = np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), int)
+        return np.argwhere(np.abs(picture - (230, 184, 31)).max(axis=2) < 8)
+
+    wait_for(lambda: len(yellow()) > 200, "the bus in 3-D", 30)
+    button(live, "Above").click()
+    expect(canvas).to_have_accessible_name("The world from above")
+    wait_for(lambda: len(yellow()) > 50, "the bus from above", 30)
+    rows, columns = yellow().T
+    assert 4 < np.ptp(columns) / np.ptp(rows) < 9  # 14 m by 2.5 m, less its outline
+    canvas.click(position={"x": columns.mean(), "y": rows.mean()})
+    expect(live.get_by_label("Vehicle")).to_have_value(bus)
+    live.locator(".q-select", has_text="Vehicle").click()
+    expect(live.get_by_role("option")).to_have_count(len(SIZES_M))  # no signal, and nobody idle

@@ -1,6 +1,5 @@
 """The picked vehicle: its camera and its telemetry."""
 
-import itertools
 import math
 import time
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from urllib.parse import urlencode
 import orjson
 from nicegui import ui
 
-from uavsim.console.feeds import presence
+from uavsim.console.feeds import on_the_road
 from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, box, columns
@@ -21,6 +20,7 @@ from uavsim.sim.scenery import POOL_PREFIX
 
 _VIEWS = {"": "Own"} | {mode: mode.replace("_", " ").capitalize() for mode in MODES}
 _REFRESH_S = 0.25
+_MOST_ROAD_USERS = 20  # in the list. A click in the world picks any other
 _PLOTS = (("Speed", "m/s"), ("Turning left", "°/s"), ("Range ahead", "m"))
 # Label, unit and key. Each shows only while the vehicle reports it.
 _STATS = (
@@ -50,6 +50,7 @@ class VehicleCard(Card):
         super().__init__()
         self._tab = tab
         self._agent_ids: list[str] = []
+        self._road_users: list[str] = []
         with self.header:
             self._agents = ui.select(
                 [], label="Vehicle", on_change=lambda event: self.pick(event.value)
@@ -72,7 +73,10 @@ class VehicleCard(Card):
             tab.every(2 * _REFRESH_S, self._refresh)
 
     def pick(self, agent_id: str | None) -> None:
-        if agent_id in self._agent_ids:
+        if agent_id and self._agent_ids and agent_id in (*self._agent_ids, *self._road_users):
+            if agent_id not in self._agent_ids:
+                self._agent_ids = [*self._agent_ids, agent_id]
+                self._agents.set_options(self._agent_ids)
             session, self._tab.has_stand_in = self._tab.session, False
             session.control_agent_id = session.camera_agent_id = self._agents.value = agent_id
 
@@ -84,11 +88,17 @@ class VehicleCard(Card):
             agent_ids, primary = list(health["activeAgentIds"]), health["activeAgentId"]
         else:
             agent_ids = [primary := await backend.agent("")]
+        session, road_users = tab.session, list[str]()
         if tab.on_own_runtime and any(each.startswith(POOL_PREFIX) for each in agent_ids):
             world_state = await tab.link.call(operations.world_state, "")
-            agent_ids = [*itertools.compress(agent_ids, presence(world_state))]
+            agent_ids, road_users = on_the_road(agent_ids, world_state)
+        self._road_users, picked = road_users, session.control_agent_id
+        agent_ids += [
+            each
+            for place, each in enumerate(road_users)
+            if place < _MOST_ROAD_USERS or each == picked
+        ]
         self._camera.visible, self._nobody.visible = bool(agent_ids), not agent_ids
-        session = tab.session
         if session.control_agent_id not in agent_ids:
             tab.has_stand_in = tab.on_own_runtime and primary.startswith(POOL_PREFIX)
             stand_in = agent_ids[-1] if agent_ids and tab.has_stand_in else ""

@@ -1,10 +1,12 @@
 // The world from above, north up.
 import { css, fitted } from "/console/static/canvas.js";
-import { FLOOR_M, isImported, isLit, isPresent, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
+import { FLOOR_M, focus, isImported, isLit, isPresent, isRoadUser, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
 
 const rgb = (parts, shade = 1) => `rgb(${Array.from(parts, (part) => Math.round(255 * part * shade))})`;
 const top = (face) => Math.max(face[2], face[5], face[8], face[11]);
 const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11, VEHICLE_HEIGHT_M = 0.4;
+const MARKING_M = 0.6; // no line or stripe on a road is wider
+const LEAST_ROAD_USER_PX = 5, LEAST_PAINT_PX = 0.15; // a town has hundreds of one and thousands of the other
 
 function outline(x, y, yaw, points) {
   const cos = Math.cos(yaw), sin = Math.sin(yaw);
@@ -32,6 +34,11 @@ function patchesOf({ faces, boxes }) {
   }
   for (const [x, y, yaw, l, w, , z, ...colour] of boxes) {
     patches.push({ z, points: corners(x, y, yaw, l, w), fill: rgb(colour), edge: rgb(colour, 0.6) });
+  }
+  for (const patch of patches) {
+    const [xs, ys] = [0, 1].map((axis) => patch.points.map((point) => point[axis]));
+    patch.bounds = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+    patch.width_m = Math.min(...[1, 2].map((at) => Math.hypot(xs[at] - xs[at - 1], ys[at] - ys[at - 1])));
   }
   return patches.sort((a, b) => a.z - b.z);
 }
@@ -116,12 +123,12 @@ export default {
       const at = [eye.x + (event.offsetX - size[0] / 2) / eye.scale, eye.y - (event.offsetY - size[1] / 2) / eye.scale];
       const mark = this.marks().find((one) => one.key && holds(one, at));
       if (mark) this.$emit("mark", mark.key);
-      const gaps = world.scenery.figures.map((figure, index) => {
+      const gaps = world.figures.map((figure, index) => {
         const [x, y] = this.place(poseOf(index));
         return Math.hypot(x - event.offsetX, y - event.offsetY) - (figure.size_m[0] * this.eye.scale) / 2;
       });
       const least = Math.min(...gaps);
-      if (least < 16) this.$emit("pick", world.scenery.figures[gaps.indexOf(least)].agent_id);
+      if (least < 16) this.$emit("pick", world.figures[gaps.indexOf(least)].agent_id);
     },
     place([x, y]) {
       const { eye, size } = this;
@@ -173,11 +180,16 @@ export default {
         brush.scale(devicePixelRatio, devicePixelRatio);
         Object.assign(brush, { fillStyle: rgb(world.scenery.ground_rgb), lineJoin: "bevel" });
         brush.fillRect(0, 0, ...this.size);
-        for (const { points, fill, edge } of this.patches) {
+        const { x, y, scale } = this.eye, [wide, tall] = this.size.map((px) => (px / 2 + 2) / scale);
+        const isNetwork = Boolean(focus()); // seen from afar, its roads should show, and not their markings
+        for (const { points, fill, edge, width_m, bounds: [west, south, east, north] } of this.patches) {
+          if (west > x + wide || east < x - wide || south > y + tall || north < y - tall) continue;
+          const isMarking = isNetwork && !edge && width_m < MARKING_M;
+          if (isMarking && width_m * scale < LEAST_PAINT_PX) continue;
           this.trace(brush, points, true);
-          Object.assign(brush, { fillStyle: fill, strokeStyle: edge ?? fill, lineWidth: edge ? 1.5 : 0.5 });
+          Object.assign(brush, { fillStyle: fill, strokeStyle: edge ?? fill, lineWidth: edge ? 1.5 : isNetwork ? 1 : 0.5 });
           brush.fill();
-          brush.stroke();
+          if (!isMarking) brush.stroke();
         }
         // Muted, so that what is drawn on it stands out.
         Object.assign(brush, { globalAlpha: 0.45, fillStyle: css("card") });
@@ -190,8 +202,8 @@ export default {
         this.groundKey = key;
       }
       pen.drawImage(ground, 0, 0, ...this.size);
-      for (const face of world.scenery.faces) {
-        if (!face[15] || !isLit(face, world.state.tick)) continue;
+      for (const face of world.scenery.lamps) {
+        if (!isLit(face, world.state.tick)) continue;
         const [x, y] = this.place(face);
         pen.fillStyle = rgb(face.slice(12, 15));
         pen.fillRect(x - 2, y - 2, 4, 4);
@@ -209,18 +221,19 @@ export default {
       for (const [x, y] of shows("lidar") ? lidarHits().map(this.place) : []) pen.fillRect(x - 1.5, y - 1.5, 3, 3);
     },
     drawVehicles(pen) {
-      const { figures } = world.scenery, [ink, accent] = [css("ink"), css("accent")];
-      const present = [...figures.keys()].filter(isPresent);
-      for (const index of present) {
-        const { size_m, agent_id } = figures[index], [x, y, , yaw] = poseOf(index);
-        const grown = Math.max(1, LEAST_VEHICLE_PX / (size_m[0] * this.eye.scale)) / 2;
-        const l = size_m[0] * grown, w = size_m[1] * grown, chosen = agent_id === this.selected;
+      const { figures } = world, [ink, accent] = [css("ink"), css("accent")];
+      const present = [...figures.keys()].filter(isPresent), lasting = present.filter((index) => !isRoadUser(index));
+      for (const index of [...present.filter(isRoadUser), ...lasting]) {
+        const { size_m, agent_id } = figures[index], [x, y, , yaw] = poseOf(index), chosen = agent_id === this.selected;
+        const isSmall = isRoadUser(index) && !chosen, long_m = isRoadUser(index) ? Math.max(size_m[0], size_m[1]) : size_m[0];
+        const grown = Math.max(1, (isSmall ? LEAST_ROAD_USER_PX : LEAST_VEHICLE_PX) / (long_m * this.eye.scale)) / 2;
+        const l = size_m[0] * grown, w = size_m[1] * grown;
         this.trace(pen, outline(x, y, yaw, [[l, 0], [0.6 * l, w], [-l, w], [-l, -w], [0.6 * l, -w]]), true);
-        Object.assign(pen, { fillStyle: rgb(figures[index].rgb), strokeStyle: chosen ? accent : ink, lineWidth: chosen ? 3 : 1 });
+        Object.assign(pen, { fillStyle: rgb(figures[index].rgb), strokeStyle: chosen ? accent : ink, lineWidth: chosen ? 3 : isSmall ? 0.4 : 1 });
         pen.fill();
         pen.stroke();
         const [right, down] = this.place([x, y]);
-        if (!this.hidden.includes("names") && (chosen || present.length <= MOST_NAMES))
+        if (!this.hidden.includes("names") && (chosen || (!isSmall && lasting.length <= MOST_NAMES)))
           this.write(pen, agent_id, right, down - Math.max(l, w) * this.eye.scale - 7);
       }
     },

@@ -3,7 +3,8 @@ export const FACE = 18, BOX = 10, POSE = 7;
 export const FLOOR_M = 0.02; // what is imported and lies lower is driven over
 const PERIOD_MS = 100, TRAIL_POINTS = 300;
 
-export const world = { scenery: null, state: null, trails: [], agent: "" };
+// `figures` are the scenery's, and then a road network's road users that are on the scene now.
+export const world = { scenery: null, state: null, figures: [], trails: [], agent: "" };
 const watchers = new Set();
 let running = false;
 
@@ -17,11 +18,18 @@ export const poseOf = (index) => world.state.poses.slice(index * POSE, (index + 
 export const isLit = (face, tick) => (((tick - face[16]) % face[15]) + face[15]) % face[15] < face[17];
 export const isImported = (face) => face[17] < 0;
 export const isPresent = (index) => world.state.present[index];
+export const isRoadUser = (index) => index >= world.scenery.figures.length;
+
+// East and north of a road network's main junction. Other worlds have none.
+export function focus() {
+  const { "focus.east_m": east, "focus.north_m": north } = world.state.info;
+  return east === undefined ? null : [east, north];
+}
 
 // Where the watched vehicle's lidar beams end, in the world.
 export function lidarHits() {
   const { scan, watched } = world.state;
-  if (!scan) return [];
+  if (!scan || watched < 0) return [];
   const [east, north, , heading] = poseOf(watched);
   const { "lidar.ahead_m": ahead, "lidar.left_m": left, "lidar.turn_rad": turn } = world.state.info;
   const x = east + ahead * Math.cos(heading) - left * Math.sin(heading);
@@ -33,7 +41,7 @@ export function lidarHits() {
   });
 }
 
-// West, south, east and north of what is worth seeing: walls, routes and vehicles.
+// West, south, east and north of what is worth seeing: walls, routes, vehicles and a network's roads.
 function boundsOf(scenery) {
   const bounds = [Infinity, Infinity, -Infinity, -Infinity];
   const include = (x, y, reach = 0) => {
@@ -46,6 +54,7 @@ function boundsOf(scenery) {
     for (const way of [-length, length]) include(x + way * Math.cos(yaw), y + way * Math.sin(yaw), Math.min(length, width));
   for (const face of scenery.faces)
     if (isImported(face)) for (const at of [0, 3, 6]) if (face[at + 2] > FLOOR_M) include(face[at], face[at + 1]);
+  for (const face of focus() ? scenery.faces : []) include(face[0], face[1]);
   scenery.figures.forEach((figure, index) => {
     for (const [x, y] of figure.route) include(x, y, figure.size_m[0]);
     if (isPresent(index)) include(...poseOf(index).slice(0, 2), 2 * figure.size_m[0]);
@@ -60,10 +69,11 @@ async function refresh() {
   if (hasOtherAgents || state.episode !== (world.scenery?.episode ?? 0)) {
     const scenery = await get("scenery");
     if (state.episode && scenery?.episode !== state.episode) return;
-    if (scenery && scenery.figures.length !== state.present.length) return;
+    if (scenery && scenery.figures.length + state.road_users.length !== state.present.length) return;
     Object.assign(world, { scenery, state, trails: scenery?.figures.map(() => []) ?? [] });
     if (scenery) {
       scenery.faces = [...rows(floats(scenery.track.faces), FACE)];
+      scenery.lamps = scenery.faces.filter((face) => face[15]);
       scenery.boxes = [...rows(floats(scenery.boxes), BOX)];
       scenery.shapes = scenery.shapes.map((shape) => [...rows(floats(shape.faces), FACE)]);
       for (const figure of scenery.figures) figure.route = [...rows(figure.route_m, 3)];
@@ -71,7 +81,7 @@ async function refresh() {
     }
   } else if (JSON.stringify(state) === JSON.stringify(world.state)) return;
   const elapsed_s = (state.tick - (world.state?.tick ?? 0)) / 100;
-  world.state = state;
+  Object.assign(world, { state, figures: world.scenery?.figures.concat(state.road_users) ?? [] });
   world.trails.forEach((trail, index) => {
     const pose = poseOf(index), length = world.scenery.figures[index].size_m[0];
     const moved = trail.length ? Math.hypot(...trail.at(-1).map((part, axis) => part - pose[axis])) : Infinity;

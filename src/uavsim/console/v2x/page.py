@@ -25,6 +25,7 @@ _NO_SERVICES = Absence(
 _AROUND_RSU_M = 40.0
 _RESERVED = "#f59e0b"  # the theme's green is lost on grass
 _MOST_FACTS, _MOST_ITEMS_NAMED = 40, 8
+_MOST_LINKS = 300  # on the map, since they grow with the square of the cars in range
 _LIST_ITEM = re.compile(r"(.*?)\[(\d+)\](.*)", re.DOTALL)
 
 
@@ -68,10 +69,10 @@ def _marks(seen: V2xPicture, chosen_id: str) -> Iterator[world_map.Mark]:
     for link in seen.links:
         pair = frozenset(link[:2])
         lost[pair] = lost.get(pair, False) or link.fate == LOST
-    for pair, is_lost in lost.items():
+    for pair in sorted(lost, key=lambda pair: chosen_id not in pair)[:_MOST_LINKS]:
         if pair <= places.keys():
             ends = [places[node_id] for node_id in sorted(pair)]
-            yield world_map.line(_bow(*ends), "bad" if is_lost else "accent", 1.5)
+            yield world_map.line(_bow(*ends), "bad" if lost[pair] else "accent", 1.5)
     for path in seen.reservations:
         way = zip(path.east_m, path.north_m, strict=True)
         yield world_map.line(way, _RESERVED, 3, dashed=not path.is_confirmed, alpha=0.8)
