@@ -17,6 +17,7 @@ from uavsim.nodes.shell import LATCHED, running_node
 
 _PATIENCE_S = 15.0  # a simulator that is still compiling, or is elsewhere, must not hold rviz2 up
 _SPIN_S = 0.1
+_MOST_CLIP_M = 10.0  # so that one can still zoom in on a junction of a town
 _PITCH_RAD, _YAW_RAD = 0.9, 4.5  # from the south, so that north is up
 
 
@@ -27,7 +28,7 @@ def view_of(info: Any) -> dict[str, Any]:
     return {
         "Distance": distance_m,
         "Focal Point": {"X": corner.x + width_m / 2, "Y": corner.y + height_m / 2, "Z": 0},
-        "Near Clip Distance": distance_m / 50,  # any nearer, and road paint flickers
+        "Near Clip Distance": min(distance_m / 50, _MOST_CLIP_M),  # any nearer, and paint flickers
         "Pitch": _PITCH_RAD,
         "Yaw": _YAW_RAD,
     }

@@ -70,7 +70,7 @@ def _markers(
                     paths_m += itertools.chain(*itertools.pairwise(way_m))
     drawn_elsewhere = {"", *(resident.node_id for resident in setup.residents)}
     for seen in sightings:
-        if seen.node_id not in drawn_elsewhere:
+        if seen.node_id not in drawn_elsewhere and not seen.build:  # nor one of SUMO's
             pose = Pose(seen.x_m, seen.y_m, seen.z_m, seen.yaw_rad)
             rgb = _RESERVED_RGB if seen.node_id in reserved else _CAR_RGB
             shape = _car(seen.length_m, seen.width_m, rgb)

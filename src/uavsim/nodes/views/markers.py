@@ -31,6 +31,7 @@ _GROUND_MARGIN, _GROUND_DEPTH = 0.15, 2e-4  # of the track's span; the z-buffer 
 _LEAST_SPAN_M = 4.0
 _MOST_MAP_GAP_M = 0.01  # any more, and small robots are seen to hover
 _IMPORTED_FLOORS_M = STEP_M / 4  # the highest that `cutaway_faces` lays them
+_MOST_FACES = 40_000  # 10 MB in one message. A larger track goes without its markings
 _NAME_HEIGHTS_M = (0.06, 0.6)
 # A box's corners as signs of ahead and left, below and then on top; and its top and sides by them.
 _SIGNS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)] * 2)
@@ -132,6 +133,8 @@ def _parts(layout: Layout) -> Iterator[tuple[Array, Array, Array]]:
     is_horizon = (faces["label"] == Label.GROUND) & (faces["glows"] != 0)
     is_horizon &= np.ptp(faces["corners_m"][..., 2], axis=1) > 0
     faces = faces[(faces["cycle_ticks"] == 0) & ~is_horizon]
+    if len(faces) > _MOST_FACES:
+        faces = faces[faces["label"] != Label.LANE_MARKING]
     yield faces["corners_m"], faces["rgb"], faces["glows"]
 
     column = boxes[:, None]

@@ -18,6 +18,7 @@ from uavsim.nodes.views.joints import JointAngles
 from uavsim.nodes.views.markers import light_markers, scene_markers
 from uavsim.nodes.views.naming import Naming
 from uavsim.nodes.views.rigs import Rig
+from uavsim.nodes.views.road_users import RoadUserMarkers
 from uavsim.nodes.views.standard import stamp_of
 from uavsim.nodes.views.urdf import joint_name, scene_urdf, vehicle_urdf
 from uavsim.scenario.ros_names import MAP_FRAME
@@ -27,7 +28,7 @@ from uavsim.sim.records import Array
 from uavsim.sim.specs import Agent
 
 ANCHOR_FRAME = "scenery"
-_EVERY_TICKS = 5
+_EVERY_TICKS, _ROAD_USERS_EVERY_TICKS = 5, 10
 
 
 class _Poster:
@@ -56,6 +57,8 @@ class ModelTopics:
         self._markers = _Poster(node, MarkerArray, "markers")
         self._description = _Poster(node, String, "scene_description")
         self._lights = Outlet(node, MarkerArray, "light_markers")
+        self._road_users = Outlet(node, MarkerArray, "road_user_markers")
+        self._road_user_markers = RoadUserMarkers()
         self._descriptions: dict[str, _Poster] = {}  # by topic
         self._states: dict[str, Outlet] = {}
         # rviz2 knows a frame only from a transform, and a scene of traffic alone has no other.
@@ -102,6 +105,10 @@ class ModelTopics:
             self._publish_lights()
         else:
             self._lights.is_due(0, 0)  # so that it knows the next listener for a newcomer
+        scene = self._scene
+        period = scene.tick // _ROAD_USERS_EVERY_TICKS if scene.has_road_users else 0
+        if self._road_users.is_due(scene.episode, period):
+            self._road_users.publish(self._road_user_markers.of(scene))
         for description in self._descriptions.values():
             description.publish()
         for topic, states in self._states.items():

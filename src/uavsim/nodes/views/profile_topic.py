@@ -23,7 +23,7 @@ class ProfileTopic:
     def follow(self, scene: Scene, names: Sequence[str]) -> None:
         texts = {
             profile_key(scene.episode, name): profile_text(agent.vehicle.profile)
-            for name, agent in zip(names, scene.agents, strict=True)
+            for name, agent in zip(names, scene.agents, strict=False)
             if has_mcu(agent) and isinstance(agent.vehicle, ParkingRobotDescriptor)
         }
         self._publisher.publish(settings_message(texts))

@@ -8,6 +8,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from uavsim_msgs import msg
 
+from uavsim.files.sumo_xml import PREFIX as PACKED_SUMO
 from uavsim.geometry.pose import Twist
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.limits import MOST_AGENTS_WITH_TOPICS
@@ -23,8 +24,10 @@ from uavsim.nodes.views.tf_rivals import TfRivals
 from uavsim.nodes.views.velocity_input import AUTO, CMD_VEL_TYPES
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.runtime.subsystem import subsystem_named
 from uavsim.scenario.topics.robot_frames import description_of
-from uavsim.sim.config import SceneConfig
+from uavsim.sim.config import SceneConfig, Settings
+from uavsim.sim.reports import Status
 from uavsim.sim.specs import Agent
 from uavsim.sim.world.model_text import PREFIX as PACKED_MODEL
 
@@ -40,13 +43,27 @@ class SubsystemView(Protocol):
     def publish(self, scene: Scene) -> None: ...
 
 
-def _announced_config(config: SceneConfig) -> SceneConfig:
-    """Every node hears the scene at each Play and Pause, so it goes without a world's models."""
-    track_params = {
-        key: f"({len(text)} characters)" if text.startswith(PACKED_MODEL) else text
-        for key, text in config.track_params.items()
+def _without_files(settings: Settings) -> Settings:
+    return {
+        key: f"({len(text)} characters)" if text.startswith((PACKED_MODEL, PACKED_SUMO)) else text
+        for key, text in settings.items()
     }
-    return config._replace(track_params=track_params)
+
+
+def _announced_config(config: SceneConfig) -> SceneConfig:
+    """Every node hears the scene at each Play and Pause, so it goes without packed files."""
+    sections = {
+        name: owner.with_settings(section, _without_files(owner.settings_of(section)))
+        for name, section in config.sections.items()
+        for owner in [subsystem_named(name)]
+    }
+    return config._replace(track_params=_without_files(config.track_params), sections=sections)
+
+
+def _announced_status(status: Status, count: int) -> Status:
+    """With its first agents only, since road users come and go while the message stays."""
+    ids = status.agent_ids[:count], status.vehicle_ids[:count]
+    return status._replace(agent_ids=ids[0], vehicle_ids=ids[1])
 
 
 class Views:
@@ -89,7 +106,7 @@ class Views:
         self._showing, self._announced = self._showing + 1, None
         own = scene.agents[: scene.pool.start]  # its subsystem shows the pool
         names = [scene.ros_names[agent.agent_id] for agent in own]
-        self._names = names + [""] * len(scene.pool)
+        self._names = names + [""] * (max(len(scene.lasting), bool(scene.pool)) - len(own))
         self._profiles.follow(scene, self._names)
         self._shown = shown = dict(zip(names[:MOST_AGENTS_WITH_TOPICS], own, strict=False))
         namings = self._namer.namings(scene.episode, shown)
@@ -135,11 +152,12 @@ class Views:
         now = scene.episode, runtime.playing, runtime.emergency_stop, runtime.automation_held
         if self._announced != now:
             self._announced = now
+            count = len(self._names)
             message = msg.Scene(
-                status=to_message(runtime.status(), msg.Status),
+                status=to_message(_announced_status(runtime.status(), count), msg.Status),
                 config=to_message(_announced_config(scene.config), msg.SceneConfig),
                 agent_names=self._names,
-                instance_ids=[agent.instance_id for agent in scene.agents],
+                instance_ids=[agent.instance_id for agent in scene.agents[:count]],
             )
             for other in self._others:
                 other.describe(message)
