@@ -120,7 +120,7 @@ def test_a_car_waits_at_the_line_on_the_plot():
     (own,) = runtime.scene.simulation.specs[0].layout.junctions
     first = next(one for one in trails.by_track.values() if own.lanes[one.first.lane].entry == 0)
     assert own.signals[0].state(2900) == "red"
-    assert -2 < traffic_plots._past_line(first, own)[2][-1, 1] <= 0
+    assert -2 < traffic_plots._past_line(first, own.lanes[first.first.lane])[2][-1, 1] <= 0
 
 
 def test_text_stays_text_in_a_table(tmp_path):

@@ -6,13 +6,19 @@ from uavsim.errors import InputError, quoted
 from uavsim.params import did_you_mean
 from uavsim.sim.config import AgentConfig, SceneConfig
 from uavsim.sim.specs import Agent
+from uavsim.sim.vehicles.road_user import ROAD_USER
+from uavsim.sim.vehicles.sedan import SEDAN
 
 
 def with_added_agents(
     config: SceneConfig, pool: Sequence[AgentConfig], agent_ids: Sequence[str]
 ) -> SceneConfig:
-    """A scene without agents, with these on its track's route, by default in cars of the pool."""
-    vehicle_id = config.vehicle_id or (pool[0].vehicle_id if pool else "")
+    """A scene without agents, with these on its track's route, by default in cars of the pool.
+
+    Among SUMO's road users, which take no actions, they are sedans.
+    """
+    of_pool = pool[0].vehicle_id if pool else ""
+    vehicle_id = config.vehicle_id or (SEDAN.id if of_pool == ROAD_USER.id else of_pool)
     return config._replace(agents=tuple(AgentConfig(name, vehicle_id) for name in agent_ids))
 
 

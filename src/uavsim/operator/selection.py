@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from uavsim.operator.events import Json
 from uavsim.sim.config import AgentConfig, SceneConfig
-from uavsim.sim.scenery import POOL_PREFIX
+from uavsim.sim.scenery import POOL_PREFIX, ROAD_USER_ID
 
 
 class Selection(NamedTuple):
@@ -26,9 +26,10 @@ class Selection(NamedTuple):
             "agents.collisions_enabled": self.collisions_enabled,
             "agents.see_each_other": self.see_each_other,
         }
+        kept_id = health["activeVehicleId"]  # a road user would not move
         return SceneConfig(
             track_id=self.track_id or health["activeTrackId"],
-            vehicle_id=self.vehicle_id or health["activeVehicleId"],
+            vehicle_id=self.vehicle_id or ("" if kept_id == ROAD_USER_ID else kept_id),
             flags={key: str(on).lower() for key, on in flags.items() if on is not None},
             agents=self.agents or self._kept_agents(health),
         )

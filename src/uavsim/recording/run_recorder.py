@@ -20,6 +20,7 @@ from uavsim.recording.mcap_records import MOST_RECORD_BYTES
 from uavsim.recording.video import VideoWriter
 from uavsim.scenario.ros_names import MAP_FRAME, ros_names
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.runtime.world_state import focus_m
 from uavsim.scenario.topics.feeds import Feed, feeds_of
 from uavsim.scenario.topics.frames import AgentFrames, TfLink, base_state, frame_names
 from uavsim.scenario.topics.messages import header
@@ -31,6 +32,7 @@ from uavsim.sim.reports import VehicleState, pose_of
 KIND = "run"
 NAMESPACE = "/uavsim"  # the graph's default
 PERIOD_TICKS = 2
+ROAD_USER_TICKS = 10  # there may be thousands, so they are on /tf only, and less often
 MOST_PIXELS = MOST_RECORD_BYTES // 4 - 2**20  # of a picture, so that its chunk can be read
 _PIXELS_A_VEHICLE = 2**14  # a waiting picture of this size counts as one vehicle's motion
 _VIDEO_TICKS = 4
@@ -50,11 +52,10 @@ def folder_for(target: str) -> Path:
     return folder
 
 
-def _over_the_junction(scene: Scene) -> Mount:
+def _over_the_junction(scene: Scene, east_m: float, north_m: float) -> Mount:
     """A camera that stands still south-west of the junction, as a mount on the primary agent."""
-    junction = scene.simulation.specs[0].layout.junctions[0]
     body = pose_of(scene.simulation.state.bodies[scene.primary])
-    eye_m = junction.east_m - 18 - body.x_m, junction.north_m - 30 - body.y_m, 30 - body.z_m
+    eye_m = east_m - 18 - body.x_m, north_m - 30 - body.y_m, 30 - body.z_m
     offset_m = Pose(yaw_rad=body.yaw_rad).to_body(eye_m)
     yaw_rad = math.atan2(30, 18) - body.yaw_rad
     return Mount(*offset_m, yaw_rad, math.radians(38), 0.0, math.radians(55), False)
@@ -79,7 +80,7 @@ class RunRecorder:
         self.folder, self._scene = folder, scene
         self._names = ros_names([agent.agent_id for agent in scene.agents])
         self._frames: list[AgentFrames] = []
-        self._frame_names = [frame_names(scene.simulation, n) for n in range(len(self._names))]
+        self._frame_names = [frame_names(scene.simulation, n) for n in scene.lasting]
         self._feeds: dict[float, list[tuple[int, Feed]]] = defaultdict(list)  # by their rate
         for index in scene.own:
             prefix = f"{self._names[index]}/"
@@ -89,7 +90,11 @@ class RunRecorder:
         ids = {agent.agent_id: agent.instance_id for agent in scene.agents}
         about = {"kind": KIND, "scenario": scenario, "seed": str(scene.config.seed)}
         about["instance_ids"] = json.dumps(ids)
-        load = max(len(self._names), _largest_picture_px(scene) // _PIXELS_A_VEHICLE)
+        load = (
+            len(scene.lasting)
+            + scene.has_road_users * len(scene.pool) * PERIOD_TICKS // ROAD_USER_TICKS
+        )
+        load = max(load, _largest_picture_px(scene) // _PIXELS_A_VEHICLE)
         self._bag = BagWriter(folder / DATA_FILE, about, load)
         rate_hz = TICKS_PER_S / _VIDEO_TICKS
         self._video = VideoWriter(folder / VIDEO_FILE, _VIDEO_PX, frame_rate_hz=rate_hz, block=True)
@@ -109,8 +114,9 @@ class RunRecorder:
         if tick % _VIDEO_TICKS == 0 and self._names and not self._video.error:
             cameras, own = self._scene.simulation.cameras, np.array([self._scene.primary])
             mounts = cameras.mounts_in("chase", own)
-            if self._scene.primary in self._scene.pool:  # a car of the traffic is mostly off stage
-                mounts[self._scene.primary] = _over_the_junction(self._scene)
+            # A car of the traffic is mostly off stage.
+            if self._scene.primary in self._scene.pool and (focus := focus_m(self._scene)):
+                mounts[self._scene.primary] = _over_the_junction(self._scene, *focus)
             pictures = cameras.renderer.draw(own, mounts, *_VIDEO_PX)
             self._video.write(pictures.rgb[0], tick / TICKS_PER_S)
 
@@ -123,8 +129,12 @@ class RunRecorder:
     def _record_motion(self, tick: int) -> None:
         if tick > self._sampled_tick:
             self._sampled_tick, time_ns = tick, _time_ns(tick)
-            bodies = self._scene.simulation.state.bodies.copy()
-            links = self._links(range(len(self._frames)))
+            everyone, links = self._scene.simulation.state.bodies, self._links(self._scene.own)
+            for index in self._scene.road_users().tolist() if tick % ROAD_USER_TICKS == 0 else ():
+                links.append(
+                    (MAP_FRAME, f"{self._names[index]}/base_link", pose_of(everyone[index]))
+                )
+            bodies = everyone[: self._scene.lasting.stop].copy()
             self._bag.write(time_ns, functools.partial(self._motions, time_ns, bodies, links))
 
     def _links(self, agents: Iterable[int]) -> list[TfLink]:
@@ -133,10 +143,11 @@ class RunRecorder:
 
     def _motions(self, time_ns: int, bodies: Array, links: list[TfLink]) -> Messages:
         states = [VehicleState.of(body, 0, {}) for body in bodies]
-        for index in self._scene.pool:
+        for index in range(self._scene.pool.start, len(states)):
             links += ros_messages.vehicle_links(self._names[index], states[index].pose)
-        yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
-        for index, (name, frames) in enumerate(zip(self._names, self._frame_names, strict=True)):
+        if links or not self._scene.has_road_users:
+            yield "/tf", ros_messages.TF, ros_messages.transforms(time_ns, links)
+        for index, (name, frames) in enumerate(zip(self._names, self._frame_names, strict=False)):
             state = base_state(self._scene.agents[index], states[index])
             motion = state.pose, state.velocity_mps, state.spin_radps
             odometry = ros_messages.odometry(time_ns, name, *motion, (frames.odom, frames.base))

@@ -16,15 +16,17 @@ from uavsim.behavior.attacks.schema import ACTIVE
 from uavsim.recording.plotting import as_label, draw_boxes, save
 from uavsim.recording.trails import Trail, Trails
 from uavsim.sim.records import TICKS_PER_S, Array
-from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction, Signal
-from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.junctions import LEFT, RIGHT, STRAIGHT, Junction, Lane, Signal
+from uavsim.sim.world.layout import Layout, Point
 
 Vehicles = Sequence[dict[str, Any]]
 
-_TURN_COLOURS = {STRAIGHT: "C0", LEFT: "C1", RIGHT: "C2"}
+_CONNECTED, _UNCONNECTED = "connected", "not connected"
+_COLOURS = {STRAIGHT: "C0", LEFT: "C1", RIGHT: "C2", _CONNECTED: "C9", _UNCONNECTED: "C5"}
 _SPAN_COLOURS = ("C3", "C4", "C8", "C5")
 _CLOSE_UP_M = 22.0
 _MOST_NAMES = 8
+_TALLEST_IN = 60.0
 
 
 class Span(NamedTuple):
@@ -57,25 +59,29 @@ def _draw(axes: Axes, lines: Iterable[tuple[str, Trail, Array]]) -> None:
         groups.setdefault(label, []).append(points)
         hits += points[trail.hits].tolist()
     for number, (label, group) in enumerate(sorted(groups.items())):
-        colour = _TURN_COLOURS.get(label, f"C{4 + number}")
+        colour = _COLOURS.get(label, f"C{4 + number}")
         axes.add_collection(LineCollection(group, colors=colour, linewidths=0.9, label=label))
     if hits:
         axes.plot(*np.array(hits).T, "rx", markersize=8, markeredgewidth=2, label="collision")
     axes.autoscale_view()
 
 
-def plot_paths(trails: Trails, layout: Layout, path: Path) -> None:
+def plot_paths(trails: Trails, layout: Layout, focus_m: Point | None, path: Path) -> None:
+    """With a close-up of `focus_m`, which is the first junction or a road network's main one."""
     junctions, everyone = layout.junctions, trails.by_track.values()
-    has_names = sum(trail.first.lane < 0 for trail in everyone) <= _MOST_NAMES
+    others = (trail for trail in everyone if trail.first.lane < 0 and not trail.first.build)
+    has_names = sum(1 for _ in others) <= _MOST_NAMES
 
     def label(trail: Trail) -> str:
         seen = trail.first
+        if seen.build:  # SUMO drives it, across any number of junctions
+            return _CONNECTED if seen.is_connected else _UNCONNECTED
         if seen.lane >= 0:
             return junctions[seen.junction].lanes[seen.lane].turn
         return as_label(seen.node_id) if has_names and seen.node_id else "others"
 
-    figure = Figure((13, 6) if junctions else (11, 7), layout="constrained")
-    panels = figure.subplots(1, 2 if junctions else 1, squeeze=False)[0]
+    figure = Figure((13, 6) if focus_m else (11, 7), layout="constrained")
+    panels = figure.subplots(1, 2 if focus_m else 1, squeeze=False)[0]
     for axes in panels:
         _draw(axes, ((label(trail), trail, trail.rows[:, 1:]) for trail in everyone))
         axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), xlabel="east, m", ylabel="north, m")
@@ -84,10 +90,12 @@ def plot_paths(trails: Trails, layout: Layout, path: Path) -> None:
         axes.add_collection(LineCollection(roads_m, colors="0.88", linewidths=5, zorder=0))
     panels[0].set_title(f"True paths, until {trails.until_s:.0f} s")
     _square(panels[0], *np.transpose([panels[0].get_xlim(), panels[0].get_ylim()]))
-    if junctions:
-        middle_m = np.array(junctions[0][:2])
-        panels[1].set_title("The first junction" if junctions[1:] else "The junction")
-        _square(panels[1], middle_m - _CLOSE_UP_M, middle_m + _CLOSE_UP_M)
+    if focus_m:
+        which = ("The main junction", "The junction", "The first junction")
+        panels[1].set_title(which[min(len(junctions), 2)])
+        is_built_in = junctions and not junctions[0].network_id
+        half_m = _CLOSE_UP_M * (1 if is_built_in else 2)
+        _square(panels[1], np.array(focus_m) - half_m, np.array(focus_m) + half_m)
         for handle in panels[0].get_legend_handles_labels()[0]:  # one legend serves both
             handle.set_label("")
     save(figure, path)
@@ -99,10 +107,16 @@ def _square(axes: Axes, low_m: Array, high_m: Array) -> None:
     axes.set_aspect("equal")
 
 
-def _past_line(trail: Trail, junction: Junction) -> tuple[str, Trail, Array]:
-    lane, rows = junction.lanes[trail.first.lane], trail.rows
-    points_m = np.vstack([(lane.east_m[0], lane.north_m[0]), rows[:, 1:]])
-    along_m = np.cumsum(np.hypot(*np.diff(points_m, axis=0).T))
+def _past_line(trail: Trail, lane: Lane) -> tuple[str, Trail, Array]:
+    rows, line = trail.rows, np.array(lane.east_m) + 1j * np.array(lane.north_m)
+    points, pieces = rows[:, 1] + 1j * rows[:, 2], np.diff(line)
+    # It may have joined the lane anywhere.
+    shares = np.clip(
+        ((points[0] - line[:-1]) * pieces.conj()).real / (abs(pieces) ** 2 + 1e-12), 0, 1
+    )
+    nearest = abs(line[:-1] + shares * pieces - points[0]).argmin()
+    joined_m = abs(pieces[:nearest]).sum() + shares[nearest] * abs(pieces[nearest])
+    along_m = np.cumsum([joined_m, *abs(np.diff(points))])
     front_m = along_m + trail.first.length_m / 2 - lane.line_m
     return lane.turn, trail, np.column_stack([rows[:, 0], front_m])
 
@@ -118,17 +132,23 @@ def _draw_reds(axes: Axes, signal: Signal, until_s: float) -> None:
 def plot_arms(
     trails: Trails, number: int, junction: Junction, active: Sequence[Span], path: Path
 ) -> None:
-    figure = Figure((14, 2.3 * len(junction.arms)), layout="constrained")
-    panels = figure.subplots(len(junction.arms), sharex=True, sharey=True, squeeze=False)[:, 0]
-    own = [one for one in trails.by_track.values() if one.first.junction == number]
-    for arm, (name, axes) in enumerate(zip(junction.arms, panels, strict=True)):
-        entered = (one for one in own if junction.lanes[one.first.lane].entry == arm)
-        _draw(axes, (_past_line(trail, junction) for trail in entered))
+    """A panel for each arm that leads in. On a road network each lane is an arm."""
+    arms = sorted({lane.entry for lane in junction.lanes})
+    figure = Figure((14, min(2.3 * len(arms), _TALLEST_IN)), layout="constrained")
+    panels = figure.subplots(len(arms), sharex=True, sharey=True, squeeze=False)[:, 0]
+    parts = (part for trail in trails.by_track.values() for part in trail.on_lanes(number))
+    own = [(junction.lanes[lane], part) for lane, part in parts]
+    for arm, axes in zip(arms, panels, strict=True):
+        name = junction.arms[arm]
+        _draw(axes, (_past_line(part, lane) for lane, part in own if lane.entry == arm))
         axes.axhline(0, color="0.3", linewidth=0.7)
         if junction.signals:
             _draw_reds(axes, junction.signals[arm], trails.until_s)
         _shade(axes, active)
         axes.set(ylabel=f"from{as_label(name)}, m", xlim=(0, max(trails.until_s, 1.0)))
+    if junction.network_id:  # a car keeps its lane for as long as the road out is
+        across_m = max(lane.exit_m - lane.line_m for lane in junction.lanes)
+        panels[0].set_ylim(top=across_m + 2 * _CLOSE_UP_M)
     panels[0].set_title("Each car's front, past the stop line (a level stretch is a wait)")
     panels[-1].set_xlabel("time, s")
     save(figure, path)

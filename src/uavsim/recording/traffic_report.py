@@ -14,6 +14,7 @@ from uavsim.files.storage import drafting
 from uavsim.recording.tables import MOST_ROWS, Row, Table, write_table
 from uavsim.recording.trails import Trails
 from uavsim.scenario.runtime.scene import Scene
+from uavsim.scenario.runtime.world_state import focus_m
 from uavsim.sim.records import TICKS_PER_S
 
 FILES = ("vehicles.csv", "messages.csv", "sniffed.csv", "paths.png", "arms*.png", "comparison.png")
@@ -116,7 +117,7 @@ class TrafficReport:
             write_table(folder / "sniffed.csv", rows)
         end_s = self._scene.tick / TICKS_PER_S
         spans = [span for one in self._network.attacks for span in traffic_plots.spans(one, end_s)]
-        traffic_plots.plot_paths(self._trails, layout, folder / "paths.png")
+        traffic_plots.plot_paths(self._trails, layout, focus_m(self._scene), folder / "paths.png")
         for number, junction in enumerate(layout.junctions):
             path = folder / f"arms{f'-{number}' if number else ''}.png"
             traffic_plots.plot_arms(self._trails, number, junction, spans, path)

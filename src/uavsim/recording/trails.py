@@ -1,6 +1,7 @@
 """Where every vehicle of a scene with behavior services went, and where it hit something."""
 
 from array import array
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,11 +17,20 @@ class Trail(NamedTuple):
     first: Sighting
     numbers: "array[float]"
     hits: list[int]  # the rows at which it collided
+    ways: list[tuple[int, int, int]]  # the row from which it had each junction and lane, or -1
 
     @property
     def rows(self) -> Array:
         """Time in s, then east and north in m."""
         return np.array(self.numbers).reshape(-1, 3)
+
+    def on_lanes(self, junction: int) -> Iterator[tuple[int, "Trail"]]:
+        """Each part of it on one of that junction's lanes, after the lane's number."""
+        ends = [*(row for row, _, _ in self.ways[1:]), len(self.numbers) // 3]
+        for (first, own, lane), end in zip(self.ways, ends, strict=True):
+            if own == junction and lane >= 0:
+                hits = [row - first for row in self.hits if first <= row < end]
+                yield lane, Trail(self.first, self.numbers[3 * first : 3 * end], hits, [])
 
 
 class Trails:
@@ -44,8 +54,10 @@ class Trails:
             if question.tick % _STRIDE_TICKS and not is_hit:
                 continue
             if seen.track not in self.by_track:
-                self.by_track[seen.track] = Trail(seen, array("d"), [])
+                self.by_track[seen.track] = Trail(seen, array("d"), [], [])
             trail = self.by_track[seen.track]
+            if not trail.ways or trail.ways[-1][1:] != (seen.junction, seen.lane):
+                trail.ways.append((len(trail.numbers) // 3, seen.junction, seen.lane))
             if is_hit:
                 trail.hits.append(len(trail.numbers) // 3)
             trail.numbers.extend((self.until_s, seen.x_m, seen.y_m))

@@ -13,6 +13,7 @@ from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime.core import Runtime
 from uavsim.scenario.runtime.scheduler import finish
+from uavsim.scenario.runtime.world_state import focus_m
 from uavsim.sim.reports import pose_of
 
 SIZE_PX = 480, 270
@@ -32,10 +33,10 @@ def draw(file: Path, picture: Path) -> None:
     body = pose_of(simulation.state.bodies[scene.primary])
     length_m = scene.agents[scene.primary].built.body.length_m
     shows_all = length_m < span_m < _SPAN_OF_A_DOT * length_m and body.z_m < length_m
-    if scene.pool:
+    if scene.pool and (focus := focus_m(scene)):
         finish(scene.advance(_TRAFFIC_TICKS))
-        junction, own_bodies = layout.junctions[0], simulation.state.bodies[: scene.pool.start]
-        east_m, north_m, shows_all = junction.east_m, junction.north_m, True
+        (east_m, north_m), shows_all = focus, True
+        own_bodies = simulation.state.bodies[: scene.pool.start]
         aside_m = np.hypot(own_bodies["x_m"] - east_m, own_bodies["y_m"] - north_m)
         span_m = float(np.clip(aside_m.max(initial=0.0), 40.0, 60.0))
     mounts = simulation.cameras.mounts_in("chase", own)

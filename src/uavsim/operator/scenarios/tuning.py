@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 WORLD, VEHICLE = "World", "Vehicle"
 FORM = Path("the form")  # stands for the file in errors about a changed value
-_PACKED = "model."  # these hold what a file was read to
+_PACKED = ("model.", "network.roads", "traffic.routes")  # these hold what a file was read to
 _LONGEST_VALUE = 60  # routes and maps are edited as text
 
 
