@@ -8,6 +8,7 @@ float64 yaw_rad
 float64 speed_mps # forward
 float64 length_m
 float64 width_m
+float64 height_m
 int64 junction -1 # the junction and lane that it takes, if any
 int64 lane -1
 int64 leg # of an agent's route

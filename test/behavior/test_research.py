@@ -139,7 +139,7 @@ def sensing(solids=(), height_m=0.0, seed=1, **perception):
 
     def show(*vehicles, tick=0):
         sightings = (
-            Sighting(track - 1, "", x_m, y_m, 0.0, yaw_rad, 5.0, *size_m)
+            Sighting(track - 1, "", x_m, y_m, 0.0, yaw_rad, 5.0, *size_m, HEIGHTS_M[size_m])
             for track, (x_m, y_m, yaw_rad, size_m) in enumerate(vehicles)
         )
         network.answer(BehaviorInput(1, tick, tuple(sightings)))

@@ -57,6 +57,7 @@ class Sighting(NamedTuple):
     speed_mps: float  # forward
     length_m: float
     width_m: float
+    height_m: float = 0.0
     junction: int = -1  # the junction and lane that it takes, if any
     lane: int = -1
     leg: int = 0  # of an agent's route

@@ -15,7 +15,6 @@ ROAD_USER_COLUMNS = (
     *POSE_COLUMNS,
     *("number", "shape", "length_m", "width_m", "height_m", "red", "green", "blue"),
 )
-ROAD_USER_COUNT = "road_user_count"  # a key of `WorldState.info`
 # The cars of the traffic have such ids, and wait out of sight until they are needed.
 POOL_PREFIX, DEPOT_NORTH_M = "traffic-", -20_000.0
 ROAD_USER_ID = "vehicle.road_user.v1"  # on a road network, they are of this vehicle
@@ -56,15 +55,14 @@ class WorldState(NamedTuple):
     playing: bool
     emergency_stop: bool
     time_scale: float
-    poses: tuple[float, ...]  # `POSE_COLUMNS` of each figure, then the road users' columns
-    watched: int  # the row of `poses` that `info` and `scan` are about, or -1
+    poses: tuple[float, ...]  # `POSE_COLUMNS` of each figure
+    road_users: tuple[float, ...]  # `ROAD_USER_COLUMNS` of each that is on the scene
+    watched: int  # the row of those two that `info` and `scan` are about, or -1
     info: Values
     scan: Scan | None
 
 
 def split_poses(world_state: WorldState) -> tuple[Array, Array]:
     """Rows for the scenery's figures, and rows for the road users that are on the scene."""
-    numbers = np.array(world_state.poses, np.float64)
-    first = len(numbers) - int(world_state.info.get(ROAD_USER_COUNT, 0)) * len(ROAD_USER_COLUMNS)
-    figures, road_users = numbers[:first], numbers[first:]
+    figures, road_users = np.array(world_state.poses), np.array(world_state.road_users)
     return figures.reshape(-1, len(POSE_COLUMNS)), road_users.reshape(-1, len(ROAD_USER_COLUMNS))

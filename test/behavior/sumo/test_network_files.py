@@ -227,6 +227,9 @@ def test_departures_out_of_order_and_late_in_the_day_all_take_place(tmp_path):
     runtime = with_routes(tmp_path, "".join(trips))
     run_for(runtime, 8)
     assert {name: row["entered_s"] for name, row in rows(runtime).items()} == {"a": 2, "b": 7}
+    runtime = in_town(tmp_path, "traffic: {routes: own.rou.xml, begin_s: 25204}")
+    run_for(runtime, 4)
+    assert {name: row["entered_s"] for name, row in rows(runtime).items()} == {"b": 3}
 
 
 def test_sumo_fetches_no_schema_opens_no_port_and_writes_no_file(tmp_path):

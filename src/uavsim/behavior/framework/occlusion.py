@@ -36,21 +36,11 @@ def occluding_solids_m(settings: Mapping[str, str], layout: Layout) -> tuple[flo
 
 
 @device
-def _height_m(width_m: float) -> float:
-    """A sighting has no height, so this is the usual one for its width."""
-    if width_m >= 2.1:  # a van, a truck or a bus
-        return 3.2
-    if 0.38 <= width_m <= 1.0:  # a person, on foot or on two wheels
-        return 1.7
-    return 0.8 * width_m  # a car, of any scale
-
-
-@device
 def _shape(row: Array, box: Record) -> None:
-    """`row` has a `Sighting`'s fields from `x_m` to `width_m`."""
+    """`row` has a `Sighting`'s fields from `x_m` to `height_m`."""
     box.x_m, box.y_m, box.cos_yaw, box.sin_yaw = row[0], row[1], math.cos(row[3]), math.sin(row[3])
     box.half_length_m, box.half_width_m = row[5] / 2, row[6] / 2
-    box.bottom_m, box.top_m = row[2], row[2] + _height_m(row[6])
+    box.bottom_m, box.top_m = row[2], row[2] + row[7]
 
 
 @device
@@ -124,8 +114,8 @@ class Occlusion:
         self, node_id: str, place: Location, range_m: float, near: Sequence[Sighting]
     ) -> list[Sighting]:
         """Those of `near` that a node sees within range. It is one of them, or a roadside unit."""
-        numbers = itertools.chain.from_iterable([one[2:9] for one in near])
-        rows = np.fromiter(numbers, np.float64, 7 * len(near)).reshape(-1, 7)
+        numbers = itertools.chain.from_iterable([one[2:10] for one in near])
+        rows = np.fromiter(numbers, np.float64, 8 * len(near)).reshape(-1, 8)
         x_m, y_m, z_m = map(float, place)
         is_seen = np.hypot(rows[:, 0] - x_m, rows[:, 1] - y_m) <= range_m
         own = next((number for number, one in enumerate(near) if one.node_id == node_id), -1)

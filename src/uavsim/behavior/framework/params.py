@@ -82,6 +82,13 @@ class TrafficParams(Params):
         alias="traffic.routes",
         description="SUMO's route and additional files, named in a scenario.",
     )
+    begin_s: float | None = bounded(
+        None,
+        "traffic.begin_s",
+        0,
+        1e9,
+        "SUMO's time when the scene starts. By default the whole minute of the first departure.",
+    )
     stranded_s: float | None = bounded(
         None,
         "traffic.stranded_s",

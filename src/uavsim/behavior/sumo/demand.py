@@ -48,6 +48,9 @@ def pack_routes(files: Sequence[Path], warnings: list[str]) -> str:
     for file in files:
         try:
             content = sumo_xml.parse(sumo_xml.read_bytes(file))
+            if content.tag in _FIXTURES:  # SUMO takes one with nothing round it
+                (wrapper := Element("additional")).append(content)
+                content = wrapper
             if content.tag not in ("routes", "additional", "add", "flows", "trips", "tlLogics"):
                 raise ValueError(
                     f"its root element is {quoted(content.tag)}, not 'routes' or 'additional'"

@@ -21,7 +21,7 @@ def sumo_options(params: TrafficParams, seed: int) -> list[str]:
     options = {
         "step-length": PERIOD_S,
         "seed": seed % 2**31,
-        "begin": demand_of(params.routes).begin_s,
+        "begin": demand_of(params.routes).begin_s if params.begin_s is None else params.begin_s,
         "time-to-teleport": params.teleport_s or -1,
         "collision.action": "warn",
         "collision.check-junctions": "true",

@@ -12,9 +12,11 @@ from uavsim.sim.records import BODY, Array
 
 AT_A_STOP = "its route has it stop here"  # which is no way of being stranded
 
-_Motion = tuple[float, float, float, float, float, float, float]
+_Motion = tuple[float, float, float, float, float, float, float, float]
 _FIELDS = BODY.names or ()
-_SEEN = "x_m y_m z_m yaw_rad cos_yaw sin_yaw east_mps north_mps half_length_m half_width_m"
+_SEEN = """
+    x_m y_m z_m yaw_rad cos_yaw sin_yaw east_mps north_mps half_length_m half_width_m height_m
+"""
 _COLUMNS = [_FIELDS.index(name) for name in _SEEN.split()]
 
 
@@ -94,12 +96,12 @@ def is_connected(seed: int, name: str, share: float) -> bool:
 
 
 def motions(bodies: Array, trips: Iterable[Trip]) -> list[_Motion]:
-    """For each trip, the fields of its `Sighting` from `x_m` to `width_m`."""
+    """For each trip, the fields of its `Sighting` from `x_m` to `height_m`."""
     table = bodies.view(np.float64).reshape(-1, len(_FIELDS))
     rows = table[[trip.body for trip in trips]][:, _COLUMNS].tolist()
     return [
-        (x_m, y_m, z_m, yaw_rad, cos * east_mps + sin * north_mps, 2 * long_m, 2 * wide_m)
-        for x_m, y_m, z_m, yaw_rad, cos, sin, east_mps, north_mps, long_m, wide_m in rows
+        (x_m, y_m, z_m, yaw_rad, cos * east_mps + sin * north_mps, 2 * long_m, 2 * wide_m, tall_m)
+        for x_m, y_m, z_m, yaw_rad, cos, sin, east_mps, north_mps, long_m, wide_m, tall_m in rows
     ]
 
 

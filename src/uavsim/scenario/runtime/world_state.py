@@ -9,7 +9,6 @@ from uavsim.sim.render.renderer import looks_of
 from uavsim.sim.scenery import (
     IMPORTED,
     POSE_COLUMNS,
-    ROAD_USER_COUNT,
     Figure,
     Scenery,
     Shape,
@@ -108,7 +107,7 @@ def world_state_of(
     scene: Scene | None, agent_id: str, playing: bool, emergency_stop: bool
 ) -> WorldState:
     """An unknown id is the primary agent's, since a watcher may not know of a reset yet."""
-    world_state = WorldState(0, 0, playing, emergency_stop, 1.0, (), -1, {}, None)
+    world_state = WorldState(0, 0, playing, emergency_stop, 1.0, (), (), -1, {}, None)
     if scene is None:
         return world_state
     world_state = world_state._replace(
@@ -125,8 +124,7 @@ def world_state_of(
     if scan := scene.observer.perception.scan(index):
         info |= dict(zip(_LIDAR_KEYS, lidar_mount(scene.agents[index]), strict=True))
     if _network_text(scene):
-        poses += road_user_rows(scene).ravel().tolist()
-        info[ROAD_USER_COUNT] = len(rows) - len(scene.lasting)
+        world_state = world_state._replace(road_users=tuple(road_user_rows(scene).ravel().tolist()))
         info |= dict(zip(_FOCUS_KEYS, focus_m(scene) or (), strict=True))
     return world_state._replace(
         poses=tuple(poses),
