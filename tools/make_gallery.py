@@ -48,6 +48,16 @@ def from_above(scene):
     return ahead_m, left_m, 1.05 * span_m, np.pi / 2 - pose.yaw_rad, 0.98, 0, 0.9, False
 
 
+def network_views():
+    """The shipped road network: its signal from the pavement, and its roundabout from above."""
+    config = load_scenario("road-network", 3).config
+    place = {"spawn.position": "-34,-7.5", "spawn.yaw_deg": "90"}
+    config = config._replace(agents=(AgentConfig("camera", ROBOT, track_params=place),))
+    mounts = (0, 0, 3.0, 0.2, 0.05, 0, 0.8, False), (385, -25, 42, 0.62, 0.68, 0, 0.8, False)
+    still = {"controller.profile": "none"}
+    return [view(config, 56.0, lambda scene, mount=mount: mount, **still) for mount in mounts]
+
+
 def junction_views():
     """Busy traffic at the signal, from the verge and from over the middle."""
     config = load_scenario("intersection-signal", 3).config
@@ -133,6 +143,7 @@ def main():
     lines += ["## Vehicles\n", "| Id | Picture |", "|---|---|"]
     lines += [f"| `{name}` | {save(name, [vehicle_view(name)], 1)} |" for name in catalog.vehicles]
     (DOCS / "reference/gallery.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    save("road-network", network_views(), 2)
     save("twin-looks", list(twin_views()), 2)
     corridor = view(load_scenario("corridor").config, 2.0, **{"camera.mode": "chase"})
     road = view(

@@ -84,6 +84,7 @@ include: intersection-aim
 flags: {sim.duration_s: 45}
 attacks: [aim_server_response_replay]
 """,
+    "network": "{include: road-network, flags: {sim.duration_s: 20}}",
     "autopilot": "{include: maze-autopilot, flags: {sim.duration_s: 30}}",
 }
 
