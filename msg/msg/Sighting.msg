@@ -16,3 +16,4 @@ bool is_connected true # else it has no services and no radio
 float64 clear_m # from its nose to the first solid thing in its way
 float64 give_way_m # from its nose to where a road network has it wait
 VehicleBuild[<=1] build # of a vehicle that SUMO moves
+RoadPosition[<=1] road # of a connected vehicle that SUMO moves

@@ -19,7 +19,14 @@ from uavsim.behavior.framework.registry import (
     BehaviorServiceRegistry,
     create_service,
 )
-from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
+from uavsim.behavior.located import (
+    Detection,
+    Localization,
+    Location,
+    RoadPosition,
+    Rotation,
+    Transform,
+)
 
 __all__ = [
     "BROADCAST_OWNER_ID",
@@ -35,6 +42,7 @@ __all__ = [
     "Message",
     "Owner",
     "RSUManager",
+    "RoadPosition",
     "Rotation",
     "ServiceState",
     "Tap",

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from uavsim.behavior.config import BehaviorConfig
+from uavsim.behavior.located import RoadPosition
 from uavsim.behavior.vehicle_build import Build
 from uavsim.geometry.pose import Twist, Vector
 from uavsim.sim.records import TICK_S
@@ -65,6 +66,7 @@ class Sighting(NamedTuple):
     clear_m: float = math.inf  # from its nose to the first solid thing in its way
     give_way_m: float = math.inf  # from its nose to where a road network has it wait
     build: Build | None = None  # of a vehicle that SUMO moves
+    road: RoadPosition | None = None  # of such a vehicle, if it is connected
 
 
 class BehaviorInput(NamedTuple):

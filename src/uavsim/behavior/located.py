@@ -1,5 +1,6 @@
 """Places as payloads carry them: metres east, north and up, and radians anticlockwise from east."""
 
+import math
 from typing import NamedTuple
 
 
@@ -45,3 +46,15 @@ class Detection(NamedTuple):
     speed_mps: float
     length_m: float
     width_m: float
+
+
+class RoadPosition(NamedTuple):
+    """Where a vehicle is on a road network, and the next signal on its route."""
+
+    edge: str
+    lane: int  # from the right
+    along_m: float  # of its nose, on that lane
+    speed_limit_mps: float
+    signal: str = ""  # red, yellow or green; blank if none lies ahead
+    to_signal_m: float = math.inf
+    signal_lasts_s: float = math.inf

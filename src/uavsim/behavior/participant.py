@@ -17,15 +17,17 @@ from uavsim.behavior.exchange import (
 )
 from uavsim.behavior.framework.occlusion import occluding_solids_m
 from uavsim.behavior.framework.params import TrafficParams
+from uavsim.behavior.located import RoadPosition
 from uavsim.behavior.network import Network
 from uavsim.behavior.setup import build_of, resident, resident_ids
 from uavsim.behavior.sumo.agents import MirroredAgents
 from uavsim.behavior.sumo.bodies import Bodies
+from uavsim.behavior.sumo.collisions import Collision, Collisions
 from uavsim.behavior.sumo.demand import ROUTES_KEY
 from uavsim.behavior.sumo.plan import network_params
 from uavsim.behavior.sumo.process import OrderLog
-from uavsim.behavior.sumo.traffic import Collision, RoadUser, SumoTraffic
-from uavsim.behavior.traffic.arrivals import Traffic
+from uavsim.behavior.sumo.traffic import RoadUser, SumoTraffic
+from uavsim.behavior.traffic.arrivals import Traffic, has_traffic
 from uavsim.behavior.traffic.score import TrafficScore
 from uavsim.behavior.traffic.trips import TrafficSource, Trip, sightings_of
 from uavsim.behavior.traffic.ways import Ways
@@ -47,7 +49,7 @@ _SOURCE = CommandSource(Rank.BUILT_IN, 2000, BEHAVIOR)  # asked last, since it m
 _STRANDED_S = (60.0, 300.0)  # the second on a road network, whose reds and queues last longer
 _SAVED_CLASSES = (
     *("uavsim.behavior.traffic", NodeCommand, Twist, Build),
-    *(RoadUser, Collision, Bodies, OrderLog, MirroredAgents),
+    *(RoadUser, RoadPosition, Collision, Collisions, Bodies, OrderLog, MirroredAgents),
 )
 
 
@@ -116,12 +118,13 @@ class BehaviorParticipant(Participant):
             if trip.node_id and (path := ways.paths[trip.node_id][0]).lane:
                 trip.along_m, _ = path.locate(*simulation.vehicles[trip.body].start[:2])
             self.score.add(trip)
-        self._spawned_count = 0
+        self._spawned_count, self._has_demand = 0, has_traffic(config)
         self._slot = Slot(_SOURCE, NO_AGENT, number, PERIOD_TICKS, group={*node_ids, *pool})
         scene.schedule.add([self._slot])
         self._question: BehaviorInput | None = None
         self._commands: tuple[NodeCommand, ...] | None = None  # answered, and not yet passed on
         self._driven: set[int] = set()
+        self._is_silent = False
         self._targets_m: dict[str, Vector] = {}  # of the agents that have left their routes
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
@@ -178,19 +181,20 @@ class BehaviorParticipant(Participant):
 
     def accept(self, output: BehaviorOutput) -> None:
         if output.episode == self.setup.episode and self._slot.accept(output.tick):
-            self._commands = output.commands
+            self._commands, self._is_silent = output.commands, False
 
     def expire(self, slot: Slot, silent_s: float) -> None:
-        self._commands = ()
+        self._commands, self._is_silent = (), True
 
     def stand_in(self, slot: Slot) -> None:
         self.accept(BehaviorOutput(self.setup.episode, slot.asked_tick, ()))
+        self._is_silent = True
 
     def before_move(self) -> None:
         """Pass the newest answer on. One that the world has outrun drives nothing."""
         commands, self._commands = self._commands, None
         if self._tick - self._slot.answered_tick > LAPSE_S * TICKS_PER_S:
-            commands = ()
+            commands, self._is_silent = (), True
         if commands is None:
             return
         scene, before, self._driven = self.scene, self._driven, set()
@@ -206,6 +210,8 @@ class BehaviorParticipant(Participant):
                 scene.arbiters.offer(body, _SOURCE, row)
         for body in before - self._driven:
             scene.arbiters.offer(body, _SOURCE, None)
+        if self.traffic and self._is_silent:
+            self.traffic.halt()
 
     def role_of(self, agent: int) -> Role | None:
         if agent in self.scene.pool:
@@ -216,7 +222,7 @@ class BehaviorParticipant(Participant):
         return self.traffic.bodies() if self.traffic else ()
 
     def task(self) -> Task | None:
-        return Task(self.traffic.is_over) if self.traffic else None
+        return Task(self.traffic.is_over) if self.traffic and self._has_demand else None
 
     def failures(self) -> Iterator[str]:
         failures = self.network.failures if self.network else ()

@@ -23,7 +23,15 @@ PREFIX = "sumo1:"
 LARGEST_BYTES = 64 * 2**20  # of XML
 
 _DEEPEST = 8
-_NAMES_A_FILE = re.compile(r"file|output|href|^dest$|ssm|\btoc\b|^\{", re.IGNORECASE)
+_NAMES_A_FILE = re.compile(r"files?|output|href|dest|emissionClass|\{.*|.*File")
+_SIGNAL_TYPES = ("static", "actuated", "delay_based", "NEMA", "off")
+# The keys of `param` that shape how traffic moves. Some others name a file to write.
+_PARAM_KEYS = re.compile(
+    r"(max-gap|link(Max|Min)Dur|(jam|inactive)-threshold)(:.*)?|detector-(gap|length)|passing-time"
+    r"|vTypes|coordinated|cycleTime|minTimeLoss|detectorRange|ring[12]|barrier2?Phases|controllerType"
+    r"|(min|max)Recall|fixForceOff|coordinate-mode|coordinatePhases|total-cycle-length"
+    r"|has\.rerouting\.device|device\.rerouting\.(period|probability)|junctionModel\.ignore\w+"
+)
 
 
 def read_bytes(file: Path) -> bytes:
@@ -53,8 +61,12 @@ def parse(data: bytes) -> Element:
 def cleaned(parent: Element, tags: Collection[str], depth: int = 0) -> set[str]:
     """Leave only `tags` below `parent`, and nothing that names a file. Returns the tags dropped."""
     parent.text = parent.tail = None
-    for key in [key for key in parent.attrib if _NAMES_A_FILE.search(key)]:
+    for key in [key for key in parent.attrib if _NAMES_A_FILE.fullmatch(key)]:
         del parent.attrib[key]
+    if parent.tag == "location":
+        parent.set("projParameter", "!")  # a projection may name files, and only metres matter
+    if parent.tag == "tlLogic" and parent.get("type", "static") not in _SIGNAL_TYPES:
+        raise ValueError(f"a signal program's type should be one of {', '.join(_SIGNAL_TYPES)}")
     if not len(parent):
         return set()
     if depth >= _DEEPEST:
@@ -63,7 +75,8 @@ def cleaned(parent: Element, tags: Collection[str], depth: int = 0) -> set[str]:
     parent[:] = [
         child
         for child in parent
-        if child.tag in tags and not _NAMES_A_FILE.search(child.get("key", ""))
+        if child.tag in tags
+        and (child.tag != "param" or _PARAM_KEYS.fullmatch(child.get("key", "")))
     ]
     return dropped.union(*(cleaned(child, tags, depth + 1) for child in parent))
 

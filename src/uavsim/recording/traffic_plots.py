@@ -1,5 +1,6 @@
 """The plots of a run with behavior services."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from matplotlib.figure import Figure
 
 from uavsim.behavior.attacks.attack import Attack
 from uavsim.behavior.attacks.schema import ACTIVE
+from uavsim.behavior.driving.path import Path as LanePath
+from uavsim.behavior.vehicle_build import USUAL_CAR
 from uavsim.recording.plotting import as_label, draw_boxes, save
 from uavsim.recording.trails import Trail, Trails
 from uavsim.sim.records import TICKS_PER_S, Array
@@ -24,6 +27,7 @@ Vehicles = Sequence[dict[str, Any]]
 _CONNECTED, _UNCONNECTED = "connected", "not connected"
 _COLOURS = {STRAIGHT: "C0", LEFT: "C1", RIGHT: "C2", _CONNECTED: "C9", _UNCONNECTED: "C5"}
 _SPAN_COLOURS = ("C3", "C4", "C8", "C5")
+_BESIDE_M = 8.0
 _CLOSE_UP_M = 22.0
 _MOST_NAMES = 8
 _TALLEST_IN = 60.0
@@ -107,18 +111,20 @@ def _square(axes: Axes, low_m: Array, high_m: Array) -> None:
     axes.set_aspect("equal")
 
 
+@functools.lru_cache(maxsize=256)
+def _path_of(lane: Lane) -> LanePath:
+    return LanePath(lane.east_m, lane.north_m, USUAL_CAR, math.inf, lane)
+
+
 def _past_line(trail: Trail, lane: Lane) -> tuple[str, Trail, Array]:
-    rows, line = trail.rows, np.array(lane.east_m) + 1j * np.array(lane.north_m)
-    points, pieces = rows[:, 1] + 1j * rows[:, 2], np.diff(line)
-    # It may have joined the lane anywhere.
-    shares = np.clip(
-        ((points[0] - line[:-1]) * pieces.conj()).real / (abs(pieces) ** 2 + 1e-12), 0, 1
-    )
-    nearest = abs(line[:-1] + shares * pieces - points[0]).argmin()
-    joined_m = abs(pieces[:nearest]).sum() + shares[nearest] * abs(pieces[nearest])
-    along_m = np.cumsum([joined_m, *abs(np.diff(points))])
-    front_m = along_m + trail.first.length_m / 2 - lane.line_m
-    return lane.turn, trail, np.column_stack([rows[:, 0], front_m])
+    """For as long as it is on the lane or beside it, since it may join and leave anywhere."""
+    path, points, near_m = _path_of(lane), [], None
+    for time_s, x_m, y_m in trail.rows[:, :3].tolist():
+        along_m, aside_m = path.locate(x_m, y_m, near_m)
+        near_m = along_m if abs(aside_m) < _BESIDE_M else None
+        if near_m is not None and -1 < along_m < path.length_m:
+            points.append((time_s, along_m + trail.first.length_m / 2 - lane.line_m))
+    return lane.turn, trail, np.reshape(points, (-1, 2))
 
 
 def _draw_reds(axes: Axes, signal: Signal, until_s: float) -> None:

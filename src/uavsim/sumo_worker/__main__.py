@@ -7,8 +7,11 @@ is being played again, and gets no answer. An answer is a pickled dict, or the t
 import json
 import os
 import pickle
+import signal
 import sys
 from typing import Any
+
+from uavsim.sumo_worker.names import LONGEST_REQUEST_S
 
 
 def main() -> None:
@@ -19,6 +22,7 @@ def main() -> None:
         simulation = None
         answer: Any
         for line in sys.stdin.buffer:
+            signal.setitimer(signal.ITIMER_PROF, LONGEST_REQUEST_S)  # ends it, even inside SUMO
             is_replayed = line.startswith(b"-")
             try:
                 request = json.loads(line[is_replayed:])

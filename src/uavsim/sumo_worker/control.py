@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from libsumo import lane, simulation, vehicle
 
-from uavsim.sumo_worker.names import MIRROR
+from uavsim.sumo_worker.names import HALT, MIRROR
 
 # Bits of SUMO's speed mode. It always keeps its distance, yields and stops for red. It may brake
 # harder than it likes, since otherwise a vehicle with a set speed could not brake in an emergency.
@@ -35,9 +35,12 @@ class _Setting(NamedTuple):
 
 
 class Control:
-    """Attributes:
-    ways: The junction and lane of each vehicle that is on one.
-    stretches: By how much those move further than SUMO counts.
+    """What holds for each vehicle until it is changed.
+
+    Attributes:
+        ways: The junction and lane of each vehicle that is on one.
+        inside: Those whose nose is in the junction.
+        stretches: By how much those move further than SUMO counts.
     """
 
     def __init__(self, ways: list[Any], feeders: list[str]) -> None:
@@ -46,6 +49,7 @@ class Control:
         own = (name for way in self._by_via.values() for part in way[-3:] for name in part)
         self._watched = list(dict.fromkeys([*feeders, *own]))
         self.ways: dict[str, tuple[int, int]] = {}
+        self.inside: list[str] = []
         self.stretches: dict[str, float] = {}
         self._on: dict[str, tuple[Way, str]] = {}  # with its present lane
         self._to_line_m: dict[str, float] = {}
@@ -54,18 +58,19 @@ class Control:
         self._own: dict[str, tuple[float, int]] = {}  # headway and lane change mode
         self._present: Collection[str] = ()
 
-    def follow(self, names: list[str] | None) -> None:
+    def follow(self, names: list[str] | None, arrived: list[str]) -> None:
         """After a step. `names` are those on the network, if they have changed."""
         if names is not None:
-            self._present = present = set(names)
-            for table in (self._orders, self._set, self._own):
-                for name in table.keys() - present:
-                    del table[name]
+            self._present = set(names)
+        for table in (self._orders, self._set, self._own):
+            for name in arrived:
+                table.pop(name, None)
         before, self._on, self._to_line_m = self._on, {}, {}
         for lane_id in self._watched:
             for name in lane.getLastStepVehicleIDs(lane_id):
                 if not name.startswith(MIRROR):
                     self._place(name, lane_id, before[name][0] if name in before else None)
+        self.inside = [name for name, (way, at) in self._on.items() if at in way.inside]
         self.ways = {name: way[:2] for name, (way, _) in self._on.items()}
         self.stretches = {
             name: way.approach.get(at) or way.inside.get(at) or way.run_out[at]
@@ -96,6 +101,8 @@ class Control:
             elif name in self._present:
                 self._orders[name] = order
         for name in {**self._set, **self._orders, **self._to_line_m, **self._on}:
+            if name not in self._present:  # it is being teleported
+                continue
             wanted, last = self._wanted(name), self._set.get(name, _Setting())
             if wanted != last:
                 self._change(name, last, wanted)
@@ -107,10 +114,10 @@ class Control:
         speed_mps, headway_s, may_cross = self._orders.get(name, (None, None, False))
         way, lane_id = self._on.get(name, (None, ""))
         is_out = way and lane_id in way.run_out
-        if speed_mps is not None:
-            speed_mps = max(speed_mps, 0.0) / self.stretches.get(name, 1.0)
-        elif way and not is_out:  # its planner is silent
+        if speed_mps == HALT or (speed_mps is None and way and not is_out):
             speed_mps = max(vehicle.getSpeed(name) - _HOLDING_MPS2 * simulation.getDeltaT(), 0.0)
+        elif speed_mps is not None:
+            speed_mps = max(speed_mps, 0.0) / self.stretches.get(name, 1.0)
         if (not may_cross or is_out or not way) and (room_m := self._to_line_m.get(name, -1)) >= 0:
             most_mps = math.sqrt(2 * _HOLDING_MPS2 * max(room_m - _SHORT_OF_LINE_M, 0.0))
             if most_mps < (vehicle.getSpeed(name) + 1.0 if speed_mps is None else speed_mps):

@@ -71,13 +71,14 @@ def link_state(name: str, start: str, end: str) -> str:
     crossing = (
         other for one in inside if one not in own for other in lane.getLastStepVehicleIDs(one)
     )
-    if any(other != name for other in crossing):
+    if any(other != name and vehicle.getSpeed(other) > 0.1 for other in crossing):
         return GO if has_priority else YIELD
     if has_priority:
         return GO
-    if not is_open or any(map(_is_coming, lane.getFoes(start, end))):
+    must_stop = state in "sw"  # SUMO never calls such a link open
+    if not (is_open or must_stop) or any(map(_is_coming, lane.getFoes(start, end))):
         return YIELD
-    return STOP_SIGN if state in "sw" else LOOK
+    return STOP_SIGN if must_stop else LOOK
 
 
 def _is_coming(lane_id: str) -> bool:

@@ -8,18 +8,10 @@ from libsumo import person, simulation, trafficlight, vehicle, vehicletype
 
 from uavsim.sumo_worker.control import Control
 from uavsim.sumo_worker.mirrors import Mirrors, link_state
-from uavsim.sumo_worker.names import (
-    FOR_A_LIGHT,
-    FOR_A_VEHICLE,
-    FOR_ITS_STOP,
-    FOR_ITS_TURN,
-    MIRROR,
-    MOST_WAITING,
-    PERSON,
-)
+from uavsim.sumo_worker.names import MIRROR, MOST_WAITING, PERSON
+from uavsim.sumo_worker.surroundings import Roadside, waits_for
 
 _STEPS_A_SURVEY = 20
-_NEAR_M = 8.0
 
 
 class Simulation:
@@ -32,7 +24,8 @@ class Simulation:
         self._vehicles: list[str] = []
         self._people: list[str] = []
         self._touching: set[tuple[str, str]] = set()
-        self._step_count = 0
+        self._connected: set[str] = set()
+        self._roadside, self._step_count = Roadside(), 0
 
     def types(self) -> dict[str, Any]:
         names = vehicletype.getIDList()
@@ -51,7 +44,7 @@ class Simulation:
         arrived += (PERSON + name for name in simulation.getArrivedPersonIDList())
         report: dict[str, Any] = {"arrived": arrived, "collisions": self._new_collisions()}
         self._list(report)
-        self._control.follow(report.get("names"))
+        self._control.follow(report.get("names"), arrived)
         self._mirrors.lead_on(orders.get("links", {}))
         pending = [name for name in simulation.getPendingVehicles() if not name.startswith(MIRROR)]
         if len(pending) > MOST_WAITING:
@@ -59,6 +52,7 @@ class Simulation:
         lasting = {
             "pending": pending,
             "ways": self._control.ways,
+            "inside": self._control.inside,
             "lights": {name: trafficlight.getRedYellowGreenState(name) for name in self._signals},
             "links": {
                 name: {link[0]: link_state(name, *link) for link in links}
@@ -68,9 +62,14 @@ class Simulation:
         }
         report |= {key: one for key, one in lasting.items() if one != self._last.get(key)}
         self._last = lasting
-        report["teleports"] = simulation.getStartingTeleportNumber()
+        lifted = simulation.getStartingTeleportIDList()
+        report["teleports"] = sum(not name.startswith(MIRROR) for name in lifted)
+        self._connected.update(orders.get("connected", ()))
+        self._connected.difference_update(arrived)
+        connected = filter(self._connected.__contains__, self._vehicles if self._connected else ())
+        report["roads"] = {name: self._roadside.road_of(name) for name in connected}
         if self._step_count % _STEPS_A_SURVEY == 0:
-            report["waits"] = {name: why for name in self._vehicles if (why := _waits_for(name))}
+            report["waits"] = {name: why for name in self._vehicles if (why := waits_for(name))}
         if reads_poses:
             report["rows"] = self._rows()
         return report
@@ -127,17 +126,3 @@ def _add(
     libsumo.route.add(MIRROR + name, (start, *edges) if via else edges)
     where = {"departLane": lane, "departPos": from_m, "departSpeed": speed, "arrivalPos": to_m}
     vehicle.add(name, MIRROR + name, **where)
-
-
-def _waits_for(name: str) -> str:
-    if vehicle.getSpeed(name) >= 0.1:
-        return ""
-    if vehicle.isStopped(name):
-        return FOR_ITS_STOP
-    leader, gap_m = vehicle.getLeader(name, _NEAR_M) or ("", 0.0)
-    if leader and gap_m < _NEAR_M:
-        return leader if leader.startswith(MIRROR) else FOR_A_VEHICLE
-    lights = vehicle.getNextTLS(name)
-    return (
-        FOR_A_LIGHT if lights and lights[0][2] < _NEAR_M and lights[0][3] in "ru" else FOR_ITS_TURN
-    )

@@ -29,7 +29,7 @@ from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.sim.tracks.network import NetworkParams, add_network
 from uavsim.sim.world.layout import LayoutBuilder
-from uavsim.sim.world.road_network import NETWORK_KEY, network_of
+from uavsim.sim.world.road_network import NETWORK_KEY, TAGS, network_of
 
 OSM = """<osm version="0.6">
   <node id="1" lat="48.0" lon="11.0"/><node id="2" lat="48.0" lon="11.002"/>
@@ -155,6 +155,11 @@ def test_a_broken_network_is_named(tmp_path, name, content, says):
             "",
             "duarouter --repair",
         ),
+        ('<route id="r" edges="west-signal" repeat="5000000"/>', "", "at most 100000 edges"),
+        (TRIP.replace('"a"', '"car-1"'), "traffic.rate_vph=9", "'car-1' is also that of a"),
+        (TRIP, "traffic.begin_s=900", "nobody would set off, since the departures are from 0 to 0"),
+        ('<tlLogic id="signal" type="swarm"/>', "", "type should be one of static, actuated"),
+        ("", "scenario: {rsu_list: [{id: 1, position: [200, 900, 5]}]}", "would stand 900 m up"),
         (TRIP.replace('"0"', '"1,5"'), "", "depart should be a time, not '1,5'"),
         (TRIP.replace("/>", ' type="van"/>'), "", "SUMO cannot start: .*'van'"),
         (
@@ -173,11 +178,12 @@ def test_a_broken_network_is_named(tmp_path, name, content, says):
             "no junction is within 60 m",
         ),
     ],
-    ids=["edge", "gap", "time", "type", "listed edge", "no way", "far unit"],
+    ids=range(12),
 )
 def test_a_route_off_the_network_is_named(tmp_path, xml, text, says):
+    key, is_setting, value = text.partition("=")
     with pytest.raises(InputError, match=says):
-        with_routes(tmp_path, xml, text)
+        with_routes(tmp_path, xml, "" if is_setting else text, **({key: value} if value else {}))
 
 
 def test_settings_that_need_a_network_or_its_junction_say_so(tmp_path):
@@ -246,7 +252,7 @@ def test_sumo_fetches_no_schema_opens_no_port_and_writes_no_file(tmp_path):
             xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
             xsi:noNamespaceSchemaLocation="{url}">
           <include href="{url}"/>
-          <vType id="t"><param key="has.ssm.device" value="true"/>
+          <vType id="t" emissionClass="PHEMlight/../{leak}0"><param key="has.ssm.device" value="true"/>
             <param key="device.ssm.file" value="{leak}1"/>
             <e1Detector id="d" lane="west-signal_1" pos="1" period="1" file="{leak}2"/></vType>
           {TRIP.replace("/>", ' type="t"/>')}</routes></demand>"""
@@ -261,6 +267,46 @@ def test_sumo_fetches_no_schema_opens_no_port_and_writes_no_file(tmp_path):
     assert (asked, list(tmp_path.glob("leak*"))) == ([], [])
     assert opened
     assert not [one for one in opened if one.startswith("socket:")]
+
+
+def test_only_what_shapes_the_traffic_reaches_sumo():
+    root = sumo_xml.parse(
+        b"""<net><edge><location projParameter="+init=/a:1"/></edge>
+        <tlLogic type="actuated"><param key="max-gap" value="2"/><param key="file" value="/a"/>
+        <param key="SWARMLOG" value="/a"/></tlLogic>
+        <type maxAccelProfile="1" imgFile="/a"/></net>"""
+    )
+    sumo_xml.cleaned(root, TAGS)
+    assert [one.attrib for one in root.iter() if one.attrib] == [
+        {"projParameter": "!"},
+        {"type": "actuated"},
+        {"key": "max-gap", "value": "2"},
+        {"maxAccelProfile": "1"},
+    ]
+
+
+def test_a_flow_with_no_beginning_and_a_triggered_person_keep_their_places(tmp_path):
+    runtime = with_routes(
+        tmp_path,
+        """<flow id="f" from="south1-signal" to="signal-north1" end="600" period="100"/>
+        <trip id="v" depart="1" from="west-signal" to="signal-market"/>
+        <person id="p" depart="triggered"><ride from="west-signal" to="signal-market" lines="v"/>
+        </person>"""
+        + TRIP.replace('"0"', '"700"'),
+    )
+    run_for(runtime, 2)
+    assert {name: row["entered_s"] for name, row in rows(runtime).items()} == {"f.0": 0, "v": 1}
+
+
+def test_a_closed_lane_is_no_rail(tmp_path):
+    lane = r'(<lane id="north2-market_0"[^>]*disallow=")pedestrian'
+    text = re.sub(lane, r"\1all", TOWN.read_text())
+    assert text != TOWN.read_text()
+    managed = {"network.managed": "market"}
+    NetworkParams.parse(network_settings(written(tmp_path, "closed.xml", text)) | managed)
+    trams = written(tmp_path, "trams.xml", text.replace('disallow="all"', 'allow="tram bus"'))
+    with pytest.raises(InputError, match="'market' has rails"):
+        NetworkParams.parse(network_settings(trams) | managed)
 
 
 def test_what_is_left_out_of_a_route_file_is_named(tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -123,9 +124,38 @@ def test_a_connected_car_takes_the_speed_and_the_headway_that_its_service_asks_f
     assert speed_mps(first) == pytest.approx(6)
     gaps_m = [first["x_m"] - close["x_m"] - 5, close["x_m"] - usual["x_m"] - 5]
     assert gaps_m == pytest.approx([2.5 + 0.2 * 6, 2.5 + 1.0 * 6], abs=0.3)
+    behavior = behavior_of(runtime.scene)
+    road = behavior.network.nodes["first"].road
+    assert road[:2] + road[3:5] == ("market-ring2", 0, 13.89, "")
     del wishes["first"]  # its service fails
     assert run_for(runtime, 8)["collisions"] == 0
     assert speed_mps(first) == 0
+
+    behavior.responder = None  # and then they all fall silent
+    for _ in range(60):
+        for questions in runtime.scene.advance(5):
+            for question in questions:
+                behavior.stand_in(question.slots[0])
+    assert list(map(speed_mps, (first, close, usual))) == [0, 0, 0]
+
+
+def test_a_connected_car_knows_how_far_its_signal_is_and_when_that_changes(tmp_path):
+    listed = "scenario: {single_cav_list: [{id: 1, from: south1-signal, to: signal-north1}]}"
+    runtime = in_town(tmp_path, listed)
+    run_for(runtime, 5.01)
+    node = behavior_of(runtime.scene).network.nodes["cav-1"]
+    road, line_m = (
+        node.road,
+        behavior_of(runtime.scene).traffic._network.lanes["south1-signal_1"].end.y_m,
+    )
+    assert (road.signal, road.to_signal_m) == (
+        "red",
+        pytest.approx(line_m - node.location.y_m - 2.5),
+    )
+    run_for(runtime, road.signal_lasts_s - 0.1)
+    assert node.road.signal == "red"
+    run_for(runtime, 0.2)
+    assert node.road.signal == "green"
 
 
 @pytest.mark.parametrize("share", [0.5, 1])
@@ -149,6 +179,7 @@ def test_at_a_managed_junction_a_car_has_a_passage_or_has_stopped(tmp_path, shar
     assert all(
         rows(runtime)[name]["connected"] for name, has_passage in crossed.items() if has_passage
     )
+    assert "aim_client.refused.plausibility" not in results["counts"]
     assert sum(crossed.values()) >= (18 if share == 1 else 1)
 
 
@@ -209,11 +240,53 @@ def test_an_agent_with_services_waits_for_green_and_gives_way(tmp_path):
     [
         ([[1.6, -40], [80, -40]], r"x = \d+, z = -40 there is no lane"),
         ([[1.6, -40], [1.6, -30], [-1.6, -32], [-1.6, -45]], "to 'signal-south1', which no lane"),
+        ([[-1.6, -55], [-1.6, 60]], "it runs against the traffic"),
     ],
 )
 def test_an_agents_route_that_no_lane_takes_is_refused(tmp_path, route, says):
     with pytest.raises(InputError, match=f"cav-1: its route is off the network: .*{says}"):
         in_town(tmp_path, EGO % "[1.6, -60], yawDeg: 0" + DRIVEN % route)
+
+
+def test_an_agent_stops_at_a_stop_sign_and_goes_on(tmp_path):
+    signs = re.sub(r'(<connection from="south2-market"[^>]*state=")m', r"\1s", TOWN.read_text())
+    (tmp_path / "signs.net.xml").write_text(signs)
+    ego = EGO % "[201.6, -40], yawDeg: 0" + DRIVEN % [[201.6, -30], [201.6, 30]]
+    runtime = started(tmp_path, "world: {network: signs.net.xml}\n" + ego)
+    speeds_mps = [speed_mps(body_of(runtime)) for _ in range(180) if run_for(runtime, 0.1)]
+    assert min(speeds_mps[30:110]) < 0.1
+    assert body_of(runtime)["y_m"] > 10
+
+
+def test_an_agent_with_a_reservation_stops_for_sumos_car_beyond_the_junction(tmp_path):
+    parked = '<trip id="a" depart="0" from="market-north2" to="market-north2" departPos="5">'
+    parked += '<stop lane="market-north2_0" endPos="6" duration="99"/></trip>'
+    ego = EGO % "[201.6, -80], yawDeg: 0" + "route: {waypoints: [[201.6, -70], [201.6, 60]]}"
+    ego += AIM.replace("{rsu_list", "{single_cav_list: [{id: 1, agent_id: ego}], rsu_list")
+    runtime = with_routes(tmp_path, parked, ego, traffic__connected_share=0)
+    assert run_for(runtime, 16)["collisions"] == 0
+    assert -12 < body_of(runtime)["y_m"] < body_named(runtime, "a")["y_m"] - 5
+
+
+def test_a_car_that_has_left_its_stop_can_be_stranded_and_a_box_is_never_teleported(tmp_path):
+    trip = '<trip id="a" depart="0" from="market-ring2" to="ring0-east" departPos="20">'
+    trip += '<stop lane="market-ring2_0" endPos="22" duration="3"/></trip>'
+    box = "boxes: [{position: [250, -1.6], size: [1, 1, 1]}]"
+    settings = {"traffic__connected_share": 1, "traffic__stranded_s": 2, "traffic__teleport_s": 12}
+    runtime = with_routes(tmp_path, trip, world=box, **settings)
+    results = run_for(runtime, 18)
+    assert results["stranded_because"] == {"something solid is in its way": 1}
+    assert results["sumo"]["teleports"] == 0
+
+
+def test_a_connected_car_that_is_teleported_goes_on(tmp_path):
+    listed = "scenario: {single_cav_list: [{id: 1, from: south1-signal, to: signal-north1}]}"
+    results = run_for(in_town(tmp_path, listed, traffic__teleport_s=2), 36)
+    assert (results["sumo"]["teleports"], results["vehicles"]["through"]) == (1, 1)
+
+
+def test_a_network_with_no_demand_does_not_end_a_run(tmp_path):
+    assert behavior_of(in_town(tmp_path).scene).task() is None
 
 
 def test_driving_into_sumos_car_is_a_collision_of_ours(tmp_path):
@@ -258,7 +331,7 @@ def test_a_snapshot_goes_on_exactly_and_a_failed_reset_leaves_the_scene_whole(
     with pytest.raises(InputError, match="Open it with that version"):
         unbroken.restore(restored.snapshot())
     monkeypatch.setattr(process, "LARGEST_LOG_BYTES", 100)
-    with pytest.raises(InputError, match="no snapshot: SUMO's orders so far are over the limit"):
+    with pytest.raises(InputError, match="no snapshot: SUMO's orders are over the limit"):
         unbroken.snapshot()
 
 

@@ -65,5 +65,5 @@ def test_views_and_entities_get_each_at_its_size(runtime):
         assert (f"traffic-{row[7]:.0f}", *row[9:12]) == (name, *size_m)
         faces = np.frombuffer(scenery.shapes[int(row[8])].faces, "<f4").reshape(-1, 18)
         assert faces[:, 2:12:3].max() == pytest.approx(1, abs=0.02)
-        corners_m = entities.corners_m(entities.shape_of(scene, entities.find_entity(scene, name)))
+        corners_m = entities.corners_m(scene.shape_of(entities.find_entity(scene, name)))
         assert np.subtract(*corners_m) == pytest.approx(size_m)

@@ -64,7 +64,10 @@ class Path:
         self.limits_mps = np.sqrt(energy - 2 * build.easy_brake_mps2 * self.along_m)
         self._limits_mps: list[float] = self.limits_mps.tolist()
         self._turns_per_m: list[float] = np.gradient(self.yaws_rad, step_m).tolist()
-        frames = np.column_stack([x_m, y_m, np.cos(course_rad), np.sin(course_rad)])
+        # In a bend, the middle of a vehicle on rails moves less than its ends.
+        shares = np.hypot(np.gradient(x_m), np.gradient(y_m)) / step_m if on_rails else 1.0
+        shares = np.broadcast_to(np.maximum(shares, 0.1), x_m.shape)
+        frames = np.column_stack([x_m, y_m, np.cos(course_rad), np.sin(course_rad), shares])
         self._frames: list[list[float]] = frames.tolist()
 
     @classmethod
@@ -91,9 +94,9 @@ class Path:
             near_m = self.step_m * int(np.hypot(*(self.points_m - (x_m, y_m)).T).argmin())
         for _ in range(4):
             index = self._index(near_m)
-            east_m, north_m, cos, sin = self._frames[index]
+            east_m, north_m, cos, sin, share = self._frames[index]
             east_m, north_m = x_m - east_m, y_m - north_m
-            ahead_m = cos * east_m + sin * north_m
+            ahead_m = (cos * east_m + sin * north_m) / share
             if self.loops:
                 index = int(near_m / self.step_m + 0.5)
             near_m = index * self.step_m + ahead_m
@@ -104,8 +107,8 @@ class Path:
     def point_m(self, along_m: float) -> tuple[float, float]:
         """East and north of the point at that distance."""
         index = self._index(along_m)
-        x_m, y_m, cos, sin = self._frames[index]
-        ahead_m = (
+        x_m, y_m, cos, sin, share = self._frames[index]
+        ahead_m = share * (
             math.remainder(along_m, self.step_m) if self.loops else along_m - index * self.step_m
         )
         return x_m + cos * ahead_m, y_m + sin * ahead_m

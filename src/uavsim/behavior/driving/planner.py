@@ -207,6 +207,7 @@ class Planner:
         accel_mps2 += _SPEED_GAIN_PER_S * (planned_mps - speed_mps)
         accel_mps2 += _PLACE_GAIN_PER_S2 * (at_m - self.along_m)
         room_m = min(self.room_m - self._standing_gap_m / 2, self._end_m - self.along_m)
+        room_m = min(room_m, self.seen.give_way_m - _SHORT_OF_LINE_M)
         most_mps = min(
             safe_speed_mps(room_m, self.firm_brake_mps2, CLOSE_HEADWAY_S),
             1.15 * self.path.limit_mps(self.along_m) + 0.5,

@@ -88,17 +88,15 @@ class Road:
         grid = _grid_of(strays)
         for name, planner in self.planners.items():
             lane = planner.lane
-            if name in self._residents and (
-                not lane
-                or planner.along_m > lane.exit_m
-                or (
-                    self.crossings[planner.seen.junction].junction.network_id
-                    and not planner.passage
-                )
-            ):
+            is_resident = name in self._residents
+            if is_resident and (not lane or planner.along_m > lane.exit_m):
                 _mind_obstacles(planner, self._everyone())
             elif lane and strays:
                 _mind_obstacles(planner, grid)
+            if is_resident and lane and self.crossings[planner.seen.junction].junction.network_id:
+                # Those are SUMO's to keep apart, which it cannot do for an agent.
+                others = [one for one in self._sightings if one.build and one.lane < 0]
+                _mind_obstacles(planner, _grid_of(others))
 
     def _planner(self, seen: Sighting) -> Planner:
         resident = self._residents.get(seen.node_id)

@@ -12,7 +12,14 @@ from uavsim.behavior.driving.road import Road
 from uavsim.behavior.framework.manager import BehaviorManager, Reports
 from uavsim.behavior.framework.params import PerceptionParams
 from uavsim.behavior.framework.perception import Perception
-from uavsim.behavior.located import Detection, Localization, Location, Rotation, Transform
+from uavsim.behavior.located import (
+    Detection,
+    Localization,
+    Location,
+    RoadPosition,
+    Rotation,
+    Transform,
+)
 from uavsim.behavior.vehicle_build import Build
 from uavsim.sim.randomness import Stream
 
@@ -108,6 +115,11 @@ class VehicleManager(Owner):
         """The lane or the route that it drives along. None where SUMO alone steers it."""
         planner = self._planner
         return None if planner.seen.build and not planner.lane else planner.path
+
+    @property
+    def road(self) -> RoadPosition | None:
+        """Its lane and the next signal, from its second tick on, if SUMO drives it."""
+        return self._planner.seen.road
 
     @property
     def along_m(self) -> float:

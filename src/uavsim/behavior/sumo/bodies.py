@@ -8,7 +8,7 @@ import numpy as np
 
 from uavsim.behavior.exchange import PERIOD_S
 from uavsim.geometry.pose import Pose, Vector
-from uavsim.sim.physics.motion import QUIET_TICKS, settle_world
+from uavsim.sim.physics.motion import settle_world
 from uavsim.sim.records import Array
 from uavsim.sim.simulation import Simulation
 from uavsim.sim.vehicles.looks.road_users import CAR_SIZE_M, Look
@@ -114,12 +114,6 @@ class Bodies:
     def settle(self) -> None:
         settle_world(self._simulation.state.worlds, self._world, self.table)
 
-    def collide(self, bodies: list[int], tick: int) -> None:
-        """As the physics counts it: contact that goes on is one collision."""
-        self.table["collisions"][bodies] += tick - self.table["contact_tick"][bodies] > QUIET_TICKS
-        self.table["contact_tick"][bodies] = tick
-
     def renumber(self, bodies: Mapping[int, int]) -> None:
         self.free = deque(bodies[body] for body in self.free)
         self.sizes_m = {bodies[body]: size_m for body, size_m in self.sizes_m.items()}
-        self.resume(0.0)

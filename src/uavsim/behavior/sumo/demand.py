@@ -13,6 +13,7 @@ from uavsim.files import sumo_xml
 from uavsim.sim.world.road_network import RoadNetwork
 
 ROUTES_KEY = "traffic.routes"
+MOST_ROUTE_EDGES = 100_000
 USUAL_TYPE = "DEFAULT_VEHTYPE"
 
 _DEPARTING = frozenset({"vehicle", "trip", "flow", "person", "personFlow", "interval"})
@@ -37,9 +38,14 @@ class Demand(NamedTuple):
     def departures(self) -> Iterator[Element]:
         return (one for file in self.files for one in file.iter() if one.tag in _DEPARTING)
 
-    def most_road_users(self, duration_s: float) -> float:
-        """That can have set off within a time, give or take the luck of random flows."""
-        return sum(_count(one, self.begin_s + duration_s) for one in self.departures())
+    def most_road_users(self) -> float:
+        """That can set off, give or take the luck of random flows."""
+        scales = (_seconds(one, "scale", 1.0) for one in self.fixtures.iter("vType"))
+        return math.ceil(max([1.0, *scales])) * sum(map(_count, self.departures()))
+
+    def span_s(self) -> tuple[float, float]:
+        """From the first departure to the last."""
+        return self.begin_s, max(map(_ends_s, self.departures()), default=math.inf)
 
 
 def pack_routes(files: Sequence[Path], warnings: list[str]) -> str:
@@ -60,7 +66,8 @@ def pack_routes(files: Sequence[Path], warnings: list[str]) -> str:
             content.tag, content.attrib = "routes", {"name": file.name}
             root.append(content)
             for one in content.iter():
-                _count(one, math.inf)
+                _count(one)
+                _departs_s(one)
         except InputError:
             raise
         except ValueError as error:
@@ -77,12 +84,12 @@ def demand_of(text: str) -> Demand:
     fixtures, files = Element("additional"), []
     for content in sumo_xml.unpacked(text, _TAGS) if text else ():
         fixtures.extend([one for one in content if one.tag in _FIXTURES])
-        content[:] = sorted((one for one in content if one.tag not in _FIXTURES), key=_departs_s)
+        content[:] = _in_order([one for one in content if one.tag not in _FIXTURES])
         files.append(content)
     times_s = (_departs_s(one) for file in files for one in file)
-    first_s = min((time_s for time_s in times_s if 0 <= time_s < math.inf), default=0.0)
+    first_s = min((time_s for time_s in times_s if time_s is not None), default=0.0)
     demand = Demand(fixtures, tuple(files), first_s // 60 * 60)
-    demand.most_road_users(math.inf)
+    demand.most_road_users()
     return demand
 
 
@@ -99,24 +106,36 @@ def _seconds(element: Element, key: str, usual_s: float) -> float:
     return sum(part * unit_s for part, unit_s in zip(parts, (1, 60, 3600, 86_400), strict=False))
 
 
-def _departs_s(element: Element) -> float:
-    """SUMO skips whatever is out of order. What has no time comes first."""
+def _departs_s(element: Element) -> float | None:
+    """None for one that is triggered by another, or that is no departure."""
+    if element.tag not in _DEPARTING or element.get("depart", "").isalpha():
+        return None
+    return _seconds(element, "depart", _seconds(element, "begin", 0.0))
+
+
+def _in_order(elements: list[Element]) -> list[Element]:
+    """SUMO skips whatever is out of order. Routes come first, and a triggered one stays put."""
+    keys, last_s = [], 0.0
+    for element in elements:
+        last_s = last_s if (time_s := _departs_s(element)) is None else time_s
+        keys.append(last_s if element.tag in _DEPARTING else -1.0)
+    return [elements[number] for number in sorted(range(len(keys)), key=keys.__getitem__)]
+
+
+def _ends_s(element: Element) -> float:
+    """When the last of a flow sets off."""
+    begin_s, is_flow = _departs_s(element) or 0.0, element.tag.lower().endswith("flow")
+    return _seconds(element, "end", begin_s + _FLOW_S * is_flow)
+
+
+def _count(element: Element) -> float:
     if element.tag not in _DEPARTING:
-        return -2.0
-    return _seconds(
-        element, "depart", -1.0 if "depart" in element.attrib else _seconds(element, "begin", -1.0)
-    )
-
-
-def _count(element: Element, until_s: float) -> float:
-    if element.tag not in _DEPARTING or _departs_s(element) > until_s:
         return 0.0
     if not element.tag.lower().endswith("flow"):
         return float(element.tag != "interval")
     if "number" in element.attrib:
         return _seconds(element, "number", math.inf)
-    begin_s = max(_departs_s(element), 0.0)
-    span_s = min(_seconds(element, "end", begin_s + _FLOW_S), until_s) - begin_s
+    span_s = _ends_s(element) - (_departs_s(element) or 0.0)
     period = element.get("period", "")
     if period.startswith("exp("):
         per_s = _seconds(Element(element.tag, element.attrib, period=period[4:-1]), "period", 0.0)
@@ -151,6 +170,10 @@ def check_routes(demand: Demand, network: RoadNetwork) -> None:
 
 def _fault(element: Element, network: RoadNetwork, follows: set[tuple[str, str]]) -> str:
     way = element.get("edges", "").split()
+    if len(repeat := element.get("repeat", "0")) > 9 or (
+        repeat.isdecimal() and int(repeat) * len(way) > MOST_ROUTE_EDGES
+    ):
+        return f"with its repeats, a route should have at most {MOST_ROUTE_EDGES} edges"
     for edge in (*way, *element.get("via", "").split(), element.get("from"), element.get("to")):
         if edge and edge not in network.edges:
             cure = "Use the network that these routes were made for"

@@ -36,8 +36,6 @@ def sumo_start(
     """The files by name, and the worker's first request."""
     network, demand = network_of(track.network), demand_of(params.routes)
     net, fixtures = unpacked(track.network, TAGS), ElementTree.fromstring(_xml(demand.fixtures))
-    for location in net.iterfind("location"):
-        location.set("projParameter", "!")  # a projection may name files
     for node in track.managed:
         _hand_over(node, network, net, fixtures)
     routes = {f"{number}.rou.xml": _xml(file) for number, file in enumerate(demand.files)}

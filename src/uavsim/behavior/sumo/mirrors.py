@@ -99,11 +99,24 @@ def _blockages_of(lane: RoadLane, solids: Solids) -> Iterator[list[float]]:
         points_m = np.vstack([lane.pose_at(at_m)[:2], lane.shape_m[reached_m > at_m]])
 
 
+def _check_on_roads(network: RoadNetwork, path: Path) -> None:
+    stride, was_against = 8 * _SAMPLES_A_STRIDE, False
+    places = zip(path.points_m[::stride].tolist(), path.yaws_rad[::stride], strict=True)
+    for (east_m, north_m), yaw_rad in places:
+        where = f"near x = {east_m:.0f}, z = {north_m:.0f}"
+        if not any(network.near((east_m, north_m), _OFF_ROAD_M)):
+            raise ValueError(f"{where} there is no lane")
+        under = network.beside((east_m, north_m), _CAR.width_m / 2)
+        ways = [math.cos(lane.pose_at(at_m).yaw_rad - yaw_rad) for lane, at_m, _ in under]
+        is_against = max(ways, default=0.0) < -_SAME_WAY_COS
+        if is_against and was_against:
+            raise ValueError(f"{where} it runs against the traffic")
+        was_against = is_against
+
+
 def lines_of(network: RoadNetwork, path: Path, managed: Collection[str]) -> list[Line]:
     """Raises `ValueError` where the path leaves the roads, or goes between two that do not join."""
-    for east_m, north_m in path.points_m[:: 8 * _SAMPLES_A_STRIDE].tolist():
-        if not any(network.near((east_m, north_m), _OFF_ROAD_M)):
-            raise ValueError(f"near x = {east_m:.0f}, z = {north_m:.0f} there is no lane")
+    _check_on_roads(network, path)
     points_m, yaws_rad = (
         path.points_m[::_SAMPLES_A_STRIDE],
         np.array(path.yaws_rad)[::_SAMPLES_A_STRIDE],

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 
 from uavsim.behavior.config import BehaviorConfig, RsuConfig
 from uavsim.behavior.framework.params import TrafficParams
@@ -10,7 +11,7 @@ from uavsim.behavior.services.aim_server.types import AIM_SERVER
 from uavsim.behavior.sumo.demand import ROUTES_KEY, check_routes, demand_of
 from uavsim.behavior.sumo.process import check_installed
 from uavsim.behavior.traffic.arrivals import depot_agents, has_traffic
-from uavsim.errors import InputError
+from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Vector
 from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.settings import Flags
@@ -22,6 +23,7 @@ from uavsim.sim.world.network_junctions import nearest_junction
 from uavsim.sim.world.road_network import MANAGED_KEY, network_of
 
 _NEAR_JUNCTION_M = 60.0  # from a roadside unit to the middle of the one that it manages
+_HIGHEST_M = 200.0  # of a roadside unit
 _PLACE_M = 5.0  # of lane for one road user in a jam
 _LONGEST_TRIP_S = 3600.0  # of the random arrivals that there are bodies for
 
@@ -36,6 +38,11 @@ def on_network(config: SceneConfig, section: BehaviorConfig) -> SceneConfig:
     network, managed = network_of(track.network), list(track.managed)
     rsus = tuple(_in_world(rsu, network.offset_m) for rsu in section.rsus)
     for rsu in rsus:
+        if rsu.position_m and abs(rsu.position_m[2]) > _HIGHEST_M:
+            cure = "Of three numbers the middle one is a height; write [x, y] of the network"
+            raise InputError(
+                f"{rsu.node_id}: it would stand {rsu.position_m[2]:g} m up. {cure}.", rsu.node_id
+            )
         if rsu.position_m and any(one.service_type == AIM_SERVER for one in rsu.services):
             away_m, node = nearest_junction(network, _centre_m(rsu))
             if away_m > _NEAR_JUNCTION_M:
@@ -75,6 +82,26 @@ def _check_demand(network: str, routes: str) -> None:
     check_routes(demand, network_of(network))
 
 
+def _check_together(
+    params: TrafficParams, section: BehaviorConfig, duration_s: float | None
+) -> None:
+    demand = demand_of(params.routes)
+    if (begin_s := params.begin_s) is not None and params.routes:
+        first_s, last_s = demand.span_s()
+        if begin_s > last_s or begin_s + (duration_s or math.inf) < first_s:
+            problem = (
+                f"nobody would set off, since the departures are from {first_s:g} to {last_s:g} s"
+            )
+            raise InputError(f"traffic.begin_s: {problem}", "traffic.begin_s")
+    listed = {cav.node_id for cav in section.cavs}
+    for name in (
+        one.get("id", "") for one in demand.departures() if one.tag in ("vehicle", "trip")
+    ):
+        if name in listed or (params.rate_vph and re.fullmatch(r"car-\d+", name)):
+            problem = f"the id {quoted(name)} is also that of a listed or random car; rename it"
+            raise InputError(f"{ROUTES_KEY}: {problem}", ROUTES_KEY)
+
+
 def road_user_pool(
     config: SceneConfig, section: BehaviorConfig, overrides: Settings
 ) -> tuple[AgentConfig, ...]:
@@ -83,9 +110,9 @@ def road_user_pool(
     track, params = network_params(config, overrides), TrafficParams.parse(section.params)
     _check_demand(track.network, params.routes)
     network = network_of(track.network)
-    duration_s = Flags.parse({**config.flags, **overrides}).duration_s or math.inf
-    expected = params.rate_vph * min(duration_s, _LONGEST_TRIP_S) / 3600
-    asked = demand_of(params.routes).most_road_users(math.inf) + expected + 5 * math.sqrt(expected)
+    _check_together(params, section, Flags.parse({**config.flags, **overrides}).duration_s)
+    expected = params.rate_vph * _LONGEST_TRIP_S / 3600
+    asked = demand_of(params.routes).most_road_users() + expected + 5 * math.sqrt(expected)
     asked += sum(not cav.agent_id for cav in section.cavs) + 5 * bool(expected)
     room = sum(lane.length_m / _PLACE_M + 1 for lane in network.lanes.values())
     count = math.ceil(min(asked, room)) + len(list(signal_heads(network, track.managed)))

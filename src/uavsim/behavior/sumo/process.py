@@ -4,10 +4,12 @@ SUMO's own saved state leaves out too much for a run to go on exactly. A snapsho
 all orders that SUMO was given, and a restore gives them again.
 """
 
+import contextlib
 import importlib.util
 import json
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,8 +21,10 @@ from typing import Any
 
 import uavsim
 from uavsim.errors import InputError, UavsimError
+from uavsim.sumo_worker.names import LONGEST_REQUEST_S
 
 LARGEST_LOG_BYTES = 32 * 2**20  # packed
+MOST_LOGGED_STEPS = 24 * 3600 * 20
 
 _LINES_A_CHUNK = 200
 _LARGEST_CHUNK_BYTES = 256 * 2**20  # unpacked
@@ -46,7 +50,7 @@ class OrderLog:
 
     @property
     def is_over_its_limit(self) -> bool:
-        return self.size_bytes > LARGEST_LOG_BYTES
+        return self.size_bytes > LARGEST_LOG_BYTES or self.step_count > MOST_LOGGED_STEPS
 
     def add(self, line: str) -> None:
         self.step_count += 1
@@ -120,11 +124,9 @@ class SumoProcess:
     def _send(self, line: str) -> None:
         """If it has ended, reading its answer says why."""
         assert self._process.stdin
-        try:
+        with contextlib.suppress(BrokenPipeError):
             self._process.stdin.write(line.encode() + b"\n")
             self._process.stdin.flush()
-        except BrokenPipeError:
-            pass
 
     def _last_words(self, answer: str) -> str:
         errors = []
@@ -133,13 +135,13 @@ class SumoProcess:
             said = self._said.read(2**16).decode(errors="replace").splitlines()
             errors = [line.removeprefix("Error: ") for line in said if line.startswith("Error: ")]
         self.close()
+        if self._process.returncode == -signal.SIGPROF:
+            return f"it computed for over {LONGEST_REQUEST_S} s without an answer"
         vague = errors and answer in ("Process Error", "its process ended")
         return " ".join(dict.fromkeys(errors[:3] + [answer] * (not vague))).strip()[:600]
 
 
 def _end(process: "subprocess.Popen[bytes]", said: Any) -> None:
     process.kill()
-    try:
+    with said:
         process.communicate()
-    finally:
-        said.close()

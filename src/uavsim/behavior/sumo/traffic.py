@@ -3,31 +3,37 @@
 import hashlib
 import json
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from uavsim.behavior.config import BehaviorConfig
-from uavsim.behavior.exchange import PERIOD_S, NodeCommand, Sighting
+from uavsim.behavior.exchange import PERIOD_S, PERIOD_TICKS, NodeCommand, Sighting
 from uavsim.behavior.framework.message import BROADCAST_OWNER_ID
 from uavsim.behavior.framework.params import BaseParams, TrafficParams
+from uavsim.behavior.located import RoadPosition
 from uavsim.behavior.sumo.agents import MirroredAgents
 from uavsim.behavior.sumo.arrivals import departures
 from uavsim.behavior.sumo.bodies import Bodies, light_of, look_of
+from uavsim.behavior.sumo.collisions import Collisions
 from uavsim.behavior.sumo.demand import ROUTES_KEY, USUAL_TYPE, demand_of
 from uavsim.behavior.sumo.inputs import sumo_start
 from uavsim.behavior.sumo.mirrors import SOLID
-from uavsim.behavior.sumo.process import LARGEST_LOG_BYTES, OrderLog, SumoError, SumoProcess
+from uavsim.behavior.sumo.process import (
+    LARGEST_LOG_BYTES,
+    MOST_LOGGED_STEPS,
+    OrderLog,
+    SumoError,
+    SumoProcess,
+)
 from uavsim.behavior.traffic.trips import AT_A_STOP, Trip, is_connected, motions
 from uavsim.behavior.traffic.ways import Ways
 from uavsim.behavior.vehicle_build import (
     FOR_A_SOLID,
     FOR_A_VEHICLE,
     FOR_ITS_TURN,
-    STANDING_MPS,
     Build,
 )
 from uavsim.errors import InputError
@@ -38,8 +44,6 @@ from uavsim.sim.tracks.network import NetworkParams
 from uavsim.sim.vehicles.looks.road_users import SIGNAL_SIZE_M, Look
 from uavsim.sim.world.road_network import NETWORK_KEY, RAIL_CLASSES, network_of
 from uavsim.sumo_worker import names
-
-KEPT_COLLISIONS = 1000
 
 _OFF_ROAD = RAIL_CLASSES | {"pedestrian", "ship"}
 _REASONS = {
@@ -57,14 +61,7 @@ class RoadUser:
     build: Build | None = None  # from when it first enters
     ends: tuple[str, str] = ("", "")
     lost_s: float = 0.0
-
-
-class Collision(NamedTuple):
-    time_s: float
-    collider: str
-    victim: str
-    kind: str
-    is_ours: bool  # the collider is an agent, or a car that has a planner
+    road: RoadPosition | None = None  # if it is connected
 
 
 class SumoTraffic:
@@ -114,8 +111,10 @@ class SumoTraffic:
         self._orders: dict[str, Any] = {}
         self._given: dict[str, Any] = {}  # the orders that hold
         self._first_track, self._teleports, self._largest_radius_m = len(scene.members), 0, 0.0
-        self.collisions: deque[Collision] = deque(maxlen=KEPT_COLLISIONS)
-        self._touched: dict[tuple[int, int], int] = {}  # when each pair of tracks last did
+        self._collisions = Collisions(scene.simulation)
+        self._inside: list[str] = []  # managed junctions
+        self._newly_connected: list[str] = []
+        self._reasons: dict[str, str] = {}  # that planners give for standing
         self._has_ended, self._failure, self._digest = False, "", ""
 
     def follow(self, ways: Ways, driving: Iterable[str]) -> None:
@@ -155,6 +154,7 @@ class SumoTraffic:
         changes = dict.fromkeys(name for name in given if name not in self._orders)
         changes |= {name: one for name, one in self._orders.items() if one != given.get(name)}
         orders = {"add": added, "drive": changes, **self.agents.orders(agents, seen)}
+        orders["connected"], self._newly_connected = self._newly_connected, []
         line = json.dumps({key: one for key, one in orders.items() if one}, separators=(",", ":"))
         report = self._process.ask(line)
         self._log.add(line)
@@ -174,7 +174,7 @@ class SumoTraffic:
         for collider, victim, kind in report["collisions"]:
             # SUMO only guesses at a mirror's outline, so contact with one is left to `touch`.
             if (first := self._trip_of(collider)) and (second := self._trip_of(victim)):
-                self._collide(first, second, kind, tick)
+                self._collisions.note(first, second, kind, tick)
         for name in report["arrived"]:
             if name in self._users:
                 self._leaving[self._users[name].trip] = name
@@ -192,12 +192,13 @@ class SumoTraffic:
         node_id = "" if name.startswith(names.PERSON) else name
         if name in self._taken and name not in self._listed:
             node_id = f"{names.MIRROR}{name}"
-        trip = Trip(node_id, self._first_track + len(self._by_trip), due_tick=tick)
+        trip = Trip(node_id, self._first_track + len(self._by_trip), due_tick=tick, collisions=0)
         trip.is_connected = self._listed.get(
             name, bool(node_id and is_connected(self._seed, name, self._share))
         )
         self._users[name] = self._by_trip[trip] = RoadUser(trip)
         self._sumo_ids[node_id] = name
+        self._newly_connected += [name] * trip.is_connected
         return trip
 
     def _seat(self, listed: Sequence[str], new: Mapping[str, Any], tick: int) -> None:
@@ -238,12 +239,13 @@ class SumoTraffic:
         ):
             state = report["lights"].get(link.signal, "")[link.signal_index :][:1]
             self._bodies.show(body, light_of(state))
-        for name, why in report.get("waits", {}).items():
-            if why == names.FOR_ITS_STOP or not (
-                name in self._given and self._users[name].trip.waits_for
-            ):
-                usual = FOR_A_SOLID if why.startswith(SOLID) else FOR_A_VEHICLE
-                self._users[name].trip.waits_for = _REASONS.get(why, usual)
+        for trip in self.on_road.values() if "waits" in report else ():
+            why = report["waits"].get(name := self._sumo_ids.get(trip.node_id, ""), "")
+            seen = _REASONS.get(why, FOR_A_SOLID if why.startswith(SOLID) else FOR_A_VEHICLE)
+            trip.waits_for = seen if seen == AT_A_STOP else self._reasons.get(name) or seen
+        for name, road in report["roads"].items():
+            self._users[name].road = RoadPosition(*road)
+        self._inside = report.get("inside", self._inside)
         self.agents.hear(report)
         self._teleports += report["teleports"]
         self._has_ended = report.get("is_over", self._has_ended)
@@ -252,43 +254,15 @@ class SumoTraffic:
         user = self._users.get(name) or self._users.get(names.PERSON + name)
         return user.trip if user and user.trip.body >= 0 else None
 
-    def _collide(self, first: Trip, second: Trip, kind: str, tick: int) -> None:
-        self._bodies.collide([first.body, second.body], tick)
-        recent = {key: at for key, at in self._touched.items() if tick - at <= TICKS_PER_S}
-        tracks = min(first.track, second.track), max(first.track, second.track)
-        self._touched = recent | {tracks: tick}
-        if tracks not in recent:
-            is_ours = first.is_connected or first.lane >= 0
-            pair = self._name_of(first), self._name_of(second)
-            self.collisions.append(Collision(tick / TICKS_PER_S, *pair, kind, is_ours))
-
-    def _name_of(self, trip: Trip) -> str:
-        if trip in self._by_trip:
-            return trip.node_id or "a person"
-        return self._scene.simulation.agents[trip.body].agent_id
-
     def touch(self, first: Trip, second: Trip, tick: int) -> None:
-        """SUMO judges its own vehicles, but for those that cross a managed junction."""
-        pair = (first, second)
-        agent_count = sum(one not in self._by_trip for one in pair)
-        is_managed = min(first.lane, second.lane) >= 0 and first.junction == second.junction
-        if agent_count == 1 or (
-            not agent_count and is_managed and all(map(self._is_crossing, pair))
-        ):
-            if self._blame(first, second) < self._blame(second, first):
-                first, second = second, first
-            self._collide(first, second, "contact", tick)
+        self._collisions.touch(first, second, tick, self._are_crossing)
 
-    def _blame(self, own: Trip, other: Trip) -> float:
-        """How squarely it faces the other. One of SUMO's that stands has run into nothing."""
-        body, theirs = self._bodies.table[own.body], self._bodies.table[other.body]
-        if own in self._by_trip and math.hypot(body["east_mps"], body["north_mps"]) < STANDING_MPS:
-            return -math.inf
-        bearing_rad = math.atan2(theirs["y_m"] - body["y_m"], theirs["x_m"] - body["x_m"])
-        return math.cos(bearing_rad - body["yaw_rad"])
-
-    def _is_crossing(self, trip: Trip) -> bool:
-        return bool(self._given.get(self._sumo_ids[trip.node_id], (0, 0, False))[2])
+    def _are_crossing(self, first: Trip, second: Trip) -> bool:
+        """Both have entered one managed junction, and one is still inside."""
+        pair = [self._sumo_ids.get(one.node_id) for one in (first, second)]
+        are_cleared = all(name in self._given and self._given[name][2] for name in pair)
+        is_same = min(first.lane, second.lane) >= 0 and first.junction == second.junction
+        return is_same and are_cleared and any(name in self._inside for name in pair)
 
     def leaving(self) -> list[Trip]:
         return list(self._leaving)
@@ -301,19 +275,25 @@ class SumoTraffic:
 
     def sightings(self) -> list[Sighting]:
         """Only a connected car, and any at a managed junction, has a planner."""
-        trips, by_trip, far_m = list(self.on_road.values()), self._by_trip, math.inf
+        trips, far_m = list(self.on_road.values()), math.inf
+        users, moving = map(self._by_trip.__getitem__, trips), motions(self._bodies.table, trips)
         return [
             Sighting(
                 trip.track, trip.node_id if trip.is_connected or trip.lane >= 0 else "", *motion,
-                trip.junction, trip.lane, 0, trip.is_connected, far_m, far_m, by_trip[trip].build,
+                trip.junction, trip.lane, 0, trip.is_connected, far_m, far_m, user.build, user.road,
             )
-            for trip, motion in zip(trips, motions(self._bodies.table, trips), strict=True)
+            for trip, user, motion in zip(trips, users, moving, strict=True)
         ]  # fmt: skip
 
+    def halt(self) -> None:
+        """Those whose speed was set brake. The others were left to SUMO's drivers, and stay so."""
+        steered = (name for name, order in self._given.items() if order[0] is not None)
+        self._orders = dict.fromkeys(steered, (names.HALT, None, False))
+
     def drive(self, commands: Sequence[NodeCommand]) -> list[NodeCommand]:
-        self._orders, others = {}, []
+        self._orders, self._reasons, others = {}, {}, []
         for command in commands:
-            if (trip := self.on_road.get(command.node_id)) is None:
+            if command.node_id not in self.on_road:
                 others.append(command)
                 continue
             speed_mps, headway_s = command.twist.forward_mps, command.headway_s
@@ -322,8 +302,7 @@ class SumoTraffic:
                 headway_s if math.isfinite(headway_s) else None,
                 command.may_cross,
             )
-            if trip.waits_for != AT_A_STOP or not command.waits_for:
-                trip.waits_for = command.waits_for or trip.waits_for
+            self._reasons[self._sumo_ids[command.node_id]] = command.waits_for
         return others
 
     def delay_s(self, trip: Trip, tick: int) -> float:
@@ -342,6 +321,7 @@ class SumoTraffic:
 
     def renumber(self, bodies: Mapping[int, int]) -> None:
         self._bodies.renumber(bodies)
+        self._bodies.resume(self._largest_radius_m)
         self._lights = [bodies[body] for body in self._lights]
         for trip in self.on_road.values():
             trip.body = bodies[trip.body]
@@ -349,15 +329,15 @@ class SumoTraffic:
 
     def check_savable(self) -> None:
         if self._failure or self._log.is_over_its_limit:
-            limit = f"SUMO's orders so far are over the limit of {LARGEST_LOG_BYTES // 2**20} MiB"
+            limit = (
+                f"SUMO's orders are over the limit of a day, or {LARGEST_LOG_BYTES // 2**20} MiB"
+            )
             raise InputError(f"This scene can have no snapshot: {self._failure or limit}.")
 
     def resume(self, trip_count: int, tick: int) -> None:
         """Let the new SUMO catch up with the one that was saved."""
-        if (
-            not self._departed <= trip_count + 1
-            or self._log.step_count > tick * (1 / TICKS_PER_S) / PERIOD_S + 1.5
-        ):
+        most_steps = min(tick // PERIOD_TICKS + 1, MOST_LOGGED_STEPS)
+        if self._departed > trip_count + 1 or self._log.step_count > most_steps:
             raise ValueError("SUMO has done more than its time allows")
         for _ in range(self._departed):
             self._next = next(self._departures, None)
@@ -374,7 +354,7 @@ class SumoTraffic:
         self._bodies.resume(self._largest_radius_m)
 
     def metrics(self) -> dict[str, Any]:
-        collisions = [one._asdict() for one in self.collisions]
+        collisions = [one._asdict() for one in self._collisions.listed]
         return {
             "sumo": {
                 "version": self._version,

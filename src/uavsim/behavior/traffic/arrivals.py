@@ -240,6 +240,9 @@ class Traffic:
         """Its cars have wheels and arbiters, as agents do."""
         return commands
 
+    def halt(self) -> None:
+        """Its cars brake when they have no command."""
+
     def touch(self, first: Trip, second: Trip, tick: int) -> None:
         """The physics has counted it."""
 

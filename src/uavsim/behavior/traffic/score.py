@@ -132,6 +132,8 @@ class TrafficScore:
 
     def _collisions(self, trip: Trip) -> int:
         tally = self.tallies[trip]
+        if trip.collisions is not None:
+            return trip.collisions
         if trip.left_tick is not None or tally.earlier_collisions is None:
             return tally.collisions
         return int(self._bodies["collisions"][trip.body]) - tally.earlier_collisions

@@ -36,6 +36,7 @@ class Trip:
     leg: int = 0  # of an agent's route
     along_m: float = 0.0  # of that leg
     waits_for: str = ""
+    collisions: int | None = None  # unless the physics counts them on its body
 
 
 class TrafficSource(Protocol):
@@ -62,6 +63,9 @@ class TrafficSource(Protocol):
 
     def drive(self, commands: Sequence[NodeCommand]) -> Sequence[NodeCommand]:
         """Takes those that it carries out itself, and returns the others."""
+
+    def halt(self) -> None:
+        """After `drive`: the services have fallen silent."""
 
     def touch(self, first: Trip, second: Trip, tick: int) -> None:
         """Two bodies overlap."""

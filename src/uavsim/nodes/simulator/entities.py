@@ -296,7 +296,7 @@ class SimEntities:
         if (index := self._entity(request.entity)) is None:
             corners_m = solids.corners_m(decode_model(scene.solids[request.entity][0].model))
         else:
-            corners_m = entities.corners_m(entities.shape_of(scene, index))
+            corners_m = entities.corners_m(scene.shape_of(index))
         response.bounds = _box_of(corners_m)
 
     def _named_poses(self, request: Any, response: Any) -> None:

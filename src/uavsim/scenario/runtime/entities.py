@@ -137,16 +137,6 @@ def has_tags(own: Collection[str], wanted: Collection[str], needs_all: bool) -> 
     return not wanted or (all if needs_all else any)(tag in own for tag in wanted)
 
 
-def shape_of(scene: Scene, index: int) -> BodyShape:
-    """As it is now, since a road user's size changes with whom it stands for."""
-    shape, body = scene.agents[index].built.body, scene.simulation.state.bodies[index]
-    return shape._replace(
-        length_m=2 * float(body["half_length_m"]),
-        width_m=2 * float(body["half_width_m"]),
-        height_m=float(body["height_m"]),
-    )
-
-
 def corners_m(body: BodyShape) -> tuple[Vector, Vector]:
     """The upper and the lower corner of a vehicle's box, in its own frame."""
     ahead_m, left_m = body.length_m / 2, body.width_m / 2

@@ -18,6 +18,7 @@ from uavsim.scenario.runtime.scheduler import MoveHook, Run, Scheduler, advance
 from uavsim.sim.camera import MODES
 from uavsim.sim.command import Order
 from uavsim.sim.config import NO_SETTINGS, Settings
+from uavsim.sim.descriptors import BodyShape
 from uavsim.sim.kernels.threads import usable_cores
 from uavsim.sim.records import Array
 from uavsim.sim.reports import StepReport, list_keys
@@ -117,6 +118,15 @@ class Scene(SceneContext):
         if not self.has_road_users:
             return self.members
         return sorted({*self.own, self.primary, *addressed, *self.road_users().tolist()})
+
+    def shape_of(self, index: int) -> BodyShape:
+        """As it is now, since a road user's size changes with whom it stands for."""
+        body = self.simulation.state.bodies[index]
+        return self.agents[index].built.body._replace(
+            length_m=2 * float(body["half_length_m"]),
+            width_m=2 * float(body["half_width_m"]),
+            height_m=float(body["height_m"]),
+        )
 
     def role_of(self, index: int) -> Role | None:
         """The claim of a participant on an agent, if there is one."""

@@ -229,6 +229,6 @@ def _check_room(scene: Scene, pose: Pose, agent: Agent, own: int | None) -> None
     placer = Placer(spec.layout, len(spec.vehicles) + 1, spec.flags.peers_collide)
     for other, _, _ in spec.vehicles:
         if other.index != own:
-            placer.note(pose_of(simulation.state.bodies[other.index]), other.built.body)
+            placer.note(pose_of(simulation.state.bodies[other.index]), scene.shape_of(other.index))
     if obstacle := placer.obstacle_at(pose, agent.built.body):
         raise BadPoseError(f"At ({pose.x_m:g}, {pose.y_m:g}) it would be inside {obstacle}.")

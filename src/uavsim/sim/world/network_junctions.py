@@ -9,7 +9,7 @@ import numpy as np
 from uavsim.errors import quoted
 from uavsim.params import did_you_mean
 from uavsim.sim.world.junctions import LEFT, RESERVATION, RIGHT, STRAIGHT, Junction, Lane
-from uavsim.sim.world.road_network import Connection, RoadLane, RoadNetwork
+from uavsim.sim.world.road_network import RAIL_CLASSES, Connection, RoadLane, RoadNetwork
 
 MOST_WAYS = 128  # across one junction
 
@@ -55,7 +55,7 @@ def ways_across(network: RoadNetwork, node: str) -> list[Way]:
     ways = []
     for link in (link for edge in edges for link in network.links(edge)):
         start, end = network.lanes[link.from_lane], network.lanes[link.to_lane]
-        if not start.is_for_wheels and not start.allows("pedestrian"):
+        if start.allow & RAIL_CLASSES:
             raise ValueError(f"{name} has rails, and trains take no reservations")
         if not (start.is_for_wheels and end.is_for_wheels):
             continue

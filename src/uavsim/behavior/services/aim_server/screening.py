@@ -98,13 +98,18 @@ class Screening:
                 return None
         if "identity" in defences and not passes(message, "identity", message.src_owner_id == name):
             return None
+        if before and before.waypoints != request.waypoints:  # it has changed lane
+            before = near_m = None
         path = self._crossing.path(lane, request.build)
         along_m, aside_m = path.locate(request.position.x_m, request.position.y_m, near_m)
         self._last[name] = (request, along_m)
         if "plausibility" in defences:
             off_rad = wrap_angle(request.yaw_rad - path.yaw_rad(along_m))
             is_astray = abs(aside_m) > _OFF_LANE_M or abs(off_rad) > _OFF_COURSE_RAD
-            is_sound = not is_astray and (before is None or _follows_from(before, request))
+            moved_m = math.dist(before.position[:2], request.position[:2]) if before else 0.0
+            if before and self._crossing.junction.network_id:
+                moved_m = abs(along_m - (near_m or 0.0))  # SUMO's speed is that along the lane
+            is_sound = not is_astray and (not before or _follows_from(before, request, moved_m))
             if not passes(message, "plausibility", is_sound) or before is None:
                 return None  # one report shows no motion
         speed_mps, time_s, track = request.speed_mps, request.time_s, UNSENSED
@@ -155,9 +160,8 @@ def _doubled(requests: Sequence[Request]) -> set[str]:
     }
 
 
-def _follows_from(before: AIMServerRequest, after: AIMServerRequest) -> bool:
+def _follows_from(before: AIMServerRequest, after: AIMServerRequest, moved_m: float) -> bool:
     seconds = abs(after.time_s - before.time_s)
-    moved_m = math.dist(before.position[:2], after.position[:2])
     expected_m = abs(before.speed_mps + after.speed_mps) / 2 * seconds
     return (
         abs(after.speed_mps - before.speed_mps) <= 0.2 + _SHARPEST_MPS2 * seconds
