@@ -252,7 +252,8 @@ def test_sumo_fetches_no_schema_opens_no_port_and_writes_no_file(tmp_path):
             xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
             xsi:noNamespaceSchemaLocation="{url}">
           <include href="{url}"/>
-          <vType id="t" emissionClass="PHEMlight/../{leak}0"><param key="has.ssm.device" value="true"/>
+          <vType id="t" emissionClass="PHEMlight/../{leak}0">
+            <param key="has.ssm.device" value="true"/>
             <param key="device.ssm.file" value="{leak}1"/>
             <e1Detector id="d" lane="west-signal_1" pos="1" period="1" file="{leak}2"/></vType>
           {TRIP.replace("/>", ' type="t"/>')}</routes></demand>"""
