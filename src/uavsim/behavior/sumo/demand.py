@@ -174,8 +174,8 @@ def _fault(element: Element, network: RoadNetwork, follows: set[tuple[str, str]]
         repeat.isdecimal() and int(repeat) * len(way) > MOST_ROUTE_EDGES
     ):
         return f"with its repeats, a route should have at most {MOST_ROUTE_EDGES} edges"
-    for edge in (*way, *element.get("via", "").split(), element.get("from"), element.get("to")):
-        if edge and edge not in network.edges:
+    for edge in " ".join(element.get(key, "") for key in ("edges", "via", "from", "to")).split():
+        if edge not in network.edges:
             cure = "Use the network that these routes were made for"
             return f"the network has no edge {quoted(edge)}. {cure}"
     for start, end in itertools.pairwise(way if element.tag == "route" else ()):
