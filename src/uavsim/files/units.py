@@ -19,19 +19,21 @@ _DEGREE_RAD = math.pi / 180
 TIME = _units((1e-3, "ms 毫秒"), (1.0, "s sec seconds 秒"))
 LENGTH = _units((1.0, "m meter meters metre metres 米"), (1e-2, "cm 厘米"), (1e-3, "mm 毫米"))
 SPEED = _units(
-    (1 / 3.6, "kmh kph kmph 公里小时 公里时 千米小时 千米时"),
-    (1.0, "ms mps 米秒 米每秒"),
+    (1 / 3.6, "kmh kph kmph kmhr kilometerhour kilometerperhour 公里小时 公里时 千米小时 千米时"),
+    (1.0, "ms mps msec meterpersecond meterpersecon 米秒 米每秒"),
     (0.44704, "mph"),
     (1e-2, "cms cmps 厘米秒"),
     (1e-3, "mms mmps 毫米秒"),
 )
-ANGLE = _units((_DEGREE_RAD, "deg degree degrees 度"), (1.0, "rad radian radians 弧度"))
+ANGLE = _units((_DEGREE_RAD, "deg degree degrees degreofarc 度"), (1.0, "rad radian radians 弧度"))
 ANGULAR_RATE = _units(
-    (1.0, "rads radps"), (_DEGREE_RAD, "degs degps dps"), (math.pi / 30, "rpm 1min rmin 转分")
+    (1.0, "rads radps"),
+    (_DEGREE_RAD, "degs degps dps degsec degreofarcpersecon"),
+    (math.pi / 30, "rpm 1min rmin minutinver 转分"),
 )
 CURVATURE = _units((1.0, "perm 1m m1 1pm radm radpm 1米"))
-ACCELERATION = _units((1.0, "ms2 mss mps2"), (9.80665, "g"))
-TORQUE = _units((1.0, "nm"))
+ACCELERATION = _units((1.0, "ms2 mss mps2 msec2 meterperseconsquar"), (9.80665, "g"))
+TORQUE = _units((1.0, "nm newtometer"))
 SHARE = _units((1.0, "ratio 01"), (0.01, "percent pct"))
 
 _QUANTITIES = (TIME, LENGTH, SPEED, ANGLE, ANGULAR_RATE, CURVATURE, ACCELERATION, TORQUE, SHARE)

@@ -133,7 +133,7 @@ def test_a_state_at_the_top_of_the_range_is_no_reading_in_any_language(tmp_path,
 def test_a_broken_log_is_named(tmp_path):
     (file := tmp_path / "car.log").write_text("(0.0) can0 101#009B\nrubbish\n")
     with (
-        pytest.raises(InputError, match="frame 2: cannot read"),
+        pytest.raises(InputError, match=r"car.log:2: is no CAN frame .* 'rubbish'"),
         open_source(str(file), CanOptions(DBC), print),
     ):
         pass

@@ -80,7 +80,14 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(read, text, encoding):
         ("ts,speed,steer,turn\n0,1,2,4", r":2: lights.turn: should be less"),
         ("ts,speed,steer,turn\n0,1,2,up", r":2: turn: .* one of off, left, right, hazard"),
         ("ts,speed,steer,gear\n0,1,2,1.5", r":2: gear: should be a whole"),
-        ("ts,speed,steer\n0,-5,2", r":2: a negative speed needs the gear"),
+        ("ts,speed,steer,Steering Sign\n0,1,2,1", r":1: 'Steering Sign' may hold a sign"),
+        ("ts,speed,steer,units\n0,1,2,mph", r":1: 'units' may hold a sign or a unit"),
+        ("ts,speed,steer,Engaged gear\n0,1,2,7", r":1: 'Engaged gear' may say which way"),
+        ("ts,speed,steer,Stufe\n0,5,2,D\n20,5,2,R", r":3: 'Stufe' says reverse"),
+        ("ts,speed,steer,gear,PRNDL\n0,5,2,1,R", r":2: 'PRNDL' says reverse"),
+        ("time,speed,steer\n2024-05-01 10:00,1,2\n20,1,2", r":3: time: should be a date"),
+        ("time_s,speed,steer\n1,1,2\n1,1,2", r":3: the time in ms should rise"),
+        ("ts,speed,steer\n0,1,2\n20,1\n40,1,2", r":3: steer: has no value"),
     ],
 )
 def test_a_bad_csv_file_is_refused_with_line_and_cause(read, text, message):
@@ -124,6 +131,44 @@ def test_chinese_in_a_code_page_is_never_passed_over(read, text):
         read(text, encoding="gbk")
 
 
+@pytest.mark.parametrize(
+    ("more", "rows", "gears"),
+    [
+        ("", ["5", "-0.5", "0", "5"], [None, -1, -1, 1]),
+        (",reverse", ["5,false", "5,true", "5,", "5,false"], [None, -1, -1, 1]),
+        (",PRNDL", ["5,L", "5,R", "0,P"], [1, -1, 0]),
+        (",Current Gear", ["5,R"], [-1]),
+        (",Gear Position,gear", ["5,D,3", "5,R,-1"], [3, -1]),
+        (",side", ["5,L", "5,R"], [None, None]),
+    ],
+)
+def test_the_direction_is_read_wherever_it_stands(read, more, rows, gears):
+    table = "".join(f"{20 * n},0,{row}\n" for n, row in enumerate(rows))
+    drives = read(f"ts,Steering Angle (deg),speed{more}\n{table}")
+    assert [one.get("gear") for one in drives] == gears
+
+
+def test_dates_are_times_unless_a_column_has_numbers(read):
+    rows = "2024-05-01T12:00:00+02:00,1,2,{}\n2024-05-01 10:00:00.020Z,1,2,{}"
+    dated = read("Timestamp,speed,steer,note\n" + rows.format("", ""))
+    assert [one["ts"] for one in dated] == [1714557600000, 1714557600020]
+    counted = read("time,speed,steer,elapsed_s\n" + rows.format(0, 1))
+    assert [one["ts"] for one in counted] == [0, 1000]
+
+
+def test_rows_within_a_millisecond_become_one_and_none_counts_as_lost(read):
+    rows = "".join(f"{time_ms},{n},{n},0\n" for n, time_ms in enumerate((0, 1, 1.2, 2), 1))
+    drives = read("time_ms,seq,speed,steer\n" + rows)
+    assert [(d["ts"], d["seq"], d["speed"]) for d in drives] == [(0, 1, 1), (1, 2, 2), (2, 3, 4)]
+
+
+def test_a_torn_last_row_is_left_out_with_a_warning(read):
+    warnings, lines = [], "\n".join(map(json.dumps, DRIVES))
+    assert read(CLEAN + "40,3", warn=warnings.append) == DRIVES
+    assert read(lines + '\n{"ts": 4', read_jsonl, warn=warnings.append) == DRIVES
+    assert [one.endswith("is cut off, and left out") for one in warnings] == [True, True]
+
+
 def test_an_unknown_column_is_named(read):
     warnings = []
     read("ts,speed,steer,speed limit\n0,1,2,50", warn=warnings.append)
@@ -134,7 +179,7 @@ def test_jsonl_passes_over_other_messages(read):
     lines = ['{"msgType": "init"}', "", *map(json.dumps, DRIVES)]
     assert read("\r\n".join(lines), read_jsonl, "utf-8-sig") == DRIVES
     with pytest.raises(InputError, match=":5: should be one JSON object"):
-        read("\n".join([*lines, '{"ts": 4']), read_jsonl)
+        read("\n".join([*lines, '{"ts": 4', *lines]), read_jsonl)
 
 
 @given(st.lists(st.tuples(st.floats(0, 300), st.floats(-900, 900)), min_size=1, max_size=5))

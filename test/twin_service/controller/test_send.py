@@ -123,3 +123,17 @@ def test_a_missing_twin_leaves_no_file(drive, tmp_path):
 def test_stored_replies_of_version_1_open():
     file = Path(__file__).parents[2] / "data" / "twin-replies-v1.jsonl"
     assert [frame.seq for frame in stored(file, "frame")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "code", "text"),
+    [
+        ("0,36,0,1\n3,36,0,1", (), 402, "ts jumps by 3.000 s"),
+        ("0,-36,0,1\n0.02,-36,0,1", (), 403, "the gear says forward"),
+        ("0,36,0,1", ("--spawn", "Nowhere"), 202, "no spawn point"),
+    ],
+)
+def test_a_dry_run_finds_what_the_twin_finds(twin, drive, rows, options, code, text):
+    drive.write_text(f"time_s,speed,steer,gear\n{rows}\n")
+    assert text in send(drive, "--to", twin, "--fast", "--no-record", *options)
+    assert send(drive, "--dry-run", *options).endswith(f"report the faults {code}")

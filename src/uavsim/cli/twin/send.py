@@ -13,7 +13,10 @@ import typer
 from uavsim.errors import InputError, UavsimError, UnavailableError
 
 if TYPE_CHECKING:
+    from uavsim.cli.twin.progress import Display
+    from uavsim.twin.messages import InitConfig
     from uavsim.twin_service.controller.sender import SendOutcome, TwinSender
+    from uavsim.twin_service.controller.sources import DriveSource
 
 _SLOWEST, _FASTEST = 0.1, 100.0
 _FASTEST_PLAYBACK = 16.0
@@ -41,7 +44,7 @@ def send(
         str | None, typer.Option(metavar="ID", help="Asks for this recording instead.")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Prints the DriveData as JSONL, and sends nothing.")
+        bool, typer.Option("--dry-run", help="Prints the DriveData and its faults; sends nothing.")
     ] = False,
     to: Annotated[str, _option("Link", "The twin.", metavar="HOST[:PORT]")] = "127.0.0.1",
     port: Annotated[
@@ -115,8 +118,7 @@ def send(
             can = CanOptions(dbc, mapping, channel, bitrate)
             feed = stack.enter_context(open_source(source, can, display.warn))
             if dry_run:
-                for drive in filter(None, feed.drives):
-                    print(json.dumps(drive, separators=(",", ":")), flush=feed.length is None)
+                _dry_run(config, feed, display)
                 return
         address = parse_address(to, port)
         file = out or home_dir() / "twin-replies" / f"{fresh_name('replies')}.jsonl"
@@ -142,6 +144,21 @@ def send(
     if is_cut_short:
         raise typer.Exit(130)
     _check(sender.outcome, replies.failure)
+
+
+def _dry_run(config: "InitConfig", feed: "DriveSource", display: "Display") -> None:
+    from uavsim.twin_service.controller.rehearsal import rehearsed
+
+    faults: dict[int, str] = {}
+
+    def report(code: int, text: str) -> None:
+        faults.setdefault(code, text)
+        display.fault(code, text)
+
+    for drive in rehearsed(config, filter(None, feed.drives), report, display.warn):
+        print(json.dumps(drive, separators=(",", ":")), flush=feed.length is None)
+    if faults:
+        raise UavsimError(f"the twin would report the faults {', '.join(map(str, faults))}")
 
 
 @contextlib.contextmanager

@@ -2,22 +2,24 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import can
 from cantools.database import DecodeError
+from cantools.j1939 import pgn_from_frame_id
 
 from uavsim.errors import InputError, quoted
 from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
 from uavsim.twin_service.controller.can_logs import logged_frames
 from uavsim.twin_service.controller.can_mapping import SignalBinding
-from uavsim.twin_service.controller.drive_files import Warn
-from uavsim.twin_service.controller.fields import MOTION, Drive, Value, nested
+from uavsim.twin_service.controller.direction import Direction
+from uavsim.twin_service.controller.fields import MOTION, Drive, Value, Warn, nested
 
 PERIOD_MS = 20
 
+_pgn: Callable[[int], int] = pgn_from_frame_id  # J1939's parameter group
 _MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
 _ROUNDING_MS = 0.002  # logs keep microseconds
 _LONGEST_BACKLOG_S = 0.2
@@ -47,9 +49,16 @@ class Resampler:
         self._warn = warn
         self._bindings = bindings
         self._by_id: dict[tuple[int, bool], list[SignalBinding]] = {}
+        self._by_pgn: dict[int, list[SignalBinding]] = {}
         for binding in bindings:
-            key = binding.message.frame_id, binding.message.is_extended_frame
-            self._by_id.setdefault(key, []).append(binding)
+            message = binding.size.message
+            if binding.size.is_j1939:
+                self._by_pgn.setdefault(_pgn(message.frame_id), []).append(binding)
+            else:
+                key = message.frame_id, message.is_extended_frame
+                self._by_id.setdefault(key, []).append(binding)
+        self._sources: dict[str, int] = {}  # the J1939 address that has given each field
+        self._direction = Direction()
         self._motion = [one.field.path for one in bindings if one.field.path in MOTION]
         self._held: dict[str, tuple[Value, float]] = {}  # with the time in ms when it goes stale
         self._heard: set[str] = set()
@@ -58,27 +67,46 @@ class Resampler:
         self.has_begun = False  # a tick has been given out
 
     def wants(self, frame: can.Message) -> bool:
-        is_data = not (frame.is_error_frame or frame.is_remote_frame)
-        return is_data and (frame.arbitration_id, frame.is_extended_id) in self._by_id
+        return not (frame.is_error_frame or frame.is_remote_frame) and bool(self._bound_to(frame))
+
+    def _bound_to(self, frame: can.Message) -> list[SignalBinding]:
+        frame_id = frame.arbitration_id
+        if not (frame.is_extended_id and self._by_pgn and 0 <= frame_id < 2**29):
+            return self._by_id.get((frame_id, frame.is_extended_id), [])
+        in_group = self._by_pgn.get(_pgn(frame_id), ())
+        return [one for one in in_group if one.source in (None, frame_id & 0xFF)]
 
     def hear(self, frame: can.Message, now_ms: float) -> None:
-        bindings = self._by_id[frame.arbitration_id, frame.is_extended_id]
-        message = bindings[0].message
-        try:
-            raws: Any = message.decode(bytes(frame.data), decode_choices=False, scaling=False)
-        except DecodeError:
-            self._warn(f"some {message.name} frames do not fit the DBC file, and are left out")
-            return
-        for binding in bindings:
-            if (raw := raws.get(binding.signal.name)) is None:  # another multiplexer page
+        data = bytes(frame.data)
+        for binding in self._bound_to(frame):
+            path, size, sign = binding.field.path, binding.size, binding.sign
+            try:
+                raw, sign_raw = size.raw_in(data), sign.raw_in(data) if sign else 0
+            except DecodeError:  # another multiplexer page
                 continue
-            if (value := binding.value(raw)) is None:
-                self._held.pop(binding.field.path, None)
+            if raw is None:
+                if len(data) < size.message.length and not size.message.is_multiplexed():
+                    self._warn(f"some {size.message_name} frames end before {size.name}")
+                continue
+            value = binding.value(raw, sign_raw)
+            if size.is_j1939 and not self._is_its_source(path, frame.arbitration_id & 0xFF, value):
+                continue
+            if value is None:
+                self._held.pop(path, None)
             else:
-                self._held[binding.field.path] = value, now_ms + 1000 * binding.stale_after_s
-                self._heard.add(binding.field.path)
+                self._held[path] = value, now_ms + 1000 * binding.stale_after_s
+                self._heard.add(path)
         if self._first_ms is None and not self.lacking(now_ms):
             self._first_ms = math.ceil(now_ms - _ROUNDING_MS)
+
+    def _is_its_source(self, path: str, source: int, value: Value | None) -> bool:
+        """Several units may send one group, each with "none" for what it does not measure."""
+        if value is not None and (first := self._sources.setdefault(path, source)) != source:
+            raise InputError(
+                f"{path} comes from the J1939 addresses {first:#04x} and {source:#04x}; "
+                "choose one with `source` in the mapping"
+            )
+        return self._sources.get(path) == source
 
     def lacking(self, now_ms: float) -> list[str]:
         return [path for path in self._motion if self._held.get(path, (0, -1.0))[1] < now_ms]
@@ -104,7 +132,7 @@ class Resampler:
                 for path in sorted(self._heard - fresh.keys()):
                     self._warn(f"{path} went stale, and is left out meanwhile")
             self._tick, self.has_begun = self._tick + 1, True
-            yield nested({"ts": tick_ms, "seq": self._tick} | fresh)
+            yield self._direction.given(nested({"ts": tick_ms, "seq": self._tick} | fresh))
 
 
 def read_log(
@@ -113,7 +141,7 @@ def read_log(
     resampler = Resampler(bindings, warn)
     channels: dict[int, str] = {}
     now_ms = -math.inf
-    for number, frame in enumerate(logged_frames(file), 1):
+    for number, frame in enumerate(logged_frames(file, warn), 1):
         if not resampler.wants(frame) or channel not in (None, str(frame.channel)):
             continue
         first = channels.setdefault(frame.arbitration_id, str(frame.channel))
@@ -132,7 +160,9 @@ def read_log(
     if not resampler.has_begun:
         lacking = " and ".join(resampler.lacking(max(now_ms, 0))) or "speed and steer"
         where = "" if channel is None else f" on channel {quoted(channel)}"
-        raise InputError(f"{file}: has no readings of {lacking}{where} under this mapping")
+        is_tied = any(one.source is not None for one in bindings)
+        hint = ". If another J1939 address sends them, give it as `source`" * is_tied
+        raise InputError(f"{file}: has no readings of {lacking}{where} under this mapping{hint}")
     if unheard := resampler.unheard():
         warn(f"the log has no readings of {', '.join(unheard)}")
 

@@ -1,24 +1,26 @@
 """Which signal of a DBC file gives which field of DriveData, and in what unit."""
 
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import cantools.database
 import pydantic
-from cantools.database.can import Database, Message, Signal
-from cantools.database.errors import UnsupportedDatabaseFormatError
+from cantools.database.can import Signal
 
 from uavsim.errors import InputError, quoted
-from uavsim.files.document import Model, Node, read_capped, read_document, validated
+from uavsim.files.document import Model, Node, read_document, validated
 from uavsim.files.units import plain
 from uavsim.params import Params, did_you_mean
+from uavsim.twin_service.controller.dbc_files import CarSignal, DbcFile
 from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named
 from uavsim.twin_service.controller.keys import with_keys
 
-LARGEST_DBC_BYTES = 16 * 2**20
 _LEAST_STALE_S, _STALE_CYCLES = 0.2, 3
+_TWO_SIDED = ("steer", "imu.ax", "imu.az", "imu.gx", "imu.gy", "imu.gz")
+_ANY_SOURCE = 0xFE  # J1939's null address, which DBC files give where they mean none
+_RESERVED_RAWS = 3  # at each end of a signal's bits, for "starting", "error" and "none"
 _NO_READING = re.compile(
     r"sna|n/a|invalid|error|(?<!de)fault|not.?available|unavailable|unknown|无效|故障|错误", re.I
 )
@@ -26,6 +28,8 @@ _NO_READING = re.compile(
 
 class _Entry(Params):
     signal: str
+    sign: str | None = None
+    source: str | None = None
     unit: str | None = None
     invert: bool = False
     values: dict[str, float] | None = None
@@ -38,26 +42,25 @@ class _Heading(Params):
 
 class SignalBinding(NamedTuple):
     field: Field
-    message: Message
-    signal: Signal
+    size: CarSignal
+    sign: CarSignal | None  # 1 in it makes the size negative
+    source: int | None  # the J1939 address of the sender, or None for any
     scale: float
     by_raw: dict[float, float] | None  # for a signal of states; any other state is no reading
     no_readings: frozenset[float]  # raw values
     stale_after_s: float
 
-    def value(self, raw: float) -> Value | None:
+    def value(self, raw: float, sign: float | None = 0) -> Value | None:
         """None where the sender says that it has no reading."""
-        signal = self.signal
+        signal = self.size.signal
         if self.by_raw is not None:
             return None if raw not in self.by_raw else self.field.value(self.by_raw[raw])
         number = raw * signal.scale + signal.offset
-        slack = 0 if signal.is_float else abs(signal.scale) / 2
-        if (
-            raw in self.no_readings
-            or (signal.minimum is not None and number < signal.minimum - slack)
-            or (signal.maximum is not None and number > signal.maximum + slack)
-        ):
+        if raw in self.no_readings or self._is_marker(raw, number):
             return None
+        if (number and sign not in (0, 1)) or abs(number * self.scale) > self.field.largest:
+            return None
+        number *= -1 if sign else 1
         try:
             value = self.field.value(number * self.scale)
         except InputError:
@@ -65,9 +68,26 @@ class SignalBinding(NamedTuple):
         has_states = self.field.kind is int and self.field.path != "gear"
         return None if has_states and value not in self.field.choices.values() else value
 
+    def _is_marker(self, raw: float, number: float) -> bool:
+        """Cars exceed the ranges of most files, so only J1939's are taken at their word."""
+        signal = self.size.signal
+        slack = 0 if signal.is_float else abs(signal.scale) / 2
+        low = -math.inf if signal.minimum is None else signal.minimum - slack
+        high = math.inf if signal.maximum is None else signal.maximum + slack
+        lowest, highest = _raw_range(signal)
+        is_at_end = highest - raw < _RESERVED_RAWS or (lowest < 0 and raw - lowest < _RESERVED_RAWS)
+        return (self.size.is_j1939 or is_at_end) and not low <= number <= high
+
+
+def _raw_range(signal: Signal) -> tuple[float, float]:
+    if signal.is_float:
+        return -math.inf, math.inf
+    count = 2 ** (signal.length - signal.is_signed)
+    return -count if signal.is_signed else 0, count - 1
+
 
 def load_bindings(dbc: Path, mapping: Path) -> list[SignalBinding]:
-    database, root = _load_dbc(dbc), read_document(mapping)
+    database, root = DbcFile(dbc), read_document(mapping)
     root = with_keys(root, ("version", "signals"))
     validated(_Heading, root)
     if (signals := root.at(["signals"])) is root:
@@ -94,18 +114,6 @@ def load_bindings(dbc: Path, mapping: Path) -> list[SignalBinding]:
     return list(bindings.values())
 
 
-def _load_dbc(file: Path) -> Database:
-    # Vector's tools write Windows-1252 and others UTF-8; only a unit's ° or ² tells them apart.
-    text = read_capped(file, LARGEST_DBC_BYTES).decode("utf-8-sig", errors="surrogateescape")
-    text = text.translate({0xDC00 + byte: byte for byte in range(0x80, 0x100)})
-    try:
-        database = cantools.database.load_string(text, "dbc", strict=False)
-    except UnsupportedDatabaseFormatError as error:
-        raise InputError(f"{file}: is not a DBC file: {quoted(str(error), 200)}") from None
-    assert isinstance(database, Database)
-    return database
-
-
 def _validated(model: type[Model], node: Node) -> Model:
     keys = tuple(field.alias or name for name, field in model.model_fields.items())
     return validated(model, with_keys(node, keys))
@@ -123,42 +131,61 @@ def _entries(signals: Node) -> Iterator[tuple[str, Node]]:
             yield name, node
 
 
-def _find(name: str, database: Database) -> tuple[Message, Signal]:
-    known = {f"{m.name}.{s.name}": (m, s) for m in database.messages for s in m.signals}
-    wanted = name.lower()
-    found = [key for key in known if wanted in (key.lower(), key.lower().partition(".")[2])]
-    if name in known or len(found) == 1:
-        return known.get(name) or known[found[0]]
-    if found:
-        raise InputError(f"{quoted(name)} may be {' or '.join(found[:5])}; write one of those")
-    raise InputError(f"the DBC file has no signal {quoted(name)}.{did_you_mean(name, known)}")
-
-
-def _bind(field: Field, entry: _Entry, database: Database) -> SignalBinding:
-    message, signal = _find(entry.signal, database)
+def _bind(field: Field, entry: _Entry, database: DbcFile) -> SignalBinding:
+    size = database.find(entry.signal)
+    signal, sign = size.signal, database.find(entry.sign, size) if entry.sign else None
     by_raw, scale = _states(field, signal, entry.values), 1.0
-    unit = entry.unit or signal.unit or ""
+    unit = entry.unit or (signal.unit or "").removeprefix("Unit_")  # as Volkswagen writes them
     if by_raw is None and field.units:
         ends_at_one = signal.length == 1 or signal.maximum == 1
         if not plain(unit) and "ratio" in field.units and ends_at_one:
             unit = "ratio"
         if not plain(unit):
-            raise InputError(f"the DBC file gives {signal.name} no unit; add `unit` here")
+            raise InputError(f"the DBC file gives {size.name} no unit; add `unit` here")
         try:
             scale = field.scale(unit)
         except InputError as error:
             raise InputError(f"{error}. `unit` here replaces the DBC file's") from None
-    if entry.invert and (by_raw is not None or field.kind is not float or "ratio" in field.units):
-        raise InputError("invert changes the sign of a reading; for states, use `values`")
-    stale_s = max(_LEAST_STALE_S, _STALE_CYCLES * (message.cycle_time or 0) / 1000)
+    is_state = by_raw is not None or field.kind is not float or "ratio" in field.units
+    if is_state and (entry.invert or sign):
+        raise InputError("`invert` and `sign` change a reading's sign; for states, use `values`")
+    if sign and sign.signal.length > 2:
+        raise InputError(f"sign: {sign.name} should have one or two bits")
+    if field.path in _TWO_SIDED and not (is_state or sign):
+        _check_two_sided(size, database)
+    stale_s = max(_LEAST_STALE_S, _STALE_CYCLES * size.cycle_s)
     scale = -scale if entry.invert else scale
     stale_s = entry.stale_after_s or stale_s
-    return SignalBinding(field, message, signal, scale, by_raw, _no_readings(signal), stale_s)
+    source = _source(entry.source, size)
+    return SignalBinding(field, size, sign, source, scale, by_raw, _no_readings(signal), stale_s)
+
+
+def _check_two_sided(size: CarSignal, database: DbcFile) -> None:
+    ends = [raw * size.signal.scale + size.signal.offset for raw in _raw_range(size.signal)]
+    if not min(ends) < 0 < max(ends):
+        bits = [name for name in database.bits_beside(size) if name != size.name]
+        bits.sort(key=lambda name: not re.search("sign|vz|vorz|dir|left|right", name, re.I))
+        hint = f" The message's single bits are {', '.join(bits[:8])}" if bits else ""
+        raise InputError(
+            f"{size.name} has a size but no sign, so left and right would be the same. "
+            f"Name the bit that makes it negative as `sign`.{hint}"
+        )
+
+
+def _source(written: str | None, size: CarSignal) -> int | None:
+    if written is None:
+        own = size.message.frame_id & 0xFF
+        return own if size.is_j1939 and own != _ANY_SOURCE else None
+    if not size.is_j1939:
+        raise InputError(f"source: {size.message_name} is no J1939 message")
+    if not re.fullmatch(r"0x[\da-f]{1,2}|0|[1-9]\d{0,2}", written, re.I) or int(written, 0) > 255:
+        raise InputError("source: should be an address from 0 to 255, or 0x00 to 0xFF")
+    return int(written, 0)
 
 
 def _no_readings(signal: Signal) -> frozenset[float]:
     """In any language, J1939 and AUTOSAR keep the highest two raw values for "error" and "none"."""
-    top = 2 ** (signal.length - signal.is_signed) - 1
+    top = _raw_range(signal)[1]
     return frozenset(
         raw
         for raw, name in (signal.choices or {}).items()

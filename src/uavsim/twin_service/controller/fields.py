@@ -1,7 +1,7 @@
 """DriveData's fields: what people call them, and the units and words that their values come in."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from uavsim.errors import InputError, quoted
@@ -11,6 +11,7 @@ from uavsim.params import closest
 
 Value = float | int | bool
 Drive = dict[str, Any]  # a DriveData as JSON
+Warn = Callable[[str], None]
 
 # What turns a unit into the protocol's.
 _TIME, _SPEED = in_unit(units.TIME, "ms"), in_unit(units.SPEED, "kmh")
@@ -22,6 +23,7 @@ _OFF = {"off": 0, "关": 0, "关闭": 0}
 _LEVELS = _OFF | {"low": 1, "high": 2, "近光": 1, "远光": 2, "低速": 1, "高速": 2}
 _TURNS = _OFF | {"left": 1, "right": 2, "hazard": 3, "左": 1, "右": 2, "双闪": 3}
 _GEARS = {"r": -1, "reverse": -1, "n": 0, "neutral": 0, "p": 0, "park": 0, "d": 1, "drive": 1}
+_GEARS |= dict.fromkeys(("l", "low", "s", "sport", "b", "m", "forward"), 1)
 _GEARS |= {
     word + ending: gear
     for word, gear in {"倒": -1, "空": 0, "前进": 1, "r": -1, "n": 0, "p": 0, "d": 1}.items()
@@ -36,6 +38,7 @@ class Field(NamedTuple):
     units: Mapping[str, float] = {}
     choices: Mapping[str, int] = {}
     aliases: str = ""
+    largest: float = math.inf  # of a real car, either way
 
     def scale(self, unit: str) -> float:
         if (scale := self.units.get(plain(unit))) is None:
@@ -56,20 +59,21 @@ class Field(NamedTuple):
 
 
 TIME = Field("ts", int, _TIME, aliases="t time timestamp elapsed 时间 时间戳")
+GEAR = Field("gear", int, choices=_GEARS, aliases="挡位 档位")
+PEDALS = {"throttle": "油门", "brake": "刹车", "handbrake": "手刹"}
 FIELDS = (
     TIME,
     Field("seq", int),
-    Field("speed", float, _SPEED, aliases="vehiclespeed 车速 速度"),
-    Field("steer", float, _ANGLE, aliases=_STEER),
-    *(Field(f"wheelRpm.{w}", float, _SPIN, aliases=f"rpm{w}") for w in ("fl", "fr", "rl", "rr")),
-    Field("throttle", float, units.SHARE, _SWITCH, "油门 油门开度"),
-    Field("brake", float, units.SHARE, _SWITCH, "刹车 刹车开度"),
-    Field("handbrake", float, units.SHARE, _SWITCH, "手刹 手刹开度"),
-    Field("gear", int, choices=_GEARS, aliases="挡位 档位"),
-    Field("engine.rpm", float, _SPIN, aliases="rpm 转速 发动机转速"),
-    Field("engine.torque", float, units.TORQUE, aliases="torque 扭矩"),
-    *(Field(f"imu.a{axis}", float, units.ACCELERATION, aliases=f"a{axis}") for axis in "xyz"),
-    *(Field(f"imu.g{axis}", float, units.ANGULAR_RATE, aliases=f"g{axis}") for axis in "xyz"),
+    Field("speed", float, _SPEED, {}, "vehiclespeed 车速 速度", 500),
+    Field("steer", float, _ANGLE, {}, _STEER, 1440),
+    *(Field(f"wheelRpm.{w}", float, _SPIN, {}, f"rpm{w}", 5000) for w in ("fl", "fr", "rl", "rr")),
+    # A pedal's sensor may read a little over its end.
+    *(Field(p, float, units.SHARE, _SWITCH, f"{n} {n}开度", 1.05) for p, n in PEDALS.items()),
+    GEAR,
+    Field("engine.rpm", float, _SPIN, {}, "rpm 转速 发动机转速", 25_000),
+    Field("engine.torque", float, units.TORQUE, {}, "torque 扭矩", 20_000),
+    *(Field(f"imu.a{axis}", float, units.ACCELERATION, {}, f"a{axis}", 200) for axis in "xyz"),
+    *(Field(f"imu.g{axis}", float, units.ANGULAR_RATE, {}, f"g{axis}", 40) for axis in "xyz"),
     Field("lights.head", int, choices=_LEVELS, aliases="head headlights 大灯"),
     Field("lights.turn", int, choices=_TURNS, aliases="turn indicator 转向灯"),
     Field("lights.brake", bool, choices=_SWITCH, aliases="brakelight 刹车灯"),
@@ -82,15 +86,24 @@ FIELDS = (
 MOTION = ("speed", "steer", "gear")  # a frame without one of these would move the car wrongly
 
 _BY_NAME = {name: one for one in FIELDS for name in (plain(one.path), *one.aliases.split())}
+# Names that count only in a table that has none of the above for the field.
+_LOOSE = {
+    "ts": "datetime date utc",
+    "steer": "steerangle steeringangle",
+    "gear": "prnd prndl currentgear gearposition gearselector gearlever selectedgear shifter "
+    "shiftposition",
+    "lights.reverse": "reverse reversing isreverse",
+}
+_BY_ANY_NAME = _BY_NAME | {name: one for one in FIELDS for name in _LOOSE.get(one.path, "").split()}
 
 
 def field_named(name: str) -> Field | None:
     return _BY_NAME.get(plain(name))
 
 
-def split_heading(heading: str) -> tuple[Field, str] | None:
+def split_heading(heading: str, is_loose: bool = False) -> tuple[Field, str] | None:
     """The field that a heading begins with, and the rest, which should be a unit."""
-    return split_name(words(heading), _BY_NAME)
+    return split_name(words(heading), _BY_ANY_NAME if is_loose else _BY_NAME)
 
 
 def probably_meant(name: str) -> Field | None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from uavsim.errors import InputError
 from uavsim.paths import config_dir
-from uavsim.twin_service.controller.drive_files import Warn, read_csv, read_jsonl
-from uavsim.twin_service.controller.fields import Drive
+from uavsim.twin_service.controller.drive_files import read_csv, read_jsonl
+from uavsim.twin_service.controller.fields import Drive, Warn
 
 SAMPLE_DRIVE = config_dir() / "twin" / "sample-drive.csv"
 _READERS = {".csv": read_csv, ".tsv": read_csv, ".jsonl": read_jsonl, ".ndjson": read_jsonl}

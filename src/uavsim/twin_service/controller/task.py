@@ -12,7 +12,7 @@ from uavsim.errors import InputError
 from uavsim.files.document import Node, read_document, validated
 from uavsim.params import first_problem
 from uavsim.twin.messages import InitConfig
-from uavsim.twin_service.controller.drive_files import Warn
+from uavsim.twin_service.controller.fields import Warn
 from uavsim.twin_service.controller.keys import with_keys
 
 _DEFAULTS = {

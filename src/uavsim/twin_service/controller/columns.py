@@ -1,0 +1,181 @@
+"""Which column of a table gives which field of DriveData, and the values in its cells."""
+
+import datetime
+import math
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+from uavsim.errors import InputError, quoted
+from uavsim.files.tables import GARBLED, SAVE_AS_UTF_8, DecimalMarks, check_legible, read_number
+from uavsim.files.units import plain, words
+from uavsim.twin_service.controller.fields import (
+    GEAR,
+    MOTION,
+    PEDALS,
+    TIME,
+    Field,
+    Value,
+    Warn,
+    probably_meant,
+    split_heading,
+)
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", re.I)
+_MOVING_KMH = 3.0
+_GEAR_WORDS = re.compile(
+    r"(?:^| )(?:gears?|shift(?:er)?|prnd\w*|revers\w+|backwards?|dir|direction)(?: |$)|[挡档]|倒车"
+)
+_SIGN_OR_UNIT = re.compile(r"(?:^| )(?:sign|dir|direction|(?:is )?(?:left|right)$|units?)(?: |$)")
+_SIGNED = re.compile(r"^(?:sign|units?|单位)$|(?:^| )(?:speed|steer\w*|angle)(?: |$)")
+
+
+class _Column(NamedTuple):
+    place: int
+    heading: str
+    field: Field
+    scale: float | None  # None for dates
+
+
+def dated_places(cells: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(n for n, cell in enumerate(cells) if isinstance(cell, str) and _DATE.match(cell))
+
+
+class Columns:
+    """Others pass with a warning, unless they may hold a missing field, a direction or a unit.
+
+    Attributes:
+        time_names_unit: Else it is a bare `ts`, in which people also write seconds.
+    """
+
+    def __init__(self, headings: Sequence[str], dated: Collection[int], warn: Warn) -> None:
+        self._found: dict[str, _Column] = {}
+        self._gears_seen: defaultdict[int, set[int]] = defaultdict(set)
+        self.time_names_unit = True
+        # `frame.` has the twin's answers, in a table of `rusim twin export`.
+        self._others = {
+            n: one for n, one in enumerate(headings) if one and not one.startswith("frame.")
+        }
+        for place, heading in self._others.items():
+            check_legible(heading, place)
+        for is_loose in (False, True):
+            for place, heading in list(self._others.items()):
+                self._take(place, heading, place in dated, is_loose)
+        for heading in self._others.values():
+            self._check_other(heading)
+            warn(f"{quoted(heading)} is no field of DriveData, and is left out")
+        for path in ("ts", "speed", "steer"):
+            if path not in self._found:
+                raise InputError(f"{'ts, time_s or time_ms' if path == 'ts' else path}: is missing")
+
+    def _take(self, place: int, heading: str, is_dated: bool, is_loose: bool) -> None:
+        if not (named := split_heading(heading, is_loose)):
+            return
+        field, unit = named
+        scale: float | None = field.units.get(unit, 1.0)
+        if field is TIME and is_dated and (is_loose or unit in field.units):
+            scale = None
+        elif (unit and unit not in field.units) or (
+            field is TIME and not unit and plain(heading) != "ts"
+        ):
+            return
+        if field is TIME and is_dated and scale is not None:
+            return  # it waits for the loose pass, where a column of numbers has come first
+        if twice := self._found.get(field.path):
+            if not is_loose:
+                raise InputError(f"{field.path} is given twice: {twice.heading} and {heading}")
+            return
+        self._found[field.path] = _Column(place, self._others.pop(place), field, scale)
+        if field is TIME:
+            self.time_names_unit = bool(unit) or is_dated
+
+    def _check_other(self, heading: str) -> None:
+        field, _ = split_heading(heading) or (probably_meant(heading), "")
+        spelled = " ".join(words(heading))
+        if _SIGN_OR_UNIT.search(spelled) and _SIGNED.search(spelled) and not _is_wheel(spelled):
+            raise InputError(
+                f"{quoted(heading)} may hold a sign or a unit, which is not read from a column. "
+                "Put signs in the values and units in the headings, and remove it"
+            )
+        if field is TIME and TIME.path not in self._found:
+            raise InputError(f"{quoted(heading)} should say its unit: write time_s or time_ms")
+        if field and field.path not in self._found:
+            units = ", ".join(filter(str.isascii, field.units))
+            hint = f", alone or with one of the units {units}" if units else ""
+            raise InputError(f"{quoted(heading)} should be {field.path}{hint}")
+        if _GEAR_WORDS.search(spelled) and not self._found.keys() & {"gear", "lights.reverse"}:
+            raise InputError(
+                f"{quoted(heading)} may say which way the car goes. If so, call it gear, with "
+                "R or -1 for backwards. If not, rename or remove it"
+            )
+
+    def values(self, cells: Sequence[Any], line: int, marks: DecimalMarks) -> dict[str, Value]:
+        """By path. The time is not rounded."""
+        values = {}
+        for column in self._found.values():
+            field, cell = column.field, cells[column.place] if column.place < len(cells) else None
+            if cell in (None, "") and field is not TIME and field.path not in MOTION:
+                continue
+            try:
+                number = _number(column, cell, line, marks)
+                if field.path in PEDALS and field.largest < number < math.inf:
+                    raise InputError(
+                        f"{number:g} is over 1; for percent, write {field.path}_percent"
+                    )
+                value = field.value(number)
+                values[field.path] = number if field is TIME else value
+            except InputError as error:
+                raise InputError(f"{column.heading}: {error}") from None
+            except OverflowError:
+                raise InputError(f"{column.heading}: is too large") from None
+        self._check_direction(cells, values)
+        return values
+
+    def _check_direction(self, cells: Sequence[Any], values: dict[str, Value]) -> None:
+        """A column with R and D in it is a gear lever, whatever its heading."""
+        is_backwards = values.get("gear", 0) < 0 or values.get("lights.reverse")
+        for place, heading in self._others.items():
+            cell = cells[place] if place < len(cells) else None
+            if not isinstance(cell, str) or (gear := _LEVER.get(cell.lower())) is None:
+                continue
+            seen = self._gears_seen[place]
+            if gear >= 0 or (not is_backwards and values["speed"] > _MOVING_KMH):
+                seen.add(gear)
+            if -1 in seen and (len(seen) > 1 or _GEAR_WORDS.search(" ".join(words(heading)))):
+                raise InputError(
+                    f"{quoted(heading)} says reverse where the car would go forwards; "
+                    "call it gear, or remove it"
+                )
+
+
+# Without L and B, which also stand for left and back.
+_LEVER = {word: gear for word, gear in GEAR.choices.items() if gear <= 0 or word[0] in "d前"}
+
+
+def _is_wheel(spelled: str) -> bool:
+    """As in `wheel speed front left`."""
+    return "speed" in spelled and spelled.endswith(("left", "right"))
+
+
+def _number(column: _Column, cell: Any, line: int, marks: DecimalMarks) -> float:
+    field, scale, text = column.field, column.scale, str(cell or "").strip()
+    if scale is None:
+        try:
+            return 1000 * datetime.datetime.fromisoformat(text.upper()).timestamp()
+        except ValueError:
+            example = "2024-05-01T10:00:00.020"
+            raise InputError(f"should be a date such as {example}, not {quoted(text)}") from None
+    if isinstance(cell, float | int):
+        return float(cell) * scale
+    if text.lower() in field.choices:
+        return field.choices[text.lower()]
+    if GARBLED in text:
+        raise InputError(SAVE_AS_UTF_8)
+    if field.choices and text.isalpha():
+        known = ", ".join(filter(str.isascii, field.choices))
+        raise InputError(f"should be a number or one of {known}, not {quoted(text)}")
+    marks.see(line, text)
+    if text.endswith("%") and field.path in PEDALS:
+        return read_number(text[:-1].strip()) / 100
+    return read_number(text) * scale
