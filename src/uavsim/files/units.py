@@ -16,7 +16,7 @@ def _units(*sizes: tuple[float, str]) -> Units:
 
 _DEGREE_RAD = math.pi / 180
 
-TIME = _units((1e-3, "ms 毫秒"), (1.0, "s sec seconds 秒"))
+TIME = _units((1e-3, "ms msec 毫秒"), (1.0, "s sec seconds 秒"))
 LENGTH = _units((1.0, "m meter meters metre metres 米"), (1e-2, "cm 厘米"), (1e-3, "mm 毫米"))
 SPEED = _units(
     (1 / 3.6, "kmh kph kmph kmhr kilometerhour kilometerperhour 公里小时 公里时 千米小时 千米时"),
@@ -32,7 +32,7 @@ ANGULAR_RATE = _units(
     (math.pi / 30, "rpm 1min rmin minutinver 转分"),
 )
 CURVATURE = _units((1.0, "perm 1m m1 1pm radm radpm 1米"))
-ACCELERATION = _units((1.0, "ms2 mss mps2 msec2 meterperseconsquar"), (9.80665, "g"))
+ACCELERATION = _units((1.0, "ms2 mss mps2 msec2 meterperseconsquar"), (9.80665, "g forceofgravi"))
 TORQUE = _units((1.0, "nm newtometer"))
 SHARE = _units((1.0, "ratio 01"), (0.01, "percent pct"))
 

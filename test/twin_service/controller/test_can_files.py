@@ -106,6 +106,30 @@ def test_j1939_is_matched_by_its_group_and_never_mixes_senders(read):
     assert read(both, dbc=J1939, signals=signals) == [(10, 30)]
 
 
+def test_j1939_messages_for_two_destinations_stay_apart(read):
+    head, angle = DBC.split(" SG_ Angle")
+    dbc = f"{head.replace('512', str(0x98EF1021))}BO_ {0x98EF2021} Wheel: 8 Node\n SG_ Angle{angle}"
+    log = candump((2000, 0, 0), frame_id="18EF1021") + candump((0, 300, 0), frame_id="0CEF2021")
+    formats = 'BA_DEF_ BO_ "VFrameFormat" ENUM "StandardCAN","J1939PG";\n'
+    marks = "".join(f'BA_ "VFrameFormat" BO_ {n} 1;\n' for n in (0x98EF1021, 0x98EF2021))
+    assert read(log, dbc=dbc + formats + marks) == [(20, 30)]
+
+
+@pytest.mark.parametrize("states", ["", f'VAL_ {0x98FEF1FE} Gear 251 "Park" 255 "SNA";\n'])
+def test_a_trucks_gears_fit_the_protocol(read, states):
+    dbc = J1939.replace("BA_ ", ' SG_ Gear : 32|8@1+ (1,-125) [-125|125] "" Node\nBA_ ') + states
+    log = candump(*((0, 0, raw) for raw in (123, 128, 240, 255)), frame_id="18FEF100")
+    assert read(log, dbc=dbc, signals=f"{SIGNALS}, gear: Gear", keys=["gear"]) == [(-1,), (3,)]
+
+
+@pytest.mark.parametrize(
+    "before", ['CM_ "a" // b\n', 'CM_ "never closed\n', 'VAL_ 512 IsLeft 1 "Left"; ', "\r"]
+)
+def test_states_are_found_after_anything(read, before):
+    dbc = f'{DBC}{before}VAL_ 512 Speed 7 "SNA";\n# A note\nCM_ "last";'
+    assert read(candump((7, 0, 0), (100, 0, 0)), dbc=dbc) == [(1, 0)]
+
+
 def rows(header, row):
     return header + "".join(row.format(s=n / 50, us=20_000 * n) + "\n" for n in range(2))
 
@@ -116,12 +140,12 @@ FORMATS = [
     (".log", rows("", " ({s:010.6f})  can0  200   [4]  D0 07 2C 01   '..,.'")),
     (".log", rows("", " (2024-05-01 10:00:0{s:.6f})  can0  RX - -  200  [04]  D0 07 2C 01")),
     (".csv", rows(SAVVY, "{us},00000200,false,Rx,0,4,D0,07,2C,01,00,00,00,00,")),
-    (".csv", rows("Lesson 1\n" + SAVVY, "{us},200,FALSE,Rx,0,4,D0,7,2C,1").replace(",", ";")),
+    (".csv", rows("Lesson 1\n" + SAVVY, "{us},200,FALSE,Rx,0,4,D0,7,2C,01").replace(",", ";")),
     (".csv", rows("time,addr,bus,data\n", "{s},0x200,0,0xD0072C01")),
     (".csv", rows("time,addr,bus,data\n", "{s},512,0,d0072c01")),
     (
         ".asc",
-        rows("base hex\n\nno internal events logged\n", "{s} 1 ACC Rx d 4 D0 07 2C 01 ID = 512"),
+        rows("base hex\n", "{s} 1 ACC Rx d 4 D0 07 2C 01 ID = 512"),
     ),
 ]
 
@@ -138,6 +162,11 @@ def test_a_torn_last_line_is_left_out_with_a_warning(read, tail):
     assert "a.log:3: the log is cut off" in warnings[0]
 
 
+def test_half_a_last_byte_is_no_value(read):
+    log = rows("base hex\n", "{s} 1 200 Rx d 4 D0 07 2C 01")
+    assert read(log[:-2], ".asc") == READ[:1]
+
+
 def test_a_torn_gzip_file_is_read_as_far_as_it_goes(read):
     whole = gzip.compress(candump(*((n, 0, 0) for n in range(1000))).encode())
     speeds = read(whole[: len(whole) // 2], ".log.gz", keys=["speed"])
@@ -149,7 +178,7 @@ def test_a_torn_gzip_file_is_read_as_far_as_it_goes(read):
     ("log", "suffix", "message"),
     [
         ("can0 200 [1] 00\n", ".log", "have no times"),
-        ("(0.02) can0 200 [1] 00\n(0.001) can0 200 [1] 00\n", ".log", "candump -td"),
+        ("(0.02) can0 200 [1] 00\n(0.001) can0 200 [1] 00\n" * 5, ".log", "candump -td"),
         ("a,b,c\n1,2,3\n", ".csv", "not python-can's, SavvyCAN's or cabana's"),
         ("rubbish", ".blf", "is no .blf log, or damaged$"),
         ("rubbish", ".log.gz", "is no gzip file"),

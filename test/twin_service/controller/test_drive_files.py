@@ -1,6 +1,7 @@
 import contextlib
 import json
 import math
+import time
 import tracemalloc
 
 import pytest
@@ -84,6 +85,9 @@ def test_a_csv_file_reads_the_same_however_it_was_saved(read, text, encoding):
         ("ts,speed,steer,units\n0,1,2,mph", r":1: 'units' may hold a sign or a unit"),
         ("ts,speed,steer,Engaged gear\n0,1,2,7", r":1: 'Engaged gear' may say which way"),
         ("ts,speed,steer,Stufe\n0,5,2,D\n20,5,2,R", r":3: 'Stufe' says reverse"),
+        ("ts,speed,steer,单位\n0,1,2,mph", r":1: '单位' may hold a sign or a unit"),
+        ("ts,speed,steer,steering side\n0,1,2,L", r":1: 'steering side' may hold a sign"),
+        ("ts,speed,steer,transmission\n0,2,2,1\n20,2,2,R", r":3: 'transmission' says reverse"),
         ("ts,speed,steer,gear,PRNDL\n0,5,2,1,R", r":2: 'PRNDL' says reverse"),
         ("time,speed,steer\n2024-05-01 10:00,1,2\n20,1,2", r":3: time: should be a date"),
         ("time_s,speed,steer\n1,1,2\n1,1,2", r":3: the time in ms should rise"),
@@ -139,6 +143,8 @@ def test_chinese_in_a_code_page_is_never_passed_over(read, text):
         (",PRNDL", ["5,L", "5,R", "0,P"], [1, -1, 0]),
         (",Current Gear", ["5,R"], [-1]),
         (",Gear Position,gear", ["5,D,3", "5,R,-1"], [3, -1]),
+        (",wind direction,slip angle rear right", ["5,90,1"], [None]),
+        (",gear,lane change", ["5,D,N", "5,D,R"], [1, 1]),
         (",side", ["5,L", "5,R"], [None, None]),
     ],
 )
@@ -156,6 +162,15 @@ def test_dates_are_times_unless_a_column_has_numbers(read):
     assert [one["ts"] for one in counted] == [0, 1000]
 
 
+def test_a_heading_may_say_utc_and_a_phones_g_forces_are_no_gyro(read, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CST-8")
+        time.tzset()
+        (drive,) = read("Time (UTC),speed,steer,G(z)\n2024-05-01 10:00:00,1,2,9.8")
+    time.tzset()
+    assert (drive["ts"], drive.get("imu")) == (1714557600000, None)
+
+
 def test_rows_within_a_millisecond_become_one_and_none_counts_as_lost(read):
     rows = "".join(f"{time_ms},{n},{n},0\n" for n, time_ms in enumerate((0, 1, 1.2, 2), 1))
     drives = read("time_ms,seq,speed,steer\n" + rows)
@@ -164,7 +179,8 @@ def test_rows_within_a_millisecond_become_one_and_none_counts_as_lost(read):
 
 def test_a_torn_last_row_is_left_out_with_a_warning(read):
     warnings, lines = [], "\n".join(map(json.dumps, DRIVES))
-    assert read(CLEAN + "40,3", warn=warnings.append) == DRIVES
+    assert read(CLEAN + "40,3,1,1", warn=warnings.append) == DRIVES
+    assert read(CLEAN + "40,3,1,1,300,") == read(CLEAN.rstrip()) == DRIVES
     assert read(lines + '\n{"ts": 4', read_jsonl, warn=warnings.append) == DRIVES
     assert [one.endswith("is cut off, and left out") for one in warnings] == [True, True]
 

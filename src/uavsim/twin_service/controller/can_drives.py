@@ -1,14 +1,14 @@
 """DriveData at 50 Hz from CAN frames, in a log or on a bus. Nothing here sends a frame."""
 
+import functools
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import can
 from cantools.database import DecodeError
-from cantools.j1939 import pgn_from_frame_id
 
 from uavsim.errors import InputError, quoted
 from uavsim.transport.can_adapter import bus_failures, drain, open_adapter
@@ -19,7 +19,6 @@ from uavsim.twin_service.controller.fields import MOTION, Drive, Value, Warn, ne
 
 PERIOD_MS = 20
 
-_pgn: Callable[[int], int] = pgn_from_frame_id  # J1939's parameter group
 _MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
 _ROUNDING_MS = 0.002  # logs keep microseconds
 _LONGEST_BACKLOG_S = 0.2
@@ -48,15 +47,9 @@ class Resampler:
     def __init__(self, bindings: Sequence[SignalBinding], warn: Warn) -> None:
         self._warn = warn
         self._bindings = bindings
-        self._by_id: dict[tuple[int, bool], list[SignalBinding]] = {}
-        self._by_pgn: dict[int, list[SignalBinding]] = {}
-        for binding in bindings:
-            message = binding.size.message
-            if binding.size.is_j1939:
-                self._by_pgn.setdefault(_pgn(message.frame_id), []).append(binding)
-            else:
-                key = message.frame_id, message.is_extended_frame
-                self._by_id.setdefault(key, []).append(binding)
+        self._matching = functools.lru_cache(4096)(
+            lambda *frame_id: [one for one in bindings if one.matches(*frame_id)]
+        )
         self._sources: dict[str, int] = {}  # the J1939 address that has given each field
         self._direction = Direction()
         self._motion = [one.field.path for one in bindings if one.field.path in MOTION]
@@ -70,11 +63,7 @@ class Resampler:
         return not (frame.is_error_frame or frame.is_remote_frame) and bool(self._bound_to(frame))
 
     def _bound_to(self, frame: can.Message) -> list[SignalBinding]:
-        frame_id = frame.arbitration_id
-        if not (frame.is_extended_id and self._by_pgn and 0 <= frame_id < 2**29):
-            return self._by_id.get((frame_id, frame.is_extended_id), [])
-        in_group = self._by_pgn.get(_pgn(frame_id), ())
-        return [one for one in in_group if one.source in (None, frame_id & 0xFF)]
+        return self._matching(frame.arbitration_id, frame.is_extended_id)
 
     def hear(self, frame: can.Message, now_ms: float) -> None:
         data = bytes(frame.data)

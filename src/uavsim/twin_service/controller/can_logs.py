@@ -31,11 +31,14 @@ _TOO_LARGE = f"it is over the limit of {LARGEST_FILE_BYTES // 2**20} MiB"
 
 _ASC_BASE = re.compile(r"\s*base\s+(\w+)(?:\s+timestamps\s+(\w+))?", re.I)
 _ASC_EVENT = re.compile(r"\s*\d+\.\d+\s")
-_ASC_NAMED = re.compile(r"(\s*+\S++\s++\d++\s++)\S++(\s++[RT]x\s.*\bID = (\d++)(x?))", re.I)
+_ASC_NAMED = re.compile(r"(\s*+\S++\s++\d++\s++)(?!\d)\S++(\s++[RT]x\s.*\bID = (\d++)(x?))", re.I)
 # The time, the interface, the columns of `-x`, the id, the length and the rest.
 _ON_SCREEN = re.compile(
     r"\s*+(?:\(([^)]++)\))?\s*+(\S++)\s++(?:[RT]X \S \S\s++)?(\w++)\s++\[(\d++)\]\s*+(.*)"
 )
+_ERROR_DETAIL = re.compile(r"\t[a-z]")  # of `candump -e`
+_MOST_FALLS = 3  # several interfaces may be out of order in the first milliseconds
+_ENDS_IN_ONE_DIGIT = re.compile(r"[ ,;\t][0-9A-F]$", re.I)
 _HALF_BYTE = re.compile(r"(?:[^#]#|##\w)(?:[0-9A-F]{2})*+[0-9A-F](?!\w)", re.I)
 
 
@@ -75,7 +78,10 @@ def _asc_lines(lines: Iterable[str]) -> Generator[str, None, None]:
                 raise InputError("its timestamps are relative; save it with absolute ones")
             digits = "d" if base[1].lower() == "dec" else "X"
         # A title or a date in Chinese would end the header before its `base`.
-        has_begun = has_begun or bool(base or _ASC_EVENT.match(line))
+        if not has_begun and (base or _ASC_EVENT.match(line)):
+            has_begun = True
+            yield line if base else "base hex"
+            yield "internal events logged"  # else python-can takes the first frame for that line
         if named := _ASC_NAMED.match(line):  # a name stands for the id, and EEC1 looks like one
             yield f"{named[1]}{int(named[3]):{digits}}{named[4]}{named[2]}\n"
         elif has_begun:
@@ -84,19 +90,19 @@ def _asc_lines(lines: Iterable[str]) -> Generator[str, None, None]:
 
 def _candump_lines(lines: Iterable[str]) -> Generator[str, None, None]:
     """As `candump -L` writes them. What it shows on a screen is rewritten."""
-    last_s = 0.0
+    last_s, falls = 0.0, 0
     for line in lines:
         if not (shown := _ON_SCREEN.match(line)):
             if _HALF_BYTE.search(line):
                 raise ValueError
-            if not line.startswith(("# ", "#\n")):
+            if not line.startswith(("# ", "#\n", "DROPCOUNT")) and not _ERROR_DETAIL.match(line):
                 yield line
             continue
         time, channel, frame_id, size, rest = shown.groups()
         if time is None:
             raise InputError("its frames have no times; record with candump -L")
         time_s = datetime.datetime.fromisoformat(time).timestamp() if ":" in time else float(time)
-        if time_s < last_s / 2:
+        if (falls := falls + (time_s < last_s / 2)) > _MOST_FALLS:
             raise InputError("its times fall, as those of candump -td do; record with candump -L")
         last_s = time_s
         if not rest.startswith("remote"):
@@ -179,7 +185,8 @@ def _text_frames(lines: _Lines, suffix: str) -> Iterator[can.Message]:
         rewrite = {".asc": _asc_lines, ".log": _candump_lines}.get(suffix, iter)
         frames = _read(suffix, (line for line in rewrite(lines)))
     for frame in frames:
-        if lines.has_no_end and frame.dlc > len(frame.data):
+        is_short = frame.dlc > len(frame.data)
+        if lines.has_no_end and (is_short or _ENDS_IN_ONE_DIGIT.search(lines.last)):
             raise ValueError
         yield frame
 

@@ -14,12 +14,12 @@ from uavsim.files.document import Model, Node, read_document, validated
 from uavsim.files.units import plain
 from uavsim.params import Params, did_you_mean
 from uavsim.twin_service.controller.dbc_files import CarSignal, DbcFile
-from uavsim.twin_service.controller.fields import FIELDS, Field, Value, field_named
+from uavsim.twin_service.controller.fields import FIELDS, GEAR, PEDALS, Field, Value, field_named
 from uavsim.twin_service.controller.keys import with_keys
 
 _LEAST_STALE_S, _STALE_CYCLES = 0.2, 3
 _TWO_SIDED = ("steer", "imu.ax", "imu.az", "imu.gx", "imu.gy", "imu.gz")
-_ANY_SOURCE = 0xFE  # J1939's null address, which DBC files give where they mean none
+_ANY_ADDRESS = 0xFE  # J1939's null address, which DBC files give where they mean none
 _RESERVED_RAWS = 3  # at each end of a signal's bits, for "starting", "error" and "none"
 _NO_READING = re.compile(
     r"sna|n/a|invalid|error|(?<!de)fault|not.?available|unavailable|unknown|无效|故障|错误", re.I
@@ -50,6 +50,16 @@ class SignalBinding(NamedTuple):
     no_readings: frozenset[float]  # raw values
     stale_after_s: float
 
+    def matches(self, frame_id: int, is_extended: bool) -> bool:
+        own = self.size.message
+        if is_extended != own.is_extended_frame or not self.size.is_j1939:
+            return (frame_id, is_extended) == (own.frame_id, own.is_extended_frame)
+        # Under the priority lie the pages, the format, a group or a destination, and the source.
+        _, pdu_format, destination, _ = own.frame_id.to_bytes(4)
+        is_for_anyone = pdu_format < 0xF0 and destination == _ANY_ADDRESS
+        differs = (frame_id ^ own.frame_id) & (0x3FF0000 if is_for_anyone else 0x3FFFF00)
+        return not differs and self.source in (None, frame_id & 0xFF)
+
     def value(self, raw: float, sign: float | None = 0) -> Value | None:
         """None where the sender says that it has no reading."""
         signal = self.size.signal
@@ -65,18 +75,23 @@ class SignalBinding(NamedTuple):
             value = self.field.value(number * self.scale)
         except InputError:
             return None
-        has_states = self.field.kind is int and self.field.path != "gear"
+        if self.field is GEAR:  # a truck has several for reverse
+            return max(value, -1) if abs(value) <= GEAR.largest else None
+        if self.field.path in PEDALS and value < 1 - self.field.largest:
+            return None
+        has_states = self.field.kind is int
         return None if has_states and value not in self.field.choices.values() else value
 
     def _is_marker(self, raw: float, number: float) -> bool:
-        """Cars exceed the ranges of most files, so only J1939's are taken at their word."""
+        """Cars exceed the ranges of most files, so only those of states and J1939 hold in full."""
         signal = self.size.signal
         slack = 0 if signal.is_float else abs(signal.scale) / 2
         low = -math.inf if signal.minimum is None else signal.minimum - slack
         high = math.inf if signal.maximum is None else signal.maximum + slack
         lowest, highest = _raw_range(signal)
         is_at_end = highest - raw < _RESERVED_RAWS or (lowest < 0 and raw - lowest < _RESERVED_RAWS)
-        return (self.size.is_j1939 or is_at_end) and not low <= number <= high
+        is_strict = self.size.is_j1939 or self.field.kind is not float
+        return (is_strict or is_at_end) and not low <= number <= high
 
 
 def _raw_range(signal: Signal) -> tuple[float, float]:
@@ -135,6 +150,9 @@ def _bind(field: Field, entry: _Entry, database: DbcFile) -> SignalBinding:
     size = database.find(entry.signal)
     signal, sign = size.signal, database.find(entry.sign, size) if entry.sign else None
     by_raw, scale = _states(field, signal, entry.values), 1.0
+    if by_raw and size.is_j1939 and field is GEAR and entry.values is None and signal.offset < 0:
+        gears = {raw: raw * signal.scale + signal.offset for raw in range(251)}  # none has a name
+        by_raw = {raw: max(n, -1) for raw, n in gears.items() if abs(n) <= GEAR.largest} | by_raw
     unit = entry.unit or (signal.unit or "").removeprefix("Unit_")  # as Volkswagen writes them
     if by_raw is None and field.units:
         ends_at_one = signal.length == 1 or signal.maximum == 1
@@ -175,7 +193,7 @@ def _check_two_sided(size: CarSignal, database: DbcFile) -> None:
 def _source(written: str | None, size: CarSignal) -> int | None:
     if written is None:
         own = size.message.frame_id & 0xFF
-        return own if size.is_j1939 and own != _ANY_SOURCE else None
+        return own if size.is_j1939 and own != _ANY_ADDRESS else None
     if not size.is_j1939:
         raise InputError(f"source: {size.message_name} is no J1939 message")
     if not re.fullmatch(r"0x[\da-f]{1,2}|0|[1-9]\d{0,2}", written, re.I) or int(written, 0) > 255:

@@ -23,12 +23,18 @@ from uavsim.twin_service.controller.fields import (
 )
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", re.I)
-_MOVING_KMH = 3.0
+_UTC = re.compile("utc|gmt", re.I)
+_MOVING_KMH = 1.0
+_G_FORCE = re.compile(r"g ?\([xyz]\)", re.I)  # a phone's, along unknown axes, and not the gyro
 _GEAR_WORDS = re.compile(
-    r"(?:^| )(?:gears?|shift(?:er)?|prnd\w*|revers\w+|backwards?|dir|direction)(?: |$)|[挡档]|倒车"
+    r"\b(?:gears?|shifter|prnd\w*|revers\w+|backwards?)\b|[挡档]|倒车|行驶方向"
+    r"|^(?:(?:driv\w+|travel|motion|moving|vehicle|car|wheel) )?(?:dir|direction|shift|方向)\b"
 )
-_SIGN_OR_UNIT = re.compile(r"(?:^| )(?:sign|dir|direction|(?:is )?(?:left|right)$|units?)(?: |$)")
-_SIGNED = re.compile(r"^(?:sign|units?|单位)$|(?:^| )(?:speed|steer\w*|angle)(?: |$)")
+_SIGN_OR_UNIT = re.compile(r"\b(?:sign|dir|direction|side|left$|right$|units?)\b|单位|方向$|符号")
+_SIGNED = re.compile(
+    r"^(?:sign|units?|单位|符号)$|\b(?:speed|steer\w*|angle)\b|速度|车速|转向|方向盘"
+)
+_OF_OTHER_THINGS = re.compile(r"\b(?:front|rear|wind|slip|sensor|lane)\b|^(?:left|right)\b")
 
 
 class _Column(NamedTuple):
@@ -70,9 +76,11 @@ class Columns:
                 raise InputError(f"{'ts, time_s or time_ms' if path == 'ts' else path}: is missing")
 
     def _take(self, place: int, heading: str, is_dated: bool, is_loose: bool) -> None:
-        if not (named := split_heading(heading, is_loose)):
+        if _G_FORCE.fullmatch(heading) or not (named := split_heading(heading, is_loose)):
             return
         field, unit = named
+        if is_loose and field.path == "lights.reverse" and "gear" in self._found:
+            return
         scale: float | None = field.units.get(unit, 1.0)
         if field is TIME and is_dated and (is_loose or unit in field.units):
             scale = None
@@ -93,14 +101,18 @@ class Columns:
     def _check_other(self, heading: str) -> None:
         field, _ = split_heading(heading) or (probably_meant(heading), "")
         spelled = " ".join(words(heading))
-        if _SIGN_OR_UNIT.search(spelled) and _SIGNED.search(spelled) and not _is_wheel(spelled):
+        if (
+            _SIGN_OR_UNIT.search(spelled)
+            and _SIGNED.search(spelled)
+            and not _OF_OTHER_THINGS.search(spelled)
+        ):
             raise InputError(
                 f"{quoted(heading)} may hold a sign or a unit, which is not read from a column. "
                 "Put signs in the values and units in the headings, and remove it"
             )
         if field is TIME and TIME.path not in self._found:
             raise InputError(f"{quoted(heading)} should say its unit: write time_s or time_ms")
-        if field and field.path not in self._found:
+        if field and field.path not in self._found and not _G_FORCE.fullmatch(heading):
             units = ", ".join(filter(str.isascii, field.units))
             hint = f", alone or with one of the units {units}" if units else ""
             raise InputError(f"{quoted(heading)} should be {field.path}{hint}")
@@ -119,7 +131,7 @@ class Columns:
                 continue
             try:
                 number = _number(column, cell, line, marks)
-                if field.path in PEDALS and field.largest < number < math.inf:
+                if field.path in PEDALS and column.scale == 1 and field.largest < number < math.inf:
                     raise InputError(
                         f"{number:g} is over 1; for percent, write {field.path}_percent"
                     )
@@ -139,10 +151,11 @@ class Columns:
             cell = cells[place] if place < len(cells) else None
             if not isinstance(cell, str) or (gear := _LEVER.get(cell.lower())) is None:
                 continue
+            is_named_so = bool(_GEAR_WORDS.search(" ".join(words(heading)))) if gear < 0 else False
             seen = self._gears_seen[place]
             if gear >= 0 or (not is_backwards and values["speed"] > _MOVING_KMH):
                 seen.add(gear)
-            if -1 in seen and (len(seen) > 1 or _GEAR_WORDS.search(" ".join(words(heading)))):
+            if -1 in seen and (is_named_so or (len(seen) > 1 and "gear" not in values)):
                 raise InputError(
                     f"{quoted(heading)} says reverse where the car would go forwards; "
                     "call it gear, or remove it"
@@ -151,18 +164,17 @@ class Columns:
 
 # Without L and B, which also stand for left and back.
 _LEVER = {word: gear for word, gear in GEAR.choices.items() if gear <= 0 or word[0] in "d前"}
-
-
-def _is_wheel(spelled: str) -> bool:
-    """As in `wheel speed front left`."""
-    return "speed" in spelled and spelled.endswith(("left", "right"))
+_LEVER |= {"1": 1, "2": 1, "后退": -1, "前进": 1}
 
 
 def _number(column: _Column, cell: Any, line: int, marks: DecimalMarks) -> float:
     field, scale, text = column.field, column.scale, str(cell or "").strip()
     if scale is None:
         try:
-            return 1000 * datetime.datetime.fromisoformat(text.upper()).timestamp()
+            date = datetime.datetime.fromisoformat(text.upper())
+            if date.tzinfo is None and _UTC.search(column.heading):
+                date = date.replace(tzinfo=datetime.UTC)
+            return 1000 * date.timestamp()
         except ValueError:
             example = "2024-05-01T10:00:00.020"
             raise InputError(f"should be a date such as {example}, not {quoted(text)}") from None

@@ -18,11 +18,17 @@ LARGEST_STANDARD_ID = 0x7FF
 _NO_MESSAGE = "VECTOR__INDEPENDENT_SIG_MSG"  # it holds the signals that are in none
 _EXTENDED, _ID_BITS = 2**31, 2**29 - 1
 
-_COMMENT = re.compile(r'^[ \t]*+CM_[ \t][^"\n]*+".*?(?:"[ \t]*+(?:;|\r?$)|\Z)', re.M | re.S)
+# One that is never closed ends where the next statement of these kinds begins.
+_COMMENT = re.compile(
+    r'^[ \t]*+CM_[ \t][^"\n]*+".*?'
+    r'(?:"[ \t]*+;|(?<!\\)"[ \t]*+(?=//|$)|^(?=VAL_ \d|CM_ |BA_(?:DEF_)* )|\Z)',
+    re.M | re.S,
+)
+_LINE_BREAK = re.compile(r"\r\n?|(?<=;)[ \t]*+(?=(?:VAL_|BA_|CM_) )")
 # From a keyword at the start of a line to the next. A long list of states may take several lines.
 _STATEMENT = re.compile(r"^[ \t]*+([A-Z_]++)(?!\w).*+(?:\n(?![ \t]*+[A-Z/]).*+)*+", re.M)
 _MESSAGE = re.compile(r"BO_\s+(\d{1,10})\s+([^\s:]+)\s*:\s*(\d{1,4})\b")
-_SIGNAL = re.compile(r"SG_\s+([^\s:]+)\s*+(\w*)\s*:")
+_SIGNAL = re.compile(r"SG_\s++([^\s:]++)\s*+(\w*+)\s*+:")
 _ABOUT_SIGNAL = re.compile(r"(VAL_|SIG_VALTYPE_|SG_MUL_VAL_)\s+(\d{1,10})\s+([^\s:]+)")
 _ATTRIBUTE = re.compile(
     r'BA_(?:DEF_DEF_)?\s+"(\w+)"\s*+(?:BO_\s+(\d{1,10})|SG_\s+(\d{1,10})\s+(\S+))?\s*"?([^";]*)'
@@ -53,6 +59,7 @@ class DbcFile:
         self._signals: defaultdict[int, dict[str, str]] = defaultdict(dict)
         self._about: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
         self._attributes: dict[tuple[str, int | None, str | None], str] = {}
+        self._frame_formats: dict[int, str] = {}
         # Vector's tools write Windows-1252 and others UTF-8; only a unit's ° or ² tells them apart.
         text = read_capped(file, LARGEST_DBC_BYTES).decode("utf-8-sig", errors="surrogateescape")
         self._index(text.translate({0xDC00 + byte: byte for byte in range(0x80, 0x100)}))
@@ -66,7 +73,7 @@ class DbcFile:
 
     def _index(self, text: str) -> None:
         number = None
-        for statement in _STATEMENT.finditer(_COMMENT.sub("", text)):
+        for statement in _STATEMENT.finditer(_COMMENT.sub("", _LINE_BREAK.sub("\n", text))):
             line = statement[0].strip()
             if statement[1] == "BO_":
                 message = None if _NO_MESSAGE in line else _MESSAGE.match(line)
@@ -78,6 +85,8 @@ class DbcFile:
                 self._signals[number][signal[1]] = line
             elif about := _ABOUT_SIGNAL.match(line):
                 self._about[int(about[2]), about[3]].append(line)
+            elif statement[1] == "BA_DEF_" and '"VFrameFormat"' in line:
+                self._frame_formats = dict(enumerate(line.split('"')[3::2]))
             elif one := _ATTRIBUTE.match(line):
                 of = int(digits) if (digits := one[2] or one[3]) else None
                 if statement[1] == "BA_" or (one[1], of, one[4]) not in self._attributes:
@@ -124,20 +133,27 @@ class DbcFile:
             assert isinstance(database, Database)
             signal = (message := database.messages[0]).get_signal_by_name(_legal(name))
             message.refresh(strict=True)
-        except (DbcError, LookupError):
+            float(signal.scale + signal.offset)
+        except (DbcError, LookupError, OverflowError):
             raise InputError(
                 f"{self._file}: {quoted(key)} is written wrongly, or lies outside its message: "
                 f"{quoted(self._signals[number][name], 120)}"
             ) from None
         default_ms = self._attributes.get(("GenMsgCycleTime", None, None), "")
         cycle_ms = self._attributes.get(("GenMsgCycleTime", number, None), default_ms)
-        is_j1939 = message.is_extended_frame and any(
-            self._attributes.get((attribute, None, None), "").startswith("J1939")
-            for attribute in ("ProtocolType", "VFrameFormat")
-        )
+        is_j1939 = message.is_extended_frame and self._is_j1939(number)
         cycle_s = float(cycle_ms) / 1000 if re.fullmatch(r"\d{1,9}(\.\d*)?", cycle_ms) else 0.0
         message_name, _, signal_name = key.partition(".")
         return CarSignal(signal_name, signal, message, message_name, cycle_s, is_j1939)
+
+    def _is_j1939(self, number: int) -> bool:
+        own = self._attributes.get(("VFrameFormat", number, None), "")
+        if re.fullmatch(r"\d\d?", own) and int(own) in self._frame_formats:
+            return self._frame_formats[int(own)].startswith("J1939")
+        return any(
+            self._attributes.get((attribute, None, None), "").startswith("J1939")
+            for attribute in ("ProtocolType", "VFrameFormat")
+        )
 
     def _excerpt(self, number: int, name: str) -> str:
         """A DBC file of that signal and what selects its page."""
@@ -158,7 +174,8 @@ class DbcFile:
             for line in self._about.get((number, one), ()):
                 about = _ABOUT_SIGNAL.match(line)
                 assert about
-                rest = line[about.end() :].rstrip("; \t\r\n")
+                states, quote, end = line[about.end() :].rpartition('"')
+                rest = states + quote + end.partition(";")[0]
                 lines.append(f"{about[1]} {frame_id} {_legal(one)}{rest} ;")
         return "\n".join(lines)
 

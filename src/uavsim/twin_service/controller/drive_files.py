@@ -3,11 +3,12 @@
 import functools
 import itertools
 import json
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, file_errors, quoted
 from uavsim.files.tables import (
     GARBLED,
     MOST_TITLE_LINES,
@@ -58,15 +59,26 @@ def _csv_rows(file: Path, warn: Warn) -> Iterator[_Row]:
     except InputError as error:
         raise InputError(f"{file}:{table.header_line}: {error}") from None
     marks = DecimalMarks(table.comma_is_decimal)
-    for line, cells in itertools.chain(first, table.records):
+    rows, width = itertools.chain(first, table.records, [(0, [])]), 0
+    for (line, cells), (next_line, _) in itertools.pairwise(rows):
         table.check_shape(cells, f"{file}:{line}", "rows")
+        if not next_line and _is_torn(file, cells, width):
+            warn(f"{file}:{line}: {_CUT_OFF}")
+            break
+        width = len(cells) - (not cells[-1])
         try:
             yield line, columns.values(cells, line, marks), columns
         except InputError as error:
-            if len(cells) >= len(first[0][1]) or next(table.records, None):
-                raise InputError(f"{file}:{line}: {error}") from None
-            warn(f"{file}:{line}: {_CUT_OFF}")
+            raise InputError(f"{file}:{line}: {error}") from None
     _check_marks(file, marks)
+
+
+def _is_torn(file: Path, cells: list[str], width: int) -> bool:
+    """The last row has no line ending, and stops before the row above it did."""
+    with file_errors(file), file.open("rb") as stream:
+        stream.seek(-2, os.SEEK_END)
+        has_end = set(stream.read()) & set(b"\r\n")
+    return not has_end and len(cells) - (cells[-1] in ("", "-")) < width
 
 
 def _check_marks(file: Path, marks: DecimalMarks) -> None:
@@ -88,7 +100,7 @@ def _flat_object(text: str) -> dict[str, Any]:
     except RecursionError:
         raise InputError("is nested too deeply") from None
     except ValueError as error:
-        problem = getattr(error, "msg", error)
+        problem = getattr(error, "msg", "a number is too long")
         raise InputError(f"should be one JSON object on one line: {problem}") from None
     if not isinstance(document, dict):
         raise InputError(f"should be a JSON object, not {quoted(document)}")

@@ -59,7 +59,7 @@ class Field(NamedTuple):
 
 
 TIME = Field("ts", int, _TIME, aliases="t time timestamp elapsed 时间 时间戳")
-GEAR = Field("gear", int, choices=_GEARS, aliases="挡位 档位")
+GEAR = Field("gear", int, choices=_GEARS, aliases="挡位 档位", largest=99)
 PEDALS = {"throttle": "油门", "brake": "刹车", "handbrake": "手刹"}
 FIELDS = (
     TIME,
