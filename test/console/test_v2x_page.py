@@ -35,7 +35,7 @@ def test_the_empty_page_loads_a_junction_and_starts_a_shipped_attack(page, api):
     expect(page.get_by_role("group", name="aim_server_response_jamming")).to_contain_text("Active")
 
 
-def test_jamming_holds_the_cars_at_the_line_until_it_is_stopped(page, api, home):
+def test_jammed_cars_stop_at_the_line_and_then_cross_by_sight(page, api, home):
     load_own(api, home, {"include": "intersection-aim", "timeScale": 6, "attacks": [JAMMING]})
     page.goto("/v2x")
     attack, through = (page.get_by_role("group", name=name) for name in (MARKUP, "Through"))
@@ -44,21 +44,19 @@ def test_jamming_holds_the_cars_at_the_line_until_it_is_stopped(page, api, home)
     press(page, "Start")
     expect(attack).to_contain_text("Active")
     press(page, "Play")
-    wait_for(lambda: sum(speed_mps < 0.1 for _, speed_mps in cars(page)) >= 3, "a queue")
-    assert min(cars(page))[0] > 4  # nobody is in the junction
+    wait_for(lambda: any(4 < m < 15 and mps < 0.5 for m, mps in cars(page)), "a car at its line")
     expect(attack).to_contain_text(re.compile(r"\d dropped"))
-    expect(through).to_have_text("Through0")
+    expect(through).to_have_text(re.compile(r"Through[1-9]"))
     expect(page.get_by_role("region", name="Timeline")).to_contain_text(MARKUP)
     assert not page.locator("img[src=x]").count()
 
+    press(page, "Pause")  # or the chosen car would drive away
     page.get_by_label("Vehicle or roadside unit").press("Enter")
-    page.get_by_role("option", name="car-1", exact=True).click()
+    page.get_by_role("option", name=re.compile(r"^car-")).last.click()
     expect(page.get_by_role("region", name="Services")).to_contain_text("aim_client")
 
     press(page, "Stop the attack")
     expect(attack).to_contain_text("Stopped")
-    expect(through).to_have_text(re.compile(r"Through[1-9]"))
-    press(page, "Pause")
 
 
 def test_a_state_is_summed_up_in_a_line_for_each_field():
