@@ -80,7 +80,7 @@ def bodies_of(simulation, number=0, count=1):
 
 def same_scene_in_a_runtime(name, seed, settings, learner):
     scenario, runtime = load_scenario(name, seed), Runtime(overrides=settings)
-    if name.startswith("intersection"):
+    if name.startswith(("intersection", "road-network")):  # these have no agent
         scenario.config = scenario.config._replace(agents=(AgentConfig("ego", "vehicle.sedan.v1"),))
     scenario.config = scenario.config._replace(controllers=())  # only learners have any
     scenario.start(runtime)

@@ -55,7 +55,7 @@ class Bodies:
 
     def lend(self, size_m: Vector, look: Look) -> int:
         body = self.free.popleft()
-        self.sizes_m[body] = size_m
+        self.sizes_m[body], self.table["distance_m"][body] = size_m, 0.0
         self._resize(body, size_m)
         self.show(body, look)
         return body
@@ -106,6 +106,7 @@ class Bodies:
             sin,
         )
         table["east_mps"][bodies], table["north_mps"][bodies] = rows[:, 3] * cos, rows[:, 3] * sin
+        table["distance_m"][bodies] += rows[:, 3] * PERIOD_S
 
     def freeze(self, bodies: Array) -> None:
         for name in _MOTION:
