@@ -280,3 +280,26 @@ def test_a_route_is_not_driven_after_a_jump_of_the_map():
     results, (failure,) = outcome(runtime)
     assert "Detour has jumped by 0." in failure
     assert results["distance_m"] == 0
+
+
+def test_a_fleet_that_rolls_past_the_end_of_a_leg_in_an_outage_drives_back(monkeypatch):
+    runtime = start(small_garage([car("car", 0.15, 6.1)], [(1, 2)]))
+    fleet = keeper_of(runtime).coordinator
+    update, stale = fleet.update, []
+
+    def with_an_outage(now_s, arrived, *stops, **named):
+        """As the fleet straightens the car, its states stop, and the last command holds on."""
+        if stale and now_s < stale[0] + 0.7:
+            update(now_s, {}, *stops, **named)
+            return stale[1]
+        commands = update(now_s, arrived, *stops, **named)
+        along_m, length_m = fleet.status.tracking[:2]
+        if not stale and fleet.body.gripped and 0.11 < along_m < length_m - 0.02 < 0.2:
+            stale.extend([now_s, commands])
+        return commands
+
+    monkeypatch.setattr(fleet, "update", with_an_outage)
+    results, failures = outcome(runtime)
+    assert stale
+    assert failures == []
+    assert math.dist(place_of(results, "car"), (3, 6)) <= 0.03

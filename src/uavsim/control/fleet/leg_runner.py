@@ -24,9 +24,11 @@ class LegRunner:
         planned: None for a spacing.
         motion: None for a clamp or a release.
         unconfirmed: Set once the motion has ended, until Detour agrees.
+        starts: How often its motion has begun from rest.
     """
 
     unsaved = ("planned", "control", "_layout", "_gain_per_s")
+    starts = 0
 
     def __init__(
         self,
@@ -64,6 +66,7 @@ class LegRunner:
         """Choose the wheels' angles for the motion `number`, which goes on from rest."""
         motion = self.motion
         assert motion is not None
+        self.starts += 1
         self._aligned_to = [
             ChassisCommand(
                 ALIGN, motion.beta_rad(twist, member.pose_in_fleet.yaw_rad), twist,

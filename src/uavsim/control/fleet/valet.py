@@ -41,6 +41,7 @@ from uavsim.geometry.planar import Pose2D
 
 _AS_PLANNED_M, _AS_PLANNED_RAD = 0.03, math.radians(0.7)
 _STRAIGHTENING_MPS = 0.3
+_MOST_ROLLED_M, _TURNING_BACK_MPS = 0.3, 0.1
 _MOST_DETOURS = 8  # of one route
 _MOST_REFUGES = 6
 _LEFT_CAR_M = 7.5
@@ -205,6 +206,18 @@ class Valet:
             self.at = planned.end_in_world
         if any(math.dist(self.at[:2], box[:2]) > _LEFT_CAR_M for box in self.pickup.car_in_world):
             self.pickup.car_in_world = NO_BOXES
+
+    def turn_back(self, pose: Pose2D, end: Pose2D) -> bool:
+        """Replace the leg in hand by a short way back to its end, unless it was hand-written."""
+        leg, off = self.actions[0], end.relative(pose)
+        is_near = math.hypot(off.x_m, off.y_m) <= _MOST_ROLLED_M
+        if not (isinstance(leg, Leg) and leg.step and is_near and self._step.kind in ROUTED):
+            return False
+        legs = legs_between(pose._replace(yaw_rad=end.yaw_rad), end, _TURNING_BACK_MPS)
+        if legs:
+            back = leg._replace(step=legs[0].step, start_in_world=legs[0].start_in_world)
+            self.actions[0] = self._tuned(back)
+        return bool(legs)
 
     def note_arms(self, pose: Pose2D | None) -> None:
         """They have begun to close, or have opened. A stop may end the leg before it sees that."""
