@@ -28,7 +28,7 @@ lane() {
   return $status
 }
 
-echo "Testing. Each of four lanes reports when it ends, the last within about fifteen minutes."
+echo "Testing. Each of four lanes reports when it ends, the last within about twenty minutes."
 lane graph 0 "${graph[@]}" & lanes=($!)
 lane servers 0 "${timed[@]}" & lanes+=($!)
 lane driving 19 "${driving[@]}" & lanes+=($!)

@@ -146,11 +146,12 @@ def _csv_frames(lines: Iterator[str]) -> Iterator[can.Message]:
         if headings[:2] == ["timestamp", "arbitrationid"]:
             yield from _read(".csv", (line for line in itertools.chain([header], lines)))
             return
-        if frame_of := _TABLES.get(tuple(headings[:3])):
-            for line in lines:
-                cells = (cell.strip('" \t\n') for cell in line.split(delimiter))
-                yield frame_of(dict(zip(headings, cells, strict=False)))
-            return
+        for needed, frame_of in _TABLES.items():
+            if set(needed) <= set(headings):
+                for line in lines:
+                    cells = (cell.strip('" \t\n') for cell in line.split(delimiter))
+                    yield frame_of(dict(zip(headings, cells, strict=False)))
+                return
     raise InputError("its header is not python-can's, SavvyCAN's or cabana's")
 
 

@@ -23,6 +23,7 @@ from uavsim.twin_service.controller.fields import (
 )
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d", re.I)
+_A_DATE = "2024-05-01T10:00:00.020"
 _UTC = re.compile("utc|gmt", re.I)
 _MOVING_KMH = 1.0
 _G_FORCE = re.compile(r"g ?\([xyz]\)", re.I)  # a phone's, along unknown axes, and not the gyro
@@ -111,7 +112,10 @@ class Columns:
                 "Put signs in the values and units in the headings, and remove it"
             )
         if field is TIME and TIME.path not in self._found:
-            raise InputError(f"{quoted(heading)} should say its unit: write time_s or time_ms")
+            raise InputError(
+                f"{quoted(heading)} should say its unit: write time_s or time_ms. "
+                f"Or it should hold ISO dates, such as {_A_DATE}"
+            )
         if field and field.path not in self._found and not _G_FORCE.fullmatch(heading):
             units = ", ".join(filter(str.isascii, field.units))
             hint = f", alone or with one of the units {units}" if units else ""
@@ -176,8 +180,7 @@ def _number(column: _Column, cell: Any, line: int, marks: DecimalMarks) -> float
                 date = date.replace(tzinfo=datetime.UTC)
             return 1000 * date.timestamp()
         except ValueError:
-            example = "2024-05-01T10:00:00.020"
-            raise InputError(f"should be a date such as {example}, not {quoted(text)}") from None
+            raise InputError(f"should be a date such as {_A_DATE}, not {quoted(text)}") from None
     if isinstance(cell, float | int):
         return float(cell) * scale
     if text.lower() in field.choices:
