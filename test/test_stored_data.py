@@ -29,7 +29,7 @@ def test_twin_scenes_of_version_1_open():
 
 def test_a_can_mapping_of_version_1_opens():
     speed, steer = load_bindings(ROOT / "config/twin/sample-car.dbc", DATA / "can-mapping-v1.yaml")
-    assert (speed.signal.name, steer.signal.name) == ("VehicleSpeed", "AngleLeft")
+    assert (speed.size.name, steer.size.name) == ("VehicleSpeed", "AngleLeft")
     assert steer.scale < 0 < speed.scale
 
 

@@ -52,7 +52,9 @@ def test_jammed_cars_stop_at_the_line_and_then_cross_by_sight(page, api, home):
 
     press(page, "Pause")  # or the chosen car would drive away
     page.get_by_label("Vehicle or roadside unit").press("Enter")
-    page.get_by_role("option", name=re.compile(r"^car-")).last.click()
+    expect(page.get_by_role("option", name=re.compile(r"^car-")).first).to_be_attached()
+    page.keyboard.press("End")
+    page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="Services")).to_contain_text("aim_client")
 
     press(page, "Stop the attack")
