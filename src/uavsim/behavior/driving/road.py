@@ -85,7 +85,7 @@ class Road:
 
     def _mind_strays(self, strays: Sequence[Sighting]) -> None:
         """Those are the vehicles whose order on a junction's lanes says nothing."""
-        grid = _grid_of(strays)
+        grid, unplaced = _grid_of(strays), None
         for name, planner in self.planners.items():
             lane = planner.lane
             is_resident = name in self._residents
@@ -95,8 +95,9 @@ class Road:
                 _mind_obstacles(planner, grid)
             if is_resident and lane and self.crossings[planner.seen.junction].junction.network_id:
                 # Those are SUMO's to keep apart, which it cannot do for an agent.
-                others = [one for one in self._sightings if one.build and one.lane < 0]
-                _mind_obstacles(planner, _grid_of(others))
+                if unplaced is None:
+                    unplaced = _grid_of([s for s in self._sightings if s.build and s.lane < 0])
+                _mind_obstacles(planner, unplaced)
 
     def _planner(self, seen: Sighting) -> Planner:
         resident = self._residents.get(seen.node_id)

@@ -219,7 +219,10 @@ class SumoTraffic:
             self.on_road[_key(trip)] = trip
             self._largest_radius_m = max(self._largest_radius_m, math.hypot(length_m, width_m) / 2)
         self._present = present
-        self._moving = np.array([user.trip.body for user in present], np.int64)
+        self._list_moving()
+
+    def _list_moving(self) -> None:
+        self._moving = np.array([user.trip.body for user in self._present], np.int64)
 
     def _hide(self, trip: Trip) -> None:
         if trip.body >= 0:
@@ -325,7 +328,7 @@ class SumoTraffic:
         self._lights = [bodies[body] for body in self._lights]
         for trip in self.on_road.values():
             trip.body = bodies[trip.body]
-        self._moving = np.array([user.trip.body for user in self._present], np.int64)
+        self._list_moving()
 
     def check_savable(self) -> None:
         if self._failure or self._log.is_over_its_limit:
@@ -350,7 +353,7 @@ class SumoTraffic:
             problem = f"The snapshot was made with {self._version}, and {now} drives otherwise"
             raise InputError(f"{problem}. Open it with that version, on the same kind of computer.")
         self._rows = np.frombuffer(rows or b"").reshape(-1, 5)
-        self._moving = np.array([user.trip.body for user in self._present], np.int64)
+        self._list_moving()
         self._bodies.resume(self._largest_radius_m)
 
     def metrics(self) -> dict[str, Any]:

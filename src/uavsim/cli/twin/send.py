@@ -149,16 +149,16 @@ def send(
 def _dry_run(config: "InitConfig", feed: "DriveSource", display: "Display") -> None:
     from uavsim.twin_service.controller.rehearsal import rehearsed
 
-    faults: dict[int, str] = {}
+    codes: dict[int, None] = {}  # in the order of their first reports
 
     def report(code: int, text: str) -> None:
-        faults.setdefault(code, text)
+        codes[code] = None
         display.fault(code, text)
 
     for drive in rehearsed(config, filter(None, feed.drives), report, display.warn):
         print(json.dumps(drive, separators=(",", ":")), flush=feed.length is None)
-    if faults:
-        raise UavsimError(f"the twin would report the faults {', '.join(map(str, faults))}")
+    if codes:
+        raise UavsimError(f"the twin would report the faults {', '.join(map(str, codes))}")
 
 
 @contextlib.contextmanager

@@ -472,7 +472,8 @@ class Coordinator:
         progress = runner.motion.advance(view, dt_s)
         self.status = self.status._replace(tracking=progress.tracking)
         if progress.failure:
-            if self._turns_back(runner, progress.tracking):
+            end = runner.end_rolled_past(progress)
+            if end and self.valet.turn_back(self.status.fleet_in_world, end):
                 self.runner = None
                 self._enter(WAITING)
             else:
@@ -489,13 +490,6 @@ class Coordinator:
         else:
             self._finish_leg()
         return None
-
-    def _turns_back(self, runner: LegRunner, tracking: Tracking) -> bool:
-        """Robots that lose their commands just before the end of a drive roll past it."""
-        has_rolled_past = runner.starts > 1 and tracking.arc_length_m >= tracking.length_m > 0
-        if not (has_rolled_past and runner.planned):
-            return False
-        return self.valet.turn_back(self.status.fleet_in_world, runner.planned.end_in_world)
 
     def _finish_leg(self) -> None:
         assert self.runner is not None

@@ -11,7 +11,7 @@ from uavsim.control.fleet.models import FleetLayout
 from uavsim.control.fleet.motions import Drive, Motion, Progress, Space, Spin
 from uavsim.control.fleet.planning import PlannedStep, Planner
 from uavsim.control.messages import ALIGN, MOVE, ChassisCommand
-from uavsim.geometry.planar import Twist2D
+from uavsim.geometry.planar import Pose2D, Twist2D
 
 _CLAMP_TOLERANCE = 0.01
 _JOINT_STRIDE = 0.1  # radians, or of the arms' travel
@@ -108,6 +108,13 @@ class LegRunner:
             nominal = Twist2D(*(part / member.diagnostics.wheel_scale for part in twist))
             commands.append(aligned._replace(mode=MOVE, twist_in_body=nominal))
         return commands
+
+    def end_rolled_past(self, progress: Progress) -> Pose2D | None:
+        """Robots that lose their commands just before the end of a drive roll past it."""
+        is_past = (
+            self.starts > 1 and progress.tracking.arc_length_m >= progress.tracking.length_m > 0
+        )
+        return self.planned.end_in_world if is_past and self.planned else None
 
     def clamp(self, view: FleetView, number: int) -> tuple[list[ChassisCommand], bool]:
         """The commands, and whether all arms have arrived."""
