@@ -17,3 +17,9 @@ int64 last_drive_ts_ms
 int64 lost_frames
 int64 error_code # 0 for none
 string error_message
+int64 lesson_score # -1 while no lesson is judged
+int64 mistake_count
+float64[] mistake_times_s # of the latest, since the run's first sample
+string[] mistake_kinds
+string[] mistake_texts
+string[] not_judged

@@ -16,6 +16,7 @@ from uavsim.twin_service.sockets import LinkOptions, Sockets
 
 class WatchedLink(LocalLink):
     mirrored, stalled, broken = None, False, False
+    track_id = ""
 
     async def call(self, operation, *arguments):
         while self.stalled and operation in (operations.reset, operations.mirror):
@@ -25,6 +26,8 @@ class WatchedLink(LocalLink):
         result = await super().call(operation, *arguments)
         if operation is operations.mirror:
             self.mirrored = arguments[1]
+        if operation is operations.reset:
+            self.track_id = arguments[0].track_id
         return result
 
 

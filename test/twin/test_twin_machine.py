@@ -10,6 +10,7 @@ from uavsim.twin.machine import Machine
 from uavsim.twin.messages import FrameRecord, VehicleParams, View
 from uavsim.twin.motion import Car
 from uavsim.twin.ownership import ControllerId
+from uavsim.twin.playback import Cursor
 
 PLAYBACK = {"type": "playback", "playbackId": "a"}
 
@@ -141,7 +142,7 @@ def test_what_passes_in_a_pause_is_neither_driven_nor_lost_and_reset_returns():
 def test_silence_is_reported_and_changes_no_pose():
     bench = Bench("running")
     bench.drive(0)
-    assert bench.wait(60) == [0]
+    assert bench.wait(29) == [0]
     assert list(bench.machine.conditions) == [Code.SILENT_LINK]
     assert bench.drive(1).pos.x == pytest.approx(0.2)
     assert not bench.machine.conditions
@@ -192,3 +193,46 @@ def test_playback_keeps_time_with_commands_that_fill_in_every_field():
         with pytest.raises(RefusedError, match="should be from"):
             control(**{"action": "seek"} | wrong)
     assert bench.wait(0.02) == [1]
+
+
+def test_a_silent_run_is_closed_and_a_late_sample_begins_another():
+    bench = Bench("running")
+    before = bench.drive(0)
+    bench.machine.tick(29.9)
+    assert bench.machine.state == "running"
+    bench.machine.tick(30.1)
+    assert (bench.machine.state, list(bench.machine.conditions)) == ("stopped", [Code.ABANDONED])
+    assert bench.runs == 0
+    assert bench.drive(5000).pos == before.pos
+    assert (bench.machine.state, bench.runs, bench.machine.conditions) == ("running", 1, {})
+
+
+@pytest.mark.parametrize(("has_left", "patience_s"), [(False, 3600), (True, 30)])
+def test_a_pause_is_closed_soon_only_if_its_controller_has_left(has_left, patience_s):
+    bench = Bench("paused")
+    if has_left:
+        bench.machine.controller_left(0.0)
+    bench.machine.tick(patience_s - 1)
+    assert bench.machine.state == "paused"
+    bench.machine.tick(patience_s + 1)
+    with pytest.raises(RefusedError, match="state stopped"):
+        bench.drive(1)
+    assert (bench.do("resume"), bench.runs) == ("running", 1)
+
+
+def test_a_run_that_was_closed_and_then_stopped_stays_stopped():
+    bench = Bench("running")
+    bench.machine.tick(31)
+    assert (bench.do("finish", seqId=0), bench.machine.conditions) == ("stopped", {})
+    with pytest.raises(RefusedError, match="send start"):
+        bench.drive(1)
+
+
+def test_a_playback_skips_a_pause_and_no_frame():
+    frames = Frames()
+    frames[50:] = [600 + time_s for time_s in frames[50:]]
+    cursor = Cursor("a", frames)
+    cursor.play(0.0)
+    shown = [(index, tick / 100) for tick in range(250) for index in cursor.due(tick / 100)]
+    assert [index for index, _ in shown] == list(range(100))
+    assert [time_s for _, time_s in shown] == pytest.approx(list(Frames()), abs=0.021)

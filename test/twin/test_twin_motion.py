@@ -10,11 +10,10 @@ from uavsim.geometry.pose import Pose
 from uavsim.sim.mirror import middle_of
 from uavsim.twin.codec import from_json
 from uavsim.twin.faults import Code, RefusedError
-from uavsim.twin.geodesy import to_geodetic
+from uavsim.twin.geodesy import Anchor, to_geodetic
 from uavsim.twin.messages import VehicleParams
 from uavsim.twin.mirroring import mirror_of
 from uavsim.twin.motion import Car, Gyro
-from uavsim.twin.scenes import Anchor
 from uavsim.twin.sequence import Sequencer
 
 RADIUS_M = 2.68 / math.tan(math.radians(10))

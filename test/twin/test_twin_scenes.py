@@ -1,5 +1,6 @@
 """From an `init` and from scene files to a world, and from a frame to the car in it."""
 
+import dataclasses
 import math
 import re
 
@@ -51,7 +52,7 @@ def test_every_shipped_spawn_point_is_where_the_first_mirror_puts_the_car():
 def test_names_and_gps():
     first = resolve(init_of("CityRoad", "SpawnPoint_A"))
     assert first == resolve(init_of(" cityroad", "SPAWNPOINT_A")) == resolve(init_of())
-    assert resolve(init_of(point="Nowhere")) == first._replace(spawn_found=False)
+    assert resolve(init_of(point="Nowhere")) == dataclasses.replace(first, spawn_found=False)
     assert first.anchor is None
     assert resolve(init_of(hasGpsMapping=True)).anchor == (31.230416, 121.473701, 4.5)
 

@@ -89,7 +89,7 @@ class Listener:
         console = Console(operator, twin)
         apps = {
             port: create_app(link, self.token),
-            operator_port: create_operator_app(operator, self.token, console),
+            operator_port: create_operator_app(operator, self.token, console, twin),
         }
 
         async def by_port(scope: Scope, receive: Receive, send: Send) -> None:

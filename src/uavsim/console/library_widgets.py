@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from nicegui import ui
 
-from uavsim.console.widgets import Tone, box, set_prop
+from uavsim.console.widgets import Card, Tone, box, button, row, set_prop
 from uavsim.errors import UavsimError
 from uavsim.operator.events import Json
 
@@ -34,6 +34,21 @@ class Remark(ui.label):
             self.say(str(error))
 
 
+class Confirmation:
+    """Asks before something is removed for good."""
+
+    def __init__(self, title: str) -> None:
+        with ui.dialog() as self._dialog, Card(title).classes("pointer-events-auto"):
+            self._question = ui.label()
+            with row():
+                button("Keep it", self._dialog.close)
+                button("Remove it", lambda: self._dialog.submit(True), main=True)
+
+    async def is_given(self, question: str) -> bool:
+        self._question.text = question
+        return bool(await self._dialog)
+
+
 def entry(title: str, *facts: str) -> ui.element:
     """A row of a list. Badges and buttons go `with` it."""
     with box("entry").props("role=group") as made, box("entry-text"):
@@ -50,6 +65,12 @@ def api_url(*steps: str) -> str:
 def download(text: str, url: str) -> None:
     link = ui.button(text, icon="download", color=None).props("flat dense no-caps download")
     link.props.update({"href": url, "aria-label": f"Download {text}"})
+
+
+def page_link(text: str, url: str) -> None:
+    """It opens in a new tab."""
+    link = ui.button(text, icon="description", color=None).props("flat dense no-caps target=_blank")
+    link.props["href"] = url
 
 
 def when(utc_text: str) -> str:

@@ -352,7 +352,8 @@ class Simulation:
         digest = hashlib.sha256(self.state.worlds.tobytes())
         bodies = self.state.bodies
         if any(model.is_stretched for model in self.models):  # thousands of them may be idle
-            digest.update(on_scene := np.flatnonzero(bodies["y_m"] != DEPOT_NORTH_M).astype("<i8"))
+            on_scene = np.flatnonzero(bodies["y_m"] != DEPOT_NORTH_M).astype("<i8")
+            digest.update(on_scene.tobytes())
             bodies = bodies.view(np.float64).reshape(len(bodies), -1)[on_scene]
         for array in (bodies, *(model.state for model in self.models)):
             digest.update(array.tobytes())

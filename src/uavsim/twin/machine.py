@@ -11,6 +11,7 @@ from uavsim.twin.playback import Cursor, RecordedFrames
 from uavsim.twin.sequence import Sequencer
 
 SILENCE_S = 0.5
+ABANDONED_S, LONGEST_PAUSE_S = 30.0, 3600.0  # after which a run is closed
 _DISAGREEMENT_LASTS_S = 1.0  # of the data's time, so that a borderline sensor does not flicker
 
 
@@ -50,6 +51,8 @@ class Machine:
         self._car: Car | None = None
         self._last: tuple[DriveData, FrameRecord] | None = None
         self._in_run = False
+        self._patience_s = ABANDONED_S
+        self._closed_while: State | None = None  # of a run that silence has closed
         self._seq_id = -1
         self._heard_s = self._disagreed_s = 0.0
         self._before_loading: State = "stopped"
@@ -63,6 +66,10 @@ class Machine:
         self._controller = controller
         self._seq_id, self._view_is_inherited = -1, True
         self.sequencer.reconnect()
+
+    def controller_left(self, now_s: float) -> None:
+        if self.state == "paused":
+            self._heard_s, self._patience_s = now_s, ABANDONED_S
 
     def init(self, init: InitConfig) -> None:
         self._begin_loading()
@@ -116,12 +123,18 @@ class Machine:
         self.conditions = {Code.SCENE: message}
 
     def drive(self, drive: DriveData, now_s: float) -> Fault | None:
+        if self._closed_while == "running":
+            self._start(now_s)
         if self.state != "running" or self._car is None:
             raise self._out_of_state("drive")
         self._admit("drive")
         step = self.sequencer.accept(drive)
         frame = self._car.advance(drive, step.step_s, step.elapsed_s)
         self._last, self._heard_s = (drive, frame), now_s
+        if frame.scene_file:
+            self.conditions[Code.OTHER_SCENE] = (
+                f"the GNSS fixes are not in the scene of init; the drive runs on {frame.scene_file}"
+            )
         self.conditions.pop(Code.SILENT_LINK, None)
         if self._car.disagreement:
             self.conditions[Code.SENSORS] = self._car.disagreement
@@ -135,6 +148,8 @@ class Machine:
         seq_id = command.seq_id
         if command.action == "emergency_stop":
             self.emergency_stop()
+        elif command.action == "finish":
+            self._leave("error" if self.state == "error" else "stopped")
         elif seq_id is not None and seq_id <= self._seq_id:
             why = "was already done" if seq_id == self._seq_id else f"is older than {self._seq_id}"
             raise RefusedError(Code.REPEATED, f"command seqId {seq_id} {why}, and is dropped")
@@ -159,6 +174,14 @@ class Machine:
                 f"no drive data for {SILENCE_S:g} s; the car is held"
             )
             self._host.hold()
+        if self._in_run and self.state != "loading" and now_s - self._heard_s > self._patience_s:
+            state = self.state
+            self._halt("stopped")
+            self._closed_while = state
+            self.conditions[Code.ABANDONED] = (
+                f"the run was closed after {self._patience_s:g} s of silence; "
+                "if its controller goes on, a new one begins"
+            )
 
     def _act(self, command: Command, now_s: float) -> None:
         action, mode = command.action, command.mode.type if command.mode else None
@@ -183,13 +206,13 @@ class Machine:
         elif mode == "standby" or (self.cursor and action is None):
             if self._in_run or self.cursor:
                 self._leave("ready" if self._car else "stopped")
-        elif action == "start":
+        elif action == "start" or (action == "resume" and self._closed_while):
             self._start(now_s)
         elif action is not None:
             if not self._in_run:
                 raise self._out_of_state(action)
             if action == "pause":
-                self._pause()
+                self._pause(now_s)
             else:
                 self._admit(action)
                 self._resume(now_s)
@@ -206,15 +229,15 @@ class Machine:
             self._host.begin_run()
         self._resume(now_s)
 
-    def _pause(self) -> None:
-        self.state = "paused"
+    def _pause(self, now_s: float) -> None:
+        self.state, self._heard_s, self._patience_s = "paused", now_s, LONGEST_PAUSE_S
         self.conditions.pop(Code.SILENT_LINK, None)
         self._host.hold()
 
     def _resume(self, now_s: float) -> None:
         if self.state != "running":
             self.sequencer.resume()
-            self.state, self._heard_s = "running", now_s
+            self.state, self._heard_s, self._patience_s = "running", now_s, ABANDONED_S
 
     def _steer_playback(self, cursor: Cursor, command: Command, now_s: float) -> None:
         """The main action outranks `playback.action`, but for `start`, which yields to it."""
@@ -251,8 +274,9 @@ class Machine:
         if self._in_run:
             self._host.end_run()
         self.state, self.cursor, self._in_run = state, None, False
-        self.conditions.pop(Code.SILENT_LINK, None)
-        self.conditions.pop(Code.SENSORS, None)
+        self._closed_while = None
+        for code in (Code.SILENT_LINK, Code.SENSORS, Code.ABANDONED):
+            self.conditions.pop(code, None)
         self._host.hold()
 
     def _leave(self, state: State) -> None:
@@ -265,13 +289,14 @@ class Machine:
     def _respawn(self) -> None:
         if self._new_car:
             self._car = self._new_car()
+            self.conditions.pop(Code.OTHER_SCENE, None)
             parked = DriveData(ts=0, seq=0, speed=0, steer=0)
             self._last = parked, self._car.advance(parked, 0.0, 0.0)
             self._host.place(*self._last)
 
     def _admit(self, what: str) -> None:
         if self._ownership:
-            self._ownership.admit(self._controller, what, self._in_run)
+            self._ownership.admit(self._controller, what, self._in_run or bool(self._closed_while))
 
     def _need_scene(self, what: str) -> None:
         if self._car is None:

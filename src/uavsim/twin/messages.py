@@ -6,7 +6,7 @@ A `null` is the same as leaving a field out, and unknown fields pass.
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from uavsim.twin.fields import (
     NUMBER,
@@ -23,11 +23,13 @@ from uavsim.twin.fields import (
 )
 
 State = Literal["loading", "ready", "running", "paused", "stopped", "playback", "error"]
-Action = Literal["start", "stop", "pause", "resume", "reset", "emergency_stop"]
+Action = Literal["start", "stop", "pause", "resume", "reset", "emergency_stop", "finish"]
 ModeType = Literal["realtime", "playback", "standby"]
 PlaybackAction = Literal["play", "pause", "seek", "setSpeed"]
 ViewMode = Literal["driver", "chase"]
 Weather = Literal["sunny", "rain", "fog", "night"]
+
+COARSEST_FIX_M = 50.0
 
 
 class Session(Received):
@@ -36,6 +38,7 @@ class Session(Received):
     task_name: Text = ""
     create_time: Text = ""
     sync_timestamp: Milliseconds | None = None
+    report_lesson: bool | None = None  # our addition: statuses then carry `lesson`
 
 
 class Driver(Received):
@@ -80,6 +83,17 @@ class VehicleParams(Received):
     wheel_radius: float = Field(default=0.32, ge=0.01, le=3)  # m
     steering_ratio: float = Field(default=15.5, ge=0.1, le=100)
     wheelbase: float = Field(default=2.68, ge=0.05, le=20)  # m
+    # Our additions to the protocol. Lengths are in metres.
+    speed_scale: float = Field(default=1.0, ge=0.5, le=2)
+    steer_offset: float = Field(default=0.0, ge=-90, le=90)  # degrees of the steering wheel
+    understeer: float = Field(default=0.0, ge=0, le=20)  # degrees of the front wheels per g
+    length: float = Field(default=4.6, ge=0.1, le=30)
+    width: float = Field(default=1.8, ge=0.1, le=5)
+    rear_overhang: float = Field(default=0.96, ge=0, le=10)
+    gps_accuracy: float = Field(default=2.5, ge=0.001, le=COARSEST_FIX_M)  # of a fix without one
+    gps_forward: float | None = Field(default=None, ge=-10, le=20)  # of the rear axle
+    gps_right: float = Field(default=0.0, ge=-2, le=2)
+    gps_delay: float | None = Field(default=None, ge=0, le=2)  # s; None is learned
 
 
 class InitConfig(Received):
@@ -91,6 +105,13 @@ class InitConfig(Received):
     scene: Scene = Scene()
     recording: RecordingConfig = RecordingConfig()
     vehicle_params: VehicleParams = VehicleParams()
+
+    def to_json(self) -> dict[str, Any]:
+        """With only those of our additions that were given."""
+        own = self.vehicle_params
+        given = own.model_fields_set | {"wheel_radius", "steering_ratio", "wheelbase"}
+        vehicle = own.model_dump(by_alias=True, include=given, exclude_none=True)
+        return super().to_json() | {"vehicleParams": vehicle}
 
 
 class Mode(Received):
@@ -185,6 +206,26 @@ class Misc(Received):
     seatbelt: bool = True
 
 
+class Fix(Received):
+    """Our addition to the protocol: where the GNSS antenna is on WGS 84."""
+
+    lat: Annotated[float, Field(ge=-90, le=90), NUMBER]
+    lng: Annotated[float, Field(ge=-180, le=180), NUMBER]
+    accuracy: Annotated[float, Field(ge=0, le=1e10), NUMBER] | None = None  # sigma in m; 0 is None
+
+    @property
+    def is_usable(self) -> bool:
+        """Receivers that see no satellites report 0° N, 0° E, or a huge error."""
+        return bool(self.lat or self.lng) and (self.accuracy or 0.0) <= COARSEST_FIX_M
+
+
+def _unless_void(gps: Any) -> Any:
+    is_void = isinstance(gps, dict) and (
+        gps.get("valid") in (False, "false") or all(gps.get(key) is None for key in ("lat", "lng"))
+    )
+    return None if is_void else gps
+
+
 class DriveData(Received):
     msg_type: Literal["drive"] = "drive"
     ts: Milliseconds
@@ -200,6 +241,7 @@ class DriveData(Received):
     imu: Imu | None = None
     lights: Lights = Lights()
     misc: Misc = Misc()
+    gps: Annotated[Fix | None, BeforeValidator(_unless_void)] = None
 
 
 class Position(Part):
@@ -249,6 +291,7 @@ class Gps(Part):
     lng: float = 0.0
     alt: float = 0.0
     heading: float = 0.0
+    accuracy: float | None = None  # sigma in m of the body's corners, once there has been a fix
 
 
 class FrameRecord(Part):
@@ -265,6 +308,7 @@ class FrameRecord(Part):
     wheels: Wheels = Wheels()
     visual: Visual = Visual()
     gps: Gps = Gps()
+    scene_file: str | None = None  # if fixes have put the car in another scene than `init` named
 
 
 class SceneStatus(Part):
@@ -308,6 +352,24 @@ class PlaybackStatus(Part):
     play_speed: float = 1.0
 
 
+class Mistake(Part):
+    elapsed: float = 0.0  # s, when it began
+    kind: str = ""  # the name of its rule
+    text: str = ""
+    points: int = 0
+    x: float = 0.0
+    z: float = 0.0
+
+
+class LessonStatus(Part):
+    """Our addition to the protocol, from a run's start until the next `init` or playback."""
+
+    score: int = 0
+    mistake_count: int = 0
+    mistakes: tuple[Mistake, ...] = ()  # the latest
+    not_judged: tuple[str, ...] = ()
+
+
 class Status(Part):
     """From a controller, it is a query."""
 
@@ -320,3 +382,4 @@ class Status(Part):
     connection: Connection = Connection()
     error: Fault = Fault()
     playback: PlaybackStatus | None = None
+    lesson: LessonStatus | None = None

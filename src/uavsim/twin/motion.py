@@ -6,14 +6,15 @@ from typing import NamedTuple
 from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Vector, wrap_angle
 from uavsim.geometry.wire import rotation_to_wire, vector_to_wire, yaw_to_wire
-from uavsim.twin.geodesy import to_geodetic
-from uavsim.twin.messages import DriveData, FrameRecord, Gps, Imu, VehicleParams
-from uavsim.twin.scenes import Anchor
+from uavsim.twin.calibration import FULL_LOCK_DEG, Calibration
+from uavsim.twin.geodesy import Anchor, to_geodetic
+from uavsim.twin.gnss_filter import Stride
+from uavsim.twin.gnss_hold import GnssHold, Locate, Site
+from uavsim.twin.messages import DriveData, Fix, FrameRecord, Gps, Imu, VehicleParams
 
 _KMH = 3.6  # in one m/s
 _WHEELS = {"fl": (1, 1), "fr": (1, -1), "rl": (-1, 1), "rr": (-1, -1)}  # ahead, left
 _TRACK_PER_WHEELBASE = 0.58  # the protocol gives no track width; it only shapes the looks
-_FULL_LOCK_DEG = 80.0  # the curvature has a pole at 90
 _PITCH_RAD_PER_MPS2 = math.radians(0.25)
 _ROLL_RAD_PER_MPS2 = math.radians(0.45)
 _HARDEST_MPS2 = 10.0
@@ -56,12 +57,23 @@ class Car:
 
     Between two samples it drives one exact arc, at their mean speed and mean curvature. Taking both
     ends alike is what lets reverse gear retrace any path.
+
+    Attributes:
+        gnss: From the first fix on, it corrects that path. `locate` says where that fix is.
     """
 
     def __init__(
-        self, vehicle: VehicleParams, spawn: Pose, anchor: Anchor | None, gyro: Gyro | None = None
+        self,
+        vehicle: VehicleParams,
+        spawn: Pose,
+        anchor: Anchor | None,
+        gyro: Gyro | None = None,
+        locate: Locate | None = None,
     ) -> None:
-        self._vehicle, self._anchor, self._gyro = vehicle, anchor, gyro
+        self._vehicle, self._anchor, self._gyro, self._locate = vehicle, anchor, gyro, locate
+        self._calibration = Calibration.of(vehicle)
+        self._elapsed_s = 0.0
+        self.gnss: GnssHold | None = None
         self._axle = Pose(spawn.x_m, spawn.y_m, spawn.z_m + vehicle.wheel_radius, spawn.yaw_rad)
         self._direction = 1
         self._turned_deg = [0.0] * len(_WHEELS)
@@ -76,18 +88,35 @@ class Car:
         if self._last and step_s > 0:
             self._move(self._last, sample, step_s)
             self._tilt(self._last, sample, drive.imu or Imu(), step_s)
-        self._last = sample
-        self.disagreement = self._compare(drive, sample)
+        elif self.gnss and elapsed_s != self._elapsed_s:
+            self.gnss.filter.lose_track()
+        doubt = self._take_fix(drive.gps, sample) if drive.gps and drive.gps.is_usable else ""
+        self._last, self._elapsed_s = sample, elapsed_s
+        self.disagreement = self._compare(drive, sample) or doubt
         return self._frame(drive, sample, elapsed_s)
 
+    def _take_fix(self, fix: Fix, sample: _Sample) -> str:
+        if self.gnss is None:
+            own = Site(self._anchor or Anchor(fix.lat, fix.lng))
+            self.gnss = GnssHold(
+                self._vehicle, self._axle, self._locate(fix) if self._locate else own
+            )
+        restarts = self.gnss.filter.restarts
+        self._axle = self.gnss.corrected(self._axle, fix, sample.forward_mps)
+        self._calibration = self.gnss.filter.calibration
+        if self.gnss.filter.restarts == restarts:
+            return ""
+        return "the GNSS fixes kept disagreeing with speed and steering; the fixes are used"
+
     def _sample(self, drive: DriveData) -> _Sample:
-        vehicle = self._vehicle
-        forward_mps = self._direction * abs(drive.speed) / _KMH
-        steer_deg = _clamp(drive.steer / vehicle.steering_ratio, _FULL_LOCK_DEG)
-        curvature_per_m = -math.tan(math.radians(steer_deg)) / vehicle.wheelbase
+        vehicle, known = self._vehicle, self._calibration
+        forward_mps = self._direction * abs(drive.speed) / _KMH * known.speed_scale
+        steer_deg = known.wheels_deg(drive.steer)
+        wheelbase_m = known.effective_wheelbase_m(vehicle.wheelbase, forward_mps)
+        curvature_per_m = -math.tan(math.radians(steer_deg)) / wheelbase_m
         gyro_radps = None
         if self._gyro and (reading := getattr(drive.imu, self._gyro.axis, None)) is not None:
-            gyro_radps = -self._gyro.sign * reading
+            gyro_radps = -self._gyro.sign * reading - known.gyro_bias_radps
         rolling_degps = math.degrees(forward_mps / vehicle.wheel_radius)
         rpms = (getattr(drive.wheel_rpm, name, None) for name in _WHEELS)
         wheel_degps = tuple(
@@ -99,12 +128,16 @@ class Car:
         arc_m = (last.forward_mps + sample.forward_mps) / 2 * step_s
         if last.gyro_radps is None or sample.gyro_radps is None:
             turn_rad = arc_m * (last.curvature_per_m + sample.curvature_per_m) / 2
+            wheels_rad = math.radians(last.steer_deg + sample.steer_deg) / 2
         else:  # a gyro's bias must not turn a parked car
             turn_rad = (last.gyro_radps + sample.gyro_radps) / 2 * step_s if arc_m else 0.0
-        half_rad = turn_rad / 2
-        chord_m = arc_m * (math.sin(half_rad) / half_rad if half_rad else 1.0)
-        moved = self._axle.shifted(chord_m * math.cos(half_rad), chord_m * math.sin(half_rad))
+            wheels_rad = None
+        stride = Stride(step_s, arc_m, turn_rad, wheels_rad, self._calibration.rear_slip_deg_per_g)
+        chord_m = stride.chord_m
+        moved = self._axle.shifted(chord_m.real, chord_m.imag)
         self._axle = moved._replace(yaw_rad=wrap_angle(moved.yaw_rad + turn_rad))
+        if self.gnss:
+            self._axle = self.gnss.glided(self._axle, stride)
         for index, rates in enumerate(zip(last.wheel_degps, sample.wheel_degps, strict=True)):
             self._turned_deg[index] += sum(rates) / 2 * step_s
 
@@ -123,8 +156,8 @@ class Car:
         speed_kmh = abs(drive.speed)
         if drive.speed < -1 and self._direction > 0:
             return f"speed is {drive.speed:g} km/h, but the gear says forward; the gear is used"
-        if abs(drive.steer) > _FULL_LOCK_DEG * self._vehicle.steering_ratio:
-            return f"steer {drive.steer:g} would turn the wheels past {_FULL_LOCK_DEG:g} degrees"
+        if abs(drive.steer) > FULL_LOCK_DEG * self._vehicle.steering_ratio:
+            return f"steer {drive.steer:g} would turn the wheels past {FULL_LOCK_DEG:g} degrees"
         rolling_radps = math.radians(abs(sum(sample.wheel_degps)) / len(_WHEELS))
         wheels_kmh = rolling_radps * self._vehicle.wheel_radius * _KMH
         if abs(wheels_kmh - speed_kmh) > max(5.0, 0.2 * speed_kmh):
@@ -143,6 +176,11 @@ class Car:
         return _RESTING_SPRING_M + _clamp(lean * self._vehicle.wheelbase / 2, _RESTING_SPRING_M)
 
     def _gps(self, place: Vector, yaw_deg: float) -> Gps:
+        if self.gnss:  # far from the anchor, the flat world is high above the road
+            anchor = self.gnss.site.anchor
+            lat, lng, _ = to_geodetic(place, *anchor)
+            alt, accuracy_m = anchor.altitude_m + place[2], self.gnss.accuracy_m(self._axle)
+            return Gps(valid=True, lat=lat, lng=lng, alt=alt, heading=yaw_deg, accuracy=accuracy_m)
         if self._anchor is None:
             return Gps()
         lat, lng, alt = to_geodetic(place, *self._anchor)
@@ -179,6 +217,7 @@ class Car:
                     "lights": drive.lights.model_dump(exclude={"fog"}),
                 },
                 "gps": self._gps(place, yaw_deg),
+                "sceneFile": self.gnss.site.scene_file if self.gnss else None,
             }
         )
 

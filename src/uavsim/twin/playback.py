@@ -4,6 +4,7 @@ from typing import Protocol
 
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.messages import DriveData, FrameRecord, PlaybackControl, PlaybackStatus
+from uavsim.twin.sequence import LONGEST_GAP_S
 
 SLOWEST, FASTEST = 0.01, 100.0
 _MOST_AT_ONCE = 100  # commands are heard between two bursts
@@ -25,7 +26,7 @@ class RecordedFrames(Protocol):
 
 
 class Cursor:
-    """The position of a playback. No frame is skipped, at any speed."""
+    """The position of a playback. No frame is skipped, at any speed, but pauses and gaps are."""
 
     def __init__(self, record_id: str, frames: RecordedFrames) -> None:
         self.record_id, self.frames = record_id, frames
@@ -80,11 +81,18 @@ class Cursor:
         """The frames whose time has come. After the last one it pauses."""
         first, count = self._next, len(self.frames)
         if self.playing:
+            self._skip_gap(now_s)
             until_s, end = self._time_s(now_s) + 1e-9, min(count, first + _MOST_AT_ONCE)
             while self._next < end and self.frames.time_s(self._next) <= until_s:
                 self._next += 1
             self.playing = self._next < count
         return range(first, self._next)
+
+    def _skip_gap(self, now_s: float) -> None:
+        if 0 < self._next < len(self.frames):
+            before_s, next_s = map(self.frames.time_s, (self._next - 1, self._next))
+            if next_s - before_s > LONGEST_GAP_S and self._time_s(now_s) < next_s:
+                self._at_s, self._since_s = next_s, now_s
 
     def _time_s(self, now_s: float) -> float:
         return self._at_s + (now_s - self._since_s) * self._speed * self.playing

@@ -1,6 +1,9 @@
 """The world that an `init` asks for. Its names are looked up in a table, and never opened."""
 
+import functools
+import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -9,17 +12,16 @@ from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire, yaw_to_wire
 from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.mirror import TWIN_ID, middle_of
-from uavsim.twin.messages import InitConfig
+from uavsim.twin.geodesy import Anchor, to_world
+from uavsim.twin.gnss_hold import Site
+from uavsim.twin.lesson.ground import Ground, ground_of
+from uavsim.twin.lesson.practice_ground import practice_ground
+from uavsim.twin.messages import Fix, FrameRecord, InitConfig
 
 AGENT_ID = "twin"
-
-
-class Anchor(NamedTuple):
-    """Where the world's origin is on WGS 84. The world's axes point east and north."""
-
-    latitude_deg: float
-    longitude_deg: float
-    altitude_m: float = 0.0
+OPEN_GROUND = "OpenGround"
+NEAR_M = 2000.0  # to a spawn point, for a fix to be in its scene
+_SHIPPED_ANCHOR = Anchor(31.230416, 121.473701, 4.5)
 
 
 class SceneEntry(NamedTuple):
@@ -28,11 +30,44 @@ class SceneEntry(NamedTuple):
     anchor: Anchor | None = None
 
 
-class TwinScene(NamedTuple):
+@dataclass(frozen=True)
+class TwinScene:
+    name: str
     config: SceneConfig
     spawn: Pose  # on the ground below the rear axle's middle
     spawn_found: bool
     anchor: Anchor | None
+    init: InitConfig = field(compare=False)
+    known: Mapping[str, SceneEntry] = field(compare=False)
+    _others: dict[str, "TwinScene"] = field(default_factory=dict, compare=False)
+
+    @functools.cached_property
+    def ground(self) -> Ground:
+        return ground_of(self.config)
+
+    def locate(self, fix: Fix) -> Site:
+        """This scene if the fix is near it, else the nearest other, else open ground at the fix."""
+        away_m = {name: _away_m(fix, entry) for name, entry in self.known.items()}
+        name = self.name if away_m[self.name] <= NEAR_M else min(away_m, key=away_m.__getitem__)
+        anchor = self.known[name].anchor
+        if anchor is None or away_m[name] > NEAR_M:
+            name, anchor = _spelled(OPEN_GROUND, self.known) or self.name, Anchor(fix.lat, fix.lng)
+        return Site(anchor, None if name == self.name else name)
+
+    def of(self, frame: FrameRecord) -> "TwinScene":
+        """The scene that a frame is in."""
+        if (name := frame.scene_file) is None:
+            return self
+        if name not in self._others:
+            wish = self.init.scene.model_copy(update={"scene_file": name, "spawn_point": ""})
+            self._others[name] = resolve(self.init.model_copy(update={"scene": wish}), self.known)
+        return self._others[name]
+
+
+def _away_m(fix: Fix, entry: SceneEntry) -> float:
+    if not (entry.anchor and (place_m := to_world(fix.lat, fix.lng, entry.anchor))):
+        return math.inf
+    return min(math.dist(place_m, spawn[:2]) for spawn in entry.spawn_points.values())
 
 
 def spawn_point(east_m: float, north_m: float, heading_deg: float) -> Pose:
@@ -49,8 +84,18 @@ BUILT_IN_SCENES: Mapping[str, SceneEntry] = MappingProxyType(
                 "SpawnPoint_C": spawn_point(18.25, 48.0, 180.0),
                 "SpawnPoint_D": spawn_point(61.75, -48.0, 0.0),
             },
-            Anchor(31.230416, 121.473701, 4.5),
-        )
+            _SHIPPED_ANCHOR,
+        ),
+        OPEN_GROUND: SceneEntry(
+            SceneConfig(track_id="track.custom.v1"),
+            {"SpawnPoint_A": spawn_point(0.0, 0.0, 0.0)},
+            _SHIPPED_ANCHOR,
+        ),
+        "PracticeGround": SceneEntry(
+            practice_ground(spawn_point(0.0, 0.0, 0.0)),
+            {"SpawnPoint_A": spawn_point(0.0, 0.0, 0.0)},
+            _SHIPPED_ANCHOR,
+        ),
     }
 )
 
@@ -76,10 +121,13 @@ def resolve(init: InitConfig, scenes: Mapping[str, SceneEntry] = BUILT_IN_SCENES
     point = _spelled(wish.spawn_point, points)
     spawn = points[point or next(iter(points))]
     return TwinScene(
+        name,
         _with_twin(world, init, spawn),
         spawn,
         point is not None or not wish.spawn_point.strip(),
         anchor if wish.has_gps_mapping else None,
+        init,
+        scenes,
     )
 
 

@@ -78,7 +78,7 @@ class _RunRecording:
 
     def status(self) -> RecordingStatus:
         if (recorder := self.recorder) is None:
-            return RecordingStatus(is_recording=self.is_recording, frame_count=len(self._held))
+            return RecordingStatus(is_recording=self.is_recording)
         return RecordingStatus(
             is_recording=self.is_recording,
             record_id=recorder.record_id,
@@ -191,8 +191,9 @@ class DriveRecorder:
 
     async def open_recording(self, record_id: str) -> Recording:
         """The running one is completed first, also if it has failed with frames still to store."""
-        status = self.status()
-        if status.record_id == record_id and (status.frame_count or not status.is_recording):
+        recorder = self._run.recorder if self._run else None
+        is_running = recorder and (recorder.has_frames or not self.is_recording)
+        if is_running and self.status().record_id == record_id:
             self.end()
         if not await _in_time(opening := self._disk.submit(Recording.open, record_id)):
             opening.add_done_callback(_close_unused)

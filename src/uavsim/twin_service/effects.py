@@ -1,7 +1,7 @@
 """What the state machine's decisions do: to the world, to the recordings and to the replies."""
 
+import asyncio
 import contextlib
-import functools
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
@@ -9,12 +9,16 @@ from typing import Any
 from uavsim.errors import InputError, quoted
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.twin.faults import Code, RefusedError
+from uavsim.twin.lesson.judge import Judge
+from uavsim.twin.lesson.rules import Rules
+from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.machine import Machine
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig
 from uavsim.twin.motion import Car, Gyro
 from uavsim.twin.scenes import SceneEntry, TwinScene, resolve
 from uavsim.twin_service.drive_recorder import DriveRecorder
 from uavsim.twin_service.recordings import Recording
+from uavsim.twin_service.rule_files import load_rules
 from uavsim.twin_service.world import World
 
 Job = Coroutine[Any, Any, None]
@@ -34,6 +38,8 @@ class Effects:
         self.machine, self.world, self.recorder = Machine(self), World(link), DriveRecorder()
         self.frame: FrameRecord | None = None
         self.init: InitConfig | None = None
+        self.judge: Judge | None = None
+        self._rules: Rules | None = None
         self._scenes, self._gyro, self._publish, self._load = scenes, gyro, publish, load
         self._scene: TwinScene | None = None
         self._played: tuple[Recording, TwinScene] | None = None
@@ -58,6 +64,8 @@ class Effects:
 
     def begin_run(self) -> None:
         self.recorder.begin()
+        if self._rules and self.init:
+            self.judge = Judge(self._rules, self.init.vehicle_params)
 
     def end_run(self) -> None:
         self.recorder.end()
@@ -65,16 +73,21 @@ class Effects:
     def emit(self, drive: DriveData, frame: FrameRecord, live: bool) -> None:
         self.frame = frame
         self._publish(frame)
+        if (scene := self.shown[1]) is None:
+            return
+        scene = scene.of(frame)
         if live:
             self.recorder.write(drive, frame, self.machine.view)
-        self.world.show(drive, frame)
+            if self.judge:
+                self.judge.observe(frame.elapsed, drive, frame, scene.ground, Signals.of(drive))
+        self.world.show(scene, drive, frame)
 
     def hold(self) -> None:
         self.world.hold()
 
     def place(self, drive: DriveData, frame: FrameRecord) -> None:
         if self._scene:
-            self.world.place(self._scene, drive, frame)
+            self.world.place(self._scene.of(frame), drive, frame)
 
     def _resolve(self, init: InitConfig) -> TwinScene:
         try:
@@ -88,10 +101,17 @@ class Effects:
             await self.recorder.prepare(init, scene)
         except InputError as error:
             raise RefusedError(Code.RECORD_ID, f"recording.recordId: {error}") from None
-        self.init, self._scene, self.frame = init, scene, None
+        self.init, self._scene, self.frame, self.judge = init, scene, None, None
         await self.world.load(scene)
-        car = functools.partial(Car, init.vehicle_params, scene.spawn, scene.anchor, self._gyro)
-        self.machine.scene_loaded(car)
+        try:
+            self._rules, problem = await asyncio.to_thread(load_rules), ""
+        except InputError as error:  # the drive is worth recording all the same
+            self._rules, problem = None, f"the lesson is not judged live: {error}"
+        self.machine.scene_loaded(
+            lambda: Car(init.vehicle_params, scene.spawn, scene.anchor, self._gyro, scene.locate)
+        )
+        if problem:
+            self.machine.conditions[Code.RULES] = problem
         if not scene.spawn_found:
             missing = f"no spawn point is named {quoted(init.scene.spawn_point)}"
             self.machine.conditions[Code.SPAWN_POINT] = f"{missing}; the scene's first is used"
@@ -106,7 +126,11 @@ class Effects:
         with contextlib.ExitStack() as unused:
             unused.enter_context(recording)
             scene = self._resolve(recording.init)
-            await self.world.load(scene)
+            try:
+                last = scene.of(await asyncio.to_thread(recording.frame, len(recording) - 1))
+            except InputError as error:
+                raise RefusedError(Code.PLAYBACK, f"mode.playbackId: {error}") from None
+            await self.world.load(last)
             unused.pop_all()
         if self._played:
             self._played[0].close()

@@ -15,14 +15,15 @@ from uavsim.files.storage import drafting
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.recording.tables import Table
-from uavsim.twin.messages import DriveData, Engine, FrameRecord, Imu, WheelRpm
+from uavsim.twin.messages import DriveData, Engine, Fix, FrameRecord, Imu, WheelRpm
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.video.process import UNFINISHED_FILE, is_being_filmed
 
 _FULL_DRIVE = DriveData(
-    ts=0, seq=0, speed=0, steer=0, wheel_rpm=WheelRpm(), engine=Engine(), imu=Imu()
-)
+    ts=0, seq=0, speed=0, steer=0,
+    wheel_rpm=WheelRpm(), engine=Engine(), imu=Imu(), gps=Fix(lat=0, lng=0),
+)  # fmt: skip
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TRACK_GAP_NS = 10**9
 
@@ -56,7 +57,7 @@ def write_csv(recording: Recording, path: Path) -> None:
 
 
 def write_gpx(recording: Recording, path: Path) -> None:
-    if not recording.frame(0).gps.valid:
+    if not recording.has_gps:
         raise InputError(
             f"{quoted(recording.record_id)} has no GPS: its scene has no anchor, or its init did "
             "not set scene.hasGpsMapping"
@@ -69,7 +70,10 @@ def write_gpx(recording: Recording, path: Path) -> None:
             f"<trk><name>{escape(name)}</name>\n<trkseg>\n"
         )
         last_ns = recording.start_ns
-        for time_ns, _, frame, _ in recording.moments():
+        has_fixes = recording.frame(len(recording) - 1).gps.accuracy is not None
+        for time_ns, _, frame, *_ in recording.moments():
+            if not frame.gps.valid or (has_fixes and frame.gps.accuracy is None):
+                continue  # before the first fix, the car is wherever its scene is
             if time_ns - last_ns > _TRACK_GAP_NS:
                 file.write("</trkseg>\n<trkseg>\n")
             last_ns, gps = time_ns, frame.gps

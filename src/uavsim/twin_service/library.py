@@ -1,11 +1,12 @@
-"""The stored recordings, described for a list."""
+"""The stored recordings, described for a list, and their removal."""
 
 import contextlib
+import shutil
 from typing import Any
 
-from uavsim.errors import InputError
+from uavsim.errors import InputError, NotFoundError, UnavailableError, file_errors, quoted
 from uavsim.recording.bag_reader import BagReader
-from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, recordings_dir
+from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, folder_of, recordings_dir
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin_service.exports import has_whole_video, utc_text
 from uavsim.twin_service.recordings import KIND, Recording, record_ids
@@ -41,6 +42,20 @@ class Library:
         return [found[key] for key in sorted(found, key=lambda key: -key[1])]
 
 
+def delete(record_id: str) -> None:
+    """Removes a recording's folder, with all that is in it. A video in the making ends itself."""
+    folder = folder_of(record_id)
+    if not (folder / DATA_FILE).is_file():
+        raise NotFoundError(f"there is no recording {quoted(record_id)}; see `rusim twin list`")
+    with file_errors(f"cannot delete {folder}", UnavailableError):
+        if is_being_written(folder / DATA_FILE):
+            raise InputError(f"{quoted(record_id)} is still being recorded: stop it first")
+        if folder.is_symlink():
+            folder.unlink()
+        else:
+            shutil.rmtree(folder)
+
+
 def _describe(record_id: str) -> dict[str, Any]:
     folder = recordings_dir() / record_id
     facts: dict[str, Any] = {"id": record_id, "folder": str(folder)}
@@ -63,7 +78,7 @@ def _describe(record_id: str) -> dict[str, Any]:
                 "task": recording.init.session.task_name,
                 "driver": recording.init.driver.name,
                 "plate": recording.init.vehicle.plate_no,
-                "gps": recording.frame(0).gps.valid,
+                "gps": recording.has_gps,
             }
     except (InputError, OSError) as error:
         return facts | {"error": str(error)}

@@ -3,6 +3,7 @@
 import math
 import types
 import typing
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
@@ -12,10 +13,13 @@ from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import Messages
 from uavsim.recording.cdr import MessageType
 from uavsim.sim.mirror import REAR_AXLE_M, middle_of
+from uavsim.twin.lesson.ground import Ground
+from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, VehicleParams, View
 from uavsim.twin.mirroring import mirror_of
 
 INIT, DRIVE, FRAME, VIEW = "/twin/init", "/twin/drive", "/twin/frame", "/twin/view"
+GROUND, SIGNALS = "/twin/ground", "/twin/signals"
 _VEHICLE = "twin"
 _PRIMITIVES = {bool: "bool", int: "int64", float: "float64", str: "string"}
 
@@ -46,7 +50,14 @@ def _message_type(model: type) -> MessageType:
     return MessageType.of(_ros_type(model, definitions), definitions)
 
 
-_INIT, _DRIVE, _FRAME, _VIEW = map(_message_type, (InitConfig, DriveData, FrameRecord, View))
+_INIT, _DRIVE, _FRAME = map(_message_type, (InitConfig, DriveData, FrameRecord))
+_GROUND_FIELDS = "float64[] lines\nstring[] line_ids\nfloat64[] walls"
+_SETTINGS = {
+    View: (VIEW, _message_type(View)),
+    Signals: (SIGNALS, _message_type(Signals)),
+    Ground: (GROUND, MessageType.of("uavsim_twin/Ground", {"uavsim_twin/Ground": _GROUND_FIELDS})),
+}
+Setting = View | Signals | Ground  # each holds until the next of its kind
 
 
 def messages_of(
@@ -55,7 +66,7 @@ def messages_of(
     drive: DriveData,
     frame: FrameRecord,
     before: FrameRecord | None,
-    new_view: View | None,
+    new_settings: Sequence[Setting],
 ) -> Messages:
     """`before` is the frame recorded last."""
     if before is None:
@@ -63,8 +74,8 @@ def messages_of(
         avatar = init.driver.avatar.encode(errors="replace").decode()
         driver = init.driver.model_copy(update={"avatar": avatar})
         yield INIT, _INIT, init.model_copy(update={"driver": driver})
-    if new_view:
-        yield VIEW, _VIEW, new_view
+    for one in new_settings:
+        yield *_SETTINGS[type(one)], _flat(one) if isinstance(one, Ground) else one
     yield DRIVE, _DRIVE, drive
     yield FRAME, _FRAME, frame
     mirror = mirror_of(frame)
@@ -85,6 +96,10 @@ def messages_of(
     if (gps := frame.gps).valid:
         fix = ros_messages.fix(time_ns, _VEHICLE, gps.lat, gps.lng, gps.alt)
         yield f"/{_VEHICLE}/gnss/fix", ros_messages.FIX, fix
+
+
+def _flat(ground: Ground) -> Ground:
+    return Ground(ground.lines.ravel(), list(ground.line_ids), ground.walls.ravel())
 
 
 def is_continuous(before: FrameRecord, frame: FrameRecord) -> bool:

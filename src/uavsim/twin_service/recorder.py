@@ -12,9 +12,10 @@ from uavsim.recording.bag_reader import BagReader
 from uavsim.recording.bag_writer import BagWriter
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim, folder_of
 from uavsim.recording.mcap_index import is_being_written
+from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
 from uavsim.twin.scenes import TwinScene
-from uavsim.twin_service.record_messages import messages_of
+from uavsim.twin_service.record_messages import Setting, messages_of
 from uavsim.twin_service.recordings import KIND, LONGEST_GAP_NS
 from uavsim.twin_service.video.process import (
     UNFINISHED_FILE,
@@ -29,16 +30,15 @@ _PERIOD_NS = 10**9 // _PROTOCOL_RATE_HZ
 
 class Recorder:
     """Creates the recording `init.recording.record_id`, or one named after the time if that is
-    blank. With no `scene` it makes no video.
+    blank. With no `scene` it makes no video, and keeps no ground for the lesson.
     """
 
     def __init__(self, init: InitConfig, scene: TwinScene | None) -> None:
         self.record_id = init.recording.record_id or _unused_name()
-        self._queued = 0
-        self._init = init
+        self._init, self._scene = init, scene
         self._video: VideoProcess | None = None
         self._before: FrameRecord | None = None
-        self._view: View | None = None
+        self._settings: dict[type, Setting] = {}
         self._first_ns = self._last_ns = self._shift_ns = self._slot = 0
         self._finished = False
         self._finishing = threading.Lock()
@@ -58,8 +58,12 @@ class Recorder:
 
     @property
     def frame_count(self) -> int:
-        """Once the file takes no more, only those that reached it."""
-        return self._bag.stored if self._bag.error else self._queued
+        """Of those that have reached the file, which a kill cannot lose."""
+        return self._bag.stored
+
+    @property
+    def has_frames(self) -> bool:
+        return self._before is not None
 
     @property
     def error(self) -> str | None:
@@ -93,11 +97,13 @@ class Recorder:
             if self._before and slot <= self._slot:
                 return
             self._slot = slot
-        new_view = None if view == self._view else view
-        arguments = time_ns, self._init, drive, frame, self._before, new_view
+        settings: list[Setting] = [view, Signals.of(drive)]
+        settings += [self._scene.of(frame).ground] if self._scene else []
+        new = [one for one in settings if one != self._settings.get(type(one))]
+        self._settings |= {type(one): one for one in new}
+        arguments = time_ns, self._init, drive, frame, self._before, new
         self._bag.write_live(time_ns, functools.partial(messages_of, *arguments))
-        self._before, self._view, self._last_ns = frame, view, time_ns
-        self._queued += 1
+        self._before, self._last_ns = frame, time_ns
 
     def finish(self) -> None:
         """Completes the data, which can then be played back. The video may still be catching up.

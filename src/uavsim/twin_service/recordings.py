@@ -9,11 +9,14 @@ from typing import NamedTuple, Self, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from uavsim.errors import InputError, quoted
+from uavsim.geometry.boxes import as_boxes
 from uavsim.recording.bag_reader import BagReader
 from uavsim.recording.folders import DATA_FILE, folder_of, recordings_dir
 from uavsim.recording.mcap_records import Entry
+from uavsim.twin.lesson.ground import Ground
+from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
-from uavsim.twin_service.record_messages import DRIVE, FRAME, INIT, VIEW
+from uavsim.twin_service.record_messages import DRIVE, FRAME, GROUND, INIT, SIGNALS, VIEW
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -36,6 +39,8 @@ class Moment(NamedTuple):
     drive: DriveData
     frame: FrameRecord
     view: View
+    ground: Ground = Ground()
+    signals: Signals = Signals()
 
 
 class Moments:
@@ -43,6 +48,7 @@ class Moments:
 
     def __init__(self, bag: BagReader) -> None:
         self._bag, self._chunk, self._view = bag, 0, View()
+        self._ground, self._signals = Ground(), Signals()
 
     def unread(self) -> Iterator[Moment]:
         bag = self._bag
@@ -54,10 +60,16 @@ class Moments:
             for entry in bag.entries(self._chunk - 1):
                 if (topic := topics.get(entry.channel)) == VIEW:
                     self._view = View(**bag.decode(entry))
+                elif topic == SIGNALS:
+                    self._signals = Signals(**bag.decode(entry))
+                elif topic == GROUND:
+                    lines, line_ids, walls = bag.decode(entry).values()
+                    self._ground = Ground(as_boxes(lines), line_ids, as_boxes(walls))
                 elif topic == DRIVE:
                     drive = _model(bag, DriveData, entry)
                 elif topic == FRAME and drive:
-                    yield Moment(entry.time_ns, drive, _model(bag, FrameRecord, entry), self._view)
+                    frame, settings = _model(bag, FrameRecord, entry), (self._ground, self._signals)
+                    yield Moment(entry.time_ns, drive, frame, self._view, *settings)
 
 
 def _model(bag: BagReader, kind: type[Model], entry: Entry) -> Model:
@@ -102,6 +114,10 @@ class Recording(contextlib.AbstractContextManager["Recording", None]):
 
     def __len__(self) -> int:
         return self._length
+
+    @property
+    def has_gps(self) -> bool:
+        return self.frame(self._length - 1).gps.valid
 
     def frame(self, index: int) -> FrameRecord:
         return _model(self._bag, FrameRecord, self._entry(FRAME, index))

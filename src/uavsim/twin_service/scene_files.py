@@ -8,11 +8,14 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Node, read_document, validated
+from uavsim.geometry.pose import Pose
 from uavsim.params import FARTHEST_M, did_you_mean
-from uavsim.paths import config_dir, home_dir
+from uavsim.paths import home_dir
 from uavsim.scenario.format.includes import find_scenario
 from uavsim.sim.config import AgentConfig, SceneConfig
-from uavsim.twin.scenes import BUILT_IN_SCENES, Anchor, SceneEntry, plain_name, spawn_point
+from uavsim.twin.geodesy import Anchor
+from uavsim.twin.lesson.practice_ground import practice_ground
+from uavsim.twin.scenes import BUILT_IN_SCENES, SceneEntry, plain_name, spawn_point
 
 MOST_SCENES = 256
 
@@ -28,6 +31,10 @@ class _SpawnPoint(_Section):
     z: float = Field(ge=-FARTHEST_M, le=FARTHEST_M)
     yaw_deg: float = Field(0.0, ge=-3600, le=3600)
 
+    @property
+    def pose(self) -> Pose:
+        return spawn_point(self.x, self.z, self.yaw_deg)
+
 
 class _Anchor(_Section):
     lat: float = Field(ge=-90, le=90)
@@ -38,7 +45,8 @@ class _Anchor(_Section):
 class _Scene(_Section):
     track: str = ""
     scenario: str = ""
-    spawn_points: dict[str, _SpawnPoint] = Field(min_length=1)
+    practice_ground: _SpawnPoint | None = None
+    spawn_points: dict[str, _SpawnPoint] = {}
     anchor: _Anchor | None = None
 
 
@@ -47,21 +55,13 @@ class _File(_Section):
     scenes: dict[str, _Scene] = {}
 
 
-def _shipped_file() -> Path:
-    return config_dir() / "twin" / "scenes.yaml"
-
-
 def load_scenes(file: Path | None = None) -> dict[str, SceneEntry]:
     """The shipped scenes, and over them those of `file` or else of the user's usual file."""
     usual = home_dir() / "twin" / "scenes.yaml"
-    own = [file.expanduser()] if file else [usual] if usual.exists() else []
-    scenes = dict(BUILT_IN_SCENES)
-    for path in (_shipped_file(), *own):
-        added = _read(path)
-        replaced = set(map(plain_name, added))
-        scenes = {name: one for name, one in scenes.items() if plain_name(name) not in replaced}
-        scenes |= added
-    return scenes
+    added = _read(file.expanduser()) if file else _read(usual) if usual.exists() else {}
+    replaced = set(map(plain_name, added))
+    kept = {name: one for name, one in BUILT_IN_SCENES.items() if plain_name(name) not in replaced}
+    return kept | added
 
 
 def _read(file: Path) -> dict[str, SceneEntry]:
@@ -75,9 +75,9 @@ def _read(file: Path) -> dict[str, SceneEntry]:
     for name, scene in scenes.items():
         node = root.at(["scenes", name])
         _check_names(node.at(["spawnPoints"]))
-        points = {
-            point: spawn_point(at.x, at.z, at.yaw_deg) for point, at in scene.spawn_points.items()
-        }
+        start = {"SpawnPoint_A": scene.practice_ground} if scene.practice_ground else {}
+        if not (points := {point: at.pose for point, at in (scene.spawn_points or start).items()}):
+            raise node.error("spawnPoints: should have at least one entry")
         anchor = Anchor(on.lat, on.lng, on.alt) if (on := scene.anchor) else None
         entries[name] = SceneEntry(_world(scene, node), points, anchor)
     return entries
@@ -94,10 +94,10 @@ def _check_names(node: Node) -> None:
 
 
 def _world(scene: _Scene, node: Node) -> SceneConfig:
-    if bool(scene.track) == bool(scene.scenario):
-        raise node.error("a scene should have either `track` or `scenario`")
-    if scene.track and node.file == _shipped_file():
-        return SceneConfig(track_id=scene.track)
+    if sum(map(bool, (scene.track, scene.scenario, scene.practice_ground))) != 1:
+        raise node.error("a scene should have either `track` or `scenario`, or `practiceGround`")
+    if scene.practice_ground:
+        return practice_ground(scene.practice_ground.pose)
     # The simulator more than doubles the size of `twin_link`, so only a user's scene loads it.
     from uavsim.plugins.loading import installed_catalog
     from uavsim.scenario.format.loader import load_scenario

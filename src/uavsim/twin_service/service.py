@@ -10,7 +10,6 @@ from typing import Self
 
 from uavsim.errors import InputError, describe, quoted
 from uavsim.scenario.runtime.link import RuntimeLink
-from uavsim.twin.codec import encode
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.framing import Oversized
 from uavsim.twin.messages import Command, DriveData, FrameRecord, InitConfig, Status
@@ -108,6 +107,11 @@ class TwinService:
         """Send the car's last pose to the world again, as after a reset."""
         self._effects.world.show_again()
 
+    def finish(self) -> None:
+        """End the run or the playback, whoever controls the twin. Call it on the loop."""
+        self._drop_kept_back()
+        self._take_in(Command(action="finish"))
+
     # What the sockets call.
 
     @property
@@ -121,6 +125,8 @@ class TwinService:
 
     def disconnected(self, peer: Peer) -> None:
         """Let go of a peer, so that another may become the controller."""
+        if self._controller.obeys(peer):
+            self._machine.controller_left(time.monotonic())
         self._controller.release(peer)
 
     def received(self, peer: Peer, piece: bytes | Oversized) -> None:
@@ -138,8 +144,8 @@ class TwinService:
                     self._note_refused_init(peer, self._machine.init_refused)
                 raise
             if message is None:
-                peer.send(encode(self.status))
-            elif isinstance(message, Command) and message.action == "emergency_stop":
+                peer.send(self._statuses.encoded(self.status))
+            elif isinstance(message, Command) and message.action in ("emergency_stop", "finish"):
                 self._stop_for(peer, message)
             else:
                 self._claim(peer, message)
@@ -170,14 +176,17 @@ class TwinService:
 
     def _stop_for(self, peer: Peer, command: Command) -> None:
         """Any allowed peer may stop the twin. Of what waits for a load, an `init` stays."""
-        self._kept_back = deque(
-            kept for kept in self._kept_back if not isinstance(kept, Command | DriveData)
-        )
+        self._drop_kept_back()
         if self._controller.holds(peer):
             self._take_in(command)
         else:
-            self._take_in(Command(action="emergency_stop"))
-            peer.send(encode(self.status))
+            self._take_in(Command(action=command.action))
+            peer.send(self._statuses.encoded(self.status))
+
+    def _drop_kept_back(self) -> None:
+        self._kept_back = deque(
+            kept for kept in self._kept_back if not isinstance(kept, Command | DriveData)
+        )
 
     def _take_in(self, request: _Turn) -> None:
         if self._machine.state != "loading":
@@ -228,7 +237,7 @@ class TwinService:
             return
         if fault.code == Code.BUSY:
             self.sockets.refusals.warn(f"refused {peer.name}: {fault.message}")
-        peer.send(encode(self._statuses.status(fault)))
+        peer.send(self._statuses.encoded(self._statuses.status(fault)))
 
     def _publish(self, frame: FrameRecord) -> None:
         self._statuses.publish(frame)

@@ -17,7 +17,8 @@ Listener = Callable[[Status | FrameRecord], None]
 # The lasting fault that a status shows is the first of these.
 _BY_WEIGHT = (
     *(Code.SCENE, Code.EMERGENCY_STOP, Code.RECORDING, Code.SLOW_CONTROLLER),
-    *(Code.SILENT_LINK, Code.SPAWN_POINT, Code.SENSORS, Code.NO_GPS),
+    *(Code.ABANDONED, Code.SILENT_LINK, Code.SPAWN_POINT, Code.SENSORS, Code.RULES),
+    *(Code.OTHER_SCENE, Code.NO_GPS),
 )
 
 _log = logging.getLogger("uavsim.twin")
@@ -29,7 +30,7 @@ class StatusPublisher:
         self.announced_s = 0.0
         self._effects, self._controller = effects, controller
         self._announced: object = None
-        self._was_recording = False
+        self._was_recording, self._mistakes = False, 0
         self._physics_ms = 0.0
         self._failures = QuietLog()
 
@@ -39,7 +40,7 @@ class StatusPublisher:
     def status(self, passing: Fault | None = None) -> Status:
         machine, recorder = self._effects.machine, self._effects.recorder
         init, scene = self._effects.shown
-        video = recorder.video_progress
+        video, judge = recorder.video_progress, self._effects.judge
         return Status(
             ts=round(time.time() * 1000),
             state=machine.state,
@@ -58,6 +59,7 @@ class StatusPublisher:
             connection=machine.sequencer.connection(),
             error=passing or self._lasting_fault(),
             playback=machine.cursor.status() if machine.cursor else None,
+            lesson=judge.status() if judge and not machine.cursor else None,
         )
 
     def announce(self, passing: Fault | None = None) -> None:
@@ -65,16 +67,27 @@ class StatusPublisher:
         if (summary := (status.state, status.error.code)) != self._announced:
             _log.info("%s%s", status.state, status.error.message and f": {status.error.message}")
         self._announced, self.announced_s = summary, time.monotonic()
-        self._was_recording = status.recording.is_recording
+        self._was_recording, self._mistakes = status.recording.is_recording, self._mistake_count()
         self.publish(status.model_copy(update={"error": passing}) if passing else status)
 
     def announce_changes(self) -> None:
         summary = self._effects.machine.state, self._lasting_fault().code
-        if summary != self._announced or self._effects.recorder.is_recording != self._was_recording:
+        news = summary, self._effects.recorder.is_recording, self._mistake_count()
+        if news != (self._announced, self._was_recording, self._mistakes):
             self.announce()
 
+    def _mistake_count(self) -> int:
+        return len(self._effects.judge.mistakes) if self._effects.judge else 0
+
+    def encoded(self, message: Status | FrameRecord) -> bytes:
+        """A strictly typed controller may refuse a field that it did not ask for."""
+        init = self._effects.init
+        if isinstance(message, Status) and not (init and init.session.report_lesson):
+            message = message.model_copy(update={"lesson": None})
+        return encode(message)
+
     def publish(self, message: Status | FrameRecord) -> None:
-        self._controller.send(encode(message))
+        self._controller.send(self.encoded(message))
         for listener in self.listeners:
             try:
                 listener(message)

@@ -30,22 +30,34 @@ class Gauges(NamedTuple):
         )  # fmt: skip
 
 
+class Lesson(NamedTuple):
+    score: int
+    mistake_count: int
+    mistakes: tuple[tuple[float, str], ...]  # the latest, each with its time
+    not_judged: tuple[str, ...]
+
+
 class TwinState(NamedTuple):
     state: str
     record_id: str  # blank unless it is recording
     recorded_s: float
     lost_frames: int
     error: str
+    lesson: Lesson | None
 
     @classmethod
     def of(cls, status: "Status") -> "TwinState":
-        recording = status.recording
+        recording, lesson = status.recording, None
+        if live := status.lesson:
+            mistakes = tuple((one.elapsed, one.text) for one in live.mistakes)
+            lesson = Lesson(live.score, live.mistake_count, mistakes, live.not_judged)
         return cls(
             status.state,
             recording.record_id if recording.is_recording else "",
             recording.duration,
             status.connection.data_loss_count,
             status.error.message,
+            lesson,
         )
 
 
@@ -60,10 +72,16 @@ class TwinWatch(Protocol):
     def view(self) -> TwinView | None:
         """None while no twin runs."""
 
+    async def finish(self) -> None:
+        """End the twin's run or playback."""
+
 
 class LocalWatch:
     def __init__(self, twin: "TwinService") -> None:
         self._twin = twin
+
+    async def finish(self) -> None:
+        self._twin.finish()
 
     def view(self) -> TwinView:
         twin = self._twin

@@ -32,7 +32,8 @@ class World:
         self._wanted = scene
         self._set(mirror_of(frame, drive).at_rest())
 
-    def show(self, drive: DriveData, frame: FrameRecord) -> None:
+    def show(self, scene: TwinScene, drive: DriveData, frame: FrameRecord) -> None:
+        self._wanted = scene
         mirror, before = mirror_of(frame, drive), self._mirror
         if before and 0 < (step_s := mirror.elapsed_s - before.elapsed_s) <= LONGEST_GAP_S:
             turn_rad = wrap_angle(mirror.pose.yaw_rad - before.pose.yaw_rad)

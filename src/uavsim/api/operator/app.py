@@ -18,6 +18,7 @@ from uavsim.api.operator import (
     hub,
     logs,
     models,
+    recordings,
     scenes,
     sensors,
 )
@@ -26,6 +27,7 @@ from uavsim.api.sign_in import SignIn
 from uavsim.console.mount import Console
 from uavsim.operator import Operator
 from uavsim.paths import home_dir
+from uavsim.twin_service.watch import TwinWatch
 
 # A browser can put no header on a WebSocket, an event stream or an image.
 _TOKEN_IN_QUERY = re.compile(r"/hub/.*|/api/camera/.*")
@@ -39,7 +41,12 @@ def disk_failure(_request: Request, error: Exception) -> Response:
     return reply({"error": f"Cannot use {error.filename or home_dir()}: {error.strerror}."}, 503)
 
 
-def create_app(operator: Operator, token: str = "", console: Console | None = None) -> Guard:
+def create_app(
+    operator: Operator,
+    token: str = "",
+    console: Console | None = None,
+    twin: TwinWatch | None = None,
+) -> Guard:
     app: FastAPI = FastAPIOffline(
         title="uavsim operator API",
         summary="Connect to a simulator or a robot, drive it, and run models on it.",
@@ -54,8 +61,8 @@ def create_app(operator: Operator, token: str = "", console: Console | None = No
 
     guards = [Depends(refuse_stray_address)]
     parts = (connection, scenes, camera, sensors, autopilot, fleet, models, logs, downloads, hub)
-    for part in parts:
-        app.include_router(part.router(operator), responses=FAILURES, dependencies=guards)
+    for router in (*(part.router(operator) for part in parts), recordings.router(twin)):
+        app.include_router(router, responses=FAILURES, dependencies=guards)
 
     if console is None:
         return Guard(app, token, _TOKEN_IN_QUERY)

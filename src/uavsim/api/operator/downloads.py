@@ -4,12 +4,12 @@ import asyncio
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from uavsim.api.json_io import reply
 from uavsim.api.operator.common import not_found
 from uavsim.errors import InputError, quoted
 from uavsim.operator import Operator
@@ -22,6 +22,7 @@ _TYPES = {
     ".jsonl": "application/jsonl",
     ".csv": "text/csv",
     ".gpx": "application/gpx+xml",
+    ".html": "text/html",
 }
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-cache"}
 
@@ -40,7 +41,16 @@ class _AsItStands(FileResponse):
 
     def __init__(self, path: Path, name: str, scratch: Path | None = None) -> None:
         kind = _TYPES[path.suffix.lower()]
-        super().__init__(path, 200, _HEADERS, kind, None, name, path.stat())
+        super().__init__(
+            path,
+            200,
+            _HEADERS,
+            kind,
+            None,
+            name,
+            path.stat(),
+            "inline" if kind == "text/html" else "attachment",
+        )
         self._scratch = scratch  # a folder that goes with the reply, however that ends
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,11 +72,17 @@ class _AsItStands(FileResponse):
                 shutil.rmtree(self._scratch)
 
 
-def _exported(record_id: str, suffix: str) -> Response:
+def _exported(record_id: str, suffix: str, language: str | None) -> Response:
     from uavsim.twin_service import exports
     from uavsim.twin_service.recordings import Recording
+    from uavsim.twin_service.report.page import write_report
+    from uavsim.twin_service.report.review import review
+    from uavsim.twin_service.rule_files import load_rules
 
-    write = exports.write_csv if suffix == ".csv" else exports.write_gpx
+    def write_html(recording: Recording, path: Path) -> None:
+        write_report(recording, path, review(recording, load_rules(None, language)))
+
+    write = {".csv": exports.write_csv, ".gpx": exports.write_gpx}.get(suffix) or write_html
     folder = Path(tempfile.mkdtemp(prefix="uavsim-export-"))
     try:
         with Recording.open(record_id) as recording:
@@ -88,17 +104,12 @@ def router(operator: Operator) -> APIRouter:
             return not_found(f"The log folder has no log or video {quoted(name)}.")
         return _AsItStands(file, file.name)
 
-    @routes.get("/recordings")
-    def recordings() -> Response:
-        """What `rusim twin list --json` prints."""
-        from uavsim.twin_service.library import describe_all
-
-        return reply(describe_all())
-
     @routes.get("/recordings/{record_id}/{name}")
-    async def recording_file(record_id: str, name: str) -> Response:
-        """`name` is `data.mcap`, `video.mp4`, `drive.csv` or `drive.gpx`."""
-        is_export = name in ("drive.csv", "drive.gpx")
+    async def recording_file(
+        record_id: str, name: str, language: Literal["en", "zh"] | None = None
+    ) -> Response:
+        """`name` is `data.mcap`, `video.mp4`, `drive.csv`, `drive.gpx` or `report.html`."""
+        is_export = name in ("drive.csv", "drive.gpx", "report.html")
         if not is_export and name not in (DATA_FILE, VIDEO_FILE):
             raise InputError(f"A recording has no file {quoted(name)}.")
         file = _inside(recordings_dir(), folder_of(record_id) / (DATA_FILE if is_export else name))
@@ -107,7 +118,7 @@ def router(operator: Operator) -> APIRouter:
         if not is_export:
             return _AsItStands(folder_of(record_id) / name, record_id + Path(name).suffix)
         async with exporting:
-            return await asyncio.to_thread(_exported, record_id, Path(name).suffix)
+            return await asyncio.to_thread(_exported, record_id, Path(name).suffix, language)
 
     @routes.get("/scenarios/thumbnail")
     async def thumbnail(file: str) -> Response:

@@ -42,6 +42,8 @@ class Display(Watcher):
 
     def reply(self, reply: Document) -> None:
         self._store(reply)
+        for mistake in reply.get("lesson", {}).get("mistakes", ()):
+            self._note(f"lesson: at {mistake['elapsed']:.1f} s, {mistake['text']}")
         if reply.get("msgType") == "status" and (state := str(reply.get("state"))) != self._state:
             self._state = state
             self._progress.update(self._task, description=plain(state))

@@ -1,4 +1,4 @@
-"""`rusim twin list` and `rusim twin export`."""
+"""`rusim twin list`, `export` and `delete`."""
 
 import functools
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from uavsim.cli.output import AsJson, note, print_list, wants_json, warn
+from uavsim.cli.twin.options import RecordId
 from uavsim.errors import InputError, quoted
 
 _FORMATS = ("csv", "gpx", "mp4")
@@ -40,7 +41,7 @@ def list_recordings(as_json: AsJson = None) -> None:
 
 
 def export_recording(
-    record_id: Annotated[str, typer.Argument(metavar="ID", help="From `rusim twin list`.")],
+    record_id: RecordId,
     out: Annotated[
         Path | None,
         typer.Option("--out", "-o", metavar="FILE", help="A new file. By default, ID.FORMAT here."),
@@ -83,3 +84,14 @@ def export_recording(
         write = {"csv": exports.write_csv, "gpx": exports.write_gpx}.get(kind) or write_mp4
         exports.export(recording, out, write)
     print(f"Wrote {out}")
+
+
+def delete_recording(record_id: RecordId) -> None:
+    """Delete a recording for good, with its video and all else in its folder.
+
+    Example: rusim twin delete rec_001
+    """
+    from uavsim.twin_service.library import delete
+
+    delete(record_id)
+    print(f"Deleted {record_id}")

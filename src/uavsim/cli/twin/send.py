@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from uavsim.cli.twin.options import Channel, Dbc, Framing, GpsFile, Init, Mapping, Port, To, option
 from uavsim.errors import InputError, UavsimError, UnavailableError
 
 if TYPE_CHECKING:
@@ -20,10 +21,6 @@ if TYPE_CHECKING:
 
 _SLOWEST, _FASTEST = 0.1, 100.0
 _FASTEST_PLAYBACK = 16.0
-
-
-def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
 
 
 def send(
@@ -46,39 +43,35 @@ def send(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Prints the DriveData and its faults; sends nothing.")
     ] = False,
-    to: Annotated[str, _option("Link", "The twin.", metavar="HOST[:PORT]")] = "127.0.0.1",
-    port: Annotated[
-        int, _option("Link", "Unless --to has one.", min=0, max=65535, envvar="UAVSIM_TWIN_PORT")
-    ] = 9000,
-    udp: Annotated[bool, _option("Link", "UDP instead of TCP.", "--udp")] = False,
-    framing: Annotated[str, _option("Link", "For TCP: json, length or length-le.")] = "json",
+    to: To = "127.0.0.1",
+    port: Port = 9000,
+    udp: Annotated[bool, option("Link", "UDP instead of TCP.", "--udp")] = False,
+    framing: Framing = "json",
     reply_port: Annotated[
-        int | None, _option("Link", "For UDP: the twin's --reply-port.", min=1, max=65535)
+        int | None, option("Link", "For UDP: the twin's --reply-port.", min=1, max=65535)
     ] = None,
-    init: Annotated[
-        Path | None, _option("Task", "An InitConfig in YAML or JSON. Options replace its values.")
-    ] = None,
-    driver: Annotated[str | None, _option("Task", "The driver's name.")] = None,
-    scene: Annotated[str | None, _option("Task", "sceneFile.", show_default="CityRoad")] = None,
-    spawn: Annotated[str | None, _option("Task", "spawnPoint.")] = None,
-    weather: Annotated[str | None, _option("Task", "sunny, rain, fog or night.")] = None,
-    view: Annotated[str | None, _option("Task", "The video's view: chase or driver.")] = None,
+    init: Init = None,
+    driver: Annotated[str | None, option("Task", "The driver's name.")] = None,
+    scene: Annotated[str | None, option("Task", "sceneFile.", show_default="CityRoad")] = None,
+    spawn: Annotated[str | None, option("Task", "spawnPoint.")] = None,
+    weather: Annotated[str | None, option("Task", "sunny, rain, fog or night.")] = None,
+    view: Annotated[str | None, option("Task", "The video's view: chase or driver.")] = None,
     record: Annotated[
         bool | None,
-        _option("Task", "Whether the twin records.", "--record/--no-record", show_default="record"),
+        option("Task", "Whether the twin records.", "--record/--no-record", show_default="record"),
     ] = None,
     record_id: Annotated[
-        str | None, _option("Task", "recordId.", show_default="a fresh one")
+        str | None, option("Task", "recordId.", show_default="a fresh one")
     ] = None,
     video: Annotated[
-        str | None, _option("Task", "The video's size.", show_default="1280x720")
+        str | None, option("Task", "The video's size.", show_default="1280x720")
     ] = None,
-    dbc: Annotated[Path | None, _option("CAN", "The DBC file.")] = None,
-    mapping: Annotated[
-        Path | None, _option("CAN", "Signals for fields.", show_default="the DBC's name with .yaml")
-    ] = None,
-    channel: Annotated[str | None, _option("CAN", "Reads only this channel of a log.")] = None,
-    bitrate: Annotated[int | None, _option("CAN", "Of a bus, in bit/s.", min=1)] = None,
+    gps: GpsFile = None,
+    no_gps: Annotated[bool, option("GNSS", "Leaves the drive's fixes out.", "--no-gps")] = False,
+    dbc: Dbc = None,
+    mapping: Mapping = None,
+    channel: Channel = None,
+    bitrate: Annotated[int | None, option("CAN", "Of a bus, in bit/s.", min=1)] = None,
 ) -> None:
     """Feed a twin with a drive, or ask it for a playback, and store what comes back.
 
@@ -86,16 +79,19 @@ def send(
     """
     from uavsim.cli.twin.progress import Display
     from uavsim.paths import home_dir
-    from uavsim.twin.framing import FRAMINGS
-    from uavsim.twin_service.controller.link import ReplyFile, TwinConnection, parse_address
+    from uavsim.twin_service.controller.link import (
+        ReplyFile,
+        TwinConnection,
+        parse_address,
+        parse_framing,
+    )
     from uavsim.twin_service.controller.sender import TwinSender
     from uavsim.twin_service.controller.sources import CanOptions, open_source
     from uavsim.twin_service.controller.task import fresh_name, make_init
 
     if not _SLOWEST <= speed <= _FASTEST:
         raise InputError(f"--speed: should be from {_SLOWEST:g} to {_FASTEST:g}; or use --fast")
-    if framing not in FRAMINGS or (udp and framing != "json"):
-        raise InputError(f"--framing: is for TCP, and should be one of {', '.join(FRAMINGS)}")
+    tcp_framing = parse_framing(framing, udp=udp)
     if reply_port and not udp:
         raise InputError("--reply-port: needs --udp")
     if view not in (None, "chase", "driver"):
@@ -116,7 +112,8 @@ def send(
     with contextlib.ExitStack() as stack:
         if playback is None:
             can = CanOptions(dbc, mapping, channel, bitrate)
-            feed = stack.enter_context(open_source(source, can, display.warn))
+            feed = stack.enter_context(open_source(source, can, display.warn, gps))
+            feed = feed.without_fixes() if no_gps else feed
             if dry_run:
                 _dry_run(config, feed, display)
                 return
@@ -124,7 +121,7 @@ def send(
         file = out or home_dir() / "twin-replies" / f"{fresh_name('replies')}.jsonl"
         replies = stack.enter_context(ReplyFile(file))
         link = stack.enter_context(
-            TwinConnection(address, udp=udp, framing=framing, reply_port=reply_port)
+            TwinConnection(address, udp=udp, framing=tcp_framing, reply_port=reply_port)
         )
         sender = TwinSender(link, display)
         stack.callback(_summary, sender.outcome, file)

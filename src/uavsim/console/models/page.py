@@ -9,10 +9,10 @@ from nicegui import ui
 from uavsim.autopilot.compatibility import Vehicle, mismatch
 from uavsim.autopilot.registry import SHIPPED, Model, Registry
 from uavsim.autopilot.registry_files import Binding
-from uavsim.console.library_widgets import Remark, entry, when
+from uavsim.console.library_widgets import Confirmation, Remark, entry, when
 from uavsim.console.models.pilot import PilotCard
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, box, button, heading, icon_button, row
+from uavsim.console.widgets import Badge, Card, box, button, heading, icon_button
 from uavsim.errors import NotFoundError
 from uavsim.operator.autopilot import binding_key
 from uavsim.operator.events import utc_now
@@ -48,11 +48,7 @@ class _ModelList:
         with Card("Your models", "inventory_2"):
             self._remark = Remark()
             self._list = box("stack").style("gap: 10px")
-        with ui.dialog() as self._dialog, Card("Remove the model?").classes("pointer-events-auto"):
-            self._question = ui.label()
-            with row():
-                button("Keep it", self._dialog.close)
-                button("Remove it", lambda: self._dialog.submit(True), main=True)
+        self._removal = Confirmation("Remove the model?")
         tab.every(_REFRESH_S, self.refresh)
 
     def _read(self, who: tuple[str, str, str]) -> _Listing:
@@ -122,11 +118,11 @@ class _ModelList:
         button("Unbind", self._change(lambda: self._registry.unbind(*binding.key)))
 
     async def _remove(self, model: Model) -> None:
-        self._question.text = (
+        question = (
             f"The files of {model.label} will be deleted. "
             "Where it is active or bound, nothing starts until you choose another."
         )
-        if await self._dialog:
+        if await self._removal.is_given(question):
             await self._change(lambda: self._registry.remove(model.model_id))()
 
     def _change(self, change: Callable[[], object]) -> Callable[[], Awaitable[None]]:

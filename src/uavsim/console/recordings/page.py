@@ -5,13 +5,21 @@ from typing import Any
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import Pages, api_url, download, entry, when
+from uavsim.console.library_widgets import (
+    Confirmation,
+    Pages,
+    api_url,
+    download,
+    entry,
+    page_link,
+    when,
+)
 from uavsim.console.recordings.demo_logs import DemoLogs
 from uavsim.console.recordings.twin_views import LiveTwin, Playback
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, box, button, heading, icon_button
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
-from uavsim.twin_service.library import Library
+from uavsim.twin_service.library import Library, delete
 
 _REFRESH_S = 1.0
 
@@ -35,9 +43,14 @@ class _Screen:
 
     def _close(self) -> None:
         self._place.clear().visible = False
+        self._name = ""
+
+    def forget(self, name: str) -> None:
+        if name == self._name:
+            self._close()
 
     def _open(self, name: str) -> Card:
-        self._place.visible = True
+        self._place.visible, self._name = True, name
         with self._place.clear(), Card("Playback", "movie") as card, card.header:
             Badge(name, "info")
             close = icon_button("close", "Close the playback", self._close)
@@ -60,7 +73,14 @@ class _Drives:
         with Card("Twin sessions", "video_library"):
             hint = "A drive appears here if its controller asks for a recording."
             self._list = Pages(self._entry, EmptyState("videocam", "No drive is recorded", hint))
+        self._removal = Confirmation("Remove the recording?")
         tab.every(_REFRESH_S, self._refresh)
+
+    async def _remove(self, record_id: str) -> None:
+        if await self._removal.is_given(f"The data and the video of {record_id} will be deleted."):
+            await asyncio.to_thread(delete, record_id)
+            self._screen.forget(record_id)
+            await self._refresh()
 
     async def _refresh(self) -> None:
         self._list.show(await asyncio.to_thread(self._library.newest_first))
@@ -82,6 +102,7 @@ class _Drives:
                 button("Play", act(screen.show_drive, record_id, has_video), "play_arrow")
             elif has_video:
                 button("Play", act(screen.show_video, record_id, video), "play_arrow")
+            icon_button("delete", f"Remove {record_id}", act(self._remove, record_id))
             files = {
                 "MCAP": DATA_FILE,
                 "Video": has_video and VIDEO_FILE,
@@ -89,6 +110,10 @@ class _Drives:
                 "GPX": facts.get("gps") and "drive.gpx",
             }
             with box("line w-full"):
+                if is_drive:
+                    report = api_url("recordings", record_id, "report.html")
+                    page_link("Report", f"{report}?language=en")
+                    page_link("中文报告", f"{report}?language=zh")
                 for text, name in files.items():
                     if name:
                         download(text, api_url("recordings", record_id, name))

@@ -7,16 +7,19 @@ from typing import NamedTuple
 from nicegui import ui
 
 from uavsim.console.library_widgets import Remark, api_url
+from uavsim.console.recordings.lesson_view import LessonView
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, box, columns
+from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, box, button, columns
 from uavsim.recording.folders import VIDEO_FILE
 from uavsim.twin_service.recordings import Recording, video_start_ns
-from uavsim.twin_service.watch import Gauges
+from uavsim.twin_service.report.review import review
+from uavsim.twin_service.rule_files import load_rules
+from uavsim.twin_service.watch import Gauges, Lesson
 
 Point = tuple[float, float]  # east and north in metres
 
 _REFRESH_S = 0.2
-_MOST_POINTS = 200
+_MOST_POINTS, _MOST_MARKS = 200, 100
 _TONES: dict[str, Tone] = {"running": "good", "playback": "info", "paused": "warn", "error": "bad"}
 
 
@@ -72,11 +75,20 @@ class LiveTwin:
             self._dashboard = _Dashboard()
             with self._dashboard.figures:
                 self._lost = Stat("Lost")
+            self._lesson = LessonView()
+            self._finish = button("Finish the drive", tab.action(self._end_run), "stop")
+            self._finish.classes("self-start")
         self._refresh()
         tab.every(_REFRESH_S, self._refresh)
 
+    async def _end_run(self) -> None:
+        if self._watch:
+            await self._watch.finish()
+
     def _refresh(self) -> None:
         view = self._watch.view() if self._watch else None
+        self._lesson.show(view.state.lesson if view else None)
+        self._finish.visible = bool(view and view.state.state in ("running", "paused", "playback"))
         gauges = view.gauges if view else None
         self._nothing.visible, self._dashboard.visible = not gauges, bool(gauges)
         if view is None:
@@ -118,6 +130,16 @@ def _outline(recording: Recording) -> _Outline:
     return _Outline(recording.duration_s, lead_ns / 1e9, path)
 
 
+def _judged(record_id: str) -> tuple[Lesson, list[tuple[float, float]]]:
+    """With the gaps in its time. It opens the file again, since a reader serves one thread."""
+    with Recording.open(record_id) as recording:
+        made = review(recording, load_rules())
+    judge = made.judge
+    marks = tuple((one.elapsed, one.text) for one in judge.mistakes[:_MOST_MARKS])
+    lesson = Lesson(judge.score, len(judge.mistakes), marks, tuple(judge.not_judged().values()))
+    return lesson, made.gaps_s
+
+
 class Playback(ui.element):
     """A player for a recorded drive. The scene and the live twin go on undisturbed."""
 
@@ -142,6 +164,17 @@ class Playback(ui.element):
                 player.props.update(src=source, duration=duration_s, lead=lead_s)
                 self._dashboard = _Dashboard()
             await self._seek(0.0)
+            await self._judge(record_id, player)
+
+    async def _judge(self, record_id: str, player: _Player) -> None:
+        """Last, since it reads every frame."""
+        self._remark.say("Looking for the lesson's mistakes…", "info")
+        lesson, gaps_s = await asyncio.to_thread(_judged, record_id)
+        if not self.is_deleted:
+            self._remark.say()
+            player.props.update(marks=list(lesson.mistakes), gaps=gaps_s)
+            with self:
+                LessonView(lambda time_s: player.run_method("seek", time_s)).show(lesson)
 
     async def _seek(self, time_s: float) -> None:
         self._wanted_s = float(time_s)

@@ -11,8 +11,14 @@ export default {
       <div class="line unbroken">
         <q-btn round unelevated dense color="primary" :icon="playing ? 'pause' : 'play_arrow'"
           :aria-label="playing ? 'Pause' : 'Play'" @click="toggle" />
-        <input class="scrubber" type="range" aria-label="Time" min="0" :max="duration" step="0.02"
-          :value="time" :aria-valuetext="clock(time)" @input="seek(+$event.target.value)" />
+        <div class="scrubber">
+          <div class="marks">
+            <i v-for="[at, text] in marks" :style="{ left: (100 * at) / duration + '%' }"
+              :title="clock(at) + ' ' + text" @click="seek(at)" />
+          </div>
+          <input type="range" aria-label="Time" min="0" :max="duration" step="0.02"
+            :value="time" :aria-valuetext="clock(time)" @input="seek(+$event.target.value)" />
+        </div>
         <span class="mono" style="white-space: nowrap">{{ clock(time) }} / {{ clock(duration) }}</span>
         <q-select v-model="speed" :options="[0.25, 0.5, 1, 2, 4]" :option-label="(n) => n + '×'"
           class="q-ml-sm" dense borderless options-dense aria-label="Playback speed" />
@@ -21,7 +27,8 @@ export default {
         The video is unfinished, and ends at {{ clock(Math.max(filmed - lead, 0)) }}.
       </div>
     </div>`,
-  props: { src: String, duration: Number, lead: Number }, // lead: the video's time at the first frame
+  // lead is the video's time at the first frame. A mark is a time and a text, and a gap two times.
+  props: { src: String, duration: Number, lead: Number, marks: Array, gaps: Array },
   emits: ["moved"],
   data: () => ({ time: 0, playing: false, speed: 1, filmed: Infinity }),
   mounted() {
@@ -46,6 +53,7 @@ export default {
       if (!this.playing) return;
       const nowMs = performance.now();
       this.time = Math.min(this.time + ((nowMs - this.tickedMs) / 1000) * this.speed, this.duration);
+      this.time = this.gaps?.find(([from, to]) => from < this.time && this.time < to)?.[1] ?? this.time;
       this.tickedMs = nowMs;
       this.playing = this.time < this.duration;
       this.follow(0);

@@ -35,4 +35,4 @@ def main() -> None:
         link = GraphLink(node)
         finish_starting(node)
         asyncio.run(link.start())  # a server that is interrupted as it starts would not close DDS
-        listener.serve(link, link.start, twin=GraphWatch(node))
+        listener.serve(link, link.start, twin=GraphWatch(link))

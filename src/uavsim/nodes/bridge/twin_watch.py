@@ -4,11 +4,12 @@ import math
 import time
 from typing import Any
 
-from rclpy.node import Node
+from std_srvs.srv import Trigger
 from uavsim_msgs import msg
 
+from uavsim.nodes.bridge.graph_link import DISCOVERY_S, GraphLink
 from uavsim.nodes.shell import LATCHED, NEWEST
-from uavsim.twin_service.watch import Gauges, TwinState, TwinView
+from uavsim.twin_service.watch import Gauges, Lesson, TwinState, TwinView
 
 _SILENCE_S = 5.0  # a status comes each second
 
@@ -16,8 +17,9 @@ _SILENCE_S = 5.0  # a status comes each second
 class GraphWatch:
     """It listens only while somebody looks, since frames cost the twin time."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, link: GraphLink) -> None:
+        self._link, self._node = link, link.node
+        self._finish = link.node.create_client(Trigger, "twin_link/finish")
         self._subscriptions: list[Any] = []
         self._status: Any = None
         self._frame: Any = None
@@ -34,10 +36,23 @@ class GraphWatch:
         if (status := self._status) is None or self._asked_s - self._heard_s > _SILENCE_S:
             return None
         record_id = status.record_id if status.is_recording else ""
-        state = TwinState(
-            status.state, record_id, status.recorded_s, status.lost_frames, status.error_message
+        mistakes = tuple(zip(status.mistake_times_s, status.mistake_texts, strict=True))
+        lesson = Lesson(
+            status.lesson_score, status.mistake_count, mistakes, tuple(status.not_judged)
         )
+        state = TwinState(
+            status.state, record_id, status.recorded_s, status.lost_frames, status.error_message,
+            lesson if lesson.score >= 0 else None,
+        )  # fmt: skip
         return TwinView(state, _gauges(self._frame) if self._frame else None)
+
+    async def finish(self) -> None:
+        await self._link.until(self._finish.service_is_ready, "twin_link", DISCOVERY_S)
+        reply = self._finish.call_async(Trigger.Request())
+        try:
+            await self._link.until(reply.done, "twin_link", DISCOVERY_S)
+        finally:
+            reply.cancel()
 
     def _take_status(self, status: Any) -> None:
         self._status, self._heard_s = status, time.monotonic()

@@ -9,7 +9,7 @@ from uavsim_msgs import msg
 from uavsim.nodes.convert import to_message
 from uavsim.nodes.outlet import Outlet
 from uavsim.nodes.shell import LATCHED
-from uavsim.twin.messages import FrameRecord, Status
+from uavsim.twin.messages import FrameRecord, LessonStatus, Status
 from uavsim.twin.mirroring import mirror_of
 
 
@@ -17,6 +17,7 @@ def _status_message(status: Status) -> Any:
     scene, recording, timing, link = (
         status.scene, status.recording, status.performance, status.connection,
     )  # fmt: skip
+    lesson = status.lesson or LessonStatus(score=-1)
     return msg.TwinStatus(
         ts_ms=round(status.ts),
         state=status.state,
@@ -36,6 +37,12 @@ def _status_message(status: Status) -> Any:
         lost_frames=min(link.data_loss_count, 2**63 - 1),
         error_code=status.error.code,
         error_message=status.error.message,
+        lesson_score=lesson.score,
+        mistake_count=lesson.mistake_count,
+        mistake_times_s=[one.elapsed for one in lesson.mistakes],
+        mistake_kinds=[one.kind for one in lesson.mistakes],
+        mistake_texts=[one.text for one in lesson.mistakes],
+        not_judged=list(lesson.not_judged),
     )
 
 
@@ -66,4 +73,5 @@ class TwinTopics:
             longitude_deg=gps.lng,
             altitude_m=gps.alt,
             heading_deg=gps.heading,
+            accuracy_m=gps.accuracy or math.nan,
         )

@@ -12,6 +12,7 @@ from rclpy.node import Node
 from uavsim_msgs import msg
 
 from uavsim.errors import InputError, quoted
+from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.bridge.graph_link import GraphLink
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
 from uavsim.nodes.respawn import on_same_ports
@@ -113,6 +114,7 @@ def main() -> None:
             twin.listeners.append(TwinTopics(node).publish)
             diagnose(node, lambda: _diagnosis(twin))
             _follow_scenes(node, twin)
+            serve_trigger(node, "twin_link/finish", twin.finish)
             finish_starting(node)
             gc.freeze()  # a full collection over all that is loaded would miss a frame
             asyncio.run(_serve(node, link, twin))

@@ -22,6 +22,7 @@ from uavsim.sim.world.parts import (
     SDF_KEY,
     Box,
     Gate,
+    Line,
     Marker,
     ParkingBay,
     Part,
@@ -35,6 +36,7 @@ _PARTS: dict[str, type[Part]] = {
     "walls": Wall,
     "boxes": Box,
     "roads": Road,
+    "lines": Line,
     "markers": Marker,
     "bays": ParkingBay,
     "patches": Patch,
@@ -49,6 +51,7 @@ _MAKES_A_WORLD = (
     "world.walls",
     "world.boxes",
     "world.roads",
+    "world.lines",
     "world.bays",
     "world.gates",
 )

@@ -96,6 +96,14 @@ class RoadSection(Section):
     smooth: bool | None = None
 
 
+class LineSection(Section):
+    points: list[Place]
+    closed: bool | None = None
+    id: str | None = None
+    width_m: float | None = None
+    color: str | None = None
+
+
 class BoxSection(Section):
     position: Place
     size: Annotated[str, BeforeValidator(_size_text)]
@@ -178,6 +186,7 @@ class TrackSection(Section):
     walls: list[WallSection] | None = None
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None
+    lines: list[LineSection] | None = None
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
     patches: list[PatchSection] | None = None

@@ -11,7 +11,7 @@ from uavsim.geometry.pose import Pose
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.sim.tracks.gates import add_gate, route_through
 from uavsim.sim.tracks.outlines import length_m, rectangle, spline
-from uavsim.sim.tracks.roads import WHITE_PAINT, road
+from uavsim.sim.tracks.roads import WHITE_PAINT, ribbon, road
 from uavsim.sim.world.instances import Kind
 from uavsim.sim.world.layout import DECAL_LIFT_M, TOP_LAYER, Layout, LayoutBuilder, Point
 from uavsim.sim.world.markers import aruco_rows, marker_faces
@@ -56,6 +56,10 @@ def _layout(parts: PartsParams) -> Layout:
     for part, line in zip(parts.roads, lines, strict=True):
         with builder.instance(Kind.ROADS):
             road(builder, line, part.width_m, TOP_LAYER - 3, max(part.width_m / 4, least_dash_m))
+    for painted in parts.lines:
+        paint = Material(painted.color, Label.LANE_MARKING)
+        with builder.instance(Kind.LINES):
+            ribbon(builder, painted.line, painted.width_m, paint, TOP_LAYER - 0.5)
     for marker in parts.markers:
         rows = marker.cells or aruco_rows(marker.id or 0)
         with builder.instance(Kind.MARKERS):

@@ -21,6 +21,7 @@ class Kind(enum.IntEnum):
     BAYS = 5
     ROADS = 6
     PATCHES = 7
+    LINES = 8
     # What a track brings.
     SOLID = 10
     TREE = 11

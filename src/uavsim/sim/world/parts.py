@@ -78,7 +78,7 @@ def _colour(text: str) -> Colour:
     return red, green, blue
 
 
-def _bay_id(text: str) -> str:
+def _id(text: str) -> str:
     if not re.fullmatch(r"[\w.\-]{1,64}", text):
         raise ValueError(f"{quoted(text)} should be up to 64 letters, digits, _, - and ., unspaced")
     return text
@@ -160,6 +160,12 @@ class Road(_Run):
     smooth: bool = False
 
 
+class Line(_Run):
+    id: Annotated[str, AfterValidator(_id)] = ""
+    width_m: Length = 0.1
+    color: Rgb = (0.95, 0.80, 0.15)
+
+
 class Box(Part):
     position: Place  # the middle of its underside
     size: Annotated[Vector, BeforeValidator(_size)]
@@ -186,7 +192,7 @@ class Marker(Part):
 
 class ParkingBay(Part):
     position: Place  # its centre
-    id: Annotated[str, AfterValidator(_bay_id)]
+    id: Annotated[str, AfterValidator(_id)]
     yaw_deg: Degrees = 0.0  # along the car
     occupied: bool = False
 
@@ -246,6 +252,9 @@ class PartsParams(RoadsParams, ModelsParams):
     )
     boxes: Annotated[tuple[Box, ...], _listed(Box, MOST_POINTS), AS_TEXT] = Field(
         (), alias="world.boxes", description="Such as `2,1 size=0.5,1,0.5 color=red; …`."
+    )
+    lines: Annotated[tuple[Line, ...], _listed(Line, MOST_POINTS), AS_TEXT] = Field(
+        (), alias="world.lines", description="Paint: `0,0 0,5 2.4,5 id=bay width_m=0.1; …`."
     )
     markers: Annotated[tuple[Marker, ...], _listed(Marker, MOST_MARKERS), AS_TEXT] = Field(
         (), alias="world.markers", description="Such as `0,0.2,3 id=7 size_m=0.15 yaw_deg=180; …`."

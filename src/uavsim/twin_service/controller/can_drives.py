@@ -20,6 +20,7 @@ from uavsim.twin_service.controller.fields import MOTION, Drive, Value, Warn, ne
 PERIOD_MS = 20
 
 _MOST_DISORDER_S = 0.1  # loggers interleave their channels' buffers
+_ONE_FIX_MS = 45  # a latitude and a longitude that come further apart are of two fixes
 _ROUNDING_MS = 0.002  # logs keep microseconds
 _LONGEST_BACKLOG_S = 0.2
 _LOOK_EVERY_S = PERIOD_MS / 4000
@@ -36,6 +37,29 @@ _SILENT: dict[str, dict[str, Any]] = {
     "systec": {"state": can.BusState.PASSIVE},
     "vector": {"listen_only": True},
 }
+
+
+class _Fixes:
+    """A fix is sent once, when both of its coordinates have come. Its accuracy holds."""
+
+    def __init__(self) -> None:
+        self.given: set[str] = set()
+        self._readings: dict[str, tuple[Value, float]] = {}  # each with its time in ms
+
+    def hear(self, path: str, value: Value | None, now_ms: float) -> None:
+        if value is None:
+            self._readings.pop(path, None)
+        else:
+            self._readings[path] = value, now_ms
+
+    def take(self, now_ms: float) -> dict[str, Value]:
+        pair = [self._readings.get(path, (0, -math.inf)) for path in ("gps.lat", "gps.lng")]
+        if now_ms - min(heard_ms for _, heard_ms in pair) > _ONE_FIX_MS + PERIOD_MS:
+            return {}
+        fix = {path: value for path, (value, _) in self._readings.items()}
+        del self._readings["gps.lat"], self._readings["gps.lng"]
+        self.given |= fix.keys()
+        return fix
 
 
 class Resampler:
@@ -55,6 +79,7 @@ class Resampler:
         self._motion = [one.field.path for one in bindings if one.field.path in MOTION]
         self._held: dict[str, tuple[Value, float]] = {}  # with the time in ms when it goes stale
         self._heard: set[str] = set()
+        self._fixes = _Fixes()
         self._first_ms: int | None = None
         self._tick = 0
         self.has_begun = False  # a tick has been given out
@@ -80,7 +105,9 @@ class Resampler:
             value = binding.value(raw, sign_raw)
             if size.is_j1939 and not self._is_its_source(path, frame.arbitration_id & 0xFF, value):
                 continue
-            if value is None:
+            if binding.field.is_gps:
+                self._fixes.hear(path, value, now_ms)
+            elif value is None:
                 self._held.pop(path, None)
             else:
                 self._held[path] = value, now_ms + 1000 * binding.stale_after_s
@@ -101,7 +128,8 @@ class Resampler:
         return [path for path in self._motion if self._held.get(path, (0, -1.0))[1] < now_ms]
 
     def unheard(self) -> list[str]:
-        return [one.field.path for one in self._bindings if one.field.path not in self._heard]
+        heard = self._heard | self._fixes.given
+        return [one.field.path for one in self._bindings if one.field.path not in heard]
 
     def before(self, now_ms: float) -> Iterator[Drive]:
         """The ticks that no frame from `now_ms` on can change."""
@@ -121,6 +149,7 @@ class Resampler:
                 for path in sorted(self._heard - fresh.keys()):
                     self._warn(f"{path} went stale, and is left out meanwhile")
             self._tick, self.has_begun = self._tick + 1, True
+            fresh |= self._fixes.take(tick_ms)
             yield self._direction.given(nested({"ts": tick_ms, "seq": self._tick} | fresh))
 
 

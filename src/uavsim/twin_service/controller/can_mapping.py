@@ -11,14 +11,14 @@ from cantools.database.can import Signal
 
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Model, Node, read_document, validated
+from uavsim.files.keys import with_keys
 from uavsim.files.units import plain
 from uavsim.params import Params, did_you_mean
 from uavsim.twin_service.controller.dbc_files import CarSignal, DbcFile
 from uavsim.twin_service.controller.fields import FIELDS, GEAR, PEDALS, Field, Value, field_named
-from uavsim.twin_service.controller.keys import with_keys
 
 _LEAST_STALE_S, _STALE_CYCLES = 0.2, 3
-_TWO_SIDED = ("steer", "imu.ax", "imu.az", "imu.gx", "imu.gy", "imu.gz")
+_TWO_SIDED = ("steer", "imu.ax", "imu.az", "imu.gx", "imu.gy", "imu.gz", "gps.lat", "gps.lng")
 _ANY_ADDRESS = 0xFE  # J1939's null address, which DBC files give where they mean none
 _RESERVED_RAWS = 3  # at each end of a signal's bits, for "starting", "error" and "none"
 _NO_READING = re.compile(
@@ -123,7 +123,8 @@ def load_bindings(dbc: Path, mapping: Path) -> list[SignalBinding]:
             bindings[field.path] = _bind(field, entry, database)
         except InputError as error:
             raise node.error(f"{field.path}: {error}") from None
-    for path in ("speed", "steer"):
+    has_fixes = any(one.field.is_gps for one in bindings.values())
+    for path in ("speed", "steer", *("gps.lat", "gps.lng") * has_fixes):
         if path not in bindings:
             raise signals.error(f"signals: {path} is required")
     return list(bindings.values())
@@ -185,7 +186,7 @@ def _check_two_sided(size: CarSignal, database: DbcFile) -> None:
         bits.sort(key=lambda name: not re.search("sign|vz|vorz|dir|left|right", name, re.I))
         hint = f" The message's single bits are {', '.join(bits[:8])}" if bits else ""
         raise InputError(
-            f"{size.name} has a size but no sign, so left and right would be the same. "
+            f"{size.name} has a size but no sign, so its two sides would be the same. "
             f"Name the bit that makes it negative as `sign`.{hint}"
         )
 

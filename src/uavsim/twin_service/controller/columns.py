@@ -36,6 +36,13 @@ _SIGNED = re.compile(
     r"^(?:sign|units?|单位|符号)$|\b(?:speed|steer\w*|angle)\b|速度|车速|转向|方向盘"
 )
 _OF_OTHER_THINGS = re.compile(r"\b(?:front|rear|wind|slip|sensor|lane)\b|^(?:left|right)\b")
+_HEMISPHERE = re.compile(
+    r"^(?:n ?s|e ?w)\b|hemisphere|\b(?:lat|lon|lng)\w* (?:dir\w*|hem\w*|ref|sign|n ?s|e ?w)\b"
+)
+_NO_FIX = ("nan", "null", "none", "n/a", "na", "-")
+
+# The fields that a table needs: one of a drive, and one of GNSS fixes alone.
+DRIVES, FIXES = ("ts", "speed", "steer"), ("ts", "gps.lat", "gps.lng")
 
 
 class _Column(NamedTuple):
@@ -56,7 +63,13 @@ class Columns:
         time_names_unit: Else it is a bare `ts`, in which people also write seconds.
     """
 
-    def __init__(self, headings: Sequence[str], dated: Collection[int], warn: Warn) -> None:
+    def __init__(
+        self,
+        headings: Sequence[str],
+        dated: Collection[int],
+        warn: Warn,
+        needs: Sequence[str] = DRIVES,
+    ) -> None:
         self._found: dict[str, _Column] = {}
         self._gears_seen: defaultdict[int, set[int]] = defaultdict(set)
         self.time_names_unit = True
@@ -66,13 +79,16 @@ class Columns:
         }
         for place, heading in self._others.items():
             check_legible(heading, place)
+        if needs == FIXES:  # a receiver's own speed and course are not the car's
+            self._others = {n: one for n, one in self._others.items() if _is_of_a_fix(one)}
         for is_loose in (False, True):
             for place, heading in list(self._others.items()):
                 self._take(place, heading, place in dated, is_loose)
         for heading in self._others.values():
             self._check_other(heading)
             warn(f"{quoted(heading)} is no field of DriveData, and is left out")
-        for path in ("ts", "speed", "steer"):
+        has_place = not self._found.keys().isdisjoint(FIXES[1:])
+        for path in (*needs, *FIXES * has_place):
             if path not in self._found:
                 raise InputError(f"{'ts, time_s or time_ms' if path == 'ts' else path}: is missing")
 
@@ -102,6 +118,13 @@ class Columns:
     def _check_other(self, heading: str) -> None:
         field, _ = split_heading(heading) or (probably_meant(heading), "")
         spelled = " ".join(words(heading))
+        if _HEMISPHERE.search(spelled) and "gps.lat" in self._found:
+            raise InputError(
+                f"{quoted(heading)} may hold a hemisphere, which is not read from a column. "
+                "Write south and west as negative degrees, and remove it"
+            )
+        if field and field.is_gps:  # such as a lateral acceleration
+            return
         if (
             _SIGN_OR_UNIT.search(spelled)
             and _SIGNED.search(spelled)
@@ -132,6 +155,8 @@ class Columns:
         for column in self._found.values():
             field, cell = column.field, cells[column.place] if column.place < len(cells) else None
             if cell in (None, "") and field is not TIME and field.path not in MOTION:
+                continue
+            if field.is_gps and str(cell).lower() in _NO_FIX:
                 continue
             try:
                 number = _number(column, cell, line, marks)
@@ -164,6 +189,12 @@ class Columns:
                     f"{quoted(heading)} says reverse where the car would go forwards; "
                     "call it gear, or remove it"
                 )
+
+
+def _is_of_a_fix(heading: str) -> bool:
+    if named := split_heading(heading, is_loose=True):
+        return named[0] is TIME or named[0].is_gps
+    return bool(_HEMISPHERE.search(" ".join(words(heading))))
 
 
 # Without L and B, which also stand for left and back.

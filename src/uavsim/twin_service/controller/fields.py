@@ -32,6 +32,15 @@ _GEARS |= {
 _STEER = "steering steeringwheel steeringwheelangle steerwheel 方向盘 方向盘角度 方向盘转角"
 
 
+def _of_a_receiver(names: str) -> str:
+    return " ".join(prefix + name for name in names.split() for prefix in ("", "gps", "gnss"))
+
+
+_LATITUDE = _of_a_receiver("lat latitude 纬度")
+_LONGITUDE = _of_a_receiver("lng lon long longitude 经度")
+_ACCURACY = _of_a_receiver("accuracy horizontalaccuracy hacc eph 精度 定位精度")
+
+
 class Field(NamedTuple):
     path: str
     kind: type[Value]
@@ -39,6 +48,10 @@ class Field(NamedTuple):
     choices: Mapping[str, int] = {}
     aliases: str = ""
     largest: float = math.inf  # of a real car, either way
+
+    @property
+    def is_gps(self) -> bool:
+        return self.path.startswith("gps.")
 
     def scale(self, unit: str) -> float:
         if (scale := self.units.get(plain(unit))) is None:
@@ -82,6 +95,9 @@ FIELDS = (
     Field("misc.horn", bool, choices=_SWITCH, aliases="horn 喇叭"),
     Field("misc.wiper", int, choices=_LEVELS, aliases="wiper 雨刷"),
     Field("misc.seatbelt", bool, choices=_SWITCH, aliases="seatbelt 安全带"),
+    Field("gps.lat", float, _ANGLE, {}, _LATITUDE, 90),
+    Field("gps.lng", float, _ANGLE, {}, _LONGITUDE, 180),
+    Field("gps.accuracy", float, units.LENGTH, {}, _ACCURACY),
 )
 MOTION = ("speed", "steer", "gear")  # a frame without one of these would move the car wrongly
 
@@ -108,7 +124,7 @@ def split_heading(heading: str, is_loose: bool = False) -> tuple[Field, str] | N
 
 def probably_meant(name: str) -> Field | None:
     """The field that `name`, with or without a unit, is a slip for."""
-    long_names = [known for known in _BY_NAME if len(known) > 3]
+    long_names = [known for known in _BY_NAME if len(known) > 3 and not _BY_NAME[known].is_gps]
     for spelled in (plain(name), "".join(words(name)[:1])):
         if near := closest(spelled, long_names):
             return _BY_NAME[near]

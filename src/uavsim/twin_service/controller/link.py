@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.twin.codec import decode
-from uavsim.twin.framing import Framing, Oversized, Splitter, pack
+from uavsim.twin.framing import FRAMINGS, Framing, Oversized, Splitter, pack
 
 PATIENCE_S = 5.0
 REPLIES_VERSION = 1
@@ -25,6 +25,12 @@ def parse_address(text: str, default_port: int) -> tuple[str, int]:
         if port and parts.hostname and parts.netloc == text.strip() and "@" not in text:
             return parts.hostname, port
     raise InputError(f"--to: should be HOST or HOST:PORT with a port above 0, not {quoted(text)}")
+
+
+def parse_framing(text: str, *, udp: bool = False) -> Framing:
+    if text not in FRAMINGS or (udp and text != "json"):
+        raise InputError(f"--framing: is for TCP, and should be one of {', '.join(FRAMINGS)}")
+    return text
 
 
 class ReplyFile(contextlib.AbstractContextManager["ReplyFile", None]):

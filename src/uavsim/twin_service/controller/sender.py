@@ -19,7 +19,11 @@ LOADING_S = 120.0  # a first start compiles the renderer
 CLOSING_S = 60.0
 _MOST_IN_FLIGHT = 16  # their replies fit any socket's buffer
 _POLL_S = 0.1
-_HARMLESS = (Code.NO_GPS, Code.REPEATED)  # we ask for GPS in any scene, and repeat stop
+_HARMLESS = (
+    Code.NO_GPS,
+    Code.OTHER_SCENE,
+    Code.REPEATED,
+)  # we ask for GPS anywhere, and repeat stop
 _REPEAT_S = 1.0
 _EARLIEST_DATE_MS = 1e11  # 1973; a smaller time counts from something else than 1970
 
@@ -107,6 +111,13 @@ class TwinSender:
                     break
                 self._listen(_POLL_S)
 
+    def finish(self) -> Status:
+        """Ends any controller's run. Returns the status from before."""
+        self._greet()
+        before = self.status
+        self._stop({"msgType": "command", "action": "finish"})
+        return before
+
     def _greet(self) -> None:
         self._link.send({"msgType": "status"})
         while not (self._statuses or self.interrupted.is_set()):
@@ -149,8 +160,9 @@ class TwinSender:
             raise
         self._stop()
 
-    def _stop(self) -> None:
-        stop = self._command(action="stop")
+    def _stop(self, command: Document | None = None) -> None:
+        """Until the recording is stored. Only its controller is told so unasked."""
+        stop = command or self._command(action="stop")
         self._link.send(stop)
         seen, sent_s = self._statuses, time.monotonic()
         end_s = sent_s + CLOSING_S

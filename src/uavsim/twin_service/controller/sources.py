@@ -6,16 +6,20 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from uavsim.errors import InputError
 from uavsim.paths import config_dir
 from uavsim.twin_service.controller.drive_files import read_csv, read_jsonl
 from uavsim.twin_service.controller.fields import Drive, Warn
+from uavsim.twin_service.controller.fix_files import with_fixes, without_fixes
+
+if TYPE_CHECKING:
+    from uavsim.twin_service.controller.can_mapping import SignalBinding
 
 SAMPLE_DRIVE = config_dir() / "twin" / "sample-drive.csv"
 _READERS = {".csv": read_csv, ".tsv": read_csv, ".jsonl": read_jsonl, ".ndjson": read_jsonl}
-_BUS = re.compile(r"([a-z][a-z0-9_]+):(.+)")  # not a Windows drive
+_BUS = re.compile(r"[a-z][a-z0-9_]+:.+")  # not a Windows drive
 
 
 class CanOptions(NamedTuple):
@@ -34,37 +38,69 @@ class DriveSource(NamedTuple):
         """A bus paces itself."""
         return math.inf if self.length is None else asked
 
+    def without_fixes(self) -> "DriveSource":
+        return self._replace(drives=(drive and without_fixes(drive) for drive in self.drives))
 
-@contextlib.contextmanager
-def open_source(name: str | None, can: CanOptions, warn: Warn) -> Iterator[DriveSource]:
-    """A file is read through once first, so that a bad last line cannot cut a recording short."""
+
+Reader = Callable[[], Iterator[Drive]]
+
+
+def file_reader(name: str | None, can: CanOptions, gps: Path | None, warn: Warn) -> Reader | None:
+    """None for a live bus."""
+    read = _drive_reader(name, can, warn)
+    if gps is None:
+        return read
+    if read is None:
+        raise InputError("--gps: goes with a file. A live bus brings its fixes as signals")
+    return lambda: with_fixes(read(), gps.expanduser(), warn)
+
+
+def _drive_reader(name: str | None, can: CanOptions, warn: Warn) -> Reader | None:
     file = SAMPLE_DRIVE if name is None else Path(name).expanduser()
-    bus = _BUS.fullmatch(name or "")
     if can == CanOptions() and (read := _READERS.get(file.suffix.lower())):
-        yield _checked(lambda: read(file, warn))
-        return
+        return lambda: read(file, warn)
     if can.dbc is None:
         raise InputError(
             f"{file}: should end in one of {', '.join(_READERS)}; "
             "a CAN log or bus, and the options for one, need --dbc"
         )
-    from uavsim.twin_service.controller import can_drives
+    from uavsim.twin_service.controller.can_drives import read_log
     from uavsim.twin_service.controller.can_logs import LOG_SUFFIXES, log_suffix
-    from uavsim.twin_service.controller.can_mapping import load_bindings
 
     if name is None:
         raise InputError("--dbc: name a CAN log, or a bus such as socketcan:can0")
-    bindings = load_bindings(can.dbc, can.mapping or _mapping_beside(can.dbc))
     if log_suffix(file) in LOG_SUFFIXES:
-        yield _checked(lambda: can_drives.read_log(file, bindings, can.channel, warn))
-    elif bus:
-        with can_drives.open_bus(bus[1], bus[2], can.bit_rate) as opened:
-            yield DriveSource(can_drives.listen(opened, bindings, warn))
-    else:
+        bindings = _bindings(can.dbc, can.mapping)
+        return lambda: read_log(file, bindings, can.channel, warn)
+    if not _BUS.fullmatch(name):
         raise InputError(
             f"{file}: should be a bus such as socketcan:can0, "
             f"or end in one of {', '.join(LOG_SUFFIXES)}"
         )
+    return None
+
+
+@contextlib.contextmanager
+def open_source(
+    name: str | None, can: CanOptions, warn: Warn, gps: Path | None = None
+) -> Iterator[DriveSource]:
+    """A file is read through once first, so that a bad last line cannot cut a recording short."""
+    if read := file_reader(name, can, gps, warn):
+        yield _checked(read)
+        return
+    from uavsim.twin_service.controller.can_drives import listen, open_bus
+
+    assert name
+    assert can.dbc
+    bindings, (interface, channel) = _bindings(can.dbc, can.mapping), name.split(":", 1)
+    with open_bus(interface, channel, can.bit_rate) as opened:
+        yield DriveSource(listen(opened, bindings, warn))
+
+
+def _bindings(dbc: Path, mapping: Path | None) -> "list[SignalBinding]":
+    from uavsim.twin_service.controller.can_mapping import load_bindings
+
+    return load_bindings(dbc, mapping or _mapping_beside(dbc))
 
 
 def _mapping_beside(dbc: Path) -> Path:
@@ -73,7 +109,7 @@ def _mapping_beside(dbc: Path) -> Path:
     return file
 
 
-def _checked(read: Callable[[], Iterator[Drive]]) -> DriveSource:
+def _checked(read: Reader) -> DriveSource:
     length = sum(1 for _ in read())
     drives = read()
     first = next(drives)  # now, since a log may take long to get there

@@ -6,18 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from uavsim.errors import InputError
-from uavsim.files.document import Node, read_document, validated
+from uavsim.files.document import read_document, validated
+from uavsim.files.keys import spelled_as
 from uavsim.params import first_problem
 from uavsim.twin.messages import InitConfig
 from uavsim.twin_service.controller.fields import Warn
-from uavsim.twin_service.controller.keys import with_keys
 
 _DEFAULTS = {
     "scene.hasGpsMapping": True,
     "recording.enabled": True,
+    "session.reportLesson": True,
 }
 _CITY = {"scene.sceneFile": "CityRoad", "scene.spawnPoint": "SpawnPoint_A"}
 
@@ -30,7 +31,7 @@ def make_init(file: Path | None, options: Mapping[str, Any], warn: Warn) -> Init
     """`options` are by dotted key, and replace the file's values unless they are None."""
     document: dict[str, Any] = {}
     if file is not None:
-        root = _spelled(read_document(file), InitConfig, warn)
+        root = spelled_as(read_document(file), InitConfig, warn)
         validated(InitConfig, root)
         document = root.plain()
     for path, value in options.items():
@@ -51,18 +52,3 @@ def make_init(file: Path | None, options: Mapping[str, Any], warn: Warn) -> Init
         return InitConfig.model_validate(document)
     except ValidationError as error:
         raise InputError(first_problem(error)) from None
-
-
-def _spelled(node: Node, model: type[BaseModel], warn: Warn) -> Node:
-    """With the protocol's spelling of each key. The twin would pass over a slip in silence."""
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
-    members = with_keys(node, fields, warn).value
-    assert isinstance(members, dict)
-    for key, child in members.items():
-        inner = fields[key].annotation
-        if child.value is None:
-            if key == "color" and node.file.suffix.lower() != ".json":
-                raise child.error('color: # starts a comment here, so write "#C8372D" in quotes')
-        elif isinstance(inner, type) and issubclass(inner, BaseModel):
-            members[key] = _spelled(child, inner, warn)
-    return Node(members, node.file, node.line)

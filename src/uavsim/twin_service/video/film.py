@@ -82,6 +82,7 @@ class Film:
         self.frame_count = 0
         self.rendering_s = 0.0  # in all
         self._init, self._rate_hz = init, init.recording.video_frame_rate
+        self._scene = self._painted = scene
         self._painter = Painter(init, scene)
         size_px = init.recording.video_size
         self.writer = VideoWriter(path, size_px, frame_rate_hz=self._rate_hz, block=True)
@@ -97,6 +98,8 @@ class Film:
         """Draws the pictures up to this frame's time."""
         before, self._before = self._before, moment
         is_joined = before is not None and is_continuous(before.frame, moment.frame)
+        if (scene := self._scene.of(moment.frame)) is not self._painted:
+            self._painted, self._painter = scene, Painter(self._init, scene)
         if before is None:
             self._start_ns = video_start_ns(self._init, moment.time_ns)
             self._number = max(0, math.floor(self._pictures_until(moment.time_ns)))

@@ -1,6 +1,8 @@
-"""Keys of task and mapping files, in any letter case and with any punctuation."""
+"""Keys of a mapping, in any letter case and with any punctuation."""
 
 from collections.abc import Callable, Iterable
+
+from pydantic import BaseModel
 
 from uavsim.errors import quoted
 from uavsim.files.document import Node
@@ -26,4 +28,21 @@ def with_keys(node: Node, known: Iterable[str], warn: Callable[[str], None] | No
             raise child.error(f"{quoted(written)} is not known here.{hint}")
         else:
             warn(f"{node.file}:{child.line}: {quoted(written)} is not known, and is left out")
+    return Node(members, node.file, node.line)
+
+
+def spelled_as(
+    node: Node, model: type[BaseModel], warn: Callable[[str], None] | None = None
+) -> Node:
+    """`with_keys` for the fields of a model, and of the models in it."""
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    members = with_keys(node, fields, warn).value
+    assert isinstance(members, dict)
+    for key, child in members.items():
+        inner = fields[key].annotation
+        if child.value is None:
+            if key == "color" and node.file.suffix.lower() != ".json":
+                raise child.error('color: # starts a comment here, so write "#C8372D" in quotes')
+        elif isinstance(inner, type) and issubclass(inner, BaseModel):
+            members[key] = spelled_as(child, inner, warn)
     return Node(members, node.file, node.line)

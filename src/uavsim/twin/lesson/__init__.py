@@ -1,0 +1,1 @@
+"""Judging a driving lesson: its rules, the ground that it is driven on, and its mistakes."""

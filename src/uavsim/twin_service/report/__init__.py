@@ -1,0 +1,1 @@
+"""A recorded lesson, judged and put on one page."""
