@@ -110,6 +110,8 @@ def main() -> None:
         theirs_s, their_collisions = alone(net, files, options, folder)
     collisions = results["sumo"]["collisions"]
     print(Counter((one["kind"], "ours" if one["is_ours"] else "SUMO's") for one in collisions))
+    for one in filter(lambda one: one["is_ours"], collisions):
+        print(json.dumps(one))
     cells = (
         net.name,
         f"{summary(theirs_s)}, {their_collisions} collisions",

@@ -10,6 +10,7 @@ from uavsim.sumo_worker.control import Control
 from uavsim.sumo_worker.mirrors import Mirrors, link_state
 from uavsim.sumo_worker.names import MIRROR, MOST_WAITING, PERSON
 from uavsim.sumo_worker.surroundings import Roadside, waits_for
+from uavsim.sumo_worker.swerving import Swerving
 
 _STEPS_A_SURVEY = 20
 
@@ -25,7 +26,7 @@ class Simulation:
         self._people: list[str] = []
         self._touching: set[tuple[str, str]] = set()
         self._connected: set[str] = set()
-        self._roadside, self._step_count = Roadside(), 0
+        self._roadside, self._swerving, self._step_count = Roadside(), Swerving(), 0
 
     def types(self) -> dict[str, Any]:
         names = vehicletype.getIDList()
@@ -68,6 +69,8 @@ class Simulation:
         self._connected.difference_update(arrived)
         connected = filter(self._connected.__contains__, self._vehicles if self._connected else ())
         report["roads"] = {name: self._roadside.road_of(name) for name in connected}
+        inside = (name for name, road in report["roads"].items() if road[0].startswith(":"))
+        self._swerving.steer((name for name in inside if name not in self._control.ways), arrived)
         if self._step_count % _STEPS_A_SURVEY == 0:
             report["waits"] = {name: why for name in self._vehicles if (why := waits_for(name))}
         if reads_poses:

@@ -139,6 +139,29 @@ def test_a_connected_car_takes_the_speed_and_the_headway_that_its_service_asks_f
     assert list(map(speed_mps, (first, close, usual))) == [0, 0, 0]
 
 
+@pytest.mark.parametrize("share", [0, 1])
+def test_a_connected_car_moves_over_for_one_that_waits_to_turn_with_its_nose_out(tmp_path, share):
+    (tmp_path / "late.con.xml").write_text(
+        '<connections><connection from="bottom0A0" to="A0left0" fromLane="0" toLane="0"'
+        ' contPos="6.5"/></connections>'
+    )
+    for command in (
+        "netgenerate --grid --grid.number 1 --grid.attach-length 60 --tls.set A0 -o grid.net.xml",
+        "netconvert -s grid.net.xml -x late.con.xml -o cross.net.xml",
+    ):
+        program, *options = f"{command} --no-turnarounds --xml-validation never".split()
+        subprocess.run([f"{sumo.SUMO_HOME}/bin/{program}", *options], cwd=tmp_path, check=True)
+    (tmp_path / "cross.rou.xml").write_text(
+        '<routes><flow id="on" from="top0A0" to="A0bottom0" end="20" period="2" departSpeed="max"/>'
+        '<trip id="turns" depart="2" from="bottom0A0" to="A0left0" departSpeed="max"/></routes>'
+    )
+    text = f"world: {{network: cross.net.xml}}\ntraffic: {{routes: cross.rou.xml, connected_share: {share}}}\n"
+    results = run_for(started(tmp_path, text + AIM.splitlines()[1]), 40)
+    assert results["vehicles"]["through"] == 11
+    kinds = {(one["kind"], one["victim"]) for one in results["sumo"]["collisions"]}
+    assert kinds == (set() if share else {("junction", "turns")})
+
+
 def test_a_connected_car_knows_how_far_its_signal_is_and_when_that_changes(tmp_path):
     listed = "scenario: {single_cav_list: [{id: 1, from: south1-signal, to: signal-north1}]}"
     runtime = in_town(tmp_path, listed)

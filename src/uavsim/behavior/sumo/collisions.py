@@ -40,6 +40,8 @@ class Collisions:
 
     def note(self, collider: Trip, victim: Trip, kind: str, tick: int) -> None:
         """As the physics counts it, contact that goes on is one collision."""
+        if self._stands(collider) and not self._stands(victim):  # SUMO names them in any order
+            collider, victim = victim, collider
         table, pair, bodies = self._table, (collider, victim), [collider.body, victim.body]
         table["collisions"][bodies] += tick - table["contact_tick"][bodies] > QUIET_TICKS
         table["contact_tick"][bodies] = tick
@@ -70,11 +72,16 @@ class Collisions:
                 first, second = second, first
             self.note(first, second, "contact", tick)
 
+    def _stands(self, trip: Trip) -> bool:
+        """One of SUMO's that stands has run into nothing."""
+        body = self._table[trip.body]
+        return (
+            not _is_agent(trip) and math.hypot(body["east_mps"], body["north_mps"]) < STANDING_MPS
+        )
+
     def _blame(self, own: Trip, other: Trip) -> float:
-        """How squarely it faces the other. One of SUMO's that stands has run into nothing."""
+        """How squarely it faces the other."""
         body, theirs = self._table[own.body], self._table[other.body]
-        if not _is_agent(own) and math.hypot(body["east_mps"], body["north_mps"]) < STANDING_MPS:
-            return -math.inf
         bearing_rad = math.atan2(theirs["y_m"] - body["y_m"], theirs["x_m"] - body["x_m"])
         return math.cos(bearing_rad - body["yaw_rad"])
 
