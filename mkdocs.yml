@@ -97,6 +97,8 @@ nav:
           - guides/v2x/opencda.md
       - Digital twin:
           - guides/twin/twin-controller.md
+          - guides/twin/twin-gnss.md
+          - guides/twin/twin-lessons.md
           - guides/twin/twin-scenes.md
           - guides/twin/twin-recordings.md
   - Reference:

@@ -4,6 +4,7 @@
 set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
+export OPENBLAS_NUM_THREADS=1  # its idle threads spin, and take the time of the other lanes
 graph=(test/graph test/sweep)  # the second evens out the lanes
 timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
   test/kills test/twin test/twin_service)

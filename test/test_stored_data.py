@@ -5,6 +5,7 @@ from uavsim.chassis.profile_files import load_profile
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.twin_service.controller.can_mapping import load_bindings
+from uavsim.twin_service.rule_files import load_rules
 from uavsim.twin_service.scene_files import load_scenes
 
 DATA = ROOT / "test/data"
@@ -31,6 +32,12 @@ def test_a_can_mapping_of_version_1_opens():
     speed, steer = load_bindings(ROOT / "config/twin/sample-car.dbc", DATA / "can-mapping-v1.yaml")
     assert (speed.size.name, steer.size.name) == ("VehicleSpeed", "AngleLeft")
     assert steer.scale < 0 < speed.scale
+
+
+def test_lesson_rules_of_version_1_open():
+    rules = load_rules(DATA / "lesson-rules-v1.yaml")
+    assert (rules.language, rules.pass_mark, rules.line_touched.by) == ("zh", 90, "body")
+    assert (rules.speeding.limit_kmh, rules.stall.enabled) == (20, False)
 
 
 def test_every_sample_is_opened_by_a_test_and_listed():

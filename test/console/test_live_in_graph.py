@@ -53,7 +53,9 @@ def test_the_empty_graph_runs_a_model_and_shows_its_twin(open_page, graph):
 
         wait_for(is_shown, "the dashboard")
         expect(twin).to_contain_text("155° right")
-        car.send(command("stop"))
+        car.send(*(drive(next(numbers), speed=70) for _ in range(60)))
+        expect(twin.get_by_role("group", name="Lesson")).to_contain_text("Speeding")
+        assert httpx.post(f"{graph[0].operator_url().rstrip('/')}/api/twin/stop").is_success
         car.state("stopped")
 
 

@@ -7,7 +7,13 @@ import pytest
 
 from support.console import press, twin_of
 from support.processes import wait_for
+from support.twin_drives import init_of, record
 from support.twin_samples import INIT, command, drive
+from uavsim.twin.lesson.rules import Rules
+from uavsim.twin.messages import Mistake
+from uavsim.twin_service.recordings import Recording
+from uavsim.twin_service.report.page import write_report
+from uavsim.twin_service.report.review import review
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -53,6 +59,59 @@ def test_a_drive_shows_live_and_is_played_back_and_downloaded(page, server, api,
     whole = (home / "recordings" / "lap (1)" / "video.mp4").read_bytes()
     assert (part.status_code, part.content) == (206, whole[4:100])
     assert "<trkpt" in api.get("/recordings/lap (1)/drive.gpx").text
+
+
+def test_a_lesson_shows_its_mistakes_live_and_on_the_scrubber_and_is_removed(page, server, api):
+    page.goto("/recordings")
+    live = page.get_by_role("region", name="Live twin")
+    recording = {"enabled": True, "recordId": "hasty", "videoResolution": "16x16"}
+    speeding = [drive(n, speed=70, steer=0) for n in range(60)]
+    after_a_gap = [drive(n, speed=70, steer=0) for n in range(30_000, 30_020)]
+    with twin_of(server) as car:
+        car.send(INIT | {"recording": recording}, command("start"), *speeding, *after_a_gap)
+        expect(live.get_by_role("group", name="Lesson")).to_contain_text("0:00.0 Speeding")
+        assert "still being recorded" in api.delete("/recordings/hasty").json()["error"]
+        press(live, "Finish the drive")
+        car.state("stopped")
+    entry = page.get_by_role("group", name="hasty")
+    expect(entry.get_by_role("link", name="Download Video")).to_be_visible()
+    expect(entry).not_to_contain_text("unfinished")
+    press(entry, "Play")
+    playback = page.get_by_role("region", name="Playback")
+    expect(playback.get_by_title("0:00.0 Speeding")).to_be_visible()
+    playback.get_by_role("slider").fill("1")
+    press(playback, "Play")
+    expect(playback.get_by_role("group", name="Frame")).to_contain_text("30019")
+    press(playback, "0:00.0 Speeding")
+    expect(playback.get_by_role("slider")).to_have_value("0")
+    with page.expect_popup() as report:
+        entry.get_by_role("link", name="中文报告").press("Enter")
+    expect(report.value.locator("main")).to_contain_text("超速")
+    report.value.close()
+
+    press(entry, "Remove hasty")
+    press(page, "Remove it")
+    expect(entry).to_be_hidden()
+    expect(playback).to_be_hidden()
+    assert api.delete("/recordings/hasty").status_code == 404
+
+
+def test_the_fullest_report_prints_on_one_sheet(browser, tmp_path, monkeypatch):
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+    init = init_of("long name " * 15 + "1", task="a long task " * 50)
+    record(init, range(0, 3000, 20))
+    with Recording.open(init.recording.record_id) as recording:
+        made = review(recording, Rules())
+        made.judge.mistakes = [Mistake(kind="stall", text="Turn without the indicator: right")] * 40
+        made.judge.not_judged = lambda: {
+            kind: made.judge.wording.unseen(kind, "noAntenna", 1000, 1000)
+            for kind in ("lineTouched", "wallPassed", "noBelt", "noIndicator", "stall")
+        }
+        write_report(recording, tmp_path / "report.html", made)
+    with browser.new_page() as page:
+        page.set_content((tmp_path / "report.html").read_text("utf-8"))
+        sheets = [re.findall(rb"/Type /Page\b", page.pdf(format=size)) for size in ("A4", "Letter")]
+    assert list(map(len, sheets)) == [1, 1]
 
 
 def test_a_demo_is_recorded_watched_and_replayed(page, api, runtime):

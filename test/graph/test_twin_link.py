@@ -64,6 +64,7 @@ def test_the_samples_run_from_init_to_playback(tmp_path):
             car.send(COMMAND | {"seqId": 2, "action": "stop"})
             car.state("stopped")
             wait_for(lambda: statuses[-1].state == "stopped", "the status", 10)
+            wait_for(lambda: not statuses[-1].is_recording, "the frames to be stored", 10)
             assert (statuses[-1].record_id, statuses[-1].recorded_frames) == (RECORD_ID, 25)
             wait_for(lambda: odom[-1].twist.twist.linear.x == 0, "the car to stand", 10)
 

@@ -67,6 +67,7 @@ def test_a_lesson_is_judged_live_and_again_by_the_rules_of_the_day(twin, tmp_pat
     live = twin.status.lesson
     assert [one.kind for one in live.mistakes] == ["lineTouched", "stall", "noIndicator"]
     assert f"at {live.mistakes[1].elapsed:.1f} s, Stall" in out
+    assert send(twin, lessons.FILE, "two", *TASK, "--no-gps").count("Line touched") == 0
     assert "70 / 100  Not passed" in rusim("report", "one")
     page = text_of(tmp_path / "one.html")
     assert "<script>x</script>" in page
@@ -96,6 +97,13 @@ def test_wrong_rules_are_named(tmp_path, text, problem):
     (tmp_path / "rules.yaml").write_text(text)
     with pytest.raises(InputError, match=problem):
         load_rules(tmp_path / "rules.yaml")
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_a_status_carries_the_lesson_only_if_that_was_asked_for(twin, is_asked):
+    with Controller(twin.port) as car:
+        car.send(INIT | {"session": {"reportLesson": is_asked}}, command("start"))
+        assert ("lesson" in car.state("running")) == is_asked
 
 
 def test_wrong_rules_stop_no_drive(twin):

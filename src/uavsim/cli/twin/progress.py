@@ -28,7 +28,7 @@ class Display(Watcher):
             disable=not self._console.is_terminal,
         )
         self._task = self._progress.add_task("connecting", total=None)
-        self._state = ""
+        self._state, self._is_own_task = "", False
 
     @contextlib.contextmanager
     def showing(self, store: Callable[[Document], None], total: int | None) -> Iterator[None]:
@@ -42,7 +42,8 @@ class Display(Watcher):
 
     def reply(self, reply: Document) -> None:
         self._store(reply)
-        for mistake in reply.get("lesson", {}).get("mistakes", ()):
+        self._is_own_task |= reply.get("state") == "ready"  # until then, the lesson is the last one
+        for mistake in reply.get("lesson", {}).get("mistakes", ()) if self._is_own_task else ():
             self._note(f"lesson: at {mistake['elapsed']:.1f} s, {mistake['text']}")
         if reply.get("msgType") == "status" and (state := str(reply.get("state"))) != self._state:
             self._state = state
