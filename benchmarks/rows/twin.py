@@ -47,6 +47,16 @@ def _drives(seconds: int) -> Iterator[dict]:
     return (drive | {"ts": number * _PERIOD_MS, "seq": number + 1} for number, drive in numbered)
 
 
+def _with_fixes(drives: Iterator[dict]) -> Iterator[dict]:
+    """Ten a second, of where dead reckoning puts the car, so that the filter has its work."""
+    scene = resolve(make_init(None, {}, print))
+    car = Car(scene.init.vehicle_params, scene.spawn, scene.anchor)
+    for number, drive in enumerate(drives):
+        gps = car.advance(from_json(drive), 1 / _RATE_HZ, number / _RATE_HZ).gps
+        fix = {"lat": gps.lat, "lng": gps.lng, "accuracy": 0.02}
+        yield drive if number % 5 else drive | {"gps": fix}
+
+
 class _Meter(Watcher):
     def __init__(self, server: servers.Server) -> None:
         self.delays_ms: list[float] = []
@@ -81,7 +91,7 @@ def _live(server: servers.Server, seconds: int) -> Iterator[Result]:
     meter = _Meter(server)
     with TwinConnection(parse_address(server.url, 0)) as link:
         init = make_init(None, {"recording.recordId": "live"}, print)
-        TwinSender(link, meter).drive(init, _drives(seconds), first_ts=0)
+        TwinSender(link, meter).drive(init, _with_fixes(_drives(seconds)), first_ts=0)
     lag_s = _await_video(folder_of("live"))
     with Recording.open("live") as recording:
         stored = len({moment.frame.seq for moment in recording.moments()})

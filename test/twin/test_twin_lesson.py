@@ -37,13 +37,15 @@ def message(number, row):
     }
 
 
-def judged(drives, rules=None, ground=SCENE.ground, spawn=SCENE.spawn, **vehicle):
+def judged(drives, rules=None, ground=None, spawn=SCENE.spawn, **vehicle):
     vehicle = VehicleParams(**{"gps_forward": lessons.ANTENNA_M} | vehicle)
-    car, sequencer = Car(vehicle, spawn, SCENE.anchor), Sequencer()
+    car, sequencer = Car(vehicle, spawn, SCENE.anchor, None, SCENE.locate), Sequencer()
     judge = Judge(Rules.model_validate(rules or {}), vehicle)
     for sample in map(from_json, drives):
         frame = car.advance(sample, *sequencer.accept(sample)[:2])
-        judge.observe(frame.elapsed, sample, frame, ground, Signals.of(sample))
+        judge.observe(
+            frame.elapsed, sample, frame, ground or SCENE.ground_at(frame), Signals.of(sample)
+        )
     return judge
 
 
@@ -114,6 +116,27 @@ def test_a_poor_position_judges_no_line_and_says_why(change, vehicle, cause):
     judge = judged(drives, **vehicle)
     assert (judge.mistakes, list(judge.not_judged())) == ([], ["lineTouched", "wallPassed"])
     assert cause in judge.not_judged()["lineTouched"]
+
+
+def test_a_receivers_stale_first_fix_changes_nothing():
+    first, *rest = lesson(lessons.SHIPPED_MISTAKES)[1]
+    stale = first | {"gps": first["gps"] | {"lat": first["gps"]["lat"] + 0.03, "accuracy": 40}}
+    assert [one.kind for one in judged([stale, *rest]).mistakes] == [
+        "lineTouched",
+        "stall",
+        "noIndicator",
+    ]
+
+
+def test_a_lesson_far_from_its_ground_is_not_passed_in_silence():
+    drives = [
+        one | {"gps": one["gps"] | {"lat": one["gps"]["lat"] + 1}} for one in lesson(())[1][:100]
+    ]
+    assert "far from the task's scene" in judged(drives).not_judged()["lineTouched"]
+
+
+def test_braking_is_not_judged_from_one_sample_a_second():
+    assert "hardBraking" in on_open_ground([drive(n, steer=0) for n in range(0, 500, 50)])[1]
 
 
 def on_open_ground(drives):

@@ -78,7 +78,7 @@ class Bench:
     def hold(self, *_arguments):
         pass
 
-    place = load_playback = hold
+    place = load_playback = release = hold
 
 
 TABLE = """
@@ -224,6 +224,25 @@ def test_a_run_that_was_closed_and_then_stopped_stays_stopped():
     bench = Bench("running")
     bench.machine.tick(31)
     assert (bench.do("finish", seqId=0), bench.machine.conditions) == ("stopped", {})
+    with pytest.raises(RefusedError, match="send start"):
+        bench.drive(1)
+
+
+def test_a_controller_that_only_asks_for_the_status_keeps_its_run():
+    bench = Bench("running")
+    bench.machine.hear(25)
+    bench.machine.tick(50)
+    assert bench.machine.state == "running"
+
+
+@pytest.mark.parametrize("then", ["pause", "standby", "hours"])
+def test_a_sample_reopens_no_run_that_was_put_aside(then):
+    bench = Bench("running")
+    bench.machine.tick(31)
+    if then == "hours":
+        bench.machine.tick(4000)
+    else:
+        bench.do("pause") if then == "pause" else bench.do(mode={"type": then})
     with pytest.raises(RefusedError, match="send start"):
         bench.drive(1)
 

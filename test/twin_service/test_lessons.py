@@ -2,8 +2,10 @@
 
 import html
 import json
+import math
 import re
 import shutil
+import time
 
 import pytest
 from tools import make_sample_lesson as lessons
@@ -16,9 +18,13 @@ from support.twin_serving import serving
 from uavsim.cli.main import app
 from uavsim.errors import InputError, UavsimError
 from uavsim.recording.folders import folder_of
+from uavsim.twin import machine
 from uavsim.twin.lesson.rules import Rules
 from uavsim.twin.messages import InitConfig
 from uavsim.twin.scenes import resolve
+from uavsim.twin_service.controller import sender
+from uavsim.twin_service.controller.link import TwinConnection
+from uavsim.twin_service.library import describe_all
 from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.rule_files import SHIPPED_RULES, load_rules, usual_rules_file
 from uavsim.twin_service.scene_files import load_scenes
@@ -113,6 +119,54 @@ def test_wrong_rules_stop_no_drive(twin):
         car.send(INIT, command("start"), drive(1))
         assert "stall.points" in car.fault(304)["error"]["message"]
         car.frame(1)
+    assert "fault 304" in send(twin, lessons.FILE, "unjudged", *TASK)
+
+
+def test_a_wrong_fix_costs_only_the_fix(twin):
+    with Controller(twin.port) as car:
+        car.send(INIT, command("start"), drive(1, gps={"lat": 31.2, "lon": 121.5}), drive(2))
+        assert "without its fix" in car.fault(102)["error"]["message"]
+        car.frame(2)
+        assert len(car.frames) == 2
+
+
+def test_a_task_that_never_began_is_not_left_recording(twin):
+    with Controller(twin.port) as car:
+        car.send(INIT)
+        car.state("ready")
+    rusim("stop", "--port", twin.port)
+    wait_for(lambda: not folder_of(INIT["recording"]["recordId"]).exists(), "its name to be free")
+
+
+@pytest.mark.parametrize(("keep_alive_s", "lengths"), [(0.02, [4]), (60, [2, 2])])
+def test_a_gap_in_a_drive_loses_nothing(twin, tmp_path, monkeypatch, keep_alive_s, lengths):
+    def drives():
+        yield from map(drive, (1, 2))
+        began_s = time.monotonic()
+        while twin.status.state == "running" and time.monotonic() - began_s < 3:
+            monkeypatch.setattr(machine, "ABANDONED_S", 30)
+            time.sleep(0.01)
+            yield None
+        yield from map(drive, (3, 4))
+
+    monkeypatch.setattr(machine, "ABANDONED_S", 2)
+    monkeypatch.setattr(sender, "_KEEP_ALIVE_S", keep_alive_s)
+    with TwinConnection(("127.0.0.1", twin.port)) as link:
+        sender.TwinSender(link, sender.Watcher()).drive(init_of("gap"), drives(), math.inf)
+    assert sorted(one["frames"] for one in describe_all()) == lengths
+
+
+def test_a_thinned_recording_exports_its_fixes_and_no_signal_that_it_lacks(twin, tmp_path):
+    fixes = {n: {"lat": 31.2304 + n * 1.8e-6, "lng": 121.4737} for n in (3, 8)}
+    with Controller(twin.port) as car:
+        car.send(INIT | {"recording": {"enabled": True, "recordId": "thin", "frameRate": 1}})
+        car.send(command("start"), *(drive(n, gps=fixes.get(n)) for n in range(10)))
+        car.frame(9)
+        rusim("stop", "--port", twin.port)
+    rusim("export", "thin")
+    again = [json.loads(line) for line in rusim("send", "thin.csv", "--dry-run").splitlines()]
+    assert {one["seq"]: one["gps"] for one in again if "gps" in one}.keys() == fixes.keys()
+    assert not any("turn" in one["lights"] or "seatbelt" in one["misc"] for one in again)
 
 
 def test_a_released_recording_gets_a_report_that_says_what_it_cannot_judge(tmp_path):

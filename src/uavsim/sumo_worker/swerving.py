@@ -20,7 +20,7 @@ def _shape(lane_id: str) -> list[complex]:
 
 
 def _left_of(line: list[complex], point: complex) -> float:
-    """By how much, from the nearest place on the line. Past its ends, that is the whole distance."""
+    """The distance from the nearest place on the line, negative to its right."""
     offsets = []
     for start, end in itertools.pairwise(line):
         if length_m := abs(end - start):

@@ -16,6 +16,7 @@ _MOST_MPS, _MOST_STEP_M = (
     0.008,
 )  # beside that share. A longer step would break the video's trail
 _MOST_RADPS = 0.5
+_ELSEWHERE_M = 500.0
 _FAR_M = 100.0  # gliding would take too long
 _FAR_SIGMAS, _FAR_RAD = 4.0, 0.5  # while the car is still being found
 
@@ -46,6 +47,13 @@ class GnssHold:
         return math.hypot(
             self.filter.accuracy_m(self._reach_m), abs(lag_m), lag_rad * self._reach_m
         )
+
+    def began_wrongly(self, fix: Fix) -> bool:
+        """A receiver may start with the place that it last knew."""
+        if self.filter.taken:
+            return False
+        place_m = to_world(fix.lat, fix.lng, self.site.anchor)
+        return place_m is None or abs(complex(*place_m) - self.filter.place_m) > _ELSEWHERE_M
 
     def glided(self, axle: Pose, stride: Stride) -> Pose:
         """`axle` has made the stride already."""

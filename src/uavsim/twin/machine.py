@@ -28,6 +28,9 @@ class Host(Protocol):
 
     def end_run(self) -> None: ...
 
+    def release(self) -> None:
+        """No run is about to begin, so what was made ready for one is given up."""
+
     def emit(self, drive: DriveData, frame: FrameRecord, live: bool) -> None: ...
 
     def hold(self) -> None:
@@ -54,7 +57,7 @@ class Machine:
         self._patience_s = ABANDONED_S
         self._closed_while: State | None = None  # of a run that silence has closed
         self._seq_id = -1
-        self._heard_s = self._disagreed_s = 0.0
+        self._heard_s = self._alive_s = self._disagreed_s = 0.0
         self._before_loading: State = "stopped"
         self._opening = Command()
         self._view_is_inherited = False  # from an earlier controller
@@ -67,9 +70,13 @@ class Machine:
         self._seq_id, self._view_is_inherited = -1, True
         self.sequencer.reconnect()
 
+    def hear(self, now_s: float) -> None:
+        """Any message of the controller, also a status query, shows that it is alive."""
+        self._alive_s = now_s
+
     def controller_left(self, now_s: float) -> None:
         if self.state == "paused":
-            self._heard_s, self._patience_s = now_s, ABANDONED_S
+            self._alive_s, self._patience_s = now_s, ABANDONED_S
 
     def init(self, init: InitConfig) -> None:
         self._begin_loading()
@@ -123,6 +130,7 @@ class Machine:
         self.conditions = {Code.SCENE: message}
 
     def drive(self, drive: DriveData, now_s: float) -> Fault | None:
+        self.hear(now_s)
         if self._closed_while == "running":
             self._start(now_s)
         if self.state != "running" or self._car is None:
@@ -131,6 +139,7 @@ class Machine:
         step = self.sequencer.accept(drive)
         frame = self._car.advance(drive, step.step_s, step.elapsed_s)
         self._last, self._heard_s = (drive, frame), now_s
+        self.conditions.pop(Code.OTHER_SCENE, None)
         if frame.scene_file:
             self.conditions[Code.OTHER_SCENE] = (
                 f"the GNSS fixes are not in the scene of init; the drive runs on {frame.scene_file}"
@@ -145,11 +154,13 @@ class Machine:
         return step.fault
 
     def command(self, command: Command, now_s: float) -> None:
+        self.hear(now_s)
         seq_id = command.seq_id
         if command.action == "emergency_stop":
             self.emergency_stop()
         elif command.action == "finish":
             self._leave("error" if self.state == "error" else "stopped")
+            self._host.release()
         elif seq_id is not None and seq_id <= self._seq_id:
             why = "was already done" if seq_id == self._seq_id else f"is older than {self._seq_id}"
             raise RefusedError(Code.REPEATED, f"command seqId {seq_id} {why}, and is dropped")
@@ -174,7 +185,11 @@ class Machine:
                 f"no drive data for {SILENCE_S:g} s; the car is held"
             )
             self._host.hold()
-        if self._in_run and self.state != "loading" and now_s - self._heard_s > self._patience_s:
+        if self.state != "loading":
+            self._mind_silence(now_s - self._alive_s)
+
+    def _mind_silence(self, silent_s: float) -> None:
+        if self._in_run and silent_s > self._patience_s:
             state = self.state
             self._halt("stopped")
             self._closed_while = state
@@ -182,6 +197,10 @@ class Machine:
                 f"the run was closed after {self._patience_s:g} s of silence; "
                 "if its controller goes on, a new one begins"
             )
+        elif not self._in_run and silent_s > ABANDONED_S:
+            self._host.release()
+            if silent_s > self._patience_s + LONGEST_PAUSE_S:  # by now another driver may be at it
+                self._closed_while = None
 
     def _act(self, command: Command, now_s: float) -> None:
         action, mode = command.action, command.mode.type if command.mode else None
@@ -204,15 +223,17 @@ class Machine:
             self.conditions.pop(Code.EMERGENCY_STOP, None)
             self._respawn()
         elif mode == "standby" or (self.cursor and action is None):
-            if self._in_run or self.cursor:
+            if self._in_run or self.cursor or self._closed_while:
                 self._leave("ready" if self._car else "stopped")
         elif action == "start" or (action == "resume" and self._closed_while):
             self._start(now_s)
+        elif action == "pause" and self._closed_while:
+            self._closed_while = "paused"
         elif action is not None:
             if not self._in_run:
                 raise self._out_of_state(action)
             if action == "pause":
-                self._pause(now_s)
+                self._pause()
             else:
                 self._admit(action)
                 self._resume(now_s)
@@ -229,8 +250,8 @@ class Machine:
             self._host.begin_run()
         self._resume(now_s)
 
-    def _pause(self, now_s: float) -> None:
-        self.state, self._heard_s, self._patience_s = "paused", now_s, LONGEST_PAUSE_S
+    def _pause(self) -> None:
+        self.state, self._patience_s = "paused", LONGEST_PAUSE_S
         self.conditions.pop(Code.SILENT_LINK, None)
         self._host.hold()
 

@@ -215,8 +215,8 @@ class Fix(Received):
 
     @property
     def is_usable(self) -> bool:
-        """Receivers that see no satellites report 0° N, 0° E, or a huge error."""
-        return bool(self.lat or self.lng) and (self.accuracy or 0.0) <= COARSEST_FIX_M
+        """Receivers that see no satellites report a huge error, or the open sea at 0° N, 0° E."""
+        return max(abs(self.lat), abs(self.lng)) > 3 and (self.accuracy or 0.0) <= COARSEST_FIX_M
 
 
 def _unless_void(gps: Any) -> Any:

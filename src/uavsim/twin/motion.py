@@ -96,7 +96,7 @@ class Car:
         return self._frame(drive, sample, elapsed_s)
 
     def _take_fix(self, fix: Fix, sample: _Sample) -> str:
-        if self.gnss is None:
+        if self.gnss is None or self.gnss.began_wrongly(fix):
             own = Site(self._anchor or Anchor(fix.lat, fix.lng))
             self.gnss = GnssHold(
                 self._vehicle, self._axle, self._locate(fix) if self._locate else own

@@ -1,5 +1,6 @@
 """From a controller's bytes to what it asks for, or to the code of its mistake."""
 
+import contextlib
 import re
 
 from uavsim.errors import InputError
@@ -11,6 +12,14 @@ from uavsim.twin.messages import Command, DriveData, InitConfig
 Request = InitConfig | Command | DriveData
 
 _INIT = re.compile(rb'"msgType"\s*:\s*"init"', re.IGNORECASE)
+
+
+class BadFixError(RefusedError):
+    """Only a sample's `gps` is wrong. The rest of it, `drive`, is to be used."""
+
+    def __init__(self, problem: str, drive: DriveData) -> None:
+        super().__init__(Code.INVALID, f"{problem}; the sample is used without its fix")
+        self.drive = drive
 
 
 def looks_like_init(piece: bytes) -> bool:
@@ -35,6 +44,10 @@ def read_request(piece: bytes | Oversized) -> Request | None:
     except InputError as error:
         if (kind, action) == ("command", "emergency_stop"):  # whatever else is wrong with it
             return Command(action="emergency_stop")
+        if kind == "drive" and "gps" in document:
+            with contextlib.suppress(InputError):
+                rest = DriveData.model_validate(from_json(document | {"gps": None}))
+                raise BadFixError(str(error), rest) from None
         raise RefusedError(Code.INVALID, str(error)) from None
     if not isinstance(message, Request):
         raise RefusedError(Code.INVALID, "msgType: a frame goes from the twin to the controller")

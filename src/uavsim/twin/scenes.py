@@ -14,7 +14,7 @@ from uavsim.sim.config import AgentConfig, SceneConfig, Settings
 from uavsim.sim.mirror import TWIN_ID, middle_of
 from uavsim.twin.geodesy import Anchor, to_world
 from uavsim.twin.gnss_hold import Site
-from uavsim.twin.lesson.ground import Ground, ground_of
+from uavsim.twin.lesson.ground import ELSEWHERE, Ground, ground_of
 from uavsim.twin.lesson.practice_ground import practice_ground
 from uavsim.twin.messages import Fix, FrameRecord, InitConfig
 
@@ -44,6 +44,10 @@ class TwinScene:
     @functools.cached_property
     def ground(self) -> Ground:
         return ground_of(self.config)
+
+    def ground_at(self, frame: FrameRecord) -> Ground:
+        ground = self.of(frame).ground
+        return ELSEWHERE if ground.is_bare and not self.ground.is_bare else ground
 
     def locate(self, fix: Fix) -> Site:
         """This scene if the fix is near it, else the nearest other, else open ground at the fix."""

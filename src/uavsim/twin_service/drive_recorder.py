@@ -157,7 +157,7 @@ class DriveRecorder:
     async def prepare(self, init: InitConfig, scene: TwinScene) -> None:
         """Ends the run. An InputError is about the name, and leaves the run going."""
         if self._task and self._task[0].recording.record_id == init.recording.record_id:
-            self._drop_spare()
+            self.drop_spare()
         task = run = None
         if init.recording.enabled:
             task, run = (init, scene), _RunRecording()
@@ -169,7 +169,7 @@ class DriveRecorder:
             if isinstance(run.failure, InputError):
                 raise run.failure
         self.end()
-        self._drop_spare()
+        self.drop_spare()
         self._task, self._run, self._spare = task, run, run
 
     def begin(self) -> None:
@@ -203,7 +203,7 @@ class DriveRecorder:
     async def close(self) -> None:
         """Completes the data. Videos may still be catching up."""
         self.end()
-        self._drop_spare()
+        self.drop_spare()
         await asyncio.to_thread(self._disk.shutdown)
 
     def wait_for_videos(self) -> None:
@@ -211,7 +211,7 @@ class DriveRecorder:
             if run.recorder:
                 run.recorder.close()
 
-    def _drop_spare(self) -> None:
+    def drop_spare(self) -> None:
         spare, self._spare = self._spare, None
         if spare:
             self._finish(spare)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from uavsim.errors import InputError, quoted
+from uavsim.recording.bag_writer import DISK_HANGS
 from uavsim.scenario.runtime.link import RuntimeLink
 from uavsim.twin.faults import Code, RefusedError
 from uavsim.twin.lesson.judge import Judge
@@ -16,7 +17,7 @@ from uavsim.twin.machine import Machine
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig
 from uavsim.twin.motion import Car, Gyro
 from uavsim.twin.scenes import SceneEntry, TwinScene, resolve
-from uavsim.twin_service.drive_recorder import DriveRecorder
+from uavsim.twin_service.drive_recorder import DISK_PATIENCE_S, DriveRecorder
 from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.rule_files import load_rules
 from uavsim.twin_service.world import World
@@ -70,17 +71,21 @@ class Effects:
     def end_run(self) -> None:
         self.recorder.end()
 
+    def release(self) -> None:
+        self.recorder.drop_spare()
+
     def emit(self, drive: DriveData, frame: FrameRecord, live: bool) -> None:
         self.frame = frame
         self._publish(frame)
         if (scene := self.shown[1]) is None:
             return
-        scene = scene.of(frame)
         if live:
             self.recorder.write(drive, frame, self.machine.view)
             if self.judge:
-                self.judge.observe(frame.elapsed, drive, frame, scene.ground, Signals.of(drive))
-        self.world.show(scene, drive, frame)
+                self.judge.observe(
+                    frame.elapsed, drive, frame, scene.ground_at(frame), Signals.of(drive)
+                )
+        self.world.show(scene.of(frame), drive, frame)
 
     def hold(self) -> None:
         self.world.hold()
@@ -104,9 +109,15 @@ class Effects:
         self.init, self._scene, self.frame, self.judge = init, scene, None, None
         await self.world.load(scene)
         try:
-            self._rules, problem = await asyncio.to_thread(load_rules), ""
-        except InputError as error:  # the drive is worth recording all the same
-            self._rules, problem = None, f"the lesson is not judged live: {error}"
+            self._rules, problem = (
+                await asyncio.wait_for(asyncio.to_thread(load_rules), DISK_PATIENCE_S),
+                "",
+            )
+        except (InputError, TimeoutError) as error:  # the drive is worth recording all the same
+            self._rules, problem = (
+                None,
+                f"the lesson is not judged live: {str(error) or DISK_HANGS}",
+            )
         self.machine.scene_loaded(
             lambda: Car(init.vehicle_params, scene.spawn, scene.anchor, self._gyro, scene.locate)
         )

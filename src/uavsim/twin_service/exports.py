@@ -53,7 +53,11 @@ def write_csv(recording: Recording, path: Path) -> None:
     with contextlib.closing(Table(path)) as table:
         table.add(columns)
         for moment in recording.moments():
-            table.add(map(_row(moment.drive, moment.frame).get, columns))
+            row = _row(moment.drive, moment.frame)
+            if moment.signals:  # a default must not pass for a reading when it is sent again
+                sent = zip(("lights.turn", "misc.seatbelt"), moment.signals, strict=True)
+                row |= {column: None for column, was_sent in sent if not was_sent}
+            table.add(map(row.get, columns))
 
 
 def write_gpx(recording: Recording, path: Path) -> None:

@@ -1,5 +1,6 @@
 """What a twin's recording holds: its own messages, typed, and the standard ones beside them."""
 
+import dataclasses
 import math
 import types
 import typing
@@ -51,7 +52,7 @@ def _message_type(model: type) -> MessageType:
 
 
 _INIT, _DRIVE, _FRAME = map(_message_type, (InitConfig, DriveData, FrameRecord))
-_GROUND_FIELDS = "float64[] lines\nstring[] line_ids\nfloat64[] walls"
+_GROUND_FIELDS = "float64[] lines\nstring[] line_ids\nfloat64[] walls\nbool is_elsewhere"
 _SETTINGS = {
     View: (VIEW, _message_type(View)),
     Signals: (SIGNALS, _message_type(Signals)),
@@ -99,7 +100,12 @@ def messages_of(
 
 
 def _flat(ground: Ground) -> Ground:
-    return Ground(ground.lines.ravel(), list(ground.line_ids), ground.walls.ravel())
+    return dataclasses.replace(
+        ground,
+        lines=ground.lines.ravel(),
+        line_ids=list(ground.line_ids),
+        walls=ground.walls.ravel(),
+    )
 
 
 def is_continuous(before: FrameRecord, frame: FrameRecord) -> bool:

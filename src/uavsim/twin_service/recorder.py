@@ -13,7 +13,7 @@ from uavsim.recording.bag_writer import BagWriter
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE, claim, folder_of
 from uavsim.recording.mcap_index import is_being_written
 from uavsim.twin.lesson.signals import Signals
-from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, View
+from uavsim.twin.messages import DriveData, Fix, FrameRecord, InitConfig, View
 from uavsim.twin.scenes import TwinScene
 from uavsim.twin_service.record_messages import Setting, messages_of
 from uavsim.twin_service.recordings import KIND, LONGEST_GAP_NS
@@ -38,6 +38,7 @@ class Recorder:
         self._init, self._scene = init, scene
         self._video: VideoProcess | None = None
         self._before: FrameRecord | None = None
+        self._fix: Fix | None = None
         self._settings: dict[type, Setting] = {}
         self._first_ns = self._last_ns = self._shift_ns = self._slot = 0
         self._finished = False
@@ -94,11 +95,13 @@ class Recorder:
             time_ns = self._last_ns + _PERIOD_NS
         if (rate_hz := self._init.recording.frame_rate) < _PROTOCOL_RATE_HZ:
             slot = math.floor((time_ns - self._first_ns + _PERIOD_NS / 2) * rate_hz / 1e9)
-            if self._before and slot <= self._slot:
+            is_new_fix = drive.gps not in (None, self._fix)
+            self._fix = drive.gps or self._fix
+            if self._before and slot <= self._slot and not is_new_fix:
                 return
             self._slot = slot
         settings: list[Setting] = [view, Signals.of(drive)]
-        settings += [self._scene.of(frame).ground] if self._scene else []
+        settings += [self._scene.ground_at(frame)] if self._scene else []
         new = [one for one in settings if one != self._settings.get(type(one))]
         self._settings |= {type(one): one for one in new}
         arguments = time_ns, self._init, drive, frame, self._before, new

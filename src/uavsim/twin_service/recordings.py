@@ -40,7 +40,7 @@ class Moment(NamedTuple):
     frame: FrameRecord
     view: View
     ground: Ground = Ground()
-    signals: Signals = Signals()
+    signals: Signals | None = None  # if the recording does not say
 
 
 class Moments:
@@ -48,7 +48,8 @@ class Moments:
 
     def __init__(self, bag: BagReader) -> None:
         self._bag, self._chunk, self._view = bag, 0, View()
-        self._ground, self._signals = Ground(), Signals()
+        self._ground = Ground()
+        self._signals: Signals | None = None
 
     def unread(self) -> Iterator[Moment]:
         bag = self._bag
@@ -63,8 +64,8 @@ class Moments:
                 elif topic == SIGNALS:
                     self._signals = Signals(**bag.decode(entry))
                 elif topic == GROUND:
-                    lines, line_ids, walls = bag.decode(entry).values()
-                    self._ground = Ground(as_boxes(lines), line_ids, as_boxes(walls))
+                    lines, line_ids, walls, is_elsewhere = bag.decode(entry).values()
+                    self._ground = Ground(as_boxes(lines), line_ids, as_boxes(walls), is_elsewhere)
                 elif topic == DRIVE:
                     drive = _model(bag, DriveData, entry)
                 elif topic == FRAME and drive:

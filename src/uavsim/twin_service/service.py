@@ -15,7 +15,7 @@ from uavsim.twin.framing import Oversized
 from uavsim.twin.messages import Command, DriveData, FrameRecord, InitConfig, Status
 from uavsim.twin.motion import Gyro
 from uavsim.twin.ownership import ControllerId
-from uavsim.twin.requests import Request, looks_like_init, read_request
+from uavsim.twin.requests import BadFixError, Request, looks_like_init, read_request
 from uavsim.twin.scenes import BUILT_IN_SCENES, SceneEntry
 from uavsim.twin_service.active_controller import ActiveController
 from uavsim.twin_service.effects import Effects, Job
@@ -132,9 +132,15 @@ class TwinService:
     def received(self, peer: Peer, piece: bytes | Oversized) -> None:
         """Handle one message. A bad one is answered with a status that names the fault."""
         self._controller.hear(peer)
+        if self._controller.obeys(peer):
+            self._machine.hear(time.monotonic())
         with self._answering(peer):
             try:
                 message = read_request(piece)
+            except BadFixError as error:
+                self._claim(peer, error.drive)
+                self._take_in(error.drive)
+                raise
             except RefusedError as error:
                 start = "" if isinstance(piece, Oversized) else f": {quoted(piece[:200])}"
                 self._unparsed.warn(f"{peer.name}: {error}{start}")

@@ -155,7 +155,8 @@ def test_a_connected_car_moves_over_for_one_that_waits_to_turn_with_its_nose_out
         '<routes><flow id="on" from="top0A0" to="A0bottom0" end="20" period="2" departSpeed="max"/>'
         '<trip id="turns" depart="2" from="bottom0A0" to="A0left0" departSpeed="max"/></routes>'
     )
-    text = f"world: {{network: cross.net.xml}}\ntraffic: {{routes: cross.rou.xml, connected_share: {share}}}\n"
+    text = "world: {network: cross.net.xml}\n"
+    text += f"traffic: {{routes: cross.rou.xml, connected_share: {share}}}\n"
     results = run_for(started(tmp_path, text + AIM.splitlines()[1]), 40)
     assert results["vehicles"]["through"] == 11
     kinds = {(one["kind"], one["victim"]) for one in results["sumo"]["collisions"]}

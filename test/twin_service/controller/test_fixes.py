@@ -20,11 +20,13 @@ GPX = """<?xml version="1.0"?><gpx xmlns="http://www.topografix.com/GPX/1/1"><tr
 </trkseg></trk></gpx>"""
 
 
-def fixes(folder, drive, name=None, text=""):
+def fixes(folder, drive, name=None, text="", own=True):
     (folder / "drive.csv").write_text(drive, "utf-8")
     if name:
         (folder / name).write_text(text, "utf-8")
-    read = file_reader(str(folder / "drive.csv"), CanOptions(), name and folder / name, [].append)
+    read = file_reader(
+        str(folder / "drive.csv"), CanOptions(), folder / name if name else own, [].append
+    )
     return {number: one["gps"] for number, one in enumerate(read()) if "gps" in one}
 
 
@@ -56,8 +58,10 @@ def test_other_columns_with_like_names_are_no_fix(tmp_path):
     ],
 )
 def test_a_place_that_could_be_misread_is_refused(tmp_path, headings, cells, problem):
+    table = f"time_s,speed,steer,{headings}\n0,1,0,{cells}\n"
     with pytest.raises(InputError, match=problem):
-        fixes(tmp_path, f"time_s,speed,steer,{headings}\n0,1,0,{cells}\n")
+        fixes(tmp_path, table)
+    assert fixes(tmp_path, table, own=False) == {}
 
 
 @pytest.mark.parametrize(
@@ -82,6 +86,7 @@ def test_a_fix_from_another_file_goes_with_the_next_sample(tmp_path, name, text)
         ("a.csv", "time_s,lat,lng\n", "holds no fix"),
         ("a.gpx", GPX.replace("09:00:00Z", "morning"), "point 1: its time"),
         ("a.gpx", GPX[:150], "broken XML"),
+        ("a.gpx", GPX.replace('"1.0"?', '"1.0" encoding="GBK"?'), "not UTF-8"),
     ],
 )
 def test_a_file_of_fixes_that_does_not_fit_is_refused(tmp_path, name, text, problem):
@@ -118,7 +123,7 @@ def test_a_fix_in_two_can_frames_is_sent_once_and_never_half_new(tmp_path):
         for time_s, id_, data in sorted(frames):
             writer(can.Message(1000 + time_s, id_, False, data=data))
     warnings = []
-    drives = file_reader(str(log), CanOptions(dbc), None, warnings.append)()
+    drives = file_reader(str(log), CanOptions(dbc), True, warnings.append)()
     found = {one["ts"]: one["gps"] for one in drives if "gps" in one}
     assert found == {1_001_040: {"lat": 1, "lng": -1}, 1_002_040: {"lat": 2, "lng": -2}}
     assert warnings == []

@@ -29,7 +29,7 @@ def calibrate(
 
     warn = Display().warn
     vehicle = make_init(init, {}, warn).vehicle_params
-    if (read := file_reader(source, CanOptions(dbc, mapping, channel), gps, warn)) is None:
+    if (read := file_reader(source, CanOptions(dbc, mapping, channel), gps or True, warn)) is None:
         raise InputError(f"{source}: calibrating needs a file, not a live bus")
 
     def drives() -> Iterator[DriveData]:

@@ -96,6 +96,8 @@ def send(
         raise InputError("--reply-port: needs --udp")
     if view not in (None, "chase", "driver"):
         raise InputError("--view: should be chase or driver")
+    if gps and no_gps:
+        raise InputError("--no-gps: does not go with --gps")
     if playback is not None and (source or dry_run):
         raise InputError("--playback: takes no source, and no --dry-run")
     display = Display()
@@ -112,8 +114,7 @@ def send(
     with contextlib.ExitStack() as stack:
         if playback is None:
             can = CanOptions(dbc, mapping, channel, bitrate)
-            feed = stack.enter_context(open_source(source, can, display.warn, gps))
-            feed = feed.without_fixes() if no_gps else feed
+            feed = stack.enter_context(open_source(source, can, display.warn, gps or not no_gps))
             if dry_run:
                 _dry_run(config, feed, display)
                 return

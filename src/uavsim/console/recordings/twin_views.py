@@ -1,7 +1,7 @@
 """The twin's dashboard: of the live car, and of a recorded drive."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from nicegui import ui
@@ -130,10 +130,12 @@ def _outline(recording: Recording) -> _Outline:
     return _Outline(recording.duration_s, lead_ns / 1e9, path)
 
 
-def _judged(record_id: str) -> tuple[Lesson, list[tuple[float, float]]]:
+def _judged(
+    record_id: str, is_wanted: Callable[[], bool]
+) -> tuple[Lesson, list[tuple[float, float]]]:
     """With the gaps in its time. It opens the file again, since a reader serves one thread."""
     with Recording.open(record_id) as recording:
-        made = review(recording, load_rules())
+        made = review(recording, load_rules(), is_wanted)
     judge = made.judge
     marks = tuple((one.elapsed, one.text) for one in judge.mistakes[:_MOST_MARKS])
     lesson = Lesson(judge.score, len(judge.mistakes), marks, tuple(judge.not_judged().values()))
@@ -169,7 +171,7 @@ class Playback(ui.element):
     async def _judge(self, record_id: str, player: _Player) -> None:
         """Last, since it reads every frame."""
         self._remark.say("Looking for the lesson's mistakes…", "info")
-        lesson, gaps_s = await asyncio.to_thread(_judged, record_id)
+        lesson, gaps_s = await asyncio.to_thread(_judged, record_id, lambda: not self.is_deleted)
         if not self.is_deleted:
             self._remark.say()
             player.props.update(marks=list(lesson.mistakes), gaps=gaps_s)

@@ -18,6 +18,14 @@ class Ground:
     lines: Floats = field(default_factory=NO_BOXES.view)
     line_ids: Sequence[str] = ()  # one for each of those
     walls: Floats = field(default_factory=NO_BOXES.view)
+    is_elsewhere: bool = False  # the task has lines or walls, but the car is far from them
+
+    @property
+    def is_bare(self) -> bool:
+        return not (len(self.lines) or len(self.walls))
+
+
+ELSEWHERE = Ground(is_elsewhere=True)
 
 
 def _along(points: Sequence[tuple[float, float]], width_m: float) -> Iterator[tuple[float, ...]]:

@@ -26,7 +26,7 @@ class Judge:
         self.mistakes: list[Mistake] = []
         self.driven_s = 0.0
         self._vehicle, self._watchers = vehicle, watchers_for(rules, vehicle)
-        self._lost_points = 0
+        self._lost_points, self._is_elsewhere = 0, False
         self._unseen_s: defaultdict[str, float] = defaultdict(float)
         self._time_s = self._best_accuracy_m = math.inf
 
@@ -38,6 +38,7 @@ class Judge:
         sample = Sample(time_s, step_s, drive, frame, ground, signals)
         driven_s = step_s * bool(frame.vel.speed)
         self.driven_s += driven_s
+        self._is_elsewhere = ground.is_elsewhere
         self._best_accuracy_m = min(self._best_accuracy_m, frame.gps.accuracy or math.inf)
         for kind, watcher in self._watchers.items():
             if not watcher.can_see(sample):
@@ -72,7 +73,9 @@ class Judge:
 
     def _cause(self, kind: str) -> str:
         if kind not in ("lineTouched", "wallPassed"):
-            return "noSignal"
+            return "sparse" if kind == "hardBraking" else "noSignal"
+        if self._is_elsewhere:
+            return "elsewhere"
         if math.isinf(self._best_accuracy_m):
             return "noFixes"
         is_all_that_lacks = self._vehicle.gps_forward is None and self._best_accuracy_m < 1.1

@@ -122,7 +122,7 @@ class _Contact:
 
     def can_see(self, sample: Sample) -> bool:
         if not len(self._obstacles(sample)):
-            return True
+            return not sample.ground.is_elsewhere
         if (accuracy_m := sample.frame.gps.accuracy) is None:
             return False
         return accuracy_m <= self._accuracy_m or not self._touches(
@@ -225,11 +225,13 @@ class _HardBraking:
         self._window: deque[Sample] = deque()
 
     def can_see(self, sample: Sample) -> bool:
-        return True
+        return sample.step_s <= _BRAKING_WINDOW_S
 
     def see(self, sample: Sample) -> Finding | None:
         window = self._window
-        if window and not sample.step_s and sample.time_s != window[-1].time_s:
+        if window and sample.time_s == window[-1].time_s:
+            window.pop()
+        elif window and not 0 < sample.time_s - window[-1].time_s <= _BRAKING_WINDOW_S:
             window.clear()
         window.append(sample)
         while len(window) > 1 and sample.time_s - window[1].time_s >= _BRAKING_WINDOW_S:

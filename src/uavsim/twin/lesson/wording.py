@@ -14,7 +14,9 @@ _WORDS = {
         "{name}: not judged for {unseen_s:.0f} s of {driven_s:.0f} s of driving, since {cause}.",
         "{name}：行驶的 {driven_s:.0f} 秒中有 {unseen_s:.0f} 秒未评判，因为{cause}。",
     ),
-    "noSignal": ("the car did not send that signal", "车辆未发送该信号"),
+    "noSignal": ("the drive lacks that signal", "本次行驶没有该信号"),
+    "sparse": ("the samples are too far apart", "采样间隔过长"),
+    "elsewhere": ("the fixes are far from the task's scene", "定位远离所选场景"),
     "noFixes": ("the drive has no GNSS fixes", "本次行驶没有卫星定位"),
     "noAntenna": (
         "the antenna's place is not given (vehicleParams.gpsForward)",

@@ -41,8 +41,29 @@ _HEMISPHERE = re.compile(
 )
 _NO_FIX = ("nan", "null", "none", "n/a", "na", "-")
 
-# The fields that a table needs: one of a drive, and one of GNSS fixes alone.
-DRIVES, FIXES = ("ts", "speed", "steer"), ("ts", "gps.lat", "gps.lng")
+_PLACE = ("gps.lat", "gps.lng")
+
+
+class Wanted(NamedTuple):
+    """What is read from a table."""
+
+    motion: bool
+    fixes: bool
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return ("ts", "speed", "steer") if self.motion else ("ts", *_PLACE)
+
+    def takes(self, heading: str) -> bool:
+        """A receiver's own speed and course are not the car's."""
+        named = split_heading(heading, is_loose=True)
+        if named and named[0] is TIME:
+            return True
+        is_of_a_fix = named[0].is_gps if named else _HEMISPHERE.search(" ".join(words(heading)))
+        return self.fixes if is_of_a_fix else self.motion
+
+
+EVERYTHING, FIXES = Wanted(motion=True, fixes=True), Wanted(motion=False, fixes=True)
 
 
 class _Column(NamedTuple):
@@ -68,7 +89,7 @@ class Columns:
         headings: Sequence[str],
         dated: Collection[int],
         warn: Warn,
-        needs: Sequence[str] = DRIVES,
+        wanted: Wanted = EVERYTHING,
     ) -> None:
         self._found: dict[str, _Column] = {}
         self._gears_seen: defaultdict[int, set[int]] = defaultdict(set)
@@ -79,16 +100,15 @@ class Columns:
         }
         for place, heading in self._others.items():
             check_legible(heading, place)
-        if needs == FIXES:  # a receiver's own speed and course are not the car's
-            self._others = {n: one for n, one in self._others.items() if _is_of_a_fix(one)}
+        self._others = {n: one for n, one in self._others.items() if wanted.takes(one)}
         for is_loose in (False, True):
             for place, heading in list(self._others.items()):
                 self._take(place, heading, place in dated, is_loose)
         for heading in self._others.values():
             self._check_other(heading)
             warn(f"{quoted(heading)} is no field of DriveData, and is left out")
-        has_place = not self._found.keys().isdisjoint(FIXES[1:])
-        for path in (*needs, *FIXES * has_place):
+        has_place = not self._found.keys().isdisjoint(_PLACE)
+        for path in (*wanted.needs, *_PLACE * has_place):
             if path not in self._found:
                 raise InputError(f"{'ts, time_s or time_ms' if path == 'ts' else path}: is missing")
 
@@ -189,12 +209,6 @@ class Columns:
                     f"{quoted(heading)} says reverse where the car would go forwards; "
                     "call it gear, or remove it"
                 )
-
-
-def _is_of_a_fix(heading: str) -> bool:
-    if named := split_heading(heading, is_loose=True):
-        return named[0] is TIME or named[0].is_gps
-    return bool(_HEMISPHERE.search(" ".join(words(heading))))
 
 
 # Without L and B, which also stand for left and back.

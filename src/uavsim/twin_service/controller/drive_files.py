@@ -4,7 +4,7 @@ import functools
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from uavsim.files.tables import (
     text_lines,
 )
 from uavsim.twin.codec import LARGEST_MESSAGE_BYTES, from_json
-from uavsim.twin_service.controller.columns import DRIVES, Columns, dated_places
+from uavsim.twin_service.controller.columns import EVERYTHING, Columns, Wanted, dated_places
 from uavsim.twin_service.controller.direction import Direction
 from uavsim.twin_service.controller.fields import Drive, Value, Warn, nested, split_heading
 
@@ -31,12 +31,12 @@ _CUT_OFF = "the last row is cut off, and left out"
 _Row = tuple[int, dict[str, Value], Columns]  # with its line
 
 
-def read_csv(file: Path, warn: Warn) -> Iterator[Drive]:
-    return _drives(file, csv_rows(file, warn, DRIVES))
+def read_csv(file: Path, warn: Warn, wanted: Wanted = EVERYTHING) -> Iterator[Drive]:
+    return _drives(file, csv_rows(file, warn, wanted))
 
 
-def read_jsonl(file: Path, warn: Warn) -> Iterator[Drive]:
-    return _drives(file, _jsonl_rows(file, warn))
+def read_jsonl(file: Path, warn: Warn, wanted: Wanted = EVERYTHING) -> Iterator[Drive]:
+    return _drives(file, _jsonl_rows(file, warn, wanted))
 
 
 def _is_header(headings: list[str]) -> bool:
@@ -45,9 +45,11 @@ def _is_header(headings: list[str]) -> bool:
     return len({one[0].path for one in named if one}) >= 2
 
 
-def csv_rows(file: Path, warn: Warn, needs: Sequence[str]) -> Iterator[_Row]:
+def csv_rows(file: Path, warn: Warn, wanted: Wanted) -> Iterator[_Row]:
     try:
-        table = find_table(file, LARGEST_FILE_BYTES, _is_header, "{}, {} and {}".format(*needs))
+        table = find_table(
+            file, LARGEST_FILE_BYTES, _is_header, "{}, {} and {}".format(*wanted.needs)
+        )
     except InputError as error:
         start = itertools.islice(text_lines(file, LARGEST_FILE_BYTES), MOST_TITLE_LINES)
         if any(GARBLED in text for text in start):
@@ -55,7 +57,7 @@ def csv_rows(file: Path, warn: Warn, needs: Sequence[str]) -> Iterator[_Row]:
         raise
     first = list(itertools.islice(table.records, 1))
     try:
-        columns = Columns(table.headings, dated_places(first[0][1] if first else ()), warn, needs)
+        columns = Columns(table.headings, dated_places(first[0][1] if first else ()), warn, wanted)
     except InputError as error:
         raise InputError(f"{file}:{table.header_line}: {error}") from None
     marks = DecimalMarks(table.comma_is_decimal)
@@ -113,8 +115,8 @@ def _flat_object(text: str) -> dict[str, Any]:
     return flat
 
 
-def _jsonl_rows(file: Path, warn: Warn) -> Iterator[_Row]:
-    columns_for = functools.lru_cache(64)(lambda keys, dated: Columns(keys, dated, warn))
+def _jsonl_rows(file: Path, warn: Warn, wanted: Wanted) -> Iterator[_Row]:
+    columns_for = functools.lru_cache(64)(lambda keys, dated: Columns(keys, dated, warn, wanted))
     marks = DecimalMarks(comma_is_decimal=False)
     for line, text in enumerate(text_lines(file, LARGEST_FILE_BYTES), 1):
         if not text.strip():

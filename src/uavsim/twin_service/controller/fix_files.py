@@ -43,8 +43,10 @@ def _gpx_fixes(file: Path) -> Iterator[tuple[str, _TimedFix]]:
                 gps: dict[str, object] = {"lat": point.get("lat", ""), "lng": point.get("lon", "")}
                 yield where, _TimedFix(_utc_ms(point.findtext("{*}time", "").strip(), where), gps)
                 point.clear()
-        except (ElementTree.ParseError, LookupError) as error:
-            raise InputError(f"{file}: is broken XML: {error}") from None
+        except InputError:
+            raise
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise InputError(f"{file}: is broken XML, or not UTF-8: {error}") from None
 
 
 def _utc_ms(text: str, where: str) -> float:
@@ -67,18 +69,14 @@ def _checked_fixes(file: Path, warn: Warn) -> Iterator[_TimedFix]:
             raise InputError(f"{where}: {first_problem(error)}") from None
 
 
-def without_fixes(drive: Drive) -> Drive:
-    return {key: value for key, value in drive.items() if key != "gps"}
-
-
 def with_fixes(drives: Iterable[Drive], file: Path, warn: Warn) -> Iterator[Drive]:
-    """Each fix goes with the first sample at or after its time. They replace the drive's own."""
+    """Each fix goes with the first sample at or after its time."""
     fixes = _checked_fixes(file, warn)
     if (first := next(fixes, None)) is None:
         raise InputError(f"{file}: holds no fix")
     waiting: _TimedFix | None = first
     start_ms, has_joined = None, False
-    for drive in map(without_fixes, drives):
+    for drive in drives:
         start_ms = drive["ts"] if start_ms is None else start_ms
         while waiting and round(waiting.time_ms) <= drive["ts"]:
             if drive["ts"] - waiting.time_ms <= _OLDEST_MS:

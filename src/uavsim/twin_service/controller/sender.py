@@ -22,9 +22,11 @@ _POLL_S = 0.1
 _HARMLESS = (
     Code.NO_GPS,
     Code.OTHER_SCENE,
+    Code.RULES,
     Code.REPEATED,
 )  # we ask for GPS anywhere, and repeat stop
 _REPEAT_S = 1.0
+_KEEP_ALIVE_S = 5.0  # so that the twin keeps the run open while the car sends nothing
 _EARLIEST_DATE_MS = 1e11  # 1973; a smaller time counts from something else than 1970
 
 
@@ -64,7 +66,7 @@ class TwinSender:
         self.interrupted = threading.Event()  # set it to end early, between two messages
         self._link, self._watcher, self._patience_s = link, watcher, patience_s
         self._awaited: dict[int, float] = {}  # when each seq was due, the oldest first
-        self._heard_s = time.monotonic()
+        self._heard_s = self._fed_s = time.monotonic()
         self._statuses = self._seq_id = 0
         self._is_playback = self._has_asked = False
         self._fault = self._inherited = Fault()
@@ -126,6 +128,7 @@ class TwinSender:
     def _feed(self, drives: Iterable[Drive | None], speed: float, shift_ms: int) -> None:
         start_s, start_ms = 0.0, None
         for drive in drives:
+            self._keep_alive()
             self._listen(0)
             if drive is not None:
                 if start_ms is None:
@@ -138,15 +141,22 @@ class TwinSender:
                             time.monotonic() if math.isinf(speed) else due_s
                         )
                         self.outcome.expected += 1
+                        self._fed_s = time.monotonic()
                         self._link.send(drive | {"ts": drive["ts"] + shift_ms})
                         break
+                    self._keep_alive()
                     self._listen(min(wait_s, _POLL_S) if wait_s > 0 else _POLL_S)
             if self.interrupted.is_set():
                 break
-            if self.status.state != "running":
+            if self.status.state != "running" and self.status.error.code != Code.ABANDONED:
                 raise UnavailableError(f"the twin's state changed to {self.status.state}")
         while self._awaited:
             self._listen(_POLL_S)
+
+    def _keep_alive(self) -> None:
+        if time.monotonic() - self._fed_s > _KEEP_ALIVE_S:
+            self._fed_s = time.monotonic()
+            self._link.send({"msgType": "status"})
 
     @contextlib.contextmanager
     def _stopping(self) -> Iterator[None]:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from uavsim.errors import InputError
 from uavsim.paths import config_dir
+from uavsim.twin_service.controller.columns import Wanted
 from uavsim.twin_service.controller.drive_files import read_csv, read_jsonl
 from uavsim.twin_service.controller.fields import Drive, Warn
-from uavsim.twin_service.controller.fix_files import with_fixes, without_fixes
+from uavsim.twin_service.controller.fix_files import with_fixes
 
 if TYPE_CHECKING:
     from uavsim.twin_service.controller.can_mapping import SignalBinding
@@ -38,27 +39,24 @@ class DriveSource(NamedTuple):
         """A bus paces itself."""
         return math.inf if self.length is None else asked
 
-    def without_fixes(self) -> "DriveSource":
-        return self._replace(drives=(drive and without_fixes(drive) for drive in self.drives))
-
 
 Reader = Callable[[], Iterator[Drive]]
 
 
-def file_reader(name: str | None, can: CanOptions, gps: Path | None, warn: Warn) -> Reader | None:
-    """None for a live bus."""
-    read = _drive_reader(name, can, warn)
-    if gps is None:
+def file_reader(name: str | None, can: CanOptions, gps: Path | bool, warn: Warn) -> Reader | None:
+    """None for a live bus. `gps` is a file of fixes, or whether the drive's own are read."""
+    read = _drive_reader(name, can, gps is True, warn)
+    if not isinstance(gps, Path):
         return read
     if read is None:
         raise InputError("--gps: goes with a file. A live bus brings its fixes as signals")
     return lambda: with_fixes(read(), gps.expanduser(), warn)
 
 
-def _drive_reader(name: str | None, can: CanOptions, warn: Warn) -> Reader | None:
+def _drive_reader(name: str | None, can: CanOptions, own_fixes: bool, warn: Warn) -> Reader | None:
     file = SAMPLE_DRIVE if name is None else Path(name).expanduser()
     if can == CanOptions() and (read := _READERS.get(file.suffix.lower())):
-        return lambda: read(file, warn)
+        return lambda: read(file, warn, Wanted(motion=True, fixes=own_fixes))
     if can.dbc is None:
         raise InputError(
             f"{file}: should end in one of {', '.join(_READERS)}; "
@@ -70,7 +68,7 @@ def _drive_reader(name: str | None, can: CanOptions, warn: Warn) -> Reader | Non
     if name is None:
         raise InputError("--dbc: name a CAN log, or a bus such as socketcan:can0")
     if log_suffix(file) in LOG_SUFFIXES:
-        bindings = _bindings(can.dbc, can.mapping)
+        bindings = _bindings(can.dbc, can.mapping, own_fixes)
         return lambda: read_log(file, bindings, can.channel, warn)
     if not _BUS.fullmatch(name):
         raise InputError(
@@ -82,7 +80,7 @@ def _drive_reader(name: str | None, can: CanOptions, warn: Warn) -> Reader | Non
 
 @contextlib.contextmanager
 def open_source(
-    name: str | None, can: CanOptions, warn: Warn, gps: Path | None = None
+    name: str | None, can: CanOptions, warn: Warn, gps: Path | bool = True
 ) -> Iterator[DriveSource]:
     """A file is read through once first, so that a bad last line cannot cut a recording short."""
     if read := file_reader(name, can, gps, warn):
@@ -92,15 +90,16 @@ def open_source(
 
     assert name
     assert can.dbc
-    bindings, (interface, channel) = _bindings(can.dbc, can.mapping), name.split(":", 1)
+    bindings, (interface, channel) = _bindings(can.dbc, can.mapping, bool(gps)), name.split(":", 1)
     with open_bus(interface, channel, can.bit_rate) as opened:
         yield DriveSource(listen(opened, bindings, warn))
 
 
-def _bindings(dbc: Path, mapping: Path | None) -> "list[SignalBinding]":
+def _bindings(dbc: Path, mapping: Path | None, own_fixes: bool) -> "list[SignalBinding]":
     from uavsim.twin_service.controller.can_mapping import load_bindings
 
-    return load_bindings(dbc, mapping or _mapping_beside(dbc))
+    bindings = load_bindings(dbc, mapping or _mapping_beside(dbc))
+    return [one for one in bindings if own_fixes or not one.field.is_gps]
 
 
 def _mapping_beside(dbc: Path) -> Path:

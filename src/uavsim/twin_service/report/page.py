@@ -65,7 +65,7 @@ def _rule_rows(made: Review) -> list[tuple[str, str, str, str]]:
     rows = []
     for kind, rule in rules.by_kind.items():
         found = f"{counts[kind]}{' ?' * (kind in unseen)}"
-        if absent.get(kind) and not counts[kind]:
+        if absent.get(kind) and not (counts[kind] or kind in unseen):
             found = words["noneInScene"]
         rows.append(
             (

@@ -1,11 +1,13 @@
 """Goes through a recording once, for all that its report and its player show."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from uavsim.twin.lesson.ground import Ground
 from uavsim.twin.lesson.judge import Judge
 from uavsim.twin.lesson.rules import Rules
+from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.messages import FrameRecord
 from uavsim.twin.sequence import LONGEST_GAP_S
 from uavsim.twin_service.record_messages import is_continuous
@@ -46,17 +48,22 @@ class Review:
             last.points_m.append(here_m)
 
 
-def review(recording: Recording, rules: Rules) -> Review:
-    """Times count from the first frame, as a playback's do."""
+def review(
+    recording: Recording, rules: Rules, is_wanted: Callable[[], bool] = lambda: True
+) -> Review:
+    """Times count from the first frame, as a playback's do. It ends early once it is not wanted."""
     made = Review(Judge(rules, recording.init.vehicle_params))
     before, before_s = None, 0.0
     for time_ns, drive, frame, _, made.ground, signals in recording.moments():
+        if not is_wanted():
+            break
         time_s = (time_ns - recording.start_ns) / 1e9
-        made.judge.observe(time_s, drive, frame, made.ground, signals)
+        made.judge.observe(time_s, drive, frame, made.ground, signals or Signals())
         if time_s - before_s > LONGEST_GAP_S:
             made.gaps_s.append((before_s, time_s))
         has_fixes = frame.gps.accuracy is not None
-        if before is None or has_fixes != made.has_fixes:  # until the first fix, it was elsewhere
+        # Until its fixes have found the car, it is elsewhere.
+        if before is None or (has_fixes, frame.scene_file) != (made.has_fixes, before.scene_file):
             made.path = [Stretch(frame.visual.gear < 0, [(frame.pos.x, frame.pos.z)])]
         else:
             made.add_step(before, frame)
