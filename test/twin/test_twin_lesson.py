@@ -3,6 +3,7 @@
 import functools
 import math
 
+import numpy as np
 import pytest
 import shapely
 from shapely import affinity
@@ -133,6 +134,19 @@ def test_a_lesson_far_from_its_ground_is_not_passed_in_silence():
         one | {"gps": one["gps"] | {"lat": one["gps"]["lat"] + 1}} for one in lesson(())[1][:100]
     ]
     assert "far from the task's scene" in judged(drives).not_judged()["lineTouched"]
+
+
+def test_a_speed_sensor_that_reads_zero_at_a_crawl_hides_no_mistake():
+    rows, drives = lesson(KINDS)
+    coarse = [one | {"speed": round(one["speed"]) * (one["speed"] >= 3)} for one in drives]
+    found_s = {one.kind: one.elapsed for one in judged(coarse, SLOW).mistakes}
+    assert found_s == pytest.approx(planted_times_s(rows), abs=1)
+
+
+def test_a_ground_that_the_car_never_comes_near_is_pointed_out():
+    beside = Ground(SCENE.ground.lines + np.array([100, 0, 0, 0, 0]), SCENE.ground.line_ids)
+    judge = judged(lesson(())[1][:300], ground=beside)
+    assert "not come near a line" in judge.not_judged()["lineTouched"]
 
 
 def test_braking_is_not_judged_from_one_sample_a_second():

@@ -18,6 +18,7 @@ from support.twin_serving import serving
 from uavsim.cli.main import app
 from uavsim.errors import InputError, UavsimError
 from uavsim.recording.folders import folder_of
+from uavsim.scenario.runtime import Runtime
 from uavsim.twin import machine
 from uavsim.twin.lesson.rules import Rules
 from uavsim.twin.messages import InitConfig
@@ -93,7 +94,7 @@ def test_a_lesson_is_judged_live_and_again_by_the_rules_of_the_day(twin, tmp_pat
     ("text", "problem"),
     [
         ("speeding: {limitKph: 30}", "Did you mean .limitKmh"),
-        ("stall: off", "should be a mapping"),
+        ("stall: off", "stall: should be a mapping such as .enabled"),
         ("passMark: 101", "above fullMarks"),
         ("hardBraking:\n  points: -5", r"rules.yaml:2: hardBraking.points"),
         ("version: 2", "version"),
@@ -180,6 +181,18 @@ def test_the_practice_ground_can_stand_anywhere(tmp_path):
     scene = resolve(InitConfig(scene={"sceneFile": "lot"}), load_scenes(tmp_path / "own.yaml"))
     assert scene.spawn[:4] == pytest.approx((5, 0, 0, 0))
     assert scene.ground.lines[0].tolist() == pytest.approx([5 + 25.5, 2.15, 0, 10.5, 0.05])
+
+
+def test_the_manuals_own_ground_loads_with_the_twin_alone_at_its_origin(tmp_path):
+    page = (ROOT / "docs/guides/twin/twin-lessons.md").read_text("utf-8")
+    (tmp_path / "ground.yaml").write_text(re.search(r"```yaml\n(world:.*?)```", page, re.S)[1])
+    (file := tmp_path / "own.yaml").write_text(
+        "scenes: {Lot: {scenario: ground.yaml, spawnPoints: {A: {x: 0, z: 0}}}}"
+    )
+    scene = resolve(InitConfig(scene={"sceneFile": "Lot"}), load_scenes(file))
+    Runtime().reset(scene.config)
+    assert [agent.agent_id for agent in scene.config.agents] == ["twin"]
+    assert (scene.ground.line_ids, len(scene.ground.walls)) == (["bay-1"] * 3, 1)
 
 
 def test_a_drive_far_from_any_scene_runs_on_open_ground_and_plays_back_there(tmp_path):

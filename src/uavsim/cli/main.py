@@ -1,5 +1,6 @@
 """The entry point of `rusim`."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -63,6 +64,8 @@ def _options(
 
 def main() -> None:
     end_when_output_fails()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another alphabet than the terminal's
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="rusim")
     except UavsimError as error:

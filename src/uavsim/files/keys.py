@@ -44,5 +44,8 @@ def spelled_as(
             if key == "color" and node.file.suffix.lower() != ".json":
                 raise child.error('color: # starts a comment here, so write "#C8372D" in quotes')
         elif isinstance(inner, type) and issubclass(inner, BaseModel):
+            if not isinstance(child.value, dict):
+                example = next(iter(inner.model_fields.values())).alias
+                raise child.error(f"{key}: should be a mapping such as {{{example}: …}}")
             members[key] = spelled_as(child, inner, warn)
     return Node(members, node.file, node.line)

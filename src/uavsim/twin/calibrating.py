@@ -74,4 +74,6 @@ def calibrate(
             sigma = getattr(ended.sigmas, name)
             is_shown = sigma <= _MOST_DOUBT * getattr(first_sigmas, name)
             estimates[key] = Estimate(getattr(found, name), sigma, is_shown)
+        if not estimates["steeringRatio"].is_shown:  # the understeer would stand in for it
+            estimates["understeer"] = estimates["understeer"]._replace(is_shown=False)
     return estimates

@@ -30,7 +30,8 @@ _DOUBT_AFTER_RESTART = 3.0  # times those sigmas
 
 # What the motion model leaves out, as the sigma that it adds over 1 m, 1 rad or 1 s.
 _SLIP_M_PER_ROOT_M = 0.01
-_CREEP_M_PER_ROOT_S = 0.01  # speed sensors read zero at a crawl
+_DRIFT_M_PER_ROOT_S = 0.01
+_CREEP_M_PER_ROOT_S = 0.15  # speed sensors read zero at a crawl, which only RTK can show
 _WANDER_RAD_PER_ROOT_M = 2e-4
 _TURN_RAD_PER_ROOT_RAD = 0.003
 _SCALE_PER_ROOT_M = 2e-5
@@ -106,7 +107,7 @@ class GnssFilter:
         self._wheelbase_m = vehicle.wheelbase
         self._antenna_m = complex(vehicle.gps_forward or 0.0, -vehicle.gps_right)
         self._antenna_sigma_m = _ANTENNA_SIGMA_M if vehicle.gps_forward is None else 0.0
-        self._learns_delay = self._waits_to_learn_delay = vehicle.gps_delay is None
+        self._waits_to_learn_delay = vehicle.gps_delay is None
         self._forward_mps = 0.0
         doubts = _DOUBTS._replace(steering_ratio=_DOUBTS.steering_ratio * vehicle.steering_ratio)
         self._doubts = np.diag(np.square(doubts))
@@ -122,6 +123,11 @@ class GnssFilter:
     @property
     def sigmas(self) -> Calibration:
         return Calibration(*np.sqrt(self._covariance.diagonal()[_SETTINGS]).tolist())
+
+    @property
+    def is_precise(self) -> bool:
+        """RTK fixes are coming."""
+        return self._sigma_m <= PRECISE_M and self._since_fix_s < _PRECISE.patience_s
 
     @property
     def is_lost(self) -> bool:
@@ -159,7 +165,7 @@ class GnssFilter:
         jacobian[_PLACE, _REAR_SLIP] = slide_m.real, slide_m.imag
         jacobian[_YAW, _SCALE:_REAR_SLIP] = self._turn_slopes(stride)
         way_m = abs(arc_m)
-        slip_m2 = _SLIP_M_PER_ROOT_M**2 * way_m + _CREEP_M_PER_ROOT_S**2 * step_s
+        slip_m2 = _SLIP_M_PER_ROOT_M**2 * way_m + _DRIFT_M_PER_ROOT_S**2 * step_s
         noise = (
             slip_m2, slip_m2,
             _WANDER_RAD_PER_ROOT_M**2 * way_m + _TURN_RAD_PER_ROOT_RAD**2 * abs(turn_rad),
@@ -167,6 +173,12 @@ class GnssFilter:
             _BIAS_RADPS_PER_ROOT_S**2 * step_s, 0.0, 0.0,
         )  # fmt: skip
         self._covariance = jacobian @ self._covariance @ jacobian.T + np.diag(noise)
+        if self.is_precise and way_m < _SLOW_MPS * step_s:
+            left_per_m = -math.tan(stride.wheels_rad or 0.0) / self._wheelbase_m
+            creep = np.array([math.cos(self.yaw_rad), math.sin(self.yaw_rad), left_per_m])
+            self._covariance[_POSE, _POSE] += (
+                _CREEP_M_PER_ROOT_S**2 * step_s * np.outer(creep, creep)
+            )
 
     def _turn_slopes(self, stride: Stride) -> tuple[float, ...]:
         """By the speed scale, the steering offset and ratio, the understeer and the gyro's bias."""
@@ -263,9 +275,7 @@ class GnssFilter:
         self.yaw_rad = wrap_angle(self._reckoned_rad + fit.turn_rad)
         if self.is_aligned:  # what it had learned, or been told, may be the cause
             self.restarts += 1
-            self._covariance[_SETTINGS, :] = self._covariance[:, _SETTINGS] = 0.0
-            self._covariance[_SETTINGS, _SETTINGS] = _DOUBT_AFTER_RESTART**2 * self._doubts
-            self._waits_to_learn_delay = self._learns_delay
+            self._covariance[_SETTINGS, _SETTINGS] += _DOUBT_AFTER_RESTART**2 * self._doubts
         self.is_aligned = self.is_aligned or is_found
         yaw_sigma_rad = 1.5 * _ALIGNED_RAD if self.is_aligned else math.pi
         swing_m = abs(self._reckoned_m - fit.pivot_m) * min(

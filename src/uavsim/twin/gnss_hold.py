@@ -9,12 +9,9 @@ from uavsim.twin.geodesy import Anchor, to_world
 from uavsim.twin.gnss_filter import GnssFilter, Stride
 from uavsim.twin.messages import Fix, VehicleParams
 
-_GLIDE_S = 0.3
+_GLIDE_S, _PRECISE_GLIDE_S = 0.3, 0.1
 _MOST_SHARE = 0.3  # of the way driven
-_MOST_MPS, _MOST_STEP_M = (
-    0.2,
-    0.008,
-)  # beside that share. A longer step would break the video's trail
+_MOST_COARSE_MPS, MOST_GLIDE_MPS = 0.2, 1.0  # beside that share
 _MOST_RADPS = 0.5
 _ELSEWHERE_M = 500.0
 _FAR_M = 100.0  # gliding would take too long
@@ -59,8 +56,11 @@ class GnssHold:
         """`axle` has made the stride already."""
         self.filter.predict(stride)
         lag_m, lag_rad = self._lag(axle)
-        share = -math.expm1(-stride.step_s / _GLIDE_S)
-        most_m = _MOST_SHARE * abs(stride.arc_m) + min(_MOST_MPS * stride.step_s, _MOST_STEP_M)
+        share = -math.expm1(
+            -stride.step_s / (_PRECISE_GLIDE_S if self.filter.is_precise else _GLIDE_S)
+        )
+        most_mps = MOST_GLIDE_MPS if self.filter.is_precise else _MOST_COARSE_MPS
+        most_m = _MOST_SHARE * abs(stride.arc_m) + most_mps * stride.step_s
         move_m = lag_m * min(share, most_m / abs(lag_m)) if lag_m else 0j
         turn_rad = math.copysign(min(share * abs(lag_rad), _MOST_RADPS * stride.step_s), lag_rad)
         return _shifted(axle, move_m, turn_rad)

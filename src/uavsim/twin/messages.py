@@ -4,9 +4,9 @@ In Python the names are snake_case (`frame.wheels.steer_angle`); on the wire the
 A `null` is the same as leaving a field out, and unknown fields pass.
 """
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from uavsim.twin.fields import (
     NUMBER,
@@ -30,6 +30,7 @@ ViewMode = Literal["driver", "chase"]
 Weather = Literal["sunny", "rain", "fog", "night"]
 
 COARSEST_FIX_M = 50.0
+_LENGTH_M, _REAR_OVERHANG_M = 4.6, 0.96
 
 
 class Session(Received):
@@ -87,13 +88,20 @@ class VehicleParams(Received):
     speed_scale: float = Field(default=1.0, ge=0.5, le=2)
     steer_offset: float = Field(default=0.0, ge=-90, le=90)  # degrees of the steering wheel
     understeer: float = Field(default=0.0, ge=0, le=20)  # degrees of the front wheels per g
-    length: float = Field(default=4.6, ge=0.1, le=30)
+    length: float = Field(default=_LENGTH_M, ge=0.1, le=30)
     width: float = Field(default=1.8, ge=0.1, le=5)
-    rear_overhang: float = Field(default=0.96, ge=0, le=10)
+    rear_overhang: float = Field(default=_REAR_OVERHANG_M, ge=0, le=10)
     gps_accuracy: float = Field(default=2.5, ge=0.001, le=COARSEST_FIX_M)  # of a fix without one
     gps_forward: float | None = Field(default=None, ge=-10, le=20)  # of the rear axle
     gps_right: float = Field(default=0.0, ge=-2, le=2)
     gps_delay: float | None = Field(default=None, ge=0, le=2)  # s; None is learned
+
+    @model_validator(mode="after")
+    def _has_its_axles_inside(self) -> Self:
+        is_default = (self.length, self.rear_overhang) == (_LENGTH_M, _REAR_OVERHANG_M)
+        if not is_default and self.rear_overhang + self.wheelbase > self.length:
+            raise ValueError("rearOverhang and wheelbase together are more than length")
+        return self
 
 
 class InitConfig(Received):

@@ -106,7 +106,10 @@ class Car:
         self._calibration = self.gnss.filter.calibration
         if self.gnss.filter.restarts == restarts:
             return ""
-        return "the GNSS fixes kept disagreeing with speed and steering; the fixes are used"
+        return (
+            "the GNSS fixes kept disagreeing with speed and steering; the fixes are used. "
+            "If it recurs, check that steer rises in a right turn, the units and the fixes' clock"
+        )
 
     def _sample(self, drive: DriveData) -> _Sample:
         vehicle, known = self._vehicle, self._calibration
@@ -160,7 +163,7 @@ class Car:
             return f"steer {drive.steer:g} would turn the wheels past {FULL_LOCK_DEG:g} degrees"
         rolling_radps = math.radians(abs(sum(sample.wheel_degps)) / len(_WHEELS))
         wheels_kmh = rolling_radps * self._vehicle.wheel_radius * _KMH
-        if abs(wheels_kmh - speed_kmh) > max(5.0, 0.2 * speed_kmh):
+        if drive.wheel_rpm and abs(wheels_kmh - speed_kmh) > max(5.0, 0.2 * speed_kmh):
             return f"wheelRpm gives {wheels_kmh:.1f} km/h and speed {speed_kmh:.1f}; speed is used"
         steered_radps = sample.forward_mps * sample.curvature_per_m
         gyro_radps = steered_radps if sample.gyro_radps is None else sample.gyro_radps

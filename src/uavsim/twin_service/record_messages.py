@@ -14,6 +14,7 @@ from uavsim.recording import ros_messages
 from uavsim.recording.bag_writer import Messages
 from uavsim.recording.cdr import MessageType
 from uavsim.sim.mirror import REAR_AXLE_M, middle_of
+from uavsim.twin.gnss_hold import MOST_GLIDE_MPS
 from uavsim.twin.lesson.ground import Ground
 from uavsim.twin.lesson.signals import Signals
 from uavsim.twin.messages import DriveData, FrameRecord, InitConfig, VehicleParams, View
@@ -113,6 +114,7 @@ def is_continuous(before: FrameRecord, frame: FrameRecord) -> bool:
     step_s = (frame.ts - before.ts) / 1000
     step_m = math.hypot(frame.pos.x - before.pos.x, frame.pos.z - before.pos.z)
     fastest_mps = max(abs(before.vel.speed), abs(frame.vel.speed)) / 3.6
+    fastest_mps += MOST_GLIDE_MPS * (frame.gps.accuracy is not None)
     return 0 < step_s <= 1 and step_m <= 1.5 * fastest_mps * step_s + 0.01
 
 

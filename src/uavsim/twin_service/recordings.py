@@ -64,13 +64,21 @@ class Moments:
                 elif topic == SIGNALS:
                     self._signals = Signals(**bag.decode(entry))
                 elif topic == GROUND:
-                    lines, line_ids, walls, is_elsewhere = bag.decode(entry).values()
-                    self._ground = Ground(as_boxes(lines), line_ids, as_boxes(walls), is_elsewhere)
+                    self._ground = _ground(bag, entry)
                 elif topic == DRIVE:
                     drive = _model(bag, DriveData, entry)
                 elif topic == FRAME and drive:
                     frame, settings = _model(bag, FrameRecord, entry), (self._ground, self._signals)
                     yield Moment(entry.time_ns, drive, frame, self._view, *settings)
+
+
+def _ground(bag: BagReader, entry: Entry) -> Ground:
+    fields = bag.decode(entry)
+    try:
+        lines, walls = as_boxes(fields["lines"]), as_boxes(fields["walls"])
+        return Ground(lines, fields["line_ids"], walls, fields["is_elsewhere"])
+    except (KeyError, ValueError):
+        raise InputError(f"{bag.path} is damaged: it holds a wrong Ground") from None
 
 
 def _model(bag: BagReader, kind: type[Model], entry: Entry) -> Model:

@@ -113,7 +113,8 @@ def _world(scene: _Scene, node: Node) -> SceneConfig:
         path = find_scenario(scene.scenario.replace("\\", "/"), node.file.parent)
         config = load_scenario(str(path)).config
         has_traffic = config.sections and ScenePlan(config, installed_catalog(), {}).pool
-        if config.agents or has_traffic or Flags.parse(config.flags).allow_empty:
+        is_a_ground = config.track_params.get("world.lines")  # for lessons, and for the twin alone
+        if config.agents or has_traffic or is_a_ground or Flags.parse(config.flags).allow_empty:
             return config
     except InputError as error:
         raise node.at(["scenario"]).error(f"scenario: {error}") from None

@@ -7,7 +7,7 @@ from collections import defaultdict
 from uavsim.twin.lesson.ground import Ground
 from uavsim.twin.lesson.rules import Rules
 from uavsim.twin.lesson.signals import Signals
-from uavsim.twin.lesson.watchers import Finding, Sample, watchers_for
+from uavsim.twin.lesson.watchers import Contact, Finding, Sample, watchers_for
 from uavsim.twin.lesson.wording import Wording
 from uavsim.twin.messages import DriveData, FrameRecord, LessonStatus, Mistake, VehicleParams
 from uavsim.twin.sequence import LONGEST_GAP_S
@@ -65,10 +65,16 @@ class Judge:
 
     def not_judged(self) -> dict[str, str]:
         """By kind of mistake, a sentence on why it may have gone unseen while the car moved."""
-        return {
-            kind: self.wording.unseen(kind, self._cause(kind), unseen_s, self.driven_s)
+        unseen = {
+            kind: (self._cause(kind), self._unseen_s[kind])
             for kind in self._watchers
-            if (unseen_s := self._unseen_s[kind]) > 0
+            if self._unseen_s[kind] > 0
+        }
+        lines = self._watchers.get("lineTouched")
+        if isinstance(lines, Contact) and lines.keeps_away and self.driven_s:
+            unseen.setdefault("lineTouched", ("keptAway", self.driven_s))  # as a wrong anchor does
+        return {
+            kind: self.wording.unseen(kind, *why, self.driven_s) for kind, why in unseen.items()
         }
 
     def _cause(self, kind: str) -> str:

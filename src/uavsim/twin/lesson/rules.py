@@ -1,8 +1,8 @@
 """What counts as a mistake, and what it costs. config/twin/rules.yaml explains each value."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 from pydantic.alias_generators import to_camel
 
 from uavsim.params import any_case
@@ -63,7 +63,7 @@ class Rules(_Section):
     version: Literal["1"] = "1"
     language: Language = "en"
     full_marks: Points = 100
-    pass_mark: Points = 80
+    pass_mark: Points = Field(default=80, validate_default=True)
     line_touched: LineRule = LineRule()
     wall_passed: WallRule = WallRule()
     speeding: SpeedRule = SpeedRule()
@@ -72,11 +72,12 @@ class Rules(_Section):
     hard_braking: BrakingRule = BrakingRule()
     stall: StallRule = StallRule()
 
-    @model_validator(mode="after")
-    def _can_be_passed(self) -> Self:
-        if self.pass_mark > self.full_marks:
-            raise ValueError(f"passMark {self.pass_mark} is above fullMarks {self.full_marks}")
-        return self
+    @field_validator("pass_mark")
+    @classmethod
+    def _can_be_reached(cls, mark: int, others: ValidationInfo) -> int:
+        if mark > others.data.get("full_marks", mark):
+            raise ValueError(f"{mark} is above fullMarks")
+        return mark
 
     @property
     def by_kind(self) -> dict[str, Rule]:

@@ -20,6 +20,7 @@ _DRIVING_KMH = 1.0
 _SPEEDING_SLACK_KMH = 2.0
 _BRAKING_WINDOW_S, _BRAKING_LASTS_S = 0.4, 0.09  # one wrong reading is no braking
 _INDICATES_BEFORE_S, _STRAIGHT_M, _EXERCISE_M = 3.0, 3.0, 3.0
+NEAR_M = 5.0
 _TYRE_M = 0.2  # the side of its footprint
 _DOUBT_SIGMAS, _LOOKOUT_M = 3.0, 10.0
 
@@ -93,8 +94,12 @@ def _tyre_boxes(vehicle: VehicleParams) -> list[tuple[float, ...]]:
     ]
 
 
-class _Contact:
-    """With lines or with walls. One contact lasts until the whole body is clear."""
+class Contact:
+    """With lines or with walls. One contact lasts until the whole body is clear.
+
+    Attributes:
+        keeps_away: There are some, and the car has never been within `NEAR_M` of one.
+    """
 
     def __init__(
         self, vehicle: VehicleParams, accuracy_m: float, *, with_lines: bool, by_wheels: bool
@@ -104,6 +109,7 @@ class _Contact:
         self._reach_m = vehicle.length + vehicle.width
         self._spell = _Spell()
         self._measured: tuple[Sample, float] | None = None  # the body's gap
+        self._was_near = self.keeps_away = False
 
     def _obstacles(self, sample: Sample) -> Floats:
         return sample.ground.lines if self._with_lines else sample.ground.walls
@@ -117,7 +123,8 @@ class _Contact:
                 return False
         body = boxes.placed(self._body, sample.pose)
         gap_m = float(boxes.least_gaps_m(body, self._obstacles(sample), margin_m + _LOOKOUT_M)[0])
-        self._measured = sample, gap_m
+        self._measured, self._was_near = (sample, gap_m), self._was_near or gap_m < NEAR_M
+        self.keeps_away = bool(len(self._obstacles(sample))) and not self._was_near
         return gap_m <= margin_m
 
     def can_see(self, sample: Sample) -> bool:
@@ -264,10 +271,10 @@ def watchers_for(rules: Rules, vehicle: VehicleParams) -> dict[str, Watcher]:
     """By kind of mistake, for the rules that are enabled."""
     lines, walls = rules.line_touched, rules.wall_passed
     every: dict[str, Watcher] = {
-        "lineTouched": _Contact(
+        "lineTouched": Contact(
             vehicle, lines.accuracy_m, with_lines=True, by_wheels=lines.by == "wheels"
         ),
-        "wallPassed": _Contact(vehicle, walls.accuracy_m, with_lines=False, by_wheels=False),
+        "wallPassed": Contact(vehicle, walls.accuracy_m, with_lines=False, by_wheels=False),
         "speeding": _Speeding(rules.speeding),
         "noBelt": _NoBelt(),
         "noIndicator": _NoIndicator(rules.no_indicator, vehicle),

@@ -15,6 +15,7 @@ _WORDS = {
         "{name}：行驶的 {driven_s:.0f} 秒中有 {unseen_s:.0f} 秒未评判，因为{cause}。",
     ),
     "noSignal": ("the drive lacks that signal", "本次行驶没有该信号"),
+    "keptAway": ("the car has not come near a line", "车辆未靠近任何标线"),
     "sparse": ("the samples are too far apart", "采样间隔过长"),
     "elsewhere": ("the fixes are far from the task's scene", "定位远离所选场景"),
     "noFixes": ("the drive has no GNSS fixes", "本次行驶没有卫星定位"),

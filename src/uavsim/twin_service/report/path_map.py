@@ -68,11 +68,11 @@ class PathMap:
         return self.place(*self._review.path[0].points_m[0])
 
     def line_names(self) -> list[tuple[str, Point]]:
-        """Each id, east of its lines."""
+        """Each id, at the middle of its easternmost piece."""
         ground, names = self._review.ground, []
         for name in filter(None, dict.fromkeys(ground.line_ids)):
-            low_m, high_m = boxes.bounds_m(ground.lines[[one == name for one in ground.line_ids]])
-            names.append((name, self.place(high_m[0], (low_m[1] + high_m[1]) / 2)))
+            own = ground.lines[[one == name for one in ground.line_ids]]
+            names.append((name, self.place(*own[own[:, boxes.X].argmax(), : boxes.YAW])))
         return names
 
     def badges(self, mistakes: Sequence[Mistake]) -> list[Badge]:
