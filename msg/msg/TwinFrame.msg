@@ -12,4 +12,4 @@ float64 latitude_deg
 float64 longitude_deg
 float64 altitude_m
 float64 heading_deg # clockwise from true north
-float64 accuracy_m  # one sigma, at the body's corners. NaN before the first GNSS fix
+float64 accuracy_m  # one sigma, at the body's corners. 0 before the first GNSS fix

@@ -73,5 +73,5 @@ class TwinTopics:
             longitude_deg=gps.lng,
             altitude_m=gps.alt,
             heading_deg=gps.heading,
-            accuracy_m=gps.accuracy or math.nan,
+            accuracy_m=gps.accuracy or 0.0,
         )
