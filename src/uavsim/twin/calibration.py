@@ -38,8 +38,9 @@ class Calibration(NamedTuple):
         return max(-FULL_LOCK_DEG, min(FULL_LOCK_DEG, angle_deg))
 
     def effective_wheelbase_m(self, wheelbase_m: float, speed_mps: float) -> float:
-        """An understeering car turns like a longer one."""
-        return wheelbase_m + self.understeer_deg_per_g * stretch_m_per_deg(speed_mps)
+        """An understeering car turns like a longer one. A learned oversteer must not make it 0."""
+        stretch_m = self.understeer_deg_per_g * stretch_m_per_deg(speed_mps)
+        return max(wheelbase_m + stretch_m, wheelbase_m / 4)
 
 
 def stretch_m_per_deg(speed_mps: float) -> float:
