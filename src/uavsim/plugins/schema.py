@@ -10,6 +10,7 @@ from uavsim.scenario.format.schema import (
     BaySection,
     BoxSection,
     GateSection,
+    LineSection,
     MarkerSection,
     PatchSection,
     Point,
@@ -112,6 +113,7 @@ class TrackFile(Descriptor):
     walls: list[WallSection] | None = None
     boxes: list[BoxSection] | None = None
     roads: list[RoadSection] | None = None
+    lines: list[LineSection] | None = None
     markers: list[MarkerSection] | None = None
     bays: list[BaySection] | None = None
     patches: list[PatchSection] | None = None
