@@ -150,7 +150,6 @@ class Logs:
             await self._tracing.finish(waits=self._file is not None)
         if demo:
             await demo.finish()
-            self._write("demo.stopped", {"tag": demo.tag})
         if file := self._file:  # still open, so that no command falls between two logs
             try:
                 await asyncio.to_thread(_sync_with_name, file.path)
@@ -158,6 +157,8 @@ class Logs:
                 pass  # the user has moved it
             except OSError as error:
                 self._error = f"cannot write {file.path}: {error.strerror}"
+        if demo:
+            self._write("demo.stopped", {"tag": demo.tag})
         self._write(log_files.STOPPED, {})
         self._close_file()
 
