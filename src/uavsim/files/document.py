@@ -18,6 +18,7 @@ from pydantic.alias_generators import to_camel
 
 from uavsim.errors import InputError, NotFoundError, file_errors, quoted
 from uavsim.files.confinement import check_reach
+from uavsim.files.yaml_mistakes import locate_mistake
 from uavsim.params import first_problem
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -31,11 +32,6 @@ LONGEST_KEY = 256  # also of nested keys that spell one name
 MOST_UNKNOWN_KEYS = 1000
 
 _NULLS = ("", "~", "null", "Null", "NULL")
-_HINTS = {
-    "\t": "indent with spaces, not tabs",
-    "\xa0": "replace the no-break space with a plain one",
-    "```": "remove the Markdown fence",
-}
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
@@ -68,6 +64,18 @@ class Node:
             else:
                 break
         return node
+
+    def path_to(self, wanted: "Node") -> Where | None:
+        """The inverse of `at`, or None if that very node is not within this one."""
+        if self is wanted:
+            return ()
+        if not isinstance(self.value, dict | list):
+            return None
+        children = self.value.items() if isinstance(self.value, dict) else enumerate(self.value)
+        for step, child in children:
+            if (rest := child.path_to(wanted)) is not None:
+                return (step, *rest)
+        return None
 
 
 class Section(BaseModel):
@@ -165,10 +173,8 @@ def parse_document(data: bytes, file: Path) -> Node:
     except json.JSONDecodeError as error:
         raise InputError(f"{file}:{error.lineno}: broken JSON: {error.msg}") from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        near = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
-        hint = next((f" ({hint})" for cause, hint in _HINTS.items() if cause in near), "")
-        raise InputError(f"{file}:{line + 1}: broken YAML: {error.problem}{hint}") from None
+        line, problem = locate_mistake(text, error)
+        raise InputError(f"{file}:{line}: broken YAML: {problem}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{file}: is not plain text: {error.reason}") from None
     if not documents:
