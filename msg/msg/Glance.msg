@@ -9,3 +9,4 @@ float64[] road_users # those, then number, shape, size and colour, of each that 
 int64 watched   # its row, counting on from the figures to the road users, or -1
 Values info
 Scan[<=1] scan
+int64[] collisions # of each figure, since the episode began

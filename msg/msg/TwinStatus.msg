@@ -23,3 +23,4 @@ float64[] mistake_times_s # of the latest, since the run's first sample
 string[] mistake_kinds
 string[] mistake_texts
 string[] not_judged
+int64 port # on which the twin listens

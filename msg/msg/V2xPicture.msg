@@ -9,3 +9,4 @@ ServiceState[] states # of one node
 AttackStatus[] attacks
 Values messages       # how many were sent, delivered, lost and so on
 Values counts         # what the services counted
+DetectionScore[] detection

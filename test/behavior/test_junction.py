@@ -13,7 +13,12 @@ from support.participants import behavior_of
 from support.scenes import footprint
 from support.traffic import is_acceptance, junction, run_for
 from uavsim.behavior.network import Network
+from uavsim.behavior.operations import traffic_figures
+from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.errors import InputError
+from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.runtime import Runtime
+from uavsim.scenario.runtime.scheduler import finish
 
 
 def road_of(runtime):
@@ -297,3 +302,16 @@ def test_a_crash_is_a_collision_and_no_near_miss(tmp_path):
 def test_an_impossible_junction_is_refused(settings, says):
     with pytest.raises(InputError, match=says):
         junction(**settings)
+
+
+def test_recent_figures_are_those_of_the_last_minutes_trips():
+    runtime = Runtime()
+    load_scenario("intersection-signal").start(runtime)
+    finish(runtime.run_ticks(9000, 0.0))
+    rows = runtime.scene.participants.find(BehaviorParticipant).score.rows()
+    recent = [row for row in rows if (row["left_s"] or 90) > 30]
+    figures = traffic_figures(runtime)
+    assert 0 < len(recent) < len(rows)
+    assert figures.recent_throughput_vph == 60 * sum(bool(row["left_s"]) for row in recent)
+    mean_s = sum(row["delay_s"] for row in recent) / len(recent)
+    assert figures.recent_delay_s == pytest.approx(mean_s, abs=0.002)

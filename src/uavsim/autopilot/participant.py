@@ -120,6 +120,7 @@ class AutopilotParticipant(Participant):
         self._drop_slot(agent)
         scene.offer_step(agent, None)
         scene.arbiters.offer(agent, OPERATOR, None)
+        scene.arbiters.set_taken(agent, False)
         scene.schedule.add([self._slot(agent)])
 
     def end(self, agent: int, reason: str, error: str = "") -> None:

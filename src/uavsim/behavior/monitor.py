@@ -6,6 +6,7 @@ from uavsim.behavior.framework.owners import RSUManager
 from uavsim.behavior.network import Network
 from uavsim.behavior.picture import (
     AttackStatus,
+    DetectionScore,
     RadioLink,
     ReservedPath,
     ServiceReading,
@@ -66,6 +67,14 @@ class NetworkMonitor:
             tuple(map(status_of, network.attacks)),
             dict(network.radio.counts),
             dict(sorted(network.counts.items())),
+            self._detection(),
+        )
+
+    def _detection(self) -> tuple[DetectionScore, ...]:
+        keys = DetectionScore._fields[1:]
+        return tuple(
+            DetectionScore(name, *(-1 if figures[key] is None else figures[key] for key in keys))
+            for name, figures in self.network.reception.figures().items()
         )
 
     def _hear(self, tick: int, hop: Hop, fate: str) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from uavsim.scenario.runtime.core import Runtime
 
 NODE = "behavior_services"
+RECENT_S = 60
 _monitor_of = functools.lru_cache(maxsize=1)(NetworkMonitor)  # it listens from look to look
 
 
@@ -33,6 +34,8 @@ class TrafficFigures(NamedTuple):
     near_misses: int = 0
     throughput_vph: float = 0.0
     mean_delay_s: float = 0.0
+    recent_throughput_vph: float = 0.0  # over the last `RECENT_S`
+    recent_delay_s: float = 0.0  # of the cars that left in that time, or have yet to
 
 
 def _participant(runtime: "Runtime") -> "BehaviorParticipant | None":
@@ -86,7 +89,7 @@ def stop_attack(network: Network | None, name: str) -> AttackStatus:
 
 @operation("get_traffic", "srv/GetTraffic", changes="nothing", route="GET /traffic")
 def traffic_figures(runtime: "Runtime") -> TrafficFigures:
-    """A junction's throughput, delay and queue so far."""
+    """A junction's throughput, delay and queue, so far and in the last minute."""
     if not (behavior := _participant(runtime)):
         return TrafficFigures()
     metrics = behavior.score.metrics()
@@ -102,4 +105,5 @@ def traffic_figures(runtime: "Runtime") -> TrafficFigures:
         metrics["near_misses"],
         metrics["throughput_vph"],
         metrics["mean_delay_s"] or 0.0,
+        *behavior.score.recent(RECENT_S),
     )

@@ -43,6 +43,18 @@ class AttackStatus(NamedTuple):
     history: tuple[StageEvent, ...]
 
 
+class DetectionScore(NamedTuple):
+    """A figure that is unknown is -1."""
+
+    defence: str
+    precision: float
+    recall: float
+    time_to_detect_s: float
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+
+
 class V2xPicture(NamedTuple):
     episode: int
     tick: int
@@ -54,6 +66,7 @@ class V2xPicture(NamedTuple):
     attacks: tuple[AttackStatus, ...]
     messages: Values
     counts: Values
+    detection: tuple[DetectionScore, ...] = ()
 
 
 NO_V2X = V2xPicture(0, 0, (), (), (), (), (), (), {}, {})

@@ -136,6 +136,7 @@ class SimulatorHealthStatus(TypedDict):
     playing: bool
     emergencyStop: bool
     automationHeld: bool
+    takenAgentIds: NotRequired[list[str]]  # a runtime at an address may be a released one
     episode: int
     tick: int
     brokenPlugins: list[BrokenPlugin]

@@ -175,6 +175,7 @@ def health(status: Status) -> replies.SimulatorHealthStatus:
         "playing": status.playing,
         "emergencyStop": status.emergency_stop,
         "automationHeld": status.automation_held,
+        "takenAgentIds": list(status.taken_ids),
         "episode": status.episode,
         "tick": status.tick,
         "brokenPlugins": [

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from uavsim.parking.participant import FleetParticipant
     from uavsim.scenario.runtime.core import Runtime
 
-LOCALISATION_JUMP, DRIVE_FAULT = KINDS = ("localisation_jump", "drive_fault")
+KINDS = ("localisation_jump", "localisation_restored", "drive_fault")
+LOCALISATION_JUMP, LOCALISATION_RESTORED, DRIVE_FAULT = KINDS
 LONGEST_JUMP_M = 1000.0
 
 
@@ -162,8 +163,8 @@ def enable_drives(runtime: "Runtime", agent_id: str) -> None:
 
 @operation("inject_fault", "srv/InjectFault")
 def inject_fault(runtime: "Runtime", fault: Fault) -> Status:
-    """A parking robot's `localisation_jump`, or with `chassis: mcu` its `drive_fault`. The current
-    driver keeps control.
+    """A parking robot's `localisation_jump`, the end of all its jumps (`localisation_restored`),
+    or with `chassis: mcu` its `drive_fault`. The current driver keeps control.
     """
     from uavsim.sim.vehicles.parking_robot import ParkingRobot
 
@@ -179,6 +180,8 @@ def inject_fault(runtime: "Runtime", fault: Fault) -> Status:
             raise InputError(f"{quoted(fault.agent_id)} has no drives. Give it `chassis: mcu`.")
         now_s = scene.simulation.tick_of(index) / TICKS_PER_S
         chassis.drives.inject(DRIVE_FAULT, fault.drive_node, now_s)
+    elif fault.kind == LOCALISATION_RESTORED:
+        model.restore_detour(model.members.tolist().index(index))
     else:
         jump = (fault.east_m, fault.north_m, fault.turn_rad)
         if not (math.hypot(*jump[:2]) <= LONGEST_JUMP_M and abs(fault.turn_rad) <= math.pi):

@@ -134,6 +134,8 @@ class Status(NamedTuple):
     plugin_count: int = 0  # vehicles and tracks that are not built in
     broken_plugins: Settings = NO_SETTINGS  # the reason for each, by its id
     automation_held: bool = False  # since an emergency stop, until Play or a step
+    taken_ids: tuple[str, ...] = ()  # the agents that a person has taken from their automation
+    last_tick: int = 0  # at which playing pauses by itself; 0 if it never does
 
 
 def list_keys(keys: Iterable[str]) -> str:

@@ -60,6 +60,7 @@ class WorldState(NamedTuple):
     watched: int  # the row of those two that `info` and `scan` are about, or -1
     info: Values
     scan: Scan | None
+    collisions: tuple[int, ...] = ()  # of each figure, since the episode began
 
 
 def split_poses(world_state: WorldState) -> tuple[Array, Array]:

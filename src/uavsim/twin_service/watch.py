@@ -45,6 +45,10 @@ class TwinState(NamedTuple):
     error: str
     lesson: Lesson | None
 
+    @property
+    def is_busy(self) -> bool:
+        return self.state in ("running", "paused", "playback")
+
     @classmethod
     def of(cls, status: "Status") -> "TwinState":
         recording, lesson = status.recording, None
@@ -64,8 +68,8 @@ class TwinState(NamedTuple):
 class TwinView(NamedTuple):
     state: TwinState
     gauges: Gauges | None
-    driver: str = ""  # no topic carries these two
-    port: int | None = None
+    port: int
+    driver: str = ""  # no topic carries it
 
 
 class TwinWatch(Protocol):
@@ -88,4 +92,4 @@ class LocalWatch:
         status = twin.status
         gauges = Gauges.of(twin.frame) if twin.frame else None
         driver = twin.init.driver.name if twin.init and not status.playback else ""
-        return TwinView(TwinState.of(status), gauges, driver, twin.port)
+        return TwinView(TwinState.of(status), gauges, twin.port, driver)

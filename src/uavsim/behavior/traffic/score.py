@@ -153,6 +153,23 @@ class TrafficScore:
             abs(self.tallies[trip].speed_mps) <= STANDING_MPS for trip in trips if trip.node_id
         )
 
+    def recent(self, span_s: float) -> tuple[float, float]:
+        """Cars an hour over the last `span_s`, and the mean delay of those and of all still due."""
+        tick = self._tick
+        since_tick = max(tick - span_s * TICKS_PER_S, 0)
+        trips = [
+            trip
+            for trip in self.tallies
+            if trip.node_id
+            and trip.track >= self._first_traffic_track
+            and (trip.left_tick is None or trip.left_tick > since_tick)
+        ]
+        if not (trips and tick):
+            return 0.0, 0.0
+        through = sum(trip.left_tick is not None for trip in trips)
+        delay_s = statistics.fmean(self._delay_s(trip, tick) for trip in trips)
+        return round(3600 * TICKS_PER_S * through / (tick - since_tick), 1), round(delay_s, 3)
+
     def rows(self) -> list[dict[str, Any]]:
         """One for each node that was due, whether or not it got through."""
         tick, junctions = self._tick, self._simulation.specs[self._world].layout.junctions

@@ -37,7 +37,7 @@ from uavsim.control.messages import CONTROL_PERIOD_S, ChassisCommand, MemberStat
 from uavsim.control.planning.garage import Garage
 from uavsim.control.tracking.lateral_controllers import LateralError
 from uavsim.errors import InputError
-from uavsim.geometry.boxes import NO_BOXES, placed, to_parent
+from uavsim.geometry.boxes import NO_BOXES, Floats, placed, to_parent
 from uavsim.geometry.planar import Pose2D
 
 _LEAST_PROGRESS = 0.02  # metres or radians, without which patience runs out
@@ -53,6 +53,8 @@ class Coordinator:
         is_own: The mission is the scenario's, so it goes on after an outage.
         is_sound: The last mission ended through no fault of the fleet, nor by anyone's stop.
         last_end: The status with which it ended. A job may replace `status` in the same cycle.
+        worst_lateral_error_m: Of the mission in hand or the last one, by the estimates.
+        worst_formation_error_m: Likewise.
     """
 
     unsaved = (
@@ -86,6 +88,7 @@ class Coordinator:
         self._begun = self.is_own = self.repeats = self.hears_all = False
         self._emergency_stop = self._automation_held = self._asked_since_stop = False
         self._leaves = self.is_sound = True
+        self.worst_lateral_error_m = self.worst_formation_error_m = 0.0
         self.rounds = 0  # that a repeating mission has completed
         self._now_s = self._phase_since_s = self._sound_since_s = math.nan
         if config.mission:
@@ -115,6 +118,11 @@ class Coordinator:
     @property
     def _motion(self) -> Motion | None:
         return self.runner.motion if self.runner and not self.runner.unconfirmed else None
+
+    def protective_fields(self) -> tuple[Floats, Floats]:
+        """The stop field and the slow field of the motion in hand, as boxes in the world."""
+        is_watched = self.running and self._motion and self.planner.safety.enabled
+        return self._protection.fields() if is_watched else (NO_BOXES, NO_BOXES)
 
     def start(
         self,
@@ -150,6 +158,7 @@ class Coordinator:
             self._accept_spacing(start)
         self.rounds, self.runner, self._begun, self.repeats = 0, None, False, False
         self.is_own, self._leaves = is_own, not is_job
+        self.worst_lateral_error_m = self.worst_formation_error_m = 0.0
         self._asked_since_stop = self._automation_held and not (self._emergency_stop or is_own)
         self._patience.renew()
         self._enter(WAITING, step=0, step_count=len(plan), tracking=Tracking())
@@ -378,7 +387,7 @@ class Coordinator:
 
     def _confirm(self, check: GoalCheck, view: FleetView, dt_s: float) -> None:
         """The controller steers by a pose with jumps absorbed, so Detour has the last word."""
-        self.status = self.status._replace(reason="Detour has not confirmed the goal")
+        self.status = self.status._replace(reason="waiting for Detour to confirm the goal")
         if any(member.diagnostics.candidate_reason for member in view.members):
             return
         missed = check.update(self.body.layout, view.members, self._params.formation_limit_m, dt_s)
@@ -404,9 +413,9 @@ class Coordinator:
             # Past any that another coordinator left, whose `aligned` would pass for ours.
             self._number = 1 + max(self._number, *(one.chassis.number for one in view.members))
             runner.resume(view, self._number)
-            self._enter(ALIGNING, "the wheels have not aligned")
+            self._enter(ALIGNING, "turning the wheels into line")
         elif runner:
-            self._enter(CLAMPING, "the arms have not arrived")
+            self._enter(CLAMPING, "moving the arms")
 
     def _next_runner(self, view: FleetView, dt_s: float) -> LegRunner | None:
         valet, index = self.valet, self.status.step
@@ -471,6 +480,9 @@ class Coordinator:
         assert runner.motion is not None
         progress = runner.motion.advance(view, dt_s)
         self.status = self.status._replace(tracking=progress.tracking)
+        lateral_m, formation_m = progress.tracking.lateral_error_m, self.status.formation_error_m
+        self.worst_lateral_error_m = max(self.worst_lateral_error_m, abs(lateral_m))
+        self.worst_formation_error_m = max(self.worst_formation_error_m, formation_m)
         if progress.failure:
             end = runner.end_rolled_past(progress)
             if end and self.valet.turn_back(self.status.fleet_in_world, end):

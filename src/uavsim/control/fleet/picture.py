@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from uavsim.control.fleet.coordinator import Coordinator
 from uavsim.control.fleet.mission import MissionStep
 from uavsim.control.fleet.status import FleetStatus
 from uavsim.control.messages import MemberState
+from uavsim.geometry.boxes import Floats
 from uavsim.geometry.planar import Pose2D
 
-_PATH_POINTS = 300
+_PATH_POINTS, _FIELD_BOXES = 300, 12
 
 
 class MemberPicture(NamedTuple):
@@ -34,6 +37,18 @@ class FleetPicture(NamedTuple):
     half_length_m: float = 0.0  # of a box about the fleet's centre that holds it and any load
     half_width_m: float = 0.0
     out_of_service: str = ""  # why it takes no jobs, if so
+    goal_in_world: Pose2D = Pose2D()  # where the last finished step was to leave it
+    worst_lateral_error_m: float = 0.0  # of the mission in hand or the last one, by the estimates
+    worst_formation_error_m: float = 0.0
+    formation_limit_m: float = 0.0
+    stop_field: tuple[float, ...] = ()  # five numbers a box, as in `geometry.boxes`
+    slow_field: tuple[float, ...] = ()
+
+
+def _thinned(boxes: Floats) -> tuple[float, ...]:
+    """The first and the last stay."""
+    kept = np.linspace(0, len(boxes) - 1, min(len(boxes), _FIELD_BOXES)).round().astype(int)
+    return tuple(boxes[kept].ravel().tolist())
 
 
 def fleet_picture(
@@ -69,4 +84,9 @@ def fleet_picture(
         abs(ahead_m) + half_length_m,
         abs(left_m) + half_width_m,
         out_of_service,
+        coordinator.valet.at,
+        coordinator.worst_lateral_error_m,
+        coordinator.worst_formation_error_m,
+        coordinator.planner.fleet.formation_limit_m,
+        *map(_thinned, coordinator.protective_fields()),
     )

@@ -43,6 +43,14 @@ class Obstruction(NamedTuple):
     is_lasting: bool = False  # it will not go away by the order of reservations
 
 
+class _Way(NamedTuple):
+    """The fleet's outline along its way, in its own frame, and the travel before each box."""
+
+    fleet_in_world: Pose2D
+    boxes: Floats
+    free_m: list[float]
+
+
 class Protection:
     """Call `check` once a cycle for the motion in hand, moving or not.
 
@@ -51,7 +59,7 @@ class Protection:
         obstruction: The nearest one, even if it is still too far to stop for.
     """
 
-    unsaved = ("_name", "_params", "_body", "_scans", "_site")
+    unsaved = ("_name", "_params", "_body", "_scans", "_site", "_way", "_needed_m")
 
     def __init__(
         self, name: str, params: SafetyParams, body: FleetBody, scans: FleetScans, site: Site
@@ -59,12 +67,23 @@ class Protection:
         self._name, self._params, self._body = name, params, body
         self._scans, self._site = scans, site
         self.limit_mps, self.obstruction = math.inf, Obstruction()
-        self._car_in_world = NO_BOXES
+        self._car_in_world, self._needed_m = NO_BOXES, 0.0
+        self._way: _Way | None = None
         self._looked_s, self._radius_m, self._is_routed = -math.inf, 0.0, False
 
     def begin(self, is_routed: bool, car_in_world: Floats) -> None:
         """Another motion is in hand. The box is that of a car which it may pass beneath."""
         self._looked_s, self._is_routed, self._car_in_world = -math.inf, is_routed, car_in_world
+        self._way = None
+
+    def fields(self) -> tuple[Floats, Floats]:
+        """The stop field and the slow field that it last checked, as boxes in the world."""
+        if not self._way:
+            return NO_BOXES, NO_BOXES
+        params, (pose, boxes, free_m) = self._params, self._way
+        boxes, sides = to_parent(pose, boxes), np.array([0, 0, 0, 1, 1])
+        near = boxes[np.array(free_m[: len(boxes)]) <= self._needed_m]
+        return near + params.margin_m * sides, boxes + params.slow_margin_m * sides
 
     def check(
         self, view: FleetView, motion: Motion, is_moving: bool, now_s: float, dt_s: float
@@ -81,6 +100,7 @@ class Protection:
         needed_m = self._stop_field_m(speed_mps)
         if not is_moving:
             needed_m = max(needed_m, self._stop_field_m(params.slow_speed_mps) + _RESUME_M)
+        self._needed_m = needed_m
         motion.limit(self.limit_mps, self._radius_m)
         return self.obstruction if self.obstruction.free_m <= needed_m else None
 
@@ -108,6 +128,7 @@ class Protection:
         travels_m = np.hypot(*steps.T[:2]) + steps[:, 2] * self._radius_m
         free_m = np.concatenate([(0.0, 0.0), travels_m[:-1].cumsum()]).tolist()
         boxes, pose = placed(outline, poses), view.pose_in_world
+        self._way = _Way(pose, boxes, free_m) if pose else None
         self.limit_mps, self.obstruction = math.inf, Obstruction()
         reservations = self._site.reservations
         way = to_parent(pose, boxes) if pose and len(reservations.of) > 1 else NO_BOXES

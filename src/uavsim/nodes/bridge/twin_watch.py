@@ -44,7 +44,7 @@ class GraphWatch:
             status.state, record_id, status.recorded_s, status.lost_frames, status.error_message,
             lesson if lesson.score >= 0 else None,
         )  # fmt: skip
-        return TwinView(state, _gauges(self._frame) if self._frame else None)
+        return TwinView(state, _gauges(self._frame) if self._frame else None, status.port)
 
     async def finish(self) -> None:
         await self._link.until(self._finish.service_is_ready, "twin_link", DISCOVERY_S)

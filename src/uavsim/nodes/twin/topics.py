@@ -13,7 +13,7 @@ from uavsim.twin.messages import FrameRecord, LessonStatus, Status
 from uavsim.twin.mirroring import mirror_of
 
 
-def _status_message(status: Status) -> Any:
+def _status_message(status: Status, port: int) -> Any:
     scene, recording, timing, link = (
         status.scene, status.recording, status.performance, status.connection,
     )  # fmt: skip
@@ -43,17 +43,19 @@ def _status_message(status: Status) -> Any:
         mistake_kinds=[one.kind for one in lesson.mistakes],
         mistake_texts=[one.text for one in lesson.mistakes],
         not_judged=list(lesson.not_judged),
+        port=port,
     )
 
 
 class TwinTopics:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, port: int) -> None:
+        self._port = port
         self._frames = Outlet(node, msg.TwinFrame, "twin_link/frames", 100)
         self._statuses = Outlet(node, msg.TwinStatus, "twin_link/status", LATCHED)
 
     def publish(self, message: Status | FrameRecord) -> None:
         if isinstance(message, Status):
-            self._statuses.publish(_status_message(message))
+            self._statuses.publish(_status_message(message, self._port))
         elif self._frames.is_heard:
             self._frames.publish(self._frame_message(message))
 

@@ -111,7 +111,7 @@ def main() -> None:
         with contextlib.closing(sockets):
             link = GraphLink(node)
             twin = TwinService(link, sockets, scenes=scenes, gyro=gyro)
-            twin.listeners.append(TwinTopics(node).publish)
+            twin.listeners.append(TwinTopics(node, sockets.port).publish)
             diagnose(node, lambda: _diagnosis(twin))
             _follow_scenes(node, twin)
             serve_trigger(node, "twin_link/finish", twin.finish)

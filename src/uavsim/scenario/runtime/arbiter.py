@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Collection
 from typing import Generic, NamedTuple, TypeVar
 
 Payload = TypeVar("Payload")
@@ -36,11 +37,20 @@ OPERATOR = CommandSource(Rank.MANUAL, 1, "operator")
 CMD_VEL = CommandSource(Rank.MANUAL, 0, "cmd_vel")
 
 
+def is_automation(source: CommandSource) -> bool:
+    """Whether it goes on driving with nobody at the controls."""
+    return source.rank in (Rank.BUILT_IN, Rank.OUTSIDE_CONTROLLER) or source == CMD_VEL
+
+
 class Arbiter(Generic[Payload]):
-    """One input for each source. Times are on the caller's steady clock."""
+    """One input for each source. Times are on the caller's steady clock.
+
+    Attributes:
+        is_taken: A person has the vehicle, so its automation has no say, even between commands.
+    """
 
     def __init__(self) -> None:
-        self.emergency_stop = False
+        self.emergency_stop = self.is_taken = False
         self._inputs: dict[CommandSource, tuple[Payload, float]] = {}
 
     def offer(
@@ -66,11 +76,16 @@ class Arbiter(Generic[Payload]):
 
     def outranks(self, source: CommandSource) -> bool:
         """Whether `source` would have no say."""
-        return self.emergency_stop or any(other > source for other in self._inputs)
+        if self.emergency_stop or (self.is_taken and is_automation(source)):
+            return True
+        return any(other > source for other in self._inputs)
 
     def choice(self) -> tuple[str, Payload | None]:
         """The name of the source that drives and its input. None means stop."""
-        if not self._inputs:
+        sources: Collection[CommandSource] = self._inputs
+        if self.is_taken:
+            sources = [source for source in sources if not is_automation(source)]
+        if not sources:
             return ("emergency_stop" if self.emergency_stop else "none"), None
-        source = max(self._inputs)
+        source = max(sources)
         return source.name, self._inputs[source][0]

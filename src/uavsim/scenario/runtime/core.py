@@ -13,7 +13,7 @@ from uavsim.errors import EpisodeEndedError, InputError, NoSceneError
 from uavsim.geometry.pose import Twist
 from uavsim.scenario.controller import ControllerFactory
 from uavsim.scenario.runtime import spawning
-from uavsim.scenario.runtime.arbiter import CMD_VEL, LAPSE_S, OPERATOR
+from uavsim.scenario.runtime.arbiter import CMD_VEL, LAPSE_S, OPERATOR, is_automation
 from uavsim.scenario.runtime.context import Hosting, LocalTransport, Transport
 from uavsim.scenario.runtime.plan import FASTEST_TIME_SCALE, ScenePlan
 from uavsim.scenario.runtime.scene import Scene
@@ -283,6 +283,18 @@ class Runtime:
         scene.take_over(index)
         scene.arbiters.offer(index, OPERATOR, row, now_s + LAPSE_S)
 
+    def take_over(self, agent_id: str) -> None:
+        """Keep a vehicle from the automation that has it now, until `hand_back`."""
+        scene, index = self.find_agent(agent_id)
+        scene.take_over(index)
+        is_driven = any(map(is_automation, scene.arbiters[index].inputs()))
+        if is_driven or index in scene.schedule.driven_agents:
+            scene.arbiters.set_taken(index, True)
+
+    def hand_back(self, agent_id: str) -> None:
+        scene, index = self.find_agent(agent_id)
+        scene.arbiters.set_taken(index, False)
+
     def set_accessories(self, order: Order) -> None:
         scene, index = self.find_agent(order.agent_id, order.vehicle_id)
         scene.arbiters.set_accessories(index, order.command.extensions)
@@ -350,7 +362,7 @@ class Runtime:
             return status
         # The runtime's own thread may be deleting an agent, and its world, at this very moment.
         tick = scene.simulation.state.worlds["tick"].take(scene.primary_world, mode="clip")
-        everyone = scene.agents
+        everyone, taken = scene.agents, scene.arbiters.taken
         agents = [everyone[index] for index in scene.listed() if index < len(everyone)]
         return status._replace(
             episode=scene.episode,
@@ -359,6 +371,8 @@ class Runtime:
             primary=scene.primary,
             agent_ids=tuple(agent.agent_id for agent in agents),
             vehicle_ids=tuple(agent.vehicle.id for agent in agents),
+            taken_ids=tuple(one.agent_id for one in agents if one.index in taken),
+            last_tick=scene.last_tick or 0,
         )
 
 

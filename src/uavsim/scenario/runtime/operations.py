@@ -135,6 +135,20 @@ def drive(runtime: "Runtime", order: Order, *, now_s: float = 0.0) -> Status:
     return runtime.status()
 
 
+@operation("take_over", "srv/TakeOver", route="POST /take-over")
+def take_over(runtime: "Runtime", agent_id: str = "") -> Status:
+    """Keep a vehicle from the automation that drives it, `cmd_vel` included, until `hand_back`."""
+    runtime.take_over(agent_id)
+    return runtime.status()
+
+
+@operation("hand_back", "srv/TakeOver", route="POST /hand-back")
+def hand_back(runtime: "Runtime", agent_id: str = "") -> Status:
+    """Let a vehicle's automation drive it again."""
+    runtime.hand_back(agent_id)
+    return runtime.status()
+
+
 @operation("set_accessories", "srv/Drive")
 def set_accessories(runtime: "Runtime", order: Order) -> Status:
     """Servos and lamps, from the command's extensions. The current driver keeps control."""

@@ -18,6 +18,7 @@ class Arbiters(dict[int, Arbiter[Row]]):
         self._simulation = simulation
         self._lapsing: set[int] = set()
         self.is_latched = False
+        self.taken: tuple[int, ...] = ()  # replaced whole, since other threads read it
 
     def offer(
         self, agent: int, source: CommandSource, row: Row | None, lapses_at_s: float = math.inf
@@ -49,6 +50,15 @@ class Arbiters(dict[int, Arbiter[Row]]):
             row[column] = before[column] if math.isnan(wanted[column]) else wanted[column]
         self.offer(agent, ACCESSORIES, row)
 
+    def set_taken(self, agent: int, is_taken: bool) -> None:
+        if self[agent].is_taken != is_taken:
+            self[agent].is_taken = is_taken
+            self._list_taken()
+            self._apply(agent)
+
+    def _list_taken(self) -> None:
+        self.taken = tuple(agent for agent, arbiter in self.items() if arbiter.is_taken)
+
     def expire(self, now_s: float) -> None:
         for agent in self._lapsing:
             self[agent].expire(now_s)
@@ -73,6 +83,7 @@ class Arbiters(dict[int, Arbiter[Row]]):
             self[agent].latch(self.is_latched)
             self.fit(self[agent].inputs().values())
         self._lapsing = {bodies[agent] for agent in self._lapsing if agent in bodies}
+        self._list_taken()
 
     def fit(self, rows: Iterable[Row]) -> None:
         """A row of commands is as long as the vehicle with the most channels needs."""

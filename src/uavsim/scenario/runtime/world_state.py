@@ -116,7 +116,7 @@ def world_state_of(
     if not scene.agents:
         return world_state
     index = scene.index_of.get(agent_id, scene.primary)
-    poses = _pose_rows(scene.simulation.state.bodies[: scene.lasting.stop]).ravel().tolist()
+    figures = scene.simulation.state.bodies[: scene.lasting.stop]
     rows = [*scene.lasting, *scene.road_users().tolist()]
     source = scene.arbiters[index].choice()[0]
     info = scene.observer.info(index)
@@ -127,8 +127,9 @@ def world_state_of(
         world_state = world_state._replace(road_users=tuple(road_user_rows(scene).ravel().tolist()))
         info |= dict(zip(_FOCUS_KEYS, focus_m(scene) or (), strict=True))
     return world_state._replace(
-        poses=tuple(poses),
+        poses=tuple(_pose_rows(figures).ravel().tolist()),
         watched=rows.index(index) if index in rows else -1,
         info=info,
         scan=scan,
+        collisions=tuple(figures["collisions"].tolist()),
     )

@@ -217,6 +217,12 @@ class ParkingRobot(VehicleModel):
             figures[name] = more + (figures[name] if is_off else 0.0)
         figures["jump_tick"], figures["jump_end_tick"] = tick, ticks_of(None)
 
+    def restore_detour(self, slot: int) -> None:
+        """From its next frame on, Detour is rid of the jumps so far."""
+        figures, tick = self.params["detour"][slot], int(self._ticks[slot])
+        if figures["jump_tick"] <= tick:
+            figures["jump_end_tick"] = min(figures["jump_end_tick"], tick)
+
     def carry_objects(self, old: Self, slots: Mapping[int, int]) -> None:
         self._controls.update({new: old._controls[slot] for slot, new in slots.items()})
         self.wirings = {slots[slot]: one for slot, one in old.wirings.items() if slot in slots}
