@@ -1,4 +1,4 @@
-"""One browser and one `rusim serve` for all the console's tests."""
+"""One browser, one `rusim serve` and one graph for all the console's tests."""
 
 import contextlib
 import shutil
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from support.processes import serve
+from support.processes import launch, serve
 
 FLAGS = [
     "--disable-quic",
@@ -20,10 +20,16 @@ FLAGS = [
 PATIENCE_MS = 30_000
 
 
+def _needs_browser(item):
+    return "browser" in getattr(item, "fixturenames", ())
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Playwright keeps a loop running in this thread, and `asyncio.run` fails beside it."""
-    items.sort(key=lambda item: "browser" in getattr(item, "fixturenames", ()))
+    items.sort(
+        key=lambda item: (_needs_browser(item), _needs_browser(item) and "graph" in item.name)
+    )
 
 
 @pytest.fixture(scope="session")
@@ -38,28 +44,47 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
-@pytest.fixture(scope="session")
-def home(tmp_path_factory):
-    """The server's RUSIM_HOME."""
-    return tmp_path_factory.mktemp("console-home")
-
-
-@pytest.fixture(scope="session")
-def server(browser, home):
-    with serve("--scenario", "corridor", RUSIM_HOME=str(home)) as process:
+def _started(start, arguments, folders):
+    home = folders.mktemp("console-home")
+    with start(*arguments, RUSIM_HOME=str(home)) as process:
+        process.home = home
         yield process
         assert "Traceback" not in process.output, process.output
 
 
 @pytest.fixture(scope="session")
+def one_process(browser, tmp_path_factory):
+    yield from _started(serve, ("--scenario", "corridor"), tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def graph(browser, tmp_path_factory):
+    yield from _started(launch, ("scenario:=corridor", "twin_port:=0"), tmp_path_factory)
+
+
+@pytest.fixture
+def server(request):
+    """`rusim serve`, or the graph for a test that is marked `in_both` or `in_the_graph`."""
+    return request.getfixturevalue(getattr(request, "param", "one_process"))
+
+
+@pytest.fixture
+def home(server):
+    """The server's RUSIM_HOME."""
+    return server.home
+
+
+@pytest.fixture
 def runtime(server):
     """A client of the runtime API."""
     with httpx.Client(base_url=server.url(), timeout=60) as client:
         yield client
+        client.post("/emergency-stop/clear")
+        client.post("/pause")
 
 
-@pytest.fixture(scope="session")
-def api(server):
+@pytest.fixture
+def api(server, runtime):
     """A client of the operator API: `api.post("/scenarios/load", json={"filePath": "maze"})`."""
     with httpx.Client(base_url=server.operator_url() + "/api", timeout=60) as client:
         yield client

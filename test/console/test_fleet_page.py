@@ -6,7 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.console import press
+from support.console import (
+    MARKUP,
+    assert_accessible,
+    choose,
+    click_the_map,
+    go,
+    in_both,
+    on_the_map,
+    press,
+    world_state,
+)
 from support.console_scenes import load_own
 from support.processes import wait_for
 from uavsim.console.fleet.drawing import gcp_vectors
@@ -18,8 +28,6 @@ from uavsim.geometry.planar import Pose2D
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-MARKUP = "<img src=x onerror=alert(1)>"
-
 
 def lone_robot(**more):
     return {
@@ -28,10 +36,6 @@ def lone_robot(**more):
         "fleet": {"members": [{"agentId": MARKUP}], "start": {"position": [-8, 0], "yawDeg": 90}},
         **more,
     }
-
-
-def world_state(page):
-    return page.request.get("/console/state").json()
 
 
 def east_m(page):
@@ -43,22 +47,7 @@ def wait_for_standstill(page):
 
 
 def phase(page):
-    return page.get_by_role("region", name="Mission").get_by_role("status")
-
-
-def choose(place, label, option):
-    place.get_by_label(label, exact=True).click()
-    place.page.get_by_role("option", name=option, exact=True).click()
-    expect(place.page.get_by_role("listbox")).to_have_count(0)
-
-
-def on_the_map(page, call):
-    return page.locator(".view").evaluate(f"view => getElement(view).{call}")
-
-
-def click_the_plan(page, east_m, north_m):
-    x, y = on_the_map(page, f"place([{east_m}, {north_m}])")
-    page.get_by_role("img", name="The world from above").click(position={"x": x, "y": y})
+    return page.get_by_role("region", name="Mission").get_by_role("status").first
 
 
 def test_the_scenes_mission_is_cancelled_and_restarted(page, api, runtime):
@@ -79,30 +68,38 @@ def test_the_scenes_mission_is_cancelled_and_restarted(page, api, runtime):
     runtime.post("/pause").raise_for_status()
 
 
+@in_both
 def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, api, runtime):
     api.post("/scenarios/load", json={"filePath": "corridor"}).raise_for_status()
     page.goto("/fleet")
     press(page, "Load parking-valet")
     jobs, east = page.get_by_role("region", name="Jobs"), page.get_by_role("group", name="east")
     expect(east).to_contain_text("Job 1: move the car from bay 7 to bay 15.")
+    fields = "marks(true).filter(mark => mark.kind === 'area' && mark.boxes.length).length"
+    wait_for(lambda: on_the_map(page, fields) >= 2, "the protective fields")
     runtime.post("/pause").raise_for_status()
-    press(jobs, "Move the car")
+    assert_accessible(page)
+    plan = page.get_by_role("region", name="Plan")
+    press(plan, "Move the car")
     expect(page.get_by_text("From bay: choose one.")).to_be_visible()
-    click_the_plan(page, 3.9, -7.3)
-    click_the_plan(page, -1.9, -7.3)
-    expect(jobs.get_by_label("From bay")).to_have_value("7 (occupied)")
-    expect(jobs.get_by_label("To bay")).to_have_value("5 (free)")
-    choose(jobs, "From bay", "4 (free)")  # where job 2 will leave its car
-    press(jobs, "Move the car")
+    click_the_map(page, 3.9, -7.3)
+    click_the_map(page, -1.9, -7.3)
+    expect(plan.get_by_label("From bay")).to_have_value("7 (occupied)")
+    expect(plan.get_by_label("To bay")).to_have_value("5 (free)")
+    choose(plan, "From bay", "4 (free)")  # where job 2 will leave its car
+    press(plan, "Move the car")
     expect(jobs.get_by_role("group", name="Job 3")).to_contain_text("Bay 4 → bay 5")
     assert runtime.get("/health").json()["playing"]
 
-    choose(jobs, "From bay", "2 (occupied)")
-    press(jobs, "Free the From bay")
+    choose(plan, "From bay", "2 (occupied)")
+    press(plan, "Free the From bay")
     expect(page.get_by_text("Bay 2 is booked as free.")).to_be_visible()
 
-    press(jobs, "Cancel job 1")
-    expect(jobs.get_by_role("group", name="Job 1")).to_contain_text("Cancelled")
+    jobs.get_by_role("button", name="Cancel job 1").click()
+    rows = jobs.get_by_role("group")
+    expect(rows.first).to_contain_text(re.compile("Job 1.*Cancelled"))  # under the pointer
+    page.mouse.move(0, 0)
+    expect(rows.last).to_contain_text("Job 1")
     expect(east).to_contain_text(re.compile("Out of service.*Its mission was cancelled"))
     press(page, "Resume")
     expect(east).not_to_contain_text("Out of service")
@@ -139,7 +136,7 @@ def test_the_chosen_fleet_goes_to_a_place(page, api, home, runtime):
     choose(form, "From bay", "2 (occupied)")
     choose(form, "To bay", "1 (free)")
     press(form, "Run")
-    expect(page.get_by_text("to move a car, the members stand on two axles")).to_be_visible()
+    expect(page.get_by_text("To move a car, the members stand on two axles")).to_be_visible()
     choose(form, "Step", "Go to a place")
     form.get_by_label("East", exact=True).fill("14")
     form.get_by_label("North", exact=True).fill("1")
@@ -153,6 +150,10 @@ def test_the_chosen_fleet_goes_to_a_place(page, api, home, runtime):
 def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
     load_own(api, home, lone_robot(timeScale=4))
     page.goto("/fleet")
+    press(page, "Run")
+    expect(page.get_by_text("The scene is paused, so the fleet has no pose yet")).to_be_visible()
+    press(page, "Undo the jumps")
+    expect(page.get_by_text("The scene is paused. When it plays")).to_be_visible()
     press(page, "Play")
     robot = page.get_by_role("region", name=MARKUP)
     expect(robot).to_contain_text("Estimator: standstill")
@@ -162,7 +163,12 @@ def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
     page.get_by_label("Length").fill("")
     press(page, "Run")
     expect(page.get_by_text("Length: enter a number.")).to_be_visible()
+    page.get_by_label("Length").fill("-1")
+    press(page, "Run")
+    expect(page.get_by_text(re.compile("^Length: the path should be"))).to_be_visible()
     page.get_by_label("Length").fill("0.6")
+    go(page, "Models")
+    go(page, "Fleet")
     press(page, "Emergency stop")
     expect(page.get_by_role("button", name="Clear the stop")).to_be_visible()
     press(page, "Run")
@@ -172,13 +178,46 @@ def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
     press(page, "Run")
     expect(phase(page)).to_have_text("Completed")
     assert east_m(page) == pytest.approx(-7.4, abs=0.02)
+    result = page.get_by_text(
+        re.compile("It truly stands .* Collisions since the scene began: none")
+    )
+    x_m, y_m = world_state(page)["poses"][:2]
+    shown_mm = int(re.search(r"stands (\d+) mm", result.inner_text())[1])
+    assert shown_mm == pytest.approx(1000 * math.hypot(x_m + 7.4, y_m), abs=10)  # Detour's noise
 
+    page.get_by_label("Jump north").fill("0")
+    page.get_by_label("Jump in heading").fill("3")
+    press(page, "Jump the localisation")
+    expect(robot).to_contain_text(re.compile(r"Jumps absorbed1?\d mm, (2\.[5-9]|3\.[0-4])°"))
     page.get_by_label("Jump north").fill("0.5")
     press(page, "Jump the localisation")
     expect(robot).to_contain_text("Estimator: unavailable")
     press(page, "Trust Detour again")
     expect(robot).to_contain_text("Estimator: standstill")
     expect(page.get_by_role("button", name="Fail a drive")).to_be_disabled()
+
+
+@in_both
+def test_robots_that_disagree_show_the_cause_and_the_way_out(page, api, home):
+    load_own(api, home, {"include": "parking-fleet", "fleet": {"mission": []}})
+    page.goto("/fleet")
+    press(page, "Play")
+    front, cause = (page.get_by_role("region", name=name) for name in ("front", "disagree"))
+    expect(front).to_contain_text("Estimator: standstill")
+    page.get_by_label("Jump north").fill("0")
+    page.get_by_label("Jump east").fill("0.5")
+    press(page, "Jump the localisation")
+    press(front, "Trust Detour again")
+    expect(cause).to_contain_text("so every step will fail")
+    press(cause, "Undo the jumps")
+    press(front, "Trust Detour again")
+    expect(front).to_contain_text("Estimator: standstill")
+    expect(cause).to_be_hidden()
+    page.get_by_label("Length").fill("0.2")
+    press(page, "Run")
+    expect(phase(page)).to_have_text("Completed")
+    mission = page.get_by_role("region", name="Mission")
+    expect(mission).to_contain_text(re.compile(r"stands [12]?\d mm .* \d mm from formation"))
 
 
 def test_a_drive_fault_ends_the_mission_until_it_is_cleared_and_enabled(page, api, home):

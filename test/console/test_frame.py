@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from support.console import Truth, button, open_live
+from support.console import Truth, assert_accessible, button, go, open_live
 from support.processes import ROOT, serve, wait_for
 from uavsim.console.pages import PAGES
 
@@ -45,6 +45,7 @@ def test_every_page_fits_a_phone_with_the_stop_in_view_and_opens_by_keyboard(ope
         page.evaluate("scrollTo(0, 1e5)")
         expect(button(page, "Emergency stop")).to_be_in_viewport(ratio=1)
         assert page.evaluate("document.documentElement.scrollWidth") <= 400, path
+        assert_accessible(page)
     page.go_back()
     expect(page).to_have_title("Scenarios · uavsim")
     assert not (ROOT / ".nicegui").exists()
@@ -97,10 +98,18 @@ def test_a_token_is_asked_once_and_a_restart_is_told(open_page, server, runtime)
         assert socket_status(url, Cookie=shown) == 101
         assert socket_status(url, Cookie=shown + "0") == 401
         assert socket_status(url, Cookie=shown, Origin="http://127.0.0.1:1") == 403
+        page.goto("/scenarios?file=maze")
+        page.get_by_label("maze.length_cells").fill("5")
     expect(page.get_by_text("The server is not answering")).to_be_visible()
+    page.get_by_label("maze.left_turns").fill("1")
+    page.locator(".cm-content").fill("include: maze # typed while it was down")
     with serve("--operator-port", url.rpartition(":")[2], UAVSIM_API_TOKEN=TOKEN) as second:
         second.url()
         expect(page.get_by_text("The server was restarted")).to_be_visible()
+        expect(page.get_by_label("maze.length_cells")).to_have_value("5")
+        expect(page.get_by_label("maze.left_turns")).to_have_value("1")
+        expect(page.locator(".cm-content")).to_contain_text("typed while it was down")
+        go(page, "Live")
         button(page, "Try a maze").click()
         expect(page.get_by_role("img", name="Camera")).to_be_visible()
         page.close()

@@ -8,14 +8,13 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from support.console import LiveChecks, Truth, button, open_live, pick
+from support.console import MARKUP, Truth, button, in_both, in_the_graph, open_live, pick
 from support.console_scenes import load_own
 from support.crossroads import SIZES_M, write_crossroads
 from support.processes import wait_for
 from support.robot import emulated_robot
 from uavsim.console.live.connect import simulator_at
 
-MARKUP = "<img src=x onerror=alert(1)>"
 # The browser gives its socket up, and the server hears nothing of that.
 DROP_UNHEARD = """() => {
   socket.io.reconnectionDelay(10);
@@ -28,8 +27,7 @@ DROP_UNHEARD = """() => {
 def truth(runtime):
     truth = Truth(runtime)
     truth.reset("ego", "second")
-    yield truth
-    runtime.post("/emergency-stop/clear")
+    return truth
 
 
 @pytest.fixture
@@ -37,8 +35,44 @@ def live(page, truth):
     return open_live(page)
 
 
-class TestInOneProcess(LiveChecks):
-    pass
+@in_both
+def test_keys_drive_the_picked_vehicle_until_a_release_or_the_emergency_stop(live, truth):
+    pick(live, "second")
+    live.keyboard.down("a")
+    wait_for(lambda: truth.left_turn_radps("second") > 0.5, "a left turn")
+    assert truth.left_turn_radps("ego") == 0
+    expect(live.get_by_role("group", name="Driven by")).to_contain_text("operator")
+    live.keyboard.up("a")
+    assert truth.moves_on_for_s("second") <= 0.5
+
+    live.keyboard.down("d")
+    wait_for(lambda: truth.left_turn_radps("second") < -0.5, "a right turn")
+    live.keyboard.press("Shift+Space")
+    expect(live.get_by_text("The emergency stop is engaged; clear it")).to_be_visible()
+    assert truth.info("second")["control.source"] == "emergency_stop"
+    wait_for(lambda: abs(truth.left_turn_radps("second")) < 0.05, "it to stop")
+    button(live, "Clear the stop").click()
+    expect(button(live, "Clear the stop")).to_be_hidden()
+    live.keyboard.down("d")  # a key that is still down repeats
+    assert truth.moves_on_for_s("second") == 0
+
+
+@in_both
+def test_pause_step_speed_reset_and_play(live, truth):
+    button(live, "Pause").click()
+    expect(button(live, "Play")).to_be_visible()
+    paused_s = truth.time_s()
+    button(live, "Step").click()
+    expect(live.get_by_role("timer")).to_have_text(f"{paused_s + 0.03:.2f} s")
+    assert round(truth.time_s() - paused_s, 6) == 0.03
+    button(live, "Reset").click()
+    expect(live.get_by_role("timer")).to_have_text("0.00 s")
+    assert truth.info("second")["sim.tick"] == "0"
+    live.locator(".q-select", has_text="1×").click()
+    live.get_by_role("option", name="10×").click()
+    wait_for(lambda: live.request.get("/console/state").json()["time_scale"] == 10, "the speed")
+    button(live, "Play").click()
+    wait_for(lambda: truth.time_s() > 3, "the world to play")
 
 
 def test_every_way_of_letting_go_stops_it_within_half_a_second(live, truth):
@@ -104,7 +138,7 @@ def test_the_autopilot_ends_at_a_double_click_and_when_a_new_socket_comes_first(
     button(live, "Autopilot").click()
     wait_for(is_piloted, "the autopilot")
     live.evaluate(DROP_UNHEARD)
-    expect(live.get_by_text("What this tab was driving has stopped.")).to_be_visible()
+    expect(live.get_by_text("which ended this tab's driving")).to_be_visible()
     expect(live.get_by_text("The autopilot ended: the last UI left")).to_be_visible()
     assert not is_piloted()
 
@@ -240,3 +274,21 @@ def test_a_road_networks_bus_is_drawn_in_both_views_and_can_be_picked(page, api,
     expect(live.get_by_label("Vehicle")).to_have_value(bus)
     live.locator(".q-select", has_text="Vehicle").click()
     expect(live.get_by_role("option")).to_have_count(len(SIZES_M))  # no signal, and nobody idle
+
+
+@in_the_graph
+def test_a_spawned_vehicle_can_be_picked_and_driven_until_it_is_deleted(live, truth):
+    from simulation_interfaces.srv import DeleteEntity, SpawnEntity
+
+    from support.probe import Probe
+
+    with Probe() as probe:
+        wanted = SpawnEntity.Request(name="scout", uri="vehicle.ks0223.v1")
+        wanted.initial_pose.pose.position.x = 3.0
+        probe.call("/uavsim/spawn_entity", wanted, SpawnEntity)
+        pick(live, "scout")
+        live.keyboard.down("a")
+        wait_for(lambda: truth.left_turn_radps("scout") > 0.5, "a left turn")
+        probe.call("/uavsim/delete_entity", DeleteEntity.Request(entity="scout"), DeleteEntity)
+        expect(live.get_by_label("Vehicle")).to_have_value("ego")
+        assert truth.moves_on_for_s("ego") == 0  # the key is still down

@@ -1,16 +1,27 @@
 """The Models page."""
 
+import json
 import shutil
 
+import gymnasium
 import pytest
 
-from support.console import button, open_live, press
+import uavsim.envs  # noqa: F401
+from support.console import (
+    MARKUP,
+    Truth,
+    assert_accessible,
+    button,
+    choose,
+    go,
+    in_both,
+    open_live,
+    press,
+)
 from support.onnx_models import constant
 from support.processes import wait_for
 
 expect = pytest.importorskip("playwright.sync_api").expect
-
-MARKUP = "<img src=x onerror=alert(1)>"
 
 
 @pytest.fixture
@@ -32,7 +43,7 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     page.goto("/models")
     pilot = page.get_by_role("region", name="Autopilot")
     sight = page.get_by_role("region", name="What the model sees")
-    press(page, "Try it in a maze")
+    press(page, "Try it")
     expect(pilot.get_by_role("group", name="Run by")).to_contain_text("shipped")
     wait_for(lambda: state()["speed"] > 0.05, "the shipped policy to drive")
     expect(sight.locator("img")).to_have_js_property("naturalWidth", 84)
@@ -45,6 +56,10 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     for version, logits in enumerate([(0, 9, 0, 0, 0), (0, 0, 0, 9, 0)], 1):
         upload(constant(logits).SerializeToString())
         expect(page.get_by_text(f"Stored {MARKUP}:{version}.")).to_be_visible()
+    other = {"name": "other.onnx", "mimeType": "application/octet-stream", "buffer": b""}
+    page.locator("input[type=file]").set_input_files(other)
+    expect(page.get_by_label("Name", exact=True)).to_have_value("other")
+    expect(page.get_by_label("Version")).to_have_value("1")
     first, second = (page.get_by_role("group", name=f"{MARKUP}:{n}") for n in (1, 2))
     expect(sight).to_contain_text("Its choice now: Forward")
     expect(sight.get_by_text("Assumed")).to_be_visible()
@@ -68,6 +83,7 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     expect(pilot).to_contain_text("Why it stopped: it was asked to.")
     wait_for(lambda: abs(state()["angularVelocity"]["y"]) < 0.01, "the vehicle to stop")
 
+    assert_accessible(page)
     press(second, "Remove")
     button(page, "Remove it").click()
     expect(second).to_have_count(0)
@@ -83,3 +99,36 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     assert page.locator("img[src=x]").count() == 0
     open_live(page)
     expect(button(page, "Autopilot")).to_be_disabled()
+
+
+@in_both
+def test_a_model_on_a_second_vehicle_is_shown_and_stopped_after_a_page_change(page, runtime):
+    (truth := Truth(runtime)).reset("ego", "second")
+    page.goto("/models")
+    pilot = page.get_by_role("region", name="Autopilot")
+    choose(pilot, "Vehicle", "second")
+    press(pilot, "Start")
+    expect(pilot).to_contain_text("Driving second")
+    go(page, "Recordings")
+    go(page, "Models")
+    expect(pilot.get_by_label("Vehicle")).to_have_value("second")
+    choose(pilot, "Vehicle", "ego")
+    expect(pilot).to_contain_text("Driving second")
+    press(pilot, "Stop the model")
+    expect(pilot).to_contain_text("Not driving ego")
+    assert truth.info("second")["control.source"] == "none"
+
+
+@in_both
+def test_a_model_is_tried_in_its_own_task_with_its_own_sensors(page, api, runtime, registry):
+    with gymnasium.make("uavsim/Race-v0", settings={"lidar.beams": 17}) as env:
+        metadata = json.dumps(env.unwrapped.model_metadata())
+    model = constant((0.3, 0), inputs={"lidar": [1, 17]}).SerializeToString()
+    fields = {"name": "racer", "version": "1", "metadata": metadata}
+    reply = api.post("/models/upload", data=fields, files={"file": ("racer.onnx", model)})
+    assert reply.is_success, reply.text
+    page.goto("/models")
+    press(page.get_by_role("group", name="racer:1"), "Try it")
+    expect(page.get_by_role("group", name="Run by")).to_contain_text("racer:1")
+    wait_for(lambda: runtime.get("/state").json()["state"]["speed"] > 0.1, "the car to drive")
+    assert runtime.get("/health").json()["activeTrackId"] == "track.race.v1"

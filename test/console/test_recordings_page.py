@@ -1,19 +1,32 @@
 """The Recordings page, and the routes that it downloads from."""
 
 import csv
+import fcntl
+import itertools
 import re
+import time
 
+import av
 import pytest
 
-from support.console import press, twin_of
-from support.processes import wait_for
+from support.console import (
+    Truth,
+    assert_accessible,
+    in_both,
+    in_the_graph,
+    open_live,
+    press,
+    twin_of,
+)
+from support.processes import ROOT, wait_for
 from support.twin_drives import init_of, record
-from support.twin_samples import INIT, command, drive
+from support.twin_samples import INIT, UNRECORDED, command, drive
 from uavsim.twin.lesson.rules import Rules
 from uavsim.twin.messages import Mistake
 from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.report.page import write_report
 from uavsim.twin_service.report.review import review
+from uavsim.twin_service.video.process import UNFINISHED_FILE
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -33,6 +46,7 @@ def test_a_drive_shows_live_and_is_played_back_and_downloaded(page, server, api,
         expect(live).to_contain_text("Recording lap (1)")
         car.send(command("stop"))
         car.state("stopped")
+    expect(live.get_by_role("img", name="0 km/h", exact=True)).to_be_visible()
     entry = page.get_by_role("group", name="lap (1)")
     expect(entry).to_contain_text(MARKUP)
     expect(entry.get_by_role("link", name="Download Video")).to_be_visible()
@@ -114,7 +128,7 @@ def test_the_fullest_report_prints_on_one_sheet(browser, tmp_path, monkeypatch):
     assert list(map(len, sheets)) == [1, 1]
 
 
-def test_a_demo_is_recorded_watched_and_replayed(page, api, runtime):
+def test_a_demo_is_recorded_watched_and_replayed(page, api, runtime, home):
     def speed():
         return runtime.get("/state").json()["state"]["speed"]
 
@@ -145,8 +159,88 @@ def test_a_demo_is_recorded_watched_and_replayed(page, api, runtime):
     expect(card).to_contain_text("Recording a demo")
     page.wait_for_timeout(600)
     press(card, "Finish recording")
-    press(card.get_by_role("group", name=re.compile("my-lap")), "Watch")
+    press(demo := card.get_by_role("group", name=re.compile("my-lap")), "Watch")
     expect(page.locator("video")).to_have_js_property("videoWidth", 480)
+    demo.get_by_role("button", name="Remove").press("Enter")
+    press(page, "Remove it")
+    expect(demo).to_have_count(0)
+    assert not list((home / "logs").glob("*my-lap*"))
+
+
+@in_both
+def test_a_demo_goes_on_through_a_reload_and_ends_with_its_tab(page, api, runtime, home):
+    (truth := Truth(runtime)).reset("ego")
+    press(open_live(page), "Record a demo")
+    expect(page.get_by_text("Recording a demo", exact=True)).to_be_visible()
+    began_s = time.monotonic()
+    page.reload()
+    expect(page.get_by_text("Recording a demo", exact=True)).to_be_visible()
+    log = max((home / "logs").glob("*demo*.jsonl"), key=lambda file: file.stat().st_mtime)
+    page.keyboard.down("a")
+    wait_for(lambda: truth.left_turn_radps() > 0.5, "a left turn")
+    page.keyboard.up("a")
+    driven_s = time.monotonic() - began_s
+
+    with page.expect_popup() as copy:  # it gets this tab's storage, as a duplicated tab does
+        page.evaluate("open('/recordings')")
+    expect(copy.value.get_by_text("Another client is recording a demo")).to_be_visible()
+    page.close()
+    expect(copy.value.get_by_role("group", name=log.name)).to_contain_text("drive commands")
+    assert '"DirLeft"' in log.read_text()
+    assert "log.stopped" in log.read_text().splitlines()[-1]
+    with av.open(log.with_suffix(".mp4")) as video:
+        assert [frame.time for frame in video.decode(video=0)][-1] > driven_s - 0.5
+    for file in (home / "logs").glob(f"{log.stem}.*"):
+        file.unlink()
+
+
+@in_both
+def test_a_drive_log_is_sent_from_the_browser_and_played_while_its_video_is_drawn(page, home, api):
+    def send(label, name, data):
+        file = {"name": name, "mimeType": "text/plain", "buffer": data}
+        card.locator(".q-file", has_text=label).locator("input[type=file]").set_input_files(file)
+
+    rows = (ROOT / "config/twin/sample-drive.csv").read_bytes().splitlines(keepends=True)
+    page.goto("/recordings")
+    card = page.get_by_role("region", name="Send a drive log")
+    expect(page.get_by_text("rusim twin send --to")).to_be_attached()
+    send("Drive log", "../my lesson.csv", b"".join(rows[:60]) + b"x,y\n" + b"".join(rows[60:70]))
+    press(card, "Send the log")
+    expect(card.get_by_role("status")).to_contain_text(re.compile(r"error: _my_lesson.csv"))
+    send("Drive log", "lesson.csv", b"".join(rows[:60]))
+    send("Task file", "task.yaml", b"recording: {recordId: sent, videoResolution: 32x32}")
+    press(card, "Send the log")
+    expect(card).to_contain_text("Recording: sent")
+    entry = page.get_by_role("group", name="sent")
+    expect(entry.get_by_role("link", name="Download Video")).to_be_visible()
+
+    with (home / "recordings" / "sent" / UNFINISHED_FILE).open("w") as mark:
+        fcntl.flock(mark, fcntl.LOCK_EX)  # as the process that draws it does
+        press(entry, "Play")
+        expect(page.get_by_text("The video is still being drawn")).to_be_visible()
+        assert_accessible(page)
+    expect(page.locator("video")).to_have_js_property("videoWidth", 32)
+    api.delete("/recordings/sent").raise_for_status()
+
+
+@in_the_graph
+def test_the_graphs_twin_shows_on_the_dials_and_is_finished(page, server):
+    page.goto("/recordings")
+    twin = page.get_by_role("region", name="Live twin")
+    with twin_of(server) as car:
+        car.send(UNRECORDED, command("start"))
+        numbers = itertools.count()
+
+        def is_shown():
+            car.send(drive(next(numbers)))
+            return twin.get_by_role("img", name="36 km/h").is_visible()
+
+        wait_for(is_shown, "the dashboard")
+        expect(twin).to_contain_text("155° right")
+        car.send(*(drive(next(numbers), speed=70) for _ in range(60)))
+        expect(twin.get_by_role("group", name="Lesson")).to_contain_text("Speeding")
+        press(twin, "Finish the drive")
+        car.state("stopped")
 
 
 def test_no_download_leaves_its_folder(api, home):

@@ -11,7 +11,7 @@ from pathlib import Path
 from support.processes import Process
 from uavsim.autopilot.registry import Registry
 from uavsim.chassis.profile_files import load_profile
-from uavsim.operator.scenarios.drafts import Draft
+from uavsim.operator.scenarios.drafts import Draft, text_of
 from uavsim.plugins.registry import PluginRegistry
 from uavsim.sweep.journal import open_journal
 
@@ -41,7 +41,7 @@ def check_scenarios(home, done, under_way):
     numbers = {int(name.removeprefix("new-")) for name in texts}
     assert done <= numbers <= done | under_way
     assert texts == {f"new-{number}": scenario_text(number) for number in numbers}
-    Draft.copy_of(home / "scenarios/edited.yaml").scenario()
+    Draft(file := home / "scenarios/edited.yaml", text_of(file)).scenario()
 
 
 def check_plugins(_home, done, under_way):

@@ -14,7 +14,7 @@ from pathlib import Path
 from uavsim.autopilot.metadata import Metadata
 from uavsim.autopilot.registry import Registry
 from uavsim.chassis.profile_files import load_profile, save_profile
-from uavsim.operator.scenarios.drafts import Draft
+from uavsim.operator.scenarios.drafts import Draft, file_named
 from uavsim.plugins.archive import open_plugin
 from uavsim.plugins.registry import PluginRegistry
 from uavsim.sweep.journal import open_journal
@@ -45,12 +45,12 @@ def models(_home, numbers):
 
 def scenarios(_home, numbers):
     """A new file each time, and one that is saved over."""
-    file = Draft("edited", "").file
-    saved = Draft("edited", file.read_text()) if file.exists() else None
+    file = file_named("edited")
+    saved = file.read_text() if file.exists() else None
     for number in numbers:
-        Draft(f"new-{number}", scenario_text(number)).save()
-        (edited := Draft("edited", scenario_text(number))).save(saved)
-        saved = edited
+        Draft(file_named(f"new-{number}"), scenario_text(number)).write()
+        Draft(file, scenario_text(number)).write(saved)
+        saved = scenario_text(number)
         yield number
 
 

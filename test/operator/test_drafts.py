@@ -1,13 +1,15 @@
 """Scenario text from a browser, and the parameters of a form."""
 
+import asyncio
 import codecs
+import json
 
 import pytest
 
 from uavsim.errors import InputError
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails, tuning
-from uavsim.operator.scenarios.drafts import Draft, line_of
+from uavsim.operator.scenarios.drafts import Draft, file_named, line_of, text_of
 from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
@@ -22,10 +24,22 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "own"
 
 
+def draft_of(name, text):
+    return Draft(file_named(name), text)
+
+
+def copy_of(file):
+    return draft_of(f"copy{file.suffix}", text_of(file))
+
+
+def parameters(scenario):
+    return list(tuning.parameters_of(scenario.config, Runtime().catalog.listing()))
+
+
 @pytest.mark.parametrize("name", shipped_scenarios())
 def test_a_copy_of_a_shipped_scenario_is_the_same_scene_and_has_a_picture(name):
     file = scenarios.find(name)
-    assert Draft.copy_of(file).scenario().config == load_scenario(name).config
+    assert copy_of(file).scenario().config == load_scenario(name).config
     assert thumbnails.shipped_path(file).is_file(), "run `make docs`"
 
 
@@ -50,21 +64,21 @@ def test_a_draft_names_no_file_outside_the_folders(folder, text, path):
     (folder / "inner.yaml").write_text(f"include: {path}")
     (folder / "map.yaml").write_text(MAP + path)
     with pytest.raises(InputError, match=r"yaml:\d: .* is outside the scenario folders$"):
-        Draft("mine", "seed: 1\n" + text.replace("PATH", path)).scenario()
+        draft_of("mine", "seed: 1\n" + text.replace("PATH", path)).scenario()
 
 
 def test_the_command_line_is_not_confined(folder):
     (folder.parent / "there.yaml").write_text("seed: 5")
     (folder / "mine.yaml").write_text("include: ../there.yaml")
     with pytest.raises(InputError, match="outside the scenario folders"):
-        Draft.copy_of(folder / "mine.yaml").scenario()
+        copy_of(folder / "mine.yaml").scenario()
     assert load_scenario(str(folder / "mine.yaml")).config.seed == 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_error_has_its_line_however_the_file_was_saved(folder, encoding):
     (folder / "a.yaml").write_bytes(codecs.encode("displayName: é\r\n\r\nseed: x\r\n", encoding))
-    draft = Draft.copy_of(folder / "a.yaml")
+    draft = copy_of(folder / "a.yaml")
     assert draft.text == "displayName: é\n\nseed: x\n"
     with pytest.raises(InputError) as caught:
         draft.scenario()
@@ -73,22 +87,26 @@ def test_an_error_has_its_line_however_the_file_was_saved(folder, encoding):
 
 
 def test_saving_replaces_only_what_the_same_editor_saved(folder):
-    first, second = Draft("mine", "seed: 1"), Draft("mine", "seed: 2")
-    assert first.save() == folder / "mine.yaml"
-    with pytest.raises(InputError, match="exists already"):
-        second.save()
-    second.save(replacing=first)
-    with pytest.raises(InputError, match="exists already"):
-        Draft("mine", "seed: 3").save(replacing=first)
-    for bad in (Draft("../out", "seed: 1"), Draft(".x", "seed: 1"), Draft("bad", "seed: x")):
-        with pytest.raises(InputError, match="valid integer" if bad.name == "bad" else "The name"):
-            bad.save()
+    def save(name, text, replacing=None):
+        return asyncio.run(draft_of(name, text).save(replacing))
+
+    draft_of("mine", "seed: 1").write()
+    for name, text, replacing, refusal in [
+        ("mine", "seed: 2", None, "exists already"),
+        ("mine", "seed: 2", "seed: 0", "was changed elsewhere"),
+        ("../out", "seed: 1", None, "Save as: use"),
+        (".x", "seed: 1", None, "Save as: use"),
+        ("bad", "seed: x", None, "valid integer"),
+    ]:
+        with pytest.raises(InputError, match=refusal):
+            save(name, text, replacing)
+    assert save("mine", "seed: 2", "seed: 1") == []
     assert {file.name: file.read_text() for file in folder.iterdir()} == {"mine.yaml": "seed: 2"}
 
 
 def test_a_changed_parameter_wins_over_an_agents_own():
     text = "agents: {vehicles: [{params: {drive.max_speed_mps: 0.1}}, {}]}\ninclude: maze"
-    scenario, runtime = Draft("mine", text).scenario(), Runtime()
+    scenario, runtime = draft_of("mine", text).scenario(), Runtime()
     knobs = {
         knob.key: knob for knob in tuning.parameters_of(scenario.config, runtime.catalog.listing())
     }
@@ -98,3 +116,34 @@ def test_a_changed_parameter_wins_over_an_agents_own():
     assert [agent.param_texts["drive.max_speed_mps"] for agent in agents] == ["0.5", "0.5"]
     with pytest.raises(InputError, match=r"^the form:1: maze\.length_cells"):
         scenarios.check(tuning.tuned(scenario, {knobs["maze.length_cells"]: "1"}))
+
+
+@pytest.mark.parametrize("name", shipped_scenarios())
+def test_a_form_written_into_a_shipped_scenario_loads_as_the_form_would(name):
+    draft = copy_of(scenarios.find(name))
+    by_group = {one.group: one for one in parameters(draft.scenario())}
+    changes = dict.fromkeys(by_group.values(), "3")
+    written = tuning.written_into(draft, changes)
+    wanted, got = tuning.tuned(draft.scenario(), changes).config, written.scenario().config
+    assert got._replace(agents=()) == wanted._replace(agents=())
+    assert all(line in written.text for line in draft.text.splitlines() if line.startswith("#"))
+
+
+def test_a_change_is_written_where_the_value_stands_or_is_refused():
+    def written(name, text, key):
+        (parameter,) = (
+            one for one in parameters(draft_of(name, text).scenario()) if one.key == key
+        )
+        return tuning.written_into(draft_of(name, text), {parameter: "0.5"}).text
+
+    own = "agents: {vehicles: [{params: {drive: {max_speed_mps: 0.1}}}]}  # slow\ninclude: maze\n"
+    assert written("a", own, "drive.max_speed_mps") == (
+        "vehicle:\n  params:\n    drive.max_speed_mps: 0.5\n" + own.replace("0.1", "0.5")
+    )
+    assert json.loads(written("a.json", '{"include": "maze"}', "maze.wall_height_m")) == {
+        "include": "maze",
+        "world": {"params": {"maze.wall_height_m": 0.5}},
+    }
+    draft_of("base", own).write()
+    with pytest.raises(InputError, match="takes it from elsewhere"):
+        written("a", "include: base.yaml", "drive.max_speed_mps")

@@ -1,9 +1,17 @@
-"""Working the console's Live page, and the checks that hold in one process and in the graph."""
+"""Working the console in a browser."""
 
+import contextlib
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from support.processes import wait_for
 from support.twin_samples import Controller
+
+MARKUP = "<img src=x onerror=alert(1)>"
+in_both = pytest.mark.parametrize("server", ["one_process", "graph"], indirect=True)
+in_the_graph = pytest.mark.parametrize("server", ["graph"], indirect=True)
 
 _NO_WEBGL = """{
   const usual = HTMLCanvasElement.prototype.getContext;
@@ -22,6 +30,53 @@ def press(place, name):
     button(place, name).press("Enter")
 
 
+def go(page, title):
+    """By the navigation, so that the tab stays the same client."""
+    page.get_by_role("navigation").get_by_role("link", name=title).press("Enter")
+    expect(page).to_have_title(f"{title} · uavsim")
+
+
+def choose(place, label, option):
+    place.locator(".q-select", has=place.page.get_by_label(label, exact=True)).click()
+    place.page.get_by_role("option", name=option, exact=True).click()
+    expect(place.page.get_by_role("listbox")).to_have_count(0)
+
+
+def load(api, name):
+    api.post("/scenarios/load", json={"filePath": name}).raise_for_status()
+
+
+def world_state(page):
+    return page.request.get("/console/state").json()
+
+
+def on_the_map(page, call):
+    return page.locator(".view").evaluate(f"view => getElement(view).{call}")
+
+
+def click_the_map(page, east_m, north_m):
+    x, y = on_the_map(page, f"place([{east_m}, {north_m}])")
+    page.get_by_role("img", name="The world from above").click(position={"x": x, "y": y})
+
+
+@contextlib.contextmanager
+def network_cut(page):
+    """The socket dies, and cannot come back until the end."""
+    page.evaluate("socket.io.reconnection(false); socket.io.engine.close()")
+    expect(page.get_by_text("The server is not answering")).to_be_visible()
+    yield
+    page.evaluate("socket.io.reconnection(true); socket.disconnect().connect(); 0")
+    expect(page.get_by_text("The connection was lost for a moment")).to_be_visible()
+
+
+def assert_accessible(page):
+    """By axe-core."""
+    found = Axe().run(page).response["violations"]
+    serious = [one for one in found if one["impact"] in ("serious", "critical")]
+    faults = [(node["html"], node["failureSummary"]) for one in serious for node in one["nodes"]]
+    assert not faults, faults
+
+
 def twin_of(server):
     return Controller(int(server.expect(r"twin.*?127\.0\.0\.1:(\d+)")[1]))
 
@@ -31,12 +86,18 @@ def open_live(page, webgl=False):
     if not webgl:
         page.add_init_script(_NO_WEBGL)
     page.goto("/")
-    expect(page.get_by_role("img", name="Camera")).to_be_visible()
+    is_phone = page.viewport_size["width"] < 800  # where the camera is out of sight, and rests
+    expect(page.get_by_role("img", name="The world" if is_phone else "Camera")).to_be_visible()
     return page
 
 
 def pick(page, agent_id):
-    page.locator(".q-select", has_text="Vehicle").click()
+    vehicles = page.locator(".q-select", has_text="Vehicle")
+    offered = "list => mounted_app.elements[list.querySelector('input').id.slice(3)].props.options"
+    wait_for(
+        lambda: agent_id in str(vehicles.evaluate(offered)), "the list, which is fixed once open"
+    )
+    vehicles.click()
     page.get_by_role("option", name=agent_id).click()
     expect(page.get_by_role("listbox")).to_have_count(0)
     expect(page.get_by_label("Vehicle")).to_have_value(agent_id)
@@ -93,43 +154,3 @@ class Truth:
 
         wait_for(watched, "the world to play on")
         return moved_s - start_s
-
-
-class LiveChecks:
-    """They take the fixtures `live` and `truth`."""
-
-    def test_keys_drive_the_picked_vehicle_until_a_release_or_the_emergency_stop(self, live, truth):
-        pick(live, "second")
-        live.keyboard.down("a")
-        wait_for(lambda: truth.left_turn_radps("second") > 0.5, "a left turn")
-        assert truth.left_turn_radps("ego") == 0
-        expect(live.get_by_role("group", name="Driven by")).to_contain_text("operator")
-        live.keyboard.up("a")
-        assert truth.moves_on_for_s("second") <= 0.5
-
-        live.keyboard.down("d")
-        wait_for(lambda: truth.left_turn_radps("second") < -0.5, "a right turn")
-        live.keyboard.press("Shift+Space")
-        expect(live.get_by_text("The emergency stop is engaged; clear it")).to_be_visible()
-        assert truth.info("second")["control.source"] == "emergency_stop"
-        wait_for(lambda: abs(truth.left_turn_radps("second")) < 0.05, "it to stop")
-        button(live, "Clear the stop").click()
-        expect(button(live, "Clear the stop")).to_be_hidden()
-        live.keyboard.down("d")  # a key that is still down repeats
-        assert truth.moves_on_for_s("second") == 0
-
-    def test_pause_step_speed_reset_and_play(self, live, truth):
-        button(live, "Pause").click()
-        expect(button(live, "Play")).to_be_visible()
-        paused_s = truth.time_s()
-        button(live, "Step").click()
-        expect(live.get_by_role("timer")).to_have_text(f"{paused_s + 0.03:.2f} s")
-        assert round(truth.time_s() - paused_s, 6) == 0.03
-        button(live, "Reset").click()
-        expect(live.get_by_role("timer")).to_have_text("0.00 s")
-        assert truth.info("second")["sim.tick"] == "0"
-        live.locator(".q-select", has_text="1×").click()
-        live.get_by_role("option", name="10×").click()
-        wait_for(lambda: live.request.get("/console/state").json()["time_scale"] == 10, "the speed")
-        button(live, "Play").click()
-        wait_for(lambda: truth.time_s() > 3, "the world to play")

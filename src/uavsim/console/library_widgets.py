@@ -1,15 +1,15 @@
 """What the pages of stored things share: Scenarios, Models and Recordings."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import quote
 
 from nicegui import ui
 
 from uavsim.console.widgets import Card, Tone, box, button, row, set_prop
 from uavsim.errors import UavsimError
-from uavsim.operator.events import Json
 
 FIELD = "outlined dense"
 _PAGE_LENGTH = 6
@@ -35,42 +35,53 @@ class Remark(ui.label):
 
 
 class Confirmation:
-    """Asks before something is removed for good."""
+    """Asks before something is lost for good."""
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, verb: str = "Remove") -> None:
         with ui.dialog() as self._dialog, Card(title).classes("pointer-events-auto"):
             self._question = ui.label()
             with row():
-                button("Keep it", self._dialog.close)
-                button("Remove it", lambda: self._dialog.submit(True), main=True)
+                button("Keep it", self._dialog.close).props("autofocus")
+                button(f"{verb} it", lambda: self._dialog.submit(True), main=True)
 
     async def is_given(self, question: str) -> bool:
         self._question.text = question
         return bool(await self._dialog)
 
 
-def entry(title: str, *facts: str) -> ui.element:
+class Entry(ui.element):
     """A row of a list. Badges and buttons go `with` it."""
-    with box("entry").props("role=group") as made, box("entry-text"):
-        made.props["aria-label"] = title
-        ui.label(title)
-        ui.label(" · ".join(filter(None, facts))).classes("muted")
-    return made
+
+    def __init__(self, title: str, *facts: str) -> None:
+        super().__init__("div")
+        self.classes("entry").props.update({"role": "group", "aria-label": title})
+        with self, box("entry-text"):
+            self.title = ui.label(title)
+            self._facts = ui.label().classes("muted")
+        self.set_facts(*facts)
+
+    def set_facts(self, *facts: str) -> None:
+        self._facts.text = " · ".join(filter(None, facts))
+
+    def show(self, item: Any) -> None:
+        """In `Pages`, a row stays through its item's changes, so that no click on it is lost."""
 
 
 def api_url(*steps: str) -> str:
     return "/api/" + "/".join(quote(step, safe="") for step in steps)
 
 
-def download(text: str, url: str) -> None:
+def download(text: str, url: str) -> ui.button:
     link = ui.button(text, icon="download", color=None).props("flat dense no-caps download")
     link.props.update({"href": url, "aria-label": f"Download {text}"})
+    return link
 
 
-def page_link(text: str, url: str) -> None:
+def page_link(text: str, url: str) -> ui.button:
     """It opens in a new tab."""
     link = ui.button(text, icon="description", color=None).props("flat dense no-caps target=_blank")
     link.props["href"] = url
+    return link
 
 
 def when(utc_text: str) -> str:
@@ -78,29 +89,44 @@ def when(utc_text: str) -> str:
 
 
 class Pages:
-    """A long list, a few entries at a time. It is drawn anew only when it changes."""
+    """A long list, a few entries at a time. Under the pointer, none changes its place."""
 
-    def __init__(self, draw: Callable[[Json], None], nothing: ui.element) -> None:
-        self._draw, self._nothing = draw, nothing
-        self._items: list[Json] = []
-        self._shown: list[Json] = []
+    def __init__(self, make_row: Callable[[Any], Entry], nothing: ui.element) -> None:
+        self._make_row, self._nothing = make_row, nothing
+        self._items: Mapping[Any, object] = {}
+        self._rows: dict[object, Entry] = {}
+        self._is_pointed_at = False
         self._list = box("stack").style("gap: 10px")
-        self._pager = ui.pagination(1, 1, direction_links=True, on_change=self._redraw)
+        self._list.on("pointerenter", lambda: setattr(self, "_is_pointed_at", True), [])
+        self._list.on("pointerleave", lambda: setattr(self, "_is_pointed_at", False), [])
+        self._pager = ui.pagination(1, 1, direction_links=True, on_change=self._turn)
         self._pager.props("max-pages=5").classes("self-center")
         self._pager.visible = nothing.visible = self._list.visible = False
 
-    def show(self, items: list[Json]) -> None:
+    def show(self, items: Mapping[Any, object]) -> None:
+        """In their order, each by a key that lasts."""
         self._items, count = items, max(math.ceil(len(items) / _PAGE_LENGTH), 1)
         self._nothing.visible, self._list.visible = not items, bool(items)
         self._pager.visible = count > 1
         if self._pager.max != count:
             self._pager.max, self._pager.value = count, min(self._pager.value or 1, count)
-        self._redraw()
+        self._arrange(self._is_pointed_at)
 
-    def _redraw(self) -> None:
+    def _turn(self) -> None:
+        self._arrange(holds_still=False)
+
+    def _arrange(self, holds_still: bool) -> None:
         first = ((self._pager.value or 1) - 1) * _PAGE_LENGTH
-        if (page := self._items[first : first + _PAGE_LENGTH]) != self._shown:
-            self._shown = page
-            with self._list.clear():
-                for item in page:
-                    self._draw(item)
+        keys = list(self._items)[first : first + _PAGE_LENGTH]
+        if holds_still:
+            keys = list(dict.fromkeys([*(key for key in self._rows if key in self._items), *keys]))
+        for key in self._rows.keys() - keys:
+            self._rows.pop(key).delete()
+        with self._list:
+            self._rows = {
+                key: self._rows.get(key) or self._make_row(self._items[key]) for key in keys
+            }
+        for place, (key, entry) in enumerate(self._rows.items()):
+            if self._list.default_slot.children[place] is not entry:
+                entry.move(target_index=place)
+            entry.show(self._items[key])

@@ -1,12 +1,16 @@
 """What surrounds every page: navigation, the state of the link, and the emergency stop."""
 
 import asyncio
+import contextlib
 import secrets
 from collections.abc import Callable, Mapping
+from urllib.parse import parse_qsl
+from weakref import WeakValueDictionary
 
 from nicegui import ui
 
 from uavsim.console import theme
+from uavsim.console.form_memory import FormMemory
 from uavsim.console.pages import PAGES
 from uavsim.console.tab import Tab, call
 from uavsim.console.widgets import Badge, Tone, box, button
@@ -14,10 +18,17 @@ from uavsim.errors import UavsimError
 from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.sessions import Target
 from uavsim.scenario.runtime import operations
+from uavsim.sim.records import TICKS_PER_S
 
 _SERVER_RUN = secrets.token_hex(8)  # by which a browser tells a restart from a lost connection
 _STATUS_S, _PATIENCE_S = 0.3, 2.0
-_LET_GO_S = 3.0  # after its socket is lost, a tab leaves its robot to others
+_LET_GO_S = 5.0  # after its socket is lost, a tab ends its demo and leaves its robot to others
+_RECALL_S = 10.0
+_RETURNED = (
+    "The connection was lost for a moment, which ended this tab's driving and its autopilot. "
+    "Missions, jobs and the scene's own automation were not stopped."
+)
+_tabs = WeakValueDictionary[str, Tab]()  # by client id, for a reload to find
 # With a modifier, a link opens another tab as usual.
 _PLAIN_CLICK = (
     "e => { if (!(e.ctrlKey || e.metaKey || e.shiftKey)) { e.preventDefault(); emit(); } }"
@@ -25,18 +36,21 @@ _PLAIN_CLICK = (
 
 
 class _Watch(ui.element, component="static/watch.js"):
-    """Tells of a lost server, follows the browser's history, and hears the emergency key."""
+    """Tells of a lost server, follows the browser's history, hears the emergency key, and keeps
+    what the tab must not forget.
+    """
 
 
 class PageFrame:
     def __init__(
-        self, tab: Tab, builders: Mapping[str, Callable[[Tab], object]], path: str
+        self, tab: Tab, builders: Mapping[str, Callable[[Tab], object]], address: str
     ) -> None:
-        self._tab, self._builders, self._path = tab, builders, path
+        self._tab, self._builders, self._address = tab, builders, address.removesuffix("?")
         self._links: dict[str, ui.element] = {}
         self._turning = asyncio.Lock()
-        self._has_joined = self._is_attached = self._was_on_own_runtime = False
-        tab.go = self._go
+        self._has_joined = self._is_attached = False
+        tab.go, tab.rename = self._go, self._rename
+        tab.memory = FormMemory(lambda *entry: self._watch.run_method("store", *entry))
         theme.apply()
         with box("top"):
             self._header()
@@ -46,11 +60,14 @@ class PageFrame:
             with box("notice info").props("role=status") as self._held:
                 ui.label("The stop is cleared. The scene's automation waits for Play.")
                 button("Play the scene", tab.action(self._play)).props("color=white")
-            self._latched.visible = self._held.visible = False
+            with box("notice info").props("role=status") as self._ended:
+                self._ending = ui.label()
+                button("Play on", tab.action(self._play)).props("color=white")
+            self._latched.visible = self._held.visible = self._ended.visible = False
             self._watch = _Watch()
         self._watch.props["run"] = _SERVER_RUN
         self._watch.on("moved", lambda event: self._show(event.args))
-        self._content = box("page")
+        self._content = ui.element("main").classes("page")
         tab.client.on_connect(self._join)
         tab.client.on_disconnect(self._leave)
         tab.client.on_delete(tab.close)
@@ -84,26 +101,37 @@ class PageFrame:
 
     async def _join(self) -> None:
         """Only a socket makes a session, so fetching the page changes nothing."""
-        tab = self._tab
+        tab, is_first, self._has_joined = self._tab, not self._has_joined, True
         self._detach()  # the browser may be back before its old socket is known to be dead
-        self._is_attached = True
-        tab.operator.sessions.ui_attached(tab.client_id)
-        if not self._has_joined:
-            self._has_joined = True
+        await self._recall(is_first)
+        if tab.client.has_socket_connection and not self._is_attached:
+            self._is_attached = True
+            tab.operator.sessions.ui_attached(tab.client_id)
+        if tab.session.backend is None:
             with tab.showing_errors():
                 await tab.connect(SIMULATION, Target())
+        if is_first:
             await self._refresh()
-            await self._show(self._path)
-            return
-        tab.tell("The connection was lost for a moment. What this tab was driving has stopped.")
-        if tab.session.backend is None and self._was_on_own_runtime:
-            with tab.showing_errors():
-                await tab.connect(SIMULATION, Target())
+            await self._show(self._address)
+        for news in (*[_RETURNED] * (not is_first), *tab.news):
+            tab.tell(news)
+        tab.news.clear()
+
+    async def _recall(self, is_first: bool) -> None:
+        """A copy of a browser's tab has its client id too, and must not take it."""
+        tab = self._tab
+        with contextlib.suppress(TimeoutError):
+            client_id, values = await self._watch.run_method("recall", timeout=_RECALL_S)
+            tab.memory.adopt(values)
+            if is_first and (old := _tabs.get(client_id)) and not old.client.has_socket_connection:
+                tab.succeed(old)
+        _tabs[tab.client_id] = tab
+        self._watch.run_method("name", tab.client_id)
 
     def _detach(self) -> None:
         """It stops what this tab was driving."""
         if self._is_attached:
-            self._is_attached, self._was_on_own_runtime = False, self._tab.on_own_runtime
+            self._is_attached = False
             self._tab.operator.sessions.ui_detached(self._tab.client_id)
 
     async def _leave(self) -> None:
@@ -115,16 +143,21 @@ class PageFrame:
         if not tab.client.has_socket_connection:
             await tab.disconnect()
 
-    async def _go(self, path: str) -> None:
-        if path != self._path:
-            self._watch.run_method("push", path)
-            await self._show(path)
+    async def _go(self, address: str) -> None:
+        if address != self._address:
+            self._watch.run_method("push", address)
+            await self._show(address)
 
-    async def _show(self, path: str) -> None:
+    def _rename(self, address: str) -> None:
+        self._address = address
+        self._watch.run_method("replace", address)
+
+    async def _show(self, address: str) -> None:
+        path, _, query = address.partition("?")
         if path not in self._builders:
             return
         async with self._turning:
-            self._path = path
+            self._address, self._tab.query = address, dict(parse_qsl(query))
             for linked, link in self._links.items():
                 link.props["aria-current"] = "page" if linked == path else "false"
             self._content.clear()
@@ -154,21 +187,21 @@ class PageFrame:
             self._held.visible = bool(
                 status.episode and status.automation_held and not status.emergency_stop
             )
+            self._ended.visible = 0 < status.last_tick == status.tick and not status.playing
+            self._ending.text = (
+                f"The scene has paused at the end of its sim.duration_s, "
+                f"{status.last_tick / TICKS_PER_S:g} s."
+            )
         except (UavsimError, TimeoutError):
             tab.status = None
         self._state.set(*self._link_state())
 
     def _link_state(self) -> tuple[str, Tone]:
-        tab, backend = self._tab, self._tab.session.backend
-        if backend is None:
-            return "Not connected", "warn"
-        if not tab.on_own_runtime:
-            name = f"{'Robot' if tab.on_robot else 'Simulator'} {backend.host}"
-            if not backend.connected:
-                return f"{name} is silent", "bad"
-            return name, "warn" if tab.on_robot else "good"
-        if tab.status is None:
-            return "Simulator is silent", "bad"
+        tab = self._tab
+        if problem := tab.link_problem:
+            return problem, "bad"
+        if not (tab.on_own_runtime and tab.status):
+            return tab.link_name, "warn" if tab.on_robot else "good"
         if not tab.status.episode:
             return "No scene", "plain"
         return ("Playing", "good") if tab.status.playing else ("Paused", "plain")

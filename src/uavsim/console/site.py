@@ -12,6 +12,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
 from uavsim.console import feeds, theme
+from uavsim.console.log_sending import LogSender
 from uavsim.console.mount import STATIC
 from uavsim.console.page_frame import PageFrame
 from uavsim.console.pages import PAGES
@@ -37,13 +38,16 @@ class _Files(StaticFiles):
 
 @contextlib.asynccontextmanager
 async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator[ASGIApp]:
+    sender = LogSender(twin)
+
     def page(request: Request) -> None:
-        PageFrame(Tab(operator, twin), _BUILDERS, request.url.path)
+        PageFrame(Tab(operator, twin, sender), _BUILDERS, f"{request.url.path}?{request.url.query}")
 
     for path in PAGES:
         ui.page(path)(page)
     app = FastAPI(openapi_url=None)
     app.include_router(feeds.router(operator))
+    app.include_router(sender.router())
     app.mount("/console/static", _Files(directory=STATIC))
     run.setup = lambda: None  # its pool of processes is not used, and would start a child
     ui.run_with(
@@ -57,4 +61,7 @@ async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator
         show_welcome_message=False,
     )
     async with app.router.lifespan_context(app):
-        yield app
+        try:
+            yield app
+        finally:
+            await sender.close()

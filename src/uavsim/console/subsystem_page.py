@@ -129,14 +129,12 @@ def legend(colours: Iterable[tuple[str, str]]) -> None:
                 ui.label(name)
 
 
-def number_field(label: str, value: float, unit: str, step: float) -> ui.number:
-    return ui.number(label, value=value, step=step, suffix=unit).props("outlined dense")
+def number_field(tab: Tab, label: str, value: float, unit: str, step: float) -> ui.number:
+    """What is typed is remembered by its label."""
+    field = ui.number(label, value=value, step=step, suffix=unit).props("outlined dense")
+    return tab.memory.keep(field, f"number {label}")
 
 
 def choice(label: str, options: Mapping[str, str]) -> ui.select:
     made = ui.select(dict(options), label=label, value=next(iter(options), None))
     return made.props("outlined dense options-dense").style("min-width: 0")
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]

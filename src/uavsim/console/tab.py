@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
+from uavsim.console.form_memory import FormMemory
+from uavsim.console.log_sending import LogSender
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.backends.base import REAL_ROBOT, SIMULATION
@@ -28,20 +30,35 @@ async def call(work: Callable[..., object], *arguments: object) -> None:
         await result
 
 
+def _new_client_id() -> str:
+    return CONSOLE_PREFIX + secrets.token_hex(4)
+
+
 class Tab:
     """One browser tab's state. It lasts from page to page, and starts on our own runtime."""
 
-    def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
+    # The frame sets these.
+    go: Callable[[str], Awaitable[None]]  # to a page's path, which may have a query
+    rename: Callable[[str], object]  # the page in hand, without building it again
+    memory: FormMemory
+
+    def __init__(self, operator: Operator, twin: "TwinWatch | None", log_sender: LogSender) -> None:
         self.operator, self.link = operator, operator.link
-        self.twin = twin
-        self.client_id = CONSOLE_PREFIX + secrets.token_hex(4)
+        self.twin, self.log_sender = twin, log_sender
+        self.client_id = _new_client_id()
+        self.query: dict[str, str] = {}  # of the page's address
+        self.news: list[str] = []  # of what happened while the browser was away
         self.runtime_mode = SIMULATION
         self.status: Status | None = None  # our runtime's, as last heard; None if it is silent
         self.client = ui.context.client
-        self.go: Callable[[str], Awaitable[None]]  # to a page's path; the frame sets it
         self.telemetry: Json | None = None  # of the picked vehicle, as `Session.telemetry` gives it
         self.has_stand_in = False  # nobody picked its vehicle, which is some car of the traffic
         self._unsubscribe = operator.events.subscribe(self._hear)
+
+    def succeed(self, old: "Tab") -> None:
+        """After a reload: take its connection, its choice of vehicle and its demo."""
+        self.client_id, old.client_id = old.client_id, _new_client_id()
+        self.runtime_mode, self.news = old.runtime_mode, old.news
 
     def _hear(self, client_id: str, name: str, payload: Json) -> None:
         if client_id != self.client_id or payload.get("runtimeMode") != self.runtime_mode:
@@ -77,13 +94,43 @@ class Tab:
         return isinstance(self.session.backend, OwnRuntime)
 
     async def connect(self, runtime_mode: str, target: Target) -> None:
-        """In place of what the tab is connected to, which stays if this is refused."""
+        """In place of what the tab is connected to, which stays if this does not answer."""
         sessions, before = self.operator.sessions, self.session
         wanted = sessions.resolve(self.client_id, runtime_mode)
-        await sessions.connect(wanted, target, load_scene=target != Target())
+        earlier = sessions.target_of(wanted)
+        if runtime_mode == SIMULATION and target != Target():
+            await sessions.require_simulator(target)
+        had_backend = before.backend
+        wanted = await sessions.connect(wanted, target, load_scene=target != Target())
+        if runtime_mode == REAL_ROBOT and not wanted.connected:
+            # Robots share a camera port, so one cannot be tried beside another.
+            problem = wanted.status()["lastError"] or "The robot does not answer."
+            await (sessions.connect(wanted, earlier) if earlier else sessions.disconnect(wanted))
+            raise UnavailableError(problem)
+        if wanted.backend is not had_backend and await self._finish_demo():
+            self.tell("The demo is finished and saved, since this tab has another vehicle now.")
         self.runtime_mode, self.telemetry = runtime_mode, None
         if before.runtime_mode != runtime_mode:
             await sessions.disconnect(before)
+
+    @property
+    def link_problem(self) -> str:
+        """Why nothing comes from what the tab is connected to, if so."""
+        backend = self.session.backend
+        if backend is None:
+            return "Not connected"
+        if self.on_own_runtime:
+            return "" if self.status else "Simulator is silent"
+        return "" if backend.is_heard else f"{self.link_name} is silent"
+
+    @property
+    def link_name(self) -> str:
+        return f"{'Robot' if self.on_robot else 'Simulator'} {self.session.host}"
+
+    @property
+    def is_paused(self) -> bool:
+        """Our own runtime."""
+        return bool(self.status and not self.status.playing)
 
     async def addon(self, path: str, **fields: object) -> None:
         """A request of the picked vehicle's sensor and LED add-on."""
@@ -97,8 +144,22 @@ class Tab:
         await self.disconnect()
 
     async def disconnect(self) -> None:
+        if await self._finish_demo():
+            self.news.append("The demo was finished and saved, since this tab was away.")
+        if self.session.backend and not self.on_own_runtime:
+            self.news.append(f"{self.link_name} was disconnected, since this tab was away.")
         for session in self.operator.sessions.matching(self.client_id):
             await self.operator.sessions.disconnect(session)
+
+    async def _finish_demo(self) -> bool:
+        """Its own, which has nothing more to record. Returns whether there was one."""
+        if is_filmed := self.operator.logs.filmed_client_id == self.client_id:
+            await self.operator.logs.stop_demo()
+        return is_filmed
+
+    def tell_done(self, done: str, pending: str) -> None:
+        """`pending` is what a paused scene has yet to do."""
+        self.tell(f"The scene is paused. When it plays, {pending}." if self.is_paused else done)
 
     def tell(self, text: str) -> None:
         with self.client:
@@ -112,7 +173,7 @@ class Tab:
                 multi_line=True,
                 timeout=8000,
                 close_button="Close",
-                classes="toast",
+                classes="toast complaint",
             )
 
     @contextlib.contextmanager

@@ -1,6 +1,8 @@
 """The small parts that every page is made of. All of them show text as text."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from nicegui import ui
@@ -48,6 +50,48 @@ def icon_button(icon: str, label: str, on_click: Callable[..., Any]) -> ui.butto
     made = ui.button(icon=icon, on_click=on_click, color=None).props("flat dense round")
     made.props.update({"aria-label": label, "title": label})
     return made
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*texts: str | None) -> str:
+    """Each with a capital and one full stop. Blanks and repeats are left out."""
+    whole = (f"{sentence(text).rstrip('. ')}." for text in texts if text)
+    return " ".join(dict.fromkeys(whole))
+
+
+def in_form_words(message: str, labels: Mapping[str, str]) -> str:
+    """With a form's labels in place of the keys that they stand for."""
+    return re.sub(r"[a-z_.]+(?<!\.)", lambda word: labels.get(word[0], word[0]), message)
+
+
+@contextlib.contextmanager
+def busy(control: ui.button) -> Iterator[None]:
+    """It spins meanwhile, and takes no second click."""
+    control.props("loading")
+    try:
+        yield
+    finally:
+        control.props(remove="loading")
+
+
+class SteadySelect(ui.select):
+    """A list whose options change by themselves, but never while it is open."""
+
+    def __init__(self, label: str, *, with_input: bool = False) -> None:
+        super().__init__({}, label=label, with_input=with_input)
+        self.props("outlined dense options-dense").style("min-width: 0")
+        self._is_open = False
+        self.on("popup-show", lambda: setattr(self, "_is_open", True), [])
+        self.on("popup-hide", lambda: setattr(self, "_is_open", False), [])
+
+    def offer(self, options: Mapping[str, str], value: str | None) -> None:
+        """Call it again and again. An open list catches up once it has closed."""
+        is_new = (list(options.items()), value) != (list(dict(self.options).items()), self.value)
+        if is_new and not self._is_open:
+            self.set_options(dict(options), value=value)
 
 
 class Card(ui.element):

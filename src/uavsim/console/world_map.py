@@ -35,6 +35,11 @@ def circle(centre: Point, radius_m: float = 0, colour: str = "accent") -> Mark:
     return _mark("circle", [centre], colour, radius_m=radius_m, dashed=False)
 
 
+def area(boxes: Sequence[float], colour: str, fill: float) -> Mark:
+    """The union of boxes, of five numbers each: east, north, yaw, half length and half width."""
+    return {"kind": "area", "boxes": [round(n, 3) for n in boxes], "colour": colour, "fill": fill}
+
+
 def text(at: Point, words: str, colour: str = "ink") -> Mark:
     return _mark("text", [at], colour, text=words)
 
@@ -63,7 +68,7 @@ class WorldMap(ui.element, component="static/map.js"):
         """`hidden` may name routes, trails, lidar and names.
 
         The property `inked` outlines whatever is solid. A click emits `pick` with an agent's id,
-        and `mark` with a box's key.
+        `mark` with a box's key, and `point` with its east and north and a finger's reach.
         """
         super().__init__()
         self.style(f"height: {height}")

@@ -22,6 +22,7 @@ from uavsim.operator.backends.base import (
 )
 from uavsim.operator.events import CLAIM, Events, Json, utc_now
 from uavsim.operator.selection import Selection
+from uavsim.operator.sticks import Sticks
 from uavsim.sim.config import Settings
 
 _SPELLED = {name.lower(): name for name in COMMANDS}
@@ -84,7 +85,7 @@ class Session:
 
     def require_backend(self) -> Backend:
         if self.backend is None:
-            raise InputError("This session is not connected; POST /api/connection/connect first.")
+            raise InputError("This session is not connected; connect it first.")
         return self.backend
 
     async def attach(self, backend: Backend) -> None:
@@ -155,6 +156,14 @@ class Session:
             self._claim(name, source, found)
         await backend.command(name, found)
         self.announce(name, source, found)
+
+    async def steer(self, sticks: Sticks, agent_id: str) -> None:
+        """As a `Dir` command, but smooth. The vehicle is the person's until it is handed back."""
+        backend, name = self.require_backend(), sticks.nearest_command
+        found = await self._agent_to_move(agent_id)
+        self._claim(name, "ui", found)
+        await backend.steer(sticks, found)
+        self.announce(name, "ui", found)
 
     async def start_autopilot(self, agent_id: str, settings: Settings) -> Run:
         """`settings` are `autopilot.*` keys."""

@@ -165,6 +165,18 @@ class Sessions:
                 self._targets.pop(session, None)
                 self._robots.pop(session, None)
 
+    async def require_simulator(self, target: Target) -> None:
+        """Fails unless it answers. No session is touched."""
+        host, port = split_address(target.host, target.port)
+        simulator = self._simulator(target._replace(host=host, port=port))
+        try:
+            await simulator.runtime_health()
+        finally:
+            await simulator.close()
+
+    def target_of(self, session: Session) -> Target | None:
+        return self._targets.get(session)
+
     def second_link(self, session: Session | None) -> Simulator:
         """To the session's simulator, or to our own runtime. It outlasts the session: close it."""
         return self._simulator(self._targets[session] if session else Target())

@@ -12,7 +12,7 @@ from support.scenes import step
 from uavsim.errors import InputError
 from uavsim.geometry.pose import Pose
 from uavsim.operator.scenarios import library
-from uavsim.operator.scenarios.drafts import Draft
+from uavsim.operator.scenarios.drafts import Draft, file_named
 from uavsim.scenario.format.loader import load_scenario, load_trusted_scenario
 from uavsim.scenario.format.overrides import parse_overrides
 from uavsim.scenario.runtime import Runtime, solids
@@ -94,7 +94,7 @@ def test_models_come_from_includes_and_further_tracks(tmp_path):
 def test_a_request_runs_no_xacro_but_may_load_what_the_user_has_started(tmp_path, monkeypatch):
     monkeypatch.setenv("SCENARIOS_DIR", str(tmp_path))
     write(tmp_path, {"w.sdf": CODE, "s.yaml": SCENARIO, "outer.yaml": "include: s.yaml"})
-    for ask in (lambda: library.load("outer"), Draft("d", "include: s.yaml").scenario):
+    for ask in (lambda: library.load("outer"), Draft(file_named("d"), "include: s.yaml").scenario):
         with pytest.raises(InputError, match="xacro can run code"):
             ask()
     config = load_trusted_scenario(str(tmp_path / "s.yaml")).config
@@ -108,8 +108,8 @@ def test_an_edited_scenario_reads_nothing_outside_the_scenario_folders(tmp_path,
     write(tmp_path, {"w.obj": WEDGE_OBJ, "own/w.sdf": world(model("m", mesh("../w.obj")))})
     for text in ("world: {meshes: [{file: ../w.obj}]}", "resourcePaths: .."):
         with pytest.raises(InputError, match="outside the scenario folders"):
-            Draft("d", text).scenario()
-    assert Draft("d", SCENARIO).scenario().config.track_params == {"model.sdf": ""}
+            Draft(file_named("d"), text).scenario()
+    assert Draft(file_named("d"), SCENARIO).scenario().config.track_params == {"model.sdf": ""}
 
 
 def test_a_batch_of_environments_shares_the_world(tmp_path):

@@ -7,7 +7,15 @@ from nicegui import ui
 
 from uavsim.console.subsystem_page import choice, number_field, play_scenario
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, button, columns, row
+from uavsim.console.widgets import (
+    Card,
+    SteadySelect,
+    button,
+    columns,
+    in_form_words,
+    row,
+    sentences,
+)
 from uavsim.control.fleet.mission import USUAL_SPEED_MPS, MissionStep
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.control.planning.garage import Bay
@@ -15,7 +23,13 @@ from uavsim.errors import InputError
 from uavsim.geometry.planar import Pose2D
 from uavsim.geometry.wire import yaw_from_wire
 from uavsim.operator import parking
-from uavsim.parking.operations import DRIVE_FAULT, LOCALISATION_JUMP, Fault, inject_fault
+from uavsim.parking.operations import (
+    DRIVE_FAULT,
+    LOCALISATION_JUMP,
+    LOCALISATION_RESTORED,
+    Fault,
+    inject_fault,
+)
 
 _WITH_DRIVES = "parking-fleet-mcu"
 _ALL = " "  # no agent's id
@@ -57,6 +71,10 @@ _MOVES = {
     "goto_place": _Move("Go to a place", "goto", (*_PLACE, "speed_mps")),
     "move": _Move("Move a car", "move", ("from_bay", "to_bay", "speed_mps")),
 }
+_BAYS = {"from_bay": "From bay", "to_bay": "To bay"}
+_LABELS = {name: one.label for name, one in _FIGURES.items()} | _BAYS
+_LABELS |= {"to_pose": "East and North"}
+_ALWAYS = "It starts where the fleet stands, and goes on if you close this tab"
 _HINTS = {
     "drive": "A negative speed reverses.",
     "goto": "It plans its own route.",
@@ -70,13 +88,14 @@ def _number(field: ui.number) -> float:
     return float(field.value)
 
 
-class BayChoice(ui.select):
+class BayChoice(SteadySelect):
     """A list of bays that can be searched. It begins with none chosen."""
 
-    def __init__(self, label: str) -> None:
-        super().__init__({}, label=label, with_input=True)
-        self.props("outlined dense options-dense").style("min-width: 0")
-        self._bays: tuple[Bay, ...] = ()
+    def __init__(self, tab: Tab, label: str, form: str) -> None:
+        super().__init__(label, with_input=True)
+        key = f"{form} {label}"
+        self._left = tab.memory.get(key)
+        self.on_value_change(lambda event: tab.memory.put(key, event.value))
 
     @property
     def bay_id(self) -> str:
@@ -85,23 +104,21 @@ class BayChoice(ui.select):
         return str(self.value)
 
     def show(self, bays: tuple[Bay, ...]) -> None:
-        if bays != self._bays:
-            self._bays = bays
-            options = {
-                one.id: f"{one.id} ({'occupied' if one.occupied else 'free'})" for one in bays
-            }
-            self.set_options(options, value=self.value if self.value in options else None)
+        options = {one.id: f"{one.id} ({'occupied' if one.occupied else 'free'})" for one in bays}
+        wanted, self._left = self.value or self._left, None
+        self.offer(options, wanted if wanted in options else None)
 
 
 class StepForm:
     def __init__(self, tab: Tab, fleet: str) -> None:
-        self._tab, self._fleet = tab, fleet
+        self._tab, self._fleet, self._has_pose = tab, fleet, False
         with Card("Run a step", "route"):
             with columns(130):
                 self._move = choice("Step", {key: move.label for key, move in _MOVES.items()})
-                self._bays = {"from_bay": BayChoice("From bay"), "to_bay": BayChoice("To bay")}
+                tab.memory.keep(self._move, "step")
+                self._bays = {name: BayChoice(tab, label, "step") for name, label in _BAYS.items()}
                 self._figures = {
-                    name: number_field(one.label, one.value, one.unit, one.step)
+                    name: number_field(tab, one.label, one.value, one.unit, one.step)
                     for name, one in _FIGURES.items()
                 }
             with row():
@@ -110,7 +127,8 @@ class StepForm:
         self._move.on_value_change(self._show_fields)
         self._show_fields()
 
-    def show(self, bays: tuple[Bay, ...]) -> None:
+    def show(self, bays: tuple[Bay, ...], has_pose: bool) -> None:
+        self._has_pose = has_pose
         for field in self._bays.values():
             field.show(bays)
 
@@ -118,7 +136,7 @@ class StepForm:
         move = _MOVES[self._move.value]
         for name, field in (*self._bays.items(), *self._figures.items()):
             field.visible = name in move.fields
-        self._hint.text = f"From where the fleet stands. {_HINTS.get(move.kind, '')}"
+        self._hint.text = sentences(_ALWAYS, _HINTS.get(move.kind))
 
     async def _run(self) -> None:
         move, step = _MOVES[self._move.value], dict[str, Any]()
@@ -131,7 +149,22 @@ class StepForm:
         if "yaw_deg" in step:
             east_m, north_m, yaw_deg = map(step.pop, _PLACE)
             step["to_pose"] = Pose2D(east_m, north_m, yaw_from_wire(yaw_deg))
-        await parking.run_mission(self._tab.link, [MissionStep(move.kind, **step)], self._fleet)
+        if self._tab.is_paused and not self._has_pose:
+            raise InputError("The scene is paused, so the fleet has no pose yet. Press Play first.")
+        try:
+            await parking.run_mission(self._tab.link, [MissionStep(move.kind, **step)], self._fleet)
+        except InputError as error:
+            problem = str(error).removeprefix("mission[0]: ")
+            raise InputError(sentences(in_form_words(problem, _LABELS))) from None
+
+
+def undo_button(tab: Tab, fleet: FleetPicture) -> ui.button:
+    async def undo() -> None:
+        for member in fleet.members:
+            await tab.link.call(inject_fault, Fault(member.agent_id, LOCALISATION_RESTORED))
+        tab.tell_done("Every robot's Detour is right again.", "every Detour will be right again")
+
+    return button("Undo the jumps", tab.action(undo), "undo")
 
 
 def fault_form(tab: Tab, fleet: FleetPicture) -> None:
@@ -147,25 +180,27 @@ def fault_form(tab: Tab, fleet: FleetPicture) -> None:
     async def jump() -> None:
         east_m, north_m, turn_deg = map(_number, fields)
         who = await inject(Fault("", LOCALISATION_JUMP, east_m, north_m, math.radians(turn_deg)))
-        tab.tell(f"The localisation of {who} has jumped.")
+        tab.tell_done(f"Detour's pose of {who} has jumped.", f"Detour's pose of {who} will jump")
 
     async def fail() -> None:
         who = await inject(Fault("", DRIVE_FAULT))
-        tab.tell(f"A traction drive of {who} has failed.")
+        tab.tell_done(f"A drive of {who} has failed.", f"a drive of {who} will fail")
 
     with Card("Inject a fault", "bolt"):
         with columns(130):
-            robot = choice("Robot", robots)
+            robot = tab.memory.keep(choice("Robot", robots), "fault robot")
             fields = [
-                number_field("Jump east", 0.0, "m", 0.05),
-                number_field("Jump north", 0.1, "m", 0.05),
-                number_field("Jump in heading", 0.0, "°", 1),
+                number_field(tab, "Jump east", 0.0, "m", 0.05),
+                number_field(tab, "Jump north", 0.1, "m", 0.05),
+                number_field(tab, "Jump in heading", 0.0, "°", 1),
             ]
         with row():
             button("Jump the localisation", tab.action(jump), "wrong_location")
+            undo_button(tab, fleet)
             button("Fail a drive", tab.action(fail), "power_off").enabled = fleet.has_drives
         ui.label(
-            "By default a jump of up to 0.15 m is absorbed, and a larger one stops the fleet. "
+            "Detour is each robot's laser localiser. By default a jump of its pose of up to "
+            "0.15 m is absorbed, and a larger one stops the fleet. "
             "A step fails if Detour then puts the fleet over 0.03 m from its goal."
         ).classes("muted")
         if not fleet.has_drives:

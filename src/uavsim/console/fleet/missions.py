@@ -1,16 +1,19 @@
 """The Fleet page's list of fleets: what each is doing, and why it is not."""
 
 import math
+import re
 
 from nicegui import ui
 
 from uavsim.console.fleet.plan import fleet_colour
-from uavsim.console.subsystem_page import PlayButton, sentence
+from uavsim.console.fleet.results import Truth, result_of
+from uavsim.console.subsystem_page import PlayButton
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, Tone, box, button, row
+from uavsim.console.taken_vehicles import taken_in_own_runtime
+from uavsim.console.widgets import Badge, Card, Tone, box, button, row, sentence, sentences
 from uavsim.control.fleet.mission import ROUTED, MissionStep
 from uavsim.control.fleet.picture import FleetPicture
-from uavsim.control.fleet.status import COMPLETED, FAILED, MOVING, RUNNING, WAITING
+from uavsim.control.fleet.status import COMPLETED, FAILED, MOVING, RUNNING
 from uavsim.operator import parking
 from uavsim.parking import jobs
 from uavsim.parking.operations import cancel_mission
@@ -19,11 +22,11 @@ from uavsim.scenario.runtime import operations
 
 PHASE_TONES: dict[str, Tone] = {
     **dict.fromkeys((*RUNNING, jobs.RUNNING), "info"),
-    WAITING: "warn",
     COMPLETED: "good",
     FAILED: "bad",
 }
 _END_M = 0.05
+_STEP_KEY = re.compile(r"mission\[(\d+)\]")
 
 
 def describe_step(step: MissionStep) -> str:
@@ -53,22 +56,25 @@ def _progress(fleet: FleetPicture) -> float:
 
 
 class _FleetRow:
-    def __init__(self, name: str, colour: str) -> None:
+    def __init__(self, tab: Tab, name: str, colour: str) -> None:
+        self._tab = tab
         with box("fleet-row").style(f"--colour: {colour}").props("role=group") as whole:
             whole.props["aria-label"] = name
             with row():
                 ui.label(name).classes("text-weight-bold")
                 self._phase = Badge().props("role=status")
-                self._load, self._service = Badge(), Badge()
+                self._paused, self._load, self._service = Badge(), Badge(), Badge()
             self._step = ui.label()
             self._reason = ui.label().classes("reason")
             self._progress = ui.linear_progress(0, show_value=False, size="6px")
             self._progress.props('rounded instant-feedback aria-label="Progress of the mission"')
+            self._result = ui.label()
 
-    def show(self, fleet: FleetPicture, job_id: int, takes_jobs: bool) -> None:
+    def show(self, fleet: FleetPicture, truth: Truth, job_id: int, takes_jobs: bool) -> None:
         phase, reason, step, count = fleet.status[:4]
         out_of_service = fleet.out_of_service * takes_jobs
         self._phase.set(sentence(phase), PHASE_TONES.get(phase, "plain"))
+        self._paused.set("The scene is paused" * (phase in RUNNING and self._tab.is_paused), "warn")
         self._load.set("Carries a car" * fleet.loaded)
         self._service.set("Out of service" * bool(out_of_service), "bad")
         if step < len(fleet.steps):
@@ -76,8 +82,9 @@ class _FleetRow:
             self._step.text = sentence(f"{title}{describe_step(fleet.steps[step])}.")
         else:
             self._step.text = "Every step is done." if count else "There is no mission yet."
-        reasons = filter(None, dict.fromkeys((reason, out_of_service)))
-        self._reason.text = " ".join(f"{sentence(one).removesuffix('.')}." for one in reasons)
+        reasons = sentences(reason, out_of_service)
+        self._reason.text = _STEP_KEY.sub(lambda key: f"step {int(key[1]) + 1}", reasons)
+        self._result.text = result_of(fleet, truth)
         self._progress.value = _progress(fleet)
         self._progress.visible = count > 1 or any(one.kind not in ROUTED for one in fleet.steps)
 
@@ -97,18 +104,20 @@ class MissionsCard:
                 self._resume.visible = takes_jobs
                 button("Restart the scene", tab.action(self._restart), "replay")
             self._rows = [
-                _FleetRow(fleet.name, fleet_colour(n)) for n, fleet in enumerate(picture.fleets)
+                _FleetRow(tab, fleet.name, fleet_colour(n))
+                for n, fleet in enumerate(picture.fleets)
             ]
+            taken_in_own_runtime(tab)
 
     async def _restart(self) -> None:
         await self._tab.link.call(operations.restart)
         await self._tab.link.call(operations.play)
 
-    def show(self, picture: GaragePicture) -> None:
+    def show(self, picture: GaragePicture, truth: Truth) -> None:
         fleets = picture.fleets
         self._play.refresh()
         self._cancel.enabled = any(fleet.status.phase in RUNNING for fleet in fleets)
         self._resume.enabled = any(fleet.out_of_service for fleet in fleets)
         in_hand = {job.fleet: job.id for job in picture.jobs if job.phase == jobs.RUNNING}
         for fleet_row, fleet in zip(self._rows, fleets, strict=True):
-            fleet_row.show(fleet, in_hand.get(fleet.name, 0), self._takes_jobs)
+            fleet_row.show(fleet, truth, in_hand.get(fleet.name, 0), self._takes_jobs)

@@ -3,10 +3,10 @@
 from nicegui import ui
 
 from uavsim.console.fleet.details import FleetDetails
-from uavsim.console.fleet.drawing import Size
-from uavsim.console.fleet.jobs import JobsCard
+from uavsim.console.fleet.jobs import JobForm, JobsCard
 from uavsim.console.fleet.missions import MissionsCard
 from uavsim.console.fleet.plan import GaragePlan
+from uavsim.console.fleet.results import Truth
 from uavsim.console.subsystem_page import Absence, SubsystemBody, choice, play_scenario
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Card, box, button, heading, row
@@ -14,6 +14,7 @@ from uavsim.control.planning.garage import Bay
 from uavsim.parking.operations import look_at_garage
 from uavsim.parking.pictures import GaragePicture
 from uavsim.scenario.runtime import operations
+from uavsim.sim.scenery import Scenery
 
 _WITH_JOBS = "parking-valet"
 _NO_FLEET = Absence(
@@ -53,12 +54,14 @@ def _why_no_jobs(picture: GaragePicture) -> str:
 
 class _View:
     def __init__(self, tab: Tab, picture: GaragePicture) -> None:
-        self._tab, self._episode = tab, 0
-        self._sizes_m: dict[str, Size] = {}
+        self._tab = tab
+        self._scenery: Scenery | None = None
         self._details: FleetDetails | None = None
         no_jobs = _why_no_jobs(picture)
         with box("garage"):
             self._plan = GaragePlan(picture, self._choose_bay)
+            with self._plan.card:
+                self._job_form = None if no_jobs else JobForm(tab)
             self._missions = MissionsCard(tab, picture, takes_jobs=not no_jobs)
             self._jobs = None if no_jobs else JobsCard(tab)
             if no_jobs:
@@ -68,31 +71,33 @@ class _View:
         names = {fleet.name: fleet.name for fleet in picture.fleets}
         with row() as chooser:
             ui.label("Work with one fleet").classes("card-title").style("flex: none")
-            self._fleet = choice("Fleet", names).style("min-width: 160px")
+            self._fleet = tab.memory.keep(choice("Fleet", names), "fleet").style("min-width: 160px")
         chooser.visible = len(names) > 1
         self._place = box("stack")
 
     def _choose_bay(self, bay: Bay) -> None:
-        if self._jobs:
-            self._jobs.choose(bay)
+        if self._job_form:
+            self._job_form.choose(bay)
 
     async def show(self, picture: GaragePicture) -> None:
         link = self._tab.link
-        status = await link.call(operations.status)
-        if status.episode != picture.episode:  # a reset came between
+        seen, scenery = await link.call(operations.world_state, ""), self._scenery
+        if not scenery or (scenery.episode, len(scenery.figures)) != (
+            seen.episode,
+            len(seen.collisions),
+        ):
+            self._scenery = await link.call(operations.scenery)
+            return  # the next turn has both
+        if seen.episode != picture.episode or self._place.is_deleted:  # a reset came between
             return
-        if picture.episode != self._episode:
-            scenery = await link.call(operations.scenery)
-            self._sizes_m = {figure.agent_id: figure.size_m[:2] for figure in scenery.figures}
-            self._episode = scenery.episode
-        if self._place.is_deleted:
-            return
-        self._missions.show(picture)
-        if self._jobs:
+        sizes_m = {figure.agent_id: figure.size_m[:2] for figure in scenery.figures}
+        self._missions.show(picture, Truth.of(scenery, seen))
+        if self._jobs and self._job_form:
             self._jobs.show(picture)
-        self._plan.show(picture, self._jobs.chosen if self._jobs else ())
+            self._job_form.show(picture.garage.bays)
+        self._plan.show(picture, self._job_form.chosen if self._job_form else ())
         fleet = next(one for one in picture.fleets if one.name == self._fleet.value)
         if self._details is None or self._details.name != fleet.name:
             with self._place.clear():
                 self._details = FleetDetails(self._tab, fleet)
-        self._details.show(fleet, picture.garage.bays, status.tick, self._sizes_m)
+        self._details.show(fleet, picture.garage.bays, seen.tick, sizes_m)

@@ -13,8 +13,8 @@ from uavsim.control.fleet.status import RUNNING
 from uavsim.control.planning.garage import Bay
 from uavsim.parking.pictures import GaragePicture
 
-_FLEET_COLOURS = ("#3b82f6", "#ec4899", "#8b5cf6", "#06b6d4", "#ef4444", "#84cc16")
-_FREE, _OCCUPIED = "#10b981", "#f59e0b"
+_FLEET_COLOURS = ("#3b82f6", "#ec4899", "#8b5cf6", "#06b6d4", "#84cc16")
+_FREE, _OCCUPIED, _SLOW, _STOP = "#10b981", "#f59e0b", "#facc15", "#ef4444"
 _BAY_HALF_SIZE_M = (2.5, 1.2)
 _MARGIN_M = 3.0
 _MOST_ROUTE_POINTS = 200
@@ -39,6 +39,13 @@ def _route(fleet: FleetPicture) -> list[tuple[float, float]]:
     return points[:: math.ceil(len(points) / _MOST_ROUTE_POINTS) or 1] + points[-1:]
 
 
+def _field_marks(fleets: Iterable[FleetPicture]) -> Iterator[world_map.Mark]:
+    for fleet in fleets:
+        if fleet.slow_field:
+            yield world_map.area(fleet.slow_field, _SLOW, 0.55)
+            yield world_map.area(fleet.stop_field, _STOP, 0.55)
+
+
 def _fleet_marks(fleet: FleetPicture, colour: str) -> Iterator[world_map.Mark]:
     if route := _route(fleet):
         yield world_map.line(route, colour, dashed=True)
@@ -58,13 +65,14 @@ class GaragePlan:
     def __init__(self, picture: GaragePicture, on_bay: Callable[[Bay], None]) -> None:
         self._on_bay, self._episode, self._bays = on_bay, 0, dict[str, Bay]()
         self._shown_m: tuple[float, ...] = ()  # west, south, east and north, without the margin
-        with Card("Plan", "map"):
+        with Card("Plan", "map") as self.card:
             self._map = world_map.WorldMap(
                 "clamp(280px, 34vw, 620px)", hidden=("routes", "lidar", "names", "trails")
             ).props("inked")
             bays = [("Free bay", _FREE), ("Booked as occupied", _OCCUPIED)]
             fleets = [(fleet.name, fleet_colour(n)) for n, fleet in enumerate(picture.fleets)]
-            legend(bays * bool(picture.garage.bays) + fleets)
+            fields = [("Slow field", _SLOW), ("Stop field", _STOP)]
+            legend(bays * bool(picture.garage.bays) + fleets + fields)
         self._map.on("mark", self._click)
 
     def _click(self, event: GenericEventArguments) -> None:
@@ -84,6 +92,7 @@ class GaragePlan:
         ]
         for index, fleet in enumerate(picture.fleets):
             marks += _fleet_marks(fleet, fleet_colour(index))
+        self._map.set_layer("fields", _field_marks(picture.fleets), floor=True)
         self._map.set_layer("fleets", marks)
         self._fit(picture, is_new)
 

@@ -48,7 +48,7 @@ class Accessories(Card):
                 self._angle.props(
                     'reverse label selection-color=transparent aria-label="Range sensor"'
                 )
-                self._angle.on("change", tab.action(self._point))
+                self._angle.on("change", lambda event: tab.action(self._point, event.args)())
                 if not tab.on_robot:
                     ui.label("Servos and LEDs change only while the world plays.").classes(
                         "muted text-xs"
@@ -74,9 +74,9 @@ class Accessories(Card):
         await asyncio.sleep(_NUDGE_S)
         await session.command(CAMERA_STOP)
 
-    async def _point(self) -> None:
+    async def _point(self, angle_deg: float) -> None:
         await self._tab.addon(
-            "/api/ultrasonic/position", angle_deg=int(self._angle.value), disable_auto_scan=True
+            "/api/ultrasonic/position", angle_deg=int(angle_deg), disable_auto_scan=True
         )
 
     async def _set_sweep(self) -> None:

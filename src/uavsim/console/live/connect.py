@@ -5,10 +5,11 @@ from collections.abc import Callable
 from nicegui import ui
 
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, box, button, row
+from uavsim.console.widgets import Card, box, busy, button, row, sentences
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator.addresses import split_address
 from uavsim.operator.backends.base import REAL_ROBOT, SIMULATION
+from uavsim.operator.backends.runtime_client import TokenError
 from uavsim.operator.sessions import RUNTIME_PORT, Target
 from uavsim.robot.protocol import ADDON_PORT, CAMERA_PORT, CONTROL_PORT
 
@@ -40,15 +41,13 @@ class ConnectDialog(ui.dialog):
     def __init__(self, tab: Tab) -> None:
         super().__init__()
         self._tab = tab
+        self.props('aria-label="Connect"')
         with self, Card("Connect this tab to", "cable").classes("w-[420px] pointer-events-auto"):
-            self._kind = ui.radio(
-                [_OWN, _OTHER, _ROBOT],
-                value=_OWN if tab.on_own_runtime else _ROBOT if tab.on_robot else _OTHER,
-            )
-            self._kind.props("dense").classes("grid gap-2")
+            self._kind = tab.memory.keep(ui.radio([_OWN, _OTHER, _ROBOT], value=_OWN), "connect to")
+            self._kind.props('dense aria-label="Connect to"').classes("grid gap-2")
             with self._only_for(_OTHER):
                 self._runtime = self._field("Host"), self._field("Port", RUNTIME_PORT)
-                self._token = self._field("Token, if it has one").props("type=password")
+                self._token = self._input("Token, if it has one").props("type=password")
             with self._only_for(_ROBOT):
                 self._robot = (
                     self._field("Robot's address"),
@@ -66,6 +65,10 @@ class ConnectDialog(ui.dialog):
         return box("stack gap-2").bind_visibility_from(self._kind, "value", value=kind)
 
     def _field(self, label: str, usual: int | None = None) -> ui.input:
+        """It is remembered, which a token must not be."""
+        return self._tab.memory.keep(self._input(label, usual), f"connect {label}")
+
+    def _input(self, label: str, usual: int | None = None) -> ui.input:
         field = ui.input(label, placeholder=str(usual or "")).props("dense outlined stack-label")
         return field.on("keydown.enter", self._connect)
 
@@ -80,15 +83,15 @@ class ConnectDialog(ui.dialog):
         return Target(name, _port(port), "", _port(self._addon_port), _port(self._camera_port))
 
     async def _connect(self) -> None:
-        self._go.props("loading")
+        mode = REAL_ROBOT if self._kind.value == _ROBOT else SIMULATION
         try:
-            await self._tab.connect(
-                REAL_ROBOT if self._kind.value == _ROBOT else SIMULATION, self._target()
-            )
+            with busy(self._go):
+                await self._tab.connect(mode, self._target())
+        except TokenError:
+            self._problem.text = "That simulator needs its token."
         except UavsimError as error:
-            self._problem.text = str(error)
+            problem = str(error).removeprefix("host: ")
+            self._problem.text = sentences(f"Not connected: {problem}", "This tab stays as it was")
         else:
             self._problem.text = ""
             self.close()
-        finally:
-            self._go.props(remove="loading")

@@ -11,8 +11,20 @@ from nicegui import ui
 from uavsim.console.feeds import on_the_road
 from uavsim.console.live.connect import connect_button
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, LivePlot, Stat, box, columns
+from uavsim.console.widgets import (
+    Badge,
+    Card,
+    EmptyState,
+    LivePlot,
+    Stat,
+    SteadySelect,
+    box,
+    button,
+    columns,
+)
+from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.backends.simulator import Simulator
+from uavsim.operator.sessions import Target
 from uavsim.scenario.runtime import operations
 from uavsim.sim.camera import MODES
 from uavsim.sim.descriptors import RANGE_KEY
@@ -29,6 +41,8 @@ _STATS = (
     ("Steering", "°", "steering.angle_deg"),
     ("Waypoints left", "", "route.remaining_waypoints"),
     ("Collisions", "", "collision.count"),
+    ("Landed", "", "drone.landed"),
+    ("Crashed", "", "drone.crashed"),
     ("Driven by", "", "control.source"),
 )
 
@@ -52,16 +66,16 @@ class VehicleCard(Card):
         self._agent_ids: list[str] = []
         self._road_users: list[str] = []
         with self.header:
-            self._agents = ui.select(
-                [], label="Vehicle", on_change=lambda event: self.pick(event.value)
-            )
-            self._agents.props("dense outlined options-dense").classes("flex-1 min-w-0")
+            self._agents = SteadySelect("Vehicle").classes("flex-1 basis-28")
+            self._agents.on_value_change(lambda event: self.pick(event.value))
             if tab.on_own_runtime:
                 view = ui.select(_VIEWS, label="Camera", value=tab.session.camera_mode)
                 view.props("dense outlined options-dense").classes("w-32")
                 view.on_value_change(lambda event: setattr(tab.session, "camera_mode", event.value))
             else:
                 connect_button(connect)
+                leave = button("Disconnect", tab.action(tab.connect, SIMULATION, Target()))
+                leave.props("dense padding='4px 8px' title=\"Go back to this server's simulator\"")
         with self:
             self._problem = Badge().classes("whitespace-normal")
             query = urlencode({"client": tab.client_id, "mode": tab.runtime_mode})
@@ -76,13 +90,14 @@ class VehicleCard(Card):
         if agent_id and self._agent_ids and agent_id in (*self._agent_ids, *self._road_users):
             if agent_id not in self._agent_ids:
                 self._agent_ids = [*self._agent_ids, agent_id]
-                self._agents.set_options(self._agent_ids)
+                self._agents.set_options({each: each for each in self._agent_ids})
             session, self._tab.has_stand_in = self._tab.session, False
             session.control_agent_id = session.camera_agent_id = self._agents.value = agent_id
 
     async def _refresh(self) -> None:
         tab, backend = self._tab, self._tab.session.require_backend()
-        self._problem.set(backend.health.last_error or "", "bad")
+        silence = "" if backend.is_heard else "Neither pictures nor readings are arriving."
+        self._problem.set(backend.health.last_error or silence, "bad")
         if isinstance(backend, Simulator):
             health = await backend.runtime_health()
             agent_ids, primary = list(health["activeAgentIds"]), health["activeAgentId"]
@@ -100,14 +115,15 @@ class VehicleCard(Card):
         ]
         self._camera.visible, self._nobody.visible = bool(agent_ids), not agent_ids
         if session.control_agent_id not in agent_ids:
+            if picked in self._agent_ids and not tab.has_stand_in:
+                tab.tell(f"{picked} has left the scene.")
             tab.has_stand_in = tab.on_own_runtime and primary.startswith(POOL_PREFIX)
             stand_in = agent_ids[-1] if agent_ids and tab.has_stand_in else ""
             session.control_agent_id = session.camera_agent_id = stand_in
         chosen = session.control_agent_id or (primary if agent_ids else "")
-        if (agent_ids, chosen or None) != (self._agent_ids, self._agents.value):
-            self._agent_ids = []  # showing the primary agent is not picking it
-            self._agents.set_options(agent_ids, value=chosen or None)
-            self._agent_ids = agent_ids
+        self._agent_ids = []  # showing the primary agent is not picking it
+        self._agents.offer({each: each for each in agent_ids}, chosen or None)
+        self._agent_ids = agent_ids
 
 
 class TelemetryCard(Card):
@@ -119,7 +135,9 @@ class TelemetryCard(Card):
         self.props("aria-label=Telemetry")
         with self:
             self._nothing = EmptyState(
-                "sensors_off", "No telemetry yet", "It shows here as soon as the vehicle sends any."
+                "sensors_off",
+                "No telemetry is arriving",
+                "It shows here when the vehicle sends any.",
             )
             with box("stack gap-2") as self._body:
                 with columns(200).classes("gap-x-5"):
@@ -155,8 +173,7 @@ class TelemetryCard(Card):
                 plot.add(time.monotonic() if time_s is None else time_s, round(value, 3))
         for (_, unit, key), stat in zip(_STATS, self._stats.values(), strict=True):
             stat.visible = key in flat
-            stat.set(
-                number_in(flat, key) if unit else flat.get(key, "").replace("_", " "), digits=1
-            )
+            words = flat.get(key, "").replace("_", " ")
+            stat.set(number_in(flat, key) if unit else words, digits=1)
         if self._all.value:
             self._readings.text = "\n".join(f"{key}: {text}" for key, text in sorted(flat.items()))

@@ -45,14 +45,15 @@ class WorldCard(Card):
         with self:
             self._viewport = box("viewport")
             with row():
-                self._kind = ui.toggle([_SOLID, _FLAT], value=_SOLID, on_change=self._show_view)
+                self._kind = tab.memory.keep(ui.toggle([_SOLID, _FLAT], value=_SOLID), "view")
+                self._kind.on_value_change(self._show_view)
                 self._kind.props("no-caps unelevated dense padding='2px 12px'").classes("choice")
                 self._shown = {
-                    name: ui.checkbox(
-                        name.title(), value=True, on_change=self._apply_options
-                    ).props("dense size=xs")
+                    name: tab.memory.keep(ui.checkbox(name.title(), value=True), f"view {name}")
                     for name in ("follow", "routes", "trails", "lidar")
                 }
+                for tick in self._shown.values():
+                    tick.props("dense size=xs").on_value_change(self._apply_options)
                 ui.space()
                 ui.label("Drag and scroll to look around. Click a vehicle to pick it.").classes(
                     "muted text-xs wide-only"

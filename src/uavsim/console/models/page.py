@@ -9,7 +9,7 @@ from nicegui import ui
 from uavsim.autopilot.compatibility import Vehicle, mismatch
 from uavsim.autopilot.registry import SHIPPED, Model, Registry
 from uavsim.autopilot.registry_files import Binding
-from uavsim.console.library_widgets import Confirmation, Remark, entry, when
+from uavsim.console.library_widgets import Confirmation, Entry, Remark, when
 from uavsim.console.models.pilot import PilotCard
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, box, button, heading, icon_button
@@ -26,7 +26,10 @@ class _Upload(ui.element, component="../static/model_upload.js"):
 
 
 def build(tab: Tab) -> None:
-    heading("Models", "ONNX policies that drive from a camera and a range sensor.")
+    heading(
+        "Models",
+        "ONNX policies that drive or fly a vehicle. Try it loads the scene of a model's task.",
+    )
     with box("split even"):
         pilot = PilotCard(tab)
         with box("stack"):
@@ -74,7 +77,7 @@ class _ModelList:
             self._pilot.offer(models, vehicle)
             with self._list.clear():
                 if binding and all(model.model_id != binding.model_id for model in models):
-                    with entry("A removed model", "Nothing starts until you bind or unbind"):
+                    with Entry("A removed model", "Nothing starts until you bind or unbind"):
                         self._bound(binding)
                 is_fresh = len(models) == 1 and not problem
                 for model in models:
@@ -92,7 +95,7 @@ class _ModelList:
     ) -> None:
         registry, agent_id, model_id = self._registry, who[2], model.model_id
         words = (model.label, when(model.created_at_utc), model.source)
-        with entry(*(_SHIPPED_WORDS if model_id == SHIPPED else words)):
+        with Entry(*(_SHIPPED_WORDS if model_id == SHIPPED else words)):
             if misfit := mismatch(model.compatibility, vehicle):
                 Badge("Not for this vehicle", "warn").props["title"] = f"It is {misfit}"
             if model.is_active and not model.is_active_by_default:
@@ -108,10 +111,11 @@ class _ModelList:
                     "Bind", self._change(lambda: registry.bind(model_id, *who, utc_now()))
                 )
                 bind.props["title"] = f"Use it for {agent_id}, in place of the active model"
+            if not self._tab.on_robot:
+                trial = button("Try it", self._tab.action(self._pilot.try_in_its_task, model_id))
+                trial.props["title"] = "Loads the scene that it was trained in, for everybody"
             if model_id != SHIPPED:
                 icon_button("delete", "Remove", lambda: self._remove(model))
-            elif not self._tab.on_robot:
-                button("Try it in a maze", self._tab.action(self._pilot.try_in_maze, SHIPPED))
 
     def _bound(self, binding: Binding) -> None:
         Badge(f"Bound to {binding.agent_id or 'every vehicle'}", "info")

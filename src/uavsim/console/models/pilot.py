@@ -15,17 +15,20 @@ from uavsim.autopilot.preview import model_view
 from uavsim.autopilot.registry import SHIPPED, Model
 from uavsim.autopilot.status import PilotStatus
 from uavsim.console.library_widgets import FIELD, Remark
-from uavsim.console.scenarios.forms import load
+from uavsim.console.scenarios.loading import load
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import (
     Badge,
     Card,
     EmptyState,
     Stat,
+    SteadySelect,
+    Tone,
     box,
     button,
     columns,
     row,
+    sentences,
     set_prop,
 )
 from uavsim.errors import UavsimError
@@ -33,10 +36,12 @@ from uavsim.operator import autopilot
 from uavsim.operator.backends.base import ARRIVED, STOPPED
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json
-from uavsim.operator.scenarios import library as scenarios
+from uavsim.operator.scenarios.model_tasks import own_task
 from uavsim.sim.scenery import POOL_PREFIX
 
 _USUAL = {"": "Bound or active", SHIPPED: "The shipped policy"}
+_MODEL_KEY, _AGENT_KEY = "model", "model vehicle"
+_WAITING = "No model can be started until it answers. To choose something else, go to Live."
 _STATUS_S, _PREVIEW_S = 0.3, 0.4
 _LARGEST_VIEW_PX = 336, 336
 
@@ -48,10 +53,8 @@ class PilotCard:
             with Card("Autopilot", "smart_toy") as card:
                 with card.header:
                     self._state = Badge().props("role=status")
-                hint = "Load a scene with a vehicle, or try the shipped policy in a maze."
-                self._nothing = EmptyState("no_transfer", "No vehicle to drive", hint)
-                with self._nothing:
-                    button("Choose a scenario", tab.action(tab.go, "/scenarios"), "map")
+                with EmptyState("no_transfer", "") as self._nothing:
+                    self._choose = button("Choose a scenario", tab.action(tab.go, "/scenarios"))
                 with box("stack").style("gap: 10px") as self._controls:
                     self._form()
             self._model_view = _ModelView()
@@ -62,21 +65,23 @@ class PilotCard:
     def _form(self) -> None:
         tab = self._tab
         with box("fields").style("--least: 150px"):
-            self._agent = ui.select([], label="Vehicle").props(FIELD)
+            self._agent = SteadySelect("Vehicle")
             self._model = ui.select({"": _USUAL[""]}, label="Model", value="").props(FIELD)
+            self._model.on_value_change(lambda event: tab.memory.put(_MODEL_KEY, event.value))
             self._limit = ui.number(
                 "Time limit (s)",
                 value=autopilot.USUAL_DURATION_S,
                 min=autopilot.SHORTEST_S,
                 max=autopilot.LONGEST_S,
             ).props(FIELD)
+            tab.memory.keep(self._limit, "model time limit")
         with row():
             button("Start", tab.action(self._start), "play_arrow", main=True)
             button("Stop the model", tab.action(self._stop), "stop")
-        self._why = Remark()
         with columns(130):
             names = "Run by", "Steps", "Last action", "Safety stops"
             self._stats = [Stat(name) for name in names]
+        self._why = Remark()
 
     @property
     def agent_id(self) -> str:
@@ -92,14 +97,16 @@ class PilotCard:
     def offer(self, models: Sequence[Model], vehicle: Vehicle) -> None:
         """Those that fit. The choice stays even so, lest Start run a model that nobody picked."""
         chosen, known = self._model.value, self._names
+        if (left := self._tab.memory.get(_MODEL_KEY)) in (one.model_id for one in models):
+            chosen = left
         self._names = {model.model_id: model.label for model in models} | _USUAL
         fitting = (one.model_id for one in models if not mismatch(one.compatibility, vehicle))
-        self._names.setdefault(chosen, known[chosen])
+        self._names.setdefault(chosen, known.get(chosen, chosen))
         options = {each: self._names[each] for each in ("", *fitting, chosen)}
         self._model.set_options(options, value=chosen)
 
-    async def try_in_maze(self, model_id: str) -> None:
-        await load(self._tab, await asyncio.to_thread(scenarios.load, "maze"))
+    async def try_in_its_task(self, model_id: str) -> None:
+        await load(self._tab, await asyncio.to_thread(own_task, model_id))
         await self._refresh()
         await self._start(model_id)
 
@@ -110,13 +117,18 @@ class PilotCard:
         await self._refresh()
 
     async def _stop(self) -> None:
-        await autopilot.stop([self._tab.session], self.agent_id)
+        for agent_id in {self.agent_id, *self._own_runs()}:
+            await autopilot.stop([self._tab.session], agent_id)
         await self._refresh()
+
+    def _own_runs(self) -> list[str]:
+        """The agents that a model of this tab's is driving."""
+        return [name for name, run in self._tab.session.runs.items() if run.status.is_running]
 
     async def _agents(self) -> tuple[list[str], str]:
         """All but the traffic, and the one that this tab drives."""
         session = self._tab.session
-        if not session.connected:
+        if self._tab.link_problem:
             return [], ""
         if not isinstance(session.backend, Simulator):
             return [own := await session.agent()], own
@@ -127,26 +139,38 @@ class PilotCard:
 
     async def _refresh(self) -> None:
         agent_ids, usual = await self._agents()
-        if agent_ids != self._agent.options:
-            kept = (each for each in (self.agent_id, usual, *agent_ids) if each in agent_ids)
-            self._agent.set_options(agent_ids, value=next(kept, None))
+        last = self._tab.memory.get(_AGENT_KEY)
+        wanted = (self.agent_id, *self._own_runs(), last, usual, *agent_ids)
+        if agent_ids:
+            chosen = next(each for each in wanted if each in agent_ids)
+            self._agent.offer({each: each for each in agent_ids}, chosen)
+            self._tab.memory.put(_AGENT_KEY, None if chosen == usual else chosen)
+        problem = self._tab.link_problem
+        self._nothing.title.text = problem or "No vehicle to drive"
+        self._nothing.hint.text = _WAITING if problem else "Load a scene, or try a model."
+        self._choose.visible = not problem
         self._nothing.visible = not agent_ids
         self._controls.visible = self._model_view.card.visible = bool(agent_ids)
         runs = await autopilot.runs(self._tab.session, self.agent_id) if agent_ids else []
         self._show(runs[-1].status if runs else PilotStatus())
 
     def _show(self, status: PilotStatus) -> None:
-        if not status.is_running:
-            self._state.set("Not driving")
-        elif status.emergency_stop_active:
+        driven = dict.fromkeys([self.agent_id] * status.is_running + self._own_runs())
+        if not self._controls.visible:
+            self._state.set("")
+        elif not driven:
+            self._state.set(f"Not driving {self.agent_id}")
+        elif self._tab.on_own_runtime and self._tab.is_paused:
+            self._state.set("Waiting, since the scene is paused")
+        elif status.is_running and status.emergency_stop_active:
             self._state.set("Held by the safety filter", "warn")
         else:
-            self._state.set("Driving", "good")
+            self._state.set(f"Driving {', '.join(driven)}", "good")
         reason = status.stop_reason
-        why = f"Why it stopped: {'it was asked to' if reason == STOPPED else reason}."
-        text = " ".join(filter(None, (reason and why, status.last_error)))
+        why = reason and f"Why it stopped: {'it was asked to' if reason == STOPPED else reason}"
         is_fine = reason in (ARRIVED, STOPPED)
-        self._why.say(text, "bad" if status.last_error else "good" if is_fine else "warn")
+        tone: Tone = "bad" if status.last_error else "good" if is_fine else "warn"
+        self._why.say(sentences(why, status.last_error), tone)
         figures = (
             self._names.get(status.model_id, status.model_id).replace(_USUAL[SHIPPED], SHIPPED),
             status.steps_total,
@@ -157,7 +181,7 @@ class PilotCard:
             stat.set(figure if status.model_id else None)
 
     async def _preview(self) -> None:
-        if not self._agent.options:
+        if not (self._agent.options and self._controls.visible):
             return
         session = self._tab.session
         try:
@@ -232,5 +256,5 @@ def _verdict(decision: Json) -> str:
     if range_m := decision["frontUltrasonicM"]:
         parts.append(f"The range ahead is {range_m:.2f} m.")
     if guard := decision["guardReason"]:
-        parts.append(f"The safety filter steps in: {guard}.")
+        parts.append(sentences(f"The safety filter steps in: {guard}"))
     return " ".join(parts)

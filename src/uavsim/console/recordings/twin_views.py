@@ -1,29 +1,23 @@
-"""The twin's dashboard: of the live car, and of a recorded drive."""
+"""The twin's dashboard, and the card that shows the live car on it."""
 
-import asyncio
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import Remark, api_url
+from uavsim.console.library_widgets import Remark
 from uavsim.console.recordings.lesson_view import LessonView
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, box, button, columns
-from uavsim.recording.folders import VIDEO_FILE
-from uavsim.twin_service.recordings import Recording, video_start_ns
-from uavsim.twin_service.report.review import review
-from uavsim.twin_service.rule_files import load_rules
-from uavsim.twin_service.watch import Gauges, Lesson
+from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, button, columns
+from uavsim.twin_service.watch import Gauges
 
 Point = tuple[float, float]  # east and north in metres
 
 _REFRESH_S = 0.2
-_MOST_POINTS, _MOST_MARKS = 200, 100
+MOST_POINTS = 200
 _TONES: dict[str, Tone] = {"running": "good", "playback": "info", "paused": "warn", "error": "bad"}
 
 
-def _point(gauges: Gauges) -> Point:
+def point_of(gauges: Gauges) -> Point:
     return round(gauges.east_m, 1), round(gauges.north_m, 1)
 
 
@@ -31,11 +25,7 @@ class _Dials(ui.element, component="../static/twin_dials.js"):
     pass
 
 
-class _Player(ui.element, component="../static/twin_player.js"):
-    """Emits `moved` with the time in seconds."""
-
-
-class _Dashboard(ui.element):
+class Dashboard(ui.element):
     def __init__(self) -> None:
         super().__init__("div")
         self._shown: Gauges | None = None
@@ -72,7 +62,7 @@ class LiveTwin:
             self._nothing = EmptyState("sensors", "No car is sending")
             with self._nothing:
                 self._command = ui.label().classes("mono typed")
-            self._dashboard = _Dashboard()
+            self._dashboard = Dashboard()
             with self._dashboard.figures:
                 self._lost = Stat("Lost")
             self._lesson = LessonView()
@@ -88,7 +78,7 @@ class LiveTwin:
     def _refresh(self) -> None:
         view = self._watch.view() if self._watch else None
         self._lesson.show(view.state.lesson if view else None)
-        self._finish.visible = bool(view and view.state.state in ("running", "paused", "playback"))
+        self._finish.visible = bool(view and view.state.is_busy)
         gauges = view.gauges if view else None
         self._nothing.visible, self._dashboard.visible = not gauges, bool(gauges)
         if view is None:
@@ -98,9 +88,9 @@ class LiveTwin:
                 badge.set("")
             self._remark.say()
             return
-        state, port = view.state, f" --to 127.0.0.1:{view.port}" if view.port else ""
-        self._nothing.hint.text = "To see the sample drive here, run:"
-        self._command.text = f"rusim twin send{port}"
+        state = view.state
+        self._nothing.hint.text = "Send a drive log below, or start a car's controller:"
+        self._command.text = f"rusim twin send --to 127.0.0.1:{view.port}"
         self._state.set(state.state.capitalize(), _TONES.get(state.state, "plain"))
         self._driver.set(view.driver)
         recording = state.record_id and f"Recording {state.record_id}, {state.recorded_s:.0f} s"
@@ -111,88 +101,8 @@ class LiveTwin:
             if gauges.elapsed_s < self._elapsed_s:
                 self._path.clear()
             self._elapsed_s = gauges.elapsed_s
-            if self._path[-1:] != [_point(gauges)]:
-                self._path = [*self._path[-_MOST_POINTS:], _point(gauges)]
-            self._dashboard.show(gauges, self._path)
-
-
-class _Outline(NamedTuple):
-    duration_s: float
-    lead_s: float
-    path: list[Point]
-
-
-def _outline(recording: Recording) -> _Outline:
-    last, count = len(recording) - 1, min(len(recording), _MOST_POINTS)
-    indices = (step * last // max(count - 1, 1) for step in range(count))
-    lead_ns = recording.start_ns - video_start_ns(recording.init, recording.start_ns)
-    path = [_point(Gauges.of(recording.frame(index))) for index in indices]
-    return _Outline(recording.duration_s, lead_ns / 1e9, path)
-
-
-def _judged(
-    record_id: str, is_wanted: Callable[[], bool]
-) -> tuple[Lesson, list[tuple[float, float]]]:
-    """With the gaps in its time. It opens the file again, since a reader serves one thread."""
-    with Recording.open(record_id) as recording:
-        made = review(recording, load_rules(), is_wanted)
-    judge = made.judge
-    marks = tuple((one.elapsed, one.text) for one in judge.mistakes[:_MOST_MARKS])
-    lesson = Lesson(judge.score, len(judge.mistakes), marks, tuple(judge.not_judged().values()))
-    return lesson, made.gaps_s
-
-
-class Playback(ui.element):
-    """A player for a recorded drive. The scene and the live twin go on undisturbed."""
-
-    def __init__(self) -> None:
-        super().__init__("div")
-        self._recording: Recording | None = None
-        self._path: list[Point] = []
-        self._wanted_s, self._reading = 0.0, asyncio.Lock()
-        with self.classes("stack").style("gap: 8px"):
-            self._remark = Remark()
-
-    async def open(self, record_id: str, has_video: bool) -> None:
-        with self._remark.showing_errors():
-            self._recording = recording = await asyncio.to_thread(Recording.open, record_id)
-            duration_s, lead_s, self._path = await asyncio.to_thread(_outline, recording)
-            if self.is_deleted:
-                recording.close()
-                return
-            with self, box("split wide-first" if has_video else "stack"):
-                source = api_url("recordings", record_id, VIDEO_FILE) if has_video else ""
-                player = _Player().on("moved", lambda e: self._seek(e.args), throttle=0.08)
-                player.props.update(src=source, duration=duration_s, lead=lead_s)
-                self._dashboard = _Dashboard()
-            await self._seek(0.0)
-            await self._judge(record_id, player)
-
-    async def _judge(self, record_id: str, player: _Player) -> None:
-        """Last, since it reads every frame."""
-        self._remark.say("Looking for the lesson's mistakes…", "info")
-        lesson, gaps_s = await asyncio.to_thread(_judged, record_id, lambda: not self.is_deleted)
-        if not self.is_deleted:
-            self._remark.say()
-            player.props.update(marks=list(lesson.mistakes), gaps=gaps_s)
-            with self:
-                LessonView(lambda time_s: player.run_method("seek", time_s)).show(lesson)
-
-    async def _seek(self, time_s: float) -> None:
-        self._wanted_s = float(time_s)
-        if self._reading.locked() or not (recording := self._recording):
-            return  # the read under way looks again
-        async with self._reading:
-            shown_s = None
-            with self._remark.showing_errors():
-                while shown_s != self._wanted_s and not self.is_deleted:
-                    index = await asyncio.to_thread(recording.index_at, shown_s := self._wanted_s)
-                    frame = await asyncio.to_thread(recording.frame, index)
-                    self._dashboard.show(Gauges.of(frame), self._path)
-        if self.is_deleted:
-            recording.close()
-
-    def _handle_delete(self) -> None:
-        if self._recording and not self._reading.locked():
-            self._recording.close()
-        super()._handle_delete()
+            if self._path[-1:] != [point_of(gauges)]:
+                self._path = [*self._path[-MOST_POINTS:], point_of(gauges)]
+            is_over = state.state not in ("running", "playback")
+            at_rest = gauges._replace(speed_kmh=0.0, engine_rpm=0.0, turn=0, braking=False)
+            self._dashboard.show(at_rest if is_over else gauges, self._path)

@@ -1,122 +1,192 @@
-"""Editing a copy of a scenario's text, with each error at its line."""
+"""Changing a scenario by its form and its text, with each error at its line."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from typing import TYPE_CHECKING, NamedTuple
 
+import nicegui.elements.codemirror  # noqa: F401  (it brings CodeMirror)
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD, Remark
-from uavsim.console.scenarios.forms import LOADED, load, watch_button
+from uavsim.console.library_widgets import FIELD, Confirmation, Remark
+from uavsim.console.scenarios.loading import LOADED, address_of, load, watch_button
+from uavsim.console.scenarios.parameters import ParameterForm
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Card, Tone, button, row
-from uavsim.errors import UavsimError
+from uavsim.console.widgets import Badge, Card, Tone, box, busy, button, row
+from uavsim.errors import InputError, UavsimError
 from uavsim.operator.scenarios import library as scenarios
-from uavsim.operator.scenarios.drafts import Draft, line_of
+from uavsim.operator.scenarios import tuning
+from uavsim.operator.scenarios.drafts import Draft, file_named, line_of, text_of
+from uavsim.scenario.runtime import operations
 
-_CHECK_S = 0.6
+if TYPE_CHECKING:
+    from uavsim.scenario.format.loader import Scenario
+
+_READ_S, _BADGE_S = 10.0, 0.3
 _MOST_SHOWN = 5
 _MARKS = {"bad": "at-fault", "warn": "in-doubt"}
-# What was typed, and what was last saved, outlast a visit to another page.
-_kept: WeakKeyDictionary[Tab, dict[Path, tuple[Draft, Draft | None]]] = WeakKeyDictionary()
+_SOUND = "The text reads well. Load and Save also build its scene, and take the form's changes."
+_TOO_LARGE = "The text is over 400 kB, which is too large for this page. Edit its file instead."
 
 
-def _warnings(draft: Draft) -> list[str]:
-    scenarios.check(scenario := draft.scenario())
-    return scenario.warnings
+class _Text(ui.element, component="../static/code_editor.js"):
+    """Emits `changed` once the typing has paused."""
+
+
+class _Shown(NamedTuple):
+    """What the browser held at one moment."""
+
+    text: str
+    base: str  # what the file held when the edits began
+    revision: int
+
+
+def _usual_name(file: Path) -> str:
+    return file.name if scenarios.is_users(file) else f"{file.stem}-copy{file.suffix}"
 
 
 class Editor:
-    def __init__(self, tab: Tab, file: Path) -> None:
-        self._tab, self._file = tab, file
-        self._saved: Draft | None = None
-        self._checked: Draft | None = None
-        self._turn = asyncio.Lock()
-        with Card("Edit a copy", "edit_note") as self._card:
-            self._code = ui.codemirror(language="YAML", indent="  ")
-            self._code.classes("editor").on_value_change(self._keep)
-            self._remark = Remark()
+    def __init__(self, tab: Tab, file: Path, on_saved: Callable[[Path], object]) -> None:
+        self._tab, self._file, self._on_saved = tab, file, on_saved
+        self._turn, self._name_key = asyncio.Lock(), f"save {file} as"
+        self._checked = _Shown("", "", -1)
+        self._read_as = file  # the path that errors name
+        # The remark comes last, so that it moves no button.
+        with Card().props('aria-label="Load and save"').classes("actions"):
             with row():
-                button("Load the copy", self._load, "play_arrow", main=True)
+                self._loading = button("Load", self._load, "play_arrow", main=True)
                 self._watch = watch_button(tab)
-                ui.space()
+                self._name = ui.input("Save as", value=_usual_name(file)).props(FIELD)
+                tab.memory.keep(self._name.classes("grow"), self._name_key)
+                self._saving = button("Save", self._save, "save")
                 button("Start over", self._start_over, "restart_alt")
-            with row():
-                self._name = ui.input("Save as").props(FIELD).classes("grow")
-                button("Save", self._save, "save")
-            ui.label("Tab indents. Escape, then Tab, leaves the text.").classes("muted")
+            self._remark = Remark().props("tabindex=0")  # it may scroll
+        with box("split even"):
+            self._form = ParameterForm(tab, str(file))
+            with Card("Text", "edit_note") as card:
+                with card.header:
+                    self._unsaved = Badge()
+                self._text = _Text().on("changed", self._check)
+                ui.label("Tab indents. Escape, then Tab, leaves the text.").classes("muted")
+        self._discarding = Confirmation("Discard your changes?", "Discard")
+        tab.every(_BADGE_S, self._show_unsaved)
 
     async def open(self) -> None:
-        if kept := _kept.get(self._tab, {}).get(self._file):
-            (self._name.value, self._code.value), self._saved = kept
-            self._keep()
-        else:
-            await self._start_over()
-        with self._card:
-            self._tab.every(_CHECK_S, self._check)
-
-    async def _start_over(self) -> None:
         with self._remark.showing_errors():
-            self._name.value, self._code.value = await asyncio.to_thread(Draft.copy_of, self._file)
-            if scenarios.is_users(self._file):  # under its own name it may be saved over
-                self._saved = Draft(self._file.name, self._code.value)
-            # It is untouched, so the next visit reads anew.
-            _kept.get(self._tab, {}).pop(self._file, None)
+            self._text.run_method(
+                "open", str(self._file), await asyncio.to_thread(text_of, self._file)
+            )
 
-    @property
-    def _draft(self) -> Draft:
-        return Draft(self._name.value or "", self._code.value)
+    def _is_changed(self, shown: _Shown) -> bool:
+        return shown.text != shown.base or bool(self._form.changes)
 
-    def _keep(self) -> None:
-        _kept.setdefault(self._tab, {})[self._file] = self._draft, self._saved
+    def _show_unsaved(self) -> None:
+        self._unsaved.set("Not saved" * self._is_changed(self._checked), "warn")
 
-    def _report(self, draft: Draft, messages: Sequence[str], tone: Tone, first: str = "") -> None:
-        self._checked = draft
-        last_line = self._code.value.count("\n") + 1
+    @contextlib.asynccontextmanager
+    async def _reporting(self, reveals: bool) -> AsyncIterator[None]:
+        """One action at a time. A refusal is shown at its line."""
+        async with self._turn:
+            try:
+                yield
+            except UavsimError as error:
+                self._report([str(error)], "bad", reveals=reveals)
+            except TimeoutError:
+                self._remark.say("The browser did not hand over the text. Try again.")
+
+    async def _read(self) -> _Shown:
+        text, base, revision = await self._text.run_method("read", timeout=_READ_S) or [None] * 3
+        if text is None:
+            raise InputError(_TOO_LARGE)
+        self._checked = _Shown(text, base, revision)
+        return self._checked
+
+    def _scenario(self, shown: _Shown) -> "Scenario":
+        """An unchanged file may name what a draft may not."""
+        if self._file.is_file() and shown.text == text_of(self._file):
+            self._read_as = self._file
+            return scenarios.load(str(self._file))
+        self._read_as = scenarios.user_folder().resolve() / _usual_name(self._file)
+        return Draft(self._read_as, shown.text).scenario()
+
+    async def _followed(self, shown: _Shown) -> "Scenario":
+        """Of the text alone, whose values the form then shows."""
+        scenario = await asyncio.to_thread(self._scenario, shown)
+        listing = await self._tab.link.call(operations.listing)
+        if not self._text.is_deleted:
+            self._form.follow(list(tuning.parameters_of(scenario.config, listing)))
+        return scenario
+
+    def _report(
+        self, messages: Sequence[str], tone: Tone, first: str = "", reveals: bool = False
+    ) -> None:
         lines, marks = [first] if first else [], []
         for message in messages[:_MOST_SHOWN]:
-            try:
-                line, text = line_of(message, draft.file)
-            except UavsimError:  # the name is at fault
-                line, text = None, message
+            line, text = line_of(line_of(message, tuning.FORM)[1], self._read_as)
             lines.append(f"Line {line}: {text}" if line else text)
-            if line:
-                marks.append({"kind": "line", "line": min(line, last_line), "class": _MARKS[tone]})
-        self._code.decorations = marks
+            marks += [(line, _MARKS[tone])] if line else []
+        self._text.run_method("mark", self._checked.revision, marks, reveals)
         self._remark.say("\n".join(lines), tone)
 
     async def _check(self) -> None:
-        async with self._turn:
-            if (draft := self._draft) == self._checked:
-                return
-            try:
-                self._report(draft, await asyncio.to_thread(_warnings, draft), "warn")
-            except UavsimError as error:
-                self._report(draft, [str(error)], "bad")
+        async with self._reporting(reveals=False):
+            before = self._checked
+            if (shown := await self._read())[:2] != before[:2] or before.revision < 0:
+                await asyncio.to_thread(scenarios.check, scenario := await self._followed(shown))
+                self._report_text(scenario)
 
-    @contextlib.asynccontextmanager
-    async def _submitting(self) -> AsyncIterator[Draft]:
-        """Gives the draft to load or save. A refusal is shown at its line."""
-        async with self._turn:
-            draft = self._draft
-            try:
-                yield draft
-            except UavsimError as error:
-                self._report(draft, [str(error)], "bad")
-                for mark in self._code.decorations:
-                    self._code.reveal_line(mark["line"])
+    def _report_text(self, scenario: "Scenario") -> None:
+        warnings = scenario.warnings
+        self._report(warnings, "warn" if warnings else "info", _SOUND * (not warnings))
 
     async def _load(self) -> None:
-        async with self._submitting() as draft:
-            await load(self._tab, scenario := await asyncio.to_thread(draft.scenario))
-            self._report(draft, scenario.warnings, "warn" if scenario.warnings else "good", LOADED)
-            self._watch.visible = True
+        with busy(self._loading):
+            async with self._reporting(reveals=True):
+                scenario = await self._followed(await self._read())
+                await load(self._tab, scenario := tuning.tuned(scenario, self._form.changes))
+                self._report(scenario.warnings, "warn" if scenario.warnings else "good", LOADED)
+                self._watch.enabled = True
 
     async def _save(self) -> None:
-        async with self._submitting() as draft:
-            file = await asyncio.to_thread(draft.save, self._saved)
-            self._saved = draft
-            self._keep()
-            self._report(draft, (), "good", f"Saved as {file}.")
+        with busy(self._saving):
+            async with self._reporting(reveals=True):
+                file = file_named(self._name.value or "")
+                scenario, changes = (
+                    await self._followed(shown := await self._read()),
+                    self._form.changes,
+                )
+                await asyncio.to_thread(scenarios.check, tuning.tuned(scenario, changes))
+                self._read_as = file
+                draft = await asyncio.to_thread(
+                    tuning.written_into, Draft(file, shown.text), changes
+                )
+                warnings = await draft.save(shown.base if file == self._file else None)
+                await self._adopt(draft, shown.revision)
+                self._report(warnings, "warn" if warnings else "good", f"Saved as {file}.")
+
+    async def _adopt(self, saved: Draft, revision: int) -> None:
+        """The page goes on with the file that was saved."""
+        self._text.run_method("adopt", str(saved.file), saved.text, revision)
+        self._tab.memory.forget(self._name_key)
+        self._form.forget()
+        if self._text.is_deleted:
+            self._tab.tell(f"Saved as {saved.file}.")
+            return
+        if saved.file != self._file:
+            self._file = saved.file
+            self._tab.memory.set_usual(self._name_key, saved.file.name)
+            self._form.rename(str(saved.file))
+            self._tab.rename(address_of(saved.file))
+        self._on_saved(saved.file)
+        await self._followed(await self._read())
+
+    async def _start_over(self) -> None:
+        question = f"The form and the text go back to what {self._file.name} holds."
+        if not await self._discarding.is_given(question):
+            return
+        async with self._reporting(reveals=False):
+            text = await asyncio.to_thread(text_of, self._file)
+            self._text.run_method("adopt", str(self._file), text, None)
+            self._form.forget()
+            self._report_text(await self._followed(await self._read()))

@@ -6,39 +6,73 @@ from urllib.parse import urlencode
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD
+from uavsim.console.library_widgets import FIELD, Confirmation
 from uavsim.console.scenarios.editor import Editor
-from uavsim.console.scenarios.forms import MazeForm, ParameterForm, load
+from uavsim.console.scenarios.loading import address_of, load
+from uavsim.console.scenarios.maze import MazeForm
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, EmptyState, box, button, heading, icon_button, row
+from uavsim.errors import InputError
 from uavsim.operator.events import Json
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails
 
 
 async def build(tab: Tab) -> None:
-    await _Page(tab).show_gallery()
+    if "file" in tab.query:
+        await _show_one(tab, tab.query["file"])
+    elif "generate" in tab.query:
+        with _head(tab):
+            heading("Generate a maze", "A cardboard maze with one KS0223. A seed repeats exactly.")
+        await MazeForm(tab).draw()
+    else:
+        await _Gallery(tab).show()
 
 
-class _Page:
+def _head(tab: Tab) -> ui.element:
+    """Returns the place for the heading."""
+    with row().classes("unbroken"):
+        back = icon_button("arrow_back", "All scenarios", tab.action(tab.go, "/scenarios"))
+        ui.run_javascript(f"getHtmlElement({back.id})?.focus()")
+        return ui.element("div")
+
+
+async def _show_one(tab: Tab, name: str) -> None:
+    def show_heading(file: Path) -> None:
+        about = scenarios.heading_of(file)
+        with place.clear():
+            heading(
+                about["displayName"], " · ".join(filter(None, (file.name, about["description"])))
+            )
+
+    place = _head(tab)
+    try:
+        file = scenarios.find(name)
+    except InputError as error:
+        EmptyState("search_off", "This scenario is not there", str(error))
+        return
+    show_heading(file)
+    await Editor(tab, file, show_heading).open()
+
+
+class _Gallery:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._view = tab, box("stack")
+        self._removal = Confirmation("Remove the scenario?")
 
-    async def show_gallery(self) -> None:
-        listed = await asyncio.to_thread(scenarios.listing)
+    async def show(self) -> None:
+        tab, listed = self._tab, await asyncio.to_thread(scenarios.listing)
         with self._view.clear():
             with row():
                 heading("Scenarios", "Loading one replaces the scene for everybody.")
                 ui.space().classes("gt-xs")
-                search = (
-                    ui.input("Search").props(f"{FIELD} clearable type=search").classes("search")
-                )
-                button("Generate a maze", self._show_maze, "casino")
+                search = ui.input("Search").props(f"{FIELD} clearable type=search")
+                tab.memory.keep(search.classes("search"), "scenario search")
+                button("Generate a maze", tab.action(tab.go, "/scenarios?generate=maze"), "casino")
             with box("gallery"):
                 tiles = [(self._tile(item), item) for item in listed]
             hint = f"Your own files are listed too, from {scenarios.user_folder()}."
             nothing = EmptyState("search_off", "No scenario matches", hint)
-        nothing.visible = not tiles
 
         def narrow() -> None:
             words = (search.value or "").casefold().split()
@@ -48,6 +82,7 @@ class _Page:
             nothing.visible = not any(tile.visible for tile, _ in tiles)
 
         search.on_value_change(narrow)
+        narrow()
 
     def _tile(self, item: Json) -> ui.element:
         tab, file = self._tab, Path(item["filePath"])
@@ -60,9 +95,10 @@ class _Page:
                 ui.label(item["description"]).classes("muted about")
             with row():
                 button("Load", tab.action(self._load, file), "play_arrow", main=True)
-                button("Change", tab.action(self._show_one, item), "tune")
+                button("Change", tab.action(tab.go, address_of(file)), "tune")
                 if scenarios.is_users(file):
                     Badge("Yours", "info")
+                    icon_button("delete", f"Remove {file.name}", tab.action(self._remove, file))
         return tile
 
     def _thumbnail(self, file: Path) -> None:
@@ -89,25 +125,8 @@ class _Page:
         self._tab.tell(" ".join([f"Loaded {file.name}.", *scenario.warnings[:3]]))
         await self._tab.go("/")
 
-    def _head(self, title: str, hint: str) -> None:
-        with row().classes("unbroken"):
-            back = icon_button("arrow_back", "All scenarios", self.show_gallery)
-            heading(title, hint)
-        ui.run_javascript(f"scrollTo(0, 0); getHtmlElement({back.id})?.focus()")
-
-    async def _show_one(self, item: Json) -> None:
-        file = Path(item["filePath"])
-        with self._view.clear():
-            self._head(item["displayName"], item["description"])
-            with box("split even"):
-                settings, editor = ParameterForm(self._tab, file), Editor(self._tab, file)
-        await settings.fill()
-        await editor.open()
-
-    async def _show_maze(self) -> None:
-        with self._view.clear():
-            self._head(
-                "Generate a maze", "A cardboard maze with one KS0223. A seed repeats exactly."
-            )
-            form = MazeForm(self._tab)
-        await form.draw()
+    async def _remove(self, file: Path) -> None:
+        question = f"{file} will be deleted. A scenario that includes it will no longer load."
+        if await self._removal.is_given(question):
+            await asyncio.to_thread(scenarios.delete, file)
+            await self.show()

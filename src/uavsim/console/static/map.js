@@ -1,53 +1,25 @@
 // The world from above, north up.
 import { css, fitted } from "/console/static/canvas.js";
-import { FLOOR_M, focus, isImported, isLit, isPresent, isRoadUser, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
+import { focus, isLit, isPresent, isRoadUser, lidarHits, poseOf, rows, watch, world } from "/console/static/world.js";
+import { corners, outline, patchesOf, rgb, topViewOf } from "/console/static/patches.js";
 
-const rgb = (parts, shade = 1) => `rgb(${Array.from(parts, (part) => Math.round(255 * part * shade))})`;
-const top = (face) => Math.max(face[2], face[5], face[8], face[11]);
-const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11, VEHICLE_HEIGHT_M = 0.4;
+const LEAST_VEHICLE_PX = 12, MOST_NAMES = 12, TEXT_PX = 11, REACH_PX = 16;
+const FOLLOWED_LENGTHS = 9; // of the followed vehicle, across the view
+const DETAILED_PX = 30; // a vehicle that is so long is drawn as its model
 const MARKING_M = 0.6; // no line or stripe on a road is wider
 const LEAST_ROAD_USER_PX = 5, LEAST_PAINT_PX = 0.15; // a town has hundreds of one and thousands of the other
-
-function outline(x, y, yaw, points) {
-  const cos = Math.cos(yaw), sin = Math.sin(yaw);
-  return points.map(([ahead, left]) => [x + ahead * cos - left * sin, y + ahead * sin + left * cos]);
-}
-
-const corners = (x, y, yaw, l, w) => outline(x, y, yaw, [[l, w], [-l, w], [-l, -w], [l, -w]]);
 
 function holds({ points: [[x, y]], shape: [yaw, l, w] }, [east, north]) {
   const [[ahead, left]] = outline(0, 0, -yaw, [[east - x, north - y]]);
   return Math.abs(ahead) <= l && Math.abs(left) <= w;
 }
 
-// The track as flat patches, lowest first.
-function patchesOf({ faces, boxes }) {
-  const patches = faces
-    .filter((face) => !face[15])
-    .map((face) => ({ z: top(face), points: [...rows(face.slice(0, 12), 3)], fill: rgb(face.slice(12, 15)) }));
-  // From above, an imported wall is only a line. Those that a vehicle would meet go on top.
-  for (const face of faces) {
-    if (!isImported(face) || top(face) <= FLOOR_M || Math.min(face[2], face[5], face[8]) > VEHICLE_HEIGHT_M) continue;
-    const [[x0, y0], [x1, y1], [x2, y2]] = rows(face, 3), sides = [x1 - x0, y1 - y0, x2 - x0, y2 - y0];
-    const width_m = Math.abs(sides[0] * sides[3] - sides[1] * sides[2]) / Math.hypot(...sides), dark = rgb(face.slice(12, 15), 0.45);
-    if (width_m < 0.01) patches.push({ z: Number.MAX_VALUE, points: [...rows(face.slice(0, 9), 3)], fill: dark, edge: dark });
-  }
-  for (const [x, y, yaw, l, w, , z, ...colour] of boxes) {
-    patches.push({ z, points: corners(x, y, yaw, l, w), fill: rgb(colour), edge: rgb(colour, 0.6) });
-  }
-  for (const patch of patches) {
-    const [xs, ys] = [0, 1].map((axis) => patch.points.map((point) => point[axis]));
-    patch.bounds = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
-    patch.width_m = Math.min(...[1, 2].map((at) => Math.hypot(xs[at] - xs[at - 1], ys[at] - ys[at - 1])));
-  }
-  return patches.sort((a, b) => a.z - b.z);
-}
-
 export default {
   template: `
     <div class="view">
       <canvas ref="canvas" tabindex="0" role="img" aria-label="The world from above"
-        @wheel.prevent="zoom(Math.exp(-$event.deltaY / 500), $event)" @pointerdown="press" @pointermove="drag" @pointerup="release"></canvas>
+        @wheel.prevent="zoom(Math.exp(-$event.deltaY / 500), $event)" @pointerdown="press" @pointermove="drag" @pointerup="release"
+        @pointercancel="lift"></canvas>
       <div class="view-tools">
         <q-btn dense flat icon="add" aria-label="Zoom in" @click="zoom(1.5)" />
         <q-btn dense flat icon="remove" aria-label="Zoom out" @click="zoom(1 / 1.5)" />
@@ -56,12 +28,13 @@ export default {
       <slot></slot>
     </div>`,
   props: { selected: String, hidden: Array, follow: Boolean, inked: Boolean, bounds: Array },
-  emits: ["pick", "mark"],
+  emits: ["pick", "mark", "point"],
   provide() {
     return { map: this };
   },
   created() {
     this.layers = new Map();
+    this.fingers = new Map();
   },
   mounted() {
     this.ground = document.createElement("canvas");
@@ -69,6 +42,7 @@ export default {
     this.sizes.observe(this.$refs.canvas);
     this.unwatch = watch(() => this.redraw());
     this.$watch(() => [this.hidden, this.follow, Quasar.Dark.isActive], this.redraw);
+    this.$watch(() => this.follow, () => (this.framed = null));
     this.$watch(() => String(this.bounds), () => this.fit());
     this.$watch("selected", (agent) => (world.agent = agent), { immediate: true });
   },
@@ -107,9 +81,22 @@ export default {
     },
     press(event) {
       event.target.setPointerCapture(event.pointerId);
-      this.grip = this.eye && { x: event.offsetX, y: event.offsetY, eye: this.eye };
+      this.fingers.set(event.pointerId, [event.offsetX, event.offsetY]);
+      this.grip = this.eye && this.fingers.size === 1 && { x: event.offsetX, y: event.offsetY, eye: this.eye };
+    },
+    lift(event) {
+      this.fingers.delete(event.pointerId);
+      this.grip = null;
+    },
+    pinch({ pointerId, offsetX, offsetY }) {
+      const span = ([[x0, y0], [x1, y1]]) => [Math.hypot(x1 - x0, y1 - y0), (x0 + x1) / 2, (y0 + y1) / 2];
+      const [before] = span([...this.fingers.values()]);
+      const [after, x, y] = span([...this.fingers.set(pointerId, [offsetX, offsetY]).values()]);
+      if (before && after) this.zoom(after / before, { offsetX: x, offsetY: y });
     },
     drag(event) {
+      if (this.fingers.size === 2 && this.fingers.has(event.pointerId)) return this.pinch(event);
+      if (this.fingers.has(event.pointerId)) this.fingers.set(event.pointerId, [event.offsetX, event.offsetY]);
       if (!this.grip || !event.buttons) return;
       const { x, y, scale } = this.grip.eye, right = event.offsetX - this.grip.x, down = event.offsetY - this.grip.y;
       this.grip.dragged ||= Math.hypot(right, down) > 4;
@@ -117,18 +104,19 @@ export default {
     },
     release(event) {
       const grip = this.grip;
-      this.grip = null;
+      this.lift(event);
       if (!grip || grip.dragged || !world.scenery) return;
       const { eye, size } = this;
       const at = [eye.x + (event.offsetX - size[0] / 2) / eye.scale, eye.y - (event.offsetY - size[1] / 2) / eye.scale];
       const mark = this.marks().find((one) => one.key && holds(one, at));
       if (mark) this.$emit("mark", mark.key);
+      this.$emit("point", ...at, REACH_PX / eye.scale);
       const gaps = world.figures.map((figure, index) => {
         const [x, y] = this.place(poseOf(index));
         return Math.hypot(x - event.offsetX, y - event.offsetY) - (figure.size_m[0] * this.eye.scale) / 2;
       });
       const least = Math.min(...gaps);
-      if (least < 16) this.$emit("pick", world.figures[gaps.indexOf(least)].agent_id);
+      if (least < REACH_PX) this.$emit("pick", world.figures[gaps.indexOf(least)].agent_id);
     },
     place([x, y]) {
       const { eye, size } = this;
@@ -156,10 +144,8 @@ export default {
       Object.assign(this, { size: [width, height], colours: {} });
       const scale = 0.88 * Math.min(width / (east - west), height / (north - south));
       this.eye ??= { x: (west + east) / 2, y: (south + north) / 2, scale };
-      if (this.follow && state.watched >= 0) {
-        const [x, y] = poseOf(state.watched), [right, down] = this.place([x, y]);
-        if (Math.abs(right / width - 0.5) > 0.45 || Math.abs(down / height - 0.5) > 0.45) this.eye = { ...this.eye, x, y };
-      }
+      if (this.follow && state.watched >= 0 && isPresent(state.watched)) this.keepInView(state.watched, scale);
+      this.tags = [];
       this.drawGround(pen);
       Object.assign(pen, { lineJoin: "round", lineCap: "round", font: `500 ${TEXT_PX}px Roboto, sans-serif`, textAlign: "center" });
       for (const mark of this.marks(true)) this.drawShape(pen, mark);
@@ -167,10 +153,20 @@ export default {
       this.drawVehicles(pen);
       for (const mark of this.marks(false)) this.drawShape(pen, mark);
       for (const mark of this.marks()) if (mark.kind === "box") this.label(pen, mark);
+      this.writeTags(pen);
       const bar_m = 10 ** Math.floor(Math.log10(140 / this.eye.scale)), bar = bar_m * this.eye.scale;
       pen.fillStyle = css("ink");
       pen.fillRect(14, height - 14, bar, 2);
       this.write(pen, `${bar_m} m`, 14 + bar / 2, height - 20);
+    },
+    // A vehicle is framed once, and then the zoom is the user's. The view moves in leaps, since the ground is slow to draw.
+    keepInView(index, leastScale) {
+      const { agent_id, size_m } = world.figures[index], [x, y] = poseOf(index), key = `${world.state.episode} ${agent_id}`;
+      const scale = Math.min(...this.size) / (FOLLOWED_LENGTHS * Math.max(size_m[0], size_m[1]));
+      if (key !== this.framed && scale > leastScale) Object.assign(this, { eye: { x, y, scale }, moved: true });
+      this.framed = key;
+      const isNearEdge = this.place([x, y]).some((px, axis) => Math.abs(px / this.size[axis] - 0.5) > (this.moved ? 0.35 : 0.48));
+      if (isNearEdge) this.eye = { ...this.eye, x, y };
     },
     drawGround(pen) {
       const { ground } = this, key = JSON.stringify([this.eye, this.size, Quasar.Dark.isActive]);
@@ -230,11 +226,35 @@ export default {
         const l = size_m[0] * grown, w = size_m[1] * grown;
         this.trace(pen, outline(x, y, yaw, [[l, 0], [0.6 * l, w], [-l, w], [-l, -w], [0.6 * l, -w]]), true);
         Object.assign(pen, { fillStyle: rgb(figures[index].rgb), strokeStyle: chosen ? accent : ink, lineWidth: chosen ? 3 : isSmall ? 0.4 : 1 });
-        pen.fill();
-        pen.stroke();
         const [right, down] = this.place([x, y]);
+        if (isRoadUser(index) || long_m * this.eye.scale < DETAILED_PX) {
+          pen.fill();
+          pen.stroke();
+        } else this.drawModel(pen, figures[index], right, down, yaw, chosen);
         if (!this.hidden.includes("names") && (chosen || (!isSmall && lasting.length <= MOST_NAMES)))
-          this.write(pen, agent_id, right, down - Math.max(l, w) * this.eye.scale - 7);
+          this.tags[chosen ? "unshift" : "push"]([agent_id, right, down - Math.hypot(l, w) * this.eye.scale - 7]);
+      }
+    },
+    drawModel(pen, { shape, size_m }, x, y, yaw, isChosen) {
+      const { picture, reach_m } = topViewOf(world.scenery.shapes[shape]), reach = reach_m * this.eye.scale;
+      pen.save();
+      pen.translate(x, y);
+      pen.rotate(-yaw);
+      pen.drawImage(picture, -reach, -reach, 2 * reach, 2 * reach);
+      pen.beginPath();
+      pen.arc(0, 0, 0.55 * Math.hypot(size_m[0], size_m[1]) * this.eye.scale, 0, 2 * Math.PI);
+      pen.lineWidth = 2;
+      if (isChosen) pen.stroke();
+      pen.restore();
+    },
+    // One that would overprint an earlier one is left out.
+    writeTags(pen) {
+      const written = [];
+      for (const [text, x, y, colour] of this.tags) {
+        const half = pen.measureText(text).width / 2 + 2;
+        if (written.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < TEXT_PX + 2)) continue;
+        written.push({ x, y, half });
+        this.write(pen, text, x, y, colour);
       }
     },
     write(pen, text, x, y, colour = "ink") {
@@ -256,10 +276,18 @@ export default {
       this.write(pen, text, 0, 0.35 * TEXT_PX);
       pen.restore();
     },
-    drawShape(pen, { kind, points, colour, width = 2, alpha = 1, dashed, closed, radius_m, text, shape, fill }) {
+    drawArea(pen, boxes, colour, fill) {
+      pen.save();
+      pen.beginPath();
+      for (const box of rows(boxes, 5)) corners(...box).forEach((corner, at) => pen[at ? "lineTo" : "moveTo"](...this.place(corner)));
+      Object.assign(pen, { fillStyle: this.colour(colour), globalAlpha: fill }).fill();
+      pen.restore();
+    },
+    drawShape(pen, { kind, points, colour, width = 2, alpha = 1, dashed, closed, radius_m, text, shape, fill, boxes }) {
+      if (kind === "area") return this.drawArea(pen, boxes, colour, fill);
       if (!points.length) return;
       const [x, y] = this.place(points.at(-1));
-      if (kind === "text") return this.write(pen, text, x, y, colour);
+      if (kind === "text") return this.tags.push([text, x, y, colour]);
       pen.save();
       pen.strokeStyle = pen.fillStyle = this.colour(colour);
       Object.assign(pen, { lineWidth: width, globalAlpha: alpha });

@@ -28,6 +28,7 @@ export default {
   emits: ["stored"],
   data: () => ({
     file: null, name: "", version: "", scale: "", busy: false, share: 0, problem: "", news: "",
+    lastFile: "", lastName: "",
     scales: [
       { label: "From the file", value: "" },
       { label: "0 to 255", value: "0-255" },
@@ -37,7 +38,12 @@ export default {
   methods: {
     suggest(file) {
       this.problem = this.news = "";
-      this.name ||= file?.name.replace(/\.onnx$/i, "") ?? "";
+      if (!file) return;
+      // The same file again is the next version of its model. A name typed for this upload stays.
+      if (file.name !== this.lastFile && this.name === this.lastName) {
+        this.name = this.lastName = file.name.replace(/\.onnx$/i, "");
+        Object.assign(this, { lastFile: "", version: "1", scale: this.lastFile ? "" : this.scale });
+      }
       this.version ||= "1";
     },
     send() {
@@ -60,7 +66,7 @@ export default {
           return;
         }
         this.news = [`Stored ${reply.name}:${reply.version}.`, ...reply.assumptions].join("\n");
-        this.file = null;
+        Object.assign(this, { lastFile: this.file.name, lastName: this.name, file: null });
         if (/^\d{1,9}$/.test(this.version)) this.version = String(+this.version + 1);
         this.$emit("stored");
       };

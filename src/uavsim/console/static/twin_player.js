@@ -8,6 +8,7 @@ export default {
       <video v-if="src" ref="video" class="film" :src="src" muted playsinline preload="auto"
         aria-label="The drive's video" @durationchange="filmed = $event.target.duration"
         @loadedmetadata="follow(0)" @seeked="follow(0.05)" />
+      <div v-else-if="drawing" class="film empty" role="status">The video is still being drawn. It shows here when it is done.</div>
       <div class="line unbroken">
         <q-btn round unelevated dense color="primary" :icon="playing ? 'pause' : 'play_arrow'"
           :aria-label="playing ? 'Pause' : 'Play'" @click="toggle" />
@@ -28,7 +29,7 @@ export default {
       </div>
     </div>`,
   // lead is the video's time at the first frame. A mark is a time and a text, and a gap two times.
-  props: { src: String, duration: Number, lead: Number, marks: Array, gaps: Array },
+  props: { src: String, drawing: Boolean, duration: Number, lead: Number, marks: Array, gaps: Array },
   emits: ["moved"],
   data: () => ({ time: 0, playing: false, speed: 1, filmed: Infinity }),
   mounted() {

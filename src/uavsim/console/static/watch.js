@@ -1,13 +1,14 @@
 // The browser's side of the frame.
-const RESTARTED =
-  "The server was restarted, so this page has reconnected. Its scene is new, and nothing is driving.";
+const RESTARTED = "The server was restarted, and this tab is back on its simulator. The scene may be playing.";
 const RETURNED =
-  "The connection was lost for a while. What this tab was driving has stopped, and it is back on this server's simulator.";
+  "The connection was lost for a while, which ended this tab's driving and its autopilot. It is back on this server's simulator.";
+const kept = () => JSON.parse(sessionStorage.getItem("uavsim-forms") ?? "{}");
+const keep = (values) => sessionStorage.setItem("uavsim-forms", JSON.stringify(values));
 
 export default {
   template: `
     <div v-if="lost" class="notice warn" role="alert">
-      The server is not answering. What this tab was driving stops by itself. Trying again…
+      The server is not answering, so Stop cannot reach it. Driving by hand stops by itself. Missions and other automation may go on.
     </div>
     <div v-else-if="news" class="notice info" role="status">
       <span>{{ news }}</span>
@@ -28,7 +29,8 @@ export default {
       localStorage.setItem("uavsim-shade", Quasar.Dark.isActive ? "dark" : "light");
     };
 
-    addEventListener("popstate", () => this.$emit("moved", location.pathname));
+    addEventListener("popstate", () => this.$emit("moved", location.pathname + location.search));
+    addEventListener("input", ({ target }) => target.dataset.kept && keep({ ...kept(), [target.dataset.kept]: target.value }), true);
     const onKey = (event) => {
       if (event.code !== "Space" || !event.shiftKey) return;
       if (event.target.matches("textarea, [contenteditable], input:read-write")) return;
@@ -62,9 +64,17 @@ export default {
       this.lost = lost;
       document.body.classList.toggle("lost", lost);
     },
-    push(path) {
-      history.pushState(null, "", path);
+    push(address) {
+      history.pushState(null, "", address);
       scrollTo(0, 0);
+    },
+    replace: (address) => history.replaceState(null, "", address),
+    recall: () => [sessionStorage.getItem("uavsim-client"), kept()],
+    name: (client) => sessionStorage.setItem("uavsim-client", client),
+    store(key, value, isUsual) {
+      const input = document.querySelector(`input[data-kept="${CSS.escape(key)}"]`);
+      if (input && input.value != (value ?? "")) return; // it was typed on since
+      keep({ ...kept(), [key]: isUsual ? undefined : value });
     },
   },
 };

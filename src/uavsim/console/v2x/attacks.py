@@ -9,11 +9,12 @@ from uavsim.behavior.attacks.files import load_attack, shipped_attacks
 from uavsim.behavior.attacks.schema import ACTIVE, FAIL, read_attacks
 from uavsim.behavior.operations import start_attack, stop_attack
 from uavsim.behavior.picture import AttackStatus
-from uavsim.console.subsystem_page import choice, sentence
+from uavsim.console.subsystem_page import choice
 from uavsim.console.tab import Tab
-from uavsim.console.widgets import Badge, Card, Tone, box, button, row
+from uavsim.console.widgets import Badge, Card, Tone, box, button, row, sentence, sentences
 
 _FIRST_CHOICE = "aim_server_response_jamming"  # its effect is plain within seconds
+_CHOICE_KEY = "attack"
 _TONES: dict[str, Tone] = {ACTIVE: "bad", FAIL: "warn"}
 
 
@@ -38,7 +39,7 @@ class AttackCard:
         self.show(attacks)
 
     def _describe(self) -> None:
-        name = self._choice.value
+        self._tab.memory.put(_CHOICE_KEY, name := self._choice.value)
         about = _description(name) if name in self._shipped else ""
         self._about.text = f"{about} It runs until you stop it, whatever its triggers say.".strip()
 
@@ -49,7 +50,7 @@ class AttackCard:
         names = [attack.name for attack in attacks]
         options = [*(name for name in names if name not in self._shipped), *self._shipped]
         if options != list(self._choice.options):
-            chosen = self._choice.value
+            chosen = self._choice.value or self._tab.memory.get(_CHOICE_KEY)
             usual = names[0] if names else _FIRST_CHOICE
             self._choice.set_options(options, value=chosen if chosen in options else usual)
         for name in self._rows.keys() - names:
@@ -65,6 +66,7 @@ class AttackCard:
 class _Row(ui.element):
     def __init__(self, tab: Tab, name: str) -> None:
         super().__init__("div")
+        self._tab = tab
         self.classes("stat").props.update({"role": "group", "aria-label": name})
         with self:
             with row():
@@ -75,10 +77,15 @@ class _Row(ui.element):
             self._effect = ui.label().classes("muted")
 
     def show(self, attack: AttackStatus) -> None:
-        self._status.set(sentence(attack.status), _TONES.get(attack.status, "plain"))
+        if attack.status == ACTIVE and self._tab.is_paused:
+            self._status.set("Active when the scene plays", "warn")
+        elif attack.status == ACTIVE and not attack.targets:
+            self._status.set("No target in this scene now", "warn")
+        else:
+            self._status.set(sentence(attack.status), _TONES.get(attack.status, "plain"))
         self._stop.visible = attack.status == ACTIVE
         acts = ", ".join(f"{int(n):,} {act.replace('_', ' ')}" for act, n in attack.effect.items())
-        parts = [f"{sentence(attack.reason)}."]
+        parts = [sentences(attack.reason)]
         parts += [f"Targets: {len(attack.targets)}."] if attack.status == ACTIVE else []
         parts += [f"Messages: {acts}."] if acts else []
         self._effect.text = " ".join(parts)

@@ -16,8 +16,7 @@ _SAMPLE_S = 1.0  # shorter, and the rates would jump with each tick's messages
 _UNTOUCHED = ("seen", "paths_missed")
 _OVER_THE_PLOTS = "position: absolute; inset: 0 2px 0 38px; pointer-events: none"
 _BAND = (
-    "position: absolute; top: 0; bottom: 0; padding: 0 4px; overflow: hidden; white-space: nowrap;"
-    "text-overflow: ellipsis; font-size: 12px; color: var(--bad); border-radius: 4px;"
+    "position: absolute; top: 0; bottom: 0; min-width: 2px; border-radius: 4px;"
     "background: color-mix(in srgb, var(--bad) 11%, transparent)"
 )
 
@@ -37,13 +36,15 @@ class Timeline:
     def __init__(self) -> None:
         self._episode = 0
         self._last: tuple[float, list[float]] | None = None  # a time, and the counts by then
-        with box("stack").style("position: relative; padding-top: 20px"):
+        with box("stack").style("position: relative"):
             self._overlay = ui.element("div").style(_OVER_THE_PLOTS)
             self._cars = LivePlot(["With a reservation", "Standing or waiting"], "", SPAN_S, 90)
-            self._delay = LivePlot(["Mean delay"], "s", SPAN_S, 80)
+            self._delay = LivePlot(["Recent mean delay"], "s", SPAN_S, 80)
             self._radio = LivePlot(["Delivered", "Lost", "Attacked"], "/s", SPAN_S, 90)
+        # Beneath the plots, since a short attack's band has no room for its name.
+        self._names = ui.label().classes("whitespace-pre-line text-xs").style("color: var(--bad)")
         self._radio.props["colours"] = [SERIES[0], SERIES[1], SERIES[6]]  # an attack is red
-        self._bands: list[ui.label] = []
+        self._bands: list[ui.element] = []
 
     def show(self, seen: V2xPicture, traffic: TrafficFigures) -> None:
         if seen.episode != self._episode:
@@ -61,7 +62,7 @@ class Timeline:
         self._last = (now_s, counts)
         reserved = sum(path.is_confirmed for path in seen.reservations)
         self._cars.add(now_s, reserved, traffic.standing + traffic.waiting)
-        self._delay.add(now_s, traffic.mean_delay_s)
+        self._delay.add(now_s, traffic.recent_delay_s)
         self._radio.add(now_s, *rates)
         self._show_bands(seen.attacks, now_s)
 
@@ -76,9 +77,13 @@ class Timeline:
         while len(self._bands) > len(spans):
             self._bands.pop().delete()
         with self._overlay:
-            self._bands += [ui.label().style(_BAND) for _ in spans[len(self._bands) :]]
-        for band, (name, start_s, end_s) in zip(self._bands, spans, strict=True):
-            band.text = name
+            self._bands += [ui.element("div").style(_BAND) for _ in spans[len(self._bands) :]]
+        self._names.text = "\n".join(
+            f"{name}: shaded from {now_s - start_s:.0f} s ago until "
+            + (f"{now_s - end_s:.0f} s ago" if end_s < now_s else "now")
+            for name, start_s, end_s in spans
+        )
+        for band, (_, start_s, end_s) in zip(self._bands, spans, strict=True):
             band.style(
                 f"right: {(now_s - end_s) / SPAN_S:.2%}; width: {(end_s - start_s) / SPAN_S:.2%}"
             )

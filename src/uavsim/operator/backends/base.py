@@ -15,6 +15,7 @@ from uavsim.autopilot.compatibility import SIMULATION as SIMULATION
 from uavsim.autopilot.status import PilotStatus
 from uavsim.errors import UnavailableError
 from uavsim.operator.events import Json, utc_now
+from uavsim.operator.sticks import Sticks
 from uavsim.robot import command_gate as gate
 from uavsim.robot import protocol
 from uavsim.sim.command import DISCRETE_ACTIONS, Values
@@ -119,6 +120,11 @@ class Backend(abc.ABC):
         return self.health.connected
 
     @property
+    def is_heard(self) -> bool:
+        """Whether anything comes from it. A frozen machine may keep its connection open."""
+        return self.connected
+
+    @property
     @abc.abstractmethod
     def health(self) -> Health: ...
 
@@ -147,6 +153,10 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     async def command(self, name: str, agent_id: str) -> None:
         """One of `COMMANDS`, from a person: a `Dir` command ends the agent's autopilot."""
+
+    async def steer(self, sticks: Sticks, agent_id: str) -> None:
+        """Like `command`, and as smoothly as the vehicle allows."""
+        await self.command(sticks.nearest_command, agent_id)
 
     @abc.abstractmethod
     async def addon(self, path: str, fields: Json, agent_id: str) -> tuple[int, Json]:

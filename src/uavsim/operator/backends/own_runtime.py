@@ -66,6 +66,12 @@ class OwnRuntime(Simulator):
             self._release(agent_id, SCENE_RESET)
         return result
 
+    async def take_over(self, agent_id: str) -> None:
+        await self._link.call(operations.take_over, agent_id)
+
+    async def hand_back(self, agent_id: str) -> None:
+        await self._link.call(operations.hand_back, agent_id)
+
     async def read_traces(self, request: TraceRequest) -> TraceReport:
         return await self._link.call(operations.read_traces, request)
 

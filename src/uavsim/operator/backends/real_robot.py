@@ -76,6 +76,12 @@ class RealRobot(Backend):
         heard_at = _time(status.last_tcp_message_at)
         return Health(status.tcp_connected, status.latency_ms, status.last_error, heard_at)
 
+    @property
+    def is_heard(self) -> bool:
+        link = self._link
+        has_readings = link.telemetry is not None and not link.sensors.last_error
+        return self.connected and (has_readings or link.latest_jpeg is not None)
+
     def sensor_status(self) -> Json:
         return _as_json(self._link.sensors._asdict())
 

@@ -63,6 +63,12 @@ class RemoteRuntime(Simulator):
         self._stepper.clear(SCENE_RESET)
         return result
 
+    async def take_over(self, agent_id: str) -> None:
+        await self.ask("/take-over", {"agentId": agent_id})
+
+    async def hand_back(self, agent_id: str) -> None:
+        await self.ask("/hand-back", {"agentId": agent_id})
+
     async def read_traces(self, request: TraceRequest) -> TraceReport:
         report = await self._client.exchange(READ_TRACES_PATH, request, TraceReport)
         return report._replace(coasting=report.coasting or self._stepper.is_settling())

@@ -19,10 +19,11 @@ from uavsim.sim.config import SceneConfig, Settings
 _LARGEST_REPLY_BYTES = {"/health": 2**20, "/contract": 2**22}
 _LARGEST_FRAMES_BYTES = 2**26
 _SHAPES = {
-    "/health": replies.SimulatorHealthStatus,
-    "/time-scale": replies.SimulatorHealthStatus,
+    **dict.fromkeys(
+        ("/health", "/time-scale", "/play", "/take-over", "/hand-back"),
+        replies.SimulatorHealthStatus,
+    ),
     "/contract": replies.SimulatorContractDescriptor,
-    "/play": replies.SimulatorHealthStatus,
 }
 _REFUSALS = {400: InputError, 409: NoSceneError}
 _PROBE_S, _EXCHANGE_S = 1.5, 10.0

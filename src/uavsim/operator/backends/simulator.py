@@ -5,7 +5,7 @@ import contextlib
 import math
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -21,13 +21,25 @@ from uavsim.operator.backends.base import (
 )
 from uavsim.operator.backends.simulated_addon import SimulatedAddon
 from uavsim.operator.events import Json, utc_now
+from uavsim.operator.sticks import Sticks
 from uavsim.sim.command import DISCRETE_ACTIONS, Command, Values
 from uavsim.sim.config import SceneConfig
 from uavsim.sim.traces import ReplayRequest, ReplayStatus, TraceReport, TraceRequest
 
 NO_SCENE = "The runtime has no scene yet; load a scenario first."
-LEVEL_FLIGHT = {"drone.thrust_norm": 0.0}  # else an aircraft may read the brake as its climb
-_STEERED_BY_WHEELS = ("ground_vehicle_ackermann", "ground_vehicle_passive")
+_CLIMB, _STRAFE = "drone.thrust_norm", "drone.roll_norm"
+LEVEL_FLIGHT = {_CLIMB: 0.0}  # else an aircraft may read the brake as its climb
+_PASSIVE = "ground_vehicle_passive"
+_STEERED_BY_WHEELS = ("ground_vehicle_ackermann", _PASSIVE)
+
+
+class Handling(NamedTuple):
+    """What a kind of vehicle makes of the sticks."""
+
+    is_passive: bool = False  # something else moves it
+    rolls: bool = False  # it turns only while it moves, as a car does
+    climbs: bool = False
+    strafes: bool = False
 
 
 def numbers_of(pairs: list[Json]) -> dict[str, float | str]:
@@ -58,7 +70,7 @@ class Simulator(Backend):
         self._read_at: str | None = None
         self._frame_at: str | None = None
         self._frames = self._frame_bytes = 0
-        self._device_types: dict[str, str] = {}
+        self._devices: dict[str, Json] = {}
         self._replay_ids: set[str] = set()  # of those that may be running
         self._addon = SimulatedAddon(self._telemetry, self._set_accessories)
 
@@ -73,6 +85,12 @@ class Simulator(Backend):
 
     @abc.abstractmethod
     async def reset(self, config: SceneConfig) -> Json: ...
+
+    @abc.abstractmethod
+    async def take_over(self, agent_id: str) -> None: ...
+
+    @abc.abstractmethod
+    async def hand_back(self, agent_id: str) -> None: ...
 
     @abc.abstractmethod
     async def read_traces(self, request: TraceRequest) -> TraceReport: ...
@@ -149,16 +167,37 @@ class Simulator(Backend):
         check()
         await self._drive(agent_id, at_power(command, self.drive_share))
 
+    async def steer(self, sticks: Sticks, agent_id: str) -> None:
+        self.note("steer", agent_id)
+        check = self.watch(agent_id)
+        handling = await self.handling_of(await self._free_to_move(agent_id))
+        if handling.is_passive:
+            raise InputError(f"{quoted(agent_id)} has no controls: something else moves it.")
+        await self.take_over(agent_id)
+        check()
+        throttle, steer, strafe, climb = (self.drive_share * part for part in sticks)
+        steer = sticks.steer if handling.rolls else steer  # less power leaves a car its full lock
+        channels = {_CLIMB: climb} | ({_STRAFE: strafe} if handling.strafes else {})
+        await self._drive(agent_id, Command(throttle, steer, 0, None, channels))
+
+    async def handling_of(self, vehicle_id: str) -> Handling:
+        if vehicle_id not in self._devices:
+            listed = (await self.contract())["availableVehicles"]
+            self._devices = {entry["deviceId"]: entry for entry in listed}
+        device = self._devices.get(vehicle_id, {})
+        channels = {actuator["id"] for actuator in device.get("actuators", ())}
+        kind = device.get("deviceType")
+        return Handling(
+            kind == _PASSIVE, kind in _STEERED_BY_WHEELS, _CLIMB in channels, _STRAFE in channels
+        )
+
     @property
     def drive_share(self) -> float:
         return self._addon.drive_share
 
     async def motions(self, vehicle_id: str) -> dict[str, Command]:
         """What each `Dir` command but the stop means to this vehicle, at full power."""
-        if vehicle_id not in self._device_types:
-            listed = (await self.contract())["availableVehicles"]
-            self._device_types = {entry["deviceId"]: entry["deviceType"] for entry in listed}
-        rolls = self._device_types.get(vehicle_id) in _STEERED_BY_WHEELS
+        rolls = (await self.handling_of(vehicle_id)).rolls
         return {
             name: Command(throttle if rolls or not steer else 0.0, steer, 0, None, LEVEL_FLIGHT)
             for name, (throttle, steer) in DISCRETE_ACTIONS.items()

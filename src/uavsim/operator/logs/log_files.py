@@ -115,6 +115,14 @@ def find_log(folder: Path, given: str) -> Path:
     raise InputError(f"sessionFilePath: the log folder {folder} has no file {quoted(given)}")
 
 
+def delete_log(folder: Path, name: str) -> None:
+    """With its video, if it is a demo's."""
+    path = find_log(folder, name)
+    with file_errors(f"cannot delete {path}", UnavailableError):
+        path.with_suffix(".mp4").unlink(missing_ok=True)
+        path.unlink()
+
+
 def read_log(path: Path) -> Log:
     log, rows = Log([], [], []), 0
     for number, entry in _entries(path):

@@ -62,6 +62,11 @@ class Logs:
             "lastError": self._last_error() or (demo.error if demo else None),
         }
 
+    @property
+    def filmed_client_id(self) -> str:
+        """Whose demo is being recorded, if anyone's."""
+        return self._only_client_id if self._file else ""
+
     async def start(self, tag: str = "", client_id: str = "") -> None:
         tag = log_files.checked_tag(tag)
         async with self._changing:

@@ -40,7 +40,7 @@ class Replays:
         path = log_files.find_log(self._folder, file)
         own = self._meant(session.client_id, session.runtime_mode)
         if self._closed or any(replay.running for replay in own):
-            raise ConflictError("This session is replaying; POST /api/demo/replay/stop first.")
+            raise ConflictError("This session is replaying; end that replay first.")
         kind = SimulatedReplay if isinstance(session.backend, Simulator) else RobotReplay
         replay = kind(session, path, self._events, self._link)
         others = [each for each in self._replays if each not in own]

@@ -1,12 +1,16 @@
 """Scenario text that an operator edits. It reads as if it stood in the user's scenario folder."""
 
+import asyncio
+import contextlib
+import json
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.errors import InputError, UnavailableError, file_errors, quoted
 from uavsim.files.confinement import confined_to
-from uavsim.files.document import LARGEST_FILE_BYTES, decoded, parse_document, read_capped
+from uavsim.files.document import LARGEST_FILE_BYTES, Node, decoded, parse_document, read_capped
 from uavsim.files.storage import write_whole
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.paths import config_dir
@@ -15,54 +19,99 @@ if TYPE_CHECKING:
     from uavsim.scenario.format.loader import Scenario
 
 _PLAIN_NAME = re.compile(r"\w[\w .+()-]{0,59}")
+_TRIAL_S = 120.0
+
+
+def text_of(file: Path) -> str:
+    """As the editor shows it."""
+    text = decoded(read_capped(file, LARGEST_FILE_BYTES), file).replace("\r\n", "\n")
+    # A copy of a shipped file leaves the shipped maps behind.
+    return text if scenarios.is_users(file) else text.replace(": ../", f": {config_dir()}/")
+
+
+def file_named(name: str) -> Path:
+    """In the user's folder."""
+    if not _PLAIN_NAME.fullmatch(name := name.strip()):
+        raise InputError(
+            f"Save as: use 1 to 60 letters, digits, spaces or _-.+(), not {quoted(name)}."
+        )
+    has_suffix = name.lower().endswith(scenarios.SUFFIXES)
+    return scenarios.user_folder().resolve() / (name if has_suffix else f"{name}.yaml")
 
 
 class Draft(NamedTuple):
-    name: str
+    file: Path
     text: str
 
-    @classmethod
-    def copy_of(cls, file: Path) -> "Draft":
-        data = read_capped(file, LARGEST_FILE_BYTES)
-        text = decoded(data, file).replace("\r\n", "\n")
-        if not scenarios.is_users(file):  # the copy leaves the shipped maps behind
-            text = text.replace(": ../", f": {config_dir()}/")
-        return cls(f"{file.stem}-copy{file.suffix}", text)
+    def roots(self) -> list[Node]:
+        """Its document, after those that it includes."""
+        from uavsim.scenario.format.includes import with_includes
 
-    @property
-    def file(self) -> Path:
-        name = self.name.strip()
-        if not _PLAIN_NAME.fullmatch(name):
-            raise InputError(
-                f"The name {quoted(name)} should be 1 to 60 letters, digits, spaces or _-.+()"
-            )
-        has_suffix = name.lower().endswith(scenarios.SUFFIXES)
-        return scenarios.user_folder() / (name if has_suffix else f"{name}.yaml")
+        with _confined():
+            return with_includes(parse_document(self.text.encode(errors="replace"), self.file))
 
-    def scenario(self) -> "Scenario":
+    def scenario(self, roots: list[Node] | None = None) -> "Scenario":
         """What it names must lie in the user's scenario folder, or be shipped."""
-        from uavsim.scenario.format.loader import scenario_of
+        from uavsim.scenario.format.loader import merged_scenario
 
-        data = self.text.encode(errors="replace")
-        if len(data) > LARGEST_FILE_BYTES:
-            raise InputError("The text is larger than the limit of 1 MiB.")
-        with confined_to((scenarios.user_folder(), config_dir())):
-            return scenario_of(parse_document(data, self.file))
+        with _confined():
+            return merged_scenario(self.file, roots or self.roots())
 
-    def save(self, replacing: "Draft | None" = None) -> Path:
-        """Only what is sound is saved, and only over the file that still holds `replacing`."""
-        scenarios.check(self.scenario())
-        file, data = self.file, self.text.encode(errors="replace")
+    async def save(self, replacing: str | None = None) -> list[str]:
+        """Only what loads is saved, and only over a file that still holds `replacing`.
+
+        Returns the warnings.
+        """
+        scenario = await asyncio.to_thread(self.scenario)
+        await asyncio.to_thread(scenarios.check, scenario)
+        await asyncio.to_thread(self._check_free, replacing)
+        warnings = await self._try_apart()
+        await asyncio.to_thread(self.write, replacing)
+        return scenario.warnings + warnings
+
+    def _check_free(self, replacing: str | None) -> bool:
+        """Returns whether there is a file to replace."""
+        if not self.file.exists():
+            return False
+        if replacing is None:
+            raise InputError(f"{self.file.name} exists already. Save it under another name.")
+        if text_of(self.file) != replacing:
+            raise InputError(
+                f"{self.file.name} was changed elsewhere since you opened it. "
+                "Save yours under another name, or start over."
+            )
+        return True
+
+    def write(self, replacing: str | None = None) -> None:
+        with file_errors(f"Cannot write {self.file}", UnavailableError):
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            data = self.text.encode(errors="replace")
+            write_whole(self.file, data, overwrite=self._check_free(replacing))
+
+    async def _try_apart(self) -> list[str]:
+        """Build its scene in another process, so that the one in hand plays on undisturbed."""
+        pipe, module = asyncio.subprocess.PIPE, "uavsim.operator.scenarios.trial"
+        child = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", module, self.file, stdin=pipe, stdout=pipe, stderr=pipe
+        )
         try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            is_ours = replacing and replacing.file == file and file.is_file()
-            is_unchanged = is_ours and replacing and Draft.copy_of(file).text == replacing.text
-            write_whole(file, data, overwrite=bool(is_unchanged))
-        except FileExistsError:
-            raise InputError(f"{file.name} exists already; choose another name.") from None
-        except OSError as error:
-            raise UnavailableError(f"Cannot write {file}: {error.strerror}.") from None
-        return file
+            async with asyncio.timeout(_TRIAL_S):
+                output, _ = await child.communicate(self.text.encode(errors="replace"))
+        except TimeoutError:
+            raise UnavailableError(f"Its scene was not built within {_TRIAL_S:g} s.") from None
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                child.kill()
+        if child.returncode:
+            raise UnavailableError("Its scene could not be built. Load it to see why.")
+        error, warnings = json.loads(output.splitlines()[-1])
+        if error:
+            raise InputError(error)
+        return list(warnings)
+
+
+def _confined() -> contextlib.AbstractContextManager[None]:
+    return confined_to((scenarios.user_folder(), config_dir()))
 
 
 def line_of(message: str, file: Path) -> tuple[int | None, str]:

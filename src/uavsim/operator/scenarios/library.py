@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uavsim.errors import InputError, quoted
+from uavsim.errors import InputError, UnavailableError, file_errors, quoted
 from uavsim.files.document import read_document
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.backends.simulator import Simulator
@@ -83,7 +83,7 @@ def find(name: str) -> Path:
     if file := next(filter(_is_scenario, paths), None):
         return file
     if _is_inside(paths[0]):
-        raise InputError(f"There is no scenario {quoted(name)}; GET /api/scenarios lists them.")
+        raise InputError(f"There is no scenario {quoted(name)}, shipped or in {user_folder()}.")
     raise InputError(f"{quoted(name)} is outside the scenario folders; copy it to {user_folder()}.")
 
 
@@ -91,6 +91,14 @@ def load(name: str, seed: int | None = None) -> "Scenario":
     from uavsim.scenario.format.loader import load_scenario
 
     return load_scenario(str(find(name)), seed)
+
+
+def delete(file: Path) -> None:
+    """One of the user's, as listed."""
+    if file.parent != user_folder().resolve() or not is_users(file):
+        raise InputError(f"{file.name} is not in {user_folder()}, so it is not yours to remove.")
+    with file_errors(f"cannot delete {file}", UnavailableError):
+        file.unlink(missing_ok=True)
 
 
 def maze(

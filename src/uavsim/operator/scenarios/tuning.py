@@ -1,13 +1,17 @@
-"""The parameters of a scenario that a form can change, without touching its file."""
+"""The parameters of a scenario that a form can change: for one load, or in its text."""
 
+import contextlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from uavsim.files.document import Node
-from uavsim.sim.config import SceneConfig, Settings
+from uavsim.errors import InputError, quoted
+from uavsim.files.document import Node, Where
+from uavsim.files.text_edits import with_value
+from uavsim.operator.scenarios.drafts import Draft
+from uavsim.sim.config import SEED_LIMIT, SceneConfig, Settings
 from uavsim.sim.listing import Listing, PluginEntry
 from uavsim.sim.world.weather import WeatherParams
 
@@ -15,9 +19,15 @@ if TYPE_CHECKING:
     from uavsim.scenario.format.loader import Scenario
     from uavsim.scenario.runtime.subsystem import Subsystem
 
-WORLD, VEHICLE = "World", "Vehicle"
+SEED, WORLD, VEHICLE = "Seed", "World", "Vehicle"
+_HOMES = {SEED: (), WORLD: ("world", "params"), VEHICLE: ("vehicle", "params")}
 FORM = Path("the form")  # stands for the file in errors about a changed value
-_PACKED = ("model.", "network.roads", "traffic.routes")  # these hold what a file was read to
+# These hold what a file or a list was read to, or follow from other keys.
+_PARTS = ("walls", "boxes", "roads", "lines", "markers", "bays", "patches", "gates")
+_DERIVED = (
+    *("model.", "map.", "network.roads", "traffic.routes", "route.waypoints"),
+    *("vehicle_base.for_agents", *(f"world.{part}" for part in _PARTS)),
+)
 _LONGEST_VALUE = 60  # routes and maps are edited as text
 
 
@@ -49,7 +59,8 @@ def _declared(entries: Sequence[PluginEntry], plugin_id: str) -> dict[str, Any]:
 
 
 def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
-    """What the scenario sets, and what its track and its vehicle declare."""
+    """The seed, what the scenario sets, and what its track and its vehicle declare."""
+    yield Parameter(SEED, "seed", str(config.seed))
     vehicle_id = next((a.vehicle_id for a in config.agents if a.vehicle_id), config.vehicle_id)
     weather = WeatherParams.model_json_schema()["properties"]
     declared = {
@@ -64,20 +75,30 @@ def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
             usual = str(default) if isinstance(default, str | int | float) else ""
             value = given.get(key, usual.lower() if isinstance(default, bool) else usual)
             choices = ("true", "false") if isinstance(default, bool) else schema.get("enum", ())
-            if len(value) <= _LONGEST_VALUE and not key.startswith(_PACKED):
+            if len(value) <= _LONGEST_VALUE and not key.startswith(_DERIVED):
                 listed = tuple(map(str, choices))
                 about = schema.get("description", "").replace("`", "")
                 yield Parameter(group, key, value, about, listed if value in listed else ())
 
 
+def seed_of(text: str) -> int:
+    with contextlib.suppress(ValueError):
+        if -SEED_LIMIT <= (seed := int(text)) < SEED_LIMIT:
+            return seed
+    raise InputError(f"Seed: should be a whole number of 64 bits, not {quoted(text)}.")
+
+
 def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
     """A change holds for every agent, also for one that had a value of its own."""
-    config, origins = scenario.config, dict(scenario.origins)
+    config, origins, changes = scenario.config, scenario.origins, dict(changes)
+    for seed in [parameter for parameter in changes if parameter.group == SEED]:
+        config = config._replace(seed=seed_of(changes.pop(seed)))
     groups = {group: dict(given) for group, given in _groups(config).items()}
     for parameter, value in changes.items():
         groups[parameter.group][parameter.key] = value
-        origins[None, parameter.key] = Node(value, FORM, 1)
     keys = {parameter.key for parameter in changes}
+    origins = {place: node for place, node in origins.items() if place[1] not in keys}
+    origins |= {(None, one.key): Node(value, FORM, 1) for one, value in changes.items()}
 
     def unchanged(own: Settings) -> Settings:
         return {key: value for key, value in own.items() if key not in keys}
@@ -98,3 +119,55 @@ def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
         ),
     )
     return replace(scenario, config=config, origins=origins, warnings=list(scenario.warnings))
+
+
+def written_into(draft: Draft, changes: Mapping[Parameter, str]) -> Draft:
+    """The draft with the changes in its text, so that it loads as `tuned` would make it."""
+    if not changes:
+        return draft
+    scenario, text = draft.scenario(roots := draft.roots()), draft.text
+    wanted = tuned(scenario, changes).config
+    for parameter, value in changes.items():
+        for where in _places(parameter, scenario, roots):
+            text = with_value(text, where, str(wanted.seed) if parameter.group == SEED else value)
+    missed = list(changes)
+    with contextlib.suppress(InputError):  # such as at an anchor
+        config = draft._replace(text=text).scenario().config
+        missed = [one for one, value in changes.items() if not _holds(config, one, value)]
+    if missed:
+        raise InputError(
+            f"{missed[0].key}: cannot be written into this text, which takes it from elsewhere. "
+            "Change it there, and not in the form."
+        )
+    return draft._replace(text=text)
+
+
+def _places(parameter: Parameter, scenario: "Scenario", roots: list[Node]) -> Iterator[Where]:
+    """Where the text, or a file that it includes, sets it; and each agent's own in the text."""
+    shared = None
+    for (agent, key), node in scenario.origins.items():
+        if key == parameter.key:
+            paths = (root.path_to(node) for root in (roots if agent is None else roots[-1:]))
+            where = next(filter(None, paths), None)
+            if agent is None:
+                shared = where
+            elif where:
+                yield where
+    yield shared or (*_HOMES.get(parameter.group, ()), parameter.key)
+
+
+def _holds(config: SceneConfig, parameter: Parameter, value: str) -> bool:
+    if parameter.group == SEED:
+        return config.seed == seed_of(value)
+    own = (one for agent in config.agents for one in (agent.track_params, agent.vehicle_params))
+    given = [_groups(config).get(parameter.group, {}).get(parameter.key, "")]
+    given += [one.get(parameter.key, value) for one in own]
+    return all(_meaning(text) == _meaning(value) for text in given)
+
+
+def _meaning(text: str) -> float | str:
+    """A file's checked keys come back as Python prints them."""
+    try:
+        return float(text)
+    except ValueError:
+        return text.casefold()

@@ -1,0 +1,86 @@
+// A text that the browser owns. The server reads it and marks its lines, and never echoes it.
+import * as CM from "nicegui-codemirror";
+
+const SETTLE_MS = 400, MOST_BYTES = 400_000; // two copies have to fit one message of the socket
+const setMarks = CM.StateEffect.define();
+const marks = CM.StateField.define({
+  create: () => CM.Decoration.none,
+  update: (set, change) => change.effects.find((effect) => effect.is(setMarks))?.value ?? set.map(change.changes),
+  provide: (field) => CM.EditorView.decorations.from(field),
+});
+// This tab's own edits come first. The other store has the last edits of a tab that was closed.
+const STORES = [sessionStorage, localStorage];
+const storeKey = (file) => `uavsim-text ${file}`;
+
+export default {
+  template: `<div class="editor"></div>`,
+  emits: ["changed"],
+  async mounted() {
+    const typed = CM.EditorView.updateListener.of((update) => update.docChanged && this.changed());
+    const named = CM.EditorView.contentAttributes.of({ "aria-label": "The scenario's text", tabindex: "0" });
+    const language = new CM.Compartment();
+    const extensions = [CM.basicSetup, CM.keymap.of([CM.indentWithTab]), marks, typed, named, language.of([])];
+    this.view = new CM.EditorView({ parent: this.$el, extensions });
+    this.revision = 0;
+    window.socket.on("connect", this.announce);
+    const yaml = await CM.languages.find(({ name }) => name === "YAML").load();
+    this.view.dispatch({ effects: language.reconfigure(yaml) });
+  },
+  unmounted() {
+    window.socket.off("connect", this.announce);
+    clearTimeout(this.settling);
+    this.view.destroy();
+  },
+  methods: {
+    text() {
+      return this.view.state.doc.toString();
+    },
+    setText(text, annotations = []) {
+      if (text !== this.text()) this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text }, annotations });
+    },
+    // `base` is what the file held when the edits began.
+    open(file, onDisk) {
+      const { text = onDisk, base = onDisk } = JSON.parse(STORES.map((store) => store.getItem(storeKey(file))).find(Boolean) ?? "{}");
+      this.setText(text, CM.Transaction.addToHistory.of(false));
+      Object.assign(this, { file, base });
+      this.announce();
+    },
+    // What was typed since the server read `revision` stays. With none, it goes.
+    adopt(file, onDisk, revision) {
+      this.forget();
+      Object.assign(this, { file, base: onDisk });
+      if ((revision ?? this.revision) === this.revision) this.setText(onDisk);
+      this.keep();
+    },
+    read() {
+      const { revision, base } = this, text = this.text();
+      const fits = [text, base].every((one) => new Blob([JSON.stringify(one)]).size <= MOST_BYTES);
+      return fits ? [text, base, revision] : [null, null, revision];
+    },
+    mark(revision, lines, reveal) {
+      if (revision !== this.revision) return;
+      const { doc } = this.view.state;
+      const ranges = lines.map(([line, kind]) => CM.Decoration.line({ class: kind }).range(doc.line(Math.min(line, doc.lines)).from));
+      const scrolls = reveal && ranges.length ? [CM.EditorView.scrollIntoView(ranges[0].from, { y: "center" })] : [];
+      this.view.dispatch({ effects: [setMarks.of(CM.Decoration.set(ranges, true)), ...scrolls] });
+    },
+    changed() {
+      this.revision++;
+      if (!this.file) return;
+      this.keep();
+      clearTimeout(this.settling);
+      this.settling = setTimeout(this.announce, SETTLE_MS);
+    },
+    announce() {
+      this.$emit("changed");
+    },
+    keep() {
+      const text = this.text();
+      if (text === this.base) return this.forget();
+      for (const store of STORES) store.setItem(storeKey(this.file), JSON.stringify({ text, base: this.base }));
+    },
+    forget() {
+      for (const store of STORES) store.removeItem(storeKey(this.file));
+    },
+  },
+};
