@@ -199,6 +199,23 @@ async def test_the_camera_hears_only_the_robot_and_its_silence_is_a_stop(link, p
     await until(lambda: peer.reads[-1] == "DirStop")
 
 
+def test_a_robot_that_is_heard_again_is_stopped_again(monkeypatch):
+    """It may have frozen, and then read the first stop joined to the motions before it."""
+    monkeypatch.setattr("uavsim.robot.command_gate.STOP_REPEATS_S", ())
+
+    async def freeze(link, peer):
+        await until(lambda: link.telemetry)
+        peer.reply = b""
+        peer.show(link)
+        await hold_until_refused(link)
+        await until(lambda: peer.reads[-1] == "DirStop")
+        peer.show(link)
+        await until(lambda: peer.reads[-2:] == ["DirStop", "DirStop"])
+        assert link.latest_jpeg  # so it was no second loss that sent it
+
+    with_link(freeze)()
+
+
 @with_link
 async def test_each_failure_of_the_addon_is_a_stop_and_it_recovers(link, peer):
     link.poll_fast(True)

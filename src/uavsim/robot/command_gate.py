@@ -59,7 +59,7 @@ class Gate:
         if outage:
             self._held_by = "the link was down"
         elif self._held_by:
-            raise UnavailableError(f"stopped, as {self._held_by}: let go or send {STOP} first")
+            raise UnavailableError(f"stopped, as {self._held_by}: let go first")
 
     def halt(self, reason: str) -> None:
         """Stop because something was lost. The same motion is refused until it is let go."""
@@ -67,6 +67,11 @@ class Gate:
             self._held_by = reason
         self._waiting = [CAMERA_STOP] if self.is_turning_camera else []
         self._stop()
+
+    def repeat_stop(self) -> None:
+        """A robot that froze reads all that it was sent at once, and so obeys none of it."""
+        if not self.is_driving:
+            self._stop()
 
     def _stop(self) -> None:
         self.is_driving = False

@@ -74,6 +74,10 @@ class Control:
         self._gate.halt(reason)
         self._wake.set()
 
+    def repeat_stop(self) -> None:
+        self._gate.repeat_stop()
+        self._wake.set()
+
     async def farewell(self) -> None:
         """Stop the robot, and wait until that has been said three times."""
         self.update(desired_connection=False)

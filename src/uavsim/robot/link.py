@@ -69,6 +69,7 @@ class RobotLink:
         self._listeners: list[Callable[[Event], None]] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._changing = asyncio.Lock()
+        self._is_silent = False
 
     async def __aenter__(self) -> Self:
         await self.open()
@@ -138,9 +139,13 @@ class RobotLink:
 
     def _lose(self, reason: str) -> None:
         self._control.halt(reason)
+        self._is_silent = True
         self._notify("loss")
 
     def _notify(self, event: Event) -> None:
+        if self._is_silent and event in ("frame", "telemetry"):
+            self._is_silent = False
+            self._control.repeat_stop()
         for listener in self._listeners:
             try:
                 listener(event)
