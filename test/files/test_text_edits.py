@@ -38,7 +38,8 @@ def test_only_that_value_changes(tree, write, where, value):
         json.loads(text)
 
 
-def test_an_empty_section_and_comments():
+def test_an_empty_section_comments_and_tabs():
+    assert with_value('{\n\t"a": 1\n}', ("a",), "2") == '{\n\t"a": 2\n}'
     assert with_value("a:\nb: 1  # one\n", ("a", "c"), "x") == "a: {c: x}\nb: 1  # one\n"
     assert with_value("a:\n  - b: 1  # one\n", ("a", 0, "b"), "2") == "a:\n  - b: 2  # one\n"
 
@@ -57,6 +58,7 @@ def test_an_empty_section_and_comments():
         ('a: "x\nb: 3\n', 1, "quote"),
         ("a:\n  b: 1\n c: 2", 3, "expected key"),
         ("a:\n\tb: 1", 2, "not tabs"),
+        ('a: >\n  some text\nb: "x\\qy"', 3, "escape"),
     ],
 )
 def test_a_mistake_is_named_at_its_own_line(text, line, words):

@@ -6,12 +6,13 @@ import json
 
 import pytest
 
+from support.processes import ROOT
 from uavsim.errors import InputError
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails, tuning
 from uavsim.operator.scenarios.drafts import Draft, file_named, line_of, text_of
 from uavsim.scenario.format.includes import shipped_scenarios
-from uavsim.scenario.format.loader import load_scenario
+from uavsim.scenario.format.loader import load_scenario, load_trusted_scenario
 from uavsim.scenario.runtime import Runtime
 
 MAP = "resolution: 1\norigin: [0, 0, 0]\nnegate: 0\noccupied_thresh: 0.6\nfree_thresh: 0.2\nimage: "
@@ -34,6 +35,18 @@ def copy_of(file):
 
 def parameters(scenario):
     return list(tuning.parameters_of(scenario.config, Runtime().catalog.listing()))
+
+
+def test_the_form_shows_no_default_that_a_urdf_or_an_agent_overrides():
+    def shown(scenario):
+        return {one.key: one.value for one in parameters(scenario) if one.group == tuning.VEHICLE}
+
+    own = "agents: {vehicles: [{agentId: a, params: {drive.accel_mps2: 2}}]}"
+    plain, tuned = (shown(draft_of("a.yaml", text).scenario()) for text in ("seed: 1", own))
+    assert {key for key in plain if plain[key] != tuned[key]} == {"drive.accel_mps2"}
+    assert tuned["drive.accel_mps2"] == ""
+    rover = load_trusted_scenario(str(ROOT / "examples/gazebo/scenario.yaml"))
+    assert {key for key, value in shown(rover).items() if value} <= {*rover.config.vehicle_params}
 
 
 @pytest.mark.parametrize("name", shipped_scenarios())

@@ -174,6 +174,9 @@ class BehaviorParticipant(Participant):
             for trip in traffic.leaving():
                 self.score.finish(trip, tick)
                 traffic.retire(trip, tick)
+            for body in self.scene.arbiters.taken:  # the next car to get the body is nobody's
+                if body in self.scene.pool and body not in traffic.bodies():
+                    self.scene.arbiters.set_taken(body, False)
             trips = [*trips, *traffic.on_road.values()]
             sightings += traffic.sightings()
         self.score.watch(tick, trips, sightings)

@@ -13,8 +13,9 @@ _WORD = re.compile(r"(?!null$)[a-z][\w.-]*", re.IGNORECASE | re.ASCII)
 
 
 def with_value(text: str, where: Where, value: str) -> str:
-    """`text` must parse. Missing keys are added, in place of whatever is no mapping."""
-    node, depth = yaml.compose(text, yaml.BaseLoader), 0
+    """Missing keys are added, in place of whatever is no mapping. It may raise `YAMLError`."""
+    # Only the parser in Python counts characters, and it takes fewer tabs than the one in C.
+    node, depth = yaml.compose(text.replace("\t", " "), yaml.BaseLoader), 0
     assert node
     is_json = text.lstrip().startswith("{")
     while depth < len(where) and (child := _child(node, where[depth])):

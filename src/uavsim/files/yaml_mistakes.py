@@ -29,8 +29,11 @@ def locate_mistake(text: str, error: yaml.MarkedYAMLError) -> tuple[int, str]:
         return begun + 1, _NO_COLON
     # The first key of a mapping, without its colon, reads as text that runs on into the next.
     written = [n for n, one in enumerate(lines[:line]) if one.partition("#")[0].strip()]
-    if written and not any(
-        sign in f"{lines[written[-1]]} " for sign in (": ", "- ", ",", "]", "}")
+    runs_on = str(error.problem).startswith("mapping values are not allowed")
+    if (
+        runs_on
+        and written
+        and not any(sign in f"{lines[written[-1]]} " for sign in (": ", "- ", ",", "]", "}"))
     ):
         return written[-1] + 1, _NO_COLON
     return line + 1, str(error.problem)

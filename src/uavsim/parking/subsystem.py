@@ -61,6 +61,9 @@ class Fleet(Subsystem):
     def settings_of(self, section: FleetConfig) -> Settings:
         return section.params
 
+    def place_in_file(self, key: str) -> tuple[str, ...]:
+        return "fleet", "params", key
+
     def with_settings(self, section: FleetConfig, settings: Settings) -> FleetConfig:
         return section._replace(params=settings)
 

@@ -45,3 +45,10 @@ def test_only_a_node_that_was_driving_is_kept_out(is_streaming):
     runtime.take_over("")
     runtime.drive_by_cmd_vel("", Twist(0.2), 0.1)
     assert source(runtime) == ("none" if is_streaming else "cmd_vel")
+
+
+def test_a_car_of_the_traffic_is_nobodys_once_it_is_off_the_road():
+    runtime = started("intersection-signal")
+    runtime.take_over(runtime.status().agent_ids[-1])  # it waits in the depot
+    finish(runtime.run_ticks(10, 0.0))
+    assert runtime.status().taken_ids == ()

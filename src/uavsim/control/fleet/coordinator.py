@@ -261,6 +261,8 @@ class Coordinator:
                 twist_in_fleet=state.twist_at_fleet_origin_in_fleet,
                 formation_error_m=0.0 if self.body.is_spacing else view.formation_error_m,
             )
+        if self.running and self.status.formation_error_m > self.worst_formation_error_m:
+            self.worst_formation_error_m = self.status.formation_error_m
         reservations = self.site.reservations
         reservations.of[self.name].is_moving = self.status.phase == MOVING
         reservations.of[self.name].is_driven = self.status.phase in (ALIGNING, MOVING, CLAMPING)
@@ -480,9 +482,8 @@ class Coordinator:
         assert runner.motion is not None
         progress = runner.motion.advance(view, dt_s)
         self.status = self.status._replace(tracking=progress.tracking)
-        lateral_m, formation_m = progress.tracking.lateral_error_m, self.status.formation_error_m
-        self.worst_lateral_error_m = max(self.worst_lateral_error_m, abs(lateral_m))
-        self.worst_formation_error_m = max(self.worst_formation_error_m, formation_m)
+        lateral_m = abs(progress.tracking.lateral_error_m)
+        self.worst_lateral_error_m = max(self.worst_lateral_error_m, lateral_m)
         if progress.failure:
             end = runner.end_rolled_past(progress)
             if end and self.valet.turn_back(self.status.fleet_in_world, end):

@@ -90,14 +90,15 @@ class OwnRuntime(Simulator):
             if run := hold.holder.runs.get(agent_id):
                 run.end(reason)
 
-    async def _drive(self, agent_id: str, command: Command | None) -> None:
+    async def _drive(self, agent_id: str, command: Command | None, unpauses: bool = True) -> None:
         self._release(agent_id, TAKEN_OVER)
         if command is None:
             await self._link.call(operations.drive, Order(STOP, agent_id))
             return
         self._holds[agent_id] = Hold(self, asyncio.create_task(self._lapse(agent_id)), lapses=True)
         await self._link.call(operations.drive, Order(command, agent_id))
-        await self._link.call(operations.unpause)
+        if unpauses:
+            await self._link.call(operations.unpause)
 
     async def _lapse(self, agent_id: str) -> None:
         await asyncio.sleep(DRIVE_LAPSE_S)

@@ -64,7 +64,8 @@ class RemoteRuntime(Simulator):
         return result
 
     async def take_over(self, agent_id: str) -> None:
-        await self.ask("/take-over", {"agentId": agent_id})
+        if "takenAgentIds" in await self.runtime_health():  # a released runtime cannot
+            await self.ask("/take-over", {"agentId": agent_id})
 
     async def hand_back(self, agent_id: str) -> None:
         await self.ask("/hand-back", {"agentId": agent_id})
@@ -85,7 +86,7 @@ class RemoteRuntime(Simulator):
         self._stepper.forget(self)
         await self._client.close()
 
-    async def _drive(self, agent_id: str, command: Command | None) -> None:
+    async def _drive(self, agent_id: str, command: Command | None, unpauses: bool = True) -> None:
         self.give_way(agent_id, TAKEN_OVER)
         held = self._stepper.hold(agent_id, self)
         if command:
@@ -146,6 +147,8 @@ class RemoteRuntime(Simulator):
         pilot = await asyncio.to_thread(new_pilot, settings)
         await self._free_to_move(agent_id)
         await self._addon.look_ahead(agent_id)
+        if agent_id in (await self.runtime_health()).get("takenAgentIds", ()):
+            await self.hand_back(agent_id)
         check()
 
         async def sense() -> PolicyInputs:

@@ -100,7 +100,7 @@ class Simulator(Backend):
         """A start takes its agents from whoever drove them, and lets the world run."""
 
     @abc.abstractmethod
-    async def _drive(self, agent_id: str, command: Command | None) -> None:
+    async def _drive(self, agent_id: str, command: Command | None, unpauses: bool = True) -> None:
         """A person's command, which ends the autopilot and lapses. None is a stop."""
 
     @abc.abstractmethod
@@ -173,12 +173,13 @@ class Simulator(Backend):
         handling = await self.handling_of(await self._free_to_move(agent_id))
         if handling.is_passive:
             raise InputError(f"{quoted(agent_id)} has no controls: something else moves it.")
-        await self.take_over(agent_id)
+        if sticks.is_by_hand:
+            await self.take_over(agent_id)
         check()
-        throttle, steer, strafe, climb = (self.drive_share * part for part in sticks)
+        throttle, steer, strafe, climb = (self.drive_share * part for part in sticks[:4])
         steer = sticks.steer if handling.rolls else steer  # less power leaves a car its full lock
         channels = {_CLIMB: climb} | ({_STRAFE: strafe} if handling.strafes else {})
-        await self._drive(agent_id, Command(throttle, steer, 0, None, channels))
+        await self._drive(agent_id, Command(throttle, steer, 0, None, channels), sticks.is_by_hand)
 
     async def handling_of(self, vehicle_id: str) -> Handling:
         if vehicle_id not in self._devices:

@@ -1,18 +1,23 @@
 """The parameters of a scenario that a form can change: for one load, or in its text."""
 
 import contextlib
+import functools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import yaml
+
 from uavsim.errors import InputError, quoted
 from uavsim.files.document import Node, Where
 from uavsim.files.text_edits import with_value
 from uavsim.operator.scenarios.drafts import Draft
+from uavsim.params import Params
 from uavsim.sim.config import SEED_LIMIT, SceneConfig, Settings
 from uavsim.sim.listing import Listing, PluginEntry
+from uavsim.sim.vehicles.urdf.params import DESCRIPTION_KEY
 from uavsim.sim.world.weather import WeatherParams
 
 if TYPE_CHECKING:
@@ -34,7 +39,7 @@ _LONGEST_VALUE = 60  # routes and maps are edited as text
 class Parameter(NamedTuple):
     group: str
     key: str
-    value: str  # the file's, else the default; blank if there is neither
+    value: str  # the file's, else the default if that holds, else blank
     description: str = ""
     choices: tuple[str, ...] = ()
 
@@ -58,20 +63,31 @@ def _declared(entries: Sequence[PluginEntry], plugin_id: str) -> dict[str, Any]:
     return next((json.loads(entry.parameters_schema).get("properties", {}) for entry in meant), {})
 
 
+@functools.cache
+def _schemas(group: type[Params]) -> dict[str, Any]:
+    return dict(group.model_json_schema().get("properties", {}))
+
+
 def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
-    """The seed, what the scenario sets, and what its track and its vehicle declare."""
+    """The seed, what the scenario sets, and what its track, vehicle and sections declare."""
     yield Parameter(SEED, "seed", str(config.seed))
     vehicle_id = next((a.vehicle_id for a in config.agents if a.vehicle_id), config.vehicle_id)
-    weather = WeatherParams.model_json_schema()["properties"]
     declared = {
-        WORLD: _declared(listing.tracks, config.track_id) | weather,
+        WORLD: _declared(listing.tracks, config.track_id) | _schemas(WeatherParams),
         VEHICLE: _declared(listing.vehicles, vehicle_id),
     }
+    for title, owner, _ in _sections(config):
+        declared[title] = {
+            key: schema for group in owner.params for key, schema in _schemas(group).items()
+        }
+    own = {key for agent in config.agents for key in (*agent.track_params, *agent.vehicle_params)}
+    if DESCRIPTION_KEY in {*own, *config.vehicle_params}:  # a URDF has values of its own
+        own |= declared[VEHICLE].keys()
     for group, given in _groups(config).items():
         schemas = declared.get(group, {})
         for key in dict.fromkeys((*given, *schemas)):
             schema = schemas.get(key, {})
-            default = schema.get("default")
+            default = None if key in own else schema.get("default")
             usual = str(default) if isinstance(default, str | int | float) else ""
             value = given.get(key, usual.lower() if isinstance(default, bool) else usual)
             choices = ("true", "false") if isinstance(default, bool) else schema.get("enum", ())
@@ -127,11 +143,12 @@ def written_into(draft: Draft, changes: Mapping[Parameter, str]) -> Draft:
         return draft
     scenario, text = draft.scenario(roots := draft.roots()), draft.text
     wanted = tuned(scenario, changes).config
-    for parameter, value in changes.items():
-        for where in _places(parameter, scenario, roots):
-            text = with_value(text, where, str(wanted.seed) if parameter.group == SEED else value)
     missed = list(changes)
-    with contextlib.suppress(InputError):  # such as at an anchor
+    with contextlib.suppress(InputError, yaml.YAMLError):  # such as at an anchor
+        for parameter, value in changes.items():
+            written = str(wanted.seed) if parameter.group == SEED else value
+            for where in _places(parameter, scenario, roots):
+                text = with_value(text, where, written)
         config = draft._replace(text=text).scenario().config
         missed = [one for one, value in changes.items() if not _holds(config, one, value)]
     if missed:
@@ -153,7 +170,11 @@ def _places(parameter: Parameter, scenario: "Scenario", roots: list[Node]) -> It
                 shared = where
             elif where:
                 yield where
-    yield shared or (*_HOMES.get(parameter.group, ()), parameter.key)
+    owners = {title: owner for title, owner, _ in _sections(scenario.config)}
+    if owner := owners.get(parameter.group):
+        yield shared or owner.place_in_file(parameter.key)
+    else:
+        yield shared or (*_HOMES[parameter.group], parameter.key)
 
 
 def _holds(config: SceneConfig, parameter: Parameter, value: str) -> bool:

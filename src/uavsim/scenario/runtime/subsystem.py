@@ -90,6 +90,10 @@ class Subsystem:
         """The settings that a section holds."""
         return dict(section)
 
+    def place_in_file(self, key: str) -> tuple[str, ...]:
+        """The keys of a scenario file that lead to one of its settings."""
+        return tuple(key.split(".", 1))
+
     def with_settings(self, section: Any, settings: Settings) -> Any:
         """`section` with `settings` in place of those that it holds."""
         return settings
