@@ -38,7 +38,7 @@ def test_a_connection_outlasts_a_failed_one_and_a_reload_and_a_frozen_robot_show
 
         values = (robot.host, robot.port, robot.addon_port, robot.camera_port)
         connect(page, "A real robot", **dict(zip(FIELDS, values, strict=True)))
-        expect(page.get_by_text("The demo is finished and saved")).to_be_visible()
+        expect(page.get_by_text("has another vehicle now. It is saved.")).to_be_visible()
         expect(state).to_have_text("Robot 127.0.0.1")
         page.reload()
         expect(state).to_have_text("Robot 127.0.0.1")

@@ -56,7 +56,7 @@ def test_a_car_that_was_taken_stays_still_until_it_is_handed_back(page, api, run
     runtime.post("/emergency-stop")
     runtime.post("/emergency-stop/clear")
     runtime.post("/play")
-    expect(page.get_by_text("ego is driven by hand. Its automation waits.")).to_be_visible()
+    expect(page.get_by_text("ego is driven by hand, until it is handed back.")).to_be_visible()
     since_s = Truth(runtime).time_s()
     wait_for(lambda: Truth(runtime).time_s() > since_s + 1, "the scene to play on")
     assert pose(page) == place
@@ -80,6 +80,10 @@ def test_a_quadrotor_climbs_strafes_and_lands(page, api, home, runtime):
         page.keyboard.up(key)
     assert pose(page)[3] == pytest.approx(math.pi / 2, abs=0.05)
     press(page, "Land")
+    page.wait_for_timeout(300)
+    press(page, "Pause")
+    page.wait_for_timeout(500)
+    press(page, "Play")  # so the landing has not unpaused it
     expect(page.get_by_role("group", name="Landed")).to_contain_text("true")
     expect(button(page, "Land")).to_be_visible()
     assert Truth(runtime).telemetry()["drone.crashed"] == "false"
@@ -95,6 +99,10 @@ def test_keys_combine_arrows_drive_after_a_list_or_a_slider_and_a_gamepad_is_smo
     page.add_init_script(GAMEPAD)
     open_live(page)
     expect(page.get_by_text("Let go of the gamepad's sticks")).to_be_visible()
+    page.get_by_role("combobox", name="Vehicle").press("ArrowDown")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("listbox")).to_have_count(0)
     assert not runtime.get("/health").json()["playing"]  # as any driving would make it
 
     choose(page.locator("body"), "Camera", "Chase")
@@ -123,6 +131,8 @@ def test_keys_combine_arrows_drive_after_a_list_or_a_slider_and_a_gamepad_is_smo
     press(page, "Clear the stop")
     expect(page.get_by_text("Let go of the gamepad's sticks")).to_be_visible()
     assert Truth(runtime).info()["control.source"] == "none"
+    page.get_by_role("button", name="Play the scene").click()
+    expect(page.get_by_text("The stop is cleared")).to_be_hidden()
 
 
 def test_above_frames_the_picked_vehicle_keeps_names_apart_and_takes_a_pinch(

@@ -86,7 +86,11 @@ def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, ap
     click_the_map(page, -1.9, -7.3)
     expect(plan.get_by_label("From bay")).to_have_value("7 (occupied)")
     expect(plan.get_by_label("To bay")).to_have_value("5 (free)")
-    choose(plan, "From bay", "4 (free)")  # where job 2 will leave its car
+    plan.get_by_label("From bay").press("Enter")
+    expect(page.get_by_role("listbox")).to_be_visible()
+    page.keyboard.type("4")  # where job 2 will leave its car
+    page.keyboard.press("Enter")
+    expect(plan.get_by_label("From bay")).to_have_value("4 (free)")
     press(plan, "Move the car")
     expect(jobs.get_by_role("group", name="Job 3")).to_contain_text("Bay 4 → bay 5")
     assert runtime.get("/health").json()["playing"]
@@ -100,7 +104,9 @@ def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, ap
     expect(rows.first).to_contain_text(re.compile("Job 1.*Cancelled"))  # under the pointer
     page.mouse.move(0, 0)
     expect(rows.last).to_contain_text("Job 1")
-    expect(east).to_contain_text(re.compile("Out of service.*Its mission was cancelled"))
+    expect(east).to_contain_text(
+        re.compile("Out of service.*until you press Resume.*its mission was cancelled")
+    )
     press(page, "Resume")
     expect(east).not_to_contain_text("Out of service")
 
@@ -173,8 +179,12 @@ def test_a_step_is_driven_and_a_large_jump_needs_the_operator(page, api, home):
     expect(page.get_by_role("button", name="Clear the stop")).to_be_visible()
     press(page, "Run")
     expect(page.get_by_text("Clear it first.")).to_be_visible()
-    press(page, "Clear the stop")
-    expect(page.get_by_role("button", name="Clear the stop")).to_be_hidden()
+    clear = page.get_by_role("button", name="Clear the stop")
+    spot = clear.bounding_box()
+    clear.click()
+    expect(clear).to_be_hidden()
+    page.mouse.click(spot["x"] + spot["width"] / 2, spot["y"] + 10)  # a double click's second
+    expect(page.get_by_role("button", name="Play the scene")).to_be_enabled()
     press(page, "Run")
     expect(phase(page)).to_have_text("Completed")
     assert east_m(page) == pytest.approx(-7.4, abs=0.02)

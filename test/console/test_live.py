@@ -139,7 +139,7 @@ def test_the_autopilot_ends_at_a_double_click_and_when_a_new_socket_comes_first(
     wait_for(is_piloted, "the autopilot")
     live.evaluate(DROP_UNHEARD)
     expect(live.get_by_text("which ended this tab's driving")).to_be_visible()
-    expect(live.get_by_text("The autopilot ended: the last UI left")).to_be_visible()
+    expect(live.get_by_text("The autopilot ended: the tab was reloaded or lost")).to_be_visible()
     assert not is_piloted()
 
 

@@ -132,3 +132,11 @@ def test_a_model_is_tried_in_its_own_task_with_its_own_sensors(page, api, runtim
     expect(page.get_by_role("group", name="Run by")).to_contain_text("racer:1")
     wait_for(lambda: runtime.get("/state").json()["state"]["speed"] > 0.1, "the car to drive")
     assert runtime.get("/health").json()["activeTrackId"] == "track.race.v1"
+
+    model = constant((0, 9, 0, 0, 0), inputs={"lidar": [1, 17]}).SerializeToString()
+    fields = {"name": "undescribed", "version": "1"}
+    reply = api.post("/models/upload", data=fields, files={"file": ("a.onnx", model)})
+    assert reply.is_success, reply.text
+    press(page.get_by_role("group", name="undescribed:1"), "Try it")
+    expect(page.get_by_text("This model does not say where it was trained")).to_be_visible()
+    assert runtime.get("/health").json()["activeTrackId"] == "track.race.v1"

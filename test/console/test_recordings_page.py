@@ -222,6 +222,15 @@ def test_a_drive_log_is_sent_from_the_browser_and_played_while_its_video_is_draw
     expect(page.locator("video")).to_have_js_property("videoWidth", 32)
     api.delete("/recordings/sent").raise_for_status()
 
+    send("Drive log", "long.csv", b"".join(rows))
+    press(card, "Send the log")
+    live = page.get_by_role("region", name="Live twin")
+    expect(live).to_contain_text(re.compile(r"Recording sent, [1-9]"))
+    press(live, "Finish the drive")
+    expect(card.get_by_role("status")).to_have_attribute("data-tone", "good")
+    expect(entry.get_by_role("link", name="Download Video")).to_be_visible()
+    api.delete("/recordings/sent").raise_for_status()
+
 
 @in_the_graph
 def test_the_graphs_twin_shows_on_the_dials_and_is_finished(page, server):

@@ -15,7 +15,7 @@ from support.console import (
     network_cut,
     press,
 )
-from support.processes import ROOT
+from support.processes import ROOT, wait_for
 from uavsim.sim.tracks.maze_path import generate_path
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -151,12 +151,65 @@ def test_mistakes_are_marked_and_nothing_is_lost_to_a_click_or_another_writer(pa
     press(page, "Save")
     expect(remark(page)).to_contain_text("was changed elsewhere")
     press(page, "Start over")
+    expect(button(page, "Keep it")).to_be_focused()
+    assert_accessible(page)
     press(page, "Keep it")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert on_screen(page) == "include: maze\n"
     press(page, "Start over")
     press(page, "Discard it")
     expect(text_of(page)).to_contain_text("include: arena")
+
+
+def test_typing_or_leaving_during_a_save_loses_nothing(page, folder):
+    def begin_saving():
+        press(page, "Save")
+        expect(page.locator(".q-spinner")).to_be_visible()
+        page.wait_for_timeout(200)  # the text is read at once, and its trial takes over a second
+
+    (file := folder / "mine.yaml").write_text("include: maze\n")
+    open_editor(page, "mine")
+    page.get_by_label("Seed", exact=True).fill("77")
+    begin_saving()
+    text_of(page).fill("include: maze  # typed meanwhile\n")
+    wait_for(lambda: "77" in file.read_text(), "the first save")
+    expect(page.locator(".q-spinner")).to_have_count(0)
+    expect(page.get_by_text("Not saved")).to_be_visible()
+    begin_saving()
+    go(page, "Models")
+    expect(page.get_by_text("Saved as")).to_be_visible()
+    page.go_back()
+    expect(text_of(page)).to_contain_text("seed: 77")
+    assert on_screen(page) == file.read_text() == "seed: 77\ninclude: maze  # typed meanwhile\n"
+
+
+def test_a_scenario_and_its_path_are_added_and_its_fleet_is_tuned_in_the_form(page, folder):
+    def add(files):
+        page.locator("input[type=file]").set_input_files(
+            [
+                {"name": name, "mimeType": "text/plain", "buffer": data}
+                for name, data in files.items()
+            ]
+        )
+        press(page, "Add")
+
+    job = b"include: parking-fleet\nfleet: {mission: [{follow: {file: path.csv}}]}\n"
+    (folder / "taken.csv").write_text("mine")
+    page.goto("/scenarios")
+    page.get_by_text("Add your own files").click()
+    for name, refusal in (("taken.csv", "has taken.csv already"), ("../out.csv", "Rename")):
+        add({"job.yaml": job, name: b"theirs"})
+        expect(page.get_by_role("alert").filter(has_text=refusal)).to_be_visible()
+    assert {file.name: file.read_text() for file in folder.iterdir()} == {"taken.csv": "mine"}
+    page.problems[:] = [problem for problem in page.problems if "400" not in problem]
+    add({"job.yaml": job, "path.csv": b"x_m,y_m\n-8,0\n-7,0\n-6,0\n"})
+    press(page.get_by_role("region", name="job.yaml"), "Change")
+    page.get_by_role("button", name="Fleet").click()
+    page.get_by_label("estimation.detour_noise_m").fill("0.01")
+    press(page, "Save")
+    expect(remark(page)).to_contain_text("Saved as")
+    stored = yaml.safe_load((folder / "job.yaml").read_text())
+    assert stored["fleet"]["params"] == {"estimation.detour_noise_m": 0.01}
 
 
 def test_a_scenario_is_found_and_a_generated_maze_is_saved_loaded_and_removed(

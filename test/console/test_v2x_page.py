@@ -66,8 +66,8 @@ def test_detection_recent_figures_a_picked_car_and_the_scenes_end(page, api, hom
     scene = {"include": "intersection-aim", "timeScale": 10, "flags": {"sim.duration_s": 30}}
     load_own(api, home, scene)
     runtime.post("/attacks/start", json={"name": "aim_server_response_forgery"}).raise_for_status()
-    runtime.post("/play")
     page.goto("/v2x")
+    press(page, "Play")
     expect(page.get_by_text("paused at the end of its sim.duration_s, 30 s")).to_be_visible()
     expect(page.get_by_role("region", name="Detection")).to_contain_text(
         re.compile(r"signatureprecision 100.0%, recall 100.0%")
@@ -76,6 +76,9 @@ def test_detection_recent_figures_a_picked_car_and_the_scenes_end(page, api, hom
     expect(page.get_by_role("group", name="Mean delay, last 60 s")).to_contain_text(
         f"{figures['recentDelayS']:.1f}"
     )
+    page.reload()
+    plot = page.locator(".plot").first
+    wait_for(lambda: plot.evaluate("plot => getElement(plot).points.length") > 1, "the timeline")
     assert_accessible(page)
 
     poses = page.request.get("/console/state").json()["poses"]

@@ -70,7 +70,8 @@ def network_cut(page):
 
 
 def assert_accessible(page):
-    """By axe-core."""
+    """By axe-core, once nothing is fading in or out."""
+    expect(page.locator("[class*=-enter-active], [class*=-leave-active]")).to_have_count(0)
     found = Axe().run(page).response["violations"]
     serious = [one for one in found if one["impact"] in ("serious", "critical")]
     faults = [(node["html"], node["failureSummary"]) for one in serious for node in one["nodes"]]

@@ -13,6 +13,9 @@ from uavsim.errors import UavsimError
 
 FIELD = "outlined dense"
 _PAGE_LENGTH = 6
+_LEFT = (
+    "e => e.currentTarget.contains(e.relatedTarget) || e.currentTarget.matches(':hover') || emit()"
+)
 
 
 class Remark(ui.label):
@@ -39,6 +42,7 @@ class Confirmation:
 
     def __init__(self, title: str, verb: str = "Remove") -> None:
         with ui.dialog() as self._dialog, Card(title).classes("pointer-events-auto"):
+            self._dialog.props["aria-label"] = title
             self._question = ui.label()
             with row():
                 button("Keep it", self._dialog.close).props("autofocus")
@@ -47,6 +51,14 @@ class Confirmation:
     async def is_given(self, question: str) -> bool:
         self._question.text = question
         return bool(await self._dialog)
+
+
+class UploadForm(ui.element, component="static/upload_form.js"):
+    """For a route of `uploads`. Its other properties are described in its script."""
+
+    def __init__(self, url: str, action: str, option: str) -> None:
+        super().__init__()
+        self.props.update(url=url, action=action, option=option)
 
 
 class Entry(ui.element):
@@ -89,7 +101,7 @@ def when(utc_text: str) -> str:
 
 
 class Pages:
-    """A long list, a few entries at a time. Under the pointer, none changes its place."""
+    """A long list, a few entries at a time. Under the pointer or the keys, none moves."""
 
     def __init__(self, make_row: Callable[[Any], Entry], nothing: ui.element) -> None:
         self._make_row, self._nothing = make_row, nothing
@@ -99,6 +111,10 @@ class Pages:
         self._list = box("stack").style("gap: 10px")
         self._list.on("pointerenter", lambda: setattr(self, "_is_pointed_at", True), [])
         self._list.on("pointerleave", lambda: setattr(self, "_is_pointed_at", False), [])
+        self._list.on("keydown", lambda: setattr(self, "_is_pointed_at", True), [])
+        self._list.on(
+            "focusout", lambda: setattr(self, "_is_pointed_at", False), [], js_handler=_LEFT
+        )
         self._pager = ui.pagination(1, 1, direction_links=True, on_change=self._turn)
         self._pager.props("max-pages=5").classes("self-center")
         self._pager.visible = nothing.visible = self._list.visible = False

@@ -3,21 +3,18 @@
 import asyncio
 import contextlib
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse
 from starlette.datastructures import FormData, UploadFile
 
-from uavsim.errors import ConflictError, InputError, UavsimError, UnavailableError, file_errors
+from uavsim.console.uploads import is_ticked, store
+from uavsim.errors import ConflictError, UnavailableError
 from uavsim.twin_service.watch import TwinWatch
 
-LARGEST_UPLOAD_BYTES = 2**30
 # The form's files, each with its option and its label.
-_FILES = {
+FILES = {
     "log": ("", "Drive log"),
     "task": ("--init", "Task file"),
     "fixes": ("--gps", "GNSS fixes"),
@@ -25,6 +22,7 @@ _FILES = {
     "mapping": ("--mapping", "Signal mapping"),
 }
 _MOST_LINES = 8
+_INTERRUPTED = 130  # its exit code
 
 
 class LogSender:
@@ -37,7 +35,7 @@ class LogSender:
     def __init__(self, twin: TwinWatch | None) -> None:
         self._twin = twin
         self._task: asyncio.Task[None] | None = None
-        self._receiving = asyncio.Lock()
+        self._child: asyncio.subprocess.Process | None = None
         self.name = self.outcome = ""
         self.has_failed = False
 
@@ -45,33 +43,21 @@ class LogSender:
     def is_sending(self) -> bool:
         return bool(self._task and not self._task.done())
 
-    def router(self) -> APIRouter:
-        routes = APIRouter()
-
-        @routes.post("/console/drive-log")
-        async def receive(request: Request) -> JSONResponse:
-            try:
-                if not 0 < int(request.headers.get("content-length", 0)) <= LARGEST_UPLOAD_BYTES:
-                    raise InputError("The files may have 1 GiB together.")
-                async with request.form(max_files=len(_FILES)) as form, self._receiving:
-                    await self._start(form)
-            except UavsimError as error:
-                return JSONResponse({"error": str(error)}, 400)
-            return JSONResponse({})
-
-        return routes
-
-    async def _start(self, form: FormData) -> None:
+    def free_port(self) -> int:
+        """The twin's, unless it cannot take a log now."""
         if not (view := self._twin and self._twin.view()):
             raise UnavailableError("The twin is not running.")
         if self.is_sending or view.state.is_busy:
             raise ConflictError("The twin is busy with a drive. Finish that first.")
-        folder = tempfile.TemporaryDirectory(prefix="uavsim-drive-")
-        arguments = ["--to", f"127.0.0.1:{view.port}", *["--fast"] * (form.get("fast") == "true")]
-        self.name = "the sample drive"
-        for field, (option, _) in _FILES.items():
+        return view.port
+
+    async def start(self, form: FormData) -> None:
+        arguments = ["--to", f"127.0.0.1:{self.free_port()}", *["--fast"] * is_ticked(form)]
+        folder, self.name = tempfile.TemporaryDirectory(prefix="uavsim-drive-"), "the sample drive"
+        for field, (option, _) in FILES.items():
             if isinstance(upload := form.get(field), UploadFile):
-                file = await asyncio.to_thread(_store, upload, Path(folder.name, field))
+                file = Path(folder.name, field, _harmless(upload.filename or ""))
+                await asyncio.to_thread(store, upload, file)
                 arguments += [option, str(file)] if option else [str(file)]
                 self.name = self.name if option else file.name
         self.outcome, self.has_failed = "", False
@@ -79,7 +65,7 @@ class LogSender:
 
     async def _send(self, arguments: list[str], folder: tempfile.TemporaryDirectory[str]) -> None:
         with folder:
-            child = await asyncio.create_subprocess_exec(
+            self._child = child = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "uavsim.cli", "twin", "send", *arguments),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
@@ -88,13 +74,19 @@ class LogSender:
             try:
                 output, _ = await child.communicate()
             finally:
-                with contextlib.suppress(ProcessLookupError):
-                    child.terminate()  # it ends the drive in good order
+                self.finish()
         text = re.sub(rf"{re.escape(folder.name)}/\w+/", "", output.decode(errors="replace"))
-        for option, label in _FILES.values():
+        for option, label in FILES.values():
             text = re.sub(rf"{option}\b", f"“{label}”", text) if option else text
+        is_fault = child.returncode not in (0, _INTERRUPTED)
         lines = [line.strip() for line in text.splitlines() if line.strip()]
-        self.outcome, self.has_failed = "\n".join(lines[-_MOST_LINES:]), bool(child.returncode)
+        self.outcome, self.has_failed = "\n".join(lines[-_MOST_LINES:]), is_fault
+
+    def finish(self) -> None:
+        """End the drive early, and in good order."""
+        if self._child:
+            with contextlib.suppress(ProcessLookupError):
+                self._child.terminate()
 
     async def close(self) -> None:
         if self._task:
@@ -102,11 +94,6 @@ class LogSender:
             await asyncio.wait([self._task])
 
 
-def _store(upload: UploadFile, folder: Path) -> Path:
+def _harmless(name: str) -> str:
     """The suffix tells the format, so the name stays, less what could be a path or a bus."""
-    file = folder / (re.sub(r"[^\w.-]", "_", upload.filename or "")[-60:].lstrip(".") or "file")
-    with file_errors("cannot store the upload", UnavailableError):
-        folder.mkdir()
-        with file.open("wb") as stored:
-            shutil.copyfileobj(upload.file, stored)
-    return file
+    return re.sub(r"[^\w.-]", "_", name)[-60:].lstrip(".") or "file"

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import secrets
+import time
 from collections.abc import Callable, Mapping
 from urllib.parse import parse_qsl
 from weakref import WeakValueDictionary
@@ -24,6 +25,7 @@ _SERVER_RUN = secrets.token_hex(8)  # by which a browser tells a restart from a 
 _STATUS_S, _PATIENCE_S = 0.3, 2.0
 _LET_GO_S = 5.0  # after its socket is lost, a tab ends its demo and leaves its robot to others
 _RECALL_S = 10.0
+_DOUBLE_CLICK_S = 1.0  # a button that plays takes the place of the one that clears the stop
 _RETURNED = (
     "The connection was lost for a moment, which ended this tab's driving and its autopilot. "
     "Missions, jobs and the scene's own automation were not stopped."
@@ -48,26 +50,32 @@ class PageFrame:
         self._tab, self._builders, self._address = tab, builders, address.removesuffix("?")
         self._links: dict[str, ui.element] = {}
         self._turning = asyncio.Lock()
-        self._has_joined = self._is_attached = False
+        self._joins, self._is_attached = 0, False
+        self._playable_s = 0.0
         tab.go, tab.rename = self._go, self._rename
+        tab.forget_text = lambda *which: self._watch.run_method("forgetText", *which)
         tab.memory = FormMemory(lambda *entry: self._watch.run_method("store", *entry))
         theme.apply()
         with box("top"):
             self._header()
             with box("notice bad").props("role=alert") as self._latched:
-                ui.label("The emergency stop is engaged. Nothing moves until it is cleared.")
-                button("Clear the stop", tab.action(self._clear)).props("color=white")
+                ui.label(
+                    "The emergency stop is engaged. Nothing but a twin moves until it is cleared."
+                )
+                clear = button("Clear the stop", tab.action(self._clear))
+                clear.props("color=white").classes("clears-stop")
             with box("notice info").props("role=status") as self._held:
                 ui.label("The stop is cleared. The scene's automation waits for Play.")
-                button("Play the scene", tab.action(self._play)).props("color=white")
+                resume = button("Play the scene", tab.action(self._play)).props("color=white")
             with box("notice info").props("role=status") as self._ended:
                 self._ending = ui.label()
-                button("Play on", tab.action(self._play)).props("color=white")
+                go_on = button("Play on", tab.action(self._play)).props("color=white")
+            self._play_buttons = resume, go_on
             self._latched.visible = self._held.visible = self._ended.visible = False
             self._watch = _Watch()
         self._watch.props["run"] = _SERVER_RUN
         self._watch.on("moved", lambda event: self._show(event.args))
-        self._content = ui.element("main").classes("page")
+        self._content = box("page")
         tab.client.on_connect(self._join)
         tab.client.on_disconnect(self._leave)
         tab.client.on_delete(tab.close)
@@ -101,7 +109,7 @@ class PageFrame:
 
     async def _join(self) -> None:
         """Only a socket makes a session, so fetching the page changes nothing."""
-        tab, is_first, self._has_joined = self._tab, not self._has_joined, True
+        tab, is_first, self._joins = self._tab, not self._joins, self._joins + 1
         self._detach()  # the browser may be back before its old socket is known to be dead
         await self._recall(is_first)
         if tab.client.has_socket_connection and not self._is_attached:
@@ -139,8 +147,9 @@ class PageFrame:
         if tab.client.has_socket_connection:  # a newer one
             return
         self._detach()
+        joins = self._joins
         await asyncio.sleep(_LET_GO_S)
-        if not tab.client.has_socket_connection:
+        if joins == self._joins:
             await tab.disconnect()
 
     async def _go(self, address: str) -> None:
@@ -183,6 +192,10 @@ class PageFrame:
             async with asyncio.timeout(_PATIENCE_S):
                 tab.status = await tab.link.call(operations.status)
             status = tab.status
+            if self._latched.visible:
+                self._playable_s = time.monotonic() + _DOUBLE_CLICK_S
+            for play in self._play_buttons:
+                play.enabled = time.monotonic() > self._playable_s
             self._latched.visible = status.emergency_stop
             self._held.visible = bool(
                 status.episode and status.automation_held and not status.emergency_stop

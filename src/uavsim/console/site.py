@@ -11,7 +11,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from uavsim.console import feeds, theme
+from uavsim.console import feeds, theme, uploads
 from uavsim.console.log_sending import LogSender
 from uavsim.console.mount import STATIC
 from uavsim.console.page_frame import PageFrame
@@ -47,7 +47,8 @@ async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator
         ui.page(path)(page)
     app = FastAPI(openapi_url=None)
     app.include_router(feeds.router(operator))
-    app.include_router(sender.router())
+    app.post("/console/drive-log")(uploads.receiver(sender.start, sender.free_port))
+    app.post("/console/scenario-files")(uploads.receiver(uploads.add_scenario_files))
     app.mount("/console/static", _Files(directory=STATIC))
     run.setup = lambda: None  # its pool of processes is not used, and would start a child
     ui.run_with(

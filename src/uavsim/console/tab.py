@@ -10,6 +10,7 @@ from nicegui import ui
 
 from uavsim.console.form_memory import FormMemory
 from uavsim.console.log_sending import LogSender
+from uavsim.console.widgets import sentences
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator import Operator
 from uavsim.operator.backends.base import REAL_ROBOT, SIMULATION
@@ -40,6 +41,7 @@ class Tab:
     # The frame sets these.
     go: Callable[[str], Awaitable[None]]  # to a page's path, which may have a query
     rename: Callable[[str], object]  # the page in hand, without building it again
+    forget_text: Callable[..., object]  # the browser's edits of a file, or only a given text
     memory: FormMemory
 
     def __init__(self, operator: Operator, twin: "TwinWatch | None", log_sender: LogSender) -> None:
@@ -107,8 +109,9 @@ class Tab:
             problem = wanted.status()["lastError"] or "The robot does not answer."
             await (sessions.connect(wanted, earlier) if earlier else sessions.disconnect(wanted))
             raise UnavailableError(problem)
-        if wanted.backend is not had_backend and await self._finish_demo():
-            self.tell("The demo is finished and saved, since this tab has another vehicle now.")
+        if wanted.backend is not had_backend:
+            for news in await self._finish_demo("this tab has another vehicle now"):
+                self.tell(news)
         self.runtime_mode, self.telemetry = runtime_mode, None
         if before.runtime_mode != runtime_mode:
             await sessions.disconnect(before)
@@ -144,18 +147,21 @@ class Tab:
         await self.disconnect()
 
     async def disconnect(self) -> None:
-        if await self._finish_demo():
-            self.news.append("The demo was finished and saved, since this tab was away.")
+        self.news += await self._finish_demo("this tab was away")
         if self.session.backend and not self.on_own_runtime:
             self.news.append(f"{self.link_name} was disconnected, since this tab was away.")
         for session in self.operator.sessions.matching(self.client_id):
             await self.operator.sessions.disconnect(session)
 
-    async def _finish_demo(self) -> bool:
-        """Its own, which has nothing more to record. Returns whether there was one."""
-        if is_filmed := self.operator.logs.filmed_client_id == self.client_id:
-            await self.operator.logs.stop_demo()
-        return is_filmed
+    async def _finish_demo(self, reason: str) -> list[str]:
+        """Its own, if any, which has nothing more to record. Returns what to tell of that."""
+        logs = self.operator.logs
+        if logs.filmed_client_id != self.client_id:
+            return []
+        await logs.stop_demo()
+        problem = logs.demo_state()["lastError"]
+        outcome = f"It may not be whole: {problem}" if problem else "It is saved"
+        return [sentences(f"The demo was finished, since {reason}", outcome)]
 
     def tell_done(self, done: str, pending: str) -> None:
         """`pending` is what a paused scene has yet to do."""

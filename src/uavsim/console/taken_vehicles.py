@@ -29,9 +29,13 @@ class TakenVehicles(ui.element):
         with self.clear():
             for agent_id in agent_ids:
                 with row().classes("unbroken"):
-                    ui.label(f"{agent_id} is driven by hand. Its automation waits.").classes("grow")
+                    ui.label(f"{agent_id} is driven by hand, until it is handed back.").classes(
+                        "grow"
+                    )
                     back = button("Hand back", self._tab.action(self._hand_back, agent_id))
-                    back.classes("shrink-0").props["aria-label"] = f"Hand back {agent_id}"
+                    back.classes("shrink-0 gives-away").props["aria-label"] = (
+                        f"Hand back {agent_id}"
+                    )
 
 
 def taken_in_own_runtime(tab: Tab) -> None:

@@ -80,8 +80,8 @@ def busy(control: ui.button) -> Iterator[None]:
 class SteadySelect(ui.select):
     """A list whose options change by themselves, but never while it is open."""
 
-    def __init__(self, label: str, *, with_input: bool = False) -> None:
-        super().__init__({}, label=label, with_input=with_input)
+    def __init__(self, label: str) -> None:
+        super().__init__({}, label=label)
         self.props("outlined dense options-dense").style("min-width: 0")
         self._is_open = False
         self.on("popup-show", lambda: setattr(self, "_is_open", True), [])

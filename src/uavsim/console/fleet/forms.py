@@ -89,10 +89,10 @@ def _number(field: ui.number) -> float:
 
 
 class BayChoice(SteadySelect):
-    """A list of bays that can be searched. It begins with none chosen."""
+    """It begins with none chosen. Typing goes to a bay in the list, and leaves no text."""
 
     def __init__(self, tab: Tab, label: str, form: str) -> None:
-        super().__init__(label, with_input=True)
+        super().__init__(label)
         key = f"{form} {label}"
         self._left = tab.memory.get(key)
         self.on_value_change(lambda event: tab.memory.put(key, event.value))

@@ -81,8 +81,17 @@ class _FleetRow:
             title = f"Job {job_id}: " if job_id else f"Step {step + 1} of {count}: " * (count > 1)
             self._step.text = sentence(f"{title}{describe_step(fleet.steps[step])}.")
         else:
-            self._step.text = "Every step is done." if count else "There is no mission yet."
-        reasons = sentences(reason, out_of_service)
+            done = [f"Done: {describe_step(last)}." for last in fleet.steps[-1:]]
+            self._step.text = done[0] if done else "There is no mission yet."
+        cause = "" if out_of_service == reason else f" The cause was: {out_of_service}"
+        disabled = [
+            one.agent_id for one in fleet.members if one.state and one.state.chassis.disabled
+        ]
+        reasons = sentences(
+            reason,
+            out_of_service and f"It takes no job until you press Resume.{cause}",
+            f"Press Enable for {', '.join(disabled)}, below" * bool(disabled),
+        )
         self._reason.text = _STEP_KEY.sub(lambda key: f"step {int(key[1]) + 1}", reasons)
         self._result.text = result_of(fleet, truth)
         self._progress.value = _progress(fleet)

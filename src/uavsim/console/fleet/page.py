@@ -91,9 +91,9 @@ class _View:
         if seen.episode != picture.episode or self._place.is_deleted:  # a reset came between
             return
         sizes_m = {figure.agent_id: figure.size_m[:2] for figure in scenery.figures}
-        self._missions.show(picture, Truth.of(scenery, seen))
+        self._missions.show(picture, truth := Truth.of(scenery, seen))
         if self._jobs and self._job_form:
-            self._jobs.show(picture)
+            self._jobs.show(picture, truth)
             self._job_form.show(picture.garage.bays)
         self._plan.show(picture, self._job_form.chosen if self._job_form else ())
         fleet = next(one for one in picture.fleets if one.name == self._fleet.value)

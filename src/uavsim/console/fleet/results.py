@@ -8,6 +8,7 @@ from uavsim.control.fleet.formation import fit_fleet_pose
 from uavsim.control.fleet.picture import FleetPicture
 from uavsim.control.fleet.status import COMPLETED, RUNNING
 from uavsim.geometry.planar import Pose2D
+from uavsim.parking.pictures import GaragePicture
 from uavsim.sim.scenery import POSE_COLUMNS, Scenery, WorldState, split_poses
 
 _CAR_ID = "vehicle.passive_car.v1"
@@ -32,6 +33,25 @@ class Truth(NamedTuple):
         )
 
 
+def _offset(error: Pose2D) -> str:
+    return f"{1000 * math.hypot(*error[:2]):.0f} mm and {abs(math.degrees(error.yaw_rad)):.2f}°"
+
+
+def parked_cars(picture: GaragePicture, truth: Truth) -> dict[int, str]:
+    """By job, for each completed one whose bay no later job has begun to use."""
+    bays, last = {bay.id: bay.pose_in_world for bay in picture.garage.bays}, {}
+    for job in picture.jobs:
+        if job.fleet:
+            last[job.from_bay] = last[job.to_bay] = job
+    cars, found = [truth.poses[name] for name in truth.car_ids], {}
+    for bay_id, job in last.items():
+        if cars and job.phase == COMPLETED and job.to_bay == bay_id:
+            error = bays[bay_id].relative(min(cars, key=bays[bay_id].distance_m))
+            either_way = error._replace(yaw_rad=math.remainder(error.yaw_rad, math.pi))
+            found[job.id] = f"The car truly stands {_offset(either_way)} from the bay's middle"
+    return found
+
+
 def result_of(fleet: FleetPicture, truth: Truth) -> str:
     """Collisions show at once, and the errors when the mission has ended."""
     names = [member.agent_id for member in fleet.members]
@@ -45,7 +65,5 @@ def result_of(fleet: FleetPicture, truth: Truth) -> str:
     if fleet.status.phase == COMPLETED:
         places = [member.pose_in_fleet for member in fleet.members]
         pose = fit_fleet_pose(places, [truth.poses[name] for name in names], _HEADING_ARM_M)
-        x_m, y_m, yaw_rad = fleet.goal_in_world.relative(pose)
-        off = f"{1000 * math.hypot(x_m, y_m):.0f} mm and {abs(math.degrees(yaw_rad)):.2f}°"
-        end = f"It truly stands {off} from its goal"
+        end = f"It truly stands {_offset(fleet.goal_in_world.relative(pose))} from its goal"
     return sentences(end, f"{worst}, at most", collisions)

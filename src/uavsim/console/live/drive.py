@@ -8,12 +8,13 @@ from nicegui import ui
 from uavsim.console.live.demo import DemoBar
 from uavsim.console.live.landing import Landing
 from uavsim.console.live.vehicle import number_in
+from uavsim.console.stop_reasons import in_plain_words
 from uavsim.console.tab import Tab
 from uavsim.console.taken_vehicles import TakenVehicles
 from uavsim.console.widgets import Badge, Card, box, button, row, set_prop
 from uavsim.errors import InputError, UavsimError
 from uavsim.operator import autopilot
-from uavsim.operator.backends.base import STOP_COMMAND, STOPPED
+from uavsim.operator.backends.base import STOP_COMMAND
 from uavsim.operator.backends.simulator import Handling, Simulator
 from uavsim.operator.sticks import Sticks
 
@@ -46,6 +47,7 @@ class DriveCard(Card):
             self._pilot = button("Autopilot", tab.action(self._toggle_pilot), "smart_toy").props(
                 "dense padding='2px 10px'"
             )
+            self._pilot.classes("gives-away")
         with self:
             with box("stack gap-2"):
                 self._pad = _Pad().on("hold", lambda event: self._hold(**event.args))
@@ -90,13 +92,13 @@ class DriveCard(Card):
             return
         if self._driven is None:
             self._driven = self._tab.agent_id
-        stops, sticks = self._stops, Sticks(*axes)
+        stops, sticks = self._stops, Sticks(axes[0], axes[1], axes[2], axes[3])
         if self._landing:
             flat = self._tab.flat if self._driven == self._tab.agent_id else {}
-            if (climb := self._landing.climb(flat)) is None:
+            if (descent := self._landing.sticks(flat)) is None:
                 self._pad.run_method("release")
                 return
-            sticks = Sticks(climb=climb)
+            sticks = descent
         try:
             await self._tab.session.steer(sticks, self._driven)
         except UavsimError as error:
@@ -167,7 +169,6 @@ class DriveCard(Card):
         refusal = "" if self._is_piloted else await self._why_no_model()
         self._pilot.enabled = not refusal
         set_prop(self._pilot, "title", refusal)
-        reason = run and (run.status.last_error or run.status.stop_reason)
-        reason = "it was asked to" if reason == STOPPED else reason
+        reason = run and in_plain_words(run.status.last_error or run.status.stop_reason or "")
         is_news = not self._is_piloted and time.monotonic() < self._piloted_s + _OUTCOME_S
         self._outcome.text = f"The autopilot ended: {reason}" if reason and is_news else ""

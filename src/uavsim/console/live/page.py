@@ -17,6 +17,7 @@ _REFRESH_S = 0.25
 
 
 def build(tab: Tab) -> None:
+    ui.label("Live").classes("sr-only").props("role=heading aria-level=1")
     dialog = ConnectDialog(tab)
     body = ui.element("div")
     drawn_for: object = None

@@ -52,7 +52,11 @@ class _ModelList:
             self._remark = Remark()
             self._list = box("stack").style("gap: 10px")
         self._removal = Confirmation("Remove the model?")
+        pilot.vehicle_choice.on_value_change(self.refresh)
         tab.every(_REFRESH_S, self.refresh)
+
+    def _who(self) -> tuple[str, str, str]:
+        return binding_key(self._tab.session, self._pilot.agent_id)
 
     def _read(self, who: tuple[str, str, str]) -> _Listing:
         registry, problem = self._registry, ""
@@ -67,7 +71,7 @@ class _ModelList:
 
     async def refresh(self) -> None:
         with self._remark.showing_errors():
-            who = binding_key(self._tab.session, self._pilot.agent_id)
+            who = self._who()
             vehicle = await self._pilot.vehicle()
             models, binding, problem = listing = await asyncio.to_thread(self._read, who)
             self._remark.say(problem)
@@ -108,7 +112,7 @@ class _ModelList:
                 self._bound(binding)
             elif agent_id and not misfit:
                 bind = button(
-                    "Bind", self._change(lambda: registry.bind(model_id, *who, utc_now()))
+                    "Bind", self._change(lambda: registry.bind(model_id, *self._who(), utc_now()))
                 )
                 bind.props["title"] = f"Use it for {agent_id}, in place of the active model"
             if not self._tab.on_robot:

@@ -16,6 +16,7 @@ from uavsim.autopilot.registry import SHIPPED, Model
 from uavsim.autopilot.status import PilotStatus
 from uavsim.console.library_widgets import FIELD, Remark
 from uavsim.console.scenarios.loading import load
+from uavsim.console.stop_reasons import in_plain_words
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import (
     Badge,
@@ -65,7 +66,7 @@ class PilotCard:
     def _form(self) -> None:
         tab = self._tab
         with box("fields").style("--least: 150px"):
-            self._agent = SteadySelect("Vehicle")
+            self.vehicle_choice = SteadySelect("Vehicle")
             self._model = ui.select({"": _USUAL[""]}, label="Model", value="").props(FIELD)
             self._model.on_value_change(lambda event: tab.memory.put(_MODEL_KEY, event.value))
             self._limit = ui.number(
@@ -85,7 +86,7 @@ class PilotCard:
 
     @property
     def agent_id(self) -> str:
-        return self._agent.value or ""
+        return self.vehicle_choice.value or ""
 
     async def vehicle(self) -> Vehicle:
         """The chosen one; without one, as much as the tab's mode tells."""
@@ -143,7 +144,7 @@ class PilotCard:
         wanted = (self.agent_id, *self._own_runs(), last, usual, *agent_ids)
         if agent_ids:
             chosen = next(each for each in wanted if each in agent_ids)
-            self._agent.offer({each: each for each in agent_ids}, chosen)
+            self.vehicle_choice.offer({each: each for each in agent_ids}, chosen)
             self._tab.memory.put(_AGENT_KEY, None if chosen == usual else chosen)
         problem = self._tab.link_problem
         self._nothing.title.text = problem or "No vehicle to drive"
@@ -167,7 +168,7 @@ class PilotCard:
         else:
             self._state.set(f"Driving {', '.join(driven)}", "good")
         reason = status.stop_reason
-        why = reason and f"Why it stopped: {'it was asked to' if reason == STOPPED else reason}"
+        why = reason and f"Why it stopped: {in_plain_words(reason)}"
         is_fine = reason in (ARRIVED, STOPPED)
         tone: Tone = "bad" if status.last_error else "good" if is_fine else "warn"
         self._why.say(sentences(why, status.last_error), tone)
@@ -181,7 +182,7 @@ class PilotCard:
             stat.set(figure if status.model_id else None)
 
     async def _preview(self) -> None:
-        if not (self._agent.options and self._controls.visible):
+        if not (self.vehicle_choice.options and self._controls.visible):
             return
         session = self._tab.session
         try:

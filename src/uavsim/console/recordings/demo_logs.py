@@ -17,6 +17,7 @@ from uavsim.console.library_widgets import (
 )
 from uavsim.console.live.demo import recording_state
 from uavsim.console.recordings.screen import Screen
+from uavsim.console.stop_reasons import in_plain_words
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import (
     Badge,
@@ -106,7 +107,10 @@ class DemoLogs:
         texts: dict[str, tuple[str, Tone]] = {
             "Playing": (f"Replaying {name}.", "info"),
             "Done": _outcome(replay, name),
-            "Stopped": (sentences(f"The replay ended early: {replay['stopReason']}"), "warn"),
+            "Stopped": (
+                sentences(f"The replay ended early: {in_plain_words(replay['stopReason'])}"),
+                "warn",
+            ),
             "Error": (f"The replay failed. {replay['lastError']}", "bad"),
         }
         self._replay.say(*texts.get(replay["state"], ("", "info")))

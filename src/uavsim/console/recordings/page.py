@@ -11,11 +11,13 @@ from uavsim.console.library_widgets import (
     Entry,
     Pages,
     Remark,
+    UploadForm,
     api_url,
     download,
     page_link,
     when,
 )
+from uavsim.console.log_sending import FILES
 from uavsim.console.recordings.demo_logs import DemoLogs
 from uavsim.console.recordings.screen import Screen
 from uavsim.console.recordings.twin_views import LiveTwin
@@ -43,10 +45,6 @@ def build(tab: Tab) -> None:
             DemoLogs(tab, screen)
 
 
-class _Upload(ui.element, component="../static/drive_upload.js"):
-    pass
-
-
 def _sending_card(tab: Tab) -> None:
     def refresh() -> None:
         if (sender := tab.log_sender).is_sending:
@@ -56,7 +54,11 @@ def _sending_card(tab: Tab) -> None:
 
     with Card("Send a drive log", "send"):
         ui.label("The twin drives and records it, and replaces the scene.").classes("muted")
-        _Upload()
+        form = UploadForm("/console/drive-log", "Send the log", "As fast as the twin can")
+        labels = {name: label for name, (_, label) in FILES.items()}
+        hint = "CSV, JSONL, or a CAN log with its DBC file and mapping"
+        form.props.update(main=["log", labels.pop("log"), hint], more=labels)
+        form.props["fallback"] = "Send the sample drive"
         remark = Remark()
     tab.every(_REFRESH_S / 2, refresh)
 

@@ -51,7 +51,7 @@ class Dashboard(ui.element):
 
 class LiveTwin:
     def __init__(self, tab: Tab) -> None:
-        self._watch = tab.twin
+        self._watch, self._sender = tab.twin, tab.log_sender
         self._path: list[Point] = []
         self._elapsed_s = 0.0
         with Card("Live twin", "directions_car") as card:
@@ -72,7 +72,9 @@ class LiveTwin:
         tab.every(_REFRESH_S, self._refresh)
 
     async def _end_run(self) -> None:
-        if self._watch:
+        if self._sender.is_sending:
+            self._sender.finish()
+        elif self._watch:
             await self._watch.finish()
 
     def _refresh(self) -> None:

@@ -96,6 +96,8 @@ class Editor:
                 self._remark.say("The browser did not hand over the text. Try again.")
 
     async def _read(self) -> _Shown:
+        if self._text.is_deleted:
+            raise InputError("The page was left before its text was read.")
         text, base, revision = await self._text.run_method("read", timeout=_READ_S) or [None] * 3
         if text is None:
             raise InputError(_TOO_LARGE)
@@ -126,8 +128,11 @@ class Editor:
             line, text = line_of(line_of(message, tuning.FORM)[1], self._read_as)
             lines.append(f"Line {line}: {text}" if line else text)
             marks += [(line, _MARKS[tone])] if line else []
-        self._text.run_method("mark", self._checked.revision, marks, reveals)
-        self._remark.say("\n".join(lines), tone)
+        if not self._text.is_deleted:
+            self._text.run_method("mark", self._checked.revision, marks, reveals)
+            self._remark.say("\n".join(lines), tone)
+        elif tone == "bad" and reveals:  # the user asked for this, and has left
+            self._tab.complain(f"{self._file.name}: {' '.join(lines)}")
 
     async def _check(self) -> None:
         async with self._reporting(reveals=False):
@@ -162,17 +167,18 @@ class Editor:
                     tuning.written_into, Draft(file, shown.text), changes
                 )
                 warnings = await draft.save(shown.base if file == self._file else None)
-                await self._adopt(draft, shown.revision)
+                await self._adopt(draft, shown)
                 self._report(warnings, "warn" if warnings else "good", f"Saved as {file}.")
 
-    async def _adopt(self, saved: Draft, revision: int) -> None:
-        """The page goes on with the file that was saved."""
-        self._text.run_method("adopt", str(saved.file), saved.text, revision)
+    async def _adopt(self, saved: Draft, shown: _Shown) -> None:
+        """The page goes on with the file that was saved. A change that its text lacks stays."""
         self._tab.memory.forget(self._name_key)
-        self._form.forget()
         if self._text.is_deleted:
+            self._tab.forget_text(str(self._file), shown.text)
+            self._form.forget()
             self._tab.tell(f"Saved as {saved.file}.")
             return
+        self._text.run_method("adopt", str(saved.file), saved.text, shown.revision)
         if saved.file != self._file:
             self._file = saved.file
             self._tab.memory.set_usual(self._name_key, saved.file.name)

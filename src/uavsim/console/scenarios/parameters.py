@@ -53,9 +53,14 @@ class ParameterForm:
         self._memory.forget(self._prefix)
 
     def rename(self, name: str) -> None:
-        parameters, self._prefix = list(self._fields), f"scenario {name} "
+        """The changes go with it."""
+        changes = self.changes
         self.forget()
-        self._build(parameters)
+        self._prefix = f"scenario {name} "
+        self.forget()
+        self._build(list(self._fields))
+        for parameter, value in changes.items():
+            self._fields[parameter].value = value
 
     def _key(self, parameter: Parameter) -> str:
         return f"{self._prefix}{parameter.group} {parameter.key}"

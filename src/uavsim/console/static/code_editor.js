@@ -1,5 +1,6 @@
 // A text that the browser owns. The server reads it and marks its lines, and never echoes it.
 import * as CM from "nicegui-codemirror";
+import { forgetText, keepText, unsavedText } from "/console/static/unsaved_texts.js";
 
 const SETTLE_MS = 400, MOST_BYTES = 400_000; // two copies have to fit one message of the socket
 const setMarks = CM.StateEffect.define();
@@ -8,9 +9,6 @@ const marks = CM.StateField.define({
   update: (set, change) => change.effects.find((effect) => effect.is(setMarks))?.value ?? set.map(change.changes),
   provide: (field) => CM.EditorView.decorations.from(field),
 });
-// This tab's own edits come first. The other store has the last edits of a tab that was closed.
-const STORES = [sessionStorage, localStorage];
-const storeKey = (file) => `uavsim-text ${file}`;
 
 export default {
   template: `<div class="editor"></div>`,
@@ -23,11 +21,13 @@ export default {
     this.view = new CM.EditorView({ parent: this.$el, extensions });
     this.revision = 0;
     window.socket.on("connect", this.announce);
+    addEventListener("pagehide", this.keep); // another tab may have replaced what closed ones leave
     const yaml = await CM.languages.find(({ name }) => name === "YAML").load();
     this.view.dispatch({ effects: language.reconfigure(yaml) });
   },
   unmounted() {
     window.socket.off("connect", this.announce);
+    removeEventListener("pagehide", this.keep);
     clearTimeout(this.settling);
     this.view.destroy();
   },
@@ -38,11 +38,11 @@ export default {
     setText(text, annotations = []) {
       if (text !== this.text()) this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text }, annotations });
     },
-    // `base` is what the file held when the edits began.
     open(file, onDisk) {
-      const { text = onDisk, base = onDisk } = JSON.parse(STORES.map((store) => store.getItem(storeKey(file))).find(Boolean) ?? "{}");
+      const { text = onDisk, base = onDisk } = unsavedText(file);
       this.setText(text, CM.Transaction.addToHistory.of(false));
-      Object.assign(this, { file, base });
+      Object.assign(this, { file, base: text === onDisk ? onDisk : base, kept: text });
+      this.keep();
       this.announce();
     },
     // What was typed since the server read `revision` stays. With none, it goes.
@@ -76,11 +76,16 @@ export default {
     },
     keep() {
       const text = this.text();
-      if (text === this.base) return this.forget();
-      for (const store of STORES) store.setItem(storeKey(this.file), JSON.stringify({ text, base: this.base }));
+      if (!this.file || text === this.base) return this.forget();
+      try {
+        keepText(this.file, (this.kept = text), this.base);
+      } catch {
+        if (!this.isFull) Quasar.Notify.create({ type: "warning", message: "The browser has no room to keep this text. Save it before you leave." });
+        this.isFull = true;
+      }
     },
     forget() {
-      for (const store of STORES) store.removeItem(storeKey(this.file));
+      if (this.kept !== undefined) forgetText(this.file, this.kept);
     },
   },
 };

@@ -8,8 +8,8 @@ const KEYS = {
   KeyQ: [STRAFE, -1], KeyE: [STRAFE, 1], KeyR: [CLIMB, 1], KeyF: [CLIMB, -1],
 };
 const STICKS = [{ label: "Joystick", right: STEER, up: THROTTLE }, { label: "Flight stick", right: STRAFE, up: CLIMB }];
-const [STOP_BUTTON, LEFT_TRIGGER, RIGHT_TRIGGER] = [1, 6, 7]; // of the standard mapping
-const USES_ARROWS = "input[type=range], .q-slider, [role=grid]";
+const [LEFT_TRIGGER, RIGHT_TRIGGER] = [6, 7]; // of the standard mapping
+const USES_ARROWS = ".q-field, .q-slider, [role=grid]";
 const still = () => [0, 0, 0, 0];
 const beyondDeadZone = (lean) => (Math.sign(lean) * Math.max(0, Math.abs(lean) - DEAD_ZONE)) / (1 - DEAD_ZONE);
 
@@ -36,11 +36,14 @@ export default {
     },
   },
   mounted() {
-    Object.assign(this, { keys: new Set(), keyed: still(), leaned: still(), grabbed: new Set() });
+    Object.assign(this, { keys: new Set(), keyed: still(), leaned: still(), grabbed: new Set(), cameByTab: true });
     const { signal } = (this.listening = new AbortController());
     addEventListener("keydown", this.press, { signal, capture: true });
     addEventListener("keyup", this.lift, { signal, capture: true });
     addEventListener("pointerdown", () => (this.cameByTab = false), { signal, capture: true });
+    // A landing would take the vehicle straight back from these.
+    addEventListener("click", ({ target }) => this.landing && target.closest(".gives-away") && this.release(), { signal, capture: true });
+    addEventListener("click", ({ target }) => target.closest(".clears-stop") && this.release(), { signal, capture: true });
     for (const name of ["blur", "pagehide"]) addEventListener(name, this.release, { signal });
     document.addEventListener("visibilitychange", this.release, { signal });
     // A menu swallows the key's release.
@@ -60,7 +63,7 @@ export default {
       if (event.ctrlKey || event.metaKey || event.altKey) return this.release();
       this.cameByTab ||= event.code === "Tab";
       const isTyping = event.target.matches("textarea, input:read-write") || document.querySelector(".q-dialog, .q-menu");
-      // Whoever tabs to a slider needs the arrows for it. Whoever has dragged it does not.
+      // Whoever tabs to a list or a slider needs the arrows for it. Whoever has clicked it does not.
       const isAdjusting = this.cameByTab && event.code.startsWith("Arrow") && event.target.closest(USES_ARROWS);
       if (!KEYS[event.code] || !this.has(KEYS[event.code][0]) || isTyping || isAdjusting) return;
       event.preventDefault();
@@ -106,8 +109,6 @@ export default {
       }
       const [right, down, strafe, sink] = pad.axes, pulled = (number) => pad.buttons[number].value;
       const axes = [pulled(RIGHT_TRIGGER) - pulled(LEFT_TRIGGER) - down, right, strafe, -sink].map(beyondDeadZone);
-      if (pad.buttons[STOP_BUTTON].pressed && !this.wasStopping) document.querySelector(".emergency").click();
-      this.wasStopping = pad.buttons[STOP_BUTTON].pressed;
       this.isCentred ||= !axes.some(Boolean);
       this.gamepadNote = this.isCentred ? "The gamepad drives too. Its right-hand button is the emergency stop." : "Let go of the gamepad's sticks to use it.";
       return this.isCentred ? axes : still();

@@ -22,7 +22,7 @@ export default {
         </div>
         <span class="mono" style="white-space: nowrap">{{ clock(time) }} / {{ clock(duration) }}</span>
         <q-select v-model="speed" :options="[0.25, 0.5, 1, 2, 4]" :option-label="(n) => n + '×'"
-          class="q-ml-sm" dense borderless options-dense aria-label="Playback speed" />
+          class="q-ml-sm shrink-0" style="min-width: 52px" dense borderless options-dense aria-label="Playback speed" />
       </div>
       <div v-if="filmed < time + lead - 1" class="muted">
         The video is unfinished, and ends at {{ clock(Math.max(filmed - lead, 0)) }}.

@@ -1,7 +1,9 @@
 // The browser's side of the frame.
+import { forgetText } from "/console/static/unsaved_texts.js";
+
 const RESTARTED = "The server was restarted, and this tab is back on its simulator. The scene may be playing.";
-const RETURNED =
-  "The connection was lost for a while, which ended this tab's driving and its autopilot. It is back on this server's simulator.";
+const RETURNED = "The connection was lost for a while, which ended this tab's driving and its autopilot.";
+const GAMEPAD_MS = 40, STOP_BUTTON = 1; // the right-hand one
 const kept = () => JSON.parse(sessionStorage.getItem("uavsim-forms") ?? "{}");
 const keep = (values) => sessionStorage.setItem("uavsim-forms", JSON.stringify(values));
 
@@ -40,6 +42,7 @@ export default {
     };
     addEventListener("keydown", onKey, true);
     addEventListener("keyup", onKey, true);
+    setInterval(this.hearGamepads, GAMEPAD_MS);
 
     await this.$nextTick(); // NiceGUI opens its socket after its elements are mounted
     let leaving = false;
@@ -60,6 +63,12 @@ export default {
     });
   },
   methods: {
+    hearGamepads() {
+      const wasStopping = this.isStopping, pads = [...(navigator.getGamepads?.() ?? [])];
+      this.isStopping = pads.some((pad) => pad?.mapping === "standard" && pad.buttons[STOP_BUTTON].pressed);
+      if (this.isStopping && !wasStopping) document.querySelector(".emergency").click();
+    },
+    forgetText,
     setLost(lost) {
       this.lost = lost;
       document.body.classList.toggle("lost", lost);

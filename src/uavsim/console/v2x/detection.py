@@ -31,7 +31,7 @@ def describe(score: DetectionScore) -> str:
 class DetectionCard:
     def __init__(self) -> None:
         with Card("Detection", "verified_user"):
-            self._scores = Facts()
+            self._scores = Facts().style("grid-template-columns: 1fr")
             self._idle = ui.label("No defence has refused a message, or passed a tampered one.")
             ui.label(_TERMS).classes("muted")
 

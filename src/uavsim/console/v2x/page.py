@@ -15,6 +15,7 @@ from uavsim.console.tab import Tab
 from uavsim.console.taken_vehicles import taken_in_own_runtime
 from uavsim.console.v2x.attacks import AttackCard
 from uavsim.console.v2x.detection import DetectionCard
+from uavsim.console.v2x.history import HISTORY
 from uavsim.console.v2x.timeline import Timeline
 from uavsim.console.widgets import Card, Stat, SteadySelect, box, columns, heading
 from uavsim.sim.command import Values
@@ -187,7 +188,9 @@ class _Page:
         )
         self._attacks.show(seen.attacks)
         self._detection.show(seen.detection)
-        self._timeline.show(seen, traffic)
+        HISTORY.note(seen, traffic)
+        HISTORY.follow(self._tab.operator)
+        self._timeline.show(seen)
         counts = {fate.replace("_", " "): count for fate, count in seen.messages.items()}
         self._counts.set({name: f"{int(n):,}" for name, n in {**counts, **seen.counts}.items()})
         self._show_services(seen)

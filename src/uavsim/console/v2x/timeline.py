@@ -5,15 +5,12 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from uavsim.behavior.attacks.schema import ACTIVE
-from uavsim.behavior.operations import TrafficFigures
 from uavsim.behavior.picture import AttackStatus, V2xPicture
 from uavsim.console.theme import SERIES
+from uavsim.console.v2x.history import HISTORY, SPAN_S
 from uavsim.console.widgets import LivePlot, box
 from uavsim.sim.records import TICKS_PER_S
 
-SPAN_S = 120
-_SAMPLE_S = 1.0  # shorter, and the rates would jump with each tick's messages
-_UNTOUCHED = ("seen", "paths_missed")
 _OVER_THE_PLOTS = "position: absolute; inset: 0 2px 0 38px; pointer-events: none"
 _BAND = (
     "position: absolute; top: 0; bottom: 0; min-width: 2px; border-radius: 4px;"
@@ -28,14 +25,9 @@ def active_spans_s(attack: AttackStatus, now_s: float) -> list[tuple[float, floa
     return [(event.time_s, end_s) for event, end_s in pairs if event.status == ACTIVE]
 
 
-def affected_count(attack: AttackStatus) -> int:
-    return sum(int(count) for act, count in attack.effect.items() if act not in _UNTOUCHED)
-
-
 class Timeline:
     def __init__(self) -> None:
-        self._episode = 0
-        self._last: tuple[float, list[float]] | None = None  # a time, and the counts by then
+        self._episode, self._shown_s = 0, -1.0
         with box("stack").style("position: relative"):
             self._overlay = ui.element("div").style(_OVER_THE_PLOTS)
             self._cars = LivePlot(["With a reservation", "Standing or waiting"], "", SPAN_S, 90)
@@ -46,25 +38,18 @@ class Timeline:
         self._radio.props["colours"] = [SERIES[0], SERIES[1], SERIES[6]]  # an attack is red
         self._bands: list[ui.element] = []
 
-    def show(self, seen: V2xPicture, traffic: TrafficFigures) -> None:
-        if seen.episode != self._episode:
-            self._episode, self._last = seen.episode, None
+    def show(self, seen: V2xPicture) -> None:
+        if HISTORY.episode != self._episode:
+            self._episode, self._shown_s = HISTORY.episode, -1.0
             for plot in (self._cars, self._delay, self._radio):
                 plot.wipe()
-        now_s, rates = seen.tick / TICKS_PER_S, []
-        counts = [float(seen.messages[fate]) for fate in ("delivered", "lost")]
-        counts.append(sum(map(affected_count, seen.attacks)))
-        if self._last:
-            last_s, before = self._last
-            if now_s - last_s < _SAMPLE_S:
-                return
-            rates = [(n - was) / (now_s - last_s) for n, was in zip(counts, before, strict=True)]
-        self._last = (now_s, counts)
-        reserved = sum(path.is_confirmed for path in seen.reservations)
-        self._cars.add(now_s, reserved, traffic.standing + traffic.waiting)
-        self._delay.add(now_s, traffic.recent_delay_s)
-        self._radio.add(now_s, *rates)
-        self._show_bands(seen.attacks, now_s)
+        for sample in HISTORY.samples:
+            if sample.time_s > self._shown_s:
+                self._shown_s = sample.time_s
+                self._cars.add(sample.time_s, sample.reserved, sample.halted)
+                self._delay.add(sample.time_s, sample.delay_s)
+                self._radio.add(sample.time_s, *sample.rates)
+        self._show_bands(seen.attacks, seen.tick / TICKS_PER_S)
 
     def _show_bands(self, attacks: Sequence[AttackStatus], now_s: float) -> None:
         first_s = now_s - SPAN_S
