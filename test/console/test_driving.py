@@ -24,6 +24,16 @@ GAMEPAD = """{
   window.pad = {mapping: "standard", axes: [0, -1, 0, 0], buttons};
   navigator.getGamepads = () => [null, pad];
 }"""
+# Nothing passes and nothing closes, as when a phone leaves the Wi-Fi.
+STALL = """() => {
+  const line = socket.io.engine.transport.ws, held = [], {onmessage} = line;
+  Object.assign(line, {send: (data) => held.push(data), onmessage: (event) => held.push(event)});
+  window.endStall = () => {
+    delete line.send;
+    line.onmessage = onmessage;
+    for (const one of held) one instanceof Event ? onmessage(one) : line.send(one);
+  };
+}"""
 WRITTEN = """view => new Promise((done) => {
   const map = getElement(view), written = [], usual = map.write;
   map.write = (pen, text, x, y) => written.push([text, x, y]);
@@ -133,6 +143,31 @@ def test_keys_combine_arrows_drive_after_a_list_or_a_slider_and_a_gamepad_is_smo
     assert Truth(runtime).info()["control.source"] == "none"
     page.get_by_role("button", name="Play the scene").click()
     expect(page.get_by_text("The stop is cleared")).to_be_hidden()
+
+
+def test_a_stalled_link_shows_and_loses_a_late_key_but_no_stop(page, api, runtime):
+    load(api, "corridor")
+    warning = open_live(page).get_by_text("The server is not answering")
+    page.evaluate(STALL)
+    page.keyboard.press("w", delay=200)
+    expect(warning).to_be_visible()
+    page.evaluate("endStall()")
+    expect(warning).to_be_hidden()
+    page.wait_for_timeout(500)
+    assert world_state(page)["tick"] == 0
+    page.keyboard.press("w", delay=200)
+    wait_for(lambda: world_state(page)["tick"], "a key in time to unpause the world")
+
+    page.evaluate(STALL)
+    page.get_by_role("button", name="Emergency stop").click()
+    expect(warning).to_contain_text("Your Stop has not been confirmed")
+    expect(button(page, "Clear the stop")).to_be_visible()  # over a new socket
+    assert runtime.get("/health").json()["emergencyStop"]
+    press(page, "Clear the stop")
+    page.get_by_role("button", name="Play the scene").click()
+    page.reload()
+    expect(page.get_by_text("Playing", exact=True)).to_be_visible()
+    assert not runtime.get("/health").json().get("emergencyStop")
 
 
 def test_above_frames_the_picked_vehicle_keeps_names_apart_and_takes_a_pinch(

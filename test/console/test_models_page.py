@@ -50,6 +50,11 @@ def test_models_are_uploaded_chosen_previewed_and_driven(page, runtime, api, reg
     runtime.post("/reset", json={"agents": [{"agentId": MARKUP}]}).raise_for_status()
     expect(pilot).to_contain_text(MARKUP)
 
+    page.get_by_label("Version").fill("kept")
+    page.reload()
+    expect(page.get_by_label("Version")).to_have_value("kept")
+    page.get_by_label("Version").fill("")
+
     upload(b"no model")
     expect(page.locator("form [role=alert]")).to_contain_text("ONNX")
     page.problems.remove(wait_for(lambda: next(p for p in page.problems if "400" in p), "its note"))

@@ -75,11 +75,13 @@ class PageFrame:
             self._watch = _Watch()
         self._watch.props["run"] = _SERVER_RUN
         self._watch.on("moved", lambda event: self._show(event.args))
+        self._watch.on("stop", tab.action(self._stop))
         self._content = box("page")
         tab.client.on_connect(self._join)
         tab.client.on_disconnect(self._leave)
         tab.client.on_delete(tab.close)
         tab.every(_STATUS_S, self._refresh)
+        tab.every(_STATUS_S, self._beat)
 
     def _header(self) -> None:
         tab = self._tab
@@ -174,8 +176,14 @@ class PageFrame:
                 ui.page_title(f"{PAGES[path].title} · uavsim")
                 await call(self._builders[path], self._tab)
 
+    def _beat(self) -> None:
+        self._watch.run_method("beat", time.monotonic())
+
     async def _stop(self) -> None:
-        await self._tab.operator.sessions.emergency_stop()
+        try:
+            await self._tab.operator.sessions.emergency_stop()
+        finally:
+            self._watch.run_method("setStopping", False)
         await self._refresh()
 
     async def _clear(self) -> None:

@@ -23,6 +23,7 @@ _REFRESH_S = 0.5
 _OUTCOME_S = 20.0  # so long it tells why a run ended
 _SECOND_CLICK_S = 1.0  # so soon after a run, a click was still meant to end it
 _HOLD_ENDS_S = 1.0  # of silence, since a lost socket loses the release too
+_LATE_S = 1.5  # a key that a stalled link delivers later than this moves nothing
 _HINT = "Hold W, A, S, D, the arrow keys or the stick. Let go to stop."
 _ROBOT_HINT = f"{_HINT} It drives straight or turns on the spot, at the power below."
 _PASSIVE_HINT = "This vehicle has no controls: something else moves it."
@@ -71,8 +72,10 @@ class DriveCard(Card):
         """A key that was pressed for a simulator must not move the robot that took its place."""
         return self._tab.session.backend is not self._backend
 
-    async def _hold(self, axes: list[float], landing: bool) -> None:
-        if self._is_stale:
+    async def _hold(self, axes: list[float], landing: bool, heard_s: float) -> None:
+        """`heard_s` is this clock as the browser last heard it."""
+        is_late = time.monotonic() - heard_s > _LATE_S
+        if self._is_stale or (is_late and (any(axes) or landing)):
             return
         self._landing = (self._landing or Landing()) if landing else None
         if not (any(axes) or landing):

@@ -1,4 +1,6 @@
 // Sends a model straight to the operator API, which streams it to disk.
+const KEPT = "uavsim-model-upload";
+
 export default {
   template: `
     <form class="stack" style="gap: 10px" @submit.prevent="send">
@@ -28,13 +30,17 @@ export default {
   emits: ["stored"],
   data: () => ({
     file: null, name: "", version: "", scale: "", busy: false, share: 0, problem: "", news: "",
-    lastFile: "", lastName: "",
+    lastFile: "", lastName: "", ...JSON.parse(sessionStorage.getItem(KEPT)),
     scales: [
       { label: "From the file", value: "" },
       { label: "0 to 255", value: "0-255" },
       { label: "0 to 1", value: "0-1" },
     ],
   }),
+  created() {
+    const typed = () => JSON.stringify(this.$data, ["name", "version", "scale", "lastFile", "lastName"]);
+    this.$watch(typed, (text) => sessionStorage.setItem(KEPT, text));
+  },
   methods: {
     suggest(file) {
       this.problem = this.news = "";

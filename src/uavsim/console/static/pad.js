@@ -114,7 +114,7 @@ export default {
       return this.isCentred ? axes : still();
     },
     repeat() {
-      if (!window.socket?.connected) return this.release();
+      if (!window.socket?.connected || document.body.classList.contains("lost")) return this.release();
       const wanted = still(), pad = this.gamepad();
       for (const [axis, way] of [...this.keys].map((code) => KEYS[code])) wanted[axis] += way;
       this.keyed = wanted.map(Math.sign).map((way, axis) => way * Math.min(1, Math.max(0, way * this.keyed[axis]) + RAMP));
@@ -126,7 +126,7 @@ export default {
       this.landing &&= !isLeaning;
       this.isHeld = isLeaning || this.landing;
       if (String(axes) !== String(this.axes)) this.axes = axes;
-      if ((this.isHeld || wasHeld) && window.socket.connected) this.$emit("hold", { axes, landing: this.landing });
+      if ((this.isHeld || wasHeld) && window.socket.connected) this.$emit("hold", { axes, landing: this.landing, heard_s: window.heardServerS ?? 0 });
     },
   },
 };

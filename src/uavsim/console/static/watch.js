@@ -1,24 +1,26 @@
 // The browser's side of the frame.
 import { forgetText } from "/console/static/unsaved_texts.js";
 
-const RESTARTED = "The server was restarted, and this tab is back on its simulator. The scene may be playing.";
+const RESTARTED = "The server was restarted, and this tab is back on its simulator. If it started with a scene, that is playing.";
 const RETURNED = "The connection was lost for a while, which ended this tab's driving and its autopilot.";
 const GAMEPAD_MS = 40, STOP_BUTTON = 1; // the right-hand one
+const LISTEN_MS = 250, SILENT = 8, DEAD = 24; // turns without a beat. A stalled socket says nothing by itself
 const kept = () => JSON.parse(sessionStorage.getItem("uavsim-forms") ?? "{}");
 const keep = (values) => sessionStorage.setItem("uavsim-forms", JSON.stringify(values));
 
 export default {
   template: `
     <div v-if="lost" class="notice warn" role="alert">
-      The server is not answering, so Stop cannot reach it. Driving by hand stops by itself. Missions and other automation may go on.
+      The server is not answering, so this page is out of date. {{ stopping ? "Your Stop has not been confirmed. It is sent again as soon as the server answers." : "Stop cannot reach it." }}
+      Driving by hand stops by itself. Missions and other automation may go on.
     </div>
     <div v-else-if="news" class="notice info" role="status">
       <span>{{ news }}</span>
       <q-btn flat dense no-caps label="Dismiss" @click="news = ''" />
     </div>`,
   props: { run: String },
-  emits: ["moved"],
-  data: () => ({ lost: false, news: "" }),
+  emits: ["moved", "stop"],
+  data: () => ({ lost: false, news: "", stopping: !!sessionStorage.getItem("uavsim-stopping") }),
   async mounted() {
     const lostRun = sessionStorage.getItem("uavsim-lost");
     if (lostRun) this.news = lostRun === this.run ? RETURNED : RESTARTED;
@@ -42,7 +44,9 @@ export default {
     };
     addEventListener("keydown", onKey, true);
     addEventListener("keyup", onKey, true);
+    addEventListener("click", ({ target }) => target.closest(".emergency") && this.setStopping(true), true);
     setInterval(this.hearGamepads, GAMEPAD_MS);
+    setInterval(this.listen, LISTEN_MS);
 
     await this.$nextTick(); // NiceGUI opens its socket after its elements are mounted
     let leaving = false;
@@ -55,9 +59,10 @@ export default {
       this.setLost(true);
       if (!leaving) sessionStorage.setItem("uavsim-lost", this.run);
     });
-    // Clicks made meanwhile must not act when the link returns.
+    // Clicks made meanwhile must not act when the link returns. A Stop does, through `name`.
     window.socket.io.on("open", () => window.did_handshake && (window.socket.sendBuffer = []));
     window.socket.on("connect", () => {
+      this.silence = 0;
       this.setLost(false);
       sessionStorage.removeItem("uavsim-lost");
     });
@@ -67,6 +72,20 @@ export default {
       const wasStopping = this.isStopping, pads = [...(navigator.getGamepads?.() ?? [])];
       this.isStopping = pads.some((pad) => pad?.mapping === "standard" && pad.buttons[STOP_BUTTON].pressed);
       if (this.isStopping && !wasStopping) document.querySelector(".emergency").click();
+    },
+    beat(serverS) {
+      window.heardServerS = serverS;
+      this.silence = 0;
+      this.setLost(false);
+    },
+    listen() {
+      if (!window.socket.connected) return;
+      if (++this.silence === SILENT) this.setLost(true);
+      if (this.silence === DEAD) window.socket.io.engine.close(); // it then connects anew
+    },
+    setStopping(stopping) {
+      this.stopping = stopping;
+      sessionStorage.setItem("uavsim-stopping", stopping ? "yes" : "");
     },
     forgetText,
     setLost(lost) {
@@ -79,7 +98,10 @@ export default {
     },
     replace: (address) => history.replaceState(null, "", address),
     recall: () => [sessionStorage.getItem("uavsim-client"), kept()],
-    name: (client) => sessionStorage.setItem("uavsim-client", client),
+    name(client) {
+      sessionStorage.setItem("uavsim-client", client);
+      if (this.stopping) this.$emit("stop");
+    },
     store(key, value, isUsual) {
       const input = document.querySelector(`input[data-kept="${CSS.escape(key)}"]`);
       if (input && input.value != (value ?? "")) return; // it was typed on since
