@@ -54,6 +54,9 @@ def _only_from_kernels(compiled: Any) -> Any:
     def refuse(*_arguments: object) -> None:
         raise TypeError(f"{compiled.__name__} can be called only from a kernel")
 
+    # Numba would compile it anew for each constant that it is given, such as a count's first 0.
+    compile_as_given = compiled.compile
+    compiled.compile = lambda types: compile_as_given(tuple(map(numba.types.unliteral, types)))
     stand_in = functools.wraps(compiled.py_func)(refuse)
     stand_in._numba_type_ = numba.types.Dispatcher(compiled)  # type: ignore[attr-defined]
     stand_in.compiled = compiled  # type: ignore[attr-defined]  # the type holds it only weakly
