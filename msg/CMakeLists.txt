@@ -34,6 +34,16 @@ if(TARGET ${generated}_typesupport_introspection_cpp)
     <algorithm> <array> <memory> <string> <vector> <rosidl_runtime_cpp/bounded_vector.hpp>)
   target_compile_options(${generated}_typesupport_introspection_cpp PRIVATE -O1)
 endif()
+foreach(part typesupport_fastrtps_c typesupport_fastrtps_cpp)
+  if(TARGET ${generated}_${part})
+    target_precompile_headers(${generated}_${part} PRIVATE
+      <algorithm> <array> <limits> <memory> <stdexcept> <string> <vector> <fastcdr/Cdr.h>
+      <rosidl_runtime_cpp/bounded_vector.hpp>)
+  endif()
+endforeach()
+if(TARGET ${generated}_typesupport_fastrtps_cpp)  # Python nodes use the one for C
+  target_compile_options(${generated}_typesupport_fastrtps_cpp PRIVATE -O1)
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -5,9 +5,9 @@ set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
 export OPENBLAS_NUM_THREADS=1  # its idle threads spin, and take the time of the other lanes
-graph=(test/graph test/sweep)  # the second evens out the lanes
+graph=(test/graph test/sweep test/kills test/twin_service)  # the others even out the lanes
 timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
-  test/kills test/twin test/twin_service)
+  test/twin)
 driving=(test/behavior test/chassis test/control test/estimation test/parking)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
