@@ -301,13 +301,14 @@ class Simulation:
             running[chosen] = True
             moving = running[state.world_of]
         threads = min(state.threads, len(chosen) // _WORLDS_A_THREAD)
-        tables = state.model_tables
+        scene = (
+            chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
+            state.layouts, state.boxes, state.grids, state.model_tables,
+        )  # fmt: skip
+        near, claimed = state.near(0), np.empty(1, np.int64)
 
         def move(thread: int, jobs: Array) -> None:
-            move_worlds(
-                chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
-                state.layouts, state.boxes, state.grids, tables, state.near(thread), jobs,
-            )  # fmt: skip
+            move_worlds(*scene, state.near(thread), jobs)
 
         commands, sensing = self._applied, self.sensors.works_each_tick
         for ticks_left in range(ticks, 0, -1):
@@ -323,7 +324,11 @@ class Simulation:
                 model.advance(state.bodies, commands, moving)
             for model in self._coupled:
                 model.couple(state, moving)
-            share(threads, move)
+            if threads > 1:
+                share(threads, move)
+            else:  # sharing would cost more than one world's tick
+                claimed[0] = 0
+                move_worlds(*scene, near, claimed)
             if sensing:
                 self.sensors.after_tick(chosen)
 

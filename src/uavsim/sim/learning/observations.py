@@ -76,6 +76,12 @@ def _read_gates(
 
 
 @kernel
+def _scale_ranges(ranges_m: Array, out: Array) -> None:
+    for number in range(len(ranges_m)):
+        out[number, 0] = min(ranges_m[number] / RANGE_SCALE_M, 1.0)
+
+
+@kernel
 def _read_motions(learners: Array, bodies: Array, motions: Array) -> None:
     for number in range(len(learners)):
         body = bodies[learners[number]]
@@ -134,7 +140,8 @@ def available_parts(simulation: Simulation, index: int) -> dict[str, Part]:
         return np.stack([state.bodies[name][who] for name in _POSE], axis=1)
 
     def ranges(who: Array) -> Array:
-        return np.array(np.minimum(sensors.ranges_m(who)[:, None] / RANGE_SCALE_M, 1.0), np.float32)
+        _scale_ranges(sensors.ranges_m(who), out := np.empty((len(who), 1), np.float32))
+        return out
 
     def depths_m(who: Array) -> Array:
         return np.minimum(cameras.depths_m(who), FARTHEST_DEPTH_M)
