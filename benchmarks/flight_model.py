@@ -1,6 +1,7 @@
 """Give the quadrotor and RotorPy's the same commands: `python -m benchmarks.flight_model`."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,15 +15,16 @@ from uavsim.sim.config import SceneConfig
 from uavsim.sim.records import GRAVITY_MPS2, TICK_S, Array
 from uavsim.sim.setup.blueprint import Blueprint
 from uavsim.sim.simulation import Simulation
+from uavsim.sim.specs import WorldSpec
 
 Figures = dict[str, Any]
 
-_CRAZYFLIE = crazyflie_params.quad_params | {"mass": 0.027}
+CRAZYFLIE = crazyflie_params.quad_params | {"mass": 0.027}
 _HUMMINGBIRD = hummingbird_params.quad_params
 # uavsim has no translational lift, and its frame drags alike in every direction.
 _SHARED_TERMS = {"k_h": 0.0, "c_Dz": _HUMMINGBIRD["c_Dx"]}
 FRAMES = {
-    "Crazyflie, 27 g": _CRAZYFLIE,
+    "Crazyflie, 27 g": CRAZYFLIE,
     "Hummingbird, 500 g, with the forces that both have": _HUMMINGBIRD | _SHARED_TERMS,
     "Hummingbird, with all of RotorPy's": _HUMMINGBIRD,
 }
@@ -54,26 +56,38 @@ def _settings(frame: Figures) -> dict[str, float]:
     }
 
 
-def _fly_both(frame: Figures, seed: int) -> Array:
-    """At each tick: the gaps in metres and degrees, then RotorPy's travel and its tilt."""
+def flying(frame: Figures) -> Sequence[WorldSpec]:
+    """Our world, with that frame in a hover."""
     config = SceneConfig(
         track_id="track.custom.v1",
         vehicle_id="vehicle.quadrotor.v1",
         track_params={"spawn.position": f"0,{HEIGHT_M},0", "spawn.yaw_deg": "90"},
         vehicle_params={key: str(value) for key, value in _settings(frame).items()},
     )
-    ours = Simulation(Blueprint(config, Catalog()).build(0))
-    start_m = np.array([0.0, 0.0, HEIGHT_M])
-    state = {name: np.zeros(3) for name in ("v", "w", "wind")} | {
-        "x": start_m,
+    return Blueprint(config, Catalog()).build(0)
+
+
+def hovering(frame: Figures) -> dict[str, Array]:
+    """The same as RotorPy's state."""
+    return {name: np.zeros(3) for name in ("v", "w", "wind")} | {
+        "x": np.array([0.0, 0.0, HEIGHT_M]),
         "q": np.array([0.0, 0.0, 0.0, 1.0]),
         "rotor_speeds": np.full(4, _hover_radps(frame)),
     }
+
+
+def rotor_speeds_radps(frame: Figures, seed: int, count: int) -> Array:
+    """A flight's commands: by hold, aircraft and rotor."""
+    spreads = np.random.default_rng(seed).uniform(-SPREAD, SPREAD, (TICKS // HOLD_TICKS, count, 4))
+    return _hover_radps(frame) * np.sqrt(1 + spreads)
+
+
+def _fly_both(frame: Figures, seed: int) -> Array:
+    """At each tick: the gaps in metres and degrees, then RotorPy's travel and its tilt."""
+    ours, state = Simulation(flying(frame)), hovering(frame)
     theirs = Multirotor(frame, state, integrator_kwargs={"rtol": 1e-8, "atol": 1e-10})
-    factors = 1 + np.random.default_rng(seed).uniform(-SPREAD, SPREAD, (TICKS // HOLD_TICKS, 4))
-    rows = []
-    for factor in np.repeat(factors, HOLD_TICKS, axis=0):
-        speeds_radps = _hover_radps(frame) * np.sqrt(factor)
+    start_m, rows = state["x"], []
+    for speeds_radps in rotor_speeds_radps(frame, seed, 1)[:, 0].repeat(HOLD_TICKS, axis=0):
         state = theirs.step(state, {"cmd_motor_speeds": speeds_radps}, TICK_S)
         shares = ((speeds_radps / frame["rotor_speed_max"]) ** 2).tolist()
         ours.commands[0] = ours.encode(

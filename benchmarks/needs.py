@@ -34,6 +34,7 @@ MINIWORLD = (
     _library("GL", "libgl1"),
     _library("GLU", "libglu1-mesa"),
 )
+ROTORPY = (_package("rotorpy", "RotorPy"), _package("torchdiffeq", "RotorPy's batch"))
 IRSIM = (_package("irsim", "IR-SIM"),)
 TRIMESH = Need(
     "trimesh", "Run: pip install -e '.[test]'", lambda: importlib.util.find_spec("trimesh")

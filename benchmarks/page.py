@@ -14,7 +14,10 @@ from benchmarks.results import Result
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference/performance.md"
 _START, _END = "<!-- results: start -->", "<!-- results: end -->"
 _HEADINGS = ("Work", "Ours", "Peer", "Ratio", "Target", "Met")
-_PACKAGES = ("numpy", "numba", "mujoco", "miniworld", "ir-sim", "fastapi", "uvicorn", "simplejpeg")
+_PACKAGES = (
+    *("numpy", "numba", "mujoco", "miniworld", "ir-sim", "rotorpy", "eclipse-sumo"),
+    *("fastapi", "uvicorn", "simplejpeg"),
+)
 
 
 def _processor() -> str:

@@ -12,6 +12,11 @@ def peak_mb(pid: int) -> float:
     return _status_mb(pid, "VmHWM")
 
 
-def _status_mb(pid: int, key: str) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
+def proportional_mb(pid: int) -> float:
+    """A page that several processes share counts for each by its share."""
+    return _status_mb(pid, "Pss", "smaps_rollup")
+
+
+def _status_mb(pid: int, key: str, file: str = "status") -> float:
+    status = Path(f"/proc/{pid}/{file}").read_text()
     return int(re.search(rf"^{key}:\s*(\d+) kB", status, re.MULTILINE)[1]) * 1024 / 1e6

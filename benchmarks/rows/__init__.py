@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from benchmarks.needs import BROWSER, IRSIM, MINIWORLD, MUJOCO, SUMO, TRIMESH, TWO_CORES, Need
+from benchmarks.needs import (
+    BROWSER,
+    IRSIM,
+    MINIWORLD,
+    MUJOCO,
+    ROTORPY,
+    SUMO,
+    TRIMESH,
+    TWO_CORES,
+    Need,
+)
 from benchmarks.results import Result
 from benchmarks.rows import (
     console,
@@ -32,6 +42,7 @@ ROWS = {
     "camera": Row(stepping.camera, (*MUJOCO, *MINIWORLD)),
     "transfer": Row(transfer.maze_policy, MUJOCO),
     "lidar": Row(stepping.lidar, IRSIM),
+    "quadrotor": Row(stepping.quadrotors, ROTORPY),
     "threads": Row(stepping.threads, (TWO_CORES,)),
     "reward": Row(stepping.reward),
     "http": Row(http.small_frames),
@@ -43,6 +54,7 @@ ROWS = {
     "plan": Row(fleet.planning),
     "valet": Row(fleet.two_fleets),
     "junction": Row(junction.managed),
+    "signal": Row(junction.signal, (SUMO,)),
     "city": Row(junction.city, (SUMO,)),
     "warehouse": Row(warehouse.imported, (TRIMESH,)),
     "console": Row(console.open_page, (*BROWSER, TWO_CORES)),

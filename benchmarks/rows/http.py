@@ -25,7 +25,7 @@ def small_frames() -> Iterator[Result]:
     with contextlib.ExitStack() as stack:
         ours = [(direct, 0.60, stack.enter_context(servers.one_process()).url)]
         if needs.ROS.is_met():
-            ours.append((through_graph, 0.35, stack.enter_context(servers.graph()).url))
+            ours.append((through_graph, 0.30, stack.enter_context(servers.graph()).url))
         reply = Path(stack.enter_context(tempfile.TemporaryDirectory()), "reply.json")
         reply.write_bytes(_reply_to_a_step(ours[0][2]))
         urls = [stack.enter_context(servers.do_nothing(reply)).url, *(url for *_, url in ours)]

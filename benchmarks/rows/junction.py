@@ -1,11 +1,14 @@
 """The speed of a managed junction and of a city, and how their cost grows with the cars."""
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.results import Result
-from benchmarks.worker import call
+from benchmarks.worker import call, race
+from benchmarks.workloads.junction import SIGNAL_S
 
-_LEAST_SPEED, _MOST_COST, _MOST_CITY_COST = 30, 15, 12
+_LEAST_SPEED, _MOST_COST, _MOST_CITY_COST, _MOST_OF_SUMO = 30, 15, 12, 12
 
 
 def managed() -> Iterator[Result]:
@@ -27,6 +30,21 @@ def managed() -> Iterator[Result]:
             f"≤ {_MOST_COST}×",
             cost <= _MOST_COST,
         )
+
+
+def signal() -> Iterator[Result]:
+    arrivals = call("workloads.junction:signal_arrivals")
+    with tempfile.TemporaryDirectory() as folder:
+        peer = ("peers.sumo_junction:signal", Path(folder), arrivals)
+        ours, sumo = race(("workloads.junction:signal",), peer, cores=1)
+    yield Result(
+        f"`intersection-signal`, {len(arrivals)} cars in {SIGNAL_S} s, one core",
+        f"{SIGNAL_S / ours:.2f} s",
+        f"SUMO: {SIGNAL_S / sumo:.2f} s",
+        f"{sumo / ours:.1f}× its time",
+        f"≤ {_MOST_OF_SUMO}×",
+        sumo / ours <= _MOST_OF_SUMO,
+    )
 
 
 def city() -> Iterator[Result]:

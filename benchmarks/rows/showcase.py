@@ -10,14 +10,14 @@ from pathlib import Path
 import httpx
 
 from benchmarks import needs, servers
-from benchmarks.resident import resident_mb
-from benchmarks.results import Result, skipped
+from benchmarks.resident import proportional_mb
+from benchmarks.results import Result, at_most, skipped
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.scenery import POSE_COLUMNS
 
 DURATION_S = 600
 _SETTLE_S = 10
-_LEAST_SHARE = 0.99
+_LEAST_SHARE, _MOST_MB = 0.99, 500
 _AWAY_M = {"solver": 1.5, "drone": 10.0, "car": 5.0}  # from the start, for a round to count
 
 
@@ -54,7 +54,7 @@ def left_running(seconds: int = DURATION_S) -> Iterator[Result]:
             time.sleep(1)
             states.append(client.get(state_url).json())
         costs = [
-            (_name(pid), (_processor_s(pid) - spent_s) / took_s, resident_mb(pid))
+            (_name(pid), (_processor_s(pid) - spent_s) / took_s, proportional_mb(pid))
             for pid, spent_s in zip(pids, before_s, strict=True)
         ]
         ids = [agent["agentId"] for agent in client.get(f"{server.url}/state").json()["agents"]]
@@ -69,5 +69,6 @@ def left_running(seconds: int = DURATION_S) -> Iterator[Result]:
     }
     counts = ", ".join(f"{name} {count}" for name, count in rounds.items())
     yield Result("The same, rounds begun", counts)
+    yield at_most("The same, proportional memory", sum(mb for *_, mb in costs), _MOST_MB, "MB")
     for name, core, memory_mb in costs:
         yield Result(f"The same, `{name}`", f"{core:.1%} of a core, {memory_mb:.0f} MB")

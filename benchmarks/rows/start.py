@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from benchmarks import needs, servers
+from benchmarks.errors import BenchmarkError
 from benchmarks.results import Result, at_most, skipped
 from benchmarks.workloads.http import BareClient, reset_body
 
@@ -38,12 +39,9 @@ def warm() -> Iterator[Result]:
 def cold() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as empty:
         cold_s, output = _first_frame(servers.one_process(XDG_CACHE_HOME=empty))
-    yield Result(
-        "Start to first frame, `rusim serve`, empty compile cache",
-        f"{cold_s:.0f} s",
-        target="shows progress",
-        met="uavsim: compiling" in output,
-    )
+    if "uavsim: compiling" not in output:
+        raise BenchmarkError("nothing was compiled, so this is not the work that the row names")
+    yield at_most("Start to first frame, `rusim serve`, empty compile cache", cold_s, 8, "s", 1)
 
 
 def command_help() -> Iterator[Result]:

@@ -6,6 +6,8 @@ from benchmarks.results import Result, multiple
 from benchmarks.scene import CAMERA_ID, LIDAR_ID, scene_of
 from benchmarks.worker import race
 
+_QUADROTORS = 4096
+
 
 def camera() -> Iterator[Result]:
     scene = scene_of(CAMERA_ID)
@@ -16,18 +18,36 @@ def camera() -> Iterator[Result]:
         ("peers.miniworld_camera:camera", scene),
         cores=1,
     )
-    yield multiple("96×96 camera step, batch of 64, one core", batch, "MuJoCo", mujoco, 10)
-    yield multiple("96×96 camera step, one environment, one core", single, "MuJoCo", mujoco, 4)
+    yield multiple("96×96 camera step, batch of 64, one core", batch, "MuJoCo", mujoco, 14)
+    yield multiple("96×96 camera step, one environment, one core", single, "MuJoCo", mujoco, 8)
     yield multiple("The same", single, "Miniworld", miniworld)
 
 
 def lidar() -> Iterator[Result]:
     scene = scene_of(LIDAR_ID)
-    ours, irsim = race(
-        ("workloads.environments:lidar_batch", scene), ("peers.irsim_lidar:lidar", scene), cores=1
+    batch, irsim, single = race(
+        ("workloads.environments:lidar_batch", scene),
+        ("peers.irsim_lidar:lidar", scene),
+        ("workloads.environments:lidar_single", scene),
+        cores=1,
     )
-    work = f"{scene.beams}-beam lidar step, batch of 64, one core"
-    yield multiple(work, ours, "IR-SIM", irsim, 25)
+    work = f"{scene.beams}-beam lidar step"
+    yield multiple(f"{work}, batch of 64, one core", batch, "IR-SIM's one", irsim)
+    yield multiple(f"{work}, one environment, one core", single, "IR-SIM", irsim, 25)
+
+
+def quadrotors() -> Iterator[Result]:
+    """RotorPy's batch is at its best with a few thousand."""
+    batch, their_batch, single, their_single = race(
+        ("workloads.flight:rotor_commands", _QUADROTORS),
+        ("peers.rotorpy_flight:batch", _QUADROTORS),
+        ("workloads.flight:rotor_commands", 1),
+        ("peers.rotorpy_flight:single",),
+        cores=1,
+    )
+    work = f"Quadrotor tick, batch of {_QUADROTORS:,}, one core"
+    yield multiple(work, batch, "RotorPy's batch", their_batch, 10)
+    yield multiple("The same, one quadrotor", single, "RotorPy's one", their_single)
 
 
 def reward() -> Iterator[Result]:
@@ -60,7 +80,7 @@ def crowd() -> Iterator[Result]:
     many_ms, few_ms = (1000 / per_s for per_s in rates)
     ratio, most = many_ms / few_ms, 12
     yield Result(
-        "A step of 1,000 vehicles in one world, one core",
+        "A step of 1,000 vehicles in one world, left to run, one core",
         f"{many_ms:.3f} ms",
         f"100 vehicles: {few_ms:.3f} ms",
         f"{ratio:.2f}×",

@@ -52,19 +52,13 @@ def _simulation(count: int, random: np.random.Generator) -> Simulation:
 
 
 def crowd(count: int) -> Lap:
-    """Each lap starts from the even spread.
-
-    Left to run, vehicles gather along the walls, which thins a small yard more than a large one.
-    """
+    """They are left to run, so they gather along the walls and in clumps."""
     random = np.random.default_rng(0)
     simulation = _simulation(count, random)
     actions = np.array([simulation.encode(0, Command(*pair)) for pair in DISCRETE_ACTIONS.values()])
     collisions = simulation.state.bodies["collisions"]
-    spawned = {name: array.copy() for name, array in simulation.arrays().items()}
 
     def lap() -> int:
-        for name, array in simulation.arrays().items():
-            array[...] = spawned[name]
         for step in range(_LAP_STEPS):
             if step % _HOLD_STEPS == 0:
                 simulation.commands[:] = actions[random.integers(len(actions), size=count)]

@@ -11,6 +11,8 @@ from benchmarks.worker import Lap
 from uavsim.sim.records import TICKS_PER_S
 
 _BATCH = 64
+# A scan held from an earlier step would cost nothing, and the peer casts one every step.
+_SCAN_EVERY_STEP = {"lidar.rate_hz": TICKS_PER_S}
 
 
 def _batch(environment, scene: Scene) -> Lap:
@@ -36,9 +38,7 @@ def camera_batch(scene: Scene, threads: int) -> Lap:
 
 
 def lidar_batch(scene: Scene) -> Lap:
-    # A scan held from an earlier step would cost nothing, and the peer casts one every step.
-    every_step = {"lidar.rate_hz": TICKS_PER_S}
-    return _batch(gymnasium.make_vec(LIDAR_ID, _BATCH, threads=1, settings=every_step), scene)
+    return _batch(gymnasium.make_vec(LIDAR_ID, _BATCH, threads=1, settings=_SCAN_EVERY_STEP), scene)
 
 
 def _own_reward(state):
@@ -60,7 +60,14 @@ def rewarded_batch(scene: Scene, env_id: str, is_own: bool) -> Lap:
 
 
 def camera_single(scene: Scene) -> Lap:
-    environment = gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE)
+    return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE), scene)
+
+
+def lidar_single(scene: Scene) -> Lap:
+    return _single(gymnasium.make(LIDAR_ID, settings=_SCAN_EVERY_STEP), scene)
+
+
+def _single(environment, scene: Scene) -> Lap:
     random = np.random.default_rng(0)
     environment.reset(seed=0)
 

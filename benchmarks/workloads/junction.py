@@ -1,4 +1,4 @@
-"""The scenario intersection-aim, and two ways to put ten times as many cars on it."""
+"""The shipped junctions, and two ways to put ten times as many cars on the managed one."""
 
 import json
 import statistics
@@ -6,11 +6,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.worker import Lap
 from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.records import TICKS_PER_S
 
+SIGNAL_S = 600
 _TURNS, _TURN_S = 12, 10
 _APART_M = 1000  # out of each other's radio range
 _SIDE_BY_SIDE = {
@@ -60,3 +62,19 @@ def speeds_and_cars() -> list[tuple[float, float]]:
         for run in larger:
             run.advance(_TURN_S)
     return [run.figures() for run in (shipped, *larger)]
+
+
+def _run_signal() -> Runtime:
+    load_scenario("intersection-signal").start(runtime := Runtime())
+    finish(runtime.scene.advance(SIGNAL_S * TICKS_PER_S))
+    return runtime
+
+
+def signal_arrivals() -> list[tuple[float, str, str]]:
+    rows = _run_signal().scene.participants.find(BehaviorParticipant).score.rows()
+    return sorted((row["due_s"], row["from"], row["to"]) for row in rows)
+
+
+def signal() -> Lap:
+    """A lap counts its simulated seconds."""
+    return lambda: _run_signal() and SIGNAL_S
