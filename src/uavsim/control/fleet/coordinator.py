@@ -389,7 +389,7 @@ class Coordinator:
 
     def _confirm(self, check: GoalCheck, view: FleetView, dt_s: float) -> None:
         """The controller steers by a pose with jumps absorbed, so Detour has the last word."""
-        self.status = self.status._replace(reason="waiting for Detour to confirm the goal")
+        self.status = self.status._replace(reason="checking the goal by Detour")
         if any(member.diagnostics.candidate_reason for member in view.members):
             return
         missed = check.update(self.body.layout, view.members, self._params.formation_limit_m, dt_s)

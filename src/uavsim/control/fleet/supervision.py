@@ -24,7 +24,7 @@ def refusal_of(names: Sequence[str], members: Sequence[MemberState]) -> str:
 
 def unrest_of(members: Sequence[MemberState]) -> str:
     speeds_mps = (abs(speed) for member in members for speed in member.chassis.wheel_speeds_mps)
-    return "waiting for the fleet to come to rest" * (max(speeds_mps, default=0.0) > _STILL_MPS)
+    return "coming to rest" * (max(speeds_mps, default=0.0) > _STILL_MPS)
 
 
 def require_one_map(members: Sequence[MemberState], limit_m: float) -> None:
