@@ -5,10 +5,9 @@ set -uo pipefail
 cd "$(dirname "$0")/.."
 python=.venv/bin/python
 export OPENBLAS_NUM_THREADS=1  # its idle threads spin, and take the time of the other lanes
-graph=(test/graph test/sweep test/kills test/twin_service)  # the others even out the lanes
-timed=(test/api test/cli test/commissioning test/console test/operator test/robot test/transport
-  test/twin)
-driving=(test/behavior test/chassis test/control test/estimation test/parking)
+graph=(test/graph test/commissioning test/kills test/sweep test/twin_service)  # to even out the lanes
+timed=(test/api test/cli test/console test/operator test/robot test/transport)
+driving=(test/behavior test/parking)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
 (cd test && "../$python" -m support.warm_models) & models=$!

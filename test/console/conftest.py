@@ -63,7 +63,7 @@ def graph(browser, tmp_path_factory):
 
 
 @pytest.fixture
-def server(request):
+def server(request, browser):
     """`rusim serve`, or the graph for a test that is marked `in_both` or `in_the_graph`."""
     return request.getfixturevalue(getattr(request, "param", "one_process"))
 

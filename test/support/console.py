@@ -65,7 +65,9 @@ def network_cut(page):
     page.evaluate("socket.io.reconnection(false); socket.io.engine.close()")
     expect(page.get_by_text("The server is not answering")).to_be_visible()
     yield
-    page.evaluate("socket.io.reconnection(true); socket.disconnect().connect(); 0")
+    page.evaluate(
+        "socket.io.reconnection(true); socket.io.skipReconnect = false; socket.io.reconnect(); 0"
+    )
     expect(page.get_by_text("The connection was lost for a moment")).to_be_visible()
 
 
