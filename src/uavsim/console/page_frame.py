@@ -28,7 +28,7 @@ _RECALL_S = 10.0
 _DOUBLE_CLICK_S = 1.0  # a button that plays takes the place of the one that clears the stop
 _RETURNED = (
     "The connection was lost for a moment, which ended this tab's driving and its autopilot. "
-    "Missions, jobs and the scene's own automation were not stopped."
+    "A lost connection does not stop missions, jobs or the scene's own automation."
 )
 _tabs = WeakValueDictionary[str, Tab]()  # by client id, for a reload to find
 # With a modifier, a link opens another tab as usual.
