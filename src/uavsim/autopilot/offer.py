@@ -57,7 +57,7 @@ def require_offered(model_name: str, policy: Policy, settings: Settings) -> None
 
 
 def _link_problem(policy: Policy, settings: Settings) -> str:
-    for name in sorted(policy.observation_names - {"image", "ultrasonic"}):
+    for name in sorted(policy.beyond_a_link):
         return f"takes `{name}`, but this vehicle's link gives only `image` and `ultrasonic`"
     if (kind := policy.action_type.name) not in (DISCRETE, CONTINUOUS):
         return f"gives `{kind}` actions, but this vehicle's link takes only throttle and steer"

@@ -112,6 +112,11 @@ class Policy:
         names = [name for part in parts for name in part.sources]
         return frozenset(names + ["image"] * bool(image) + ["ultrasonic"] * bool(ranges))
 
+    @property
+    def beyond_a_link(self) -> frozenset[str]:
+        """Those of `observation_names` that a real robot's link does not give."""
+        return self.observation_names - {"image", "ultrasonic"}
+
     @functools.cached_property
     def needs(self) -> tuple[str, ...]:
         """The observations that a simulation should read for it, besides telemetry."""

@@ -20,8 +20,8 @@ def own_task(model_id: str) -> "Scenario":
     """The scenario that a model was trained in, with its sensors. If it does not say, a maze."""
     policy, _ = open_policy(model_id)
     described = policy.metadata.trained_with
-    other_inputs = policy.observation_names - {"image", "ultrasonic"}
-    if not described and (other_inputs or mismatch(policy.metadata.compatibility, _IN_THE_MAZE)):
+    misfit = policy.beyond_a_link or mismatch(policy.metadata.compatibility, _IN_THE_MAZE)
+    if not described and misfit:
         raise InputError(f"This model does not say where it was trained. {_BY_HAND}")
     if described and not described.scenario:
         raise InputError(f"This model was trained in a scenario that is not shipped. {_BY_HAND}")
