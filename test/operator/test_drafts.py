@@ -11,6 +11,7 @@ from uavsim.errors import InputError
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails, tuning
 from uavsim.operator.scenarios.drafts import Draft, file_named, line_of, text_of
+from uavsim.operator.scenarios.rewriting import written_into
 from uavsim.scenario.format.includes import shipped_scenarios
 from uavsim.scenario.format.loader import load_scenario, load_trusted_scenario
 from uavsim.scenario.runtime import Runtime
@@ -136,7 +137,7 @@ def test_a_form_written_into_a_shipped_scenario_loads_as_the_form_would(name):
     draft = copy_of(scenarios.find(name))
     by_group = {one.group: one for one in parameters(draft.scenario())}
     changes = dict.fromkeys(by_group.values(), "3")
-    written = tuning.written_into(draft, changes)
+    written = written_into(draft, changes)
     wanted, got = tuning.tuned(draft.scenario(), changes).config, written.scenario().config
     assert got._replace(agents=()) == wanted._replace(agents=())
     assert all(line in written.text for line in draft.text.splitlines() if line.startswith("#"))
@@ -147,7 +148,7 @@ def test_a_change_is_written_where_the_value_stands_or_is_refused():
         (parameter,) = (
             one for one in parameters(draft_of(name, text).scenario()) if one.key == key
         )
-        return tuning.written_into(draft_of(name, text), {parameter: "0.5"}).text
+        return written_into(draft_of(name, text), {parameter: "0.5"}).text
 
     own = "agents: {vehicles: [{params: {drive: {max_speed_mps: 0.1}}}]}  # slow\ninclude: maze\n"
     assert written("a", own, "drive.max_speed_mps") == (

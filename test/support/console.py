@@ -1,6 +1,7 @@
 """Working the console in a browser."""
 
 import contextlib
+import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -20,6 +21,11 @@ _NO_WEBGL = """{
   };
 }"""
 
+_FOCUSED_NAMES = """() => {
+  const { ariaLabel, innerText } = document.activeElement;
+  return [ariaLabel, document.activeElement.matches("a, button") && innerText.split("\\n").pop()];
+}"""
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
@@ -28,6 +34,35 @@ def button(page, name):
 def press(place, name):
     """By keyboard."""
     button(place, name).press("Enter")
+
+
+def tab_to(page, name):
+    """With nothing but the Tab key, to the control of that name."""
+    page.get_by_label(name, exact=True).or_(page.get_by_text(name, exact=True)).last.wait_for()
+    for _ in range(120):
+        page.keyboard.press("Tab")
+        if name in page.evaluate(_FOCUSED_NAMES):
+            return
+    raise AssertionError(f"Tab does not reach {name}")
+
+
+def key_in(page, name, text=None):
+    """Presses a button or, with a text, fills a field or picks from a list."""
+    tab_to(page, name)
+    if text is None:
+        page.keyboard.press("Enter")
+    elif page.evaluate("document.activeElement.role") == "combobox":
+        page.keyboard.press("Enter")
+        option = page.get_by_role("option", name=text, exact=True)
+        expect(page.get_by_role("listbox")).to_be_visible()
+        page.keyboard.type(text)
+        expect(option).to_have_class(re.compile("q-manual-focusable--focused"))
+        page.keyboard.press("Enter")
+        page.keyboard.press("Escape")
+        expect(page.get_by_role("listbox")).to_have_count(0)
+    else:
+        page.keyboard.press("Control+a")
+        page.keyboard.insert_text(text)
 
 
 def go(page, title):

@@ -36,11 +36,11 @@ class Terminal:
             self.tell("Answer with a number, such as -12.5.")
 
     @contextmanager
-    def keys(self, instruction: str) -> Iterator[Keys]:
+    def keys(self, instruction: str, key_help: str = KEY_HELP) -> Iterator[Keys]:
         settings = termios.tcgetattr(sys.stdin)
         try:
             tty.setcbreak(sys.stdin, termios.TCSAFLUSH)  # keys typed ahead must move nothing
-            self.tell(f"\n{instruction}\n{KEY_HELP}")
+            self.tell(f"\n{instruction}\n{key_help}")
             yield _read_terminal
         finally:
             with suppress(termios.error):

@@ -66,7 +66,10 @@ class FormMemory:
             typed, value = value, None
             with contextlib.suppress(ValueError):
                 value = float(typed)
-        field.value = value if value in getattr(field, "options", (value,)) else usual
+        if isinstance(field, ui.select) and isinstance(value, list):
+            field.value = [one for one in value if one in field.options]
+        else:
+            field.value = value if value in getattr(field, "options", (value,)) else usual
 
     def _note(self, key: str) -> None:
         field, usual = self._fields[key]

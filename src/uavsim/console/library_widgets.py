@@ -1,17 +1,22 @@
-"""What the pages of stored things share: Scenarios, Models and Recordings."""
+"""What the pages of stored things share: Scenarios, Models, Recordings and Tools."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from nicegui import ui
+from rich.filesize import decimal
 
-from uavsim.console.widgets import Card, Tone, box, button, row, set_prop
+from uavsim.console.tab import Tab
+from uavsim.console.widgets import Card, Tone, box, button, icon_button, row, set_prop
 from uavsim.errors import UavsimError
+from uavsim.paths import user_folder
 
 FIELD = "outlined dense"
+_UPLOAD_HINT = "Scenarios, paths, maps, road networks, robots, meshes, attacks, profiles or code"
 _PAGE_LENGTH = 6
 _LEFT = (
     "e => e.currentTarget.contains(e.relatedTarget) || e.currentTarget.matches(':hover') || emit()"
@@ -61,6 +66,26 @@ class UploadForm(ui.element, component="static/upload_form.js"):
         self.props.update(url=url, action=action, option=option)
 
 
+def own_files_upload(tab: Tab, on_added: Callable[[], Awaitable[None]]) -> ui.expansion:
+    async def added() -> None:
+        tab.tell(f"The files are in {user_folder()}.")
+        await on_added()
+
+    with ui.expansion("Add your own files", icon="upload") as made:
+        upload = UploadForm("/console/files", "Add", "Replace files of the same name")
+        upload.props.update(main=["file", "Files", _UPLOAD_HINT], multiple=True)
+        upload.on("sent", tab.action(added))
+    return made.props("dense").classes("card p-0")
+
+
+def back_to(tab: Tab, label: str, address: str) -> ui.element:
+    """Returns the place for the heading beside it."""
+    with row().classes("unbroken"):
+        back = icon_button("arrow_back", label, tab.action(tab.go, address))
+        ui.run_javascript(f"getHtmlElement({back.id})?.focus()")
+        return box("min-w-0 wrap-anywhere")
+
+
 class Entry(ui.element):
     """A row of a list. Badges and buttons go `with` it."""
 
@@ -83,9 +108,9 @@ def api_url(*steps: str) -> str:
     return "/api/" + "/".join(quote(step, safe="") for step in steps)
 
 
-def download(text: str, url: str) -> ui.button:
+def download(text: str, url: str, name: str = "") -> ui.button:
     link = ui.button(text, icon="download", color=None).props("flat dense no-caps download")
-    link.props.update({"href": url, "aria-label": f"Download {text}"})
+    link.props.update({"href": url, "aria-label": f"Download {name or text}"})
     return link
 
 
@@ -94,6 +119,13 @@ def page_link(text: str, url: str) -> ui.button:
     link = ui.button(text, icon="description", color=None).props("flat dense no-caps target=_blank")
     link.props["href"] = url
     return link
+
+
+def size_of(file: Path) -> str:
+    try:
+        return decimal(file.stat().st_size)
+    except OSError:  # it has just been removed
+        return ""
 
 
 def when(utc_text: str) -> str:

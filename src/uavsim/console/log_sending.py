@@ -1,16 +1,16 @@
 """Feeding the twin with a drive log from the browser, by running `rusim twin send` on it."""
 
 import asyncio
-import contextlib
 import re
-import sys
-import tempfile
-from pathlib import Path
 
 from starlette.datastructures import FormData, UploadFile
 
-from uavsim.console.uploads import is_ticked, store
-from uavsim.errors import ConflictError, UnavailableError
+from uavsim.console.uploads import copy_upload, is_ticked
+from uavsim.errors import ConflictError, UnavailableError, file_errors
+from uavsim.operator.tools.catalog import DRIVE_LOG
+from uavsim.operator.tools.child import Command
+from uavsim.operator.tools.records import RESULTS, Run
+from uavsim.operator.tools.runner import INPUTS, Runner
 from uavsim.twin_service.watch import TwinWatch
 
 # The form's files, each with its option and its label.
@@ -22,76 +22,44 @@ FILES = {
     "mapping": ("--mapping", "Signal mapping"),
 }
 _MOST_LINES = 8
-_INTERRUPTED = 130  # its exit code
 
 
-class LogSender:
-    """One log at a time, for all tabs. It goes on when the tab is closed.
+def feeding(runner: Runner) -> list[Run]:
+    """The runs that control the twin."""
+    return [run for run in runner.running() if run.command.startswith("rusim twin send --to")]
 
-    Attributes:
-        outcome: What the last sending printed, in the form's words.
-    """
 
-    def __init__(self, twin: TwinWatch | None) -> None:
-        self._twin = twin
-        self._task: asyncio.Task[None] | None = None
-        self._child: asyncio.subprocess.Process | None = None
-        self.name = self.outcome = ""
-        self.has_failed = False
+def free_twin(runner: Runner, twin: TwinWatch | None) -> str:
+    """Its address, unless it cannot take a drive now."""
+    if not (view := twin and twin.view()):
+        raise UnavailableError("The twin is not running.")
+    if view.state.is_busy or feeding(runner):
+        raise ConflictError("The twin is busy with a drive. Finish that first.")
+    return f"127.0.0.1:{view.port}"
 
-    @property
-    def is_sending(self) -> bool:
-        return bool(self._task and not self._task.done())
 
-    def free_port(self) -> int:
-        """The twin's, unless it cannot take a log now."""
-        if not (view := self._twin and self._twin.view()):
-            raise UnavailableError("The twin is not running.")
-        if self.is_sending or view.state.is_busy:
-            raise ConflictError("The twin is busy with a drive. Finish that first.")
-        return view.port
-
-    async def start(self, form: FormData) -> None:
-        arguments = ["--to", f"127.0.0.1:{self.free_port()}", *["--fast"] * is_ticked(form)]
-        folder, self.name = tempfile.TemporaryDirectory(prefix="uavsim-drive-"), "the sample drive"
+async def send_log(runner: Runner, twin: TwinWatch | None, form: FormData) -> None:
+    words = ["rusim", "twin", "send", f"--to={free_twin(runner, twin)}"]
+    async with runner.new_run(DRIVE_LOG) as run:
+        words += [f"--out={run.folder / RESULTS}/replies.jsonl", *["--fast"] * is_ticked(form)]
+        subject = "the sample drive"
         for field, (option, _) in FILES.items():
             if isinstance(upload := form.get(field), UploadFile):
-                file = Path(folder.name, field, _harmless(upload.filename or ""))
-                await asyncio.to_thread(store, upload, file)
-                arguments += [option, str(file)] if option else [str(file)]
-                self.name = self.name if option else file.name
-        self.outcome, self.has_failed = "", False
-        self._task = asyncio.create_task(self._send(arguments, folder))
+                file = run.folder / INPUTS / field / _harmless(upload.filename or "")
+                with file_errors(f"cannot store {file.name}", UnavailableError):
+                    file.parent.mkdir(parents=True)
+                    await asyncio.to_thread(copy_upload, upload, file)
+                words.append(f"{option}={file}" if option else str(file))
+                subject = subject if option else file.name
+        await runner.start(run.changed(subject=subject), Command(words, run.folder, is_timed=True))
 
-    async def _send(self, arguments: list[str], folder: tempfile.TemporaryDirectory[str]) -> None:
-        with folder:
-            self._child = child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "uavsim.cli", "twin", "send", *arguments),
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.STDOUT,
-            )
-            try:
-                output, _ = await child.communicate()
-            finally:
-                self.finish()
-        text = re.sub(rf"{re.escape(folder.name)}/\w+/", "", output.decode(errors="replace"))
-        for option, label in FILES.values():
-            text = re.sub(rf"{option}\b", f"“{label}”", text) if option else text
-        is_fault = child.returncode not in (0, _INTERRUPTED)
-        lines = [line.strip() for line in text.splitlines() if line.strip()]
-        self.outcome, self.has_failed = "\n".join(lines[-_MOST_LINES:]), is_fault
 
-    def finish(self) -> None:
-        """End the drive early, and in good order."""
-        if self._child:
-            with contextlib.suppress(ProcessLookupError):
-                self._child.terminate()
-
-    async def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-            await asyncio.wait([self._task])
+def outcome_of(run: Run) -> str:
+    """What it printed last, in the form's words."""
+    text = re.sub(rf"{re.escape(str(run.folder / INPUTS))}/\w+/", "", run.tail()[0])
+    for option, label in FILES.values():
+        text = re.sub(rf"{option}\b", f"“{label}”", text) if option else text
+    return "\n".join([line.strip() for line in text.splitlines() if line.strip()][-_MOST_LINES:])
 
 
 def _harmless(name: str) -> str:

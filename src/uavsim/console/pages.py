@@ -16,4 +16,5 @@ PAGES = {
     "/fleet": Page("Fleet", "hub", "fleet"),
     "/v2x": Page("V2X", "cell_tower", "v2x"),
     "/recordings": Page("Recordings", "video_library", "recordings"),
+    "/tools": Page("Tools", "build", "tools"),
 }

@@ -1,6 +1,7 @@
 """The pages, their files and their feeds, put together."""
 
 import contextlib
+import functools
 import importlib
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
@@ -11,8 +12,8 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
-from uavsim.console import feeds, theme, uploads
-from uavsim.console.log_sending import LogSender
+from uavsim.console import downloads, feeds, theme, uploads
+from uavsim.console.log_sending import free_twin, send_log
 from uavsim.console.mount import STATIC
 from uavsim.console.page_frame import PageFrame
 from uavsim.console.pages import PAGES
@@ -38,17 +39,18 @@ class _Files(StaticFiles):
 
 @contextlib.asynccontextmanager
 async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator[ASGIApp]:
-    sender = LogSender(twin)
-
     def page(request: Request) -> None:
-        PageFrame(Tab(operator, twin, sender), _BUILDERS, f"{request.url.path}?{request.url.query}")
+        PageFrame(Tab(operator, twin), _BUILDERS, f"{request.url.path}?{request.url.query}")
 
     for path in PAGES:
         ui.page(path)(page)
     app = FastAPI(openapi_url=None)
     app.include_router(feeds.router(operator))
-    app.post("/console/drive-log")(uploads.receiver(sender.start, sender.free_port))
-    app.post("/console/scenario-files")(uploads.receiver(uploads.add_scenario_files))
+    app.include_router(downloads.router)
+    send = functools.partial(send_log, operator.tools, twin)
+    check = functools.partial(free_twin, operator.tools, twin)
+    app.post("/console/drive-log")(uploads.receiver(send, check))
+    app.post("/console/files")(uploads.receiver(uploads.add_own_files))
     app.mount("/console/static", _Files(directory=STATIC))
     run.setup = lambda: None  # its pool of processes is not used, and would start a child
     ui.run_with(
@@ -62,7 +64,4 @@ async def serving(operator: Operator, twin: "TwinWatch | None") -> AsyncIterator
         show_welcome_message=False,
     )
     async with app.router.lifespan_context(app):
-        try:
-            yield app
-        finally:
-            await sender.close()
+        yield app

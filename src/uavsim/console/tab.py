@@ -4,12 +4,12 @@ import contextlib
 import inspect
 import secrets
 from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
 from uavsim.console.form_memory import FormMemory
-from uavsim.console.log_sending import LogSender
 from uavsim.console.widgets import sentences
 from uavsim.errors import UavsimError, UnavailableError
 from uavsim.operator import Operator
@@ -44,9 +44,9 @@ class Tab:
     forget_text: Callable[..., object]  # the browser's edits of a file, or only a given text
     memory: FormMemory
 
-    def __init__(self, operator: Operator, twin: "TwinWatch | None", log_sender: LogSender) -> None:
+    def __init__(self, operator: Operator, twin: "TwinWatch | None") -> None:
         self.operator, self.link = operator, operator.link
-        self.twin, self.log_sender = twin, log_sender
+        self.twin = twin
         self.client_id = _new_client_id()
         self.query: dict[str, str] = {}  # of the page's address
         self.news: list[str] = []  # of what happened while the browser was away
@@ -162,6 +162,11 @@ class Tab:
         problem = logs.demo_state()["lastError"]
         outcome = f"It may not be whole: {problem}" if problem else "It is saved"
         return [sentences(f"The demo was finished, since {reason}", outcome)]
+
+    def forget_file(self, file: Path) -> None:
+        """What was typed for it, once it is removed."""
+        self.forget_text(str(file))
+        self.memory.forget(f"scenario {file} ")
 
     def tell_done(self, done: str, pending: str) -> None:
         """`pending` is what a paused scene has yet to do."""

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from uavsim.errors import InputError
+from uavsim.files.confinement import is_confined
 from uavsim.files.document import read_capped
 from uavsim.files.storage import write_whole
 from uavsim.importers.elements import LARGEST_XML_BYTES, Element, decoded_text, parse_xml
@@ -33,7 +34,7 @@ _is_allowed: ContextVar[bool] = ContextVar("is_allowed", default=False)
 @contextlib.contextmanager
 def allowing_xacro() -> Iterator[None]:
     """For files named on the command line, in a launch argument or in the user's own Python."""
-    before = _is_allowed.set(True)
+    before = _is_allowed.set(not is_confined())  # else a request chose that command line
     try:
         yield
     finally:

@@ -8,12 +8,13 @@ from uavsim.operator.logs.recorder import Logs
 from uavsim.operator.replay.replays import Replays
 from uavsim.operator.scenarios.thumbnails import Thumbnails
 from uavsim.operator.sessions import Sessions
+from uavsim.operator.tools.runner import Runner
 from uavsim.paths import home_dir
 from uavsim.scenario.runtime.link import RuntimeLink
 
 
 class Operator:
-    """Holds the sessions, logs and replays. It is built before the event loop runs."""
+    """Holds the sessions, logs, replays and tools. It is built before the event loop runs."""
 
     def __init__(self, link: RuntimeLink, address: tuple[str, int]) -> None:
         """`address` is where this process serves the runtime API of `link`."""
@@ -25,6 +26,8 @@ class Operator:
         self.on_close(self.logs.close)
         self.replays = Replays(self.logs.folder, self.sessions, self.events, link)
         self.thumbnails = Thumbnails()
+        self.tools = Runner(self.sessions)
+        self.on_close(self.tools.close)
 
     def on_close(self, close: Callable[[], Awaitable[None]]) -> None:
         self._closing.push_async_callback(close)

@@ -70,7 +70,7 @@ class Target(NamedTuple):
 class Sessions:
     def __init__(self, link: RuntimeLink, events: Events, address: tuple[str, int]) -> None:
         self._link, self.address = link, address
-        self.context = ServerContext(events, self._is_latched)
+        self.context = ServerContext(events, self.is_latched)
         self._sessions: dict[tuple[str, str], Session] = {}
         self._targets: dict[Session, Target] = {}
         self._robots: dict[Session, set[tuple[str, int]]] = {}  # the addresses that each drives
@@ -251,7 +251,7 @@ class Sessions:
     def _outside(self) -> list[Session]:
         return [s for s in self if s.backend and not isinstance(s.backend, OwnRuntime)]
 
-    async def _is_latched(self, patience_s: float | None = _LATCH_ANSWER_S) -> bool:
+    async def is_latched(self, patience_s: float | None = _LATCH_ANSWER_S) -> bool:
         """Our runtime's emergency stop holds for every session. If it is silent, as last heard."""
         with contextlib.suppress(UavsimError, TimeoutError):
             async with asyncio.timeout(patience_s):
@@ -271,7 +271,7 @@ class Sessions:
 
     async def _watch_latch(self) -> None:
         while self._outside():
-            await self._is_latched(patience_s=None)  # a busy runtime is still heard
+            await self.is_latched(patience_s=None)  # a busy runtime is still heard
             await asyncio.sleep(_LATCH_POLL_S)
 
     async def close(self) -> None:

@@ -72,9 +72,9 @@ class DriveCard(Card):
         """A key that was pressed for a simulator must not move the robot that took its place."""
         return self._tab.session.backend is not self._backend
 
-    async def _hold(self, axes: list[float], landing: bool, heard_s: float) -> None:
-        """`heard_s` is this clock as the browser last heard it."""
-        is_late = time.monotonic() - heard_s > _LATE_S
+    async def _hold(self, axes: list[float], landing: bool, sent_s: float) -> None:
+        """`sent_s` is the browser's guess at this clock, which is never ahead of it."""
+        is_late = time.monotonic() - sent_s > _LATE_S
         if self._is_stale or (is_late and (any(axes) or landing)):
             return
         self._landing = (self._landing or Landing()) if landing else None

@@ -79,6 +79,7 @@ class PilotCard:
         with row():
             button("Start", tab.action(self._start), "play_arrow", main=True)
             button("Stop the model", tab.action(self._stop), "stop")
+        self._which_run = ui.label().classes("muted")
         with columns(130):
             names = "Run by", "Steps", "Last action", "Safety stops"
             self._stats = [Stat(name) for name in names]
@@ -167,6 +168,8 @@ class PilotCard:
             self._state.set("Held by the safety filter", "warn")
         else:
             self._state.set(f"Driving {', '.join(driven)}", "good")
+        is_over = status.model_id and not status.is_running
+        self._which_run.text = "Its last run, in this scene or an earlier one:" if is_over else ""
         reason = status.stop_reason
         why = reason and f"Why it stopped: {in_plain_words(reason)}"
         is_fine = reason in (ARRIVED, STOPPED)

@@ -17,12 +17,15 @@ from uavsim.console.library_widgets import (
     page_link,
     when,
 )
-from uavsim.console.log_sending import FILES
+from uavsim.console.log_sending import FILES, outcome_of
 from uavsim.console.recordings.demo_logs import DemoLogs
 from uavsim.console.recordings.screen import Screen
 from uavsim.console.recordings.twin_views import LiveTwin
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, Tone, box, button, heading, icon_button
+from uavsim.errors import NotFoundError
+from uavsim.operator.tools.catalog import DRIVE_LOG
+from uavsim.operator.tools.runner import ACTIVE, Runner
 from uavsim.recording.folders import DATA_FILE, VIDEO_FILE
 from uavsim.twin_service.library import Library, delete
 
@@ -45,12 +48,19 @@ def build(tab: Tab) -> None:
             DemoLogs(tab, screen)
 
 
+def _sending_state(runner: Runner) -> tuple[str, Tone]:
+    try:
+        run, phase = runner.look(runner.latest.get(DRIVE_LOG, ""))
+    except NotFoundError:
+        return "", "plain"
+    if phase in ACTIVE:
+        return f"Sending {run.subject}. It goes on if you close this tab.", "info"
+    return outcome_of(run), "bad" if phase == "failed" else "good"
+
+
 def _sending_card(tab: Tab) -> None:
     def refresh() -> None:
-        if (sender := tab.log_sender).is_sending:
-            remark.say(f"Sending {sender.name}. It goes on if you close this tab.", "info")
-        else:
-            remark.say(sender.outcome, "bad" if sender.has_failed else "good")
+        remark.say(*_sending_state(tab.operator.tools))
 
     with Card("Send a drive log", "send"):
         ui.label("The twin drives and records it, and replaces the scene.").classes("muted")
@@ -66,6 +76,7 @@ def _sending_card(tab: Tab) -> None:
 class _Drives:
     def __init__(self, tab: Tab, screen: Screen) -> None:
         self.tab, self.screen, self._library = tab, screen, Library()
+        self._listed: dict[str, dict[str, Any]] = {}
         with Card("Twin sessions", "video_library"):
             hint = "A drive appears here if its controller asks for a recording."
             nothing = EmptyState("videocam", "No drive is recorded", hint)
@@ -76,12 +87,14 @@ class _Drives:
     async def remove(self, record_id: str) -> None:
         if await self._removal.is_given(f"The data and the video of {record_id} will be deleted."):
             await asyncio.to_thread(delete, record_id)
-            self.screen.forget(record_id)
             await self._refresh()
 
     async def _refresh(self) -> None:
         listed = await asyncio.to_thread(self._library.newest_first)
-        self._list.show({facts["id"]: facts for facts in listed})
+        before, self._listed = self._listed, {facts["id"]: facts for facts in listed}
+        for record_id in before.keys() - self._listed.keys():
+            self.screen.forget(record_id)
+        self._list.show(self._listed)
 
 
 class _DriveRow(Entry):

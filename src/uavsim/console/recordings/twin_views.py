@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from uavsim.console.library_widgets import Remark
+from uavsim.console.log_sending import feeding
 from uavsim.console.recordings.lesson_view import LessonView
 from uavsim.console.tab import Tab
 from uavsim.console.widgets import Badge, Card, EmptyState, Stat, Tone, button, columns
@@ -51,7 +52,7 @@ class Dashboard(ui.element):
 
 class LiveTwin:
     def __init__(self, tab: Tab) -> None:
-        self._watch, self._sender = tab.twin, tab.log_sender
+        self._watch, self._runner = tab.twin, tab.operator.tools
         self._path: list[Point] = []
         self._elapsed_s = 0.0
         with Card("Live twin", "directions_car") as card:
@@ -72,8 +73,8 @@ class LiveTwin:
         tab.every(_REFRESH_S, self._refresh)
 
     async def _end_run(self) -> None:
-        if self._sender.is_sending:
-            self._sender.finish()
+        if runs := feeding(self._runner):
+            self._runner.stop(runs[0].id)
         elif self._watch:
             await self._watch.finish()
 

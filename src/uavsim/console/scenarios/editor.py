@@ -4,42 +4,30 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import nicegui.elements.codemirror  # noqa: F401  (it brings CodeMirror)
 from nicegui import ui
 
 from uavsim.console.library_widgets import FIELD, Confirmation, Remark
 from uavsim.console.scenarios.loading import LOADED, address_of, load, watch_button
 from uavsim.console.scenarios.parameters import ParameterForm
 from uavsim.console.tab import Tab
+from uavsim.console.text_editor import Shown, TextEditor
 from uavsim.console.widgets import Badge, Card, Tone, box, busy, button, row
-from uavsim.errors import InputError, UavsimError
+from uavsim.errors import UavsimError
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import tuning
 from uavsim.operator.scenarios.drafts import Draft, file_named, line_of, text_of
+from uavsim.operator.scenarios.rewriting import written_into
 from uavsim.scenario.runtime import operations
 
 if TYPE_CHECKING:
     from uavsim.scenario.format.loader import Scenario
 
-_READ_S, _BADGE_S = 10.0, 0.3
+_BADGE_S = 0.3
 _MOST_SHOWN = 5
 _MARKS = {"bad": "at-fault", "warn": "in-doubt"}
 _SOUND = "The text reads well. Load and Save also build its scene, and take the form's changes."
-_TOO_LARGE = "The text is over 400 kB, which is too large for this page. Edit its file instead."
-
-
-class _Text(ui.element, component="../static/code_editor.js"):
-    """Emits `changed` once the typing has paused."""
-
-
-class _Shown(NamedTuple):
-    """What the browser held at one moment."""
-
-    text: str
-    base: str  # what the file held when the edits began
-    revision: int
 
 
 def _usual_name(file: Path) -> str:
@@ -50,7 +38,7 @@ class Editor:
     def __init__(self, tab: Tab, file: Path, on_saved: Callable[[Path], object]) -> None:
         self._tab, self._file, self._on_saved = tab, file, on_saved
         self._turn, self._name_key = asyncio.Lock(), f"save {file} as"
-        self._checked = _Shown("", "", -1)
+        self._checked = Shown("", "", -1)
         self._read_as = file  # the path that errors name
         # The remark comes last, so that it moves no button.
         with Card().props('aria-label="Load and save"').classes("actions"):
@@ -67,8 +55,7 @@ class Editor:
             with Card("Text", "edit_note") as card:
                 with card.header:
                     self._unsaved = Badge()
-                self._text = _Text().on("changed", self._check)
-                ui.label("Tab indents. Escape, then Tab, leaves the text.").classes("muted")
+                self._text = TextEditor("The scenario's text").on("changed", self._check)
         self._discarding = Confirmation("Discard your changes?", "Discard")
         tab.every(_BADGE_S, self._show_unsaved)
 
@@ -78,7 +65,7 @@ class Editor:
                 "open", str(self._file), await asyncio.to_thread(text_of, self._file)
             )
 
-    def _is_changed(self, shown: _Shown) -> bool:
+    def _is_changed(self, shown: Shown) -> bool:
         return shown.text != shown.base or bool(self._form.changes)
 
     def _show_unsaved(self) -> None:
@@ -92,19 +79,12 @@ class Editor:
                 yield
             except UavsimError as error:
                 self._report([str(error)], "bad", reveals=reveals)
-            except TimeoutError:
-                self._remark.say("The browser did not hand over the text. Try again.")
 
-    async def _read(self) -> _Shown:
-        if self._text.is_deleted:
-            raise InputError("The page was left before its text was read.")
-        text, base, revision = await self._text.run_method("read", timeout=_READ_S) or [None] * 3
-        if text is None:
-            raise InputError(_TOO_LARGE)
-        self._checked = _Shown(text, base, revision)
+    async def _read(self) -> Shown:
+        self._checked = await self._text.read()
         return self._checked
 
-    def _scenario(self, shown: _Shown) -> "Scenario":
+    def _scenario(self, shown: Shown) -> "Scenario":
         """An unchanged file may name what a draft may not."""
         if self._file.is_file() and shown.text == text_of(self._file):
             self._read_as = self._file
@@ -112,7 +92,7 @@ class Editor:
         self._read_as = scenarios.user_folder().resolve() / _usual_name(self._file)
         return Draft(self._read_as, shown.text).scenario()
 
-    async def _followed(self, shown: _Shown) -> "Scenario":
+    async def _followed(self, shown: Shown) -> "Scenario":
         """Of the text alone, whose values the form then shows."""
         scenario = await asyncio.to_thread(self._scenario, shown)
         listing = await self._tab.link.call(operations.listing)
@@ -163,14 +143,12 @@ class Editor:
                 )
                 await asyncio.to_thread(scenarios.check, tuning.tuned(scenario, changes))
                 self._read_as = file
-                draft = await asyncio.to_thread(
-                    tuning.written_into, Draft(file, shown.text), changes
-                )
+                draft = await asyncio.to_thread(written_into, Draft(file, shown.text), changes)
                 warnings = await draft.save(shown.base if file == self._file else None)
                 await self._adopt(draft, shown)
                 self._report(warnings, "warn" if warnings else "good", f"Saved as {file}.")
 
-    async def _adopt(self, saved: Draft, shown: _Shown) -> None:
+    async def _adopt(self, saved: Draft, shown: Shown) -> None:
         """The page goes on with the file that was saved. A change that its text lacks stays."""
         self._tab.memory.forget(self._name_key)
         if self._text.is_deleted:

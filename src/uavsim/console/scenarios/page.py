@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from nicegui import ui
 
-from uavsim.console.library_widgets import FIELD, Confirmation, UploadForm
+from uavsim.console.library_widgets import FIELD, Confirmation, back_to, own_files_upload
 from uavsim.console.scenarios.editor import Editor
 from uavsim.console.scenarios.loading import address_of, load
 from uavsim.console.scenarios.maze import MazeForm
@@ -16,8 +16,6 @@ from uavsim.errors import InputError
 from uavsim.operator.events import Json
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.operator.scenarios import thumbnails
-
-_UPLOAD_HINT = "Scenarios, and what they name: paths, maps, road networks, robots and meshes"
 
 
 async def build(tab: Tab) -> None:
@@ -32,11 +30,7 @@ async def build(tab: Tab) -> None:
 
 
 def _head(tab: Tab) -> ui.element:
-    """Returns the place for the heading."""
-    with row().classes("unbroken"):
-        back = icon_button("arrow_back", "All scenarios", tab.action(tab.go, "/scenarios"))
-        ui.run_javascript(f"getHtmlElement({back.id})?.focus()")
-        return ui.element("div")
+    return back_to(tab, "All scenarios", "/scenarios")
 
 
 async def _show_one(tab: Tab, name: str) -> None:
@@ -63,7 +57,7 @@ class _Gallery:
         self._removal = Confirmation("Remove the scenario?")
 
     async def show(self) -> None:
-        tab, listed = self._tab, await asyncio.to_thread(scenarios.listing)
+        tab, listed = self._tab, await asyncio.to_thread(scenarios.only_scenarios)
         with self._view.clear():
             with row():
                 heading("Scenarios", "Loading one replaces the scene for everybody.")
@@ -71,14 +65,7 @@ class _Gallery:
                 search = ui.input("Search").props(f"{FIELD} clearable type=search")
                 tab.memory.keep(search.classes("search"), "scenario search")
                 button("Generate a maze", tab.action(tab.go, "/scenarios?generate=maze"), "casino")
-            with (
-                ui.expansion("Add your own files", icon="upload").props("dense").classes("card p-0")
-            ):
-                upload = UploadForm(
-                    "/console/scenario-files", "Add", "Replace files of the same name"
-                )
-                upload.props.update(main=["file", "Files", _UPLOAD_HINT], multiple=True)
-                upload.on("sent", tab.action(self._show_added))
+            own_files_upload(tab, self.show)
             with box("gallery"):
                 tiles = [(self._tile(item), item) for item in listed]
             hint = f"Your own files are listed too, from {scenarios.user_folder()}."
@@ -93,10 +80,6 @@ class _Gallery:
 
         search.on_value_change(narrow)
         narrow()
-
-    async def _show_added(self) -> None:
-        self._tab.tell(f"The files are in {scenarios.user_folder()}.")
-        await self.show()
 
     def _tile(self, item: Json) -> ui.element:
         tab, file = self._tab, Path(item["filePath"])
@@ -143,6 +126,5 @@ class _Gallery:
         question = f"{file} will be deleted. A scenario that includes it will no longer load."
         if await self._removal.is_given(question):
             await asyncio.to_thread(scenarios.delete, file)
-            self._tab.forget_text(str(file))
-            self._tab.memory.forget(f"scenario {file} ")
+            self._tab.forget_file(file)
             await self.show()

@@ -12,18 +12,17 @@ const marks = CM.StateField.define({
 
 export default {
   template: `<div class="editor"></div>`,
+  props: { label: String },
   emits: ["changed"],
-  async mounted() {
+  mounted() {
     const typed = CM.EditorView.updateListener.of((update) => update.docChanged && this.changed());
-    const named = CM.EditorView.contentAttributes.of({ "aria-label": "The scenario's text", tabindex: "0" });
-    const language = new CM.Compartment();
-    const extensions = [CM.basicSetup, CM.keymap.of([CM.indentWithTab]), marks, typed, named, language.of([])];
+    const named = CM.EditorView.contentAttributes.of({ "aria-label": this.label, tabindex: "0" });
+    this.language = new CM.Compartment();
+    const extensions = [CM.basicSetup, CM.keymap.of([CM.indentWithTab]), marks, typed, named, this.language.of([])];
     this.view = new CM.EditorView({ parent: this.$el, extensions });
     this.revision = 0;
     window.socket.on("connect", this.announce);
     addEventListener("pagehide", this.keep); // another tab may have replaced what closed ones leave
-    const yaml = await CM.languages.find(({ name }) => name === "YAML").load();
-    this.view.dispatch({ effects: language.reconfigure(yaml) });
   },
   unmounted() {
     window.socket.off("connect", this.announce);
@@ -38,7 +37,14 @@ export default {
     setText(text, annotations = []) {
       if (text !== this.text()) this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text }, annotations });
     },
+    async colour(file) {
+      const name = /\.py$/i.test(file) ? "Python" : /\.(urdf|sdf)$/i.test(file) ? "XML" : "YAML";
+      const language = await CM.languages.find((one) => one.name === name).load();
+      const indent = CM.indentUnit.of(name === "Python" ? "    " : "  ");
+      this.view.dispatch({ effects: this.language.reconfigure([language, indent]) });
+    },
     open(file, onDisk) {
+      this.colour(file);
       const { text = onDisk, base = onDisk } = unsavedText(file);
       this.setText(text, CM.Transaction.addToHistory.of(false));
       Object.assign(this, { file, base: text === onDisk ? onDisk : base, kept: text });

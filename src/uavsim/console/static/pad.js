@@ -126,7 +126,7 @@ export default {
       this.landing &&= !isLeaning;
       this.isHeld = isLeaning || this.landing;
       if (String(axes) !== String(this.axes)) this.axes = axes;
-      if ((this.isHeld || wasHeld) && window.socket.connected) this.$emit("hold", { axes, landing: this.landing, heard_s: window.heardServerS ?? 0 });
+      if ((this.isHeld || wasHeld) && window.socket.connected) this.$emit("hold", { axes, landing: this.landing, sent_s: window.serverNowS?.() ?? 0 });
     },
   },
 };

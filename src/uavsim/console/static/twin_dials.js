@@ -33,9 +33,10 @@ export default {
     },
     dials() {
       const { speed_kmh, engine_rpm } = this.now;
+      // A log without the engine's speed gives 0 too.
       return [
         { text: Math.round(speed_kmh), unit: "km/h", share: speed_kmh / 160 },
-        { text: Math.round(engine_rpm), unit: "rpm", share: engine_rpm / 7000 },
+        { text: Math.round(engine_rpm) || "—", unit: "rpm", share: engine_rpm / 7000 },
       ];
     },
     plan() {

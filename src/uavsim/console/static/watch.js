@@ -1,4 +1,5 @@
 // The browser's side of the frame.
+import { keepFocus } from "/console/static/focus.js";
 import { forgetText } from "/console/static/unsaved_texts.js";
 
 const RESTARTED = "The server was restarted, and this tab is back on its simulator. If it started with a scene, that is playing.";
@@ -45,6 +46,7 @@ export default {
     addEventListener("keydown", onKey, true);
     addEventListener("keyup", onKey, true);
     addEventListener("click", ({ target }) => target.closest(".emergency") && this.setStopping(true), true);
+    keepFocus();
     setInterval(this.hearGamepads, GAMEPAD_MS);
     setInterval(this.listen, LISTEN_MS);
 
@@ -74,7 +76,8 @@ export default {
       if (this.isStopping && !wasStopping) document.querySelector(".emergency").click();
     },
     beat(serverS) {
-      window.heardServerS = serverS;
+      const heardMs = performance.now();
+      window.serverNowS = () => serverS + (performance.now() - heardMs) / 1000; // behind by the link's delay
       this.silence = 0;
       this.setLost(false);
     },
@@ -103,7 +106,7 @@ export default {
       if (this.stopping) this.$emit("stop");
     },
     store(key, value, isUsual) {
-      const input = document.querySelector(`input[data-kept="${CSS.escape(key)}"]`);
+      const input = document.querySelector(`:is(input, textarea)[data-kept="${CSS.escape(key)}"]`);
       if (input && input.value != (value ?? "")) return; // it was typed on since
       keep({ ...kept(), [key]: isUsual ? undefined : value });
     },

@@ -8,10 +8,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from uavsim.errors import InputError, UnavailableError, file_errors, quoted
-from uavsim.files.confinement import confined_to
+from uavsim.errors import InputError, UnavailableError, quoted
 from uavsim.files.document import LARGEST_FILE_BYTES, Node, decoded, parse_document, read_capped
-from uavsim.files.storage import write_whole
+from uavsim.operator import user_files
 from uavsim.operator.scenarios import library as scenarios
 from uavsim.paths import config_dir
 
@@ -47,14 +46,14 @@ class Draft(NamedTuple):
         """Its document, after those that it includes."""
         from uavsim.scenario.format.includes import with_includes
 
-        with _confined():
+        with user_files.confined():
             return with_includes(parse_document(self.text.encode(errors="replace"), self.file))
 
     def scenario(self, roots: list[Node] | None = None) -> "Scenario":
         """What it names must lie in the user's scenario folder, or be shipped."""
         from uavsim.scenario.format.loader import merged_scenario
 
-        with _confined():
+        with user_files.confined():
             return merged_scenario(self.file, roots or self.roots())
 
     async def save(self, replacing: str | None = None) -> list[str]:
@@ -83,10 +82,8 @@ class Draft(NamedTuple):
         return True
 
     def write(self, replacing: str | None = None) -> None:
-        with file_errors(f"Cannot write {self.file}", UnavailableError):
-            self.file.parent.mkdir(parents=True, exist_ok=True)
-            data = self.text.encode(errors="replace")
-            write_whole(self.file, data, overwrite=self._check_free(replacing))
+        with user_files.receiving(self.file, overwrite=self._check_free(replacing)) as draft:
+            draft.write_bytes(self.text.encode(errors="replace"))
 
     async def _try_apart(self) -> list[str]:
         """Build its scene in another process, so that the one in hand plays on undisturbed."""
@@ -108,10 +105,6 @@ class Draft(NamedTuple):
         if error:
             raise InputError(error)
         return list(warnings)
-
-
-def _confined() -> contextlib.AbstractContextManager[None]:
-    return confined_to((scenarios.user_folder(), config_dir()))
 
 
 def line_of(message: str, file: Path) -> tuple[int | None, str]:

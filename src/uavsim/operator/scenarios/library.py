@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from uavsim.errors import InputError, UnavailableError, file_errors, quoted
+from uavsim.errors import InputError, quoted
 from uavsim.files.document import read_document
+from uavsim.operator import user_files
 from uavsim.operator.backends.own_runtime import OwnRuntime
 from uavsim.operator.backends.simulator import Simulator
 from uavsim.operator.events import Json, iso_time
@@ -21,6 +22,16 @@ if TYPE_CHECKING:  # it brings the whole simulator, which the graph's front end 
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAZE_TRACK = "track.cardboard_maze.v1"
+# Of a map, an attack, a chassis profile, a CAN mapping, a twin's task and a lesson's rules.
+_KEYS_OF_OTHER_FILES = {
+    "image",
+    "attack",
+    "wheels",
+    "signals",
+    "session",
+    "vehicleParams",
+    "passMark",
+}
 
 
 def _folders() -> list[Path]:
@@ -52,6 +63,10 @@ def listing() -> list[Json]:
     return [_entry(file) for file in files if _is_scenario(file) and file.name[0] != "."]
 
 
+def only_scenarios() -> list[Json]:
+    return [item for item in listing() if not _is_another_kind(Path(item["filePath"]))]
+
+
 def heading_of(file: Path) -> dict[str, str]:
     """A file's own `displayName` and `description`, and the `error` if it cannot be read."""
     heading = {"displayName": file.stem, "description": ""}
@@ -63,6 +78,16 @@ def heading_of(file: Path) -> dict[str, str]:
         if key in heading and isinstance(node.value, str):
             heading[key] = node.value
     return heading
+
+
+def _is_another_kind(file: Path) -> bool:
+    """Than a scenario, among the YAML files that lie beside them."""
+    try:
+        fields = read_document(file).value if is_users(file) else None
+    except InputError:
+        return False
+    keys = fields.keys() if isinstance(fields, dict) else ()
+    return not _KEYS_OF_OTHER_FILES.isdisjoint(keys) and {"include", "world"}.isdisjoint(keys)
 
 
 def _entry(file: Path) -> Json:
@@ -90,15 +115,15 @@ def find(name: str) -> Path:
 def load(name: str, seed: int | None = None) -> "Scenario":
     from uavsim.scenario.format.loader import load_scenario
 
-    return load_scenario(str(find(name)), seed)
+    with user_files.confined(always=False):
+        return load_scenario(str(find(name)), seed)
 
 
 def delete(file: Path) -> None:
     """One of the user's, as listed."""
     if file.parent != user_folder().resolve() or not is_users(file):
         raise InputError(f"{file.name} is not in {user_folder()}, so it is not yours to remove.")
-    with file_errors(f"cannot delete {file}", UnavailableError):
-        file.unlink(missing_ok=True)
+    user_files.delete(file)
 
 
 def maze(

@@ -9,6 +9,7 @@ from PIL import Image
 
 from uavsim.files.storage import drafting
 from uavsim.geometry.pose import Pose
+from uavsim.operator import user_files
 from uavsim.plugins.loading import installed_catalog
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime.core import Runtime
@@ -23,7 +24,8 @@ _SPAN_OF_A_DOT = 25  # in vehicle lengths; a wider world is shown from behind th
 
 def draw(file: Path, picture: Path) -> None:
     runtime = Runtime(installed_catalog())
-    runtime.reset(load_scenario(str(file)).config._replace(controllers=()))
+    with user_files.confined(always=False):
+        runtime.reset(load_scenario(str(file)).config._replace(controllers=()))
     scene = runtime.require_scene()
     simulation, own = scene.simulation, np.array([scene.primary])
     layout = simulation.specs[simulation.state.world_of[scene.primary]].layout

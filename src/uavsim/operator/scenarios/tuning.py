@@ -1,4 +1,4 @@
-"""The parameters of a scenario that a form can change: for one load, or in its text."""
+"""The parameters of a scenario that a form can change."""
 
 import contextlib
 import functools
@@ -8,12 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import yaml
-
 from uavsim.errors import InputError, quoted
-from uavsim.files.document import Node, Where
-from uavsim.files.text_edits import with_value
-from uavsim.operator.scenarios.drafts import Draft
+from uavsim.files.document import Node
 from uavsim.params import Params
 from uavsim.sim.config import SEED_LIMIT, SceneConfig, Settings
 from uavsim.sim.listing import Listing, PluginEntry
@@ -25,7 +21,6 @@ if TYPE_CHECKING:
     from uavsim.scenario.runtime.subsystem import Subsystem
 
 SEED, WORLD, VEHICLE = "Seed", "World", "Vehicle"
-_HOMES = {SEED: (), WORLD: ("world", "params"), VEHICLE: ("vehicle", "params")}
 FORM = Path("the form")  # stands for the file in errors about a changed value
 # These hold what a file or a list was read to, or follow from other keys.
 _PARTS = ("walls", "boxes", "roads", "lines", "markers", "bays", "patches", "gates")
@@ -44,7 +39,7 @@ class Parameter(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
-def _sections(config: SceneConfig) -> Iterator[tuple[str, "Subsystem", Any]]:
+def sections_of(config: SceneConfig) -> Iterator[tuple[str, "Subsystem", Any]]:
     """Each with its group's title and its subsystem."""
     from uavsim.scenario.runtime.subsystem import subsystem_named  # it loads the simulator
 
@@ -53,8 +48,8 @@ def _sections(config: SceneConfig) -> Iterator[tuple[str, "Subsystem", Any]]:
         yield subsystem.title or name.capitalize(), subsystem, section
 
 
-def _groups(config: SceneConfig) -> dict[str, Settings]:
-    sections = {title: owner.settings_of(section) for title, owner, section in _sections(config)}
+def groups_of(config: SceneConfig) -> dict[str, Settings]:
+    sections = {title: owner.settings_of(section) for title, owner, section in sections_of(config)}
     return {WORLD: config.track_params, VEHICLE: config.vehicle_params, **sections}
 
 
@@ -76,14 +71,14 @@ def parameters_of(config: SceneConfig, listing: Listing) -> Iterator[Parameter]:
         WORLD: _declared(listing.tracks, config.track_id) | _schemas(WeatherParams),
         VEHICLE: _declared(listing.vehicles, vehicle_id),
     }
-    for title, owner, _ in _sections(config):
+    for title, owner, _ in sections_of(config):
         declared[title] = {
             key: schema for group in owner.params for key, schema in _schemas(group).items()
         }
     own = {key for agent in config.agents for key in (*agent.track_params, *agent.vehicle_params)}
     if DESCRIPTION_KEY in {*own, *config.vehicle_params}:  # a URDF has values of its own
         own |= declared[VEHICLE].keys()
-    for group, given in _groups(config).items():
+    for group, given in groups_of(config).items():
         schemas = declared.get(group, {})
         for key in dict.fromkeys((*given, *schemas)):
             schema = schemas.get(key, {})
@@ -109,7 +104,7 @@ def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
     config, origins, changes = scenario.config, scenario.origins, dict(changes)
     for seed in [parameter for parameter in changes if parameter.group == SEED]:
         config = config._replace(seed=seed_of(changes.pop(seed)))
-    groups = {group: dict(given) for group, given in _groups(config).items()}
+    groups = {group: dict(given) for group, given in groups_of(config).items()}
     for parameter, value in changes.items():
         groups[parameter.group][parameter.key] = value
     keys = {parameter.key for parameter in changes}
@@ -124,7 +119,7 @@ def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
         vehicle_params=groups[VEHICLE],
         sections={
             owner.name: owner.with_settings(section, groups[title])
-            for title, owner, section in _sections(config)
+            for title, owner, section in sections_of(config)
         },
         agents=tuple(
             agent._replace(
@@ -135,60 +130,3 @@ def tuned(scenario: "Scenario", changes: Mapping[Parameter, str]) -> "Scenario":
         ),
     )
     return replace(scenario, config=config, origins=origins, warnings=list(scenario.warnings))
-
-
-def written_into(draft: Draft, changes: Mapping[Parameter, str]) -> Draft:
-    """The draft with the changes in its text, so that it loads as `tuned` would make it."""
-    if not changes:
-        return draft
-    scenario, text = draft.scenario(roots := draft.roots()), draft.text
-    wanted = tuned(scenario, changes).config
-    missed = list(changes)
-    with contextlib.suppress(InputError, yaml.YAMLError):  # such as at an anchor
-        for parameter, value in changes.items():
-            written = str(wanted.seed) if parameter.group == SEED else value
-            for where in _places(parameter, scenario, roots):
-                text = with_value(text, where, written)
-        config = draft._replace(text=text).scenario().config
-        missed = [one for one, value in changes.items() if not _holds(config, one, value)]
-    if missed:
-        raise InputError(
-            f"{missed[0].key}: cannot be written into this text, which takes it from elsewhere. "
-            "Change it there, and not in the form."
-        )
-    return draft._replace(text=text)
-
-
-def _places(parameter: Parameter, scenario: "Scenario", roots: list[Node]) -> Iterator[Where]:
-    """Where the text, or a file that it includes, sets it; and each agent's own in the text."""
-    shared = None
-    for (agent, key), node in scenario.origins.items():
-        if key == parameter.key:
-            paths = (root.path_to(node) for root in (roots if agent is None else roots[-1:]))
-            where = next(filter(None, paths), None)
-            if agent is None:
-                shared = where
-            elif where:
-                yield where
-    owners = {title: owner for title, owner, _ in _sections(scenario.config)}
-    if owner := owners.get(parameter.group):
-        yield shared or owner.place_in_file(parameter.key)
-    else:
-        yield shared or (*_HOMES[parameter.group], parameter.key)
-
-
-def _holds(config: SceneConfig, parameter: Parameter, value: str) -> bool:
-    if parameter.group == SEED:
-        return config.seed == seed_of(value)
-    own = (one for agent in config.agents for one in (agent.track_params, agent.vehicle_params))
-    given = [_groups(config).get(parameter.group, {}).get(parameter.key, "")]
-    given += [one.get(parameter.key, value) for one in own]
-    return all(_meaning(text) == _meaning(value) for text in given)
-
-
-def _meaning(text: str) -> float | str:
-    """A file's checked keys come back as Python prints them."""
-    try:
-        return float(text)
-    except ValueError:
-        return text.casefold()
