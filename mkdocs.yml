@@ -54,6 +54,7 @@ nav:
       - Simulation:
           - guides/simulation/showcase.md
           - guides/simulation/console.md
+          - guides/simulation/console-tools.md
           - guides/simulation/cli.md
           - guides/simulation/scenarios.md
           - guides/simulation/simulator.md

@@ -1,13 +1,8 @@
 """The commands over real pseudo-terminals, in real time."""
 
-import os
-import select
 import signal
-import subprocess
 import sys
 import termios
-import time
-from contextlib import contextmanager
 
 import can
 import pytest
@@ -15,6 +10,7 @@ from typer.testing import CliRunner
 
 from commissioning.bench import WatchedChassis, repeating, served
 from support.profiles import WIRED
+from support.terminals import seated
 from transport.emulated_mcu import eventually, forgive_stalls
 from uavsim.chassis import cia, sdo
 from uavsim.chassis.frames import CanFrame
@@ -43,43 +39,6 @@ def refusal(*arguments):
     error = invoke(*arguments).exception
     assert isinstance(error, UavsimError)
     return str(error)
-
-
-class OperatorClient:
-    """A command with a terminal of its own."""
-
-    def __init__(self, process, keyboard):
-        self.process, self.keyboard, self.screen = process, keyboard, ""
-
-    def type(self, keys):
-        os.write(self.keyboard, keys.encode())
-
-    def shows(self, text):
-        while select.select([self.keyboard], [], [], 0)[0]:
-            self.screen += os.read(self.keyboard, 4096).decode()
-        return text in self.screen
-
-    def wait_for(self, text):
-        eventually(lambda: self.process.poll() is not None or self.shows(text))
-        assert self.shows(text), self.screen
-        before, _, self.screen = self.screen.partition(text)
-        return before
-
-    def holding(self, key):
-        return repeating(lambda: (self.type(key), time.sleep(0.03)))
-
-
-@contextmanager
-def seated(*arguments):
-    keyboard, line = os.openpty()
-    process = subprocess.Popen([*PROGRAM, *arguments], stdin=line, stdout=line, stderr=line)
-    try:
-        yield OperatorClient(process, keyboard)
-    finally:
-        process.kill()
-        process.wait()
-        os.close(keyboard)
-        os.close(line)
 
 
 def test_probe_lists_everything_and_sends_only_reads():
@@ -117,7 +76,7 @@ def test_record_sends_nothing_and_python_can_reads_the_file(suffix, tmp_path):
     chassis, file = WatchedChassis(), tmp_path / f"bus{suffix}"
     frame, asked = CanFrame(0x181, b"\x40\x02"), []
     chassis.update = lambda now_s: [frame] if file.exists() and not asked.append(now_s) else []
-    with served(chassis) as (port, mcu), seated("record", port, "--out", file) as user:
+    with served(chassis) as (port, mcu), seated(*PROGRAM, "record", port, "--out", file) as user:
         eventually(lambda: len(asked) > 200)
         user.process.terminate()
         user.wait_for("front_left_traction")
@@ -162,7 +121,7 @@ def test_a_missing_busy_or_silent_port_is_one_message(command, tmp_path):
 def test_jog_follows_a_held_key_and_stops_on_any_ending(ending, tmp_path):
     chassis, options = WatchedChassis(), ("front_left_traction", "--profile", tmp_path / "a.yaml")
     save_profile(WIRED, tmp_path / "a.yaml")
-    with served(chassis) as (port, mcu), seated("jog", port, *options) as user:
+    with served(chassis) as (port, mcu), seated(*PROGRAM, "jog", port, *options) as user:
         user.type("+++")  # typed ahead
         user.wait_for("Enter ends.")
         with user.holding("-"):
@@ -186,7 +145,7 @@ def test_jog_follows_a_held_key_and_stops_on_any_ending(ending, tmp_path):
 def test_calibrate_without_results_writes_an_unverified_profile(tmp_path):
     chassis, file = WatchedChassis(), tmp_path / "robot.yaml"
     answers = {"Enter ends.": "\n", "left is +)?": "90\n", "backwards)?": "1\n", "verified.": "n\n"}
-    with served(chassis) as (port, _), seated("calibrate", port, "--out", file) as user:
+    with served(chassis) as (port, _), seated(*PROGRAM, "calibrate", port, "--out", file) as user:
         user.wait_for("clear of it?")
         user.type("y\n")
         while prompt := eventually(lambda: next(filter(user.shows, [*answers, "Wrote"]), "")):
@@ -200,7 +159,7 @@ def test_calibrate_without_results_writes_an_unverified_profile(tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["--loopback"]])
 def test_emulate_serves_one_command_after_another(options):
-    with seated("emulate", *options) as user:
+    with seated(*PROGRAM, "emulate", *options) as user:
         port = user.wait_for("Ctrl-C").strip()
         for state in ("idle", "running"):
             result = invoke("probe", port)

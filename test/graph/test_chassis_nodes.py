@@ -13,11 +13,13 @@ from support.processes import (
 require_ros()
 
 import contextlib
+import functools
 import math
 import os
 import re
 import signal
 import socket
+import sys
 import time
 
 import pytest
@@ -32,6 +34,7 @@ from uavsim_msgs import msg, srv
 from support.chassis_faults import CAUSES
 from support.fleet_probe import garage_of, mission, place_of, scenario_file
 from support.probe import Probe
+from support.terminals import seated
 from uavsim.chassis.profile_files import load_profile, save_profile
 from uavsim.client import SimClient
 from uavsim.nodes.convert import to_message
@@ -274,6 +277,31 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
             os.kill(int(robot.expect(r"chassis_driver.*pid \[(\d+)\]")[1]), signal.SIGKILL)
 
 
+def nudge(length_m):
+    words = "parking.nudge", "--agents=ego", f"--length={length_m}"
+    return seated(sys.executable, "-m", "uavsim.nodes", *words)
+
+
+def check_a_nudge_ends_by_itself(client):
+    with nudge(0.1) as user:
+        user.wait_for("Hold +")
+        start_m = place_of(client)[0]
+        with user.holding("+"):
+            user.wait_for("The step is complete")
+    assert place_of(client)[0] == pytest.approx(start_m + 0.1, abs=0.03)
+
+
+def check_a_nudge_ends_when_it_is_let_go(client):
+    with nudge(2) as user:
+        user.wait_for("Hold +")
+        start_m = place_of(client)[0]
+        with user.holding("+"):
+            wait_for(lambda: speed_of(client) > 0.05, "motion", 20)
+        user.wait_for("The drives are disabled")
+    wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
+    assert place_of(client)[0] < start_m + 0.3
+
+
 def test_a_machine_without_a_scanner_creeps_and_stops_when_its_launch_ends(tmp_path):
     def creep():
         start_m = set_moving(probe, client, least_mps=0.09)
@@ -281,6 +309,8 @@ def test_a_machine_without_a_scanner_creeps_and_stops_when_its_launch_ends(tmp_p
         return start_m
 
     with running_robot(tmp_path) as (robot, probe, client, status):
+        for check in (check_a_nudge_ends_by_itself, check_a_nudge_ends_when_it_is_let_go):
+            undisturbed(robot, probe, functools.partial(check, client))
         start_m = undisturbed(robot, probe, creep)
         assert max(one.tracking.speed_mps for one in list(status)) == pytest.approx(0.1, abs=0.005)
         assert speed_of(client) < 0.11

@@ -1,4 +1,4 @@
-// Buttons that act only while they are held, by a pointer, Space or Enter. The tool lets a key lapse after 150 ms.
+// Buttons that act only while they are held, by a pointer, by Space or by their own key. The tool lets a key lapse after 150 ms.
 const REPEAT_MS = 40;
 
 export default {
@@ -6,17 +6,17 @@ export default {
     <div class="stack gap-2">
       <div class="line">
         <q-btn v-for="(label, key) in labels" :label="label" class="hold" color="primary" no-caps :outline="held !== key" unelevated
-          @pointerdown.left="grab(key, $event)" @lostpointercapture="release" @contextmenu.prevent
-          @keydown="press(key, $event)" @keyup="release" @blur="release" />
+          @pointerdown.left="grab(key, $event)" @lostpointercapture="release" @contextmenu.prevent :data-key="key" />
       </div>
-      <div class="muted">Hold a button, or Space while it has the focus. Letting go stops.</div>
+      <div class="muted">Hold a button, its key ({{ Object.keys(labels).join(" ") }}), or Space while it has the focus. Letting go stops.</div>
     </div>`,
   props: { labels: Object },
-  emits: ["hold"],
+  emits: ["hold", "done"],
   data: () => ({ held: "" }),
   mounted() {
     const { signal } = (this.listening = new AbortController());
-    for (const name of ["blur", "pagehide", "focusout", "visibilitychange"]) addEventListener(name, this.release, { signal });
+    for (const name of ["blur", "pagehide", "focusout", "keyup", "visibilitychange"]) addEventListener(name, this.release, { signal });
+    addEventListener("keydown", this.press, { signal });
     this.repeater = setInterval(() => this.held && this.send(), REPEAT_MS);
   },
   beforeUnmount() {
@@ -30,9 +30,11 @@ export default {
       event.currentTarget.setPointerCapture(event.pointerId);
       this.hold(key);
     },
-    press(key, event) {
-      const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.shiftKey);
-      if (!isPlain || !["Space", "Enter"].includes(event.code)) return this.release();
+    press(event) {
+      const focused = event.target.closest(".hold")?.dataset.key;
+      const key = event.code === "Space" ? focused : event.key === "=" ? "+" : event.key;
+      if (event.key === "Enter" && focused && !event.repeat) this.$emit("done");
+      if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(this.labels, key)) return this.release();
       if (!event.repeat) this.hold(key);
     },
     hold(key) {

@@ -61,6 +61,7 @@ class Dialogue:
         ui.label(question).classes("font-semibold").props("role=status")
         if prompt.keys:
             held = _HoldButtons().on("hold", lambda event: self._hold(prompt, **event.args))
+            held.on("done", lambda: answer(), [])
             labels = _JOG_KEYS if prompt.keys != "+" else {"+": "Drive"}
             held.props["labels"] = {key: labels[key] for key in prompt.keys}
             button("Done", lambda: answer(), "check").classes("self-start")

@@ -35,7 +35,7 @@ class FileList:
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
         with box("split even"):
-            with Card("Files", "folder"):
+            with Card("Files", "folder").classes("file-list"):
                 nothing = EmptyState("folder_off", "The folder is empty")
                 self._list = Pages(lambda file: _FileRow(self, file), nothing)
             with box("stack"):

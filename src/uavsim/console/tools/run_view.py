@@ -43,12 +43,12 @@ class RunView:
         with self._body:
             self._draw_actions()
             Dialogue(tab, run_id)
-            self._results = Card("Results", "folder")
             with Card("Output", "terminal") as card:
                 with card.header:
                     download("All output", addresses.of_result(run, run.output))
                 ui.label(run.command).classes("mono muted")
                 self._output = _Output()
+            self._results = Card("Results", "folder").classes("file-list")
             self._removal = Confirmation("Remove the run?")
             self._refresh()
             tab.every(_REFRESH_S, self._refresh)

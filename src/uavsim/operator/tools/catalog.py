@@ -76,6 +76,9 @@ _SIMULATION = {
         ),
         is_resumable=True,
     ),
+}
+
+_OWN_CODE = {
     "python": Tool(
         "Run your Python",
         "A trainer, a client or a ROS node of yours. It runs among your files, and writes there.",
@@ -370,5 +373,6 @@ GROUPS = {
     "Learning": _LEARNING,
     "Driving lessons": _TWIN,
     "Parking robots": _CHASSIS,
+    "Your own code": _OWN_CODE,
 }
 TOOLS = {name: tool for tools in GROUPS.values() for name, tool in tools.items()}

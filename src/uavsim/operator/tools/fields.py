@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from uavsim.errors import InputError, quoted
@@ -136,7 +135,7 @@ class Tool(NamedTuple):
     def subject_of(self, values: Values) -> str:
         field = next(iter(self.fields), None)
         text = str(values.get(field.label) or "") if field else ""
-        return Path(text).name if field and field.choices else text[:60]
+        return field.choices().get(text, text) if field and field.choices else text[:60]
 
     def in_form_words(self, text: str) -> str:
         labels = {field.option: f"“{field.label}”" for field in self.fields}
