@@ -15,8 +15,8 @@ export default {
   data: () => ({ held: "" }),
   mounted() {
     const { signal } = (this.listening = new AbortController());
-    for (const name of ["blur", "pagehide", "focusout", "keyup", "visibilitychange"]) addEventListener(name, this.release, { signal });
-    addEventListener("keydown", this.press, { signal });
+    for (const name of ["blur", "pagehide", "keyup", "visibilitychange"]) addEventListener(name, this.release, { signal, capture: true });
+    addEventListener("keydown", this.press, { signal, capture: true });
     this.repeater = setInterval(() => this.held && this.send(), REPEAT_MS);
   },
   beforeUnmount() {

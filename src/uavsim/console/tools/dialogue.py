@@ -7,7 +7,7 @@ from nicegui import ui
 from uavsim.console.library_widgets import FIELD
 from uavsim.console.tab import Tab
 from uavsim.console.tools.form import emulator_lines
-from uavsim.console.widgets import Card, box, button, row, sentence
+from uavsim.console.widgets import Card, box, button, row
 from uavsim.operator.tools.runner import Prompt
 
 _REFRESH_S = 0.1
@@ -57,7 +57,7 @@ class Dialogue:
 
         if prompt.lead:
             ui.label(prompt.lead).classes("whitespace-pre-line")
-        question = sentence(prompt.text.removesuffix(_YES_OR_NO))
+        question = prompt.text.removesuffix(_YES_OR_NO)
         ui.label(question).classes("font-semibold").props("role=status")
         if prompt.keys:
             held = _HoldButtons().on("hold", lambda event: self._hold(prompt, **event.args))
