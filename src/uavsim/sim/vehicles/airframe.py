@@ -5,6 +5,7 @@ import math
 from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.jit import device
 from uavsim.sim.kernels.vectors import (
+    Axes,
     add,
     approach,
     axes_of,
@@ -20,6 +21,7 @@ from uavsim.sim.records import GRAVITY_MPS2, Record
 
 # Front left, front right, rear left, rear right. The first and the last spin clockwise from above.
 Rotors = tuple[float, float, float, float]
+Attitude = tuple[Axes, Axes]  # in the world, and without the yaw
 ROTOR_NAMES = ("front_left", "front_right", "rear_left", "rear_right")
 _CORNERS = ((1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0))  # ahead and left
 
@@ -86,13 +88,12 @@ def rotor_push_radps2(thrusts: Rotors, params: Record) -> Vector:
 
 @device
 def rotor_drag(
-    body: Record, params: Record, yaw_rad: float, thrusts: Rotors, wind_mps: Vector
+    body: Record, params: Record, axes: Axes, thrusts: Rotors, wind_mps: Vector
 ) -> tuple[Vector, Vector]:
     """The acceleration that it gives in the world frame, and the angular one in the body's.
 
     Each hub is held back in proportion to its own airspeed and its rotor's speed.
     """
-    axes = axes_of(yaw_rad, body.pitch_rad, body.roll_rad)
     air_mps = to_local(axes, subtract((body.east_mps, body.north_mps, body.up_mps), wind_mps))
     spin_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
     force = torque = (0.0, 0.0, 0.0)
@@ -163,12 +164,14 @@ def _rotated(vector: Vector, turn_rad: Vector) -> Vector:
 
 
 @device
-def _rotate(body: Record, params: Record, push_radps2: Vector) -> None:
-    """Pitch and roll are the model's to set. Yaw is asked of the world, since the box turns."""
+def _rotate(body: Record, params: Record, axes: Axes, push_radps2: Vector) -> None:
+    """Pitch and roll are the model's to set. Yaw is asked of the world, since the box turns.
+
+    `axes` are the body's without its yaw.
+    """
     before_radps = (body.spin_x_radps, body.spin_y_radps, body.spin_z_radps)
     after_radps = _next_spin(before_radps, push_radps2, params)
     body.spin_x_radps, body.spin_y_radps, body.spin_z_radps = after_radps
-    axes = axes_of(0.0, body.pitch_rad, body.roll_rad)
     turn_rad = to_parent(axes, scale(add(before_radps, after_radps), params.substep_s / 2))
     forward, left = _rotated(axes[0], turn_rad), _rotated(axes[1], turn_rad)
     up = cross(forward, left)
@@ -226,20 +229,31 @@ def begin_tick(body: Record) -> None:
 
 
 @device
-def fly(body: Record, state: Record, params: Record, wanted: Rotors, wind_mps: Vector) -> None:
-    """One substep. Velocity and spin are read from the body, where a contact may have cut them."""
-    thrusts = _spool_rotors(state, params, wanted)
+def attitude_of(body: Record) -> Attitude:
+    pitch_rad, roll_rad = body.pitch_rad, body.roll_rad
+    turned = axes_of(body.yaw_rad + body.move_yaw_rad, pitch_rad, roll_rad)
+    return turned, axes_of(0.0, pitch_rad, roll_rad)
+
+
+@device
+def fly(
+    body: Record, state: Record, params: Record, wanted: Rotors, wind_mps: Vector, before: Attitude
+) -> Attitude:
+    """One substep. Velocity and spin are read from the body, where a contact may have cut them.
+
+    It returns the attitude for the next, since the sines are most of the work.
+    """
+    thrusts, (axes, tilted) = _spool_rotors(state, params, wanted), before
     lift_mps2 = (thrusts[0] + thrusts[1]) + (thrusts[2] + thrusts[3])
-    yaw_rad = body.yaw_rad + body.move_yaw_rad
-    before = axes_of(yaw_rad, body.pitch_rad, body.roll_rad)[2]
-    if state.supported and lift_mps2 * before[2] <= GRAVITY_MPS2:
+    if state.supported and lift_mps2 * axes[2][2] <= GRAVITY_MPS2:
         _stand(body, params.substep_s)
-        return
+        return attitude_of(body)
     push_radps2, pull_mps2 = rotor_push_radps2(thrusts, params), (0.0, 0.0, GRAVITY_MPS2)
     if params.has_rotor_drag:
-        drag_mps2, drag_radps2 = rotor_drag(body, params, yaw_rad, thrusts, wind_mps)
+        drag_mps2, drag_radps2 = rotor_drag(body, params, axes, thrusts, wind_mps)
         push_radps2, pull_mps2 = add(push_radps2, drag_radps2), subtract(pull_mps2, drag_mps2)
-    _rotate(body, params, push_radps2)
-    after = axes_of(body.yaw_rad + body.move_yaw_rad, body.pitch_rad, body.roll_rad)[2]
-    push_mps2 = subtract(scale(add(before, after), lift_mps2 / 2), pull_mps2)
+    _rotate(body, params, tilted, push_radps2)
+    after = attitude_of(body)
+    push_mps2 = subtract(scale(add(axes[2], after[0][2]), lift_mps2 / 2), pull_mps2)
     _translate(body, params, push_mps2, wind_mps)
+    return after

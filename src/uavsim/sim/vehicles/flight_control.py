@@ -67,7 +67,8 @@ def _present_rotor_drag(
     body: Record, state: Record, params: Record, yaw_rad: float, wind_mps: Vector
 ) -> tuple[Vector, Vector]:
     if params.has_rotor_drag:
-        return rotor_drag(body, params, yaw_rad, _present_thrusts(state), wind_mps)
+        axes = axes_of(yaw_rad, body.pitch_rad, body.roll_rad)
+        return rotor_drag(body, params, axes, _present_thrusts(state), wind_mps)
     return (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
 
 

@@ -50,6 +50,7 @@ from uavsim.sim.vehicles.airframe import (
     ROTOR_NAMES,
     ROTOR_OFFSET_M,
     Rotors,
+    attitude_of,
     begin_tick,
     couplings,
     fly,
@@ -152,10 +153,11 @@ def _advance_quadrotors(
             level_mps, yaw_rate_radps = _asked(command, params)
             wanted = follow(body, state, params, level_mps, yaw_rate_radps, wind_mps)
         begin_tick(body)
+        attitude = attitude_of(body)
         for _ in range(params.substeps):
             if by_rates:
                 wanted = _by_rates(body, command, state, params, wind_mps)
-            fly(body, state, params, wanted, wind_mps)
+            attitude = fly(body, state, params, wanted, wind_mps, attitude)
 
 
 @functools.lru_cache(maxsize=256)
