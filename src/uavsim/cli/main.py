@@ -19,6 +19,7 @@ from uavsim.cli.serve import serve
 from uavsim.cli.sweep import sweep
 from uavsim.cli.twin import app as twin
 from uavsim.errors import UavsimError
+from uavsim.latency import postpone_collection
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(run)
@@ -63,6 +64,7 @@ def _options(
 
 
 def main() -> None:
+    postpone_collection()
     end_when_output_fails()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name in another alphabet than the terminal's
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,7 +1,6 @@
 """What every node does alike: start, read parameters, spin, and stop on a signal."""
 
 import contextlib
-import gc
 import logging
 import os
 import re
@@ -20,6 +19,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from uavsim.errors import InputError, quoted
+from uavsim.latency import freeze_loaded
 from uavsim.nodes.dds import starting_dds
 from uavsim.nodes.diagnostics import Reporter
 from uavsim.nodes.executor import Executor
@@ -184,7 +184,7 @@ def spin_until_signal(node: Node) -> None:
     finish_starting(node)
     stop = threading.Event()
     _on_signals(lambda *_: stop.set())
-    gc.freeze()  # walking all that was imported would stall the node for longer than a watchdog
+    freeze_loaded()
     while not stop.is_set():
         node.executor.spin_once(_SIGNAL_CHECK_S)
     ignore_signals()  # callers close things of their own before `running_node` does

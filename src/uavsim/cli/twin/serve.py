@@ -1,7 +1,6 @@
 """`rusim twin serve`."""
 
 import contextlib
-import gc
 import logging
 import signal
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from uavsim.cli.options import Overrides, make_runtime
+from uavsim.latency import freeze_loaded
 
 if TYPE_CHECKING:
     from uavsim.twin.framing import Framing
@@ -72,7 +72,7 @@ def serve(
             LocalLink(runtime), sockets, scenes=load_scenes(scenes), gyro=Gyro.parse(gyro)
         )
         warm_up()
-        gc.freeze()  # a full collection over all that is loaded would miss a frame
+        freeze_loaded()
         asyncio.run(_until_a_signal(twin))
     if twin.owes_videos:
         print("The data is stored. Finishing the video; Ctrl-C stops waiting.", flush=True)

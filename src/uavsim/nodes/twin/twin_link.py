@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import os
 import signal
 from pathlib import Path
@@ -12,6 +11,7 @@ from rclpy.node import Node
 from uavsim_msgs import msg
 
 from uavsim.errors import InputError, quoted
+from uavsim.latency import freeze_loaded
 from uavsim.nodes.answering import serve_trigger
 from uavsim.nodes.bridge.graph_link import GraphLink
 from uavsim.nodes.diagnostics import ERROR, OK, WARN, Diagnosis, diagnose
@@ -116,7 +116,7 @@ def main() -> None:
             _follow_scenes(node, twin)
             serve_trigger(node, "twin_link/finish", twin.finish)
             finish_starting(node)
-            gc.freeze()  # a full collection over all that is loaded would miss a frame
+            freeze_loaded()
             asyncio.run(_serve(node, link, twin))
     # The data is stored. A video may still be catching up, for as long as the launch will wait.
     signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
