@@ -193,3 +193,22 @@ def test_above_frames_the_picked_vehicle_keeps_names_apart_and_takes_a_pinch(
 
     press(page, "Show everything")
     assert [text for text, *_ in page.locator(".view").evaluate(WRITTEN)] == ["car 0", "car 3"]
+
+
+def test_keys_that_were_meant_for_a_field_that_has_gone_drive_nothing(page, runtime):
+    (truth := Truth(runtime)).reset("ego")
+    open_live(page)
+    place = runtime.get("/state").json()["state"]["pose"]["position"]
+    expect(page.get_by_role("group", name="North", exact=True)).to_contain_text(
+        f"{place['z']:z.2f}"
+    )
+    page.evaluate("document.body.appendChild(document.createElement('textarea')).focus()")
+    page.keyboard.press("w")
+    page.evaluate("document.activeElement.remove()")
+    page.keyboard.type("waad", delay=150)
+    assert runtime.get("/state").json()["state"]["pose"]["position"] == place
+    page.keyboard.press("Escape")
+    page.keyboard.down("a")
+    wait_for(lambda: truth.left_turn_radps() > 0.5, "a left turn")
+    page.keyboard.up("a")
+    expect(page.get_by_role("group", name="Right of north")).to_contain_text("-")

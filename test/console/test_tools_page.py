@@ -49,6 +49,13 @@ def test_a_mission_is_written_run_and_its_report_read(phone, home):
     write_file(phone, "path.csv", "x_m,y_m\n-8,0\n-7.5,0\n")
     write_file(phone, "job.yaml", JOB)
     assert (home / "scenarios/job.yaml").read_text() == JOB
+    (home / "scenarios/job.yaml").write_text(JOB + " # changed elsewhere")
+    key_in(phone, "Save")
+    expect(phone.get_by_text("Save yours under another name")).to_be_visible()
+    key_in(phone, "Save as", "mine.dbc")
+    key_in(phone, "Save")
+    expect(phone).to_have_url("/tools?edit=mine.dbc")
+    assert (home / "scenarios/mine.dbc").read_text() == JOB
     start(phone, "run", Scenario="job.yaml", Seed=MARKUP)
     expect(phone.get_by_text("Seed: should be a whole number")).to_contain_text(MARKUP)
     phone.reload()
@@ -75,7 +82,7 @@ def test_a_mission_is_written_run_and_its_report_read(phone, home):
     key_in(phone, "Remove it")
     expect(phone).to_have_url("/tools")
     assert not list(home.glob("runs/*-run"))
-    for name in ("job.yaml", "path.csv"):
+    for name in ("job.yaml", "path.csv", "mine.dbc"):
         (home / "scenarios" / name).unlink()
 
 

@@ -277,8 +277,8 @@ def test_a_real_machine_moves_only_when_enabled_and_stops_on_request_or_when_kil
             os.kill(int(robot.expect(r"chassis_driver.*pid \[(\d+)\]")[1]), signal.SIGKILL)
 
 
-def nudge(length_m):
-    words = "parking.nudge", "--agents=ego", f"--length={length_m}"
+def nudge(length_m, *more):
+    words = "parking.nudge", "--agents=ego", f"--length={length_m}", *more
     return seated(sys.executable, "-m", "uavsim.nodes", *words)
 
 
@@ -292,12 +292,13 @@ def check_a_nudge_ends_by_itself(client):
 
 
 def check_a_nudge_ends_when_it_is_let_go(client):
-    with nudge(2) as user:
+    with nudge(2, "--recover") as user:
         user.wait_for("Hold +")
         start_m = place_of(client)[0]
         with user.holding("+"):
             wait_for(lambda: speed_of(client) > 0.05, "motion", 20)
         user.wait_for("The drives are disabled")
+        assert user.process.wait() == 130
     wait_for(lambda: speed_of(client) < 1e-3, "the robot to stop")
     assert place_of(client)[0] < start_m + 0.3
 

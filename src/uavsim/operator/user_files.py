@@ -7,17 +7,18 @@ from pathlib import Path
 
 from uavsim.errors import InputError, NotFoundError, UnavailableError, file_errors, quoted
 from uavsim.files.confinement import confined_to
+from uavsim.files.document import decoded, read_capped
 from uavsim.files.storage import drafting
 from uavsim.paths import config_dir, user_folder
 
-TEXT_SUFFIXES = (".yaml", ".yml", ".json", ".py", ".csv", ".txt", ".urdf", ".sdf")
-
 # Without a suffix it could be a library's own settings, such as `matplotlibrc`.
 _PLAIN_NAME = re.compile(r"\w[\w .+(),-]{0,79}\.\w{1,12}")
+_LARGEST_TEXT_BYTES = 400_000
 _MARKS = ".received"
 _TEMPLATES = (
     "chassis/*.yaml",
     "twin/*.yaml",
+    "twin/*.dbc",
     "attacks/*/config.yaml",
     "../examples/behavior/*.*",  # these two only in a clone
     "../examples/testing/*.py",
@@ -45,6 +46,14 @@ def named(name: str) -> Path:
             "and a suffix such as .csv"
         )
     return user_folder().resolve() / name
+
+
+def is_text(file: Path) -> bool:
+    """And small enough for the editor."""
+    try:
+        return "\0" not in decoded(read_capped(file, _LARGEST_TEXT_BYTES), file)
+    except InputError:
+        return False
 
 
 def templates() -> dict[str, Path]:

@@ -24,6 +24,7 @@ from uavsim.console.widgets import (
 )
 from uavsim.operator.backends.base import SIMULATION
 from uavsim.operator.backends.simulator import Simulator
+from uavsim.operator.events import Json
 from uavsim.operator.sessions import Target
 from uavsim.scenario.runtime import operations
 from uavsim.sim.camera import MODES
@@ -34,6 +35,7 @@ _VIEWS = {"": "Own"} | {mode: mode.replace("_", " ").capitalize() for mode in MO
 _REFRESH_S = 0.25
 _MOST_ROAD_USERS = 20  # in the list. A click in the world picks any other
 _PLOTS = (("Speed", "m/s"), ("Turning left", "°/s"), ("Range ahead", "m"))
+_POSE = (("East", "m"), ("North", "m"), ("Right of north", "°"))
 # Label, unit and key. Each shows only while the vehicle reports it.
 _STATS = (
     ("Height", "m", "sensor.altimeter.m"),
@@ -53,6 +55,12 @@ def number_in(flat: dict[str, str], key: str) -> float | None:
     except (KeyError, ValueError):
         return None
     return number if math.isfinite(number) else None
+
+
+def _pose_in(wire: Json) -> tuple[float, float, float]:
+    x, y, z, w = (wire["rotation"][part] for part in "xyzw")
+    yaw_rad = math.atan2(2 * (x * z + w * y), 1 - 2 * (x * x + y * y))
+    return wire["position"]["x"], wire["position"]["z"], math.degrees(yaw_rad)
 
 
 class _Camera(ui.element, component="../static/camera.js"):
@@ -143,6 +151,7 @@ class TelemetryCard(Card):
                 with columns(200).classes("gap-x-5"):
                     self._plots = [LivePlot([name], unit, height_px=84) for name, unit in _PLOTS]
                 with columns(120):
+                    self._pose = [Stat(*named) for named in _POSE]
                     self._stats = {key: Stat(label, unit) for label, unit, key in _STATS}
                 with ui.expansion("All readings").props("dense").classes("muted") as self._all:
                     self._readings = ui.label().classes("mono whitespace-pre-wrap")
@@ -156,10 +165,14 @@ class TelemetryCard(Card):
             return
         self._shown, flat = telemetry, telemetry["flat"]
         speed_mps = turn_degps = None  # a real robot has no odometry
+        for stat in self._pose:
+            stat.visible = not self._tab.on_robot
         if not self._tab.on_robot:
             state = orjson.loads(telemetry["rawJson"])
             # On the wire, clockwise is positive.
             speed_mps, turn_degps = state["speed"], -math.degrees(state["angularVelocity"]["y"])
+            for stat, figure in zip(self._pose, _pose_in(state["pose"]), strict=True):
+                stat.set(float(figure))
         time_s = number_in(flat, "sim.time_s")
         is_another = flat.get("agent.id", "") != self._agent_id
         self._agent_id = flat.get("agent.id", "")

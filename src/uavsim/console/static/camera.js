@@ -5,10 +5,10 @@ export default {
   template: `
     <div class="camera">
       <canvas ref="canvas" v-show="seen" role="img" aria-label="Camera"></canvas>
-      <div v-if="!seen" class="empty"><q-icon name="videocam_off" /><div class="muted">No picture is arriving.</div></div>
+      <div v-if="seen === false" class="empty"><q-icon name="videocam_off" /><div class="muted">No picture is arriving.</div></div>
     </div>`,
   props: { source: String },
-  data: () => ({ seen: false }),
+  data: () => ({ seen: null }),
   async mounted() {
     while (this.$refs.canvas) {
       const due = new Promise((resolve) => setTimeout(resolve, PERIOD_MS));

@@ -9,6 +9,8 @@ const marks = CM.StateField.define({
   update: (set, change) => change.effects.find((effect) => effect.is(setMarks))?.value ?? set.map(change.changes),
   provide: (field) => CM.EditorView.decorations.from(field),
 });
+// Also when that Escape closes a list of completions.
+const escaping = CM.EditorView.domEventObservers({ keydown: ({ key }, view) => key === "Escape" && view.setTabFocusMode(2000) });
 
 export default {
   template: `<div class="editor"></div>`,
@@ -18,7 +20,7 @@ export default {
     const typed = CM.EditorView.updateListener.of((update) => update.docChanged && this.changed());
     const named = CM.EditorView.contentAttributes.of({ "aria-label": this.label, tabindex: "0" });
     this.language = new CM.Compartment();
-    const extensions = [CM.basicSetup, CM.keymap.of([CM.indentWithTab]), marks, typed, named, this.language.of([])];
+    const extensions = [CM.basicSetup, escaping, CM.keymap.of([CM.indentWithTab]), marks, typed, named, this.language.of([])];
     this.view = new CM.EditorView({ parent: this.$el, extensions });
     this.revision = 0;
     window.socket.on("connect", this.announce);

@@ -3,7 +3,20 @@
 const CHECK_MS = 100;
 const isShown = (element) => element?.isConnected && element.checkVisibility() && !element.disabled;
 
+const TYPING_MS = 2000;
+let typedMs = -Infinity;
+
+export const isInField = () => document.activeElement.matches("textarea, [contenteditable], input:read-write");
+// Whoever types blind goes on for a while after the field has gone. Those keys must not drive.
+export const isTyping = () => isInField() || performance.now() < typedMs + TYPING_MS;
+
+function noteTyping({ key }) {
+  if (["Tab", "Enter", "Escape", undefined].includes(key)) typedMs = -Infinity;
+  else if (isTyping()) typedMs = performance.now();
+}
+
 export function keepFocus() {
+  for (const name of ["keydown", "pointerdown"]) addEventListener(name, noteTyping, true);
   let trail = [];
   addEventListener("pointerdown", () => (trail = []), true);
   const note = () => {
@@ -19,6 +32,7 @@ export function keepFocus() {
     if (!trail.length || (active !== document.body && isShown(active)) || document.querySelector(".q-dialog, .q-menu")) return;
     if (isShown(trail[0])) return trail[0].focus({ preventScroll: true });
     const around = trail.find(isShown);
+    if (!around) return;
     // A list's row may have been made anew.
     const name = trail.find((step) => step.role === "group")?.ariaLabel;
     const place = [...around.querySelectorAll("[role=group]")].find((row) => name && row.ariaLabel === name && isShown(row)) ?? around;

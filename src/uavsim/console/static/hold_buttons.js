@@ -8,7 +8,7 @@ export default {
         <q-btn v-for="(label, key) in labels" :label="label" class="hold" color="primary" no-caps :outline="held !== key" unelevated
           @pointerdown.left="grab(key, $event)" @lostpointercapture="release" @contextmenu.prevent :data-key="key" />
       </div>
-      <div class="muted">Hold a button, its key ({{ Object.keys(labels).join(" ") }}), or Space while it has the focus. Letting go stops.</div>
+      <div class="muted">Hold a button, its key ({{ Object.keys(labels).join(" ") }}), or Space while it has the focus. Letting go stops. Enter is Done.</div>
     </div>`,
   props: { labels: Object },
   emits: ["hold", "done"],

@@ -1,5 +1,7 @@
 // Keys, sticks and a gamepad. What is held is repeated, since the server lets it lapse after 320 ms.
 // The axes are throttle, steer, strafe and climb, each from -1 to 1.
+import { isTyping } from "/console/static/focus.js";
+
 const REPEAT_MS = 90, DEAD_ZONE = 0.2, RAMP = 0.25; // a key gains so much with each repeat
 const [THROTTLE, STEER, STRAFE, CLIMB] = [0, 1, 2, 3];
 const KEYS = {
@@ -62,10 +64,10 @@ export default {
     press(event) {
       if (event.ctrlKey || event.metaKey || event.altKey) return this.release();
       this.cameByTab ||= event.code === "Tab";
-      const isTyping = event.target.matches("textarea, input:read-write") || document.querySelector(".q-dialog, .q-menu");
+      const isElsewhere = isTyping() || document.querySelector(".q-dialog, .q-menu");
       // Whoever tabs to a list or a slider needs the arrows for it. Whoever has clicked it does not.
       const isAdjusting = this.cameByTab && event.code.startsWith("Arrow") && event.target.closest(USES_ARROWS);
-      if (!KEYS[event.code] || !this.has(KEYS[event.code][0]) || isTyping || isAdjusting) return;
+      if (!KEYS[event.code] || !this.has(KEYS[event.code][0]) || isElsewhere || isAdjusting) return;
       event.preventDefault();
       event.stopPropagation();
       if (event.repeat) return; // after a stop, the key has to be pressed anew

@@ -1,5 +1,5 @@
 // The browser's side of the frame.
-import { keepFocus } from "/console/static/focus.js";
+import { isInField, keepFocus } from "/console/static/focus.js";
 import { forgetText } from "/console/static/unsaved_texts.js";
 
 const RESTARTED = "The server was restarted, and this tab is back on its simulator. If it started with a scene, that is playing.";
@@ -11,7 +11,10 @@ const keep = (values) => sessionStorage.setItem("uavsim-forms", JSON.stringify(v
 
 export default {
   template: `
-    <div v-if="lost" class="notice warn" role="alert">
+    <div v-if="reload && isBack" class="notice warn" role="alert">
+      The server is back. This page is out of date until you leave the field that you are typing in, or press Stop.
+    </div>
+    <div v-else-if="lost" class="notice warn" role="alert">
       The server is not answering, so this page is out of date. {{ stopping ? "Your Stop has not been confirmed. It is sent again as soon as the server answers." : "Stop cannot reach it." }}
       Driving by hand stops by itself. Missions and other automation may go on.
     </div>
@@ -21,7 +24,7 @@ export default {
     </div>`,
   props: { run: String },
   emits: ["moved", "stop"],
-  data: () => ({ lost: false, news: "", stopping: !!sessionStorage.getItem("uavsim-stopping") }),
+  data: () => ({ lost: false, reload: null, isBack: false, news: "", stopping: !!sessionStorage.getItem("uavsim-stopping") }),
   async mounted() {
     const lostRun = sessionStorage.getItem("uavsim-lost");
     if (lostRun) this.news = lostRun === this.run ? RETURNED : RESTARTED;
@@ -38,7 +41,7 @@ export default {
     addEventListener("input", ({ target }) => target.dataset.kept && keep({ ...kept(), [target.dataset.kept]: target.value }), true);
     const onKey = (event) => {
       if (event.code !== "Space" || !event.shiftKey) return;
-      if (event.target.matches("textarea, [contenteditable], input:read-write")) return;
+      if (isInField()) return;
       event.preventDefault();
       event.stopPropagation();
       if (event.type === "keydown" && !event.repeat) document.querySelector(".emergency").click();
@@ -57,6 +60,15 @@ export default {
       setTimeout(() => (leaving = false), 1000); // a download leaves the page open
     });
     window.socket.io.reconnectionDelayMax(1000);
+    // NiceGUI answers these by loading the page anew, which would swallow what is being typed.
+    for (const name of ["connect_error", "try_reconnect"]) {
+      const usual = [...window.socket.listeners(name)];
+      window.socket.off(name).on(name, (...details) => {
+        this.reload = () => usual.forEach((listener) => listener(...details));
+        this.isBack = name === "try_reconnect" || !window.socket.active;
+        this.reloadUnlessTyping();
+      });
+    }
     window.socket.on("disconnect", () => {
       this.setLost(true);
       if (!leaving) sessionStorage.setItem("uavsim-lost", this.run);
@@ -64,6 +76,7 @@ export default {
     // Clicks made meanwhile must not act when the link returns. A Stop does, through `name`.
     window.socket.io.on("open", () => window.did_handshake && (window.socket.sendBuffer = []));
     window.socket.on("connect", () => {
+      if (!this.isBack) this.reload = null;
       this.silence = 0;
       this.setLost(false);
       sessionStorage.removeItem("uavsim-lost");
@@ -81,7 +94,13 @@ export default {
       this.silence = 0;
       this.setLost(false);
     },
+    reloadUnlessTyping() {
+      if (!this.reload || (isInField() && !this.stopping)) return;
+      this.reload();
+      this.reload = null;
+    },
     listen() {
+      this.reloadUnlessTyping();
       if (!window.socket.connected) return;
       if (++this.silence === SILENT) this.setLost(true);
       if (this.silence === DEAD) window.socket.io.engine.close(); // it then connects anew

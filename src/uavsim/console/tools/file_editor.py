@@ -2,9 +2,12 @@
 
 import asyncio
 
-from uavsim.console.library_widgets import Confirmation, Remark
+from nicegui import ui
+
+from uavsim.console.library_widgets import FIELD, Confirmation, Remark
 from uavsim.console.tab import Tab
 from uavsim.console.text_editor import TextEditor
+from uavsim.console.tools import addresses
 from uavsim.console.widgets import Badge, Card, busy, button, row
 from uavsim.operator import user_files
 from uavsim.operator.scenarios.drafts import Draft, text_of
@@ -12,7 +15,7 @@ from uavsim.operator.scenarios.drafts import Draft, text_of
 
 class FileEditor:
     def __init__(self, tab: Tab, name: str) -> None:
-        self._tab, self._name = tab, name
+        self._tab, self._name, self._name_key = tab, name, f"file {name} as"
         self._card = Card("Text", "edit_note")
 
     async def open(self) -> None:
@@ -29,6 +32,8 @@ class FileEditor:
         with self._card.header:
             self._unsaved = Badge()
         with row():
+            self._new_name = ui.input("Save as", value=self._name).props(FIELD).classes("grow")
+            self._tab.memory.keep(self._new_name, self._name_key)
             self._saving = button("Save", self._save, "save", main=True)
             button("Start over", self._start_over, "restart_alt")
         self._text = TextEditor(f"The text of {self._name}").on("changed", self._note_change)
@@ -45,9 +50,18 @@ class FileEditor:
     async def _save(self) -> None:
         with busy(self._saving), self._remark.showing_errors():
             shown = await self._text.read()
-            await asyncio.to_thread(Draft(self._file, shown.text).write, shown.base)
-            if self._text.is_deleted:
+            is_same = (name := self._new_name.value.strip()) == self._name
+            draft = Draft(self._file if is_same else user_files.named(name), shown.text)
+            await asyncio.to_thread(draft.write, shown.base if is_same else None)
+            if self._text.is_deleted or not is_same:
+                self._tab.memory.forget(self._name_key)
+                if not self._text.is_deleted:
+                    await self._text.run_method(
+                        "adopt", str(draft.file), shown.text, shown.revision
+                    )
+                    await self._tab.go(addresses.of_editor(name))
                 self._tab.forget_text(str(self._file), shown.text)
+                self._tab.tell(f"Saved as {draft.file}.")
                 return
             self._text.run_method("adopt", str(self._file), shown.text, shown.revision)
             self._remark.say("Saved.", "good")

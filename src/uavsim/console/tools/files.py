@@ -52,7 +52,9 @@ class FileList:
                 template = ui.select(options, label="Start from", value="").props("options-dense")
                 self._template = memory.keep(template.props(FIELD), "new file template")
                 name = ui.input("Name").props(f"{FIELD} autocapitalize=off hint='With its suffix'")
-                self._name = memory.keep(name, "new file name")
+                self._name = memory.keep(
+                    name.on("keydown.enter", self._create, []), "new file name"
+                )
             button("Create", self._create, main=True).classes("self-start")
             self._remark = Remark()
 
@@ -60,8 +62,6 @@ class FileList:
         template = self._templates.get(self._template.value)
         with self._remark.showing_errors():
             file = user_files.named(self._name.value.strip() or (template.name if template else ""))
-            if file.suffix.lower() not in user_files.TEXT_SUFFIXES:
-                raise InputError(f"Name: should end in {', '.join(user_files.TEXT_SUFFIXES)}.")
             if file.exists():
                 raise InputError(f"Your folder has {file.name} already.")
             with user_files.receiving(file, overwrite=False) as draft:
@@ -85,7 +85,7 @@ class _FileRow(Entry):
         super().__init__(file.name)
         act = files.tab.action
         with self:
-            if file.suffix.lower() in user_files.TEXT_SUFFIXES:
+            if user_files.is_text(file):
                 button("Edit", act(files.tab.go, addresses.of_editor(file.name)), "edit")
             download("Download", addresses.of_own_file(file), file.name)
             icon_button("delete", f"Remove {file.name}", act(files.remove, file))

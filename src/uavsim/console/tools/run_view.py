@@ -84,7 +84,8 @@ class RunView:
         self._resume.visible = bool(tool and tool.is_resumable) and phase in ("stopped", "failed")
         text, size = run.tail()
         if (phase, size) != self._shown:
-            self._shown, self._output.props["text"] = (phase, size), text
+            self._shown = phase, size
+            self._output.props.update(text=text, running=phase in ACTIVE)
             self._complain(text, phase)
             self._show_results([] if phase in ACTIVE else run.results())
 
@@ -95,6 +96,7 @@ class RunView:
         text = "\n".join(one.removeprefix("error: ") for one in found)
         if phase == "failed" and not text:
             text = f"It ended with the code {self._run.exit_code}. Its output is below."
+        text = re.sub(r"Give another --out.*", "Use “Change and run again”.", text)
         text = self._tool.in_form_words(text) if self._tool else text
         self._remark.say(text, "bad" if phase == "failed" else "warn")
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from uavsim.console.library_widgets import when
 from uavsim.console.widgets import Tone
-from uavsim.operator.tools.catalog import DRIVE_LOG, TOOLS
+from uavsim.operator.tools.catalog import TOOLS
 from uavsim.operator.tools.records import Run
 from uavsim.operator.tools.runner import ACTIVE, Phase
 
@@ -19,9 +19,7 @@ _STATES: dict[Phase, tuple[str, Tone]] = {
 
 
 def title_of(run: Run) -> str:
-    if tool := TOOLS.get(run.tool):
-        return tool.title
-    return "Send a drive log" if run.tool == DRIVE_LOG else run.tool
+    return TOOLS[run.tool].title if run.tool in TOOLS else run.tool
 
 
 def state_of(run: Run, phase: Phase) -> tuple[str, Tone]:

@@ -175,10 +175,32 @@ _BUS = (
     _TASK_FILE,
     Field("Bit rate", "--bitrate", hint="In bit/s, for an adapter", read=number(1, 10**7)),
 )
+_LOG = (
+    Field(
+        "Drive log",
+        "",
+        choices=files(
+            *(".csv", ".tsv", ".jsonl", ".ndjson", ".log", ".asc", ".blf", ".trc"),
+            shipped="twin/*lesson.csv",
+        ),
+        is_required=True,
+    ),
+    _TASK_FILE,
+    Field("GNSS fixes", "--gps", hint="Else the log's own", choices=files(".csv", ".gpx")),
+    _DBC,
+    _MAPPING,
+)
 _RECORDING = Field("Recording", "", choices=choices.recordings, is_required=True)
 _LISTEN_ONLY = "A SocketCAN bus has to be up already, in listen-only mode."
 
 _TWIN = {
+    DRIVE_LOG: Tool(
+        "Send a drive log",
+        "The twin drives and records it, in place of the scene. Watch it on Live or Recordings.",
+        "rusim twin send --to={twin} --out={results}/replies.jsonl",
+        (*_LOG, Field("As fast as the twin can", "--fast", False)),
+        is_timed=True,
+    ),
     "check-can": Tool(
         "Check a car's signals",
         "Shows what a live CAN bus says, until you stop it. "
@@ -221,21 +243,7 @@ _TWIN = {
         "Calibrate a car",
         "Fits its speed and steering errors to a drive's GNSS fixes, for the task file.",
         "rusim twin calibrate",
-        (
-            Field(
-                "Drive log",
-                "",
-                choices=files(
-                    *(".csv", ".tsv", ".jsonl", ".ndjson", ".log", ".asc", ".blf", ".trc"),
-                    shipped="twin/*lesson.csv",
-                ),
-                is_required=True,
-            ),
-            _TASK_FILE,
-            Field("GNSS fixes", "--gps", hint="Else the log's own", choices=files(".csv", ".gpx")),
-            _DBC,
-            _MAPPING,
-        ),
+        _LOG,
     ),
 }
 
@@ -359,6 +367,7 @@ _CHASSIS = {
             ),
             Field("Length (m)", "--length", "0.5", read=number(0.05, 2.0), is_required=True),
             Field("Speed (m/s)", "--speed", "0.1", "Negative reverses", number(-0.3, 0.3)),
+            Field("Clear faults and trust Detour again", "--recover", False),
             Field("Fleet", "--fleet", hint="Its name, if there are several"),
             Field("Namespace", "--namespace", "robot", read=matching(r"[A-Za-z][\w/]*", "robot")),
         ),

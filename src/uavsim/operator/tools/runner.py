@@ -27,6 +27,7 @@ INPUTS = "inputs"  # a folder of the run's that goes when the run ends
 _LATCHED, _SERVER_ENDED = "Ended by the emergency stop", "Ended with the server"
 _WATCH_S, _KILL_AFTER_S, _CLOSING_S = 0.1, 30.0, 1.0
 _KEY_PROMPT = re.compile(r"^\n(?P<task>.+)\nHold (?P<help>.+)\n\Z", re.MULTILINE)
+_INTERRUPTED = 130
 _SOME_FAILED = 3  # the exit code of `rusim run` and `rusim sweep`
 
 Phase = Literal["running", "stopping", "elsewhere", "done", "flawed", "failed", "stopped"]
@@ -109,8 +110,8 @@ class Runner:
             if run.is_locked():
                 return run, "elsewhere"
             return run.changed(stop_reason=_SERVER_ENDED), "stopped"
-        if run.stop_reason:
-            return run, "stopped"
+        if run.stop_reason or run.exit_code == _INTERRUPTED:
+            return run.changed(stop_reason=run.stop_reason or STOPPED), "stopped"
         if run.exit_code == _SOME_FAILED and run.command.startswith("rusim"):
             return run, "flawed"
         return run, "failed" if run.exit_code else "done"
