@@ -35,6 +35,7 @@ MINIWORLD = (
     _library("GLU", "libglu1-mesa"),
 )
 ROTORPY = (_package("rotorpy", "RotorPy"), _package("torchdiffeq", "RotorPy's batch"))
+TORCH = Need("PyTorch", "Run: pip install -e '.[train]'", lambda: importlib.util.find_spec("torch"))
 IRSIM = (_package("irsim", "IR-SIM"),)
 TRIMESH = Need(
     "trimesh", "Run: pip install -e '.[test]'", lambda: importlib.util.find_spec("trimesh")

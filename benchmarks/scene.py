@@ -45,8 +45,8 @@ class Scene(NamedTuple):
         return [self.actions[number] for number in drawn]
 
 
-def scene_of(environment_id: str) -> Scene:
-    return next(scenes_of(environment_id, [SEED]))
+def scene_of(environment_id: str, **options: object) -> Scene:
+    return next(scenes_of(environment_id, [SEED], **options))
 
 
 def scenes_of(environment_id: str, seeds: Iterable[int], **options: object) -> Iterator[Scene]:

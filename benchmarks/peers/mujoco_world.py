@@ -15,6 +15,7 @@ from benchmarks.scene import IMAGE_SIDE, Scene, footprint_m, yaw_rad
 from uavsim.geometry.pose import euler_axes
 from uavsim.sim.records import TICK_S, Array
 from uavsim.sim.world.layout import Layout
+from uavsim.sim.world.models import NO_IMAGE
 from uavsim.sim.world.textures import NEUTRAL, SIZE, SLOT_BYTES, Texture, atlas
 
 _HIDDEN_GROUP = 3
@@ -71,6 +72,37 @@ def _visuals(layout: Layout) -> tuple[str, str]:
     return assets, geoms
 
 
+def _imported(layout: Layout) -> tuple[str, str, list[Array]]:
+    """Assets, geoms and their images. Nothing collides: MuJoCo would need convex parts."""
+    assets, geoms, images = "", "", []
+    for number, placed in enumerate(layout.models):
+        model, by_paint = placed.model, collections.defaultdict(list)
+        for placement in model.placements:
+            surface = model.surfaces[placement.surface]
+            rows = model.triangles_of(placement)
+            image = NO_IMAGE if surface.uv is None else surface.image
+            uv = np.zeros((len(rows), 3, 2)) if surface.uv is None else surface.uv[rows]
+            by_paint[image, surface.rgb].append(np.dstack([model.corners_m(placement), uv]))
+        for part, ((image, rgb), triangles) in enumerate(by_paint.items()):
+            name, paint = f"i{number}-{part}", f'rgba="{_text(rgb)} 1"'
+            if image != NO_IMAGE:
+                images.append(model.images[image][::-1])
+                side = len(images[-1])
+                assets += f"""<texture name="{name}" type="2d" builtin="flat"
+                                       width="{side}" height="{side}"/>"""
+                paint += f' texture="{name}"'
+            corners, faces = np.unique(
+                np.vstack(triangles).reshape(-1, 5), axis=0, return_inverse=True
+            )
+            assets += f"""
+                <material name="{name}" specular="0" {paint}/>
+                <mesh name="{name}" inertia="shell" vertex="{_text(corners[:, :3])}"
+                      texcoord="{_text(corners[:, 3:])}" face="{_text(faces)}"/>"""
+            geoms += f"""<geom type="mesh" mesh="{name}" material="{name}" contype="0"
+                               conaffinity="0" pos="{placed.east_m} {placed.north_m} 0"/>"""
+    return assets, geoms, images
+
+
 def _solids(layout: Layout) -> str:
     return "".join(
         f"""<geom type="box" group="{_HIDDEN_GROUP}" euler="0 0 {yaw_rad(box)}"
@@ -107,6 +139,8 @@ def build_model(scene: Scene, sky: bool) -> mujoco.MjModel:
     """Without `sky`, it is black above the walls, which draws faster."""
     look = scene.layout.look
     assets, geoms = _visuals(scene.layout)
+    imported_assets, imported_geoms, images = _imported(scene.layout)
+    assets, geoms = assets + imported_assets, geoms + imported_geoms
     if sky:
         assets += f"""<texture type="skybox" builtin="flat" width="8" height="48"
                                rgb1="{_text(look.sky_rgb)}" rgb2="{_text(look.sky_rgb)}"/>"""
@@ -137,8 +171,8 @@ def build_model(scene: Scene, sky: bool) -> mujoco.MjModel:
         </mujoco>""")
     materials = dict.fromkeys(material for material, _, _ in _quads(scene.layout))
     textures = [texture for texture, _ in materials if texture != Texture.PLAIN]
-    for address, texture in zip(model.tex_adr[: model.ntex - sky], textures, strict=True):
-        texels = atlas().reshape(-1, SLOT_BYTES)[texture, SIZE * SIZE :]
-        grey = np.minimum(texels * (255 / NEUTRAL / _HEADROOM), 255)
-        model.tex_data[address : address + 3 * SIZE * SIZE] = grey.repeat(3)
+    greys = atlas().reshape(-1, SLOT_BYTES)[textures, SIZE * SIZE :] * (255 / NEUTRAL / _HEADROOM)
+    texels = [*np.minimum(greys, 255).repeat(3, axis=1), *map(np.ravel, images)]
+    for address, own in zip(model.tex_adr[: model.ntex - sky], texels, strict=True):
+        model.tex_data[address : address + len(own)] = own
     return model

@@ -6,13 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from benchmarks.results import Result, at_most
+from benchmarks.results import Result, at_most, multiple
+from benchmarks.scene import CAMERA_ID, scene_of
 from benchmarks.worker import call, race
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.world.models import MOST_TRIANGLES
@@ -21,23 +22,27 @@ FOLDER_VARIABLE = "UAVSIM_BENCH_FILES"
 _FILES = ("small_warehouse.world", "turtlebot3_waffle.urdf", "gz_waffle.sdf.xacro")
 _START = "The AWS warehouse with a TurtleBot 3, `rusim run` of 0.1 s"
 _DRIVE = "The same, driving by its lidar, one core"
+_CAMERA = "96×96 camera step in the AWS warehouse, one environment, one core"
 _STARTS, _MOST_S, _LEAST_SPEED = 3, 5, 100
 
 
-def _write_scenario(folder: Path) -> Path | None:
+def _write_scenario(folder: Path, files: Sequence[str] = _FILES, **more: object) -> Path | None:
     """None unless the public files are in the folder that `FOLDER_VARIABLE` names."""
     if not (named := os.environ.get(FOLDER_VARIABLE)):
         return None
-    found = [min(Path(named).resolve().rglob(name), default=None) for name in _FILES]
+    found = [min(Path(named).resolve().rglob(name), default=None) for name in files]
     if None in found:
         return None
     world, *robot = found
     scenario = {
-        "resourcePaths": [str(world.parents[2] / "models"), str(robot[0].parents[2])],
+        "resourcePaths": [
+            str(world.parents[2] / "models"),
+            *(str(one.parents[2]) for one in robot[:1]),
+        ],
         "world": {"sdf": str(world)},
-        "vehicle": {"urdf": list(map(str, robot))},
+        "vehicle": {"urdf": list(map(str, robot))} if robot else {},
     }
-    (file := folder / "warehouse.yaml").write_text(yaml.safe_dump(scenario))
+    (file := folder / "warehouse.yaml").write_text(yaml.safe_dump(scenario | more))
     return file
 
 
@@ -48,12 +53,31 @@ def _run_s(scenario: Path) -> float:
     return time.perf_counter() - start_s
 
 
+def _absent(*works: str) -> Iterator[Result]:
+    print(f"    Set {FOLDER_VARIABLE} to a folder that holds, at any depth: {', '.join(_FILES)}")
+    return (Result(work, "skipped: its files are absent") for work in works)
+
+
+def camera() -> Iterator[Result]:
+    """The maze's robot, step and episode."""
+    flags = {"sim.step_s": (maze := scene_of(CAMERA_ID)).step_s}
+    flags["sim.duration_s"] = maze.step_s * maze.episode_steps
+    with tempfile.TemporaryDirectory() as folder:
+        if (file := _write_scenario(Path(folder), _FILES[:1], flags=flags)) is None:
+            yield from _absent(_CAMERA)
+            return
+        scene = scene_of(CAMERA_ID, scenario=str(file))
+        ours, mujoco = race(
+            ("workloads.environments:camera_single_in", scene, str(file)),
+            ("peers.mujoco_camera:camera", scene),
+            cores=1,
+        )
+    yield multiple(_CAMERA, ours, "MuJoCo", mujoco, 4)
+
+
 def _real_files(folder: Path) -> Iterator[Result]:
     if (scenario := _write_scenario(folder)) is None:
-        print(
-            f"    Set {FOLDER_VARIABLE} to a folder that holds, at any depth: {', '.join(_FILES)}"
-        )
-        yield from (Result(work, "skipped: its files are absent") for work in (_START, _DRIVE))
+        yield from _absent(_START, _DRIVE)
         return
     (ticks_per_s,) = race(("workloads.imported:wander", scenario), cores=1)  # it compiles, too
     start_s = statistics.median(_run_s(scenario) for _ in range(_STARTS))

@@ -63,6 +63,10 @@ def camera_single(scene: Scene) -> Lap:
     return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE), scene)
 
 
+def camera_single_in(scene: Scene, scenario: str) -> Lap:
+    return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE, scenario=scenario), scene)
+
+
 def lidar_single(scene: Scene) -> Lap:
     return _single(gymnasium.make(LIDAR_ID, settings=_SCAN_EVERY_STEP), scene)
 
