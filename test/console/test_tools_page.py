@@ -86,6 +86,25 @@ def test_a_mission_is_written_run_and_its_report_read(phone, home):
         (home / "scenarios" / name).unlink()
 
 
+def test_each_closed_tab_leaves_its_unsaved_text(phone, home):
+    def opened():
+        (tab := phone.context.new_page()).goto("/tools?edit=notes.txt")
+        expect(tab.locator(".cm-content")).to_contain_text("first")
+        return tab
+
+    (home / "scenarios").mkdir(exist_ok=True)
+    (file := home / "scenarios/notes.txt").write_text("first")
+    for tab, text in zip((opened(), opened()), "ab", strict=True):
+        tab.locator(".cm-content").press_sequentially(text * 2)
+        tab.close()
+    tab = opened()
+    expect(tab.locator(".cm-content")).to_have_text("bbfirst")
+    key_in(tab, "Save")
+    expect(tab.get_by_text("Saved.")).to_be_visible()
+    expect(opened().locator(".cm-content")).to_have_text("aafirst")
+    file.unlink()
+
+
 def test_own_code_runs_only_where_it_is_allowed_and_a_stopped_run_says_so(
     phone, open_page, tmp_path
 ):

@@ -31,8 +31,9 @@ class Remark(ui.label):
         self.classes("remark").props("role=status")
 
     def say(self, text: str = "", tone: Tone = "bad") -> None:
-        self.text = text
-        set_prop(self, "data-tone", tone)
+        if not self.is_deleted:
+            self.text = text
+            set_prop(self, "data-tone", tone)
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:

@@ -65,7 +65,7 @@ class PageFrame:
                 clear = button("Clear the stop", tab.action(self._clear))
                 clear.props("color=white").classes("clears-stop")
             with box("notice info").props("role=status") as self._held:
-                ui.label("The stop is cleared. The scene's automation waits for Play.")
+                ui.label("The stop is cleared. What you have not started again waits for Play.")
                 resume = button("Play the scene", tab.action(self._play)).props("color=white")
             with box("notice info").props("role=status") as self._ended:
                 self._ending = ui.label()

@@ -74,7 +74,8 @@ def busy(control: ui.button) -> Iterator[None]:
     try:
         yield
     finally:
-        control.props(remove="loading")
+        if not control.is_deleted:
+            control.props(remove="loading")
 
 
 class SteadySelect(ui.select):

@@ -128,7 +128,8 @@ class _ModelList:
     async def _remove(self, model: Model) -> None:
         question = (
             f"The files of {model.label} will be deleted. "
-            "Where it is active or bound, nothing starts until you choose another."
+            "Where it is active or bound, nothing starts until you choose another. "
+            "A run that has begun goes on."
         )
         if await self._removal.is_given(question):
             await self._change(lambda: self._registry.remove(model.model_id))()

@@ -101,6 +101,7 @@ class MazeForm:
             self._watch.enabled = True
 
     async def _save(self) -> None:
+        self._remark.say()
         with busy(self._saving):
             try:
                 draft = await asyncio.to_thread(self._draft, self._name.value or "")

@@ -86,7 +86,8 @@ export default {
       const text = this.text();
       if (!this.file || text === this.base) return this.forget();
       try {
-        keepText(this.file, (this.kept = text), this.base);
+        keepText(this.file, text, this.base, this.kept);
+        this.kept = text;
       } catch {
         if (!this.isFull) Quasar.Notify.create({ type: "warning", message: "The browser has no room to keep this text. Save it before you leave." });
         this.isFull = true;

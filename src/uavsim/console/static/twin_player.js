@@ -18,7 +18,8 @@ export default {
               :title="clock(at) + ' ' + text" @click="seek(at)" />
           </div>
           <input type="range" aria-label="Time" min="0" :max="duration" step="0.02"
-            :value="time" :aria-valuetext="clock(time)" @input="seek(+$event.target.value)" />
+            :value="time" :aria-valuetext="clock(time)" @input="seek(+$event.target.value)"
+            @keydown.left.exact.prevent="seek(Math.max(time - 1, 0))" @keydown.right.exact.prevent="seek(Math.min(time + 1, duration))" />
         </div>
         <span class="mono" style="white-space: nowrap">{{ clock(time) }} / {{ clock(duration) }}</span>
         <q-select v-model="speed" :options="[0.25, 0.5, 1, 2, 4]" :option-label="(n) => n + '×'"
