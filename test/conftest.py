@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import tempfile
@@ -75,3 +76,4 @@ def _compiled_kernels():
     from uavsim.scenario.runtime.warm_up import warm_up
 
     warm_up()
+    gc.freeze()  # or each full collection walks every library and every collected test

@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 python=.venv/bin/python
 export OPENBLAS_NUM_THREADS=1  # its idle threads spin, and take the time of the other lanes
 graph=(test/graph test/commissioning test/kills test/sweep test/twin_service)  # to even out the lanes
-timed=(test/api test/cli test/console test/operator test/robot test/transport)
+clients=(test/cli test/operator test/robot test/transport)
+timed=(test/api "${clients[@]}" test/console)
 driving=(test/behavior test/parking)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
@@ -28,9 +29,18 @@ lane() {
   return $status
 }
 
-echo "Testing. Each of four lanes reports when it ends, the last within about twenty minutes."
+# In parts, since a shared server would idle on, and cost, until its pytest ends.
+servers() {
+  local status=0 interrupted=2
+  lane api 0 test/api || status=$?
+  [ $status = $interrupted ] || lane clients 0 "${clients[@]}" || status=$?
+  [ $status = $interrupted ] || lane console 0 test/console || status=$?
+  return $status
+}
+
+echo "Testing in four lanes. Each part reports when it ends, the last within about twenty minutes."
 lane graph 0 "${graph[@]}" & lanes=($!)
-lane servers 0 "${timed[@]}" & lanes+=($!)
+servers & lanes+=($!)
 lane driving 19 "${driving[@]}" & lanes+=($!)
 lane computing 19 "${rest[@]}" & lanes+=($!)
 failed=0
