@@ -60,14 +60,15 @@ def _mapping(corners: Corners, uv: Array, side_bits: int) -> _Mapping:
 
 
 @device
-def _texel(mapping: _Mapping, paint: Record, pixel: Vector, depth_m: float) -> int:
-    """From the copy of the image whose texels are about as large as a pixel."""
+def _texel(mapping: _Mapping, side_bits: int, pixel: Vector, depth_m: float) -> int:
+    """Its place in its image, in the copy whose texels are about as large as a pixel."""
     covered = np.float32(mapping[2] * depth_m * depth_m * depth_m)
-    bits = paint.side_bits - clamp(((float_bits(covered) >> 23) - 127) >> 1, 0, paint.side_bits)
+    bits = (side_bits - clamp(((float_bits(covered) >> 23) - 127) >> 1, 0, side_bits)) & 15
     side = 1 << bits
     u = math.floor(clamp(dot(mapping[0], pixel) * depth_m, -_MOST_TILES, _MOST_TILES) * side)
     v = math.floor(clamp(dot(mapping[1], pixel) * depth_m, -_MOST_TILES, _MOST_TILES) * side)
-    place: int = paint.first_texel + side * side // 3 + (v & side - 1) * side + (u & side - 1)
+    smaller_copies = side * side - 1 & 0x55555555  # 1 + 4 + 16 + …
+    place: int = smaller_copies + ((v & side - 1) << bits) + (u & side - 1)
     return place
 
 
@@ -84,6 +85,19 @@ def _tint(look: Record, use: Record, paint: Record, corners_m: Corners, is_floor
 
 
 @device
+def _level(value: float) -> int:
+    return int(clamp(value + 0.5, 0.0, 255.0))
+
+
+@device
+def _hand_back_depths(lens: Lens, strip: Strip, depths_m: Array) -> None:
+    for y in range(np.uint64(strip.top), np.uint64(strip.bottom)):
+        for x in range(np.uint64(lens.width)):
+            own_m = np.float32(1.0 / strip.nearness[y, x])
+            depths_m[y, x] = depths_m[y, x] if strip.owners[y, x] == NO_OWNER else own_m
+
+
+@device
 def _paint_run(
     lens: Lens,
     look: Record,
@@ -93,18 +107,20 @@ def _paint_run(
     paints: _Paints,
     frame: _Frame,
 ) -> None:
-    """Write the pixels of a row, from a first to an end column, that see one triangle."""
-    (y, first, end), (uses, _, triangles), (placements, uvs, texels) = run, models, paints
-    rgb, depths_m, labels, instances, number = frame
-    use, row = (
-        uses[strip.owners[y, first] >> ROW_BITS],
-        strip.owners[y, first] & (1 << ROW_BITS) - 1,
-    )
+    """Write the pixels of a row, from a first to an end column, that see one triangle.
+
+    Their owners are overwritten.
+    """
+    (uses, _, triangles), (placements, uvs, texels) = models, paints
+    rgb, depths_m, labels, instances, frame_number = frame
+    # Unsigned indices need no test for counting from the end.
+    number, y = np.uint64(frame_number), np.uint64(run[0])
+    first, end = np.uint64(run[1]), np.uint64(run[2])
+    owner = strip.owners[y, first]
+    use, row = uses[owner >> ROW_BITS], owner & (1 << ROW_BITS) - 1
     triangle = triangles[row]
     paint, at_m = placements[use.first_placement + triangle.placement], triangle.corners_m
     is_floor = max(at_m[0, 2], at_m[1, 2], at_m[2, 2]) <= STEP_M
-    for x in range(first, end):
-        depths_m[number, y, x] = 1.0 / strip.nearness[y, x]
     for x in range(first, end if len(labels) else first):
         labels[number, y, x] = Label.GROUND.value if is_floor else Label.OBSTACLE.value
     for x in range(first, end if len(instances) else first):
@@ -113,21 +129,25 @@ def _paint_run(
         return
     corners_m = corners_from(use, triangle, lens.eye_m)
     tint = _tint(look, use, paint, corners_m, is_floor)
-    mapping = ((0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0)
-    if paint.side_bits >= 0:
-        mapping = _mapping(projected(lens, corners_m), uvs[row], paint.side_bits)
+    # Read here, since a write of a byte might change any record, for all the compiler knows.
+    side_bits, first_texel, visibility_m = paint.side_bits, paint.first_texel, look.visibility_m
+    if side_bits >= 0:  # in a loop of its own, so that many texels are then fetched at once
+        mapping = _mapping(projected(lens, corners_m), uvs[row], side_bits)
+        for x in range(first, end):
+            pixel, depth_m = (float(x), float(y), 1.0), depths_m[number, y, x] + 0.0
+            strip.owners[y, x] = first_texel + _texel(mapping, side_bits, pixel, depth_m)
     horizon = scale((look.horizon_red, look.horizon_green, look.horizon_blue), 255.0)
-    for x in range(np.uint64(first), np.uint64(end)):
+    for x in range(first, end):
         colour = scale(tint, 255.0)
-        if paint.side_bits >= 0:
-            place = _texel(mapping, paint, (float(x), float(y), 1.0), depths_m[number, y, x] + 0.0)
-            texel = texels[np.uint64(place)]
+        if side_bits >= 0:
+            texel = texels[np.uint64(strip.owners[y, x])]
             colour = (tint[0] * texel[0], tint[1] * texel[1], tint[2] * texel[2])
-        if look.visibility_m < CLEAR_AIR_M:
-            haze = 1.0 / (1.0 + (strip.nearness[y, x] * look.visibility_m / 3) ** 2)
+        if visibility_m < CLEAR_AIR_M:
+            haze = 1.0 / (1.0 + (strip.nearness[y, x] * visibility_m / 3) ** 2)
             colour = add(scale(colour, 1.0 - haze), scale(horizon, haze))
-        for channel in range(3):
-            rgb[number, y, x, channel] = int(clamp(colour[channel] + 0.5, 0.0, 255.0))
+        rgb[number, y, x, 0] = _level(colour[0])
+        rgb[number, y, x, 1] = _level(colour[1])
+        rgb[number, y, x, 2] = _level(colour[2])
 
 
 @kernel
@@ -167,14 +187,15 @@ def draw_models(
         strip = Strip(part * height // strips, (part + 1) * height // strips, nearness, owners)
         _start_from(lens, depth_m[number], strip)
         resolve_models(lens, strip, models, stack)
+        _hand_back_depths(lens, strip, depth_m[number])
         paints, frame = (placements, uvs, texels), (rgb, depth_m, labels, instances, number)
         for y in range(strip.top, strip.bottom):
-            first = 0
+            first, in_row = 0, owners[y]
             while first < width:
-                end = first + 1
-                while end < width and owners[y, end] == owners[y, first]:
+                end, owner = first + 1, in_row[np.uint64(first)]
+                while end < width and in_row[np.uint64(end)] == owner:
                     end += 1
-                if owners[y, first] != NO_OWNER:
+                if owner != NO_OWNER:
                     _paint_run(lens, look, strip, (y, first, end), models, paints, frame)
                 first = end
         if look.rain > 0.0 and len(rgb):
