@@ -136,6 +136,7 @@ class Editor:
     async def _save(self) -> None:
         with busy(self._saving):
             async with self._reporting(reveals=True):
+                self._remark.say("Building its scene, to see that it loads…", "info")
                 file = file_named(self._name.value or "")
                 scenario, changes = (
                     await self._followed(shown := await self._read()),

@@ -12,7 +12,7 @@ const keep = (values) => sessionStorage.setItem("uavsim-forms", JSON.stringify(v
 export default {
   template: `
     <div v-if="reload && isBack" class="notice warn" role="alert">
-      The server is back. This page is out of date until you leave the field that you are typing in, or press Stop.
+      The server is back. This page loads anew, and is up to date, once the cursor is in no text field or you press Stop.
     </div>
     <div v-else-if="lost" class="notice warn" role="alert">
       The server is not answering, so this page is out of date. {{ stopping ? "Your Stop has not been confirmed. It is sent again as soon as the server answers." : "Stop cannot reach it." }}

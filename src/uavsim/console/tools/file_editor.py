@@ -33,6 +33,7 @@ class FileEditor:
             self._unsaved = Badge()
         with row():
             self._new_name = ui.input("Save as", value=self._name).props(FIELD).classes("grow")
+            self._new_name.on("keydown.enter", self._save, [])
             self._tab.memory.keep(self._new_name, self._name_key)
             self._saving = button("Save", self._save, "save", main=True)
             button("Start over", self._start_over, "restart_alt")
