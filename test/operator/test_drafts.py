@@ -115,7 +115,9 @@ def test_saving_replaces_only_what_the_same_editor_saved(folder):
         with pytest.raises(InputError, match=refusal):
             save(name, text, replacing)
     assert save("mine", "seed: 2", "seed: 1") == []
-    assert {file.name: file.read_text() for file in folder.iterdir() if file.is_file()} == {"mine.yaml": "seed: 2"}
+    assert {file.name: file.read_text() for file in folder.iterdir() if file.is_file()} == {
+        "mine.yaml": "seed: 2"
+    }
 
 
 def test_a_changed_parameter_wins_over_an_agents_own():

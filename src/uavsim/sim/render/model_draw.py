@@ -63,7 +63,7 @@ def _mapping(corners: Corners, uv: Array, side_bits: int) -> _Mapping:
 def _texel(mapping: _Mapping, side_bits: int, pixel: Vector, depth_m: float) -> int:
     """Its place in its image, in the copy whose texels are about as large as a pixel."""
     covered = np.float32(mapping[2] * depth_m * depth_m * depth_m)
-    bits = (side_bits - clamp(((float_bits(covered) >> 23) - 127) >> 1, 0, side_bits)) & 15
+    bits = side_bits - min(max(((float_bits(covered) >> 23) - 127) >> 1, 0), side_bits)
     side = 1 << bits
     u = math.floor(clamp(dot(mapping[0], pixel) * depth_m, -_MOST_TILES, _MOST_TILES) * side)
     v = math.floor(clamp(dot(mapping[1], pixel) * depth_m, -_MOST_TILES, _MOST_TILES) * side)
