@@ -247,4 +247,4 @@ def test_a_scenario_is_found_and_a_generated_maze_is_saved_loaded_and_removed(
     press(tile, "Remove my-maze.yaml")
     press(page, "Remove it")
     expect(tile).to_have_count(0)
-    assert [file.name for file in folder.glob("[!.]*")] == ["marked.yaml"]
+    assert {file.name for file in folder.iterdir()} == {".received", "marked.yaml"}

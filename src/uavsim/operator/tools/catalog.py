@@ -56,8 +56,8 @@ _PYTHON_FILE = Field("Python file", "", choices=files(".py"), is_required=True, 
 _SIMULATION = {
     "run": Tool(
         "Run with a report",
-        "Runs a scenario as fast as it can, and gives its metrics, tables and plots. "
-        "With an attack, it also runs the same seed without.",
+        "Runs a scenario as fast as it can, and gives its metrics. A fleet or traffic also gets "
+        "tables and plots. With an attack, it also runs the same seed without.",
         "rusim run --no-json --report={results}",
         (_SCENARIO, _SEED._replace(usual="", hint="Else the scenario's own"), *_ADDITIONS),
     ),
@@ -119,7 +119,7 @@ _OWN_CODE = {
 _LEARNING = {
     "train": Tool(
         "Train a policy",
-        "Teaches the built-in network to drive mazes. The usual frames take about ten minutes.",
+        "Teaches the built-in network to drive mazes. The usual frames take minutes.",
         "rusim train --out={results}/policy.onnx",
         (
             Field("Frames", "--frames", "400000", "To learn from", number(1, 10**9)),
@@ -136,7 +136,9 @@ _LEARNING = {
             Field("Model", "--model", hint="Else the shipped policy", choices=choices.models),
             Field("Episodes", "--episodes", "100", read=number(1, 10**6)),
             _SEED._replace(hint="Of the first episode"),
-            Field("Scenario", "--scenario", hint="Else its own", choices=choices.scenarios),
+            Field(
+                "Scenario", "--scenario", hint="Else its own, or a maze", choices=choices.scenarios
+            ),
             Field(
                 "Randomisation", "--randomisation", "heavy", choices=_one_of("off", "mild", "heavy")
             ),
@@ -231,11 +233,11 @@ _TWIN = {
     ),
     "lesson-report": Tool(
         "Judge by your rules",
-        "Writes a lesson's report by other rules than the usual ones.",
+        "Writes a lesson's report by the rules that you choose.",
         "rusim twin report --out={results}/report.html",
         (
             _RECORDING,
-            Field("Rules", "--rules", choices=files(*YAML)),
+            Field("Rules", "--rules", hint="Else the usual ones", choices=files(*YAML)),
             Field("Language", "--language", hint="Else the rules'", choices=_one_of("en", "zh")),
         ),
     ),
@@ -304,7 +306,7 @@ _CHASSIS = {
     ),
     EMULATOR: Tool(
         "Emulate a chassis",
-        "Stands in for a robot on blocks until you stop it. The tools below then offer its port.",
+        "Stands in for a robot on blocks until you stop it. Chassis tools then offer its port.",
         "rusim chassis emulate --loopback",
         (_PROFILE,),
         is_timed=True,
