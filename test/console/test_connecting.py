@@ -47,6 +47,7 @@ def test_a_connection_outlasts_a_failed_one_and_a_reload_and_a_frozen_robot_show
         page.wait_for_timeout(400)  # the dialog fades in
         assert_accessible(page)
         press(page, "Cancel")
+        expect(page.get_by_role("dialog")).to_have_count(0)  # as it goes, it hands the focus back
         fails("A real robot", **{"Control port": deaf.getsockname()[1]})
         expect(state).to_have_text("Robot 127.0.0.1")
 
