@@ -68,7 +68,7 @@ def camera() -> Iterator[Result]:
             return
         scene = scene_of(CAMERA_ID, scenario=str(file))
         ours, mujoco = race(
-            ("workloads.environments:camera_single_in", scene, str(file)),
+            ("workloads.environments:camera_single", scene, str(file)),
             ("peers.mujoco_camera:camera", scene),
             cores=1,
         )

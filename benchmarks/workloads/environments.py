@@ -59,12 +59,9 @@ def rewarded_batch(scene: Scene, env_id: str, is_own: bool) -> Lap:
     )
 
 
-def camera_single(scene: Scene) -> Lap:
-    return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE), scene)
-
-
-def camera_single_in(scene: Scene, scenario: str) -> Lap:
-    return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE, scenario=scenario), scene)
+def camera_single(scene: Scene, scenario: str = "") -> Lap:
+    own = {"scenario": scenario} if scenario else {}
+    return _single(gymnasium.make(CAMERA_ID, image_size=IMAGE_SIDE, **own), scene)
 
 
 def lidar_single(scene: Scene) -> Lap:
