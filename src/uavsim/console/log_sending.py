@@ -7,8 +7,9 @@ from starlette.datastructures import FormData, UploadFile
 
 from uavsim.console.uploads import copy_upload, is_ticked
 from uavsim.errors import ConflictError, UnavailableError, file_errors
-from uavsim.operator.tools.catalog import DRIVE_LOG
+from uavsim.operator.tools.catalog import DRIVE_LOG, TOOLS
 from uavsim.operator.tools.child import Command
+from uavsim.operator.tools.fields import lines
 from uavsim.operator.tools.records import RESULTS, Run
 from uavsim.operator.tools.runner import INPUTS, Runner
 from uavsim.twin_service.watch import TwinWatch
@@ -57,9 +58,7 @@ async def send_log(runner: Runner, twin: TwinWatch | None, form: FormData) -> No
 def outcome_of(run: Run) -> str:
     """What it printed last, in the form's words."""
     text = re.sub(rf"{re.escape(str(run.folder / INPUTS))}/\w+/", "", run.tail()[0])
-    for option, label in FILES.values():
-        text = re.sub(rf"{option}\b", f"“{label}”", text) if option else text
-    return "\n".join([line.strip() for line in text.splitlines() if line.strip()][-_MOST_LINES:])
+    return "\n".join(lines(TOOLS[DRIVE_LOG].in_form_words(text))[-_MOST_LINES:])
 
 
 def _harmless(name: str) -> str:

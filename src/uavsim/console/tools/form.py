@@ -96,7 +96,8 @@ class ToolForm:
         values = {label: one.value or "" for label, one in self._inputs.items()}
         self._remark.say()
         with busy(self._starting), self._remark.showing_errors():
+            subject = await asyncio.to_thread(tool.subject_of, values)
             async with tab.operator.tools.new_run(self._name) as run:
-                await start(tab, tool, run.changed(values=values, subject=tool.subject_of(values)))
+                await start(tab, tool, run.changed(values=values, subject=subject))
             if not self._card.is_deleted:
                 await tab.go(addresses.of_run(run.id))

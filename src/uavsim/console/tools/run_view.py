@@ -42,7 +42,8 @@ class RunView:
             heading(title_of(run))
         with self._body:
             self._draw_actions()
-            Dialogue(tab, run_id)
+            if self._tool and self._tool.moves:
+                Dialogue(tab, run_id)
             with Card("Output", "terminal") as card:
                 with card.header:
                     download("All output", addresses.of_result(run, run.output))

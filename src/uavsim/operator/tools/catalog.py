@@ -3,8 +3,9 @@
 import importlib.util
 from collections.abc import Callable
 
+from uavsim.operator.scenarios.library import SUFFIXES
 from uavsim.operator.tools import choices
-from uavsim.operator.tools.choices import YAML, files
+from uavsim.operator.tools.choices import files
 from uavsim.operator.tools.fields import (
     CODE_IS_OFF,
     Field,
@@ -165,10 +166,10 @@ _LEARNING = {
     ),
 }
 
-_TASK_FILE = Field("Task file", "--init", choices=files(*YAML, shipped="twin/*lesson.yaml"))
+_TASK_FILE = Field("Task file", "--init", choices=files(*SUFFIXES, shipped="twin/*lesson.yaml"))
 _DBC = Field("DBC file", "--dbc", choices=files(".dbc", shipped="twin/*.dbc"))
 _MAPPING = Field(
-    "Signal mapping", "--mapping", hint="Else the DBC's name with .yaml", choices=files(*YAML)
+    "Signal mapping", "--mapping", hint="Else the DBC's name with .yaml", choices=files(*SUFFIXES)
 )
 _BUS = (
     Field("Bus", "", "socketcan:can0", "INTERFACE:CHANNEL", choices.bus, is_required=True),
@@ -193,13 +194,14 @@ _LOG = (
     _MAPPING,
 )
 _RECORDING = Field("Recording", "", choices=choices.recordings, is_required=True)
+_FEED = "rusim twin send --to={twin} --out={results}/replies.jsonl"
 _LISTEN_ONLY = "A SocketCAN bus has to be up already, in listen-only mode."
 
 _TWIN = {
     DRIVE_LOG: Tool(
         "Send a drive log",
         "The twin drives and records it, in place of the scene. Watch it on Live or Recordings.",
-        "rusim twin send --to={twin} --out={results}/replies.jsonl",
+        _FEED,
         (*_LOG, Field("As fast as the twin can", "--fast", False)),
         is_timed=True,
     ),
@@ -216,7 +218,7 @@ _TWIN = {
         "Mirror a live car",
         "Feeds the twin from a CAN bus and records the drive, until you stop it. "
         "It replaces the scene. Watch it on Live or Recordings.",
-        "rusim twin send --to={twin} --out={results}/replies.jsonl",
+        _FEED,
         _BUS,
         _LISTEN_ONLY,
         is_timed=True,
@@ -224,7 +226,7 @@ _TWIN = {
     "playback": Tool(
         "Drive a recording again",
         "The twin repeats it in the world, in place of the scene. Watch it on Live.",
-        "rusim twin send --to={twin} --out={results}/replies.jsonl",
+        _FEED,
         (
             _RECORDING._replace(option="--playback"),
             Field("Speed", "--speed", "1", "Times real time", number(0.1, 16.0)),
@@ -237,7 +239,7 @@ _TWIN = {
         "rusim twin report --out={results}/report.html",
         (
             _RECORDING,
-            Field("Rules", "--rules", hint="Else the usual ones", choices=files(*YAML)),
+            Field("Rules", "--rules", hint="Else the usual ones", choices=files(*SUFFIXES)),
             Field("Language", "--language", hint="Else the rules'", choices=_one_of("en", "zh")),
         ),
     ),
@@ -253,7 +255,7 @@ _PROFILE = Field(
     "Profile",
     "--profile",
     hint="Else the shipped parking-robot",
-    choices=files(*YAML, results="profile.yaml", shipped="chassis/*.yaml"),
+    choices=files(*SUFFIXES, results="profile.yaml", shipped="chassis/*.yaml"),
 )
 _LINK = (
     Field(PORT, "", hint="Such as /dev/ttyACM0", read=choices.port, is_required=True),

@@ -15,7 +15,6 @@ from uavsim.operator.tools.records import RESULTS, runs_folder
 from uavsim.paths import config_dir
 from uavsim.recording.folders import DATA_FILE, recordings_dir
 
-YAML = ".yaml", ".yml", ".json"
 _MOST_RESULTS = 50  # of one kind, the newest
 _SERIAL_DEVICE = re.compile(r"/dev/(tty[A-Za-z]\w*|cu\.[\w.-]+|rfcomm\d+|pts/\d+)")
 _SOCKET = re.compile(r"socket://[\w.-]+:\d{1,5}")
@@ -45,7 +44,7 @@ def scenarios() -> dict[str, str]:
 
 
 def attacks() -> dict[str, str]:
-    own = sorted(files(*YAML)().keys() - scenarios().keys())
+    own = sorted(files(*library.SUFFIXES)().keys() - scenarios().keys())
     shipped = sorted(file.parent.name for file in config_dir().glob("attacks/*/config.yaml"))
     return {name: name for name in (*own, *shipped)}
 

@@ -15,7 +15,7 @@ from uavsim.errors import ConflictError, InputError, NotFoundError, quoted
 from uavsim.files.storage import folder_errors, locked, write_whole
 from uavsim.paths import home_dir
 
-Values = dict[str, str | bool | list[str]]  # of a form, by its fields' names
+Values = dict[str, str | bool | list[str]]  # of a form, by its fields' labels
 
 RESULTS = "results"
 _RECORD, _OUTPUT = "run.json", "output.txt"
