@@ -268,6 +268,28 @@ def test_clearing_an_emergency_stop_between_motions_moves_nothing(step, phase):
     assert stand_still(cycles, 2, 5)
 
 
+@pytest.mark.parametrize("repeats", [True, False])
+def test_a_stop_that_the_chassis_tells_of_first_ends_as_any_other(repeats):
+    there_and_back = (MissionStep("drive", 2), MissionStep("drive", -2))
+    config = load_scenario("parking-single", 1).config
+    params = {"fleet.repeat": str(repeats)}
+    fleet = config.sections["fleet"]._replace(mission=there_and_back, params=params)
+    runtime = Runtime(overrides={"chassis": "mcu"})
+    runtime.reset(config.with_section("fleet", fleet))
+    assert advance(runtime, 4).status.phase == MOVING
+    local = fleet_of(runtime.scene).local
+    answer = local.answer
+    local.answer = lambda told: answer(told._replace(emergency_stop=False, automation_held=False))
+    runtime.latch(True)
+    advance(runtime, 0.1)
+    del local.answer
+    advance(runtime, 2)
+    runtime.latch(False)
+    runtime.play(0.0)
+    ending = (MOVING, "") if repeats else ("failed", "the emergency stop was latched")
+    assert advance(runtime, 2).status[:2] == ending
+
+
 def test_a_mission_that_has_not_begun_waits_out_an_emergency_stop_and_then_for_play():
     runtime, _ = begin("parking-single")
     runtime.latch(True)

@@ -16,6 +16,7 @@ else:
 CONTROL_PERIOD_S = 0.02
 ROUNDING_S = 1e-6  # added to a deadline, so that a clock's offset cannot move it by a cycle
 OUTAGE_S = 0.25  # without a cycle, a simulation's node was away; in lockstep none ever is
+EMERGENCY_STOPPED = "emergency stop"  # the refusal of a chassis that the simulator's stop disabled
 
 # The modes of a command, in the order that a motion goes through them.
 STOP, ALIGN, MOVE = range(3)

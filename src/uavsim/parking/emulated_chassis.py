@@ -8,7 +8,7 @@ from uavsim.chassis.bridged import BridgedDriver
 from uavsim.chassis.emulated_drives import DRIVE_FAULTS, EmulatedDrives, battery_reply
 from uavsim.chassis.mcu.emulator import McuEmulator
 from uavsim.chassis.profile import ChassisProfile
-from uavsim.control.messages import ChassisCommand, ChassisFeedback
+from uavsim.control.messages import EMERGENCY_STOPPED, ChassisCommand, ChassisFeedback
 from uavsim.errors import InputError
 from uavsim.scenario.runtime.context import Transport
 from uavsim.sim.simulation import Simulation
@@ -65,7 +65,7 @@ class EmulatedChassis:
         if host := self.host:
             if self.emergency_stop:
                 self._was_enabled = True
-                host.driver.stop("emergency stop", now_s)
+                host.driver.stop(EMERGENCY_STOPPED, now_s)
             elif not self._was_enabled:
                 # Starting the scenario is the one enable. After a fault, somebody has to ask again.
                 self._was_enabled = not host.driver.enable(now_s)

@@ -33,7 +33,13 @@ from uavsim.control.fleet.status import (
 )
 from uavsim.control.fleet.supervision import GripWatch, StallWatch, refusal_of, unrest_of
 from uavsim.control.fleet.valet import Valet, Wait
-from uavsim.control.messages import CONTROL_PERIOD_S, ChassisCommand, MemberState, RobotShape
+from uavsim.control.messages import (
+    CONTROL_PERIOD_S,
+    EMERGENCY_STOPPED,
+    ChassisCommand,
+    MemberState,
+    RobotShape,
+)
 from uavsim.control.planning.garage import Garage
 from uavsim.control.tracking.lateral_controllers import LateralError
 from uavsim.errors import InputError
@@ -282,7 +288,7 @@ class Coordinator:
         """Every member's command, or None for a stop."""
         if math.isnan(self._phase_since_s):
             self._phase_since_s = self._now_s
-        phase, hold = self.status.phase, self._hold()
+        phase, hold = self.status.phase, self._hold(view)
         if phase in (ALIGNING, CLAMPING) and self.runner and self.runner.has_advanced(view):
             self._phase_since_s = self._now_s
         if hold and self.is_own and (self._params.repeats or not self._begun):
@@ -326,9 +332,11 @@ class Coordinator:
         is_carrying = status.phase == MOVING and self.body.gripped
         return self._grips.update(self.scans.empty_handed() if is_carrying else "", dt_s)
 
-    def _hold(self) -> str:
+    def _hold(self, view: FleetView) -> str:
         """Why an emergency stop, latched or cleared, keeps the mission still."""
-        if self._emergency_stop:
+        # In the graph, a chassis may tell of the stop before the scene does.
+        refusals = (member.chassis.refusal for member in view.members)
+        if self._emergency_stop or (self._begun and EMERGENCY_STOPPED in refusals):
             return "the emergency stop is latched"
         if self._automation_held and not self._asked_since_stop:
             return "waiting for Play since the emergency stop"

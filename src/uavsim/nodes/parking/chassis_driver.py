@@ -15,7 +15,7 @@ from uavsim.chassis.line_clock import LineClock
 from uavsim.chassis.profile import ChassisProfile
 from uavsim.chassis.profile_files import DEFAULT_PROFILE, load_profile, profile_from
 from uavsim.control.fleet.params import FleetParams
-from uavsim.control.messages import CONTROL_PERIOD_S
+from uavsim.control.messages import CONTROL_PERIOD_S, EMERGENCY_STOPPED
 from uavsim.errors import InputError, UavsimError
 from uavsim.files.checkpoint import Checkpoint
 from uavsim.files.document import parse_document
@@ -237,7 +237,7 @@ class ChassisDriverNode(LifecycleNodeMixin, ProcessNode):  # type: ignore[misc]
             self._save_checkpoint()
         if self._emergency_stop:
             self._auto_enabler.hold_for_emergency_stop()
-            self._stop_drivers("emergency stop")
+            self._stop_drivers(EMERGENCY_STOPPED)
         elif self._auto_enabler.emergency_stopped and not scene.status.automation_held:
             self._auto_enabler.undo_emergency_stop(
                 _repeating_members(scene), self._faults_by_name()

@@ -12,7 +12,7 @@ from uavsim_msgs import msg
 
 from uavsim.chassis.auto_enable import AutoEnabler
 from uavsim.chassis.driver import CONNECTING
-from uavsim.control.messages import ChassisCommand, MemberSensors
+from uavsim.control.messages import EMERGENCY_STOPPED, ChassisCommand, MemberSensors
 from uavsim.nodes.convert import from_message, to_message
 from uavsim.nodes.parking.member_topics import COMMAND, SENSORS
 from uavsim.transport.chassis_links import ChassisLink
@@ -81,6 +81,8 @@ class RobotTopics:
         driver = self.link.driver
         feedback = driver.feedback(self._clock_s())
         feedback = feedback._replace(time_s=feedback.time_s + offset_s)
+        if self.auto_enabler and self.name in self.auto_enabler.emergency_stopped:
+            feedback = feedback._replace(refusal=EMERGENCY_STOPPED)  # not an earlier stall
         sensors = to_message(
             MemberSensors(feedback, None, not self.is_away),
             msg.MemberSensors,
