@@ -240,3 +240,21 @@ def test_a_run_of_version_1_opens_and_a_newer_one_is_refused():
     run.changed(version=2).write()
     with pytest.raises(InputError, match="from a newer uavsim"):
         Run.read(run.id)
+
+
+@pytest.mark.parametrize(
+    "name", ["service.py", "Helper.PY", "helper.pyc", "fast.so", "a.urdf.xacro"]
+)
+def test_a_browser_stores_code_only_where_code_is_allowed(name, tmp_path, monkeypatch):
+    def replace():
+        with user_files.receiving(tmp_path / name, overwrite=True) as draft:
+            draft.write_text("theirs")
+
+    (tmp_path / name).write_text("mine")
+    for attempt in replace, lambda: user_files.named(name):
+        with pytest.raises(InputError, match="UAVSIM_ALLOW_CODE=1"):
+            attempt()
+    assert (tmp_path / name).read_text() == "mine"
+    monkeypatch.setenv("UAVSIM_ALLOW_CODE", "1")
+    replace()
+    assert (tmp_path / name).read_text() == "theirs"

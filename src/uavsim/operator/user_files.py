@@ -1,6 +1,7 @@
 """The user's folder of scenarios and other inputs, as a browser may fill and change it."""
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,13 @@ from uavsim.files.document import decoded, read_capped
 from uavsim.files.storage import drafting
 from uavsim.paths import config_dir, user_folder
 
+_CODE_VARIABLE = "UAVSIM_ALLOW_CODE"
+CODE_IS_OFF = (
+    f"This server takes no Python from a browser. To allow it, start it with {_CODE_VARIABLE}=1. "
+    "Whoever can open the console can then do all that your account can."
+)
+# What `--behavior`, a module beside it or a robot's description would run at a later start.
+_CODE_SUFFIXES = (".py", ".pyc", ".so", ".xacro")
 # Without a suffix it could be a library's own settings, such as `matplotlibrc`.
 _PLAIN_NAME = re.compile(r"\w[\w .+(),-]{0,79}\.\w{1,12}")
 _LARGEST_TEXT_BYTES = 400_000
@@ -23,6 +31,15 @@ _TEMPLATES = (
     "../examples/behavior/*.*",  # these two only in a clone
     "../examples/testing/*.py",
 )
+
+
+def is_code_allowed() -> bool:
+    return os.environ.get(_CODE_VARIABLE) == "1"
+
+
+def _refuse_code(name: str) -> None:
+    if name.lower().endswith(_CODE_SUFFIXES) and not is_code_allowed():
+        raise InputError(f"{name} is code. {CODE_IS_OFF}")
 
 
 def listing() -> list[Path]:
@@ -45,6 +62,7 @@ def named(name: str) -> Path:
             f"Rename {quoted(name)}: use up to 80 letters, digits, spaces or _-.,+() "
             "and a suffix such as .csv"
         )
+    _refuse_code(name)
     return user_folder().resolve() / name
 
 
@@ -60,12 +78,14 @@ def templates() -> dict[str, Path]:
     """Shipped files to start one's own from, by their paths."""
     root = config_dir()
     found = (file for pattern in _TEMPLATES for file in sorted(root.glob(pattern)))
-    return {str(file.relative_to(root)).removeprefix("../"): file for file in found}
+    usable = (file for file in found if is_code_allowed() or file.suffix not in _CODE_SUFFIXES)
+    return {str(file.relative_to(root)).removeprefix("../"): file for file in usable}
 
 
 @contextlib.contextmanager
 def receiving(file: Path, *, overwrite: bool) -> Iterator[Path]:
     """Where to write what came in a request. It then appears whole, and known for what it is."""
+    _refuse_code(file.name)
     with file_errors(f"Cannot write {file}", UnavailableError):
         (file.parent / _MARKS).mkdir(parents=True, exist_ok=True)
         with drafting(file, overwrite=overwrite) as draft:

@@ -12,8 +12,9 @@ from uavsim.console.tab import Tab
 from uavsim.console.tools import addresses
 from uavsim.console.widgets import Card, box, busy, button, row
 from uavsim.operator.tools.catalog import EMULATOR, PORT, TOOLS
-from uavsim.operator.tools.fields import CODE_IS_OFF, Field, Tool, is_code_allowed, lines
+from uavsim.operator.tools.fields import Field, Tool, lines
 from uavsim.operator.tools.records import Run, Values
+from uavsim.operator.user_files import CODE_IS_OFF, is_code_allowed
 
 
 def _key(tool: str, label: str) -> str:

@@ -7,15 +7,14 @@ from uavsim.operator.scenarios.library import SUFFIXES
 from uavsim.operator.tools import choices
 from uavsim.operator.tools.choices import files
 from uavsim.operator.tools.fields import (
-    CODE_IS_OFF,
     Field,
     Tool,
-    is_code_allowed,
     lines,
     matching,
     number,
     words,
 )
+from uavsim.operator.user_files import CODE_IS_OFF, is_code_allowed
 
 EMULATOR, DRIVE_LOG = "emulate-chassis", "drive-log"
 PORT = "Port"

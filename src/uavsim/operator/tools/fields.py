@@ -1,7 +1,6 @@
 """A tool's form as data, and the command that its values make."""
 
 import math
-import os
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -10,21 +9,13 @@ from typing import NamedTuple
 from uavsim.errors import InputError, quoted
 from uavsim.operator.tools.child import Command
 from uavsim.operator.tools.records import RESULTS, Run, Values
+from uavsim.operator.user_files import CODE_IS_OFF, is_code_allowed
 from uavsim.paths import user_folder
 
-CODE_VARIABLE = "UAVSIM_ALLOW_CODE"
-CODE_IS_OFF = (
-    f"This server runs no Python from a browser. To allow it, start it with {CODE_VARIABLE}=1. "
-    "Whoever can open the console can then do all that your account can."
-)
 LONGEST_TEXT = 10_000
 
 Choices = Callable[[], Mapping[str, str]]  # labels by value
 Reader = Callable[[str], Sequence[str]]  # a text's values; ValueError says what it should be
-
-
-def is_code_allowed() -> bool:
-    return os.environ.get(CODE_VARIABLE) == "1"
 
 
 def lines(text: str) -> list[str]:
