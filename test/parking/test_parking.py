@@ -270,7 +270,7 @@ def test_clearing_an_emergency_stop_between_motions_moves_nothing(step, phase):
 
 @pytest.mark.parametrize("repeats", [True, False])
 def test_a_stop_that_the_chassis_tells_of_first_ends_as_any_other(repeats):
-    there_and_back = (MissionStep("drive", 2), MissionStep("drive", -2))
+    there_and_back = (MissionStep("drive", 2), MissionStep("drive", 2, beta_rad=math.pi))
     config = load_scenario("parking-single", 1).config
     params = {"fleet.repeat": str(repeats)}
     fleet = config.sections["fleet"]._replace(mission=there_and_back, params=params)
