@@ -12,6 +12,6 @@ LIGHT = """aim_rviz controller autopilot.autopilot behavior.behavior_services br
 def test_only_the_simulator_loads_numba():
     """It costs each node 60 MB, and a third of a second at every start."""
     imports = "".join(f"import uavsim.nodes.{name}\n" for name in LIGHT.split())
-    code = f"import sys\nsys.modules['numba'] = None\n{imports}"
+    code = f"import sys\nsys.modules['numba'] = None\n{imports}import uavsim.console.site"
     ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr

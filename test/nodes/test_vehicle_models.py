@@ -33,7 +33,7 @@ from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime
 from uavsim.scenario.topics.frames import AgentFrames
 from uavsim.sim.command import Command
-from uavsim.sim.vehicles import BUILT_IN_VEHICLES
+from uavsim.sim.vehicles.built_in import BUILT_IN_VEHICLES
 from uavsim.sim.vehicles.looks.parts import wheel_pair
 from uavsim.sim.world.surfaces import Material
 

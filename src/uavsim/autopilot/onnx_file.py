@@ -12,6 +12,7 @@ from uavsim.errors import InputError, quoted
 
 LARGEST_MODEL_BYTES = 2**31  # protobuf's own limit
 _TOO_LARGE = "The model is larger than the limit of 2 GiB."
+_EXTERNAL_KEY = b"location"  # under which a tensor names its file
 
 
 def reason_of(error: Exception) -> str:
@@ -25,7 +26,10 @@ def open_session(path: Path) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
-    content = _whole(path) or path.read_bytes()
+    # The package onnx costs 20 MB, so it reads only what may have external data or is refused.
+    content = _content_of(path)
+    if _EXTERNAL_KEY in content:
+        content = _whole(path) or content
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -37,6 +41,7 @@ def open_session(path: Path) -> Any:
             content, options, ["CPUExecutionProvider"], enable_fallback=False
         )
     except Exception as error:  # onnxruntime's errors have no root of their own
+        _whole(path)
         raise InputError(f"onnxruntime cannot load the model: {reason_of(error)}") from None
 
 
@@ -60,11 +65,20 @@ class _NoModelError(InputError):
 
 
 def _may_name_files(path: Path) -> bool:
-    """External data stands under the key `location`. A model without it need not be read whole."""
+    """A model without external data need not be read whole."""
     if not path.stat().st_size:  # which cannot be mapped
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return content.find(b"location") >= 0
+        return content.find(_EXTERNAL_KEY) >= 0
+
+
+def _content_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > LARGEST_MODEL_BYTES:
+            raise _NoModelError(_TOO_LARGE)
+        return path.read_bytes()
+    except OSError as error:
+        raise _NoModelError(f"The model {path} cannot be read: {error.strerror}.") from None
 
 
 def _whole(path: Path) -> bytes | None:
@@ -72,12 +86,7 @@ def _whole(path: Path) -> bytes | None:
     import onnx
     from onnx.external_data_helper import load_external_data_for_tensor
 
-    try:
-        if (size := path.stat().st_size) > LARGEST_MODEL_BYTES:
-            raise _NoModelError(_TOO_LARGE)
-        content = path.read_bytes()
-    except OSError as error:
-        raise _NoModelError(f"The model {path} cannot be read: {error.strerror}.") from None
+    size = len(content := _content_of(path))
     try:
         model = onnx.load_model_from_string(content)
     except Exception as error:

@@ -12,8 +12,8 @@ from uavsim.scenario.format.own_world import own_settings
 from uavsim.scenario.format.schema import TrackSection
 from uavsim.sim.descriptors import TrackBase, TrackDescriptor
 from uavsim.sim.settings import RouteParams, SpawnParams
-from uavsim.sim.tracks import BUILT_IN_TRACKS
 from uavsim.sim.tracks.additions import with_parts
+from uavsim.sim.tracks.built_in import BUILT_IN_TRACKS
 from uavsim.sim.tracks.custom import CUSTOM
 from uavsim.sim.world.layout import Layout
 from uavsim.sim.world.parts import ModelsParams, PartsParams

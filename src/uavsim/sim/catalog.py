@@ -6,8 +6,8 @@ from typing import TypeVar
 from uavsim.errors import InputError, quoted
 from uavsim.sim.descriptors import TrackDescriptor, VehicleDescriptor
 from uavsim.sim.listing import Listing
-from uavsim.sim.tracks import BUILT_IN_TRACKS
-from uavsim.sim.vehicles import BUILT_IN_VEHICLES
+from uavsim.sim.tracks.built_in import BUILT_IN_TRACKS
+from uavsim.sim.vehicles.built_in import BUILT_IN_VEHICLES
 
 Descriptor = TypeVar("Descriptor", VehicleDescriptor, TrackDescriptor)
 
