@@ -58,7 +58,7 @@ def serve(
     from uavsim.api.runtime_thread import RuntimeThread
     from uavsim.api.server import Listener
     from uavsim.scenario.runtime import operations
-    from uavsim.scenario.runtime.warm_up import warm_up
+    from uavsim.scenario.runtime.warm_up import warming_up
     from uavsim.twin_service.scene_files import load_scenes
     from uavsim.twin_service.service import TwinService
     from uavsim.twin_service.sockets import LinkOptions, Sockets
@@ -71,10 +71,10 @@ def serve(
     )
     thread = RuntimeThread()  # users' code is loaded, run and ended on this one
     options = overrides, controllers, scenario, seed, behaviors, attacks
-    runtime = thread.submit(make_runtime, *options).result()
+    with warming_up(plays_at_once=scenario is not None):
+        runtime = thread.submit(make_runtime, *options).result()
     with contextlib.closing(LocalLink(runtime, thread)) as link:
         twin = TwinService(link, sockets, scenes=load_scenes())
-        warm_up()
 
         async def start() -> None:
             if scenario is not None:

@@ -20,7 +20,7 @@ from uavsim.nodes.simulator.worlds import SimWorlds
 from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import operations
 from uavsim.scenario.runtime.declaration import RUNTIME_NODE, Operation, all_operations
-from uavsim.scenario.runtime.warm_up import warm_up
+from uavsim.scenario.runtime.warm_up import warming_up
 from uavsim.sim.reports import Snapshot, Status
 
 
@@ -70,11 +70,10 @@ class SimRuntime:
 
 
 def main() -> None:
-    with (
-        running_node(RUNTIME_NODE, sends_pictures=True) as node,
-        contextlib.closing(start_runtime(node)) as runtime,
-    ):
-        warm_up()
-        SimRuntime(node, WorldLoop(node, runtime))
-        with serving_stop(node, runtime):
-            spin_until_signal(node)
+    with running_node(RUNTIME_NODE, sends_pictures=True) as node:
+        with warming_up(plays_at_once=True):
+            runtime = start_runtime(node)
+        with contextlib.closing(runtime):
+            SimRuntime(node, WorldLoop(node, runtime))
+            with serving_stop(node, runtime):
+                spin_until_signal(node)

@@ -1,11 +1,12 @@
 """Compiling kernels once, and finding them again."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -80,16 +81,36 @@ def _digest(path: Path) -> str:
     return hashlib.sha256("".join(map(_source, reached)).encode()).hexdigest()[:16]
 
 
-class _Progress(event.Listener):
-    """Says what a cold start is waiting for. A cached kernel raises no such event."""
+class _OnCompile(event.Listener):
+    """Tells of each kernel that is compiled. A cached one raises no such event."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
 
     def on_start(self, event: event.Event) -> None:
-        dispatcher = event.data["dispatcher"]
-        if dispatcher in _kernels:
-            print(f"uavsim: compiling {dispatcher.__name__} (first run only)", file=sys.stderr)
+        if (dispatcher := event.data["dispatcher"]) in _kernels:
+            self._tell(dispatcher.__name__)
 
     def on_end(self, event: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _Progress())
+@contextlib.contextmanager
+def watching_compiles(on_first: Callable[[], None]) -> Iterator[list[str]]:
+    """The names of the kernels that have been compiled in the block so far."""
+    names: list[str] = []
+
+    def note(name: str) -> None:
+        if not names:
+            on_first()
+        names.append(name)
+
+    with event.install_listener("numba:compile", _OnCompile(note)):
+        yield names
+
+
+def _announce(name: str) -> None:
+    print(f"uavsim: compiling {name} (first run only)", file=sys.stderr)
+
+
+event.register("numba:compile", _OnCompile(_announce))
