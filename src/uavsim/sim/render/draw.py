@@ -15,8 +15,8 @@ from uavsim.sim.render.project import (
     add_vehicle,
     aim,
 )
-from uavsim.sim.render.raster import BAND_ROWS, resolve_band
-from uavsim.sim.render.shade import ShadingPlan, is_blended, paint, plan_row
+from uavsim.sim.render.raster import BAND_ROWS, Band, resolve_band
+from uavsim.sim.render.shade import ShadingPlan, paint_band, plan_band
 
 _ORIGIN_M = (0.0, 0.0, 0.0)
 _WORLD_AXES = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
@@ -77,15 +77,14 @@ def draw_frames(
     instances: Array,
     strips: int,
     facets: Array,
-    nearness: Array,
-    owners: Array,
-    spans: Array,
+    band: Band,
     plan: ShadingPlan,
     jobs: Array,
 ) -> None:
     """Draw what each of `viewers` sees, in `strips` jobs a frame. An empty output is skipped."""
     height, width = rgb.shape[1], rgb.shape[2]
-    stride = len(nearness) // BAND_ROWS
+    nearness, owners, stride = band.nearness, band.owners, len(band.owners) // BAND_ROWS
+    every_pixel = len(depth_m) + len(labels) + len(instances) > 0
     strip_rows = -(-height // (strips * BAND_ROWS)) * BAND_ROWS
     projected, count = -1, 0
     while True:
@@ -106,25 +105,13 @@ def draw_frames(
                 if sees_itself if index == viewer else world.peers_visible != 0:
                     body, mesh = bodies[index], meshes[index]
                     count = add_vehicle(lens, look, body, mesh, mesh_faces, facets, count)
-        blended = is_blended(look)
         first_row, end_row = strip * strip_rows, min((strip + 1) * strip_rows, height)
         for top in range(first_row, end_row, BAND_ROWS):
             rows = min(BAND_ROWS, height - top)
-            resolve_band(facets, count, top, width, nearness, owners, spans)
+            resolve_band(facets, count, top, width, band, every_pixel)
             if len(rgb):
-                for row in range(rows):
-                    plan_row(
-                        facets,
-                        look,
-                        blended,
-                        top + row,
-                        width,
-                        owners,
-                        row * stride,
-                        plan,
-                        row * width,
-                    )
-                paint(plan, rows * width, look, atlas, rgb, width * (frame * height + top))
+                runs = plan_band(facets, band, top, rows, width, plan)
+                paint_band(facets, look, plan, runs, top, rows, atlas, rgb, frame)
             for row in range(rows if len(depth_m) else 0):
                 for x in range(width):
                     depth_m[frame, top + row, x] = np.float32(1.0) / nearness[row * stride + x]

@@ -14,9 +14,8 @@ from uavsim.sim.render.draw import draw_frames
 from uavsim.sim.render.model_draw import draw_models
 from uavsim.sim.render.model_paints import paints_of
 from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
-from uavsim.sim.render.raster import BAND_ROWS, band_stride
+from uavsim.sim.render.raster import make_band
 from uavsim.sim.render.shade import make_plan
-from uavsim.sim.render.simd import LANES
 from uavsim.sim.state import State
 from uavsim.sim.world.layout import joined
 from uavsim.sim.world.textures import atlas
@@ -113,12 +112,11 @@ class Renderer:
         strips = 1 if threads <= 1 else max(1, width * height // _PIXELS_A_STRIP)
 
         def task(thread: int, jobs: Array) -> None:
-            facets, nearness, owners, spans, plan = self._scratch(thread, width)
             draw_frames(
                 viewers, mounts, state.world_of, when.worlds, when.bodies,
                 state.layouts, state.looks, state.boxes, state.faces,
                 self._meshes, self._mesh_faces, atlas(), *pictures, strips,
-                facets, nearness, owners, spans, plan, jobs,
+                *self._scratch(thread, width), jobs,
             )  # fmt: skip
 
         share(threads, task)
@@ -142,12 +140,7 @@ class Renderer:
         most_facets = FIRST_FACE + 3 * boxes + faces + self._most_vehicle_faces + 1
         buffers = self._buffers.get((thread, width))
         if buffers is None or len(buffers[0]) < most_facets:
-            entries = BAND_ROWS * band_stride(width)
-            buffers = self._buffers[thread, width] = (
-                np.zeros(most_facets, FACET),
-                np.zeros(entries, np.float32),
-                np.zeros(entries, np.int32),
-                np.zeros(2 * LANES, np.int32),
-                make_plan(entries),
-            )
+            facets = np.zeros(most_facets, FACET)
+            buffers = facets, make_band(width, most_facets), make_plan(width)
+            self._buffers[thread, width] = buffers
         return buffers

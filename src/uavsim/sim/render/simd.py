@@ -146,6 +146,27 @@ def load(_typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def look_up(_typing: Any, table: Any, places: Any, index: Any) -> Any:
+    """The bytes of `table` at the eight `places` from `index` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        entries, wanted = (
+            context.make_array(signature.args[n])(context, builder, arguments[n]).data
+            for n in range(2)
+        )
+        word = _I64(0)
+        for lane in range(LANES):
+            place = builder.load(builder.gep(wanted, [builder.add(arguments[2], _I64(lane))]))
+            entry = builder.load(builder.gep(entries, [builder.zext(place, _I64)]))
+            word = builder.or_(word, builder.shl(builder.zext(entry, _I64), _I64(8 * lane)))
+        # Left to itself, LLVM fills the vector lane by lane, on the units that are busy already.
+        word = builder.asm(ir.FunctionType(_I64, [_I64]), "", "=r,0", [word], False)
+        return builder.bitcast(word, ir.VectorType(_I8, LANES))
+
+    return Lanes(types.uint8)(table, places, types.int64), generate
+
+
+@intrinsic
 def store(_typing: Any, array: Any, index: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         place = _address(context, builder, signature, arguments, arguments[2].type)
@@ -202,6 +223,14 @@ def truncate(_typing: Any, reals: Any) -> Any:
         return _call(builder, "llvm.fptosi.sat.v8i32.v8f32", result, arguments[0])
 
     return Lanes(types.int32)(reals), generate
+
+
+@intrinsic
+def to_floats(_typing: Any, integers: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sitofp(arguments[0], context.get_value_type(signature.return_type))
+
+    return Lanes(types.float32)(integers), generate
 
 
 @intrinsic
