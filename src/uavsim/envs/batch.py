@@ -207,12 +207,15 @@ class Batch:
 
     def advance(self, ticks: int | None = None) -> None:
         """Run every copy for one step, or for so many ticks."""
-        self.has_begun, worlds = True, range(len(self.simulation.specs))
-        scenes = enumerate(self.open_scenes()) if self._is_scheduled else ()
-        scheduled = [(scheduler, self._worlds_of(number)) for number, (_, scheduler) in scenes]
+        self.has_begun, scenes = True, self.open_scenes() if self._is_scheduled else ()
         self.episodes.progress_before_m[:] = self._progress_m
         ticks = self.episodes.step_ticks if ticks is None else ticks
-        finish(advance(self.simulation, ticks, worlds, scheduled))
+        if not scenes:
+            self.simulation.advance(ticks)
+            self.look()
+            return
+        scheduled = [(one, self._worlds_of(number)) for number, (_, one) in enumerate(scenes)]
+        finish(advance(self.simulation, ticks, range(len(self.simulation.specs)), scheduled))
         self.look()
         for number, (scheduler, _) in enumerate(scheduled):
             if found := [(one.name, text) for one in scheduler for text in one.failures()]:

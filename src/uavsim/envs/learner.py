@@ -43,20 +43,30 @@ class Outcome(NamedTuple):
 
 @kernel
 def _judge(
-    table: Array, limits: Array, playing: Array, penalty: float, rewards: Array, flags: Array
+    table: Array,
+    limits: Array,
+    playing: Array,
+    penalty: float,
+    earned: Array,
+    ends: Array,
+    succeeds: Array,
+    outcome: tuple[Array, Array, Array, Array, Array],
 ) -> int:
     """Complete the task's verdicts. Returns a copy whose reward is not finite, or -1."""
+    rewards, terminated, truncated, success, collisions = outcome
     for number in range(len(table)):
         row = table[number]
+        collisions[number] = row[COLLISIONS]
         if row[TICK] == 0 or not playing[number]:
             rewards[number] = 0.0
-            flags[0, number] = flags[1, number] = flags[2, number] = False
+            terminated[number] = truncated[number] = success[number] = False
             continue
-        if not math.isfinite(rewards[number]):
+        if not math.isfinite(earned[number]):
             return number
-        rewards[number] -= penalty * row[TOUCHED]
-        flags[0, number] |= row[CRASHED] > 0 or (limits[number, 1] > 0 and row[COLLISIONS] > 0)
-        flags[1, number] = row[TICK] >= limits[number, 0]
+        rewards[number] = earned[number] - penalty * row[TOUCHED]
+        has_hit = row[CRASHED] > 0 or (limits[number, 1] > 0 and row[COLLISIONS] > 0)
+        terminated[number], success[number] = ends[number] or has_hit, succeeds[number]
+        truncated[number] = row[TICK] >= limits[number, 0]
     return -1
 
 
@@ -116,12 +126,18 @@ class Learner:
     def outcome(self) -> Outcome:
         """Judge the step just made. A copy that was just reset has earned and ended nothing."""
         state, shape = self.state, self.playing.shape
-        rewards = self._reward(state, "biuf", shape).astype(np.float64)
-        flags = np.empty((3, *shape), np.bool_)
-        flags[0] = ends = self._terminate(state, "b", shape)
-        is_same = self._success.function is self._terminate.function
-        flags[2] = ends if is_same else self._success(state, "b", shape)
-        limits = self._episodes.limits
-        if (bad := _judge(self._table, limits, self.playing, self._penalty, rewards, flags)) >= 0:
-            raise self._reward.not_finite(rewards, bad)
-        return Outcome(rewards, flags[0], flags[1], flags[2], state.collisions)
+        earned = np.ascontiguousarray(self._reward(state, "biuf", shape), np.float64)
+        succeeds = ends = np.ascontiguousarray(self._terminate(state, "b", shape))
+        if self._success.function is not self._terminate.function:
+            succeeds = np.ascontiguousarray(self._success(state, "b", shape))
+        outcome = (
+            np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_),
+            np.empty(shape, np.bool_), np.empty(shape, np.int64),
+        )  # fmt: skip
+        judge, limits = self._simulation.state.shortcuts[_judge], self._episodes.limits
+        bad = judge(
+            self._table, limits, self.playing, self._penalty, earned, ends, succeeds, outcome
+        )
+        if bad >= 0:
+            raise self._reward.not_finite(earned, bad)
+        return Outcome(*outcome)

@@ -99,7 +99,7 @@ class Observations:
 
     def read(self, state: BatchState, worlds: Array | None = None) -> dict[str, Array]:
         """Each part by name, with a row for every world or for each of `worlds`."""
-        own = {name: self._read_own(name, state) for name in self._own}
+        own = {name: self._read_own(name, state) for name in self._own} if self._own else {}
         if worlds is not None:
             bodies = self._bodies[worlds]
             found = {name: self._parts[name].read(bodies) for name in self._built_in}

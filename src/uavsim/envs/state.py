@@ -9,7 +9,7 @@ import numpy as np
 
 from uavsim.errors import InputError, quoted
 from uavsim.sim.kernels.jit import kernel
-from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.records import TICKS_PER_S, Array, indexes
 from uavsim.sim.scenery import DEPOT_NORTH_M
 
 if TYPE_CHECKING:
@@ -66,8 +66,8 @@ def gather(
 ) -> Array:
     """A new table, with a row for each of `bodies`."""
     state, table = simulation.state, np.empty((len(bodies), _COLUMNS))
-    _gather(
-        bodies, state.world_of, state.worlds, state.bodies, state.crashes, state.routes_m,
+    state.shortcuts[_gather](
+        indexes(bodies), state.world_of, state.worlds, state.bodies, state.crashes, state.routes_m,
         progress_before_m, step_ticks, table,
     )  # fmt: skip
     return table

@@ -14,6 +14,7 @@ from uavsim.errors import InputError, quoted
 from uavsim.geometry.pose import Pose, Vector
 from uavsim.params import Params
 from uavsim.sim.command import Command
+from uavsim.sim.kernels.shortcuts import Shortcuts
 from uavsim.sim.listing import ActuatorDescriptor, PluginEntry, SensorDescriptor
 from uavsim.sim.mirror import Mirror
 from uavsim.sim.randomness import Randomisation, Stream
@@ -172,6 +173,7 @@ class VehicleModel(ABC):
         self.members = members
         self.state = np.zeros(len(members), self.state_type)
         self.params = np.zeros(len(members), self.param_type)
+        self._shortcuts = Shortcuts()
         self.extension_keys = frozenset(channel.id for channel in descriptor.channels)
         self.channel_count = len(descriptor.channels)
 

@@ -21,6 +21,11 @@ def record(floats: str = "", integers: str = "") -> np.dtype[np.void]:
     )
 
 
+def indexes(numbers: Array) -> Array:
+    """In the one form that kernels are compiled for."""
+    return np.ascontiguousarray(numbers, np.int64)
+
+
 # One vehicle, whatever its model. Position is the middle of its underside, in the world frame.
 BODY = record(
     floats="""

@@ -297,7 +297,7 @@ class Simulation:
         """Run the given worlds, each named once, or all of them."""
         state, chosen, moving = self.state, self._all_worlds, self._all_moving
         if worlds is not None and len(worlds) < len(chosen):
-            chosen, running = np.array(worlds), np.zeros(len(chosen), np.bool_)
+            chosen, running = np.array(worlds, np.int64), np.zeros(len(chosen), np.bool_)
             running[chosen] = True
             moving = running[state.world_of]
         threads = min(state.threads, len(chosen) // _WORLDS_A_THREAD)
@@ -305,19 +305,15 @@ class Simulation:
             chosen, state.worlds, state.bodies, state.crashes, state.routes_m, state.openings,
             state.layouts, state.boxes, state.grids, state.model_tables,
         )  # fmt: skip
-        near, claimed = state.near(0), np.empty(1, np.int64)
-
-        def move(thread: int, jobs: Array) -> None:
-            move_worlds(*scene, state.near(thread), jobs)
-
+        claimed, shortcuts = np.empty(1, np.int64), state.shortcuts
+        alone = (*scene, state.near(0), claimed)
         commands, sensing = self._applied, self.sensors.works_each_tick
+        queued = (chosen, state.worlds, state.bodies, self.commands, self._queue, commands)
         for ticks_left in range(ticks, 0, -1):
             if ticks_left == 1 and self.last_motions is not None:
                 np.copyto(self.last_motions, self.motions, where=moving[:, None])
             if self._has_latency:
-                delay_commands(
-                    chosen, state.worlds, state.bodies, self.commands, self._queue, commands
-                )
+                shortcuts[delay_commands](*queued)
             if sensing:
                 self.sensors.before_tick(chosen)
             for model in self.models:
@@ -325,10 +321,10 @@ class Simulation:
             for model in self._coupled:
                 model.couple(state, moving)
             if threads > 1:
-                share(threads, move)
+                share(threads, lambda n, jobs: move_worlds(*scene, state.near(n), jobs))
             else:  # sharing would cost more than one world's tick
                 claimed[0] = 0
-                move_worlds(*scene, near, claimed)
+                shortcuts[move_worlds](*alone)
             if sensing:
                 self.sensors.after_tick(chosen)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from uavsim.sim.kernels.shortcuts import Shortcuts
 from uavsim.sim.model_tables import ModelTables
 from uavsim.sim.physics.broad_phase import bucket_stride, build_grid
 from uavsim.sim.physics.crashes import unbreakable
@@ -40,6 +41,7 @@ class State:
         self._most_peers = max(body_counts) * (1 + TYRES)
         self._loaded_boxes: dict[int, Array] = {}
         self._near: dict[int, Array] = {}
+        self._shortcuts = (Shortcuts(), Shortcuts())
 
     def load_layout(self, index: int, layout: Layout) -> None:
         if layout.models or index in self.models.placed:
@@ -61,6 +63,11 @@ class State:
     def model_tables(self) -> Models | None:
         """None while every solid is a box. Numba then compiles kernels that know no other shape."""
         return self.models.arrays if self.models.placed or self.has_round_bodies else None
+
+    @property
+    def shortcuts(self) -> Shortcuts:
+        """For kernels that take these arrays, with `model_tables` as it is now."""
+        return self._shortcuts[self.model_tables is None]
 
     def load_route(self, body: int, route: Route) -> None:
         flat_m = np.fromiter(itertools.chain.from_iterable(route.waypoints_m), np.float64)

@@ -9,11 +9,11 @@ from uavsim.geometry.pose import Vector
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample
 from uavsim.sim.physics.triangle_tree import DEEPEST
-from uavsim.sim.records import FACE, Array
+from uavsim.sim.records import FACE, Array, indexes
 from uavsim.sim.render.draw import draw_frames
 from uavsim.sim.render.model_draw import draw_models
 from uavsim.sim.render.model_paints import paints_of
-from uavsim.sim.render.project import FACET, FIRST_FACE, MESH
+from uavsim.sim.render.project import FACET, FIRST_FACE, MESH, MOUNT
 from uavsim.sim.render.raster import make_band
 from uavsim.sim.render.shade import make_plan
 from uavsim.sim.state import State
@@ -22,6 +22,9 @@ from uavsim.sim.world.textures import atlas
 
 _PIXELS_A_THREAD = 60_000  # below this, waking a thread costs more than it saves
 _PIXELS_A_STRIP = 40_000
+_NO_DEPTH, _NO_LABELS, _NO_INSTANCES = (
+    np.empty((0, 0, 0), kind) for kind in (np.float32, np.uint8, np.int32)
+)
 
 
 class Pictures(NamedTuple):
@@ -101,19 +104,20 @@ class Renderer:
             looks = looks_of(when.bodies["lamps_low"][self._stretched], len(self._looks))
             for name in ("radius_m", "first", "count"):
                 self._meshes[name][self._stretched] = self._looks[name][looks]
-        has_models = bool(state.models.placed)
+        has_models, size = bool(state.models.placed), (height, width)
         pictures = Pictures(
-            np.empty((count * colour, height, width, 3), np.uint8),
-            np.empty((count * (depth or has_models), height, width), np.float32),
-            np.empty((count * labels, height, width), np.uint8),
-            np.empty((count * instances, height, width), np.int32),
+            np.empty((count * colour, *size, 3), np.uint8),
+            np.empty((count, *size), np.float32) if depth or has_models else _NO_DEPTH,
+            np.empty((count, *size), np.uint8) if labels else _NO_LABELS,
+            np.empty((count, *size), np.int32) if instances else _NO_INSTANCES,
         )
         threads = min(state.threads, count * width * height // _PIXELS_A_THREAD)
         strips = 1 if threads <= 1 else max(1, width * height // _PIXELS_A_STRIP)
+        cameras = indexes(viewers), np.ascontiguousarray(mounts, MOUNT)
 
         def task(thread: int, jobs: Array) -> None:
-            draw_frames(
-                viewers, mounts, state.world_of, when.worlds, when.bodies,
+            state.shortcuts[draw_frames](
+                *cameras, state.world_of, when.worlds, when.bodies,
                 state.layouts, state.looks, state.boxes, state.faces,
                 self._meshes, self._mesh_faces, atlas(), *pictures, strips,
                 *self._scratch(thread, width), jobs,

@@ -11,7 +11,7 @@ from uavsim.geometry.planar import Pose2D
 from uavsim.sim.descriptors import LidarMount, RangeMount
 from uavsim.sim.kernels.threads import share
 from uavsim.sim.physics.sample_hold import SensorSample, hold_samples
-from uavsim.sim.records import TICKS_PER_S, Array
+from uavsim.sim.records import TICKS_PER_S, Array, indexes
 from uavsim.sim.sensor_params import LidarParams, SensorKit
 from uavsim.sim.sensors.inertial import ODOMETRY_ERRORS, SENSED, read_fixes, read_imus, sense_tick
 from uavsim.sim.sensors.lidar import LIDAR_MOUNT, beam_angles, beam_directions, read_scans
@@ -143,9 +143,10 @@ class Sensors:
         state, ranges_m = self._state, np.empty(len(readers))
         params = self._kits[readers[0]].ultrasonic
         worlds, bodies, _ = self.moment(params.rate_hz)
-        read_ranges(
-            readers, self._range_mounts, float(params.noise_m), state.world_of, worlds, bodies,
-            state.layouts, state.boxes, state.grids, state.model_tables, state.near(0), ranges_m,
+        state.shortcuts[read_ranges](
+            indexes(readers), self._range_mounts, float(params.noise_m), state.world_of, worlds,
+            bodies, state.layouts, state.boxes, state.grids, state.model_tables, state.near(0),
+            ranges_m,
         )  # fmt: skip
         return ranges_m
 
@@ -169,8 +170,8 @@ class Sensors:
         )
 
         def task(thread: int, jobs: Array) -> None:
-            read_scans(
-                readers, self._lidar_mounts, *beams, state.world_of, worlds, bodies,
+            state.shortcuts[read_scans](
+                indexes(readers), self._lidar_mounts, *beams, state.world_of, worlds, bodies,
                 state.layouts, state.boxes, state.grids, state.model_tables, state.near(thread),
                 np.empty(params.beams), ranges_m, jobs,
             )  # fmt: skip

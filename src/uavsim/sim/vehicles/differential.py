@@ -153,7 +153,8 @@ class DifferentialDrive(VehicleModel):
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        _advance(self.members, self.state, self.params, bodies, commands, moving)
+        advance = self._shortcuts[_advance]
+        advance(self.members, self.state, self.params, bodies, commands, moving)
 
     def agility(self, slot: int) -> Agility:
         params = self.params[slot]

@@ -92,7 +92,8 @@ class Ks0223(DifferentialDrive):
         return super().encode(command) + (asked_words(command.extensions) or [math.nan] * WORDS)
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        _advance_robots(self.members, self.state, self.params, bodies, commands, moving)
+        advance = self._shortcuts[_advance_robots]
+        advance(self.members, self.state, self.params, bodies, commands, moving)
 
     def telemetry(self, slot: int, body: Record, command: Array) -> dict[str, float | str]:
         values = (

@@ -241,7 +241,7 @@ class Quadrotor(VehicleModel):
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
         own = (self.members, self.state, self.params)
-        _advance_quadrotors(*own, bodies, self.crashes, commands, moving)
+        self._shortcuts[_advance_quadrotors](*own, bodies, self.crashes, commands, moving)
 
     def agility(self, slot: int) -> Agility:
         return flight_agility(self.descriptor.agility, self.params[slot])

@@ -187,7 +187,8 @@ class Sedan(VehicleModel):
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        _advance_sedans(self.members, self.state, self.params, bodies, commands, moving)
+        advance = self._shortcuts[_advance_sedans]
+        advance(self.members, self.state, self.params, bodies, commands, moving)
 
     @classmethod
     def rated_figures(cls, params: Params) -> dict[str, float]:

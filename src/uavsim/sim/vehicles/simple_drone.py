@@ -131,7 +131,8 @@ class SimpleDrone(VehicleModel):
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        _advance_drones(self.members, self.state, self.params, bodies, commands, moving)
+        advance = self._shortcuts[_advance_drones]
+        advance(self.members, self.state, self.params, bodies, commands, moving)
 
     def agility(self, slot: int) -> Agility:
         return flight_agility(self.descriptor.agility, self.params[slot])

@@ -138,7 +138,8 @@ class WheeledRobot(VehicleModel):
         )
 
     def advance(self, bodies: Array, commands: Array, moving: Array) -> None:
-        advance_robots(self.members, self.state, self.params, bodies, commands, moving)
+        advance = self._shortcuts[advance_robots]
+        advance(self.members, self.state, self.params, bodies, commands, moving)
 
     @classmethod
     def rated_figures(cls, params: Params) -> dict[str, float]:
