@@ -278,6 +278,8 @@ class VehicleModel(ABC):
 
 
 def clamped(name: str, value: object, low: float, high: float) -> float:
+    if type(value) is float and low < value < high:
+        return value + 0.0
     try:
         number = float(value)  # type: ignore[arg-type]
     except (TypeError, ValueError):

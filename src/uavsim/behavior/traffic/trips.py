@@ -102,7 +102,7 @@ def is_connected(seed: int, name: str, share: float) -> bool:
 def motions(bodies: Array, trips: Iterable[Trip]) -> list[_Motion]:
     """For each trip, the fields of its `Sighting` from `x_m` to `height_m`."""
     table = bodies.view(np.float64).reshape(-1, len(_FIELDS))
-    rows = table[[trip.body for trip in trips]][:, _COLUMNS].tolist()
+    rows = table.take([trip.body for trip in trips], 0).take(_COLUMNS, 1).tolist()
     return [
         (x_m, y_m, z_m, yaw_rad, cos * east_mps + sin * north_mps, 2 * long_m, 2 * wide_m, tall_m)
         for x_m, y_m, z_m, yaw_rad, cos, sin, east_mps, north_mps, long_m, wide_m, tall_m in rows
@@ -110,6 +110,8 @@ def motions(bodies: Array, trips: Iterable[Trip]) -> list[_Motion]:
 
 
 def sightings_of(bodies: Array, trips: Sequence[Trip]) -> list[Sighting]:
+    if not trips:
+        return []
     return [
         Sighting(trip.track, trip.node_id, *motion, trip.junction, trip.lane, 0, trip.is_connected)
         for trip, motion in zip(trips, motions(bodies, trips), strict=True)

@@ -74,6 +74,10 @@ class Arbiter(Generic[Payload]):
     def inputs(self) -> dict[CommandSource, Payload]:
         return {source: payload for source, (payload, _) in self._inputs.items()}
 
+    @property
+    def has_several(self) -> bool:
+        return len(self._inputs) > 1
+
     def outranks(self, source: CommandSource) -> bool:
         """Whether `source` would have no say."""
         if self.emergency_stop or (self.is_taken and is_automation(source)):

@@ -98,8 +98,8 @@ class Arbiters(dict[int, Arbiter[Row]]):
             self._simulation.halt(agent)
             return
         commands[agent] = row
-        if len(inputs := arbiter.inputs()) > 1:
-            for _, other in sorted(inputs.items()):
+        if arbiter.has_several:
+            for _, other in sorted(arbiter.inputs().items()):
                 for column in self._simulation.model_of(agent).accessory_columns:
                     if not math.isnan(other[column]):
                         commands[agent, column] = other[column]

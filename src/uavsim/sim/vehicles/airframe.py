@@ -68,11 +68,14 @@ def _spool(thrust_mps2: float, wanted_mps2: float, params: Record) -> tuple[floa
 
 @device
 def _spool_rotors(state: Record, params: Record, wanted: Rotors) -> Rotors:
-    state.front_left_mps2, front_left = _spool(state.front_left_mps2, wanted[0], params)
-    state.front_right_mps2, front_right = _spool(state.front_right_mps2, wanted[1], params)
-    state.rear_left_mps2, rear_left = _spool(state.rear_left_mps2, wanted[2], params)
-    state.rear_right_mps2, rear_right = _spool(state.rear_right_mps2, wanted[3], params)
-    return front_left, front_right, rear_left, rear_right
+    # All are computed before any is stored, so that what they share is computed once.
+    front_left = _spool(state.front_left_mps2, wanted[0], params)
+    front_right = _spool(state.front_right_mps2, wanted[1], params)
+    rear_left = _spool(state.rear_left_mps2, wanted[2], params)
+    rear_right = _spool(state.rear_right_mps2, wanted[3], params)
+    state.front_left_mps2, state.front_right_mps2 = front_left[0], front_right[0]
+    state.rear_left_mps2, state.rear_right_mps2 = rear_left[0], rear_right[0]
+    return front_left[1], front_right[1], rear_left[1], rear_right[1]
 
 
 @device

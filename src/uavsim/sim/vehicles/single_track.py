@@ -119,7 +119,10 @@ def roll_on(
 ) -> None:
     """One tick, in which the front wheels turn evenly to `steer_rad`, positive to the left."""
     motion = motion_of(body)
-    for number in range(_SUBSTEPS):
+    is_parked = engine_mps2 == 0.0 and motion == (0.0, 0.0, 0.0)
+    if is_parked:  # as most of a junction's cars are; the substeps would give the same
+        state.traction_mps2 = 0.0
+    for number in range(0 if is_parked else _SUBSTEPS):
         angle_rad = state.steer_rad + (steer_rad - state.steer_rad) * (number + 0.5) / _SUBSTEPS
         cos, sin = math.cos(angle_rad), math.sin(angle_rad)
         front = ((cos, sin, sin * params.front_m), (-sin, cos, cos * params.front_m))
