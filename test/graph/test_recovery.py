@@ -13,10 +13,12 @@ import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import requests
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.utilities import get_rmw_implementation_identifier
 from rosgraph_msgs.msg import Clock
 from uavsim_msgs import msg, srv
 
@@ -37,7 +39,7 @@ class Showcase:
         self.twin_port = int(graph.expect(r"twin listens on 127.0.0.1:(\d+)")[1])
         self.scenes = probe.listen(msg.Scene, "/uavsim/scene", LATCHED)
         self.fleet = probe.listen(msg.FleetStatus, "/uavsim/fleet/status", LATCHED)
-        self.diagnoses = {}
+        self.diagnoses, self.segments = {}, []
         probe.node.create_subscription(
             DiagnosticArray,
             "/diagnostics",
@@ -98,6 +100,8 @@ class Showcase:
     def without(self, node):
         """The launch is held meanwhile, so that the outage lasts as long as the test needs."""
         lives = self.graph.pids(node)
+        opened = map(os.path.realpath, Path(f"/proc/{lives[-1]}/fd").iterdir())
+        self.segments += (name[:-3] for name in opened if re.search(r"_[0-9a-f]{16}_el$", name))
         os.kill(self.graph.popen.pid, signal.SIGSTOP)
         try:
             os.kill(lives[-1], signal.SIGKILL)
@@ -219,6 +223,8 @@ def test_the_simulator_comes_back_as_it_was_left_and_every_node_follows(show):
         lost.result(15)  # it must not wait for the dead process's answer
     after = show.scenes[-1]
     assert after.config == before.config
+    assert show.segments or "fastrtps" not in get_rmw_implementation_identifier()
+    assert not any(map(os.path.exists, show.segments))  # of the nodes that were killed
     assert (after.status.playing, after.status.emergency_stop) == (False, True)
 
     assert show.until(lambda: health(show.url), "the HTTP API")["emergencyStop"]

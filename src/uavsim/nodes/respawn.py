@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +13,9 @@ Opened = TypeVar("Opened")
 
 # Taken out, so that no program that this node starts mistakes the folder for its own.
 _FOLDER = os.environ.pop("UAVSIM_NODE_DIR", "")
+_SEGMENT_LOCK = re.compile(
+    r"(/dev/shm/fast(?:rtps|dds)_[0-9a-f]{16})_el"
+)  # its owner holds it open
 
 
 def _note(name: str, text: str) -> None:
@@ -34,6 +38,20 @@ def note_quitting() -> None:
     """The node was told to end, and the launch ends with it."""
     if _FOLDER:
         Path(_FOLDER, "started").unlink(missing_ok=True)
+
+
+def free_last_segments() -> None:
+    """Fast DDS leaves a killed node's shared memory behind. Call it before DDS starts."""
+    noted = Path(_FOLDER, "segments")
+    for segment in noted.read_text().split() if _FOLDER and noted.exists() else ():
+        Path(segment).unlink(missing_ok=True)
+        Path(f"{segment}_el").unlink(missing_ok=True)
+
+
+def note_segments() -> None:
+    """For `free_last_segments` in the next life."""
+    opened = map(os.path.realpath, Path("/proc/self/fd").iterdir())
+    _note("segments", " ".join(lock[1] for lock in map(_SEGMENT_LOCK.fullmatch, opened) if lock))
 
 
 def on_same_ports(

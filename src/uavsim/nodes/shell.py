@@ -23,7 +23,7 @@ from uavsim.latency import freeze_loaded
 from uavsim.nodes.dds import starting_dds
 from uavsim.nodes.diagnostics import Reporter
 from uavsim.nodes.executor import Executor
-from uavsim.nodes.respawn import note_started
+from uavsim.nodes.respawn import free_last_segments, note_segments, note_started
 from uavsim.params import did_you_mean
 
 Value = TypeVar("Value", str, int, float, bool)
@@ -98,8 +98,10 @@ def running_node(name: str, kind: Any = ProcessNode, **options: Any) -> Iterator
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     early: list[int] = []
     _on_signals(lambda number, _frame: early.append(number))
+    free_last_segments()
     node = kind(name, namespace=NAMESPACE, **options)
     _on_signals(quit_at_once)
+    note_segments()
     if early:
         quit_at_once()
     logging.getLogger("uavsim").addHandler(_ToRosout(node))
