@@ -2,7 +2,7 @@
 # make test         set up, lint and test; ARGS go to pytest
 # make acceptance   the seeded checks, over many seeds
 # make bench        measure beside the peers, and write the table in docs/reference/performance.md
-# make soak         an hour of mixed work against one server, watched for leaks; ARGS='--minutes 10'
+# make soak         an hour of mixed work against one server, watched for leaks; ARGS='--graph --minutes 10'
 # make docs         generate pages and pictures, and build the manual into site/
 # make deps         only .venv, for a colcon workspace of your own
 # EXTRAS=test,train,ray,sb3 also tests training, exports and clusters, with PyTorch and Ray.
@@ -112,8 +112,9 @@ bench: build
 	$(enter)
 	.venv/bin/python -m benchmarks $(ARGS)
 
-soak: deps
-	env -u PYTHONPATH .venv/bin/python -m benchmarks.soak $(ARGS)
+soak: build
+	$(enter)
+	.venv/bin/python -m benchmarks.soak $(ARGS)
 
 docs: build
 	$(enter)

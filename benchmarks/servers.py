@@ -122,5 +122,15 @@ def graph(*arguments: str) -> Server:
     return Server([*launch, *arguments], **DDS)
 
 
+def nodes_of(launch: Server) -> dict[str, int]:
+    """The process ids of a graph's nodes, by name."""
+    found = {}
+    for pid in children(launch.pid):
+        with contextlib.suppress(OSError, ValueError):  # it is ending, or starting
+            words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+            found[words[words.index("uavsim.nodes") + 1].rpartition(".")[2]] = pid
+    return found
+
+
 def do_nothing(reply: Path) -> Server:
     return Server([sys.executable, "-m", "benchmarks.peers.do_nothing", str(reply)])

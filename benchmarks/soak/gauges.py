@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,10 +19,11 @@ class Sample(NamedTuple):
     threads: int
     descriptors: int
     processes: int
+    shared_mb: float  # in /dev/shm, whoever put it there
 
 
 # Thread pools start their workers on demand, and the allocator keeps some of what is freed.
-ALLOWED = Sample(memory_mb=10, threads=2, descriptors=0, processes=0)
+ALLOWED = Sample(memory_mb=10, threads=2, descriptors=0, processes=0, shared_mb=10)
 
 
 class Trend(NamedTuple):
@@ -46,13 +48,19 @@ def sample(pid: int) -> Sample:
             memory_mb += resident_mb(member)
             threads += len(list(Path(f"/proc/{member}/task").iterdir()))
             descriptors += len(list(Path(f"/proc/{member}/fd").iterdir()))
-    return Sample(memory_mb, threads, descriptors, len(family))
+    return Sample(
+        memory_mb, threads, descriptors, len(family), shutil.disk_usage("/dev/shm").used / 1e6
+    )
 
 
 def processor_s(pid: int) -> float:
-    """Of this process, and of `pid` with the children that it has waited for."""
-    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(os.times()[:2])
+    """Of this process, and of `pid` with its children, running or waited for."""
+    ticks = 0
+    for member in _family(pid):
+        with contextlib.suppress(OSError):
+            stat = Path(f"/proc/{member}/stat").read_text()
+            ticks += sum(map(int, stat.rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK") + sum(os.times()[:2])
 
 
 def trends(samples: Sequence[Sample]) -> list[Trend]:

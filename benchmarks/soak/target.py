@@ -17,12 +17,12 @@ from benchmarks.servers import Server
 PATIENCE_S = 180  # the machine may be busy, and a kernel may need compiling
 
 
-def await_true(condition: Callable[[], object], what: str) -> None:
+def await_true(condition: Callable[[], object], what: str, pause_s: float = 0.2) -> None:
     deadline_s = time.monotonic() + PATIENCE_S
     while not condition():
         if time.monotonic() > deadline_s:
             raise BenchmarkError(f"waited {PATIENCE_S} s for {what}")
-        time.sleep(0.2)
+        time.sleep(pause_s)
 
 
 class Target:
@@ -33,6 +33,7 @@ class Target:
         self.twin = "//" + server.await_address(r"twin listens on (\S+)")
         self.random = random.Random(seed)
         self.done: collections.Counter[str] = collections.Counter()
+        self.victims: list[str] = []  # the nodes, in the order in which they are killed
         self.stalled = contextlib.ExitStack()  # clients that go when the round ends
 
     def ask(self, method: str, url: str, expected: int = 200, **options: object) -> httpx.Response:
