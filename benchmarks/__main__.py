@@ -5,6 +5,7 @@ import sys
 import time
 
 from benchmarks import needs, page
+from benchmarks.brief import IS_BRIEF
 from benchmarks.errors import BenchmarkError
 from benchmarks.rows import ROWS
 from uavsim.scenario.runtime.warm_up import warm_up
@@ -50,7 +51,7 @@ def main() -> None:
             print("  " + " | ".join(filter(None, result.cells())))
             results.append(result)
     print(f"\n{page.table(results)}\nThat took {time.monotonic() - start_s:.0f} s.")
-    if arguments.write or not arguments.rows:
+    if (arguments.write or not arguments.rows) and not IS_BRIEF:
         page.update(results) if arguments.rows else page.rewrite(
             results, kept=("Twin, ", "Showcase, ")
         )

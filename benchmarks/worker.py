@@ -9,6 +9,7 @@ import statistics
 import time
 from collections.abc import Callable
 
+from benchmarks.brief import IS_BRIEF
 from benchmarks.errors import BenchmarkError
 
 # One whole episode, reset included, so that no round can fall between two resets.
@@ -79,6 +80,8 @@ def _time_laps(lap: Lap, least_s: float) -> float:
 
 
 def call(function: str, *arguments: object, cores: int | None = None):
+    if IS_BRIEF:
+        return pkgutil.resolve_name(f"benchmarks.{function}")(*arguments)
     with contextlib.closing(Worker(function, *arguments, cores=cores)) as worker:
         return worker.answer()
 
@@ -88,6 +91,8 @@ def race(*entries: tuple, cores: int | None = None) -> list[float]:
 
     They take turns, so a change in the machine's speed meets them all.
     """
+    if IS_BRIEF:
+        return [_time_laps(call(*entry), 1e-9) for entry in entries]
     with contextlib.ExitStack() as stack:
         workers = [
             stack.enter_context(contextlib.closing(Worker(*entry, cores=cores)))

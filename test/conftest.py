@@ -62,6 +62,12 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
+def is_long(request):
+    """Under `make acceptance`, which runs the tests marked `seeded` in their long forms."""
+    return request.config.getoption("seeds") > 1
+
+
+@pytest.fixture
 def caplog(caplog, monkeypatch):
     """ROS 2's launch package, when loaded, makes every new logger keep its records to itself."""
     for name in list(logging.root.manager.loggerDict):

@@ -7,7 +7,9 @@ import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
 
-_SETTLE_S, _COUNT_S = 2.0, 20.0
+from benchmarks.brief import sized
+
+_SETTLE_S, _COUNT_S = sized((2.0, 20.0), (0.0, 0.5))
 
 
 def main() -> None:

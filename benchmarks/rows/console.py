@@ -8,12 +8,13 @@ from collections.abc import Iterator
 import httpx
 
 from benchmarks import needs, servers
+from benchmarks.brief import sized
 from benchmarks.errors import BenchmarkError
 from benchmarks.results import Result, skipped
 from uavsim.sim.records import TICKS_PER_S
 
 _VEHICLES = 50
-_WATCH_S = 10
+_WATCH_S = sized(10, 0.2)
 _LEAST_SHARE = 0.99
 _FLAGS = (
     "--disable-quic",
@@ -58,7 +59,7 @@ def _watched(work: str, server: servers.Server) -> Result:
         page.goto(console)
         page.get_by_role("img", name="Camera").wait_for()
         page.get_by_role("button", name="Play", exact=True).click()
-        page.wait_for_timeout(2000)
+        page.wait_for_timeout(sized(2000, 200))
         asked: list[str] = []
         page.on("request", lambda request: asked.append(request.url))
         first, start_s = client.get(f"{console}/console/state").json(), time.monotonic()

@@ -4,15 +4,16 @@ import contextlib
 from collections.abc import Iterator
 
 from benchmarks import needs, servers
+from benchmarks.brief import sized
 from benchmarks.resident import peak_mb, resident_mb
 from benchmarks.results import Result, at_most, skipped
 from benchmarks.worker import call
 from benchmarks.workloads.http import HIGH, BareClient, episode, reset_body
 
 _SERVER_MB = 400
-_WORLDS, _WORLDS_MB = 4096, 1000
-_RESETS = 10_000
-_SETTLING_RESETS = 500  # buffers and the allocator's pools reach their size first
+_WORLDS, _WORLDS_MB = sized(4096, 8), 1000
+_RESETS = sized(10_000, 2)
+_SETTLING_RESETS = sized(500, 1)  # buffers and the allocator's pools reach their size first
 _FLAT_MB = 2  # 200 bytes a reset
 
 

@@ -10,22 +10,16 @@ from pathlib import Path
 import httpx
 
 from benchmarks import needs, servers
+from benchmarks.brief import sized
 from benchmarks.resident import proportional_mb
 from benchmarks.results import Result, at_most, skipped
 from uavsim.sim.records import TICKS_PER_S
 from uavsim.sim.scenery import POSE_COLUMNS
 
-DURATION_S = 600
-_SETTLE_S = 10
+DURATION_S = sized(600, 1)
+_SETTLE_S = sized(10, 0)
 _LEAST_SHARE, _MOST_MB = 0.99, 500
 _AWAY_M = {"solver": 1.5, "drone": 10.0, "car": 5.0}  # from the start, for a round to count
-
-
-def _name(pid: int) -> str:
-    words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-    if "uavsim.nodes" not in words:
-        return "ros2 launch"
-    return words[words.index("uavsim.nodes") + 1].rpartition(".")[2]
 
 
 def _processor_s(pid: int) -> float:
@@ -47,15 +41,15 @@ def left_running(seconds: int = DURATION_S) -> Iterator[Result]:
     with servers.graph("scenario:=showcase") as server, httpx.Client(timeout=60) as client:
         state_url = server.await_address(r"browser at (\S+)/") + "/console/state"
         time.sleep(_SETTLE_S)
-        pids = sorted(server.pids(), key=_name)
-        before_s = [_processor_s(pid) for pid in pids]
+        pids = dict(sorted((servers.nodes_of(server) | {"ros2 launch": server.pid}).items()))
+        before_s = [_processor_s(pid) for pid in pids.values()]
         states, start_s = [client.get(state_url).json()], time.monotonic()
         while (took_s := time.monotonic() - start_s) < seconds:
             time.sleep(1)
             states.append(client.get(state_url).json())
         costs = [
-            (_name(pid), (_processor_s(pid) - spent_s) / took_s, proportional_mb(pid))
-            for pid, spent_s in zip(pids, before_s, strict=True)
+            (name, (_processor_s(pid) - spent_s) / took_s, proportional_mb(pid))
+            for (name, pid), spent_s in zip(pids.items(), before_s, strict=True)
         ]
         ids = [agent["agentId"] for agent in client.get(f"{server.url}/state").json()["agents"]]
 

@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable, Iterator
 
 from benchmarks import needs, servers
+from benchmarks.brief import sized
 from benchmarks.errors import BenchmarkError
 from benchmarks.results import Result, at_most, skipped
 from benchmarks.workloads.http import BareClient, reset_body
 
-_STARTS = 3
+_STARTS = sized(3, 1)
 _MOST_S = 3
 
 
@@ -52,4 +53,6 @@ def command_help() -> Iterator[Result]:
         )
         return time.perf_counter() - start_s
 
-    yield at_most("`rusim --help`", statistics.median(once_s() for _ in range(9)), 0.4, "s", 2)
+    yield at_most(
+        "`rusim --help`", statistics.median(once_s() for _ in range(sized(9, 1))), 0.4, "s", 2
+    )

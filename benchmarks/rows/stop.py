@@ -9,10 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 from benchmarks import needs, servers
+from benchmarks.brief import sized
 from benchmarks.errors import BenchmarkError
 from benchmarks.results import Result, at_most, skipped
 
-_AGENTS = 1024
+_AGENTS = sized(1024, 8)
 _MOST_MS = 100
 _PAUSE_S = 0.01
 

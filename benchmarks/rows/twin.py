@@ -14,6 +14,7 @@ import av
 import numpy as np
 
 from benchmarks import servers
+from benchmarks.brief import sized
 from benchmarks.errors import BenchmarkError
 from benchmarks.resident import resident_mb
 from benchmarks.results import Result, at_most
@@ -31,10 +32,10 @@ from uavsim.twin_service.recorder import Recorder
 from uavsim.twin_service.recordings import Recording
 from uavsim.twin_service.video.process import UNFINISHED_FILE
 
-DURATION_S = 600
+DURATION_S = sized(600, 3)
 _RATE_HZ, _PERIOD_MS, _VIDEO_HZ = 50, 20, 30
 _LONGER = 6  # the recording to seek in: an hour for ten minutes
-_SEEKS, _SEEK_MS = 200, 100
+_SEEKS, _SEEK_MS = sized(200, 2), 100
 _FLAT_MB = 5
 _WAIT_S = 600
 

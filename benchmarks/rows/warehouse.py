@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from benchmarks.brief import sized
 from benchmarks.results import Result, at_most, multiple
 from benchmarks.scene import CAMERA_ID, scene_of
 from benchmarks.worker import call, race
@@ -114,7 +115,7 @@ def imported() -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as name:
         yield from _real_files(folder := Path(name))
         small = _write_hall(folder, 2000)
-        for triangles in (MOST_TRIANGLES // 100, MOST_TRIANGLES // 10, MOST_TRIANGLES):
+        for triangles in sized([MOST_TRIANGLES // share for share in (100, 10, 1)], [4000]):
             scenario = _write_hall(folder, triangles)
             load_s, peak_mb, kept_mb = call("workloads.imported:load", small, scenario, cores=1)
             figures = f"{load_s:.2f} s, {peak_mb:,.0f} MB at the peak, {kept_mb:,.0f} MB kept"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import sumo
 
+from benchmarks.brief import sized
 from uavsim.behavior import BehaviorServiceRegistry, ServiceState, TransportMessage
 from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.behavior.services.movement_controller import movement_request
@@ -18,7 +19,7 @@ from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.records import TICKS_PER_S
 
 _SIDE, _BLOCK_M, _ROUTE_BLOCKS = 10, 200, 14
-_FILL_S, _TURNS, _TURN_S = 20, 6, 5
+_FILL_S, _TURNS, _TURN_S = sized((20, 6, 5), (1, 1, 1))
 _SCENARIO = """
 world: {network: grid.net.xml}
 traffic: {routes: grid.rou.xml, connected_share: 0.1}
@@ -100,7 +101,7 @@ def speeds() -> list[tuple[float, int, int]]:
     """For 1,000 vehicles and for 100: times real time, vehicles, and connected ones."""
     with tempfile.TemporaryDirectory() as folder:
         make_grid(Path(folder))
-        runs = [_Run(Path(folder), count) for count in (1000, 100)]
+        runs = [_Run(Path(folder), count) for count in sized((1000, 100), (40, 20))]
     for _ in range(_TURNS):
         for run in runs:
             run.advance()

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from benchmarks.brief import sized
 from benchmarks.worker import Lap
 from uavsim.geometry.pose import Pose
 from uavsim.sim.catalog import Catalog
@@ -19,7 +20,7 @@ from uavsim.sim.world.surfaces import Material
 _AREA_EACH_M2 = 0.25
 _STEP_TICKS = 3
 _HOLD_STEPS = 10  # an action that changed every step would leave them trembling on the spot
-_LAP_STEPS = 300
+_LAP_STEPS = sized(300, 50)
 
 
 def _yard(side_m: float) -> TrackDescriptor:

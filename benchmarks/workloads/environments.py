@@ -5,12 +5,13 @@ import os
 import gymnasium
 import numpy as np
 
+from benchmarks.brief import sized
 from benchmarks.resident import peak_mb, resident_mb
 from benchmarks.scene import CAMERA_ID, IMAGE_SIDE, LIDAR_ID, Scene
 from benchmarks.worker import Lap
 from uavsim.sim.records import TICKS_PER_S
 
-_BATCH = 64
+_BATCH = sized(64, 2)
 # A scan held from an earlier step would cost nothing, and the peer casts one every step.
 _SCAN_EVERY_STEP = {"lidar.rate_hz": TICKS_PER_S}
 

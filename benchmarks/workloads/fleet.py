@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.brief import IS_BRIEF, sized
 from benchmarks.workloads.garages import generated_garage
 from uavsim.control.fleet.legs import Goto
 from uavsim.control.fleet.mission import MissionStep
@@ -15,8 +16,9 @@ from uavsim.scenario.format.loader import load_scenario
 from uavsim.scenario.runtime import Runtime, finish
 from uavsim.scenario.runtime.headless import metrics
 
-_LARGE = {"aisles": 5, "row": 20}  # 200 bays
-_MEDIUM = {"aisles": 2, "row": 10}  # 40 bays
+_LARGE = sized({"aisles": 5, "row": 20}, {"aisles": 1, "row": 4})  # 200 bays
+_MEDIUM = sized({"aisles": 2, "row": 10}, _LARGE)  # 40 bays
+_JOBS = sized(20, 1)
 _TICKS_A_SECOND = 100
 
 
@@ -25,6 +27,10 @@ def _started(document: dict) -> tuple[Runtime, FleetParticipant]:
         (path := Path(folder, "garage.json")).write_text(json.dumps(document))
         load_scenario(str(path)).start(runtime := Runtime())
     return runtime, runtime.scene.participants.find(FleetParticipant)
+
+
+def _is_cut(runtime: Runtime) -> bool:
+    return IS_BRIEF and runtime.scene.tick >= 3 * _TICKS_A_SECOND
 
 
 def _timed(runtime: Runtime, fleet: LocalFleet, until) -> list[float]:
@@ -47,8 +53,10 @@ def job_cycle_times_ms() -> list[float]:
     """Of four robots through one whole job in a garage of 40 bays."""
     runtime, fleet = _started(generated_garage(1, jobs=1, robots=4, **_MEDIUM))
     jobs = fleet.local.keeper.jobs
-    times_ms = _timed(runtime, fleet.local, lambda: not jobs.statuses[0].is_open)
-    if (job := jobs.statuses[0]).phase != "completed":
+    times_ms = _timed(
+        runtime, fleet.local, lambda: _is_cut(runtime) or not jobs.statuses[0].is_open
+    )
+    if (job := jobs.statuses[0]).phase != sized("completed", "running"):
         raise RuntimeError(job.reason)
     return times_ms
 
@@ -61,7 +69,7 @@ def path_cycle_times_ms(length_m: float) -> list[float]:
     runtime = Runtime()
     runtime.reset(config._replace(agents=config.agents[:4]).with_section("fleet", fleet))
     local = runtime.scene.participants.find(FleetParticipant).local
-    times_ms = _timed(runtime, local, lambda: runtime.scene.tick >= 12 * _TICKS_A_SECOND)
+    times_ms = _timed(runtime, local, lambda: runtime.scene.tick >= sized(12, 5) * _TICKS_A_SECOND)
     if local.coordinator.status.phase != MOVING:
         raise RuntimeError(f"the fleet did not keep moving: {local.coordinator.status.reason}")
     return times_ms
@@ -69,7 +77,7 @@ def path_cycle_times_ms(length_m: float) -> list[float]:
 
 def plan_times_s() -> list[float]:
     """Of a loaded route for each of 20 jobs in a garage of 200 bays."""
-    _, fleet = _started(generated_garage(1, jobs=20, **_LARGE))
+    _, fleet = _started(generated_garage(1, jobs=_JOBS, **_LARGE))
     coordinator, times_s = fleet.local.coordinator, []
     routing, bays, coordinator.body.is_loaded = (
         coordinator.valet.routing,
@@ -90,11 +98,11 @@ def plan_times_s() -> list[float]:
 
 def queue_time_s(seed: int, fleets: int) -> float:
     """The simulated time in which the fleets do 20 jobs in a garage of 40 bays."""
-    runtime, fleet = _started(generated_garage(seed, jobs=20, fleets=fleets, **_MEDIUM))
+    runtime, fleet = _started(generated_garage(seed, jobs=_JOBS, fleets=fleets, **_MEDIUM))
     jobs = fleet.local.keeper.jobs
-    while jobs.is_busy and any(job.is_open for job in jobs.statuses):
+    while jobs.is_busy and any(job.is_open for job in jobs.statuses) and not _is_cut(runtime):
         finish(runtime.scene.advance(_TICKS_A_SECOND))
     results = metrics(runtime.scene)
-    if results["collisions"] or not results["completed"]:
+    if results["collisions"] or not (results["completed"] or IS_BRIEF):
         raise RuntimeError([job for job in results["jobs"] if job["outcome"] != "completed"])
     return results["sim_time_s"]

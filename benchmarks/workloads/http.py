@@ -6,11 +6,12 @@ import json
 import random
 from urllib.parse import urlsplit
 
+from benchmarks.brief import sized
 from benchmarks.worker import Lap
 from uavsim.client import SimClient
 from uavsim.sim.command import DISCRETE_ACTIONS
 
-EPISODE_STEPS = 200
+EPISODE_STEPS = sized(200, 3)
 HIGH = {"camera.profile": "high"}
 _TIMEOUT_S = 60
 

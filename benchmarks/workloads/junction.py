@@ -6,6 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.brief import sized
 from benchmarks.worker import Lap
 from uavsim.behavior.participant import BehaviorParticipant
 from uavsim.scenario.format.loader import load_scenario
@@ -13,7 +14,7 @@ from uavsim.scenario.runtime import Runtime, finish
 from uavsim.sim.records import TICKS_PER_S
 
 SIGNAL_S = 600
-_TURNS, _TURN_S = 12, 10
+_TURNS, _TURN_S = sized((12, 10), (1, 1))
 _APART_M = 1000  # out of each other's radio range
 _SIDE_BY_SIDE = {
     "world": {
@@ -56,7 +57,10 @@ class _Run:
 
 def speeds_and_cars() -> list[tuple[float, float]]:
     """Multiples of real time and mean numbers of cars: as shipped, side by side, with long arms."""
-    shipped, *larger = _Run({}, 30), _Run(_SIDE_BY_SIDE, 30), _Run(_LONG_ARMS, 260)
+    shipped, *larger = (
+        _Run(changes, sized(fill_s, 10))
+        for changes, fill_s in (({}, 30), (_SIDE_BY_SIDE, 30), (_LONG_ARMS, 260))
+    )
     for _ in range(_TURNS):
         shipped.advance(5 * _TURN_S)
         for run in larger:
