@@ -88,5 +88,5 @@ def test_a_file_that_cannot_be_written_is_refused_before_training(tmp_path, name
 def test_without_torch_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     monkeypatch.delitem(sys.modules, "uavsim.training.network", raising=False)
-    with pytest.raises(UavsimError, match=r"pip install '\.\[train\]'"):
+    with pytest.raises(UavsimError, match=r"pip install 'uavsim\[train\]'"):
         __import__("uavsim.training.network")

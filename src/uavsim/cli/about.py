@@ -14,7 +14,7 @@ from uavsim.errors import InputError
 _POINTERS = {
     "runtime": "there are no runtime builds to manage; `rusim server up` starts the built-in one",
     "install": "pip installs rusim itself; see `rusim plugin install` and `rusim model install`",
-    "upgrade": "upgrade with `pip install --upgrade`, or `git pull && make deps` in a checkout",
+    "upgrade": "pip install the newer wheel or git URL, or `git pull && make deps` in a checkout",
 }
 
 

@@ -4,6 +4,7 @@ import importlib
 from typing import Any
 
 from uavsim.errors import InputError
+from uavsim.extras import install_command
 
 
 def library(name: str) -> Any:
@@ -12,5 +13,5 @@ def library(name: str) -> Any:
         return importlib.import_module(name)
     except ImportError as error:
         raise InputError(
-            f"reading this file needs {error.name or name}: pip install 'uavsim[import]'"
+            f"reading this file needs {error.name or name}: {install_command('import')}"
         ) from None

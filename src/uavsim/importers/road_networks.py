@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from uavsim.errors import InputError
+from uavsim.extras import install_command
 from uavsim.files import sumo_xml
 from uavsim.files.storage import write_whole
 from uavsim.paths import cache_dir
@@ -82,7 +83,7 @@ def _from_opendrive(source: Element) -> Element:
 def _converted(source: Element, *options: str) -> Element:
     """The last option takes the source. A result is kept, since a town takes seconds."""
     if not ((spec := importlib.util.find_spec("sumo")) and spec.origin):
-        raise ValueError("converting it needs SUMO's netconvert: pip install 'uavsim[sumo]'")
+        raise ValueError(f"converting it needs SUMO's netconvert: {install_command('sumo')}")
     for parent in source.iter():
         parent[:] = [one for one in parent if one.tag != "include"]  # netconvert would read those
     data, home = ElementTree.tostring(source, "utf-8"), Path(spec.origin).parent

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from uavsim.errors import InputError, UnavailableError, quoted
+from uavsim.extras import install_command
 from uavsim.sweep.data_files import Found, Lookup
 from uavsim.sweep.kit import Kit
 from uavsim.sweep.outcome import Outcome
@@ -59,7 +60,7 @@ def _import_ray() -> Any:
     try:
         import ray
     except ImportError:
-        raise UnavailableError("--ray needs the extra `ray`: pip install 'uavsim[ray]'") from None
+        raise UnavailableError(f"--ray needs the extra `ray`: {install_command('ray')}") from None
     return ray
 
 

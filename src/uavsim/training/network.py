@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from uavsim.autopilot.actions import ACTION_NAMES
 from uavsim.autopilot.metadata import METADATA_KEY
 from uavsim.errors import UavsimError
+from uavsim.extras import install_command
 from uavsim.sim.records import Array
 from uavsim.training.practice_scenes import FRAME_STACK, IMAGE_SIDE, SEEN_CHANNELS
 
@@ -18,9 +19,7 @@ try:
     import torch
     from torch import nn
 except ImportError as error:
-    raise UavsimError(
-        "Training needs PyTorch. In the clone, run: pip install '.[train]'"
-    ) from error
+    raise UavsimError(f"Training needs PyTorch: {install_command('train')}") from error
 
 __all__ = ["PolicyNetwork", "as_tensor", "export", "torch"]
 

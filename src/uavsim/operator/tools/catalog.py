@@ -3,6 +3,7 @@
 import importlib.util
 from collections.abc import Callable
 
+from uavsim.extras import install_command
 from uavsim.operator.scenarios.library import SUFFIXES
 from uavsim.operator.tools import choices
 from uavsim.operator.tools.choices import files
@@ -33,7 +34,7 @@ def _one_of(*names: str) -> Callable[[], dict[str, str]]:
 
 
 _NEEDS_ROS = _needs("uavsim_msgs", "This needs a server that was started with ROS 2 sourced.")
-_NEEDS_TORCH = _needs("torch", "This needs PyTorch on the server: pip install 'uavsim[train]'")
+_NEEDS_TORCH = _needs("torch", f"This needs PyTorch on the server: {install_command('train')}")
 _NAMES = r"[\w-]+(,[\w-]+)*"
 
 _SCENARIO = Field("Scenario", "", choices=choices.scenarios, is_required=True)
