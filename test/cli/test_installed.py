@@ -17,6 +17,7 @@ from support.processes import ROOT, Process
 from uavsim.client import SimClient
 from uavsim.paths import cache_dir
 from uavsim.scenario.format.includes import shipped_scenarios
+from uavsim.sweep.kit import installation
 
 EVERY_SCENARIO = """
 import json, sys
@@ -25,6 +26,7 @@ import uavsim
 from uavsim.cli.main import app
 from uavsim.paths import config_dir
 from uavsim.scenario.format.includes import shipped_scenarios
+from uavsim.sweep.kit import installation
 
 options = ["--set", "sim.duration_s=0.5", "--controller", f"pilot={sys.argv[1]}:Pilot"]
 runs = {
@@ -32,7 +34,7 @@ runs = {
     for name in shipped_scenarios()
 }
 ticks = {name: json.loads(printed)["ticks"] for name, printed in runs.items()}
-print(json.dumps([uavsim.__file__, str(config_dir()), ticks]))
+print(json.dumps([uavsim.__file__, str(config_dir()), ticks, installation()["uavsim"]]))
 """
 
 
@@ -46,7 +48,7 @@ def call(*command, **options):
 def repository(tmp_path_factory):
     """The working tree as a commit, so that edits count and ignored files do not."""
     folder = tmp_path_factory.mktemp("repository")
-    for name in ("src", "config"):
+    for name in ("src", "config", "examples"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy2(ROOT / name, folder)
@@ -98,6 +100,7 @@ def test_an_installed_copy_serves_and_runs_every_scenario(repository, tmp_path):
     for folder, copy in (
         (repository / "src/uavsim", package),
         (repository / "config", package / "config"),
+        (repository / "examples", package / "examples"),
     ):
         files = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
         assert [file for file in files if not (copy / file).is_file()] == []
@@ -110,6 +113,7 @@ def test_an_installed_copy_serves_and_runs_every_scenario(repository, tmp_path):
         str(package / "__init__.py"),
         str(package / "config"),
         dict.fromkeys(shipped_scenarios(), 50),
+        installation()["uavsim"],  # so a cluster may mix clones and wheels
     ]
     serve = ["env", "-C", tmp_path, prefix / "bin/rusim", "serve", "--port=0", "--scenario=maze"]
     with Process(serve, **away) as process, SimClient(process.url()) as client:

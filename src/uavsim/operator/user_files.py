@@ -28,7 +28,7 @@ _TEMPLATES = (
     "twin/*.yaml",
     "twin/*.dbc",
     "attacks/*/config.yaml",
-    "../examples/behavior/*.*",  # these two only in a clone
+    "../examples/behavior/*.*",
     "../examples/testing/*.py",
 )
 

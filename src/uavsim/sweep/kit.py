@@ -83,7 +83,8 @@ def installation() -> dict[str, str]:
     sources = hashlib.sha256()
     for folder, pattern in ((_PACKAGE, "*.py"), (config_dir(), "*.onnx"), (config_dir(), "*.yaml")):
         for path in sorted(folder.rglob(pattern)):
-            sources.update(path.read_bytes())
+            if not path.is_relative_to(_PACKAGE / "examples"):  # a clone keeps them elsewhere
+                sources.update(path.read_bytes())
     versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     entries = importlib.metadata.entry_points()
     for group in entries.groups:
