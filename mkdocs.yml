@@ -43,6 +43,7 @@ plugins:
 
 nav:
   - Start here: index.md
+  - Installation: installation.md
   - Glossary: glossary.md
   - Guides:
       - First steps:

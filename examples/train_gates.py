@@ -1,6 +1,7 @@
 """Teach a quadrotor to fly courses of gates on body rates, with Stable-Baselines3's PPO.
 
-pip install '.[sb3]'
+It needs the extra `sb3`.
+
 python examples/train_gates.py [--steps 2000000] [--seed 0] [--output gates.onnx]
 """
 

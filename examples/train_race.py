@@ -1,6 +1,7 @@
 """Teach an F1TENTH car to lap circuits by lidar, with Stable-Baselines3's PPO, and export it.
 
-pip install '.[sb3]'
+It needs the extra `sb3`.
+
 python examples/train_race.py [--steps 2000000] [--seed 0] [--out race.onnx]
 """
 

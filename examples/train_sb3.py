@@ -1,6 +1,7 @@
 """Teach a KS0223 to drive through mazes by lidar, with Stable-Baselines3's PPO.
 
-pip install '.[sb3]'
+It needs the extra `sb3`.
+
 python examples/train_sb3.py [--steps 60000] [--seed 0]
 """
 
