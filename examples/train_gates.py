@@ -8,13 +8,15 @@ python examples/train_gates.py [--steps 2000000] [--seed 0] [--output gates.onnx
 import argparse
 import time
 
+from uavsim.envs.sb3 import SimVecEnv  # first, because its error names the missing extra
+
+# isort: split
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from uavsim.envs.sb3 import SimVecEnv
 from uavsim.envs.state import BatchState
 from uavsim.envs.tasks import clean_progress
 from uavsim.training.export import export_policy

@@ -9,13 +9,15 @@ import argparse
 import shlex
 import time
 
+from uavsim.envs.sb3 import SimVecEnv  # first, because its error names the missing extra
+
+# isort: split
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
-from uavsim.envs.sb3 import SimVecEnv
 from uavsim.training.export import export_policy
 
 TASK = "uavsim/Race-v0"

@@ -8,13 +8,14 @@ python examples/train_sb3.py [--steps 60000] [--seed 0]
 import argparse
 import time
 
+from uavsim.envs.sb3 import SimVecEnv  # first, because its error names the missing extra
+
+# isort: split
 import gymnasium
 import numpy as np
 import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
-
-from uavsim.envs.sb3 import SimVecEnv
 
 TASK = "uavsim/MazeLidar-v0"
 SETTINGS = {
