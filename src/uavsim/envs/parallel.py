@@ -8,14 +8,13 @@ from uavsim.envs.common import reset_copies
 from uavsim.envs.copies import SnapshotPickle
 from uavsim.envs.observations import Observation
 from uavsim.envs.parallel_vector import ManyAgents
+from uavsim.extras import install_command
 from uavsim.sim.records import Array
 
 try:
     from pettingzoo import ParallelEnv
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "PettingZoo is missing. In the clone, run: pip install '.[pettingzoo]'"
-    ) from error
+    raise ModuleNotFoundError(f"PettingZoo is missing: {install_command('pettingzoo')}") from error
 
 _CHECKER_OPTIONS = {"options": 1}  # PettingZoo's API test requires that a reset takes these
 

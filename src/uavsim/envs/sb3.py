@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from uavsim.envs.vector import SimVectorEnv
 from uavsim.errors import InputError
+from uavsim.extras import install_command
 from uavsim.sim.records import Array
 
 try:
@@ -16,9 +17,7 @@ try:
     from stable_baselines3.common.vec_env import VecEnv
     from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "Stable-Baselines3 is missing. In the clone, run: pip install '.[sb3]'"
-    ) from error
+    raise ModuleNotFoundError(f"Stable-Baselines3 is missing: {install_command('sb3')}") from error
 
 
 class SimVecEnv(VecEnv):  # type: ignore[misc]

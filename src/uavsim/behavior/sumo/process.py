@@ -21,6 +21,7 @@ from typing import Any
 
 import uavsim
 from uavsim.errors import InputError, UavsimError
+from uavsim.extras import install_command
 from uavsim.sumo_worker.names import LONGEST_REQUEST_S
 
 LARGEST_LOG_BYTES = 32 * 2**20  # packed
@@ -36,7 +37,7 @@ class SumoError(UavsimError):
 
 def check_installed() -> None:
     if not importlib.util.find_spec("libsumo"):
-        problem = "traffic on a road network needs SUMO: pip install 'uavsim[sumo]'"
+        problem = f"traffic on a road network needs SUMO: {install_command('sumo')}"
         raise InputError(f"world.network: {problem}", "network.roads")
 
 
