@@ -88,15 +88,19 @@ def _all_move(target: Target) -> None:
 
 
 def kills(target: Target) -> None:
-    """One node in the playing showcase, which then has to go on.
+    """Every node in the first round. After that only two, since a new process would hide a leak."""
+    if target.victims:
+        names = [target.victims[target.done["nodes killed"] % len(target.victims)]]
+    else:
+        names = sorted(servers.nodes_of(target.server))
+        target.victims = target.random.sample(names, _KILLED_THROUGHOUT)
+    for name in names:
+        _kill(target, name)
 
-    Each is killed once. After that only two are, since a new process would hide a leak.
-    """
+
+def _kill(target: Target, name: str) -> None:
+    """In the playing showcase, which then has to go on."""
     nodes = servers.nodes_of(target.server)
-    if not target.victims:
-        target.victims = target.random.sample(sorted(nodes), len(nodes))
-    count, victims = target.done["nodes killed"], target.victims
-    name = victims[count if count < len(victims) else count % _KILLED_THROUGHOUT]
     load(target, "showcase")
     _all_move(target)
     os.kill(nodes[name], signal.SIGKILL)

@@ -33,7 +33,7 @@ class Target:
         self.twin = "//" + server.await_address(r"twin listens on (\S+)")
         self.random = random.Random(seed)
         self.done: collections.Counter[str] = collections.Counter()
-        self.victims: list[str] = []  # the nodes, in the order in which they are killed
+        self.victims: list[str] = []  # the nodes that are killed again and again
         self.stalled = contextlib.ExitStack()  # clients that go when the round ends
 
     def ask(self, method: str, url: str, expected: int = 200, **options: object) -> httpx.Response:
