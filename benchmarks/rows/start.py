@@ -42,7 +42,9 @@ def cold() -> Iterator[Result]:
         cold_s, output = _first_frame(servers.one_process(XDG_CACHE_HOME=empty))
     if "uavsim: compiling" not in output:
         raise BenchmarkError("nothing was compiled, so this is not the work that the row names")
-    yield at_most("Start to first frame, `rusim serve`, empty compile cache", cold_s, 8, "s", 1)
+    yield at_most(
+        "Start to first frame, `rusim serve`, empty compile cache, two cores", cold_s, 8, "s", 1
+    )
 
 
 def command_help() -> Iterator[Result]:
