@@ -8,11 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
+from support.processes import serve, wait_for
 from uavsim import paths
 from uavsim.cli.doctor import kernel_cache_check
+from uavsim.sim.kernels.shortcuts import Shortcuts
+from uavsim.sim.kernels.threads import usable_cores
 
 SOURCE = "from uavsim.sim.kernels.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n"
 
@@ -101,3 +106,22 @@ def test_a_user_without_a_home_has_folders(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr(pwd, "getpwuid", {}.__getitem__)
     assert (paths.cache_dir(), paths.home_dir()) == (Path("/.cache/uavsim"), Path("/.rusim"))
+
+
+def test_each_owner_of_shortcuts_gets_the_code_for_its_own_types():
+    total = numba.njit(lambda values: values[0] + values[1])
+    for values in np.array([1.5, 2.0]), np.array([3, 4], np.int8), np.arange(4.0)[::2]:
+        shortcuts = Shortcuts()
+        assert [shortcuts[total](values) for _ in range(2)] == [sum(values)] * 2
+        assert total in shortcuts
+
+
+@pytest.mark.skipif(usable_cores() < 2, reason="one core has no use for a second process")
+def test_the_process_that_helps_a_first_start_ends_with_the_server(cache):
+    with serve() as server:
+        server.expect("compiling")
+        pid = server.popen.pid
+        wait_for(Path(f"/proc/{pid}/task/{pid}/children").read_text, "the helper")
+        server.popen.kill()
+        wait_for(server.is_gone, "the helper to end")
+    assert not any(cache.rglob("*_advance_drones*"))  # which it would have compiled last

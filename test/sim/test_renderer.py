@@ -78,6 +78,16 @@ def test_the_corridor_has_sky_above_textured_walls_and_floor():
         assert len(np.unique(rgb[labels == label], axis=0)) > 30
 
 
+@pytest.mark.parametrize(("width", "height"), [(96, 96), (37, 21), (5, 3)])
+def test_rows_that_skip_the_z_buffer_get_the_same_colours(width, height, seed):
+    jitter = {"maze.seed": "auto", "spawn.jitter_m": "0.1", "spawn.yaw_jitter_deg": "180"}
+    for own_seed in range(20 * seed, 20 * seed + 20):
+        runtime = start(MAZE, seed=own_seed, track_params=jitter)
+        cameras = runtime.scene.simulation.cameras
+        alone = cameras.renderer.draw(np.array([0]), cameras.mounts, width, height).rgb[0]
+        assert np.array_equal(alone, draw(runtime, width, height)[0])
+
+
 def test_threads_change_no_pixel():
     runtime = start(track_params={"obstacle_density": "1"})
     frames = []

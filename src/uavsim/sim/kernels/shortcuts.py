@@ -1,11 +1,11 @@
 """Calling small kernels often. Numba's check of their arguments takes longer than their work."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-_compiled: dict[Hashable, Callable[..., Any]] = {}  # Numba takes milliseconds to name the types
+_compiled: dict[object, Callable[..., Any]] = {}  # Numba takes milliseconds to name the types
 
 
 class Shortcuts(dict[Any, Callable[..., Any]]):
@@ -26,7 +26,7 @@ class Shortcuts(dict[Any, Callable[..., Any]]):
         return first_call
 
 
-def _kind_of(value: object) -> Hashable:
+def _kind_of(value: object) -> object:
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous
     return tuple(map(_kind_of, value)) if isinstance(value, tuple) else type(value)

@@ -38,8 +38,15 @@ class Band(NamedTuple):
 
 def make_band(width: int, most_facets: int) -> Band:
     pixels, spans = BAND_ROWS * (width + 2 * LANES), BAND_ROWS * most_facets
-    whole = (np.zeros(size, np.int32) for size in (pixels, BAND_ROWS, most_facets, spans, spans))
-    return Band(np.zeros(pixels, np.float32), *whole, np.zeros(spans, np.float32))
+    return Band(
+        nearness=np.zeros(pixels, np.float32),
+        owners=np.zeros(pixels, np.int32),
+        only_owners=np.zeros(BAND_ROWS, np.int32),
+        numbers=np.zeros(most_facets, np.int32),
+        firsts=np.zeros(spans, np.int32),
+        ends=np.zeros(spans, np.int32),
+        peaks=np.zeros(spans, np.float32),
+    )
 
 
 @device

@@ -100,7 +100,7 @@ def add_gantries(
 def _are_on(points: Array, quads: Array, low_m: Array, high_m: Array) -> Array:
     """For each point, whether it is in or beside any quadrilateral."""
     points_m = np.column_stack([points.real, points.imag])[:, None]
-    point, quad = ((low_m < points_m) & (points_m < high_m)).all(2).nonzero()
+    point, quad = np.nonzero(((low_m < points_m) & (points_m < high_m)).all(2))
     sides = np.roll(quads[quad], -1, axis=1) - quads[quad]
     lefts_m2 = ((points[point, None] - quads[quad]) * sides.conj()).imag
     return np.isin(np.arange(len(points)), point[(lefts_m2 >= -_KERB_M * abs(sides)).all(1)])
