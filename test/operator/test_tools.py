@@ -221,7 +221,7 @@ def test_an_answer_reaches_only_its_own_question_and_the_emergency_stop_ends_the
         assert (second.lead, second.text) == ("You said 'y y'", "Sure?")
         latch.is_set = True
         assert (await ended(runner, run))[0].stop_reason == "Ended by the emergency stop"
-        assert run.tail()[0].count("You said") == 1
+        assert run.tail()[0].count("\nYou said") == 1  # a traceback may quote the code
         with pytest.raises(ConflictError, match="emergency stop is engaged"):
             await started(runner, python("", moves=True))
 

@@ -9,6 +9,7 @@ from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _KEY, _KEPT = "uavsim.transport", "uavsim.kept"
+_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # Linux's; conda's Python lacks the name
 
 
 class HttpProtocol(HttpToolsProtocol):
@@ -40,4 +41,4 @@ def queue_nothing(scope: Scope) -> None:
     transport.set_write_buffer_limits(0)
     with contextlib.suppress(AttributeError, OSError):  # not every system has the option
         line = transport.get_extra_info("socket")
-        line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 1)
+        line.setsockopt(socket.IPPROTO_TCP, _NOTSENT_LOWAT, 1)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Coroutine
+from concurrent.futures import Future
 from datetime import datetime
 from typing import Any
 
@@ -41,6 +42,14 @@ def _time(moment: datetime | None) -> str | None:
 
 def _as_json(status: Json) -> Json:
     return {to_camel(key): _time(v) if isinstance(v, datetime) else v for key, v in status.items()}
+
+
+async def _outcome_of(job: Future[Result]) -> Result:
+    """As `asyncio.shield`, which since Python 3.14 logs a refusal whose caller has gone."""
+    outcome = asyncio.wrap_future(job)
+    outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([outcome])
+    return outcome.result()
 
 
 class RealRobot(Backend):
@@ -99,7 +108,7 @@ class RealRobot(Backend):
 
         link.add_listener(pass_on)
         self._thread = LinkThread(link)
-        await asyncio.shield(asyncio.wrap_future(self._thread.opened))
+        await _outcome_of(self._thread.opened)
 
     async def close(self) -> None:
         thread, self._thread = self._thread, None
@@ -111,10 +120,7 @@ class RealRobot(Backend):
         if self._thread is None:
             job.close()
             raise UnavailableError("The robot is not connected.")
-        outcome = asyncio.wrap_future(self._thread.submit(job))
-        # Read, so that asyncio prints no traceback for a refusal whose caller has gone.
-        outcome.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return await asyncio.shield(outcome)
+        return await _outcome_of(self._thread.submit(job))
 
     async def _send(self, command: str) -> None:
         await self._on_link(self._link.send(command))
