@@ -58,7 +58,7 @@ def stop_delay_s(rig, begin):
     begin(rig)
     since_s = rig.run(0.3).drives.stopping_since_s().values()
     assert None not in since_s
-    return max(since_s) - onset_s
+    return round(max(since_s) - onset_s, 9)  # whole ticks, without the error of the subtraction
 
 
 @pytest.mark.parametrize("fault", FAULTS)
