@@ -58,7 +58,8 @@ def test_depths_agree_with_trimesh(seed):
     lengths = np.linalg.norm(offsets, axis=-1, keepdims=True)
     true_m = distances_m(mesh_of(model), eye_m, (offsets / lengths).reshape(-1, 3))
     true_m = true_m.reshape(48, 64) / lengths[..., 0]
-    is_seen = eye_m[2] + true_m * offsets[..., 2] > -STEP_M
+    # The ground sinks 0.1 mm further than a floor may lie, so that it hides none.
+    is_seen = eye_m[2] + true_m * offsets[..., 2] > -STEP_M - 1e-4
     is_seen &= np.isfinite(true_m)
     pictures = view(simulation)
     assert is_seen.mean() > 0.05

@@ -52,10 +52,10 @@ def errors(pattern, dictionary, position, side_m, angles_deg, weather="sunny"):
 
 
 def some_poses(seed, count):
-    """Turned markers of 0.3 m, from 0.7 to 1.2 m ahead."""
+    """Turned markers of 0.3 m, from 0.8 to 1.2 m ahead. A nearer one may reach out of the frame."""
     stream = Stream(seed, "markers")
     for _ in range(count):
-        ahead_m = stream.uniform(0.7, 1.2)
+        ahead_m = stream.uniform(0.8, 1.2)
         position = (
             stream.within(0.4 * ahead_m),
             stream.uniform(0.24, 0.24 + 0.02 * ahead_m),
