@@ -8,6 +8,11 @@ def resident_mb(pid: int) -> float:
     return _status_mb(pid, "VmRSS")
 
 
+def private_mb(pid: int) -> float:
+    """Without the pages of files, which Linux drops and reads again as it likes."""
+    return _status_mb(pid, "RssAnon")
+
+
 def peak_mb(pid: int) -> float:
     return _status_mb(pid, "VmHWM")
 

@@ -15,7 +15,7 @@ from websockets.exceptions import WebSocketException
 import uavsim
 from benchmarks import needs, servers
 from benchmarks.errors import BenchmarkError
-from benchmarks.resident import resident_mb
+from benchmarks.resident import private_mb
 from benchmarks.soak import gauges, visitors, work
 from benchmarks.soak.target import PATIENCE_S, Target
 from uavsim.errors import UavsimError
@@ -71,7 +71,7 @@ def _soak(target: Target, jobs: Sequence[Job], minutes: float, share: float) -> 
             f"{now.processes} processes, {now.shared_mb:.0f} MB shared, {len(faults)} faults"
         )
         if nodes := sorted(servers.nodes_of(target.server).items()):
-            print("      " + ", ".join(f"{name} {resident_mb(pid):.1f}" for name, pid in nodes))
+            print("      " + ", ".join(f"{name} {private_mb(pid):.1f}" for name, pid in nodes))
     cores = gauges.processor_s(target.server.pid) / (time.monotonic() - start_s)
     print(f"\nWork done, on {cores:.2f} of a core")
     for name, count in sorted(target.done.items()):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.resident import resident_mb
+from benchmarks.resident import private_mb
 from benchmarks.servers import children
 
 LEAST_SAMPLES = 8
@@ -45,7 +45,7 @@ def sample(pid: int) -> Sample:
     memory_mb, threads, descriptors, family = 0.0, 0, 0, _family(pid)
     for member in family:
         with contextlib.suppress(OSError, TypeError):  # it has ended; a zombie has no memory
-            memory_mb += resident_mb(member)
+            memory_mb += private_mb(member)
             threads += len(list(Path(f"/proc/{member}/task").iterdir()))
             descriptors += len(list(Path(f"/proc/{member}/fd").iterdir()))
     return Sample(
