@@ -34,6 +34,14 @@ def test_it_waits_before_a_robot_and_walks_on_when_that_has_left():
 
 
 def test_it_touches_no_standing_vehicle_whatever_it_is_told(seed):
+    wander(seed)
+
+
+def test_a_corner_that_would_brush_another_in_mid_turn_does_not_turn():
+    wander(11)
+
+
+def wander(seed):
     yard, stream = (
         Yard(agent(PERSON), agent(ROBOT, 1.2, 0, 70), agent(CAR, -1.3, 0, 90)),
         random.Random(seed),

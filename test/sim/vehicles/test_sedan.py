@@ -169,8 +169,11 @@ def test_no_allowed_figures_upset_it(seed):
             with contextlib.suppress(InputError):
                 SedanParams.parse({name: str(value) for name, value in trial.items()})
                 params = trial
-        runtime = sedan(2, params)
+        runtime, before_mps = sedan(2, params), 0.0
         for _ in range(10):
             state = state_of(step(runtime, Command(stream.uniform(-1, 1), stream.uniform(-1, 1))))
-            assert state.speed_mps < 110
+            # The governor holds the forward speed. In a drift the whole is bounded by the grip.
+            assert abs(state.pose.to_body(state.velocity_mps)[0]) < 110
+            assert state.speed_mps - before_mps < 2 * 9.81 * params["tyre.friction"]
+            before_mps = state.speed_mps
             assert np.isfinite(state.pose).all()

@@ -132,6 +132,12 @@ def _slide(
 
 
 @device
+def turn_strides(body: Record) -> int:
+    """At so many even steps its wanted turn is tested for overlaps."""
+    return int(min(_MOST_STRIDES, abs(body.move_yaw_rad) * body.radius_m / _TURN_STRIDE_M)) + 1
+
+
+@device
 def _turn(
     bodies: Array, own: int, at_m: Vector, near: Array, count: int, models: Models | None, tick: int
 ) -> tuple[Vector, float, bool]:
@@ -139,7 +145,7 @@ def _turn(
     body = bodies[own]
     if count + _count(models) == 0 or body.move_yaw_rad == 0.0:
         return at_m, body.move_yaw_rad, False
-    strides = int(min(_MOST_STRIDES, abs(body.move_yaw_rad) * body.radius_m / _TURN_STRIDE_M)) + 1
+    strides = turn_strides(body)
     turned_rad, blocked = 0.0, False
     for stride in range(1, strides + 1):
         next_rad = body.move_yaw_rad * (stride / strides)

@@ -15,6 +15,7 @@ from uavsim.sim.kernels.jit import device, kernel
 from uavsim.sim.kernels.vectors import clamp
 from uavsim.sim.physics.broad_phase import gather_peers
 from uavsim.sim.physics.drive import drive
+from uavsim.sim.physics.motion import turn_strides
 from uavsim.sim.physics.prisms import Prism, overlap, sweep
 from uavsim.sim.records import (
     BRAKE,
@@ -85,14 +86,18 @@ def _give_way(body: Record, near: Array, count: int) -> None:
     for number in range(count):
         if sweep(here, way_m, near[number])[0] <= 1.0:
             body.move_x_m, body.move_y_m, body.east_mps, body.north_mps = 0.0, 0.0, 0.0, 0.0
-    yaw_rad = body.yaw_rad + body.move_yaw_rad
-    turned = Prism(
-        body.x_m + body.move_x_m, body.y_m + body.move_y_m, math.cos(yaw_rad), math.sin(yaw_rad),
-        body.half_length_m + _BRUSH_M, body.half_width_m + _BRUSH_M, 0.0, body.height_m,
-    )  # fmt: skip
-    for number in range(count):
-        if overlap(turned, near[number])[0] > 0.0:
-            body.move_yaw_rad, body.spin_z_radps = 0.0, 0.0
+    strides = turn_strides(body)
+    for stride in range(1, strides + 1):  # a corner may meet another on its way, and end clear
+        yaw_rad = body.yaw_rad + body.move_yaw_rad * (stride / strides)
+        margin_m = _BRUSH_M if stride == strides else 0.0
+        turned = Prism(
+            body.x_m + body.move_x_m, body.y_m + body.move_y_m,
+            math.cos(yaw_rad), math.sin(yaw_rad),
+            body.half_length_m + margin_m, body.half_width_m + margin_m, 0.0, body.height_m,
+        )  # fmt: skip
+        for number in range(count):
+            if overlap(turned, near[number])[0] > 0.0:
+                body.move_yaw_rad, body.spin_z_radps = 0.0, 0.0
 
 
 @kernel
