@@ -24,6 +24,7 @@ from uavsim.scenario.ros_names import ros_names
 _HOLD_S, _TURN_S = 0.3, 0.01
 _SETTLING_S = 3.0  # for the estimators to start
 _FOUND_WITHIN_S, _ANSWERS_WITHIN_S = 15.0, 3.0
+_REPEAT_S = 0.5
 _KEY_HELP = "Hold + to drive. Letting go stops and disables the drives."
 
 
@@ -47,10 +48,23 @@ class _Fleet:
     def recover(self) -> None:
         """It enables nothing."""
         for client in (*self._clients("chassis/clear_fault"), *self._clients("reinitialise")):
-            reply = self._answer(client.call_async(Trigger.Request()), client.srv_name)
+            reply = self._ask_until_answered(client)
             if not reply.success:
                 raise UnavailableError(f"{client.srv_name}: {reply.message}")
         time.sleep(_SETTLING_S)
+
+    def _ask_until_answered(self, client: Any) -> Any:
+        """For a call that may be repeated. DDS loses one that is sent before both ends match."""
+        calls: list[Any] = []
+        start_s = time.monotonic()
+
+        def is_answered() -> bool:
+            if time.monotonic() - start_s >= len(calls) * _REPEAT_S:
+                calls.append(client.call_async(Trigger.Request()))
+            return any(call.done() for call in calls)
+
+        self._wait(is_answered, client.srv_name, _ANSWERS_WITHIN_S)
+        return next(call.result() for call in calls if call.done())
 
     def _wait(self, is_met: Callable[[], object], what: str, within_s: float) -> None:
         end_s = time.monotonic() + within_s
