@@ -55,20 +55,16 @@ else
 	exec ros2 launch uavsim sim.launch.py $(ARGS)
 endif
 
-test: build lint
+test: build
 	$(enter)
-	if [ -n '$(subst ',,$(ARGS))' ]; then .venv/bin/python -m pytest $(ARGS); else bash test/run_all.sh; fi
+	if [ -n '$(subst ',,$(ARGS))' ]; then bash test/lint.sh; .venv/bin/python -m pytest $(ARGS); else bash test/run_all.sh; fi
 
 acceptance: build
 	$(enter)
 	.venv/bin/python -m pytest --seeds 50 -m seeded $(ARGS)
 
 lint: deps
-	unset PYTHONPATH
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy
-	.venv/bin/lint-imports --no-logo
+	bash test/lint.sh
 
 ifeq ($(ROS),none)
 build: deps

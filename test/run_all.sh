@@ -11,9 +11,11 @@ timed=(test/api "${clients[@]}" test/console)
 driving=(test/behavior test/parking)
 rest=(test "${graph[@]/#/--ignore=}" "${timed[@]/#/--ignore=}" "${driving[@]/#/--ignore=}")
 
+# The kernels compile while the linters run.
+$python -c 'from uavsim.scenario.runtime.warm_up import warm_up; warm_up()' & kernels=$!
 (cd test && "../$python" -m support.warm_models) & models=$!
-$python -c 'from uavsim.scenario.runtime.warm_up import warm_up; warm_up()' || exit
-wait $models || exit
+bash test/lint.sh || { kill $kernels $models 2>/dev/null; exit 1; }
+wait $kernels && wait $models || exit
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 trap 'kill -INT $(jobs -p) 2>/dev/null' INT TERM
