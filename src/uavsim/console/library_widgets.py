@@ -18,9 +18,7 @@ from uavsim.paths import user_folder
 FIELD = "outlined dense"
 _UPLOAD_HINT = "Scenarios, paths, maps, road networks, robots, meshes, attacks, profiles or code"
 _PAGE_LENGTH = 6
-_LEFT = (
-    "e => e.currentTarget.contains(e.relatedTarget) || e.currentTarget.matches(':hover') || emit()"
-)
+_LEFT = "e => e.currentTarget.contains(e.relatedTarget) || emit()"
 
 
 class Remark(ui.label):
@@ -140,13 +138,14 @@ class Pages:
         self._make_row, self._nothing = make_row, nothing
         self._items: Mapping[Any, object] = {}
         self._rows: dict[object, Entry] = {}
-        self._is_pointed_at = False
+        # Apart, since a clicked button that goes takes the focus along, but not the pointer.
+        self._is_pointed_at = self._is_typed_in = False
         self._list = box("stack").style("gap: 10px")
         self._list.on("pointerenter", lambda: setattr(self, "_is_pointed_at", True), [])
         self._list.on("pointerleave", lambda: setattr(self, "_is_pointed_at", False), [])
-        self._list.on("keydown", lambda: setattr(self, "_is_pointed_at", True), [])
+        self._list.on("keydown", lambda: setattr(self, "_is_typed_in", True), [])
         self._list.on(
-            "focusout", lambda: setattr(self, "_is_pointed_at", False), [], js_handler=_LEFT
+            "focusout", lambda: setattr(self, "_is_typed_in", False), [], js_handler=_LEFT
         )
         self._pager = ui.pagination(1, 1, direction_links=True, on_change=self._turn)
         self._pager.props("max-pages=5").classes("self-center")
@@ -159,7 +158,7 @@ class Pages:
         self._pager.visible = count > 1
         if self._pager.max != count:
             self._pager.max, self._pager.value = count, min(self._pager.value or 1, count)
-        self._arrange(self._is_pointed_at)
+        self._arrange(self._is_pointed_at or self._is_typed_in)
 
     def _turn(self) -> None:
         self._arrange(holds_still=False)
