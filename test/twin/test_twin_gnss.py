@@ -71,6 +71,12 @@ def test_rtk_holds_it_within_a_decimetre_for_ten_minutes(seed):
     assert all(error_m < [3 * frame.gps.accuracy for frame in frames])
 
 
+@pytest.mark.parametrize("drive_seed", [21, 45])
+def test_noise_that_looks_like_early_fixes_leaves_the_accuracy_true(drive_seed):
+    error_m, frames, _ = held(list(town_drive(drive_seed, 5, RTK)), gps_forward=0)
+    assert all(error_m < [3 * frame.gps.accuracy for frame in frames])
+
+
 @pytest.mark.parametrize("gyro", ["", "+gz"])
 def test_the_antennas_place_is_allowed_for_and_its_delay_learned(gyro):
     samples = list(town_drive(1, 90, Receiver(10, 0.02, 1.3 + 0.3j, 0.1)))

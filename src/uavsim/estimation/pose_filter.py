@@ -84,7 +84,7 @@ class PoseFilter:
 
     @property
     def latency(self) -> Latency:
-        mean_s = self._params.detour_latency_s + self._state[DELAY]
+        mean_s = max(self._params.detour_latency_s + self._state[DELAY], 0.0)  # against rounding
         return Latency(mean_s, math.sqrt(self._covariance[DELAY, DELAY]))
 
     def pose_at(self, sample: OdometrySample) -> Pose2D:
@@ -148,9 +148,11 @@ class PoseFilter:
         covariance = self._covariance - gain @ cross
         self._covariance = (covariance + covariance.T) / 2
         change = gain @ innovation
+        latency_s = self.latency.mean_s + change[DELAY]
+        if change[DELAY] and (excess_s := latency_s - min(max(latency_s, 0), LONGEST_LATENCY_S)):
+            # The pose gives back what was put down to a latency that cannot be.
+            change -= excess_s * self._covariance[DELAY] / self._covariance[DELAY, DELAY]
         self._state = (change + self._state).tolist()
-        told_s = self._params.detour_latency_s
-        self._state[DELAY] = min(max(self._state[DELAY], -told_s), LONGEST_LATENCY_S - told_s)
 
         interval_s = abs(self.sample.time_s - self._corrected_s)
         self._corrected_s = self.sample.time_s

@@ -252,13 +252,25 @@ class GnssFilter:
         gain = covariance @ model.T @ weights
         kept = np.eye(len(covariance)) - gain @ model
         self._covariance = kept @ covariance @ kept.T + gain @ noise @ gain.T
-        change = gain @ innovation_m
+        change = self._within_bounds(gain @ innovation_m)
         self.place_m += complex(change[_EAST], change[_NORTH])
         self.yaw_rad = wrap_angle(self.yaw_rad + float(change[_YAW]))
         settings = np.clip(self.calibration + change[_SETTINGS], _LEAST, _MOST)
         self.calibration = Calibration(*settings.tolist())
         self.taken += 1
         return True
+
+    def _within_bounds(self, change: np.ndarray) -> np.ndarray:
+        """A setting that stops at its bound takes back what was put down to the rest of it.
+
+        Otherwise a car would be moved as if its fixes came early.
+        """
+        settings = zip(self.calibration, _LEAST, _MOST, strict=True)
+        for at, (value, least, most) in enumerate(settings, _SCALE):
+            wanted = value + change[at]
+            if change[at] and (excess := wanted - min(max(wanted, least), most)):
+                change = change - excess * self._covariance[at] / self._covariance[at, at]
+        return change
 
     def _align(self, alignment: Alignment, sigma_m: float) -> None:
         fit = alignment.fit()
