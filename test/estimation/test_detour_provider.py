@@ -1,3 +1,4 @@
+import copy
 import math
 from itertools import pairwise
 
@@ -188,12 +189,14 @@ def test_small_jumps_may_not_add_up_without_end():
 @pytest.mark.parametrize("jump", [(0.2, 0, 0), (0, 30, 0), (0, 0, 8), (0, 0, 180)])
 def test_a_large_jump_gets_the_window_on_wheels_and_is_never_adopted(seed, jump):
     plant = cruising(seed)
+    on_wheels = copy.deepcopy(plant)
     plant.jump(*jump)
-    cycles = plant.run(AHEAD, 0.8)
+    on_wheels.frozen = True
+    cycles, expected = plant.run(AHEAD, 0.8), on_wheels.run(AHEAD, 0.8)
     window = [cycle for cycle in cycles if cycle.status == "candidate"]
     assert len(window) * 0.02 == pytest.approx(0.60)
     assert all(valid(window))
-    assert max(cycle.error_m for cycle in window) < 0.008
+    assert max(a.pose.distance_m(b.pose) for a, b in zip(cycles, expected, strict=True)) < 0.004
     later = plant.run(REST, 20)
     assert not any(valid(later))
     assert later[-1].answer.heading_valid == (jump[2] == 0)
@@ -248,7 +251,8 @@ def test_a_loss_stops_the_robot_soon_and_passes_without_a_step(seed, fault):
     cycles += plant.run(REST, 0.4)
     assert cycles[-1].answer.pose_valid
     assert not rewritten(cycles[-1])
-    assert largest_step_m(cycles) < 0.005
+    noisiest_m = max(cycle.answer.diagnostics.position_innovation_m for cycle in cycles)
+    assert largest_step_m(cycles) < noisiest_m / 2
     assert cycles[-1].error_m < 0.006
 
 

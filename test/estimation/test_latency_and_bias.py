@@ -1,8 +1,10 @@
 """The estimator with its defaults, against a Detour whose noise wanders and which is late."""
 
+import copy
 import math
 from statistics import fmean
 
+import numpy as np
 import pytest
 
 from estimation.plant import AHEAD, REST, SPIN, WANDERING, Plant
@@ -63,7 +65,10 @@ def test_the_latency_outlasts_a_reinitialisation(seed):
 def test_jitter_as_long_as_a_frame_misplaces_none(seed):
     cycles = toured(seed, jitter_steps=10, noise=0).run(AHEAD, 10)
     assert not alarms(cycles)
-    assert max(cycle.error_m for cycle in cycles) < 0.005
+    # A frame placed by its arrival would be up to 40 mm from where it was expected.
+    assert max(cycle.answer.diagnostics.position_innovation_m for cycle in cycles) < 0.003
+    # The mean of the first 90 delays is known to 3 ms, or 2.4 mm.
+    assert max(cycle.error_m for cycle in cycles) < 4 * 0.0024
 
 
 def test_a_latency_that_changes_is_followed(seed):
@@ -86,10 +91,10 @@ def test_a_robot_that_is_blocked_from_the_start_learns_no_latency_from_it(seed):
 
 
 def test_the_pose_leans_on_the_wheels_while_detour_wanders(seed):
-    cycles = toured(seed).run(REST, 20)
-    raw_mm = [cycle.sensors.detour.x_mm for cycle in cycles]
-    fused_mm = [1000 * cycle.pose.x_m for cycle in cycles]
-    assert max(fused_mm) - min(fused_mm) < (max(raw_mm) - min(raw_mm)) / 2
+    cycles = toured(seed).run(REST, 20)[::50]  # a second apart
+    raw_mm = np.diff([cycle.sensors.detour[:2] for cycle in cycles], axis=0)
+    fused_mm = 1000 * np.diff([cycle.pose[:2] for cycle in cycles], axis=0)
+    assert np.linalg.norm(fused_mm) < np.linalg.norm(raw_mm) / 3
 
 
 @pytest.mark.parametrize(("drag_mps", "seconds", "left_m"), [(0.04, 1, 0.012), (0.01, 6, 0.017)])
@@ -107,9 +112,10 @@ def test_slip_too_small_for_an_alarm_is_not_taken_for_noise(drag_mps, seconds, l
 @pytest.mark.parametrize(("east_m", "followed"), [(0.018, True), (0.06, False)])
 def test_a_jump_is_followed_if_tiny_and_else_absorbed(east_m, followed, seed):
     plant = toured(seed)
-    before = plant.run(AHEAD, 5)[-1]
+    plant.run(AHEAD, 5)
+    unmoved = copy.deepcopy(plant)  # with the same noise
     plant.jump(east_m)
     cycles = plant.run(AHEAD, 3)
     assert all(cycle.answer.pose_valid for cycle in cycles)
-    moved_m = (cycles[-1].pose.x_m - cycles[-1].truth.x_m) - (before.pose.x_m - before.truth.x_m)
-    assert moved_m == pytest.approx(east_m * followed, abs=0.008)
+    moved_m = cycles[-1].pose.x_m - unmoved.run(AHEAD, 3)[-1].pose.x_m
+    assert moved_m == pytest.approx(east_m * followed, abs=0.006)

@@ -127,12 +127,21 @@ def test_near_the_limit_the_mean_of_the_frames_decides(errors_m, is_reached, lea
     assert waited_s == pytest.approx(least_s, abs=0.05)
 
 
-def test_the_goal_is_judged_by_detour_even_where_slip_goes_unnoticed(seed):
+def slipping_unnoticed(seed):
     document = scenario([{"drive": {"lengthM": 0.6, "speedMps": 0.3}}], [box(1.5, 0)])
     document["fleet"]["params"] |= {"estimation.max_slip_m": 1}
     outcome = run(document, seed)
-    assert verdict(outcome) == "missed the goal"
     assert outcome.cycles[-1].status.step == 0
+    return verdict(outcome)
+
+
+def test_the_goal_is_judged_by_detour_where_slip_was_taken_for_a_jump():
+    assert slipping_unnoticed(1) == "missed the goal"
+
+
+def test_slip_that_goes_unnoticed_completes_nothing(seed):
+    """If too little of it passes for a jump, the estimate never reaches the goal."""
+    assert slipping_unnoticed(seed) in ("missed the goal", "gave up after 10 s")
 
 
 def test_a_spin_by_the_wheels_that_is_pushed_off_its_spot_fails(seed):

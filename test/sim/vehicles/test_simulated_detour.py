@@ -70,9 +70,10 @@ def test_by_default_each_robots_noise_is_whole_from_the_start_and_wanders_slowly
 
 
 @pytest.mark.parametrize(("jitter_s", "delays"), [(0.03, range(4)), (0.4, range(11))])
-def test_jitter_delays_frames_but_keeps_their_ticks_and_order(jitter_s, delays, seed):
-    prompt = readings(Yard(params=PROMPT, seed=seed), 3000, 0.01)
-    late = readings(Yard(params={"detour.jitter_s": jitter_s}, seed=seed), 3000, 0.01)
+def test_jitter_delays_frames_but_keeps_their_ticks_and_order(jitter_s, delays, seed, is_long):
+    count = 12_000 if is_long else 3000  # for every seed to draw every delay
+    prompt = readings(Yard(params=PROMPT, seed=seed), count, 0.01)
+    late = readings(Yard(params={"detour.jitter_s": jitter_s}, seed=seed), count, 0.01)
     assert all(before.tick <= after.tick for before, after in pairwise(late))
     assert {late.index(frame) - prompt.index(frame) for frame in set(late)} == set(delays)
 
