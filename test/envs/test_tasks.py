@@ -84,6 +84,18 @@ def test_own_functions_reward_end_and_observe(yard):
     assert seen in env.observation_space
 
 
+def test_own_functions_may_share_a_buffer(yard):
+    buffer = np.zeros(1, bool)
+
+    def says(answer):
+        return lambda state: buffer.fill(answer) or buffer
+
+    env = gymnasium.make("uavsim/Scenario-v0", **yard, terminate=says(True), success=says(False))
+    env.reset(seed=0)
+    _, _, ended, _, info = env.step([0, 0])
+    assert (ended, info["is_success"]) == (True, False)
+
+
 def broken(state):
     return state.positon_m
 

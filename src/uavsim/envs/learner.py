@@ -126,10 +126,11 @@ class Learner:
     def outcome(self) -> Outcome:
         """Judge the step just made. A copy that was just reset has earned and ended nothing."""
         state, shape = self.state, self.playing.shape
-        earned = np.ascontiguousarray(self._reward(state, "biuf", shape), np.float64)
-        succeeds = ends = np.ascontiguousarray(self._terminate(state, "b", shape))
+        # Copies, since a user's functions may all return one buffer.
+        earned = self._reward(state, "biuf", shape).astype(np.float64)
+        succeeds = ends = self._terminate(state, "b", shape).copy()
         if self._success.function is not self._terminate.function:
-            succeeds = np.ascontiguousarray(self._success(state, "b", shape))
+            succeeds = self._success(state, "b", shape).copy()
         outcome = (
             np.empty(shape), np.empty(shape, np.bool_), np.empty(shape, np.bool_),
             np.empty(shape, np.bool_), np.empty(shape, np.int64),
