@@ -29,7 +29,7 @@ def open_session(path: Path) -> Any:
     # The package onnx costs 20 MB, so it reads only what may have external data or is refused.
     content = _content_of(path)
     if _EXTERNAL_KEY in content:
-        content = _whole(path) or content
+        content = _whole(content, path.parent) or content
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -41,7 +41,7 @@ def open_session(path: Path) -> Any:
             content, options, ["CPUExecutionProvider"], enable_fallback=False
         )
     except Exception as error:  # onnxruntime's errors have no root of their own
-        _whole(path)
+        _whole(content, path.parent)
         raise InputError(f"onnxruntime cannot load the model: {reason_of(error)}") from None
 
 
@@ -49,7 +49,7 @@ def open_session(path: Path) -> Any:
 def as_one_file(path: Path) -> Iterator[Path]:
     """The model itself or, if it has external data, a copy of the same name that holds them."""
     try:
-        content = _whole(path) if _may_name_files(path) else None
+        content = _whole(_content_of(path), path.parent) if _may_name_files(path) else None
     except (_NoModelError, OSError):
         content = None  # whoever takes the file says so
     if content is None:
@@ -81,12 +81,12 @@ def _content_of(path: Path) -> bytes:
         raise _NoModelError(f"The model {path} cannot be read: {error.strerror}.") from None
 
 
-def _whole(path: Path) -> bytes | None:
+def _whole(content: bytes, folder: Path) -> bytes | None:
     """The model with its external data inside, or None if it has none."""
     import onnx
     from onnx.external_data_helper import load_external_data_for_tensor
 
-    size = len(content := _content_of(path))
+    size = len(content)
     try:
         model = onnx.load_model_from_string(content)
     except Exception as error:
@@ -100,7 +100,7 @@ def _whole(path: Path) -> bytes | None:
         location = next((one.value for one in tensor.external_data if one.key == "location"), "")
         try:
             # It refuses a path that leaves the folder, and a link.
-            load_external_data_for_tensor(tensor, str(path.parent))
+            load_external_data_for_tensor(tensor, str(folder))
         except Exception:
             raise InputError(
                 f"The model's external data {quoted(location)} is not a whole, plain file beside "

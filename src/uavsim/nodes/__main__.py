@@ -13,6 +13,8 @@ for number in (signal.SIGINT, signal.SIGTERM):
     signal.signal(number, lambda *_: os._exit(0))
 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
+if len(sys.argv) < 2:
+    sys.exit("error: name a node's module, such as simulator.sim_runtime")
 postpone_collection()
 try:
     importlib.import_module(f"uavsim.nodes.{sys.argv.pop(1)}").main()

@@ -13,9 +13,8 @@ Opened = TypeVar("Opened")
 
 # Taken out, so that no program that this node starts mistakes the folder for its own.
 _FOLDER = os.environ.pop("UAVSIM_NODE_DIR", "")
-_SEGMENT_LOCK = re.compile(
-    r"(/dev/shm/fast(?:rtps|dds)_[0-9a-f]{16})_el"
-)  # its owner holds it open
+# The owner of a segment holds this file open.
+_SEGMENT_LOCK = re.compile(r"(/dev/shm/fast(?:rtps|dds)_[0-9a-f]{16})_el")
 
 
 def _note(name: str, text: str) -> None:
