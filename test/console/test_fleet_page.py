@@ -99,14 +99,17 @@ def test_jobs_are_queued_cancelled_and_resumed_and_a_reset_forgets_them(page, ap
     press(plan, "Free the From bay")
     expect(page.get_by_text("Bay 2 is booked as free.")).to_be_visible()
 
-    jobs.get_by_role("button", name="Cancel job 1").click()
-    rows = jobs.get_by_role("group")
-    expect(rows.first).to_contain_text(re.compile("Job 1.*Cancelled"))  # under the pointer
-    page.mouse.move(0, 0)
-    expect(rows.last).to_contain_text("Job 1")
+    cancel, rows = jobs.get_by_role("button", name="Cancel job 1"), jobs.get_by_role("group")
+    cancel.hover()
+    place = cancel.bounding_box()
+    cancel.click()
     expect(east).to_contain_text(
         re.compile("Out of service.*until you press Resume.*its mission was cancelled")
     )
+    expect(rows.first).to_contain_text(re.compile("Job 1.*Cancelled"))  # under the pointer
+    assert cancel.bounding_box() == pytest.approx(place, abs=1)
+    page.mouse.move(0, 0)
+    expect(rows.last).to_contain_text("Job 1")
     press(page, "Resume")
     expect(east).not_to_contain_text("Out of service")
 

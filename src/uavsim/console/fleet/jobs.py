@@ -25,6 +25,13 @@ from uavsim.parking.jobs import RUNNING, JobStatus
 from uavsim.parking.operations import book_bay, cancel_job
 from uavsim.parking.pictures import GaragePicture
 
+# The card above grows and shrinks with its text, which would slide another job under the pointer.
+_HOLD_CARD_ABOVE = """e => {
+  const above = e.currentTarget.previousElementSibling, holds = e.type === "pointerenter";
+  above.style.height = holds ? `${above.offsetHeight}px` : "";
+  above.style.overflowY = holds ? "auto" : "";
+}"""
+
 
 class _JobRow(Entry):
     def __init__(self, tab: Tab, job: JobStatus) -> None:
@@ -94,6 +101,8 @@ class JobsCard:
 
     def __init__(self, tab: Tab) -> None:
         with Card("Jobs", "local_parking") as card:
+            for event in ("pointerenter", "pointerleave"):
+                card.on(event, js_handler=_HOLD_CARD_ABOVE)
             with card.header:
                 self._counts = ui.label().classes("muted")
             nothing = ui.label("There is no job yet.").classes("muted")
