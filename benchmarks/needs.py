@@ -8,6 +8,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
+def find_chromium() -> str | None:
+    """The headless shell comes first: without a browser's windows, a page costs half as much."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 class Need(NamedTuple):
     what: str
     cure: str
@@ -47,7 +53,7 @@ BROWSER = (
         "Run: pip install -e '.[test]'",
         lambda: importlib.util.find_spec("playwright"),
     ),
-    Need("Chromium", "Run: sudo apt install chromium", lambda: shutil.which("chromium")),
+    Need("Chromium", "Run: sudo apt install chromium", find_chromium),
 )
 TWO_CORES = Need(
     "A second core", "Use a machine with two.", lambda: len(os.sched_getaffinity(0)) >= 2

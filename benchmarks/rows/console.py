@@ -1,7 +1,6 @@
 """How fast the world plays while a browser shows it."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterator
 
@@ -10,6 +9,7 @@ import httpx
 from benchmarks import needs, servers
 from benchmarks.brief import sized
 from benchmarks.errors import BenchmarkError
+from benchmarks.needs import find_chromium
 from benchmarks.results import Result, skipped
 from uavsim.sim.records import TICKS_PER_S
 
@@ -54,7 +54,7 @@ def _watched(work: str, server: servers.Server) -> Result:
         console = server.await_address(r"browser at (\S+)/")
         if not (reply := client.post(f"{server.url}/reset", json=scene)).is_success:
             raise BenchmarkError(reply.text)
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=_FLAGS)
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(console)
         page.get_by_role("img", name="Camera").wait_for()

@@ -1,11 +1,11 @@
 """One browser, one `rusim serve` and one graph for all the console's tests."""
 
 import contextlib
-import shutil
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from benchmarks.needs import find_chromium
 
 from support.processes import launch, serve
 
@@ -34,8 +34,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
+    if not (path := find_chromium()):
         pytest.skip("chromium is not on PATH, so the console is not tested")
     from playwright.sync_api import expect, sync_playwright
 
