@@ -18,16 +18,18 @@ from uavsim.sim.vehicles.parking_params import Fault
 AT_SPEED_S = 5.0
 
 
-def at_speed(seed=1, **params):
-    """Two robots at 0.8 m/s, and the chassis of the second, which gets `params`."""
+def at_speed(seed=1, speed_mps=0.8, **params):
+    """Two robots at speed, and the chassis of the second, which gets `params`."""
     config = load_scenario("parking-fleet-mcu", seed).config
     rear = config.agents[1]._replace(
         vehicle_params={key: str(value) for key, value in params.items()}
     )
-    fleet = config.sections["fleet"]._replace(mission=(MissionStep("drive", 4, speed_mps=0.8),))
+    fleet = config.sections["fleet"]._replace(
+        mission=(MissionStep("drive", 4, speed_mps=speed_mps),)
+    )
     runtime = Runtime()
     runtime.reset(config._replace(agents=(config.agents[0], rear)).with_section("fleet", fleet))
-    assert min(speeds_after(runtime, AT_SPEED_S - 0.1)) > 0.75
+    assert min(speeds_after(runtime, AT_SPEED_S - 0.1)) > speed_mps - 0.05
     return runtime, chassis_of(runtime.scene)[1]
 
 
@@ -45,6 +47,13 @@ def ending_of(runtime):
         if coordinator_of(runtime).running:
             speeds_after(runtime, 0.1)
     return coordinator_of(runtime).status[:2]
+
+
+def error_m(runtime):
+    """Of the second robot's estimate."""
+    pose = fleet_of(runtime.scene).local.estimators["rear"].detour.predicted_pose()
+    truth = runtime.scene.simulation.states([1])[0].pose
+    return pose.distance_m(Pose2D(truth.x_m, truth.y_m))
 
 
 def fault(kind, onset_s, **more):
@@ -94,13 +103,21 @@ def test_a_fault_stops_every_drive_in_200_ms_until_an_enable_and_a_mission(kind,
     assert chassis.host.driver.enable(runtime.scene.tick / 100) == ""
     assert max(speeds_after(runtime, 1)) < 1e-3
     estimator = fleet_of(runtime.scene).local.estimators["rear"]
-    if kind in ("silence", "reboot", "bus_off"):
-        # No wheel reported the braking, which cannot be told from a jump of Detour.
-        assert not coordinator_of(runtime).status.state_valid
+    if not coordinator_of(runtime).status.state_valid:
+        assert kind in ("silence", "reboot", "bus_off")  # no wheel reported about 0.17 m
         estimator.reinitialise()
         speeds_after(runtime, 2)
+    assert error_m(runtime) < 0.025
     coordinator_of(runtime).start([MissionStep("drive", 0.2)])
     assert ending_of(runtime) == ("completed", "")
+
+
+@pytest.mark.parametrize("speed_mps", [0.25, 0.5])
+def test_braking_that_no_wheel_reports_is_not_taken_for_a_jump_of_detour(speed_mps):
+    runtime, _ = at_speed(speed_mps=speed_mps, **fault("silence", AT_SPEED_S))
+    speeds_after(runtime, 3)
+    assert coordinator_of(runtime).status.state_valid
+    assert error_m(runtime) < 0.025
 
 
 def test_an_enable_alone_takes_up_no_paused_mission():

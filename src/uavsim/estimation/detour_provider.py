@@ -75,12 +75,17 @@ class DetourVehicleStateProvider:
 
     def coast(self) -> None:
         """A cycle of a spin on wheel odometry, in which Detour is left alone."""
-        self._coasting, self.may_have_slipped = True, not self._starting
+        self._coasting = True
+        self.doubt_wheels("the pose rests on the wheels alone")
+        self._keep_up()
+
+    def doubt_wheels(self, reason: str) -> None:
+        """Withhold the pose. Where Detour's next frames disagree, the pose moves to them."""
+        self.may_have_slipped = not self._starting
         self._candidate, self._recovering, self._heading_doubted_s = None, False, math.inf
         self._slip = None
         self._slip_monitor.forget()
-        self._lose("the pose rests on the wheels alone", heading_too=True)
-        self._keep_up()
+        self._lose(reason, heading_too=True)
 
     def begin_post_rotation_position_recovery(self) -> None:
         """Withhold the pose until frames taken at a standstill have confirmed it."""
@@ -244,7 +249,7 @@ class DetourVehicleStateProvider:
 
     def _objection(self, frame: Pose2D, expected: Pose2D) -> str:
         if self.may_have_slipped:
-            return "first frames after " + ("slip" if self._slip_m else "a wheels-only spin")
+            return "first frames after " + ("slip" if self._slip_m else "doubtful wheel feedback")
         since_s = self._clock.arrival_s - self._velocity.time_s
         if not self._is_plausible(self._velocity.frame, frame, since_s):
             return "implausible motion"

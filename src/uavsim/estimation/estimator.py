@@ -22,6 +22,8 @@ class StateEstimator:
 
     def update(self, sensors: MemberSensors) -> MemberState:
         """One control cycle. Without `pose_valid`, the pose is the wheels' prediction."""
+        if self._odometry.falls_silent(sensors.chassis):
+            self.detour.doubt_wheels("the wheels did not report their braking")
         self.provider.update(sensors.chassis)
         if self.provider.usable:
             self._follow(sensors)

@@ -4,11 +4,13 @@ import math
 from collections import deque
 from typing import NamedTuple
 
+from uavsim.control.fleet.formation import MEMBER_REACH_M
 from uavsim.control.messages import CONTROL_PERIOD_S, ChassisFeedback
 from uavsim.estimation.params import EstimationParams
 from uavsim.geometry.planar import Pose2D, Twist2D
 
 MEMORY_SAMPLES = 400  # 8 s: more than the longest latency and staleness together
+ABRUPT_STOP_MPS = 0.1  # no brake takes this off between two samples
 LONGEST_STEP_S = 10.0  # a longer one is a fault of the clock
 UNSEEN_ACCELERATION = 0.5  # m/s² and rad/s², 1 sigma, while cycles are missed
 CLAMPING_DRAG_M = 0.003  # 1 sigma, over the whole travel of the arms
@@ -42,6 +44,12 @@ class WheelOdometry:
     @property
     def standstill(self) -> bool:
         return self.time_s - self._moved_s > self._params.standstill_s
+
+    def falls_silent(self, chassis: ChassisFeedback) -> bool:
+        """Before `add`. A driver that loses its drives reports rest, while the robot rolls on."""
+        twist = self.latest.twist_in_body
+        speed_mps = twist.speed_mps + abs(twist.omega_radps) * MEMBER_REACH_M
+        return speed_mps > ABRUPT_STOP_MPS and not any(chassis.twist_in_body)
 
     def add(self, chassis: ChassisFeedback) -> float:
         """Returns the time that has passed: 0 for the first sample, or if the clock went back."""
