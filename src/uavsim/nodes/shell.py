@@ -1,6 +1,7 @@
 """What every node does alike: start, read parameters, spin, and stop on a signal."""
 
 import contextlib
+import ctypes
 import logging
 import os
 import re
@@ -33,6 +34,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Only the newest command matters, and best effort hears every kind of publisher.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STEADY_CLOCK = Clock(clock_type=ClockType.STEADY_TIME)
+_TRIM_PERIOD_S = 2.0
 _SIGNAL_CHECK_S = 0.2  # Python runs no handler while the executor waits
 _ROS_PARAMETERS = ("use_sim_time", "start_type_description_service")
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
@@ -179,6 +181,9 @@ def finish_starting(node: Node) -> None:
     """Call it once every parameter is declared and whatever can be refused has been opened."""
     _refuse_unknown_parameters(node)
     Reporter(node, STEADY_CLOCK)
+    # glibc keeps what is freed, for each thread apart, so a node would creep up for hours.
+    malloc_trim = ctypes.CDLL(None).malloc_trim
+    node.create_timer(_TRIM_PERIOD_S, lambda: malloc_trim(ctypes.c_size_t(0)), clock=STEADY_CLOCK)
     note_started()
 
 
