@@ -133,6 +133,8 @@ def test_a_car_without_a_radio_stops_and_crosses_between_the_reservations(share,
     runtime = junction(seed=seed, traffic__connected_share=share, intersection__arm_length_m=80)
     entered, stood = entries(runtime), stops_at_the_line(runtime)
     assert_flows(run_for(runtime, 100))
+    if all(planner.seen.is_connected for _, planner, _, _ in entered):  # one seed in a few hundred
+        assert_flows(run_for(runtime, 100))
     assert_reserved_or_stopped(entered, stood)
     kinds = {(planner.seen.is_connected, bool(passage)) for _, planner, passage, _ in entered}
     assert kinds - {(True, False)} == {(True, True), (False, False)}
