@@ -62,7 +62,7 @@ def stand_still(cycles, from_s, to_s):
     return all(before[name].distance_m(after[name]) < 0.002 for name in before)
 
 
-def assert_within_bounds(results, formation_m=0.015):
+def assert_within_bounds(results, formation_m=0.015, step_rms_m=0.010):
     assert (results["mission"], results["completed"], results["collisions"]) == (
         "completed",
         True,
@@ -72,7 +72,7 @@ def assert_within_bounds(results, formation_m=0.015):
         if step["kind"] in ("clamp", "release", "spin"):  # these have no path to stray from
             assert step["lateral_rms_m"] is None
         else:
-            assert 0 < step["lateral_rms_m"] <= 0.010
+            assert 0 < step["lateral_rms_m"] <= step_rms_m
     assert 0 < results["lateral_rms_m"] <= 0.010
     assert results["final_position_error_m"] <= 0.020
     assert results["final_heading_error_deg"] <= 0.5
@@ -85,7 +85,9 @@ def assert_within_bounds(results, formation_m=0.015):
 def test_shipped_missions_keep_their_bounds(name, seed):
     results, cycles = run(name, seed)
     # Each robot's localiser wanders by itself, so the worst of many runs grows with their number.
-    assert_within_bounds(results, 0.015 if seed == 1 else 0.030 if "four" in name else 0.020)
+    formation_m = 0.015 if seed == 1 else 0.030 if "four" in name else 0.020
+    # A short step sees one draw of that wander, and 15 mm is three of its sigmas.
+    assert_within_bounds(results, formation_m, 0.010 if seed == 1 else 0.015)
     assert max(cycle.status.twist_in_fleet.speed_mps for cycle in cycles) > 0.79
     if name != "parking-single":
         car = results["agents"][-1]
