@@ -70,6 +70,13 @@ def under_the_autopilot(env, name, seed, count):
     return steps
 
 
+@pytest.fixture
+def own_home(monkeypatch, tmp_path):
+    """Or fifty seeds would fill one registry to its limit."""
+    monkeypatch.setenv("RUSIM_HOME", str(tmp_path))
+
+
+@pytest.mark.usefixtures("own_home")
 @pytest.mark.parametrize("env_id", IDS)
 def test_every_pairing_of_observation_and_action_drives_as_in_gymnasium(env_id, seed, request):
     """One seed pairs each observation with one action type, and each type with all of them."""
