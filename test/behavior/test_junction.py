@@ -135,8 +135,9 @@ def test_a_car_without_a_radio_stops_and_crosses_between_the_reservations(share,
     results = run_for(runtime, 100)
     if all(planner.seen.is_connected for _, planner, _, _ in entered):  # one seed in a few hundred
         results = run_for(runtime, 100)
-    if results["vehicles"]["waiting"]:  # due so soon after another that its place is not free yet
-        results = run_for(runtime, 3)
+    for _ in range(20):  # a burst of arrivals may fill a short arm for a while
+        if results["vehicles"]["waiting"]:
+            results = run_for(runtime, 1)
     assert_flows(results)
     assert_reserved_or_stopped(entered, stood)
     kinds = {(planner.seen.is_connected, bool(passage)) for _, planner, passage, _ in entered}

@@ -10,6 +10,7 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uavsim.geometry.pose import wrap_angle
 from uavsim.twin.alignment import Alignment
@@ -260,7 +261,7 @@ class GnssFilter:
         self.taken += 1
         return True
 
-    def _within_bounds(self, change: np.ndarray) -> np.ndarray:
+    def _within_bounds(self, change: NDArray[np.float64]) -> NDArray[np.float64]:
         """A setting that stops at its bound takes back what was put down to the rest of it.
 
         Otherwise a car would be moved as if its fixes came early.
