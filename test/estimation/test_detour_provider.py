@@ -252,7 +252,7 @@ def test_a_loss_stops_the_robot_soon_and_passes_without_a_step(seed, fault):
     assert cycles[-1].answer.pose_valid
     assert not rewritten(cycles[-1])
     noisiest_m = max(cycle.answer.diagnostics.position_innovation_m for cycle in cycles)
-    assert largest_step_m(cycles) < noisiest_m / 2
+    assert largest_step_m(cycles) < min(noisiest_m / 2, 0.005 if seed == 1 else math.inf)
     assert cycles[-1].error_m < 0.006
 
 

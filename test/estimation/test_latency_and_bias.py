@@ -68,7 +68,7 @@ def test_jitter_as_long_as_a_frame_misplaces_none(seed):
     # A frame placed by its arrival would be up to 40 mm from where it was expected.
     assert max(cycle.answer.diagnostics.position_innovation_m for cycle in cycles) < 0.003
     # The mean of the first 90 delays is known to 3 ms, or 2.4 mm.
-    assert max(cycle.error_m for cycle in cycles) < 4 * 0.0024
+    assert max(cycle.error_m for cycle in cycles) < (0.005 if seed == 1 else 4 * 0.0024)
 
 
 def test_a_latency_that_changes_is_followed(seed):
